@@ -1,0 +1,1 @@
+"""Tumble: a 3D and 2D game physics engine."""
