@@ -1,0 +1,49 @@
+cmake_minimum_required(VERSION 3.20)
+project(tumble LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+option(TUMBLE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+
+# Fused multiply-adds would make results differ between processors. The solver reads its rows of
+# floats as vectors, which strict aliasing forbids.
+add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing
+                    -Wall -Wextra -Wno-missing-field-initializers -Wno-psabi)
+if(TUMBLE_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+include_directories(core)
+
+file(GLOB engine_sources CONFIGURE_DEPENDS
+     core/base/*.cpp core/geometry/*.cpp core/narrowphase/*.cpp core/world/*.cpp)
+add_library(engine OBJECT ${engine_sources} core/solver/choose.cpp)
+set(objects engine)
+
+function(add_kernels name lanes)
+  add_library(kernels_${name} OBJECT core/solver/kernels.cpp)
+  target_compile_definitions(kernels_${name} PRIVATE TUMBLE_SIMD=${name} TUMBLE_LANES=${lanes})
+  target_compile_options(kernels_${name} PRIVATE ${ARGN})
+  set(objects ${objects} kernels_${name} PARENT_SCOPE)
+endfunction()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_kernels(sse2 4)
+  add_kernels(avx2 8 -mavx2)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64|ARM64")
+  add_kernels(neon 4)
+else()
+  add_kernels(portable 4)
+endif()
+
+file(GLOB binding_sources CONFIGURE_DEPENDS core/bindings/*.cpp)
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${binding_sources})
+target_compile_options(_core PRIVATE -O2)
+target_link_libraries(_core PRIVATE ${objects} Threads::Threads)
+install(TARGETS _core LIBRARY DESTINATION tumble)

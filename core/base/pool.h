@@ -1,0 +1,103 @@
+// Containers of plain data addressed by index, so that copying them copies a whole state.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "base/scalar.h"
+
+namespace tumble {
+
+// Items keep their index for life. A free slot holds a default T.
+template <class T>
+class Pool {
+  public:
+    Index add() {
+        if (free_.empty()) {
+            items_.emplace_back();
+            return Index(items_.size() - 1);
+        }
+        const Index index = free_.back();
+        free_.pop_back();
+        return index;
+    }
+    void remove(Index index) {
+        free_.push_back(index);
+        items_[index] = T{};
+    }
+
+    T& operator[](Index index) { return items_[index]; }
+    const T& operator[](Index index) const { return items_[index]; }
+    T* data() { return items_.data(); }
+    Index slots() const { return Index(items_.size()); }
+    Index count() const { return Index(items_.size() - free_.size()); }
+
+  private:
+    std::vector<T> items_;
+    std::vector<Index> free_;
+};
+
+// Removes list[at] by moving the last item there, and tells `moved` of that item's new place.
+template <class T, class Moved>
+void swap_remove(std::vector<T>& list, Index at, Moved moved) {
+    if (at + 1 != list.size()) {
+        list[at] = list.back();
+        moved(list[at], at);
+    }
+    list.pop_back();
+}
+
+template <class T>
+void sort_unique(std::vector<T>& list) {
+    std::sort(list.begin(), list.end());
+    list.erase(std::unique(list.begin(), list.end()), list.end());
+}
+
+// An unordered pair of indices as one number.
+inline std::uint64_t pair_key(Index a, Index b) { return std::uint64_t(min(a, b)) << 32 | max(a, b); }
+
+// A hash set of pair keys, with linear probing. 0 marks an empty slot: no index pairs with itself.
+class PairSet {
+  public:
+    bool contains(std::uint64_t key) const { return slots_[find(key)] == key; }
+
+    void insert(std::uint64_t key) {
+        if (2 * (count_ + 1) > slots_.size()) {
+            std::vector<std::uint64_t> old(2 * slots_.size());
+            old.swap(slots_);
+            for (std::uint64_t kept : old) {
+                if (kept) slots_[find(kept)] = kept;
+            }
+        }
+        slots_[find(key)] = key;
+        ++count_;
+    }
+
+    void erase(std::uint64_t key) {
+        const std::size_t mask = slots_.size() - 1;
+        std::size_t hole = find(key);
+        for (std::size_t i = (hole + 1) & mask; slots_[i]; i = (i + 1) & mask) {
+            if (((i - home(slots_[i])) & mask) >= ((i - hole) & mask)) {
+                slots_[hole] = slots_[i];
+                hole = i;
+            }
+        }
+        slots_[hole] = 0;
+        --count_;
+    }
+
+  private:
+    std::size_t home(std::uint64_t key) const {
+        return ((key ^ key >> 29) * 0x9e3779b97f4a7c15 >> 32) & (slots_.size() - 1);
+    }
+    std::size_t find(std::uint64_t key) const {
+        std::size_t i = home(key);
+        while (slots_[i] && slots_[i] != key) i = (i + 1) & (slots_.size() - 1);
+        return i;
+    }
+
+    std::vector<std::uint64_t> slots_ = std::vector<std::uint64_t>(16);
+    std::size_t count_ = 0;
+};
+
+}  // namespace tumble

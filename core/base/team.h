@@ -1,0 +1,90 @@
+// The threads that share one step or one batch of queries.
+//
+// One pool serves the whole process. Its workers start on first use, spin only while a team is
+// at work, and are replaced after a fork. A loop ends when its blocks are done, not when every
+// worker has arrived, so the calling thread can always finish alone.
+#pragma once
+
+#include <vector>
+
+#include "base/scalar.h"
+
+namespace tumble {
+
+inline constexpr int max_threads = 64;
+
+// How many threads a world uses unless told: the cores this process may run on, at most 8.
+int default_thread_count();
+
+class ThreadPool;
+
+class Team {
+  public:
+    // Gets a single thread if another team has the pool.
+    explicit Team(int threads);
+    ~Team();
+    Team(const Team&) = delete;
+    Team& operator=(const Team&) = delete;
+
+    int size() const { return size_; }
+
+    // Calls job(block, worker) for each block. A worker starts on its own share, so that it meets
+    // the same data in every pass, and then helps the others.
+    template <class Job>
+    void for_blocks(Index blocks, const Job& job) {
+        if (size_ == 1 || blocks <= 1) {
+            for (Index block = 0; block < blocks; ++block) job(block, 0);
+            return;
+        }
+        run(blocks, &job, [](const void* erased, Index block, int worker) {
+            (*static_cast<const Job*>(erased))(block, worker);
+        });
+    }
+
+    // Calls job(begin, end, worker) over [0, count), in ranges of at least `grain` items.
+    template <class Job>
+    void for_ranges(std::size_t count, std::size_t grain, const Job& job) {
+        if (count == 0) return;
+        const std::size_t blocks = size_ == 1 ? 1 : clamp(count / grain, 1, 32 * std::size_t(size_));
+        for_blocks(Index(blocks), [&](Index block, int worker) {
+            job(Index(count * block / blocks), Index(count * (block + 1) / blocks), worker);
+        });
+    }
+
+    using Call = void (*)(const void* job, Index block, int worker);
+
+  private:
+    void run(Index blocks, const void* job, Call call);
+
+    ThreadPool* pool_ = nullptr;
+    int size_ = 1;
+};
+
+// A T for each worker, each on cache lines of its own.
+template <class T>
+class PerWorker {
+  public:
+    void prepare(const Team& team) {
+        if (slots_.size() < std::size_t(team.size())) slots_.resize(team.size());
+    }
+    T& operator[](int worker) { return slots_[worker].value; }
+
+    // Moves every worker's `list` into `all`. The order depends on timing: sort before use.
+    template <class Item>
+    void drain(std::vector<Item> T::* list, std::vector<Item>& all) {
+        all.clear();
+        for (Slot& slot : slots_) {
+            std::vector<Item>& own = slot.value.*list;
+            all.insert(all.end(), own.begin(), own.end());
+            own.clear();
+        }
+    }
+
+  private:
+    struct alignas(128) Slot {
+        T value;
+    };
+    std::vector<Slot> slots_ = std::vector<Slot>(1);
+};
+
+}  // namespace tumble

@@ -1,0 +1,96 @@
+#include "bindings/arguments.h"
+
+#include <string>
+
+namespace tumble {
+namespace {
+
+bool within(double x, const Range& range) {
+    if (!range.text || (x >= range.low && x <= range.high)) return true;
+    return range.or_infinite && (x == infinity || (x == -infinity && range.low < 0));
+}
+
+bool read_number(PyObject* value, double& out) {
+    out = PyFloat_CheckExact(value) ? PyFloat_AS_DOUBLE(value) : PyFloat_AsDouble(value);
+    if (out != -1 || !PyErr_Occurred()) return true;
+    const bool is_huge = PyErr_ExceptionMatches(PyExc_OverflowError);
+    if (!is_huge && !PyErr_ExceptionMatches(PyExc_TypeError)) throw nb::python_error();
+    PyErr_Clear();
+    out = 1e308;
+    return is_huge;
+}
+
+bool read_sequence(PyObject* value, int count, double* out) {
+    if (count == 3 && nb::isinstance<Vec3>(value)) {
+        const Vec3& v = nb::cast<const Vec3&>(nb::handle(value));
+        out[0] = v.x, out[1] = v.y, out[2] = v.z;
+        return true;
+    }
+    if (!PySequence_Check(value) || PyUnicode_Check(value) || PyBytes_Check(value)) return false;
+    if (PySequence_Size(value) != count) return PyErr_Clear(), false;
+    for (int i = 0; i < count; ++i) {
+        const nb::object item = nb::steal(PySequence_GetItem(value, i));
+        if (!item.is_valid()) return PyErr_Clear(), false;
+        if (!read_number(item.ptr(), out[i])) return false;
+    }
+    return true;
+}
+
+}  // namespace
+
+void refuse(PyObject* error, const char* name, const char* expected, nb::handle value) {
+    PyErr_Format(error, "%s must be %s, got %.120R", name, expected, value.ptr());
+    throw nb::python_error();
+}
+
+void raise_removed(const char* what) {
+    const nb::object error = nb::module_::import_("tumble.errors").attr("RemovedError");
+    PyErr_Format(error.ptr(), "this %s was removed from its world", what);
+    throw nb::python_error();
+}
+
+double number(nb::handle value, const char* name, const Range& range) {
+    double result;
+    if (!read_number(value.ptr(), result)) refuse(PyExc_TypeError, name, "a number", value);
+    if (!within(result, range)) refuse(PyExc_ValueError, name, range.text, value);
+    return result;
+}
+
+long long whole_number(nb::handle value, const char* name, long long low, long long high) {
+    if (!PyIndex_Check(value.ptr())) refuse(PyExc_TypeError, name, "a whole number", value);
+    const long long result = PyNumber_AsSsize_t(value.ptr(), nullptr);
+    if (result == -1 && PyErr_Occurred()) throw nb::python_error();
+    if (result >= low && result <= high) return result;
+    refuse(PyExc_ValueError, name, ("from " + std::to_string(low) + " to " + std::to_string(high)).c_str(),
+           value);
+}
+
+bool flag(nb::handle value, const char* name) {
+    if (PyBool_Check(value.ptr())) return value.ptr() == Py_True;
+    double result;
+    if (!read_number(value.ptr(), result) || (result != 0 && result != 1)) {
+        refuse(PyExc_TypeError, name, "True or False", value);
+    }
+    return result == 1;
+}
+
+void read_numbers(nb::handle value, const char* name, const Range& range, int count, double* out) {
+    PyObject* object = value.ptr();
+    bool is_read = PyTuple_CheckExact(object) && PyTuple_GET_SIZE(object) == count;
+    for (int i = 0; is_read && i < count; ++i) is_read = read_number(PyTuple_GET_ITEM(object, i), out[i]);
+    if (!is_read && !read_sequence(object, count, out)) {
+        const bool is_wrong_length =
+            PySequence_Check(object) && !PyUnicode_Check(object) && PySequence_Size(object) != count;
+        PyErr_Clear();
+        const char* expected =
+            count == 4   ? "a quaternion of 4 numbers (x, y, z, w), such as Quaternion.euler(x, y, z)"
+            : count == 3 ? "3 numbers"
+                         : "2 numbers";
+        refuse(is_wrong_length ? PyExc_ValueError : PyExc_TypeError, name, expected, value);
+    }
+    for (int i = 0; i < count; ++i) {
+        if (!within(out[i], range)) refuse(PyExc_ValueError, name, range.text, value);
+    }
+}
+
+}  // namespace tumble

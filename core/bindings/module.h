@@ -1,0 +1,19 @@
+// The parts of the extension module, and the choices that Python passes to them.
+#pragma once
+
+#include <nanobind/typing.h>
+
+#include "bindings/arguments.h"
+
+namespace tumble {
+
+enum class Constraints : unsigned {};
+
+void bind_vectors(nb::module_& m);
+void bind_shapes(nb::module_& m);
+void bind_world(nb::module_& m);
+void bind_bodies(nb::module_& m);
+void bind_colliders(nb::module_& m);
+void bind_groups(nb::module_& m);
+
+}  // namespace tumble

@@ -1,0 +1,235 @@
+// Queries. Each brings the broad phase up to date, then runs without the GIL.
+#include "world/queries.h"
+
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/vector.h>
+
+#include "bindings/host.h"
+
+namespace tumble {
+namespace {
+
+using HitOut = Typed<"tuple[int, float, V, V, int] | None">;
+using FilterIn = Typed<"tuple[int | None, bool, collections.abc.Sequence[int]] | None">;
+
+Filter filter_of(nb::handle given) {
+    Filter filter;
+    if (given.is_none()) return filter;
+    if (!given[0].is_none())
+        filter.layers = std::uint32_t(whole_number(given[0], "layer_mask", -(1ll << 32), (1ll << 32) - 1));
+    filter.triggers = flag(given[1], "triggers");
+    filter.ignored = nb::cast<std::vector<Id>>(given[2]);
+    sort_unique(filter.ignored);
+    return filter;
+}
+
+template <int N>
+nb::object to_tuple(const Hit<N>& hit) {
+    if (!hit.collider) return nb::none();
+    return nb::make_tuple(hit.collider, hit.distance, to_python(hit.point), to_python(hit.normal),
+                          std::int32_t(hit.piece));
+}
+
+template <int N, class Query>
+auto ask(const WorldHandle& self, Query query) {
+    self.host->take_turn();
+    World<N>& world = self.host->open<N>();
+    return self.host->without_gil([&] {
+        sync(world, world.settings.fixed_delta_time);
+        return query(std::as_const(world));
+    });
+}
+
+template <int N>
+Ray<N> ray_of(nb::handle origin, nb::handle towards, nb::handle max_distance) {
+    return {point<N>(origin, "origin"), direction<N>(towards, "direction"),
+            number(max_distance, "max_distance", range::limit)};
+}
+
+template <int N>
+const Shape<N>& bounded(const ShapeHandle& shape) {
+    if (shape.get<N>()->convex.is_plane())
+        throw nb::value_error("shape must not be a Plane, which is endless");
+    return *shape.get<N>();
+}
+
+template <class T>
+using Column = nb::ndarray<T, nb::c_contig, nb::device::cpu>;
+
+// Casts rays, or a shape if there is one, or finds closest points if there are no directions.
+// Python has checked the numbers and made the arrays for the answers.
+template <int N>
+void run_batch(const WorldHandle& self, const Filter& filter, const Shape<N>* shape,
+               const Rotation<N>& rotation, Column<const double> origins, Column<const double> directions,
+               Column<const double> limits, Column<std::int64_t> ids, Column<double> distances,
+               Column<double> points, Column<double> normals, Column<std::int32_t> pieces) {
+    const std::size_t count = ids.size();
+    const bool has_directions = directions.is_valid(), one_limit = limits.size() == 1;
+    if (origins.size() != count * N || (has_directions && directions.size() != count * N) ||
+        (!one_limit && limits.size() != count) || distances.size() != count || points.size() != count * N ||
+        normals.size() != count * N || pieces.size() != count) {
+        throw nb::value_error("the arrays must have a row for each query");
+    }
+    ask<N>(self, [&](const World<N>& world) {
+        Team team(count < 256 ? 1 : world.threads);
+        team.for_ranges(count, 64, [&](Index begin, Index end, int) {
+            for (std::size_t i = begin; i < end; ++i) {
+                Ray<N> ray{{}, {}, limits.data()[one_limit ? 0 : i]};
+                for (int k = 0; k < N; ++k) {
+                    ray.origin[k] = origins.data()[i * N + k];
+                    if (has_directions) ray.direction[k] = directions.data()[i * N + k];
+                }
+                if (has_directions) ray.direction = ray.direction / length(ray.direction);
+                const Hit<N> hit = !has_directions
+                                       ? closest_point(world.space, filter, ray.origin, ray.length)
+                                   : shape ? shape_cast(world.space, filter, *shape, rotation, ray)
+                                           : raycast(world.space, filter, ray);
+                ids.data()[i] = hit.collider ? std::int64_t(hit.collider) : -1;
+                distances.data()[i] = hit.collider ? hit.distance : infinity;
+                pieces.data()[i] = std::int32_t(hit.piece);
+                for (int k = 0; k < N; ++k)
+                    points.data()[i * N + k] = hit.point[k], normals.data()[i * N + k] = hit.normal[k];
+            }
+        });
+    });
+}
+
+}  // namespace
+
+void bind_queries(nb::class_<WorldHandle>& type) {
+    const auto any = nb::arg().none();
+    type.def(
+        "_raycast",
+        [](const WorldHandle& self, VectorIn origin, VectorIn towards, NumberIn most, FilterIn given) {
+            return self.host->by_dimension([&]<int N>() -> HitOut {
+                const Ray<N> ray = ray_of<N>(origin, towards, most);
+                const Filter filter = filter_of(given);
+                return to_tuple(
+                    ask<N>(self, [&](const World<N>& world) { return raycast(world.space, filter, ray); }));
+            });
+        },
+        any, any, any, any);
+
+    type.def(
+        "_linecast",
+        [](const WorldHandle& self, VectorIn start, VectorIn end, FilterIn given) {
+            return self.host->by_dimension([&]<int N>() -> HitOut {
+                const Vec<N> from = point<N>(start, "start"), along = point<N>(end, "end") - from;
+                const Filter filter = filter_of(given);
+                if (length(along) < 1e-30) return nb::none();
+                return to_tuple(ask<N>(self, [&](const World<N>& world) {
+                    return raycast<N>(world.space, filter, {from, unit(along), length(along)});
+                }));
+            });
+        },
+        any, any, any);
+
+    type.def(
+        "_raycast_all",
+        [](const WorldHandle& self, VectorIn origin, VectorIn towards, NumberIn most, FilterIn given) {
+            return self.host->by_dimension([&]<int N>()->Typed<"list[tuple[int, float, V, V, int]]"> {
+                const Ray<N> ray = ray_of<N>(origin, towards, most);
+                const Filter filter = filter_of(given);
+                nb::list hits;
+                for (const Hit<N>& hit : ask<N>(
+                         self, [&](const World<N>& world) { return raycast_all(world.space, filter, ray); }))
+                    hits.append(to_tuple(hit));
+                return hits;
+            });
+        },
+        any, any, any, any);
+
+    type.def(
+        "_shape_cast",
+        [](const WorldHandle& self, const ShapeHandle& shape, OptionalVectorIn rotation, VectorIn origin,
+           VectorIn towards, NumberIn most, FilterIn given) {
+            return self.host->by_dimension([&]<int N>() -> HitOut {
+                const Ray<N> ray = ray_of<N>(origin, towards, most);
+                const Rotation<N> turned = pose<N>(nb::none(), rotation).rotation;
+                const Filter filter = filter_of(given);
+                const Shape<N>& moving = bounded<N>(shape);
+                return to_tuple(ask<N>(self, [&](const World<N>& world) {
+                    return shape_cast(world.space, filter, moving, turned, ray);
+                }));
+            });
+        },
+        nb::arg(), any, any, any, any, any);
+
+    type.def(
+        "_overlap",
+        [](const WorldHandle& self, const ShapeHandle& shape, VectorIn position, OptionalVectorIn rotation,
+           FilterIn given) {
+            return self.host->by_dimension([&]<int N>() {
+                const Pose<N> at{point<N>(position, "position"), pose<N>(nb::none(), rotation).rotation};
+                const Filter filter = filter_of(given);
+                return ask<N>(self, [&](const World<N>& world) {
+                    return overlap(world.space, filter, *shape.get<N>(), at);
+                });
+            });
+        },
+        nb::arg(), any, any, any);
+
+    type.def(
+        "_closest_point",
+        [](const WorldHandle& self, VectorIn from, NumberIn most, FilterIn given) {
+            return self.host->by_dimension([&]<int N>() -> HitOut {
+                const Vec<N> at = point<N>(from, "point");
+                const double limit = number(most, "max_distance", range::limit);
+                const Filter filter = filter_of(given);
+                return to_tuple(ask<N>(self, [&](const World<N>& world) {
+                    return closest_point(world.space, filter, at, limit);
+                }));
+            });
+        },
+        any, any, any);
+
+    // The colliders are looked up in this world, which may be a frozen copy of theirs.
+    type.def(
+        "_closest_points",
+        [](const WorldHandle& self, const ColliderHandle& a, const ColliderHandle& b) {
+            return self.host->by_dimension([&]<int N>()->Typed<"tuple[V, V, V, float]"> {
+                self.host->take_turn();
+                World<N>& world = self.host->open<N>();
+                for (const ColliderHandle* c : {&a, &b}) {
+                    if (!exists<ColliderHandle>(world, c->index, c->id)) raise_removed(c->noun);
+                }
+                const Gap<N> found = self.host->without_gil([&] {
+                    sync(world, world.settings.fixed_delta_time);
+                    return closest_points(world.collider(a.index), world.collider(b.index));
+                });
+                return nb::make_tuple(to_python(found.point),
+                                      to_python(found.point + found.normal * found.distance),
+                                      to_python(found.normal), found.distance);
+            });
+        },
+        nb::sig("def _closest_points(self, a: object, b: object, /) -> tuple[V, V, V, float]"));
+
+    type.def(
+        "_batch",
+        [](const WorldHandle& self, FilterIn given, const ShapeHandle* shape, OptionalVectorIn rotation,
+           Column<const double> origins, Column<const double> directions, Column<const double> limits,
+           Column<std::int64_t> ids, Column<double> distances, Column<double> points, Column<double> normals,
+           Column<std::int32_t> pieces) {
+            self.host->by_dimension([&]<int N>() {
+                run_batch<N>(self, filter_of(given), shape ? &bounded<N>(*shape) : nullptr,
+                             pose<N>(nb::none(), rotation).rotation, origins, directions, limits, ids,
+                             distances, points, normals, pieces);
+            });
+        },
+        any, any, any, nb::arg(), any, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg());
+
+    // Makes this new, empty world a copy of another's colliders, good only for queries.
+    type.def(
+        "_freeze",
+        [](const WorldHandle& self, const WorldHandle& source) {
+            self.host->by_dimension([&]<int N>() {
+                World<N>& original = source.host->open<N>();
+                sync(original, original.settings.fixed_delta_time);
+                World<N>& copy = self.host->open<N>();
+                copy.space = original.space, copy.threads = original.threads;
+            });
+        },
+        nb::sig("def _freeze(self, source: object, /) -> None"));
+}
+
+}  // namespace tumble

@@ -1,0 +1,115 @@
+// What the rest of the engine knows of convex geometry. Each dimension supplies its own Convex and
+// the functions declared here; everything above is written once.
+//
+// A convex is a core (a point, a segment, a polygon, a polyhedron or a cylinder) grown by a radius.
+// Pairs are measured in the first one's frame, in doubles, so that a 1 cm body on a 10 km one is as
+// exact as two crates.
+#pragma once
+
+#include "base/bounds.h"
+
+namespace tumble {
+
+// Has: radius; is_plane(); support(direction), the core's farthest point that way; and
+// face_normal(direction), of the flat face that best looks that way, or zero if there is none.
+template <int N>
+struct Convex;
+
+template <int N>
+struct Gap {
+    Vec<N> normal;    // Unit, from a towards b.
+    double distance;  // m; negative in overlap.
+    Vec<N> point;     // On a's surface. The one on b's is point + normal * distance.
+};
+
+// The signed distance between two convexes. `guess` is a likely normal, or zero. Past `limit` the
+// search stops: the distance is then a lower bound, along a normal that separates them.
+template <int N>
+Gap<N> gap(const Convex<N>& a, const Convex<N>& b, const Frame<N>& b_in_a, const Vec<N>& guess, double limit);
+
+template <int N>
+struct RayHit {
+    double distance;
+    Vec<N> normal;
+};
+
+// The ray's entry into the convex, if it lies within hit.distance. A ray that starts inside misses.
+template <int N>
+bool cast_ray(const Convex<N>& convex, const Vec<N>& origin, const Vec<N>& direction, RayHit<N>& hit);
+
+template <int N>
+struct MassProperties {
+    double mass = 0;  // For a shape: at density 1, so its volume or area.
+    Vec<N> center{};
+    Inertia<N> inertia{};  // About the centre.
+};
+
+// The inertia of a unit mass at `r`, for the parallel axis theorem.
+inline Symmetric3<double> point_inertia(const Vec3& r) {
+    const Vec3 s = r * r;
+    return {{s.y + s.z, s.x + s.z, s.x + s.y}, {-r.y * r.z, -r.x * r.z, -r.x * r.y}};
+}
+
+inline double point_inertia(const Vec2& r) { return dot(r, r); }
+
+// How far along `normal` the nearest point of `b` lies.
+template <int N>
+double lowest(const Convex<N>& b, const Frame<N>& b_in_a, const Vec<N>& normal) {
+    const Vec<N> local = b_in_a.unrotate(normal);
+    return dot(local, b.support(-local)) + dot(normal, b_in_a.origin) - b.radius;
+}
+
+template <int N>
+double highest(const Convex<N>& a, const Vec<N>& normal) {
+    return dot(normal, a.support(normal)) + a.radius;
+}
+
+// The entry of a ray into a ball at the origin.
+template <int N>
+bool cast_ray_at_ball(double radius, const Vec<N>& origin, const Vec<N>& direction, RayHit<N>& hit) {
+    const double nearest = -dot(origin, direction);
+    const double inside = radius * radius - length_squared(origin + direction * nearest);
+    if (inside < 0 || nearest <= 0) return false;
+    const double distance = nearest - sqrt(inside);
+    if (distance < -1e-12 || distance > hit.distance) return false;
+    hit = {max(distance, 0.0), (origin + direction * distance) / radius};
+    return true;
+}
+
+// The part of a ray that lies behind each of a set of planes.
+template <int N>
+struct RaySpan {
+    double enter = -infinity, leave = infinity;
+    Vec<N> normal{};
+
+    // `height` is the ray's start above the plane, and `rate` how fast that grows along the ray.
+    void clip(const Vec<N>& plane_normal, double height, double rate) {
+        if (rate == 0) {
+            if (height > 0) leave = -infinity;
+        } else if (const double at = -height / rate; rate > 0) {
+            leave = min(leave, at);
+        } else if (at > enter) {
+            enter = at;
+            normal = plane_normal;
+        }
+    }
+    bool report(RayHit<N>& hit) const {
+        if (enter < -1e-12 || enter > leave || enter > hit.distance) return false;
+        hit = {max(enter, 0.0), normal};
+        return true;
+    }
+};
+
+// The closest points of two segments, as fractions along each.
+template <int N>
+void closest_fractions(const Vec<N>& a, const Vec<N>& along_a, const Vec<N>& b, const Vec<N>& along_b,
+                       double& s, double& t) {
+    const Vec<N> r = a - b;
+    const double aa = dot(along_a, along_a), bb = dot(along_b, along_b), ab = dot(along_a, along_b);
+    const double ar = dot(along_a, r), br = dot(along_b, r), det = aa * bb - ab * ab;
+    s = det > 1e-14 * aa * bb ? clamp((ab * br - ar * bb) / det, 0, 1) : 0.5;
+    t = bb > 0 ? clamp((ab * s + br) / bb, 0, 1) : 0;
+    s = aa > 0 ? clamp((ab * t - ar) / aa, 0, 1) : 0;
+}
+
+}  // namespace tumble

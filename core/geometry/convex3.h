@@ -1,0 +1,62 @@
+// The convex shapes of 3D.
+#pragma once
+
+#include "geometry/convex.h"
+#include "geometry/hull.h"
+
+namespace tumble {
+
+// The part of a core that faces some way: a point, a segment or a flat polygon.
+struct Feature {
+    static constexpr int capacity = 32;
+    int count;    // 0 for a plane, which has no rim.
+    Vec3 normal;  // Zero for a point or a segment.
+    Vec3 corners[capacity];
+};
+
+template <>
+struct Convex<3> {
+    // In the order in which they are preferred as the first of a pair.
+    enum class Kind { plane, triangle, box, hull, cylinder, capsule, sphere };
+
+    Kind kind = Kind::sphere;
+    double radius = 0;
+    Vec3 half{};  // A box's half extents; (0, h, 0) for a capsule; (r, h, r) for a cylinder.
+    const Hull* hull = nullptr;
+    Vec3 corners[3]{};  // Of a triangle.
+
+    bool is_plane() const { return kind == Kind::plane; }
+    bool is_round() const { return kind >= Kind::capsule; }
+    int rank() const { return int(kind); }
+
+    Vec3 support(const Vec3& d) const {
+        switch (kind) {
+            case Kind::hull:
+                return hull->vertices[hull->farthest(d)];
+            case Kind::triangle: {
+                const double a = dot(corners[0], d), b = dot(corners[1], d), c = dot(corners[2], d);
+                return corners[a >= b && a >= c ? 0 : b >= c ? 1 : 2];
+            }
+            case Kind::cylinder: {
+                const Vec2 rim = unit(Vec2{d.x, d.z}) * half.x;
+                return {rim.x, __builtin_copysign(half.y, d.y + 0.0), rim.y};
+            }
+            default:  // Adding 0.0 makes -0.0 count as positive.
+                return {__builtin_copysign(half.x, d.x + 0.0), __builtin_copysign(half.y, d.y + 0.0),
+                        __builtin_copysign(half.z, d.z + 0.0)};
+        }
+    }
+
+    Vec3 face_normal(const Vec3& direction) const;
+    void feature(const Vec3& direction, Feature& out) const;
+    // The area of the shadow cast along a unit direction, in m².
+    double silhouette(const Vec3& direction) const;
+};
+
+template <>
+Gap<3> gap(const Convex<3>& a, const Convex<3>& b, const Frame<3>& b_in_a, const Vec3& guess, double limit);
+
+template <>
+bool cast_ray(const Convex<3>& convex, const Vec3& origin, const Vec3& direction, RayHit<3>& hit);
+
+}  // namespace tumble

@@ -1,0 +1,4 @@
+// Every dimension's geometry, for code that is written once over N.
+#pragma once
+
+#include "geometry/shape3.h"

@@ -1,0 +1,89 @@
+// Shapes: immutable, shared, and kept outside a world's state.
+//
+// A shape is one convex, or many convex pieces under a tree (the mid phase): the triangles of a
+// mesh or a height field, the segments of a chain, the parts of a concave polygon.
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "base/tree.h"
+#include "geometry/convex.h"
+
+namespace tumble {
+
+// What a dimension's shapes are made of. Has: operator[](index), a Convex.
+template <int N>
+struct Pieces;
+
+template <int N>
+struct Shape {
+    Convex<N> convex;  // Unless it has pieces.
+    bool has_pieces = false;
+    bool is_solid = true;              // Has an inside, and so a mass. Only solid shapes can be dynamic.
+    Bounds<N> core{};                  // Without convex.radius.
+    double core_reach = 0;             // m, from the centre of `core` to the core's farthest point.
+    double inner_radius = infinity;    // m, of a ball that fits inside. Scales the tolerances.
+    double rolling_radius = infinity;  // m, the arm of rolling friction; infinite if it cannot roll.
+    MassProperties<N> mass;
+    Pieces<N> pieces;
+    Tree<N> tree;
+
+    // The solid that stands in for this shape on a dynamic body. Throws if there is none.
+    const Shape& solid() const;
+
+    // May be larger than the shape.
+    Bounds<N> bounds(const Frame<N>& frame) const { return transformed(frame, core).grown(convex.radius); }
+
+    Convex<N> piece(Index index) const { return has_pieces ? pieces[index] : convex; }
+
+    // Calls visit(convex, index) for each piece that may overlap `box`; index is `none` without pieces.
+    template <class Visit>
+    void pieces_in(const Bounds<N>& box, Visit&& visit) const {
+        if (!has_pieces) return visit(convex, none);
+        tree.overlapping(round_out(box), [&](Index index) { visit(pieces[index], index); });
+    }
+
+  private:
+    mutable std::once_flag solid_built_;
+    mutable std::shared_ptr<const Shape> solid_;
+};
+
+template <int N>
+using ShapePtr = std::shared_ptr<const Shape<N>>;
+
+template <int N>
+Bounds<N> bounds_of(const Convex<N>& convex, const Frame<N>& frame) {
+    if (convex.is_plane()) return Bounds<N>::around({}, filled<N>(1e15));
+    Bounds<N> box;
+    for (int k = 0; k < N; ++k) {
+        Vec<N> axis{};
+        axis[k] = 1;
+        box.low[k] = lowest(convex, frame, axis);
+        box.high[k] = -lowest(convex, frame, -axis);
+    }
+    return box;
+}
+
+template <int N>
+Bounds<N> exact_bounds(const Shape<N>& shape, const Frame<N>& frame) {
+    Bounds<N> box = Bounds<N>::empty();
+    shape.pieces_in(shape.core,
+                    [&](const Convex<N>& piece, Index) { box = box.joined(bounds_of(piece, frame)); });
+    return box;
+}
+
+// Calls visit(piece of a, its index, piece of b, its index) for the pieces that may come within
+// `reach` of each other while b moves by `motion`.
+template <int N, class Visit>
+void piece_pairs(const Shape<N>& a, const Shape<N>& b, const Frame<N>& b_in_a, const Vec<N>& motion,
+                 double reach, Visit&& visit) {
+    const Bounds<N> near_a = b.has_pieces ? transformed(inverse(b_in_a), a.core.swept(-motion)) : b.core;
+    b.pieces_in(near_a.grown(a.convex.radius + reach), [&](const Convex<N>& of_b, Index index_b) {
+        const Bounds<N> near_b = a.has_pieces ? bounds_of(of_b, b_in_a) : a.core;
+        a.pieces_in(near_b.swept(motion).grown(reach),
+                    [&](const Convex<N>& of_a, Index index_a) { visit(of_a, index_a, of_b, index_b); });
+    });
+}
+
+}  // namespace tumble

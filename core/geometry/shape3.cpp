@@ -1,0 +1,127 @@
+#include "geometry/shape3.h"
+
+#include <stdexcept>
+
+namespace tumble {
+namespace {
+
+using Kind = Convex<3>::Kind;
+
+std::shared_ptr<Shape<3>> primitive(Kind kind, double radius, const Vec3& half, double volume,
+                                    const Vec3& moments_per_kg) {
+    auto shape = std::make_shared<Shape<3>>();
+    shape->convex = {.kind = kind, .radius = radius, .half = half};
+    shape->core = Bounds<3>::around({}, half);
+    shape->core_reach = length(half);
+    shape->inner_radius = smallest(half) + radius;
+    shape->mass = {volume, {}, {moments_per_kg * volume, {}}};
+    return shape;
+}
+
+void enclose(Shape<3>& shape, const std::vector<Vec3>& points) {
+    shape.core = Bounds<3>::empty();
+    for (const Vec3& p : points) shape.core = shape.core.joined(p);
+    for (const Vec3& p : points) shape.core_reach = max(shape.core_reach, length(p - shape.core.center()));
+}
+
+}  // namespace
+
+ShapePtr<3> make_sphere(double radius) { return make_capsule(radius, 2 * radius); }
+
+ShapePtr<3> make_box(const Vec3& size) {
+    return primitive(Kind::box, 0, size / 2, size.x * size.y * size.z, point_inertia(size).diagonal / 12);
+}
+
+ShapePtr<3> make_capsule(double r, double height) {
+    const double h = height / 2 - r, tube = 2 * pi * r * r * h, ends = 4 * pi * r * r * r / 3;
+    const double along = tube * r * r / 2 + ends * 0.4 * r * r;
+    const double across = tube * (r * r / 4 + h * h / 3) + ends * (0.4 * r * r + h * h + 0.75 * h * r);
+    auto shape = primitive(h > 0 ? Kind::capsule : Kind::sphere, r, {0, h, 0}, tube + ends,
+                           Vec3{across, along, across} / (tube + ends));
+    shape->rolling_radius = r;
+    return shape;
+}
+
+ShapePtr<3> make_cylinder(double r, double height) {
+    const double across = r * r / 4 + height * height / 12;
+    auto shape =
+        primitive(Kind::cylinder, 0, {r, height / 2, r}, pi * r * r * height, {across, r * r / 2, across});
+    shape->core_reach = length(Vec2{r, height / 2});
+    shape->rolling_radius = r;
+    return shape;
+}
+
+ShapePtr<3> make_hull(std::span<const Vec3> points, int max_vertices) {
+    auto shape = std::make_shared<Shape<3>>();
+    shape->pieces.hull = std::make_unique<Hull>(build_hull(points, max_vertices));
+    const Hull& hull = *shape->pieces.hull;
+    shape->convex = {.kind = Kind::hull, .hull = &hull};
+    shape->mass = hull.mass_properties();
+    shape->pieces.vertices = hull.vertices;
+    shape->pieces.triangles = hull.triangles();
+    enclose(*shape, hull.vertices);
+    for (const Hull::Face& face : hull.faces) {
+        shape->inner_radius = min(shape->inner_radius, face.offset - dot(face.normal, shape->mass.center));
+    }
+    shape->rolling_radius = shape->inner_radius;
+    return shape;
+}
+
+ShapePtr<3> make_mesh(std::vector<Vec3> vertices, std::vector<Triangle> triangles) {
+    auto shape = std::make_shared<Shape<3>>();
+    shape->has_pieces = true;
+    shape->is_solid = false;
+    bool has_area = false;
+    for (Index i = 0; i < triangles.size(); ++i) {
+        const Vec3 &a = vertices[triangles[i][0]], &b = vertices[triangles[i][1]],
+                   &c = vertices[triangles[i][2]];
+        const Bounds<3> box = Bounds<3>{a, a}.joined(b).joined(c);
+        if (length(cross(b - a, c - a)) <= 1e-9 * length_squared(box.high - box.low) + 1e-24) continue;
+        shape->tree.set(i, round_out(box));
+        has_area = true;
+    }
+    if (!has_area) throw std::invalid_argument("triangles holds no triangle with an area");
+    shape->tree.update();
+    enclose(*shape, vertices);
+    shape->pieces.vertices = std::move(vertices);
+    shape->pieces.triangles = std::move(triangles);
+    return shape;
+}
+
+ShapePtr<3> make_plane() {
+    auto shape = std::make_shared<Shape<3>>();
+    shape->convex.kind = Kind::plane;
+    shape->is_solid = false;
+    shape->core = bounds_of(shape->convex, {});
+    shape->core_reach = 1000;  // How far from its origin a turning plane is taken to matter.
+    return shape;
+}
+
+template <>
+const Shape<3>& Shape<3>::solid() const {
+    if (is_solid) return *this;
+    if (!has_pieces) throw std::invalid_argument("a Plane is endless, so it cannot be on a dynamic body");
+    std::call_once(solid_built_, [this] {
+        std::vector<Vec3> points;
+        for (const Triangle& t : pieces.triangles) {
+            for (Index corner : t) points.push_back(pieces.vertices[corner]);
+        }
+        try {
+            solid_ = make_hull(points, 255);
+        } catch (const std::invalid_argument&) {
+            // A flat mesh becomes a plate, a five-hundredth as thick as it is wide.
+            std::vector<Vec3> plate;
+            pieces_in(core, [&](const Convex<3>& triangle, Index) {
+                const Vec3 lift = triangle.face_normal({0, 1, 0}) * (core_reach / 500);
+                for (const Vec3& p : triangle.corners) plate.push_back(p + lift), plate.push_back(p - lift);
+            });
+            std::sort(plate.begin(), plate.end(), [](const Vec3& a, const Vec3& b) {
+                return std::tie(a.x, a.y, a.z) < std::tie(b.x, b.y, b.z);
+            });
+            solid_ = make_hull(plate, 255);
+        }
+    });
+    return *solid_;
+}
+
+}  // namespace tumble

@@ -1,0 +1,25 @@
+#include <cstdlib>
+#include <stdexcept>
+#include <string>
+
+#include "solver/kernels.h"
+
+namespace tumble {
+
+const InstructionSet& choose_instruction_set() {
+    const char* variable = std::getenv("TUMBLE_SIMD");
+    const std::string wanted = variable ? variable : "";
+    if (wanted != "" && wanted != "sse2" && wanted != "avx2" && wanted != "avx512" && wanted != "neon") {
+        throw std::invalid_argument("TUMBLE_SIMD must be sse2, avx2, avx512 or neon");
+    }
+#if defined(__x86_64__)
+    const bool narrow = wanted == "sse2" || wanted == "neon" || !__builtin_cpu_supports("avx2");
+    return narrow ? simd::sse2 : simd::avx2;
+#elif defined(__aarch64__)
+    return simd::neon;
+#else
+    return simd::portable;
+#endif
+}
+
+}  // namespace tumble

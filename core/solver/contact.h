@@ -1,0 +1,311 @@
+// Contact constraints, one manifold to a lane: Catto's soft step ("Solver2D", 2024).
+//
+// Normals, arms and masses are fixed for the step, so a point's separation is its value at the
+// start plus the row applied to the bodies' displacements. Each substep pushes softly before the
+// bodies move, then relaxes rigidly, which takes the push-out speed away again.
+#pragma once
+
+#include "solver/friction.h"
+
+namespace tumble {
+
+template <int N, class F, bool Two>
+struct ContactRows {
+    struct Point {
+        AngularPart<N, F, Two> angular;
+        F mass, impulse, separation;
+        F start, total, twist_arm;
+    };
+    struct Bouncing {
+        F bounciness;
+        F acceleration;  // Along the normal, from gravity and forces. m/s²
+    };
+    using Velocities = Motions<N, F, Two>;
+
+    Slots<N, F, Two> slots;
+    Vec<N, F> normal;
+    LinearPart<N, F, Two> linear;
+    F linear_coupling;
+    F friction;
+    Sliding<N, F, Two> sliding;
+    // In memory there follow: the points, then Twisting, Rolling and Bouncing if the kind has them.
+
+    static constexpr int count(std::uint32_t kind) { return (kind & kind::points) + 1; }
+    static constexpr bool twists(std::uint32_t kind) { return N == 3 && count(kind) > 1; }
+    static constexpr std::size_t twisting_at(std::uint32_t kind) {
+        return sizeof(ContactRows) + count(kind) * sizeof(Point);
+    }
+    static constexpr std::size_t rolling_at(std::uint32_t kind) {
+        return twisting_at(kind) + (twists(kind) ? sizeof(Twisting<F, Two>) : 0);
+    }
+    static constexpr std::size_t bouncing_at(std::uint32_t kind) {
+        return rolling_at(kind) + (kind & kind::rolling ? sizeof(Rolling<N, F, Two>) : 0);
+    }
+    static constexpr std::size_t bytes(std::uint32_t kind) {
+        return bouncing_at(kind) + (kind & kind::bouncing ? sizeof(Bouncing) : 0);
+    }
+
+    template <class T>
+    TUMBLE_INLINE T& at(std::size_t offset) {
+        return *reinterpret_cast<T*>(reinterpret_cast<char*>(this) + offset);
+    }
+    TUMBLE_INLINE Point* points() { return &at<Point>(sizeof(ContactRows)); }
+    TUMBLE_INLINE Twisting<F, Two>& twisting(std::uint32_t kind) {
+        return at<Twisting<F, Two>>(twisting_at(kind));
+    }
+    TUMBLE_INLINE Rolling<N, F, Two>& rolling(std::uint32_t kind) {
+        return at<Rolling<N, F, Two>>(rolling_at(kind));
+    }
+    TUMBLE_INLINE Bouncing& bouncing(std::uint32_t kind) { return at<Bouncing>(bouncing_at(kind)); }
+
+    TUMBLE_INLINE void prepare(const Solve<N>& solve, const Bundle& bundle) {
+        Index ids[lane_count<F>];
+        slots.fill(bundle, ids);
+        const auto manifold = [&](int lane) { return solve.manifolds + ids[lane]; };
+        const auto head = gather<F, ContactHead<N, F>>([&](int lane) { return &manifold(lane)->head; });
+        const auto forces = gather<F, Four<F>>([&](int lane) { return manifold(lane)->force; });
+        const Both<InverseMass, N, F, Two> inverse(solve.bodies.inverse_mass, slots);
+        const float h = solve.substep.h;
+        const int n = count(bundle.kind);
+
+        normal = head.normal;
+        linear.set(inverse);
+        linear_coupling = dot(normal, linear.sum() * normal);
+        Vec<N, F> arms[manifold_points<N>];
+        F least = splat<F>(3e38);
+        for (int i = 0; i < n; ++i) {
+            const auto given =
+                gather<F, ContactPoint<N, F>>([&](int lane) { return manifold(lane)->points + i; });
+            Point& p = points()[i];
+            arms[i] = from_padded<N>(given.arm);
+            p.angular.set(inverse, cross(arms[i] + head.offset, normal), cross(arms[i], normal));
+            p.mass = inverse_or_zero(linear_coupling + p.angular.coupling(p.angular));
+            p.impulse = forces.at[i] * h;
+            p.separation = p.start = given.separation;
+            p.total = F{};
+            least = min(least, p.start);
+        }
+
+        Vec<N, F> center = arms[0];
+        if (n > 1) {  // Points fade out of the centre as they lift, so that it never jumps.
+            const F per_slop = 1.0f / head.slop;
+            F weights{};
+            center = Vec<N, F>{};
+            for (int i = 0; i < n; ++i) {
+                const F weight =
+                    clamp(2.0f - (points()[i].start - max(least, F{})) * per_slop, F{}, splat<F>(1));
+                center += arms[i] * weight;
+                weights += weight;
+            }
+            center = center * (1.0f / weights);
+        }
+        sliding.prepare(head, center, inverse, linear.sum(), h);
+        friction = head.dynamic_friction;
+        if (bits(head.static_friction > friction)) {
+            const F limit = splat<F>(solve.substep.sliding_speed);
+            const Velocities v(solve.bodies.velocity, slots);
+            friction = select(sliding.slip_squared(v) > limit * limit, friction,
+                              max(head.static_friction, friction));
+        }
+        if constexpr (N == 3) {
+            if (twists(bundle.kind)) {
+                twisting(bundle.kind).prepare(head, inverse, h);
+                for (int i = 0; i < n; ++i) points()[i].twist_arm = length(arms[i] - center);
+            }
+        }
+        if (bundle.kind & (kind::rolling | kind::bouncing)) {
+            const auto extras =
+                gather<F, ContactExtras<N, F>>([&](int lane) { return &manifold(lane)->extras; });
+            if (bundle.kind & kind::rolling) rolling(bundle.kind).prepare(extras, inverse, h);
+            if (bundle.kind & kind::bouncing) {
+                const Velocities acceleration(solve.bodies.acceleration, slots);
+                bouncing(bundle.kind) = {extras.bounciness, dot(normal, relative_linear(acceleration))};
+            }
+        }
+    }
+
+    TUMBLE_INLINE void warm_start(const Solve<N>& solve, std::uint32_t kind) {
+        Velocities v(solve.bodies.velocity, slots);
+        F sum{};
+        for (int i = 0; i < count(kind); ++i) {
+            points()[i].angular.apply(v, points()[i].impulse);
+            sum += points()[i].impulse;
+        }
+        linear.apply(v, normal * sum);
+        sliding.apply(v, linear, sliding.impulse);
+        if constexpr (N == 3) {
+            if (twists(kind)) twisting(kind).apply(v, twisting(kind).impulse);
+        }
+        if (kind & kind::rolling) rolling(kind).apply(v, rolling(kind).impulse);
+        v.store(solve.bodies.velocity, slots);
+    }
+
+    TUMBLE_INLINE void measure(const Solve<N>& solve, std::uint32_t kind) {
+        const Motions<N, F, Two> moved(solve.bodies.displacement, slots);
+        const F along = dot(normal, relative_linear(moved));
+        for (int i = 0; i < count(kind); ++i) {
+            Point& p = points()[i];
+            p.separation = p.start + (along + p.angular.rate(moved));
+        }
+    }
+
+    // One sweep over the points. `wanted` gives a point's new impulse, before it is kept from pulling.
+    template <class Wanted>
+    TUMBLE_INLINE void sweep(Velocities& v, std::uint32_t kind, Wanted wanted) {
+        F along = dot(normal, relative_linear(v)), sum{};
+        for (int i = 0; i < count(kind); ++i) {
+            Point& p = points()[i];
+            const F next = max(wanted(p, along + p.angular.rate(v)), F{}), change = next - p.impulse;
+            p.impulse = next;
+            p.angular.apply(v, change);
+            along += linear_coupling * change;
+            sum += change;
+        }
+        linear.apply(v, normal * sum);
+    }
+
+    TUMBLE_INLINE void push(const Solve<N>& solve, std::uint32_t kind) {
+        const Substep& s = solve.substep;
+        const Softness soft = Two ? s.contact : s.static_contact;
+        const float per_h = s.per_h, rate = soft.mass_scale * soft.rate, fastest = -s.push_out_speed;
+        Velocities v(solve.bodies.velocity, slots);
+        sweep(v, kind, [=](const Point& p, F speed) {
+            const auto apart = p.separation > F{};  // Then the gap may close, but no more.
+            const F bias = select(apart, p.separation * per_h, max(p.separation * rate, splat<F>(fastest)));
+            const F scale = select(apart, splat<F>(1), splat<F>(soft.mass_scale));
+            return (p.impulse * scale - p.mass * bias) - (p.mass * scale) * speed;
+        });
+        v.store(solve.bodies.velocity, slots);
+    }
+
+    TUMBLE_INLINE void relax(const Solve<N>& solve, std::uint32_t kind) {
+        const float per_h = solve.substep.per_h;
+        measure(solve, kind);
+        Velocities v(solve.bodies.velocity, slots);
+        // A bouncing contact keeps its speed up to the surface; the bounce pass deals with it there.
+        const bool lets_close = kind & kind::bouncing;
+        sweep(v, kind, [=](const Point& p, F speed) {
+            const F gap = max(p.separation, F{}) * per_h;
+            const F next = (p.impulse - p.mass * gap) - p.mass * speed;
+            return lets_close ? select(p.impulse > F{}, next, F{}) : next;
+        });
+        F load{}, twist_load{};
+        for (int i = 0; i < count(kind); ++i) {
+            Point& p = points()[i];
+            load += p.impulse;
+            p.total += p.impulse;
+            if (twists(kind)) twist_load += p.impulse * p.twist_arm;
+        }
+        if (kind & kind::rolling) rolling(kind).solve(v, load);
+        if constexpr (N == 3) {
+            if (twists(kind)) twisting(kind).solve(v, normal, friction * twist_load);
+        }
+        sliding.solve(v, linear, friction * load, sliding.impulse);
+        v.store(solve.bodies.velocity, slots);
+    }
+
+    // A whole impact, with friction: each point is given at least its target speed.
+    TUMBLE_INLINE void strike(Velocities& v, std::uint32_t kind, const F* target) {
+        const int n = count(kind);
+        F impulse[manifold_points<N>]{}, load{};
+        for (int round = 0; round < (n > 1 ? 24 : 1); ++round) {
+            for (int i = 0; i < n; ++i) {
+                const Point& p = points()[i];
+                const F speed = dot(normal, relative_linear(v)) + p.angular.rate(v);
+                const F next = max(impulse[i] + p.mass * (target[i] - speed), F{});
+                p.angular.apply(v, next - impulse[i]);
+                linear.apply(v, normal * (next - impulse[i]));
+                impulse[i] = next;
+            }
+        }
+        for (int i = 0; i < n; ++i) load += impulse[i], points()[i].total += impulse[i];
+        F grip[N - 1]{};
+        sliding.solve(v, linear, friction * load, grip);
+    }
+
+    // Bounces the points that would hit within the coming substep, at the moment they would. Each
+    // impact is between two bodies alone, so repeating the pass sends it along a row of them and
+    // never adds energy.
+    TUMBLE_INLINE bool bounce(const Solve<N>& solve, std::uint32_t kind) {
+        const float h = solve.substep.h;
+        const auto [e, acceleration] = bouncing(kind);
+        // Slower than a few substeps of falling, an approach is just resting.
+        const F threshold = max(splat<F>(solve.substep.bounce_speed), abs(acceleration) * (2 * h) + 1e-4f);
+        measure(solve, kind);
+        Velocities v(solve.bodies.velocity, slots);
+        F target[manifold_points<N>], when = splat<F>(2 * h);
+        for (int i = 0; i < count(kind); ++i) {
+            const Point& p = points()[i];
+            const F speed = dot(normal, relative_linear(v)) + p.angular.rate(v), gap = max(p.separation, F{});
+            const F closing = -(speed + acceleration * h);
+            const auto hits = (speed < -threshold) & (gap < closing * h);
+            const F time = gap / max(closing, splat<F>(1e-9));
+            // Velocities lag positions by half a substep; reflect the one at the moment of impact.
+            const F lag = acceleration * (time + h / 2);
+            target[i] =
+                select(hits, max(-e * (speed + lag) - lag, F{}), min(speed, F{}) - gap * solve.substep.per_h);
+            when = select(hits, min(when, time), when);
+        }
+        const auto struck = when < splat<F>(2 * h);
+        if (!bits(struck)) return false;
+        for (int i = 0; i < count(kind); ++i) target[i] = select(struck, target[i], splat<F>(-1e9));
+
+        const Velocities before = v;
+        strike(v, kind, target);
+        // The bodies keep their old velocities until the impact: move them by the difference.
+        Motions<N, F, Two> unconstrained(solve.bodies.unconstrained, slots),
+            moved(solve.bodies.displacement, slots);
+        const auto follow = [&](const Motion<N, F>& now, const Motion<N, F>& old, Motion<N, F>& free,
+                                Motion<N, F>& at) {
+            free.linear += now.linear - old.linear;
+            free.angular += now.angular - old.angular;
+            at.linear -= (now.linear - old.linear) * when;
+        };
+        follow(v.a, before.a, unconstrained.a, moved.a);
+        follow(v.b, before.b, unconstrained.b, moved.b);
+        v.store(solve.bodies.velocity, slots);
+        unconstrained.store(solve.bodies.unconstrained, slots);
+        moved.store(solve.bodies.displacement, slots);
+        return true;
+    }
+
+    // Adding zero turns -0 into 0, which lanes that only kept others company could differ in.
+    TUMBLE_INLINE void store(const Solve<N>& solve, const Bundle& bundle) {
+        const F per_h = splat<F>(solve.substep.per_h);
+        const auto manifold = [&](Index lane) {
+            return solve.manifolds + bundle.lanes[min(lane, bundle.count - 1)].id;
+        };
+        struct {
+            Four<F> force, impulse;
+            Vec<3, F> friction_impulse;
+            F unused;
+        } results{};
+        const int n = count(bundle.kind);
+        for (int i = 0; i < n; ++i) {
+            results.force.at[i] = points()[i].impulse * per_h + 0.0f;
+            results.impulse.at[i] = points()[i].total + 0.0f;
+        }
+        results.friction_impulse = padded(sliding.in_world(sliding.total) + Vec<N, F>{});
+        scatter<F>(results, [&](int lane) { return manifold(lane)->force; });
+
+        const Vec<N, F> friction_force = sliding.in_world(sliding.impulse) * per_h + Vec<N, F>{};
+        for (Index lane = 0; lane < bundle.count; ++lane) {
+            Manifold<N>& m = *manifold(lane);
+            for (int k = 0; k < N; ++k) m.head.friction_force[k] = friction_force[k][lane];
+            for (int i = 0; i < n; ++i) m.points[i].separation = points()[i].separation[lane];
+            if constexpr (N == 3) {
+                if (n > 1) m.head.twist_torque = twisting(bundle.kind).impulse[lane] * per_h[0] + 0.0f;
+            }
+            if (bundle.kind & kind::rolling) {
+                const Angular<N, F> torque = rolling(bundle.kind).impulse * per_h + Angular<N, F>{};
+                if constexpr (N == 3) {
+                    m.extras.rolling_torque = {torque.x[lane], torque.y[lane], torque.z[lane]};
+                } else {
+                    m.extras.rolling_torque = torque[lane];
+                }
+            }
+        }
+    }
+};
+
+}  // namespace tumble

@@ -1,0 +1,143 @@
+// Friction acts once for each manifold, at the centre of its points.
+#pragma once
+
+#include "solver/row.h"
+
+namespace tumble {
+
+// Opposes sliding, within a true cone: the same limit in every direction.
+template <int N, class F, bool Two>
+struct Sliding {
+    static constexpr int rows = N - 1;
+
+    Vec<N, F> tangent[rows];
+    AngularPart<N, F, Two> angular[rows];
+    F target[rows];
+    F impulse[rows], total[rows];
+    F mass[N == 3 ? 4 : 1];  // In 3D the inverse of the 2x2 block (uu, vv, uv), then one mass for both rows.
+
+    TUMBLE_INLINE void prepare(const ContactHead<N, F>& head, const Vec<N, F>& arm,
+                               const Both<InverseMass, N, F, Two>& inverse, const Vec<N, F>& linear,
+                               float h) {
+        tangent[0] = perpendicular(head.normal);
+        if constexpr (N == 3) tangent[1] = cross(head.normal, tangent[0]);
+        F k[rows];
+        for (int i = 0; i < rows; ++i) {
+            angular[i].set(inverse, cross(arm + head.offset, tangent[i]), cross(arm, tangent[i]));
+            k[i] = dot(tangent[i], linear * tangent[i]) + angular[i].coupling(angular[i]);
+            target[i] = dot(head.surface_velocity, tangent[i]);
+            impulse[i] = dot(head.friction_force, tangent[i]) * h;
+            total[i] = F{};
+        }
+        if constexpr (N == 3) {
+            const F scale = inverse_or_zero(k[0] + k[1]), u = k[0] * scale + 1e-6f, v = k[1] * scale + 1e-6f;
+            const F uv = (dot(tangent[0], linear * tangent[1]) + angular[0].coupling(angular[1])) * scale;
+            const F per_det = scale * inverse_or_zero(u * v - uv * uv);
+            mass[0] = v * per_det, mass[1] = u * per_det, mass[2] = -uv * per_det;
+            mass[3] = scale / (max(u, v) + abs(uv));
+        } else {
+            mass[0] = inverse_or_zero(k[0]);
+        }
+    }
+
+    TUMBLE_INLINE F slip(int i, const Motions<N, F, Two>& v) const {
+        return dot(tangent[i], relative_linear(v)) + angular[i].rate(v) - target[i];
+    }
+
+    TUMBLE_INLINE F slip_squared(const Motions<N, F, Two>& v) const {
+        F sum{};
+        for (int i = 0; i < rows; ++i) sum += slip(i, v) * slip(i, v);
+        return sum;
+    }
+
+    TUMBLE_INLINE Vec<N, F> in_world(const F* along) const {
+        Vec<N, F> sum = tangent[0] * along[0];
+        if constexpr (N == 3) sum += tangent[1] * along[1];
+        return sum;
+    }
+
+    TUMBLE_INLINE void apply(Motions<N, F, Two>& v, const LinearPart<N, F, Two>& linear,
+                             const F* along) const {
+        linear.apply(v, in_world(along));
+        for (int i = 0; i < rows; ++i) angular[i].apply(v, along[i]);
+    }
+
+    // `sum` is the impulse so far, and is updated.
+    TUMBLE_INLINE void solve(Motions<N, F, Two>& v, const LinearPart<N, F, Two>& linear, F limit, F* sum) {
+        F change[rows];
+        if constexpr (N == 3) {
+            const Vec<2, F> s{slip(0, v), slip(1, v)}, old{sum[0], sum[1]};
+            const Vec<2, F> stuck =
+                old - Vec<2, F>{mass[0] * s.x + mass[2] * s.y, mass[2] * s.x + mass[1] * s.y};
+            // Clamping the block's answer would push sideways; with one mass it settles against the slip.
+            const Vec<2, F> next =
+                select(length_squared(stuck) <= limit * limit, stuck, limited(old - s * mass[3], limit));
+            change[0] = next.x - old.x, change[1] = next.y - old.y;
+            sum[0] = next.x, sum[1] = next.y;
+        } else {
+            const F next = clamp(sum[0] - slip(0, v) * mass[0], -limit, limit);
+            change[0] = next - sum[0];
+            sum[0] = next;
+        }
+        apply(v, linear, change);
+        for (int i = 0; i < rows; ++i) total[i] += sum[i];
+    }
+};
+
+// Opposes spin about the normal. Only a 3D manifold of several points has it.
+template <class F, bool Two>
+struct Twisting {
+    Vec<3, F> response_b;
+    [[no_unique_address]] IfTwo<Two, Vec<3, F>> response_a;
+    F mass, impulse;
+
+    TUMBLE_INLINE void prepare(const ContactHead<3, F>& head, const Both<InverseMass, 3, F, Two>& inverse,
+                               float h) {
+        response_b = inverse.b.angular * head.normal;
+        F k = dot(head.normal, response_b);
+        if constexpr (Two) response_a = inverse.a.angular * head.normal, k += dot(head.normal, response_a);
+        mass = inverse_or_zero(k);
+        impulse = head.twist_torque * h;
+    }
+    TUMBLE_INLINE void apply(Motions<3, F, Two>& v, F amount) const {
+        v.b.angular += response_b * amount;
+        if constexpr (Two) v.a.angular -= response_a * amount;
+    }
+    TUMBLE_INLINE void solve(Motions<3, F, Two>& v, const Vec<3, F>& normal, F limit) {
+        F spin = dot(normal, v.b.angular);
+        if constexpr (Two) spin -= dot(normal, v.a.angular);
+        const F next = clamp(impulse - mass * spin, -limit, limit);
+        apply(v, next - impulse);
+        impulse = next;
+    }
+};
+
+// Opposes relative spin with a torque of at most arm x normal force.
+template <int N, class F, bool Two>
+struct Rolling {
+    Inertia<N, F> inverse_b;
+    [[no_unique_address]] IfTwo<Two, Inertia<N, F>> inverse_a;
+    Angular<N, F> impulse;
+    F mass, arm;
+
+    TUMBLE_INLINE void prepare(const ContactExtras<N, F>& extras, const Both<InverseMass, N, F, Two>& inverse,
+                               float h) {
+        inverse_b = inverse.b.angular;
+        if constexpr (Two) inverse_a = inverse.a.angular;
+        mass = inverse_or_zero(upper_bound(inverse.a.angular + inverse.b.angular));
+        impulse = extras.rolling_torque * splat<F>(h);
+        arm = extras.rolling_arm;
+    }
+    TUMBLE_INLINE void apply(Motions<N, F, Two>& v, const Angular<N, F>& amount) const {
+        v.b.angular += inverse_b * amount;
+        if constexpr (Two) v.a.angular -= inverse_a * amount;
+    }
+    TUMBLE_INLINE void solve(Motions<N, F, Two>& v, F normal_impulse) {
+        const Angular<N, F> next =
+            limited(impulse - (v.b.angular - v.a.angular) * mass, arm * normal_impulse);
+        apply(v, next - impulse);
+        impulse = next;
+    }
+};
+
+}  // namespace tumble

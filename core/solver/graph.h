@@ -1,0 +1,70 @@
+// The constraint graph: who is awake, what joins them, and the colours that let constraints be
+// solved side by side.
+//
+// Invariant: two constraints of one colour share no dynamic body, apart from the overflow colour,
+// whose constraints are solved one at a time. So the result depends only on the order of the
+// colours, never on lanes or threads.
+#pragma once
+
+#include <bit>
+#include <vector>
+
+#include "base/pool.h"
+
+namespace tumble {
+
+inline constexpr Index ground = 0;  // The body that static colliders belong to.
+inline constexpr int colour_count = 64;
+inline constexpr int overflow_colour = 0;
+inline constexpr std::uint64_t between_bodies = 0x0000fffffffffffe, with_immovable = 0xffff000000000000;
+
+// An awake constraint.
+struct Link {
+    Index id;  // Of the manifold or the joint.
+    Index a, b;
+    std::uint16_t kind;
+    std::uint8_t colour;
+    bool a_is_dynamic : 1, b_is_dynamic : 1;
+};
+
+struct Graph {
+    struct Node {
+        std::uint64_t colours = 0;
+        Index place = none;      // In `awake`.
+        std::uint8_t level = 0;  // Its island takes substeps << level.
+    };
+
+    std::vector<Node> nodes{1};  // By body.
+    std::vector<Index> awake;
+    std::vector<Link> links;
+    bool changed = true;  // Since the last plan.
+
+    bool is_awake(Index body) const { return nodes[body].place != none; }
+    int immovable_constraints(Index body) const {
+        return std::popcount(nodes[body].colours & with_immovable);
+    }
+
+    // Either body may be `none`, if it is not dynamic. Constraints with something immovable get the
+    // highest colours: solved last, they keep a pile from pressing its bottom through the floor.
+    std::uint8_t take_colour(Index a, Index b) {
+        const bool both = a != none && b != none;
+        std::uint64_t free = both ? between_bodies : with_immovable;
+        for (Index body : {a, b}) {
+            if (body != none) free &= ~nodes[body].colours;
+        }
+        if (!free) return overflow_colour;
+        const int colour = both ? std::countr_zero(free) : 63 - std::countl_zero(free);
+        for (Index body : {a, b}) {
+            if (body != none) nodes[body].colours |= std::uint64_t(1) << colour;
+        }
+        return std::uint8_t(colour);
+    }
+
+    void release_colour(Index a, Index b, std::uint8_t colour) {
+        for (Index body : {a, b}) {
+            if (body != none) nodes[body].colours &= ~(std::uint64_t(1) << colour);
+        }
+    }
+};
+
+}  // namespace tumble

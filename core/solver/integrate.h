@@ -1,0 +1,110 @@
+// Moves bodies through one substep, several at a time.
+#pragma once
+
+#include <initializer_list>
+
+#include "solver/data.h"
+#include "solver/lanes.h"
+
+namespace tumble {
+
+// Adds gravity and forces, and starts the constraints warm. What the constraints did to a body in
+// the last substep is its velocity less its unconstrained velocity, so doing it again needs no
+// pass over them.
+template <int N, class F>
+TUMBLE_INLINE void integrate_velocities(const Solve<N>& solve, Index begin, Index end) {
+    const BodyRows<N>& rows = solve.bodies;
+    F* velocity = reinterpret_cast<F*>(rows.velocity + begin);
+    F* unconstrained = reinterpret_cast<F*>(rows.unconstrained + begin);
+    const F* acceleration = reinterpret_cast<const F*>(rows.acceleration + begin);
+    const float h = solve.substep.h;
+    for (std::size_t i = 0; i < (end - begin) * sizeof(Motion<N>) / sizeof(F); ++i) {
+        const F again = velocity[i] - unconstrained[i];
+        unconstrained[i] = velocity[i] + acceleration[i] * h;
+        velocity[i] = unconstrained[i] + again;
+    }
+}
+
+// The rotation by `turn`: a series for a quarter of it, squared twice. Good to 3 radians.
+template <class F>
+TUMBLE_INLINE Rotation<3, F> small_rotation(const Vec<3, F>& turn) {
+    const Vec<3, F> half = turn * splat<F>(0.125);
+    const F x = min(dot(half, half), splat<F>(1));
+    Rotation<3, F> q = unit(Rotation<3, F>{half * (1.0f + x * (1.0f / 3 + x * (2.0f / 15))), splat<F>(1)});
+    for (int i = 0; i < 2; ++i) q = {q.v * (q.w + q.w), q.w * q.w - dot(q.v, q.v)};
+    return q;
+}
+
+template <class F>
+TUMBLE_INLINE Rotation<2, F> small_rotation(const F& turn) {
+    const F quarter = turn * 0.25f, x = min(quarter * quarter, splat<F>(1));
+    const F tangent = quarter * (1.0f + x * (1.0f / 3 + x * (2.0f / 15 + x * (17.0f / 315))));
+    Rotation<2, F> q = unit(Rotation<2, F>{splat<F>(1), tangent});
+    q = q * q;
+    return q * q;
+}
+
+// Euler's equations over h, in principal axes: one Newton step of the implicit midpoint rule,
+// scaled so that the kinetic energy is exactly kept.
+template <class F>
+TUMBLE_INLINE Vec<3, F> spin_freely(const Vec<3, F>& w, const Vec<3, F>& moments, float h) {
+    const Vec<3, F> k = Vec<3, F>{(moments.y - moments.z) / moments.x, (moments.z - moments.x) / moments.y,
+                                  (moments.x - moments.y) / moments.z} *
+                        splat<F>(h);
+    const Vec<3, F> change = k * Vec<3, F>{w.y * w.z, w.z * w.x, w.x * w.y}, half = k * splat<F>(-0.5);
+    const F one = splat<F>(1);
+    const Vec<3, F> x{one, half.y * w.z, half.z * w.y}, y{half.x * w.z, one, half.z * w.x},
+        z{half.x * w.y, half.y * w.x, one};
+    const Vec<3, F> yz = cross(y, z);
+    const Vec<3, F> solved{dot(change, yz), dot(change, cross(z, x)), dot(change, cross(x, y))};
+    const Vec<3, F> next = w + solved * (one / max(dot(x, yz), splat<F>(0.25)));
+    const F before = dot(w * w, moments), after = dot(next * next, moments);
+    return select(after > splat<F>(1e-30), next * sqrt(before * inverse_or_zero(after)), w);
+}
+
+template <int N, class F>
+TUMBLE_INLINE void integrate_positions(const Solve<N>& solve, Index begin, Index end) {
+    const BodyRows<N>& rows = solve.bodies;
+    const float h = solve.substep.h;
+    for (Index first = begin; first < end; first += lane_count<F>) {
+        const F* velocity = reinterpret_cast<const F*>(rows.velocity + first);
+        F* displacement = reinterpret_cast<F*>(rows.displacement + first);
+        for (std::size_t i = 0; i < sizeof(Motion<N>) / sizeof(float); ++i)
+            displacement[i] += velocity[i] * h;
+
+        const auto turn_at = [&](int lane) { return rows.turn + first + lane; };
+        const auto velocity_at = [&](int lane) { return rows.velocity + first + lane; };
+        Turn<N, F> turn = gather<F, Turn<N, F>>(turn_at);
+        Angular<N, F> spin = gather<F, Motion<N, F>>(velocity_at).angular;
+        if constexpr (N == 3) {
+            const auto gyroscope =
+                gather<F, Gyroscope<F>>([&](int lane) { return rows.gyroscope + first + lane; });
+            if (const auto wobbles = gyroscope.active > F{}; bits(wobbles)) {
+                // The body turns about the mean of its old and new spin, which keeps its angular momentum.
+                const Rotation<3, F> axes = turn.rotation * gyroscope.axes;
+                const Vec<3, F> own = inverse(axes) * spin;
+                const Vec<3, F> change =
+                    select(wobbles, axes * (spin_freely(own, gyroscope.moments, h) - own), Vec<3, F>{});
+                const Vec<3, F> mean = spin + change * splat<F>(0.5);
+                const Rotation<3, F> step = small_rotation(mean * splat<F>(h));
+                // The new spin is mean + change / 2, carried round by the step, which leaves mean as it is.
+                const Vec<3, F> gain = (change + step * change) * splat<F>(0.5);
+                Four<F> added{{gain.x, gain.y, gain.z, F{}}};
+                float lanes[lane_count<F>][4];
+                scatter<F>(added, [&](int lane) { return lanes[lane]; });
+                for (int lane = 0; lane < lane_count<F>; ++lane) {
+                    for (Motion<3>* row : {rows.velocity + first + lane, rows.unconstrained + first + lane}) {
+                        store4(&row->angular, load4(&row->angular) + load4(lanes[lane]));
+                    }
+                }
+                turn.rotation = step * turn.rotation;
+                scatter<F>(turn, turn_at);
+                continue;
+            }
+        }
+        turn.rotation = small_rotation(spin * splat<F>(h)) * turn.rotation;
+        scatter<F>(turn, turn_at);
+    }
+}
+
+}  // namespace tumble

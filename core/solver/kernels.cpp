@@ -1,0 +1,87 @@
+// The solver's loops. This file is compiled once for each instruction set, named by TUMBLE_SIMD
+// with TUMBLE_LANES lanes. Apart from its one entry point, nothing here may have external linkage.
+#include "solver/kernels.h"
+
+#include "solver/contact.h"
+#include "solver/integrate.h"
+
+namespace tumble {
+namespace {
+
+using F = float __attribute__((vector_size(4 * TUMBLE_LANES)));
+
+template <Pass pass, int N, bool Two>
+TUMBLE_INLINE bool run_contact(const Solve<N>& solve, const Bundle& bundle) {
+    auto& rows = *static_cast<ContactRows<N, F, Two>*>(bundle.rows);
+    if constexpr (pass == Pass::prepare) rows.prepare(solve, bundle);
+    if constexpr (pass == Pass::warm_start) rows.warm_start(solve, bundle.kind);
+    if constexpr (pass == Pass::bounce)
+        return (bundle.kind & kind::bouncing) && rows.bounce(solve, bundle.kind);
+    if constexpr (pass == Pass::measure) rows.measure(solve, bundle.kind);
+    if constexpr (pass == Pass::push) rows.push(solve, bundle.kind);
+    if constexpr (pass == Pass::relax) rows.relax(solve, bundle.kind);
+    if constexpr (pass == Pass::store) rows.store(solve, bundle);
+    return false;
+}
+
+template <Pass pass, int N>
+[[gnu::flatten, gnu::noinline]] bool run_pass(const Solve<N>& given, const Bundle* begin, const Bundle* end) {
+    const Solve<N> solve = given;  // A copy that no store can alias.
+    bool bounced = false;
+    for (const Bundle* bundle = begin; bundle != end; ++bundle) {
+        if (bundle->kind & kind::one_body) {
+            bounced |= run_contact<pass, N, false>(solve, *bundle);
+        } else {
+            bounced |= run_contact<pass, N, true>(solve, *bundle);
+        }
+    }
+    return bounced;
+}
+
+template <int N>
+bool run(Pass pass, const Solve<N>& solve, const Bundle* begin, const Bundle* end) {
+    switch (pass) {
+        case Pass::prepare:
+            return run_pass<Pass::prepare>(solve, begin, end);
+        case Pass::warm_start:
+            return run_pass<Pass::warm_start>(solve, begin, end);
+        case Pass::bounce:
+            return run_pass<Pass::bounce>(solve, begin, end);
+        case Pass::measure:
+            return run_pass<Pass::measure>(solve, begin, end);
+        case Pass::push:
+            return run_pass<Pass::push>(solve, begin, end);
+        case Pass::relax:
+            return run_pass<Pass::relax>(solve, begin, end);
+        default:
+            return run_pass<Pass::store>(solve, begin, end);
+    }
+}
+
+template <int N>
+[[gnu::flatten]] std::size_t bundle_bytes(std::uint32_t kind) {
+    return kind & kind::one_body ? ContactRows<N, F, false>::bytes(kind)
+                                 : ContactRows<N, F, true>::bytes(kind);
+}
+
+template <int N>
+[[gnu::flatten]] void velocities(const Solve<N>& solve, Index begin, Index end) {
+    integrate_velocities<N, F>(solve, begin, end);
+}
+
+template <int N>
+[[gnu::flatten]] void positions(const Solve<N>& solve, Index begin, Index end) {
+    integrate_positions<N, F>(solve, begin, end);
+}
+
+template <int N>
+constexpr Kernels<N> kernels_for{bundle_bytes<N>, run<N>, velocities<N>, positions<N>};
+
+}  // namespace
+
+#define TUMBLE_TEXT(name) #name
+#define TUMBLE_NAME(name) TUMBLE_TEXT(name)
+const InstructionSet simd::TUMBLE_SIMD{TUMBLE_NAME(TUMBLE_SIMD), TUMBLE_LANES, kernels_for<2>,
+                                       kernels_for<3>};
+
+}  // namespace tumble

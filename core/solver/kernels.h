@@ -1,0 +1,44 @@
+// The solver, compiled for each instruction set, and the choice between them.
+#pragma once
+
+#include "solver/data.h"
+
+namespace tumble {
+
+inline constexpr Index widest_lanes = 8;
+
+template <int N>
+struct Kernels {
+    std::size_t (*bundle_bytes)(std::uint32_t kind);
+    // Returns whether anything bounced.
+    bool (*run)(Pass, const Solve<N>&, const Bundle* begin, const Bundle* end);
+    // Slot ranges are multiples of the lane count.
+    void (*integrate_velocities)(const Solve<N>&, Index begin, Index end);
+    void (*integrate_positions)(const Solve<N>&, Index begin, Index end);
+};
+
+struct InstructionSet {
+    const char* name;
+    Index lanes;
+    Kernels<2> in_2d;
+    Kernels<3> in_3d;
+
+    template <int N>
+    const Kernels<N>& kernels() const {
+        if constexpr (N == 3) {
+            return in_3d;
+        } else {
+            return in_2d;
+        }
+    }
+};
+
+namespace simd {
+extern const InstructionSet sse2, avx2, neon, portable;
+}
+
+// The widest that the processor runs, and no wider than the variable TUMBLE_SIMD asks for.
+// Throws std::invalid_argument if that names none.
+const InstructionSet& choose_instruction_set();
+
+}  // namespace tumble

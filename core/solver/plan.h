@@ -1,0 +1,232 @@
+// Decides who solves what. A plan holds until the graph changes.
+//
+// Islands are packed into batches that share a substep count. A small batch is one section, which
+// a single thread takes through the whole step without waiting for anyone. A large island's batch
+// has a section for each thread, and they meet after every colour. Every body sees its constraints
+// in colour order either way, so the plan may depend on the thread count while results do not.
+#pragma once
+
+#include <numeric>
+#include <utility>
+
+#include "solver/graph.h"
+#include "solver/kernels.h"
+
+namespace tumble {
+
+struct alignas(64) CacheLine {
+    char bytes[64];
+};
+
+struct alignas(128) Section {
+    // Slots hold its own bodies, then a private copy of the immovable body of each two-body
+    // constraint, so that no two lanes or threads ever write to one.
+    Index first_slot = 0, end_slot = 0;
+    std::vector<Index> bodies, copies;
+    std::vector<Index> links;
+
+    std::vector<Lane> lanes;
+    std::vector<Bundle> bundles;
+    Index colour_starts[colour_count + 1] = {};
+    std::uint64_t colours = 0;
+    bool may_bounce = false, bounced = false;
+    std::vector<CacheLine> rows;
+    std::vector<Index> counts;
+
+    const Bundle* begin(int colour) const { return bundles.data() + colour_starts[colour]; }
+    const Bundle* end(int colour) const { return begin(colour + 1); }
+};
+
+struct Batch {
+    Index first_section, sections;
+    int level;
+};
+
+class Plan {
+  public:
+    std::vector<Section> sections;  // Only the first few may be in use; the rest keep their memory.
+    std::vector<Batch> small, large;
+    std::vector<Index> island;  // By place in graph.awake: the place of the island's first body.
+    std::vector<Index> slot;    // By body.
+    Index slot_count = 0;
+    int threads = 0;
+
+    void build(const Graph& graph, int thread_count, Index lanes) {
+        threads = thread_count;
+        find_islands(graph);
+        assign_sections(graph);
+        const Index count = used_;
+        for (Index i = 0; i < graph.links.size(); ++i) {
+            const Link& link = graph.links[i];
+            const Index owner = graph.nodes[link.b_is_dynamic ? link.b : link.a].place;
+            Index index = section_of_[owner];
+            if (link.colour == overflow_colour)
+                index = islands_[island[owner]].section;  // One thread, in order.
+            Section& section = sections[index];
+            section.links.push_back(i);
+            if (needs_copy(link)) section.copies.push_back(link.a_is_dynamic ? link.b : link.a);
+        }
+        slot.resize(graph.nodes.size());
+        slot_count = 0;
+        for (Index i = 0; i < count; ++i) {
+            Section& section = sections[i];
+            section.first_slot = slot_count;
+            for (Index body : section.bodies) slot[body] = slot_count++;
+            slot_count = (slot_count + Index(section.copies.size()) + lanes - 1) / lanes * lanes;
+            section.end_slot = slot_count;
+        }
+    }
+
+    // Sorts a section's constraints by colour and kind, and cuts them into bundles.
+    void bundle(Section& section, const Graph& graph, Index lanes,
+                std::size_t (*bytes_of)(std::uint32_t)) const {
+        Index kinds = 1;
+        section.colours = 0;
+        section.may_bounce = false;
+        for (Index i : section.links) {
+            const Link& link = graph.links[i];
+            kinds = max(kinds, link.kind + 1);
+            section.colours |= std::uint64_t(1) << link.colour;
+            section.may_bounce |= link.kind < kind::first_joint && (link.kind & kind::bouncing);
+        }
+        Index row_of[colour_count], row_count = 0;
+        for (int colour = 0; colour < colour_count; ++colour) {
+            row_of[colour] = row_count * kinds;
+            row_count += section.colours >> colour & 1;
+        }
+        std::vector<Index>& next = section.counts;
+        next.assign(row_count * kinds, 0);
+        for (Index i : section.links) ++next[row_of[graph.links[i].colour] + graph.links[i].kind];
+
+        section.lanes.resize(section.links.size());
+        section.bundles.clear();
+        std::size_t bytes = 0;
+        for (Index colour = 0, start = 0; colour < colour_count; ++colour) {
+            section.colour_starts[colour] = Index(section.bundles.size());
+            if (!(section.colours >> colour & 1)) continue;
+            const Index width = colour == overflow_colour ? 1 : lanes;
+            for (Index kind = 0; kind < kinds; ++kind) {
+                const Index count = std::exchange(next[row_of[colour] + kind], start);
+                const std::size_t size = count ? bytes_of(kind) : 0;
+                for (Index i = 0; i < count; i += width, bytes += size) {
+                    section.bundles.push_back({&section.lanes[start + i], reinterpret_cast<void*>(bytes),
+                                               kind, min(width, count - i)});
+                }
+                start += count;
+            }
+        }
+        section.colour_starts[colour_count] = Index(section.bundles.size());
+        if (section.rows.size() * sizeof(CacheLine) < bytes) {
+            section.rows = {};
+            section.rows.shrink_to_fit();
+            section.rows.resize(bytes * 5 / 4 / sizeof(CacheLine) + 1);
+        }
+        for (Bundle& b : section.bundles)
+            b.rows = section.rows.data()->bytes + reinterpret_cast<std::size_t>(b.rows);
+
+        Index copy = section.first_slot + Index(section.bodies.size());
+        for (Index i : section.links) {
+            const Link& link = graph.links[i];
+            const Index other = needs_copy(link) ? copy++ : none;
+            section.lanes[next[row_of[link.colour] + link.kind]++] = {
+                link.id, link.a_is_dynamic ? slot[link.a] : other, link.b_is_dynamic ? slot[link.b] : other};
+        }
+    }
+
+  private:
+    static constexpr Index large_island = 600;  // Bodies and constraints: worth the threads' meetings.
+    static constexpr Index batch_size = 1200;   // Fills most bundles, and fits the second-level cache.
+
+    struct Island {
+        Index size, section;
+        int level;
+        Index batch;  // In `large`, or none.
+    };
+
+    static bool needs_copy(const Link& link) {
+        const bool is_one_body = link.kind < kind::first_joint && (link.kind & kind::one_body);
+        return !is_one_body && !(link.a_is_dynamic && link.b_is_dynamic);
+    }
+
+    void find_islands(const Graph& graph) {
+        island.resize(graph.awake.size());
+        std::iota(island.begin(), island.end(), 0);
+        weight_.assign(graph.awake.size(), 1);
+        const auto root = [&](Index i) {
+            while (island[i] != i) i = island[i] = island[island[i]];
+            return i;
+        };
+        for (const Link& link : graph.links) {
+            const Index owner = graph.nodes[link.b_is_dynamic ? link.b : link.a].place;
+            ++weight_[owner];
+            if (!link.a_is_dynamic || !link.b_is_dynamic) continue;
+            const Index a = root(graph.nodes[link.a].place), b = root(owner);
+            island[max(a, b)] = min(a, b);
+        }
+        islands_.assign(graph.awake.size(), {0, none, 0, none});
+        for (Index i = 0; i < island.size(); ++i) {
+            Island& whole = islands_[island[i] = island[island[i]]];
+            whole.size += weight_[i];
+            whole.level = max(whole.level, graph.nodes[graph.awake[i]].level);
+        }
+    }
+
+    Index open_sections(Index count) {
+        if (sections.size() < used_ + count) sections.resize(used_ + count);
+        for (Index i = used_; i < used_ + count; ++i) {
+            sections[i].bodies.clear(), sections[i].copies.clear(), sections[i].links.clear();
+        }
+        return (used_ += count) - count;
+    }
+
+    void assign_sections(const Graph& graph) {
+        struct Level {
+            Index section = none, room = 0;              // The small batch being filled.
+            Index batch = none, size = 0, assigned = 0;  // The large one.
+        } levels[8];
+        small.clear(), large.clear();
+        used_ = 0;
+        const Index total = Index(graph.awake.size() + graph.links.size());
+        const Index rounds = total / (batch_size * threads) + 1;
+        const Index room = total / (rounds * threads) + 1;
+        for (Index i = 0; i < island.size(); ++i) {
+            if (island[i] != i) continue;
+            Island& whole = islands_[i];
+            Level& level = levels[whole.level];
+            if (threads > 1 && whole.size > max(large_island, total / (8 * threads))) {
+                if (level.batch == none) {
+                    level.batch = Index(large.size());
+                    large.push_back({open_sections(threads), Index(threads), whole.level});
+                }
+                whole.batch = level.batch;
+                whole.section = large[level.batch].first_section;
+                level.size += whole.size;
+                continue;
+            }
+            if (level.room == 0) {
+                level.section = open_sections(1), level.room = room;
+                small.push_back({level.section, 1, whole.level});
+            }
+            whole.section = level.section;
+            level.room -= min(level.room, whole.size);
+        }
+        // The awake bodies are kept roughly in order along the world, so each thread gets a slab.
+        section_of_.resize(island.size());
+        for (Index i = 0; i < island.size(); ++i) {
+            const Island& whole = islands_[island[i]];
+            section_of_[i] = whole.section;
+            if (whole.batch != none) {
+                Level& level = levels[whole.level];
+                section_of_[i] += Index(std::uint64_t(level.assigned) * threads / level.size);
+                level.assigned += weight_[i];
+            }
+            sections[section_of_[i]].bodies.push_back(graph.awake[i]);
+        }
+    }
+
+    std::vector<Island> islands_;
+    std::vector<Index> weight_, section_of_;
+    Index used_ = 0;
+};
+
+}  // namespace tumble

@@ -1,0 +1,244 @@
+// The narrow phase's stage of the step: keeps each watched pair's manifolds current.
+#pragma once
+
+#include "world/contacts.h"
+#include "world/proxies.h"
+
+namespace tumble {
+
+// Turns a patch in a's frame into a manifold. `center_a` and `center_b` are the bodies' centres of
+// mass when the patch was made.
+template <int N>
+Manifold<N> make_manifold(const Collider<N>& a, const Collider<N>& b, const Pose<N>& pose_a,
+                          const Patch<N>& patch, const Vec<N>& center_a, const Vec<N>& center_b,
+                          double slop) {
+    Manifold<N> m;
+    const Material &x = a.material, &y = b.material;
+    m.head.normal = as<float>(pose_a.rotation * patch.normal);
+    m.head.offset = as<float>(center_b - center_a);
+    m.head.static_friction = combine(x.friction_rule, y.friction_rule, x.static_friction, y.static_friction);
+    m.head.dynamic_friction =
+        combine(x.friction_rule, y.friction_rule, x.dynamic_friction, y.dynamic_friction);
+    m.head.slop = float(slop);
+    if (length_squared(a.surface_velocity) + length_squared(b.surface_velocity) > 0) {
+        m.head.surface_velocity = as<float>(pose_a.rotation * as<double>(a.surface_velocity) -
+                                            b.pose.rotation * as<double>(b.surface_velocity));
+    }
+    m.extras.bounciness = combine(x.bounce_rule, y.bounce_rule, x.bounciness, y.bounciness);
+    if (const double radius = min(a.shape->rolling_radius, b.shape->rolling_radius); radius < infinity) {
+        m.extras.rolling_arm = max(x.rolling_friction, y.rolling_friction) * float(radius);
+    }
+    m.kind = std::uint8_t((patch.count - 1) | (a.body == ground ? kind::one_body : 0) |
+                          (m.extras.rolling_arm > 0 ? kind::rolling : 0) |
+                          (m.extras.bounciness > 0 ? kind::bouncing : 0));
+    const Vec<N> from_b = pose_a.position - center_b;
+    for (int i = 0; i < patch.count; ++i) {
+        const PatchPoint<N>& p = patch.points[i];
+        const Vec<N> arm = pose_a.rotation * (p.on_a + patch.normal * p.separation) + from_b;
+        m.points[i] = {padded(as<float>(arm)), float(p.separation)};
+    }
+    return m;
+}
+
+// Hands an old manifold's forces to the new one that is most like it, point by nearest point.
+template <int N>
+void inherit(const Manifold<N>& old, Manifold<N>* fresh, std::size_t count) {
+    Manifold<N>* heir = nullptr;
+    float most = 0.9f;
+    for (Manifold<N>* m = fresh; m != fresh + count; ++m) {
+        if (const float alike = dot(m->head.normal, old.head.normal); alike > most) most = alike, heir = m;
+    }
+    if (!heir) return;
+    heir->head.friction_force += old.head.friction_force;
+    if (heir->count() > 1) heir->head.twist_torque += old.head.twist_torque;
+    if (heir->kind & kind::rolling) heir->extras.rolling_torque += old.extras.rolling_torque;
+    for (int i = 0; i < old.count(); ++i) {
+        int nearest = 0;
+        float least = 3e38f;
+        for (int k = 0; k < heir->count(); ++k) {
+            const float distance = length_squared(heir->points[k].arm - old.points[i].arm);
+            if (distance < least) least = distance, nearest = k;
+        }
+        heir->force[nearest] += old.force[i];
+    }
+}
+
+template <int N>
+class Collide {
+  public:
+    Collide(World<N>& world, Index index, int worker, double dt)
+        : world_(world),
+          index_(index),
+          worker_(worker),
+          dt_(dt),
+          contact_(world.contacts[index]),
+          a_(world.collider(contact_.a())),
+          b_(world.collider(contact_.b())),
+          body_a_(world.bodies[a_.body]),
+          body_b_(world.bodies[b_.body]),
+          size_(min(a_.shape->inner_radius, b_.shape->inner_radius)),
+          reach_(reach_for(size_, world.space.metre)) {}
+
+    // Returns how far the bodies may move before the pair needs another look.
+    double update() {
+        // Contact recycling (Catto, Box3D): manifolds are kept while their bodies have barely moved.
+        // Besides saving time, their fixed arms keep tall stacks steady.
+        const double tolerance = min(reach_.margin / 2, 0.025 * size_);
+        if (contact_.can_recycle) {
+            const double moved = length(body_b_.center - body_a_.center - contact_.offset) +
+                                 turned_since(body_a_, contact_.rotation_a) +
+                                 turned_since(body_b_, contact_.rotation_b);
+            const double coming = length(body_b_.velocity - body_a_.velocity) * dt_;
+            if (moved + coming < tolerance) return tolerance - moved;
+        }
+        const double distance = run(nullptr, 0, true);
+        const std::size_t found = world_.notes[worker_].collision.found.size();
+        if (found == 0) return distance - reach_.margin / 2;
+        if (!contact_.a_is_dynamic) world_.notes[worker_].seams.push_back(index_);
+        return contact_.can_recycle ? tolerance : 0;
+    }
+
+    // Looks again if the pair's points all lie under a face that b rests on in another pair: they
+    // may be on the seam between two flush colliders.
+    void smooth_seam() {
+        constexpr int most = 8;
+        Floor<N> floors[most];
+        int count = 0;
+        const double flush = Collision<N>::flush(reach_.slop);
+        world_.contacts_of(contact_.b(), [&](Index other_index) {
+            const Contact<N>& other = world_.contacts[other_index];
+            if (other_index == index_ || other.a_is_dynamic) return;
+            world_.manifolds_of(other, [&](Index f) {
+                const Manifold<N>& floor = world_.manifolds[f];
+                const Vec<N> up = as<double>(floor.head.normal);
+                const double level = dot(up, on_a(floor, 0));
+                bool covers = false;
+                world_.manifolds_of(contact_, [&](Index own) {
+                    const Manifold<N>& m = world_.manifolds[own];
+                    bool under = length_squared(m.head.normal - floor.head.normal) > 2e-6f;
+                    for (int i = 0; i < m.count(); ++i) under &= dot(up, on_a(m, i)) <= level + flush;
+                    covers |= under;
+                });
+                if (!covers || count == most || !is_face(world_.collider(other.a()), up)) return;
+                floors[count++] = {inverse(a_.pose.rotation) * up,
+                                   level + dot(up, body_b_.center - a_.pose.position)};
+            });
+        });
+        if (count > 0) run(floors, count, false);
+    }
+
+  private:
+    static double turned_since(const Body<N>& body, const Rotation<N, float>& then) {
+        return body.spin_radius > 0 ? chord(as<float>(body.pose.rotation), then) * body.spin_radius : 0;
+    }
+
+    // Where the point meets a, from b's centre of mass.
+    Vec<N> on_a(const Manifold<N>& m, int i) const {
+        const Vec<N> normal = as<double>(m.head.normal), motion = look_ahead();
+        const double separation = m.points[i].separation, closing = -dot(normal, motion);
+        const Vec<N> way = separation > 0 && closing > separation ? motion / closing : -normal;
+        return as<double>(from_padded<N>(m.points[i].arm)) + way * separation;
+    }
+
+    static bool is_face(const Collider<N>& collider, const Vec<N>& normal) {
+        const Vec<N> own = inverse(collider.pose.rotation) * normal;
+        return collider.shape->has_pieces || dot(collider.shape->convex.face_normal(own), own) > 0.99999;
+    }
+
+    Vec<N> look_ahead() const {
+        const double metre = world_.space.metre;
+        const double limit =
+            look_ahead_limit(body_b_, metre) + (a_.body == ground ? 0 : look_ahead_limit(body_a_, metre));
+        return limited((body_b_.velocity - body_a_.velocity) * dt_, limit);
+    }
+
+    double run(const Floor<N>* floors, int floor_count, bool may_write) {
+        Notes<N>& notes = world_.notes[worker_];
+        const Vec<N> motion = look_ahead();
+        Reach reach = reach_;
+        for (const Body<N>* body : {&body_a_, &body_b_}) {
+            const double spin = spin_reach(*body, dt_);
+            if (body->detection == Detection::speculative) reach.margin += spin;
+            reach.keep += spin;
+        }
+        reach.keep += length(motion);
+        const double distance = notes.collision.run(
+            {*a_.shape, *b_.shape, frame_of(to_local(a_.pose, b_.pose)), inverse(a_.pose.rotation) * motion,
+             as<double>(contact_.axis), reach, floors, floor_count});
+        contact_.axis = as<float>(notes.collision.axis);
+        contact_.can_recycle = !notes.collision.found.empty();
+        if (!contact_.can_recycle && contact_.first_manifold == none) return distance;
+
+        const Index first = Index(notes.manifolds.size());
+        for (const auto& found : notes.collision.found) {
+            const Vec<N> travel = a_.pose.rotation * found.travel;
+            Manifold<N> m = make_manifold(a_, b_, a_.pose, found.patch, body_a_.center,
+                                          body_b_.center + travel, reach_.slop);
+            const float still_to_close = float(-dot(found.travel, found.patch.normal));
+            for (int i = 0; i < m.count(); ++i) m.points[i].separation += still_to_close;
+            contact_.can_recycle &= length_squared(found.travel) == 0;
+            notes.manifolds.push_back(m);
+        }
+        contact_.offset = body_b_.center - body_a_.center;
+        contact_.rotation_a = as<float>(body_a_.pose.rotation);
+        contact_.rotation_b = as<float>(body_b_.pose.rotation);
+
+        Manifold<N>* fresh = notes.manifolds.data() + first;
+        const Index count = Index(notes.manifolds.size()) - first;
+        Index old_count = 0;
+        world_.manifolds_of(contact_,
+                            [&](Index old) { inherit(world_.manifolds[old], fresh, count), ++old_count; });
+        if (may_write && old_count == count) {
+            world_.manifolds_of(contact_, [&](Index old) {
+                notes.graph_changed |= overwrite(world_, world_.manifolds[old], *fresh++);
+            });
+            notes.manifolds.resize(first);
+        } else {
+            notes.revisions.push_back({index_, Index(worker_), first, count});
+        }
+        return distance;
+    }
+
+    World<N>& world_;
+    Index index_;
+    int worker_;
+    double dt_;
+    Contact<N>& contact_;
+    const Collider<N>&a_, &b_;
+    const Body<N>&body_a_, &body_b_;
+    double size_;
+    Reach reach_;
+};
+
+template <int N>
+void apply_revisions(World<N>& world, const Team& team) {
+    for (const Revision& r : world.gather(&Notes<N>::revisions)) {
+        set_manifolds(world, r.contact, world.notes[r.worker].manifolds.data() + r.first, r.count);
+    }
+    for (int worker = 0; worker < team.size(); ++worker) {
+        world.notes[worker].manifolds.clear();
+        world.graph.changed |= std::exchange(world.notes[worker].graph_changed, false);
+    }
+}
+
+template <int N>
+void collide(World<N>& world, Team& team, double dt) {
+    if (world.watched[0].empty()) return;
+    visit_watched(world, team, false, [&](const Watch& w, int worker) {
+        return Collide<N>(world, w.contact, worker, dt).update();
+    });
+    apply_revisions(world, team);
+
+    std::vector<Index>& seams = world.gathered.seams;
+    world.notes.drain(&Notes<N>::seams, seams);
+    team.for_ranges(seams.size(), 64, [&](Index begin, Index end, int worker) {
+        for (Index i = begin; i < end; ++i) {
+            const Index body = world.collider(world.contacts[seams[i]].b()).body;
+            if (world.graph.immovable_constraints(body) > 1)
+                Collide<N>(world, seams[i], worker, dt).smooth_seam();
+        }
+    });
+    apply_revisions(world, team);
+}
+
+}  // namespace tumble

@@ -1,0 +1,132 @@
+// Collision and trigger events.
+//
+// Invariant: a contact is reported from its Enter to its Exit, and ending a reported contact in any
+// way writes that Exit. Enter and Exit are written as they happen; Stay, of which there can be
+// thousands, only when someone asks.
+#pragma once
+
+#include "world/world.h"
+
+namespace tumble {
+
+template <int N>
+Event<N>& add_event(const State<N>& world, Events<N>& events, Index index_a, Index index_b, bool is_trigger,
+                    Phase phase) {
+    if (is_trigger && !world.collider(index_a).is_trigger)
+        std::swap(index_a, index_b);  // The trigger comes first.
+    const Collider<N>&a = world.collider(index_a), &b = world.collider(index_b);
+    const bool is_awaited = (a.listens | b.listens) & event_bit(is_trigger, phase);
+    return events.list.emplace_back(
+        Event<N>{a.id, b.id, phase, is_trigger, is_awaited, Index(events.points.size())});
+}
+
+template <int N>
+void describe(const State<N>& world, Events<N>& events, const Contact<N>& contact, Phase phase) {
+    Event<N>& event = add_event(world, events, contact.a(), contact.b(), contact.is_trigger, phase);
+    const Collider<N>&of_a = world.collider(contact.a()), &of_b = world.collider(contact.b());
+    if (contact.is_trigger) return;
+    const Body<N>&a = world.bodies[of_a.body], &b = world.bodies[of_b.body];
+    if (phase == Phase::exit) {
+        event.relative_velocity = a.velocity - b.velocity;
+        return;
+    }
+    Vec<N> middle{};
+    world.manifolds_of(contact, [&](Index index) {
+        const Manifold<N>& m = world.manifolds[index];
+        const Vec<N> normal = as<double>(m.head.normal);
+        event.impulse += as<double>(from_padded<N>(m.friction_impulse));
+        for (int i = 0; i < m.count(); ++i) {
+            const double separation = m.points[i].separation;
+            if (m.impulse[i] == 0 && separation > m.head.slop) continue;
+            // A body that bounced has already left the point of impact.
+            const Vec<N> point = b.center + as<double>(from_padded<N>(m.points[i].arm)) - normal * separation;
+            events.points.push_back({point, normal, m.impulse[i] > 0 ? min(separation, 0.0) : separation});
+            event.impulse += normal * double(m.impulse[i]);
+            middle += point;
+            ++event.point_count;
+        }
+    });
+    middle = event.point_count ? middle / event.point_count : b.center;
+    const auto before = [&](const Body<N>& body) {
+        return as<double>(body.previous_velocity) +
+               cross(as<double>(body.previous_spin), middle - body.center);
+    };
+    event.relative_velocity = before(a) - before(b);
+}
+
+// Whether the last step owes this contact a Stay. Sleeping collisions are silent; overlaps are not.
+template <int N>
+bool stays(const State<N>& world, const Contact<N>& contact) {
+    if (!contact.is_reported || contact.entered == world.steps) return false;
+    return contact.is_trigger || world.graph.is_awake(world.collider(contact.b()).body);
+}
+
+template <int N>
+void report(World<N>& world, Index index, bool touching) {
+    Contact<N>& contact = world.contacts[index];
+    if (contact.is_reported == touching) return;
+    if (!world.is_stepping && stays(world, contact)) describe(world, world.lost_stays, contact, Phase::stay);
+    describe(world, world.coming_events, contact, touching ? Phase::enter : Phase::exit);
+    contact.is_reported = touching;
+    contact.entered = world.steps;
+    if (contact.is_trigger && touching) world.overlaps.insert(index);
+    if (contact.is_trigger && !touching) world.overlaps.erase(index);
+}
+
+// Settles the solid contacts whose manifolds began or ceased to touch in this step.
+template <int N>
+void report_collisions(World<N>& world) {
+    sort_unique(world.unsettled);
+    std::erase_if(world.unsettled, [&](Index index) {
+        const Contact<N>& contact = world.contacts[index];
+        if (contact.a() == none || contact.is_trigger) return true;
+        if (contact.is_reported && contact.entered == world.steps) return false;  // Its Exit can wait a step.
+        bool touching = false;
+        world.manifolds_of(contact, [&](Index m) { touching |= world.manifolds[m].touching; });
+        report(world, index, touching);
+        return true;
+    });
+}
+
+enum class Wanted { triggers, collisions, awaited };
+
+// The last step's events: triggers first; within each kind Enter and Exit as they happened, then Stay.
+template <int N>
+Events<N> collect_events(const State<N>& world, Wanted wanted, bool with_stays) {
+    Events<N> out;
+    for (const bool triggers : {true, false}) {
+        if (wanted == (triggers ? Wanted::collisions : Wanted::triggers)) continue;
+        const auto copy = [&](const Events<N>& from) {
+            for (const Event<N>& event : from.list) {
+                if (event.is_trigger != triggers || (wanted == Wanted::awaited && !event.is_awaited))
+                    continue;
+                out.list.push_back(event);
+                out.list.back().first_point = Index(out.points.size());
+                const auto first = from.points.begin() + event.first_point;
+                out.points.insert(out.points.end(), first, first + event.point_count);
+            }
+        };
+        copy(world.events);
+        if (!with_stays) continue;
+        copy(world.lost_stays);
+        std::vector<Index> staying;
+        const auto consider = [&](Index index) {
+            const Contact<N>& contact = world.contacts[index];
+            if (!stays(world, contact)) return;
+            const unsigned listens =
+                world.collider(contact.a()).listens | world.collider(contact.b()).listens;
+            if (wanted != Wanted::awaited || (listens & event_bit(triggers, Phase::stay)))
+                staying.push_back(index);
+        };
+        if (triggers) {
+            for (Index index : world.overlaps) consider(index);
+        } else {
+            for (const Watch& watch : world.watched[0]) consider(watch.contact);
+        }
+        sort_unique(staying);
+        for (Index index : staying) describe(world, out, world.contacts[index], Phase::stay);
+    }
+    return out;
+}
+
+}  // namespace tumble

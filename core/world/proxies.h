@@ -1,0 +1,103 @@
+// Keeps colliders' poses and fat boxes in line with their bodies.
+#pragma once
+
+#include "world/world.h"
+
+namespace tumble {
+
+// The distances at which two shapes interact. They shrink with the smaller one.
+inline Reach reach_for(double inner_radius, double metre) {
+    const double margin = min(0.02 * metre, inner_radius);
+    return {min(0.005 * metre, 0.1 * inner_radius), margin, margin};
+}
+
+// How far ahead contacts are looked for. Beyond it, the sweep after the solve takes over.
+template <int N>
+double look_ahead_limit(const Body<N>& body, double metre) {
+    return body.detection == Detection::speculative ? infinity : min(double(body.inner_radius), 2 * metre);
+}
+
+template <int N>
+double spin_reach(const Body<N>& body, double dt) {
+    return min(length(body.spin) * dt, 2.0) * body.spin_radius;
+}
+
+// Calls regrow(collider, box) if the collider's fat box no longer suits it.
+template <int N, class Regrow>
+void fit_proxy(const Space<N>& space, Index index, const Vec<N>& motion, double spin, Regrow&& regrow) {
+    const Collider<N>& collider = space.colliders[index];
+    const Shape<N>& shape = *collider.shape;
+    const double margin = reach_for(shape.inner_radius, space.metre).margin;
+    const Bounds<N> needed = shape.bounds(frame_of(collider.pose)).grown(margin / 2 + spin).swept(motion);
+    const double slack = collider.body == ground ? 0 : min(0.05 * space.metre, 0.25 * shape.inner_radius);
+    const Bounds<N> fat = widen(space.broad_phase.box(index));
+    const double too_loose = 4 * (slack + largest(abs(motion))) + 1e-6 * largest(abs(needed.high));
+    if (fat.contains(needed) && needed.grown(too_loose).contains(fat)) return;
+    regrow(index, round_out(needed.grown(slack).swept(motion * 2.0)));
+}
+
+template <int N, class Regrow>
+void follow_body(State<N>& world, Index index, double dt, Regrow&& regrow) {
+    const Body<N>& body = world.bodies[index];
+    const double speed = length(body.velocity), spin = spin_reach(body, dt);
+    world.odometers[index].expected = world.odometers[index].travelled + speed * dt + spin;
+    const double limit = look_ahead_limit(body, world.space.metre);
+    const Vec<N> motion = body.velocity * (speed * dt > limit ? limit / speed : dt);
+    world.colliders_of(index, [&](Index c) {
+        Collider<N>& collider = world.collider(c);
+        collider.pose = body.pose * collider.local;
+        if (collider.enabled) fit_proxy(world.space, c, motion, limit == infinity ? spin : 0, regrow);
+    });
+}
+
+template <int N>
+void follow_body(State<N>& world, Index index, double dt) {
+    follow_body(world, index, dt,
+                [&](Index c, const FloatBounds<N>& box) { world.space.broad_phase.move(c, box); });
+}
+
+template <int N>
+void mark_stale(State<N>& world, Index body) {
+    if (!std::exchange(world.bodies[body].is_stale, true)) world.stale_bodies.push_back(body);
+}
+
+// Takes the collider out of the broad phase; `sync` puts it back, and its pairs are looked for anew.
+template <int N>
+void reinsert(State<N>& world, Index index) {
+    Collider<N>& collider = world.collider(index);
+    world.space.broad_phase.remove(index);
+    if (collider.body != ground) {
+        world.colliders_of(collider.body, [&](Index other) { world.space.broad_phase.remove(other); });
+        mark_stale(world, collider.body);
+    } else if (!std::exchange(collider.is_stale, true)) {
+        world.stale_colliders.push_back(index);
+    }
+}
+
+// Brings the broad phase up to date with every edit. Steps and queries begin with it.
+template <int N>
+void sync(State<N>& world, double dt) {
+    BroadPhase<N>& broad = world.space.broad_phase;
+    std::vector<Index> members;
+    for (Index index : world.stale_colliders) {
+        Collider<N>& collider = world.collider(index);
+        if (!std::exchange(collider.is_stale, false) || !collider.enabled) continue;
+        members.assign(1, index);
+        broad.add(members, true);
+        fit_proxy<N>(world.space, index, {}, 0,
+                     [&](Index c, const FloatBounds<N>& box) { broad.move(c, box); });
+    }
+    for (Index body : world.stale_bodies) {
+        if (!std::exchange(world.bodies[body].is_stale, false)) continue;
+        members.clear();
+        world.colliders_of(body, [&](Index c) {
+            if (world.collider(c).enabled && !broad.has(c)) members.push_back(c);
+        });
+        broad.add(members, false);
+        follow_body(world, body, dt);
+    }
+    world.stale_colliders.clear(), world.stale_bodies.clear();
+    broad.update();
+}
+
+}  // namespace tumble

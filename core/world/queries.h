@@ -1,0 +1,227 @@
+// Questions about where things are. They read a Space and change nothing, so any number can run at once.
+// Equal distances go to the older collider, whatever the shape of the trees.
+#pragma once
+
+#include "geometry/impact_time.h"
+#include "world/space.h"
+
+namespace tumble {
+
+struct Filter {
+    std::uint32_t layers = 0xffffffff;
+    bool triggers = false;
+    std::vector<Id> ignored;  // Sorted; colliders or bodies.
+
+    template <int N>
+    bool admits(const Collider<N>& c) const {
+        if (!(layers >> c.layer & 1) || (c.is_trigger && !triggers)) return false;
+        return ignored.empty() || !(std::binary_search(ignored.begin(), ignored.end(), c.id) ||
+                                    std::binary_search(ignored.begin(), ignored.end(), c.body_id));
+    }
+};
+
+template <int N>
+struct Hit {
+    Id collider = 0;  // 0 for a miss.
+    double distance = infinity;
+    Vec<N> point{}, normal{};
+    Index piece = none;
+
+    bool operator<(const Hit& x) const {
+        return std::tie(distance, collider, piece) < std::tie(x.distance, x.collider, x.piece);
+    }
+    void keep_nearer(const Hit& other) {
+        if (other.collider && (collider ? other < *this : other.distance <= distance)) *this = other;
+    }
+};
+
+template <int N>
+struct Ray {
+    Vec<N> origin, direction;
+    double length;
+};
+
+template <int N>
+Hit<N> raycast(const Collider<N>& collider, const Ray<N>& ray, double limit) {
+    const Rotation<N> back = inverse(collider.pose.rotation);
+    const Vec<N> origin = back * (ray.origin - collider.pose.position), direction = back * ray.direction;
+    const Shape<N>& shape = *collider.shape;
+    RayHit<N> best{limit, {}};
+    Index piece = none;
+    if (shape.has_pieces) {
+        shape.tree.along(origin, direction, {}, best.distance, [&](Index index) {
+            RayHit<N> hit = best;
+            if (!cast_ray(shape.pieces[index], origin, direction, hit)) return;
+            if (hit.distance < best.distance || index < piece) best = hit, piece = index;
+        });
+        if (piece == none) return {};
+    } else if (!cast_ray(shape.convex, origin, direction, best)) {
+        return {};
+    }
+    return {collider.id, best.distance, ray.origin + ray.direction * best.distance,
+            collider.pose.rotation * best.normal, piece};
+}
+
+// Calls visit(collider) for those near the path of a box, up to `limit`, which `visit` may lower.
+template <int N, class Visit>
+void colliders_along(const Space<N>& space, const Filter& filter, const Vec<N>& origin,
+                     const Vec<N>& direction, const Vec<N>& half, const double& limit, Visit&& visit) {
+    space.broad_phase.search(
+        space.broad_phase.both, none,
+        [&](const Tree<N>& tree, auto&& each) { tree.along(origin, direction, half, limit, each); },
+        [&](Index index) {
+            if (filter.admits(space.colliders[index])) visit(space.colliders[index]);
+        });
+}
+
+template <int N>
+Hit<N> raycast(const Space<N>& space, const Filter& filter, const Ray<N>& ray) {
+    Hit<N> best{.distance = ray.length};
+    colliders_along<N>(
+        space, filter, ray.origin, ray.direction, {}, best.distance,
+        [&](const Collider<N>& collider) { best.keep_nearer(raycast(collider, ray, best.distance)); });
+    return best;
+}
+
+// The first hit on each collider, nearest first.
+template <int N>
+std::vector<Hit<N>> raycast_all(const Space<N>& space, const Filter& filter, const Ray<N>& ray) {
+    std::vector<Hit<N>> hits;
+    colliders_along<N>(space, filter, ray.origin, ray.direction, {}, ray.length,
+                       [&](const Collider<N>& collider) {
+                           if (const Hit<N> hit = raycast(collider, ray, ray.length); hit.collider)
+                               hits.push_back(hit);
+                       });
+    std::sort(hits.begin(), hits.end());
+    return hits;
+}
+
+// Overlap shallower than this is touching: it is what a body at rest shows.
+template <int N>
+double touching_depth(const Space<N>& space, const Shape<N>& shape) {
+    return min(5e-4 * space.metre, 0.01 * shape.inner_radius);
+}
+
+template <int N>
+Hit<N> shape_cast(const Space<N>& space, const Filter& filter, const Shape<N>& shape,
+                  const Rotation<N>& rotation, const Ray<N>& ray) {
+    Hit<N> best{.distance = ray.length};
+    const double depth = touching_depth(space, shape);
+    const Pose<N> start{ray.origin, rotation};
+    const Bounds<N> box = shape.bounds(frame_of(start));
+    colliders_along(space, filter, box.center(), ray.direction, box.half(), best.distance,
+                    [&](const Collider<N>& collider) {
+                        const Frame<N> from = frame_of(to_local(collider.pose, start));
+                        const Vec<N> direction = inverse(collider.pose.rotation) * ray.direction;
+                        const auto path = [&](double distance) {
+                            Frame<N> frame = from;
+                            frame.origin += direction * distance;
+                            return frame;
+                        };
+                        const Shape<N>& target = *collider.shape;
+                        // Past this the shapes have passed each other, so going on shows whether a touch
+                        // would sink in.
+                        const double far = target.convex.is_plane()
+                                               ? 1e12
+                                               : length(from.origin - target.core.center()) +
+                                                     length(shape.core.center()) + target.core_reach +
+                                                     shape.core_reach + target.convex.radius +
+                                                     shape.convex.radius;
+                        shape.pieces_in(shape.core, [&](const Convex<N>& moving, Index) {
+                            const auto test = [&](const Convex<N>& piece, Index index) {
+                                Touch<N> touch{0, gap<N>(piece, moving, from, {}, infinity)};
+                                const bool overlaps = touch.gap.distance < -depth;
+                                if (!overlaps && !first_touch(piece, moving, path, far, far, 2 * depth,
+                                                              1e-4 * depth, touch))
+                                    return;
+                                best.keep_nearer({collider.id, touch.time, collider.pose * touch.gap.point,
+                                                  collider.pose.rotation * touch.gap.normal, index});
+                            };
+                            if (!target.has_pieces) return test(target.convex, none);
+                            const Bounds<N> local = bounds_of(moving, from);
+                            target.tree.along(local.center(), direction, local.half(), best.distance,
+                                              [&](Index index) { test(target.pieces[index], index); });
+                        });
+                    });
+    return best;
+}
+
+// The gap between two shapes in a's frame, if it is at most `limit`.
+template <int N>
+Gap<N> nearest_gap(const Shape<N>& a, const Shape<N>& b, const Frame<N>& b_in_a, double limit, Index& piece) {
+    Gap<N> best{{}, infinity, {}};
+    piece = none;
+    const auto search = [&](const Convex<N>& of_b) {
+        const auto test = [&](const Convex<N>& of_a, Index index) {
+            const Gap<N> found = gap<N>(of_a, of_b, b_in_a, {}, limit);
+            if (found.distance > limit || std::tie(found.distance, index) >= std::tie(best.distance, piece))
+                return;
+            best = found, piece = index, limit = found.distance;
+        };
+        if (!a.has_pieces) return test(a.convex, none);
+        a.tree.near(round_out(bounds_of(of_b, b_in_a)), limit,
+                    [&](Index index) { test(a.pieces[index], index); });
+    };
+    if (!b.has_pieces) {
+        search(b.convex);
+    } else {
+        b.tree.near(round_out(a.bounds(inverse(b_in_a))), limit,
+                    [&](Index index) { search(b.pieces[index]); });
+    }
+    return best;
+}
+
+// The colliders that the shape overlaps, oldest first.
+template <int N>
+std::vector<Id> overlap(const Space<N>& space, const Filter& filter, const Shape<N>& shape,
+                        const Pose<N>& pose) {
+    std::vector<Id> found;
+    space.broad_phase.overlapping(
+        space.broad_phase.both, none, round_out(shape.bounds(frame_of(pose))), [&](Index index) {
+            const Collider<N>& collider = space.colliders[index];
+            Index piece;
+            if (!filter.admits(collider)) return;
+            if (nearest_gap(*collider.shape, shape, frame_of(to_local(collider.pose, pose)), 0, piece)
+                    .distance <= 0) {
+                found.push_back(collider.id);
+            }
+        });
+    sort_unique(found);
+    return found;
+}
+
+// Inside a solid, the point is its own closest point; the normal then leads out.
+template <int N>
+Hit<N> closest_point(const Collider<N>& collider, const Vec<N>& point, double limit) {
+    static const Shape<N> speck;
+    Index piece;
+    const Frame<N> at = frame_of(Rotation<N>::identity(), to_local(collider.pose, point));
+    const Gap<N> found = nearest_gap(*collider.shape, speck, at, limit, piece);
+    if (found.distance > limit || found.distance == infinity) return {};
+    return {collider.id, max(found.distance, 0.0), found.distance < 0 ? point : collider.pose * found.point,
+            collider.pose.rotation * found.normal, piece};
+}
+
+template <int N>
+Hit<N> closest_point(const Space<N>& space, const Filter& filter, const Vec<N>& point, double limit) {
+    Hit<N> best{.distance = limit};
+    const FloatBounds<N> box = round_out(Bounds<N>{point, point});
+    space.broad_phase.search(
+        space.broad_phase.both, none,
+        [&](const Tree<N>& tree, auto&& each) { tree.near(box, best.distance, each); },
+        [&](Index index) {
+            const Collider<N>& collider = space.colliders[index];
+            if (filter.admits(collider)) best.keep_nearer(closest_point(collider, point, best.distance));
+        });
+    return best;
+}
+
+// In the world's frame.
+template <int N>
+Gap<N> closest_points(const Collider<N>& a, const Collider<N>& b) {
+    Index piece;
+    const Gap<N> found = nearest_gap(*a.shape, *b.shape, frame_of(to_local(a.pose, b.pose)), infinity, piece);
+    return {a.pose.rotation * found.normal, found.distance, a.pose * found.point};
+}
+
+}  // namespace tumble

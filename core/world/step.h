@@ -1,0 +1,104 @@
+// One step, from start to finish. step2.cpp and step3.cpp compile it.
+#pragma once
+
+#include <chrono>
+
+#include "world/continuous.h"
+#include "world/order.h"
+#include "world/triggers.h"
+
+namespace tumble {
+
+class Stopwatch {
+  public:
+    // Milliseconds since the last lap.
+    double lap() {
+        const Clock::time_point before = std::exchange(last_, Clock::now());
+        return std::chrono::duration<double, std::milli>(last_ - before).count();
+    }
+
+  private:
+    using Clock = std::chrono::steady_clock;
+    Clock::time_point last_ = Clock::now();
+};
+
+template <int N>
+void solve(World<N>& world, Team& team, const SolverSettings& settings) {
+    const double dt = settings.dt;
+    Solve<N> shared{};
+    shared.manifolds = world.manifolds.data();
+    const auto load = [&](const Section& section, const BodyRows<N>& rows) {
+        load_section(world, section, dt, rows);
+    };
+    const auto finish = [&](const Section& section, const Solve<N>& solve, int worker) {
+        Notes<N>& notes = world.notes[worker];
+        Index slot = section.first_slot;
+        for (Index body : section.bodies) finish_body(world, body, dt, solve.bodies, slot++, notes);
+        for (Index link : section.links) note_touch(world.manifolds[world.graph.links[link].id], notes);
+    };
+    world.solver.run(team, *world.simd, world.graph, shared, settings, load, finish);
+
+    for (const auto& [collider, box] : world.gather(&Notes<N>::regrown))
+        world.space.broad_phase.move(collider, box);
+    for (Index contact : world.gather(&Notes<N>::unsettled)) world.unsettled.push_back(contact);
+    for (Index body : world.gather(&Notes<N>::runaways)) world.runaways.push_back(world.bodies[body].id);
+}
+
+template <int N>
+void step(World<N>& world, double dt) {
+    Stopwatch stopwatch;
+    Timings& timings = world.timings = {};
+    world.is_stepping = true;
+    ++world.steps;
+    world.runaways.clear();
+    const SolverSettings settings{dt, world.settings.substeps, world.settings.bounce_threshold,
+                                  world.space.metre};
+    constexpr std::size_t worth_threads = 400;  // Awake bodies and constraints.
+    Team team(world.graph.awake.size() + world.graph.links.size() < worth_threads ? 1 : world.threads);
+    world.notes.prepare(team);
+
+    set_out(world, dt);
+    sync(world, dt);
+    find_pairs(world, team);
+    restore_order(world);
+    timings.broad_phase = stopwatch.lap();
+
+    collide(world, team, dt);
+    timings.narrow_phase = stopwatch.lap();
+
+    if (!world.graph.awake.empty()) solve(world, team, settings);
+    timings.solver = stopwatch.lap();
+
+    std::vector<std::uint64_t> crossings;
+    if (const std::vector<Index>& fast = world.gather(&Notes<N>::fast); !fast.empty()) {
+        Continuous<N> continuous(world, settings);
+        continuous.run(team, fast);
+        crossings = std::move(continuous.crossings);
+        timings.continuous = stopwatch.lap();
+    }
+    arrive(world, dt);
+    if (!world.space.broad_phase.moved().empty()) {
+        find_pairs(world, team);
+        timings.broad_phase += stopwatch.lap();
+    }
+
+    update_triggers(world, team);
+    for (std::uint64_t key : crossings) {
+        const Index a = Index(key >> 32), b = Index(key), contact = find_contact(world, a, b);
+        if (contact != none && world.contacts[contact].is_reported) continue;  // It ended inside.
+        for (Phase phase : {Phase::enter, Phase::exit})
+            add_event(world, world.coming_events, a, b, true, phase);
+    }
+    report_collisions(world);
+    std::swap(world.events, world.coming_events);
+    world.coming_events.clear(), world.lost_stays.clear();
+    sleep_calm_islands(world, world.gather(&Notes<N>::calm));
+
+    world.time += dt, world.last_dt = dt;
+    world.is_stepping = false;
+    timings.events = stopwatch.lap();
+    timings.step =
+        timings.broad_phase + timings.narrow_phase + timings.solver + timings.continuous + timings.events;
+}
+
+}  // namespace tumble

@@ -1,0 +1,203 @@
+// A world: its state, which is plain data and can be copied, and the scratch space of a step.
+//
+// The functions that work on it are in the other headers of this folder, one subject to a file.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "narrowphase/collision.h"
+#include "solver/solver.h"
+#include "world/body.h"
+
+namespace tumble {
+
+template <int N>
+struct Settings {
+    Vec<N> gravity{}, wind{};
+    double air_density = 1.225;  // kg/m³
+    double fixed_delta_time = 0.02;
+    double sleep_threshold = 0.05, bounce_threshold = 1;  // m/s
+    int substeps = 4;
+    bool allow_sleep = true;
+    std::uint32_t ignored_layers[32] = {};  // Bit k of row i: layers i and k pass through each other.
+};
+
+// Two colliders whose fat boxes overlap. In a solid pair, b's body is dynamic.
+template <int N>
+struct Contact {
+    struct Side {
+        Index collider = none, previous = none, next = none;  // The latter two in that collider's list.
+    };
+
+    Side sides[2];
+    Index first_manifold = none;
+    Index place = none;  // In its list of watched pairs.
+    bool is_trigger = false, a_is_dynamic = false;
+    bool is_reported = false;  // Has had its Enter and not yet its Exit.
+    bool can_recycle = false;
+    std::uint32_t entered = 0;  // The step of its Enter.
+    Vec<N, float> axis{};       // In a's frame.
+    // The bodies when the manifolds were made.
+    Rotation<N, float> rotation_a{}, rotation_b{};
+    Vec<N> offset{};
+
+    Index a() const { return sides[0].collider; }
+    Index b() const { return sides[1].collider; }
+    Side& side_of(Index collider) { return sides[collider == b()]; }
+};
+
+// A pair that the step looks at. It needs no work until its bodies' odometers add up to `valid_until`.
+struct Watch {
+    Index contact, body_a, body_b;
+    double valid_until;
+};
+
+// How far any point of a body has ever moved, and will have after the next step if nothing stops it. m
+struct Odometer {
+    double travelled = 0, expected = 0;
+};
+
+enum class Phase : std::uint8_t { enter, stay, exit };
+
+constexpr std::uint8_t event_bit(bool is_trigger, Phase phase) {
+    return std::uint8_t(1 << (3 * is_trigger + int(phase)));
+}
+
+// Vectors are those that b meets.
+template <int N>
+struct Event {
+    struct Point {
+        Vec<N> point, normal;
+        double separation;
+    };
+
+    Id a, b;
+    Phase phase;
+    bool is_trigger;
+    bool is_awaited;  // By a callback.
+    Index first_point = 0, point_count = 0;
+    Vec<N> relative_velocity{};  // a's less b's, before they met.
+    Vec<N> impulse{};
+};
+
+template <int N>
+struct Events {
+    std::vector<Event<N>> list;
+    std::vector<typename Event<N>::Point> points;
+
+    void clear() { list.clear(), points.clear(); }
+};
+
+template <int N>
+struct Target {
+    Pose<N> pose;
+    bool moves = false, turns = false;
+    Vec<N> velocity{};  // What a dynamic body had before.
+    Angular<N> spin{};
+};
+
+template <int N>
+struct State {
+    Settings<N> settings;
+    Space<N> space;
+    Pool<Body<N>> bodies;
+    std::vector<Odometer> odometers{1};  // By body.
+    Graph graph;
+    Pool<Contact<N>> contacts;
+    Pool<Manifold<N>> manifolds;
+    PairSet pairs;
+    std::vector<Watch> watched[2];        // Solid pairs, then triggers.
+    std::set<Index> overlaps;             // The trigger pairs that are reported.
+    std::set<std::pair<Id, Id>> ignored;  // Bodies or colliders, both ways round.
+    std::map<Index, Target<N>> targets;   // By body.
+    std::vector<Index> stale_bodies, stale_colliders;
+    std::vector<Index> unsettled;  // Contacts that may have begun or ceased to touch.
+    Events<N> events, coming_events;
+    Events<N> lost_stays;  // Of pairs that ended after the last step.
+    Index trigger_count = 0, listener_count = 0, stay_listener_count = 0;
+    Index disorder = 0;  // Grows until the awake lists are sorted again.
+    std::uint32_t steps = 0;
+    double time = 0, last_dt = 0, unspent_time = 0;  // s
+
+    State() { bodies.add(); }  // The ground.
+
+    Collider<N>& collider(Index index) { return space.colliders[index]; }
+    const Collider<N>& collider(Index index) const { return space.colliders[index]; }
+    bool is_dynamic(Index body) const { return body != ground && !bodies[body].is_kinematic; }
+
+    // `visit` may remove the item that it is given.
+    template <class Visit>
+    void colliders_of(Index body, Visit&& visit) const {
+        for (Index index = bodies[body].first_collider; index != none;)
+            visit(std::exchange(index, collider(index).next));
+    }
+    template <class Visit>
+    void contacts_of(Index of, Visit&& visit) {
+        for (Index index = collider(of).first_contact; index != none;) {
+            visit(std::exchange(index, contacts[index].side_of(of).next));
+        }
+    }
+    template <class Visit>
+    void manifolds_of(const Contact<N>& contact, Visit&& visit) const {
+        for (Index index = contact.first_manifold; index != none;)
+            visit(std::exchange(index, manifolds[index].next));
+    }
+};
+
+// New manifolds for a contact, which wait in a worker's list until they can be stored in order.
+struct Revision {
+    Index contact, worker, first, count;
+    bool operator<(const Revision& other) const { return contact < other.contact; }
+};
+
+template <int N>
+struct Regrowth {
+    Index collider;
+    FloatBounds<N> box;
+    bool operator<(const Regrowth& other) const { return collider < other.collider; }
+};
+
+// What a worker collects for the serial parts of the step.
+template <int N>
+struct Notes {
+    Collision<N> collision;
+    std::vector<Manifold<N>> manifolds;
+    std::vector<Revision> revisions;
+    std::vector<Regrowth<N>> regrown;
+    std::vector<std::uint64_t> pairs;
+    std::vector<Index> parted, idle, seams, unsettled, fast, calm, runaways, releveled;
+    bool graph_changed = false;
+};
+
+struct Timings {
+    double broad_phase, narrow_phase, solver, continuous, events, step;  // ms
+};
+
+template <int N>
+struct World : State<N> {
+    // Not state: a restored world must not hand out the same ids again.
+    Id last_id = 0;
+    int threads = 1;
+    const InstructionSet* simd = &choose_instruction_set();
+    bool is_stepping = false;
+    Timings timings{};
+    std::vector<Id> runaways;  // Bodies that the last step had to stop.
+
+    Solver<N> solver;
+    PerWorker<Notes<N>> notes;
+    Notes<N> gathered;
+
+    // All the workers' notes of one kind, in an order that does not depend on timing.
+    template <class Item>
+    std::vector<Item>& gather(std::vector<Item> Notes<N>::* list) {
+        notes.drain(list, gathered.*list);
+        std::sort((gathered.*list).begin(), (gathered.*list).end());
+        return gathered.*list;
+    }
+};
+
+template <int N>
+void step(World<N>& world, double dt);
+
+}  // namespace tumble

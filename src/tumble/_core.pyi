@@ -1,0 +1,891 @@
+# Written by tools/write_stub.py.
+# mypy: ignore-errors
+"""Tumble's engine. Private: use the classes that `tumble` exports."""
+
+from collections.abc import Iterable, Iterator, Sequence
+import enum
+from typing import Annotated, Any, Generic, TypeVar, overload
+
+import numpy
+import numpy.typing
+from numpy.typing import NDArray
+
+
+V = TypeVar("V")
+
+R = TypeVar("R")
+
+A = TypeVar("A")
+
+B = TypeVar("B")
+
+C = TypeVar("C")
+
+class ForceMode(enum.Enum):
+    """How a push is meant."""
+
+    FORCE = 0
+    """N, over the next step."""
+
+    ACCELERATION = 1
+    """m/s², over the next step, whatever the mass."""
+
+    IMPULSE = 2
+    """N·s, at once."""
+
+    VELOCITY_CHANGE = 3
+    """m/s, at once, whatever the mass."""
+
+class Combine(enum.IntEnum):
+    """How two materials' values make one. Of two modes the higher wins."""
+
+    AVERAGE = 0
+
+    GEOMETRIC_MEAN = 1
+
+    MINIMUM = 2
+
+    MULTIPLY = 3
+
+    MAXIMUM = 4
+
+class Constraints(enum.Flag):
+    """Frozen axes: the world's for position, the body's own for rotation."""
+
+    _boundary_: enum.FlagBoundary = enum.FlagBoundary.STRICT
+
+    _flag_mask_: int = 63
+
+    _singles_mask_: int = 63
+
+    _all_bits_: int = 127
+
+    _inverted_: None = None
+
+    NONE = 0
+
+    FREEZE_POSITION_X = 1
+
+    FREEZE_POSITION_Y = 2
+
+    FREEZE_POSITION_Z = 4
+
+    FREEZE_ROTATION_X = 8
+
+    FREEZE_ROTATION_Y = 16
+
+    FREEZE_ROTATION_Z = 32
+
+    FREEZE_POSITION = 7
+
+    FREEZE_ROTATION = 56
+
+    FREEZE_ALL = 63
+
+class Interpolation(enum.Enum):
+    """What `render_position` and `render_rotation` show between steps."""
+
+    NONE = 0
+
+    INTERPOLATE = 1
+    """Between the last two steps: smooth, and one step late."""
+
+    EXTRAPOLATE = 2
+    """Ahead along the velocity."""
+
+class CollisionDetection(enum.Enum):
+    """What a fast body is kept from passing through."""
+
+    DISCRETE = 0
+    """Nothing."""
+
+    CONTINUOUS = 1
+    """Static and kinematic colliders."""
+
+    CONTINUOUS_DYNAMIC = 2
+    """Every collider."""
+
+    CONTINUOUS_SPECULATIVE = 3
+    """Every collider, by contacts made ahead of time, for spin too."""
+
+class Phase(enum.Enum):
+    """Where an event stands in a touch or an overlap."""
+
+    ENTER = 0
+
+    STAY = 1
+
+    EXIT = 2
+
+def check_size(value: object | None, name: str) -> float: ...
+
+def check_finite(value: object | None, name: str) -> float: ...
+
+def check_not_negative(value: object | None, name: str) -> float: ...
+
+def check_share(value: object | None, name: str) -> float: ...
+
+def check_point(value: object, name: str, dimensions: int) -> Any: ...
+
+def check_whole(value: object | None, name: str, low: int, high: int) -> int: ...
+
+def check_flag(value: object | None, name: str) -> bool: ...
+
+class Vector2(Sequence[float]):
+    """
+    An immutable vector. It is a sequence, and mixes with tuples and arrays.
+    """
+
+    def __init__(self, x: float = 0.0, y: float = 0.0) -> None: ...
+
+    def __len__(self) -> int: ...
+
+    @overload
+    def __getitem__(self, arg: int, /) -> float: ...
+
+    @overload
+    def __getitem__(self, arg: slice, /) -> tuple[float, ...]: ...
+
+    def __iter__(self) -> Iterator[float]: ...
+
+    def index(self, value: float, start: int = 0, stop: int = 4) -> int: ...
+
+    def count(self, arg: object, /) -> int: ...
+
+    def __hash__(self) -> int: ...
+
+    def __eq__(self, arg: object | None) -> bool: ...
+
+    def __repr__(self) -> str: ...
+
+    def __reduce__(self) -> tuple[object, ...]: ...
+
+    @property
+    def x(self) -> float: ...
+
+    @property
+    def y(self) -> float: ...
+
+    __array_priority__: float = -1.0
+
+    def __add__(self, arg: numpy.typing.ArrayLike, /) -> Vector2: ...
+
+    def __radd__(self, arg: numpy.typing.ArrayLike, /) -> Vector2: ...
+
+    def __sub__(self, arg: numpy.typing.ArrayLike, /) -> Vector2: ...
+
+    def __rsub__(self, arg: numpy.typing.ArrayLike, /) -> Vector2: ...
+
+    def __mul__(self, arg: float, /) -> Vector2: ...
+
+    def __rmul__(self, arg: float, /) -> Vector2: ...
+
+    def __truediv__(self, arg: float, /) -> Vector2: ...
+
+    def __neg__(self) -> Vector2: ...
+
+    def __abs__(self) -> float: ...
+
+    @property
+    def magnitude(self) -> float: ...
+
+    @property
+    def sqr_magnitude(self) -> float: ...
+
+    @property
+    def normalized(self) -> Vector2:
+        """Of length 1; zero stays zero."""
+
+    def dot(self, other: numpy.typing.ArrayLike) -> float: ...
+
+    def cross(self, other: numpy.typing.ArrayLike) -> float: ...
+
+    def scale(self, other: numpy.typing.ArrayLike) -> Vector2:
+        """Component by component."""
+
+    def distance(self, other: numpy.typing.ArrayLike) -> float: ...
+
+    def angle(self, other: numpy.typing.ArrayLike) -> float:
+        """In degrees, from 0 to 180."""
+
+    def lerp(self, other: numpy.typing.ArrayLike, t: float) -> Vector2:
+        """The point a share `t` of the way; `t` is kept within 0 and 1."""
+
+    def move_towards(self, target: numpy.typing.ArrayLike, max_distance: float) -> Vector2: ...
+
+    def clamp_magnitude(self, max_length: float) -> Vector2: ...
+
+    def project(self, onto: numpy.typing.ArrayLike) -> Vector2: ...
+
+    def project_on_plane(self, normal: numpy.typing.ArrayLike) -> Vector2: ...
+
+    def reflect(self, normal: numpy.typing.ArrayLike) -> Vector2: ...
+
+    zero: Vector2 = ...
+
+    one: Vector2 = ...
+
+    right: Vector2 = ...
+
+    left: Vector2 = ...
+
+    up: Vector2 = ...
+
+    down: Vector2 = ...
+
+    @property
+    def perpendicular(self) -> Vector2:
+        """A quarter turn counter-clockwise."""
+
+    def rotated(self, degrees: float) -> Vector2: ...
+
+class Vector3(Sequence[float]):
+    """
+    An immutable vector. It is a sequence, and mixes with tuples and arrays.
+    """
+
+    def __init__(self, x: float = 0.0, y: float = 0.0, z: float = 0.0) -> None: ...
+
+    def __len__(self) -> int: ...
+
+    @overload
+    def __getitem__(self, arg: int, /) -> float: ...
+
+    @overload
+    def __getitem__(self, arg: slice, /) -> tuple[float, ...]: ...
+
+    def __iter__(self) -> Iterator[float]: ...
+
+    def index(self, value: float, start: int = 0, stop: int = 4) -> int: ...
+
+    def count(self, arg: object, /) -> int: ...
+
+    def __hash__(self) -> int: ...
+
+    def __eq__(self, arg: object | None) -> bool: ...
+
+    def __repr__(self) -> str: ...
+
+    def __reduce__(self) -> tuple[object, ...]: ...
+
+    @property
+    def x(self) -> float: ...
+
+    @property
+    def y(self) -> float: ...
+
+    @property
+    def z(self) -> float: ...
+
+    __array_priority__: float = -1.0
+
+    def __add__(self, arg: numpy.typing.ArrayLike, /) -> Vector3: ...
+
+    def __radd__(self, arg: numpy.typing.ArrayLike, /) -> Vector3: ...
+
+    def __sub__(self, arg: numpy.typing.ArrayLike, /) -> Vector3: ...
+
+    def __rsub__(self, arg: numpy.typing.ArrayLike, /) -> Vector3: ...
+
+    def __mul__(self, arg: float, /) -> Vector3: ...
+
+    def __rmul__(self, arg: float, /) -> Vector3: ...
+
+    def __truediv__(self, arg: float, /) -> Vector3: ...
+
+    def __neg__(self) -> Vector3: ...
+
+    def __abs__(self) -> float: ...
+
+    @property
+    def magnitude(self) -> float: ...
+
+    @property
+    def sqr_magnitude(self) -> float: ...
+
+    @property
+    def normalized(self) -> Vector3:
+        """Of length 1; zero stays zero."""
+
+    def dot(self, other: numpy.typing.ArrayLike) -> float: ...
+
+    def cross(self, other: numpy.typing.ArrayLike) -> Vector3: ...
+
+    def scale(self, other: numpy.typing.ArrayLike) -> Vector3:
+        """Component by component."""
+
+    def distance(self, other: numpy.typing.ArrayLike) -> float: ...
+
+    def angle(self, other: numpy.typing.ArrayLike) -> float:
+        """In degrees, from 0 to 180."""
+
+    def lerp(self, other: numpy.typing.ArrayLike, t: float) -> Vector3:
+        """The point a share `t` of the way; `t` is kept within 0 and 1."""
+
+    def move_towards(self, target: numpy.typing.ArrayLike, max_distance: float) -> Vector3: ...
+
+    def clamp_magnitude(self, max_length: float) -> Vector3: ...
+
+    def project(self, onto: numpy.typing.ArrayLike) -> Vector3: ...
+
+    def project_on_plane(self, normal: numpy.typing.ArrayLike) -> Vector3: ...
+
+    def reflect(self, normal: numpy.typing.ArrayLike) -> Vector3: ...
+
+    zero: Vector3 = ...
+
+    one: Vector3 = ...
+
+    right: Vector3 = ...
+
+    left: Vector3 = ...
+
+    up: Vector3 = ...
+
+    down: Vector3 = ...
+
+    forward: Vector3 = ...
+
+    back: Vector3 = ...
+
+class Quaternion(Sequence[float]):
+    """An immutable rotation, as (x, y, z, w)."""
+
+    def __init__(self, x: float = 0.0, y: float = 0.0, z: float = 0.0, w: float = 1.0) -> None: ...
+
+    def __len__(self) -> int: ...
+
+    @overload
+    def __getitem__(self, arg: int, /) -> float: ...
+
+    @overload
+    def __getitem__(self, arg: slice, /) -> tuple[float, ...]: ...
+
+    def __iter__(self) -> Iterator[float]: ...
+
+    def index(self, value: float, start: int = 0, stop: int = 4) -> int: ...
+
+    def count(self, arg: object, /) -> int: ...
+
+    def __hash__(self) -> int: ...
+
+    def __eq__(self, arg: object | None) -> bool: ...
+
+    def __repr__(self) -> str: ...
+
+    def __reduce__(self) -> tuple[object, ...]: ...
+
+    @property
+    def x(self) -> float: ...
+
+    @property
+    def y(self) -> float: ...
+
+    @property
+    def z(self) -> float: ...
+
+    @property
+    def w(self) -> float: ...
+
+    __array_priority__: float = -1.0
+
+    @staticmethod
+    def euler(x: float = 0.0, y: float = 0.0, z: float = 0.0) -> Quaternion:
+        """Turns about Z, then X, then Y, in degrees."""
+
+    @staticmethod
+    def angle_axis(degrees: float, axis: numpy.typing.ArrayLike) -> Quaternion: ...
+
+    @staticmethod
+    def from_to_rotation(from_direction: numpy.typing.ArrayLike, to_direction: numpy.typing.ArrayLike) -> Quaternion:
+        """The shortest turn from one direction to another."""
+
+    @staticmethod
+    def look_rotation(forward: numpy.typing.ArrayLike, up: numpy.typing.ArrayLike = (0, 1, 0)) -> Quaternion:
+        """Points -Z along `forward`, with +Y as near `up` as it can be."""
+
+    @overload
+    def __mul__(self, arg: Quaternion, /) -> Quaternion: ...
+
+    @overload
+    def __mul__(self, arg: numpy.typing.ArrayLike, /) -> Vector3: ...
+
+    @property
+    def euler_angles(self) -> Vector3:
+        """Degrees about X, Y and Z, each from 0 up to 360."""
+
+    @property
+    def inverse(self) -> Quaternion: ...
+
+    @property
+    def normalized(self) -> Quaternion: ...
+
+    def to_angle_axis(self) -> tuple[float, Vector3]:
+        """The shortest turn, as degrees and an axis."""
+
+    def dot(self, other: numpy.typing.ArrayLike) -> float: ...
+
+    def angle(self, other: numpy.typing.ArrayLike) -> float:
+        """The degrees between two rotations."""
+
+    def slerp(self, other: numpy.typing.ArrayLike, t: float) -> Quaternion:
+        """A share `t` of the shortest way; `t` is kept within 0 and 1."""
+
+    def rotate_towards(self, other: numpy.typing.ArrayLike, max_degrees: float) -> Quaternion: ...
+
+    identity: Quaternion = ...
+
+class Geometry:
+    @staticmethod
+    def sphere(arg: float, /) -> Geometry: ...
+
+    @staticmethod
+    def box(size: numpy.typing.ArrayLike | None) -> Geometry: ...
+
+    @staticmethod
+    def capsule(arg0: float, arg1: float, /) -> Geometry: ...
+
+    @staticmethod
+    def cylinder(arg0: float, arg1: float, /) -> Geometry: ...
+
+    @staticmethod
+    def plane() -> Geometry: ...
+
+    @staticmethod
+    def hull(arg0: Annotated[NDArray[numpy.float64], dict(shape=(None, 3), order='C', device='cpu', writable=False)], arg1: int, /) -> Geometry: ...
+
+    @staticmethod
+    def mesh(arg0: Annotated[NDArray[numpy.float64], dict(shape=(None, 3), order='C', device='cpu', writable=False)], arg1: Annotated[NDArray[numpy.uint32], dict(shape=(None, 3), order='C', device='cpu', writable=False)], /) -> Geometry: ...
+
+    @property
+    def measure(self) -> float: ...
+
+    @property
+    def vertices(self) -> list[Vector3]: ...
+
+    @property
+    def triangles(self) -> list[list[int]]: ...
+
+class Surface:
+    def __init__(self, arg0: float, arg1: float, arg2: float, arg3: float, arg4: Combine, arg5: Combine, arg6: int, arg7: int, /) -> None: ...
+
+class World(Generic[V, R, A, B, C]):
+    def __init__(self, arg: int, /) -> None: ...
+
+    @property
+    def gravity(self) -> V:
+        """m/s²."""
+
+    @gravity.setter
+    def gravity(self, value: numpy.typing.ArrayLike | None) -> None: ...
+
+    @property
+    def wind(self) -> V:
+        """The air's velocity, felt by bodies with a `drag_coefficient`. m/s."""
+
+    @wind.setter
+    def wind(self, value: numpy.typing.ArrayLike | None) -> None: ...
+
+    @property
+    def air_density(self) -> float:
+        """kg/m³."""
+
+    @air_density.setter
+    def air_density(self, value: float | None) -> None: ...
+
+    @property
+    def allow_sleep(self) -> bool:
+        """Whether resting bodies may leave the simulation."""
+
+    @allow_sleep.setter
+    def allow_sleep(self, value: bool | None) -> None: ...
+
+    @property
+    def fixed_delta_time(self) -> float:
+        """The length of a step, in seconds."""
+
+    @fixed_delta_time.setter
+    def fixed_delta_time(self, value: float | None) -> None: ...
+
+    @property
+    def sleep_threshold(self) -> float:
+        """Bodies slower than this for half a second sleep. m/s."""
+
+    @sleep_threshold.setter
+    def sleep_threshold(self, value: float | None) -> None: ...
+
+    @property
+    def bounce_threshold(self) -> float:
+        """Impacts slower than this do not bounce. m/s."""
+
+    @bounce_threshold.setter
+    def bounce_threshold(self, value: float | None) -> None: ...
+
+    @property
+    def substeps(self) -> int:
+        """The least number of solver rounds in a step."""
+
+    @substeps.setter
+    def substeps(self, value: int | None) -> None: ...
+
+    @property
+    def threads(self) -> int:
+        """
+        The most threads that a step uses. None chooses. Results never depend on it.
+        """
+
+    @threads.setter
+    def threads(self, value: int | None | None) -> None: ...
+
+    @property
+    def time(self) -> float:
+        """Seconds simulated so far."""
+
+    @property
+    def _unspent_time(self) -> float: ...
+
+    @_unspent_time.setter
+    def _unspent_time(self, value: float | None) -> None: ...
+
+    def _raycast(self, arg0: numpy.typing.ArrayLike | None, arg1: numpy.typing.ArrayLike | None, arg2: float | None, arg3: tuple[int | None, bool, Sequence[int]] | None | None) -> tuple[int, float, V, V, int] | None: ...
+
+    def _linecast(self, arg0: numpy.typing.ArrayLike | None, arg1: numpy.typing.ArrayLike | None, arg2: tuple[int | None, bool, Sequence[int]] | None | None) -> tuple[int, float, V, V, int] | None: ...
+
+    def _raycast_all(self, arg0: numpy.typing.ArrayLike | None, arg1: numpy.typing.ArrayLike | None, arg2: float | None, arg3: tuple[int | None, bool, Sequence[int]] | None | None) -> list[tuple[int, float, V, V, int]]: ...
+
+    def _shape_cast(self, arg0: Geometry, arg1: numpy.typing.ArrayLike | None | None, arg2: numpy.typing.ArrayLike | None, arg3: numpy.typing.ArrayLike | None, arg4: float | None, arg5: tuple[int | None, bool, Sequence[int]] | None | None) -> tuple[int, float, V, V, int] | None: ...
+
+    def _overlap(self, arg0: Geometry, arg1: numpy.typing.ArrayLike | None, arg2: numpy.typing.ArrayLike | None | None, arg3: tuple[int | None, bool, Sequence[int]] | None | None) -> list[int]: ...
+
+    def _closest_point(self, arg0: numpy.typing.ArrayLike | None, arg1: float | None, arg2: tuple[int | None, bool, Sequence[int]] | None | None) -> tuple[int, float, V, V, int] | None: ...
+
+    def _closest_points(self, a: object, b: object, /) -> tuple[V, V, V, float]: ...
+
+    def _batch(self, arg0: tuple[int | None, bool, Sequence[int]] | None | None, arg1: Geometry | None, arg2: numpy.typing.ArrayLike | None | None, arg3: Annotated[NDArray[numpy.float64], dict(order='C', device='cpu', writable=False)], arg4: Annotated[NDArray[numpy.float64], dict(order='C', device='cpu', writable=False)] | None, arg5: Annotated[NDArray[numpy.float64], dict(order='C', device='cpu', writable=False)], arg6: Annotated[NDArray[numpy.int64], dict(order='C', device='cpu')], arg7: Annotated[NDArray[numpy.float64], dict(order='C', device='cpu')], arg8: Annotated[NDArray[numpy.float64], dict(order='C', device='cpu')], arg9: Annotated[NDArray[numpy.float64], dict(order='C', device='cpu')], arg10: Annotated[NDArray[numpy.int32], dict(order='C', device='cpu')]) -> None: ...
+
+    def _freeze(self, source: object, /) -> None: ...
+
+    def _step(self, dt: float | None | None) -> bool: ...
+
+    def _runaways(self) -> list[int]: ...
+
+    def _events(self, arg0: bool, arg1: bool, /) -> list[tuple[int, int, Phase, bool, V, V, list[tuple[V, V, float]]]]: ...
+
+    def _awaited_events(self) -> list[tuple[int, int, Phase, bool, V, V, list[tuple[V, V, float]]]]: ...
+
+    def _ignore_pair(self, arg0: object, arg1: object, arg2: bool, /) -> None: ...
+
+    def _ignore_layers(self, arg0: int, arg1: int, arg2: bool, /) -> None: ...
+
+    def _are_layers_ignored(self, arg0: int, arg1: int, /) -> bool: ...
+
+    def _stats(self) -> dict[str, Any]: ...
+
+class Body(Generic[V, R, A, B, C]):
+    def __init__(self, world: object, shape: Geometry | None, material: Surface, layer: int, settings: tuple[object, ...]) -> None: ...
+
+    @property
+    def id(self) -> int:
+        """A number that no other object of its world ever has."""
+
+    @property
+    def is_removed(self) -> bool: ...
+
+    @property
+    def position(self) -> V:
+        """Setting it teleports. m."""
+
+    @position.setter
+    def position(self, value: numpy.typing.ArrayLike | None) -> None: ...
+
+    @property
+    def rotation(self) -> R:
+        """Setting it teleports. A quaternion; in 2D, degrees from -180 to 180."""
+
+    @rotation.setter
+    def rotation(self, value: numpy.typing.ArrayLike | None) -> None: ...
+
+    @property
+    def velocity(self) -> V:
+        """Of the centre of mass. m/s."""
+
+    @velocity.setter
+    def velocity(self, value: numpy.typing.ArrayLike | None) -> None: ...
+
+    @property
+    def angular_velocity(self) -> A:
+        """About world axes. rad/s."""
+
+    @angular_velocity.setter
+    def angular_velocity(self, value: numpy.typing.ArrayLike | None) -> None: ...
+
+    @property
+    def world_center_of_mass(self) -> V: ...
+
+    @property
+    def render_position(self) -> V:
+        """Where to draw it after `world.advance`."""
+
+    @property
+    def render_rotation(self) -> R:
+        """How to draw it after `world.advance`."""
+
+    @property
+    def acceleration(self) -> V:
+        """The change of velocity over the last step. m/s²."""
+
+    @property
+    def momentum(self) -> V:
+        """kg·m/s."""
+
+    @property
+    def angular_momentum(self) -> A:
+        """About its centre of mass. kg·m²/s."""
+
+    @property
+    def kinetic_energy(self) -> float:
+        """Of moving and of turning. J."""
+
+    @property
+    def is_sleeping(self) -> bool: ...
+
+    @property
+    def mass(self) -> float:
+        """kg. Nothing moves a body of infinite mass, not even gravity."""
+
+    @mass.setter
+    def mass(self, value: float | None) -> None: ...
+
+    @property
+    def density(self) -> float | None:
+        """If set, the mass follows the colliders. kg/m³; in 2D, kg/m²."""
+
+    @density.setter
+    def density(self, value: float | None | None) -> None: ...
+
+    @property
+    def center_of_mass(self) -> V:
+        """In its own frame. Once set, it no longer follows the colliders."""
+
+    @center_of_mass.setter
+    def center_of_mass(self, value: numpy.typing.ArrayLike | None) -> None: ...
+
+    @property
+    def inertia_tensor(self) -> A:
+        """
+        The principal moments; one number in 2D. Once set, they no longer follow the colliders. kg·m².
+        """
+
+    @inertia_tensor.setter
+    def inertia_tensor(self, value: numpy.typing.ArrayLike | None) -> None: ...
+
+    @property
+    def inertia_tensor_rotation(self) -> R:
+        """The principal axes, in its own frame."""
+
+    @inertia_tensor_rotation.setter
+    def inertia_tensor_rotation(self, value: numpy.typing.ArrayLike | None) -> None: ...
+
+    @property
+    def drag(self) -> float:
+        """Each step multiplies the velocity by 1 - drag·dt. 1/s."""
+
+    @drag.setter
+    def drag(self, value: float | None) -> None: ...
+
+    @property
+    def angular_drag(self) -> float:
+        """The same for spin. 1/s."""
+
+    @angular_drag.setter
+    def angular_drag(self, value: float | None) -> None: ...
+
+    @property
+    def drag_coefficient(self) -> float:
+        """C in the air's drag, ½ρ·C·A·v²."""
+
+    @drag_coefficient.setter
+    def drag_coefficient(self, value: float | None) -> None: ...
+
+    @property
+    def drag_area(self) -> float | None:
+        """A in the air's drag; None takes the colliders' outlines. m²."""
+
+    @drag_area.setter
+    def drag_area(self, value: float | None | None) -> None: ...
+
+    @property
+    def gravity_scale(self) -> float: ...
+
+    @gravity_scale.setter
+    def gravity_scale(self, value: float | None) -> None: ...
+
+    @property
+    def max_angular_velocity(self) -> float:
+        """rad/s."""
+
+    @max_angular_velocity.setter
+    def max_angular_velocity(self, value: float | None) -> None: ...
+
+    @property
+    def use_gravity(self) -> bool: ...
+
+    @use_gravity.setter
+    def use_gravity(self, value: bool | None) -> None: ...
+
+    @property
+    def interpolation(self) -> Interpolation: ...
+
+    @interpolation.setter
+    def interpolation(self, value: Interpolation | None) -> None: ...
+
+    @property
+    def collision_detection(self) -> CollisionDetection: ...
+
+    @collision_detection.setter
+    def collision_detection(self, value: CollisionDetection | None) -> None: ...
+
+    @property
+    def constraints(self) -> Constraints:
+        """The frozen axes."""
+
+    @constraints.setter
+    def constraints(self, value: Constraints | None) -> None: ...
+
+    @property
+    def _is_kinematic(self) -> bool: ...
+
+    @_is_kinematic.setter
+    def _is_kinematic(self, value: bool | None) -> None: ...
+
+    def add_force(self, force: numpy.typing.ArrayLike | None, mode: ForceMode | None = ForceMode.FORCE) -> None:
+        """Pushes at the centre of mass, along world axes."""
+
+    def add_torque(self, torque: numpy.typing.ArrayLike | None, mode: ForceMode | None = ForceMode.FORCE) -> None:
+        """Turns about world axes. N·m in the default mode."""
+
+    def add_relative_force(self, force: numpy.typing.ArrayLike | None, mode: ForceMode | None = ForceMode.FORCE) -> None:
+        """Pushes at the centre of mass, along its own axes."""
+
+    def add_relative_torque(self, torque: numpy.typing.ArrayLike | None, mode: ForceMode | None = ForceMode.FORCE) -> None:
+        """Turns about its own axes."""
+
+    def add_force_at_position(self, force: numpy.typing.ArrayLike | None, position: numpy.typing.ArrayLike | None, mode: ForceMode | None = ForceMode.FORCE) -> None:
+        """Pushes at a point in the world, which also turns it."""
+
+    def add_explosion_force(self, force: float | None, position: numpy.typing.ArrayLike | None, radius: float | None = 0.0, upwards_modifier: float | None = 0.0, mode: ForceMode | None = ForceMode.FORCE) -> None:
+        """
+        Pushes its nearest point away from `position`, fading to nothing at `radius` (0: no fading).
+
+        The push comes as if from `upwards_modifier` metres lower, which lifts things.
+        """
+
+    def move_position(self, position: numpy.typing.ArrayLike | None) -> None:
+        """
+        Travels there during the next step, pushing and carrying what it touches.
+        """
+
+    def move_rotation(self, rotation: numpy.typing.ArrayLike | None) -> None:
+        """Turns to it during the next step, the short way round."""
+
+    def get_point_velocity(self, point: numpy.typing.ArrayLike | None) -> V:
+        """The velocity of the body at a point in the world."""
+
+    def sleep(self) -> None:
+        """Stops it. It sleeps at once if all that it touches is at rest too."""
+
+    def wake_up(self) -> None: ...
+
+    def reset_center_of_mass(self) -> None:
+        """Makes it follow the colliders again."""
+
+    def reset_inertia_tensor(self) -> None:
+        """Makes it follow the colliders again."""
+
+    def _remove(self) -> None: ...
+
+class Collider(Generic[V, R, A, B, C]):
+    @overload
+    def __init__(self, body: object, /) -> None: ...
+
+    @overload
+    def __init__(self, world: object, body: object, shape: Geometry, position: object, rotation: object, material: Surface, is_trigger: bool, layer: int) -> None: ...
+
+    @property
+    def id(self) -> int:
+        """A number that no other object of its world ever has."""
+
+    @property
+    def is_removed(self) -> bool: ...
+
+    @property
+    def position(self) -> V:
+        """In its body's frame, or in the world if it is static."""
+
+    @position.setter
+    def position(self, value: numpy.typing.ArrayLike | None) -> None: ...
+
+    @property
+    def rotation(self) -> R:
+        """In its body's frame, or in the world if it is static."""
+
+    @rotation.setter
+    def rotation(self, value: numpy.typing.ArrayLike | None) -> None: ...
+
+    @property
+    def enabled(self) -> bool:
+        """A disabled collider touches nothing, and queries pass it by."""
+
+    @enabled.setter
+    def enabled(self, value: bool | None) -> None: ...
+
+    @property
+    def is_trigger(self) -> bool:
+        """A trigger reports overlaps and stops nothing."""
+
+    @is_trigger.setter
+    def is_trigger(self, value: bool | None) -> None: ...
+
+    @property
+    def _layer(self) -> int: ...
+
+    @_layer.setter
+    def _layer(self, value: int | None) -> None: ...
+
+    @property
+    def surface_velocity(self) -> V:
+        """
+        How fast its surface runs, like a conveyor's belt, in its own frame. m/s.
+        """
+
+    @surface_velocity.setter
+    def surface_velocity(self, value: numpy.typing.ArrayLike | None) -> None: ...
+
+    @property
+    def _bounds(self) -> tuple[V, V]: ...
+
+    def _set_shape(self, arg: Geometry, /) -> None: ...
+
+    def _set_material(self, arg: Surface, /) -> None: ...
+
+    def _listen(self, arg: int, /) -> None: ...
+
+    def _remove(self) -> None: ...
+
+class Quantity(enum.Enum):
+    POSITION = 0
+
+    ROTATION = 1
+
+    VELOCITY = 2
+
+    SPIN = 3
+
+class Group:
+    def __init__(self, world: object, bodies: Iterable[object], /) -> None: ...
+
+    def read(self, what: Quantity, out: Annotated[NDArray[numpy.float64], dict(order='C', device='cpu')]) -> None: ...
+
+    def write(self, arg0: Quantity, arg1: Annotated[NDArray[numpy.float64], dict(order='C', device='cpu', writable=False)], /) -> None: ...
+
+    def push(self, is_torque: bool, rows: Annotated[NDArray[numpy.float64], dict(order='C', device='cpu', writable=False)], mode: ForceMode | None) -> None: ...

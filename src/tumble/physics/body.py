@@ -1,0 +1,167 @@
+"""Rigid bodies. Motion, mass and forces are native; this adds colliders, names and callbacks."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from numpy.typing import ArrayLike
+
+from tumble import _core
+from tumble._core import A, B, C, R, V
+from tumble.errors import RemovedError
+from tumble.physics import events
+from tumble.physics.collider import AnyCollider, checked_name
+from tumble.physics.layers import Layer
+from tumble.physics.material import PhysicsMaterial, checked_material
+from tumble.physics.shapes import AnyShape
+
+if TYPE_CHECKING:
+    from tumble.physics.world import AnyWorld
+
+
+class BodyBase(_core.Body[V, R, A, B, C]):
+    """What bodies of both dimensions share."""
+
+    __slots__ = (
+        *("_colliders", "_handlers", "_name", "_world"),
+        *("_is_trigger", "_layer", "_material"),
+        *("__weakref__", "_game_object", "user_data"),
+    )
+    _world: AnyWorld
+    _colliders: tuple[AnyCollider, ...]
+    _name: str | None
+    _handlers: events.Handlers | None
+    _material: PhysicsMaterial  # These three are what a new collider gets unless told otherwise.
+    _layer: int
+    _is_trigger: bool
+    _game_object: Any
+    user_data: Any
+
+    def _require_alive(self) -> None:
+        if self.is_removed:
+            raise RemovedError("this body was removed from its world")
+
+    @property
+    def name(self) -> str:
+        return f"Body {self.id}" if self._name is None else self._name
+
+    @name.setter
+    def name(self, name: str | None) -> None:
+        self._name = checked_name(name)
+
+    @property
+    def colliders(self) -> tuple[C, ...]:
+        self._require_alive()
+        return self._colliders  # type: ignore[return-value]
+
+    def add_collider(
+        self,
+        shape: AnyShape,
+        *,
+        position: ArrayLike | None = None,
+        rotation: ArrayLike | None = None,
+        material: PhysicsMaterial | None = None,
+        is_trigger: bool | None = None,
+        layer: Layer | None = None,
+        name: str | None = None,
+        **surface: Any,
+    ) -> C:
+        """Adds a part, placed in the body's frame. A mass stays as it is; a density adds to it.
+
+        `material`, `is_trigger` and `layer` default to the body's. `surface` takes the further
+        keywords of `world.add_collider`.
+        """
+        return self._world._add_collider(  # type: ignore[no-any-return]
+            self,
+            shape,
+            position,
+            rotation,
+            self._material if material is None else material,
+            self._is_trigger if is_trigger is None else is_trigger,
+            self._layer if layer is None else layer,
+            name,
+            surface,
+        )
+
+    @property
+    def is_kinematic(self) -> bool:
+        """A kinematic body goes where it is told, and nothing pushes it."""
+        return self._is_kinematic
+
+    @is_kinematic.setter
+    def is_kinematic(self, value: bool) -> None:
+        if not _core.check_flag(value, "is_kinematic"):
+            for collider in self._colliders:
+                self._world._geometry_of(collider._shape, True, self.name)
+        self._is_kinematic = value
+
+    @property
+    def shape(self) -> Any:
+        """Its first collider's shape; None for a particle."""
+        self._require_alive()
+        return self._colliders[0].shape if self._colliders else None
+
+    @shape.setter
+    def shape(self, shape: AnyShape) -> None:
+        if self._colliders:
+            self._colliders[0].shape = shape
+        else:
+            self.add_collider(shape)
+
+    @property
+    def material(self) -> PhysicsMaterial:
+        """Setting it sets every collider's."""
+        self._require_alive()
+        return self._colliders[0].material if self._colliders else self._material
+
+    @material.setter
+    def material(self, material: PhysicsMaterial | None) -> None:
+        self._set_on_all("material", checked_material(material))
+
+    @property
+    def layer(self) -> int:
+        """Setting it, by number or by name, sets every collider's."""
+        self._require_alive()
+        return self._colliders[0].layer if self._colliders else self._layer
+
+    @layer.setter
+    def layer(self, layer: Layer) -> None:
+        self._set_on_all("layer", self._world.layer_names.index(layer))
+
+    @property
+    def is_trigger(self) -> bool:
+        """Setting it sets every collider's."""
+        self._require_alive()
+        return self._colliders[0].is_trigger if self._colliders else bool(self._is_trigger)
+
+    @is_trigger.setter
+    def is_trigger(self, value: bool) -> None:
+        self._set_on_all("is_trigger", _core.check_flag(value, "is_trigger"))
+
+    def _set_on_all(self, name: str, value: object) -> None:
+        self._require_alive()
+        setattr(self, f"_{name}", value)
+        for collider in self._colliders:
+            setattr(collider, name, value)
+
+    on_collision_enter = events.COLLISION_ENTER
+    on_collision_stay = events.COLLISION_STAY
+    on_collision_exit = events.COLLISION_EXIT
+    on_trigger_enter = events.TRIGGER_ENTER
+    on_trigger_stay = events.TRIGGER_STAY
+    on_trigger_exit = events.TRIGGER_EXIT
+
+    def off(self, handler: events.Handler) -> None:
+        """Stops calling a handler."""
+        events.remove_handler(self, handler)
+
+    def _handlers_changed(self) -> None:
+        for collider in self._colliders:
+            collider._handlers_changed()
+
+    def __repr__(self) -> str:
+        state = "removed" if self.is_removed else f"at {self.position:.4g}"
+        return f"<{type(self).__name__} {self.name!r} {state}>"
+
+
+AnyBody: TypeAlias = BodyBase[Any, Any, Any, Any, Any]

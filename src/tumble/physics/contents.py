@@ -1,0 +1,214 @@
+"""Adding things to a world, and taking them out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tumble import _core
+from tumble._core import A, B, C, CollisionDetection, Constraints, Interpolation, Quantity, R, V
+from tumble.physics import arrays
+from tumble.physics.body import AnyBody, BodyBase
+from tumble.physics.collider import AnyCollider, ColliderBase, checked_name
+from tumble.physics.group import BodyGroup, row_shape
+from tumble.physics.layers import Layer
+from tumble.physics.material import PhysicsMaterial, checked_material
+from tumble.physics.queries import Queries
+from tumble.physics.shapes import AnyShape
+
+_VECTOR_KEYWORDS = {
+    "rotation": Quantity.ROTATION,
+    "velocity": Quantity.VELOCITY,
+    "angular_velocity": Quantity.SPIN,
+}
+
+
+class Contents(Queries[V, R, A, B, C]):
+    _body_type: ClassVar[Any]
+    _collider_type: ClassVar[Any]
+    _surface_keywords: ClassVar[tuple[str, ...]] = ("surface_velocity",)
+    _default_angular_drag = 0.05
+
+    def add_collider(
+        self,
+        shape: AnyShape,
+        *,
+        position: ArrayLike | None = None,
+        rotation: ArrayLike | None = None,
+        material: PhysicsMaterial | None = None,
+        is_trigger: bool = False,
+        layer: Layer = 0,
+        name: str | None = None,
+        **surface: Any,
+    ) -> C:
+        """Adds something that stays where it is. `surface` may give `surface_velocity`."""
+        return self._add_collider(
+            None, shape, position, rotation, material, is_trigger, layer, name, surface
+        )
+
+    def _add_collider(
+        self,
+        body: AnyBody | None,
+        shape: AnyShape,
+        position: ArrayLike | None,
+        rotation: ArrayLike | None,
+        material: PhysicsMaterial | None,
+        is_trigger: bool,
+        layer: Layer,
+        name: str | None,
+        surface: dict[str, Any],
+    ) -> C:
+        material, name = checked_material(material), checked_name(name)
+        if surface:
+            self._check_surface(surface)
+        is_dynamic = body is not None and not body.is_kinematic
+        geometry = self._geometry_of(shape, is_dynamic, body.name if body else None)
+        layer = self._layer_names.index(layer)
+        collider = self._collider_type(
+            self, body, geometry, position, rotation, material._surface, is_trigger, layer
+        )
+        collider._adopt(self, body, shape, material, name)
+        for keyword, value in surface.items():
+            setattr(collider, keyword, value)
+        if body is not None:
+            body._colliders += (collider,)
+            if body._handlers:
+                collider._handlers_changed()
+        return collider  # type: ignore[no-any-return]
+
+    def _check_surface(self, surface: dict[str, Any]) -> None:
+        for keyword in surface:
+            if keyword not in self._surface_keywords:
+                raise TypeError(f"got an unexpected keyword argument {keyword!r}")
+        if "surface_velocity" in surface:
+            _core.check_point(surface["surface_velocity"], "surface_velocity", self._dimensions)
+
+    def add_rigidbody(
+        self,
+        shape: AnyShape | None = None,
+        *,
+        position: ArrayLike | None = None,
+        rotation: ArrayLike | None = None,
+        velocity: ArrayLike | None = None,
+        angular_velocity: ArrayLike | None = None,
+        mass: float | None = None,
+        density: float | None = None,
+        material: PhysicsMaterial | None = None,
+        is_trigger: bool = False,
+        layer: Layer = 0,
+        name: str | None = None,
+        drag: float = 0,
+        angular_drag: float | None = None,
+        drag_coefficient: float = 0,
+        drag_area: float | None = None,
+        use_gravity: bool = True,
+        gravity_scale: float = 1,
+        is_kinematic: bool = False,
+        constraints: Constraints = Constraints.NONE,
+        interpolation: Interpolation = Interpolation.NONE,
+        collision_detection: CollisionDetection = CollisionDetection.CONTINUOUS,
+    ) -> B:
+        """Adds a body; without a shape, a particle that collides with nothing.
+
+        It weighs 1 kg unless `mass` or `density` is given. `angular_drag` is 0.05, or 0 in a
+        textbook world. Every keyword is also a property of the body.
+        """
+        material, name = checked_material(material), checked_name(name)
+        layer = self._layer_names.index(layer)
+        geometry = None if shape is None else self._geometry_of(shape, not is_kinematic, name)
+        if angular_drag is None:
+            angular_drag = self._default_angular_drag
+        # fmt: off
+        body = self._body_type(self, geometry, material._surface, layer, (
+            position, rotation, velocity, angular_velocity, mass, density, is_trigger,
+            drag, angular_drag, drag_coefficient, drag_area, use_gravity, gravity_scale,
+            is_kinematic, constraints, interpolation, collision_detection,
+        ))
+        # fmt: on
+        body._world, body._name, body._colliders = self, name, ()
+        body._material, body._layer, body._is_trigger = material, layer, is_trigger
+        body._handlers = body._game_object = body.user_data = None
+        self._bodies[body.id] = body
+        if shape is not None:
+            collider = self._collider_type(body)
+            collider._adopt(self, body, shape, material, None)
+            body._colliders = (collider,)
+        return body  # type: ignore[no-any-return]
+
+    def add_rigidbodies(
+        self, shape: AnyShape | Iterable[AnyShape] | None, positions: ArrayLike, **keywords: Any
+    ) -> BodyGroup[B]:
+        """Adds a body at each position: all of them, or none if a value is bad.
+
+        The shape and each keyword of `add_rigidbody` is one value for all, or one for each.
+        """
+        places = arrays.table(positions, "positions", self._dimensions).tolist()
+        shared: dict[str, Any] = {}
+        each: dict[str, list[Any]] = {"position": places}
+        for keyword, value in {"shape": shape, **keywords}.items():
+            if keyword in _VECTOR_KEYWORDS and value is not None:
+                size = (len(places), *row_shape(self._dimensions, _VECTOR_KEYWORDS[keyword]))
+                each[keyword] = arrays.rows(value, keyword, size).tolist()
+            elif isinstance(value, str | Constraints) or not np.iterable(value):
+                shared[keyword] = value
+            else:
+                each[keyword] = value.tolist() if isinstance(value, np.ndarray) else list(value)
+                if len(each[keyword]) != len(places):
+                    raise ValueError(
+                        f"{keyword} must be one value or {len(places)}, got {len(each[keyword])}"
+                    )
+        bodies: list[B] = []
+        try:
+            for row in zip(*each.values(), strict=True):
+                bodies.append(self.add_rigidbody(**shared, **dict(zip(each, row, strict=True))))
+        except BaseException as error:
+            error.add_note(f"While adding body {len(bodies)} of {len(places)}; none was added.")
+            for body in reversed(bodies):
+                self.remove(body)
+            raise
+        return BodyGroup(self, bodies)  # type: ignore[arg-type]
+
+    def group(self, bodies: Iterable[B]) -> BodyGroup[B]:
+        """These bodies, as arrays."""
+        members = [self._own(body, "bodies", (BodyBase,)) for body in bodies]
+        for body in members:
+            body._require_alive()
+        return BodyGroup(self, members)  # type: ignore[arg-type]
+
+    def remove(self, thing: object) -> None:
+        """Removes a collider, a body with its colliders, or what is left of a group."""
+        if isinstance(thing, BodyGroup):
+            for member in [self._own(body, "the group") for body in thing]:
+                if not member.is_removed:
+                    self.remove(member)
+            return
+        self._own(thing, "what is removed")._remove()
+        if isinstance(thing, BodyBase):
+            del self._bodies[thing.id]
+            for collider in thing._colliders:
+                self._forget(collider)
+        elif isinstance(thing, ColliderBase):
+            self._forget(thing)
+            if thing._body is not None:
+                thing._body._colliders = tuple(c for c in thing._body._colliders if c is not thing)
+
+    def _forget(self, collider: AnyCollider) -> None:
+        self._just_removed[collider.id] = collider
+        del self._colliders[collider.id]
+
+    def ignore_collision(self, a: B | C, b: B | C, ignore: bool = True) -> None:
+        """Lets two bodies or colliders pass through each other, with no events; or undoes that."""
+        if self._own(a, "a") is self._own(b, "b"):
+            raise ValueError(f"a and b are the same: {a!r}")
+        self._ignore_pair(a, b, _core.check_flag(ignore, "ignore"))
+
+    def ignore_layer_collision(self, a: Layer, b: Layer, ignore: bool = True) -> None:
+        """Lets all of two layers pass through each other, with no events; or undoes that."""
+        index = self._layer_names.index
+        self._ignore_layers(index(a), index(b), _core.check_flag(ignore, "ignore"))
+
+    def get_ignore_layer_collision(self, a: Layer, b: Layer) -> bool:
+        return self._are_layers_ignored(self._layer_names.index(a), self._layer_names.index(b))

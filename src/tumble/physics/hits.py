@@ -1,0 +1,63 @@
+"""The answers to queries."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tumble._core import B, C, V
+from tumble.physics.arrays import Floats
+
+
+class Hit(Generic[V, B, C]):
+    """Where a query met a collider."""
+
+    __slots__ = ("_piece", "collider", "distance", "normal", "point")
+    collider: C
+    distance: float
+    point: V
+    normal: V  # Out of the collider that was hit.
+
+    def __init__(self, colliders: dict[int, Any], found: tuple[int, float, V, V, int]) -> None:
+        key, self.distance, self.point, self.normal, self._piece = found
+        self.collider = colliders[key]
+
+    @property
+    def rigidbody(self) -> B | None:
+        """None if the collider is static."""
+        return self.collider.rigidbody  # type: ignore[attr-defined, no-any-return]
+
+    @property
+    def triangle(self) -> int | None:
+        """The row of a mesh's or height field's `triangles`, or a chain's segment; else None."""
+        return None if self._piece < 0 else self._piece
+
+    def __repr__(self) -> str:
+        return f"<Hit {self.collider!r} at {self.point:.4g}, distance {self.distance:.4g}>"
+
+
+@dataclass(frozen=True, eq=False)
+class Hits:
+    """A row for each query of a batch. A miss has distance inf, ids of -1, and zero vectors."""
+
+    hit: NDArray[np.bool_]
+    distance: Floats
+    point: Floats
+    normal: Floats
+    collider_id: NDArray[np.int64]
+    triangle: NDArray[np.int32]
+
+    def __len__(self) -> int:
+        return len(self.hit)
+
+
+class ClosestPoints(NamedTuple, Generic[V]):
+    """The normal points from a to b. In overlap the distance is negative: minus the depth."""
+
+    point_a: V
+    point_b: V
+    normal: V
+    distance: float

@@ -1,0 +1,180 @@
+"""The shapes of 3D. Sizes are full sizes in metres, and round shapes stand along Y."""
+
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tumble import _core
+from tumble._core import Geometry, Vector2, Vector3
+from tumble.physics import arrays
+from tumble.physics.arrays import Floats, read_only
+from tumble.physics.immutable import Immutable
+
+Indices = NDArray[np.uint32]
+
+
+class AnyShape(Immutable):
+    """A shape of either dimension."""
+
+    _dimensions: ClassVar[int]
+    _is_hollow: ClassVar[bool] = False  # On a dynamic body it collides as its hull.
+    _geometry: Geometry
+
+
+class Shape(AnyShape):
+    """The base of the 3D shapes. They never change, and many colliders can share one."""
+
+    _dimensions = 3
+
+    @property
+    def volume(self) -> float:
+        """In m³; 0 for meshes, height fields and planes."""
+        return self._geometry.measure
+
+
+def capsule_size(radius: float, height: float) -> tuple[float, float]:
+    radius, height = _core.check_size(radius, "radius"), _core.check_size(height, "height")
+    if height < 2 * radius * (1 - 1e-9):
+        raise ValueError(
+            f"height includes both round ends, so it must be at least {2 * radius}, got {height}"
+        )
+    return radius, max(height, 2 * radius)
+
+
+class Sphere(Shape):
+    """A ball."""
+
+    _fields = ("radius",)
+    radius: float
+
+    def __init__(self, radius: float) -> None:
+        radius = _core.check_size(radius, "radius")
+        self._set(radius=radius, _geometry=Geometry.sphere(radius))
+
+
+class Box(Shape):
+    """A box of the given full size along X, Y and Z."""
+
+    _fields = ("size",)
+    size: Vector3
+
+    def __init__(self, size: ArrayLike) -> None:
+        self._set(_geometry=Geometry.box(size), size=Vector3.zero + size)
+
+
+class Capsule(Shape):
+    """A cylinder with round ends; `height` includes them."""
+
+    _fields = ("radius", "height")
+    radius: float
+    height: float
+
+    def __init__(self, radius: float, height: float) -> None:
+        radius, height = capsule_size(radius, height)
+        self._set(radius=radius, height=height, _geometry=Geometry.capsule(radius, height))
+
+
+class Cylinder(Shape):
+    """A true cylinder, not a prism: it rolls smoothly."""
+
+    _fields = ("radius", "height")
+    radius: float
+    height: float
+
+    def __init__(self, radius: float, height: float) -> None:
+        radius, height = _core.check_size(radius, "radius"), _core.check_size(height, "height")
+        self._set(radius=radius, height=height, _geometry=Geometry.cylinder(radius, height))
+
+
+class ConvexHull(Shape):
+    """The smallest convex solid around some points.
+
+    Of more than `max_vertices` corners (at most 255), those that stick out most are kept.
+    """
+
+    _fields = ("points", "max_vertices")
+    points: Floats
+    max_vertices: int
+
+    def __init__(self, points: ArrayLike, max_vertices: int = 255) -> None:
+        points = read_only(arrays.table(points, "points", 3).copy())
+        most = _core.check_whole(max_vertices, "max_vertices", 4, 255)
+        self._set(points=points, max_vertices=most, _geometry=Geometry.hull(points, most))
+
+    @property
+    def vertices(self) -> Floats:
+        """Its corners, shaped (n, 3)."""
+        return read_only(np.array(self._geometry.vertices))
+
+    @property
+    def triangles(self) -> Indices:
+        """Its surface, as rows of three indices into `vertices`."""
+        return read_only(np.array(self._geometry.triangles, dtype=np.uint32))
+
+
+class Mesh(Shape):
+    """Triangles, as rows of three indices into `vertices`, counter-clockwise from the front.
+
+    Both sides are solid; rays hit only the front. On a dynamic body it collides as its hull.
+    """
+
+    _fields = ("vertices", "triangles")
+    _is_hollow = True
+    vertices: Floats
+    triangles: Indices
+
+    def __init__(self, vertices: ArrayLike, triangles: ArrayLike) -> None:
+        points = read_only(arrays.table(vertices, "vertices", 3).copy())
+        given = arrays.numbers(triangles, "triangles")
+        if given.ndim == 1 and given.size % 3 == 0:
+            given = given.reshape(-1, 3)
+        given = arrays.table(given, "triangles", 3)
+        wrong = (given < 0) | (given >= len(points)) | (given != np.floor(given))
+        if wrong.any():
+            raise ValueError(
+                f"triangles must be indices of the {len(points)} vertices, "
+                f"got {given[wrong][0]:g} in row {np.argwhere(wrong)[0, 0]}"
+            )
+        corners = read_only(given.astype(np.uint32))
+        self._set(vertices=points, triangles=corners, _geometry=Geometry.mesh(points, corners))
+
+
+class HeightField(Shape):
+    """Terrain, centred on its origin: `heights[z, x]`.
+
+    `spacing` is the distance between samples: one number, or (along X, along Z).
+    """
+
+    _fields = ("heights", "spacing")
+    _is_hollow = True
+    heights: Floats
+    spacing: Vector2
+    vertices: Floats
+    triangles: Indices
+
+    def __init__(self, heights: ArrayLike, spacing: ArrayLike = 1.0) -> None:
+        grid = arrays.require_finite(arrays.numbers(heights, "heights"), "heights")
+        if grid.ndim != 2 or min(grid.shape) < 2:
+            raise ValueError(f"heights must be a grid of at least 2 by 2, got shape {grid.shape}")
+        steps = arrays.rows(spacing, "spacing", (2,))
+        dx, dz = (_core.check_size(step, "spacing") for step in steps.tolist())
+        rows, columns = grid.shape
+        z, x = np.indices(grid.shape)
+        points = np.stack([(x - (columns - 1) / 2) * dx, grid, (z - (rows - 1) / 2) * dz], axis=-1)
+        first = (z * columns + x)[:-1, :-1].reshape(-1, 1)
+        cell = np.array([0, columns, 1, 1, columns, columns + 1])
+        self._set(
+            heights=read_only(grid.copy()),
+            spacing=Vector2(dx, dz),
+            vertices=read_only(points.reshape(-1, 3)),
+            triangles=read_only((first + cell).reshape(-1, 3).astype(np.uint32)),
+        )
+        self._set(_geometry=Geometry.mesh(self.vertices, self.triangles))
+
+
+class Plane(Shape):
+    """Endless ground: everything below its own y = 0. Not for dynamic bodies."""
+
+    def __init__(self) -> None:
+        self._set(_geometry=Geometry.plane())

@@ -1,0 +1,128 @@
+"""Time: stepping a world, and telling what happened."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self, TypeAlias
+
+from numpy.typing import ArrayLike
+
+from tumble import _core
+from tumble._core import A, B, C, R, V
+from tumble.physics.contents import Contents
+from tumble.physics.events import Collision, Mailbox, TriggerEvent, event_number
+
+
+@dataclass(frozen=True)
+class Stats:
+    """What a world holds now, and where the last step's milliseconds went."""
+
+    simd: str  # The instruction set in use.
+    threads: int
+    bodies: int
+    awake_bodies: int
+    colliders: int
+    pairs: int  # Of colliders that are near each other.
+    contacts: int  # Patches that touch, or are about to.
+    step_ms: float
+    broad_phase_ms: float
+    narrow_phase_ms: float
+    solver_ms: float
+    continuous_ms: float
+    events_ms: float  # Triggers, events and sleep; callbacks are not in it.
+
+
+class WorldBase(Contents[V, R, A, B, C]):
+    """What worlds of both dimensions share."""
+
+    def _start(
+        self,
+        wind: ArrayLike | None,
+        layer_names: Mapping[int, str] | Sequence[str] | None,
+        **settings: object,
+    ) -> None:
+        super().__init__()
+        self._mailbox = Mailbox()
+        for name, value in {**settings, "wind": wind, "layer_names": layer_names}.items():
+            if value is not None or name in settings:
+                setattr(self, name, value)
+
+    @classmethod
+    def textbook(cls, *args: Any, **settings: Any) -> Self:
+        """A world for lessons: no sleep, no bounce threshold, and no default angular drag."""
+        world = cls(*args, **{"allow_sleep": False, "bounce_threshold": 0, **settings})
+        world._default_angular_drag = 0.0
+        return world
+
+    def step(self, dt: float | None = None) -> None:
+        """Takes one step, of `fixed_delta_time` unless told, and then runs its callbacks.
+
+        Forces added before it are used up. If callbacks raise, all still run, and the first
+        exception is raised here.
+        """
+        mailbox = self._mailbox
+        if mailbox.is_delivering:
+            mailbox.refuse_step_from_callback()
+        has_news = self._step(dt)
+        if self._just_removed or self._removed_before:
+            self._removed_before, self._just_removed = self._just_removed, {}
+        if has_news or mailbox.due:
+            self._tell()
+
+    def advance(self, elapsed: float) -> int:
+        """Takes the fixed steps that are due after `elapsed` more seconds; returns how many.
+
+        The time left over is kept, and sets `render_position` and `render_rotation`.
+        """
+        self._unspent_time += _core.check_not_negative(elapsed, "elapsed")
+        steps = 0
+        # Sums of frame times fall a rounding error short of whole steps.
+        while self._unspent_time >= self.fixed_delta_time * (1 - 1e-9):
+            self._unspent_time = max(self._unspent_time - self.fixed_delta_time, 0)
+            self.step()
+            steps += 1
+        return steps
+
+    def _tell(self) -> None:
+        post = self._mailbox.post
+        for key_a, key_b, phase, is_trigger, *details in self._awaited_events():
+            a, b = self._collider(key_a), self._collider(key_b)
+            number = event_number(is_trigger, phase)
+            for own, other in ((b, a), (a, b)):
+                news: Any = other
+                if not is_trigger:
+                    news = Collision(own, other, phase, tuple(details), own is a)  # type: ignore[arg-type]
+                post(own, number, news)
+                post(own._body, number, news)
+        for key in self._runaways():
+            self._advise(
+                ("runaway", key),
+                f"{self._bodies[key].name} passed 1e9 m/s or rad/s, so it was stopped where it "
+                "last was. Check the forces on it against its mass.",
+            )
+        self._mailbox.deliver()
+
+    def collision_events(self, *, stay: bool = True) -> list[Collision[V, B, C]]:
+        """The last step's collisions, once for each pair; `this_collider` is on a dynamic body."""
+        return [
+            Collision(self._collider(b), self._collider(a), phase, (speed, impulse, points), False)
+            for a, b, phase, _, speed, impulse, points in self._events(False, bool(stay))
+        ]
+
+    def trigger_events(self, *, stay: bool = True) -> list[TriggerEvent[B, C]]:
+        """The last step's overlaps, once for each pair; `this_collider` is a trigger."""
+        return [
+            TriggerEvent(self._collider(a), self._collider(b), phase)
+            for a, b, phase, *_ in self._events(True, bool(stay))
+        ]
+
+    @property
+    def stats(self) -> Stats:
+        return Stats(**self._stats())
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} at {self.time:.4g} s, with {len(self._bodies)} bodies>"
+
+
+AnyWorld: TypeAlias = WorldBase[Any, Any, Any, Any, Any]
