@@ -1,6 +1,7 @@
 """Tumble: a 3D and 2D game physics engine."""
 
 from tumble.errors import FormatError, PhysicsWarning, RemovedError, TumbleError
+from tumble.formats import load
 from tumble.physics import (
     BodyGroup,
     Bounds,
@@ -33,6 +34,7 @@ from tumble.physics import (
     Vector3,
     World,
 )
+from tumble.scene import GameObject, Scene, Transform
 
 __all__ = [
     "BodyGroup",
@@ -50,6 +52,7 @@ __all__ = [
     "Cylinder",
     "ForceMode",
     "FormatError",
+    "GameObject",
     "HeightField",
     "Hit",
     "Hits",
@@ -62,11 +65,14 @@ __all__ = [
     "Quaternion",
     "RemovedError",
     "Rigidbody",
+    "Scene",
     "Shape",
     "Sphere",
+    "Transform",
     "TriggerEvent",
     "TumbleError",
     "Vector2",
     "Vector3",
     "World",
+    "load",
 ]

@@ -1,0 +1,12 @@
+"""The `tumble` command."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+
+def main(args: Sequence[str] | None = None) -> None:
+    """Run a command and exit: with status 0 when it is done, and 2 on bad input."""
+    from tumble.cli.commands import run_app
+
+    run_app(args)

@@ -1,0 +1,80 @@
+"""Pictures of a scene, traced with the world's own ray casts."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from rich.color import Color
+
+from tumble.physics import Collider
+from tumble.scene import Scene
+
+Array = NDArray[np.float64]
+
+_FIELD_OF_VIEW = math.radians(36)  # From the top of the picture to its bottom.
+_SUN = np.array([-0.35, 0.8, 0.49])  # Towards it.
+_HORIZON, _ZENITH = np.array([44.0, 54, 74]), np.array([14.0, 18, 32])
+_GROUND = (84, 96, 116)
+_TILE = 2.0  # m
+_HAZE = 45.0  # m at which things have faded most of the way into the sky.
+
+
+class Picture(NamedTuple):
+    colors: Array  # (rows, columns, 3), from 0 to 255.
+    light: Array  # (rows, columns), from 0 to 1 on things that have a colour, and else below 0.
+
+
+class Camera:
+    def __init__(self, scene: Scene, eye: ArrayLike, target: ArrayLike) -> None:
+        self._world = scene.world
+        self._eye = np.asarray(eye, float)
+        self._forward = _unit(np.asarray(target, float) - self._eye)
+        self._right = _unit(np.cross(self._forward, (0, 1, 0)))
+        self._up = np.cross(self._right, self._forward)
+        self._scene = scene
+        self._colors: dict[int, tuple[int, ...]] = {}
+
+    def picture(self, columns: int, rows: int, aspect: float) -> Picture:
+        """`aspect` is the picture's width over its height."""
+        half = math.tan(_FIELD_OF_VIEW / 2)
+        across = np.linspace(-1, 1, columns)[None, :, None] * half * aspect * self._right
+        down = np.linspace(1, -1, rows)[:, None, None] * half * self._up
+        rays = _unit(self._forward + across + down).reshape(-1, 3)
+        hits = self._world.raycast_batch(np.broadcast_to(self._eye, rays.shape), rays)
+        colors = _HORIZON + (_ZENITH - _HORIZON) * np.clip(4 * rays[:, 1:2], 0, 1)
+        light = np.full(len(rays), -1.0)
+        if (hit := hits.hit).any():
+            points, normals = hits.point[hit], hits.normal[hit]
+            shade = self._light(points, normals)
+            paint, is_ground = self._paint(hits.collider_id[hit], points)
+            haze = np.exp(-((hits.distance[hit, None] / _HAZE) ** 2))
+            colors[hit] += haze * (paint * shade[:, None] - colors[hit])
+            light[hit] = np.where(is_ground, -0.5, shade)
+        return Picture(colors.reshape(rows, columns, 3), light.reshape(rows, columns))
+
+    def _light(self, points: Array, normals: Array) -> Array:
+        towards = np.broadcast_to(_SUN, points.shape)
+        is_lit = ~self._world.raycast_batch(points + 0.01 * normals, towards).hit
+        sun = is_lit * np.maximum(normals @ _SUN, 0)
+        return np.asarray(np.minimum(0.46 + 0.1 * normals[:, 1] + 0.62 * sun, 1.0))
+
+    def _paint(self, ids: NDArray[np.int64], points: Array) -> tuple[Array, NDArray[np.bool_]]:
+        seen, which = np.unique(ids, return_inverse=True)
+        if not self._colors.keys() >= set(seen.tolist()):
+            self._colors = {c.id: self._color(c) for c in self._world.colliders}
+        paint = np.array([self._colors[i] for i in seen.tolist()], float)[which]
+        is_ground = (paint == _GROUND).all(axis=1)
+        is_dark = np.floor(points[:, ::2] / _TILE).sum(axis=1) % 2 == 1
+        paint[is_ground & is_dark] *= 0.86
+        return paint, is_ground
+
+    def _color(self, collider: Collider) -> tuple[int, ...]:
+        game_object = self._scene.object_of(collider)
+        if game_object is not None and game_object.color is not None:
+            return tuple(Color.parse(game_object.color).get_truecolor())
+        return _GROUND if collider.rigidbody is None else (235, 170, 80)
+
+
+def _unit(vectors: NDArray[np.floating]) -> Array:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True), float)

@@ -1,0 +1,117 @@
+"""The commands and their options."""
+
+import difflib
+import math
+import sys
+from collections.abc import Sequence
+from importlib import metadata
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.table import Table
+
+from tumble.cli.running import Options, run_scene
+from tumble.cli.terminal import InputError, console, printable
+from tumble.demos import DEFAULT, DEMOS, Demo
+from tumble.errors import TumbleError
+from tumble.formats import load
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+def run_app(args: Sequence[str] | None) -> None:
+    try:
+        app(args, prog_name="tumble")
+    except (TumbleError, OSError) as error:
+        message = str(error)
+        if isinstance(error, OSError) and error.filename:
+            message = f"{error.filename}: {error.strerror}"
+        console(stderr=True).print(f"error: {printable(message)}", soft_wrap=True)
+        sys.exit(2)
+
+
+def _duration(seconds: float | None) -> float | None:
+    if seconds is not None and not 0 <= seconds < math.inf:
+        raise typer.BadParameter(f"it must be a finite time of 0 or more, got {seconds}")
+    return seconds
+
+
+Threads = Annotated[
+    int | None,
+    typer.Option(min=1, metavar="N", help="Threads to use. The results are the same for any."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object in place of the tables.")]
+Csv = Annotated[
+    Path | None, typer.Option(metavar="OUT.csv", help="Write every body's state at every step.")
+]
+Plot = Annotated[
+    Path | None, typer.Option(metavar="OUT.png", help="Plot positions, speeds and energy.")
+]
+
+
+@app.callback(invoke_without_command=True)
+def tumble(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """A game physics engine. Start with `tumble demo`."""
+    if version:
+        print(f"tumble {metadata.version('tumble')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
+
+@app.command()
+def run(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A .glb or .gltf scene.")],
+    seconds: Annotated[float, typer.Option(callback=_duration, help="Time to simulate.")] = 5,
+    threads: Threads = None,
+    json: Json = False,
+    csv: Csv = None,
+    plot: Plot = None,
+    root: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Let the scene read any file under this folder."),
+    ] = None,
+) -> None:
+    """Simulate a scene file and report on it."""
+    for output in (csv, plot):
+        if output is not None and output.resolve() == file.resolve():
+            raise InputError(f"{output} is the scene itself; choose another name for the output")
+    run_scene(load(file, root=root), file.name, Options(seconds, threads, json, csv, plot))
+
+
+@app.command()
+def demo(
+    name: Annotated[str, typer.Argument(metavar="[NAME]", help="Which one.")] = DEFAULT,
+    list_: Annotated[bool, typer.Option("--list", help="Name the demos.")] = False,
+    seconds: Annotated[
+        float | None,
+        typer.Option(callback=_duration, help="Time to simulate, if not the demo's own."),
+    ] = None,
+    threads: Threads = None,
+    json: Json = False,
+    csv: Csv = None,
+    plot: Plot = None,
+) -> None:
+    """Show a built-in scene in the terminal and report on it."""
+    if list_:
+        table = Table.grid(padding=(0, 2))
+        table.add_column(style="bold", no_wrap=True)
+        for item in DEMOS.values():
+            table.add_row(item.name, item.summary)
+        console().print(table)
+        return
+    chosen = find_demo(name)
+    options = Options(chosen.seconds if seconds is None else seconds, threads, json, csv, plot)
+    run_scene(chosen.scene(), chosen.name, options, chosen)
+
+
+def find_demo(name: str) -> Demo:
+    if name in DEMOS:
+        return DEMOS[name]
+    close = difflib.get_close_matches(name.lower(), DEMOS, n=1)
+    hint = f" (did you mean {close[0]!r}?)" if close else ""
+    raise InputError(f"there is no demo {name!r}{hint}; the demos are {', '.join(DEMOS)}")

@@ -1,0 +1,93 @@
+"""One run of a scene, from its options to its outputs."""
+
+import json
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from time import perf_counter
+
+from rich.progress import Progress
+
+from tumble.cli.recording import csv_recorder, plot_recorder
+from tumble.cli.report import print_report
+from tumble.cli.simulation import Simulation
+from tumble.cli.terminal import InputError, console, printable
+from tumble.cli.view import live_view
+from tumble.demos import Demo
+from tumble.errors import PhysicsWarning
+from tumble.scene import Scene
+
+_PATIENCE = 1.0  # s of waiting before a progress bar appears.
+
+
+@dataclass(frozen=True)
+class Options:
+    seconds: float
+    threads: int | None
+    json: bool
+    csv: Path | None
+    plot: Path | None
+
+
+def run_scene(scene: Scene, title: str, options: Options, demo: Demo | None = None) -> None:
+    if options.threads is not None:
+        try:
+            scene.world.threads = options.threads
+        except ValueError as error:
+            raise InputError(f"--threads: {error}") from None
+    if options.csv and options.plot and options.csv.resolve() == options.plot.resolve():
+        raise InputError(f"--csv and --plot both name {options.csv}")
+    steps = round(min(options.seconds / scene.world.fixed_delta_time, 2.0**62))
+    if options.seconds > 0:
+        steps = max(steps, 1)
+    simulation, out = Simulation(scene), console()
+    with ExitStack() as stack:
+        advice = stack.enter_context(warnings.catch_warnings(record=True))
+        warnings.simplefilter("always", PhysicsWarning)
+        # Each watcher is called before the first step and after every step.
+        watchers: list[Callable[[], None]] = []
+        if options.csv:
+            watchers.append(stack.enter_context(csv_recorder(simulation, options.csv)))
+        if options.plot:
+            plotter = plot_recorder(simulation, options.plot, title, steps)
+            watchers.append(stack.enter_context(plotter))
+        if demo and not options.json:
+            watchers.append(stack.enter_context(live_view(simulation, demo, out, steps)))
+        else:
+            watchers.append(stack.enter_context(_progress_bar(simulation, steps)))
+        for step in range(steps + 1):
+            if step:
+                simulation.step()
+            for watch in watchers:
+                watch()
+    summary = simulation.summary()
+    summary["warnings"] += dict.fromkeys(str(item.message) for item in advice)
+    if options.json:
+        print(json.dumps(summary))
+        return
+    # A demo's report is short, to leave its picture on the screen.
+    print_report(out, title, summary, max_bodies=4 if demo else 40, max_events=0 if demo else 20)
+    for path in filter(None, (options.csv, options.plot)):
+        out.print(f"Wrote {printable(str(path))}", soft_wrap=True)
+    if demo:
+        out.print("Next: `tumble demo --list`, or `tumble run scene.glb`.", style="dim")
+
+
+@contextmanager
+def _progress_bar(simulation: Simulation, steps: int) -> Iterator[Callable[[], None]]:
+    errors, start = console(stderr=True), perf_counter()
+    progress = Progress(console=errors, transient=True, redirect_stdout=False)
+    task = progress.add_task("Simulating", total=steps)
+
+    def update() -> None:
+        if errors.is_terminal and perf_counter() - start > _PATIENCE:
+            progress.update(task, completed=simulation.steps)
+            progress.start()
+
+    try:
+        yield update
+    finally:
+        if progress.live.is_started:
+            progress.stop()

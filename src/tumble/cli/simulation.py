@@ -1,0 +1,137 @@
+"""Steps a scene and keeps what the report needs."""
+
+from collections import Counter
+from time import perf_counter
+from typing import Literal, TypedDict
+
+from tumble.physics import Collider, Phase, Rigidbody
+from tumble.scene import GameObject, Scene
+
+Party = GameObject | Rigidbody | Collider
+
+
+class Event(TypedDict):
+    time: float
+    kind: str
+    a: str
+    b: str
+
+
+class BodyState(TypedDict):
+    name: str
+    path: str
+    kind: Literal["dynamic", "kinematic"]
+    start: list[float]
+    position: list[float]
+    rotation: list[float]
+    velocity: list[float]
+    angular_velocity: list[float]
+    sleeping: bool
+
+
+class Summary(TypedDict):
+    """What --json prints."""
+
+    time: float
+    steps: int
+    simd: str
+    threads: int
+    ms_per_step: float
+    warnings: list[str]
+    counts: dict[str, int]
+    events: list[Event]
+    bodies: list[BodyState]
+
+
+class Simulation:
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        self.world = scene.world
+        self.bodies = list(scene.world.rigidbodies)
+        self.steps = 0
+        self._starts = [list(body.position) for body in self.bodies]
+        self._stepping_time = 0.0
+        self._events: list[Event] = []
+        self._touching: Counter[tuple[str, frozenset[Party]]] = Counter()
+
+    @property
+    def time(self) -> float:
+        """Rounded, so that 0.06 is not written as 0.060000000000000005."""
+        return round(self.steps * self.world.fixed_delta_time, 9)
+
+    @property
+    def ms_per_step(self) -> float:
+        return 1000 * self._stepping_time / max(self.steps, 1)
+
+    def path(self, body: Rigidbody) -> str:
+        game_object = self.scene.object_of(body)
+        return _name(body) if game_object is None else game_object.path
+
+    def step(self) -> None:
+        start = perf_counter()
+        self.scene.step()
+        self._stepping_time += perf_counter() - start
+        self.steps += 1
+        for kind, events in (
+            ("trigger", self.world.trigger_events(stay=False)),
+            ("collision", self.world.collision_events(stay=False)),
+        ):
+            # Enters first: passing from one part of a compound to the next is not leaving it.
+            for event in sorted(events, key=lambda event: event.phase != Phase.ENTER):
+                self._note(kind, event.phase == Phase.ENTER, event.this_collider, event.collider)
+
+    def summary(self) -> Summary:
+        stats, colliders = self.world.stats, self.world.colliders
+        kinematic = sum(body.is_kinematic for body in self.bodies)
+        return Summary(
+            time=self.time,
+            steps=self.steps,
+            simd=stats.simd,
+            threads=stats.threads,
+            ms_per_step=self.ms_per_step,
+            warnings=list(self.scene.warnings),
+            counts={
+                "dynamic": len(self.bodies) - kinematic,
+                "kinematic": kinematic,
+                "static": sum(c.rigidbody is None and not c.is_trigger for c in colliders),
+                "triggers": sum(c.is_trigger for c in colliders),
+                "joints": 0,
+            },
+            events=self._events,
+            bodies=[self._state(*pair) for pair in zip(self.bodies, self._starts, strict=True)],
+        )
+
+    def _state(self, body: Rigidbody, start: list[float]) -> BodyState:
+        return BodyState(
+            name=_name(body),
+            path=self.path(body),
+            kind="kinematic" if body.is_kinematic else "dynamic",
+            start=start,
+            position=list(body.position),
+            rotation=list(body.rotation),
+            velocity=list(body.velocity),
+            angular_velocity=list(body.angular_velocity),
+            sleeping=body.is_sleeping,
+        )
+
+    def _note(self, kind: str, is_enter: bool, first: Collider, second: Collider) -> None:
+        """A compound enters when its first part does, and exits with its last."""
+        pair = sorted((first, second), key=lambda c: (not c.is_trigger, c.rigidbody is None))
+        a, b = map(self._party, pair)
+        key = kind, frozenset((a, b))
+        self._touching[key] += 1 if is_enter else -1
+        if self._touching[key] == (1 if is_enter else 0):
+            kind += "_enter" if is_enter else "_exit"
+            self._events.append(Event(time=self.time, kind=kind, a=_name(a), b=_name(b)))
+        if not self._touching[key]:
+            del self._touching[key]
+
+    def _party(self, collider: Collider) -> Party:
+        """Solid colliders speak for their body, and triggers for themselves."""
+        body = collider.rigidbody
+        part = collider if body is None or collider.is_trigger else body
+        return self.scene.object_of(part) or part
+
+
+def _name(party: Party) -> str:
+    return party.name

@@ -1,0 +1,24 @@
+"""Consoles on which users' text stays text."""
+
+import io
+import sys
+
+from rich.console import Console
+
+from tumble.errors import TumbleError
+
+
+class InputError(TumbleError):
+    """Something on the command line cannot be used. The message says what to do."""
+
+
+def console(*, stderr: bool = False) -> Console:
+    stream = sys.stderr if stderr else sys.stdout
+    if isinstance(stream, io.TextIOWrapper):
+        stream.reconfigure(errors="backslashreplace")
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def printable(text: str) -> str:
+    """Control characters spelled out, so that a name in a file cannot drive the terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

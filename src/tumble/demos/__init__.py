@@ -1,0 +1,8 @@
+"""Built-in scenes. To add some, write functions under `@demo` and import their module here."""
+
+from tumble.demos import bodies  # noqa: F401
+from tumble.demos.registry import DEMOS, Demo
+
+DEFAULT = "pyramid"
+
+__all__ = ["DEFAULT", "DEMOS", "Demo"]

@@ -1,0 +1,38 @@
+"""The list of built-in scenes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tumble.scene import Scene
+
+Point = tuple[float, float, float]
+Build = Callable[[Scene], None]
+
+
+@dataclass(frozen=True)
+class Demo:
+    name: str
+    summary: str
+    build: Build
+    seconds: float  # Long enough for it to play out.
+    eye: Point  # Where a camera stands,
+    target: Point  # and what it looks at.
+
+    def scene(self) -> Scene:
+        scene = Scene()
+        self.build(scene)
+        return scene
+
+
+DEMOS: dict[str, Demo] = {}
+
+
+def demo(*, eye: Point, target: Point, seconds: float = 5) -> Callable[[Build], Build]:
+    """List a function that fills a scene, under its name and with its docstring as the summary."""
+
+    def register(build: Build) -> Build:
+        name = build.__name__.replace("_", "-")
+        DEMOS[name] = Demo(name, build.__doc__ or "", build, seconds, eye, target)
+        return build
+
+    return register

@@ -1,0 +1,89 @@
+"""A node's motion as a body."""
+
+import math
+
+import numpy as np
+
+from tumble.formats.gltf import schema_physics as schema
+from tumble.formats.gltf.document import Document
+from tumble.physics import Quaternion, Vector3
+from tumble.scene import description as d
+from tumble.scene.frame import Frame, matrix_rotation
+
+# "rigid", "vehicle" and "character" are from early drafts.
+_OMI_TYPES = {
+    "static": "static",
+    "kinematic": "kinematic",
+    "character": "kinematic",
+    "dynamic": "dynamic",
+    "rigid": "dynamic",
+    "vehicle": "dynamic",
+}
+
+
+def vec3(vector: Vector3) -> d.Vec3:
+    return vector.x, vector.y, vector.z
+
+
+def quat(rotation: Quaternion) -> d.Quat:
+    return rotation.x, rotation.y, rotation.z, rotation.w
+
+
+def read_body(
+    document: Document,
+    motion: schema.Motion,
+    place: str,
+    frame: Frame,
+    *,
+    is_omi: bool,
+    is_inside_body: bool,
+) -> d.Body | None:
+    """None for a static one. `frame` is the node's, in the world."""
+    kind = "kinematic" if motion.is_kinematic else "dynamic"
+    if is_omi:
+        if motion.type not in _OMI_TYPES:
+            fault = f"it must be static, kinematic or dynamic, not {motion.type!r}"
+            raise document.error(f"{place}.type", fault)
+        kind = _OMI_TYPES[motion.type]
+    if kind == "static":
+        # Without a body of their own, its colliders would join the one above and move with it.
+        return d.Body(is_kinematic=True) if is_inside_body else None
+    mass = motion.mass
+    if mass == 0:
+        mass = None if is_omi and kind == "kinematic" else math.inf
+    inertia, axes = _inertia(document, motion, place, is_omi)
+    center = motion.center_of_mass
+    # Velocities turn and mirror with the node, but stay in m/s and rad/s whatever its scale.
+    spin = frame.signs.scale(motion.angular_velocity) * frame.handedness
+    return d.Body(
+        is_kinematic=kind == "kinematic",
+        mass=mass,
+        velocity=vec3(frame.rotation * frame.signs.scale(motion.linear_velocity)),
+        angular_velocity=vec3(frame.rotation * spin),
+        gravity_scale=motion.gravity_factor,
+        angular_drag=0.0,
+        center_of_mass=None if center is None else vec3(frame.stretched(center)),
+        inertia_tensor=inertia,
+        inertia_tensor_rotation=quat(frame.mirrored(axes)),
+    )
+
+
+def _inertia(
+    document: Document, motion: schema.Motion, place: str, is_omi: bool
+) -> tuple[d.Vec3 | None, Quaternion]:
+    moments = motion.inertia_diagonal
+    axes = Quaternion(*document.rotation(motion.inertia_orientation, f"{place}.inertiaOrientation"))
+    if moments is None and motion.inertia_tensor and any(motion.inertia_tensor):
+        values, vectors = np.linalg.eigh(np.reshape(motion.inertia_tensor, (3, 3)))
+        if values[0] < 0:
+            raise document.error(f"{place}.inertiaTensor", "it has a negative principal moment")
+        moments = vec3(Vector3(*values))
+        axes = matrix_rotation(vectors * np.sign(np.linalg.det(vectors)))
+    if moments is None:
+        return None, axes
+    if is_omi and not all(moments):  # Zero means "work it out" in OMI, and infinite in Khronos.
+        if any(moments):
+            document.warn(place, "the inertia is only partly given, so all of it is computed")
+        return None, axes
+    x, y, z = moments
+    return (x or math.inf, y or math.inf, z or math.inf), axes

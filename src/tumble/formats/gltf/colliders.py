@@ -1,0 +1,159 @@
+"""A node's collider and trigger."""
+
+from tumble.formats.gltf import schema_physics as schema
+from tumble.formats.gltf.document import Document
+from tumble.formats.gltf.drafts import Parts
+from tumble.formats.gltf.hierarchy import Hierarchy
+from tumble.formats.gltf.library import Library
+from tumble.formats.gltf.meshes import Meshes
+from tumble.formats.gltf.shapes import as_hull, keeps_its_form, read_shape
+from tumble.scene import description as d
+
+
+class Colliders:
+    """Reads nodes parents first, as a compound trigger claims nodes below it.
+
+    Each collider's `compound` is an index of the file's nodes.
+    """
+
+    def __init__(
+        self, document: Document, tree: Hierarchy, meshes: Meshes, parts: list[Parts | None]
+    ) -> None:
+        self._document = document
+        self._tree = tree
+        self._meshes = meshes
+        self._parts = parts
+        self._hulls: dict[d.Shape, d.Shape] = {}
+        self._scaled: set[object] = set()
+        self._compounds: dict[int, int] = {}
+
+    def read(self, index: int, parts: Parts, library: Library) -> list[d.Collider]:
+        found = []
+        if parts.collider:
+            found.append(self._volume(index, parts.collider, f"{parts.place}.collider", library))
+        if parts.trigger:
+            found.append(self._trigger(index, parts.trigger, f"{parts.place}.trigger", library))
+        if parts.early_shape:
+            found.append(self._early(index, parts.early_shape, parts.early_shape_place, library))
+        return [collider for collider in found if collider]
+
+    def from_mesh(self, index: int) -> list[d.Collider]:
+        """The mesh that the node shows, for a file that has no physics."""
+        if self._document.gltf.nodes[index].mesh is None:
+            return []
+        collider = self._collider(index, self._meshes.of_node(index))
+        return [collider] if collider else []
+
+    def _trigger(
+        self, index: int, trigger: schema.Volume, place: str, library: Library
+    ) -> d.Collider | None:
+        if trigger.geometry is None and trigger.shape < 0:
+            if not trigger.nodes and not library.is_omi:
+                raise self._document.error(place, "a trigger needs `geometry` or `nodes`")
+            for member in trigger.nodes:
+                parts = self._document.item(self._parts, member, "node", f"{place}.nodes")
+                if not (parts and parts.trigger and index in self._tree.ancestors(member)):
+                    fault = f"node {member} must be a descendant with a trigger of its own"
+                    raise self._document.error(f"{place}.nodes", fault)
+                self._compounds[member] = self._compounds.get(index, index)
+            self._filter(trigger, place, library)
+            return None
+        if trigger.nodes and not library.is_omi:
+            raise self._document.error(place, "a trigger cannot have both `geometry` and `nodes`")
+        collider = self._volume(index, trigger, place, library)
+        if collider:
+            collider.is_trigger = True
+            collider.compound = self._compounds.get(index, self._area_above(index))
+            whole = None if collider.compound is None else self._parts[collider.compound]
+            if whole and whole.trigger and trigger.collision_filter < 0:
+                collider.filter = self._filter(whole.trigger, f"{whole.place}.trigger", library)
+        return collider
+
+    def _area_above(self, index: int) -> int | None:
+        """Godot's Area3D is a trigger that lists nothing, and takes all the shapes below it."""
+        for ancestor in self._tree.ancestors(index):
+            if parts := self._parts[ancestor]:
+                trigger = parts.trigger
+                if trigger and not (trigger.geometry or trigger.shape >= 0 or trigger.nodes):
+                    return ancestor
+                if parts.motion:
+                    break
+        return None
+
+    def _early(
+        self, index: int, early: schema.NodeShape, place: str, library: Library
+    ) -> d.Collider | None:
+        listed = early.collider if early.shape is None else early.shape
+        if listed is None:
+            shape = read_shape(self._document, self._meshes, early, place, is_omi=True)
+            is_trigger = early.is_trigger
+        else:
+            shape, is_trigger = self._document.item(library.shapes, listed, "shape", place)
+        collider, own = self._collider(index, shape), self._parts[index]
+        if collider:
+            collider.compound = self._area_above(index)
+            is_in_area = collider.compound is not None or bool(own and own.trigger)
+            collider.is_trigger = is_trigger or is_in_area
+        return collider
+
+    def _volume(
+        self, index: int, volume: schema.Volume, place: str, library: Library
+    ) -> d.Collider | None:
+        item = self._document.item
+        material = None
+        if volume.physics_material >= 0:
+            material_place = f"{place}.physicsMaterial"
+            material = item(library.materials, volume.physics_material, "material", material_place)
+        filter_ = self._filter(volume, place, library)
+        if volume.geometry:
+            shape = self._geometry(index, volume.geometry, f"{place}.geometry", library)
+        elif volume.shape >= 0:
+            shape, _ = item(library.shapes, volume.shape, "shape", f"{place}.shape")
+        elif library.is_omi:  # It only groups the colliders below it.
+            return None
+        else:
+            raise self._document.error(place, "a collider needs `geometry`")
+        if collider := self._collider(index, shape):
+            collider.material, collider.filter = material, filter_
+        return collider
+
+    def _filter(self, volume: schema.Volume, place: str, library: Library) -> d.Filter:
+        if volume.collision_filter < 0:
+            return d.Filter()
+        place += ".collisionFilter"
+        return self._document.item(library.filters, volume.collision_filter, "filter", place)
+
+    def _geometry(
+        self, index: int, geometry: schema.Geometry, place: str, library: Library
+    ) -> d.Shape | None:
+        match geometry.shape, geometry.node, geometry.mesh:
+            case int(listed), None, None:
+                shape, _ = self._document.item(library.shapes, listed, "shape", f"{place}.shape")
+            case None, int(node), None:
+                shape = self._meshes.of_tree(node, index, f"{place}.node")
+            case None, None, int(mesh):
+                shape = self._meshes.by_index(mesh, f"{place}.mesh")
+            case _:
+                raise self._document.error(place, "it needs exactly one of shape, node and mesh")
+        if geometry.convex_hull and isinstance(shape, d.Mesh):
+            return self._meshes.hull(shape)
+        return shape
+
+    def _collider(self, index: int, shape: d.Shape | None) -> d.Collider | None:
+        label, frame = self._tree.label(index), self._tree.world[index]
+        if shape is None:
+            self._document.warn(label, "it has no collider, as its shape was left out")
+            return None
+        if not keeps_its_form(shape, frame):
+            if shape not in self._hulls:
+                self._hulls[shape] = as_hull(shape)
+            shape = self._hulls[shape]
+        if isinstance(shape, d.Mesh | d.ConvexHull):
+            size = shape.triangles.size if isinstance(shape, d.Mesh) else len(shape.points)
+            if size == 0:
+                self._document.warn(label, "it has no collider, as its mesh has no triangles")
+                return None
+            if (key := (shape, frame.scale, frame.shear)) not in self._scaled:
+                self._scaled.add(key)  # Each scale of a shape is a copy of it.
+                self._document.spend(size, label)
+        return d.Collider(shape=shape)

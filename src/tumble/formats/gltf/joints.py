@@ -1,0 +1,87 @@
+"""A node's joint, as limits and drives between two frames."""
+
+from collections.abc import Callable
+
+import numpy as np
+from msgspec.structs import replace
+
+from tumble.formats.gltf import schema_physics as schema
+from tumble.formats.gltf.bodies import quat, vec3
+from tumble.formats.gltf.document import Document
+from tumble.formats.gltf.hierarchy import Hierarchy
+from tumble.formats.gltf.library import JointSettings, Library
+from tumble.scene import description as d
+from tumble.scene.frame import Frame, matrix_rotation
+
+
+def read_joint(
+    document: Document,
+    tree: Hierarchy,
+    library: Library,
+    index: int,
+    joint: schema.Joint,
+    place: str,
+    body_of: Callable[[int], int | None],
+) -> d.Joint | None:
+    """`body_of` gives the description's node whose body carries one of the file's nodes."""
+    frame_a = frame_b = tree.world[index]
+    if joint.connected_node is not None:
+        ends = index, joint.connected_node
+        frame_b = document.item(tree.world, ends[1], "node", f"{place}.connectedNode")
+    elif joint.node_a is not None and joint.node_b is not None:
+        ends = joint.node_a, joint.node_b
+        document.item(tree.world, ends[0], "node", f"{place}.nodeA")
+        document.item(tree.world, ends[1], "node", f"{place}.nodeB")
+    else:
+        raise document.error(place, "a joint needs a `connectedNode`")
+    limits, drives = _settings(document, library, joint, place)
+    if frame_a.handedness < 0:
+        limits, drives = tuple(map(_mirrored_limit, limits)), tuple(map(_mirrored_drive, drives))
+    a, b = _attachment(body_of(ends[0]), frame_a), _attachment(body_of(ends[1]), frame_b)
+    if a.body == b.body:
+        fault = "neither of its ends can move" if a.body is None else "it joins a body to itself"
+        document.warn(tree.label(index), f"the joint was left out, as {fault}")
+        return None
+    return d.Joint(
+        name=tree.names[index],
+        a=a,
+        b=b,
+        limits=limits,
+        drives=drives,
+        enable_collision=joint.enable_collision,
+    )
+
+
+def _settings(
+    document: Document, library: Library, joint: schema.Joint, place: str
+) -> JointSettings:
+    if joint.joint is not None:
+        return document.item(library.joints, joint.joint, "physics joint", f"{place}.joint")
+    if joint.constraints is None:
+        raise document.error(place, "a joint needs `joint`, the index of its settings")
+    by_axis = {  # A later constraint on an axis replaces an earlier one.
+        (limit.kind, limit.axes): limit
+        for i in joint.constraints
+        for limit in document.item(library.constraints, i, "constraint", f"{place}.constraints")
+    }
+    return tuple(by_axis.values()), ()
+
+
+def _attachment(body: int | None, frame: Frame) -> d.Attachment:
+    """Left-handed axes are all reversed to make them a rotation: only linear signs then change."""
+    rotation = frame.rotation
+    if min(frame.scale) < 0:
+        rotation = rotation * matrix_rotation(np.diag(tuple(frame.signs * frame.handedness)))
+    return d.Attachment(body=body, position=vec3(frame.position), rotation=quat(rotation))
+
+
+def _mirrored_limit(limit: d.Limit) -> d.Limit:
+    if limit.kind == "linear" and len(limit.axes) == 1:
+        return replace(limit, lower=-limit.upper, upper=-limit.lower)
+    return limit
+
+
+def _mirrored_drive(drive: d.Drive) -> d.Drive:
+    if drive.kind == "linear":
+        return replace(drive, target=-drive.target, speed=-drive.speed)
+    return drive

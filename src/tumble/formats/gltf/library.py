@@ -1,0 +1,179 @@
+"""The shapes, materials, filters and joint settings that one family of extensions lists.
+
+All of them are checked, used or not.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Literal, TypeVar
+
+from tumble.formats.gltf import schema_physics as schema
+from tumble.formats.gltf.document import Document
+from tumble.formats.gltf.meshes import Meshes
+from tumble.formats.gltf.shapes import read_shape
+from tumble.scene import description as d
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+# Of two materials' modes the later in this list wins, and any of them beats an unset one.
+_COMBINE: list[d.CombineMode] = ["multiply", "maximum", "minimum", "average"]
+
+JointSettings = tuple[tuple[d.Limit, ...], tuple[d.Drive, ...]]
+
+
+class Library:
+    def __init__(self, document: Document, meshes: Meshes, *, is_omi: bool) -> None:
+        self.is_omi = is_omi
+        self._document = document
+        top = document.gltf.extensions
+        if is_omi:
+            libraries = {"OMI_physics_joint": top.omi_joints, "OMI_physics_body": top.omi}
+            shapes = {"OMI_physics_shape": top.omi_shapes, "OMI_collider": top.omi_colliders}
+        else:
+            libraries = {"KHR_physics_rigid_bodies": top.khr, "KHR_rigid_bodies": top.early_khr}
+            shapes = {
+                "KHR_implicit_shapes": top.khr_shapes,
+                "KHR_collision_shapes": top.early_khr_shapes,
+            }
+
+        def shape(item: schema.Shape, place: str) -> tuple[d.Shape | None, bool]:
+            return read_shape(document, meshes, item, place, is_omi=is_omi), item.is_trigger
+
+        self.shapes: list[tuple[d.Shape | None, bool]] = []  # With whether it is a trigger.
+        for name, found in shapes.items():
+            if found and not self.shapes:
+                self.shapes = self._each(found.shapes, f"{name}.shapes", shape)
+                self.shapes += self._each(found.colliders, f"{name}.colliders", shape)
+        self.materials: list[d.Material] = []
+        self.filters: list[d.Filter] = []
+        self.joints: list[JointSettings] = []
+        self.constraints: list[list[d.Limit]] = []
+        for name, lists in libraries.items():
+            if lists:
+                self._add(name, lists)
+
+    def _add(self, name: str, lists: schema.Library) -> None:
+        each = self._each
+        self.materials += each(lists.physics_materials, f"{name}.physicsMaterials", self._material)
+        self.filters += each(lists.collision_filters, f"{name}.collisionFilters", self._filter)
+        self.joints += each(lists.physics_joints, f"{name}.physicsJoints", self._joint)
+        self.constraints += each(lists.constraints, f"{name}.constraints", self._constraint)
+
+    def _each(self, items: list[T] | None, place: str, read: Callable[[T, str], U]) -> list[U]:
+        if items == []:
+            self._document.warn(f"extensions.{place}", "the list is empty, which glTF forbids")
+        return [read(item, f"extensions.{place}[{i}]") for i, item in enumerate(items or ())]
+
+    def _material(self, material: schema.Material, place: str) -> d.Material:
+        if material.restitution > 1:
+            fault = f"{material.restitution:g} would add energy, so 1 is used"
+            self._document.warn(f"{place}.restitution", fault)
+        friction = self._combine(material.friction_combine, f"{place}.frictionCombine")
+        bounce = self._combine(material.restitution_combine, f"{place}.restitutionCombine")
+        return d.Material(
+            static_friction=material.static_friction,
+            dynamic_friction=material.dynamic_friction,
+            bounciness=min(material.restitution, 1.0),
+            friction_combine=friction[0],
+            friction_priority=friction[1],
+            bounce_combine=bounce[0],
+            bounce_priority=bounce[1],
+        )
+
+    def _combine(self, name: str | None, place: str) -> tuple[d.CombineMode, int]:
+        for priority, mode in enumerate(_COMBINE, 1):
+            if mode == name:
+                return mode, priority
+        if name is not None:
+            self._document.warn(place, f"{name!r} is not a combine mode, so it counts as unset")
+        return "average", 0
+
+    def _filter(self, item: schema.Filter, place: str) -> d.Filter:
+        only, never = item.collide_with_systems, item.not_collide_with_systems
+        if self.is_omi:  # There an empty list is the default, and means unset.
+            only, never = only or None, never or None
+        if only is not None and never is not None:
+            fault = "it has both collideWithSystems and notCollideWithSystems; only one is allowed"
+            raise self._document.error(place, fault)
+        return d.Filter(groups=item.collision_systems, only=only, never=never or frozenset())
+
+    def _joint(self, joint: schema.JointSettings, place: str) -> JointSettings:
+        if not joint.limits and not joint.drives:
+            self._document.warn(place, "it has no limits and no drives, so it holds nothing")
+        limits = [
+            limit
+            for i, item in enumerate(joint.limits)
+            for limit in self._limits(item, item.min, item.max, f"{place}.limits[{i}]")
+        ]
+        drives = [self._drive(item, f"{place}.drives[{i}]") for i, item in enumerate(joint.drives)]
+        return tuple(limits), tuple(drive for drive in drives if drive)
+
+    def _constraint(self, item: schema.Limit, place: str) -> list[d.Limit]:
+        """The early OMI form, which bounds each of its axes separately."""
+        return [
+            limit
+            for axis in range(3)
+            for limit in self._limits(item, item.lower_limit, item.upper_limit, place, axis)
+        ]
+
+    def _limits(
+        self,
+        item: schema.Limit,
+        lower: float | None,
+        upper: float | None,
+        place: str,
+        only_axis: int | None = None,
+    ) -> list[d.Limit]:
+        error = self._document.error
+        if not item.linear_axes and not item.angular_axes:
+            raise error(place, "a limit needs linearAxes or angularAxes, with at least one axis")
+        if item.linear_axes and item.angular_axes and not self.is_omi:
+            raise error(place, "a limit cannot have both linearAxes and angularAxes")
+        lower = -math.inf if lower is None else lower
+        upper = math.inf if upper is None else upper
+        if not lower <= upper:
+            raise error(place, f"its minimum, {lower:g}, is above its maximum, {upper:g}")
+        stiffness = item.spring_constant if item.stiffness is None else item.stiffness
+        # Godot writes its solver's unitless bias or softness here. As N/m it would hold nothing.
+        if stiffness is None or (self.is_omi and "Godot" in self._document.gltf.asset.generator):
+            stiffness = math.inf
+        limits = []
+        kinds: dict[Literal["linear", "angular"], list[int]]
+        kinds = {"linear": item.linear_axes, "angular": item.angular_axes}
+        for kind, axes in kinds.items():
+            if len(set(axes)) < len(axes):
+                raise error(f"{place}.{kind}Axes", f"{axes} names an axis twice")
+            if chosen := tuple(axis for axis in sorted(axes) if only_axis in (None, axis)):
+                unit = math.degrees if kind == "angular" else float
+                limit = d.Limit(
+                    kind=kind,
+                    axes=chosen,
+                    lower=unit(lower),
+                    upper=unit(upper),
+                    stiffness=stiffness,
+                    damping=item.damping or item.spring_damping or 0.0,
+                )
+                limits.append(limit)
+        return limits
+
+    def _drive(self, item: schema.Drive, place: str) -> d.Drive | None:
+        for key, value, known in (
+            ("type", item.type, ("linear", "angular")),
+            ("mode", item.mode, ("force", "acceleration")),
+        ):
+            if value not in known:
+                fault = f"{value!r} is not {' or '.join(known)}, so the drive was left out"
+                self._document.warn(f"{place}.{key}", fault)
+                return None
+        is_angular = item.type == "angular"
+        return d.Drive(
+            kind="angular" if is_angular else "linear",
+            axis=item.axis,
+            target=math.degrees(item.position_target) if is_angular else item.position_target,
+            speed=item.velocity_target,
+            stiffness=item.stiffness,
+            damping=item.damping,
+            max_force=math.inf if item.max_force is None else item.max_force,
+            is_acceleration=item.mode == "acceleration",
+        )

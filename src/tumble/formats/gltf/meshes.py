@@ -1,0 +1,176 @@
+"""Meshes as collision shapes, in the pose that their morph weights and skins give them."""
+
+import itertools
+from collections.abc import Callable, Hashable, Iterable
+
+import numpy as np
+
+from tumble.formats.gltf import schema
+from tumble.formats.gltf.accessors import read_floats, read_indices
+from tumble.formats.gltf.document import Document
+from tumble.formats.gltf.hierarchy import Hierarchy
+from tumble.scene.description import ConvexHull, Mesh, Points, Triangles
+from tumble.scene.frame import Matrix
+
+_TRIANGLES, _STRIP, _FAN = 4, 5, 6
+_DRACO = "KHR_draco_mesh_compression"
+_NODE_COST = 50  # Elements that take as long to read as one node takes to visit.
+
+
+class Meshes:
+    """Decodes each mesh once, so that its instances share a shape."""
+
+    def __init__(self, document: Document, hierarchy: Hierarchy) -> None:
+        self._document = document
+        self._gltf = document.gltf
+        self._hierarchy = hierarchy
+        self._meshes: dict[Hashable, Mesh] = {}
+        self._hulls: dict[Mesh, ConvexHull] = {}
+
+    def by_index(self, index: int, place: str) -> Mesh:
+        return self._decoded(index, place, None, None)
+
+    def of_node(self, index: int) -> Mesh:
+        """The node's own mesh, in its own space."""
+        node = self._gltf.nodes[index]
+        if node.mesh is None:
+            return _merged([])
+        skinned = None if node.skin is None else index
+        return self._decoded(node.mesh, f"nodes[{index}].mesh", node.weights, skinned)
+
+    def of_tree(self, root: int, user: int, place: str) -> Mesh:
+        """The meshes of `root` and all below it, for a collider on the node `user`.
+
+        They are taken in the space of `root`, unless it lies below `user`: then it stays put.
+        """
+        self._document.item(self._gltf.nodes, root, "node", place)
+        tree, start = self._hierarchy, np.eye(4)
+        is_below = user in tree.ancestors(root)
+        if not is_below and not self._gltf.nodes[root].children:
+            return self.of_node(root)
+        if is_below:
+            for index in (root, *itertools.takewhile(user.__ne__, tree.ancestors(root))):
+                start = tree.local[index].matrix @ start
+
+        def gather() -> Mesh:
+            matrices: dict[int | None, Matrix] = {}
+            parts = []
+            for index in tree.walk([root]):
+                above = matrices.get(tree.parents[index])
+                matrices[index] = start if above is None else above @ tree.local[index].matrix
+                mesh = self.of_node(index)
+                self._document.spend(_NODE_COST + len(mesh.vertices) + mesh.triangles.size, place)
+                order = -1 if np.linalg.det(matrices[index]) < 0 else 1  # Mirrors turn faces over.
+                vertices = _moved(mesh.vertices, matrices[index])
+                parts.append(Mesh(vertices, mesh.triangles[:, ::order]))
+            return _merged(parts)
+
+        return self._cached((root, start.tobytes()), gather)
+
+    def hull(self, mesh: Mesh) -> ConvexHull:
+        if mesh not in self._hulls:
+            self._hulls[mesh] = ConvexHull(np.unique(mesh.vertices, axis=0))
+        return self._hulls[mesh]
+
+    def _cached(self, key: Hashable, make: Callable[[], Mesh]) -> Mesh:
+        if key not in self._meshes:
+            self._meshes[key] = make()
+        return self._meshes[key]
+
+    def _decoded(
+        self, index: int, place: str, weights: list[float] | None, skinned: int | None
+    ) -> Mesh:
+        mesh = self._document.item(self._gltf.meshes, index, "mesh", place)
+        morph = tuple(mesh.weights if weights is None else weights)
+        parts = (
+            self._primitive(primitive, f"meshes[{index}].primitives[{i}]", morph, skinned)
+            for i, primitive in enumerate(mesh.primitives)
+            if "POSITION" in primitive.attributes
+        )
+        return self._cached((index, morph, skinned), lambda: _merged(parts))
+
+    def _primitive(
+        self, primitive: schema.Primitive, place: str, morph: tuple[float, ...], skinned: int | None
+    ) -> Mesh:
+        document, positions = self._document, primitive.attributes["POSITION"]
+        position_place = f"{place}.attributes.POSITION"
+        accessor = document.item(self._gltf.accessors, positions, "accessor", position_place)
+        if _DRACO in primitive.extensions and accessor.buffer_view is None:
+            raise document.error(place, f"{_DRACO} is not supported; export it uncompressed")
+        vertices = read_floats(document, positions, "VEC3", position_place)
+        for i, (target, weight) in enumerate(zip(primitive.targets, morph, strict=False)):
+            if weight and "POSITION" in target:
+                target_place = f"{place}.targets[{i}].POSITION"
+                offsets = read_floats(document, target["POSITION"], "VEC3", target_place)
+                self._check_count(len(offsets), len(vertices), target_place)
+                vertices += weight * offsets
+        if skinned is not None and "JOINTS_0" in primitive.attributes:
+            vertices = self._skinned(vertices, primitive, skinned, f"{place}.attributes")
+        if primitive.indices is None:
+            return Mesh(vertices, _triangles(np.arange(len(vertices)), primitive.mode))
+        indices = read_indices(
+            document, primitive.indices, "SCALAR", f"{place}.indices", below=len(vertices)
+        )[:, 0]
+        # Primitives may share one vertex list, and a hull must not take in the others' points.
+        used, indices = np.unique(indices, return_inverse=True)
+        return Mesh(vertices[used], _triangles(indices, primitive.mode))
+
+    def _skinned(
+        self, vertices: Points, primitive: schema.Primitive, node: int, place: str
+    ) -> Points:
+        document, world = self._document, self._hierarchy.world
+        index = self._gltf.nodes[node].skin or 0
+        skin = document.item(self._gltf.skins, index, "skin", f"nodes[{node}].skin")
+        joints = [document.item(world, j, "node", f"skins[{index}].joints") for j in skin.joints]
+        # Joints place vertices in world space, whatever the transform of the mesh's own node.
+        bones = np.linalg.pinv(world[node].matrix) @ np.reshape(
+            [joint.matrix for joint in joints], (-1, 4, 4)
+        )
+        if skin.inverse_bind_matrices is not None:
+            bind_place = f"skins[{index}].inverseBindMatrices"
+            binds = read_floats(document, skin.inverse_bind_matrices, "MAT4", bind_place)
+            self._check_count(len(binds[: len(bones)]), len(bones), bind_place)
+            bones = bones @ binds[: len(bones)].reshape(-1, 4, 4).transpose(0, 2, 1)
+        posed, attributes = np.zeros_like(vertices), primitive.attributes
+        for n in itertools.takewhile(lambda n: f"JOINTS_{n}" in attributes, itertools.count()):
+            j, w = f"JOINTS_{n}", f"WEIGHTS_{n}"
+            if w not in attributes:
+                raise document.error(place, f"{j} has no {w}")
+            which = read_indices(document, attributes[j], "VEC4", f"{place}.{j}", below=len(bones))
+            weights = read_floats(document, attributes[w], "VEC4", f"{place}.{w}")
+            self._check_count(len(which), len(vertices), f"{place}.{j}")
+            self._check_count(len(weights), len(vertices), f"{place}.{w}")
+            for k in range(4):
+                posed += weights[:, k, None] * _moved(vertices, bones[which[:, k]])
+        return posed
+
+    def _check_count(self, count: int, wanted: int, place: str) -> None:
+        if count != wanted:
+            raise self._document.error(place, f"it has {count} elements, but needs {wanted}")
+
+
+def _moved(points: Points, matrix: Matrix) -> Points:
+    """Points through one 4×4 matrix, or each through its own."""
+    return (matrix[..., :3, :3] @ points[..., None])[..., 0] + matrix[..., :3, 3]
+
+
+def _triangles(indices: Triangles, mode: int) -> Triangles:
+    if len(indices) < 3 or mode < _TRIANGLES:  # Points and lines have no surface.
+        return np.zeros((0, 3), np.int64)
+    if mode == _TRIANGLES:
+        return indices[: len(indices) // 3 * 3].reshape(-1, 3)
+    triangles = np.stack([indices[:-2], indices[1:-1], indices[2:]], axis=1)
+    if mode == _FAN:
+        triangles[:, 0] = indices[0]
+    elif mode == _STRIP:
+        triangles[1::2] = triangles[1::2, [0, 2, 1]]
+    return triangles
+
+
+def _merged(meshes: Iterable[Mesh]) -> Mesh:
+    vertices, triangles, count = [np.zeros((0, 3))], [np.zeros((0, 3), np.int64)], 0
+    for mesh in meshes:
+        vertices.append(mesh.vertices)
+        triangles.append(mesh.triangles + count)
+        count += len(mesh.vertices)
+    return Mesh(np.concatenate(vertices), np.concatenate(triangles))

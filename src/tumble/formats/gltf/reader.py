@@ -1,0 +1,126 @@
+"""A glTF file as a description."""
+
+import re
+
+from tumble.formats.files import Source
+from tumble.formats.gltf.bodies import quat, read_body, vec3
+from tumble.formats.gltf.colliders import Colliders
+from tumble.formats.gltf.document import Document
+from tumble.formats.gltf.drafts import node_parts
+from tumble.formats.gltf.hierarchy import Hierarchy
+from tumble.formats.gltf.joints import read_joint
+from tumble.formats.gltf.library import Library
+from tumble.formats.gltf.meshes import Meshes
+from tumble.scene import description as d
+
+_READ = re.compile(
+    r"KHR_(physics_rigid_bodies|rigid_bodies|implicit_shapes|collision_shapes|mesh_quantization)"
+    r"|OMI_(physics_(body|shape|joint)|collider)"
+)
+_ABOUT_PHYSICS = re.compile(r"physics|rigid|colli|vehicle|gpu_instancing", re.IGNORECASE)
+# Compression is an error only where a collider needs the compressed data.
+_ABOUT_LOOKS = re.compile(r"material|texture|light|audio|compression|visibility|xmp", re.IGNORECASE)
+
+
+def read_gltf(source: Source) -> d.Description:
+    document = Document(source)
+    _report_extensions(document)
+    reader = _Reader(document)
+    nodes, joints = reader.nodes(), reader.joints()
+    reader.report_what_is_left_out()
+    return d.Description(
+        source=str(source.path), nodes=nodes, joints=joints, warnings=source.warnings
+    )
+
+
+class _Reader:
+    """Nodes outside the scene are read too, to check them, and then left out."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._tree = tree = Hierarchy(document)
+        meshes = Meshes(document, tree)
+        self._libraries = {omi: Library(document, meshes, is_omi=omi) for omi in (False, True)}
+        self._parts = [node_parts(node.extensions, i) for i, node in enumerate(document.gltf.nodes)]
+        self._colliders = Colliders(document, tree, meshes, self._parts)
+        # From the file's numbering of nodes to the description's.
+        self._numbers: dict[int | None, int] = {index: n for n, index in enumerate(tree.in_scene)}
+        self._carriers: dict[int | None, int | None] = {None: None}  # The nearest body's node.
+
+    def nodes(self) -> list[d.Node]:
+        nodes = {index: self._node(index) for index in self._tree.order}
+        if not any(self._parts):
+            for index in self._tree.in_scene:
+                nodes[index].colliders = self._colliders.from_mesh(index)
+        return [nodes[index] for index in self._tree.in_scene]
+
+    def joints(self) -> list[d.Joint]:
+        joints = []
+        for index in self._tree.order:
+            if (parts := self._parts[index]) and parts.joint:
+                library = self._libraries[parts.is_omi]
+                joint = read_joint(
+                    self._document,
+                    self._tree,
+                    library,
+                    index,
+                    parts.joint,
+                    parts.joint_place,
+                    lambda node: self._numbers.get(self._carriers[node]),
+                )
+                if joint and index in self._numbers:
+                    joints.append(joint)
+        return joints
+
+    def report_what_is_left_out(self) -> None:
+        tree, warn = self._tree, self._document.warn
+        animated = {
+            channel.target.node
+            for animation in self._document.gltf.animations
+            for channel in animation.channels
+        } - {None}
+        for index in tree.order:
+            is_animated = index in animated or tree.parents[index] in animated
+            if is_animated:
+                animated.add(index)
+            if self._parts[index] and index not in self._numbers:
+                warn(tree.label(index), "it has physics but is not in the scene, so was left out")
+            elif self._parts[index] and is_animated:
+                warn(tree.label(index), "it is animated, but animations are not played")
+
+    def _node(self, index: int) -> d.Node:
+        tree, parts = self._tree, self._parts[index]
+        local, parent = tree.local[index], tree.parents[index]
+        node = d.Node(
+            name=tree.names[index],
+            place=tree.label(index),
+            parent=self._numbers.get(parent),
+            position=vec3(local.position),
+            rotation=quat(local.rotation),
+            scale=vec3(local.scale),
+        )
+        if parts and parts.motion:
+            node.body = read_body(
+                self._document,
+                parts.motion,
+                parts.motion_place,
+                tree.world[index],
+                is_omi=parts.is_omi,
+                is_inside_body=self._carriers[parent] is not None,
+            )
+        self._carriers[index] = index if node.body else self._carriers[parent]
+        if parts:
+            node.colliders = self._colliders.read(index, parts, self._libraries[parts.is_omi])
+            for collider in node.colliders:
+                collider.compound = self._numbers.get(collider.compound)
+        return node
+
+
+def _report_extensions(document: Document) -> None:
+    required = document.gltf.extensions_required
+    for name in dict.fromkeys(document.gltf.extensions_used + required):
+        matters = _ABOUT_PHYSICS.search(name) or (
+            name in required and not _ABOUT_LOOKS.search(name)
+        )
+        if matters and not _READ.fullmatch(name):
+            document.warn("extensionsUsed", f"{name!r} is not supported, and was ignored")

@@ -1,0 +1,61 @@
+"""Shapes under a transform's scale, by Unity's rules."""
+
+import numpy as np
+
+from tumble.physics import (
+    Box,
+    Capsule,
+    ConvexHull,
+    Cylinder,
+    HeightField,
+    Mesh,
+    Shape,
+    Sphere,
+    Vector3,
+)
+from tumble.scene.frame import ORIGIN, Matrix
+
+# Of the largest extent: what a solid keeps along an axis that is squashed flat.
+THINNEST = 1e-4
+
+
+def scaled(shape: Shape, scale: Vector3, shear: tuple[float, ...] | None) -> Shape:
+    """Round shapes take the largest scale across their radius; only hulls and meshes shear."""
+    if (scale == ORIGIN.scale and shear is None) or not any(scale):
+        return shape
+    stretch = ORIGIN._replace(scale=scale, shear=shear).stretch
+    least = THINNEST * max(map(abs, scale))
+    x, y, z = (abs(s) or least for s in scale)
+    if isinstance(shape, Sphere):
+        return Sphere(shape.radius * max(x, y, z))
+    if isinstance(shape, Box):
+        return Box(shape.size.scale((x, y, z)))
+    if isinstance(shape, Capsule):
+        radius = shape.radius * max(x, z)
+        return Capsule(radius, max(shape.height * y, 2 * radius))
+    if isinstance(shape, Cylinder):
+        return Cylinder(shape.radius * max(x, z), shape.height * y)
+    if isinstance(shape, ConvexHull):
+        return solid_hull(shape.vertices @ stretch.T)
+    if isinstance(shape, Mesh):
+        # A mirror would turn the triangles inside out.
+        triangles = shape.triangles[:, ::-1] if np.linalg.det(stretch) < 0 else shape.triangles
+        return Mesh(shape.vertices @ stretch.T, triangles)
+    if isinstance(shape, HeightField):
+        heights = shape.heights[:: -1 if scale.z < 0 else 1, :: -1 if scale.x < 0 else 1]
+        return HeightField(heights * scale.y, shape.spacing.scale((x, z)))
+    return shape
+
+
+def solid_hull(points: Matrix) -> ConvexHull:
+    """The points' hull. Flat ones, as of a floor's quad, get just enough depth to have one."""
+    try:
+        return ConvexHull(points)
+    except ValueError:
+        offsets = points - points.mean(axis=0)
+        axes = np.linalg.eigh(offsets.T @ offsets)[1].T
+        extents = np.ptp(offsets @ axes.T, axis=0)
+        depth = THINNEST * extents.max()
+        for axis in axes[extents < depth]:
+            points = np.vstack([points + axis * depth / 2, points - axis * depth / 2])
+        return ConvexHull(points)

@@ -1,0 +1,173 @@
+import csv
+import io
+import json
+import math
+import subprocess
+import sys
+
+import pytest
+from gltf_maker import KHR
+from rich.console import Console
+
+from tumble.cli import main, running
+from tumble.demos import DEMOS
+
+approx = pytest.approx
+
+
+@pytest.fixture
+def tumble(capsys):
+    def call(*args, status=0):
+        with pytest.raises(SystemExit) as exit_:
+            main([str(arg) for arg in args])
+        out, err = capsys.readouterr()
+        assert exit_.value.code == status, err
+        assert not (out if status else err)
+        return err if status else out
+
+    return call
+
+
+def drop(gltf, name="Ball"):
+    """A 2 kg ball falls 5 m, through a trigger of two overlapping parts, onto a floor."""
+    ball = gltf.node(
+        name, translation=[0, 5.5, 0], motion={"mass": 2}, collider=gltf.solid("sphere")
+    )
+    gltf.node("Toys", children=[ball])
+    parts = [gltf.node(translation=[0, y, 0], trigger=gltf.solid()) for y in (2.5, 3.25)]
+    gltf.node("Zone", children=parts, trigger={"nodes": parts})
+    gltf.floor()
+    return gltf.write()
+
+
+def test_json_reports_bodies_counts_and_events(tumble, gltf):
+    report = json.loads(tumble("run", drop(gltf), "--json", "--threads", 2, "--seconds", 3))
+    assert (report["time"], report["steps"], report["threads"]) == (3, 150, 2)
+    assert report["simd"] and report["ms_per_step"] > 0 and report["warnings"] == []
+    assert report["counts"] == {
+        "dynamic": 1,
+        "kinematic": 0,
+        "static": 1,
+        "triggers": 2,
+        "joints": 0,
+    }
+    assert report["bodies"] == [
+        {
+            "name": "Ball",
+            "path": "Toys/Ball",
+            "kind": "dynamic",
+            "start": [0, 5.5, 0],
+            "position": approx([0, 0.5, 0], abs=0.01),
+            "rotation": approx([0, 0, 0, 1], abs=1e-4),
+            "velocity": [0, 0, 0],
+            "angular_velocity": [0, 0, 0],
+            "sleeping": True,
+        }
+    ]
+    assert [(event["kind"], event["a"], event["b"]) for event in report["events"]] == [
+        ("trigger_enter", "Zone", "Ball"),
+        ("trigger_exit", "Zone", "Ball"),
+        ("collision_enter", "Ball", "Floor"),
+    ]
+    times = [math.sqrt(2 * fall / 9.81) for fall in (1.25, 4, 5)]
+    assert [event["time"] for event in report["events"]] == approx(times, abs=0.04)
+
+
+def test_the_table_shows_names_as_text(tumble, gltf):
+    gltf.add("physicsMaterials", {"frictionCombine": "[red]sum"}, KHR)
+    out = tumble("run", drop(gltf, "[/b]:cat:\x1b[2J"))
+    (row,) = (line for line in out.splitlines() if "asleep" in line)
+    name, *numbers, _ = row.split()
+    assert name == r"[/b]:cat:\x1b[2J"
+    assert [float(n) for n in numbers] == approx([0, 0.5, 0, 5, 0], abs=0.01)
+    assert "trigger enter" in out and "[red]sum" in out and "\x1b" not in out
+
+
+def test_advice_during_the_run_joins_the_warnings(tumble, gltf):
+    gltf.node("Rocket", motion={"gravityFactor": 1e15})
+    (warning,) = json.loads(tumble("run", gltf.write(), "--json"))["warnings"]
+    assert "Rocket" in warning
+
+
+def test_csv_has_every_step_and_conserves_energy_in_free_fall(tumble, gltf, tmp_path):
+    gltf.node("=1+1", translation=[0, 10, 0], motion={"mass": 2})
+    tumble("run", gltf.write(), "--seconds", 1, "--csv", tmp_path / "out.csv")
+    rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
+    assert [float(row["time"]) for row in rows] == [i / 50 for i in range(51)]
+    assert (rows[0]["body"], float(rows[-1]["speed"])) == ("'=1+1", approx(9.81, rel=1e-4))
+    for row in rows:
+        total = float(row["kinetic_energy"]) + float(row["potential_energy"])
+        assert total == approx(2 * 9.81 * 10, rel=0.011)
+
+
+@pytest.mark.parametrize("name", [r"_$\bad{$", None])
+def test_a_plot_is_drawn_for_odd_names_and_for_no_bodies(tumble, gltf, tmp_path, name):
+    path = drop(gltf, name) if name else gltf.write()
+    tumble("run", path, "--seconds", 0.2, "--plot", tmp_path / "out.svg")
+    drawing = (tmp_path / "out.svg").read_text()
+    assert "speed (m/s)" in drawing and (name or "") in drawing
+
+
+@pytest.mark.parametrize(
+    ("args", "words"),
+    [
+        ("run absent.glb", "absent.glb: No such file"),
+        ("run broken.gltf", "broken.gltf: line 1"),
+        ("run scene.gltf --seconds nan", "--seconds"),
+        ("run scene.gltf --seconds -1", "--seconds"),
+        ("run scene.gltf --threads 0", "--threads"),
+        ("run scene.gltf --threads 99999999999999999999", "--threads"),
+        ("run scene.gltf --csv nowhere/out.csv", "nowhere/out.csv"),
+        ("run scene.gltf --csv scene.gltf", "the scene itself"),
+        ("run scene.gltf --csv old.csv --plot out.txt", ".png"),
+        ("demo piramid", "did you mean 'pyramid'"),
+    ],
+)
+def test_bad_input_gives_one_message_and_touches_no_file(tumble, gltf, monkeypatch, args, words):
+    monkeypatch.chdir(drop(gltf).parent)
+    (gltf.folder / "broken.gltf").write_text("{")
+    (gltf.folder / "old.csv").write_text("kept")
+    before = {path: path.read_bytes() for path in gltf.folder.iterdir()}
+    assert words in tumble(*args.split(), status=2)
+    assert {path: path.read_bytes() for path in gltf.folder.iterdir()} == before
+
+
+def test_a_plot_without_its_extra_says_what_to_install(tumble, monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
+    assert "tumble[plot]" in tumble("demo", "--plot", tmp_path / "out.png", status=2)
+
+
+@pytest.fixture
+def terminal(monkeypatch):
+    screen = io.StringIO()
+    options = {"force_terminal": True, "color_system": "truecolor", "_environ": {}}
+    fake = Console(file=screen, width=80, height=24, **options)
+    monkeypatch.setattr(running, "console", lambda stderr=False: fake)
+    return screen
+
+
+def test_a_long_run_shows_a_progress_bar(tumble, gltf, terminal, monkeypatch):
+    monkeypatch.setattr(running, "_PATIENCE", 0)
+    assert json.loads(tumble("run", drop(gltf), "--json"))["steps"] == 250
+    assert "Simulating" in terminal.getvalue()
+
+
+def test_a_demo_is_animated_on_a_terminal(tumble, terminal):
+    tumble("demo", "--seconds", 0.06)
+    assert terminal.getvalue().count("▄") > 2 * 60 * 15
+    assert "t = 0.00 s" in terminal.getvalue() and "t = 0.06 s" in terminal.getvalue()
+
+
+def test_a_piped_demo_prints_plain_stills():
+    command = [sys.executable, "-m", "tumble", "demo"]
+    out = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert out.count("bodies awake") == 3 and "##" in out and "\x1b" not in out
+
+
+def test_list_names_every_demo(tumble):
+    assert DEMOS.keys() <= {line.split()[0] for line in tumble("demo", "--list").splitlines()}
+
+
+def test_importing_tumble_leaves_the_heavy_libraries_alone():
+    code = "import sys, tumble; print({'msgspec', 'typer', 'rich'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

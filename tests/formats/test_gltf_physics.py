@@ -1,0 +1,179 @@
+"""Motions, triggers and joints in each draft, from JSON to the description."""
+
+import math
+
+import pytest
+from gltf_maker import KHR, OMI, QUARTER_TURN_Y
+
+from tumble.physics import Quaternion, Vector3
+from tumble.scene import description as d
+
+approx = pytest.approx
+
+
+def omi_node(gltf, name="Thing", children=(), **body):
+    return gltf.node(name, children=list(children), extensions={OMI: body})
+
+
+def test_velocities_turn_with_the_node_and_the_centre_of_mass_scales(gltf):
+    motion = {"linearVelocity": [0, 0, 2], "angularVelocity": [3, 0, 0], "centerOfMass": [1, 0, 0]}
+    gltf.node(motion=motion, rotation=QUARTER_TURN_Y, scale=[5, 5, 5])
+    body = gltf.describe().nodes[0].body
+    assert body.velocity == approx((2, 0, 0), abs=1e-6)
+    assert body.angular_velocity == approx((0, 0, -3), abs=1e-6)
+    assert (body.center_of_mass, body.drag, body.angular_drag) == ((5, 0, 0), 0, 0)
+
+
+def test_a_mirrored_body_moves_as_its_mirror_image(gltf):
+    gltf.node(motion={"linearVelocity": [1, 2, 3], "angularVelocity": [1, 2, 3]}, scale=[-1, 1, 1])
+    body = gltf.describe().nodes[0].body
+    assert (body.velocity, body.angular_velocity) == ((-1, 2, 3), (1, -2, -3))
+
+
+def test_zero_is_infinite_for_khronos_but_an_unset_inertia_for_omi(gltf):
+    gltf.node(motion={"mass": 0, "inertiaDiagonal": [0, 2, 0]})
+    omi_node(gltf, motion={"type": "dynamic", "inertiaDiagonal": [0, 0, 0]})
+    khr, omi = (node.body for node in gltf.describe().nodes)
+    assert (khr.mass, khr.inertia_tensor) == (math.inf, (math.inf, 2, math.inf))
+    assert omi.inertia_tensor is None
+
+
+def test_a_static_body_has_a_body_only_to_hold_it_apart_from_a_moving_parent(gltf):
+    inner = omi_node(gltf, "Inner", motion={"type": "static"})
+    omi_node(gltf, "Moving", [inner], motion={"type": "dynamic"})
+    omi_node(gltf, "Alone", motion={"type": "static"})
+    _, inner, alone = gltf.describe().nodes
+    assert inner.body.is_kinematic
+    assert alone.body is None
+
+
+@pytest.mark.parametrize(
+    "sizes",
+    [{"radius": 0.25, "height": 3}, {"radiusTop": 0.25, "radiusBottom": 0.25, "height": 2.5}],
+)
+def test_omi_capsules_measure_height_by_their_draft(gltf, sizes):
+    omi_node(gltf, collider={"shape": gltf.shape("capsule", "OMI_physics_shape", **sizes)})
+    capsule = gltf.describe().nodes[0].colliders[0].shape
+    assert (capsule.radius, capsule.height) == (0.25, 3)
+
+
+@pytest.mark.parametrize(
+    ("extension", "listing", "key"),
+    [("OMI_physics_shape", "shapes", "shape"), ("OMI_collider", "colliders", "collider")],
+)
+def test_early_omi_drafts(gltf, extension, listing, key):
+    shape = {extension: {key: gltf.add(listing, {"type": "box", "size": [1, 2, 3]}, extension)}}
+    tensor = [2, 1, 0, 1, 2, 0, 0, 0, 5]
+    omi_node(
+        gltf, "Body", [gltf.node(extensions=shape)], type="rigid", mass=4, inertiaTensor=tensor
+    )
+    omi_node(gltf, "Area", [gltf.node(extensions=shape)], type="trigger")
+    body, solid, area, sensor = gltf.describe().nodes
+    assert (body.body.mass, area.body) == (4, None)
+    assert body.body.inertia_tensor == approx((1, 3, 5))
+    least = Quaternion(*body.body.inertia_tensor_rotation) * Vector3(1, 0, 0)
+    assert abs(least.x - least.y) == approx(2**0.5)
+    assert (solid.colliders[0].shape.size, solid.colliders[0].is_trigger) == ((1, 2, 3), False)
+    assert (sensor.colliders[0].is_trigger, sensor.colliders[0].compound) == (True, 2)
+
+
+def test_the_early_khronos_draft_and_indices_written_as_floats(gltf):
+    gltf.shape("trimesh", "KHR_collision_shapes", mesh=gltf.mesh())
+    gltf.node(collider={"shape": 0.0})
+    assert len(gltf.describe().nodes[0].colliders[0].shape.triangles) == 2
+
+
+def test_a_compound_trigger_claims_only_the_nodes_it_lists_and_lends_them_its_filter(gltf):
+    parts = [gltf.node(trigger=gltf.solid()) for _ in range(3)]
+    gltf.add("collisionFilters", {"collideWithSystems": ["player"]}, KHR)
+    gltf.node("Zone", children=parts, trigger={"nodes": parts[:2], "collisionFilter": 0})
+    colliders = [node.colliders[0] for node in gltf.describe().nodes[1:]]
+    assert [c.compound for c in colliders] == [0, 0, None]
+    assert [c.filter.only for c in colliders] == [{"player"}, {"player"}, None]
+
+
+def jointed(gltf, settings, **root):
+    far = gltf.node("Far end", translation=[0, 1, 0])
+    door = gltf.node("Door", motion={}, translation=[2, 0, 0], children=[far])
+    joint = {"connectedNode": far, "joint": gltf.add("physicsJoints", settings, KHR)}
+    gltf.node("Root", children=[door, gltf.node("Hinge", joint=joint)], **root)
+    (joint,) = gltf.describe().joints
+    return joint
+
+
+def test_a_joint_is_limits_and_drives_between_two_world_frames(gltf):
+    limits = [
+        {"linearAxes": [2, 0, 1], "max": 0},
+        {"angularAxes": [1], "min": -math.pi / 2, "stiffness": 30, "damping": 2},
+    ]
+    drive = {"type": "angular", "mode": "acceleration", "axis": 1}
+    drive |= {"positionTarget": math.pi, "velocityTarget": 2, "maxForce": 9}
+    joint = jointed(gltf, {"limits": limits, "drives": [drive]}, translation=[0, 0, 7])
+    assert (joint.name, joint.enable_collision) == ("Hinge", False)
+    assert (joint.a.body, joint.a.position) == (None, (0, 0, 7))
+    assert (joint.b.body, joint.b.position) == (1, (2, 1, 7))
+    assert joint.limits == (
+        d.Limit(kind="linear", axes=(0, 1, 2), upper=0),
+        d.Limit(kind="angular", axes=(1,), lower=-90, stiffness=30, damping=2),
+    )
+    assert joint.drives == (
+        d.Drive(kind="angular", axis=1, target=180, speed=2, max_force=9, is_acceleration=True),
+    )
+
+
+@pytest.mark.parametrize("axis", range(3))
+def test_a_mirrored_slider_reaches_the_mirrored_places(gltf, axis):
+    joint = jointed(
+        gltf, {"limits": [{"linearAxes": [axis], "min": 1, "max": 3}]}, scale=[-1, 1, 1]
+    )
+    along = Quaternion(*joint.a.rotation) * Vector3(*(float(i == axis) for i in range(3)))
+    ends = sorted(along[axis] * end for end in (joint.limits[0].lower, joint.limits[0].upper))
+    assert ends == approx([-3, -1] if axis == 0 else [1, 3])
+
+
+def test_early_omi_joints_name_both_bodies_and_later_constraints_win(gltf):
+    gltf.add("constraints", {"linearAxes": [0, 1, 2]}, "OMI_physics_joint")
+    gltf.add("constraints", {"linearAxes": [0], "upperLimit": 2}, "OMI_physics_joint")
+    a, b = (omi_node(gltf, motion={"type": "dynamic"}) for _ in range(2))
+    joint = {"nodeA": a, "nodeB": b, "constraints": [0, 1]}
+    gltf.node(translation=[1, 2, 3], extensions={"OMI_physics_joint": joint})
+    (joint,) = gltf.describe().joints
+    assert (joint.a.body, joint.b.body) == (0, 1)
+    assert joint.a.position == joint.b.position == (1, 2, 3)
+    assert [(x.axes, x.lower, x.upper) for x in joint.limits] == [
+        ((0,), 0, 2),
+        ((1,), 0, 0),
+        ((2,), 0, 0),
+    ]
+
+
+@pytest.mark.parametrize(("generator", "stiffness"), [("Godot Engine v4", math.inf), ("", 0.3)])
+def test_godots_unitless_stiffness_is_a_hard_limit(gltf, generator, stiffness):
+    gltf.json["asset"]["generator"] = generator
+    limit = {"linearAxes": [0], "angularAxes": [0], "max": 0, "stiffness": 0.3}
+    gltf.add("physicsJoints", {"limits": [limit]}, "OMI_physics_joint")
+    body = omi_node(gltf, motion={"type": "dynamic"})
+    gltf.node(extensions={"OMI_physics_joint": {"connectedNode": body, "joint": 0}})
+    limits = gltf.describe().joints[0].limits
+    assert [(x.kind, x.stiffness) for x in limits] == [
+        ("linear", stiffness),
+        ("angular", stiffness),
+    ]
+
+
+def test_what_cannot_be_used_is_named(gltf):
+    gltf.json["extensionsUsed"] = ["OMI_physics_gravity", "KHR_materials_sheen", KHR]
+    gltf.json["extensionsRequired"] = ["ACME_warp", "KHR_materials_sheen"]
+    gltf.add("physicsJoints", {"limits": [{"linearAxes": [0]}]}, KHR)
+    odd = gltf.node("Odd", collider=gltf.solid("torus"))
+    lift = gltf.node("Lift", motion={"isKinematic": True})
+    loop = gltf.node("Loop", joint={"connectedNode": odd, "joint": 0})
+    gltf.node("Spare", motion={})
+    gltf.add("scenes", {"nodes": [odd, lift, loop]})
+    gltf.add("animations", {"channels": [{"target": {"node": lift, "path": "translation"}}]})
+    description = gltf.describe()
+    text = "\n".join(description.warnings)
+    for name in ("OMI_physics_gravity", "ACME_warp", "torus", "Odd", "Lift", "Loop", "Spare"):
+        assert repr(name) in text
+    assert len(description.warnings) == 7
+    assert [node.name for node in description.nodes] == ["Odd", "Lift", "Loop"]
