@@ -34,7 +34,7 @@ class Bounds(NamedTuple, Generic[V]):
     @property
     def extents(self) -> V:
         """Half the size."""
-        return self.size / 2  # type: ignore[operator, no-any-return]
+        return self.size / 2  # type: ignore[operator, return-value]
 
 
 def checked_name(name: str | None) -> str | None:
