@@ -152,6 +152,9 @@ void bind_settings(Properties<BodyHandle> p) {
             body_changed(world, index);
         });
     p.writing<FlagIn, FlagIn>(
+        "_enabled", "", [](auto&, auto& b) { return !b.is_suspended; }, parse::flag,
+        [](auto& world, auto&, Index index, bool value) { set_suspended(world, index, !value); });
+    p.writing<FlagIn, FlagIn>(
         "_is_kinematic", "", [](auto&, auto& b) { return b.is_kinematic; },
         []<int N>(nb::handle value, const char*) { return flag(value, "is_kinematic"); },
         [](auto& world, auto&, Index index, bool value) { set_kinematic(world, index, value); });
@@ -265,6 +268,21 @@ void bind_moves(nb::class_<BodyHandle>& type) {
             });
         },
         "point"_a.none(), "The velocity of the body at a point in the world.");
+
+    for (const bool is_inverse : {false, true}) {
+        type.def(
+            is_inverse ? "inverse_transform_point" : "transform_point",
+            [is_inverse](const BodyHandle& self, VectorIn given) {
+                return self.host->by_dimension([&]<int N>() -> VectorOut {
+                    const Vec<N> at = point<N>(given, "point");
+                    const Pose<N>& pose = open<N>(self).record.pose;
+                    return to_python(is_inverse ? to_local(pose, at) : pose * at);
+                });
+            },
+            "point"_a.none(),
+            is_inverse ? "A point of the world, in its own frame."
+                       : "A point of its own frame, in the world.");
+    }
 
     const auto action = [&](const char* name, const char* doc, auto act) {
         type.def(

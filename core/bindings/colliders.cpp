@@ -98,6 +98,20 @@ void bind_colliders(nb::module_& m) {
             collider.material = material, review_contacts(world, self.index);
         });
     });
+    type.def(
+        "_attach",
+        [](const ColliderHandle& self, const BodyHandle* body, OptionalVectorIn position,
+           OptionalVectorIn rotation) {
+            self.host->by_dimension([&]<int N>() {
+                const Pose<N> local = pose<N>(position, rotation);
+                if (body && body->host != self.host)
+                    throw nb::value_error("the body belongs to another world");
+                if (body) open<N>(*body);
+                move_collider(open<N>(self).world, self.index, body ? body->index : ground, local);
+            });
+        },
+        "body"_a.none(), "position"_a.none(), "rotation"_a.none(),
+        nb::sig("def _attach(self, body: object, position: object, rotation: object) -> None"));
     type.def("_listen", [edit](const ColliderHandle& self, std::uint8_t events) {
         edit(self, [&](auto& world, auto& collider) { set_listens(world, collider, events); });
     });

@@ -71,6 +71,15 @@ void bind_checks(nb::module_& m) {
         },
         "value"_a.none(), "name"_a, "dimensions"_a,
         nb::sig("def check_point(value: object, name: str, dimensions: int) -> typing.Any"));
+    m.def(
+        "check_limit", [](nb::handle value, const char* name) { return number(value, name, range::limit); },
+        "value"_a.none(), "name"_a);
+    m.def(
+        "check_bound", [](nb::handle value, const char* name) { return number(value, name, range::bound); },
+        "value"_a.none(), "name"_a);
+    m.def(
+        "check_rotation", [](nb::handle value, const char* name) { return rotation<3>(value, name); },
+        "value"_a.none(), "name"_a);
     m.def("check_whole", whole_number, "value"_a.none(), "name"_a, "low"_a, "high"_a);
     m.def("check_flag", flag, "value"_a.none(), "name"_a);
 }
@@ -90,4 +99,5 @@ NB_MODULE(_core, m) {
     bind_bodies(m);
     bind_colliders(m);
     bind_groups(m);
+    bind_joints(m);
 }

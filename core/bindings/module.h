@@ -15,5 +15,6 @@ void bind_world(nb::module_& m);
 void bind_bodies(nb::module_& m);
 void bind_colliders(nb::module_& m);
 void bind_groups(nb::module_& m);
+void bind_joints(nb::module_& m);
 
 }  // namespace tumble

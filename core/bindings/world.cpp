@@ -1,4 +1,6 @@
 // The world: its settings, its step, and the events that a step leaves.
+#include <nanobind/stl/vector.h>
+
 #include <cstring>
 
 #include "bindings/host.h"
@@ -96,19 +98,18 @@ void bind_world(nb::module_& m) {
                 World<N>& world = self.host->open<N>();
                 self.host->without_gil([&] { step(world, dt > 0 ? dt : world.settings.fixed_delta_time); });
                 const auto& events = world.events.list;
-                return !world.runaways.empty() || world.stay_listener_count > 0 ||
+                return !world.runaways.empty() || !world.broken.empty() || world.stay_listener_count > 0 ||
                        std::any_of(events.begin(), events.end(),
                                    [](const Event<N>& event) { return event.is_awaited; });
             });
         },
         "dt"_a.none());
 
+    type.def("_broken", [](const WorldHandle& self) {
+        return self.host->by_dimension([&]<int N>() { return self.host->open<N>().broken; });
+    });
     type.def("_runaways", [](const WorldHandle& self) {
-        return self.host->by_dimension([&]<int N>()->Typed<"list[int]"> {
-            nb::list ids;
-            for (Id id : std::vector(self.host->open<N>().runaways)) ids.append(id);
-            return ids;
-        });
+        return self.host->by_dimension([&]<int N>() { return self.host->open<N>().runaways; });
     });
 
     using EventList = Typed<"list[tuple[int, int, Phase, bool, V, V, list[tuple[V, V, float]]]]">;

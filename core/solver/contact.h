@@ -149,17 +149,29 @@ struct ContactRows {
         }
     }
 
-    // One sweep over the points. `wanted` gives a point's new impulse, before it is kept from pulling.
+    // Sweeps over the points. `wanted` gives a point's new impulse, before it is kept from pulling.
+    // After a hard landing one sweep would favour the first corner and set the body spinning, so
+    // a lane sweeps again for as long as that changes much.
     template <class Wanted>
-    TUMBLE_INLINE void sweep(Velocities& v, std::uint32_t kind, Wanted wanted) {
-        F along = dot(normal, relative_linear(v)), sum{};
-        for (int i = 0; i < count(kind); ++i) {
-            Point& p = points()[i];
-            const F next = max(wanted(p, along + p.angular.rate(v)), F{}), change = next - p.impulse;
-            p.impulse = next;
-            p.angular.apply(v, change);
-            along += linear_coupling * change;
-            sum += change;
+    TUMBLE_INLINE void sweep(Velocities& v, std::uint32_t kind, float settled_speed, Wanted wanted) {
+        F along = dot(normal, relative_linear(v)), sum{}, unrest;
+        const auto round = [&](auto keep) {
+            unrest = F{};
+            for (int i = 0; i < count(kind); ++i) {
+                Point& p = points()[i];
+                const F next = keep(max(wanted(p, along + p.angular.rate(v)), F{}), p.impulse),
+                        change = next - p.impulse;
+                p.impulse = next;
+                p.angular.apply(v, change);
+                along += linear_coupling * change;
+                sum += change;
+                unrest = max(unrest, abs(change) - p.mass * settled_speed);
+            }
+        };
+        round([](F next, F) { return next; });
+        for (int again = 0; count(kind) > 1 && again < 8 && bits(unrest > F{}); ++again) {
+            if (again == 0) settled_speed /= 32;
+            round([goes_on = unrest > F{}](F next, F old) { return select(goes_on, next, old); });
         }
         linear.apply(v, normal * sum);
     }
@@ -169,7 +181,7 @@ struct ContactRows {
         const Softness soft = Two ? s.contact : s.static_contact;
         const float per_h = s.per_h, rate = soft.mass_scale * soft.rate, fastest = -s.push_out_speed;
         Velocities v(solve.bodies.velocity, slots);
-        sweep(v, kind, [=](const Point& p, F speed) {
+        sweep(v, kind, 0.25f * solve.substep.metre, [=](const Point& p, F speed) {
             const auto apart = p.separation > F{};  // Then the gap may close, but no more.
             const F bias = select(apart, p.separation * per_h, max(p.separation * rate, splat<F>(fastest)));
             const F scale = select(apart, splat<F>(1), splat<F>(soft.mass_scale));
@@ -184,7 +196,7 @@ struct ContactRows {
         Velocities v(solve.bodies.velocity, slots);
         // A bouncing contact keeps its speed up to the surface; the bounce pass deals with it there.
         const bool lets_close = kind & kind::bouncing;
-        sweep(v, kind, [=](const Point& p, F speed) {
+        sweep(v, kind, 0.25f * solve.substep.metre, [=](const Point& p, F speed) {
             const F gap = max(p.separation, F{}) * per_h;
             const F next = (p.impulse - p.mass * gap) - p.mass * speed;
             return lets_close ? select(p.impulse > F{}, next, F{}) : next;

@@ -5,7 +5,7 @@
 // four floats at a time. Rows are therefore padded to multiples of four.
 #pragma once
 
-#include "base/rotation.h"
+#include "solver/joint_data.h"
 
 namespace tumble {
 
@@ -141,6 +141,9 @@ TUMBLE_INLINE Softness softness(double hertz, double damping_ratio, double h) {
 }
 
 struct Substep {
+    int level;     // There are substeps << level of them.
+    float per_dt;  // 1/s
+    float metre;
     float h, per_h;  // s, 1/s
     Softness contact, static_contact, joint;
     float push_out_speed;  // The fastest that overlap is undone. m/s
@@ -179,6 +182,9 @@ template <int N>
 struct Solve {
     BodyRows<N> bodies;
     Manifold<N>* manifolds;
+    JointBlock<N>* joints;
+    const JointKind* joint_kinds;
+    const Index* slot_of_body;
     Substep substep;
 };
 

@@ -3,7 +3,9 @@
 #include "solver/kernels.h"
 
 #include "solver/contact.h"
+#include "solver/gear.h"
 #include "solver/integrate.h"
+#include "solver/joint.h"
 
 namespace tumble {
 namespace {
@@ -25,11 +27,33 @@ TUMBLE_INLINE bool run_contact(const Solve<N>& solve, const Bundle& bundle) {
 }
 
 template <Pass pass, int N>
+[[gnu::flatten, gnu::noinline]] void run_joint(const Solve<N>& solve, const Bundle& bundle) {
+    const JointKind& kind = solve.joint_kinds[bundle.kind - kind::first_joint];
+    if (kind.is_gear) {
+        auto& gear = *static_cast<GearRows<N>*>(bundle.rows);
+        if constexpr (pass == Pass::prepare) gear.prepare(solve, solve.joints[bundle.lanes->id]);
+        if constexpr (pass == Pass::warm_start) gear.apply(solve, gear.impulse);
+        if constexpr (pass == Pass::push) gear.sweep(solve, solve.substep.joint);
+        if constexpr (pass == Pass::relax) gear.relax(solve);
+        if constexpr (pass == Pass::store) gear.store(solve, solve.joints[bundle.lanes->id]);
+        return;
+    }
+    auto& rows = *static_cast<JointRows<N, F>*>(bundle.rows);
+    if constexpr (pass == Pass::prepare) rows.prepare(solve, bundle, kind);
+    if constexpr (pass == Pass::warm_start) rows.warm_start(solve);
+    if constexpr (pass == Pass::push) rows.template sweep<true>(solve, kind);
+    if constexpr (pass == Pass::relax) rows.relax(solve, kind);
+    if constexpr (pass == Pass::store) rows.store(solve, bundle, kind);
+}
+
+template <Pass pass, int N>
 [[gnu::flatten, gnu::noinline]] bool run_pass(const Solve<N>& given, const Bundle* begin, const Bundle* end) {
     const Solve<N> solve = given;  // A copy that no store can alias.
     bool bounced = false;
     for (const Bundle* bundle = begin; bundle != end; ++bundle) {
-        if (bundle->kind & kind::one_body) {
+        if (bundle->kind >= kind::first_joint) {
+            run_joint<pass>(given, *bundle);
+        } else if (bundle->kind & kind::one_body) {
             bounced |= run_contact<pass, N, false>(solve, *bundle);
         } else {
             bounced |= run_contact<pass, N, true>(solve, *bundle);
@@ -59,7 +83,11 @@ bool run(Pass pass, const Solve<N>& solve, const Bundle* begin, const Bundle* en
 }
 
 template <int N>
-[[gnu::flatten]] std::size_t bundle_bytes(std::uint32_t kind) {
+[[gnu::flatten]] std::size_t bundle_bytes(std::uint32_t kind, const JointKind* joint_kinds) {
+    if (kind >= kind::first_joint) {
+        const JointKind& joint = joint_kinds[kind - kind::first_joint];
+        return joint.is_gear ? sizeof(GearRows<N>) : JointRows<N, F>::bytes(joint);
+    }
     return kind & kind::one_body ? ContactRows<N, F, false>::bytes(kind)
                                  : ContactRows<N, F, true>::bytes(kind);
 }

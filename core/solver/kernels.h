@@ -9,7 +9,7 @@ inline constexpr Index widest_lanes = 8;
 
 template <int N>
 struct Kernels {
-    std::size_t (*bundle_bytes)(std::uint32_t kind);
+    std::size_t (*bundle_bytes)(std::uint32_t kind, const JointKind* joint_kinds);
     // Returns whether anything bounced.
     bool (*run)(Pass, const Solve<N>&, const Bundle* begin, const Bundle* end);
     // Slot ranges are multiples of the lane count.

@@ -78,8 +78,8 @@ class Plan {
     }
 
     // Sorts a section's constraints by colour and kind, and cuts them into bundles.
-    void bundle(Section& section, const Graph& graph, Index lanes,
-                std::size_t (*bytes_of)(std::uint32_t)) const {
+    template <class BytesOf>
+    void bundle(Section& section, const Graph& graph, Index lanes, BytesOf bytes_of) const {
         Index kinds = 1;
         section.colours = 0;
         section.may_bounce = false;
@@ -137,6 +137,9 @@ class Plan {
     static constexpr Index large_island = 600;  // Bodies and constraints: worth the threads' meetings.
     static constexpr Index batch_size = 1200;   // Fills most bundles, and fits the second-level cache.
 
+    // Extra substeps may grow an island's work up to that of a plain one of this size, and no further.
+    static constexpr Index work_budget = 24000;
+
     struct Island {
         Index size, section;
         int level;
@@ -192,6 +195,7 @@ class Plan {
         for (Index i = 0; i < island.size(); ++i) {
             if (island[i] != i) continue;
             Island& whole = islands_[i];
+            while (whole.level > 0 && std::uint64_t(whole.size) << whole.level > work_budget) --whole.level;
             Level& level = levels[whole.level];
             if (threads > 1 && whole.size > max(large_island, total / (8 * threads))) {
                 if (level.batch == none) {

@@ -15,7 +15,10 @@ struct SolverSettings {
     // Stiffness follows the substep: as high as a single sweep can hold steady.
     Substep substep(int level) const {
         const double h = dt / (substeps << level);
-        return {float(h),
+        return {level,
+                float(1 / dt),
+                float(metre),
+                float(h),
                 float(1 / h),
                 softness(1 / (8 * h), 10, h),
                 softness(1 / (4 * h), 5, h),
@@ -38,6 +41,7 @@ class Solver {
         const bool replan = graph.changed || plan.threads != team.size();
         if (replan) plan.build(graph, team.size(), simd.lanes);
         shared.bodies = allocate(plan.slot_count);
+        shared.slot_of_body = plan.slot.data();
         const Kernels<N>& kernels = simd.kernels<N>();
 
         const auto solve_batch = [&](const Batch& batch, Team& threads, int own_worker) {
@@ -46,7 +50,10 @@ class Solver {
             Stages stages{threads, kernels, solve, plan.sections.data() + batch.first_section,
                           batch.sections};
             stages.each([&](Section& section, int) {
-                if (replan) plan.bundle(section, graph, simd.lanes, kernels.bundle_bytes);
+                const auto bytes_of = [&](std::uint32_t kind) {
+                    return kernels.bundle_bytes(kind, solve.joint_kinds);
+                };
+                if (replan) plan.bundle(section, graph, simd.lanes, bytes_of);
                 load(section, solve.bodies);
             });
             stages.substeps(settings.substeps << batch.level);

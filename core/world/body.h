@@ -47,6 +47,7 @@ struct Body {
     bool is_stale = false;     // Waiting for `sync`.
     bool has_target = false;   // Travels to a pose in the next step.
     bool was_carried = false;  // Its velocity is only that of its last such journey.
+    bool is_suspended = false;
     bool has_ignored = false;
     std::uint8_t frozen = 0;
     Detection detection = Detection::continuous;

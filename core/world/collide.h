@@ -85,9 +85,7 @@ class Collide {
         // Besides saving time, their fixed arms keep tall stacks steady.
         const double tolerance = min(reach_.margin / 2, 0.025 * size_);
         if (contact_.can_recycle) {
-            const double moved = length(body_b_.center - body_a_.center - contact_.offset) +
-                                 turned_since(body_a_, contact_.rotation_a) +
-                                 turned_since(body_b_, contact_.rotation_b);
+            const double moved = moved_since_cached();
             const double coming = length(body_b_.velocity - body_a_.velocity) * dt_;
             if (moved + coming < tolerance) return tolerance - moved;
         }
@@ -128,8 +126,22 @@ class Collide {
     }
 
   private:
-    static double turned_since(const Body<N>& body, const Rotation<N, float>& then) {
-        return body.spin_radius > 0 ? chord(as<float>(body.pose.rotation), then) * body.spin_radius : 0;
+    // Two dynamic bodies may also lean together by up to 2°. A column then does not feel the small
+    // tilts that would make soft contacts buckle.
+    double moved_since_cached() const {
+        using Turn = Rotation<N, float>;
+        const auto turn_of_body = [](const Body<N>& body, const Turn& then) {
+            return body.spin_radius > 0 ? as<float>(body.pose.rotation) * inverse(then) : Turn::identity();
+        };
+        const Turn a = turn_of_body(body_a_, contact_.rotation_a),
+                   b = turn_of_body(body_b_, contact_.rotation_b);
+        const Vec<N> offset = body_b_.center - body_a_.center;
+        const float lean = chord(a, Turn::identity());
+        if (contact_.a_is_dynamic && body_b_.spin_radius > 0 && lean < 0.035f) {
+            return length(offset - as<double>(a) * contact_.offset) + chord(a, b) * body_b_.spin_radius;
+        }
+        return length(offset - contact_.offset) + lean * body_a_.spin_radius +
+               chord(b, Turn::identity()) * body_b_.spin_radius;
     }
 
     // Where the point meets a, from b's centre of mass.

@@ -17,14 +17,25 @@ bool is_ignored(const State<N>& world, const Collider<N>& a, const Collider<N>& 
     return false;
 }
 
+template <int N>
+bool are_joined(const State<N>& world, Index a, Index b) {
+    bool joined = false;
+    if (world.bodies[a].first_joint == none) return false;
+    world.joints_of(b, [&](Index index) {
+        const Joint<N>& joint = world.joints[index];
+        joined |= !joint.lets_collide && joint.bodies[1 - joint.side_of(b)] == a;
+    });
+    return joined;
+}
+
 // Unity's table: a collision needs a dynamic body, and a trigger any body at all.
 template <int N>
 bool may_meet(const State<N>& world, const Collider<N>& a, const Collider<N>& b) {
-    if (a.body == b.body || !a.enabled || !b.enabled) return false;
+    if (a.body == b.body || !a.is_active() || !b.is_active()) return false;
     if (world.settings.ignored_layers[a.layer] >> b.layer & 1) return false;
     if (!a.is_trigger && !b.is_trigger && !world.is_dynamic(a.body) && !world.is_dynamic(b.body))
         return false;
-    return !is_ignored(world, a, b);
+    return !is_ignored(world, a, b) && (world.joints.count() == 0 || !are_joined(world, a.body, b.body));
 }
 
 // Whether `a` should be the first of the pair: the immovable one, else the flatter or larger.

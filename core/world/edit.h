@@ -2,7 +2,7 @@
 // Arguments are checked before they get here; whatever can still throw does so before any change.
 #pragma once
 
-#include "world/contacts.h"
+#include "world/joints.h"
 #include "world/mass.h"
 #include "world/proxies.h"
 
@@ -49,21 +49,29 @@ void set_listens(State<N>& world, Collider<N>& collider, std::uint8_t listens) {
 }
 
 template <int N>
-Index add_collider(World<N>& world, Collider<N> collider, ShapePtr<N> shape) {
-    collider.shape = shape_for(*shape, world.is_dynamic(collider.body));
-    const Index index = world.space.colliders.add();
-    world.space.given_shapes.resize(world.space.colliders.slots());
-    world.space.given_shapes[index] = std::move(shape);
+void join_body(World<N>& world, Index index) {
+    Collider<N>& collider = world.collider(index);
     Body<N>& body = world.bodies[collider.body];
-    collider.id = ++world.last_id, collider.body_id = body.id;
-    collider.has_ignored = body.has_ignored;
-    world.trigger_count += collider.is_trigger;
-    world.collider(index) = collider;
+    collider.body_id = body.id, collider.next = none;
+    collider.has_ignored |= body.has_ignored;
+    collider.is_suspended = body.is_suspended;
     if (collider.body != ground) {
         (body.first_collider == none ? body.first_collider : world.collider(body.last_collider).next) = index;
         body.last_collider = index;
     }
     collider_changed(world, index);
+}
+
+template <int N>
+Index add_collider(World<N>& world, Collider<N> collider, ShapePtr<N> shape) {
+    collider.shape = shape_for(*shape, world.is_dynamic(collider.body));
+    const Index index = world.space.colliders.add();
+    world.space.given_shapes.resize(world.space.colliders.slots());
+    world.space.given_shapes[index] = std::move(shape);
+    collider.id = ++world.last_id;
+    world.trigger_count += collider.is_trigger;
+    world.collider(index) = collider;
+    join_body(world, index);
     return index;
 }
 
@@ -89,24 +97,60 @@ void free_collider(World<N>& world, Index index) {
     world.space.given_shapes[index] = nullptr;
 }
 
+// Ends the collider's pairs, and leaves it static and outside the broad phase.
 template <int N>
-void remove_collider(World<N>& world, Index index) {
-    const Index owner = world.collider(index).body, next = world.collider(index).next;
-    if (owner == ground) return free_collider(world, index);
+void leave_body(World<N>& world, Index index) {
+    Collider<N>& collider = world.collider(index);
+    const Index owner = collider.body;
+    collider.is_suspended = true;
+    review_contacts(world, index);
     reinsert(world, index);
+    collider.is_stale = false;
+    if (owner == ground) return;
     Body<N>& body = world.bodies[owner];
     Index before = none;
     for (Index c = body.first_collider; c != index; c = world.collider(c).next) before = c;
-    (before == none ? body.first_collider : world.collider(before).next) = next;
+    (before == none ? body.first_collider : world.collider(before).next) = collider.next;
     if (body.last_collider == index) body.last_collider = before;
-    wake(world, owner);
-    free_collider(world, index);
+    collider.body = ground;
     body_changed(world, owner);
+}
+
+template <int N>
+void remove_collider(World<N>& world, Index index) {
+    leave_body(world, index);
+    free_collider(world, index);
+}
+
+template <int N>
+void move_collider(World<N>& world, Index index, Index body, const Pose<N>& local) {
+    const Shape<N>* shape = shape_for(*world.space.given_shapes[index], world.is_dynamic(body));
+    leave_body(world, index);
+    Collider<N>& collider = world.collider(index);
+    collider.body = body, collider.local = local, collider.shape = shape;
+    join_body(world, index);
+}
+
+// A suspended body keeps its state, but it and its colliders and joints take no part in anything.
+template <int N>
+void set_suspended(World<N>& world, Index index, bool is_suspended) {
+    Body<N>& body = world.bodies[index];
+    if (body.is_suspended == is_suspended) return;
+    wake(world, index);
+    body.is_suspended = is_suspended, body.has_target = false;
+    world.colliders_of(
+        index, [&](Index c) { world.collider(c).is_suspended = is_suspended, review_contacts(world, c); });
+    if (body.first_collider != none) reinsert(world, body.first_collider);
+    recolour_joints(world, index);
+    const auto kept = std::pair(body.velocity, body.spin);
+    is_suspended ? retire(world, index) : wake(world, index);
+    std::tie(body.velocity, body.spin) = kept;
 }
 
 template <int N>
 void remove_body(World<N>& world, Index index) {
     wake(world, index);  // Afterwards nothing walks its list of colliders, which is about to break.
+    while (world.bodies[index].first_joint != none) break_joint(world, world.bodies[index].first_joint);
     world.colliders_of(index, [&](Index c) { free_collider(world, c); });
     retire(world, index);
     forget_ignored(world, world.bodies[index].id);
@@ -168,6 +212,7 @@ void set_kinematic(World<N>& world, Index index, bool is_kinematic) {
     });
     body_changed(world, index);
     if (body.first_collider != none) reinsert(world, body.first_collider);
+    recolour_joints(world, index);
     world.graph.changed = true;
 }
 

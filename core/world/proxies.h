@@ -46,7 +46,7 @@ void follow_body(State<N>& world, Index index, double dt, Regrow&& regrow) {
     world.colliders_of(index, [&](Index c) {
         Collider<N>& collider = world.collider(c);
         collider.pose = body.pose * collider.local;
-        if (collider.enabled) fit_proxy(world.space, c, motion, limit == infinity ? spin : 0, regrow);
+        if (collider.is_active()) fit_proxy(world.space, c, motion, limit == infinity ? spin : 0, regrow);
     });
 }
 
@@ -91,7 +91,7 @@ void sync(State<N>& world, double dt) {
         if (!std::exchange(world.bodies[body].is_stale, false)) continue;
         members.clear();
         world.colliders_of(body, [&](Index c) {
-            if (world.collider(c).enabled && !broad.has(c)) members.push_back(c);
+            if (world.collider(c).is_active() && !broad.has(c)) members.push_back(c);
         });
         broad.add(members, false);
         follow_body(world, body, dt);

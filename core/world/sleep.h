@@ -31,7 +31,7 @@ void unwatch(State<N>& world, Index index) {
 // Where the link's constraint records its place in the graph.
 template <int N>
 Index& place_of(State<N>& world, const Link& link) {
-    return world.manifolds[link.id].link;
+    return link.kind < kind::first_joint ? world.manifolds[link.id].link : world.joints[link.id].link;
 }
 
 template <int N>
@@ -59,9 +59,21 @@ void link_manifold(State<N>& world, Index index) {
                      m.colour, contact.a_is_dynamic, true});
 }
 
+template <int N>
+void link_joint(State<N>& world, Index index) {
+    const Joint<N>& j = world.joints[index];
+    if (!j.is_dynamic[0] && !j.is_dynamic[1]) return;
+    add_link(world, {index, j.bodies[0], j.bodies[1], std::uint16_t(kind::first_joint + j.kind), j.colour,
+                     j.is_dynamic[0], j.is_dynamic[1]});
+}
+
 // Calls visit(other) for each dynamic body that shares a constraint with this one.
 template <int N, class Visit>
 void neighbours_of(State<N>& world, Index body, Visit&& visit) {
+    world.joints_of(body, [&](Index index) {
+        const Joint<N>& joint = world.joints[index];
+        if (const int other = 1 - joint.side_of(body); joint.is_dynamic[other]) visit(joint.bodies[other]);
+    });
     world.colliders_of(body, [&](Index collider) {
         world.contacts_of(collider, [&](Index index) {
             const Contact<N>& contact = world.contacts[index];
@@ -86,6 +98,8 @@ void wake_island(State<N>& world, Index first) {
     for (admit(first); next < graph.awake.size(); ++next) {
         const Index body = graph.awake[next];
         neighbours_of(world, body, admit);
+        world.joints_of(body, [&](Index joint) { link_joint(world, joint); });
+        if (graph.nodes[body].level > 0) world.raised[body] = world.time;
         world.colliders_of(body, [&](Index collider) {
             world.contacts_of(collider, [&](Index index) {
                 watch(world, index);
@@ -98,7 +112,7 @@ void wake_island(State<N>& world, Index first) {
 
 template <int N>
 void wake(State<N>& world, Index body) {
-    if (body == ground) return;
+    if (body == ground || world.bodies[body].is_suspended) return;
     world.bodies[body].calm_time = 0;
     if (!world.graph.is_awake(body)) wake_island(world, body);
 }
@@ -131,6 +145,7 @@ void put_to_sleep(State<N>& world, const std::vector<Index>& bodies) {
     for (Index body : bodies) retire(world, body);
     for (Index body : bodies) {
         if (!world.is_dynamic(body)) continue;
+        world.joints_of(body, [&](Index joint) { remove_link(world, world.joints[joint].link); });
         world.colliders_of(body, [&](Index collider) {
             world.contacts_of(collider, [&](Index index) {
                 world.manifolds_of(world.contacts[index],

@@ -18,7 +18,8 @@ struct Collider {
     Index body = ground;
     std::uint8_t layer = 0;
     bool is_trigger = false, enabled = true;
-    bool is_stale = false;  // A static one that is waiting for `sync`.
+    bool is_suspended = false;  // With its body.
+    bool is_stale = false;      // A static one that is waiting for `sync`.
     Id id = 0, body_id = 0;
     Material material;
     Index first_contact = none;
@@ -27,6 +28,8 @@ struct Collider {
     bool has_ignored = false;
     Vec<N, float> surface_velocity{};  // In its own frame. m/s
     Pose<N> local;
+
+    bool is_active() const { return enabled && !is_suspended; }
 };
 
 template <int N>

@@ -4,7 +4,9 @@
 #include <chrono>
 
 #include "world/continuous.h"
+#include "world/joints.h"
 #include "world/order.h"
+#include "world/strain.h"
 #include "world/triggers.h"
 
 namespace tumble {
@@ -27,6 +29,8 @@ void solve(World<N>& world, Team& team, const SolverSettings& settings) {
     const double dt = settings.dt;
     Solve<N> shared{};
     shared.manifolds = world.manifolds.data();
+    shared.joints = world.joint_blocks.data(), shared.joint_kinds = world.joint_kinds.data();
+    load_joints(world, team);
     const auto load = [&](const Section& section, const BodyRows<N>& rows) {
         load_section(world, section, dt, rows);
     };
@@ -34,9 +38,21 @@ void solve(World<N>& world, Team& team, const SolverSettings& settings) {
         Notes<N>& notes = world.notes[worker];
         Index slot = section.first_slot;
         for (Index body : section.bodies) finish_body(world, body, dt, solve.bodies, slot++, notes);
-        for (Index link : section.links) note_touch(world.manifolds[world.graph.links[link].id], notes);
+        for (Index index : section.links) {
+            const Link& link = world.graph.links[index];
+            if (link.kind < kind::first_joint) {
+                note_touch(world.manifolds[link.id], notes);
+                note_contact_strain(world, link, world.manifolds[link.id], solve.substep, notes);
+            } else {
+                if (is_overloaded(world.joints[link.id], world.joint_blocks[link.id]))
+                    notes.overloaded.push_back(link.id);
+                note_joint_strain(link, world.joint_blocks[link.id], solve.substep, notes);
+            }
+        }
     };
     world.solver.run(team, *world.simd, world.graph, shared, settings, load, finish);
+    update_levels(world);
+    for (Index joint : world.gather(&Notes<N>::overloaded)) break_joint(world, joint);
 
     for (const auto& [collider, box] : world.gather(&Notes<N>::regrown))
         world.space.broad_phase.move(collider, box);
@@ -50,7 +66,7 @@ void step(World<N>& world, double dt) {
     Timings& timings = world.timings = {};
     world.is_stepping = true;
     ++world.steps;
-    world.runaways.clear();
+    world.runaways.clear(), world.broken.clear();
     const SolverSettings settings{dt, world.settings.substeps, world.settings.bounce_threshold,
                                   world.space.metre};
     constexpr std::size_t worth_threads = 400;  // Awake bodies and constraints.

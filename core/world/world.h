@@ -9,6 +9,7 @@
 #include "narrowphase/collision.h"
 #include "solver/solver.h"
 #include "world/body.h"
+#include "world/joint.h"
 
 namespace tumble {
 
@@ -106,6 +107,10 @@ struct State {
     Graph graph;
     Pool<Contact<N>> contacts;
     Pool<Manifold<N>> manifolds;
+    Pool<Joint<N>> joints;
+    std::vector<JointBlock<N>> joint_blocks;  // By joint.
+    std::vector<JointKind> joint_kinds{1};
+    std::map<Index, double> raised;  // Awake bodies with a level, and the time until which they keep it.
     PairSet pairs;
     std::vector<Watch> watched[2];        // Solid pairs, then triggers.
     std::set<Index> overlaps;             // The trigger pairs that are reported.
@@ -139,6 +144,12 @@ struct State {
         }
     }
     template <class Visit>
+    void joints_of(Index body, Visit&& visit) const {
+        for (Index index = bodies[body].first_joint; index != none;) {
+            visit(std::exchange(index, joints[index].next[joints[index].side_of(body)]));
+        }
+    }
+    template <class Visit>
     void manifolds_of(const Contact<N>& contact, Visit&& visit) const {
         for (Index index = contact.first_manifold; index != none;)
             visit(std::exchange(index, manifolds[index].next));
@@ -166,7 +177,8 @@ struct Notes {
     std::vector<Revision> revisions;
     std::vector<Regrowth<N>> regrown;
     std::vector<std::uint64_t> pairs;
-    std::vector<Index> parted, idle, seams, unsettled, fast, calm, runaways, releveled;
+    std::vector<std::uint64_t> strained;  // Body << 8 | level.
+    std::vector<Index> parted, idle, seams, unsettled, fast, calm, runaways, overloaded, restless;
     bool graph_changed = false;
 };
 
@@ -183,6 +195,8 @@ struct World : State<N> {
     bool is_stepping = false;
     Timings timings{};
     std::vector<Id> runaways;  // Bodies that the last step had to stop.
+
+    std::vector<Id> broken;  // Joints that it broke.
 
     Solver<N> solver;
     PerWorker<Notes<N>> notes;

@@ -15,6 +15,19 @@ from tumble.physics.collider import Bounds
 from tumble.physics.events import Collision, ContactPoint, TriggerEvent
 from tumble.physics.group import BodyGroup
 from tumble.physics.hits import ClosestPoints, Hit, Hits
+from tumble.physics.joints.base import Joint
+from tumble.physics.joints.settings import Axis, Drive, Motor, Spring
+from tumble.physics.joints.three import (
+    BallJoint,
+    ConfigurableJoint,
+    DistanceJoint,
+    FixedJoint,
+    GearJoint,
+    HingeJoint,
+    PulleyJoint,
+    SliderJoint,
+    SpringJoint,
+)
 from tumble.physics.material import PhysicsMaterial
 from tumble.physics.shapes import (
     Box,
@@ -30,6 +43,8 @@ from tumble.physics.shapes import (
 from tumble.physics.three import Collider, Rigidbody, World
 
 __all__ = [
+    "Axis",
+    "BallJoint",
     "BodyGroup",
     "Bounds",
     "Box",
@@ -39,23 +54,35 @@ __all__ = [
     "Collision",
     "CollisionDetection",
     "Combine",
+    "ConfigurableJoint",
     "Constraints",
     "ContactPoint",
     "ConvexHull",
     "Cylinder",
+    "DistanceJoint",
+    "Drive",
+    "FixedJoint",
     "ForceMode",
+    "GearJoint",
     "HeightField",
+    "HingeJoint",
     "Hit",
     "Hits",
     "Interpolation",
+    "Joint",
     "Mesh",
+    "Motor",
     "Phase",
     "PhysicsMaterial",
     "Plane",
+    "PulleyJoint",
     "Quaternion",
     "Rigidbody",
     "Shape",
+    "SliderJoint",
     "Sphere",
+    "Spring",
+    "SpringJoint",
     "TriggerEvent",
     "Vector2",
     "Vector3",

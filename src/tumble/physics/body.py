@@ -16,6 +16,7 @@ from tumble.physics.material import PhysicsMaterial, checked_material
 from tumble.physics.shapes import AnyShape
 
 if TYPE_CHECKING:
+    from tumble.physics.joints.base import AnyJoint
     from tumble.physics.world import AnyWorld
 
 
@@ -23,12 +24,13 @@ class BodyBase(_core.Body[V, R, A, B, C]):
     """What bodies of both dimensions share."""
 
     __slots__ = (
-        *("_colliders", "_handlers", "_name", "_world"),
+        *("_colliders", "_handlers", "_joints", "_name", "_world"),
         *("_is_trigger", "_layer", "_material"),
         *("__weakref__", "_game_object", "user_data"),
     )
     _world: AnyWorld
     _colliders: tuple[AnyCollider, ...]
+    _joints: tuple[AnyJoint, ...]
     _name: str | None
     _handlers: events.Handlers | None
     _material: PhysicsMaterial  # These three are what a new collider gets unless told otherwise.
@@ -53,6 +55,11 @@ class BodyBase(_core.Body[V, R, A, B, C]):
     def colliders(self) -> tuple[C, ...]:
         self._require_alive()
         return self._colliders  # type: ignore[return-value]
+
+    @property
+    def joints(self) -> tuple[AnyJoint, ...]:
+        self._require_alive()
+        return self._joints
 
     def add_collider(
         self,

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias
 
+from numpy.typing import ArrayLike
+
 from tumble import _core
 from tumble._core import A, B, C, R, V
 from tumble.errors import RemovedError
@@ -71,6 +73,19 @@ class ColliderBase(_core.Collider[V, R, A, B, C]):
         self._material, self._name = material, name
         self._handlers = self._game_object = self.user_data = None
         world._colliders[self.id] = self
+
+    def _move_to(
+        self, body: AnyBody | None, position: ArrayLike | None, rotation: ArrayLike | None
+    ) -> None:
+        """Hands it to another body, or makes it static. What it touched gets an Exit."""
+        self._world._geometry_of(self._shape, bool(body and not body.is_kinematic), self.name)
+        self._attach(body, position, rotation)
+        if self._body is not None:
+            self._body._colliders = tuple(c for c in self._body._colliders if c is not self)
+        if body is not None:
+            body._colliders += (self,)
+        self._body = body
+        self._handlers_changed()
 
     def _require_alive(self) -> None:
         if self.is_removed:

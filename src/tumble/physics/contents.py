@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,10 +14,13 @@ from tumble.physics import arrays
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import AnyCollider, ColliderBase, checked_name
 from tumble.physics.group import BodyGroup, row_shape
+from tumble.physics.joints.base import AnyJoint, Joint
 from tumble.physics.layers import Layer
 from tumble.physics.material import PhysicsMaterial, checked_material
 from tumble.physics.queries import Queries
 from tumble.physics.shapes import AnyShape
+
+J = TypeVar("J", bound=AnyJoint)
 
 _VECTOR_KEYWORDS = {
     "rotation": Quantity.ROTATION,
@@ -128,7 +131,7 @@ class Contents(Queries[V, R, A, B, C]):
             is_kinematic, constraints, interpolation, collision_detection,
         ))
         # fmt: on
-        body._world, body._name, body._colliders = self, name, ()
+        body._world, body._name, body._colliders, body._joints = self, name, (), ()
         body._material, body._layer, body._is_trigger = material, layer, is_trigger
         body._handlers = body._game_object = body.user_data = None
         self._bodies[body.id] = body
@@ -171,6 +174,27 @@ class Contents(Queries[V, R, A, B, C]):
             raise
         return BodyGroup(self, bodies)  # type: ignore[arg-type]
 
+    def add_joint(self, joint: J) -> J:
+        """Makes a joint act, and returns it."""
+        self._own(joint, "joint", (Joint,))._require_alive()
+        if joint._native is not None:
+            raise ValueError(f"joint is already in the world: {joint!r}")
+        joint._native = joint._create()
+        self._joints[joint.id] = joint
+        for body in filter(None, (joint.a, joint.b)):
+            body._joints += (joint,)
+        return joint
+
+    def _remove_joint(self, joint: AnyJoint) -> None:
+        joint._require_alive()
+        for gear in joint._gears:
+            if not gear.is_removed:
+                self._remove_joint(gear)
+        joint._added().remove()
+        del self._joints[joint.id]
+        for body in filter(None, (joint.a, joint.b)):
+            body._joints = tuple(other for other in body._joints if other is not joint)
+
     def group(self, bodies: Iterable[B]) -> BodyGroup[B]:
         """These bodies, as arrays."""
         members = [self._own(body, "bodies", (BodyBase,)) for body in bodies]
@@ -179,13 +203,19 @@ class Contents(Queries[V, R, A, B, C]):
         return BodyGroup(self, members)  # type: ignore[arg-type]
 
     def remove(self, thing: object) -> None:
-        """Removes a collider, a body with its colliders, or what is left of a group."""
+        """Removes a collider, a joint, a body with both, or what is left of a group."""
         if isinstance(thing, BodyGroup):
             for member in [self._own(body, "the group") for body in thing]:
                 if not member.is_removed:
                     self.remove(member)
             return
-        self._own(thing, "what is removed")._remove()
+        native = self._own(thing, "what is removed", (BodyBase, ColliderBase, Joint))
+        if isinstance(thing, Joint):
+            self._remove_joint(thing)
+            return
+        while isinstance(thing, BodyBase) and thing._joints:
+            self._remove_joint(thing._joints[-1])
+        native._remove()
         if isinstance(thing, BodyBase):
             del self._bodies[thing.id]
             for collider in thing._colliders:

@@ -114,8 +114,8 @@ class _Registrar(Protocol):
 class Callback:
     """`owner.on_something(handler)`, which also works as a decorator."""
 
-    def __init__(self, is_trigger: bool, phase: Phase, doc: str) -> None:
-        self._number = event_number(is_trigger, phase)
+    def __init__(self, number: int, doc: str) -> None:
+        self._number = number
         self.__doc__ = doc
 
     def __get__(self, owner: _Listener, kind: object = None) -> _Registrar:
@@ -133,12 +133,24 @@ class Callback:
         return register
 
 
-COLLISION_ENTER = Callback(False, Phase.ENTER, "Calls handler(collision) when a touch begins.")
-COLLISION_STAY = Callback(False, Phase.STAY, "Calls handler(collision) in each later, awake step.")
-COLLISION_EXIT = Callback(False, Phase.EXIT, "Calls handler(collision) when a touch ends.")
-TRIGGER_ENTER = Callback(True, Phase.ENTER, "Calls handler(other) when an overlap begins.")
-TRIGGER_STAY = Callback(True, Phase.STAY, "Calls handler(other) in each later step.")
-TRIGGER_EXIT = Callback(True, Phase.EXIT, "Calls handler(other) when an overlap ends.")
+COLLISION_ENTER = Callback(
+    event_number(False, Phase.ENTER), "Calls handler(collision) when a touch begins."
+)
+COLLISION_STAY = Callback(
+    event_number(False, Phase.STAY), "Calls handler(collision) in each later, awake step."
+)
+COLLISION_EXIT = Callback(
+    event_number(False, Phase.EXIT), "Calls handler(collision) when a touch ends."
+)
+TRIGGER_ENTER = Callback(
+    event_number(True, Phase.ENTER), "Calls handler(other) when an overlap begins."
+)
+TRIGGER_STAY = Callback(event_number(True, Phase.STAY), "Calls handler(other) in each later step.")
+TRIGGER_EXIT = Callback(
+    event_number(True, Phase.EXIT), "Calls handler(other) when an overlap ends."
+)
+BREAK = 6
+JOINT_BREAK = Callback(BREAK, "Calls handler(joint) once, after the step in which it breaks.")
 
 
 def remove_handler(owner: _Listener, handler: Handler) -> None:

@@ -10,6 +10,7 @@ from tumble._core import A, B, C, R, V
 from tumble.physics.advice import advise
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import AnyCollider, ColliderBase
+from tumble.physics.joints.base import AnyJoint
 from tumble.physics.layers import Layer, LayerNames
 from tumble.physics.shapes import AnyShape
 
@@ -21,6 +22,7 @@ class Registry(_core.World[V, R, A, B, C]):
         super().__init__(self._dimensions)
         self._bodies: dict[int, AnyBody] = {}
         self._colliders: dict[int, AnyCollider] = {}
+        self._joints: dict[int, AnyJoint] = {}
         # Events still name a removed collider during the step after its removal.
         self._just_removed: dict[int, AnyCollider] = {}
         self._removed_before: dict[int, AnyCollider] = {}
@@ -37,6 +39,11 @@ class Registry(_core.World[V, R, A, B, C]):
     def colliders(self) -> tuple[C, ...]:
         """Static ones and those on bodies, oldest first."""
         return tuple(self._colliders.values())  # type: ignore[arg-type]
+
+    @property
+    def joints(self) -> tuple[AnyJoint, ...]:
+        """Oldest first."""
+        return tuple(self._joints.values())
 
     @property
     def layer_names(self) -> LayerNames:

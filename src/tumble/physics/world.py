@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from tumble import _core
 from tumble._core import A, B, C, R, V
 from tumble.physics.contents import Contents
-from tumble.physics.events import Collision, Mailbox, TriggerEvent, event_number
+from tumble.physics.events import BREAK, Collision, Mailbox, TriggerEvent, event_number
 
 
 @dataclass(frozen=True)
@@ -95,6 +95,8 @@ class WorldBase(Contents[V, R, A, B, C]):
                     news = Collision(own, other, phase, tuple(details), own is a)  # type: ignore[arg-type]
                 post(own, number, news)
                 post(own._body, number, news)
+        for key in self._broken():
+            post(self._joints[key], BREAK, self._joints[key])
         for key in self._runaways():
             self._advise(
                 ("runaway", key),

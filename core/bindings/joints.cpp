@@ -1,0 +1,152 @@
+// Joints. Python's classes check their settings and turn them into frames and coordinates.
+#include "world/joints.h"
+
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/vector.h>
+
+#include "bindings/host.h"
+
+namespace tumble {
+namespace {
+
+struct JointHandle : Handle {
+    static constexpr const char* noun = "joint";
+    template <int N>
+    static auto& pool(World<N>& world) {
+        return world.joints;
+    }
+};
+
+// The features and settings of one coordinate, from the fields of Python's `Coordinate`.
+std::uint8_t read_coordinate(nb::handle given, CoordinateSettings<>& settings) {
+    const auto x = nb::cast<std::array<double, 12>>(given);
+    float* out = &settings.low;
+    for (int i = 0; i < 12; ++i) out[i] = float(i < 2 ? clamp(x[i], -1e15, 1e15) : clamp(x[i], -1e18, 1e18));
+    const bool is_soft = settings.limit_stiffness > 0 || settings.limit_damping > 0;
+    if (settings.low == settings.high && !is_soft) return feature::lock;
+    const bool is_limited = x[0] > -infinity || x[1] < infinity;
+    return std::uint8_t((!is_limited ? 0
+                         : is_soft   ? feature::soft_limits
+                                     : feature::hard_limits) |
+                        (settings.stiffness > 0 || settings.damping > 0 ? feature::spring : 0) |
+                        (settings.motor_cap > 0 ? feature::motor : 0) |
+                        (settings.friction > 0 ? feature::friction : 0));
+}
+
+// From Python's `Design`, whose `a` is measured from its `b`; the core's order is the reverse.
+template <int N>
+JointDesign<N> read_design(nb::handle given) {
+    JointDesign<N> design;
+    Joint<N>& joint = design.joint;
+    JointKind& kind = design.kind;
+    for (int k = 0; k < 2; ++k)
+        joint.frames[1 - k] = pose<N>(given.attr("anchors")[k], given.attr("rotations")[k]);
+    for (auto [key, value] : nb::cast<nb::dict>(given.attr("coordinates"))) {
+        const auto c = whole_number(key, "coordinate", 0, coordinate::count - 1);
+        const bool exists = N == 3 || c < 2 || c == coordinate::twist || c == coordinate::radial;
+        if (exists) kind.features[c] = read_coordinate(value, design.settings[c]);
+        const CoordinateSettings<>& s = design.settings[c];
+        joint.is_restless |=
+            (s.motor_cap > 0 && s.motor_speed != 0) || (s.damping > 0 && s.target_speed != 0);
+    }
+    if (kind.features[coordinate::cone] == feature::lock) throw nb::value_error("a cone cannot be locked");
+    if (const nb::object pulleys = given.attr("pulleys"); !pulleys.is_none()) {
+        for (int k = 0; k < 2; ++k) joint.pulleys[1 - k] = point<N>(pulleys[k], "pulley");
+        kind.is_pulley = true;
+    }
+    kind.is_gear = nb::cast<bool>(given.attr("is_gear"));
+    kind.radial_axes = nb::cast<std::uint8_t>(given.attr("radial_axes"));
+    kind.has_round_cap = nb::cast<bool>(given.attr("has_round_cap"));
+    for (int k = 1; k < N; ++k) kind.has_round_cap &= kind.features[k] == kind.features[0];
+    for (int k = 0; k < 2; ++k) joint.cone[k] = number(given.attr("cone")[k], "cone", range::size);
+    joint.ratio = number(given.attr("ratio"), "ratio");
+    joint.counts_turns = nb::cast<bool>(given.attr("counts_turns"));
+    joint.lets_collide = nb::cast<bool>(given.attr("enable_collision"));
+    joint.break_force = nb::cast<double>(given.attr("break_force"));
+    joint.break_torque = nb::cast<double>(given.attr("break_torque"));
+    return design;
+}
+
+template <int N>
+nb::object reaction_torque(const World<N>& world, const Joint<N>& joint, const JointBlock<N>& block) {
+    const Vec3 torque =
+        joint.is_broken && joint.loaded != world.steps ? Vec3{} : as<double>(block.reaction.torque);
+    if constexpr (N == 3) {
+        const bool is_gear = joint.hinges[0] != none && !joint.is_broken;
+        return to_python(is_gear ? twist_axis(world, world.joints[joint.hinges[0]]) * torque.z : torque);
+    } else {
+        return to_python(torque.z);
+    }
+}
+
+}  // namespace
+
+void bind_joints(nb::module_& m) {
+    nb::class_<JointHandle> type(m, "Joint");
+    type.def(
+        "__init__",
+        [](JointHandle* self, const BodyHandle& a, const BodyHandle* b, nb::handle given,
+           std::optional<std::pair<JointHandle, JointHandle>> hinges) {
+            a.host->by_dimension([&]<int N>() {
+                JointDesign<N> design = read_design<N>(given);
+                if (design.kind.is_gear != hinges.has_value())
+                    throw nb::value_error("only a gear has hinges");
+                if (b && (b->host != a.host || b->index == a.index))
+                    throw nb::value_error("a joint needs two bodies of one world");
+                World<N>& world = open<N>(a).world;
+                if (b) open<N>(*b);
+                design.joint.bodies[0] = b ? b->index : ground, design.joint.bodies[1] = a.index;
+                for (int k = 0; hinges && k < 2; ++k) {
+                    const JointHandle& hinge = k ? hinges->second : hinges->first;
+                    if (hinge.host != a.host || open<N>(hinge).record.is_broken)
+                        throw nb::value_error("a gear's hinges must be whole, and of its world");
+                    design.joint.hinges[k] = hinge.index;
+                }
+                const Index index = add_joint(world, design);
+                new (self) JointHandle{{a.host, index, world.joints[index].id}};
+            });
+        },
+        "a"_a, "b"_a.none(), "design"_a, "hinges"_a.none(),
+        nb::sig("def __init__(self, a: object, b: object, design: object, hinges: object) -> None"));
+
+    type.def("redesign", [](const JointHandle& self, nb::handle given) {
+        self.host->by_dimension([&]<int N>() {
+            const JointDesign<N> design = read_design<N>(given);
+            const auto [world, joint] = open<N>(self);
+            if (design.kind.is_gear != (joint.hinges[0] != none))
+                throw nb::value_error("only a gear has hinges");
+            if (!design.kind.is_gear || !joint.is_broken) redesign_joint(world, self.index, design);
+        });
+    });
+    type.def("read", [](const JointHandle& self, nb::handle index) {
+        const int c = int(whole_number(index, "coordinate", 0, coordinate::radial));
+        return self.host->by_dimension([&]<int N>() {
+            const auto [world, joint] = open<N>(self);
+            const Reading reading = read_coordinate(world, joint, c);
+            return std::pair(reading.value, reading.rate);
+        });
+    });
+    type.def("remove", [](const JointHandle& self) {
+        self.host->by_dimension([&]<int N>() { remove_joint(open<N>(self).world, self.index); });
+    });
+
+    Properties<JointHandle> p{type};
+    const auto block_of = [](auto& world, auto& joint) -> auto& {
+        return world.joint_blocks[&joint - world.joints.data()];
+    };
+    p.identity();
+    p.reading<FlagIn>("is_broken", "", [](auto&, auto& joint) { return joint.is_broken; });
+    // A broken joint still tells the load that broke it, until the next step.
+    p.reading<Typed<"typing.Any">>("force", "", [=]<int N>(World<N>& world, Joint<N>& joint) {
+        return joint.is_broken && joint.loaded != world.steps
+                   ? Vec<N>{}
+                   : as<double>(from_padded<N>(block_of(world, joint).reaction.force));
+    });
+    p.reading<Typed<"typing.Any">>("torque", "", [=](auto& world, auto& joint) {
+        return reaction_torque(world, joint, block_of(world, joint));
+    });
+}
+
+}  // namespace tumble

@@ -1,0 +1,301 @@
+// The life of a joint: made, tuned, handed to the solver, broken, removed.
+#pragma once
+
+#include <cstring>
+#include <stdexcept>
+
+#include "solver/joint_geometry.h"
+#include "world/contacts.h"
+#include "world/proxies.h"
+
+namespace tumble {
+
+// The joint as it stands, with the twist nearest to `angle`, or within half a turn of zero.
+template <int N>
+JointStart<N, double> joint_now(const State<N>& world, const Joint<N>& joint, double angle,
+                                bool needs_twist) {
+    const Body<N>&a = world.bodies[joint.bodies[0]], &b = world.bodies[joint.bodies[1]];
+    const Pose<N> on_a = a.pose * joint.frames[0], on_b = b.pose * joint.frames[1];
+    const JointKind& kind = world.joint_kinds[joint.kind];
+    JointStart<N, double> now{on_a.position - a.center,
+                              on_b.position - b.center,
+                              on_b.position - on_a.position,
+                              on_a.rotation,
+                              on_b.rotation,
+                              {},
+                              {},
+                              joint.ratio,
+                              0,
+                              joint.cone[0],
+                              joint.cone[1]};
+    if (joint.bodies[0] == ground) now.arm_a = {};
+    if (kind.is_pulley)
+        now.rope_a = on_a.position - joint.pulleys[0], now.rope_b = on_b.position - joint.pulleys[1];
+    if (needs_twist)
+        now.angle =
+            unwrapped(JointGeometry<N, double>(now, kind).raw_twist(), joint.counts_turns ? angle : 0);
+    return now;
+}
+
+template <int N>
+Angular<N> twist_axis(const State<N>& world, const Joint<N>& joint) {
+    if constexpr (N == 3) {
+        return world.bodies[joint.bodies[0]].pose.rotation * (joint.frames[0].rotation * Vec3{1, 0, 0});
+    } else {
+        return 1;
+    }
+}
+
+// `angle` was the joint's twist when the step `loaded` began. A wheel can make several turns in one.
+template <int N>
+double likely_angle(const State<N>& world, const Joint<N>& joint, double angle, std::uint32_t loaded,
+                    std::uint32_t last_step) {
+    if (loaded != last_step || !joint.counts_turns) return angle;
+    const Angular<N, float> turn = world.bodies[joint.bodies[1]].turn - world.bodies[joint.bodies[0]].turn;
+    return angle + dot(twist_axis(world, joint), as<double>(turn));
+}
+
+struct Reading {
+    double value, rate;
+};
+
+template <int N>
+Reading read_coordinate(const State<N>& world, const Joint<N>& joint, int index) {
+    const auto now =
+        joint_now(world, joint, likely_angle(world, joint, joint.angles[0], joint.loaded, world.steps), true);
+    Jacobian<N, double> row;
+    JointKind kind = world.joint_kinds[joint.kind];
+    kind.features[0] = 0;  // Along the joint's own axes, even if it is a pin.
+    const double value = JointGeometry<N, double>(now, kind).measure(index, row);
+    const Body<N>&a = world.bodies[joint.bodies[0]], &b = world.bodies[joint.bodies[1]];
+    return {value, row.dot_with({-a.velocity, b.velocity, -a.spin, b.spin})};
+}
+
+template <int N>
+void load_gear(const State<N>& world, Joint<N>& gear, GearStart<N>& start) {
+    start = {};
+    for (int k = 0; k < 2; ++k) {
+        const Joint<N>& hinge = world.joints[gear.hinges[k]];
+        gear.angles[k] =
+            joint_now(world, hinge, likely_angle(world, hinge, gear.angles[k], gear.loaded, world.steps - 1),
+                      true)
+                .angle;
+        for (int side = 0; side < 2; ++side) {
+            const Index body = hinge.bodies[side];
+            const Angular<N> lever = twist_axis(world, hinge) * ((side ? 1 : -1) * (k ? gear.ratio : 1));
+            if (!world.is_dynamic(body)) {
+                start.driven_rate += float(dot(lever, world.bodies[body].spin));
+                continue;
+            }
+            const auto at = std::find(start.bodies, start.bodies + start.count, body) - start.bodies;
+            start.count += at == start.count;
+            start.bodies[at] = body, start.levers[at] += as<float>(lever);
+        }
+    }
+    start.error = float(gear.angles[0] + gear.ratio * gear.angles[1] - gear.gear_sum);
+}
+
+template <int N>
+void load_joints(World<N>& world, Team& team) {
+    if (world.joints.count() == 0) return;
+    team.for_ranges(world.graph.links.size(), 128, [&](Index begin, Index end, int worker) {
+        for (Index i = begin; i < end; ++i) {
+            const Link& link = world.graph.links[i];
+            if (link.kind < kind::first_joint) continue;
+            Joint<N>& joint = world.joints[link.id];
+            JointBlock<N>& block = world.joint_blocks[link.id];
+            const JointKind& kind = world.joint_kinds[joint.kind];
+            if (kind.is_gear) {
+                load_gear(world, joint, block.gear);
+            } else {
+                const double likely =
+                    likely_angle(world, joint, joint.angles[0], joint.loaded, world.steps - 1);
+                const auto now =
+                    joint_now(world, joint, likely, joint.counts_turns || kind.features[coordinate::twist]);
+                joint.angles[0] = now.angle;
+                block.start = {as<float>(now.arm_a),   as<float>(now.arm_b),   as<float>(now.gap),
+                               as<float>(now.frame_a), as<float>(now.frame_b), as<float>(now.rope_a),
+                               as<float>(now.rope_b),  float(now.ratio),       float(now.angle),
+                               float(now.cone_y),      float(now.cone_z)};
+            }
+            joint.loaded = world.steps;
+            if (joint.is_restless) world.notes[worker].restless.push_back(joint.bodies[joint.is_dynamic[1]]);
+        }
+    });
+    for (Index body : world.gather(&Notes<N>::restless)) world.bodies[body].calm_time = 0;
+}
+
+template <int N>
+bool is_overloaded(const Joint<N>& joint, const JointBlock<N>& block) {
+    return length(as<double>(block.reaction.force)) > joint.break_force ||
+           length(as<double>(block.reaction.torque)) > joint.break_torque;
+}
+
+// Takes the joint out of the graph and out of its bodies' lists.
+template <int N>
+void detach_joint(State<N>& world, Index index) {
+    Joint<N>& joint = world.joints[index];
+    if (joint.is_broken) return;
+    for (Index body : joint.bodies) wake(world, body);
+    remove_link(world, joint.link);
+    if (joint.is_dynamic[0] || joint.is_dynamic[1]) {
+        world.graph.release_colour(joint.is_dynamic[0] ? joint.bodies[0] : none,
+                                   joint.is_dynamic[1] ? joint.bodies[1] : none, joint.colour);
+    }
+    for (int side = 0; side < 2; ++side) {
+        const Index body = joint.bodies[side];
+        if (body == ground) continue;
+        Index* at = &world.bodies[body].first_joint;
+        while (*at != index) at = &world.joints[*at].next[world.joints[*at].side_of(body)];
+        *at = joint.next[side];
+    }
+}
+
+template <int N>
+void attach_joint(State<N>& world, Index index) {
+    Joint<N>& joint = world.joints[index];
+    if (joint.is_broken) return;
+    const bool is_gear = joint.hinges[0] != none;
+    for (int side = 0; is_gear && side < 2; ++side) {  // A dynamic body of each hinge joins their islands.
+        const Joint<N>& hinge = world.joints[joint.hinges[side]];
+        joint.bodies[side] =
+            hinge.bodies[world.is_dynamic(hinge.bodies[1]) || !world.is_dynamic(hinge.bodies[0])];
+    }
+    if (joint.bodies[0] == joint.bodies[1]) joint.bodies[0] = ground;
+    bool is_idle = false;
+    for (Index part : {index, joint.hinges[0], joint.hinges[1]}) {
+        for (int side = 0; part != none && side < 2; ++side)
+            is_idle |= world.bodies[world.joints[part].bodies[side]].is_suspended;
+    }
+    for (Index body : joint.bodies) wake(world, body);
+    for (int side = 0; side < 2; ++side) {
+        const Index body = joint.bodies[side];
+        joint.is_dynamic[side] = world.is_dynamic(body) && !is_idle;
+        if (body != ground) joint.next[side] = std::exchange(world.bodies[body].first_joint, index);
+    }
+    if (!joint.is_dynamic[0] && !joint.is_dynamic[1]) return;
+    joint.colour = is_gear ? overflow_colour
+                           : world.graph.take_colour(joint.is_dynamic[0] ? joint.bodies[0] : none,
+                                                     joint.is_dynamic[1] ? joint.bodies[1] : none);
+    link_joint(world, index);
+}
+
+// After a change to whether the joint's bodies may collide.
+template <int N>
+void review_joined(World<N>& world, const Joint<N>& joint, bool may_now_collide) {
+    if (joint.bodies[0] == ground || joint.bodies[1] == ground) return;
+    world.colliders_of(joint.bodies[1],
+                       [&](Index c) { may_now_collide ? reinsert(world, c) : review_contacts(world, c); });
+}
+
+// The gears that turn with a hinge. Each is in the list of one of its bodies.
+template <int N>
+std::vector<Index> gears_of(const State<N>& world, Index hinge) {
+    std::vector<Index> gears;
+    for (Index body : world.joints[hinge].bodies) {
+        world.joints_of(body, [&](Index other) {
+            if (world.joints[other].hinges[0] == hinge || world.joints[other].hinges[1] == hinge)
+                gears.push_back(other);
+        });
+    }
+    sort_unique(gears);
+    return gears;
+}
+
+template <int N>
+void break_joint(World<N>& world, Index index) {
+    Joint<N>& joint = world.joints[index];
+    if (joint.is_broken) return;
+    for (Index gear : gears_of(world, index)) break_joint(world, gear);
+    detach_joint(world, index);
+    joint.is_broken = true;
+    review_joined(world, joint, true);
+    if (world.is_stepping) world.broken.push_back(joint.id);
+}
+
+template <int N>
+void remove_joint(World<N>& world, Index index) {
+    break_joint(world, index);
+    world.joints.remove(index);
+}
+
+// Call when a body becomes kinematic, dynamic or suspended.
+template <int N>
+void recolour_joints(State<N>& world, Index body) {
+    std::vector<Index> affected;
+    world.joints_of(body, [&](Index joint) {
+        affected.push_back(joint);
+        for (Index gear : gears_of(world, joint)) affected.push_back(gear);
+    });
+    sort_unique(affected);
+    for (Index joint : affected) detach_joint(world, joint), attach_joint(world, joint);
+}
+
+// All that can be set on a joint. `joint` gives the fields that users choose.
+template <int N>
+struct JointDesign {
+    Joint<N> joint;
+    JointKind kind;
+    CoordinateSettings<> settings[coordinate::count] = {};
+};
+
+template <int N>
+std::uint16_t kind_index(State<N>& world, const JointKind& kind) {
+    std::vector<JointKind>& kinds = world.joint_kinds;
+    const std::size_t index = std::find(kinds.begin(), kinds.end(), kind) - kinds.begin();
+    if (index >= 0xffff - kind::first_joint)
+        throw std::invalid_argument("a world holds at most 65,000 kinds of joint");
+    if (index == kinds.size()) kinds.push_back(kind);
+    return std::uint16_t(index);
+}
+
+template <int N>
+void redesign_joint(World<N>& world, Index index, const JointDesign<N>& design) {
+    const std::uint16_t kind = kind_index(world, design.kind);
+    Joint<N>& joint = world.joints[index];
+    JointBlock<N>& block = world.joint_blocks[index];
+    const Joint<N>& given = design.joint;
+    for (int c = 0; c < coordinate::count; ++c) {
+        if (world.joint_kinds[joint.kind].features[c] != design.kind.features[c]) block.loads[c] = {};
+        block.settings[c] = design.settings[c];
+    }
+    if (std::memcmp(&joint.frames[0].rotation, &given.frames[0].rotation, sizeof(Rotation<N>)) != 0)
+        joint.angles[0] = 0;
+    for (int k = 0; k < 2; ++k)
+        joint.frames[k] = given.frames[k], joint.pulleys[k] = given.pulleys[k], joint.cone[k] = given.cone[k];
+    if (design.kind.is_gear && (joint.ratio != given.ratio || !world.joint_kinds[joint.kind].is_gear)) {
+        for (int k = 0; k < 2; ++k)
+            joint.angles[k] = read_coordinate(world, world.joints[joint.hinges[k]], coordinate::twist).value;
+        joint.gear_sum = joint.angles[0] + given.ratio * joint.angles[1];
+        joint.loaded = world.steps - 2;
+    }
+    joint.ratio = given.ratio, joint.break_force = given.break_force, joint.break_torque = given.break_torque;
+    joint.counts_turns = given.counts_turns, joint.is_restless = given.is_restless;
+    if (std::exchange(joint.kind, kind) != kind && joint.link != none) {
+        world.graph.links[joint.link].kind = std::uint16_t(kind::first_joint + kind);
+        world.graph.changed = true;
+    }
+    if (joint.is_broken) return;
+    for (Index body : joint.bodies) wake(world, body);
+    if (std::exchange(joint.lets_collide, given.lets_collide) != given.lets_collide)
+        review_joined(world, joint, given.lets_collide);
+}
+
+template <int N>
+Index add_joint(World<N>& world, const JointDesign<N>& design) {
+    kind_index(world, design.kind);
+    const Index index = world.joints.add();
+    world.joint_blocks.resize(world.joints.slots());
+    world.joint_blocks[index] = {};
+    Joint<N>& joint = world.joints[index];
+    joint.id = ++world.last_id;
+    joint.lets_collide = true;
+    joint.loaded = world.steps - 2;
+    for (int k = 0; k < 2; ++k)
+        joint.bodies[k] = design.joint.bodies[k], joint.hinges[k] = design.joint.hinges[k];
+    attach_joint(world, index);
+    redesign_joint(world, index, design);
+    return index;
+}
+
+}  // namespace tumble

@@ -1,0 +1,74 @@
+// Strained islands take more substeps.
+//
+// A soft constraint sags by its load over its stiffness, and stiffness grows with the square of the
+// substep count. So each constraint can tell from its load which count would keep its sag small.
+// Its body asks for that level for a while, and the island takes the highest that is asked.
+#pragma once
+
+#include "world/world.h"
+
+namespace tumble {
+
+inline constexpr int max_level = 5;
+
+// `sag` is as a multiple of what is tolerated, at level `now`.
+inline int level_for(double sag, int now) {
+    int level = 0;
+    for (sag *= 1 << 2 * now; sag > 1 && level < max_level; sag /= 4) ++level;
+    return level;
+}
+
+template <int N>
+void ask_level(Index body, double sag, const Substep& substep, Notes<N>& notes) {
+    if (const int level = level_for(sag, substep.level))
+        notes.strained.push_back(std::uint64_t(body) << 8 | level);
+}
+
+template <int N>
+void note_joint_strain(const Link& link, const JointBlock<N>& block, const Substep& substep,
+                       Notes<N>& notes) {
+    constexpr double stiffness = pi * pi / 4, tolerated = 0.002;  // (ωh)² of a joint; m.
+    const double sag = block.reaction.strain * substep.h / stiffness;
+    ask_level(link.b_is_dynamic ? link.b : link.a, sag / (tolerated * substep.metre), substep, notes);
+}
+
+// Only a load on a much lighter body counts. A heap of equals sinks evenly, and stays sound.
+template <int N>
+void note_contact_strain(const State<N>& world, const Link& link, const Manifold<N>& m,
+                         const Substep& substep, Notes<N>& notes) {
+    float depth = 0;
+    for (int i = 0; i < m.count(); ++i) depth = max(depth, -m.points[i].separation);
+    const float tolerated = 0.4f * m.head.slop;
+    if (!link.a_is_dynamic || depth * float(1 << 2 * substep.level) <= tolerated) return;
+    const double a = world.bodies[link.a].mass, b = world.bodies[link.b].mass;
+    if (max(a, b) < 5 * min(a, b)) return;
+    // The depth alone could be an overlap that the bodies were made with, and the load alone an impact.
+    constexpr double stiffness = pi * pi / 16;
+    double force = 0;
+    for (int i = 0; i < m.count(); ++i) force += m.force[i];
+    const double sag = force * substep.h * substep.h * 2 / (min(a, b) * stiffness);
+    ask_level(link.b, min(double(depth), sag) / tolerated, substep, notes);
+}
+
+template <int N>
+void update_levels(World<N>& world) {
+    constexpr double patience = 0.5;  // s that a level is kept after it was last asked for.
+    Graph& graph = world.graph;
+    for (std::uint64_t request : world.gather(&Notes<N>::strained)) {
+        const Index body = Index(request >> 8);
+        std::uint8_t& level = graph.nodes[body].level;
+        if (std::uint8_t(request) < level) continue;
+        graph.changed |= std::exchange(level, std::uint8_t(request)) != std::uint8_t(request);
+        world.raised[body] = world.time + patience;
+    }
+    for (auto entry = world.raised.begin(); entry != world.raised.end();) {
+        auto& [body, until] = *entry;
+        std::uint8_t& level = graph.nodes[body].level;
+        // A sleeper keeps its level, so that it wakes as stiff as it fell asleep.
+        if (graph.is_awake(body) && level > 0 && world.time > until)
+            --level, until = world.time + patience, graph.changed = true;
+        entry = level > 0 && graph.is_awake(body) ? std::next(entry) : world.raised.erase(entry);
+    }
+}
+
+}  // namespace tumble

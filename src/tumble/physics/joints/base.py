@@ -1,0 +1,232 @@
+"""What every joint has: two bodies, settings that can change, reactions, and breaking."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from math import inf
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypedDict, TypeVar, Unpack
+
+from tumble import _core
+from tumble._core import A, Quaternion, V, Vector2, Vector3
+from tumble.errors import RemovedError, TumbleError
+from tumble.physics import events
+from tumble.physics.body import AnyBody, BodyBase
+from tumble.physics.collider import checked_name
+from tumble.physics.joints.design import Design
+
+if TYPE_CHECKING:
+    from tumble.physics.world import AnyWorld
+
+T = TypeVar("T")
+
+
+class Options(TypedDict, total=False):
+    """The keywords that every joint takes."""
+
+    break_force: float  # N
+    break_torque: float  # N·m
+    enable_collision: bool  # Between its two bodies.
+    name: str | None
+
+
+class Setting(Generic[T]):
+    """A joint's property. A new value is checked, and takes effect at once."""
+
+    def __init__(self, check: Callable[[Any, str], T], doc: str = "") -> None:
+        self._check = check
+        self.__doc__ = doc
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, joint: Joint[Any, Any], kind: object = None) -> T:
+        if joint is None:
+            return self
+        joint._require_alive()
+        return joint._settings[self._name]  # type: ignore[no-any-return]
+
+    def __set__(self, joint: Joint[Any, Any], value: T) -> None:
+        joint._change({self._name: self._check(value, self._name)})
+
+
+class Anchor:
+    """A point in the world that is fixed to one of a joint's bodies, or to both."""
+
+    def __init__(self, sides: str, doc: str) -> None:
+        self._sides = sides
+        self.__doc__ = doc
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, joint: Joint[V, Any], kind: object = None) -> V:
+        if joint is None:
+            return self
+        joint._require_alive()
+        side = self._sides[0]
+        body, local = getattr(joint, side), joint._settings[f"point_on_{side}"]
+        return body.transform_point(local) if body else local  # type: ignore[no-any-return]
+
+    def __set__(self, joint: Joint[Any, Any], value: Any) -> None:
+        point = _core.check_point(value, self._name, joint._dimensions)
+        bodies = {f"point_on_{side}": getattr(joint, side) for side in self._sides}
+        joint._change(
+            {k: b.inverse_transform_point(point) if b else point for k, b in bodies.items()}
+        )
+
+
+class Joint(Generic[V, A]):
+    """The base of all joints. One does nothing until it is given to `world.add_joint`.
+
+    Its bodies are `a` and `b`; `b=None` is the world. Angles, offsets and speeds are those of `a`
+    relative to `b`. Anchors and axes are given in world space, and then move with the bodies.
+    """
+
+    _dimensions: ClassVar[int]
+
+    break_force = Setting(_core.check_limit, "It breaks when its reaction passes this. N.")
+    break_torque = Setting(_core.check_limit, "It breaks when its reaction passes this. N·m.")
+    enable_collision = Setting(_core.check_flag, "Whether its two bodies collide.")
+    on_break = events.JOINT_BREAK
+
+    def __init__(self, a: AnyBody, b: AnyBody | None, **options: Unpack[Options]) -> None:
+        for label, body in (("a", a), ("b", a if b is None else b)):
+            if not isinstance(body, BodyBase) or body._world._dimensions != self._dimensions:
+                raise TypeError(f"{label} must be a {self._dimensions}D Rigidbody, got {body!r}")
+            body._require_alive()
+        if a is b:
+            raise ValueError(f"a and b are the same body, which cannot be joined to itself: {a!r}")
+        if b is not None and a._world is not b._world:
+            raise ValueError(f"a and b belong to different worlds: {a!r} and {b!r}")
+        if unknown := options.keys() - Options.__annotations__.keys():
+            raise TypeError(f"got an unexpected keyword argument {unknown.pop()!r}")
+        self._a, self._b = a, b
+        self._world: AnyWorld = a._world
+        self._native: _core.Joint | None = None
+        self._handlers: events.Handlers | None = None
+        self._gears: list[Joint[Any, Any]] = []
+        self._settings: dict[str, Any] = {}
+        self._name = checked_name(options.get("name"))
+        self.user_data: Any = None
+        origin = Vector3.zero if self._dimensions == 3 else Vector2.zero
+        self._settings.update(point_on_a=origin, point_on_b=origin)
+        self._align(Quaternion.identity if self._dimensions == 3 else 0.0)
+        self.break_force = options.get("break_force", inf)
+        self.break_torque = options.get("break_torque", inf)
+        self.enable_collision = options.get("enable_collision", False)
+
+    def _set_all(self, **settings: object) -> None:
+        for name, value in settings.items():
+            setattr(self, name, value)
+        self._design()
+
+    def _align(self, rotation: Any) -> None:
+        """Fixes a frame, given in the world, to both bodies as they stand."""
+
+        def own(body: AnyBody | None) -> Any:
+            if body is None:
+                return rotation
+            is_3d = self._dimensions == 3
+            return body.rotation.inverse * rotation if is_3d else rotation - body.rotation
+
+        self._change({"frame_on_a": own(self._a), "frame_on_b": own(self._b)})
+
+    def _frame(self) -> Any:
+        """The frame on b, in the world."""
+        self._require_alive()
+        own = self._settings["frame_on_b"]
+        if self._b is None:
+            return own
+        return self._b.rotation * own if self._dimensions == 3 else self._b.rotation + own
+
+    def _shape(self, design: Design) -> None:
+        """Says what holds each coordinate. Raises if the settings do not go together."""
+        raise NotImplementedError
+
+    def _design(self) -> Design:
+        s = self._settings
+        design = Design(
+            (s["point_on_a"], s["point_on_b"]),
+            (s["frame_on_a"], s["frame_on_b"]),
+            *(s["enable_collision"], s["break_force"], s["break_torque"]),
+        )
+        self._shape(design)
+        return design
+
+    def _change(self, changes: dict[str, Any]) -> None:
+        self._require_alive()
+        before, self._settings = self._settings, self._settings | changes
+        if self._native is not None:
+            try:
+                self._native.redesign(self._design())
+            except BaseException:
+                self._settings = before
+                raise
+
+    def _create(self) -> _core.Joint:
+        return _core.Joint(self._a, self._b, self._design(), None)
+
+    def _added(self) -> _core.Joint:
+        if self._native is None:
+            raise TumbleError(f"{self!r} is not in a world yet: give it to world.add_joint")
+        return self._native
+
+    def _require_alive(self) -> None:
+        if self.is_removed:
+            raise RemovedError("this joint was removed from its world")
+
+    def _handlers_changed(self) -> None:
+        pass
+
+    @property
+    def a(self) -> Any:
+        return self._a
+
+    @property
+    def b(self) -> Any:
+        """None for the world."""
+        return self._b
+
+    @property
+    def id(self) -> int:
+        """A number that no other object of its world ever has."""
+        return self._added().id
+
+    @property
+    def name(self) -> str:
+        other = self._b.name if self._b else "the world"
+        return f"{self._a.name} to {other}" if self._name is None else self._name
+
+    @name.setter
+    def name(self, name: str | None) -> None:
+        self._name = checked_name(name)
+
+    @property
+    def is_removed(self) -> bool:
+        return self._native is not None and self._native.is_removed
+
+    @property
+    def is_broken(self) -> bool:
+        """A broken joint holds nothing. It stays in `world.joints` until it is removed."""
+        return self._native is not None and self._native.is_broken
+
+    @property
+    def reaction_force(self) -> V:
+        """What it did to `a`, as a mean over the last step. N."""
+        return self._added().force  # type: ignore[no-any-return]
+
+    @property
+    def reaction_torque(self) -> A:
+        """The same, about the anchor; motors and drives count. N·m."""
+        return self._added().torque  # type: ignore[no-any-return]
+
+    def off(self, handler: events.Handler) -> None:
+        """Stops calling a handler."""
+        events.remove_handler(self, handler)
+
+    def __repr__(self) -> str:
+        state = ", removed" if self.is_removed else ", broken" if self.is_broken else ""
+        return f"<{type(self).__name__} {self.name!r}{state}>"
+
+
+AnyJoint = Joint[Any, Any]

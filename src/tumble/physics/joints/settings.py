@@ -1,0 +1,109 @@
+"""What can be asked of a joint's axis. On a turning axis, read N·m for N and radians for metres."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf
+from typing import Any, ClassVar, TypeVar
+
+from tumble import _core
+
+Limits = tuple[float, float]
+T = TypeVar("T")
+
+
+def _check(value: object, **checks: Any) -> None:
+    for name, check in checks.items():
+        object.__setattr__(value, name, check(getattr(value, name), name))
+
+
+@dataclass(frozen=True)
+class Motor:
+    """Drives towards `speed` (m/s or rad/s) with at most `max_force`."""
+
+    speed: float = 0.0
+    max_force: float = inf
+
+    def __post_init__(self) -> None:
+        _check(self, speed=_core.check_finite, max_force=_core.check_limit)
+
+
+@dataclass(frozen=True)
+class Spring:
+    """`stiffness` in N/m and `damping` in N·s/m."""
+
+    stiffness: float
+    damping: float = 0.0
+
+    def __post_init__(self) -> None:
+        _check(self, stiffness=_core.check_not_negative, damping=_core.check_not_negative)
+
+
+@dataclass(frozen=True)
+class Drive:
+    """A spring towards `target` (metres or degrees) that gives at most `max_force`.
+
+    The force is stiffness · (target − position) + damping · (target_speed − speed).
+    """
+
+    target: float = 0.0
+    stiffness: float = 0.0
+    damping: float = 0.0
+    max_force: float = inf
+    target_speed: float = 0.0
+
+    def __post_init__(self) -> None:
+        _check(
+            self,
+            target=_core.check_finite,
+            stiffness=_core.check_not_negative,
+            damping=_core.check_not_negative,
+            max_force=_core.check_limit,
+            target_speed=_core.check_finite,
+        )
+
+
+def checked_limits(limits: Sequence[float] | None, name: str) -> Limits | None:
+    if limits is None:
+        return None
+    try:
+        low, high = limits
+    except (TypeError, ValueError):
+        raise TypeError(f"{name} must be (lower, upper) or None, got {limits!r}") from None
+    low, high = _core.check_bound(low, name), _core.check_bound(high, name)
+    if low > high or low == inf or high == -inf:
+        raise ValueError(f"{name} are reversed: give (lower, upper), got {limits!r}")
+    return low, high
+
+
+def optional(kind: type[T], value: T | None, name: str) -> T | None:
+    if value is not None and not isinstance(value, kind):
+        raise TypeError(f"{name} must be a {kind.__name__} or None, got {value!r}")
+    return value
+
+
+@dataclass(frozen=True)
+class Axis:
+    """One freedom of a joint: `Axis.FREE`, `Axis.LOCKED`, or limited and driven as given.
+
+    Limits are metres or degrees, and hard unless there is a `limit_spring`. `friction` is the
+    force that it takes to move the axis.
+    """
+
+    limits: Limits | None = None
+    motor: Motor | None = None
+    drive: Drive | None = None
+    friction: float = 0.0
+    limit_spring: Spring | None = None
+
+    FREE: ClassVar["Axis"]
+    LOCKED: ClassVar["Axis"]
+
+    def __post_init__(self) -> None:
+        _check(self, limits=checked_limits, friction=_core.check_not_negative)
+        optional(Motor, self.motor, "motor")
+        optional(Drive, self.drive, "drive")
+        optional(Spring, self.limit_spring, "limit_spring")
+
+
+Axis.FREE = Axis()
+Axis.LOCKED = Axis((0, 0))

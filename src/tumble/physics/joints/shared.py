@@ -1,0 +1,336 @@
+"""The joints that are the same in both dimensions, and the parts that others are made of."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from math import degrees, inf
+from typing import Any, Unpack
+
+from numpy.typing import ArrayLike
+
+from tumble import _core
+from tumble._core import A, Quaternion, V, Vector2, Vector3
+from tumble.physics.body import AnyBody
+from tumble.physics.joints.base import Anchor, Joint, Options, Setting
+from tumble.physics.joints.design import RADIAL, SWING_Y, SWING_Z, TWIST, Design, X, Y, Z
+from tumble.physics.joints.settings import Axis, Drive, Motor, Spring, checked_limits, optional
+
+
+def limit_spring_setting() -> Setting[Spring | None]:
+    return Setting(partial(optional, Spring), "Makes the limits soft.")
+
+
+class Anchored(Joint[V, A]):
+    """A joint at one point."""
+
+    anchor = Anchor("ab", "Where it is on `a`. Setting it joins the bodies there, as they stand.")
+
+    def __init__(
+        self, a: AnyBody, b: AnyBody | None, anchor: ArrayLike | None, **options: Unpack[Options]
+    ) -> None:
+        super().__init__(a, b, **options)
+        self.anchor = a.position if anchor is None else anchor
+
+
+class Directed(Anchored[V, A]):
+    """A joint whose frame's x is an axis that the user gives."""
+
+    @property
+    def axis(self) -> V:
+        """In the world. Setting it makes the bodies' present pose the joint's zero."""
+        frame = self._frame()
+        along = frame * Vector3.right if self._dimensions == 3 else Vector2.right.rotated(frame)
+        return along  # type: ignore[return-value]
+
+    @axis.setter
+    def axis(self, value: ArrayLike) -> None:
+        axis = _core.check_point(value, "axis", self._dimensions)
+        if axis.magnitude == 0:
+            raise ValueError(f"axis must be a direction that is not zero, got {value!r}")
+        if self._dimensions == 3:
+            self._align(Quaternion.from_to_rotation(Vector3.right, axis))
+        else:
+            self._align(Vector2.right.angle(axis) * (-1 if axis.y < 0 else 1))
+
+
+class OneAxis(Joint[V, A]):
+    """A joint with one freedom that can be limited and driven."""
+
+    limits = Setting(checked_limits, "(lower, upper) in metres or degrees, or None.")
+    motor: Setting[Motor | None] = Setting(partial(optional, Motor))
+    drive: Setting[Drive | None] = Setting(partial(optional, Drive))
+    friction = Setting(_core.check_not_negative, "What it takes to move it. N or N·m.")
+    limit_spring = limit_spring_setting()
+
+    def _free_axis(self) -> Axis:
+        return Axis(self.limits, self.motor, self.drive, self.friction, self.limit_spring)
+
+
+class Fixed(Anchored[V, A]):
+    def __init__(
+        self,
+        a: AnyBody,
+        b: AnyBody | None = None,
+        anchor: ArrayLike | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        super().__init__(a, b, anchor, **options)
+
+    def _shape(self, design: Design) -> None:
+        design.hold(Axis.LOCKED, X, Y, Z, TWIST, SWING_Y, SWING_Z)
+
+
+class Hinge(Anchored[V, A], OneAxis[V, A]):
+    def _shape(self, design: Design) -> None:
+        design.hold(Axis.LOCKED, X, Y, Z, SWING_Y, SWING_Z)
+        design.hold(self._free_axis(), TWIST)
+        design.counts_turns = True
+
+    @property
+    def angle(self) -> float:
+        """Degrees since it was made, counting whole turns."""
+        return degrees(self._added().read(TWIST)[0])
+
+    @property
+    def speed(self) -> float:
+        """rad/s."""
+        return self._added().read(TWIST)[1]
+
+
+class Slider(Directed[V, A], OneAxis[V, A]):
+    def __init__(
+        self,
+        a: AnyBody,
+        b: AnyBody | None = None,
+        anchor: ArrayLike | None = None,
+        axis: ArrayLike | None = None,
+        limits: Sequence[float] | None = None,
+        motor: Motor | None = None,
+        *,
+        drive: Drive | None = None,
+        friction: float = 0,
+        limit_spring: Spring | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        super().__init__(a, b, anchor, **options)
+        if axis is not None:
+            self.axis = axis
+        self._set_all(
+            limits=limits, motor=motor, drive=drive, friction=friction, limit_spring=limit_spring
+        )
+
+    def _shape(self, design: Design) -> None:
+        design.hold(Axis.LOCKED, Y, Z, TWIST, SWING_Y, SWING_Z)
+        design.hold(self._free_axis(), X)
+
+    @property
+    def offset(self) -> float:
+        """Metres along the axis since it was made."""
+        return self._added().read(X)[0]
+
+    @property
+    def speed(self) -> float:
+        """m/s."""
+        return self._added().read(X)[1]
+
+
+class Spanning(Joint[V, A]):
+    """A joint between a point on each body."""
+
+    anchor_a = Anchor("a", "Its end on `a`, in the world.")
+    anchor_b = Anchor("b", "Its end on `b`, in the world.")
+
+    def __init__(
+        self,
+        a: AnyBody,
+        b: AnyBody | None,
+        anchor_a: ArrayLike | None,
+        anchor_b: ArrayLike | None,
+        **options: Unpack[Options],
+    ) -> None:
+        super().__init__(a, b, **options)
+        self.anchor_a = a.position if anchor_a is None else anchor_a
+        self.anchor_b = (b or a).position if anchor_b is None else anchor_b
+
+    def _span(self) -> float:
+        ends: tuple[Any, Any] = self.anchor_a, self.anchor_b
+        return float(ends[0].distance(ends[1]))
+
+
+def _length_limits(value: Sequence[float] | None, name: str) -> tuple[float, float] | None:
+    limits = checked_limits(value, name)
+    if limits and limits[1] < 0:
+        raise ValueError(f"{name} are lengths, so they cannot be negative, got {value!r}")
+    return limits
+
+
+def hold_distance(design: Design, axis: Axis) -> None:
+    """A distance has no direction at zero: there it is a pin, and a lower limit means nothing."""
+    low, high = axis.limits or (-inf, inf)
+    if high < 1e-9 and axis.limit_spring is None:
+        design.hold(Axis.LOCKED, *(k for k in (X, Y, Z) if design.radial_axes >> k & 1))
+        return
+    limits = (low if low > 0 else -inf, high)
+    design.hold(Axis(limits, axis.motor, axis.drive, axis.friction, axis.limit_spring), RADIAL)
+
+
+class Distance(Spanning[V, A], OneAxis[V, A]):
+    limits = Setting(_length_limits, "(shortest, longest) in metres; None makes it a rod.")
+    length = Setting(_core.check_not_negative, "Of the rod that it is without limits. m.")
+
+    def __init__(
+        self,
+        a: AnyBody,
+        b: AnyBody | None = None,
+        anchor_a: ArrayLike | None = None,
+        anchor_b: ArrayLike | None = None,
+        limits: Sequence[float] | None = None,
+        *,
+        length: float | None = None,
+        motor: Motor | None = None,
+        drive: Drive | None = None,
+        friction: float = 0,
+        limit_spring: Spring | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        super().__init__(a, b, anchor_a, anchor_b, **options)
+        self.length = self._span() if length is None else length
+        self._set_all(
+            limits=limits, motor=motor, drive=drive, friction=friction, limit_spring=limit_spring
+        )
+
+    def _shape(self, design: Design) -> None:
+        if self.limits is None and (self.motor or self.drive):
+            raise ValueError("a rod cannot be driven: give limits, such as (0, inf)")
+        limits = self.limits or (self.length, self.length)
+        hold_distance(
+            design, Axis(limits, self.motor, self.drive, self.friction, self.limit_spring)
+        )
+
+    @property
+    def distance(self) -> float:
+        """Between its ends, now. m."""
+        return self._span()
+
+
+class Sprung(Spanning[V, A]):
+    rest_length = Setting(_core.check_not_negative, "m.")
+    stiffness = Setting(_core.check_not_negative, "N/m.")
+    damping = Setting(_core.check_not_negative, "N·s/m.")
+    limits = Setting(_length_limits, "(shortest, longest) in metres, or None.")
+
+    def __init__(
+        self,
+        a: AnyBody,
+        b: AnyBody | None = None,
+        anchor_a: ArrayLike | None = None,
+        anchor_b: ArrayLike | None = None,
+        rest_length: float | None = None,
+        stiffness: float = 10,
+        damping: float = 0,
+        *,
+        limits: Sequence[float] | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        super().__init__(a, b, anchor_a, anchor_b, **options)
+        self.rest_length = self._span() if rest_length is None else rest_length
+        self._set_all(stiffness=stiffness, damping=damping, limits=limits)
+
+    def _shape(self, design: Design) -> None:
+        drive = Drive(self.rest_length, self.stiffness, self.damping)
+        hold_distance(design, Axis(self.limits, drive=drive))
+
+    @property
+    def distance(self) -> float:
+        """Between its ends, now. m."""
+        return self._span()
+
+
+def _ratio(value: float, name: str) -> float:
+    if not 1e-6 <= abs(_core.check_finite(value, name)) <= 1e6:
+        raise ValueError(f"{name} must be from 1e-6 to 1e6 in size, got {value!r}")
+    return float(value)
+
+
+class Pulley(Spanning[V, A]):
+    ratio = Setting(_ratio, "How many times b's side of the rope counts.")
+    length = Setting(_core.check_not_negative, "The most that a's side + ratio · b's can be. m.")
+    pulley_a: Setting[V] = Setting(lambda v, name: v, "The fixed point that a hangs from.")
+    pulley_b: Setting[V] = Setting(lambda v, name: v, "The fixed point that b hangs from.")
+
+    def __init__(
+        self,
+        a: AnyBody,
+        b: AnyBody | None,
+        anchor_a: ArrayLike | None,
+        anchor_b: ArrayLike | None,
+        pulley_a: ArrayLike,
+        pulley_b: ArrayLike,
+        ratio: float = 1,
+        **options: Unpack[Options],
+    ) -> None:
+        super().__init__(a, b, anchor_a, anchor_b, **options)
+        self._change({"pulley_a": pulley_a, "pulley_b": pulley_b, "ratio": _ratio(ratio, "ratio")})
+        self._set_all(length=abs(self._rope()))
+
+    def _change(self, changes: dict[str, Any]) -> None:
+        for name in changes.keys() & {"pulley_a", "pulley_b"}:
+            changes[name] = _core.check_point(changes[name], name, self._dimensions)
+        if changes.keys() == {"ratio"}:  # The rope keeps its slack.
+            slack = self.length - self._rope()
+            changes["length"] = self._rope(changes["ratio"]) + slack
+        super()._change(changes)
+
+    def _rope(self, ratio: float | None = None) -> float:
+        s = self._settings
+        side_a, side_b = (
+            s["pulley_a"].distance(self.anchor_a),
+            s["pulley_b"].distance(self.anchor_b),
+        )
+        return float(side_a + (ratio or self.ratio) * side_b)
+
+    def _shape(self, design: Design) -> None:
+        if self.ratio < 0:
+            raise ValueError(f"ratio must be positive, got {self.ratio}")
+        design.pulleys, design.ratio = (self.pulley_a, self.pulley_b), self.ratio
+        design.hold(Axis((-inf, self.length)), RADIAL)
+
+
+class Gear(Joint[V, A]):
+    ratio = Setting(_ratio, "The first hinge turns −ratio times as fast as the second.")
+
+    def __init__(
+        self,
+        hinge_a: Hinge[V, A],
+        hinge_b: Hinge[V, A],
+        ratio: float = 1,
+        **options: Unpack[Options],
+    ) -> None:
+        for label, hinge in (("hinge_a", hinge_a), ("hinge_b", hinge_b)):
+            if not isinstance(hinge, Hinge):
+                raise TypeError(f"{label} must be a hinge joint, got {hinge!r}")
+            hinge._require_alive()
+        if hinge_a is hinge_b:
+            raise ValueError(f"hinge_a and hinge_b are the same: {hinge_a!r}")
+        super().__init__(hinge_a.a, None if hinge_a.a is hinge_b.a else hinge_b.a, **options)
+        self._hinges = hinge_a, hinge_b
+        self._set_all(ratio=ratio)
+
+    @property
+    def hinge_a(self) -> Hinge[V, A]:
+        return self._hinges[0]
+
+    @property
+    def hinge_b(self) -> Hinge[V, A]:
+        return self._hinges[1]
+
+    def _shape(self, design: Design) -> None:
+        design.is_gear, design.ratio = True, self.ratio
+
+    def _create(self) -> _core.Joint:
+        natives = tuple(hinge._added() for hinge in self._hinges)
+        native = _core.Joint(self._a, self._b, self._design(), natives)
+        for hinge in self._hinges:
+            hinge._gears.append(self)
+        return native
