@@ -1,5 +1,8 @@
 """Tumble: a 3D and 2D game physics engine."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from tumble.errors import FormatError, PhysicsWarning, RemovedError, TumbleError
 from tumble.formats import load
 from tumble.physics import (
@@ -102,5 +105,16 @@ __all__ = [
     "Vector2",
     "Vector3",
     "World",
+    "kinematics",
     "load",
 ]
+
+if TYPE_CHECKING:
+    from tumble import kinematics
+else:
+
+    def __getattr__(name: str) -> object:
+        """Subpackages load on first use, which keeps `import tumble` quick."""
+        if name == "kinematics":
+            return import_module(f"tumble.{name}")
+        raise AttributeError(f"module 'tumble' has no attribute {name!r}")

@@ -134,7 +134,7 @@ def test_bad_input_gives_one_message_and_touches_no_file(tumble, gltf, monkeypat
 
 def test_a_plot_without_its_extra_says_what_to_install(tumble, monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
-    assert "tumble[plot]" in tumble("demo", "--plot", tmp_path / "out.png", status=2)
+    assert ".[plot]" in tumble("demo", "--plot", tmp_path / "out.png", status=2)
 
 
 @pytest.fixture

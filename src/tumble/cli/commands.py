@@ -12,10 +12,11 @@ import typer
 from rich.table import Table
 
 from tumble.cli.running import Options, run_scene
-from tumble.cli.terminal import InputError, console, printable
+from tumble.cli.terminal import InputError, console
 from tumble.demos import DEFAULT, DEMOS, Demo
 from tumble.errors import TumbleError
 from tumble.formats import load
+from tumble.text import printable
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 

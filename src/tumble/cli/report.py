@@ -9,7 +9,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from tumble.cli.simulation import BodyState, Event, Summary
-from tumble.cli.terminal import printable
+from tumble.text import printable
 
 _NOUNS = {
     "dynamic": ("dynamic body", "dynamic bodies"),

@@ -13,11 +13,12 @@ from rich.progress import Progress
 from tumble.cli.recording import csv_recorder, plot_recorder
 from tumble.cli.report import print_report
 from tumble.cli.simulation import Simulation
-from tumble.cli.terminal import InputError, console, printable
+from tumble.cli.terminal import InputError, console
 from tumble.cli.view import live_view
 from tumble.demos import Demo
 from tumble.errors import PhysicsWarning
 from tumble.scene import Scene
+from tumble.text import printable
 
 _PATIENCE = 1.0  # s of waiting before a progress bar appears.
 
