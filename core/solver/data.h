@@ -141,7 +141,7 @@ TUMBLE_INLINE Softness softness(double hertz, double damping_ratio, double h) {
 }
 
 struct Substep {
-    int level;     // There are substeps << level of them.
+    int level;
     float per_dt;  // 1/s
     float metre;
     float h, per_h;  // s, 1/s

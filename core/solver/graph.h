@@ -16,6 +16,7 @@ namespace tumble {
 inline constexpr Index ground = 0;  // The body that static colliders belong to.
 inline constexpr int colour_count = 64;
 inline constexpr int overflow_colour = 0;
+inline constexpr int max_level = 10;
 inline constexpr std::uint64_t between_bodies = 0x0000fffffffffffe, with_immovable = 0xffff000000000000;
 
 // An awake constraint.
@@ -31,7 +32,7 @@ struct Graph {
     struct Node {
         std::uint64_t colours = 0;
         Index place = none;      // In `awake`.
-        std::uint8_t level = 0;  // Its island takes substeps << level.
+        std::uint8_t level = 0;  // Above 0, its island takes more substeps.
     };
 
     std::vector<Node> nodes{1};  // By body.

@@ -77,12 +77,13 @@ struct JointRows {
         if (kind.features[coordinate::twist]) raw_twist = JointGeometry<N, F>(start, kind).raw_twist();
         owed = Jacobian<N, F>{};
         total_force = Vec<N, F>{}, total_torque = Angular<N, F>{};
-        build(start, kind);
+        build(start, inverse_inertia_a, inverse_inertia_b, kind);
     }
 
     // Makes the rows. The locks' impulses go in as those of the plain rows, and come out as those
     // of the orthogonal ones.
-    TUMBLE_INLINE void build(const JointStart<N, F>& now, const JointKind& kind) {
+    TUMBLE_INLINE void build(const JointStart<N, F>& now, const Inertia<N, F>& turning_a,
+                             const Inertia<N, F>& turning_b, const JointKind& kind) {
         const JointGeometry<N, F> geometry(now, kind);
         arm_b = now.arm_b;
         for (int i = 0; i < count; ++i) {
@@ -99,8 +100,8 @@ struct JointRows {
                 lock.impulse.limit += overlap * row.total();
             }
             row.jacobian = j;
-            row.response = {inverse_mass_a * j.linear_a, inverse_mass_b * j.linear_b,
-                            inverse_inertia_a * j.angular_a, inverse_inertia_b * j.angular_b};
+            row.response = {inverse_mass_a * j.linear_a, inverse_mass_b * j.linear_b, turning_a * j.angular_a,
+                            turning_b * j.angular_b};
             const F k = j.dot_with(row.response);
             row.mass =
                 select(k > removed * 1e-9f, inverse_or_zero(k), F{});  // Else the locks already hold it.
@@ -136,7 +137,9 @@ struct JointRows {
                      select(change < splat<F>(-pi), whole, F{});
             raw_twist = raw, now.angle = angle;
         }
-        build(now, kind);
+        // With the inertia of the step's start, a thin link that turns far would gain energy.
+        build(now, turned_tensor(turn.a.rotation, inverse_inertia_a),
+              turned_tensor(turn.b.rotation, inverse_inertia_b), kind);
     }
 
     TUMBLE_INLINE static void apply(Velocities& v, const Jacobian<N, F>& response, F times) {
@@ -160,6 +163,15 @@ struct JointRows {
         const F drag = (damping + implicit * stiffness * h) * h;
         const F share = row.mass * inverse_or_zero(row.mass + drag);
         return (impulse - share * impulse) - (share * (stiffness * h)) * error - (share * drag) * speed;
+    }
+
+    // The impulse that takes out some of an error. A large one is closed at a walking pace, or it would
+    // fling the bodies; the limit gives way to a load, so that it never weakens the joint.
+    TUMBLE_INLINE static F correction(const Row& row, F error, int index, const Substep& s) {
+        const float pace = coordinate::is_angle(index) ? 12 : s.push_out_speed;
+        const F most =
+            row.mass * pace + abs(row.impulse.limit) * (1.25f * s.joint.impulse_scale / s.joint.mass_scale);
+        return clamp(row.mass * error * s.joint.rate, -most, most);
     }
 
     // Sets one kind of impulse on each row that has `which`, to what `wanted` gives within `cap`.
@@ -221,8 +233,9 @@ struct JointRows {
                         spring_impulse(row, impulse, gap, opening, x.limit_stiffness, x.limit_damping, s.h),
                         F{});
                 }
-                const F bias = select(gap > F{}, gap * s.per_h, gap * soft.rate);
-                return (impulse - row.mass * (opening + bias)) *
+                const F bias = select(gap > F{}, row.mass * gap * s.per_h,
+                                      Pushes ? correction(row, gap, coordinates[i], s) : F{});
+                return (impulse - row.mass * opening - bias) *
                        select(gap > F{}, splat<F>(1), splat<F>(soft.mass_scale));
             };
             const F old = row.impulse.limit;
@@ -231,8 +244,9 @@ struct JointRows {
         }
         for (int i = 0; i < locks; ++i) {
             Row& row = rows()[i];
-            const F next =
-                (row.impulse.limit - row.mass * (rate(v, row) + row.value * soft.rate)) * soft.mass_scale;
+            F wanted = row.impulse.limit - row.mass * rate(v, row);
+            if (Pushes) wanted -= correction(row, row.value, coordinates[i], s);
+            const F next = wanted * soft.mass_scale;
             set(v, row, row.impulse.limit, next);
         }
         v.store(solve.bodies.velocity, slots);

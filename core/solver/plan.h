@@ -186,7 +186,7 @@ class Plan {
         struct Level {
             Index section = none, room = 0;              // The small batch being filled.
             Index batch = none, size = 0, assigned = 0;  // The large one.
-        } levels[8];
+        } levels[max_level + 1];
         small.clear(), large.clear();
         used_ = 0;
         const Index total = Index(graph.awake.size() + graph.links.size());
@@ -195,7 +195,8 @@ class Plan {
         for (Index i = 0; i < island.size(); ++i) {
             if (island[i] != i) continue;
             Island& whole = islands_[i];
-            while (whole.level > 0 && std::uint64_t(whole.size) << whole.level > work_budget) --whole.level;
+            while (whole.level > 0 && std::uint64_t(whole.size) << (whole.level + 1) / 2 > work_budget)
+                --whole.level;
             Level& level = levels[whole.level];
             if (threads > 1 && whole.size > max(large_island, total / (8 * threads))) {
                 if (level.batch == none) {

@@ -12,9 +12,12 @@ struct SolverSettings {
     double bounce_speed;  // m/s
     double metre;         // The world's units in one.
 
+    // Each level has √2 times the substeps of the last, and so twice the stiffness.
+    int substeps_at(int level) const { return int((substeps << level / 2) * (level % 2 ? 1.42 : 1) + 0.9); }
+
     // Stiffness follows the substep: as high as a single sweep can hold steady.
     Substep substep(int level) const {
-        const double h = dt / (substeps << level);
+        const double h = dt / substeps_at(level);
         return {level,
                 float(1 / dt),
                 float(metre),
@@ -56,7 +59,7 @@ class Solver {
                 if (replan) plan.bundle(section, graph, simd.lanes, bytes_of);
                 load(section, solve.bodies);
             });
-            stages.substeps(settings.substeps << batch.level);
+            stages.substeps(settings.substeps_at(batch.level));
             stages.each([&](Section& section, int worker) {
                 stages.whole(Pass::store, section);
                 finish(section, solve, max(worker, own_worker));

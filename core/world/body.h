@@ -48,6 +48,7 @@ struct Body {
     bool has_target = false;   // Travels to a pose in the next step.
     bool was_carried = false;  // Its velocity is only that of its last such journey.
     bool is_suspended = false;
+    bool was_clear = false;  // In the last step it stayed within a fat box that overlaps no other.
     bool has_ignored = false;
     std::uint8_t frozen = 0;
     Detection detection = Detection::continuous;

@@ -116,8 +116,9 @@ class Continuous {
     // Calls visit(a, b, impact) for the colliders that the body's path meets before `end`.
     template <class Visit>
     void trace(Index body, bool triggers, const double& end, Visit visit) const {
-        const Sweep<N> own = sweep_of(body);
         const bool meets_fast = has_paths_ && meets_fast_bodies(body);
+        if (world_.bodies[body].was_clear && !meets_fast && version(body) == 0) return;
+        const Sweep<N> own = sweep_of(body);
         const auto& broad = world_.space.broad_phase;
         world_.colliders_of(body, [&](Index mine) {
             const Collider<N>& x = world_.collider(mine);

@@ -1,6 +1,7 @@
 // Bodies on their way into the solver and out of it: forces and drag before, poses and rest after.
 #pragma once
 
+#include "continuous/sweep.h"
 #include "world/proxies.h"
 #include "world/sleep.h"
 
@@ -116,6 +117,17 @@ bool update_calm(const State<N>& world, Index index, Body<N>& body, double trave
 }
 
 template <int N>
+bool stayed_clear(const State<N>& world, const Body<N>& body, double angle) {
+    const Collider<N>& collider = world.collider(body.first_collider);
+    if (collider.next != none || collider.first_contact != none || !collider.is_active()) return false;
+    // A fat box has half a margin to spare round the starting pose.
+    const double bulge = bulge_of(angle, body.spin_radius);
+    if (bulge > reach_for(body.inner_radius, world.space.metre).margin / 2) return false;
+    const Bounds<N> now = collider.shape->bounds(frame_of(body.pose * collider.local));
+    return widen(world.space.broad_phase.box(body.first_collider)).contains(now.grown(bulge));
+}
+
+template <int N>
 void finish_body(World<N>& world, Index index, double dt, const BodyRows<N>& rows, Index slot,
                  Notes<N>& notes) {
     Body<N>& body = world.bodies[index];
@@ -146,7 +158,10 @@ void finish_body(World<N>& world, Index index, double dt, const BodyRows<N>& row
         const double travel = distance + angle * body.spin_radius;
         world.odometers[index].travelled += travel;
         const double fast = body.is_kinematic ? 0.02 * world.space.metre : 0.5 * body.inner_radius;
-        if (travel > fast && body.first_collider != none) notes.fast.push_back(index);
+        if (travel > fast && body.first_collider != none) {
+            notes.fast.push_back(index);
+            body.was_clear = stayed_clear(world, body, angle);
+        }
         if (update_calm(world, index, body, distance + angle * body.extent, dt)) notes.calm.push_back(index);
     }
     body.force = {}, body.acceleration = {}, body.torque = {}, body.angular_acceleration = {};

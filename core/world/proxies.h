@@ -14,6 +14,10 @@ inline Reach reach_for(double inner_radius, double metre) {
 // How far ahead contacts are looked for. Beyond it, the sweep after the solve takes over.
 template <int N>
 double look_ahead_limit(const Body<N>& body, double metre) {
+    // The sweep moves one body alone, which would tear it from its joints.
+    if (body.first_joint != none && body.detection != Detection::discrete &&
+        body.detection != Detection::speculative)
+        return 4 * metre;
     return body.detection == Detection::speculative ? infinity : min(double(body.inner_radius), 2 * metre);
 }
 

@@ -46,7 +46,7 @@ void solve(World<N>& world, Team& team, const SolverSettings& settings) {
             } else {
                 if (is_overloaded(world.joints[link.id], world.joint_blocks[link.id]))
                     notes.overloaded.push_back(link.id);
-                note_joint_strain(link, world.joint_blocks[link.id], solve.substep, notes);
+                note_joint_strain(world, link, world.joint_blocks[link.id], solve.substep, notes);
             }
         }
     };

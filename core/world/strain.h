@@ -9,27 +9,35 @@
 
 namespace tumble {
 
-inline constexpr int max_level = 5;
-
 // `sag` is as a multiple of what is tolerated, at level `now`.
 inline int level_for(double sag, int now) {
     int level = 0;
-    for (sag *= 1 << 2 * now; sag > 1 && level < max_level; sag /= 4) ++level;
+    for (sag *= 1 << now; sag > 1 && level < max_level; sag /= 2) ++level;
     return level;
 }
 
 template <int N>
-void ask_level(Index body, double sag, const Substep& substep, Notes<N>& notes) {
-    if (const int level = level_for(sag, substep.level))
+void ask_level(Index body, double sag, int leap, const Substep& substep, Notes<N>& notes) {
+    if (const int level = min(level_for(sag, substep.level), substep.level + leap))
         notes.strained.push_back(std::uint64_t(body) << 8 | level);
 }
 
 template <int N>
-void note_joint_strain(const Link& link, const JointBlock<N>& block, const Substep& substep,
-                       Notes<N>& notes) {
-    constexpr double stiffness = pi * pi / 4, tolerated = 0.002;  // (ωh)² of a joint; m.
+double mass_ratio(const State<N>& world, const Link& link) {
+    if (!link.a_is_dynamic || !link.b_is_dynamic) return 1;
+    const double a = world.bodies[link.a].mass, b = world.bodies[link.b].mass;
+    return max(a, b) < infinity ? max(a, b) / min(a, b) : 1;
+}
+
+// A heavy load can snap a chain taut within one step, so there the margin is wider. Levels rise one
+// at a time: a stretched joint that is suddenly much stiffer is a catapult.
+template <int N>
+void note_joint_strain(const State<N>& world, const Link& link, const JointBlock<N>& block,
+                       const Substep& substep, Notes<N>& notes) {
+    constexpr double stiffness = pi * pi / 4;  // (ωh)² of a joint.
+    const double tolerated = (mass_ratio(world, link) < 20 ? 0.006 : 0.0004) * substep.metre;
     const double sag = block.reaction.strain * substep.h / stiffness;
-    ask_level(link.b_is_dynamic ? link.b : link.a, sag / (tolerated * substep.metre), substep, notes);
+    ask_level(link.b_is_dynamic ? link.b : link.a, sag / tolerated, 1, substep, notes);
 }
 
 // Only a load on a much lighter body counts. A heap of equals sinks evenly, and stays sound.
@@ -39,20 +47,20 @@ void note_contact_strain(const State<N>& world, const Link& link, const Manifold
     float depth = 0;
     for (int i = 0; i < m.count(); ++i) depth = max(depth, -m.points[i].separation);
     const float tolerated = 0.4f * m.head.slop;
-    if (!link.a_is_dynamic || depth * float(1 << 2 * substep.level) <= tolerated) return;
-    const double a = world.bodies[link.a].mass, b = world.bodies[link.b].mass;
-    if (max(a, b) < 5 * min(a, b)) return;
+    if (!link.a_is_dynamic || depth * float(1 << substep.level) <= tolerated || mass_ratio(world, link) < 5)
+        return;
     // The depth alone could be an overlap that the bodies were made with, and the load alone an impact.
     constexpr double stiffness = pi * pi / 16;
     double force = 0;
     for (int i = 0; i < m.count(); ++i) force += m.force[i];
-    const double sag = force * substep.h * substep.h * 2 / (min(a, b) * stiffness);
-    ask_level(link.b, min(double(depth), sag) / tolerated, substep, notes);
+    const double sag = force * substep.h * substep.h * 2 /
+                       (min(world.bodies[link.a].mass, world.bodies[link.b].mass) * stiffness);
+    ask_level(link.b, min(double(depth), sag) / tolerated, 3, substep, notes);
 }
 
 template <int N>
 void update_levels(World<N>& world) {
-    constexpr double patience = 0.5;  // s that a level is kept after it was last asked for.
+    constexpr double patience = 1;  // s that a level is kept after it was last asked for.
     Graph& graph = world.graph;
     for (std::uint64_t request : world.gather(&Notes<N>::strained)) {
         const Index body = Index(request >> 8);
