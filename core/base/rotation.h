@@ -172,12 +172,12 @@ struct Frame {
 };
 
 template <class T>
-TUMBLE_INLINE Frame<2, T> frame_of(const Rotation<2, T>& q, const Vec<2, T>& origin = {}) {
+TUMBLE_INLINE Frame<2, T> frame_of(const Rotation<2, T>& q, const Vec<2, T>& origin = Vec<2, T>{}) {
     return {{{q.cos, q.sin}, {-q.sin, q.cos}}, origin};
 }
 
 template <class T>
-TUMBLE_INLINE Frame<3, T> frame_of(const Rotation<3, T>& q, const Vec<3, T>& origin = {}) {
+TUMBLE_INLINE Frame<3, T> frame_of(const Rotation<3, T>& q, const Vec<3, T>& origin = Vec<3, T>{}) {
     const Vec<3, T> d = q.v + q.v, square = d * q.v, w = d * q.w;
     const T one = splat<T>(1), xy = d.x * q.v.y, xz = d.x * q.v.z, yz = d.y * q.v.z;
     return {{{one - (square.y + square.z), xy + w.z, xz - w.y},
