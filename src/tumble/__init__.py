@@ -51,11 +51,12 @@ from tumble.physics import (
     Vector3,
     World,
 )
-from tumble.scene import GameObject, Scene, Transform
+from tumble.scene import Behaviour, GameObject, Scene, Transform
 
 __all__ = [
     "Axis",
     "BallJoint",
+    "Behaviour",
     "BodyGroup",
     "Bounds",
     "Box",

@@ -37,7 +37,6 @@ def test_a_collider_keeps_its_settings_and_handlers_when_it_joins_a_body():
     assert (hits, collider.material, collider.layer, collider.name) == ([floor], ice, 3, "Ball")
 
 
-@pytest.mark.xfail(strict=True, reason="the engine cannot move a collider between bodies")
 def test_a_collider_stays_the_same_object_when_it_joins_a_body():
     hero = Scene().create()
     collider = hero.add_collider(CUBE)

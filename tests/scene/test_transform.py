@@ -114,7 +114,7 @@ def test_writing_a_kinematic_transform_carries_its_load():
     ("name", "value"),
     [
         ("position", (0, math.nan, 0)),
-        ("local_position", (1, 2)),
+        ("local_position", (1, 2, 3, 4)),
         ("rotation", (0, 0, 0, 0)),
         ("local_scale", (math.inf, 1, 1)),
         ("parent", "Floor"),

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from rich.color import Color
 
 from tumble.physics import Collider
 from tumble.scene import Scene
+from tumble.scene.colors import rgba
 
 Array = NDArray[np.float64]
 
@@ -72,7 +72,7 @@ class Camera:
     def _color(self, collider: Collider) -> tuple[int, ...]:
         game_object = self._scene.object_of(collider)
         if game_object is not None and game_object.color is not None:
-            return tuple(Color.parse(game_object.color).get_truecolor())
+            return rgba(game_object.color)[:3]
         return _GROUND if collider.rigidbody is None else (235, 170, 80)
 
 

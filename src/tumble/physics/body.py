@@ -52,6 +52,11 @@ class BodyBase(_core.Body[V, R, A, B, C]):
         self._name = checked_name(name)
 
     @property
+    def game_object(self) -> Any:
+        """The GameObject that owns it, or None."""
+        return self._game_object
+
+    @property
     def colliders(self) -> tuple[C, ...]:
         self._require_alive()
         return self._colliders  # type: ignore[return-value]

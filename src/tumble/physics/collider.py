@@ -108,6 +108,11 @@ class ColliderBase(_core.Collider[V, R, A, B, C]):
         return self._body  # type: ignore[return-value]
 
     @property
+    def game_object(self) -> Any:
+        """The GameObject that owns it, or else its body; None outside a scene."""
+        return self._game_object or (self._body and self._body._game_object)
+
+    @property
     def shape(self) -> Any:
         self._require_alive()
         return self._shape

@@ -218,6 +218,7 @@ class Contents(Queries[V, R, A, B, C]):
         native._remove()
         if isinstance(thing, BodyBase):
             del self._bodies[thing.id]
+            self._forget_ignored(thing)
             for collider in thing._colliders:
                 self._forget(collider)
         elif isinstance(thing, ColliderBase):
@@ -228,12 +229,20 @@ class Contents(Queries[V, R, A, B, C]):
     def _forget(self, collider: AnyCollider) -> None:
         self._just_removed[collider.id] = collider
         del self._colliders[collider.id]
+        self._forget_ignored(collider)
+
+    def _forget_ignored(self, thing: object) -> None:
+        for other in self._ignored.pop(thing, ()):
+            del self._ignored[other][thing]
 
     def ignore_collision(self, a: B | C, b: B | C, ignore: bool = True) -> None:
         """Lets two bodies or colliders pass through each other, with no events; or undoes that."""
         if self._own(a, "a") is self._own(b, "b"):
             raise ValueError(f"a and b are the same: {a!r}")
         self._ignore_pair(a, b, _core.check_flag(ignore, "ignore"))
+        for one, other in ((a, b), (b, a)):
+            partners = self._ignored.setdefault(one, {})
+            partners.setdefault(other) if ignore else partners.pop(other, None)
 
     def ignore_layer_collision(self, a: Layer, b: Layer, ignore: bool = True) -> None:
         """Lets all of two layers pass through each other, with no events; or undoes that."""

@@ -54,6 +54,11 @@ class _Event(Generic[B, C]):
         """The other party's body; None if it is static."""
         return self._other.rigidbody  # type: ignore[no-any-return]
 
+    @property
+    def game_object(self) -> Any:
+        """The other party's GameObject: its body's if it has a body, else its collider's."""
+        return (self.rigidbody and self._other._body._game_object) or self._other.game_object
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.phase.name}: {self._own!r} and {self._other!r}>"
 

@@ -31,6 +31,11 @@ class Hit(Generic[V, B, C]):
         return self.collider.rigidbody  # type: ignore[attr-defined, no-any-return]
 
     @property
+    def game_object(self) -> Any:
+        """The collider's GameObject, or None."""
+        return self.collider.game_object  # type: ignore[attr-defined]
+
+    @property
     def triangle(self) -> int | None:
         """The row of a mesh's or height field's `triangles`, or a chain's segment; else None."""
         return None if self._piece < 0 else self._piece

@@ -27,6 +27,8 @@ class Registry(_core.World[V, R, A, B, C]):
         self._just_removed: dict[int, AnyCollider] = {}
         self._removed_before: dict[int, AnyCollider] = {}
         self._layer_names = LayerNames({0: "Default"})
+        # Who ignores whom, both ways round. The core keeps these too, but cannot list them.
+        self._ignored: dict[Any, dict[Any, None]] = {}
         self._advised: set[Hashable] = set()
         self._original: object = self  # Differs in a frozen copy.
 

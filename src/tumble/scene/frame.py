@@ -17,7 +17,7 @@ from tumble.physics import Quaternion, Vector3
 Matrix = NDArray[np.float64]
 
 # Files hold rotations as float32, so a quarter turn leaves this much false shear.
-_LEAST_SHEAR = 1e-5
+LEAST_SHEAR = 1e-5
 
 
 class Frame(NamedTuple):
@@ -83,7 +83,7 @@ class Frame(NamedTuple):
             return Frame(*pose, self.scale.scale(scale))
         stretch = rotation_matrix(turn).T @ self.stretch @ rotation_matrix(rotation) * tuple(scale)
         diagonal = np.diag(stretch)
-        is_sheared = np.abs(stretch - np.diag(diagonal)).max() > _LEAST_SHEAR * abs(diagonal).max()
+        is_sheared = np.abs(stretch - np.diag(diagonal)).max() > LEAST_SHEAR * abs(diagonal).max()
         shear = tuple(stretch.ravel().tolist()) if is_sheared else None
         return Frame(*pose, Vector3(*diagonal), shear)
 

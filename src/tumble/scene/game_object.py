@@ -1,13 +1,19 @@
-"""The things in a scene, and the bodies and colliders that they own."""
+"""The things in a scene, and the bodies, colliders and scripts that they own."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from numpy.typing import ArrayLike
 
-from tumble.physics import Collider, Quaternion, Rigidbody, Shape, Vector3, World
+from tumble import _core
+from tumble.errors import RemovedError
+from tumble.physics.body import AnyBody
+from tumble.physics.layers import Layer
+from tumble.physics.shapes import AnyShape
+from tumble.scene import bodies, mounts, relays
+from tumble.scene.appearance import Appearance
+from tumble.scene.behaviour import Behaviour, Script
 from tumble.scene.frame import ORIGIN, Frame
 from tumble.scene.transform import Transform
 from tumble.scene.values import as_rotation, as_vector
@@ -15,35 +21,36 @@ from tumble.scene.values import as_rotation, as_vector
 if TYPE_CHECKING:
     from tumble.scene.scene import Scene
 
-
-@dataclass(slots=True)
-class _Mount:
-    """A collider, and what it was made from before any transform applied."""
-
-    collider: Collider
-    shape: Shape
-    position: Vector3
-    rotation: Quaternion
-    placed: Frame  # Where it was last put, relative to its body or the world.
-    was_enabled: bool = True  # What to go back to when a scale of zero ends.
+B = TypeVar("B", bound=Behaviour)
 
 
-class GameObject:
+class GameObject(Appearance):
     """A named thing with a transform, made by `Scene.create` or by loading a file."""
 
-    def __init__(self, scene: Scene, name: str, parent: Transform | None, local: Frame) -> None:
-        self.tag: str | None = None
-        self.color: str | None = None
+    def __init__(self, scene: Scene, name: str) -> None:
+        """It is part of the scene once `_enter` is called, so a bad setting leaves nothing."""
         self.user_data: Any = None
         self._scene = scene
-        self._rigidbody: Rigidbody | None = None
-        self._mounts: list[_Mount] = []
+        self._rigidbody: AnyBody | None = None
+        self._is_body_undecided = False
+        self._mounts: list[mounts.Mount] = []
+        self._scripts: list[Script] = []
+        self._tag: str | None = None
+        self._layer: int | None = None
+        self._is_active = self._is_live = True  # Its own setting; and with those above it.
+        self._is_destroyed = False
         self._name = ""
         self.name = name
+
+    def _enter(self, parent: Transform | None, local: Frame, is_active: bool) -> None:
+        self._is_active = is_active
+        self._is_live = is_active and (parent is None or parent._game_object._is_live)
         self._transform = Transform(self, parent, local)
+        self._scene._objects[self] = None
+        self._scene._revision += 1
 
     def __repr__(self) -> str:
-        return f"<GameObject {self.path!r}>"
+        return f"<GameObject {self.path!r}{', destroyed' * self._is_destroyed}>"
 
     @property
     def name(self) -> str:
@@ -65,6 +72,49 @@ class GameObject:
         return "/".join(reversed([t.game_object.name for t in self._transform._lineage()]))
 
     @property
+    def tag(self) -> str | None:
+        return self._tag
+
+    @tag.setter
+    def tag(self, value: str | None) -> None:
+        if value is not None and not isinstance(value, str):
+            raise TypeError(f"tag must be a str or None, got {value!r}")
+        self._tag = value
+
+    @property
+    def layer(self) -> int:
+        """Setting it, by number or by name, sets that of its own colliders, now and later."""
+        colliders = self.colliders
+        return int(colliders[0].layer) if colliders else self._layer or 0
+
+    @layer.setter
+    def layer(self, value: Layer) -> None:
+        self._layer = self._scene.world.layer_names.index(value)
+        for collider in self.colliders:
+            collider.layer = self._layer
+
+    @property
+    def active(self) -> bool:
+        """False takes it and all below it out of the physics, the scripts' loop and the picture."""
+        return self._is_active
+
+    @active.setter
+    def active(self, value: bool) -> None:
+        self._require_alive()
+        self._is_active = _core.check_flag(value, "active")
+        self._review_activity()
+
+    @property
+    def active_in_hierarchy(self) -> bool:
+        """Whether it and all above it are active."""
+        return self._is_live
+
+    @property
+    def is_destroyed(self) -> bool:
+        """A destroyed object still answers `name`, `path`, `tag` and `user_data`."""
+        return self._is_destroyed
+
+    @property
     def scene(self) -> Scene:
         return self._scene
 
@@ -73,107 +123,102 @@ class GameObject:
         return self._transform
 
     @property
-    def rigidbody(self) -> Rigidbody | None:
-        """Its own. `collider.rigidbody` gives the one above that a collider has joined."""
+    def rigidbody(self) -> Any:
+        """Its own Rigidbody or Rigidbody2D, or None. See also `collider.rigidbody`."""
         return self._rigidbody
 
     @property
-    def colliders(self) -> tuple[Collider, ...]:
+    def colliders(self) -> tuple[Any, ...]:
         """Its own, without those of its children."""
-        return tuple(mount.collider for mount in self._mounts if not mount.collider.is_removed)
+        return tuple(item.collider for item in mounts.live_mounts(self))
+
+    @property
+    def behaviours(self) -> tuple[Behaviour, ...]:
+        return tuple(script.behaviour for script in self._scripts)
 
     def add_collider(
         self,
-        shape: Shape,
+        shape: AnyShape,
         *,
         position: ArrayLike = ORIGIN.position,
         rotation: ArrayLike = ORIGIN.rotation,
         **options: Any,
-    ) -> Collider:
+    ) -> Any:
         """Add a collider to the nearest rigidbody here or above, or a static one if there is none.
 
-        The shape and its pose are in this object's space, and scale with it. The options are those
-        of `World.add_collider`.
+        The shape, 3D or 2D, and its pose are in this object's space, and scale with it. The options
+        are those of `World.add_collider`.
         """
-        position, rotation = as_vector(position, "position"), as_rotation(rotation, "rotation")
-        frame = self._transform._offset.child(position, rotation, ORIGIN.scale)
-        body = self._transform._body()
-        collider = (self._scene.world if body is None else body).add_collider(
-            self._scene._scaled(shape, frame.scale, frame.shear),
-            position=frame.position,
-            rotation=frame.rotation,
-            **{"name": self._name, **options},
-        )
-        if not any(frame.scale):
-            collider.enabled = False
-        self._mounts.append(_Mount(collider, shape, position, rotation, frame))
-        collider._game_object = self
+        self._require_alive()
+        if not isinstance(shape, AnyShape):
+            raise TypeError(f"shape must be a shape such as Sphere(0.5), got {shape!r}")
+        pose = as_vector(position, "position"), as_rotation(rotation, "rotation")
+        if self._layer is not None:
+            options.setdefault("layer", self._layer)
+        bodies.fit_body(self._transform, shape._dimensions, self._name)
+        collider = mounts.mount(self, shape, *pose, {"name": self._name, **options}).collider
+        relays.connect(self)
+        self._scene._revision += 1
         return collider
 
-    def add_rigidbody(self, **options: Any) -> Rigidbody:
+    def add_rigidbody(self, **options: Any) -> Any:
         """Let physics move this object. Colliders here and below join it, now and later.
 
-        The options are those of `World.add_rigidbody`; the pose is the transform's. A collider that
-        joins is replaced by a copy with its settings and handlers: fetch it from `colliders`.
+        The options are those of `World.add_rigidbody`; the pose is the transform's. It is 2D if the
+        colliders are. If they come later it may be replaced then: fetch it from `rigidbody`.
         """
-        if self._rigidbody is not None:
-            raise ValueError(f"{self.path!r} already has a rigidbody")
-        for key in sorted(options.keys() & {"shape", "position", "rotation"}):
-            raise TypeError(f"{key} comes from the object's transform and colliders; set it there")
-        transform, world = self._transform, self._scene.world
-        frame = transform._frame()
-        self._rigidbody = body = world.add_rigidbody(
-            position=frame.position, rotation=frame.rotation, **{"name": self._name, **options}
-        )
-        body._game_object, velocity = self, body.velocity
-        transform._carrier = transform
-        try:
-            transform._move(transform._local)
-        except ValueError:  # A plane cannot join a dynamic body, say.
-            self._rigidbody, transform._carrier = None, None
-            transform._move(transform._local)
-            world.remove(body)
-            raise
-        body.velocity = velocity  # Of the centre of mass, wherever the colliders have put that.
-        for key in sorted(options.keys() & {"material", "layer", "is_trigger"}):
-            setattr(body, key, options[key])
-        return body
+        return bodies.add_body(self, options)
 
-    def _place_colliders(self) -> None:
-        """Follow a change to this transform or one above it."""
-        body, offset = self._transform._body(), self._transform._offset
-        for mount in self._mounts:
-            collider, old = mount.collider, mount.placed
-            if collider.is_removed:
-                continue
-            new = offset.child(mount.position, mount.rotation, ORIGIN.scale)
-            if (new.scale, new.shear) != (old.scale, old.shear):
-                collider.shape = self._scene._scaled(mount.shape, new.scale, new.shear)
-                if not any(new.scale):
-                    mount.was_enabled, collider.enabled = collider.enabled, False
-                elif not any(old.scale):
-                    collider.enabled = mount.was_enabled
-            if collider.rigidbody is not body:
-                mount.collider = _moved(self._scene.world, collider, body, new)
-            elif (new.position, new.rotation) != (old.position, old.rotation):
-                collider.position, collider.rotation = new.position, new.rotation
-            mount.placed = new
+    def add_rigidbody2d(self, **options: Any) -> Any:
+        """As `add_rigidbody`, but always a Rigidbody2D."""
+        return bodies.add_body(self, options, 2)
 
+    def adopt_rigidbody(self, body: AnyBody) -> None:
+        """Take over a body of the scene's world, with its colliders. The object moves to it."""
+        bodies.adopt_body(self, body)
 
-def _moved(world: World, old: Collider, body: Rigidbody | None, frame: Frame) -> Collider:
-    """A copy on another body, in place of the original: the engine cannot move one across."""
-    new = (world if body is None else body).add_collider(
-        old.shape,
-        position=frame.position,
-        rotation=frame.rotation,
-        material=old.material,
-        is_trigger=old.is_trigger,
-        layer=old.layer,
-        name=old.name,
-        surface_velocity=old.surface_velocity,
-    )
-    new.enabled, new.user_data, new._game_object = old.enabled, old.user_data, old._game_object
-    new._handlers = old._handlers
-    new._handlers_changed()
-    world.remove(old)
-    return new
+    def add_behaviour(self, behaviour: B | type[B]) -> B:
+        """Attach a script, or a new one of a class, and return it."""
+        self._require_alive()
+        if isinstance(behaviour, type) and issubclass(behaviour, Behaviour):
+            behaviour = behaviour()
+        if not isinstance(behaviour, Behaviour):
+            raise TypeError(f"behaviour must be a Behaviour, got {behaviour!r}")
+        if behaviour._tumble_script is not None:
+            raise ValueError(f"behaviour is already attached: {behaviour!r}; make another")
+        self._scene._loop.add(self._attach(behaviour))
+        return behaviour
+
+    def get_behaviour(self, kind: type[B]) -> B | None:
+        """Its first script of this class or a subclass."""
+        return next((b for b in self.behaviours if isinstance(b, kind)), None)
+
+    def _attach(self, behaviour: Behaviour) -> Script:
+        script = behaviour._tumble_script = Script(behaviour, self)
+        self._scripts.append(script)
+        self._scene._watch_worlds()
+        relays.connect(self)
+        return script
+
+    def _require_alive(self) -> None:
+        if self._is_destroyed:
+            raise RemovedError(f"{self.path!r} was destroyed")
+
+    def _review_activity(self) -> None:
+        """Follow a change to `active` or to the parent. Scripts hear when all is in place."""
+        changed = []
+        for transform in self._transform._subtree():
+            thing, parent = transform._game_object, transform._parent
+            is_live = thing._is_active and (parent is None or parent._game_object._is_live)
+            if is_live != thing._is_live:
+                transform._arrive()
+                thing._is_live = is_live
+                if thing._rigidbody is not None:
+                    thing._rigidbody._enabled = is_live
+                changed += thing._scripts
+            for item in mounts.live_mounts(thing):
+                mounts.switch(thing, item)
+        self._scene._revision += 1
+        with self._scene._loop:
+            for script in changed:
+                self._scene._loop.review(script)

@@ -9,17 +9,17 @@ from tumble.physics import (
     Cylinder,
     HeightField,
     Mesh,
-    Shape,
     Sphere,
     Vector3,
 )
+from tumble.physics.shapes import AnyShape
 from tumble.scene.frame import ORIGIN, Matrix
 
 # Of the largest extent: what a solid keeps along an axis that is squashed flat.
 THINNEST = 1e-4
 
 
-def scaled(shape: Shape, scale: Vector3, shear: tuple[float, ...] | None) -> Shape:
+def scaled(shape: AnyShape, scale: Vector3, shear: tuple[float, ...] | None) -> AnyShape:
     """Round shapes take the largest scale across their radius; only hulls and meshes shear."""
     if (scale == ORIGIN.scale and shear is None) or not any(scale):
         return shape

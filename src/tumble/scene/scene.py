@@ -1,18 +1,37 @@
-"""A world together with the hierarchy of objects that gives its parts names and places."""
+"""Worlds, together with the hierarchy of objects that gives their parts names and scripts."""
 
 from __future__ import annotations
 
 import functools
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from numpy.typing import ArrayLike
 
-from tumble.physics import Collider, Rigidbody, World
+from tumble import _core
+from tumble.physics import World
+from tumble.physics.body import AnyBody
+from tumble.physics.collider import AnyCollider
+from tumble.physics.layers import Layer
+from tumble.physics.world import AnyWorld
+from tumble.scene import lifetime
+from tumble.scene.appearance import File
+from tumble.scene.behaviour import Behaviour
+from tumble.scene.clock import Time
+from tumble.scene.cloning import clone
+from tumble.scene.colors import Color
+from tumble.scene.drawing import Drawing
 from tumble.scene.frame import ORIGIN, Frame
 from tumble.scene.game_object import GameObject
+from tumble.scene.input import Input
+from tumble.scene.loop import Loop
 from tumble.scene.scaling import scaled
-from tumble.scene.transform import Transform
+from tumble.scene.tasks import Routine, Task
+from tumble.scene.transform import Transform, local_under
 from tumble.scene.values import as_rotation, as_vector
+from tumble.scene.watched import watch_world
+
+B = TypeVar("B", bound=Behaviour)
 
 
 class Scene:
@@ -21,8 +40,13 @@ class Scene:
     def __init__(self, **world_settings: Any) -> None:
         self.warnings: list[str] = []  # What its file held that is not simulated as written.
         self._world = World(**world_settings)
-        self._objects: list[GameObject] = []
+        self._worlds: list[AnyWorld] = [self._world]
+        self._objects: dict[GameObject, None] = {}
         self._scaled = functools.lru_cache(1024)(scaled)  # Instances share their scaled shapes.
+        # Grows when objects come, go, or change their parts, parent, scale, looks or activity.
+        self._revision = 0
+        self._loop = Loop(self)
+        self._is_watched = False
 
     def __repr__(self) -> str:
         return f"<Scene of {len(self._objects)} objects>"
@@ -33,12 +57,33 @@ class Scene:
 
     @property
     def objects(self) -> tuple[GameObject, ...]:
-        """All of them, in the order in which they were made."""
+        """All of them, active or not, in the order in which they were made."""
         return tuple(self._objects)
 
+    @property
+    def input(self) -> Input:
+        return self._loop.input
+
+    @property
+    def time(self) -> Time:
+        return self._loop.time
+
+    @property
+    def draw(self) -> Drawing:
+        """Text and debug lines for the window: `draw.text(...)` and `draw.line(...)`."""
+        return self._loop.drawing
+
+    def run_frame(self, elapsed: float) -> int:
+        """Take the fixed steps due after `elapsed` more seconds, then `update` and `late_update`.
+
+        Returns the number of steps. If scripts raise, the frame is finished and the first error is
+        raised here.
+        """
+        return self._loop.run_frame(elapsed)
+
     def step(self) -> None:
-        """Advance by one fixed step."""
-        self._world.step()
+        """Take one fixed step, with its callbacks and timers, whatever the time scale."""
+        self._loop.step()
 
     def create(
         self,
@@ -49,18 +94,82 @@ class Scene:
         scale: ArrayLike = ORIGIN.scale,
         parent: GameObject | Transform | None = None,
         tag: str | None = None,
-        color: str | None = None,
+        layer: Layer | None = None,
+        active: bool = True,
+        color: Color | None = None,
+        model: File | None = None,
+        sprite: File | None = None,
+        hidden: bool = False,
     ) -> GameObject:
         """Make an empty object. Its position, rotation and scale are relative to its parent."""
         local = Frame(
             as_vector(position, "position"),
             as_rotation(rotation, "rotation"),
-            as_vector(scale, "scale"),
+            as_vector(scale, "scale", z=1),
         )
-        game_object = GameObject(self, name, self._as_parent(parent), local)
-        game_object.tag, game_object.color = tag, color
-        self._objects.append(game_object)
-        return game_object
+        new = GameObject(self, name)
+        new.tag, new.color, new.model, new.sprite, new.hidden = tag, color, model, sprite, hidden
+        if layer is not None:
+            new.layer = layer
+        new._enter(self._as_parent(parent), local, _core.check_flag(active, "active"))
+        return new
+
+    def instantiate(
+        self,
+        original: GameObject,
+        position: ArrayLike | None = None,
+        rotation: ArrayLike | None = None,
+        *,
+        parent: GameObject | Transform | None = None,
+        name: str | None = None,
+        active: bool | None = None,
+    ) -> GameObject:
+        """Copy an object and all below it, with their bodies, joints and scripts.
+
+        The position and rotation are in the world. Left out, they are the original's; under a
+        parent, its local ones. The copy starts at rest, and is active if the original is.
+        """
+        if not isinstance(original, GameObject):
+            raise TypeError(f"original must be a GameObject, got {original!r}")
+        if original.scene is not self:
+            raise ValueError(f"original {original.path!r} belongs to another scene")
+        above, frame = self._as_parent(parent), original.transform._frame()
+        if above is not None:
+            beneath = above._frame().child(*original.transform._current_local()[:3])
+            frame = frame._replace(position=beneath.position, rotation=beneath.rotation)
+        if position is not None:
+            frame = frame._replace(position=as_vector(position, "position", frame.position.z))
+        if rotation is not None:
+            frame = frame._replace(rotation=as_rotation(rotation, "rotation"))
+        is_active = original.active if active is None else _core.check_flag(active, "active")
+        name = f"{original.name}(Clone)" if name is None else name
+        return clone(original, name, above, local_under(above, frame), is_active)
+
+    def destroy(self, target: object, delay: float = 0) -> None:
+        """Remove an object with all below it; or just a script, body, collider or joint.
+
+        From a callback it takes effect when that round of callbacks is over. Twice does no harm.
+        """
+        lifetime.check_target(self, target)
+        if _core.check_not_negative(delay, "delay") > 0:
+            self.invoke(functools.partial(self.destroy, target), delay)
+            return
+        with self._loop:
+            self._loop.doomed.append(functools.partial(lifetime.destroy_now, self, target))
+
+    def invoke(
+        self, function: Callable[[], object], delay: float, *, repeat: float | None = None
+    ) -> Task:
+        """Call a function after `delay` seconds of game time, and then every `repeat` seconds."""
+        return self._loop.tasks.invoke(function, delay, repeat)
+
+    def start_coroutine(self, routine: Routine) -> Task:
+        """Run a generator up to its first `yield`, and the rest as what it yields comes to pass.
+
+        It yields nothing to wait for the next frame; seconds (0 for the end of the next fixed
+        step); or a generator or task, to wait for that to end.
+        """
+        return self._loop.tasks.start(routine)
 
     def find(self, name: str) -> GameObject:
         """The first object with this name, or with a path like "Truck/Wheel".
@@ -78,13 +187,37 @@ class Scene:
                 return game_object
         raise KeyError(f"no object is called {name!r}{self._suggestions(name)}")
 
-    def object_of(self, part: Rigidbody | Collider) -> GameObject | None:
+    def find_with_tag(self, tag: str) -> GameObject | None:
+        """The first active object with this tag."""
+        return next((o for o in self._objects if o._tag == tag and o._is_live), None)
+
+    def find_all_with_tag(self, tag: str) -> list[GameObject]:
+        return [o for o in self._objects if o._tag == tag and o._is_live]
+
+    def find_behaviour(self, kind: type[B]) -> B | None:
+        """The first script of this class or a subclass on an active object."""
+        return next(iter(self.find_behaviours(kind)), None)
+
+    def find_behaviours(self, kind: type[B]) -> list[B]:
+        live = (script.behaviour for script in self._loop.scripts if script.game_object._is_live)
+        return [behaviour for behaviour in live if isinstance(behaviour, kind)]
+
+    def object_of(self, part: AnyBody | AnyCollider) -> GameObject | None:
         """The object that owns a rigidbody or collider; None for one added straight to the world.
 
         For a part of a compound trigger it is the compound's object.
         """
-        owner: GameObject | None = self._world._own(part, "part")._game_object
+        world = next((w for w in self._worlds if w is getattr(part, "_world", None)), self._world)
+        owner: GameObject | None = world._own(part, "part").game_object
         return owner
+
+    def _world_for(self, dimensions: int) -> AnyWorld:
+        return self._world
+
+    def _watch_worlds(self) -> None:
+        self._is_watched = True
+        for world in self._worlds:
+            watch_world(world, self._loop.watch)
 
     def _suggestions(self, name: str) -> str:
         import difflib
@@ -104,4 +237,5 @@ class Scene:
             raise TypeError(f"parent must be a GameObject, a Transform or None, got {parent!r}")
         if transform.game_object.scene is not self:
             raise ValueError(f"parent {transform.game_object.path!r} belongs to another scene")
+        transform.game_object._require_alive()
         return transform

@@ -3,29 +3,36 @@
 Invariant: each transform holds its frame relative to its carrier, the nearest transform at or
 above it that has a rigidbody (or the world). A step moves only bodies, so it leaves all of these
 true and costs no Python time; a world pose is the carrier's body's, read when asked for.
+Under a 2D body, the carrier's own frame holds the depth and tilt that the body cannot.
 """
 
 from __future__ import annotations
 
-import contextlib
 import math
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sized
+from typing import TYPE_CHECKING, Any, Literal
 
 from numpy.typing import ArrayLike
 
-from tumble.physics import Quaternion, Rigidbody, Vector3
+from tumble.physics import Constraints, Interpolation, Quaternion, Vector3
+from tumble.physics.body import AnyBody
+from tumble.scene.bodies import fit_body, loose_dimensions
 from tumble.scene.frame import ORIGIN, Frame
+from tumble.scene.mounts import place_colliders
+from tumble.scene.planar import engine_pose, scene_pose, tilt
 from tumble.scene.values import as_rotation, as_vector
 
 if TYPE_CHECKING:
     from tumble.scene.game_object import GameObject
+
+Space = Literal["self", "world"]
 
 
 class Transform:
     """An object's position, rotation and scale. Writing one moves all that is below it.
 
     A write teleports a dynamic body, and carries a kinematic one there in the next step.
+    Between steps, the pose of a body that has `interpolation` is read smoothed.
     """
 
     def __init__(self, game_object: GameObject, parent: Transform | None, local: Frame) -> None:
@@ -35,7 +42,9 @@ class Transform:
         self._local = local  # Its pose goes stale while a body moves: use `_current_local`.
         self._carrier: Transform | None = None
         self._offset = ORIGIN
-        self._heading: tuple[float, Frame] | None = None  # When a kinematic body was sent where.
+        # When a kinematic body was sent where.
+        self._heading: tuple[float, Vector3, Quaternion] | None = None
+        self._steered_at = -2  # The step after which a frame last wrote its kinematic body's pose.
         self._place()
         if parent is not None:
             parent._children[self] = None
@@ -62,19 +71,30 @@ class Transform:
 
     @property
     def position(self) -> Vector3:
-        return self._frame().position
+        return self._frame(is_shown=True).position
 
     @position.setter
     def position(self, value: ArrayLike) -> None:
-        self.local_position = self._above().local_point(as_vector(value, "position"))
+        point = as_vector(value, "position", self._frame().position.z)
+        self.local_position = self._above(self._carrier is not self).local_point(point)
 
     @property
     def rotation(self) -> Quaternion:
-        return self._frame().rotation
+        return self._frame(is_shown=True).rotation
 
     @rotation.setter
     def rotation(self, value: ArrayLike) -> None:
-        self.local_rotation = self._above().local_rotation(as_rotation(value, "rotation"))
+        above = self._above(self._carrier is not self)
+        self.local_rotation = above.local_rotation(as_rotation(value, "rotation"))
+
+    @property
+    def euler_angles(self) -> Vector3:
+        """The rotation, as degrees about X, Y and Z."""
+        return self.rotation.euler_angles
+
+    @euler_angles.setter
+    def euler_angles(self, value: ArrayLike) -> None:
+        self.rotation = Quaternion.euler(*as_vector(value, "euler_angles"))
 
     @property
     def lossy_scale(self) -> Vector3:
@@ -83,15 +103,16 @@ class Transform:
 
     @property
     def local_position(self) -> Vector3:
-        return self._current_local().position
+        return self._current_local(is_shown=True).position
 
     @local_position.setter
     def local_position(self, value: ArrayLike) -> None:
-        self._move(self._current_local()._replace(position=as_vector(value, "local_position")))
+        local = self._current_local()
+        self._move(local._replace(position=as_vector(value, "local_position", local.position.z)))
 
     @property
     def local_rotation(self) -> Quaternion:
-        return self._current_local().rotation
+        return self._current_local(is_shown=True).rotation
 
     @local_rotation.setter
     def local_rotation(self, value: ArrayLike) -> None:
@@ -104,7 +125,9 @@ class Transform:
 
     @local_scale.setter
     def local_scale(self, value: ArrayLike) -> None:
-        self._move(self._current_local()._replace(scale=as_vector(value, "local_scale")))
+        scale = as_vector(value, "local_scale", self._local.scale.z)
+        self._move(self._current_local()._replace(scale=scale))
+        self._game_object._scene._revision += 1
 
     @property
     def right(self) -> Vector3:
@@ -120,11 +143,45 @@ class Transform:
 
     def transform_point(self, point: ArrayLike) -> Vector3:
         """From this object's space to the world's."""
-        return self._frame().point(as_vector(point, "point"))
+        return self._frame(is_shown=True).point(as_vector(point, "point"))
 
     def inverse_transform_point(self, point: ArrayLike) -> Vector3:
         """From the world's space to this object's."""
-        return self._frame().local_point(as_vector(point, "point"))
+        return self._frame(is_shown=True).local_point(as_vector(point, "point"))
+
+    def transform_direction(self, direction: ArrayLike) -> Vector3:
+        """From this object's axes to the world's, at the same length."""
+        return self.rotation * as_vector(direction, "direction")
+
+    def inverse_transform_direction(self, direction: ArrayLike) -> Vector3:
+        return self.rotation.inverse * as_vector(direction, "direction")
+
+    def translate(self, offset: ArrayLike, space: Space = "self") -> None:
+        """Move by so many metres along its own axes, or the world's."""
+        frame, move = self._frame(), as_vector(offset, "offset")
+        move = frame.rotation * move if _is_own(space) else move
+        self.local_position = self._above().local_point(frame.position + move)
+
+    def rotate(self, angles: ArrayLike, space: Space = "self") -> None:
+        """Turn by Euler angles, a quaternion, or degrees about Z, in its axes or the world's."""
+        is_euler = isinstance(angles, Sized) and len(angles) == 3
+        turn = (
+            Quaternion.euler(*as_vector(angles, "angles"))
+            if is_euler
+            else as_rotation(angles, "angles")
+        )
+        now = self._frame().rotation
+        turned = now * turn if _is_own(space) else turn * now
+        self.local_rotation = self._above().local_rotation(turned)
+
+    def look_at(
+        self, target: ArrayLike | Transform | GameObject, up: ArrayLike = (0, 1, 0)
+    ) -> None:
+        """Point `forward` at a place or an object. Nothing changes if that is where this one is."""
+        place = getattr(target, "transform", target)
+        point = place.position if isinstance(place, Transform) else as_vector(place, "target")
+        if (way := point - self.position).magnitude > 1e-12:
+            self.rotation = Quaternion.look_rotation(way, up)
 
     def set_parent(
         self, parent: Transform | GameObject | None, world_position_stays: bool = True
@@ -133,15 +190,11 @@ class Transform:
         new = self._game_object.scene._as_parent(parent)
         if new is not None and self in new._lineage():
             raise ValueError(f"parent {new._game_object.path!r} is this object, or lies below it")
-        local = self._current_local()
-        if world_position_stays:
-            frame, above = self._frame(), ORIGIN if new is None else new._frame()
-            position = above.local_point(frame.position)
-            rotation = above.local_rotation(frame.rotation)
-            inherited = above.child(position, rotation, ORIGIN.scale).scale
-            scale = (s / i if i else s for s, i in zip(frame.scale, inherited, strict=True))
-            local = Frame(position, rotation, Vector3(*scale))
-        self._rearrange(new, local)
+        local = local_under(new, self._frame()) if world_position_stays else self._current_local()
+        if new is not None and len(dimensions := loose_dimensions(self)) == 1:
+            fit_body(new, dimensions.pop(), self._game_object.path)
+        self._rearrange(new, local, self._game_object._rigidbody)
+        self._game_object._review_activity()
 
     def _lineage(self) -> Iterator[Transform]:
         """This transform and its ancestors, nearest first."""
@@ -157,81 +210,136 @@ class Transform:
             found += transform._children
         return found
 
-    def _body(self) -> Rigidbody | None:
+    def _body(self) -> AnyBody | None:
         """The body that carries this transform."""
-        return None if self._carrier is None else self._carrier._game_object.rigidbody
+        return None if self._carrier is None else self._carrier._game_object._rigidbody
 
-    def _frame(self) -> Frame:
+    def _frame(self, is_shown: bool = False) -> Frame:
+        """In the world: as the physics has it, or as it is shown between steps."""
+        self._game_object._require_alive()
         carrier, body, offset = self._carrier, self._body(), self._offset
         if carrier is None or body is None:
             return offset
-        position, rotation = body.position, body.rotation
-        if carrier._heading and carrier._heading[0] == self._game_object.scene.world.time:
-            position, rotation, *_ = carrier._heading[1]
-        if carrier is not self:
+        position, rotation = carrier._body_pose(body, is_shown)
+        if carrier is not self or body._world._dimensions == 2:
             position, rotation = position + rotation * offset.position, rotation * offset.rotation
         return Frame(position, rotation, offset.scale, offset.shear)
 
-    def _above(self) -> Frame:
-        return ORIGIN if self._parent is None else self._parent._frame()
+    def _body_pose(self, body: AnyBody, is_shown: bool) -> tuple[Vector3, Quaternion]:
+        if self._heading and self._heading[0] == body._world.time:
+            return self._heading[1:]
+        if is_shown and body.interpolation is not Interpolation.NONE and self._game_object._is_live:
+            scene = self._game_object._scene
+            # A script that adds to the pose in every frame must not read one that lags.
+            is_steered = self._steered_at >= scene.time._steps_before_frame
+            if scene._loop.smooth_at == scene.world.time and not is_steered:
+                return scene_pose(body.render_position, body.render_rotation)
+        return scene_pose(body.position, body.rotation)
 
-    def _current_local(self) -> Frame:
+    def _above(self, is_shown: bool = False) -> Frame:
+        return ORIGIN if self._parent is None else self._parent._frame(is_shown)
+
+    def _current_local(self, is_shown: bool = False) -> Frame:
+        self._game_object._require_alive()
         if self._carrier is not self:
             return self._local
-        above, frame = self._above(), self._frame()
+        above, frame = self._above(is_shown), self._frame(is_shown)
         position, rotation = above.local_point(frame.position), above.local_rotation(frame.rotation)
         return Frame(position, rotation, self._local.scale)
 
     def _move(self, local: Frame) -> None:
-        self._rearrange(self._parent, local)
+        self._rearrange(self._parent, local, self._game_object._rigidbody)
 
-    def _rearrange(self, parent: Transform | None, local: Frame) -> None:
+    def _rearrange(self, parent: Transform | None, local: Frame, body: AnyBody | None) -> None:
         """Change this transform and bring along all below it, or change nothing."""
         subtree = self._subtree()
         for transform in subtree:
             transform._local = transform._current_local()
-        before = self._parent, self._local
+        before = self._parent, self._local, self._game_object._rigidbody
         try:
-            self._apply(parent, local, subtree)
-        except ValueError:  # A shape cannot take its new scale, say.
-            with contextlib.suppress(ValueError):  # Then the caller made the change, and undoes it.
-                self._apply(*before, subtree)
+            self._apply(parent, local, body, subtree)
+        except ValueError:  # A shape cannot take its new scale, or a plane join a dynamic body.
+            self._apply(*before, subtree)
             raise
 
-    def _apply(self, parent: Transform | None, local: Frame, subtree: list[Transform]) -> None:
+    def _change_body(self, body: AnyBody | None) -> None:
+        """Give the object a body that stands where it does, or none; or change nothing."""
+        self._rearrange(self._parent, self._current_local(), body)
+        self._game_object._scene._revision += 1
+
+    def _apply(
+        self, parent: Transform | None, local: Frame, body: AnyBody | None, subtree: list[Transform]
+    ) -> None:
         if parent is not self._parent:
             if self._parent is not None:
                 del self._parent._children[self]
             if parent is not None:
                 parent._children[self] = None
+        if body is not self._game_object._rigidbody:
+            self._game_object._rigidbody, self._heading = body, None
         self._parent, self._local = parent, local
         for transform in subtree:
             transform._place()
-            transform._game_object._place_colliders()
+            place_colliders(transform._game_object)
 
     def _place(self) -> None:
         """Restore the invariant from the local frame, given that it holds for the parent."""
-        parent, body, local = self._parent, self._game_object.rigidbody, self._local[:3]
+        parent, body, local = self._parent, self._game_object._rigidbody, self._local[:3]
         if body is None:
             self._carrier = None if parent is None else parent._carrier
             self._offset = (ORIGIN if parent is None else parent._offset).child(*local)
             return
         frame = self._above().child(*local)
         self._carrier, self._offset = self, ORIGIN._replace(scale=frame.scale, shear=frame.shear)
-        # Only what changed is written: rounding must not wake a body or stop a kinematic one.
-        now = self._frame()
-        has_moved = math.dist(frame.position, now.position) > 1e-12 + 1e-14 * now.position.magnitude
-        has_turned = frame.rotation.angle(now.rotation) > 1e-10
-        if body.is_kinematic:
+        if body._world._dimensions == 2:
+            depth, rest = Vector3(0, 0, frame.position.z), tilt(frame.rotation)
+            self._offset = self._offset._replace(position=depth, rotation=rest)
+        self._send(body, *engine_pose(frame, body._world._dimensions))
+
+    def _send(self, body: AnyBody, position: Any, rotation: Any) -> None:
+        """Only what changed is written: rounding must not wake a body or stop a kinematic one."""
+        (place, turn), (here, facing) = scene_pose(position, rotation), self._body_pose(body, False)
+        has_moved = math.dist(place, here) > 1e-12 + 1e-14 * here.magnitude
+        has_turned = turn.angle(facing) > 1e-10
+        if not (has_moved or has_turned):
+            return
+        loop, is_live = self._game_object._scene._loop, self._game_object._is_live
+        if body.is_kinematic and is_live:
             if has_moved:
-                body.move_position(frame.position)
+                body.move_position(position)
             if has_turned:
-                body.move_rotation(frame.rotation)
-            if has_moved or has_turned:
-                self._heading = self._game_object.scene.world.time, frame
-        else:
-            self._heading = None
-            if has_moved:
-                body.position = frame.position
-            if has_turned:
-                body.rotation = frame.rotation
+                body.move_rotation(rotation)
+            self._heading = body._world.time, place, turn
+            if not loop.time._in_step:
+                self._steered_at = loop.time._steps
+            return
+        self._heading = None
+        if has_moved:
+            body.position = position
+        if has_turned:
+            body.rotation = rotation
+        # Turning a body that physics cannot turn is how a character faces its way.
+        if is_live and (has_moved or not body.constraints & Constraints.FREEZE_ROTATION):
+            loop.watch.teleported(body)
+
+    def _arrive(self) -> None:
+        """Put a kinematic body where it was sent, as no step will carry an inactive one."""
+        body, heading, self._heading = self._game_object._rigidbody, self._heading, None
+        if body is not None and heading and heading[0] == body._world.time:
+            frame = Frame(*heading[1:], ORIGIN.scale)
+            body.position, body.rotation = engine_pose(frame, body._world._dimensions)
+
+
+def local_under(parent: Transform | None, frame: Frame) -> Frame:
+    """The local frame that gives this pose and scale in the world."""
+    above = ORIGIN if parent is None else parent._frame()
+    position, rotation = above.local_point(frame.position), above.local_rotation(frame.rotation)
+    inherited = above.child(position, rotation, ORIGIN.scale).scale
+    scale = (s / i if i else s for s, i in zip(frame.scale, inherited, strict=True))
+    return Frame(position, rotation, Vector3(*scale))
+
+
+def _is_own(space: Space) -> bool:
+    if space not in ("self", "world"):
+        raise ValueError(f"space must be 'self' or 'world', got {space!r}")
+    return space == "self"

@@ -1,23 +1,32 @@
-"""Checks on the poses that the scene layer keeps for itself, with the engine's own rules."""
+"""Checks on the poses that the scene layer keeps for itself, with the engine's own rules.
 
-import math
+Transforms are always 3D, but take 2D's two numbers for a vector and degrees for a rotation.
+"""
 
-from numpy.typing import ArrayLike
+from numbers import Real
+from typing import Any
 
 from tumble import _core
-from tumble.physics import Quaternion, Vector3, arrays
+from tumble.physics import Quaternion, Vector3
 
 
-def as_vector(value: ArrayLike, name: str) -> Vector3:
+def as_vector(value: Any, name: str, z: float = 0.0) -> Vector3:
+    """`z` completes a vector of two numbers."""
+    if is_pair(value):
+        x, y = _core.check_point(value, name, 2)
+        return Vector3(x, y, z)
     vector: Vector3 = _core.check_point(value, name, 3)
     return vector
 
 
-def as_rotation(value: ArrayLike, name: str) -> Quaternion:
-    numbers = arrays.numbers(value, name)
-    if numbers.shape != (4,) or not 1e-150 < math.hypot(*numbers) < 1e150:
-        raise ValueError(
-            f"{name} must be a quaternion of 4 finite numbers (x, y, z, w), not all zero, such as "
-            f"Quaternion.euler(x, y, z), got {value!r}"
-        )
-    return Quaternion(*numbers).normalized
+def as_rotation(value: Any, name: str) -> Quaternion:
+    if isinstance(value, Real):
+        return Quaternion.euler(0, 0, _core.check_finite(value, name))
+    return _core.check_rotation(value, name)
+
+
+def is_pair(value: Any) -> bool:
+    try:
+        return len(value) == 2
+    except TypeError:
+        return False

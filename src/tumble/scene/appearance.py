@@ -1,0 +1,75 @@
+"""How an object looks, which has no effect on what it collides with."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tumble import _core
+from tumble.scene.colors import Color, checked_color
+
+if TYPE_CHECKING:
+    from tumble.scene.scene import Scene
+
+File = str | os.PathLike[str]
+
+
+class Appearance:
+    """The part of a GameObject that a window reads. By default its colliders are drawn."""
+
+    _scene: Scene
+    _color: str | None = None
+    _model: Path | None = None
+    _sprite: Path | None = None
+    _hidden = False
+
+    @property
+    def color(self) -> str | None:
+        """A CSS name or "#rrggbb"; 3 or 4 numbers from 0 to 1 can be assigned too."""
+        return self._color
+
+    @color.setter
+    def color(self, value: Color | None) -> None:
+        self._color = None if value is None else checked_color(value)
+        self._scene._revision += 1
+
+    @property
+    def model(self) -> Path | None:
+        """A .glb or .gltf file, drawn in the object's space in place of its colliders."""
+        return self._model
+
+    @model.setter
+    def model(self, value: File | None) -> None:
+        self._model = _file(value, "model", (".glb", ".gltf"))
+        self._scene._revision += 1
+
+    @property
+    def sprite(self) -> Path | None:
+        """A picture, drawn in the object's XY plane in place of its colliders."""
+        return self._sprite
+
+    @sprite.setter
+    def sprite(self, value: File | None) -> None:
+        self._sprite = _file(value, "sprite", (".png", ".jpg", ".jpeg"))
+        self._scene._revision += 1
+
+    @property
+    def hidden(self) -> bool:
+        """A hidden object still collides and runs its scripts, and its children are drawn."""
+        return self._hidden
+
+    @hidden.setter
+    def hidden(self, value: bool) -> None:
+        self._hidden = _core.check_flag(value, "hidden")
+        self._scene._revision += 1
+
+
+def _file(value: File | None, name: str, endings: tuple[str, ...]) -> Path | None:
+    if value is None:
+        return None
+    if not isinstance(value, str | os.PathLike):
+        raise TypeError(f"{name} must be a file's path or None, got {value!r}")
+    if Path(value).suffix.lower() not in endings:
+        raise ValueError(f"{name} must be a {' or '.join(endings)} file, got {value!r}")
+    return Path(value)

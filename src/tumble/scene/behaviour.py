@@ -1,0 +1,116 @@
+"""Scripts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from tumble import _core
+from tumble.errors import TumbleError
+from tumble.physics.advice import advise
+
+if TYPE_CHECKING:
+    from tumble.scene.clock import Time
+    from tumble.scene.game_object import GameObject
+    from tumble.scene.input import Input
+    from tumble.scene.scene import Scene
+    from tumble.scene.tasks import Routine, Task
+    from tumble.scene.transform import Transform
+
+UPDATES = "fixed_update", "update", "late_update"
+EVENTS = tuple(
+    f"on_{kind}_{phase}" for kind in ("collision", "trigger") for phase in ("enter", "stay", "exit")
+)
+_CALLBACKS = "start", "on_enable", "on_disable", "on_destroy", *UPDATES, *EVENTS
+_BY_LETTERS = {name.replace("_", ""): name for name in _CALLBACKS}
+
+
+@dataclass(slots=True, eq=False)
+class Script:
+    """The engine's record of a Behaviour, apart so that it takes none of the user's names."""
+
+    behaviour: Behaviour
+    game_object: GameObject
+    is_running: bool = False  # Enabled, on an active object.
+    has_started: bool = False
+    is_removed: bool = False
+    tasks: dict[Task, None] = field(default_factory=dict)
+
+
+class Behaviour:
+    """A script on a GameObject. Define any of these, and the scene calls them:
+
+    `on_enable`, `start`, `fixed_update`, `update`, `late_update`, `on_disable`, `on_destroy`;
+    `on_collision_enter`, `_stay` and `_exit` with a collision; `on_trigger_enter`, `_stay` and
+    `_exit` with the other collider. A subclass's `__init__` need not call this class's.
+    """
+
+    _tumble_script: Script | None = None
+    __enabled = True
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        for name, value in vars(cls).items():
+            meant = _BY_LETTERS.get(name.lower().replace("_", "").removesuffix("2d"))
+            if meant and name[0] != "_" and callable(value) and not hasattr(cls, meant):
+                advise(f"{cls.__name__}.{name} will never be called: name it {meant}.")
+
+    def __repr__(self) -> str:
+        script = self._tumble_script
+        return f"<{type(self).__name__}{f' on {script.game_object.path!r}' if script else ''}>"
+
+    @property
+    def game_object(self) -> GameObject:
+        return script_of(self).game_object
+
+    @property
+    def transform(self) -> Transform:
+        return script_of(self).game_object.transform
+
+    @property
+    def rigidbody(self) -> Any:
+        """Its object's Rigidbody or Rigidbody2D; None if there is none."""
+        return script_of(self).game_object.rigidbody
+
+    @property
+    def scene(self) -> Scene:
+        return script_of(self).game_object.scene
+
+    @property
+    def input(self) -> Input:
+        return self.scene.input
+
+    @property
+    def time(self) -> Time:
+        return self.scene.time
+
+    @property
+    def enabled(self) -> bool:
+        """A disabled script gets no `start` and no updates. It still hears of collisions."""
+        return self.__enabled
+
+    @enabled.setter
+    def enabled(self, value: bool) -> None:
+        self.__enabled = _core.check_flag(value, "enabled")
+        if self._tumble_script is not None:
+            self.scene._loop.review(self._tumble_script)
+
+    def invoke(
+        self, function: Callable[[], object], delay: float, *, repeat: float | None = None
+    ) -> Task:
+        """As `Scene.invoke`, until this script is destroyed."""
+        return self.scene._loop.tasks.invoke(function, delay, repeat, script_of(self))
+
+    def start_coroutine(self, routine: Routine) -> Task:
+        """As `Scene.start_coroutine`, until this script is destroyed or its object inactive."""
+        return self.scene._loop.tasks.start(routine, script_of(self))
+
+
+def script_of(behaviour: Behaviour) -> Script:
+    if behaviour._tumble_script is None:
+        raise TumbleError(
+            f"this {type(behaviour).__name__} is not on a GameObject yet: "
+            "use the object in start(), not in __init__()"
+        )
+    return behaviour._tumble_script

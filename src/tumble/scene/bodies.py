@@ -1,0 +1,143 @@
+"""Giving objects their rigidbodies, in whichever dimension, and taking them away."""
+
+from __future__ import annotations
+
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+from tumble.physics.body import AnyBody, BodyBase
+from tumble.scene import relays
+from tumble.scene.frame import ORIGIN, Frame
+from tumble.scene.mounts import Mount, live_mounts, mixed_dimensions, switch
+from tumble.scene.planar import engine_pose, scene_pose
+from tumble.scene.values import is_pair
+
+if TYPE_CHECKING:
+    from tumble.scene.game_object import GameObject
+    from tumble.scene.transform import Transform
+
+_SETTINGS = (
+    *("name", "drag", "angular_drag", "drag_coefficient", "drag_area", "use_gravity"),
+    *("gravity_scale", "is_kinematic", "constraints", "interpolation", "collision_detection"),
+)
+
+
+def add_body(owner: GameObject, options: dict[str, Any], dimensions: int | None = None) -> AnyBody:
+    _require_none(owner)
+    for key in sorted(options.keys() & {"shape", "position", "rotation"}):
+        raise TypeError(f"{key} comes from the object's transform and colliders; set it there")
+    chosen = dimensions or _likely_dimensions(owner, options)
+    world = owner._scene._world_for(chosen)
+    position, rotation = engine_pose(owner._transform._frame(), chosen)
+    body: AnyBody = world.add_rigidbody(
+        position=position, rotation=rotation, **{"name": owner.name, **options}
+    )
+    velocity = body.velocity
+    try:
+        _attach(owner, body)
+    except ValueError:
+        world.remove(body)
+        raise
+    body.velocity = velocity  # Of the centre of mass, wherever the colliders have put that.
+    for key in sorted(options.keys() & {"material", "layer", "is_trigger"}):
+        setattr(body, key, options[key])
+    owner._is_body_undecided = dimensions is None and not body.colliders
+    return body
+
+
+def adopt_body(owner: GameObject, body: AnyBody) -> None:
+    _require_none(owner)
+    if not isinstance(body, BodyBase):
+        raise TypeError(f"body must be a Rigidbody or a Rigidbody2D, got {body!r}")
+    if body._world not in owner._scene._worlds:
+        raise ValueError(f"body belongs to a world that is not this scene's: {body!r}")
+    if body._game_object is not None:
+        raise ValueError(f"body already belongs to {body._game_object.path!r}")
+    transform, colliders = owner._transform, body.colliders
+    if transform.lossy_scale != ORIGIN.scale:
+        raise ValueError(f"{owner.path!r} is scaled: adopt the body first, or scale a child")
+    position, rotation = scene_pose(body.position, body.rotation)
+    if body._world._dimensions == 2:
+        position += (0, 0, transform._frame().position.z)
+    above, before = transform._above(), transform._local
+    local = above.local_point(position), above.local_rotation(rotation)
+    transform._move(Frame(*local, before.scale))
+    try:
+        _attach(owner, body)
+    except ValueError:
+        transform._move(before)
+        raise
+    for collider in colliders:
+        pose = scene_pose(collider.position, collider.rotation)
+        item = Mount(collider, collider.shape, *pose, Frame(*pose, ORIGIN.scale))
+        collider._game_object = owner
+        owner._mounts.append(item)
+        switch(owner, item)
+    relays.connect(owner)
+
+
+def remove_body(owner: GameObject) -> None:
+    """Its objects' colliders stay, and join the next body above or become static."""
+    body = owner._rigidbody
+    if body is not None:
+        owner._transform._change_body(None)
+        body._world.remove(body)
+
+
+def fit_body(below: Transform, dimensions: int, path: str) -> None:
+    """Make ready the body above a transform, if any, for a collider of these dimensions.
+
+    One that was added before any collider could only guess, and is replaced if it guessed wrong.
+    """
+    old = below._body()
+    if old is None:
+        return
+    owner = old._game_object
+    if old._world._dimensions != dimensions:
+        if not owner._is_body_undecided or old.colliders or old.joints:
+            raise mixed_dimensions(path, dimensions)
+        settings = settings_of(old)
+        settings["velocity"] = (*old.velocity, 0)[:dimensions]
+        spin = old.angular_velocity
+        settings["angular_velocity"] = spin.z if dimensions == 2 else (0, 0, spin)
+        remove_body(owner)
+        new = add_body(owner, settings, dimensions)
+        new.user_data, new._handlers = old.user_data, old._handlers or new._handlers
+
+
+def settings_of(body: AnyBody) -> dict[str, Any]:
+    """The keywords that would make one like it, at rest."""
+    mass = {"mass": body.mass} if body.density is None else {"density": body.density}
+    parts = {"material": body._material, "layer": body._layer, "is_trigger": body._is_trigger}
+    return {name: getattr(body, name) for name in _SETTINGS} | mass | parts
+
+
+def loose_dimensions(top: Transform) -> set[int]:
+    """Those of the colliders, here and below, that a body at or above `top` would take."""
+    found, transforms = set(), [top]
+    for transform in transforms:
+        if transform._game_object._rigidbody is None:
+            found |= {item.shape._dimensions for item in live_mounts(transform._game_object)}
+            transforms += transform._children
+    return found
+
+
+def _likely_dimensions(owner: GameObject, options: dict[str, Any]) -> int:
+    if found := loose_dimensions(owner._transform):
+        return max(found)
+    if is_pair(options.get("velocity")) or isinstance(options.get("angular_velocity"), Real):
+        return 2
+    world, *flat = owner._scene._worlds
+    return 2 if flat and not (world._colliders or world._bodies) else 3
+
+
+def _require_none(owner: GameObject) -> None:
+    owner._require_alive()
+    if owner._rigidbody is not None:
+        raise ValueError(f"{owner.path!r} already has a rigidbody")
+
+
+def _attach(owner: GameObject, body: AnyBody) -> None:
+    owner._transform._change_body(body)
+    body._game_object, body._enabled = owner, owner._is_live
+    relays.connect(owner)
