@@ -31,7 +31,9 @@ KEYS = frozenset(
     ]
 )
 _ALIASES = {
-    " ": "space", "return": "enter", "esc": "escape",
+    " ": "space",
+    "return": "enter",
+    "esc": "escape",
     **{key: f"left {key}" for key in ("shift", "ctrl", "alt")},
     **{f"{way} arrow": way for way in ("up", "down", "left", "right")},
     **{f"mouse {name}": f"mouse {i}" for i, name in enumerate(("left", "right", "middle"))},

@@ -18,7 +18,8 @@ from tumble.scene.watch import Watch, is_engine
 # Each method, and where `mode` comes among its arguments.
 _PUSHES = {
     **dict.fromkeys(("add_force", "add_relative_force", "add_torque", "add_relative_torque"), 1),
-    "add_force_at_position": 2, "add_explosion_force": 4,
+    "add_force_at_position": 2,
+    "add_explosion_force": 4,
 }
 
 
