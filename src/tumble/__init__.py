@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from tumble.diagnosis import Finding, doctor
 from tumble.errors import FormatError, PhysicsWarning, RemovedError, TumbleError
 from tumble.formats import load
 from tumble.physics import (
@@ -73,6 +74,7 @@ __all__ = [
     "Cylinder",
     "DistanceJoint",
     "Drive",
+    "Finding",
     "FixedJoint",
     "ForceMode",
     "FormatError",
@@ -106,6 +108,7 @@ __all__ = [
     "Vector2",
     "Vector3",
     "World",
+    "doctor",
     "kinematics",
     "load",
 ]

@@ -31,7 +31,6 @@ def test_a_collider_keeps_its_settings_and_handlers_when_it_joins_a_body():
     collider = ball.add_collider(Sphere(0.5), material=ice, layer=3)
     collider.on_collision_enter(lambda collision: hits.append(collision.collider))
     ball.add_rigidbody()
-    (collider,) = ball.colliders
     for _ in range(30):
         scene.step()
     assert (hits, collider.material, collider.layer, collider.name) == ([floor], ice, 3, "Ball")

@@ -145,3 +145,20 @@ def test_a_parent_cannot_be_below_its_child_or_in_another_scene():
         top.transform.parent = scene.create(parent=top)
     with pytest.raises(ValueError, match="another scene"):
         Scene().create(parent=top)
+
+
+def test_translate_rotate_and_look_at_under_a_scaled_and_turned_parent():
+    scene = Scene()
+    parent = scene.create(scale=(2, 2, 2), rotation=Quaternion.euler(0, 90, 0))
+    child = scene.create(parent=parent).transform
+    child.translate((0, 0, -3))  # Forward, which the parent has turned to −X.
+    child.translate((0, 1, 0), space="world")
+    assert (*child.position, *child.local_position) == approx((-3, 1, 0, 0, 0.5, -1.5))
+    child.rotate((90, 0, 0))
+    assert tuple(child.forward) == approx((0, 1, 0))
+    child.rotate((90, 0, 0), space="world")
+    assert tuple(child.forward) == approx((0, 0, 1))
+    child.look_at(scene.create(position=(0, 1, 4)))
+    assert (*child.forward, *child.up) == approx((0.6, 0, 0.8, 0, 1, 0))
+    with pytest.raises(ValueError, match="space"):
+        child.translate((1, 0, 0), "local")

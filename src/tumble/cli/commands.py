@@ -11,9 +11,11 @@ from typing import Annotated
 import typer
 from rich.table import Table
 
+from tumble.cli.findings import print_findings
 from tumble.cli.running import Options, run_scene
 from tumble.cli.terminal import InputError, console
 from tumble.demos import DEFAULT, DEMOS, Demo
+from tumble.diagnosis import doctor as examine
 from tumble.errors import TumbleError
 from tumble.formats import load
 from tumble.text import printable
@@ -38,6 +40,11 @@ def _duration(seconds: float | None) -> float | None:
     return seconds
 
 
+SceneFile = Annotated[Path, typer.Argument(metavar="FILE", help="A .glb or .gltf scene.")]
+Root = Annotated[
+    Path | None,
+    typer.Option(metavar="FOLDER", help="Let the scene read any file under this folder."),
+]
 Threads = Annotated[
     int | None,
     typer.Option(min=1, metavar="N", help="Threads to use. The results are the same for any."),
@@ -66,16 +73,13 @@ def tumble(
 
 @app.command()
 def run(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A .glb or .gltf scene.")],
+    file: SceneFile,
     seconds: Annotated[float, typer.Option(callback=_duration, help="Time to simulate.")] = 5,
     threads: Threads = None,
     json: Json = False,
     csv: Csv = None,
     plot: Plot = None,
-    root: Annotated[
-        Path | None,
-        typer.Option(metavar="FOLDER", help="Let the scene read any file under this folder."),
-    ] = None,
+    root: Root = None,
 ) -> None:
     """Simulate a scene file and report on it."""
     for output in (csv, plot):
@@ -108,6 +112,18 @@ def demo(
     chosen = find_demo(name)
     options = Options(chosen.seconds if seconds is None else seconds, threads, json, csv, plot)
     run_scene(chosen.scene(), chosen.name, options, chosen)
+
+
+@app.command()
+def doctor(
+    file: SceneFile,
+    json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
+    root: Root = None,
+) -> None:
+    """Look for physics mistakes in a scene file. Exits with 1 if there are any."""
+    findings = examine(load(file, root=root))
+    print_findings(file.name, findings, json)
+    raise typer.Exit(1 if findings else 0)
 
 
 def find_demo(name: str) -> Demo:

@@ -12,6 +12,7 @@ from tumble import _core
 from tumble._core import A, B, C, R, V
 from tumble.physics.contents import Contents
 from tumble.physics.events import BREAK, Collision, Mailbox, TriggerEvent, event_number
+from tumble.physics.reasons import Reason, why
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,10 @@ class WorldBase(Contents[V, R, A, B, C]):
             TriggerEvent(self._collider(a), self._collider(b), phase)
             for a, b, phase, *_ in self._events(True, bool(stay))
         ]
+
+    def why(self, a: object, b: object) -> Reason:
+        """Why two bodies, colliders or GameObjects do or do not collide: `.code`, or print it."""
+        return why(self, a, b)
 
     @property
     def stats(self) -> Stats:

@@ -1,0 +1,36 @@
+"""The doctor: one small rule for each classic mistake."""
+
+from __future__ import annotations
+
+from tumble.diagnosis import callbacks, objects, physical
+from tumble.physics.world import AnyWorld, WorldBase
+from tumble.scene import Scene
+from tumble.scene.finding import Finding
+
+__all__ = ["Finding", "doctor"]
+
+_WORLD_RULES = (
+    physical.may_tunnel,
+    physical.concave_dynamic,
+    physical.mass_ratio,
+    physical.layers_never_collide,
+    physical.starts_overlapping,
+    callbacks.deaf_handlers,
+)
+_SCENE_RULES = callbacks.deaf_scripts, objects.non_uniform_scale, objects.missing_asset
+
+
+def doctor(subject: Scene | AnyWorld) -> list[Finding]:
+    """The mistakes in a scene or world as it stands, and those that a scene has shown by running.
+
+    Nothing is stepped or changed.
+    """
+    if isinstance(subject, WorldBase):
+        found = [finding for rule in _WORLD_RULES for finding in rule(subject)]
+    elif isinstance(subject, Scene):
+        found = [finding for world in subject._worlds for finding in doctor(world)]
+        found += [finding for rule in _SCENE_RULES for finding in rule(subject)]
+        found += subject._loop.watch.findings.values()
+    else:
+        raise TypeError(f"subject must be a Scene, a World or a World2D, got {subject!r}")
+    return list(dict.fromkeys(found))

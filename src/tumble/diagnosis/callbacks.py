@@ -1,0 +1,120 @@
+"""Collision and trigger callbacks that nothing in the world can cause."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from tumble.physics.reasons import is_dynamic
+from tumble.physics.world import AnyWorld
+from tumble.scene import GameObject, Scene
+from tumble.scene.behaviour import EVENTS
+from tumble.scene.finding import Finding, label
+from tumble.scene.relays import Relay, reporting_colliders
+
+
+class _Kind(NamedTuple):
+    """All that decides whether two colliders of different bodies can meet."""
+
+    layer: int
+    is_trigger: bool
+    is_dynamic: bool
+    has_body: bool
+
+    @classmethod
+    def of(cls, collider: Any) -> _Kind:
+        has_body = collider.rigidbody is not None
+        return cls(collider.layer, collider.is_trigger, is_dynamic(collider), has_body)
+
+
+class _Fault(NamedTuple):
+    code: str
+    cause: str
+    fix: str
+
+
+class _Census:
+    """The kinds of collider in a world. Inactive ones count: they may be spawned or switched on."""
+
+    def __init__(self, world: AnyWorld) -> None:
+        self._world = world
+        self._kinds: dict[_Kind, set[Any]] = {}
+        for collider in world.colliders:
+            self._kinds.setdefault(_Kind.of(collider), set()).add(collider.rigidbody or collider)
+
+    def fault(self, collider: Any, is_trigger_event: bool) -> _Fault | None:
+        own, alone = _Kind.of(collider), {collider.rigidbody or collider}
+        others = [kind for kind, owners in self._kinds.items() if owners != alone]
+        if is_trigger_event:
+            others = [kind for kind in others if own.is_trigger or kind.is_trigger]
+            if not others and not own.is_trigger:
+                fix = "Set is_trigger on a collider, or use the collision callbacks."
+                return _Fault("no-rigidbody", "there is no trigger", fix)
+            if not own.has_body and not (others := [kind for kind in others if kind.has_body]):
+                fix = "Give one of the two a rigidbody; a kinematic one will do."
+                return _Fault("no-rigidbody", "neither it nor what it meets has a rigidbody", fix)
+        elif own.is_trigger:
+            fix = "Use the trigger callbacks, or clear is_trigger."
+            return _Fault("no-rigidbody", "its collider is a trigger", fix)
+        else:
+            others = [kind for kind in others if not kind.is_trigger]
+            if not own.is_dynamic and not (others := [k for k in others if k.is_dynamic]):
+                fix = "Give one of the two a rigidbody that is not kinematic."
+                return _Fault("no-rigidbody", "neither it nor anything else is dynamic", fix)
+        ignores = self._world.get_ignore_layer_collision
+        if others and all(ignores(own.layer, kind.layer) for kind in others):
+            layer = self._world.layer_names.get(own.layer, own.layer)
+            cause = f"its layer, {layer!r}, ignores those of all that it could meet"
+            fix = "Change its layer, or undo the ignore_layer_collision."
+            return _Fault("layers-never-collide", cause, fix)
+        return None
+
+
+def deaf_handlers(world: AnyWorld) -> Iterator[Finding]:
+    census = {world: _Census(world)}
+    for part in (*world.rigidbodies, *world.colliders):
+        names = [
+            EVENTS[number]
+            for number, handlers in (part._handlers or {}).items()
+            if not all(isinstance(handler, Relay) for handler in handlers)
+        ]
+        colliders = getattr(part, "colliders", (part,))
+        faults = [_first_fault(census, colliders, name) for name in names]
+        yield from _finding(label(part), names, faults, "")
+
+
+def deaf_scripts(scene: Scene) -> Iterator[Finding]:
+    census = {world: _Census(world) for world in scene._worlds}
+    for script in scene._loop.scripts:
+        owner, behaviour = script.game_object, script.behaviour
+        names = [name for name in EVENTS if hasattr(behaviour, name)]
+        faults = [_script_fault(census, owner, name) for name in names]
+        yield from _finding(owner.path, names, faults, f"{type(behaviour).__name__}.")
+
+
+def _script_fault(census: dict[AnyWorld, _Census], owner: GameObject, name: str) -> _Fault | None:
+    body, colliders = owner.transform._body(), reporting_colliders(owner)
+    if owner.rigidbody is not None:
+        colliders = owner.rigidbody.colliders
+    elif body is not None and "collision" in name:
+        cause = f"its collisions go to {label(body)}, which has the rigidbody"
+        return _Fault("no-rigidbody", cause, f"Put the script on {label(body)}.")
+    return _first_fault(census, colliders, name)
+
+
+def _first_fault(
+    census: dict[AnyWorld, _Census], colliders: Iterable[Any], name: str
+) -> _Fault | None:
+    faults = [census[c._world].fault(c, "trigger" in name) for c in colliders]
+    if not faults:
+        return _Fault("no-rigidbody", "it has no collider", "Give it a collider.")
+    return faults[0] if all(faults) else None
+
+
+def _finding(
+    subject: str, names: list[str], faults: list[_Fault | None], prefix: str
+) -> Iterator[Finding]:
+    """A listener that is ready for both kinds of event is in order if it can get either."""
+    if faults and all(faults) and (fault := faults[0]):
+        message = f"{prefix}{names[0]} can never be called on {subject}: {fault.cause}."
+        yield Finding(fault.code, subject, message, fault.fix)

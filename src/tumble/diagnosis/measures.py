@@ -1,0 +1,42 @@
+"""Sizes and neighbours of colliders, in either dimension."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from tumble.physics import Box
+from tumble.physics.reasons import is_dynamic, is_in_play, obstacle
+from tumble.physics.world import AnyWorld
+
+
+def solids(world: AnyWorld) -> list[Any]:
+    return [c for c in world.colliders if is_in_play(c) and not c.is_trigger]
+
+
+def thickness(collider: Any) -> float:
+    """Its least width along its own axes, in metres."""
+    shape = collider.shape
+    if hasattr(shape, "radius"):
+        return float(min(2 * shape.radius, getattr(shape, "height", np.inf)))
+    if hasattr(shape, "size"):
+        return float(min(shape.size))
+    points = getattr(shape, "vertices", getattr(shape, "points", None))
+    return np.inf if points is None else float(np.ptp(points, axis=0).min())
+
+
+def neighbours(world: AnyWorld, collider: Any, reach: float) -> Iterator[tuple[Any, Any]]:
+    """The solids within reach that it can collide with, each with their closest points."""
+    bounds = collider.bounds
+    around = Box(np.add(bounds.size, 2 * reach + 1e-3))
+    for other in world.overlap(around, bounds.center, layer_mask=2**32 - 1):
+        if obstacle(world, collider, other) is None:
+            nearest = world.closest_points(collider, other)
+            if nearest.distance <= reach:
+                yield other, nearest
+
+
+def dynamic_solids(world: AnyWorld) -> list[Any]:
+    return [collider for collider in solids(world) if is_dynamic(collider)]

@@ -1,0 +1,134 @@
+"""Mistakes in a world's bodies and colliders."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from tumble.diagnosis.measures import dynamic_solids, neighbours, solids, thickness
+from tumble.physics import CollisionDetection
+from tumble.physics.reasons import is_dynamic, obstacle
+from tumble.physics.world import AnyWorld
+from tumble.scene.finding import Finding, label
+
+MASS_RATIO = 100
+RESTING_GAP = 0.05  # m
+OVERLAP_SHARE, OVERLAP_RANGE = 0.1, (0.01, 0.1)  # Of the thinner one's thickness, within these m.
+LOOK_AHEAD = 1.0  # s
+
+
+def may_tunnel(world: AnyWorld) -> Iterator[Finding]:
+    for body in dict.fromkeys(collider.rigidbody for collider in dynamic_solids(world)):
+        own = max((c for c in body.colliders if c.enabled and not c.is_trigger), key=thickness)
+        travel, width = body.velocity.magnitude * world.fixed_delta_time, thickness(own)
+        if travel <= width:
+            continue
+        name, mode = label(body), body.collision_detection
+        pace = f"{name} is {width:.3g} m thick and moves {travel:.3g} m in a step"
+        if mode is CollisionDetection.DISCRETE:
+            message = f"{pace} with discrete collision detection, so it can pass through things."
+            fix = "Set its collision_detection to CollisionDetection.CONTINUOUS."
+            yield Finding("may-tunnel", name, message, fix)
+        elif mode is CollisionDetection.CONTINUOUS and (target := _unswept_target(world, own)):
+            message = f"{pace} towards {label(target)}, which is dynamic and so is not swept."
+            fix = "Set its collision_detection to CollisionDetection.CONTINUOUS_DYNAMIC."
+            yield Finding("may-tunnel", name, message, fix)
+
+
+def _unswept_target(world: AnyWorld, own: Any) -> Any:
+    """The first thing in its way, if that is a dynamic body which one step could clear."""
+    body = own.rigidbody
+    reach = body.velocity.magnitude * LOOK_AHEAD
+    hits = world.raycast_all(own.bounds.center, body.velocity, reach, layer_mask=2**32 - 1)
+    other = next((h.collider for h in hits if obstacle(world, own, h.collider) is None), None)
+    if other is None or not is_dynamic(other):
+        return None
+    travel = (body.velocity - other.rigidbody.velocity).magnitude * world.fixed_delta_time
+    is_swept = other.rigidbody.collision_detection is CollisionDetection.CONTINUOUS_DYNAMIC
+    return other if not is_swept and travel > thickness(own) + thickness(other) else None
+
+
+def concave_dynamic(world: AnyWorld) -> Iterator[Finding]:
+    for collider in dynamic_solids(world):
+        if collider.shape._is_hollow:
+            name, kind = label(collider), type(collider.shape).__name__
+            yield Finding(
+                "concave-dynamic",
+                name,
+                f"{name} is dynamic, so its {kind} collides as a convex hull, with no hollows.",
+                "Build it from convex colliders, or make its body kinematic.",
+            )
+
+
+def mass_ratio(world: AnyWorld) -> Iterator[Finding]:
+    movable = {
+        body: None
+        for body in world.rigidbodies
+        if body._enabled and not body.is_kinematic and body.mass < math.inf
+    }
+    joints = (j for j in world.joints if not j.is_broken and j.a in movable and j.b in movable)
+    pairs = [(a, b, "is joined to") for j in joints for a, b in ((j.a, j.b), (j.b, j.a))]
+    lightest = min((body.mass for body in movable), default=0)
+    for collider in dynamic_solids(world):
+        heavy = collider.rigidbody
+        if heavy in movable and heavy.mass > MASS_RATIO * lightest and heavy.use_gravity:
+            for other, nearest in neighbours(world, collider, RESTING_GAP):
+                is_below = nearest.normal.dot(world.gravity) > 0.5 * world.gravity.magnitude
+                if other.rigidbody in movable and is_below:
+                    pairs.append((heavy, other.rigidbody, "rests on"))
+    for heavy, light, link in pairs:
+        if heavy.mass > MASS_RATIO * light.mass:
+            yield Finding(
+                "mass-ratio",
+                label(heavy),
+                f"{label(heavy)} ({heavy.mass:g} kg) {link} {label(light)} ({light.mass:g} kg). "
+                f"At {heavy.mass / light.mass:.0f} to 1 it costs substeps, and may sag or jitter.",
+                f"Bring the masses within {MASS_RATIO} to 1, or raise world.substeps.",
+            )
+
+
+def layers_never_collide(world: AnyWorld) -> Iterator[Finding]:
+    everything = solids(world)
+    ground = {collider.layer for collider in everything if not is_dynamic(collider)}
+    bodies: dict[Any, set[int]] = {}
+    users: dict[int, set[Any]] = {}
+    for collider in everything:
+        users.setdefault(collider.layer, set()).add(collider.rigidbody)
+        if is_dynamic(collider):
+            bodies.setdefault(collider.rigidbody, set()).add(collider.layer)
+    for body, own in bodies.items():
+        falls = ground and body.use_gravity and world.gravity.magnitude > 0 and not body.joints
+        others = ground if falls else {layer for layer, some in users.items() if some != {body}}
+        if others and all(world.get_ignore_layer_collision(a, b) for a in own for b in others):
+            name, what = label(body), "all that could hold it up" if falls else "everything else"
+            a, b = (world.layer_names.get(min(layers), min(layers)) for layers in (own, others))
+            yield Finding(
+                "layers-never-collide",
+                name,
+                f"{name} is on layer {a!r}, which ignores the layers of {what}.",
+                f"Change its layer, or call ignore_layer_collision({a!r}, {b!r}, False).",
+            )
+
+
+def starts_overlapping(world: AnyWorld) -> Iterator[Finding]:
+    seen: set[frozenset[Any]] = set()
+    for collider in dynamic_solids(world):
+        for other, nearest in neighbours(world, collider, 0):
+            depth, (least, most) = -nearest.distance, OVERLAP_RANGE
+            if depth <= least:
+                continue
+            # A sheet of triangles has no thickness to go by.
+            widths = [
+                thickness(c) for c in (collider, other) if is_dynamic(c) or not c.shape._is_hollow
+            ]
+            pair = frozenset((collider.rigidbody, other.rigidbody or other))
+            if depth > min(OVERLAP_SHARE * min(widths), most) and pair not in seen:
+                seen.add(pair)
+                name = label(collider)
+                yield Finding(
+                    "starts-overlapping",
+                    name,
+                    f"{name} is {depth:.3g} m inside {label(other)}, and will be pushed out.",
+                    "Move them apart, or call ignore_collision if they are meant to overlap.",
+                )
