@@ -130,6 +130,11 @@ TUMBLE_INLINE SinCos sin_cos(double radians) {
     return {-c, s};
 }
 
+// The angle that equals `raw` but for whole turns and is nearest to `near`.
+TUMBLE_INLINE double unwrapped(double raw, double near) {
+    return raw + 2 * pi * __builtin_floor((near - raw) / (2 * pi) + 0.5);
+}
+
 // The angle of (x, y) in radians, from -π to π, to the precision of T. (0, 0) gives 0.
 template <class T>
 TUMBLE_INLINE T atan2(T y, T x) {

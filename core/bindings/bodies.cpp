@@ -43,10 +43,13 @@ void bind_motion(Properties<BodyHandle> p) {
             teleport(world, index, {value, b.pose.rotation});
         });
     p.writing<RotationOut, VectorIn>(
-        "rotation", "Setting it teleports. A quaternion; in 2D, degrees from -180 to 180.",
-        [](auto&, auto& b) { return b.pose.rotation; }, parse::rotation,
+        "rotation", "Setting it teleports. A quaternion; in 2D, degrees, counting whole turns.",
+        [](auto&, auto& b) { return b.shown_rotation(); },
+        []<int N>(nb::handle value, const char* name) {
+            return std::pair(rotation<N>(value, name), N == 2 ? number(value, name) : 0);
+        },
         [](auto& world, auto& b, Index index, auto value) {
-            teleport(world, index, {b.pose.position, value});
+            b.degrees = value.second, teleport(world, index, {b.pose.position, value.first});
         });
     p.field<VectorOut, VectorIn>("velocity", "Of the centre of mass. m/s.", TUMBLE_FIELD(velocity),
                                  parse::vector, pushed);
@@ -55,8 +58,9 @@ void bind_motion(Properties<BodyHandle> p) {
     p.reading<VectorOut>("world_center_of_mass", "", [](auto&, auto& b) { return b.center; });
     p.reading<VectorOut>("render_position", "Where to draw it after `world.advance`.",
                          [](auto& world, auto& b) { return render_pose(world, b).position; });
-    p.reading<RotationOut>("render_rotation", "How to draw it after `world.advance`.",
-                           [](auto& world, auto& b) { return render_pose(world, b).rotation; });
+    p.reading<RotationOut>(
+        "render_rotation", "How to draw it after `world.advance`.",
+        [](auto& world, auto b) { return b.pose = render_pose(world, b), b.shown_rotation(); });
     p.reading<VectorOut>(
         "acceleration", "The change of velocity over the last step. m/s².", [](auto& world, auto& b) {
             return as<double>(as<float>(b.velocity) - b.previous_velocity) * inverse_or_zero(world.last_dt);
@@ -179,7 +183,7 @@ void explode(World<N>& world, Index index, double force, const Vec<N>& origin, d
     };
     const double strength = radius > 0 ? max(1 - length(nearest_to(origin) - origin) / radius, 0.0) : 1;
     Vec<N> up{};
-    up.y = 1;
+    up.y = N == 2 && world.settings.gravity.y > 0 ? -1 : 1;
     const Vec<N> source = origin - up * lift;
     Vec<N> point = nearest_to(source);
     if (length(point - source) < 1e-9) point = body.center;
@@ -284,6 +288,14 @@ void bind_moves(nb::class_<BodyHandle>& type) {
                        : "A point of its own frame, in the world.");
     }
 
+    type.def(
+        "drop_through",
+        [](const BodyHandle& self) {
+            return self.host->by_dimension(
+                [&]<int N>() { return drop_through(open<N>(self).world, self.index); });
+        },
+        "Falls through the one-way platforms that it stands on. Returns whether there were any.");
+
     const auto action = [&](const char* name, const char* doc, auto act) {
         type.def(
             name,
@@ -326,6 +338,7 @@ void bind_bodies(nb::module_& m) {
                 const nb::handle position = next(), rotation = next(), velocity = next(), spin = next(),
                                  mass = next(), density = next();
                 body.pose = pose<N>(position, rotation);
+                if (N == 2 && !rotation.is_none()) body.degrees = number(rotation, "rotation");
                 if (!velocity.is_none()) body.velocity = vector<N>(velocity, "velocity");
                 if (!spin.is_none()) body.spin = angular<N>(spin, "angular_velocity");
                 if (!mass.is_none() && !density.is_none())

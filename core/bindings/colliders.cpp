@@ -35,6 +35,11 @@ void bind_properties(nb::class_<ColliderHandle>& type) {
             c.surface_velocity = as<float>(value);
             review_contacts(world, index);
         });
+    p.field<FlagIn, FlagIn>(
+        "one_way",
+        "It holds only what comes down on its top: bodies pass through from below and from the sides.",
+        TUMBLE_FIELD(is_one_way), parse::flag,
+        [](auto& world, Index index) { review_contacts(world, index); });
     p.reading<Typed<"tuple[V, V]">>("_bounds", "", [](auto& world, auto& c) {
         const auto box = exact_bounds(*c.shape, frame_of(world.bodies[c.body].pose * c.local));
         return std::pair(box.low, box.high);
@@ -112,6 +117,29 @@ void bind_colliders(nb::module_& m) {
         },
         "body"_a.none(), "position"_a.none(), "rotation"_a.none(),
         nb::sig("def _attach(self, body: object, position: object, rotation: object) -> None"));
+    type.def(
+        "_set_effector",
+        [](const ColliderHandle& self, int kind, OptionalVectorIn given, double strength, unsigned falloff,
+           bool ignores_mass, double drag, double angular_drag, double level) {
+            self.host->by_dimension([&]<int N>() {
+                const Vec<N> push = given.is_none() ? Vec<N>{} : vector<N>(given, "the effector's vector");
+                const auto [world, collider] = open<N>(self);
+                collider.has_effector = true;
+                review_contacts(world, self.index);  // Wakes what is in it.
+                collider.has_effector = kind >= 0;
+                world.effectors[self.index] = {typename Effector<N>::Kind(kind),
+                                               push,
+                                               strength,
+                                               int(falloff % 3),
+                                               ignores_mass,
+                                               drag,
+                                               angular_drag,
+                                               level};
+                if (kind < 0) world.effectors.erase(self.index);
+            });
+        },
+        "kind"_a, "vector"_a.none() = nb::none(), "strength"_a = 0.0, "falloff"_a = 0,
+        "ignores_mass"_a = false, "drag"_a = 0.0, "angular_drag"_a = 0.0, "level"_a = 0.0);
     type.def("_listen", [edit](const ColliderHandle& self, std::uint8_t events) {
         edit(self, [&](auto& world, auto& collider) { set_listens(world, collider, events); });
     });

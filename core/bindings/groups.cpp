@@ -32,11 +32,7 @@ constexpr int columns(Quantity what) {
 
 template <class T>
 void put(double* row, const T& value) {
-    if constexpr (std::is_same_v<T, Rotation<2>>) {
-        *row = turn_of(value) * degrees_per_radian;
-    } else {
-        std::memcpy(row, &value, sizeof value);
-    }
+    std::memcpy(row, &value, sizeof value);
 }
 
 template <class T>
@@ -60,7 +56,7 @@ void read(const Group& group, Quantity what, Output out) {
         for (const auto& [index, id] : group.members) {
             const Body<N>& body = world.bodies[index];
             if (what == Quantity::position) put(row, body.pose.position);
-            if (what == Quantity::rotation) put(row, body.pose.rotation);
+            if (what == Quantity::rotation) put(row, body.shown_rotation());
             if (what == Quantity::velocity) put(row, body.velocity);
             if (what == Quantity::spin) put(row, body.spin);
             row += columns<N>(what);
@@ -77,6 +73,7 @@ void write(const Group& group, Quantity what, Input in) {
             if (what == Quantity::position) teleport(world, index, {take<Vec<N>>(row), body.pose.rotation});
             if (what == Quantity::rotation)
                 teleport(world, index, {body.pose.position, unit(take<Rotation<N>>(row))});
+            if (what == Quantity::rotation && N == 2) body.degrees = *row;
             if (what == Quantity::velocity) body.velocity = take<Vec<N>>(row), velocity_changed(world, index);
             if (what == Quantity::spin) body.spin = take<Angular<N>>(row), velocity_changed(world, index);
             row += columns<N>(what);

@@ -17,20 +17,28 @@ namespace tumble {
 class Host {
   public:
     explicit Host(int dimensions) {
-        if (dimensions != 3) throw nb::value_error("dimensions must be 3");
-        world3_ = std::make_unique<World<3>>();
+        if (dimensions == 3) {
+            world3_ = std::make_unique<World<3>>();
+        } else {
+            world2_ = std::make_unique<World<2>>();
+        }
     }
 
     template <class Function>
     decltype(auto) by_dimension(Function&& function) {
-        return function.template operator()<3>();
+        return world3_ ? function.template operator()<3>() : function.template operator()<2>();
     }
 
     // The reference is good until Python code runs or the GIL is released.
     template <int N>
     World<N>& open() {
         if (is_busy_) wait();
-        return *world3_;
+        if constexpr (N == 3) {
+            if (world3_) return *world3_;
+        } else {
+            if (world2_) return *world2_;
+        }
+        throw nb::type_error("2D and 3D do not mix");
     }
 
     // Call before the `open` that leads to `without_gil`: a thread that steps in a loop would
@@ -65,6 +73,7 @@ class Host {
     }
 
     std::unique_ptr<World<3>> world3_;
+    std::unique_ptr<World<2>> world2_;
     bool is_busy_ = false;
     int waiting_ = 0;
     std::mutex mutex_;
@@ -213,10 +222,16 @@ inline constexpr auto rotation = []<int N>(nb::handle value, const char* name) {
 // A shape of either dimension.
 struct ShapeHandle {
     ShapePtr<3> in_3d;
+    ShapePtr<2> in_2d;
 
     template <int N>
     const ShapePtr<N>& get() const {
-        return in_3d;
+        if constexpr (N == 3) {
+            if (in_3d) return in_3d;
+        } else {
+            if (in_2d) return in_2d;
+        }
+        throw nb::type_error("2D and 3D shapes do not mix");
     }
 };
 

@@ -80,6 +80,9 @@ void bind_checks(nb::module_& m) {
     m.def(
         "check_rotation", [](nb::handle value, const char* name) { return rotation<3>(value, name); },
         "value"_a.none(), "name"_a);
+    m.def(
+        "check_sizes", [](nb::handle value, const char* name) { return vector<2>(value, name, range::size); },
+        "value"_a.none(), "name"_a);
     m.def("check_whole", whole_number, "value"_a.none(), "name"_a, "low"_a, "high"_a);
     m.def("check_flag", flag, "value"_a.none(), "name"_a);
 }

@@ -50,9 +50,25 @@ void bind_shapes(nb::module_& m) {
                         nb::gil_scoped_release released;
                         return ShapeHandle{make_mesh(std::move(points), std::move(triangles))};
                     })
-        .def_prop_ro("measure", [](const ShapeHandle& self) { return self.in_3d->mass.mass; })
-        .def_prop_ro("vertices", [](const ShapeHandle& self) { return self.in_3d->pieces.vertices; })
-        .def_prop_ro("triangles", [](const ShapeHandle& self) { return self.in_3d->pieces.triangles; });
+        .def_static(
+            "capsule_2d",
+            [](double radius, double height) { return ShapeHandle{{}, make_capsule_2d(radius, height)}; })
+        .def_static("polygon",
+                    [](Table<double, 2> outline, const std::vector<std::vector<Index>>& parts) {
+                        return ShapeHandle{{}, make_polygon(points_of<2>(outline), parts)};
+                    })
+        .def_static("chain",
+                    [](Table<double, 2> points) { return ShapeHandle{{}, make_chain(points_of<2>(points))}; })
+        .def_prop_ro("inner_radius",
+                     [](const ShapeHandle& self) {
+                         return self.in_3d ? self.in_3d->inner_radius : self.in_2d->inner_radius;
+                     })
+        .def_prop_ro("measure",
+                     [](const ShapeHandle& self) {
+                         return self.in_3d ? self.in_3d->mass.mass : self.in_2d->mass.mass;
+                     })
+        .def_prop_ro("vertices", [](const ShapeHandle& self) { return self.get<3>()->pieces.vertices; })
+        .def_prop_ro("triangles", [](const ShapeHandle& self) { return self.get<3>()->pieces.triangles; });
 
     nb::class_<Material>(m, "Surface")
         .def("__init__", [](Material* self, float static_friction, float dynamic_friction, float bounciness,

@@ -59,6 +59,10 @@ void bind_settings(nb::class_<WorldHandle>& type) {
             return value.is_none() ? default_thread_count() : int(whole_number(value, name, 1, max_threads));
         },
         [](auto& world, auto&, Index, int value) { world.threads = value; });
+    p.writing<NumberIn, NumberIn>(
+        "_units_per_metre", "", [](auto& world, auto&) { return world.space.metre; },
+        []<int N>(nb::handle value, const char*) { return number(value, "units_per_metre", range::size); },
+        [](auto& world, auto&, Index, double value) { set_metre(world, value); });
     p.reading<NumberIn>("time", "Seconds simulated so far.", [](auto& world, auto&) { return world.time; });
     p.writing<NumberIn, NumberIn>(
         "_unspent_time", "", [](auto& world, auto&) { return world.unspent_time; },

@@ -54,9 +54,11 @@ struct Impact {
     Vec<N> normal{};  // In a's frame.
 };
 
-// The first touch between `begin` and `end` that would sink deeper than `sink`.
-template <int N>
-Impact<N> first_impact(const Swept<N>& a, const Swept<N>& b, double begin, double end, double sink) {
+// The first touch between `begin` and `end` that would sink deeper than `sink`, and that
+// admits(normal, separation at the beginning).
+template <int N, class Admits>
+Impact<N> first_impact(const Swept<N>& a, const Swept<N>& b, double begin, double end, double sink,
+                       Admits admits) {
     const auto b_in_a = [&](double time) { return frame_of(to_local(a.at(time), b.at(time))); };
     const Frame<N> from = b_in_a(begin), to = b_in_a(1);
     const double angle_a = a.sweep.angle(), angle = angle_a + b.sweep.angle();
@@ -73,7 +75,9 @@ Impact<N> first_impact(const Swept<N>& a, const Swept<N>& b, double begin, doubl
             a.shape.has_pieces ? bounds_of(of_b, from).joined(bounds_of(of_b, to)) : a.shape.core;
         a.shape.pieces_in(path.grown(bulge), [&](const Convex<N>& of_a, Index index_a) {
             Touch<N> touch{begin, gap<N>(of_a, of_b, from, {}, infinity)};
+            const double before = touch.gap.distance;
             if (!first_touch(of_a, of_b, b_in_a, end, stride, sink, sink / 64, touch)) return;
+            if (!admits(touch.gap.normal, before)) return;
             if (std::tie(touch.time, index_a, index_b) < std::tie(first.time, first.piece_a, first.piece_b)) {
                 first = {touch.time, index_a, index_b, touch.gap.normal};
             }

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "base/pool.h"
+#include "geometry/outline.h"
 
 namespace tumble {
 namespace {
@@ -111,34 +112,6 @@ class Quickhull {
     std::vector<Facet> facets_;
 };
 
-// The convex outline of coplanar points, by monotone chain, without corners that lie on its edges.
-std::vector<Index> outline(std::span<const Vec3> points, std::vector<Index> members, const Vec3& normal,
-                           double tolerance) {
-    const Vec3 u = perpendicular(normal), v = cross(normal, u);
-    const auto at = [&](Index i) { return Vec2{dot(points[i], u), dot(points[i], v)}; };
-    std::sort(members.begin(), members.end(), [&](Index a, Index b) {
-        return std::tuple(at(a).x, at(a).y, a) < std::tuple(at(b).x, at(b).y, b);
-    });
-    const auto bulge = [&](Index a, Index b, Index c) { return cross(at(b) - at(a), unit(at(c) - at(a))); };
-    std::vector<Index> ring;
-    for (int half = 0; half < 2; ++half) {
-        const std::size_t base = ring.size();
-        for (Index i : members) {
-            while (ring.size() >= base + 2 && bulge(ring[ring.size() - 2], ring.back(), i) <= 0)
-                ring.pop_back();
-            ring.push_back(i);
-        }
-        ring.pop_back();
-        std::reverse(members.begin(), members.end());
-    }
-    for (std::size_t i = ring.size(); i-- > 0 && ring.size() > 3;) {
-        const std::size_t n = ring.size();
-        if (bulge(ring[(i + n - 1) % n], ring[i], ring[(i + 1) % n]) < tolerance)
-            ring.erase(ring.begin() + i);
-    }
-    return ring;
-}
-
 // Each triangle, largest first, takes in every other that lies in its plane.
 std::vector<Hull::Face> merge_faces(std::span<const Vec3> points, std::vector<Triangle> triangles,
                                     double tolerance) {
@@ -162,7 +135,9 @@ std::vector<Hull::Face> merge_faces(std::span<const Vec3> points, std::vector<Tr
             return true;
         });
         sort_unique(members);
-        std::vector<Index> corners = outline(points, members, normal, tolerance / 4);
+        const Vec3 u = perpendicular(normal), v = cross(normal, u);
+        const auto in_plane = [&](Index i) { return Vec2{dot(points[i], u), dot(points[i], v)}; };
+        std::vector<Index> corners = convex_outline(members, in_plane, tolerance / 4);
         double size = 0;
         for (std::size_t i = 2; i < corners.size(); ++i)
             size += length(area({corners[0], corners[i - 1], corners[i]})) / 2;

@@ -32,6 +32,12 @@ struct Shape {
     // The solid that stands in for this shape on a dynamic body. Throws if there is none.
     const Shape& solid() const;
 
+    void enclose(const std::vector<Vec<N>>& points) {
+        core = Bounds<N>::empty();
+        for (const Vec<N>& p : points) core = core.joined(p);
+        for (const Vec<N>& p : points) core_reach = max(core_reach, length(p - core.center()));
+    }
+
     // May be larger than the shape.
     Bounds<N> bounds(const Frame<N>& frame) const { return transformed(frame, core).grown(convex.radius); }
 

@@ -18,12 +18,6 @@ std::shared_ptr<Shape<3>> primitive(Kind kind, double radius, const Vec3& half, 
     return shape;
 }
 
-void enclose(Shape<3>& shape, const std::vector<Vec3>& points) {
-    shape.core = Bounds<3>::empty();
-    for (const Vec3& p : points) shape.core = shape.core.joined(p);
-    for (const Vec3& p : points) shape.core_reach = max(shape.core_reach, length(p - shape.core.center()));
-}
-
 }  // namespace
 
 ShapePtr<3> make_sphere(double radius) { return make_capsule(radius, 2 * radius); }
@@ -59,7 +53,7 @@ ShapePtr<3> make_hull(std::span<const Vec3> points, int max_vertices) {
     shape->mass = hull.mass_properties();
     shape->pieces.vertices = hull.vertices;
     shape->pieces.triangles = hull.triangles();
-    enclose(*shape, hull.vertices);
+    shape->enclose(hull.vertices);
     for (const Hull::Face& face : hull.faces) {
         shape->inner_radius = min(shape->inner_radius, face.offset - dot(face.normal, shape->mass.center));
     }
@@ -82,7 +76,7 @@ ShapePtr<3> make_mesh(std::vector<Vec3> vertices, std::vector<Triangle> triangle
     }
     if (!has_area) throw std::invalid_argument("triangles holds no triangle with an area");
     shape->tree.update();
-    enclose(*shape, vertices);
+    shape->enclose(vertices);
     shape->pieces.vertices = std::move(vertices);
     shape->pieces.triangles = std::move(triangles);
     return shape;

@@ -101,7 +101,7 @@ class Collision {
         }
         for (std::size_t i = found.size(); i-- > 0;) {
             Found& f = found[i];
-            if (f.on_face && e.floor_count == 0 && N == 3 && !could_be_a_side(i)) continue;
+            if (f.on_face && e.floor_count == 0 && !could_be_a_side(i)) continue;
             bool buried = false;
             for (int k = 0; k < e.floor_count && !buried; ++k) buried = bury(e, f, e.floors[k], true);
             for (std::size_t k = 0; k < found.size() && !buried; ++k) {

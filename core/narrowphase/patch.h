@@ -43,6 +43,11 @@ double touch(const Convex<3>&, const Convex<3>&, const Frame<3>&, const Vec3&, c
 template <>
 void touch_face(const Convex<3>&, const Convex<3>&, const Frame<3>&, const Vec3&, const Reach&, Patch<3>&);
 
+template <>
+double touch(const Convex<2>&, const Convex<2>&, const Frame<2>&, const Vec2&, const Reach&, Patch<2>&);
+template <>
+void touch_face(const Convex<2>&, const Convex<2>&, const Frame<2>&, const Vec2&, const Reach&, Patch<2>&);
+
 template <int N>
 double deepest(const PatchPoint<N>* points, int count) {
     double least = infinity;

@@ -21,11 +21,6 @@ struct Jacobian {
     }
 };
 
-// The angle that equals `raw` but for whole turns and is nearest to `near`.
-TUMBLE_INLINE double unwrapped(double raw, double near) {
-    return raw + 2 * pi * __builtin_floor((near - raw) / (2 * pi) + 0.5);
-}
-
 template <int N, class F>
 class JointGeometry {
   public:

@@ -59,6 +59,8 @@ struct Body {
     double max_spin = 1000;                       // rad/s
 
     Id id = 0;
+    double degrees = 0;            // In 2D, about the rotation with its whole turns.
+    float volume = 0;              // Of its solid colliders.
     double mass = 1, density = 0;  // With a density, the mass follows the shapes.
     Principal<N> inertia;
     bool has_own_center = false, has_own_inertia = false;
@@ -68,6 +70,16 @@ struct Body {
         return turned_tensor(pose.rotation, as<double>(inverse_inertia));
     }
     bool is_still() const { return length_squared(velocity) == 0 && length_squared(spin) == 0; }
+
+    // In 2D it counts whole turns, and gives back exactly what was set.
+    auto shown_rotation() const {
+        if constexpr (N == 3) {
+            return pose.rotation;
+        } else {
+            const double exact = unwrapped(turn_of(pose.rotation), degrees * (pi / 180)) * (180 / pi);
+            return abs(exact - degrees) < 1e-10 ? degrees : exact;
+        }
+    }
 
     void place(const Pose<N>& at) { pose = at, center = at * local_center; }
 

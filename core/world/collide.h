@@ -2,6 +2,7 @@
 #pragma once
 
 #include "world/contacts.h"
+#include "world/one_way.h"
 #include "world/proxies.h"
 
 namespace tumble {
@@ -152,6 +153,20 @@ class Collide {
         return as<double>(from_padded<N>(m.points[i].arm)) + way * separation;
     }
 
+    void keep_landings(std::vector<typename Collision<N>::Found>& found, double distance) {
+        const Rotation<N> into_a = inverse(a_.pose.rotation);
+        const Vec<N> way = into_a * one_way_normal(world_, a_, b_),
+                     last_move = into_a * (body_b_.velocity - body_a_.velocity) * dt_;
+        if (distance + max(-dot(last_move, way), 0.0) < -4 * reach_.slop || distance > reach_.margin)
+            contact_.is_dropping = false;
+        std::erase_if(found, [&](const auto& f) {
+            const double before =
+                f.depth - dot(f.travel, f.patch.normal) + max(-dot(last_move, f.patch.normal), 0.0);
+            const bool is_held = contact_.first_manifold != none && f.depth > -size_ / 2;
+            return contact_.is_dropping || !lands_on(way, f.patch.normal, is_held ? 0 : before, reach_.slop);
+        });
+    }
+
     static bool is_face(const Collider<N>& collider, const Vec<N>& normal) {
         const Vec<N> own = inverse(collider.pose.rotation) * normal;
         return collider.shape->has_pieces || dot(collider.shape->convex.face_normal(own), own) > 0.99999;
@@ -178,6 +193,7 @@ class Collide {
             {*a_.shape, *b_.shape, frame_of(to_local(a_.pose, b_.pose)), inverse(a_.pose.rotation) * motion,
              as<double>(contact_.axis), reach, floors, floor_count});
         contact_.axis = as<float>(notes.collision.axis);
+        if (a_.is_one_way || b_.is_one_way) keep_landings(notes.collision.found, distance);
         contact_.can_recycle = !notes.collision.found.empty();
         if (!contact_.can_recycle && contact_.first_manifold == none) return distance;
 

@@ -68,7 +68,7 @@ Index add_contact(State<N>& world, Index a, Index b) {
 }
 
 template <int N>
-Index find_contact(State<N>& world, Index a, Index b) {
+Index find_contact(const State<N>& world, Index a, Index b) {
     if (!world.pairs.contains(pair_key(a, b))) return none;
     if (world.collider(a).body == ground) std::swap(a, b);  // The ground's lists can be long.
     Index index = world.collider(a).first_contact;
@@ -156,6 +156,8 @@ void review_contacts(World<N>& world, Index collider) {
         const Contact<N>& contact = world.contacts[index];
         const Collider<N>&a = world.collider(contact.a()), &b = world.collider(contact.b());
         if (contact.first_manifold != none) wake(world, b.body);
+        if (contact.is_reported && (a.has_effector || b.has_effector))
+            wake(world, (a.has_effector ? b : a).body);
         const bool is_trigger = a.is_trigger || b.is_trigger;
         const bool same_roles = contact.a_is_dynamic == world.is_dynamic(a.body) && world.is_dynamic(b.body);
         if (may_meet(world, a, b) && contact.is_trigger == is_trigger && (is_trigger || same_roles)) {

@@ -144,7 +144,18 @@ class Continuous {
                 const double begin = max(own.start, other.start);
                 const double sink = (triggers ? 0.01 : 1) * min(0.25 * thinnest, 0.02 * world_.space.metre);
                 if (begin >= 1) return;
-                const Impact<N> impact = first_impact(mine_first ? p : q, mine_first ? q : p, begin, 1, sink);
+                const Collider<N>&a = mine_first ? x : y, &b = mine_first ? y : x;
+                const Vec<N> way =
+                    triggers ? Vec<N>{} : inverse(a.pose.rotation) * one_way_normal(world_, a, b);
+                if (const Index contact = length_squared(way) > 0 ? find_contact(world_, mine, theirs) : none;
+                    contact != none && world_.contacts[contact].is_dropping) {
+                    return;
+                }
+                const auto admits = [&](const Vec<N>& normal, double before) {
+                    return lands_on(way, normal, before, reach_for(size, world_.space.metre).slop);
+                };
+                const Impact<N> impact =
+                    first_impact(mine_first ? p : q, mine_first ? q : p, begin, 1, sink, admits);
                 if (impact.time <= end) visit(mine_first ? mine : theirs, mine_first ? theirs : mine, impact);
             };
             const FloatBounds<N> box = path_bounds(x, own);

@@ -91,6 +91,7 @@ void free_collider(World<N>& world, Index index) {
     review_contacts(world, index);
     world.space.broad_phase.remove(index);
     forget_ignored(world, collider.id);
+    world.effectors.erase(index);
     set_listens(world, collider, 0);
     world.trigger_count -= collider.is_trigger;
     world.space.colliders.remove(index);
@@ -214,6 +215,34 @@ void set_kinematic(World<N>& world, Index index, bool is_kinematic) {
     if (body.first_collider != none) reinsert(world, body.first_collider);
     recolour_joints(world, index);
     world.graph.changed = true;
+}
+
+// Lets the body fall through the one-way platforms that it stands on. Returns whether there were any.
+template <int N>
+bool drop_through(World<N>& world, Index body) {
+    bool drops = false;
+    world.colliders_of(body, [&](Index collider) {
+        world.contacts_of(collider, [&](Index index) {
+            Contact<N>& contact = world.contacts[index];
+            const Collider<N>& other = world.collider(contact.a() == collider ? contact.b() : contact.a());
+            if (!other.is_one_way || contact.first_manifold == none) return;
+            contact.is_dropping = drops = true;
+            forget_geometry(world, index);
+        });
+    });
+    if (drops) wake(world, body);
+    return drops;
+}
+
+template <int N>
+void set_metre(World<N>& world, double metre) {
+    world.space.metre = metre;
+    for (Index c = 0; c < world.space.colliders.slots(); ++c) {
+        if (world.collider(c).id) reinsert(world, c);
+    }
+    for (Index body = 1; body < world.bodies.slots(); ++body) {
+        if (world.bodies[body].id) body_changed(world, body);
+    }
 }
 
 enum class ForceMode { force, acceleration, impulse, velocity_change };

@@ -5,7 +5,7 @@
 // thousands, only when someone asks.
 #pragma once
 
-#include "world/world.h"
+#include "world/sleep.h"
 
 namespace tumble {
 
@@ -68,6 +68,10 @@ void report(World<N>& world, Index index, bool touching) {
     if (!world.is_stepping && stays(world, contact)) describe(world, world.lost_stays, contact, Phase::stay);
     describe(world, world.coming_events, contact, touching ? Phase::enter : Phase::exit);
     contact.is_reported = touching;
+    const Collider<N>&a = world.collider(contact.a()), &b = world.collider(contact.b());
+    for (const auto& [zone, other] : {std::pair(&a, &b), std::pair(&b, &a)}) {
+        if (zone->has_effector && world.is_dynamic(other->body)) wake(world, other->body);
+    }
     contact.entered = world.steps;
     if (contact.is_trigger && touching) world.overlaps.insert(index);
     if (contact.is_trigger && !touching) world.overlaps.erase(index);

@@ -72,7 +72,9 @@ template <int N>
 void update_mass(State<N>& world, Index index) {
     Body<N>& body = world.bodies[index];
     const MassProperties<N> shapes = mass_of_shapes(world, index);
-    if (body.density > 0) body.mass = shapes.mass > 0 ? body.density * shapes.mass : 1;
+    if (body.density > 0)
+        body.mass = shapes.mass > 0 ? body.density * world.space.per_volume() * shapes.mass : 1;
+    body.volume = float(shapes.mass);
     if (!body.has_own_center) body.local_center = shapes.center;
     if (!body.has_own_inertia) {
         // A particle turns as a ball of radius 0.5 m would.

@@ -24,7 +24,12 @@ double drag_area(const State<N>& world, const Body<N>& body, const Vec<N>& direc
     for (Index c = body.first_collider; c != none; c = world.collider(c).next) {
         const Collider<N>& collider = world.collider(c);
         if (collider.is_trigger || !collider.enabled) continue;
-        area += collider.shape->convex.silhouette(inverse(collider.pose.rotation) * direction);
+        const Vec<N> own = inverse(collider.pose.rotation) * direction;
+        if constexpr (N == 3) {
+            area += collider.shape->convex.silhouette(own);
+        } else {  // Its width across the flow, for each metre of depth.
+            area += 2 * exact_bounds(*collider.shape, frame_of(Rotation<2>{own.x, -own.y})).half().y;
+        }
     }
     return area;
 }
@@ -45,8 +50,8 @@ void apply_drag(const State<N>& world, const Body<N>& body, double dt, Vec<N>& v
     };
     if (body.drag_coefficient > 0) {
         const Vec<N> airspeed = velocity - world.settings.wind;
-        const double metre = world.space.metre, per_volume = 1 / (metre * metre * (N == 3 ? metre : 1));
-        const double k = world.settings.air_density * per_volume * body.drag_coefficient *
+
+        const double k = world.settings.air_density * world.space.per_volume() * body.drag_coefficient *
                          drag_area(world, body, unit(airspeed)) / (2 * body.mass);
         slow(1 / (1 + k * length(airspeed) * dt), world.settings.wind);
     }
@@ -111,7 +116,8 @@ bool update_calm(const State<N>& world, Index index, Body<N>& body, double trave
     const bool is_unsupported = world.graph.nodes[index].colours == 0 &&
                                 length_squared(as<float>(body.velocity) - body.previous_velocity) > 0 &&
                                 length_squared(body.velocity) >= length_squared(body.previous_velocity);
-    calm = world.settings.allow_sleep && speed < world.settings.sleep_threshold && !is_unsupported;
+    calm = world.settings.allow_sleep && speed < world.settings.sleep_threshold * world.space.metre &&
+           !is_unsupported;
     body.calm_time = calm ? body.calm_time + float(dt) : 0;
     return body.calm_time >= sleep_delay;
 }
@@ -149,6 +155,7 @@ void finish_body(World<N>& world, Index index, double dt, const BodyRows<N>& row
             if (speeds > body.max_spin * body.max_spin) body.spin = limited(body.spin, body.max_spin);
         }
         body.center += shift;
+        if constexpr (N == 2) body.degrees += moved.angular * (180 / pi);
         if (angle > 0) {
             body.pose.rotation = unit(as<double>(rows.turn[slot].rotation) * body.pose.rotation);
             body.pose.position = body.center - body.pose.rotation * body.local_center;

@@ -55,6 +55,14 @@ Hit<N> raycast(const Collider<N>& collider, const Ray<N>& ray, double limit) {
             if (hit.distance < best.distance || index < piece) best = hit, piece = index;
         });
         if (piece == none) return {};
+        bool starts_inside = false;  // Of a concave polygon, whose other parts it may have hit.
+        if (shape.is_solid) {
+            shape.pieces_in({origin, origin}, [&](const Convex<N>& part, Index) {
+                starts_inside |=
+                    gap<N>(part, {}, frame_of(Rotation<N>::identity(), origin), {}, 0).distance < -1e-12;
+            });
+        }
+        if (starts_inside) return {};
     } else if (!cast_ray(shape.convex, origin, direction, best)) {
         return {};
     }

@@ -19,7 +19,8 @@ struct Collider {
     std::uint8_t layer = 0;
     bool is_trigger = false, enabled = true;
     bool is_suspended = false;  // With its body.
-    bool is_stale = false;      // A static one that is waiting for `sync`.
+    bool is_one_way = false, has_effector = false;
+    bool is_stale = false;  // A static one that is waiting for `sync`.
     Id id = 0, body_id = 0;
     Material material;
     Index first_contact = none;
@@ -38,6 +39,9 @@ struct Space {
     std::vector<ShapePtr<N>> given_shapes;  // By collider. Keeps the geometry alive.
     BroadPhase<N> broad_phase;
     double metre = 1;  // The world's units in one. Scales every tolerance.
+
+    // Turns a density per cubic metre (in 2D, square metre) into the world's units.
+    double per_volume() const { return 1 / (metre * metre * (N == 3 ? metre : 1)); }
 };
 
 }  // namespace tumble

@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "world/continuous.h"
+#include "world/effectors.h"
 #include "world/joints.h"
 #include "world/order.h"
 #include "world/strain.h"
@@ -67,8 +68,8 @@ void step(World<N>& world, double dt) {
     world.is_stepping = true;
     ++world.steps;
     world.runaways.clear(), world.broken.clear();
-    const SolverSettings settings{dt, world.settings.substeps, world.settings.bounce_threshold,
-                                  world.space.metre};
+    const SolverSettings settings{dt, world.settings.substeps,
+                                  world.settings.bounce_threshold * world.space.metre, world.space.metre};
     constexpr std::size_t worth_threads = 400;  // Awake bodies and constraints.
     Team team(world.graph.awake.size() + world.graph.links.size() < worth_threads ? 1 : world.threads);
     world.notes.prepare(team);
@@ -79,6 +80,7 @@ void step(World<N>& world, double dt) {
     restore_order(world);
     timings.broad_phase = stopwatch.lap();
 
+    if (!world.effectors.empty()) update_triggers(world, team), apply_effectors(world, dt);
     collide(world, team, dt);
     timings.narrow_phase = stopwatch.lap();
 

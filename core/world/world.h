@@ -9,6 +9,7 @@
 #include "narrowphase/collision.h"
 #include "solver/solver.h"
 #include "world/body.h"
+#include "world/effector.h"
 #include "world/joint.h"
 
 namespace tumble {
@@ -37,6 +38,7 @@ struct Contact {
     bool is_trigger = false, a_is_dynamic = false;
     bool is_reported = false;  // Has had its Enter and not yet its Exit.
     bool can_recycle = false;
+    bool is_dropping = false;   // Through a one-way platform.
     std::uint32_t entered = 0;  // The step of its Enter.
     Vec<N, float> axis{};       // In a's frame.
     // The bodies when the manifolds were made.
@@ -46,6 +48,7 @@ struct Contact {
     Index a() const { return sides[0].collider; }
     Index b() const { return sides[1].collider; }
     Side& side_of(Index collider) { return sides[collider == b()]; }
+    const Side& side_of(Index collider) const { return sides[collider == b()]; }
 };
 
 // A pair that the step looks at. It needs no work until its bodies' odometers add up to `valid_until`.
@@ -111,6 +114,7 @@ struct State {
     std::vector<JointBlock<N>> joint_blocks;  // By joint.
     std::vector<JointKind> joint_kinds{1};
     std::map<Index, double> raised;  // Awake bodies with a level, and the time until which they keep it.
+    std::map<Index, Effector<N>> effectors;  // By collider.
     PairSet pairs;
     std::vector<Watch> watched[2];        // Solid pairs, then triggers.
     std::set<Index> overlaps;             // The trigger pairs that are reported.

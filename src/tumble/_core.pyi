@@ -133,6 +133,8 @@ def check_bound(value: object | None, name: str) -> float: ...
 
 def check_rotation(value: object | None, name: str) -> Quaternion: ...
 
+def check_sizes(value: object | None, name: str) -> Vector2: ...
+
 def check_whole(value: object | None, name: str, low: int, high: int) -> int: ...
 
 def check_flag(value: object | None, name: str) -> bool: ...
@@ -463,6 +465,18 @@ class Geometry:
     @staticmethod
     def mesh(arg0: Annotated[NDArray[numpy.float64], dict(shape=(None, 3), order='C', device='cpu', writable=False)], arg1: Annotated[NDArray[numpy.uint32], dict(shape=(None, 3), order='C', device='cpu', writable=False)], /) -> Geometry: ...
 
+    @staticmethod
+    def capsule_2d(arg0: float, arg1: float, /) -> Geometry: ...
+
+    @staticmethod
+    def polygon(arg0: Annotated[NDArray[numpy.float64], dict(shape=(None, 2), order='C', device='cpu', writable=False)], arg1: Sequence[Sequence[int]], /) -> Geometry: ...
+
+    @staticmethod
+    def chain(arg: Annotated[NDArray[numpy.float64], dict(shape=(None, 2), order='C', device='cpu', writable=False)], /) -> Geometry: ...
+
+    @property
+    def inner_radius(self) -> float: ...
+
     @property
     def measure(self) -> float: ...
 
@@ -544,6 +558,12 @@ class World(Generic[V, R, A, B, C]):
     def threads(self, value: int | None | None) -> None: ...
 
     @property
+    def _units_per_metre(self) -> float: ...
+
+    @_units_per_metre.setter
+    def _units_per_metre(self, value: float | None) -> None: ...
+
+    @property
     def time(self) -> float:
         """Seconds simulated so far."""
 
@@ -608,7 +628,9 @@ class Body(Generic[V, R, A, B, C]):
 
     @property
     def rotation(self) -> R:
-        """Setting it teleports. A quaternion; in 2D, degrees from -180 to 180."""
+        """
+        Setting it teleports. A quaternion; in 2D, degrees, counting whole turns.
+        """
 
     @rotation.setter
     def rotation(self, value: numpy.typing.ArrayLike | None) -> None: ...
@@ -811,6 +833,11 @@ class Body(Generic[V, R, A, B, C]):
     def inverse_transform_point(self, point: numpy.typing.ArrayLike | None) -> V:
         """A point of the world, in its own frame."""
 
+    def drop_through(self) -> bool:
+        """
+        Falls through the one-way platforms that it stands on. Returns whether there were any.
+        """
+
     def sleep(self) -> None:
         """Stops it. It sleeps at once if all that it touches is at rest too."""
 
@@ -882,6 +909,15 @@ class Collider(Generic[V, R, A, B, C]):
     def surface_velocity(self, value: numpy.typing.ArrayLike | None) -> None: ...
 
     @property
+    def one_way(self) -> bool:
+        """
+        It holds only what comes down on its top: bodies pass through from below and from the sides.
+        """
+
+    @one_way.setter
+    def one_way(self, value: bool | None) -> None: ...
+
+    @property
     def _bounds(self) -> tuple[V, V]: ...
 
     def _set_shape(self, arg: Geometry, /) -> None: ...
@@ -889,6 +925,8 @@ class Collider(Generic[V, R, A, B, C]):
     def _set_material(self, arg: Surface, /) -> None: ...
 
     def _attach(self, body: object, position: object, rotation: object) -> None: ...
+
+    def _set_effector(self, kind: int, vector: numpy.typing.ArrayLike | None | None = None, strength: float = 0.0, falloff: int = 0, ignores_mass: bool = False, drag: float = 0.0, angular_drag: float = 0.0, level: float = 0.0) -> None: ...
 
     def _listen(self, arg: int, /) -> None: ...
 

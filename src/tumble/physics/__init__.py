@@ -12,6 +12,7 @@ from tumble._core import (
     Vector3,
 )
 from tumble.physics.collider import Bounds
+from tumble.physics.effectors import AreaEffector, BuoyancyEffector, PointEffector
 from tumble.physics.events import Collision, ContactPoint, TriggerEvent
 from tumble.physics.group import BodyGroup
 from tumble.physics.hits import ClosestPoints, Hit, Hits
@@ -28,6 +29,19 @@ from tumble.physics.joints.three import (
     SliderJoint,
     SpringJoint,
 )
+from tumble.physics.joints.two import (
+    DistanceJoint2D,
+    FixedJoint2D,
+    FrictionJoint2D,
+    GearJoint2D,
+    HingeJoint2D,
+    PulleyJoint2D,
+    RelativeJoint2D,
+    SliderJoint2D,
+    SpringJoint2D,
+    TargetJoint2D,
+    WheelJoint2D,
+)
 from tumble.physics.material import PhysicsMaterial
 from tumble.physics.shapes import (
     Box,
@@ -40,17 +54,25 @@ from tumble.physics.shapes import (
     Shape,
     Sphere,
 )
+from tumble.physics.shapes2d import Capsule2D, Chain, Circle, Polygon, Rectangle, Shape2D
 from tumble.physics.three import Collider, Rigidbody, World
+from tumble.physics.two import Collider2D, Rigidbody2D, World2D
 
 __all__ = [
+    "AreaEffector",
     "Axis",
     "BallJoint",
     "BodyGroup",
     "Bounds",
     "Box",
+    "BuoyancyEffector",
     "Capsule",
+    "Capsule2D",
+    "Chain",
+    "Circle",
     "ClosestPoints",
     "Collider",
+    "Collider2D",
     "Collision",
     "CollisionDetection",
     "Combine",
@@ -60,12 +82,17 @@ __all__ = [
     "ConvexHull",
     "Cylinder",
     "DistanceJoint",
+    "DistanceJoint2D",
     "Drive",
     "FixedJoint",
+    "FixedJoint2D",
     "ForceMode",
+    "FrictionJoint2D",
     "GearJoint",
+    "GearJoint2D",
     "HeightField",
     "HingeJoint",
+    "HingeJoint2D",
     "Hit",
     "Hits",
     "Interpolation",
@@ -75,16 +102,28 @@ __all__ = [
     "Phase",
     "PhysicsMaterial",
     "Plane",
+    "PointEffector",
+    "Polygon",
     "PulleyJoint",
+    "PulleyJoint2D",
     "Quaternion",
+    "Rectangle",
+    "RelativeJoint2D",
     "Rigidbody",
+    "Rigidbody2D",
     "Shape",
+    "Shape2D",
     "SliderJoint",
+    "SliderJoint2D",
     "Sphere",
     "Spring",
     "SpringJoint",
+    "SpringJoint2D",
+    "TargetJoint2D",
     "TriggerEvent",
     "Vector2",
     "Vector3",
+    "WheelJoint2D",
     "World",
+    "World2D",
 ]

@@ -10,6 +10,7 @@ from tumble import _core
 from tumble._core import A, B, C, R, V
 from tumble.errors import RemovedError
 from tumble.physics import events
+from tumble.physics.effectors import Effector, check_effector
 from tumble.physics.layers import Layer
 from tumble.physics.material import PhysicsMaterial, checked_material
 from tumble.physics.shapes import AnyShape
@@ -49,13 +50,14 @@ class ColliderBase(_core.Collider[V, R, A, B, C]):
     """What colliders of both dimensions share."""
 
     __slots__ = (
-        *("_body", "_handlers", "_material", "_name", "_shape", "_world"),
+        *("_body", "_effector", "_handlers", "_material", "_name", "_shape", "_world"),
         *("__weakref__", "_game_object", "user_data"),
     )
     _world: AnyWorld
     _body: AnyBody | None
     _shape: AnyShape
     _material: PhysicsMaterial
+    _effector: Effector | None
     _name: str | None
     _handlers: events.Handlers | None
     _game_object: Any
@@ -71,7 +73,7 @@ class ColliderBase(_core.Collider[V, R, A, B, C]):
     ) -> None:
         self._world, self._body, self._shape = world, body, shape
         self._material, self._name = material, name
-        self._handlers = self._game_object = self.user_data = None
+        self._effector = self._handlers = self._game_object = self.user_data = None
         world._colliders[self.id] = self
 
     def _move_to(
@@ -142,6 +144,18 @@ class ColliderBase(_core.Collider[V, R, A, B, C]):
     @layer.setter
     def layer(self, layer: Layer) -> None:
         self._layer = self._world.layer_names.index(layer)
+
+    @property
+    def effector(self) -> Effector | None:
+        """What it does, as a trigger, to the dynamic bodies in it."""
+        self._require_alive()
+        return self._effector
+
+    @effector.setter
+    def effector(self, effector: Effector | None) -> None:
+        check_effector(effector, self._world._dimensions, self.is_trigger)
+        self._set_effector(**effector._native() if effector else {"kind": -1})
+        self._effector = effector
 
     @property
     def bounds(self) -> Bounds[V]:

@@ -13,6 +13,7 @@ from tumble._core import A, B, C, CollisionDetection, Constraints, Interpolation
 from tumble.physics import arrays
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import AnyCollider, ColliderBase, checked_name
+from tumble.physics.effectors import check_effector
 from tumble.physics.group import BodyGroup, row_shape
 from tumble.physics.joints.base import AnyJoint, Joint
 from tumble.physics.layers import Layer
@@ -22,6 +23,7 @@ from tumble.physics.shapes import AnyShape
 
 J = TypeVar("J", bound=AnyJoint)
 
+SURFACE_KEYWORDS = ("surface_velocity", "one_way", "effector")
 _VECTOR_KEYWORDS = {
     "rotation": Quantity.ROTATION,
     "velocity": Quantity.VELOCITY,
@@ -32,7 +34,6 @@ _VECTOR_KEYWORDS = {
 class Contents(Queries[V, R, A, B, C]):
     _body_type: ClassVar[Any]
     _collider_type: ClassVar[Any]
-    _surface_keywords: ClassVar[tuple[str, ...]] = ("surface_velocity",)
     _default_angular_drag = 0.05
 
     def add_collider(
@@ -47,7 +48,10 @@ class Contents(Queries[V, R, A, B, C]):
         name: str | None = None,
         **surface: Any,
     ) -> C:
-        """Adds something that stays where it is. `surface` may give `surface_velocity`."""
+        """Adds something that stays where it is.
+
+        `surface` may set `surface_velocity`, `one_way` and, on a trigger, `effector`.
+        """
         return self._add_collider(
             None, shape, position, rotation, material, is_trigger, layer, name, surface
         )
@@ -66,7 +70,7 @@ class Contents(Queries[V, R, A, B, C]):
     ) -> C:
         material, name = checked_material(material), checked_name(name)
         if surface:
-            self._check_surface(surface)
+            self._check_surface(surface, is_trigger)
         is_dynamic = body is not None and not body.is_kinematic
         geometry = self._geometry_of(shape, is_dynamic, body.name if body else None)
         layer = self._layer_names.index(layer)
@@ -82,12 +86,16 @@ class Contents(Queries[V, R, A, B, C]):
                 collider._handlers_changed()
         return collider  # type: ignore[no-any-return]
 
-    def _check_surface(self, surface: dict[str, Any]) -> None:
-        for keyword in surface:
-            if keyword not in self._surface_keywords:
+    def _check_surface(self, surface: dict[str, Any], is_trigger: bool) -> None:
+        for keyword, value in surface.items():
+            if keyword == "surface_velocity":
+                _core.check_point(value, keyword, self._dimensions)
+            elif keyword == "one_way":
+                _core.check_flag(value, keyword)
+            elif keyword == "effector":
+                check_effector(value, self._dimensions, is_trigger)
+            else:
                 raise TypeError(f"got an unexpected keyword argument {keyword!r}")
-        if "surface_velocity" in surface:
-            _core.check_point(surface["surface_velocity"], "surface_velocity", self._dimensions)
 
     def add_rigidbody(
         self,

@@ -38,7 +38,8 @@ class Hit(Generic[V, B, C]):
     @property
     def triangle(self) -> int | None:
         """The row of a mesh's or height field's `triangles`, or a chain's segment; else None."""
-        return None if self._piece < 0 else self._piece
+        is_hollow = self.collider._shape._is_hollow  # type: ignore[attr-defined]
+        return self._piece if self._piece >= 0 and is_hollow else None
 
     def __repr__(self) -> str:
         return f"<Hit {self.collider!r} at {self.point:.4g}, distance {self.distance:.4g}>"

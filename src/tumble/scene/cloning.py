@@ -11,6 +11,7 @@ import numpy as np
 from tumble.physics import Joint, Quaternion, Vector3
 from tumble.physics.body import AnyBody
 from tumble.physics.collider import AnyCollider
+from tumble.physics.contents import SURFACE_KEYWORDS
 from tumble.scene import bodies, mounts
 from tumble.scene.behaviour import Behaviour
 from tumble.scene.frame import ORIGIN, Frame
@@ -176,5 +177,5 @@ class _Cloner:
 
 
 def _settings(collider: AnyCollider) -> dict[str, Any]:
-    names = "material", "is_trigger", "layer", *collider._world._surface_keywords
+    names = "material", "is_trigger", "layer", *SURFACE_KEYWORDS
     return {name: getattr(collider, name) for name in names}

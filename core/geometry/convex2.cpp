@@ -1,0 +1,87 @@
+#include "geometry/convex2.h"
+
+namespace tumble {
+namespace {
+
+// The nearest that b's corners come to a's outline.
+Gap<2> corners_to_outline(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a) {
+    Gap<2> best{{0, 1}, infinity, {}};
+    for (int k = 0; k < b.count; ++k) {
+        const Vec2 p = b_in_a.apply(b.corners[k].point);
+        for (int i = 0; i < a.count; ++i) {
+            const Corner& from = a.corners[i];
+            const Vec2 edge = a.after(i) - from.point;
+            const double along = dot(p - from.point, edge), height = dot(p - from.point, from.normal);
+            const bool is_over_edge = along > 0 && along < dot(edge, edge);
+            const double squared = is_over_edge ? height * height : length_squared(p - from.point);
+            if (squared >= best.distance || (is_over_edge && height < 0)) continue;
+            best = {is_over_edge || squared == 0 ? from.normal : p - from.point, squared,
+                    is_over_edge ? p - from.normal * height : from.point};
+        }
+    }
+    return {length_squared(best.normal) > 0 ? unit(best.normal) : Vec2{0, 1}, sqrt(best.distance),
+            best.point};
+}
+
+Gap<2> seen_from_other(const Gap<2>& gap, const Frame<2>& frame) {
+    return {-frame.rotate(gap.normal), gap.distance, frame.apply(gap.point + gap.normal * gap.distance)};
+}
+
+// The gap across an edge of a, at the deepest part of b that lies over it.
+Gap<2> across_edge(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, const EdgeGap& widest) {
+    const Corner& from = a.corners[widest.edge];
+    const Vec2 edge = a.after(widest.edge) - from.point,
+               deepest = b_in_a.apply(b.support(b_in_a.unrotate(-from.normal)));
+    return {from.normal, widest.separation,
+            from.point + edge * clamp(dot(deepest - from.point, edge) / dot(edge, edge), 0, 1)};
+}
+
+Gap<2> between_cores(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, double limit) {
+    const EdgeGap of_a = widest_gap(a, b, b_in_a);
+    if (of_a.separation > limit) return across_edge(a, b, b_in_a, of_a);
+    if (b.count == 1) {
+        return a.count > 2 && of_a.separation <= 0 ? across_edge(a, b, b_in_a, of_a)
+                                                   : corners_to_outline(a, b, b_in_a);
+    }
+    const Frame<2> a_in_b = inverse(b_in_a);
+    const EdgeGap of_b = widest_gap(b, a, a_in_b);
+    const double separation = max(of_a.separation, of_b.separation);
+    // Two segments on one line have no separation across it, however far apart they are along it.
+    const bool overlap = a.count + b.count > 4 || (a.count == 1 && b.count > 2)
+                             ? separation <= 0
+                             : a.count > 1 && separation < -1e-12;
+    if (overlap || separation > limit) {
+        return of_a.separation >= of_b.separation ? across_edge(a, b, b_in_a, of_a)
+                                                  : seen_from_other(across_edge(b, a, a_in_b, of_b), b_in_a);
+    }
+    const Gap<2> one = corners_to_outline(a, b, b_in_a), other = corners_to_outline(b, a, a_in_b);
+    return one.distance <= other.distance ? one : seen_from_other(other, b_in_a);
+}
+
+}  // namespace
+
+template <>
+Gap<2> gap(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, const Vec2&, double limit) {
+    const Gap<2> cores = between_cores(a, b, b_in_a, max(limit + a.radius + b.radius, 0.0));
+    return {cores.normal, cores.distance - a.radius - b.radius, cores.point + cores.normal * a.radius};
+}
+
+template <>
+bool cast_ray(const Convex<2>& convex, const Vec2& origin, const Vec2& direction, RayHit<2>& hit) {
+    const Corner& first = convex.corners[0];
+    if (convex.count == 1) return cast_ray_at_ball(convex.radius, origin - first.point, direction, hit);
+    RaySpan<2> span;
+    for (const Corner* c = convex.corners; c != convex.corners + convex.count; ++c) {
+        span.clip(c->normal, dot(c->normal, origin - c->point) - convex.radius, dot(c->normal, direction));
+    }
+    if (convex.count > 2) return span.report(hit);
+    // A segment or a capsule: where along it does the ray enter the strip between its sides?
+    if (span.leave < 0) return false;
+    const Vec2 edge = convex.after(0) - first.point;
+    const double along = dot(origin + direction * max(span.enter, 0.0) - first.point, edge) / dot(edge, edge);
+    if (along >= -1e-9 && along <= 1 + 1e-9) return span.leave = infinity, span.report(hit);
+    return convex.radius > 0 &&
+           cast_ray_at_ball(convex.radius, origin - convex.corners[along > 1].point, direction, hit);
+}
+
+}  // namespace tumble

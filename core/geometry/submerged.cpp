@@ -1,0 +1,122 @@
+#include "geometry/submerged.h"
+
+namespace tumble {
+namespace {
+
+constexpr int sides = 16;
+
+// Sums the cones from a point on the water's surface to the wet part of each facet of a closed
+// surface. The cut itself lies in the water's plane, so it adds nothing.
+template <int N>
+struct Wetted {
+    Vec<N> up, apex;
+    double whole = 0;
+    MassProperties<N> wet{};
+
+    static double size(const Vec<N>* p) {
+        if constexpr (N == 3) {
+            return dot(p[0], cross(p[1], p[2])) / 6;
+        } else {
+            return cross(p[0], p[1]) / 2;
+        }
+    }
+
+    void add(std::array<Vec<N>, N> facet) {
+        whole += size(facet.data());
+        for (Vec<N>& p : facet) p -= apex;
+        Vec<N> kept[4];
+        int count = 0;
+        for (int i = 0; i < N; ++i) {
+            const Vec<N>&p = facet[i], &q = facet[(i + 1) % N];
+            const double here = dot(p, up), there = dot(q, up);
+            if (here <= 0) kept[count++] = p;
+            if ((here <= 0) != (there <= 0) && (N == 3 || i == 0))
+                kept[count++] = p + (q - p) * (here / (here - there));
+        }
+        for (int i = 1; i + N - 1 <= count; ++i) {
+            const Vec<N> cone[3] = {kept[0], kept[i], N == 3 ? kept[i + 1] : Vec<N>{}};
+            wet.mass += size(cone);
+            wet.center += (cone[0] + cone[1] + cone[2]) * (size(cone) / (N + 1));
+        }
+    }
+
+    // `exact` is the true size of what the facets stand for, or 0 if they are it.
+    MassProperties<N> result(double exact) const {
+        if (!(wet.mass > 0)) return {};
+        return {wet.mass * (exact > 0 ? exact / whole : 1), apex + wet.center / wet.mass};
+    }
+};
+
+// Keeps the apex near the shape, however deep it lies.
+template <int N>
+Wetted<N> start(const Convex<N>& convex, const Vec<N>& up, double level) {
+    return {up, up * min(level, highest(convex, up) + 1e-9)};
+}
+
+}  // namespace
+
+MassProperties<3> submerged(const Convex<3>& convex, const Vec3& up, double level) {
+    using Kind = Convex<3>::Kind;
+    if (convex.kind == Kind::sphere) {
+        const double r = convex.radius, h = clamp(level + r, 0, 2 * r);
+        return {pi * h * h * (3 * r - h) / 3, up * (-0.75 * (2 * r - h) * (2 * r - h) / (3 * r - h))};
+    }
+    Wetted<3> sum = start(convex, up, level);
+    if (convex.kind == Kind::hull) {
+        const std::vector<Vec3>& v = convex.hull->vertices;
+        for (const Triangle& t : convex.hull->triangles()) sum.add({v[t[0]], v[t[1]], v[t[2]]});
+        return sum.result(0);
+    }
+    if (convex.kind == Kind::box) {
+        for (int side = 0; side < 6; ++side) {
+            Vec3 outward{};
+            outward[side / 2] = side % 2 ? 1 : -1;
+            Feature face;
+            convex.feature(outward, face);
+            for (int i = 2; i < 4; ++i) sum.add({face.corners[0], face.corners[i - 1], face.corners[i]});
+        }
+        return sum.result(0);
+    }
+    // A profile of (radius, y), from bottom to top, is turned about Y.
+    const double h = convex.half.y, r = convex.radius + convex.half.x;
+    std::vector<Vec2> profile{{0, -h}, {r, -h}, {r, h}, {0, h}};
+    if (convex.kind == Kind::capsule) {
+        profile.clear();
+        for (int i = 0; i < 10; ++i)
+            profile.push_back(rotation_by((i - i / 5) * pi / 8) * Vec2{0, -r} + Vec2{0, i < 5 ? -h : h});
+    }
+    for (int side = 0; side < sides; ++side) {
+        const SinCos a = sin_cos(side * 2 * pi / sides), b = sin_cos((side + 1) * 2 * pi / sides);
+        const auto at = [](const Vec2& p, const SinCos& angle) {
+            return Vec3{p.x * angle.sin, p.y, p.x * angle.cos};
+        };
+        for (std::size_t i = 1; i < profile.size(); ++i) {
+            sum.add({at(profile[i - 1], a), at(profile[i - 1], b), at(profile[i], b)});
+            sum.add({at(profile[i - 1], a), at(profile[i], b), at(profile[i], a)});
+        }
+    }
+    return sum.result(pi * r * r * (2 * h + 4 * convex.radius / 3));
+}
+
+MassProperties<2> submerged(const Convex<2>& convex, const Vec2& up, double level) {
+    const double r = convex.radius;
+    if (convex.count == 1) {
+        const double y = clamp(level, -r, r), half_width = sqrt(r * r - y * y);
+        const double area = r * r * atan2(half_width, -y) + y * half_width;
+        return {area, up * (-2 * half_width * half_width * half_width / 3 * inverse_or_zero(area))};
+    }
+    Wetted<2> sum = start(convex, up, level);
+    if (r == 0) {
+        for (int i = 0; i < convex.count; ++i) sum.add({convex.corners[i].point, convex.after(i)});
+        return sum.result(0);
+    }
+    const double h = convex.after(0).y;
+    const auto at = [&](int i) {
+        const bool is_top = i <= sides / 2;
+        return rotation_by((i - !is_top) * 2 * pi / sides) * Vec2{r, 0} + Vec2{0, is_top ? h : -h};
+    };
+    for (int i = 0; i < sides + 2; ++i) sum.add({at(i), at((i + 1) % (sides + 2))});
+    return sum.result(r * (pi * r + 4 * h));
+}
+
+}  // namespace tumble

@@ -1,0 +1,3 @@
+#include "world/step.h"
+
+template void tumble::step(World<2>&, double);
