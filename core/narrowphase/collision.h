@@ -32,6 +32,7 @@ struct Encounter {
     Reach reach;
     const Floor<N>* floors = nullptr;  // From b's contacts with other colliders.
     int floor_count = 0;
+    double overrun = 1;  // The solver holds b to a patch's plane for this many times `motion`.
 };
 
 template <int N>
@@ -83,9 +84,10 @@ class Collision {
         const double start = touch(a, b, frame, e.guess, e.reach, patch);
         if (index_a == none && index_b == none) axis = patch.normal;
         double time = 0, distance = start;
-        for (int round = 0; round < 4; ++round) {
+        const double end = start < length(e.motion) + e.reach.margin ? e.overrun : 1;
+        for (int round = 0; round < 8; ++round) {
             const double closing = -dot(e.motion, patch.normal);
-            if (distance < e.reach.slop / 2 || closing * (1 - time) <= distance) break;
+            if (distance < e.reach.slop / 2 || closing * (end - time) <= distance) break;
             time += (distance - e.reach.slop / 8) / closing;
             frame.origin = e.b_in_a.origin + e.motion * time;
             distance = touch(a, b, frame, Vec<N>(patch.normal), e.reach, patch);

@@ -110,12 +110,12 @@ class Collide {
             world_.manifolds_of(other, [&](Index f) {
                 const Manifold<N>& floor = world_.manifolds[f];
                 const Vec<N> up = as<double>(floor.head.normal);
-                const double level = dot(up, on_a(floor, 0));
+                const double level = level_of(floor, 0, up);
                 bool covers = false;
                 world_.manifolds_of(contact_, [&](Index own) {
                     const Manifold<N>& m = world_.manifolds[own];
                     bool under = length_squared(m.head.normal - floor.head.normal) > 2e-6f;
-                    for (int i = 0; i < m.count(); ++i) under &= dot(up, on_a(m, i)) <= level + flush;
+                    for (int i = 0; i < m.count(); ++i) under &= level_of(m, i, up) <= level + flush;
                     covers |= under;
                 });
                 if (!covers || count == most || !is_face(world_.collider(other.a()), up)) return;
@@ -145,12 +145,14 @@ class Collide {
                chord(b, Turn::identity()) * body_b_.spin_radius;
     }
 
-    // Where the point meets a, from b's centre of mass.
-    Vec<N> on_a(const Manifold<N>& m, int i) const {
+    // How far along `up` the point meets a, from b's centre of mass. It gets there along the normal,
+    // or along b's motion, or by some of each: this is the lowest of those.
+    double level_of(const Manifold<N>& m, int i, const Vec<N>& up) const {
         const Vec<N> normal = as<double>(m.head.normal), motion = look_ahead();
         const double separation = m.points[i].separation, closing = -dot(normal, motion);
-        const Vec<N> way = separation > 0 && closing > separation ? motion / closing : -normal;
-        return as<double>(from_padded<N>(m.points[i].arm)) + way * separation;
+        double rise = -dot(up, normal);
+        if (separation > 0 && closing > separation / 2) rise = min(rise, dot(up, motion) / closing);
+        return dot(up, as<double>(from_padded<N>(m.points[i].arm))) + rise * separation;
     }
 
     void keep_landings(std::vector<typename Collision<N>::Found>& found, double distance) {
@@ -179,19 +181,27 @@ class Collide {
         return limited((body_b_.velocity - body_a_.velocity) * dt_, limit);
     }
 
+    // The last substep already slows for the gap that the one after it would close.
+    double overrun(const Vec<N>& motion) const {
+        const double path = length(body_b_.velocity - body_a_.velocity) * dt_;
+        return (1 + 1.0 / world_.settings.substeps) * max(path * inverse_or_zero(length(motion)), 1.0);
+    }
+
     double run(const Floor<N>* floors, int floor_count, bool may_write) {
         Notes<N>& notes = world_.notes[worker_];
         const Vec<N> motion = look_ahead();
         Reach reach = reach_;
         for (const Body<N>* body : {&body_a_, &body_b_}) {
             const double spin = spin_reach(*body, dt_);
-            if (body->detection == Detection::speculative) reach.margin += spin;
+            // Points move straight in the solver, so a wide turn is left to the sweep.
+            const bool is_slight = length(body->spin) * dt_ < 0.25;
+            if (body->detection == Detection::speculative && is_slight) reach.margin += spin;
             reach.keep += spin;
         }
         reach.keep += length(motion);
         const double distance = notes.collision.run(
             {*a_.shape, *b_.shape, frame_of(to_local(a_.pose, b_.pose)), inverse(a_.pose.rotation) * motion,
-             as<double>(contact_.axis), reach, floors, floor_count});
+             as<double>(contact_.axis), reach, floors, floor_count, overrun(motion)});
         contact_.axis = as<float>(notes.collision.axis);
         if (a_.is_one_way || b_.is_one_way) keep_landings(notes.collision.found, distance);
         contact_.can_recycle = !notes.collision.found.empty();
