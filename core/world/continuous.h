@@ -87,9 +87,16 @@ class Continuous {
                 body.spin_radius};
     }
 
+    static bool sweeps_bodies(Detection mode) {
+        return mode == Detection::continuous_dynamic || mode == Detection::speculative;
+    }
+
+    // The solver's velocities lag its positions by half a substep. s
+    double lag() const { return settings_.substep(0).h / 2; }
+
     bool meets_fast_bodies(Index index) const {
         const Body<N>& body = world_.bodies[index];
-        bool meets = body.is_kinematic || body.detection == Detection::continuous_dynamic;
+        bool meets = body.is_kinematic || sweeps_bodies(body.detection);
         world_.colliders_of(index, [&](Index c) { meets |= world_.collider(c).is_trigger; });
         return meets;
     }
@@ -98,7 +105,7 @@ class Continuous {
         const Detection x = world_.bodies[a].detection, y = world_.bodies[b].detection;
         if (!world_.is_dynamic(a)) return y != Detection::discrete;
         if (!world_.is_dynamic(b)) return x != Detection::discrete;
-        return x == Detection::continuous_dynamic || y == Detection::continuous_dynamic;
+        return sweeps_bodies(x) || sweeps_bodies(y);
     }
 
     FloatBounds<N> path_bounds(const Collider<N>& collider, const Sweep<N>& sweep) const {
@@ -218,7 +225,7 @@ class Continuous {
         InverseMass<N> inverse_mass[2]{};
         for (int i = 0; i < 2; ++i) {
             const Body<N>& body = world_.bodies[bodies[i]];
-            velocity[i].linear = as<float>(body.velocity - acceleration_of(bodies[i]) * rest);
+            velocity[i].linear = as<float>(body.velocity - acceleration_of(bodies[i]) * (rest - lag()));
             velocity[i].angular = as<float>(body.spin);
             inverse_mass[i].linear = body.inverse_mass;
             inverse_mass[i].angular =
@@ -256,7 +263,7 @@ class Continuous {
         const Vec<N> acceleration = waits ? Vec<N>{} : acceleration_of(index),
                      velocity = as<double>(after.linear);
         wake(world_, index);
-        body.velocity = velocity + acceleration * rest;
+        body.velocity = velocity + acceleration * (rest - lag());
         body.spin = limited(as<double>(after.angular), body.max_spin);
         Deflected& path = deflected_[index];
         path.sweep = {time,

@@ -39,7 +39,11 @@ void describe(const State<N>& world, Events<N>& events, const Contact<N>& contac
             const double separation = m.points[i].separation;
             if (m.impulse[i] == 0 && separation > m.head.slop) continue;
             // A body that bounced has already left the point of impact.
-            const Vec<N> point = b.center + as<double>(from_padded<N>(m.points[i].arm)) - normal * separation;
+            const Vec<N> parting = b.velocity - a.velocity;
+            const double speed = dot(parting, normal);
+            const bool bounced = separation > 0 && speed * world.last_dt > separation / 2;
+            const Vec<N> point = b.center + as<double>(from_padded<N>(m.points[i].arm)) -
+                                 (bounced ? parting / speed : normal) * separation;
             events.points.push_back({point, normal, m.impulse[i] > 0 ? min(separation, 0.0) : separation});
             event.impulse += normal * double(m.impulse[i]);
             middle += point;

@@ -68,6 +68,7 @@ void step(World<N>& world, double dt) {
     world.is_stepping = true;
     ++world.steps;
     world.runaways.clear(), world.broken.clear();
+    world.last_dt = dt;
     const SolverSettings settings{dt, world.settings.substeps,
                                   world.settings.bounce_threshold * world.space.metre, world.space.metre};
     constexpr std::size_t worth_threads = 400;  // Awake bodies and constraints.
@@ -112,7 +113,7 @@ void step(World<N>& world, double dt) {
     world.coming_events.clear(), world.lost_stays.clear();
     sleep_calm_islands(world, world.gather(&Notes<N>::calm));
 
-    world.time += dt, world.last_dt = dt;
+    world.time += dt;
     world.is_stepping = false;
     timings.events = stopwatch.lap();
     timings.step =
