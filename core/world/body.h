@@ -24,7 +24,8 @@ struct Body {
     Pose<N> previous;
     Vec<N, float> previous_velocity{};
     Angular<N, float> previous_spin{};
-    Angular<N, float> turn{};  // rad; may be more than half a turn.
+    Vec<N, float> previous_push{};  // From added forces. m/s²
+    Angular<N, float> turn{};       // rad; may be more than half a turn.
 
     // For the next step.
     Vec<N, float> force{}, acceleration{};
@@ -39,7 +40,8 @@ struct Body {
     float spin_radius = 0;                // m: how far its surface can move by turning one radian.
     float extent = 0;                     // m, from the centre of mass to its farthest point.
 
-    float calm_time = 0;  // s
+    float calm_time = 0;   // s
+    float calm_speed = 0;  // m/s, when the calm began.
     Index first_collider = none, last_collider = none;
     Index first_joint = none;
     bool is_kinematic = false, use_gravity = true;
@@ -69,6 +71,7 @@ struct Body {
     Inertia<N> world_inverse_inertia() const {
         return turned_tensor(pose.rotation, as<double>(inverse_inertia));
     }
+    Vec<N, float> push() const { return force * inverse_mass + acceleration; }
     bool is_still() const { return length_squared(velocity) == 0 && length_squared(spin) == 0; }
 
     // In 2D it counts whole turns, and gives back exactly what was set.

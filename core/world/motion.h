@@ -12,7 +12,7 @@ inline constexpr double runaway_speed = 1e9;  // m/s and rad/s. A body past it i
 template <int N>
 Vec<N> free_acceleration(const State<N>& world, const Body<N>& body) {
     if (body.is_kinematic || body.mass == infinity) return {};
-    Vec<N> sum = as<double>(body.force * body.inverse_mass) + as<double>(body.acceleration);
+    Vec<N> sum = as<double>(body.push());
     if (body.use_gravity) sum += world.settings.gravity * body.gravity_scale;
     return sum;
 }
@@ -42,9 +42,11 @@ void apply_drag(const State<N>& world, const Body<N>& body, double dt, Vec<N>& v
                 Vec<N>& acceleration) {
     const auto slow = [&](double kept, const Vec<N>& medium) {
         // A small loss is spread over the step. A large one is taken at once, or it would push
-        // back a body that a contact has stopped.
-        const double spread = min(1 - kept, 0.05);
+        // back a body that a contact has stopped; except for what the forces make up for.
         const Vec<N> relative = velocity - medium;
+        const double made_up =
+            dot(acceleration, relative) * kept * dt * inverse_or_zero(length_squared(relative));
+        const double spread = min(1 - kept, max(made_up, 0.05));
         acceleration = acceleration * kept - relative * (spread / dt);
         velocity = medium + relative * (kept + spread);
     };
@@ -71,7 +73,8 @@ void write_rows(const BodyRows<N>& rows, Index slot, const Vec<N>& velocity, con
 }
 
 template <int N>
-void load_body(const State<N>& world, const Body<N>& body, double dt, const BodyRows<N>& rows, Index slot) {
+void load_body(const State<N>& world, Index index, double dt, const BodyRows<N>& rows, Index slot) {
+    const Body<N>& body = world.bodies[index];
     if (body.is_kinematic) return write_rows(rows, slot, body.velocity, body.spin);
     const Rotation<N, float> rotation = as<float>(body.pose.rotation);
     const Inertia<N, float> inverse_inertia = turned_tensor(rotation, body.inverse_inertia);
@@ -83,6 +86,14 @@ void load_body(const State<N>& world, const Body<N>& body, double dt, const Body
         const double kept = max(1 - body.angular_drag * dt, 0.0);
         spin = spin * kept;
         angular_acceleration = as<double>(inverse_inertia * body.torque + body.angular_acceleration) * kept;
+        // A force that changes from step to step most likely follows the position, as a spring's
+        // does. Spread over the substeps it would lag and add energy, so a free body takes it at once.
+        if (world.graph.nodes[index].colours == 0) {
+            const Vec<N, float> push = body.push();
+            if (length_squared(push) > 0 && length_squared(push - body.previous_push) > 0)
+                velocity += std::exchange(acceleration, {}) * dt;
+            spin += std::exchange(angular_acceleration, {}) * dt;
+        }
         if (length_squared(spin) > body.max_spin * body.max_spin) spin = limited(spin, body.max_spin);
     }
     body.constrain(velocity, spin);
@@ -100,7 +111,7 @@ void load_body(const State<N>& world, const Body<N>& body, double dt, const Body
 template <int N>
 void load_section(World<N>& world, const Section& section, double dt, const BodyRows<N>& rows) {
     Index slot = section.first_slot;
-    for (Index index : section.bodies) load_body(world, world.bodies[index], dt, rows, slot++);
+    for (Index index : section.bodies) load_body(world, index, dt, rows, slot++);
     for (Index index : section.copies)
         write_rows(rows, slot++, world.bodies[index].velocity, world.bodies[index].spin);
     while (slot < section.end_slot) write_rows<N>(rows, slot++, {}, {});
@@ -116,8 +127,10 @@ bool update_calm(const State<N>& world, Index index, Body<N>& body, double trave
     const bool is_unsupported = world.graph.nodes[index].colours == 0 &&
                                 length_squared(as<float>(body.velocity) - body.previous_velocity) > 0 &&
                                 length_squared(body.velocity) >= length_squared(body.previous_velocity);
-    calm = world.settings.allow_sleep && speed < world.settings.sleep_threshold * world.space.metre &&
-           !is_unsupported;
+    const double threshold = world.settings.sleep_threshold * world.space.metre;
+    // One that is gathering speed, however slowly, has begun to slide or to topple.
+    if (body.calm_time == 0) body.calm_speed = float(speed);
+    calm = world.settings.allow_sleep && speed < min(threshold, body.calm_speed + 0.2 * threshold) && !is_unsupported;
     body.calm_time = calm ? body.calm_time + float(dt) : 0;
     return body.calm_time >= sleep_delay;
 }
@@ -171,6 +184,7 @@ void finish_body(World<N>& world, Index index, double dt, const BodyRows<N>& row
         }
         if (update_calm(world, index, body, distance + angle * body.extent, dt)) notes.calm.push_back(index);
     }
+    body.previous_push = body.push();
     body.force = {}, body.acceleration = {}, body.torque = {}, body.angular_acceleration = {};
     follow_body(world, index, dt,
                 [&](Index c, const FloatBounds<N>& box) { notes.regrown.push_back({c, box}); });
