@@ -20,6 +20,7 @@ from tumble.physics.layers import Layer
 from tumble.physics.material import PhysicsMaterial, checked_material
 from tumble.physics.queries import Queries
 from tumble.physics.shapes import AnyShape
+from tumble.physics.turns import exclusive
 
 J = TypeVar("J", bound=AnyJoint)
 
@@ -56,6 +57,7 @@ class Contents(Queries[V, R, A, B, C]):
             None, shape, position, rotation, material, is_trigger, layer, name, surface
         )
 
+    @exclusive
     def _add_collider(
         self,
         body: AnyBody | None,
@@ -97,6 +99,7 @@ class Contents(Queries[V, R, A, B, C]):
             else:
                 raise TypeError(f"got an unexpected keyword argument {keyword!r}")
 
+    @exclusive
     def add_rigidbody(
         self,
         shape: AnyShape | None = None,
@@ -182,6 +185,7 @@ class Contents(Queries[V, R, A, B, C]):
             raise
         return BodyGroup(self, bodies)  # type: ignore[arg-type]
 
+    @exclusive
     def add_joint(self, joint: J) -> J:
         """Makes a joint act, and returns it."""
         self._own(joint, "joint", (Joint,))._require_alive()
@@ -210,6 +214,7 @@ class Contents(Queries[V, R, A, B, C]):
             body._require_alive()
         return BodyGroup(self, members)  # type: ignore[arg-type]
 
+    @exclusive
     def remove(self, thing: object) -> None:
         """Removes a collider, a joint, a body with both, or what is left of a group."""
         if isinstance(thing, BodyGroup):

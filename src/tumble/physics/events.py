@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable
-from threading import get_ident
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
 
 from tumble._core import B, C, Phase, V
-from tumble.errors import TumbleError
 
 if TYPE_CHECKING:
     from tumble.physics.collider import AnyCollider
@@ -177,11 +175,6 @@ class Mailbox:
     def __init__(self) -> None:
         self.due: deque[tuple[Any, int, Handler, object]] = deque()
         self.is_delivering = False
-        self._courier = 0  # The thread that is delivering.
-
-    def refuse_step_from_callback(self) -> None:
-        if self._courier == get_ident():
-            raise TumbleError("a world cannot be stepped from one of its own callbacks")
 
     def post(self, owner: Any, number: int, argument: object) -> None:
         if owner is not None and owner._handlers:
@@ -190,7 +183,7 @@ class Mailbox:
 
     def deliver(self) -> None:
         first: Exception | None = None
-        self.is_delivering, self._courier = True, get_ident()
+        self.is_delivering = True
         try:
             while self.due:  # After a KeyboardInterrupt the rest wait for the next step.
                 owner, number, handler, argument = self.due.popleft()

@@ -19,6 +19,7 @@ from tumble.physics.collider import ColliderBase
 from tumble.physics.hits import ClosestPoints, Hit, Hits
 from tumble.physics.registry import Registry
 from tumble.physics.shapes import AnyShape
+from tumble.physics.turns import exclusive
 
 if TYPE_CHECKING:
     from concurrent.futures import Future, ThreadPoolExecutor
@@ -57,13 +58,17 @@ class Queries(Registry[V, R, A, B, C]):
         things = ignore if isinstance(ignore, Iterable) else (ignore,)
         return layer_mask, triggers, [self._own(thing, "ignore").id for thing in things]
 
-    def _hit(self, found: tuple[int, float, V, V, int] | None) -> Hit[V, B, C] | None:
-        if found is None:
-            return None
+    def _hit(self, query: Callable[..., Any], *args: Any) -> Hit[V, B, C] | None:
+        found = query(*args)
         try:
-            return Hit(self._colliders, found)
-        except KeyError:  # Another thread has just removed it.
-            return Hit({found[0]: self._collider(found[0])}, found)
+            return None if found is None else Hit(self._colliders, found)
+        except KeyError:  # Another thread is adding it, or has just removed it.
+            return self._hit_in_turn(query, *args)
+
+    @exclusive
+    def _hit_in_turn(self, query: Callable[..., Any], *args: Any) -> Hit[V, B, C] | None:
+        found = query(*args)
+        return None if found is None else Hit(self._colliders, found)
 
     def raycast(
         self,
@@ -74,14 +79,15 @@ class Queries(Registry[V, R, A, B, C]):
     ) -> Hit[V, B, C] | None:
         """The first collider along a ray. A ray does not hit what it starts inside."""
         chosen = self._filter(**which) if which else None
-        return self._hit(self._raycast(origin, direction, max_distance, chosen))
+        return self._hit(self._raycast, origin, direction, max_distance, chosen)
 
     def linecast(
         self, start: ArrayLike, end: ArrayLike, **which: Unpack[Filter]
     ) -> Hit[V, B, C] | None:
         """The first collider between two points."""
-        return self._hit(self._linecast(start, end, self._filter(**which)))
+        return self._hit(self._linecast, start, end, self._filter(**which))
 
+    @exclusive
     def raycast_all(
         self,
         origin: ArrayLike,
@@ -91,7 +97,7 @@ class Queries(Registry[V, R, A, B, C]):
     ) -> list[Hit[V, B, C]]:
         """Where the ray enters each collider, nearest first."""
         found = self._raycast_all(origin, direction, max_distance, self._filter(**which))
-        return [hit for hit in map(self._hit, found) if hit]
+        return [Hit(self._colliders, hit) for hit in found]
 
     def shape_cast(
         self,
@@ -110,9 +116,10 @@ class Queries(Registry[V, R, A, B, C]):
         """
         geometry, chosen = self._geometry_of(shape), self._filter(**which)
         return self._hit(
-            self._shape_cast(geometry, rotation, origin, direction, max_distance, chosen)
+            self._shape_cast, geometry, rotation, origin, direction, max_distance, chosen
         )
 
+    @exclusive
     def overlap(
         self,
         shape: AnyShape,
@@ -129,7 +136,7 @@ class Queries(Registry[V, R, A, B, C]):
         self, point: ArrayLike, max_distance: float = inf, **which: Unpack[Filter]
     ) -> Hit[V, B, C] | None:
         """The nearest point of any collider. Inside a solid it is `point` itself, at distance 0."""
-        return self._hit(self._closest_point(point, max_distance, self._filter(**which)))
+        return self._hit(self._closest_point, point, max_distance, self._filter(**which))
 
     def closest_points(self, collider_a: C, collider_b: C) -> ClosestPoints[V]:
         """Where two colliders come nearest to each other, or overlap most."""
@@ -205,6 +212,7 @@ class Queries(Registry[V, R, A, B, C]):
         columns: tuple[Any, ...] = (ids >= 0, distance, point, normal, ids, pieces)
         return Hits(*map(read_only, columns))
 
+    @exclusive
     def submit(self, query: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         """Runs one of this world's queries on a worker, against the world as it is now.
 

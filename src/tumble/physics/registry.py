@@ -13,6 +13,7 @@ from tumble.physics.collider import AnyCollider, ColliderBase
 from tumble.physics.joints.base import AnyJoint
 from tumble.physics.layers import Layer, LayerNames
 from tumble.physics.shapes import AnyShape
+from tumble.physics.turns import Turns
 
 
 class Registry(_core.World[V, R, A, B, C]):
@@ -29,6 +30,7 @@ class Registry(_core.World[V, R, A, B, C]):
         self._layer_names = LayerNames({0: "Default"})
         # Who ignores whom, both ways round. The core keeps these too, but cannot list them.
         self._ignored: dict[Any, dict[Any, None]] = {}
+        self._turns = Turns()
         self._advised: set[Hashable] = set()
         self._original: object = self  # Differs in a frozen copy.
 

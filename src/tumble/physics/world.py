@@ -10,9 +10,11 @@ from numpy.typing import ArrayLike
 
 from tumble import _core
 from tumble._core import A, B, C, R, V
+from tumble.errors import TumbleError
 from tumble.physics.contents import Contents
 from tumble.physics.events import BREAK, Collision, Mailbox, TriggerEvent, event_number
 from tumble.physics.reasons import Reason, why
+from tumble.physics.turns import exclusive
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class WorldBase(Contents[V, R, A, B, C]):
         world._default_angular_drag = 0.0
         return world
 
+    @exclusive
     def step(self, dt: float | None = None) -> None:
         """Takes one step, of `fixed_delta_time` unless told, and then runs its callbacks.
 
@@ -64,13 +67,14 @@ class WorldBase(Contents[V, R, A, B, C]):
         """
         mailbox = self._mailbox
         if mailbox.is_delivering:
-            mailbox.refuse_step_from_callback()
+            raise TumbleError("a world cannot be stepped from one of its own callbacks")
         has_news = self._step(dt)
         if self._just_removed or self._removed_before:
             self._removed_before, self._just_removed = self._just_removed, {}
         if has_news or mailbox.due:
             self._tell()
 
+    @exclusive
     def advance(self, elapsed: float) -> int:
         """Takes the fixed steps that are due after `elapsed` more seconds; returns how many.
 
@@ -106,6 +110,7 @@ class WorldBase(Contents[V, R, A, B, C]):
             )
         self._mailbox.deliver()
 
+    @exclusive
     def collision_events(self, *, stay: bool = True) -> list[Collision[V, B, C]]:
         """The last step's collisions, once for each pair; `this_collider` is on a dynamic body."""
         return [
@@ -113,6 +118,7 @@ class WorldBase(Contents[V, R, A, B, C]):
             for a, b, phase, _, speed, impulse, points in self._events(False, bool(stay))
         ]
 
+    @exclusive
     def trigger_events(self, *, stay: bool = True) -> list[TriggerEvent[B, C]]:
         """The last step's overlaps, once for each pair; `this_collider` is a trigger."""
         return [
