@@ -1,0 +1,24 @@
+import itertools
+
+import pytest
+from dimensions import DIMENSIONS
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# An argument with one of these names takes each such kind of shape that the dimension has.
+KINDS = {"kind": "convex_kinds", "other_kind": "convex_kinds", "ground": "ground_kinds"}
+
+
+def pytest_generate_tests(metafunc):
+    """Runs each test that takes `dim` once in every dimension."""
+    if "dim" not in metafunc.fixturenames:
+        return
+    names = [name for name in KINDS if name in metafunc.fixturenames]
+    cases = [
+        pytest.param(dim, *kinds, id="-".join((label, *kinds)))
+        for label, dim in DIMENSIONS.items()
+        for kinds in itertools.product(*(getattr(dim, KINDS[name]) for name in names))
+    ]
+    metafunc.parametrize(["dim", *names], cases)
