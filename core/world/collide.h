@@ -103,25 +103,20 @@ class Collide {
         constexpr int most = 8;
         Floor<N> floors[most];
         int count = 0;
-        const double flush = Collision<N>::flush(reach_.slop);
-        world_.contacts_of(contact_.b(), [&](Index other_index) {
-            const Contact<N>& other = world_.contacts[other_index];
-            if (other_index == index_ || other.a_is_dynamic) return;
-            world_.manifolds_of(other, [&](Index f) {
-                const Manifold<N>& floor = world_.manifolds[f];
-                const Vec<N> up = as<double>(floor.head.normal);
-                const double level = level_of(floor, 0, up);
-                bool covers = false;
-                world_.manifolds_of(contact_, [&](Index own) {
-                    const Manifold<N>& m = world_.manifolds[own];
-                    bool under = length_squared(m.head.normal - floor.head.normal) > 2e-6f;
-                    for (int i = 0; i < m.count(); ++i) under &= level_of(m, i, up) <= level + flush;
-                    covers |= under;
-                });
-                if (!covers || count == most || !is_face(world_.collider(other.a()), up)) return;
-                floors[count++] = {inverse(a_.pose.rotation) * up,
-                                   level + dot(up, body_b_.center - a_.pose.position)};
+        supports([&](const Contact<N>& other, const Manifold<N>& floor) {
+            if (&other == &contact_ || count == most) return;
+            bool covers = false;
+            world_.manifolds_of(contact_,
+                                [&](Index own) { covers |= lies_under(world_.manifolds[own], floor); });
+            if (!covers || !is_face(other, floor)) return;
+            // Where four tiles meet, the buried side of one must not pass for a floor of the next.
+            supports([&](const Contact<N>& third, const Manifold<N>& above) {
+                covers &= !(lies_under(floor, above) && !lies_under(above, floor) && is_face(third, above));
             });
+            if (!covers) return;
+            const Vec<N> up = as<double>(floor.head.normal);
+            floors[count++] = {inverse(a_.pose.rotation) * up,
+                               level_of(floor, 0, up) + dot(up, body_b_.center - a_.pose.position)};
         });
         if (count > 0) run(floors, count, false);
     }
@@ -169,8 +164,29 @@ class Collide {
         });
     }
 
-    static bool is_face(const Collider<N>& collider, const Vec<N>& normal) {
-        const Vec<N> own = inverse(collider.pose.rotation) * normal;
+    // Calls visit(contact, manifold) for all that b has with immovable colliders.
+    template <class Visit>
+    void supports(Visit visit) const {
+        world_.contacts_of(contact_.b(), [&](Index index) {
+            const Contact<N>& contact = world_.contacts[index];
+            if (contact.a_is_dynamic) return;
+            world_.manifolds_of(contact, [&](Index m) { visit(contact, world_.manifolds[m]); });
+        });
+    }
+
+    bool lies_under(const Manifold<N>& m, const Manifold<N>& floor) const {
+        if (length_squared(m.head.normal - floor.head.normal) <= 2e-6f) return false;
+        const Vec<N> up = as<double>(floor.head.normal);
+        const double top = level_of(floor, 0, up) + Collision<N>::flush(reach_.slop);
+        for (int i = 0; i < m.count(); ++i) {
+            if (level_of(m, i, up) > top) return false;
+        }
+        return true;
+    }
+
+    bool is_face(const Contact<N>& contact, const Manifold<N>& m) const {
+        const Collider<N>& collider = world_.collider(contact.a());
+        const Vec<N> own = inverse(collider.pose.rotation) * as<double>(m.head.normal);
         return collider.shape->has_pieces || dot(collider.shape->convex.face_normal(own), own) > 0.99999;
     }
 
