@@ -25,7 +25,8 @@ struct Body {
     Vec<N, float> previous_velocity{};
     Angular<N, float> previous_spin{};
     Vec<N, float> previous_push{};  // From added forces. m/s²
-    Angular<N, float> turn{};       // rad; may be more than half a turn.
+    Angular<N, float> previous_twist{};
+    Angular<N, float> turn{};  // rad; may be more than half a turn.
 
     // For the next step.
     Vec<N, float> force{}, acceleration{};
@@ -72,6 +73,7 @@ struct Body {
         return turned_tensor(pose.rotation, as<double>(inverse_inertia));
     }
     Vec<N, float> push() const { return force * inverse_mass + acceleration; }
+    Angular<N, float> twist() const { return torque + angular_acceleration; }  // Only to compare.
     bool is_still() const { return length_squared(velocity) == 0 && length_squared(spin) == 0; }
 
     // In 2D it counts whole turns, and gives back exactly what was set.

@@ -89,10 +89,13 @@ void load_body(const State<N>& world, Index index, double dt, const BodyRows<N>&
         // A force that changes from step to step most likely follows the position, as a spring's
         // does. Spread over the substeps it would lag and add energy, so a free body takes it at once.
         if (world.graph.nodes[index].colours == 0) {
-            const Vec<N, float> push = body.push();
-            if (length_squared(push) > 0 && length_squared(push - body.previous_push) > 0)
-                velocity += std::exchange(acceleration, {}) * dt;
-            spin += std::exchange(angular_acceleration, {}) * dt;
+            const auto varies = [](auto now, auto before) {
+                return length_squared(now) > 0 && length_squared(before) > 0 &&
+                       length_squared(now - before) > 0;
+            };
+            if (varies(body.push(), body.previous_push)) velocity += std::exchange(acceleration, {}) * dt;
+            if (varies(body.twist(), body.previous_twist))
+                spin += std::exchange(angular_acceleration, {}) * dt;
         }
         if (length_squared(spin) > body.max_spin * body.max_spin) spin = limited(spin, body.max_spin);
     }
@@ -184,7 +187,7 @@ void finish_body(World<N>& world, Index index, double dt, const BodyRows<N>& row
         }
         if (update_calm(world, index, body, distance + angle * body.extent, dt)) notes.calm.push_back(index);
     }
-    body.previous_push = body.push();
+    body.previous_push = body.push(), body.previous_twist = body.twist();
     body.force = {}, body.acceleration = {}, body.torque = {}, body.angular_acceleration = {};
     follow_body(world, index, dt,
                 [&](Index c, const FloatBounds<N>& box) { notes.regrown.push_back({c, box}); });
