@@ -149,6 +149,9 @@ struct Substep {
     float push_out_speed;  // The fastest that overlap is undone. m/s
     float sliding_speed;   // Above this, friction is dynamic. m/s
     float bounce_speed;    // Below this, nothing bounces. m/s
+    // How far this step's forces replace those that start the next. After a step much shorter than
+    // its neighbours they are mostly noise over a tiny time.
+    float trust;
 };
 
 // The awake bodies, by slot.

@@ -11,24 +11,26 @@ struct SolverSettings {
     int substeps;
     double bounce_speed;  // m/s
     double metre;         // The world's units in one.
+    double longest_dt;  // Of recent steps. Stiffness that jumped with each step's length would shake a stack.
 
     // Each level has √2 times the substeps of the last, and so twice the stiffness.
     int substeps_at(int level) const { return int((substeps << level / 2) * (level % 2 ? 1.42 : 1) + 0.9); }
 
     // Stiffness follows the substep: as high as a single sweep can hold steady.
     Substep substep(int level) const {
-        const double h = dt / substeps_at(level);
+        const double h = dt / substeps_at(level), longest = longest_dt / substeps_at(level);
         return {level,
                 float(1 / dt),
                 float(metre),
                 float(h),
                 float(1 / h),
-                softness(1 / (8 * h), 10, h),
-                softness(1 / (4 * h), 5, h),
-                softness(1 / (4 * h), 2, h),
+                softness(1 / (8 * longest), 10, h),
+                softness(1 / (4 * longest), 5, h),
+                softness(1 / (4 * longest), 2, h),
                 float(3 * metre),
                 float(0.01 * metre),
-                float(bounce_speed)};
+                float(bounce_speed),
+                float(min(2 * dt / longest_dt, 1.0))};
     }
 };
 

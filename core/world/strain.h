@@ -40,15 +40,16 @@ void note_joint_strain(const State<N>& world, const Link& link, const JointBlock
     ask_level(link.b_is_dynamic ? link.b : link.a, sag / tolerated, 1, substep, notes);
 }
 
-// Only a load on a much lighter body counts. A heap of equals sinks evenly, and stays sound.
+// Only a load on a much lighter body counts. A heap of equals sinks evenly, and stays sound,
+// unless they are so small that it sinks by a good part of their size.
 template <int N>
 void note_contact_strain(const State<N>& world, const Link& link, const Manifold<N>& m,
                          const Substep& substep, Notes<N>& notes) {
     float depth = 0;
     for (int i = 0; i < m.count(); ++i) depth = max(depth, -m.points[i].separation);
     const float tolerated = 0.4f * m.head.slop;
-    if (!link.a_is_dynamic || depth * float(1 << substep.level) <= tolerated || mass_ratio(world, link) < 5)
-        return;
+    if (!link.a_is_dynamic || depth * float(1 << substep.level) <= tolerated) return;
+    if (m.head.slop > 0.0015f * substep.metre && mass_ratio(world, link) < 5) return;
     // The depth alone could be an overlap that the bodies were made with, and the load alone an impact.
     constexpr double stiffness = pi * pi / 16;
     double force = 0;

@@ -127,7 +127,7 @@ struct State {
     Index trigger_count = 0, listener_count = 0, stay_listener_count = 0;
     Index disorder = 0;  // Grows until the awake lists are sorted again.
     std::uint32_t steps = 0;
-    double time = 0, last_dt = 0, unspent_time = 0;  // s
+    double time = 0, last_dt = 0, longest_dt = 0, unspent_time = 0;  // s
 
     State() { bodies.add(); }  // The ground.
 
