@@ -248,6 +248,7 @@ class Contents(Queries[V, R, A, B, C]):
         for other in self._ignored.pop(thing, ()):
             del self._ignored[other][thing]
 
+    @exclusive
     def ignore_collision(self, a: B | C, b: B | C, ignore: bool = True) -> None:
         """Lets two bodies or colliders pass through each other, with no events; or undoes that."""
         if self._own(a, "a") is self._own(b, "b"):
