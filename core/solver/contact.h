@@ -297,11 +297,10 @@ struct ContactRows {
             results.force.at[i] = points()[i].impulse * per_h + 0.0f;
             results.impulse.at[i] = points()[i].total + 0.0f;
         }
-        const float trust = solve.substep.trust;
-        const auto remember = [=](auto& old, auto now) { old = trust < 1 ? old + (now - old) * trust : now; };
-        if (trust < 1) {
+        const Substep& s = solve.substep;
+        if (s.trust < 1) {
             auto forces = gather<F, Four<F>>([&](int lane) { return manifold(lane)->force; });
-            for (int i = 0; i < n; ++i) remember(forces.at[i], results.force.at[i]);
+            for (int i = 0; i < n; ++i) s.remember(forces.at[i], results.force.at[i]);
             results.force = forces;
         }
         results.friction_impulse = padded(sliding.in_world(sliding.total) + Vec<N, F>{});
@@ -310,19 +309,19 @@ struct ContactRows {
         const Vec<N, F> friction_force = sliding.in_world(sliding.impulse) * per_h + Vec<N, F>{};
         for (Index lane = 0; lane < bundle.count; ++lane) {
             Manifold<N>& m = *manifold(lane);
-            for (int k = 0; k < N; ++k) remember(m.head.friction_force[k], friction_force[k][lane]);
+            for (int k = 0; k < N; ++k) s.remember(m.head.friction_force[k], friction_force[k][lane]);
             for (int i = 0; i < n; ++i) m.points[i].separation = points()[i].separation[lane];
             if constexpr (N == 3) {
                 if (n > 1)
-                    remember(m.head.twist_torque, twisting(bundle.kind).impulse[lane] * per_h[0] + 0.0f);
+                    s.remember(m.head.twist_torque, twisting(bundle.kind).impulse[lane] * per_h[0] + 0.0f);
             }
             if (bundle.kind & kind::rolling) {
                 const Angular<N, F> torque = rolling(bundle.kind).impulse * per_h + Angular<N, F>{};
                 if constexpr (N == 3) {
-                    remember(m.extras.rolling_torque,
-                             Vec<3, float>{torque.x[lane], torque.y[lane], torque.z[lane]});
+                    s.remember(m.extras.rolling_torque,
+                               Vec<3, float>{torque.x[lane], torque.y[lane], torque.z[lane]});
                 } else {
-                    remember(m.extras.rolling_torque, torque[lane]);
+                    s.remember(m.extras.rolling_torque, torque[lane]);
                 }
             }
         }

@@ -152,6 +152,11 @@ struct Substep {
     // How far this step's forces replace those that start the next. After a step much shorter than
     // its neighbours they are mostly noise over a tiny time.
     float trust;
+
+    template <class T>
+    TUMBLE_INLINE void remember(T& force, const T& latest) const {
+        force = trust < 1 ? force + (latest - force) * trust : latest;
+    }
 };
 
 // The awake bodies, by slot.

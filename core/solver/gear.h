@@ -51,7 +51,7 @@ struct alignas(32) GearRows {
 
     // The world turns the torque onto the first wheel's axis.
     TUMBLE_INLINE void store(const Solve<N>& solve, JointBlock<N>& block) const {
-        block.loads[0].limit = impulse * solve.substep.per_h + 0.0f;
+        solve.substep.remember(block.loads[0].limit, impulse * solve.substep.per_h + 0.0f);
         block.reaction.torque = {0, 0, total * solve.substep.per_dt + 0.0f};
         block.reaction.strain = abs(impulse) * inverse_or_zero(mass) * 0.25f * solve.substep.metre;
     }

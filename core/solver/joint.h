@@ -295,9 +295,16 @@ struct JointRows {
         plain_impulses();
         for (int i = 0; i < count; ++i) {
             const CoordinateLoads<F>& x = rows()[i].impulse;
-            const CoordinateLoads<F> force{x.limit * per_h + 0.0f, x.spring * per_h + 0.0f,
-                                           x.motor * per_h + 0.0f, x.friction * per_h + 0.0f};
-            scatter<F>(force, [&](int lane) { return block(lane)->loads + coordinates[i]; });
+            CoordinateLoads<F> force{x.limit * per_h + 0.0f, x.spring * per_h + 0.0f, x.motor * per_h + 0.0f,
+                                     x.friction * per_h + 0.0f};
+            const auto loads = [&](int lane) { return block(lane)->loads + coordinates[i]; };
+            if (const Substep& s = solve.substep; s.trust < 1) {
+                auto kept = gather<F, CoordinateLoads<F>>(loads);
+                s.remember(kept.limit, force.limit), s.remember(kept.spring, force.spring);
+                s.remember(kept.motor, force.motor), s.remember(kept.friction, force.friction);
+                force = kept;
+            }
+            scatter<F>(force, loads);
         }
     }
 };

@@ -6,7 +6,7 @@ import pytest
 from dimensions import DT, ICE, G, run
 from pytest import approx
 
-from tumble import Interpolation
+from tumble import BallJoint, Interpolation, Sphere, World
 
 
 def test_defaults(dim):
@@ -33,6 +33,16 @@ def test_a_stack_stands_under_uneven_steps(dim):
     for dt in (1 / 30, 1 / 240, 1 / 60, 1 / 1000, 1 / 50, 1e-6) * 200:
         world.step(dt)
     assert top.position == approx(dim.vec(0, 3.5), abs=0.02)
+
+
+def test_a_chain_hangs_still_under_uneven_steps():
+    world, link = World(allow_sleep=False), None
+    for y in range(5):
+        above, link = link, world.add_rigidbody(Sphere(0.25), position=(0, -y, 0))
+        world.add_joint(BallJoint(link, above, anchor=(0, 0.5 - y, 0)))
+    for dt in (1 / 60, 1e-6) * 400:
+        world.step(dt)
+    assert link.position == approx((0, -4, 0), abs=0.01)
 
 
 @pytest.mark.parametrize("rate", [24, 60, 144])
