@@ -133,7 +133,8 @@ bool update_calm(const State<N>& world, Index index, Body<N>& body, double trave
     const double threshold = world.settings.sleep_threshold * world.space.metre;
     // One that is gathering speed, however slowly, has begun to slide or to topple.
     if (body.calm_time == 0) body.calm_speed = float(speed);
-    calm = world.settings.allow_sleep && speed < min(threshold, body.calm_speed + 0.2 * threshold) && !is_unsupported;
+    calm = world.settings.allow_sleep && speed < min(threshold, body.calm_speed + 0.2 * threshold) &&
+           !is_unsupported;
     body.calm_time = calm ? body.calm_time + float(dt) : 0;
     return body.calm_time >= sleep_delay;
 }

@@ -69,8 +69,9 @@ void step(World<N>& world, double dt) {
     ++world.steps;
     world.runaways.clear(), world.broken.clear();
     world.last_dt = dt, world.longest_dt = max(dt, 0.995 * world.longest_dt);
-    const SolverSettings settings{dt, world.settings.substeps, world.settings.bounce_threshold * world.space.metre,
-                                  world.space.metre, world.longest_dt};
+    const SolverSettings settings{dt, world.settings.substeps,
+                                  world.settings.bounce_threshold * world.space.metre, world.space.metre,
+                                  world.longest_dt};
     constexpr std::size_t worth_threads = 400;  // Awake bodies and constraints.
     Team team(world.graph.awake.size() + world.graph.links.size() < worth_threads ? 1 : world.threads);
     world.notes.prepare(team);
