@@ -128,4 +128,41 @@ class Three(Dimension):
         return float(np.dot(np.square(axis), body.inertia_tensor))
 
 
-DIMENSIONS = {"3D": Three()}
+class Two(Dimension):
+    n = 2
+    World = tumble.World2D
+    convex_kinds = ("ball", "box", "capsule", "hull")
+    ground_kinds = ("box", "hull", "mesh")
+    ball_inertia = 1 / 2
+
+    ball = staticmethod(tumble.Circle)
+    capsule = staticmethod(tumble.Capsule2D)
+
+    def world(self, gravity=-G, **settings):
+        return super().world(gravity, units_per_metre=1, **settings)  # Large bodies are meant.
+
+    def hull(self, points):
+        """The points must all be corners."""
+        x, y = (points - np.mean(points, axis=0)).T
+        return tumble.Polygon(points[np.argsort(np.arctan2(y, x))])
+
+    def box(self, width, height, depth=None):
+        return tumble.Rectangle((width, height))
+
+    def flat_mesh(self, size, cell):
+        samples = round(size / cell) + 1
+        return tumble.Chain([(x, 0) for x in np.linspace(-size / 2, size / 2, samples)])
+
+    def profile(self, points, depth=None):
+        return tumble.Chain(points)
+
+    def rotation(self, degrees):
+        return degrees
+
+    angle = about_z = z_of = rotation
+
+    def inertia(self, body):
+        return body.inertia_tensor
+
+
+DIMENSIONS = {"3D": Three(), "2D": Two()}
