@@ -163,7 +163,14 @@ struct State {
 // New manifolds for a contact, which wait in a worker's list until they can be stored in order.
 struct Revision {
     Index contact, worker, first, count;
-    bool operator<(const Revision& other) const { return contact < other.contact; }
+
+    // Shuffled within blocks. In creation order a regular wall would get regular colours, every brick
+    // would be solved left side first, and the whole wall would lean.
+    std::uint64_t order() const {
+        const Index mixed = contact * 0x9e3779b1;
+        return std::uint64_t(contact / 64) << 32 | Index((mixed ^ mixed >> 15) * 0x85ebca6b);
+    }
+    bool operator<(const Revision& other) const { return order() < other.order(); }
 };
 
 template <int N>
