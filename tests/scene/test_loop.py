@@ -195,6 +195,10 @@ def test_axes_buttons_and_the_mouse():
     assert keys.get_button_down("Fire1") and keys.get_mouse_button_down(0)
     scene.run_frame(0.01)
     assert (keys.get_axis("Mouse X"), keys.get_button_down("Fire1")) == (0, False)
+    keys.press("w")
+    scene.run_frame(0.01)
+    keys.release("w")
+    assert not keys.get_key("w")
     with pytest.raises(ValueError, match="did you mean 'space'"):
         keys.get_key("spcae")
     with pytest.raises(ValueError, match="'Horizontal'"):

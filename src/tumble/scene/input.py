@@ -45,6 +45,7 @@ _MOUSE_AXES = {"Mouse X": 0, "Mouse Y": 1, "Mouse ScrollWheel": 2}
 class _Changes:
     down: set[str] = field(default_factory=set)
     up: set[str] = field(default_factory=set)
+    tapped: frozenset[str] = frozenset()  # Down and up again before the turn began.
     mouse: list[float] = field(default_factory=lambda: [0.0, 0.0, 0.0])  # As in _MOUSE_AXES.
 
 
@@ -168,20 +169,24 @@ class Input:
         self._for_step.mouse[axis] += amount
 
     def _is_held(self, keys: frozenset[str]) -> bool:
-        return not (keys.isdisjoint(self._held) and keys.isdisjoint(self._seen.down))
+        return not (keys.isdisjoint(self._held) and keys.isdisjoint(self._seen.tapped))
 
     def _has_changed(self, keys: frozenset[str], changed: set[str]) -> bool:
         self._on_edge_read()
         return not keys.isdisjoint(changed)
 
+    def _closed(self, changes: _Changes) -> _Changes:
+        changes.tapped = frozenset(changes.down - self._held)
+        return changes
+
     def _begin_frame(self, is_paused: bool) -> None:
-        self._frame = self._seen = self._for_frame
+        self._frame = self._seen = self._closed(self._for_frame)
         self._for_frame = _Changes()
         if is_paused:  # What is pressed in a pause menu must not act when the game resumes.
             self._for_step = _Changes()
 
     def _begin_step(self) -> None:
-        self._seen, self._for_step = self._for_step, _Changes()
+        self._seen, self._for_step = self._closed(self._for_step), _Changes()
 
     def _end_step(self) -> None:
         self._seen = self._frame

@@ -80,6 +80,7 @@ class Loop:
         self.send(script, "on_destroy")
         for task in list(script.tasks):
             task.cancel()
+        self.watch.slow.pop(script, None)
 
     def review(self, script: Script) -> None:
         """Follow a change to whether a script is enabled, or its object active."""
@@ -96,7 +97,7 @@ class Loop:
 
     def send(self, script: Script, name: str, *arguments: object) -> None:
         method = getattr(script.behaviour, name, None)
-        if method is not None:
+        if callable(method):
             self.call(script, name, method, *arguments)
 
     def call(
@@ -113,7 +114,7 @@ class Loop:
             start = perf_counter()
             result = function(*arguments)
             seconds = perf_counter() - start
-            if seconds > SLOW or self.watch.slow:
+            if seconds > SLOW or script in self.watch.slow:
                 self.watch.timed(source or function, seconds)
             if isinstance(result, GeneratorType):
                 self.tasks.start(result, script)

@@ -7,7 +7,7 @@ import sys
 import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass
-from types import CodeType, FrameType
+from types import FrameType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tumble.errors import PhysicsWarning
@@ -16,6 +16,7 @@ from tumble.physics.advice import _PACKAGE
 from tumble.scene.finding import Finding, label
 
 if TYPE_CHECKING:
+    from tumble.scene.behaviour import Script
     from tumble.scene.loop import Loop
 
 HABIT = 3  # Frames or steps in a row, after which a write is a way of moving and not a one-off.
@@ -25,6 +26,7 @@ SLOW = 0.008  # s: half of a frame at 60 a second.
 STALL = 0.25  # s
 
 _DEMOS = _PACKAGE + "demos" + os.sep
+_LASTING = ForceMode.FORCE, ForceMode.ACCELERATION
 _ONCE = {"start", "on_enable"} | {
     f"on_{kind}_{phase}" for kind in ("collision", "trigger") for phase in ("enter", "exit")
 }
@@ -67,17 +69,15 @@ class Watch:
     def __init__(self, loop: Loop) -> None:
         self._loop = loop
         self.findings: dict[tuple[str, Site], Finding] = {}
-        self.slow: dict[Hashable, int] = {}  # How many calls in a row each has been slow.
+        # For how many calls in a row each function of a script has been slow.
+        self.slow: dict[Script | None, dict[Any, int]] = {}
         # By the clock that counts them: steps, frames, or the turns of the user's own loop.
         self._streaks: tuple[dict[Hashable, _Streak], ...] = {}, {}, {}
         self._kicks: dict[tuple[Any, Site], float] = {}
 
     def pushed(self, body: Any, mode: ForceMode, force: Any) -> None:
         """`force` is None for a torque."""
-        callback, is_lasting = (
-            self._loop.callback,
-            mode in (ForceMode.FORCE, ForceMode.ACCELERATION),
-        )
+        callback, is_lasting = self._loop.callback, mode in _LASTING
         if callback is None:
             return
         site = _user_site()
@@ -129,14 +129,15 @@ class Watch:
     def timed(self, source: Any, seconds: float) -> None:
         """`source` is the function or generator that has just run."""
         code = getattr(source, "__code__", None) or getattr(source, "gi_code", None)
-        key = self._loop.script, code
-        if seconds <= SLOW:
-            self.slow.pop(key, None)
-        elif isinstance(code, CodeType) and self._loop.callback not in ("start", "on_enable"):
-            count = self.slow[key] = self.slow.get(key, 0) + 1
+        script = self._loop.script
+        counts = self.slow.pop(script, {})
+        count = counts.pop(code, 0) + 1
+        if counts:
+            self.slow[script] = counts
+        if seconds > SLOW and code and self._loop.callback not in ("start", "on_enable"):
+            self.slow.setdefault(script, {})[code] = count
             if count >= HABIT or seconds > STALL:
-                del self.slow[key]
-                script, site = self._loop.script, Site(code.co_filename, code.co_firstlineno)
+                site = Site(code.co_filename, code.co_firstlineno)
                 why = (
                     f"spent {1000 * seconds:.0f} ms in {code.co_qualname}, which holds up the game"
                 )
