@@ -215,3 +215,16 @@ def test_looks_are_checked_and_a_bad_one_creates_nothing():
             scene.create(**{keyword: value})
     assert scene.objects == ()
     assert scene.create(color=(1, 0.5, 0)).color == "#ff8000"
+
+
+def test_a_copy_can_be_put_below_its_own_original():
+    scene = Scene()
+    top = scene.create()
+    top.add_collider(CUBE)
+    child = scene.create(parent=top)
+    child.add_rigidbody().add_collider(Sphere(1))
+    copy = scene.instantiate(top, parent=child)
+    assert [c.shape for c in child.rigidbody.colliders] == [Sphere(1), CUBE]
+    assert [c.shape for c in copy.transform.children[0].game_object.rigidbody.colliders] == [
+        Sphere(1)
+    ]

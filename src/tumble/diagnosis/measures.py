@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tumble.physics import Box
+from tumble.physics import Box, Rectangle
 from tumble.physics.reasons import is_dynamic, is_in_play, obstacle
 from tumble.physics.world import AnyWorld
 
@@ -17,7 +17,7 @@ def solids(world: AnyWorld) -> list[Any]:
 
 
 def thickness(collider: Any) -> float:
-    """Its least width along its own axes, in metres."""
+    """Its least width along its own axes, in its world's units."""
     shape = collider.shape
     if hasattr(shape, "radius"):
         return float(min(2 * shape.radius, getattr(shape, "height", np.inf)))
@@ -30,7 +30,7 @@ def thickness(collider: Any) -> float:
 def neighbours(world: AnyWorld, collider: Any, reach: float) -> Iterator[tuple[Any, Any]]:
     """The solids within reach that it can collide with, each with their closest points."""
     bounds = collider.bounds
-    around = Box(np.add(bounds.size, 2 * reach + 1e-3))
+    around = (Box if world._dimensions == 3 else Rectangle)(np.add(bounds.size, 2 * reach + 1e-3))
     for other in world.overlap(around, bounds.center, layer_mask=2**32 - 1):
         if obstacle(world, collider, other) is None:
             nearest = world.closest_points(collider, other)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from tumble.physics import Sphere
+from tumble.physics import Circle, Sphere
 from tumble.scene import GameObject, Scene
 from tumble.scene.finding import Finding
 from tumble.scene.mounts import Mount, live_mounts
@@ -37,7 +37,7 @@ def _misshapen(item: Mount) -> tuple[str, str] | None:
     kind = type(shape).__name__
     if hasattr(shape, "radius"):
         is_flat = shape._dimensions == 2
-        is_ball = isinstance(shape, Sphere) or (is_flat and not hasattr(shape, "height"))
+        is_ball = isinstance(shape, Sphere | Circle)
         across = ((x, y) if is_ball else (x,)) + (() if is_flat else (z,))
         if _is_uneven(across):
             return (

@@ -8,7 +8,7 @@ from typing import Any
 
 from tumble.diagnosis.measures import dynamic_solids, neighbours, solids, thickness
 from tumble.physics import CollisionDetection
-from tumble.physics.reasons import is_dynamic, obstacle
+from tumble.physics.reasons import is_dynamic, length, obstacle
 from tumble.physics.world import AnyWorld
 from tumble.scene.finding import Finding, label
 
@@ -25,7 +25,7 @@ def may_tunnel(world: AnyWorld) -> Iterator[Finding]:
         if travel <= width:
             continue
         name, mode = label(body), body.collision_detection
-        pace = f"{name} is {width:.3g} m thick and moves {travel:.3g} m in a step"
+        pace = f"{name} is {length(world, width)} thick and moves {length(world, travel)} in a step"
         if mode is CollisionDetection.DISCRETE:
             message = f"{pace} with discrete collision detection, so it can pass through things."
             fix = "Set its collision_detection to CollisionDetection.CONTINUOUS."
@@ -73,7 +73,7 @@ def mass_ratio(world: AnyWorld) -> Iterator[Finding]:
     for collider in dynamic_solids(world):
         heavy = collider.rigidbody
         if heavy in movable and heavy.mass > MASS_RATIO * lightest and heavy.use_gravity:
-            for other, nearest in neighbours(world, collider, RESTING_GAP):
+            for other, nearest in neighbours(world, collider, RESTING_GAP * world._units_per_metre):
                 is_below = nearest.normal.dot(world.gravity) > 0.5 * world.gravity.magnitude
                 if other.rigidbody in movable and is_below:
                     pairs.append((heavy, other.rigidbody, "rests on"))
@@ -113,9 +113,10 @@ def layers_never_collide(world: AnyWorld) -> Iterator[Finding]:
 
 def starts_overlapping(world: AnyWorld) -> Iterator[Finding]:
     seen: set[frozenset[Any]] = set()
+    least, most = (bound * world._units_per_metre for bound in OVERLAP_RANGE)
     for collider in dynamic_solids(world):
         for other, nearest in neighbours(world, collider, 0):
-            depth, (least, most) = -nearest.distance, OVERLAP_RANGE
+            depth = -nearest.distance
             if depth <= least:
                 continue
             # A sheet of triangles has no thickness to go by.
@@ -125,10 +126,10 @@ def starts_overlapping(world: AnyWorld) -> Iterator[Finding]:
             pair = frozenset((collider.rigidbody, other.rigidbody or other))
             if depth > min(OVERLAP_SHARE * min(widths), most) and pair not in seen:
                 seen.add(pair)
-                name = label(collider)
+                name, deep = label(collider), length(world, depth)
                 yield Finding(
                     "starts-overlapping",
                     name,
-                    f"{name} is {depth:.3g} m inside {label(other)}, and will be pushed out.",
+                    f"{name} is {deep} inside {label(other)}, and will be pushed out.",
                     "Move them apart, or call ignore_collision if they are meant to overlap.",
                 )

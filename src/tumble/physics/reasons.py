@@ -37,6 +37,10 @@ def why(world: AnyWorld, a: Any, b: Any) -> Reason:
     return max(answers, key=lambda answer: (_CODES.index(answer[0].code), -answer[1]))[0]
 
 
+def length(world: AnyWorld, value: float) -> str:
+    return f"{value:.3g} {'m' if world._units_per_metre == 1 else 'units'}"
+
+
 def is_dynamic(collider: Any) -> bool:
     return collider.rigidbody is not None and not collider.rigidbody.is_kinematic
 
@@ -81,12 +85,13 @@ def _answer(world: AnyWorld, a: Any, b: Any) -> tuple[Reason, float]:
     if reason := obstacle(world, a, b):
         return reason, 0.0
     gap, both = world.closest_points(a, b).distance, f"{a.name} and {b.name}"
-    state = "they touch now" if gap <= _TOUCH else f"they are {gap:.3g} m apart"
+    is_touching = gap <= _TOUCH * world._units_per_metre
+    state = "they touch now" if is_touching else f"they are {length(world, gap)} apart"
     if a.is_trigger or b.is_trigger:
         trigger = a if a.is_trigger else b
         text = f"{trigger.name} is a trigger, so {both} get trigger events and no collision"
         return Reason("trigger", f"{text}; {state}."), gap
-    return Reason("touching" if gap <= _TOUCH else "apart", f"{both} can collide; {state}."), gap
+    return Reason("touching" if is_touching else "apart", f"{both} can collide; {state}."), gap
 
 
 def _colliders(world: AnyWorld, thing: Any, name: str) -> list[Any]:

@@ -56,7 +56,7 @@ class Registry(_core.World[V, R, A, B, C]):
 
     @layer_names.setter
     def layer_names(self, names: Mapping[int, str] | Sequence[str]) -> None:
-        self._layer_names = LayerNames(names)
+        self._layer_names._names = LayerNames(names)._names  # A scene's worlds share one.
 
     def layer_mask(self, *layers: Layer) -> int:
         """The mask that lets a query see these layers."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
+from tumble.errors import RemovedError
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.scene import relays
 from tumble.scene.frame import ORIGIN, Frame
@@ -103,6 +104,22 @@ def fit_body(below: Transform, dimensions: int, path: str) -> None:
         remove_body(owner)
         new = add_body(owner, settings, dimensions)
         new.user_data, new._handlers = old.user_data, old._handlers or new._handlers
+        old.__class__ = _Replaced
+
+
+class _Replaced(BodyBase[Any, Any, Any, Any, Any]):
+    """What a body that guessed its dimension wrongly becomes, to tell whoever still holds it."""
+
+    __slots__ = ()
+
+    def __getattribute__(self, name: str) -> Any:
+        if name[0] != "_" and name not in ("name", "id", "user_data", "is_removed"):
+            raise RemovedError(
+                f"the body of {self.name!r} was replaced when a collider of the other dimension "
+                "joined it: use game_object.rigidbody, add the collider first, or call "
+                "add_rigidbody2d"
+            )
+        return super().__getattribute__(name)
 
 
 def settings_of(body: AnyBody) -> dict[str, Any]:
@@ -128,7 +145,7 @@ def _likely_dimensions(owner: GameObject, options: dict[str, Any]) -> int:
     if is_pair(options.get("velocity")) or isinstance(options.get("angular_velocity"), Real):
         return 2
     world, *flat = owner._scene._worlds
-    return 2 if flat and not (world._colliders or world._bodies) else 3
+    return 2 if any(other._colliders for other in flat) and not world._colliders else 3
 
 
 def _require_none(owner: GameObject) -> None:

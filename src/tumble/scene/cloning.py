@@ -109,7 +109,7 @@ class _Cloner:
 
     def _finish_body(self, old: AnyBody, new: AnyBody) -> None:
         for part in old.colliders:
-            if id(part) not in self._copies:  # It was added straight to the body.
+            if part._game_object is None:  # It was added straight to the body.
                 pose = {"position": part.position, "rotation": part.rotation}
                 made = new.add_collider(part.shape, name=part._name, **pose, **_settings(part))
                 made.enabled = part.enabled

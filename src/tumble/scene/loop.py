@@ -45,6 +45,7 @@ class Loop:
         self._unstarted: deque[Script] = deque()
         self._errors: list[Exception] = []
         self._depth = 0
+        self._step_length = scene.world.fixed_delta_time
 
     def __enter__(self) -> None:
         self._depth += 1
@@ -158,6 +159,15 @@ class Loop:
         if self._depth or any(world._mailbox.is_delivering for world in self._scene._worlds):
             raise TumbleError("a scene cannot be stepped from one of its own callbacks")
         self.turns += 1
+        self.share_step_length()
+
+    def share_step_length(self) -> None:
+        """Give both worlds the step of whichever had it changed."""
+        for world in self._scene._worlds:
+            if world.fixed_delta_time != self._step_length:
+                self._step_length = world.fixed_delta_time
+                for other in self._scene._worlds:
+                    other.fixed_delta_time = self._step_length
 
     def _step(self) -> None:
         time = self.time
@@ -168,10 +178,8 @@ class Loop:
             self.drawing._expire()
             self._settle()
             self._round("fixed_update")
-            dt = time.fixed_delta_time
+            self.share_step_length()
             for world in self._scene._worlds:
-                if world is not self._scene.world:
-                    world.fixed_delta_time = dt
                 try:
                     world.step()
                 except Exception as error:  # From a handler on a body or collider.

@@ -5,6 +5,7 @@ from typing import Any
 
 from tumble.physics import Quaternion, Vector2, Vector3
 from tumble.scene.frame import LEAST_SHEAR, Frame, rotation_matrix
+from tumble.scene.values import as_vector
 
 
 def heading(rotation: Quaternion) -> float:
@@ -45,3 +46,14 @@ def scene_pose(position: Any, rotation: Any) -> tuple[Vector3, Quaternion]:
     if isinstance(position, Vector3):
         return position, rotation
     return Vector3(position.x, position.y, 0), Quaternion.euler(0, 0, rotation)
+
+
+def split_settings(settings: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A scene's keywords as its 3D world takes them, and as its 2D world does."""
+    solid, flat = dict(settings), dict(settings)
+    solid.pop("units_per_metre", None)
+    for name in ("gravity", "wind"):
+        if settings.get(name) is not None:
+            solid[name] = as_vector(settings[name], name)
+            flat[name] = solid[name][:2]
+    return solid, flat

@@ -5,10 +5,15 @@ import numpy as np
 from tumble.physics import (
     Box,
     Capsule,
+    Capsule2D,
+    Chain,
+    Circle,
     ConvexHull,
     Cylinder,
     HeightField,
     Mesh,
+    Polygon,
+    Rectangle,
     Sphere,
     Vector3,
 )
@@ -20,12 +25,22 @@ THINNEST = 1e-4
 
 
 def scaled(shape: AnyShape, scale: Vector3, shear: tuple[float, ...] | None) -> AnyShape:
-    """Round shapes take the largest scale across their radius; only hulls and meshes shear."""
+    """Round shapes take the largest scale across their radius; only those made of points shear."""
     if (scale == ORIGIN.scale and shear is None) or not any(scale):
         return shape
     stretch = ORIGIN._replace(scale=scale, shear=shear).stretch
     least = THINNEST * max(map(abs, scale))
     x, y, z = (abs(s) or least for s in scale)
+    if isinstance(shape, Circle):
+        return Circle(shape.radius * max(x, y))
+    if isinstance(shape, Rectangle):
+        return Rectangle(shape.size.scale((x, y)))
+    if isinstance(shape, Capsule2D):
+        return Capsule2D(shape.radius * x, max(shape.height * y, 2 * shape.radius * x))
+    if isinstance(shape, Polygon | Chain):
+        flat = stretch[:2, :2] if shear else np.diag((scale.x or least, scale.y or least))
+        points = shape.points @ flat.T
+        return Polygon(points) if isinstance(shape, Polygon) else Chain(points, shape.loop)
     if isinstance(shape, Sphere):
         return Sphere(shape.radius * max(x, y, z))
     if isinstance(shape, Box):

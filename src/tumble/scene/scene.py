@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from numpy.typing import ArrayLike
 
 from tumble import _core
-from tumble.physics import World
+from tumble.physics import World, World2D
 from tumble.physics.body import AnyBody
 from tumble.physics.collider import AnyCollider
 from tumble.physics.layers import Layer
@@ -25,6 +25,7 @@ from tumble.scene.frame import ORIGIN, Frame
 from tumble.scene.game_object import GameObject
 from tumble.scene.input import Input
 from tumble.scene.loop import Loop
+from tumble.scene.planar import split_settings
 from tumble.scene.scaling import scaled
 from tumble.scene.tasks import Routine, Task
 from tumble.scene.transform import Transform, local_under
@@ -35,11 +36,12 @@ B = TypeVar("B", bound=Behaviour)
 
 
 class Scene:
-    """GameObjects over a `World`, which takes the keywords given here."""
+    """GameObjects over a `World` and a `World2D`, which take the keywords given here."""
 
     def __init__(self, **world_settings: Any) -> None:
         self.warnings: list[str] = []  # What its file held that is not simulated as written.
-        self._world = World(**world_settings)
+        solid, self._flat_settings = split_settings(world_settings)
+        self._world = World(**solid)
         self._worlds: list[AnyWorld] = [self._world]
         self._objects: dict[GameObject, None] = {}
         self._scaled = functools.lru_cache(1024)(scaled)  # Instances share their scaled shapes.
@@ -47,6 +49,8 @@ class Scene:
         self._revision = 0
         self._loop = Loop(self)
         self._is_watched = False
+        if "units_per_metre" in world_settings:
+            self._world_for(2)
 
     def __repr__(self) -> str:
         return f"<Scene of {len(self._objects)} objects>"
@@ -54,6 +58,11 @@ class Scene:
     @property
     def world(self) -> World:
         return self._world
+
+    @property
+    def world2d(self) -> World2D:
+        """Where 2D colliders go. It shares the step's length and the layers' names with `world`."""
+        return cast(World2D, self._world_for(2))
 
     @property
     def objects(self) -> tuple[GameObject, ...]:
@@ -212,7 +221,17 @@ class Scene:
         return owner
 
     def _world_for(self, dimensions: int) -> AnyWorld:
-        return self._world
+        if dimensions == 3:
+            return self._world
+        if len(self._worlds) == 1:  # A 3D game should not pay for stepping it.
+            self._loop.share_step_length()
+            flat = World2D(**self._flat_settings)
+            flat.fixed_delta_time = self._world.fixed_delta_time
+            flat._layer_names = self._world._layer_names
+            self._worlds.append(flat)
+            if self._is_watched:
+                self._watch_worlds()
+        return self._worlds[1]
 
     def _watch_worlds(self) -> None:
         self._is_watched = True

@@ -95,7 +95,8 @@ class Watch:
                 self._report("impulse-as-force", body, why, site)
         elif is_lasting and self._streak(body, site) == 1 and force is not None:
             size = sum(float(part) ** 2 for part in force) ** 0.5
-            if size >= KICK * (body.mass if mode is ForceMode.FORCE else 1):
+            mass = body.mass if mode is ForceMode.FORCE else 1
+            if size >= KICK * mass * body._world._units_per_metre:
                 self._kicks[body, site] = size
 
     def velocity_set(self, body: Any) -> None:
