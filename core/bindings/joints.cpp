@@ -51,6 +51,9 @@ JointDesign<N> read_design(nb::handle given) {
         joint.is_restless |=
             (s.motor_cap > 0 && s.motor_speed != 0) || (s.damping > 0 && s.target_speed != 0);
     }
+    const CoordinateSettings<>& twist = design.settings[coordinate::twist];
+    joint.twist_middle =
+        twist.high - twist.low < 4 * pi ? (double(twist.low) + twist.high) / 2 : twist.target;
     if (kind.features[coordinate::cone] == feature::lock) throw nb::value_error("a cone cannot be locked");
     if (const nb::object pulleys = given.attr("pulleys"); !pulleys.is_none()) {
         for (int k = 0; k < 2; ++k) joint.pulleys[1 - k] = point<N>(pulleys[k], "pulley");
@@ -87,28 +90,31 @@ void bind_joints(nb::module_& m) {
     nb::class_<JointHandle> type(m, "Joint");
     type.def(
         "__init__",
-        [](JointHandle* self, const BodyHandle& a, const BodyHandle* b, nb::handle given,
+        [](JointHandle* self, const BodyHandle* a, const BodyHandle* b, nb::handle given,
            std::optional<std::pair<JointHandle, JointHandle>> hinges) {
-            a.host->by_dimension([&]<int N>() {
+            if (!a && !b) throw nb::value_error("a joint needs a body");
+            const BodyHandle& first = a ? *a : *b;
+            first.host->by_dimension([&]<int N>() {
                 JointDesign<N> design = read_design<N>(given);
                 if (design.kind.is_gear != hinges.has_value())
                     throw nb::value_error("only a gear has hinges");
-                if (b && (b->host != a.host || b->index == a.index))
+                if (a && b && (b->host != a->host || b->index == a->index))
                     throw nb::value_error("a joint needs two bodies of one world");
-                World<N>& world = open<N>(a).world;
+                World<N>& world = open<N>(first).world;
                 if (b) open<N>(*b);
-                design.joint.bodies[0] = b ? b->index : ground, design.joint.bodies[1] = a.index;
+                design.joint.bodies[0] = b ? b->index : ground,
+                design.joint.bodies[1] = a ? a->index : ground;
                 for (int k = 0; hinges && k < 2; ++k) {
                     const JointHandle& hinge = k ? hinges->second : hinges->first;
-                    if (hinge.host != a.host || open<N>(hinge).record.is_broken)
+                    if (hinge.host != first.host || open<N>(hinge).record.is_broken)
                         throw nb::value_error("a gear's hinges must be whole, and of its world");
                     design.joint.hinges[k] = hinge.index;
                 }
                 const Index index = add_joint(world, design);
-                new (self) JointHandle{{a.host, index, world.joints[index].id}};
+                new (self) JointHandle{{first.host, index, world.joints[index].id}};
             });
         },
-        "a"_a, "b"_a.none(), "design"_a, "hinges"_a.none(),
+        "a"_a.none(), "b"_a.none(), "design"_a, "hinges"_a.none(),
         nb::sig("def __init__(self, a: object, b: object, design: object, hinges: object) -> None"));
 
     type.def("redesign", [](const JointHandle& self, nb::handle given) {

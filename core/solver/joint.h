@@ -215,7 +215,13 @@ struct JointRows {
             drive(v, kind, feature::friction, &Loads::friction, &Settings::friction, s.h,
                   [&](const Row& row) { return row.impulse.friction - row.mass * rate(v, row); });
             drive(v, kind, feature::motor, &Loads::motor, &Settings::motor_cap, s.h, [&](const Row& row) {
-                return row.impulse.motor + row.mass * (row.settings.motor_speed - rate(v, row));
+                // It stops at a hard limit: without a cap, it would push ever harder.
+                const Settings& x = row.settings;
+                const F speed = kind.features[coordinates[&row - rows()]] & feature::hard_limits
+                                    ? clamp(x.motor_speed, min(x.low - row.value, F{}) * s.per_h,
+                                            max(x.high - row.value, F{}) * s.per_h)
+                                    : x.motor_speed;
+                return row.impulse.motor + row.mass * (speed - rate(v, row));
             });
         }
         for (int i = locks; i < count; ++i) {
@@ -225,7 +231,7 @@ struct JointRows {
             const F speed = rate(v, row), above = row.value - row.settings.low,
                     below = row.settings.high - row.value;
             // The impulse of one limit, which is `gap` away; all signed so that it can only be positive.
-            const auto stop = [&](F impulse, F gap, F opening) {
+            const auto stop = [&](F impulse, F gap, F opening, F spring) {
                 if (features & feature::soft_limits) {
                     const Settings& x = row.settings;
                     return select(
@@ -235,12 +241,14 @@ struct JointRows {
                 }
                 const F bias = select(gap > F{}, row.mass * gap * s.per_h,
                                       Pushes ? correction(row, gap, coordinates[i], s) : F{});
-                return (impulse - row.mass * opening - bias) *
-                       select(gap > F{}, splat<F>(1), splat<F>(soft.mass_scale));
+                // It gives under outside loads, but not under the joint's own spring, however stiff.
+                const F wanted = impulse - row.mass * opening - bias, own = min(spring, F{});
+                return select(gap > F{}, wanted, (wanted + own) * soft.mass_scale - own);
             };
             const F old = row.impulse.limit;
             set(v, row, row.impulse.limit,
-                max(stop(old, above, speed), F{}) - max(stop(-old, below, -speed), F{}));
+                max(stop(old, above, speed, row.impulse.spring), F{}) -
+                    max(stop(-old, below, -speed, -row.impulse.spring), F{}));
         }
         for (int i = 0; i < locks; ++i) {
             Row& row = rows()[i];
@@ -288,8 +296,9 @@ struct JointRows {
         for (int i = 0; i < count; ++i) {
             if (!(kind.features[coordinates[i]] & (feature::lock | feature::hard_limits))) continue;
             const float arm = coordinate::is_angle(coordinates[i]) ? 0.25f * solve.substep.metre : 1;
-            reaction.strain =
-                max(reaction.strain, abs(rows()[i].impulse.limit) * inverse_or_zero(rows()[i].mass) * arm);
+            const CoordinateLoads<F>& x = rows()[i].impulse;
+            const F load = min(abs(x.limit), abs(x.limit + x.spring));
+            reaction.strain = max(reaction.strain, load * inverse_or_zero(rows()[i].mass) * arm);
         }
         scatter<F>(reaction, [&](int lane) { return &block(lane)->reaction; });
         plain_impulses();

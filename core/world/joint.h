@@ -18,8 +18,9 @@ struct Joint {
     bool is_broken = false, lets_collide = false, counts_turns = false;
     bool is_restless = false;  // Something drives it, however slowly, so it must not sleep.
 
-    Pose<N> frames[2];       // In each body's frame.
-    Vec<N> pulleys[2] = {};  // In the world.
+    Pose<N> frames[2];        // In each body's frame.
+    Vec<N> pulleys[2] = {};   // In the world.
+    double twist_middle = 0;  // A twist that counts no turns is within half a turn of this.
     double ratio = 1, cone[2] = {1, 1};
     double break_force = infinity, break_torque = infinity;
 

@@ -7,10 +7,11 @@
 #include "solver/joint_geometry.h"
 #include "world/contacts.h"
 #include "world/proxies.h"
+#include "world/strain.h"
 
 namespace tumble {
 
-// The joint as it stands, with the twist nearest to `angle`, or within half a turn of zero.
+// The joint as it stands, with the twist nearest to `angle`, if it counts turns.
 template <int N>
 JointStart<N, double> joint_now(const State<N>& world, const Joint<N>& joint, double angle,
                                 bool needs_twist) {
@@ -29,11 +30,12 @@ JointStart<N, double> joint_now(const State<N>& world, const Joint<N>& joint, do
                               joint.cone[0],
                               joint.cone[1]};
     if (joint.bodies[0] == ground) now.arm_a = {};
+    if (joint.bodies[1] == ground) now.arm_b = {};
     if (kind.is_pulley)
         now.rope_a = on_a.position - joint.pulleys[0], now.rope_b = on_b.position - joint.pulleys[1];
     if (needs_twist)
-        now.angle =
-            unwrapped(JointGeometry<N, double>(now, kind).raw_twist(), joint.counts_turns ? angle : 0);
+        now.angle = unwrapped(JointGeometry<N, double>(now, kind).raw_twist(),
+                              joint.counts_turns ? angle : joint.twist_middle);
     return now;
 }
 
@@ -95,9 +97,39 @@ void load_gear(const State<N>& world, Joint<N>& gear, GearStart<N>& start) {
     start.error = float(gear.angles[0] + gear.ratio * gear.angles[1] - gear.gear_sum);
 }
 
+// A well-damped spring covers the last of its way far more slowly than the speed of sleep.
+template <int N>
+bool is_creeping(const State<N>& world, const Joint<N>& joint) {
+    if (world.bodies[joint.bodies[joint.is_dynamic[1]]].calm_time < sleep_delay / 2) return false;
+    for (int c = 0; c < coordinate::count; ++c) {
+        if (!(world.joint_kinds[joint.kind].features[c] & feature::spring)) continue;
+        const double arm = coordinate::is_angle(c) ? world.space.metre : 1;
+        if (abs(read_coordinate(world, joint, c).rate) * arm > world.settings.sleep_threshold / 20)
+            return true;
+    }
+    return false;
+}
+
+// The solver never sees a hinge that has no dynamic body, but it must not lose count.
+template <int N>
+void count_idle_turns(State<N>& world) {
+    for (Index body : world.graph.awake) {
+        if (world.graph.nodes[body].colours || !world.bodies[body].is_kinematic) continue;
+        world.joints_of(body, [&](Index index) {
+            Joint<N>& joint = world.joints[index];
+            if (!joint.counts_turns || joint.link != none || joint.loaded == world.steps) return;
+            const double likely = likely_angle(world, joint, joint.angles[0], joint.loaded, world.steps - 1);
+            joint.angles[0] = joint_now(world, joint, likely, true).angle, joint.loaded = world.steps;
+        });
+    }
+}
+
 template <int N>
 void load_joints(World<N>& world, Team& team) {
     if (world.joints.count() == 0) return;
+    count_idle_turns(world);
+    note_coming_impacts(world, team);
+    update_levels(world);
     team.for_ranges(world.graph.links.size(), 128, [&](Index begin, Index end, int worker) {
         for (Index i = begin; i < end; ++i) {
             const Link& link = world.graph.links[i];
@@ -119,7 +151,8 @@ void load_joints(World<N>& world, Team& team) {
                                float(now.cone_y),      float(now.cone_z)};
             }
             joint.loaded = world.steps;
-            if (joint.is_restless) world.notes[worker].restless.push_back(joint.bodies[joint.is_dynamic[1]]);
+            if (joint.is_restless || is_creeping(world, joint))
+                world.notes[worker].restless.push_back(joint.bodies[joint.is_dynamic[1]]);
         }
     });
     for (Index body : world.gather(&Notes<N>::restless)) world.bodies[body].calm_time = 0;
@@ -173,7 +206,10 @@ void attach_joint(State<N>& world, Index index) {
         joint.is_dynamic[side] = world.is_dynamic(body) && !is_idle;
         if (body != ground) joint.next[side] = std::exchange(world.bodies[body].first_joint, index);
     }
-    if (!joint.is_dynamic[0] && !joint.is_dynamic[1]) return;
+    if (!joint.is_dynamic[0] && !joint.is_dynamic[1]) {
+        world.joint_blocks[index].reaction = {};
+        return;
+    }
     joint.colour = is_gear ? overflow_colour
                            : world.graph.take_colour(joint.is_dynamic[0] ? joint.bodies[0] : none,
                                                      joint.is_dynamic[1] ? joint.bodies[1] : none);
@@ -210,13 +246,24 @@ void break_joint(World<N>& world, Index index) {
     detach_joint(world, index);
     joint.is_broken = true;
     review_joined(world, joint, true);
-    if (world.is_stepping) world.broken.push_back(joint.id);
+    if (!world.is_stepping) return;
+    world.broken.push_back(joint.id);
+    sync(world, world.last_dt);  // The rest of the step needs its colliders back in the broad phase.
 }
 
 template <int N>
 void remove_joint(World<N>& world, Index index) {
     break_joint(world, index);
     world.joints.remove(index);
+}
+
+// Sets a gear's teeth together as its wheels stand.
+template <int N>
+void mesh_gear(const State<N>& world, Joint<N>& gear) {
+    for (int k = 0; k < 2; ++k)
+        gear.angles[k] = read_coordinate(world, world.joints[gear.hinges[k]], coordinate::twist).value;
+    gear.gear_sum = gear.angles[0] + gear.ratio * gear.angles[1];
+    gear.loaded = world.steps - 2;
 }
 
 // Call when a body becomes kinematic, dynamic or suspended.
@@ -228,7 +275,11 @@ void recolour_joints(State<N>& world, Index body) {
         for (Index gear : gears_of(world, joint)) affected.push_back(gear);
     });
     sort_unique(affected);
-    for (Index joint : affected) detach_joint(world, joint), attach_joint(world, joint);
+    for (Index index : affected) {
+        Joint<N>& joint = world.joints[index];
+        if (joint.hinges[0] != none && !joint.is_dynamic[0] && !joint.is_dynamic[1]) mesh_gear(world, joint);
+        detach_joint(world, index), attach_joint(world, index);
+    }
 }
 
 // All that can be set on a joint. `joint` gives the fields that users choose.
@@ -259,17 +310,21 @@ void redesign_joint(World<N>& world, Index index, const JointDesign<N>& design) 
         if (world.joint_kinds[joint.kind].features[c] != design.kind.features[c]) block.loads[c] = {};
         block.settings[c] = design.settings[c];
     }
-    if (std::memcmp(&joint.frames[0].rotation, &given.frames[0].rotation, sizeof(Rotation<N>)) != 0)
-        joint.angles[0] = 0;
-    for (int k = 0; k < 2; ++k)
+    bool has_new_zero = false;
+    for (int k = 0; k < 2; ++k) {
+        has_new_zero |=
+            std::memcmp(&joint.frames[k].rotation, &given.frames[k].rotation, sizeof(Rotation<N>));
         joint.frames[k] = given.frames[k], joint.pulleys[k] = given.pulleys[k], joint.cone[k] = given.cone[k];
-    if (design.kind.is_gear && (joint.ratio != given.ratio || !world.joint_kinds[joint.kind].is_gear)) {
-        for (int k = 0; k < 2; ++k)
-            joint.angles[k] = read_coordinate(world, world.joints[joint.hinges[k]], coordinate::twist).value;
-        joint.gear_sum = joint.angles[0] + given.ratio * joint.angles[1];
-        joint.loaded = world.steps - 2;
     }
-    joint.ratio = given.ratio, joint.break_force = given.break_force, joint.break_torque = given.break_torque;
+    if (has_new_zero) {
+        joint.angles[0] = 0, joint.loaded = world.steps - 2;
+        for (Index gear : gears_of(world, index)) mesh_gear(world, world.joints[gear]);
+    }
+    const bool has_new_ratio = std::exchange(joint.ratio, given.ratio) != given.ratio;
+    if (design.kind.is_gear && (has_new_ratio || has_new_zero || !world.joint_kinds[joint.kind].is_gear))
+        mesh_gear(world, joint);
+    joint.twist_middle = given.twist_middle;
+    joint.break_force = given.break_force, joint.break_torque = given.break_torque;
     joint.counts_turns = given.counts_turns, joint.is_restless = given.is_restless;
     if (std::exchange(joint.kind, kind) != kind && joint.link != none) {
         world.graph.links[joint.link].kind = std::uint16_t(kind::first_joint + kind);

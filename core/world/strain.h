@@ -59,6 +59,34 @@ void note_contact_strain(const State<N>& world, const Link& link, const Manifold
     ask_level(link.b, min(double(depth), sag) / tolerated, 3, substep, notes);
 }
 
+// A jointed body that is stopped dead leaves the rest of its assembly travelling, and by the time
+// that its joints report their strain they have opened. So it asks for substeps before it strikes.
+template <int N>
+void note_coming_impacts(World<N>& world, Team& team) {
+    const double dt = world.longest_dt;
+    const SolverSettings settings{dt, world.settings.substeps, 0, world.space.metre, dt};
+    const double tolerated = 0.006 * settings.metre;  // Its travel in a substep.
+    const Substep plain = settings.substep(0);
+    team.for_ranges(world.graph.links.size(), 256, [&](Index begin, Index end, int worker) {
+        for (Index i = begin; i < end; ++i) {
+            const Link& link = world.graph.links[i];
+            if (link.kind >= kind::first_joint) continue;
+            const Body<N>&a = world.bodies[link.a], &b = world.bodies[link.b];
+            const bool a_is_held = link.a_is_dynamic && a.first_joint != none;
+            if (!a_is_held && b.first_joint == none) continue;
+            const Manifold<N>& m = world.manifolds[link.id];
+            double gap = infinity, speed = dot(a.velocity - b.velocity, as<double>(m.head.normal));
+            for (int k = 0; k < m.count(); ++k) gap = min(gap, double(m.points[k].separation));
+            if (speed * dt <= max(gap, 0.0)) continue;
+            // A lighter, loose body hands on only a part of its speed.
+            if (link.a_is_dynamic && !a_is_held && a.mass < b.mass) speed *= a.mass / b.mass;
+            if (b.first_joint == none && b.mass < a.mass) speed *= b.mass / a.mass;
+            const double travel = speed * plain.h / tolerated;
+            ask_level(link.b, travel * travel, 6, plain, world.notes[worker]);
+        }
+    });
+}
+
 template <int N>
 void update_levels(World<N>& world) {
     constexpr double patience = 1;  // s that a level is kept after it was last asked for.

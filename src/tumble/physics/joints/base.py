@@ -83,25 +83,27 @@ class Joint(Generic[V, A]):
     """
 
     _dimensions: ClassVar[int]
+    _needs_a: ClassVar[bool] = True
 
     break_force = Setting(_core.check_limit, "It breaks when its reaction passes this. N.")
     break_torque = Setting(_core.check_limit, "It breaks when its reaction passes this. N·m.")
     enable_collision = Setting(_core.check_flag, "Whether its two bodies collide.")
     on_break = events.JOINT_BREAK
 
-    def __init__(self, a: AnyBody, b: AnyBody | None, **options: Unpack[Options]) -> None:
-        for label, body in (("a", a), ("b", a if b is None else b)):
+    def __init__(self, a: AnyBody | None, b: AnyBody | None, **options: Unpack[Options]) -> None:
+        first: Any = b if a is None and not self._needs_a else a
+        for label, body in (("b", b), ("a", first))[b is None :]:
             if not isinstance(body, BodyBase) or body._world._dimensions != self._dimensions:
                 raise TypeError(f"{label} must be a {self._dimensions}D Rigidbody, got {body!r}")
             body._require_alive()
         if a is b:
             raise ValueError(f"a and b are the same body, which cannot be joined to itself: {a!r}")
-        if b is not None and a._world is not b._world:
+        if b is not None and first._world is not b._world:
             raise ValueError(f"a and b belong to different worlds: {a!r} and {b!r}")
         if unknown := options.keys() - Options.__annotations__.keys():
             raise TypeError(f"got an unexpected keyword argument {unknown.pop()!r}")
         self._a, self._b = a, b
-        self._world: AnyWorld = a._world
+        self._world: AnyWorld = first._world
         self._native: _core.Joint | None = None
         self._handlers: events.Handlers | None = None
         self._gears: list[Joint[Any, Any]] = []
@@ -131,13 +133,13 @@ class Joint(Generic[V, A]):
 
         self._change({"frame_on_a": own(self._a), "frame_on_b": own(self._b)})
 
-    def _frame(self) -> Any:
-        """The frame on b, in the world."""
+    def _frame(self, side: str = "b") -> Any:
+        """The frame on one of the bodies, in the world."""
         self._require_alive()
-        own = self._settings["frame_on_b"]
-        if self._b is None:
+        body, own = getattr(self, side), self._settings[f"frame_on_{side}"]
+        if body is None:
             return own
-        return self._b.rotation * own if self._dimensions == 3 else self._b.rotation + own
+        return body.rotation * own if self._dimensions == 3 else body.rotation + own
 
     def _shape(self, design: Design) -> None:
         """Says what holds each coordinate. Raises if the settings do not go together."""
@@ -194,8 +196,8 @@ class Joint(Generic[V, A]):
 
     @property
     def name(self) -> str:
-        other = self._b.name if self._b else "the world"
-        return f"{self._a.name} to {other}" if self._name is None else self._name
+        ends = (body.name if body else "the world" for body in (self._a, self._b))
+        return " to ".join(ends) if self._name is None else self._name
 
     @name.setter
     def name(self, name: str | None) -> None:

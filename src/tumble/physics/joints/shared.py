@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 from math import degrees, inf
-from typing import Any, Unpack
+from typing import Any, ClassVar, Unpack
 
 from numpy.typing import ArrayLike
 
@@ -27,14 +27,20 @@ class Anchored(Joint[V, A]):
     anchor = Anchor("ab", "Where it is on `a`. Setting it joins the bodies there, as they stand.")
 
     def __init__(
-        self, a: AnyBody, b: AnyBody | None, anchor: ArrayLike | None, **options: Unpack[Options]
+        self,
+        a: AnyBody | None,
+        b: AnyBody | None,
+        anchor: ArrayLike | None,
+        **options: Unpack[Options],
     ) -> None:
         super().__init__(a, b, **options)
-        self.anchor = a.position if anchor is None else anchor
+        self.anchor = (self.a or self.b).position if anchor is None else anchor
 
 
 class Directed(Anchored[V, A]):
     """A joint whose frame's x is an axis that the user gives."""
+
+    _slides: ClassVar[bool] = False
 
     @property
     def axis(self) -> V:
@@ -52,6 +58,8 @@ class Directed(Anchored[V, A]):
             self._align(Quaternion.from_to_rotation(Vector3.right, axis))
         else:
             self._align(Vector2.right.angle(axis) * (-1 if axis.y < 0 else 1))
+        if self._slides:
+            self.anchor = self.anchor
 
 
 class OneAxis(Joint[V, A]):
@@ -99,6 +107,8 @@ class Hinge(Anchored[V, A], OneAxis[V, A]):
 
 
 class Slider(Directed[V, A], OneAxis[V, A]):
+    _slides = True
+
     def __init__(
         self,
         a: AnyBody,
@@ -158,7 +168,7 @@ class Spanning(Joint[V, A]):
         return float(ends[0].distance(ends[1]))
 
 
-def _length_limits(value: Sequence[float] | None, name: str) -> tuple[float, float] | None:
+def length_limits(value: Sequence[float] | None, name: str) -> tuple[float, float] | None:
     limits = checked_limits(value, name)
     if limits and limits[1] < 0:
         raise ValueError(f"{name} are lengths, so they cannot be negative, got {value!r}")
@@ -176,7 +186,7 @@ def hold_distance(design: Design, axis: Axis) -> None:
 
 
 class Distance(Spanning[V, A], OneAxis[V, A]):
-    limits = Setting(_length_limits, "(shortest, longest) in metres; None makes it a rod.")
+    limits = Setting(length_limits, "(shortest, longest) in metres; None makes it a rod.")
     length = Setting(_core.check_not_negative, "Of the rod that it is without limits. m.")
 
     def __init__(
@@ -218,7 +228,7 @@ class Sprung(Spanning[V, A]):
     rest_length = Setting(_core.check_not_negative, "m.")
     stiffness = Setting(_core.check_not_negative, "N/m.")
     damping = Setting(_core.check_not_negative, "N·s/m.")
-    limits = Setting(_length_limits, "(shortest, longest) in metres, or None.")
+    limits = Setting(length_limits, "(shortest, longest) in metres, or None.")
 
     def __init__(
         self,

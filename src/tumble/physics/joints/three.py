@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from math import atan2, degrees, hypot, inf, radians
+from math import atan2, degrees, hypot, inf, radians, remainder
 from typing import Any, Unpack
 
 import numpy as np
@@ -126,7 +126,7 @@ class BallJoint(shared.Directed[Vector3, Vector3]):
     _dimensions = 3
 
     swing_limit = Setting(_swing_limit, "Degrees, or None.")
-    twist_limits = Setting(checked_limits, "(lower, upper) within ±180 degrees, or None.")
+    twist_limits = Setting(checked_limits, "(lower, upper), under 360 degrees apart; or None.")
     limit_spring = shared.limit_spring_setting()
     friction = Setting(_core.check_not_negative, "What it takes to turn it about each axis. N·m.")
     drive: Setting[Drive | None] = Setting(partial(optional, Drive))
@@ -177,8 +177,13 @@ class BallJoint(shared.Directed[Vector3, Vector3]):
 
     @property
     def twist_angle(self) -> float:
-        """Degrees, within ±180."""
-        return degrees(self._added().read(TWIST)[0])
+        """Degrees, within half a turn of the middle of its limits, or else of zero."""
+        return self._near_limits(degrees(self._added().read(TWIST)[0]))
+
+    def _near_limits(self, twist: float) -> float:
+        low, high = self.twist_limits or (-inf, inf)
+        middle = (low + high) / 2 if high - low < 720 else 0
+        return middle + remainder(twist - middle, 360)
 
     @property
     def swing_angle(self) -> float:
@@ -190,7 +195,8 @@ class BallJoint(shared.Directed[Vector3, Vector3]):
         drives: list[Drive | None] = [None] * 3
         if self.drive:
             frame = design.rotations[1]
-            targets = twist_and_swing(frame.inverse * self.target_rotation * frame)
+            twist, *swing = twist_and_swing(frame.inverse * self.target_rotation * frame)
+            targets = self._near_limits(twist), *swing
             drives = [replace(self.drive, target=target, target_speed=0) for target in targets]
         limits = (self.twist_limits, None, None)
         for index, limit, drive in zip((TWIST, SWING_Y, SWING_Z), limits, drives, strict=True):
@@ -205,6 +211,11 @@ def _axis(value: Axis, name: str) -> Axis:
     return value
 
 
+def _distance_axis(value: Axis, name: str) -> Axis:
+    shared.length_limits(_axis(value, name).limits, f"{name}'s limits")
+    return value
+
+
 def _axis_names(value: str, name: str) -> str:
     if not isinstance(value, str) or not value or sorted(set(value) & {*"xyz"}) != sorted(value):
         raise ValueError(f"{name} must name axes, such as 'xz', got {value!r}")
@@ -212,24 +223,27 @@ def _axis_names(value: str, name: str) -> str:
 
 
 _CYCLE = Quaternion(0.5, 0.5, 0.5, 0.5)  # Takes x to y, y to z and z to x.
-_LEADING = (Quaternion.identity, _CYCLE, _CYCLE.inverse)
+LEADING = (Quaternion.identity, _CYCLE, _CYCLE.inverse)
 
 
 class ConfigurableJoint(shared.Anchored[Vector3, Vector3]):
     """Six axes, each locked unless given, in a frame at `anchor` that is turned by `rotation`.
 
     `a` first twists about one angular axis and then swings about the other two. The twist is the
-    axis with the widest range, X if equal; with both swings locked, it counts whole turns.
+    axis with the widest range, X if equal, or the one locked axis if the others are within ±120°.
+    With both swings locked, it counts whole turns.
     `swing_limit` bounds the swing with a cone or ellipse around X. `distance` holds the distance
     between the anchors, counted along `distance_axes`. `connected_anchor` and `connected_rotation`
-    place b's frame apart from a's.
+    place b's frame apart from a's. The axes turn with `b`; to have them turn with a body that is
+    joined to the world, make that body `b`, and `a` None.
     """
 
     _dimensions = 3
+    _needs_a = False
 
     x, y, z = Setting(_axis), Setting(_axis), Setting(_axis)
     angular_x, angular_y, angular_z = Setting(_axis), Setting(_axis), Setting(_axis)
-    distance = Setting(_axis)
+    distance = Setting(_distance_axis)
     distance_axes = Setting(_axis_names)
     swing_limit = Setting(_swing_limit, "Degrees: one angle, or (about Y, about Z); or None.")
     swing_limit_spring = shared.limit_spring_setting()
@@ -237,7 +251,7 @@ class ConfigurableJoint(shared.Anchored[Vector3, Vector3]):
 
     def __init__(
         self,
-        a: AnyBody,
+        a: AnyBody | None,
         b: AnyBody | None = None,
         anchor: ArrayLike | None = None,
         rotation: ArrayLike = (0, 0, 0, 1),
@@ -278,8 +292,7 @@ class ConfigurableJoint(shared.Anchored[Vector3, Vector3]):
     @property
     def rotation(self) -> Quaternion:
         """Its frame on `a`, in the world. Setting it sets both frames, as the bodies stand."""
-        self._require_alive()
-        return self._a.rotation * self._settings["frame_on_a"]  # type: ignore[no-any-return]
+        return self._frame("a")  # type: ignore[no-any-return]
 
     @rotation.setter
     def rotation(self, value: ArrayLike) -> None:
@@ -314,12 +327,14 @@ class ConfigurableJoint(shared.Anchored[Vector3, Vector3]):
             return 0
         limits = [x.limits or (-inf, inf) for x in (self.angular_x, self.angular_y, self.angular_z)]
         reach = [max(-low, high) for low, high in limits]
-        return reach.index(max(reach))
+        # Locking the twist treats two limited axes alike, where locking a swing would not.
+        least, middle, most = sorted(reach)
+        return reach.index(least if least == 0 < middle and most <= 120 else most)
 
     def _shape(self, design: Design) -> None:
         lead = self._twist_axis()
         on_a, on_b = design.rotations
-        design.rotations = on_a * _LEADING[lead], on_b * _LEADING[lead]
+        design.rotations = on_a * LEADING[lead], on_b * LEADING[lead]
         linear = (self.x, self.y, self.z)
         angular = (self.angular_x, self.angular_y, self.angular_z)
         for k in range(3):

@@ -90,6 +90,7 @@ class WheelJoint2D(shared.Directed[Vector2, float]):
     """
 
     _dimensions = 2
+    _slides = True
 
     stiffness = Setting(_core.check_not_negative, "N/m.")
     damping = Setting(_core.check_not_negative, "N·s/m.")
