@@ -42,7 +42,7 @@ def test_a_good_file_runs_with_finite_numbers(name):
     for body in scene.world.rigidbodies:
         state = *body.position, *body.rotation, *body.velocity, *body.angular_velocity
         assert all(map(math.isfinite, state))
-    assert [w for w in scene.warnings if not w.startswith("joint ") and "hull" not in w] == []
+    assert [w for w in scene.warnings if "hull" not in w] == []
 
 
 @pytest.mark.parametrize("name", FAULTY)

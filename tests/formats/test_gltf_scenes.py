@@ -105,13 +105,6 @@ def test_any_number_of_filters(gltf, count):
     assert height(scene, "Unfiltered") == approx(0.5, abs=0.02)
 
 
-def test_joints_are_reported_by_name(gltf):
-    gltf.add("physicsJoints", {"limits": [{"linearAxes": [0]}]}, KHR)
-    gltf.node("Hinge", joint={"connectedNode": ball(gltf), "joint": 0})
-    (warning,) = tumble.load(gltf.write()).warnings
-    assert "joint 'Hinge'" in warning
-
-
 def test_mass_properties_reach_the_body(gltf):
     motion = {"mass": 3, "centerOfMass": [0, 1, 0], "inertiaDiagonal": [1, 2, 3]}
     motion |= {"inertiaOrientation": [0, 0, 0.6, 0.8], "angularVelocity": [0, 0, 1]}

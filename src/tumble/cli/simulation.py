@@ -95,7 +95,7 @@ class Simulation:
                 "kinematic": kinematic,
                 "static": sum(c.rigidbody is None and not c.is_trigger for c in colliders),
                 "triggers": sum(c.is_trigger for c in colliders),
-                "joints": 0,
+                "joints": len(self.world.joints),
             },
             events=self._events,
             bodies=[self._state(*pair) for pair in zip(self.bodies, self._starts, strict=True)],

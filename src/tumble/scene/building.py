@@ -13,6 +13,7 @@ from tumble.errors import FormatError, PhysicsWarning
 from tumble.scene import description as d
 from tumble.scene.filtering import apply_filters
 from tumble.scene.game_object import GameObject
+from tumble.scene.joints import build_joint
 from tumble.scene.scaling import solid_hull
 from tumble.scene.scene import Scene
 
@@ -46,7 +47,9 @@ class _Builder:
         with self._blaming("collision filters"):
             apply_filters(scene.world, self._filtered)
         for joint in self._description.joints:
-            scene.warnings.append(f"joint {joint.name!r} was left out: joints are not supported")
+            with self._blaming(f"joint {joint.name!r}"):
+                made = build_joint(joint, lambda i: self._objects[i].rigidbody, scene.warnings)
+                scene.world.add_joint(made)
         return scene
 
     @contextmanager

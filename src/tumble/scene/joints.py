@@ -1,0 +1,136 @@
+"""A description's joint, as a ConfigurableJoint."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from tumble.physics import Axis, ConfigurableJoint, Drive, Quaternion, Rigidbody, Spring, Vector3
+from tumble.physics.joints.three import LEADING
+from tumble.scene import description as d
+from tumble.scene.frame import Matrix, rotation_matrix
+
+_AXES = ("x", "y", "z", "angular_x", "angular_y", "angular_z")
+
+
+def build_joint(
+    item: d.Joint, body_of: Callable[[int], Rigidbody | None], warnings: list[str]
+) -> ConfigurableJoint:
+    """A description measures b from a, and a joint a from b: so the two change places."""
+    holds = _Holds(item, warnings)
+    moving, base = (None if end.body is None else body_of(end.body) for end in (item.b, item.a))
+    turn = LEADING[holds.lead]
+    frame = Quaternion(*item.a.rotation) * turn
+    for limit in item.limits:
+        holds.add_limit(limit)
+    for drive in item.drives:
+        mass = 1.0
+        if drive.is_acceleration:
+            mobility = sum((_mobility(body, item.b, frame) for body in (moving, base)), start=0)
+            mass = holds.effective_mass(drive, np.asarray(mobility))
+        holds.add_drive(drive, mass)
+    return ConfigurableJoint(
+        moving,
+        base,
+        item.b.position,
+        Quaternion(*item.b.rotation) * turn,
+        connected_anchor=item.a.position,
+        connected_rotation=frame,
+        enable_collision=item.enable_collision,
+        name=item.name,
+        **holds.keywords,
+    )
+
+
+class _Holds:
+    """The joint's keywords, in a frame whose X is the description's axis `lead`."""
+
+    def __init__(self, item: d.Joint, warnings: list[str]) -> None:
+        self.keywords: dict[str, Any] = dict.fromkeys(_AXES, Axis.FREE)
+        self._name, self._warnings = item.name, warnings
+        cones = [x for x in item.limits if x.kind == "angular" and len(x.axes) == 2]
+        cones = [x for x in cones if not _is_lock(x) and x.upper < 180]
+        self.lead = 3 - sum(cones[0].axes) if cones else 0  # A joint's cone is around its X.
+
+    def _warn(self, fault: str) -> None:
+        self._warnings.append(f"joint {self._name!r}: {fault}")
+
+    def _index(self, kind: str, axis: int) -> int:
+        return (axis - self.lead) % 3 + 3 * (kind == "angular")
+
+    def add_limit(self, limit: d.Limit) -> None:
+        if limit.stiffness == limit.damping == 0:
+            return
+        spring = None if limit.stiffness == inf else Spring(limit.stiffness, limit.damping)
+        names = sorted(_AXES[self._index(limit.kind, axis)] for axis in limit.axes)
+        if len(names) == 1:
+            self._bound(names[0], limit.lower, limit.upper, spring)
+        elif _is_lock(limit):
+            for name in names:
+                self._bound(name, 0, 0, None)
+        elif limit.kind == "linear":
+            if self.keywords.setdefault("distance_axes", "".join(names)) != "".join(names):
+                self._warn("it limits two different distances; the second was left out")
+            else:
+                self._bound("distance", limit.lower, max(limit.upper, 0), spring)
+        else:
+            self._add_cone(limit, names, spring)
+
+    def _add_cone(self, limit: d.Limit, names: list[str], spring: Spring | None) -> None:
+        if limit.lower > 0:
+            self._warn("the minimum of an angle about several axes was left out")
+        if limit.upper >= 180:
+            return
+        if "swing_limit" in self.keywords:
+            self._warn("it has two cones; the second was left out")
+            return
+        size = max(limit.upper, 0)
+        self.keywords.update(swing_limit=size, swing_limit_spring=spring)
+        if len(names) == 3:
+            self._bound("angular_x", -size, size, spring)
+            if size > 0:
+                self._warn("its limit on the whole angle holds swing and twist separately")
+
+    def _bound(self, name: str, lower: float, upper: float, spring: Spring | None) -> None:
+        axis = self.keywords.get(name, Axis.FREE)
+        if axis.limits is not None:
+            lower, upper = max(lower, axis.limits[0]), min(upper, axis.limits[1])
+            if lower > upper or spring != axis.limit_spring:
+                self._warn("two of its limits on one axis disagree; the second was left out")
+                return
+        self.keywords[name] = Axis((lower, upper), limit_spring=spring)
+
+    def add_drive(self, item: d.Drive, mass: float) -> None:
+        name = _AXES[self._index(item.kind, item.axis)]
+        if self.keywords[name].drive is not None:
+            self._warn("it has two drives on one axis; the second was left out")
+            return
+        stiffness, damping = item.stiffness * mass, item.damping * mass
+        drive = Drive(item.target, stiffness, damping, item.max_force, item.speed)
+        self.keywords[name] = replace(self.keywords[name], drive=drive)
+
+    def effective_mass(self, drive: d.Drive, mobility: Matrix) -> float:
+        """What the drive has to move while the locked axes hold. kg or kg·m²."""
+        axes = [self.keywords[name] for name in _AXES]
+        held = [i for i, x in enumerate(axes) if x.limits and x.limits[0] == x.limits[1]]
+        i = self._index(drive.kind, drive.axis)
+        coupling = mobility[i, held]
+        left = mobility[i, i] - coupling @ np.linalg.pinv(mobility[np.ix_(held, held)]) @ coupling
+        return float(1 / left) if left > 1e-9 * mobility[i, i] else 0.0
+
+
+def _is_lock(limit: d.Limit) -> bool:
+    return limit.upper <= 0 and limit.stiffness == inf
+
+
+def _mobility(body: Rigidbody | None, at: d.Attachment, frame: Quaternion) -> Matrix:
+    """The 6×6 accelerations of a body's point per force and torque there, along a frame's axes."""
+    if body is None or body.is_kinematic:
+        return np.zeros((6, 6))
+    arm = frame.inverse * (Vector3(*at.position) - body.world_center_of_mass)
+    axes = rotation_matrix(frame.inverse * body.rotation * body.inertia_tensor_rotation)
+    spins = np.vstack([np.cross(axes.T, tuple(arm)).T, axes])
+    inverse_moments = [1 / moment if moment else 0 for moment in body.inertia_tensor]
+    return np.asarray(spins * inverse_moments @ spins.T + np.diag([1 / body.mass] * 3 + [0] * 3))
