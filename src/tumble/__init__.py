@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from tumble.diagnosis import Finding, doctor
 from tumble.errors import FormatError, PhysicsWarning, RemovedError, TumbleError
 from tumble.formats import load
+from tumble.kits import Bone, BoneTransform, Ragdoll
 from tumble.physics import (
     AreaEffector,
     Axis,
@@ -83,6 +84,8 @@ __all__ = [
     "BallJoint",
     "Behaviour",
     "BodyGroup",
+    "Bone",
+    "BoneTransform",
     "Bounds",
     "Box",
     "BuoyancyEffector",
@@ -131,6 +134,7 @@ __all__ = [
     "PulleyJoint",
     "PulleyJoint2D",
     "Quaternion",
+    "Ragdoll",
     "Rectangle",
     "RelativeJoint2D",
     "RemovedError",

@@ -1,0 +1,1 @@
+"""Ragdolls: a body for each bone of a skeleton, and a joint to its parent."""
