@@ -40,6 +40,11 @@ def drop(gltf, name="Ball"):
     return gltf.write()
 
 
+def test_joints_are_counted(tumble):
+    report = json.loads(tumble("demo", "newtons-cradle", "--json", "--seconds", 0.1))
+    assert report["counts"]["joints"] == 5
+
+
 def test_json_reports_bodies_counts_and_events(tumble, gltf):
     report = json.loads(tumble("run", drop(gltf), "--json", "--threads", 2, "--seconds", 3))
     assert (report["time"], report["steps"], report["threads"]) == (3, 150, 2)
