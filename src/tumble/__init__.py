@@ -76,7 +76,7 @@ from tumble.physics import (
     World,
     World2D,
 )
-from tumble.scene import Behaviour, GameObject, Scene, Transform
+from tumble.scene import Behaviour, ConstantForce, GameObject, Scene, Transform
 
 __all__ = [
     "AreaEffector",
@@ -100,6 +100,7 @@ __all__ = [
     "CollisionDetection",
     "Combine",
     "ConfigurableJoint",
+    "ConstantForce",
     "Constraints",
     "ContactPoint",
     "ConvexHull",

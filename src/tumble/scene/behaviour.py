@@ -22,8 +22,8 @@ UPDATES = "fixed_update", "update", "late_update"
 EVENTS = tuple(
     f"on_{kind}_{phase}" for kind in ("collision", "trigger") for phase in ("enter", "stay", "exit")
 )
-_CALLBACKS = "start", "on_enable", "on_disable", "on_destroy", *UPDATES, *EVENTS
-_BY_LETTERS = {name.replace("_", ""): name for name in _CALLBACKS}
+CALLBACKS = "start", "on_enable", "on_disable", "on_destroy", *UPDATES, *EVENTS
+_BY_LETTERS = {name.replace("_", ""): name for name in CALLBACKS}
 
 
 @dataclass(slots=True, eq=False)
@@ -38,6 +38,19 @@ class Script:
     tasks: dict[Task, None] = field(default_factory=dict)
 
 
+@dataclass(slots=True, eq=False, repr=False)
+class UnboundScript:
+    """A file's script for which no class was given. It does nothing, and keeps its fields."""
+
+    name: str
+    game_object: GameObject
+    enabled: bool
+    fields: dict[str, Any] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"<unbound script {self.name!r} on {self.game_object.path!r}>"
+
+
 class Behaviour:
     """A script on a GameObject. Define any of these, and the scene calls them:
 
@@ -47,6 +60,7 @@ class Behaviour:
     """
 
     _tumble_script: Script | None = None
+    _tumble_name: str | None = None  # What a file called it, if not by its class's name.
     __enabled = True
 
     def __init_subclass__(cls, **keywords: Any) -> None:

@@ -1,134 +1,327 @@
 """From a description to a scene, by the same calls that a user would make."""
 
 import functools
+import math
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
-from msgspec.structs import asdict
+from msgspec.structs import replace
 
 from tumble import physics
 from tumble.errors import FormatError, PhysicsWarning
+from tumble.physics.body import AnyBody, BodyBase
+from tumble.physics.collider import AnyCollider, ColliderBase
+from tumble.physics.world import AnyWorld
+from tumble.scene import binding, bodies, fields
 from tumble.scene import description as d
+from tumble.scene.behaviour import Behaviour, UnboundScript
+from tumble.scene.catalogue import MAX_DEPTH, Catalogue, place_of
+from tumble.scene.constant_force import ConstantForce
+from tumble.scene.engine_joints import make_joint
 from tumble.scene.filtering import apply_filters
 from tumble.scene.game_object import GameObject
 from tumble.scene.joints import build_joint
-from tumble.scene.scaling import solid_hull
+from tumble.scene.planar import engine_pose, scene_pose
 from tumble.scene.scene import Scene
+from tumble.scene.twins import engine_values, rotation_in, spin_in, to_engine, vector_in
+
+WORLD_SETTINGS = "substeps", "allow_sleep", "sleep_threshold", "bounce_threshold", "air_density"
+NODE_SETTINGS = "tag", "active", "color", "hidden"
+BODY_SETTINGS = (
+    *("is_kinematic", "density", "use_gravity", "gravity_scale", "drag", "angular_drag"),
+    *("drag_coefficient", "drag_area", "constraints", "interpolation", "collision_detection"),
+)
+FORCES = "force", "relative_force", "torque", "relative_torque"
 
 
-def build_scene(description: d.Description) -> Scene:
+def build_scene(description: d.Description, scripts: binding.Classes | None = None) -> Scene:
     """A value that the engine refuses becomes a `FormatError` that names its node."""
-    with warnings.catch_warnings():  # The same advice goes into scene.warnings, with its place.
-        warnings.simplefilter("ignore", PhysicsWarning)
-        return _Builder(description).build()
+    builder = Builder(description)
+    builder.build()
+    builder.bind(binding.checked_classes(scripts))
+    return builder.scene
 
 
-class _Builder:
-    def __init__(self, description: d.Description) -> None:
+class Builder:
+    def __init__(
+        self, description: d.Description, shape_of: Callable[[d.Shape], Any] = to_engine
+    ) -> None:
         self._description = description
-        self._scene = Scene()
-        self._objects: list[GameObject] = []
         self._filtered: dict[d.Filter, list[physics.Collider]] = defaultdict(list)
-        self._shape = functools.cache(_shape)
-        self._material = functools.cache(_material)
+        self._shape = functools.cache(shape_of)
+        self._material = functools.cache(to_engine)
+        self._poses: dict[AnyCollider, tuple[Any, Any]] = {}  # As given: 2D angles round if read.
+        self._depths: dict[int, int] = {}
+        with self._blaming("ids"):
+            self.catalogue = Catalogue(description)
+            self._parts = self.catalogue.parts_in_order()
+        with self._blaming("settings"):
+            self.scene = _empty_scene(description)
 
-    def build(self) -> Scene:
-        scene, nodes = self._scene, self._description.nodes
-        scene.warnings += self._description.warnings
-        for node in nodes:
-            with self._blaming(node.place):
-                self._add(node)
-        for node, game_object in zip(nodes, self._objects, strict=True):
-            if node.body and game_object.rigidbody is not None:
-                with self._blaming(node.place):
-                    _finish(game_object.rigidbody, node.body)
-        with self._blaming("collision filters"):
-            apply_filters(scene.world, self._filtered)
-        for joint in self._description.joints:
-            with self._blaming(f"joint {joint.name!r}"):
-                made = build_joint(joint, lambda i: self._objects[i].rigidbody, scene.warnings)
-                scene.world.add_joint(made)
-        return scene
+    def build(self) -> None:
+        """All but the scripts and `user_data`."""
+        with warnings.catch_warnings():  # The same advice goes into scene.warnings, with its place.
+            warnings.simplefilter("ignore", PhysicsWarning)
+            self._each(d.Body, self._add_body)
+            self._add_objects()
+            self._each(d.Collider, self._add_collider)
+            self._each(d.Body, self._finish_body)
+            with self._blaming("collision filters"):
+                apply_filters(self.scene.world, self._filtered)
+            for i, joint in enumerate(self._description.joints):
+                with self._blaming(f"joint {joint.name!r}" if joint.name else f"joints[{i}]"):
+                    self._add_joint(joint)
+            with self._blaming("ignored pairs"):
+                for keys in self._description.ignored_pairs:
+                    kinds, noun = (BodyBase, ColliderBase), "a body or a collider"
+                    a, b = (self.catalogue.thing(key, kinds, noun) for key in keys)
+                    a._world.ignore_collision(a, b)
+            for item, _, _ in self._parts:
+                if isinstance(item, d.Body) and item.is_sleeping:
+                    self.catalogue.made(item).sleep()
 
     @contextmanager
     def _blaming(self, place: str) -> Iterator[None]:
         try:
             yield
-        except ValueError as error:
+        except (ValueError, TypeError, OverflowError) as error:
             raise FormatError(f"{self._description.source}: {place}: {error}") from error
 
-    def _add(self, node: d.Node) -> None:
-        game_object = self._scene.create(
-            node.name,
-            position=node.position,
-            rotation=node.rotation,
-            scale=node.scale,
-            parent=None if node.parent is None else self._objects[node.parent],
-        )
-        self._objects.append(game_object)
-        if body := node.body:
-            game_object.add_rigidbody(
-                mass=body.mass,
-                is_kinematic=body.is_kinematic,
-                gravity_scale=body.gravity_scale,
-                drag=body.drag,
-                angular_drag=body.angular_drag,
-            )
-        for collider in node.colliders:
-            self._add_collider(game_object, node, collider)
+    def _each(self, kind: type, make: Callable[[Any, Any, str], None]) -> None:
+        for part in self._parts:
+            if isinstance(part.item, kind):
+                with self._blaming(part.place):
+                    make(*part)
 
-    def _add_collider(self, game_object: GameObject, node: d.Node, item: d.Collider) -> None:
-        body, warn = game_object.transform._body(), self._scene.warnings.append
+    def _add_objects(self) -> None:
+        objects = self.scene._objects = dict.fromkeys(map(self._object, self._description.nodes))
+        for thing in objects:  # Siblings too are as written, whenever they were made.
+            if (parent := thing._transform._parent) is not None:
+                parent._children[thing._transform] = parent._children.pop(thing._transform)
+
+    def _object(self, node: d.Node) -> GameObject:
+        """Made when first needed, as a new body has to rearrange all that is already below it."""
+        made, depths = self.catalogue.made, self._depths
+        waiting: list[d.Node] = []
+        above: d.Node | None = node
+        with self._blaming(place_of(node)):
+            while above is not None and made(above) is None and len(waiting) <= MAX_DEPTH:
+                waiting.append(above)
+                above = self.catalogue.parent(above)
+            if depths.get(id(above), 0) + len(waiting) > MAX_DEPTH:
+                raise ValueError(f"its parents form a cycle, or are over {MAX_DEPTH:,} deep")
+        for new in reversed(waiting):
+            names = "position", "rotation", "scale", "layer", "model", "sprite", *NODE_SETTINGS
+            options = {name: getattr(new, name) for name in names}
+            with self._blaming(place_of(new)):
+                self.catalogue.note(new, self.scene.create(new.name, parent=made(above), **options))
+            depths[id(new)], above = depths.get(id(above), 0) + 1, new
+        return made(node)  # type: ignore[no-any-return]
+
+    def _add_body(self, item: d.Body, node: d.Node | None, place: str) -> None:
+        dimensions = 2 if item.is_2d else 3
+        options = engine_values(item, (*BODY_SETTINGS, "mass", "layer", "is_trigger"))
+        options["material"] = self._material(item.material)
+        if item.name is not None:
+            options["name"] = item.name
+        if node is None:
+            if item.constant_force:
+                raise ValueError("only a node's body can have a constant force")
+            options["position"], options["rotation"] = _pose(item, dimensions)
+            body = self.scene._world_for(dimensions).add_rigidbody(**options)
+        elif any(item.position) or item.rotation != d.IDENTITY:
+            raise ValueError("a node's body stands where the node does: give the node the pose")
+        else:
+            body = bodies.add_body(self._object(node), options, dimensions)
+        if exact := _refined(body, item.exact):
+            body.position, body.rotation = exact
+        body.max_angular_velocity = item.max_angular_velocity
+        self.catalogue.note(item, body)
+
+    def _add_collider(self, item: d.Collider, owner: d.Node | d.Body | None, place: str) -> None:
+        given = item.shape
+        if isinstance(given, str) and given not in self._description.shapes:
+            raise ValueError(f"there is no shape {given!r} among the file's shapes")
+        shape = self._shape(self._description.shapes[given] if isinstance(given, str) else given)
+        holder, dimensions = self.catalogue.made(owner), shape._dimensions
+        body = holder.transform._body() if isinstance(owner, d.Node) else holder
         if body is not None and not body.is_kinematic:
-            if isinstance(item.shape, d.Plane):
-                warn(f"{node.place}: an endless plane cannot be dynamic, so it was left out")
+            warn = self.scene.warnings.append
+            if isinstance(shape, physics.Plane):
+                warn(f"{place}: an endless plane cannot be dynamic, so it was left out")
                 return
-            if isinstance(item.shape, d.Mesh):
-                warn(f"{node.place}: its body is dynamic, so its mesh collides as its convex hull")
-        collider = game_object.add_collider(
-            self._shape(item.shape),
-            position=item.position,
-            rotation=item.rotation,
-            material=self._material(item.material or d.Material()),
-            is_trigger=item.is_trigger,
-        )
+            if shape._is_hollow:
+                noun = d.snake_case(type(shape).__name__).replace("_", " ")
+                warn(f"{place}: its body is dynamic, so its {noun} collides as its convex hull")
+        options = self._collider_options(item, owner, dimensions)
+        if isinstance(owner, d.Node):
+            collider = holder.add_collider(
+                shape, position=item.position, rotation=item.rotation, **options
+            )
+            mount = holder._mounts[-1]
+            pose = engine_pose(mount.placed, dimensions)
+            if not item.is_scaled:
+                collider.shape = shape
+            if mount.was_enabled is not None:
+                mount.was_enabled = item.enabled
+        else:
+            pose = _pose(item, dimensions)
+            holder = holder or self.scene._world_for(dimensions)
+            collider = holder.add_collider(shape, position=pose[0], rotation=pose[1], **options)
+        if exact := _refined(collider, item.exact):
+            collider.position, collider.rotation = pose = exact
+        if not item.enabled:
+            collider.enabled = False
         if item.compound is not None:
-            collider._game_object = self._objects[item.compound]
-        self._filtered[item.filter].append(collider)
+            collider._game_object = self.catalogue.thing(item.compound, GameObject, "a node")
+        if dimensions == 3:
+            self._filtered[item.filter].append(collider)
+        self._poses[collider] = pose
+        self.catalogue.note(item, collider)
+
+    def _collider_options(self, item: d.Collider, owner: object, dimensions: int) -> dict[str, Any]:
+        layer = owner.layer if item.layer is None and isinstance(owner, d.Node) else item.layer
+        material = self._material(item.material or d.Material())
+        options = {"material": material, "layer": layer or 0, "is_trigger": item.is_trigger}
+        if item.name is not None:
+            options["name"] = item.name
+        if item.one_way:
+            options["one_way"] = True
+        if item.surface_velocity is not None:
+            options["surface_velocity"] = vector_in(item.surface_velocity, dimensions)
+        if effector := item.effector:
+            for name in ("force", "flow"):
+                if isinstance(vector := getattr(effector, name, None), tuple):
+                    effector = replace(effector, **{name: vector_in(vector, dimensions)})
+            options["effector"] = to_engine(effector)
+        return options
+
+    def _finish_body(self, item: d.Body, node: d.Node | None, place: str) -> None:
+        """Set what adding a collider might disturb."""
+        body, dimensions = self.catalogue.made(item), 2 if item.is_2d else 3
+        for key in item.collider_order:
+            collider = self.catalogue.thing(key, ColliderBase, "a collider")
+            if collider.rigidbody is body:
+                collider._move_to(body, *self._poses[collider])
+        if item.center_of_mass is not None:
+            body.center_of_mass = vector_in(item.center_of_mass, dimensions)
+        if item.inertia_tensor is not None:
+            body.inertia_tensor = spin_in(item.inertia_tensor, dimensions)
+            if dimensions == 3:
+                body.inertia_tensor_rotation = item.inertia_tensor_rotation
+        body.velocity = vector_in(item.velocity, dimensions)
+        body.angular_velocity = spin_in(item.angular_velocity, dimensions)
+
+    def _add_joint(self, item: d.AnyJoint) -> None:
+        catalogue = self.catalogue
+        joint: physics.Joint[Any, Any]
+        if isinstance(item, d.Joint):
+            joint = build_joint(item, self._solid_body, self.scene.warnings)
+        else:
+            earlier = functools.partial(
+                catalogue.thing, kind=physics.Joint, noun="an earlier joint"
+            )
+            joint = make_joint(item, catalogue.body, earlier)
+        catalogue.note(item, joint._world.add_joint(joint))
+
+    def _solid_body(self, key: d.Key) -> physics.Rigidbody:
+        return self.catalogue.thing(key, physics.Rigidbody, "a 3D body")  # type: ignore[no-any-return]
+
+    def bind(self, classes: binding.Classes) -> None:
+        """Fill in all fields and `user_data` before any script hears `on_enable`."""
+        scene, made = self.scene, self.catalogue.made
+        scripts = [p for p in self._parts if isinstance(p.item, d.Script | d.ConstantForce)]
+        for item, node, place in scripts:
+            if isinstance(item, d.Script):
+                self.catalogue.note(item, binding.make_script(item, made(node), classes))
+            elif isinstance(item, d.ConstantForce):
+                with self._blaming(place):
+                    self.catalogue.note(item, ConstantForce(**engine_values(item, FORCES)))
+                made(item).enabled = item.enabled
+        self._set_values()
+        unbound: dict[str, list[GameObject]] = {}
+        attached = []
+        for item, node, _ in scripts:
+            if isinstance(script := made(item), Behaviour):
+                attached.append(made(node)._attach(script))
+            elif isinstance(script, UnboundScript):
+                scene._unbound.setdefault(script.game_object, []).append(script)
+                unbound.setdefault(script.name, []).append(script.game_object)
+        for name, (first, *others) in unbound.items():
+            where = repr(first.path) + f" and {len(others)} more" * bool(others)
+            advice = f"pass scripts={{{name!r}: YourBehaviour}} to load"
+            scene.warnings.append(f"script {name!r} on {where} does not run: {advice}")
+        with scene._loop:
+            for record in attached:
+                scene._loop.add(record)
+
+    def _set_values(self) -> None:
+        others = [(node, None, place_of(node)) for node in self._description.nodes]
+        joints = [(joint, None, f"joints[{i}]") for i, joint in enumerate(self._description.joints)]
+        refused: dict[str, None] = {}
+        for item, _, place in (*self._parts, *others, *joints):
+            thing = self.catalogue.made(item)
+            if thing is not None and (data := getattr(item, "user_data", None)) is not None:
+                with self._blaming(f"{place}: user_data"):
+                    thing.user_data = fields.decode(data, self._resolve)
+            if not isinstance(item, d.Script):
+                continue
+            for name, value in item.fields.items():
+                with self._blaming(f"{place}: {item.name}.{name}"):
+                    if not binding.set_field(thing, name, fields.decode(value, self._resolve)):
+                        refused[f"script {item.name!r}: field {name!r} was not set"] = None
+        self.scene.warnings += (f"{text}: the class uses that name" for text in refused)
+
+    def _resolve(self, mark: str, key: d.Key) -> object:
+        if mark == "$transform":
+            return self.catalogue.thing(key, GameObject, "a node").transform
+        if mark == "$rigidbody":
+            return self.catalogue.body(key)
+        return self.catalogue.made(self.catalogue.item(key))
 
 
-def _finish(body: physics.Rigidbody, item: d.Body) -> None:
-    """Set what adding a collider might disturb."""
-    if item.center_of_mass is not None:
-        body.center_of_mass = item.center_of_mass
-    if item.inertia_tensor is not None:
-        body.inertia_tensor = item.inertia_tensor
-        body.inertia_tensor_rotation = item.inertia_tensor_rotation
-    body.velocity, body.angular_velocity = item.velocity, item.angular_velocity
+def _empty_scene(description: d.Description) -> Scene:
+    solid = description.world or d.World()
+    if solid.units_per_metre is not None:
+        raise ValueError("units_per_metre is only for world2d")
+    scene = Scene(
+        fixed_delta_time=description.fixed_delta_time,
+        layer_names=description.layer_names,
+        **engine_values(solid, ("gravity", "wind", *WORLD_SETTINGS)),
+    )
+    scene.warnings += description.warnings
+    scene.time.time_scale = description.time_scale
+    scene.time.maximum_delta_time = description.maximum_delta_time
+    _set_up(scene.world, solid)
+    if flat := description.world2d:
+        _set_up(scene.world2d, flat)
+        if flat.units_per_metre is not None:
+            scene.world2d.units_per_metre = flat.units_per_metre
+    return scene
 
 
-def _shape(shape: d.Shape) -> physics.Shape:
-    match shape:
-        case d.Sphere(radius):
-            return physics.Sphere(radius)
-        case d.Box(size):
-            return physics.Box(size)
-        case d.Capsule(radius, height):
-            return physics.Capsule(radius, height)
-        case d.Cylinder(radius, height):
-            return physics.Cylinder(radius, height)
-        case d.ConvexHull(points):
-            return solid_hull(points)
-        case d.Mesh(vertices, triangles):
-            return physics.Mesh(vertices, triangles)
-        case d.Plane():
-            return physics.Plane()
+def _set_up(world: AnyWorld, item: d.World) -> None:
+    for name in WORLD_SETTINGS:
+        setattr(world, name, getattr(item, name))
+    world.gravity = vector_in(item.gravity, world._dimensions)
+    world.wind = vector_in(item.wind, world._dimensions)
+    world._default_angular_drag = item.default_angular_drag
+    for a, b in item.ignored_layers:
+        world.ignore_layer_collision(a, b)
 
 
-def _material(material: d.Material) -> physics.PhysicsMaterial:
-    values = asdict(material)
-    for key in ("friction_combine", "bounce_combine"):
-        values[key] = physics.Combine[values[key].upper()]
-    return physics.PhysicsMaterial(**values)
+def _pose(item: d.Body | d.Collider | d.Pose, dimensions: int) -> tuple[Any, Any]:
+    return vector_in(item.position, dimensions), rotation_in(item.rotation, dimensions)
+
+
+def _refined(part: AnyBody | AnyCollider, exact: d.Pose | None) -> tuple[Any, Any] | None:
+    """The exact pose, if the part is there but for rounding."""
+    if exact is None:
+        return None
+    position, rotation = _pose(exact, part._world._dimensions)
+    turn = scene_pose(part.position, part.rotation)[1].angle(scene_pose(part.position, rotation)[1])
+    is_near = math.dist(position, part.position) <= 1e-9 * max(1, part.position.magnitude)
+    return (position, rotation) if is_near and turn < 1e-5 else None

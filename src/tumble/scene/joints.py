@@ -16,7 +16,7 @@ _AXES = ("x", "y", "z", "angular_x", "angular_y", "angular_z")
 
 
 def build_joint(
-    item: d.Joint, body_of: Callable[[int], Rigidbody | None], warnings: list[str]
+    item: d.Joint, body_of: Callable[[d.Key], Rigidbody | None], warnings: list[str]
 ) -> ConfigurableJoint:
     """A description measures b from a, and a joint a from b: so the two change places."""
     holds = _Holds(item, warnings)

@@ -16,7 +16,7 @@ from tumble.physics.layers import Layer
 from tumble.physics.world import AnyWorld
 from tumble.scene import lifetime
 from tumble.scene.appearance import File
-from tumble.scene.behaviour import Behaviour
+from tumble.scene.behaviour import Behaviour, UnboundScript
 from tumble.scene.clock import Time
 from tumble.scene.cloning import clone
 from tumble.scene.colors import Color
@@ -49,6 +49,7 @@ class Scene:
         self._revision = 0
         self._loop = Loop(self)
         self._is_watched = False
+        self._unbound: dict[GameObject, list[UnboundScript]] = {}  # Kept, to be saved again.
         if "units_per_metre" in world_settings:
             self._world_for(2)
 

@@ -25,6 +25,14 @@ def as_rotation(value: Any, name: str) -> Quaternion:
     return _core.check_rotation(value, name)
 
 
+def as_spin(value: Any, name: str) -> Vector3:
+    """A torque or a rate of turning. One number is about Z."""
+    if isinstance(value, Real):
+        return Vector3(0, 0, _core.check_finite(value, name))
+    vector: Vector3 = _core.check_point(value, name, 3)
+    return vector
+
+
 def is_pair(value: Any) -> bool:
     try:
         return len(value) == 2

@@ -44,7 +44,7 @@ class _Reader:
         self._parts = [node_parts(node.extensions, i) for i, node in enumerate(document.gltf.nodes)]
         self._colliders = Colliders(document, tree, meshes, self._parts)
         # From the file's numbering of nodes to the description's.
-        self._numbers: dict[int | None, int] = {index: n for n, index in enumerate(tree.in_scene)}
+        self._numbers: dict[d.Key | None, int] = {old: n for n, old in enumerate(tree.in_scene)}
         self._carriers: dict[int | None, int | None] = {None: None}  # The nearest body's node.
 
     def nodes(self) -> list[d.Node]:
@@ -54,8 +54,8 @@ class _Reader:
                 nodes[index].colliders = self._colliders.from_mesh(index)
         return [nodes[index] for index in self._tree.in_scene]
 
-    def joints(self) -> list[d.Joint]:
-        joints = []
+    def joints(self) -> list[d.AnyJoint]:
+        joints: list[d.AnyJoint] = []
         for index in self._tree.order:
             if (parts := self._parts[index]) and parts.joint:
                 library = self._libraries[parts.is_omi]

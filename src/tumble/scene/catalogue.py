@@ -1,0 +1,91 @@
+"""What a description holds: in which order it is made, and what its keys stand for."""
+
+from typing import Any, NamedTuple
+
+from tumble.physics.body import AnyBody, BodyBase
+from tumble.scene import description as d
+from tumble.scene.game_object import GameObject
+
+MAX_DEPTH = 10_000  # Of nodes below nodes.
+
+
+class Part(NamedTuple):
+    item: d.Body | d.Collider | d.Script | d.ConstantForce
+    owner: d.Node | d.Body | None
+    place: str
+
+
+def place_of(node: d.Node) -> str:
+    return node.place or f"node {node.id or node.name!r}"
+
+
+def parts_as_written(description: d.Description) -> list[Part]:
+    parts: list[Part] = []
+
+    def add_body(body: d.Body, node: d.Node | None, place: str) -> None:
+        parts.append(Part(body, node, place))
+        parts.extend(Part(collider, body, place) for collider in body.colliders)
+
+    for node in description.nodes:
+        place = place_of(node)
+        if node.body:
+            add_body(node.body, node, place)
+        parts += (Part(collider, node, place) for collider in node.colliders)
+        if node.body and node.body.constant_force:
+            parts.append(Part(node.body.constant_force, node, place))
+        parts += (Part(script, node, place) for script in node.scripts)
+    parts += (Part(c, None, f"colliders[{i}]") for i, c in enumerate(description.colliders))
+    for i, body in enumerate(description.bodies):
+        add_body(body, None, f"bodies[{i}]")
+    return parts
+
+
+class Catalogue:
+    """A description's items by key, and what has been made of each."""
+
+    def __init__(self, description: d.Description) -> None:
+        self._description = description
+        self._parts = parts_as_written(description)
+        self._by_id: dict[str, Any] = {}
+        self._made: dict[int, Any] = {}  # By the item's identity.
+        for item in (*description.nodes, *(p.item for p in self._parts), *description.joints):
+            if (key := getattr(item, "id", "")) and self._by_id.setdefault(key, item) is not item:
+                raise ValueError(f"two things have the id {key!r}")
+
+    def item(self, key: d.Key) -> Any:
+        nodes = self._description.nodes
+        if isinstance(key, int) and 0 <= key < len(nodes):
+            return nodes[key]
+        if isinstance(key, str) and key in self._by_id:
+            return self._by_id[key]
+        raise ValueError(f"nothing has the id {key!r}")
+
+    def note(self, item: object, thing: object) -> None:
+        self._made[id(item)] = thing
+
+    def made(self, item: object) -> Any:
+        """None if it was left out, or is yet to come."""
+        return self._made.get(id(item))
+
+    def thing(self, key: d.Key, kind: Any, noun: str) -> Any:
+        found = self.made(self.item(key))
+        if isinstance(found, GameObject) and not isinstance(found, kind):
+            found = found.rigidbody
+        if not isinstance(found, kind):
+            raise ValueError(f"{key!r} is not {noun}")
+        return found
+
+    def body(self, key: d.Key) -> AnyBody:
+        return self.thing(key, BodyBase, "a body")  # type: ignore[no-any-return]
+
+    def parent(self, node: d.Node) -> d.Node | None:
+        found = None if node.parent is None else self.item(node.parent)
+        if found is not None and not isinstance(found, d.Node):
+            raise ValueError(f"its parent {node.parent!r} is not a node")
+        return found
+
+    def parts_in_order(self) -> list[Part]:
+        items = map(self.item, self._description.creation_order)
+        ranks = {id(x.body if isinstance(x, d.Node) else x): i for i, x in enumerate(items)}
+        last = len(self._description.creation_order)
+        return sorted(self._parts, key=lambda part: ranks.get(id(part.item), last))

@@ -1,0 +1,48 @@
+"""A push that lasts."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from tumble.scene.behaviour import Behaviour
+from tumble.scene.values import as_spin, as_vector
+
+
+class ConstantForce(Behaviour):
+    """Pushes its object's body in every step, in N and N·m: along the world's axes, and its own.
+
+    In 2D a force may be two numbers, and a torque one.
+    """
+
+    force: Any
+    relative_force: Any
+    torque: Any
+    relative_torque: Any
+
+    def __init__(
+        self,
+        force: ArrayLike = (0, 0, 0),
+        relative_force: ArrayLike = (0, 0, 0),
+        torque: ArrayLike = (0, 0, 0),
+        relative_torque: ArrayLike = (0, 0, 0),
+    ) -> None:
+        self.force, self.relative_force = force, relative_force
+        self.torque, self.relative_torque = torque, relative_torque
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in ("force", "relative_force"):
+            value = as_vector(value, name)
+        elif name in ("torque", "relative_torque"):
+            value = as_spin(value, name)
+        super().__setattr__(name, value)
+
+    def fixed_update(self) -> None:
+        if (body := self.rigidbody) is None:
+            return
+        size = body._world._dimensions
+        body.add_force(self.force[:size])
+        body.add_relative_force(self.relative_force[:size])
+        body.add_torque(self.torque if size == 3 else self.torque.z)
+        body.add_relative_torque(self.relative_torque if size == 3 else self.relative_torque.z)

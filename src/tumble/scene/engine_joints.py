@@ -1,0 +1,84 @@
+"""The engine's joints from a description's, and back, with their frames exactly as they are."""
+
+from collections.abc import Callable
+from typing import Any
+
+from tumble import _core, physics
+from tumble.physics.body import AnyBody
+from tumble.physics.joints import shared
+from tumble.physics.joints.base import AnyJoint, Joint
+from tumble.scene import description as d
+from tumble.scene.twins import described, rotation_in, to_engine, vector_in
+
+_OPTIONS = "name", "break_force", "break_torque", "enable_collision"
+_NOT_SETTINGS = {*d.EngineJoint.__struct_fields__, "hinge_a", "hinge_b"}
+
+
+def make_joint(
+    item: d.EngineJoint, body_of: Callable[[d.Key], AnyBody], joint_of: Callable[[str], AnyJoint]
+) -> AnyJoint:
+    options = {name: getattr(item, name) for name in _OPTIONS}
+    joint: Any
+    if isinstance(item, d.GearJoint):
+        hinges = joint_of(item.hinge_a), joint_of(item.hinge_b)
+        joint = _class_of(item, hinges[0]._dimensions)(*hinges, item.ratio, **options)
+        return joint  # type: ignore[no-any-return]
+    a, b = (None if key is None else body_of(key) for key in (item.a, item.b))
+    if (first := a or b) is None:
+        raise ValueError("a joint needs a body")
+    dimensions = first._world._dimensions
+    # The constructors take world space, which would round the frames.
+    joint = object.__new__(_class_of(item, dimensions))
+    Joint.__init__(joint, a, b, **options)
+    for side, body in (("a", a), ("b", b)):
+        point_name, frame_name = f"point_on_{side}", f"frame_on_{side}"
+        point = vector_in(getattr(item, point_name), dimensions)
+        point = _core.check_point(point, point_name, dimensions)
+        frame = rotation_in(getattr(item, frame_name), dimensions)
+        if item.in_world and body is not None:
+            point = body.inverse_transform_point(point)
+            frame = body.rotation.inverse * frame if dimensions == 3 else frame - body.rotation
+        joint._change({point_name: point, frame_name: frame})
+    _set_settings(joint, item)
+    return joint  # type: ignore[no-any-return]
+
+
+def _class_of(item: d.EngineJoint, dimensions: int) -> Any:
+    name = type(item).__name__
+    if kind := getattr(physics, name + "2D" * (dimensions == 2), None):
+        return kind
+    raise ValueError(f"there is no {name} in {dimensions}D")
+
+
+def _set_settings(joint: Any, item: d.EngineJoint) -> None:
+    names = [name for name in item.__struct_fields__ if name not in _NOT_SETTINGS]
+    values = {name: to_engine(getattr(item, name)) for name in names}
+    for name in values.keys() & {"pulley_a", "pulley_b", "linear_offset"}:
+        values[name] = values[name] and vector_in(values[name], joint._dimensions)
+    now: dict[str, Any] = {}  # For what the description leaves as the scene starts.
+    if isinstance(item, d.PulleyJoint):
+        ends = {name: values.pop(name) for name in ("pulley_a", "pulley_b")}
+        joint._change(ends | {"ratio": shared._ratio(values.pop("ratio"), "ratio")})
+        now["length"] = abs(joint._rope())
+    elif isinstance(joint, shared.Spanning):
+        now["length"] = now["rest_length"] = joint._span()
+    elif isinstance(item, d.RelativeJoint):
+        a, b = joint.a, joint.b
+        now["linear_offset"] = b.inverse_transform_point(a.position) if b else a.position
+        now["angular_offset"] = a.rotation - (b.rotation if b else 0)
+        start = values.pop("angle_at_start")
+        start = now["angular_offset"] if start is None else start
+        joint._change({"angle_at_start": _core.check_finite(start, "angle_at_start")})
+    joint._set_all(**{name: now.get(name) if v is None else v for name, v in values.items()})
+
+
+def describe_joint(joint: AnyJoint, key_of: Callable[[Any], str]) -> d.EngineJoint:
+    name = next(k.__name__ for k in type(joint).__mro__ if k.__module__.startswith("tumble."))
+    kind = getattr(d, name.removesuffix("2D"))
+    values = {name: described(value) for name, value in joint._settings.items()}
+    if isinstance(joint, shared.Gear):
+        values = {name: values[name] for name in ("ratio", *_OPTIONS[1:])}
+        values.update(hinge_a=key_of(joint.hinge_a), hinge_b=key_of(joint.hinge_b))
+    else:
+        values.update(a=joint.a and key_of(joint.a), b=joint.b and key_of(joint.b))
+    return kind(name=joint._name, **values)  # type: ignore[no-any-return]
