@@ -83,7 +83,7 @@ void colliders_along(const Space<N>& space, const Filter& filter, const Vec<N>& 
 }
 
 template <int N>
-Hit<N> raycast(const Space<N>& space, const Filter& filter, const Ray<N>& ray) {
+[[gnu::flatten]] Hit<N> raycast(const Space<N>& space, const Filter& filter, const Ray<N>& ray) {
     Hit<N> best{.distance = ray.length};
     colliders_along<N>(
         space, filter, ray.origin, ray.direction, {}, best.distance,
