@@ -28,6 +28,7 @@ class Pool {
 
     T& operator[](Index index) { return items_[index]; }
     const T& operator[](Index index) const { return items_[index]; }
+    T* find(Index index) { return index < items_.size() ? &items_[index] : nullptr; }
     T* data() { return items_.data(); }
     Index slots() const { return Index(items_.size()); }
     Index count() const { return Index(items_.size() - free_.size()); }

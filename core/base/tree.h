@@ -166,35 +166,37 @@ class Tree {
         float key(int axis) const { return box.low[axis] + box.high[axis]; }
     };
 
-// Which children are met is unpredictable, so they are sorted and stacked without a branch.
-template <class Visit, class Test>
-void nearest_first(const double& limit, Visit& visit, Test test) const {
-if (root_ == none) return;
-using Int4 = std::int32_t __attribute__((vector_size(16)));
-std::int32_t distances[stack_size + 4]; // The bits of floats that are not negative.
-Index children[stack_size + 4];
-int top = 0;
-float reach = float(clamp(limit, 0.0, 1e30));
-for (Index child = root_;; child = children[top]) {
-if (child & leaf) {
-visit(child ^ leaf);
-reach = float(clamp(limit, 0.0, 1e30));
-} else {
-const Node& node = nodes_[child];
-Float4 near;
-const Int4 met = test(node, splat<Float4>(reach), near);
-// Each key is a distance with the slot in its lowest bits, or negative for a miss.
-const Int4 key = ((Int4)near & 0x7ffffffc) | Int4{0, 1, 2, 3} | (~met << 31);
-const Int4 place = top - ((__builtin_shufflevector(key, key, 1, 2, 3, 0) > key) + (__builtin_shufflevector(key, key, 2, 3, 0, 1) > key) +
-(__builtin_shufflevector(key, key, 3, 0, 1, 2) > key));
-for (int slot = 0; slot < 4; ++slot) distances[place[slot]] = key[slot] & ~3, children[place[slot]] = node.child[slot];
-top += int(0x4332322132212110 >> 4 * bits(met) & 15);
-}
-do {
-if (top == 0) return;
-} while (distances[--top] > std::bit_cast<std::int32_t>(reach));
-}
-}
+    // Which children are met is unpredictable, so they are sorted and stacked without a branch.
+    template <class Visit, class Test>
+    void nearest_first(const double& limit, Visit& visit, Test test) const {
+        if (root_ == none) return;
+        using Int4 = std::int32_t __attribute__((vector_size(16)));
+        std::int32_t distances[stack_size + 4];  // The bits of floats that are not negative.
+        Index children[stack_size + 4];
+        int top = 0;
+        float reach = float(clamp(limit, 0.0, 1e30));
+        for (Index child = root_;; child = children[top]) {
+            if (child & leaf) {
+                visit(child ^ leaf);
+                reach = float(clamp(limit, 0.0, 1e30));
+            } else {
+                const Node& node = nodes_[child];
+                Float4 near;
+                const Int4 met = test(node, splat<Float4>(reach), near);
+                // Each key is a distance with the slot in its lowest bits, or negative for a miss.
+                const Int4 key = ((Int4)near & 0x7ffffffc) | Int4{0, 1, 2, 3} | (~met << 31);
+                const Int4 place = top - ((__builtin_shufflevector(key, key, 1, 2, 3, 0) > key) +
+                                          (__builtin_shufflevector(key, key, 2, 3, 0, 1) > key) +
+                                          (__builtin_shufflevector(key, key, 3, 0, 1, 2) > key));
+                for (int slot = 0; slot < 4; ++slot)
+                    distances[place[slot]] = key[slot] & ~3, children[place[slot]] = node.child[slot];
+                top += int(0x4332322132212110 >> 4 * bits(met) & 15);
+            }
+            do {
+                if (top == 0) return;
+            } while (distances[--top] > std::bit_cast<std::int32_t>(reach));
+        }
+    }
 
     void attach(Index node, int slot, const Entry& entry) {
         nodes_[node].put(slot, entry.box);

@@ -98,22 +98,23 @@ struct Handle {
 struct BodyHandle : Handle {
     static constexpr const char* noun = "body";
     template <int N>
-    static auto& pool(World<N>& world) {
-        return world.bodies;
+    static auto* find(World<N>& world, Index index) {
+        return world.bodies.find(index);
     }
 };
 
 struct ColliderHandle : Handle {
     static constexpr const char* noun = "collider";
     template <int N>
-    static auto& pool(World<N>& world) {
-        return world.space.colliders;
+    static auto* find(World<N>& world, Index index) {
+        return world.space.colliders.find(index);
     }
 };
 
 template <class H, int N>
 bool exists(World<N>& world, Index index, Id id) {
-    return index < H::pool(world).slots() && H::pool(world)[index].id == id;
+    const auto* record = H::find(world, index);
+    return record && record->id == id;
 }
 
 // The handle's world and record. Raises RemovedError if it is gone.
@@ -121,7 +122,7 @@ template <int N, class H>
 auto open(const H& handle) {
     World<N>& world = handle.host->template open<N>();
     if (!exists<H>(world, handle.index, handle.id)) raise_removed(H::noun);
-    auto& record = H::pool(world)[handle.index];
+    auto& record = *H::find(world, handle.index);
     return Opened<N, std::remove_reference_t<decltype(record)>>{world, record};
 }
 

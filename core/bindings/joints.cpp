@@ -14,8 +14,8 @@ namespace {
 struct JointHandle : Handle {
     static constexpr const char* noun = "joint";
     template <int N>
-    static auto& pool(World<N>& world) {
-        return world.joints;
+    static auto* find(World<N>& world, Index index) {
+        return world.joints.find(index);
     }
 };
 
@@ -61,8 +61,9 @@ JointDesign<N> read_design(nb::handle given) {
     }
     kind.is_gear = nb::cast<bool>(given.attr("is_gear"));
     kind.radial_axes = nb::cast<std::uint8_t>(given.attr("radial_axes"));
-    kind.has_round_cap = nb::cast<bool>(given.attr("has_round_cap"));
-    for (int k = 1; k < N; ++k) kind.has_round_cap &= kind.features[k] == kind.features[0];
+    bool is_round = nb::cast<bool>(given.attr("has_round_cap"));
+    for (int k = 1; k < N; ++k) is_round &= kind.features[k] == kind.features[0];
+    if (is_round) kind.round_cap_from = 0;
     for (int k = 0; k < 2; ++k) joint.cone[k] = number(given.attr("cone")[k], "cone", range::size);
     joint.ratio = number(given.attr("ratio"), "ratio");
     joint.counts_turns = nb::cast<bool>(given.attr("counts_turns"));

@@ -103,4 +103,6 @@ NB_MODULE(_core, m) {
     bind_colliders(m);
     bind_groups(m);
     bind_joints(m);
+    bind_characters(m);
+    bind_vehicles(m);
 }

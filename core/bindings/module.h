@@ -16,5 +16,7 @@ void bind_bodies(nb::module_& m);
 void bind_colliders(nb::module_& m);
 void bind_groups(nb::module_& m);
 void bind_joints(nb::module_& m);
+void bind_characters(nb::module_& m);
+void bind_vehicles(nb::module_& m);
 
 }  // namespace tumble

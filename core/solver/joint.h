@@ -183,12 +183,13 @@ struct JointRows {
             if (!(kind.features[coordinates[i]] & which)) continue;
             Row* row = rows() + i;
             const F most = row->settings.*cap * h;
-            if (kind.has_round_cap && coordinates[i] == 0) {
-                Vec<N, F> next;
-                for (int k = 0; k < N; ++k) next[k] = wanted(row[k]);
+            if (coordinates[i] == kind.round_cap_from && coordinates[i] < N) {
+                const int axes = N - kind.round_cap_from;
+                Vec<N, F> next{};
+                for (int k = 0; k < axes; ++k) next[k] = wanted(row[k]);
                 next = limited(next, most);
-                for (int k = 0; k < N; ++k) set(v, row[k], row[k].impulse.*impulse, next[k]);
-                i += N - 1;
+                for (int k = 0; k < axes; ++k) set(v, row[k], row[k].impulse.*impulse, next[k]);
+                i += axes - 1;
             } else {
                 set(v, *row, row->impulse.*impulse, clamp(wanted(*row), -most, most));
             }

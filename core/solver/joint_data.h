@@ -30,7 +30,7 @@ struct JointKind {
     std::uint8_t features[coordinate::count] = {};
     std::uint8_t radial_axes = 7;  // A bit for each of a's axes that the radial distance counts.
     bool is_pulley = false, is_gear = false;
-    bool has_round_cap = false;  // The force caps of the linear axes apply to their sum.
+    std::uint8_t round_cap_from = 3;  // The linear axes from this one on share one force cap.
 
     bool operator==(const JointKind&) const = default;
 };

@@ -137,6 +137,7 @@ void remove_contact(World<N>& world, Index index) {
         if (next != none) world.contacts[next].side_of(collider).previous = previous;
     }
     world.pairs.erase(pair_key(contact.a(), contact.b()));
+    world.strikes.erase(index);
     world.contacts.remove(index);
 }
 
@@ -152,6 +153,13 @@ void forget_geometry(State<N>& world, Index index) {
 // After a change to a collider: wakes what rests on it, and ends the pairs that no longer hold.
 template <int N>
 void review_contacts(World<N>& world, Index collider) {
+    if (std::exchange(world.collider(collider).has_borne_wheel, false)) {
+        for (const auto& [body, vehicle] : world.vehicles) {
+            for (const Wheel& wheel : vehicle.wheels) {
+                if (wheel.ground == world.collider(collider).id) wake(world, body);
+            }
+        }
+    }
     world.contacts_of(collider, [&](Index index) {
         const Contact<N>& contact = world.contacts[index];
         const Collider<N>&a = world.collider(contact.a()), &b = world.collider(contact.b());

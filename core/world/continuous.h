@@ -289,16 +289,14 @@ class Continuous {
                        const Vec<N>& impulse) {
         Index index = find_contact(world_, hit.a, hit.b);
         if (index == none) index = add_contact(world_, hit.a, hit.b);
-        Contact<N>& contact = world_.contacts[index];
-        if (contact.is_reported) return;
-        contact.is_reported = true, contact.entered = world_.steps;
         world_.unsettled.push_back(index);
-        Events<N>& events = world_.coming_events;
-        Event<N>& event = add_event(world_, events, hit.a, hit.b, false, Phase::enter);
-        event.relative_velocity = approach, event.impulse = impulse, event.point_count = patch.count;
+        const double side = world_.contacts[index].a() == hit.a ? 1 : -1;
+        Strikes<N>& strikes = world_.strikes[index];
+        if (strikes.points.empty()) strikes.approach = approach * side;
+        strikes.impulse += impulse * side;
         for (int i = 0; i < patch.count; ++i) {
-            events.points.push_back(
-                {pose_a * patch.points[i].on_a, pose_a.rotation * patch.normal, patch.points[i].separation});
+            strikes.points.push_back({pose_a * patch.points[i].on_a, pose_a.rotation * patch.normal * side,
+                                      patch.points[i].separation});
         }
     }
 

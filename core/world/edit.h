@@ -109,6 +109,10 @@ void leave_body(World<N>& world, Index index) {
     collider.is_stale = false;
     if (owner == ground) return;
     Body<N>& body = world.bodies[owner];
+    if (const auto character = world.characters.find(owner);
+        character != world.characters.end() && character->second.collider == index) {
+        world.characters.erase(character);
+    }
     Index before = none;
     for (Index c = body.first_collider; c != index; c = world.collider(c).next) before = c;
     (before == none ? body.first_collider : world.collider(before).next) = collider.next;
@@ -151,6 +155,12 @@ void set_suspended(World<N>& world, Index index, bool is_suspended) {
 template <int N>
 void remove_body(World<N>& world, Index index) {
     wake(world, index);  // Afterwards nothing walks its list of colliders, which is about to break.
+    world.characters.erase(index);
+    if (const auto vehicle = world.vehicles.extract(index)) {
+        for (const Wheel& wheel : vehicle.mapped().wheels) {
+            if (wheel.joint != none) remove_joint(world, wheel.joint);
+        }
+    }
     while (world.bodies[index].first_joint != none) break_joint(world, world.bodies[index].first_joint);
     world.colliders_of(index, [&](Index c) { free_collider(world, c); });
     retire(world, index);

@@ -56,6 +56,13 @@ void describe(const State<N>& world, Events<N>& events, const Contact<N>& contac
                cross(as<double>(body.previous_spin), middle - body.center);
     };
     event.relative_velocity = before(a) - before(b);
+    const auto struck = world.strikes.find(Index(&contact - &world.contacts[0]));
+    if (struck == world.strikes.end()) return;
+    const Strikes<N>& strikes = struck->second;
+    if (event.point_count == 0) event.relative_velocity = strikes.approach;
+    event.impulse += strikes.impulse;
+    event.point_count += Index(strikes.points.size());
+    events.points.insert(events.points.end(), strikes.points.begin(), strikes.points.end());
 }
 
 // Whether the last step owes this contact a Stay. Sleeping collisions are silent; overlaps are not.
@@ -88,11 +95,11 @@ void report_collisions(World<N>& world) {
     std::erase_if(world.unsettled, [&](Index index) {
         const Contact<N>& contact = world.contacts[index];
         if (contact.a() == none || contact.is_trigger) return true;
-        if (contact.is_reported && contact.entered == world.steps) return false;  // Its Exit can wait a step.
-        bool touching = false;
+        const bool was_struck = world.strikes.contains(index);
+        bool touching = was_struck;
         world.manifolds_of(contact, [&](Index m) { touching |= world.manifolds[m].touching; });
         report(world, index, touching);
-        return true;
+        return !was_struck;  // Its Exit can wait a step.
     });
 }
 

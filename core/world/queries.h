@@ -2,6 +2,8 @@
 // Equal distances go to the older collider, whatever the shape of the trees.
 #pragma once
 
+#include <functional>
+
 #include "geometry/impact_time.h"
 #include "world/space.h"
 
@@ -12,8 +14,12 @@ struct Filter {
     bool triggers = false;
     std::vector<Id> ignored;  // Sorted; colliders or bodies.
 
+    std::function<bool(Index)> admits_also;
+
     template <int N>
-    bool admits(const Collider<N>& c) const {
+    bool admits(const Space<N>& space, Index index) const {
+        const Collider<N>& c = space.colliders[index];
+        if (admits_also && !admits_also(index)) return false;
         if (!(layers >> c.layer & 1) || (c.is_trigger && !triggers)) return false;
         return ignored.empty() || !(std::binary_search(ignored.begin(), ignored.end(), c.id) ||
                                     std::binary_search(ignored.begin(), ignored.end(), c.body_id));
@@ -26,6 +32,7 @@ struct Hit {
     double distance = infinity;
     Vec<N> point{}, normal{};
     Index piece = none;
+    const Collider<N>* record = nullptr;  // Good until the world changes.
 
     bool operator<(const Hit& x) const {
         return std::tie(distance, collider, piece) < std::tie(x.distance, x.collider, x.piece);
@@ -66,8 +73,12 @@ Hit<N> raycast(const Collider<N>& collider, const Ray<N>& ray, double limit) {
     } else if (!cast_ray(shape.convex, origin, direction, best)) {
         return {};
     }
-    return {collider.id, best.distance, ray.origin + ray.direction * best.distance,
-            collider.pose.rotation * best.normal, piece};
+    return {collider.id,
+            best.distance,
+            ray.origin + ray.direction * best.distance,
+            collider.pose.rotation * best.normal,
+            piece,
+            &collider};
 }
 
 // Calls visit(collider) for those near the path of a box, up to `limit`, which `visit` may lower.
@@ -78,7 +89,7 @@ void colliders_along(const Space<N>& space, const Filter& filter, const Vec<N>& 
         space.broad_phase.both, none,
         [&](const Tree<N>& tree, auto&& each) { tree.along(origin, direction, half, limit, each); },
         [&](Index index) {
-            if (filter.admits(space.colliders[index])) visit(space.colliders[index]);
+            if (filter.admits(space, index)) visit(space.colliders[index]);
         });
 }
 
@@ -117,40 +128,40 @@ Hit<N> shape_cast(const Space<N>& space, const Filter& filter, const Shape<N>& s
     const double depth = touching_depth(space, shape);
     const Pose<N> start{ray.origin, rotation};
     const Bounds<N> box = shape.bounds(frame_of(start));
-    colliders_along(space, filter, box.center(), ray.direction, box.half(), best.distance,
-                    [&](const Collider<N>& collider) {
-                        const Frame<N> from = frame_of(to_local(collider.pose, start));
-                        const Vec<N> direction = inverse(collider.pose.rotation) * ray.direction;
-                        const auto path = [&](double distance) {
-                            Frame<N> frame = from;
-                            frame.origin += direction * distance;
-                            return frame;
-                        };
-                        const Shape<N>& target = *collider.shape;
-                        // Past this the shapes have passed each other, so going on shows whether a touch
-                        // would sink in.
-                        const double far = target.convex.is_plane()
-                                               ? 1e12
-                                               : length(from.origin - target.core.center()) +
-                                                     length(shape.core.center()) + target.core_reach +
-                                                     shape.core_reach + target.convex.radius +
-                                                     shape.convex.radius;
-                        shape.pieces_in(shape.core, [&](const Convex<N>& moving, Index) {
-                            const auto test = [&](const Convex<N>& piece, Index index) {
-                                Touch<N> touch{0, gap<N>(piece, moving, from, {}, infinity)};
-                                const bool overlaps = touch.gap.distance < -depth;
-                                if (!overlaps && !first_touch(piece, moving, path, far, far, 2 * depth,
-                                                              1e-4 * depth, touch))
-                                    return;
-                                best.keep_nearer({collider.id, touch.time, collider.pose * touch.gap.point,
-                                                  collider.pose.rotation * touch.gap.normal, index});
-                            };
-                            if (!target.has_pieces) return test(target.convex, none);
-                            const Bounds<N> local = bounds_of(moving, from);
-                            target.tree.along(local.center(), direction, local.half(), best.distance,
-                                              [&](Index index) { test(target.pieces[index], index); });
-                        });
-                    });
+    colliders_along(
+        space, filter, box.center(), ray.direction, box.half(), best.distance,
+        [&](const Collider<N>& collider) {
+            const Frame<N> from = frame_of(to_local(collider.pose, start));
+            const Vec<N> direction = inverse(collider.pose.rotation) * ray.direction;
+            const auto path = [&](double distance) {
+                Frame<N> frame = from;
+                frame.origin += direction * distance;
+                return frame;
+            };
+            const Shape<N>& target = *collider.shape;
+            // Past this the shapes have passed each other, so going on shows whether a touch
+            // would sink in.
+            const double far = target.convex.is_plane()
+                                   ? 1e12
+                                   : length(from.origin - target.core.center()) +
+                                         length(shape.core.center()) + target.core_reach + shape.core_reach +
+                                         target.convex.radius + shape.convex.radius;
+            shape.pieces_in(shape.core, [&](const Convex<N>& moving, Index) {
+                const auto test = [&](const Convex<N>& piece, Index index) {
+                    Touch<N> touch{0, gap<N>(piece, moving, from, {}, infinity)};
+                    const bool overlaps = touch.gap.distance < -depth;
+                    if (!overlaps &&
+                        !first_touch(piece, moving, path, far, far, 2 * depth, 1e-4 * depth, touch))
+                        return;
+                    best.keep_nearer({collider.id, touch.time, collider.pose * touch.gap.point,
+                                      collider.pose.rotation * touch.gap.normal, index, &collider});
+                };
+                if (!target.has_pieces) return test(target.convex, none);
+                const Bounds<N> local = bounds_of(moving, from);
+                target.tree.along(local.center(), direction, local.half(), best.distance,
+                                  [&](Index index) { test(target.pieces[index], index); });
+            });
+        });
     return best;
 }
 
@@ -188,7 +199,7 @@ std::vector<Id> overlap(const Space<N>& space, const Filter& filter, const Shape
         space.broad_phase.both, none, round_out(shape.bounds(frame_of(pose))), [&](Index index) {
             const Collider<N>& collider = space.colliders[index];
             Index piece;
-            if (!filter.admits(collider)) return;
+            if (!filter.admits(space, index)) return;
             if (nearest_gap(*collider.shape, shape, frame_of(to_local(collider.pose, pose)), 0, piece)
                     .distance <= 0) {
                 found.push_back(collider.id);
@@ -219,7 +230,7 @@ Hit<N> closest_point(const Space<N>& space, const Filter& filter, const Vec<N>& 
         [&](const Tree<N>& tree, auto&& each) { tree.near(box, best.distance, each); },
         [&](Index index) {
             const Collider<N>& collider = space.colliders[index];
-            if (filter.admits(collider)) best.keep_nearer(closest_point(collider, point, best.distance));
+            if (filter.admits(space, index)) best.keep_nearer(closest_point(collider, point, best.distance));
         });
     return best;
 }

@@ -20,6 +20,7 @@ struct Collider {
     bool is_trigger = false, enabled = true;
     bool is_suspended = false;  // With its body.
     bool is_one_way = false, has_effector = false;
+    bool has_borne_wheel = false;
     bool is_stale = false;  // A static one that is waiting for `sync`.
     Id id = 0, body_id = 0;
     Material material;

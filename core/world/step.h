@@ -3,6 +3,8 @@
 
 #include <chrono>
 
+#include "kits/walk.h"
+#include "kits/wheels.h"
 #include "world/continuous.h"
 #include "world/effectors.h"
 #include "world/joints.h"
@@ -76,6 +78,8 @@ void step(World<N>& world, double dt) {
     Team team(world.graph.awake.size() + world.graph.links.size() < worth_threads ? 1 : world.threads);
     world.notes.prepare(team);
 
+    world.strikes.clear();
+    move_characters(world, dt);
     set_out(world, dt);
     sync(world, dt);
     find_pairs(world, team);
@@ -84,9 +88,11 @@ void step(World<N>& world, double dt) {
 
     if (!world.effectors.empty()) update_triggers(world, team), apply_effectors(world, dt);
     collide(world, team, dt);
+    update_vehicles(world, dt, &Wheels::before_solve);
     timings.narrow_phase = stopwatch.lap();
 
     if (!world.graph.awake.empty()) solve(world, team, settings);
+    update_vehicles(world, dt, &Wheels::after_solve);
     timings.solver = stopwatch.lap();
 
     std::vector<std::uint64_t> crossings;
@@ -97,6 +103,7 @@ void step(World<N>& world, double dt) {
         timings.continuous = stopwatch.lap();
     }
     arrive(world, dt);
+    if (!world.characters.empty()) carry_characters(world, dt);
     if (!world.space.broad_phase.moved().empty()) {
         find_pairs(world, team);
         timings.broad_phase += stopwatch.lap();

@@ -9,8 +9,10 @@
 #include "narrowphase/collision.h"
 #include "solver/solver.h"
 #include "world/body.h"
+#include "world/character.h"
 #include "world/effector.h"
 #include "world/joint.h"
+#include "world/vehicle.h"
 
 namespace tumble {
 
@@ -93,6 +95,13 @@ struct Events {
     void clear() { list.clear(), points.clear(); }
 };
 
+// What the sweep did to a pair in the last step, as b felt it.
+template <int N>
+struct Strikes {
+    Vec<N> approach{}, impulse{};
+    std::vector<typename Event<N>::Point> points;
+};
+
 template <int N>
 struct Target {
     Pose<N> pose;
@@ -114,7 +123,10 @@ struct State {
     std::vector<JointBlock<N>> joint_blocks;  // By joint.
     std::vector<JointKind> joint_kinds{1};
     std::map<Index, double> raised;  // Awake bodies with a level, and the time until which they keep it.
-    std::map<Index, Effector<N>> effectors;  // By collider.
+    std::map<Index, Effector<N>> effectors;    // By collider.
+    std::map<Index, Character<N>> characters;  // By body.
+    std::map<Index, Vehicle> vehicles;         // By body; only in 3D.
+    std::map<Index, Strikes<N>> strikes;       // By contact.
     PairSet pairs;
     std::vector<Watch> watched[2];        // Solid pairs, then triggers.
     std::set<Index> overlaps;             // The trigger pairs that are reported.

@@ -1,0 +1,188 @@
+// Vehicles. Python's parts check and tune the settings; here they are only copied.
+#include <nanobind/stl/vector.h>
+
+#include "bindings/host.h"
+#include "world/edit.h"
+
+namespace tumble {
+namespace {
+
+// Its index is its body's.
+struct VehicleHandle : Handle {
+    static constexpr const char* noun = "vehicle";
+    template <int N>
+    static Vehicle* find(World<N>& world, Index body) {
+        const auto found = world.vehicles.find(body);
+        return found == world.vehicles.end() ? nullptr : &found->second;
+    }
+};
+
+SlipCurve read_curve(nb::handle given) {
+    const Vec3 v = vector<3>(given, "a slip curve", range::not_negative);
+    if (!(v.x >= 1e-6 && v.y > v.x))
+        throw nb::value_error("a slip curve's peak must come before its sliding slip");
+    return {v.x, v.y, v.z};
+}
+
+WheelSettings read_wheel(nb::dict given) {
+    const auto get = [&](const char* name, const Range& range = range::not_negative) {
+        return number(given[name], name, range);
+    };
+    const auto index = [&](const char* name) { return Index(whole_number(given[name], name, -1, 1 << 20)); };
+    const nb::object probe = given["probe"];
+    WheelSettings s{point<3>(given["mount"], "mount"),
+                    get("radius", range::size),
+                    get("inertia", range::positive),
+                    get("travel"),
+                    get("stiffness", range::positive),
+                    get("damping"),
+                    get("anti_roll"),
+                    index("partner"),
+                    get("friction"),
+                    get("rolling_resistance"),
+                    read_curve(given["along"]),
+                    read_curve(given["across"]),
+                    get("brake_torque"),
+                    get("handbrake_torque"),
+                    get("drive_share"),
+                    get("skid_steer", range::finite),
+                    index("group"),
+                    get("steer_lever", range::finite),
+                    probe.is_none() ? nullptr : nb::cast<const ShapeHandle&>(probe).get<3>()};
+    if (s.probe && !s.probe->is_solid) throw nb::value_error("a wheel's probe must be solid");
+    return s;
+}
+
+Drivetrain read_drivetrain(nb::dict given) {
+    const auto get = [&](const char* name, const Range& range = range::not_negative) {
+        return number(given[name], name, range);
+    };
+    Drivetrain d{{},
+                 get("idle"),
+                 get("inertia"),
+                 get("engine_braking"),
+                 get("clutch_torque", range::limit),
+                 get("efficiency", range::share),
+                 {},
+                 get("reverse_ratio", range::positive),
+                 get("shift_up", range::share),
+                 get("shift_down", range::share),
+                 get("shift_time"),
+                 flag(given["is_automatic"], "is_automatic"),
+                 get("axle_lock", range::share),
+                 get("center_lock", range::share),
+                 get("max_curvature")};
+    for (nb::handle ratio : given["ratios"]) d.ratios.push_back(number(ratio, "ratios", range::positive));
+    for (nb::handle entry : given["torque_curve"]) {
+        const Vec2 next = vector<2>(entry, "torque_curve", range::not_negative);
+        if (!d.torque_curve.empty() && next.x <= d.torque_curve.back().x)
+            throw nb::value_error("torque_curve must rise in speed");
+        d.torque_curve.push_back(next);
+    }
+    if (!d.torque_curve.empty() && d.torque_curve.back().x <= d.idle)
+        throw nb::value_error("torque_curve must reach past the idle speed");
+    return d;
+}
+
+struct RailHandle {
+    std::shared_ptr<const Rail> rail;
+};
+
+Wheel& wheel_of(Vehicle& vehicle, std::size_t index) {
+    if (index >= vehicle.wheels.size()) throw nb::index_error("the vehicle has no such wheel");
+    return vehicle.wheels[index];
+}
+
+}  // namespace
+
+void bind_vehicles(nb::module_& m) {
+    nb::class_<RailHandle>(m, "Rail").def(
+        "__init__", [](RailHandle* self, nb::iterable points, bool is_loop) {
+            Rail rail{{}, is_loop};
+            for (nb::handle given : points) {
+                const Vec3 next = point<3>(given, "track");
+                if (rail.points.empty() || length(next - rail.points.back()) > 1e-6)
+                    rail.points.push_back(next);
+            }
+            if (is_loop && rail.points.size() > 1 && length(rail.points[0] - rail.points.back()) <= 1e-6)
+                rail.points.pop_back();
+            if (rail.points.size() < 2u + is_loop) throw nb::value_error("track needs more points");
+            new (self) RailHandle{std::make_shared<Rail>(std::move(rail))};
+        });
+
+    nb::class_<VehicleHandle> type(m, "Vehicle");
+    type.def(
+        "__init__",
+        [](VehicleHandle* self, const BodyHandle& body, const RailHandle* rail) {
+            World<3>& world = open<3>(body).world;
+            if (world.vehicles.contains(body.index))
+                throw nb::value_error("body already belongs to a vehicle");
+            Vehicle& vehicle = world.vehicles[body.index];
+            vehicle.id = ++world.last_id, vehicle.rail = rail ? rail->rail : nullptr;
+            new (self) VehicleHandle{{body.host, body.index, vehicle.id}};
+        },
+        "body"_a, "rail"_a.none(), nb::sig("def __init__(self, body: object, rail: Rail | None) -> None"));
+
+    type.def(
+        "configure",
+        [](const VehicleHandle& self, std::vector<nb::dict> wheels, nb::dict given) {
+            std::vector<WheelSettings> settings;
+            for (const nb::dict& wheel : wheels) settings.push_back(read_wheel(wheel));
+            Drivetrain drivetrain = read_drivetrain(given);
+            const auto [world, vehicle] = open<3>(self);
+            wake(world, self.index);
+            for (; vehicle.wheels.size() > settings.size(); vehicle.wheels.pop_back()) {
+                if (vehicle.wheels.back().joint != none) remove_joint(world, vehicle.wheels.back().joint);
+            }
+            for (std::size_t i = 0; i < settings.size(); ++i) {
+                if (i == vehicle.wheels.size()) vehicle.wheels.push_back({.length = settings[i].travel});
+                vehicle.wheels[i].settings = settings[i];
+            }
+            vehicle.drivetrain = std::move(drivetrain);
+        },
+        "wheels"_a, "drivetrain"_a, "The keys are the fields of the core's WheelSettings and Drivetrain.");
+
+    type.def("drive_wheel", [](const VehicleHandle& self, std::size_t index, double motor, double brake,
+                               double steer) {
+        const auto [world, vehicle] = open<3>(self);
+        Wheel& wheel = wheel_of(vehicle, index);
+        if (std::tie(wheel.own_motor, wheel.own_brake, wheel.own_steer) != std::tie(motor, brake, steer))
+            wake(world, self.index);
+        wheel.own_motor = motor, wheel.own_brake = brake, wheel.own_steer = steer;
+    });
+    type.def(
+        "wheel", [](const VehicleHandle& self, std::size_t index)->Typed<"dict[str, typing.Any]"> {
+            const Wheel w = wheel_of(open<3>(self).record, index);
+            nb::dict state;
+            state["spin"] = w.spin, state["roll"] = w.roll, state["steer"] = w.steer,
+            state["length"] = w.length;
+            state["is_grounded"] = w.is_grounded, state["ground"] = w.ground;
+            state["point"] = to_python(w.point), state["normal"] = to_python(w.normal);
+            state["load"] = w.load, state["traction"] = w.traction, state["side_force"] = w.side_force;
+            state["slip_along"] = w.slip_along, state["slip_across"] = w.slip_across;
+            state["own_motor"] = w.own_motor, state["own_brake"] = w.own_brake,
+            state["own_steer"] = w.own_steer;
+            return state;
+        });
+
+    Properties<VehicleHandle> p{type};
+    static constexpr Range either_way{-1, 1, false, "from -1 to 1"};
+    const auto control = [&](const char* name, double Vehicle::* field, const Range& range) {
+        p.writing<NumberIn, NumberIn>(
+            name, "", [field](auto&, auto& v) { return v.*field; }, parse::number(range),
+            [field](auto& world, auto& v, Index body, double value) {
+                if (std::exchange(v.*field, value) != value) wake(world, body);
+            });
+    };
+    p.identity();
+    control("throttle", &Vehicle::throttle, either_way), control("steer", &Vehicle::steer, either_way);
+    control("brake", &Vehicle::brake, range::share), control("handbrake", &Vehicle::handbrake, range::share);
+    control("clutch", &Vehicle::clutch, range::share);
+    p.field<CountIn, CountIn>(
+        "gear", "", TUMBLE_FIELD(gear),
+        []<int N>(nb::handle value, const char* name) { return int(whole_number(value, name, -1, 64)); },
+        [](auto& world, Index body) { wake(world, body); });
+    p.reading<NumberIn>("engine_speed", "rad/s.", [](auto&, auto& v) { return v.engine_speed; });
+}
+
+}  // namespace tumble

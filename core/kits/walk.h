@@ -1,0 +1,258 @@
+// The character controller: walking, steps, slopes, falling, platforms and pushing.
+#pragma once
+
+#include "kits/mover.h"
+#include "world/edit.h"
+
+namespace tumble {
+
+template <int N>
+class Walk {
+  public:
+    Walk(World<N>& world, Character<N>& character)
+        : world_(world),
+          character_(character),
+          body_(world.collider(character.collider).body),
+          capsule_(world.collider(character.collider).shape->convex),
+          mover_(world, character, capsule_) {
+        sync(world, world.settings.fixed_delta_time);
+    }
+
+    // `carrier` is a platform whose own move this is, and which is therefore not in the way.
+    void move(const Vec<N>& displacement, Index carrier = none) {
+        const Vec<N> up = mover_.up, start = mover_.position;
+        // In short legs, so that what it can climb does not depend on its speed.
+        const int legs = int(clamp(length(displacement) / (capsule_.radius / 2), 0, 4095)) + 1;
+        const double rise = dot(displacement, up) / legs;
+        const Vec<N> across = displacement / legs - up * rise;
+        if (carrier == none) character_.hits.clear(), character_.flags = 0;
+        for (int leg = 0; leg < legs; ++leg) {
+            const double reach = 2 * (length(across) + abs(rise));
+            const auto look = [&] { mover_.look_around(reach, character_.step_offset + reach, carrier); };
+            look();
+            for (int round = 0; leg == 0 && round < 4 && is_stuck(); ++round)
+                mover_.slide({}, Way::out), look();
+            if (carrier != none) {
+                mover_.slide(across + up * rise, Way::down);
+            } else {
+                take_leg(across, rise);
+            }
+        }
+        if (carrier == none) report(displacement - up * dot(displacement, up));
+        if (length_squared(mover_.position - start) == 0) return;
+        teleport(world_, body_, {mover_.position, world_.bodies[body_].pose.rotation});
+    }
+
+    // One step of walking under gravity.
+    void simple_move(Vec<N> velocity, double dt) {
+        const Vec<N> up = mover_.up, start = mover_.position;
+        const double gained = dot(world_.settings.gravity, up) * character_.gravity_scale * dt;
+        velocity -= up * dot(velocity, up);
+        if (!character_.is_grounded) velocity += character_.drift;
+        move((velocity + up * (character_.rise_speed + gained / 2)) * dt);
+        character_.rise_speed += gained;
+        if (character_.rise_speed > 0 ? character_.flags & touched::above : character_.is_grounded)
+            character_.rise_speed = 0;
+        if (character_.flags & touched::sides) character_.drift = {};
+        character_.velocity = (mover_.position - start) / dt;
+    }
+
+  private:
+    using Way = typename Mover<N>::Way;
+    using Touch = typename Mover<N>::Touch;
+
+    bool is_stuck() {
+        mover_.measure(0);
+        return std::any_of(mover_.touches.begin(), mover_.touches.end(),
+                           [&](const Touch& t) { return t.clearance < -mover_.tolerance(); });
+    }
+
+    // The height that steps are measured from.
+    double level() const { return max(character_.is_grounded ? ground_level_ : -infinity, mover_.feet()); }
+
+    bool stand(double from_level) {
+        const Touch* support = mover_.support(from_level);
+        character_.is_grounded = support != nullptr;
+        if (support) {
+            character_.ground = support->hit, character_.ground.normal = support->surface;
+            ground_level_ = dot(support->hit.point, mover_.up);
+        }
+        return support;
+    }
+
+    void take_leg(const Vec<N>& across, double rise) {
+        const Vec<N> up = mover_.up;
+        stand(character_.is_grounded ? min(ground_level_, mover_.feet() + capsule_.radius) : mover_.feet());
+        const bool keeps_to_ground = character_.is_grounded && rise <= 0;
+        if (rise > 0) mover_.slide(up * rise, Way::down);
+        const double from_level = rise > 0 ? mover_.feet() : level();
+        if (length_squared(across) > 0) walk(across, keeps_to_ground, from_level);
+
+        const Vec<N> before = mover_.position;
+        if (keeps_to_ground) {
+            const std::size_t known = mover_.hits.size();
+            mover_.travel(-up, max(character_.step_offset, 2 * length(across)) + character_.skin);
+            if (stand(from_level)) return;
+            mover_.position = before, mover_.hits.resize(known);
+        }
+        if (rise >= 0) return void(rise == 0 ? stand(from_level) : character_.is_grounded = false);
+        const double left = mover_.travel(-up, -rise);
+        if (stand(max(from_level, mover_.feet())) || left <= 0) return;
+        const double height = dot(mover_.position, up);
+        const std::size_t known = mover_.hits.size();
+        mover_.slide(-up * left, Way::down);
+        if (stand(mover_.feet()) || mover_.hits.size() == known) return;
+        character_.ground = mover_.hits.back();
+        character_.is_grounded =
+            height - dot(mover_.position, up) < 1e-3 * left;  // Held between steep slopes.
+        if (character_.is_grounded) character_.ground.normal = up, ground_level_ = mover_.feet();
+    }
+
+    // If something is in the way, tries again a step higher, and keeps that if it lands on a step.
+    void walk(const Vec<N>& across, bool may_step, double from_level) {
+        const Vec<N> start = mover_.position, up = mover_.up;
+        const auto progress = [&] { return dot(mover_.position - start, unit(across)); };
+        mover_.slide(across, Way::across);
+        const double plain = progress(), enough = min(mover_.tolerance(), 0.01 * length(across));
+        if (!may_step || character_.step_offset <= 0 || plain > length(across) - enough) return;
+        const Vec<N> blocked = std::exchange(mover_.position, start);
+        std::vector<typename Mover<N>::Hit> hits = std::exchange(mover_.hits, {});
+        const double lift = character_.step_offset + max(from_level - mover_.feet(), 0.0);
+        const double lifted = lift - mover_.travel(up, lift);
+        mover_.hits.clear();
+        mover_.slide(across, Way::across);
+        mover_.travel(-up, lifted + length(across) + character_.skin);
+        const Touch* support = mover_.support(from_level);
+        const bool is_low = support && dot(support->hit.point, up) - from_level <=
+                                           character_.step_offset + mover_.tolerance();
+        if (!is_low || progress() < plain + enough) mover_.position = blocked, mover_.hits = std::move(hits);
+    }
+
+    void report(const Vec<N>& across) {
+        if (character_.is_grounded) character_.flags |= touched::below;
+        for (const auto& hit : mover_.hits) {
+            const double upward = dot(hit.normal, mover_.up);
+            const bool is_ground = upward >= character_.min_ground_up - 1e-6 ||
+                                   (character_.is_grounded && upward > 0.01 &&
+                                    length(hit.point - character_.ground.point) < character_.skin);
+            character_.flags |= is_ground ? touched::below : upward < -0.1 ? touched::above : touched::sides;
+            const auto is_same = [&](const auto& other) {
+                return other.id == hit.id && dot(other.normal, hit.normal) > 0.99;
+            };
+            if (std::any_of(character_.hits.begin(), character_.hits.end(), is_same)) continue;
+            character_.hits.push_back(hit);
+            if (is_ground || !world_.is_dynamic(world_.collider(hit.collider).body)) continue;
+            double distance = max(-dot(across, unit(hit.normal - mover_.up * upward)), 0.0);
+            std::erase_if(character_.pushes, [&](const auto& push) {
+                return push.hit.id == hit.id && (distance += push.distance, true);
+            });
+            character_.pushes.push_back({hit, distance});
+        }
+    }
+
+    World<N>& world_;
+    Character<N>& character_;
+    Index body_;
+    const Convex<N>& capsule_;
+    Mover<N> mover_;
+    double ground_level_ = dot(character_.ground.point, mover_.up);
+};
+
+template <int N>
+const Collider<N>* collider_of(const State<N>& world, const typename Character<N>::Hit& hit) {
+    return hit.id && world.collider(hit.collider).id == hit.id ? &world.collider(hit.collider) : nullptr;
+}
+
+// Whether a capsule of another size would fit with its feet where they are. Gives its centre.
+template <int N>
+bool has_room(World<N>& world, const Character<N>& character, const Convex<N>& capsule, Vec<N>& center) {
+    sync(world, world.settings.fixed_delta_time);
+    const Convex<N>& now = world.collider(character.collider).shape->convex;
+    Mover<N> mover(world, character, capsule);
+    const double growth = highest(capsule, mover.up) - highest(now, mover.up);
+    center = mover.position = mover.position + mover.up * growth;
+    mover.look_around(0, 0);
+    mover.measure(0);
+    return (growth <= 0 && capsule.radius <= now.radius) ||
+           std::all_of(mover.touches.begin(), mover.touches.end(),
+                       [&](const auto& t) { return t.clearance > -character.skin; });
+}
+
+template <int N, class Visit>
+void active_characters(World<N>& world, Visit visit) {
+    for (auto& [body, character] : world.characters) {
+        if (world.collider(character.collider).is_active()) visit(body, character);
+    }
+}
+
+// Before the solve: walks, and leans on the bodies that it walked into or stands on.
+template <int N>
+void move_characters(World<N>& world, double dt) {
+    active_characters(world, [&](Index, Character<N>& character) {
+        if (character.walks) Walk<N>(world, character).simple_move(character.desired_velocity, dt);
+        for (const auto& [hit, distance] : std::exchange(character.pushes, {})) {
+            const Collider<N>* other = collider_of(world, hit);
+            if (!other || !world.is_dynamic(other->body)) continue;
+            const Body<N>& body = world.bodies[other->body];
+            Vec<N> way = -hit.normal;
+            way.y = 0, way = unit(way);
+            const Angular<N> lever = cross(hit.point - body.center, way);
+            const double mass =
+                inverse_or_zero(1 / body.mass + dot(lever, body.world_inverse_inertia() * lever));
+            const double wanted = mass * (distance / dt - dot(body.velocity_at(hit.point), way)) / dt;
+            add_force_at(world, other->body, way * clamp(wanted, 0, character.push_force), hit.point,
+                         ForceMode::force);
+        }
+        const Collider<N>* floor = character.is_grounded ? collider_of(world, character.ground) : nullptr;
+        if (floor && world.is_dynamic(floor->body)) {
+            // A crate could not bear a hundred times its own weight without sinking into the floor.
+            const double mass = min(character.mass, 4 * world.bodies[floor->body].mass);
+            add_force_at(world, floor->body, world.settings.gravity * mass, character.ground.point,
+                         ForceMode::force);
+        }
+    });
+}
+
+// After the solve: rides its platform, and gets out of the way of what has moved into it.
+template <int N>
+void carry_characters(World<N>& world, double dt) {
+    active_characters(world, [&](Index index, Character<N>& character) {
+        Body<N>& body = world.bodies[index];
+        const Rotation<N> facing = body.pose.rotation;
+        if (const Collider<N>* floor =
+                character.is_grounded ? collider_of(world, character.ground) : nullptr) {
+            const Body<N>& platform = world.bodies[floor->body];
+            const Vec<N> point = character.ground.point;
+            Vec<N> shift = floor->pose.rotation * as<double>(floor->surface_velocity) * dt;
+            if (world.graph.is_awake(floor->body))
+                shift += platform.pose * to_local(platform.previous, point) - point;
+            character.drift = shift / dt, character.drift.y = 0;
+            if (length_squared(shift) > 0) Walk<N>(world, character).move(shift, floor->body);
+            character.ground.point += shift;
+            if constexpr (N == 3)
+                body.pose.rotation = unit(rotation_by(Vec3{0, platform.turn.y, 0}) * facing);
+        }
+        sync(world, dt);
+        const auto& broad = world.space.broad_phase;
+        bool is_disturbed = false;
+        broad.overlapping(broad.moving, none, broad.box(character.collider), [&](Index other) {
+            const Index owner = world.collider(other).body;
+            is_disturbed |= world.graph.is_awake(owner) && !world.bodies[owner].is_still();
+        });
+        if (is_disturbed) {
+            auto kept = std::pair(character.flags, character.hits);
+            Walk<N>(world, character).move({});
+            std::tie(character.flags, character.hits) = std::move(kept);
+        }
+        if (character.dropping_through && character.is_grounded &&
+            character.ground.id != character.dropping_through) {
+            character.dropping_through = 0;
+        }
+        const Vec<N> from = std::exchange(character.settled_position, body.pose.position);
+        character.velocity = (body.pose.position - from) / dt;
+        if (length_squared(character.velocity) > 0) body.previous = {from, facing};  // For interpolation.
+    });
+    sync(world, dt);
+}
+
+}  // namespace tumble

@@ -1,0 +1,271 @@
+// Wheels. Each one that touches is a joint between the body and the ground, set afresh every step:
+// x is the suspension, y the tyre's grip along its way and z across it. So wheels are solved with
+// everything else, push back on what they stand on, and sleep with their island.
+//
+// The tyre is a damper whose force is capped by its load. Its stiffness is the slip curve's slope
+// over the speed, and the solver takes any stiffness, so the same model holds a parked car.
+#pragma once
+
+#include "kits/drivetrain.h"
+#include "world/edit.h"
+#include "world/queries.h"
+
+namespace tumble {
+
+// The rotation whose x is `normal` and whose y is `forward`.
+inline Quat wheel_frame(const Vec3& normal, const Vec3& forward) {
+    const Vec3 x = normal, y = forward, z = cross(x, y);
+    const double candidates[4] = {1 + x.x + y.y + z.z, 1 + x.x - y.y - z.z, 1 - x.x + y.y - z.z,
+                                  1 - x.x - y.y + z.z};
+    const Quat options[4] = {{{y.z - z.y, z.x - x.z, x.y - y.x}, candidates[0]},
+                             {{candidates[1], x.y + y.x, z.x + x.z}, y.z - z.y},
+                             {{x.y + y.x, candidates[2], y.z + z.y}, z.x - x.z},
+                             {{z.x + x.z, y.z + z.y, candidates[3]}, x.y - y.x}};
+    return unit(options[std::max_element(candidates, candidates + 4) - candidates]);
+}
+
+class Wheels {
+  public:
+    Wheels(World<3>& world, Index body, Vehicle& vehicle, double dt)
+        : world_(world),
+          index_(body),
+          body_(world.bodies[body]),
+          vehicle_(vehicle),
+          dt_(dt),
+          up_(body_.pose.rotation * Vec3{0, 1, 0}) {}
+
+    void before_solve() {
+        grounds_.clear();
+        for (Wheel& wheel : vehicle_.wheels) {
+            const WheelSettings& s = wheel.settings;
+            // Ackermann: every wheel's axle points at one centre of turning.
+            const double curvature = vehicle_.steer * vehicle_.drivetrain.max_curvature;
+            wheel.steer =
+                wheel.own_steer +
+                (s.steer_lever == 0 ? 0 : atan2(s.steer_lever * curvature, 1 - s.mount.x * curvature));
+            grounds_.push_back(vehicle_.rail ? find_rail(wheel) : find_ground(wheel));
+            if (demand_on(vehicle_, wheel) != 0 || wheel.own_motor != 0) body_.calm_time = 0;
+        }
+        share_spin(vehicle_, dt_);
+        const Drive drive =
+            run_engine(vehicle_, dot(body_.velocity, body_.pose.rotation * Vec3{0, 0, -1}), dt_);
+        for (std::size_t i = 0; i < grounds_.size(); ++i) {
+            Wheel& wheel = vehicle_.wheels[i];
+            tie(wheel, grounds_[i].body);
+            spin_up(wheel, drive);
+            if (wheel.is_grounded) set_joint(wheel, grounds_[i]);
+        }
+    }
+
+    void after_solve() {
+        for (Wheel& wheel : vehicle_.wheels) {
+            const Vec3 force =
+                wheel.joint == none ? Vec3{} : as<double>(world_.joint_blocks[wheel.joint].reaction.force);
+            wheel.load = dot(force, wheel.normal), wheel.traction = dot(force, wheel.forward);
+            wheel.side_force = dot(force, cross(wheel.forward, wheel.normal));
+            wheel.spin = wheel.free_spin - wheel.spin_per_force * wheel.traction;
+            wheel.roll = unwrapped(wheel.roll + wheel.spin * dt_, 0);
+        }
+    }
+
+  private:
+    struct Ground {
+        Index body = none;
+        Material material;
+        Vec3 belt{};
+        double behind = infinity, ahead = infinity;  // The rail that is left. m
+    };
+
+    Ground find_ground(Wheel& wheel) const {
+        const WheelSettings& s = wheel.settings;
+        const Collider<3>* own =
+            body_.first_collider == none ? nullptr : &world_.collider(body_.first_collider);
+        const Quat heading = body_.pose.rotation * rotation_by(Vec3{0, -wheel.steer, 0});
+        // From a radius above, so that a wheel pressed past its travel still finds the ground.
+        const Vec3 from = body_.pose * s.mount + up_ * (s.probe ? s.radius : 0);
+        const Ray<3> ray{from, -up_, s.travel + s.radius};
+        const Collider<3>* under = nullptr;
+        Filter filter;
+        filter.admits_also = [&](Index index) {
+            const Collider<3>& other = world_.collider(index);
+            return other.body != index_ && (own ? may_meet(world_, *own, other) : true);
+        };
+        const Hit<3> hit = s.probe ? shape_cast(world_.space, filter, *s.probe,
+                                                heading * rotation_by(Vec3{0, 0, pi / 2}), ray)
+                                   : raycast(world_.space, filter, ray);
+        if (hit.collider && dot(hit.normal, up_) > 0.2) under = hit.record;
+        wheel.is_grounded = under != nullptr, wheel.ground = under ? hit.collider : 0;
+        wheel.length = under ? hit.distance - s.radius : s.travel;
+        if (!under) return {};
+        world_.collider(Index(under - world_.space.colliders.data())).has_borne_wheel = true;
+        wheel.normal = hit.normal, wheel.point = hit.point;
+        if (s.probe) {  // A tread that lies flat touches along a line; take its middle.
+            const Vec3 axle = heading * Vec3{1, 0, 0},
+                       across = unit(axle - hit.normal * dot(axle, hit.normal));
+            wheel.point -= across * dot(hit.point - from, axle);
+        }
+        wheel.forward = unit(cross(hit.normal, heading * Vec3{1, 0, 0}));
+        return {under->body, under->material, under->pose.rotation * as<double>(under->surface_velocity)};
+    }
+
+    Ground find_rail(Wheel& wheel) const {
+        const Rail& rail = *vehicle_.rail;
+        const Index count = Index(rail.points.size()), segments = rail.is_loop ? count : count - 1;
+        const auto along = [&](Index i) { return rail.points[(i + 1) % count] - rail.points[i]; };
+        const Vec3 foot = body_.pose * wheel.settings.mount - up_ * wheel.settings.radius;
+        const auto share = [&](Index i) {
+            return dot(foot - rail.points[i], along(i)) / length_squared(along(i));
+        };
+        Index& i = wheel.rail_segment;
+        if (i >= segments ||
+            length(foot - rail.points[i]) > 2 * length(along(i)) + 2 * length(body_.velocity) * dt_ + 1) {
+            const auto distance = [&](Index k) {
+                return length_squared(rail.points[k] + along(k) * clamp(share(k), 0, 1) - foot);
+            };
+            for (Index k = i = 0; k < segments; ++k) i = distance(k) < distance(i) ? k : i;
+        }
+        for (Index n = 0; n < segments && share(i) > 1 && (rail.is_loop || i + 1 < segments); ++n)
+            i = (i + 1) % segments;
+        for (Index n = 0; n < segments && share(i) < 0 && (rail.is_loop || i > 0); ++n)
+            i = (i + segments - 1) % segments;
+        // The direction is blended between segments, so that it never jumps.
+        const double t = clamp(share(i), 0, 1);
+        const Index next = t < 0.5 ? (i > 0 || rail.is_loop ? (i + segments - 1) % segments : i)
+                                   : (i + 1 < segments || rail.is_loop ? (i + 1) % segments : i);
+        const Vec3 tangent = unit(unit(along(i)) * (1 - abs(t - 0.5)) + unit(along(next)) * abs(t - 0.5));
+        const bool is_reversed = dot(tangent, body_.pose.rotation * Vec3{0, 0, -1}) < 0;
+        wheel.point = rail.points[i] + along(i) * t;
+        wheel.forward = is_reversed ? -tangent : tangent;
+        wheel.normal =
+            abs(tangent.y) < 0.999 ? unit(Vec3{0, 1, 0} - tangent * tangent.y) : perpendicular(tangent);
+        wheel.is_grounded = true, wheel.length = 0;
+        Ground result{ground, {1, 1}};
+        if (!rail.is_loop) {
+            const double to_start = length(wheel.point - rail.points[0]),
+                         to_end = length(rail.points.back() - wheel.point);
+            if (i < segments / 2 + 1 && i < 64) result.behind = to_start;
+            if (i + 1 > segments / 2 && i + 64 > segments) result.ahead = to_end;
+            if (is_reversed) std::swap(result.behind, result.ahead);
+        }
+        return result;
+    }
+
+    void tie(Wheel& wheel, Index under) {
+        if (wheel.joint != none) {
+            const Joint<3>& joint = world_.joints[wheel.joint];
+            if (joint.bodies[0] == under && !joint.is_broken) return;
+            remove_joint(world_, std::exchange(wheel.joint, none));
+        }
+        if (under == none) return;
+        JointDesign<3> design;
+        design.joint.bodies[0] = under, design.joint.bodies[1] = index_, design.joint.lets_collide = true;
+        std::uint8_t* features = design.kind.features;
+        if (vehicle_.rail) {
+            features[0] = features[2] = feature::lock;
+            features[1] = feature::spring | feature::hard_limits;
+            if (&wheel == vehicle_.wheels.data())
+                features[coordinate::swing] = feature::lock;  // Keeps it upright.
+        } else {
+            features[0] = feature::soft_limits;
+            features[1] = features[2] = feature::spring;
+            features[coordinate::radial] = feature::hard_limits;  // The bump stop.
+            design.kind.radial_axes = 1, design.kind.round_cap_from = 1;
+        }
+        wheel.joint = add_joint(world_, design);
+    }
+
+    // What the wheel would spin at after the step without the ground, and how the ground changes that.
+    void spin_up(Wheel& wheel, const Drive& drive) const {
+        const WheelSettings& s = wheel.settings;
+        const double inertia = s.inertia + drive.inertia * s.drive_share;
+        const double way = vehicle_.drivetrain.is_automatic || vehicle_.gear > 0 ? 1 : -1;
+        double driven = drive.torque * s.drive_share * demand_on(vehicle_, wheel) * way;
+        const double reaction = wheel.is_grounded ? wheel.traction * s.radius : 0;
+        const double room =
+            (drive.top_spin - abs(wheel.spin)) * inertia / dt_ + abs(reaction);  // The rev limiter.
+        if (driven * wheel.spin > 0) driven = limited(driven, max(room, 0.0));
+        const double momentum = inertia * wheel.spin / dt_ + driven + wheel.own_motor;  // As a torque.
+        const double brake = vehicle_.brake * s.brake_torque + vehicle_.handbrake * s.handbrake_torque +
+                             wheel.own_brake + drive.drag * s.drive_share +
+                             s.rolling_resistance * max(wheel.load, 0.0) * s.radius +
+                             (wheel.is_grounded ? 0 : 0.2 * s.inertia * (abs(wheel.spin) + 1));
+        const bool is_held = brake > 0 && abs(momentum - reaction) <= brake;
+        wheel.free_spin = is_held ? 0 : (momentum - (momentum > reaction ? brake : -brake)) * dt_ / inertia;
+        wheel.spin_per_force = is_held ? 0 : s.radius * dt_ / inertia;
+    }
+
+    void set_joint(Wheel& wheel, const Ground& under) {
+        const WheelSettings& s = wheel.settings;
+        const Body<3>& floor = world_.bodies[under.body];
+        Joint<3>& joint = world_.joints[wheel.joint];
+        CoordinateSettings<>* rows = world_.joint_blocks[wheel.joint].settings;
+        const Quat frame = wheel_frame(wheel.normal, wheel.forward);
+        const Vec3 side = cross(wheel.normal, wheel.forward);
+        if (vehicle_.rail) {
+            joint.frames[0] = {wheel.point, frame};
+            joint.frames[1] = {s.mount - Vec3{0, s.radius, 0}, wheel_frame({0, 1, 0}, {0, 0, -1})};
+            rows[1].low = float(-min(under.behind, 1e15)), rows[1].high = float(min(under.ahead, 1e15));
+        } else {
+            // The ground's anchor is sunk, so that the distance to it is the height above the bump stop plus
+            // `depth`.
+            const double depth = 2 * s.radius + s.travel, tilt = dot(wheel.normal, up_);
+            joint.frames[0] = to_local(
+                floor.pose, Pose<3>{wheel.point - wheel.normal * (depth + wheel.length * tilt), frame});
+            joint.frames[1] = to_local(body_.pose, Pose<3>{wheel.point, frame});
+            const double lean =
+                s.partner < vehicle_.wheels.size() ? vehicle_.wheels[s.partner].length - wheel.length : 0;
+            const double slack = s.travel + s.anti_roll * lean / s.stiffness;
+            rows[0] = {float(depth + slack * tilt), 1e15f, float(s.stiffness), float(s.damping)};
+            rows[coordinate::radial] = {float(depth), 1e15f};
+            if (wheel.load <= 0) wheel.load = s.stiffness * max(slack - wheel.length, 0.0);
+        }
+
+        const Vec3 velocity = body_.velocity_at(wheel.point) - floor.velocity_at(wheel.point) - under.belt;
+        const double rolling = wheel.spin * s.radius,
+                     speed = max(abs(dot(velocity, wheel.forward)), abs(rolling));
+        // Slip means nothing at a crawl: below 1 m/s grip does not fade, and the tyre only stiffens.
+        wheel.slip_along = (rolling - dot(velocity, wheel.forward)) / max(speed, 1.0);
+        wheel.slip_across = -dot(velocity, side) / max(speed, 1.0);
+        double grip = under.material.static_friction;
+        for (const auto& [slip, curve] :
+             {std::pair(wheel.slip_along, s.along), std::pair(wheel.slip_across, s.across)}) {
+            const double sliding =
+                clamp((abs(slip) - curve.peak_slip) / (curve.sliding_slip - curve.peak_slip), 0, 1);
+            grip = min(grip, under.material.static_friction * (1 - sliding) +
+                                 under.material.dynamic_friction * curve.sliding_grip * sliding);
+        }
+        const double most = grip * s.friction * max(wheel.load, 0.0), per_speed = most / max(speed, 0.002);
+        const double along = per_speed / s.along.peak_slip;
+        // In series with the tyre, a free wheel's inertia gives way too.
+        rows[1].damping = float(along / (1 + along * wheel.spin_per_force * s.radius));
+        rows[1].target_speed = float(wheel.free_spin * s.radius + dot(under.belt, wheel.forward));
+        rows[2].damping = float(per_speed / s.across.peak_slip),
+        rows[2].target_speed = float(dot(under.belt, side));
+        rows[1].spring_cap = rows[2].spring_cap = float(most);
+    }
+
+    World<3>& world_;
+    Index index_;
+    Body<3>& body_;
+    Vehicle& vehicle_;
+    double dt_;
+    Vec3 up_;
+    std::vector<Ground> grounds_;
+};
+
+template <int N>
+void update_vehicles(World<N>& world, double dt, void (Wheels::*stage)()) {
+    if constexpr (N == 3) {
+        for (auto& [body, vehicle] : world.vehicles) {
+            for (Wheel& wheel : vehicle.wheels) {
+                if (!world.is_dynamic(body) && wheel.joint != none)
+                    remove_joint(world, std::exchange(wheel.joint, none));
+            }
+            if (!world.graph.is_awake(body) || !world.is_dynamic(body)) continue;
+            Wheels wheels(world, body, vehicle, dt);
+            (wheels.*stage)();
+        }
+    }
+}
+
+}  // namespace tumble
