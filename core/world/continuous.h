@@ -134,6 +134,17 @@ class Continuous {
                 const Collider<N>& y = world_.collider(theirs);
                 if ((x.is_trigger || y.is_trigger) != triggers) return;
                 if (!(triggers || is_swept(body, y.body)) || !may_meet(world_, x, y)) return;
+                // The solver has met this pair, and stopping a jointed body alone would open its joints.
+                // On a mesh that holds only as far as the body was expected to go.
+                const Body<N>& mover = world_.bodies[body];
+                const bool is_foreseen =
+                    !y.shape->has_pieces ||
+                    length(own.move) <
+                        length(as<double>(mover.previous_velocity)) * settings_.dt + x.shape->inner_radius;
+                if (!triggers && mover.first_joint != none && is_foreseen) {
+                    const Index contact = find_contact(world_, mine, theirs);
+                    if (contact != none && world_.contacts[contact].first_manifold != none) return;
+                }
                 const Sweep<N> other = sweep_of(y.body);
                 const double size =
                     min(min(x.shape->inner_radius, y.shape->inner_radius), 1e3 * world_.space.metre);

@@ -974,3 +974,157 @@ class Joint:
 
     @property
     def torque(self) -> Any: ...
+
+class Character:
+    def __init__(self, body: object, /) -> None: ...
+
+    @property
+    def id(self) -> int:
+        """A number that no other object of its world ever has."""
+
+    @property
+    def is_removed(self) -> bool: ...
+
+    @property
+    def step_offset(self) -> float: ...
+
+    @step_offset.setter
+    def step_offset(self, value: float | None) -> None: ...
+
+    @property
+    def skin_width(self) -> float: ...
+
+    @skin_width.setter
+    def skin_width(self, value: float | None) -> None: ...
+
+    @property
+    def min_ground_up(self) -> float: ...
+
+    @min_ground_up.setter
+    def min_ground_up(self, value: float | None) -> None: ...
+
+    @property
+    def push_force(self) -> float: ...
+
+    @push_force.setter
+    def push_force(self, value: float | None) -> None: ...
+
+    @property
+    def mass(self) -> float: ...
+
+    @mass.setter
+    def mass(self, value: float | None) -> None: ...
+
+    @property
+    def gravity_scale(self) -> float: ...
+
+    @gravity_scale.setter
+    def gravity_scale(self, value: float | None) -> None: ...
+
+    @property
+    def rise_speed(self) -> float: ...
+
+    @rise_speed.setter
+    def rise_speed(self, value: float | None) -> None: ...
+
+    @property
+    def walks(self) -> bool: ...
+
+    @walks.setter
+    def walks(self, value: bool | None) -> None: ...
+
+    @property
+    def desired_velocity(self) -> Any: ...
+
+    @desired_velocity.setter
+    def desired_velocity(self, value: numpy.typing.ArrayLike | None) -> None: ...
+
+    @property
+    def velocity(self) -> Any: ...
+
+    @property
+    def is_grounded(self) -> bool: ...
+
+    @property
+    def flags(self) -> int: ...
+
+    @property
+    def ground(self) -> Any:
+        """(collider id, point, normal) of what it last stood or slid on."""
+
+    @property
+    def hits(self) -> Any:
+        """The same for what the last move met."""
+
+    def move(self, displacement: numpy.typing.ArrayLike | None) -> None: ...
+
+    def simple_move(self, velocity: numpy.typing.ArrayLike | None) -> None: ...
+
+    def place(self, position: numpy.typing.ArrayLike | None) -> None: ...
+
+    def room_for(self, arg: Geometry, /) -> Any:
+        """
+        The centre that this capsule would have with its feet in place, or None if it does not fit.
+        """
+
+    def drop_through(self) -> bool: ...
+
+class Rail:
+    def __init__(self, arg0: Iterable, arg1: bool, /) -> None: ...
+
+class Vehicle:
+    def __init__(self, body: object, rail: Rail | None) -> None: ...
+
+    def configure(self, wheels: Sequence[dict], drivetrain: dict) -> None:
+        """The keys are the fields of the core's WheelSettings and Drivetrain."""
+
+    def drive_wheel(self, arg0: int, arg1: float, arg2: float, arg3: float, /) -> None: ...
+
+    def wheel(self, arg: int, /) -> dict[str, Any]: ...
+
+    @property
+    def id(self) -> int:
+        """A number that no other object of its world ever has."""
+
+    @property
+    def is_removed(self) -> bool: ...
+
+    @property
+    def throttle(self) -> float: ...
+
+    @throttle.setter
+    def throttle(self, value: float | None) -> None: ...
+
+    @property
+    def steer(self) -> float: ...
+
+    @steer.setter
+    def steer(self, value: float | None) -> None: ...
+
+    @property
+    def brake(self) -> float: ...
+
+    @brake.setter
+    def brake(self, value: float | None) -> None: ...
+
+    @property
+    def handbrake(self) -> float: ...
+
+    @handbrake.setter
+    def handbrake(self, value: float | None) -> None: ...
+
+    @property
+    def clutch(self) -> float: ...
+
+    @clutch.setter
+    def clutch(self, value: float | None) -> None: ...
+
+    @property
+    def gear(self) -> int: ...
+
+    @gear.setter
+    def gear(self, value: int | None) -> None: ...
+
+    @property
+    def engine_speed(self) -> float:
+        """rad/s."""

@@ -131,7 +131,6 @@ def test_triggers_neither_stop_nor_push_the_cube():
     assert sum(collider.is_trigger for collider in scene.world.colliders) == 3
 
 
-@pytest.mark.xfail(reason="the engine kicks a small, fast box sideways when it lands flat")
 def test_the_cube_that_lands_flat_stays_where_it_lands():
     scene = tumble.load(DATA / "khronos/samples/Triggers.gltf")
     start = scene.find("Cube").transform.position

@@ -112,10 +112,7 @@ def test_a_limp_one_falls_within_its_limits_and_sleeps(height, mass):
         assert low - 1 < (joint.twist_angle if is_ball else joint.angle) < high + 1
 
 
-TORN = pytest.mark.xfail(reason="the continuous sweep stops a bone alone, and opens its joint")
-
-
-@pytest.mark.parametrize("mode", ["DISCRETE", pytest.param("CONTINUOUS", marks=TORN)])
+@pytest.mark.parametrize("mode", ["DISCRETE", "CONTINUOUS"])
 def test_joints_hold_at_the_moment_of_landing(mode):
     for height in (0.5, 0.8, 1, 1.3, 2, 3):
         world = ground()
