@@ -15,10 +15,14 @@ def played(name):
     return run(DEMOS[name].scene(), DEMOS[name].seconds)
 
 
+def positions(scene):
+    return [body.position for world in (scene.world, scene.world2d) for body in world.rigidbodies]
+
+
 @pytest.mark.parametrize("name", DEMOS)
 def test_a_demo_moves_and_loses_nothing(name):
-    starts = [body.position for body in DEMOS[name].scene().world.rigidbodies]
-    ends = [body.position for body in played(name).world.rigidbodies]
+    starts = positions(DEMOS[name].scene())
+    ends = positions(played(name))
     assert max(map(math.dist, starts, ends)) > 0.5
     assert all(math.hypot(*end) < 100 for end in ends)
 

@@ -6,16 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tumble.physics import Collider
+from tumble.looks.framing import FIELD_OF_VIEW
+from tumble.looks.palette import GROUND, color_of
 from tumble.scene import Scene
-from tumble.scene.colors import rgba
 
 Array = NDArray[np.float64]
 
-_FIELD_OF_VIEW = math.radians(36)  # From the top of the picture to its bottom.
 _SUN = np.array([-0.35, 0.8, 0.49])  # Towards it.
 _HORIZON, _ZENITH = np.array([44.0, 54, 74]), np.array([14.0, 18, 32])
-_GROUND = (84, 96, 116)
 _TILE = 2.0  # m
 _HAZE = 45.0  # m at which things have faded most of the way into the sky.
 
@@ -32,12 +30,11 @@ class Camera:
         self._forward = _unit(np.asarray(target, float) - self._eye)
         self._right = _unit(np.cross(self._forward, (0, 1, 0)))
         self._up = np.cross(self._right, self._forward)
-        self._scene = scene
         self._colors: dict[int, tuple[int, ...]] = {}
 
     def picture(self, columns: int, rows: int, aspect: float) -> Picture:
         """`aspect` is the picture's width over its height."""
-        half = math.tan(_FIELD_OF_VIEW / 2)
+        half = math.tan(FIELD_OF_VIEW / 2)
         across = np.linspace(-1, 1, columns)[None, :, None] * half * aspect * self._right
         down = np.linspace(1, -1, rows)[:, None, None] * half * self._up
         rays = _unit(self._forward + across + down).reshape(-1, 3)
@@ -62,18 +59,12 @@ class Camera:
     def _paint(self, ids: NDArray[np.int64], points: Array) -> tuple[Array, NDArray[np.bool_]]:
         seen, which = np.unique(ids, return_inverse=True)
         if not self._colors.keys() >= set(seen.tolist()):
-            self._colors = {c.id: self._color(c) for c in self._world.colliders}
+            self._colors = {c.id: color_of(c)[:3] for c in self._world.colliders}
         paint = np.array([self._colors[i] for i in seen.tolist()], float)[which]
-        is_ground = (paint == _GROUND).all(axis=1)
+        is_ground = (paint == GROUND[:3]).all(axis=1)
         is_dark = np.floor(points[:, ::2] / _TILE).sum(axis=1) % 2 == 1
         paint[is_ground & is_dark] *= 0.86
         return paint, is_ground
-
-    def _color(self, collider: Collider) -> tuple[int, ...]:
-        game_object = self._scene.object_of(collider)
-        if game_object is not None and game_object.color is not None:
-            return rgba(game_object.color)[:3]
-        return _GROUND if collider.rigidbody is None else (235, 170, 80)
 
 
 def _unit(vectors: NDArray[np.floating]) -> Array:

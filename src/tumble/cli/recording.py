@@ -11,6 +11,8 @@ from tumble.cli.terminal import InputError
 from tumble.kinematics import Trace, plotting
 from tumble.kinematics.files import csv_writer, replacing
 from tumble.kinematics.sampling import Sampler
+from tumble.physics.advice import advise
+from tumble.physics.body import AnyBody
 
 T = TypeVar("T")
 
@@ -24,8 +26,9 @@ _MAX_POINTS = 4_000_000  # Samples times bodies, which bounds a plot's memory.
 @contextmanager
 def csv_recorder(simulation: Simulation, path: Path) -> Iterator[Callable[[], None]]:
     """Rows go straight to the file, so that a long run takes no more memory than a short one."""
-    sampler = Sampler(simulation.bodies, _WRITTEN, simulation.world)
-    names = [simulation.path(body) for body in simulation.bodies]
+    bodies = _recorded(simulation)
+    sampler = Sampler(bodies, _WRITTEN, simulation.world)
+    names = [simulation.path(body) for body in bodies]
     with _opened(csv_writer(path, sampler, names), path) as write:
         yield lambda: write(simulation.time, sampler.sample())
 
@@ -39,9 +42,8 @@ def plot_recorder(
         kind = plotting.picture_format(path)
     except (ImportError, ValueError) as error:
         raise InputError(str(error)) from None
-    trace = Trace(
-        simulation.world, _PLOTTED, names={b: simulation.path(b) for b in simulation.bodies}
-    )
+    names = {body: simulation.path(body) for body in _recorded(simulation)}
+    trace = Trace(simulation.world, _PLOTTED, names=names)
     wanted = min(_MAX_SAMPLES, _MAX_POINTS / max(len(simulation.bodies), 1))
     every = max(1, math.ceil(steps / wanted))
 
@@ -52,6 +54,13 @@ def plot_recorder(
     with _opened(replacing(path), path) as draft:
         yield record
         plotting.save(trace.plot(title=title), draft, kind)
+
+
+def _recorded(simulation: Simulation) -> tuple[AnyBody, ...]:
+    bodies = simulation.world.rigidbodies
+    if len(bodies) < len(simulation.bodies):
+        advise("The scene is both 3D and 2D: --csv and --plot leave its 2D bodies out.")
+    return bodies
 
 
 @contextmanager

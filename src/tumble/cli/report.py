@@ -69,12 +69,14 @@ def _moved(body: BodyState) -> float:
 
 
 def _bodies(bodies: list[BodyState]) -> Table:
-    numbers = map(_numbers, ("x (m)", "y (m)", "z (m)", "moved (m)", "m/s"))
+    axes = "xyz"[: max(len(body["position"]) for body in bodies)]
+    numbers = map(_numbers, (*(f"{axis} (m)" for axis in axes), "moved (m)", "m/s"))
     table = _table(_words("Body"), *numbers, Column("State", no_wrap=True))
     names = [body["name"] for body in bodies]
     for body in bodies:
         name = body["name"] if names.count(body["name"]) == 1 else body["path"]
-        values = *body["position"], _moved(body), math.hypot(*body["velocity"])
+        position = [*body["position"], 0][: len(axes)]
+        values = *position, _moved(body), math.hypot(*body["velocity"])
         state = "asleep" if body["sleeping"] else "awake"
         state = "kinematic" if body["kind"] == "kinematic" else state
         table.add_row(printable(name), *(f"{value:z.3f}" for value in values), state)

@@ -35,7 +35,8 @@ class Options:
 def run_scene(scene: Scene, title: str, options: Options, demo: Demo | None = None) -> None:
     if options.threads is not None:
         try:
-            scene.world.threads = options.threads
+            for world in scene._worlds:
+                world.threads = options.threads
         except ValueError as error:
             raise InputError(f"--threads: {error}") from None
     if options.csv and options.plot and options.csv.resolve() == options.plot.resolve():

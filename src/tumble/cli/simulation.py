@@ -1,13 +1,17 @@
 """Steps a scene and keeps what the report needs."""
 
 from collections import Counter
+from collections.abc import Iterable
 from time import perf_counter
 from typing import Literal, TypedDict
 
-from tumble.physics import Collider, Phase, Rigidbody
+from tumble.looks.framing import main_world
+from tumble.physics import Phase
+from tumble.physics.body import AnyBody
+from tumble.physics.collider import AnyCollider
 from tumble.scene import GameObject, Scene
 
-Party = GameObject | Rigidbody | Collider
+Party = GameObject | AnyBody | AnyCollider
 
 
 class Event(TypedDict):
@@ -23,9 +27,9 @@ class BodyState(TypedDict):
     kind: Literal["dynamic", "kinematic"]
     start: list[float]
     position: list[float]
-    rotation: list[float]
+    rotation: list[float] | float  # In 2D, degrees.
     velocity: list[float]
-    angular_velocity: list[float]
+    angular_velocity: list[float] | float
     sleeping: bool
 
 
@@ -46,8 +50,9 @@ class Summary(TypedDict):
 class Simulation:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
-        self.world = scene.world
-        self.bodies = list(scene.world.rigidbodies)
+        self.worlds = scene._worlds
+        self.world = main_world(self.worlds)  # The one that pictures, plots and CSV files show.
+        self.bodies = [body for world in self.worlds for body in world.rigidbodies]
         self.steps = 0
         self._starts = [list(body.position) for body in self.bodies]
         self._stepping_time = 0.0
@@ -63,7 +68,7 @@ class Simulation:
     def ms_per_step(self) -> float:
         return 1000 * self._stepping_time / max(self.steps, 1)
 
-    def path(self, body: Rigidbody) -> str:
+    def path(self, body: AnyBody) -> str:
         game_object = self.scene.object_of(body)
         return _name(body) if game_object is None else game_object.path
 
@@ -73,15 +78,15 @@ class Simulation:
         self._stepping_time += perf_counter() - start
         self.steps += 1
         for kind, events in (
-            ("trigger", self.world.trigger_events(stay=False)),
-            ("collision", self.world.collision_events(stay=False)),
+            ("trigger", [e for w in self.worlds for e in w.trigger_events(stay=False)]),
+            ("collision", [e for w in self.worlds for e in w.collision_events(stay=False)]),
         ):
             # Enters first: passing from one part of a compound to the next is not leaving it.
             for event in sorted(events, key=lambda event: event.phase != Phase.ENTER):
                 self._note(kind, event.phase == Phase.ENTER, event.this_collider, event.collider)
 
     def summary(self) -> Summary:
-        stats, colliders = self.world.stats, self.world.colliders
+        stats, colliders = self.world.stats, [c for w in self.worlds for c in w.colliders]
         kinematic = sum(body.is_kinematic for body in self.bodies)
         return Summary(
             time=self.time,
@@ -95,26 +100,26 @@ class Simulation:
                 "kinematic": kinematic,
                 "static": sum(c.rigidbody is None and not c.is_trigger for c in colliders),
                 "triggers": sum(c.is_trigger for c in colliders),
-                "joints": len(self.world.joints),
+                "joints": sum(len(world.joints) for world in self.worlds),
             },
             events=self._events,
             bodies=[self._state(*pair) for pair in zip(self.bodies, self._starts, strict=True)],
         )
 
-    def _state(self, body: Rigidbody, start: list[float]) -> BodyState:
+    def _state(self, body: AnyBody, start: list[float]) -> BodyState:
         return BodyState(
             name=_name(body),
             path=self.path(body),
             kind="kinematic" if body.is_kinematic else "dynamic",
             start=start,
             position=list(body.position),
-            rotation=list(body.rotation),
+            rotation=_plain(body.rotation),
             velocity=list(body.velocity),
-            angular_velocity=list(body.angular_velocity),
+            angular_velocity=_plain(body.angular_velocity),
             sleeping=body.is_sleeping,
         )
 
-    def _note(self, kind: str, is_enter: bool, first: Collider, second: Collider) -> None:
+    def _note(self, kind: str, is_enter: bool, first: AnyCollider, second: AnyCollider) -> None:
         """A compound enters when its first part does, and exits with its last."""
         pair = sorted((first, second), key=lambda c: (not c.is_trigger, c.rigidbody is None))
         a, b = map(self._party, pair)
@@ -126,11 +131,15 @@ class Simulation:
         if not self._touching[key]:
             del self._touching[key]
 
-    def _party(self, collider: Collider) -> Party:
+    def _party(self, collider: AnyCollider) -> Party:
         """Solid colliders speak for their body, and triggers for themselves."""
         body = collider.rigidbody
         part = collider if body is None or collider.is_trigger else body
         return self.scene.object_of(part) or part
+
+
+def _plain(value: Iterable[float] | float) -> list[float] | float:
+    return list(value) if isinstance(value, Iterable) else value
 
 
 def _name(party: Party) -> str:

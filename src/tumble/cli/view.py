@@ -15,6 +15,7 @@ from rich.style import Style
 from rich.text import Text
 
 from tumble.cli.camera import Camera
+from tumble.cli.flat_camera import FlatCamera
 from tumble.cli.simulation import Simulation
 from tumble.demos import Demo
 
@@ -28,7 +29,7 @@ _RAMP = " .:-=+*#%@"  # Sky, ground, and then things from dark to bright.
 def live_view(
     simulation: Simulation, demo: Demo, console: Console, steps: int
 ) -> Iterator[Callable[[], None]]:
-    camera = Camera(simulation.scene, demo.eye, demo.target)
+    camera = _camera(simulation, demo)
     has_color = console.color_system in ("256", "truecolor") and not console.no_color
     draw = _colored if has_color and not console.options.ascii_only else _plain
     console.print(demo.summary, style="bold")
@@ -64,7 +65,13 @@ def live_view(
         yield show
 
 
-def _colored(camera: Camera, columns: int, rows: int) -> Segments:
+def _camera(simulation: Simulation, demo: Demo) -> Camera | FlatCamera:
+    if demo.eye is not None:
+        return Camera(simulation.scene, demo.eye, demo.target)
+    return FlatCamera(simulation.world, demo.target, demo.span or 10)
+
+
+def _colored(camera: Camera | FlatCamera, columns: int, rows: int) -> Segments:
     """Each cell is two pixels, a half block over its background, and each pixel four rays."""
     fine = camera.picture(2 * columns, 4 * rows, _ASPECT).colors
     pixels = fine.reshape(2 * rows, 2, columns, 2, 3).mean(axis=(1, 3)).astype(np.int64)
@@ -82,7 +89,7 @@ def _style(upper: int, lower: int) -> Style:
     return Style.from_color(*(Color.from_rgb(*rgb.to_bytes(3)) for rgb in (lower, upper)))
 
 
-def _plain(camera: Camera, columns: int, rows: int) -> Segments:
+def _plain(camera: Camera | FlatCamera, columns: int, rows: int) -> Segments:
     light = camera.picture(columns, rows, _ASPECT).light
     levels = np.interp(light, (-1, -0.5, 0.35, 1), (0, 1, 3, len(_RAMP) - 1)).round().astype(int)
     lines = ("".join(_RAMP[level] for level in row).rstrip() for row in levels.tolist())

@@ -3,10 +3,11 @@
 from typing import Any
 
 from tumble.demos.registry import Point
-from tumble.physics import Box, PhysicsMaterial, Quaternion, Shape
+from tumble.looks.palette import COLORS
+from tumble.physics import Box, PhysicsMaterial, Quaternion
+from tumble.physics.shapes import AnyShape
 from tumble.scene import GameObject, Scene
 
-COLORS = ("#e4572e", "#f39237", "#f6c945", "#76b041", "#17a5a3", "#3a86d4", "#8f63c9")
 STONE = "#8d96a3"
 STEEL = "#dfe5ec"
 
@@ -18,10 +19,10 @@ def color(index: int) -> str:
 def add_static(
     scene: Scene,
     name: str,
-    shape: Shape,
+    shape: AnyShape,
     position: Point,
     *,
-    rotation: Quaternion = Quaternion.identity,
+    rotation: Quaternion | float = Quaternion.identity,
     color: str | None = STONE,
     material: PhysicsMaterial | None = None,
 ) -> GameObject:
@@ -33,10 +34,10 @@ def add_static(
 def add_body(
     scene: Scene,
     name: str,
-    shape: Shape,
+    shape: AnyShape,
     position: Point,
     *,
-    rotation: Quaternion = Quaternion.identity,
+    rotation: Quaternion | float = Quaternion.identity,
     color: str = STEEL,
     material: PhysicsMaterial | None = None,
     **options: Any,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tumble.scene import Scene
 
-Point = tuple[float, float, float]
+Point = tuple[float, ...]
 Build = Callable[[Scene], None]
 
 
@@ -15,8 +15,9 @@ class Demo:
     summary: str
     build: Build
     seconds: float  # Long enough for it to play out.
-    eye: Point  # Where a camera stands,
-    target: Point  # and what it looks at.
+    target: Point  # What a camera looks at.
+    eye: Point | None  # In 3D, where it stands.
+    span: float | None  # In 2D, how much it sees from top to bottom.
 
     def scene(self) -> Scene:
         scene = Scene()
@@ -27,12 +28,14 @@ class Demo:
 DEMOS: dict[str, Demo] = {}
 
 
-def demo(*, eye: Point, target: Point, seconds: float = 5) -> Callable[[Build], Build]:
+def demo(
+    *, target: Point, eye: Point | None = None, span: float | None = None, seconds: float = 5
+) -> Callable[[Build], Build]:
     """List a function that fills a scene, under its name and with its docstring as the summary."""
 
     def register(build: Build) -> Build:
         name = build.__name__.replace("_", "-")
-        DEMOS[name] = Demo(name, build.__doc__ or "", build, seconds, eye, target)
+        DEMOS[name] = Demo(name, build.__doc__ or "", build, seconds, target, eye, span)
         return build
 
     return register
