@@ -77,6 +77,7 @@ from tumble.physics import (
     World2D,
 )
 from tumble.scene import Behaviour, ConstantForce, GameObject, Scene, Transform
+from tumble.window import play
 
 __all__ = [
     "AreaEffector",
@@ -162,6 +163,7 @@ __all__ = [
     "doctor",
     "kinematics",
     "load",
+    "play",
 ]
 
 if TYPE_CHECKING:

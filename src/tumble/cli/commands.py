@@ -6,11 +6,12 @@ import sys
 from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.table import Table
 
+from tumble import window
 from tumble.cli.findings import print_findings
 from tumble.cli.running import Options, run_scene
 from tumble.cli.terminal import InputError, console
@@ -112,6 +113,38 @@ def demo(
     chosen = find_demo(name)
     options = Options(chosen.seconds if seconds is None else seconds, threads, json, csv, plot)
     run_scene(chosen.scene(), chosen.name, options, chosen)
+
+
+@app.command()
+def play(
+    name: Annotated[str, typer.Argument(metavar="FILE_OR_DEMO", help="A scene file or a demo.")],
+    follow: Annotated[
+        str | None, typer.Option(metavar="OBJECT", help="Keep the camera on this object.")
+    ] = None,
+    seconds: Annotated[
+        float | None, typer.Option(callback=_duration, help="Close the window after this time.")
+    ] = None,
+    screenshot: Annotated[
+        Path | None, typer.Option(metavar="OUT.png", help="Save the last frame.")
+    ] = None,
+    root: Root = None,
+) -> None:
+    """Run a scene in a window, where the mouse moves the camera and drags bodies."""
+    view: dict[str, Any] = {}
+    if name not in DEMOS and (Path(name).suffix or Path(name).exists()):
+        scene = load(name, root=root)
+    else:
+        chosen = find_demo(name)
+        scene, view = chosen.scene(), {"eye": chosen.eye, "span": chosen.span}
+        view["target"] = chosen.target if follow is None else None
+    for warning in scene.warnings:
+        console(stderr=True).print(f"warning: {printable(warning)}", soft_wrap=True)
+    try:
+        view["follow"] = None if follow is None else scene.find(follow)
+        view["screenshot"] = window.checked_screenshot(screenshot)
+    except (KeyError, ValueError) as error:
+        raise InputError(error.args[0]) from None
+    window.play(scene, title=f"{Path(name).name} - Tumble", seconds=seconds, **view)
 
 
 @app.command()

@@ -14,7 +14,7 @@ from typing import TypeVar
 from numpy.typing import ArrayLike
 
 from tumble import _core
-from tumble.physics import Vector2
+from tumble.physics import Vector2, Vector3
 
 T = TypeVar("T")
 
@@ -53,6 +53,8 @@ class Input:
     """What the player is doing. A window or a test feeds it with `press` and `release`."""
 
     def __init__(self, on_edge_read: Callable[[], None]) -> None:
+        # Where the pointer aims in the world: an origin and a direction. A window sets it.
+        self.mouse_ray: tuple[Vector3, Vector3] = Vector3.zero, Vector3.forward
         self._on_edge_read = on_edge_read
         self._held: set[str] = set()
         self._for_frame, self._for_step = _Changes(), _Changes()

@@ -1,0 +1,67 @@
+"""A scene or a bare world, as the window runs it."""
+
+from collections.abc import Callable
+
+from tumble.errors import RemovedError
+from tumble.looks.framing import main_world
+from tumble.physics import Vector3
+from tumble.physics.body import AnyBody, BodyBase
+from tumble.physics.world import AnyWorld, WorldBase
+from tumble.scene import GameObject, Scene
+from tumble.scene.input import _key
+from tumble.scene.values import as_vector
+
+Leader = Callable[[], Vector3 | None]
+
+
+class Game:
+    def __init__(self, subject: Scene | AnyWorld, quit_key: str | None = None) -> None:
+        if not isinstance(subject, Scene | WorldBase):
+            raise TypeError(f"subject must be a Scene, a World or a World2D, got {subject!r}")
+        self._subject = subject
+        # Beside a bare world, an empty scene holds the input and draws nothing.
+        self.scene = subject if isinstance(subject, Scene) else Scene()
+        self.world = main_world(self.worlds)
+        self.quit_key = None if quit_key is None else _key(quit_key)
+        self.is_paused = False
+
+    @property
+    def worlds(self) -> list[AnyWorld]:
+        return self._subject._worlds if isinstance(self._subject, Scene) else [self._subject]
+
+    def run_frame(self, elapsed: float) -> None:
+        if self.is_paused:
+            return
+        if isinstance(self._subject, Scene):
+            self._subject.run_frame(elapsed)
+        else:
+            self._subject.advance(min(elapsed, self.scene.time.maximum_delta_time))
+
+    def toggle_pause(self) -> None:
+        self.is_paused = not self.is_paused
+
+    def step_once(self) -> None:
+        self.is_paused = False
+        self.run_frame(self.world.fixed_delta_time)
+        self.is_paused = True
+
+    def followed(self, leader: GameObject | AnyBody | None) -> Leader | None:
+        """A function that tells where the leader is shown, or None once it is gone."""
+        if leader is None:
+            return None
+        if not isinstance(leader, GameObject | BodyBase):
+            raise TypeError(f"follow must be a GameObject or a rigidbody, got {leader!r}")
+        if (leader.scene.world if isinstance(leader, GameObject) else leader._world) not in (
+            self.worlds
+        ):
+            raise ValueError(f"follow belongs to another scene or world: {leader!r}")
+
+        def place() -> Vector3 | None:
+            try:
+                if isinstance(leader, GameObject):
+                    return leader.transform.position
+                return as_vector(leader.render_position, "follow")
+            except RemovedError:
+                return None
+
+        return place

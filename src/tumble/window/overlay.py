@@ -1,0 +1,84 @@
+"""What goes over the picture: the game's text and lines, ropes, the status and the help."""
+
+import itertools
+
+from tumble.looks.palette import parsed
+from tumble.physics.joints.shared import Pulley, Spanning
+from tumble.scene.drawing import Line, Text
+from tumble.scene.values import as_vector
+from tumble.window.controls import Controls
+from tumble.window.display import rl
+from tumble.window.game import Game
+from tumble.window.lettering import Lettering
+
+_MARGIN, _PADDING, _GAP = 16, 10, 4  # Pixels.
+_PANEL = (12, 16, 28, 170)
+
+
+class Overlay:
+    def __init__(self, game: Game, controls: Controls) -> None:
+        self._game, self._controls, self._letters = game, controls, Lettering()
+
+    def lines(self) -> list[Line]:
+        paths = [(self._controls.hand.tether, "white")]
+        for joint in (joint for world in self._game.worlds for joint in world.joints):
+            if isinstance(joint, Spanning) and joint.a._enabled:
+                over = (joint.pulley_a, joint.pulley_b) if isinstance(joint, Pulley) else ()
+                paths.append(((joint.anchor_a, *over, joint.anchor_b), "#d8cfb8"))
+        return [
+            *self._game.scene.draw.lines,
+            *(
+                Line(as_vector(start, "start"), as_vector(end, "end"), color)
+                for path, color in paths
+                for start, end in itertools.pairwise(path)
+            ),
+        ]
+
+    def draw(self, width: int, height: int) -> None:
+        texts = self._game.scene.draw.texts
+        if listed := [text for text in texts if text.position is None]:
+            self._panel(listed, _MARGIN, _MARGIN, (0, 0))
+        for text, position, color, size in texts:
+            if position is not None:
+                self._letters.write(text, position.x, position.y, size, parsed(color))
+        self._panel(_small(self._status()), _MARGIN, height - _MARGIN, (0, 1))
+        if self._controls.shows_help:
+            self._panel(_small(*self._help()), width - _MARGIN, _MARGIN, (1, 0))
+        if (picked := self._controls.hand.picked) is not None:
+            name = picked.game_object.path if picked.game_object else picked.name
+            x, y = self._controls.pointer
+            label = f"{name}   {picked.mass:.3g} kg"
+            self._panel(_small(label), x + _MARGIN, y + _MARGIN, (0, 0))
+
+    def _status(self) -> str:
+        stats = [world.stats for world in self._game.worlds]
+        awake, bodies = sum(s.awake_bodies for s in stats), sum(s.bodies for s in stats)
+        state = "Paused" if self._game.is_paused else f"{rl.GetFPS()} fps"
+        return (
+            f"{self._game.world.time:.1f} s    {awake} of {bodies} awake    "
+            f"{sum(s.step_ms for s in stats):.1f} ms a step    {state}    F1: help"
+        )
+
+    def _help(self) -> list[str]:
+        turn = "orbit" if self._game.world._dimensions == 3 else "pan"
+        rows = [f"Left drag: pull a body, or {turn}"] * self._controls.may_drag
+        rows += [f"Right drag: {turn}", "Middle drag: pan", "Wheel: zoom"]
+        rows += ["F2: pause", "F3: one step"]
+        if self._game.quit_key:
+            rows.append(f"{self._game.quit_key.capitalize()}: quit")
+        return rows
+
+    def _panel(self, rows: list[Text], x: float, y: float, corner: tuple[int, int]) -> None:
+        """`corner` says which of its corners is at x and y: (0, 0) is the top left."""
+        widths, heights = zip(*(self._letters.measure(r.text, r.size) for r in rows), strict=True)
+        width, height = max(widths) + 2 * _PADDING, sum(heights) + _GAP * (len(rows) + 2)
+        x, y = x - corner[0] * width, y - corner[1] * height
+        rl.DrawRectangleRounded((x, y, width, height), 12 / min(width, height), 6, _PANEL)
+        y += 1.5 * _GAP
+        for row, row_height in zip(rows, heights, strict=True):
+            self._letters.write(row.text, x + _PADDING, y, row.size, parsed(row.color))
+            y += row_height + _GAP
+
+
+def _small(*rows: str) -> list[Text]:
+    return [Text(row, None, "#d6deeb", 16) for row in rows]

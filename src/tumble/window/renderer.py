@@ -1,0 +1,179 @@
+"""Draws a game's worlds: lit and shadowed in 3D, flat and outlined in 2D."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tumble.looks.framing import is_y_down, metre
+from tumble.looks.palette import parsed
+from tumble.looks.surfaces import outline, surface
+from tumble.physics import Chain, Circle, Plane, Rectangle, Sphere
+from tumble.physics.arrays import Floats
+from tumble.physics.shapes import AnyShape
+from tumble.physics.world import AnyWorld
+from tumble.scene.drawing import Line
+from tumble.window import shaders
+from tumble.window.assets import Assets
+from tumble.window.batches import Batches, Instances
+from tumble.window.cameras import Camera, OrbitCamera, orbit_axes, view_matrix
+from tumble.window.display import rl
+from tumble.window.game import Game
+from tumble.window.gpu import SHADOW_SIZE, Model, Program, ShadowMap
+
+_SUN = orbit_axes(math.radians(-52), math.radians(50))
+_ONCE = np.zeros((1, 4, 4), np.float32)
+_SPARE_MODELS = 256  # Kept after their last use, for shapes that come and go.
+
+
+class Item(NamedTuple):
+    model: Model
+    instances: Instances
+    shape: AnyShape | None = None
+    texture: int = 0
+    is_ground: bool = False
+    is_clear: bool = False
+
+
+class Renderer:
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        self._batches: dict[AnyWorld, Batches] = {}
+        self._assets = Assets(game.scene, metre(game.world), is_y_down(game.world))
+        self._solids = _Models(lambda shape: Model.solid(surface(shape)))
+        self._outlines = _Models(lambda shape: Model.lines(outline(shape)))
+        self._screen = Model.solid(surface(Rectangle((1, 1))))
+        self._segment = Model.lines(np.array([[(0.0, 0, 0), (1, 0, 0)]]))
+        self._lines = Program(shaders.LINES)
+        if game.world._dimensions == 2:
+            self._paint, self._backdrop = Program(shaders.FLAT), Program(shaders.PAPER)
+        else:
+            self._paint, self._backdrop = Program(shaders.LIT), Program(shaders.SKY)
+            self._depth, self._shadows = Program(shaders.DEPTH), ShadowMap()
+
+    def draw(self, camera: Camera, lines: list[Line]) -> None:
+        items = list(self._items())
+        rl.rlDisableBackfaceCulling()
+        rl.rlClearScreenBuffers()
+        self._lines.use(camera=camera.matrix, screen=camera.size)
+        if isinstance(camera, OrbitCamera):
+            self._draw_lit(camera, items)
+        else:
+            self._draw_flat(camera, items)
+        if lines:
+            self._lines.use(width=2, shade=1, opacity=0)
+            self._segment.draw(_line_instances(lines))
+        rl.rlDisableDepthTest()
+        rl.rlDisableShader()
+        self._solids.tidy()
+        self._outlines.tidy()
+
+    def _items(self) -> Iterator[Item]:
+        for world in self._game.worlds:
+            batches = self._batches.get(world) or self._batches.setdefault(world, Batches(world))
+            for (shape, *looks), instances in batches.current(self._game.scene._revision).items():
+                yield Item(self._solids.of(shape), instances, shape, 0, *looks)
+        for piece, instances in self._assets.current():
+            is_clear = piece.is_sprite or bool((instances[:, 3, 3] < 1).any())
+            yield Item(piece.model, instances, None, piece.texture, is_clear=is_clear)
+
+    def _draw_lit(self, camera: OrbitCamera, items: list[Item]) -> None:
+        reach = 2 ** (math.ceil(4 * math.log2(1.7 * camera.span)) / 4)
+        light, matrix = _light_matrix(camera.target, reach), camera.matrix
+        solid = [item for item in items if not item.is_clear]
+        with self._shadows.drawing():
+            rl.rlEnableDepthTest()
+            self._depth.use(camera=light)
+            for item in solid:
+                if not isinstance(item.shape, Plane):
+                    item.model.draw(item.instances)
+        rl.rlDisableDepthTest()
+        self._backdrop.use(inverse_camera=np.linalg.inv(matrix), eye=camera.eye)
+        self._screen.draw(_ONCE)
+        rl.rlEnableDepthTest()
+        self._paint.use(camera=matrix, light=light, eye=camera.eye, sun=_SUN[2])
+        self._paint.use(shadow_texel=2 * reach / SHADOW_SIZE, haze=max(6 * camera.distance, 70))
+        self._paint.bind("shadows", 1, self._shadows.texture)
+        for item in solid:
+            self._fill(item)
+        rl.rlDisableDepthMask()
+        for item in _far_to_near([item for item in items if item.is_clear], camera.axes[2]):
+            self._fill(item)
+        rl.rlEnableDepthMask()
+        for item in items:
+            if item.is_clear or isinstance(item.shape, Chain):
+                self._edge(item)
+
+    def _draw_flat(self, camera: Camera, items: list[Item]) -> None:
+        unit = metre(self._game.world)
+        square = unit * 5 ** math.ceil(math.log(camera.span / unit / 40, 5))
+        reach = camera.point((camera.size[0], 0)) - camera.target
+        self._backdrop.use(centre=camera.target[:2] / square % 1, reach=reach[:2] / square)
+        self._screen.draw(_ONCE)
+        self._paint.use(camera=camera.matrix)
+        for item in _far_to_near(sorted(items, key=_flat_order), camera.axes[2]):
+            self._fill(item)
+            self._edge(item)
+
+    def _fill(self, item: Item) -> None:
+        self._paint.use(is_ground=item.is_ground, is_round=isinstance(item.shape, Sphere | Circle))
+        self._paint.bind("picture", 0, item.texture or rl.rlGetTextureIdDefault())
+        item.model.draw(item.instances)
+
+    def _edge(self, item: Item) -> None:
+        if item.shape is not None:
+            is_chain = isinstance(item.shape, Chain)
+            shade = 1.6 if item.is_ground else 1 if item.is_clear or is_chain else 0.6
+            self._lines.use(width=3 if is_chain else 1.5, shade=shade, opacity=0.7)
+            self._outlines.of(item.shape).draw(item.instances)
+
+
+class _Models:
+    def __init__(self, make: Callable[[AnyShape], Model]) -> None:
+        self._make = make
+        self._models: dict[AnyShape, Model] = {}
+        self._used: set[AnyShape] = set()
+
+    def of(self, shape: AnyShape) -> Model:
+        self._used.add(shape)
+        return self._models.get(shape) or self._models.setdefault(shape, self._make(shape))
+
+    def tidy(self) -> None:
+        if len(self._models) > len(self._used) + _SPARE_MODELS:
+            for shape in self._models.keys() - self._used:
+                self._models.pop(shape).free()
+        self._used.clear()
+
+
+def _flat_order(item: Item) -> tuple[bool, bool, bool]:
+    """At one depth: the ground, other shapes, sprites, and then water and triggers."""
+    return item.is_clear and item.shape is not None, item.shape is None, not item.is_ground
+
+
+def _far_to_near(items: list[Item], towards_viewer: Floats) -> Iterator[Item]:
+    """Splits items only where another's instance comes between two of their own."""
+    if not items:
+        return
+    instances = np.concatenate([item.instances for item in items])
+    owners = np.repeat(np.arange(len(items)), [len(item.instances) for item in items])
+    order = np.argsort(instances[:, :3, 3] @ towards_viewer, kind="stable")
+    cuts = [0, *(np.flatnonzero(np.diff(owners[order])) + 1), len(order)]
+    for start, end in itertools.pairwise(cuts):
+        yield items[owners[order[start]]]._replace(instances=instances[order[start:end]])
+
+
+def _light_matrix(centre: Floats, reach: float) -> Floats:
+    """It moves by whole texels, so that shadows do not shimmer under a following camera."""
+    view, texel = view_matrix(_SUN, centre), 2 * reach / SHADOW_SIZE
+    view[:3, 3] = np.round(view[:3, 3] / texel) * texel
+    return np.diag((1 / reach, 1 / reach, -0.25 / reach, 1)) @ view
+
+
+def _line_instances(lines: list[Line]) -> Instances:
+    starts, ends, colors = zip(*lines, strict=True)
+    instances = np.zeros((len(lines), 4, 4), np.float32)
+    instances[:, :3, 0], instances[:, :3, 3] = np.subtract(ends, starts), starts
+    instances[:, 3] = np.divide(list(map(parsed, colors)), 255)
+    return instances

@@ -1,0 +1,43 @@
+"""The window's loop: read the devices, run a frame, draw it."""
+
+from pathlib import Path
+from time import perf_counter
+
+from tumble.window.cameras import Camera
+from tumble.window.controls import Controls
+from tumble.window.devices import Devices
+from tumble.window.display import opened, rl, save_screen
+from tumble.window.game import Game
+from tumble.window.overlay import Overlay
+from tumble.window.renderer import Renderer
+
+
+def run(
+    game: Game, camera: Camera, title: str, may_drag: bool, seconds: float, picture: Path | None
+) -> None:
+    controls = Controls(game, camera, may_drag)
+    with opened(title, camera.size):
+        devices, renderer, overlay = Devices(), Renderer(game), Overlay(game, controls)
+        # The first frame loads models and warms the driver up, which is not the game's time.
+        elapsed, last = 0.0, None
+        try:
+            while True:
+                camera.size = max(rl.GetScreenWidth(), 1), max(rl.GetScreenHeight(), 1)
+                while devices.events:
+                    controls.handle(*devices.events.popleft())
+                controls.before_frame()
+                game.run_frame(min(elapsed, seconds))
+                camera.keep_up(elapsed)
+                seconds -= elapsed
+                rl.BeginDrawing()
+                renderer.draw(camera, overlay.lines())
+                overlay.draw(*camera.size)
+                if seconds <= 0 or controls.wants_to_quit or rl.WindowShouldClose():
+                    break
+                rl.EndDrawing()
+                now = perf_counter()
+                elapsed, last = now - (last or now), now
+        finally:
+            controls.let_go()
+        if picture:
+            save_screen(picture)

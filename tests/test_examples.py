@@ -1,0 +1,106 @@
+"""Each example plays as it says, and gives the doctor nothing to find."""
+
+import runpy
+from pathlib import Path
+from types import SimpleNamespace
+
+import pygame
+import pytest
+
+import tumble
+
+approx = pytest.approx
+
+
+def example(name):
+    return SimpleNamespace(**runpy.run_path(Path(__file__).parents[1] / "examples" / f"{name}.py"))
+
+
+def hold(scene, key, seconds):
+    if key:
+        scene.input.press(key)
+    for _ in range(round(60 * seconds)):
+        scene.run_frame(1 / 60)
+    if key:
+        scene.input.release(key)
+    assert tumble.doctor(scene) == []
+
+
+def test_the_ball_jumps_once_and_collects_gems():
+    game = example("roll_a_ball")
+    hold(game.scene, "space", 0.3)
+    hold(game.scene, "space", 0.1)  # In the air, where it does nothing.
+    assert game.ball.transform.position.y > 1 and game.ball.rigidbody.velocity.y < 1.5
+    hold(game.scene, None, 1)
+    hold(game.scene, "w", 3)
+    assert game.player.score == 1 and len(game.scene.find_all_with_tag("Gem")) == 11
+    assert game.ball.transform.position.z == approx(-7.25, abs=0.05)  # Against the wall.
+
+
+def test_the_catapult_hits_the_wall_and_reloads():
+    game = example("catapult")
+    hold(game.scene, None, 1)
+    assert game.bricks_down() == 0
+    hold(game.scene, "space", 4)
+    assert game.bricks_down() >= 3
+    assert tuple(game.catapult.stone.transform.position) == approx((-12, 1.5, 0), abs=0.1)
+
+
+def test_a_bullet_stops_at_a_plate_far_thinner_than_its_step():
+    game = example("bullets")
+    game.scene.input.mouse_ray = tumble.Vector3(4, 2, 0), tumble.Vector3.forward
+    hold(game.scene, None, 0.1)
+    hold(game.scene, "mouse 0", 0.05)
+    hold(game.scene, None, 1.5)
+    assert game.gun.hits == 1 and game.plate.transform.position.z < -8.5
+    assert game.scene.find_behaviour(game.Bullet) is None
+
+
+def test_the_four_ways_differ_as_their_captions_say():
+    game = example("four_ways_to_move")
+    hold(game.scene, "right", 0.2)
+    *others, by_force = (mover.transform.position.x + 5 for mover in game.movers)
+    assert others == approx([0.8] * 3, abs=0.12) and by_force < 0.2
+    hold(game.scene, "right", 2.8)
+    assert [m.transform.position.x for m in game.movers] == approx([7, 7, 3.3, 3.3], abs=0.12)
+    assert [c.transform.position.x > 3 for c in game.crates] == [False, True, True, True]
+
+
+def test_the_platformers_hero_runs_jumps_through_a_plank_and_drops_back():
+    game = example("pygame_platformer").Game()
+    floor, plank = 12 * 40 - 19, 9 * 40 - 19  # The hero's centre, when it stands on each.
+
+    def wait(seconds):
+        for _ in range(round(60 * seconds)):
+            game.advance(1 / 60)
+
+    wait(0.3)
+    game.press(pygame.K_RIGHT)
+    for _ in range(30):
+        wait(1 / 60)
+        assert tuple(game.hero.velocity) == approx((280, 0), abs=1)  # No kick from the tiles.
+    game.held.clear()
+    game.hero.position = (12.5 * 40, floor)
+    wait(0.1)
+    game.press(pygame.K_SPACE)
+    wait(1.2)
+    assert game.hero.position.y == approx(plank, abs=1) and len(game.coins) == 4
+    game.press(pygame.K_DOWN)
+    wait(1)
+    assert game.hero.position.y == approx(floor, abs=1)
+    assert tumble.doctor(game.world) == []
+
+
+def test_the_platformer_runs_without_a_screen(monkeypatch):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
+    colors = []
+
+    def flip():
+        colors.append(pygame.display.get_surface().get_at((140, 460)))
+        if len(colors) == 5:
+            pygame.event.post(pygame.event.Event(pygame.QUIT))
+
+    monkeypatch.setattr(pygame.display, "flip", flip)
+    example("pygame_platformer").main()
+    assert colors == [pygame.Color("#e4572e")] * 6  # The hero, where the map puts it.

@@ -1,0 +1,184 @@
+"""The parts of the window that need no display."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import tumble
+from tumble import Box, Circle, Sphere
+from tumble.cli import main
+from tumble.looks.framing import framed
+from tumble.looks.surfaces import outline, surface, unit_form
+from tumble.window.batches import Batches
+from tumble.window.cameras import make_camera
+from tumble.window.controls import Controls
+from tumble.window.game import Game
+
+approx = pytest.approx
+SIZE = (400, 300)
+ELL = [(0, 0), (2, 0), (2, 1), (1, 1), (1, 3), (0, 3)]
+
+
+def length(segments):
+    return np.linalg.norm(segments[:, 1] - segments[:, 0], axis=1).sum()
+
+
+@pytest.mark.parametrize(
+    ("shape", "measure"),
+    [
+        (Box((1, 2, 3)), 6),
+        (Sphere(2), 32 / 3 * np.pi),
+        (tumble.Cylinder(2, 3), 12 * np.pi),
+        (tumble.Capsule(1, 5), (3 + 4 / 3) * np.pi),
+        (tumble.ConvexHull(np.vstack([np.eye(3), -np.eye(3)])), 4 / 3),
+        (tumble.Rectangle((2, 3)), 6),
+        (Circle(2), 4 * np.pi),
+        (tumble.Capsule2D(1, 5), 6 + np.pi),
+        (tumble.Polygon(ELL[::-1]), 4),
+    ],
+    ids=repr,
+)
+def test_triangles_face_outwards_and_enclose_the_shape(shape, measure):
+    for form, scale in ((shape, 1), unit_form(shape)):
+        vertices, normals, triangles = surface(form)
+        a, b, c = (vertices * scale)[triangles].swapaxes(0, 1)
+        across = np.cross(b - a, c - a)
+        found = across[:, 2].sum() / 2 if shape._dimensions == 2 else (a * across).sum() / 6
+        assert found == approx(measure, rel=0.02)  # Circles have 32 sides.
+        assert ((normals[triangles[:, 0]] * across).sum(axis=1) > 0).all()
+
+
+def test_terrain_normals_follow_its_slope():
+    normals = surface(tumble.HeightField([[0, 2, 4], [0, 2, 4]], (2, 5))).normals
+    assert normals == approx(np.tile((-(0.5**0.5), 0.5**0.5, 0), (6, 1)))
+
+
+def test_outlines_have_borders_and_creases_and_no_diagonals():
+    assert length(outline(Box((1, 2, 3)))) == approx(24)
+    assert length(outline(Sphere(1))) == approx(6 * np.pi, rel=0.01)
+    assert length(outline(tumble.Polygon(ELL))) == approx(10)
+    assert length(outline(tumble.Chain(ELL))) == approx(7)
+    assert length(outline(tumble.Chain(ELL, loop=True))) == approx(10)
+
+
+def test_batches_follow_every_change_to_a_world():
+    world = tumble.World()
+    wall = world.add_collider(Box((1, 2, 3)))
+    body = world.add_rigidbody(position=(5, 0, 0), rotation=tumble.Quaternion.euler(0, 90, 0))
+    part = body.add_collider(Box((2, 2, 2)), position=(1, 0, 0))
+    batches = Batches(world)
+
+    def corners():
+        placed = [i[:, :3] @ (0.5, 0.5, 0.5, 1) for i in batches.current(0).values()]
+        return sorted(np.concatenate(placed).round(4).tolist()) if placed else []
+
+    assert corners() == [[0.5, 1, 1.5], [6, 1, -2]]
+    wall.position, body.position = (0, 1, 0), (7, 0, 0)
+    assert corners() == [[0.5, 2, 1.5], [8, 1, -2]]
+    wall.enabled, part.shape = False, Box((4, 4, 4))
+    assert corners() == [[9, 2, -3]]
+    world.remove(body)
+    assert corners() == []
+
+
+def test_interpolated_bodies_are_drawn_between_steps():
+    world = tumble.World2D(gravity=(0, 0))
+    world.add_rigidbody(Circle(1), velocity=(1, 0), interpolation=tumble.Interpolation.INTERPOLATE)
+    world.advance(0.03)
+    [instances] = Batches(world).current(0).values()
+    assert instances[0, 0, 3] == approx(0.01)
+
+
+@pytest.mark.parametrize("world", [tumble.World(), tumble.World2D(), tumble.World2D((0, 9))])
+def test_a_pixels_ray_is_drawn_at_that_pixel(world):
+    camera = make_camera(world, SIZE, target=(3, 4))
+    camera.turn(np.array((40.0, 25.0)))
+    camera.zoom(2, (10, 10))
+    origin, direction = camera.ray((300, 75))
+    clip = camera.matrix @ (*(origin + 7 * direction), 1)
+    assert clip[:2] / clip[3] == approx((0.5, 0.5))
+
+
+def test_the_first_view_takes_in_what_moves_and_not_all_the_floor():
+    world = tumble.World()
+    world.add_collider(Box((1000, 1, 1000)), position=(0, -0.5, 0))
+    world.add_rigidbodies(Sphere(1), [(10, 9, 0), (20, 9, 0)])
+    centre, size = framed(world)
+    assert [*centre, *size[:2]] == approx([15, 5, 0, 12, 10], abs=0.1)
+
+
+def test_the_camera_keeps_up_until_its_leader_is_gone():
+    world = tumble.World()
+    body = world.add_rigidbody(Sphere(1))
+    camera = make_camera(world, SIZE, Game(world).followed(body))
+    body.position = (5, 0, 0)
+    camera.keep_up(3)
+    world.remove(body)
+    camera.keep_up(3)
+    assert camera.target == approx((5, 0, 0))
+
+
+def test_pause_single_steps_and_a_held_body_that_is_removed():
+    world = tumble.World()
+    body, game = world.add_rigidbody(Sphere(1)), Game(world)
+    controls = Controls(game, make_camera(world, SIZE), may_drag=True)
+    controls.handle("move", np.array((200.0, 150.0)))
+    for key in ("mouse 0", "f2", "f3", "f3"):
+        controls.handle("press", key)
+        game.run_frame(0.1 * game.is_paused)
+    assert world.time == approx(0.04) and controls.hand.picked is body
+    world.remove(body)
+    controls.before_frame()
+    controls.let_go()
+    assert controls.hand.picked is None and not world.joints
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        {"subject": "pyramid"},
+        {"title": 3},
+        {"size": (0, 100)},
+        {"follow": "Ball"},
+        {"follow": tumble.World().add_rigidbody()},
+        {"eye": (1, 2, 3), "target": (1, 2, 3)},
+        {"eye": (1, 2, 3), "span": 4},
+        {"span": -1},
+        {"seconds": float("nan")},
+        {"screenshot": "no/such/folder.png"},
+    ],
+    ids=lambda bad: "-".join(bad),
+)
+def test_a_bad_argument_is_named_before_a_window_opens(bad):
+    with pytest.raises((TypeError, ValueError), match=next(iter(bad))):
+        tumble.play(**{"subject": tumble.World(), **bad})
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("piramid", "did you mean 'pyramid'"),
+        ("gone.glb", "gone.glb: No such file"),
+        ("pyramid --follow Bal", "did you mean 'Ball'"),
+        ("pyramid --screenshot a.gif", ".png file"),
+    ],
+)
+def test_the_command_explains_bad_input(arguments, message, capsys):
+    with pytest.raises(SystemExit) as end:
+        main(["play", *arguments.split()])
+    assert end.value.code == 2 and message in capsys.readouterr().err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+@pytest.mark.parametrize(
+    ("before", "advice"), [("sys.modules['raylib'] = None", '".[window]"'), ("", "xvfb-run")]
+)
+def test_without_raylib_or_a_display_it_says_what_to_do(before, advice):
+    code = f"import sys\n{before}\nfrom tumble.cli import main\nmain(['play', 'bounce'])"
+    bare = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
+    done = subprocess.run([sys.executable, "-c", code], env=bare, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert advice in done.stderr and done.stderr.count("\n") == 1

@@ -1,0 +1,206 @@
+"""The real window on a virtual screen, with real key presses."""
+
+import runpy
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from matplotlib.image import imread, imsave
+
+import tumble
+from tumble import Box, Circle, Rectangle, Sphere
+from tumble.cli import main
+
+# Waiting for xdotool makes a callback slow.
+pytestmark = pytest.mark.filterwarnings("ignore:slow-callback")
+SIZE = (400, 300)
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def act(screen, scene, script, **options):
+    """Plays until the coroutine `script` ends, and then presses escape."""
+    ended = []
+
+    def direct():
+        yield
+        yield script
+        ended.append(True)
+        screen("key Escape")
+
+    scene.start_coroutine(direct())
+    tumble.play(scene, size=SIZE, seconds=60, **options)
+    assert ended and scene.time.unscaled_time < 60
+
+
+def frames(count=3):
+    for _ in range(count):
+        yield
+
+
+@pytest.fixture
+def shot(screen, tmp_path):
+    def take(subject, **options):
+        path = tmp_path / "shot.png"
+        tumble.play(subject, size=SIZE, seconds=0, screenshot=path, **options)
+        return imread(path)[..., :3]
+
+    return take
+
+
+def where(picture, channel):
+    """The pixels, as rows of x and y, in which red (0), green (1) or blue (2) stands out."""
+    rest = np.delete(picture, channel, axis=2).max(axis=2)
+    return np.argwhere(picture[..., channel] > rest + 0.35)[:, ::-1]
+
+
+def box_round(pixels):
+    return pytest.approx([*pixels.min(axis=0), *(pixels.max(axis=0) + 1)], abs=2)
+
+
+def test_a_tap_between_two_frames_is_seen_once(screen):
+    scene, seen = tumble.Scene(), []
+    keys = {"space": "space", "a": "a", "left": "Left", "left shift": "Shift_L", "/": "slash"}
+
+    class Listener(tumble.Behaviour):
+        def update(self):
+            seen.extend(key for key in (*keys, "mouse 1") if self.input.get_key_down(key))
+
+    def script():
+        screen(f"key --delay 0 {' '.join(keys.values())} click 3")  # All within this frame.
+        yield frames()
+        screen("keydown d mousemove 30 40")
+        yield frames()
+        assert scene.input.get_axis("Horizontal") == 1
+        assert tuple(scene.input.mouse_position) == (30, 40)
+        screen("keyup d")
+        yield frames()
+        assert scene.input.get_axis("Horizontal") == 0
+
+    scene.create().add_behaviour(Listener)
+    act(screen, scene, script())
+    assert sorted(seen) == sorted([*keys, "mouse 1"])
+
+
+@pytest.mark.parametrize("shape", [Sphere(0.5), Circle(0.5)], ids=["3D", "2D"])
+def test_the_mouse_drags_a_body_to_the_pointer(screen, shape):
+    scene = tumble.Scene()
+    ball = scene.create("Ball")
+    ball.add_collider(shape)
+    body = ball.add_rigidbody(use_gravity=False)
+
+    def script():
+        screen("mousemove 200 150 mousedown 1")
+        yield frames()
+        screen("mousemove 290 90")  # At 30 pixels to the metre.
+        yield frames()
+        yield 1
+        [joint] = body.joints
+        assert joint.anchor[:2] == pytest.approx((3, 2), abs=0.05)
+        screen("mouseup 1")
+        yield frames()
+        assert not body.joints and body.angular_drag == pytest.approx(0.05)
+
+    view = {"span": 10} if isinstance(shape, Circle) else {"eye": (0, 0, 15.9)}
+    act(screen, scene, script(), target=(0, 0), **view)
+
+
+def test_real_keys_roll_the_ball_onto_a_gem(screen):
+    game = runpy.run_path(EXAMPLES / "roll_a_ball.py")
+
+    def script():
+        screen("keydown Right")
+        while not game["player"].score:
+            yield
+        screen("keyup Right")
+
+    act(screen, game["scene"], script(), follow=game["ball"])
+    assert game["ball"].transform.position.x > 4
+
+
+@pytest.mark.parametrize("name", ["roll_a_ball", "catapult", "bullets", "four_ways_to_move"])
+def test_an_example_opens_and_draws(name, shot, monkeypatch):
+    calls = []
+    with monkeypatch.context() as patch:
+        patch.setattr(tumble, "play", lambda scene, **options: calls.append((scene, options)))
+        runpy.run_path(EXAMPLES / f"{name}.py", run_name="__main__")
+    [(scene, options)] = calls
+    assert (np.ptp(shot(scene, **options), axis=2) > 0.3).sum() > 100  # Colourful pixels.
+
+
+def test_a_2d_view_puts_shapes_and_lines_at_their_pixels(shot):
+    scene = tumble.Scene()
+    scene.create(position=(2, 1), rotation=90, color="red").add_collider(Rectangle((4, 2)))
+    scene.create(position=(-3, 0), color="red", hidden=True).add_collider(Circle(1))
+    scene.draw.line((-5, -2), (-1, -2), "lime", duration=9)
+    scene.draw.text("Größe", (300, 200), "blue", duration=9)
+    picture = shot(scene, target=(0, 0), span=10)
+    assert box_round(where(picture, 0)) == [230, 60, 290, 180]
+    assert box_round(where(picture, 1)) == [50, 209, 170, 211]
+    assert (abs(where(picture, 2) - (330, 210)) < (35, 12)).all() and len(where(picture, 2)) > 30
+
+
+def test_a_bare_world_in_pixels_is_drawn_with_y_down(shot):
+    world = tumble.World2D(gravity=(0, 981), units_per_metre=100)
+    world.add_rigidbody(Circle(20), position=(100, 60))
+    picture = shot(world, target=(200, 150), span=300)
+    assert box_round(np.argwhere(picture[:240].max(axis=2) > 0.4)[:, ::-1]) == [80, 40, 120, 80]
+
+
+def test_a_3d_view_has_perspective_light_and_shadow(shot):
+    scene = tumble.Scene()
+    scene.create(color="white").add_collider(tumble.Plane())
+    scene.create(position=(0, 1, 0), color="red").add_collider(Box((2, 2, 2)))
+    picture = shot(scene, target=(0, 2, 0), eye=(0, 12, 0))
+    half = 150 / np.tan(np.radians(18)) / 10
+    assert box_round(where(picture, 0)) == [200 - half, 150 - half, 200 + half, 150 + half]
+    assert picture[130, 260, 1] < 0.8 * picture[130, 140, 1]  # The sun is on the left.
+
+
+def test_sprites_stand_upright_and_bad_files_are_named(shot, tmp_path):
+    pixels = np.zeros((200, 100, 3))
+    pixels[:100, :, 0] = pixels[100:, :, 1] = 1
+    imsave(tmp_path / "flag.png", pixels)
+    (tmp_path / "bad.glb").write_bytes(b"glTF and then nonsense")
+    scene = tumble.Scene()
+    scene.create(sprite=tmp_path / "flag.png", scale=(2, 2)).add_collider(Circle(3))
+    scene.create("Tree", position=(5, 0), model=tmp_path / "bad.glb")
+    with pytest.warns(tumble.PhysicsWarning, match="Tree is drawn as a magenta box.*bad.glb"):
+        picture = shot(scene, target=(0, 0), span=10)
+    assert box_round(where(picture, 0)) == [170, 90, 230, 150]
+    assert box_round(where(picture, 1)) == [170, 150, 230, 210]
+
+
+def test_a_model_is_drawn_in_its_colour(shot, tmp_path):
+    np.array([(0, 0, 0), (3, 0, 0), (0, 2, 0)], "<f4").tofile(tmp_path / "sail.bin")
+    (tmp_path / "sail.gltf").write_text("""{
+        "asset": {"version": "2.0"}, "nodes": [{"mesh": 0, "translation": [1, 0, 0]}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "material": 0}]}],
+        "materials": [{"pbrMetallicRoughness": {"baseColorFactor": [0, 1, 0, 1]}}],
+        "accessors": [{"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3"}],
+        "bufferViews": [{"buffer": 0, "byteLength": 36}],
+        "buffers": [{"uri": "sail.bin", "byteLength": 36}]}""")
+    scene = tumble.Scene()
+    scene.create(position=(0, 1, 0), model=tmp_path / "sail.gltf")
+    picture = shot(scene, target=(0, 0, 0), eye=(0, 0, 5 / np.tan(np.radians(18))))
+    assert box_round(where(picture, 1)) == [230, 60, 320, 120]
+
+
+def test_a_scripts_error_closes_the_window(screen):
+    scene = tumble.Scene()
+    scene.invoke(lambda: tumble.play(scene), 0)
+    for _ in range(2):
+        with pytest.raises(tumble.TumbleError, match="open already"):
+            tumble.play(scene, size=SIZE, seconds=60)
+        scene.invoke(lambda: tumble.play(scene), 0)
+    assert not sys.modules["raylib"].IsWindowReady()
+
+
+def test_the_command_plays_a_demo(screen, tmp_path):
+    path = tmp_path / "out.png"
+    with pytest.raises(SystemExit) as end:
+        main(["play", "bridge-2d", "--follow", "Car", "--seconds", "0", "--screenshot", str(path)])
+    assert end.value.code == 0
+    picture = imread(path)
+    middle = picture[picture.shape[0] // 2, picture.shape[1] // 2, :3]
+    assert middle * 255 == pytest.approx((0xE4, 0x57, 0x2E), abs=1)  # The car.
