@@ -41,7 +41,8 @@ void bind_properties(Properties<CharacterHandle> p) {
     p.field<NumberIn, NumberIn>("skin_width", "", TUMBLE_FIELD(skin), parse::number(range::size), nothing);
     p.field<NumberIn, NumberIn>("min_ground_up", "", TUMBLE_FIELD(min_ground_up), parse::number(range::share),
                                 nothing);
-    p.field<NumberIn, NumberIn>("push_force", "", TUMBLE_FIELD(push_force), amount, nothing);
+    p.field<NumberIn, NumberIn>("push_force", "", TUMBLE_FIELD(push_force), parse::number(range::limit),
+                                nothing);
     p.field<NumberIn, NumberIn>("mass", "", TUMBLE_FIELD(mass), amount, nothing);
     p.field<NumberIn, NumberIn>("gravity_scale", "", TUMBLE_FIELD(gravity_scale),
                                 parse::number(range::coordinate), nothing);
@@ -50,10 +51,12 @@ void bind_properties(Properties<CharacterHandle> p) {
     p.field<FlagIn, FlagIn>("walks", "", TUMBLE_FIELD(walks), parse::flag, nothing);
     using Any = Typed<"typing.Any">;
     p.field<Any, VectorIn>("desired_velocity", "", TUMBLE_FIELD(desired_velocity), parse::point, nothing);
+    p.reading<Any>("position", "", [](auto& world, auto& c) { return center_of(world, c); });
     p.reading<Any>("velocity", "", [](auto&, auto& c) { return c.velocity; });
     p.reading<FlagIn>("is_grounded", "", [](auto&, auto& c) { return c.is_grounded; });
     p.reading<CountIn>("flags", "", [](auto&, auto& c) { return c.flags; });
-    p.reading<Any>("ground", "(collider id, point, normal) of what it last stood or slid on.",
+    p.reading<Any>("ground",
+                   "(collider id, point, normal) of what it stands or slides on; the id is 0 in the air.",
                    []<int N>(World<N>&, Character<N> c) { return to_tuple<N>(c.ground); });
     p.reading<Any>("hits", "The same for what the last move met.", []<int N>(World<N>&, Character<N> c) {
         nb::list hits;
@@ -68,21 +71,20 @@ void bind_characters(nb::module_& m) {
     nb::class_<CharacterHandle> type(m, "Character");
     type.def(
         "__init__",
-        [](CharacterHandle* self, const BodyHandle& body) {
-            body.host->by_dimension([&]<int N>() {
-                const auto [world, record] = open<N>(body);
-                if (!record.is_kinematic || record.first_collider == none ||
-                    world.characters.contains(body.index)) {
-                    throw nb::value_error("a character needs a kinematic body of its own, with a capsule");
-                }
-                capsule_of(*world.collider(record.first_collider).shape);
-                Character<N>& character = world.characters[body.index];
-                character.id = ++world.last_id, character.collider = record.first_collider;
-                character.settled_position = record.pose.position;
-                new (self) CharacterHandle{{body.host, body.index, character.id}};
+        [](CharacterHandle* self, const ColliderHandle& capsule) {
+            capsule.host->by_dimension([&]<int N>() {
+                const auto [world, collider] = open<N>(capsule);
+                const Index body = collider.body;
+                if (body == ground || !world.bodies[body].is_kinematic || world.characters.contains(body))
+                    throw nb::value_error("a character needs a kinematic body of its own");
+                capsule_of(*collider.shape);
+                Character<N>& character = world.characters[body];
+                character.id = ++world.last_id, character.collider = capsule.index;
+                character.settled_position = world.bodies[body].pose.position;
+                new (self) CharacterHandle{{capsule.host, body, character.id}};
             });
         },
-        nb::sig("def __init__(self, body: object, /) -> None"));
+        nb::sig("def __init__(self, capsule: object, /) -> None"));
     bind_properties({type});
 
     type.def(
@@ -111,30 +113,50 @@ void bind_characters(nb::module_& m) {
             self.host->by_dimension([&]<int N>() {
                 const Vec<N> position = point<N>(given, "position");
                 const auto [world, character] = open<N>(self);
-                teleport(world, self.index, {position, world.bodies[self.index].pose.rotation});
-                character.settled_position = position, character.is_grounded = false,
-                character.dropping_through = 0;
-                character.rise_speed = 0, character.drift = {};
+                const Rotation<N> facing = world.bodies[self.index].pose.rotation;
+                character.settled_position =
+                    position - facing * world.collider(character.collider).local.position;
+                teleport(world, self.index, {character.settled_position, facing});
+                leave_ground(character);
+                character.dropping_through = 0, character.rise_speed = 0, character.drift = {};
             });
         },
         "position"_a.none());
     type.def(
-        "room_for",
-        [](const CharacterHandle& self, const ShapeHandle& capsule) {
-            return self.host->by_dimension([&]<int N>()->Typed<"typing.Any"> {
-                const auto [world, character] = open_active<N>(self);
-                Vec<N> center;
-                return has_room(world, character, capsule_of(*capsule.get<N>()), center) ? to_python(center)
-                                                                                         : nb::none();
+        "shift",
+        [](const CharacterHandle& self, VectorIn given) {
+            self.host->by_dimension([&]<int N>() {
+                const Vec<N> shift = point<N>(given, "shift");
+                const auto [world, character] = open<N>(self);
+                shift_character(world, character, shift);
+                character.settled_position += shift;
             });
         },
-        "The centre that this capsule would have with its feet in place, or None if it does not fit.");
+        "Moves it unchecked, and not as part of its velocity.");
+    type.def(
+        "has_room",
+        [](const CharacterHandle& self, const ShapeHandle& capsule) {
+            return self.host->by_dimension([&]<int N>() {
+                const auto [world, character] = open_active<N>(self);
+                return has_room(world, character, capsule_of(*capsule.get<N>()));
+            });
+        },
+        "Whether this capsule would fit with its feet in place.");
+    type.def_static(
+        "ground_under",
+        [](const BodyHandle& body, double distance) {
+            return body.host->by_dimension([&]<int N>()->Typed<"typing.Any"> {
+                World<N>& world = open<N>(body).world;
+                sync(world, world.settings.fixed_delta_time);
+                return to_tuple<N>(ground_under(world, body.index, distance));
+            });
+        },
+        nb::sig("def ground_under(body: object, distance: float, /) -> typing.Any"));
     type.def("drop_through", [](const CharacterHandle& self) {
         return self.host->by_dimension([&]<int N>() {
             const auto [world, character] = open<N>(self);
             const Collider<N>* floor = character.is_grounded ? collider_of(world, character.ground) : nullptr;
-            if (floor && floor->is_one_way)
-                character.dropping_through = floor->id, character.is_grounded = false;
+            if (floor && floor->is_one_way) character.dropping_through = floor->id, leave_ground(character);
             return floor && floor->is_one_way;
         });
     });

@@ -6,10 +6,15 @@
 // leaves nothing to catch on at a seam.
 #pragma once
 
-#include "world/contacts.h"
-#include "world/one_way.h"
+#include "kits/footing.h"
 
 namespace tumble {
+
+template <int N>
+Vec<N> center_of(const State<N>& world, const Character<N>& character) {
+    const Collider<N>& own = world.collider(character.collider);
+    return world.bodies[own.body].pose * own.local.position;
+}
 
 template <int N>
 class Mover {
@@ -31,8 +36,7 @@ class Mover {
 
     Mover(const State<N>& world, const Character<N>& character, const Convex<N>& capsule)
         : world_(world), character_(character), own_(world.collider(character.collider)), capsule_(capsule) {
-        position = world.bodies[own_.body].pose.position;
-        up.y = N == 2 && world.settings.gravity.y > 0 ? -1 : 1;
+        position = center_of(world, character), up = up_in(world);
     }
 
     double feet() const { return dot(position, up) - highest(capsule_, up) - character_.skin; }
@@ -45,12 +49,10 @@ class Mover {
         const Frame<N> here = frame_of(Rotation<N>::identity(), position);
         Bounds<N> box = bounds_of(capsule_, here).grown(reach + 2 * character_.skin);
         box.low.y -= height, box.high.y += height;
-        const auto& broad = world_.space.broad_phase;
-        broad.overlapping(broad.both, none, round_out(box), [&](Index index) {
-            const Collider<N>& other = world_.collider(index);
-            if (other.body == own_.body || other.body == ignored_body || other.is_trigger) return;
-            if (other.id == character_.dropping_through || is_ignored(world_, own_, other)) return;
-            if (world_.settings.ignored_layers[own_.layer] >> other.layer & 1) return;
+        triggers_near_.clear();
+        colliders_near(world_, own_, box, [&](Index index, const Collider<N>& other) {
+            if (other.is_trigger) return triggers_near_.push_back(index);
+            if (other.body == ignored_body || other.id == character_.dropping_through) return;
             const Frame<N> frame = frame_of(other.pose), back = inverse(frame);
             other.shape->pieces_in(transformed(back, box), [&](const Convex<N>& piece, Index number) {
                 const Obstacle obstacle{piece, frame, back, index, number};
@@ -67,6 +69,21 @@ class Mover {
         });
     }
 
+    // Visits the triggers, of those last collected, that it is in.
+    template <class Visit>
+    void triggers_here(Visit visit) const {
+        for (Index index : triggers_near_) {
+            const Collider<N>& trigger = world_.collider(index);
+            const Frame<N> in_it =
+                frame_of(to_local(trigger.pose, Pose<N>{position, Rotation<N>::identity()}));
+            bool is_inside = false;
+            trigger.shape->pieces_in(bounds_of(capsule_, in_it), [&](const Convex<N>& piece, Index) {
+                is_inside = is_inside || gap<N>(piece, capsule_, in_it, {}, character_.skin).distance < 0;
+            });
+            if (is_inside) visit(index);
+        }
+    }
+
     void measure(double reach) {
         if (reach <= measured_reach_ && length_squared(position - measured_at_) == 0) return;
         measured_reach_ = reach, measured_at_ = position;
@@ -81,10 +98,10 @@ class Mover {
                         is_level(normal),
                         false};
             if (dot(normal, up) > 0.01) {
-                const Vec<N> own_up = o.frame.unrotate(up), face = o.convex.face_normal(own_up);
-                touch.is_on_ledge = is_level(o.frame.rotate(face)) &&
-                                    highest(o.convex, face) - dot(face, found.point) < tolerance();
-                if (touch.is_on_ledge) touch.surface = o.frame.rotate(face);
+                const Vec<N> face =
+                    o.frame.rotate(top_face_at(o.convex, found.point, o.frame.unrotate(up), tolerance()));
+                touch.is_on_ledge = is_level(face);
+                if (touch.is_on_ledge) touch.surface = face;
             }
             touches.push_back(touch);
         }
@@ -98,6 +115,7 @@ class Mover {
             const bool is_step =
                 t.is_on_ledge && dot(t.hit.point, up) - level <= character_.step_offset + tolerance();
             if (t.clearance > character_.skin / 2 || !(t.is_walkable || is_step)) continue;
+            if (!t.is_walkable && is_buried(t)) continue;
             if (!best || dot(t.hit.normal, up) > dot(best->hit.normal, up)) best = &t;
         }
         return best;
@@ -154,6 +172,15 @@ class Mover {
         return dot(normal, up) >= max(character_.min_ground_up - 1e-6, 0.05);
     }
 
+    // Whether a ledge is only a seam in a wall or a steep slope.
+    bool is_buried(const Touch& ledge) const {
+        return std::any_of(touches.begin(), touches.end(), [&](const Touch& t) {
+            return !t.is_walkable && dot(t.hit.point - ledge.hit.point, up) > tolerance() &&
+                   dot(t.hit.normal, ledge.hit.normal) > 0.9 &&
+                   dot(t.hit.normal, ledge.hit.point - t.hit.point) < tolerance();
+        });
+    }
+
     Gap<N> gap_to(const Obstacle& o, double limit) const {
         Frame<N> capsule_in_it = o.back;
         capsule_in_it.origin = o.frame.unapply(position);
@@ -191,6 +218,7 @@ class Mover {
     const Collider<N>& own_;
     const Convex<N>& capsule_;
     std::vector<Obstacle> obstacles_;
+    std::vector<Index> triggers_near_;
     std::vector<double> pushes_;  // By touch.
     double measured_reach_ = -1;
     Vec<N> measured_at_{};

@@ -7,12 +7,23 @@
 namespace tumble {
 
 template <int N>
+void shift_character(World<N>& world, const Character<N>& character, const Vec<N>& shift) {
+    const Index body = world.collider(character.collider).body;
+    const Pose<N> pose = world.bodies[body].pose;
+    teleport(world, body, {pose.position + shift, pose.rotation});
+}
+
+template <int N>
+void leave_ground(Character<N>& character) {
+    character.is_grounded = false, character.ground.id = 0;
+}
+
+template <int N>
 class Walk {
   public:
     Walk(World<N>& world, Character<N>& character)
         : world_(world),
           character_(character),
-          body_(world.collider(character.collider).body),
           capsule_(world.collider(character.collider).shape->convex),
           mover_(world, character, capsule_) {
         sync(world, world.settings.fixed_delta_time);
@@ -26,12 +37,14 @@ class Walk {
         const double rise = dot(displacement, up) / legs;
         const Vec<N> across = displacement / legs - up * rise;
         if (carrier == none) character_.hits.clear(), character_.flags = 0;
+        std::set<Index> crossed;
         for (int leg = 0; leg < legs; ++leg) {
             const double reach = 2 * (length(across) + abs(rise));
             const auto look = [&] { mover_.look_around(reach, character_.step_offset + reach, carrier); };
             look();
             for (int round = 0; leg == 0 && round < 4 && is_stuck(); ++round)
                 mover_.slide({}, Way::out), look();
+            mover_.triggers_here([&](Index trigger) { crossed.insert(trigger); });
             if (carrier != none) {
                 mover_.slide(across + up * rise, Way::down);
             } else {
@@ -40,7 +53,8 @@ class Walk {
         }
         if (carrier == none) report(displacement - up * dot(displacement, up));
         if (length_squared(mover_.position - start) == 0) return;
-        teleport(world_, body_, {mover_.position, world_.bodies[body_].pose.rotation});
+        shift_character(world_, character_, mover_.position - start);
+        if (!crossed.empty()) fire(crossed);
     }
 
     // One step of walking under gravity.
@@ -61,6 +75,17 @@ class Walk {
     using Way = typename Mover<N>::Way;
     using Touch = typename Mover<N>::Touch;
 
+    // The step reports the triggers that it ends in. These are the ones that it has left again.
+    void fire(std::set<Index>& crossed) {
+        mover_.triggers_here([&](Index trigger) { crossed.erase(trigger); });
+        for (Index trigger : crossed) {
+            const Index contact = find_contact(world_, trigger, character_.collider);
+            if (contact != none && world_.contacts[contact].is_reported) continue;
+            for (Phase phase : {Phase::enter, Phase::exit})
+                add_event(world_, world_.coming_events, trigger, character_.collider, true, phase);
+        }
+    }
+
     bool is_stuck() {
         mover_.measure(0);
         return std::any_of(mover_.touches.begin(), mover_.touches.end(),
@@ -72,6 +97,7 @@ class Walk {
 
     bool stand(double from_level) {
         const Touch* support = mover_.support(from_level);
+        leave_ground(character_);
         character_.is_grounded = support != nullptr;
         if (support) {
             character_.ground = support->hit, character_.ground.normal = support->surface;
@@ -95,7 +121,8 @@ class Walk {
             if (stand(from_level)) return;
             mover_.position = before, mover_.hits.resize(known);
         }
-        if (rise >= 0) return void(rise == 0 ? stand(from_level) : character_.is_grounded = false);
+        if (rise > 0) return leave_ground(character_);
+        if (rise == 0) return void(stand(from_level));
         const double left = mover_.travel(-up, -rise);
         if (stand(max(from_level, mover_.feet())) || left <= 0) return;
         const double height = dot(mover_.position, up);
@@ -152,7 +179,6 @@ class Walk {
 
     World<N>& world_;
     Character<N>& character_;
-    Index body_;
     const Convex<N>& capsule_;
     Mover<N> mover_;
     double ground_level_ = dot(character_.ground.point, mover_.up);
@@ -163,14 +189,14 @@ const Collider<N>* collider_of(const State<N>& world, const typename Character<N
     return hit.id && world.collider(hit.collider).id == hit.id ? &world.collider(hit.collider) : nullptr;
 }
 
-// Whether a capsule of another size would fit with its feet where they are. Gives its centre.
+// Whether a capsule of another size would fit with its feet where they are.
 template <int N>
-bool has_room(World<N>& world, const Character<N>& character, const Convex<N>& capsule, Vec<N>& center) {
+bool has_room(World<N>& world, const Character<N>& character, const Convex<N>& capsule) {
     sync(world, world.settings.fixed_delta_time);
     const Convex<N>& now = world.collider(character.collider).shape->convex;
     Mover<N> mover(world, character, capsule);
     const double growth = highest(capsule, mover.up) - highest(now, mover.up);
-    center = mover.position = mover.position + mover.up * growth;
+    mover.position += mover.up * growth;
     mover.look_around(0, 0);
     mover.measure(0);
     return (growth <= 0 && capsule.radius <= now.radius) ||
@@ -213,6 +239,16 @@ void move_characters(World<N>& world, double dt) {
     });
 }
 
+// The body may be turned any way, but the capsule stays upright.
+template <int N>
+void keep_upright(World<N>& world, Collider<N>& own) {
+    const Rotation<N>& facing = world.bodies[own.body].pose.rotation;
+    const Vec<N> up = up_in(world);
+    if (dot(facing * (own.local.rotation * up), up) > 1 - 1e-12) return;
+    own.local.rotation = inverse(facing);
+    mark_stale(world, own.body);
+}
+
 // After the solve: rides its platform, and gets out of the way of what has moved into it.
 template <int N>
 void carry_characters(World<N>& world, double dt) {
@@ -229,9 +265,14 @@ void carry_characters(World<N>& world, double dt) {
             character.drift = shift / dt, character.drift.y = 0;
             if (length_squared(shift) > 0) Walk<N>(world, character).move(shift, floor->body);
             character.ground.point += shift;
-            if constexpr (N == 3)
-                body.pose.rotation = unit(rotation_by(Vec3{0, platform.turn.y, 0}) * facing);
+            if constexpr (N == 3) {
+                if (world.graph.is_awake(floor->body) && platform.turn.y != 0) {
+                    body.place({body.pose.position, unit(rotation_by(Vec3{0, platform.turn.y, 0}) * facing)});
+                    mark_stale(world, index);
+                }
+            }
         }
+        keep_upright(world, world.collider(character.collider));
         sync(world, dt);
         const auto& broad = world.space.broad_phase;
         bool is_disturbed = false;

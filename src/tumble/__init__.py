@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING
 from tumble.diagnosis import Finding, doctor
 from tumble.errors import FormatError, PhysicsWarning, RemovedError, TumbleError
 from tumble.formats import load
-from tumble.kits import Bone, BoneTransform, Ragdoll
+from tumble.kits import (
+    Bone,
+    BoneTransform,
+    CharacterController,
+    CharacterController2D,
+    CharacterHit,
+    CollisionFlags,
+    GroundCheck,
+    Ragdoll,
+)
 from tumble.physics import (
     AreaEffector,
     Axis,
@@ -93,12 +102,16 @@ __all__ = [
     "Capsule",
     "Capsule2D",
     "Chain",
+    "CharacterController",
+    "CharacterController2D",
+    "CharacterHit",
     "Circle",
     "ClosestPoints",
     "Collider",
     "Collider2D",
     "Collision",
     "CollisionDetection",
+    "CollisionFlags",
     "Combine",
     "ConfigurableJoint",
     "ConstantForce",
@@ -118,6 +131,7 @@ __all__ = [
     "GameObject",
     "GearJoint",
     "GearJoint2D",
+    "GroundCheck",
     "HeightField",
     "HingeJoint",
     "HingeJoint2D",

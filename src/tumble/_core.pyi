@@ -976,7 +976,7 @@ class Joint:
     def torque(self) -> Any: ...
 
 class Character:
-    def __init__(self, body: object, /) -> None: ...
+    def __init__(self, capsule: object, /) -> None: ...
 
     @property
     def id(self) -> int:
@@ -1040,6 +1040,9 @@ class Character:
     def desired_velocity(self, value: numpy.typing.ArrayLike | None) -> None: ...
 
     @property
+    def position(self) -> Any: ...
+
+    @property
     def velocity(self) -> Any: ...
 
     @property
@@ -1050,7 +1053,9 @@ class Character:
 
     @property
     def ground(self) -> Any:
-        """(collider id, point, normal) of what it last stood or slid on."""
+        """
+        (collider id, point, normal) of what it stands or slides on; the id is 0 in the air.
+        """
 
     @property
     def hits(self) -> Any:
@@ -1062,10 +1067,14 @@ class Character:
 
     def place(self, position: numpy.typing.ArrayLike | None) -> None: ...
 
-    def room_for(self, arg: Geometry, /) -> Any:
-        """
-        The centre that this capsule would have with its feet in place, or None if it does not fit.
-        """
+    def shift(self, arg: numpy.typing.ArrayLike, /) -> None:
+        """Moves it unchecked, and not as part of its velocity."""
+
+    def has_room(self, arg: Geometry, /) -> bool:
+        """Whether this capsule would fit with its feet in place."""
+
+    @staticmethod
+    def ground_under(body: object, distance: float, /) -> Any: ...
 
     def drop_through(self) -> bool: ...
 

@@ -1,6 +1,21 @@
 """Ready-made assemblies of bodies and joints."""
 
+from tumble.kits.character.controller import (
+    CharacterController,
+    CharacterController2D,
+    CollisionFlags,
+)
+from tumble.kits.character.footing import CharacterHit, GroundCheck
 from tumble.kits.ragdoll.doll import Ragdoll
 from tumble.kits.ragdoll.skeleton import Bone, BoneTransform
 
-__all__ = ["Bone", "BoneTransform", "Ragdoll"]
+__all__ = [
+    "Bone",
+    "BoneTransform",
+    "CharacterController",
+    "CharacterController2D",
+    "CharacterHit",
+    "CollisionFlags",
+    "GroundCheck",
+    "Ragdoll",
+]

@@ -26,7 +26,7 @@ class BodyBase(_core.Body[V, R, A, B, C]):
     __slots__ = (
         *("_colliders", "_handlers", "_joints", "_name", "_world"),
         *("_is_trigger", "_layer", "_material"),
-        *("__weakref__", "_game_object", "user_data"),
+        *("__weakref__", "_character", "_game_object", "user_data"),
     )
     _world: AnyWorld
     _colliders: tuple[AnyCollider, ...]
@@ -36,6 +36,7 @@ class BodyBase(_core.Body[V, R, A, B, C]):
     _material: PhysicsMaterial  # These three are what a new collider gets unless told otherwise.
     _layer: int
     _is_trigger: bool
+    _character: Any  # The controller that moves it, or None.
     _game_object: Any
     user_data: Any
 
@@ -103,6 +104,8 @@ class BodyBase(_core.Body[V, R, A, B, C]):
     @is_kinematic.setter
     def is_kinematic(self, value: bool) -> None:
         if not _core.check_flag(value, "is_kinematic"):
+            if self._character and not self._character.is_removed:
+                raise ValueError(f"is_kinematic must stay True: {self.name!r} is a character")
             for collider in self._colliders:
                 self._world._geometry_of(collider._shape, True, self.name)
         self._is_kinematic = value

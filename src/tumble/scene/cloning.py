@@ -14,6 +14,7 @@ from tumble.physics.collider import AnyCollider
 from tumble.physics.contents import SURFACE_KEYWORDS
 from tumble.scene import bodies, mounts
 from tumble.scene.behaviour import Behaviour
+from tumble.scene.characters import controller_of
 from tumble.scene.frame import ORIGIN, Frame
 from tumble.scene.game_object import GameObject
 from tumble.scene.lifetime import destroy_now
@@ -114,6 +115,11 @@ class _Cloner:
                 made = new.add_collider(part.shape, name=part._name, **pose, **_settings(part))
                 made.enabled = part.enabled
                 self._note(part, made)
+        if character := controller_of(old):
+            self._copies[id(character)] = twin = character._copy(
+                self._copies[id(character.collider)]
+            )
+            twin.user_data = self._value(character.user_data)
         new.max_angular_velocity = old.max_angular_velocity
         # The engine does not say whether these were set, so see whether the colliders explain them.
         for names in (("center_of_mass",), ("inertia_tensor", "inertia_tensor_rotation")):

@@ -8,10 +8,11 @@ from numpy.typing import ArrayLike
 
 from tumble import _core
 from tumble.errors import RemovedError
+from tumble.kits import CharacterController, CharacterController2D
 from tumble.physics.body import AnyBody
 from tumble.physics.layers import Layer
 from tumble.physics.shapes import AnyShape
-from tumble.scene import bodies, mounts, relays
+from tumble.scene import bodies, characters, mounts, relays
 from tumble.scene.appearance import Appearance
 from tumble.scene.behaviour import Behaviour, Script
 from tumble.scene.frame import ORIGIN, Frame
@@ -128,6 +129,11 @@ class GameObject(Appearance):
         return self._rigidbody
 
     @property
+    def character_controller(self) -> Any:
+        """Its CharacterController or CharacterController2D, or None."""
+        return characters.controller_of(self._rigidbody)
+
+    @property
     def colliders(self) -> tuple[Any, ...]:
         """Its own, without those of its children."""
         return tuple(item.collider for item in mounts.live_mounts(self))
@@ -173,6 +179,18 @@ class GameObject(Appearance):
         """As `add_rigidbody`, but always a Rigidbody2D."""
         return bodies.add_body(self, options, 2)
 
+    def add_character_controller(self, **options: Any) -> CharacterController:
+        """Let this object walk. It gets a kinematic body and a capsule, which scales with it.
+
+        The options are those of `CharacterController`, and `center`: the capsule's, in this
+        object's space. The position is the transform's.
+        """
+        return characters.add_character(self, CharacterController, options)
+
+    def add_character_controller2d(self, **options: Any) -> CharacterController2D:
+        """As `add_character_controller`, in the scene's 2D world."""
+        return characters.add_character(self, CharacterController2D, options)
+
     def adopt_rigidbody(self, body: AnyBody) -> None:
         """Take over a body of the scene's world, with its colliders. The object moves to it."""
         bodies.adopt_body(self, body)
@@ -199,6 +217,9 @@ class GameObject(Appearance):
         self._scene._watch_worlds()
         relays.connect(self)
         return script
+
+    def _character_resized(self) -> None:
+        characters.follow_size(self)
 
     def _require_alive(self) -> None:
         if self._is_destroyed:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from tumble.kits.character.controller import ControllerBase
 from tumble.physics import Joint
 from tumble.physics.body import BodyBase
 from tumble.physics.collider import ColliderBase
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 
 
 def check_target(scene: Scene, target: object) -> None:
+    if isinstance(target, ControllerBase):
+        target = target.body
     if isinstance(target, GameObject | Behaviour):
         is_ours = target.scene is scene
     elif isinstance(target, BodyBase | ColliderBase | Joint):
@@ -35,6 +38,9 @@ def destroy_now(scene: Scene, target: Any) -> None:
         scene._loop.remove(script)
         if script in script.game_object._scripts:
             script.game_object._scripts.remove(script)
+    elif isinstance(target, ControllerBase):
+        destroy_now(scene, target.collider)
+        destroy_now(scene, target.body)
     elif isinstance(target, BodyBase) and target._game_object and not target.is_removed:
         remove_body(target._game_object)
     elif not target.is_removed:

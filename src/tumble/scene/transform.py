@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 from tumble.physics import Constraints, Interpolation, Quaternion, Vector3
 from tumble.physics.body import AnyBody
 from tumble.scene.bodies import fit_body, loose_dimensions
+from tumble.scene.characters import controller_of
 from tumble.scene.frame import ORIGIN, Frame
 from tumble.scene.mounts import place_colliders
 from tumble.scene.planar import engine_pose, scene_pose, tilt
@@ -31,7 +32,7 @@ Space = Literal["self", "world"]
 class Transform:
     """An object's position, rotation and scale. Writing one moves all that is below it.
 
-    A write teleports a dynamic body, and carries a kinematic one there in the next step.
+    A write teleports a dynamic body or a character, and carries a kinematic body there in a step.
     Between steps, the pose of a body that has `interpolation` is read smoothed.
     """
 
@@ -304,6 +305,11 @@ class Transform:
         if not (has_moved or has_turned):
             return
         loop, is_live = self._game_object._scene._loop, self._game_object._is_live
+        if character := controller_of(body):  # It walks by its own moves, so this is a teleport.
+            body.rotation = rotation
+            if has_moved:
+                character.position += position - body.position
+            return
         if body.is_kinematic and is_live:
             if has_moved:
                 body.move_position(position)

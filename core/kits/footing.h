@@ -1,0 +1,69 @@
+// The ground under a character, or under any body.
+#pragma once
+
+#include "world/contacts.h"
+#include "world/one_way.h"
+
+namespace tumble {
+
+// +Y; but -Y in a 2D world whose gravity points along +Y, as on a screen.
+template <int N>
+Vec<N> up_in(const State<N>& world) {
+    Vec<N> up{};
+    up.y = N == 2 && world.settings.gravity.y > 0 ? -1 : 1;
+    return up;
+}
+
+// The normal of the convex's upper face if the point lies on that, edges included; else zero.
+template <int N>
+Vec<N> top_face_at(const Convex<N>& convex, const Vec<N>& point, const Vec<N>& up, double tolerance) {
+    const Vec<N> face = convex.face_normal(up);
+    return highest(convex, face) - dot(face, point) < tolerance ? face : Vec<N>{};
+}
+
+// Visits the other bodies' active colliders near a box that `own` is allowed to meet.
+template <int N, class Visit>
+void colliders_near(const State<N>& world, const Collider<N>& own, const Bounds<N>& box, Visit visit) {
+    const auto& broad = world.space.broad_phase;
+    broad.overlapping(broad.both, none, round_out(box), [&](Index index) {
+        const Collider<N>& other = world.collider(index);
+        if (other.body == own.body || world.settings.ignored_layers[own.layer] >> other.layer & 1) return;
+        if (!is_ignored(world, own, other)) visit(index, other);
+    });
+}
+
+// The most level surface within `distance` under a body's colliders. Its id is 0 if there is none.
+template <int N>
+typename Character<N>::Hit ground_under(State<N>& world, Index body, double distance) {
+    const Vec<N> up = up_in(world);
+    const double slop = 0.005 * world.space.metre;
+    typename Character<N>::Hit best{none, 0, {}, {}};
+    double best_score = -infinity;
+    world.colliders_of(body, [&](Index own_index) {
+        const Collider<N>& own = world.collider(own_index);
+        if (own.is_trigger || !own.is_active()) return;
+        const Bounds<N> box = own.shape->bounds(frame_of(own.pose)).grown(distance);
+        colliders_near(world, own, box, [&](Index index, const Collider<N>& other) {
+            if (other.is_trigger || are_joined(world, own.body, other.body)) return;
+            const Frame<N> frame = frame_of(other.pose), own_in_it = frame_of(to_local(other.pose, own.pose));
+            const auto consider = [&](auto& piece, Index, auto& own_piece, Index) {
+                const Gap<N> found = gap<N>(piece, own_piece, own_in_it, {}, distance);
+                Vec<N> normal = frame.rotate(found.normal);
+                const double upward = dot(normal, up);
+                // Measured straight down, so a wall beside it does not count.
+                if (upward < 0.1 || found.distance > distance * upward) return;
+                if (!lands_on(one_way_normal(world, other, own), normal, found.distance, slop)) return;
+                // On an edge the face tells the slope, unless the body only brushes past it.
+                const Vec<N> face = top_face_at(piece, found.point, frame.unrotate(up), slop / 50);
+                if (dot(face, found.normal) > 0.5) normal = frame.rotate(face);
+                const double score = dot(normal, up) - 1e-3 * found.distance / distance;
+                if (score < best_score || (score == best_score && other.id > best.id)) return;
+                best_score = score, best = {index, other.id, frame.apply(found.point), normal};
+            };
+            piece_pairs<N>(*other.shape, *own.shape, own_in_it, {}, distance, consider);
+        });
+    });
+    return best;
+}
+
+}  // namespace tumble

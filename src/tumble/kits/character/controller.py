@@ -1,0 +1,341 @@
+"""Character controllers. The core moves the capsule; this makes it, sizes it and reports on it."""
+
+from __future__ import annotations
+
+import enum
+import math
+from typing import Any, ClassVar, Generic, Self, TypeAlias, TypeVar
+
+from numpy.typing import ArrayLike
+
+from tumble import _core
+from tumble._core import Interpolation, V, Vector2, Vector3
+from tumble.kits.character.footing import CharacterHit, Footing, checked_slope
+from tumble.physics import Capsule, Capsule2D, World, World2D
+from tumble.physics.collider import AnyCollider
+from tumble.physics.layers import Layer
+from tumble.physics.world import AnyWorld
+
+T = TypeVar("T")
+
+SETTINGS = "step_offset", "slope_limit", "skin_width", "push_force", "mass", "gravity_scale"
+# In metres and newtons, so a world with other units scales them.
+_DEFAULTS = {"radius": 0.5, "height": 2, "step_offset": 0.3, "skin_width": 0.005, "push_force": 300}
+
+
+class CollisionFlags(enum.IntFlag):
+    """Where a move was blocked."""
+
+    NONE = 0
+    SIDES = 1
+    ABOVE = 2
+    BELOW = 4
+
+
+_FLAGS = tuple(map(CollisionFlags, range(8)))
+
+
+class _Native(Generic[T]):
+    """A setting that the core holds and checks."""
+
+    def __init__(self, doc: str) -> None:
+        self.__doc__ = doc
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, owner: AnyController, kind: object = None) -> T:
+        return self if owner is None else getattr(owner._native, self._name)  # type: ignore[no-any-return]
+
+    def __set__(self, owner: AnyController, value: T) -> None:
+        setattr(owner._native, self._name, value)
+
+
+class ControllerBase(Footing[V]):
+    """What the controllers of both dimensions share."""
+
+    _world_type: ClassVar[Any]
+    _capsule_type: ClassVar[Any]
+
+    def __init__(
+        self,
+        world: AnyWorld,
+        position: ArrayLike | None = None,
+        radius: float | None = None,
+        height: float | None = None,
+        step_offset: float | None = None,
+        slope_limit: float = 45,
+        *,
+        skin_width: float | None = None,
+        push_force: float | None = None,
+        mass: float = 70,
+        gravity_scale: float = 1,
+        layer: Layer = 0,
+        name: str | None = None,
+        interpolation: Interpolation = Interpolation.NONE,
+    ) -> None:
+        """`position` is the capsule's centre. Every argument is also a property.
+
+        The defaults are radius 0.5 m, height 2 m, step_offset 0.3 m, skin_width 5 mm and
+        push_force 300 N, in the world's units.
+        """
+        if not isinstance(world, self._world_type):
+            raise TypeError(f"world must be a {self._world_type.__name__}, got {world!r}")
+        body = world.add_rigidbody(
+            self._capsule(world, radius, height),
+            position=position,
+            is_kinematic=True,
+            layer=layer,
+            name=name,
+            interpolation=interpolation,
+        )
+        values = step_offset, slope_limit, skin_width, push_force, mass, gravity_scale
+        try:
+            self._take(body.colliders[0], dict(zip(SETTINGS, values, strict=True)))
+        except BaseException:
+            world.remove(body)
+            raise
+
+    @classmethod
+    def _capsule(cls, world: AnyWorld, radius: float | None, height: float | None) -> Any:
+        return cls._capsule_type(_given(world, "radius", radius), _given(world, "height", height))
+
+    @classmethod
+    def _around(cls, collider: AnyCollider, settings: dict[str, Any]) -> Self:
+        """Makes a character of a capsule that is already on a kinematic body."""
+        controller = cls.__new__(cls)
+        controller._take(collider, {"slope_limit": 45} | dict.fromkeys(_SCALED) | settings)
+        return controller
+
+    def _copy(self, collider: AnyCollider) -> Self:
+        twin = self._around(
+            collider, {n: getattr(self, n) for n in (*SETTINGS, "desired_velocity")}
+        )
+        twin._standing_height = self._standing_height
+        return twin
+
+    def _take(self, collider: AnyCollider, settings: dict[str, Any]) -> None:
+        self._world, self._collider = collider._world, collider
+        self._body = collider.rigidbody  # type: ignore[assignment]
+        self._native = _core.Character(collider)
+        self._standing_height: float | None = None  # While it crouches.
+        self._is_off_center = any(collider.position)
+        self.user_data: Any = None
+        for name, value in settings.items():
+            setattr(self, name, _given(self._world, name, value))
+        self._body._character = self
+
+    step_offset = _Native[float]("The highest ledge that it walks onto.")
+    skin_width = _Native[float]("The gap that it keeps between the capsule and all else.")
+    push_force = _Native[float]("The most with which it pushes a dynamic body; 0 pushes nothing.")
+    mass = _Native[float]("What it weighs on a dynamic body that it stands on. kg")
+    gravity_scale = _Native[float]("Multiplies the world's gravity.")
+    rise_speed = _Native[float]("The upward speed of its jump or fall.")
+
+    @property
+    def slope_limit(self) -> float:
+        """The steepest ground that it stands on, in degrees."""
+        return round(math.degrees(math.acos(self._native.min_ground_up)), 9)
+
+    @slope_limit.setter
+    def slope_limit(self, degrees: float) -> None:
+        self._native.min_ground_up = math.cos(math.radians(checked_slope(degrees)))
+
+    @property
+    def collider(self) -> Any:
+        """Its capsule. Triggers, queries and other bodies meet this."""
+        return self._collider
+
+    @property
+    def game_object(self) -> Any:
+        """The GameObject that it moves, or None."""
+        return self._body.game_object
+
+    @property
+    def name(self) -> str:
+        return self._body.name
+
+    @name.setter
+    def name(self, name: str | None) -> None:
+        self._body.name = name
+
+    @property
+    def layer(self) -> int:
+        return self._collider.layer
+
+    @layer.setter
+    def layer(self, layer: Layer) -> None:
+        self._collider.layer = layer
+
+    @property
+    def interpolation(self) -> Interpolation:
+        return self._body.interpolation
+
+    @interpolation.setter
+    def interpolation(self, value: Interpolation) -> None:
+        self._body.interpolation = value
+
+    @property
+    def id(self) -> int:
+        return self._native.id
+
+    @property
+    def is_removed(self) -> bool:
+        return self._native.is_removed
+
+    @property
+    def position(self) -> V:
+        """The capsule's centre. Setting it teleports, and ends a jump or fall."""
+        return self._native.position  # type: ignore[no-any-return]
+
+    @position.setter
+    def position(self, position: ArrayLike) -> None:
+        self._native.place(position)
+
+    @property
+    def velocity(self) -> V:
+        """How it really moved in the last step or `simple_move`."""
+        return self._native.velocity  # type: ignore[no-any-return]
+
+    @property
+    def desired_velocity(self) -> V | None:
+        """Unless it is None, every `world.step()` does a `simple_move` with it."""
+        return self._native.desired_velocity if self._native.walks else None
+
+    @desired_velocity.setter
+    def desired_velocity(self, velocity: ArrayLike | None) -> None:
+        if velocity is not None:
+            self._native.desired_velocity = velocity
+        self._native.walks = velocity is not None
+
+    @property
+    def is_grounded(self) -> bool:
+        """Whether the last move ended on ground that it can stand on."""
+        return self._native.is_grounded
+
+    @property
+    def collision_flags(self) -> CollisionFlags:
+        """Those of the last move."""
+        return _FLAGS[self._native.flags]
+
+    @property
+    def hits(self) -> tuple[CharacterHit[V], ...]:
+        """What blocked the last move, the ground included."""
+        return tuple(filter(None, map(self._hit, self._native.hits)))
+
+    def _ground(self) -> Any:
+        return self._native.ground
+
+    def move(self, displacement: ArrayLike) -> CollisionFlags:
+        """Goes at once as far as it can, sliding along what is in the way. Adds no gravity."""
+        self._native.move(displacement)
+        return _FLAGS[self._native.flags]
+
+    def simple_move(self, velocity: ArrayLike) -> bool:
+        """Walks for one fixed step, under gravity; `velocity.y` is unused. Gives `is_grounded`."""
+        self._native.simple_move(velocity)
+        return self._native.is_grounded
+
+    def jump(self, speed: float) -> None:
+        """Sets `rise_speed`, also in the air: ask `is_grounded` first to forbid double jumps."""
+        self._native.rise_speed = _core.check_not_negative(speed, "speed")
+
+    def drop_through(self) -> bool:
+        """Falls through the one-way platform that it stands on; False if there is none."""
+        return self._native.drop_through()
+
+    @property
+    def radius(self) -> float:
+        return float(self._collider.shape.radius)
+
+    @radius.setter
+    def radius(self, radius: float) -> None:
+        self._resize(self._capsule_type(radius, self.height))
+
+    @property
+    def height(self) -> float:
+        """As it is now. Setting it keeps the feet in place, and needs room to grow."""
+        return float(self._collider.shape.height)
+
+    @height.setter
+    def height(self, height: float) -> None:
+        if not self._has_room(height):
+            raise ValueError(f"there is no room here for a height of {height:g}: see stand()")
+        self._resize(self._capsule_type(self.radius, height))
+        self._standing_height = None
+
+    @property
+    def is_crouching(self) -> bool:
+        return self._standing_height is not None
+
+    @property
+    def can_stand(self) -> bool:
+        """Whether there is room here for its full height."""
+        return self._has_room(self._standing_height or self.height)
+
+    def crouch(self, height: float | None = None) -> bool:
+        """Shrinks onto its feet, to half its height unless told.
+
+        False if that means rising from a lower crouch, and there is no room.
+        """
+        standing = self._standing_height or self.height
+        if height is None:
+            height = max(standing / 2, 2 * self.radius)
+        if _core.check_size(height, "height") > standing:
+            raise ValueError(f"height must be at most its full {standing:g}, got {height:g}")
+        if not self._has_room(height):
+            return False
+        if height != self.height:
+            self._resize(self._capsule_type(self.radius, height))
+        self._standing_height = standing
+        return True
+
+    def stand(self) -> bool:
+        """Rises from a crouch if there is room. Gives whether it now stands."""
+        if self._standing_height and self.crouch(self._standing_height):
+            self._standing_height = None
+        return not self.is_crouching
+
+    def _has_room(self, height: float) -> bool:
+        return self._native.has_room(self._capsule_type(self.radius, height)._geometry)
+
+    def _resize(self, capsule: Any) -> None:
+        """An origin at the capsule's centre stays its centre; any other stays where it is."""
+        shift = self._up * ((capsule.height - self.height) / 2)
+        self._collider.shape = capsule
+        if self._is_off_center:
+            center = self._body.inverse_transform_point(self.position + shift)
+            self._collider.position = center
+        else:
+            self._native.shift(shift)
+        if self.game_object is not None:
+            self.game_object._character_resized()
+
+    def __repr__(self) -> str:
+        state = "removed" if self.is_removed else f"at {self.position:.4g}"
+        return f"<{type(self).__name__} {self.name!r} {state}>"
+
+
+_SCALED = [name for name in SETTINGS if name in _DEFAULTS]
+
+
+def _given(world: AnyWorld, name: str, value: Any) -> Any:
+    is_default = value is None and name in _DEFAULTS
+    return _DEFAULTS[name] * world._units_per_metre if is_default else value
+
+
+class CharacterController(ControllerBase[Vector3]):
+    """An upright capsule that walks where it is told, and that forces do not move."""
+
+    _world_type = World
+    _capsule_type = Capsule
+
+
+class CharacterController2D(ControllerBase[Vector2]):
+    """A CharacterController for a World2D."""
+
+    _world_type = World2D
+    _capsule_type = Capsule2D
+
+
+AnyController: TypeAlias = ControllerBase[Any]
