@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 #include <vector>
 
 #include "base/bounds.h"
@@ -89,30 +90,80 @@ class Tree {
         }
     }
 
+    // A box of half extents `half` that moves along a line, made ready for testing nodes.
+    class Path {
+      public:
+        Path() = default;
+        Path(const Vec<N>& origin, const Vec<N>& direction, const Vec<N>& half) {
+            for (int k = 0; k < N; ++k) {
+                first_[k] = direction[k] < 0;
+                const double pad = half[k] * 1.000001 + abs(origin[k]) * 2.4e-7 + 1e-9;  // Covers rounding.
+                const double sign = 1 - 2 * first_[k];
+                enter_[k] = splat<Float4>(origin[k] + sign * pad);
+                leave_[k] = splat<Float4>(origin[k] - sign * pad);
+                rate_[k] = splat<Float4>(float(sign) / max(abs(float(direction[k])), 1e-30f));
+            }
+        }
+
+        template <class Node>
+        auto operator()(const Node& node, Float4 reach, Float4& near) const {
+            near = Float4{};
+            for (int k = 0; k < N; ++k) {
+                near = max(near, (node.side[first_[k]][k] - enter_[k]) * rate_[k]);
+                reach = min(reach, (node.side[1 - first_[k]][k] - leave_[k]) * rate_[k]);
+            }
+            near *= 0.999999f;
+            return near <= reach;
+        }
+
+      private:
+        Float4 enter_[N], leave_[N], rate_[N];
+        int first_[N];
+    };
+
     // Calls visit(item), nearer ones first, for each item that a box of half extents `half` meets
     // on its way to origin + limit * direction. `visit` may lower `limit`.
     template <class Visit>
     void along(const Vec<N>& origin, const Vec<N>& direction, const Vec<N>& half, const double& limit,
                Visit&& visit) const {
-        Float4 enter[N], leave[N], rate[N];
-        int first[N];
-        for (int k = 0; k < N; ++k) {
-            first[k] = direction[k] < 0;
-            const double pad = half[k] * 1.000001 + abs(origin[k]) * 2.4e-7 + 1e-9;  // Covers rounding.
-            const double sign = first[k] ? -1 : 1;
-            enter[k] = splat<Float4>(origin[k] + sign * pad);
-            leave[k] = splat<Float4>(origin[k] - sign * pad);
-            rate[k] = splat<Float4>(float(sign) / max(abs(float(direction[k])), 1e-30f));
-        }
-        nearest_first(limit, visit, [&](const Node& node, Float4 reach, Float4& near) {
-            near = Float4{};
-            for (int k = 0; k < N; ++k) {
-                near = max(near, (node.side[first[k]][k] - enter[k]) * rate[k]);
-                reach = min(reach, (node.side[1 - first[k]][k] - leave[k]) * rate[k]);
+        nearest_first(limit, visit, Path(origin, direction, half));
+    }
+
+    static constexpr int bunch = 32;
+
+    // The same for up to `bunch` paths, as visit(path, item), which may lower limits[path]. One walk
+    // spends its time waiting for its own last node, so the paths take turns. soon(item) comes a
+    // little before the visit, to prefetch.
+    template <class Soon, class Visit>
+    void along_each(const Path* paths, int count, const double* limits, Soon&& soon, Visit&& visit) const {
+        if (root_ == none) return;
+        Stack stacks[bunch];
+        float reach[bunch];
+        Index next[bunch];
+        std::uint32_t walking = 0, arrived = 0;  // A bit for each path: its next is a node, or an item.
+        for (int i = 0; i < count; ++i)
+            stacks[i].top = 0, next[i] = root_, reach[i] = reach_of(limits[i]), walking |= 1u << i;
+        const auto advance = [&](int i) {
+            const Index child = next[i] = stacks[i].pop(*this);
+            walking |= std::uint32_t(child < leaf) << i, arrived |= std::uint32_t(child - leaf < none - leaf)
+                                                                    << i;
+        };
+        while (walking | arrived) {
+            for (std::uint32_t left = std::exchange(walking, 0); left; left &= left - 1) {
+                const int i = std::countr_zero(left);
+                stacks[i].open(*this, next[i], paths[i], reach[i]);
+                advance(i);
             }
-            near *= 0.999999f;
-            return near <= reach;
-        });
+            if (std::popcount(walking) > std::popcount(arrived)) continue;
+            for (std::uint32_t left = arrived; left; left &= left - 1)
+                soon(next[std::countr_zero(left)] ^ leaf);
+            for (std::uint32_t left = std::exchange(arrived, 0); left; left &= left - 1) {
+                const int i = std::countr_zero(left);
+                visit(i, next[i] ^ leaf);
+                stacks[i].prune(reach[i] = reach_of(limits[i]));
+                advance(i);
+            }
+        }
     }
 
     // The same for the items within `limit` of `box`.
@@ -131,7 +182,7 @@ class Tree {
 
   private:
     static constexpr Index leaf = 0x80000000;
-    static constexpr int stack_size = 256;
+    static constexpr int stack_size = 112;          // Three for each level, and `update` keeps to 32 levels.
     static constexpr Index edits_per_rebuild = 24;  // Per touched node: about 8 moves of each item.
 
     struct alignas(32) Node {
@@ -166,35 +217,58 @@ class Tree {
         float key(int axis) const { return box.low[axis] + box.high[axis]; }
     };
 
-    // Which children are met is unpredictable, so they are sorted and stacked without a branch.
+    static float reach_of(double limit) { return float(clamp(limit, 0.0, 1e30)); }
+
+    // What a walk has yet to visit, nearest on top. Which children are met is unpredictable, so they
+    // are sorted and stacked with no branch, and no store whose address has to wait for the test.
+    struct Stack {
+        int top;
+        float keys[stack_size];  // Distances, with a child's slot in the two lowest bits.
+        Index parents[stack_size];
+
+        Index pop(const Tree& tree) {
+            if (top == 0) return none;
+            --top;
+            return tree.nodes_[parents[top]].child[std::bit_cast<Index>(keys[top]) & 3];
+        }
+
+        template <class Test>
+        void open(const Tree& tree, Index index, const Test& test, float reach) {
+            using Int4 = std::int32_t __attribute__((vector_size(16)));
+            Float4 near;
+            const Int4 met = test(tree.nodes_[index], splat<Float4>(reach), near);
+            const Int4 tagged = ((Int4)max(near, splat<Float4>(1e-30)) & ~3) | Int4{0, 1, 2, 3};
+            Float4 key = (Float4)(tagged & met);  // A miss is 0, and sorts last.
+            const auto order = [&](Float4 x, Float4 y) {
+                key = __builtin_shufflevector(max(x, y), min(x, y), 0, 4, 1, 5);
+            };
+            order(key, __builtin_shufflevector(key, key, 2, 3, 2, 3));
+            order(key, __builtin_shufflevector(key, key, 2, 3, 2, 3));
+            const Float4 swapped = __builtin_shufflevector(key, key, 0, 2, 1, 3);
+            key = __builtin_shufflevector(max(key, swapped), min(key, swapped), 0, 1, 6, 7);
+            const Int4 parent = Int4{} + std::int32_t(index);
+            __builtin_memcpy(keys + top, &key, sizeof key),
+                __builtin_memcpy(parents + top, &parent, sizeof parent);
+            top += int(0x4332322132212110 >> 4 * bits(met) & 15);
+        }
+
+        // Drops what is too far from the top. Anything as far beneath fails its own test.
+        void prune(float reach) {
+            while (top > 0 && keys[top - 1] * 0.999999f - 2e-30f > reach) --top;
+        }
+    };
+
     template <class Visit, class Test>
-    void nearest_first(const double& limit, Visit& visit, Test test) const {
-        if (root_ == none) return;
-        using Int4 = std::int32_t __attribute__((vector_size(16)));
-        std::int32_t distances[stack_size + 4];  // The bits of floats that are not negative.
-        Index children[stack_size + 4];
-        int top = 0;
-        float reach = float(clamp(limit, 0.0, 1e30));
-        for (Index child = root_;; child = children[top]) {
+    void nearest_first(const double& limit, Visit& visit, const Test& test) const {
+        Stack stack;
+        stack.top = 0;
+        for (Index child = root_; child != none; child = stack.pop(*this)) {
             if (child & leaf) {
                 visit(child ^ leaf);
-                reach = float(clamp(limit, 0.0, 1e30));
+                stack.prune(reach_of(limit));
             } else {
-                const Node& node = nodes_[child];
-                Float4 near;
-                const Int4 met = test(node, splat<Float4>(reach), near);
-                // Each key is a distance with the slot in its lowest bits, or negative for a miss.
-                const Int4 key = ((Int4)near & 0x7ffffffc) | Int4{0, 1, 2, 3} | (~met << 31);
-                const Int4 place = top - ((__builtin_shufflevector(key, key, 1, 2, 3, 0) > key) +
-                                          (__builtin_shufflevector(key, key, 2, 3, 0, 1) > key) +
-                                          (__builtin_shufflevector(key, key, 3, 0, 1, 2) > key));
-                for (int slot = 0; slot < 4; ++slot)
-                    distances[place[slot]] = key[slot] & ~3, children[place[slot]] = node.child[slot];
-                top += int(0x4332322132212110 >> 4 * bits(met) & 15);
+                stack.open(*this, child, test, reach_of(limit));
             }
-            do {
-                if (top == 0) return;
-            } while (distances[--top] > std::bit_cast<std::int32_t>(reach));
         }
     }
 

@@ -4,6 +4,8 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/vector.h>
 
+#include <cstring>
+
 #include "bindings/host.h"
 
 namespace tumble {
@@ -73,22 +75,32 @@ void run_batch(const WorldHandle& self, const Filter& filter, const Shape<N>* sh
     ask<N>(self, [&](const World<N>& world) {
         Team team(count < 256 ? 1 : world.threads);
         team.for_ranges(count, 64, [&](Index begin, Index end, int) {
-            for (std::size_t i = begin; i < end; ++i) {
-                Ray<N> ray{{}, {}, limits.data()[one_limit ? 0 : i]};
-                for (int k = 0; k < N; ++k) {
-                    ray.origin[k] = origins.data()[i * N + k];
-                    if (has_directions) ray.direction[k] = directions.data()[i * N + k];
+            constexpr int bunch = Tree<N>::bunch;
+            Ray<N> rays[bunch]{};
+            Hit<N> hits[bunch];
+            for (std::size_t first = begin; first < end; first += bunch) {
+                const int size = int(min(end - first, bunch));
+                for (int n = 0; n < size; ++n) {
+                    Ray<N>& ray = rays[n];
+                    ray.length = limits.data()[one_limit ? 0 : first + n];
+                    std::memcpy(&ray.origin, origins.data() + (first + n) * N, sizeof ray.origin);
+                    if (has_directions)
+                        std::memcpy(&ray.direction, directions.data() + (first + n) * N,
+                                    sizeof ray.direction);
+                    if (has_directions) ray.direction = ray.direction / length(ray.direction);
+                    if (!has_directions) hits[n] = closest_point(world.space, filter, ray.origin, ray.length);
+                    if (has_directions && shape)
+                        hits[n] = shape_cast(world.space, filter, *shape, rotation, ray);
                 }
-                if (has_directions) ray.direction = ray.direction / length(ray.direction);
-                const Hit<N> hit = !has_directions
-                                       ? closest_point(world.space, filter, ray.origin, ray.length)
-                                   : shape ? shape_cast(world.space, filter, *shape, rotation, ray)
-                                           : raycast(world.space, filter, ray);
-                ids.data()[i] = hit.collider ? std::int64_t(hit.collider) : -1;
-                distances.data()[i] = hit.collider ? hit.distance : infinity;
-                pieces.data()[i] = std::int32_t(hit.piece);
-                for (int k = 0; k < N; ++k)
-                    points.data()[i * N + k] = hit.point[k], normals.data()[i * N + k] = hit.normal[k];
+                if (has_directions && !shape) raycast(world.space, filter, rays, size, hits);
+                for (std::size_t i = first; i < first + size; ++i) {
+                    const Hit<N>& hit = hits[i - first];
+                    ids.data()[i] = hit.collider ? std::int64_t(hit.collider) : -1;
+                    distances.data()[i] = hit.collider ? hit.distance : infinity;
+                    pieces.data()[i] = std::int32_t(hit.piece);
+                    std::memcpy(points.data() + i * N, &hit.point, sizeof hit.point);
+                    std::memcpy(normals.data() + i * N, &hit.normal, sizeof hit.normal);
+                }
             }
         });
     });

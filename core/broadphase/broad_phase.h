@@ -93,6 +93,20 @@ class BroadPhase {
         if (trees & fixed) walk(trees_[0], visit);
     }
 
+    // Tree::along_each over every collider.
+    template <class Soon, class Visit>
+    void along_each(const typename Tree<N>::Path* paths, int count, const double* limits, Soon&& soon,
+                    Visit&& visit) const {
+        trees_[1].along_each(paths, count, limits, soon, [&](int i, Index item) {
+            if (compounds_.count() == 0 || proxies_[item].compound == none) return visit(i, item);
+            const Compound& compound = compounds_[proxies_[item].compound];
+            compound.tree.along_each(
+                paths + i, 1, limits + i, [](Index) {},
+                [&](int, Index child) { visit(i, compound.children[child]); });
+        });
+        trees_[0].along_each(paths, count, limits, soon, visit);
+    }
+
     template <class Visit>
     void overlapping(Trees trees, Index apart_from, const Box& box, Visit&& visit) const {
         search(

@@ -102,6 +102,26 @@ template <int N>
     return best;
 }
 
+// Up to Tree::bunch rays at once.
+template <int N>
+[[gnu::flatten]] void raycast(const Space<N>& space, const Filter& filter, const Ray<N>* rays, int count,
+                              Hit<N>* hits) {
+    typename Tree<N>::Path paths[Tree<N>::bunch];
+    double limits[Tree<N>::bunch];
+    for (int i = 0; i < count; ++i) {
+        paths[i] = {rays[i].origin, rays[i].direction, {}};
+        hits[i] = {.distance = limits[i] = rays[i].length};
+    }
+    const auto prefetch = [&](Index index) {
+        __builtin_prefetch(&space.colliders[index]), __builtin_prefetch(&space.colliders[index].id);
+    };
+    space.broad_phase.along_each(paths, count, limits, prefetch, [&](int i, Index index) {
+        if (!filter.admits(space, index)) return;
+        hits[i].keep_nearer(raycast(space.colliders[index], rays[i], limits[i]));
+        limits[i] = hits[i].distance;
+    });
+}
+
 // The first hit on each collider, nearest first.
 template <int N>
 std::vector<Hit<N>> raycast_all(const Space<N>& space, const Filter& filter, const Ray<N>& ray) {

@@ -228,3 +228,13 @@ def test_a_copy_can_be_put_below_its_own_original():
     assert [c.shape for c in copy.transform.children[0].game_object.rigidbody.colliders] == [
         Sphere(1)
     ]
+
+
+def test_a_copy_keeps_a_joint_that_is_measured_from_its_body():
+    scene = tumble.Scene()
+    lamp = scene.create("Lamp")
+    scene.world.add_joint(tumble.ConfigurableJoint(None, lamp.add_rigidbody()))
+    copied = scene.instantiate(lamp, position=(3, 1, 0))
+    for _ in range(50):
+        scene.step()
+    assert copied.transform.position == pytest.approx((3, 1, 0), abs=1e-3)

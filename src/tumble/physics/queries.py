@@ -79,7 +79,11 @@ class Queries(Registry[V, R, A, B, C]):
     ) -> Hit[V, B, C] | None:
         """The first collider along a ray. A ray does not hit what it starts inside."""
         chosen = self._filter(**which) if which else None
-        return self._hit(self._raycast, origin, direction, max_distance, chosen)
+        found = self._raycast(origin, direction, max_distance, chosen)
+        try:  # `_hit`, written out: this is the query that games make most.
+            return None if found is None else Hit(self._colliders, found)
+        except KeyError:
+            return self._hit_in_turn(self._raycast, origin, direction, max_distance, chosen)
 
     def linecast(
         self, start: ArrayLike, end: ArrayLike, **which: Unpack[Filter]

@@ -60,7 +60,7 @@ class _Cloner:
         old_bodies = [s._rigidbody for s in self._sources if s._rigidbody is not None]
         for body in old_bodies:
             self._finish_body(body, self._copies[id(body)])
-        joints = {joint for body in old_bodies for joint in body.joints if joint.a is body}
+        joints = {joint for body in old_bodies for joint in body.joints if (joint.a or joint.b) is body}
         for joint in sorted(joints, key=lambda joint: joint.id):  # Hinges before their gears.
             self._copy_joint(joint)
         behaviours = [(source, b) for source in self._sources for b in source.behaviours]
@@ -139,22 +139,25 @@ class _Cloner:
         if old.is_broken:
             return
         new: Any = copy.copy(old)
-        new._a, new._b = self._copies[id(old.a)], self._copies.get(id(old.b), old.b)
+        new._a, new._b = (self._copies.get(id(body), body) for body in (old.a, old.b))
         new._native, new._handlers, new._gears = None, None, []
         new._settings = settings = dict(old._settings)
         if hinges:
             new._hinges = hinges
         for key in settings.keys() & {"pulley_a", "pulley_b"}:
             settings[key] = self._carried(settings[key])
-        if (b := old.b) is new.b:
-            point, frame = settings["point_on_b"], old._frame()
-            point = self._carried(b.transform_point(point) if b else point)
-            settings["point_on_b"] = b.inverse_transform_point(point) if b else point
-            turn = self._to.rotation * self._from.rotation.inverse
+        turn = self._to.rotation * self._from.rotation.inverse
+        for side, body, copied in (("a", old.a, new.a), ("b", old.b, new.b)):
+            if body is not copied:
+                continue
+            point, frame = settings[f"point_on_{side}"], settings[f"frame_on_{side}"]
+            point = self._carried(body.transform_point(point) if body else point)
+            settings[f"point_on_{side}"] = body.inverse_transform_point(point) if body else point
             if isinstance(frame, Quaternion):
-                settings["frame_on_b"] = (b.rotation.inverse * turn if b else turn) * frame
+                own_turn = body.rotation.inverse * turn * body.rotation if body else turn
+                settings[f"frame_on_{side}"] = own_turn * frame
             else:
-                settings["frame_on_b"] = frame + heading(turn) - (b.rotation if b else 0)
+                settings[f"frame_on_{side}"] = frame + heading(turn)
         self._copies[id(old)] = old._world.add_joint(new)
 
     def _carried(self, point: Any) -> Any:
