@@ -48,6 +48,13 @@ void swap_remove(std::vector<T>& list, Index at, Moved moved) {
     list.pop_back();
 }
 
+// Starts fetching the first `bytes` of a record that is needed soon.
+template <class T>
+void prefetch(const T& record, std::size_t bytes = sizeof(T)) {
+    for (std::size_t at = 0; at < bytes; at += 64)
+        __builtin_prefetch(reinterpret_cast<const char*>(&record) + at);
+}
+
 template <class T>
 void sort_unique(std::vector<T>& list) {
     std::sort(list.begin(), list.end());

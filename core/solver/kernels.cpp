@@ -51,6 +51,14 @@ template <Pass pass, int N>
     const Solve<N> solve = given;  // A copy that no store can alias.
     bool bounced = false;
     for (const Bundle* bundle = begin; bundle != end; ++bundle) {
+        if constexpr (pass == Pass::prepare || pass == Pass::store) {
+            const Bundle* next = bundle + 1;
+            for (Index i = 0; next != end && next->kind < kind::first_joint && i < next->count; ++i) {
+                const char* manifold = reinterpret_cast<const char*>(solve.manifolds + next->lanes[i].id);
+                for (std::size_t at = 0; at < sizeof(Manifold<N>); at += 64)
+                    __builtin_prefetch(manifold + at);
+            }
+        }
         if (bundle->kind >= kind::first_joint) {
             run_joint<pass>(given, *bundle);
         } else if (bundle->kind & kind::one_body) {

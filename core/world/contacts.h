@@ -219,13 +219,20 @@ void visit_watched(World<N>& world, Team& team, bool triggers, const Evaluate& e
                 if (world.odometers[w.body_a].expected + world.odometers[w.body_b].expected >=
                     w.valid_until) {
                     due[count++] = begin;
-                    __builtin_prefetch(&world.contacts[w.contact]);
-                    __builtin_prefetch(&world.contacts[w.contact].offset);
+                    prefetch(world.contacts[w.contact]);
                 } else if (!world.graph.is_awake(w.body_b) && !world.graph.is_awake(w.body_a)) {
                     notes.idle.push_back(w.contact);
                 }
             }
             for (int i = 0; i < count; ++i) {
+                if (i + 2 < count) {
+                    const Watch& later = list[due[i + 2]];
+                    const Contact<N>& pair = world.contacts[later.contact];
+                    prefetch(world.collider(pair.a()), 128), prefetch(world.collider(pair.b()), 128);
+                    for (Index body : {later.body_a, later.body_b})
+                        prefetch(world.bodies[body], 128), prefetch(world.bodies[body].inner_radius);
+                    if (pair.first_manifold != none) prefetch(world.manifolds[pair.first_manifold]);
+                }
                 Watch& w = list[due[i]];
                 const Contact<N>& contact = world.contacts[w.contact];
                 if (contact.first_manifold == none &&

@@ -114,7 +114,10 @@ void load_body(const State<N>& world, Index index, double dt, const BodyRows<N>&
 template <int N>
 void load_section(World<N>& world, const Section& section, double dt, const BodyRows<N>& rows) {
     Index slot = section.first_slot;
-    for (Index index : section.bodies) load_body(world, index, dt, rows, slot++);
+    for (std::size_t i = 0; i < section.bodies.size(); ++i) {
+        if (i + 3 < section.bodies.size()) prefetch(world.bodies[section.bodies[i + 3]]);
+        load_body(world, section.bodies[i], dt, rows, slot++);
+    }
     for (Index index : section.copies)
         write_rows(rows, slot++, world.bodies[index].velocity, world.bodies[index].spin);
     while (slot < section.end_slot) write_rows<N>(rows, slot++, {}, {});

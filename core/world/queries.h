@@ -112,10 +112,8 @@ template <int N>
         paths[i] = {rays[i].origin, rays[i].direction, {}};
         hits[i] = {.distance = limits[i] = rays[i].length};
     }
-    const auto prefetch = [&](Index index) {
-        __builtin_prefetch(&space.colliders[index]), __builtin_prefetch(&space.colliders[index].id);
-    };
-    space.broad_phase.along_each(paths, count, limits, prefetch, [&](int i, Index index) {
+    const auto soon = [&](Index index) { prefetch(space.colliders[index], 128); };
+    space.broad_phase.along_each(paths, count, limits, soon, [&](int i, Index index) {
         if (!filter.admits(space, index)) return;
         hits[i].keep_nearer(raycast(space.colliders[index], rays[i], limits[i]));
         limits[i] = hits[i].distance;

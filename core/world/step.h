@@ -40,7 +40,15 @@ void solve(World<N>& world, Team& team, const SolverSettings& settings) {
     const auto finish = [&](const Section& section, const Solve<N>& solve, int worker) {
         Notes<N>& notes = world.notes[worker];
         Index slot = section.first_slot;
-        for (Index body : section.bodies) finish_body(world, body, dt, solve.bodies, slot++, notes);
+        const std::vector<Index>& bodies = section.bodies;
+        for (std::size_t i = 0; i < bodies.size(); ++i) {
+            if (i + 4 < bodies.size()) prefetch(world.bodies[bodies[i + 4]]);
+            if (const Index next = i + 2 < bodies.size() ? world.bodies[bodies[i + 2]].first_collider : none;
+                next != none) {
+                prefetch(world.collider(next));
+            }
+            finish_body(world, bodies[i], dt, solve.bodies, slot++, notes);
+        }
         for (Index index : section.links) {
             const Link& link = world.graph.links[index];
             if (link.kind < kind::first_joint) {
@@ -57,8 +65,8 @@ void solve(World<N>& world, Team& team, const SolverSettings& settings) {
     update_levels(world);
     for (Index joint : world.gather(&Notes<N>::overloaded)) break_joint(world, joint);
 
-    for (const auto& [collider, box] : world.gather(&Notes<N>::regrown))
-        world.space.broad_phase.move(collider, box);
+    world.notes.drain(&Notes<N>::regrown, world.gathered.regrown);  // Their order changes nothing.
+    for (const auto& [collider, box] : world.gathered.regrown) world.space.broad_phase.move(collider, box);
     for (Index contact : world.gather(&Notes<N>::unsettled)) world.unsettled.push_back(contact);
     for (Index body : world.gather(&Notes<N>::runaways)) world.runaways.push_back(world.bodies[body].id);
 }

@@ -189,7 +189,6 @@ template <int N>
 struct Regrowth {
     Index collider;
     FloatBounds<N> box;
-    bool operator<(const Regrowth& other) const { return collider < other.collider; }
 };
 
 // What a worker collects for the serial parts of the step.

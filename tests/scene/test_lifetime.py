@@ -5,6 +5,7 @@ from scripting import CALLBACKS, ball_on_floor, recorder, script
 from tumble import (
     Behaviour,
     Box,
+    ConfigurableJoint,
     FixedJoint,
     GearJoint,
     HingeJoint,
@@ -231,9 +232,9 @@ def test_a_copy_can_be_put_below_its_own_original():
 
 
 def test_a_copy_keeps_a_joint_that_is_measured_from_its_body():
-    scene = tumble.Scene()
+    scene = Scene()
     lamp = scene.create("Lamp")
-    scene.world.add_joint(tumble.ConfigurableJoint(None, lamp.add_rigidbody()))
+    scene.world.add_joint(ConfigurableJoint(None, lamp.add_rigidbody()))
     copied = scene.instantiate(lamp, position=(3, 1, 0))
     for _ in range(50):
         scene.step()

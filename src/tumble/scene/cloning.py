@@ -60,7 +60,9 @@ class _Cloner:
         old_bodies = [s._rigidbody for s in self._sources if s._rigidbody is not None]
         for body in old_bodies:
             self._finish_body(body, self._copies[id(body)])
-        joints = {joint for body in old_bodies for joint in body.joints if (joint.a or joint.b) is body}
+        joints = {
+            joint for body in old_bodies for joint in body.joints if (joint.a or joint.b) is body
+        }
         for joint in sorted(joints, key=lambda joint: joint.id):  # Hinges before their gears.
             self._copy_joint(joint)
         behaviours = [(source, b) for source in self._sources for b in source.behaviours]
