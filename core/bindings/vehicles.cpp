@@ -48,6 +48,9 @@ WheelSettings read_wheel(nb::dict given) {
                     get("skid_steer", range::finite),
                     index("group"),
                     get("steer_lever", range::finite),
+                    get("slack"),
+                    get("spin_drag"),
+                    get("force_height"),
                     probe.is_none() ? nullptr : nb::cast<const ShapeHandle&>(probe).get<3>()};
     if (s.probe && !s.probe->is_solid) throw nb::value_error("a wheel's probe must be solid");
     return s;
@@ -71,7 +74,10 @@ Drivetrain read_drivetrain(nb::dict given) {
                  flag(given["is_automatic"], "is_automatic"),
                  get("axle_lock", range::share),
                  get("center_lock", range::share),
-                 get("max_curvature")};
+                 get("max_curvature"),
+                 flag(given["is_governed"], "is_governed"),
+                 flag(given["traction_control"], "traction_control"),
+                 flag(given["anti_lock"], "anti_lock")};
     for (nb::handle ratio : given["ratios"]) d.ratios.push_back(number(ratio, "ratios", range::positive));
     for (nb::handle entry : given["torque_curve"]) {
         const Vec2 next = vector<2>(entry, "torque_curve", range::not_negative);
@@ -141,6 +147,15 @@ void bind_vehicles(nb::module_& m) {
             vehicle.drivetrain = std::move(drivetrain);
         },
         "wheels"_a, "drivetrain"_a, "The keys are the fields of the core's WheelSettings and Drivetrain.");
+
+    type.def("remove", [](const VehicleHandle& self) {
+        const auto [world, vehicle] = open<3>(self);
+        for (const Wheel& wheel : vehicle.wheels) {
+            if (wheel.joint != none) remove_joint(world, wheel.joint);
+        }
+        wake(world, self.index);
+        world.vehicles.erase(self.index);
+    });
 
     type.def("drive_wheel", [](const VehicleHandle& self, std::size_t index, double motor, double brake,
                                double steer) {

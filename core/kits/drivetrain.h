@@ -15,16 +15,13 @@ inline double engine_torque(const std::vector<Vec2>& curve, double speed) {
            (curve[i].y - curve[i - 1].y) * (speed - curve[i - 1].x) / (curve[i].x - curve[i - 1].x);
 }
 
-inline double demand_on(const Vehicle& vehicle, const Wheel& wheel) {
-    return clamp(vehicle.throttle + vehicle.steer * wheel.settings.skid_steer, -1, 1);
-}
-
 // At the gearbox's output, for the wheels to share.
 struct Drive {
-    double torque = 0;   // At full demand.
+    double torque = 0;   // Forwards; a governed engine's is the most that it gives either way.
     double drag = 0;     // Engine braking.
     double inertia = 0;  // The engine's, through the gears.
     double top_spin = infinity;
+    double governed_spin = 0;
 };
 
 // `road_spin` is how fast the driven wheels would turn without slip: wheelspin must not shift gears.
@@ -35,9 +32,11 @@ inline void choose_gear(Vehicle& v, double road_spin, double dt) {
     v.gear = min(v.gear, top);
     if (!d.is_automatic) return;
     if (v.throttle < 0 || (v.throttle == 0 && v.gear < 0)) return void(v.gear = -1);
-    v.gear = max(v.gear, 1);
-    if (v.shift_left > -d.shift_time) return;
     const auto share = [&](int gear) { return road_spin * d.ratios[gear - 1] / d.torque_curve.back().x; };
+    if (v.gear < 1) {  // It may still be rolling forwards fast.
+        for (v.gear = 1; v.gear < top && share(v.gear) > d.shift_up;) ++v.gear;
+    }
+    if (v.shift_left > -d.shift_time) return;
     const int change = v.gear < top && share(v.gear) > d.shift_up ? 1
                        : v.gear > 1 && share(v.gear) < d.shift_down && share(v.gear - 1) < 0.95 * d.shift_up
                            ? -1
@@ -45,49 +44,89 @@ inline void choose_gear(Vehicle& v, double road_spin, double dt) {
     if (change) v.gear += change, v.shift_left = d.shift_time;
 }
 
-inline Drive run_engine(Vehicle& v, double forward_speed, double dt) {
+inline Drive run_engine(Vehicle& v, double dt) {
     const Drivetrain& d = v.drivetrain;
     if (d.torque_curve.empty() || d.ratios.empty()) return {};
-    double pedal = 0, shaft = 0, road_spin = 0;
+    const double pedal = d.is_automatic ? abs(v.throttle) : max(v.throttle, 0.0);
+    double shaft = 0, road_spin = 0;
     for (const Wheel& wheel : v.wheels) {
-        const double demand = demand_on(v, wheel), share = wheel.settings.drive_share;
-        if (share > 0) pedal = max(pedal, abs(demand));
-        shaft += share * wheel.spin * (demand < 0 || (demand == 0 && v.gear < 0) ? -1 : 1);
-        road_spin += share * forward_speed / wheel.settings.radius;
+        const WheelSettings& s = wheel.settings;
+        shaft += s.drive_share * wheel.spin, road_spin += s.drive_share * wheel.road_speed / s.radius;
     }
     choose_gear(v, road_spin, dt);
+    const double way = v.gear < 0 ? -1 : 1;
     const double ratio = v.gear > 0 ? d.ratios[v.gear - 1] : v.gear < 0 ? d.reverse_ratio : 0;
-    const double limit = d.torque_curve.back().x, geared = (d.is_automatic ? shaft : abs(shaft)) * ratio;
+    const double limit = d.torque_curve.back().x, geared = way * shaft * ratio;
     const double engaged = v.shift_left > 0 || v.gear == 0 ? 0 : 1 - v.clutch;
     // Below the speed that the pedal asks for, the clutch slips and the engine runs free of the wheels.
-    const double launch = d.idle + pedal * (limit - d.idle) * (engaged > 0 || v.shift_left > 0 ? 0.3 : 1);
+    const double revving = d.is_governed ? 0 : engaged > 0 || v.shift_left > 0 ? 0.3 : 1;
+    const double launch = d.idle + pedal * (limit - d.idle) * revving;
     const bool is_locked = engaged > 0 && geared >= launch;
-    v.engine_speed =
-        is_locked ? geared : v.engine_speed + (max(launch, geared) - v.engine_speed) * min(10 * dt, 1.0);
+    const double free_speed = v.gear == 0 || v.clutch == 1 ? launch : max(launch, geared);
+    v.engine_speed = is_locked ? geared : v.engine_speed + (free_speed - v.engine_speed) * min(10 * dt, 1.0);
     if (engaged == 0) return {};
-    const double full = engine_torque(d.torque_curve, v.engine_speed), through = ratio * d.efficiency;
-    return {min(full, d.clutch_torque) * engaged * through,
-            is_locked ? full * d.engine_braking * (1 - pedal) * engaged * through : 0,
-            is_locked ? d.inertia * ratio * ratio * engaged : 0, limit / ratio};
+    const double full = engine_torque(d.torque_curve, v.engine_speed),
+                 through = ratio * d.efficiency * engaged;
+    Drive drive{0, 0, is_locked ? d.inertia * ratio * ratio * engaged : 0, limit / ratio};
+    if (d.is_governed) {
+        drive.torque = min(full, d.clutch_torque) * through,
+        drive.governed_spin = way * pedal * drive.top_spin;
+    } else {
+        drive.torque = way * min(full * pedal, d.clutch_torque) * through;
+        if (is_locked) drive.drag = full * d.engine_braking * (1 - pedal) * through;
+    }
+    return drive;
+}
+
+inline double inertia_of(const Wheel& wheel, const Drive& drive) {
+    return wheel.settings.inertia + drive.inertia * wheel.settings.drive_share;
+}
+
+// What the steering drive of a tracked vehicle adds to a wheel's spin.
+inline double skid_spin(const Vehicle& v, const Wheel& wheel) {
+    return v.steer * (1 - max(v.brake, v.handbrake)) * wheel.settings.skid_steer / wheel.settings.radius;
+}
+
+// How firmly the differentials tie two wheels together, from 0 to 1.
+inline double lock_between(const Vehicle& v, const WheelSettings& a, const WheelSettings& b) {
+    if (a.skid_steer != 0 && b.skid_steer != 0) return 1;
+    if (a.drive_share == 0 || b.drive_share == 0) return 0;
+    return a.group == b.group ? v.drivetrain.axle_lock : v.drivetrain.center_lock;
 }
 
 // A locking differential passes spin from the faster wheels to the slower, keeping their momentum.
-inline void share_spin(Vehicle& v, double dt) {
-    const auto even_out = [&](double lock, auto belongs) {
-        double weight = 0, sum = 0;
+inline void share_spin(Vehicle& v, const Drive& drive, double dt) {
+    const auto mean = [&](auto belongs) {
+        double inertia = 0, momentum = 0;
         for (const Wheel& w : v.wheels) {
-            if (w.settings.drive_share > 0 && belongs(w))
-                weight += w.settings.inertia, sum += w.settings.inertia * w.spin;
+            if (!belongs(w.settings)) continue;
+            inertia += inertia_of(w, drive), momentum += inertia_of(w, drive) * (w.spin - skid_spin(v, w));
         }
-        const double rate = 25 * lock * dt, share = lock >= 1 ? 1 : rate / (1 - lock + rate);
-        for (Wheel& w : v.wheels) {
-            if (w.settings.drive_share > 0 && belongs(w)) w.spin += (sum / weight - w.spin) * share;
-        }
+        return inertia > 0 ? momentum / inertia : 0;
     };
-    if (v.drivetrain.center_lock > 0) even_out(v.drivetrain.center_lock, [](const Wheel&) { return true; });
-    for (auto first = v.wheels.begin(); v.drivetrain.axle_lock > 0 && first != v.wheels.end(); ++first) {
-        const auto belongs = [&](const Wheel& w) { return w.settings.group == first->settings.group; };
-        if (std::none_of(v.wheels.begin(), first, belongs)) even_out(v.drivetrain.axle_lock, belongs);
+    const auto share = [&](double lock) {
+        return lock >= 1 ? 1 : 25 * lock * dt / (1 - lock + 25 * lock * dt);
+    };
+    const auto is_track = [](const WheelSettings& s) { return s.skid_steer != 0; };
+    const auto is_driven = [](const WheelSettings& s) { return s.drive_share > 0 && s.skid_steer == 0; };
+    const double tracks = mean(is_track);
+    for (Wheel& w : v.wheels) {
+        if (is_track(w.settings)) w.spin = tracks + skid_spin(v, w);
+    }
+    const Drivetrain& d = v.drivetrain;
+    if (d.axle_lock == 0 && d.center_lock == 0) return;
+    const double all = mean(is_driven);
+    for (auto first = v.wheels.begin(); first != v.wheels.end(); ++first) {
+        const auto on_axle = [&](const WheelSettings& s) {
+            return is_driven(s) && s.group == first->settings.group;
+        };
+        const auto belongs = [&](const Wheel& w) { return on_axle(w.settings); };
+        if (!belongs(*first) || std::any_of(v.wheels.begin(), first, belongs)) continue;
+        const double axle = mean(on_axle);
+        for (Wheel& w : v.wheels) {
+            if (belongs(w))
+                w.spin += (axle - w.spin) * share(d.axle_lock) + (all - axle) * share(d.center_lock);
+        }
     }
 }
 

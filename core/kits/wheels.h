@@ -6,7 +6,7 @@
 // over the speed, and the solver takes any stiffness, so the same model holds a parked car.
 #pragma once
 
-#include "kits/drivetrain.h"
+#include "kits/tyre.h"
 #include "world/edit.h"
 #include "world/queries.h"
 
@@ -24,6 +24,13 @@ inline Quat wheel_frame(const Vec3& normal, const Vec3& forward) {
     return unit(options[std::max_element(candidates, candidates + 4) - candidates]);
 }
 
+// A wheel that leaves the ground is not a joint that broke, so nobody is told.
+inline void untie(World<3>& world, Wheel& wheel) {
+    if (wheel.joint == none) return;
+    detach_joint(world, wheel.joint);
+    world.joints.remove(std::exchange(wheel.joint, none));
+}
+
 class Wheels {
   public:
     Wheels(World<3>& world, Index body, Vehicle& vehicle, double dt)
@@ -35,7 +42,6 @@ class Wheels {
           up_(body_.pose.rotation * Vec3{0, 1, 0}) {}
 
     void before_solve() {
-        grounds_.clear();
         for (Wheel& wheel : vehicle_.wheels) {
             const WheelSettings& s = wheel.settings;
             // Ackermann: every wheel's axle points at one centre of turning.
@@ -43,17 +49,23 @@ class Wheels {
             wheel.steer =
                 wheel.own_steer +
                 (s.steer_lever == 0 ? 0 : atan2(s.steer_lever * curvature, 1 - s.mount.x * curvature));
-            grounds_.push_back(vehicle_.rail ? find_rail(wheel) : find_ground(wheel));
-            if (demand_on(vehicle_, wheel) != 0 || wheel.own_motor != 0) body_.calm_time = 0;
+            const Ground under = vehicle_.rail ? find_rail(wheel) : find_ground(wheel);
+            tie(wheel, under.body);
+            if (wheel.is_grounded) {
+                touch(wheel, under);
+            } else {
+                wheel.load = wheel.traction = wheel.grip = wheel.slip_along = wheel.slip_across = 0;
+                wheel.road_speed = dot(body_.velocity, body_.pose.rotation * Vec3{0, 0, -1});
+            }
+            if (vehicle_.throttle * s.drive_share != 0 || skid_spin(vehicle_, wheel) != 0 ||
+                wheel.own_motor != 0)
+                body_.calm_time = 0;
         }
-        share_spin(vehicle_, dt_);
-        const Drive drive =
-            run_engine(vehicle_, dot(body_.velocity, body_.pose.rotation * Vec3{0, 0, -1}), dt_);
-        for (std::size_t i = 0; i < grounds_.size(); ++i) {
-            Wheel& wheel = vehicle_.wheels[i];
-            tie(wheel, grounds_[i].body);
-            spin_up(wheel, drive);
-            if (wheel.is_grounded) set_joint(wheel, grounds_[i]);
+        const Drive drive = run_engine(vehicle_, dt_);
+        share_spin(vehicle_, drive, dt_);
+        for (Wheel& wheel : vehicle_.wheels) {
+            spin_up(vehicle_, wheel, drive, dt_);
+            if (wheel.is_grounded) set_forces(wheel);
         }
     }
 
@@ -63,7 +75,7 @@ class Wheels {
                 wheel.joint == none ? Vec3{} : as<double>(world_.joint_blocks[wheel.joint].reaction.force);
             wheel.load = dot(force, wheel.normal), wheel.traction = dot(force, wheel.forward);
             wheel.side_force = dot(force, cross(wheel.forward, wheel.normal));
-            wheel.spin = wheel.free_spin - wheel.spin_per_force * wheel.traction;
+            wheel.spin = spin_under(wheel, wheel.traction);
             wheel.roll = unwrapped(wheel.roll + wheel.spin * dt_, 0);
         }
     }
@@ -154,7 +166,7 @@ class Wheels {
         if (wheel.joint != none) {
             const Joint<3>& joint = world_.joints[wheel.joint];
             if (joint.bodies[0] == under && !joint.is_broken) return;
-            remove_joint(world_, std::exchange(wheel.joint, none));
+            untie(world_, wheel);
         }
         if (under == none) return;
         JointDesign<3> design;
@@ -174,27 +186,8 @@ class Wheels {
         wheel.joint = add_joint(world_, design);
     }
 
-    // What the wheel would spin at after the step without the ground, and how the ground changes that.
-    void spin_up(Wheel& wheel, const Drive& drive) const {
-        const WheelSettings& s = wheel.settings;
-        const double inertia = s.inertia + drive.inertia * s.drive_share;
-        const double way = vehicle_.drivetrain.is_automatic || vehicle_.gear > 0 ? 1 : -1;
-        double driven = drive.torque * s.drive_share * demand_on(vehicle_, wheel) * way;
-        const double reaction = wheel.is_grounded ? wheel.traction * s.radius : 0;
-        const double room =
-            (drive.top_spin - abs(wheel.spin)) * inertia / dt_ + abs(reaction);  // The rev limiter.
-        if (driven * wheel.spin > 0) driven = limited(driven, max(room, 0.0));
-        const double momentum = inertia * wheel.spin / dt_ + driven + wheel.own_motor;  // As a torque.
-        const double brake = vehicle_.brake * s.brake_torque + vehicle_.handbrake * s.handbrake_torque +
-                             wheel.own_brake + drive.drag * s.drive_share +
-                             s.rolling_resistance * max(wheel.load, 0.0) * s.radius +
-                             (wheel.is_grounded ? 0 : 0.2 * s.inertia * (abs(wheel.spin) + 1));
-        const bool is_held = brake > 0 && abs(momentum - reaction) <= brake;
-        wheel.free_spin = is_held ? 0 : (momentum - (momentum > reaction ? brake : -brake)) * dt_ / inertia;
-        wheel.spin_per_force = is_held ? 0 : s.radius * dt_ / inertia;
-    }
-
-    void set_joint(Wheel& wheel, const Ground& under) {
+    // Places the joint, and measures the slip.
+    void touch(Wheel& wheel, const Ground& under) {
         const WheelSettings& s = wheel.settings;
         const Body<3>& floor = world_.bodies[under.body];
         Joint<3>& joint = world_.joints[wheel.joint];
@@ -209,39 +202,37 @@ class Wheels {
             // The ground's anchor is sunk, so that the distance to it is the height above the bump stop plus
             // `depth`.
             const double depth = 2 * s.radius + s.travel, tilt = dot(wheel.normal, up_);
-            joint.frames[0] = to_local(
-                floor.pose, Pose<3>{wheel.point - wheel.normal * (depth + wheel.length * tilt), frame});
-            joint.frames[1] = to_local(body_.pose, Pose<3>{wheel.point, frame});
-            const double lean =
-                s.partner < vehicle_.wheels.size() ? vehicle_.wheels[s.partner].length - wheel.length : 0;
-            const double slack = s.travel + s.anti_roll * lean / s.stiffness;
-            rows[0] = {float(depth + slack * tilt), 1e15f, float(s.stiffness), float(s.damping)};
+            const Vec3 anchor = wheel.point + wheel.normal * s.force_height;
+            joint.frames[0] =
+                to_local(floor.pose, Pose<3>{anchor - wheel.normal * (depth + wheel.length * tilt), frame});
+            joint.frames[1] = to_local(body_.pose, Pose<3>{anchor, frame});
+            rows[0] = {float(depth + s.slack * tilt), 1e15f, float(s.stiffness), float(s.damping)};
             rows[coordinate::radial] = {float(depth), 1e15f};
-            if (wheel.load <= 0) wheel.load = s.stiffness * max(slack - wheel.length, 0.0);
+            if (wheel.load <= 0) wheel.load = s.stiffness * max(s.slack - wheel.length, 0.0);
         }
-
-        const Vec3 velocity = body_.velocity_at(wheel.point) - floor.velocity_at(wheel.point) - under.belt;
-        const double rolling = wheel.spin * s.radius,
-                     speed = max(abs(dot(velocity, wheel.forward)), abs(rolling));
-        // Slip means nothing at a crawl: below 1 m/s grip does not fade, and the tyre only stiffens.
-        wheel.slip_along = (rolling - dot(velocity, wheel.forward)) / max(speed, 1.0);
-        wheel.slip_across = -dot(velocity, side) / max(speed, 1.0);
-        double grip = under.material.static_friction;
-        for (const auto& [slip, curve] :
-             {std::pair(wheel.slip_along, s.along), std::pair(wheel.slip_across, s.across)}) {
-            const double sliding =
-                clamp((abs(slip) - curve.peak_slip) / (curve.sliding_slip - curve.peak_slip), 0, 1);
-            grip = min(grip, under.material.static_friction * (1 - sliding) +
-                                 under.material.dynamic_friction * curve.sliding_grip * sliding);
-        }
-        const double most = grip * s.friction * max(wheel.load, 0.0), per_speed = most / max(speed, 0.002);
-        const double along = per_speed / s.along.peak_slip;
-        // In series with the tyre, a free wheel's inertia gives way too.
-        rows[1].damping = float(along / (1 + along * wheel.spin_per_force * s.radius));
-        rows[1].target_speed = float(wheel.free_spin * s.radius + dot(under.belt, wheel.forward));
-        rows[2].damping = float(per_speed / s.across.peak_slip),
+        rows[1].target_speed = float(dot(under.belt, wheel.forward));
         rows[2].target_speed = float(dot(under.belt, side));
-        rows[1].spring_cap = rows[2].spring_cap = float(most);
+        feel_ground(wheel, body_.velocity_at(wheel.point) - floor.velocity_at(wheel.point) - under.belt,
+                    under.material);
+    }
+
+    // What depends on the other wheels: the anti-roll bar, and the tyre once the wheel's spin is known.
+    void set_forces(const Wheel& wheel) {
+        const WheelSettings& s = wheel.settings;
+        CoordinateSettings<>* rows = world_.joint_blocks[wheel.joint].settings;
+        if (!vehicle_.rail && s.partner < vehicle_.wheels.size())
+            rows[0].low +=
+                float(s.anti_roll * (vehicle_.wheels[s.partner].length - wheel.length) / s.stiffness);
+
+        const double speed = max(abs(wheel.road_speed), abs(wheel.spin * s.radius));
+        const double per_speed = wheel.grip / max(speed, 0.002), along = per_speed / s.along.peak_slip;
+        // Unless the brakes will hold it, the wheel's inertia gives way in series with the tyre.
+        const bool is_held = abs(spin_to_hold(wheel, wheel.traction)) < wheel.spin_held_back;
+        const double give = is_held ? 0 : wheel.spin_per_force;
+        rows[1].damping = float(along / (1 + along * give * s.radius));
+        rows[1].target_speed += float((spin_under(wheel, wheel.traction) + give * wheel.traction) * s.radius);
+        rows[2].damping = float(per_speed / s.across.peak_slip);
+        rows[1].spring_cap = rows[2].spring_cap = float(wheel.grip);
     }
 
     World<3>& world_;
@@ -250,7 +241,6 @@ class Wheels {
     Vehicle& vehicle_;
     double dt_;
     Vec3 up_;
-    std::vector<Ground> grounds_;
 };
 
 template <int N>
@@ -258,8 +248,7 @@ void update_vehicles(World<N>& world, double dt, void (Wheels::*stage)()) {
     if constexpr (N == 3) {
         for (auto& [body, vehicle] : world.vehicles) {
             for (Wheel& wheel : vehicle.wheels) {
-                if (!world.is_dynamic(body) && wheel.joint != none)
-                    remove_joint(world, std::exchange(wheel.joint, none));
+                if (!world.is_dynamic(body)) untie(world, wheel), wheel.is_grounded = false;
             }
             if (!world.graph.is_awake(body) || !world.is_dynamic(body)) continue;
             Wheels wheels(world, body, vehicle, dt);

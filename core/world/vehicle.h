@@ -16,17 +16,20 @@ struct SlipCurve {
 struct WheelSettings {
     Vec3 mount{};  // The wheel's centre at full compression, in the body's frame.
     double radius = 0.35, inertia = 1.2;
-    double travel = 0.3, stiffness = 27000, damping = 3000;  // m, N/m, N·s/m. Slack at full travel.
+    double travel = 0.3, stiffness = 27000, damping = 3000;  // m, N/m, N·s/m.
     double anti_roll = 0;                                    // N/m of difference from its partner.
     Index partner = none;
     double friction = 1, rolling_resistance = 0.015;  // Friction multiplies the ground's.
     SlipCurve along{0.08, 0.5, 0.95}, across{0.1, 0.6, 0.95};
     double brake_torque = 0, handbrake_torque = 0;
-    double drive_share = 0;  // Of the gearbox's torque.
-    double skid_steer = 0;   // How much `steer` adds to its throttle: ±1 on a tank's tracks.
-    Index group = 0;         // Wheels of a group share a differential.
-    double steer_lever = 0;  // m ahead of the line that the vehicle turns about; 0 if it does not steer.
-    ShapePtr<3> probe;       // Cast to find the ground; without one, a ray is.
+    double drive_share = 0;   // Of the gearbox's torque.
+    double skid_steer = 0;    // How much faster than the vehicle it runs at full right steer. m/s
+    Index group = 0;          // Wheels of a group share a differential.
+    double steer_lever = 0;   // m ahead of the line that the vehicle turns about; 0 if it does not steer.
+    double slack = 0.3;       // The length at which the spring stops pushing; it may be past `travel`.
+    double spin_drag = 0;     // N·m·s
+    double force_height = 0;  // Of the tyre's forces above the ground. m
+    ShapePtr<3> probe;        // Cast to find the ground; without one, a ray is.
 };
 
 struct Wheel {
@@ -39,11 +42,13 @@ struct Wheel {
     bool is_grounded = false;
     Vec3 point{}, normal{}, forward{};
     double load = 0, traction = 0, side_force = 0, slip_along = 0, slip_across = 0;
+    double road_speed = 0, grip = 0;  // Forwards over the ground; the most force that the tyre can give.
 
     Index joint = none;  // Ties it to the ground while it touches.
     Index rail_segment = none;
-    double free_spin = 0,
-           spin_per_force = 0;  // Its spin after the step is the first, less the second times its traction.
+    // Its spin after the step is `free_spin`, less `spin_per_force` times its traction, and then
+    // brought nearer to `held_spin` by up to `spin_held_back`.
+    double free_spin = 0, spin_per_force = 0, held_spin = 0, spin_held_back = 0;
 };
 
 struct Drivetrain {
@@ -58,6 +63,8 @@ struct Drivetrain {
     bool is_automatic = true;
     double axle_lock = 0, center_lock = 0;  // 0 is an open differential, 1 a locked one.
     double max_curvature = 0;               // At full steering. 1/m
+    bool is_governed = false;               // The throttle asks for a speed, not a torque.
+    bool has_traction_control = true, has_anti_lock = true;
 };
 
 struct Rail {

@@ -8,6 +8,9 @@ from tumble.kits.character.controller import (
 from tumble.kits.character.footing import CharacterHit, GroundCheck
 from tumble.kits.ragdoll.doll import Ragdoll
 from tumble.kits.ragdoll.skeleton import Bone, BoneTransform
+from tumble.kits.vehicle.parts import Engine, Gearbox, Suspension, Tyre
+from tumble.kits.vehicle.vehicle import Vehicle
+from tumble.kits.vehicle.wheel import Wheel
 
 __all__ = [
     "Bone",
@@ -16,6 +19,12 @@ __all__ = [
     "CharacterController2D",
     "CharacterHit",
     "CollisionFlags",
+    "Engine",
+    "Gearbox",
     "GroundCheck",
     "Ragdoll",
+    "Suspension",
+    "Tyre",
+    "Vehicle",
+    "Wheel",
 ]

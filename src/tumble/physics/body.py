@@ -26,7 +26,7 @@ class BodyBase(_core.Body[V, R, A, B, C]):
     __slots__ = (
         *("_colliders", "_handlers", "_joints", "_name", "_world"),
         *("_is_trigger", "_layer", "_material"),
-        *("__weakref__", "_character", "_game_object", "user_data"),
+        *("__weakref__", "_character", "_game_object", "_vehicle", "user_data"),
     )
     _world: AnyWorld
     _colliders: tuple[AnyCollider, ...]
@@ -37,6 +37,7 @@ class BodyBase(_core.Body[V, R, A, B, C]):
     _layer: int
     _is_trigger: bool
     _character: Any  # The controller that moves it, or None.
+    _vehicle: Any  # The one whose wheels it has, or None.
     _game_object: Any
     user_data: Any
 

@@ -144,7 +144,7 @@ class Contents(Queries[V, R, A, B, C]):
         # fmt: on
         body._world, body._name, body._colliders, body._joints = self, name, (), ()
         body._material, body._layer, body._is_trigger = material, layer, is_trigger
-        body._handlers = body._character = body._game_object = body.user_data = None
+        body._handlers = body._character = body._vehicle = body._game_object = body.user_data = None
         self._bodies[body.id] = body
         if shape is not None:
             collider = self._collider_type(body)
@@ -216,8 +216,14 @@ class Contents(Queries[V, R, A, B, C]):
 
     @exclusive
     def remove(self, thing: object) -> None:
-        """Removes a collider, a joint, a body with both, a character, or the rest of a group."""
+        """Removes a collider, a joint, a body with both, a character, or the rest of a group.
+
+        A vehicle takes with it the bodies that its preset made; a body that it was given stays.
+        """
         body = getattr(thing, "body", None)
+        if isinstance(body, BodyBase) and body._vehicle is thing:
+            self._own(body, "what is removed")._vehicle._remove()
+            return
         if isinstance(body, BodyBase) and body._character is thing:
             thing = body
         if isinstance(thing, BodyGroup):

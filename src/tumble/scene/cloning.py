@@ -65,6 +65,8 @@ class _Cloner:
         }
         for joint in sorted(joints, key=lambda joint: joint.id):  # Hinges before their gears.
             self._copy_joint(joint)
+        for vehicle in filter(None, (body._vehicle for body in old_bodies)):
+            vehicle._link_copy(self._copies)
         behaviours = [(source, b) for source in self._sources for b in source.behaviours]
         for _, behaviour in behaviours:
             self._copies[id(behaviour)] = copy.copy(behaviour)
@@ -128,6 +130,12 @@ class _Cloner:
             if not np.allclose(getattr(old, names[0]), getattr(new, names[0]), 1e-5, 1e-9):
                 for name in names:
                     setattr(new, name, getattr(old, name))
+        if vehicle := old._vehicle:
+            self._copies[id(vehicle)] = copied = vehicle._copy(new)
+            for one, other in zip(
+                (vehicle, *vehicle._wheels), (copied, *copied._wheels), strict=True
+            ):
+                self._copies[id(one)], other.user_data = other, self._value(one.user_data)
 
     def _link_part(self, old: Any, new: Any) -> None:
         if old._game_object is not None:  # A compound trigger's parts report as another object.

@@ -134,6 +134,12 @@ class GameObject(Appearance):
         return characters.controller_of(self._rigidbody)
 
     @property
+    def vehicle(self) -> Any:
+        """The Vehicle on its rigidbody, or None."""
+        body = self._rigidbody
+        return None if body is None or body.is_removed else body._vehicle
+
+    @property
     def colliders(self) -> tuple[Any, ...]:
         """Its own, without those of its children."""
         return tuple(item.collider for item in mounts.live_mounts(self))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from tumble.kits import Vehicle
 from tumble.kits.character.controller import ControllerBase
 from tumble.physics import Joint
 from tumble.physics.body import BodyBase
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def check_target(scene: Scene, target: object) -> None:
-    if isinstance(target, ControllerBase):
+    if isinstance(target, ControllerBase | Vehicle):
         target = target.body
     if isinstance(target, GameObject | Behaviour):
         is_ours = target.scene is scene
@@ -41,6 +42,11 @@ def destroy_now(scene: Scene, target: Any) -> None:
     elif isinstance(target, ControllerBase):
         destroy_now(scene, target.collider)
         destroy_now(scene, target.body)
+    elif isinstance(target, Vehicle) and not target.is_removed:
+        made, target._made = target._made, ()
+        target._remove()
+        for part in (part for body in made for part in (*body._colliders, body)):
+            destroy_now(scene, part)
     elif isinstance(target, BodyBase) and target._game_object and not target.is_removed:
         remove_body(target._game_object)
     elif not target.is_removed:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from math import inf
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypedDict, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypedDict, TypeVar, Unpack
 
 from tumble import _core
 from tumble._core import A, Quaternion, V, Vector2, Vector3
@@ -29,8 +29,15 @@ class Options(TypedDict, total=False):
     name: str | None
 
 
+class Tunable(Protocol):
+    _settings: dict[str, Any]
+
+    def _require_alive(self) -> None: ...
+    def _change(self, changes: dict[str, Any], /) -> None: ...
+
+
 class Setting(Generic[T]):
-    """A joint's property. A new value is checked, and takes effect at once."""
+    """A property of a joint or a vehicle. A new value is checked, and takes effect at once."""
 
     def __init__(self, check: Callable[[Any, str], T], doc: str = "") -> None:
         self._check = check
@@ -39,14 +46,14 @@ class Setting(Generic[T]):
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
-    def __get__(self, joint: Joint[Any, Any], kind: object = None) -> T:
-        if joint is None:
+    def __get__(self, owner: Tunable, kind: object = None) -> T:
+        if owner is None:
             return self
-        joint._require_alive()
-        return joint._settings[self._name]  # type: ignore[no-any-return]
+        owner._require_alive()
+        return owner._settings[self._name]  # type: ignore[no-any-return]
 
-    def __set__(self, joint: Joint[Any, Any], value: T) -> None:
-        joint._change({self._name: self._check(value, self._name)})
+    def __set__(self, owner: Tunable, value: T) -> None:
+        owner._change({self._name: self._check(value, self._name)})
 
 
 class Anchor:

@@ -11,7 +11,7 @@ Limits = tuple[float, float]
 T = TypeVar("T")
 
 
-def _check(value: object, **checks: Any) -> None:
+def check_fields(value: object, **checks: Any) -> None:
     for name, check in checks.items():
         object.__setattr__(value, name, check(getattr(value, name), name))
 
@@ -24,7 +24,7 @@ class Motor:
     max_force: float = inf
 
     def __post_init__(self) -> None:
-        _check(self, speed=_core.check_finite, max_force=_core.check_limit)
+        check_fields(self, speed=_core.check_finite, max_force=_core.check_limit)
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Spring:
     damping: float = 0.0
 
     def __post_init__(self) -> None:
-        _check(self, stiffness=_core.check_not_negative, damping=_core.check_not_negative)
+        check_fields(self, stiffness=_core.check_not_negative, damping=_core.check_not_negative)
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Drive:
     target_speed: float = 0.0
 
     def __post_init__(self) -> None:
-        _check(
+        check_fields(
             self,
             target=_core.check_finite,
             stiffness=_core.check_not_negative,
@@ -99,7 +99,7 @@ class Axis:
     LOCKED: ClassVar["Axis"]
 
     def __post_init__(self) -> None:
-        _check(self, limits=checked_limits, friction=_core.check_not_negative)
+        check_fields(self, limits=checked_limits, friction=_core.check_not_negative)
         optional(Motor, self.motor, "motor")
         optional(Drive, self.drive, "drive")
         optional(Spring, self.limit_spring, "limit_spring")

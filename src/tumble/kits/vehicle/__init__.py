@@ -1,0 +1,1 @@
+"""Vehicles: wheels on a body, the parts that tune them, and four ready-made kinds."""

@@ -1,0 +1,119 @@
+"""From a vehicle's parts to the core's numbers: loads, steering and gearing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import pi, radians, sqrt, tan
+from typing import Any
+
+import numpy as np
+
+from tumble import _core
+from tumble.kits.vehicle.parts import RPM, Engine, Gearbox
+from tumble.kits.vehicle.wheel import Wheel
+from tumble.physics import Cylinder, Rigidbody, Sphere
+
+_RIDE = 2 * pi * 1.5  # rad/s
+_SAME_AXLE = 0.05  # m
+
+
+def configure(
+    native: _core.Vehicle, body: Rigidbody, wheels: Sequence[Wheel], settings: dict[str, Any]
+) -> None:
+    levers = _steering_levers(wheels)
+    total_drive = sum(wheel.drive for wheel in wheels) or 1
+    gravity = body._world.gravity.magnitude * body.gravity_scale * body.use_gravity
+    records = []
+    for wheel, lever, mass in zip(wheels, levers, _sprung_masses(body, wheels), strict=True):
+        axle = [
+            i for i, w in enumerate(wheels) if abs(w.position.z - wheel.position.z) < _SAME_AXLE
+        ]
+        x = wheel.position.x
+        opposite = [i for i in axle if wheels[i].position.x * x < 0]
+        records.append(
+            _wheel_record(wheel, mass, gravity)
+            | {
+                "group": axle[0],
+                "partner": min(opposite, key=lambda i: abs(wheels[i].position.x + x), default=-1),
+                "drive_share": wheel.drive / total_drive,
+                "steer_lever": lever,
+            }
+        )
+    reach = max(map(abs, levers), default=0)
+    drivetrain = _drivetrain_record(settings["engine"], settings["gearbox"]) | {
+        "max_curvature": reach and tan(radians(settings["max_steer_angle"])) / reach,
+        **{k: settings[k] for k in ("axle_lock", "center_lock", "traction_control", "anti_lock")},
+    }
+    native.configure(records, drivetrain)
+
+
+def _steering_levers(wheels: Sequence[Wheel]) -> list[float]:
+    """How far each steered wheel is ahead of the line that the vehicle turns about."""
+    fixed = [wheel.position.z for wheel in wheels if not wheel.steers]
+    pivots = fixed or [wheel.position.z for wheel in wheels]
+    levers = [sum(pivots) / len(pivots) - w.position.z if w.steers else 0 for w in wheels]
+    return [lever if abs(lever) > _SAME_AXLE else 0 for lever in levers]
+
+
+def _sprung_masses(body: Rigidbody, wheels: Sequence[Wheel]) -> list[float]:
+    """The most even shares of the body's mass that balance it."""
+    if not wheels:
+        return []
+    places = np.array([(wheel.position.x, wheel.position.z) for wheel in wheels])
+    middle, centre = places.mean(axis=0), body.center_of_mass
+    tilt = np.linalg.pinv((places - middle).T, 1e-3) @ ((centre.x, centre.z) - middle)
+    shares = np.maximum(1 / len(wheels) + tilt, 0.1 / len(wheels))
+    # Rounded, since the last digits of linear algebra differ between processors.
+    shares = (shares / shares.sum()).astype(np.float32)
+    mass = min(body.mass, 1e9)
+    return [w.sprung_mass or mass * float(s) for w, s in zip(wheels, shares, strict=True)]
+
+
+def _wheel_record(wheel: Wheel, mass: float, gravity: float) -> dict[str, Any]:
+    spring, tyre, radius = wheel.suspension, wheel.tyre, wheel.radius
+    stiffness = spring.stiffness or mass * _RIDE * _RIDE
+    probe = None
+    if wheel.cast != "ray":
+        probe = (
+            Sphere(radius) if wheel.cast == "sphere" else Cylinder(radius, wheel.width)
+        )._geometry
+    return {
+        "mount": wheel.position,
+        "radius": radius,
+        "inertia": wheel.mass * radius * radius / 2,
+        "travel": spring.travel,
+        "stiffness": stiffness,
+        "damping": sqrt(stiffness * mass) if spring.damping is None else spring.damping,
+        "slack": spring.travel * (1 - spring.target) + mass * abs(gravity) / stiffness,
+        "anti_roll": spring.anti_roll,
+        "friction": tyre.friction,
+        "rolling_resistance": tyre.rolling_resistance,
+        "along": tyre.forward,
+        "across": tyre.sideways,
+        "brake_torque": wheel.max_brake_torque,
+        "handbrake_torque": wheel.max_handbrake_torque,
+        "skid_steer": wheel.skid_steer,
+        "spin_drag": wheel.spin_damping,
+        "force_height": wheel.force_height,
+        "probe": probe,
+    }
+
+
+def _drivetrain_record(engine: Engine | None, gearbox: Gearbox) -> dict[str, Any]:
+    curve = [(rpm * RPM, torque) for rpm, torque in engine.torque_curve] if engine else []
+    engine = engine or Engine()
+    return {
+        "torque_curve": curve,
+        "idle": engine.idle_rpm * RPM,
+        "inertia": engine.inertia,
+        "engine_braking": engine.braking,
+        "is_governed": engine.governed,
+        "ratios": [ratio * gearbox.final_drive for ratio in gearbox.ratios],
+        "reverse_ratio": gearbox.reverse * gearbox.final_drive,
+        "is_automatic": gearbox.automatic,
+        "shift_up": gearbox.shift_up,
+        "shift_down": gearbox.shift_down,
+        "shift_time": gearbox.shift_time,
+        "clutch_torque": gearbox.clutch_torque,
+        "efficiency": gearbox.efficiency,
+    }

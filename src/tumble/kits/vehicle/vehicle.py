@@ -1,0 +1,296 @@
+"""The vehicle: a body, its wheels, its controls, and what it pulls."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tumble import _core
+from tumble.errors import RemovedError
+from tumble.kits.vehicle import presets, tuning
+from tumble.kits.vehicle.parts import RPM, Engine, Gearbox
+from tumble.kits.vehicle.track import Track
+from tumble.kits.vehicle.wheel import Wheel, instance_of
+from tumble.physics import BallJoint, Rigidbody, Vector3
+from tumble.physics.collider import checked_name
+from tumble.physics.joints.base import AnyJoint, Setting
+from tumble.physics.joints.settings import optional
+
+_GEARBOX = Gearbox()
+
+
+def _steer_angle(value: Any, name: str) -> float:
+    if _core.check_not_negative(value, name) >= 90:
+        raise ValueError(f"{name} must be under 90 degrees, got {value!r}")
+    return float(value)
+
+
+class _Control:
+    """A pedal or a lever. The core holds its value."""
+
+    def __init__(self, doc: str) -> None:
+        self.__doc__ = doc
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, vehicle: Vehicle, kind: object = None) -> float:
+        if vehicle is None:
+            return self
+        return getattr(vehicle._driver(), self._name)  # type: ignore[no-any-return]
+
+    def __set__(self, vehicle: Vehicle, value: float) -> None:
+        setattr(vehicle._driver(), self._name, value)
+
+
+class Vehicle:
+    """Wheels on a body, which faces −Z. `world.step()` drives it.
+
+    Without an engine, only each wheel's own `motor_torque` moves it. Springs are set for the body's
+    mass and the world's gravity as they are now, and again whenever a setting changes.
+    """
+
+    engine: Setting[Engine | None] = Setting(partial(optional, Engine))
+    gearbox = Setting(instance_of(Gearbox))
+    max_steer_angle = Setting(_steer_angle, "Of a wheel midway along the steered axle. Degrees.")
+    axle_lock = Setting(_core.check_share, "Each axle's differential: 0 is open and 1 locked.")
+    center_lock = Setting(_core.check_share, "The differential between the axles, likewise.")
+    traction_control = Setting(_core.check_flag, "Keeps the engine from spinning the wheels.")
+    anti_lock = Setting(_core.check_flag, "Keeps `brake` from locking the wheels.")
+
+    throttle = _Control("From −1, which reverses an automatic, to 1.")
+    steer = _Control("From −1 (left) to 1 (right).")
+    handbrake = _Control("From 0 to 1. Trailers do not feel it.")
+    clutch = _Control("The pedal: 1 parts the engine from the wheels.")
+
+    car = staticmethod(presets.car)
+    tank = staticmethod(presets.tank)
+    train = staticmethod(presets.train)
+    carriage = staticmethod(presets.carriage)
+
+    def __init__(
+        self,
+        body: Rigidbody,
+        wheels: Iterable[Wheel],
+        *,
+        engine: Engine | None = None,
+        gearbox: Gearbox = _GEARBOX,
+        max_steer_angle: float = 35,
+        axle_lock: float = 0,
+        center_lock: float = 0,
+        traction_control: bool = True,
+        anti_lock: bool = True,
+        name: str | None = None,
+        _track: Track | None = None,
+    ) -> None:
+        if not isinstance(body, Rigidbody):
+            raise TypeError(f"body must be a 3D Rigidbody, got {body!r}")
+        self.name = checked_name(name) or body.name
+        self.user_data: Any = None
+        self._body, self._world, self._track = body, body._world, _track
+        self._wheels: tuple[Wheel, ...] = ()
+        self._couplings: tuple[tuple[AnyJoint, Vehicle | None], ...] = ()  # Hitch and trailer.
+        self._front_axle: Vehicle | None = None  # These two are a carriage's.
+        self._animal: Vehicle | None = None
+        self._made: tuple[Rigidbody, ...] = ()  # By a preset; they are removed with it.
+        given = {
+            "engine": engine, "gearbox": gearbox, "max_steer_angle": max_steer_angle,
+            "axle_lock": axle_lock, "center_lock": center_lock,
+            "traction_control": traction_control, "anti_lock": anti_lock,
+        }
+        self._settings = {k: vars(Vehicle)[k]._check(value, k) for k, value in given.items()}
+        self._native = _core.Vehicle(body, _track.rail if _track else None)
+        try:
+            self.wheels = wheels
+        except BaseException:
+            self._native.remove()
+            raise
+        body._vehicle = self
+
+    @property
+    def id(self) -> int:
+        return self._native.id
+
+    @property
+    def is_removed(self) -> bool:
+        return self._native.is_removed
+
+    @property
+    def body(self) -> Rigidbody:
+        self._require_alive()
+        return self._body
+
+    @property
+    def bodies(self) -> tuple[Rigidbody, ...]:
+        """Its own first, then those of all that it is coupled to."""
+        towed = (body for part in self._parts() for body in part.bodies)
+        return tuple(b for b in dict.fromkeys((self.body, *towed, *self._made)) if not b.is_removed)
+
+    @property
+    def wheels(self) -> tuple[Wheel, ...]:
+        """Without those of trailers."""
+        self._require_alive()
+        return (self._front_axle._wheels if self._front_axle else ()) + self._wheels
+
+    @wheels.setter
+    def wheels(self, wheels: Iterable[Wheel]) -> None:
+        if not isinstance(wheels, Iterable):
+            raise TypeError(f"wheels must be a list of Wheels, got {wheels!r}")
+        borrowed = self.wheels[: len(self.wheels) - len(self._wheels)]
+        new = tuple(instance_of(Wheel)(w, "each of wheels") for w in wheels if w not in borrowed)
+        for wheel in new:
+            if new.count(wheel) > 1:
+                raise ValueError(f"wheels has the same one twice: {wheel!r}")
+            if wheel._vehicle is not None and wheel._vehicle is not self:
+                raise ValueError(f"wheels has one of another vehicle: {wheel!r}")
+        states = [wheel._state() if wheel._vehicle else {} for wheel in new]
+        tuning.configure(self._native, self._body, new, self._settings)
+        for wheel in self._wheels:
+            wheel._vehicle = None
+        self._wheels = new
+        for index, (wheel, state) in enumerate(zip(new, states, strict=True)):
+            wheel._vehicle, wheel._index = self, index
+            wheel._take_controls(state)
+
+    @property
+    def brake(self) -> float:
+        """From 0 to 1. Its trailers brake with it."""
+        return self._native.brake
+
+    @brake.setter
+    def brake(self, value: float) -> None:
+        self._native.brake = value
+        for part in self._parts():
+            part.brake = value
+
+    @property
+    def gear(self) -> int:
+        """−1 is reverse and 0 neutral. An automatic gearbox chooses its own."""
+        return self._driver().gear
+
+    @gear.setter
+    def gear(self, value: int) -> None:
+        top = len((self._animal or self).gearbox.ratios)
+        self._driver().gear = _core.check_whole(value, "gear", -1, top)
+
+    @property
+    def rpm(self) -> float:
+        """The engine's."""
+        return float(self._driver().engine_speed / RPM)
+
+    @property
+    def speed(self) -> float:
+        """Along the way it faces, so negative in reverse. m/s."""
+        body = self.body
+        return body.velocity.dot(body.rotation * Vector3.forward)
+
+    @property
+    def trailers(self) -> tuple[Vehicle, ...]:
+        """What is still hitched to it, or a train's wagons; first to last."""
+        self._require_alive()
+        pulled = [self]
+        for hitch, trailer in self._couplings:
+            if not trailer or trailer.is_removed or hitch.is_removed or hitch.is_broken:
+                continue
+            if any(hitch.b is ahead._body for ahead in pulled):
+                pulled.append(trailer)
+        return tuple(pulled[1:])
+
+    @property
+    def hitches(self) -> tuple[AnyJoint, ...]:
+        """The joint that pulls each trailer, after the one that pulls a carriage."""
+        self._require_alive()
+        return tuple(hitch for hitch, _ in self._couplings if not hitch.is_removed)
+
+    @property
+    def animal(self) -> Vehicle | None:
+        """What draws a carriage. It has the carriage's throttle and steering."""
+        self._require_alive()
+        return self._animal
+
+    @property
+    def track(self) -> NDArray[np.float64] | None:
+        """Points close together along a train's rails."""
+        self._require_alive()
+        return None if self._track is None else self._track.points
+
+    def tow(self, trailer: Vehicle, anchor: ArrayLike) -> BallJoint:
+        """Hitches a trailer by a ball at a point of the world. Remove the joint to let it go."""
+        instance_of(Vehicle)(trailer, "trailer")
+        if self.body in trailer.bodies:
+            raise ValueError(f"trailer is this vehicle, or already pulls it: {trailer!r}")
+        hitch = BallJoint(trailer.body, self.body, anchor, name=f"{trailer.name} hitch")
+        self._couple(trailer, hitch)
+        return hitch
+
+    def _couple(self, trailer: Vehicle | None, hitch: AnyJoint) -> None:
+        self._couplings += ((self._world.add_joint(hitch), trailer),)
+
+    def _copy(self, body: Rigidbody) -> Vehicle:
+        """One like it on another body, with its controls as they are and nothing coupled."""
+        twin = Vehicle(
+            body,
+            map(Wheel._copy, self._wheels),
+            name=self.name,
+            _track=self._track,
+            **self._settings,
+        )
+        for name in ("throttle", "brake", "handbrake", "steer", "clutch", "gear"):
+            setattr(twin._native, name, getattr(self._native, name))
+        for wheel, new in zip(self._wheels, twin._wheels, strict=True):
+            new._take_controls(wheel._state())
+        return twin
+
+    def _link_copy(self, copies: dict[int, Any]) -> None:
+        """Couples its copy to the copies of what it is coupled to. They are listed by `id()`."""
+        twin = copies[id(self)]
+        twin._front_axle, twin._animal = (
+            copies.get(id(p)) for p in (self._front_axle, self._animal)
+        )
+        twin._made = tuple(copies[id(body)] for body in self._made if id(body) in copies)
+        twin._couplings = tuple(
+            (copies[id(hitch)], copies.get(id(trailer)))
+            for hitch, trailer in self._couplings
+            if id(hitch) in copies
+        )
+
+    def _parts(self) -> list[Vehicle]:
+        return [
+            p for p in (self._front_axle, self._animal, *self.trailers) if p and not p.is_removed
+        ]
+
+    def _driver(self) -> _core.Vehicle:
+        return (self._animal or self)._native
+
+    def _require_alive(self) -> None:
+        if self.is_removed:
+            raise RemovedError("this vehicle was removed from its world")
+
+    def _change(self, changes: dict[str, Any]) -> None:
+        self._retune(self._settings, changes)
+
+    def _retune(self, settings: dict[str, Any], changes: dict[str, Any]) -> None:
+        """Changes its own settings or a wheel's; nothing, if the core refuses them."""
+        self._require_alive()
+        before = dict(settings)
+        settings.update(changes)
+        try:
+            tuning.configure(self._native, self._body, self._wheels, self._settings)
+        except BaseException:
+            settings.update(before)
+            raise
+
+    def _remove(self) -> None:
+        self._native.remove()
+        self._body._vehicle = None
+        for body in self._made:
+            if not body.is_removed:
+                self._world.remove(body)
+
+    def __repr__(self) -> str:
+        state = "removed" if self.is_removed else f"at {self._body.position:.4g}"
+        return f"<Vehicle {self.name!r} {state}>"
