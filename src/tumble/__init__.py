@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from tumble.diagnosis import Finding, doctor
 from tumble.errors import FormatError, PhysicsWarning, RemovedError, TumbleError
-from tumble.formats import load
+from tumble.formats import load, save
 from tumble.kits import (
     Bone,
     BoneTransform,
@@ -190,6 +190,7 @@ __all__ = [
     "kinematics",
     "load",
     "play",
+    "save",
 ]
 
 if TYPE_CHECKING:

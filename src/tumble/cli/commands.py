@@ -18,7 +18,7 @@ from tumble.cli.terminal import InputError, console
 from tumble.demos import DEFAULT, DEMOS, Demo
 from tumble.diagnosis import doctor as examine
 from tumble.errors import TumbleError
-from tumble.formats import load
+from tumble.formats import WRITTEN, checked_ending, load, write
 from tumble.text import printable
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -41,7 +41,7 @@ def _duration(seconds: float | None) -> float | None:
     return seconds
 
 
-SceneFile = Annotated[Path, typer.Argument(metavar="FILE", help="A .glb or .gltf scene.")]
+SceneFile = Annotated[Path, typer.Argument(metavar="FILE", help="A scene file.")]
 Root = Annotated[
     Path | None,
     typer.Option(metavar="FOLDER", help="Let the scene read any file under this folder."),
@@ -56,6 +56,12 @@ Csv = Annotated[
 ]
 Plot = Annotated[
     Path | None, typer.Option(metavar="OUT.png", help="Plot positions, speeds and energy.")
+]
+Bake = Annotated[
+    Path | None, typer.Option(metavar="OUT.glb", help="Write the run as a glTF animation.")
+]
+Decompose = Annotated[
+    bool, typer.Option("--decompose", help="Split moving concave meshes into convex parts.")
 ]
 
 
@@ -80,13 +86,42 @@ def run(
     json: Json = False,
     csv: Csv = None,
     plot: Plot = None,
+    bake: Bake = None,
     root: Root = None,
+    decompose: Decompose = False,
 ) -> None:
     """Simulate a scene file and report on it."""
-    for output in (csv, plot):
-        if output is not None and output.resolve() == file.resolve():
+    _spare(file, csv, plot, bake)
+    scene = load(file, root=root, decompose=decompose)
+    run_scene(scene, file.name, Options(seconds, threads, json, csv, plot, bake))
+
+
+@app.command()
+def convert(
+    file: SceneFile,
+    output: Annotated[
+        Path, typer.Argument(metavar="OUT", help="A .tumble.json, .glb or .gltf file to write.")
+    ],
+    root: Root = None,
+    decompose: Decompose = False,
+) -> None:
+    """Write a scene file in another format, and list what does not carry over."""
+    _spare(file, output)
+    checked_ending(output, WRITTEN)
+    scene = load(file, root=root, decompose=decompose)
+    _warn(scene.warnings + write(scene, output))
+    console().print(f"Wrote {printable(str(output))}", soft_wrap=True)
+
+
+def _spare(file: Path, *outputs: Path | None) -> None:
+    for output in filter(None, outputs):
+        if output.resolve() == file.resolve():
             raise InputError(f"{output} is the scene itself; choose another name for the output")
-    run_scene(load(file, root=root), file.name, Options(seconds, threads, json, csv, plot))
+
+
+def _warn(texts: list[str]) -> None:
+    for text in texts:
+        console(stderr=True).print(f"warning: {printable(text)}", soft_wrap=True)
 
 
 @app.command()
@@ -101,6 +136,7 @@ def demo(
     json: Json = False,
     csv: Csv = None,
     plot: Plot = None,
+    bake: Bake = None,
 ) -> None:
     """Show a built-in scene in the terminal and report on it."""
     if list_:
@@ -111,7 +147,8 @@ def demo(
         console().print(table)
         return
     chosen = find_demo(name)
-    options = Options(chosen.seconds if seconds is None else seconds, threads, json, csv, plot)
+    length = chosen.seconds if seconds is None else seconds
+    options = Options(length, threads, json, csv, plot, bake)
     run_scene(chosen.scene(), chosen.name, options, chosen)
 
 
@@ -137,8 +174,7 @@ def play(
         chosen = find_demo(name)
         scene, view = chosen.scene(), {"eye": chosen.eye, "span": chosen.span}
         view["target"] = chosen.target if follow is None else None
-    for warning in scene.warnings:
-        console(stderr=True).print(f"warning: {printable(warning)}", soft_wrap=True)
+    _warn(scene.warnings)
     try:
         view["follow"] = None if follow is None else scene.find(follow)
         view["screenshot"] = window.checked_screenshot(screenshot)

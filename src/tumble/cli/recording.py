@@ -1,4 +1,4 @@
-"""A run over time, as a CSV file or a plot. Either appears whole, or not at all."""
+"""A run over time, as a CSV file, a plot or an animation. Each appears whole, or not at all."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -8,11 +8,14 @@ from typing import TypeVar
 
 from tumble.cli.simulation import Simulation
 from tumble.cli.terminal import InputError
+from tumble.formats import checked_ending
+from tumble.formats.gltf.baking import MAX_KEYS, Baker
 from tumble.kinematics import Trace, plotting
 from tumble.kinematics.files import csv_writer, replacing
 from tumble.kinematics.sampling import Sampler
 from tumble.physics.advice import advise
 from tumble.physics.body import AnyBody
+from tumble.scene import Scene
 
 T = TypeVar("T")
 
@@ -61,6 +64,20 @@ def _recorded(simulation: Simulation) -> tuple[AnyBody, ...]:
     if len(bodies) < len(simulation.bodies):
         advise("The scene is both 3D and 2D: --csv and --plot leave its 2D bodies out.")
     return bodies
+
+
+@contextmanager
+def bake_recorder(scene: Scene, path: Path, steps: int) -> Iterator[Callable[[], None]]:
+    is_binary = checked_ending(path, (".glb", ".gltf")) == ".glb"
+    baker = Baker(scene)
+    if baker.keys_in(steps) > MAX_KEYS:
+        raise InputError(
+            f"--bake holds up to {MAX_KEYS:,} steps times bodies; give fewer --seconds"
+        )
+    with _opened(replacing(path), path) as draft:
+        yield baker.record
+        draft.write_bytes(baker.to_bytes(is_binary))
+    scene.warnings += baker.lost.texts("not baked")
 
 
 @contextmanager

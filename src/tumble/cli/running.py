@@ -1,5 +1,6 @@
 """One run of a scene, from its options to its outputs."""
 
+import itertools
 import json
 import warnings
 from collections.abc import Callable, Iterator
@@ -10,7 +11,7 @@ from time import perf_counter
 
 from rich.progress import Progress
 
-from tumble.cli.recording import csv_recorder, plot_recorder
+from tumble.cli.recording import bake_recorder, csv_recorder, plot_recorder
 from tumble.cli.report import print_report
 from tumble.cli.simulation import Simulation
 from tumble.cli.terminal import InputError, console
@@ -30,6 +31,7 @@ class Options:
     json: bool
     csv: Path | None
     plot: Path | None
+    bake: Path | None
 
 
 def run_scene(scene: Scene, title: str, options: Options, demo: Demo | None = None) -> None:
@@ -39,8 +41,11 @@ def run_scene(scene: Scene, title: str, options: Options, demo: Demo | None = No
                 world.threads = options.threads
         except ValueError as error:
             raise InputError(f"--threads: {error}") from None
-    if options.csv and options.plot and options.csv.resolve() == options.plot.resolve():
-        raise InputError(f"--csv and --plot both name {options.csv}")
+    named = {name: getattr(options, name) for name in ("csv", "plot", "bake")}
+    outputs = {name: path for name, path in named.items() if path}
+    for (one, path), (other, second) in itertools.combinations(outputs.items(), 2):
+        if path.resolve() == second.resolve():
+            raise InputError(f"--{one} and --{other} both name {path}")
     steps = round(min(options.seconds / scene.world.fixed_delta_time, 2.0**62))
     if options.seconds > 0:
         steps = max(steps, 1)
@@ -55,6 +60,8 @@ def run_scene(scene: Scene, title: str, options: Options, demo: Demo | None = No
         if options.plot:
             plotter = plot_recorder(simulation, options.plot, title, steps)
             watchers.append(stack.enter_context(plotter))
+        if options.bake:
+            watchers.append(stack.enter_context(bake_recorder(scene, options.bake, steps)))
         if demo and not options.json:
             watchers.append(stack.enter_context(live_view(simulation, demo, out, steps)))
         else:
@@ -71,7 +78,7 @@ def run_scene(scene: Scene, title: str, options: Options, demo: Demo | None = No
         return
     # A demo's report is short, to leave its picture on the screen.
     print_report(out, title, summary, max_bodies=4 if demo else 40, max_events=0 if demo else 20)
-    for path in filter(None, (options.csv, options.plot)):
+    for path in outputs.values():
         out.print(f"Wrote {printable(str(path))}", soft_wrap=True)
     if demo:
         out.print("Next: `tumble demo --list`, or `tumble run scene.glb`.", style="dim")

@@ -1,4 +1,4 @@
-"""Scene files. Each format only turns files into descriptions."""
+"""Scene files. Each format only turns files into descriptions, and scenes into files."""
 
 from __future__ import annotations
 
@@ -8,8 +8,13 @@ from pathlib import Path
 
 from tumble.errors import FormatError
 from tumble.formats.files import Source
+from tumble.physics import World, World2D
+from tumble.physics.advice import advise
 from tumble.scene.behaviour import Behaviour
+from tumble.scene.omissions import LOST
 from tumble.scene.scene import Scene
+
+WRITTEN = ".tumble.json", ".glb", ".gltf"
 
 
 def load(
@@ -17,21 +22,70 @@ def load(
     *,
     root: str | os.PathLike[str] | None = None,
     scripts: Mapping[str, type[Behaviour]] | None = None,
+    decompose: bool = False,
 ) -> Scene:
-    """Read a .glb or .gltf file into a scene that is ready to step.
+    """Read a .tumble.json, .glb or .gltf file into a scene that is ready to step.
 
     The file may read others only from its own folder tree, or from that of `root` if given.
     `scripts` gives a class for each script that it names; no code comes from the file.
+    `decompose` splits the meshes of dynamic bodies into convex parts, as `Mesh.decompose` does.
     What it holds that Tumble cannot simulate is listed in `scene.warnings`. A bad file raises
     `FormatError`, and a missing one `FileNotFoundError`.
     """
     # These bring in msgspec, which `import tumble` should not wait for.
     from tumble.formats.gltf import read_gltf
+    from tumble.formats.native.reader import read_native, with_line
     from tumble.scene.building import build_scene
+    from tumble.scene.splitting import split_moving_meshes
 
     readers = {".glb": read_gltf, ".gltf": read_gltf}
+    readers[".tumble.json"] = read_native
     source = Source(Path(path), None if root is None else Path(root))
-    for ending, read in readers.items():
-        if source.path.name.lower().endswith(ending):
-            return build_scene(read(source), scripts)
-    raise FormatError(f"{path}: not a kind of file that Tumble reads ({', '.join(readers)})")
+    read = next((r for end, r in readers.items() if source.path.name.lower().endswith(end)), None)
+    if read is None:
+        raise FormatError(f"{path}: not a kind of file that Tumble reads ({', '.join(readers)})")
+    try:
+        description = read(source)
+        if decompose:
+            split_moving_meshes(description)
+        return build_scene(description, scripts)
+    except FormatError as error:
+        if read is read_native:
+            raise with_line(error, source) from error.__cause__
+        raise
+
+
+def save(scene: Scene | World | World2D, path: str | os.PathLike[str]) -> list[str]:
+    """Write a .tumble.json, .glb or .gltf file, whole or not at all.
+
+    Returns what the format could not express. If any of that is lost, it also gives a warning.
+    """
+    notes = write(scene, Path(path))
+    if lost := [note for note in notes if note.startswith(LOST)]:
+        advise(f"{path}: {'; '.join(lost)}")
+    return notes
+
+
+def write(scene: Scene | World | World2D, path: Path) -> list[str]:
+    from tumble.formats.gltf.writer import write_gltf
+    from tumble.formats.native.writer import write_native
+    from tumble.kinematics.files import replacing
+    from tumble.scene.describing import Describer
+
+    if not isinstance(scene, Scene | World | World2D):
+        raise TypeError(f"scene must be a Scene, a World or a World2D, got {scene!r}")
+    ending = checked_ending(path, WRITTEN)
+    with replacing(path) as draft:
+        if ending == ".tumble.json":
+            data, notes = write_native(Describer(scene).description, path.resolve().parent)
+        else:
+            data, notes = write_gltf(scene, is_binary=ending == ".glb")
+        draft.write_bytes(data)
+    return notes
+
+
+def checked_ending(path: Path, endings: tuple[str, ...]) -> str:
+    for ending in endings:
+        if path.name.lower().endswith(ending):
+            return ending
+    raise FormatError(f"{path}: the name must end in {' or '.join(endings)}")

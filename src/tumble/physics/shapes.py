@@ -13,6 +13,9 @@ from tumble.physics.immutable import Immutable
 
 Indices = NDArray[np.uint32]
 
+# Of the largest extent: what a solid keeps along an axis that is squashed flat.
+THINNEST = 1e-4
+
 
 class AnyShape(Immutable):
     """A shape of either dimension."""
@@ -113,6 +116,20 @@ class ConvexHull(Shape):
         return read_only(np.array(self._geometry.triangles, dtype=np.uint32))
 
 
+def solid_hull(points: Floats) -> ConvexHull:
+    """The points' hull. Flat ones, as of a floor's quad, get just enough depth to have one."""
+    try:
+        return ConvexHull(points)
+    except ValueError:
+        offsets = points - points.mean(axis=0)
+        axes = np.linalg.eigh(offsets.T @ offsets)[1].T
+        extents = np.ptp(offsets @ axes.T, axis=0)
+        depth = THINNEST * extents.max()
+        for axis in axes[extents < depth]:
+            points = np.vstack([points + axis * depth / 2, points - axis * depth / 2])
+        return ConvexHull(points)
+
+
 class Mesh(Shape):
     """Triangles, as rows of three indices into `vertices`, counter-clockwise from the front.
 
@@ -138,6 +155,24 @@ class Mesh(Shape):
             )
         corners = read_only(given.astype(np.uint32))
         self._set(vertices=points, triangles=corners, _geometry=Geometry.mesh(points, corners))
+
+    def decompose(
+        self, tolerance: float = 0.05, max_parts: int | None = None
+    ) -> tuple[ConvexHull, ...]:
+        """Convex parts that keep its hollows on a dynamic body. Needs the extra `decompose`.
+
+        `tolerance`, from 0.01 to 1, is about how deep a hollow may be filled, as a share of half
+        the mesh's size. It takes seconds, so results are kept on disk.
+        """
+        from tumble.physics import decomposition
+
+        if not 0.01 <= _core.check_finite(tolerance, "tolerance") <= 1:
+            raise ValueError(f"tolerance must be from 0.01 to 1, got {tolerance!r}")
+        most = -1 if max_parts is None else _core.check_whole(max_parts, "max_parts", 1, 10_000)
+        if most == 1 or decomposition.is_convex(self.vertices, self.triangles):
+            return (solid_hull(self.vertices),)
+        parts = decomposition.convex_parts(self.vertices, self.triangles, tolerance, most)
+        return tuple(map(solid_hull, parts))
 
 
 class HeightField(Shape):

@@ -6,6 +6,7 @@ from typing import Any
 
 from tumble.scene import description as d
 from tumble.scene.behaviour import CALLBACKS, Behaviour, UnboundScript
+from tumble.scene.constant_force import ConstantForce
 from tumble.scene.game_object import GameObject
 
 Classes = Mapping[str, type[Behaviour]]
@@ -24,7 +25,7 @@ def checked_classes(scripts: Classes | None) -> Classes:
 
 def make_script(item: d.Script, owner: GameObject, classes: Classes) -> Behaviour | UnboundScript:
     """`__init__` runs unless it needs arguments: then, as in a pickle, the fields are all."""
-    kind = classes.get(item.name)
+    kind = classes.get(item.name, ConstantForce if item.name == ConstantForce.__name__ else None)
     if kind is None:
         return UnboundScript(item.name, owner, item.enabled)
     try:

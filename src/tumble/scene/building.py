@@ -1,7 +1,6 @@
 """From a description to a scene, by the same calls that a user would make."""
 
 import functools
-import math
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -10,7 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from tumble import physics
+from tumble import _core, physics
 from tumble.errors import FormatError, PhysicsWarning
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import AnyCollider, ColliderBase
@@ -24,7 +23,7 @@ from tumble.scene.engine_joints import make_joint
 from tumble.scene.filtering import apply_filters
 from tumble.scene.game_object import GameObject
 from tumble.scene.joints import build_joint
-from tumble.scene.planar import engine_pose, scene_pose
+from tumble.scene.planar import engine_pose, is_near
 from tumble.scene.scene import Scene
 from tumble.scene.twins import engine_values, rotation_in, spin_in, to_engine, vector_in
 
@@ -72,9 +71,9 @@ class Builder:
             with self._blaming("collision filters"):
                 apply_filters(self.scene.world, self._filtered)
             for i, joint in enumerate(self._description.joints):
-                with self._blaming(f"joint {joint.name!r}" if joint.name else f"joints[{i}]"):
+                with self._blaming(f"joints[{i}] {joint.name!r}" if joint.name else f"joints[{i}]"):
                     self._add_joint(joint)
-            with self._blaming("ignored pairs"):
+            with self._blaming("ignored_pairs"):
                 for keys in self._description.ignored_pairs:
                     kinds, noun = (BodyBase, ColliderBase), "a body or a collider"
                     a, b = (self.catalogue.thing(key, kinds, noun) for key in keys)
@@ -182,9 +181,10 @@ class Builder:
         self._poses[collider] = pose
         self.catalogue.note(item, collider)
 
-    def _collider_options(self, item: d.Collider, owner: object, dimensions: int) -> dict[str, Any]:
-        layer = owner.layer if item.layer is None and isinstance(owner, d.Node) else item.layer
-        material = self._material(item.material or d.Material())
+    def _collider_options(self, item: d.Collider, owner: Any, dimensions: int) -> dict[str, Any]:
+        layer = owner.layer if item.layer is None and owner is not None else item.layer
+        usual = owner.material if isinstance(owner, d.Body) else None
+        material = self._material(item.material or usual or d.Material())
         options = {"material": material, "layer": layer or 0, "is_trigger": item.is_trigger}
         if item.name is not None:
             options["name"] = item.name
@@ -295,6 +295,10 @@ def _empty_scene(description: d.Description) -> Scene:
     scene.warnings += description.warnings
     scene.time.time_scale = description.time_scale
     scene.time.maximum_delta_time = description.maximum_delta_time
+    for name, (negative, positive) in description.input_axes.items():
+        scene.input.bind_axis(name, negative, positive)
+    for name, keys in description.input_buttons.items():
+        scene.input.bind_button(name, keys)
     _set_up(scene.world, solid)
     if flat := description.world2d:
         _set_up(scene.world2d, flat)
@@ -322,6 +326,6 @@ def _refined(part: AnyBody | AnyCollider, exact: d.Pose | None) -> tuple[Any, An
     if exact is None:
         return None
     position, rotation = _pose(exact, part._world._dimensions)
-    turn = scene_pose(part.position, part.rotation)[1].angle(scene_pose(part.position, rotation)[1])
-    is_near = math.dist(position, part.position) <= 1e-9 * max(1, part.position.magnitude)
-    return (position, rotation) if is_near and turn < 1e-5 else None
+    position = _core.check_point(position, "exact.position", part._world._dimensions)
+    pose = position, rotation
+    return pose if is_near(pose, (part.position, part.rotation)) else None

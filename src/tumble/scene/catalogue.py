@@ -6,6 +6,7 @@ from tumble.physics.body import AnyBody, BodyBase
 from tumble.scene import description as d
 from tumble.scene.game_object import GameObject
 
+MAX_NODES = 1_000_000
 MAX_DEPTH = 10_000  # Of nodes below nodes.
 
 

@@ -191,8 +191,8 @@ class Collider(_Data, kw_only=True):
     position: Vector = ZERO  # In the space of its node; without one, of its body or the world.
     rotation: Rotation = IDENTITY
     is_scaled: bool = True  # Whether the shape takes its node's scale.
-    material: Material | None = None
-    layer: int | None = None  # None takes its node's.
+    material: Material | None = None  # None is the usual one; in a body's own list, the body's.
+    layer: int | None = None  # None takes its node's, or its body's.
     filter: Filter = Filter()  # In 3D only; it takes the place of `layer`.
     is_trigger: bool = False
     enabled: bool = True
@@ -207,6 +207,7 @@ class Collider(_Data, kw_only=True):
 class ConstantForce(_Data, kw_only=True):
     """Pushes a node's body in every step: along the world's axes, and along its own."""
 
+    id: str = ""
     force: Vector = ZERO
     relative_force: Vector = ZERO
     torque: Spin = ZERO
@@ -242,7 +243,7 @@ class Body(_Data, kw_only=True):
     center_of_mass: Vector | None = None
     inertia_tensor: Spin | None = None
     inertia_tensor_rotation: Quat = IDENTITY
-    # These three are only for colliders that are added to it after loading.
+    # These three are for its own list of colliders, and for those added after loading.
     material: Material | None = None
     layer: int = 0
     is_trigger: bool = False
@@ -519,6 +520,8 @@ class Description(_Data, kw_only=True):
     time_scale: float = 1.0
     maximum_delta_time: float = 1 / 3
     layer_names: dict[int, str] | None = None  # Both worlds share them.
+    input_axes: dict[str, tuple[list[str], list[str]]] = {}  # Negative keys, and positive.
+    input_buttons: dict[str, list[str]] = {}
     world: World | None = None
     world2d: World | None = None  # None is made when needed, with the settings of `world`.
     nodes: list[Node] = []

@@ -48,6 +48,12 @@ def scene_pose(position: Any, rotation: Any) -> tuple[Vector3, Quaternion]:
     return Vector3(position.x, position.y, 0), Quaternion.euler(0, 0, rotation)
 
 
+def is_near(one: tuple[Any, ...], other: tuple[Any, ...]) -> bool:
+    """Whether two poses, of either dimension, differ by no more than rounding."""
+    (a, turn_a), (b, turn_b) = scene_pose(*one), scene_pose(*other)
+    return math.dist(a, b) <= 1e-11 * max(1, a.magnitude) and turn_a.angle(turn_b) < 1e-9
+
+
 def split_settings(settings: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """A scene's keywords as its 3D world takes them, and as its 2D world does."""
     solid, flat = dict(settings), dict(settings)

@@ -17,11 +17,8 @@ from tumble.physics import (
     Sphere,
     Vector3,
 )
-from tumble.physics.shapes import AnyShape
-from tumble.scene.frame import ORIGIN, Matrix
-
-# Of the largest extent: what a solid keeps along an axis that is squashed flat.
-THINNEST = 1e-4
+from tumble.physics.shapes import THINNEST, AnyShape, solid_hull
+from tumble.scene.frame import ORIGIN
 
 
 def scaled(shape: AnyShape, scale: Vector3, shear: tuple[float, ...] | None) -> AnyShape:
@@ -60,17 +57,3 @@ def scaled(shape: AnyShape, scale: Vector3, shear: tuple[float, ...] | None) -> 
         heights = shape.heights[:: -1 if scale.z < 0 else 1, :: -1 if scale.x < 0 else 1]
         return HeightField(heights * scale.y, shape.spacing.scale((x, z)))
     return shape
-
-
-def solid_hull(points: Matrix) -> ConvexHull:
-    """The points' hull. Flat ones, as of a floor's quad, get just enough depth to have one."""
-    try:
-        return ConvexHull(points)
-    except ValueError:
-        offsets = points - points.mean(axis=0)
-        axes = np.linalg.eigh(offsets.T @ offsets)[1].T
-        extents = np.ptp(offsets @ axes.T, axis=0)
-        depth = THINNEST * extents.max()
-        for axis in axes[extents < depth]:
-            points = np.vstack([points + axis * depth / 2, points - axis * depth / 2])
-        return ConvexHull(points)

@@ -1,14 +1,16 @@
 """The engine's values and their twins in a description, which have the same fields."""
 
 from enum import Enum
+from numbers import Real
 from typing import Any
 
 from msgspec import Struct
 
 from tumble import physics
+from tumble.physics.effectors import Effector
+from tumble.physics.shapes import solid_hull
 from tumble.scene import description as d
 from tumble.scene.planar import heading
-from tumble.scene.scaling import solid_hull
 from tumble.scene.values import as_rotation
 
 _ENGINE: dict[type, Any] = {
@@ -68,7 +70,10 @@ def described(value: Any) -> Any:
 
 
 def described_values(thing: object, names: tuple[str, ...]) -> dict[str, Any]:
-    return {name: described(getattr(thing, name)) for name in names}
+    values = {name: described(getattr(thing, name)) for name in names}
+    if isinstance(thing, Effector):  # It keeps its numbers in whatever type they came.
+        values.update({name: float(v) for name, v in values.items() if isinstance(v, Real)})
+    return values
 
 
 def vector_in(vector: d.Vector, dimensions: int) -> d.Vector:

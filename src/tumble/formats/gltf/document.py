@@ -1,7 +1,6 @@
 """The container: a .gltf or .glb file's checked JSON, and the bytes of its buffers."""
 
 import base64
-import codecs
 import math
 import re
 import struct
@@ -10,10 +9,9 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import unquote, unquote_to_bytes
 
-import msgspec
-
 from tumble.formats.files import Source
 from tumble.formats.gltf import schema
+from tumble.formats.plain import parse_json
 from tumble.scene.description import Quat
 
 T = TypeVar("T")
@@ -29,7 +27,7 @@ class Document:
         self._elements = 0
         data = source.read()
         text, self._binary = self._split(data) if data.startswith(b"glTF") else (data, None)
-        self.gltf = self._parse(text.removeprefix(codecs.BOM_UTF8))
+        self.gltf: schema.Gltf = parse_json(text, schema.Gltf, source)
         if not self.gltf.asset.version.startswith("2."):
             version = self.gltf.asset.version
             raise self.error("asset.version", f"this is glTF {version!r}; export it as glTF 2.0")
@@ -88,26 +86,6 @@ class Document:
             raise self.error("byte 12", "there is no JSON chunk")
         return bytes(chunks[b"JSON"]).rstrip(b"\0"), chunks.get(b"BIN\0")
 
-    def _parse(self, text: bytes) -> schema.Gltf:
-        try:
-            text.decode()
-        except UnicodeDecodeError as error:
-            self.warn(_line_and_column(text, error.start), "the text is not valid UTF-8")
-            text = text.decode(errors="replace").encode()
-        try:
-            # Not strict, as Godot writes indices like 1.0.
-            return msgspec.json.decode(text, type=schema.Gltf, strict=False)
-        except msgspec.ValidationError as error:
-            fault, _, path = str(error).partition(" - at `$")
-            place = path.strip(".`") or "top level"
-            raise self.error(place, fault[0].lower() + fault[1:]) from None
-        except msgspec.DecodeError as error:
-            found = re.fullmatch(r"JSON is malformed: (.*) \(byte (\d+)\)", str(error))
-            fault, at = (found[1], int(found[2])) if found else ("it is cut short", len(text))
-            raise self.error(_line_and_column(text, at), f"not valid JSON: {fault}") from None
-        except RecursionError:
-            raise self.error("top level", "the JSON is nested too deeply") from None
-
     def _locate(self, index: int, uri: str | None) -> Path | None:
         if uri is None or uri[:5].lower() == "data:":
             return None
@@ -140,8 +118,3 @@ class Document:
             return self._source.checked(path.read_bytes(), place)
         except OSError as error:
             raise self.error(place, f"cannot read {unquote(uri)!r}: {error.strerror}") from None
-
-
-def _line_and_column(text: bytes, at: int) -> str:
-    line, column = text.count(b"\n", 0, at) + 1, at - text.rfind(b"\n", 0, at)
-    return f"line {line}, column {column}"

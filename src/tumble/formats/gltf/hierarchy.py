@@ -7,10 +7,8 @@ import numpy as np
 from tumble.formats.gltf.document import Document
 from tumble.formats.gltf.schema_base import LARGEST
 from tumble.physics import Quaternion, Vector3
-from tumble.scene.catalogue import MAX_DEPTH
+from tumble.scene.catalogue import MAX_DEPTH, MAX_NODES
 from tumble.scene.frame import ORIGIN, Frame, matrix_rotation
-
-MAX_NODES = 1_000_000
 
 
 class Hierarchy:

@@ -17,7 +17,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 # Of two materials' modes the later in this list wins, and any of them beats an unset one.
-_COMBINE: list[d.CombineMode] = ["multiply", "maximum", "minimum", "average"]
+COMBINE_ORDER: list[d.CombineMode] = ["multiply", "maximum", "minimum", "average"]
 
 JointSettings = tuple[tuple[d.Limit, ...], tuple[d.Drive, ...]]
 
@@ -82,7 +82,7 @@ class Library:
         )
 
     def _combine(self, name: str | None, place: str) -> tuple[d.CombineMode, int]:
-        for priority, mode in enumerate(_COMBINE, 1):
+        for priority, mode in enumerate(COMBINE_ORDER, 1):
             if mode == name:
                 return mode, priority
         if name is not None:

@@ -7,10 +7,12 @@ from tumble.formats.gltf.bodies import quat, read_body, vec3
 from tumble.formats.gltf.colliders import Colliders
 from tumble.formats.gltf.document import Document
 from tumble.formats.gltf.drafts import node_parts
+from tumble.formats.gltf.extras import apply_extras
 from tumble.formats.gltf.hierarchy import Hierarchy
 from tumble.formats.gltf.joints import read_joint
 from tumble.formats.gltf.library import Library
 from tumble.formats.gltf.meshes import Meshes
+from tumble.formats.gltf.names import apply_names
 from tumble.scene import description as d
 
 _READ = re.compile(
@@ -28,9 +30,17 @@ def read_gltf(source: Source) -> d.Description:
     reader = _Reader(document)
     nodes, joints = reader.nodes(), reader.joints()
     reader.report_what_is_left_out()
-    return d.Description(
-        source=str(source.path), nodes=nodes, joints=joints, warnings=source.warnings
-    )
+    description = d.Description(source=str(source.path), nodes=nodes, joints=joints)
+    if extras := _own_extras(document):
+        apply_extras(extras, description, reader.numbers, source)
+    description.warnings = source.warnings
+    return description
+
+
+def _own_extras(document: Document) -> object:
+    extras = document.gltf.extras
+    is_ours = document.gltf.asset.generator.startswith("Tumble ") and isinstance(extras, dict)
+    return extras.get("tumble") if is_ours else None
 
 
 class _Reader:
@@ -44,15 +54,18 @@ class _Reader:
         self._parts = [node_parts(node.extensions, i) for i, node in enumerate(document.gltf.nodes)]
         self._colliders = Colliders(document, tree, meshes, self._parts)
         # From the file's numbering of nodes to the description's.
-        self._numbers: dict[d.Key | None, int] = {old: n for n, old in enumerate(tree.in_scene)}
+        self.numbers: dict[d.Key | None, int] = {old: n for n, old in enumerate(tree.in_scene)}
         self._carriers: dict[int | None, int | None] = {None: None}  # The nearest body's node.
 
     def nodes(self) -> list[d.Node]:
         nodes = {index: self._node(index) for index in self._tree.order}
-        if not any(self._parts):
-            for index in self._tree.in_scene:
+        tree = self._tree
+        in_scene = [nodes[index] for index in tree.in_scene]
+        if not any(self._parts) and not _own_extras(self._document):
+            for index in tree.in_scene:
                 nodes[index].colliders = self._colliders.from_mesh(index)
-        return [nodes[index] for index in self._tree.in_scene]
+            apply_names(in_scene, [tree.world[i] for i in tree.in_scene], self._document.warn)
+        return in_scene
 
     def joints(self) -> list[d.AnyJoint]:
         joints: list[d.AnyJoint] = []
@@ -66,9 +79,9 @@ class _Reader:
                     index,
                     parts.joint,
                     parts.joint_place,
-                    lambda node: self._numbers.get(self._carriers[node]),
+                    lambda node: self.numbers.get(self._carriers[node]),
                 )
-                if joint and index in self._numbers:
+                if joint and index in self.numbers:
                     joints.append(joint)
         return joints
 
@@ -83,7 +96,7 @@ class _Reader:
             is_animated = index in animated or tree.parents[index] in animated
             if is_animated:
                 animated.add(index)
-            if self._parts[index] and index not in self._numbers:
+            if self._parts[index] and index not in self.numbers:
                 warn(tree.label(index), "it has physics but is not in the scene, so was left out")
             elif self._parts[index] and is_animated:
                 warn(tree.label(index), "it is animated, but animations are not played")
@@ -94,7 +107,7 @@ class _Reader:
         node = d.Node(
             name=tree.names[index],
             place=tree.label(index),
-            parent=self._numbers.get(parent),
+            parent=self.numbers.get(parent),
             position=vec3(local.position),
             rotation=quat(local.rotation),
             scale=vec3(local.scale),
@@ -112,7 +125,7 @@ class _Reader:
         if parts:
             node.colliders = self._colliders.read(index, parts, self._libraries[parts.is_omi])
             for collider in node.colliders:
-                collider.compound = self._numbers.get(collider.compound)
+                collider.compound = self.numbers.get(collider.compound)
         return node
 
 

@@ -122,6 +122,7 @@ class Extensions(Object):
 
 class Gltf(Object):
     asset: Asset
+    extras: Any = None
     scene: Index | None = None
     scenes: list[Scene] = []
     nodes: list[Node] = []

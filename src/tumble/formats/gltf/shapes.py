@@ -8,9 +8,9 @@ import numpy as np
 from tumble.formats.gltf import schema_physics as schema
 from tumble.formats.gltf.document import Document
 from tumble.formats.gltf.meshes import Meshes
+from tumble.physics.shapes import THINNEST
 from tumble.scene import description as d
 from tumble.scene.frame import Frame
-from tumble.scene.scaling import THINNEST
 
 _KINDS = ("sphere", "box", "capsule", "cylinder", "plane", "convex", "trimesh")
 _ENDLESS = 2000.0  # m, for a side of a plane that has no size and cannot be a half-space.

@@ -1,0 +1,99 @@
+"""What the physics extensions cannot say, kept for Tumble in the file's top-level `extras`.
+
+It goes by node indices, so it counts only while Tumble is still the file's generator.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from tumble.formats.files import Source
+from tumble.formats.plain import from_plain, to_plain
+from tumble.scene import description as d
+
+# The fields of each of the description's structs that are kept, and what a user calls them.
+KEPT: dict[type, dict[str, str]] = {
+    d.Description: {
+        "fixed_delta_time": "the step's length",
+        "world": "gravity, layer matrix and other settings of the world",
+        "layer_names": "layers' names",
+        "time_scale": "time_scale",
+        "maximum_delta_time": "maximum_delta_time",
+        "input_axes": "input bindings",
+        "input_buttons": "input bindings",
+    },
+    d.Node: {name: name for name in ("tag", "layer", "hidden")} | {"color": ""},
+    d.Body: {
+        name: name
+        for name in (
+            *("drag", "angular_drag", "drag_coefficient", "drag_area", "max_angular_velocity"),
+            *("constraints", "interpolation", "collision_detection", "is_sleeping"),
+            "constant_force",
+        )
+    },
+    d.Collider: {name: name for name in ("one_way", "surface_velocity", "effector", "layer")},
+    d.Material: {
+        "rolling_friction": "rolling_friction",
+        **dict.fromkeys(("friction_combine", "friction_priority"), ""),
+        **dict.fromkeys(("bounce_combine", "bounce_priority"), ""),
+    },
+}
+
+
+class NodeExtras(Struct, omit_defaults=True):
+    node: dict[str, Any] = {}
+    body: dict[str, Any] = {}
+    collider: dict[str, Any] = {}
+    material: dict[str, Any] = {}
+
+
+class Extras(Struct, omit_defaults=True):
+    """Keys are the indices of the file's nodes, and "3:collider" is node 3's collider."""
+
+    settings: dict[str, Any] = {}
+    nodes: dict[int, NodeExtras] = {}
+    joints: list[d.AnyJoint] | None = None  # They take the place of the extension's.
+    ignored_pairs: list[tuple[str, str]] | None = None  # With the layers, in place of filters.
+    creation_order: list[str] = []
+
+
+def kept(item: Struct, otherwise: Struct) -> dict[str, Any]:
+    """The fields in which `item` differs from what a reader would otherwise make of it."""
+    names = (n for n in KEPT[type(item)] if getattr(item, n) != getattr(otherwise, n))
+    return {name: to_plain(getattr(item, name)) for name in names}
+
+
+def apply_extras(
+    plain: Any, description: d.Description, numbers: Mapping[Any, int], source: Source
+) -> None:
+    """`numbers` leads from the file's nodes to the description's."""
+
+    def changed(item: Any, changes: dict[str, Any], place: str) -> Any:
+        known = {name: value for name, value in changes.items() if name in KEPT[type(item)]}
+        if not known:
+            return item
+        required = {"name": ""} if isinstance(item, d.Node) else {}
+        required |= {"shape": ""} if isinstance(item, d.Collider) else {}
+        read = from_plain(known | required, type(item), source, f"extras.tumble.{place}.")
+        return type(item)(**asdict(item) | {name: getattr(read, name) for name in known})
+
+    extras = from_plain(plain, Extras, source, "extras.tumble.")
+    for name, value in asdict(changed(description, extras.settings, "settings")).items():
+        setattr(description, name, value)
+    for index, number in numbers.items():
+        more, place = extras.nodes.get(index, NodeExtras()), f"nodes.{index}"
+        node = description.nodes[number] = changed(description.nodes[number], more.node, place)
+        node.id, node.body = str(index), node.body and changed(node.body, more.body, place)
+        for collider in node.colliders[:1]:
+            collider = node.colliders[0] = changed(collider, more.collider, place)
+            collider.id = f"{index}:collider"
+            collider.material = changed(collider.material or d.Material(), more.material, place)
+            if extras.ignored_pairs is not None:
+                collider.filter = d.Filter()
+    ids = {key for n in description.nodes for key in (n.id, *(c.id for c in n.colliders))}
+    description.creation_order = [key for key in extras.creation_order if key in ids]
+    description.ignored_pairs = [(a, b) for a, b in extras.ignored_pairs or () if {a, b} <= ids]
+    if extras.joints is not None:
+        description.joints = extras.joints

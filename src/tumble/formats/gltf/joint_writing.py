@@ -1,0 +1,66 @@
+"""Any 3D joint as glTF's limits and drives, from the coordinates that the core holds."""
+
+import math
+from collections.abc import Callable
+
+from tumble.formats.gltf.output import Json
+from tumble.physics.joints.design import CONE, RADIAL, TWIST, Design
+
+# glTF has no motor. A damper this strong is one, up to its force cap. N·s/m
+_MOTOR_DAMPING = 1e9
+
+
+def joint_settings(design: Design, report: Callable[[str], None]) -> Json | None:
+    """None for a joint that glTF has nothing like. `report` hears what is left out."""
+    if design.is_gear or design.pulleys:
+        report("gears and pulleys")
+        return None
+    if min(design.break_force, design.break_torque) < math.inf:
+        report("a joint's break force and torque")
+    limits: list[Json] = []
+    drives: list[Json] = []
+    for index, values in sorted(design.coordinates.items()):
+        low, high, limit_stiffness, limit_damping, target, _, stiffness, damping = values[:8]
+        soft = {"stiffness": limit_stiffness, "damping": limit_damping} if any(values[2:4]) else {}
+        pushes = _drives(*values[4:])
+        if index == CONE:
+            limits += (limit | soft for limit in _cone(*design.cone, report))
+        elif index == RADIAL:
+            axes = {"linearAxes": [k for k in range(3) if design.radial_axes >> k & 1]}
+            limits += (axes | bounds | soft for bounds in _bounds(low, high))
+            if stiffness or damping:  # A soft limit of no width is a spring.
+                spring = {"stiffness": stiffness, "damping": damping}
+                limits.insert(len(limits), axes | {"min": target, "max": target} | spring)
+            if len(pushes) > bool(stiffness or damping) or values[5] or values[8] < math.inf:
+                report("motors, friction and force caps along a distance")
+        else:
+            kind, axis = ("linear", index) if index < TWIST else ("angular", index - TWIST)
+            limits += ({f"{kind}Axes": [axis]} | bounds | soft for bounds in _bounds(low, high))
+            drives += ({"type": kind, "mode": "force", "axis": axis} | push for push in pushes[:1])
+            if len(pushes) > 1:
+                report("more than one of drive, motor and friction on an axis")
+    return {name: items for name, items in (("limits", limits), ("drives", drives)) if items}
+
+
+def _bounds(low: float, high: float) -> list[Json]:
+    bounds = {name: x for name, x in (("min", low), ("max", high)) if math.isfinite(x)}
+    return [bounds] if bounds else []
+
+
+def _cone(about_y: float, about_z: float, report: Callable[[str], None]) -> list[Json]:
+    if about_y == about_z:
+        return [{"angularAxes": [1, 2], "min": 0.0, "max": about_y}]
+    report("the rounded corners of an elliptical swing limit")
+    return [{"angularAxes": [k], "min": -x, "max": x} for k, x in ((1, about_y), (2, about_z))]
+
+
+def _drives(*values: float) -> list[Json]:
+    target, speed, stiffness, damping, cap, motor_speed, motor_cap, friction = values
+    found: list[tuple[Json, float]] = []
+    if stiffness or damping:
+        spring = {"positionTarget": target, "stiffness": stiffness}
+        found.append((spring | {"velocityTarget": speed, "damping": damping}, cap))
+    for goal, most in ((motor_speed, motor_cap), (0.0, friction)):
+        if most:
+            found.append(({"velocityTarget": goal, "damping": _MOTOR_DAMPING}, most))
+    return [drive | ({"maxForce": most} if most < math.inf else {}) for drive, most in found]

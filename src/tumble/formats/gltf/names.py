@@ -1,0 +1,123 @@
+"""Bodies and colliders that are marked by name, in a file whose exporter knows no physics.
+
+The suffixes are Godot's, with a few more, and the prefixes are Unreal's.
+"""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+
+from tumble.physics import Quaternion, Vector3
+from tumble.physics.decomposition import is_convex
+from tumble.scene import description as d
+from tumble.scene.frame import Frame
+from tumble.scene.twins import described
+
+# Editors number a copy: Crate-rigid.001, Crate_rigid1, Crate_rigid001.
+_SUFFIX = re.compile(
+    r"[-_$](col|colonly|convcol|convcolonly|rigid|kinematic|trigger|nocol)[._]?\d*$", re.IGNORECASE
+)
+_PREFIX = re.compile(r"(?:[^:]*:)*(UCX|UBX|USP|UCP)_(.+)", re.IGNORECASE)  # After a namespace.
+_BODIES = "rigid", "kinematic"
+
+
+def apply_names(nodes: list[d.Node], frames: list[Frame], warn: Callable[[str, str], None]) -> None:
+    """Each node comes with its mesh as a collider, and with its frame in the world."""
+    marks = [_mark(node.name) for node in nodes]
+    if not any(marks):
+        return
+    by_name: dict[str, int] = {}
+    for i, (node, mark) in enumerate(zip(nodes, marks, strict=True)):
+        if not mark.isupper():
+            name = node.name.rpartition(":")[2]
+            by_name.setdefault(name, i)
+            by_name.setdefault(_SUFFIX.sub("", name), i)
+    carriers: dict[d.Key | None, int | None] = {None: None}
+    for i, (node, mark) in enumerate(zip(nodes, marks, strict=True)):
+        carriers[i] = i if mark in _BODIES else carriers[node.parent]
+        if mark in _BODIES:
+            node.body = d.Body(is_kinematic=mark == "kinematic", angular_drag=0.0)
+    stands_for = {i: _target(nodes[i].name, by_name) for i, m in enumerate(marks) if m.isupper()}
+    for i, target in stands_for.items():
+        if target is not None:
+            carriers[i] = carriers[target]
+        elif carriers[i] is None:
+            warn(nodes[i].place, "no object has the name after its prefix, so it is static")
+    # Where any collider is marked, on a body or in the level, the unmarked meshes are only looks.
+    chosen = {carriers[i] for i, mark in enumerate(marks) if "col" in mark and mark != "nocol"}
+    chosen |= {carriers[i] for i in stands_for} - {None}
+    replaced = set(stands_for.values())
+    for i, (node, mark) in enumerate(zip(nodes, marks, strict=True)):
+        is_implied = mark in ("", *_BODIES)
+        if mark == "nocol" or (is_implied and (carriers[i] in chosen or i in replaced)):
+            node.colliders = []
+        node.hidden = mark.isupper() or mark.endswith("only")
+        carrier = carriers[i]
+        for collider in node.colliders:
+            collider.is_trigger = mark == "trigger"
+            collider.shape = _shape(
+                collider, mark, carrier is not None and marks[carrier] == "rigid"
+            )
+    for i, target in stands_for.items():
+        if target is not None and carriers[i] != carriers[nodes[i].parent]:
+            _hand_over(nodes[i], frames[i], target, frames[target])
+
+
+def _mark(name: str) -> str:
+    """A prefix in capitals, a suffix in small letters, or nothing."""
+    if prefix := _PREFIX.fullmatch(name):
+        return prefix[1].upper()
+    suffix = _SUFFIX.search(name)
+    return suffix[1].lower() if suffix else ""
+
+
+def _target(name: str, by_name: dict[str, int]) -> int | None:
+    rest = _PREFIX.sub(r"\2", name)
+    shorter = re.sub(r"\.\d+$", "", rest)
+    names = rest, re.sub(r"_\d+$", "", rest), shorter, re.sub(r"_\d+$", "", shorter)
+    return next((by_name[name] for name in names if name in by_name), None)
+
+
+def _shape(collider: d.Collider, mark: str, is_dynamic: bool) -> d.Shape | str:
+    """Also gives the collider the shape's pose."""
+    mesh = collider.shape
+    assert isinstance(mesh, d.Mesh)
+    points = np.unique(mesh.vertices, axis=0)
+    low, high = points.min(axis=0), points.max(axis=0)
+    center, size = (low + high) / 2, high - low
+    is_at_corners = np.allclose(np.abs(points - center), size / 2, atol=1e-4 * size.max())
+    if mark == "UBX" and len(points) >= 8 and is_at_corners and size.all():
+        collider.position = tuple(center.tolist())
+        return d.Box(described(Vector3(*size)))
+    if mark == "USP":
+        collider.position = tuple(center.tolist())
+        return d.Sphere(float(np.linalg.norm(points - center, axis=1).max()))
+    if mark == "UCP":
+        offsets = points - points.mean(axis=0)
+        axis = np.linalg.eigh(offsets.T @ offsets)[1][:, -1]
+        along = offsets @ axis
+        radius = float(np.linalg.norm(offsets - np.outer(along, axis), axis=1).max())
+        middle = points.mean(axis=0) + axis * (along.max() + along.min()) / 2
+        collider.position = tuple(middle.tolist())
+        collider.rotation = described(Quaternion.from_to_rotation(Vector3.up, axis))
+        return d.Capsule(radius, max(float(np.ptp(along)), 2 * radius))
+    is_hull = mark.isupper() or mark.startswith("conv") or mark == "trigger"
+    # A concave mesh on a dynamic body stays one, to be split or warned about.
+    if is_hull or (is_dynamic and is_convex(mesh.vertices, mesh.triangles)):
+        return d.ConvexHull(points)
+    return mesh
+
+
+def _hand_over(node: d.Node, frame: Frame, number: int, above: Frame) -> None:
+    """Makes a collider part of its object's body, without moving it."""
+    position, rotation = above.local_point(frame.position), above.local_rotation(frame.rotation)
+    inherited = above.child(position, rotation, Vector3.one).scale
+    scale = Vector3(*(s / i if i else s for s, i in zip(frame.scale, inherited, strict=True)))
+    matrix = np.linalg.pinv(above.matrix) @ frame.matrix
+    for collider in node.colliders:
+        if isinstance(collider.shape, d.ConvexHull):  # Its points can undo any stretch above.
+            rest = np.linalg.pinv(Frame(position, rotation, scale).matrix) @ matrix
+            collider.shape = d.ConvexHull(collider.shape.points @ rest[:3, :3].T + rest[:3, 3])
+    node.parent = number
+    node.position, node.rotation, node.scale = map(described, (position, rotation, scale))

@@ -1,0 +1,242 @@
+"""A scene as glTF with KHR_physics_rigid_bodies, and what that cannot express."""
+
+import functools
+import math
+from typing import Any
+
+from msgspec.structs import replace
+
+from tumble import physics
+from tumble.formats.gltf.extras import KEPT, Extras, NodeExtras, kept
+from tumble.formats.gltf.filter_writing import collision_filters
+from tumble.formats.gltf.joint_writing import joint_settings
+from tumble.formats.gltf.layout import Layout
+from tumble.formats.gltf.library import COMBINE_ORDER
+from tumble.formats.gltf.output import Json, Output
+from tumble.formats.plain import to_plain
+from tumble.physics.body import AnyBody, BodyBase
+from tumble.physics.collider import AnyCollider
+from tumble.physics.joints.base import AnyJoint
+from tumble.physics.shapes import AnyShape
+from tumble.physics.world import AnyWorld
+from tumble.scene import description as d
+from tumble.scene.describing import Describer, has_callbacks
+from tumble.scene.engine_joints import describe_joint
+from tumble.scene.omissions import Omissions
+from tumble.scene.scene import Scene
+from tumble.scene.twins import described
+
+_PHYSICS = "KHR_physics_rigid_bodies"
+_ONLY_OURS = "only Tumble will read"
+
+
+def write_gltf(subject: Scene | AnyWorld, *, is_binary: bool) -> tuple[bytes, list[str]]:
+    writer = _Writer(subject)
+    return writer.output.to_bytes(is_binary), writer.lost.texts() + writer.ours.texts(_ONLY_OURS)
+
+
+class _Writer:
+    def __init__(self, subject: Scene | AnyWorld) -> None:
+        self.output, self.lost, self.ours = Output(), Omissions(), Omissions()
+        describer = Describer(subject)
+        self._item = describer.item_of
+        self._layout = layout = Layout(subject, self.output, self.lost)
+        self._extras = Extras(settings=self._keep(describer.description, d.Description(), None))
+        self._geometry = functools.cache(self._make_geometry)
+        for thing in layout.objects:
+            self._more(thing).node = self._keep(self._item(thing), d.Node(name=""), thing.name)
+            for name in ("scripts", "model", "sprite", "user_data"):
+                if getattr(self._item(thing), name) not in (None, []):
+                    self.lost.add(f"an object's {name}", thing.name)
+        for world in layout.worlds:
+            for part in (*world.rigidbodies, *world.colliders, *world.joints):
+                if part.user_data is not None:
+                    self.lost.add("user_data", part.name)
+                if has_callbacks(part):
+                    self.lost.add("a callback, which is code", part.name)
+            if world._dimensions == 3:
+                self._add_world(world)
+            elif parts := (*world.rigidbodies, *world.colliders):
+                self.lost.add("2D physics, of which only the looks are written", parts[0].name)
+        self._extras.nodes = {i: x for i, x in self._extras.nodes.items() if x != NodeExtras()}
+        self.output.extras["tumble"] = to_plain(self._extras)
+
+    def _keep(self, item: Any, otherwise: Any, where: str | None) -> Json:
+        changes = kept(item, otherwise)
+        for what in filter(None, {KEPT[type(item)][name]: None for name in changes}):
+            self.ours.add(what, where)
+        return changes
+
+    def _more(self, thing: object) -> NodeExtras:
+        return self._extras.nodes.setdefault(self._layout.nodes[thing], NodeExtras())
+
+    def _physics(self, index: int) -> Json:
+        self.output.extensions.add(_PHYSICS)
+        extensions = self.output.lists["nodes"][index].setdefault("extensions", {})
+        return extensions.setdefault(_PHYSICS, {})  # type: ignore[no-any-return]
+
+    def _key(self, part: Any) -> str:
+        if isinstance(part, physics.Joint):
+            return f"joint {part.id}"
+        return str(self._layout.nodes[part]) + ":collider" * (not isinstance(part, BodyBase))
+
+    def _add_world(self, world: AnyWorld) -> None:
+        parts = {part: _is_on(part) for part in (*world.rigidbodies, *world.colliders)}
+        for part in (part for part, is_on in parts.items() if not is_on):
+            self.lost.add("inactive bodies and disabled colliders", part.name)
+        colliders = [collider for collider in world.colliders if parts[collider]]
+        filters = collision_filters(world, colliders)
+        if filters is None:
+            self.ours.add("layers and ignored pairs, which are too many for filters")
+        for body in filter(parts.get, world.rigidbodies):
+            self._add_body(body)
+        for collider in colliders:
+            self._add_collider(collider, (filters or {}).get(collider))
+        self._report_combine_order(colliders)
+        self._extras.creation_order = [self._key(part) for part in filter(parts.get, parts)]
+        self._extras.ignored_pairs = sorted(
+            (self._key(a), self._key(b))
+            for a, others in world._ignored.items()
+            for b in others
+            if parts[a] and parts[b] and a.id < b.id
+        )
+        self._extras.joints = []
+        written: set[AnyJoint] = set()
+        for joint in world.joints:
+            ends = (parts[body] for body in (joint.a, joint.b) if body is not None)
+            if all(ends) and not joint.is_broken and written >= {*getattr(joint, "_hinges", ())}:
+                self._add_joint(joint)
+                written.add(joint)
+            else:
+                self.lost.add("broken joints, and those of inactive bodies", joint.name)
+
+    def _add_body(self, body: AnyBody) -> None:
+        frame = self._layout.frame_of(body)
+        back, item = frame.rotation.inverse, self._item(body)
+        motion = {
+            "isKinematic": body.is_kinematic,
+            "mass": _finite(body.mass),
+            "centerOfMass": list(frame.local_point(body.world_center_of_mass)),
+            "inertiaDiagonal": list(map(_finite, body.inertia_tensor)),
+            "inertiaOrientation": list(frame.mirrored(body.inertia_tensor_rotation)),
+            "linearVelocity": list(frame.signs.scale(back * body.velocity)),
+            "angularVelocity": list(
+                frame.signs.scale(back * body.angular_velocity) * frame.handedness
+            ),
+            "gravityFactor": body.gravity_scale * body.use_gravity,
+        }
+        self._physics(self._layout.nodes[body])["motion"] = motion
+        item = replace(
+            item, constant_force=item.constant_force and replace(item.constant_force, id="")
+        )
+        self._more(body).body = self._keep(item, d.Body(angular_drag=0), body.name)
+
+    def _add_collider(self, collider: AnyCollider, filter_: Json | None) -> None:
+        share, body = self.output.share, collider.rigidbody
+        is_dynamic = body is not None and not body.is_kinematic
+        volume: Json = {"geometry": self._geometry(self._layout.shapes[collider], is_dynamic)}
+        if filter_:
+            volume["collisionFilter"] = share(f"{_PHYSICS}.collisionFilters", filter_)
+        material, as_read = described(collider.material), d.Material()
+        if not collider.is_trigger:
+            written, as_read = _material(material)
+            volume["physicsMaterial"] = share(f"{_PHYSICS}.physicsMaterials", written)
+        index, owner = self._layout.nodes[collider], collider._game_object
+        self._physics(index)["trigger" if collider.is_trigger else "collider"] = volume
+        if self._item(collider).compound is not None:
+            whole = self._physics(self._layout.nodes[owner]).setdefault("trigger", {"nodes": []})
+            whole.get("nodes", []).append(index)
+        item = replace(self._item(collider), layer=collider.layer)
+        more = self._more(collider)
+        more.collider = self._keep(item, d.Collider(shape="", layer=0), collider.name)
+        if not collider.layer and "layer" in more.node:  # It would take its node's.
+            more.collider["layer"] = 0
+        more.material = self._keep(material, as_read, collider.name)
+
+    def _make_geometry(self, shape: AnyShape, is_dynamic: bool) -> Json:
+        sizes: Json
+        match shape:
+            case physics.Sphere():
+                sizes = {"radius": shape.radius}
+            case physics.Box():
+                sizes = {"size": list(shape.size)}
+            case physics.Capsule() if shape.height == 2 * shape.radius:
+                return self._make_geometry(physics.Sphere(shape.radius), is_dynamic)
+            case physics.Capsule() | physics.Cylinder():
+                ends = 2 * shape.radius if isinstance(shape, physics.Capsule) else 0
+                sizes = {"radiusTop": shape.radius, "radiusBottom": shape.radius}
+                sizes["height"] = shape.height - ends
+            case physics.Plane():
+                sizes = {}
+            case _:  # The mesh is on a node outside the scene, where nothing can be below it.
+                source = self.output.add("nodes", {"mesh": self._layout.mesh(shape)})
+                return {"node": source, "convexHull": is_dynamic or not shape._is_hollow}
+        kind = d.snake_case(type(described(shape)).__name__)
+        return {
+            "shape": self.output.share("KHR_implicit_shapes.shapes", {"type": kind, kind: sizes})
+        }
+
+    def _report_combine_order(self, colliders: list[AnyCollider]) -> None:
+        materials = {collider.material for collider in colliders if not collider.is_trigger}
+        for kind in ("friction", "bounce"):
+            modes = {
+                (getattr(m, f"{kind}_priority"), getattr(m, f"{kind}_combine")) for m in materials
+            }
+            ranked = sorted((priority, mode.value, described(mode)) for priority, mode in modes)
+            theirs = [_combine(name, priority)[1] for priority, _, name in ranked]
+            if theirs != sorted(theirs):
+                self.ours.add(f"which of two {kind} combine modes wins")
+            if any(name == "geometric_mean" for *_, name in ranked):
+                self.ours.add("the geometric mean as a combine mode")
+
+    def _add_joint(self, joint: AnyJoint) -> None:
+        item = describe_joint(joint, self._key)
+        item.id = self._key(joint)
+        assert self._extras.joints is not None
+        self._extras.joints.append(item)  # type: ignore[arg-type]
+        design = joint._design()
+        settings = joint_settings(design, lambda what: self.ours.add(what, joint.name))
+        if not settings:
+            return
+        # glTF measures the connected node from the joint's own, as Tumble does `a` from `b`.
+        place, (on_a, on_b) = self._layout.place, zip(design.anchors, design.rotations, strict=True)
+        self._physics(place(joint.name, joint.b, *on_b))["joint"] = {
+            "connectedNode": place(f"{joint.name} (other end)", joint.a, *on_a),
+            "joint": self.output.share(f"{_PHYSICS}.physicsJoints", settings),
+            "enableCollision": joint.enable_collision,
+        }
+
+
+def _is_on(part: Any) -> bool:
+    if isinstance(part, BodyBase):
+        return bool(part._enabled)
+    return bool(part.enabled and (part.rigidbody is None or part.rigidbody._enabled))
+
+
+def _finite(value: float) -> float:
+    """glTF writes an infinite mass or moment as 0."""
+    return value if value < math.inf else 0.0
+
+
+def _combine(mode: d.CombineMode, priority: int) -> tuple[d.CombineMode, int]:
+    """As it will be read. The usual mode yields to any other, as an unset one does."""
+    if mode not in COMBINE_ORDER or (mode == "average" and priority <= 0):
+        return "average", 0
+    return mode, COMBINE_ORDER.index(mode) + 1
+
+
+def _material(material: d.Material) -> tuple[Json, d.Material]:
+    """As it is written, and as that will be read."""
+    written: Json = {
+        "staticFriction": material.static_friction,
+        "dynamicFriction": material.dynamic_friction,
+        "restitution": material.bounciness,
+    }
+    as_read: Json = {"rolling_friction": 0.0}
+    for ours, theirs in (("friction", "frictionCombine"), ("bounce", "restitutionCombine")):
+        names = f"{ours}_combine", f"{ours}_priority"
+        mode, priority = _combine(*(getattr(material, name) for name in names))
+        as_read.update(zip(names, (mode, priority), strict=True))
+        if priority:
+            written[theirs] = mode
+    return written, replace(material, **as_read)

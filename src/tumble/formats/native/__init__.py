@@ -1,0 +1,1 @@
+"""Tumble's own format, `.tumble.json`: a description, written out."""

@@ -1,0 +1,108 @@
+"""A description's structs as JSON's values and back, and JSON's faults with their places."""
+
+import codecs
+import functools
+import math
+import re
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+
+from tumble.formats.files import Source
+from tumble.scene import description as d
+
+T = TypeVar("T")
+
+_CONFLICT = re.compile(rb"^(<{7}|>{7})( |\r?$)", re.MULTILINE)
+
+
+def to_plain(value: Any) -> Any:
+    """Defaults are left out, infinity is "inf", and arrays stay arrays."""
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(value)
+    if isinstance(value, tuple | list):
+        return list(map(to_plain, value))
+    if isinstance(value, dict):
+        return {str(key): to_plain(item) for key, item in value.items()}
+    if isinstance(value, frozenset):
+        return sorted(value)
+    if not isinstance(value, Struct):
+        return value
+    tag = value.__struct_config__.tag
+    plain = {} if tag is None else {"type": tag}
+    for name, default in _defaults(type(value)):
+        if not _is_default(field := getattr(value, name), default):
+            plain[name] = to_plain(field)
+    return plain
+
+
+@functools.cache
+def _defaults(kind: type[Struct]) -> list[tuple[str, Any]]:
+    return [
+        (f.name, f.default if f.default_factory is msgspec.NODEFAULT else f.default_factory())
+        for f in msgspec.structs.fields(kind)
+    ]
+
+
+def _is_default(value: Any, default: Any) -> bool:
+    if default is None or default is msgspec.NODEFAULT:
+        return value is default
+    is_flat_zero = value in (0.0, (0.0, 0.0)) and default in (d.ZERO, d.IDENTITY)
+    return bool(is_flat_zero or value == default)
+
+
+def from_plain(plain: Any, kind: type[T], source: Source, within: str = "") -> T:
+    try:  # Not strict, so that "inf" is a number.
+        return msgspec.convert(plain, kind, strict=False, str_keys=True, dec_hook=_table)
+    except msgspec.ValidationError as error:
+        place, fault = place_and_fault(error)
+        raise source.error(f"{within}{place}", fault) from None
+
+
+def _table(_: type, rows: Any) -> Any:
+    try:
+        table = np.array(rows)
+    except ValueError:
+        raise ValueError("Its rows differ in length") from None
+    if table.ndim != 2 or table.dtype.kind not in "iuf":
+        raise ValueError("Expected rows of numbers")
+    return table
+
+
+def place_and_fault(error: msgspec.ValidationError) -> tuple[str, str]:
+    fault, _, path = str(error).partition(" - at `")
+    return path.strip("$.`") or "top level", fault[0].lower() + fault[1:]
+
+
+def parse_json(text: bytes, kind: Any, source: Source) -> Any:
+    if text[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):  # As PowerShell's > saves.
+        text = text.decode("utf-16", errors="replace").encode()
+    text = text.removeprefix(codecs.BOM_UTF8)
+    try:
+        text.decode()
+    except UnicodeDecodeError as error:
+        source.warn(line_and_column(text, error.start), "the text is not valid UTF-8")
+        text = text.decode(errors="replace").encode()
+    try:
+        # Not strict, as Godot writes indices like 1.0.
+        return msgspec.json.decode(text, type=kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise source.error(*place_and_fault(error)) from None
+    except msgspec.DecodeError as error:
+        if marker := _CONFLICT.search(text):
+            fault = "it holds a merge conflict; resolve that first"
+            raise source.error(line_and_column(text, marker.start()), fault) from None
+        found = re.fullmatch(r"JSON is malformed: (.*) \(byte (\d+)\)", str(error))
+        fault, at = (found[1], int(found[2])) if found else ("it is cut short", len(text))
+        raise source.error(line_and_column(text, at), f"not valid JSON: {fault}") from None
+    except RecursionError:
+        deep = re.search(rb'(?:[\[{]\s*(?:"[^"]{0,99}"\s*:\s*)?){100}', text)
+        place = line_and_column(text, deep.start()) if deep else "top level"
+        raise source.error(place, "the JSON is nested too deeply") from None
+
+
+def line_and_column(text: bytes, at: int) -> str:
+    line, column = text.count(b"\n", 0, at) + 1, at - text.rfind(b"\n", 0, at)
+    return f"line {line}, column {column}"

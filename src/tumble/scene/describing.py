@@ -1,0 +1,300 @@
+"""From a scene, or a bare world, to the description that builds it again."""
+
+import itertools
+from collections import Counter
+from typing import Any
+
+from tumble.physics import Joint
+from tumble.physics.body import AnyBody, BodyBase
+from tumble.physics.collider import AnyCollider, ColliderBase
+from tumble.physics.material import DEFAULT_MATERIAL, PhysicsMaterial
+from tumble.physics.shapes import AnyShape
+from tumble.physics.world import AnyWorld
+from tumble.scene import description as d
+from tumble.scene import exactness, fields
+from tumble.scene.behaviour import Behaviour, UnboundScript
+from tumble.scene.building import BODY_SETTINGS, FORCES, NODE_SETTINGS, WORLD_SETTINGS
+from tumble.scene.catalogue import parts_as_written
+from tumble.scene.constant_force import ConstantForce
+from tumble.scene.engine_joints import describe_joint
+from tumble.scene.game_object import GameObject
+from tumble.scene.input import Input
+from tumble.scene.mounts import Mount, live_mounts
+from tumble.scene.omissions import Omissions
+from tumble.scene.relays import Relay
+from tumble.scene.scene import Scene
+from tumble.scene.transform import Transform
+from tumble.scene.twins import described, described_values
+
+_ENGINE_FIELDS = "_tumble_script", "_tumble_name", "_Behaviour__enabled"
+_ID_DEPTH = 4  # How many names of a path make an id.
+
+
+def describe(subject: Scene | AnyWorld) -> d.Description:
+    """What it cannot hold is named in its `warnings`."""
+    return Describer(subject).description
+
+
+class Describer:
+    def __init__(self, subject: Scene | AnyWorld) -> None:
+        scene = subject if isinstance(subject, Scene) else None
+        self.worlds = subject._worlds if isinstance(subject, Scene) else [subject]
+        self.description = _settings(scene, self.worlds)
+        self._items: dict[int, tuple[Any, Any]] = {}  # By the thing's identity: it, and its item.
+        self._shapes: dict[AnyShape, d.Shape | str] = {}
+        self._materials: dict[PhysicsMaterial, d.Material | None] = {DEFAULT_MATERIAL: None}
+        self._names: Counter[str] = Counter()
+        self._omitted = Omissions()
+        for thing in scene.objects if scene else ():
+            self._add_node(thing)
+        for world in self.worlds:
+            self._add_loose(world)
+        for world in self.worlds:
+            self._add_links(world)
+        for thing, item in self._items.values():
+            self._link(thing, item)
+        self._note_order(scene)
+        exactness.calibrate(self.description, self._items.values(), self._shapes, self._shape)
+        self.description.warnings = self._omitted.texts()
+
+    def item_of(self, thing: object) -> Any:
+        """None for what was left out."""
+        return self._items.get(id(thing), (None, None))[1]
+
+    def _note(self, thing: object, item: Any) -> Any:
+        self._items[id(thing)] = thing, item
+        return item
+
+    def _unique(self, name: str) -> str:
+        key = name or "#"
+        while self._names[key]:
+            self._names[name] += 1
+            key = f"{name}#{self._names[name]}"
+        self._names[key] += 1
+        return key
+
+    def key_of(self, thing: Any) -> str:
+        """Only what is referred to gets an id: its name, so that edits elsewhere leave it alone."""
+        if isinstance(thing, BodyBase) and thing._game_object is not None:
+            thing = thing._game_object
+        item = self.item_of(thing)
+        if not item.id:
+            item.id = self._unique(_label(thing, item))
+        return item.id  # type: ignore[no-any-return]
+
+    def _add_node(self, thing: GameObject) -> None:
+        position, rotation, scale = map(described, exactness.local_frame(thing.transform)[:3])
+        node = d.Node(name=thing.name, position=position, rotation=rotation, scale=scale)
+        for name in NODE_SETTINGS:
+            setattr(node, name, getattr(thing, name))
+        node.layer = thing._layer
+        node.model, node.sprite = (str(p) if p else None for p in (thing.model, thing.sprite))
+        self.description.nodes.append(self._note(thing, node))
+        if (body := thing.rigidbody) is not None and not body.is_removed:
+            node.body = self._body(body, None if body.name == thing.name else body.name)
+        node.colliders = [self._mounted(thing, mount) for mount in live_mounts(thing)]
+        scripts: list[Any] = [*thing.behaviours, *thing.scene._unbound.get(thing, ())]
+        for script in scripts:
+            if type(script) is ConstantForce and node.body and not node.body.constant_force:
+                force = d.ConstantForce(enabled=script.enabled, **described_values(script, FORCES))
+                node.body.constant_force = self._note(script, force)
+            else:
+                item = d.Script(name=_script_name(script), enabled=script.enabled)
+                node.scripts.append(self._note(script, item))
+
+    def _body(self, body: AnyBody, name: str | None) -> d.Body:
+        names = (*BODY_SETTINGS, "velocity", "angular_velocity", "max_angular_velocity")
+        item = d.Body(
+            name=name,
+            is_2d=body._world._dimensions == 2,
+            mass=body.mass if body.density is None and body.mass != 1 else None,
+            is_sleeping=body.is_sleeping and body._enabled,
+            material=self._material(body._material),
+            layer=body._layer,
+            is_trigger=bool(body._is_trigger),
+            **described_values(body, names),
+        )
+        return self._note(body, item)  # type: ignore[no-any-return]
+
+    def _collider(self, collider: AnyCollider, shape: AnyShape) -> d.Collider:
+        names = "is_trigger", "enabled", "one_way"
+        item = d.Collider(
+            shape=self._shape(shape, collider.name),
+            material=self._material(collider.material),
+            **described_values(collider, names),
+        )
+        if any(collider.surface_velocity):
+            item.surface_velocity = tuple(collider.surface_velocity)
+        if collider.is_trigger:
+            item.effector = described(collider.effector)
+        elif collider.effector is not None:
+            self._omitted.add("an effector on a collider that is not a trigger", collider.name)
+        return self._note(collider, item)  # type: ignore[no-any-return]
+
+    def _mounted(self, owner: GameObject, mount: Mount) -> d.Collider:
+        collider = mount.collider
+        item = self._collider(collider, mount.shape)
+        item.name = None if collider.name == owner.name else collider.name
+        item.position, item.rotation = map(described, exactness.mount_pose(owner, mount))
+        item.layer = None if collider.layer == (owner._layer or 0) else collider.layer
+        item.enabled = collider.enabled if mount.was_enabled is None else mount.was_enabled
+        return item
+
+    def _add_loose(self, world: AnyWorld) -> None:
+        """What was added straight to the world, or to a body."""
+        for body in world.rigidbodies:
+            if self.item_of(body) is None:
+                item = self._body(body, body._name)
+                item.position, item.rotation = described(body.position), described(body.rotation)
+                self.description.bodies.append(item)
+        for collider in world.colliders:
+            if self.item_of(collider) is None:
+                part, holder = self._collider(collider, collider.shape), collider.rigidbody
+                part.name = collider._name
+                part.position, part.rotation = exactness.pose_of(collider)
+                layer, material = (holder._layer, holder._material) if holder else (0, None)
+                part.layer = None if collider.layer == layer else collider.layer
+                if material is not None:  # There, None stands for the body's.
+                    is_same = collider.material == material
+                    part.material = None if is_same else described(collider.material)
+                (self.item_of(holder) or self.description).colliders.append(part)
+
+    def _shape(self, shape: AnyShape, user: str) -> d.Shape | str:
+        """Those made of many points are written once, out of the way."""
+        if shape not in self._shapes:
+            item = self._shapes[shape] = described(shape)
+            if {"points", "vertices", "heights"} & set(shape._fields):
+                key = self._shapes[shape] = self._unique(f"{user}:{item.__struct_config__.tag}")
+                self.description.shapes[key] = item
+        return self._shapes[shape]
+
+    def _material(self, material: PhysicsMaterial) -> d.Material | None:
+        if material not in self._materials:
+            self._materials[material] = described(material)
+        return self._materials[material]
+
+    def _add_links(self, world: AnyWorld) -> None:
+        for joint in world.joints:
+            if joint.is_broken or any(h.is_broken for h in getattr(joint, "_hinges", ())):
+                self._omitted.add("a broken joint", joint.name)
+            else:
+                item = describe_joint(joint, self.key_of)
+                self.description.joints.append(self._note(joint, item))
+        pairs = [(a, b) for a, others in world._ignored.items() for b in others]
+        pairs.sort(key=lambda pair: (_age(pair[0]), _age(pair[1])))
+        self.description.ignored_pairs += (
+            (self.key_of(a), self.key_of(b)) for a, b in pairs if _age(a) < _age(b)
+        )
+
+    def _link(self, thing: Any, item: Any) -> None:
+        """Fill in what refers to other things, now that they all have items."""
+        if isinstance(item, d.Script):
+            values = thing.fields if isinstance(thing, UnboundScript) else vars(thing)
+            for name in (name for name in values if name not in _ENGINE_FIELDS):
+                what, where = f"field {name!r} of script {item.name!r}", thing.game_object.name
+                self._put(item.fields, name, values[name], what, where)
+        if isinstance(thing, Behaviour | UnboundScript):
+            return
+        if thing.user_data is not None:
+            found: dict[str, d.Value] = {}
+            self._put(found, "", thing.user_data, "user_data", thing.name)
+            item.user_data = found.get("")
+        if has_callbacks(thing):
+            self._omitted.add("a callback, which is code", thing.name)
+        if isinstance(thing, GameObject):
+            if (parent := thing.transform.parent) is not None:
+                item.parent = self.key_of(parent.game_object)
+            for collider in thing.colliders:
+                if collider._game_object is not thing and self.item_of(collider._game_object):
+                    self.item_of(collider).compound = self.key_of(collider._game_object)
+        elif isinstance(thing, BodyBase) and list(thing.colliders) != sorted(
+            thing.colliders, key=_age
+        ):
+            item.collider_order = list(map(self.key_of, thing.colliders))
+
+    def _put(self, into: dict[str, Any], name: str, value: Any, what: str, where: str) -> None:
+        try:
+            into[name] = fields.encode(value, self._refer)
+        except fields.NotPlainError as found:
+            self._omitted.add(f"{what}, which holds {found}", where)
+
+    def _refer(self, value: Any) -> d.Value:
+        mark, thing = "$ref", value
+        if isinstance(value, Transform):
+            mark, thing = "$transform", value.game_object
+        elif isinstance(value, BodyBase):
+            mark = "$rigidbody"
+        if self.item_of(thing) is not None:
+            return {mark: self.key_of(thing)}
+        if isinstance(thing, GameObject | BodyBase | ColliderBase | Joint | UnboundScript):
+            raise fields.NotPlainError("something that is not in the scene")
+        raise fields.NotPlainError(f"a {type(value).__name__}")
+
+    def _note_order(self, scene: Scene | None) -> None:
+        """Only the kinds that were not made in the order in which they are written."""
+        ranks = {id(item): i for i, (item, *_) in enumerate(parts_as_written(self.description))}
+        lists: list[Any] = [x for w in self.worlds for x in (w.rigidbodies, w.colliders)]
+        lists.append([script.behaviour for script in scene._loop.scripts] if scene else [])
+        for things in lists:
+            written = [ranks[id(self.item_of(thing))] for thing in things]
+            if written != sorted(written):
+                self.description.creation_order += map(self.key_of, things)
+
+
+def has_callbacks(part: object) -> bool:
+    """Other than those by which scripts hear of events."""
+    handlers = (getattr(part, "_handlers", None) or {}).values()
+    return any(not isinstance(handler, Relay) for some in handlers for handler in some)
+
+
+def _age(part: Any) -> tuple[bool, int]:
+    """An order that saving and loading keep."""
+    return isinstance(part, ColliderBase), part.id
+
+
+def _script_name(script: Behaviour | UnboundScript) -> str:
+    if isinstance(script, UnboundScript):
+        return script.name
+    return script._tumble_name or type(script).__name__
+
+
+def _label(thing: Any, item: Any) -> str:
+    if isinstance(thing, GameObject):
+        near = itertools.islice(thing.transform._lineage(), _ID_DEPTH)
+        return "/".join(reversed([transform.game_object.name for transform in near]))
+    if isinstance(thing, Behaviour | UnboundScript):
+        return f"{_label(thing.game_object, None)}:{_script_name(thing)}"
+    kind = "collider" if isinstance(thing, ColliderBase) else "joint"
+    if isinstance(thing, BodyBase):
+        return thing._name or "body"
+    owner = getattr(thing, "_game_object", None)
+    return item.name or (f"{_label(owner, None)}:{kind}" if owner else kind)  # type: ignore[no-any-return]
+
+
+def _settings(scene: Scene | None, worlds: list[AnyWorld]) -> d.Description:
+    whole = d.Description(fixed_delta_time=worlds[0].fixed_delta_time)
+    if (names := dict(sorted(worlds[0].layer_names.items()))) != {0: "Default"}:
+        whole.layer_names = names
+    for world in worlds:
+        layers = itertools.combinations_with_replacement(range(32), 2)
+        item = d.World(
+            ignored_layers=[pair for pair in layers if world._are_layers_ignored(*pair)],
+            default_angular_drag=world._default_angular_drag,
+            **described_values(world, ("gravity", "wind", *WORLD_SETTINGS)),
+        )
+        if world._dimensions == 2:
+            item.units_per_metre = world._units_per_metre if world._knows_scale else None
+            whole.world2d = item
+        elif item != d.World():
+            whole.world = item
+    if scene is not None:
+        whole.time_scale = scene.time.time_scale
+        whole.maximum_delta_time = scene.time.maximum_delta_time
+        now, usual = scene.input, Input(lambda: None)
+        for name, (low, high) in now._axes.items():
+            if (low, high) != usual._axes.get(name):
+                whole.input_axes[name] = sorted(low), sorted(high)
+        for name, keys in now._buttons.items():
+            if keys != usual._buttons.get(name):
+                whole.input_buttons[name] = sorted(keys)
+    return whole
