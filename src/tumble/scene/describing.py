@@ -268,7 +268,7 @@ def _label(thing: Any, item: Any) -> str:
     if isinstance(thing, BodyBase):
         return thing._name or "body"
     owner = getattr(thing, "_game_object", None)
-    return item.name or (f"{_label(owner, None)}:{kind}" if owner else kind)  # type: ignore[no-any-return]
+    return item.name or (f"{_label(owner, None)}:{kind}" if owner else kind)
 
 
 def _settings(scene: Scene | None, worlds: list[AnyWorld]) -> d.Description:
@@ -283,7 +283,7 @@ def _settings(scene: Scene | None, worlds: list[AnyWorld]) -> d.Description:
             **described_values(world, ("gravity", "wind", *WORLD_SETTINGS)),
         )
         if world._dimensions == 2:
-            item.units_per_metre = world._units_per_metre if world._knows_scale else None
+            item.units_per_metre = world._units_per_metre if world._knows_scale else None  # type: ignore[attr-defined]
             whole.world2d = item
         elif item != d.World():
             whole.world = item
