@@ -48,6 +48,40 @@ def test_demos_run_bit_for_bit(name, path):
     assert np.array_equal(states(t.load(path), 40), states(scene, 40))
 
 
+def test_characters_and_vehicles_run_bit_for_bit(path):
+    scene = t.Scene()
+    world = scene.world
+    world.add_collider(t.Plane())
+    scene.world2d.add_collider(t.Rectangle((50, 1)), position=(0, -0.5))
+    hero = scene.create("Hero", position=(9, 0.5, 9), scale=(1.5, 1.5, 1.5))
+    walker = hero.add_character_controller(center=(0, 1, 0), slope_limit=30)
+    walker.desired_velocity = (1, 0, 0)
+    walker.crouch(2)
+    flat = t.CharacterController2D(scene.world2d, (0, 1.5), step_offset=0.1)
+    flat.desired_velocity = (2, 0)
+    flat.jump(3)
+    loop = [(200 + 60 * math.cos(a), 0, 60 * math.sin(a)) for a in np.linspace(0, math.tau, 9)]
+    car, trailer = t.Vehicle.car(world), t.Vehicle.car(world, (0, 0, 5))
+    car.tow(trailer, (0, 0.5, 2.5))
+    car.wheels[0].steer_angle, trailer.wheels[1].brake_torque = 3.3, 20
+    others = t.Vehicle.tank(world, (30, 0, 0)), t.Vehicle.carriage(world, (-30, 0, 0))
+    vehicles = [car, *others, t.Vehicle.train(world, track=loop, wagons=2)]
+    for vehicle in vehicles:
+        vehicle.throttle, vehicle.steer = 0.7, 0.2
+    hero.user_data = [walker, vehicles, car.wheels[2]]
+    copy = reloaded(scene, path)
+    assert np.array_equal(states(copy, 100), states(scene, 100))
+    walker, loaded, wheel = copy.find("Hero").user_data
+    assert walker.stand()
+    assert (walker.height, wheel) == (3, loaded[0].wheels[2])
+    assert all(vehicle.speed > 0.2 for vehicle in loaded)
+    for old, new in zip(vehicles, loaded, strict=True):
+        assert [len(getattr(new, n)) for n in ("bodies", "wheels", "trailers", "hitches")] == [
+            len(getattr(old, n)) for n in ("bodies", "wheels", "trailers", "hitches")
+        ]
+    jsonschema.validate(json.loads(path.read_text()), SCHEMA)
+
+
 EDITS = st.lists(
     st.tuples(
         st.sampled_from(

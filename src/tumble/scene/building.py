@@ -14,10 +14,10 @@ from tumble.errors import FormatError, PhysicsWarning
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import AnyCollider, ColliderBase
 from tumble.physics.world import AnyWorld
-from tumble.scene import binding, bodies, fields
+from tumble.scene import binding, bodies, described_kits, fields
 from tumble.scene import description as d
 from tumble.scene.behaviour import Behaviour, UnboundScript
-from tumble.scene.catalogue import MAX_DEPTH, Catalogue, place_of
+from tumble.scene.catalogue import MAX_DEPTH, Catalogue, items_of, place_of
 from tumble.scene.constant_force import ConstantForce
 from tumble.scene.engine_joints import make_joint
 from tumble.scene.filtering import apply_filters
@@ -73,6 +73,7 @@ class Builder:
             for i, joint in enumerate(self._description.joints):
                 with self._blaming(f"joints[{i}] {joint.name!r}" if joint.name else f"joints[{i}]"):
                     self._add_joint(joint)
+            self._add_kits()
             with self._blaming("ignored_pairs"):
                 for keys in self._description.ignored_pairs:
                     kinds, noun = (BodyBase, ColliderBase), "a body or a collider"
@@ -227,6 +228,25 @@ class Builder:
             joint = make_joint(item, catalogue.body, earlier)
         catalogue.note(item, joint._world.add_joint(joint))
 
+    def _add_kits(self) -> None:
+        description, catalogue = self._description, self.catalogue
+
+        @functools.cache
+        def track(key: str) -> Any:
+            if key not in description.tracks:
+                raise ValueError(f"there is no track {key!r} among the file's tracks")
+            return described_kits.make_track(description.tracks[key])
+
+        steps: list[tuple[str, Callable[[Any, Catalogue], None]]] = [
+            ("characters", described_kits.add_character),
+            ("vehicles", functools.partial(described_kits.add_vehicle, tracks=track)),
+            ("vehicles", described_kits.link_vehicle),
+        ]
+        for name, step in steps:
+            for i, item in enumerate(getattr(description, name)):
+                with self._blaming(f"{name}[{i}]"):
+                    step(item, catalogue)
+
     def _solid_body(self, key: d.Key) -> physics.Rigidbody:
         return self.catalogue.thing(key, physics.Rigidbody, "a 3D body")  # type: ignore[no-any-return]
 
@@ -259,10 +279,8 @@ class Builder:
                 scene._loop.add(record)
 
     def _set_values(self) -> None:
-        others = [(node, None, place_of(node)) for node in self._description.nodes]
-        joints = [(joint, None, f"joints[{i}]") for i, joint in enumerate(self._description.joints)]
         refused: dict[str, None] = {}
-        for item, _, place in (*self._parts, *others, *joints):
+        for item, place in items_of(self._description):
             thing = self.catalogue.made(item)
             if thing is not None and (data := getattr(item, "user_data", None)) is not None:
                 with self._blaming(f"{place}: user_data"):

@@ -41,6 +41,16 @@ def parts_as_written(description: d.Description) -> list[Part]:
     return parts
 
 
+def items_of(description: d.Description) -> list[tuple[Any, str]]:
+    """All that can have an id or `user_data`, each with its place."""
+    items: list[tuple[Any, str]] = [(node, place_of(node)) for node in description.nodes]
+    items += ((item, place) for item, _, place in parts_as_written(description))
+    for name in ("joints", "characters", "vehicles"):
+        for i, item in enumerate(getattr(description, name)):
+            items += ((x, f"{name}[{i}]") for x in (item, *getattr(item, "wheels", ())))
+    return items
+
+
 class Catalogue:
     """A description's items by key, and what has been made of each."""
 
@@ -49,7 +59,7 @@ class Catalogue:
         self._parts = parts_as_written(description)
         self._by_id: dict[str, Any] = {}
         self._made: dict[int, Any] = {}  # By the item's identity.
-        for item in (*description.nodes, *(p.item for p in self._parts), *description.joints):
+        for item, _ in items_of(description):
             if (key := getattr(item, "id", "")) and self._by_id.setdefault(key, item) is not item:
                 raise ValueError(f"two things have the id {key!r}")
 

@@ -4,17 +4,19 @@ import itertools
 from collections import Counter
 from typing import Any
 
+from tumble.kits import Vehicle
 from tumble.physics import Joint
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import AnyCollider, ColliderBase
 from tumble.physics.material import DEFAULT_MATERIAL, PhysicsMaterial
 from tumble.physics.shapes import AnyShape
 from tumble.physics.world import AnyWorld
+from tumble.scene import described_kits, exactness, fields
 from tumble.scene import description as d
-from tumble.scene import exactness, fields
 from tumble.scene.behaviour import Behaviour, UnboundScript
 from tumble.scene.building import BODY_SETTINGS, FORCES, NODE_SETTINGS, WORLD_SETTINGS
 from tumble.scene.catalogue import parts_as_written
+from tumble.scene.characters import controller_of
 from tumble.scene.constant_force import ConstantForce
 from tumble.scene.engine_joints import describe_joint
 from tumble.scene.game_object import GameObject
@@ -51,6 +53,7 @@ class Describer:
             self._add_loose(world)
         for world in self.worlds:
             self._add_links(world)
+            self._add_kits(world)
         for thing, item in self._items.values():
             self._link(thing, item)
         self._note_order(scene)
@@ -186,6 +189,21 @@ class Describer:
             (self.key_of(a), self.key_of(b)) for a, b in pairs if _age(a) < _age(b)
         )
 
+    def _add_kits(self, world: AnyWorld) -> None:
+        whole, bodies = self.description, world.rigidbodies
+        for character in sorted(filter(None, map(controller_of, bodies)), key=lambda c: c.id):
+            item = described_kits.describe_character(character, self.key_of)
+            whole.characters.append(self._note(character, item))
+        tracks: dict[object, str] = {}
+        for vehicle in sorted(filter(None, (b._vehicle for b in bodies)), key=lambda v: v.id):
+            made = self._note(vehicle, described_kits.describe_vehicle(vehicle, self.key_of))
+            whole.vehicles.append(made)
+            for wheel, wheel_item in zip(vehicle._wheels, made.wheels, strict=True):
+                self._note(wheel, wheel_item)
+            if (track := vehicle._track) is not None:
+                made.track = tracks[track] = tracks.get(track) or self._unique("track")
+                whole.tracks[made.track] = track.points
+
     def _link(self, thing: Any, item: Any) -> None:
         """Fill in what refers to other things, now that they all have items."""
         if isinstance(item, d.Script):
@@ -201,7 +219,9 @@ class Describer:
             item.user_data = found.get("")
         if has_callbacks(thing):
             self._omitted.add("a callback, which is code", thing.name)
-        if isinstance(thing, GameObject):
+        if isinstance(thing, Vehicle):
+            described_kits.describe_links(thing, item, lambda x: self.item_of(x) and self.key_of(x))
+        elif isinstance(thing, GameObject):
             if (parent := thing.transform.parent) is not None:
                 item.parent = self.key_of(parent.game_object)
             for collider in thing.colliders:
@@ -264,6 +284,8 @@ def _label(thing: Any, item: Any) -> str:
         return "/".join(reversed([transform.game_object.name for transform in near]))
     if isinstance(thing, Behaviour | UnboundScript):
         return f"{_label(thing.game_object, None)}:{_script_name(thing)}"
+    if isinstance(item, d.Character | d.Vehicle | d.Wheel):
+        return f"{thing.name}:{type(item).__name__.lower()}"
     kind = "collider" if isinstance(thing, ColliderBase) else "joint"
     if isinstance(thing, BodyBase):
         return thing._name or "body"

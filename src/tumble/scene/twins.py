@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from tumble import physics
+from tumble import kits, physics
 from tumble.physics.effectors import Effector
 from tumble.physics.shapes import solid_hull
 from tumble.scene import description as d
@@ -20,7 +20,10 @@ _ENGINE: dict[type, Any] = {
         *("Circle", "Rectangle", "Capsule2D", "Polygon", "Chain"),
         *("AreaEffector", "PointEffector", "BuoyancyEffector", "Motor", "Spring", "Axis"),
     )
-} | {d.Material: physics.PhysicsMaterial, d.AxisDrive: physics.Drive}
+}
+_ENGINE |= {d.Material: physics.PhysicsMaterial, d.AxisDrive: physics.Drive}
+_ENGINE |= {d.Suspension: kits.Suspension, d.Tyre: kits.Tyre}
+_ENGINE |= {d.Engine: kits.Engine, d.Gearbox: kits.Gearbox}
 _DESCRIBED = {engine: described for described, engine in _ENGINE.items()}
 _ENUMS: dict[str, type[Enum]] = {
     "friction_combine": physics.Combine,

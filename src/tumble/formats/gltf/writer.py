@@ -111,6 +111,8 @@ class _Writer:
                 self.lost.add("broken joints, and those of inactive bodies", joint.name)
 
     def _add_body(self, body: AnyBody) -> None:
+        if body._character or body._vehicle:
+            self.lost.add("characters and vehicles, which become plain bodies", body.name)
         frame = self._layout.frame_of(body)
         back, item = frame.rotation.inverse, self._item(body)
         motion = {

@@ -199,8 +199,11 @@ def carriage(
         horse.center_of_mass = (0, -0.3, 0)
 
         wooden: dict[str, Any] = {
-            "suspension": Suspension(travel=0.2), "tyre": Tyre(rolling_resistance=0.02),
-            "width": 0.08, "mass": mass / 25, "max_brake_torque": mass,
+            "suspension": Suspension(travel=0.2),
+            "tyre": Tyre(rolling_resistance=0.02),
+            "width": 0.08,
+            "mass": mass / 25,
+            "max_brake_torque": mass,
         }
         wheels = axle(0.8, 1.3, 0.9, 0.65, sprung_mass=0.22 * mass, **wooden)
         vehicle = shop.vehicle(body, wheels)
@@ -209,8 +212,13 @@ def carriage(
 
         hoof = 0.25  # Its legs are small driven wheels.
         legs: dict[str, Any] = {
-            "suspension": Suspension(), "tyre": Tyre(1.5, rolling_resistance=0), "drive": 1,
-            "width": 0.15, "mass": 60, "max_brake_torque": 300, "max_handbrake_torque": 300,
+            "suspension": Suspension(),
+            "tyre": Tyre(1.5, rolling_resistance=0),
+            "drive": 1,
+            "width": 0.15,
+            "mass": 60,
+            "max_brake_torque": 300,
+            "max_handbrake_torque": 300,
         }
         hooves = axle(0.4, 1.1, -0.7, hoof, steers=True, **legs) + axle(0.4, 1.1, 0.7, hoof, **legs)
         muscle = Engine(((pace / hoof / RPM, pull * hoof),), 0, 0, braking=0, governed=True)

@@ -98,9 +98,13 @@ class Vehicle:
         self._animal: Vehicle | None = None
         self._made: tuple[Rigidbody, ...] = ()  # By a preset; they are removed with it.
         given = {
-            "engine": engine, "gearbox": gearbox, "max_steer_angle": max_steer_angle,
-            "axle_lock": axle_lock, "center_lock": center_lock,
-            "traction_control": traction_control, "anti_lock": anti_lock,
+            "engine": engine,
+            "gearbox": gearbox,
+            "max_steer_angle": max_steer_angle,
+            "axle_lock": axle_lock,
+            "center_lock": center_lock,
+            "traction_control": traction_control,
+            "anti_lock": anti_lock,
         }
         self._settings = {k: vars(Vehicle)[k]._check(value, k) for k, value in given.items()}
         self._native = _core.Vehicle(body, _track.rail if _track else None)

@@ -1,0 +1,126 @@
+"""Characters and vehicles from a description's, and back."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from tumble import _core
+from tumble.kits import CharacterController, CharacterController2D, Vehicle, Wheel
+from tumble.kits.character.controller import SETTINGS, AnyController
+from tumble.kits.vehicle.track import Track
+from tumble.physics import Joint, arrays
+from tumble.physics.collider import ColliderBase
+from tumble.scene import description as d
+from tumble.scene.catalogue import Catalogue
+from tumble.scene.twins import described_values, engine_values, vector_in
+
+_CONTROLS = "throttle", "brake", "handbrake", "steer", "clutch", "gear"
+_WHEEL_CONTROLS = "motor_torque", "brake_torque", "steer_angle"
+_VEHICLE_SETTINGS = (
+    *("name", "engine", "gearbox", "max_steer_angle", "axle_lock", "center_lock"),
+    *("traction_control", "anti_lock"),
+)
+_WHEEL_SETTINGS = tuple(
+    name for name in d.Wheel.__struct_fields__ if name not in ("id", "user_data", *_WHEEL_CONTROLS)
+)
+
+
+def add_character(item: d.Character, catalogue: Catalogue) -> None:
+    collider = catalogue.thing(item.collider, ColliderBase, "a collider")
+    dimensions, body = collider._world._dimensions, collider.rigidbody
+    kind: Any = CharacterController if dimensions == 3 else CharacterController2D
+    if not (body and body.is_kinematic and isinstance(collider.shape, kind._capsule_type)):
+        raise ValueError(f"{item.collider!r} must be a capsule on a kinematic body")
+    if body._character is not None:
+        raise ValueError(f"the body of {item.collider!r} already has a character")
+    character = kind._around(collider, engine_values(item, (*SETTINGS, "rise_speed")))
+    if item.desired_velocity is not None:
+        character.desired_velocity = vector_in(item.desired_velocity, dimensions)
+    if item.standing_height is not None:
+        character._standing_height = _core.check_size(item.standing_height, "standing_height")
+    catalogue.note(item, character)
+
+
+def describe_character(character: AnyController, key_of: Callable[[Any], str]) -> d.Character:
+    return d.Character(
+        collider=key_of(character.collider),
+        standing_height=character._standing_height,
+        **described_values(character, (*SETTINGS, "rise_speed", "desired_velocity")),
+    )
+
+
+def add_vehicle(item: d.Vehicle, catalogue: Catalogue, tracks: Callable[[str], Track]) -> None:
+    body: Any = catalogue.body(item.body)
+    if body._vehicle is not None:
+        raise ValueError(f"{item.body!r} already has a vehicle")
+    wheels = [Wheel(**engine_values(wheel, _WHEEL_SETTINGS)) for wheel in item.wheels]
+    track = None if item.track is None else tracks(item.track)
+    vehicle = Vehicle(body, wheels, _track=track, **engine_values(item, _VEHICLE_SETTINGS))
+    for name in _CONTROLS:
+        if getattr(item, name) is not None:
+            setattr(vehicle, name, getattr(item, name))
+    for given, wheel in zip(item.wheels, wheels, strict=True):
+        for name in _WHEEL_CONTROLS:
+            setattr(wheel, name, getattr(given, name))
+        catalogue.note(given, wheel)
+    catalogue.note(item, vehicle)
+
+
+def link_vehicle(item: d.Vehicle, catalogue: Catalogue) -> None:
+    """Once all vehicles are made."""
+
+    def other(key: str | None) -> Any:
+        return None if key is None else catalogue.thing(key, Vehicle, "a vehicle")
+
+    vehicle = catalogue.made(item)
+    vehicle._front_axle, vehicle._animal = other(item.front_axle), other(item.animal)
+    vehicle._made = tuple(map(catalogue.body, item.own_bodies))
+    vehicle._couplings = tuple(
+        (catalogue.thing(hitch, Joint, "a joint"), other(trailer))
+        for hitch, trailer in item.hitches
+    )
+    reached = [vehicle]
+    for ahead in reached:
+        behind = ahead._front_axle, ahead._animal, *(trailer for _, trailer in ahead._couplings)
+        if vehicle in behind:
+            raise ValueError("it pulls itself")
+        reached += (part for part in dict.fromkeys(behind) if part and part not in reached)
+
+
+def make_track(points: d.Points) -> Track:
+    """Through exactly these points: the constructor would smooth them a second time."""
+    track = object.__new__(Track)
+    track.points = arrays.read_only(arrays.table(points, "track", 3).copy())
+    first, last = track.points[0], track.points[-1]
+    track.is_loop = len(points) > 3 and bool(np.abs(first - last).max() <= 1e-6)
+    track.rail = _core.Rail(track.points.tolist(), track.is_loop)
+    return track
+
+
+def describe_vehicle(vehicle: Vehicle, key_of: Callable[[Any], str]) -> d.Vehicle:
+    item = d.Vehicle(
+        body=key_of(vehicle.body),
+        wheels=list(map(_describe_wheel, vehicle._wheels)),
+        own_bodies=[key_of(body) for body in vehicle._made if not body.is_removed],
+        **described_values(vehicle, _VEHICLE_SETTINGS),
+        **described_values(vehicle._native, _CONTROLS),
+    )
+    item.name = None if vehicle.name == vehicle.body.name else vehicle.name
+    return item
+
+
+def describe_links(vehicle: Vehicle, item: d.Vehicle, key_of: Callable[[Any], str | None]) -> None:
+    """`key_of` gives None for what is not in the description."""
+    item.front_axle, item.animal = key_of(vehicle._front_axle), key_of(vehicle._animal)
+    keys = ((key_of(hitch), key_of(trailer)) for hitch, trailer in vehicle._couplings)
+    item.hitches = [(hitch, trailer) for hitch, trailer in keys if hitch]
+
+
+def _describe_wheel(wheel: Wheel) -> d.Wheel:
+    item = d.Wheel(**described_values(wheel, (*_WHEEL_SETTINGS, *_WHEEL_CONTROLS)))
+    held, read = wheel._state()["own_steer"], item.steer_angle  # Radians round on the way back.
+    near = round(read, 9), read, math.nextafter(read, math.inf), math.nextafter(read, -math.inf)
+    item.steer_angle = next((angle for angle in near if math.radians(angle) == held), read)
+    return item
