@@ -21,6 +21,13 @@ Vec<N> top_face_at(const Convex<N>& convex, const Vec<N>& point, const Vec<N>& u
     return highest(convex, face) - dot(face, point) < tolerance ? face : Vec<N>{};
 }
 
+// How far the last step took the point of a body that was at `point`.
+template <int N>
+Vec<N> last_shift(const State<N>& world, Index index, const Vec<N>& point) {
+    const Body<N>& body = world.bodies[index];
+    return world.graph.is_awake(index) ? body.pose * to_local(body.previous, point) - point : Vec<N>{};
+}
+
 // Visits the other bodies' active colliders near a box that `own` is allowed to meet.
 template <int N, class Visit>
 void colliders_near(const State<N>& world, const Collider<N>& own, const Bounds<N>& box, Visit visit) {

@@ -37,13 +37,13 @@ class Walk {
         const double rise = dot(displacement, up) / legs;
         const Vec<N> across = displacement / legs - up * rise;
         if (carrier == none) character_.hits.clear(), character_.flags = 0;
+        if (rise > 0) character_.dropping_through = 0;
         std::set<Index> crossed;
         for (int leg = 0; leg < legs; ++leg) {
             const double reach = 2 * (length(across) + abs(rise));
             const auto look = [&] { mover_.look_around(reach, character_.step_offset + reach, carrier); };
             look();
-            for (int round = 0; leg == 0 && round < 4 && is_stuck(); ++round)
-                mover_.slide({}, Way::out), look();
+            if (leg == 0 && mover_.is_stuck()) get_out(carrier), look();
             mover_.triggers_here([&](Index trigger) { crossed.insert(trigger); });
             if (carrier != none) {
                 mover_.slide(across + up * rise, Way::down);
@@ -86,10 +86,11 @@ class Walk {
         }
     }
 
-    bool is_stuck() {
-        mover_.measure(0);
-        return std::any_of(mover_.touches.begin(), mover_.touches.end(),
-                           [&](const Touch& t) { return t.clearance < -mover_.tolerance(); });
+    void get_out(Index carrier) {
+        for (int round = 0; round < 32; ++round) {
+            mover_.look_around(capsule_.radius, 0, carrier);
+            if (!mover_.get_out(capsule_.radius) || !mover_.is_stuck()) return;
+        }
     }
 
     // The height that steps are measured from.
@@ -101,6 +102,7 @@ class Walk {
         character_.is_grounded = support != nullptr;
         if (support) {
             character_.ground = support->hit, character_.ground.normal = support->surface;
+            character_.dropping_through = 0;
             ground_level_ = dot(support->hit.point, mover_.up);
         }
         return support;
@@ -130,8 +132,9 @@ class Walk {
         mover_.slide(-up * left, Way::down);
         if (stand(mover_.feet()) || mover_.hits.size() == known) return;
         character_.ground = mover_.hits.back();
-        character_.is_grounded =
-            height - dot(mover_.position, up) < 1e-3 * left;  // Held between steep slopes.
+        // Held between steep slopes, if it sinks far less than on the gentlest one that it slides off.
+        const double least_share = max(1 - character_.min_ground_up * character_.min_ground_up, 0.01);
+        character_.is_grounded = height - dot(mover_.position, up) < 0.1 * least_share * left;
         if (character_.is_grounded) character_.ground.normal = up, ground_level_ = mover_.feet();
     }
 
@@ -157,6 +160,13 @@ class Walk {
 
     void report(const Vec<N>& across) {
         if (character_.is_grounded) character_.flags |= touched::below;
+        // A body that just keeps pace with it blocks nothing, yet must still be pushed.
+        mover_.measure(character_.skin / 2);
+        for (const Touch& t : mover_.touches) {
+            if (t.clearance < character_.skin / 2 && dot(t.hit.normal, across) < 0 &&
+                world_.is_dynamic(world_.collider(t.hit.collider).body))
+                mover_.hits.push_back(t.hit);
+        }
         for (const auto& hit : mover_.hits) {
             const double upward = dot(hit.normal, mover_.up);
             const bool is_ground = upward >= character_.min_ground_up - 1e-6 ||
@@ -225,7 +235,10 @@ void move_characters(World<N>& world, double dt) {
             const Angular<N> lever = cross(hit.point - body.center, way);
             const double mass =
                 inverse_or_zero(1 / body.mass + dot(lever, body.world_inverse_inertia() * lever));
-            const double wanted = mass * (distance / dt - dot(body.velocity_at(hit.point), way)) / dt;
+            const double lag = distance / dt - dot(body.velocity_at(hit.point), way);
+            // Friction will take some of the push, and all of a slow one.
+            const double grip = other->material.static_friction * length(world.settings.gravity);
+            const double wanted = distance > 0 ? mass * lag / dt + body.mass * grip : 0;
             add_force_at(world, other->body, way * clamp(wanted, 0, character.push_force), hit.point,
                          ForceMode::force);
         }
@@ -260,8 +273,7 @@ void carry_characters(World<N>& world, double dt) {
             const Body<N>& platform = world.bodies[floor->body];
             const Vec<N> point = character.ground.point;
             Vec<N> shift = floor->pose.rotation * as<double>(floor->surface_velocity) * dt;
-            if (world.graph.is_awake(floor->body))
-                shift += platform.pose * to_local(platform.previous, point) - point;
+            shift += last_shift(world, floor->body, point);
             character.drift = shift / dt, character.drift.y = 0;
             if (length_squared(shift) > 0) Walk<N>(world, character).move(shift, floor->body);
             character.ground.point += shift;
@@ -285,13 +297,10 @@ void carry_characters(World<N>& world, double dt) {
             Walk<N>(world, character).move({});
             std::tie(character.flags, character.hits) = std::move(kept);
         }
-        if (character.dropping_through && character.is_grounded &&
-            character.ground.id != character.dropping_through) {
-            character.dropping_through = 0;
-        }
         const Vec<N> from = std::exchange(character.settled_position, body.pose.position);
         character.velocity = (body.pose.position - from) / dt;
-        if (length_squared(character.velocity) > 0) body.previous = {from, facing};  // For interpolation.
+        // Kept awake, because a sleeping body is not interpolated.
+        if (length_squared(character.velocity) > 0) body.previous = {from, facing}, body.calm_time = 0;
     });
     sync(world, dt);
 }

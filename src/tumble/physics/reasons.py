@@ -77,6 +77,8 @@ def obstacle(world: AnyWorld, a: Any, b: Any) -> Reason | None:
     elif not (is_dynamic(a) or is_dynamic(b)):
         kinds = " and ".join("kinematic" if body else "static" for body in (body_a, body_b))
         fix = "A collision needs a dynamic rigidbody on one side."
+        if any(body and body._character for body in (body_a, body_b)):
+            fix = "A character is still blocked, and reports that in its hits, not as a collision."
         return Reason("no-rigidbody", f"{both} are {kinds}. {fix}")
     return None
 

@@ -22,7 +22,8 @@ UPDATES = "fixed_update", "update", "late_update"
 EVENTS = tuple(
     f"on_{kind}_{phase}" for kind in ("collision", "trigger") for phase in ("enter", "stay", "exit")
 )
-CALLBACKS = "start", "on_enable", "on_disable", "on_destroy", *UPDATES, *EVENTS
+CONTROLLER_HIT = "on_controller_collider_hit"
+CALLBACKS = "start", "on_enable", "on_disable", "on_destroy", *UPDATES, *EVENTS, CONTROLLER_HIT
 _BY_LETTERS = {name.replace("_", ""): name for name in CALLBACKS}
 
 
@@ -56,7 +57,8 @@ class Behaviour:
 
     `on_enable`, `start`, `fixed_update`, `update`, `late_update`, `on_disable`, `on_destroy`;
     `on_collision_enter`, `_stay` and `_exit` with a collision; `on_trigger_enter`, `_stay` and
-    `_exit` with the other collider. A subclass's `__init__` need not call this class's.
+    `_exit` with the other collider; `on_controller_collider_hit` with what a character has met.
+    A subclass's `__init__` need not call this class's.
     """
 
     _tumble_script: Script | None = None

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from tumble.kits.character.controller import SETTINGS, AnyController
 from tumble.physics.body import AnyBody
 from tumble.scene import bodies
+from tumble.scene.behaviour import CONTROLLER_HIT
 from tumble.scene.frame import ORIGIN
 from tumble.scene.mounts import live_mounts
 from tumble.scene.planar import scene_pose
@@ -44,6 +45,16 @@ def add_character(owner: GameObject, kind: type[K], options: dict[str, Any]) -> 
             world.remove(collider)
         bodies.remove_body(owner)
         raise
+
+
+def tell_hits(owner: GameObject) -> None:
+    scripts = [script for script in owner._scripts if hasattr(script.behaviour, CONTROLLER_HIT)]
+    if scripts:
+        with owner._scene._loop:
+            for hit in owner.character_controller.hits:
+                for script in scripts:
+                    if owner.active_in_hierarchy and not script.is_removed:
+                        owner._scene._loop.send(script, CONTROLLER_HIT, hit)
 
 
 def follow_size(owner: GameObject) -> None:

@@ -224,6 +224,9 @@ class GameObject(Appearance):
         relays.connect(self)
         return script
 
+    def _character_moved(self) -> None:
+        characters.tell_hits(self)
+
     def _character_resized(self) -> None:
         characters.follow_size(self)
 

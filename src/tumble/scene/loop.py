@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from tumble import _core
 from tumble.errors import TumbleError
-from tumble.scene.behaviour import UPDATES, Script
+from tumble.scene.behaviour import CONTROLLER_HIT, UPDATES, Script
 from tumble.scene.clock import Time
 from tumble.scene.drawing import Drawing
 from tumble.scene.input import Input
@@ -41,7 +41,9 @@ class Loop:
         self.smooth_at: float | None = None  # The world's time, while transforms are smoothed.
         self.doomed: deque[Callable[[], None]] = deque()
         self.scripts: dict[Script, None] = {}
-        self._updates: dict[str, dict[Script, None]] = {name: {} for name in UPDATES}
+        self._updates: dict[str, dict[Script, None]] = {
+            name: {} for name in (*UPDATES, CONTROLLER_HIT)
+        }
         self._unstarted: deque[Script] = deque()
         self._errors: list[Exception] = []
         self._depth = 0
@@ -184,6 +186,10 @@ class Loop:
                     world.step()
                 except Exception as error:  # From a handler on a body or collider.
                     self._errors.append(error)
+            for owner in dict.fromkeys(s.game_object for s in self._updates[CONTROLLER_HIT]):
+                character = owner.character_controller
+                if character and character.desired_velocity is not None:
+                    owner._character_moved()
             self._settle()
             self.tasks.after_step()
             self._settle()

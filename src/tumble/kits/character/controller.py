@@ -229,12 +229,20 @@ class ControllerBase(Footing[V]):
     def move(self, displacement: ArrayLike) -> CollisionFlags:
         """Goes at once as far as it can, sliding along what is in the way. Adds no gravity."""
         self._native.move(displacement)
-        return _FLAGS[self._native.flags]
+        return self._moved()
 
     def simple_move(self, velocity: ArrayLike) -> bool:
         """Walks for one fixed step, under gravity; `velocity.y` is unused. Gives `is_grounded`."""
         self._native.simple_move(velocity)
-        return self._native.is_grounded
+        is_grounded = self._native.is_grounded
+        self._moved()
+        return is_grounded
+
+    def _moved(self) -> CollisionFlags:
+        flags = _FLAGS[self._native.flags]  # Read first: a script may remove it.
+        if (owner := self._body._game_object) is not None:
+            owner._character_moved()
+        return flags
 
     def jump(self, speed: float) -> None:
         """Sets `rise_speed`, also in the air: ask `is_grounded` first to forbid double jumps."""
