@@ -1,3 +1,4 @@
+import gc
 import itertools
 import sys
 
@@ -299,6 +300,7 @@ def test_objects_without_scripts_cost_no_python_calls_in_a_frame():
             thing = scene.create(position=(3 * i, 0, 0))
             thing.add_collider(Sphere(0.5))
             thing.add_rigidbody(interpolation=Interpolation.INTERPOLATE)
+        gc.collect()  # One during the frame would add the calls of its callbacks.
         sys.setprofile(lambda *event: seen.append(event))
         scene.run_frame(0.05)
         sys.setprofile(None)
