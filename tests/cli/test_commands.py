@@ -169,6 +169,13 @@ def test_a_piped_demo_prints_plain_stills():
     assert out.count("bodies awake") == 3 and "##" in out and "\x1b" not in out
 
 
+@pytest.mark.parametrize("name", ["character", "platformer-2d"])
+def test_what_a_script_destroys_is_still_reported(tumble, name):
+    events = json.loads(tumble("demo", name, "--json", "--seconds", 3))["events"]
+    coin = [(event["kind"], event["b"]) for event in events if event["a"] == "Coin 1"]
+    assert coin == [("trigger_enter", "Hero"), ("trigger_exit", "Hero")]
+
+
 def test_list_names_every_demo(tumble):
     assert DEMOS.keys() <= {line.split()[0] for line in tumble("demo", "--list").splitlines()}
 

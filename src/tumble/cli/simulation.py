@@ -58,6 +58,8 @@ class Simulation:
         self._stepping_time = 0.0
         self._events: list[Event] = []
         self._touching: Counter[tuple[str, frozenset[Party]]] = Counter()
+        # Kept from Enter to Exit, by when a script may have destroyed either.
+        self._parties: dict[frozenset[AnyCollider], list[Party]] = {}
 
     @property
     def time(self) -> float:
@@ -121,8 +123,10 @@ class Simulation:
 
     def _note(self, kind: str, is_enter: bool, first: AnyCollider, second: AnyCollider) -> None:
         """A compound enters when its first part does, and exits with its last."""
-        pair = sorted((first, second), key=lambda c: (not c.is_trigger, c.rigidbody is None))
-        a, b = map(self._party, pair)
+        pair = frozenset((first, second))
+        a, b = parties = self._parties.pop(pair, None) or self._parties_of(kind, first, second)
+        if is_enter:
+            self._parties[pair] = parties
         key = kind, frozenset((a, b))
         self._touching[key] += 1 if is_enter else -1
         if self._touching[key] == (1 if is_enter else 0):
@@ -131,11 +135,17 @@ class Simulation:
         if not self._touching[key]:
             del self._touching[key]
 
-    def _party(self, collider: AnyCollider) -> Party:
+    def _parties_of(self, kind: str, first: AnyCollider, second: AnyCollider) -> list[Party]:
         """Solid colliders speak for their body, and triggers for themselves."""
-        body = collider.rigidbody
-        part = collider if body is None or collider.is_trigger else body
-        return self.scene.object_of(part) or part
+
+        def is_trigger(collider: AnyCollider) -> bool:
+            if collider.is_removed:  # By a script, in this very step.
+                return kind == "trigger" and collider is first
+            return collider.is_trigger
+
+        pair = sorted((first, second), key=lambda c: (not is_trigger(c), c.rigidbody is None))
+        parts = [c if c.rigidbody is None or is_trigger(c) else c.rigidbody for c in pair]
+        return [self.scene.object_of(part) or part for part in parts]
 
 
 def _plain(value: Iterable[float] | float) -> list[float] | float:
