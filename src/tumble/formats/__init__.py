@@ -24,22 +24,27 @@ def load(
     scripts: Mapping[str, type[Behaviour]] | None = None,
     decompose: bool = False,
 ) -> Scene:
-    """Read a .tumble.json, .glb or .gltf file into a scene that is ready to step.
+    """Read a .tumble.json, .glb, .gltf, .unity, .prefab or .fbx file into a scene.
 
-    The file may read others only from its own folder tree, or from that of `root` if given.
+    The file may read others only from its own folder tree or Unity project, and from `root`.
     `scripts` gives a class for each script that it names; no code comes from the file.
     `decompose` splits the meshes of dynamic bodies into convex parts, as `Mesh.decompose` does.
     What it holds that Tumble cannot simulate is listed in `scene.warnings`. A bad file raises
     `FormatError`, and a missing one `FileNotFoundError`.
     """
     # These bring in msgspec, which `import tumble` should not wait for.
+    from tumble.formats.fbx import read_fbx
     from tumble.formats.gltf import read_gltf
     from tumble.formats.native.reader import read_native, with_line
+    from tumble.formats.unity import read_unity
+    from tumble.scene.binding import checked_classes
     from tumble.scene.building import build_scene
     from tumble.scene.splitting import split_moving_meshes
 
+    bound = checked_classes(scripts)
     readers = {".glb": read_gltf, ".gltf": read_gltf}
-    readers[".tumble.json"] = read_native
+    readers |= {".tumble.json": read_native, ".fbx": read_fbx}
+    readers[".unity"] = readers[".prefab"] = lambda source: read_unity(source, bound)
     source = Source(Path(path), None if root is None else Path(root))
     read = next((r for end, r in readers.items() if source.path.name.lower().endswith(end)), None)
     if read is None:

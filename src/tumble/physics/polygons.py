@@ -22,7 +22,7 @@ def _turns(ring: Floats) -> tuple[Floats, Floats]:
     return _cross(arriving, leaving), (arriving * leaving).sum(axis=1)
 
 
-def _first_crossing(ring: Floats) -> tuple[int, int] | None:
+def first_crossing(ring: Floats) -> tuple[int, int] | None:
     """Two edges that meet and are not neighbours, found by sweeping along x."""
     starts, ends, count = ring, np.roll(ring, -1, axis=0), len(ring)
     low, high = np.minimum(starts, ends), np.maximum(starts, ends)
@@ -56,7 +56,7 @@ def simple_outline(points: Floats) -> Floats:
     if len(numbers) < 3:
         raise ValueError("points must hold at least 3 corners that are not in one line")
     ring = points[numbers]
-    if len(ring) > 3 and (crossing := _first_crossing(ring)):
+    if len(ring) > 3 and (crossing := first_crossing(ring)):
         first, second = sorted(numbers[list(crossing)].tolist())
         raise ValueError(
             f"points cross themselves: the edge from point {first} meets the one from point "

@@ -63,6 +63,7 @@ class Primitive(Object):
 
 class Mesh(Object):
     primitives: list[Primitive]
+    name: str | None = None
     weights: list[Number] = []
 
 

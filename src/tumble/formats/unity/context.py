@@ -1,0 +1,43 @@
+"""What the parts of the reader share."""
+
+from typing import Any
+
+from tumble.formats.unity.hierarchy import Hierarchy, Thing
+from tumble.formats.unity.items import Item
+from tumble.formats.unity.prefabs import Assets
+from tumble.formats.unity.settings import Settings
+from tumble.scene import description as d
+
+
+class Context:
+    def __init__(self, assets: Assets, hierarchy: Hierarchy) -> None:
+        self.assets, self.hierarchy = assets, hierarchy
+        self.settings = Settings(assets)
+        self.nodes: list[d.Node] = []
+        self.made: dict[Item, Any] = {}  # What each component became; the first, if several.
+        self._reports: dict[str, dict[Thing, None]] = {}
+        self._ids = 0
+
+    def report(self, thing: Thing, fault: str) -> None:
+        """Each fault gives one warning, however many objects have it."""
+        self._reports.setdefault(fault, {})[thing] = None
+
+    def report_unused(self, thing: Thing, item: Item, **usual: float) -> None:
+        """Name the settings that we cannot follow, where they are not as usual."""
+        for key, value in usual.items():
+            path = key.replace("__", ".")
+            if item.limit(path, value) != value:
+                self.report(thing, f"{item.kind}.{path} is not supported, and was ignored")
+
+    def warnings(self) -> list[str]:
+        return [
+            f"{first.place}{f' and {len(others)} more' * bool(others)}: {fault}"
+            for fault, (first, *others) in self._reports.items()
+        ]
+
+    def key(self, part: Any) -> str:
+        """An id for a collider, joint or script, given only when something refers to it."""
+        if not part.id:
+            self._ids += 1
+            part.id = f"part {self._ids}"
+        return str(part.id)

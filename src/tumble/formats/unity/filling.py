@@ -1,0 +1,124 @@
+"""Fills Unity's sets of paths, which may nest and cross, with polygons that the engine takes."""
+
+import numpy as np
+from mapbox_earcut import triangulate_float64
+
+from tumble.physics.polygons import first_crossing, simple_outline
+from tumble.scene import description as d
+
+_LEAST_LOSS = 0.01  # The share of an outline's area that a repair must lose to be worth a warning.
+_SLIT = 1e-4  # Half a cut's width, as a share of the room that it has.
+
+
+def filled(paths: list[d.Points]) -> tuple[list[d.Shape], bool]:
+    """Solid shapes, with holes where paths lie inside paths; and whether a path is tangled."""
+    repaired = [_untangled(path) for path in paths]
+    largest = max((abs(_area(path)) for path, _ in repaired), default=0)
+    is_tangled = any(lost > _LEAST_LOSS * largest for _, lost in repaired)
+    paths = [path for path, _ in repaired if _is_simple(path)]
+    boxes = np.array([(*path.min(axis=0), *-path.max(axis=0)) for path in paths])
+    around = [
+        [j for j in np.flatnonzero((boxes <= box).all(axis=1)) if j != i and _holds(paths[j], path)]
+        for i, (path, box) in enumerate(zip(paths, boxes, strict=True))
+    ]
+    holes: dict[int, list[d.Points]] = {i: [] for i, js in enumerate(around) if len(js) % 2 == 0}
+    for path, others in zip(paths, around, strict=True):
+        if len(others) % 2:
+            holes.get(int(max(others, key=lambda j: len(around[j]))), []).append(path)
+    shapes: list[d.Shape] = []
+    for i, inner in holes.items():
+        whole = _slit(paths[i], inner) if inner else paths[i]
+        if not inner or _is_simple(whole):
+            shapes.append(d.Polygon(whole))
+            continue
+        ends = np.cumsum([len(ring) for ring in (paths[i], *inner)], dtype=np.uint32)
+        points = np.vstack([paths[i], *inner])
+        triangles = points[triangulate_float64(points, ends).reshape(-1, 3)]
+        shapes += (d.Polygon(triangle) for triangle in triangles if _is_simple(triangle))
+    return shapes, is_tangled
+
+
+def _slit(outer: d.Points, holes: list[d.Points]) -> d.Points:
+    """One outline, in which a hairline cut leads rightwards out of each hole."""
+    rings = [counter_clockwise(outer), *(counter_clockwise(hole)[::-1] for hole in holes)]
+    heights = np.unique(np.vstack(rings)[:, 1])
+    while len(rings) > 1:
+        hole = rings.pop()
+        # The cut runs where there is no corner, so that both its sides meet the same two edges.
+        low, high = np.searchsorted(heights, (hole[:, 1].min(), hole[:, 1].max()))
+        if low == high:
+            continue
+        at = low + np.diff(heights[low : high + 1]).argmax()
+        sides = (heights[at] + heights[at + 1]) / 2 + np.array([-1, 1]) * _SLIT * np.diff(heights)[
+            at
+        ]
+        heights = np.insert(heights, at + 1, sides)
+        start, i = max(_crossings(hole, sides))
+        ahead = [
+            (x, j, n) for n, r in enumerate(rings) for x, j in _crossings(r, sides) if x > start
+        ]
+        if ahead:
+            end, j, n = min(ahead)
+            below, above = ([(x[k], sides[k]) for x in (end, start)] for k in (0, 1))
+            inside = np.roll(hole, -i - 1, axis=0)
+            rings[n] = np.vstack([rings[n][: j + 1], below, inside, above[::-1], rings[n][j + 1 :]])
+    return rings[0]
+
+
+def _crossings(ring: d.Points, heights: d.Points) -> list[tuple[list[float], int]]:
+    """Each edge that spans two near heights: its x at each, and its number."""
+    (ax, ay), (bx, by) = ring.T, np.roll(ring, -1, axis=0).T
+    return [
+        ((ax[i] + (heights - ay[i]) * (bx[i] - ax[i]) / (by[i] - ay[i])).tolist(), i)
+        for i in np.flatnonzero((ay > heights[0]) != (by > heights[0])).tolist()
+    ]
+
+
+def counter_clockwise(ring: d.Points) -> d.Points:
+    return ring[::-1] if _area(ring) < 0 else ring
+
+
+def _area(ring: d.Points) -> float:
+    x, y = ring.T
+    return float(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
+
+
+def _untangled(ring: d.Points) -> tuple[d.Points, float]:
+    """Without spikes, or the smaller loop at each crossing; and the area that was lost.
+
+    The outlines that Unity traces round sprites are full of both, a pixel or so in size.
+    """
+    lost = 0.0
+    while len(ring) >= 3 and not _is_simple(ring):
+        leaving = (np.roll(ring, -1, axis=0) - ring) @ (1, 1j)
+        turns = leaving * np.roll(leaving, 1).conj()
+        if (flat := np.flatnonzero(np.abs(turns.imag) <= 1e-8 * np.abs(turns))).size:
+            ring = np.delete(ring, flat[0], axis=0)
+        elif crossing := first_crossing(ring):
+            i, j = sorted(crossing)
+            apart, slant = (ring[j] - ring[i]) @ (1, 1j), (leaving[i].conj() * leaving[j]).imag
+            share = np.clip((apart.conj() * leaving[j]).imag / slant, 0, 1) if slant else 0
+            meeting = ring[i] + share * (ring[i + 1] - ring[i])
+            loops = [ring[: i + 1], meeting, ring[j + 1 :]], [meeting, ring[i + 1 : j + 1]]
+            small, ring = sorted(map(np.vstack, loops), key=lambda loop: abs(_area(loop)))
+            lost += abs(_area(small))
+        else:
+            break
+    return ring, lost
+
+
+def _is_simple(path: d.Points) -> bool:
+    try:
+        simple_outline(path)
+    except ValueError:
+        return False
+    return True
+
+
+def _holds(outer: d.Points, inner: d.Points) -> bool:
+    """Whether most of a few points of one path lie inside another, by counting crossings."""
+    x, y = inner[:: max(len(inner) // 5, 1)].T[:, :, None]
+    (ax, ay), (bx, by) = outer.T, np.roll(outer, -1, axis=0).T
+    spans = (ay > y) != (by > y)
+    is_left = ((bx - ax) * (y - ay) - (by - ay) * (x - ax) > 0) == (by > ay)
+    return bool(((spans & is_left).sum(axis=1) % 2).mean() > 0.5)

@@ -1,0 +1,205 @@
+"""An object as one prefab instance has it: its file's fields, with that instance's overrides."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tumble.errors import FormatError
+from tumble.formats.unity.text import MAX_NESTING, Document, Ref, error_at
+from tumble.physics import Quaternion, Vector2, Vector3
+from tumble.scene.description import Points
+
+if TYPE_CHECKING:
+    from tumble.formats.unity.prefabs import Scope
+
+LARGEST = 1e18  # Unity writes "no limit" as Infinity or as the largest float32.
+
+# Files and their overrides keep old spellings until they are saved again.
+_NEW_NAMES = {
+    "m_Drag": "m_LinearDamping",
+    "m_LinearDrag": "m_LinearDamping",
+    "m_AngularDrag": "m_AngularDamping",
+    "m_UsedByComposite": "m_CompositeOperation",
+    "m_CollideConnected": "m_EnableCollision",
+    "m_VelocityThreshold": "m_BounceThreshold",
+    "m_DefaultMaxAngluarSpeed": "m_DefaultMaxAngularSpeed",
+    "m_ParentPrefab": "m_SourcePrefab",
+    "m_PrefabParentObject": "m_CorrespondingSourceObject",
+    "m_PrefabInternal": "m_PrefabInstance",
+    "dynamicFriction": "m_DynamicFriction",
+    "staticFriction": "m_StaticFriction",
+    "frictionCombine": "m_FrictionCombine",
+    "bounceCombine": "m_BounceCombine",
+    "friction": "m_Friction",
+    "bounciness": "m_Bounciness",
+}
+_INDEX = re.compile(r"data\[(\d{1,9})\]")
+SIZE = ".Array.size"
+
+
+class Item:
+    """Reads fields by dotted path. One that is absent takes the default given."""
+
+    __slots__ = ("_fields", "document", "is_removed", "kind", "overrides", "scope")
+
+    def __init__(self, document: Document, scope: Scope) -> None:
+        self.document, self.scope, self.kind = document, scope, document.kind
+        self.is_removed = False
+        self.overrides: list[tuple[str, Any]] = []  # In order, and all before `fields` is read.
+        self._fields: dict[str, Any] | None = None
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        if self._fields is None:
+            fields = self.document.fields
+            names = {} if self.kind == "MonoBehaviour" else _NEW_NAMES
+            if not names.keys().isdisjoint(fields):
+                fields = {names.get(key, key): value for key, value in fields.items()}
+            if self.overrides:
+                fields = _copy(fields)
+            for path, value in self.overrides:
+                first, *rest = path.replace(".Array.", ".").split(".")
+                _override(fields, [names.get(first, first), *rest], value, path.endswith(SIZE))
+            self._fields = fields
+        return self._fields
+
+    def error(self, path: str, fault: str) -> FormatError:
+        line = self.document.line_of(path.partition(".")[0])
+        return error_at(self.document.path, line, f"{self.kind}.{path}: {fault}")
+
+    def get(self, path: str) -> Any:
+        value: Any = self.fields
+        for key in path.split("."):
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
+
+    def text(self, path: str, default: str = "") -> str:
+        value = self.get(path)
+        return value if isinstance(value, str) else default
+
+    def entries(self, path: str) -> list[Any]:
+        value = self.get(path)
+        return value if isinstance(value, list) else []
+
+    def limit(self, path: str, default: float = math.inf) -> float:
+        """A number that may be infinite."""
+        return self._number(self.get(path), path, default)
+
+    def number(self, path: str, default: float = 0.0) -> float:
+        return self.finite(self.get(path), path, default)
+
+    def amount(self, path: str, default: float = 0.0) -> float:
+        """A finite number that is not negative, clamped as Unity's inspector would."""
+        return min(max(self.limit(path, default), 0.0), LARGEST)
+
+    def whole(self, path: str, default: int = 0) -> int:
+        return int(self.number(path, default))
+
+    def flag(self, path: str, default: bool = False) -> bool:
+        value = self.get(path)
+        return value == "true" if value in ("true", "false") else self.number(path, default) != 0
+
+    def finite(self, value: Any, path: str, default: float = 0.0) -> float:
+        number = self._number(value, path, default)
+        if math.isinf(number):
+            raise self.error(path, f"{value} is too large")
+        return number
+
+    def parts(
+        self, value: Any, path: str, keys: Sequence[str], default: tuple[float, ...]
+    ) -> list[float]:
+        if not isinstance(value, dict):
+            if value not in (None, ""):
+                raise self.error(path, f"it should be like {{{': 0, '.join(keys)}: 0}}")
+            return list(default)
+        return [self.finite(value.get(k), path, x) for k, x in zip(keys, default, strict=True)]
+
+    def size(self, path: str, default: tuple[float, float, float] = (1, 1, 1)) -> Vector3:
+        """Three numbers as they are written."""
+        return Vector3(*self.parts(self.get(path), path, "xyz", default))
+
+    def point(self, path: str, default: tuple[float, float, float] = (0, 0, 0)) -> Vector3:
+        """A point or a direction, with Z negated. The default is in Unity's axes."""
+        x, y, z = self.parts(self.get(path), path, "xyz", default)
+        return Vector3(x, y, 0.0 - z)
+
+    def spin(self, path: str, default: tuple[float, float, float] = (0, 0, 0)) -> Vector3:
+        """A torque, or an axis about which positive angles must keep their sense."""
+        x, y, z = self.parts(self.get(path), path, "xyz", default)
+        return Vector3(0.0 - x, 0.0 - y, z)
+
+    def rotation(self, path: str) -> Quaternion:
+        x, y, z, w = self.parts(self.get(path), path, "xyzw", (0, 0, 0, 1))
+        length = math.hypot(x, y, z, w)
+        if length < 1e-12:
+            return Quaternion.identity
+        return Quaternion(0.0 - x / length, 0.0 - y / length, z / length, w / length)
+
+    def pair(self, path: str, default: tuple[float, float] = (0, 0)) -> Vector2:
+        return Vector2(*self.parts(self.get(path), path, "xy", default))
+
+    def outline(self, points: Any, path: str) -> Points:
+        points = points if isinstance(points, list) else []
+        return np.array([self.parts(p, path, "xy", (0, 0)) for p in points]).reshape(-1, 2)
+
+    def mask(self, path: str, default: int = 0) -> int:
+        return self.whole(f"{path}.m_Bits", default) & 0xFFFFFFFF
+
+    def link(self, path: str) -> Item | None:
+        """The object that a field refers to, unless it is missing or was removed."""
+        return self.scope.follow(self.get(path))
+
+    def _number(self, value: Any, path: str, default: float) -> float:
+        if value is None or value == "":
+            return default
+        try:
+            number = float(value)
+        except (TypeError, ValueError):
+            number = math.nan
+        if math.isnan(number):
+            shown = repr(value[:40]) if isinstance(value, str) else "this"
+            raise self.error(path, f"{shown} is not a number")
+        return number if abs(number) <= LARGEST else math.copysign(math.inf, number)
+
+
+def _copy(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _copy(part) for key, part in value.items()}
+    return [_copy(part) for part in value] if isinstance(value, list) else value
+
+
+def _override(fields: Any, path: list[str], value: Any, is_size: bool) -> None:
+    """An override whose path no longer fits is stale, and Unity passes over it too."""
+    if len(path) > MAX_NESTING:
+        return
+    for at, step in enumerate(path):
+        is_last, index = at == len(path) - 1, _INDEX.fullmatch(step)
+        if isinstance(fields, list) and is_size and is_last:
+            fields[int(value) :] = [""] * (int(value) - len(fields))
+            return
+        key: Any = int(index[1]) if index else step
+        if not isinstance(fields, list if index else dict) or (index and key >= len(fields)):
+            return
+        old = fields.get(key, "") if isinstance(fields, dict) else fields[key]
+        if is_last:
+            fields[key] = Ref(0) if isinstance(old, Ref | Item) and value == "" else value
+            return
+        wants_list = _INDEX.fullmatch(path[at + 1]) or (is_size and at == len(path) - 2)
+        if isinstance(old, str) and wants_list:
+            fields[key] = [str(number) for number in packed_integers(old) or ()]
+        elif old == "":
+            fields[key] = {}
+        fields = fields[key]
+
+
+def packed_integers(text: str) -> list[int] | None:
+    """Unity writes an array of ints or enums as one run of little-endian hex."""
+    try:
+        return list(np.frombuffer(bytes.fromhex(text), "<i4").tolist())
+    except ValueError:
+        return None

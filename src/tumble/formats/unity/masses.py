@@ -1,0 +1,54 @@
+"""The mass and inertia of 2D bodies, which Unity's automatic masses and springs depend on."""
+
+import functools
+import math
+
+from tumble import physics
+from tumble.formats.unity.hierarchy import Thing
+from tumble.scene import description as d
+from tumble.scene.frame import ORIGIN, Frame
+from tumble.scene.planar import engine_pose, flattened, scene_pose
+from tumble.scene.scaling import scaled
+from tumble.scene.twins import rotation_in, to_engine
+
+
+class Masses:
+    def __init__(self) -> None:
+        self._parts: dict[Thing, list[tuple[Thing, d.Collider, float]]] = {}
+        self._shape = functools.cache(to_engine)
+
+    def add(self, carrier: Thing, thing: Thing, collider: d.Collider, density: float) -> None:
+        if collider.enabled and not collider.is_trigger and not isinstance(collider.shape, d.Chain):
+            self._parts.setdefault(carrier, []).append((thing, collider, density))
+
+    def weigh(self, carrier: Thing, body: d.Body) -> None:
+        """Use Auto Mass. A body with no area weighs 1 kg."""
+        parts = self._parts.get(carrier, [])
+        densities = {density for _, _, density in parts}
+        if len(densities) == 1 and min(densities) > 0:
+            body.mass, body.density = None, min(densities)
+        else:
+            body.mass = sum(self._placed(*part[:2])[0].area * part[2] for part in parts) or 1.0
+
+    def inverses(self, carrier: Thing, body: d.Body) -> tuple[float, float]:
+        """1/mass and 1/inertia, as the engine will find them."""
+        if body.is_kinematic:
+            return 0.0, 0.0
+        probe = physics.World2D().add_rigidbody(
+            position=carrier.world.position[:2], mass=body.mass, density=body.density
+        )
+        for thing, collider, _ in self._parts.get(carrier, []):
+            shape, frame = self._placed(thing, collider)
+            position, rotation = engine_pose(frame, 2)
+            probe.add_collider(shape, position=position - probe.position, rotation=rotation)
+        inertia = math.inf if "rotation_z" in body.constraints else probe.inertia_tensor
+        return 1 / probe.mass, 1 / inertia if inertia else 0.0
+
+    def _placed(self, thing: Thing, collider: d.Collider) -> tuple[physics.Shape2D, Frame]:
+        pose = scene_pose(
+            physics.Vector2(*collider.position[:2]), rotation_in(collider.rotation, 2)
+        )
+        frame = flattened(thing.world.child(*pose, ORIGIN.scale))
+        shape = scaled(self._shape(collider.shape), frame.scale, frame.shear)
+        assert isinstance(shape, physics.Shape2D)
+        return shape, frame

@@ -1,0 +1,239 @@
+"""A .unity or .prefab file as a description."""
+
+import functools
+import math
+from collections.abc import Collection
+from typing import Any
+
+from tumble.formats.files import Source
+from tumble.formats.unity import effectors, joints2d, joints3d, shapes2d, shapes3d, tilemaps
+from tumble.formats.unity.bodies import BODIES, FORCES, is_simulated, read_body
+from tumble.formats.unity.context import Context
+from tumble.formats.unity.hierarchy import Hierarchy, Thing
+from tumble.formats.unity.items import Item
+from tumble.formats.unity.kits import CHARACTER, WHEEL, Kits
+from tumble.formats.unity.layers import MAX_PAIRS, Layers, layer_of
+from tumble.formats.unity.masses import Masses
+from tumble.formats.unity.materials import Materials
+from tumble.formats.unity.prefabs import Assets, Scope
+from tumble.formats.unity.project import Project
+from tumble.formats.unity.scripts import Scripts
+from tumble.formats.unity.text import Ref
+from tumble.scene import description as d
+
+_JOINTS = {3: joints3d.KINDS, 2: joints2d.KINDS}
+_UNSUPPORTED = "TerrainCollider", "ArticulationBody", "Cloth", "InteractiveCloth", "SkinnedCloth"
+_WANTED = {
+    *(*BODIES.values(), *FORCES.values(), *shapes3d.KINDS, *shapes2d.KINDS, *joints3d.KINDS),
+    *(*joints2d.KINDS, *effectors.KINDS, *tilemaps.KINDS, *_UNSUPPORTED, "MonoBehaviour"),
+    *(CHARACTER, WHEEL),
+}
+
+
+def read_unity(source: Source, bound: Collection[str] = ()) -> d.Description:
+    """`bound` names the scripts that will run: only those need the assets that they refer to."""
+    project = Project(source)
+    assets = Assets(project)
+    reader = _Reader(assets, bound)
+    description = reader.read(assets.expand(project.documents(source.path)))
+    description.source = str(source.path)
+    description.warnings = source.warnings + reader.context.warnings()
+    return description
+
+
+class _Reader:
+    def __init__(self, assets: Assets, bound: Collection[str]) -> None:
+        self.context = context = Context(assets, Hierarchy(_WANTED))
+        self._materials, self._masses = Materials(context), Masses()
+        self._solid, self._flat = shapes3d.Shapes3D(context), shapes2d.Shapes2D(context)
+        self._layers = {dimensions: Layers(context, dimensions) for dimensions in (3, 2)}
+        self._scripts = Scripts(context, bound, self._adopt)
+        self._kits = Kits(context, self._materials.of(3))
+        self._things: list[Thing] = []
+        self._adopted: set[Scope] = set()
+        self._shelf: int | None = None
+        # For each thing, the nearest one at or above it that has a body.
+        self._carriers: dict[Thing | None, Thing | None] = {None: None}
+        self._inverses = functools.cache(self._inverses_of)
+
+    def read(self, scope: Scope) -> d.Description:
+        context, description = self.context, d.Description()
+        self._adopted.add(scope)
+        self._add(scope, None)
+        for thing in self._things:  # Scripts may add more.
+            self._add_components(thing)
+        for thing in self._things:
+            item, body = thing.first(BODIES[2]), context.nodes[thing.index].body
+            if item and body and body.is_2d and item.flag("m_UseAutoMass"):
+                self._masses.weigh(thing, body)
+        for thing in self._things:
+            description.joints += filter(None, (self._joint(thing, x) for x in thing.components))
+        self._part_from_ground(description)
+        self._scripts.link()
+        description.nodes, description.characters = context.nodes, self._kits.characters
+        description.vehicles = list(self._kits.vehicles.values())
+        context.settings.describe(description)
+        in_use = {*(description.layer_names or ()), *(node.layer or 0 for node in context.nodes)}
+        for dimensions, world in ((3, description.world), (2, description.world2d)):
+            self._layers[dimensions].finish(world or d.World(), description.ignored_pairs, in_use)
+        return description
+
+    def _adopt(self, scope: Scope) -> None:
+        """Prefab assets wait under an inactive object, so that their copies are active."""
+        if scope not in self._adopted:
+            self._adopted.add(scope)
+            if self._shelf is None:
+                self._shelf = len(self.context.nodes)
+                self.context.nodes.append(d.Node(name="Prefabs", active=False))
+            self._add(scope, self._shelf)
+
+    def _add(self, scope: Scope, top: int | None) -> None:
+        things = self.context.hierarchy.add(scope, len(self.context.nodes))
+        self._things += things
+        for thing in things:
+            (x, y, z), (i, j, k, w), (sx, sy, sz), _ = thing.local
+            tag = thing.item.text("m_TagString")
+            node = d.Node(
+                name=thing.name,
+                place=thing.place,
+                parent=thing.parent.index if thing.parent else top,
+                position=(x, y, z),
+                rotation=(i, j, k, w),
+                scale=(sx, sy, sz),
+                tag=None if tag in ("", "Untagged") else tag,
+                layer=layer_of(thing),
+                active=thing.item.flag("m_IsActive", True),
+            )
+            self.context.nodes.append(node)
+
+    def _add_components(self, thing: Thing) -> None:
+        context, node = self.context, self.context.nodes[thing.index]
+        for item in thing.components:
+            if item.kind in BODIES.values() and node.body:
+                context.report(thing, f"a {item.kind} was left out: an object has only one body")
+            elif item.kind in BODIES.values():
+                node.body, context.made[item] = read_body(context, thing, item), thing.index
+                node.body.layer = node.layer or 0
+        controller = thing.first(CHARACTER)
+        if controller and (capsule := self._kits.add_character(thing, controller)):
+            capsule.material = self._materials.of(3, controller)
+            node.colliders.append(capsule)
+            self._layers[3].add(thing, controller, [capsule], None, None)
+        self._carriers[thing] = thing if node.body else self._carriers[thing.parent]
+        for item in thing.components:
+            if item.kind in shapes3d.KINDS or item.kind in shapes2d.KINDS:
+                self._add_collider(thing, item, 3 if item.kind in shapes3d.KINDS else 2)
+            elif item.kind == "MonoBehaviour" and (script := self._scripts.read(thing, item)):
+                node.scripts.append(script)
+                context.made[item] = script
+            elif item.kind == WHEEL:
+                self._kits.add_wheel(thing, item, self._carriers[thing])
+            elif item.kind in _UNSUPPORTED:
+                context.report(thing, f"{item.kind} is not supported, and was left out")
+
+    def _add_collider(self, thing: Thing, item: Item, dimensions: int) -> None:
+        context, carrier = self.context, self._carriers[thing]
+        node = context.nodes[thing.index]
+        body = context.nodes[carrier.index].body if carrier else None
+        is_stranger = body is not None and body.is_2d != (dimensions == 2)
+        body_item = carrier.first(BODIES[dimensions]) if carrier and not is_stranger else None
+        is_merged = _is_merged(item, carrier)
+        if dimensions == 3:
+            colliders = self._solid.colliders(thing, item)
+        elif is_merged and item.kind == "TilemapCollider2D":
+            return
+        else:
+            is_dynamic = body_item is not None and body is not None and not body.is_kinematic
+            colliders = self._flat.colliders(thing, item, is_dynamic)
+        if not colliders:
+            return
+        material = self._materials.of(dimensions, item, body_item if dimensions == 2 else None)
+        effector = effectors.effector_of(thing, item)
+        for collider in colliders:
+            collider.material, collider.is_trigger = material, item.flag("m_IsTrigger")
+            collider.enabled = item.flag("m_Enabled", True) and is_simulated(body_item)
+            collider.enabled &= not is_merged
+            if effector:
+                effectors.apply_effector(context, thing, effector, collider)
+            if carrier and body_item and dimensions == 2:
+                self._masses.add(carrier, thing, collider, item.amount("m_Density", 1))
+        if is_stranger:
+            fault = f"its {dimensions}D collider is under a {5 - dimensions}D body"
+            context.report(thing, f"{fault}, so it stays put, on a kinematic child")
+            rider = d.Body(is_2d=dimensions == 2, is_kinematic=True)
+            above, node = node, d.Node(name=item.kind, parent=thing.index, body=rider)
+            node.place, node.tag, node.layer = above.place, above.tag, above.layer
+            context.nodes.append(node)
+        node.colliders += colliders
+        context.made[item] = colliders[0]
+        self._layers[dimensions].add(thing, item, colliders, body_item, effector)
+
+    def _joint(self, own: Thing, item: Item) -> d.AnyJoint | None:
+        dimensions = next((n for n, kinds in _JOINTS.items() if item.kind in kinds), None)
+        if dimensions is None:
+            return None
+        context, body = self.context, own.first(BODIES[dimensions])
+        connected = item.link("m_ConnectedBody" if dimensions == 3 else "m_ConnectedRigidBody")
+        other = context.hierarchy.owner(connected)
+        faults = {
+            "its object has no body": body not in context.made,
+            "it is disabled": not item.flag("m_Enabled", True),
+            "one of its bodies is not simulated": not all(map(is_simulated, (body, connected))),
+            "it joins a body to itself": other is own,
+            "its connected body is not supported": (other and connected not in context.made)
+            or item.get("m_ConnectedArticulationBody") not in (None, Ref(0)),
+        }
+        if fault := next((fault for fault, is_so in faults.items() if is_so), None):
+            context.report(own, f"a {item.kind} was left out: {fault}")
+            return None
+        joint: Any
+        if dimensions == 3:
+            joint = joints3d.read_joint(context, own, other, item)
+        else:
+            joint = joints2d.read_joint(own, other, item, self._inverses)
+        joint.name, joint.in_world = own.name, True
+        joint.enable_collision = item.flag("m_EnableCollision")
+        if item.whole("m_BreakAction", 3) >= 2:  # The others never let go.
+            joint.break_force = max(item.limit("m_BreakForce", math.inf), 1e-9)
+            joint.break_torque = max(item.limit("m_BreakTorque", math.inf), 1e-9)
+        context.made[item] = joint
+        return joint  # type: ignore[no-any-return]
+
+    def _part_from_ground(self, description: d.Description) -> None:
+        """In Unity, 2D colliders with no body share one, which is also "no connected body".
+
+        So a body that is joined to the world passes through them all, unless the joint enables
+        collision. One that may break is left to collide, as it must afterwards.
+        """
+        context, nodes = self.context, self.context.nodes
+        bodies = dict.fromkeys(
+            joint.a
+            for joint in description.joints
+            if isinstance(joint, d.EngineJoint) and not isinstance(joint, d.TargetJoint)
+            if joint.b is None and not joint.enable_collision
+            if min(joint.break_force, joint.break_torque) == math.inf
+            if isinstance(joint.a, int) and (body := nodes[joint.a].body) and body.is_2d
+        )
+        ground = [
+            collider
+            for thing in self._things
+            for collider in nodes[thing.index].colliders
+            if self._carriers[thing] is None and isinstance(collider.shape, d.Shape2D)
+        ]
+        if len(bodies) * len(ground) > MAX_PAIRS:
+            fault = "bodies that are joined to the world collide with its static 2D colliders"
+            context.assets.project.warn("joints", f"unlike in Unity, {fault}")
+        else:
+            description.ignored_pairs += ((a, context.key(c)) for a in bodies for c in ground)
+
+    def _inverses_of(self, thing: Thing) -> tuple[float, float]:
+        return self._masses.inverses(thing, self.context.nodes[thing.index].body or d.Body())
+
+
+def _is_merged(item: Item, carrier: Thing | None) -> bool:
+    """Whether a composite's outline stands in for it. Without a saved one, it must collide."""
+    if not (carrier and item.whole("m_CompositeOperation")):
+        return False
+    composite = carrier.first("CompositeCollider2D")
+    has_outline = composite is not None and bool(composite.entries("m_CompositePaths.m_Paths"))
+    return has_outline and composite is not item

@@ -1,0 +1,89 @@
+"""ProjectSettings: time, layers, and the two worlds. What is absent takes Unity's default."""
+
+import math
+from pathlib import Path
+
+from tumble.formats.unity.items import Item
+from tumble.formats.unity.prefabs import Assets, Scope
+from tumble.formats.unity.project import named
+from tumble.formats.unity.text import Document, Unreadable
+from tumble.scene import description as d
+
+_BUILT_IN_LAYERS = {0: "Default", 1: "TransparentFX", 2: "Ignore Raycast", 4: "Water", 5: "UI"}
+
+
+class Settings:
+    def __init__(self, assets: Assets) -> None:
+        self._assets = assets
+        if not named(assets.project.folder, "ProjectSettings").is_dir():
+            fault = "there is none beside an Assets folder above the file, so defaults are used"
+            assets.project.warn("ProjectSettings", fault)
+        self._time, self._tags = self._read("TimeManager"), self._read("TagManager")
+        self.physics = {3: self._read("DynamicsManager"), 2: self._read("Physics2DSettings")}
+        self.fixed_delta_time = self._step()
+        self.max_angular_velocity = self.physics[3].amount("m_DefaultMaxAngularSpeed", 7.0)
+
+    def describe(self, description: d.Description) -> None:
+        """All but the layer matrices, which overrides on colliders may add to."""
+        solid, flat = self.physics[3], self.physics[2]
+        description.fixed_delta_time = step = self.fixed_delta_time
+        description.time_scale = self._time.amount("m_TimeScale", 1)
+        description.maximum_delta_time = max(
+            self._time.amount("Maximum Allowed Timestep", 1 / 3), step
+        )
+        description.layer_names = self.layer_names()
+        description.world = d.World(
+            gravity=tuple(solid.point("m_Gravity", (0, -9.81, 0))),
+            bounce_threshold=solid.amount("m_BounceThreshold", 2),
+            # Unity's is kinetic energy per kilogram, v²/2.
+            sleep_threshold=math.sqrt(2 * solid.amount("m_SleepThreshold", 0.005)),
+        )
+        description.world2d = d.World(
+            gravity=tuple(flat.pair("m_Gravity", (0, -9.81))),
+            bounce_threshold=flat.amount("m_BounceThreshold", 1),
+            sleep_threshold=flat.amount("m_LinearSleepTolerance", 0.01),
+        )
+
+    def layer_names(self) -> dict[int, str]:
+        tags, layers = self._tags, dict[str, int]()
+        listed = tags.entries("layers") or [  # Before Unity 5, each had a field.
+            tags.text(f"Builtin Layer {i}") or tags.text(f"User Layer {i}") for i in range(32)
+        ]
+        for layer, name in (*enumerate(listed[:32]), *_BUILT_IN_LAYERS.items()):
+            if name and isinstance(name, str) and layer not in layers.values():
+                layers.setdefault(name, layer)  # Unity allows a name twice, and finds the first.
+        return dict(sorted((layer, name) for name, layer in layers.items()))
+
+    def matrix(self, dimensions: int) -> list[int]:
+        """For each layer, the mask of those that it touches."""
+        item, key = self.physics[dimensions], "m_LayerCollisionMatrix"
+        try:
+            data = bytes.fromhex(item.text(key)).ljust(128, b"\xff")
+        except ValueError:
+            raise item.error(key, "it should be 256 hex digits") from None
+        return [int.from_bytes(data[4 * i : 4 * i + 4], "little") for i in range(32)]
+
+    def _step(self) -> float:
+        time, key = self._time, "Fixed Timestep"
+        if isinstance(time.get(key), dict):
+            rate = time.number(f"{key}.m_Rate.m_Numerator", 141_120_000)
+            ticks = time.number(f"{key}.m_Count") * time.number(f"{key}.m_Rate.m_Denominator", 1)
+            step = ticks / rate if rate else 0
+        else:
+            step = time.number(key, 0.02)
+        if step <= 0:
+            raise time.error(key, "the time step must be more than zero")
+        return step
+
+    def _read(self, name: str) -> Item:
+        project = self._assets.project
+        path = named(named(project.folder, "ProjectSettings"), f"{name}.asset")
+        try:
+            if path.exists():
+                return self._item(next(iter(project.documents(path).values())))
+        except Unreadable as error:
+            project.report(path, error, "defaults are used")
+        return self._item(Document(Path(name), 1, name, 0, {}))
+
+    def _item(self, document: Document) -> Item:
+        return Item(document, Scope({}, self._assets))

@@ -1,0 +1,155 @@
+"""The shapes of 2D colliders."""
+
+import functools
+
+import numpy as np
+
+from tumble.formats.unity import tilemaps
+from tumble.formats.unity.context import Context
+from tumble.formats.unity.filling import counter_clockwise, filled
+from tumble.formats.unity.hierarchy import Thing
+from tumble.formats.unity.items import Item
+from tumble.formats.unity.shapes3d import THINNEST, length
+from tumble.scene import description as d
+from tumble.scene.planar import flattened
+
+KINDS = tuple(
+    f"{name}Collider2D"
+    for name in ("Box", "Circle", "Capsule", "Polygon", "Edge", "Composite", "Tilemap", "Custom")
+)
+_ARC_STEP = np.pi / 12  # rad, for each side of a rounded corner.
+
+
+class Shapes2D:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._circle, self._rectangle = functools.cache(d.Circle), functools.cache(d.Rectangle)
+        self._capsule = functools.cache(d.Capsule2D)
+        self._filled: dict[tuple[bytes, ...], tuple[list[d.Shape], bool]] = {}
+
+    def colliders(self, thing: Thing, item: Item, is_dynamic: bool) -> list[d.Collider]:
+        # Before Unity 5, the offset was called the centre.
+        offset = item.pair("m_Offset" if item.get("m_Offset") else "m_Center")
+        if item.kind == "CapsuleCollider2D":
+            shape, angle = self._any_capsule(thing, item)
+            return [d.Collider(shape=shape, position=tuple(offset), rotation=angle)]
+        shapes = self._shapes(thing, item, is_dynamic)
+        if not shapes:
+            self._context.report(thing, f"an empty {item.kind} was left out")
+        return [d.Collider(shape=shape, position=tuple(offset)) for shape in shapes]
+
+    def _shapes(self, thing: Thing, item: Item, is_dynamic: bool) -> list[d.Shape]:
+        radius = item.amount("m_EdgeRadius")
+        match item.kind:
+            case "CircleCollider2D":
+                return [self._circle(length(item.number("m_Radius", 0.5)))]
+            case "BoxCollider2D":
+                x, y = map(length, item.pair("m_Size", (1, 1)))
+                if radius > THINNEST:
+                    return [_rounded(corners((x, y)), radius, thing)]
+                return [self._rectangle((x, y))]
+            case "EdgeCollider2D":
+                return _edges(item.outline(item.get("m_Points"), "m_Points"), radius, thing)
+            case "PolygonCollider2D":
+                return self._fill(
+                    thing, _paths(item, "m_Points" if item.get("m_Points") else "m_Poly")
+                )
+            case "CompositeCollider2D":
+                paths = _paths(item, "m_CompositePaths")
+                if item.whole("m_GeometryType") == 1 or (is_dynamic and radius <= THINNEST):
+                    return self._fill(thing, paths)
+                loops = (np.vstack([path, path[:1]]) for path in paths)
+                return [shape for loop in loops for shape in _edges(loop, radius, thing)]
+            case "TilemapCollider2D":
+                paths = tilemaps.outlines(self._context, thing)
+                if is_dynamic or item.flag("m_IsTrigger"):
+                    return self._fill(thing, paths)
+                return [d.Chain(path, True) for path in paths]
+        return self._custom(thing, item)
+
+    def _any_capsule(self, thing: Thing, item: Item) -> tuple[d.Shape, float]:
+        size = [length(part) for part in item.pair("m_Size", (0.5, 1))]
+        axis = 0 if item.whole("m_Direction") else 1
+        scale = _scale(thing)
+        (width, height), across, along = (size[1 - axis], size[axis]), scale[1 - axis], scale[axis]
+        if height < width and along > across:
+            # It has no middle until it is scaled, which a Capsule2D cannot say.
+            if (half := (height * along - width * across) / 2) <= 0:
+                return self._circle(width / 2 * across / along), 0.0
+            ends = np.outer((-1, 1), np.eye(2)[axis]) * half / along
+            return _rounded(ends, width * across / 2, thing), 0.0
+        return self._capsule(width / 2, max(height, width)), 90.0 * (axis == 0)
+
+    def _custom(self, thing: Thing, item: Item) -> list[d.Shape]:
+        key = "m_CustomShapes"
+        vertices, shapes = item.outline(item.get(f"{key}.m_Vertices"), key), list[d.Shape]()
+        for entry in item.entries(f"{key}.m_Shapes"):
+            names = "m_ShapeType", "m_VertexStartIndex", "m_VertexCount", "m_Radius"
+            kind, start, count, radius = item.parts(entry, key, names, (0, 0, 0, 0))
+            points = vertices[int(start) : int(start + count)]
+            if kind == 3:
+                shapes += _edges(points, radius, thing)
+            elif len(points) and radius > THINNEST:  # A circle, a capsule or a rounded polygon.
+                if not np.ptp(points, axis=0).any():
+                    points = points[0] + np.array([(-THINNEST, 0), (THINNEST, 0)])
+                shapes.append(_rounded(points, radius, thing))
+            else:
+                shapes += self._fill(thing, [points])
+        return shapes
+
+    def _fill(self, thing: Thing, paths: list[d.Points]) -> list[d.Shape]:
+        key = tuple(path.tobytes() for path in paths)
+        if key not in self._filled:
+            self._filled[key] = filled(paths)
+        shapes, is_tangled = self._filled[key]
+        if is_tangled:
+            self._context.report(
+                thing, "an outline crosses itself, so only its largest loop is solid"
+            )
+        return shapes
+
+
+def corners(size: d.Vec2) -> d.Points:
+    x, y = size[0] / 2, size[1] / 2
+    return np.array([(-x, -y), (x, -y), (x, y), (-x, y)])
+
+
+def _scale(thing: Thing) -> d.Points:
+    x, y, _ = flattened(thing.world).scale
+    scale: d.Points = np.maximum(np.abs((x, y)), 1e-6)
+    return scale
+
+
+def _paths(item: Item, key: str) -> list[d.Points]:
+    paths = (item.outline(path, key) for path in item.entries(f"{key}.m_Paths"))
+    return [path for path in paths if len(path) >= 3]
+
+
+def _edges(points: d.Points, radius: float, thing: Thing) -> list[d.Shape]:
+    points = points[np.r_[True, np.diff(points, axis=0).any(axis=1)][: len(points)]]
+    if len(points) < 2:
+        return []
+    if radius > THINNEST and len(points) == 2:
+        return [_rounded(points, radius, thing)]
+    if radius > THINNEST:  # Out along one side and back along the other.
+        return [d.Chain(_around(np.vstack([points, points[-2:0:-1]]), radius, thing), True)]
+    is_loop = len(points) > 3 and (points[0] == points[-1]).all()
+    return [d.Chain(points[:-1], True) if is_loop else d.Chain(points)]
+
+
+def _rounded(convex: d.Points, radius: float, thing: Thing) -> d.Polygon:
+    return d.Polygon(_around(counter_clockwise(convex), radius, thing))
+
+
+def _around(loop: d.Points, radius: float, thing: Thing) -> d.Points:
+    """The path at a distance to the right of a loop. As in Unity, the distance is not scaled."""
+    scale = _scale(thing)
+    points = loop * scale
+    dx, dy = (np.roll(points, -1, axis=0) - points).T
+    leaving, ring = np.arctan2(-dx, dy), []
+    for point, start, end in zip(points, np.roll(leaving, 1), leaving, strict=True):
+        turn = (end - start + np.pi - 1e-6) % (2 * np.pi) - np.pi + 1e-6  # A U-turn is to the left.
+        steps = max(round(turn / _ARC_STEP), 1) if abs(turn) > 1e-6 else 0
+        angles = np.linspace(start, start + turn, steps + 1)
+        ring.append(point + radius * np.column_stack([np.cos(angles), np.sin(angles)]))
+    return np.asarray(np.vstack(ring) / scale)

@@ -1,0 +1,100 @@
+"""The shapes of 3D colliders."""
+
+import functools
+
+import numpy as np
+
+from tumble.formats.model import has_area
+from tumble.formats.unity import meshes
+from tumble.formats.unity.context import Context
+from tumble.formats.unity.hierarchy import Thing
+from tumble.formats.unity.items import Item
+from tumble.formats.unity.text import Ref, Unreadable
+from tumble.physics import Quaternion
+from tumble.scene import description as d
+
+KINDS = "BoxCollider", "SphereCollider", "CapsuleCollider", "MeshCollider"
+THINNEST = 1e-4  # m. Unity allows a size of zero, as for a sprite's box.
+_LYING = Quaternion.euler(0, 0, 90), Quaternion.identity, Quaternion.euler(90, 0, 0)
+_SPHERE = 10207
+
+
+def length(value: float) -> float:
+    return max(abs(value), THINNEST)
+
+
+class Shapes3D:
+    """Equal shapes are one object, so that the engine makes them once."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._box, self._sphere = functools.cache(d.Box), functools.cache(d.Sphere)
+        self._capsule, self._hull = functools.cache(d.Capsule), functools.cache(_hull)
+        self._stored = functools.cache(_stored)
+
+    def colliders(self, thing: Thing, item: Item) -> list[d.Collider]:
+        center = tuple(item.point("m_Center"))
+        if item.kind == "BoxCollider":
+            x, y, z = map(length, item.size("m_Size"))
+            return [d.Collider(shape=self._box((x, y, z)), position=center)]
+        if item.kind == "SphereCollider":
+            radius = length(item.number("m_Radius", 0.5))
+            return [d.Collider(shape=self._sphere(radius), position=center)]
+        if item.kind == "CapsuleCollider":
+            return [self.capsule(thing, item)]
+        try:
+            mesh = self._mesh(item)
+        except Unreadable as error:
+            self._context.report(thing, f"a MeshCollider was left out: {error}")
+            return []
+        return [d.Collider(shape=self._hull(mesh) if item.flag("m_Convex") else mesh)]
+
+    def capsule(self, thing: Thing, item: Item) -> d.Collider:
+        axis, center = item.whole("m_Direction", 1) % 3, tuple(item.point("m_Center"))
+        radius, height = length(item.number("m_Radius", 0.5)), length(item.number("m_Height", 1))
+        scale = [abs(part) for part in thing.world.scale]
+        along, across = scale[axis], max(scale[axis - 1], scale[axis - 2])
+        x, y, z, w = _LYING[axis]
+        shape: d.Shape = self._capsule(radius, max(height, 2 * radius))
+        if height < 2 * radius and along > across > 0:
+            # It has no middle until it is scaled, which a Capsule cannot say.
+            half = max(height * along / 2 - radius * across, 0)
+            if half == 0 or not min(scale):
+                shape = self._sphere(radius * across / along)
+            elif ball := meshes.built_in(_SPHERE):
+                points = ball.vertices * 2 * radius * across
+                points[:, axis] += np.where(points[:, axis] > 0, half, -half)
+                return d.Collider(shape=d.ConvexHull(points / scale), position=center)
+        return d.Collider(shape=shape, position=center, rotation=(x, y, z, w))
+
+    def _mesh(self, item: Item) -> d.Mesh:
+        ref, assets = item.get("m_Mesh"), self._context.assets
+        if isinstance(ref, Ref) and ref.guid == meshes.BUILT_IN:
+            if mesh := meshes.built_in(ref.file_id):
+                return mesh
+            raise Unreadable(f"the built-in mesh {ref.file_id} is not known")
+        found = item.scope.follow(ref, "model or mesh")
+        if found is None and isinstance(ref, Ref) and ref.guid:
+            path, scope = assets.project.path_of(ref.guid), assets.scope(ref.guid, "model or mesh")
+            name = assets.project.label(path) if path else ref.guid
+            if scope is None:
+                raise Unreadable(f"its model {name} is missing or could not be read")
+            # Each glTF importer has ids of its own. With one mesh, there is no doubt.
+            others = [other for other in scope.items if other.kind == "Mesh"]
+            if len(others) != 1:
+                raise Unreadable(f"its mesh was not found among the {len(others)} in {name}")
+            found = others[0]
+        if found is None or found.kind != "Mesh":
+            raise Unreadable("it has no mesh")
+        if (mesh := self._stored(found)) is None:
+            raise Unreadable("its mesh has no triangles")
+        return mesh
+
+
+def _stored(item: Item) -> d.Mesh | None:
+    mesh = meshes.stored(item)
+    return mesh if has_area(mesh) else None
+
+
+def _hull(mesh: d.Mesh) -> d.ConvexHull:
+    return d.ConvexHull(np.unique(mesh.vertices, axis=0))
