@@ -218,3 +218,13 @@ def test_real_models(project, name, triangles):
     meshes = [collider.shape for collider in scene.world.colliders]
     assert (sum(len(mesh.triangles) for mesh in meshes), scene.warnings) == (triangles, [])
     assert all(volume(mesh) > 0 for mesh in meshes)
+
+
+def test_colliders_with_no_size_left_do_not_stop_the_scene(project):
+    flat = {"m_Size": {"x": 1, "y": 0, "z": 0}}
+    quad = {"m_Mesh": ref(10210, BUILT_IN)}
+    project.thing(
+        "It", scale=(1, 0, 0.001), BoxCollider=flat, BoxCollider2D=flat, MeshCollider=quad
+    )
+    scene = project.load()
+    assert (len(scene.find("It").colliders), warned(scene, "MeshCollider", "scale")) == (2, 1)

@@ -135,6 +135,7 @@ def test_a_script_gets_typed_fields_references_and_prefabs(project, crate):
         "parts": [ref(other + n) for n in range(6)],
         "nested": {"nobody": ref(0), "me": ref(302)},
         "stats": stats,
+        "sound": ref(1, guid_of("lost")),
         "bullet": ref(100, crate),
     }
     project.thing("Unused")
@@ -147,6 +148,7 @@ def test_a_script_gets_typed_fields_references_and_prefabs(project, crate):
     body, (joint,) = other.rigidbody, scene.world.joints
     assert gun.parts == [other, other.transform, body, other.colliders[0], joint, other]
     assert (gun.nested, gun.stats) == ({"nobody": None, "me": gun}, {"damage": 7})
+    assert (gun.sound, warned(scene, guid_of("lost"))) == (None, 1)
     run(scene, 1)
     assert gun.bullet.transform.position.y == 0
     assert gun.shot.transform.position.y < 47

@@ -120,6 +120,8 @@ class Scripts:
         scope = within[-1].scope
         if isinstance(value, Ref) and value.guid:
             if (path := self._project.path_of(value.guid)) is None:
+                if is_bound and not value.guid.startswith("0" * 16):  # Those are built in.
+                    self._context.assets.documents(value.guid, "asset")  # It reports the loss.
                 return
             holder[key] = self._project.label(path)
             if not is_bound or path.suffix.lower() not in (".prefab", ".asset"):

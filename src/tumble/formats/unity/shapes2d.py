@@ -9,7 +9,7 @@ from tumble.formats.unity.context import Context
 from tumble.formats.unity.filling import counter_clockwise, filled
 from tumble.formats.unity.hierarchy import Thing
 from tumble.formats.unity.items import Item
-from tumble.formats.unity.shapes3d import THINNEST, length
+from tumble.formats.unity.shapes3d import THINNEST, length, sides
 from tumble.scene import description as d
 from tumble.scene.planar import flattened
 
@@ -44,7 +44,7 @@ class Shapes2D:
             case "CircleCollider2D":
                 return [self._circle(length(item.number("m_Radius", 0.5)))]
             case "BoxCollider2D":
-                x, y = map(length, item.pair("m_Size", (1, 1)))
+                x, y = sides(item.pair("m_Size", (1, 1)), flattened(thing.world).scale[:2])
                 if radius > THINNEST:
                     return [_rounded(corners((x, y)), radius, thing)]
                 return [self._rectangle((x, y))]

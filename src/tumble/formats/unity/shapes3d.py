@@ -1,6 +1,7 @@
 """The shapes of 3D colliders."""
 
 import functools
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -23,6 +24,13 @@ def length(value: float) -> float:
     return max(abs(value), THINNEST)
 
 
+def sides(size: Sequence[float], scale: Sequence[float]) -> list[float]:
+    """A box's sides, none of which the scale takes below what the engine can hold."""
+    squashed = 1e-4 * max(map(abs, scale)) or 1  # What the scene puts for a scale of zero.
+    pairs = zip(size, scale, strict=False)
+    return [max(length(side), 2e-6 / (abs(factor) or squashed)) for side, factor in pairs]
+
+
 class Shapes3D:
     """Equal shapes are one object, so that the engine makes them once."""
 
@@ -35,7 +43,7 @@ class Shapes3D:
     def colliders(self, thing: Thing, item: Item) -> list[d.Collider]:
         center = tuple(item.point("m_Center"))
         if item.kind == "BoxCollider":
-            x, y, z = map(length, item.size("m_Size"))
+            x, y, z = sides(item.size("m_Size"), thing.world.scale)
             return [d.Collider(shape=self._box((x, y, z)), position=center)]
         if item.kind == "SphereCollider":
             radius = length(item.number("m_Radius", 0.5))
@@ -43,7 +51,10 @@ class Shapes3D:
         if item.kind == "CapsuleCollider":
             return [self.capsule(thing, item)]
         try:
-            mesh = self._mesh(item)
+            mesh, scale = self._mesh(item), tuple(thing.world.scale)
+            is_squashed = any(scale) and not all(scale)
+            if is_squashed and not has_area(d.Mesh(mesh.vertices * scale, mesh.triangles)):
+                raise Unreadable("its scale squashes it to a line")
         except Unreadable as error:
             self._context.report(thing, f"a MeshCollider was left out: {error}")
             return []
