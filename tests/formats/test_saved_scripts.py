@@ -64,6 +64,16 @@ def test_code_is_reported_and_the_rest_is_saved(tmp_path):
     assert t.load(path, scripts={"Holder": Holder}).find_behaviour(Holder).lives == 3
 
 
+def test_slots_are_saved_and_a_shared_class_name_is_reported(tmp_path):
+    scene, path = t.Scene(), tmp_path / "a.tumble.json"
+    slotted = type("Holder", (t.Behaviour,), {"__slots__": ("lives",)})
+    scene.create("A").add_behaviour(slotted).lives = 3
+    scene.create("B").add_behaviour(Holder)
+    with pytest.warns(t.PhysicsWarning, match="two classes 'Holder'"):
+        t.save(scene, path)
+    assert t.load(path, scripts={"Holder": slotted}).find_behaviour(slotted).lives == 3
+
+
 def test_all_fields_are_set_before_any_script_is_enabled(tmp_path):
     first = {"name": "Player", "fields": {"friend": {"$ref": "second"}}}
     second = {"name": "Player", "id": "second", "fields": {"jumpForce": 9}}

@@ -46,6 +46,7 @@ class Describer:
         self._shapes: dict[AnyShape, d.Shape | str] = {}
         self._materials: dict[PhysicsMaterial, d.Material | None] = {DEFAULT_MATERIAL: None}
         self._names: Counter[str] = Counter()
+        self._classes: dict[str, type] = {}
         self._omitted = Omissions()
         for thing in scene.objects if scene else ():
             self._add_node(thing)
@@ -207,7 +208,7 @@ class Describer:
     def _link(self, thing: Any, item: Any) -> None:
         """Fill in what refers to other things, now that they all have items."""
         if isinstance(item, d.Script):
-            values = thing.fields if isinstance(thing, UnboundScript) else vars(thing)
+            values = thing.fields if isinstance(thing, UnboundScript) else self._fields(thing)
             for name in (name for name in values if name not in _ENGINE_FIELDS):
                 what, where = f"field {name!r} of script {item.name!r}", thing.game_object.name
                 self._put(item.fields, name, values[name], what, where)
@@ -231,6 +232,13 @@ class Describer:
             thing.colliders, key=_age
         ):
             item.collider_order = list(map(self.key_of, thing.colliders))
+
+    def _fields(self, script: Behaviour) -> dict[str, Any]:
+        name = _script_name(script)
+        if self._classes.setdefault(name, type(script)) is not type(script):
+            self._omitted.add(f"which of two classes {name!r} is", script.game_object.name)
+        state: Any = object.__getstate__(script)  # A pair if the class has slots.
+        return state[0] | state[1] if isinstance(state, tuple) else state  # type: ignore[no-any-return]
 
     def _put(self, into: dict[str, Any], name: str, value: Any, what: str, where: str) -> None:
         try:
