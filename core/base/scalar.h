@@ -17,7 +17,14 @@
 #include <arm_neon.h>
 #endif
 
+// With sanitizers, all that inlining takes many minutes to compile; such builds have no AVX2 path.
+#if defined(TUMBLE_SANITIZE)
+#define TUMBLE_INLINE inline
+#define TUMBLE_FLATTEN
+#else
 #define TUMBLE_INLINE [[gnu::always_inline]] inline
+#define TUMBLE_FLATTEN [[gnu::flatten]]
+#endif
 
 namespace tumble {
 

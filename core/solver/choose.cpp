@@ -12,7 +12,9 @@ const InstructionSet& choose_instruction_set() {
     if (wanted != "" && wanted != "sse2" && wanted != "avx2" && wanted != "avx512" && wanted != "neon") {
         throw std::invalid_argument("TUMBLE_SIMD must be sse2, avx2, avx512 or neon");
     }
-#if defined(__x86_64__)
+#if defined(__x86_64__) && defined(TUMBLE_SANITIZE)
+    return simd::sse2;
+#elif defined(__x86_64__)
     const bool narrow = wanted == "sse2" || wanted == "neon" || !__builtin_cpu_supports("avx2");
     return narrow ? simd::sse2 : simd::avx2;
 #elif defined(__aarch64__)

@@ -27,7 +27,7 @@ TUMBLE_INLINE bool run_contact(const Solve<N>& solve, const Bundle& bundle) {
 }
 
 template <Pass pass, int N>
-[[gnu::flatten, gnu::noinline]] void run_joint(const Solve<N>& solve, const Bundle& bundle) {
+TUMBLE_FLATTEN [[gnu::noinline]] void run_joint(const Solve<N>& solve, const Bundle& bundle) {
     const JointKind& kind = solve.joint_kinds[bundle.kind - kind::first_joint];
     if (kind.is_gear) {
         auto& gear = *static_cast<GearRows<N>*>(bundle.rows);
@@ -47,7 +47,8 @@ template <Pass pass, int N>
 }
 
 template <Pass pass, int N>
-[[gnu::flatten, gnu::noinline]] bool run_pass(const Solve<N>& given, const Bundle* begin, const Bundle* end) {
+TUMBLE_FLATTEN [[gnu::noinline]] bool run_pass(const Solve<N>& given, const Bundle* begin,
+                                               const Bundle* end) {
     const Solve<N> solve = given;  // A copy that no store can alias.
     bool bounced = false;
     for (const Bundle* bundle = begin; bundle != end; ++bundle) {
@@ -91,7 +92,7 @@ bool run(Pass pass, const Solve<N>& solve, const Bundle* begin, const Bundle* en
 }
 
 template <int N>
-[[gnu::flatten]] std::size_t bundle_bytes(std::uint32_t kind, const JointKind* joint_kinds) {
+TUMBLE_FLATTEN std::size_t bundle_bytes(std::uint32_t kind, const JointKind* joint_kinds) {
     if (kind >= kind::first_joint) {
         const JointKind& joint = joint_kinds[kind - kind::first_joint];
         return joint.is_gear ? sizeof(GearRows<N>) : JointRows<N, F>::bytes(joint);
@@ -101,12 +102,12 @@ template <int N>
 }
 
 template <int N>
-[[gnu::flatten]] void velocities(const Solve<N>& solve, Index begin, Index end) {
+TUMBLE_FLATTEN void velocities(const Solve<N>& solve, Index begin, Index end) {
     integrate_velocities<N, F>(solve, begin, end);
 }
 
 template <int N>
-[[gnu::flatten]] void positions(const Solve<N>& solve, Index begin, Index end) {
+TUMBLE_FLATTEN void positions(const Solve<N>& solve, Index begin, Index end) {
     integrate_positions<N, F>(solve, begin, end);
 }
 

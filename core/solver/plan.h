@@ -138,12 +138,14 @@ class Plan {
     static constexpr Index batch_size = 1200;   // Fills most bundles, and fits the second-level cache.
 
     // Extra substeps may grow an island's work up to that of a plain one of this size, and no further.
-    static constexpr Index work_budget = 24000;
+    // Joints get more: an open joint shows, and a sunken heap does not.
+    static constexpr Index work_budget = 24000, jointed_work_budget = 80000;
 
     struct Island {
         Index size, section;
         int level;
         Index batch;  // In `large`, or none.
+        bool has_joints = false;
     };
 
     static bool needs_copy(const Link& link) {
@@ -155,6 +157,7 @@ class Plan {
         island.resize(graph.awake.size());
         std::iota(island.begin(), island.end(), 0);
         weight_.assign(graph.awake.size(), 1);
+        islands_.assign(graph.awake.size(), {0, none, 0, none});
         const auto root = [&](Index i) {
             while (island[i] != i) i = island[i] = island[island[i]];
             return i;
@@ -162,14 +165,15 @@ class Plan {
         for (const Link& link : graph.links) {
             const Index owner = graph.nodes[link.b_is_dynamic ? link.b : link.a].place;
             ++weight_[owner];
+            if (link.kind >= kind::first_joint) islands_[owner].has_joints = true;
             if (!link.a_is_dynamic || !link.b_is_dynamic) continue;
             const Index a = root(graph.nodes[link.a].place), b = root(owner);
             island[max(a, b)] = min(a, b);
         }
-        islands_.assign(graph.awake.size(), {0, none, 0, none});
         for (Index i = 0; i < island.size(); ++i) {
             Island& whole = islands_[island[i] = island[island[i]]];
             whole.size += weight_[i];
+            whole.has_joints |= islands_[i].has_joints;
             whole.level = max(whole.level, graph.nodes[graph.awake[i]].level);
         }
     }
@@ -195,7 +199,8 @@ class Plan {
         for (Index i = 0; i < island.size(); ++i) {
             if (island[i] != i) continue;
             Island& whole = islands_[i];
-            while (whole.level > 0 && std::uint64_t(whole.size) << (whole.level + 1) / 2 > work_budget)
+            const Index budget = whole.has_joints ? jointed_work_budget : work_budget;
+            while (whole.level > 0 && std::uint64_t(whole.size) << (whole.level + 1) / 2 > budget)
                 --whole.level;
             Level& level = levels[whole.level];
             if (threads > 1 && whole.size > max(large_island, total / (8 * threads))) {

@@ -78,13 +78,15 @@ class Collide {
           body_a_(world.bodies[a_.body]),
           body_b_(world.bodies[b_.body]),
           size_(min(a_.shape->inner_radius, b_.shape->inner_radius)),
-          reach_(reach_for(size_, world.space.metre)) {}
+          reach_(reach_for(size_, world.space.metre)) {
+        if (!contact_.a_is_dynamic) reach_.keep = reach_.margin += fling_reach(body_b_, world.space.metre);
+    }
 
     // Returns how far the bodies may move before the pair needs another look.
     double update() {
         // Contact recycling (Catto, Box3D): manifolds are kept while their bodies have barely moved.
         // Besides saving time, their fixed arms keep tall stacks steady.
-        const double tolerance = min(reach_.margin / 2, 0.025 * size_);
+        const double tolerance = min(2 * reach_.slop, 0.025 * size_);
         if (contact_.can_recycle) {
             const double moved = moved_since_cached();
             const double coming = length(body_b_.velocity - body_a_.velocity) * dt_;

@@ -160,7 +160,12 @@ class Continuous {
                 const bool mine_first = rank(x, own) > rank(y, other);
                 const Swept<N> p{*x.shape, x.local, own}, q{*y.shape, y.local, other};
                 const double begin = max(own.start, other.start);
-                const double sink = (triggers ? 0.01 : 1) * min(0.25 * thinnest, 0.02 * world_.space.metre);
+                double sink = (triggers ? 0.01 : 1) * min(0.25 * thinnest, 0.02 * world_.space.metre);
+                if (!triggers && mover.first_joint != none) {  // It is stopped only if it would pass through.
+                    sink = 0.7 *
+                           (thinnest +
+                            (y.shape->has_pieces ? 0 : min(y.shape->inner_radius, 0.2 * world_.space.metre)));
+                }
                 if (begin >= 1) return;
                 const Collider<N>&a = mine_first ? x : y, &b = mine_first ? y : x;
                 const Vec<N> way =
@@ -229,6 +234,14 @@ class Continuous {
         Patch<N> patch;
         touch(a.shape->piece(hit.impact.piece_a), b.shape->piece(hit.impact.piece_b), b_in_a,
               hit.impact.normal, {slop, infinity, slop}, patch);
+        if (a.shape->has_pieces ||
+            b.shape->has_pieces) {  // A flat landing across several pieces is one impact.
+            Collision<N>& collision = world_.gathered.collision;
+            collision.run({*a.shape, *b.shape, b_in_a, {}, {}, {slop, slop, slop}});
+            for (const auto& found : collision.found) {
+                if (dot(found.patch.normal, patch.normal) > 0.999) patch = found.patch;
+            }
+        }
         const Manifold<N> manifold =
             make_manifold(a, b, pose_a, patch, sweeps[0].center_at(time), sweeps[1].center_at(time), slop);
 

@@ -130,7 +130,7 @@ bool update_calm(const State<N>& world, Index index, Body<N>& body, double trave
     bool calm = body.is_still() && !body.was_carried;
     if (body.is_kinematic) return (body.calm_time = calm ? sleep_delay : 0) > 0;
     const double speed = max(length(body.velocity) + length(body.spin) * body.extent, travel / (2 * dt));
-    const bool is_unsupported = world.graph.nodes[index].colours == 0 &&
+    const bool is_unsupported = world.graph.nodes[index].colours == 0 && length_squared(body.push()) == 0 &&
                                 length_squared(as<float>(body.velocity) - body.previous_velocity) > 0 &&
                                 length_squared(body.velocity) >= length_squared(body.previous_velocity);
     const double threshold = world.settings.sleep_threshold * world.space.metre;

@@ -21,6 +21,12 @@ double look_ahead_limit(const Body<N>& body, double metre) {
     return body.detection == Detection::speculative ? infinity : min(double(body.inner_radius), 2 * metre);
 }
 
+// A joint can fling its body at the ground within a step, so that contact is made earlier.
+template <int N>
+double fling_reach(const Body<N>& body, double metre) {
+    return body.first_joint == none ? 0 : min(2.0 * body.inner_radius, 0.1 * metre);
+}
+
 template <int N>
 double spin_reach(const Body<N>& body, double dt) {
     return min(length(body.spin) * dt, 2.0) * body.spin_radius;
@@ -50,7 +56,9 @@ void follow_body(State<N>& world, Index index, double dt, Regrow&& regrow) {
     world.colliders_of(index, [&](Index c) {
         Collider<N>& collider = world.collider(c);
         collider.pose = body.pose * collider.local;
-        if (collider.is_active()) fit_proxy(world.space, c, motion, limit == infinity ? spin : 0, regrow);
+        if (collider.is_active())
+            fit_proxy(world.space, c, motion,
+                      fling_reach(body, world.space.metre) + (limit == infinity ? spin : 0), regrow);
     });
 }
 

@@ -94,7 +94,7 @@ void colliders_along(const Space<N>& space, const Filter& filter, const Vec<N>& 
 }
 
 template <int N>
-[[gnu::flatten]] Hit<N> raycast(const Space<N>& space, const Filter& filter, const Ray<N>& ray) {
+TUMBLE_FLATTEN Hit<N> raycast(const Space<N>& space, const Filter& filter, const Ray<N>& ray) {
     Hit<N> best{.distance = ray.length};
     colliders_along<N>(
         space, filter, ray.origin, ray.direction, {}, best.distance,
@@ -104,8 +104,8 @@ template <int N>
 
 // Up to Tree::bunch rays at once.
 template <int N>
-[[gnu::flatten]] void raycast(const Space<N>& space, const Filter& filter, const Ray<N>* rays, int count,
-                              Hit<N>* hits) {
+TUMBLE_FLATTEN void raycast(const Space<N>& space, const Filter& filter, const Ray<N>* rays, int count,
+                            Hit<N>* hits) {
     typename Tree<N>::Path paths[Tree<N>::bunch];
     double limits[Tree<N>::bunch];
     for (int i = 0; i < count; ++i) {

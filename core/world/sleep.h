@@ -99,7 +99,7 @@ void wake_island(State<N>& world, Index first) {
         const Index body = graph.awake[next];
         neighbours_of(world, body, admit);
         world.joints_of(body, [&](Index joint) { link_joint(world, joint); });
-        if (graph.nodes[body].level > 0) world.raised[body] = world.time;
+        if (graph.nodes[body].level > 0) world.raised[body] = {world.time, 0.25};
         world.colliders_of(body, [&](Index collider) {
             world.contacts_of(collider, [&](Index index) {
                 watch(world, index);

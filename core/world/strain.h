@@ -16,10 +16,13 @@ inline int level_for(double sag, int now) {
     return level;
 }
 
+// How long a level is kept after it was last asked for: a blow is soon over, but a load comes back.
+enum class Hold { briefly, long_after };
+
 template <int N>
-void ask_level(Index body, double sag, int leap, const Substep& substep, Notes<N>& notes) {
+void ask_level(Index body, double sag, int leap, Hold hold, const Substep& substep, Notes<N>& notes) {
     if (const int level = min(level_for(sag, substep.level), substep.level + leap))
-        notes.strained.push_back(std::uint64_t(body) << 8 | level);
+        notes.strained.push_back(std::uint64_t(body) << 8 | level << 1 | int(hold));
 }
 
 template <int N>
@@ -35,9 +38,11 @@ template <int N>
 void note_joint_strain(const State<N>& world, const Link& link, const JointBlock<N>& block,
                        const Substep& substep, Notes<N>& notes) {
     constexpr double stiffness = pi * pi / 4;  // (ωh)² of a joint.
-    const double tolerated = (mass_ratio(world, link) < 20 ? 0.006 : 0.0004) * substep.metre;
+    const bool is_heavy = mass_ratio(world, link) >= 20;
+    const double tolerated = (is_heavy ? 0.0004 : 0.006) * substep.metre;
     const double sag = block.reaction.strain * substep.h / stiffness;
-    ask_level(link.b_is_dynamic ? link.b : link.a, sag / tolerated, 1, substep, notes);
+    ask_level(link.b_is_dynamic ? link.b : link.a, sag / tolerated, 1,
+              is_heavy ? Hold::long_after : Hold::briefly, substep, notes);
 }
 
 // Only a load on a much lighter body counts. A heap of equals sinks evenly, and stays sound,
@@ -56,7 +61,11 @@ void note_contact_strain(const State<N>& world, const Link& link, const Manifold
     for (int i = 0; i < m.count(); ++i) force += m.force[i];
     const double sag = force * substep.h * substep.h * 2 /
                        (min(world.bodies[link.a].mass, world.bodies[link.b].mass) * stiffness);
-    ask_level(link.b, min(double(depth), sag) / tolerated, 3, substep, notes);
+    // Between two assemblies, such as ragdolls in a heap, the joints' own needs decide.
+    const bool are_held =
+        world.bodies[link.a].first_joint != none && world.bodies[link.b].first_joint != none;
+    ask_level(link.b, min(double(depth), sag) / tolerated, are_held ? 2 - substep.level : 3, Hold::long_after,
+              substep, notes);
 }
 
 // A jointed body that is stopped dead leaves the rest of its assembly travelling, and by the time
@@ -82,28 +91,31 @@ void note_coming_impacts(World<N>& world, Team& team) {
             if (link.a_is_dynamic && !a_is_held && a.mass < b.mass) speed *= a.mass / b.mass;
             if (b.first_joint == none && b.mass < a.mass) speed *= b.mass / a.mass;
             const double travel = speed * plain.h / tolerated;
-            ask_level(link.b, travel * travel, 6, plain, world.notes[worker]);
+            ask_level(link.b, travel * travel, 6, Hold::briefly, plain, world.notes[worker]);
         }
     });
 }
 
 template <int N>
 void update_levels(World<N>& world) {
-    constexpr double patience = 1;  // s that a level is kept after it was last asked for.
     Graph& graph = world.graph;
     for (std::uint64_t request : world.gather(&Notes<N>::strained)) {
         const Index body = Index(request >> 8);
+        const std::uint8_t wanted = std::uint8_t(request) >> 1;
         std::uint8_t& level = graph.nodes[body].level;
-        if (std::uint8_t(request) < level) continue;
-        graph.changed |= std::exchange(level, std::uint8_t(request)) != std::uint8_t(request);
-        world.raised[body] = world.time + patience;
+        if (wanted < level) continue;
+        graph.changed |= std::exchange(level, wanted) != wanted;
+        Raised& raised = world.raised[body];
+        raised.patience = max(raised.patience, Hold(request & 1) == Hold::long_after ? 1 : 0.08);
+        raised.since = world.time;
     }
     for (auto entry = world.raised.begin(); entry != world.raised.end();) {
-        auto& [body, until] = *entry;
+        auto& [body, raised] = *entry;
         std::uint8_t& level = graph.nodes[body].level;
         // A sleeper keeps its level, so that it wakes as stiff as it fell asleep.
-        if (graph.is_awake(body) && level > 0 && world.time > until)
-            --level, until = world.time + patience, graph.changed = true;
+        if (graph.is_awake(body) && level > 0 && world.time > raised.since + raised.patience) {
+            --level, raised.since = world.time, graph.changed = true;
+        }
         entry = level > 0 && graph.is_awake(body) ? std::next(entry) : world.raised.erase(entry);
     }
 }

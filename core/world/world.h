@@ -64,6 +64,10 @@ struct Odometer {
     double travelled = 0, expected = 0;
 };
 
+struct Raised {
+    double since = 0, patience = 0;  // s. The level drops by one after each `patience`.
+};
+
 enum class Phase : std::uint8_t { enter, stay, exit };
 
 constexpr std::uint8_t event_bit(bool is_trigger, Phase phase) {
@@ -122,7 +126,7 @@ struct State {
     Pool<Joint<N>> joints;
     std::vector<JointBlock<N>> joint_blocks;  // By joint.
     std::vector<JointKind> joint_kinds{1};
-    std::map<Index, double> raised;  // Awake bodies with a level, and the time until which they keep it.
+    std::map<Index, Raised> raised;            // The awake bodies that have a level.
     std::map<Index, Effector<N>> effectors;    // By collider.
     std::map<Index, Character<N>> characters;  // By body.
     std::map<Index, Vehicle> vehicles;         // By body; only in 3D.
@@ -199,7 +203,7 @@ struct Notes {
     std::vector<Revision> revisions;
     std::vector<Regrowth<N>> regrown;
     std::vector<std::uint64_t> pairs;
-    std::vector<std::uint64_t> strained;  // Body << 8 | level.
+    std::vector<std::uint64_t> strained;  // Body << 8 | level << 1 | Hold.
     std::vector<Index> parted, idle, seams, unsettled, fast, calm, runaways, overloaded, restless;
     bool graph_changed = false;
 };

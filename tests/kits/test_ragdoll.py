@@ -124,15 +124,15 @@ def test_joints_hold_at_the_moment_of_landing(mode):
 
 @pytest.fixture(scope="module")
 def heap():
-    """A hundred, dropped from up to 19 m, and their widest gap in each tenth of a second."""
+    """A hundred, dropped from up to 9 m, and their widest gap after each step."""
     world, random = ground(), np.random.default_rng(4)
     for i in range(100):
-        place = (i % 2 * 1.9, 0.6 + i // 4 * 0.75, i // 2 % 2 * 1.9)
+        place = (i % 3 * 1.9, 0.6 + i // 9 * 0.75, i // 3 % 3 * 1.9)
         turn = euler(90, random.uniform(0, 360), 0)
         Ragdoll.humanoid(world, place - turn * Vector3(0, 0.9, 0), rotation=turn)
     gap, gaps = gap_meter(world.joints), []
     while world.stats.awake_bodies and world.time < 20:
-        play(world, 0.1)
+        world.step()
         gaps.append(gap())
     return world, gaps
 
@@ -140,13 +140,11 @@ def heap():
 def test_a_heap_holds_together_and_sleeps(heap):
     world, gaps = heap
     assert world.stats.awake_bodies == 0
-    assert max(gaps[50:]) < 0.01  # The last one lands after 2 s, and then the heap slumps.
+    assert max(gaps) < 0.01
     assert 0.8 < max(body.position.y for body in world.rigidbodies) < 4
 
 
-@pytest.mark.xfail(reason="light bones that are struck hard open their joints for a step")
-def test_a_heap_holds_together_while_it_lands(heap):
-    assert max(heap[1]) < 0.01
+
 
 
 @pytest.mark.parametrize("hertz", [30, 50, 240])

@@ -1,0 +1,181 @@
+"""One-way platforms, conveyors, force zones and water, in both dimensions."""
+
+import math
+
+import numpy as np
+import pytest
+from dimensions import ICE, G, material, run
+
+from tumble import AreaEffector, BuoyancyEffector, ForceMode, Phase, PointEffector
+
+
+def platform(dim, world, made_of):
+    """With its top at y = 1."""
+    if made_of == "mesh":
+        return dim.fix(world, dim.flat_mesh(4, 1), 0, 1, one_way=True)
+    return dim.fix(world, dim.box(4, 0.2), 0, 0.9, one_way=True)
+
+
+@pytest.mark.parametrize("made_of", ["box", "mesh"])
+@pytest.mark.parametrize("shape", ["box", "ball"])
+@pytest.mark.parametrize("speed", [5.2, 9, 40, 200])
+def test_a_body_rises_through_a_platform_and_lands_on_it(dim, made_of, shape, speed):
+    world = dim.world()
+    platform(dim, world, made_of)
+    body = dim.add(world, dim.convex(shape, 0.5), 0.1, 0, 0, speed)
+    while body.velocity.y > 0:
+        world.step()
+        assert body.velocity.y == pytest.approx(speed - G * world.time, abs=0.05)
+        assert not world.collision_events()
+    world.advance(speed / G + 1)
+    assert body.position.y == pytest.approx(1.25, abs=0.01)
+
+
+@pytest.mark.parametrize("made_of", ["box", "mesh"])
+def test_a_jump_that_falls_short_is_not_lifted_on_top(dim, made_of):
+    world = dim.world()
+    platform(dim, world, made_of)
+    body = dim.add(world, dim.cube(0.5), 0, 0, 0, math.sqrt(2 * G * 1.18))
+    world.advance(2)
+    assert body.position.y < -3
+
+
+def test_a_platform_lets_a_body_in_from_the_side(dim):
+    world = dim.world(0)
+    platform(dim, world, "box")
+    body = dim.add(world, dim.cube(0.5), -4, 1, 4)
+    world.advance(2)
+    assert body.position == pytest.approx(dim.vec(4, 1), abs=1e-3)
+
+
+@pytest.mark.parametrize("made_of", ["box", "mesh"])
+@pytest.mark.parametrize("size", [0.05, 0.5])
+def test_dropping_through_passes_one_platform_and_lands_on_the_next(dim, made_of, size):
+    world = dim.world()
+    platform(dim, world, made_of)
+    dim.fix(world, dim.box(4, 0.2), 0, -2.1, one_way=True)
+    body = dim.add(world, dim.cube(size), 0, 1 + size / 2)
+    world.advance(1)
+    assert body.is_sleeping
+    assert body.drop_through()
+    world.step()
+    assert [event.phase for event in world.collision_events()] == [Phase.EXIT]
+    world.advance(2)
+    assert body.position.y == pytest.approx(-2 + size / 2, abs=0.01)
+
+
+def test_there_is_no_dropping_through_solid_ground(dim):
+    world = dim.world()
+    dim.floor(world)
+    body = dim.add(world, dim.cube(), 0, 0.5)
+    world.advance(0.2)
+    assert not body.drop_through()
+
+
+def test_a_conveyor_speeds_its_load_up_by_friction(dim):
+    world = dim.world()
+    belt = dim.floor(world, surface_velocity=dim.vec(2, 0), material=material(0.5))
+    load = dim.add(world, dim.box(1, 0.2), 0, 0.1, material=material(0.5))
+    world.advance(0.2)
+    assert load.velocity.x == pytest.approx(0.5 * G * 0.2, rel=0.03)
+    world.advance(1)
+    assert load.velocity == pytest.approx(dim.vec(2, 0), abs=1e-3)
+    belt.surface_velocity = dim.vec(0, 0)
+    world.advance(2)
+    assert load.is_sleeping
+    belt.surface_velocity = dim.vec(-1, 0)
+    world.advance(1)
+    assert load.velocity.x == pytest.approx(-1, abs=1e-3)
+
+
+def pool(dim, world, **settings):
+    """With its surface at y = 0."""
+    water = BuoyancyEffector(1000, **settings)
+    return dim.fix(world, dim.cube(40), 0, -20, is_trigger=True, effector=water)
+
+
+@pytest.mark.parametrize("share", [0.25, 0.5, 0.75])
+@pytest.mark.parametrize("size", [0.1, 1])
+def test_a_raft_floats_as_deep_as_its_density_says(dim, share, size):
+    world = dim.world(allow_sleep=False)
+    pool(dim, world)
+    raft = dim.add(world, dim.box(3 * size, size), 0, size, density=1000 * share)
+    world.advance(25)
+    assert raft.position.y == pytest.approx(size * (0.5 - share), abs=0.005 * size)
+
+
+def test_every_shape_of_half_the_density_floats_half_under(dim):
+    for kind in dim.convex_kinds:
+        world = dim.world(allow_sleep=False)
+        pool(dim, world)
+        body = dim.add(world, dim.convex(kind), 0, 1, density=500, rotation=dim.rotation(20))
+        world.advance(25)
+        assert body.position.y == pytest.approx(0, abs=0.005), kind
+
+
+def test_under_water_the_lift_is_the_weight_displaced(dim):
+    for kind in dim.convex_kinds:
+        world = dim.world()
+        pool(dim, world, drag=0, angular_drag=0)
+        body = dim.add(world, dim.convex(kind), 0, -10, density=4000, rotation=dim.rotation(30))
+        run(world, 30)
+        assert body.velocity.y == pytest.approx(-0.75 * G * 0.5, rel=1e-3), kind
+
+
+def test_a_raft_rights_itself_drifts_with_the_flow_and_falls_when_the_water_goes(dim):
+    world = dim.world()
+    water = pool(dim, world, flow=dim.vec(0.5, 0))
+    raft = dim.add(world, dim.box(3, 0.5), density=500, rotation=dim.rotation(25))
+    world.advance(15)
+    assert dim.angle(raft.rotation) == pytest.approx(0, abs=0.5)
+    assert raft.velocity.x == pytest.approx(0.5, abs=0.01)
+    water.effector = BuoyancyEffector(1000)
+    world.advance(15)
+    assert raft.is_sleeping
+    world.remove(water)
+    run(world, 30)
+    assert raft.velocity.y == pytest.approx(-G * 0.5, rel=1e-3)
+
+
+@pytest.mark.parametrize(("mode", "rate"), [(ForceMode.FORCE, 2.5), (ForceMode.ACCELERATION, 10)])
+def test_an_area_pushes_a_compound_once_along_its_own_axes(dim, mode, rate):
+    world = dim.world(0)
+    wind = AreaEffector(dim.vec(10, 0), mode=mode)
+    dim.fix(world, dim.cube(50), is_trigger=True, effector=wind, rotation=dim.rotation(90))
+    inside, outside = (dim.add(world, dim.cube(), x, mass=4) for x in (0, 100))
+    inside.add_collider(dim.ball(0.5), position=dim.vec(1, 0))
+    run(world, 60)
+    assert inside.velocity == pytest.approx(dim.vec(0, rate), abs=1e-3)
+    assert outside.velocity.magnitude == 0
+
+
+def test_a_zone_that_appears_wakes_what_sleeps_in_it(dim):
+    world = dim.world()
+    dim.floor(world, material=ICE)
+    puck = dim.add(world, dim.cube(), 0, 0.5, material=ICE)
+    world.advance(1)
+    dim.fix(world, dim.cube(50), is_trigger=True, effector=AreaEffector(dim.vec(2, 0)))
+    run(world, 60)
+    assert puck.velocity.x == pytest.approx(2, abs=0.01)
+
+
+def test_an_inverse_square_pull_holds_a_circular_orbit(dim):
+    world, radius, pull = dim.world(0), 5, 80
+    sun = PointEffector(-pull, falloff="inverse_squared", mode=ForceMode.ACCELERATION)
+    dim.fix(world, dim.ball(20), is_trigger=True, effector=sun)
+    planet = dim.add(world, dim.ball(0.1), radius, 0, 0, math.sqrt(pull / radius))
+    distances = [(world.step(), planet.position.magnitude)[1] for _ in range(1500)]
+    assert np.allclose(distances, radius, rtol=0.02)
+
+
+def test_a_bad_effector_is_refused_and_adds_nothing(dim):
+    world = dim.world()
+    with pytest.raises(ValueError, match="needs a trigger"):
+        dim.fix(world, dim.cube(), effector=BuoyancyEffector())
+    with pytest.raises(ValueError, match=r"effector\.force"):
+        dim.fix(world, dim.cube(), is_trigger=True, effector=AreaEffector((1,) * (5 - dim.n)))
+    with pytest.raises(ValueError, match="density"):
+        BuoyancyEffector(-1)
+    with pytest.raises(ValueError, match="falloff"):
+        PointEffector(1, falloff="cubic")
+    assert not world.colliders
