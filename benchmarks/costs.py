@@ -1,6 +1,6 @@
 """What the kits cost beside a pyramid, and how time and memory grow with the number of bodies.
 
-    ./run python benchmarks/costs.py
+./run python benchmarks/costs.py
 """
 
 import resource

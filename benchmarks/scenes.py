@@ -1,4 +1,4 @@
-"""Worlds to time. Each function builds one with sleep off, so that every step does the full work."""
+"""Worlds to time. Sleep is off in each, so that every step does the full work."""
 
 import itertools
 import math

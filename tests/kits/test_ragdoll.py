@@ -144,9 +144,6 @@ def test_a_heap_holds_together_and_sleeps(heap):
     assert 0.8 < max(body.position.y for body in world.rigidbodies) < 4
 
 
-
-
-
 @pytest.mark.parametrize("hertz", [30, 50, 240])
 @pytest.mark.parametrize("pose", [KICK, {}])
 def test_a_powered_one_held_at_the_pelvis_reaches_its_pose(pose, hertz):

@@ -21,7 +21,9 @@ def mixed_world(dim, threads):
     world = dim.world(threads=threads)
     dim.floor(world, "mesh", 60)
     shapes = itertools.cycle([dim.cube(1), dim.ball(0.5), dim.convex("capsule")])
-    materials = itertools.cycle([None, tumble.PhysicsMaterial(bounciness=0.5, rolling_friction=0.125)])
+    materials = itertools.cycle(
+        [None, tumble.PhysicsMaterial(bounciness=0.5, rolling_friction=0.125)]
+    )
     grid = itertools.product(*map(range, {2: (40, 12), 3: (10, 5, 10)}[dim.n]))
     for i, (x, y, *z) in enumerate(grid):
         position = [1.125 * x - 5 + i % 7 / 64, 1.25 * y + 1, *(1.125 * k - 5 for k in z)]
