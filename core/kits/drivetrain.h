@@ -22,6 +22,7 @@ struct Drive {
     double inertia = 0;  // The engine's, through the gears.
     double top_spin = infinity;
     double governed_spin = 0;
+    double road_spin = 0;  // Of the driven wheels, if they did not slip.
 };
 
 // `road_spin` is how fast the driven wheels would turn without slip: wheelspin must not shift gears.
@@ -67,7 +68,7 @@ inline Drive run_engine(Vehicle& v, double dt) {
     if (engaged == 0) return {};
     const double full = engine_torque(d.torque_curve, v.engine_speed),
                  through = ratio * d.efficiency * engaged;
-    Drive drive{0, 0, is_locked ? d.inertia * ratio * ratio * engaged : 0, limit / ratio};
+    Drive drive{0, 0, is_locked ? d.inertia * ratio * ratio * engaged : 0, limit / ratio, 0, road_spin};
     if (d.is_governed) {
         drive.torque = min(full, d.clutch_torque) * through,
         drive.governed_spin = way * pedal * drive.top_spin;
@@ -87,28 +88,35 @@ inline double skid_spin(const Vehicle& v, const Wheel& wheel) {
     return v.steer * (1 - max(v.brake, v.handbrake)) * wheel.settings.skid_steer / wheel.settings.radius;
 }
 
+inline bool is_track(const WheelSettings& s) { return s.skid_steer != 0; }
+inline bool is_driven(const WheelSettings& s) {
+    return s.drive_share > 0 && !is_track(s);
+}  // By a differential.
+
+// Over the wheels that belong, weighted by their inertia.
+template <class Belongs, class Value>
+double mean_of(const Vehicle& v, const Drive& drive, Belongs belongs, Value value) {
+    double inertia = 0, sum = 0;
+    for (const Wheel& w : v.wheels) {
+        if (belongs(w.settings)) inertia += inertia_of(w, drive), sum += inertia_of(w, drive) * value(w);
+    }
+    return inertia > 0 ? sum / inertia : 0;
+}
+
 // How firmly the differentials tie two wheels together, from 0 to 1.
 inline double lock_between(const Vehicle& v, const WheelSettings& a, const WheelSettings& b) {
-    if (a.skid_steer != 0 && b.skid_steer != 0) return 1;
-    if (a.drive_share == 0 || b.drive_share == 0) return 0;
+    if (!is_driven(a) || !is_driven(b)) return 0;
     return a.group == b.group ? v.drivetrain.axle_lock : v.drivetrain.center_lock;
 }
 
 // A locking differential passes spin from the faster wheels to the slower, keeping their momentum.
 inline void share_spin(Vehicle& v, const Drive& drive, double dt) {
     const auto mean = [&](auto belongs) {
-        double inertia = 0, momentum = 0;
-        for (const Wheel& w : v.wheels) {
-            if (!belongs(w.settings)) continue;
-            inertia += inertia_of(w, drive), momentum += inertia_of(w, drive) * (w.spin - skid_spin(v, w));
-        }
-        return inertia > 0 ? momentum / inertia : 0;
+        return mean_of(v, drive, belongs, [&](const Wheel& w) { return w.spin - skid_spin(v, w); });
     };
     const auto share = [&](double lock) {
         return lock >= 1 ? 1 : 25 * lock * dt / (1 - lock + 25 * lock * dt);
     };
-    const auto is_track = [](const WheelSettings& s) { return s.skid_steer != 0; };
-    const auto is_driven = [](const WheelSettings& s) { return s.drive_share > 0 && s.skid_steer == 0; };
     const double tracks = mean(is_track);
     for (Wheel& w : v.wheels) {
         if (is_track(w.settings)) w.spin = tracks + skid_spin(v, w);

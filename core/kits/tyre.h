@@ -37,14 +37,32 @@ inline double torque_to_peak(const Wheel& wheel, double way, double grip, double
     return max(gap * inertia_per_dt + share * grip * s.radius, 0.0);
 }
 
+// The traction that slows this wheel's spin: wheels that are locked together bear theirs together.
+inline double traction_borne(const Vehicle& v, const Wheel& wheel, const Drive& drive) {
+    const WheelSettings& s = wheel.settings;
+    const auto mean = [&](auto belongs) {
+        const auto slowing = [&](const Wheel& w) {
+            return w.traction * w.settings.radius / inertia_of(w, drive);
+        };
+        return mean_of(v, drive, belongs, slowing) * inertia_of(wheel, drive) / s.radius;
+    };
+    if (is_track(s)) return mean(is_track);
+    const bool has_locked_axle = v.drivetrain.axle_lock >= 1,
+               has_locked_center = v.drivetrain.center_lock >= 1;
+    if (!is_driven(s) || !(has_locked_axle || has_locked_center)) return wheel.traction;
+    const double axle =
+        mean([&](const WheelSettings& other) { return is_driven(other) && other.group == s.group; });
+    return (has_locked_axle ? axle : wheel.traction) + (has_locked_center ? mean(is_driven) - axle : 0);
+}
+
 inline double drive_torque(const Vehicle& v, const Wheel& wheel, const Drive& drive, double inertia_per_dt) {
     const WheelSettings& s = wheel.settings;
     const double torque = drive.torque * s.drive_share, way = torque < 0 ? -1 : 1;
     if (torque == 0) return 0;
     // The rev limiter.
     const double room = drive.top_spin - way * (wheel.spin - skid_spin(v, wheel));
-    double most = max(room * inertia_per_dt + way * wheel.traction * s.radius, 0.0);
-    if (v.drivetrain.has_traction_control && wheel.is_grounded && s.skid_steer == 0) {
+    double most = max(room * inertia_per_dt + way * traction_borne(v, wheel, drive) * s.radius, 0.0);
+    if (v.drivetrain.has_traction_control && wheel.is_grounded && !is_track(s)) {
         // What it cannot use itself, a locking differential passes to the other wheels.
         double passed = 0;
         for (const Wheel& other : v.wheels) {
@@ -68,14 +86,16 @@ inline void spin_up(const Vehicle& v, Wheel& wheel, const Drive& drive, double d
     double held_back = applied + drive.drag * s.drive_share + s.spin_drag * abs(wheel.spin) +
                        s.rolling_resistance * max(wheel.load, 0.0) * s.radius +
                        (wheel.is_grounded ? 0 : 0.2 * s.inertia * (abs(wheel.spin) + 1));
-    double torque = wheel.own_motor;
-    wheel.held_spin = 0;
+    double torque = wheel.own_motor + (wheel.traction - traction_borne(v, wheel, drive)) * s.radius;
+    wheel.held_spin = skid_spin(v, wheel);
     if (!v.drivetrain.is_governed) {
         torque += drive_torque(v, wheel, drive, inertia_per_dt);
     } else if (applied == 0 && drive.governed_spin != 0 && s.drive_share > 0) {
         // A governor is a brake about the speed that is asked for.
-        wheel.held_spin = drive.governed_spin + skid_spin(v, wheel);
-        torque -= wheel.held_spin < 0 ? -held_back : held_back;
+        wheel.held_spin += drive.governed_spin;
+        if (s.skid_steer == 0)
+            wheel.held_spin += wheel.road_speed / s.radius - drive.road_spin;  // A differential.
+        torque -= drive.governed_spin < 0 ? -held_back : held_back;
         held_back = drive.torque * s.drive_share;
     } else {
         held_back += drive.torque * s.drive_share;
@@ -92,6 +112,26 @@ inline double spin_to_hold(const Wheel& wheel, double traction) {
 inline double spin_under(const Wheel& wheel, double traction) {
     const double excess = spin_to_hold(wheel, traction);
     return wheel.held_spin + (excess - limited(excess, wheel.spin_held_back));
+}
+
+// The spin that the solver should expect each newton of extra traction to cost.
+inline double spin_give(const Wheel& wheel) {
+    if (abs(spin_to_hold(wheel, wheel.traction)) >= wheel.spin_held_back) return wheel.spin_per_force;
+    // A brake that is weaker than the tyre must not be taken as rigid, or it would be overrun by far.
+    const double hold = wheel.spin_held_back / wheel.spin_per_force;  // N
+    constexpr double speed = 0.1;  // m/s at which all of that is called on.
+    return hold > wheel.grip ? 0 : min(wheel.spin_per_force, speed / (hold * wheel.settings.radius));
+}
+
+// The speed that the tyre's stiffness is divided by. Past the peak it grows with the slide, so that the
+// force points against the slide: left to the solver's cap, it would lean towards the stiffer row.
+inline double slip_scale(const Wheel& wheel) {
+    const WheelSettings& s = wheel.settings;
+    const double speed = max(abs(wheel.road_speed), abs(wheel.spin * s.radius));
+    const Vec2 slide{spin_under(wheel, wheel.traction) * s.radius - wheel.road_speed,
+                     wheel.slip_across * max(speed, 1.0)};
+    if (length(slide) < 0.1) return max(speed, 0.002);  // m/s
+    return max(speed, length(Vec2{slide.x / s.along.peak_slip, slide.y / s.across.peak_slip}) / 1.1);
 }
 
 }  // namespace tumble

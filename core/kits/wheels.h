@@ -224,11 +224,8 @@ class Wheels {
             rows[0].low +=
                 float(s.anti_roll * (vehicle_.wheels[s.partner].length - wheel.length) / s.stiffness);
 
-        const double speed = max(abs(wheel.road_speed), abs(wheel.spin * s.radius));
-        const double per_speed = wheel.grip / max(speed, 0.002), along = per_speed / s.along.peak_slip;
-        // Unless the brakes will hold it, the wheel's inertia gives way in series with the tyre.
-        const bool is_held = abs(spin_to_hold(wheel, wheel.traction)) < wheel.spin_held_back;
-        const double give = is_held ? 0 : wheel.spin_per_force;
+        const double per_speed = wheel.grip / slip_scale(wheel), along = per_speed / s.along.peak_slip;
+        const double give = spin_give(wheel);  // In series with the tyre.
         rows[1].damping = float(along / (1 + along * give * s.radius));
         rows[1].target_speed += float((spin_under(wheel, wheel.traction) + give * wheel.traction) * s.radius);
         rows[2].damping = float(per_speed / s.across.peak_slip);

@@ -153,6 +153,7 @@ void forget_geometry(State<N>& world, Index index) {
 // After a change to a collider: wakes what rests on it, and ends the pairs that no longer hold.
 template <int N>
 void review_contacts(World<N>& world, Index collider) {
+    if (const Index body = world.collider(collider).body; world.vehicles.contains(body)) wake(world, body);
     if (std::exchange(world.collider(collider).has_borne_wheel, false)) {
         for (const auto& [body, vehicle] : world.vehicles) {
             for (const Wheel& wheel : vehicle.wheels) {

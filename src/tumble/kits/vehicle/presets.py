@@ -128,8 +128,8 @@ def train(
         start = rails.distance_to(shop.origin)
         if not rails.is_loop:
             start = min(max(start, needed - pitch / 2), rails.length - pitch / 2)
-        # 200 kN up to 10 m/s, then constant power, up to 35 m/s. The wheels' radius is 0.5 m.
-        curve = tuple((v / 0.5 / RPM, min(200e3, 2e6 / v) * 0.5) for v in (10, 12, 15, 20, 27, 35))
+        # 200 kN up to 10 m/s, then constant power, up to 33 m/s. The wheels' radius is 0.5 m.
+        curve = tuple((v / 0.5 / RPM, min(200e3, 2e6 / v) * 0.5) for v in (10, 12, 15, 20, 26, 33))
         drive = {"engine": Engine(curve, 0, inertia=0, braking=0), "gearbox": _DIRECT}
         locomotive = _rail_car(shop, rails, start, "", mass, drive)
         ahead = locomotive.body
