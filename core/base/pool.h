@@ -12,8 +12,9 @@ namespace tumble {
 template <class T>
 class Pool {
   public:
-    Index add() {
-        if (free_.empty()) {
+    // With `in_order`, free slots are left alone unless they are most of the pool.
+    Index add(bool in_order = false) {
+        if (free_.empty() || (in_order && free_.size() < count() + 4096)) {
             items_.emplace_back();
             return Index(items_.size() - 1);
         }
@@ -26,16 +27,19 @@ class Pool {
         items_[index] = T{};
     }
 
+    void abandon_free_slots() { abandoned_ += free_.size(), free_.clear(); }
+
     T& operator[](Index index) { return items_[index]; }
     const T& operator[](Index index) const { return items_[index]; }
     T* find(Index index) { return index < items_.size() ? &items_[index] : nullptr; }
     T* data() { return items_.data(); }
     Index slots() const { return Index(items_.size()); }
-    Index count() const { return Index(items_.size() - free_.size()); }
+    Index count() const { return Index(items_.size() - free_.size() - abandoned_); }
 
   private:
     std::vector<T> items_;
     std::vector<Index> free_;
+    std::size_t abandoned_ = 0;
 };
 
 // Removes list[at] by moving the last item there, and tells `moved` of that item's new place.

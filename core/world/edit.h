@@ -10,7 +10,7 @@ namespace tumble {
 
 template <int N>
 Index add_body(World<N>& world, const Body<N>& given) {
-    const Index index = world.bodies.add();
+    const Index index = world.bodies.add(world.is_new());
     world.graph.nodes.resize(world.bodies.slots());
     world.odometers.resize(world.bodies.slots());
     world.graph.nodes[index] = {};
@@ -65,7 +65,7 @@ void join_body(World<N>& world, Index index) {
 template <int N>
 Index add_collider(World<N>& world, Collider<N> collider, ShapePtr<N> shape) {
     collider.shape = shape_for(*shape, world.is_dynamic(collider.body));
-    const Index index = world.space.colliders.add();
+    const Index index = world.space.colliders.add(world.is_new());
     world.space.given_shapes.resize(world.space.colliders.slots());
     world.space.given_shapes[index] = std::move(shape);
     collider.id = ++world.last_id;

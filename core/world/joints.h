@@ -339,7 +339,7 @@ void redesign_joint(World<N>& world, Index index, const JointDesign<N>& design) 
 template <int N>
 Index add_joint(World<N>& world, const JointDesign<N>& design) {
     kind_index(world, design.kind);
-    const Index index = world.joints.add();
+    const Index index = world.joints.add(world.is_new());
     world.joint_blocks.resize(world.joints.slots());
     world.joint_blocks[index] = {};
     Joint<N>& joint = world.joints[index];

@@ -76,6 +76,10 @@ void step(World<N>& world, double dt) {
     Stopwatch stopwatch;
     Timings& timings = world.timings = {};
     world.is_stepping = true;
+    if (world.is_new()) {
+        world.bodies.abandon_free_slots(), world.space.colliders.abandon_free_slots(),
+            world.joints.abandon_free_slots();
+    }
     ++world.steps;
     world.runaways.clear(), world.broken.clear();
     world.last_dt = dt, world.longest_dt = max(dt, 0.995 * world.longest_dt);

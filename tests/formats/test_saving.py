@@ -247,3 +247,16 @@ def test_a_constant_force_accelerates_by_newtons_law():
     states(scene, 50)
     for made in scene.objects:
         assert made.rigidbody.velocity[:2] == pytest.approx((2, 3), rel=1e-4)
+
+
+def test_what_was_removed_before_saving_leaves_no_trace(path):
+    world = t.World()
+    world.add_collider(t.Plane())
+    for i in range(30):
+        world.add_rigidbody(t.Box((1, 1, 1)), position=(i * 0.37 % 1, 1 + i * 0.6, i * 0.61 % 1))
+        if i % 7 == 3:
+            world.remove(world.rigidbodies[i // 3])
+    loaded = reloaded(world, path).world
+    for _ in range(100):
+        world.step(), loaded.step()
+    assert [b.position for b in loaded.rigidbodies] == [b.position for b in world.rigidbodies]
