@@ -186,6 +186,18 @@ def test_the_carriage_stalls_where_the_hill_outweighs_the_pull(pull, share):
     assert climbed > 3 if share < 1 else climbed < 0.05
 
 
+@pytest.mark.parametrize("friction", [0.3, 0.6, 1])
+def test_the_carriage_survives_the_sharpest_turn_at_full_pace(friction):
+    world = flat(friction)
+    carriage = Vehicle.carriage(world)
+    carriage.throttle = 1
+    for steer in (0, 1, -1):
+        carriage.steer = steer
+        world.advance(7)
+        assert all((body.rotation * Vector3.up).y > 0.98 for body in carriage.bodies)
+        assert carriage.speed > 3 or friction < 0.5  # The bend takes 0.5 g; with less, it skids.
+
+
 def test_the_animal_stands_still_without_throttle():
     world, tilt = hill(6)
     carriage = Vehicle.carriage(world, rotation=tilt)

@@ -217,6 +217,7 @@ def carriage(
             "drive": 1,
             "width": 0.15,
             "mass": 60,
+            "force_height": 0.8,  # At its centre of mass: an animal leans, and does not tip over.
             "max_brake_torque": 300,
             "max_handbrake_torque": 300,
         }
