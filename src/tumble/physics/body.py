@@ -110,6 +110,8 @@ class BodyBase(_core.Body[V, R, A, B, C]):
             for collider in self._colliders:
                 self._world._geometry_of(collider._shape, True, self.name)
         self._is_kinematic = value
+        if self._game_object is not None:
+            self._game_object._kinematic_changed()
 
     @property
     def shape(self) -> Any:

@@ -136,6 +136,7 @@ class Builder:
             raise ValueError("a node's body stands where the node does: give the node the pose")
         else:
             body = bodies.add_body(self._object(node), options, dimensions)
+            self._object(node)._transform._is_independent = item.is_independent
         if exact := _refined(body, item.exact):
             body.position, body.rotation = exact
         body.max_angular_velocity = item.max_angular_velocity

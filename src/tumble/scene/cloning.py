@@ -93,6 +93,7 @@ class _Cloner:
             return settings | {"name": new.name if part.name == source.name else part.name}
 
         if (body := source._rigidbody) is not None:
+            new._transform._is_independent = source._transform._is_independent
             settings = options(body, bodies.settings_of(body))
             self._note(body, bodies.add_body(new, settings, body._world._dimensions))
             new._is_body_undecided = source._is_body_undecided

@@ -111,6 +111,7 @@ class Describer:
         item = d.Body(
             name=name,
             is_2d=body._world._dimensions == 2,
+            is_independent=bool(body._game_object and body._game_object.transform._is_independent),
             mass=body.mass if body.density is None and body.mass != 1 else None,
             is_sleeping=body.is_sleeping and body._enabled,
             material=self._material(body._material),

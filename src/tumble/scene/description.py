@@ -222,6 +222,7 @@ class Body(_Data, kw_only=True):
     position: Vector = ZERO  # Only for a body without a node, as is the rotation.
     rotation: Rotation = IDENTITY
     is_kinematic: bool = False
+    is_independent: bool = False  # If kinematic, it does not go along with a body above it.
     mass: float | None = None
     density: float | None = None
     velocity: Vector = ZERO  # In world space, as is the angular velocity.

@@ -230,6 +230,9 @@ class GameObject(Appearance):
     def _character_resized(self) -> None:
         characters.follow_size(self)
 
+    def _kinematic_changed(self) -> None:
+        self._scene._loop.riders.review(self._transform)
+
     def _require_alive(self) -> None:
         if self._is_destroyed:
             raise RemovedError(f"{self.path!r} was destroyed")

@@ -18,6 +18,7 @@ from tumble.scene.behaviour import CONTROLLER_HIT, UPDATES, Script
 from tumble.scene.clock import Time
 from tumble.scene.drawing import Drawing
 from tumble.scene.input import Input
+from tumble.scene.riders import Riders
 from tumble.scene.tasks import Tasks
 from tumble.scene.watch import SLOW, Watch
 
@@ -35,6 +36,7 @@ class Loop:
         self.input = Input(self.watch.edge_read)
         self.drawing = Drawing(self.time)
         self.tasks = Tasks(self)
+        self.riders = Riders()
         self.callback: str | None = None  # The name of the one that is running.
         self.script: Script | None = None  # And whose it is.
         self.turns = 0  # Calls of `run_frame` and `step`.
@@ -181,11 +183,15 @@ class Loop:
             self._settle()
             self._round("fixed_update")
             self.share_step_length()
+            if self.riders.seats or self.riders.apart:
+                self.riders.before_step()
             for world in self._scene._worlds:
                 try:
                     world.step()
                 except Exception as error:  # From a handler on a body or collider.
                     self._errors.append(error)
+            if self.riders.seats:
+                self.riders.follow()
             for owner in dict.fromkeys(s.game_object for s in self._updates[CONTROLLER_HIT]):
                 character = owner.character_controller
                 if character and character.desired_velocity is not None:

@@ -46,6 +46,7 @@ class Transform:
         # When a kinematic body was sent where.
         self._heading: tuple[float, Vector3, Quaternion] | None = None
         self._steered_at = -2  # The step after which a frame last wrote its kinematic body's pose.
+        self._is_independent = False  # Whether its body, if kinematic, ignores the one above.
         self._place()
         if parent is not None:
             parent._children[self] = None
@@ -221,6 +222,9 @@ class Transform:
         carrier, body, offset = self._carrier, self._body(), self._offset
         if carrier is None or body is None:
             return offset
+        riders = self._game_object._scene._loop.riders
+        if is_shown and carrier in riders.seats and (shown := riders.shown(carrier, self)):
+            return shown
         position, rotation = carrier._body_pose(body, is_shown)
         if carrier is not self or body._world._dimensions == 2:
             position, rotation = position + rotation * offset.position, rotation * offset.rotation
@@ -296,6 +300,7 @@ class Transform:
             depth, rest = Vector3(0, 0, frame.position.z), tilt(frame.rotation)
             self._offset = self._offset._replace(position=depth, rotation=rest)
         self._send(body, *engine_pose(frame, body._world._dimensions))
+        self._game_object._scene._loop.riders.review(self)
 
     def _send(self, body: AnyBody, position: Any, rotation: Any) -> None:
         """Only what changed is written: rounding must not wake a body or stop a kinematic one."""

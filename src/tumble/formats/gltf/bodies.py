@@ -57,6 +57,7 @@ def read_body(
     spin = frame.signs.scale(motion.angular_velocity) * frame.handedness
     return d.Body(
         is_kinematic=kind == "kinematic",
+        is_independent=kind == "kinematic" and is_inside_body,
         mass=mass,
         velocity=vec3(frame.rotation * frame.signs.scale(motion.linear_velocity)),
         angular_velocity=vec3(frame.rotation * spin),

@@ -159,7 +159,7 @@ class _Reader:
                 self._masses.add(carrier, thing, collider, item.amount("m_Density", 1))
         if is_stranger:
             fault = f"its {dimensions}D collider is under a {5 - dimensions}D body"
-            context.report(thing, f"{fault}, so it stays put, on a kinematic child")
+            context.report(thing, f"{fault}, so it follows on a kinematic child")
             rider = d.Body(is_2d=dimensions == 2, is_kinematic=True)
             above, node = node, d.Node(name=item.kind, parent=thing.index, body=rider)
             node.place, node.tag, node.layer = above.place, above.tag, above.layer
