@@ -93,7 +93,7 @@ class _Sweep:
     def __init__(self, body: AnyBody, ignore: Any) -> None:
         world = self._world = body._world
         things = ignore if isinstance(ignore, Iterable) else (ignore,)
-        self._ignore = [body, *(world._own(thing, "ignore") for thing in things)]
+        self._ignore = [body, *(world._own_part(thing, "ignore") for thing in things)]
         self._masks = {
             part: world.layer_mask(
                 *(n for n in range(32) if not world.get_ignore_layer_collision(part.layer, n))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,6 +30,13 @@ _VECTOR_KEYWORDS = {
     "velocity": Quantity.VELOCITY,
     "angular_velocity": Quantity.SPIN,
 }
+
+
+class HasBody(Protocol):
+    """A character or a vehicle."""
+
+    @property
+    def body(self) -> Any: ...
 
 
 class Contents(Queries[V, R, A, B, C]):
@@ -258,12 +265,16 @@ class Contents(Queries[V, R, A, B, C]):
             del self._ignored[other][thing]
 
     @exclusive
-    def ignore_collision(self, a: B | C, b: B | C, ignore: bool = True) -> None:
-        """Lets two bodies or colliders pass through each other, with no events; or undoes that."""
-        if self._own(a, "a") is self._own(b, "b"):
+    def ignore_collision(self, a: B | C | HasBody, b: B | C | HasBody, ignore: bool = True) -> None:
+        """Lets two bodies or colliders pass through each other, with no events; or undoes that.
+
+        A character or a vehicle stands for its body.
+        """
+        first, second = self._own_part(a, "a"), self._own_part(b, "b")
+        if first is second:
             raise ValueError(f"a and b are the same: {a!r}")
-        self._ignore_pair(a, b, _core.check_flag(ignore, "ignore"))
-        for one, other in ((a, b), (b, a)):
+        self._ignore_pair(first, second, _core.check_flag(ignore, "ignore"))
+        for one, other in ((first, second), (second, first)):
             partners = self._ignored.setdefault(one, {})
             partners.setdefault(other) if ignore else partners.pop(other, None)
 

@@ -33,7 +33,7 @@ class Filter(TypedDict, total=False):
 
     layer_mask: int | None  # From `world.layer_mask`; every layer by default.
     triggers: bool  # Whether triggers count; False by default.
-    ignore: Any  # Bodies and colliders to pass over, or one of them.
+    ignore: Any  # Bodies, colliders, characters and vehicles to pass over, or one of them.
 
 
 @functools.cache
@@ -56,7 +56,7 @@ class Queries(Registry[V, R, A, B, C]):
         self, layer_mask: int | None = None, triggers: bool = False, ignore: Any = ()
     ) -> tuple[int | None, bool, list[int]]:
         things = ignore if isinstance(ignore, Iterable) else (ignore,)
-        return layer_mask, triggers, [self._own(thing, "ignore").id for thing in things]
+        return layer_mask, triggers, [self._own_part(thing, "ignore").id for thing in things]
 
     def _hit(self, query: Callable[..., Any], *args: Any) -> Hit[V, B, C] | None:
         found = query(*args)

@@ -86,6 +86,12 @@ class Registry(_core.World[V, R, A, B, C]):
             )
         return shape._geometry
 
+    def _own_part(self, thing: Any, name: str) -> Any:
+        """As `_own`, but a character, a vehicle or the like stands for its body."""
+        is_part = isinstance(thing, BodyBase | ColliderBase)
+        body = None if is_part else getattr(thing, "body", None)
+        return self._own(body if isinstance(body, BodyBase) else thing, name)
+
     def _own(
         self, thing: Any, name: str, kinds: tuple[type, ...] = (BodyBase, ColliderBase)
     ) -> Any:
