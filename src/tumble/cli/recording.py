@@ -29,11 +29,18 @@ _MAX_POINTS = 4_000_000  # Samples times bodies, which bounds a plot's memory.
 @contextmanager
 def csv_recorder(simulation: Simulation, path: Path) -> Iterator[Callable[[], None]]:
     """Rows go straight to the file, so that a long run takes no more memory than a short one."""
-    bodies = _recorded(simulation)
-    sampler = Sampler(bodies, _WRITTEN, simulation.world)
-    names = [simulation.path(body) for body in bodies]
-    with _opened(csv_writer(path, sampler, names), path) as write:
-        yield lambda: write(simulation.time, sampler.sample())
+    sampler = Sampler((), _WRITTEN, simulation.world)
+    names: dict[AnyBody, str] = {}
+
+    def record() -> None:
+        nonlocal sampler, names
+        if (bodies := _recorded(simulation)) != sampler.bodies:
+            sampler = Sampler(bodies, _WRITTEN, simulation.world)
+            names = {body: names.get(body) or simulation.path(body) for body in bodies}
+        write(simulation.time, sampler.sample(), list(names.values()))
+
+    with _opened(csv_writer(path, sampler), path) as write:
+        yield record
 
 
 @contextmanager
@@ -52,6 +59,13 @@ def plot_recorder(
 
     def record() -> None:
         if simulation.steps % every == 0 or simulation.steps == steps:
+            new = [body for body in _recorded(simulation) if body not in names]
+            if new and (len(names) + len(new)) * steps / every > _MAX_POINTS:
+                advise("--plot leaves out some spawned bodies: there are too many to hold.")
+            elif new:
+                added = {body: simulation.path(body) for body in new}
+                names.update(added)
+                trace._add(added)
             trace.record()
 
     with _opened(replacing(path), path) as draft:
@@ -61,7 +75,8 @@ def plot_recorder(
 
 def _recorded(simulation: Simulation) -> tuple[AnyBody, ...]:
     bodies = simulation.world.rigidbodies
-    if len(bodies) < len(simulation.bodies):
+    if len(bodies) < len(simulation.bodies) and not simulation.is_mix_reported:
+        simulation.is_mix_reported = True
         advise("The scene is both 3D and 2D: --csv and --plot leave its 2D bodies out.")
     return bodies
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from time import perf_counter
 from typing import Literal, TypedDict
 
+from tumble.kinematics.sampling import velocity_of
 from tumble.looks.framing import main_world
 from tumble.physics import Phase
 from tumble.physics.body import AnyBody
@@ -52,9 +53,11 @@ class Simulation:
         self.scene = scene
         self.worlds = scene._worlds
         self.world = main_world(self.worlds)  # The one that pictures, plots and CSV files show.
-        self.bodies = [body for world in self.worlds for body in world.rigidbodies]
+        self.bodies: list[AnyBody] = []  # Those that there are now.
         self.steps = 0
-        self._starts = [list(body.position) for body in self.bodies]
+        self.is_mix_reported = False  # Whether an output has said that it leaves 2D bodies out.
+        self._starts: dict[AnyBody, list[float]] = {}
+        self._find_bodies()
         self._stepping_time = 0.0
         self._events: list[Event] = []
         self._touching: Counter[tuple[str, frozenset[Party]]] = Counter()
@@ -79,6 +82,7 @@ class Simulation:
         self.scene.step()
         self._stepping_time += perf_counter() - start
         self.steps += 1
+        self._find_bodies()
         for kind, events in (
             ("trigger", [e for w in self.worlds for e in w.trigger_events(stay=False)]),
             ("collision", [e for w in self.worlds for e in w.collision_events(stay=False)]),
@@ -105,8 +109,15 @@ class Simulation:
                 "joints": sum(len(world.joints) for world in self.worlds),
             },
             events=self._events,
-            bodies=[self._state(*pair) for pair in zip(self.bodies, self._starts, strict=True)],
+            bodies=[self._state(*pair) for pair in self._starts.items()],
         )
+
+    def _find_bodies(self) -> None:
+        """Scripts spawn and destroy them."""
+        bodies = [body for world in self.worlds for body in world.rigidbodies]
+        if bodies != self.bodies:
+            self.bodies = bodies
+            self._starts = {body: self._starts.get(body) or list(body.position) for body in bodies}
 
     def _state(self, body: AnyBody, start: list[float]) -> BodyState:
         return BodyState(
@@ -116,7 +127,7 @@ class Simulation:
             start=start,
             position=list(body.position),
             rotation=_plain(body.rotation),
-            velocity=list(body.velocity),
+            velocity=list(velocity_of(body)),
             angular_velocity=_plain(body.angular_velocity),
             sleeping=body.is_sleeping,
         )

@@ -2,6 +2,7 @@
 
 import csv
 import errno
+import functools
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,10 +16,10 @@ from tumble.text import printable
 
 @contextmanager
 def csv_writer(
-    path: Path, sampler: Sampler, names: Sequence[str]
-) -> Iterator[Callable[[float, Sample], None]]:
+    path: Path, sampler: Sampler
+) -> Iterator[Callable[[float, Sample, Sequence[str]], None]]:
     """Gives a function that writes a row for each body. What is unknown is an empty cell."""
-    columns, cells = ["time", "body"], [_as_text(name) for name in names]
+    columns, as_text = ["time", "body"], functools.cache(_as_text)
     for name in sampler.quantities:
         columns += [QUANTITIES[name].prefix + axis for axis in "xyzw"[: sampler.size(name)]] or [
             name
@@ -26,9 +27,9 @@ def csv_writer(
     with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
         writer.writerow(columns)
-        yield lambda time, sample: writer.writerows(
-            (round(time, 9), cell, *(f"{value:z.9g}" if value == value else "" for value in row))
-            for cell, row in zip(cells, np.column_stack([*sample.values()]).tolist(), strict=True)
+        yield lambda time, sample, names: writer.writerows(
+            (round(time, 9), as_text(name), *(f"{x:z.9g}" if x == x else "" for x in row))
+            for name, row in zip(names, np.column_stack([*sample.values()]).tolist(), strict=True)
         )
 
 

@@ -40,9 +40,14 @@ _FORCES = ("normal_force", "friction_force")
 _OF_GROUP = {
     "position": "positions",
     "rotation": "rotations",
-    "velocity": "velocities",
     "angular_velocity": "angular_velocities",
 }
+
+
+def velocity_of(body: AnyBody) -> Any:
+    """A character's body is put in place, so only the character knows how fast it goes."""
+    character = body._character
+    return character.velocity if character and not character.is_removed else body.velocity
 
 
 def _is_free(body: AnyBody) -> bool:
@@ -89,6 +94,11 @@ class Sampler:
         self._forces = ContactForces(self.bodies)
         self._last_time = -math.inf
 
+    def add(self, bodies: Iterable[AnyBody]) -> None:
+        self.bodies += tuple(bodies)
+        self._group = self.world.group(body for body in self.bodies if not body.is_removed)
+        self._forces = ContactForces(self.bodies)
+
     def size(self, quantity: str) -> int:
         return QUANTITIES[quantity].sizes[len(self.world.gravity) - 2]
 
@@ -106,8 +116,10 @@ class Sampler:
             values: Any
             if name in _OF_GROUP:
                 values = getattr(group, _OF_GROUP[name])
+            elif name == "velocity":
+                values = self._velocities()
             elif name == "speed":
-                values = np.linalg.norm(group.velocities, axis=1)
+                values = np.linalg.norm(self._velocities(), axis=1)
             elif name == "acceleration":
                 values = [body.acceleration for body in group]
             elif forces is not None and name in _FORCES:
@@ -118,6 +130,13 @@ class Sampler:
             found[name] = np.full((len(self.bodies), *shape), np.nan)
             found[name][alive] = np.reshape(values, (len(alive), *shape))
         return found
+
+    def _velocities(self) -> Floats:
+        velocities = np.array(self._group.velocities)
+        for row, body in enumerate(self._group):
+            if body._character:
+                velocities[row] = velocity_of(body)
+        return velocities
 
     def _contact_forces(self, dt: float | None) -> Floats:
         now, fixed = self.world.time, self.world.fixed_delta_time

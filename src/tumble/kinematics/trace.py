@@ -86,13 +86,13 @@ class Trace:
                 + ", ".join(self._sampler.quantities)
             )
         row = slice(None) if who is None else self._row(who)
-        return read_only(np.array([sample[str(name)][row] for sample in self._samples]))
+        return read_only(np.array([sample[str(name)][row] for sample in self._filled()]))
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         """Writes a row for each body at each sample."""
-        with csv_writer(Path(path), self._sampler, self._names) as write:
-            for time, sample in zip(self._times, self._samples, strict=True):
-                write(time, sample)
+        with csv_writer(Path(path), self._sampler) as write:
+            for time, sample in zip(self._times, self._filled(), strict=True):
+                write(time, sample, self._names)
 
     def plot(
         self,
@@ -112,6 +112,20 @@ class Trace:
             with replacing(Path(path)) as draft:
                 plotting.save(figure, draft, kind)
         return figure
+
+    def _add(self, names: Mapping[AnyBody, str]) -> None:
+        """Follows more bodies, which are NaN in the samples so far."""
+        self._sampler.add(names)
+        self._names += names.values()
+
+    def _filled(self) -> list[Sample]:
+        """The samples, each with a row for every body."""
+        for sample in self._samples:
+            for name, values in sample.items():
+                if missing := len(self._names) - len(values):
+                    gap = np.full((missing, *values.shape[1:]), np.nan)
+                    sample[name] = np.concatenate((values, gap))
+        return self._samples
 
     def _row(self, who: AnyBody | str) -> int:
         known = self._names if isinstance(who, str) else self._sampler.bodies
