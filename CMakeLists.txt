@@ -48,7 +48,9 @@ endif()
 file(GLOB binding_sources CONFIGURE_DEPENDS core/bindings/*.cpp)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${binding_sources})
 if(NOT TUMBLE_SANITIZE)
-  target_compile_options(_core PRIVATE -O2) # The bindings are not worth -O3's compile time.
+  # Only the queries' loops are worth the compile time of -O3.
+  target_compile_options(_core PRIVATE -O2)
+  set_source_files_properties(core/bindings/queries.cpp PROPERTIES COMPILE_OPTIONS -O3)
 endif()
 target_link_libraries(_core PRIVATE ${objects} Threads::Threads)
 install(TARGETS _core LIBRARY DESTINATION tumble)

@@ -149,15 +149,14 @@ class Tree {
                                                                     << i;
         };
         while (walking | arrived) {
+            const std::uint32_t due = std::exchange(arrived, 0);  // Their items load while the others walk.
+            for (std::uint32_t left = due; left; left &= left - 1) soon(next[std::countr_zero(left)] ^ leaf);
             for (std::uint32_t left = std::exchange(walking, 0); left; left &= left - 1) {
                 const int i = std::countr_zero(left);
                 stacks[i].open(*this, next[i], paths[i], reach[i]);
                 advance(i);
             }
-            if (std::popcount(walking) > std::popcount(arrived)) continue;
-            for (std::uint32_t left = arrived; left; left &= left - 1)
-                soon(next[std::countr_zero(left)] ^ leaf);
-            for (std::uint32_t left = std::exchange(arrived, 0); left; left &= left - 1) {
+            for (std::uint32_t left = due; left; left &= left - 1) {
                 const int i = std::countr_zero(left);
                 visit(i, next[i] ^ leaf);
                 stacks[i].prune(reach[i] = reach_of(limits[i]));
@@ -258,17 +257,42 @@ class Tree {
         }
     };
 
+    // A walk on its own has nothing else to do while it waits, so here guessing at branches is quicker.
     template <class Visit, class Test>
     void nearest_first(const double& limit, Visit& visit, const Test& test) const {
-        Stack stack;
-        stack.top = 0;
-        for (Index child = root_; child != none; child = stack.pop(*this)) {
+        struct Pending {
+            float distance;
+            Index child;
+        } stack[stack_size];
+        int top = 0;
+        float reach = reach_of(limit);
+        for (Index child = root_; child != none;) {
             if (child & leaf) {
                 visit(child ^ leaf);
-                stack.prune(reach_of(limit));
+                reach = reach_of(limit);
             } else {
-                stack.open(*this, child, test, reach_of(limit));
+                const Node& node = nodes_[child];
+                Float4 near;
+                if (unsigned left = bits(test(node, splat<Float4>(reach), near))) {
+                    const auto take = [&] {
+                        const int slot = std::countr_zero(std::exchange(left, left & (left - 1)));
+                        return Pending{near[slot], node.child[slot]};
+                    };
+                    Pending nearest = take();
+                    while (left) {
+                        const Pending other = take();
+                        const bool is_nearer = other.distance < nearest.distance;
+                        stack[top++] = {max(other.distance, nearest.distance),
+                                        is_nearer ? nearest.child : other.child};
+                        nearest = {min(other.distance, nearest.distance),
+                                   is_nearer ? other.child : nearest.child};
+                    }
+                    child = nearest.child;
+                    continue;
+                }
             }
+            while (top > 0 && stack[top - 1].distance > reach) --top;
+            child = top > 0 ? stack[--top].child : none;
         }
     }
 

@@ -11,7 +11,7 @@
 namespace tumble {
 namespace {
 
-using HitOut = Typed<"tuple[int, float, V, V, int] | None">;
+using HitOut = Typed<"tuple[int, float, int, bytes] | None">;
 using FilterIn = Typed<"tuple[int | None, bool, collections.abc.Sequence[int]] | None">;
 
 Filter filter_of(nb::handle given) {
@@ -28,8 +28,9 @@ Filter filter_of(nb::handle given) {
 template <int N>
 nb::object to_tuple(const Hit<N>& hit) {
     if (!hit.collider) return nb::none();
-    return nb::make_tuple(hit.collider, hit.distance, to_python(hit.point), to_python(hit.normal),
-                          std::int32_t(hit.piece));
+    const Vec<N> vectors[2] = {hit.point, hit.normal};  // Packed: most callers never read them.
+    return nb::make_tuple(hit.collider, hit.distance, std::int32_t(hit.piece),
+                          nb::bytes(vectors, sizeof vectors));
 }
 
 template <int N, class Query>
@@ -139,7 +140,7 @@ void bind_queries(nb::class_<WorldHandle>& type) {
     type.def(
         "_raycast_all",
         [](const WorldHandle& self, VectorIn origin, VectorIn towards, NumberIn most, FilterIn given) {
-            return self.host->by_dimension([&]<int N>()->Typed<"list[tuple[int, float, V, V, int]]"> {
+            return self.host->by_dimension([&]<int N>()->Typed<"list[tuple[int, float, int, bytes]]"> {
                 const Ray<N> ray = ray_of<N>(origin, towards, most);
                 const Filter filter = filter_of(given);
                 nb::list hits;

@@ -50,9 +50,13 @@ struct Ray {
 
 template <int N>
 Hit<N> raycast(const Collider<N>& collider, const Ray<N>& ray, double limit) {
-    const Rotation<N> back = inverse(collider.pose.rotation);
-    const Vec<N> origin = back * (ray.origin - collider.pose.position), direction = back * ray.direction;
     const Shape<N>& shape = *collider.shape;
+    const Vec<N> from = ray.origin - collider.pose.position;
+    const double reach =
+        (largest(abs(shape.core.center())) * 2 + shape.core_reach + shape.convex.radius) * 1.000001;
+    if (!shape.convex.is_plane() && length_squared(cross(from, ray.direction)) > reach * reach) return {};
+    const Rotation<N> back = inverse(collider.pose.rotation);
+    const Vec<N> origin = back * from, direction = back * ray.direction;
     RayHit<N> best{limit, {}};
     Index piece = none;
     if (shape.has_pieces) {

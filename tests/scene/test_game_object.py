@@ -1,3 +1,4 @@
+import gc
 import sys
 
 import numpy as np
@@ -129,6 +130,7 @@ def test_a_step_makes_no_python_calls_per_object():
             parent = scene.create(position=(3 * i, 0, 0))
             parent.add_rigidbody()
             scene.create(parent=parent).add_collider(CUBE)
+        gc.collect()  # One during the step would add the calls of its callbacks.
         sys.setprofile(lambda *event: seen.append(event))
         scene.step()
         sys.setprofile(None)

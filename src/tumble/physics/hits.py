@@ -8,22 +8,33 @@ from typing import Any, Generic, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tumble._core import B, C, V
+from tumble._core import B, C, V, Vector2, Vector3
 from tumble.physics.arrays import Floats
 
 
 class Hit(Generic[V, B, C]):
     """Where a query met a collider."""
 
-    __slots__ = ("_piece", "collider", "distance", "normal", "point")
+    __slots__ = ("_piece", "_vectors", "collider", "distance")
     collider: C
     distance: float
-    point: V
-    normal: V  # Out of the collider that was hit.
+    _piece: int
+    _vectors: bytes  # The point and the normal, as doubles.
 
-    def __init__(self, colliders: dict[int, Any], found: tuple[int, float, V, V, int]) -> None:
-        key, self.distance, self.point, self.normal, self._piece = found
-        self.collider = colliders[key]
+    def _vector(self, index: int) -> V:
+        numbers = memoryview(self._vectors).cast("d").tolist()
+        size = len(numbers) // 2
+        kind: Any = Vector3 if size == 3 else Vector2
+        return kind(*numbers[index * size : (index + 1) * size])  # type: ignore[no-any-return]
+
+    @property
+    def point(self) -> V:
+        return self._vector(0)
+
+    @property
+    def normal(self) -> V:
+        """Out of the collider that was hit."""
+        return self._vector(1)
 
     @property
     def rigidbody(self) -> B | None:
@@ -43,6 +54,13 @@ class Hit(Generic[V, B, C]):
 
     def __repr__(self) -> str:
         return f"<Hit {self.collider!r} at {self.point:.4g}, distance {self.distance:.4g}>"
+
+
+def make_hit(colliders: dict[int, Any], found: tuple[int, float, int, bytes]) -> Hit[Any, Any, Any]:
+    hit: Hit[Any, Any, Any] = Hit()
+    key, hit.distance, hit._piece, hit._vectors = found
+    hit.collider = colliders[key]
+    return hit
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ from tumble._core import A, B, C, R, V
 from tumble.physics import arrays
 from tumble.physics.arrays import Floats, read_only
 from tumble.physics.collider import ColliderBase
-from tumble.physics.hits import ClosestPoints, Hit, Hits
+from tumble.physics.hits import ClosestPoints, Hit, Hits, make_hit
 from tumble.physics.registry import Registry
 from tumble.physics.shapes import AnyShape
 from tumble.physics.turns import exclusive
@@ -61,14 +61,14 @@ class Queries(Registry[V, R, A, B, C]):
     def _hit(self, query: Callable[..., Any], *args: Any) -> Hit[V, B, C] | None:
         found = query(*args)
         try:
-            return None if found is None else Hit(self._colliders, found)
+            return None if found is None else make_hit(self._colliders, found)
         except KeyError:  # Another thread is adding it, or has just removed it.
             return self._hit_in_turn(query, *args)
 
     @exclusive
     def _hit_in_turn(self, query: Callable[..., Any], *args: Any) -> Hit[V, B, C] | None:
         found = query(*args)
-        return None if found is None else Hit(self._colliders, found)
+        return None if found is None else make_hit(self._colliders, found)
 
     def raycast(
         self,
@@ -80,8 +80,13 @@ class Queries(Registry[V, R, A, B, C]):
         """The first collider along a ray. A ray does not hit what it starts inside."""
         chosen = self._filter(**which) if which else None
         found = self._raycast(origin, direction, max_distance, chosen)
-        try:  # `_hit`, written out: this is the query that games make most.
-            return None if found is None else Hit(self._colliders, found)
+        if found is None:
+            return None
+        hit: Hit[V, B, Any] = Hit()  # `_hit`, written out: this is the query that games make most.
+        key, hit.distance, hit._piece, hit._vectors = found
+        try:
+            hit.collider = self._colliders[key]
+            return hit
         except KeyError:
             return self._hit_in_turn(self._raycast, origin, direction, max_distance, chosen)
 
@@ -101,7 +106,7 @@ class Queries(Registry[V, R, A, B, C]):
     ) -> list[Hit[V, B, C]]:
         """Where the ray enters each collider, nearest first."""
         found = self._raycast_all(origin, direction, max_distance, self._filter(**which))
-        return [Hit(self._colliders, hit) for hit in found]
+        return [make_hit(self._colliders, hit) for hit in found]
 
     def shape_cast(
         self,
