@@ -204,3 +204,12 @@ def test_bad_outputs_are_refused(tmp_path, monkeypatch, capsys, arguments, messa
     assert tumble(*arguments.split()) == 2
     assert message in capsys.readouterr().err
     assert [path.name for path in tmp_path.iterdir()] == ["a.glb"]
+
+
+def test_a_kinematic_child_that_will_no_longer_follow_is_reported(tmp_path):
+    scene = t.Scene()
+    cart = scene.create("Cart")
+    cart.add_rigidbody()
+    scene.create("Lamp", parent=cart).add_rigidbody(is_kinematic=True)
+    with pytest.warns(t.PhysicsWarning, match=r"following.*Lamp"):
+        t.save(scene, tmp_path / "a.glb")

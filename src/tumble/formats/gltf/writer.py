@@ -115,6 +115,8 @@ class _Writer:
             self.lost.add("characters and vehicles, which become plain bodies", body.name)
         frame = self._layout.frame_of(body)
         back, item = frame.rotation.inverse, self._item(body)
+        if body.is_kinematic and not item.is_independent and _is_below_a_body(body):
+            self.lost.add("a kinematic body's following of the body above it", body.name)
         motion = {
             "isKinematic": body.is_kinematic,
             "mass": _finite(body.mass),
@@ -207,6 +209,13 @@ class _Writer:
             "joint": self.output.share(f"{_PHYSICS}.physicsJoints", settings),
             "enableCollision": joint.enable_collision,
         }
+
+
+def _is_below_a_body(body: AnyBody) -> bool:
+    above = body.game_object and body.game_object.transform.parent
+    while above and above.game_object.rigidbody is None:
+        above = above.parent
+    return above is not None
 
 
 def _is_on(part: Any) -> bool:
