@@ -6,6 +6,11 @@
 
 namespace tumble {
 
+// The axis along which something lies farthest outside a box. Y wins a tie: it is most likely the floor's.
+inline int farthest_axis(const Vec3& out) {
+    return out.y >= out.x && out.y >= out.z ? 1 : out.x >= out.z ? 0 : 2;
+}
+
 // The part of a core that faces some way: a point, a segment or a flat polygon.
 struct Feature {
     static constexpr int capacity = 32;

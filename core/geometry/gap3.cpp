@@ -253,7 +253,7 @@ Gap<3> from_box(const Vec3& half, const Vec3& point) {
         return {(point - nearest) / distance, distance, nearest};
     }
     const Vec3 out = abs(point) - half;
-    const int axis = out.y >= out.x && out.y >= out.z ? 1 : out.x >= out.z ? 0 : 2;
+    const int axis = farthest_axis(out);
     Vec3 normal{};
     normal[axis] = point[axis] < 0 ? -1 : 1;
     return {normal, out[axis], point - normal * out[axis]};

@@ -105,7 +105,7 @@ struct Axis {
 Axis between_boxes(const Vec3& half_a, const Vec3& half_b, const Frame<3>& b, const Reach& reach) {
     const auto best_face = [](const Vec3& center, const Vec3& extent) {
         const Vec3 gaps = abs(center) - extent;
-        const int k = gaps.y >= gaps.x && gaps.y >= gaps.z ? 1 : gaps.x >= gaps.z ? 0 : 2;
+        const int k = farthest_axis(gaps);
         Axis axis{{}, gaps[k]};
         axis.normal[k] = center[k] < 0 ? -1 : 1;
         return axis;
@@ -140,8 +140,7 @@ Axis likely_axis(const Pair& pair, const Vec3& guess) {
         const Vec3 inside_b = b.hull ? b_in_a.apply(b.hull->center) : b_in_a.origin;
         normal = a.face_normal(inside_b - a.corners[0]);
     } else if (a.kind == Kind::box) {
-        const Vec3 out = abs(b_in_a.origin) - a.half;
-        const int k = out.y >= out.x && out.y >= out.z ? 1 : out.x >= out.z ? 0 : 2;
+        const int k = farthest_axis(abs(b_in_a.origin) - a.half);
         normal = {};
         normal[k] = b_in_a.origin[k] < 0 ? -1 : 1;
     } else {
