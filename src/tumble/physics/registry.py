@@ -12,6 +12,7 @@ from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import AnyCollider, ColliderBase
 from tumble.physics.joints.base import AnyJoint
 from tumble.physics.layers import Layer, LayerNames
+from tumble.physics.observers import Observers
 from tumble.physics.shapes import AnyShape
 from tumble.physics.turns import Turns
 
@@ -61,6 +62,10 @@ class Registry(_core.World[V, R, A, B, C]):
     def layer_mask(self, *layers: Layer) -> int:
         """The mask that lets a query see these layers."""
         return sum({1 << self._layer_names.index(layer) for layer in layers})
+
+    @property
+    def _observers(self) -> Observers:
+        return self._turns.observers
 
     def _collider(self, key: int) -> AnyCollider:
         return self._colliders.get(key) or self._just_removed.get(key) or self._removed_before[key]

@@ -10,6 +10,8 @@ from collections.abc import Callable
 from threading import RLock
 from typing import Any, TypeVar, cast
 
+from tumble.physics.observers import Observers
+
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
@@ -17,6 +19,7 @@ class Turns:
     def __init__(self) -> None:
         self.lock = RLock()
         self.waiting: list[None] = []
+        self.observers = Observers()  # Here, because no copy or snapshot takes the lock along.
 
     def wait(self) -> None:
         self.waiting.append(None)

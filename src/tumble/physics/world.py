@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from time import perf_counter
 from typing import Any, Self, TypeAlias
 
 from numpy.typing import ArrayLike
@@ -68,6 +69,8 @@ class WorldBase(Contents[V, R, A, B, C]):
         mailbox = self._mailbox
         if mailbox.is_delivering:
             raise TumbleError("a world cannot be stepped from one of its own callbacks")
+        if self._turns.observers.are_due:
+            return self._observers.around_step(self, WorldBase.step, self, dt)
         has_news = self._step(dt)
         if self._just_removed or self._removed_before:
             self._removed_before, self._just_removed = self._just_removed, {}
@@ -90,6 +93,7 @@ class WorldBase(Contents[V, R, A, B, C]):
         return steps
 
     def _tell(self) -> None:
+        self._observers.callbacks_began = perf_counter()
         post = self._mailbox.post
         for key_a, key_b, phase, is_trigger, *details in self._awaited_events():
             a, b = self._collider(key_a), self._collider(key_b)

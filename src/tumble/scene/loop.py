@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from tumble import _core
 from tumble.errors import TumbleError
+from tumble.physics.observers import Observers
 from tumble.scene.behaviour import CONTROLLER_HIT, UPDATES, Script
 from tumble.scene.clock import Time
 from tumble.scene.drawing import Drawing
@@ -37,6 +38,7 @@ class Loop:
         self.drawing = Drawing(self.time)
         self.tasks = Tasks(self)
         self.riders = Riders()
+        self.observers = Observers()
         self.callback: str | None = None  # The name of the one that is running.
         self.script: Script | None = None  # And whose it is.
         self.turns = 0  # Calls of `run_frame` and `step`.
@@ -130,12 +132,26 @@ class Loop:
 
     def step(self) -> None:
         self._begin_turn()
-        with self:
-            self._step()
+        self._observed(self._lone_step)
 
     def run_frame(self, elapsed: float) -> int:
         elapsed = _core.check_not_negative(elapsed, "elapsed")
         self._begin_turn()
+        if self.observers.members:
+            return self.observers.around_frame(self._scene, lambda: self._frame(elapsed))
+        return self._frame(elapsed)
+
+    def _observed(self, step: Callable[[], None]) -> None:
+        if self.observers.members:
+            self.observers.around_step(self._scene, step)
+        else:
+            step()
+
+    def _lone_step(self) -> None:
+        with self:
+            self._step()
+
+    def _frame(self, elapsed: float) -> int:
         world, time, steps = self._scene.world, self.time, 0
         with self:
             time._begin_frame(elapsed)
@@ -147,7 +163,7 @@ class Loop:
             # Sums of frame times fall a rounding error short of whole steps.
             while time.time_scale and world._unspent_time >= world.fixed_delta_time * (1 - 1e-9):
                 world._unspent_time = max(world._unspent_time - world.fixed_delta_time, 0)
-                self._step()
+                self._observed(self._step)
                 steps += 1
             for other in self._scene._worlds[1:]:
                 other._unspent_time = world._unspent_time

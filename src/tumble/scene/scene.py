@@ -13,6 +13,7 @@ from tumble.physics import World, World2D
 from tumble.physics.body import AnyBody
 from tumble.physics.collider import AnyCollider
 from tumble.physics.layers import Layer
+from tumble.physics.observers import Observers
 from tumble.physics.world import AnyWorld
 from tumble.scene import lifetime
 from tumble.scene.appearance import File
@@ -220,6 +221,10 @@ class Scene:
         world = next((w for w in self._worlds if w is getattr(part, "_world", None)), self._world)
         owner: GameObject | None = world._own(part, "part").game_object
         return owner
+
+    @property
+    def _observers(self) -> Observers:
+        return self._loop.observers
 
     def _world_for(self, dimensions: int) -> AnyWorld:
         if dimensions == 3:
