@@ -2,6 +2,10 @@
 
 #include "world/edit.h"
 
+namespace tumble {
+void bind_inspection(nb::module_& m);
+}
+
 using namespace tumble;
 
 namespace {
@@ -105,4 +109,5 @@ NB_MODULE(_core, m) {
     bind_joints(m);
     bind_characters(m);
     bind_vehicles(m);
+    bind_inspection(m);
 }
