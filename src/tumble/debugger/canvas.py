@@ -1,0 +1,205 @@
+"""Draws the pictures of one world on a viser scene. Parts of one form share an instanced mesh."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Callable, Collection
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tumble.debugger.server import viser
+from tumble.looks.picture import Part, Picture
+from tumble.looks.strokes import Points, placed
+from tumble.looks.surfaces import outline, surface, unit_form
+from tumble.looks.tints import Scheme, scattered, tints
+from tumble.physics import Chain, Circle, Plane
+from tumble.physics.shapes import AnyShape
+
+_FIXED, _MOVABLE, _TRIGGER = range(3)
+_KINDS = np.array([_FIXED, _FIXED, _MOVABLE, _MOVABLE, _TRIGGER], np.uint8)  # By Standing.
+_MOST_EDGES = 12_000  # Of a batch. They are placed here and not in the browser, so they cost.
+_RIBBON = 0.03  # m to each side of a chain, so that it can be seen and clicked.
+_CHOSEN = np.array((255, 244, 190), np.float32)
+# The browser takes an instance's colour as linear light.
+_LINEAR = (255 * (np.arange(256) / 255) ** 2.2).round().astype(np.uint8)
+
+Click = Callable[[Part, Any], None]
+
+
+class Canvas:
+    """`name` is its node in the scene. Each handler gets the part, and viser's event.
+
+    Only dynamic parts can be dragged. Without `edges`, a moving picture takes far fewer bytes.
+    """
+
+    def __init__(
+        self,
+        scene: viser.SceneApi,
+        name: str = "/world",
+        *,
+        edges: bool = True,
+        on_click: Click | None = None,
+        on_drag: Click | None = None,
+    ) -> None:
+        self.scene, self.name, self.has_edges = scene, name, edges
+        self.on_click, self.on_drag = on_click, on_drag
+        self._batches: dict[tuple[AnyShape, int], _Batch] = {}
+        self._numbers = itertools.count()
+        self._parts: tuple[Part, ...] | None = None
+        self._kinds = np.empty(0, np.uint8)
+
+    def draw(
+        self, picture: Picture, scheme: Scheme = "state", chosen: Collection[int] = ()
+    ) -> None:
+        """Sends only what has changed. `chosen` holds the ids of the colliders to highlight."""
+        kinds = _KINDS[picture.standings]
+        if picture.parts is not self._parts or not np.array_equal(kinds, self._kinds):
+            self._sort(picture, kinds)
+        colors = tints(scheme, picture.standings, picture.islands, self._layers) * self._shades
+        if chosen:
+            colors[np.isin(self._ids, list(chosen))] = _CHOSEN
+        for batch in self._batches.values():
+            batch.show(picture, colors)
+
+    def _sort(self, picture: Picture, kinds: NDArray[np.uint8]) -> None:
+        parts = self._parts = picture.parts
+        self._kinds = kinds
+        self._ids = np.array([part.id for part in parts], np.uint64)
+        self._layers = np.array([part.layer for part in parts], np.intp)
+        # Neighbours differ a little, or a stack would be one blot.
+        bodies = np.array([part.body_id for part in parts], np.uint64)
+        self._shades = (1 - scattered(bodies) / 255 * 0.22).astype(np.float32)[:, None]
+        groups: dict[tuple[AnyShape, int], list[tuple[float, ...]]] = {}
+        for row, (part, kind) in enumerate(zip(parts, kinds.tolist(), strict=True)):
+            form, scale = _unit_form(part.shape)
+            groups.setdefault((form, kind), []).append((row, *scale))
+        for key in self._batches.keys() - groups.keys():
+            self._batches.pop(key).remove()
+        for key, members in groups.items():
+            if key not in self._batches:
+                self._batches[key] = _Batch(self, f"{self.name}/{next(self._numbers)}", *key)
+            self._batches[key].assign(parts, np.array(members))
+
+
+_unit_form = functools.lru_cache(8192)(unit_form)
+
+
+class _Model(NamedTuple):
+    vertices: Points
+    triangles: NDArray[np.intp]
+    edges: Points
+
+
+def _model(form: AnyShape, metre: float) -> _Model:
+    (vertices, _, triangles), edges = surface(form), outline(form)
+    if isinstance(form, Circle):  # A spoke shows how it turns.
+        edges = np.vstack([edges, [[(0, 0, 0), (1, 0, 0)]]])
+    elif isinstance(form, Plane):
+        vertices, edges = vertices * metre, edges[:0]
+    elif isinstance(form, Chain):
+        side = np.cross(edges[:, 1] - edges[:, 0], (0, 0, 1))[:, None]
+        side *= _RIBBON * metre / np.maximum(np.linalg.norm(side, axis=2, keepdims=True), 1e-30)
+        vertices = np.hstack([edges + side, edges - side]).reshape(-1, 3)
+        triangles = (4 * np.arange(len(edges))[:, None] + (0, 1, 3, 0, 3, 2)).reshape(-1, 3)
+    return _Model(vertices.astype(np.float32), triangles, edges.astype(np.float32))
+
+
+class _Batch:
+    def __init__(self, canvas: Canvas, name: str, form: AnyShape, kind: int) -> None:
+        self._canvas, self._name, self._form, self._kind = canvas, name, form, kind
+        self._mesh: Any = None
+        self._lines: Any = None
+        self._shown: tuple[NDArray[Any], ...] = ()
+        self._dragged: Part | None = None
+
+    def assign(self, parts: tuple[Part, ...], members: NDArray[np.float64]) -> None:
+        self._rows, self._scales = members[:, 0].astype(np.intp), members[:, 1:].astype(np.float32)
+        self._parts = [parts[row] for row in self._rows]
+
+    def show(self, picture: Picture, all_colors: NDArray[np.float32]) -> None:
+        poses, colors = picture.poses[self._rows], all_colors[self._rows].astype(np.uint8)
+        before, self._shown = self._shown, (poses, colors, self._scales)
+        if before and all(np.array_equal(*pair) for pair in zip(before, self._shown, strict=True)):
+            return
+        props = {
+            "batched_positions": poses[:, :3].copy(),
+            "batched_wxyzs": poses[:, [6, 3, 4, 5]].copy(),
+            "batched_scales": self._scales,
+            "batched_colors": _LINEAR[colors],
+        }
+        if self._mesh is None:
+            self._create(picture, props)
+        else:
+            for name, value in props.items():
+                setattr(self._mesh, name, value)
+        if self._canvas.has_edges:
+            self._outline(picture, poses, colors)
+
+    def remove(self) -> None:
+        for node in filter(None, (self._lines, self._mesh)):
+            node.remove()
+
+    def _create(self, picture: Picture, props: dict[str, Any]) -> None:
+        canvas, is_solid = self._canvas, self._kind != _TRIGGER
+        self._model = _model(self._form, picture.metre)
+        has_shadows = is_solid and picture.dimensions == 3
+        self._mesh = canvas.scene.add_batched_meshes_simple(
+            *(self._name, self._model.vertices, self._model.triangles),
+            **props,
+            lod="off",
+            side="double",
+            opacity=None if is_solid else 0.22,
+            cast_shadow=has_shadows and not isinstance(self._form, Plane),
+            receive_shadow=has_shadows,
+            position=(0, 0, depth(picture, self._kind)),
+        )
+        if canvas.on_click:
+            self._mesh.on_click(self._clicked)
+        if canvas.on_drag and self._kind == _MOVABLE:
+            self._mesh.on_drag(self._pulled)
+
+    def _outline(self, picture: Picture, poses: Points, colors: NDArray[np.uint8]) -> None:
+        edges = self._model.edges
+        if len(edges) * len(poses) > _MOST_EDGES:
+            edges = edges[:0]
+        ends = edges.reshape(-1, 3) * self._scales[:, None]
+        points = placed(poses, ends).reshape(-1, 2, 3)
+        is_bright = self._kind != _MOVABLE
+        shade = np.minimum(colors * 1.35, 255) if is_bright else colors * 0.45
+        shades = shade.astype(np.uint8).repeat(2 * len(edges), axis=0).reshape(-1, 2, 3)
+        if self._lines is not None:
+            self._lines.visible = len(points) > 0
+            if len(points):
+                self._lines.points, self._lines.colors = points, shades
+        elif len(points):
+            self._lines = self._canvas.scene.add_line_segments(
+                *(f"{self._name} edges", points, shades),
+                thickness=1.2,
+                thickness_units="screen",
+                position=(0, 0, depth(picture, self._kind + 0.5)),
+            )
+
+    def _part(self, event: Any) -> Part | None:
+        parts, index = self._parts, event.instance_index
+        return parts[index] if index is not None and 0 <= index < len(parts) else None
+
+    # Coroutines, because viser keeps only those in order.
+    async def _clicked(self, event: Any) -> None:
+        if (part := self._part(event)) and self._canvas.on_click:
+            self._canvas.on_click(part, event)
+
+    async def _pulled(self, event: Any) -> None:
+        if event.phase == "start":
+            self._dragged = self._part(event)
+        if self._dragged and self._canvas.on_drag:
+            self._canvas.on_drag(self._dragged, event)
+
+
+def depth(picture: Picture, level: float) -> float:
+    """The z that puts a level of a 2D picture in front of the lower ones."""
+    if picture.dimensions == 3:
+        return 0.0
+    return 0.01 * level * picture.metre * (-1 if picture.is_y_down else 1)
