@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from tumble.debugger.server import viser
 from tumble.looks.picture import Part, Picture
@@ -23,7 +23,6 @@ _KINDS = np.array([_FIXED, _FIXED, _MOVABLE, _MOVABLE, _TRIGGER], np.uint8)  # B
 _MOST_EDGES = 12_000  # Of a batch. They are placed here and not in the browser, so they cost.
 _RIBBON = 0.03  # m to each side of a chain, so that it can be seen and clicked.
 _CHOSEN = np.array((255, 244, 190), np.float32)
-# The browser takes an instance's colour as linear light.
 _LINEAR = (255 * (np.arange(256) / 255) ** 2.2).round().astype(np.uint8)
 
 Click = Callable[[Part, Any], None]
@@ -112,7 +111,7 @@ class _Batch:
         self._canvas, self._name, self._form, self._kind = canvas, name, form, kind
         self._mesh: Any = None
         self._lines: Any = None
-        self._shown: tuple[NDArray[Any], ...] = ()
+        self._shown: Any = ()
         self._dragged: Part | None = None
 
     def assign(self, parts: tuple[Part, ...], members: NDArray[np.float64]) -> None:
@@ -121,14 +120,15 @@ class _Batch:
 
     def show(self, picture: Picture, all_colors: NDArray[np.float32]) -> None:
         poses, colors = picture.poses[self._rows], all_colors[self._rows].astype(np.uint8)
-        before, self._shown = self._shown, (poses, colors, self._scales)
+        before = self._shown
+        self._shown = (poses, colors, self._scales)
         if before and all(np.array_equal(*pair) for pair in zip(before, self._shown, strict=True)):
             return
         props = {
             "batched_positions": poses[:, :3].copy(),
             "batched_wxyzs": poses[:, [6, 3, 4, 5]].copy(),
             "batched_scales": self._scales,
-            "batched_colors": _LINEAR[colors],
+            "batched_colors": linear(colors),
         }
         if self._mesh is None:
             self._create(picture, props)
@@ -168,8 +168,8 @@ class _Batch:
         ends = edges.reshape(-1, 3) * self._scales[:, None]
         points = placed(poses, ends).reshape(-1, 2, 3)
         is_bright = self._kind != _MOVABLE
-        shade = np.minimum(colors * 1.35, 255) if is_bright else colors * 0.45
-        shades = shade.astype(np.uint8).repeat(2 * len(edges), axis=0).reshape(-1, 2, 3)
+        shade = np.minimum(colors * 1.5, 255) if is_bright else colors * 0.5
+        shades = linear(shade).repeat(2 * len(edges), axis=0).reshape(-1, 2, 3)
         if self._lines is not None:
             self._lines.visible = len(points) > 0
             if len(points):
@@ -203,3 +203,8 @@ def depth(picture: Picture, level: float) -> float:
     if picture.dimensions == 3:
         return 0.0
     return 0.01 * level * picture.metre * (-1 if picture.is_y_down else 1)
+
+
+def linear(colors: ArrayLike) -> NDArray[np.uint8]:
+    """The browser takes the colours of instances and of vertices as linear light."""
+    return _LINEAR[np.asarray(colors).astype(np.uint8)]
