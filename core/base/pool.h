@@ -35,6 +35,7 @@ class Pool {
     T* data() { return items_.data(); }
     Index slots() const { return Index(items_.size()); }
     Index count() const { return Index(items_.size() - free_.size() - abandoned_); }
+    std::size_t bytes() const { return items_.capacity() * sizeof(T); }
 
   private:
     std::vector<T> items_;
@@ -72,6 +73,7 @@ inline std::uint64_t pair_key(Index a, Index b) { return std::uint64_t(min(a, b)
 class PairSet {
   public:
     bool contains(std::uint64_t key) const { return slots_[find(key)] == key; }
+    std::size_t bytes() const { return slots_.capacity() * sizeof(slots_[0]); }
 
     void insert(std::uint64_t key) {
         if (2 * (count_ + 1) > slots_.size()) {

@@ -9,6 +9,8 @@
 #include <thread>
 #include <utility>
 
+#include "base/activity.h"
+
 #if !defined(_WIN32)
 #include <pthread.h>
 #include <sched.h>
@@ -65,7 +67,8 @@ class ThreadPool {
         taken_.store(false, std::memory_order_release);
     }
 
-    void run(int threads, Index blocks, const void* job, Team::Call call) {
+    // Notes in `own`, unless it is null, how long the caller waited for the others.
+    void run(int threads, Index blocks, const void* job, Team::Call call, Activity* own) {
         job_ = job;
         call_ = call;
         target_ += blocks;
@@ -75,7 +78,9 @@ class ThreadPool {
             shares_[i].range.store(begin << 32 | end, std::memory_order_release);
         }
         target_ -= work(0, threads, true);
+        const double idle_since = own ? clock_ms() : 0;
         for (unsigned spins = 0; done_.load(std::memory_order_acquire) != target_;) relax(spins);
+        if (own) own->waiting += clock_ms() - idle_since;
         if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
     }
 
@@ -166,6 +171,17 @@ Team::~Team() {
     if (pool_) pool_->release();
 }
 
-void Team::run(Index blocks, const void* job, Call call) { pool_->run(size_, blocks, job, call); }
+void Team::run(Index blocks, const void* job, Call call) {
+    if (!activities_) return pool_->run(size_, blocks, job, call, nullptr);
+    const auto timed = [job, call, activities = activities_](Index block, int worker) {
+        const double began = clock_ms();
+        call(job, block, worker);
+        activities[worker].add(began, clock_ms());
+    };
+    const Call call_timed = [](const void* erased, Index block, int worker) {
+        (*static_cast<decltype(&timed)>(erased))(block, worker);
+    };
+    pool_->run(size_, blocks, &timed, call_timed, activities_);
+}
 
 }  // namespace tumble

@@ -17,6 +17,7 @@ inline constexpr int max_threads = 64;
 int default_thread_count();
 
 class ThreadPool;
+struct Activity;
 
 class Team {
   public:
@@ -27,6 +28,9 @@ class Team {
     Team& operator=(const Team&) = delete;
 
     int size() const { return size_; }
+
+    // From now on each thread notes its part of the shared loops in activities[worker].
+    void report_to(Activity* activities) { activities_ = activities; }
 
     // Calls job(block, worker) for each block. A worker starts on its own share, so that it meets
     // the same data in every pass, and then helps the others.
@@ -57,6 +61,7 @@ class Team {
     void run(Index blocks, const void* job, Call call);
 
     ThreadPool* pool_ = nullptr;
+    Activity* activities_ = nullptr;
     int size_ = 1;
 };
 

@@ -179,6 +179,8 @@ class Tree {
         });
     }
 
+    std::size_t bytes() const { return nodes_.bytes() + places_.capacity() * sizeof(Index); }
+
   private:
     static constexpr Index leaf = 0x80000000;
     static constexpr int stack_size = 112;          // Three for each level, and `update` keeps to 32 levels.

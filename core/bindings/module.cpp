@@ -110,4 +110,5 @@ NB_MODULE(_core, m) {
     bind_characters(m);
     bind_vehicles(m);
     bind_inspection(m);
+    bind_probe(m);
 }

@@ -18,5 +18,6 @@ void bind_groups(nb::module_& m);
 void bind_joints(nb::module_& m);
 void bind_characters(nb::module_& m);
 void bind_vehicles(nb::module_& m);
+void bind_probe(nb::module_& m);
 
 }  // namespace tumble

@@ -113,6 +113,10 @@ class BroadPhase {
             trees, apart_from, [&](const Tree<N>& tree, auto&& each) { tree.overlapping(box, each); }, visit);
     }
 
+    std::size_t bytes() const {
+        return trees_[0].bytes() + trees_[1].bytes() + proxies_.capacity() * sizeof(Proxy);
+    }
+
   private:
     struct Proxy {
         Box box{};

@@ -39,6 +39,8 @@ class Solver {
   public:
     Plan plan;
 
+    std::size_t bytes() const { return memory_.capacity() * sizeof(CacheLine); }
+
     // load(section, rows) fills the section's body rows; finish(section, solve, worker) reads the results.
     template <class Load, class Finish>
     void run(Team& team, const InstructionSet& simd, Graph& graph, Solve<N> shared,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "world/events.h"
+#include "world/probe.h"
 #include "world/sleep.h"
 
 namespace tumble {
@@ -241,6 +242,7 @@ void visit_watched(World<N>& world, Team& team, bool triggers, const Evaluate& e
                     notes.parted.push_back(w.contact);
                     continue;
                 }
+                const Meter meter = Meter::of_pair(world, w.contact, worker);
                 const double allowance = max(evaluate(w, worker), 1e-9);
                 w.valid_until =
                     world.odometers[w.body_a].travelled + world.odometers[w.body_b].travelled + allowance;

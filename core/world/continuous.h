@@ -31,8 +31,11 @@ class Continuous {
         for (Index body : fast) add_path(body);
         paths_.update();
         std::vector<Hit> hits(fast.size());
-        team.for_ranges(fast.size(), 8, [&](Index begin, Index end, int) {
-            for (Index i = begin; i < end; ++i) hits[i] = first_hit(fast[i]);
+        team.for_ranges(fast.size(), 8, [&](Index begin, Index end, int worker) {
+            for (Index i = begin; i < end; ++i) {
+                const Meter meter = Meter::of_sweep(world_, fast[i], worker);
+                hits[i] = first_hit(fast[i]);
+            }
         });
         for (const Hit& hit : hits) enqueue(hit);
         while (!queue_.empty()) {

@@ -1,8 +1,6 @@
 // One step, from start to finish. step2.cpp and step3.cpp compile it.
 #pragma once
 
-#include <chrono>
-
 #include "kits/walk.h"
 #include "kits/wheels.h"
 #include "world/continuous.h"
@@ -16,15 +14,21 @@ namespace tumble {
 
 class Stopwatch {
   public:
-    // Milliseconds since the last lap.
-    double lap() {
-        const Clock::time_point before = std::exchange(last_, Clock::now());
-        return std::chrono::duration<double, std::milli>(last_ - before).count();
+    Stopwatch(Timings& timings, Probe* probe) : timings_(timings = {}), probe_(probe) {
+        if (probe) probe->began = last_;
+    }
+
+    // Adds the time since the last lap to a stage.
+    void lap(double Timings::* stage) {
+        const double before = std::exchange(last_, clock_ms());
+        timings_.*stage += last_ - before, timings_.step += last_ - before;
+        if (probe_) probe_->laps.push_back({stage, last_});
     }
 
   private:
-    using Clock = std::chrono::steady_clock;
-    Clock::time_point last_ = Clock::now();
+    Timings& timings_;
+    Probe* probe_;
+    double last_ = clock_ms();
 };
 
 template <int N>
@@ -62,6 +66,7 @@ void solve(World<N>& world, Team& team, const SolverSettings& settings) {
         }
     };
     world.solver.run(team, *world.simd, world.graph, shared, settings, load, finish);
+    if (world.probe) charge_solver(world, settings);
     update_levels(world);
     for (Index joint : world.gather(&Notes<N>::overloaded)) break_joint(world, joint);
 
@@ -73,8 +78,7 @@ void solve(World<N>& world, Team& team, const SolverSettings& settings) {
 
 template <int N>
 void step(World<N>& world, double dt) {
-    Stopwatch stopwatch;
-    Timings& timings = world.timings = {};
+    Stopwatch stopwatch(world.timings, world.probe.get());
     world.is_stepping = true;
     if (world.is_new()) {
         world.bodies.abandon_free_slots(), world.space.colliders.abandon_free_slots(),
@@ -89,6 +93,7 @@ void step(World<N>& world, double dt) {
     constexpr std::size_t worth_threads = 400;  // Awake bodies and constraints.
     Team team(world.graph.awake.size() + world.graph.links.size() < worth_threads ? 1 : world.threads);
     world.notes.prepare(team);
+    if (world.probe) begin_probing(world, team);
 
     world.strikes.clear();
     move_characters(world, dt);
@@ -96,29 +101,29 @@ void step(World<N>& world, double dt) {
     sync(world, dt);
     find_pairs(world, team);
     restore_order(world);
-    timings.broad_phase = stopwatch.lap();
+    stopwatch.lap(&Timings::broad_phase);
 
     if (!world.effectors.empty()) update_triggers(world, team), apply_effectors(world, dt);
     collide(world, team, dt);
     update_vehicles(world, dt, &Wheels::before_solve);
-    timings.narrow_phase = stopwatch.lap();
+    stopwatch.lap(&Timings::narrow_phase);
 
     if (!world.graph.awake.empty()) solve(world, team, settings);
     update_vehicles(world, dt, &Wheels::after_solve);
-    timings.solver = stopwatch.lap();
+    stopwatch.lap(&Timings::solver);
 
     std::vector<std::uint64_t> crossings;
     if (const std::vector<Index>& fast = world.gather(&Notes<N>::fast); !fast.empty()) {
         Continuous<N> continuous(world, settings);
         continuous.run(team, fast);
         crossings = std::move(continuous.crossings);
-        timings.continuous = stopwatch.lap();
+        stopwatch.lap(&Timings::continuous);
     }
     arrive(world, dt);
     if (!world.characters.empty()) carry_characters(world, dt);
     if (!world.space.broad_phase.moved().empty()) {
         find_pairs(world, team);
-        timings.broad_phase += stopwatch.lap();
+        stopwatch.lap(&Timings::broad_phase);
     }
 
     update_triggers(world, team);
@@ -135,9 +140,8 @@ void step(World<N>& world, double dt) {
 
     world.time += dt;
     world.is_stepping = false;
-    timings.events = stopwatch.lap();
-    timings.step =
-        timings.broad_phase + timings.narrow_phase + timings.solver + timings.continuous + timings.events;
+    if (world.probe) end_probing(world);
+    stopwatch.lap(&Timings::events);
 }
 
 }  // namespace tumble

@@ -211,6 +211,8 @@ struct Notes {
     bool graph_changed = false;
 };
 
+struct Probe;
+
 struct Timings {
     double broad_phase, narrow_phase, solver, continuous, events, step;  // ms
 };
@@ -223,7 +225,8 @@ struct World : State<N> {
     const InstructionSet* simd = &choose_instruction_set();
     bool is_stepping = false;
     Timings timings{};
-    std::vector<Id> runaways;  // Bodies that the last step had to stop.
+    std::shared_ptr<Probe> probe;  // Only while it is profiled.
+    std::vector<Id> runaways;      // Bodies that the last step had to stop.
 
     std::vector<Id> broken;  // Joints that it broke.
 

@@ -155,6 +155,7 @@ __all__ = [
     "Plane",
     "PointEffector",
     "Polygon",
+    "Profiler",
     "PulleyJoint",
     "PulleyJoint2D",
     "Quaternion",
@@ -193,12 +194,19 @@ __all__ = [
     "save",
 ]
 
+_LAZY = {
+    "Profiler": "tumble.profiling",
+}
+
 if TYPE_CHECKING:
     from tumble import kinematics
+    from tumble.profiling import Profiler
 else:
 
     def __getattr__(name: str) -> object:
         """Subpackages load on first use, which keeps `import tumble` quick."""
         if name == "kinematics":
             return import_module(f"tumble.{name}")
+        if name in _LAZY:
+            return getattr(import_module(_LAZY[name]), name)
         raise AttributeError(f"module 'tumble' has no attribute {name!r}")

@@ -1155,3 +1155,24 @@ def inspect_impacts(arg: World, /) -> numpy.typing.NDArray[Any]: ...
 def inspect_joints(arg: World, /) -> numpy.typing.NDArray[Any]: ...
 
 def inspect_kits(arg: World, /) -> numpy.typing.NDArray[Any]: ...
+
+def clock_ms() -> float: ...
+
+class Probe:
+    def __init__(self, arg: World[Any, Any, Any, Any, Any], /) -> None: ...
+
+    def close(self) -> None: ...
+
+    def last_step(self) -> tuple[float, list[tuple[str, float]], list[tuple[float, float, bytes]]]:
+        """
+        Its start, each stage's end, and each thread's working, waiting and spans (pairs of doubles).
+        """
+
+    def counts(self) -> tuple[int, ...]:
+        """Bodies, awake bodies, colliders, pairs, contacts, joints."""
+
+    def memory(self) -> tuple[int, ...]:
+        """Bytes of bodies, contacts, the broad phase, the solver, shapes."""
+
+    def costs(self, meshes: bool) -> bytes:
+        """Records of an id (uint64) and three doubles: contacts, solver, sweeps."""

@@ -183,3 +183,16 @@ def test_list_names_every_demo(tumble):
 def test_importing_tumble_leaves_the_heavy_libraries_alone():
     code = "import sys, tumble; print({'msgspec', 'typer', 'rich'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_run_is_profiled_as_text_as_json_and_as_a_trace(tumble, gltf, tmp_path):
+    file, trace = drop(gltf, "[red]\x1b[2JBall"), tmp_path / "trace.json"
+    text = tumble("run", file, "--profile", "--seconds", 2).partition("Profile of 100 steps")[2]
+    for expected in ("Mid and narrow phase", "Stepping thread", "Memory", "Toys/[red]\\x1b[2JBall"):
+        assert expected in text
+    report = json.loads(tumble("run", file, "--profile", "--json", "--trace", trace))
+    assert report["profile"]["steps"] == 250
+    assert sum(report["profile"]["stages"].values()) <= report["ms_per_step"]
+    assert [e["name"] for e in json.loads(trace.read_text())["traceEvents"]].count("Solver") == 250
+    assert "cannot write" in tumble("run", file, "--trace", tmp_path / "no" / "t.json", status=2)
+    assert "is the scene itself" in tumble("run", file, "--trace", file, status=2)

@@ -60,6 +60,10 @@ Plot = Annotated[
 Bake = Annotated[
     Path | None, typer.Option(metavar="OUT.glb", help="Write the run as a glTF animation.")
 ]
+Profile = Annotated[bool, typer.Option("--profile", help="Report where the time goes.")]
+Trace = Annotated[
+    Path | None, typer.Option(metavar="OUT.json", help="Write the steps as a Chrome trace.")
+]
 Decompose = Annotated[
     bool, typer.Option("--decompose", help="Split moving concave meshes into convex parts.")
 ]
@@ -87,13 +91,15 @@ def run(
     csv: Csv = None,
     plot: Plot = None,
     bake: Bake = None,
+    profile: Profile = False,
+    trace: Trace = None,
     root: Root = None,
     decompose: Decompose = False,
 ) -> None:
     """Simulate a scene file and report on it."""
-    _spare(file, csv, plot, bake)
+    _spare(file, csv, plot, bake, trace)
     scene = load(file, root=root, decompose=decompose)
-    run_scene(scene, file.name, Options(seconds, threads, json, csv, plot, bake))
+    run_scene(scene, file.name, Options(seconds, threads, json, csv, plot, bake, profile, trace))
 
 
 @app.command()
@@ -137,6 +143,8 @@ def demo(
     csv: Csv = None,
     plot: Plot = None,
     bake: Bake = None,
+    profile: Profile = False,
+    trace: Trace = None,
 ) -> None:
     """Show a built-in scene in the terminal and report on it."""
     if list_:
@@ -148,7 +156,7 @@ def demo(
         return
     chosen = find_demo(name)
     length = chosen.seconds if seconds is None else seconds
-    options = Options(length, threads, json, csv, plot, bake)
+    options = Options(length, threads, json, csv, plot, bake, profile, trace)
     run_scene(chosen.scene(), chosen.name, options, chosen)
 
 

@@ -1,4 +1,4 @@
-"""A run over time, as a CSV file, a plot or an animation. Each appears whole, or not at all."""
+"""A run over time: a table, plot, animation or trace. Each appears whole, or not at all."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -15,6 +15,8 @@ from tumble.kinematics.files import csv_writer, replacing
 from tumble.kinematics.sampling import Sampler
 from tumble.physics.advice import advise
 from tumble.physics.body import AnyBody
+from tumble.profiling import Profiler
+from tumble.profiling.trace import write as write_trace
 from tumble.scene import Scene
 
 T = TypeVar("T")
@@ -24,6 +26,7 @@ _WRITTEN = ("position", "rotation", "velocity", "angular_velocity", "speed", *_E
 _PLOTTED = ("position", "speed", *_ENERGIES, "energy")
 _MAX_SAMPLES = 2000  # Along a plot's time axis.
 _MAX_POINTS = 4_000_000  # Samples times bodies, which bounds a plot's memory.
+_MAX_TRACED = 20_000  # Steps.
 
 
 @contextmanager
@@ -93,6 +96,15 @@ def bake_recorder(scene: Scene, path: Path, steps: int) -> Iterator[Callable[[],
         yield baker.record
         draft.write_bytes(baker.to_bytes(is_binary))
     scene.warnings += baker.lost.texts("not baked")
+
+
+@contextmanager
+def trace_recorder(scene: Scene, path: Path, steps: int) -> Iterator[None]:
+    if steps > _MAX_TRACED:
+        advise(f"--trace holds only the last {_MAX_TRACED:,} steps.")
+    with _opened(replacing(path), path) as draft, Profiler(scene, _MAX_TRACED) as profiler:
+        yield
+        write_trace(profiler.steps, draft)
 
 
 @contextmanager

@@ -11,13 +11,14 @@ from time import perf_counter
 
 from rich.progress import Progress
 
-from tumble.cli.recording import bake_recorder, csv_recorder, plot_recorder
+from tumble.cli.recording import bake_recorder, csv_recorder, plot_recorder, trace_recorder
 from tumble.cli.report import print_report
 from tumble.cli.simulation import Simulation
 from tumble.cli.terminal import InputError, console
 from tumble.cli.view import live_view
 from tumble.demos import Demo
 from tumble.errors import PhysicsWarning
+from tumble.profiling import Profiler
 from tumble.scene import Scene
 from tumble.text import printable
 
@@ -32,6 +33,8 @@ class Options:
     csv: Path | None
     plot: Path | None
     bake: Path | None
+    profile: bool
+    trace: Path | None
 
 
 def run_scene(scene: Scene, title: str, options: Options, demo: Demo | None = None) -> None:
@@ -41,7 +44,7 @@ def run_scene(scene: Scene, title: str, options: Options, demo: Demo | None = No
                 world.threads = options.threads
         except ValueError as error:
             raise InputError(f"--threads: {error}") from None
-    named = {name: getattr(options, name) for name in ("csv", "plot", "bake")}
+    named = {name: getattr(options, name) for name in ("csv", "plot", "bake", "trace")}
     outputs = {name: path for name, path in named.items() if path}
     for (one, path), (other, second) in itertools.combinations(outputs.items(), 2):
         if path.resolve() == second.resolve():
@@ -62,6 +65,9 @@ def run_scene(scene: Scene, title: str, options: Options, demo: Demo | None = No
             watchers.append(stack.enter_context(plotter))
         if options.bake:
             watchers.append(stack.enter_context(bake_recorder(scene, options.bake, steps)))
+        if options.trace:
+            stack.enter_context(trace_recorder(scene, options.trace, steps))
+        profiler = stack.enter_context(Profiler(scene, history=1)) if options.profile else None
         if demo and not options.json:
             watchers.append(stack.enter_context(live_view(simulation, demo, out, steps)))
         else:
@@ -74,10 +80,12 @@ def run_scene(scene: Scene, title: str, options: Options, demo: Demo | None = No
     summary = simulation.summary()
     summary["warnings"] += dict.fromkeys(str(item.message) for item in advice)
     if options.json:
-        print(json.dumps(summary))
+        print(json.dumps({**summary, "profile": profiler._summary()} if profiler else summary))
         return
     # A demo's report is short, to leave its picture on the screen.
     print_report(out, title, summary, max_bodies=4 if demo else 40, max_events=0 if demo else 20)
+    if profiler:
+        out.print(f"{profiler}\n", soft_wrap=True)
     for path in outputs.values():
         out.print(f"Wrote {printable(str(path))}", soft_wrap=True)
     if demo:
