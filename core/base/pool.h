@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/members.h"
 #include "base/scalar.h"
 
 namespace tumble {
@@ -36,6 +37,8 @@ class Pool {
     Index slots() const { return Index(items_.size()); }
     Index count() const { return Index(items_.size() - free_.size() - abandoned_); }
     std::size_t bytes() const { return items_.capacity() * sizeof(T); }
+
+    TUMBLE_MEMBERS(items_, free_, abandoned_)
 
   private:
     std::vector<T> items_;
@@ -99,6 +102,8 @@ class PairSet {
         slots_[hole] = 0;
         --count_;
     }
+
+    TUMBLE_MEMBERS(slots_, count_)
 
   private:
     std::size_t home(std::uint64_t key) const {

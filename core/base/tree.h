@@ -180,6 +180,7 @@ class Tree {
     }
 
     std::size_t bytes() const { return nodes_.bytes() + places_.capacity() * sizeof(Index); }
+    TUMBLE_MEMBERS(nodes_, places_, arrivals_, root_, edits_, touched_)
 
   private:
     static constexpr Index leaf = 0x80000000;

@@ -147,7 +147,7 @@ void bind_characters(nb::module_& m) {
         [](const BodyHandle& body, double distance) {
             return body.host->by_dimension([&]<int N>()->Typed<"typing.Any"> {
                 World<N>& world = open<N>(body).world;
-                sync(world, world.settings.fixed_delta_time);
+                show_edits(world);
                 return to_tuple<N>(ground_under(world, body.index, distance));
             });
         },

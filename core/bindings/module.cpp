@@ -111,4 +111,6 @@ NB_MODULE(_core, m) {
     bind_vehicles(m);
     bind_inspection(m);
     bind_probe(m);
+    bind_state(m);
+    bind_storage(m);
 }

@@ -19,5 +19,7 @@ void bind_joints(nb::module_& m);
 void bind_characters(nb::module_& m);
 void bind_vehicles(nb::module_& m);
 void bind_probe(nb::module_& m);
+void bind_state(nb::module_& m);
+void bind_storage(nb::module_& m);
 
 }  // namespace tumble

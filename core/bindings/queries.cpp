@@ -38,7 +38,7 @@ auto ask(const WorldHandle& self, Query query) {
     self.host->take_turn();
     World<N>& world = self.host->open<N>();
     return self.host->without_gil([&] {
-        sync(world, world.settings.fixed_delta_time);
+        show_edits(world);
         return query(std::as_const(world));
     });
 }
@@ -207,7 +207,7 @@ void bind_queries(nb::class_<WorldHandle>& type) {
                     if (!exists<ColliderHandle>(world, c->index, c->id)) raise_removed(c->noun);
                 }
                 const Gap<N> found = self.host->without_gil([&] {
-                    sync(world, world.settings.fixed_delta_time);
+                    show_edits(world);
                     return closest_points(world.collider(a.index), world.collider(b.index));
                 });
                 return nb::make_tuple(to_python(found.point),
@@ -237,7 +237,7 @@ void bind_queries(nb::class_<WorldHandle>& type) {
         [](const WorldHandle& self, const WorldHandle& source) {
             self.host->by_dimension([&]<int N>() {
                 World<N>& original = source.host->open<N>();
-                sync(original, original.settings.fixed_delta_time);
+                show_edits(original);
                 World<N>& copy = self.host->open<N>();
                 copy.space = original.space, copy.threads = original.threads;
             });

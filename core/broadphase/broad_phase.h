@@ -52,6 +52,12 @@ class BroadPhase {
         proxy.box = box;
         if (!proxy.moved) moved_.push_back(collider);
         proxy.moved = true;
+        show(collider, box);
+    }
+
+    // Makes searches find the collider in this box, while its own stays as it is.
+    void show(Index collider, const Box& box) {
+        const Proxy& proxy = proxies_[collider];
         if (proxy.compound == none) return tree_of(collider).set(collider, box);
         Tree<N>& inner = compounds_[proxy.compound].tree;
         if (inner.is_current()) changed_compounds_.push_back(proxy.compound);
@@ -116,6 +122,7 @@ class BroadPhase {
     std::size_t bytes() const {
         return trees_[0].bytes() + trees_[1].bytes() + proxies_.capacity() * sizeof(Proxy);
     }
+    TUMBLE_MEMBERS(trees_, proxies_, compounds_, moved_, changed_compounds_)
 
   private:
     struct Proxy {
@@ -128,6 +135,8 @@ class BroadPhase {
     struct Compound {
         std::vector<Index> children;
         Tree<N> tree;
+
+        TUMBLE_MEMBERS(children, tree)
     };
 
     Tree<N>& tree_of(Index collider) { return trees_[proxies_[collider].tree - 1]; }

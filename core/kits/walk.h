@@ -202,7 +202,7 @@ const Collider<N>* collider_of(const State<N>& world, const typename Character<N
 // Whether a capsule of another size would fit with its feet where they are.
 template <int N>
 bool has_room(World<N>& world, const Character<N>& character, const Convex<N>& capsule) {
-    sync(world, world.settings.fixed_delta_time);
+    show_edits(world);
     const Convex<N>& now = world.collider(character.collider).shape->convex;
     Mover<N> mover(world, character, capsule);
     const double growth = highest(capsule, mover.up) - highest(now, mover.up);

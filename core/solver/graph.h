@@ -40,6 +40,8 @@ struct Graph {
     std::vector<Link> links;
     bool changed = true;  // Since the last plan.
 
+    TUMBLE_MEMBERS(nodes, awake, links, changed)
+
     bool is_awake(Index body) const { return nodes[body].place != none; }
     int immovable_constraints(Index body) const {
         return std::popcount(nodes[body].colours & with_immovable);

@@ -43,6 +43,10 @@ struct Character {
     std::uint8_t flags = 0;
     std::vector<Hit> hits;  // Of the last move.
     std::vector<Push> pushes;
+
+    TUMBLE_MEMBERS(id, collider, step_offset, skin, min_ground_up, push_force, mass, gravity_scale, walks,
+                   desired_velocity, rise_speed, drift, velocity, settled_position, is_grounded, ground,
+                   dropping_through, flags, hits, pushes)
 };
 
 }  // namespace tumble

@@ -86,9 +86,9 @@ void reinsert(State<N>& world, Index index) {
     }
 }
 
-// Brings the broad phase up to date with every edit. Steps and queries begin with it.
-template <int N>
-void sync(State<N>& world, double dt) {
+// Puts what was edited into the broad phase, by place(collider, box) where its box has to change.
+template <int N, class Place>
+void place_stale(State<N>& world, double dt, Place&& place) {
     BroadPhase<N>& broad = world.space.broad_phase;
     std::vector<Index> members;
     for (Index index : world.stale_colliders) {
@@ -96,8 +96,7 @@ void sync(State<N>& world, double dt) {
         if (!std::exchange(collider.is_stale, false) || !collider.enabled) continue;
         members.assign(1, index);
         broad.add(members, true);
-        fit_proxy<N>(world.space, index, {}, 0,
-                     [&](Index c, const FloatBounds<N>& box) { broad.move(c, box); });
+        fit_proxy<N>(world.space, index, {}, 0, place);
     }
     for (Index body : world.stale_bodies) {
         if (!std::exchange(world.bodies[body].is_stale, false)) continue;
@@ -106,10 +105,49 @@ void sync(State<N>& world, double dt) {
             if (world.collider(c).is_active() && !broad.has(c)) members.push_back(c);
         });
         broad.add(members, false);
-        follow_body(world, body, dt);
+        follow_body(world, body, dt, place);
     }
     world.stale_colliders.clear(), world.stale_bodies.clear();
     broad.update();
+}
+
+// Takes back what `show_edits` did to the trees.
+template <int N>
+void show_fat_boxes(State<N>& world, Index body) {
+    BroadPhase<N>& broad = world.space.broad_phase;
+    world.colliders_of(body, [&](Index c) {
+        if (broad.has(c)) broad.show(c, broad.box(c));
+    });
+}
+
+// Lets queries see every edit. Fat boxes decide the order in which pairs are found, and so the last
+// bits of what follows: they are left alone, or looking at a world would change its future.
+template <int N>
+void show_edits(State<N>& world) {
+    BroadPhase<N>& broad = world.space.broad_phase;
+    if (world.stale_bodies.empty() && world.stale_colliders.empty()) return broad.update();
+    const auto note = [](std::vector<Index>& shown, const std::vector<Index>& stale, Index slots) {
+        shown.insert(shown.end(), stale.begin(), stale.end());
+        if (shown.size() > 2 * std::size_t(slots)) sort_unique(shown);
+    };
+    note(world.shown_bodies, world.stale_bodies, world.bodies.slots());
+    note(world.shown_colliders, world.stale_colliders, world.space.colliders.slots());
+    for (Index body : world.stale_bodies) show_fat_boxes(world, body);
+    place_stale(world, world.settings.fixed_delta_time,
+                [&](Index c, const FloatBounds<N>& box) { broad.show(c, box); });
+}
+
+// Brings the broad phase up to date with every edit. Steps and characters' moves begin with it.
+template <int N>
+void sync(State<N>& world, double dt) {
+    for (Index index : world.shown_colliders) {
+        if (world.collider(index).id && world.collider(index).body == ground) reinsert(world, index);
+    }
+    for (Index body : world.shown_bodies) {
+        if (world.bodies[body].id) show_fat_boxes(world, body), mark_stale(world, body);
+    }
+    world.shown_colliders.clear(), world.shown_bodies.clear();
+    place_stale(world, dt, [&](Index c, const FloatBounds<N>& box) { world.space.broad_phase.move(c, box); });
 }
 
 }  // namespace tumble

@@ -41,6 +41,8 @@ struct Space {
     BroadPhase<N> broad_phase;
     double metre = 1;  // The world's units in one. Scales every tolerance.
 
+    TUMBLE_MEMBERS(colliders, given_shapes, broad_phase, metre)
+
     // Turns a density per cubic metre (in 2D, square metre) into the world's units.
     double per_volume() const { return 1 / (metre * metre * (N == 3 ? metre : 1)); }
 };

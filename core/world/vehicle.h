@@ -30,6 +30,10 @@ struct WheelSettings {
     double spin_drag = 0;     // N·m·s
     double force_height = 0;  // Of the tyre's forces above the ground. m
     ShapePtr<3> probe;        // Cast to find the ground; without one, a ray is.
+
+    TUMBLE_MEMBERS(mount, radius, inertia, travel, stiffness, damping, anti_roll, partner, friction,
+                   rolling_resistance, along, across, brake_torque, handbrake_torque, drive_share, skid_steer,
+                   group, steer_lever, slack, spin_drag, force_height, probe)
 };
 
 struct Wheel {
@@ -49,6 +53,10 @@ struct Wheel {
     // Its spin after the step is `free_spin`, less `spin_per_force` times its traction, and then
     // brought nearer to `held_spin` by up to `spin_held_back`.
     double free_spin = 0, spin_per_force = 0, held_spin = 0, spin_held_back = 0;
+
+    TUMBLE_MEMBERS(settings, own_motor, own_brake, own_steer, spin, roll, steer, length, ground, is_grounded,
+                   point, normal, forward, load, traction, side_force, slip_along, slip_across, road_speed,
+                   grip, joint, rail_segment, free_spin, spin_per_force, held_spin, spin_held_back)
 };
 
 struct Drivetrain {
@@ -65,6 +73,10 @@ struct Drivetrain {
     double max_curvature = 0;               // At full steering. 1/m
     bool is_governed = false;               // The throttle asks for a speed, not a torque.
     bool has_traction_control = true, has_anti_lock = true;
+
+    TUMBLE_MEMBERS(torque_curve, idle, inertia, engine_braking, clutch_torque, efficiency, ratios,
+                   reverse_ratio, shift_up, shift_down, shift_time, is_automatic, axle_lock, center_lock,
+                   max_curvature, is_governed, has_traction_control, has_anti_lock)
 };
 
 struct Rail {
@@ -80,6 +92,9 @@ struct Vehicle {
     double throttle = 0, brake = 0, handbrake = 0, steer = 0, clutch = 0;
     int gear = 1;  // -1 is reverse and 0 neutral.
     double engine_speed = 0, shift_left = 0;
+
+    TUMBLE_MEMBERS(id, wheels, drivetrain, rail, throttle, brake, handbrake, steer, clutch, gear,
+                   engine_speed, shift_left)
 };
 
 }  // namespace tumble

@@ -96,6 +96,8 @@ struct Events {
     std::vector<Event<N>> list;
     std::vector<typename Event<N>::Point> points;
 
+    TUMBLE_MEMBERS(list, points)
+
     void clear() { list.clear(), points.clear(); }
 };
 
@@ -104,6 +106,8 @@ template <int N>
 struct Strikes {
     Vec<N> approach{}, impulse{};
     std::vector<typename Event<N>::Point> points;
+
+    TUMBLE_MEMBERS(approach, impulse, points)
 };
 
 template <int N>
@@ -137,13 +141,20 @@ struct State {
     std::set<std::pair<Id, Id>> ignored;  // Bodies or colliders, both ways round.
     std::map<Index, Target<N>> targets;   // By body.
     std::vector<Index> stale_bodies, stale_colliders;
-    std::vector<Index> unsettled;  // Contacts that may have begun or ceased to touch.
+    std::vector<Index> shown_bodies, shown_colliders;  // Stale too, but queries see them.
+    std::vector<Index> unsettled;                      // Contacts that may have begun or ceased to touch.
     Events<N> events, coming_events;
     Events<N> lost_stays;  // Of pairs that ended after the last step.
     Index trigger_count = 0, listener_count = 0, stay_listener_count = 0;
     Index disorder = 0;  // Grows until the awake lists are sorted again.
     std::uint32_t steps = 0;
     double time = 0, last_dt = 0, longest_dt = 0, unspent_time = 0;  // s
+
+    TUMBLE_MEMBERS(settings, space, bodies, odometers, graph, contacts, manifolds, joints, joint_blocks,
+                   joint_kinds, raised, effectors, characters, vehicles, strikes, pairs, watched, overlaps,
+                   ignored, targets, stale_bodies, stale_colliders, shown_bodies, shown_colliders, unsettled,
+                   events, coming_events, lost_stays, trigger_count, listener_count, stay_listener_count,
+                   disorder, steps, time, last_dt, longest_dt, unspent_time)
 
     State() { bodies.add(); }  // The ground.
 

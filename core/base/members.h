@@ -1,0 +1,12 @@
+// Lets a snapshot walk a class that holds containers. Plain records need none of this: they are
+// copied as bytes.
+#pragma once
+
+// Defines members(visit), which calls visit(first, second, ...). The names bind by position, so a
+// list that leaves out a member does not compile.
+#define TUMBLE_MEMBERS(...)                 \
+    template <class Visit>                  \
+    decltype(auto) members(Visit&& visit) { \
+        auto& [__VA_ARGS__] = *this;        \
+        return visit(__VA_ARGS__);          \
+    }

@@ -1,0 +1,41 @@
+// A copy of a world's state, as Python holds it.
+#pragma once
+
+#include "bindings/host.h"
+
+namespace tumble {
+
+// The memory of a world's last dropped snapshot. Fresh pages would cost more than the copy itself.
+struct Spares {
+    using States = std::tuple<std::unique_ptr<State<2>>, std::unique_ptr<State<3>>>;
+    std::shared_ptr<States> states = std::make_shared<States>();
+};
+
+class Saved {
+  public:
+    const Id last_id;
+
+    template <int N>
+    Saved(const World<N>& world, const Spares& spares) : last_id(world.last_id), spares_(spares.states) {
+        auto state = std::move(std::get<N - 2>(*spares.states));
+        if (!state) state = std::make_unique<State<N>>();
+        *state = world;
+        std::get<N - 2>(states_) = std::move(state);
+    }
+    Saved(const Saved&) = delete;
+    ~Saved() {
+        if (const auto spares = spares_.lock()) *spares = std::move(states_);
+    }
+
+    template <class Function>
+    decltype(auto) with_state(Function&& function) {
+        auto& [in_2d, in_3d] = states_;
+        return in_3d ? function(*in_3d) : function(*in_2d);
+    }
+
+  private:
+    Spares::States states_;
+    std::weak_ptr<Spares::States> spares_;
+};
+
+}  // namespace tumble
