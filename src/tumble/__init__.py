@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from tumble.batch.sweeping import FailedCase, SweepInterrupted, sweep
 from tumble.diagnosis import Finding, doctor
 from tumble.errors import FormatError, PhysicsWarning, RemovedError, TumbleError
 from tumble.formats import load, save
@@ -129,6 +130,7 @@ __all__ = [
     "DistanceJoint2D",
     "Drive",
     "Engine",
+    "FailedCase",
     "Finding",
     "FixedJoint",
     "FixedJoint2D",
@@ -175,6 +177,7 @@ __all__ = [
     "SpringJoint",
     "SpringJoint2D",
     "Suspension",
+    "SweepInterrupted",
     "TargetJoint2D",
     "Transform",
     "TriggerEvent",
@@ -192,6 +195,7 @@ __all__ = [
     "load",
     "play",
     "save",
+    "sweep",
 ]
 
 _LAZY = {

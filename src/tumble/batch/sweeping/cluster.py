@@ -1,0 +1,89 @@
+"""The Dask backend."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from importlib import import_module
+from typing import Any
+
+from tumble.batch.sweeping.outcomes import failure
+from tumble.batch.sweeping.parcels import (
+    Report,
+    pack_cases,
+    pack_function,
+    run_packed,
+    unpack_outcome,
+)
+
+try:
+    import dask.config
+    import distributed as _distributed
+except ImportError as error:
+    raise ImportError(
+        f'backend="dask" needs Dask ({error}). In Tumble\'s folder, run: pip install ".[dask]"'
+    ) from error
+
+distributed: Any = _distributed  # Most of its functions have no annotations.
+
+
+@contextmanager
+def connected(address: str | None, workers: int) -> Iterator[Any]:
+    with ExitStack() as stack:
+        target = address or stack.enter_context(local_cluster(workers))
+        try:
+            client = stack.enter_context(distributed.Client(target, set_as_default=False))
+        except OSError as error:
+            raise ConnectionError(f"no Dask scheduler answers at {target!r}: {error}") from error
+        if not client.nthreads():
+            logging.getLogger("tumble").warning("The cluster has no workers yet. Waiting for one.")
+        yield client
+
+
+@contextmanager
+def local_cluster(workers: int) -> Iterator[Any]:
+    # Unlike "spawn", loky starts a worker without running the user's script again.
+    import_module("loky")  # Registers the method.
+    with (
+        dask.config.set({"distributed.worker.multiprocessing-method": "loky"}),
+        distributed.LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            # With no dashboard the scheduler still serves its health over HTTP, and would take
+            # port 8787 for that. Cases are retried below, so the scheduler need not.
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "allowed_failures": 0},
+            silence_logs=logging.CRITICAL,
+        ) as cluster,
+    ):
+        yield cluster
+
+
+def on_cluster(
+    function: Any, cases: Sequence[Any], workers: int, report: Report, address: str | None
+) -> None:
+    packed_function, packed = pack_function(function), pack_cases(cases, report)
+    with connected(address, workers) as client:
+        shared = client.submit(bytes, packed_function, pure=False)  # Sent once for all cases.
+
+        def run(indices: list[int]) -> list[int]:
+            """Reports these cases, but for those whose worker died, which it returns."""
+            functions, parameters = [shared] * len(indices), [packed[i] for i in indices]
+            futures = client.map(run_packed, functions, parameters, pure=False)
+            index_of = {future.key: i for future, i in zip(futures, indices, strict=True)}
+            killed = []
+            for future in distributed.as_completed(futures, loop=client.loop):
+                index = index_of[future.key]
+                try:
+                    report(index, unpack_outcome(future.result()))
+                except distributed.KilledWorker:
+                    killed.append(index)
+                except Exception as error:
+                    report(index, failure("the cluster lost it", error))
+                future.release()
+            return killed
+
+        # Dask blames a death on every case that the worker held. Alone, only the cause dies again.
+        for index in sorted(run(list(packed))):
+            if run([index]):
+                report(index, failure("its worker died, and again when the case ran alone"))

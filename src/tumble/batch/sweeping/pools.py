@@ -1,0 +1,84 @@
+"""The backends of one machine: threads and processes."""
+
+import signal
+from collections.abc import Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, as_completed, wait
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any
+
+import loky  # type: ignore[import-untyped]
+
+from tumble.batch.sweeping.outcomes import attempt, failure
+from tumble.batch.sweeping.parcels import (
+    Report,
+    pack_cases,
+    pack_function,
+    run_packed,
+    unpack_outcome,
+)
+
+
+def usable_cores() -> int:
+    return int(loky.cpu_count())
+
+
+def on_threads(function: Any, cases: Sequence[Any], workers: int, report: Report) -> None:
+    pool = ThreadPoolExecutor(workers, thread_name_prefix="tumble-sweep")
+    try:
+        indices = {pool.submit(attempt, function, case): i for i, case in enumerate(cases)}
+        for future in as_completed(indices):
+            report(indices[future], future.result())
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # A running thread cannot be stopped.
+
+
+def leave_interrupts_to_parent() -> None:
+    """A terminal sends Ctrl-C to every process of the job."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def on_processes(function: Any, cases: Sequence[Any], workers: int, report: Report) -> None:
+    """Each worker is a pool of its own, since a death breaks a whole pool and names no case."""
+    packed_function, packed = pack_function(function), pack_cases(cases, report)
+    waiting = list(reversed(packed))
+    pools: list[Any] = []
+    idle: list[Any] = []
+    running: dict[Future[bytes], tuple[int, Any]] = {}
+    died_once: set[int] = set()
+
+    def start(index: int) -> None:
+        if not idle:
+            pools.append(loky.ProcessPoolExecutor(1, initializer=leave_interrupts_to_parent))
+            idle.append(pools[-1])
+        pool = idle.pop()
+        try:
+            running[pool.submit(run_packed, packed_function, packed[index])] = index, pool
+        except BrokenProcessPool:  # It died between two cases.
+            waiting.append(index)
+
+    try:
+        while waiting or running:
+            while waiting and len(running) < workers:
+                start(waiting.pop())
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                index, pool = running.pop(future)
+                try:
+                    report(index, unpack_outcome(future.result()))
+                    idle.append(pool)
+                except BrokenProcessPool as error:
+                    pools.remove(pool)
+                    pool.shutdown()
+                    if index in died_once:
+                        report(index, failure(f"its process died twice{exit_code(error)}"))
+                    else:
+                        died_once.add(index)
+                        waiting.append(index)
+    finally:
+        for pool in pools:
+            pool.shutdown(kill_workers=True)
+
+
+def exit_code(error: BrokenProcessPool) -> str:
+    """Such as ", with SIGSEGV(-11)". Only the text of loky's error holds it."""
+    code = str(error).partition("{")[2].partition("}")[0]
+    return f", with {code}" if code else ""
