@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/large_vector.h"
 #include "base/members.h"
 #include "base/scalar.h"
 
@@ -41,7 +42,7 @@ class Pool {
     TUMBLE_MEMBERS(items_, free_, abandoned_)
 
   private:
-    std::vector<T> items_;
+    LargeVector<T> items_;
     std::vector<Index> free_;
     std::size_t abandoned_ = 0;
 };

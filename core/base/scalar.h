@@ -75,6 +75,10 @@ TUMBLE_INLINE T sqrt(T a) {
     } else if constexpr (sizeof(T) == 32) {
         return _mm256_sqrt_ps(a);
 #endif
+#if defined(__AVX512F__)
+    } else if constexpr (sizeof(T) == 64) {
+        return _mm512_maskz_sqrt_ps(0xffff, a);
+#endif
     } else {
 #if defined(__SSE2__)
         return _mm_sqrt_ps(a);
@@ -94,6 +98,10 @@ TUMBLE_INLINE unsigned bits(Mask mask) {
 #if defined(__AVX__)
     } else if constexpr (sizeof(Mask) == 32) {
         return unsigned(_mm256_movemask_ps((__m256)mask));
+#endif
+#if defined(__AVX512F__)
+    } else if constexpr (sizeof(Mask) == 64) {
+        return _mm512_movepi32_mask((__m512i)mask);
 #endif
     } else {
 #if defined(__SSE2__)

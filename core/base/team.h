@@ -65,6 +65,20 @@ class Team {
     int size_ = 1;
 };
 
+// For the rare word that several threads use within one loop. The loop's end orders all else.
+template <class T>
+T shared_load(const T& word) {
+    return __atomic_load_n(&word, __ATOMIC_RELAXED);
+}
+template <class T>
+void shared_store(T& word, T value) {
+    __atomic_store_n(&word, value, __ATOMIC_RELAXED);
+}
+template <class T>
+bool shared_replace(T& word, T expected, T value) {
+    return __atomic_compare_exchange_n(&word, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+}
+
 // A T for each worker, each on cache lines of its own.
 template <class T>
 class PerWorker {
@@ -80,6 +94,7 @@ class PerWorker {
         all.clear();
         for (Slot& slot : slots_) {
             std::vector<Item>& own = slot.value.*list;
+            if (own.empty()) continue;
             all.insert(all.end(), own.begin(), own.end());
             own.clear();
         }

@@ -41,6 +41,8 @@ class Host {
         throw nb::type_error("2D and 3D do not mix");
     }
 
+    bool is_contended() const { return is_busy_ || waiting_ > 0; }
+
     // Call before the `open` that leads to `without_gil`: a thread that steps in a loop would
     // otherwise never let another in.
     void take_turn() {

@@ -23,6 +23,11 @@ nb::list to_list(const Events<N>& events) {
     return result;
 }
 
+template <int N>
+bool is_awaited(const Event<N>& event) {
+    return event.is_awaited;
+}
+
 void bind_settings(nb::class_<WorldHandle>& type) {
     Properties<WorldHandle> p{type};
     const auto nothing = [](auto&, Index) {};
@@ -103,8 +108,30 @@ void bind_world(nb::module_& m) {
                 self.host->without_gil([&] { step(world, dt > 0 ? dt : world.settings.fixed_delta_time); });
                 const auto& events = world.events.list;
                 return !world.runaways.empty() || !world.broken.empty() || world.stay_listener_count > 0 ||
-                       std::any_of(events.begin(), events.end(),
-                                   [](const Event<N>& event) { return event.is_awaited; });
+                       std::any_of(events.begin(), events.end(), is_awaited<N>);
+            });
+        },
+        "dt"_a.none());
+
+    // A step of a few microseconds would spend most of them on locks. If no callback waits, it keeps
+    // the GIL and needs none. Returns whether the step was taken.
+    type.def(
+        "_step_if_brief",
+        [](nb::pointer_and_handle<WorldHandle> self, OptionalNumber given) {
+            const double dt = given.is_none() ? 0 : number(given, "dt", range::time_step);
+            return self.p->host->by_dimension([&]<int N>() {
+                constexpr double brief = 0.02;  // ms
+                constexpr std::size_t few = 32;
+                if (self.p->host->is_contended()) return false;
+                World<N>& world = self.p->host->open<N>();
+                if (world.timings.step > brief || world.listener_count > 0 ||
+                    world.graph.awake.size() + world.stale_colliders.size() > few ||
+                    std::any_of(world.coming_events.list.begin(), world.coming_events.list.end(),
+                                is_awaited<N>))
+                    return false;
+                step(world, dt > 0 ? dt : world.settings.fixed_delta_time);
+                if (!world.runaways.empty() || !world.broken.empty()) self.h.attr("_tell")();
+                return true;
             });
         },
         "dt"_a.none());

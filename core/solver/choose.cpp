@@ -16,7 +16,9 @@ const InstructionSet& choose_instruction_set() {
     return simd::sse2;
 #elif defined(__x86_64__)
     const bool narrow = wanted == "sse2" || wanted == "neon" || !__builtin_cpu_supports("avx2");
-    return narrow ? simd::sse2 : simd::avx2;
+    const bool wide =
+        wanted != "avx2" && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+    return narrow ? simd::sse2 : wide ? simd::avx512 : simd::avx2;
 #elif defined(__aarch64__)
     return simd::neon;
 #else

@@ -102,7 +102,8 @@ struct Manifold {
     Index contact = none, next = none;
     Index link = none;  // Its place among the awake constraints.
     std::uint8_t kind = 0, colour = 0;
-    bool touching = false;  // Not just near.
+    bool touching = false;    // Not just near.
+    bool may_strain = false;  // See world/strain.h.
     ContactHead<N> head{};
     float force[4]{};    // Along the normal, in the last substep. N
     float impulse[4]{};  // Along the normal, over the last step. N·s
@@ -152,6 +153,7 @@ struct Substep {
     // How far this step's forces replace those that start the next. After a step much shorter than
     // its neighbours they are mostly noise over a tiny time.
     float trust;
+    float widest_gap;  // That a pin may open to. m
 
     template <class T>
     TUMBLE_INLINE void remember(T& force, const T& latest) const {
@@ -184,7 +186,7 @@ struct Bundle {
     std::uint32_t count;
 };
 
-enum class Pass { prepare, warm_start, bounce, measure, push, relax, store };
+enum class Pass { prepare, warm_start, bounce, measure, push, relax, close, store };
 
 template <int N>
 struct Solve {

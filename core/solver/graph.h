@@ -33,6 +33,8 @@ struct Graph {
         std::uint64_t colours = 0;
         Index place = none;      // In `awake`.
         std::uint8_t level = 0;  // Above 0, its island takes more substeps.
+        // Its share of the constraints that have a colour, in halves: 1 of one with a dynamic body, else 2.
+        std::uint8_t link_ends = 0;
     };
 
     std::vector<Node> nodes{1};  // By body.
@@ -58,14 +60,18 @@ struct Graph {
         if (!free) return overflow_colour;
         const int colour = both ? std::countr_zero(free) : 63 - std::countl_zero(free);
         for (Index body : {a, b}) {
-            if (body != none) nodes[body].colours |= std::uint64_t(1) << colour;
+            if (body != none)
+                nodes[body].colours |= std::uint64_t(1) << colour, nodes[body].link_ends += both ? 1 : 2;
         }
         return std::uint8_t(colour);
     }
 
     void release_colour(Index a, Index b, std::uint8_t colour) {
+        if (colour == overflow_colour) return;
         for (Index body : {a, b}) {
-            if (body != none) nodes[body].colours &= ~(std::uint64_t(1) << colour);
+            if (body == none) continue;
+            nodes[body].colours &= ~(std::uint64_t(1) << colour);
+            nodes[body].link_ends -= a != none && b != none ? 1 : 2;
         }
     }
 };

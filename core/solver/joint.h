@@ -38,6 +38,8 @@ struct JointRows {
     Inertia<N, F> inverse_inertia_a, inverse_inertia_b;
     F raw_twist, angle;
     Vec<N, F> arm_b;
+    Vec<N, F> gap_at_rest;  // Between the anchors, were the bodies only turned.
+    F gap_squared;
     Jacobian<N, F> owed;  // The velocity change that the warm start lacks because the rows turned.
     Vec<N, F> total_force;
     Angular<N, F> total_torque;
@@ -128,6 +130,7 @@ struct JointRows {
         const Vec<N, F> shift_a = moved.a.linear + (now.arm_a - start.arm_a),
                         shift_b = moved.b.linear + (now.arm_b - start.arm_b);
         now.gap += shift_b - shift_a;
+        gap_at_rest = now.gap - relative_linear(moved), gap_squared = length_squared(now.gap);
         now.rope_a += shift_a, now.rope_b += shift_b;
         now.frame_a = turn.a.rotation * start.frame_a, now.frame_b = turn.b.rotation * start.frame_b;
         if (kind.features[coordinate::twist]) {
@@ -272,7 +275,8 @@ struct JointRows {
         v.store(solve.bodies.velocity, slots);
     }
 
-    TUMBLE_INLINE void relax(const Solve<N>& solve, const JointKind& kind) {
+    // Returns whether `close` may have work to do.
+    TUMBLE_INLINE bool relax(const Solve<N>& solve, const JointKind& kind) {
         follow_bodies(solve, kind);
         sweep<false>(solve, kind);
         for (int i = 0; i < count; ++i) {
@@ -280,6 +284,29 @@ struct JointRows {
             total_force += row.jacobian.linear_b * row.total();
             total_torque += (row.jacobian.angular_b - cross(arm_b, row.jacobian.linear_b)) * row.total();
         }
+        const float widest = solve.substep.widest_gap;
+        return is_pin<N>(kind) && bits(gap_squared > widest * widest);
+    }
+
+    // A blow on a light limb opens its soft joint faster than more substeps can be had. What a pin
+    // gave in this step beyond `widest_gap` is taken back by shifting its bodies about their common
+    // centre of mass. Far more than that is an overload, and shifting would drag them through walls.
+    // Returns whether anything moved.
+    TUMBLE_INLINE bool close(const Solve<N>& solve, const JointKind& kind) {
+        if (!is_pin<N>(kind)) return false;
+        const F widest = splat<F>(solve.substep.widest_gap);
+        Motions<N, F, true> moved(solve.bodies.displacement, slots);
+        const Vec<N, F> gap = gap_at_rest + relative_linear(moved);
+        const F size = length(gap), excess = size - max(length(start.gap), widest);
+        const auto is_open = (excess > widest * 0.02f) & (excess < widest * 16.0f);
+        if (!bits(is_open)) return false;
+        const F share = select(is_open, excess * inverse_or_zero(size), F{});
+        for (int k = 0; k < N; ++k) {
+            const F push = gap[k] * share * inverse_or_zero(inverse_mass_a[k] + inverse_mass_b[k]);
+            moved.a.linear[k] += inverse_mass_a[k] * push, moved.b.linear[k] -= inverse_mass_b[k] * push;
+        }
+        moved.store(solve.bodies.displacement, slots);
+        return true;
     }
 
     TUMBLE_INLINE void store(const Solve<N>& solve, const Bundle& bundle, const JointKind& kind) {

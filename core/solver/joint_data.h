@@ -35,6 +35,14 @@ struct JointKind {
     bool operator==(const JointKind&) const = default;
 };
 
+// Whether it holds its two anchors at one point.
+template <int N>
+TUMBLE_INLINE bool is_pin(const JointKind& kind) {
+    bool is_locked = true;
+    for (int k = 0; k < N; ++k) is_locked &= kind.features[k] == feature::lock;
+    return is_locked;
+}
+
 // Forces are N or N·m.
 template <class F = float>
 struct CoordinateSettings {

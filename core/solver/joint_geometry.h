@@ -25,10 +25,8 @@ template <int N, class F>
 class JointGeometry {
   public:
     // `now` is a JointStart brought up to date.
-    TUMBLE_INLINE JointGeometry(const JointStart<N, F>& now, const JointKind& kind) : now_(now), kind_(kind) {
-        is_pinned_ = true;
-        for (int k = 0; k < N; ++k) is_pinned_ &= kind.features[k] == feature::lock;
-    }
+    TUMBLE_INLINE JointGeometry(const JointStart<N, F>& now, const JointKind& kind)
+        : now_(now), kind_(kind), is_pinned_(is_pin<N>(kind)) {}
 
     // The twist within half a turn of zero.
     TUMBLE_INLINE F raw_twist() const {

@@ -27,7 +27,7 @@ TUMBLE_INLINE bool run_contact(const Solve<N>& solve, const Bundle& bundle) {
 }
 
 template <Pass pass, int N>
-TUMBLE_FLATTEN [[gnu::noinline]] void run_joint(const Solve<N>& solve, const Bundle& bundle) {
+TUMBLE_FLATTEN [[gnu::noinline]] bool run_joint(const Solve<N>& solve, const Bundle& bundle) {
     const JointKind& kind = solve.joint_kinds[bundle.kind - kind::first_joint];
     if (kind.is_gear) {
         auto& gear = *static_cast<GearRows<N>*>(bundle.rows);
@@ -36,21 +36,23 @@ TUMBLE_FLATTEN [[gnu::noinline]] void run_joint(const Solve<N>& solve, const Bun
         if constexpr (pass == Pass::push) gear.sweep(solve, solve.substep.joint);
         if constexpr (pass == Pass::relax) gear.relax(solve);
         if constexpr (pass == Pass::store) gear.store(solve, solve.joints[bundle.lanes->id]);
-        return;
+        return false;
     }
     auto& rows = *static_cast<JointRows<N, F>*>(bundle.rows);
     if constexpr (pass == Pass::prepare) rows.prepare(solve, bundle, kind);
     if constexpr (pass == Pass::warm_start) rows.warm_start(solve);
     if constexpr (pass == Pass::push) rows.template sweep<true>(solve, kind);
-    if constexpr (pass == Pass::relax) rows.relax(solve, kind);
+    if constexpr (pass == Pass::relax) return rows.relax(solve, kind);
+    if constexpr (pass == Pass::close) return rows.close(solve, kind);
     if constexpr (pass == Pass::store) rows.store(solve, bundle, kind);
+    return false;
 }
 
 template <Pass pass, int N>
 TUMBLE_FLATTEN [[gnu::noinline]] bool run_pass(const Solve<N>& given, const Bundle* begin,
                                                const Bundle* end) {
     const Solve<N> solve = given;  // A copy that no store can alias.
-    bool bounced = false;
+    bool wants_more = false;
     for (const Bundle* bundle = begin; bundle != end; ++bundle) {
         if constexpr (pass == Pass::prepare || pass == Pass::store) {
             const Bundle* next = bundle + 1;
@@ -61,14 +63,14 @@ TUMBLE_FLATTEN [[gnu::noinline]] bool run_pass(const Solve<N>& given, const Bund
             }
         }
         if (bundle->kind >= kind::first_joint) {
-            run_joint<pass>(given, *bundle);
+            wants_more |= run_joint<pass>(given, *bundle);
         } else if (bundle->kind & kind::one_body) {
-            bounced |= run_contact<pass, N, false>(solve, *bundle);
+            wants_more |= run_contact<pass, N, false>(solve, *bundle);
         } else {
-            bounced |= run_contact<pass, N, true>(solve, *bundle);
+            wants_more |= run_contact<pass, N, true>(solve, *bundle);
         }
     }
-    return bounced;
+    return wants_more;
 }
 
 template <int N>
@@ -86,6 +88,8 @@ bool run(Pass pass, const Solve<N>& solve, const Bundle* begin, const Bundle* en
             return run_pass<Pass::push>(solve, begin, end);
         case Pass::relax:
             return run_pass<Pass::relax>(solve, begin, end);
+        case Pass::close:
+            return run_pass<Pass::close>(solve, begin, end);
         default:
             return run_pass<Pass::store>(solve, begin, end);
     }
@@ -118,7 +122,7 @@ constexpr Kernels<N> kernels_for{bundle_bytes<N>, run<N>, velocities<N>, positio
 
 #define TUMBLE_TEXT(name) #name
 #define TUMBLE_NAME(name) TUMBLE_TEXT(name)
-const InstructionSet simd::TUMBLE_SIMD{TUMBLE_NAME(TUMBLE_SIMD), TUMBLE_LANES, kernels_for<2>,
-                                       kernels_for<3>};
+const InstructionSet simd::TUMBLE_SIMD{TUMBLE_NAME(TUMBLE_SIMD), TUMBLE_LANES, kernels_for<2>, kernels_for<3>,
+                                       TUMBLE_NARROWER};
 
 }  // namespace tumble

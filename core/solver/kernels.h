@@ -5,12 +5,10 @@
 
 namespace tumble {
 
-inline constexpr Index widest_lanes = 8;
-
 template <int N>
 struct Kernels {
     std::size_t (*bundle_bytes)(std::uint32_t kind, const JointKind* joint_kinds);
-    // Returns whether anything bounced.
+    // Returns whether there is more to do: something bounced, or a joint is open.
     bool (*run)(Pass, const Solve<N>&, const Bundle* begin, const Bundle* end);
     // Slot ranges are multiples of the lane count.
     void (*integrate_velocities)(const Solve<N>&, Index begin, Index end);
@@ -22,6 +20,12 @@ struct InstructionSet {
     Index lanes;
     Kernels<2> in_2d;
     Kernels<3> in_3d;
+    const InstructionSet* narrower;
+
+    // Empty lanes cost as much as full ones, so a small world is quicker with fewer.
+    const InstructionSet& suited_to(std::size_t constraints) const {
+        return narrower && constraints < 8 * lanes ? narrower->suited_to(constraints) : *this;
+    }
 
     template <int N>
     const Kernels<N>& kernels() const {
@@ -34,7 +38,7 @@ struct InstructionSet {
 };
 
 namespace simd {
-extern const InstructionSet sse2, avx2, neon, portable;
+extern const InstructionSet sse2, avx2, avx512, neon, portable;
 }
 
 // The widest that the processor runs, and no wider than the variable TUMBLE_SIMD asks for.

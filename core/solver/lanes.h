@@ -1,6 +1,8 @@
 // Moves rows between memory, where each record is whole, and lanes, where each field is a vector.
-// F is a vector of 4 or 8 floats, or a plain float for one lane.
+// F is a vector of 4, 8 or 16 floats, or a plain float for one lane.
 #pragma once
+
+#include <utility>
 
 #include "base/scalar.h"
 
@@ -9,31 +11,6 @@ namespace tumble {
 template <class F>
 inline constexpr int lane_count = sizeof(F) / sizeof(float);
 
-// Transposes 4x4 blocks: one for each 128 bits of F.
-template <class F>
-TUMBLE_INLINE void transpose(F& a, F& b, F& c, F& d) {
-#define TUMBLE_TRANSPOSE(MIX)                                                                 \
-    const F p = MIX(a, b, 0, 0, 1, 1), q = MIX(a, b, 2, 2, 3, 3), r = MIX(c, d, 0, 0, 1, 1),  \
-            s = MIX(c, d, 2, 2, 3, 3);                                                        \
-    a = MIX##_HALVES(p, r, 0, 1), b = MIX##_HALVES(p, r, 2, 3), c = MIX##_HALVES(q, s, 0, 1), \
-    d = MIX##_HALVES(q, s, 2, 3);
-#define MIX4(x, y, i, j, k, l) __builtin_shufflevector(x, y, i, j + 4, k, l + 4)
-#define MIX4_HALVES(x, y, i, j) __builtin_shufflevector(x, y, i, j, i + 4, j + 4)
-#define MIX8(x, y, i, j, k, l) __builtin_shufflevector(x, y, i, j + 8, k, l + 8, i + 4, j + 12, k + 4, l + 12)
-#define MIX8_HALVES(x, y, i, j) \
-    __builtin_shufflevector(x, y, i, j, i + 8, j + 8, i + 4, j + 4, i + 12, j + 12)
-    if constexpr (lane_count<F> == 8) {
-        TUMBLE_TRANSPOSE(MIX8)
-    } else {
-        TUMBLE_TRANSPOSE(MIX4)
-    }
-#undef MIX4
-#undef MIX4_HALVES
-#undef MIX8
-#undef MIX8_HALVES
-#undef TUMBLE_TRANSPOSE
-}
-
 TUMBLE_INLINE Float4 load4(const void* from) {
     Float4 value;
     __builtin_memcpy(&value, from, sizeof value);
@@ -41,6 +18,54 @@ TUMBLE_INLINE Float4 load4(const void* from) {
 }
 
 TUMBLE_INLINE void store4(void* to, Float4 value) { __builtin_memcpy(to, &value, sizeof value); }
+
+// Within each block of four lanes, picks by `Picks`: 0 to 3 from x's block, and 4 to 7 from y's.
+template <int... Picks, class F, int... Lanes>
+TUMBLE_INLINE F mix(F x, F y, std::integer_sequence<int, Lanes...>) {
+    constexpr int picks[] = {Picks...};
+    return __builtin_shufflevector(
+        x, y, (Lanes / 4 * 4 + picks[Lanes % 4] % 4 + picks[Lanes % 4] / 4 * lane_count<F>)...);
+}
+
+// Transposes 4x4 blocks: one for each 128 bits of F.
+template <class F>
+TUMBLE_INLINE void transpose(F& a, F& b, F& c, F& d) {
+    constexpr std::make_integer_sequence<int, lane_count<F>> all;
+    const F p = mix<0, 4, 1, 5>(a, b, all), q = mix<2, 6, 3, 7>(a, b, all);
+    const F r = mix<0, 4, 1, 5>(c, d, all), s = mix<2, 6, 3, 7>(c, d, all);
+    a = mix<0, 1, 4, 5>(p, r, all), b = mix<2, 3, 6, 7>(p, r, all);
+    c = mix<0, 1, 4, 5>(q, s, all), d = mix<2, 3, 6, 7>(q, s, all);
+}
+
+// Fills block k of an F from at(4 * k). Intrinsics merge straight from memory, which needs no shuffle.
+template <class F, class At>
+TUMBLE_INLINE F load_blocks(At at) {
+#if defined(__AVX512F__)
+    if constexpr (lane_count<F> == 16) {
+        __m512 all = _mm512_maskz_broadcast_f32x4(0xffff, load4(at(0)));
+        all = _mm512_mask_broadcast_f32x4(all, 0x00f0, load4(at(4)));
+        all = _mm512_mask_broadcast_f32x4(all, 0x0f00, load4(at(8)));
+        return _mm512_mask_broadcast_f32x4(all, 0xf000, load4(at(12)));
+    }
+#endif
+#if defined(__AVX__)
+    if constexpr (lane_count<F> == 8)
+        return _mm256_insertf128_ps(_mm256_castps128_ps256(load4(at(0))), load4(at(4)), 1);
+#endif
+    if constexpr (lane_count<F> == 4) return load4(at(0));
+}
+
+template <class F, class At>
+TUMBLE_INLINE void store_blocks(F value, At at) {
+    store4(at(0), __builtin_shufflevector(value, value, 0, 1, 2, 3));
+    if constexpr (lane_count<F> > 4) store4(at(4), __builtin_shufflevector(value, value, 4, 5, 6, 7));
+#if defined(__AVX512F__)
+    if constexpr (lane_count<F> > 8) {
+        store4(at(8), _mm512_maskz_extractf32x4_ps(0xff, value, 2));
+        store4(at(12), _mm512_maskz_extractf32x4_ps(0xff, value, 3));
+    }
+#endif
+}
 
 // Reads the record at address(lane) for each lane. Row is the record over F.
 template <class F, class Row, class Address>
@@ -57,13 +82,8 @@ TUMBLE_INLINE Row gather(Address address) {
         for (int field = 0; field < fields; field += 4) {
 #pragma GCC unroll 4
             for (int lane = 0; lane < 4; ++lane) {
-                const Float4 low = load4(reinterpret_cast<const float*>(address(lane)) + field);
-                if constexpr (lane_count<F> == 8) {
-                    const Float4 high = load4(reinterpret_cast<const float*>(address(lane + 4)) + field);
-                    row.at[field + lane] = __builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7);
-                } else {
-                    row.at[field + lane] = low;
-                }
+                row.at[field + lane] = load_blocks<F>(
+                    [&](int first) { return reinterpret_cast<const float*>(address(first + lane)) + field; });
             }
             transpose(row.at[field], row.at[field + 1], row.at[field + 2], row.at[field + 3]);
         }
@@ -86,13 +106,9 @@ TUMBLE_INLINE void scatter(const Row& value, Address address) {
             transpose(row.at[field], row.at[field + 1], row.at[field + 2], row.at[field + 3]);
 #pragma GCC unroll 4
             for (int lane = 0; lane < 4; ++lane) {
-                const F both = row.at[field + lane];
-                store4(reinterpret_cast<float*>(address(lane)) + field,
-                       __builtin_shufflevector(both, both, 0, 1, 2, 3));
-                if constexpr (lane_count<F> == 8) {
-                    store4(reinterpret_cast<float*>(address(lane + 4)) + field,
-                           __builtin_shufflevector(both, both, 4, 5, 6, 7));
-                }
+                store_blocks(row.at[field + lane], [&](int first) {
+                    return reinterpret_cast<float*>(address(first + lane)) + field;
+                });
             }
         }
     }

@@ -9,6 +9,7 @@
 #include <numeric>
 #include <utility>
 
+#include "base/team.h"
 #include "solver/graph.h"
 #include "solver/kernels.h"
 
@@ -29,8 +30,8 @@ struct alignas(128) Section {
     std::vector<Bundle> bundles;
     Index colour_starts[colour_count + 1] = {};
     std::uint64_t colours = 0;
-    bool may_bounce = false, bounced = false;
-    std::vector<CacheLine> rows;
+    bool may_bounce = false, wants_more = false;
+    LargeVector<CacheLine> rows;
     std::vector<Index> counts;
 
     const Bundle* begin(int colour) const { return bundles.data() + colour_starts[colour]; }
@@ -50,22 +51,16 @@ class Plan {
     std::vector<Index> slot;    // By body.
     Index slot_count = 0;
     int threads = 0;
+    Index lanes = 0;
 
-    void build(const Graph& graph, int thread_count, Index lanes) {
-        threads = thread_count;
-        find_islands(graph);
+    void build(const Graph& graph, Team& team, Index lane_count) {
+        threads = team.size(), lanes = lane_count;
+        find_islands(graph, team);
         assign_sections(graph);
-        const Index count = used_;
-        for (Index i = 0; i < graph.links.size(); ++i) {
-            const Link& link = graph.links[i];
-            const Index owner = graph.nodes[link.b_is_dynamic ? link.b : link.a].place;
-            Index index = section_of_[owner];
-            if (link.colour == overflow_colour)
-                index = islands_[island[owner]].section;  // One thread, in order.
-            Section& section = sections[index];
-            section.links.push_back(i);
-            if (needs_copy(link)) section.copies.push_back(link.a_is_dynamic ? link.b : link.a);
-        }
+        const Index count = used_, parts = min(count, Index(threads));
+        team.for_blocks(parts, [&](Index part, int) {
+            assign_links(graph, (count * part + parts - 1) / parts, (count * (part + 1) + parts - 1) / parts);
+        });
         slot.resize(graph.nodes.size());
         slot_count = 0;
         for (Index i = 0; i < count; ++i) {
@@ -79,7 +74,7 @@ class Plan {
 
     // Sorts a section's constraints by colour and kind, and cuts them into bundles.
     template <class BytesOf>
-    void bundle(Section& section, const Graph& graph, Index lanes, BytesOf bytes_of) const {
+    void bundle(Section& section, const Graph& graph, BytesOf bytes_of) const {
         Index kinds = 1;
         section.colours = 0;
         section.may_bounce = false;
@@ -139,7 +134,7 @@ class Plan {
 
     // Extra substeps may grow an island's work up to that of a plain one of this size, and no further.
     // Joints get more: an open joint shows, and a sunken heap does not.
-    static constexpr Index work_budget = 24000, jointed_work_budget = 80000;
+    static constexpr Index work_budget = 24000, jointed_work_budget = 32000;
 
     struct Island {
         Index size, section;
@@ -153,28 +148,57 @@ class Plan {
         return !is_one_body && !(link.a_is_dynamic && link.b_is_dynamic);
     }
 
-    void find_islands(const Graph& graph) {
+    // Threads unite islands at once. A parent is always lower than its child, so each island ends up
+    // with its first body as the root, whatever the timing.
+    void find_islands(const Graph& graph, Team& team) {
         island.resize(graph.awake.size());
         std::iota(island.begin(), island.end(), 0);
-        weight_.assign(graph.awake.size(), 1);
-        islands_.assign(graph.awake.size(), {0, none, 0, none});
-        const auto root = [&](Index i) {
-            while (island[i] != i) i = island[i] = island[island[i]];
+        is_jointed_.assign(graph.awake.size(), false);
+        owners_.resize(graph.links.size());
+        Index* const parents = island.data();
+        const auto root = [parents](Index i) {
+            for (Index parent; (parent = shared_load(parents[i])) != i;) {
+                const Index above = shared_load(parents[parent]);
+                if (above != parent) shared_store(parents[i], above);
+                i = above;
+            }
             return i;
         };
-        for (const Link& link : graph.links) {
-            const Index owner = graph.nodes[link.b_is_dynamic ? link.b : link.a].place;
-            ++weight_[owner];
-            if (link.kind >= kind::first_joint) islands_[owner].has_joints = true;
-            if (!link.a_is_dynamic || !link.b_is_dynamic) continue;
-            const Index a = root(graph.nodes[link.a].place), b = root(owner);
-            island[max(a, b)] = min(a, b);
-        }
+        team.for_ranges(graph.links.size(), 1024, [&](Index begin, Index end, int) {
+            for (Index i = begin; i < end; ++i) {
+                const Link& link = graph.links[i];
+                const Index owner = graph.nodes[link.b_is_dynamic ? link.b : link.a].place;
+                owners_[i] = owner | (link.colour == overflow_colour ? overflows : 0) |
+                             (needs_copy(link) ? copies : 0);
+                if (link.kind >= kind::first_joint) shared_store(is_jointed_[owner], std::uint8_t(true));
+                if (!link.a_is_dynamic || !link.b_is_dynamic) continue;
+                for (Index a = graph.nodes[link.a].place, b = owner; (a = root(a)) != (b = root(b));) {
+                    if (shared_replace(parents[max(a, b)], max(a, b), min(a, b))) break;
+                }
+            }
+        });
+        islands_.assign(graph.awake.size(), {0, none, 0, none});
+        weight_.resize(graph.awake.size());
         for (Index i = 0; i < island.size(); ++i) {
+            const Graph::Node& node = graph.nodes[graph.awake[i]];
             Island& whole = islands_[island[i] = island[island[i]]];
-            whole.size += weight_[i];
-            whole.has_joints |= islands_[i].has_joints;
-            whole.level = max(whole.level, graph.nodes[graph.awake[i]].level);
+            whole.size += weight_[i] = 2 + node.link_ends;
+            whole.has_joints |= is_jointed_[i];
+            whole.level = max(whole.level, node.level);
+        }
+    }
+
+    // Hands the sections from `first` to before `end` their links.
+    void assign_links(const Graph& graph, Index first, Index end) {
+        for (Index i = 0; i < owners_.size(); ++i) {
+            const Index owner = owners_[i] & ~(overflows | copies);
+            // One thread takes the overflow, in order.
+            const Index index = owners_[i] & overflows ? islands_[island[owner]].section : section_of_[owner];
+            if (index - first >= end - first) continue;
+            sections[index].links.push_back(i);
+            if (!(owners_[i] & copies)) continue;
+            const Link& link = graph.links[i];
+            sections[index].copies.push_back(link.a_is_dynamic ? link.b : link.a);
         }
     }
 
@@ -200,10 +224,11 @@ class Plan {
             if (island[i] != i) continue;
             Island& whole = islands_[i];
             const Index budget = whole.has_joints ? jointed_work_budget : work_budget;
-            while (whole.level > 0 && std::uint64_t(whole.size) << (whole.level + 1) / 2 > budget)
+            while (whole.level > 0 && std::uint64_t(whole.size / 2) << (whole.level + 1) / 2 > budget)
                 --whole.level;
+
             Level& level = levels[whole.level];
-            if (threads > 1 && whole.size > max(large_island, total / (8 * threads))) {
+            if (threads > 1 && whole.size / 2 > max(large_island, total / (8 * threads))) {
                 if (level.batch == none) {
                     level.batch = Index(large.size());
                     large.push_back({open_sections(threads), Index(threads), whole.level});
@@ -218,7 +243,7 @@ class Plan {
                 small.push_back({level.section, 1, whole.level});
             }
             whole.section = level.section;
-            level.room -= min(level.room, whole.size);
+            level.room -= min(level.room, whole.size / 2);
         }
         // The awake bodies are kept roughly in order along the world, so each thread gets a slab.
         section_of_.resize(island.size());
@@ -235,7 +260,10 @@ class Plan {
     }
 
     std::vector<Island> islands_;
-    std::vector<Index> weight_, section_of_;
+    std::vector<Index> weight_, section_of_;  // By place. Weights and sizes count halves.
+    std::vector<std::uint8_t> is_jointed_;
+    std::vector<Index> owners_;  // By link: the place of the body whose section solves it, and these flags.
+    static constexpr Index overflows = 1u << 31, copies = 1u << 30;
     Index used_ = 0;
 };
 

@@ -30,7 +30,8 @@ struct SolverSettings {
                 float(3 * metre),
                 float(0.01 * metre),
                 float(bounce_speed),
-                float(min(2 * dt / longest_dt, 1.0))};
+                float(min(2 * dt / longest_dt, 1.0)),
+                float(0.006 * metre)};
     }
 };
 
@@ -41,12 +42,14 @@ class Solver {
 
     std::size_t bytes() const { return memory_.capacity() * sizeof(CacheLine); }
 
-    // load(section, rows) fills the section's body rows; finish(section, solve, worker) reads the results.
-    template <class Load, class Finish>
-    void run(Team& team, const InstructionSet& simd, Graph& graph, Solve<N> shared,
-             const SolverSettings& settings, const Load& load, const Finish& finish) {
-        const bool replan = graph.changed || plan.threads != team.size();
-        if (replan) plan.build(graph, team.size(), simd.lanes);
+    // load(section, rows) fills the section's body rows. note(bundle, substep, worker) reads constraints'
+    // results while they are in the cache, and finish(section, solve, worker) reads the bodies'.
+    template <class Load, class Note, class Finish>
+    void run(Team& team, const InstructionSet& widest, Graph& graph, Solve<N> shared,
+             const SolverSettings& settings, const Load& load, const Note& note, const Finish& finish) {
+        const InstructionSet& simd = widest.suited_to(graph.links.size() + graph.awake.size() / 4);
+        const bool replan = graph.changed || plan.threads != team.size() || plan.lanes != simd.lanes;
+        if (replan) plan.build(graph, team, simd.lanes);
         shared.bodies = allocate(plan.slot_count);
         shared.slot_of_body = plan.slot.data();
         const Kernels<N>& kernels = simd.kernels<N>();
@@ -60,12 +63,17 @@ class Solver {
                 const auto bytes_of = [&](std::uint32_t kind) {
                     return kernels.bundle_bytes(kind, solve.joint_kinds);
                 };
-                if (replan) plan.bundle(section, graph, simd.lanes, bytes_of);
+                if (replan) plan.bundle(section, graph, bytes_of);
                 load(section, solve.bodies);
             });
             stages.substeps(settings.substeps_at(batch.level));
             stages.each([&](Section& section, int worker) {
-                stages.whole(Pass::store, section);
+                for (const Bundle *next = section.begin(0), *end = section.begin(colour_count);
+                     next != end;) {
+                    const Bundle* stored = next + min(end - next, 16);
+                    kernels.run(Pass::store, solve, next, stored);
+                    while (next != stored) note(*next++, solve.substep, max(worker, own_worker));
+                }
                 finish(section, solve, max(worker, own_worker));
             });
         };
@@ -94,16 +102,16 @@ class Solver {
             return kernels.run(pass, solve, section.begin(0), section.begin(colour_count));
         }
 
-        // Returns whether anything bounced.
-        bool by_colour(Pass pass) {
+        // Returns whether there is more to do, for the passes that tell.
+        bool by_colour(Pass pass, bool tells = true) {
             if (count == 1) return whole(pass, sections[0]);
             std::uint64_t colours = 0;
             for (Index i = 0; i < count; ++i) colours |= sections[i].colours;
             for (; colours; colours &= colours - 1) {
                 const int colour = std::countr_zero(colours);
                 const auto job = [&](Section& section, int) {
-                    if (kernels.run(pass, solve, section.begin(colour), section.end(colour)))
-                        section.bounced = true;
+                    if (kernels.run(pass, solve, section.begin(colour), section.end(colour)) && tells)
+                        section.wants_more = true;
                 };
                 std::ptrdiff_t bundles = 0;
                 for (Index i = 0; i < count; ++i)
@@ -114,15 +122,15 @@ class Solver {
                     for (Index i = 0; i < count; ++i) job(sections[i], 0);
                 }
             }
-            bool bounced = false;
-            for (Index i = 0; pass == Pass::bounce && i < count; ++i)
-                bounced |= std::exchange(sections[i].bounced, false);
-            return bounced;
+            bool wants_more = false;
+            for (Index i = 0; tells && i < count; ++i)
+                wants_more |= std::exchange(sections[i].wants_more, false);
+            return wants_more;
         }
 
         void substeps(int substep_count) {
-            constexpr int max_bounce_passes = 32;
-            bool may_bounce = false;
+            constexpr int max_bounce_passes = 32, max_close_passes = 8;
+            bool may_bounce = false, is_open = false;
             for (Index i = 0; i < count; ++i) may_bounce |= sections[i].may_bounce;
             each([&](Section& section, int) { whole(Pass::prepare, section); });
             for (int substep = 0; substep < substep_count; ++substep) {
@@ -132,13 +140,16 @@ class Solver {
                     if (passes > 0) whole(Pass::measure, section);
                     kernels.integrate_velocities(solve, section.first_slot, section.end_slot);
                 });
-                if (substep == 0) by_colour(Pass::warm_start);
-                by_colour(Pass::push);
+                if (substep == 0) by_colour(Pass::warm_start, false);
+                by_colour(Pass::push, false);
                 each([&](Section& section, int) {
                     kernels.integrate_positions(solve, section.first_slot, section.end_slot);
                 });
-                by_colour(Pass::relax);
+                is_open = by_colour(Pass::relax, substep + 1 == substep_count);
             }
+            int passes = 0;
+            while (is_open && passes < max_close_passes && by_colour(Pass::close)) ++passes;
+            if (passes > 0) each([&](Section& section, int) { whole(Pass::measure, section); });
         }
     };
 
@@ -158,7 +169,7 @@ class Solver {
         return rows;
     }
 
-    std::vector<CacheLine> memory_;
+    LargeVector<CacheLine> memory_;
 };
 
 }  // namespace tumble

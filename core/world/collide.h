@@ -4,6 +4,7 @@
 #include "world/contacts.h"
 #include "world/one_way.h"
 #include "world/proxies.h"
+#include "world/strain.h"
 
 namespace tumble {
 
@@ -230,6 +231,8 @@ class Collide {
             const Vec<N> travel = a_.pose.rotation * found.travel;
             Manifold<N> m = make_manifold(a_, b_, a_.pose, found.patch, body_a_.center,
                                           body_b_.center + travel, reach_.slop);
+            m.may_strain =
+                contact_.a_is_dynamic && may_strain(body_a_, body_b_, reach_.slop, world_.space.metre);
             const float still_to_close = float(-dot(found.travel, found.patch.normal));
             for (int i = 0; i < m.count(); ++i) m.points[i].separation += still_to_close;
             contact_.can_recycle &= length_squared(found.travel) == 0;

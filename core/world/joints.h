@@ -7,7 +7,6 @@
 #include "solver/joint_geometry.h"
 #include "world/contacts.h"
 #include "world/proxies.h"
-#include "world/strain.h"
 
 namespace tumble {
 
@@ -128,8 +127,7 @@ template <int N>
 void load_joints(World<N>& world, Team& team) {
     if (world.joints.count() == 0) return;
     count_idle_turns(world);
-    note_coming_impacts(world, team);
-    update_levels(world);
+
     team.for_ranges(world.graph.links.size(), 128, [&](Index begin, Index end, int worker) {
         for (Index i = begin; i < end; ++i) {
             const Link& link = world.graph.links[i];

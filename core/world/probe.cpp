@@ -24,8 +24,8 @@ Probe::Cost& account(std::vector<Probe::Cost>& costs, Index index, Id id) {
     return costs[index];
 }
 
-template <class T>
-std::size_t bytes(const std::vector<T>& list) {
+template <class T, class Allocator>
+std::size_t bytes(const std::vector<T, Allocator>& list) {
     return list.capacity() * sizeof(T);
 }
 

@@ -53,20 +53,22 @@ void solve(World<N>& world, Team& team, const SolverSettings& settings) {
             }
             finish_body(world, bodies[i], dt, solve.bodies, slot++, notes);
         }
-        for (Index index : section.links) {
-            const Link& link = world.graph.links[index];
-            if (link.kind < kind::first_joint) {
-                note_touch(world.manifolds[link.id], notes);
-                note_contact_strain(world, link, world.manifolds[link.id], solve.substep, notes);
+    };
+    const auto note = [&](const Bundle& bundle, const Substep& substep, int worker) {
+        Notes<N>& notes = world.notes[worker];
+        for (const Lane* lane = bundle.lanes; lane != bundle.lanes + bundle.count; ++lane) {
+            if (bundle.kind < kind::first_joint) {
+                note_touch(world.manifolds[lane->id], notes);
+                note_contact_strain(world, world.manifolds[lane->id], substep, notes);
             } else {
-                if (is_overloaded(world.joints[link.id], world.joint_blocks[link.id]))
-                    notes.overloaded.push_back(link.id);
-                note_joint_strain(world, link, world.joint_blocks[link.id], solve.substep, notes);
+                const Joint<N>& joint = world.joints[lane->id];
+                const JointBlock<N>& block = world.joint_blocks[lane->id];
+                if (is_overloaded(joint, block)) notes.overloaded.push_back(lane->id);
+                note_joint_strain(world, joint, block, substep, notes);
             }
         }
     };
-    world.solver.run(team, *world.simd, world.graph, shared, settings, load, finish);
-    if (world.probe) charge_solver(world, settings);
+    world.solver.run(team, *world.simd, world.graph, shared, settings, load, note, finish);
     update_levels(world);
     for (Index joint : world.gather(&Notes<N>::overloaded)) break_joint(world, joint);
 
@@ -79,6 +81,8 @@ void solve(World<N>& world, Team& team, const SolverSettings& settings) {
 template <int N>
 void step(World<N>& world, double dt) {
     Stopwatch stopwatch(world.timings, world.probe.get());
+    const bool is_at_rest =
+        world.graph.awake.empty() && !world.probe;  // The clock would be most of its step.
     world.is_stepping = true;
     if (world.is_new()) {
         world.bodies.abandon_free_slots(), world.space.colliders.abandon_free_slots(),
@@ -101,16 +105,16 @@ void step(World<N>& world, double dt) {
     sync(world, dt);
     find_pairs(world, team);
     restore_order(world);
-    stopwatch.lap(&Timings::broad_phase);
+    if (!is_at_rest) stopwatch.lap(&Timings::broad_phase);
 
     if (!world.effectors.empty()) update_triggers(world, team), apply_effectors(world, dt);
     collide(world, team, dt);
     update_vehicles(world, dt, &Wheels::before_solve);
-    stopwatch.lap(&Timings::narrow_phase);
+    if (!is_at_rest) stopwatch.lap(&Timings::narrow_phase);
 
     if (!world.graph.awake.empty()) solve(world, team, settings);
     update_vehicles(world, dt, &Wheels::after_solve);
-    stopwatch.lap(&Timings::solver);
+    if (!is_at_rest) stopwatch.lap(&Timings::solver);
 
     std::vector<std::uint64_t> crossings;
     if (const std::vector<Index>& fast = world.gather(&Notes<N>::fast); !fast.empty()) {

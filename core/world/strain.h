@@ -35,12 +35,15 @@ double mass_ratio(const State<N>& world, const Link& link) {
 // A heavy load can snap a chain taut within one step, so there the margin is wider. Levels rise one
 // at a time: a stretched joint that is suddenly much stiffer is a catapult.
 template <int N>
-void note_joint_strain(const State<N>& world, const Link& link, const JointBlock<N>& block,
+void note_joint_strain(const State<N>& world, const Joint<N>& joint, const JointBlock<N>& block,
                        const Substep& substep, Notes<N>& notes) {
     constexpr double stiffness = pi * pi / 4;  // (ωh)² of a joint.
-    const bool is_heavy = mass_ratio(world, link) >= 20;
-    const double tolerated = (is_heavy ? 0.0004 : 0.006) * substep.metre;
     const double sag = block.reaction.strain * substep.h / stiffness;
+    const double least = 0.0004 * substep.metre, most = 0.006 * substep.metre;
+    if (sag * (1 << substep.level) <= least) return;
+    const Link& link = world.graph.links[joint.link];
+    const bool is_heavy = mass_ratio(world, link) >= 20;
+    const double tolerated = is_heavy ? least : most;
     ask_level(link.b_is_dynamic ? link.b : link.a, sag / tolerated, 1,
               is_heavy ? Hold::long_after : Hold::briefly, substep, notes);
 }
@@ -48,13 +51,19 @@ void note_joint_strain(const State<N>& world, const Link& link, const JointBlock
 // Only a load on a much lighter body counts. A heap of equals sinks evenly, and stays sound,
 // unless they are so small that it sinks by a good part of their size.
 template <int N>
-void note_contact_strain(const State<N>& world, const Link& link, const Manifold<N>& m,
-                         const Substep& substep, Notes<N>& notes) {
+bool may_strain(const Body<N>& a, const Body<N>& b, double slop, double metre) {
+    const double heavier = max(a.mass, b.mass);
+    return slop <= 0.0015 * metre || (heavier < infinity && heavier >= 5 * min(a.mass, b.mass));
+}
+
+template <int N>
+void note_contact_strain(const State<N>& world, const Manifold<N>& m, const Substep& substep,
+                         Notes<N>& notes) {
     float depth = 0;
     for (int i = 0; i < m.count(); ++i) depth = max(depth, -m.points[i].separation);
     const float tolerated = 0.4f * m.head.slop;
-    if (!link.a_is_dynamic || depth * float(1 << substep.level) <= tolerated) return;
-    if (m.head.slop > 0.0015f * substep.metre && mass_ratio(world, link) < 5) return;
+    if (!m.may_strain || depth * float(1 << substep.level) <= tolerated) return;
+    const Link& link = world.graph.links[m.link];
     // The depth alone could be an overlap that the bodies were made with, and the load alone an impact.
     constexpr double stiffness = pi * pi / 16;
     double force = 0;
@@ -66,34 +75,6 @@ void note_contact_strain(const State<N>& world, const Link& link, const Manifold
         world.bodies[link.a].first_joint != none && world.bodies[link.b].first_joint != none;
     ask_level(link.b, min(double(depth), sag) / tolerated, are_held ? 2 - substep.level : 3, Hold::long_after,
               substep, notes);
-}
-
-// A jointed body that is stopped dead leaves the rest of its assembly travelling, and by the time
-// that its joints report their strain they have opened. So it asks for substeps before it strikes.
-template <int N>
-void note_coming_impacts(World<N>& world, Team& team) {
-    const double dt = world.longest_dt;
-    const SolverSettings settings{dt, world.settings.substeps, 0, world.space.metre, dt};
-    const double tolerated = 0.006 * settings.metre;  // Its travel in a substep.
-    const Substep plain = settings.substep(0);
-    team.for_ranges(world.graph.links.size(), 256, [&](Index begin, Index end, int worker) {
-        for (Index i = begin; i < end; ++i) {
-            const Link& link = world.graph.links[i];
-            if (link.kind >= kind::first_joint) continue;
-            const Body<N>&a = world.bodies[link.a], &b = world.bodies[link.b];
-            const bool a_is_held = link.a_is_dynamic && a.first_joint != none;
-            if (!a_is_held && b.first_joint == none) continue;
-            const Manifold<N>& m = world.manifolds[link.id];
-            double gap = infinity, speed = dot(a.velocity - b.velocity, as<double>(m.head.normal));
-            for (int k = 0; k < m.count(); ++k) gap = min(gap, double(m.points[k].separation));
-            if (speed * dt <= max(gap, 0.0)) continue;
-            // A lighter, loose body hands on only a part of its speed.
-            if (link.a_is_dynamic && !a_is_held && a.mass < b.mass) speed *= a.mass / b.mass;
-            if (b.first_joint == none && b.mass < a.mass) speed *= b.mass / a.mass;
-            const double travel = speed * plain.h / tolerated;
-            ask_level(link.b, travel * travel, 6, Hold::briefly, plain, world.notes[worker]);
-        }
-    });
 }
 
 template <int N>

@@ -128,7 +128,7 @@ struct State {
     Pool<Contact<N>> contacts;
     Pool<Manifold<N>> manifolds;
     Pool<Joint<N>> joints;
-    std::vector<JointBlock<N>> joint_blocks;  // By joint.
+    LargeVector<JointBlock<N>> joint_blocks;  // By joint.
     std::vector<JointKind> joint_kinds{1};
     std::map<Index, Raised> raised;            // The awake bodies that have a level.
     std::map<Index, Effector<N>> effectors;    // By collider.
@@ -249,7 +249,7 @@ struct World : State<N> {
     template <class Item>
     std::vector<Item>& gather(std::vector<Item> Notes<N>::* list) {
         notes.drain(list, gathered.*list);
-        std::sort((gathered.*list).begin(), (gathered.*list).end());
+        if ((gathered.*list).size() > 1) std::sort((gathered.*list).begin(), (gathered.*list).end());
         return gathered.*list;
     }
 };

@@ -124,10 +124,10 @@ def test_joints_hold_at_the_moment_of_landing(mode):
 
 @pytest.fixture(scope="module")
 def heap():
-    """A hundred, dropped from up to 9 m, and their widest gap after each step."""
+    """A hundred, dropped from up to 19 m, and their widest gap after each step."""
     world, random = ground(), np.random.default_rng(4)
     for i in range(100):
-        place = (i % 3 * 1.9, 0.6 + i // 9 * 0.75, i // 3 % 3 * 1.9)
+        place = (i % 2 * 1.9, 0.6 + i // 4 * 0.75, i // 2 % 2 * 1.9)
         turn = euler(90, random.uniform(0, 360), 0)
         Ragdoll.humanoid(world, place - turn * Vector3(0, 0.9, 0), rotation=turn)
     gap, gaps = gap_meter(world.joints), []

@@ -39,7 +39,7 @@ def mixed_world(dim, threads):
 
 
 @pytest.mark.parametrize("threads", [1, 2, 3])
-@pytest.mark.parametrize("simd", ["sse2", "avx2"])
+@pytest.mark.parametrize("simd", ["sse2", "avx2", "avx512"])
 def test_the_result_is_the_pinned_one(dim, threads, simd, monkeypatch):
     monkeypatch.setenv("TUMBLE_SIMD", simd)
     world = mixed_world(dim, threads)

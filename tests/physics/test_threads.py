@@ -73,13 +73,13 @@ def test_results_are_the_same_for_any_vector_width(dim, monkeypatch):
     if platform.machine() not in ("x86_64", "AMD64"):
         pytest.skip("this processor has one vector width")
     results = {}
-    for name in ("sse2", "avx2"):
+    for name in ("sse2", "avx2", "avx512"):
         monkeypatch.setenv("TUMBLE_SIMD", name)
         world = busy_world(dim, 2)
-        if world.stats.simd != name:
-            pytest.skip(f"this processor has no {name}")
-        results[name] = fingerprint(world)
-    assert results["sse2"] == results["avx2"]
+        results[world.stats.simd] = fingerprint(world)
+    if len(results) == 1:
+        pytest.skip("this build or this processor has no AVX")
+    assert all(result == results["sse2"] for result in results.values())
 
 
 def test_results_are_the_same_in_another_process(dim):

@@ -19,6 +19,7 @@ class Turns:
     def __init__(self) -> None:
         self.lock = RLock()
         self.waiting: list[None] = []
+        self.is_needed = True  # By the next step: it may have more to do than call the core.
         self.observers = Observers()  # Here, because no copy or snapshot takes the lock along.
 
     def wait(self) -> None:
@@ -37,6 +38,7 @@ def exclusive(method: Method) -> Method:
         turns = world._turns
         if not turns.lock.acquire(False):
             turns.wait()
+        turns.is_needed = True
         try:
             return method(world, *args, **keywords)
         finally:

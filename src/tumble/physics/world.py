@@ -59,23 +59,29 @@ class WorldBase(Contents[V, R, A, B, C]):
         world._default_angular_drag = 0.0
         return world
 
-    @exclusive
     def step(self, dt: float | None = None) -> None:
         """Takes one step, of `fixed_delta_time` unless told, and then runs its callbacks.
 
         Forces added before it are used up. If callbacks raise, all still run, and the first
         exception is raised here.
         """
+        turns = self._turns
+        if turns.is_needed or turns.observers.members or not self._step_if_brief(dt):
+            self._step_in_turn(dt)
+
+    @exclusive
+    def _step_in_turn(self, dt: float | None) -> None:
         mailbox = self._mailbox
         if mailbox.is_delivering:
             raise TumbleError("a world cannot be stepped from one of its own callbacks")
         if self._turns.observers.are_due:
-            return self._observers.around_step(self, WorldBase.step, self, dt)
+            return self._observers.around_step(self, WorldBase._step_in_turn, self, dt)
         has_news = self._step(dt)
         if self._just_removed or self._removed_before:
             self._removed_before, self._just_removed = self._just_removed, {}
         if has_news or mailbox.due:
             self._tell()
+        self._turns.is_needed = bool(self._just_removed or self._removed_before or mailbox.due)
 
     @exclusive
     def advance(self, elapsed: float) -> int:
@@ -92,6 +98,7 @@ class WorldBase(Contents[V, R, A, B, C]):
             steps += 1
         return steps
 
+    @exclusive
     def _tell(self) -> None:
         self._observers.callbacks_began = perf_counter()
         post = self._mailbox.post
