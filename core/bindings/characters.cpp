@@ -113,12 +113,7 @@ void bind_characters(nb::module_& m) {
             self.host->by_dimension([&]<int N>() {
                 const Vec<N> position = point<N>(given, "position");
                 const auto [world, character] = open<N>(self);
-                const Rotation<N> facing = world.bodies[self.index].pose.rotation;
-                character.settled_position =
-                    position - facing * world.collider(character.collider).local.position;
-                teleport(world, self.index, {character.settled_position, facing});
-                leave_ground(character);
-                character.dropping_through = 0, character.rise_speed = 0, character.drift = {};
+                place_character(world, self.index, character, position);
             });
         },
         "position"_a.none());

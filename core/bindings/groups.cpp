@@ -1,14 +1,8 @@
 // Many bodies at once, as arrays with a row for each. Python has checked the numbers.
-#include <nanobind/ndarray.h>
-
-#include <cstring>
-
-#include "bindings/host.h"
+#include "bindings/rows.h"
 
 namespace tumble {
 namespace {
-
-enum class Quantity { position, rotation, velocity, spin };
 
 struct Group {
     std::shared_ptr<Host> host;
@@ -25,40 +19,12 @@ struct Group {
     }
 };
 
-template <int N>
-constexpr int columns(Quantity what) {
-    return what == Quantity::rotation ? (N == 3 ? 4 : 1) : what == Quantity::spin ? (N == 3 ? 3 : 1) : N;
-}
-
-template <class T>
-void put(double* row, const T& value) {
-    std::memcpy(row, &value, sizeof value);
-}
-
-template <class T>
-T take(const double* row) {
-    if constexpr (std::is_same_v<T, Rotation<2>>) {
-        return rotation_by(*row / degrees_per_radian);
-    } else {
-        T value;
-        std::memcpy(&value, row, sizeof value);
-        return value;
-    }
-}
-
-using Output = nb::ndarray<double, nb::c_contig, nb::device::cpu>;
-using Input = nb::ndarray<const double, nb::c_contig, nb::device::cpu>;
-
 void read(const Group& group, Quantity what, Output out) {
     group.host->by_dimension([&]<int N>() {
         const World<N>& world = group.open<N>(out.size(), columns<N>(what));
         double* row = out.data();
         for (const auto& [index, id] : group.members) {
-            const Body<N>& body = world.bodies[index];
-            if (what == Quantity::position) put(row, body.pose.position);
-            if (what == Quantity::rotation) put(row, body.shown_rotation());
-            if (what == Quantity::velocity) put(row, body.velocity);
-            if (what == Quantity::spin) put(row, body.spin);
+            read_row(world.bodies[index], what, row);
             row += columns<N>(what);
         }
     });
@@ -69,13 +35,7 @@ void write(const Group& group, Quantity what, Input in) {
         World<N>& world = group.open<N>(in.size(), columns<N>(what));
         const double* row = in.data();
         for (const auto& [index, id] : group.members) {
-            Body<N>& body = world.bodies[index];
-            if (what == Quantity::position) teleport(world, index, {take<Vec<N>>(row), body.pose.rotation});
-            if (what == Quantity::rotation)
-                teleport(world, index, {body.pose.position, unit(take<Rotation<N>>(row))});
-            if (what == Quantity::rotation && N == 2) body.degrees = *row;
-            if (what == Quantity::velocity) body.velocity = take<Vec<N>>(row), velocity_changed(world, index);
-            if (what == Quantity::spin) body.spin = take<Angular<N>>(row), velocity_changed(world, index);
+            write_row(world, index, what, row);
             row += columns<N>(what);
         }
     });
@@ -88,8 +48,7 @@ void push(const Group& group, bool is_torque, Input in, Typed<"ForceMode"> mode)
         World<N>& world = group.open<N>(in.size(), width);
         const double* row = in.data();
         for (const auto& [index, id] : group.members) {
-            add_wrench<N>(world, index, is_torque ? Vec<N>{} : take<Vec<N>>(row),
-                          is_torque ? take<Angular<N>>(row) : Angular<N>{}, how);
+            push_row(world, index, is_torque, row, how);
             row += width;
         }
     });

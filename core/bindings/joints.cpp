@@ -7,6 +7,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "bindings/host.h"
+#include "world/actuation.h"
 
 namespace tumble {
 namespace {
@@ -47,13 +48,8 @@ JointDesign<N> read_design(nb::handle given) {
         const auto c = whole_number(key, "coordinate", 0, coordinate::count - 1);
         const bool exists = N == 3 || c < 2 || c == coordinate::twist || c == coordinate::radial;
         if (exists) kind.features[c] = read_coordinate(value, design.settings[c]);
-        const CoordinateSettings<>& s = design.settings[c];
-        joint.is_restless |=
-            (s.motor_cap > 0 && s.motor_speed != 0) || (s.damping > 0 && s.target_speed != 0);
     }
-    const CoordinateSettings<>& twist = design.settings[coordinate::twist];
-    joint.twist_middle =
-        twist.high - twist.low < 4 * pi ? (double(twist.low) + twist.high) / 2 : twist.target;
+    follow_settings(joint, design.settings);
     if (kind.features[coordinate::cone] == feature::lock) throw nb::value_error("a cone cannot be locked");
     if (const nb::object pulleys = given.attr("pulleys"); !pulleys.is_none()) {
         for (int k = 0; k < 2; ++k) joint.pulleys[1 - k] = point<N>(pulleys[k], "pulley");
@@ -134,6 +130,10 @@ void bind_joints(nb::module_& m) {
             const Reading reading = read_coordinate(world, joint, c);
             return std::pair(reading.value, reading.rate);
         });
+    });
+    type.def("push", [](const JointHandle& self, nb::handle index, double amount) {
+        const int c = int(whole_number(index, "coordinate", 0, coordinate::radial));
+        self.host->by_dimension([&]<int N>() { push_joint(open<N>(self).world, self.index, c, amount); });
     });
     type.def("remove", [](const JointHandle& self) {
         self.host->by_dimension([&]<int N>() { remove_joint(open<N>(self).world, self.index); });

@@ -106,6 +106,7 @@ NB_MODULE(_core, m) {
     bind_bodies(m);
     bind_colliders(m);
     bind_groups(m);
+    bind_batches(m);
     bind_joints(m);
     bind_characters(m);
     bind_vehicles(m);

@@ -15,6 +15,7 @@ void bind_world(nb::module_& m);
 void bind_bodies(nb::module_& m);
 void bind_colliders(nb::module_& m);
 void bind_groups(nb::module_& m);
+void bind_batches(nb::module_& m);
 void bind_joints(nb::module_& m);
 void bind_characters(nb::module_& m);
 void bind_vehicles(nb::module_& m);

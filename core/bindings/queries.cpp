@@ -6,24 +6,13 @@
 
 #include <cstring>
 
+#include "bindings/filter.h"
 #include "bindings/host.h"
 
 namespace tumble {
 namespace {
 
 using HitOut = Typed<"tuple[int, float, int, bytes] | None">;
-using FilterIn = Typed<"tuple[int | None, bool, collections.abc.Sequence[int]] | None">;
-
-Filter filter_of(nb::handle given) {
-    Filter filter;
-    if (given.is_none()) return filter;
-    if (!given[0].is_none())
-        filter.layers = std::uint32_t(whole_number(given[0], "layer_mask", -(1ll << 32), (1ll << 32) - 1));
-    filter.triggers = flag(given[1], "triggers");
-    filter.ignored = nb::cast<std::vector<Id>>(given[2]);
-    sort_unique(filter.ignored);
-    return filter;
-}
 
 template <int N>
 nb::object to_tuple(const Hit<N>& hit) {

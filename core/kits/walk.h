@@ -18,6 +18,16 @@ void leave_ground(Character<N>& character) {
     character.is_grounded = false, character.ground.id = 0;
 }
 
+// Teleports the capsule's centre, and ends a jump or a fall.
+template <int N>
+void place_character(World<N>& world, Index body, Character<N>& character, const Vec<N>& position) {
+    const Rotation<N> facing = world.bodies[body].pose.rotation;
+    character.settled_position = position - facing * world.collider(character.collider).local.position;
+    teleport(world, body, {character.settled_position, facing});
+    leave_ground(character);
+    character.dropping_through = 0, character.rise_speed = 0, character.drift = {};
+}
+
 template <int N>
 class Walk {
   public:

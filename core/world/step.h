@@ -14,23 +14,53 @@ namespace tumble {
 
 class Stopwatch {
   public:
-    Stopwatch(Timings& timings, Probe* probe) : timings_(timings = {}), probe_(probe) {
+    bool is_at_rest = false;
+
+    Stopwatch() = default;  // It times nothing.
+    Stopwatch(Timings& timings, Probe* probe) : timings_(&(timings = {})), probe_(probe), last_(clock_ms()) {
         if (probe) probe->began = last_;
     }
 
     // Adds the time since the last lap to a stage.
     void lap(double Timings::* stage) {
+        if (!timings_) return;
         const double before = std::exchange(last_, clock_ms());
-        timings_.*stage += last_ - before, timings_.step += last_ - before;
+        timings_->*stage += last_ - before, timings_->step += last_ - before;
         if (probe_) probe_->laps.push_back({stage, last_});
     }
 
   private:
-    Timings& timings_;
-    Probe* probe_;
-    double last_ = clock_ms();
+    Timings* timings_ = nullptr;
+    Probe* probe_ = nullptr;
+    double last_ = 0;
 };
 
+template <int N>
+void note_constraint(World<N>& world, std::uint32_t of_kind, Index id, const Substep& substep,
+                     Notes<N>& notes) {
+    if (of_kind < kind::first_joint) {
+        note_touch(world.manifolds[id], notes);
+        note_contact_strain(world, world.manifolds[id], substep, notes);
+    } else {
+        const Joint<N>& joint = world.joints[id];
+        const JointBlock<N>& block = world.joint_blocks[id];
+        if (is_overloaded(joint, block)) notes.overloaded.push_back(id);
+        note_joint_strain(world, joint, block, substep, notes);
+    }
+}
+
+template <int N>
+void conclude_solve(World<N>& world) {
+    update_levels(world);
+    for (Index joint : world.gather(&Notes<N>::overloaded)) break_joint(world, joint);
+
+    world.notes.drain(&Notes<N>::regrown, world.gathered.regrown);  // Their order changes nothing.
+    for (const auto& [collider, box] : world.gathered.regrown) world.space.broad_phase.move(collider, box);
+    for (Index contact : world.gather(&Notes<N>::unsettled)) world.unsettled.push_back(contact);
+    for (Index body : world.gather(&Notes<N>::runaways)) world.runaways.push_back(world.bodies[body].id);
+}
+
+// Pack::solve, in pack.h, does the same for several worlds at once.
 template <int N>
 void solve(World<N>& world, Team& team, const SolverSettings& settings) {
     const double dt = settings.dt;
@@ -57,32 +87,16 @@ void solve(World<N>& world, Team& team, const SolverSettings& settings) {
     const auto note = [&](const Bundle& bundle, const Substep& substep, int worker) {
         Notes<N>& notes = world.notes[worker];
         for (const Lane* lane = bundle.lanes; lane != bundle.lanes + bundle.count; ++lane) {
-            if (bundle.kind < kind::first_joint) {
-                note_touch(world.manifolds[lane->id], notes);
-                note_contact_strain(world, world.manifolds[lane->id], substep, notes);
-            } else {
-                const Joint<N>& joint = world.joints[lane->id];
-                const JointBlock<N>& block = world.joint_blocks[lane->id];
-                if (is_overloaded(joint, block)) notes.overloaded.push_back(lane->id);
-                note_joint_strain(world, joint, block, substep, notes);
-            }
+            note_constraint(world, bundle.kind, lane->id, substep, notes);
         }
     };
     world.solver.run(team, *world.simd, world.graph, shared, settings, load, note, finish);
-    update_levels(world);
-    for (Index joint : world.gather(&Notes<N>::overloaded)) break_joint(world, joint);
-
-    world.notes.drain(&Notes<N>::regrown, world.gathered.regrown);  // Their order changes nothing.
-    for (const auto& [collider, box] : world.gathered.regrown) world.space.broad_phase.move(collider, box);
-    for (Index contact : world.gather(&Notes<N>::unsettled)) world.unsettled.push_back(contact);
-    for (Index body : world.gather(&Notes<N>::runaways)) world.runaways.push_back(world.bodies[body].id);
+    conclude_solve(world);
 }
 
+// All that comes before the solve.
 template <int N>
-void step(World<N>& world, double dt) {
-    Stopwatch stopwatch(world.timings, world.probe.get());
-    const bool is_at_rest =
-        world.graph.awake.empty() && !world.probe;  // The clock would be most of its step.
+SolverSettings begin_step(World<N>& world, Team& team, double dt, Stopwatch& stopwatch) {
     world.is_stepping = true;
     if (world.is_new()) {
         world.bodies.abandon_free_slots(), world.space.colliders.abandon_free_slots(),
@@ -94,8 +108,6 @@ void step(World<N>& world, double dt) {
     const SolverSettings settings{dt, world.settings.substeps,
                                   world.settings.bounce_threshold * world.space.metre, world.space.metre,
                                   world.longest_dt};
-    constexpr std::size_t worth_threads = 400;  // Awake bodies and constraints.
-    Team team(world.graph.awake.size() + world.graph.links.size() < worth_threads ? 1 : world.threads);
     world.notes.prepare(team);
     if (world.probe) begin_probing(world, team);
 
@@ -105,16 +117,21 @@ void step(World<N>& world, double dt) {
     sync(world, dt);
     find_pairs(world, team);
     restore_order(world);
-    if (!is_at_rest) stopwatch.lap(&Timings::broad_phase);
+    if (!stopwatch.is_at_rest) stopwatch.lap(&Timings::broad_phase);
 
     if (!world.effectors.empty()) update_triggers(world, team), apply_effectors(world, dt);
     collide(world, team, dt);
     update_vehicles(world, dt, &Wheels::before_solve);
-    if (!is_at_rest) stopwatch.lap(&Timings::narrow_phase);
+    if (!stopwatch.is_at_rest) stopwatch.lap(&Timings::narrow_phase);
+    return settings;
+}
 
-    if (!world.graph.awake.empty()) solve(world, team, settings);
+// All that comes after it.
+template <int N>
+void end_step(World<N>& world, Team& team, const SolverSettings& settings, Stopwatch& stopwatch) {
+    const double dt = settings.dt;
     update_vehicles(world, dt, &Wheels::after_solve);
-    if (!is_at_rest) stopwatch.lap(&Timings::solver);
+    if (!stopwatch.is_at_rest) stopwatch.lap(&Timings::solver);
 
     std::vector<std::uint64_t> crossings;
     if (const std::vector<Index>& fast = world.gather(&Notes<N>::fast); !fast.empty()) {
@@ -146,6 +163,17 @@ void step(World<N>& world, double dt) {
     world.is_stepping = false;
     if (world.probe) end_probing(world);
     stopwatch.lap(&Timings::events);
+}
+
+template <int N>
+void step(World<N>& world, double dt) {
+    Stopwatch stopwatch(world.timings, world.probe.get());
+    stopwatch.is_at_rest = world.graph.awake.empty() && !world.probe;  // The clock would be most of its step.
+    constexpr std::size_t worth_threads = 400;                         // Awake bodies and constraints.
+    Team team(world.graph.awake.size() + world.graph.links.size() < worth_threads ? 1 : world.threads);
+    const SolverSettings settings = begin_step(world, team, dt, stopwatch);
+    if (!world.graph.awake.empty()) solve(world, team, settings);
+    end_step(world, team, settings, stopwatch);
 }
 
 }  // namespace tumble

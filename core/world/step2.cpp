@@ -1,3 +1,4 @@
-#include "world/step.h"
+#include "world/pack.h"
 
 template void tumble::step(World<2>&, double);
+template void tumble::step_all(std::span<World<2>* const>, double, int);

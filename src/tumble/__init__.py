@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from tumble.batch.sweeping import FailedCase, SweepInterrupted, sweep
+from tumble.batch.worlds import WorldBatch
 from tumble.diagnosis import Finding, doctor
 from tumble.errors import FormatError, PhysicsWarning, RemovedError, TumbleError
 from tumble.formats import load, save
@@ -190,6 +191,7 @@ __all__ = [
     "WheelJoint2D",
     "World",
     "World2D",
+    "WorldBatch",
     "doctor",
     "kinematics",
     "load",
@@ -209,7 +211,7 @@ else:
 
     def __getattr__(name: str) -> object:
         """Subpackages load on first use, which keeps `import tumble` quick."""
-        if name == "kinematics":
+        if name in ("gym", "kinematics"):
             return import_module(f"tumble.{name}")
         if name in _LAZY:
             return getattr(import_module(_LAZY[name]), name)

@@ -14,10 +14,10 @@ from rich.segment import Segment, Segments
 from rich.style import Style
 from rich.text import Text
 
-from tumble.cli.camera import Camera
-from tumble.cli.flat_camera import FlatCamera
 from tumble.cli.simulation import Simulation
 from tumble.demos import Demo
+from tumble.looks.camera import Camera
+from tumble.looks.flat_camera import FlatCamera
 
 _ASPECT = 1.9  # Of the picture. A character cell is twice as tall as it is wide.
 _MAX_ROWS = 36
@@ -67,7 +67,7 @@ def live_view(
 
 def _camera(simulation: Simulation, demo: Demo) -> Camera | FlatCamera:
     if demo.eye is not None:
-        return Camera(simulation.scene, demo.eye, demo.target)
+        return Camera(simulation.scene.world, demo.eye, demo.target)
     return FlatCamera(simulation.world, demo.target, demo.span or 10)
 
 

@@ -1,1 +1,1 @@
-"""What every way of showing a scene shares: triangles, colours and framing. It draws nothing."""
+"""What every way of showing a scene shares: triangles, colours, framing, traced pictures."""

@@ -105,6 +105,10 @@ class Hinge(Anchored[V, A], OneAxis[V, A]):
         """rad/s."""
         return self._added().read(TWIST)[1]
 
+    def add_torque(self, torque: float) -> None:
+        """Turns `a` about the hinge over the next step, and `b` the other way. N·m."""
+        self._added().push(TWIST, _core.check_finite(torque, "torque"))
+
 
 class Slider(Directed[V, A], OneAxis[V, A]):
     _slides = True
@@ -143,6 +147,10 @@ class Slider(Directed[V, A], OneAxis[V, A]):
     def speed(self) -> float:
         """m/s."""
         return self._added().read(X)[1]
+
+    def add_force(self, force: float) -> None:
+        """Pushes `a` along the axis over the next step, and `b` the other way. N."""
+        self._added().push(X, _core.check_finite(force, "force"))
 
 
 class Spanning(Joint[V, A]):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tumble.cli.camera import Picture
+from tumble.looks.camera import Picture
 from tumble.looks.framing import is_y_down
 from tumble.looks.palette import GROUND, color_of
 from tumble.physics.world import AnyWorld

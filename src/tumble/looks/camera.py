@@ -1,4 +1,4 @@
-"""Pictures of a scene, traced with the world's own ray casts."""
+"""Pictures of a 3D world, traced with its own ray casts."""
 
 import math
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tumble.looks.framing import FIELD_OF_VIEW
 from tumble.looks.palette import GROUND, color_of
-from tumble.scene import Scene
+from tumble.physics.world import AnyWorld
 
 Array = NDArray[np.float64]
 
@@ -24,11 +24,12 @@ class Picture(NamedTuple):
 
 
 class Camera:
-    def __init__(self, scene: Scene, eye: ArrayLike, target: ArrayLike) -> None:
-        self._world = scene.world
+    def __init__(self, world: AnyWorld, eye: ArrayLike, target: ArrayLike) -> None:
+        self._world = world
         self._eye = np.asarray(eye, float)
         self._forward = _unit(np.asarray(target, float) - self._eye)
-        self._right = _unit(np.cross(self._forward, (0, 1, 0)))
+        is_level = np.hypot(*self._forward[::2]) > 1e-9
+        self._right = _unit(np.cross(self._forward, (0, 1, 0) if is_level else (0, 0, -1)))
         self._up = np.cross(self._right, self._forward)
         self._colors: dict[int, tuple[int, ...]] = {}
 

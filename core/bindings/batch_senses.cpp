@@ -1,0 +1,109 @@
+// What the worlds of a batch can be asked: what touches what, and where rays end. Python has checked
+// the numbers and made the arrays for the answers.
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/vector.h>
+
+#include "bindings/batch.h"
+#include "bindings/filter.h"
+
+namespace tumble {
+namespace {
+
+using Others = std::optional<std::vector<Id>>;  // Sorted; bodies or colliders.
+
+// Adds to a row of: pairs that touch, impulse, mean point, mean normal.
+template <int N>
+void sum_contacts(World<N>& world, const Copies::Place& subject, const Others& others, double* row) {
+    thread_local Events<N> events;
+    const auto is_named = [&](Id id) {
+        return others && std::binary_search(others->begin(), others->end(), id);
+    };
+    Vec<N> impulse{}, point{}, normal{};
+    double pairs = 0, points = 0;
+    const auto add = [&](Index own) {
+        world.contacts_of(own, [&](Index index) {
+            const Contact<N>& contact = world.contacts[index];
+            const Collider<N>& other = world.collider(contact.a() == own ? contact.b() : contact.a());
+            if (!contact.is_reported || (others && !is_named(other.id) && !is_named(other.body_id))) return;
+            if (contact.is_trigger) {  // A foot that enters a zone has not landed.
+                pairs += (world.collider(own).is_trigger && subject.sort == Sort::collider) ||
+                         (other.is_trigger && is_named(other.id));
+                return;
+            }
+            events.clear();
+            describe(world, events, contact, Phase::stay);
+            const double sign = contact.b() == own ? 1 : -1;
+            impulse += events.list[0].impulse * sign;
+            for (const auto& p : events.points) point += p.point, normal += p.normal * sign, ++points;
+            ++pairs;
+        });
+    };
+    subject.sort == Sort::body ? world.colliders_of(subject.index, add) : add(subject.index);
+    row[0] = pairs;
+    put(row + 1, impulse), put(row + 1 + N, point * inverse_or_zero(points));
+    put(row + 1 + 2 * N, normal * inverse_or_zero(length(normal)));
+}
+
+template <int N>
+void contacts(Copies& self, const std::vector<Id>& ids, Others others, const Output& out) {
+    constexpr std::size_t width = 1 + 3 * N;
+    std::vector<Copies::Place> subjects;
+    for (Id id : ids) {
+        subjects.push_back(self.place_of(id));
+        if (subjects.back().sort != Sort::body) self.index_of(id, Sort::collider);
+    }
+    if (others) sort_unique(*others);
+    if (out.size() != self.count * ids.size() * width)
+        throw nb::value_error("the array needs a row for each object of each world");
+    self.each<N>(self.choose<N>({}), 2 * ids.size(), [&](Copy<N>& copy, std::size_t i) {
+        for (std::size_t k = 0; k < subjects.size(); ++k)
+            sum_contacts<N>(copy, subjects[k], others, out.data() + (i * subjects.size() + k) * width);
+    });
+}
+
+// A ray is an origin, a direction and a length; a hit is an id, a piece, a distance, a point and a normal.
+template <int N>
+void cast_rays(Copies& self, const Filter& filter, Index frame, const Input& rays, const Output& out) {
+    constexpr std::size_t ray_width = 2 * N + 1, hit_width = 2 * N + 3;
+    const std::size_t count = out.size() / (self.count * hit_width);
+    const bool are_shared = rays.size() == count * ray_width;
+    if (out.size() != self.count * count * hit_width ||
+        (!are_shared && rays.size() != self.count * count * ray_width))
+        throw nb::value_error("the arrays must have a row for each ray");
+    self.each<N>(self.choose<N>({}), 1 + 3 * count, [&](Copy<N>& copy, std::size_t i) {
+        show_edits(copy);
+        for (std::size_t k = 0; k < count; ++k) {
+            const double* given = rays.data() + (are_shared ? k : i * count + k) * ray_width;
+            Ray<N> ray{take<Vec<N>>(given), take<Vec<N>>(given + N), given[2 * N]};
+            if (const Pose<N>& pose = copy.bodies[frame].pose; frame != ground)
+                ray.origin = pose * ray.origin, ray.direction = pose.rotation * ray.direction;
+            ray.direction = ray.direction / length(ray.direction);
+            const Hit<N> hit = raycast(copy.space, filter, ray);
+            double* row = out.data() + (i * count + k) * hit_width;
+            row[0] = hit.collider ? double(hit.collider) : -1, row[1] = std::int32_t(hit.piece);
+            row[2] = hit.collider ? hit.distance : infinity;
+            put(row + 3, hit.point), put(row + 3 + N, hit.normal);
+        }
+    });
+}
+
+}  // namespace
+
+void bind_batch_senses(nb::class_<Copies>& type) {
+    type.def(
+        "contacts",
+        [](Copies& self, std::vector<Id> ids, Others others, Output out) {
+            self.origin.by_dimension([&]<int N>() { contacts<N>(self, ids, others, out); });
+        },
+        "ids"_a, "others"_a.none(), "out"_a.noconvert());
+    type.def(
+        "raycast",
+        [](Copies& self, FilterIn given, std::optional<Id> body, Input rays, Output out) {
+            const Filter filter = filter_of(given);
+            const Index frame = body ? self.index_of(*body, Sort::body) : ground;
+            self.origin.by_dimension([&]<int N>() { cast_rays<N>(self, filter, frame, rays, out); });
+        },
+        "filter"_a.none(), "body"_a.none(), "rays"_a, "out"_a.noconvert());
+}
+
+}  // namespace tumble

@@ -1,0 +1,168 @@
+"""Joints in every world of a batch, with a column for each way in which they can move."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import degrees, hypot, radians
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tumble._core import Quaternion
+from tumble.batch.rows import FINITE, NUMBER, Column, Flags, Rows, members
+from tumble.physics import BallJoint, ConfigurableJoint, WheelJoint2D
+from tumble.physics.arrays import Floats, read_only
+from tumble.physics.joints import shared
+from tumble.physics.joints.base import AnyJoint
+from tumble.physics.joints.design import RADIAL, SWING_Y, SWING_Z, TWIST, X
+
+if TYPE_CHECKING:
+    from tumble.batch.worlds import WorldBatch
+
+
+class Freedom(NamedTuple):
+    joint: AnyJoint
+    name: str
+    coordinate: int
+
+    @property
+    def turns(self) -> bool:
+        return TWIST <= self.coordinate < RADIAL
+
+    def part(self, kind: str) -> Any:
+        """Its "drive" or its "motor", or None."""
+        is_axis = isinstance(self.joint, ConfigurableJoint)
+        return getattr(getattr(self.joint, self.name) if is_axis else self.joint, kind, None)
+
+    def change(self, kind: str, **changes: float) -> None:
+        """Only on the Python side: the core has the change already."""
+        settings, part = self.joint._settings, replace(self.part(kind), **changes)
+        if isinstance(self.joint, ConfigurableJoint):
+            changed = {self.name: replace(settings[self.name], **{kind: part})}
+        else:
+            changed = {kind: part}
+        self.joint._settings = settings | changed
+
+
+def freedoms_of(joint: AnyJoint) -> Iterator[Freedom]:
+    match joint:
+        case shared.Hinge() | WheelJoint2D():
+            yield Freedom(joint, "angle", TWIST)
+        case shared.Slider():
+            yield Freedom(joint, "offset", X)
+        case shared.Distance() | shared.Sprung():
+            yield Freedom(joint, "distance", RADIAL)
+        case BallJoint():
+            for name, coordinate in (("twist", TWIST), ("swing_y", SWING_Y), ("swing_z", SWING_Z)):
+                yield Freedom(joint, name, coordinate)
+        case ConfigurableJoint():
+            lead = joint._twist_axis()
+            for prefix, first in (("", X), ("angular_", TWIST)):
+                for k, axis in enumerate("xyz"):
+                    if getattr(joint, prefix + axis).limits != (0, 0):
+                        yield Freedom(joint, prefix + axis, first + (k - lead) % 3)
+            if joint.distance.motor or joint.distance.drive:
+                yield Freedom(joint, "distance", RADIAL)
+
+
+class BatchJoints(Rows):
+    """Made by `batch.joints`. For a freedom that slides, read metres for degrees and radians, and
+    N for N·m.
+    """
+
+    __slots__ = ("_freedoms", "_joints", "_per_unit", "_units")
+
+    def __init__(self, batch: WorldBatch, joints: Sequence[AnyJoint]) -> None:
+        self._joints = {joint.id: joint for joint in joints}
+        self._freedoms = [
+            f for key in self._joints for f in freedoms_of(batch._origin._joints[key])
+        ]
+        ids, coordinates = (
+            [f.joint.id for f in self._freedoms],
+            [f.coordinate for f in self._freedoms],
+        )
+        super().__init__(batch, ids, coordinates)
+        self._units = np.array([radians(1) if f.turns else 1 for f in self._freedoms])
+        self._per_unit = np.array([degrees(1) if f.turns else 1 for f in self._freedoms])
+
+    speeds = Column("rate", NUMBER, None, "rad/s.")
+
+    @property
+    def freedoms(self) -> tuple[tuple[AnyJoint, str], ...]:
+        """The joint and the name of each column."""
+        return tuple((self._joints[f.joint.id], f.name) for f in self._freedoms)
+
+    @property
+    def angles(self) -> Floats:
+        """Degrees."""
+        return read_only(self._read("coordinate") * self._per_unit)
+
+    @property
+    def targets(self) -> Floats:
+        """Of their drives. Degrees."""
+        self._require("drive", "targets")
+        return read_only(self._read("target") * self._per_unit)
+
+    @targets.setter
+    def targets(self, targets: ArrayLike) -> None:
+        self._require("drive", "targets")
+        self._write("target", self._checked(targets, "targets", NUMBER, FINITE) * self._units)
+
+    @property
+    def motor_speeds(self) -> Floats:
+        """rad/s."""
+        self._require("motor", "motor_speeds")
+        return read_only(self._read("motor_speed"))
+
+    @motor_speeds.setter
+    def motor_speeds(self, speeds: ArrayLike) -> None:
+        self._require("motor", "motor_speeds")
+        self._write("motor_speed", self._checked(speeds, "motor_speeds", NUMBER, FINITE))
+
+    def add_torques(self, torques: ArrayLike) -> None:
+        """Turns each `a` over the next step, and its `b` the other way. N·m."""
+        self._write("effort", self._checked(torques, "torques", NUMBER, FINITE))
+
+    @property
+    def is_broken(self) -> Flags:
+        """With a column for each joint, and not for each freedom."""
+        return read_only(self._read("is_broken", of=members(list(self._joints))) > 0)
+
+    def _require(self, kind: str, name: str) -> None:
+        for freedom in self._freedoms:
+            if freedom.part(kind) is None:
+                raise ValueError(
+                    f"{name} need a {kind}, and the {freedom.name} of {freedom.joint!r} has none. "
+                    "Give it one before the batch is made; a ragdoll gets drives from drive_to"
+                )
+
+
+def follow_core(joint: AnyJoint, view: Rows) -> None:
+    """Gives a joint the targets and motor speeds that it has in the one world of `view`."""
+    freedoms, designed = list(freedoms_of(joint)), joint._design().coordinates
+    of = members([joint.id] * len(freedoms), [f.coordinate for f in freedoms])
+    targets, speeds = (view._read(name, of=of)[0].tolist() for name in ("target", "motor_speed"))
+    for freedom, target, speed in zip(freedoms, targets, speeds, strict=True):
+        if freedom.coordinate not in designed:
+            continue
+        if (motor := freedom.part("motor")) and float(np.float32(motor.speed)) != speed:
+            freedom.change("motor", speed=speed)
+        if (
+            not freedom.part("drive")
+            or float(np.float32(designed[freedom.coordinate][4])) == target
+        ):
+            continue
+        if isinstance(joint, BallJoint):
+            joint._settings = joint._settings | {"target_rotation": _ball_target(joint, *targets)}
+        else:
+            freedom.change("drive", target=degrees(target) if freedom.turns else target)
+
+
+def _ball_target(joint: BallJoint, twist: float, y: float, z: float) -> Quaternion:
+    turn = Quaternion.angle_axis(degrees(twist), (1, 0, 0))
+    if size := hypot(y, z):
+        turn = Quaternion.angle_axis(degrees(size), (0, y / size, z / size)) * turn
+    frame: Quaternion = joint._settings["frame_on_b"]
+    return frame * turn * frame.inverse

@@ -1,0 +1,243 @@
+"""Many copies of one world, stepped in one call."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterable
+from dataclasses import dataclass
+from math import inf
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tumble import _core
+from tumble.batch.bodies import BatchBodies, BatchColliders, surface_of
+from tumble.batch.joints import BatchJoints, follow_core
+from tumble.batch.kits import BatchCharacters, BatchVehicles
+from tumble.batch.rows import Flags, Range, Rows, checked, chosen_by
+from tumble.batch.unheard import report_unheard
+from tumble.kits import Vehicle
+from tumble.kits.character.controller import AnyController, ControllerBase
+from tumble.physics import arrays
+from tumble.physics.advice import advise
+from tumble.physics.arrays import Floats, read_only
+from tumble.physics.body import AnyBody, BodyBase
+from tumble.physics.collider import AnyCollider, ColliderBase
+from tumble.physics.hits import Hits
+from tumble.physics.joints.base import AnyJoint, Joint
+from tumble.physics.queries import Filter
+from tumble.physics.snapshot import Snapshot
+from tumble.physics.world import AnyWorld, WorldBase
+
+_MOST_WORLDS = 1_000_000
+_DISTANCE = Range(0, inf, "zero or more")
+_NOUNS: dict[type, str] = {
+    BodyBase: "bodies",
+    ColliderBase: "colliders",
+    Joint: "joints",
+    ControllerBase: "characters",
+    Vehicle: "vehicles",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Contacts:
+    """A row for each world and object, as that object feels it. Vectors are zero if it is free."""
+
+    touching: Flags
+    impulse: Floats  # Over the last step, friction included. N·s
+    point: Floats  # The mean of the points of contact.
+    normal: Floats  # The mean of their normals, of length 1.
+
+
+class WorldBatch:
+    """`count` copies of a world as it is now. They share its geometry and nothing else.
+
+    The world's own objects name their copies. Arrays are shaped (worlds, n, ...), and a `mask`
+    is a boolean for each world, or a list of indices.
+    """
+
+    def __init__(self, world: AnyWorld, count: int, *, threads: int | None = None) -> None:
+        if not isinstance(world, WorldBase):
+            raise TypeError(f"world must be a World or a World2D, got {world!r}")
+        self._count = _core.check_whole(count, "count", 1, _MOST_WORLDS)
+        report_unheard(world)
+        self._world, self._dimensions = world, world._dimensions
+        self._origin: AnyWorld = world.copy()
+        self._native = _core.Batch(self._origin, self._count)
+        # The Python side of each copy: the world that it was last reset to.
+        self._sources = np.full(self._count, self._origin, object)
+        self._advised: set[int] = set()
+        self.threads = threads
+
+    def __len__(self) -> int:
+        return self._count
+
+    @property
+    def threads(self) -> int:
+        """The most that a call uses. None chooses. Results never depend on it."""
+        return self._native.threads
+
+    @threads.setter
+    def threads(self, threads: int | None) -> None:
+        self._native.threads = threads
+
+    @property
+    def fixed_delta_time(self) -> float:
+        return self._origin.fixed_delta_time
+
+    @property
+    def times(self) -> Floats:
+        """Each world's `time`."""
+        return read_only(self._standings()[:, 0])
+
+    @property
+    def has_runaway(self) -> Flags:
+        """The worlds in which a body had to be stopped, since they were last reset."""
+        return read_only(self._standings()[:, 1] > 0)
+
+    def _standings(self) -> Floats:
+        out = np.empty((self._count, 2))
+        self._native.read_worlds(out)
+        return out
+
+    def step(self, dt: float | None = None, *, mask: ArrayLike | None = None) -> None:
+        """Takes one step in every world, or in those of `mask`. Their forces are used up."""
+        chosen = None if mask is None else chosen_by(mask, self._count)
+        for index, key in self._native.step(chosen, self.fixed_delta_time if dt is None else dt):
+            if key not in self._advised:
+                self._advised.add(key)
+                advise(
+                    f"{self._origin._bodies[key].name} of world {index} passed 1e9 m/s or rad/s, "
+                    "so it was stopped where it last was. Check the forces on it against its "
+                    "mass. batch.has_runaway tells of every such world."
+                )
+
+    def reset(
+        self, mask: ArrayLike | None = None, *, to: AnyWorld | Snapshot | None = None
+    ) -> None:
+        """Returns every world, or those of `mask`, to how the batch began.
+
+        With `to` they become copies of that world or snapshot, which must have the same objects:
+        the batch's own world at another time, or one from `batch.world`. Masses and materials
+        that were set through the batch stay.
+        """
+        chosen = None if mask is None else chosen_by(mask, self._count)
+        if not isinstance(to, WorldBase | Snapshot | None):
+            raise TypeError(f"to must be a world or a Snapshot, got {to!r}")
+        source = None if to is None else to.to_world() if isinstance(to, Snapshot) else to.copy()
+        self._native.reset(chosen, source)
+        self._sources[slice(None) if chosen is None else chosen] = source or self._origin
+
+    def world(self, index: int) -> Any:
+        """An ordinary world that is a copy of one of the batch's, to draw, save or debug.
+
+        Its objects have the same ids, names and order as those that the batch was made from.
+        """
+        if not -self._count <= operator.index(index) < self._count:
+            raise IndexError(f"index must be one of {self._count} worlds, got {index}")
+        index %= self._count
+        world: AnyWorld = self._sources[index].copy()
+        self._native.export(index, world)
+        surfaces = BatchColliders(self, list(world._colliders)).where(index)
+        for collider, material in zip(world.colliders, surfaces.materials[0], strict=True):
+            if surface_of(material) != surface_of(collider._material):
+                collider._material = material
+                collider._edited()
+        view = Rows(self, ()).where(index)
+        for joint in world.joints:
+            follow_core(joint, view)
+            joint._edited()
+        return world
+
+    def group(self, bodies: Iterable[AnyBody] | AnyBody) -> BatchBodies:
+        """Their state, forces and masses."""
+        return BatchBodies(self, self._ids(bodies, "bodies", BodyBase))
+
+    def colliders(self, colliders: Iterable[AnyCollider] | AnyCollider) -> BatchColliders:
+        """Their materials."""
+        return BatchColliders(self, self._ids(colliders, "colliders", ColliderBase))
+
+    def joints(self, joints: Iterable[AnyJoint] | AnyJoint) -> BatchJoints:
+        """Their angles, speeds, targets and torques."""
+        return BatchJoints(self, self._own(joints, "joints", Joint))
+
+    def characters(self, characters: Iterable[AnyController] | AnyController) -> BatchCharacters:
+        return BatchCharacters(self, self._ids(characters, "characters", ControllerBase))
+
+    def vehicles(self, vehicles: Iterable[Vehicle] | Vehicle) -> BatchVehicles:
+        return BatchVehicles(self, self._own(vehicles, "vehicles", Vehicle))
+
+    def contacts(self, objects: Any, against: Any = None) -> Contacts:
+        """What these bodies or colliders touched in the last step; only `against` these, if given.
+
+        An overlap with a trigger counts if the trigger itself is in either list.
+        """
+        kinds = BodyBase, ColliderBase
+        ids = self._ids(objects, "objects", *kinds)
+        others = None if against is None else self._ids(against, "against", *kinds)
+        n = self._dimensions
+        out = np.empty((self._count, len(ids), 1 + 3 * n))
+        self._native.contacts(ids, others, out)
+        vectors = np.split(read_only(out)[..., 1:], 3, axis=-1)
+        return Contacts(read_only(out[..., 0] > 0), *vectors)
+
+    def raycast(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        max_distance: ArrayLike = inf,
+        *,
+        relative_to: AnyBody | None = None,
+        **which: Unpack[Filter],
+    ) -> Hits:
+        """Casts n rays in every world: the same ones, or each world its own.
+
+        With `relative_to` they are given in that body's frame. Hits are always in the world's.
+        """
+        n = self._dimensions
+        starts, ways = arrays.numbers(origins, "origins"), arrays.numbers(directions, "directions")
+        limits = arrays.numbers(max_distance, "max_distance")
+        leads = starts.shape[:-1], ways.shape[:-1], limits.shape
+        count = next((lead[-1] for lead in leads if lead and lead[-1] != 1), 1)
+        shape = (self._count if max(map(len, leads)) > 1 else 1, count)
+        starts, ways = (
+            checked(starts, "origins", (*shape, n)),
+            checked(ways, "directions", (*shape, n)),
+        )
+        arrays.require_nonzero_rows(ways.reshape(-1, n), "directions")
+        limits = checked(limits, "max_distance", shape, _DISTANCE)
+        frame = (
+            None if relative_to is None else self._ids([relative_to], "relative_to", BodyBase)[0]
+        )
+        out = np.empty((self._count, count, 3 + 2 * n))
+        rays = np.concatenate([starts, ways, limits[..., None]], -1)
+        self._native.raycast(self._world._filter(**which), frame, rays, out)
+        ids, pieces = out[..., 0].astype(np.int64), out[..., 1].astype(np.int32)
+        columns: tuple[NDArray[Any], ...] = (
+            *(ids >= 0, out[..., 2], out[..., 3 : 3 + n], out[..., 3 + n :], ids, pieces),
+        )
+        return Hits(*map(read_only, columns))
+
+    def _ids(self, things: Any, name: str, *kinds: type) -> list[int]:
+        return [thing.id for thing in self._own(things, name, *kinds)]
+
+    def _own(self, things: Any, name: str, *kinds: type) -> list[Any]:
+        found: dict[int, Any] = {}
+        for thing in things if isinstance(things, Iterable) else (things,):
+            if not isinstance(thing, kinds):
+                wanted = " or ".join(_NOUNS[kind] for kind in kinds)
+                raise TypeError(f"{name} must be {wanted}, got {thing!r}")
+            member: Any = thing
+            if member._world is not self._world:
+                raise ValueError(f"{name} must be of the world that the batch copied: {thing!r}")
+            if not self._native.has(member.id):
+                raise ValueError(f"{thing!r} was not in the world when the batch was made")
+            if member.id in found:
+                raise ValueError(f"{name} has the same one twice: {thing!r}")
+            found[member.id] = thing
+        return list(found.values())
+
+    def __repr__(self) -> str:
+        return f"<WorldBatch of {self._count} worlds with {len(self._origin._bodies)} bodies each>"

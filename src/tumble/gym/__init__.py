@@ -1,0 +1,23 @@
+"""Gymnasium environments: write a `Task` once, and run it as an `Env` or a `VectorEnv`.
+
+Importing this registers tumble/CartPole-v0, tumble/Lander-v0 and tumble/Walker-v0.
+"""
+
+try:
+    import gymnasium as _gymnasium  # noqa: F401
+except ImportError:
+    raise ImportError(
+        'tumble.gym needs Gymnasium: run pip install ".[gym]" in the Tumble clone'
+    ) from None
+
+from tumble.gym.cart_pole import CartPole
+from tumble.gym.environments import Env, VectorEnv, register
+from tumble.gym.lander import Lander
+from tumble.gym.task import Task, View
+from tumble.gym.walker import Walker
+
+__all__ = ["CartPole", "Env", "Lander", "Task", "VectorEnv", "View", "Walker", "register"]
+
+register("tumble/CartPole-v0", "tumble.gym:CartPole", max_episode_steps=500, reward_threshold=475)
+register("tumble/Lander-v0", "tumble.gym:Lander", max_episode_steps=600)
+register("tumble/Walker-v0", "tumble.gym:Walker", max_episode_steps=500)

@@ -1,0 +1,157 @@
+"""A task at work in a batch: what `Env` and `VectorEnv` share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from gymnasium import Space, spaces
+from gymnasium.envs.registration import load_env_creator
+from gymnasium.error import ResetNeeded
+from numpy.typing import NDArray
+
+from tumble import _core
+from tumble.batch.rows import Flags
+from tumble.batch.worlds import WorldBatch
+from tumble.gym.task import Task, View
+from tumble.looks.camera import Camera
+from tumble.looks.flat_camera import FlatCamera
+from tumble.physics import arrays
+
+TaskLike = Task | type[Task] | str
+RENDER_MODES = ["rgb_array"]
+
+
+class Session:
+    def __init__(
+        self,
+        task: TaskLike,
+        options: dict[str, Any],
+        count: int,
+        threads: int | None,
+        render_mode: str | None,
+        render_size: tuple[int, int],
+    ) -> None:
+        if render_mode not in (None, *RENDER_MODES):
+            raise ValueError(f"render_mode must be 'rgb_array' or None, got {render_mode!r}")
+        if np.shape(render_size) != (2,):
+            raise ValueError(f"render_size must be (width, height), got {render_size!r}")
+        self._size = [_core.check_whole(side, "render_size", 2, 4096) for side in render_size]
+        self.task = task = _made(task, options)
+        world = task.build()
+        self._name = type(task).__name__
+        for name in ("observation_space", "action_space"):
+            if not isinstance(getattr(task, name, None), Space):
+                raise TypeError(f"{self._name} must set {name} to a Gymnasium space")
+        self._steps = _core.check_whole(task.steps_per_action, "steps_per_action", 1, 1_000_000)
+        task.batch = self.batch = WorldBatch(world, count, threads=threads)
+        task.start()
+        self.fps = 1 / (self._steps * self.batch.fixed_delta_time)
+        self.has_begun = False
+
+    def reset(self, mask: Flags, rng: np.random.Generator) -> None:
+        self.batch.reset(mask)
+        self.task.reset(arrays.read_only(mask.copy()), rng)
+        self.has_begun = True
+
+    def advance(self, actions: Any) -> Any:
+        """Gives the actions as the task got them."""
+        self.require_begun("step")
+        actions = _actions(self.task.action_space, actions, len(self.batch))
+        for _ in range(self._steps):
+            self.task.act(actions)
+            self.batch.step()
+        return actions
+
+    def observe(self) -> Any:
+        return self._observations(self.task.observation_space, self.task.observe())
+
+    def score(self, observations: Any, actions: Any) -> tuple[arrays.Floats, Flags, Flags]:
+        """Rewards, terminations and truncations. A world with a runaway is no longer physics."""
+        rewards, terminated = self.task.score(observations, actions)
+        return (
+            self._each(rewards, "score's rewards", np.float64),
+            self._each(terminated, "score's terminations", np.bool_),
+            self.batch.has_runaway.copy(),
+        )
+
+    def info(self) -> dict[str, NDArray[Any]]:
+        return {
+            key: self._each(value, f"info[{key!r}]", None, np.shape(value)[1:])
+            for key, value in self.task.info().items()
+        }
+
+    def require_begun(self, verb: str) -> None:
+        if not self.has_begun:
+            raise ResetNeeded(f"call reset before {verb}")
+
+    def render(self, index: int) -> NDArray[np.uint8]:
+        self.require_begun("render")
+        world, (width, height) = self.batch.world(index), self._size
+        view = self.task.view(world, index)
+        if not isinstance(view, View):
+            raise TypeError(f"{self._name}.view must return a View, got {view!r}")
+        target = np.array(_core.check_point(view.target, "the view's target", world._dimensions))
+        _core.check_size(view.span, "the view's span")
+        camera: Camera | FlatCamera
+        if world._dimensions == 2:
+            camera = FlatCamera(world, tuple(target), view.span)
+        else:
+            away = _core.check_point(view.direction, "the view's direction", 3).normalized
+            if away.magnitude == 0:
+                raise ValueError("the view's direction must not be zero")
+            camera = Camera(world, target + np.array(away) * view._distance, target)
+        return np.asarray(camera.picture(width, height, width / height).colors.round(), np.uint8)
+
+    def _observations(self, space: Space[Any], given: Any) -> Any:
+        if isinstance(space, spaces.Dict):
+            return {key: self._observations(part, given[key]) for key, part in space.items()}
+        if isinstance(space, spaces.Tuple):
+            return tuple(self._observations(*pair) for pair in zip(space, given, strict=True))
+        if space.shape is None:
+            return given
+        return self._each(given, "observe", space.dtype, space.shape)
+
+    def _each(self, given: Any, name: str, dtype: Any, row: tuple[int, ...] = ()) -> NDArray[Any]:
+        """A new array with a row for each world; one number stands for all."""
+        array, shape = np.array(given, dtype), (len(self.batch), *row)
+        if array.shape == () == row:
+            return np.full(shape, array)
+        if array.shape != shape:
+            raise ValueError(f"{self._name}: {name} must give shape {shape}, got {array.shape}")
+        return array
+
+
+def _made(task: Any, options: dict[str, Any]) -> Task:
+    task = load_env_creator(task) if isinstance(task, str) and ":" in task else task
+    if isinstance(task, type) and issubclass(task, Task):
+        return task(**options)
+    if not isinstance(task, Task):
+        raise TypeError(f"task must be a Task, its class or 'module:Class', got {task!r}")
+    if options:
+        raise TypeError(f"{', '.join(options)} cannot be given to a task that is already made")
+    if "batch" in vars(task):
+        raise ValueError("this task is in another environment already: give its class instead")
+    return task
+
+
+def _actions(space: Space[Any], given: Any, count: int) -> Any:
+    if isinstance(space, spaces.Dict):
+        return {key: _actions(part, given[key], count) for key, part in space.items()}
+    if isinstance(space, spaces.Tuple):
+        return tuple(_actions(*pair, count) for pair in zip(space, given, strict=True))
+    if space.shape is None:
+        return given
+    array = arrays.require_finite(arrays.numbers(given, "actions"), "actions", 1e30)
+    if array.shape != (count, *space.shape):
+        raise ValueError(
+            f"actions must have shape {space.shape} for each of {count} environments, "
+            f"got {array.shape}"
+        )
+    if isinstance(space, spaces.Box):
+        return array.clip(space.low, space.high)
+    sizes = space.n if isinstance(space, spaces.Discrete) else getattr(space, "nvec", 2)
+    steps = array - getattr(space, "start", 0)
+    if (is_bad := (steps != steps.round()) | (steps < 0) | (steps >= sizes)).any():
+        raise ValueError(f"actions must be in {space}, got {array[is_bad][0]:g}")
+    return array.astype(np.int64)

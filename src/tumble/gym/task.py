@@ -1,0 +1,71 @@
+"""What a user writes: a world, and the rules of a game in it, for any number of copies."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import Space
+from numpy.typing import ArrayLike, NDArray
+
+from tumble.batch.worlds import WorldBatch
+from tumble.looks.framing import FIELD_OF_VIEW, framed
+from tumble.physics.world import AnyWorld
+
+
+class View(NamedTuple):
+    """What a picture shows."""
+
+    target: ArrayLike  # The point in its middle.
+    span: float  # How much is seen at the target, from top to bottom. m
+    direction: ArrayLike = (0.5, 0.45, 1)  # From the target towards the eye. Unused in 2D.
+
+    @property
+    def _distance(self) -> float:
+        return self.span / 2 / math.tan(FIELD_OF_VIEW / 2)
+
+
+class Task(ABC):
+    """Every array that goes in or comes out has a row for each world.
+
+    The spaces are those of one world. Set them in the class, in `__init__` or in `build`.
+    """
+
+    observation_space: Space[Any]
+    action_space: Space[Any]
+    steps_per_action: int = 1
+    batch: WorldBatch  # Set before `start`.
+
+    @abstractmethod
+    def build(self) -> AnyWorld:
+        """Makes the world that is copied. Keep the objects that you need on `self`."""
+
+    def start(self) -> None:  # noqa: B027
+        """Called once, when `self.batch` is there: the place to make its groups."""
+
+    def reset(self, mask: NDArray[np.bool_], rng: np.random.Generator) -> None:  # noqa: B027
+        """Varies the worlds of `mask`, which are now as they were built, for a new episode."""
+
+    @abstractmethod
+    def act(self, actions: Any) -> None:
+        """Called before each step of the worlds. Actions of a `Box` are clipped to it."""
+
+    @abstractmethod
+    def observe(self) -> Any:
+        """Called after `reset` and after each action's steps. It should change nothing."""
+
+    @abstractmethod
+    def score(self, observations: Any, actions: Any) -> tuple[ArrayLike, ArrayLike]:
+        """The rewards for the last action, and whether each episode has terminated."""
+
+    def info(self) -> dict[str, ArrayLike]:
+        return {}
+
+    def view(self, world: Any, index: int) -> View:
+        """Aims the camera. `world` is a copy of world `index`, so markers can be added to it."""
+        if "_framed" not in vars(self):
+            center, size = framed(self.batch._origin)
+            self._framed = View(center[: world._dimensions], 1.3 * float(size.max()))
+        return self._framed
