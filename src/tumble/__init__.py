@@ -47,6 +47,7 @@ from tumble.physics import (
     ContactPoint,
     ConvexHull,
     Cylinder,
+    Difference,
     DistanceJoint,
     DistanceJoint2D,
     Drive,
@@ -81,6 +82,7 @@ from tumble.physics import (
     Shape2D,
     SliderJoint,
     SliderJoint2D,
+    Snapshot,
     Sphere,
     Spring,
     SpringJoint,
@@ -92,6 +94,7 @@ from tumble.physics import (
     WheelJoint2D,
     World,
     World2D,
+    first_difference,
 )
 from tumble.scene import Behaviour, ConstantForce, GameObject, Scene, Transform
 from tumble.window import play
@@ -127,6 +130,7 @@ __all__ = [
     "ContactPoint",
     "ConvexHull",
     "Cylinder",
+    "Difference",
     "DistanceJoint",
     "DistanceJoint2D",
     "Drive",
@@ -173,6 +177,7 @@ __all__ = [
     "Shape2D",
     "SliderJoint",
     "SliderJoint2D",
+    "Snapshot",
     "Sphere",
     "Spring",
     "SpringJoint",
@@ -193,6 +198,7 @@ __all__ = [
     "World2D",
     "WorldBatch",
     "doctor",
+    "first_difference",
     "kinematics",
     "load",
     "play",

@@ -12,6 +12,7 @@ from tumble._core import (
     Vector3,
 )
 from tumble.physics.collider import Bounds
+from tumble.physics.divergence import Difference, first_difference
 from tumble.physics.effectors import AreaEffector, BuoyancyEffector, PointEffector
 from tumble.physics.events import Collision, ContactPoint, TriggerEvent
 from tumble.physics.group import BodyGroup
@@ -55,6 +56,7 @@ from tumble.physics.shapes import (
     Sphere,
 )
 from tumble.physics.shapes2d import Capsule2D, Chain, Circle, Polygon, Rectangle, Shape2D
+from tumble.physics.snapshot import Snapshot
 from tumble.physics.three import Collider, Rigidbody, World
 from tumble.physics.two import Collider2D, Rigidbody2D, World2D
 
@@ -81,6 +83,7 @@ __all__ = [
     "ContactPoint",
     "ConvexHull",
     "Cylinder",
+    "Difference",
     "DistanceJoint",
     "DistanceJoint2D",
     "Drive",
@@ -115,6 +118,7 @@ __all__ = [
     "Shape2D",
     "SliderJoint",
     "SliderJoint2D",
+    "Snapshot",
     "Sphere",
     "Spring",
     "SpringJoint",
@@ -126,4 +130,5 @@ __all__ = [
     "WheelJoint2D",
     "World",
     "World2D",
+    "first_difference",
 ]

@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 from tumble import _core
 from tumble._core import A, B, C, R, V
 from tumble.errors import RemovedError
-from tumble.physics import events
+from tumble.physics import events, pickling
 from tumble.physics.collider import AnyCollider, checked_name
 from tumble.physics.layers import Layer
+from tumble.physics.ledger import Fields
 from tumble.physics.material import PhysicsMaterial, checked_material
 from tumble.physics.shapes import AnyShape
 
@@ -40,6 +41,15 @@ class BodyBase(_core.Body[V, R, A, B, C]):
     _vehicle: Any  # The one whose wheels it has, or None.
     _game_object: Any
     user_data: Any
+    _kept = Fields(
+        *("_colliders", "_joints", "_name", "_material", "_layer", "_is_trigger"),
+        *("_character", "_vehicle", "_game_object"),
+        fixed=("_world",),
+    )
+
+    def _edited(self) -> None:
+        """Call after a change to any of `_kept`."""
+        self._world._ledger.note(self.id)
 
     def _require_alive(self) -> None:
         if self.is_removed:
@@ -52,6 +62,7 @@ class BodyBase(_core.Body[V, R, A, B, C]):
     @name.setter
     def name(self, name: str | None) -> None:
         self._name = checked_name(name)
+        self._edited()
 
     @property
     def game_object(self) -> Any:
@@ -159,6 +170,7 @@ class BodyBase(_core.Body[V, R, A, B, C]):
     def _set_on_all(self, name: str, value: object) -> None:
         self._require_alive()
         setattr(self, f"_{name}", value)
+        self._edited()
         for collider in self._colliders:
             setattr(collider, name, value)
 
@@ -176,6 +188,8 @@ class BodyBase(_core.Body[V, R, A, B, C]):
     def _handlers_changed(self) -> None:
         for collider in self._colliders:
             collider._handlers_changed()
+
+    __reduce__ = pickling.reduce
 
     def __repr__(self) -> str:
         state = "removed" if self.is_removed else f"at {self.position:.4g}"

@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 from tumble import _core
 from tumble._core import A, B, C, R, V
 from tumble.errors import RemovedError
-from tumble.physics import events
+from tumble.physics import events, pickling
 from tumble.physics.effectors import Effector, check_effector
 from tumble.physics.layers import Layer
+from tumble.physics.ledger import Fields
 from tumble.physics.material import PhysicsMaterial, checked_material
 from tumble.physics.shapes import AnyShape
 
@@ -62,6 +63,13 @@ class ColliderBase(_core.Collider[V, R, A, B, C]):
     _handlers: events.Handlers | None
     _game_object: Any
     user_data: Any
+    _kept = Fields(
+        "_body", "_shape", "_material", "_effector", "_name", "_game_object", fixed=("_world",)
+    )
+
+    def _edited(self) -> None:
+        """Call after a change to any of `_kept`."""
+        self._world._ledger.note(self.id)
 
     def _adopt(
         self,
@@ -84,9 +92,12 @@ class ColliderBase(_core.Collider[V, R, A, B, C]):
         self._attach(body, position, rotation)
         if self._body is not None:
             self._body._colliders = tuple(c for c in self._body._colliders if c is not self)
+            self._body._edited()
         if body is not None:
             body._colliders += (self,)
+            body._edited()
         self._body = body
+        self._edited()
         self._handlers_changed()
 
     def _require_alive(self) -> None:
@@ -103,6 +114,7 @@ class ColliderBase(_core.Collider[V, R, A, B, C]):
     @name.setter
     def name(self, name: str | None) -> None:
         self._name = checked_name(name)
+        self._edited()
 
     @property
     def rigidbody(self) -> B | None:
@@ -124,6 +136,7 @@ class ColliderBase(_core.Collider[V, R, A, B, C]):
         is_dynamic = self._body is not None and not self._body.is_kinematic
         self._set_shape(self._world._geometry_of(shape, is_dynamic, self.name))
         self._shape = shape
+        self._edited()
 
     @property
     def material(self) -> PhysicsMaterial:
@@ -135,6 +148,7 @@ class ColliderBase(_core.Collider[V, R, A, B, C]):
         material = checked_material(material)
         self._set_material(material._surface)
         self._material = material
+        self._edited()
 
     @property
     def layer(self) -> int:
@@ -156,6 +170,7 @@ class ColliderBase(_core.Collider[V, R, A, B, C]):
         check_effector(effector, self._world._dimensions, self.is_trigger)
         self._set_effector(**effector._native() if effector else {"kind": -1})
         self._effector = effector
+        self._edited()
 
     @property
     def bounds(self) -> Bounds[V]:
@@ -175,8 +190,12 @@ class ColliderBase(_core.Collider[V, R, A, B, C]):
 
     def _handlers_changed(self) -> None:
         if not self.is_removed:
-            of_body = events.listening_bits(self._body._handlers if self._body else None)
-            self._listen(events.listening_bits(self._handlers) | of_body)
+            of_body = self._body._handlers if self._body else None
+            self._listen(events.listening_bits(self._handlers) | events.listening_bits(of_body))
+            if self._handlers is not None or of_body is not None:
+                self._edited()  # Callbacks outlast a restore, which then has to come here again.
+
+    __reduce__ = pickling.reduce
 
     def __repr__(self) -> str:
         state = ", removed" if self.is_removed else ""

@@ -91,6 +91,7 @@ class Contents(Queries[V, R, A, B, C]):
             setattr(collider, keyword, value)
         if body is not None:
             body._colliders += (collider,)
+            body._edited()
             if body._handlers:
                 collider._handlers_changed()
         return collider  # type: ignore[no-any-return]
@@ -202,6 +203,7 @@ class Contents(Queries[V, R, A, B, C]):
         self._joints[joint.id] = joint
         for body in filter(None, (joint.a, joint.b)):
             body._joints += (joint,)
+            body._edited()
         return joint
 
     def _remove_joint(self, joint: AnyJoint) -> None:
@@ -211,8 +213,10 @@ class Contents(Queries[V, R, A, B, C]):
                 self._remove_joint(gear)
         joint._added().remove()
         del self._joints[joint.id]
+        self._ledger.note_removed(joint)
         for body in filter(None, (joint.a, joint.b)):
             body._joints = tuple(other for other in body._joints if other is not joint)
+            body._edited()
 
     def group(self, bodies: Iterable[B]) -> BodyGroup[B]:
         """These bodies, as arrays."""
@@ -247,6 +251,7 @@ class Contents(Queries[V, R, A, B, C]):
         native._remove()
         if isinstance(thing, BodyBase):
             del self._bodies[thing.id]
+            self._ledger.note_removed(thing)
             self._forget_ignored(thing)
             for collider in thing._colliders:
                 self._forget(collider)
@@ -254,10 +259,12 @@ class Contents(Queries[V, R, A, B, C]):
             self._forget(thing)
             if thing._body is not None:
                 thing._body._colliders = tuple(c for c in thing._body._colliders if c is not thing)
+                thing._body._edited()
 
     def _forget(self, collider: AnyCollider) -> None:
         self._just_removed[collider.id] = collider
         del self._colliders[collider.id]
+        self._ledger.note_removed(collider)
         self._forget_ignored(collider)
 
     def _forget_ignored(self, thing: object) -> None:

@@ -95,5 +95,8 @@ class BodyGroup(Sequence[B]):
             return BodyGroup(self._world, self._bodies[index])
         return self._bodies[index]
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self._world, self._bodies)
+
     def __repr__(self) -> str:
         return f"<BodyGroup of {len(self)}>"

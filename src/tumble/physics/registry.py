@@ -10,8 +10,10 @@ from tumble._core import A, B, C, R, V
 from tumble.physics.advice import advise
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import AnyCollider, ColliderBase
+from tumble.physics.events import Mailbox
 from tumble.physics.joints.base import AnyJoint
 from tumble.physics.layers import Layer, LayerNames
+from tumble.physics.ledger import Ledger
 from tumble.physics.observers import Observers
 from tumble.physics.shapes import AnyShape
 from tumble.physics.turns import Turns
@@ -31,6 +33,10 @@ class Registry(_core.World[V, R, A, B, C]):
         self._layer_names = LayerNames({0: "Default"})
         # Who ignores whom, both ways round. The core keeps these too, but cannot list them.
         self._ignored: dict[Any, dict[Any, None]] = {}
+        # The mode of each ragdoll that is not limp, and its handover; by the id of its root.
+        self._ragdolls: dict[int, Any] = {}
+        self._ledger = Ledger()
+        self._mailbox = Mailbox()
         self._turns = Turns()
         self._advised: set[Hashable] = set()
         self._original: object = self  # Differs in a frozen copy.

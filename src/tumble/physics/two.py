@@ -33,7 +33,6 @@ class World2D(WorldBase[Vector2, float, float, Rigidbody2D, Collider2D]):
     _dimensions = 2
     _body_type = Rigidbody2D
     _collider_type = Collider2D
-    _knows_scale = False
 
     def __init__(
         self,

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from tumble import _core
 from tumble._core import A, B, C, R, V
 from tumble.errors import TumbleError
-from tumble.physics.contents import Contents
-from tumble.physics.events import BREAK, Collision, Mailbox, TriggerEvent, event_number
+from tumble.physics.copying import Copyable
+from tumble.physics.events import BREAK, Collision, TriggerEvent, event_number
 from tumble.physics.reasons import Reason, why
 from tumble.physics.turns import exclusive
 
@@ -37,7 +37,7 @@ class Stats:
     events_ms: float  # Triggers, events and sleep; callbacks are not in it.
 
 
-class WorldBase(Contents[V, R, A, B, C]):
+class WorldBase(Copyable[V, R, A, B, C]):
     """What worlds of both dimensions share."""
 
     def _start(
@@ -47,7 +47,6 @@ class WorldBase(Contents[V, R, A, B, C]):
         **settings: object,
     ) -> None:
         super().__init__()
-        self._mailbox = Mailbox()
         for name, value in {**settings, "wind": wind, "layer_names": layer_names}.items():
             if value is not None or name in settings:
                 setattr(self, name, value)

@@ -72,6 +72,7 @@ def adopt_body(owner: GameObject, body: AnyBody) -> None:
         pose = scene_pose(collider.position, collider.rotation)
         item = Mount(collider, collider.shape, *pose, Frame(*pose, ORIGIN.scale))
         collider._game_object = owner
+        collider._edited()
         owner._mounts.append(item)
         switch(owner, item)
     relays.connect(owner)
@@ -157,4 +158,5 @@ def _require_none(owner: GameObject) -> None:
 def _attach(owner: GameObject, body: AnyBody) -> None:
     owner._transform._change_body(body)
     body._game_object, body._enabled = owner, owner._is_live
+    body._edited()
     relays.connect(owner)

@@ -83,6 +83,9 @@ class Builder:
                 if isinstance(item, d.Body) and item.is_sleeping:
                     self.catalogue.made(item).sleep()
 
+    def _before(self, item: Any) -> None:
+        """Called just before the engine makes a body, collider, joint, character or vehicle."""
+
     @contextmanager
     def _blaming(self, place: str) -> Iterator[None]:
         try:
@@ -127,6 +130,7 @@ class Builder:
         options["material"] = self._material(item.material)
         if item.name is not None:
             options["name"] = item.name
+        self._before(item)
         if node is None:
             if item.constant_force:
                 raise ValueError("only a node's body can have a constant force")
@@ -158,6 +162,7 @@ class Builder:
                 noun = d.snake_case(type(shape).__name__).replace("_", " ")
                 warn(f"{place}: its body is dynamic, so its {noun} collides as its convex hull")
         options = self._collider_options(item, owner, dimensions)
+        self._before(item)
         if isinstance(owner, d.Node):
             collider = holder.add_collider(
                 shape, position=item.position, rotation=item.rotation, **options
@@ -227,6 +232,7 @@ class Builder:
                 catalogue.thing, kind=physics.Joint, noun="an earlier joint"
             )
             joint = make_joint(item, catalogue.body, earlier)
+        self._before(item)
         catalogue.note(item, joint._world.add_joint(joint))
 
     def _add_kits(self) -> None:
@@ -246,6 +252,7 @@ class Builder:
         for name, step in steps:
             for i, item in enumerate(getattr(description, name)):
                 with self._blaming(f"{name}[{i}]"):
+                    self._before(item)
                     step(item, catalogue)
 
     def _solid_body(self, key: d.Key) -> physics.Rigidbody:

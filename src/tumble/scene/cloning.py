@@ -149,9 +149,10 @@ class _Cloner:
         hinges = tuple(self._copies.get(id(hinge), hinge) for hinge in getattr(old, "_hinges", ()))
         if old.is_broken:
             return
-        new: Any = copy.copy(old)
+        new: Any = object.__new__(type(old))
+        vars(new).update(vars(old))
         new._a, new._b = (self._copies.get(id(body), body) for body in (old.a, old.b))
-        new._native, new._handlers, new._gears = None, None, []
+        new._native, new._handlers, new._gears = None, None, ()
         new._settings = settings = dict(old._settings)
         if hinges:
             new._hinges = hinges

@@ -58,8 +58,14 @@ class Describer:
         for thing, item in self._items.values():
             self._link(thing, item)
         self._note_order(scene)
-        exactness.calibrate(self.description, self._items.values(), self._shapes, self._shape)
+        self._calibrate()
         self.description.warnings = self._omitted.texts()
+
+    def _calibrate(self) -> None:
+        exactness.calibrate(self.description, self._items.values(), self._shapes, self._shape)
+
+    def _is_left_out(self, joint: Any) -> bool:
+        return any(part.is_broken for part in (joint, *getattr(joint, "_hinges", ())))
 
     def item_of(self, thing: object) -> Any:
         """None for what was left out."""
@@ -180,7 +186,7 @@ class Describer:
 
     def _add_links(self, world: AnyWorld) -> None:
         for joint in world.joints:
-            if joint.is_broken or any(h.is_broken for h in getattr(joint, "_hinges", ())):
+            if self._is_left_out(joint):
                 self._omitted.add("a broken joint", joint.name)
             else:
                 item = describe_joint(joint, self.key_of)
@@ -314,7 +320,7 @@ def _settings(scene: Scene | None, worlds: list[AnyWorld]) -> d.Description:
             **described_values(world, ("gravity", "wind", *WORLD_SETTINGS)),
         )
         if world._dimensions == 2:
-            item.units_per_metre = world._units_per_metre if world._knows_scale else None  # type: ignore[attr-defined]
+            item.units_per_metre = world._units_per_metre if world._knows_scale else None
             whole.world2d = item
         elif item != d.World():
             whole.world = item

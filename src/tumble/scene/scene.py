@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
 from numpy.typing import ArrayLike
 
@@ -14,6 +14,7 @@ from tumble.physics.body import AnyBody
 from tumble.physics.collider import AnyCollider
 from tumble.physics.layers import Layer
 from tumble.physics.observers import Observers
+from tumble.physics.snapshot import Snapshot
 from tumble.physics.world import AnyWorld
 from tumble.scene import lifetime
 from tumble.scene.appearance import File
@@ -27,6 +28,7 @@ from tumble.scene.game_object import GameObject
 from tumble.scene.input import Input
 from tumble.scene.loop import Loop
 from tumble.scene.planar import split_settings
+from tumble.scene.rewinding import SceneKeeper
 from tumble.scene.scaling import scaled
 from tumble.scene.tasks import Routine, Task
 from tumble.scene.transform import Transform, local_under
@@ -51,11 +53,19 @@ class Scene:
         self._loop = Loop(self)
         self._is_watched = False
         self._unbound: dict[GameObject, list[UnboundScript]] = {}  # Kept, to be saved again.
+        self._keeper = SceneKeeper(self)
+        self._keeper.adopt(self._world)
         if "units_per_metre" in world_settings:
             self._world_for(2)
 
     def __repr__(self) -> str:
         return f"<Scene of {len(self._objects)} objects>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "a Scene cannot be copied or pickled: use tumble.save and tumble.load, "
+            "scene.snapshot(), or copy its world"
+        )
 
     @property
     def world(self) -> World:
@@ -95,6 +105,15 @@ class Scene:
     def step(self) -> None:
         """Take one fixed step, with its callbacks and timers, whatever the time scale."""
         self._loop.step()
+
+    def snapshot(self) -> Snapshot:
+        """Both worlds, the objects and the game's clock as they are now, for `restore`."""
+        return self._world.snapshot()
+
+    def restore(self, snapshot: Snapshot | bytes) -> None:
+        """Go back to a snapshot. Scripts keep their own attributes, and hear nothing of it."""
+        is_flat = isinstance(snapshot, Snapshot) and snapshot._moments[0].world._dimensions == 2
+        self._worlds[-1 if is_flat else 0].restore(snapshot)
 
     def create(
         self,
@@ -235,6 +254,7 @@ class Scene:
             flat.fixed_delta_time = self._world.fixed_delta_time
             flat._layer_names = self._world._layer_names
             self._worlds.append(flat)
+            self._keeper.adopt(flat)
             if self._is_watched:
                 self._watch_worlds()
         return self._worlds[1]

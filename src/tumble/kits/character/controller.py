@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 from tumble import _core
 from tumble._core import Interpolation, V, Vector2, Vector3
 from tumble.kits.character.footing import CharacterHit, Footing, checked_slope
-from tumble.physics import Capsule, Capsule2D, World, World2D
+from tumble.physics import Capsule, Capsule2D, World, World2D, pickling
 from tumble.physics.collider import AnyCollider
 from tumble.physics.layers import Layer
+from tumble.physics.ledger import Fields
 from tumble.physics.world import AnyWorld
 
 T = TypeVar("T")
@@ -56,6 +57,10 @@ class ControllerBase(Footing[V]):
 
     _world_type: ClassVar[Any]
     _capsule_type: ClassVar[Any]
+    _native_type = _core.Character
+    _kept = Fields(
+        "_standing_height", fixed=("_world", "_collider", "_body", "_native", "_is_off_center")
+    )
 
     def __init__(
         self,
@@ -123,7 +128,8 @@ class ControllerBase(Footing[V]):
         self.user_data: Any = None
         for name, value in settings.items():
             setattr(self, name, _given(self._world, name, value))
-        self._body._character = self
+        self._body._character = self._world._ledger.kits[self.id] = self
+        self._body._edited()
 
     step_offset = _Native[float]("The highest ledge that it walks onto.")
     skin_width = _Native[float]("The gap that it keeps between the capsule and all else.")
@@ -139,7 +145,7 @@ class ControllerBase(Footing[V]):
 
     @slope_limit.setter
     def slope_limit(self, degrees: float) -> None:
-        self._native.min_ground_up = math.cos(math.radians(checked_slope(degrees)))
+        self._native.min_ground_up = min(max(Vector2.right.rotated(checked_slope(degrees)).x, 0), 1)
 
     @property
     def collider(self) -> Any:
@@ -318,6 +324,8 @@ class ControllerBase(Footing[V]):
             self._native.shift(shift)
         if self.game_object is not None:
             self.game_object._character_resized()
+
+    __reduce__ = pickling.reduce
 
     def __repr__(self) -> str:
         state = "removed" if self.is_removed else f"at {self.position:.4g}"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from typing import Any, Generic
 
@@ -63,7 +62,7 @@ class Footing(Generic[V]):
     def slope_angle(self) -> float:
         """Of the ground, in degrees; 0 in the air."""
         normal: Any = self.ground_normal
-        return math.degrees(math.atan2(math.hypot(*normal[::2]), normal.dot(self._up)))
+        return float(normal.angle(self._up))
 
     @property
     def _up(self) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from math import inf
+from math import fsum, inf
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, Self
 
@@ -31,7 +31,7 @@ from tumble.physics.layers import Layer
 _Mode = Literal["limp", "powered", "kinematic"]
 
 
-class _Handover(NamedTuple):
+class Handover(NamedTuple):
     """How the doll was when an animation took it over."""
 
     time: float
@@ -66,8 +66,6 @@ class Ragdoll:
         self._world = world
         self._bodies: dict[str, Rigidbody] = {}
         self._limbs: dict[str, Limb] = {}
-        self._mode: _Mode = "limp"
-        self._handover: _Handover | None = None
         place = BoneTransform(
             _core.check_point(position, "position", 3), _core.check_rotation(rotation, "rotation")
         )
@@ -109,7 +107,7 @@ class Ragdoll:
         low, high = min(levels.values()), max(levels.values())
         feet = {x for x in tips if levels[x] - low < 0.1 * (high - low)}
         mass = self.mass
-        height = sum(x.mass * (levels[x] - low) for x in bodies) / mass
+        height = fsum(x.mass * (levels[x] - low) for x in bodies) / mass
         for limb in self._limbs.values():
             with _blaming(limb.bone):
                 limb.join(world, 0 if feet.isdisjoint(limb.carried) else mass, height)
@@ -129,12 +127,17 @@ class Ragdoll:
 
     @property
     def mass(self) -> float:
-        return sum(body.mass for body in self._bodies.values() if not body.is_removed)
+        return fsum(body.mass for body in self._bodies.values() if not body.is_removed)
 
     @property
     def mode(self) -> _Mode:
         """What `go_limp`, `drive_to` or `follow` last made it."""
-        return self._mode
+        return self._standing[0]
+
+    @property
+    def _standing(self) -> tuple[_Mode, Handover | None]:
+        """The world holds it, so that it is part of every snapshot."""
+        return self._world._ragdolls.get(self._bodies[self._root].id, ("limp", None))  # type: ignore[no-any-return]
 
     @property
     def pose(self) -> dict[str, BoneTransform]:
@@ -183,11 +186,11 @@ class Ragdoll:
         if position is None and isinstance(root := pose.get(self._root), BoneTransform):
             position = root.position
         goal = None if position is None else _core.check_point(position, "position", 3)
-        if self._handover is None:
+        start = self._standing[1]
+        if start is None:
             bones = {name: limb.local() for name, limb in limbs.items()}
-            self._handover = _Handover(self._world.time, bones, self._bodies[self._root].velocity)
-        self._become("kinematic")
-        start = self._handover
+            start = Handover(self._world.time, bones, self._bodies[self._root].velocity)
+        self._become("kinematic", start)
         elapsed = self._world.time + self._world.fixed_delta_time - start.time
         t = min(elapsed / blend, 1) if blend else 1
         share = t * t * (3 - 2 * t)
@@ -211,6 +214,7 @@ class Ragdoll:
         """Takes its bodies and joints out of the world."""
         self._live()
         self._remove_bodies()
+        self._world._ragdolls.pop(self._bodies[self._root].id, None)
 
     def _remove_bodies(self) -> None:
         for body in self._bodies.values():
@@ -239,18 +243,19 @@ class Ragdoll:
         rest = {name: limb.rest for name, limb in self._limbs.items()}
         return local_rotations(pose, parents, rest)
 
-    def _become(self, mode: _Mode) -> None:
+    def _become(self, mode: _Mode, handover: Handover | None = None) -> None:
         live = self._live()
-        if "kinematic" in (mode, self._mode):  # Otherwise a bone that the user holds stays held.
+        if "kinematic" in (mode, self.mode):  # Otherwise a bone that the user holds stays held.
             carried = self._attached() if mode == "kinematic" else {}
             for name, limb in live.items():
                 limb.body.is_kinematic = name in carried
-        if mode != "kinematic":
-            self._handover = None
-        self._mode = mode
+        key = self._bodies[self._root].id
+        self._world._ragdolls[key] = mode, handover
+        if mode == "limp":
+            del self._world._ragdolls[key]
 
     def __repr__(self) -> str:
-        state = "removed" if self.is_removed else self._mode
+        state = "removed" if self.is_removed else self.mode
         return f"<Ragdoll {self.name!r} of {len(self._bodies)} bones, {state}>"
 
 

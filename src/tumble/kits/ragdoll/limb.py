@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from math import radians, sqrt
+from math import fsum, radians, sqrt
 from typing import Any
 
 from tumble import _core
@@ -57,7 +57,7 @@ class Limb:
         """If the doll stands on this limb, it balances `mass` at `height`; otherwise that is 0."""
         bone, body = self.bone, self.body
         # A thin bone has almost no inertia about its length, and would be flung about it.
-        least = max(max(body.inertia_tensor) / 2, _FOOTING * mass * height**2)
+        least = max(max(body.inertia_tensor) / 2, _FOOTING * mass * height * height)
         body.inertia_tensor, body.inertia_tensor_rotation = (
             [max(moment, least) for moment in body.inertia_tensor],
             body.inertia_tensor_rotation,
@@ -65,8 +65,8 @@ class Limb:
         if self.parent is None:
             return
         arms = [(x, x.world_center_of_mass.distance(body.position)) for x in self.carried]
-        torque = _GRAVITY * sum(x.mass * arm for x, arm in arms)
-        inertia = sum(x.mass * arm**2 + max(x.inertia_tensor) for x, arm in arms)
+        torque = _GRAVITY * fsum(x.mass * arm for x, arm in arms)
+        inertia = fsum(x.mass * arm * arm + max(x.inertia_tensor) for x, arm in arms)
         self._stiffness = max(torque / _SAG, _BALANCE * _GRAVITY * mass * height)
         self._damping = max(2 * sqrt(self._stiffness * inertia), 0.05 * self._stiffness)
         common: dict[str, Any] = {"friction": _FRICTION * torque, "name": body.name}

@@ -1,6 +1,7 @@
 """Rails: a smooth line through given points."""
 
 from math import ceil
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -30,6 +31,14 @@ class Track:
         self.points.flags.writeable = False
         self._distances = np.append(0, np.cumsum(_lengths(np.diff(self.points, axis=0))))
         self.length = float(self._distances[-1])
+        self.rail = _core.Rail(self.points.tolist(), self.is_loop)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "rail"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.points.flags.writeable = False
         self.rail = _core.Rail(self.points.tolist(), self.is_loop)
 
     def point_at(self, distance: float) -> Vector3:

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import pi, radians, sqrt, tan
+from math import fsum, pi, sqrt
 from typing import Any
-
-import numpy as np
 
 from tumble import _core
 from tumble.kits.vehicle.parts import RPM, Engine, Gearbox
 from tumble.kits.vehicle.wheel import Wheel
-from tumble.physics import Cylinder, Rigidbody, Sphere
+from tumble.physics import Cylinder, Rigidbody, Sphere, Vector2
 
 _RIDE = 2 * pi * 1.5  # rad/s
 _SAME_AXLE = 0.05  # m
@@ -21,7 +19,7 @@ def configure(
     native: _core.Vehicle, body: Rigidbody, wheels: Sequence[Wheel], settings: dict[str, Any]
 ) -> None:
     levers = _steering_levers(wheels)
-    total_drive = sum(wheel.drive for wheel in wheels) or 1
+    total_drive = fsum(wheel.drive for wheel in wheels) or 1
     gravity = body._world.gravity.magnitude * body.gravity_scale * body.use_gravity
     records = []
     for wheel, lever, mass in zip(wheels, levers, _sprung_masses(body, wheels), strict=True):
@@ -40,8 +38,9 @@ def configure(
             }
         )
     reach = max(map(abs, levers), default=0)
+    way = Vector2.right.rotated(settings["max_steer_angle"])  # `math.tan` differs by platform.
     drivetrain = _drivetrain_record(settings["engine"], settings["gearbox"]) | {
-        "max_curvature": reach and tan(radians(settings["max_steer_angle"])) / reach,
+        "max_curvature": reach and way.y / way.x / reach,
         **{k: settings[k] for k in ("axle_lock", "center_lock", "traction_control", "anti_lock")},
     }
     native.configure(records, drivetrain)
@@ -51,7 +50,7 @@ def _steering_levers(wheels: Sequence[Wheel]) -> list[float]:
     """How far each steered wheel is ahead of the line that the vehicle turns about."""
     fixed = [wheel.position.z for wheel in wheels if not wheel.steers]
     pivots = fixed or [wheel.position.z for wheel in wheels]
-    levers = [sum(pivots) / len(pivots) - w.position.z if w.steers else 0 for w in wheels]
+    levers = [fsum(pivots) / len(pivots) - w.position.z if w.steers else 0 for w in wheels]
     return [lever if abs(lever) > _SAME_AXLE else 0 for lever in levers]
 
 
@@ -59,14 +58,29 @@ def _sprung_masses(body: Rigidbody, wheels: Sequence[Wheel]) -> list[float]:
     """The most even shares of the body's mass that balance it."""
     if not wheels:
         return []
-    places = np.array([(wheel.position.x, wheel.position.z) for wheel in wheels])
-    middle, centre = places.mean(axis=0), body.center_of_mass
-    tilt = np.linalg.pinv((places - middle).T, 1e-3) @ ((centre.x, centre.z) - middle)
-    shares = np.maximum(1 / len(wheels) + tilt, 0.1 / len(wheels))
-    # Rounded, since the last digits of linear algebra differ between processors.
-    shares = (shares / shares.sum()).astype(np.float32)
-    mass = min(body.mass, 1e9)
-    return [w.sprung_mass or mass * float(s) for w, s in zip(wheels, shares, strict=True)]
+    count, centre = len(wheels), body.center_of_mass
+    places = [Vector2(wheel.position.x, wheel.position.z) for wheel in wheels]
+    middle = Vector2(*(fsum(axis) / count for axis in zip(*places, strict=True)))
+    arms = [place - middle for place in places]
+    tilt = _tilt(arms, Vector2(centre.x, centre.z) - middle)
+    shares = [max(1 / count + arm.dot(tilt), 0.1 / count) for arm in arms]
+    mass = min(body.mass, 1e9) / fsum(shares)
+    return [w.sprung_mass or mass * share for w, share in zip(wheels, shares, strict=True)]
+
+
+def _tilt(arms: Sequence[Vector2], offset: Vector2) -> Vector2:
+    """The t for which Σ arm · (arm · t) is nearest to `offset`.
+
+    Written out, because the last digits of a library's linear algebra differ between processors.
+    """
+    xx, xy, yy = (fsum(arm[i] * arm[k] for arm in arms) for i, k in ((0, 0), (0, 1), (1, 1)))
+    spread, determinant = xx + yy, xx * yy - xy * xy
+    if determinant > 1e-6 * spread * spread:
+        return Vector2(yy * offset.x - xy * offset.y, xx * offset.y - xy * offset.x) / determinant
+    along = Vector2(
+        xx * offset.x + xy * offset.y, xy * offset.x + yy * offset.y
+    )  # They are in line.
+    return along / (spread * spread) if spread > 1e-18 else Vector2.zero
 
 
 def _wheel_record(wheel: Wheel, mass: float, gravity: float) -> dict[str, Any]:

@@ -15,10 +15,11 @@ from tumble.kits.vehicle import presets, tuning
 from tumble.kits.vehicle.parts import RPM, Engine, Gearbox
 from tumble.kits.vehicle.track import Track
 from tumble.kits.vehicle.wheel import Wheel, instance_of
-from tumble.physics import BallJoint, Rigidbody, Vector3
+from tumble.physics import BallJoint, Rigidbody, Vector3, pickling
 from tumble.physics.collider import checked_name
 from tumble.physics.joints.base import AnyJoint, Setting
 from tumble.physics.joints.settings import optional
+from tumble.physics.ledger import Fields
 
 _GEARBOX = Gearbox()
 
@@ -67,6 +68,12 @@ class Vehicle:
     handbrake = _Control("From 0 to 1. Trailers do not feel it.")
     clutch = _Control("The pedal: 1 parts the engine from the wheels.")
 
+    _native_type = _core.Vehicle
+    _kept = Fields(
+        *("name", "_settings", "_wheels", "_couplings", "_front_axle", "_animal", "_made"),
+        fixed=("_body", "_world", "_track", "_native"),
+    )
+
     car = staticmethod(presets.car)
     tank = staticmethod(presets.tank)
     train = staticmethod(presets.train)
@@ -113,7 +120,8 @@ class Vehicle:
         except BaseException:
             self._native.remove()
             raise
-        body._vehicle = self
+        body._vehicle = self._world._ledger.kits[self.id] = self
+        body._edited()
 
     @property
     def id(self) -> int:
@@ -291,9 +299,12 @@ class Vehicle:
     def _remove(self) -> None:
         self._native.remove()
         self._body._vehicle = None
+        self._body._edited()
         for body in self._made:
             if not body.is_removed:
                 self._world.remove(body)
+
+    __reduce__ = pickling.reduce
 
     def __repr__(self) -> str:
         state = "removed" if self.is_removed else f"at {self._body.position:.4g}"

@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 from tumble import _core
 from tumble.errors import TumbleError
 from tumble.kits.vehicle.parts import RPM, Suspension, Tyre, or_none
-from tumble.physics import Collider, Quaternion, Vector3
+from tumble.physics import Collider, Quaternion, Vector3, pickling
 from tumble.physics.collider import checked_name
 from tumble.physics.joints.base import Setting
+from tumble.physics.ledger import Fields
 
 if TYPE_CHECKING:
     from tumble.kits.vehicle.vehicle import Vehicle
@@ -107,6 +108,8 @@ class Wheel:
     forward_slip = _Reading("slip_along", float, "Positive in wheelspin; −1 when it is locked.")
     sideways_slip = _Reading("slip_across", float, "Positive when it slides to the right.")
 
+    _kept = Fields("name", "_settings", "_vehicle", "_index")
+
     def __init__(
         self,
         position: ArrayLike,
@@ -188,6 +191,11 @@ class Wheel:
         controls = (state.get(key, 0) for key in ("own_motor", "own_brake", "own_steer"))
         self._owner()._native.drive_wheel(self._index, *controls)
 
+    def _leave_vehicle(self) -> None:
+        """After a restore to before it was fitted."""
+        if self._vehicle is not None and not self._vehicle.is_removed:
+            self._vehicle = None
+
     def _copy(self) -> Wheel:
         return Wheel(name=self.name, **self._settings)
 
@@ -200,6 +208,8 @@ class Wheel:
             self._settings.update(changes)
         else:
             self._vehicle._retune(self._settings, changes)
+
+    __reduce__ = pickling.reduce
 
     def __repr__(self) -> str:
         return f"<Wheel {self.name!r} at {self._settings['position']:.4g}>"

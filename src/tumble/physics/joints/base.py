@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypedDict, T
 from tumble import _core
 from tumble._core import A, Quaternion, V, Vector2, Vector3
 from tumble.errors import RemovedError, TumbleError
-from tumble.physics import events
+from tumble.physics import events, pickling
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import checked_name
 from tumble.physics.joints.design import Design
+from tumble.physics.ledger import Fields
 
 if TYPE_CHECKING:
     from tumble.physics.world import AnyWorld
@@ -91,6 +92,10 @@ class Joint(Generic[V, A]):
 
     _dimensions: ClassVar[int]
     _needs_a: ClassVar[bool] = True
+    _native_type = _core.Joint
+    _kept = Fields(
+        "_settings", "_name", "_gears", fixed=("_a", "_b", "_world", "_native", "_hinges")
+    )
 
     break_force = Setting(_core.check_limit, "It breaks when its reaction passes this. N.")
     break_torque = Setting(_core.check_limit, "It breaks when its reaction passes this. N·m.")
@@ -113,7 +118,7 @@ class Joint(Generic[V, A]):
         self._world: AnyWorld = first._world
         self._native: _core.Joint | None = None
         self._handlers: events.Handlers | None = None
-        self._gears: list[Joint[Any, Any]] = []
+        self._gears: tuple[Joint[Any, Any], ...] = ()
         self._settings: dict[str, Any] = {}
         self._name = checked_name(options.get("name"))
         self.user_data: Any = None
@@ -171,6 +176,12 @@ class Joint(Generic[V, A]):
             except BaseException:
                 self._settings = before
                 raise
+        self._edited()
+
+    def _edited(self) -> None:
+        """Call after a change to any of `_kept`. `_settings` is replaced, and never changed."""
+        if self._native is not None:
+            self._world._ledger.note(self._native.id)
 
     def _create(self) -> _core.Joint:
         return _core.Joint(self._a, self._b, self._design(), None)
@@ -209,6 +220,7 @@ class Joint(Generic[V, A]):
     @name.setter
     def name(self, name: str | None) -> None:
         self._name = checked_name(name)
+        self._edited()
 
     @property
     def is_removed(self) -> bool:
@@ -232,6 +244,8 @@ class Joint(Generic[V, A]):
     def off(self, handler: events.Handler) -> None:
         """Stops calling a handler."""
         events.remove_handler(self, handler)
+
+    __reduce__ = pickling.reduce
 
     def __repr__(self) -> str:
         state = ", removed" if self.is_removed else ", broken" if self.is_broken else ""

@@ -350,5 +350,6 @@ class Gear(Joint[V, A]):
         natives = tuple(hinge._added() for hinge in self._hinges)
         native = _core.Joint(self._a, self._b, self._design(), natives)
         for hinge in self._hinges:
-            hinge._gears.append(self)
+            hinge._gears += (self,)
+            hinge._edited()
         return native

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from math import atan2, degrees, hypot, inf, radians, remainder
+from math import copysign, degrees, inf, radians, remainder
 from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tumble import _core
-from tumble._core import Quaternion, Vector3
+from tumble._core import Quaternion, Vector2, Vector3
 from tumble.physics.body import AnyBody
 from tumble.physics.joints import shared
 from tumble.physics.joints.base import Anchor, Options, Setting
@@ -111,9 +111,10 @@ def twist_and_swing(turn: Quaternion) -> tuple[float, float, float]:
     """Degrees about x, then the y and z of the swing that follows."""
     x, y, z, w = turn if turn.w >= 0 else [-part for part in turn]
     swing_y, swing_z = w * y - x * z, w * z + x * y
-    size = hypot(swing_y, swing_z)
-    scale = degrees(2 * atan2(hypot(y, z), hypot(x, w))) / size if size else 0
-    return degrees(2 * atan2(x, w)), swing_y * scale, swing_z * scale
+    # By the core's trigonometry, which unlike `math`'s is the same on every platform.
+    size, angle = Vector2(swing_y, swing_z).magnitude, Vector2.right.angle
+    scale = 2 * angle((Vector2(x, w).magnitude, Vector2(y, z).magnitude)) / size if size else 0
+    return copysign(2 * angle((w, x)), x), swing_y * scale, swing_z * scale
 
 
 class BallJoint(shared.Directed[Vector3, Vector3]):
@@ -188,7 +189,7 @@ class BallJoint(shared.Directed[Vector3, Vector3]):
     @property
     def swing_angle(self) -> float:
         """Degrees between the axis on `a` and the axis on `b`."""
-        return degrees(hypot(self._added().read(SWING_Y)[0], self._added().read(SWING_Z)[0]))
+        return degrees(Vector2(*(self._added().read(k)[0] for k in (SWING_Y, SWING_Z))).magnitude)
 
     def _shape(self, design: Design) -> None:
         design.hold(Axis.LOCKED, X, Y, Z)

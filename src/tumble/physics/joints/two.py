@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from math import degrees, inf, tau
+from math import degrees, inf, sqrt, tau
 from typing import Any, Unpack
 
 from numpy.typing import ArrayLike
@@ -80,7 +80,7 @@ class GearJoint2D(shared.Gear[Vector2, float]):
 
 def _spring_for(mass: float, hertz: float, damping_ratio: float) -> tuple[float, float]:
     mass, omega = mass if mass < inf else 1, tau * hertz
-    return mass * omega**2, 2 * mass * omega * damping_ratio
+    return mass * omega * omega, 2 * mass * omega * damping_ratio
 
 
 class WheelJoint2D(shared.Directed[Vector2, float]):
@@ -118,7 +118,7 @@ class WheelJoint2D(shared.Directed[Vector2, float]):
         usual_stiffness, usual_damping = _spring_for(mass, 2, 0.7)
         self.stiffness = usual_stiffness if stiffness is None else stiffness
         if damping is None:
-            damping = usual_damping * (self.stiffness / usual_stiffness) ** 0.5
+            damping = usual_damping * sqrt(self.stiffness / usual_stiffness)
         self._set_all(damping=damping, limits=limits, motor=motor, friction=friction)
 
     def _shape(self, design: Design) -> None:
@@ -174,7 +174,7 @@ class TargetJoint2D(Joint[Vector2, float]):
         usual_stiffness, usual_damping = _spring_for(a.mass, 5, 1)
         self.stiffness = usual_stiffness if stiffness is None else stiffness
         if damping is None:
-            damping = usual_damping * (self.stiffness / usual_stiffness) ** 0.5
+            damping = usual_damping * sqrt(self.stiffness / usual_stiffness)
         self._set_all(damping=damping, max_force=max_force)
 
     def _shape(self, design: Design) -> None:

@@ -1,0 +1,173 @@
+"""The part of a snapshot that every later release opens: a description, and what one leaves out.
+
+Each item's `id` in the description is its thing's id, as text.
+"""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from tumble import _core
+from tumble.kits import BoneTransform
+from tumble.kits.ragdoll.doll import Handover
+from tumble.physics import Quaternion, Vector3, pickling
+from tumble.physics.collider import AnyCollider
+from tumble.physics.material import DEFAULT_MATERIAL
+from tumble.physics.shapes import AnyShape
+from tumble.physics.snapshot import Moment
+from tumble.physics.world import AnyWorld
+from tumble.scene import description as d
+from tumble.scene.building import Builder
+from tumble.scene.describing import Describer
+from tumble.scene.twins import described
+
+Id = Annotated[int, Meta(ge=1, lt=2**53)]
+Slot = Annotated[int, Meta(ge=0, lt=2**31)]
+
+
+class Departed(Struct):
+    """A removed collider that the last step's events name, or the next step's will."""
+
+    id: Id
+    name: str | None
+    shape: str
+    body: Id | None
+    body_name: str | None
+    awaits_exit: bool
+
+
+class Doll(Struct):
+    """A ragdoll that is not limp. While it follows an animation, how it was at the start."""
+
+    mode: Literal["powered", "kinematic"]
+    handover: tuple[float, dict[str, tuple[d.Vec3, d.Quat]], d.Vec3] | None
+
+
+class Portable(Struct):
+    dimensions: Literal[2, 3]
+    description: d.Description
+    slots: dict[Id, Slot]  # Where the core holds each thing, which its Python object relies on.
+    last_id: Annotated[int, Meta(ge=0, lt=2**53)]
+    columns: dict[str, bytes]  # Doubles, as core/state/readings.h names them.
+    departed: list[Departed] = []
+    ragdolls: dict[Id, Doll] = {}  # By the id of the root.
+    former_triggers: list[Id] = []  # They keep their effectors, so they are described as triggers.
+
+
+class _Describer(Describer):
+    def _note(self, thing: Any, item: Any) -> Any:
+        if not isinstance(item, d.Wheel):
+            item.id = str(thing.id)
+        if isinstance(item, d.Body):  # The columns have these, and take any value.
+            item.is_sleeping = False
+        elif isinstance(item, d.Vehicle):
+            item.gear = None
+        elif isinstance(item, d.Collider) and thing.effector is not None:
+            item.is_trigger, item.effector = True, described(thing.effector)
+        return super()._note(thing, item)
+
+    def _shape(self, shape: AnyShape, user: str = "") -> str:
+        """All go in the table, so that colliders share them again."""
+        if shape not in self._shapes:
+            self._shapes[shape] = key = f"shape {len(self._shapes)}"
+            self.description.shapes[key] = described(shape)
+        return str(self._shapes[shape])
+
+    def _is_left_out(self, joint: Any) -> bool:
+        return False
+
+    def _calibrate(self) -> None:
+        pass
+
+    def _put(self, *_: Any) -> None:
+        """A snapshot holds no `user_data`."""
+
+
+def describe(moment: Moment) -> Portable:
+    world: Any = moment.world._born_of(moment)
+    describer = _Describer(world)
+    describer.description.warnings = []
+    departed, things = [], [*world.rigidbodies, *world.colliders, *world.joints]
+    for gone in (*world._removed_before.values(), *world._just_removed.values()):
+        body, shape = gone._body, describer._shape(gone._shape)
+        owner = (body.id, body._name) if body else (None, None)
+        departed.append(Departed(gone.id, gone._name, shape, *owner, gone.id in world._just_removed))
+        things += filter(None, (gone, body))
+    return Portable(
+        world._dimensions,
+        describer.description,
+        {thing.id: _core.slot_of(pickling.native_of(thing)) for thing in things},
+        _core.last_id(moment.native),
+        _core.columns_of(moment.native),
+        departed,
+        {key: Doll(mode, _plain(start)) for key, (mode, start) in world._ragdolls.items()},
+        [c.id for c in world.colliders if c.effector is not None and not c.is_trigger],
+    )
+
+
+def _plain(start: Handover | None) -> Any:
+    if start is None:
+        return None
+    bones = {name: (tuple(place), tuple(turn)) for name, (place, turn) in start.bones.items()}
+    return start.time, bones, tuple(start.velocity)
+
+
+class _Builder(Builder):
+    def __init__(self, portable: Portable, most_slots: int) -> None:
+        super().__init__(portable.description)
+        self._portable, self._most_slots = portable, most_slots
+        self._ids: dict[int, Any] = {}
+        self.world = self.scene._world_for(portable.dimensions)
+
+    def _before(self, item: Any) -> None:
+        key = int(item.id)
+        if not 0 < key <= self._portable.last_id or self._ids.setdefault(key, item) is not item:
+            raise ValueError(f"the id {key} is not free")
+        if isinstance(item, d.Character | d.Vehicle):
+            return _core.reserve(self.world, "kit", 0, key)
+        if self._portable.slots[key] >= self._most_slots:
+            raise ValueError(f"there is no slot {self._portable.slots[key]}")
+        kind = {d.Body: "body", d.Collider: "collider"}.get(type(item), "joint")
+        _core.reserve(self.world, kind, self._portable.slots[key], key)
+
+    def departed(self, item: Departed) -> AnyCollider:
+        if item.id in self._ids:
+            raise ValueError(f"the id {item.id} is not free")
+        collider = self._removed(self.world._collider_type, item.id, item.name)
+        collider._shape, collider._effector = self._shape(self._description.shapes[item.shape]), None
+        collider._body = self.world._bodies.get(item.body or 0)
+        if item.body is not None and collider._body is None:
+            body = collider._body = self._removed(self.world._body_type, item.body, item.body_name)
+            body._colliders, body._joints, body._layer, body._is_trigger = (), (), 0, False
+            body._character = body._vehicle = None
+        return collider  # type: ignore[no-any-return]
+
+    def _removed(self, kind: type, key: int, name: str | None) -> Any:
+        part = pickling.removed(self.world, kind, self._portable.slots[key], key)
+        part._name, part._material = name, DEFAULT_MATERIAL
+        return part
+
+
+def build(portable: Portable, most_slots: int) -> AnyWorld:
+    """All but the columns or the caches, one of which must follow."""
+    if portable.description.nodes:
+        raise ValueError("it describes a scene")
+    builder = _Builder(portable, most_slots)
+    builder.build()
+    world = builder.world
+    if any(other._bodies or other._colliders for other in builder.scene._worlds if other is not world):
+        raise ValueError("it mixes 2D and 3D")
+    world._keeper = None
+    for key in portable.former_triggers:
+        world._colliders[key].is_trigger = False
+    for item in portable.departed:
+        gone = world._just_removed if item.awaits_exit else world._removed_before
+        gone[item.id] = builder.departed(item)
+    for key, doll in portable.ragdolls.items():
+        world._ragdolls[key] = doll.mode, doll.handover and _handover(*doll.handover)
+    return world
+
+
+def _handover(time: float, bones: dict[str, tuple[d.Vec3, d.Quat]], velocity: d.Vec3) -> Handover:
+    placed = {k: BoneTransform(Vector3(*at), Quaternion(*turn)) for k, (at, turn) in bones.items()}
+    return Handover(time, placed, Vector3(*velocity))

@@ -1,0 +1,94 @@
+"""A snapshot as bytes.
+
+They are a mark, the format's version, a zlib stream of MessagePack, and the SHA-256 of all three.
+The message has a portable part, from which any later release builds the world by the calls that a
+user would make; and the solver's caches, which then replace that world's state if the core was
+built from the same sources. A new field needs a default.
+"""
+
+import hashlib
+import zlib
+from typing import Any
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+
+from tumble import _core
+from tumble.errors import FormatError, TumbleError
+from tumble.formats.portable import Portable, build, describe
+from tumble.physics.snapshot import Moment, Origin
+
+MARK = b"\x89Tumble snapshot"
+VERSION = 1
+_HEAD, _TAIL = len(MARK) + 4, hashlib.sha256().digest_size
+_ROW_TYPES = "<f8", "<i8"
+
+
+class Stored(Struct):
+    world: str
+    number: int
+    ancestors: dict[str, int]
+    portable: Portable
+    fingerprint: str
+    caches: bytes
+
+
+def write(moment: Moment) -> bytes:
+    world, number, ancestors = moment.origin
+    portable, caches = describe(moment), _core.caches_of(moment.native)
+    return pack(Stored(world, number, dict(ancestors), portable, _core.FINGERPRINT, caches))
+
+
+def read(data: bytes, exact: bool) -> tuple[Moment, bool]:
+    """Also tells whether the caches were used."""
+    stored = unpack(data)
+    exact = exact and stored.fingerprint == _core.FINGERPRINT
+    try:
+        # Each slot of a pool takes room in the caches, so a false one cannot exhaust the memory.
+        world = build(stored.portable, 4096 + len(stored.caches) // 64)
+        if exact:
+            _core.take_caches(world, stored.caches, stored.portable.last_id)
+        else:
+            _core.take_columns(world, stored.portable.columns, stored.portable.last_id)
+    except (ValueError, TypeError, KeyError, OverflowError, TumbleError) as error:
+        raise _damaged(str(error).removeprefix(": ")) from error
+    world._origin = Origin(stored.world, stored.number - 1, stored.ancestors)
+    return world._moment(), exact
+
+
+def pack(stored: Stored) -> bytes:
+    message = msgspec.msgpack.encode(stored, enc_hook=_from_table)
+    content = MARK + VERSION.to_bytes(4, "little") + zlib.compress(message, 1)
+    return content + hashlib.sha256(content).digest()
+
+
+def unpack(data: bytes) -> Stored:
+    if not data.startswith(MARK):
+        raise FormatError("these bytes are not a Tumble snapshot")
+    if len(data) < _HEAD + _TAIL or hashlib.sha256(data[:-_TAIL]).digest() != data[-_TAIL:]:
+        raise _damaged("its checksum is wrong, so it was changed or cut short")
+    if (version := int.from_bytes(data[len(MARK) : _HEAD], "little")) != VERSION:
+        raise FormatError(
+            f"the snapshot's format is version {version}, and this Tumble reads {VERSION}: upgrade"
+        )
+    try:
+        message = zlib.decompress(data[_HEAD:-_TAIL])
+        return msgspec.msgpack.decode(message, type=Stored, dec_hook=_to_table)
+    except (zlib.error, msgspec.DecodeError, ValueError, RecursionError) as error:
+        raise _damaged(str(error)) from error
+
+
+def _damaged(fault: str) -> FormatError:
+    return FormatError(f"the snapshot is damaged: {fault}")
+
+
+def _from_table(table: Any) -> tuple[bool, int, bytes]:
+    """Whether its numbers are whole, how many make a row, and their bytes."""
+    is_whole = table.dtype.kind != "f"
+    return is_whole, table.shape[1], table.astype(_ROW_TYPES[is_whole]).tobytes()
+
+
+def _to_table(_: type, given: Any) -> Any:
+    is_whole, width, numbers = msgspec.convert(given, tuple[bool, int, bytes])
+    return np.frombuffer(numbers, _ROW_TYPES[is_whole]).reshape(-1, width)

@@ -1,0 +1,200 @@
+"""Snapshots as bytes: whole in any version, exact in this one, and refused if damaged."""
+
+import hashlib
+import pickle
+import random
+import subprocess
+import sys
+import zlib
+from pathlib import Path
+
+import everything
+import msgspec
+import numpy as np
+import pytest
+from dimensions import DIMENSIONS, run
+from views import things_in, trace, view
+
+import tumble
+from tumble import Snapshot
+from tumble.formats import snapshots
+
+SAMPLES = Path(__file__).parent / "samples"
+
+
+def in_full_swing(dim):
+    parts = everything.build(dim)
+    everything.run(parts, 57)
+    everything.act(parts)  # So that there are forces, targets and an Exit still to come.
+    return parts
+
+
+def altered(data, **changes):
+    return snapshots.pack(msgspec.structs.replace(snapshots.unpack(data), **changes))
+
+
+def from_another_version(data):
+    return altered(data, fingerprint="another", caches=bytes(len(snapshots.unpack(data).caches)))
+
+
+def test_bytes_take_their_own_world_back_with_its_objects(dim):
+    parts = in_full_swing(dim)
+    world, things = parts.world, things_in(parts.world)
+    data = world.snapshot().to_bytes()
+    expected = trace(world, 20, lambda: everything.act(parts))
+    for given in (data, bytearray(data), pickle.loads(pickle.dumps(Snapshot.from_bytes(data)))):
+        for body in world.rigidbodies[::2]:
+            world.remove(body)
+        world.restore(given)
+        assert things_in(world) == things
+        assert trace(world, 20, lambda: everything.act(parts)) == expected
+    assert Snapshot.from_bytes(data).is_exact
+
+
+def test_another_versions_snapshot_opens_whole(dim):
+    parts = in_full_swing(dim)
+    world = parts.world
+    opened = Snapshot.from_bytes(from_another_version(bytes(world.snapshot())))
+    twin = opened.to_world()
+    assert not opened.is_exact
+    assert view(twin) == view(world)
+    assert twin.state_hash() == world.state_hash()
+    assert parts.weak.is_broken and abs(parts.motor.angle) > 360 and parts.sleeper.is_sleeping
+
+    def begun_and_ended(world):
+        found = *world.collision_events(stay=False), *world.trigger_events(stay=False)
+        return {(e.phase, e.this_collider.id, e.collider.id) for e in found}
+
+    run(world, 1), run(twin, 1)
+    touching = len(world.collision_events())
+    assert len(begun_and_ended(world) ^ begun_and_ended(twin)) <= touching / 10
+    places = [w.group(w.rigidbodies).positions for w in (world, twin)]
+    assert np.abs(places[0] - places[1]).max() < 0.01
+
+
+def test_sleepers_from_another_version_still_wake_when_their_floor_goes(dim):
+    world = dim.world()
+    floor = dim.floor(world)
+    stack = [dim.add(world, dim.cube(), 0, 0.5 + i) for i in range(3)]
+    run(world, 60)
+    world.restore(from_another_version(bytes(world.snapshot())))
+    run(world, 5)
+    assert all(body.is_sleeping for body in stack) and world.collision_events() == []
+    world.restore(from_another_version(bytes(world.snapshot())))
+    world.remove(floor)
+    world.step()
+    assert [e.collider for e in world.collision_events() if e.phase is tumble.Phase.EXIT] == [floor]
+    assert all(body.velocity[1] < 0 for body in stack)
+
+
+@pytest.mark.parametrize("name", DIMENSIONS)
+def test_the_kept_pickle_of_version_1_opens(name):
+    """It holds a world with some of its things, and what they read when it was written."""
+    parts, readings = pickle.loads((SAMPLES / f"version-1-{name}.pickle").read_bytes())
+    world = parts["world"]
+    assert world.time == pytest.approx(57 / 60)
+    assert [(b.name, b.position, b.velocity) for b in world.rigidbodies] == readings["bodies"]
+    assert parts["motor"].angle == pytest.approx(readings["angle"]) and parts["weak"].is_broken
+    assert parts["hero"].is_crouching and parts["sleeper"].is_sleeping
+    if name == "3D":
+        assert [wheel.rpm for wheel in parts["car"].wheels] == readings["rpm"]
+        assert parts["doll"].mode == "kinematic"
+    world.step()
+    assert parts["lift"].position[1] == 0.25 + 57 / 64
+
+
+def test_damage_is_refused_and_changes_nothing(dim):
+    world = in_full_swing(dim).world
+    data, rng = world.snapshot().to_bytes(), random.Random(0)
+    world.step()
+    before = view(world)
+    damaged = [b"", data[:20], data[:-1], data + b"\0", pickle.dumps(1)]
+    for at in (*range(24), *rng.sample(range(len(data)), 100)):
+        damaged.append(data[:at] + bytes([data[at] ^ 1 << at % 8]) + data[at + 1 :])
+    for given in damaged:
+        with pytest.raises(tumble.FormatError, match="damaged|not a Tumble snapshot"):
+            world.restore(given)
+    with pytest.raises(ValueError, match="another world"):
+        world.restore(bytes(dim.world().snapshot()))
+    assert view(world) == before
+
+
+def signed(content):
+    return content + hashlib.sha256(content).digest()
+
+
+def test_a_later_format_is_named():
+    with pytest.raises(tumble.FormatError, match="version 2.*upgrade"):
+        Snapshot.from_bytes(signed(snapshots.MARK + b"\2\0\0\0"))
+
+
+def forgeries(data, part, rng):
+    """Bytes with a few changed, and a checksum that is right."""
+    stored = snapshots.unpack(data)
+
+    def changed(content):
+        content = bytearray(content)
+        for _ in range(rng.choice((1, 1, 4))):
+            at = rng.randrange(len(content))
+            new = rng.choice((0, 1, 2, 127, 255, content[at] ^ 1 << rng.randrange(8)))
+            content[at] = new
+        return bytes(content)
+
+    while part == "caches":
+        yield altered(data, caches=changed(stored.caches))
+    stored.fingerprint, stored.caches = "another", b""
+    message = msgspec.msgpack.encode(stored, enc_hook=snapshots._from_table)
+    while True:
+        yield signed(snapshots.MARK + b"\1\0\0\0" + zlib.compress(changed(message), 1))
+
+
+def try_forgeries(dim, part, count, seed=0):
+    """Returns how many were refused."""
+    data, refused = in_full_swing(dim).world.snapshot().to_bytes(), 0
+    for _, forged in zip(range(count), forgeries(data, part, random.Random(seed)), strict=False):
+        try:
+            world = Snapshot.from_bytes(forged).to_world()
+        except tumble.FormatError:
+            refused += 1
+            continue
+        run(world, 2)
+        world.raycast(dim.vec(0, 20), dim.vec(0, -1))
+        for body in world.rigidbodies:
+            world.remove(body)
+        world.step()
+    return refused
+
+
+@pytest.mark.filterwarnings("ignore::tumble.PhysicsWarning")
+@pytest.mark.parametrize("part", ["caches", "portable"])
+def test_forged_bytes_are_refused_or_run(dim, part):
+    assert 0 < try_forgeries(dim, part, 25) < 25
+
+
+@pytest.mark.skipif(not tumble._core.CLEARS_PADDING, reason="this compiler cannot clear padding")
+def test_the_caches_hold_no_addresses_and_no_stray_memory():
+    code = f"""
+import hashlib, sys
+sys.path.insert(0, {str(Path(everything.__file__).parent)!r})
+import everything, tumble
+for dim in everything.DIMENSIONS.values():
+    parts = everything.build(dim)
+    everything.run(parts, 40)
+    print(hashlib.sha256(tumble._core.caches_of(parts.world._moment().native)).hexdigest())
+"""
+    first, second = (subprocess.check_output([sys.executable, "-c", code]) for _ in range(2))
+    assert first == second
+
+
+def test_a_scene_takes_bytes_only_while_its_objects_are_the_same(dim):
+    scene = tumble.Scene()
+    crate = scene.create("Crate", position=(0, 5, 0))
+    crate.add_collider(dim.cube())
+    world = crate.add_rigidbody()._world
+    data = world.snapshot().to_bytes()
+    scene.step()
+    scene.restore(data)
+    assert crate.transform.position == (0, 5, 0) and crate.rigidbody.game_object is crate
+    scene.create("Wall").add_collider(dim.cube())
+    with pytest.raises(ValueError, match="hold no GameObjects"):
+        world.restore(data)
