@@ -131,6 +131,7 @@ __all__ = [
     "ConvexHull",
     "Cylinder",
     "Difference",
+    "Debugger",
     "DistanceJoint",
     "DistanceJoint2D",
     "Drive",
@@ -207,11 +208,13 @@ __all__ = [
 ]
 
 _LAZY = {
+    "Debugger": "tumble.debugger.live",
     "Profiler": "tumble.profiling",
 }
 
 if TYPE_CHECKING:
     from tumble import kinematics
+    from tumble.debugger.live import Debugger
     from tumble.profiling import Profiler
 else:
 

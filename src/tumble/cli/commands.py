@@ -1,5 +1,6 @@
 """The commands and their options."""
 
+import contextlib
 import difflib
 import math
 import sys
@@ -19,6 +20,7 @@ from tumble.demos import DEFAULT, DEMOS, Demo
 from tumble.diagnosis import doctor as examine
 from tumble.errors import TumbleError
 from tumble.formats import WRITTEN, checked_ending, load, write
+from tumble.scene import Scene
 from tumble.text import printable
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -175,20 +177,57 @@ def play(
     root: Root = None,
 ) -> None:
     """Run a scene in a window, where the mouse moves the camera and drags bodies."""
+    scene, chosen = _file_or_demo(name, root)
     view: dict[str, Any] = {}
-    if name not in DEMOS and (Path(name).suffix or Path(name).exists()):
-        scene = load(name, root=root)
-    else:
-        chosen = find_demo(name)
-        scene, view = chosen.scene(), {"eye": chosen.eye, "span": chosen.span}
+    if chosen:
+        view = {"eye": chosen.eye, "span": chosen.span}
         view["target"] = chosen.target if follow is None else None
-    _warn(scene.warnings)
     try:
         view["follow"] = None if follow is None else scene.find(follow)
         view["screenshot"] = window.checked_screenshot(screenshot)
     except (KeyError, ValueError) as error:
         raise InputError(error.args[0]) from None
     window.play(scene, title=f"{Path(name).name} - Tumble", seconds=seconds, **view)
+
+
+@app.command()
+def view(
+    name: Annotated[str, typer.Argument(metavar="FILE_OR_DEMO", help="A scene file or a demo.")],
+    paused: Annotated[bool, typer.Option("--paused", help="Wait before the first step.")] = False,
+    seconds: Annotated[
+        float | None, typer.Option(callback=_duration, help="End after simulating this time.")
+    ] = None,
+    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Whoever can reach it can steer the run.")
+    ] = "127.0.0.1",
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, metavar="N", help="0 takes any that is free.")
+    ] = None,
+    root: Root = None,
+) -> None:
+    """Open the debugger in a browser, to see, steer and rewind a scene. Ctrl-C ends it."""
+    from tumble.debugger.live import Debugger
+
+    if not host:
+        raise InputError("--host must be an address of this machine, such as 127.0.0.1")
+    scene, chosen = _file_or_demo(name, root)
+    with (
+        contextlib.suppress(KeyboardInterrupt),
+        Debugger(scene, paused=paused, open_browser=browser, host=host, port=port) as debugger,
+    ):
+        if chosen:
+            debugger._page.aim(chosen.target, chosen.eye, chosen.span)
+        debugger._session.await_viewer(20 if browser else 0)  # Or the start would be missed.
+        debugger.run(math.inf if seconds is None else seconds)
+
+
+def _file_or_demo(name: str, root: Path | None) -> tuple[Scene, Demo | None]:
+    is_file = name not in DEMOS and (Path(name).suffix or Path(name).exists())
+    chosen = None if is_file else find_demo(name)
+    scene = chosen.scene() if chosen else load(name, root=root)
+    _warn(scene.warnings)
+    return scene, chosen
 
 
 @app.command()

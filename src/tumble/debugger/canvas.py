@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Callable, Collection
+import math
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tumble.debugger.server import viser
+from tumble.looks.marks import Strokes
+from tumble.looks.palette import parsed
 from tumble.looks.picture import Part, Picture
 from tumble.looks.strokes import Points, placed
 from tumble.looks.surfaces import outline, surface, unit_form
@@ -21,7 +24,9 @@ from tumble.physics.shapes import AnyShape
 _FIXED, _MOVABLE, _TRIGGER = range(3)
 _KINDS = np.array([_FIXED, _FIXED, _MOVABLE, _MOVABLE, _TRIGGER], np.uint8)  # By Standing.
 _MOST_EDGES = 12_000  # Of a batch. They are placed here and not in the browser, so they cost.
+_MOST_STROKES = 100_000
 _RIBBON = 0.03  # m to each side of a chain, so that it can be seen and clicked.
+_GRID = 60  # m of a plane, each way, that are ruled.
 _CHOSEN = np.array((255, 244, 190), np.float32)
 _LINEAR = (255 * (np.arange(256) / 255) ** 2.2).round().astype(np.uint8)
 
@@ -51,7 +56,11 @@ class Canvas:
         self._kinds = np.empty(0, np.uint8)
 
     def draw(
-        self, picture: Picture, scheme: Scheme = "state", chosen: Collection[int] = ()
+        self,
+        picture: Picture,
+        scheme: Scheme = "state",
+        chosen: Collection[int] = (),
+        see_through: bool = False,
     ) -> None:
         """Sends only what has changed. `chosen` holds the ids of the colliders to highlight."""
         kinds = _KINDS[picture.standings]
@@ -62,6 +71,7 @@ class Canvas:
             colors[np.isin(self._ids, list(chosen))] = _CHOSEN
         for batch in self._batches.values():
             batch.show(picture, colors)
+            batch.fade(see_through and picture.dimensions == 3)
 
     def _sort(self, picture: Picture, kinds: NDArray[np.uint8]) -> None:
         parts = self._parts = picture.parts
@@ -97,7 +107,9 @@ def _model(form: AnyShape, metre: float) -> _Model:
     if isinstance(form, Circle):  # A spoke shows how it turns.
         edges = np.vstack([edges, [[(0, 0, 0), (1, 0, 0)]]])
     elif isinstance(form, Plane):
-        vertices, edges = vertices * metre, edges[:0]
+        across = np.arange(-_GRID, _GRID + 1)[:, None, None] * (1, 0, 0)
+        lines = across + np.array([(0, 0.003, -_GRID), (0, 0.003, _GRID)])
+        vertices, edges = vertices * metre, np.vstack([lines, lines[..., ::-1]]) * metre
     elif isinstance(form, Chain):
         side = np.cross(edges[:, 1] - edges[:, 0], (0, 0, 1))[:, None]
         side *= _RIBBON * metre / np.maximum(np.linalg.norm(side, axis=2, keepdims=True), 1e-30)
@@ -113,6 +125,7 @@ class _Batch:
         self._lines: Any = None
         self._shown: Any = ()
         self._dragged: Part | None = None
+        self._is_faded = False
 
     def assign(self, parts: tuple[Part, ...], members: NDArray[np.float64]) -> None:
         self._rows, self._scales = members[:, 0].astype(np.intp), members[:, 1:].astype(np.float32)
@@ -137,6 +150,10 @@ class _Batch:
                 setattr(self._mesh, name, value)
         if self._canvas.has_edges:
             self._outline(picture, poses, colors)
+
+    def fade(self, is_faded: bool) -> None:
+        if self._kind == _MOVABLE and is_faded != self._is_faded:
+            self._mesh.opacity, self._is_faded = 0.3 if is_faded else None, is_faded
 
     def remove(self) -> None:
         for node in filter(None, (self._lines, self._mesh)):
@@ -167,8 +184,8 @@ class _Batch:
             edges = edges[:0]
         ends = edges.reshape(-1, 3) * self._scales[:, None]
         points = placed(poses, ends).reshape(-1, 2, 3)
-        is_bright = self._kind != _MOVABLE
-        shade = np.minimum(colors * 1.5, 255) if is_bright else colors * 0.5
+        gain = 0.55 if self._kind == _MOVABLE else 1.1 if isinstance(self._form, Plane) else 1.5
+        shade = np.minimum(colors * gain, 255)
         shades = linear(shade).repeat(2 * len(edges), axis=0).reshape(-1, 2, 3)
         if self._lines is not None:
             self._lines.visible = len(points) > 0
@@ -208,3 +225,30 @@ def depth(picture: Picture, level: float) -> float:
 def linear(colors: ArrayLike) -> NDArray[np.uint8]:
     """The browser takes the colours of instances and of vertices as linear light."""
     return _LINEAR[np.asarray(colors).astype(np.uint8)]
+
+
+class Ink:
+    """A node of coloured lines, in front of everything in 2D."""
+
+    def __init__(self, scene: viser.SceneApi, name: str, thickness: float = 2) -> None:
+        self._scene, self._name, self._thickness = scene, name, thickness
+        self._node: Any = None
+
+    def draw(self, strokes: Iterable[Strokes], z: float = 0) -> int:
+        """Returns how many segments were left out, of more than a page can take."""
+        every = [each for each in strokes if len(each.segments)]
+        if self._node is not None:
+            self._node.visible = bool(every)
+        if not every:
+            return 0
+        points = np.concatenate([each.segments for each in every], dtype=np.float32)
+        colors = linear([parsed(each.color)[:3] for each in every])
+        colors = colors.repeat([2 * len(each.segments) for each in every], axis=0).reshape(-1, 2, 3)
+        total, stride = len(points), math.ceil(len(points) / _MOST_STROKES)
+        points, colors = points[::stride], colors[::stride]
+        if self._node is None:
+            self._node = self._scene.add_line_segments(
+                self._name, points, colors, thickness=self._thickness, thickness_units="screen"
+            )
+        self._node.points, self._node.colors, self._node.position = points, colors, (0, 0, z)
+        return total - len(points)

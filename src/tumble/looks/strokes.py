@@ -63,3 +63,9 @@ def arcs(lows: ArrayLike, highs: ArrayLike, first: int, second: int, count: int 
 
 def ring(first: int, second: int) -> Points:
     return np.asarray(arcs(0, math.tau, first, second)[0])
+
+
+def lifted(points: Any) -> Points:
+    """Points of either dimension, as rows of three."""
+    rows = np.atleast_2d(np.array(points, float))
+    return rows if rows.shape[1] == 3 else np.pad(rows, ((0, 0), (0, 1)))

@@ -11,7 +11,7 @@ from tumble.looks.picture import Standing
 Scheme = Literal["state", "island", "layer"]
 
 STANDING_COLORS = {
-    Standing.STATIC: "#546074",
+    Standing.STATIC: "#465063",
     Standing.KINEMATIC: "#b48ce8",
     Standing.AWAKE: "#f39237",
     Standing.ASLEEP: "#4a8fd8",

@@ -1,0 +1,157 @@
+"""The debugger's page: its panels, and the cameras of those who look at it."""
+
+from __future__ import annotations
+
+import logging
+import math
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tumble.debugger.canvas import depth
+from tumble.debugger.panels.findings import Findings
+from tumble.debugger.panels.inspector import Inspector
+from tumble.debugger.panels.plots import Plots
+from tumble.debugger.panels.sight import Sight
+from tumble.debugger.panels.timeline import Timeline
+from tumble.debugger.panels.widgets import note, wired
+from tumble.debugger.properties import body_of
+from tumble.debugger.server import Server, viser
+from tumble.debugger.session import Session
+from tumble.debugger.stage import light, viewpoint
+from tumble.errors import TumbleError
+from tumble.looks.framing import FIELD_OF_VIEW, framed, main_world
+from tumble.looks.strokes import lifted
+
+_PANEL_WIDTH = 350  # Pixels.
+_TEXT_TIME, _PLOT_TIME = 0.15, 0.5  # s between changes of text, and of plots, while it runs.
+_COMPLAINT_TIME = 10.0  # s
+
+
+class Page:
+    def __init__(self, server: Server, session: Session) -> None:
+        self._server, self._session, gui = server, session, server.gui
+        self._box: tuple[Any, Any] | None = None  # The centre and size to show, if not all.
+        self._way: dict[str, Any] = {}  # From where, if not from the usual side.
+        self._is_empty = True
+        self._text_due = self._plots_due = self._complaint_ends = 0.0
+        gui.main_panel.dock_right()
+        gui.main_panel.set_width(_PANEL_WIDTH)
+        self._timeline = Timeline(gui, session)
+        self._complaint = gui.add_html("")
+        tabs = gui.add_tab_group()
+        see, inspect, doctor, profile = map(tabs.add_tab, ("See", "Inspect", "Doctor", "Profile"))
+        with inspect:
+            self._inspector = Inspector(gui, session, self._look_at)
+        with see:
+            self._sight = Sight(server, session, self._inspector.select)
+            wired(session, gui.add_button("Show all", color="gray"), self._show_all)
+        with doctor:
+            Findings(gui, session, self._present)
+        with profile:
+            self._plots = Plots(server, session)
+        self._panning: tuple[Any, Any] | None = None
+
+        @server.on_client_connect
+        async def arrived(client: viser.ClientHandle) -> None:
+            self._count()
+            session.post(lambda: self._frame([client]))
+
+        @server.on_client_disconnect
+        async def left(_: viser.ClientHandle) -> None:
+            self._count()
+
+    def aim(self, target: ArrayLike, eye: ArrayLike | None, span: float | None) -> None:
+        """Where pages look at first: from `eye` in 3D, and at `span` of the world in 2D."""
+        centre = lifted(target)[0]
+        if eye is not None:
+            self._way = {"way": eye - centre}
+            span = math.hypot(*self._way["way"]) * 2 * math.tan(FIELD_OF_VIEW / 2)
+        if span is not None:
+            self._box = (
+                centre,
+                np.full(3, span * 0.7) if self._way else np.array((1.5, 0.87, 0)) * span,
+            )
+
+    def show(self) -> None:
+        session, now = self._session, perf_counter()
+        if self._is_empty and any(world._colliders for world in session.worlds):
+            self._frame(self._server.get_clients().values())
+        with self._server.atomic():
+            self._sight.show(self._inspector.chosen)
+            if session.is_paused or now > self._text_due:
+                self._text_due = now + _TEXT_TIME
+                self._timeline.show()
+                self._inspector.show()
+            if now > self._plots_due:
+                self._plots_due = now + _PLOT_TIME
+                self._plots.show()
+        if now > self._complaint_ends:
+            self._complaint.content = ""
+
+    def complain(self, error: Exception) -> None:
+        is_refusal = isinstance(error, TumbleError | ValueError | TypeError)
+        text = note(str(error) if is_refusal else repr(error), color="#ff8087")
+        if not is_refusal and text != self._complaint.content:
+            logging.getLogger("tumble").error("The debugger failed", exc_info=error)
+        self._complaint.content, self._complaint_ends = text, perf_counter() + _COMPLAINT_TIME
+
+    def close(self) -> None:
+        self._plots.close()
+
+    def _count(self) -> None:
+        self._session.count_viewers(len(self._server.get_clients()))
+
+    def _show_all(self, _: object) -> None:
+        self._box = None
+        self._frame(self._server.get_clients().values())
+
+    def _frame(self, clients: Any) -> None:
+        session, server = self._session, self._server
+        world = main_world(session.worlds)
+        picture = session.pictures()[session.worlds.index(world)]
+        centre, size = self._box or framed(world)
+        self._sight.size = max(size) / 40
+        if self._is_empty:
+            self._is_empty = not picture.parts
+            light(server.scene, picture)
+            if picture.dimensions == 2:
+                self._add_backdrop(centre, 1000 * max(size), depth(picture, -50))
+        viewpoint(picture, centre, size, **self._way).give_to(server.initial_camera)
+        for client in clients:
+            with client.atomic():
+                view = viewpoint(picture, centre, size, client.camera.aspect, **self._way)
+                view.give_to(client.camera)
+
+    def _add_backdrop(self, centre: Any, size: float, z: float) -> None:
+        """Dragging it pans. Without it a drag would orbit, and tilt the plane."""
+        corners = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]) * size
+        backdrop = self._server.scene.add_mesh_simple(
+            *("/backdrop", corners, np.array([(0, 1, 2), (0, 2, 3)])),
+            color=(22, 25, 32),
+            side="double",
+            position=(centre[0], centre[1], z),
+        )
+
+        @backdrop.on_drag
+        async def dragged(event: Any) -> None:
+            camera, pointer = event.client.camera, np.array(event.end_screen_pos)
+            if event.phase == "start" or self._panning is None:
+                self._panning = np.array(event.start_screen_pos), camera.position
+            start, eye = self._panning
+            span = 2 * abs(eye[2]) * math.tan(camera.fov / 2)
+            across = (start - pointer) * (camera.aspect, -np.sign(eye[2])) * span
+            camera.position = eye + np.append(across, 0)
+
+    def _present(self, things: list[Any]) -> None:
+        self._inspector.select(*things)
+        self._look_at(things[0])
+
+    def _look_at(self, thing: Any) -> None:
+        body = body_of(thing)
+        target = lifted(body.world_center_of_mass if body else thing.position)[0]
+        for client in self._server.get_clients().values():
+            camera = client.camera  # Its target moves with its position.
+            camera.position = camera.position + target - camera.look_at

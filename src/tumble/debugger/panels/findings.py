@@ -1,0 +1,51 @@
+"""The doctor's findings, each with a button that selects what it is about."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from tumble.debugger import properties
+from tumble.debugger.panels.widgets import note, strong, wired
+from tumble.debugger.server import viser
+from tumble.debugger.session import Session
+from tumble.diagnosis import Finding, doctor
+from tumble.errors import TumbleError
+
+_MOST = 30
+
+
+class Findings:
+    def __init__(
+        self, gui: viser.GuiApi, session: Session, present: Callable[[list[Any]], None]
+    ) -> None:
+        self._gui, self._session, self._present = gui, session, present
+        wired(session, gui.add_button("Examine"), lambda _: self._examine())
+        self._verdict = gui.add_html(note("Looks for the classic mistakes, as things stand."))
+        self._list = gui.add_folder(None)
+        self._shown: list[Any] = []
+
+    def _examine(self) -> None:
+        session = self._session
+        findings = doctor(session.subject)
+        while self._shown:
+            self._shown.pop().remove()
+        count = f"Findings: {len(findings)}" + f"; the first {_MOST} follow" * (
+            len(findings) > _MOST
+        )
+        time = session.worlds[0].time
+        self._verdict.content = note(f"At {time:.3f} s. {count if findings else 'Nothing found'}.")
+        with self._list:
+            for finding in findings[:_MOST]:
+                text = str(finding).removeprefix(finding.code)
+                name = finding.subject.encode(errors="replace").decode()[-50:]
+                self._shown.append(self._gui.add_html(note(strong(finding.code), text)))
+                button = self._gui.add_button(f"Select {name}", color="gray")
+                self._shown.append(wired(session, button, partial(self._select, finding)))
+
+    def _select(self, finding: Finding, _: object) -> None:
+        things = properties.named(self._session.worlds, finding.subject)
+        if not things:
+            raise TumbleError(f"{finding.subject} has no collider or body to select")
+        self._present(things)

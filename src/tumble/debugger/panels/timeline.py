@@ -1,0 +1,84 @@
+"""The clock, the buttons that pause and step, and the slider that rewinds."""
+
+from __future__ import annotations
+
+import math
+
+from tumble.debugger.panels.widgets import joined, note, strong, wired
+from tumble.debugger.server import viser
+from tumble.debugger.session import Session
+
+_SPEEDS = {
+    "Unlimited": math.inf,
+    "Real time": 1,
+    **{f"1/{divisor}": 1 / divisor for divisor in (2, 4, 10, 50)},
+}
+
+
+class Timeline:
+    def __init__(self, gui: viser.GuiApi, session: Session) -> None:
+        self._session = session
+        actions = {
+            "Back": lambda: session.look_back(session.history.back + 1),
+            "Pause": session.pause,
+            "Go on": session.resume,
+            "Step": session.step,
+        }
+        self._status = gui.add_html("")
+        wired(session, gui.add_button_group("Run", list(actions)), lambda name: actions[name]())
+        for name, key in (("Back", "B"), ("Pause", "P"), ("Go on", "G"), ("Step", "N")):
+
+            @gui.add_command(name, hotkey=key).on_trigger  # type: ignore[arg-type]
+            async def pressed(_: object, name: str = name) -> None:
+                session.post(actions[name])
+
+        self._slider = gui.add_slider("Rewind, steps", -1, 0, 1, 0)
+        wired(session, self._slider, lambda steps: session.look_back(-steps))
+        self._speed = gui.add_dropdown("Speed", list(_SPEEDS))
+        wired(session, self._speed, lambda name: setattr(session, "speed", _SPEEDS[name]))
+        self._whereabouts = gui.add_html("")
+        self._back = 0
+
+    def show(self) -> None:
+        session, history = self._session, self._session.history
+        time = history.at(history.back).time if history.back else session.worlds[0].time
+        state = "Rewound" if history.back else "Paused" if session.is_paused else "Running"
+        if session.is_idle and not history.back:
+            state = (
+                f"{'Paused' if session.is_paused else 'Waiting'}: the program is taking no steps"
+            )
+        stats = [world.stats for world in session.worlds]
+        awake, bodies = sum(s.awake_bodies for s in stats), sum(s.bodies for s in stats)
+        counts = f" · {awake:,} of {bodies:,} awake" * (history.back == history.footing)
+        self._status.content = note(strong(f"{time:.3f} s"), " · ", strong(state), counts)
+        self._slider.min = -max(len(history.moments) - 1, 1)
+        # Not at every frame, which would pull the slider from under a hand that is ahead of us.
+        if history.back != self._back and not session.has_commands:
+            self._slider.value, self._back = -history.back, history.back
+        self._speed.value = next(name for name, speed in _SPEEDS.items() if speed == session.speed)
+        self._whereabouts.content = joined(
+            note(self._footing(), color="#ffd479"), note(self._kept())
+        )
+
+    def _footing(self) -> str:
+        session, history = self._session, self._session.history
+        if not history.back:
+            return ""
+        time = session.worlds[0].time
+        text = f"Going on resumes from {time:.3f} s."
+        if history.footing > history.back:
+            text += " That is the last snapshot, which the inspector shows too."
+        elif history.footing < history.back:
+            text += " No earlier snapshot is kept."
+        return text + " Scripts' own attributes are not rewound." * (session.scene is not None)
+
+    def _kept(self) -> str:
+        history = self._session.history
+        moments, interval = history.moments, history.interval
+        span = max(moments[-1].time - moments[0].time, 0) if moments else 0
+        text = f"{span:.1f} s kept in {history.nbytes / 1e6:.0f} of {history.budget / 1e6:.0f} MB"
+        if interval == math.inf:
+            return f"{text}. No snapshot fits, so the past can only be looked at."
+        return (
+            f"{text}, with a snapshot every {f'{interval:.0f} steps' if interval > 1 else 'step'}"
+        )

@@ -1,0 +1,59 @@
+"""Controls that act through the session, and HTML in which users' text stays text."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+from tumble.debugger.session import Session
+from tumble.text import printable
+
+Control = TypeVar("Control")
+
+
+def wired(session: Session, control: Control, handler: Callable[[Any], object]) -> Control:
+    """`handler` gets the control's value, whenever a page and not the program changes it."""
+
+    async def changed(event: Any) -> None:  # viser keeps only coroutines in order.
+        if event.client is not None:
+            value = event.target.value
+            session.post(lambda: handler(value))
+
+    (getattr(control, "on_click", None) or control.on_update)(changed)  # type: ignore[attr-defined]
+    return control
+
+
+class Html(str):
+    """Markup of our own. Any other string is escaped on its way into the page."""
+
+
+def joined(*items: str) -> Html:
+    return Html("".join(i if isinstance(i, Html) else html.escape(printable(i)) for i in items))
+
+
+def tag(name: str, style: str, *items: str) -> Html:
+    return Html(f'<{name} style="{style}">{joined(*items)}</{name}>')
+
+
+def note(*items: str, color: str = "#a9b1c0") -> Html:
+    style = f"padding:0 .75em .5em;font-size:12px;line-height:1.4;color:{color}"
+    return tag("div", f"{style};overflow-wrap:anywhere", *items) if any(items) else Html()
+
+
+def strong(text: str) -> Html:
+    return tag("b", "color:#f2f4f8", text)
+
+
+def swatch(color: str, text: str) -> Html:
+    return tag(
+        "span", "display:inline-block;margin-right:.8em", tag("span", f"color:{color}", "■ "), text
+    )
+
+
+def table(rows: Iterable[tuple[str, str]]) -> Html:
+    cells = (
+        tag("tr", "", tag("td", "", name), tag("td", "text-align:right;color:#f2f4f8", value))
+        for name, value in rows
+    )
+    return note(tag("table", "width:100%;border-spacing:0", *cells))

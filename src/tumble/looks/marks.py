@@ -1,0 +1,165 @@
+"""What the engine knows and a picture does not show, as coloured lines.
+
+`size` is the length, in the world, of a mark that has no length of its own.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tumble import _core
+from tumble.looks.strokes import (
+    Points,
+    arcs,
+    arrows,
+    boxes,
+    crosses,
+    lifted,
+    paths,
+    placed,
+    ring,
+    segments,
+)
+from tumble.physics.joints.design import CONE, RADIAL, SWING_Y, SWING_Z, TWIST
+from tumble.physics.world import AnyWorld
+
+LOOK_AHEAD = 0.1  # s of travel that a velocity's arrow shows.
+_WHITE, _RED, _YELLOW, _GREEN, _CYAN = "#ffffff", "#ff4d5e", "#ffe14d", "#5cf08a", "#4fe3ff"
+_GREY, _PINK = "#8f9bb0", "#ff6bf0"
+
+
+class Strokes(NamedTuple):
+    segments: Points
+    color: str
+
+
+def contacts(world: AnyWorld, size: float) -> Iterator[Strokes]:
+    """Each point's normal, and an arrow for its impulse as a share of the largest."""
+    rows = _core.inspect_contacts(world)
+    points, normals, impulses = rows[:, :3], rows[:, 3:6], rows[:, 6:]
+    shares = impulses / max(impulses.max(initial=0), 1e-30)
+    yield Strokes(segments(points - normals * size / 2, points), _WHITE)
+    yield Strokes(arrows(points, normals * shares * 3 * size, size / 3), _RED)
+
+
+def velocities(world: AnyWorld, size: float) -> Iterator[Strokes]:
+    rows = _core.inspect_bodies(world)
+    yield Strokes(arrows(rows[:, :3], rows[:, 3:] * LOOK_AHEAD, size / 2), _CYAN)
+
+
+def centres(world: AnyWorld, size: float) -> Iterator[Strokes]:
+    points = _core.inspect_bodies(world)[:, :3]
+    yield Strokes(crosses(points, size / 3, world._dimensions), _YELLOW)
+
+
+def bounds(world: AnyWorld, size: float) -> Iterator[Strokes]:
+    """The broad phase's boxes, but for the endless ones of planes."""
+    rows = _core.inspect_bounds(world)
+    rows = rows[(rows[:, 3:] - rows[:, :3]).max(axis=1) < 1e12]
+    yield Strokes(boxes(rows[:, :3], rows[:, 3:], world._dimensions), _GREY)
+
+
+def joints(world: AnyWorld, size: float) -> Iterator[Strokes]:
+    rows, dimensions = _core.inspect_joints(world), world._dimensions
+    is_broken = rows[:, 26] > 0
+    yield Strokes(crosses(rows[is_broken, 7:10], size / 2, dimensions), _RED)
+    rows = rows[~is_broken]
+    fixed, moving, limits = rows[:, :7], rows[:, 7:14], rows[:, 30:].reshape(-1, 8, 2)
+    start, end, is_pulley = fixed[:, :3], moving[:, :3], rows[:, 27:28] > 0
+    over = np.where(is_pulley, rows[:, 20:23], start), np.where(is_pulley, rows[:, 23:26], end)
+    yield Strokes(segments([rows[:, 14:17], rows[:, 17:20]], [start, end]), _GREY)
+    yield Strokes(paths(np.stack([start, *over, end], 1)), _GREEN)
+    yield Strokes(crosses(np.vstack([start, end]), size / 4, dimensions), _GREEN)
+
+    is_limited, reach = ~np.isnan(limits[..., 0]), 1.5 * size
+    for axis in range(3):
+        which = is_limited[:, axis]
+        stops = np.nan_to_num(limits[which, axis], posinf=20 * size, neginf=-20 * size)
+        ends = placed(fixed[which], stops[..., None] * np.eye(3)[axis])
+        yield Strokes(
+            np.vstack([ends, crosses(ends.reshape(-1, 3), size / 4, dimensions)]), _YELLOW
+        )
+    # Each angle turns one axis of the frame towards another.
+    planes = (
+        {TWIST: (1, 2), SWING_Y: (0, 2), SWING_Z: (0, 1)} if dimensions == 3 else {TWIST: (0, 1)}
+    )
+    for angle, (first, second) in planes.items():
+        which = is_limited[:, angle]
+        stops = np.nan_to_num(limits[which, angle], posinf=math.tau, neginf=-math.tau)
+        rim = arcs(*(stops.T * (-1 if angle == SWING_Y else 1)), first, second) * reach
+        fan = np.pad(rim, ((0, 0), (1, 1), (0, 0)))
+        yield Strokes(paths(placed(fixed[which], fan)), _YELLOW)
+        yield Strokes(placed(moving[which], [(0, 0, 0), np.eye(3)[first] * 1.2 * reach]), _WHITE)
+
+    which = is_limited[:, CONE]
+    swings = ring(1, 2) * np.pad(rows[which, 28:30], ((0, 0), (1, 0)))[:, None]
+    angles = np.linalg.norm(swings, axis=2, keepdims=True)
+    ways = np.cos(angles) * (1, 0, 0) + np.sinc(angles / math.pi) * np.cross(swings, (1, 0, 0))
+    rim = placed(fixed[which], ways * reach)
+    yield Strokes(np.vstack([paths(rim), segments(start[which, None], rim[:, ::6])]), _YELLOW)
+    yield Strokes(placed(moving[which], [(0, 0, 0), (1.2 * reach, 0, 0)]), _WHITE)
+
+    which = is_limited[:, RADIAL] & ~is_pulley[:, 0]
+    gaps = (end - start)[which]
+    ways = gaps / np.maximum(np.linalg.norm(gaps, axis=1, keepdims=True), 1e-30)
+    for lengths in limits[which, RADIAL].T:
+        shown = np.isfinite(lengths) & (lengths > 0)
+        stops = start[which][shown] + ways[shown] * lengths[shown, None]
+        yield Strokes(crosses(stops, size / 2, dimensions), _YELLOW)
+
+
+def impacts(rows: Points, size: float, dimensions: int) -> Iterator[Strokes]:
+    """From rows of `inspect_impacts`: the point, the normal, and the way in."""
+    points, normals, approaches = rows[:, :3], rows[:, 3:6], rows[:, 6:9]
+    ways = approaches / np.maximum(np.linalg.norm(approaches, axis=1, keepdims=True), 1e-30)
+    yield Strokes(crosses(points, size / 2, dimensions), _PINK)
+    yield Strokes(arrows(points + ways * 4 * size, ways * -4 * size, size / 2), _PINK)
+    yield Strokes(segments(points, points + normals * size), _WHITE)
+
+
+def wheels(world: AnyWorld, size: float) -> Iterator[Strokes]:
+    """Rims, suspensions, and the ground's force on each tyre as a share of the vehicle's weight."""
+    for body in _with_kits(world):
+        weight = body.mass * max(math.hypot(*world.gravity), 1)
+        for wheel in body._vehicle._wheels if body._vehicle else ():
+            centre, rotation = wheel.get_world_pose()
+            sides = np.array([(-0.5, 0, 0), (0.5, 0, 0)])[:, None] * wheel.width
+            rims = np.pad(ring(1, 2), ((1, 0), (0, 0))) * wheel.radius + sides  # With a spoke.
+            drawn = paths(
+                placed(np.array([(*centre, *rotation)]), rims.reshape(-1, 3)).reshape(rims.shape)
+            )
+            yield Strokes(drawn, _GREEN if wheel.is_grounded else _GREY)
+            yield Strokes(segments(body.transform_point(wheel.position), centre), _YELLOW)
+            if wheel.is_grounded:
+                up, right = np.array(wheel.normal), np.array(rotation * (1, 0, 0))
+                forward = np.cross(up, right)
+                forces = [up * wheel.load, forward * wheel.forward_force]
+                forces.append(np.cross(forward, up) * wheel.sideways_force)
+                vectors = np.array(forces) * 10 * wheel.radius / weight
+                yield Strokes(arrows(lifted([wheel.point] * 3), vectors, size / 3), _RED)
+
+
+def characters(world: AnyWorld, size: float) -> Iterator[Strokes]:
+    """The ground's normal, what the last move hit, and the velocities wanted and reached."""
+    for character in filter(None, (body._character for body in _with_kits(world))):
+        here = lifted([character.position])
+        touches = [(hit, _RED) for hit in character.hits] + [(character.ground, _GREEN)]
+        for hit, color in touches:
+            if hit is not None:
+                normal = lifted([hit.normal]) * character.height / 2
+                yield Strokes(arrows(lifted([hit.point]), normal, size / 3), color)
+        for velocity, color in ((character.desired_velocity, _WHITE), (character.velocity, _CYAN)):
+            if velocity is not None:
+                yield Strokes(arrows(here, lifted([velocity]) * 3 * LOOK_AHEAD, size / 3), color)
+        yield Strokes(
+            crosses(here, size / 3, world._dimensions), _GREEN if character.is_grounded else _GREY
+        )
+
+
+def _with_kits(world: AnyWorld) -> list[Any]:
+    bodies = (world._bodies[key] for key in dict.fromkeys(_core.inspect_kits(world).tolist()))
+    return [body for body in bodies if body._enabled]
