@@ -168,6 +168,7 @@ __all__ = [
     "PulleyJoint2D",
     "Quaternion",
     "Ragdoll",
+    "Recording",
     "Rectangle",
     "RelativeJoint2D",
     "RemovedError",
@@ -203,6 +204,7 @@ __all__ = [
     "kinematics",
     "load",
     "play",
+    "record",
     "save",
     "sweep",
 ]
@@ -210,11 +212,15 @@ __all__ = [
 _LAZY = {
     "Debugger": "tumble.debugger.live",
     "Profiler": "tumble.profiling",
+    "Recording": "tumble.debugger.recording.reader",
+    "record": "tumble.debugger.recording.recorder",
 }
 
 if TYPE_CHECKING:
     from tumble import kinematics
     from tumble.debugger.live import Debugger
+    from tumble.debugger.recording.reader import Recording
+    from tumble.debugger.recording.recorder import record
     from tumble.profiling import Profiler
 else:
 

@@ -14,8 +14,10 @@ from rich.table import Table
 
 from tumble import window
 from tumble.cli.findings import print_findings
+from tumble.cli.replays import convert_recording
 from tumble.cli.running import Options, run_scene
 from tumble.cli.terminal import InputError, console
+from tumble.debugger.recording.chunks import is_recording
 from tumble.demos import DEFAULT, DEMOS, Demo
 from tumble.diagnosis import doctor as examine
 from tumble.errors import TumbleError
@@ -66,6 +68,13 @@ Profile = Annotated[bool, typer.Option("--profile", help="Report where the time 
 Trace = Annotated[
     Path | None, typer.Option(metavar="OUT.json", help="Write the steps as a Chrome trace.")
 ]
+Record = Annotated[
+    Path | None, typer.Option(metavar="OUT.tumble-rec", help="Record the run, for `tumble view`.")
+]
+Html = Annotated[
+    Path | None,
+    typer.Option(metavar="OUT.html", help="Write the run as a page that plays offline."),
+]
 Decompose = Annotated[
     bool, typer.Option("--decompose", help="Split moving concave meshes into convex parts.")
 ]
@@ -95,29 +104,41 @@ def run(
     bake: Bake = None,
     profile: Profile = False,
     trace: Trace = None,
+    record: Record = None,
+    html: Html = None,
     root: Root = None,
     decompose: Decompose = False,
 ) -> None:
     """Simulate a scene file and report on it."""
-    _spare(file, csv, plot, bake, trace)
+    _spare(file, csv, plot, bake, trace, record, html)
     scene = load(file, root=root, decompose=decompose)
-    run_scene(scene, file.name, Options(seconds, threads, json, csv, plot, bake, profile, trace))
+    run_scene(
+        scene,
+        file.name,
+        Options(seconds, threads, json, csv, plot, bake, profile, trace, record, html),
+    )
 
 
 @app.command()
 def convert(
     file: SceneFile,
     output: Annotated[
-        Path, typer.Argument(metavar="OUT", help="A .tumble.json, .glb or .gltf file to write.")
+        Path,
+        typer.Argument(
+            metavar="OUT", help="A .tumble.json, .glb or .gltf file; for a recording, .html."
+        ),
     ],
     root: Root = None,
     decompose: Decompose = False,
 ) -> None:
     """Write a scene file in another format, and list what does not carry over."""
     _spare(file, output)
-    checked_ending(output, WRITTEN)
-    scene = load(file, root=root, decompose=decompose)
-    _warn(scene.warnings + write(scene, output))
+    if is_recording(file):
+        _warn(convert_recording(file, output))
+    else:
+        checked_ending(output, WRITTEN)
+        scene = load(file, root=root, decompose=decompose)
+        _warn(scene.warnings + write(scene, output))
     console().print(f"Wrote {printable(str(output))}", soft_wrap=True)
 
 
@@ -147,6 +168,8 @@ def demo(
     bake: Bake = None,
     profile: Profile = False,
     trace: Trace = None,
+    record: Record = None,
+    html: Html = None,
 ) -> None:
     """Show a built-in scene in the terminal and report on it."""
     if list_:
@@ -158,7 +181,7 @@ def demo(
         return
     chosen = find_demo(name)
     length = chosen.seconds if seconds is None else seconds
-    options = Options(length, threads, json, csv, plot, bake, profile, trace)
+    options = Options(length, threads, json, csv, plot, bake, profile, trace, record, html)
     run_scene(chosen.scene(), chosen.name, options, chosen)
 
 

@@ -42,7 +42,7 @@ def csv_recorder(simulation: Simulation, path: Path) -> Iterator[Callable[[], No
             names = {body: names.get(body) or simulation.path(body) for body in bodies}
         write(simulation.time, sampler.sample(), list(names.values()))
 
-    with _opened(csv_writer(path, sampler), path) as write:
+    with opened(csv_writer(path, sampler), path) as write:
         yield record
 
 
@@ -71,7 +71,7 @@ def plot_recorder(
                 trace._add(added)
             trace.record()
 
-    with _opened(replacing(path), path) as draft:
+    with opened(replacing(path), path) as draft:
         yield record
         plotting.save(trace.plot(title=title), draft, kind)
 
@@ -92,7 +92,7 @@ def bake_recorder(scene: Scene, path: Path, steps: int) -> Iterator[Callable[[],
         raise InputError(
             f"--bake holds up to {MAX_KEYS:,} steps times bodies; give fewer --seconds"
         )
-    with _opened(replacing(path), path) as draft:
+    with opened(replacing(path), path) as draft:
         yield baker.record
         draft.write_bytes(baker.to_bytes(is_binary))
     scene.warnings += baker.lost.texts("not baked")
@@ -102,16 +102,16 @@ def bake_recorder(scene: Scene, path: Path, steps: int) -> Iterator[Callable[[],
 def trace_recorder(scene: Scene, path: Path, steps: int) -> Iterator[None]:
     if steps > _MAX_TRACED:
         advise(f"--trace holds only the last {_MAX_TRACED:,} steps.")
-    with _opened(replacing(path), path) as draft, Profiler(scene, _MAX_TRACED) as profiler:
+    with opened(replacing(path), path) as draft, Profiler(scene, _MAX_TRACED) as profiler:
         yield
         write_trace(profiler.steps, draft)
 
 
 @contextmanager
-def _opened(output: AbstractContextManager[T], path: Path) -> Iterator[T]:
+def opened(output: AbstractContextManager[T], path: Path) -> Iterator[T]:
     with ExitStack() as stack:
         try:
-            opened = stack.enter_context(output)
+            entered = stack.enter_context(output)
         except OSError as error:
             raise InputError(f"cannot write {path}: {error.strerror}") from None
-        yield opened
+        yield entered

@@ -12,6 +12,7 @@ from time import perf_counter
 from rich.progress import Progress
 
 from tumble.cli.recording import bake_recorder, csv_recorder, plot_recorder, trace_recorder
+from tumble.cli.replays import recorded
 from tumble.cli.report import print_report
 from tumble.cli.simulation import Simulation
 from tumble.cli.terminal import InputError, console
@@ -35,6 +36,8 @@ class Options:
     bake: Path | None
     profile: bool
     trace: Path | None
+    record: Path | None
+    html: Path | None
 
 
 def run_scene(scene: Scene, title: str, options: Options, demo: Demo | None = None) -> None:
@@ -44,7 +47,9 @@ def run_scene(scene: Scene, title: str, options: Options, demo: Demo | None = No
                 world.threads = options.threads
         except ValueError as error:
             raise InputError(f"--threads: {error}") from None
-    named = {name: getattr(options, name) for name in ("csv", "plot", "bake", "trace")}
+    named = {
+        name: getattr(options, name) for name in ("csv", "plot", "bake", "trace", "record", "html")
+    }
     outputs = {name: path for name, path in named.items() if path}
     for (one, path), (other, second) in itertools.combinations(outputs.items(), 2):
         if path.resolve() == second.resolve():
@@ -65,6 +70,8 @@ def run_scene(scene: Scene, title: str, options: Options, demo: Demo | None = No
             watchers.append(stack.enter_context(plotter))
         if options.bake:
             watchers.append(stack.enter_context(bake_recorder(scene, options.bake, steps)))
+        if options.record or options.html:
+            stack.enter_context(recorded(scene, title, options.record, options.html))
         if options.trace:
             stack.enter_context(trace_recorder(scene, options.trace, steps))
         profiler = stack.enter_context(Profiler(scene, history=1)) if options.profile else None

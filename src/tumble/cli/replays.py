@@ -1,0 +1,46 @@
+"""Recordings on the command line: making one, turning it into a page, and playing it."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from tumble.cli.recording import opened
+from tumble.debugger.recording.reader import Recording
+from tumble.debugger.recording.recorder import record
+from tumble.errors import PhysicsWarning
+from tumble.formats import checked_ending
+from tumble.kinematics.files import replacing
+from tumble.scene import Scene
+
+_PAGES = ".html", ".htm"
+
+
+@contextmanager
+def recorded(scene: Scene, title: str, path: Path | None, html: Path | None) -> Iterator[None]:
+    with ExitStack() as stack:
+        if html:  # Before the run, which may be long.
+            from tumble.debugger.recording import page
+
+            checked_ending(html, _PAGES)
+            draft = stack.enter_context(opened(replacing(html), html))
+        with record(scene, path) as recorder:
+            yield
+        if html:
+            draft.write_text(page.as_html(recorder.read(), title), encoding="utf-8")
+
+
+def convert_recording(path: Path, html: Path) -> list[str]:
+    """Returns the warnings."""
+    checked_ending(html, _PAGES)
+    recording = Recording(path)
+    with warnings.catch_warnings(record=True) as advice:
+        warnings.simplefilter("always", PhysicsWarning)
+        recording.save_html(html)
+    return remarks(recording) + [str(item.message) for item in advice]
+
+
+def remarks(recording: Recording) -> list[str]:
+    if recording.is_complete:
+        return []
+    return [f"{recording.path.name} was never finished; it has {len(recording):,} whole frames."]

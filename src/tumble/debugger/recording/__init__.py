@@ -1,0 +1,1 @@
+"""Runs kept as files, and played again. Only `page` and `player` need viser."""

@@ -1,0 +1,141 @@
+"""Checks frames, and turns them back into pictures. A fault in a frame is a `ValueError`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from tumble import physics
+from tumble.debugger.recording import layout
+from tumble.debugger.recording.encoding import Shot
+from tumble.looks.picture import Part, Picture, Standing
+from tumble.physics.shapes import AnyShape, solid_hull
+
+_DECODER = msgspec.msgpack.Decoder(layout.Frame)
+
+
+def decode(payload: bytes) -> layout.Frame:
+    try:
+        return _DECODER.decode(payload)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise ValueError(str(error)[:200]) from None
+
+
+class Cast:
+    """All the shapes and parts that have come so far."""
+
+    def __init__(self) -> None:
+        self.parts: dict[int, list[Part]] = {3: [], 2: []}  # By dimensions.
+        self._shapes: list[AnyShape] = []
+
+    def admit(self, frame: layout.Frame) -> None:
+        """Checks the next frame, in a time that depends on its own size alone."""
+        self._shapes += map(_shape, frame.shapes)
+        if len({view.dimensions for view in frame.views}) < len(frame.views):
+            raise ValueError("it holds the same world twice")
+        for view in frame.views:
+            self._add_parts(view)
+            if view.moves:
+                moves = _rows(view.moves, layout.MOVE, "moves")
+                if moves["part"].max() >= len(self.parts[view.dimensions]):
+                    raise ValueError("it moves a collider that was never added")
+                standings = moves["standing"]
+                if ((standings > max(Standing)) & (standings != layout.GONE)).any():
+                    raise ValueError("a collider is in an unknown state")
+                _check_range(moves["pose"], "a pose")
+                if abs(moves["pose"][:, 3:]).max() > 1.01:
+                    raise ValueError("a rotation is not a unit quaternion")
+            if view.lines:
+                _check_range(_rows(view.lines, layout.LINE, "lines")["ends"], "a line")
+
+    def _add_parts(self, view: layout.View) -> None:
+        records = _rows(view.parts, layout.PART, "colliders")
+        if len(records) != len(view.names):
+            raise ValueError(f"it has {len(records)} new colliders but {len(view.names)} names")
+        for (key, body_id, number, layer), name in zip(records.tolist(), view.names, strict=True):
+            if number >= len(self._shapes) or self._shapes[number]._dimensions != view.dimensions:
+                raise ValueError(f"a collider has shape {number}, which is not of its world")
+            if layer > 31:
+                raise ValueError(f"a collider is in layer {layer}")
+            text = name.decode("utf-8", "surrogatepass")
+            self.parts[view.dimensions].append(
+                Part(key, body_id, text, self._shapes[number], layer)
+            )
+
+
+def _rows(data: bytes, kind: np.dtype[Any], what: str) -> NDArray[Any]:
+    if len(data) % kind.itemsize:
+        raise ValueError(f"its {what} end in the middle of one")
+    return np.frombuffer(data, kind)
+
+
+def _check_range(numbers: NDArray[Any], what: str) -> None:
+    if not (np.isfinite(numbers).all() and abs(numbers).max() <= layout.FARTHEST):
+        raise ValueError(f"{what} is out of range")
+
+
+def _shape(stored: layout.Shape) -> AnyShape:
+    names = layout.SHAPES.get(stored.kind)
+    if names is None or len(names) != len(stored.arguments):
+        raise ValueError(f"no shape is a {stored.kind[:40]!r} of {len(stored.arguments)} values")
+    try:
+        arguments = [_argument(value) for value in stored.arguments]
+        if stored.kind == "ConvexHull":  # What is left of a sliver may be too flat for a hull.
+            return solid_hull(physics.arrays.table(arguments[0], "points", 3))
+        shape: AnyShape = getattr(physics, stored.kind)(*arguments)
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"a {stored.kind} cannot be made: {str(error)[:200]}") from None
+    return shape
+
+
+def _argument(value: bool | float | layout.Numbers) -> Any:
+    if not isinstance(value, layout.Numbers):
+        return value
+    numbers = np.frombuffer(value.data, value.type)
+    return numbers.reshape(-1, value.columns) if value.columns else numbers
+
+
+class Projector:
+    """Follows checked frames, from the first or from a whole one."""
+
+    def __init__(self, cast: Cast) -> None:
+        self._reels = {dimensions: _Reel(parts) for dimensions, parts in cast.parts.items()}
+
+    def apply(self, frame: layout.Frame) -> None:
+        self._frame = frame
+        for view in frame.views:
+            self._reels[view.dimensions].apply(view, frame.is_whole)
+
+    def shots(self) -> list[Shot]:
+        frame = self._frame
+        return [self._reels[view.dimensions].shot(view, frame.time) for view in frame.views]
+
+
+class _Reel:
+    def __init__(self, parts: list[Part]) -> None:
+        self._cast = parts
+        self._poses = np.zeros((len(parts), 7), np.float32)
+        self._standings = np.full(len(parts), layout.GONE, np.uint8)
+        self._lines = b""
+        self._present = np.empty(0, np.intp)
+        self._parts: tuple[Part, ...] = ()
+
+    def apply(self, view: layout.View, is_whole: bool) -> None:
+        if is_whole:
+            self._standings[:], self._lines = layout.GONE, b""
+        moves = np.frombuffer(view.moves, layout.MOVE)
+        self._poses[moves["part"]] = moves["pose"]
+        self._standings[moves["part"]] = moves["standing"]
+        if view.lines is not None:
+            self._lines = view.lines
+
+    def shot(self, view: layout.View, time: float) -> Shot:
+        present = np.flatnonzero(self._standings != layout.GONE)
+        if not np.array_equal(present, self._present):
+            self._present, self._parts = present, tuple(self._cast[n] for n in present.tolist())
+        state = self._parts, self._poses[present], self._standings[present]
+        picture = Picture(time, view.dimensions, view.metre, view.is_y_down, *state)
+        return Shot(picture, np.frombuffer(self._lines, layout.LINE))

@@ -1,0 +1,124 @@
+"""Turns pictures into frames, which hold only what has changed."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from tumble.debugger.recording import layout
+from tumble.looks.picture import Part, Picture
+from tumble.physics.shapes import AnyShape
+
+_WHOLE_EVERY = 128  # Frames: the most that a seek has to read.
+
+
+class Shot(NamedTuple):
+    """One world in one frame."""
+
+    picture: Picture
+    lines: NDArray[Any]  # Of `layout.LINE`.
+
+
+class Encoder:
+    def __init__(self) -> None:
+        self._frames = 0
+        self._tracks = {2: _Track(), 3: _Track()}
+        self._shapes = _Shapes()
+
+    def encode(self, shots: Sequence[Shot]) -> bytes:
+        is_whole = self._frames % _WHOLE_EVERY == 0
+        self._frames += 1
+        views = [self._tracks[s.picture.dimensions].view(s, self._shapes, is_whole) for s in shots]
+        new, self._shapes.new = self._shapes.new, []
+        return msgspec.msgpack.encode(layout.Frame(shots[0].picture.time, views, new, is_whole))
+
+
+class _Shapes:
+    def __init__(self) -> None:
+        self.new: list[layout.Shape] = []
+        # Weak, or a game that spawns ever new sizes would fill the memory.
+        self._numbers: WeakKeyDictionary[AnyShape, int] = WeakKeyDictionary()
+        self._count = itertools.count()
+
+    def number(self, shape: AnyShape) -> int:
+        number = self._numbers.get(shape)
+        if number is None:
+            number = self._numbers[shape] = next(self._count)
+            kind = next(k.__name__ for k in type(shape).__mro__ if k.__name__ in layout.SHAPES)
+            arguments = [_argument(getattr(shape, name)) for name in layout.SHAPES[kind]]
+            self.new.append(layout.Shape(kind, arguments))
+        return number
+
+
+def _argument(value: Any) -> bool | float | layout.Numbers:
+    if isinstance(value, bool | float):
+        return value
+    array = np.asarray(value)
+    kind: Any = "<u4" if array.dtype.kind == "u" else "<f8"
+    columns = array.shape[1] if array.ndim == 2 else 0
+    return layout.Numbers(kind, columns, array.astype(kind).tobytes())
+
+
+class _Track:
+    """What the file has said of one world so far."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._parts: tuple[Part, ...] = ()
+        # By row of the last picture.
+        self._numbers = np.empty(0, np.uint32)
+        self._poses = np.empty((0, 7), np.float32)
+        self._standings = np.empty(0, np.uint8)
+        self._lines = b""
+
+    def view(self, shot: Shot, shapes: _Shapes, is_whole: bool) -> layout.View:
+        picture = shot.picture
+        dimensions: Any = picture.dimensions
+        view = layout.View(dimensions, picture.metre, picture.is_y_down)
+        gone = np.empty(0, layout.MOVE)
+        if picture.parts is not self._parts:
+            gone = self._follow(picture.parts, view, shapes)
+        rows: slice | NDArray[np.intp] = slice(None)
+        if not is_whole:
+            # A product is several times quicker than `any` along such short rows.
+            differs = (picture.poses != self._poses).view(np.uint8) @ np.ones(7, np.uint8)
+            has_changed = differs | (picture.standings != self._standings)
+            if not has_changed.all():
+                rows = np.flatnonzero(has_changed)
+        numbers = self._numbers[rows]
+        moves = np.empty(len(numbers), layout.MOVE)
+        moves["part"], moves["pose"] = numbers, picture.poses[rows]
+        moves["standing"] = picture.standings[rows]
+        view.moves = moves.tobytes() + gone.tobytes()
+        lines = shot.lines.tobytes()
+        if lines != (b"" if is_whole else self._lines):
+            view.lines = lines
+        self._poses, self._standings, self._lines = picture.poses, picture.standings, lines
+        return view
+
+    def _follow(self, parts: tuple[Part, ...], view: layout.View, shapes: _Shapes) -> NDArray[Any]:
+        """Orders the rows as `parts`, and puts the new in `view`. Returns moves for the gone."""
+        # A part that has not changed is the same object, and that is quicker to find than its hash.
+        row_of = dict(zip(map(id, self._parts), itertools.count()))
+        rows = np.fromiter(map(row_of.get, map(id, parts), itertools.repeat(-1)), np.intp)
+        new = [parts[row] for row in np.flatnonzero(rows < 0)]
+        records = [(part.id, part.body_id, shapes.number(part.shape), part.layer) for part in new]
+        view.parts = np.array(records, layout.PART).tobytes()
+        view.names = [part.name.encode("utf-8", "surrogatepass") for part in new]
+
+        left = np.delete(self._numbers, rows[rows >= 0])
+        gone = np.zeros(len(left), layout.MOVE)
+        gone["part"], gone["standing"] = left, layout.GONE
+        # Row −1, which the new ones get, is one of a part that is not there.
+        self._numbers = np.append(self._numbers, np.uint32(0))[rows]
+        self._poses = np.vstack([self._poses, np.zeros(7, np.float32)])[rows]
+        self._standings = np.append(self._standings, np.uint8(layout.GONE))[rows]
+        self._numbers[rows < 0] = np.arange(self._count, self._count + len(new))
+        self._parts, self._count = parts, self._count + len(new)
+        return gone

@@ -1,0 +1,45 @@
+"""The lines that a recording keeps beside the colliders."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tumble import _core
+from tumble.debugger.recording.layout import LINE
+from tumble.looks.framing import metre
+from tumble.looks.palette import parsed
+from tumble.looks.strokes import paths
+from tumble.physics.world import AnyWorld
+from tumble.scene import Scene
+
+_JOINT = (246, 201, 69)
+_SHORTEST = 1e-3  # m
+_PATH = np.r_[14:17, 0:3, 20:26, 7:10, 17:20]  # Columns of `inspect_joints`, as are the next two.
+_IS_BROKEN, _IS_PULLEY = 26, 27
+_NONE = np.empty(0, LINE)
+
+
+def lines_of(world: AnyWorld, scene: Scene | None) -> NDArray[Any]:
+    """A world's joints and, for the first of a scene, the scene's debug lines."""
+    lines = _joints(world) if world._joints else _NONE
+    if scene is not None and world is scene.world and (drawn := scene.draw.lines):
+        rows = [((tuple(start), tuple(end)), parsed(color)[:3]) for start, end, color in drawn]
+        lines = np.concatenate([lines, np.array(rows, LINE)])
+    return lines
+
+
+def _joints(world: AnyWorld) -> NDArray[Any]:
+    """From one body's centre over the anchors, and any pulleys, to the other's."""
+    rows = _core.inspect_joints(world)
+    rows = rows[rows[:, _IS_BROKEN] == 0]
+    points = rows[:, _PATH].reshape(-1, 6, 3)
+    is_straight = rows[:, _IS_PULLEY] == 0
+    points[is_straight, 2:4] = points[is_straight, 1:2]
+    ends = paths(points)
+    ends = ends[abs(ends[:, 0] - ends[:, 1]).max(axis=1) > _SHORTEST * metre(world)]
+    lines = np.empty(len(ends), LINE)
+    lines["ends"], lines["color"] = ends, _JOINT
+    return lines

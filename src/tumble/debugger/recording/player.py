@@ -1,0 +1,134 @@
+"""Plays a recording of any length in the browser, reading its frames as they are due."""
+
+from __future__ import annotations
+
+import queue
+import time
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+
+from tumble.debugger.recording.reader import Recording
+from tumble.debugger.recording.showing import Screen, require_frames
+from tumble.debugger.server import LOOPBACK, Server
+from tumble.looks.picture import Part, Standing
+from tumble.text import printable
+
+_SPEEDS = {"0.1×": 0.1, "0.25×": 0.25, "0.5×": 0.5, "1×": 1.0, "2×": 2.0, "4×": 4.0}
+_TICK = 1 / 60  # s between two pictures, at least.
+
+
+class Player:
+    """The page's wishes are queued, and all else happens on the thread that calls `tick`."""
+
+    def __init__(self, recording: Recording, host: str = LOOPBACK, port: int | None = None) -> None:
+        require_frames(recording)
+        self._recording, self._clock = recording, recording._clock()
+        self._wishes: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self.frame, self.is_playing = 0, True
+        self._now, self._ticked = 0.0, time.monotonic()  # s, by `_clock` and by the wall.
+        self._chosen: tuple[int, Part] | None = None  # With its world's dimensions.
+        self._drawn: object = None
+        self._server = Server(host, port)
+        try:
+            self._screen = Screen(self._server, recording, True, self._clicked)
+            self._add_controls()
+            self._draw()
+        except BaseException:
+            self._server.stop()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._server.stop()
+
+    @property
+    def url(self) -> str:
+        return self._server.url
+
+    def run(self, seconds: float | None = None) -> None:
+        """Until interrupted, or for so long."""
+        began = time.monotonic()
+        while seconds is None or time.monotonic() - began < seconds:
+            self.tick()
+            time.sleep(_TICK)
+
+    def tick(self) -> None:
+        while not self._wishes.empty():
+            self._wishes.get()()
+        before, self._ticked = self._ticked, time.monotonic()
+        if self.is_playing and self._server.get_clients():  # It waits for its audience.
+            self._now += (self._ticked - before) * _SPEEDS[self._speed.value]
+            self.frame = int(np.searchsorted(self._clock, self._now, "right")) - 1
+            self.is_playing = self.frame < len(self._clock) - 1
+        self._draw()
+
+    def _add_controls(self) -> None:
+        gui, recording = self._server.gui, self._recording
+        state = "" if recording.is_complete else " (unfinished)"
+        # A text box shows text; Markdown would not.
+        gui.add_text("Recording", printable(recording.path.name) + state, disabled=True)
+        self._time = gui.add_text("Time", "", disabled=True)
+        self._slider = gui.add_slider(
+            "Frame", min=0, max=max(len(recording) - 1, 1), step=1, initial_value=0
+        )
+        self._play, steps = gui.add_button("Pause"), gui.add_button_group("Step", ("Back", "Next"))
+        self._speed = gui.add_dropdown("Speed", tuple(_SPEEDS), initial_value="1×")
+        self._scheme = gui.add_dropdown("Colour by", ("state", "layer"))
+        self._details = [
+            gui.add_text(label, "", disabled=True) for label in ("Selected", "State", "Position")
+        ]
+
+        # Coroutines, because viser keeps only those in order.
+        async def slid(event: Any) -> None:
+            if event.client is not None:
+                frame = self._slider.value
+                self._wishes.put(lambda: self._seek(frame))
+
+        async def stepped(_: Any) -> None:
+            way = -1 if steps.value == "Back" else 1
+            self._wishes.put(lambda: self._seek(self.frame + way))
+
+        async def toggled(_: Any) -> None:
+            self._wishes.put(self._toggle)
+
+        self._slider.on_update(slid)
+        steps.on_click(stepped)
+        self._play.on_click(toggled)
+
+    def _seek(self, frame: float) -> None:
+        self.frame = int(np.clip(np.nan_to_num(frame), 0, len(self._clock) - 1))
+        self._now, self.is_playing = float(self._clock[self.frame]), False
+
+    def _toggle(self) -> None:
+        was_playing = self.is_playing
+        if not was_playing and self.frame == len(self._clock) - 1:
+            self._seek(0)
+        self.is_playing = not was_playing
+
+    def _clicked(self, part: Part, _: Any) -> None:
+        self._chosen = part.shape._dimensions, part
+
+    def _draw(self) -> None:
+        chosen, scheme = self._chosen, self._scheme.value
+        wanted = self.frame, self.is_playing, scheme, chosen
+        if wanted == self._drawn:
+            return
+        self._drawn, shots = wanted, self._recording._shots(self.frame)
+        with self._server.atomic():
+            self._screen.draw(shots, scheme, chosen and (chosen[0], chosen[1].id))
+            self._play.label = "Pause" if self.is_playing else "Play"
+            self._slider.value = self.frame
+            self._time.value = f"{shots[0].picture.time:.3f} s"
+            if chosen is None:
+                return
+            details = printable(chosen[1].name[:200]), "not in this frame", ""
+            for picture in (s.picture for s in shots if s.picture.dimensions == chosen[0]):
+                for row in (r for r, part in enumerate(picture.parts) if part.id == chosen[1].id):
+                    place = ", ".join(f"{x:z.3f}" for x in picture.poses[row, : chosen[0]].tolist())
+                    details = details[0], Standing(picture.standings[row]).name.lower(), place
+            for box, text in zip(self._details, details, strict=True):
+                box.value = text

@@ -1,0 +1,148 @@
+"""A recording, opened. Frames stay in the file, and are read when they are asked for."""
+
+from __future__ import annotations
+
+import bisect
+import operator
+import os
+import threading
+from array import array
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from tumble.debugger.recording import chunks
+from tumble.debugger.recording.decoding import Cast, Projector, decode
+from tumble.debugger.recording.encoding import Shot
+from tumble.errors import FormatError
+from tumble.formats.files import Source
+from tumble.physics.arrays import Floats, read_only
+
+
+class RecordedFrame(NamedTuple):
+    """The colliders at one moment, a row for each. 2D ones lie in z = 0, and turn about Z."""
+
+    time: float
+    ids: tuple[int, ...]
+    names: tuple[str, ...]
+    positions: Floats
+    rotations: Floats  # x, y, z, w
+
+
+class Recording:
+    """What `record` wrote, up to its last whole frame. A notebook plays it.
+
+    Opening it checks the whole file, and raises `FormatError` if that is damaged.
+    """
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._path = Path(path).absolute()
+        self._source = Source(Path(path))
+        self._cast = Cast()
+        self._offsets, self._checksums, self._times = array("Q"), array("L"), array("d")
+        self._whole = array("Q", [0])  # The frames at which playing can start.
+        self._is_complete = False
+        self._keeps: object = None  # A temporary folder that must last as long as this.
+        if self._path.exists() and not self._path.is_file():  # Reading a pipe would never end.
+            raise FormatError(f"{path}: this is a folder or a device, not a file")
+        self._scan()
+        self._projector, self._shown = Projector(self._cast), -1
+        self._lock = threading.Lock()
+
+    @property
+    def path(self) -> Path:
+        return self._path
+
+    @property
+    def is_complete(self) -> bool:
+        """False if its recorder was never closed: it crashed, or it is still running."""
+        return self._is_complete
+
+    @property
+    def times(self) -> Floats:
+        """The world's time in each frame, in seconds."""
+        return read_only(np.array(self._times))
+
+    def __len__(self) -> int:
+        return len(self._offsets)
+
+    def __getitem__(self, index: int) -> RecordedFrame:
+        if not -len(self) <= operator.index(index) < len(self):
+            raise IndexError(f"there is no frame {index}: the recording has {len(self)}")
+        pictures = [shot.picture for shot in self._shots(index % len(self))]
+        parts = [part for picture in pictures for part in picture.parts]
+        poses = read_only(np.vstack([picture.poses for picture in pictures]).astype(float))
+        ids, names = tuple(part.id for part in parts), tuple(part.name for part in parts)
+        return RecordedFrame(pictures[0].time, ids, names, poses[:, :3], poses[:, 3:])
+
+    def __iter__(self) -> Iterator[RecordedFrame]:
+        return (self[index] for index in range(len(self)))
+
+    def save_html(self, path: str | os.PathLike[str], *, labels: bool = False) -> None:
+        """Write one file that plays in a browser with no network. Needs the extra `debugger`.
+
+        With `labels`, moving bodies show their names.
+        """
+        from tumble.debugger.recording import page
+
+        page.save(self, Path(path), labels)
+
+    def _repr_html_(self) -> str | None:
+        from tumble.debugger.recording import page
+
+        return page.for_notebook(self) if len(self) else None
+
+    def __repr__(self) -> str:
+        unfinished = "" if self._is_complete else ", unfinished"
+        return f"<Recording {self._path.name!r} of {len(self):,} frames{unfinished}>"
+
+    def _clock(self) -> Floats:
+        """When each frame is shown, from 0. Where the run was rewound, it goes straight on."""
+        gaps = np.diff(self.times)
+        usual = np.median(gaps[gaps > 0]) if (gaps > 0).any() else 0.02
+        return np.concatenate([[0], np.cumsum(np.where(gaps > 0, gaps, usual))])
+
+    def _scan(self) -> None:
+        with self._path.open("rb") as file:
+            chunks.skip_start(file, self._source)
+            while True:
+                offset = file.tell()
+                place = f"frame {len(self)}, at byte {offset:,}"
+                chunk = chunks.read_chunk(file, self._source, place)
+                if chunk is None:
+                    return
+                if not chunk.payload:
+                    break
+                try:
+                    frame = decode(chunk.payload)
+                    self._cast.admit(frame)
+                except ValueError as error:
+                    raise self._source.error(place, str(error)) from None
+                if frame.is_whole:
+                    self._whole.append(len(self))
+                self._offsets.append(offset)
+                self._checksums.append(chunk.checksum)
+                self._times.append(frame.time)
+            if file.read(1):
+                raise self._source.error(f"byte {offset:,}", "there is more after the end")
+            self._is_complete = True
+
+    def _shots(self, index: int) -> list[Shot]:
+        with self._lock, self._path.open("rb") as file:
+            first = self._whole[bisect.bisect_right(self._whole, index) - 1]
+            if first <= self._shown <= index:
+                first = self._shown + 1
+            elif first == 0:
+                self._projector = Projector(self._cast)
+            self._shown = -1
+            for number in range(first, index + 1):
+                file.seek(self._offsets[number])
+                chunk = chunks.read_chunk(file, self._source, f"frame {number}")
+                if chunk is None or chunk.checksum != self._checksums[number]:
+                    fault = "the file has changed since it was opened"
+                    raise self._source.error(f"frame {number}", fault)
+                self._projector.apply(decode(chunk.payload))
+            self._shown = index
+            return self._projector.shots()

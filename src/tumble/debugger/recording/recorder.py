@@ -1,0 +1,185 @@
+"""Streams a run to a file."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import os
+import shutil
+import tempfile
+import threading
+import weakref
+from pathlib import Path
+from typing import Any, Self
+
+from tumble import _core
+from tumble.debugger.recording import layout
+from tumble.debugger.recording.encoding import Encoder, Shot
+from tumble.debugger.recording.lines import lines_of
+from tumble.debugger.recording.reader import Recording
+from tumble.looks.picture import Photographer
+from tumble.physics.advice import advise
+from tumble.physics.observers import Observer
+from tumble.physics.world import AnyWorld, WorldBase
+from tumble.scene import Scene
+
+
+def record(
+    subject: Scene | AnyWorld, path: str | os.PathLike[str] | None = None, *, every: int = 1
+) -> Recorder:
+    """Write a frame before the next step and after each `every` steps, until the recorder closes.
+
+    Each goes to the file at once, so a crash loses none. With no path the file is a temporary one.
+    """
+    if not isinstance(subject, Scene | WorldBase):
+        raise TypeError(f"subject must be a Scene, a World or a World2D, got {subject!r}")
+    if not isinstance(path, str | os.PathLike | None):
+        raise TypeError(f"path must be a str, a Path or None, got {path!r}")
+    return Recorder(subject, path, _core.check_whole(every, "every", 1, 10**9))
+
+
+class Recorder:
+    """What `record` gives. The end of a `with` closes it, and a notebook plays it."""
+
+    def __init__(
+        self, subject: Scene | AnyWorld, path: str | os.PathLike[str] | None, every: int
+    ) -> None:
+        folder = _Folder() if path is None else None
+        self._path = folder.path / f"run{layout.ENDING}" if folder else Path(path or "").absolute()
+        self._writer = _Writer(subject, self._path, every, folder)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def path(self) -> Path:
+        return self._path
+
+    def close(self) -> None:
+        """Finish the file. Raises `OSError` if some of the run could not be written."""
+        self._writer.close()
+
+    def read(self) -> Recording:
+        """What has been written so far."""
+        recording = Recording(self._path)
+        recording._keeps = self._writer.folder
+        return recording
+
+    def save_html(self, path: str | os.PathLike[str], *, labels: bool = False) -> None:
+        """See `Recording.save_html`."""
+        self.read().save_html(path, labels=labels)
+
+    def _repr_html_(self) -> str | None:
+        return self.read()._repr_html_()
+
+    def __repr__(self) -> str:
+        return f"<Recorder of {self._writer.frames:,} frames to {str(self._path)!r}>"
+
+
+class _Folder:
+    """A temporary one, which lasts as long as this object."""
+
+    def __init__(self) -> None:
+        self.path = Path(tempfile.mkdtemp(prefix="tumble-"))
+        weakref.finalize(self, self._remove, self.path, os.getpid())
+
+    @staticmethod
+    def _remove(path: Path, owner: int) -> None:
+        if os.getpid() == owner:  # A forked child must leave it.
+            shutil.rmtree(path, ignore_errors=True)
+
+
+class _Writer(Observer):
+    def __init__(
+        self, subject: Scene | AnyWorld, path: Path, every: int, folder: _Folder | None
+    ) -> None:
+        self.frames, self.folder = 0, folder
+        self._subject, self._path, self._every = subject, path, every
+        self._scene = subject if isinstance(subject, Scene) else None
+        self._worlds = subject._worlds if isinstance(subject, Scene) else [subject]
+        self._photographers: list[Photographer] = []
+        self._encoder = Encoder()
+        self._steps = 0  # Since the last frame.
+        self._time = 0.0  # Before the step that is being taken.
+        self._is_midway = False
+        self._failure: OSError | None = None
+        self._lock = threading.RLock()
+        self._file = path.open("wb", buffering=0)
+        weakref.finalize(self, self._file.close)
+        self._write(layout.START.pack(layout.MAGIC, layout.VERSION))
+        subject._observers.add(self)
+        self._follow_worlds()
+
+    def before_step(self, subject: Any) -> None:
+        if self._is_own(subject):
+            self._time = sum(world.time for world in self._worlds)
+            if self.frames == 0:
+                self._capture()
+
+    def after_step(self, subject: Any) -> None:
+        if self._is_own(subject) and sum(world.time for world in self._worlds) != self._time:
+            self._steps += 1
+            if self._steps >= self._every:
+                self._capture()
+
+    def close(self) -> None:
+        if self._steps or self.frames == 0:
+            with contextlib.ExitStack() as turns:
+                for world in self._worlds:  # Another thread may be in the middle of a step.
+                    turns.enter_context(world._turns.lock)
+                self._capture()
+        with self._lock:
+            try:
+                if not self._file.closed and not self._is_midway:
+                    self._write(layout.chunk(b""))
+            finally:
+                self._stop()
+            failure, self._failure = self._failure, None
+        if failure:
+            raise failure
+
+    def _is_own(self, subject: Any) -> bool:
+        """A scene's world counts only when it is stepped by itself."""
+        return self._scene is None or subject is self._scene or not self._scene.time._in_step
+
+    def _follow_worlds(self) -> None:
+        for world in self._worlds[len(self._photographers) :]:
+            self._photographers.append(Photographer(world))
+            world._observers.add(self)
+
+    def _capture(self) -> None:
+        with self._lock:
+            if self._file.closed:
+                return
+            try:
+                if self._is_midway:  # The encoder and the file no longer agree.
+                    raise OSError(errno.EINTR, "it was interrupted in the middle of a frame")
+                self._is_midway = True
+                self._follow_worlds()
+                shots = [
+                    Shot(p.take(), lines_of(p.world, self._scene)) for p in self._photographers
+                ]
+                payload = self._encoder.encode(shots)
+                if len(payload) > layout.MAX_PAYLOAD:
+                    raise OSError(errno.EFBIG, "a frame would take more than 1 GiB")
+                self._write(layout.chunk(payload))
+                self.frames, self._steps, self._is_midway = self.frames + 1, 0, False
+            except OSError as error:  # A full disk must not stop the simulation.
+                self._failure = OSError(error.errno, error.strerror, str(self._path))
+                self._stop()
+                advise(
+                    f"Recording to {self._path} stopped at frame {self.frames}: {error.strerror}."
+                )
+
+    def _write(self, data: bytes) -> None:
+        rest = memoryview(data)
+        while rest:
+            rest = rest[self._file.write(rest) :]
+
+    def _stop(self) -> None:
+        for observed in (self._subject, *self._worlds):
+            observed._observers.remove(self)
+        self._file.close()
