@@ -1,0 +1,1 @@
+"""Runs the same scenes through Tumble and its peers. `compare.py` is the command."""
