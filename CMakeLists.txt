@@ -28,7 +28,7 @@ add_library(engine OBJECT ${engine_sources} core/solver/choose.cpp)
 set(objects engine)
 
 function(add_kernels name lanes narrower)
-  add_library(kernels_${name} OBJECT core/solver/kernels.cpp)
+  add_library(kernels_${name} OBJECT core/solver/kernels.cpp core/rays/kernels.cpp)
   target_compile_definitions(kernels_${name} PRIVATE TUMBLE_SIMD=${name} TUMBLE_LANES=${lanes}
                              TUMBLE_NARROWER=${narrower})
   target_compile_options(kernels_${name} PRIVATE ${ARGN})

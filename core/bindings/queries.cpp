@@ -8,6 +8,7 @@
 
 #include "bindings/filter.h"
 #include "bindings/host.h"
+#include "world/ray_batch.h"
 
 namespace tumble {
 namespace {
@@ -64,9 +65,8 @@ void run_batch(const WorldHandle& self, const Filter& filter, const Shape<N>* sh
     }
     ask<N>(self, [&](const World<N>& world) {
         Team team(count < 256 ? 1 : world.threads);
-        team.for_ranges(count, 64, [&](Index begin, Index end, int) {
-            constexpr int bunch = Tree<N>::bunch;
-            Ray<N> rays[bunch]{};
+        team.for_ranges(count, shape || !has_directions ? 64 : bunch, [&](Index begin, Index end, int) {
+            Ray<N> rays[bunch];
             Hit<N> hits[bunch];
             for (std::size_t first = begin; first < end; first += bunch) {
                 const int size = int(min(end - first, bunch));
@@ -82,7 +82,7 @@ void run_batch(const WorldHandle& self, const Filter& filter, const Shape<N>* sh
                     if (has_directions && shape)
                         hits[n] = shape_cast(world.space, filter, *shape, rotation, ray);
                 }
-                if (has_directions && !shape) raycast(world.space, filter, rays, size, hits);
+                if (has_directions && !shape) raycast(world.space, *world.simd, filter, rays, size, hits);
                 for (std::size_t i = first; i < first + size; ++i) {
                     const Hit<N>& hit = hits[i - first];
                     ids.data()[i] = hit.collider ? std::int64_t(hit.collider) : -1;

@@ -87,7 +87,7 @@ class BroadPhase {
     void search(Trees trees, Index apart_from, Walk&& walk, Visit&& visit) const {
         if (trees & moving) {
             const Index own = apart_from == none ? none : proxies_[apart_from].compound;
-            const bool any_compounds = compounds_.count() > 0;
+            const bool any_compounds = has_compounds();
             walk(trees_[1], [&](Index item) {
                 const Index index = any_compounds ? proxies_[item].compound : none;
                 if (index == none) return visit(item);
@@ -99,18 +99,13 @@ class BroadPhase {
         if (trees & fixed) walk(trees_[0], visit);
     }
 
-    // Tree::along_each over every collider.
-    template <class Soon, class Visit>
-    void along_each(const typename Tree<N>::Path* paths, int count, const double* limits, Soon&& soon,
-                    Visit&& visit) const {
-        trees_[1].along_each(paths, count, limits, soon, [&](int i, Index item) {
-            if (compounds_.count() == 0 || proxies_[item].compound == none) return visit(i, item);
-            const Compound& compound = compounds_[proxies_[item].compound];
-            compound.tree.along_each(
-                paths + i, 1, limits + i, [](Index) {},
-                [&](int, Index child) { visit(i, compound.children[child]); });
-        });
-        trees_[0].along_each(paths, count, limits, soon, visit);
+    // For searches that walk the trees themselves. An item of the moving tree may stand for a compound.
+    const Tree<N>& tree(Trees which) const { return trees_[which - 1]; }
+    bool has_compounds() const { return compounds_.count() > 0; }
+    bool is_compound(Index item) const { return proxies_[item].compound != none; }
+    const Tree<N>& inner_tree(Index item) const { return compounds_[proxies_[item].compound].tree; }
+    Index inner_collider(Index item, Index child) const {
+        return compounds_[proxies_[item].compound].children[child];
     }
 
     template <class Visit>

@@ -28,16 +28,6 @@ template <int N>
 Gap<N> gap(const Convex<N>& a, const Convex<N>& b, const Frame<N>& b_in_a, const Vec<N>& guess, double limit);
 
 template <int N>
-struct RayHit {
-    double distance;
-    Vec<N> normal;
-};
-
-// The ray's entry into the convex, if it lies within hit.distance. A ray that starts inside misses.
-template <int N>
-bool cast_ray(const Convex<N>& convex, const Vec<N>& origin, const Vec<N>& direction, RayHit<N>& hit);
-
-template <int N>
 struct MassProperties {
     double mass = 0;  // For a shape: at density 1, so its volume or area.
     Vec<N> center{};
@@ -63,42 +53,6 @@ template <int N>
 double highest(const Convex<N>& a, const Vec<N>& normal) {
     return dot(normal, a.support(normal)) + a.radius;
 }
-
-// The entry of a ray into a ball at the origin.
-template <int N>
-bool cast_ray_at_ball(double radius, const Vec<N>& origin, const Vec<N>& direction, RayHit<N>& hit) {
-    const double nearest = -dot(origin, direction);
-    const double inside = radius * radius - length_squared(origin + direction * nearest);
-    if (inside < 0 || nearest <= 0) return false;
-    const double distance = nearest - sqrt(inside);
-    if (distance < -1e-12 || distance > hit.distance) return false;
-    hit = {max(distance, 0.0), (origin + direction * distance) / radius};
-    return true;
-}
-
-// The part of a ray that lies behind each of a set of planes.
-template <int N>
-struct RaySpan {
-    double enter = -infinity, leave = infinity;
-    Vec<N> normal{};
-
-    // `height` is the ray's start above the plane, and `rate` how fast that grows along the ray.
-    void clip(const Vec<N>& plane_normal, double height, double rate) {
-        if (rate == 0) {
-            if (height > 0) leave = -infinity;
-        } else if (const double at = -height / rate; rate > 0) {
-            leave = min(leave, at);
-        } else if (at > enter) {
-            enter = at;
-            normal = plane_normal;
-        }
-    }
-    bool report(RayHit<N>& hit) const {
-        if (enter < -1e-12 || enter > leave || enter > hit.distance) return false;
-        hit = {max(enter, 0.0), normal};
-        return true;
-    }
-};
 
 // The closest points of two segments, as fractions along each.
 template <int N>

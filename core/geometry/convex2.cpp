@@ -66,22 +66,4 @@ Gap<2> gap(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, const
     return {cores.normal, cores.distance - a.radius - b.radius, cores.point + cores.normal * a.radius};
 }
 
-template <>
-bool cast_ray(const Convex<2>& convex, const Vec2& origin, const Vec2& direction, RayHit<2>& hit) {
-    const Corner& first = convex.corners[0];
-    if (convex.count == 1) return cast_ray_at_ball(convex.radius, origin - first.point, direction, hit);
-    RaySpan<2> span;
-    for (const Corner* c = convex.corners; c != convex.corners + convex.count; ++c) {
-        span.clip(c->normal, dot(c->normal, origin - c->point) - convex.radius, dot(c->normal, direction));
-    }
-    if (convex.count > 2) return span.report(hit);
-    // A segment or a capsule: where along it does the ray enter the strip between its sides?
-    if (span.leave < 0) return false;
-    const Vec2 edge = convex.after(0) - first.point;
-    const double along = dot(origin + direction * max(span.enter, 0.0) - first.point, edge) / dot(edge, edge);
-    if (along >= -1e-9 && along <= 1 + 1e-9) return span.leave = infinity, span.report(hit);
-    return convex.radius > 0 &&
-           cast_ray_at_ball(convex.radius, origin - convex.corners[along > 1].point, direction, hit);
-}
-
 }  // namespace tumble

@@ -72,7 +72,4 @@ inline EdgeGap widest_gap(const Convex<2>& a, const Convex<2>& b, const Frame<2>
 template <>
 Gap<2> gap(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, const Vec2& guess, double limit);
 
-template <>
-bool cast_ray(const Convex<2>& convex, const Vec2& origin, const Vec2& direction, RayHit<2>& hit);
-
 }  // namespace tumble

@@ -44,46 +44,6 @@ void cylinder_face(const Vec3& half, const Vec3& d, Feature& out) {
     }
 }
 
-// Clips a ray to an endless upright tube.
-void clip_to_tube(RaySpan<3>& span, double radius, const Vec3& origin, const Vec3& direction) {
-    const Vec2 o{origin.x, origin.z}, d{direction.x, direction.z};
-    const double dd = dot(d, d), nearest = dd > 1e-24 ? -dot(o, d) / dd : 0;
-    const double inside = radius * radius - length_squared(o + d * nearest);
-    if (inside < 0) span.leave = -infinity;
-    if (inside < 0 || dd <= 1e-24) return;
-    const double reach = sqrt(inside / dd);
-    span.leave = min(span.leave, nearest + reach);
-    if (nearest - reach > span.enter) {
-        span.enter = nearest - reach;
-        const Vec2 normal = (o + d * span.enter) / radius;
-        span.normal = {normal.x, 0, normal.y};
-    }
-}
-
-bool cast_ray_at_capsule(const Convex<3>& capsule, const Vec3& origin, const Vec3& direction,
-                         RayHit<3>& hit) {
-    const double h = capsule.half.y, r = capsule.radius;
-    RaySpan<3> tube;
-    clip_to_tube(tube, r, origin, direction);
-    if (tube.leave < 0) return false;
-    const double y = origin.y + direction.y * max(tube.enter, 0.0);
-    if (abs(y) <= h) return tube.report(hit);
-    return cast_ray_at_ball(r, origin - Vec3{0, h * sign(y), 0}, direction, hit);
-}
-
-// Only the front is hit. The rim is a hair wide, so that no ray slips between two triangles.
-bool cast_ray_at_triangle(const Vec3* corners, const Vec3& origin, const Vec3& direction, RayHit<3>& hit) {
-    const Vec3 u = corners[1] - corners[0], v = corners[2] - corners[0], normal = cross(u, v);
-    const Vec3 r = origin - corners[0], m = cross(r, direction);
-    const double rate = -dot(normal, direction), rim = 1e-9 * rate;
-    const double s = dot(v, m), t = -dot(u, m);
-    if (rate <= 0 || s < -rim || t < -rim || s + t > rate + rim) return false;
-    const double distance = dot(normal, r) / rate;
-    if (distance < -1e-12 || distance > hit.distance) return false;
-    hit = {max(distance, 0.0), unit(normal)};
-    return true;
-}
-
 }  // namespace
 
 Vec3 Convex<3>::face_normal(const Vec3& d) const {
@@ -158,41 +118,6 @@ double Convex<3>::silhouette(const Vec3& d) const {
         default:
             return radius * (pi * radius + side);
     }
-}
-
-template <>
-bool cast_ray(const Convex<3>& convex, const Vec3& origin, const Vec3& direction, RayHit<3>& hit) {
-    RaySpan<3> span;
-    const auto clip_to_slab = [&](int axis) {
-        Vec3 normal{};
-        normal[axis] = -sign(direction[axis]);
-        const double along = origin[axis] * normal[axis], rate = abs(direction[axis]);
-        span.clip(normal, along - convex.half[axis], -rate);
-        span.clip(-normal, -along - convex.half[axis], rate);
-    };
-    switch (convex.kind) {
-        case Kind::sphere:
-            return cast_ray_at_ball(convex.radius, origin, direction, hit);
-        case Kind::capsule:
-            return cast_ray_at_capsule(convex, origin, direction, hit);
-        case Kind::triangle:
-            return cast_ray_at_triangle(convex.corners, origin, direction, hit);
-        case Kind::plane:
-            span.clip({0, 1, 0}, origin.y, direction.y);
-            break;
-        case Kind::box:
-            clip_to_slab(0), clip_to_slab(1), clip_to_slab(2);
-            break;
-        case Kind::cylinder:
-            clip_to_slab(1);
-            clip_to_tube(span, convex.half.x, origin, direction);
-            break;
-        case Kind::hull:
-            for (const Hull::Face& face : convex.hull->faces) {
-                span.clip(face.normal, dot(face.normal, origin) - face.offset, dot(face.normal, direction));
-            }
-    }
-    return span.report(hit);
 }
 
 }  // namespace tumble

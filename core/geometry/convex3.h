@@ -61,7 +61,4 @@ struct Convex<3> {
 template <>
 Gap<3> gap(const Convex<3>& a, const Convex<3>& b, const Frame<3>& b_in_a, const Vec3& guess, double limit);
 
-template <>
-bool cast_ray(const Convex<3>& convex, const Vec3& origin, const Vec3& direction, RayHit<3>& hit);
-
 }  // namespace tumble

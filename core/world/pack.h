@@ -167,8 +167,9 @@ void step_all(std::span<World<N>* const> worlds, double dt, int threads) {
     if (worlds.empty()) return;
     const std::size_t count = worlds.size(), bodies = worlds[0]->bodies.slots();
     std::size_t size = min(Pack<N>::most_bodies / bodies, Pack<N>::most_worlds);
-    size = min(size, max((count + threads - 1) / threads, std::size_t(widest_lanes)));
-    if (size > widest_lanes) size -= size % widest_lanes;
+    const std::size_t lanes = worlds[0]->simd->lanes;
+    size = min(size, max((count + threads - 1) / threads, lanes));
+    if (size > lanes) size -= size % lanes;
     size = max(size, std::size_t(1));
     const Index packs = Index((count + size - 1) / size);
     Team team(int(min(Index(threads), packs)));  // A single world is left the pool for its own step.

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "geometry/impact_time.h"
+#include "rays/entry.h"
 #include "world/space.h"
 
 namespace tumble {
@@ -43,12 +44,6 @@ struct Hit {
 };
 
 template <int N>
-struct Ray {
-    Vec<N> origin, direction;
-    double length;
-};
-
-template <int N>
 Hit<N> raycast(const Collider<N>& collider, const Ray<N>& ray, double limit) {
     const Shape<N>& shape = *collider.shape;
     const Vec<N> from = ray.origin - collider.pose.position;
@@ -57,13 +52,13 @@ Hit<N> raycast(const Collider<N>& collider, const Ray<N>& ray, double limit) {
     if (!shape.convex.is_plane() && length_squared(cross(from, ray.direction)) > reach * reach) return {};
     const Rotation<N> back = inverse(collider.pose.rotation);
     const Vec<N> origin = back * from, direction = back * ray.direction;
-    RayHit<N> best{limit, {}};
+    Entry<N> best{limit, {}};
     Index piece = none;
     if (shape.has_pieces) {
         shape.tree.along(origin, direction, {}, best.distance, [&](Index index) {
-            RayHit<N> hit = best;
-            if (!cast_ray(shape.pieces[index], origin, direction, hit)) return;
-            if (hit.distance < best.distance || index < piece) best = hit, piece = index;
+            const Entry<N> entry = enter(shape.pieces[index], origin, direction);
+            if (entry.distance < best.distance || (entry.distance == best.distance && index < piece))
+                best = entry, piece = index;
         });
         if (piece == none) return {};
         bool starts_inside = false;  // Of a concave polygon, whose other parts it may have hit.
@@ -74,8 +69,9 @@ Hit<N> raycast(const Collider<N>& collider, const Ray<N>& ray, double limit) {
             });
         }
         if (starts_inside) return {};
-    } else if (!cast_ray(shape.convex, origin, direction, best)) {
-        return {};
+    } else {
+        best = enter(shape.convex, origin, direction);
+        if (!(best.distance <= limit)) return {};
     }
     return {collider.id,
             best.distance,
@@ -104,24 +100,6 @@ TUMBLE_FLATTEN Hit<N> raycast(const Space<N>& space, const Filter& filter, const
         space, filter, ray.origin, ray.direction, {}, best.distance,
         [&](const Collider<N>& collider) { best.keep_nearer(raycast(collider, ray, best.distance)); });
     return best;
-}
-
-// Up to Tree::bunch rays at once.
-template <int N>
-TUMBLE_FLATTEN void raycast(const Space<N>& space, const Filter& filter, const Ray<N>* rays, int count,
-                            Hit<N>* hits) {
-    typename Tree<N>::Path paths[Tree<N>::bunch];
-    double limits[Tree<N>::bunch];
-    for (int i = 0; i < count; ++i) {
-        paths[i] = {rays[i].origin, rays[i].direction, {}};
-        hits[i] = {.distance = limits[i] = rays[i].length};
-    }
-    const auto soon = [&](Index index) { prefetch(space.colliders[index], 128); };
-    space.broad_phase.along_each(paths, count, limits, soon, [&](int i, Index index) {
-        if (!filter.admits(space, index)) return;
-        hits[i].keep_nearer(raycast(space.colliders[index], rays[i], limits[i]));
-        limits[i] = hits[i].distance;
-    });
 }
 
 // The first hit on each collider, nearest first.
