@@ -24,7 +24,18 @@ include_directories(core)
 
 file(GLOB engine_sources CONFIGURE_DEPENDS
      core/base/*.cpp core/geometry/*.cpp core/narrowphase/*.cpp core/world/*.cpp)
-add_library(engine OBJECT ${engine_sources} core/solver/choose.cpp)
+add_library(engine OBJECT ${engine_sources} core/solver/choose.cpp core/state/fingerprint.cpp)
+
+# A snapshot's caches are laid out as the core's records are, so only the same sources may read them.
+file(GLOB_RECURSE core_files CONFIGURE_DEPENDS core/*.h core/*.cpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${core_files})
+set(fingerprint "${WIN32} ${CMAKE_SIZEOF_VOID_P}")
+foreach(file IN LISTS core_files)
+  file(SHA256 ${file} part)
+  string(SHA256 fingerprint "${fingerprint}${part}")
+endforeach()
+set_source_files_properties(core/state/fingerprint.cpp PROPERTIES
+                            COMPILE_DEFINITIONS TUMBLE_FINGERPRINT="${fingerprint}")
 set(objects engine)
 
 function(add_kernels name lanes narrower)

@@ -21,9 +21,16 @@ import tumble
 
 BODIES, STEPS, TURN = 4000, 900, 30
 CAMERA = {
-    "type": "ViewerCameraMessage", "wxyz": (1, 0, 0, 0), "position": (0, 0, 9.0), "fov": 1.0,
-    "near": 0.1, "far": 100.0, "image_height": 720, "image_width": 1280,
-    "look_at": (0, 0, 0), "up_direction": (0, 1, 0),
+    "type": "ViewerCameraMessage",
+    "wxyz": (1, 0, 0, 0),
+    "position": (0, 0, 9.0),
+    "fov": 1.0,
+    "near": 0.1,
+    "far": 100.0,
+    "image_height": 720,
+    "image_width": 1280,
+    "look_at": (0, 0, 0),
+    "up_direction": (0, 1, 0),
 }
 
 

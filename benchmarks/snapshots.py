@@ -81,7 +81,10 @@ def main() -> int:
         print(f"| {label} | {step:.2f} | {save:.2f} | {restore:.2f} | {ratios[-1]:.2f} |")
 
     data = pickle.dumps(world)
-    print(f"\nA snapshot takes {world.snapshot().nbytes / 1e6:.1f} MB; a pickle {len(data) / 1e6:.1f} MB.")
+    print(
+        f"\nA snapshot takes {world.snapshot().nbytes / 1e6:.1f} MB; "
+        f"a pickle {len(data) / 1e6:.1f} MB."
+    )
     print("\n| Call | ms |\n| --- | --- |")
     for label, work in {
         "world.state_hash()": world.state_hash,

@@ -1,6 +1,7 @@
 """Scenes as plain data, for any engine.
 
-Metres, kilograms, seconds and radians; Y is up. A 2D scene lies in the plane z = 0 and turns about Z.
+Metres, kilograms, seconds and radians; Y is up.
+A 2D scene lies in the plane z = 0 and turns about Z.
 This module and the adapters also run in the peers' environments, which have only NumPy.
 """
 

@@ -103,7 +103,7 @@ def ragdolls(dim: int, scale: float) -> Staged:
 
 
 def city(dim: int, scale: float) -> Staged:
-    """400 buildings and 8,000 sleeping crates. Balls roll down the streets, and some hit a stack."""
+    """400 buildings and 8,000 sleeping crates. Balls roll down the streets; some hit a stack."""
     side = side_for(dim, 400 * scale)
     scene = floor(dim, 16 * side + 80)
     scene.sleep = True

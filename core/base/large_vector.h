@@ -1,59 +1,137 @@
-// A vector for the tables that grow with a world.
+// A vector of plain data, for the tables that grow with a world.
+//
+// Once it can fill a huge page it asks for those: a step reads all over its tables, and with 4 kB pages
+// it spends up to a fifth of its time on finding them. It then grows by moving its pages, not their
+// contents, so growth neither stalls a step nor needs room for two copies.
 #pragma once
 
+#include <cstring>
+#include <memory>
 #include <new>
-#include <vector>
+#include <utility>
 
-#if defined(__linux__)
+#include "base/scalar.h"
+
+#if defined(__linux__) && !defined(TUMBLE_SANITIZE)
 #include <sys/mman.h>
+#define TUMBLE_MAPS_PAGES
 #endif
 
 namespace tumble {
 
-// Asks for huge pages once a table can fill one. A step reads all over its tables, and with 4 kB
-// pages it spends up to a fifth of its time on finding them.
-template <class T>
-struct LargeAllocator {
-    using value_type = T;
-    static constexpr std::size_t huge_page = 2 << 20;
-
-    LargeAllocator() = default;
-    template <class Other>
-    LargeAllocator(const LargeAllocator<Other>&) {}
-    bool operator==(const LargeAllocator&) const = default;
-
-    T* allocate(std::size_t count) {
-#if defined(MADV_HUGEPAGE) && !defined(TUMBLE_SANITIZE)
-        if (const std::size_t bytes = count * sizeof(T); bytes >= huge_page) {
-            // Mapped with a page to spare, and trimmed to start on one.
-            void* mapped = mmap(nullptr, in_pages(bytes) + huge_page, PROT_READ | PROT_WRITE,
-                                MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-            if (mapped == MAP_FAILED) throw std::bad_alloc();
-            const std::size_t lead = -reinterpret_cast<std::size_t>(mapped) % huge_page;
-            char* start = static_cast<char*>(mapped) + lead;
-            if (lead > 0) munmap(mapped, lead);
-            munmap(start + in_pages(bytes), huge_page - lead);
-            madvise(start, in_pages(bytes), MADV_HUGEPAGE);
-            return reinterpret_cast<T*>(start);
+// Memory that starts on a cache line.
+class Block {
+  public:
+    Block() = default;
+    Block(Block&& other) noexcept { *this = std::move(other); }
+    Block& operator=(Block&& other) noexcept {
+        return std::swap(start_, other.start_), std::swap(bytes_, other.bytes_), *this;
+    }
+    ~Block() {
+#if defined(TUMBLE_MAPS_PAGES)
+        if (is_mapped(bytes_)) {
+            munmap(start_, bytes_);
+            return;
         }
 #endif
-        return std::allocator<T>().allocate(count);
+        ::operator delete(start_, line);
     }
 
-    void deallocate(T* start, std::size_t count) {
-#if defined(MADV_HUGEPAGE) && !defined(TUMBLE_SANITIZE)
-        if (const std::size_t bytes = count * sizeof(T); bytes >= huge_page)
-            return void(munmap(start, in_pages(bytes)));
+    TUMBLE_INLINE void* start() const { return start_; }
+    std::size_t bytes() const { return bytes_; }
+
+    // Keeps the first `used` bytes.
+    [[gnu::noinline]] void grow(std::size_t bytes, std::size_t used) {
+        Block larger;
+#if defined(TUMBLE_MAPS_PAGES)
+        if (is_mapped(bytes)) {
+            larger.map((bytes + huge_page - 1) / huge_page * huge_page);
+            if (is_mapped(bytes_) && used > 0 &&
+                mremap(start_, bytes_, larger.bytes_, MREMAP_MAYMOVE | MREMAP_FIXED, larger.start_) !=
+                    MAP_FAILED)
+                start_ = nullptr, bytes_ = used = 0;
+        }
 #endif
-        std::allocator<T>().deallocate(start, count);
+        if (!larger.start_) larger.start_ = ::operator new(bytes, line), larger.bytes_ = bytes;
+        if (used > 0) std::memcpy(larger.start_, start_, used);
+        *this = std::move(larger);
     }
 
   private:
-    // Whole ordinary pages, of any size that Linux uses.
-    static std::size_t in_pages(std::size_t bytes) { return (bytes + 0xffff) & ~std::size_t(0xffff); }
+    static constexpr std::align_val_t line{64};
+
+#if defined(TUMBLE_MAPS_PAGES)
+    static constexpr std::size_t huge_page = 2 << 20;
+    static bool is_mapped(std::size_t bytes) { return bytes >= huge_page / 2; }
+
+    // Maps a page to spare, and trims the ends to start on one.
+    void map(std::size_t bytes) {
+        void* mapped =
+            mmap(nullptr, bytes + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (mapped == MAP_FAILED) throw std::bad_alloc();
+        const std::size_t lead = -reinterpret_cast<std::size_t>(mapped) % huge_page;
+        char* start = static_cast<char*>(mapped) + lead;
+        if (lead > 0) munmap(mapped, lead);
+        munmap(start + bytes, huge_page - lead);
+        madvise(start, bytes, MADV_HUGEPAGE);
+        start_ = start, bytes_ = bytes;
+    }
+#endif
+
+    void* start_ = nullptr;
+    std::size_t bytes_ = 0;
 };
 
 template <class T>
-using LargeVector = std::vector<T, LargeAllocator<T>>;
+class LargeVector {
+  public:
+    using value_type = T;
+
+    LargeVector() = default;
+    LargeVector(const LargeVector& other) { *this = other; }
+    LargeVector(LargeVector&& other) noexcept { *this = std::move(other); }
+    LargeVector& operator=(const LargeVector& other) {
+        if (this == &other) return *this;
+        if (other.size_ > capacity()) block_.grow(other.size_ * sizeof(T), 0);
+        size_ = other.size_;
+        if (size_ > 0) std::memcpy(block_.start(), other.data(), size_ * sizeof(T));
+        return *this;
+    }
+    LargeVector& operator=(LargeVector&& other) noexcept {
+        return block_ = std::move(other.block_), std::swap(size_, other.size_), *this;
+    }
+
+    T* data() { return static_cast<T*>(block_.start()); }
+    const T* data() const { return static_cast<const T*>(block_.start()); }
+    const T* begin() const { return data(); }
+    const T* end() const { return data() + size_; }
+    T& operator[](std::size_t index) { return data()[checked(index)]; }
+    const T& operator[](std::size_t index) const { return data()[checked(index)]; }
+    std::size_t size() const { return size_; }
+    std::size_t capacity() const { return block_.bytes() / sizeof(T); }
+
+    void resize(std::size_t size) {
+        static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= 64);
+        const std::size_t old = size_;
+        resize_unset(size);
+        if (size > old) std::uninitialized_value_construct(data() + old, data() + size);
+    }
+    // For scratch space: pages that are never written are never paid for.
+    void resize_unset(std::size_t size) {
+        if (size > capacity()) block_.grow(max(size, 2 * size_) * sizeof(T), size_ * sizeof(T));
+        size_ = size;
+    }
+
+  private:
+    std::size_t checked(std::size_t index) const {
+#if defined(TUMBLE_SANITIZE)
+        if (index >= size_) __builtin_trap();
+#endif
+        return index;
+    }
+
+    Block block_;
+    std::size_t size_ = 0;
+};
 
 }  // namespace tumble

@@ -17,7 +17,7 @@ class Pool {
     // With `in_order`, free slots are left alone unless they are most of the pool.
     Index add(bool in_order = false) {
         if (free_.empty() || (in_order && free_.size() < count() + 4096)) {
-            items_.emplace_back();
+            items_.resize(items_.size() + 1);
             return Index(items_.size() - 1);
         }
         const Index index = free_.back();
@@ -31,6 +31,27 @@ class Pool {
 
     void abandon_free_slots() { abandoned_ += free_.size(), free_.clear(); }
 
+    // Makes an unused slot the next that `add` gives.
+    void offer(Index index) {
+        abandon_free_slots();
+        if (const std::size_t size = items_.size(); index >= size)
+            items_.resize(index + 1), abandoned_ += index + 1 - size;
+        --abandoned_, free_.push_back(index);
+    }
+
+    // Whether the list of free slots is right. The first `kept` slots are never free.
+    template <class IsFree>
+    bool is_sound(const IsFree& is_free, Index kept = 0) const {
+        std::vector<bool> is_listed(items_.size());
+        for (Index index : free_) {
+            if (index < kept || index >= items_.size() || is_listed[index] || !is_free(items_[index]))
+                return false;
+            is_listed[index] = true;
+        }
+        return std::size_t(std::count_if(items_.begin() + kept, items_.end(), is_free)) - free_.size() ==
+               abandoned_;
+    }
+
     T& operator[](Index index) { return items_[index]; }
     const T& operator[](Index index) const { return items_[index]; }
     T* find(Index index) { return index < items_.size() ? &items_[index] : nullptr; }
@@ -42,7 +63,7 @@ class Pool {
     TUMBLE_MEMBERS(items_, free_, abandoned_)
 
   private:
-    LargeVector<T> items_;
+    std::conditional_t<std::is_trivially_copyable_v<T>, LargeVector<T>, std::vector<T>> items_;
     std::vector<Index> free_;
     std::size_t abandoned_ = 0;
 };

@@ -5,6 +5,8 @@
 
 #include <nanobind/nanobind.h>
 
+#include <utility>
+
 #include "base/rotation.h"
 
 namespace nb = nanobind;
@@ -72,8 +74,14 @@ void read_numbers(nb::handle value, const char* name, const Range& range, int co
 
 template <class Enum>
 Enum choice(nb::handle value, const char* name, const char* expected) {
+    // Most calls repeat the last choice, and a cast takes as long as the rest of `add_force`.
+    static nb::handle last;
+    static Enum known;
+    if (value.is(last)) return known;
     Enum result;
     if (!nb::try_cast(value, result, false)) refuse(PyExc_TypeError, name, expected, value);
+    known = result;
+    std::exchange(last, value.inc_ref()).dec_ref();
     return result;
 }
 

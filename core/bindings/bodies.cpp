@@ -321,52 +321,61 @@ void bind_moves(nb::class_<BodyHandle>& type) {
     action("_remove", "", [](auto& world, auto&, Index index) { remove_body(world, index); });
 }
 
+// Returns the body and its collider, if it has one, as objects of the given classes, each with its id.
+nb::tuple make_body(const WorldHandle& owner, nb::handle body_type, nb::handle collider_type,
+                    const ShapeHandle* shape, const Material& material, nb::tuple given) {
+    if (given.size() != 18) throw nb::type_error("bodies are made by world.add_rigidbody");
+    const nb::object made = allocate<BodyHandle>(body_type);
+    const nb::object part = shape ? allocate<ColliderHandle>(collider_type) : nb::none();
+    return owner.host->by_dimension([&]<int N>() {
+        Py_ssize_t count = 0;
+        const auto next = [&] { return nb::handle(PyTuple_GET_ITEM(given.ptr(), count++)); };
+        Body<N> body;
+        const nb::handle position = next(), rotation = next(), velocity = next(), spin = next(),
+                         mass = next(), density = next();
+        body.pose = pose<N>(position, rotation);
+        if (N == 2 && !rotation.is_none()) body.degrees = number(rotation, "rotation");
+        if (!velocity.is_none()) body.velocity = vector<N>(velocity, "velocity");
+        if (!spin.is_none()) body.spin = angular<N>(spin, "angular_velocity");
+        if (!mass.is_none() && !density.is_none()) throw nb::value_error("give mass or density, not both");
+        if (!mass.is_none()) body.mass = number(mass, "mass", range::mass);
+        if (!density.is_none()) body.density = number(density, "density", range::positive);
+        const nb::handle is_trigger = next();
+        Collider<N> collider =
+            draft_collider<N>(material, is_trigger, unsigned(whole_number(next(), "layer", 0, 31)));
+        body.drag = number(next(), "drag", range::not_negative);
+        body.angular_drag = number(next(), "angular_drag", range::not_negative);
+        body.drag_coefficient = number(next(), "drag_coefficient", range::not_negative);
+        body.drag_area = parse_area.operator()<N>(next(), "drag_area");
+        body.use_gravity = flag(next(), "use_gravity");
+        body.gravity_scale = number(next(), "gravity_scale");
+        body.is_kinematic = flag(next(), "is_kinematic");
+        body.frozen = parse_constraints.operator()<N>(next(), "constraints");
+        body.interpolation = parse_interpolation.operator()<N>(next(), "interpolation");
+        body.detection = parse_detection.operator()<N>(next(), "collision_detection");
+        if (shape) shape_for(*shape->get<N>(), !body.is_kinematic);
+
+        World<N>& world = owner.host->open<N>();
+        collider.body = add_body(world, body);
+        if (shape) add_collider(world, collider, shape->get<N>());
+        const Body<N>& added = world.bodies[collider.body];
+        const Id id = added.id, part_id = shape ? world.collider(added.first_collider).id : 0;
+        fill(made, {owner.host, collider.body, id});
+        if (shape) fill(part, {owner.host, added.first_collider, part_id});
+        return nb::make_tuple(made, id, part, part_id);
+    });
+}
+
 }  // namespace
 
 void bind_bodies(nb::module_& m) {
     nb::class_<BodyHandle> type(m, "Body", nb::is_generic(),
                                 nb::sig("class Body(typing.Generic[V, R, A, B, C])"));
-    type.def(
-        "__init__",
-        [](BodyHandle* self, const WorldHandle& owner, const ShapeHandle* shape, const Material& material,
-           unsigned layer, nb::tuple given) {
-            if (given.size() != 17) throw nb::type_error("bodies are made by world.add_rigidbody");
-            owner.host->by_dimension([&]<int N>() {
-                Py_ssize_t count = 0;
-                const auto next = [&] { return nb::handle(PyTuple_GET_ITEM(given.ptr(), count++)); };
-                Body<N> body;
-                const nb::handle position = next(), rotation = next(), velocity = next(), spin = next(),
-                                 mass = next(), density = next();
-                body.pose = pose<N>(position, rotation);
-                if (N == 2 && !rotation.is_none()) body.degrees = number(rotation, "rotation");
-                if (!velocity.is_none()) body.velocity = vector<N>(velocity, "velocity");
-                if (!spin.is_none()) body.spin = angular<N>(spin, "angular_velocity");
-                if (!mass.is_none() && !density.is_none())
-                    throw nb::value_error("give mass or density, not both");
-                if (!mass.is_none()) body.mass = number(mass, "mass", range::mass);
-                if (!density.is_none()) body.density = number(density, "density", range::positive);
-                Collider<N> collider = draft_collider<N>(material, next(), layer);
-                body.drag = number(next(), "drag", range::not_negative);
-                body.angular_drag = number(next(), "angular_drag", range::not_negative);
-                body.drag_coefficient = number(next(), "drag_coefficient", range::not_negative);
-                body.drag_area = parse_area.operator()<N>(next(), "drag_area");
-                body.use_gravity = flag(next(), "use_gravity");
-                body.gravity_scale = number(next(), "gravity_scale");
-                body.is_kinematic = flag(next(), "is_kinematic");
-                body.frozen = parse_constraints.operator()<N>(next(), "constraints");
-                body.interpolation = parse_interpolation.operator()<N>(next(), "interpolation");
-                body.detection = parse_detection.operator()<N>(next(), "collision_detection");
-                if (shape) shape_for(*shape->get<N>(), !body.is_kinematic);
-
-                World<N>& world = owner.host->open<N>();
-                collider.body = add_body(world, body);
-                if (shape) add_collider(world, collider, shape->get<N>());
-                new (self) BodyHandle{{owner.host, collider.body, world.bodies[collider.body].id}};
-            });
-        },
-        "world"_a, "shape"_a.none(), "material"_a, "layer"_a, "settings"_a,
-        nb::sig("def __init__(self, world: object, shape: Geometry | None, material: Surface, layer: int, "
-                "settings: tuple[object, ...]) -> None"));
+    m.def("add_body", &make_body, "world"_a, "body_type"_a, "collider_type"_a, "shape"_a.none(), "material"_a,
+          "settings"_a,
+          nb::sig(
+              "def add_body(world: object, body_type: type, collider_type: type, shape: Geometry | None, "
+              "material: Surface, settings: tuple[object, ...]) -> tuple[typing.Any, int, typing.Any, int]"));
     Properties<BodyHandle> properties{type};
     properties.identity();
     bind_motion(properties);

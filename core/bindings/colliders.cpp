@@ -53,17 +53,6 @@ void bind_colliders(nb::module_& m) {
                                     nb::sig("class Collider(typing.Generic[V, R, A, B, C])"));
     type.def(
         "__init__",
-        [](ColliderHandle* self, const BodyHandle& body) {  // The one that the body was made with.
-            body.host->by_dimension([&]<int N>() {
-                const auto [world, record] = open<N>(body);
-                if (record.first_collider == none) throw nb::value_error("the body has no collider");
-                new (self) ColliderHandle{
-                    {body.host, record.first_collider, world.collider(record.first_collider).id}};
-            });
-        },
-        nb::sig("def __init__(self, body: object, /) -> None"));
-    type.def(
-        "__init__",
         [](ColliderHandle* self, const WorldHandle& owner, const BodyHandle* body, const ShapeHandle& shape,
            OptionalVectorIn position, OptionalVectorIn rotation, const Material& material, FlagIn is_trigger,
            unsigned layer) {

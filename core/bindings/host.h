@@ -113,6 +113,20 @@ struct ColliderHandle : Handle {
     }
 };
 
+// An object of a Python subclass of H's class, made without its constructor. It needs `fill`.
+template <class H>
+nb::object allocate(nb::handle type) {
+    static const nb::handle base = nb::type<H>();
+    if (!PyType_Check(type.ptr()) || !PyType_IsSubtype((PyTypeObject*)type.ptr(), (PyTypeObject*)base.ptr()))
+        throw nb::type_error("this is not the class of such a thing");
+    return nb::inst_alloc(type);
+}
+
+inline void fill(nb::handle blank, Handle handle) {
+    new (nb::inst_ptr<Handle>(blank)) Handle(std::move(handle));
+    nb::inst_mark_ready(blank);
+}
+
 template <class H, int N>
 bool exists(World<N>& world, Index index, Id id) {
     const auto* record = H::find(world, index);

@@ -56,8 +56,7 @@ void bind_handles(nb::module_& m) {
             require_handle_type(type);
             if (id == 0) throw nb::value_error("nothing has the id 0");
             nb::object made = nb::inst_alloc(type);
-            new (nb::inst_ptr<Handle>(made)) Handle{world.host, slot, id};
-            nb::inst_mark_ready(made);
+            fill(made, {world.host, slot, id});
             return made;
         },
         nb::sig("def handle(kind: type, world: object, slot: int, id: int, /) -> typing.Any"));
@@ -109,7 +108,5 @@ void bind_state(nb::module_& m) {
         },
         nb::sig("def state_hash(world: object, /) -> int"));
 }
-
-void bind_storage(nb::module_&) {}
 
 }  // namespace tumble

@@ -114,6 +114,42 @@ class BroadPhase {
             trees, apart_from, [&](const Tree<N>& tree, auto&& each) { tree.overlapping(box, each); }, visit);
     }
 
+    bool is_static(Index collider) const { return proxies_[collider].tree == fixed; }
+    bool ever_had(Index collider) const { return collider < proxies_.size(); }
+
+    // No result depends on the trees' shapes, so a stored state leaves them out.
+    void forget_trees() {
+        trees_[0] = trees_[1] = {};
+        for (Index index = 0; index < compounds_.slots(); ++index) compounds_[index].tree = {};
+        changed_compounds_.clear();
+    }
+    void regrow_trees() {
+        for (Index collider = 0; collider < proxies_.size(); ++collider) {
+            if (has(collider)) show(collider, box(collider));
+        }
+        update();
+    }
+
+    // Checks all but the trees.
+    bool is_sound(Index colliders) const {
+        bool holds = proxies_.size() <= colliders &&
+                     compounds_.is_sound([](const Compound& c) { return c.children.empty(); });
+        for (Index collider : moved_) holds &= ever_had(collider);
+        std::size_t children = 0;
+        for (Index index = 0; index < compounds_.slots(); ++index)
+            children += compounds_[index].children.size();
+        for (Index collider = 0; holds && collider < proxies_.size(); ++collider) {
+            const Proxy& p = proxies_[collider];
+            holds = p.tree <= moving && *reinterpret_cast<const std::uint8_t*>(&p.moved) <= 1;
+            if (!p.tree || p.compound == none) continue;
+            holds = holds && p.tree == moving && p.compound < compounds_.slots() &&
+                    p.child < compounds_[p.compound].children.size() &&
+                    compounds_[p.compound].children[p.child] == collider;
+            --children;
+        }
+        return holds && children == 0;
+    }
+
     std::size_t bytes() const {
         return trees_[0].bytes() + trees_[1].bytes() + proxies_.capacity() * sizeof(Proxy);
     }

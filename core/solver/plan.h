@@ -111,11 +111,7 @@ class Plan {
             }
         }
         section.colour_starts[colour_count] = Index(section.bundles.size());
-        if (section.rows.size() * sizeof(CacheLine) < bytes) {
-            section.rows = {};
-            section.rows.shrink_to_fit();
-            section.rows.resize(bytes * 5 / 4 / sizeof(CacheLine) + 1);
-        }
+        section.rows.resize_unset(bytes / sizeof(CacheLine) + 1);
         for (Bundle& b : section.bundles)
             b.rows = section.rows.data()->bytes + reinterpret_cast<std::size_t>(b.rows);
 

@@ -15,11 +15,13 @@ enum class Role {
     noted,      // Stored, but not hashed: it holds ids, or depends on the frame rate.
 };
 
-// What a stored number may be.
+// What a stored number may be. Forces and speeds may be anything: a step stops a body that runs away.
 struct Span {
-    double low = -1e30, high = 1e30;
+    double low = -infinity, high = infinity;
+
+    bool is_limited() const { return low > -infinity; }
 };
-inline constexpr Span any_place{-1e15, 1e15}, any_amount{0, 1e30}, any_count{0, 4294967295.0},
+inline constexpr Span any_place{-1e30, 1e30}, any_amount{0, 1e30}, any_count{0, 4294967295.0},
     any_id{0, 9e15}, any_share{0, 1};
 
 // Calls each(number) for the numbers in a value.
@@ -45,7 +47,6 @@ template <int N>
 struct Standing {
     struct Touch {
         Index a, b;
-        std::uint32_t entered;
     };
     struct Flags {
         bool is_sleeping = false, is_suspended = false;
@@ -73,7 +74,7 @@ struct Standing {
     void note_contacts(State<N>& world) {
         for (Index index = 0; index < world.contacts.slots(); ++index) {
             const Contact<N>& contact = world.contacts[index];
-            if (contact.is_reported) touches.push_back({contact.a(), contact.b(), contact.entered});
+            if (contact.is_reported) touches.push_back({contact.a(), contact.b()});
         }
         events = collect_events(world, Wanted::triggers, true);
         const Events<N> rest = collect_events(world, Wanted::collisions, true);
@@ -96,7 +97,7 @@ struct Standing {
 };
 
 // The reader has: about(id), for whose readings follow; read(role, name, value, span); and
-// `writes`, if it changes the values.
+// `writes`, if it changes the values, and then also expect(name, items) to vet a list's length.
 template <int N, class Reader>
 class Readings {
   public:
@@ -127,11 +128,11 @@ class Readings {
     void noted(const char* name, T& value, Span span = {}) {
         reader_.read(Role::noted, name, value, span);
     }
-    // A list grows only as its items are read, so a false count cannot exhaust the memory.
     template <class Item, class Each>
     void list(const char* name, std::vector<Item>& items, Each each) {
         std::size_t count = items.size();
         noted(name, count, any_count);
+        if constexpr (Reader::writes) reader_.expect(name, count);
         for (std::size_t i = 0; i < count; ++i) {
             if (i == items.size()) items.emplace_back();
             each(items[i]);
@@ -154,9 +155,9 @@ class Readings {
             kept("body.is_inactive", flags.is_suspended, any_share);
         kept("body.world_center_of_mass", b.center, any_place);
         if constexpr (N == 2) kept("body.degrees", b.degrees);
-        kept("body.added_force", b.force, {-3e38, 3e38}), kept("body.added_torque", b.torque, {-3e38, 3e38});
-        kept("body.added_acceleration", b.acceleration, {-3e38, 3e38});
-        kept("body.added_angular_acceleration", b.angular_acceleration, {-3e38, 3e38});
+        kept("body.added_force", b.force), kept("body.added_torque", b.torque);
+        kept("body.added_acceleration", b.acceleration);
+        kept("body.added_angular_acceleration", b.angular_acceleration);
         kept("body.previous_position", b.previous.position, any_place),
             kept("body.previous_rotation", b.previous.rotation);
         kept("body.previous_velocity", b.previous_velocity),
@@ -167,9 +168,9 @@ class Readings {
         kept("body.has_own_center", b.has_own_center, any_share),
             kept("body.has_own_inertia", b.has_own_inertia, any_share);
         described("body.mass", b.mass), described("body.density", b.density),
-            described("body.center_of_mass", b.local_center);
-        described("body.inertia_tensor", b.inertia.moments),
-            described("body.inertia_tensor_rotation", b.inertia.axes);
+            kept("body.center_of_mass", b.local_center, any_place);
+        kept("body.inertia_tensor", b.inertia.moments, {0, infinity}),
+            kept("body.inertia_tensor_rotation", b.inertia.axes, {-2, 2});
         described("body.is_kinematic", b.is_kinematic), described("body.constraints", b.frozen);
         described("body.use_gravity", b.use_gravity), described("body.gravity_scale", b.gravity_scale);
         described("body.drag", b.drag), described("body.angular_drag", b.angular_drag);
@@ -224,12 +225,13 @@ class Readings {
         kept("joint.is_broken", is_broken, any_share);
         kept("joint.angles", j.angles), kept("joint.gear_sum", j.gear_sum),
             noted("joint.step", j.loaded, any_count);
-        noted("joint.reaction_force", block.reaction.force, {-3e38, 3e38}),
-            noted("joint.reaction_torque", block.reaction.torque, {-3e38, 3e38});
+        noted("joint.reaction_force", block.reaction.force),
+            noted("joint.reaction_torque", block.reaction.torque);
         if (!is_broken && j.hinges[0] == none)
             described("joint.bodies", std::array{rank(j.bodies[0]), rank(j.bodies[1])});
         for (int k = 0; k < 2; ++k) {
-            described("joint.anchor", j.frames[k].position), described("joint.axis", j.frames[k].rotation);
+            described("joint.anchor", j.frames[k].position),
+                kept("joint.axis", j.frames[k].rotation, {-2, 2});
             described("joint.pulley", j.pulleys[k]);
         }
         described("joint.settings", std::array{j.ratio, j.cone[0], j.cone[1], j.break_force, j.break_torque,
@@ -304,7 +306,7 @@ class Readings {
         kept("wheel.load", w.load), kept("wheel.forward_force", w.traction),
             kept("wheel.sideways_force", w.side_force);
         kept("wheel.forward_slip", w.slip_along), kept("wheel.sideways_slip", w.slip_across);
-        kept("wheel.road_speed", w.road_speed), kept("wheel.grip", w.grip, {-infinity, infinity});
+        kept("wheel.road_speed", w.road_speed), kept("wheel.grip", w.grip);
     }
 
     void events(Events<N>& all) {
@@ -313,8 +315,7 @@ class Readings {
             noted("event.phase", e.phase, {0, 2}), noted("event.is_trigger", e.is_trigger, any_share);
             noted("event.first_point", e.first_point, any_count),
                 noted("event.points", e.point_count, any_count);
-            noted("event.relative_velocity", e.relative_velocity),
-                noted("event.impulse", e.impulse, {-infinity, infinity});
+            noted("event.relative_velocity", e.relative_velocity), noted("event.impulse", e.impulse);
         });
         list("points", all.points, [&](auto& p) {
             noted("point.point", p.point), noted("point.normal", p.normal),
@@ -336,10 +337,8 @@ class Readings {
             described("world.units_per_metre", world_.space.metre);
         described("world.ignored_layers", std::to_array(s.ignored_layers)),
             described("world.ignored_pairs", world_.ignored.size());
-        list("touches", standing_.touches, [&](auto& t) {
-            noted("touch.a", t.a, any_count), noted("touch.b", t.b, any_count),
-                noted("touch.entered", t.entered, any_count);
-        });
+        list("touches", standing_.touches,
+             [&](auto& t) { noted("touch.a", t.a, any_count), noted("touch.b", t.b, any_count); });
         events(standing_.events), events(world_.coming_events);
     }
 

@@ -25,7 +25,7 @@ void walk(Walker& walker, T& value) {
         walk(walker, value.first), walk(walker, value.second);
     } else if constexpr (is_a<T, std::shared_ptr>) {
         walker.shared(value);
-    } else if constexpr (is_a<T, std::vector>) {
+    } else if constexpr (is_a<T, std::vector> || is_a<T, LargeVector>) {
         using Item = typename T::value_type;
         constexpr bool is_plain = std::is_trivially_copyable_v<Item>;
         const std::size_t count = walker.count(value.size(), is_plain ? sizeof(Item) : 1);

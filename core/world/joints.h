@@ -328,10 +328,10 @@ void redesign_joint(World<N>& world, Index index, const JointDesign<N>& design) 
         world.graph.links[joint.link].kind = std::uint16_t(kind::first_joint + kind);
         world.graph.changed = true;
     }
+    const bool has_new_filter = std::exchange(joint.lets_collide, given.lets_collide) != given.lets_collide;
     if (joint.is_broken) return;
     for (Index body : joint.bodies) wake(world, body);
-    if (std::exchange(joint.lets_collide, given.lets_collide) != given.lets_collide)
-        review_joined(world, joint, given.lets_collide);
+    if (has_new_filter) review_joined(world, joint, given.lets_collide);
 }
 
 template <int N>

@@ -24,9 +24,9 @@ Probe::Cost& account(std::vector<Probe::Cost>& costs, Index index, Id id) {
     return costs[index];
 }
 
-template <class T, class Allocator>
-std::size_t bytes(const std::vector<T, Allocator>& list) {
-    return list.capacity() * sizeof(T);
+template <class List>
+std::size_t bytes(const List& list) {
+    return list.capacity() * sizeof(typename List::value_type);
 }
 
 std::size_t bytes(const Pieces<2>& pieces) { return bytes(pieces.corners) + bytes(pieces.starts); }

@@ -137,9 +137,9 @@ void show_edits(State<N>& world) {
                 [&](Index c, const FloatBounds<N>& box) { broad.show(c, box); });
 }
 
-// Brings the broad phase up to date with every edit. Steps and characters' moves begin with it.
+// Undoes `show_edits`.
 template <int N>
-void sync(State<N>& world, double dt) {
+void hide_edits(State<N>& world) {
     for (Index index : world.shown_colliders) {
         if (world.collider(index).id && world.collider(index).body == ground) reinsert(world, index);
     }
@@ -147,6 +147,12 @@ void sync(State<N>& world, double dt) {
         if (world.bodies[body].id) show_fat_boxes(world, body), mark_stale(world, body);
     }
     world.shown_colliders.clear(), world.shown_bodies.clear();
+}
+
+// Brings the broad phase up to date with every edit. Steps and characters' moves begin with it.
+template <int N>
+void sync(State<N>& world, double dt) {
+    hide_edits(world);
     place_stale(world, dt, [&](Index c, const FloatBounds<N>& box) { world.space.broad_phase.move(c, box); });
 }
 

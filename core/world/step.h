@@ -91,6 +91,7 @@ void solve(World<N>& world, Team& team, const SolverSettings& settings) {
         }
     };
     world.solver.run(team, *world.simd, world.graph, shared, settings, load, note, finish);
+    if (world.probe) charge_solver(world, settings);
     conclude_solve(world);
 }
 

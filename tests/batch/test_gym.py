@@ -33,8 +33,8 @@ def land(observations, step):
 
 
 def trot(observations, step):
-    phase = 2 * math.pi * step / 12 + np.array([0, math.pi, math.pi, 0])
-    hips, knees = 0.1 + 0.35 * np.sin(phase), -0.2 - 0.7 * np.cos(phase).clip(0)
+    phase = 2 * math.pi * step / 10 + np.array([0, math.pi, math.pi, 0])
+    hips, knees = 0.3 + 0.4 * np.sin(phase), -0.3 - 0.55 * np.cos(phase - 0.7).clip(0)
     return np.tile(np.column_stack([hips, knees]).ravel(), (len(observations), 1))
 
 

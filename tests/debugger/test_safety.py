@@ -19,9 +19,16 @@ from tumble.cli import main
 from tumble.debugger.server import Server
 
 CAMERA = {
-    "type": "ViewerCameraMessage", "wxyz": (1, 0, 0, 0), "position": (0, 0, 9.0), "fov": 1.0,
-    "near": 0.1, "far": 100.0, "image_height": 480, "image_width": 640,
-    "look_at": (0, 0, 0), "up_direction": (0, 1, 0),
+    "type": "ViewerCameraMessage",
+    "wxyz": (1, 0, 0, 0),
+    "position": (0, 0, 9.0),
+    "fov": 1.0,
+    "near": 0.1,
+    "far": 100.0,
+    "image_height": 480,
+    "image_width": 640,
+    "look_at": (0, 0, 0),
+    "up_direction": (0, 1, 0),
 }
 
 

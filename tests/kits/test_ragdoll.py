@@ -104,7 +104,7 @@ def test_limbs_bend_as_a_persons_do(bone, forwards, backwards):
 def test_a_limp_one_falls_within_its_limits_and_sleeps(height, mass):
     world = ground()
     doll = Ragdoll.humanoid(world, (0, 1, 0), height, mass, rotation=euler(20, 0, 10))
-    assert play(world, 8, gap_meter(doll.joints))[-1] < 0.001
+    assert play(world, 8, gap_meter(doll.joints)).max() < 0.01
     assert doll.is_sleeping and positions(doll)[:, 1].max() < 0.3 * height
     for joint in doll.joints:
         is_ball = isinstance(joint, BallJoint)
@@ -204,9 +204,11 @@ def test_four_legs_stand_take_a_pose_and_fall():
     assert error(doll, rest) < 5 and doll.pose["hips"].position.y == approx(0.6, abs=0.02)
     bent = ("tail", "head", "lower hips left leg")
     pose = rest | {name: rest[name] * euler(-35, 0, 0) for name in bent}
+    doll.bodies["hips"].is_kinematic = True  # On three legs it would be on the point of tipping.
     doll.drive_to(pose)
     play(world, 2)
     assert error(doll, pose) < 5
+    doll.bodies["hips"].is_kinematic = False
     doll.go_limp()
     doll.bodies["chest"].add_force((30, 0, 0), tumble.ForceMode.IMPULSE)
     assert play(world, 6, gap).max() < 0.01

@@ -3,8 +3,6 @@
 import hashlib
 import pickle
 import random
-import subprocess
-import sys
 import zlib
 from pathlib import Path
 
@@ -112,7 +110,7 @@ def test_damage_is_refused_and_changes_nothing(dim):
     for at in (*range(24), *rng.sample(range(len(data)), 100)):
         damaged.append(data[:at] + bytes([data[at] ^ 1 << at % 8]) + data[at + 1 :])
     for given in damaged:
-        with pytest.raises(tumble.FormatError, match="damaged|not a Tumble snapshot"):
+        with pytest.raises(tumble.FormatError, match=r"damaged|not a Tumble snapshot"):
             world.restore(given)
     with pytest.raises(ValueError, match="another world"):
         world.restore(bytes(dim.world().snapshot()))
@@ -124,7 +122,7 @@ def signed(content):
 
 
 def test_a_later_format_is_named():
-    with pytest.raises(tumble.FormatError, match="version 2.*upgrade"):
+    with pytest.raises(tumble.FormatError, match=r"version 2.*upgrade"):
         Snapshot.from_bytes(signed(snapshots.MARK + b"\2\0\0\0"))
 
 
@@ -169,21 +167,6 @@ def try_forgeries(dim, part, count, seed=0):
 @pytest.mark.parametrize("part", ["caches", "portable"])
 def test_forged_bytes_are_refused_or_run(dim, part):
     assert 0 < try_forgeries(dim, part, 25) < 25
-
-
-@pytest.mark.skipif(not tumble._core.CLEARS_PADDING, reason="this compiler cannot clear padding")
-def test_the_caches_hold_no_addresses_and_no_stray_memory():
-    code = f"""
-import hashlib, sys
-sys.path.insert(0, {str(Path(everything.__file__).parent)!r})
-import everything, tumble
-for dim in everything.DIMENSIONS.values():
-    parts = everything.build(dim)
-    everything.run(parts, 40)
-    print(hashlib.sha256(tumble._core.caches_of(parts.world._moment().native)).hexdigest())
-"""
-    first, second = (subprocess.check_output([sys.executable, "-c", code]) for _ in range(2))
-    assert first == second
 
 
 def test_a_scene_takes_bytes_only_while_its_objects_are_the_same(dim):

@@ -21,7 +21,9 @@ PINNED = json.loads((Path(__file__).parent / "pinned.json").read_text())
 
 
 @pytest.mark.parametrize("name", DIMENSIONS)
-@pytest.mark.parametrize(("threads", "simd"), [(1, "sse2"), (3, "sse2"), (1, "avx2"), (2, "avx2"), (3, "avx512")])
+@pytest.mark.parametrize(
+    ("threads", "simd"), [(1, "sse2"), (3, "sse2"), (1, "avx2"), (2, "avx2"), (3, "avx512")]
+)
 def test_the_result_is_the_pinned_one(name, threads, simd, monkeypatch):
     monkeypatch.setenv("TUMBLE_SIMD", simd)
     assert everything.final_hash(DIMENSIONS[name], threads) == PINNED[name]

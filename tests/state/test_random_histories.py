@@ -56,7 +56,9 @@ class Editor:
     def do_add_static(self, i, k):
         effector = tumble.BuoyancyEffector(2) if k % 2 else None
         place = self.place(i, k)
-        self.world.add_collider(self.shape(i), position=place, is_trigger=k % 2 == 1, effector=effector)
+        self.world.add_collider(
+            self.shape(i), position=place, is_trigger=k % 2 == 1, effector=effector
+        )
 
     def do_add_part(self, i, k):
         self.body(i).add_collider(self.shape(k), position=self.dim.vec(0.5, 0.25))
@@ -94,16 +96,27 @@ class Editor:
 
     def do_set_body(self, i, k):
         settings = {
-            **{"name": f"named {k}", "material": ICY, "layer": k % 3, "is_trigger": k % 2 == 0},
-            **{"is_kinematic": i % 2 == 0, "density": 3, "mass": 1 + i % 4, "drag": 1},
+            "name": f"named {k}",
+            "material": ICY,
+            "layer": k % 3,
+            "is_trigger": k % 2 == 0,
+            "is_kinematic": i % 2 == 0,
+            "density": 3,
+            "mass": 1 + i % 4,
+            "drag": 1,
             "center_of_mass": self.dim.vec(0.25, 0),
         }
         setattr(self.body(i), *self.pick(list(settings.items()), k))
 
     def do_set_collider(self, i, k):
         settings = {
-            **{"name": "part", "material": ICY, "shape": self.shape(i), "enabled": i % 2 == 0},
-            **{"is_trigger": i % 2 == 0, "position": self.dim.vec(0, -0.25), "one_way": True},
+            "name": "part",
+            "material": ICY,
+            "shape": self.shape(i),
+            "enabled": i % 2 == 0,
+            "is_trigger": i % 2 == 0,
+            "position": self.dim.vec(0, -0.25),
+            "one_way": True,
         }
         setattr(self.collider(i), *self.pick(list(settings.items()), k))
 
@@ -150,6 +163,7 @@ class Editor:
                 warnings.simplefilter("ignore", tumble.PhysicsWarning)
                 getattr(self, name)(i, k)
             between()
+            tumble._core.check_soundness(self.world)
             seen.append((self.world.state_hash(), events(self.world, places_in(self.world))))
         return seen
 
@@ -175,7 +189,9 @@ def start(dim):
 
 
 @settings(max_examples=25)
-@given(script=edits(50), detour=edits(12), stops=st.lists(st.integers(0, 49), min_size=2, max_size=3))
+@given(
+    script=edits(50), detour=edits(12), stops=st.lists(st.integers(0, 49), min_size=2, max_size=3)
+)
 def test_restores_and_detours_leave_no_trace(dim, script, detour, stops):
     expected = start(dim).apply(script + ENDING)
     editor, saved, done = start(dim), {}, 0
@@ -198,7 +214,7 @@ def test_watching_never_changes_the_result(dim, script):
     world = watched.world
 
     def look():
-        everywhere = world.overlap(dim.cube(1e4), dim.vec(0, 0), triggers=True)
+        everywhere = world.overlap(dim.cube(1e8), dim.vec(0, 0), triggers=True)
         assert everywhere == [collider for collider in world.colliders if collider.enabled]
         for collider in everywhere[-3:]:
             assert collider in world.overlap(dim.cube(0.5), collider.bounds.center, triggers=True)

@@ -97,13 +97,13 @@ class BatchJoints(Rows):
     @property
     def angles(self) -> Floats:
         """Degrees."""
-        return read_only(self._read("coordinate") * self._per_unit)
+        return read_only(np.asarray(self._read("coordinate") * self._per_unit))
 
     @property
     def targets(self) -> Floats:
         """Of their drives. Degrees."""
         self._require("drive", "targets")
-        return read_only(self._read("target") * self._per_unit)
+        return read_only(np.asarray(self._read("target") * self._per_unit))
 
     @targets.setter
     def targets(self, targets: ArrayLike) -> None:

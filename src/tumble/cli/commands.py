@@ -14,10 +14,11 @@ from rich.table import Table
 
 from tumble import window
 from tumble.cli.findings import print_findings
-from tumble.cli.replays import convert_recording
+from tumble.cli.replays import convert_recording, play_recording, remarks
 from tumble.cli.running import Options, run_scene
 from tumble.cli.terminal import InputError, console
 from tumble.debugger.recording.chunks import is_recording
+from tumble.debugger.recording.reader import Recording
 from tumble.demos import DEFAULT, DEMOS, Demo
 from tumble.diagnosis import doctor as examine
 from tumble.errors import TumbleError
@@ -215,7 +216,9 @@ def play(
 
 @app.command()
 def view(
-    name: Annotated[str, typer.Argument(metavar="FILE_OR_DEMO", help="A scene file or a demo.")],
+    name: Annotated[
+        str, typer.Argument(metavar="FILE_OR_DEMO", help="A scene file, a demo or a recording.")
+    ],
     paused: Annotated[bool, typer.Option("--paused", help="Wait before the first step.")] = False,
     seconds: Annotated[
         float | None, typer.Option(callback=_duration, help="End after simulating this time.")
@@ -234,6 +237,10 @@ def view(
 
     if not host:
         raise InputError("--host must be an address of this machine, such as 127.0.0.1")
+    if name not in DEMOS and is_recording(Path(name)):
+        recording = Recording(name)
+        _warn(remarks(recording))
+        return play_recording(recording, host, port, paused, browser, seconds)
     scene, chosen = _file_or_demo(name, root)
     with (
         contextlib.suppress(KeyboardInterrupt),

@@ -1,8 +1,10 @@
 """Recordings on the command line: making one, turning it into a page, and playing it."""
 
+import sys
 import warnings
+import webbrowser
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from tumble.cli.recording import opened
@@ -38,6 +40,24 @@ def convert_recording(path: Path, html: Path) -> list[str]:
         warnings.simplefilter("always", PhysicsWarning)
         recording.save_html(html)
     return remarks(recording) + [str(item.message) for item in advice]
+
+
+def play_recording(
+    recording: Recording,
+    host: str,
+    port: int | None,
+    paused: bool,
+    browser: bool,
+    seconds: float | None,
+) -> None:
+    from tumble.debugger.recording.player import Player
+
+    with suppress(KeyboardInterrupt), Player(recording, host, port) as player:
+        player.is_playing = not paused
+        print(f"The recording plays at {player.url}", file=sys.stderr, flush=True)
+        if browser:
+            webbrowser.open(player.url)
+        player.run(seconds)
 
 
 def remarks(recording: Recording) -> list[str]:

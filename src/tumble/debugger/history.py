@@ -100,13 +100,14 @@ class History:
         """Spreads the snapshots that fit over the whole length. Pictures get half at most."""
         saved, self._since_saved = self._world.snapshot(), 0
         size = saved.nbytes
+        length = min(length, self.budget / 2 / moment.nbytes)
         room = max(self.budget - (length + 1) * moment.nbytes, self.budget / 2)
         count = room // size - 2  # The present's is one, and both ends of the length may have one.
         if count < 1:
             self.interval, self._reserve = math.inf, 0
             return
         objects = len(self._scene._objects) if self._scene else 0
-        self.interval = max(math.ceil(length / count), objects // _OBJECTS_A_STEP)
+        self.interval = max(math.ceil(length / count), objects // _OBJECTS_A_STEP, 1)
         moment.saved, self._reserve = saved, size
         moment.nbytes += size
 

@@ -16,7 +16,7 @@ from tumble.debugger.panels.inspector import Inspector
 from tumble.debugger.panels.plots import Plots
 from tumble.debugger.panels.sight import Sight
 from tumble.debugger.panels.timeline import Timeline
-from tumble.debugger.panels.widgets import note, wired
+from tumble.debugger.panels.widgets import Readout, note, wired
 from tumble.debugger.properties import body_of
 from tumble.debugger.server import Server, viser
 from tumble.debugger.session import Session
@@ -40,7 +40,7 @@ class Page:
         gui.main_panel.dock_right()
         gui.main_panel.set_width(_PANEL_WIDTH)
         self._timeline = Timeline(gui, session)
-        self._complaint = gui.add_html("")
+        self._complaint = Readout(gui)
         tabs = gui.add_tab_group()
         see, inspect, doctor, profile = map(tabs.add_tab, ("See", "Inspect", "Doctor", "Profile"))
         with inspect:

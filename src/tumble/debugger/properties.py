@@ -30,7 +30,8 @@ def things(worlds: list[AnyWorld]) -> Iterator[Any]:
 
 def search(worlds: list[AnyWorld], text: str) -> list[Any]:
     """One thing for each body or static collider whose name or path holds the text; exact first."""
-    wanted, found = text.strip().casefold(), {}
+    wanted = text.strip().casefold()
+    found: dict[Any, Any] = {}
     for thing in things(worlds) if wanted else ():
         names = {label(thing).casefold(), label(body_of(thing) or thing).casefold()}
         names.add(thing.name.casefold())
@@ -80,8 +81,9 @@ def _set(thing: Any, changes: Mapping[str, str | bool]) -> None:
         owner = _owners(thing)[name]
         value = given if isinstance(given, bool) else _parsed(name, given, getattr(owner, name))
         if name in _OF_MATERIAL:
-            settings = dict(zip(owner._fields, owner._values(), strict=True))
-            thing.material = PhysicsMaterial(**settings | {name: value})
+            settings: dict[str, Any] = dict(zip(owner._fields, owner._values(), strict=True))
+            settings[name] = value
+            thing.material = PhysicsMaterial(**settings)
         else:
             setattr(owner, name, value)
 

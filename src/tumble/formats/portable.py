@@ -23,6 +23,7 @@ from tumble.scene.twins import described
 
 Id = Annotated[int, Meta(ge=1, lt=2**53)]
 Slot = Annotated[int, Meta(ge=0, lt=2**31)]
+_KINDS: dict[type, str] = {d.Body: "body", d.Collider: "collider"}
 
 
 class Departed(Struct):
@@ -90,8 +91,9 @@ def describe(moment: Moment) -> Portable:
     departed, things = [], [*world.rigidbodies, *world.colliders, *world.joints]
     for gone in (*world._removed_before.values(), *world._just_removed.values()):
         body, shape = gone._body, describer._shape(gone._shape)
-        owner = (body.id, body._name) if body else (None, None)
-        departed.append(Departed(gone.id, gone._name, shape, *owner, gone.id in world._just_removed))
+        key, name = (body.id, body._name) if body else (None, None)
+        awaits_exit = gone.id in world._just_removed
+        departed.append(Departed(gone.id, gone._name, shape, key, name, awaits_exit))
         things += filter(None, (gone, body))
     return Portable(
         world._dimensions,
@@ -127,14 +129,17 @@ class _Builder(Builder):
             return _core.reserve(self.world, "kit", 0, key)
         if self._portable.slots[key] >= self._most_slots:
             raise ValueError(f"there is no slot {self._portable.slots[key]}")
-        kind = {d.Body: "body", d.Collider: "collider"}.get(type(item), "joint")
+        kind = _KINDS.get(type(item), "joint")
         _core.reserve(self.world, kind, self._portable.slots[key], key)
 
     def departed(self, item: Departed) -> AnyCollider:
         if item.id in self._ids:
             raise ValueError(f"the id {item.id} is not free")
         collider = self._removed(self.world._collider_type, item.id, item.name)
-        collider._shape, collider._effector = self._shape(self._description.shapes[item.shape]), None
+        collider._shape, collider._effector = (
+            self._shape(self._description.shapes[item.shape]),
+            None,
+        )
         collider._body = self.world._bodies.get(item.body or 0)
         if item.body is not None and collider._body is None:
             body = collider._body = self._removed(self.world._body_type, item.body, item.body_name)
@@ -155,7 +160,9 @@ def build(portable: Portable, most_slots: int) -> AnyWorld:
     builder = _Builder(portable, most_slots)
     builder.build()
     world = builder.world
-    if any(other._bodies or other._colliders for other in builder.scene._worlds if other is not world):
+    if any(
+        other._bodies or other._colliders for other in builder.scene._worlds if other is not world
+    ):
         raise ValueError("it mixes 2D and 3D")
     world._keeper = None
     for key in portable.former_triggers:

@@ -46,11 +46,13 @@ def read(data: bytes, exact: bool) -> tuple[Moment, bool]:
     exact = exact and stored.fingerprint == _core.FINGERPRINT
     try:
         # Each slot of a pool takes room in the caches, so a false one cannot exhaust the memory.
-        world = build(stored.portable, 4096 + len(stored.caches) // 64)
+        portable = stored.portable
+        world = build(portable, 4096 + len(stored.caches) // 128)
+        departed = [item.id for item in portable.departed]
         if exact:
-            _core.take_caches(world, stored.caches, stored.portable.last_id)
+            _core.take_caches(world, stored.caches, departed, portable.last_id)
         else:
-            _core.take_columns(world, stored.portable.columns, stored.portable.last_id)
+            _core.take_columns(world, portable.columns, departed, portable.last_id)
     except (ValueError, TypeError, KeyError, OverflowError, TumbleError) as error:
         raise _damaged(str(error).removeprefix(": ")) from error
     world._origin = Origin(stored.world, stored.number - 1, stored.ancestors)
@@ -59,7 +61,10 @@ def read(data: bytes, exact: bool) -> tuple[Moment, bool]:
 
 def pack(stored: Stored) -> bytes:
     message = msgspec.msgpack.encode(stored, enc_hook=_from_table)
-    content = MARK + VERSION.to_bytes(4, "little") + zlib.compress(message, 1)
+    squeezed = zlib.compress(message, 1)
+    if len(message) > _room_for(squeezed):
+        squeezed = zlib.compress(message, 0)
+    content = MARK + VERSION.to_bytes(4, "little") + squeezed
     return content + hashlib.sha256(content).digest()
 
 
@@ -73,10 +78,18 @@ def unpack(data: bytes) -> Stored:
             f"the snapshot's format is version {version}, and this Tumble reads {VERSION}: upgrade"
         )
     try:
-        message = zlib.decompress(data[_HEAD:-_TAIL])
+        squeezed, stream = data[_HEAD:-_TAIL], zlib.decompressobj()
+        message = stream.decompress(squeezed, _room_for(squeezed) + 1)
+        if not stream.eof:
+            raise ValueError("its compressed part is cut short or far too large")
         return msgspec.msgpack.decode(message, type=Stored, dec_hook=_to_table)
     except (zlib.error, msgspec.DecodeError, ValueError, RecursionError) as error:
         raise _damaged(str(error)) from error
+
+
+def _room_for(squeezed: bytes) -> int:
+    """The most that these bytes may unpack to, so that a few cannot fill the memory."""
+    return 64 * len(squeezed) + 2**24
 
 
 def _damaged(fault: str) -> FormatError:

@@ -51,10 +51,9 @@ class Env(gymnasium.Env[Any, Any]):
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         actions = self._session.advance(_as_row(self.action_space, action))
         observations = self._session.observe()
-        reward, terminated, truncated = (
-            x.item() for x in self._session.score(observations, actions)
-        )
-        return self._only(observations), reward, terminated, truncated, self._info()
+        rewards, terminated, truncated = self._session.score(observations, actions)
+        ends = bool(terminated[0]), bool(truncated[0])
+        return self._only(observations), float(rewards[0]), *ends, self._info()
 
     def render(self) -> Any:
         """An array of (height, width, 3) bytes, if `render_mode` is "rgb_array"."""

@@ -90,7 +90,8 @@ def joints(world: AnyWorld, size: float) -> Iterator[Strokes]:
     for angle, (first, second) in planes.items():
         which = is_limited[:, angle]
         stops = np.nan_to_num(limits[which, angle], posinf=math.tau, neginf=-math.tau)
-        rim = arcs(*(stops.T * (-1 if angle == SWING_Y else 1)), first, second) * reach
+        lows, highs = stops.T * (-1 if angle == SWING_Y else 1)
+        rim = arcs(lows, highs, first, second) * reach
         fan = np.pad(rim, ((0, 0), (1, 1), (0, 0)))
         yield Strokes(paths(placed(fixed[which], fan)), _YELLOW)
         yield Strokes(placed(moving[which], [(0, 0, 0), np.eye(3)[first] * 1.2 * reach]), _WHITE)

@@ -46,6 +46,12 @@ class Picture(NamedTuple):
     standings: NDArray[np.uint8]  # (n,), of Standing.
     islands: NDArray[np.uint64] | None = None  # (n,): the oldest body's id, or 0 if not dynamic.
 
+    def emptied(self) -> Picture:
+        """For a scene's 2D world, at a moment before it had one."""
+        return self._replace(
+            parts=(), poses=self.poses[:0], standings=self.standings[:0], islands=None
+        )
+
 
 class Photographer:
     """Takes pictures of one world, without changing it. No other thread may be editing it."""

@@ -82,7 +82,6 @@ class ColliderBase(_core.Collider[V, R, A, B, C]):
         self._world, self._body, self._shape = world, body, shape
         self._material, self._name = material, name
         self._effector = self._handlers = self._game_object = self.user_data = None
-        world._colliders[self.id] = self
 
     def _move_to(
         self, body: AnyBody | None, position: ArrayLike | None, rotation: ArrayLike | None

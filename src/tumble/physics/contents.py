@@ -87,6 +87,7 @@ class Contents(Queries[V, R, A, B, C]):
             self, body, geometry, position, rotation, material._surface, is_trigger, layer
         )
         collider._adopt(self, body, shape, material, name)
+        self._colliders[collider.id] = collider
         for keyword, value in surface.items():
             setattr(collider, keyword, value)
         if body is not None:
@@ -107,7 +108,6 @@ class Contents(Queries[V, R, A, B, C]):
             else:
                 raise TypeError(f"got an unexpected keyword argument {keyword!r}")
 
-    @exclusive
     def add_rigidbody(
         self,
         shape: AnyShape | None = None,
@@ -138,26 +138,40 @@ class Contents(Queries[V, R, A, B, C]):
         It weighs 1 kg unless `mass` or `density` is given. `angular_drag` is 0.05, or 0 in a
         textbook world. Every keyword is also a property of the body.
         """
-        material, name = checked_material(material), checked_name(name)
-        layer = self._layer_names.index(layer)
+        # Scenes are made of thousands of these calls, so the usual case calls as little as it can.
+        if type(material) is not PhysicsMaterial:
+            material = checked_material(material)
+        if name is not None:
+            checked_name(name)
+        if type(layer) is not int:
+            layer = self._layer_names.index(layer)
         geometry = None if shape is None else self._geometry_of(shape, not is_kinematic, name)
         if angular_drag is None:
             angular_drag = self._default_angular_drag
         # fmt: off
-        body = self._body_type(self, geometry, material._surface, layer, (
-            position, rotation, velocity, angular_velocity, mass, density, is_trigger,
+        settings = (
+            position, rotation, velocity, angular_velocity, mass, density, is_trigger, layer,
             drag, angular_drag, drag_coefficient, drag_area, use_gravity, gravity_scale,
             is_kinematic, constraints, interpolation, collision_detection,
-        ))
+        )
         # fmt: on
-        body._world, body._name, body._colliders, body._joints = self, name, (), ()
-        body._material, body._layer, body._is_trigger = material, layer, is_trigger
-        body._handlers = body._character = body._vehicle = body._game_object = body.user_data = None
-        self._bodies[body.id] = body
-        if shape is not None:
-            collider = self._collider_type(body)
-            collider._adopt(self, body, shape, material, None)
-            body._colliders = (collider,)
+        turns = self._turns
+        if not turns.lock.acquire(False):  # As `exclusive` does.
+            turns.wait()
+        try:
+            body, key, collider, collider_key = _core.add_body(
+                self, self._body_type, self._collider_type, geometry, material._surface, settings
+            )
+            body._world, body._name, body._colliders, body._joints = self, name, (), ()
+            body._material, body._layer, body._is_trigger = material, layer, is_trigger
+            body._handlers = body._character = body._vehicle = body._game_object = None
+            body.user_data = None
+            self._bodies[key] = body
+            if collider is not None:
+                collider._adopt(self, body, shape, material, None)
+                self._colliders[collider_key], body._colliders = collider, (collider,)
+        finally:
+            turns.lock.release()
         return body  # type: ignore[no-any-return]
 
     def add_rigidbodies(

@@ -88,7 +88,7 @@ def reduce(thing: Any) -> tuple[Any, ...]:
         values |= dict.fromkeys(vars(thing).keys() & {"user_data", "_handlers"})
     kind = type(thing)
     if isinstance(thing, _PARTS):  # A scene's subclasses have no name to be found by.
-        plain = type(thing._world)
+        plain = type(values["_world"])
         kind = plain._body_type if isinstance(thing, _core.Body) else plain._collider_type
     place = thing._world, kind, _core.slot_of(native), native.id
     return removed, place, (None, values | belongings(thing, True))

@@ -112,6 +112,8 @@ class Scene:
 
     def restore(self, snapshot: Snapshot | bytes) -> None:
         """Go back to a snapshot. Scripts keep their own attributes, and hear nothing of it."""
+        if isinstance(snapshot, bytes | bytearray | memoryview):
+            snapshot = Snapshot.from_bytes(snapshot)
         is_flat = isinstance(snapshot, Snapshot) and snapshot._moments[0].world._dimensions == 2
         self._worlds[-1 if is_flat else 0].restore(snapshot)
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from tumble.debugger import properties
-from tumble.debugger.panels.widgets import note, strong, wired
+from tumble.debugger.panels.widgets import Readout, note, strong, wired
 from tumble.debugger.server import viser
 from tumble.debugger.session import Session
 from tumble.diagnosis import Finding, doctor
@@ -22,7 +22,7 @@ class Findings:
     ) -> None:
         self._gui, self._session, self._present = gui, session, present
         wired(session, gui.add_button("Examine"), lambda _: self._examine())
-        self._verdict = gui.add_html(note("Looks for the classic mistakes, as things stand."))
+        self._verdict = Readout(gui, note("Looks for the classic mistakes, as things stand."))
         self._list = gui.add_folder(None)
         self._shown: list[Any] = []
 
@@ -40,7 +40,7 @@ class Findings:
             for finding in findings[:_MOST]:
                 text = str(finding).removeprefix(finding.code)
                 name = finding.subject.encode(errors="replace").decode()[-50:]
-                self._shown.append(self._gui.add_html(note(strong(finding.code), text)))
+                self._shown.append(Readout(self._gui, note(strong(finding.code), text)))
                 button = self._gui.add_button(f"Select {name}", color="gray")
                 self._shown.append(wired(session, button, partial(self._select, finding)))
 

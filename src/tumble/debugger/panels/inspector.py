@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from tumble.debugger import properties
-from tumble.debugger.panels.widgets import Html, joined, note, strong, table, wired
+from tumble.debugger.panels.widgets import Html, Readout, joined, note, strong, table, wired
 from tumble.debugger.properties import FLAGS, TEXTS, as_text, body_of
 from tumble.debugger.server import viser
 from tumble.debugger.session import Session
@@ -32,7 +32,7 @@ class Inspector:
             )
             for row in range(_MOST_MATCHES)
         ]
-        self._tally, self._heading = gui.add_html(""), gui.add_html("")
+        self._tally, self._heading = Readout(gui), Readout(gui)
         self._fields: dict[str, Any] = {}
         with gui.add_form(None) as form:
             for name in TEXTS:
@@ -46,10 +46,14 @@ class Inspector:
         for name in FLAGS:
             box = gui.add_checkbox(_spelled(name), False, visible=False)
             self._fields[name] = wired(session, box, partial(self._set_flag, name))
-        actions = {"Apply": self._apply, "Look at": self._look, "Clear": lambda: self.select(None)}
+        actions: dict[str, Callable[[], object]] = {
+            "Apply": self._apply,
+            "Look at": self._look,
+            "Clear": lambda: self.select(None),
+        }
         self._actions = gui.add_button_group("Selection", list(actions), visible=False)
         wired(session, self._actions, lambda name: actions[name]())
-        self._facts = gui.add_html("")
+        self._facts = Readout(gui)
 
     @property
     def chosen(self) -> list[Any]:

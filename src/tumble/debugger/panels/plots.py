@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tumble.debugger.panels.widgets import joined, note, strong, swatch, table, wired
+from tumble.debugger.panels.widgets import Readout, joined, note, strong, swatch, table, wired
 from tumble.debugger.server import viser
 from tumble.debugger.session import Session
 from tumble.looks.tints import WHEEL
@@ -27,7 +27,7 @@ class Plots:
         self._plotted = -1  # The profiler's count of steps.
         hint = "Measuring slows the step a little, so it is done only while this is ticked."
         self._tick = wired(session, gui.add_checkbox("Measure", False, hint=hint), self._measure)
-        self._summary = gui.add_html("")
+        self._summary = Readout(gui)
         self._charts = [
             _Chart(gui, "Stages, ms", STAGES.values(), lambda s: s.stages.values()),
             _Chart(gui, "Threads, ms busy", (), lambda s: s.threads),
@@ -36,7 +36,7 @@ class Plots:
                 gui, "Memory, MB", _spelled(MEMORY), lambda s: [b / 1e6 for b in s.memory.values()]
             ),
         ]
-        self._costs = gui.add_html("")
+        self._costs = Readout(gui)
         self._save = gui.add_button("Save a Chrome trace", visible=False)
         wired(session, self._save, lambda _: self._send_trace())
 
@@ -139,7 +139,7 @@ class _Chart:
         }
         with self._place:
             self._plot = self._gui.add_uplot(data, title=self._title, height=110, **options)
-            self._legend = self._gui.add_html("")
+            self._legend = Readout(self._gui)
 
 
 def _short(value: float) -> str:

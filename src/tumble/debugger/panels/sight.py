@@ -11,7 +11,7 @@ import numpy as np
 from tumble import _core
 from tumble.debugger.canvas import Canvas, Ink, depth
 from tumble.debugger.history import Moment
-from tumble.debugger.panels.widgets import Html, joined, note, swatch, wired
+from tumble.debugger.panels.widgets import Html, Readout, joined, note, swatch, wired
 from tumble.debugger.server import viser
 from tumble.debugger.session import Session
 from tumble.looks import marks
@@ -55,12 +55,12 @@ class Sight:
         self._parts: list[tuple[Part, ...]] = []
         self._layers: set[int] = set()
         gui = server.gui
-        self._scheme = wired(
+        self._scheme: Any = wired(
             session,
             gui.add_dropdown("Colour by", ("state", "island", "layer")),
             lambda scheme: setattr(session, "wants_islands", scheme == "island"),
         )
-        self._legend = gui.add_html("")
+        self._legend = Readout(gui)
         self._ticks = {}
         for name in (*_OF_THE_WORLD, _IMPACTS, _QUERIES, _LINES):
             is_ticked = name in (_LINES, "Wheels")  # Wheels are no colliders, and would be missed.
@@ -69,7 +69,7 @@ class Sight:
         self._scale = wired(
             session, gui.add_slider("Size of marks", 0.2, 5.0, 0.1, 1.0), lambda _: None
         )
-        self._captions = gui.add_html("")
+        self._captions = Readout(gui)
 
     def show(self, chosen: list[Any]) -> None:
         session, history = self._session, self._session.history
@@ -81,7 +81,7 @@ class Sight:
         for index, world in enumerate(session.worlds):
             if index == len(self._canvases):
                 self._canvases.append(self._new_canvas(world, f"/world/{index}"))
-            picture = pictures[index] if index < len(pictures) else _emptied(pictures[0])
+            picture = pictures[index] if index < len(pictures) else pictures[0].emptied()
             ids = [thing.id for thing in chosen if thing._world is world]
             self._canvases[index].draw(picture, self._scheme.value, ids, see_through)
         captions = [self._draw("Mouse", self._tether(), pictures)]
@@ -173,10 +173,3 @@ class Sight:
             self._parts, self._layers = parts, {part.layer for some in parts for part in some}
         names = self._session.worlds[0].layer_names
         return [swatch(WHEEL[n % len(WHEEL)], names.get(n, str(n))) for n in sorted(self._layers)]
-
-
-def _emptied(picture: Picture) -> Picture:
-    """For a scene's 2D world, at a moment before it had one."""
-    return picture._replace(
-        parts=(), poses=picture.poses[:0], standings=picture.standings[:0], islands=None
-    )

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
-from tumble.debugger.panels.widgets import joined, note, strong, wired
+from tumble.debugger.panels.widgets import Readout, joined, note, strong, wired
 from tumble.debugger.server import viser
 from tumble.debugger.session import Session
 
@@ -24,7 +25,7 @@ class Timeline:
             "Go on": session.resume,
             "Step": session.step,
         }
-        self._status = gui.add_html("")
+        self._status = Readout(gui)
         wired(session, gui.add_button_group("Run", list(actions)), lambda name: actions[name]())
         for name, key in (("Back", "B"), ("Pause", "P"), ("Go on", "G"), ("Step", "N")):
 
@@ -32,11 +33,11 @@ class Timeline:
             async def pressed(_: object, name: str = name) -> None:
                 session.post(actions[name])
 
-        self._slider = gui.add_slider("Rewind, steps", -1, 0, 1, 0)
+        self._slider: Any = gui.add_slider("Rewind, steps", -1, 0, 1, 0)
         wired(session, self._slider, lambda steps: session.look_back(-steps))
-        self._speed = gui.add_dropdown("Speed", list(_SPEEDS))
+        self._speed: Any = gui.add_dropdown("Speed", list(_SPEEDS))
         wired(session, self._speed, lambda name: setattr(session, "speed", _SPEEDS[name]))
-        self._whereabouts = gui.add_html("")
+        self._whereabouts = Readout(gui)
         self._back = 0
 
     def show(self) -> None:

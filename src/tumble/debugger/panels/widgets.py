@@ -28,6 +28,22 @@ class Html(str):
     """Markup of our own. Any other string is escaped on its way into the page."""
 
 
+class Readout:
+    """A place on the page for `Html`."""
+
+    def __init__(self, gui: Any, content: str = "") -> None:
+        self._handle = gui.add_html("")
+        self.remove, self.content = self._handle.remove, content
+
+    @property
+    def content(self) -> str:
+        return str(self._handle.content)
+
+    @content.setter
+    def content(self, content: str) -> None:
+        self._handle.content = str(joined(content))  # viser sends only a plain str.
+
+
 def joined(*items: str) -> Html:
     return Html("".join(i if isinstance(i, Html) else html.escape(printable(i)) for i in items))
 

@@ -62,4 +62,4 @@ def _boxes(picture: Picture, static: bool) -> Floats:
 def _corners(form: AnyShape) -> Floats:
     points = surface(form).vertices if form._dimensions == 3 else outline(form).reshape(-1, 3)
     is_high = np.indices((2, 2, 2)).reshape(3, -1).T
-    return np.where(is_high, points.max(axis=0), points.min(axis=0))
+    return np.asarray(np.where(is_high, points.max(axis=0), points.min(axis=0)))

@@ -71,14 +71,14 @@ class Player:
         state = "" if recording.is_complete else " (unfinished)"
         # A text box shows text; Markdown would not.
         gui.add_text("Recording", printable(recording.path.name) + state, disabled=True)
-        self._time = gui.add_text("Time", "", disabled=True)
-        self._slider = gui.add_slider(
+        self._time: Any = gui.add_text("Time", "", disabled=True)
+        self._slider: Any = gui.add_slider(
             "Frame", min=0, max=max(len(recording) - 1, 1), step=1, initial_value=0
         )
         self._play, steps = gui.add_button("Pause"), gui.add_button_group("Step", ("Back", "Next"))
         self._speed = gui.add_dropdown("Speed", tuple(_SPEEDS), initial_value="1×")
-        self._scheme = gui.add_dropdown("Colour by", ("state", "layer"))
-        self._details = [
+        self._scheme: Any = gui.add_dropdown("Colour by", ("state", "layer"))
+        self._details: list[Any] = [
             gui.add_text(label, "", disabled=True) for label in ("Selected", "State", "Position")
         ]
 

@@ -44,8 +44,7 @@ class Screen:
         pictures = {shot.picture.dimensions: shot for shot in shots}
         for dimensions in self._canvases.keys() - pictures.keys():  # A scene's 2D world came later.
             picture, lines = shots[0]
-            nothing = {"parts": (), "poses": picture.poses[:0], "standings": picture.standings[:0]}
-            pictures[dimensions] = Shot(picture._replace(**nothing), lines[:0])
+            pictures[dimensions] = Shot(picture.emptied(), lines[:0])
         for dimensions, (picture, lines) in pictures.items():
             if dimensions not in self._canvases:
                 self._canvases[dimensions] = Canvas(

@@ -1,0 +1,118 @@
+// What a snapshot's bytes need of the core. src/tumble/formats/snapshots.py lays them out.
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "bindings/saved.h"
+#include "state/caches.h"
+#include "state/columns.h"
+
+namespace tumble {
+namespace {
+
+using ColumnsIn = Typed<"dict[str, bytes]">;
+
+Columns columns_from(nb::handle given) {
+    Columns columns;
+    for (const auto [name, value] : nb::cast<nb::dict>(given)) {
+        const nb::bytes bytes = nb::cast<nb::bytes>(value);
+        std::vector<double>& column = columns[nb::cast<std::string>(name)];
+        column.resize(bytes.size() / sizeof(double));
+        if (!column.empty()) std::memcpy(column.data(), bytes.data(), column.size() * sizeof(double));
+    }
+    return columns;
+}
+
+// Python has to find an object for each collider that an event names.
+template <int N>
+void check_names(const State<N>& state, std::vector<Id> known) {
+    for (Index c = 0; c < state.space.colliders.slots(); ++c) {
+        if (state.collider(c).id) known.push_back(state.collider(c).id);
+    }
+    sort_unique(known);
+    for (const Events<N>* events : {&state.events, &state.coming_events, &state.lost_stays}) {
+        for (const Event<N>& event : events->list) {
+            for (Id id : {event.a, event.b})
+                require(std::binary_search(known.begin(), known.end(), id), "events");
+        }
+    }
+}
+
+template <int N>
+void adopt(World<N>& world, State<N>& state, const std::vector<Id>& departed, Id last_id) {
+    check_names(state, departed);
+    // Callbacks outlast a restore, and may have been added since.
+    for (Event<N>& event : state.coming_events.list) event.is_awaited = true;
+    restore(world, state);
+    world.last_id = last_id;
+}
+
+}  // namespace
+
+void bind_storage(nb::module_& m) {
+    m.attr("FINGERPRINT") = fingerprint;
+    m.def("last_id", [](const Saved& saved) { return saved.last_id; });
+    m.def("caches_of", [](Saved& saved) {
+        const std::string bytes = saved.with_state([](auto& state) { return caches_of(state); });
+        return nb::bytes(bytes.data(), bytes.size());
+    });
+    m.def("columns_of", [](Saved& saved) -> ColumnsIn {
+        nb::dict all;
+        for (const auto& [name, column] : saved.with_state([](auto& state) { return columns_of(state); }))
+            all[name.c_str()] = nb::bytes(column.data(), column.size() * sizeof(double));
+        return all;
+    });
+
+    // Gives the next thing that is made this id and, unless it is a kit, this slot.
+    m.def(
+        "reserve",
+        [](const WorldHandle& self, const std::string& kind, Index slot, Id id) {
+            self.host->by_dimension([&]<int N>() {
+                World<N>& world = self.host->open<N>();
+                const auto offer = [&](auto& pool) {
+                    require(slot >= pool.slots() || !pool[slot].id, "slots");
+                    pool.offer(slot);
+                };
+                require(id > 0 && (kind != "body" || slot != ground), "slots");
+                if (kind == "body") offer(world.bodies);
+                if (kind == "collider") offer(world.space.colliders);
+                if (kind == "joint") offer(world.joints);
+                world.last_id = id - 1;
+                world.time = 1;  // A new world would pass over the slot.
+            });
+        },
+        nb::sig("def reserve(world: object, kind: str, slot: int, id: int, /) -> None"));
+
+    m.def(
+        "take_caches",
+        [](const WorldHandle& self, nb::bytes bytes, const std::vector<Id>& departed, Id last_id) {
+            self.host->by_dimension([&]<int N>() {
+                World<N>& world = self.host->open<N>();
+                State<N> state = read_caches<N>({bytes.c_str(), bytes.size()}, world);
+                adopt(world, state, departed, last_id);
+            });
+        },
+        nb::sig(
+            "def take_caches(world: object, caches: bytes, departed: list[int], last_id: int, /) -> None"));
+    m.def(
+        "take_columns",
+        [](const WorldHandle& self, ColumnsIn given, const std::vector<Id>& departed, Id last_id) {
+            const Columns columns = columns_from(given);
+            self.host->by_dimension([&]<int N>() {
+                World<N>& world = self.host->open<N>();
+                World<N> trial;
+                restore(trial, world);
+                take_columns(trial, columns);
+                adopt<N>(world, trial, departed, last_id);
+            });
+        },
+        nb::sig("def take_columns(world: object, columns: dict[str, bytes], departed: list[int], last_id: "
+                "int, /) -> None"));
+    m.def(
+        "check_soundness",
+        [](const WorldHandle& self) {
+            self.host->by_dimension([&]<int N>() { check_soundness<N>(self.host->open<N>()); });
+        },
+        nb::sig("def check_soundness(world: object, /) -> None"));
+}
+
+}  // namespace tumble

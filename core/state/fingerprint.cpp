@@ -1,0 +1,5 @@
+namespace tumble {
+
+extern const char* const fingerprint = TUMBLE_FINGERPRINT;  // From CMakeLists.txt.
+
+}  // namespace tumble
