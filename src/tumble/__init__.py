@@ -3,27 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from tumble.batch.sweeping import FailedCase, SweepInterrupted, sweep
-from tumble.batch.worlds import WorldBatch
-from tumble.diagnosis import Finding, doctor
 from tumble.errors import FormatError, PhysicsWarning, RemovedError, TumbleError
-from tumble.formats import load, save
-from tumble.kits import (
-    Bone,
-    BoneTransform,
-    CharacterController,
-    CharacterController2D,
-    CharacterHit,
-    CollisionFlags,
-    Engine,
-    Gearbox,
-    GroundCheck,
-    Ragdoll,
-    Suspension,
-    Tyre,
-    Vehicle,
-    Wheel,
-)
 from tumble.physics import (
     AreaEffector,
     Axis,
@@ -96,8 +76,6 @@ from tumble.physics import (
     World2D,
     first_difference,
 )
-from tumble.scene import Behaviour, ConstantForce, GameObject, Scene, Transform
-from tumble.window import play
 
 __all__ = [
     "AreaEffector",
@@ -209,25 +187,74 @@ __all__ = [
     "sweep",
 ]
 
+# All but the physics loads on first use, which keeps `import tumble` quick.
 _LAZY = {
-    "Debugger": "tumble.debugger.live",
-    "Profiler": "tumble.profiling",
-    "Recording": "tumble.debugger.recording.reader",
-    "record": "tumble.debugger.recording.recorder",
+    "batch.sweeping": ["FailedCase", "SweepInterrupted", "sweep"],
+    "batch.worlds": ["WorldBatch"],
+    "debugger.live": ["Debugger"],
+    "debugger.recording.reader": ["Recording"],
+    "debugger.recording.recorder": ["record"],
+    "diagnosis": ["Finding", "doctor"],
+    "formats": ["load", "save"],
+    "kits": [
+        "Bone",
+        "BoneTransform",
+        "CharacterController",
+        "CharacterController2D",
+        "CharacterHit",
+        "CollisionFlags",
+        "Engine",
+        "Gearbox",
+        "GroundCheck",
+        "Ragdoll",
+        "Suspension",
+        "Tyre",
+        "Vehicle",
+        "Wheel",
+    ],
+    "profiling": ["Profiler"],
+    "scene": ["Behaviour", "ConstantForce", "GameObject", "Scene", "Transform"],
+    "window": ["play"],
 }
+_HOMES = {name: module for module, names in _LAZY.items() for name in names}
 
 if TYPE_CHECKING:
     from tumble import kinematics
+    from tumble.batch.sweeping import FailedCase, SweepInterrupted, sweep
+    from tumble.batch.worlds import WorldBatch
     from tumble.debugger.live import Debugger
     from tumble.debugger.recording.reader import Recording
     from tumble.debugger.recording.recorder import record
+    from tumble.diagnosis import Finding, doctor
+    from tumble.formats import load, save
+    from tumble.kits import (
+        Bone,
+        BoneTransform,
+        CharacterController,
+        CharacterController2D,
+        CharacterHit,
+        CollisionFlags,
+        Engine,
+        Gearbox,
+        GroundCheck,
+        Ragdoll,
+        Suspension,
+        Tyre,
+        Vehicle,
+        Wheel,
+    )
     from tumble.profiling import Profiler
-else:
+    from tumble.scene import Behaviour, ConstantForce, GameObject, Scene, Transform
+    from tumble.window import play
+else:  # A type checker that saw __getattr__ would accept any misspelt name.
 
     def __getattr__(name: str) -> object:
-        """Subpackages load on first use, which keeps `import tumble` quick."""
         if name in ("gym", "kinematics"):
             return import_module(f"tumble.{name}")
-        if name in _LAZY:
-            return getattr(import_module(_LAZY[name]), name)
-        raise AttributeError(f"module 'tumble' has no attribute {name!r}")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'tumble' has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(f"tumble.{_HOMES[name]}"), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return sorted({*__all__, *(name for name in globals() if name.startswith("__"))})

@@ -17,15 +17,14 @@ from urllib.parse import urlsplit
 
 from tumble import _core
 from tumble.errors import TumbleError
+from tumble.extras import missing_extra
 
 try:
     import viser
     import websockets.asyncio.server
     from viser._messages import ShareUrlRequest
 except ImportError as error:
-    raise TumbleError(
-        f'the debugger needs viser ({error}). In Tumble\'s folder, run: pip install ".[debugger]"'
-    ) from None
+    raise TumbleError(missing_extra("the debugger", "debugger", error)) from None
 
 __all__ = ["Server", "viser"]
 

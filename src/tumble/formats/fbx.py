@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from tumble.errors import FormatError
+from tumble.extras import missing_extra
 from tumble.formats.files import Source
 from tumble.formats.gltf.names import apply_names
 from tumble.formats.model import Part, has_area, triangulated
@@ -45,7 +46,7 @@ def fbx_parts(data: bytes, path: Path) -> tuple[list[Part], float]:
     As in Unity, a part's origin is its pivot, and a file with Z up is righted at its top parts.
     """
     if importlib.util.find_spec("ufbx") is None:
-        raise FormatError(f"{path}: FBX files need ufbx: pip install 'tumble[fbx]'")
+        raise FormatError(f"{path}: {missing_extra('an FBX file', 'fbx')}")
     command = sys.executable, "-P", str(Path(__file__).with_name("fbx_worker.py"))
     done = subprocess.run(command, input=data, capture_output=True, check=False)
     result: Any = {"error": "ufbx failed on it"} if done.returncode else json.loads(done.stdout)

@@ -5,10 +5,10 @@ Importing this registers tumble/CartPole-v0, tumble/Lander-v0 and tumble/Walker-
 
 try:
     import gymnasium as _gymnasium  # noqa: F401
-except ImportError:
-    raise ImportError(
-        'tumble.gym needs Gymnasium: run pip install ".[gym]" in the Tumble clone'
-    ) from None
+except ImportError as error:
+    from tumble.extras import missing_extra
+
+    raise ImportError(missing_extra("tumble.gym", "gym", error)) from None
 
 from tumble.gym.cart_pole import CartPole
 from tumble.gym.environments import Env, VectorEnv, register

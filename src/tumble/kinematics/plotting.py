@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tumble.extras import missing_extra
 from tumble.kinematics.sampling import QUANTITIES
 from tumble.physics.arrays import Floats
 from tumble.text import printable
@@ -23,10 +24,8 @@ _ENERGY_STYLES = {"kinetic_energy": "k--", "potential_energy": "k:", "energy": "
 def new_figure() -> "Figure":
     try:
         from matplotlib.figure import Figure
-    except ImportError:
-        raise ImportError(
-            'a plot needs matplotlib: run pip install ".[plot]" in the Tumble clone'
-        ) from None
+    except ImportError as error:
+        raise ImportError(missing_extra("a plot", "plot", error)) from None
     return Figure(layout="constrained")
 
 

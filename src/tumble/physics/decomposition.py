@@ -38,12 +38,13 @@ def convex_parts(
     import zipfile
 
     from tumble.errors import TumbleError
+    from tumble.extras import missing_extra
 
     try:
         version = importlib.metadata.version("coacd")
         from platformdirs import user_cache_path
     except ImportError:
-        raise TumbleError("splitting a mesh needs: pip install 'tumble[decompose]'") from None
+        raise TumbleError(missing_extra("splitting a mesh", "decompose")) from None
     # Exporters split vertices along hard edges, which would make a closed mesh look open.
     points, merged = np.unique(vertices + 0.0, axis=0, return_inverse=True)
     faces = merged.reshape(-1)[triangles].astype(np.int32)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tumble.errors import TumbleError
+from tumble.extras import missing_extra
 from tumble.kinematics.files import replacing
 from tumble.text import printable
 
@@ -16,9 +17,7 @@ logging.getLogger("raylib").setLevel(logging.ERROR)  # It announces itself as a 
 try:
     import raylib
 except ImportError as error:
-    raise TumbleError(
-        f'the window needs raylib ({error}). In Tumble\'s folder, run: pip install ".[window]"'
-    ) from None
+    raise TumbleError(missing_extra("the window", "window", error)) from None
 
 rl: Any = raylib
 ffi: Any = raylib.ffi

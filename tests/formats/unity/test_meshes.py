@@ -196,7 +196,7 @@ def test_a_model_that_cannot_be_read_costs_only_its_collider(project, name, cont
 def test_without_the_extra_fbx_says_how_to_get_it(project, monkeypatch):
     monkeypatch.setitem(sys.modules, "ufbx", None)
     project.instance(project.asset("a.fbx", fbx("Cube")))
-    assert warned(project.load(), "tumble[fbx]") == 1
+    assert warned(project.load(), ".[fbx]") == 1
 
 
 @pytest.mark.skipif(not MODELS.is_dir(), reason="assimp-testmodels is not installed")

@@ -14,14 +14,13 @@ from tumble.batch.sweeping.parcels import (
     run_packed,
     unpack_outcome,
 )
+from tumble.extras import missing_extra
 
 try:
     import dask.config
     import distributed as _distributed
 except ImportError as error:
-    raise ImportError(
-        f'backend="dask" needs Dask ({error}). In Tumble\'s folder, run: pip install ".[dask]"'
-    ) from error
+    raise ImportError(missing_extra('backend="dask"', "dask", error)) from error
 
 distributed: Any = _distributed  # Most of its functions have no annotations.
 

@@ -1,0 +1,24 @@
+"""What to say when an optional package is missing."""
+
+REQUIREMENTS = {
+    "dask": ["distributed>=2024.8"],
+    "debugger": ["viser==1.1.1"],
+    "decompose": ["coacd>=1.0.7", "platformdirs>=4"],
+    "fbx": ["ufbx>=0.0.5"],
+    "gym": ["gymnasium>=1.1"],
+    "plot": ["matplotlib>=3.8"],
+    "window": ["raylib>=6.2,<7"],
+}
+
+
+def missing_extra(feature: str, extra: str, cause: ImportError | None = None) -> str:
+    """Never `pip install tumble[extra]`: on PyPI that name may be someone else's.
+
+    The packages themselves come first, as that works however Tumble came, and compiles nothing.
+    """
+    packages = " ".join(f'"{requirement}"' for requirement in REQUIREMENTS[extra])
+    why = f" ({cause})" if cause else ""
+    return (
+        f"{feature} needs the extra {extra}{why}. Run: pip install {packages} "
+        f'(or in Tumble\'s source folder: pip install ".[{extra}]")'
+    )

@@ -1,0 +1,126 @@
+"""What an installation holds and loads, and what it says when an extra is missing."""
+
+import json
+import pickle
+import re
+import shutil
+import subprocess
+import sys
+import tarfile
+import tomllib
+from pathlib import Path
+
+import pytest
+
+import tumble
+from tumble.extras import REQUIREMENTS
+
+ROOT = Path(__file__).parents[1]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+EXTRAS = {name: needs for name, needs in PROJECT["optional-dependencies"].items() if name != "all"}
+
+# For each extra: the module that it brings, and code that needs it.
+USES = {
+    "dask": ("distributed", "tumble.sweep(abs, [1], backend='dask')"),
+    "debugger": ("viser", "tumble.Debugger(tumble.World()).__enter__()"),
+    "decompose": (
+        "platformdirs",
+        "corners = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)]\n"
+        "tumble.Mesh(corners, [(0, 2, 1), (0, 1, 3)]).decompose()",
+    ),
+    "fbx": ("ufbx", "open('a.fbx', 'wb').write(b'Kaydara FBX Binary  \\0'); tumble.load('a.fbx')"),
+    "gym": ("gymnasium", "import tumble.gym"),
+    "plot": ("matplotlib", "from tumble.cli import main; main(['demo', '--plot', 'a.png'])"),
+    "window": ("raylib", "tumble.play(tumble.World())"),
+}
+
+
+def python(code, **keywords):
+    command = [sys.executable, "-c", code]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, **keywords)
+
+
+def printed(code):
+    done = python(code)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def test_the_extras_are_listed_alike_everywhere():
+    assert REQUIREMENTS == EXTRAS
+    assert PROJECT["optional-dependencies"]["all"] == [f"tumble[{','.join(EXTRAS)}]"]
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert [name for name in EXTRAS if f"`{name}`" not in readme] == []
+
+
+@pytest.mark.parametrize("extra", EXTRAS)
+def test_a_missing_extra_names_the_install_command(extra, tmp_path):
+    module, use = USES[extra]
+    done = python(f"import sys; sys.modules[{module!r}] = None\nimport tumble\n{use}", cwd=tmp_path)
+    message = " ".join(done.stderr.split())
+    assert done.returncode != 0
+    assert f'pip install "{EXTRAS[extra][0]}"' in message and f'".[{extra}]"' in message
+
+
+def test_nothing_sends_users_to_the_name_on_pypi():
+    files = [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("src/**/*.py")]
+    advice = re.compile(r"""(?<!Never `)pip install ['"]?tumble(?![-\w])""")
+    assert [file.name for file in files if advice.search(file.read_text(encoding="utf-8"))] == []
+
+
+def test_importing_and_stepping_load_only_the_physics():
+    loaded = printed(
+        "import json, sys, numpy.typing\n"
+        "before = set(sys.modules)\n"
+        "import tumble\n"
+        "world = tumble.World(); world.add_rigidbody(tumble.Sphere(1)); world.step()\n"
+        "print(json.dumps(sorted(set(sys.modules) - before)))"
+    )
+    ours = {name.split(".")[1] for name in loaded if name.startswith("tumble.")}
+    others = {name.split(".")[0] for name in loaded} - {"tumble", "numpy"}
+    assert {"_core", "physics"} <= ours <= {"_core", "errors", "extras", "physics", "text"}
+    assert others <= sys.stdlib_module_names
+    assert not others & {"asyncio", "concurrent", "logging", "multiprocessing", "subprocess"}
+
+
+def test_every_public_name_is_listed_and_loads_without_any_extra():
+    blocked = dict.fromkeys(module for module, _ in USES.values())
+    listed = printed(
+        f"import json, sys; sys.modules.update({blocked!r})\n"
+        "import tumble\n"
+        "print(json.dumps([name for name in dir(tumble) if name[0] != '_']))\n"
+        "from tumble import *"
+    )
+    assert listed == sorted(tumble.__all__)
+    with pytest.raises(AttributeError, match="Wrold"):
+        _ = tumble.Wrold
+
+
+def test_a_pickle_of_kits_opens_in_a_process_that_has_not_loaded_them():
+    world = tumble.World()
+    tumble.Vehicle.car(world, (0, 1, 0))
+    tumble.CharacterController(world, (5, 1, 0))
+    data = pickle.dumps(world)
+    world.advance(0.2)
+    code = "import pickle, sys; w = pickle.load(sys.stdin.buffer); w.advance(0.2); "
+    command = [sys.executable, "-c", code + "print(w.state_hash())"]
+    assert int(subprocess.check_output(command, input=data, timeout=120)) == world.state_hash()
+
+
+def test_the_sdist_holds_every_source_and_no_litter(tmp_path):
+    wanted = {"CMakeLists.txt", "LICENSE", "README.md", "pyproject.toml"}
+    for name in wanted:
+        shutil.copy(ROOT / name, tmp_path)
+    for folder in ("core", "src"):
+        built = shutil.ignore_patterns("__pycache__", "*.so", "*.pyd", ".*")
+        shutil.copytree(ROOT / folder, tmp_path / folder, ignore=built)
+        files = (path for path in (tmp_path / folder).rglob("*") if path.is_file())
+        wanted |= {path.relative_to(tmp_path).as_posix() for path in files}
+    for litter in ("run.csv", "core/world/step.cpp.orig", "src/tumble/_core.so"):
+        (tmp_path / litter).touch()
+
+    done = python("from scikit_build_core.build import *; build_sdist('dist')", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    with tarfile.open(next(tmp_path.glob("dist/*.tar.gz"))) as archive:
+        held = {name.split("/", 1)[1] for name in archive.getnames()}
+    assert held == wanted | {"PKG-INFO"}
