@@ -1,25 +1,30 @@
-"""What the debugger adds to a step of 4,000 awake bodies, with its history and a page connected.
+"""What the debugger, the profiler and the recorder add to a step of 4,000 awake bodies.
 
 ./run python benchmarks/debugger.py
 
-The page is a process that takes all that is sent and draws nothing, since a browser draws on the
-graphics card. Equal worlds take turns at the same steps, so that all meet the same noise.
+Equal worlds take the same steps in turns, so that all meet the same noise, and each figure is the
+median over the turns. A turn is long enough to hold the work that only some steps do. The page is a
+process that takes all that is sent and draws nothing, since a browser draws on the graphics card.
+Costs are processor time, so that the server's threads count and other programs do not.
 """
 
 import contextlib
 import multiprocessing
-import time
+import statistics
+import tempfile
 from collections.abc import Callable
+from pathlib import Path
+from time import perf_counter, process_time
 
 import msgspec
-import scenes
 import viser
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 import tumble
 
-BODIES, STEPS, TURN = 4000, 900, 30
+TURNS, STEPS_A_TURN = 11, 64
+CASES = "Plain", "Detached", "Debugger", "With a page", "Profiler", "Recorder"
 CAMERA = {
     "type": "ViewerCameraMessage",
     "wxyz": (1, 0, 0, 0),
@@ -32,16 +37,32 @@ CAMERA = {
     "look_at": (0, 0, 0),
     "up_direction": (0, 1, 0),
 }
+GRID = [(x, y, z) for x in range(20) for y in range(10) for z in range(20)]
 
 
-def pile() -> tumble.World:
-    """Cubes that fall into a heap, so that every picture differs from the last."""
-    world = scenes.level_ground()
-    places = [
-        (i % 20 * 1.2 + i // 400 % 2 * 0.5, 1 + i // 400 * 1.5, i // 20 % 20 * 1.2 + i // 400 * 0.2)
-        for i in range(BODIES)
-    ]
-    world.add_rigidbodies(scenes.CUBE, places, angular_velocity=(1, 2, 3))
+def cubes(places: list[tuple[float, float, float]], spin: tuple[int, int, int]) -> tumble.World:
+    world = tumble.World(threads=1, allow_sleep=False)
+    world.add_collider(tumble.Plane())
+    world.add_rigidbodies(tumble.Box((1, 1, 1)), places, angular_velocity=spin)
+    return world
+
+
+def heap() -> tumble.World:
+    """Cubes that fall on each other, so that every picture differs from the last."""
+    places = [(1.2 * x + y % 2 / 2, 1 + 1.5 * y, 1.2 * z + 0.2 * y) for x, y, z in GRID]
+    return cubes(places, spin=(1, 2, 3))
+
+
+def stacks() -> tumble.World:
+    """The cheapest steps that so many awake bodies take, so the hardest case."""
+    return cubes([(2 * x, y + 0.5, 2 * z) for x, y, z in GRID], spin=(0, 0, 0))
+
+
+def stacks_2d() -> tumble.World2D:
+    world = tumble.World2D(threads=1, allow_sleep=False)
+    world.add_collider(tumble.Chain([(-10, 0), (810, 0)]))
+    places = [(2 * (20 * x + z), y + 0.5) for x, y, z in GRID]
+    world.add_rigidbodies(tumble.Rectangle((1, 1)), places)
     return world
 
 
@@ -57,48 +78,66 @@ def page(url: str) -> None:
             pass
 
 
-def watched(world: tumble.World, stack: contextlib.ExitStack) -> tumble.Debugger:
-    debugger = stack.enter_context(tumble.Debugger(world, port=0))
+def open_page(debugger: tumble.Debugger, stack: contextlib.ExitStack) -> None:
     viewer = multiprocessing.get_context("spawn").Process(target=page, args=(debugger.url,))
     viewer.start()
     stack.callback(viewer.terminate)
     debugger._session.await_viewer(120)
     assert debugger._session.viewers == 1
-    return debugger
 
 
-def compare(build: Callable[[], tumble.World]) -> None:
-    names = "Never attached", "Attached, then closed", "Attached, no page", "Attached, with a page"
-    worlds = {name: build() for name in names}
-    seconds, processor = dict.fromkeys(names, 0.0), dict.fromkeys(names, 0.0)
-    tumble.Debugger(worlds[names[1]], port=0).close()
+def take_turn(world: tumble.World | tumble.World2D) -> tuple[float, float]:
+    """Milliseconds a step: of the processor, on all threads, and on the clock."""
+    used, began = process_time(), perf_counter()
+    for _ in range(STEPS_A_TURN):
+        world.step()
+    scale = 1000 / STEPS_A_TURN
+    return scale * (process_time() - used), scale * (perf_counter() - began)
+
+
+def compare(build: Callable[[], tumble.World | tumble.World2D], file: Path) -> str:
+    worlds = {case: build() for case in CASES}
+    times: dict[str, list[float]] = {case: [] for case in CASES}
+    profiled = 0.0  # ms a step, as the caller sees it.
+    tumble.Debugger(worlds["Detached"], port=0).close()
+    tumble.Profiler(worlds["Detached"]).close()
+    tumble.record(worlds["Detached"]).close()
     with contextlib.ExitStack() as stack:
-        stack.enter_context(tumble.Debugger(worlds[names[2]], port=0))
-        session = watched(worlds[names[3]], stack)._session
-        for _ in range(STEPS // TURN):
-            for name, world in worlds.items():
+        stack.enter_context(tumble.Debugger(worlds["Debugger"], port=0))
+        watched = stack.enter_context(tumble.Debugger(worlds["With a page"], port=0))
+        open_page(watched, stack)
+        profiler = stack.enter_context(tumble.Profiler(worlds["Profiler"]))
+        stack.enter_context(tumble.record(worlds["Recorder"], file))
+        for _ in range(TURNS):
+            for case, world in worlds.items():
                 # Or the page would be drawn, for want of steps, in the others' turns.
-                session.viewers = int(name == names[3])
-                start, used = time.perf_counter(), time.process_time()
-                for _ in range(TURN):
-                    world.step()
-                seconds[name] += time.perf_counter() - start
-                processor[name] += time.process_time() - used
-        history = session.history
-        kept = f"{len(history.moments)} steps in {history.nbytes / 1e6:.0f} MB"
+                watched._session.viewers = int(case == "With a page")
+                used, elapsed = take_turn(world)
+                times[case].append(used)
+                profiled += elapsed / TURNS if case == "Profiler" else 0
     assert len({world.state_hash() for world in worlds.values()}) == 1
-    print(f"\n{build.__name__}: {kept}, with a snapshot every {history.interval} steps\n")
-    print("| | ms a step | More time | More processor time |\n| --- | --- | --- | --- |")
-    for name in names:
-        more = (f"{each[name] / each[names[0]] - 1:+.1%}" for each in (seconds, processor))
-        print(f"| {name} | {1000 * seconds[name] / STEPS:.2f} | {' | '.join(more)} |")
+
+    def more(case: str) -> float:
+        return (
+            statistics.median(a / b for a, b in zip(times[case], times["Plain"], strict=True)) - 1
+        )
+
+    cells = (
+        build.__name__,
+        f"{statistics.median(times['Plain']):.2f} ms",
+        *(f"{more(case):+.1%}" for case in CASES[1:]),
+        f"{sum(profiler.mean.stages.values()) / profiled:.1%}",
+        f"{file.stat().st_size / (TURNS * STEPS_A_TURN) / 1000:.0f} kB",
+    )
+    return f"| {' | '.join(cells)} |"
 
 
-def stacks() -> tumble.World:
-    """The cheapest steps that so many awake bodies take, so the hardest case."""
-    return scenes.stacks(BODIES)
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        rows = [compare(build, Path(folder, "run")) for build in (heap, stacks, stacks_2d)]
+    titles = "Scene", *CASES, "Stages over step", "A frame"
+    print(f"| {' | '.join(titles)} |", "| --- " * len(titles) + "|", *rows, sep="\n")
 
 
 if __name__ == "__main__":
-    compare(pile)
-    compare(stacks)
+    main()

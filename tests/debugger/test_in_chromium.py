@@ -66,6 +66,16 @@ class Visitor:
         mouse.down()
         mouse.move(*end, steps=3)
 
+    def lift(self, body, height):
+        """Drags it up, until the point that was grabbed is under the pointer."""
+        end = np.array(body.position)
+        end[1] += height
+        self.drag(body.position, end)
+        _, grabbed = until(lambda: self.session._held)
+        # The spring sags by g / ω², which is 3 cm, or a few pixels.
+        pointer = approx(self.pixel(end), abs=5)
+        until(lambda: self.pixel(self.ask(lambda: body.transform_point(grabbed))) == pointer)
+
 
 @contextlib.contextmanager
 def visiting(browser, debugger, program, height=640):
@@ -93,7 +103,7 @@ def test_load_pause_step_select_drag_edit_and_rewind(browser, dim):
     dim.floor(world, name="Floor")
     crate = dim.add(world, dim.cube(), -1.5, 0.5, name="Crate")
     dim.add(world, dim.cube(), 1.5, 0.5, name="Other")
-    debugger = tumble.Debugger(world, port=0, history_seconds=1000)
+    debugger = tumble.Debugger(world, port=0)
     hashes = {}
 
     def program():
@@ -120,8 +130,8 @@ def test_load_pause_step_select_drag_edit_and_rewind(browser, dim):
         assert user.ask(world.state_hash) == hashes[0]
 
         # In a pause, a drag carries it.
-        user.drag(crate.position, dim.vec(-1.5, 2))
-        until(lambda: crate.position.y == approx(2, abs=0.15))
+        user.lift(crate, 2)
+        assert crate.position.y > 2 and not world._joints
         user.page.mouse.up()
         until(lambda: user.session._held is None)
         assert user.ask(lambda: world.time) == start
@@ -155,18 +165,19 @@ def test_load_pause_step_select_drag_edit_and_rewind(browser, dim):
         user.press("Go on")
         until(lambda: crate.is_sleeping)
         user.reads("0 of 2 awake")
-        user.drag(crate.position, dim.vec(-1.5, 2))
-        until(lambda: world._joints and crate.position.y > 1.3)
+        user.lift(crate, 2)
+        assert world._joints and crate.position.y > 1.3
         user.page.mouse.up()
         until(lambda: not world._joints and crate.position.y < 0.8)
         assert crate.angular_drag == 0
 
         if dim.n == 2:  # A drag on anything else pans, and never tilts.
-            eye = user.camera.position
-            user.drag((0, -0.5), (1, -0.5))
-            until(lambda: user.camera.position[0] < eye[0] - 0.5)
-            user.page.mouse.up()
-            assert (user.camera.position - user.camera.look_at)[:2] == approx((0, 0), abs=1e-3)
+            for y in (-0.5, 2):  # The floor, and the sky.
+                goal = user.camera.position[0] - 1
+                user.drag((0, y), (1, y))
+                until(lambda goal=goal: user.camera.position[0] == approx(goal, abs=0.1))
+                user.page.mouse.up()
+                assert (user.camera.position - user.camera.look_at)[:2] == approx((0, 0), abs=1e-3)
 
         user.press("Pause")
         user.reads("Paused")

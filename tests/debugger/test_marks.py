@@ -141,4 +141,4 @@ def test_queries_are_drawn_to_where_they_end(dim):
     assert "raycast" not in vars(pickle.loads(pickle.dumps(world))) | vars(world.copy())
     log.listen([])
     world.raycast(dim.vec(1, 5), down)
-    assert log.take() == []
+    assert log.take() == [] and not hasattr(type(world).raycast, "__wrapped__")

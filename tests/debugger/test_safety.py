@@ -155,6 +155,27 @@ def test_without_viser_the_error_names_the_extra():
     assert 'pip install ".[debugger]"' in result.stderr.splitlines()[-1]
 
 
+def test_the_view_command_plays_a_recording_even_if_cut_off(tmp_path, capsys):
+    file, world = tmp_path / "run.tumble-rec", tumble.World()
+    world.add_rigidbody(tumble.Sphere(1))
+    with tumble.record(world, file):
+        run(world, 5)
+    whole = file.read_bytes()
+
+    def view(data):
+        file.write_bytes(data)
+        with pytest.raises(SystemExit) as end:
+            main(["view", str(file), "--no-browser", "--port", "0", "--seconds", "0.1"])
+        return end.value.code, capsys.readouterr().err
+
+    status, said = view(whole)
+    assert status == 0 and said.startswith("The recording plays at http://127.0.0.1:")
+    status, said = view(whole[:-20])
+    assert status == 0 and "was never finished" in said and "plays at" in said
+    status, said = view(whole[:40])
+    assert status == 2 and "run.tumble-rec" in said and "plays at" not in said
+
+
 def test_the_view_command_opens_a_demo_or_a_file(tmp_path, capsys):
     scene = tumble.Scene()
     scene.create("Ball").add_rigidbody()

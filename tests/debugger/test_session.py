@@ -57,6 +57,21 @@ def test_a_pause_holds_the_program_and_a_step_lets_it_take_one(dim):
             until(lambda: len(done) == 50)
 
 
+@pytest.mark.parametrize("is_scene", [False, True])
+def test_a_profiler_begun_in_a_pause_measures_the_next_step_once(is_scene):
+    scene = tumble.Scene()
+    scene.create("Disc").add_collider(tumble.Circle(1))  # So that it has two worlds.
+    subject = scene if is_scene else tumble.World()
+    with attached(subject) as session:
+        session.is_paused = True
+        with running(session, subject.step):
+            until(lambda: session._depth)
+            profiler = ask(session, lambda: tumble.Profiler(subject))
+            session.post(session.step)
+            until(lambda: session.steps == 1)
+            assert ask(session, lambda: profiler.step_count) == 1
+
+
 def test_going_on_from_the_past_repeats_a_run_with_its_forces(dim):
     world, (body, *_) = stack(dim)
     hashes = []

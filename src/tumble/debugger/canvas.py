@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 import math
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Coroutine, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,12 +31,14 @@ _CHOSEN = np.array((255, 244, 190), np.float32)
 _LINEAR = (255 * (np.arange(256) / 255) ** 2.2).round().astype(np.uint8)
 
 Click = Callable[[Part, Any], None]
+Pan = Callable[[Any], Coroutine[Any, Any, None]]
 
 
 class Canvas:
     """`name` is its node in the scene. Each handler gets the part, and viser's event.
 
-    Only dynamic parts can be dragged. Without `edges`, a moving picture takes far fewer bytes.
+    Only dynamic parts can be dragged; in 2D, `pan` gets the drags of all others.
+    Without `edges`, a moving picture takes far fewer bytes.
     """
 
     def __init__(
@@ -47,9 +49,10 @@ class Canvas:
         edges: bool = True,
         on_click: Click | None = None,
         on_drag: Click | None = None,
+        pan: Pan | None = None,
     ) -> None:
         self.scene, self.name, self.has_edges = scene, name, edges
-        self.on_click, self.on_drag = on_click, on_drag
+        self.on_click, self.on_drag, self.pan = on_click, on_drag, pan
         self._batches: dict[tuple[AnyShape, int], _Batch] = {}
         self._numbers = itertools.count()
         self._parts: tuple[Part, ...] | None = None
@@ -162,21 +165,22 @@ class _Batch:
     def _create(self, picture: Picture, props: dict[str, Any]) -> None:
         canvas, is_solid = self._canvas, self._kind != _TRIGGER
         self._model = _model(self._form, picture.metre)
-        has_shadows = is_solid and picture.dimensions == 3
         self._mesh = canvas.scene.add_batched_meshes_simple(
             *(self._name, self._model.vertices, self._model.triangles),
             **props,
             lod="off",
             side="double",
             opacity=None if is_solid else 0.22,
-            cast_shadow=has_shadows and not isinstance(self._form, Plane),
-            receive_shadow=has_shadows,
+            cast_shadow=False,
+            receive_shadow=False,
             position=(0, 0, depth(picture, self._kind)),
         )
         if canvas.on_click:
             self._mesh.on_click(self._clicked)
         if canvas.on_drag and self._kind == _MOVABLE:
             self._mesh.on_drag(self._pulled)
+        elif canvas.pan and picture.dimensions == 2:
+            self._mesh.on_drag(canvas.pan)
 
     def _outline(self, picture: Picture, poses: Points, colors: NDArray[np.uint8]) -> None:
         edges = self._model.edges

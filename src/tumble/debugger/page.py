@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tumble.debugger.canvas import depth
 from tumble.debugger.panels.findings import Findings
 from tumble.debugger.panels.inspector import Inspector
 from tumble.debugger.panels.plots import Plots
@@ -20,7 +19,7 @@ from tumble.debugger.panels.widgets import Readout, note, wired
 from tumble.debugger.properties import body_of
 from tumble.debugger.server import Server, viser
 from tumble.debugger.session import Session
-from tumble.debugger.stage import light, viewpoint
+from tumble.debugger.stage import Panning, light, viewpoint
 from tumble.errors import TumbleError
 from tumble.looks.framing import FIELD_OF_VIEW, framed, main_world
 from tumble.looks.strokes import lifted
@@ -36,6 +35,7 @@ class Page:
         self._box: tuple[Any, Any] | None = None  # The centre and size to show, if not all.
         self._way: dict[str, Any] = {}  # From where, if not from the usual side.
         self._is_empty = True
+        self._panning = Panning()
         self._text_due = self._plots_due = self._complaint_ends = 0.0
         gui.main_panel.dock_right()
         gui.main_panel.set_width(_PANEL_WIDTH)
@@ -46,13 +46,12 @@ class Page:
         with inspect:
             self._inspector = Inspector(gui, session, self._look_at)
         with see:
-            self._sight = Sight(server, session, self._inspector.select)
+            self._sight = Sight(server, session, self._inspector.select, self._panning.pan)
             wired(session, gui.add_button("Show all", color="gray"), self._show_all)
         with doctor:
             Findings(gui, session, self._present)
         with profile:
             self._plots = Plots(server, session)
-        self._panning: tuple[Any, Any] | None = None
 
         @server.on_client_connect
         async def arrived(client: viser.ClientHandle) -> None:
@@ -118,32 +117,12 @@ class Page:
             self._is_empty = not picture.parts
             light(server.scene, picture)
             if picture.dimensions == 2:
-                self._add_backdrop(centre, 1000 * max(size), depth(picture, -50))
+                self._panning.add_backdrop(server.scene, picture, centre, size)
         viewpoint(picture, centre, size, **self._way).give_to(server.initial_camera)
         for client in clients:
             with client.atomic():
                 view = viewpoint(picture, centre, size, client.camera.aspect, **self._way)
                 view.give_to(client.camera)
-
-    def _add_backdrop(self, centre: Any, size: float, z: float) -> None:
-        """Dragging it pans. Without it a drag would orbit, and tilt the plane."""
-        corners = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]) * size
-        backdrop = self._server.scene.add_mesh_simple(
-            *("/backdrop", corners, np.array([(0, 1, 2), (0, 2, 3)])),
-            color=(22, 25, 32),
-            side="double",
-            position=(centre[0], centre[1], z),
-        )
-
-        @backdrop.on_drag
-        async def dragged(event: Any) -> None:
-            camera, pointer = event.client.camera, np.array(event.end_screen_pos)
-            if event.phase == "start" or self._panning is None:
-                self._panning = np.array(event.start_screen_pos), camera.position
-            start, eye = self._panning
-            span = 2 * abs(eye[2]) * math.tan(camera.fov / 2)
-            across = (start - pointer) * (camera.aspect, -np.sign(eye[2])) * span
-            camera.position = eye + np.append(across, 0)
 
     def _present(self, things: list[Any]) -> None:
         self._inspector.select(*things)

@@ -1,11 +1,15 @@
-"""The queries that a program makes, as lines. A world pays only while it is listened to."""
+"""The queries that a program makes, as lines. Worlds pay only while one is listened to.
+
+For so long the methods of `Queries` are wrapped. Wrappers on the world itself would be taken for
+the user's attributes, and go into its copies and pickles.
+"""
 
 from __future__ import annotations
 
 import functools
 import math
+import threading
 from collections.abc import Callable, Iterator
-from types import MethodType
 from typing import Any
 
 import numpy as np
@@ -15,6 +19,7 @@ from tumble.looks.marks import Strokes
 from tumble.looks.strokes import Points, lifted, placed, segments
 from tumble.looks.surfaces import outline
 from tumble.physics import Quaternion
+from tumble.physics.queries import Queries
 from tumble.physics.shapes import AnyShape
 from tumble.physics.world import AnyWorld
 
@@ -22,6 +27,10 @@ HIT, MISS = "#ff4d5e", "#5cf08a"
 MOST = 500  # Queries that are kept of one step, and rows of one batch.
 _FAR = 100.0  # m of an endless miss that are drawn.
 _NORMAL = 0.2  # m
+
+_logs: dict[AnyWorld, QueryLog] = {}
+_plain_queries: dict[str, Any] = {}  # While they are wrapped.
+_wrapping = threading.Lock()
 
 
 class QueryLog:
@@ -34,14 +43,17 @@ class QueryLog:
         """To these worlds, and no others."""
         if worlds == self._worlds:
             return
-        for world in self._worlds:
-            for name in _SKETCHES:
-                vars(world).pop(name, None)
-        self._worlds = list(worlds)
-        for world in worlds:
-            for name, sketch in _SKETCHES.items():
-                noted = self._noting(getattr(type(world), name), sketch)
-                setattr(world, name, MethodType(noted, world))
+        with _wrapping:
+            for world in self._worlds:
+                _logs.pop(world, None)
+            self._worlds = list(worlds)
+            _logs.update(dict.fromkeys(worlds, self))
+            if _logs and not _plain_queries:
+                for name, sketch in _SKETCHES.items():
+                    _plain_queries[name] = getattr(Queries, name)
+                    setattr(Queries, name, _noting(_plain_queries[name], sketch))
+            while _plain_queries and not _logs:
+                setattr(Queries, *_plain_queries.popitem())
 
     @property
     def strokes(self) -> list[Strokes]:
@@ -58,15 +70,20 @@ class QueryLog:
         strokes, self._found = self.strokes if self._found else [], []
         return strokes
 
-    def _noting(self, query: Any, sketch: Callable[..., Iterator[Strokes]]) -> Any:
-        @functools.wraps(query)
-        def noted(world: AnyWorld, /, *args: Any, **keywords: Any) -> Any:
-            answer = query(world, *args, **keywords)
-            if len(self._found) < MOST and not self.is_muted and world in self._worlds:
-                self._found.append(list(sketch(world, answer, *args, **keywords)))
-            return answer
+    def note(self, sketch: Iterator[Strokes]) -> None:
+        if len(self._found) < MOST and not self.is_muted:
+            self._found.append(list(sketch))
 
-        return noted
+
+def _noting(query: Any, sketch: Callable[..., Iterator[Strokes]]) -> Any:
+    @functools.wraps(query)
+    def noted(world: AnyWorld, /, *args: Any, **keywords: Any) -> Any:
+        answer = query(world, *args, **keywords)
+        if (log := _logs.get(world)) is not None:
+            log.note(sketch(world, answer, *args, **keywords))
+        return answer
+
+    return noted
 
 
 def _ends(world: AnyWorld, starts: Points, directions: Any, distances: Any) -> Points:

@@ -59,6 +59,7 @@ class Session(Observer):
         self._lock, self._wake = threading.RLock(), threading.Event()
         self._depth = 0  # Steps and frames that have begun and not ended.
         self._steps_granted = 0
+        self._latecomers: list[Observer] = []
         self._held: tuple[Any, Any] | None = None  # A body, and the point in its frame.
         self._deserted_at = math.inf
         self._last_seen = self._next_frame = self._due = self._began_at = 0.0
@@ -197,7 +198,7 @@ class Session(Observer):
                 if self.steps == 0 and self._was_built_since():
                     self.history.clear()
                 if self.is_paused:
-                    self._attend(0)
+                    self._pause_before_step()
             except BaseException:  # Such as Ctrl-C in a pause; `after_step` will not come.
                 self._depth -= 1
                 raise
@@ -207,6 +208,8 @@ class Session(Observer):
     def after_step(self, subject: Any) -> None:
         with self._lock:
             try:
+                while self._latecomers:
+                    self._latecomers.pop().after_step(subject)
                 self.steps += 1
                 self._record()
                 is_paced_by_frame = self.is_driven and self.scene is not None
@@ -216,6 +219,15 @@ class Session(Observer):
                     self.lines = [entry for entry in self.lines if entry[1] > now]
             finally:
                 self.after_frame(subject)
+
+    def _pause_before_step(self) -> None:
+        """The step has already counted its observers, so it tells none that the page adds now."""
+        observers = self.subject._observers
+        counted = observers.members
+        self._attend(0)
+        self._latecomers = [member for member in observers.members if member not in counted]
+        for member in self._latecomers:
+            member.before_step(self.subject)
 
     def _was_built_since(self) -> bool:
         """If so, going back to when the debugger was attached would unbuild it."""

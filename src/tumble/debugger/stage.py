@@ -8,12 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tumble.debugger.canvas import depth
 from tumble.debugger.server import viser
 from tumble.looks.framing import FIELD_OF_VIEW
 from tumble.looks.picture import Picture
 from tumble.physics.arrays import Floats
 
 _LONG_LENS = math.radians(4)
+_SKY = (17, 21, 31), (62, 74, 102)  # At the top of the page, and at its bottom.
+_PAPER = 40, 45, 58  # Behind a 2D world.
 _USUAL_WAY = np.array((0.39, 0.41, 0.83))  # From the target to the eye.
 
 
@@ -53,13 +56,44 @@ def viewpoint(
 
 
 def light(scene: viser.SceneApi, picture: Picture) -> None:
-    """Shaded in 3D, flat in 2D."""
+    """Shaded in 3D, flat in 2D. No shadows: viser's reach only 20 m from the eye."""
     is_flat = picture.dimensions == 2
     scene.set_up_direction("-y" if picture.is_y_down else "+y")
     scene.configure_environment_map(None)
     scene.configure_default_lights(False, False)
+    if not is_flat:
+        sky = np.linspace(*_SKY, 128)[:, None].repeat(2, axis=1)
+        scene.set_background_image(sky.round().astype(np.uint8), "png")
     scene.add_light_ambient("/light/all", intensity=math.pi if is_flat else 1.1)
     for name, place, intensity in (("sun", (4, 10, 6), 2.2), ("fill", (-8, 3, -3), 0.7)):
         scene.add_light_directional(
             f"/light/{name}", intensity=intensity, position=place, visible=not is_flat
         )
+
+
+class Panning:
+    """In 2D a drag pans. One that no node took would orbit, and tilt the plane."""
+
+    def __init__(self) -> None:
+        self._starts: dict[int, tuple[Floats, Floats]] = {}  # The pointer and the eye, by client.
+
+    def add_backdrop(
+        self, scene: viser.SceneApi, picture: Picture, centre: Floats, size: Floats
+    ) -> None:
+        """It takes the drags that begin on no collider."""
+        corners = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]) * 1000 * max(size)
+        scene.add_mesh_simple(
+            *("/backdrop", corners, np.array([(0, 1, 2), (0, 2, 3)])),
+            color=_PAPER,
+            side="double",
+            position=(centre[0], centre[1], depth(picture, -50)),
+        ).on_drag(self.pan)
+
+    async def pan(self, event: Any) -> None:
+        camera, key = event.client.camera, event.client_id
+        if event.phase == "start" or key not in self._starts:
+            self._starts[key] = np.array(event.start_screen_pos), camera.position
+        start, eye = self._starts.pop(key) if event.phase == "end" else self._starts[key]
+        span = 2 * abs(eye[2]) * math.tan(camera.fov / 2)
+        across = (start - event.end_screen_pos) * (camera.aspect, -np.sign(eye[2])) * span
+        camera.position = eye + np.append(across, 0)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from tumble import _core
-from tumble.debugger.canvas import Canvas, Ink, depth
+from tumble.debugger.canvas import Canvas, Ink, Pan, depth
 from tumble.debugger.history import Moment
 from tumble.debugger.panels.widgets import Html, Readout, joined, note, swatch, wired
 from tumble.debugger.server import viser
@@ -33,7 +33,8 @@ _OF_THE_WORLD = {
     "Wheels": marks.wheels,
     "Characters": marks.characters,
 }
-_INSIDE = "Contacts", "Centres of mass", "Joints and limits", _IMPACTS  # Solids would hide these.
+# Solids would hide these.
+_INSIDE = "Contacts", "Velocities", "Centres of mass", "Joints and limits", _IMPACTS
 _HINTS = {
     "Contacts": "White: the normal. Red: the impulse, as a share of the largest.",
     "Velocities": f"Where the centre of mass would be in {marks.LOOK_AHEAD} s.",
@@ -47,8 +48,11 @@ _HINTS = {
 
 
 class Sight:
-    def __init__(self, server: viser.ViserServer, session: Session, select: Any) -> None:
+    def __init__(
+        self, server: viser.ViserServer, session: Session, select: Callable[[Any], None], pan: Pan
+    ) -> None:
         self._scene, self._session, self._select = server.scene, session, select
+        self._pan = pan
         self.size = 1.0  # Of a mark, in the world.
         self._canvases: list[Canvas] = []
         self._inks: dict[str, Ink] = {}
@@ -103,9 +107,11 @@ class Sight:
             if event.phase == "start":
                 clicked(part, event)
                 session.post(lambda: session.grab(world._bodies.get(part.body_id), start))
-            session.post(session.release if event.phase == "end" else lambda: session.drag(end))
+            session.post(lambda: session.drag(end))
+            if event.phase == "end":
+                session.post(session.release)
 
-        return Canvas(self._scene, name, on_click=clicked, on_drag=dragged)
+        return Canvas(self._scene, name, on_click=clicked, on_drag=dragged, pan=self._pan)
 
     def _draw(self, name: str, strokes: Any, pictures: list[Picture]) -> Html:
         if name not in self._inks:

@@ -20,6 +20,7 @@ _GLIMPSES = 9  # Frames that are looked at.
 _MOST = 2000  # Parts of each.
 _LEAST = 4.0  # m across, so that a single ball has some room.
 _STRAY = 1.0  # How far things are followed from where they began, in sizes of that beginning.
+_OUTLIERS = 0.02  # The share of things, at each side, that may leave the view.
 _BACKDROP = 3  # A static thing this many times as large as all that moves is not framed.
 
 
@@ -40,7 +41,9 @@ def framed(recording: Recording) -> tuple[Picture, Floats, Floats]:
         ground = np.clip(moving[0].mean(axis=(0, 1)), static[:, 0], static[:, 1])
         start = np.vstack([moving[0].reshape(-1, 3), small.reshape(-1, 3), ground])
         room = _STRAY * max(np.ptp(start, axis=0).max(), least)
-        later = np.percentile(np.vstack(moving).reshape(-1, 3), (2, 98), axis=0)
+        corners = np.sort(np.vstack(moving).reshape(-1, 3), axis=0)
+        strays = int(_OUTLIERS * len(corners))
+        later = corners[[strays, -1 - strays]]
         points = np.vstack([start, later.clip(start.min(axis=0) - room, start.max(axis=0) + room)])
     points = points if moving else static.reshape(-1, 3) if len(static) else np.zeros((1, 3))
     low, high = points.min(axis=0), points.max(axis=0)

@@ -35,6 +35,11 @@ class Screen:
         self._lines: dict[int, Any] = {}
         picture, centre, size = framed(recording)
         stage.light(server.scene, picture)
+        self._pan = None
+        if on_click and picture.dimensions == 2:  # An exported page has no program to pan for it.
+            panning = stage.Panning()
+            panning.add_backdrop(server.scene, picture, centre, size)
+            self._pan = panning.pan
         stage.viewpoint(picture, centre, size, aspect=1.6).give_to(server.initial_camera)
 
     def draw(
@@ -48,7 +53,11 @@ class Screen:
         for dimensions, (picture, lines) in pictures.items():
             if dimensions not in self._canvases:
                 self._canvases[dimensions] = Canvas(
-                    self._scene, f"/{dimensions}D", edges=self._edges, on_click=self._on_click
+                    self._scene,
+                    f"/{dimensions}D",
+                    edges=self._edges,
+                    on_click=self._on_click,
+                    pan=self._pan,
                 )
             self._canvases[dimensions].draw(
                 picture, scheme, chosen[1:] if chosen and chosen[0] == dimensions else ()
