@@ -104,3 +104,17 @@ def test_the_platformer_runs_without_a_screen(monkeypatch):
     monkeypatch.setattr(pygame.display, "flip", flip)
     example("pygame_platformer").main()
     assert colors == [pygame.Color("#e4572e")] * 6  # The hero, where the map puts it.
+
+
+def test_both_players_of_the_rollback_game_see_one_match():
+    game = example("rollback")
+    left, right = game.play_match()
+    assert left.rollbacks > 0 and right.rollbacks > 0
+    assert left.hashes == right.hashes and len(set(left.hashes)) == game.STEPS
+
+
+def test_no_example_is_left_out():
+    tests = Path(__file__).read_text(encoding="utf-8")
+    names = {path.stem for path in (Path(__file__).parents[1] / "examples").glob("*.py")}
+    untested = {name for name in names if f'example("{name}")' not in tests}
+    assert untested == {"learn_to_balance"}  # Which tests/batch/test_gym.py runs.
