@@ -6,7 +6,7 @@ import pytest
 from scripting import ball_on_floor, script
 
 from tumble import Box, Constraints, ForceMode, PhysicsWarning, Rigidbody, Scene, doctor
-from tumble.scene import loop
+from tumble.scene.scripts import loop
 
 IMPULSE, PUSH = ForceMode.IMPULSE, (1, 0, 0)
 KINEMATIC, UPRIGHT = {"is_kinematic": True}, {"constraints": Constraints.FREEZE_ROTATION}

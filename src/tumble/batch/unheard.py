@@ -6,7 +6,7 @@ from typing import Any
 from tumble.physics.advice import advise
 from tumble.physics.events import Callback
 from tumble.physics.world import AnyWorld
-from tumble.scene.relays import Relay
+from tumble.scene.scripts.relays import Relay
 
 _MOST_NAMED = 12
 

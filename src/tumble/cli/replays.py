@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from tumble.cli.recording import opened
+from tumble.cli.outputs import opened
 from tumble.debugger.recording.reader import Recording
 from tumble.debugger.recording.recorder import record
 from tumble.errors import PhysicsWarning

@@ -11,12 +11,12 @@ from time import perf_counter
 
 from rich.progress import Progress
 
-from tumble.cli.recording import bake_recorder, csv_recorder, plot_recorder, trace_recorder
+from tumble.cli.live_view import live_view
+from tumble.cli.outputs import bake_recorder, csv_recorder, plot_recorder, trace_recorder
 from tumble.cli.replays import recorded
 from tumble.cli.report import print_report
 from tumble.cli.simulation import Simulation
 from tumble.cli.terminal import InputError, console
-from tumble.cli.view import live_view
 from tumble.demos import Demo
 from tumble.errors import PhysicsWarning
 from tumble.profiling import Profiler

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from tumble.physics.reasons import is_dynamic
 from tumble.physics.world import AnyWorld
 from tumble.scene import GameObject, Scene
-from tumble.scene.behaviour import EVENTS
 from tumble.scene.finding import Finding, label
-from tumble.scene.relays import Relay, reporting_colliders
+from tumble.scene.scripts.behaviour import EVENTS
+from tumble.scene.scripts.relays import Relay, reporting_colliders
 
 
 class _Kind(NamedTuple):

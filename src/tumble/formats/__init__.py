@@ -10,9 +10,9 @@ from tumble.errors import FormatError
 from tumble.formats.files import Source
 from tumble.physics import World, World2D
 from tumble.physics.advice import advise
-from tumble.scene.behaviour import Behaviour
-from tumble.scene.omissions import LOST
+from tumble.scene.conversion.omissions import LOST
 from tumble.scene.scene import Scene
+from tumble.scene.scripts.behaviour import Behaviour
 
 WRITTEN = ".tumble.json", ".glb", ".gltf"
 
@@ -37,9 +37,9 @@ def load(
     from tumble.formats.gltf import read_gltf
     from tumble.formats.native.reader import read_native, with_line
     from tumble.formats.unity import read_unity
-    from tumble.scene.binding import checked_classes
-    from tumble.scene.building import build_scene
-    from tumble.scene.splitting import split_moving_meshes
+    from tumble.scene.conversion.binding import checked_classes
+    from tumble.scene.conversion.building import build_scene
+    from tumble.scene.conversion.splitting import split_moving_meshes
 
     bound = checked_classes(scripts)
     readers = {".glb": read_gltf, ".gltf": read_gltf}
@@ -75,7 +75,7 @@ def write(scene: Scene | World | World2D, path: Path) -> list[str]:
     from tumble.formats.gltf.writer import write_gltf
     from tumble.formats.native.writer import write_native
     from tumble.kinematics.files import replacing
-    from tumble.scene.describing import Describer
+    from tumble.scene.conversion.describing import Describer
 
     if not isinstance(scene, Scene | World | World2D):
         raise TypeError(f"scene must be a Scene, a World or a World2D, got {scene!r}")

@@ -17,9 +17,9 @@ from tumble.formats.gltf.names import apply_names
 from tumble.formats.model import Part, has_area, triangulated
 from tumble.physics import Quaternion, Vector3
 from tumble.scene import description as d
+from tumble.scene.conversion.twins import described
 from tumble.scene.description import Mesh
 from tumble.scene.frame import ORIGIN, Frame
-from tumble.scene.twins import described
 
 
 def read_fbx(source: Source) -> d.Description:

@@ -17,9 +17,9 @@ from tumble.physics.shapes import AnyShape
 from tumble.physics.snapshot import Moment
 from tumble.physics.world import AnyWorld
 from tumble.scene import description as d
-from tumble.scene.building import Builder
-from tumble.scene.describing import Describer
-from tumble.scene.twins import described
+from tumble.scene.conversion.building import Builder
+from tumble.scene.conversion.describing import Describer
+from tumble.scene.conversion.twins import described
 
 Id = Annotated[int, Meta(ge=1, lt=2**53)]
 Slot = Annotated[int, Meta(ge=0, lt=2**31)]

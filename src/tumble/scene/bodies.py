@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from tumble.errors import RemovedError
 from tumble.physics.body import AnyBody, BodyBase
-from tumble.scene import relays
 from tumble.scene.frame import ORIGIN, Frame
 from tumble.scene.mounts import Mount, live_mounts, mixed_dimensions, switch
 from tumble.scene.planar import engine_pose, scene_pose
+from tumble.scene.scripts import relays
 from tumble.scene.values import is_pair
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from tumble.kits.character.controller import SETTINGS, AnyController
 from tumble.physics.body import AnyBody
 from tumble.scene import bodies
-from tumble.scene.behaviour import CONTROLLER_HIT
 from tumble.scene.frame import ORIGIN
 from tumble.scene.mounts import live_mounts
 from tumble.scene.planar import scene_pose
+from tumble.scene.scripts.behaviour import CONTROLLER_HIT
 
 if TYPE_CHECKING:
     from tumble.scene.game_object import GameObject

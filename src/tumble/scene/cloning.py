@@ -13,13 +13,13 @@ from tumble.physics.body import AnyBody
 from tumble.physics.collider import AnyCollider
 from tumble.physics.contents import SURFACE_KEYWORDS
 from tumble.scene import bodies, mounts
-from tumble.scene.behaviour import Behaviour
 from tumble.scene.characters import controller_of
 from tumble.scene.frame import ORIGIN, Frame
 from tumble.scene.game_object import GameObject
 from tumble.scene.lifetime import destroy_now
 from tumble.scene.planar import engine_pose, heading
-from tumble.scene.tasks import Task
+from tumble.scene.scripts.behaviour import Behaviour
+from tumble.scene.scripts.tasks import Task
 from tumble.scene.transform import Transform
 from tumble.scene.values import as_vector
 

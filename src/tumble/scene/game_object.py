@@ -12,10 +12,11 @@ from tumble.kits import CharacterController, CharacterController2D
 from tumble.physics.body import AnyBody
 from tumble.physics.layers import Layer
 from tumble.physics.shapes import AnyShape
-from tumble.scene import bodies, characters, mounts, relays
+from tumble.scene import bodies, characters, mounts
 from tumble.scene.appearance import Appearance
-from tumble.scene.behaviour import Behaviour, Script
 from tumble.scene.frame import ORIGIN, Frame
+from tumble.scene.scripts import relays
+from tumble.scene.scripts.behaviour import Behaviour, Script
 from tumble.scene.transform import Transform
 from tumble.scene.values import as_rotation, as_vector
 

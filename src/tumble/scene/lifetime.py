@@ -9,9 +9,9 @@ from tumble.kits.character.controller import ControllerBase
 from tumble.physics import Joint
 from tumble.physics.body import BodyBase
 from tumble.physics.collider import ColliderBase
-from tumble.scene.behaviour import Behaviour, script_of
 from tumble.scene.bodies import remove_body
 from tumble.scene.game_object import GameObject
+from tumble.scene.scripts.behaviour import Behaviour, script_of
 
 if TYPE_CHECKING:
     from tumble.scene.scene import Scene

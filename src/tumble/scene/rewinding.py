@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 from tumble.physics.ledger import Fields, Table, compared, rewind
 from tumble.physics.snapshot import Moment
 from tumble.physics.world import AnyWorld
-from tumble.scene.behaviour import Script
 from tumble.scene.game_object import GameObject
-from tumble.scene.relays import Relay
-from tumble.scene.tasks import Task
+from tumble.scene.scripts.behaviour import Script
+from tumble.scene.scripts.relays import Relay
+from tumble.scene.scripts.tasks import Task
 
 if TYPE_CHECKING:
     from tumble.scene.scene import Scene

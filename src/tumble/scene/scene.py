@@ -18,7 +18,6 @@ from tumble.physics.snapshot import Snapshot
 from tumble.physics.world import AnyWorld
 from tumble.scene import lifetime
 from tumble.scene.appearance import File
-from tumble.scene.behaviour import Behaviour, UnboundScript
 from tumble.scene.clock import Time
 from tumble.scene.cloning import clone
 from tumble.scene.colors import Color
@@ -26,14 +25,15 @@ from tumble.scene.drawing import Drawing
 from tumble.scene.frame import ORIGIN, Frame
 from tumble.scene.game_object import GameObject
 from tumble.scene.input import Input
-from tumble.scene.loop import Loop
 from tumble.scene.planar import split_settings
 from tumble.scene.rewinding import SceneKeeper
 from tumble.scene.scaling import scaled
-from tumble.scene.tasks import Routine, Task
+from tumble.scene.scripts.behaviour import Behaviour, UnboundScript
+from tumble.scene.scripts.loop import Loop
+from tumble.scene.scripts.tasks import Routine, Task
+from tumble.scene.scripts.watched import watch_world
 from tumble.scene.transform import Transform, local_under
 from tumble.scene.values import as_rotation, as_vector
-from tumble.scene.watched import watch_world
 
 B = TypeVar("B", bound=Behaviour)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from tumble.formats.gltf.layout import Layout
 from tumble.formats.gltf.output import Json, Output
-from tumble.scene.omissions import Omissions
+from tumble.scene.conversion.omissions import Omissions
 from tumble.scene.planar import scene_pose
 from tumble.scene.scene import Scene
 

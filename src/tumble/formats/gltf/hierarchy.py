@@ -7,7 +7,7 @@ import numpy as np
 from tumble.formats.gltf.document import Document
 from tumble.formats.gltf.schema_base import LARGEST
 from tumble.physics import Quaternion, Vector3
-from tumble.scene.catalogue import MAX_DEPTH, MAX_NODES
+from tumble.scene.conversion.catalogue import MAX_DEPTH, MAX_NODES
 from tumble.scene.frame import ORIGIN, Frame, matrix_rotation
 
 

@@ -13,13 +13,13 @@ from tumble.physics.body import AnyBody
 from tumble.physics.collider import AnyCollider
 from tumble.physics.shapes import AnyShape
 from tumble.physics.world import AnyWorld
+from tumble.scene.conversion.omissions import Omissions
+from tumble.scene.conversion.twins import described
 from tumble.scene.frame import ORIGIN, Frame
 from tumble.scene.game_object import GameObject
 from tumble.scene.mounts import live_mounts
-from tumble.scene.omissions import Omissions
 from tumble.scene.planar import engine_pose, is_near, scene_pose
 from tumble.scene.scene import Scene
-from tumble.scene.twins import described
 
 
 class Layout:

@@ -20,11 +20,11 @@ from tumble.physics.joints.base import AnyJoint
 from tumble.physics.shapes import AnyShape
 from tumble.physics.world import AnyWorld
 from tumble.scene import description as d
-from tumble.scene.describing import Describer, has_callbacks
-from tumble.scene.engine_joints import describe_joint
-from tumble.scene.omissions import Omissions
+from tumble.scene.conversion.describing import Describer, has_callbacks
+from tumble.scene.conversion.engine_joints import describe_joint
+from tumble.scene.conversion.omissions import Omissions
+from tumble.scene.conversion.twins import described
 from tumble.scene.scene import Scene
-from tumble.scene.twins import described
 
 _PHYSICS = "KHR_physics_rigid_bodies"
 _ONLY_OURS = "only Tumble will read"

@@ -9,7 +9,7 @@ from tumble.formats.files import Source
 from tumble.formats.native.schema import NOT_IN_FILES, VERSION
 from tumble.formats.plain import from_plain, parse_json
 from tumble.scene import description as d
-from tumble.scene.catalogue import MAX_NODES
+from tumble.scene.conversion.catalogue import MAX_NODES
 
 _SPACE = re.compile(r"[\s,:]*")
 _MAX_LOCATED = 20_000_000  # Bytes. Finding a fault's line reads the text again, slowly.

@@ -11,7 +11,7 @@ from tumble.formats.unity.items import LARGEST, Item
 from tumble.formats.unity.prefabs import TRANSFORMS, Scope
 from tumble.formats.unity.text import Document, Ref
 from tumble.physics import Vector3
-from tumble.scene.catalogue import MAX_DEPTH
+from tumble.scene.conversion.catalogue import MAX_DEPTH
 from tumble.scene.frame import ORIGIN, Frame
 
 

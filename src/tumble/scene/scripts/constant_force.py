@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from tumble.scene.behaviour import Behaviour
+from tumble.scene.scripts.behaviour import Behaviour
 from tumble.scene.values import as_spin, as_vector
 
 

@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING, Any
 
 from tumble import _core
 from tumble.errors import TumbleError
-from tumble.scene.behaviour import Script
+from tumble.scene.scripts.behaviour import Script
 
 if TYPE_CHECKING:
-    from tumble.scene.loop import Loop
+    from tumble.scene.scripts.loop import Loop
 
 Routine = Generator[Any, None, object]
 

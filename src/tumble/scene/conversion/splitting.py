@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from tumble.errors import FormatError
 from tumble.physics import Mesh
 from tumble.scene import description as d
-from tumble.scene.catalogue import MAX_DEPTH, Catalogue, parts_as_written
-from tumble.scene.twins import described
+from tumble.scene.conversion.catalogue import MAX_DEPTH, Catalogue, parts_as_written
+from tumble.scene.conversion.twins import described
 
 
 def split_moving_meshes(description: d.Description) -> None:

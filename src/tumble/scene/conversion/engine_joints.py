@@ -8,7 +8,7 @@ from tumble.physics.body import AnyBody
 from tumble.physics.joints import shared
 from tumble.physics.joints.base import AnyJoint, Joint
 from tumble.scene import description as d
-from tumble.scene.twins import described, rotation_in, to_engine, vector_in
+from tumble.scene.conversion.twins import described, rotation_in, to_engine, vector_in
 
 _OPTIONS = "name", "break_force", "break_torque", "enable_collision"
 _NOT_SETTINGS = {*d.EngineJoint.__struct_fields__, "hinge_a", "hinge_b"}

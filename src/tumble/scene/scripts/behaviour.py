@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from tumble.scene.game_object import GameObject
     from tumble.scene.input import Input
     from tumble.scene.scene import Scene
-    from tumble.scene.tasks import Routine, Task
+    from tumble.scene.scripts.tasks import Routine, Task
     from tumble.scene.transform import Transform
 
 UPDATES = "fixed_update", "update", "late_update"

@@ -14,18 +14,19 @@ from tumble.errors import FormatError, PhysicsWarning
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import AnyCollider, ColliderBase
 from tumble.physics.world import AnyWorld
-from tumble.scene import binding, bodies, described_kits, fields
+from tumble.scene import bodies
 from tumble.scene import description as d
-from tumble.scene.behaviour import Behaviour, UnboundScript
-from tumble.scene.catalogue import MAX_DEPTH, Catalogue, items_of, place_of
-from tumble.scene.constant_force import ConstantForce
-from tumble.scene.engine_joints import make_joint
-from tumble.scene.filtering import apply_filters
+from tumble.scene.conversion import binding, fields, kits
+from tumble.scene.conversion.catalogue import MAX_DEPTH, Catalogue, items_of, place_of
+from tumble.scene.conversion.engine_joints import make_joint
+from tumble.scene.conversion.filtering import apply_filters
+from tumble.scene.conversion.six_axis_joints import build_joint
+from tumble.scene.conversion.twins import engine_values, rotation_in, spin_in, to_engine, vector_in
 from tumble.scene.game_object import GameObject
-from tumble.scene.joints import build_joint
 from tumble.scene.planar import engine_pose, is_near
 from tumble.scene.scene import Scene
-from tumble.scene.twins import engine_values, rotation_in, spin_in, to_engine, vector_in
+from tumble.scene.scripts.behaviour import Behaviour, UnboundScript
+from tumble.scene.scripts.constant_force import ConstantForce
 
 WORLD_SETTINGS = "substeps", "allow_sleep", "sleep_threshold", "bounce_threshold", "air_density"
 NODE_SETTINGS = "tag", "active", "color", "hidden"
@@ -242,12 +243,12 @@ class Builder:
         def track(key: str) -> Any:
             if key not in description.tracks:
                 raise ValueError(f"there is no track {key!r} among the file's tracks")
-            return described_kits.make_track(description.tracks[key])
+            return kits.make_track(description.tracks[key])
 
         steps: list[tuple[str, Callable[[Any, Catalogue], None]]] = [
-            ("characters", described_kits.add_character),
-            ("vehicles", functools.partial(described_kits.add_vehicle, tracks=track)),
-            ("vehicles", described_kits.link_vehicle),
+            ("characters", kits.add_character),
+            ("vehicles", functools.partial(kits.add_vehicle, tracks=track)),
+            ("vehicles", kits.link_vehicle),
         ]
         for name, step in steps:
             for i, item in enumerate(getattr(description, name)):

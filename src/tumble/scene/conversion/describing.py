@@ -11,22 +11,22 @@ from tumble.physics.collider import AnyCollider, ColliderBase
 from tumble.physics.material import DEFAULT_MATERIAL, PhysicsMaterial
 from tumble.physics.shapes import AnyShape
 from tumble.physics.world import AnyWorld
-from tumble.scene import described_kits, exactness, fields
 from tumble.scene import description as d
-from tumble.scene.behaviour import Behaviour, UnboundScript
-from tumble.scene.building import BODY_SETTINGS, FORCES, NODE_SETTINGS, WORLD_SETTINGS
-from tumble.scene.catalogue import parts_as_written
 from tumble.scene.characters import controller_of
-from tumble.scene.constant_force import ConstantForce
-from tumble.scene.engine_joints import describe_joint
+from tumble.scene.conversion import exactness, fields, kits
+from tumble.scene.conversion.building import BODY_SETTINGS, FORCES, NODE_SETTINGS, WORLD_SETTINGS
+from tumble.scene.conversion.catalogue import parts_as_written
+from tumble.scene.conversion.engine_joints import describe_joint
+from tumble.scene.conversion.omissions import Omissions
+from tumble.scene.conversion.twins import described, described_values
 from tumble.scene.game_object import GameObject
 from tumble.scene.input import Input
 from tumble.scene.mounts import Mount, live_mounts
-from tumble.scene.omissions import Omissions
-from tumble.scene.relays import Relay
 from tumble.scene.scene import Scene
+from tumble.scene.scripts.behaviour import Behaviour, UnboundScript
+from tumble.scene.scripts.constant_force import ConstantForce
+from tumble.scene.scripts.relays import Relay
 from tumble.scene.transform import Transform
-from tumble.scene.twins import described, described_values
 
 _ENGINE_FIELDS = "_tumble_script", "_tumble_name", "_Behaviour__enabled"
 _ID_DEPTH = 4  # How many names of a path make an id.
@@ -200,11 +200,11 @@ class Describer:
     def _add_kits(self, world: AnyWorld) -> None:
         whole, bodies = self.description, world.rigidbodies
         for character in sorted(filter(None, map(controller_of, bodies)), key=lambda c: c.id):
-            item = described_kits.describe_character(character, self.key_of)
+            item = kits.describe_character(character, self.key_of)
             whole.characters.append(self._note(character, item))
         tracks: dict[object, str] = {}
         for vehicle in sorted(filter(None, (b._vehicle for b in bodies)), key=lambda v: v.id):
-            made = self._note(vehicle, described_kits.describe_vehicle(vehicle, self.key_of))
+            made = self._note(vehicle, kits.describe_vehicle(vehicle, self.key_of))
             whole.vehicles.append(made)
             for wheel, wheel_item in zip(vehicle._wheels, made.wheels, strict=True):
                 self._note(wheel, wheel_item)
@@ -228,7 +228,7 @@ class Describer:
         if has_callbacks(thing):
             self._omitted.add("a callback, which is code", thing.name)
         if isinstance(thing, Vehicle):
-            described_kits.describe_links(thing, item, lambda x: self.item_of(x) and self.key_of(x))
+            kits.describe_links(thing, item, lambda x: self.item_of(x) and self.key_of(x))
         elif isinstance(thing, GameObject):
             if (parent := thing.transform.parent) is not None:
                 item.parent = self.key_of(parent.game_object)

@@ -15,13 +15,13 @@ from typing import TYPE_CHECKING, Any
 from tumble import _core
 from tumble.errors import TumbleError
 from tumble.physics.observers import Observers
-from tumble.scene.behaviour import CONTROLLER_HIT, UPDATES, Script
 from tumble.scene.clock import Time
 from tumble.scene.drawing import Drawing
 from tumble.scene.input import Input
 from tumble.scene.riders import Riders
-from tumble.scene.tasks import Tasks
-from tumble.scene.watch import SLOW, Watch
+from tumble.scene.scripts.behaviour import CONTROLLER_HIT, UPDATES, Script
+from tumble.scene.scripts.tasks import Tasks
+from tumble.scene.scripts.watch import SLOW, Watch
 
 if TYPE_CHECKING:
     from tumble.scene.scene import Scene

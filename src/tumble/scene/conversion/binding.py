@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from tumble.scene import description as d
-from tumble.scene.behaviour import CALLBACKS, Behaviour, UnboundScript
-from tumble.scene.constant_force import ConstantForce
 from tumble.scene.game_object import GameObject
+from tumble.scene.scripts.behaviour import CALLBACKS, Behaviour, UnboundScript
+from tumble.scene.scripts.constant_force import ConstantForce
 
 Classes = Mapping[str, type[Behaviour]]
 

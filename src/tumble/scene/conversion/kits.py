@@ -13,8 +13,8 @@ from tumble.kits.vehicle.track import Track
 from tumble.physics import Joint, arrays
 from tumble.physics.collider import ColliderBase
 from tumble.scene import description as d
-from tumble.scene.catalogue import Catalogue
-from tumble.scene.twins import described_values, engine_values, vector_in
+from tumble.scene.conversion.catalogue import Catalogue
+from tumble.scene.conversion.twins import described_values, engine_values, vector_in
 
 _CONTROLS = "throttle", "brake", "handbrake", "steer", "clutch", "gear"
 _WHEEL_CONTROLS = "motor_torque", "brake_torque", "steer_angle"

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tumble.scene.behaviour import EVENTS
+from tumble.scene.scripts.behaviour import EVENTS
 
 if TYPE_CHECKING:
     from tumble.scene.game_object import GameObject

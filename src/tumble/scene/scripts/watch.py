@@ -16,8 +16,8 @@ from tumble.physics.advice import _PACKAGE
 from tumble.scene.finding import Finding, label
 
 if TYPE_CHECKING:
-    from tumble.scene.behaviour import Script
-    from tumble.scene.loop import Loop
+    from tumble.scene.scripts.behaviour import Script
+    from tumble.scene.scripts.loop import Loop
 
 HABIT = 3  # Frames or steps in a row, after which a write is a way of moving and not a one-off.
 IMPULSE_HABIT = 5  # Steps in a row. A jump may fire on a few, until it has left the ground.

@@ -13,7 +13,7 @@ from typing import Any
 
 from tumble.physics import ForceMode
 from tumble.physics.body import BodyBase
-from tumble.scene.watch import Watch, is_engine
+from tumble.scene.scripts.watch import Watch, is_engine
 
 # Each method, and where `mode` comes among its arguments.
 _PUSHES = {

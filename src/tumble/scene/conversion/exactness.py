@@ -14,13 +14,13 @@ from tumble.physics import Circle, Quaternion, Vector3, World2D
 from tumble.physics.collider import AnyCollider
 from tumble.physics.shapes import AnyShape
 from tumble.scene import description as d
-from tumble.scene.building import Builder
+from tumble.scene.conversion.building import Builder
+from tumble.scene.conversion.twins import described
 from tumble.scene.frame import Frame
 from tumble.scene.game_object import GameObject
 from tumble.scene.mounts import Mount
 from tumble.scene.planar import engine_pose, is_near, scene_pose, tilt
 from tumble.scene.transform import Transform
-from tumble.scene.twins import described
 
 
 def local_frame(transform: Transform) -> Frame:

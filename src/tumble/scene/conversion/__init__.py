@@ -1,0 +1,1 @@
+"""From a description to a scene (`building`) and back (`describing`), for any file format."""

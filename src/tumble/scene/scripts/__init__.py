@@ -1,0 +1,1 @@
+"""Scripts, the loop that calls them and their timers, and the watch on their mistakes."""
