@@ -10,20 +10,22 @@ Costs are processor time, so that the server's threads count and other programs 
 
 import contextlib
 import multiprocessing
-import statistics
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from time import perf_counter, process_time
+from time import process_time
 
 import msgspec
+import numpy as np
 import viser
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 import tumble
 
-TURNS, STEPS_A_TURN = 11, 64
+TURNS, STEPS_A_TURN = 24, 64
+# For its first 500 steps the history takes fresh memory from the system. Then it reuses its own.
+PHASES = {"first 10 s": slice(0, 8), "after": slice(9, None)}
 CASES = "Plain", "Detached", "Debugger", "With a page", "Profiler", "Recorder"
 CAMERA = {
     "type": "ViewerCameraMessage",
@@ -86,19 +88,17 @@ def open_page(debugger: tumble.Debugger, stack: contextlib.ExitStack) -> None:
     assert debugger._session.viewers == 1
 
 
-def take_turn(world: tumble.World | tumble.World2D) -> tuple[float, float]:
-    """Milliseconds a step: of the processor, on all threads, and on the clock."""
-    used, began = process_time(), perf_counter()
+def take_turn(world: tumble.World | tumble.World2D) -> float:
+    """Milliseconds a step, on all threads."""
+    began = process_time()
     for _ in range(STEPS_A_TURN):
         world.step()
-    scale = 1000 / STEPS_A_TURN
-    return scale * (process_time() - used), scale * (perf_counter() - began)
+    return 1000 * (process_time() - began) / STEPS_A_TURN
 
 
 def compare(build: Callable[[], tumble.World | tumble.World2D], file: Path) -> str:
     worlds = {case: build() for case in CASES}
     times: dict[str, list[float]] = {case: [] for case in CASES}
-    profiled = 0.0  # ms a step, as the caller sees it.
     tumble.Debugger(worlds["Detached"], port=0).close()
     tumble.Profiler(worlds["Detached"]).close()
     tumble.record(worlds["Detached"]).close()
@@ -106,36 +106,27 @@ def compare(build: Callable[[], tumble.World | tumble.World2D], file: Path) -> s
         stack.enter_context(tumble.Debugger(worlds["Debugger"], port=0))
         watched = stack.enter_context(tumble.Debugger(worlds["With a page"], port=0))
         open_page(watched, stack)
-        profiler = stack.enter_context(tumble.Profiler(worlds["Profiler"]))
+        stack.enter_context(tumble.Profiler(worlds["Profiler"]))
         stack.enter_context(tumble.record(worlds["Recorder"], file))
         for _ in range(TURNS):
             for case, world in worlds.items():
                 # Or the page would be drawn, for want of steps, in the others' turns.
                 watched._session.viewers = int(case == "With a page")
-                used, elapsed = take_turn(world)
-                times[case].append(used)
-                profiled += elapsed / TURNS if case == "Profiler" else 0
+                times[case].append(take_turn(world))
     assert len({world.state_hash() for world in worlds.values()}) == 1
 
-    def more(case: str) -> float:
-        return (
-            statistics.median(a / b for a, b in zip(times[case], times["Plain"], strict=True)) - 1
-        )
-
-    cells = (
-        build.__name__,
-        f"{statistics.median(times['Plain']):.2f} ms",
-        *(f"{more(case):+.1%}" for case in CASES[1:]),
-        f"{sum(profiler.mean.stages.values()) / profiled:.1%}",
-        f"{file.stat().st_size / (TURNS * STEPS_A_TURN) / 1000:.0f} kB",
-    )
-    return f"| {' | '.join(cells)} |"
+    rows = []
+    for phase, turns in PHASES.items():
+        plain, *others = (np.array(times[case][turns]) for case in CASES)
+        costs = " | ".join(f"{np.median(ms / plain) - 1:+.0%}" for ms in others)
+        rows.append(f"| {build.__name__}, {phase} | {np.median(plain):.2f} ms | {costs} |")
+    return "\n".join(rows)
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         rows = [compare(build, Path(folder, "run")) for build in (heap, stacks, stacks_2d)]
-    titles = "Scene", *CASES, "Stages over step", "A frame"
+    titles = "Scene", *CASES
     print(f"| {' | '.join(titles)} |", "| --- " * len(titles) + "|", *rows, sep="\n")
 
 

@@ -20,6 +20,7 @@ from tumble.scene.drawing import Line
 
 _MOMENT_BYTES, _LINE_BYTES = 1500, 250  # Of Python's own objects.
 _OBJECTS_A_STEP = 50  # A scene's snapshot reads every object in Python, so a large one takes fewer.
+_BYTES_A_STEP = 100_000  # Of snapshots, on average: copying more would slow the run.
 _RETRY = 500  # Steps after which a snapshot that did not fit is tried again.
 
 
@@ -107,7 +108,8 @@ class History:
             self.interval, self._reserve = math.inf, 0
             return
         objects = len(self._scene._objects) if self._scene else 0
-        self.interval = max(math.ceil(length / count), objects // _OBJECTS_A_STEP, 1)
+        affordable = max(objects // _OBJECTS_A_STEP, size // _BYTES_A_STEP, 1)
+        self.interval = max(math.ceil(length / count), affordable)
         moment.saved, self._reserve = saved, size
         moment.nbytes += size
 
