@@ -286,3 +286,26 @@ def test_threads_take_turns_at_one_batch(dim):
         assert len(np.unique(bodies.positions, axis=0)) == len(set(batch.times)) == 1
     run(body._world, 80)
     assert batch.world(63).state_hash() == body._world.state_hash()
+
+
+def test_kinematic_moves_relative_torques_and_walking_differ_by_world():
+    world, quarter = tumble.World(), tumble.Quaternion.euler(0, 90, 0)
+    world.add_collider(tumble.Plane())
+    lift = world.add_rigidbody(tumble.Sphere(1), position=(10, 5, 0), is_kinematic=True)
+    top = world.add_rigidbody(
+        tumble.Sphere(1), position=(20, 5, 0), rotation=quarter, mass=2.5, angular_drag=0
+    )
+    hero = tumble.CharacterController(world, (0, 1.05, 0))
+    batch = tumble.WorldBatch(world, 2)
+    lifts, tops, heroes = batch.group([lift]), batch.group([top]), batch.characters([hero])
+    goals, turns = [[(10, 6, 0)], [(11, 5, 0)]], [[(0, 0, 0, 1)], [tuple(quarter)]]
+    lifts.move_positions(goals)
+    lifts.move_rotations(turns)
+    tops.add_relative_torques([[(1, 0, 0)], [(3, 0, 0)]], tumble.ForceMode.IMPULSE)
+    heroes.desired_velocities = [[(1, 0, 0)], [(-2, 0, 0)]]
+    batch.step()
+    assert lifts.positions == approx(np.array(goals), abs=1e-5)
+    assert lifts.rotations == approx(np.array(turns), abs=1e-4)
+    # Its inertia is 2/5·m·r² = 1, and its own X is the world's −Z.
+    assert tops.angular_velocities[:, 0] == approx(np.array([(0, 0, -1), (0, 0, -3)]), abs=1e-4)
+    assert heroes.positions[:, 0, 0] == approx(np.array([1, -2]) * world.fixed_delta_time)

@@ -128,6 +128,17 @@ def test_recording_changes_no_result(dim, path):
     assert tumble.Recording(path)[-1].positions[1:, : dim.n] == approx(ends[0], rel=1e-6, abs=1e-7)
 
 
+def test_wheels_are_kept_as_their_rims():
+    world = tumble.World()
+    wheel = tumble.Wheel((2, 0, 0), radius=0.5, width=0.3)
+    tumble.Vehicle(world.add_rigidbody(tumble.Box((1, 1, 1)), mass=100), [wheel])
+    with tumble.record(world) as recorder:
+        world.step()
+    (shot,) = recorder.read()._shots(1)
+    x, y, z = (shot.lines["ends"].reshape(-1, 3) - tuple(wheel.get_world_pose()[0])).T
+    assert (abs(x), np.hypot(y, z).max()) == (approx(0.15, abs=1e-5), approx(0.5, abs=1e-5))
+
+
 def test_what_rests_takes_no_room(dim, path):
     world = dim.world()
     for x in range(500):

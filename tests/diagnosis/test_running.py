@@ -1,5 +1,6 @@
 """Mistakes that show while a scene runs: each beside a near miss."""
 
+import time
 import warnings
 
 import pytest
@@ -150,13 +151,21 @@ def test_a_loop_without_scripts_is_watched_too_and_triggers_may_move():
     assert [finding.subject for finding in doctor(scene)] == ["Door"]
 
 
+def test_a_callback_that_is_kept_waiting_is_not_slow():
+    scene = Scene()
+    scene.create().add_behaviour(script(update=lambda self: time.sleep(0.3)))
+    scene.run_frame(0.01)
+    assert doctor(scene) == []
+
+
 @pytest.mark.parametrize(
     ("costs", "is_slow"),
     [([9, 9, 9], True), ([300], True), ([7] * 9, False), ([9, 9, 1, 9, 9], False)],
 )
 def test_slow_callback(monkeypatch, recwarn, costs, is_slow):
     scene, now = Scene(), [0]
-    monkeypatch.setattr(loop, "perf_counter", lambda: now[0] / 1000)
+    for clock in ("perf_counter", "thread_time"):
+        monkeypatch.setattr(loop, clock, lambda: now[0] / 1000)
 
     def update(self):
         now[0] += costs[self.time.frame_count - 1]

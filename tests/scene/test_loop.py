@@ -307,3 +307,22 @@ def test_objects_without_scripts_cost_no_python_calls_in_a_frame():
         return len(seen)
 
     assert calls(100) == calls(1)
+
+
+def test_buttons_come_up_for_one_frame_even_while_time_stands_still():
+    scene, seen = Scene(), []
+    scene.time.time_scale = 0
+
+    class Listener(Behaviour):
+        def update(self):
+            keys = self.input
+            ups = keys.get_mouse_button_up(1), keys.get_button_up("Jump")
+            seen.append((keys.get_mouse_button(1), *ups))
+            assert (self.time.delta_time, self.time.unscaled_delta_time) == (0, 0.01)
+
+    scene.create().add_behaviour(Listener)
+    for act in (scene.input.press, scene.input.release, None):
+        for key in ("mouse 1", "space") if act else ():
+            act(key)
+        scene.run_frame(0.01)
+    assert seen == [(True, False, False), (False, True, True), (False, False, False)]

@@ -162,3 +162,9 @@ def test_translate_rotate_and_look_at_under_a_scaled_and_turned_parent():
     assert (*child.forward, *child.up) == approx((0.6, 0, 0.8, 0, 1, 0))
     with pytest.raises(ValueError, match="space"):
         child.translate((1, 0, 0), "local")
+
+
+def test_directions_turn_with_an_object_and_keep_their_length():
+    thing = Scene().create(position=(5, 6, 7), rotation=QUARTER_TURN, scale=(2, 3, 4))
+    assert thing.transform.transform_direction((2, 0, 0)) == approx((0, 0, -2))
+    assert thing.transform.inverse_transform_direction((0, 0, -2)) == approx((2, 0, 0))

@@ -10,9 +10,10 @@ import pytest
 import tumble
 from tumble import Box, Circle, Sphere
 from tumble.cli import main
+from tumble.looks.camera import Camera
 from tumble.looks.framing import framed
 from tumble.looks.surfaces import outline, surface, unit_form
-from tumble.window.batches import Batches
+from tumble.window.batches import Batches, wheel_batches
 from tumble.window.cameras import make_camera
 from tumble.window.controls import Controls
 from tumble.window.game import Game
@@ -62,6 +63,29 @@ def test_outlines_have_borders_and_creases_and_no_diagonals():
     assert length(outline(tumble.Polygon(ELL))) == approx(10)
     assert length(outline(tumble.Chain(ELL))) == approx(7)
     assert length(outline(tumble.Chain(ELL, loop=True))) == approx(10)
+
+
+def test_a_vehicles_wheels_are_drawn_unless_its_object_is_hidden():
+    scene = tumble.Scene()
+    cart = scene.create("Cart", position=(0, 5, 0))
+    cart.add_collider(Box((1, 0.2, 1)))
+    wheel = tumble.Wheel((2, 0, 0), radius=0.5, width=0.3)
+    tumble.Vehicle(cart.add_rigidbody(mass=100), [wheel])
+    centre = np.array(wheel.get_world_pose()[0])
+
+    def is_traced(height):
+        aim = np.add(centre, (0, height, 0))
+        return Camera(scene.world, np.add(aim, (9, 0, 0)), aim).picture(3, 3, 1).light[1, 1] > 0
+
+    ((kind, (placed,)),) = wheel_batches(scene.world)
+    points = surface(kind.shape).vertices @ placed[:3, :3].T + placed[:3, 3] - centre
+    assert (points.min(axis=0), points.max(axis=0)) == (
+        approx((-0.15, -0.5, -0.5), abs=1e-5),
+        approx((0.15, 0.5, 0.5), abs=1e-5),
+    )
+    assert is_traced(-0.45) and not is_traced(-0.55)
+    cart.hidden = True
+    assert not list(wheel_batches(scene.world)) and not is_traced(-0.45)
 
 
 def test_batches_follow_every_change_to_a_world():

@@ -30,7 +30,7 @@ from tumble.scene.drawing import Line
 
 GRACE = 3.0  # s after the last page has gone until a pause ends, so that one can be reloaded.
 _FRAME = 1 / 30  # s
-_THRIFT = 25  # A running program waits this many times as long as a frame took, before the next.
+_THRIFT = 40  # A running program waits this many times as long as a frame took, before the next.
 _IDLE = 0.25  # s without a step, after which the stand-in serves the page.
 
 

@@ -1,13 +1,10 @@
-"""The scripts of the vehicle demos: a driver, and wheels to look at."""
+"""The scripts of the vehicle demos."""
 
 from collections.abc import Callable
 
-from tumble.kits import Vehicle, Wheel
-from tumble.physics import Cylinder, Interpolation, Quaternion
+from tumble.kits import Vehicle
+from tumble.physics import Interpolation
 from tumble.scene import Behaviour, Scene
-
-_SHOW_LAYER = 31  # Collides with nothing.
-_AXLE = Quaternion.euler(0, 0, 90)
 
 
 class Pedals(Behaviour):
@@ -40,37 +37,9 @@ class Driver(Pedals):
         self.scene.draw.text(f"{3.6 * abs(self.game_object.vehicle.speed):.0f} km/h")
 
 
-class ShownWheel(Behaviour):
-    def __init__(self, wheel: Wheel) -> None:
-        self.wheel, self.body = wheel, wheel._owner().body
-
-    def fixed_update(self) -> None:
-        """The terminal takes steps without frames, and shows each where it ends."""
-        self.late_update()
-        body = self.body
-        self.transform.position += (
-            body.position - body.render_position + body.velocity * self.time.fixed_delta_time
-        )
-
-    def late_update(self) -> None:
-        self.transform.position, self.transform.rotation = self.wheel.get_world_pose()
-
-
 def show(scene: Scene, vehicle: Vehicle, driver: Driver, *colors: str) -> None:
-    """Gives its bodies objects, in these colours, and its wheels something that can be seen."""
-    for layer in range(32):
-        scene.world.ignore_layer_collision(_SHOW_LAYER, layer)
+    """Gives its bodies objects, in these colours, and the first a driver."""
     for index, body in enumerate(vehicle.bodies):
         body.interpolation = Interpolation.INTERPOLATE
         scene.create(body.name, color=colors[index % len(colors)]).adopt_rigidbody(body)
     vehicle.body.game_object.add_behaviour(driver)
-    for part in filter(None, (vehicle, vehicle.animal, *vehicle.trailers)):
-        for number, wheel in enumerate(part.wheels, 1):
-            position, rotation = wheel.get_world_pose()
-            name = f"{part.name} wheel {number}"
-            thing = scene.create(name, position=position, rotation=rotation, color="#2b2e35")
-            thing.add_collider(
-                Cylinder(wheel.radius, wheel.width), rotation=_AXLE, layer=_SHOW_LAYER
-            )
-            thing.add_rigidbody(is_kinematic=True)
-            thing.add_behaviour(ShownWheel(wheel))

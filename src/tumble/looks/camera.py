@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from tumble.looks.framing import FIELD_OF_VIEW
 from tumble.looks.palette import GROUND, color_of
+from tumble.looks.wheels import RUBBER, discs
+from tumble.physics import World
 from tumble.physics.world import AnyWorld
 
 Array = NDArray[np.float64]
@@ -39,23 +41,23 @@ class Camera:
         across = np.linspace(-1, 1, columns)[None, :, None] * half * aspect * self._right
         down = np.linspace(1, -1, rows)[:, None, None] * half * self._up
         rays = _unit(self._forward + across + down).reshape(-1, 3)
-        hits = self._world.raycast_batch(np.broadcast_to(self._eye, rays.shape), rays)
-        colors = _HORIZON + (_ZENITH - _HORIZON) * np.clip(4 * rays[:, 1:2], 0, 1)
-        light = np.full(len(rays), -1.0)
-        if (hit := hits.hit).any():
-            points, normals = hits.point[hit], hits.normal[hit]
-            shade = self._light(points, normals)
-            paint, is_ground = self._paint(hits.collider_id[hit], points)
-            haze = np.exp(-((hits.distance[hit, None] / _HAZE) ** 2))
-            colors[hit] += haze * (paint * shade[:, None] - colors[hit])
+        sky = _HORIZON + (_ZENITH - _HORIZON) * np.clip(4 * rays[:, 1:2], 0, 1)
+        colors, light = sky.copy(), np.full(len(rays), -1.0)
+        eyes, reach = np.broadcast_to(self._eye, rays.shape), np.full(len(rays), np.inf)
+        worlds = [self._world, *_wheels_of(self._world)]
+        for world in worlds:
+            hits = world.raycast_batch(eyes, rays, reach)
+            if not (hit := hits.hit).any():
+                continue
+            points, reach[hit] = hits.point[hit], hits.distance[hit]
+            shade = _light(worlds, points, hits.normal[hit])
+            paint, is_ground = np.array(RUBBER[:3], float), np.zeros(len(points), bool)
+            if world is self._world:
+                paint, is_ground = self._paint(hits.collider_id[hit], points)
+            haze = np.exp(-((reach[hit, None] / _HAZE) ** 2))
+            colors[hit] = sky[hit] + haze * (paint * shade[:, None] - sky[hit])
             light[hit] = np.where(is_ground, -0.5, shade)
         return Picture(colors.reshape(rows, columns, 3), light.reshape(rows, columns))
-
-    def _light(self, points: Array, normals: Array) -> Array:
-        towards = np.broadcast_to(_SUN, points.shape)
-        is_lit = ~self._world.raycast_batch(points + 0.01 * normals, towards).hit
-        sun = is_lit * np.maximum(normals @ _SUN, 0)
-        return np.asarray(np.minimum(0.46 + 0.1 * normals[:, 1] + 0.62 * sun, 1.0))
 
     def _paint(self, ids: NDArray[np.int64], points: Array) -> tuple[Array, NDArray[np.bool_]]:
         seen, which = np.unique(ids, return_inverse=True)
@@ -66,6 +68,23 @@ class Camera:
         is_dark = np.floor(points[:, ::2] / _TILE).sum(axis=1) % 2 == 1
         paint[is_ground & is_dark] *= 0.86
         return paint, is_ground
+
+
+def _wheels_of(world: AnyWorld) -> list[AnyWorld]:
+    """A world of its wheels alone, if it has any, as rays meet only colliders."""
+    if not (found := list(discs(world))):
+        return []
+    wheels = World(threads=1)
+    for shape, position, rotation in found:
+        wheels.add_collider(shape, position=position, rotation=rotation)
+    return [wheels]
+
+
+def _light(worlds: list[AnyWorld], points: Array, normals: Array) -> Array:
+    starts, towards = points + 0.01 * normals, np.broadcast_to(_SUN, points.shape)
+    is_lit = ~np.any([world.raycast_batch(starts, towards).hit for world in worlds], axis=0)
+    sun = is_lit * np.maximum(normals @ _SUN, 0)
+    return np.asarray(np.minimum(0.46 + 0.1 * normals[:, 1] + 0.62 * sun, 1.0))
 
 
 def _unit(vectors: NDArray[np.floating]) -> Array:

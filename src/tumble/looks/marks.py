@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from tumble.looks.strokes import (
     ring,
     segments,
 )
+from tumble.looks.wheels import bodies_with_kits
 from tumble.physics.joints.design import CONE, RADIAL, SWING_Y, SWING_Z, TWIST
 from tumble.physics.world import AnyWorld
 
@@ -124,7 +125,7 @@ def impacts(rows: Points, size: float, dimensions: int) -> Iterator[Strokes]:
 
 def wheels(world: AnyWorld, size: float) -> Iterator[Strokes]:
     """Rims, suspensions, and the ground's force on each tyre as a share of the vehicle's weight."""
-    for body in _with_kits(world):
+    for body in bodies_with_kits(world):
         weight = body.mass * max(math.hypot(*world.gravity), 1)
         for wheel in body._vehicle._wheels if body._vehicle else ():
             centre, rotation = wheel.get_world_pose()
@@ -146,7 +147,7 @@ def wheels(world: AnyWorld, size: float) -> Iterator[Strokes]:
 
 def characters(world: AnyWorld, size: float) -> Iterator[Strokes]:
     """The ground's normal, what the last move hit, and the velocities wanted and reached."""
-    for character in filter(None, (body._character for body in _with_kits(world))):
+    for character in filter(None, (body._character for body in bodies_with_kits(world))):
         here = lifted([character.position])
         touches = [(hit, _RED) for hit in character.hits] + [(character.ground, _GREEN)]
         for hit, color in touches:
@@ -159,8 +160,3 @@ def characters(world: AnyWorld, size: float) -> Iterator[Strokes]:
         yield Strokes(
             crosses(here, size / 3, world._dimensions), _GREEN if character.is_grounded else _GREY
         )
-
-
-def _with_kits(world: AnyWorld) -> list[Any]:
-    bodies = (world._bodies[key] for key in dict.fromkeys(_core.inspect_kits(world).tolist()))
-    return [body for body in bodies if body._enabled]

@@ -64,6 +64,11 @@ class Appearance:
         self._hidden = _core.check_flag(value, "hidden")
         self._scene._revision += 1
 
+    @property
+    def _is_replaced(self) -> bool:
+        """Whether something else, or nothing, is drawn in place of its parts."""
+        return bool(self._hidden or self._model or self._sprite)
+
 
 def _file(value: File | None, name: str, endings: tuple[str, ...]) -> Path | None:
     if value is None:

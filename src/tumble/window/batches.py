@@ -1,7 +1,7 @@
 """The visible colliders of a world, gathered by shape so that each kind is one draw call."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tumble.looks.palette import GROUND, color_of
 from tumble.looks.surfaces import unit_form
+from tumble.looks.wheels import RUBBER, discs
 from tumble.physics import Interpolation
 from tumble.physics.arrays import Floats
 from tumble.physics.collider import AnyCollider
@@ -88,6 +89,17 @@ class Batches:
         return np.concatenate([_matrices(positions, rotations), np.eye(4)[None]])
 
 
+def wheel_batches(world: AnyWorld) -> Iterator[tuple[Kind, Instances]]:
+    alike = defaultdict(list)
+    for shape, *pose in discs(world):
+        alike[shape].append(pose)
+    for shape, poses in alike.items():
+        form, scale = unit_form(shape)
+        matrices = _matrices(*map(np.array, zip(*poses, strict=True))) * (*scale, 1)
+        matrices[:, 3] = np.divide(RUBBER, 255)
+        yield Kind(form, is_ground=False, is_clear=False), matrices.astype(np.float32)
+
+
 def _columns(things: Sequence[Any], *names: str) -> list[list[Any]]:
     return [list(map(attrgetter(name), things)) for name in names]
 
@@ -96,8 +108,7 @@ def _is_visible(collider: AnyCollider) -> bool:
     owner = collider.game_object
     if owner is None:
         return bool(collider.enabled)
-    is_replaced = owner.hidden or owner.model or owner.sprite
-    return collider.enabled and owner.active_in_hierarchy and not is_replaced
+    return collider.enabled and owner.active_in_hierarchy and not owner._is_replaced
 
 
 def _matrices(positions: Floats, rotations: Floats) -> Floats:

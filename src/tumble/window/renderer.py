@@ -17,7 +17,7 @@ from tumble.physics.world import AnyWorld
 from tumble.scene.drawing import Line
 from tumble.window import shaders
 from tumble.window.assets import Assets
-from tumble.window.batches import Batches, Instances
+from tumble.window.batches import Batches, Instances, wheel_batches
 from tumble.window.cameras import Camera, OrbitCamera, orbit_axes, view_matrix
 from tumble.window.display import rl
 from tumble.window.game import Game
@@ -73,7 +73,8 @@ class Renderer:
     def _items(self) -> Iterator[Item]:
         for world in self._game.worlds:
             batches = self._batches.get(world) or self._batches.setdefault(world, Batches(world))
-            for (shape, *looks), instances in batches.current(self._game.scene._revision).items():
+            solids = batches.current(self._game.scene._revision).items()
+            for (shape, *looks), instances in (*solids, *wheel_batches(world)):
                 yield Item(self._solids.of(shape), instances, shape, 0, *looks)
         for piece, instances in self._assets.current():
             is_clear = piece.is_sprite or bool((instances[:, 3, 3] < 1).any())

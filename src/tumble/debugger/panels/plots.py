@@ -26,7 +26,7 @@ class Plots:
         self._profiler: Profiler | None = None
         self._plotted = -1  # The profiler's count of steps.
         hint = "Measuring slows the step a little, so it is done only while this is ticked."
-        self._tick = wired(session, gui.add_checkbox("Measure", False, hint=hint), self._measure)
+        wired(session, gui.add_checkbox("Measure", False, hint=hint), self._measure)
         self._summary = Readout(gui)
         self._charts = [
             _Chart(gui, "Stages, ms", STAGES.values(), lambda s: s.stages.values()),

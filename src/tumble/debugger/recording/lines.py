@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -11,23 +12,36 @@ from tumble import _core
 from tumble.debugger.recording.layout import LINE
 from tumble.looks.framing import metre
 from tumble.looks.palette import parsed
-from tumble.looks.strokes import paths
+from tumble.looks.strokes import paths, placed
+from tumble.looks.surfaces import outline
+from tumble.looks.wheels import Disc, discs
 from tumble.physics.world import AnyWorld
 from tumble.scene import Scene
 
-_JOINT = (246, 201, 69)
+_JOINT, _WHEEL = (246, 201, 69), (190, 198, 210)
 _SHORTEST = 1e-3  # m
 _PATH = np.r_[14:17, 0:3, 20:26, 7:10, 17:20]  # Columns of `inspect_joints`, as are the next two.
 _IS_BROKEN, _IS_PULLEY = 26, 27
 _NONE = np.empty(0, LINE)
 
+_outline = functools.lru_cache(64)(outline)
+
 
 def lines_of(world: AnyWorld, scene: Scene | None) -> NDArray[Any]:
-    """A world's joints and, for the first of a scene, the scene's debug lines."""
+    """A world's joints and wheels and, for the first of a scene, the scene's debug lines."""
     lines = _joints(world) if world._joints else _NONE
+    if world._ledger.kits:
+        lines = np.concatenate([lines, *map(_rims, discs(world))])
     if scene is not None and world is scene.world and (drawn := scene.draw.lines):
         rows = [((tuple(start), tuple(end)), parsed(color)[:3]) for start, end, color in drawn]
         lines = np.concatenate([lines, np.array(rows, LINE)])
+    return lines
+
+
+def _rims(disc: Disc) -> NDArray[Any]:
+    edges, pose = _outline(disc.shape), np.array([(*disc.position, *disc.rotation)])
+    lines = np.empty(len(edges), LINE)
+    lines["ends"], lines["color"] = placed(pose, edges.reshape(-1, 3)).reshape(-1, 2, 3), _WHEEL
     return lines
 
 

@@ -16,9 +16,12 @@ _MOST_SAMPLES = 200_000
 
 
 class Track:
-    """It is a loop if its last point is its first."""
+    """It is a loop if its last point is its first.
 
-    def __init__(self, through: ArrayLike) -> None:
+    With `is_smooth` it goes straight from point to point, as they are those of another track.
+    """
+
+    def __init__(self, through: ArrayLike, *, is_smooth: bool = False) -> None:
         knots = np.asarray(arrays.table(through, "track", 3), float)
         if not (np.abs(knots) <= 1e9).all():
             raise ValueError("track must have finite points, within 1e9 m of the origin")
@@ -27,7 +30,7 @@ class Track:
         if len(knots) < 2:
             raise ValueError("track needs at least two different points")
         self.is_loop = len(knots) > 3 and bool(np.abs(knots[0] - knots[-1]).max() <= 1e-6)
-        self.points = knots if len(knots) == 2 else _sampled(knots, self.is_loop)
+        self.points = knots if is_smooth or len(knots) == 2 else _sampled(knots, self.is_loop)
         self.points.flags.writeable = False
         self._distances = np.append(0, np.cumsum(_lengths(np.diff(self.points, axis=0))))
         self.length = float(self._distances[-1])

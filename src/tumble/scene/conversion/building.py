@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from tumble import _core, physics
 from tumble.errors import FormatError, PhysicsWarning
+from tumble.kits.vehicle.track import Track
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import AnyCollider, ColliderBase
 from tumble.physics.world import AnyWorld
@@ -240,10 +241,10 @@ class Builder:
         description, catalogue = self._description, self.catalogue
 
         @functools.cache
-        def track(key: str) -> Any:
+        def track(key: str) -> Track:
             if key not in description.tracks:
                 raise ValueError(f"there is no track {key!r} among the file's tracks")
-            return kits.make_track(description.tracks[key])
+            return Track(description.tracks[key], is_smooth=True)
 
         steps: list[tuple[str, Callable[[Any, Catalogue], None]]] = [
             ("characters", kits.add_character),

@@ -4,13 +4,11 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from tumble import _core
 from tumble.kits import CharacterController, CharacterController2D, Vehicle, Wheel
 from tumble.kits.character.controller import SETTINGS, AnyController
 from tumble.kits.vehicle.track import Track
-from tumble.physics import Joint, arrays
+from tumble.physics import Joint
 from tumble.physics.collider import ColliderBase
 from tumble.scene import description as d
 from tumble.scene.conversion.catalogue import Catalogue
@@ -87,16 +85,6 @@ def link_vehicle(item: d.Vehicle, catalogue: Catalogue) -> None:
         if vehicle in behind:
             raise ValueError("it pulls itself")
         reached += (part for part in dict.fromkeys(behind) if part and part not in reached)
-
-
-def make_track(points: d.Points) -> Track:
-    """Through exactly these points: the constructor would smooth them a second time."""
-    track = object.__new__(Track)
-    track.points = arrays.read_only(arrays.table(points, "track", 3).copy())
-    first, last = track.points[0], track.points[-1]
-    track.is_loop = len(points) > 3 and bool(np.abs(first - last).max() <= 1e-6)
-    track.rail = _core.Rail(track.points.tolist(), track.is_loop)
-    return track
 
 
 def describe_vehicle(vehicle: Vehicle, key_of: Callable[[Any], str]) -> d.Vehicle:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable
-from time import perf_counter
+from time import perf_counter, thread_time
 from types import GeneratorType
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +26,8 @@ from tumble.scene.scripts.watch import SLOW, Watch
 if TYPE_CHECKING:
     from tumble.scene.scene import Scene
 
+_READING_LASTS = 0.0005  # s. `thread_time` is a system call, too slow to make for every callback.
+
 
 class Loop:
     """`with loop:` holds back destruction and scripts' errors until the outermost block ends."""
@@ -33,6 +35,7 @@ class Loop:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self.time = Time(scene.world)
+        self._read_at = self._used = 0.0  # The last `thread_time`: when, and what it said.
         self.watch = Watch(self)
         self.input = Input(self.watch.edge_read)
         self.drawing = Drawing(self.time)
@@ -119,10 +122,14 @@ class Loop:
         outer, self.callback, self.script = (self.callback, self.script), name, script
         try:
             start = perf_counter()
+            if start - self._read_at > _READING_LASTS:
+                self._read_at, self._used = start, thread_time()
+            used = self._used
             result = function(*arguments)
             seconds = perf_counter() - start
             if seconds > SLOW or script in self.watch.slow:
-                self.watch.timed(source or function, seconds)
+                # Processor time, as a busy machine or a breakpoint is not the script's fault.
+                self.watch.timed(source or function, min(seconds, thread_time() - used))
             if isinstance(result, GeneratorType):
                 self.tasks.start(result, script)
         except Exception as error:

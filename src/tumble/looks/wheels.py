@@ -1,0 +1,36 @@
+"""Vehicles' wheels as solids. They are no colliders, so a picture of those would lack them."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from tumble import _core
+from tumble.physics import Cylinder, Quaternion, Vector3
+from tumble.physics.world import AnyWorld
+
+RUBBER = (43, 46, 53, 255)
+_AXLE = Quaternion.euler(0, 0, 90)  # A cylinder's is along Y, and a wheel's along X.
+
+_cylinder = functools.lru_cache(256)(Cylinder)
+
+
+class Disc(NamedTuple):
+    shape: Cylinder
+    position: Vector3
+    rotation: Quaternion
+
+
+def bodies_with_kits(world: AnyWorld) -> list[Any]:
+    """The active ones that have a vehicle or a character."""
+    bodies = (world._bodies[key] for key in dict.fromkeys(_core.inspect_kits(world).tolist()))
+    return [body for body in bodies if body._enabled]
+
+
+def discs(world: AnyWorld) -> Iterator[Disc]:
+    """None for an object that is hidden, or drawn as a model."""
+    for body in bodies_with_kits(world):
+        owner = body.game_object
+        if body._vehicle and not (owner and owner._is_replaced):
+            for wheel in body._vehicle._wheels:
+                position, rotation = wheel.get_world_pose()
+                yield Disc(_cylinder(wheel.radius, wheel.width), position, rotation * _AXLE)
