@@ -12,6 +12,7 @@ from pytest import approx
 from watching import PATIENCE, ask, chromium, running, until
 
 import tumble
+from tumble.debugger import session as sessions
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +99,8 @@ def visiting(browser, debugger, program, height=640):
     assert all(a.startswith((debugger.url, "data:", "blob:")) for a in addresses), addresses
 
 
-def test_load_pause_step_select_drag_edit_and_rewind(browser, dim):
+def test_load_pause_step_select_drag_edit_and_rewind(browser, dim, monkeypatch):
+    monkeypatch.setattr(sessions, "GRACE", 0.1)
     world = dim.world()
     dim.floor(world, name="Floor")
     crate = dim.add(world, dim.cube(), -1.5, 0.5, name="Crate")
@@ -146,7 +148,7 @@ def test_load_pause_step_select_drag_edit_and_rewind(browser, dim):
         user.press("Back")
         user.reads(f"Going on resumes from {start + 2 * DT:.3f} s")
         assert user.ask(world.state_hash) == hashes[2]
-        user.field("Rewind, steps").fill("-2")
+        user.field("Rewind").fill("-2")
         user.reads(f"Going on resumes from {start + DT:.3f} s")
         assert user.ask(world.state_hash) == hashes[1]
 

@@ -4,6 +4,7 @@ import contextlib
 import math
 import time
 
+import numpy as np
 import pytest
 from dimensions import DT, G, run
 from pytest import approx
@@ -118,6 +119,25 @@ def test_history_keeps_its_seconds_and_no_more(dim):
         run(world, 100)
         times = [moment.time for moment in session.history.moments]
     assert times == approx([step * DT for step in range(70, 101)])
+
+
+def test_a_large_world_is_pictured_every_few_steps_and_loses_no_impact(dim, monkeypatch):
+    monkeypatch.setattr(sessions, "_COLLIDERS_A_STEP", 1)
+    world, _ = stack(dim)  # Of four colliders.
+    impacts = []
+    monkeypatch.setattr(
+        sessions._core, "inspect_impacts", lambda w: impacts.append(w.time) or np.array([w.time])
+    )
+    with attached(world, seconds=20 * DT) as session:
+        history, hashes = session.history, {}
+        for step in range(1, 43):
+            world.step()
+            hashes[step] = world.state_hash()
+        assert [m.time for m in history.moments] == approx([n * DT for n in range(20, 41, 4)])
+        ask(session, lambda: session.look_back(2))
+        assert world.state_hash() == hashes[36]
+        assert np.hstack([m.impacts[0] for m in history.moments]).tolist() == impacts[20:]
+    assert world.state_hash() == hashes[42]
 
 
 @pytest.mark.parametrize("snapshots", [0, 1, 8, 30])

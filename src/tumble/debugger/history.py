@@ -1,4 +1,4 @@
-"""The last seconds of a run: a picture of every step to look at, and snapshots to go on from.
+"""The last seconds of a run: pictures to look at, and snapshots to go on from.
 
 Invariant: while the cursor is in the past, the worlds stand at `footing`, which is a moment with a
 snapshot. Nothing is forgotten until `commit`, so looking back and returning changes no result.
@@ -26,12 +26,13 @@ _RETRY = 500  # Steps after which a snapshot that did not fit is tried again.
 
 @dataclass(slots=True)
 class Moment:
-    """The end of a step."""
+    """The end of a step, with the impacts and queries since the moment before."""
 
     pictures: list[Picture]  # By world.
-    impacts: list[Points]  # By world.
+    impacts: list[Points]  # By world; none in the moment before the first step.
     queries: list[Strokes]
     lines: tuple[Line, ...]
+    steps: int = 1  # Since the moment before.
     saved: Snapshot | None = None
     nbytes: int = 0
 
@@ -48,7 +49,8 @@ class History:
         self.budget = budget  # Bytes.
         self.moments: deque[Moment] = deque()
         self.nbytes = 0
-        self.back = self.footing = 0  # In steps before the newest moment.
+        self.back = self.footing = 0  # In moments before the newest.
+        self._steps = 0  # Of all the moments.
         self.interval = 1.0  # Steps between snapshots; inf if none fits in the budget.
         self._since_saved = math.inf
         self._reserve = 0  # Bytes that are left free for a snapshot of the present.
@@ -60,24 +62,26 @@ class History:
     def add(self, moment: Moment, may_save: bool = True) -> None:
         moment.nbytes = self._weigh(moment)
         length = min(self._seconds / self._world.fixed_delta_time, 1e9)  # Steps.
-        self._since_saved += 1
+        self._since_saved += moment.steps
         wait = _RETRY if self.interval == math.inf else self.interval
         if may_save and length >= 1 and self._since_saved >= wait:
             self._save(moment, length)
         self.moments.append(moment)
         self.nbytes += moment.nbytes
+        self._steps += moment.steps
         while len(self.moments) > 1 and (
-            len(self.moments) > length + 1.5 or self.nbytes + self._reserve > self.budget
+            self._steps - self.moments[0].steps > length + 0.5
+            or self.nbytes + self._reserve > self.budget
         ):
-            self.nbytes -= self.moments.popleft().nbytes
+            self._forget(self.moments.popleft())
 
     def clear(self) -> None:
         self.moments.clear()
-        self.nbytes, self._since_saved = 0, math.inf
+        self.nbytes, self._steps, self._since_saved = 0, 0, math.inf
 
-    def look_back(self, steps: int) -> None:
+    def look_back(self, back: int) -> None:
         """Puts the worlds at the last snapshot up to then; if there is none, at the next one."""
-        self.back = min(max(steps, 0), max(len(self.moments) - 1, 0))
+        self.back = min(max(back, 0), max(len(self.moments) - 1, 0))
         candidates = [*range(self.back, len(self.moments)), *range(self.back - 1, 0, -1)]
         footing = next((n for n in candidates if self.at(n).saved), 0) if self.back else 0
         if footing == self.footing:
@@ -92,17 +96,21 @@ class History:
     def commit(self) -> None:
         """Makes the footing the present, and forgets what came after it."""
         for _ in range(self.footing):
-            self.nbytes -= self.moments.pop().nbytes
+            self._forget(self.moments.pop())
             self._since_saved = 0
         self.back = self.footing = 0
         self._present = None
 
+    def _forget(self, moment: Moment) -> None:
+        self.nbytes -= moment.nbytes
+        self._steps -= moment.steps
+
     def _save(self, moment: Moment, length: float) -> None:
         """Spreads the snapshots that fit over the whole length. Pictures get half at most."""
         saved, self._since_saved = self._world.snapshot(), 0
-        size = saved.nbytes
-        length = min(length, self.budget / 2 / moment.nbytes)
-        room = max(self.budget - (length + 1) * moment.nbytes, self.budget / 2)
+        size, per_step = saved.nbytes, moment.nbytes / moment.steps
+        length = min(length, self.budget / 2 / per_step)
+        room = max(self.budget - length * per_step - moment.nbytes, self.budget / 2)
         count = room // size - 2  # The present's is one, and both ends of the length may have one.
         if count < 1:
             self.interval, self._reserve = math.inf, 0

@@ -23,6 +23,7 @@ from tumble.debugger.history import History, Moment
 from tumble.debugger.queries import QueryLog
 from tumble.looks.grip import Grip, can_be_pulled
 from tumble.looks.picture import Photographer, Picture
+from tumble.looks.strokes import Points
 from tumble.physics.observers import Observer
 from tumble.physics.world import AnyWorld
 from tumble.scene import Scene
@@ -31,6 +32,7 @@ from tumble.scene.drawing import Line
 GRACE = 3.0  # s after the last page has gone until a pause ends, so that one can be reloaded.
 _FRAME = 1 / 30  # s
 _THRIFT = 40  # A running program waits this many times as long as a frame took, before the next.
+_COLLIDERS_A_STEP = 1000  # Pictured at full speed. A larger world is pictured every few steps.
 _IDLE = 0.25  # s without a step, after which the stand-in serves the page.
 
 
@@ -59,6 +61,8 @@ class Session(Observer):
         self._lock, self._wake = threading.RLock(), threading.Event()
         self._depth = 0  # Steps and frames that have begun and not ended.
         self._steps_granted = 0
+        self._unrecorded = 0  # Steps since the history's last moment.
+        self._impacts: list[list[Points]] = []  # In those steps, by world.
         self._latecomers: list[Observer] = []
         self._held: tuple[Any, Any] | None = None  # A body, and the point in its frame.
         self._deserted_at = math.inf
@@ -131,9 +135,9 @@ class Session(Observer):
         else:
             self.pause()
 
-    def look_back(self, steps: int) -> None:
+    def look_back(self, moments: int) -> None:
         self.pause()
-        self.history.look_back(steps)
+        self.history.look_back(moments)
 
     def grab(self, body: Any, point: ArrayLike) -> None:
         if can_be_pulled(body):
@@ -211,7 +215,7 @@ class Session(Observer):
                 while self._latecomers:
                     self._latecomers.pop().after_step(subject)
                 self.steps += 1
-                self._record()
+                self._note_step()
                 is_paced_by_frame = self.is_driven and self.scene is not None
                 self._attend(0 if is_paced_by_frame else self.worlds[0].time - self._began_at)
                 if self.lines:
@@ -234,11 +238,23 @@ class Session(Observer):
         then = [p.parts for moment in self.history.moments for p in moment.pictures]
         return then != [picture.parts for picture in self.pictures()]
 
-    def _record(self) -> None:
-        impacts = [_core.inspect_impacts(world) for world in self.worlds]
-        moment = Moment(self.pictures(), impacts, self.queries.take(), self.current_lines())
+    def _note_step(self) -> None:
+        self._unrecorded += 1
+        self._impacts += ([] for _ in self.worlds[len(self._impacts) :])
+        colliders = 0
+        for world, found in zip(self.worlds, self._impacts, strict=True):
+            found.append(_core.inspect_impacts(world))
+            colliders += len(world._colliders)
+        has_time = self.is_paused or self.speed < math.inf
+        if has_time or self._unrecorded >= colliders // _COLLIDERS_A_STEP:
+            self._record()
+
+    def _record(self, may_save: bool = True) -> None:
+        impacts = [np.concatenate(found) for found in self._impacts]
+        steps, self._unrecorded, self._impacts = max(self._unrecorded, 1), 0, []
+        moment = Moment(self.pictures(), impacts, self.queries.take(), self.current_lines(), steps)
         # A snapshot would bring the mouse's spring back, with no hand to let go of it.
-        self.history.add(moment, may_save=self.grip.picked is None)
+        self.history.add(moment, may_save and self.grip.picked is None)
 
     def _attend(self, simulated: float) -> None:
         """Serves the page, for as long as the pause or the slow motion lasts."""
@@ -261,6 +277,8 @@ class Session(Observer):
 
     def _obey(self) -> bool:
         has_news = bool(self._commands)
+        if has_news and self._unrecorded:  # To look back, the newest moment must be the present.
+            self._record(may_save=False)  # The next step's forces may have been added.
         while self._commands:
             self._guarded(self._commands.popleft())
         return has_news

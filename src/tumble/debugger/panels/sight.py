@@ -125,8 +125,9 @@ class Sight:
 
     def _recent(self, seconds: float) -> Iterator[Moment]:
         history = self._session.history
-        count = max(round(seconds / self._session.worlds[0].fixed_delta_time), 1)
-        return itertools.islice(reversed(history.moments), history.back, history.back + count)
+        since = history.at(history.back).time - seconds if history.moments else 0
+        earlier = itertools.islice(reversed(history.moments), history.back, None)
+        return itertools.takewhile(lambda moment: moment.time > since, earlier)
 
     def _strokes(self, name: str) -> Iterator[Strokes]:
         session, history = self._session, self._session.history
@@ -140,7 +141,7 @@ class Sight:
                 yield Strokes(np.array([(*a, *b) for a, b, _ in alike]).reshape(-1, 2, 3), color)
         elif name == _IMPACTS:
             for moment in self._recent(_RECENT):
-                for rows, picture in zip(moment.impacts, moment.pictures, strict=True):
+                for rows, picture in zip(moment.impacts, moment.pictures, strict=False):
                     yield from marks.impacts(rows, size, picture.dimensions) if len(rows) else ()
         elif history.back == history.footing:
             for world in session.worlds:
@@ -163,7 +164,7 @@ class Sight:
             for rows in moment.impacts:
                 speeds = np.linalg.norm(rows[:, 6:9], axis=1).tolist()
                 for speed in dict.fromkeys(speeds):
-                    yield f"Impact at {speed:.3g} m/s, in the step up to {moment.time:.3f} s."
+                    yield f"Impact at {speed:.3g} m/s, by {moment.time:.3f} s."
 
     def _swatches(self, pictures: list[Picture]) -> list[str]:
         if self._scheme.value == "state":

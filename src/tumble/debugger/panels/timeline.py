@@ -33,8 +33,8 @@ class Timeline:
             async def pressed(_: object, name: str = name) -> None:
                 session.post(actions[name])
 
-        self._slider: Any = gui.add_slider("Rewind, steps", -1, 0, 1, 0)
-        wired(session, self._slider, lambda steps: session.look_back(-steps))
+        self._slider: Any = gui.add_slider("Rewind", -1, 0, 1, 0)
+        wired(session, self._slider, lambda place: session.look_back(-place))
         self._speed: Any = gui.add_dropdown("Speed", list(_SPEEDS))
         wired(session, self._speed, lambda name: setattr(session, "speed", _SPEEDS[name]))
         self._whereabouts = Readout(gui)
@@ -80,6 +80,4 @@ class Timeline:
         text = f"{span:.1f} s kept in {history.nbytes / 1e6:.0f} of {history.budget / 1e6:.0f} MB"
         if interval == math.inf:
             return f"{text}. No snapshot fits, so the past can only be looked at."
-        return (
-            f"{text}, with a snapshot every {f'{interval:.0f} steps' if interval > 1 else 'step'}"
-        )
+        return f"{text}; a snapshot every {f'{interval:.0f} steps' if interval > 1 else 'step'}"
