@@ -47,6 +47,12 @@ Jointless = type("Jointless", (World,), {"join": lambda *_: None})
 Blind = type("Blind", (World,), {"ray": lambda *_: math.inf})
 
 
+class Restless(World):
+    def keep_awake(self):
+        for body in self.world.rigidbodies:
+            body.add_force(body.velocity.normalized * 30 * body.mass)
+
+
 class Limitless(World):
     def join(self, joint, parent, child):
         super().join(replace(joint, limit=None), parent, child)
@@ -59,7 +65,7 @@ class Limitless(World):
         ("pyramid2d", Exploded, "slid"),
         ("islands", faulty(lambda b: replace(b, velocity=(3, 0, 0))), "slid"),
         ("pile", Floorless, "out of the bin"),
-        ("pile2d", faulty(lambda b: replace(b, bounce=1)), "median speed"),
+        ("pile2d", Restless, "median speed"),
         ("pile", faulty(lambda b: replace(b, shape=model.Ball(0.1)) if b.mass else b), "share"),
         ("hulls_on_mesh", Floorless, "under the terrain"),
         ("hulls_on_mesh2d", Frozen, "median height"),
@@ -82,7 +88,7 @@ def test_a_faulty_engine_is_caught(name, engine, complaint):
 
 @pytest.mark.parametrize("row", targets.SOLIDITY, ids=lambda row: row.figure)
 def test_a_faulty_engine_misses_each_solidity_goal(row):
-    hopping = faulty(lambda b: replace(b, bounce=1, velocity=(0, 1, 0)))
+    hopping = faulty(lambda b: replace(b, bounce=1, velocity=(0, 3 * bool(b.mass), 0)))
     engine = {"loaded_chain": Jointless, "slide": hopping}.get(row.trial, Floorless)
     assert not row.holds(measure(row.trial, engine).figures[row.figure])
 
@@ -109,7 +115,7 @@ def invented():
 
 def test_only_a_sound_peer_is_the_one_to_beat():
     text = tables.markdown(invented())
-    assert "| pile | 9 | 1 | 2 | 1 † | 5 | failed | 2.50× |" in text
+    assert "| pile | 9 | 1 | 2 | 1 † | 5 | failed † | 2.50× |" in text
     assert "Box3D in `pile`: lost: 3, over 0" in text and "Box2D was left out: no wheel" in text
     assert "geometric mean" not in text, "three of its four scenes did not run"
 

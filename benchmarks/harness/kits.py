@@ -25,7 +25,7 @@ def cars(setup: Setup) -> Measured:
 
     world, bodies = setup.build(floor(3, 4000)).world, []
     for x, z in grid(3, side_for(3, 100 * setup.scale), 80):
-        car = tumble.Vehicle.car(world, (x, 1, z))
+        car = tumble.Vehicle.car(world, (x, 0, z))
         car.throttle, car.steer = 0.3, 0.5
         bodies.append(car.body)
     return travel(world, bodies)

@@ -116,9 +116,10 @@ class LargeVector {
         resize_unset(size);
         if (size > old) std::uninitialized_value_construct(data() + old, data() + size);
     }
+    void push_back(const T& item) { resize_unset(size_ + 1), data()[size_ - 1] = item; }
     // For scratch space: pages that are never written are never paid for.
     void resize_unset(std::size_t size) {
-        if (size > capacity()) block_.grow(max(size, 2 * size_) * sizeof(T), size_ * sizeof(T));
+        if (size > capacity()) block_.grow(max(size, 2 * capacity()) * sizeof(T), size_ * sizeof(T));
         size_ = size;
     }
 

@@ -70,8 +70,10 @@ struct Sliding {
             const Vec<2, F> stuck =
                 old - Vec<2, F>{mass[0] * s.x + mass[2] * s.y, mass[2] * s.x + mass[1] * s.y};
             // Clamping the block's answer would push sideways; with one mass it settles against the slip.
-            const Vec<2, F> next =
+            Vec<2, F> next =
                 select(length_squared(stuck) <= limit * limit, stuck, limited(old - s * mass[3], limit));
+            // The square of a tiny slip is zero, so it would pass in a lane that only keeps others company.
+            next = select(limit > F{}, next, Vec<2, F>{});
             change[0] = next.x - old.x, change[1] = next.y - old.y;
             sum[0] = next.x, sum[1] = next.y;
         } else {

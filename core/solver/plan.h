@@ -31,11 +31,19 @@ struct alignas(128) Section {
     Index colour_starts[colour_count + 1] = {};
     std::uint64_t colours = 0;
     bool may_bounce = false, wants_more = false;
-    LargeVector<CacheLine> rows;
+    std::size_t row_bytes = 0;  // That its bundles need while it is solved.
+    char* rows = nullptr;       // Where they point into.
     std::vector<Index> counts;
 
     const Bundle* begin(int colour) const { return bundles.data() + colour_starts[colour]; }
     const Bundle* end(int colour) const { return begin(colour + 1); }
+
+    void move_rows(char* to) {
+        const std::uintptr_t shift = std::uintptr_t(to) - std::uintptr_t(std::exchange(rows, to));
+        if (shift == 0) return;
+        for (Bundle& bundle : bundles)
+            bundle.rows = reinterpret_cast<void*>(std::uintptr_t(bundle.rows) + shift);
+    }
 };
 
 struct Batch {
@@ -48,8 +56,7 @@ class Plan {
     std::vector<Section> sections;  // Only the first few may be in use; the rest keep their memory.
     std::vector<Batch> small, large;
     std::vector<Index> island;  // By place in graph.awake: the place of the island's first body.
-    std::vector<Index> slot;    // By body.
-    Index slot_count = 0;
+    std::vector<Index> slot;    // By body. Each batch counts from 0.
     int threads = 0;
     Index lanes = 0;
 
@@ -62,13 +69,8 @@ class Plan {
             assign_links(graph, (count * part + parts - 1) / parts, (count * (part + 1) + parts - 1) / parts);
         });
         slot.resize(graph.nodes.size());
-        slot_count = 0;
-        for (Index i = 0; i < count; ++i) {
-            Section& section = sections[i];
-            section.first_slot = slot_count;
-            for (Index body : section.bodies) slot[body] = slot_count++;
-            slot_count = (slot_count + Index(section.copies.size()) + lanes - 1) / lanes * lanes;
-            section.end_slot = slot_count;
+        for (const std::vector<Batch>* batches : {&small, &large}) {
+            for (const Batch& batch : *batches) assign_slots(batch);
         }
     }
 
@@ -111,9 +113,7 @@ class Plan {
             }
         }
         section.colour_starts[colour_count] = Index(section.bundles.size());
-        section.rows.resize_unset(bytes / sizeof(CacheLine) + 1);
-        for (Bundle& b : section.bundles)
-            b.rows = section.rows.data()->bytes + reinterpret_cast<std::size_t>(b.rows);
+        section.row_bytes = bytes, section.rows = nullptr;
 
         Index copy = section.first_slot + Index(section.bodies.size());
         for (Index i : section.links) {
@@ -195,6 +195,15 @@ class Plan {
             if (!(owners_[i] & copies)) continue;
             const Link& link = graph.links[i];
             sections[index].copies.push_back(link.a_is_dynamic ? link.b : link.a);
+        }
+    }
+
+    void assign_slots(const Batch& batch) {
+        for (Index i = 0, next = 0; i < batch.sections; ++i) {
+            Section& section = sections[batch.first_section + i];
+            section.first_slot = next;
+            for (Index body : section.bodies) slot[body] = next++;
+            section.end_slot = next = (next + Index(section.copies.size()) + lanes - 1) / lanes * lanes;
         }
     }
 

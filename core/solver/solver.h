@@ -40,7 +40,11 @@ class Solver {
   public:
     Plan plan;
 
-    std::size_t bytes() const { return memory_.capacity() * sizeof(CacheLine); }
+    std::size_t bytes() const {
+        std::size_t lines = 0;
+        for (const Desk& desk : desks_) lines += desk.bodies.capacity() + desk.constraints.capacity();
+        return lines * sizeof(CacheLine);
+    }
 
     // load(section, rows) fills the section's body rows. note(bundle, substep, worker) reads constraints'
     // results while they are in the cache, and finish(section, solve, worker) reads the bodies'.
@@ -50,20 +54,23 @@ class Solver {
         const InstructionSet& simd = widest.suited_to(graph.links.size() + graph.awake.size() / 4);
         const bool replan = graph.changed || plan.threads != team.size() || plan.lanes != simd.lanes;
         if (replan) plan.build(graph, team, simd.lanes);
-        shared.bodies = allocate(plan.slot_count);
+        if (desks_.size() < std::size_t(team.size())) desks_.resize(team.size());
         shared.slot_of_body = plan.slot.data();
         const Kernels<N>& kernels = simd.kernels<N>();
 
         const auto solve_batch = [&](const Batch& batch, Team& threads, int own_worker) {
             Solve<N> solve = shared;
             solve.substep = settings.substep(batch.level);
-            Stages stages{threads, kernels, solve, plan.sections.data() + batch.first_section,
-                          batch.sections};
+            Section* const sections = plan.sections.data() + batch.first_section;
+            solve.bodies = desks_[own_worker].body_rows(sections[batch.sections - 1].end_slot);
+            Stages stages{threads, kernels, solve, sections, batch.sections};
             stages.each([&](Section& section, int) {
                 const auto bytes_of = [&](std::uint32_t kind) {
                     return kernels.bundle_bytes(kind, solve.joint_kinds);
                 };
                 if (replan) plan.bundle(section, graph, bytes_of);
+                section.move_rows(
+                    desks_[own_worker + (&section - sections)].constraint_rows(section.row_bytes));
                 load(section, solve.bodies);
             });
             stages.substeps(settings.substeps_at(batch.level));
@@ -153,23 +160,32 @@ class Solver {
         }
     };
 
-    BodyRows<N> allocate(Index slots) {
-        constexpr std::size_t row_bytes =
-            4 * sizeof(Motion<N>) + sizeof(InverseMass<N>) + sizeof(Turn<N>) + sizeof(Gyroscope<>);
-        const std::size_t lines = slots * row_bytes / sizeof(CacheLine) + 16;
-        if (memory_.size() < lines) memory_.resize(lines);
-        CacheLine* next = memory_.data();
-        const auto take = [&]<class Row>(Row*& rows) {
-            rows = reinterpret_cast<Row*>(next);
-            next += slots * sizeof(Row) / sizeof(CacheLine) + 2;
-        };
-        BodyRows<N> rows;
-        take(rows.velocity), take(rows.unconstrained), take(rows.acceleration), take(rows.displacement);
-        take(rows.inverse_mass), take(rows.turn), take(rows.gyroscope);
-        return rows;
-    }
+    // A thread's working memory. Rows last for one batch, so the next finds their lines in the cache.
+    struct alignas(128) Desk {
+        LargeVector<CacheLine> bodies, constraints;
 
-    LargeVector<CacheLine> memory_;
+        char* constraint_rows(std::size_t bytes) {
+            constraints.resize_unset(0), constraints.resize_unset(bytes / sizeof(CacheLine) + 1);
+            return constraints.data()->bytes;
+        }
+
+        BodyRows<N> body_rows(Index slots) {
+            constexpr std::size_t row_bytes =
+                4 * sizeof(Motion<N>) + sizeof(InverseMass<N>) + sizeof(Turn<N>) + sizeof(Gyroscope<>);
+            bodies.resize_unset(0), bodies.resize_unset(slots * row_bytes / sizeof(CacheLine) + 16);
+            CacheLine* next = bodies.data();
+            const auto take = [&]<class Row>(Row*& rows) {
+                rows = reinterpret_cast<Row*>(next);
+                next += slots * sizeof(Row) / sizeof(CacheLine) + 2;
+            };
+            BodyRows<N> rows;
+            take(rows.velocity), take(rows.unconstrained), take(rows.acceleration), take(rows.displacement);
+            take(rows.inverse_mass), take(rows.turn), take(rows.gyroscope);
+            return rows;
+        }
+    };
+
+    std::vector<Desk> desks_;
 };
 
 }  // namespace tumble

@@ -275,7 +275,10 @@ void apply_revisions(World<N>& world, const Team& team) {
         set_manifolds(world, r.contact, world.notes[r.worker].manifolds.data() + r.first, r.count);
     }
     for (int worker = 0; worker < team.size(); ++worker) {
-        world.notes[worker].manifolds.clear();
+        LargeVector<Manifold<N>>& waiting = world.notes[worker].manifolds;
+        if (waiting.size() > 16384)
+            waiting = {};  // A burst, such as a first step's, that will not come again.
+        waiting.resize(0);
         world.graph.changed |= std::exchange(world.notes[worker].graph_changed, false);
     }
 }

@@ -133,8 +133,8 @@ Memory memory_of(const World<N>& world) {
     memory.solver =
         world.solver.bytes() + bytes(world.graph.nodes) + bytes(world.graph.awake) + bytes(world.graph.links);
     for (const Section& section : world.solver.plan.sections) {
-        memory.solver += bytes(section.rows) + bytes(section.lanes) + bytes(section.bundles) +
-                         bytes(section.bodies) + bytes(section.links);
+        memory.solver +=
+            bytes(section.lanes) + bytes(section.bundles) + bytes(section.bodies) + bytes(section.links);
     }
     std::unordered_set<const Shape<N>*> seen;
     const Shape<N>* last = nullptr;

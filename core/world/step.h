@@ -127,7 +127,16 @@ SolverSettings begin_step(World<N>& world, Team& team, double dt, Stopwatch& sto
     return settings;
 }
 
-// All that comes after it.
+// Growing by doubling would touch three times the memory that a burst of events needs.
+template <int N>
+void make_room(Events<N>& events, std::size_t count) {
+    const auto reserve = [](auto& list, std::size_t more) {
+        if (list.size() + more > list.capacity()) list.reserve(list.size() + 2 * more);
+    };
+    reserve(events.list, count), reserve(events.points, count * manifold_points<N>);
+}
+
+// All that comes after the solve.
 template <int N>
 void end_step(World<N>& world, Team& team, const SolverSettings& settings, Stopwatch& stopwatch) {
     const double dt = settings.dt;
@@ -155,6 +164,7 @@ void end_step(World<N>& world, Team& team, const SolverSettings& settings, Stopw
         for (Phase phase : {Phase::enter, Phase::exit})
             add_event(world, world.coming_events, a, b, true, phase);
     }
+    make_room(world.coming_events, world.unsettled.size());
     report_collisions(world);
     std::swap(world.events, world.coming_events);
     world.coming_events.clear(), world.lost_stays.clear();

@@ -213,7 +213,7 @@ struct Regrowth {
 template <int N>
 struct Notes {
     Collision<N> collision;
-    std::vector<Manifold<N>> manifolds;
+    LargeVector<Manifold<N>> manifolds;
     std::vector<Revision> revisions;
     std::vector<Regrowth<N>> regrown;
     std::vector<std::uint64_t> pairs;
