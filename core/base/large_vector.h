@@ -1,8 +1,8 @@
 // A vector of plain data, for the tables that grow with a world.
 //
-// Once it can fill a huge page it asks for those: a step reads all over its tables, and with 4 kB pages
-// it spends up to a fifth of its time on finding them. It then grows by moving its pages, not their
-// contents, so growth neither stalls a step nor needs room for two copies.
+// A large one grows by moving its pages, not their contents, so growth neither stalls a step nor needs
+// room for two copies. A very large one asks for huge pages, which spares a step up to a fifth of its
+// time. Smaller ones do not: in a virtual machine the first touch of a huge page can take 10 ms.
 #pragma once
 
 #include <cstring>
@@ -45,11 +45,12 @@ class Block {
         Block larger;
 #if defined(TUMBLE_MAPS_PAGES)
         if (is_mapped(bytes)) {
-            larger.map((bytes + huge_page - 1) / huge_page * huge_page);
+            larger.map((bytes + 0xffff) & ~std::size_t(0xffff));  // Whole pages, of any size that Linux uses.
             if (is_mapped(bytes_) && used > 0 &&
                 mremap(start_, bytes_, larger.bytes_, MREMAP_MAYMOVE | MREMAP_FIXED, larger.start_) !=
                     MAP_FAILED)
                 start_ = nullptr, bytes_ = used = 0;
+            if (bytes >= 16 * huge_page) madvise(larger.start_, larger.bytes_, MADV_HUGEPAGE);
         }
 #endif
         if (!larger.start_) larger.start_ = ::operator new(bytes, line), larger.bytes_ = bytes;
@@ -62,7 +63,7 @@ class Block {
 
 #if defined(TUMBLE_MAPS_PAGES)
     static constexpr std::size_t huge_page = 2 << 20;
-    static bool is_mapped(std::size_t bytes) { return bytes >= huge_page / 2; }
+    static bool is_mapped(std::size_t bytes) { return bytes >= huge_page / 16; }
 
     // Maps a page to spare, and trims the ends to start on one.
     void map(std::size_t bytes) {
@@ -73,7 +74,6 @@ class Block {
         char* start = static_cast<char*>(mapped) + lead;
         if (lead > 0) munmap(mapped, lead);
         munmap(start + bytes, huge_page - lead);
-        madvise(start, bytes, MADV_HUGEPAGE);
         start_ = start, bytes_ = bytes;
     }
 #endif

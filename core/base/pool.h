@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <vector>
 
 #include "base/large_vector.h"
@@ -30,6 +31,13 @@ class Pool {
     }
 
     void abandon_free_slots() { abandoned_ += free_.size(), free_.clear(); }
+
+    // Gives up every free slot. The first `kept` are never free.
+    template <class IsFree>
+    void recount(const IsFree& is_free, Index kept = 0) {
+        free_.clear();
+        abandoned_ = std::size_t(std::count_if(items_.begin() + kept, items_.end(), is_free));
+    }
 
     // Makes an unused slot the next that `add` gives.
     void offer(Index index) {
@@ -100,14 +108,17 @@ class PairSet {
     bool contains(std::uint64_t key) const { return slots_[find(key)] == key; }
     std::size_t bytes() const { return slots_.capacity() * sizeof(slots_[0]); }
 
-    void insert(std::uint64_t key) {
-        if (2 * (count_ + 1) > slots_.size()) {
-            std::vector<std::uint64_t> old(2 * slots_.size());
-            old.swap(slots_);
-            for (std::uint64_t kept : old) {
-                if (kept) slots_[find(kept)] = kept;
-            }
+    void reserve(std::size_t count) {
+        if (2 * count <= slots_.size()) return;
+        std::vector<std::uint64_t> old(std::bit_ceil(2 * count));
+        old.swap(slots_);
+        for (std::uint64_t kept : old) {
+            if (kept) slots_[find(kept)] = kept;
         }
+    }
+
+    void insert(std::uint64_t key) {
+        reserve(count_ + 1);
         slots_[find(key)] = key;
         ++count_;
     }

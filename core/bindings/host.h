@@ -16,6 +16,8 @@ namespace tumble {
 
 class Host {
   public:
+    static inline unsigned failed_allocations = 0;  // In any call. Each world then checks itself.
+
     explicit Host(int dimensions) {
         if (dimensions == 3) {
             world3_ = std::make_unique<World<3>>();
@@ -33,6 +35,8 @@ class Host {
     template <int N>
     World<N>& open() {
         if (is_busy_) wait();
+        if (failures_seen_ != failed_allocations) [[unlikely]]
+            heal();
         if constexpr (N == 3) {
             if (world3_) return *world3_;
         } else {
@@ -65,6 +69,8 @@ class Host {
     }
 
   private:
+    void heal();
+
     void wait() {
         for (++waiting_; is_busy_;) {
             nb::gil_scoped_release released;
@@ -78,6 +84,7 @@ class Host {
     std::unique_ptr<World<2>> world2_;
     bool is_busy_ = false;
     int waiting_ = 0;
+    unsigned failures_seen_ = failed_allocations;
     std::mutex mutex_;
 };
 

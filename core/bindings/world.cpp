@@ -4,6 +4,8 @@
 #include <cstring>
 
 #include "bindings/host.h"
+#include "state/soundness.h"
+#include "world/overload.h"
 
 namespace tumble {
 namespace {
@@ -86,9 +88,39 @@ Subject subject_of(const WorldHandle& self, nb::handle object) {
     return {is_body, handle.index};
 }
 
+template <int N>
+void heal_if_unsound(World<N>& world) {
+    forget_scratch(world);
+    try {
+        if (!world.is_stepping) return check_soundness<N>(world);
+    } catch (const std::invalid_argument&) {
+    }
+    recover(world);
+}
+
+void translate(const std::exception_ptr& thrown, void*) {
+    try {
+        std::rethrow_exception(thrown);
+    } catch (const std::bad_alloc&) {
+        ++Host::failed_allocations;
+        PyErr_SetString(
+            PyExc_MemoryError,
+            "Tumble ran out of memory. A world that was being stepped or edited keeps its bodies, "
+            "colliders and joints, but may have lost its contacts and a part of the step");
+    } catch (const Crowded& crowded) {
+        PyErr_SetString(nb::module_::import_("tumble.errors").attr("TumbleError").ptr(), crowded.what());
+    }
+}
+
 }  // namespace
 
+void Host::heal() {
+    world3_ ? heal_if_unsound(*world3_) : heal_if_unsound(*world2_);
+    failures_seen_ = failed_allocations;
+}
+
 void bind_world(nb::module_& m) {
+    nb::register_exception_translator(translate);
     nb::class_<WorldHandle> type(m, "World", nb::is_generic(),
                                  nb::sig("class World(typing.Generic[V, R, A, B, C])"));
     type.def("__init__", [](WorldHandle* self, int dimensions) {

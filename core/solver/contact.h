@@ -309,19 +309,22 @@ struct ContactRows {
         const Vec<N, F> friction_force = sliding.in_world(sliding.impulse) * per_h + Vec<N, F>{};
         for (Index lane = 0; lane < bundle.count; ++lane) {
             Manifold<N>& m = *manifold(lane);
-            for (int k = 0; k < N; ++k) s.remember(m.head.friction_force[k], friction_force[k][lane]);
-            for (int i = 0; i < n; ++i) m.points[i].separation = points()[i].separation[lane];
+            for (int k = 0; k < N; ++k)
+                s.remember(m.head.friction_force[k], in_lane(friction_force[k], lane));
+            for (int i = 0; i < n; ++i) m.points[i].separation = in_lane(points()[i].separation, lane);
             if constexpr (N == 3) {
                 if (n > 1)
-                    s.remember(m.head.twist_torque, twisting(bundle.kind).impulse[lane] * per_h[0] + 0.0f);
+                    s.remember(m.head.twist_torque,
+                               in_lane(twisting(bundle.kind).impulse, lane) * s.per_h + 0.0f);
             }
             if (bundle.kind & kind::rolling) {
                 const Angular<N, F> torque = rolling(bundle.kind).impulse * per_h + Angular<N, F>{};
                 if constexpr (N == 3) {
                     s.remember(m.extras.rolling_torque,
-                               Vec<3, float>{torque.x[lane], torque.y[lane], torque.z[lane]});
+                               Vec<3, float>{in_lane(torque.x, lane), in_lane(torque.y, lane),
+                                             in_lane(torque.z, lane)});
                 } else {
-                    s.remember(m.extras.rolling_torque, torque[lane]);
+                    s.remember(m.extras.rolling_torque, in_lane(torque, lane));
                 }
             }
         }

@@ -6,7 +6,7 @@
 namespace tumble {
 
 template <int N>
-struct alignas(64) GearRows {
+struct GearRows {
     GearStart<N> start;
     Index slots[4];
     Angular<N, float> response[4];

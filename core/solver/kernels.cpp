@@ -10,9 +10,9 @@
 namespace tumble {
 namespace {
 
-using F = float __attribute__((vector_size(4 * TUMBLE_LANES)));
+using Lanes = float __attribute__((vector_size(4 * TUMBLE_LANES)));
 
-template <Pass pass, int N, bool Two>
+template <Pass pass, class F, int N, bool Two>
 TUMBLE_INLINE bool run_contact(const Solve<N>& solve, const Bundle& bundle) {
     auto& rows = *static_cast<ContactRows<N, F, Two>*>(bundle.rows);
     if constexpr (pass == Pass::prepare) rows.prepare(solve, bundle);
@@ -26,7 +26,7 @@ TUMBLE_INLINE bool run_contact(const Solve<N>& solve, const Bundle& bundle) {
     return false;
 }
 
-template <Pass pass, int N>
+template <Pass pass, class F, int N>
 TUMBLE_FLATTEN [[gnu::noinline]] bool run_joint(const Solve<N>& solve, const Bundle& bundle) {
     const JointKind& kind = solve.joint_kinds[bundle.kind - kind::first_joint];
     if (kind.is_gear) {
@@ -48,7 +48,7 @@ TUMBLE_FLATTEN [[gnu::noinline]] bool run_joint(const Solve<N>& solve, const Bun
     return false;
 }
 
-template <Pass pass, int N>
+template <Pass pass, class F, int N>
 TUMBLE_FLATTEN [[gnu::noinline]] bool run_pass(const Solve<N>& given, const Bundle* begin,
                                                const Bundle* end) {
     const Solve<N> solve = given;  // A copy that no store can alias.
@@ -63,39 +63,39 @@ TUMBLE_FLATTEN [[gnu::noinline]] bool run_pass(const Solve<N>& given, const Bund
             }
         }
         if (bundle->kind >= kind::first_joint) {
-            wants_more |= run_joint<pass>(given, *bundle);
+            wants_more |= run_joint<pass, F>(given, *bundle);
         } else if (bundle->kind & kind::one_body) {
-            wants_more |= run_contact<pass, N, false>(solve, *bundle);
+            wants_more |= run_contact<pass, F, N, false>(solve, *bundle);
         } else {
-            wants_more |= run_contact<pass, N, true>(solve, *bundle);
+            wants_more |= run_contact<pass, F, N, true>(solve, *bundle);
         }
     }
     return wants_more;
 }
 
-template <int N>
+template <class F, int N>
 bool run(Pass pass, const Solve<N>& solve, const Bundle* begin, const Bundle* end) {
     switch (pass) {
         case Pass::prepare:
-            return run_pass<Pass::prepare>(solve, begin, end);
+            return run_pass<Pass::prepare, F>(solve, begin, end);
         case Pass::warm_start:
-            return run_pass<Pass::warm_start>(solve, begin, end);
+            return run_pass<Pass::warm_start, F>(solve, begin, end);
         case Pass::bounce:
-            return run_pass<Pass::bounce>(solve, begin, end);
+            return run_pass<Pass::bounce, F>(solve, begin, end);
         case Pass::measure:
-            return run_pass<Pass::measure>(solve, begin, end);
+            return run_pass<Pass::measure, F>(solve, begin, end);
         case Pass::push:
-            return run_pass<Pass::push>(solve, begin, end);
+            return run_pass<Pass::push, F>(solve, begin, end);
         case Pass::relax:
-            return run_pass<Pass::relax>(solve, begin, end);
+            return run_pass<Pass::relax, F>(solve, begin, end);
         case Pass::close:
-            return run_pass<Pass::close>(solve, begin, end);
+            return run_pass<Pass::close, F>(solve, begin, end);
         default:
-            return run_pass<Pass::store>(solve, begin, end);
+            return run_pass<Pass::store, F>(solve, begin, end);
     }
 }
 
-template <int N>
+template <class F, int N>
 TUMBLE_FLATTEN std::size_t bundle_bytes(std::uint32_t kind, const JointKind* joint_kinds) {
     if (kind >= kind::first_joint) {
         const JointKind& joint = joint_kinds[kind - kind::first_joint];
@@ -107,16 +107,16 @@ TUMBLE_FLATTEN std::size_t bundle_bytes(std::uint32_t kind, const JointKind* joi
 
 template <int N>
 TUMBLE_FLATTEN void velocities(const Solve<N>& solve, Index begin, Index end) {
-    integrate_velocities<N, F>(solve, begin, end);
+    integrate_velocities<N, Lanes>(solve, begin, end);
 }
 
 template <int N>
 TUMBLE_FLATTEN void positions(const Solve<N>& solve, Index begin, Index end) {
-    integrate_positions<N, F>(solve, begin, end);
+    integrate_positions<N, Lanes>(solve, begin, end);
 }
 
-template <int N>
-constexpr Kernels<N> kernels_for{bundle_bytes<N>, run<N>, velocities<N>, positions<N>};
+template <int N, class F = Lanes>
+constexpr Kernels<N> kernels_for{bundle_bytes<F, N>, run<F, N>, velocities<N>, positions<N>};
 
 }  // namespace
 
@@ -124,5 +124,9 @@ constexpr Kernels<N> kernels_for{bundle_bytes<N>, run<N>, velocities<N>, positio
 #define TUMBLE_NAME(name) TUMBLE_TEXT(name)
 const InstructionSet simd::TUMBLE_SIMD{TUMBLE_NAME(TUMBLE_SIMD), TUMBLE_LANES, kernels_for<2>, kernels_for<3>,
                                        TUMBLE_NARROWER};
+
+#if TUMBLE_LANES == 4  // Every platform has one such set, which all its processors run.
+const InstructionSet simd::one_lane{"one lane", 1, kernels_for<2, float>, kernels_for<3, float>, nullptr};
+#endif
 
 }  // namespace tumble

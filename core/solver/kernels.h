@@ -39,7 +39,8 @@ struct InstructionSet {
 
 namespace simd {
 extern const InstructionSet sse2, avx2, avx512, neon, portable;
-}
+extern const InstructionSet one_lane;  // For the constraints of the overflow colour.
+}  // namespace simd
 
 // The widest that the processor runs, and no wider than the variable TUMBLE_SIMD asks for.
 // Throws std::invalid_argument if that names none.

@@ -11,6 +11,15 @@ namespace tumble {
 template <class F>
 inline constexpr int lane_count = sizeof(F) / sizeof(float);
 
+template <class F>
+TUMBLE_INLINE float in_lane(F value, Index lane) {
+    if constexpr (lane_count<F> == 1) {
+        return value;
+    } else {
+        return value[lane];
+    }
+}
+
 TUMBLE_INLINE Float4 load4(const void* from) {
     Float4 value;
     __builtin_memcpy(&value, from, sizeof value);

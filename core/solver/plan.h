@@ -101,10 +101,11 @@ class Plan {
         for (Index colour = 0, start = 0; colour < colour_count; ++colour) {
             section.colour_starts[colour] = Index(section.bundles.size());
             if (!(section.colours >> colour & 1)) continue;
+            bytes = (bytes + 63) / 64 * 64;  // The overflow's rows are not whole vectors.
             const Index width = colour == overflow_colour ? 1 : lanes;
             for (Index kind = 0; kind < kinds; ++kind) {
                 const Index count = std::exchange(next[row_of[colour] + kind], start);
-                const std::size_t size = count ? bytes_of(kind) : 0;
+                const std::size_t size = count ? bytes_of(kind, colour) : 0;
                 for (Index i = 0; i < count; i += width, bytes += size) {
                     section.bundles.push_back({&section.lanes[start + i], reinterpret_cast<void*>(bytes),
                                                kind, min(width, count - i)});

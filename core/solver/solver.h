@@ -65,8 +65,8 @@ class Solver {
             solve.bodies = desks_[own_worker].body_rows(sections[batch.sections - 1].end_slot);
             Stages stages{threads, kernels, solve, sections, batch.sections};
             stages.each([&](Section& section, int) {
-                const auto bytes_of = [&](std::uint32_t kind) {
-                    return kernels.bundle_bytes(kind, solve.joint_kinds);
+                const auto bytes_of = [&](std::uint32_t kind, int colour) {
+                    return stages.kernels_of(colour).bundle_bytes(kind, solve.joint_kinds);
                 };
                 if (replan) plan.bundle(section, graph, bytes_of);
                 section.move_rows(
@@ -75,10 +75,12 @@ class Solver {
             });
             stages.substeps(settings.substeps_at(batch.level));
             stages.each([&](Section& section, int worker) {
+                const Bundle* const wide = section.end(overflow_colour);
                 for (const Bundle *next = section.begin(0), *end = section.begin(colour_count);
                      next != end;) {
-                    const Bundle* stored = next + min(end - next, 16);
-                    kernels.run(Pass::store, solve, next, stored);
+                    const Bundle* stored = next < wide ? wide : next + min(end - next, 16);
+                    stages.kernels_of(next < wide ? overflow_colour : 1)
+                        .run(Pass::store, solve, next, stored);
                     while (next != stored) note(*next++, solve.substep, max(worker, own_worker));
                 }
                 finish(section, solve, max(worker, own_worker));
@@ -105,8 +107,15 @@ class Solver {
             team.for_blocks(count, [&](Index i, int worker) { job(sections[i], worker); });
         }
 
+        const Kernels<N>& kernels_of(int colour) const {
+            return colour == overflow_colour ? simd::one_lane.kernels<N>() : kernels;
+        }
+
         bool whole(Pass pass, const Section& section) {
-            return kernels.run(pass, solve, section.begin(0), section.begin(colour_count));
+            const Bundle *first = section.begin(overflow_colour), *wide = section.end(overflow_colour);
+            const bool wants_more =
+                first != wide && kernels_of(overflow_colour).run(pass, solve, first, wide);
+            return kernels.run(pass, solve, wide, section.begin(colour_count)) || wants_more;
         }
 
         // Returns whether there is more to do, for the passes that tell.
@@ -117,7 +126,8 @@ class Solver {
             for (; colours; colours &= colours - 1) {
                 const int colour = std::countr_zero(colours);
                 const auto job = [&](Section& section, int) {
-                    if (kernels.run(pass, solve, section.begin(colour), section.end(colour)) && tells)
+                    if (kernels_of(colour).run(pass, solve, section.begin(colour), section.end(colour)) &&
+                        tells)
                         section.wants_more = true;
                 };
                 std::ptrdiff_t bundles = 0;

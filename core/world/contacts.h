@@ -178,15 +178,24 @@ void review_contacts(World<N>& world, Index collider) {
     });
 }
 
-// Gives a contact to each new pair of overlapping fat boxes.
+// A heap has about 8 pairs for each collider. n bodies at one point have n²/2, and a pair that touches
+// takes over 1 kB.
 template <int N>
-void find_pairs(World<N>& world, Team& team) {
+std::size_t most_pairs(const State<N>& world) {
+    return 1'000'000 + 32 * std::size_t(world.space.colliders.count());
+}
+
+// Gives a contact to each new pair of overlapping fat boxes. If they are too many, it changes nothing
+// and returns false.
+template <int N>
+bool find_pairs(World<N>& world, Team& team) {
     BroadPhase<N>& broad = world.space.broad_phase;
     broad.update();
     const std::vector<Index>& moved = broad.moved();
-    if (moved.empty()) return;
+    if (moved.empty()) return true;
+    const std::size_t room = most_pairs(world) - min(most_pairs(world), world.contacts.count());
     team.for_ranges(moved.size(), 32, [&](Index begin, Index end, int worker) {
-        for (Index i = begin; i < end; ++i) {
+        for (Index i = begin; i < end && world.notes[worker].pairs.size() <= room; ++i) {
             const Index mine = moved[i];
             if (!broad.has(mine)) continue;
             const Collider<N>& collider = world.collider(mine);
@@ -200,8 +209,14 @@ void find_pairs(World<N>& world, Team& team) {
                 });
         }
     });
-    for (std::uint64_t key : world.gather(&Notes<N>::pairs)) add_contact(world, Index(key >> 32), Index(key));
+    std::vector<std::uint64_t>& found = world.gathered.pairs;
+    world.notes.drain(&Notes<N>::pairs, found);
+    if (found.size() > room) return false;
+    std::sort(found.begin(), found.end());
+    world.pairs.reserve(world.contacts.count() + found.size());
+    for (std::uint64_t key : found) add_contact(world, Index(key >> 32), Index(key));
     broad.forget_moves();
+    return true;
 }
 
 // Calls evaluate(watch, worker) for each watched pair whose bodies may have moved enough to matter,

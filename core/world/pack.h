@@ -175,9 +175,15 @@ void step_all(std::span<World<N>* const> worlds, double dt, int threads) {
     Team team(int(min(Index(threads), packs)));  // A single world is left the pool for its own step.
     team.for_blocks(packs, [&](Index index, int) {
         const auto own = worlds.subspan(index * size, min(size, count - index * size));
-        if (own.size() == 1) return step(*own[0], dt);
         thread_local Pack<N> pack;
-        pack.step(own, dt);
+        try {
+            own.size() == 1 ? step(*own[0], dt) : pack.step(own, dt);
+        } catch (...) {
+            for (World<N>* world : own) {
+                world->is_stepping ? recover(*world) : forget_scratch(*world);
+            }
+            throw;
+        }
     });
 }
 

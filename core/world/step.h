@@ -7,6 +7,7 @@
 #include "world/effectors.h"
 #include "world/joints.h"
 #include "world/order.h"
+#include "world/overload.h"
 #include "world/strain.h"
 #include "world/triggers.h"
 
@@ -57,7 +58,8 @@ void conclude_solve(World<N>& world) {
     world.notes.drain(&Notes<N>::regrown, world.gathered.regrown);  // Their order changes nothing.
     for (const auto& [collider, box] : world.gathered.regrown) world.space.broad_phase.move(collider, box);
     for (Index contact : world.gather(&Notes<N>::unsettled)) world.unsettled.push_back(contact);
-    for (Index body : world.gather(&Notes<N>::runaways)) world.runaways.push_back(world.bodies[body].id);
+    for (Index body : world.gather(&Notes<N>::runaways))
+        calm_runaway(world, body), world.runaways.push_back(world.bodies[body].id);
 }
 
 // Pack::solve, in pack.h, does the same for several worlds at once.
@@ -98,6 +100,12 @@ void solve(World<N>& world, Team& team, const SolverSettings& settings) {
 // All that comes before the solve.
 template <int N>
 SolverSettings begin_step(World<N>& world, Team& team, double dt, Stopwatch& stopwatch) {
+    if (world.is_stepping) recover(world);
+    world.notes.prepare(team);
+    if (world.probe) begin_probing(world, team);
+    sync(world, dt);
+    if (!find_pairs(world, team)) refuse_crowd(world);
+
     world.is_stepping = true;
     if (world.is_new()) {
         world.bodies.abandon_free_slots(), world.space.colliders.abandon_free_slots(),
@@ -109,14 +117,13 @@ SolverSettings begin_step(World<N>& world, Team& team, double dt, Stopwatch& sto
     const SolverSettings settings{dt, world.settings.substeps,
                                   world.settings.bounce_threshold * world.space.metre, world.space.metre,
                                   world.longest_dt};
-    world.notes.prepare(team);
-    if (world.probe) begin_probing(world, team);
-
     world.strikes.clear();
-    move_characters(world, dt);
-    set_out(world, dt);
-    sync(world, dt);
-    find_pairs(world, team);
+    if (!world.characters.empty() || !world.targets.empty()) {
+        move_characters(world, dt);
+        set_out(world, dt);
+        sync(world, dt);
+        find_pairs(world, team);
+    }
     restore_order(world);
     if (!stopwatch.is_at_rest) stopwatch.lap(&Timings::broad_phase);
 

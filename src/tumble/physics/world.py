@@ -75,12 +75,20 @@ class WorldBase(Copyable[V, R, A, B, C]):
             raise TumbleError("a world cannot be stepped from one of its own callbacks")
         if self._turns.observers.are_due:
             return self._observers.around_step(self, WorldBase._step_in_turn, self, dt)
-        has_news = self._step(dt)
+        began, has_news = self.time, None
+        try:
+            has_news = self._step(dt)
+        finally:  # Ctrl-C is raised as the core returns, and must not cost the step its callbacks.
+            if has_news is not None or self.time != began:
+                self._conclude(has_news is not False)
+
+    def _conclude(self, has_news: bool) -> None:
         if self._just_removed or self._removed_before:
             self._removed_before, self._just_removed = self._just_removed, {}
-        if has_news or mailbox.due:
+        due = self._mailbox.due
+        if has_news or due:
             self._tell()
-        self._turns.is_needed = bool(self._just_removed or self._removed_before or mailbox.due)
+        self._turns.is_needed = bool(self._just_removed or self._removed_before or due)
 
     @exclusive
     def advance(self, elapsed: float) -> int:
@@ -90,11 +98,15 @@ class WorldBase(Copyable[V, R, A, B, C]):
         """
         self._unspent_time += _core.check_not_negative(elapsed, "elapsed")
         steps = 0
-        # Sums of frame times fall a rounding error short of whole steps.
-        while self._unspent_time >= self.fixed_delta_time * (1 - 1e-9):
-            self._unspent_time = max(self._unspent_time - self.fixed_delta_time, 0)
-            self.step()
-            steps += 1
+        try:
+            # Sums of frame times fall a rounding error short of whole steps.
+            while self._unspent_time >= self.fixed_delta_time * (1 - 1e-9):
+                self._unspent_time = max(self._unspent_time - self.fixed_delta_time, 0)
+                self.step()
+                steps += 1
+        except KeyboardInterrupt:  # Or the next call would take up the long run again.
+            self._unspent_time %= self.fixed_delta_time
+            raise
         return steps
 
     @exclusive
