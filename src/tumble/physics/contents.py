@@ -260,6 +260,8 @@ class Contents(Queries[V, R, A, B, C]):
         if isinstance(thing, Joint):
             self._remove_joint(thing)
             return
+        if isinstance(thing, BodyBase) and thing._game_object is not None:
+            thing._game_object._body_leaving(thing)
         while isinstance(thing, BodyBase) and thing._joints:
             self._remove_joint(thing._joints[-1])
         native._remove()

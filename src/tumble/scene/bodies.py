@@ -86,6 +86,14 @@ def remove_body(owner: GameObject) -> None:
         body._world.remove(body)
 
 
+def let_go_of_body(owner: GameObject) -> None:
+    """Before `world.remove` takes it with its colliders, while its pose can still be read."""
+    for transform in owner._transform._subtree():
+        if transform._carrier is owner._transform:
+            transform._game_object._mounts = []
+    owner._transform._change_body(None)
+
+
 def fit_body(below: Transform, dimensions: int, path: str) -> None:
     """Make ready the body above a transform, if any, for a collider of these dimensions.
 

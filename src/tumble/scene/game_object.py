@@ -234,6 +234,10 @@ class GameObject(Appearance):
     def _kinematic_changed(self) -> None:
         self._scene._loop.riders.review(self._transform)
 
+    def _body_leaving(self, body: AnyBody) -> None:
+        if body is self._rigidbody and not self._is_destroyed:
+            bodies.let_go_of_body(self)
+
     def _require_alive(self) -> None:
         if self._is_destroyed:
             raise RemovedError(f"{self.path!r} was destroyed")

@@ -67,10 +67,10 @@ def _destroy_object(top: GameObject) -> None:
             if top._transform in script.game_object._transform._lineage():
                 scene._loop.remove(script)
     for thing in doomed:
+        thing._is_destroyed, thing._is_live = True, False
         for part in (thing._rigidbody, *thing.colliders):
             if part is not None and not part.is_removed:
                 part._world.remove(part)
-        thing._is_destroyed, thing._is_live = True, False
         del scene._objects[thing]
     if top._transform._parent is not None:
         del top._transform._parent._children[top._transform]
