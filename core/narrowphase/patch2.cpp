@@ -87,7 +87,7 @@ double touch(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, con
 template <>
 void touch_face(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, const Vec2& normal,
                 const Reach& reach, Patch<2>& patch) {
-    clip_to_edge(a, a.edge_facing(normal, true), b, b_in_a, reach, patch);
+    clip_to_edge(a, max(a.edge_facing(normal, true), 0), b, b_in_a, reach, patch);  // -1 for a NaN.
     if (deepest(patch.points, patch.count) > reach.margin) patch.count = 0;
 }
 

@@ -31,8 +31,9 @@ def test_adding_and_removing_leaves_nothing_behind(dim):
             if len(living) > 12:
                 world.remove(living.popleft())
             world.step()
+        size = world.snapshot().nbytes
         gc.collect()
-        return world.snapshot().nbytes, len(gc.get_objects())
+        return size, len(gc.get_objects())
 
     (early_bytes, early_objects), (late_bytes, late_objects) = churn(1600), churn(8000)
     assert late_bytes < 1.2 * early_bytes and late_objects < early_objects + 100

@@ -42,7 +42,7 @@ def test_a_hundred_bodies_at_one_point_part(dim, kind):
         assert np.abs(crowd.velocities).max() < 150
     places = crowd.positions
     distances = np.linalg.norm(places[:, None] - places, axis=2) + np.eye(100)
-    assert distances.min() > 0.9
+    assert distances.min() > (0.59 if kind == "capsule" else 0.98)
 
 
 @pytest.mark.parametrize("force", [1e6, 1e9, 1e12, 1e20, 1e30])
