@@ -10,23 +10,23 @@ from collections.abc import Callable
 from statistics import median
 from time import perf_counter
 
-import scenes
-
 import tumble
 
 ROUNDS = 60
+CUBE = tumble.Box((1, 1, 1))
 
 
 def pile() -> tumble.World:
     """4,000 cubes, balls and capsules that have fallen into a walled pit."""
-    world = scenes.level_ground()
+    world = tumble.World(fixed_delta_time=1 / 60, threads=1, allow_sleep=False)
+    world.add_collider(tumble.Box((40, 1, 40)), position=(0, -0.5, 0))
     for size, (x, z) in zip(
         [(1, 40, 28), (1, 40, 28), (28, 40, 1), (28, 40, 1)],
         [(-13, 0), (13, 0), (0, -13), (0, 13)],
         strict=True,
     ):
         world.add_collider(tumble.Box(size), position=(x, 20, z))
-    shapes = itertools.cycle([scenes.CUBE, tumble.Sphere(0.5), tumble.Capsule(0.3, 1)])
+    shapes = itertools.cycle([CUBE, tumble.Sphere(0.5), tumble.Capsule(0.3, 1)])
     for i, (y, x, z) in enumerate(itertools.product(range(10), range(20), range(20))):
         place = 1.2 * x - 11.5 + i % 7 / 40, 1.2 * y + 1, 1.2 * z - 11.5 + i % 11 / 60
         world.add_rigidbody(next(shapes), position=place)
@@ -52,7 +52,7 @@ def edit(world: tumble.World) -> None:
     for body in bodies[-10:]:
         place = body.position
         world.remove(body)
-        world.add_rigidbody(scenes.CUBE, position=place)
+        world.add_rigidbody(CUBE, position=place)
 
 
 def round_trips(world: tumble.World, change: Callable[[tumble.World], None]) -> list[float]:
@@ -93,7 +93,7 @@ def main() -> int:
         "pickle.loads(data)": lambda: pickle.loads(data),
     }.items():
         print(f"| `{label}` | {min(milliseconds(work) for _ in range(3)):.1f} |")
-    return max(ratios) >= 1
+    return ratios[0] >= 1
 
 
 if __name__ == "__main__":

@@ -157,10 +157,17 @@ TUMBLE_INLINE T atan2(T y, T x) {
     T t = min(ax, ay) * inverse_or_zero(max(ax, ay));
     const auto upper = t > splat<T>(0.41421356);  // Past tan(π/8), measure from π/4 instead.
     t = select(upper, (t - one) / (t + one), t);
+    // The Taylor series, in several chains that do not wait for each other.
+    constexpr int chains = std::is_same_v<T, double> ? 4 : 2, length = std::is_same_v<T, double> ? 5 : 4;
+    const T tt = t * t, stride = chains == 4 ? (tt * tt) * (tt * tt) : tt * tt;
     T series{};
-#pragma GCC unroll 20
-    for (int k = std::is_same_v<T, double> ? 39 : 15; k > 0; k -= 2) {
-        series = splat<T>(1.0 / k) - t * t * series;
+#pragma GCC unroll 4
+    for (int chain = chains - 1; chain >= 0; --chain) {
+        T sum{};
+#pragma GCC unroll 5
+        for (int k = length - 1; k >= 0; --k)
+            sum = splat<T>(1.0 / (2 * (k * chains + chain) + 1)) + stride * sum;
+        series = sum - tt * series;
     }
     T angle = t * series + select(upper, splat<T>(pi / 4), T{});
     angle = select(ay > ax, splat<T>(pi / 2) - angle, angle);

@@ -88,6 +88,14 @@ class PerWorker {
     }
     T& operator[](int worker) { return slots_[worker].value; }
 
+    template <class Item>
+    bool has_any(std::vector<Item> T::* list) const {
+        for (const Slot& slot : slots_) {
+            if (!(slot.value.*list).empty()) return true;
+        }
+        return false;
+    }
+
     // Moves every worker's `list` into `all`. The order depends on timing: sort before use.
     template <class Item>
     void drain(std::vector<Item> T::* list, std::vector<Item>& all) {

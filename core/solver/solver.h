@@ -49,9 +49,8 @@ class Solver {
     // load(section, rows) fills the section's body rows. note(bundle, substep, worker) reads constraints'
     // results while they are in the cache, and finish(section, solve, worker) reads the bodies'.
     template <class Load, class Note, class Finish>
-    void run(Team& team, const InstructionSet& widest, Graph& graph, Solve<N> shared,
+    void run(Team& team, const InstructionSet& simd, Graph& graph, Solve<N> shared,
              const SolverSettings& settings, const Load& load, const Note& note, const Finish& finish) {
-        const InstructionSet& simd = widest.suited_to(graph.links.size() + graph.awake.size() / 4);
         const bool replan = graph.changed || plan.threads != team.size() || plan.lanes != simd.lanes;
         if (replan) plan.build(graph, team, simd.lanes);
         if (desks_.size() < std::size_t(team.size())) desks_.resize(team.size());

@@ -148,7 +148,10 @@ class Pack {
             }
         };
         graph_.changed = true;
-        solver_.run(alone, *members_[0].world->simd, graph_, shared, settings_, load, note, finish);
+        // Like worlds fill a lane each.
+        const InstructionSet& simd =
+            members_[0].world->simd->suited_to(max(8 * members_.size(), graph_.links.size()));
+        solver_.run(alone, simd, graph_, shared, settings_, load, note, finish);
     }
 
     SolverSettings settings_{};

@@ -92,7 +92,9 @@ void solve(World<N>& world, Team& team, const SolverSettings& settings) {
             note_constraint(world, bundle.kind, lane->id, substep, notes);
         }
     };
-    world.solver.run(team, *world.simd, world.graph, shared, settings, load, note, finish);
+    const InstructionSet& simd =
+        world.simd->suited_to(world.graph.links.size() + world.graph.awake.size() / 4);
+    world.solver.run(team, simd, world.graph, shared, settings, load, note, finish);
     if (world.probe) charge_solver(world, settings);
     conclude_solve(world);
 }

@@ -247,10 +247,17 @@ struct World : State<N> {
 
     // All the workers' notes of one kind, in an order that does not depend on timing.
     template <class Item>
-    std::vector<Item>& gather(std::vector<Item> Notes<N>::* list) {
-        notes.drain(list, gathered.*list);
-        if ((gathered.*list).size() > 1) std::sort((gathered.*list).begin(), (gathered.*list).end());
+    TUMBLE_INLINE std::vector<Item>& gather(std::vector<Item> Notes<N>::* list) {
+        (gathered.*list).clear();
+        if (notes.has_any(list)) gather_some(list);
         return gathered.*list;
+    }
+
+  private:
+    template <class Item>
+    [[gnu::noinline]] void gather_some(std::vector<Item> Notes<N>::* list) {
+        notes.drain(list, gathered.*list);
+        std::sort((gathered.*list).begin(), (gathered.*list).end());
     }
 };
 

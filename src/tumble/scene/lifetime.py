@@ -66,6 +66,8 @@ def _destroy_object(top: GameObject) -> None:
         for script in scripts:
             if top._transform in script.game_object._transform._lineage():
                 scene._loop.remove(script)
+            if top._is_destroyed:  # The script has restored a snapshot from before it was made.
+                return
     for thing in doomed:
         thing._is_destroyed, thing._is_live = True, False
         for part in (thing._rigidbody, *thing.colliders):

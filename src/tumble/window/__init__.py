@@ -25,6 +25,7 @@ def play(
     eye: ArrayLike | None = None,
     span: float | None = None,
     drag: bool = True,
+    status: bool = True,
     quit_key: str | None = "escape",
     seconds: float | None = None,
     screenshot: str | os.PathLike[str] | None = None,
@@ -33,8 +34,8 @@ def play(
 
     The camera looks at `target`, or keeps up with `follow`. It stands at `eye`, or where it sees
     `span` of the world from top to bottom; by default it takes in all that moves. With
-    `drag=False` the left mouse button is left to the game. `screenshot` names a PNG file for the
-    last frame.
+    `drag=False` the left mouse button is left to the game, and with `status=False` the bottom
+    of the window. `screenshot` names a PNG file for the last frame.
     """
     from tumble.window.cameras import make_camera
     from tumble.window.game import Game
@@ -47,13 +48,13 @@ def play(
         for side in _core.check_point(size, "size", 2)
     )
     camera = make_camera(game.world, (width, height), game.followed(follow), target, eye, span)
-    may_drag = _core.check_flag(drag, "drag")
+    may_drag, shows_status = _core.check_flag(drag, "drag"), _core.check_flag(status, "status")
     limit = float("inf") if seconds is None else _core.check_limit(seconds, "seconds")
     picture = checked_screenshot(screenshot)
 
     from tumble.window.session import run
 
-    run(game, camera, title, may_drag, limit, picture)
+    run(game, camera, title, may_drag, shows_status, limit, picture)
 
 
 def checked_screenshot(screenshot: str | os.PathLike[str] | None) -> Path | None:

@@ -16,7 +16,8 @@ _PANEL = (12, 16, 28, 170)
 
 
 class Overlay:
-    def __init__(self, game: Game, controls: Controls) -> None:
+    def __init__(self, game: Game, controls: Controls, shows_status: bool) -> None:
+        self._shows_status = shows_status
         self._game, self._controls, self._letters = game, controls, Lettering()
 
     def lines(self) -> list[Line]:
@@ -41,7 +42,8 @@ class Overlay:
         for text, position, color, size in texts:
             if position is not None:
                 self._letters.write(text, position.x, position.y, size, parsed(color))
-        self._panel(_small(self._status()), _MARGIN, height - _MARGIN, (0, 1))
+        if self._shows_status or self._controls.shows_help:
+            self._panel(_small(self._status()), _MARGIN, height - _MARGIN, (0, 1))
         if self._controls.shows_help:
             self._panel(_small(*self._help()), width - _MARGIN, _MARGIN, (1, 0))
         if (picked := self._controls.hand.picked) is not None:

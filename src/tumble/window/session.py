@@ -13,11 +13,21 @@ from tumble.window.renderer import Renderer
 
 
 def run(
-    game: Game, camera: Camera, title: str, may_drag: bool, seconds: float, picture: Path | None
+    game: Game,
+    camera: Camera,
+    title: str,
+    may_drag: bool,
+    shows_status: bool,
+    seconds: float,
+    picture: Path | None,
 ) -> None:
     controls = Controls(game, camera, may_drag)
     with opened(title, camera.size):
-        devices, renderer, overlay = Devices(), Renderer(game), Overlay(game, controls)
+        devices, renderer, overlay = (
+            Devices(),
+            Renderer(game),
+            Overlay(game, controls, shows_status),
+        )
         # The first frame loads models and warms the driver up, which is not the game's time.
         elapsed, last = 0.0, None
         try:

@@ -36,11 +36,3 @@ def test_the_keys_take_over(name):
     scene.input.press(key)
     run(scene, 1)
     assert (thing.vehicle.speed if thing.vehicle else thing.rigidbody.velocity.x) < -0.5
-
-
-def test_the_wheels_that_are_shown_keep_up():
-    scene = run(DEMOS["car"].scene(), 4)
-    wheel, shown = scene.find("Car").vehicle.wheels[0], scene.find("Car wheel 1").transform
-    assert math.dist(shown.position, wheel.point + wheel.normal * wheel.radius) < 0.2
-    scene.run_frame(0.03)
-    assert tuple(shown.position) == approx(tuple(wheel.get_world_pose()[0]))

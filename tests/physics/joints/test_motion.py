@@ -1,5 +1,6 @@
 """Each kind of joint moves as mechanics says."""
 
+import itertools
 import math
 
 import numpy as np
@@ -188,6 +189,18 @@ def test_a_hinge_counts_several_turns_in_one_step(dim):
     hinge = join(dim, world, "Hinge", wheel(dim, world, spin=80))
     play(world, 1)
     assert hinge.angle == approx(math.degrees(80), rel=0.01)
+
+
+def test_a_blow_on_a_light_link_opens_no_joint_and_keeps_momentum(dim):
+    world = dim.world(gravity=0)
+    links = [dim.add(world, dim.ball(0.1), i / 3, mass=8 if i % 2 else 1) for i in range(7)]
+    joints = [
+        join(dim, world, "Hinge", a, b, (a.position + b.position) / 2)
+        for a, b in itertools.pairwise(links)
+    ]
+    links[2].velocity, gap = dim.vec(20, 0), gap_meter(joints)
+    assert play(world, 1, gap).max() < 0.01
+    assert sum(link.mass * link.position.x for link in links) == approx(28 + 20 * 1, rel=1e-4)
 
 
 def test_a_light_chain_swings_a_heavy_load(dim):

@@ -186,7 +186,7 @@ class Vehicle:
 
     @gear.setter
     def gear(self, value: int) -> None:
-        top = len((self._animal or self).gearbox.ratios)
+        top = len(self._motor().gearbox.ratios)
         self._driver().gear = _core.check_whole(value, "gear", -1, top)
 
     @property
@@ -275,8 +275,11 @@ class Vehicle:
             p for p in (self._front_axle, self._animal, *self.trailers) if p and not p.is_removed
         ]
 
+    def _motor(self) -> Vehicle:
+        return self if self._animal is None or self._animal.is_removed else self._animal
+
     def _driver(self) -> _core.Vehicle:
-        return (self._animal or self)._native
+        return self._motor()._native
 
     def _require_alive(self) -> None:
         if self.is_removed:
