@@ -5,7 +5,7 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
-option(TUMBLE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(TUMBLE_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
@@ -16,9 +16,10 @@ find_package(Threads REQUIRED)
 add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing
                     -Wall -Wextra -Wno-missing-field-initializers -Wno-psabi)
 if(TUMBLE_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
-                      -DTUMBLE_SANITIZE)
-  add_link_options(-fsanitize=address,undefined)
+  add_compile_options(-fsanitize=${TUMBLE_SANITIZE} -fno-sanitize-recover=all -DTUMBLE_SANITIZE)
+  add_link_options(-fsanitize=${TUMBLE_SANITIZE})
+  add_library(canary MODULE tests/hardening/canary.cpp)
+  target_link_libraries(canary PRIVATE Threads::Threads)
 endif()
 include_directories(core)
 
@@ -60,7 +61,10 @@ endif()
 
 file(GLOB binding_sources CONFIGURE_DEPENDS core/bindings/*.cpp)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${binding_sources})
-if(NOT TUMBLE_SANITIZE)
+if(TUMBLE_SANITIZE)
+  # Most of the time goes into instrumenting templates, which one unit does only once.
+  set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+else()
   # Only the queries' loops are worth the compile time of -O3.
   target_compile_options(_core PRIVATE -O2)
   set_source_files_properties(core/bindings/queries.cpp PROPERTIES COMPILE_OPTIONS -O3)

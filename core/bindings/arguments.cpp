@@ -20,17 +20,26 @@ bool read_number(PyObject* value, double& out) {
     return is_huge;
 }
 
+// Clears an error that only says that the value is no sequence; any other, such as Ctrl-C, goes on.
+bool not_a_sequence() {
+    if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_TypeError) &&
+        !PyErr_ExceptionMatches(PyExc_LookupError) && !PyErr_ExceptionMatches(PyExc_OverflowError))
+        throw nb::python_error();
+    PyErr_Clear();
+    return false;
+}
+
 bool read_sequence(PyObject* value, int count, double* out) {
-    if (count == 3 && nb::isinstance<Vec3>(value)) {
+    if (count == 3 && nb::isinstance<Vec3>(value) && nb::inst_ready(value)) {
         const Vec3& v = nb::cast<const Vec3&>(nb::handle(value));
         out[0] = v.x, out[1] = v.y, out[2] = v.z;
         return true;
     }
     if (!PySequence_Check(value) || PyUnicode_Check(value) || PyBytes_Check(value)) return false;
-    if (PySequence_Size(value) != count) return PyErr_Clear(), false;
+    if (PySequence_Size(value) != count) return not_a_sequence();
     for (int i = 0; i < count; ++i) {
         const nb::object item = nb::steal(PySequence_GetItem(value, i));
-        if (!item.is_valid()) return PyErr_Clear(), false;
+        if (!item.is_valid()) return not_a_sequence();
         if (!read_number(item.ptr(), out[i])) return false;
     }
     return true;

@@ -35,7 +35,7 @@ void list_objects(const World<N>& world, Visit visit) {
 }
 
 template <int N>
-void fill(Copies& self, const World<N>& given, std::size_t count) {
+void populate(Copies& self, const World<N>& given, std::size_t count) {
     World<N>& origin = self.origin.open<N>();
     take_state(origin, given);
     list_objects(origin, [&](Id id, Sort sort, Index index) { self.places[id] = {sort, index}; });
@@ -104,7 +104,7 @@ void bind_batches(nb::module_& m) {
                 const World<N>& given = world.host->open<N>();
                 new (self) Copies(N);
                 try {
-                    fill(*self, given, count);
+                    populate(*self, given, count);
                 } catch (...) {
                     self->~Copies();
                     throw;

@@ -168,7 +168,7 @@ void add_character_fields(Fields<N>& f) {
                      Character<N>& c = world.characters.at(m.index);
                      if (!(world.collider(c.collider).shape->convex.radius > 0))
                          throw std::invalid_argument("a character's shape must be a capsule");
-                     Walk<N>(world, c).move(take<Vec<N>>(row));
+                     Stride<N>(world, c).move(take<Vec<N>>(row));
                  }};
 }
 

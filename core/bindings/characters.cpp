@@ -93,7 +93,7 @@ void bind_characters(nb::module_& m) {
             self.host->by_dimension([&]<int N>() {
                 const Vec<N> displacement = point<N>(given, "displacement");
                 const auto [world, character] = open_active<N>(self);
-                Walk<N>(world, character).move(displacement);
+                Stride<N>(world, character).move(displacement);
             });
         },
         "displacement"_a.none());
@@ -103,7 +103,7 @@ void bind_characters(nb::module_& m) {
             self.host->by_dimension([&]<int N>() {
                 const Vec<N> velocity = point<N>(given, "velocity");
                 const auto [world, character] = open_active<N>(self);
-                Walk<N>(world, character).simple_move(velocity, world.settings.fixed_delta_time);
+                Stride<N>(world, character).simple_move(velocity, world.settings.fixed_delta_time);
             });
         },
         "velocity"_a.none());

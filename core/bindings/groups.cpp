@@ -41,7 +41,7 @@ void write(const Group& group, Quantity what, Input in) {
     });
 }
 
-void push(const Group& group, bool is_torque, Input in, Typed<"ForceMode"> mode) {
+void push_group(const Group& group, bool is_torque, Input in, Typed<"ForceMode"> mode) {
     const ForceMode how = choice<ForceMode>(mode, "mode", "a ForceMode");
     group.host->by_dimension([&]<int N>() {
         const int width = columns<N>(is_torque ? Quantity::spin : Quantity::velocity);
@@ -77,7 +77,7 @@ void bind_groups(nb::module_& m) {
             nb::sig("def __init__(self, world: object, bodies: collections.abc.Iterable[object], /) -> None"))
         .def("read", read, "what"_a, "out"_a.noconvert())
         .def("write", write)
-        .def("push", push, "is_torque"_a, "rows"_a, "mode"_a.none());
+        .def("push", push_group, "is_torque"_a, "rows"_a, "mode"_a.none());
 }
 
 }  // namespace tumble

@@ -96,6 +96,14 @@ void bind_checks(nb::module_& m) {
 NB_MODULE(_core, m) {
     m.doc() = "Tumble's engine. Private: use the classes that `tumble` exports.";
     nb::set_leak_warnings(false);  // Types that hold constants of their own type outlive the interpreter.
+    nb::register_exception_translator([](const std::exception_ptr& thrown, void*) {
+        try {
+            std::rethrow_exception(thrown);
+        } catch (const nb::cast_error&) {
+            PyErr_SetString(PyExc_TypeError,
+                            "an argument is of the wrong type, or its constructor never ran");
+        }
+    });
     // The types of a dimension's vector, rotation, spin, body and collider.
     for (const char* name : {"V", "R", "A", "B", "C"}) m.attr(name) = nb::type_var(name);
     bind_choices(m);

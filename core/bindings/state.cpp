@@ -95,9 +95,9 @@ void bind_state(nb::module_& m) {
              [](Saved& self) { return self.with_state([](auto& state) { return state_hash(state); }); })
         .def("readings", [](Saved& self) {
             return self.with_state([]<int N>(State<N>& state)->Typed<"list[tuple[int, str, list[float]]]"> {
-                Standing<N> standing(state);
+                Roster<N> roster(state);
                 Lister lister;
-                read_state(state, standing, lister);
+                read_state(state, roster, lister);
                 return lister.rows;
             });
         });

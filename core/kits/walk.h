@@ -29,9 +29,9 @@ void place_character(World<N>& world, Index body, Character<N>& character, const
 }
 
 template <int N>
-class Walk {
+class Stride {
   public:
-    Walk(World<N>& world, Character<N>& character)
+    Stride(World<N>& world, Character<N>& character)
         : world_(world),
           character_(character),
           capsule_(world.collider(character.collider).shape->convex),
@@ -235,7 +235,7 @@ void active_characters(World<N>& world, Visit visit) {
 template <int N>
 void move_characters(World<N>& world, double dt) {
     active_characters(world, [&](Index, Character<N>& character) {
-        if (character.walks) Walk<N>(world, character).simple_move(character.desired_velocity, dt);
+        if (character.walks) Stride<N>(world, character).simple_move(character.desired_velocity, dt);
         for (const auto& [hit, distance] : std::exchange(character.pushes, {})) {
             const Collider<N>* other = collider_of(world, hit);
             if (!other || !world.is_dynamic(other->body)) continue;
@@ -285,7 +285,7 @@ void carry_characters(World<N>& world, double dt) {
             Vec<N> shift = floor->pose.rotation * as<double>(floor->surface_velocity) * dt;
             shift += last_shift(world, floor->body, point);
             character.drift = shift / dt, character.drift.y = 0;
-            if (length_squared(shift) > 0) Walk<N>(world, character).move(shift, floor->body);
+            if (length_squared(shift) > 0) Stride<N>(world, character).move(shift, floor->body);
             character.ground.point += shift;
             if constexpr (N == 3) {
                 if (world.graph.is_awake(floor->body) && platform.turn.y != 0) {
@@ -304,7 +304,7 @@ void carry_characters(World<N>& world, double dt) {
         });
         if (is_disturbed) {
             auto kept = std::pair(character.flags, character.hits);
-            Walk<N>(world, character).move({});
+            Stride<N>(world, character).move({});
             std::tie(character.flags, character.hits) = std::move(kept);
         }
         const Vec<N> from = std::exchange(character.settled_position, body.pose.position);

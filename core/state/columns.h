@@ -26,10 +26,10 @@ struct ColumnWriter {
 
 template <int N>
 Columns columns_of(State<N>& state) {
-    Standing<N> standing(state);
-    standing.note_contacts(state);
+    Roster<N> roster(state);
+    roster.note_contacts(state);
     ColumnWriter writer;
-    read_state(state, standing, writer);
+    read_state(state, roster, writer);
     return std::move(writer.columns);
 }
 
@@ -76,7 +76,7 @@ class ColumnReader {
 
 // Makes the contacts of a world that has none, as they would be after a step.
 template <int N>
-void find_contacts(World<N>& world, const Standing<N>& standing, const std::vector<bool>& sleeps) {
+void find_contacts(World<N>& world, const Roster<N>& roster, const std::vector<bool>& sleeps) {
     Team alone(1);
     const double dt = world.last_dt > 0 ? world.last_dt : world.settings.fixed_delta_time;
     sync(world, dt), find_pairs(world, alone), collide(world, alone, dt);
@@ -86,7 +86,7 @@ void find_contacts(World<N>& world, const Standing<N>& standing, const std::vect
         if (sleeps[world.collider(contact.a()).body] == sleeps[world.collider(contact.b()).body]) continue;
         set_manifolds<N>(world, index, nullptr, 0), forget_geometry(world, index);  // The next step wakes it.
     }
-    for (const auto [a, b] : standing.touches) {
+    for (const auto [a, b] : roster.touches) {
         const Pool<Collider<N>>& all = world.space.colliders;
         require(max(a, b) < all.slots() && all[a].id && all[b].id && may_meet(world, all[a], all[b]),
                 "pairs");
@@ -104,30 +104,30 @@ void find_contacts(World<N>& world, const Standing<N>& standing, const std::vect
 // Completes a world that was just built from its description.
 template <int N>
 void take_columns(World<N>& world, const Columns& columns) {
-    Standing<N> standing(world);
+    Roster<N> roster(world);
     const auto read = [&] {
         ColumnReader reader(columns);
-        read_state(world, standing, reader);
+        read_state(world, roster, reader);
     };
     read();
     std::vector<Index> sleepers;
     std::vector<bool> sleeps(world.bodies.slots());
     check_soundness(world);
-    for (Index body : standing.bodies) update_mass(world, body);
-    for (Index collider : standing.colliders) {
+    for (Index body : roster.bodies) update_mass(world, body);
+    for (Index collider : roster.colliders) {
         Collider<N>& c = world.collider(collider);
         c.pose = world.bodies[c.body].pose * c.local;
         reinsert(world, collider);
     }
-    for (std::size_t i = 0; i < standing.joints.size(); ++i) {
-        if (standing.is_broken[i]) break_joint(world, standing.joints[i]);
+    for (std::size_t i = 0; i < roster.joints.size(); ++i) {
+        if (roster.is_broken[i]) break_joint(world, roster.joints[i]);
     }
-    for (std::size_t i = 0; i < standing.bodies.size(); ++i) {
-        set_suspended(world, standing.bodies[i], standing.flags[i].is_suspended);
-        if (standing.flags[i].is_sleeping)
-            sleepers.push_back(standing.bodies[i]), sleeps[standing.bodies[i]] = true;
+    for (std::size_t i = 0; i < roster.bodies.size(); ++i) {
+        set_suspended(world, roster.bodies[i], roster.flags[i].is_suspended);
+        if (roster.flags[i].is_sleeping)
+            sleepers.push_back(roster.bodies[i]), sleeps[roster.bodies[i]] = true;
     }
-    if (!world.is_new() || !sleepers.empty()) find_contacts(world, standing, sleeps);
+    if (!world.is_new() || !sleepers.empty()) find_contacts(world, roster, sleeps);
     put_to_sleep(world, sleepers);
     read();  // Again, because those changes clear forces and timers.
 
@@ -135,10 +135,10 @@ void take_columns(World<N>& world, const Columns& columns) {
     for (const auto& [body, vehicle] : world.vehicles) {
         for (const Wheel& wheel : vehicle.wheels) grounds.insert(wheel.ground);
     }
-    for (Index c : standing.colliders)
+    for (Index c : roster.colliders)
         world.collider(c).has_borne_wheel = grounds.contains(world.collider(c).id);
     for (Events<N>* events : {&world.events, &world.lost_stays}) {
-        *events = standing.events;
+        *events = roster.events;
         std::erase_if(events->list, [&](const Event<N>& e) {
             return (e.phase == Phase::stay) == (events == &world.events);
         });

@@ -26,9 +26,9 @@ struct Hasher {
 
 template <int N>
 std::uint64_t state_hash(State<N>& world) {
-    Standing<N> standing(world);
+    Roster<N> roster(world);
     Hasher hasher;
-    read_state(world, standing, hasher);
+    read_state(world, roster, hasher);
     hasher.add(0);
     return hasher.sum;
 }

@@ -44,7 +44,7 @@ void numbers_in(T& value, Each&& each) {
 
 // What a state holds only as links and lists, which cannot be set one number at a time.
 template <int N>
-struct Standing {
+struct Roster {
     struct Touch {
         Index a, b;
     };
@@ -58,7 +58,7 @@ struct Standing {
     std::vector<Touch> touches;                    // The pairs that are owed an Exit.
     Events<N> events;                              // The last step's, Stay included.
 
-    explicit Standing(State<N>& world) {
+    explicit Roster(State<N>& world) {
         std::set<Index> wheels;
         for (const auto& [body, vehicle] : world.vehicles) {
             for (const Wheel& wheel : vehicle.wheels) wheels.insert(wheel.joint);
@@ -101,16 +101,15 @@ struct Standing {
 template <int N, class Reader>
 class Readings {
   public:
-    Readings(State<N>& world, Standing<N>& standing, Reader& reader)
-        : world_(world), standing_(standing), reader_(reader) {}
+    Readings(State<N>& world, Roster<N>& roster, Reader& reader)
+        : world_(world), roster_(roster), reader_(reader) {}
 
     // Bodies come first, so that the first difference names one if it can.
     void walk() {
-        for (std::size_t i = 0; i < standing_.bodies.size(); ++i)
-            body(standing_.bodies[i], standing_.flags[i]);
-        for (Index index : standing_.colliders) collider(index);
-        for (std::size_t i = 0; i < standing_.joints.size(); ++i)
-            joint(standing_.joints[i], standing_.is_broken[i]);
+        for (std::size_t i = 0; i < roster_.bodies.size(); ++i) body(roster_.bodies[i], roster_.flags[i]);
+        for (Index index : roster_.colliders) collider(index);
+        for (std::size_t i = 0; i < roster_.joints.size(); ++i)
+            joint(roster_.joints[i], roster_.is_broken[i]);
         reader_.about(0);
         whole();
     }
@@ -142,11 +141,11 @@ class Readings {
     // Which body this is, counting from the oldest; 0 for the ground.
     std::size_t rank(Index body) const {
         const auto is_older = [&](Index a, Index b) { return world_.bodies[a].id < world_.bodies[b].id; };
-        return std::upper_bound(standing_.bodies.begin(), standing_.bodies.end(), body, is_older) -
-               standing_.bodies.begin();
+        return std::upper_bound(roster_.bodies.begin(), roster_.bodies.end(), body, is_older) -
+               roster_.bodies.begin();
     }
 
-    void body(Index index, typename Standing<N>::Flags& flags) {
+    void body(Index index, typename Roster<N>::Flags& flags) {
         Body<N>& b = world_.bodies[index];
         reader_.about(b.id);
         kept("body.position", b.pose.position, any_place), kept("body.rotation", b.pose.rotation);
@@ -337,19 +336,19 @@ class Readings {
             described("world.units_per_metre", world_.space.metre);
         described("world.ignored_layers", std::to_array(s.ignored_layers)),
             described("world.ignored_pairs", world_.ignored.size());
-        list("touches", standing_.touches,
+        list("touches", roster_.touches,
              [&](auto& t) { noted("touch.a", t.a, any_count), noted("touch.b", t.b, any_count); });
-        events(standing_.events), events(world_.coming_events);
+        events(roster_.events), events(world_.coming_events);
     }
 
     State<N>& world_;
-    Standing<N>& standing_;
+    Roster<N>& roster_;
     Reader& reader_;
 };
 
 template <int N, class Reader>
-void read_state(State<N>& world, Standing<N>& standing, Reader& reader) {
-    Readings<N, Reader>(world, standing, reader).walk();
+void read_state(State<N>& world, Roster<N>& roster, Reader& reader) {
+    Readings<N, Reader>(world, roster, reader).walk();
 }
 
 }  // namespace tumble
