@@ -1,4 +1,5 @@
 // What a snapshot's bytes need of the core. src/tumble/formats/snapshots.py lays them out.
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -10,6 +11,7 @@ namespace tumble {
 namespace {
 
 using ColumnsIn = Typed<"dict[str, bytes]">;
+using Departed = std::map<Id, bool>;  // Removed colliders, and whether Python keeps each for another step.
 
 Columns columns_from(nb::handle given) {
     Columns columns;
@@ -24,21 +26,20 @@ Columns columns_from(nb::handle given) {
 
 // Python has to find an object for each collider that an event names.
 template <int N>
-void check_names(const State<N>& state, std::vector<Id> known) {
+void check_names(const State<N>& state, Departed known) {
     for (Index c = 0; c < state.space.colliders.slots(); ++c) {
-        if (state.collider(c).id) known.push_back(state.collider(c).id);
+        if (state.collider(c).id) known[state.collider(c).id] = true;
     }
-    sort_unique(known);
     for (const Events<N>* events : {&state.events, &state.coming_events, &state.lost_stays}) {
         for (const Event<N>& event : events->list) {
             for (Id id : {event.a, event.b})
-                require(std::binary_search(known.begin(), known.end(), id), "events");
+                require(known.contains(id) && (known[id] || events != &state.coming_events), "events");
         }
     }
 }
 
 template <int N>
-void adopt(World<N>& world, State<N>& state, const std::vector<Id>& departed, Id last_id) {
+void adopt(World<N>& world, State<N>& state, const Departed& departed, Id last_id) {
     check_names(state, departed);
     // Callbacks outlast a restore, and may have been added since.
     for (Event<N>& event : state.coming_events.list) event.is_awaited = true;
@@ -84,18 +85,18 @@ void bind_storage(nb::module_& m) {
 
     m.def(
         "take_caches",
-        [](const WorldHandle& self, nb::bytes bytes, const std::vector<Id>& departed, Id last_id) {
+        [](const WorldHandle& self, nb::bytes bytes, const Departed& departed, Id last_id) {
             self.host->by_dimension([&]<int N>() {
                 World<N>& world = self.host->open<N>();
                 State<N> state = read_caches<N>({bytes.c_str(), bytes.size()}, world);
                 adopt(world, state, departed, last_id);
             });
         },
-        nb::sig(
-            "def take_caches(world: object, caches: bytes, departed: list[int], last_id: int, /) -> None"));
+        nb::sig("def take_caches(world: object, caches: bytes, departed: dict[int, bool], last_id: int, /) "
+                "-> None"));
     m.def(
         "take_columns",
-        [](const WorldHandle& self, ColumnsIn given, const std::vector<Id>& departed, Id last_id) {
+        [](const WorldHandle& self, ColumnsIn given, const Departed& departed, Id last_id) {
             const Columns columns = columns_from(given);
             self.host->by_dimension([&]<int N>() {
                 World<N>& world = self.host->open<N>();
@@ -105,8 +106,9 @@ void bind_storage(nb::module_& m) {
                 adopt<N>(world, trial, departed, last_id);
             });
         },
-        nb::sig("def take_columns(world: object, columns: dict[str, bytes], departed: list[int], last_id: "
-                "int, /) -> None"));
+        nb::sig(
+            "def take_columns(world: object, columns: dict[str, bytes], departed: dict[int, bool], last_id: "
+            "int, /) -> None"));
     m.def(
         "check_soundness",
         [](const WorldHandle& self) {

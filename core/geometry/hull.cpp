@@ -16,6 +16,7 @@ namespace {
 using Cell = Vec<3, std::int64_t>;
 constexpr double grid_cells = 1 << 19;
 constexpr double flat = 4;  // Grid cells. Points closer than this to a plane lie in it.
+constexpr const char* no_volume = "points lie in one plane, so their hull has no volume";
 
 class Quickhull {
   public:
@@ -70,9 +71,9 @@ class Quickhull {
         const Index c = best([&](Index i) { return length_squared(cross(from(a, b), from(a, i))); });
         const Facet base = facet(a, b, c);
         const Index d = best([&](Index i) { return abs(height(base, i)); });
-        if (abs(distance(base, d)) < flat) {
-            throw std::invalid_argument("points lie in one plane, so their hull has no volume");
-        }
+        if (abs(distance(base, d)) < flat) throw std::invalid_argument(no_volume);
+        // The rim of a thin plate is close to the planes of all its faces, and must not be lost.
+        least_reach_ = flat * min(abs(distance(base, d)) / 1000, 1.0);
         if (height(base, d) > 0) std::swap(a, b);
         facets_ = {facet(a, b, c), facet(b, a, d), facet(c, b, d), facet(a, c, d)};
         for (Index i = 0; i < cells_.size(); ++i) assign(i, 0);
@@ -80,7 +81,7 @@ class Quickhull {
 
     void assign(Index point, std::size_t first_facet) {
         Facet* owner = nullptr;
-        double most = flat;
+        double most = least_reach_;
         for (std::size_t i = first_facet; i < facets_.size(); ++i) {
             if (height(facets_[i], point) <= 0) continue;
             if (const double d = distance(facets_[i], point); d > most) most = d, owner = &facets_[i];
@@ -110,6 +111,7 @@ class Quickhull {
 
     std::vector<Cell> cells_;
     std::vector<Facet> facets_;
+    double least_reach_ = flat;  // Grid cells that a point must stick out by to become a corner.
 };
 
 // Each triangle, largest first, takes in every other that lies in its plane.
@@ -151,14 +153,14 @@ std::vector<Hull::Face> merge_faces(std::span<const Vec3> points, std::vector<Tr
 Hull build_hull(std::span<const Vec3> points, int max_vertices) {
     if (points.size() < 4)
         throw std::invalid_argument("points must hold at least 4 points to enclose a volume");
-    Bounds<3> box = Bounds<3>::empty();
-    for (const Vec3& p : points) box = box.joined(p);
-    const double cell = max(largest(box.high - box.low), 1e-30) / grid_cells;
+    const Bounds<3> box = usable_bounds<3>(points);
+    const double cell = largest(box.high - box.low) / grid_cells;
     std::vector<Cell> cells;
     for (const Vec3& p : points) cells.push_back(as<std::int64_t>((p - box.low) / cell + filled<3>(0.5)));
 
     Hull hull;
     hull.faces = merge_faces(points, Quickhull(std::move(cells)).run(max_vertices), cell * flat / 2);
+    if (hull.faces.size() < 4) throw std::invalid_argument(no_volume);
     std::map<Index, Index> renumbered;
     for (Index f = 0; f < hull.faces.size(); ++f) {
         for (Index& corner : hull.faces[f].corners) {
@@ -171,7 +173,9 @@ Hull build_hull(std::span<const Vec3> points, int max_vertices) {
     // A sliver's plane can lean; it must never cut the hull.
     for (Hull::Face& face : hull.faces)
         face.offset = dot(face.normal, hull.vertices[hull.farthest(face.normal)]);
-    hull.center = hull.mass_properties().center;
+    const MassProperties<3> mass = hull.mass_properties();
+    if (!(mass.mass > 0)) throw std::invalid_argument(no_volume);
+    hull.center = mass.center;
     return hull;
 }
 

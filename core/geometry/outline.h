@@ -1,13 +1,42 @@
-// The convex outline of points in a plane.
+// The extent of points, and their convex outline in a plane.
 #pragma once
 
 #include <algorithm>
+#include <span>
+#include <stdexcept>
+#include <string>
 #include <tuple>
 #include <vector>
 
-#include "base/vector.h"
+#include "base/bounds.h"
 
 namespace tumble {
+
+// The box round points that are to enclose a solid. Its faces would be lost in rounding if they
+// were too close together, in metres or beside their own coordinates.
+template <int N>
+Bounds<N> usable_bounds(std::span<const Vec<N>> points) {
+    Bounds<N> box = Bounds<N>::empty();
+    for (const Vec<N>& p : points) box = box.joined(p);
+    const double size = largest(box.high - box.low);
+    if (!(size >= 1e-6 * (1 - 1e-9))) throw std::invalid_argument("points must span at least 1e-6");
+    if (largest(abs(box.center())) > 1e8 * size) {
+        throw std::invalid_argument(
+            "points lie over 1e8 times their own span from the origin: centre them, and set a position");
+    }
+    return box;
+}
+
+// Makes a hollow shape's solid. Whoever asked for it gave no points, so the error says what did.
+template <class Make>
+auto as_stand_in(Make make) {
+    try {
+        return make();
+    } catch (const std::invalid_argument& error) {
+        throw std::invalid_argument(
+            std::string("on a dynamic body this shape collides as its hull, but its ") + error.what());
+    }
+}
 
 // Andrew's monotone chain over the points at(i), counter-clockwise. Corners that stick out by less
 // than `tolerance` are left out.

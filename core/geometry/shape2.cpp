@@ -58,6 +58,7 @@ ShapePtr<2> make_capsule_2d(double r, double height) {
 
 ShapePtr<2> make_polygon(std::span<const Vec2> outline, const std::vector<std::vector<Index>>& parts) {
     auto shape = std::make_shared<Shape<2>>();
+    usable_bounds<2>(outline);
     shape->mass = mass_of(outline);
     if (parts.empty()) throw std::invalid_argument("a polygon needs a part");
     for (const std::vector<Index>& part : parts) {
@@ -109,7 +110,7 @@ const Shape<2>& Shape<2>::solid() const {
         std::vector<Vec2> outline;
         for (Index i : convex_outline(all, at, core_reach * 1e-6)) outline.push_back(at(i));
         all.resize(outline.size());
-        solid_ = make_polygon(outline, {all});
+        solid_ = as_stand_in([&] { return make_polygon(outline, {all}); });
     });
     return *solid_;
 }

@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "geometry/outline.h"
+
 namespace tumble {
 namespace {
 
@@ -57,7 +59,7 @@ ShapePtr<3> make_hull(std::span<const Vec3> points, int max_vertices) {
     for (const Hull::Face& face : hull.faces) {
         shape->inner_radius = min(shape->inner_radius, face.offset - dot(face.normal, shape->mass.center));
     }
-    shape->rolling_radius = shape->inner_radius;
+    shape->rolling_radius = shape->inner_radius = max(shape->inner_radius, 1e-9);
     return shape;
 }
 
@@ -112,7 +114,7 @@ const Shape<3>& Shape<3>::solid() const {
             std::sort(plate.begin(), plate.end(), [](const Vec3& a, const Vec3& b) {
                 return std::tie(a.x, a.y, a.z) < std::tie(b.x, b.y, b.z);
             });
-            solid_ = make_hull(plate, 255);
+            solid_ = as_stand_in([&] { return make_hull(plate, 255); });
         }
     });
     return *solid_;

@@ -90,7 +90,7 @@ class Soundness {
                 "bodies' settings");
             require(is_pose(b.pose) && is_pose(b.previous) &&
                         length(b.center) + length(b.local_center) < 1e30 && b.inner_radius > 0 &&
-                        b.spin_radius >= 0 && b.mass > 0,
+                        b.spin_radius >= 0 && abs(b.degrees) < 1e30 && b.mass > 0,
                     "bodies' numbers");
             require(!(b.is_suspended && s_.graph.is_awake(index)), "awake bodies");
             require(!b.has_target || s_.targets.contains(index), "targets");

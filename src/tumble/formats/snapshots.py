@@ -48,7 +48,7 @@ def read(data: bytes, exact: bool) -> tuple[Moment, bool]:
         # Each slot of a pool takes room in the caches, so a false one cannot exhaust the memory.
         portable = stored.portable
         world = build(portable, 4096 + len(stored.caches) // 128)
-        departed = [item.id for item in portable.departed]
+        departed = {item.id: item.awaits_exit for item in portable.departed}
         if exact:
             _core.take_caches(world, stored.caches, departed, portable.last_id)
         else:
@@ -60,7 +60,10 @@ def read(data: bytes, exact: bool) -> tuple[Moment, bool]:
 
 
 def pack(stored: Stored) -> bytes:
-    message = msgspec.msgpack.encode(stored, enc_hook=_from_table)
+    try:
+        message = msgspec.msgpack.encode(stored, enc_hook=_from_table)
+    except UnicodeEncodeError as error:
+        raise ValueError(f"the name {error.object!r} cannot be stored: it is not Unicode") from None
     squeezed = zlib.compress(message, 1)
     if len(message) > _room_for(squeezed):
         squeezed = zlib.compress(message, 0)

@@ -133,7 +133,12 @@ class ColliderBase(_core.Collider[V, R, A, B, C]):
     @shape.setter
     def shape(self, shape: AnyShape) -> None:
         is_dynamic = self._body is not None and not self._body.is_kinematic
-        self._set_shape(self._world._geometry_of(shape, is_dynamic, self.name))
+        geometry = self._world._geometry_of(shape, is_dynamic, self.name)
+        hero = self._body and self._body._character
+        is_heros = hero and hero._collider is self and not hero.is_removed
+        if is_heros and not isinstance(shape, hero._capsule_type):
+            raise ValueError(f"shape must be a capsule, as {self.name!r} is a character: {shape!r}")
+        self._set_shape(geometry)
         self._shape = shape
         self._edited()
 
