@@ -48,7 +48,13 @@ bool read_sequence(PyObject* value, int count, double* out) {
 }  // namespace
 
 void refuse(PyObject* error, const char* name, const char* expected, nb::handle value) {
-    PyErr_Format(error, "%s must be %s, got %.120R", name, expected, value.ptr());
+    nb::object shown = nb::steal(PyObject_Repr(value.ptr()));
+    if (!shown.is_valid()) {  // As of an instance whose constructor never ran.
+        if (!PyErr_ExceptionMatches(PyExc_Exception)) throw nb::python_error();
+        PyErr_Clear();
+        shown = nb::str("an unusable {}").format(Py_TYPE(value.ptr())->tp_name);
+    }
+    PyErr_Format(error, "%s must be %s, got %.120U", name, expected, shown.ptr());
     throw nb::python_error();
 }
 

@@ -131,8 +131,8 @@ void bind_settings(Properties<BodyHandle> p) {
     const auto amount = parse::number(range::not_negative);
     p.field<NumberIn, NumberIn>("drag", "Each step multiplies the velocity by 1 - drag·dt. 1/s.",
                                 TUMBLE_FIELD(drag), amount, wakes);
-    p.field<NumberIn, NumberIn>("angular_drag", "The same for spin. 1/s.", TUMBLE_FIELD(angular_drag), amount,
-                                wakes);
+    p.field<NumberIn, NumberIn>("angular_drag", "Each step multiplies the spin by 1 - angular_drag·dt. 1/s.",
+                                TUMBLE_FIELD(angular_drag), amount, wakes);
     p.field<NumberIn, NumberIn>("drag_coefficient", "C in the air's drag, ½ρ·C·A·v².",
                                 TUMBLE_FIELD(drag_coefficient), amount, wakes);
     p.writing<OptionalNumber, OptionalNumber>(

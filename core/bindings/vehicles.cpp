@@ -153,7 +153,7 @@ void bind_vehicles(nb::module_& m) {
         for (const Wheel& wheel : vehicle.wheels) {
             if (wheel.joint != none) remove_joint(world, wheel.joint);
         }
-        wake(world, self.index);
+        if (!vehicle.wheels.empty()) wake(world, self.index);  // A refused vehicle leaves no trace.
         world.vehicles.erase(self.index);
     });
 

@@ -29,8 +29,9 @@ Gap<2> seen_from_other(const Gap<2>& gap, const Frame<2>& frame) {
 
 // The gap across an edge of a, at the deepest part of b that lies over it.
 Gap<2> across_edge(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, const EdgeGap& widest) {
-    const Corner& from = a.corners[widest.edge];
-    const Vec2 edge = a.after(widest.edge) - from.point,
+    const int index = max(widest.edge, 0);  // There is none if a runaway has made the frame NaN.
+    const Corner& from = a.corners[index];
+    const Vec2 edge = a.after(index) - from.point,
                deepest = b_in_a.apply(b.support(b_in_a.unrotate(-from.normal)));
     return {from.normal, widest.separation,
             from.point + edge * clamp(dot(deepest - from.point, edge) / dot(edge, edge), 0, 1)};

@@ -6,6 +6,8 @@
 
 namespace tumble {
 
+inline constexpr double farthest_move = 1e12;  // m along an axis, as for any position; also in m/s.
+
 template <int N>
 void shift_character(World<N>& world, const Character<N>& character, const Vec<N>& shift) {
     const Index body = world.collider(character.collider).body;
@@ -41,6 +43,7 @@ class Stride {
 
     // `carrier` is a platform whose own move this is, and which is therefore not in the way.
     void move(const Vec<N>& displacement, Index carrier = none) {
+        if (!(length(displacement) < 2 * farthest_move)) return;  // It has run away, and stays put.
         const Vec<N> up = mover_.up, start = mover_.position;
         // In short legs, so that what it can climb does not depend on its speed.
         const int legs = int(clamp(length(displacement) / (capsule_.radius / 2), 0, 4095)) + 1;
@@ -74,7 +77,7 @@ class Stride {
         velocity -= up * dot(velocity, up);
         if (!character_.is_grounded) velocity += character_.drift;
         move((velocity + up * (character_.rise_speed + gained / 2)) * dt);
-        character_.rise_speed += gained;
+        character_.rise_speed = clamp(character_.rise_speed + gained, -farthest_move, farthest_move);
         if (character_.rise_speed > 0 ? character_.flags & touched::above : character_.is_grounded)
             character_.rise_speed = 0;
         if (character_.flags & touched::sides) character_.drift = {};

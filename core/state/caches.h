@@ -85,8 +85,11 @@ void match_kits(State<N>& read, const State<N>& built) {
     };
     require(has_same_ids(read.characters, built.characters) && has_same_ids(read.vehicles, built.vehicles),
             "parts");
+    const auto settings = [](const Character<N>& c) {
+        return std::tuple(c.collider, c.step_offset, c.skin, c.push_force, c.mass, c.gravity_scale);
+    };
     for (const auto& [body, character] : read.characters)
-        require(character.collider == built.characters.at(body).collider, "characters");
+        require(settings(character) == settings(built.characters.at(body)), "characters");
     std::set<Index> ties;
     for (auto& [body, vehicle] : read.vehicles) {
         const Vehicle& model = built.vehicles.at(body);
@@ -113,6 +116,17 @@ void match_kits(State<N>& read, const State<N>& built) {
         require(std::memcmp(&kind, &wanted, sizeof kind) == 0, "joints");
     }
 }
+
+// Holds the caches to the ranges that the portable part has.
+struct SpanChecker {
+    static constexpr bool writes = false;
+
+    void about(Id) {}
+    template <class T>
+    void read(Role, const char* name, T& value, Span span) {
+        numbers_in(value, [&](auto x) { span.check(name, double(x)); });
+    }
+};
 
 // `built` has the same things in the same slots.
 template <int N>
@@ -146,6 +160,9 @@ State<N> read_caches(std::string_view bytes, const State<N>& built) {
         read.space.given_shapes[index] = built.space.given_shapes[index];
         read.trigger_count += collider.is_trigger;
     }
+    Roster<N> roster(read);
+    SpanChecker checker;
+    read_state(read, roster, checker);
     read.space.broad_phase.regrow_trees();
     read.pairs = {};
     for (Index index = 0; index < read.contacts.slots(); ++index) {

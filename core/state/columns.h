@@ -52,7 +52,7 @@ class ColumnReader {
             if (rest.empty()) refuse(name, "is too short");
             const double x = rest[0];
             rest = rest.subspan(1);
-            if (span.is_limited() && !(x >= span.low && x <= span.high)) refuse(name, "is out of range");
+            span.check(name, x);
             if constexpr (std::is_enum_v<Number>) {
                 number = Number(int(x));
             } else {

@@ -5,6 +5,9 @@
 // The names of what is `kept` or `noted` are a stored format: add to them, but never rename one.
 #pragma once
 
+#include <stdexcept>
+#include <string>
+
 #include "world/edit.h"
 
 namespace tumble {
@@ -19,9 +22,12 @@ enum class Role {
 struct Span {
     double low = -infinity, high = infinity;
 
-    bool is_limited() const { return low > -infinity; }
+    void check(const char* name, double x) const {
+        if (low > -infinity && !(x >= low && x <= high))
+            throw std::invalid_argument(std::string("its ") + name + " is out of range");
+    }
 };
-inline constexpr Span any_place{-1e30, 1e30}, any_amount{0, 1e30}, any_count{0, 4294967295.0},
+inline constexpr Span any_place{-1e20, 1e20}, any_amount{0, 1e30}, any_count{0, 4294967295.0},
     any_id{0, 9e15}, any_share{0, 1};
 
 // Calls each(number) for the numbers in a value.

@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "world/edit.h"
+#include "state/readings.h"
 
 namespace tumble {
 
@@ -40,8 +40,9 @@ class Soundness {
         return (is_flag(flags) && ...);
     }
     static bool is_pose(const Pose<N>& pose) {
-        Vec<N> probe = filled<N>(1.0);
-        return length(pose.position) < 1e30 && abs(length_squared(pose.rotation * probe) - N) < 1e-6;
+        double size = 0;
+        numbers_in(pose.rotation, [&](double x) { size += x * x; });
+        return length(pose.position) < 1e30 && abs(size - 1) < 1e-7;
     }
     template <class T>
     static bool has(const Pool<T>& pool, Index index) {
@@ -286,7 +287,8 @@ class Soundness {
                 require(are_flags(w.is_grounded) &&
                             (w.joint == none ||
                              (has(s_.joints, w.joint) && s_.joints[w.joint].bodies[1] == body &&
-                              ties.insert(w.joint).second)),
+                              s_.joints[w.joint].break_force == infinity &&
+                              s_.joints[w.joint].break_torque == infinity && ties.insert(w.joint).second)),
                         "wheels");
             }
         }
@@ -303,6 +305,7 @@ class Soundness {
                     are_below(s_.unsettled, s_.contacts.slots()),
                 "edits");
         for (Index index : s_.overlaps) require(has(s_.contacts, index), "overlaps");
+        for (const auto& [a, b] : s_.ignored) require(a != b && s_.ignored.contains({b, a}), "ignored pairs");
         for (const auto& entry : s_.raised) require(entry.first < s_.bodies.slots(), "levels");
         for (const auto& [body, target] : s_.targets) {
             require(has(s_.bodies, body) && are_flags(target.moves, target.turns), "targets");

@@ -112,3 +112,84 @@ def test_a_body_with_a_plane_stays_kinematic():
     with pytest.raises(ValueError, match="Plane"):
         body.is_kinematic = False
     assert body.is_kinematic
+
+
+def solid_of(dim, points):
+    return tumble.ConvexHull(points) if dim.n == 3 else dim.hull(points)
+
+
+@pytest.mark.parametrize(
+    ("size", "offset", "fault"),
+    [(1e-7, 0, "at least 1e-6"), (1e-20, 0, "at least 1e-6"), (1, 1e11, "centre them")],
+)
+def test_points_that_rounding_would_ruin_are_refused(dim, size, offset, fault):
+    with pytest.raises(ValueError, match=fault):
+        solid_of(dim, dim.corners(size) + offset)
+
+
+def test_points_at_the_limits_make_the_right_solid(dim):
+    for size, offset in ((1e-6, 0), (1, 9e7)):
+        body = dim.add(dim.world(), solid_of(dim, dim.corners(size) + offset), density=1e9)
+        assert body.mass == pytest.approx(1e9 * size**dim.n)
+
+
+def test_a_hollow_shape_without_a_hull_says_why_it_cannot_move(dim):
+    shape = dim.profile([(1e11, 0), (1e11 + 1, 0)], 1)
+    fault = r"on a dynamic body .* hull, but its points lie over"
+    with pytest.raises(ValueError, match=fault), pytest.warns(tumble.PhysicsWarning):
+        dim.add(dim.world(), shape)
+
+
+def test_a_thin_plate_keeps_its_rim():
+    angles = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+    rim = np.transpose([np.cos(angles), 0 * angles, np.sin(angles)]) * 0.9
+    corners = [(1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 2e-5, 0)]
+    hull = tumble.ConvexHull([*rim, *corners])
+    assert hull.vertices[:, 2].min() == pytest.approx(-0.9)
+
+
+def test_an_error_in_reading_a_sequence_is_passed_on(dim):
+    class Interrupted(list):
+        def __getitem__(self, index):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        dim.world().gravity = Interrupted(dim.vec(0, 0))
+
+
+@pytest.mark.filterwarnings("ignore:nanobind")
+def test_values_whose_constructors_never_ran_are_refused(dim):
+    body = dim.add(dim.world(), dim.cube())
+    for name, kind in (("position", type(body.position)), ("material", tumble.PhysicsMaterial)):
+        with pytest.raises(TypeError, match=name):
+            setattr(body, name, kind.__new__(kind))
+    assert body.add_collider(dim.cube()).material == tumble.PhysicsMaterial()
+
+
+def character_in(dim, world, **settings):
+    kind = tumble.CharacterController if dim.n == 3 else tumble.CharacterController2D
+    return kind(world, **settings)
+
+
+def test_a_character_keeps_a_capsule(dim):
+    hero = character_in(dim, dim.world())
+    with pytest.raises(ValueError, match="shape must be a capsule"):
+        hero.body.shape = dim.ball(1)
+    hero.collider.shape = dim.capsule(0.25, 1)
+    assert hero.height == 1
+
+
+def test_a_character_cannot_fall_out_of_range(dim):
+    world = dim.world(gravity=-1e30)
+    hero = character_in(dim, world, gravity_scale=1e12)
+    hero.desired_velocity = dim.vec(0, 0)
+    run(world, 3)
+    assert hero.position == dim.vec(0, 0) and hero.rise_speed == -1e12
+
+
+def test_a_refused_vehicle_wakes_nothing():
+    body = tumble.World().add_rigidbody(tumble.Box((1, 1, 1)))
+    body.sleep()
+    with pytest.raises(TypeError, match="wheels"):
+        tumble.Vehicle(body, ["wheel"])
+    assert body.is_sleeping

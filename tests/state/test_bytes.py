@@ -3,7 +3,7 @@
 import hashlib
 import pickle
 import random
-import zlib
+import struct
 from pathlib import Path
 
 import everything
@@ -126,47 +126,54 @@ def test_a_later_format_is_named():
         Snapshot.from_bytes(signed(snapshots.MARK + b"\2\0\0\0"))
 
 
-def forgeries(data, part, rng):
-    """Bytes with a few changed, and a checksum that is right."""
-    stored = snapshots.unpack(data)
-
-    def changed(content):
-        content = bytearray(content)
-        for _ in range(rng.choice((1, 1, 4))):
-            at = rng.randrange(len(content))
-            new = rng.choice((0, 1, 2, 127, 255, content[at] ^ 1 << rng.randrange(8)))
-            content[at] = new
-        return bytes(content)
-
-    while part == "caches":
-        yield altered(data, caches=changed(stored.caches))
-    stored.fingerprint, stored.caches = "another", b""
-    message = msgspec.msgpack.encode(stored, enc_hook=snapshots._from_table)
-    while True:
-        yield signed(snapshots.MARK + b"\1\0\0\0" + zlib.compress(changed(message), 1))
+def test_a_body_cannot_be_forged_to_ignore_itself(dim):
+    world = dim.world()
+    a, b = (dim.add(world, dim.cube(), x) for x in (0, 3))
+    world.ignore_collision(a, b)
+    data = bytes(world.snapshot())
+    caches, both_ways = snapshots.unpack(data).caches, struct.pack("<4Q", a.id, b.id, b.id, a.id)
+    forged = caches.replace(both_ways, struct.pack("<4Q", a.id, a.id, b.id, a.id))
+    with pytest.raises(tumble.FormatError, match="ignored pairs"):
+        Snapshot.from_bytes(altered(data, caches=forged))
 
 
-def try_forgeries(dim, part, count, seed=0):
-    """Returns how many were refused."""
-    data, refused = in_full_swing(dim).world.snapshot().to_bytes(), 0
-    for _, forged in zip(range(count), forgeries(data, part, random.Random(seed)), strict=False):
-        try:
-            world = Snapshot.from_bytes(forged).to_world()
-        except tumble.FormatError:
-            refused += 1
-            continue
-        run(world, 2)
-        world.raycast(dim.vec(0, 20), dim.vec(0, -1))
-        for body in world.rigidbodies:
-            world.remove(body)
-        world.step()
-    return refused
+def test_caches_are_held_to_the_ranges_of_the_portable_part(dim):
+    parts = in_full_swing(dim)
+    data, slope = bytes(parts.world.snapshot()), struct.pack("<d", parts.hero._native.min_ground_up)
+    forged = snapshots.unpack(data).caches.replace(slope, struct.pack("<d", 2))
+    with pytest.raises(tumble.FormatError, match="min_ground_up is out of range"):
+        Snapshot.from_bytes(altered(data, caches=forged))
 
 
-@pytest.mark.filterwarnings("ignore::tumble.PhysicsWarning")
-@pytest.mark.parametrize("part", ["caches", "portable"])
-def test_forged_bytes_are_refused_or_run(dim, part):
-    assert 0 < try_forgeries(dim, part, 25) < 25
+@pytest.mark.parametrize("exact", [True, False])
+def test_a_collider_that_is_owed_an_exit_cannot_be_forgotten(dim, exact):
+    world = dim.world()
+    floor, _ = dim.floor(world), dim.add(world, dim.cube(), 0, 0.5)
+    world.step()
+    world.remove(floor)
+    stored = snapshots.unpack(bytes(world.snapshot()))
+    stored.portable.departed[0].awaits_exit = False
+    with pytest.raises(tumble.FormatError, match="events"):
+        Snapshot.from_bytes(snapshots.pack(stored), exact=exact)
+
+
+def test_a_name_that_cannot_be_stored_is_shown(dim):
+    world = dim.world()
+    world.add_rigidbody(name="half \ud800")
+    with pytest.raises(ValueError, match=r"the name 'half .*not Unicode"):
+        bytes(world.snapshot())
+
+
+def test_a_relative_joint_follows_the_length_of_a_step():
+    world = tumble.World2D(gravity=(0, 0))
+    body = world.add_rigidbody(tumble.Circle(0.5))
+    world.add_joint(tumble.RelativeJoint2D(body, linear_offset=(1, 0), correction_scale=0.05))
+    world.fixed_delta_time = 0.005
+    assert (
+        Snapshot.from_bytes(bytes(world.snapshot()), exact=False).state_hash() == world.state_hash()
+    )
+    world.step()
+    assert body.position.x == pytest.approx(0.05, rel=0.05)
 
 
 def test_a_scene_takes_bytes_only_while_its_objects_are_the_same(dim):

@@ -70,10 +70,12 @@ class BodyGroup(Sequence[B]):
     angular_velocities = _Column(Quantity.SPIN, "rad/s.")
 
     def add_forces(self, forces: ArrayLike, mode: ForceMode = ForceMode.FORCE) -> None:
+        """Pushes each body at its centre of mass: a row for each, or one for all."""
         given = arrays.rows(forces, "forces", self._shape(Quantity.VELOCITY), 1e30)
         self._native.push(False, given, mode)
 
     def add_torques(self, torques: ArrayLike, mode: ForceMode = ForceMode.FORCE) -> None:
+        """Turns each body about world axes: a row for each, or one for all."""
         given = arrays.rows(torques, "torques", self._shape(Quantity.SPIN), 1e30)
         self._native.push(True, given, mode)
 

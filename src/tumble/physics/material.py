@@ -73,4 +73,6 @@ def checked_material(material: PhysicsMaterial | None) -> PhysicsMaterial:
         return DEFAULT_MATERIAL
     if not isinstance(material, PhysicsMaterial):
         raise TypeError(f"material must be a PhysicsMaterial, got {material!r}")
+    if not hasattr(material, "_surface"):
+        raise TypeError("material is a PhysicsMaterial whose constructor never ran")
     return material

@@ -6,9 +6,11 @@ from collections.abc import Mapping, Sequence
 
 from numpy.typing import ArrayLike
 
+from tumble import _core
 from tumble._core import Geometry, Vector2
 from tumble.physics.body import BodyBase
 from tumble.physics.collider import ColliderBase
+from tumble.physics.joints.two import RelativeJoint2D
 from tumble.physics.shapes import AnyShape
 from tumble.physics.world import WorldBase
 
@@ -63,6 +65,19 @@ class World2D(WorldBase[Vector2, float, float, Rigidbody2D, Collider2D]):
         )
         if units_per_metre is not None:
             self.units_per_metre = units_per_metre
+
+    @property
+    def fixed_delta_time(self) -> float:
+        """The length of a step, in seconds."""
+        return super().fixed_delta_time
+
+    @fixed_delta_time.setter
+    def fixed_delta_time(self, value: float | None) -> None:
+        before = self.fixed_delta_time
+        vars(_core.World)["fixed_delta_time"].__set__(self, value)
+        for joint in self.joints if self.fixed_delta_time != before else ():
+            if isinstance(joint, RelativeJoint2D):  # Its correction is a share of each step.
+                joint._change({})
 
     @property
     def units_per_metre(self) -> float:

@@ -238,7 +238,7 @@ class Joint(Generic[V, A]):
 
     @property
     def reaction_torque(self) -> A:
-        """The same, about the anchor; motors and drives count. N·m."""
+        """What it did to `a` about the anchor in the last step; motors and drives count. N·m."""
         return self._added().torque  # type: ignore[no-any-return]
 
     def off(self, handler: events.Handler) -> None:

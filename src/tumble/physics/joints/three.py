@@ -242,8 +242,12 @@ class ConfigurableJoint(shared.Anchored[Vector3, Vector3]):
     _dimensions = 3
     _needs_a = False
 
-    x, y, z = Setting(_axis), Setting(_axis), Setting(_axis)
-    angular_x, angular_y, angular_z = Setting(_axis), Setting(_axis), Setting(_axis)
+    x = Setting(_axis)
+    y = Setting(_axis)
+    z = Setting(_axis)
+    angular_x = Setting(_axis)
+    angular_y = Setting(_axis)
+    angular_z = Setting(_axis)
     distance = Setting(_distance_axis)
     distance_axes = Setting(_axis_names)
     swing_limit = Setting(_swing_limit, "Degrees: one angle, or (about Y, about Z); or None.")
