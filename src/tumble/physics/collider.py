@@ -134,7 +134,7 @@ class ColliderBase(_core.Collider[V, R, A, B, C]):
     def shape(self, shape: AnyShape) -> None:
         is_dynamic = self._body is not None and not self._body.is_kinematic
         geometry = self._world._geometry_of(shape, is_dynamic, self.name)
-        hero = self._body and self._body._character
+        hero: Any = self._body and self._body._character
         is_heros = hero and hero._collider is self and not hero.is_removed
         if is_heros and not isinstance(shape, hero._capsule_type):
             raise ValueError(f"shape must be a capsule, as {self.name!r} is a character: {shape!r}")
