@@ -307,4 +307,5 @@ class Contents(Queries[V, R, A, B, C]):
         self._ignore_layers(index(a), index(b), _core.check_flag(ignore, "ignore"))
 
     def get_ignore_layer_collision(self, a: Layer, b: Layer) -> bool:
+        """Whether the two layers pass through each other."""
         return self._are_layers_ignored(self._layer_names.index(a), self._layer_names.index(b))
