@@ -128,7 +128,8 @@ def split(data: bytes, path: Path) -> dict[int, Document]:
     # Unity ends every line, and starts every object with its hide flags.
     is_mid_line = not body.rstrip(" ").endswith(("\n", "}", "]")) and "HideFlags" in text
     if is_mid_line or not last.fields or _is_unfinished([*documents.values()]):
-        raise error_at(path, line - (not is_mid_line), _CUT_SHORT)
+        hint = ", or has lost its last line break" if is_mid_line else ""
+        raise error_at(path, line - (not is_mid_line), _CUT_SHORT + hint)
     return documents
 
 
