@@ -11,10 +11,20 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
+if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  message(FATAL_ERROR "Tumble needs GCC or Clang, not ${CMAKE_CXX_COMPILER_ID}. "
+                      "On Windows, set CMAKE_ARGS=-TClangCL.")
+endif()
+
 # Fused multiply-adds would make results differ between processors. The solver reads its rows of
 # floats as vectors, which strict aliasing forbids.
-add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing
-                    -Wall -Wextra -Wno-missing-field-initializers -Wno-psabi)
+set(exact -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing)
+if(MSVC) # clang-cl, which ignores Clang's own flags unless they are marked.
+  list(TRANSFORM exact PREPEND /clang:)
+  add_compile_options(${exact} /utf-8 /bigobj)
+else()
+  add_compile_options(${exact} -Wall -Wextra -Wno-missing-field-initializers -Wno-psabi)
+endif()
 if(TUMBLE_SANITIZE)
   add_compile_options(-fsanitize=${TUMBLE_SANITIZE} -fno-sanitize-recover=all -DTUMBLE_SANITIZE)
   add_link_options(-fsanitize=${TUMBLE_SANITIZE})
