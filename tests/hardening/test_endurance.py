@@ -73,6 +73,24 @@ def test_ctrl_c_ends_a_long_run_and_loses_no_event(dim):
     assert {len(entered) - len(left) for entered, left in touches.values()} <= {0, 1}
 
 
+@unix
+def test_ctrl_c_at_any_moment_lets_go_of_the_world(dim):
+    world, rng, ball = dim.world(), random.Random(0), dim.ball(0.1)
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    gc.disable()  # Python swallows an interrupt that lands in a finalizer.
+    try:
+        for _ in range(500):
+            with pytest.raises(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_REAL, rng.uniform(1e-5, 5e-5))
+                for _ in range(10_000):
+                    world.add_rigidbody(ball), world.ignore_layer_collision(1, 2)
+            assert not world._turns.lock._is_owned()
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
+        gc.enable()
+
+
 FULL_MEMORY = """
 import re, resource, sys
 import numpy as np

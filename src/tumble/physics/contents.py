@@ -156,9 +156,9 @@ class Contents(Queries[V, R, A, B, C]):
         )
         # fmt: on
         turns = self._turns
-        if not turns.lock.acquire(False):  # As `exclusive` does.
-            turns.wait()
-        try:
+        try:  # As `exclusive` does.
+            if not turns.lock.acquire(False):
+                turns.wait()
             body, key, collider, collider_key = _core.add_body(
                 self, self._body_type, self._collider_type, geometry, material._surface, settings
             )
@@ -171,7 +171,10 @@ class Contents(Queries[V, R, A, B, C]):
                 collider._adopt(self, body, shape, material, None)
                 self._colliders[collider_key], body._colliders = collider, (collider,)
         finally:
-            turns.lock.release()
+            try:  # noqa: SIM105
+                turns.lock.release()
+            except RuntimeError:
+                pass
         return body  # type: ignore[no-any-return]
 
     def add_rigidbodies(

@@ -36,13 +36,16 @@ def exclusive(method: Method) -> Method:
     @functools.wraps(method)
     def in_turn(world: Any, /, *args: Any, **keywords: Any) -> Any:
         turns = world._turns
-        if not turns.lock.acquire(False):
-            turns.wait()
-        turns.is_needed = True
-        try:
+        try:  # Ctrl-C can arrive as soon as `acquire` returns.
+            if not turns.lock.acquire(False):
+                turns.wait()
+            turns.is_needed = True
             return method(world, *args, **keywords)
         finally:
-            turns.lock.release()
+            try:  # noqa: SIM105 (`suppress` is Python code, in which Ctrl-C could arrive)
+                turns.lock.release()
+            except RuntimeError:  # It was interrupted while it waited.
+                pass
             if turns.waiting:  # Or a thread that steps in a loop would never let another in.
                 time.sleep(1e-6)
 
