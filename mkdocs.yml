@@ -102,6 +102,7 @@ nav:
       - reference/tools.md
   - About:
       - accuracy.md
+      - limits.md
       - performance.md
       - architecture.md
       - contributing.md

@@ -309,7 +309,8 @@ void bind_moves(nb::class_<BodyHandle>& type) {
     };
     action("sleep", "Stops it. It sleeps at once if all that it touches is at rest too.",
            [](auto& world, auto&, Index index) { request_sleep(world, index); });
-    action("wake_up", "", [](auto& world, auto&, Index index) { wake(world, index); });
+    action("wake_up", "Wakes it, and the bodies that sleep with it.",
+           [](auto& world, auto&, Index index) { wake(world, index); });
     action("reset_center_of_mass", "Makes it follow the colliders again.",
            [](auto& world, auto& body, Index index) {
                body.has_own_center = false, body_changed(world, index);

@@ -841,7 +841,8 @@ class Body(Generic[V, R, A, B, C]):
     def sleep(self) -> None:
         """Stops it. It sleeps at once if all that it touches is at rest too."""
 
-    def wake_up(self) -> None: ...
+    def wake_up(self) -> None:
+        """Wakes it, and the bodies that sleep with it."""
 
     def reset_center_of_mass(self) -> None:
         """Makes it follow the colliders again."""

@@ -22,7 +22,7 @@ def test_colliders_join_the_nearest_body_above_in_either_order():
     assert (early.rigidbody, late.rigidbody, own.rigidbody) == (body, body, wheel_body)
     assert (cab.colliders, cab.rigidbody, len(scene.world.colliders)) == ((early,), None, 3)
     assert (body.mass, *body.center_of_mass) == approx((5, 0, 1, 0))
-    assert [scene.object_of(part) for part in (early, body)] == [cab, truck]
+    assert [part.game_object for part in (early, body)] == [cab, truck]
 
 
 def test_a_collider_keeps_its_settings_and_handlers_when_it_joins_a_body():

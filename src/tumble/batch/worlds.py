@@ -164,9 +164,11 @@ class WorldBatch:
         return BatchJoints(self, self._own(joints, "joints", Joint))
 
     def characters(self, characters: Iterable[AnyController] | AnyController) -> BatchCharacters:
+        """These characters of the original, in every world."""
         return BatchCharacters(self, self._ids(characters, "characters", ControllerBase))
 
     def vehicles(self, vehicles: Iterable[Vehicle] | Vehicle) -> BatchVehicles:
+        """These vehicles of the original, in every world."""
         return BatchVehicles(self, self._own(vehicles, "vehicles", Vehicle))
 
     def contacts(self, objects: Any, against: Any = None) -> Contacts:

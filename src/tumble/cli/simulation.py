@@ -74,7 +74,7 @@ class Simulation:
         return 1000 * self._stepping_time / max(self.steps, 1)
 
     def path(self, body: AnyBody) -> str:
-        game_object = self.scene.object_of(body)
+        game_object = body.game_object
         return _name(body) if game_object is None else game_object.path
 
     def step(self) -> None:
@@ -156,7 +156,7 @@ class Simulation:
 
         pair = sorted((first, second), key=lambda c: (not is_trigger(c), c.rigidbody is None))
         parts = [c if c.rigidbody is None or is_trigger(c) else c.rigidbody for c in pair]
-        return [self.scene.object_of(part) or part for part in parts]
+        return [part.game_object or part for part in parts]
 
 
 def _plain(value: Iterable[float] | float) -> list[float] | float:

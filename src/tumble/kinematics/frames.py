@@ -106,6 +106,7 @@ class Frame:
         return self._out(self._rows(direction=direction)[0] @ self._axes)
 
     def direction_to_local(self, direction: ArrayLike) -> Any:
+        """From the world's axes to the frame's."""
         return self._out(self._rows(direction=direction)[0] @ self._axes.T)
 
     def _turning(self, arm: Floats, velocity: Floats) -> tuple[Any, Any, Any]:

@@ -10,8 +10,6 @@ from numpy.typing import ArrayLike
 
 from tumble import _core
 from tumble.physics import World, World2D
-from tumble.physics.body import AnyBody
-from tumble.physics.collider import AnyCollider
 from tumble.physics.layers import Layer
 from tumble.physics.observers import Observers
 from tumble.physics.snapshot import Snapshot
@@ -224,6 +222,7 @@ class Scene:
         return next((o for o in self._objects if o._tag == tag and o._is_live), None)
 
     def find_all_with_tag(self, tag: str) -> list[GameObject]:
+        """Every active object with this tag."""
         return [o for o in self._objects if o._tag == tag and o._is_live]
 
     def find_behaviour(self, kind: type[B]) -> B | None:
@@ -231,17 +230,9 @@ class Scene:
         return next(iter(self.find_behaviours(kind)), None)
 
     def find_behaviours(self, kind: type[B]) -> list[B]:
+        """Every script of this class or a subclass on an active object."""
         live = (script.behaviour for script in self._loop.scripts if script.game_object._is_live)
         return [behaviour for behaviour in live if isinstance(behaviour, kind)]
-
-    def object_of(self, part: AnyBody | AnyCollider) -> GameObject | None:
-        """The object that owns a rigidbody or collider; None for one added straight to the world.
-
-        For a part of a compound trigger it is the compound's object.
-        """
-        world = next((w for w in self._worlds if w is getattr(part, "_world", None)), self._world)
-        owner: GameObject | None = world._own(part, "part").game_object
-        return owner
 
     @property
     def _observers(self) -> Observers:

@@ -156,6 +156,7 @@ class Transform:
         return self.rotation * as_vector(direction, "direction")
 
     def inverse_transform_direction(self, direction: ArrayLike) -> Vector3:
+        """From the world's axes to its own. Scale plays no part."""
         return self.rotation.inverse * as_vector(direction, "direction")
 
     def translate(self, offset: ArrayLike, space: Space = "self") -> None:

@@ -46,6 +46,7 @@ class Task:
         return self._is_done
 
     def cancel(self) -> None:
+        """Stops it for good. Cancelling twice does no harm."""
         self._is_done, self._function, self._routines = True, None, []
         if self._owner is not None:
             self._owner.tasks.pop(self, None)
