@@ -96,7 +96,7 @@ def test_a_missing_extra_and_bad_values_are_explained(monkeypatch):
         raise importlib.metadata.PackageNotFoundError(name)
 
     monkeypatch.setattr(importlib.metadata, "version", missing)
-    with pytest.raises(t.TumbleError, match=r"tumble\[decompose\]"):
+    with pytest.raises(t.TumbleError, match=r"pip install .*\[decompose\]"):
         ring().decompose()
     with pytest.raises(ValueError, match="tolerance"):
         ring().decompose(0)

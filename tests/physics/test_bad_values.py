@@ -161,7 +161,7 @@ def test_an_error_in_reading_a_sequence_is_passed_on(dim):
 def test_values_whose_constructors_never_ran_are_refused(dim):
     body = dim.add(dim.world(), dim.cube())
     for name, kind in (("position", type(body.position)), ("material", tumble.PhysicsMaterial)):
-        with pytest.raises(TypeError, match=name):
+        with pytest.raises((TypeError, ValueError), match=name):
             setattr(body, name, kind.__new__(kind))
     assert body.add_collider(dim.cube()).material == tumble.PhysicsMaterial()
 

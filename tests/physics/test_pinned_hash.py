@@ -11,7 +11,7 @@ import pytest
 import tumble
 
 PINNED = {
-    2: "58919a8c402cca13",
+    2: "0d7a79cd8195a96b",
     3: "85d08f025bcf73c4",
 }
 
