@@ -66,7 +66,8 @@ class Plan {
         assign_sections(graph);
         const Index count = used_, parts = min(count, Index(threads));
         team.for_blocks(parts, [&](Index part, int) {
-            assign_links(graph, (count * part + parts - 1) / parts, (count * (part + 1) + parts - 1) / parts);
+            fill_sections(graph, (count * part + parts - 1) / parts,
+                          (count * (part + 1) + parts - 1) / parts);
         });
         slot.resize(graph.nodes.size());
         for (const std::vector<Batch>* batches : {&small, &large}) {
@@ -185,8 +186,12 @@ class Plan {
         }
     }
 
-    // Hands the sections from `first` to before `end` their links.
-    void assign_links(const Graph& graph, Index first, Index end) {
+    // Hands the sections from `first` to before `end` their bodies and links.
+    void fill_sections(const Graph& graph, Index first, Index end) {
+        for (Index i = 0; i < section_of_.size(); ++i) {
+            if (section_of_[i] - first < end - first)
+                sections[section_of_[i]].bodies.emplace_back(graph.awake[i]);
+        }
         for (Index i = 0; i < owners_.size(); ++i) {
             const Index owner = owners_[i] & ~(overflows | copies);
             // One thread takes the overflow, in order.
@@ -218,8 +223,8 @@ class Plan {
 
     void assign_sections(const Graph& graph) {
         struct Level {
-            Index section = none, room = 0;              // The small batch being filled.
-            Index batch = none, size = 0, assigned = 0;  // The large one.
+            Index section = none, room = 0;                        // The small batch being filled.
+            Index batch = none, size = 0, assigned = 0, slab = 0;  // The large one.
         } levels[max_level + 1];
         small.clear(), large.clear();
         used_ = 0;
@@ -258,10 +263,11 @@ class Plan {
             section_of_[i] = whole.section;
             if (whole.batch != none) {
                 Level& level = levels[whole.level];
-                section_of_[i] += Index(std::uint64_t(level.assigned) * threads / level.size);
+                while (std::uint64_t(level.assigned) * threads >= (level.slab + 1ull) * level.size)
+                    ++level.slab;
+                section_of_[i] += level.slab;
                 level.assigned += weight_[i];
             }
-            sections[section_of_[i]].bodies.push_back(graph.awake[i]);
         }
     }
 

@@ -1,6 +1,8 @@
 // Takes the planned batches through the substeps of one step.
 #pragma once
 
+#include <span>
+
 #include "base/team.h"
 #include "solver/plan.h"
 
@@ -35,6 +37,17 @@ struct SolverSettings {
     }
 };
 
+// One of several equal runs of a list.
+struct Part {
+    Index index = 0, count = 1;
+
+    template <class T>
+    std::span<const T> of(const T* begin, const T* end) const {
+        const std::size_t size = end - begin;
+        return {begin + size * index / count, begin + size * (index + 1) / count};
+    }
+};
+
 template <int N>
 class Solver {
   public:
@@ -47,7 +60,7 @@ class Solver {
     }
 
     // load(section, rows) fills the section's body rows. note(bundle, substep, worker) reads constraints'
-    // results while they are in the cache, and finish(section, solve, worker) reads the bodies'.
+    // results while they are in the cache, and finish(bodies, first slot, solve, worker) the bodies'.
     template <class Load, class Note, class Finish>
     void run(Team& team, const InstructionSet& simd, Graph& graph, Solve<N> shared,
              const SolverSettings& settings, const Load& load, const Note& note, const Finish& finish) {
@@ -73,16 +86,19 @@ class Solver {
                 load(section, solve.bodies);
             });
             stages.substeps(settings.substeps_at(batch.level));
-            stages.each([&](Section& section, int worker) {
+            stages.in_parts(stages.parts(0, colour_count), [&](Section& section, Part part, int worker) {
                 const Bundle* const wide = section.end(overflow_colour);
-                for (const Bundle *next = section.begin(0), *end = section.begin(colour_count);
-                     next != end;) {
-                    const Bundle* stored = next < wide ? wide : next + min(end - next, 16);
+                const auto bundles = part.of(section.begin(0), section.begin(colour_count));
+                for (const Bundle *next = bundles.data(), *end = next + bundles.size(); next != end;) {
+                    const Bundle* stored = next + min((next < wide ? min(wide, end) : end) - next, 16);
                     stages.kernels_of(next < wide ? overflow_colour : 1)
                         .run(Pass::store, solve, next, stored);
                     while (next != stored) note(*next++, solve.substep, max(worker, own_worker));
                 }
-                finish(section, solve, max(worker, own_worker));
+                const Index* const first = section.bodies.data();
+                const auto bodies = part.of(first, first + section.bodies.size());
+                finish(bodies, section.first_slot + Index(bodies.data() - first), solve,
+                       max(worker, own_worker));
             });
         };
         for (const Batch& batch : plan.large) solve_batch(batch, team, 0);
@@ -106,15 +122,35 @@ class Solver {
             team.for_blocks(count, [&](Index i, int worker) { job(sections[i], worker); });
         }
 
+        // Cores differ in speed from moment to moment, so a thread that is done takes the last parts of
+        // another's section.
+        template <class Job>
+        void in_parts(Index parts, const Job& job) {
+            team.for_blocks(count * parts, [&](Index i, int worker) {
+                job(sections[i / parts], Part{i % parts, parts}, worker);
+            });
+        }
+
+        std::ptrdiff_t bundles(int colour, int end) const {
+            std::ptrdiff_t sum = 0;
+            for (Index i = 0; i < count; ++i) sum += sections[i].begin(end) - sections[i].begin(colour);
+            return sum;
+        }
+
+        Index parts(int colour, int end) const {
+            return count == 1 ? 1 : clamp(Index(bundles(colour, end)) / (8 * count), 1, 16);
+        }
+
         const Kernels<N>& kernels_of(int colour) const {
             return colour == overflow_colour ? simd::one_lane.kernels<N>() : kernels;
         }
 
-        bool whole(Pass pass, const Section& section) {
+        bool whole(Pass pass, const Section& section, Part part = {}) {
             const Bundle *first = section.begin(overflow_colour), *wide = section.end(overflow_colour);
             const bool wants_more =
-                first != wide && kernels_of(overflow_colour).run(pass, solve, first, wide);
-            return kernels.run(pass, solve, wide, section.begin(colour_count)) || wants_more;
+                first != wide && part.index == 0 && kernels_of(overflow_colour).run(pass, solve, first, wide);
+            const auto rest = part.of(wide, section.begin(colour_count));
+            return kernels.run(pass, solve, rest.data(), rest.data() + rest.size()) || wants_more;
         }
 
         // Returns whether there is more to do, for the passes that tell.
@@ -124,18 +160,15 @@ class Solver {
             for (Index i = 0; i < count; ++i) colours |= sections[i].colours;
             for (; colours; colours &= colours - 1) {
                 const int colour = std::countr_zero(colours);
-                const auto job = [&](Section& section, int) {
-                    if (kernels_of(colour).run(pass, solve, section.begin(colour), section.end(colour)) &&
-                        tells)
-                        section.wants_more = true;
+                const auto job = [&](Section& section, Part part, int) {
+                    const auto run = part.of(section.begin(colour), section.end(colour));
+                    if (kernels_of(colour).run(pass, solve, run.data(), run.data() + run.size()) && tells)
+                        shared_store(section.wants_more, true);
                 };
-                std::ptrdiff_t bundles = 0;
-                for (Index i = 0; i < count; ++i)
-                    bundles += sections[i].end(colour) - sections[i].begin(colour);
-                if (bundles >= 8) {
-                    each(job);
-                } else {  // Quicker than calling the others.
-                    for (Index i = 0; i < count; ++i) job(sections[i], 0);
+                if (colour != overflow_colour && bundles(colour, colour + 1) >= 8) {
+                    in_parts(parts(colour, colour + 1), job);
+                } else {  // The overflow goes in order, and a few are done before the others could come.
+                    for (Index i = 0; i < count; ++i) job(sections[i], {}, 0);
                 }
             }
             bool wants_more = false;
@@ -148,7 +181,8 @@ class Solver {
             constexpr int max_bounce_passes = 32, max_close_passes = 8;
             bool may_bounce = false, is_open = false;
             for (Index i = 0; i < count; ++i) may_bounce |= sections[i].may_bounce;
-            each([&](Section& section, int) { whole(Pass::prepare, section); });
+            in_parts(parts(0, colour_count),
+                     [&](Section& section, Part part, int) { whole(Pass::prepare, section, part); });
             for (int substep = 0; substep < substep_count; ++substep) {
                 int passes = 0;
                 while (may_bounce && passes < max_bounce_passes && by_colour(Pass::bounce)) ++passes;

@@ -126,9 +126,8 @@ class Pack {
             }
             while (slot < section.end_slot) write_rows<N>(rows, slot++, {}, {});
         };
-        const auto finish = [&](const Section& section, const Solve<N>& solve, int) {
-            Index slot = section.first_slot;
-            for (Index body : section.bodies) {
+        const auto finish = [&](std::span<const Index> bodies, Index slot, const Solve<N>& solve, int) {
+            for (Index body : bodies) {
                 const auto [world, index] = bodies_[body];
                 finish_body(*world, index, dt, solve.bodies, slot++, world->notes[0]);
             }

@@ -73,10 +73,8 @@ void solve(World<N>& world, Team& team, const SolverSettings& settings) {
     const auto load = [&](const Section& section, const BodyRows<N>& rows) {
         load_section(world, section, dt, rows);
     };
-    const auto finish = [&](const Section& section, const Solve<N>& solve, int worker) {
+    const auto finish = [&](std::span<const Index> bodies, Index slot, const Solve<N>& solve, int worker) {
         Notes<N>& notes = world.notes[worker];
-        Index slot = section.first_slot;
-        const std::vector<Index>& bodies = section.bodies;
         for (std::size_t i = 0; i < bodies.size(); ++i) {
             if (i + 4 < bodies.size()) prefetch(world.bodies[bodies[i + 4]]);
             if (const Index next = i + 2 < bodies.size() ? world.bodies[bodies[i + 2]].first_collider : none;
