@@ -7,7 +7,7 @@ PyBullet is no dependency of Tumble. Where it has no wheel, drop --only-binary, 
 
 Each round reads every cart's and pole's position and speed, chooses a force that keeps the pole up,
 applies it, and takes one step of 20 ms. Both engines keep their default solver settings. PyBullet
-is timed with every cart-pole in one world, and with a world for each; the ratios are to the faster.
+is timed with every cart-pole in one world, and with them shared among 64, which suits it better.
 """
 
 import os
@@ -20,7 +20,7 @@ import numpy as np
 import tumble
 
 COUNT, DT = 1024, 0.02
-OWN_WORLDS = 64  # Each of PyBullet's takes tens of MB, so fewer are timed, which favours it.
+WORLDS = 64  # Each of PyBullet's takes 29 MB, so 1,024 of them do not fit most machines.
 CART_MASS, POLE_MASS, POLE = 1.0, 0.1, 1.0  # kg, kg, m
 GAINS = np.array([1.0, 2.0, 30.0, 6.0])  # N for each of place, speed, lean and its rate.
 KICKS = np.random.default_rng(0).uniform(-20, 20, COUNT)  # N, in the first step.
@@ -119,7 +119,7 @@ def microseconds(one_round: Round) -> tuple[float, float]:
         start = time.perf_counter()
         state = one_round()
         times.append((time.perf_counter() - start) / len(state))
-        lean = max(lean, abs(state[:OWN_WORLDS, 2]).max())
+        lean = max(lean, abs(state[:, 2]).max())
     if abs(state[:, 2]).max() > 0.05:
         sys.exit("A pole fell, so the engines did not do the same work.")
     return 1e6 * float(np.median(times)), float(np.degrees(lean))
@@ -132,20 +132,18 @@ def main() -> None:
         sys.exit("This needs PyBullet: ./run uv pip install --only-binary :all: pybullet")
     theirs = {
         "PyBullet, all in one world": microseconds(in_pybullet(1, COUNT)),
-        f"PyBullet, a world each ({OWN_WORLDS} timed)": microseconds(in_pybullet(OWN_WORLDS, 1)),
+        f"PyBullet, in {WORLDS} worlds": microseconds(in_pybullet(WORLDS, COUNT // WORLDS)),
     }
     ours = {
         f"Tumble {n}D, threads={threads}": microseconds(in_tumble(n, threads))
         for n in (3, 2)
         for threads in sorted({1, min(os.cpu_count() or 1, 8)})
     }
-    best = min(cost for cost, _ in theirs.values())
-    print("| Engine | µs per cart-pole | ms for 1,024 | Times as fast | Farthest lean, ° |")
+    print(f"| Engine | ms a round | Lead over one world | Over {WORLDS} | Farthest lean, ° |")
     print("| --- | --- | --- | --- | --- |")
     for name, (cost, lean) in (theirs | ours).items():
-        print(
-            f"| {name} | {cost:.2f} | {cost * COUNT / 1e3:.2f} | {best / cost:.1f} | {lean:.2f} |"
-        )
+        leads = " | ".join(f"{other / cost:.1f}×" for other, _ in theirs.values())
+        print(f"| {name} | {cost * COUNT / 1e3:.2f} | {leads} | {lean:.2f} |")
 
 
 if __name__ == "__main__":
