@@ -101,6 +101,7 @@ nav:
       - reference/kinematics.md
       - reference/tools.md
   - About:
+      - limits.md
       - accuracy.md
       - limits.md
       - performance.md
