@@ -8,6 +8,8 @@
 namespace tumble {
 
 inline constexpr double runaway_speed = 1e9;  // m/s and rad/s. A body past it is stopped and named.
+// So is one that leaves the range in which positions are accepted: no stored world could hold it. m
+inline constexpr double runaway_distance = 1e12;
 
 template <int N>
 Vec<N> free_acceleration(const State<N>& world, const Body<N>& body) {
@@ -165,7 +167,10 @@ void finish_body(World<N>& world, Index index, double dt, const BodyRows<N>& row
     const double distance = length(shift), angle = length(as<double>(moved.angular));
     const double speeds =
         length_squared(as<double>(velocity.linear)) + length_squared(as<double>(velocity.angular));
-    if (!(speeds < runaway_speed * runaway_speed && distance + angle < runaway_speed * dt)) {
+    const double farthest =
+        largest(abs(body.pose.position + shift)) + 2 * angle * largest(abs(body.local_center));
+    if (!(speeds < runaway_speed * runaway_speed && distance + angle < runaway_speed * dt &&
+          farthest <= runaway_distance)) {
         body.velocity = {}, body.spin = {}, body.turn = {};
         notes.runaways.push_back(index);
     } else {

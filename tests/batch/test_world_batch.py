@@ -309,3 +309,8 @@ def test_kinematic_moves_relative_torques_and_walking_differ_by_world():
     # Its inertia is 2/5·m·r² = 1, and its own X is the world's −Z.
     assert tops.angular_velocities[:, 0] == approx(np.array([(0, 0, -1), (0, 0, -3)]), abs=1e-4)
     assert heroes.positions[:, 0, 0] == approx(np.array([1, -2]) * world.fixed_delta_time)
+
+
+def test_a_flat_batch_has_no_vehicles():
+    with pytest.raises(TypeError, match="only in 3D"):
+        tumble.WorldBatch(tumble.World2D(), 2).vehicles([])

@@ -74,6 +74,16 @@ def test_an_enormous_force_poisons_no_other_body(dim, force, way, how):
     assert advice or force <= 1e12 or (how, way) == ("add_force", (0, -1))
 
 
+def test_a_body_stops_at_the_edge_of_what_can_be_stored(dim):
+    world = dim.world()
+    body = dim.add(world, dim.cube(), 0, -1e12 + 1, name="Diver")
+    with pytest.warns(tumble.PhysicsWarning, match="Diver.*1e12 m"):
+        run(world, 50)
+    assert body.position.y >= -1e12
+    opened = tumble.Snapshot.from_bytes(bytes(world.snapshot()), exact=False).to_world()
+    assert opened.rigidbodies[0].position == body.position
+
+
 def test_a_runaway_takes_its_neighbours_nowhere(dim):
     world = dim.world()
     dim.floor(world)

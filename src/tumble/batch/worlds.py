@@ -110,6 +110,7 @@ class WorldBatch:
                 self._advised.add(key)
                 advise(
                     f"{self._origin._bodies[key].name} of world {index} passed 1e9 m/s or rad/s, "
+                    "or 1e12 m, "
                     "so it was stopped where it last was. Check the forces on it against its "
                     "mass. batch.has_runaway tells of every such world."
                 )
@@ -169,6 +170,8 @@ class WorldBatch:
 
     def vehicles(self, vehicles: Iterable[Vehicle] | Vehicle) -> BatchVehicles:
         """These vehicles of the original, in every world."""
+        if self._world._dimensions == 2:
+            raise TypeError("vehicles exist only in 3D, and this is a batch of 2D worlds")
         return BatchVehicles(self, self._own(vehicles, "vehicles", Vehicle))
 
     def contacts(self, objects: Any, against: Any = None) -> Contacts:

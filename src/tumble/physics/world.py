@@ -127,8 +127,8 @@ class WorldBase(Copyable[V, R, A, B, C]):
         for key in self._runaways():
             self._advise(
                 ("runaway", key),
-                f"{self._bodies[key].name} passed 1e9 m/s or rad/s, so it was stopped where it "
-                "last was. Check the forces on it against its mass.",
+                f"{self._bodies[key].name} passed 1e9 m/s or rad/s, or 1e12 m, so it was stopped "
+                "where it last was. Check the forces on it against its mass.",
             )
         self._mailbox.deliver()
 
