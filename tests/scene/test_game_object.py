@@ -4,7 +4,18 @@ import sys
 import numpy as np
 import pytest
 
-from tumble import Box, Capsule, Cylinder, HeightField, PhysicsMaterial, Plane, Scene, Sphere
+from tumble import (
+    Box,
+    Capsule,
+    Cylinder,
+    HeightField,
+    PhysicsMaterial,
+    Plane,
+    Polygon,
+    Rectangle,
+    Scene,
+    Sphere,
+)
 
 approx = pytest.approx
 CUBE = Box((1, 1, 1))
@@ -93,6 +104,31 @@ def test_rescaling_starts_from_the_original_shape_and_zero_switches_it_off():
     assert not collider.enabled
     thing.transform.local_scale = (3, 2, 1)
     assert (collider.enabled, tuple(collider.shape.size)) == (True, (3, 2, 1))
+
+
+@pytest.mark.parametrize("axes", [(1, 1, 1), (1, 0, 0), (0, 1, 0)])
+def test_an_object_can_shrink_away_and_come_back(dim, kind, axes):
+    thing = Scene().create()
+    collider = thing.add_collider(dim.convex(kind))
+    full = collider.bounds.size
+    for power in range(0, 40, 3):
+        thing.transform.local_scale = [0.5**power if shrinks else 1 for shrinks in axes]
+    assert not all(axes) or max(collider.bounds.size) < 0.01
+    thing.transform.local_scale = (1, 1, 1)
+    assert collider.bounds.size == approx(full)
+
+
+@pytest.mark.parametrize("shape", [Rectangle((1, 1)), Polygon([(0, 0), (1, 0), (0, 1)])])
+def test_a_flat_object_can_turn_all_but_edge_on(shape):
+    thing = Scene().create()
+    collider = thing.add_collider(shape)
+    thing.transform.euler_angles = (0, 89.99999999, 0)
+    assert collider.bounds.size == approx((0, 1), abs=0.002)
+
+
+def test_a_scene_takes_any_wind_that_a_world_does():
+    scene = Scene(wind=(2e18, 1))
+    assert (scene.world.wind, scene.world2d.wind) == ((2e18, 1, 0), (2e18, 1))
 
 
 def test_a_body_is_added_once_and_a_refused_one_leaves_nothing():

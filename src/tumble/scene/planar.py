@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from tumble.physics import Quaternion, Vector2, Vector3
+from tumble.physics import Quaternion, Vector2, Vector3, World
 from tumble.scene.frame import LEAST_SHEAR, Frame, rotation_matrix
-from tumble.scene.values import as_vector
+from tumble.scene.values import is_pair
 
 
 def heading(rotation: Quaternion) -> float:
@@ -54,12 +54,10 @@ def is_near(one: tuple[Any, ...], other: tuple[Any, ...]) -> bool:
     return math.dist(a, b) <= 1e-11 * max(1, a.magnitude) and turn_a.angle(turn_b) < 1e-9
 
 
-def split_settings(settings: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """A scene's keywords as its 3D world takes them, and as its 2D world does."""
-    solid, flat = dict(settings), dict(settings)
+def solid_world(settings: dict[str, Any]) -> tuple[World, dict[str, Any]]:
+    """The 3D world for a scene's keywords, and those keywords as its 2D world takes them."""
+    vectors = {n: settings[n] for n in ("gravity", "wind") if settings.get(n) is not None}
+    solid: dict[str, Any] = settings | {name: (*v, 0) for name, v in vectors.items() if is_pair(v)}
     solid.pop("units_per_metre", None)
-    for name in ("gravity", "wind"):
-        if settings.get(name) is not None:
-            solid[name] = as_vector(settings[name], name)
-            flat[name] = solid[name][:2]
-    return solid, flat
+    world = World(**solid)
+    return world, settings | {name: getattr(world, name)[:2] for name in vectors}

@@ -1,5 +1,7 @@
 """Shapes under a transform's scale, by Unity's rules."""
 
+import math
+
 import numpy as np
 
 from tumble.physics import (
@@ -20,8 +22,22 @@ from tumble.physics import (
 from tumble.physics.shapes import THINNEST, AnyShape, solid_hull
 from tumble.scene.frame import ORIGIN
 
+SLIVER = 1e-3  # A scale that leaves a shape of 1 mm the least size that there is.
+
 
 def scaled(shape: AnyShape, scale: Vector3, shear: tuple[float, ...] | None) -> AnyShape:
+    """What shrinks or turns edge-on past the least size keeps a sliver, so an animation goes on."""
+    try:
+        return _exactly_scaled(shape, scale, shear)
+    except ValueError:
+        if min(map(abs, scale)) >= SLIVER:
+            raise
+    least = max(SLIVER, THINNEST * max(map(abs, scale)))
+    thicker = (s if abs(s) >= SLIVER else math.copysign(least, s) for s in scale)
+    return _exactly_scaled(shape, Vector3(*thicker), None)
+
+
+def _exactly_scaled(shape: AnyShape, scale: Vector3, shear: tuple[float, ...] | None) -> AnyShape:
     """Round shapes take the largest scale across their radius; only those made of points shear."""
     if (scale == ORIGIN.scale and shear is None) or not any(scale):
         return shape

@@ -23,7 +23,7 @@ from tumble.scene.drawing import Drawing
 from tumble.scene.frame import ORIGIN, Frame
 from tumble.scene.game_object import GameObject
 from tumble.scene.input import Input
-from tumble.scene.planar import split_settings
+from tumble.scene.planar import solid_world
 from tumble.scene.rewinding import SceneKeeper
 from tumble.scene.scaling import scaled
 from tumble.scene.scripts.behaviour import Behaviour, UnboundScript
@@ -41,8 +41,7 @@ class Scene:
 
     def __init__(self, **world_settings: Any) -> None:
         self.warnings: list[str] = []  # What its file held that is not simulated as written.
-        solid, self._flat_settings = split_settings(world_settings)
-        self._world = World(**solid)
+        self._world, self._flat_settings = solid_world(world_settings)
         self._worlds: list[AnyWorld] = [self._world]
         self._objects: dict[GameObject, None] = {}
         self._scaled = functools.lru_cache(1024)(scaled)  # Instances share their scaled shapes.
