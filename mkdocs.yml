@@ -103,7 +103,6 @@ nav:
   - About:
       - limits.md
       - accuracy.md
-      - limits.md
       - performance.md
       - architecture.md
       - contributing.md

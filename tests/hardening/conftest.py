@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 HANG = 300  # s for one seed, after which the process prints its stack and exits.
+SLOWER = 4 if "TUMBLE_SANITIZER" in os.environ else 1  # Divides the number of seeds.
 
 
 @pytest.fixture
@@ -33,13 +34,14 @@ def seeds(request, capsys, bounded_memory):
         print(file=terminal)
 
     def each(count):
+        count = -(-count // SLOWER)
         only = os.environ.get("TUMBLE_FUZZ_SEED")
         for seed in [int(only)] if only else until_time_is_up() if seconds else range(count):
             faulthandler.dump_traceback_later(HANG, exit=True, file=terminal)
             request.node.last_seed = seed
             yield seed
 
-    each.is_fixed = not seconds and "TUMBLE_FUZZ_SEED" not in os.environ
+    each.is_fixed = not seconds and SLOWER == 1 and "TUMBLE_FUZZ_SEED" not in os.environ
     with terminal:
         yield each
         faulthandler.cancel_dump_traceback_later()

@@ -1,7 +1,6 @@
 """Makes random calls on a world and all that hangs on it, and checks what must hold after each."""
 
 import collections
-import contextlib
 import copy
 import enum
 import random
@@ -44,9 +43,8 @@ class Driver(Observer):
         self.depth = self.meddlers = self.interruptions = self.reactions_left = 0
         self.strangers = [thing for other in DIMENSIONS.values() for thing in _strangers(other)]
         react = self.react = lambda *_: self._react()  # A plain function is never deep-copied.
-        hooks = "fixed_update", "update", "on_collision_enter", "on_trigger_exit"
+        hooks = "fixed_update", "update", "on_collision_enter", "on_trigger_exit", "on_destroy"
         self.script = type("Script", (t.Behaviour,), dict.fromkeys(hooks, react))
-        self.script.on_destroy, self.is_destroying = lambda _: self._react_to_destruction(), False
         self._furnish()
 
     def _furnish(self):
@@ -98,7 +96,7 @@ class Driver(Observer):
     def spoiled(self, name, value, subject):
         """The value, and the errors that it may cause besides the usual ones."""
         rng, way = self.rng, self.rng.randrange(10)
-        # A transform takes a scale that leaves its colliders no valid size, and then raises.
+        # A refused write to such a transform counts as a teleport, as docs/limits.md says.
         if way < 3 and self.scene and "scale" in f"{name} {self.log and self.log[-1][2]}":
             way = 3
         if way < 3 and name != "elapsed":  # That would rightly take billions of steps.
@@ -149,14 +147,18 @@ class Driver(Observer):
     def _state(self, subject, in_full):
         state = {"hash": self.world.state_hash(), "count": len(self.world.colliders)}
         if in_full and len(self.log) % 4 == 0:  # It takes as long as twenty calls.
-            with contextlib.suppress(t.RemovedError):  # The pedals of a carriage with no animal.
-                state |= {key: repr(value) for key, value in view(self.world).items()}
+            state |= {key: repr(value) for key, value in view(self.world).items()}
         if in_full and isinstance(batch := getattr(subject, "_batch", subject), t.WorldBatch):
             state["batch"] = batch.world(0).state_hash()
         return state
 
     def use(self, subject, member, spoil):
         values = Values(self, subject, member.name)
+        if member.name in (
+            "advance",
+            "run_frame",
+        ):  # Or the events of all steps but one are missed.
+            self.world._observers.add(self)
         if member.use == "call":
             function = getattr(subject, member.name)
             given = values.arguments(function)
@@ -225,8 +227,6 @@ class Driver(Observer):
 
     def rewind(self, spoil):
         self.tally()
-        if self.is_destroying:  # `destroy` does not expect its object to be undone meanwhile.
-            return None
         if not self.saved or self.rng.random() < 0.4:
             if self.meddlers:  # It could hold half of a character whose settings are being read.
                 return None
@@ -266,8 +266,7 @@ class Driver(Observer):
     def do(self, action):
         """One of the methods above, a third of the time with a bad value."""
         self.reactions_left = 3
-        watches = self.rng.random() < 0.5 or action == "use_any"  # A watched step goes another way.
-        if watches:
+        if self.rng.random() < 0.5 or action == "use_any":  # A watched step goes another way.
             self.world._observers.add(self)
         try:
             getattr(self, action)(self.rng.random() < 1 / 3)
@@ -297,13 +296,6 @@ class Driver(Observer):
         self._nested(lambda: getattr(self, action)(self.rng.random() < 0.2))
         if self.rng.random() < 0.1:
             raise bad.Planted("from a callback")
-
-    def _react_to_destruction(self):
-        before, self.is_destroying = self.is_destroying, True
-        try:
-            self._react()
-        finally:
-            self.is_destroying = before
 
     def _meddle(self, subject):
         def grow():  # Enough to move the core's tables.

@@ -133,3 +133,19 @@ def test_every_attribute_is_either_restored_or_known_not_to_be(dim):
         if fields in whole:
             names = set(getattr(thing, "__slots__", None) or vars(thing))
             assert names - {*fields.names, *fields.fixed} <= {"user_data"}
+
+
+def test_a_script_may_undo_its_own_object_as_it_is_destroyed(dim):
+    scene = tumble.Scene()
+    saved = scene.snapshot()
+
+    class Undo(tumble.Behaviour):
+        def on_destroy(self):
+            scene.restore(saved)
+
+    crate = scene.create("Crate")
+    crate.add_collider(dim.cube()), crate.add_behaviour(Undo())
+    body = crate.add_rigidbody()
+    scene.destroy(crate)
+    scene.step()
+    assert body.is_removed and not scene.objects

@@ -203,3 +203,12 @@ def test_the_animal_stands_still_without_throttle():
     carriage = Vehicle.carriage(world, rotation=tilt)
     world.advance(8)
     assert carriage.body.is_sleeping and abs(carriage.body.position.z) < 0.3
+
+
+def test_a_carriage_whose_animal_is_removed_still_answers_and_stays():
+    world = flat()
+    carriage = Vehicle.carriage(world)
+    world.remove(carriage.animal)
+    carriage.throttle = 1
+    world.advance(2)
+    assert carriage.throttle == 1 and abs(carriage.speed) < 0.05
