@@ -180,7 +180,11 @@ void finish_body(World<N>& world, Index index, double dt, const BodyRows<N>& row
             if (speeds > body.max_spin * body.max_spin) body.spin = limited(body.spin, body.max_spin);
         }
         body.center += shift;
-        if constexpr (N == 2) body.degrees += moved.angular * (180 / pi);
+        if constexpr (N == 2) {
+            body.degrees += moved.angular * (180 / pi);
+            // More whole turns than this could not be stored.
+            if (abs(body.degrees) > 0.999e12) body.degrees = std::fmod(body.degrees, 360);
+        }
         if (angle > 0) {
             body.pose.rotation = unit(as<double>(rows.turn[slot].rotation) * body.pose.rotation);
             body.pose.position = body.center - body.pose.rotation * body.local_center;

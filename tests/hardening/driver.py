@@ -4,6 +4,7 @@ import collections
 import copy
 import enum
 import random
+import traceback
 from concurrent.futures import Future
 
 import everything
@@ -96,9 +97,6 @@ class Driver(Observer):
     def spoiled(self, name, value, subject):
         """The value, and the errors that it may cause besides the usual ones."""
         rng, way = self.rng, self.rng.randrange(10)
-        # A refused write to such a transform counts as a teleport, as docs/limits.md says.
-        if way < 3 and self.scene and "scale" in f"{name} {self.log and self.log[-1][2]}":
-            way = 3
         if way < 3 and name != "elapsed":  # That would rightly take billions of steps.
             number = rng.choice(bad.EXTREME)
             if way == 0:
@@ -134,7 +132,9 @@ class Driver(Observer):
             result = function(*args, **keywords)
         except (*REFUSALS, *allowed, *look_ups) as error:
             assert str(error), "the error names no cause"
-            if interruptions == self.interruptions:
+            # A write that leaves a collider no size counts as a teleport, as docs/limits.md says.
+            calls = {frame.f_code.co_name for frame, _ in traceback.walk_tb(error.__traceback__)}
+            if interruptions == self.interruptions and not {"_rearrange", "scaled"} <= calls:
                 assert not (changes := self._state(subject, spoil).items() ^ before.items()), (
                     f"a change came with {error!r}: {changes}"
                 )

@@ -84,6 +84,13 @@ def test_a_body_stops_at_the_edge_of_what_can_be_stored(dim):
     assert opened.rigidbodies[0].position == body.position
 
 
+def test_a_flat_body_drops_its_whole_turns_at_the_edge_of_what_can_be_stored():
+    world = tumble.World2D.textbook()
+    wheel = world.add_rigidbody(tumble.Circle(1), rotation=1e12, angular_velocity=1)
+    run(world, 50)
+    assert wheel.rotation == approx(1e12 % 360 + 57.296, abs=0.05)
+
+
 def test_a_runaway_takes_its_neighbours_nowhere(dim):
     world = dim.world()
     dim.floor(world)

@@ -170,9 +170,10 @@ class WorldBatch:
 
     def vehicles(self, vehicles: Iterable[Vehicle] | Vehicle) -> BatchVehicles:
         """These vehicles of the original, in every world."""
+        chosen = self._own(vehicles, "vehicles", Vehicle)
         if self._world._dimensions == 2:
             raise TypeError("vehicles exist only in 3D, and this is a batch of 2D worlds")
-        return BatchVehicles(self, self._own(vehicles, "vehicles", Vehicle))
+        return BatchVehicles(self, chosen)
 
     def contacts(self, objects: Any, against: Any = None) -> Contacts:
         """What these bodies or colliders touched in the last step; only `against` these, if given.

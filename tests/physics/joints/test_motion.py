@@ -135,6 +135,13 @@ def test_two_weights_over_a_pulley(dim, pace, ratio):
     assert pulley.reaction_force.y == approx(3 * (G - fall), rel=0.01)
 
 
+def test_a_new_ratio_never_leaves_a_pulley_a_negative_length(dim):
+    _, b, pulley = atwood(dim, dim.world())
+    b.position += dim.vec(0, -1000)
+    pulley.ratio = 0.01
+    assert pulley.length == 0
+
+
 def test_a_pulleys_rope_goes_slack(dim):
     world = dim.world(0)
     a, b, _ = atwood(dim, world)

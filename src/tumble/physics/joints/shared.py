@@ -297,7 +297,7 @@ class Pulley(Spanning[V, A]):
             changes[name] = _core.check_point(changes[name], name, self._dimensions)
         if changes.keys() == {"ratio"}:  # The rope keeps its slack.
             slack = self.length - self._rope()
-            changes["length"] = self._rope(changes["ratio"]) + slack
+            changes["length"] = max(self._rope(changes["ratio"]) + slack, 0.0)
         super()._change(changes)
 
     def _rope(self, ratio: float | None = None) -> float:
