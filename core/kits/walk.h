@@ -64,6 +64,10 @@ class Stride {
                 take_leg(across, rise);
             }
         }
+        if (!(length(mover_.position) < farthest_move)) {  // Or NaN, from a skin that swallows the scene.
+            mover_.position = start;
+            return leave_ground(character_);
+        }
         if (carrier == none) report(displacement - up * dot(displacement, up));
         if (length_squared(mover_.position - start) == 0) return;
         shift_character(world_, character_, mover_.position - start);

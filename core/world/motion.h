@@ -183,7 +183,7 @@ void finish_body(World<N>& world, Index index, double dt, const BodyRows<N>& row
         if constexpr (N == 2) {
             body.degrees += moved.angular * (180 / pi);
             // More whole turns than this could not be stored.
-            if (abs(body.degrees) > 0.999e12) body.degrees = std::fmod(body.degrees, 360);
+            if (abs(body.degrees) > 0.999e12) body.degrees = __builtin_fmod(body.degrees, 360);
         }
         if (angle > 0) {
             body.pose.rotation = unit(as<double>(rows.turn[slot].rotation) * body.pose.rotation);

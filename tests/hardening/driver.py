@@ -132,9 +132,9 @@ class Driver(Observer):
             result = function(*args, **keywords)
         except (*REFUSALS, *allowed, *look_ups) as error:
             assert str(error), "the error names no cause"
-            # A write that leaves a collider no size counts as a teleport, as docs/limits.md says.
+            # A write that what is below cannot follow counts as a teleport, as docs/limits.md says.
             calls = {frame.f_code.co_name for frame, _ in traceback.walk_tb(error.__traceback__)}
-            if interruptions == self.interruptions and not {"_rearrange", "scaled"} <= calls:
+            if interruptions == self.interruptions and "_rearrange" not in calls:
                 assert not (changes := self._state(subject, spoil).items() ^ before.items()), (
                     f"a change came with {error!r}: {changes}"
                 )

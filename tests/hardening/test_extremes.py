@@ -126,3 +126,17 @@ def test_sizes_beyond_the_limits_are_refused_by_name(dim):
     for size in (1e-7, 1e10):
         with pytest.raises(ValueError, match="from 1e-6 to 1e9"):
             dim.ball(size)
+
+
+@pytest.mark.filterwarnings("ignore::tumble.PhysicsWarning")
+@pytest.mark.parametrize("start", [0, 1e12 - 1])
+def test_a_character_stays_within_what_can_be_stored(dim, start):
+    world = dim.world()
+    kind = tumble.CharacterController if dim.n == 3 else tumble.CharacterController2D
+    hero = kind(world, dim.vec(start, 3), skin_width=0.005 if start else 1e9)
+    for x in (-1, 0, 1):
+        dim.add(world, dim.convex("capsule"), x, 1, angular_velocity=dim.about_z(3))
+    for _ in range(50):
+        hero.simple_move(dim.vec(5, 0))
+        world.step()
+    assert hero.position.magnitude <= 1e12
