@@ -229,8 +229,12 @@ void set_out(World<N>& world, double dt) {
             continue;
         }
         target.velocity = body.velocity, target.spin = body.spin;
-        if (!target.turns) target.pose.rotation = unit(rotation_by(body.spin * dt) * body.pose.rotation);
-        if (!target.moves) target.pose.position = body.pose.position + body.velocity * dt;
+        // The half that has no target goes on as it was, unless it would run away.
+        const Angular<N> turn = length(body.spin) < runaway_speed ? body.spin * dt : Angular<N>{};
+        const Vec<N> ahead = body.pose.position + body.velocity * dt;
+        if (!target.turns) target.pose.rotation = unit(rotation_by(turn) * body.pose.rotation);
+        if (!target.moves)
+            target.pose.position = largest(abs(ahead)) <= runaway_distance ? ahead : body.pose.position;
         body.velocity = (target.pose * body.local_center - body.center) / dt;
         if (target.turns) body.spin = turn_of(target.pose.rotation * inverse(body.pose.rotation)) / dt;
         if (!body.is_still()) wake(world, index);

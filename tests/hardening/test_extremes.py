@@ -140,3 +140,14 @@ def test_a_character_stays_within_what_can_be_stored(dim, start):
         hero.simple_move(dim.vec(5, 0))
         world.step()
     assert hero.position.magnitude <= 1e12
+
+
+@pytest.mark.filterwarnings("ignore::tumble.PhysicsWarning")
+def test_a_target_lets_no_kinematic_body_run_away(dim):
+    world = dim.world()
+    spun = dim.add(world, dim.cube(), is_kinematic=True, angular_velocity=dim.about_z(1e30))
+    flung = dim.add(world, dim.cube(), 5, 0, 1e30, 0, is_kinematic=True)
+    facing = spun.rotation
+    spun.move_position(dim.vec(0, 1)), flung.move_rotation(facing)
+    world.step()
+    assert (spun.position, spun.rotation, flung.position) == (dim.vec(0, 1), facing, dim.vec(5, 0))
