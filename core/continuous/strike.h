@@ -28,6 +28,10 @@ Vec<N, float> strike(Manifold<N> manifold, Motion<N> (&velocity)[2], InverseMass
         target[i] = speed < -substep.bounce_speed ? -manifold.extras.bounciness * speed : 0;
     }
     rows.strike(v, kind, target);
+    // Floats overflow on arms and masses near the ends of their ranges. The impact then does nothing.
+    for (const Motion<N>& after : {v.a, v.b}) {
+        if (!(length_squared(after.linear) + length_squared(after.angular) < 1e20f)) return {};
+    }
     v.store(velocity, rows.slots);
     Vec<N, float> impulse = rows.sliding.in_world(rows.sliding.total);
     for (int i = 0; i < manifold.count(); ++i) impulse += rows.normal * rows.points()[i].total;

@@ -60,10 +60,10 @@ ShapePtr<2> make_polygon(std::span<const Vec2> outline, const std::vector<std::v
     auto shape = std::make_shared<Shape<2>>();
     usable_bounds<2>(outline);
     shape->mass = mass_of(outline);
-    if (parts.empty()) throw std::invalid_argument("a polygon needs a part");
+    if (parts.empty()) throw std::invalid_argument("points enclose no part");
     for (const std::vector<Index>& part : parts) {
         if (part.size() < 3 || *std::max_element(part.begin(), part.end()) >= outline.size()) {
-            throw std::invalid_argument("a polygon's part needs three of its corners");
+            throw std::invalid_argument("points cannot be cut into parts of three corners or more");
         }
         std::vector<Vec2> points;
         for (Index corner : part) points.push_back(outline[corner]);

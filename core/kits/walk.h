@@ -45,8 +45,10 @@ class Stride {
     void move(const Vec<N>& displacement, Index carrier = none) {
         if (!(length(displacement) < 2 * farthest_move)) return;  // It has run away, and stays put.
         const Vec<N> up = mover_.up, start = mover_.position;
-        // In short legs, so that what it can climb does not depend on its speed.
-        const int legs = int(clamp(length(displacement) / (capsule_.radius / 2), 0, 4095)) + 1;
+        // In short legs, so that what it can climb does not depend on its speed. Past 2,048 radii they
+        // cannot be short, and each would look at the whole scene, so they are few.
+        const double wanted = length(displacement) / (capsule_.radius / 2);
+        const int legs = wanted < 4096 ? int(wanted) + 1 : 32;
         const double rise = dot(displacement, up) / legs;
         const Vec<N> across = displacement / legs - up * rise;
         if (carrier == none) character_.hits.clear(), character_.flags = 0;

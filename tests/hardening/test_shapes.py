@@ -122,3 +122,12 @@ def builds(make, rng):
 def test_awkward_points(make, seeds):
     outcomes = [builds(make, random.Random(seed)) for seed in seeds(10 if make is tiles else 80)]
     assert not seeds.is_fixed or sum(outcomes) > len(outcomes) / 5
+
+
+@pytest.mark.parametrize(("make", "seed"), [(hull, 702740510), (mesh, 674449412)])
+def test_a_shape_of_1e11_m_strikes_nothing_into_nan(make, seed):
+    assert builds(make, random.Random(seed))
+
+
+def test_a_polygon_too_thin_to_cut_is_refused_by_name():
+    assert not builds(polygon, random.Random(756157459))

@@ -121,6 +121,8 @@ def solid_hull(points: Floats) -> ConvexHull:
     try:
         return ConvexHull(points)
     except ValueError:
+        if len(arrays.table(points, "points", 3)) == 0:
+            raise
         offsets = points - points.mean(axis=0)
         axes = np.linalg.eigh(offsets.T @ offsets)[1].T
         extents = np.ptp(offsets @ axes.T, axis=0)

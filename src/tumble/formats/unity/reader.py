@@ -227,7 +227,10 @@ class _Reader:
             description.ignored_pairs += ((a, context.key(c)) for a in bodies for c in ground)
 
     def _inverses_of(self, thing: Thing) -> tuple[float, float]:
-        return self._masses.inverses(thing, self.context.nodes[thing.index].body or d.Body())
+        try:
+            return self._masses.inverses(thing, self.context.nodes[thing.index].body or d.Body())
+        except ValueError:  # Building the scene meets the same value, and names its place.
+            return 0.0, 0.0
 
 
 def _is_merged(item: Item, carrier: Thing | None) -> bool:
