@@ -85,7 +85,7 @@ def hulls_on_mesh(dim: int, scale: float) -> Staged:
 
 
 def chains(dim: int, scale: float) -> Staged:
-    """Chains of 16 links, let go level: 64 of them, as Jolt's binding holds 1,024 joints."""
+    """Chains of 16 links, let go level."""
     scene = Scene(dim)
     for i in range(max(1, round((64 if dim == 3 else 200) * scale))):
         add_chain(scene, (0.0, 0.0, 0.8 * i) if dim == 3 else (i % 15 * 15, i // 15 * 9, 0.0), 16)
