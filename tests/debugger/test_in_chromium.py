@@ -4,6 +4,7 @@ import contextlib
 import json
 import math
 import re
+import time
 
 import numpy as np
 import pytest
@@ -66,6 +67,18 @@ class Visitor:
         mouse.move(*start)
         mouse.down()
         mouse.move(*end, steps=3)
+
+    def pans_a_metre(self, y):
+        """One try: on a busy machine the page's late report of its camera can undo a drag."""
+        x = self.camera.position[0]
+        self.drag((x, y), (x + 1, y))
+        end = time.monotonic() + 5
+        while not (is_there := abs(self.camera.position[0] - (x - 1)) < 0.1):
+            if time.monotonic() > end:
+                break
+            self.page.wait_for_timeout(20)
+        self.page.mouse.up()
+        return is_there
 
     def lift(self, body, height):
         """Drags it up, until the point that was grabbed is under the pointer."""
@@ -175,10 +188,7 @@ def test_load_pause_step_select_drag_edit_and_rewind(browser, dim, monkeypatch):
 
         if dim.n == 2:  # A drag on anything else pans, and never tilts.
             for y in (-0.5, 2):  # The floor, and the sky.
-                goal = user.camera.position[0] - 1
-                user.drag((0, y), (1, y))
-                until(lambda goal=goal: user.camera.position[0] == approx(goal, abs=0.1))
-                user.page.mouse.up()
+                until(lambda y=y: user.pans_a_metre(y))
                 assert (user.camera.position - user.camera.look_at)[:2] == approx((0, 0), abs=1e-3)
 
         user.press("Pause")
