@@ -163,3 +163,11 @@ def try_recording(frames, path, rng):
 def test_changed_recordings(seeds, tmp_path):
     frames, path = recorded_frames(), tmp_path / "run.tumble-rec"
     both_happen([try_recording(frames, path, random.Random(seed)) for seed in seeds(200)], seeds)
+
+
+def test_a_huge_value_is_quoted_in_part(tmp_path):
+    path = tmp_path / "long.gltf"
+    path.write_text('{"asset": {"version": "' + "9" * 50_000 + '"}}')
+    with pytest.raises(tumble.FormatError, match=r"asset.version: .* … .*glTF 2.0$") as error:
+        tumble.load(path)
+    assert len(str(error.value)) < 2000

@@ -129,5 +129,6 @@ def test_a_shape_of_1e11_m_strikes_nothing_into_nan(make, seed):
     assert builds(make, random.Random(seed))
 
 
-def test_a_polygon_too_thin_to_cut_is_refused_by_name():
-    assert not builds(polygon, random.Random(756157459))
+@pytest.mark.parametrize("seed", [756157459, 284517822])
+def test_a_polygon_too_thin_to_cut_is_refused_by_name(seed):
+    assert not builds(polygon, random.Random(seed))

@@ -46,7 +46,10 @@ def first_crossing(ring: Floats) -> tuple[int, int] | None:
 def simple_outline(points: Floats) -> Floats:
     """The points counter-clockwise, without repeats or corners that lie on a straight edge."""
     size = float(np.ptp(points, axis=0).max()) if len(points) else 0.0
-    numbers = np.flatnonzero(np.hypot(*(np.roll(points, -1, axis=0) - points).T) > 1e-12 * size)
+    numbers, count = np.arange(len(points)), None
+    while count != len(numbers):  # Dropping a repeat can bring two more together.
+        ring, count = points[numbers], len(numbers)
+        numbers = numbers[np.hypot(*(np.roll(ring, -1, axis=0) - ring).T) > 1e-12 * size]
     if len(numbers) >= 3:
         sine, cosine = _turns(points[numbers])
         is_corner = np.abs(sine) > _FLAT
