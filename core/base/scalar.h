@@ -32,6 +32,7 @@ using Index = std::uint32_t;
 inline constexpr Index none = 0xffffffff;
 inline constexpr double pi = 3.14159265358979323846;
 inline constexpr double infinity = __builtin_inf();
+inline constexpr double largest_coordinate = 1e12;  // m. No position beyond it is accepted or stored.
 
 using Float4 = float __attribute__((vector_size(16)));
 

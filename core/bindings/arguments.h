@@ -52,7 +52,7 @@ struct Range {
 
 namespace range {
 inline constexpr Range finite{-1e30, 1e30, false, "finite (within ±1e30)"};
-inline constexpr Range coordinate{-1e12, 1e12, false, "finite (within ±1e12)"};
+inline constexpr Range coordinate{-largest_coordinate, largest_coordinate, false, "finite (within ±1e12)"};
 inline constexpr Range not_negative{0, 1e30, false, "finite and not negative"};
 inline constexpr Range limit{0, 1e30, true, "zero or more (inf for no limit)"};
 inline constexpr Range bound{-1e30, 1e30, true, "a number (±inf for no limit)"};

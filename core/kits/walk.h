@@ -6,8 +6,6 @@
 
 namespace tumble {
 
-inline constexpr double farthest_move = 1e12;  // m along an axis, as for any position; also in m/s.
-
 template <int N>
 void shift_character(World<N>& world, const Character<N>& character, const Vec<N>& shift) {
     const Index body = world.collider(character.collider).body;
@@ -43,7 +41,7 @@ class Stride {
 
     // `carrier` is a platform whose own move this is, and which is therefore not in the way.
     void move(const Vec<N>& displacement, Index carrier = none) {
-        if (!(length(displacement) < 2 * farthest_move)) return;  // It has run away, and stays put.
+        if (!(length(displacement) < 2 * largest_coordinate)) return;  // It has run away, and stays put.
         const Vec<N> up = mover_.up, start = mover_.position;
         // In short legs, so that what it can climb does not depend on its speed. Past 2,048 radii they
         // cannot be short, and each would look at the whole scene, so they are few.
@@ -66,7 +64,8 @@ class Stride {
                 take_leg(across, rise);
             }
         }
-        if (!(length(mover_.position) < farthest_move)) {  // Or NaN, from a skin that swallows the scene.
+        if (!(length(mover_.position) <
+              largest_coordinate)) {  // Or NaN, from a skin that swallows the scene.
             mover_.position = start;
             return leave_ground(character_);
         }
@@ -83,7 +82,8 @@ class Stride {
         velocity -= up * dot(velocity, up);
         if (!character_.is_grounded) velocity += character_.drift;
         move((velocity + up * (character_.rise_speed + gained / 2)) * dt);
-        character_.rise_speed = clamp(character_.rise_speed + gained, -farthest_move, farthest_move);
+        character_.rise_speed =
+            clamp(character_.rise_speed + gained, -largest_coordinate, largest_coordinate);
         if (character_.rise_speed > 0 ? character_.flags & touched::above : character_.is_grounded)
             character_.rise_speed = 0;
         if (character_.flags & touched::sides) character_.drift = {};

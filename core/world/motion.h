@@ -7,9 +7,8 @@
 
 namespace tumble {
 
-inline constexpr double runaway_speed = 1e9;  // m/s and rad/s. A body past it is stopped and named.
-// So is one that leaves the range in which positions are accepted: no stored world could hold it. m
-inline constexpr double runaway_distance = 1e12;
+// m/s and rad/s. A body past it, or past `largest_coordinate`, is stopped and named.
+inline constexpr double runaway_speed = 1e9;
 
 template <int N>
 Vec<N> free_acceleration(const State<N>& world, const Body<N>& body) {
@@ -170,7 +169,7 @@ void finish_body(World<N>& world, Index index, double dt, const BodyRows<N>& row
     const double farthest =
         largest(abs(body.pose.position + shift)) + 2 * angle * largest(abs(body.local_center));
     if (!(speeds < runaway_speed * runaway_speed && distance + angle < runaway_speed * dt &&
-          farthest <= runaway_distance)) {
+          farthest <= largest_coordinate)) {
         body.velocity = {}, body.spin = {}, body.turn = {};
         notes.runaways.push_back(index);
     } else {
@@ -234,7 +233,7 @@ void set_out(World<N>& world, double dt) {
         const Vec<N> ahead = body.pose.position + body.velocity * dt;
         if (!target.turns) target.pose.rotation = unit(rotation_by(turn) * body.pose.rotation);
         if (!target.moves)
-            target.pose.position = largest(abs(ahead)) <= runaway_distance ? ahead : body.pose.position;
+            target.pose.position = largest(abs(ahead)) <= largest_coordinate ? ahead : body.pose.position;
         body.velocity = (target.pose * body.local_center - body.center) / dt;
         if (target.turns) body.spin = turn_of(target.pose.rotation * inverse(body.pose.rotation)) / dt;
         if (!body.is_still()) wake(world, index);
