@@ -35,7 +35,8 @@ include_directories(core)
 
 file(GLOB engine_sources CONFIGURE_DEPENDS
      core/base/*.cpp core/geometry/*.cpp core/narrowphase/*.cpp core/world/*.cpp)
-add_library(engine OBJECT ${engine_sources} core/solver/choose.cpp core/state/fingerprint.cpp)
+add_library(engine OBJECT ${engine_sources} core/solver/choose.cpp core/solver/islands.cpp core/solver/coupling.cpp
+            core/solver/direct/ordering.cpp core/state/fingerprint.cpp)
 
 # A snapshot's caches are laid out as the core's records are, so only the same sources may read them.
 file(GLOB_RECURSE core_files CONFIGURE_DEPENDS core/*.h core/*.cpp)
@@ -50,7 +51,7 @@ set_source_files_properties(core/state/fingerprint.cpp PROPERTIES
 set(objects engine)
 
 function(add_kernels name lanes narrower)
-  add_library(kernels_${name} OBJECT core/solver/kernels.cpp core/rays/kernels.cpp)
+  add_library(kernels_${name} OBJECT core/solver/kernels.cpp core/solver/direct/kernels.cpp core/rays/kernels.cpp)
   target_compile_definitions(kernels_${name} PRIVATE TUMBLE_SIMD=${name} TUMBLE_LANES=${lanes}
                              TUMBLE_NARROWER=${narrower})
   target_compile_options(kernels_${name} PRIVATE ${ARGN})

@@ -53,6 +53,15 @@ class Restless(World):
             body.add_force(body.velocity.normalized * 30 * body.mass)
 
 
+class Jolted(World):
+    """Throws everything up once, early enough for it to have come to rest again by the end."""
+
+    def keep_awake(self):
+        if round(self.world.time / model.DT) == 70:
+            for body in self.world.rigidbodies:
+                body.add_force(-self.world.gravity * 15 * body.mass)
+
+
 class Limitless(World):
     def join(self, joint, parent, child):
         super().join(replace(joint, limit=None), parent, child)
@@ -84,6 +93,11 @@ class Limitless(World):
 )
 def test_a_faulty_engine_is_caught(name, engine, complaint):
     assert complaint in "; ".join(failures(measure(name, engine)))
+
+
+@pytest.mark.parametrize("name", ["pyramid", "pyramid2d", "islands"])
+def test_energy_that_is_gained_on_the_way_is_caught(name):
+    assert failures(measure(name, Jolted)) == ["energy gained, as a share of that allowed"]
 
 
 @pytest.mark.parametrize("row", targets.SOLIDITY, ids=lambda row: row.figure)

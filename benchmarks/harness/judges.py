@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from harness.model import DT, Array, Scene, compose, inverse, turn, volume
+from harness.model import DT, GRAVITY, Array, Scene, compose, inverse, turn, volume
 
 
 class Check(NamedTuple):
@@ -25,7 +25,7 @@ class Check(NamedTuple):
 
 @dataclass
 class Film:
-    """Poses as in `Scene.start`, taken now and then. The last two are one step apart."""
+    """Poses as in `Scene.start`, taken now and then in pairs that are one step apart."""
 
     scene: Scene
     frames: list[Array]
@@ -49,6 +49,30 @@ def count_not(condition: Array) -> int:
 
 def above_ground(film: Film) -> list[Check]:
     return [Check("bodies under the ground", count_not(film.places()[:, 1] > 0), 0)]
+
+
+def passive(film: Film) -> list[Check]:
+    """Unless something is driven, the energy never rises above the least that it has had.
+
+    Poses alone do not give the energy of spin, so that is bounded: no shape's radius of gyration
+    is over 0.5 m. A gain that would lift everything by 2 cm is let pass.
+    """
+    scene = film.scene
+    if any(body.kind == "kinematic" for body in scene.bodies):
+        return []
+    masses = np.array([body.mass for body in scene.bodies])
+    before, after = np.array(film.frames[::2]), np.array(film.frames[1::2])
+    heights = (before + after)[..., 1] / 2 - scene.start()[:, 1]
+    speeds = np.linalg.norm((after - before)[..., :3], axis=2) / DT
+    turns = before[..., 3:] * np.sign((before * after)[..., 3:].sum(axis=2, keepdims=True))
+    spins = 2 * np.linalg.norm(after[..., 3:] - turns, axis=2) / DT
+    least = (scene.gravity * heights + speeds**2 / 2) @ masses
+    most = least + (0.5 * spins) ** 2 / 2 @ masses
+    start = np.square([body.velocity for body in scene.bodies]).sum(axis=1) / 2 @ masses
+    gain = np.max(least - np.minimum.accumulate([start, *most[:-1]]))
+    in_play = start - min((scene.gravity * heights @ masses).min(), 0)
+    unseen = 0.02 * GRAVITY * masses.sum()
+    return [Check("energy gained, as a share of that allowed", gain / (0.05 * in_play + unseen), 1)]
 
 
 def standing(film: Film) -> list[Check]:

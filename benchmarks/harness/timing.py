@@ -15,7 +15,7 @@ import numpy as np
 
 from harness import scenes
 from harness.adapters import Adapter
-from harness.judges import Check, Film, count_not
+from harness.judges import Check, Film, count_not, passive
 from harness.model import DT, Array, Ball, Block, Body, Scene, inverse, turn
 from harness.props import CUBE, any_rotation, floor, grid, side_for
 
@@ -50,10 +50,11 @@ def play(world: Adapter, staged: scenes.Staged) -> Measured:
     for left in reversed(range(staged.steps)):
         world.keep_awake()
         times.append(milliseconds(world.step))
-        if left < 2 or (staged.scene.joints and left % 30 == 0):
+        if left % 20 < 2 and left - left % 20 + 1 < staged.steps:
             frames.append(world.poses())
     film = Film(staged.scene, frames, (staged.untimed_steps + staged.steps) * DT)
-    return Measured({"bodies": int(staged.scene.dynamic().sum())}, staged.judge(film), times)
+    checks = staged.judge(film) + passive(film)
+    return Measured({"bodies": int(staged.scene.dynamic().sum())}, checks, times)
 
 
 def stepping(stage: Callable[[int, float], scenes.Staged], setup: Setup) -> Measured:

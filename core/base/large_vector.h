@@ -25,7 +25,8 @@ class Block {
     Block() = default;
     Block(Block&& other) noexcept { *this = std::move(other); }
     Block& operator=(Block&& other) noexcept {
-        return std::swap(start_, other.start_), std::swap(bytes_, other.bytes_), *this;
+        swap(other);
+        return *this;
     }
     ~Block() {
 #if defined(TUMBLE_MAPS_PAGES)
@@ -35,6 +36,11 @@ class Block {
         }
 #endif
         ::operator delete(start_, line);
+    }
+
+    TUMBLE_INLINE void swap(Block& other) {
+        std::swap(start_, other.start_);
+        std::swap(bytes_, other.bytes_);
     }
 
     TUMBLE_INLINE void* start() const { return start_; }
@@ -98,11 +104,14 @@ class LargeVector {
         return *this;
     }
     LargeVector& operator=(LargeVector&& other) noexcept {
-        return block_ = std::move(other.block_), std::swap(size_, other.size_), *this;
+        swap(other);
+        return *this;
     }
 
     T* data() { return static_cast<T*>(block_.start()); }
     const T* data() const { return static_cast<const T*>(block_.start()); }
+    T* begin() { return data(); }
+    T* end() { return data() + size_; }
     const T* begin() const { return data(); }
     const T* end() const { return data() + size_; }
     T& operator[](std::size_t index) { return data()[checked(index)]; }
@@ -115,6 +124,15 @@ class LargeVector {
         const std::size_t old = size_;
         resize_unset(size);
         if (size > old) std::uninitialized_value_construct(data() + old, data() + size);
+    }
+    // The new item is not set.
+    T& grow() {
+        resize_unset(size_ + 1);
+        return data()[size_ - 1];
+    }
+    TUMBLE_INLINE void swap(LargeVector& other) {
+        block_.swap(other.block_);
+        std::swap(size_, other.size_);
     }
     void push_back(const T& item) { resize_unset(size_ + 1), data()[size_ - 1] = item; }
     // For scratch space: pages that are never written are never paid for.

@@ -75,6 +75,10 @@ void shared_store(T& word, T value) {
     __atomic_store_n(&word, value, __ATOMIC_RELAXED);
 }
 template <class T>
+void shared_or(T& word, std::type_identity_t<T> bits) {
+    if ((shared_load(word) & bits) != bits) __atomic_fetch_or(&word, bits, __ATOMIC_RELAXED);
+}
+template <class T>
 bool shared_replace(T& word, T expected, T value) {
     return __atomic_compare_exchange_n(&word, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
 }

@@ -95,7 +95,7 @@ void add_body_fields(Fields<N>& f) {
                      }};
 }
 
-template <int N, float CoordinateSettings<>::* which>
+template <int N, float CoordinateSettings::* which>
 Field<N> setting() {
     return {Sort::joint, 1,
             [](const Copy<N>& world, Member m, double* row) {
@@ -119,8 +119,8 @@ void add_joint_fields(Fields<N>& f) {
                      *row = read_coordinate(world, world.joints[m.index], m.detail).rate;
                  },
                  nullptr};
-    f["target"] = setting<N, &CoordinateSettings<>::target>();
-    f["motor_speed"] = setting<N, &CoordinateSettings<>::motor_speed>();
+    f["target"] = setting<N, &CoordinateSettings::target>();
+    f["motor_speed"] = setting<N, &CoordinateSettings::motor_speed>();
     f["effort"] = {joint, 1, nullptr, [](Copy<N>& world, Member m, const double* row) {
                        push_joint(world, m.index, m.detail, *row);
                    }};

@@ -21,7 +21,7 @@ struct JointHandle : Handle {
 };
 
 // The features and settings of one coordinate, from the fields of Python's `Coordinate`.
-std::uint8_t read_coordinate(nb::handle given, CoordinateSettings<>& settings) {
+std::uint8_t read_coordinate(nb::handle given, CoordinateSettings& settings) {
     const auto x = nb::cast<std::array<double, 12>>(given);
     float* out = &settings.low;
     for (int i = 0; i < 12; ++i) out[i] = float(i < 2 ? clamp(x[i], -1e15, 1e15) : clamp(x[i], -1e18, 1e18));
@@ -70,7 +70,7 @@ JointDesign<N> read_design(nb::handle given) {
 }
 
 template <int N>
-nb::object reaction_torque(const World<N>& world, const Joint<N>& joint, const JointBlock<N>& block) {
+nb::object reaction_torque(const World<N>& world, const Joint<N>& joint, const JointBlock& block) {
     const Vec3 torque =
         joint.is_broken && joint.loaded != world.steps ? Vec3{} : as<double>(block.reaction.torque);
     if constexpr (N == 3) {

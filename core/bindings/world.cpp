@@ -56,7 +56,7 @@ void bind_settings(nb::class_<WorldHandle>& type) {
     p.field<NumberIn, NumberIn>("bounce_threshold", "Impacts slower than this do not bounce. m/s.",
                                 TUMBLE_FIELD(bounce_threshold), parse::number(range::not_negative), nothing);
     p.field<CountIn, CountIn>(
-        "substeps", "The least number of solver rounds in a step.", TUMBLE_FIELD(substeps),
+        "substeps", "The least number of parts that a step is solved in.", TUMBLE_FIELD(substeps),
         []<int N>(nb::handle value, const char* name) { return int(whole_number(value, name, 1, 256)); },
         nothing);
     p.writing<CountIn, Typed<"int | None">>(

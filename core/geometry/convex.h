@@ -56,8 +56,8 @@ double highest(const Convex<N>& a, const Vec<N>& normal) {
 
 // The closest points of two segments, as fractions along each.
 template <int N>
-void closest_fractions(const Vec<N>& a, const Vec<N>& along_a, const Vec<N>& b, const Vec<N>& along_b,
-                       double& s, double& t) {
+TUMBLE_INLINE void closest_fractions(const Vec<N>& a, const Vec<N>& along_a, const Vec<N>& b,
+                                     const Vec<N>& along_b, double& s, double& t) {
     const Vec<N> r = a - b;
     const double aa = dot(along_a, along_a), bb = dot(along_b, along_b), ab = dot(along_a, along_b);
     const double ar = dot(along_a, r), br = dot(along_b, r), det = aa * bb - ab * ab;

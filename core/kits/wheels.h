@@ -191,7 +191,7 @@ class Wheels {
         const WheelSettings& s = wheel.settings;
         const Body<3>& floor = world_.bodies[under.body];
         Joint<3>& joint = world_.joints[wheel.joint];
-        CoordinateSettings<>* rows = world_.joint_blocks[wheel.joint].settings;
+        CoordinateSettings* rows = world_.joint_blocks[wheel.joint].settings;
         const Quat frame = wheel_frame(wheel.normal, wheel.forward);
         const Vec3 side = cross(wheel.normal, wheel.forward);
         if (vehicle_.rail) {
@@ -219,7 +219,7 @@ class Wheels {
     // What depends on the other wheels: the anti-roll bar, and the tyre once the wheel's spin is known.
     void set_forces(const Wheel& wheel) {
         const WheelSettings& s = wheel.settings;
-        CoordinateSettings<>* rows = world_.joint_blocks[wheel.joint].settings;
+        CoordinateSettings* rows = world_.joint_blocks[wheel.joint].settings;
         if (!vehicle_.rail && s.partner < vehicle_.wheels.size())
             rows[0].low +=
                 float(s.anti_roll * (vehicle_.wheels[s.partner].length - wheel.length) / s.stiffness);

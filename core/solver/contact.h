@@ -26,7 +26,8 @@ struct ContactRows {
     Vec<N, F> normal;
     LinearPart<N, F, Two> linear;
     F linear_coupling;
-    F friction;
+    F friction, per_slop;
+    Softness<F> softness;
     Sliding<N, F, Two> sliding;
     // In memory there follow: the points, then Twisting, Rolling and Bouncing if the kind has them.
 
@@ -69,6 +70,8 @@ struct ContactRows {
         const int n = count(bundle.kind);
 
         normal = head.normal;
+        per_slop = 1.0f / head.slop;
+        softness = contact_softness(head.slop, !Two, solve.substep);
         linear.set(inverse);
         linear_coupling = dot(normal, linear.sum() * normal);
         Vec<N, F> arms[manifold_points<N>];
@@ -88,7 +91,6 @@ struct ContactRows {
 
         Vec<N, F> center = arms[0];
         if (n > 1) {  // Points fade out of the centre as they lift, so that it never jumps.
-            const F per_slop = 1.0f / head.slop;
             F weights{};
             center = Vec<N, F>{};
             for (int i = 0; i < n; ++i) {
@@ -102,7 +104,7 @@ struct ContactRows {
         sliding.prepare(head, center, inverse, linear.sum(), h);
         friction = head.dynamic_friction;
         if (bits(head.static_friction > friction)) {
-            const F limit = splat<F>(solve.substep.sliding_speed);
+            const F limit = splat<F>(tuning::sliding_speed * solve.substep.metre);
             const Velocities v(solve.bodies.velocity, slots);
             friction = select(sliding.slip_squared(v) > limit * limit, friction,
                               max(head.static_friction, friction));
@@ -124,8 +126,9 @@ struct ContactRows {
         }
     }
 
+    // Adds up the last step's impulses, which the first substep starts from.
     TUMBLE_INLINE void warm_start(const Solve<N>& solve, std::uint32_t kind) {
-        Velocities v(solve.bodies.velocity, slots);
+        Velocities v(solve.bodies.second_half, slots);
         F sum{};
         for (int i = 0; i < count(kind); ++i) {
             points()[i].angular.apply(v, points()[i].impulse);
@@ -137,7 +140,7 @@ struct ContactRows {
             if (twists(kind)) twisting(kind).apply(v, twisting(kind).impulse);
         }
         if (kind & kind::rolling) rolling(kind).apply(v, rolling(kind).impulse);
-        v.store(solve.bodies.velocity, slots);
+        v.store(solve.bodies.second_half, slots);
     }
 
     TUMBLE_INLINE void measure(const Solve<N>& solve, std::uint32_t kind) {
@@ -169,8 +172,9 @@ struct ContactRows {
             }
         };
         round([](F next, F) { return next; });
-        for (int again = 0; count(kind) > 1 && again < 8 && bits(unrest > F{}); ++again) {
-            if (again == 0) settled_speed /= 32;
+        for (int again = 0; count(kind) > 1 && again < tuning::landing_rounds && bits(unrest > F{});
+             ++again) {
+            if (again == 0) settled_speed *= tuning::landing_share;
             round([goes_on = unrest > F{}](F next, F old) { return select(goes_on, next, old); });
         }
         linear.apply(v, normal * sum);
@@ -178,13 +182,13 @@ struct ContactRows {
 
     TUMBLE_INLINE void push(const Solve<N>& solve, std::uint32_t kind) {
         const Substep& s = solve.substep;
-        const Softness soft = Two ? s.contact : s.static_contact;
-        const float per_h = s.per_h, rate = soft.mass_scale * soft.rate, fastest = -s.push_out_speed;
+        const F mass_scale = softness.mass_scale, rate = mass_scale * softness.rate;
+        const float per_h = s.per_h, fastest = -s.push_out_speed;
         Velocities v(solve.bodies.velocity, slots);
-        sweep(v, kind, 0.25f * solve.substep.metre, [=](const Point& p, F speed) {
+        sweep(v, kind, tuning::landing_speed * solve.substep.metre, [=](const Point& p, F speed) {
             const auto apart = p.separation > F{};  // Then the gap may close, but no more.
             const F bias = select(apart, p.separation * per_h, max(p.separation * rate, splat<F>(fastest)));
-            const F scale = select(apart, splat<F>(1), splat<F>(soft.mass_scale));
+            const F scale = select(apart, splat<F>(1), mass_scale);
             return (p.impulse * scale - p.mass * bias) - (p.mass * scale) * speed;
         });
         v.store(solve.bodies.velocity, slots);
@@ -196,7 +200,7 @@ struct ContactRows {
         Velocities v(solve.bodies.velocity, slots);
         // A bouncing contact keeps its speed up to the surface; the bounce pass deals with it there.
         const bool lets_close = kind & kind::bouncing;
-        sweep(v, kind, 0.25f * solve.substep.metre, [=](const Point& p, F speed) {
+        sweep(v, kind, tuning::landing_speed * solve.substep.metre, [=](const Point& p, F speed) {
             const F gap = max(p.separation, F{}) * per_h;
             const F next = (p.impulse - p.mass * gap) - p.mass * speed;
             return lets_close ? select(p.impulse > F{}, next, F{}) : next;
@@ -220,7 +224,7 @@ struct ContactRows {
     TUMBLE_INLINE void strike(Velocities& v, std::uint32_t kind, const F* target) {
         const int n = count(kind);
         F impulse[manifold_points<N>]{}, load{};
-        for (int round = 0; round < (n > 1 ? 24 : 1); ++round) {
+        for (int round = 0; round < (n > 1 ? tuning::impact_rounds : 1); ++round) {
             for (int i = 0; i < n; ++i) {
                 const Point& p = points()[i];
                 const F speed = dot(normal, relative_linear(v)) + p.angular.rate(v);
@@ -241,19 +245,18 @@ struct ContactRows {
     TUMBLE_INLINE bool bounce(const Solve<N>& solve, std::uint32_t kind) {
         const float h = solve.substep.h;
         const auto [e, acceleration] = bouncing(kind);
-        // Slower than a few substeps of falling, an approach is just resting.
-        const F threshold = max(splat<F>(solve.substep.bounce_speed), abs(acceleration) * (2 * h) + 1e-4f);
+        const F threshold =
+            max(splat<F>(solve.substep.bounce_speed), resting_speed(acceleration, h, solve.substep.metre));
         measure(solve, kind);
         Velocities v(solve.bodies.velocity, slots);
         F target[manifold_points<N>], when = splat<F>(2 * h);
         for (int i = 0; i < count(kind); ++i) {
             const Point& p = points()[i];
             const F speed = dot(normal, relative_linear(v)) + p.angular.rate(v), gap = max(p.separation, F{});
-            const F closing = -(speed + acceleration * h);
+            const F closing = -(speed + acceleration * (h / 2));
             const auto hits = (speed < -threshold) & (gap < closing * h);
             const F time = gap / max(closing, splat<F>(1e-9));
-            // Velocities lag positions by half a substep; reflect the one at the moment of impact.
-            const F lag = acceleration * (time + h / 2);
+            const F lag = acceleration * time;  // The speed to reflect is that of the moment of impact.
             target[i] =
                 select(hits, max(-e * (speed + lag) - lag, F{}), min(speed, F{}) - gap * solve.substep.per_h);
             when = select(hits, min(when, time), when);
@@ -281,21 +284,44 @@ struct ContactRows {
         return true;
     }
 
+    // The overlap that the point's load would keep up. Any more is one that the bodies came with. m
+    TUMBLE_INLINE F sag(const Solve<N>& solve, const Point& p) const {
+        return p.impulse * (softness.compliance * solve.substep.per_h) / (p.mass + 1e-30f);
+    }
+
+    TUMBLE_INLINE void assess(const Solve<N>& solve, const Bundle& bundle) {
+        F before{}, after{};
+        for (int i = 0; i < count(bundle.kind); ++i) {
+            const Point& p = points()[i];
+            const F start = max(-p.start, F{}), held = min(sag(solve, p), start);
+            before = max(held, before);
+            after = max(min(-p.separation, held + max(-p.separation - start, F{})), after);
+        }
+        Sinking* out = solve.sinkings + (bundle.lanes - solve.first_lane);
+        before *= per_slop;
+        after *= per_slop;
+        for (Index lane = 0; lane < bundle.count; ++lane)
+            out[lane] = {in_lane(before, lane), in_lane(after, lane)};
+    }
+
     // Adding zero turns -0 into 0, which lanes that only kept others company could differ in.
     TUMBLE_INLINE void store(const Solve<N>& solve, const Bundle& bundle) {
         const F per_h = splat<F>(solve.substep.per_h);
+        Manifold<N> discarded;
         const auto manifold = [&](Index lane) {
-            return solve.manifolds + bundle.lanes[min(lane, bundle.count - 1)].id;
+            const Lane& own = bundle.lanes[min(lane, bundle.count - 1)];
+            return solve.is_rejected && solve.is_rejected[own.b] ? &discarded : solve.manifolds + own.id;
         };
         struct {
             Four<F> force, impulse;
             Vec<3, F> friction_impulse;
-            F unused;
+            F sinking;
         } results{};
         const int n = count(bundle.kind);
         for (int i = 0; i < n; ++i) {
             results.force.at[i] = points()[i].impulse * per_h + 0.0f;
             results.impulse.at[i] = points()[i].total + 0.0f;
+            results.sinking = max(min(sag(solve, points()[i]), -points()[i].separation), results.sinking);
         }
         const Substep& s = solve.substep;
         if (s.trust < 1) {

@@ -5,7 +5,8 @@
 // four floats at a time. Rows are therefore padded to multiples of four.
 #pragma once
 
-#include "solver/joint_data.h"
+#include "base/rotation.h"
+#include "base/tuning.h"
 
 namespace tumble {
 
@@ -80,7 +81,8 @@ struct ContactExtras {
     Angular<N, F> rolling_torque;  // N·m
     F rolling_arm;                 // Rolling friction times the radius. m
     F bounciness;
-    F unused[N == 3 ? 3 : 1];
+    F size;  // The inner radius of the thinner collider. m
+    [[no_unique_address]] std::conditional_t<N == 3, Vec<2, F>, std::false_type> unused;
 };
 
 template <int N>
@@ -88,11 +90,11 @@ inline constexpr int manifold_points = N == 3 ? 4 : 2;
 
 // A constraint's kind. Constraints share a bundle of lanes only with their own kind.
 namespace kind {
-inline constexpr std::uint16_t points = 3;    // The number of points, less one.
-inline constexpr std::uint16_t one_body = 4;  // `a` is static.
-inline constexpr std::uint16_t rolling = 8;
-inline constexpr std::uint16_t bouncing = 16;
-inline constexpr std::uint16_t first_joint = 32;
+inline constexpr std::uint8_t points = 3;    // The number of points, less one.
+inline constexpr std::uint8_t one_body = 4;  // `a` is static.
+inline constexpr std::uint8_t rolling = 8;
+inline constexpr std::uint8_t bouncing = 16;
+inline constexpr std::uint8_t joint = 32;  // Never swept.
 }  // namespace kind
 
 // Up to four points of contact that share a normal: the solver's unit of work. It lasts between
@@ -102,16 +104,18 @@ struct Manifold {
     Index contact = none, next = none;
     Index link = none;  // Its place among the awake constraints.
     std::uint8_t kind = 0, colour = 0;
-    bool touching = false;    // Not just near.
-    bool may_strain = false;  // See world/strain.h.
+    bool touching = false;       // Not just near.
+    bool is_overloaded = false;  // It sinks too far on the sweeps, even for a heap.
     ContactHead<N> head{};
     float force[4]{};    // Along the normal, in the last substep. N
     float impulse[4]{};  // Along the normal, over the last step. N·s
     Vec<3, float> friction_impulse{};
-    float unused = 0;
+    float sinking = 0;  // How deep it is, as far as its load would press it in on the sweeps. m
     ContactPoint<N> points[manifold_points<N>]{};
     ContactExtras<N> extras{};
 
+    // How deep it may sink on the sweeps, however large its heap. m
+    float overload_depth() const { return float(tuning::overload_share) * extras.size; }
     TUMBLE_INLINE int count() const { return (kind & kind::points) + 1; }
 };
 
@@ -129,31 +133,16 @@ TUMBLE_INLINE Vec<3, T> padded(const Vec<N, T>& v) {
     return {v.x, v.y, N == 3 ? v[N - 1] : T{}};
 }
 
-// A constraint as a damped spring, integrated implicitly (Catto, "Soft Constraints", 2011).
-struct Softness {
-    float rate;        // 1/s: how fast an error is taken out.
-    float mass_scale;  // These two add up to 1.
-    float impulse_scale;
-};
-
-TUMBLE_INLINE Softness softness(double hertz, double damping_ratio, double h) {
-    const double omega = 2 * pi * hertz, a = 2 * damping_ratio + h * omega, give = 1 / (1 + h * omega * a);
-    return {float(omega / a), float(1 - give), float(give)};
-}
-
 struct Substep {
-    int level;
     float per_dt;  // 1/s
     float metre;
-    float h, per_h;  // s, 1/s
-    Softness contact, static_contact, joint;
-    float push_out_speed;  // The fastest that overlap is undone. m/s
-    float sliding_speed;   // Above this, friction is dynamic. m/s
-    float bounce_speed;    // Below this, nothing bounces. m/s
+    float h, per_h;           // s, 1/s
+    float contact_frequency;  // Between dynamic bodies of ordinary size. rad/s
+    float push_out_speed;     // The fastest that overlap is undone. m/s
+    float bounce_speed;       // Below this, nothing bounces. m/s
     // How far this step's forces replace those that start the next. After a step much shorter than
     // its neighbours they are mostly noise over a tiny time.
     float trust;
-    float widest_gap;  // That a pin may open to. m
 
     template <class T>
     TUMBLE_INLINE void remember(T& force, const T& latest) const {
@@ -161,12 +150,44 @@ struct Substep {
     }
 };
 
+// A swept contact is a damped spring of frequency ω and damping ratio ζ, integrated implicitly (Catto,
+// "Soft Constraints", 2011). With m its effective mass, C its separation and u its speed,
+//
+//     λ ← mass_scale · (λ − m (u + rate · C)).
+template <class F>
+struct Softness {
+    F rate;        // ω / (2ζ + hω): how fast an overlap is taken out. 1/s
+    F mass_scale;  // hω (2ζ + hω) / (1 + hω (2ζ + hω))
+    F compliance;  // 1 / ω²: a steady force sinks it by this times force / m. s²
+};
+
+// ω depends on the bodies' size and never on their load: a loaded spring that stiffens gains energy. Small
+// bodies have ω² ∝ 1 / size, so that they sink by the same share of their size as ordinary ones.
+template <class F>
+TUMBLE_INLINE Softness<F> contact_softness(F slop, bool is_static, const Substep& substep) {
+    const F smallness = clamp(sqrt(float(tuning::slop * substep.metre) / slop), splat<F>(1),
+                              splat<F>(tuning::stiffest_small_contact));
+    const F omega =
+        smallness * (substep.contact_frequency * float(is_static ? tuning::static_contact_stiffening : 1));
+    const F damping =
+        omega * substep.h + float(2 * (is_static ? tuning::static_contact_damping : tuning::contact_damping));
+    const F give = 1.0f / (1.0f + omega * substep.h * damping);
+    return {omega / damping, 1.0f - give, 1.0f / (omega * omega)};
+}
+
+// Slower than a few substeps of falling, an approach is just resting. `acceleration` is along the normal.
+template <class F, class T>
+TUMBLE_INLINE F resting_speed(F acceleration, T h, T metre) {
+    return abs(acceleration) * (T(tuning::resting_substeps) * h) + T(tuning::resting_speed) * metre;
+}
+
 // The awake bodies, by slot.
 template <int N>
 struct BodyRows {
     Motion<N>* velocity;
     Motion<N>* unconstrained;  // The velocity before this substep's constraints acted.
     Motion<N>* acceleration;
+    Motion<N>* second_half;  // Of the substep's change in velocity, which comes after the move.
     Motion<N>* displacement;
     InverseMass<N>* inverse_mass;
     Turn<N>* turn;
@@ -186,15 +207,20 @@ struct Bundle {
     std::uint32_t count;
 };
 
-enum class Pass { prepare, warm_start, bounce, measure, push, relax, close, store };
+// How deep a contact's load had pressed it in when the step began, and how deep now. In slops.
+struct Sinking {
+    float before, after;
+};
+
+enum class Pass { prepare, warm_start, bounce, measure, push, relax, assess, store };
 
 template <int N>
 struct Solve {
     BodyRows<N> bodies;
     Manifold<N>* manifolds;
-    JointBlock<N>* joints;
-    const JointKind* joint_kinds;
-    const Index* slot_of_body;
+    Sinking* sinkings;  // By lane from `first_lane`, for the pass that assesses.
+    const Lane* first_lane;
+    const std::uint8_t* is_rejected;  // By slot, or null: its island's results are to be thrown away.
     Substep substep;
 };
 

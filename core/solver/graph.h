@@ -10,32 +10,45 @@
 #include <vector>
 
 #include "base/pool.h"
+#include "solver/data.h"
 
 namespace tumble {
 
 inline constexpr Index ground = 0;  // The body that static colliders belong to.
 inline constexpr int colour_count = 64;
 inline constexpr int overflow_colour = 0;
-inline constexpr int max_level = 10;
 inline constexpr std::uint64_t between_bodies = 0x0000fffffffffffe, with_immovable = 0xffff000000000000;
 
 // An awake constraint.
 struct Link {
     Index id;  // Of the manifold or the joint.
     Index a, b;
-    std::uint16_t kind;
-    std::uint8_t colour;
+    std::uint8_t kind;
+    std::uint8_t colour;  // Only contacts have one.
     bool a_is_dynamic : 1, b_is_dynamic : 1;
+    bool is_overloaded = false;  // As its manifold.
+
+    bool is_joint() const { return kind == kind::joint; }
 };
 
 struct Graph {
     struct Node {
         std::uint64_t colours = 0;
-        Index place = none;      // In `awake`.
-        std::uint8_t level = 0;  // Above 0, its island takes more substeps.
-        // Its share of the constraints that have a colour, in halves: 1 of one with a dynamic body, else 2.
+        Index place = none;          // In `awake`.
+        std::uint8_t smallness = 0;  // Its contacts' frequency is up to √2 to this power times the usual.
+        bool is_kinematic = false;
+        // Its share of the contacts that have a colour, in halves: 1 of one with a dynamic body, else 2.
         std::uint8_t link_ends = 0;
+        std::uint8_t log_mass = 0;
+
+        float mass() const { return mass_of(log_mass); }
     };
+
+    // Masses to within a fifth, from 2⁻⁶⁴ to 2⁶⁴ kg: a float's exponent, and the first bit after it.
+    static std::uint8_t log_of(float mass) {
+        return std::uint8_t(clamp(int(std::bit_cast<std::uint32_t>(mass) >> 22) - 126, 0, 255));
+    }
+    static float mass_of(std::uint8_t log) { return std::bit_cast<float>((log + 126u) << 22 | 1u << 21); }
 
     std::vector<Node> nodes{1};  // By body.
     std::vector<Index> awake;

@@ -10,18 +10,23 @@ namespace tumble {
 
 // Adds gravity and forces, and starts the constraints warm. What the constraints did to a body in
 // the last substep is its velocity less its unconstrained velocity, so doing it again needs no
-// pass over them.
+// pass over them. In a step's first substep, the warm start's pass has left that in `second_half`.
+//
+// Half of it all is added before the move and half after, which makes the step second order.
 template <int N, class F>
-TUMBLE_INLINE void integrate_velocities(const Solve<N>& solve, Index begin, Index end) {
+TUMBLE_INLINE void integrate_velocities(const Solve<N>& solve, bool is_first, Index begin, Index end) {
     const BodyRows<N>& rows = solve.bodies;
     F* velocity = reinterpret_cast<F*>(rows.velocity + begin);
     F* unconstrained = reinterpret_cast<F*>(rows.unconstrained + begin);
+    F* second_half = reinterpret_cast<F*>(rows.second_half + begin);
     const F* acceleration = reinterpret_cast<const F*>(rows.acceleration + begin);
     const float h = solve.substep.h;
     for (std::size_t i = 0; i < (end - begin) * sizeof(Motion<N>) / sizeof(F); ++i) {
-        const F again = velocity[i] - unconstrained[i];
-        unconstrained[i] = velocity[i] + acceleration[i] * h;
-        velocity[i] = unconstrained[i] + again;
+        const F again = is_first ? second_half[i] : velocity[i] - unconstrained[i];
+        const F forced = acceleration[i] * h;
+        unconstrained[i] = velocity[i] + forced;
+        second_half[i] = (forced + again) * 0.5f;
+        velocity[i] += second_half[i];
     }
 }
 
@@ -67,15 +72,18 @@ TUMBLE_INLINE void integrate_positions(const Solve<N>& solve, Index begin, Index
     const BodyRows<N>& rows = solve.bodies;
     const float h = solve.substep.h;
     for (Index first = begin; first < end; first += lane_count<F>) {
-        const F* velocity = reinterpret_cast<const F*>(rows.velocity + first);
-        F* displacement = reinterpret_cast<F*>(rows.displacement + first);
-        for (std::size_t i = 0; i < sizeof(Motion<N>) / sizeof(float); ++i)
-            displacement[i] += velocity[i] * h;
-
         const auto turn_at = [&](int lane) { return rows.turn + first + lane; };
         const auto velocity_at = [&](int lane) { return rows.velocity + first + lane; };
         Turn<N, F> turn = gather<F, Turn<N, F>>(turn_at);
         Angular<N, F> spin = gather<F, Motion<N, F>>(velocity_at).angular;
+
+        F* velocity = reinterpret_cast<F*>(rows.velocity + first);
+        F* displacement = reinterpret_cast<F*>(rows.displacement + first);
+        const F* second_half = reinterpret_cast<const F*>(rows.second_half + first);
+        for (std::size_t i = 0; i < sizeof(Motion<N>) / sizeof(float); ++i) {
+            displacement[i] += velocity[i] * h;
+            velocity[i] += second_half[i];
+        }
         if constexpr (N == 3) {
             const auto gyroscope =
                 gather<F, Gyroscope<F>>([&](int lane) { return rows.gyroscope + first + lane; });

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/rotation.h"
+#include "solver/direct/flywheel.h"
 
 namespace tumble {
 
@@ -25,7 +26,7 @@ inline constexpr std::uint8_t lock = 1, hard_limits = 2, soft_limits = 4, spring
                               friction = 32;
 }
 
-// Joints of one kind run the same instructions, so they can share a bundle.
+// Which coordinates a joint uses, and how.
 struct JointKind {
     std::uint8_t features[coordinate::count] = {};
     std::uint8_t radial_axes = 7;  // A bit for each of a's axes that the radial distance counts.
@@ -35,68 +36,35 @@ struct JointKind {
     bool operator==(const JointKind&) const = default;
 };
 
-// Whether it holds its two anchors at one point.
-template <int N>
-TUMBLE_INLINE bool is_pin(const JointKind& kind) {
-    bool is_locked = true;
-    for (int k = 0; k < N; ++k) is_locked &= kind.features[k] == feature::lock;
-    return is_locked;
-}
+// Limits and other settings are held within these, where they mean that there is none.
+inline constexpr float no_limit = 1e15f, no_cap = 1e18f;
 
 // Forces are N or N·m.
-template <class F = float>
 struct CoordinateSettings {
-    F low, high;  // A locked coordinate is held at `low`.
-    F limit_stiffness, limit_damping;
-    F target, target_speed, stiffness, damping;
-    F spring_cap, motor_speed, motor_cap, friction;
+    float low, high;  // A locked coordinate is held at `low`.
+    float limit_stiffness, limit_damping;
+    float target, target_speed, stiffness, damping;
+    float spring_cap, motor_speed, motor_cap, friction;
 };
 
-// Forces between steps, impulses within one.
-template <class F = float>
+// The forces at the end of the last step, from which the next one starts.
 struct CoordinateLoads {
-    F limit;  // Of a lock, or of the limits: positive at the lower one.
-    F spring, motor, friction;
+    float limit;  // Positive at the lower one.
+    float spring, motor, friction;
+    float flywheel_speed;  // Of a stiff spring: see solver/direct/flywheel.h. m/s or rad/s
 };
 
-// A joint when the step begins, along world axes.
-template <int N, class F = float>
-struct JointStart {
-    Vec<N, F> arm_a, arm_b;  // From each centre of mass to its anchor.
-    Vec<N, F> gap;           // From a's anchor to b's.
-    Rotation<N, F> frame_a, frame_b;
-    Vec<N, F> rope_a, rope_b;  // From each pulley to its anchor.
-    F ratio;                   // Of a's rope.
-    F angle;                   // The twist, with its whole turns.
-    F cone_y, cone_z;          // The ellipse's radii.
-    F unused[N == 3 ? 1 : 2];
-};
-
-// On b, about its anchor, as a mean over the step.
-template <class F = float>
+// On b, about its anchor, as a mean over the step. In 2D and for a gear, the torque is in z.
 struct JointReaction {
-    Vec<3, F> force;
-    F strain;  // m/s: how fast the load would open the joint in one substep, if it were let go.
-    Vec<3, F> torque;
-    F unused;
+    Vec<3, float> force, torque;
 };
 
-// A gear holds a sum of the spins of up to four bodies at zero: two wheels, and what they turn on.
-template <int N>
-struct GearStart {
-    Index bodies[4];
-    Angular<N, float> levers[4];
-    int count;
-    float error, driven_rate;  // rad; rad/s from bodies that are not dynamic.
-};
-
-template <int N>
 struct JointBlock {
-    JointStart<N> start;
-    JointReaction<> reaction;
-    CoordinateLoads<> loads[coordinate::count];
-    CoordinateSettings<> settings[coordinate::count];
-    GearStart<N> gear;
+    JointReaction reaction;
+    JointReaction last_load;  // At the end of the step.
+    CoordinateLoads loads[coordinate::count];
+    CoordinateSettings settings[coordinate::count];
+    Flywheel<Vec<3, float>, float> flywheel;  // Across a taut radial distance.
 };
 
 }  // namespace tumble

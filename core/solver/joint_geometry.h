@@ -1,124 +1,140 @@
 // A joint's coordinates, and how the bodies' velocities change them.
 #pragma once
 
+#include "base/tuning.h"
 #include "solver/joint_data.h"
 
 namespace tumble {
 
-// A coordinate's rate is the b parts dotted with b's velocity, less the a parts with a's.
-template <int N, class F>
-struct Jacobian {
-    Vec<N, F> linear_a, linear_b;
-    Angular<N, F> angular_a, angular_b;
+// A joint at one moment, along world axes.
+template <int N>
+struct JointPose {
+    Vec<N> arm_a, arm_b;  // From each centre of mass to its anchor.
+    Vec<N> gap;           // From a's anchor to b's.
+    Rotation<N> frame_a, frame_b;
+    Vec<N> rope_a, rope_b;  // From each pulley to its anchor.
+    double ratio;           // Of a's rope.
+    double angle;           // The twist, with its whole turns.
+    double cone_y, cone_z;  // The ellipse's radii.
+};
 
-    TUMBLE_INLINE void add(const Jacobian& other, F times) {
-        linear_a += other.linear_a * times, linear_b += other.linear_b * times;
-        angular_a += other.angular_a * times, angular_b += other.angular_b * times;
-    }
-    TUMBLE_INLINE F dot_with(const Jacobian& other) const {
+// A coordinate's rate is the b parts dotted with b's velocity, less the a parts with a's.
+template <int N>
+struct Jacobian {
+    Vec<N> linear_a, linear_b;
+    Angular<N> angular_a, angular_b;
+
+    TUMBLE_INLINE double dot_with(const Jacobian& other) const {
         return (dot(linear_a, other.linear_a) + dot(angular_a, other.angular_a)) +
                (dot(linear_b, other.linear_b) + dot(angular_b, other.angular_b));
     }
 };
 
-template <int N, class F>
+// The twist of b's frame from a's, within half a turn of zero.
+template <int N>
+TUMBLE_INLINE double raw_twist(const JointPose<N>& pose) {
+    const Rotation<N> q = inverse(pose.frame_a) * pose.frame_b;
+    if constexpr (N == 3) {
+        return 2 * atan2(q.w < 0 ? -q.v.x : q.v.x, abs(q.w));
+    } else {
+        return turn_of(q);
+    }
+}
+
+template <int N>
 class JointGeometry {
   public:
-    // `now` is a JointStart brought up to date.
-    TUMBLE_INLINE JointGeometry(const JointStart<N, F>& now, const JointKind& kind)
-        : now_(now), kind_(kind), is_pinned_(is_pin<N>(kind)) {}
+    TUMBLE_INLINE JointGeometry(const JointPose<N>& pose, const JointKind& kind) : pose_(pose), kind_(kind) {}
 
-    // The twist within half a turn of zero.
-    TUMBLE_INLINE F raw_twist() const {
-        const Rotation<N, F> q = inverse(now_.frame_a) * now_.frame_b;
-        if constexpr (N == 3) {
-            const F half = atan2(select(q.w < F{}, -q.v.x, q.v.x), abs(q.w));
-            return half + half;
-        } else {
-            return turn_of(q);
-        }
-    }
-
-    TUMBLE_INLINE F measure(int index, Jacobian<N, F>& row) const {
+    // Returns the coordinate's value, and fills its row.
+    TUMBLE_INLINE double measure(int index, Jacobian<N>& row) {
         if (index < coordinate::twist) {
-            Vec<N, F> axis{};
-            axis[index] = splat<F>(1);
-            // A pin is held along world axes, so that its load keeps its meaning while `a` spins.
-            if (!is_pinned_) axis = now_.frame_a * axis;
-            return along(axis, row);
+            Vec<N> axis{};
+            axis[index] = 1;
+            return along(pose_.frame_a * axis, row);
         }
         if (index == coordinate::radial) return kind_.is_pulley ? rope(row) : radial(row);
-        row.linear_a = row.linear_b = Vec<N, F>{};
+        row.linear_a = row.linear_b = Vec<N>{};
         if constexpr (N == 3) {
-            const F value = index == coordinate::twist ? twist(row.angular_a) : swing(index, row.angular_a);
+            const double value =
+                index == coordinate::twist ? twist(row.angular_a) : swing(index, row.angular_a);
             row.angular_b = row.angular_a;
             return value;
         } else {
-            row.angular_a = row.angular_b = splat<F>(1);
-            return now_.angle;
+            row.angular_a = row.angular_b = 1;
+            return pose_.angle;
         }
     }
 
   private:
-    TUMBLE_INLINE F along(const Vec<N, F>& axis, Jacobian<N, F>& row) const {
-        row = {axis, axis, cross(is_pinned_ ? now_.arm_a : now_.arm_a + now_.gap, axis),
-               cross(now_.arm_b, axis)};
-        return dot(axis, now_.gap);
+    // C = n · d, with n fixed in a and d the gap. dC/dt = n · (v_b − v_a) + (r_b × n) · ω_b − ((r_a + d) × n)
+    // · ω_a.
+    TUMBLE_INLINE double along(const Vec<N>& axis, Jacobian<N>& row) const {
+        row = {axis, axis, cross(pose_.arm_a + pose_.gap, axis), cross(pose_.arm_b, axis)};
+        return dot(axis, pose_.gap);
     }
 
-    TUMBLE_INLINE F radial(Jacobian<N, F>& row) const {
-        Vec<N, F> gap = now_.gap;
+    // C = |d|, over the axes that count.
+    TUMBLE_INLINE double radial(Jacobian<N>& row) const {
+        Vec<N> gap = pose_.gap;
         if (kind_.radial_axes != 7) {
-            gap = inverse(now_.frame_a) * gap;
+            gap = inverse(pose_.frame_a) * gap;
             for (int k = 0; k < N; ++k) {
-                if (!(kind_.radial_axes >> k & 1)) gap[k] = F{};
+                if (!(kind_.radial_axes >> k & 1)) gap[k] = 0;
             }
-            gap = now_.frame_a * gap;
+            gap = pose_.frame_a * gap;
         }
         return along(unit(gap), row);
     }
 
-    TUMBLE_INLINE F rope(Jacobian<N, F>& row) const {
-        const Vec<N, F> a = unit(now_.rope_a) * -now_.ratio, b = unit(now_.rope_b);
-        row = {a, b, cross(now_.arm_a, a), cross(now_.arm_b, b)};
-        return dot(b, now_.rope_b) - dot(a, now_.rope_a);
+    // C = |rope_b| + ratio |rope_a|.
+    TUMBLE_INLINE double rope(Jacobian<N>& row) const {
+        const Vec<N> a = unit(pose_.rope_a) * -pose_.ratio, b = unit(pose_.rope_b);
+        row = {a, b, cross(pose_.arm_a, a), cross(pose_.arm_b, b)};
+        return dot(b, pose_.rope_b) - dot(a, pose_.rope_a);
     }
 
-    // The twist turns about the bisector of the two x axes, faster the more they differ.
-    TUMBLE_INLINE F twist(Vec<3, F>& axis) const {
-        const Vec<3, F> x{splat<F>(1), F{}, F{}}, a = now_.frame_a * x, b = now_.frame_b * x;
-        axis = (a + b) / max(splat<F>(1) + dot(a, b), splat<F>(0.05));
-        return now_.angle;
+    // dC/dt = (x_a + x_b) / (1 + x_a · x_b) · (ω_b − ω_a), which has no limit as the axes turn opposite.
+    TUMBLE_INLINE double twist(Vec3& axis) const {
+        const Vec3 x{1, 0, 0}, a = pose_.frame_a * x, b = pose_.frame_b * x;
+        axis = (a + b) / max(1 + dot(a, b), 1 / tuning::steepest_row);
+        return pose_.angle;
     }
 
-    TUMBLE_INLINE F swing(int index, Vec<3, F>& axis) const {
-        const F one = splat<F>(1), tiny = splat<F>(1e-6);
-        const Vec<3, F> x = inverse(now_.frame_a) * (now_.frame_b * Vec<3, F>{one, F{}, F{}});
-        const F sine = sqrt(x.y * x.y + x.z * x.z), angle = atan2(sine, x.x),
-                per_sine = one / max(sine, tiny);
-        // The swing is `angle` about u. Spin about u changes its size, and spin about x × u its direction.
-        const Vec<3, F> u{F{}, select(sine > tiny, -x.z * per_sine, one),
-                          select(sine > tiny, x.y * per_sine, F{})};
-        const Vec<3, F> sideways =
-            cross(x, u) * select(sine > tiny, min(angle * per_sine, splat<F>(20)), one);
-        Vec<2, F> weight{splat<F>(index == coordinate::swing), splat<F>(index != coordinate::swing)};
-        F value = index == coordinate::swing ? -x.z : x.y;
-        value = select(sine > tiny, value * per_sine * angle, value);
-        if (index == coordinate::cone) {
-            const Vec<2, F> scaled{u.y / now_.cone_y, u.z / now_.cone_z};
-            const Vec<2, F> slope{scaled.x / now_.cone_y, scaled.y / now_.cone_z};
-            const F size = length(scaled), steepness = length(slope);
+    // The swing is the rotation vector θ u that takes a's x axis to b's. Relative spin about u changes θ,
+    // and spin about x × u changes u, by θ / sin θ for each radian.
+    TUMBLE_INLINE double swing(int index, Vec3& axis) {
+        if (!has_swing_) find_swing();
+        const Vec3& u = swing_axis_;
+        Vec2 weight{double(index == coordinate::swing), double(index != coordinate::swing)};
+        double value = swing_angle_ * (weight.x * u.y + weight.y * u.z);
+        if (index == coordinate::cone) {  // The distance outside the ellipse, along its normal.
+            const Vec2 scaled{u.y / pose_.cone_y, u.z / pose_.cone_z};
+            const Vec2 slope{scaled.x / pose_.cone_y, scaled.y / pose_.cone_z};
+            const double size = length(scaled), steepness = length(slope);
             weight = slope / steepness;
-            value = (angle * size - one) * size / steepness;
+            value = (swing_angle_ * size - 1) * size / steepness;
         }
-        axis = now_.frame_a *
-               (u * (weight.x * u.y + weight.y * u.z) + sideways * (weight.y * u.y - weight.x * u.z));
+        axis = pose_.frame_a *
+               (u * (weight.x * u.y + weight.y * u.z) + sideways_ * (weight.y * u.y - weight.x * u.z));
         return value;
     }
 
-    const JointStart<N, F>& now_;
+    TUMBLE_INLINE void find_swing() {
+        const Vec3 x = inverse(pose_.frame_a) * (pose_.frame_b * Vec3{1, 0, 0});
+        const double sine = sqrt(x.y * x.y + x.z * x.z);
+        const bool has_axis = sine > 1e-30;
+        swing_angle_ = atan2(sine, x.x);
+        swing_axis_ = has_axis ? Vec3{0, -x.z, x.y} * (1 / sine) : Vec3{0, 1, 0};
+        sideways_ = cross(x, swing_axis_) * (has_axis ? min(swing_angle_ / sine, tuning::steepest_row) : 1);
+        has_swing_ = true;
+    }
+
+    const JointPose<N>& pose_;
     const JointKind& kind_;
-    bool is_pinned_;
+    bool has_swing_ = false;
+    double swing_angle_ = 0;
+    Vec3 swing_axis_{}, sideways_{};
 };
 
 }  // namespace tumble

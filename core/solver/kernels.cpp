@@ -3,9 +3,7 @@
 #include "solver/kernels.h"
 
 #include "solver/contact.h"
-#include "solver/gear.h"
 #include "solver/integrate.h"
-#include "solver/joint.h"
 
 namespace tumble {
 namespace {
@@ -22,29 +20,8 @@ TUMBLE_INLINE bool run_contact(const Solve<N>& solve, const Bundle& bundle) {
     if constexpr (pass == Pass::measure) rows.measure(solve, bundle.kind);
     if constexpr (pass == Pass::push) rows.push(solve, bundle.kind);
     if constexpr (pass == Pass::relax) rows.relax(solve, bundle.kind);
+    if constexpr (pass == Pass::assess) rows.assess(solve, bundle);
     if constexpr (pass == Pass::store) rows.store(solve, bundle);
-    return false;
-}
-
-template <Pass pass, class F, int N>
-TUMBLE_FLATTEN [[gnu::noinline]] bool run_joint(const Solve<N>& solve, const Bundle& bundle) {
-    const JointKind& kind = solve.joint_kinds[bundle.kind - kind::first_joint];
-    if (kind.is_gear) {
-        auto& gear = *static_cast<GearRows<N>*>(bundle.rows);
-        if constexpr (pass == Pass::prepare) gear.prepare(solve, solve.joints[bundle.lanes->id]);
-        if constexpr (pass == Pass::warm_start) gear.apply(solve, gear.impulse);
-        if constexpr (pass == Pass::push) gear.sweep(solve, solve.substep.joint);
-        if constexpr (pass == Pass::relax) gear.relax(solve);
-        if constexpr (pass == Pass::store) gear.store(solve, solve.joints[bundle.lanes->id]);
-        return false;
-    }
-    auto& rows = *static_cast<JointRows<N, F>*>(bundle.rows);
-    if constexpr (pass == Pass::prepare) rows.prepare(solve, bundle, kind);
-    if constexpr (pass == Pass::warm_start) rows.warm_start(solve);
-    if constexpr (pass == Pass::push) rows.template sweep<true>(solve, kind);
-    if constexpr (pass == Pass::relax) return rows.relax(solve, kind);
-    if constexpr (pass == Pass::close) return rows.close(solve, kind);
-    if constexpr (pass == Pass::store) rows.store(solve, bundle, kind);
     return false;
 }
 
@@ -56,15 +33,13 @@ TUMBLE_FLATTEN [[gnu::noinline]] bool run_pass(const Solve<N>& given, const Bund
     for (const Bundle* bundle = begin; bundle != end; ++bundle) {
         if constexpr (pass == Pass::prepare || pass == Pass::store) {
             const Bundle* next = bundle + 1;
-            for (Index i = 0; next != end && next->kind < kind::first_joint && i < next->count; ++i) {
+            for (Index i = 0; next != end && i < next->count; ++i) {
                 const char* manifold = reinterpret_cast<const char*>(solve.manifolds + next->lanes[i].id);
                 for (std::size_t at = 0; at < sizeof(Manifold<N>); at += 64)
                     __builtin_prefetch(manifold + at);
             }
         }
-        if (bundle->kind >= kind::first_joint) {
-            wants_more |= run_joint<pass, F>(given, *bundle);
-        } else if (bundle->kind & kind::one_body) {
+        if (bundle->kind & kind::one_body) {
             wants_more |= run_contact<pass, F, N, false>(solve, *bundle);
         } else {
             wants_more |= run_contact<pass, F, N, true>(solve, *bundle);
@@ -88,26 +63,22 @@ bool run(Pass pass, const Solve<N>& solve, const Bundle* begin, const Bundle* en
             return run_pass<Pass::push, F>(solve, begin, end);
         case Pass::relax:
             return run_pass<Pass::relax, F>(solve, begin, end);
-        case Pass::close:
-            return run_pass<Pass::close, F>(solve, begin, end);
+        case Pass::assess:
+            return run_pass<Pass::assess, F>(solve, begin, end);
         default:
             return run_pass<Pass::store, F>(solve, begin, end);
     }
 }
 
 template <class F, int N>
-TUMBLE_FLATTEN std::size_t bundle_bytes(std::uint32_t kind, const JointKind* joint_kinds) {
-    if (kind >= kind::first_joint) {
-        const JointKind& joint = joint_kinds[kind - kind::first_joint];
-        return joint.is_gear ? sizeof(GearRows<N>) : JointRows<N, F>::bytes(joint);
-    }
+TUMBLE_FLATTEN std::size_t bundle_bytes(std::uint32_t kind) {
     return kind & kind::one_body ? ContactRows<N, F, false>::bytes(kind)
                                  : ContactRows<N, F, true>::bytes(kind);
 }
 
 template <int N>
-TUMBLE_FLATTEN void velocities(const Solve<N>& solve, Index begin, Index end) {
-    integrate_velocities<N, Lanes>(solve, begin, end);
+TUMBLE_FLATTEN void velocities(const Solve<N>& solve, bool is_first, Index begin, Index end) {
+    integrate_velocities<N, Lanes>(solve, is_first, begin, end);
 }
 
 template <int N>

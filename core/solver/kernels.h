@@ -7,11 +7,11 @@ namespace tumble {
 
 template <int N>
 struct Kernels {
-    std::size_t (*bundle_bytes)(std::uint32_t kind, const JointKind* joint_kinds);
-    // Returns whether there is more to do: something bounced, or a joint is open.
+    std::size_t (*bundle_bytes)(std::uint32_t kind);
+    // Returns whether something bounced.
     bool (*run)(Pass, const Solve<N>&, const Bundle* begin, const Bundle* end);
     // Slot ranges are multiples of the lane count.
-    void (*integrate_velocities)(const Solve<N>&, Index begin, Index end);
+    void (*integrate_velocities)(const Solve<N>&, bool is_first, Index begin, Index end);
     void (*integrate_positions)(const Solve<N>&, Index begin, Index end);
 };
 
@@ -41,6 +41,18 @@ namespace simd {
 extern const InstructionSet sse2, avx2, avx512, neon, portable;
 extern const InstructionSet one_lane;  // For the constraints of the overflow colour.
 }  // namespace simd
+
+// The table in the namespace `tables` that was compiled for the same instructions as `simd`.
+#if defined(__x86_64__) && defined(TUMBLE_SANITIZE)
+#define TUMBLE_SAME_SET(tables, simd) (tables::sse2)
+#elif defined(__x86_64__)
+#define TUMBLE_SAME_SET(tables, simd) \
+    ((simd).lanes == 16 ? tables::avx512 : (simd).lanes == 8 ? tables::avx2 : tables::sse2)
+#elif defined(__aarch64__)
+#define TUMBLE_SAME_SET(tables, simd) (tables::neon)
+#else
+#define TUMBLE_SAME_SET(tables, simd) (tables::portable)
+#endif
 
 // The widest that the processor runs, and no wider than the variable TUMBLE_SIMD asks for.
 // Throws std::invalid_argument if that names none.

@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "base/team.h"
-#include "solver/graph.h"
+#include "solver/islands.h"
 #include "solver/kernels.h"
 
 namespace tumble {
@@ -48,22 +48,22 @@ struct alignas(128) Section {
 
 struct Batch {
     Index first_section, sections;
-    int level;
+    int smallness;
+    bool is_checked;  // Its islands' results may be rejected. Then it has one section.
 };
 
 class Plan {
   public:
     std::vector<Section> sections;  // Only the first few may be in use; the rest keep their memory.
     std::vector<Batch> small, large;
-    std::vector<Index> island;  // By place in graph.awake: the place of the island's first body.
-    std::vector<Index> slot;    // By body. Each batch counts from 0.
+    std::vector<Index> slot;  // By body. Each batch counts from 0.
     int threads = 0;
     Index lanes = 0;
 
-    void build(const Graph& graph, Team& team, Index lane_count) {
+    void build(const Graph& graph, const Islands& islands, Team& team, Index lane_count) {
         threads = team.size(), lanes = lane_count;
-        find_islands(graph, team);
-        assign_sections(graph);
+        assign_sections(graph, islands);
+        assign_links(graph, islands, team);
         const Index count = used_, parts = min(count, Index(threads));
         team.for_blocks(parts, [&](Index part, int) {
             fill_sections(graph, (count * part + parts - 1) / parts,
@@ -75,6 +75,9 @@ class Plan {
         }
     }
 
+    // The first section of the batch that has this island.
+    Index first_section_of(Index island) const { return homes_[island].section; }
+
     // Sorts a section's constraints by colour and kind, and cuts them into bundles.
     template <class BytesOf>
     void bundle(Section& section, const Graph& graph, BytesOf bytes_of) const {
@@ -83,9 +86,9 @@ class Plan {
         section.may_bounce = false;
         for (Index i : section.links) {
             const Link& link = graph.links[i];
-            kinds = max(kinds, link.kind + 1);
+            kinds = max(kinds, link.kind + 1u);
             section.colours |= std::uint64_t(1) << link.colour;
-            section.may_bounce |= link.kind < kind::first_joint && (link.kind & kind::bouncing);
+            section.may_bounce |= link.kind & kind::bouncing;
         }
         Index row_of[colour_count], row_count = 0;
         for (int colour = 0; colour < colour_count; ++colour) {
@@ -122,7 +125,7 @@ class Plan {
             const Link& link = graph.links[i];
             const Index other = needs_copy(link) ? copy++ : none;
             section.lanes[next[row_of[link.colour] + link.kind]++] = {
-                link.id, link.a_is_dynamic ? slot[link.a] : other, link.b_is_dynamic ? slot[link.b] : other};
+                link.id, link.a_is_dynamic ? slot[link.a] : other, slot[link.b]};
         }
     }
 
@@ -130,60 +133,28 @@ class Plan {
     static constexpr Index large_island = 600;  // Bodies and constraints: worth the threads' meetings.
     static constexpr Index batch_size = 1200;   // Fills most bundles, and fits the second-level cache.
 
-    // Extra substeps may grow an island's work up to that of a plain one of this size, and no further.
-    // Joints get more: an open joint shows, and a sunken heap does not.
-    static constexpr Index work_budget = 24000, jointed_work_budget = 32000;
-
-    struct Island {
-        Index size, section;
-        int level;
-        Index batch;  // In `large`, or none.
-        bool has_joints = false;
+    // Where an island is swept.
+    struct Home {
+        Index section = none;  // Its batch's first.
+        Index kind = none;     // In a large batch: which of the kinds of batch.
     };
 
-    static bool needs_copy(const Link& link) {
-        const bool is_one_body = link.kind < kind::first_joint && (link.kind & kind::one_body);
-        return !is_one_body && !(link.a_is_dynamic && link.b_is_dynamic);
-    }
+    static bool needs_copy(const Link& link) { return !link.a_is_dynamic && !(link.kind & kind::one_body); }
 
-    // Threads unite islands at once. A parent is always lower than its child, so each island ends up
-    // with its first body as the root, whatever the timing.
-    void find_islands(const Graph& graph, Team& team) {
-        island.resize(graph.awake.size());
-        std::iota(island.begin(), island.end(), 0);
-        is_jointed_.assign(graph.awake.size(), false);
-        owners_.resize(graph.links.size());
-        Index* const parents = island.data();
-        const auto root = [parents](Index i) {
-            for (Index parent; (parent = shared_load(parents[i])) != i;) {
-                const Index above = shared_load(parents[parent]);
-                if (above != parent) shared_store(parents[i], above);
-                i = above;
-            }
-            return i;
-        };
+    // A link goes with its owner, but one thread takes an island's overflow, in order.
+    void assign_links(const Graph& graph, const Islands& islands, Team& team) {
+        link_sections_.resize(graph.links.size());
         team.for_ranges(graph.links.size(), 1024, [&](Index begin, Index end, int) {
             for (Index i = begin; i < end; ++i) {
                 const Link& link = graph.links[i];
-                const Index owner = graph.nodes[link.b_is_dynamic ? link.b : link.a].place;
-                owners_[i] = owner | (link.colour == overflow_colour ? overflows : 0) |
-                             (needs_copy(link) ? copies : 0);
-                if (link.kind >= kind::first_joint) shared_store(is_jointed_[owner], std::uint8_t(true));
-                if (!link.a_is_dynamic || !link.b_is_dynamic) continue;
-                for (Index a = graph.nodes[link.a].place, b = owner; (a = root(a)) != (b = root(b));) {
-                    if (shared_replace(parents[max(a, b)], max(a, b), min(a, b))) break;
-                }
+                const Index owner = Islands::owner(graph, link);
+                const Index section =
+                    link.colour == overflow_colour ? homes_[islands.root[owner]].section : section_of_[owner];
+                const bool is_swept =
+                    section != none && (islands.is_coupled.empty() || !islands.is_coupled[i]);
+                link_sections_[i] = is_swept ? section | (needs_copy(link) ? copies : 0) : none;
             }
         });
-        islands_.assign(graph.awake.size(), {0, none, 0, none});
-        weight_.resize(graph.awake.size());
-        for (Index i = 0; i < island.size(); ++i) {
-            const Graph::Node& node = graph.nodes[graph.awake[i]];
-            Island& whole = islands_[island[i] = island[island[i]]];
-            whole.size += weight_[i] = 2 + node.link_ends;
-            whole.has_joints |= is_jointed_[i];
-            whole.level = max(whole.level, node.level);
-        }
     }
 
     // Hands the sections from `first` to before `end` their bodies and links.
@@ -192,15 +163,11 @@ class Plan {
             if (section_of_[i] - first < end - first)
                 sections[section_of_[i]].bodies.emplace_back(graph.awake[i]);
         }
-        for (Index i = 0; i < owners_.size(); ++i) {
-            const Index owner = owners_[i] & ~(overflows | copies);
-            // One thread takes the overflow, in order.
-            const Index index = owners_[i] & overflows ? islands_[island[owner]].section : section_of_[owner];
+        for (Index i = 0; i < link_sections_.size(); ++i) {
+            const Index index = link_sections_[i] & ~copies;
             if (index - first >= end - first) continue;
             sections[index].links.push_back(i);
-            if (!(owners_[i] & copies)) continue;
-            const Link& link = graph.links[i];
-            sections[index].copies.push_back(link.a_is_dynamic ? link.b : link.a);
+            if (link_sections_[i] & copies) sections[index].copies.push_back(graph.links[i].a);
         }
     }
 
@@ -221,61 +188,59 @@ class Plan {
         return (used_ += count) - count;
     }
 
-    void assign_sections(const Graph& graph) {
-        struct Level {
+    void assign_sections(const Graph& graph, const Islands& islands) {
+        // Islands share a batch if they take as many substeps, and are checked alike.
+        struct Kind {
             Index section = none, room = 0;                        // The small batch being filled.
             Index batch = none, size = 0, assigned = 0, slab = 0;  // The large one.
-        } levels[max_level + 1];
-        small.clear(), large.clear();
+        } kinds[2 * (tuning::largest_smallness + 1)];
+        small.clear();
+        large.clear();
         used_ = 0;
-        const Index total = Index(graph.awake.size() + graph.links.size());
+        const Index count = Index(graph.awake.size()), total = Index(count + graph.links.size());
         const Index rounds = total / (batch_size * threads) + 1;
         const Index room = total / (rounds * threads) + 1;
-        for (Index i = 0; i < island.size(); ++i) {
-            if (island[i] != i) continue;
-            Island& whole = islands_[i];
-            const Index budget = whole.has_joints ? jointed_work_budget : work_budget;
-            while (whole.level > 0 && std::uint64_t(whole.size / 2) << (whole.level + 1) / 2 > budget)
-                --whole.level;
-
-            Level& level = levels[whole.level];
-            if (threads > 1 && whole.size / 2 > max(large_island, total / (8 * threads))) {
-                if (level.batch == none) {
-                    level.batch = Index(large.size());
-                    large.push_back({open_sections(threads), Index(threads), whole.level});
+        homes_.assign(count, {});
+        for (Index i = 0; i < count; ++i) {
+            const Island& island = islands.islands[i];
+            const bool is_checked = island.regime == Regime::checked;
+            if (islands.root[i] != i || !(is_checked || island.regime == Regime::heap)) continue;
+            const Index which = 2 * island.smallness + is_checked;
+            Kind& kind = kinds[which];
+            if (threads > 1 && !is_checked && island.size() / 2 > max(large_island, total / (8 * threads))) {
+                if (kind.batch == none) {
+                    kind.batch = Index(large.size());
+                    large.push_back({open_sections(threads), Index(threads), island.smallness, false});
                 }
-                whole.batch = level.batch;
-                whole.section = large[level.batch].first_section;
-                level.size += whole.size;
+                homes_[i] = {large[kind.batch].first_section, which};
+                kind.size += island.size();
                 continue;
             }
-            if (level.room == 0) {
-                level.section = open_sections(1), level.room = room;
-                small.push_back({level.section, 1, whole.level});
+            if (kind.room == 0) {
+                kind.section = open_sections(1);
+                kind.room = room;
+                small.push_back({kind.section, 1, island.smallness, is_checked});
             }
-            whole.section = level.section;
-            level.room -= min(level.room, whole.size / 2);
+            homes_[i].section = kind.section;
+            kind.room -= min(kind.room, island.size() / 2);
         }
         // The awake bodies are kept roughly in order along the world, so each thread gets a slab.
-        section_of_.resize(island.size());
-        for (Index i = 0; i < island.size(); ++i) {
-            const Island& whole = islands_[island[i]];
-            section_of_[i] = whole.section;
-            if (whole.batch != none) {
-                Level& level = levels[whole.level];
-                while (std::uint64_t(level.assigned) * threads >= (level.slab + 1ull) * level.size)
-                    ++level.slab;
-                section_of_[i] += level.slab;
-                level.assigned += weight_[i];
-            }
+        section_of_.resize(count);
+        for (Index i = 0; i < count; ++i) {
+            const Home& home = homes_[islands.root[i]];
+            section_of_[i] = home.section;
+            if (home.kind == none) continue;
+            Kind& kind = kinds[home.kind];
+            while (std::uint64_t(kind.assigned) * threads >= (kind.slab + 1ull) * kind.size) ++kind.slab;
+            section_of_[i] += kind.slab;
+            kind.assigned += 2 + graph.nodes[graph.awake[i]].link_ends;
         }
     }
 
-    std::vector<Island> islands_;
-    std::vector<Index> weight_, section_of_;  // By place. Weights and sizes count halves.
-    std::vector<std::uint8_t> is_jointed_;
-    std::vector<Index> owners_;  // By link: the place of the body whose section solves it, and these flags.
-    static constexpr Index overflows = 1u << 31, copies = 1u << 30;
+    std::vector<Home> homes_;           // By island.
+    std::vector<Index> section_of_;     // By place; none for a body that is not swept.
+    std::vector<Index> link_sections_;  // By link, with this flag; none for one that is not swept.
+    static constexpr Index copies = 1u << 31;
     Index used_ = 0;
 };
 

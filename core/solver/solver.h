@@ -5,37 +5,9 @@
 
 #include "base/team.h"
 #include "solver/plan.h"
+#include "solver/settings.h"
 
 namespace tumble {
-
-struct SolverSettings {
-    double dt;
-    int substeps;
-    double bounce_speed;  // m/s
-    double metre;         // The world's units in one.
-    double longest_dt;  // Of recent steps. Stiffness that jumped with each step's length would shake a stack.
-
-    // Each level has √2 times the substeps of the last, and so twice the stiffness.
-    int substeps_at(int level) const { return int((substeps << level / 2) * (level % 2 ? 1.42 : 1) + 0.9); }
-
-    // Stiffness follows the substep: as high as a single sweep can hold steady.
-    Substep substep(int level) const {
-        const double h = dt / substeps_at(level), longest = longest_dt / substeps_at(level);
-        return {level,
-                float(1 / dt),
-                float(metre),
-                float(h),
-                float(1 / h),
-                softness(1 / (8 * longest), 10, h),
-                softness(1 / (4 * longest), 5, h),
-                softness(1 / (4 * longest), 2, h),
-                float(3 * metre),
-                float(0.01 * metre),
-                float(bounce_speed),
-                float(min(2 * dt / longest_dt, 1.0)),
-                float(0.006 * metre)};
-    }
-};
 
 // One of several equal runs of a list.
 struct Part {
@@ -51,6 +23,7 @@ struct Part {
 template <int N>
 class Solver {
   public:
+    Islands islands;
     Plan plan;
 
     std::size_t bytes() const {
@@ -59,63 +32,167 @@ class Solver {
         return lines * sizeof(CacheLine);
     }
 
-    // load(section, rows) fills the section's body rows. note(bundle, substep, worker) reads constraints'
-    // results while they are in the cache, and finish(bodies, first slot, solve, worker) the bodies'.
-    template <class Load, class Note, class Finish>
-    void run(Team& team, const InstructionSet& simd, Graph& graph, Solve<N> shared,
-             const SolverSettings& settings, const Load& load, const Note& note, const Finish& finish) {
-        const bool replan = graph.changed || plan.threads != team.size() || plan.lanes != simd.lanes;
-        if (replan) plan.build(graph, team, simd.lanes);
-        if (desks_.size() < std::size_t(team.size())) desks_.resize(team.size());
-        shared.slot_of_body = plan.slot.data();
-        const Kernels<N>& kernels = simd.kernels<N>();
+    // In the last run, by the island's root.
+    bool was_direct(Index island) const {
+        return islands.islands[island].regime == Regime::direct || is_rejected_[island];
+    }
 
-        const auto solve_batch = [&](const Batch& batch, Team& threads, int own_worker) {
-            Solve<N> solve = shared;
-            solve.substep = settings.substep(batch.level);
-            Section* const sections = plan.sections.data() + batch.first_section;
-            solve.bodies = desks_[own_worker].body_rows(sections[batch.sections - 1].end_slot);
-            Stages stages{threads, kernels, solve, sections, batch.sections};
-            stages.each([&](Section& section, int) {
-                const auto bytes_of = [&](std::uint32_t kind, int colour) {
-                    return stages.kernels_of(colour).bundle_bytes(kind, solve.joint_kinds);
-                };
-                if (replan) plan.bundle(section, graph, bytes_of);
-                section.move_rows(
-                    desks_[own_worker + (&section - sections)].constraint_rows(section.row_bytes));
-                load(section, solve.bodies);
-            });
-            stages.substeps(settings.substeps_at(batch.level));
-            stages.in_parts(stages.parts(0, colour_count), [&](Section& section, Part part, int worker) {
-                const Bundle* const wide = section.end(overflow_colour);
-                const auto bundles = part.of(section.begin(0), section.begin(colour_count));
-                for (const Bundle *next = bundles.data(), *end = next + bundles.size(); next != end;) {
-                    const Bundle* stored = next + min((next < wide ? min(wide, end) : end) - next, 16);
-                    stages.kernels_of(next < wide ? overflow_colour : 1)
-                        .run(Pass::store, solve, next, stored);
-                    while (next != stored) note(*next++, solve.substep, max(worker, own_worker));
-                }
-                const Index* const first = section.bodies.data();
-                const auto bodies = part.of(first, first + section.bodies.size());
-                finish(bodies, section.first_slot + Index(bodies.data() - first), solve,
-                       max(worker, own_worker));
-            });
-        };
-        for (const Batch& batch : plan.large) solve_batch(batch, team, 0);
+    // The host is a SolverHost (world/solving.h).
+    template <class Host>
+    void run(Team& team, const InstructionSet& simd, Graph& graph, Manifold<N>* manifolds,
+             const SolverSettings& settings, Host& host) {
+        const bool replan = graph.changed || plan.threads != team.size() || plan.lanes != simd.lanes;
+        if (graph.changed) islands.find(graph, team, tuning::most_direct_contacts<N>);
+        if (replan) plan.build(graph, islands, team, simd.lanes);
+        if (desks_.size() < std::size_t(team.size())) desks_.resize(team.size());
+        evidence_.resize(graph.awake.size());
+        is_rejected_.assign(graph.awake.size(), false);
+        host.reserve_coupled(islands.coupled.size());
+
+        const Run<Host> job{simd.kernels<N>(), graph, manifolds, settings, host, replan};
+        for (const Batch& batch : plan.large) sweep(job, batch, team, 0);
         team.for_blocks(Index(plan.small.size()), [&](Index i, int worker) {
             Team alone(1);
-            solve_batch(plan.small[i], alone, worker);
+            sweep(job, plan.small[i], alone, worker);
+        });
+        const std::vector<Members>& direct = islands.standalone(graph, is_rejected_);
+        team.for_ranges(direct.size(), 1, [&](Index begin, Index end, int worker) {
+            for (Index i = begin; i < end; ++i) host.solve_directly(direct[i], worker);
+        });
+        // Last, because every island that touches one reads where it began.
+        team.for_ranges(islands.kinematic_bodies.size(), 64, [&](Index begin, Index end, int worker) {
+            for (Index i = begin; i < end; ++i) host.finish_kinematic(islands.kinematic_bodies[i], worker);
         });
         graph.changed = false;
     }
 
   private:
+    template <class Host>
+    struct Run {
+        const Kernels<N>& kernels;
+        const Graph& graph;
+        Manifold<N>* manifolds;
+        const SolverSettings& settings;
+        Host& host;
+        bool replan;
+    };
+    struct Stages;
+    struct Desk;
+
+    template <class Host>
+    void sweep(const Run<Host>& job, const Batch& batch, Team& threads, int own_worker) {
+        Host& host = job.host;
+        Desk& desk = desks_[own_worker];
+        Section* const sections = plan.sections.data() + batch.first_section;
+        const Index slots = sections[batch.sections - 1].end_slot;
+        Solve<N> solve{desk.body_rows(slots),
+                       job.manifolds,
+                       nullptr,
+                       nullptr,
+                       nullptr,
+                       job.settings.substep(batch.smallness)};
+        Stages stages{threads, job.kernels, solve, sections, batch.sections};
+        const auto island_of = [&](Index slot) {
+            return islands.root[job.graph.nodes[sections->bodies[slot]].place];
+        };
+        stages.each([&](Section& section, int) {
+            const auto bytes_of = [&](std::uint32_t kind, int colour) {
+                return stages.kernels_of(colour).bundle_bytes(kind);
+            };
+            if (job.replan) plan.bundle(section, job.graph, bytes_of);
+            section.move_rows(desks_[own_worker + (&section - sections)].constraint_rows(section.row_bytes));
+            host.load(section, solve.bodies, [&](Index slot) {
+                if (batch.is_checked) is_rejected_[island_of(slot)] = true;
+            });
+        });
+
+        desk.coupled.clear();
+        for (Index i = 0; i < islands.coupled.size(); ++i) {
+            if (plan.first_section_of(islands.coupled[i].root) == batch.first_section)
+                desk.coupled.push_back(i);
+        }
+        const auto each_coupled = [&](const auto& visit) {
+            threads.for_blocks(Index(desk.coupled.size()),
+                               [&](Index i, int worker) { visit(desk.coupled[i], max(worker, own_worker)); });
+        };
+        stages.prepare();
+        each_coupled(
+            [&](Index i, int) { host.begin_coupled(i, islands.coupled[i], solve, plan.slot.data()); });
+        for (int substep = 0; substep < job.settings.substeps_at(batch.smallness); ++substep) {
+            stages.push_and_move(substep == 0);
+            each_coupled([&](Index i, int) { host.advance_coupled(i); });
+            stages.by_colour(Pass::relax, false);
+        }
+        each_coupled([&](Index i, int worker) { host.finish_coupled(i, islands.coupled[i], worker); });
+        if (batch.is_checked && check(stages, solve, island_of, desk))
+            solve.is_rejected = desk.is_rejected.data();
+
+        stages.in_parts(stages.parts(0, colour_count), [&](Section& section, Part part, int worker) {
+            worker = max(worker, own_worker);
+            const Bundle* const wide = section.end(overflow_colour);
+            const auto bundles = part.of(section.begin(0), section.begin(colour_count));
+            // A few at a time, so that the host finds their manifolds in the cache.
+            for (const Bundle *next = bundles.data(), *end = next + bundles.size(); next != end;) {
+                const Bundle* stored = next + min((next < wide ? min(wide, end) : end) - next, 16);
+                stages.kernels_of(next < wide ? overflow_colour : 1).run(Pass::store, solve, next, stored);
+                for (; next != stored; ++next) {
+                    for (const Lane& lane : std::span(next->lanes, next->count)) {
+                        if (!solve.is_rejected || !solve.is_rejected[lane.b])
+                            host.note(lane.id, !batch.is_checked, worker);
+                    }
+                }
+            }
+            const Index* const first = section.bodies.data();
+            const auto bodies = part.of(first, first + section.bodies.size());
+            host.finish(bodies, section.first_slot + Index(bodies.data() - first), solve, worker);
+        });
+    }
+
+    // Rejects the islands whose contacts sank too far, and returns whether there are any.
+    template <class IslandOf>
+    bool check(Stages& stages, Solve<N>& solve, const IslandOf& island_of, Desk& desk) {
+        const Section& section = *stages.sections;
+        const Index count = Index(section.bodies.size());
+        bool has_rejected = false;
+        for (Index slot = 0; slot < count; ++slot) has_rejected |= is_rejected_[island_of(slot)];
+        if (section.links.empty() && !has_rejected) return false;
+        desk.sinkings.resize(section.lanes.size());
+        solve.sinkings = desk.sinkings.data();
+        solve.first_lane = section.lanes.data();
+        stages.whole(Pass::assess, section);
+        for (Index slot = 0; slot < count; ++slot) evidence_[island_of(slot)] = {};
+        for (Index i = 0; i < section.lanes.size(); ++i) {
+            const Lane& lane = section.lanes[i];
+            const Vec<N, float> other =
+                lane.a < count ? solve.bodies.displacement[lane.a].linear : Vec<N, float>{};
+            const float travel =
+                lane.a < count ? length(solve.bodies.displacement[lane.b].linear - other) : 0;
+            if (const float sunk = desk.sinkings[i].before;
+                sunk > tuning::overload_share / tuning::slop_share) {
+                const Manifold<N>& m = solve.manifolds[lane.id];
+                is_rejected_[island_of(lane.b)] |=
+                    min(sunk, desk.sinkings[i].after) * m.head.slop > m.overload_depth();
+            }
+            evidence_[island_of(lane.b)].add(desk.sinkings[i],
+                                             travel * solve.substep.per_dt / solve.substep.metre);
+        }
+        desk.is_rejected.resize(count);
+        for (Index slot = 0; slot < count; ++slot) {
+            const Index island = island_of(slot);
+            is_rejected_[island] |= !islands.islands[island].admits(evidence_[island]);
+            desk.is_rejected[slot] = is_rejected_[island];
+            has_rejected |= is_rejected_[island];
+        }
+        return has_rejected;
+    }
+
     struct Stages {
         Team& team;
         const Kernels<N>& kernels;
         const Solve<N>& solve;
         Section* sections;
         Index count;
+        bool may_bounce = false;
 
         template <class Job>
         void each(const Job& job) {
@@ -177,35 +254,33 @@ class Solver {
             return wants_more;
         }
 
-        void substeps(int substep_count) {
-            constexpr int max_bounce_passes = 32, max_close_passes = 8;
-            bool may_bounce = false, is_open = false;
+        void prepare() {
             for (Index i = 0; i < count; ++i) may_bounce |= sections[i].may_bounce;
             in_parts(parts(0, colour_count),
                      [&](Section& section, Part part, int) { whole(Pass::prepare, section, part); });
-            for (int substep = 0; substep < substep_count; ++substep) {
-                int passes = 0;
-                while (may_bounce && passes < max_bounce_passes && by_colour(Pass::bounce)) ++passes;
-                each([&](Section& section, int) {
-                    if (passes > 0) whole(Pass::measure, section);
-                    kernels.integrate_velocities(solve, section.first_slot, section.end_slot);
-                });
-                if (substep == 0) by_colour(Pass::warm_start, false);
-                by_colour(Pass::push, false);
-                each([&](Section& section, int) {
-                    kernels.integrate_positions(solve, section.first_slot, section.end_slot);
-                });
-                is_open = by_colour(Pass::relax, substep + 1 == substep_count);
-            }
+            by_colour(Pass::warm_start, false);
+        }
+
+        void push_and_move(bool is_first) {
             int passes = 0;
-            while (is_open && passes < max_close_passes && by_colour(Pass::close)) ++passes;
-            if (passes > 0) each([&](Section& section, int) { whole(Pass::measure, section); });
+            while (may_bounce && passes < tuning::bounce_waves && by_colour(Pass::bounce)) ++passes;
+            each([&](Section& section, int) {
+                if (passes > 0) whole(Pass::measure, section);
+                kernels.integrate_velocities(solve, is_first, section.first_slot, section.end_slot);
+            });
+            by_colour(Pass::push, false);
+            each([&](Section& section, int) {
+                kernels.integrate_positions(solve, section.first_slot, section.end_slot);
+            });
         }
     };
 
     // A thread's working memory. Rows last for one batch, so the next finds their lines in the cache.
     struct alignas(128) Desk {
         LargeVector<CacheLine> bodies, constraints;
+        std::vector<std::uint8_t> is_rejected;  // By slot.
+        std::vector<Sinking> sinkings;
+        std::vector<Index> coupled;  // The batch's subsystems.
 
         char* constraint_rows(std::size_t bytes) {
             constraints.resize_unset(0), constraints.resize_unset(bytes / sizeof(CacheLine) + 1);
@@ -214,8 +289,8 @@ class Solver {
 
         BodyRows<N> body_rows(Index slots) {
             constexpr std::size_t row_bytes =
-                4 * sizeof(Motion<N>) + sizeof(InverseMass<N>) + sizeof(Turn<N>) + sizeof(Gyroscope<>);
-            bodies.resize_unset(0), bodies.resize_unset(slots * row_bytes / sizeof(CacheLine) + 16);
+                5 * sizeof(Motion<N>) + sizeof(InverseMass<N>) + sizeof(Turn<N>) + sizeof(Gyroscope<>);
+            bodies.resize_unset(0), bodies.resize_unset(slots * row_bytes / sizeof(CacheLine) + 18);
             CacheLine* next = bodies.data();
             const auto take = [&]<class Row>(Row*& rows) {
                 rows = reinterpret_cast<Row*>(next);
@@ -223,12 +298,15 @@ class Solver {
             };
             BodyRows<N> rows;
             take(rows.velocity), take(rows.unconstrained), take(rows.acceleration), take(rows.displacement);
-            take(rows.inverse_mass), take(rows.turn), take(rows.gyroscope);
+            take(rows.second_half), take(rows.inverse_mass), take(rows.turn), take(rows.gyroscope);
             return rows;
         }
     };
 
     std::vector<Desk> desks_;
+    // By island.
+    std::vector<Evidence> evidence_;
+    std::vector<std::uint8_t> is_rejected_;
 };
 
 }  // namespace tumble

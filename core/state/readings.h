@@ -163,6 +163,8 @@ class Readings {
         kept("body.added_force", b.force), kept("body.added_torque", b.torque);
         kept("body.added_acceleration", b.acceleration);
         kept("body.added_angular_acceleration", b.angular_acceleration);
+        kept("body.steady_acceleration", b.steady_acceleration);
+        kept("body.steady_torque", b.steady_torque);
         kept("body.previous_position", b.previous.position, any_place),
             kept("body.previous_rotation", b.previous.rotation);
         kept("body.previous_velocity", b.previous_velocity),
@@ -225,7 +227,7 @@ class Readings {
 
     void joint(Index index, std::uint8_t& is_broken) {
         Joint<N>& j = world_.joints[index];
-        JointBlock<N>& block = world_.joint_blocks[index];
+        JointBlock& block = world_.joint_blocks[index];
         reader_.about(j.id);
         kept("joint.is_broken", is_broken, any_share);
         kept("joint.angles", j.angles), kept("joint.gear_sum", j.gear_sum),
@@ -243,7 +245,7 @@ class Readings {
                                                double(j.lets_collide)});
         for (int c = 0; c < coordinate::count; ++c) {
             if (!world_.joint_kinds[j.kind].features[c]) continue;
-            const CoordinateSettings<>& s = block.settings[c];
+            const CoordinateSettings& s = block.settings[c];
             described("joint.settings",
                       std::array{float(c), s.low, s.high, s.limit_stiffness, s.limit_damping, s.target,
                                  s.target_speed, s.stiffness, s.damping, s.spring_cap, s.motor_speed,

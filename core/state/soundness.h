@@ -74,7 +74,7 @@ class Soundness {
         std::size_t awake = 0;
         for (Index index = 0; index < s_.bodies.slots(); ++index) {
             const Graph::Node& node = s_.graph.nodes[index];
-            require(node.level <= max_level, "levels");
+            require(node.smallness <= tuning::largest_smallness && are_flags(node.is_kinematic), "bodies");
             if (node.place == none) continue;
             require(has(s_.bodies, index) && node.place < s_.graph.awake.size() &&
                         s_.graph.awake[node.place] == index,
@@ -83,12 +83,13 @@ class Soundness {
         }
         require(awake == s_.graph.awake.size(), "awake bodies");
         each(s_.bodies, [&](Index index, const Body<N>& b) {
-            require(
-                are_flags(b.is_kinematic, b.use_gravity, b.wobbles, b.is_stale, b.has_target, b.was_carried,
-                          b.is_suspended, b.was_clear, b.has_ignored, b.has_own_center, b.has_own_inertia) &&
-                    b.frozen < 64 && b.detection <= Detection::speculative &&
-                    b.interpolation <= Interpolation::extrapolate,
-                "bodies' settings");
+            require(are_flags(b.is_kinematic, b.use_gravity, b.wobbles, b.is_stale, b.has_target,
+                              b.was_carried, b.is_suspended, b.was_clear, b.has_ignored, b.is_overloaded,
+                              b.has_own_center, b.has_own_inertia) &&
+                        b.frozen < 64 && b.detection <= Detection::speculative &&
+                        b.interpolation <= Interpolation::extrapolate,
+                    "bodies' settings");
+            require(s_.graph.nodes[index].is_kinematic == b.is_kinematic, "bodies");
             require(is_pose(b.pose) && is_pose(b.previous) &&
                         length(b.center) + length(b.local_center) < 1e30 && b.inner_radius > 0 &&
                         b.spin_radius >= 0 && abs(b.degrees) < 1e30 && b.mass > 0,
@@ -185,7 +186,8 @@ class Soundness {
         }
         if (place == none) return;
         const auto fields = [](const Link& l) {
-            return std::tuple(l.id, l.a, l.b, l.kind, l.colour, bool(l.a_is_dynamic), bool(l.b_is_dynamic));
+            return std::tuple(l.id, l.a, l.b, l.kind, l.colour, bool(l.a_is_dynamic), bool(l.b_is_dynamic),
+                              *reinterpret_cast<const std::uint8_t*>(&l.is_overloaded));
         };
         require(place < s_.graph.links.size() && fields(s_.graph.links[place]) == fields(wanted),
                 "constraints");
@@ -199,11 +201,11 @@ class Soundness {
             for (Index at = contact.first_manifold; at != none; at = s_.manifolds[at].next) {
                 require(has(s_.manifolds, at) && loose-- > 0, "contacts");
                 const Manifold<N>& m = s_.manifolds[at];
-                require(m.contact == index && m.kind < kind::first_joint && m.count() <= manifold_points<N> &&
+                require(m.contact == index && m.kind < kind::joint && m.count() <= manifold_points<N> &&
                             bool(m.kind & kind::one_body) == (a == ground) &&
-                            are_flags(m.touching, m.may_strain) && (!m.may_strain || contact.a_is_dynamic),
+                            are_flags(m.touching, m.is_overloaded),
                         "contacts");
-                constraint({at, a, b, m.kind, m.colour, contact.a_is_dynamic, true}, m.link);
+                constraint({at, a, b, m.kind, m.colour, contact.a_is_dynamic, true, m.is_overloaded}, m.link);
             }
         });
         require(loose == 0, "contacts");
@@ -232,8 +234,7 @@ class Soundness {
             for (int side = 0; side < 2; ++side)
                 require(j.is_dynamic[side] == s_.is_dynamic(j.bodies[side]), "joints");
             if (is_gear) gear(j);
-            constraint({index, j.bodies[0], j.bodies[1], std::uint16_t(kind::first_joint + j.kind), j.colour,
-                        j.is_dynamic[0], j.is_dynamic[1]},
+            constraint({index, j.bodies[0], j.bodies[1], kind::joint, 0, j.is_dynamic[0], j.is_dynamic[1]},
                        j.link);
         });
         each(s_.bodies, [&](Index index, const Body<N>& body) {
@@ -249,7 +250,6 @@ class Soundness {
 
     // Every body that it turns must be in its island.
     void gear(const Joint<N>& gear) {
-        require(gear.colour == overflow_colour, "gears");
         for (Index index : gear.hinges) {
             const Joint<N>& hinge = s_.joints[index];
             const auto is_held = [&](Index body) {
@@ -306,7 +306,6 @@ class Soundness {
                 "edits");
         for (Index index : s_.overlaps) require(has(s_.contacts, index), "overlaps");
         for (const auto& [a, b] : s_.ignored) require(a != b && s_.ignored.contains({b, a}), "ignored pairs");
-        for (const auto& entry : s_.raised) require(entry.first < s_.bodies.slots(), "levels");
         for (const auto& [body, target] : s_.targets) {
             require(has(s_.bodies, body) && are_flags(target.moves, target.turns), "targets");
             const Pose<N> at;

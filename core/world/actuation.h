@@ -7,19 +7,19 @@ namespace tumble {
 
 // Sets what a joint derives from its coordinates' settings.
 template <int N>
-void follow_settings(Joint<N>& joint, const CoordinateSettings<> (&settings)[coordinate::count]) {
+void follow_settings(Joint<N>& joint, const CoordinateSettings (&settings)[coordinate::count]) {
     joint.is_restless = false;
-    for (const CoordinateSettings<>& s : settings)
+    for (const CoordinateSettings& s : settings)
         joint.is_restless |=
             (s.motor_cap > 0 && s.motor_speed != 0) || (s.damping > 0 && s.target_speed != 0);
-    const CoordinateSettings<>& twist = settings[coordinate::twist];
+    const CoordinateSettings& twist = settings[coordinate::twist];
     joint.twist_middle =
         twist.high - twist.low < 4 * pi ? (double(twist.low) + twist.high) / 2 : twist.target;
 }
 
 // For the settings that the joint's kind does not depend on: a target or a motor's speed.
 template <int N>
-void tune_joint(World<N>& world, Index index, int coordinate, float CoordinateSettings<>::* setting,
+void tune_joint(World<N>& world, Index index, int coordinate, float CoordinateSettings::* setting,
                 double value) {
     Joint<N>& joint = world.joints[index];
     world.joint_blocks[index].settings[coordinate].*setting = float(clamp(value, -1e18, 1e18));
@@ -33,14 +33,17 @@ template <int N>
 void push_joint(World<N>& world, Index index, int coordinate, double amount) {
     const Joint<N>& joint = world.joints[index];
     if (joint.is_broken) return;
-    JointKind kind = world.joint_kinds[joint.kind];
-    kind.features[0] = 0;  // Along the joint's own axes, even if it is a pin.
-    Jacobian<N, double> row;
-    JointGeometry<N, double>(joint_now(world, joint, 0, false), kind).measure(coordinate, row);
-    if (joint.bodies[0] != ground)
-        add_wrench(world, joint.bodies[0], row.linear_a * -amount, row.angular_a * -amount, ForceMode::force);
-    if (joint.bodies[1] != ground)
-        add_wrench(world, joint.bodies[1], row.linear_b * amount, row.angular_b * amount, ForceMode::force);
+    Jacobian<N> row;
+    JointGeometry<N>(joint_now(world, joint, 0, false), world.joint_kinds[joint.kind])
+        .measure(coordinate, row);
+    for (int side = 0; side < 2 && amount != 0; ++side) {
+        if (!world.is_dynamic(joint.bodies[side])) continue;
+        wake(world, joint.bodies[side]);
+        Body<N>& body = world.bodies[joint.bodies[side]];
+        body.steady_acceleration +=
+            as<float>(side ? row.linear_b * amount : row.linear_a * -amount) * body.inverse_mass;
+        body.steady_torque += as<float>(side ? row.angular_b * amount : row.angular_a * -amount);
+    }
 }
 
 }  // namespace tumble

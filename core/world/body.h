@@ -2,6 +2,7 @@
 #pragma once
 
 #include "geometry/principal.h"
+#include "solver/direct/flywheel.h"
 #include "world/space.h"
 
 namespace tumble {
@@ -24,13 +25,19 @@ struct Body {
     Pose<N> previous;
     Vec<N, float> previous_velocity{};
     Angular<N, float> previous_spin{};
-    Vec<N, float> previous_push{};  // From added forces. m/s²
-    Angular<N, float> previous_twist{};
+    Vec<N, float> previous_push{};       // From added forces. m/s²
+    Angular<N, float> previous_twist{};  // From added torques. rad/s²
+    Vec<N, float> balanced_push{};       // See world/forces.h.
+    Angular<N, float> balanced_twist{};
+    Flywheel<Angular<N, float>, float> flywheel{};
     Angular<N, float> turn{};  // rad; may be more than half a turn.
 
     // For the next step.
     Vec<N, float> force{}, acceleration{};
     Angular<N, float> torque{}, angular_acceleration{};
+    // From water and from joints' efforts, which take no lead.
+    Vec<N, float> steady_acceleration{};
+    Angular<N, float> steady_torque{};
 
     // Derived by update_mass.
     Vec<N> local_center{};
@@ -53,6 +60,7 @@ struct Body {
     bool is_suspended = false;
     bool was_clear = false;  // In the last step it stayed within a fat box that overlaps no other.
     bool has_ignored = false;
+    bool is_overloaded = false;  // The direct solver has found that the sweeps would let its island sink.
     std::uint8_t frozen = 0;
     Detection detection = Detection::continuous;
     Interpolation interpolation = Interpolation::none;
@@ -73,7 +81,10 @@ struct Body {
         return turned_tensor(pose.rotation, as<double>(inverse_inertia));
     }
     Vec<N, float> push() const { return force * inverse_mass + acceleration; }
-    Angular<N, float> twist() const { return torque + angular_acceleration; }  // Only to compare.
+    void clear_forces() {
+        force = acceleration = steady_acceleration = {};
+        torque = angular_acceleration = steady_torque = {};
+    }
     bool is_still() const { return length_squared(velocity) == 0 && length_squared(spin) == 0; }
 
     // In 2D it counts whole turns, and gives back exactly what was set.

@@ -4,7 +4,6 @@
 #include "world/contacts.h"
 #include "world/one_way.h"
 #include "world/proxies.h"
-#include "world/strain.h"
 
 namespace tumble {
 
@@ -22,6 +21,7 @@ Manifold<N> make_manifold(const Collider<N>& a, const Collider<N>& b, const Pose
     m.head.dynamic_friction =
         combine(x.friction_rule, y.friction_rule, x.dynamic_friction, y.dynamic_friction);
     m.head.slop = float(slop);
+    m.extras.size = float(min(a.shape->inner_radius, b.shape->inner_radius));
     if (length_squared(a.surface_velocity) + length_squared(b.surface_velocity) > 0) {
         m.head.surface_velocity = as<float>(pose_a.rotation * as<double>(a.surface_velocity) -
                                             b.pose.rotation * as<double>(b.surface_velocity));
@@ -46,11 +46,12 @@ Manifold<N> make_manifold(const Collider<N>& a, const Collider<N>& b, const Pose
 template <int N>
 void inherit(const Manifold<N>& old, Manifold<N>* fresh, std::size_t count) {
     Manifold<N>* heir = nullptr;
-    float most = 0.9f;
+    float most = tuning::inherited_normal;
     for (Manifold<N>* m = fresh; m != fresh + count; ++m) {
         if (const float alike = dot(m->head.normal, old.head.normal); alike > most) most = alike, heir = m;
     }
     if (!heir) return;
+    heir->sinking = max(heir->sinking, old.sinking);
     heir->head.friction_force += old.head.friction_force;
     if (heir->count() > 1) heir->head.twist_torque += old.head.twist_torque;
     if (heir->kind & kind::rolling) heir->extras.rolling_torque += old.extras.rolling_torque;
@@ -87,7 +88,7 @@ class Collide {
     double update() {
         // Contact recycling (Catto, Box3D): manifolds are kept while their bodies have barely moved.
         // Besides saving time, their fixed arms keep tall stacks steady.
-        const double tolerance = min(2 * reach_.slop, 0.025 * size_);
+        const double tolerance = min(tuning::recycling_slops * reach_.slop, tuning::recycling_share * size_);
         if (contact_.can_recycle) {
             const double moved = moved_since_cached();
             const double coming = length(body_b_.velocity - body_a_.velocity) * dt_;
@@ -125,7 +126,7 @@ class Collide {
     }
 
   private:
-    // Two dynamic bodies may also lean together by up to 2°. A column then does not feel the small
+    // Two dynamic bodies may also lean together a little. A column then does not feel the small
     // tilts that would make soft contacts buckle.
     double moved_since_cached() const {
         using Turn = Rotation<N, float>;
@@ -136,7 +137,7 @@ class Collide {
                    b = turn_of_body(body_b_, contact_.rotation_b);
         const Vec<N> offset = body_b_.center - body_a_.center;
         const float lean = chord(a, Turn::identity());
-        if (contact_.a_is_dynamic && body_b_.spin_radius > 0 && lean < 0.035f) {
+        if (contact_.a_is_dynamic && body_b_.spin_radius > 0 && lean < tuning::recycling_lean) {
             return length(offset - as<double>(a) * contact_.offset) + chord(a, b) * body_b_.spin_radius;
         }
         return length(offset - contact_.offset) + lean * body_a_.spin_radius +
@@ -157,7 +158,8 @@ class Collide {
         const Rotation<N> into_a = inverse(a_.pose.rotation);
         const Vec<N> way = into_a * one_way_normal(world_, a_, b_),
                      last_move = into_a * (body_b_.velocity - body_a_.velocity) * dt_;
-        if (distance + max(-dot(last_move, way), 0.0) < -4 * reach_.slop || distance > reach_.margin)
+        if (distance + max(-dot(last_move, way), 0.0) < -tuning::one_way_release * reach_.slop ||
+            distance > reach_.margin)
             contact_.is_dropping = false;
         std::erase_if(found, [&](const auto& f) {
             const double before =
@@ -190,7 +192,8 @@ class Collide {
     bool is_face(const Contact<N>& contact, const Manifold<N>& m) const {
         const Collider<N>& collider = world_.collider(contact.a());
         const Vec<N> own = inverse(collider.pose.rotation) * as<double>(m.head.normal);
-        return collider.shape->has_pieces || dot(collider.shape->convex.face_normal(own), own) > 0.99999;
+        return collider.shape->has_pieces ||
+               dot(collider.shape->convex.face_normal(own), own) > tuning::flush_normal;
     }
 
     Vec<N> look_ahead() const {
@@ -213,7 +216,7 @@ class Collide {
         for (const Body<N>* body : {&body_a_, &body_b_}) {
             const double spin = spin_reach(*body, dt_);
             // Points move straight in the solver, so a wide turn is left to the sweep.
-            const bool is_slight = length(body->spin) * dt_ < 0.25;
+            const bool is_slight = length(body->spin) * dt_ < tuning::slight_turn;
             if (body->detection == Detection::speculative && is_slight) reach.margin += spin;
             reach.keep += spin;
         }
@@ -231,8 +234,6 @@ class Collide {
             const Vec<N> travel = a_.pose.rotation * found.travel;
             Manifold<N> m = make_manifold(a_, b_, a_.pose, found.patch, body_a_.center,
                                           body_b_.center + travel, reach_.slop);
-            m.may_strain =
-                contact_.a_is_dynamic && may_strain(body_a_, body_b_, reach_.slop, world_.space.metre);
             const float still_to_close = float(-dot(found.travel, found.patch.normal));
             for (int i = 0; i < m.count(); ++i) m.points[i].separation += still_to_close;
             contact_.can_recycle &= length_squared(found.travel) == 0;

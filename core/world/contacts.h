@@ -85,6 +85,7 @@ bool overwrite(State<N>& world, Manifold<N>& old, Manifold<N> fresh) {
     const bool replan = fresh.kind != old.kind && old.link != none;
     fresh.contact = old.contact, fresh.next = old.next, fresh.link = old.link;
     fresh.colour = old.colour, fresh.touching = old.touching;
+    fresh.is_overloaded = old.is_overloaded;
     old = fresh;
     if (replan) world.graph.links[old.link].kind = old.kind;
     return replan;

@@ -2,7 +2,7 @@
 //
 // Impacts are taken in order of time. Both bodies go back to the moment of impact, exchange an
 // impulse, and carry on along new paths for the rest of the step, so no time is lost. A body that
-// has had `max_impacts` waits where the last one left it, which bounds the work in a wedge.
+// has had its most impacts waits where the last one left it, which bounds the work in a wedge.
 #pragma once
 
 #include <queue>
@@ -53,8 +53,6 @@ class Continuous {
     }
 
   private:
-    static constexpr int max_impacts = 16;
-
     struct Hit {
         Impact<N> impact;
         Index a = none, b = none;  // Colliders, in the order of the impact.
@@ -93,9 +91,6 @@ class Continuous {
     static bool sweeps_bodies(Detection mode) {
         return mode == Detection::continuous_dynamic || mode == Detection::speculative;
     }
-
-    // The solver's velocities lag its positions by half a substep. s
-    double lag() const { return settings_.substep(0).h / 2; }
 
     bool meets_fast_bodies(Index index) const {
         const Body<N>& body = world_.bodies[index];
@@ -153,7 +148,8 @@ class Continuous {
                     min(min(x.shape->inner_radius, y.shape->inner_radius), 1e3 * world_.space.metre);
                 // It takes a thinner shape than a wall to be missed; the solver copes with the rest.
                 const double thinnest = triggers || y.body != ground ? size : x.shape->inner_radius;
-                if (length(own.move - other.move) + own.spin_travel() + other.spin_travel() < 0.5 * thinnest)
+                if (length(own.move - other.move) + own.spin_travel() + other.spin_travel() <
+                    tuning::fast_share * thinnest)
                     return;
                 // The search is quickest from the flat or turning one's point of view.
                 const auto rank = [](const Collider<N>& c, const Sweep<N>& s) {
@@ -163,11 +159,15 @@ class Continuous {
                 const bool mine_first = rank(x, own) > rank(y, other);
                 const Swept<N> p{*x.shape, x.local, own}, q{*y.shape, y.local, other};
                 const double begin = max(own.start, other.start);
-                double sink = (triggers ? 0.01 : 1) * min(0.25 * thinnest, 0.02 * world_.space.metre);
+                double sink =
+                    (triggers ? tuning::trigger_depth_share : 1) *
+                    min(tuning::impact_depth_share * thinnest, tuning::contact_margin * world_.space.metre);
                 if (!triggers && mover.first_joint != none) {  // It is stopped only if it would pass through.
-                    sink = 0.7 *
+                    sink = tuning::jointed_depth_share *
                            (thinnest +
-                            (y.shape->has_pieces ? 0 : min(y.shape->inner_radius, 0.2 * world_.space.metre)));
+                            (y.shape->has_pieces
+                                 ? 0
+                                 : min(y.shape->inner_radius, tuning::jointed_depth * world_.space.metre)));
                 }
                 if (begin >= 1) return;
                 const Collider<N>&a = mine_first ? x : y, &b = mine_first ? y : x;
@@ -222,7 +222,7 @@ class Continuous {
         const Body<N>& body = world_.bodies[index];
         const Vec<N> gained = (body.velocity - as<double>(body.previous_velocity)) / settings_.dt;
         const double weight = length(world_.settings.gravity * body.gravity_scale);
-        return world_.is_dynamic(index) && length(gained) < 1.5 * weight ? gained : Vec<N>{};
+        return world_.is_dynamic(index) && length(gained) < tuning::free_flight * weight ? gained : Vec<N>{};
     }
 
     void resolve(const Hit& hit) {
@@ -242,7 +242,7 @@ class Continuous {
             Collision<N>& collision = world_.gathered.collision;
             collision.run({*a.shape, *b.shape, b_in_a, {}, {}, {slop, slop, slop}});
             for (const auto& found : collision.found) {
-                if (dot(found.patch.normal, patch.normal) > 0.999) patch = found.patch;
+                if (dot(found.patch.normal, patch.normal) > tuning::facing_face) patch = found.patch;
             }
         }
         const Manifold<N> manifold =
@@ -252,7 +252,7 @@ class Continuous {
         InverseMass<N> inverse_mass[2]{};
         for (int i = 0; i < 2; ++i) {
             const Body<N>& body = world_.bodies[bodies[i]];
-            velocity[i].linear = as<float>(body.velocity - acceleration_of(bodies[i]) * (rest - lag()));
+            velocity[i].linear = as<float>(body.velocity - acceleration_of(bodies[i]) * rest);
             velocity[i].angular = as<float>(body.spin);
             inverse_mass[i].linear = body.inverse_mass;
             inverse_mass[i].angular =
@@ -263,11 +263,11 @@ class Continuous {
                                        cross(velocity[0].angular, arm + manifold.head.offset) -
                                        velocity[1].linear - cross(velocity[1].angular, arm);
         if (patch.count > 0) {
-            const Vec<N, float> impulse = strike(manifold, velocity, inverse_mass, settings_.substep(0));
+            const Vec<N, float> impulse = strike(manifold, velocity, inverse_mass, settings_.substep());
             report_impact(hit, pose_a, patch, as<double>(approach), as<double>(impulse));
         }
 
-        const bool is_last = ++impacts_[hit.mover] >= max_impacts;
+        const bool is_last = ++impacts_[hit.mover] >= tuning::most_impacts;
         for (int i = 0; i < 2; ++i) {
             if (!world_.is_dynamic(bodies[i])) continue;
             note_crossings(bodies[i], time);
@@ -278,8 +278,8 @@ class Continuous {
         for (Index body : bodies) {
             // A kinematic mover goes on to its next victim; each of those has its own count.
             if (body == hit.mover && !world_.is_dynamic(body)) impacts_[body] = 0, ++impacts_[hit.other];
-            const bool is_spent = impacts_[body] >= max_impacts ||
-                                  (!world_.is_dynamic(body) && impacts_[hit.other] >= max_impacts);
+            const bool is_spent = impacts_[body] >= tuning::most_impacts ||
+                                  (!world_.is_dynamic(body) && impacts_[hit.other] >= tuning::most_impacts);
             if (!is_spent && (body == hit.mover || world_.is_dynamic(body))) enqueue(first_hit(body));
         }
     }
@@ -290,7 +290,7 @@ class Continuous {
         const Vec<N> acceleration = waits ? Vec<N>{} : acceleration_of(index),
                      velocity = as<double>(after.linear);
         wake(world_, index);
-        body.velocity = velocity + acceleration * (rest - lag());
+        body.velocity = velocity + acceleration * rest;
         body.spin = limited(as<double>(after.angular), body.max_spin);
         Deflected& path = deflected_[index];
         path.sweep = {time,

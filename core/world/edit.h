@@ -146,7 +146,7 @@ void set_suspended(World<N>& world, Index index, bool is_suspended) {
     world.colliders_of(
         index, [&](Index c) { world.collider(c).is_suspended = is_suspended, review_contacts(world, c); });
     if (body.first_collider != none) reinsert(world, body.first_collider);
-    recolour_joints(world, index);
+    reattach_joints(world, index);
     const auto kept = std::pair(body.velocity, body.spin);
     is_suspended ? retire(world, index) : wake(world, index);
     std::tie(body.velocity, body.spin) = kept;
@@ -223,7 +223,7 @@ void set_kinematic(World<N>& world, Index index, bool is_kinematic) {
     });
     body_changed(world, index);
     if (body.first_collider != none) reinsert(world, body.first_collider);
-    recolour_joints(world, index);
+    reattach_joints(world, index);
     world.graph.changed = true;
 }
 

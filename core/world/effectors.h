@@ -8,7 +8,7 @@ namespace tumble {
 
 template <int N>
 void add_drag(Body<N>& body, const Effector<N>& effector, const Vec<N>& flow, double share, double dt) {
-    body.acceleration += as<float>((flow - body.velocity) * (min(effector.drag, 1 / dt) * share));
+    body.steady_acceleration += as<float>((flow - body.velocity) * (min(effector.drag, 1 / dt) * share));
     body.angular_acceleration -= as<float>(body.spin * (min(effector.angular_drag, 1 / dt) * share));
 }
 
@@ -49,8 +49,8 @@ void apply_water(const State<N>& world, const Effector<N>& effector, const Colli
     collider.shape->pieces_in(collider.shape->core, [&](const Convex<N>& piece, Index) {
         const MassProperties<N> part = submerged(piece, inverse(pose.rotation) * up, level);
         const Vec<N> lift = up * (effector.strength * world.space.per_volume() * part.mass * weight);
-        body.force += as<float>(lift);
-        body.torque += as<float>(cross(pose * part.center - center, lift));
+        body.steady_acceleration += as<float>(lift) * body.inverse_mass;
+        body.steady_torque += as<float>(cross(pose * part.center - center, lift));
         wet += part.mass;
     });
     add_drag(body, effector, effector.vector, wet * inverse_or_zero(double(body.volume)), dt);

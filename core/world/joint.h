@@ -12,9 +12,8 @@ struct Joint {
     Index bodies[2] = {ground, ground};  // The reference, then the one that is measured from it.
     Index next[2] = {none, none};        // In each body's list.
     Index link = none;
-    std::uint16_t kind = 0;  // In State::joint_kinds.
-    std::uint8_t colour = 0;
-    bool is_dynamic[2] = {};  // As when it took its colour. With neither, it is idle.
+    std::uint16_t kind = 0;   // In State::joint_kinds.
+    bool is_dynamic[2] = {};  // As when it was attached. With neither, it is idle.
     bool is_broken = false, lets_collide = false, counts_turns = false;
     bool is_restless = false;  // Something drives it, however slowly, so it must not sleep.
 

@@ -12,29 +12,26 @@ namespace tumble {
 
 // The joint as it stands, with the twist nearest to `angle`, if it counts turns.
 template <int N>
-JointStart<N, double> joint_now(const State<N>& world, const Joint<N>& joint, double angle,
-                                bool needs_twist) {
+JointPose<N> joint_now(const State<N>& world, const Joint<N>& joint, double angle, bool needs_twist) {
     const Body<N>&a = world.bodies[joint.bodies[0]], &b = world.bodies[joint.bodies[1]];
     const Pose<N> on_a = a.pose * joint.frames[0], on_b = b.pose * joint.frames[1];
     const JointKind& kind = world.joint_kinds[joint.kind];
-    JointStart<N, double> now{on_a.position - a.center,
-                              on_b.position - b.center,
-                              on_b.position - on_a.position,
-                              on_a.rotation,
-                              on_b.rotation,
-                              {},
-                              {},
-                              joint.ratio,
-                              0,
-                              joint.cone[0],
-                              joint.cone[1]};
+    JointPose<N> now{on_a.position - a.center,
+                     on_b.position - b.center,
+                     on_b.position - on_a.position,
+                     on_a.rotation,
+                     on_b.rotation,
+                     {},
+                     {},
+                     joint.ratio,
+                     0,
+                     joint.cone[0],
+                     joint.cone[1]};
     if (joint.bodies[0] == ground) now.arm_a = {};
     if (joint.bodies[1] == ground) now.arm_b = {};
     if (kind.is_pulley)
         now.rope_a = on_a.position - joint.pulleys[0], now.rope_b = on_b.position - joint.pulleys[1];
-    if (needs_twist)
-        now.angle = unwrapped(JointGeometry<N, double>(now, kind).raw_twist(),
-                              joint.counts_turns ? angle : joint.twist_middle);
+    if (needs_twist) now.angle = unwrapped(raw_twist(now), joint.counts_turns ? angle : joint.twist_middle);
     return now;
 }
 
@@ -64,46 +61,39 @@ template <int N>
 Reading read_coordinate(const State<N>& world, const Joint<N>& joint, int index) {
     const auto now =
         joint_now(world, joint, likely_angle(world, joint, joint.angles[0], joint.loaded, world.steps), true);
-    Jacobian<N, double> row;
-    JointKind kind = world.joint_kinds[joint.kind];
-    kind.features[0] = 0;  // Along the joint's own axes, even if it is a pin.
-    const double value = JointGeometry<N, double>(now, kind).measure(index, row);
+    Jacobian<N> row;
+    const double value = JointGeometry<N>(now, world.joint_kinds[joint.kind]).measure(index, row);
     const Body<N>&a = world.bodies[joint.bodies[0]], &b = world.bodies[joint.bodies[1]];
     return {value, row.dot_with({-a.velocity, b.velocity, -a.spin, b.spin})};
 }
 
+// Brings the twists that the joint depends on up to the start of this step.
 template <int N>
-void load_gear(const State<N>& world, Joint<N>& gear, GearStart<N>& start) {
-    start = {};
-    for (int k = 0; k < 2; ++k) {
-        const Joint<N>& hinge = world.joints[gear.hinges[k]];
-        gear.angles[k] =
-            joint_now(world, hinge, likely_angle(world, hinge, gear.angles[k], gear.loaded, world.steps - 1),
-                      true)
-                .angle;
-        for (int side = 0; side < 2; ++side) {
-            const Index body = hinge.bodies[side];
-            const Angular<N> lever = twist_axis(world, hinge) * ((side ? 1 : -1) * (k ? gear.ratio : 1));
-            if (!world.is_dynamic(body)) {
-                start.driven_rate += float(dot(lever, world.bodies[body].spin));
-                continue;
-            }
-            const auto at = std::find(start.bodies, start.bodies + start.count, body) - start.bodies;
-            start.count += at == start.count;
-            start.bodies[at] = body, start.levers[at] += as<float>(lever);
-        }
+void count_turns(const State<N>& world, Joint<N>& joint) {
+    const bool is_gear = joint.hinges[0] != none;
+    for (int k = 0; k < (is_gear ? 2 : 1); ++k) {
+        const Joint<N>& hinge = is_gear ? world.joints[joint.hinges[k]] : joint;
+        const bool has_twist =
+            is_gear || joint.counts_turns || world.joint_kinds[joint.kind].features[coordinate::twist];
+        joint.angles[k] =
+            !has_twist
+                ? 0
+                : joint_now(world, hinge,
+                            likely_angle(world, hinge, joint.angles[k], joint.loaded, world.steps - 1), true)
+                      .angle;
     }
-    start.error = float(gear.angles[0] + gear.ratio * gear.angles[1] - gear.gear_sum);
+    joint.loaded = world.steps;
 }
 
 // A well-damped spring covers the last of its way far more slowly than the speed of sleep.
 template <int N>
 bool is_creeping(const State<N>& world, const Joint<N>& joint) {
-    if (world.bodies[joint.bodies[joint.is_dynamic[1]]].calm_time < sleep_delay / 2) return false;
+    if (world.bodies[joint.bodies[joint.is_dynamic[1]]].calm_time < tuning::sleep_delay / 2) return false;
     for (int c = 0; c < coordinate::count; ++c) {
         if (!(world.joint_kinds[joint.kind].features[c] & feature::spring)) continue;
         const double arm = coordinate::is_angle(c) ? world.space.metre : 1;
-        if (abs(read_coordinate(world, joint, c).rate) * arm > world.settings.sleep_threshold / 20)
+        if (abs(read_coordinate(world, joint, c).rate) * arm >
+            world.settings.sleep_threshold * tuning::driven_speed)
             return true;
     }
     return false;
@@ -113,12 +103,11 @@ bool is_creeping(const State<N>& world, const Joint<N>& joint) {
 template <int N>
 void count_idle_turns(State<N>& world) {
     for (Index body : world.graph.awake) {
-        if (world.graph.nodes[body].colours || !world.bodies[body].is_kinematic) continue;
+        if (!world.graph.nodes[body].is_kinematic) continue;
         world.joints_of(body, [&](Index index) {
             Joint<N>& joint = world.joints[index];
-            if (!joint.counts_turns || joint.link != none || joint.loaded == world.steps) return;
-            const double likely = likely_angle(world, joint, joint.angles[0], joint.loaded, world.steps - 1);
-            joint.angles[0] = joint_now(world, joint, likely, true).angle, joint.loaded = world.steps;
+            if (joint.counts_turns && joint.link == none && joint.loaded != world.steps)
+                count_turns(world, joint);
         });
     }
 }
@@ -131,35 +120,14 @@ void load_joints(World<N>& world, Team& team) {
     team.for_ranges(world.graph.links.size(), 128, [&](Index begin, Index end, int worker) {
         for (Index i = begin; i < end; ++i) {
             const Link& link = world.graph.links[i];
-            if (link.kind < kind::first_joint) continue;
+            if (!link.is_joint()) continue;
             Joint<N>& joint = world.joints[link.id];
-            JointBlock<N>& block = world.joint_blocks[link.id];
-            const JointKind& kind = world.joint_kinds[joint.kind];
-            if (kind.is_gear) {
-                load_gear(world, joint, block.gear);
-            } else {
-                const double likely =
-                    likely_angle(world, joint, joint.angles[0], joint.loaded, world.steps - 1);
-                const auto now =
-                    joint_now(world, joint, likely, joint.counts_turns || kind.features[coordinate::twist]);
-                joint.angles[0] = now.angle;
-                block.start = {as<float>(now.arm_a),   as<float>(now.arm_b),   as<float>(now.gap),
-                               as<float>(now.frame_a), as<float>(now.frame_b), as<float>(now.rope_a),
-                               as<float>(now.rope_b),  float(now.ratio),       float(now.angle),
-                               float(now.cone_y),      float(now.cone_z)};
-            }
-            joint.loaded = world.steps;
+            count_turns(world, joint);
             if (joint.is_restless || is_creeping(world, joint))
                 world.notes[worker].restless.push_back(joint.bodies[joint.is_dynamic[1]]);
         }
     });
     for (Index body : world.gather(&Notes<N>::restless)) world.bodies[body].calm_time = 0;
-}
-
-template <int N>
-bool is_overloaded(const Joint<N>& joint, const JointBlock<N>& block) {
-    return length(as<double>(block.reaction.force)) > joint.break_force ||
-           length(as<double>(block.reaction.torque)) > joint.break_torque;
 }
 
 // Takes the joint out of the graph and out of its bodies' lists.
@@ -169,10 +137,6 @@ void detach_joint(State<N>& world, Index index) {
     if (joint.is_broken) return;
     for (Index body : joint.bodies) wake(world, body);
     remove_link(world, joint.link);
-    if (joint.is_dynamic[0] || joint.is_dynamic[1]) {
-        world.graph.release_colour(joint.is_dynamic[0] ? joint.bodies[0] : none,
-                                   joint.is_dynamic[1] ? joint.bodies[1] : none, joint.colour);
-    }
     for (int side = 0; side < 2; ++side) {
         const Index body = joint.bodies[side];
         if (body == ground) continue;
@@ -208,9 +172,6 @@ void attach_joint(State<N>& world, Index index) {
         world.joint_blocks[index].reaction = {};
         return;
     }
-    joint.colour = is_gear ? overflow_colour
-                           : world.graph.take_colour(joint.is_dynamic[0] ? joint.bodies[0] : none,
-                                                     joint.is_dynamic[1] ? joint.bodies[1] : none);
     link_joint(world, index);
 }
 
@@ -266,7 +227,7 @@ void mesh_gear(const State<N>& world, Joint<N>& gear) {
 
 // Call when a body becomes kinematic, dynamic or suspended.
 template <int N>
-void recolour_joints(State<N>& world, Index body) {
+void reattach_joints(State<N>& world, Index body) {
     std::vector<Index> affected;
     world.joints_of(body, [&](Index joint) {
         affected.push_back(joint);
@@ -285,15 +246,14 @@ template <int N>
 struct JointDesign {
     Joint<N> joint;
     JointKind kind;
-    CoordinateSettings<> settings[coordinate::count] = {};
+    CoordinateSettings settings[coordinate::count] = {};
 };
 
 template <int N>
 std::uint16_t kind_index(State<N>& world, const JointKind& kind) {
     std::vector<JointKind>& kinds = world.joint_kinds;
     const std::size_t index = std::find(kinds.begin(), kinds.end(), kind) - kinds.begin();
-    if (index >= 0xffff - kind::first_joint)
-        throw std::invalid_argument("a world holds at most 65,000 kinds of joint");
+    if (index >= 65000) throw std::invalid_argument("a world holds at most 65,000 kinds of joint");
     if (index == kinds.size()) kinds.push_back(kind);
     return std::uint16_t(index);
 }
@@ -302,7 +262,7 @@ template <int N>
 void redesign_joint(World<N>& world, Index index, const JointDesign<N>& design) {
     const std::uint16_t kind = kind_index(world, design.kind);
     Joint<N>& joint = world.joints[index];
-    JointBlock<N>& block = world.joint_blocks[index];
+    JointBlock& block = world.joint_blocks[index];
     const Joint<N>& given = design.joint;
     for (int c = 0; c < coordinate::count; ++c) {
         if (world.joint_kinds[joint.kind].features[c] != design.kind.features[c]) block.loads[c] = {};
@@ -324,10 +284,7 @@ void redesign_joint(World<N>& world, Index index, const JointDesign<N>& design) 
     joint.twist_middle = given.twist_middle;
     joint.break_force = given.break_force, joint.break_torque = given.break_torque;
     joint.counts_turns = given.counts_turns, joint.is_restless = given.is_restless;
-    if (std::exchange(joint.kind, kind) != kind && joint.link != none) {
-        world.graph.links[joint.link].kind = std::uint16_t(kind::first_joint + kind);
-        world.graph.changed = true;
-    }
+    joint.kind = kind;
     const bool has_new_filter = std::exchange(joint.lets_collide, given.lets_collide) != given.lets_collide;
     if (joint.is_broken) return;
     for (Index body : joint.bodies) wake(world, body);

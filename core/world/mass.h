@@ -52,6 +52,24 @@ MassProperties<N> mass_of_shapes(const State<N>& world, Index body) {
     return sum;
 }
 
+// Tells the constraint graph what it needs to know of the body.
+template <int N>
+void describe_node(State<N>& world, Index index) {
+    const Body<N>& body = world.bodies[index];
+    Graph::Node& node = world.graph.nodes[index];
+    std::uint8_t smallness = 0;
+    const double ordinary = tuning::slop / tuning::slop_share * world.space.metre;
+    while (smallness < tuning::largest_smallness &&
+           body.inner_radius * (1 << smallness) * tuning::smallness_leeway < ordinary)
+        ++smallness;
+    const std::uint8_t log_mass = Graph::log_of(float(body.mass));
+    world.graph.changed |=
+        node.smallness != smallness || node.log_mass != log_mass || node.is_kinematic != body.is_kinematic;
+    node.smallness = smallness;
+    node.log_mass = log_mass;
+    node.is_kinematic = body.is_kinematic;
+}
+
 template <int N>
 void update_size(State<N>& world, Index index) {
     Body<N>& body = world.bodies[index];
@@ -104,6 +122,7 @@ void update_mass(State<N>& world, Index index) {
     }
     body.constrain(body.velocity, body.spin);
     update_size(world, index);
+    describe_node(world, index);
 }
 
 // The angular momentum that a spin stands for. Axes of infinite inertia give infinity only if they turn.

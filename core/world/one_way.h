@@ -18,7 +18,8 @@ Vec<N> one_way_normal(const State<N>& world, const Collider<N>& a, const Collide
 // `before` is the separation when the motion began: what was already inside passes on through.
 template <int N>
 bool lands_on(const Vec<N>& way, const Vec<N>& normal, double before, double slop) {
-    return length_squared(way) == 0 || (dot(way, normal) > 0.3 && before > -2 * slop);
+    return length_squared(way) == 0 ||
+           (dot(way, normal) > tuning::one_way_normal && before > -tuning::one_way_depth * slop);
 }
 
 }  // namespace tumble

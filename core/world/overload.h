@@ -38,9 +38,12 @@ template <int N>
 // The forces that a stopped body's constraints remember would start it off again, and its neighbours.
 template <int N>
 void calm_runaway(State<N>& world, Index body) {
+    world.bodies[body].flywheel = {};
     world.joints_of(body, [&](Index joint) {
-        JointBlock<N>& block = world.joint_blocks[joint];
-        block.reaction = {}, std::fill_n(block.loads, coordinate::count, CoordinateLoads<>{});
+        JointBlock& block = world.joint_blocks[joint];
+        block.flywheel = {};
+        block.reaction = block.last_load = {};
+        std::fill_n(block.loads, coordinate::count, CoordinateLoads{});
     });
     world.colliders_of(body, [&](Index collider) {
         world.contacts_of(collider, [&](Index contact) {
@@ -74,10 +77,9 @@ void recover(World<N>& world) {
     world.is_stepping = true;  // Until it is done, for this too may fail.
     forget_scratch(world);
     clear_all(world.contacts, world.manifolds, world.pairs, world.graph, world.space.broad_phase,
-              world.watched[0], world.watched[1], world.overlaps, world.strikes, world.raised,
-              world.unsettled, world.stale_bodies, world.stale_colliders, world.shown_bodies,
-              world.shown_colliders, world.events, world.coming_events, world.lost_stays, world.runaways,
-              world.broken);
+              world.watched[0], world.watched[1], world.overlaps, world.strikes, world.unsettled,
+              world.stale_bodies, world.stale_colliders, world.shown_bodies, world.shown_colliders,
+              world.events, world.coming_events, world.lost_stays, world.runaways, world.broken);
     Pool<Collider<N>>& colliders = world.space.colliders;
     const auto is_free = [](const auto& record) { return record.id == 0; };
     world.bodies.recount(is_free, 1), colliders.recount(is_free), world.joints.recount(is_free);
@@ -90,7 +92,9 @@ void recover(World<N>& world) {
     for (Index index = 1; index < world.bodies.slots(); ++index) {
         Body<N>& body = world.bodies[index];
         body.first_joint = none, body.is_stale = false;
-        if (body.id) wake(world, index);
+        if (!body.id) continue;
+        describe_node(world, index);
+        wake(world, index);
     }
     for (Index index = 0; index < colliders.slots(); ++index) {
         if (!colliders[index].id) continue;

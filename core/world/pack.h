@@ -37,14 +37,33 @@ class Pack {
         if (!members_.empty()) solve(alone);
         for (const Member& member : members_) {
             World<N>& world = *member.world;
-            std::vector<Index>& island = world.solver.plan.island;  // Sleep asks for it.
+            std::vector<Index>& island = world.solver.islands.root;  // Sleep asks for it.
             island.resize(world.graph.awake.size());
             for (Index i = 0; i < island.size(); ++i)
-                island[i] = solver_.plan.island[member.first_place + i] - member.first_place;
+                island[i] = solver_.islands.root[member.first_place + i] - member.first_place;
             world.graph.changed = true;  // Its own plan is no longer the last one.
             conclude_solve(world);
             end_step(world, alone, settings_, stopped);
         }
+    }
+
+    // For the SolverHost.
+    Source<N> body(Index index) const { return bodies_[index]; }
+
+    Source<N> manifold(Index id) const {
+        const Source<N> source = manifold_sources_[id];
+        source.world->manifolds[source.index] = manifolds_[id];
+        return source;
+    }
+
+    Members own(Members members) {
+        own_bodies_.clear();
+        own_links_.clear();
+        for (Index body : members.bodies) own_bodies_.push_back(bodies_[body].index);
+        for (Index link : members.links) own_links_.push_back(link_sources_[link]);
+        members.bodies = own_bodies_;
+        members.links = own_links_;
+        return members;
     }
 
   private:
@@ -53,42 +72,25 @@ class Pack {
         Index first_place;  // In the pack's awake list.
     };
 
-    // Where a body or a constraint of the pack comes from.
-    struct Source {
-        World<N>* world;
-        Index index;
-    };
-
     void clear() {
-        members_.clear(), bodies_.clear(), manifold_sources_.clear(), joint_sources_.clear(),
-            kind_starts_.clear();
-        graph_.nodes.clear(), graph_.awake.clear(), graph_.links.clear();
-        manifolds_.clear(), joints_.clear(), kinds_.clear();
+        members_.clear();
+        bodies_.clear();
+        manifold_sources_.clear();
+        link_sources_.clear();
+        graph_.nodes.clear();
+        graph_.awake.clear();
+        graph_.links.clear();
+        manifolds_.clear();
     }
 
+    // A world that could hold a heap fills the lanes alone.
     bool admits(const World<N>& world, const SolverSettings& own) const {
-        constexpr std::size_t most_kinds = 1024;  // A link's kind has 16 bits.
-        return own.substeps == settings_.substeps && own.bounce_speed == settings_.bounce_speed &&
-               own.metre == settings_.metre && own.longest_dt == settings_.longest_dt &&
-               world.joint_kinds.size() <= most_kinds;
-    }
-
-    // A world's kinds keep their order, because overflow constraints are solved in it.
-    Index first_kind(const std::vector<JointKind>& own) {
-        for (Index start : kind_starts_) {
-            if (start + own.size() <= kinds_.size() &&
-                std::equal(own.begin(), own.end(), kinds_.begin() + start))
-                return start;
-        }
-        kind_starts_.push_back(Index(kinds_.size()));
-        kinds_.insert(kinds_.end(), own.begin(), own.end());
-        return kind_starts_.back();
+        return own == settings_ && world.graph.links.size() <= tuning::most_direct_contacts<N>;
     }
 
     void add(World<N>& world) {
         const Graph& graph = world.graph;
         const Index first_body = Index(bodies_.size()), first_place = Index(graph_.awake.size());
-        const Index kinds = first_kind(world.joint_kinds);
         members_.push_back({&world, first_place});
         for (Index body = 0; body < graph.nodes.size(); ++body) {
             bodies_.push_back({&world, body});
@@ -96,71 +98,36 @@ class Pack {
             if (graph.is_awake(body)) graph_.nodes.back().place += first_place;
         }
         for (Index body : graph.awake) graph_.awake.push_back(first_body + body);
-        for (Link link : graph.links) {
-            link.a += first_body, link.b += first_body;
-            (link.kind < kind::first_joint ? manifold_sources_ : joint_sources_).push_back({&world, link.id});
-            if (link.kind < kind::first_joint) {
+        for (Index i = 0; i < graph.links.size(); ++i) {
+            Link link = graph.links[i];
+            link.a += first_body;
+            link.b += first_body;
+            if (!link.is_joint()) {
+                manifold_sources_.push_back({&world, link.id});
                 manifolds_.push_back(world.manifolds[link.id]);
                 link.id = Index(manifolds_.size() - 1);
-            } else {
-                GearStart<N>& gear = joints_.emplace_back(world.joint_blocks[link.id]).gear;
-                for (int k = 0; k < gear.count; ++k) gear.bodies[k] += first_body;
-                link.id = Index(joints_.size() - 1), link.kind = std::uint16_t(link.kind + kinds);
             }
+            link_sources_.push_back(i);
             graph_.links.push_back(link);
         }
     }
 
     void solve(Team& alone) {
-        const double dt = settings_.dt;
-        Solve<N> shared{};
-        shared.manifolds = manifolds_.data(), shared.joints = joints_.data(),
-        shared.joint_kinds = kinds_.data();
-        const auto load = [&](const Section& section, const BodyRows<N>& rows) {
-            Index slot = section.first_slot;
-            for (Index body : section.bodies)
-                load_body(*bodies_[body].world, bodies_[body].index, dt, rows, slot++);
-            for (Index index : section.copies) {
-                const Body<N>& body = bodies_[index].world->bodies[bodies_[index].index];
-                write_rows(rows, slot++, body.velocity, body.spin);
-            }
-            while (slot < section.end_slot) write_rows<N>(rows, slot++, {}, {});
-        };
-        const auto finish = [&](std::span<const Index> bodies, Index slot, const Solve<N>& solve, int) {
-            for (Index body : bodies) {
-                const auto [world, index] = bodies_[body];
-                finish_body(*world, index, dt, solve.bodies, slot++, world->notes[0]);
-            }
-        };
-        const auto note = [&](const Bundle& bundle, const Substep& substep, int) {
-            const bool is_joint = bundle.kind >= kind::first_joint;
-            for (const Lane* lane = bundle.lanes; lane != bundle.lanes + bundle.count; ++lane) {
-                const auto [world, id] = (is_joint ? joint_sources_ : manifold_sources_)[lane->id];
-                if (is_joint) {
-                    JointBlock<N>& block = world->joint_blocks[id];
-                    block.reaction = joints_[lane->id].reaction;
-                    std::memcpy(block.loads, joints_[lane->id].loads, sizeof block.loads);
-                } else {
-                    world->manifolds[id] = manifolds_[lane->id];
-                }
-                note_constraint(*world, bundle.kind, id, substep, world->notes[0]);
-            }
-        };
         graph_.changed = true;
         // Like worlds fill a lane each.
         const InstructionSet& simd =
             members_[0].world->simd->suited_to(max(8 * members_.size(), graph_.links.size()));
-        solver_.run(alone, simd, graph_, shared, settings_, load, note, finish);
+        SolverHost<N, Pack> host(*this, settings_);
+        solver_.run(alone, simd, graph_, manifolds_.data(), settings_, host);
     }
 
     SolverSettings settings_{};
     std::vector<Member> members_;
-    std::vector<Source> bodies_, manifold_sources_, joint_sources_;
+    std::vector<Source<N>> bodies_, manifold_sources_;
+    std::vector<Index> link_sources_;  // By link: its place in its own world's graph.
+    std::vector<Index> own_bodies_, own_links_;
     Graph graph_;
     std::vector<Manifold<N>> manifolds_;
-    std::vector<JointBlock<N>> joints_;
-    std::vector<JointKind> kinds_;
-    std::vector<Index> kind_starts_;
     Solver<N> solver_;
 };
 

@@ -61,33 +61,29 @@ void begin_probing(World<N>& world, Team& team) {
 }
 
 // Lanes solve several constraints at once, so no clock can time one. The stage's time is shared out
-// instead: each body and each constraint counts by its rough size, times its island's substeps.
+// instead: each body and each constraint counts by its rough size, times its island's effort.
 template <int N>
 void charge_solver(World<N>& world, const SolverSettings& settings) {
     constexpr Index turns = 8;  // Shares change slowly, and this walks every constraint.
-    constexpr double per_body = 1, per_contact = 2, per_joint = 4;
+    constexpr double per_body = 1, per_constraint = 2, per_direct = 10;
     Probe& probe = *world.probe;
     const double ms = clock_ms() - (probe.laps.empty() ? probe.began : probe.laps.back().end);
     const bool is_large = world.graph.awake.size() + world.graph.links.size() > 400;
     if (is_large && world.steps % turns != 0) return;
 
-    const Plan& plan = world.solver.plan;
+    const Islands& islands = world.solver.islands;
     const auto each_share = [&](auto&& visit) {
-        for (const std::vector<Batch>* batches : {&plan.small, &plan.large}) {
-            for (const Batch& batch : *batches) {
-                const double substeps = settings.substeps_at(batch.level);
-                for (Index i = 0; i < batch.sections; ++i) {
-                    const Section& section = plan.sections[batch.first_section + i];
-                    for (Index body : section.bodies) visit(body, substeps * per_body);
-                    for (Index index : section.links) {
-                        const Link& link = world.graph.links[index];
-                        const double half =
-                            substeps * (link.kind < kind::first_joint ? per_contact : per_joint) / 2;
-                        visit(link.a_is_dynamic ? link.a : link.b, half);
-                        visit(link.b_is_dynamic ? link.b : link.a, half);
-                    }
-                }
-            }
+        const auto effort = [&](Index place) {
+            const Island& island = islands.islands[islands.root[place]];
+            return settings.substeps_at(island.smallness) *
+                   (world.solver.was_direct(islands.root[place]) ? per_direct : 1);
+        };
+        for (Index place = 0; place < world.graph.awake.size(); ++place)
+            visit(world.graph.awake[place], effort(place) * per_body);
+        for (const Link& link : world.graph.links) {
+            const double half = effort(Islands::owner(world.graph, link)) * per_constraint / 2;
+            visit(link.a_is_dynamic ? link.a : link.b, half);
+            visit(link.b_is_dynamic ? link.b : link.a, half);
         }
     };
     std::vector<double> shares(world.bodies.slots());

@@ -7,8 +7,8 @@ namespace tumble {
 
 // The distances at which two shapes interact. They shrink with the smaller one.
 inline Reach reach_for(double inner_radius, double metre) {
-    const double margin = min(0.02 * metre, inner_radius);
-    return {min(0.005 * metre, 0.1 * inner_radius), margin, margin};
+    const double margin = min(tuning::contact_margin * metre, inner_radius);
+    return {min(tuning::slop * metre, tuning::slop_share * inner_radius), margin, margin};
 }
 
 // How far ahead contacts are looked for. Beyond it, the sweep after the solve takes over.
@@ -17,14 +17,18 @@ double look_ahead_limit(const Body<N>& body, double metre) {
     // The sweep moves one body alone, which would tear it from its joints.
     if (body.first_joint != none && body.detection != Detection::discrete &&
         body.detection != Detection::speculative)
-        return 4 * metre;
-    return body.detection == Detection::speculative ? infinity : min(double(body.inner_radius), 2 * metre);
+        return tuning::jointed_look_ahead * metre;
+    return body.detection == Detection::speculative
+               ? infinity
+               : min(double(body.inner_radius), tuning::look_ahead * metre);
 }
 
 // A joint can fling its body at the ground within a step, so that contact is made earlier.
 template <int N>
 double fling_reach(const Body<N>& body, double metre) {
-    return body.first_joint == none ? 0 : min(2.0 * body.inner_radius, 0.1 * metre);
+    return body.first_joint == none
+               ? 0
+               : min(tuning::fling_sizes * body.inner_radius, tuning::fling_reach * metre);
 }
 
 template <int N>
@@ -39,7 +43,9 @@ void fit_proxy(const Space<N>& space, Index index, const Vec<N>& motion, double 
     const Shape<N>& shape = *collider.shape;
     const double margin = reach_for(shape.inner_radius, space.metre).margin;
     const Bounds<N> needed = shape.bounds(frame_of(collider.pose)).grown(margin / 2 + spin).swept(motion);
-    const double slack = collider.body == ground ? 0 : min(0.05 * space.metre, 0.25 * shape.inner_radius);
+    const double slack = collider.body == ground ? 0
+                                                 : min(tuning::box_slack * space.metre,
+                                                       tuning::box_slack_share * shape.inner_radius);
     const Bounds<N> fat = widen(space.broad_phase.box(index));
     const double too_loose = 4 * (slack + largest(abs(motion))) + 1e-6 * largest(abs(needed.high));
     if (fat.contains(needed) && needed.grown(too_loose).contains(fat)) return;

@@ -8,15 +8,7 @@ namespace tumble {
 namespace {
 
 const RayInstructionSet& rays_for([[maybe_unused]] const InstructionSet& simd) {
-#if defined(__x86_64__) && defined(TUMBLE_SANITIZE)
-    return ray_simd::sse2;
-#elif defined(__x86_64__)
-    return simd.lanes == 16 ? ray_simd::avx512 : simd.lanes == 8 ? ray_simd::avx2 : ray_simd::sse2;
-#elif defined(__aarch64__)
-    return ray_simd::neon;
-#else
-    return ray_simd::portable;
-#endif
+    return TUMBLE_SAME_SET(ray_simd, simd);
 }
 
 // A thread's working memory. The rays walk the broad phase, and from there the trees of compounds and

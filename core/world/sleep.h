@@ -8,8 +8,6 @@
 
 namespace tumble {
 
-inline constexpr float sleep_delay = 0.5f;  // s. Outlasts the still moment at the top of a swing.
-
 template <int N>
 void watch(State<N>& world, Index index) {
     Contact<N>& contact = world.contacts[index];
@@ -31,7 +29,7 @@ void unwatch(State<N>& world, Index index) {
 // Where the link's constraint records its place in the graph.
 template <int N>
 Index& place_of(State<N>& world, const Link& link) {
-    return link.kind < kind::first_joint ? world.manifolds[link.id].link : world.joints[link.id].link;
+    return link.is_joint() ? world.joints[link.id].link : world.manifolds[link.id].link;
 }
 
 template <int N>
@@ -56,15 +54,14 @@ void link_manifold(State<N>& world, Index index) {
     const Manifold<N>& m = world.manifolds[index];
     const Contact<N>& contact = world.contacts[m.contact];
     add_link(world, {index, world.collider(contact.a()).body, world.collider(contact.b()).body, m.kind,
-                     m.colour, contact.a_is_dynamic, true});
+                     m.colour, contact.a_is_dynamic, true, m.is_overloaded});
 }
 
 template <int N>
 void link_joint(State<N>& world, Index index) {
     const Joint<N>& j = world.joints[index];
     if (!j.is_dynamic[0] && !j.is_dynamic[1]) return;
-    add_link(world, {index, j.bodies[0], j.bodies[1], std::uint16_t(kind::first_joint + j.kind), j.colour,
-                     j.is_dynamic[0], j.is_dynamic[1]});
+    add_link(world, {index, j.bodies[0], j.bodies[1], kind::joint, 0, j.is_dynamic[0], j.is_dynamic[1]});
 }
 
 // Calls visit(other) for each dynamic body that shares a constraint with this one.
@@ -99,7 +96,6 @@ void wake_island(State<N>& world, Index first) {
         const Index body = graph.awake[next];
         neighbours_of(world, body, admit);
         world.joints_of(body, [&](Index joint) { link_joint(world, joint); });
-        if (graph.nodes[body].level > 0) world.raised[body] = {world.time, 0.25};
         world.colliders_of(body, [&](Index collider) {
             world.contacts_of(collider, [&](Index index) {
                 watch(world, index);
@@ -134,7 +130,7 @@ void retire(State<N>& world, Index index) {
     graph.changed = true;
     Body<N>& body = world.bodies[index];
     body.velocity = {}, body.spin = {}, body.previous_velocity = {}, body.previous_spin = {}, body.turn = {};
-    body.force = {}, body.acceleration = {}, body.torque = {}, body.angular_acceleration = {};
+    body.clear_forces();
     body.previous = body.pose;
     world.odometers[index].expected = world.odometers[index].travelled;
 }
@@ -160,12 +156,12 @@ template <int N>
 void request_sleep(State<N>& world, Index first) {
     Body<N>& body = world.bodies[first];
     body.velocity = {}, body.spin = {};
-    body.calm_time = sleep_delay;
+    body.calm_time = tuning::sleep_delay;
     if (!world.graph.is_awake(first)) return;
     std::vector<Index> island{first};
     std::set<Index> seen{first};
     for (std::size_t i = 0; i < island.size() && !body.is_kinematic; ++i) {
-        if (world.bodies[island[i]].calm_time < sleep_delay) return;
+        if (world.bodies[island[i]].calm_time < tuning::sleep_delay) return;
         neighbours_of(world, island[i], [&](Index other) {
             if (seen.insert(other).second) island.push_back(other);
         });
@@ -177,8 +173,8 @@ void request_sleep(State<N>& world, Index first) {
 template <int N>
 void sleep_calm_islands(World<N>& world, std::vector<Index>& calm) {
     const Graph& graph = world.graph;
-    const std::vector<Index>& island = world.solver.plan.island;
-    std::erase_if(calm, [&](Index body) { return world.bodies[body].calm_time < sleep_delay; });
+    const std::vector<Index>& island = world.solver.islands.root;
+    std::erase_if(calm, [&](Index body) { return world.bodies[body].calm_time < tuning::sleep_delay; });
     if (calm.empty()) return;
     std::vector<int> restless(island.size());
     for (Index root : island) ++restless[root];

@@ -8,7 +8,7 @@
 #include "world/joints.h"
 #include "world/order.h"
 #include "world/overload.h"
-#include "world/strain.h"
+#include "world/solving.h"
 #include "world/triggers.h"
 
 namespace tumble {
@@ -36,67 +36,6 @@ class Stopwatch {
     double last_ = 0;
 };
 
-template <int N>
-void note_constraint(World<N>& world, std::uint32_t of_kind, Index id, const Substep& substep,
-                     Notes<N>& notes) {
-    if (of_kind < kind::first_joint) {
-        note_touch(world.manifolds[id], notes);
-        note_contact_strain(world, world.manifolds[id], substep, notes);
-    } else {
-        const Joint<N>& joint = world.joints[id];
-        const JointBlock<N>& block = world.joint_blocks[id];
-        if (is_overloaded(joint, block)) notes.overloaded.push_back(id);
-        note_joint_strain(world, joint, block, substep, notes);
-    }
-}
-
-template <int N>
-void conclude_solve(World<N>& world) {
-    update_levels(world);
-    for (Index joint : world.gather(&Notes<N>::overloaded)) break_joint(world, joint);
-
-    world.notes.drain(&Notes<N>::regrown, world.gathered.regrown);  // Their order changes nothing.
-    for (const auto& [collider, box] : world.gathered.regrown) world.space.broad_phase.move(collider, box);
-    for (Index contact : world.gather(&Notes<N>::unsettled)) world.unsettled.push_back(contact);
-    for (Index body : world.gather(&Notes<N>::runaways))
-        calm_runaway(world, body), world.runaways.push_back(world.bodies[body].id);
-}
-
-// Pack::solve, in pack.h, does the same for several worlds at once.
-template <int N>
-void solve(World<N>& world, Team& team, const SolverSettings& settings) {
-    const double dt = settings.dt;
-    Solve<N> shared{};
-    shared.manifolds = world.manifolds.data();
-    shared.joints = world.joint_blocks.data(), shared.joint_kinds = world.joint_kinds.data();
-    load_joints(world, team);
-    const auto load = [&](const Section& section, const BodyRows<N>& rows) {
-        load_section(world, section, dt, rows);
-    };
-    const auto finish = [&](std::span<const Index> bodies, Index slot, const Solve<N>& solve, int worker) {
-        Notes<N>& notes = world.notes[worker];
-        for (std::size_t i = 0; i < bodies.size(); ++i) {
-            if (i + 4 < bodies.size()) prefetch(world.bodies[bodies[i + 4]]);
-            if (const Index next = i + 2 < bodies.size() ? world.bodies[bodies[i + 2]].first_collider : none;
-                next != none) {
-                prefetch(world.collider(next));
-            }
-            finish_body(world, bodies[i], dt, solve.bodies, slot++, notes);
-        }
-    };
-    const auto note = [&](const Bundle& bundle, const Substep& substep, int worker) {
-        Notes<N>& notes = world.notes[worker];
-        for (const Lane* lane = bundle.lanes; lane != bundle.lanes + bundle.count; ++lane) {
-            note_constraint(world, bundle.kind, lane->id, substep, notes);
-        }
-    };
-    const InstructionSet& simd =
-        world.simd->suited_to(world.graph.links.size() + world.graph.awake.size() / 4);
-    world.solver.run(team, simd, world.graph, shared, settings, load, note, finish);
-    if (world.probe) charge_solver(world, settings);
-    conclude_solve(world);
-}
-
 // All that comes before the solve.
 template <int N>
 SolverSettings begin_step(World<N>& world, Team& team, double dt, Stopwatch& stopwatch) {
@@ -113,7 +52,8 @@ SolverSettings begin_step(World<N>& world, Team& team, double dt, Stopwatch& sto
     }
     ++world.steps;
     world.runaways.clear(), world.broken.clear();
-    world.last_dt = dt, world.longest_dt = max(dt, 0.995 * world.longest_dt);
+    world.last_dt = dt;
+    world.longest_dt = max(dt, tuning::step_memory * world.longest_dt);
     const SolverSettings settings{dt, world.settings.substeps,
                                   world.settings.bounce_threshold * world.space.metre, world.space.metre,
                                   world.longest_dt};

@@ -64,10 +64,6 @@ struct Odometer {
     double travelled = 0, expected = 0;
 };
 
-struct Raised {
-    double since = 0, patience = 0;  // s. The level drops by one after each `patience`.
-};
-
 enum class Phase : std::uint8_t { enter, stay, exit };
 
 constexpr std::uint8_t event_bit(bool is_trigger, Phase phase) {
@@ -128,9 +124,8 @@ struct State {
     Pool<Contact<N>> contacts;
     Pool<Manifold<N>> manifolds;
     Pool<Joint<N>> joints;
-    LargeVector<JointBlock<N>> joint_blocks;  // By joint.
+    LargeVector<JointBlock> joint_blocks;  // By joint.
     std::vector<JointKind> joint_kinds{1};
-    std::map<Index, Raised> raised;            // The awake bodies that have a level.
     std::map<Index, Effector<N>> effectors;    // By collider.
     std::map<Index, Character<N>> characters;  // By body.
     std::map<Index, Vehicle> vehicles;         // By body; only in 3D.
@@ -151,10 +146,10 @@ struct State {
     double time = 0, last_dt = 0, longest_dt = 0, unspent_time = 0;  // s
 
     TUMBLE_MEMBERS(settings, space, bodies, odometers, graph, contacts, manifolds, joints, joint_blocks,
-                   joint_kinds, raised, effectors, characters, vehicles, strikes, pairs, watched, overlaps,
-                   ignored, targets, stale_bodies, stale_colliders, shown_bodies, shown_colliders, unsettled,
-                   events, coming_events, lost_stays, trigger_count, listener_count, stay_listener_count,
-                   disorder, steps, time, last_dt, longest_dt, unspent_time)
+                   joint_kinds, effectors, characters, vehicles, strikes, pairs, watched, overlaps, ignored,
+                   targets, stale_bodies, stale_colliders, shown_bodies, shown_colliders, unsettled, events,
+                   coming_events, lost_stays, trigger_count, listener_count, stay_listener_count, disorder,
+                   steps, time, last_dt, longest_dt, unspent_time)
 
     State() { bodies.add(); }  // The ground.
 
@@ -217,7 +212,7 @@ struct Notes {
     std::vector<Revision> revisions;
     std::vector<Regrowth<N>> regrown;
     std::vector<std::uint64_t> pairs;
-    std::vector<std::uint64_t> strained;  // Body << 8 | level << 1 | Hold.
+    std::vector<Index> reloaded;  // Links that became overloaded, or ceased to be.
     std::vector<Index> parted, idle, seams, unsettled, fast, calm, runaways, overloaded, restless;
     bool graph_changed = false;
 };

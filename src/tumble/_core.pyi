@@ -543,7 +543,7 @@ class World(Generic[V, R, A, B, C]):
 
     @property
     def substeps(self) -> int:
-        """The least number of solver rounds in a step."""
+        """The least number of parts that a step is solved in."""
 
     @substeps.setter
     def substeps(self, value: int | None) -> None: ...

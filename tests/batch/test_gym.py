@@ -67,7 +67,8 @@ def test_a_simple_policy_lands():
 
 def test_a_simple_gait_walks():
     metres = [episodes(NAMES[2], policy, 150)[0] * 0.04 for policy in (trot, None)]
-    assert metres[0].min() > 3 and metres[1].max() < 1.5
+    # The gait does not steer, so now and then an episode veers off.
+    assert np.median(metres[0]) > 6 and abs(np.median(metres[1])) < 1
 
 
 def test_the_cart_pole_follows_its_equations_of_motion():

@@ -204,7 +204,7 @@ def test_names_stay_text_in_every_panel(browser, tmp_path):
     scene.create("Floor", position=(0, -0.5, 0)).add_collider(tumble.Rectangle((10, 1)))
     light = scene.create("Light", position=(0, 0.5, 0))
     heavy = scene.create(name, position=(0, 1.5, 0), layer=3)
-    for thing, mass in ((light, 1), (heavy, 5000)):
+    for thing, mass in ((light, 1), (heavy, 50_000)):
         thing.add_collider(tumble.Rectangle((1, 1)))
         thing.add_rigidbody(mass=mass)
     debugger = tumble.Debugger(scene, port=0, paused=True)
@@ -234,7 +234,7 @@ def test_names_stay_text_in_every_panel(browser, tmp_path):
         user.reads("mass-ratio")
         user.page.get_by_role("button", name=f"Select {name}").first.click()
         user.open_tab("Inspect")
-        until(lambda: user.field("Mass").input_value() == "5000")
+        until(lambda: user.field("Mass").input_value() == "50000")
         user.reads(name)
 
         user.field("Search").fill("ligh")

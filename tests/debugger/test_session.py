@@ -144,7 +144,12 @@ def test_a_large_world_is_pictured_every_few_steps_and_loses_no_impact(dim, monk
 def test_history_stays_in_its_budget_and_resumes_from_the_last_snapshot(dim, snapshots):
     world, _ = stack(dim, 30)
     run(world, 100)
-    budget = 10_000 + snapshots * world.snapshot().nbytes
+    start, sizes = world.snapshot(), []
+    for _ in range(200):  # Snapshots grow as the stack falls.
+        world.step()
+        sizes.append(world.snapshot().nbytes)
+    world.restore(start)
+    budget = 10_000 + snapshots * max(sizes)
     hashes = {}
     with attached(world, 2, budget) as session:
         history = session.history

@@ -133,9 +133,9 @@ def test_concave_dynamic():
 @pytest.mark.parametrize(
     ("mass", "height", "is_joined", "is_wrong"),
     [
-        *((101, 1, False, True), (100, 1, False, False)),
-        *((1000, -1, False, False), (1000, 3, False, False)),
-        *((101, -3, True, True), (100, -3, True, False)),
+        *((10_001, 1, False, True), (10_000, 1, False, False)),
+        *((1e5, -1, False, False), (1e5, 3, False, False)),
+        *((10_001, -3, True, True), (10_000, -3, True, False)),
     ],
 )
 def test_mass_ratio(mass, height, is_joined, is_wrong):

@@ -72,8 +72,7 @@ def test_angles_are_degrees_and_rates_radians_as_in_the_engine():
     for _ in range(50):
         wheel.add_torque((0, 0, math.pi), tumble.ForceMode.ACCELERATION)
         world.step()
-    # Each substep turns at its final spin, which adds a·h·t/2: 0.45 degrees.
-    assert wheel.rotation.euler_angles.z == approx(m.angle + 0.45, abs=0.01)
+    assert wheel.rotation.euler_angles.z == approx(m.angle, abs=0.01)
 
 
 @pytest.mark.parametrize("k", [0, 1e-9, 2e-4, 0.3, 4])

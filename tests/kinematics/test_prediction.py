@@ -8,12 +8,11 @@ from tumble.kinematics import Projectile, Trace, predict
 
 
 @pytest.mark.parametrize("substeps", [1, 4])
-def test_the_path_is_the_parabola_less_the_integrators_lag(substeps):
+def test_the_path_is_the_parabola(substeps):
     world = tumble.World(substeps=substeps)
     path = predict(world.add_rigidbody(), 2, velocity=(3, 10, 0), position=(0, 1, 0))
-    lag = np.outer(path.time, world.gravity) * 0.02 / substeps / 2
     assert path.position == approx(
-        Projectile((3, 10, 0), (0, 1, 0)).at(path.time).position + lag, abs=1e-4
+        Projectile((3, 10, 0), (0, 1, 0)).at(path.time).position, abs=1e-4
     )
     assert (len(path.time), path.hit) == (101, None)
 

@@ -144,6 +144,17 @@ def test_a_heap_holds_together_and_sleeps(heap):
     assert 0.8 < max(body.position.y for body in world.rigidbodies) < 4
 
 
+def test_a_tangle_that_starts_overlapping_does_not_explode():
+    world, random = ground(), np.random.default_rng(4)
+    for i in range(12):
+        place = (i % 2 * 0.5, 0.6 + i // 4 * 0.75, i // 2 % 2 * 0.5)
+        turn = euler(90, random.uniform(0, 360), 0)
+        Ragdoll.humanoid(world, place - turn * Vector3(0, 0.9, 0), rotation=turn)
+    bodies = world.rigidbodies
+    fall = sum(9.81 * body.mass * body.position.y for body in bodies)
+    assert play(world, 1.2, lambda: sum(body.kinetic_energy for body in bodies)).max() < fall
+
+
 @pytest.mark.parametrize("hertz", [30, 50, 240])
 @pytest.mark.parametrize("pose", [KICK, {}])
 def test_a_powered_one_held_at_the_pelvis_reaches_its_pose(pose, hertz):
@@ -181,7 +192,7 @@ def test_a_pose_that_was_read_can_be_given_to_another():
     world = ground()
     model, copy = (
         Ragdoll.humanoid(world, (5, 1, 0), rotation=euler(0, 90, 0)),
-        Ragdoll.humanoid(world),
+        Ragdoll.humanoid(world, (0, 1, 0)),
     )
     model.follow(KICK, blend=0)
     copy.bodies["pelvis"].is_kinematic = True

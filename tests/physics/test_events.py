@@ -225,6 +225,8 @@ def meddle(dim, world, rng):
         world.add_rigidbody(shape, position=place, material=rng.choice([None, RUBBER]))
         return
     body, collider = rng.choice(world.rigidbodies), rng.choice(world.colliders[1:])
+    if body.position.magnitude > 50:  # From afar, a move would throw others farther still.
+        body.position = place
     rng.choice(
         [
             lambda: world.remove(rng.choice([body, collider])),

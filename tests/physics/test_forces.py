@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from dimensions import DT, G, run
+from dimensions import DT, ICE, G, run
 from pytest import approx
 
 from tumble import Constraints, ForceMode
@@ -116,6 +116,26 @@ def test_a_spring_made_of_forces_keeps_its_amplitude(dim):
     assert (max(heights[-100:]), max(angles[-100:])) == approx((1, 30), rel=0.01)
 
 
+def test_a_spring_made_of_forces_gains_no_energy_through_a_contact(dim):
+    world, places = dim.world(allow_sleep=False), []
+    dim.floor(world, material=ICE)
+    body = dim.add(world, dim.cube(), 1, 0.5, mass=2, material=ICE)
+    for _ in range(1200):
+        body.add_force(dim.vec(-150 * body.position.x, 0))
+        world.step()
+        places.append(body.position.x)
+    assert max(places[-100:]) == approx(1, rel=0.02)
+
+
+def test_a_varying_force_leaves_the_fall_alone(dim):
+    world = dim.world()
+    body = dim.add(world, None)
+    for step in range(120):
+        body.add_force(dim.vec(math.sin(step), 0))
+        world.step()
+    assert body.position.y == approx(-2 * G, rel=1e-5)
+
+
 def test_a_body_hovers_on_a_force_equal_to_its_weight(dim):
     world = dim.world()
     body = dim.add(world, dim.cube(), mass=3)
@@ -142,7 +162,7 @@ def test_free_fall(dim, settings, share):
     body = dim.add(world, dim.ball(0.5), **settings)
     run(world, 120)
     assert body.velocity.y == approx(-2 * G * share, rel=1e-4)
-    assert body.position.y == approx(-2 * G * share, rel=0.003)
+    assert body.position.y == approx(-2 * G * share, rel=1e-4)
 
 
 def test_a_particle_flies_a_parabola_through_everything(dim):

@@ -11,8 +11,8 @@ import pytest
 import tumble
 
 PINNED = {
-    2: "0d7a79cd8195a96b",
-    3: "85d08f025bcf73c4",
+    2: "38406944abc5c3b9",
+    3: "5c8d2c3c399ca9e6",
 }
 
 

@@ -141,16 +141,16 @@ def test_the_same_input_gives_the_same_physics_at_any_frame_rate():
         def fixed_update(self):
             self.rigidbody.add_force((3 * self.input.get_axis("Horizontal"), 0, 0))
 
-    def play(rate):
+    def play(rate, key="d"):
         scene = Scene()
         ball_on_floor(scene).add_behaviour(Player)
         for frame in range(2 * rate):
-            (scene.input.press if rate // 2 <= frame < rate else scene.input.release)("d")
+            (scene.input.press if rate // 2 <= frame < rate else scene.input.release)(key)
             scene.run_frame(1 / rate)
         return [(body.position, body.velocity) for body in scene.world.rigidbodies]
 
     assert play(30) == play(60) == play(144)
-    assert play(30)[0][0].x > 0.1
+    assert play(30)[0][0].x > play(30, "a")[0][0].x + 0.1
 
 
 @settings(derandomize=True, max_examples=30, deadline=None)

@@ -161,4 +161,4 @@ def ragdolls(scene: Scene) -> None:
         )
         for body in doll.bodies.values():
             height = body.world_center_of_mass.y - rise * steps
-            body.velocity = (0, 0, 0.9 + (0.8 + 0.3 * math.sin(i)) * height)
+            body.velocity = (0, 0, 1.5 + (0.8 + 0.3 * math.sin(i)) * height)

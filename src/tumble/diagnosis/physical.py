@@ -12,7 +12,7 @@ from tumble.physics.reasons import is_dynamic, length, obstacle
 from tumble.physics.world import AnyWorld
 from tumble.scene.finding import Finding, label
 
-MASS_RATIO = 100
+MASS_RATIO = 10_000
 RESTING_GAP = 0.05  # m
 OVERLAP_SHARE, OVERLAP_RANGE = 0.1, (0.01, 0.1)  # Of the thinner one's thickness, within these m.
 LOOK_AHEAD = 1.0  # s
@@ -83,8 +83,8 @@ def mass_ratio(world: AnyWorld) -> Iterator[Finding]:
                 "mass-ratio",
                 label(heavy),
                 f"{label(heavy)} ({heavy.mass:g} kg) {link} {label(light)} ({light.mass:g} kg). "
-                f"At {heavy.mass / light.mass:.0f} to 1 it costs substeps, and may sag or jitter.",
-                f"Bring the masses within {MASS_RATIO} to 1, or raise world.substeps.",
+                f"At {heavy.mass / light.mass:,.0f} to 1 it may sag or jitter.",
+                f"Bring the masses within {MASS_RATIO:,} to 1.",
             )
 
 

@@ -1,0 +1,66 @@
+// Impacts of bouncing contacts in a subsystem, by Newton's law: each struck point parts at u' = −e u.
+#pragma once
+
+#include "solver/direct/kick.h"
+
+namespace tumble {
+
+// When the next bouncing contact closes, at the present velocities. s
+template <int N>
+static double next_impact(const Subsystem<N>& s) {
+    Double4 first = broadcast(infinity);
+    for (const DirectContact<N>& contact : s.contacts) {
+        if (contact.bounciness() == 0) continue;
+        const Double4 approach = bouncing_approach(s, contact);
+        const Double4 gap = max(s.states[contact.normal_group].value, Double4{});
+        first = select(approach > 0, min(gap / approach, first), first);
+    }
+    return -lane_max(-first);
+}
+
+// Bounces the points that would close `within` seconds, through the joints and the contacts that do not
+// bounce. The other bouncing contacts wait for a later wave, so that an impact travels along a row of balls.
+template <int N>
+static void bounce_wave(Subsystem<N>& s, double within) {
+    keep_start_velocity(s);
+    const Kick impact{0, 0, s.accurate_substep};
+    do {
+        prepare_kick(s, impact, false);
+        for (DirectContact<N>& contact : s.contacts) {
+            contact.rebound = Double4{};
+            if (contact.bounciness() == 0) continue;
+            RowGroup& group = s.groups[contact.normal_group];
+            const RowState& state = s.states[contact.normal_group];
+            const Double4 approach = bouncing_approach(s, contact);
+            const Double4 time = max(state.value, Double4{}) / approach;
+            contact.rebound =
+                select((approach > 0) & (time <= within), approach * contact.bounciness(), Double4{});
+            const auto is_held = (contact.rebound > 0) | (state.value <= state.skin);
+            group.high = select(is_held, in_lanes(group.rows, lane_max(contact.rebound) > 0 ? infinity : 0),
+                                Double4{});
+            group.speed -= contact.rebound;
+        }
+        s.system.lock_tolerance = s.system.tolerance = tuning::speed_tolerance * s.size;
+        solve(s.system, false);
+        // With friction, or with several points at once, Newton's law can add energy.
+        for (const DirectContact<N>& contact : s.contacts)
+            s.groups[contact.normal_group].speed += contact.rebound;
+        limit_energy(s);
+        measure_loads(s, impact);
+    } while (s.may_break && break_weakest(s));
+    accept_kick(s, impact);
+}
+
+// Takes the impacts that are due `within` seconds. Returns false if they would not end.
+template <int N>
+static bool bounce(Subsystem<N>& s, double within, int& waves_left) {
+    if (next_impact(s) > within) return true;
+    if (s.last_drift > 0) take_kick(s, 0, true);
+    for (int wave = 0; wave < tuning::bounce_waves && waves_left > 0; ++wave, --waves_left) {
+        if (next_impact(s) > within) return true;
+        bounce_wave(s, within);
+    }
+    return false;
+}
+
+}  // namespace tumble

@@ -1,0 +1,235 @@
+// A manifold's rows in the direct solver.
+//
+//     Normal, for each point:  C = n · (x_b + r_b − x_a − r_a) ≥ 0,  λ_n ≥ 0.
+//     Friction, once:          u = the slip at the centre of pressure, and ρ n · (ω_b − ω_a),
+//                              with |λ| ≤ μ Σ λ_n. Sliding and twisting so share one limit.
+//     Rolling friction:        u = ω_b − ω_a, with |torque| ≤ its arm times Σ λ_n.
+//
+// ρ is the mean distance of the load from its centre. Both bodies are pushed at the same point, which
+// keeps their angular momentum.
+#pragma once
+
+#include "solver/direct/contact_geometry.h"
+#include "solver/direct/rows.h"
+
+namespace tumble {
+
+template <int N>
+class alignas(32) DirectContact {
+  public:
+    Manifold<N>* manifold;
+    Index a, b;
+    Index normal_group;
+    Double4 rebound;  // The speeds at which a bounce is to part its points. m/s
+
+    // `origin` is the subsystem's, if `a` is the ground, which the manifold places at the world's.
+    void load(Rows<N>& rows, ContactForm form, const Roundness& of_a, const Roundness& of_b, Double4 origin,
+              double allowed_overlap) {
+        const Manifold<N>& m = *manifold;
+        count_ = m.count();
+        origin_ = origin;
+        points_.normal = in_space(unit(as<double>(m.head.normal)));
+        normal_group = rows.add_group(RowRole::stop, ImpulseSet::box, a, b, count_);
+        RowState& state = rows.states[normal_group];
+        state.skin = tuning::touching_share * m.head.slop;
+        state.allowed_overlap = max(allowed_overlap, tuning::allowed_overlap * m.head.slop);
+        for (int i = 0; i < count_; ++i) {
+            state.value[i] = m.points[i].separation;
+            state.force[i] = m.force[i];
+            points_.arms[i] = in_space(from_padded<N>(m.points[i].arm));
+        }
+        points_.gaps = state.value;
+        geometry_.attach(form, count_, points_, in_space(m.head.offset) - origin, rows.now[a], rows.now[b],
+                         of_a, of_b);
+
+        const bool has_friction = max(m.head.static_friction, m.head.dynamic_friction) > 0;
+        friction_group_ = has_friction ? add_friction(rows, N - 1 + (N == 3 && count_ > 1)) : none;
+        rolling_group_ = m.kind & kind::rolling ? add_friction(rows, rolling_rows) : none;
+        friction_force_ = in_space(m.head.friction_force);
+        twist_torque_ = m.head.twist_torque;
+        rolling_torque_ = in_space(m.extras.rolling_torque);
+        normal_impulse_ = friction_impulse_ = Double4{};
+    }
+
+    TUMBLE_INLINE Double4 normal() const { return points_.normal; }
+    TUMBLE_INLINE double bounciness() const { return manifold->extras.bounciness; }
+
+    // Sets the gaps at the bodies' trial placements.
+    TUMBLE_INLINE void measure_trial(Rows<N>& rows) const {
+        ContactPoints<N> points;
+        points.normal = points_.normal;
+        geometry_.place(rows.trial[a], rows.trial[b], points);
+        rows.states[normal_group].trial_value = points.gaps;
+    }
+
+    // Makes the rows at the bodies' present placements.
+    TUMBLE_INLINE void linearize(Rows<N>& rows) {
+        geometry_.slide(rows.now[a], rows.now[b]);
+        geometry_.place(rows.now[a], rows.now[b], points_);
+        rows.states[normal_group].value = points_.gaps;
+        offset_ = rows.now[b].center - rows.now[a].center;
+        RowGroup& normals = rows.groups[normal_group];
+        for (int i = 0; i < count_; ++i) set_push(rows, normals, i, points_.arms[i], points_.normal);
+
+        if (friction_group_ != none) {
+            RowGroup& group = rows.groups[friction_group_];
+            const Double4 center = center_of_pressure(rows.states[normal_group]);
+            tangents_[0] = in_space(perpendicular(linear_from<N>(points_.normal)));
+            if constexpr (N == 3) tangents_[1] = cross(points_.normal, tangents_[0]);
+            for (int k = 0; k < N - 1; ++k) set_push(rows, group, k, center, tangents_[k]);
+            if (group.rows == N) set_turn(rows, group, N - 1, points_.normal * twist_arm_);
+        }
+        if (rolling_group_ != none) {
+            RowGroup& group = rows.groups[rolling_group_];
+            for (int k = 0; k < rolling_rows; ++k) {
+                Double4 axis{};
+                axis[k + 3 - rolling_rows] = rows.radius;
+                set_turn(rows, group, k, axis);
+            }
+            group.friction = manifold->extras.rolling_arm / rows.radius;
+        }
+        weigh(rows);
+    }
+
+    TUMBLE_INLINE void weigh(Rows<N>& rows) const {
+        const double share = rows.contact_penalty_share;
+        rows.weigh(rows.groups[normal_group], tuning::stop_penalty * share);
+        for (const Index group : {friction_group_, rolling_group_}) {
+            if (group != none) rows.weigh(rows.groups[group], tuning::friction_penalty * share);
+        }
+    }
+
+    // Sets friction's speed errors and its first guess.
+    TUMBLE_INLINE void prepare(Rows<N>& rows, const Kick& kick) const {
+        const double span = kick.span();
+        if (friction_group_ != none) {
+            const ContactHead<N>& head = manifold->head;
+            RowGroup& group = rows.groups[friction_group_];
+            // The slip is that in the middle of the drift, where a surface that turns has carried its load
+            // round by ½ h ω × (v_b − v_a).
+            const Double4 carried = cross(surface_spin(rows), (rows.velocity[b] - rows.velocity[a]).linear());
+            group.speed = rows.speeds(group) -
+                          along_tangents(in_space(head.surface_velocity) + carried * (kick.after / 2));
+            const Double4 twist = in_space(twist_torque_ * inverse_or_zero(twist_arm_));
+            group.impulse = (along_tangents(friction_force_) + twist) * in_lanes(group.rows, span);
+            const double sliding = tuning::sliding_speed * rows.metre;
+            group.friction = length_squared(group.speed) > sliding * sliding
+                                 ? head.dynamic_friction
+                                 : max(head.static_friction, head.dynamic_friction);
+        }
+        if (rolling_group_ != none) {
+            RowGroup& group = rows.groups[rolling_group_];
+            group.speed = rows.speeds(group);
+            group.impulse = (N == 3 ? rolling_torque_ : Double4{rolling_torque_[2]}) * (span / rows.radius);
+        }
+    }
+
+    // Adds up a solve's impulses. Unless `per_span` is zero, as after an impact, it keeps them as forces.
+    TUMBLE_INLINE void accept(const Rows<N>& rows, double per_span) {
+        normal_impulse_ += max(rows.groups[normal_group].impulse, Double4{});
+        if (friction_group_ != none) {
+            const Double4 impulse = rows.groups[friction_group_].impulse;
+            Double4 sum{};
+            for (int k = 0; k < N - 1; ++k) sum += tangents_[k] * impulse[k];
+            friction_impulse_ += sum;
+            if (per_span > 0) {
+                friction_force_ = sum * per_span;
+                twist_torque_ = impulse[2] * twist_arm_ * per_span;
+            }
+        }
+        if (rolling_group_ != none && per_span > 0) {
+            const Double4 torque = rows.groups[rolling_group_].impulse * (rows.radius * per_span);
+            rolling_torque_ = N == 3 ? torque : in_space(torque[0]);
+        }
+    }
+
+    // The manifold may be recycled, so it gets the geometry that the step ended with.
+    // It keeps `share` of the last forces.
+    void store(const Rows<N>& rows, const Substep& substep, double share) const {
+        Manifold<N>& m = *manifold;
+        const RowState& state = rows.states[normal_group];
+        for (int i = 0; i < count_; ++i) {
+            m.points[i] = {linear_from<3, float>(points_.arms[i]), float(state.value[i])};
+            m.impulse[i] = float(normal_impulse_[i]);
+            substep.remember(m.force[i], float(max(state.force[i], 0.0) * share));
+        }
+        m.head.normal = linear_from<N, float>(points_.normal);
+        m.head.offset = linear_from<N, float>(offset_ + origin_);
+        m.friction_impulse = linear_from<3, float>(friction_impulse_);
+        substep.remember(m.head.friction_force, linear_from<N, float>(friction_force_ * share));
+        substep.remember(m.head.twist_torque, float(twist_torque_ * share));
+        substep.remember(m.extras.rolling_torque, angular_from<N, float>(rolling_torque_ * share));
+        m.sinking = float(max(lane_max(min(sag(rows, substep), -state.value)), 0.0));
+    }
+
+    // How deep the manifold's forces would press each point in, on the sweeps. m
+    Double4 sag(const Rows<N>& rows, const Substep& substep) const {
+        const Manifold<N>& m = *manifold;
+        const double compliance = contact_softness(m.head.slop, m.kind & kind::one_body, substep).compliance;
+        const Double4 forces{m.force[0], m.force[1], m.force[2], m.force[3]};
+        return forces * rows.groups[normal_group].inverse_mass * compliance;
+    }
+
+  private:
+    static constexpr int rolling_rows = N == 3 ? 3 : 1;
+
+    Index add_friction(Rows<N>& rows, int row_count) const {
+        const Index index = rows.add_group(RowRole::force, ImpulseSet::ball, a, b, row_count);
+        rows.groups[index].normals = normal_group;
+        return index;
+    }
+
+    // The spin that both bodies share about the normal. rad/s
+    TUMBLE_INLINE Double4 surface_spin(const Rows<N>& rows) const {
+        const auto spin_of = [&](Index body) {
+            return dot(rows.now[body].to_world(rows.velocity[body].angular()), points_.normal);
+        };
+        const double of_a = spin_of(a);
+        return points_.normal * clamp(spin_of(b), min(of_a, 0.0), max(of_a, 0.0));
+    }
+
+    // `arm` is from b's centre of mass.
+    TUMBLE_INLINE void set_push(Rows<N>& rows, const RowGroup& group, int row, Double4 arm,
+                                Double4 way) const {
+        rows.set_row(group, row, way, way, cross(arm + offset_, way), cross(arm, way));
+    }
+    TUMBLE_INLINE static void set_turn(Rows<N>& rows, const RowGroup& group, int row, Double4 axis) {
+        rows.set_row(group, row, Double4{}, Double4{}, axis, axis);
+    }
+    TUMBLE_INLINE Double4 along_tangents(Double4 v) const {
+        return lane_sums(tangents_[0] * v, N == 3 ? tangents_[N - 2] * v : Double4{}, Double4{}, Double4{});
+    }
+
+    // By the last solve's loads. Points that touch count a little without one, and fade out as they lift.
+    TUMBLE_INLINE Double4 center_of_pressure(const RowState& state) {
+        twist_arm_ = 0;
+        if (count_ == 1) return points_.arms[0];
+        double least = infinity;
+        for (int i = 0; i < count_; ++i) least = min(least, max(state.value[i], 0.0));
+        const Double4 lift = (state.value - least) / double(manifold->head.slop);
+        const Double4 touch = clamp(2 - lift, Double4{}, in_lanes(count_, 1));
+        const Double4 loads = max(state.force, Double4{});
+        Double4 weights = loads * inverse_or_zero(lane_sum(loads)) + touch * tuning::unloaded_share;
+        weights /= lane_sum(weights);
+        Double4 center{};
+        for (int i = 0; i < count_; ++i) center += points_.arms[i] * weights[i];
+        for (int i = 0; N == 3 && i < count_; ++i)
+            twist_arm_ += length(points_.arms[i] - center) * weights[i];
+        return center;
+    }
+
+    int count_;
+    Index friction_group_, rolling_group_;
+    double twist_arm_, twist_torque_;
+    ContactGeometry<N> geometry_;
+    Double4 origin_;
+
+    // As the rows were last made.
+    ContactPoints<N> points_;
+    Double4 tangents_[N - 1], offset_;
+
+    Double4 friction_force_, rolling_torque_;    // In the last solve.
+    Double4 normal_impulse_, friction_impulse_;  // So far in the step.
+};
+
+}  // namespace tumble

@@ -1,0 +1,284 @@
+// The rows for a joint's coordinates q, other than its pin and its axle. solver/joint_geometry.h has their
+// Jacobians.
+//
+//     Lock:                                   C = q − low = 0.
+//     Hard limits:                            C = q − low ≥ 0, and C = high − q ≥ 0.
+//     Motor, and friction with a speed of 0:  dq/dt = speed, with |force| ≤ its cap.
+//     Spring, and a soft limit past its end:  force = k (target − q) + c (speed − dq/dt), within its cap.
+#pragma once
+
+#include "solver/direct/joint_rows.h"
+#include "solver/joint_geometry.h"
+
+namespace tumble {
+
+template <int N>
+class CoordinateRows {
+  public:
+    Index joint;  // Among the subsystem's.
+    const JointKind* kind;
+    Vec<N> pulleys[2];  // From the subsystem's origin.
+    double ratio, cone[2];
+    double angle;  // The twist, with its whole turns.
+
+    // Gives each feature of each coordinate a row.
+    void load(Rows<N>& rows, const DirectJoint<N>& of, const std::uint8_t (&features)[coordinate::count]) {
+        block_ = of.block;
+        first_group_ = Index(rows.groups.size());
+        used_ = count_ = 0;
+        const auto add_rows = [&](RowRole role, ImpulseSet set, std::uint8_t which, int first, int end) {
+            const int first_row = count_;
+            for (int c = first; c < end; ++c) list(c, features[c] & which);
+            for (int at = first_row; at < count_; at += 4)
+                add_group(rows, of, role, set, at, min(count_ - at, 4));
+        };
+        add_rows(RowRole::lock, ImpulseSet::unbounded, feature::lock, 0, coordinate::count);
+        add_rows(RowRole::stop, ImpulseSet::box, feature::hard_limits, 0, coordinate::count);
+        first_force_row_ = count_;
+        first_force_group_ = Index(rows.groups.size());
+        constexpr std::uint8_t capped = feature::spring | feature::motor | feature::friction;
+        const int round = min(int(kind->round_cap_from), N);
+        if (round < N) {
+            add_rows(RowRole::force, ImpulseSet::box, capped, 0, round);
+            for (const std::uint8_t which : {feature::spring, feature::motor, feature::friction})
+                add_rows(RowRole::force, ImpulseSet::ball, which, round, N);
+            add_rows(RowRole::force, ImpulseSet::box, feature::soft_limits, 0, N);
+        }
+        add_rows(RowRole::force, ImpulseSet::box, capped | feature::soft_limits, round < N ? N : 0,
+                 coordinate::count);
+        end_group_ = Index(rows.groups.size());
+
+        counts_turns_ = features[coordinate::twist] & ~(feature::motor | feature::friction);
+        trial_angle_ = angle;
+        for (int c = 0; c < coordinate::count; ++c) flywheel_speeds_[c] = block_->loads[c].flywheel_speed;
+    }
+
+    // With `Linearizes`, sets the rows and their values at the bodies' present placements. Without, sets
+    // their values at the trial ones.
+    template <bool Linearizes>
+    TUMBLE_INLINE void measure(Rows<N>& rows, const DirectJoint<N>& of) {
+        const Placement<N>* placements = Linearizes ? rows.now.data() : rows.trial.data();
+        JointPose<N> pose = pose_of(of, placements[of.a], placements[of.b]);
+        if (!Linearizes && counts_turns_) {  // A wheel can make more than half a turn in a substep.
+            const Double4 turn = rows.trial_motion[of.b].turn - rows.trial_motion[of.a].turn;
+            trial_angle_ = unwrapped(raw_twist(pose), angle + dot(twist_axis_, angular_from<N>(turn)));
+        }
+        pose.angle = Linearizes ? angle : trial_angle_;
+
+        JointGeometry<N> geometry(pose, *kind);
+        Jacobian<N> jacobians[coordinate::count];
+        double* values = Linearizes ? values_ : trial_values_;
+        for (int c = 0; c < coordinate::count; ++c)
+            values[c] = used_ >> c & 1 ? geometry.measure(c, jacobians[c]) : 0;
+        if (Linearizes && counts_turns_) twist_axis_ = jacobians[coordinate::twist].angular_b;
+
+        for (int i = 0; i < (Linearizes ? count_ : first_force_row_); ++i) {
+            const Row& row = rows_[i];
+            const CoordinateSettings& s = block_->settings[row.coordinate];
+            const double times = row.sign * scale(rows, row.coordinate);
+            RowState& state = rows.states[first_group_ + row.group];
+            (Linearizes ? state.value : state.trial_value)[row.lane] =
+                (values[row.coordinate] - (row.sign > 0 ? s.low : s.high)) * times;
+            if (!Linearizes) continue;
+            const Jacobian<N>& j = jacobians[row.coordinate];
+            rows.set_row(rows.groups[first_group_ + row.group], row.lane, in_space(j.linear_a) * times,
+                         in_space(j.linear_b) * times, in_space(j.angular_a) * times,
+                         in_space(j.angular_b) * times);
+        }
+        for (Index i = first_group_; Linearizes && i < end_group_; ++i) {
+            const RowRole role = rows.states[i].role;
+            if (role != RowRole::lock)
+                rows.weigh(rows.groups[i],
+                           role == RowRole::stop ? tuning::stop_penalty : tuning::drive_penalty);
+        }
+    }
+
+    // The most that its drives may push with, where that is known. Call when its rows are made. N
+    TUMBLE_INLINE double strongest_drive(const Rows<N>& rows) const {
+        double strongest = 0;
+        for (int i = first_force_row_; i < count_; ++i) {
+            const int c = rows_[i].coordinate;
+            const CoordinateSettings& s = block_->settings[c];
+            const double spring = s.stiffness * abs(s.target - values_[c]) + s.damping * abs(s.target_speed);
+            const double force = rows_[i].feature == feature::spring  ? min(spring, s.spring_cap)
+                                 : rows_[i].feature == feature::motor ? s.motor_cap
+                                                                      : s.friction;
+            if (force < no_cap) strongest = max(strongest, force / scale(rows, c));
+        }
+        return strongest;
+    }
+
+    // Call when the bodies have taken their trial placements.
+    TUMBLE_INLINE void follow_trial() {
+        angle = trial_angle_;
+        for (int c = 0; c < coordinate::count; ++c) values_[c] = trial_values_[c];
+    }
+
+    // Sets the speed errors, compliances and bounds of the rows that give forces.
+    TUMBLE_INLINE void prepare(Rows<N>& rows, const Kick& kick) const {
+        for (Index i = first_force_group_; i < end_group_; ++i)
+            rows.groups[i].speed = rows.speeds(rows.groups[i]);
+        for (int i = first_force_row_; i < count_; ++i) prepare_row(rows, rows_[i], kick);
+        for (Index i = first_force_group_; i < end_group_; ++i) {
+            RowGroup& group = rows.groups[i];
+            group.impulse = clamp(rows.states[i].force * kick.span(), group.low, group.high);
+            group.radius = lane_max(group.high);
+        }
+    }
+
+    // Call once a solve is final.
+    TUMBLE_INLINE void accept(const Rows<N>& rows, const Kick& kick) {
+        for (int i = first_force_row_; i < count_; ++i) {
+            const Row& row = rows_[i];
+            if (row.feature != feature::spring || block_->settings[row.coordinate].stiffness == 0) continue;
+            const double speed =
+                rows.speeds(rows.groups[first_group_ + row.group])[row.lane] / scale(rows, row.coordinate);
+            double& flywheel = flywheel_speeds_[row.coordinate];
+            flywheel += (speed - flywheel) * flywheel_share(kick.span(), kick.h);
+        }
+    }
+
+    void store(const Rows<N>& rows) const {
+        for (int c = 0; c < coordinate::count; ++c)
+            block_->loads[c] = {0, 0, 0, 0, float(flywheel_speeds_[c])};
+        for (int i = 0; i < count_; ++i) {
+            const Row& row = rows_[i];
+            const double force = rows.states[first_group_ + row.group].force[row.lane];
+            load_of(row) += float(force * row.sign * scale(rows, row.coordinate));
+        }
+    }
+
+  private:
+    struct Row {
+        std::uint8_t coordinate, feature;
+        std::int8_t sign;
+        std::uint8_t group, lane;  // The group counts from `first_group_`.
+    };
+
+    // Metres of row for each unit of the coordinate.
+    TUMBLE_INLINE static double scale(const Rows<N>& rows, int c) {
+        return coordinate::is_angle(c) ? rows.radius : 1;
+    }
+
+    float& load_of(const Row& row) const {
+        CoordinateLoads& loads = block_->loads[row.coordinate];
+        if (row.feature == feature::spring) return loads.spring;
+        if (row.feature == feature::motor) return loads.motor;
+        return row.feature == feature::friction ? loads.friction : loads.limit;
+    }
+
+    void list(int c, std::uint8_t features) {
+        const CoordinateSettings& s = block_->settings[c];
+        used_ |= (features != 0) << c;
+        for (; features; features &= features - 1) {
+            const std::uint8_t which = features & -features;
+            const bool is_hard = which == feature::hard_limits;
+            if (!is_hard || s.low > -no_limit) rows_[count_++] = {std::uint8_t(c), which, 1};
+            if (is_hard && s.high < no_limit) rows_[count_++] = {std::uint8_t(c), which, -1};
+        }
+    }
+
+    void add_group(Rows<N>& rows, const DirectJoint<N>& of, RowRole role, ImpulseSet set, int first,
+                   int count) {
+        const Index index = rows.add_group(role, set, of.a, of.b, count);
+        RowState& state = rows.states[index];
+        state.skin = tuning::limit_skin * min(rows.metre, rows.radius);
+        state.allowed_overlap = 0;
+        state.is_limit = role == RowRole::stop;
+        for (int lane = 0; lane < count; ++lane) {
+            Row& row = rows_[first + lane];
+            row.group = std::uint8_t(index - first_group_);
+            row.lane = std::uint8_t(lane);
+            const double force = row.sign * load_of(row) / scale(rows, row.coordinate);
+            state.force[lane] = role == RowRole::stop ? max(force, 0.0) : force;
+        }
+    }
+
+    TUMBLE_INLINE JointPose<N> pose_of(const DirectJoint<N>& of, const Placement<N>& on_a,
+                                       const Placement<N>& on_b) const {
+        const Double4 arm_a = on_a.rotate(of.anchors[0]), arm_b = on_b.rotate(of.anchors[1]);
+        return {linear_from<N>(arm_a),
+                linear_from<N>(arm_b),
+                linear_from<N>((on_b.center - on_a.center) + (arm_b - arm_a)),
+                on_a.rotation * of.frames[0],
+                on_b.rotation * of.frames[1],
+                linear_from<N>(on_a.center + arm_a) - pulleys[0],
+                linear_from<N>(on_b.center + arm_b) - pulleys[1],
+                ratio,
+                0,
+                cone[0],
+                cone[1]};
+    }
+
+    TUMBLE_INLINE void prepare_row(Rows<N>& rows, const Row& row, const Kick& kick) const {
+        RowGroup& group = rows.groups[first_group_ + row.group];
+        const int c = row.coordinate, r = row.lane;
+        const CoordinateSettings& s = block_->settings[c];
+        const double metres = scale(rows, c), q = values_[c];
+        double cap = s.friction;
+        if (row.feature == feature::motor) {
+            double speed = s.motor_speed;
+            if (kind->features[c] & feature::hard_limits)  // It stops there, and does not push on.
+                speed = clamp(speed, min(s.low - q, 0.0) / kick.h, max(s.high - q, 0.0) / kick.h);
+            group.speed[r] -= speed * metres;
+            cap = s.motor_cap;
+        } else if (row.feature != feature::friction) {
+            prepare_spring(group, row, metres, kick);
+            cap = row.feature == feature::spring ? s.spring_cap : infinity;
+        }
+        // Without a cap, a motor that met a wall would push ever harder, until the wall's row gave way.
+        const double most = tuning::drive_kick * rows.metre / (kick.h * group.regularization[r]);
+        const double bound = min(cap / metres, most) * kick.span();
+        const bool is_limit = row.feature == feature::soft_limits;
+        group.high[r] = is_limit && q >= s.low ? 0 : bound;
+        group.low[r] = is_limit && q <= s.high ? 0 : -bound;
+    }
+
+    // The stiffness acts from the present position, which keeps a spring's energy. The impulse is
+    // `kicked` − `drag` · dq/dt, in the coordinate's own units.
+    TUMBLE_INLINE void prepare_spring(RowGroup& group, const Row& row, double metres,
+                                      const Kick& kick) const {
+        const CoordinateSettings& s = block_->settings[row.coordinate];
+        const bool is_limit = row.feature == feature::soft_limits;
+        const double q = values_[row.coordinate], span = kick.span();
+        const double stiffness = is_limit ? s.limit_stiffness : s.stiffness;
+        const double damping = is_limit ? s.limit_damping : s.damping;
+        const double force = is_limit ? stiffness * (clamp(q, s.low, s.high) - q)
+                                      : stiffness * (s.target - q) + damping * s.target_speed;
+        const double own_mass = metres * metres / group.inverse_mass[row.lane];
+        const double safe_mass = tuning::explicit_share * own_mass;
+
+        // The damper acts on the speeds before and after the kick alike, as far as that cannot make it ring.
+        const double earlier = min(damping * kick.before / 2, safe_mass);
+        double drag = damping * span - earlier;
+        double kicked = force * span - earlier * group.speed[row.lane] / metres;
+
+        // Beyond that it acts on a later speed. The spring looks as far ahead, which keeps the damping ratio.
+        const double ahead = (damping * kick.before / 2 - earlier) * inverse_or_zero(damping);  // s
+        drag += stiffness * ahead * span;
+        if (!is_limit) kicked += stiffness * ahead * span * s.target_speed;
+
+        // A limit is met at any speed, so its flywheel is held still.
+        const double flywheel = max((stiffness * kick.h - damping) * kick.h - safe_mass, 0.0);
+        const double coupling = is_limit ? flywheel : flywheel * flywheel_share(span, kick.h);
+        if (!is_limit) kicked += coupling * flywheel_speeds_[row.coordinate];
+        drag = max(drag + coupling, own_mass / tuning::softest_row);
+
+        group.compliance[row.lane] = metres * metres / drag;
+        group.speed[row.lane] -= kicked / drag * metres;
+    }
+
+    JointBlock* block_;
+    Index first_group_, first_force_group_, end_group_;
+    int count_, first_force_row_;
+    std::uint8_t used_;  // A bit for each coordinate that has a row.
+    bool counts_turns_;
+    Row rows_[7 * coordinate::count];  // Two hard limits, and one for each other feature.
+
+    Angular<N> twist_axis_;
+    double trial_angle_;
+    double values_[coordinate::count], trial_values_[coordinate::count];
+    double flywheel_speeds_[coordinate::count];
+};
+
+}  // namespace tumble

@@ -1,0 +1,161 @@
+// A sparse block LDLᵀ factorisation of H = M + Jᵀ W J.
+//
+// H has a block for each body and for each pair that shares a constraint. It is positive definite however
+// many rows are redundant, so it needs no pivoting.
+#pragma once
+
+#include "solver/direct/system.h"
+
+namespace tumble {
+
+// The block in the rows of body `row`, which comes after `column`.
+template <int N>
+TUMBLE_INLINE MatrixBlock<N>& lower_block(const System<N>& system, Index row, Index column) {
+    Index at = system.pattern.column_starts[column];
+    while (system.pattern.rows[at] != row) ++at;
+    return system.lower_blocks[at];
+}
+
+// Adds Jᵀ W J for a group of `Rows` rows.
+template <int Rows, int N>
+TUMBLE_INLINE void add_rows(const System<N>& system, const RowGroup& group) {
+    const Twist<N>* jacobians = system.jacobians + group.first_jacobian;
+    for (int side = 0; side < group.sides; ++side) {
+        const Index column = group.bodies[side];
+        if (column >= system.body_count) continue;
+        const Twist<N>* own = jacobians + side * Rows;
+        Twist<N> weighted[Rows];
+        for (int r = 0; r < Rows; ++r) weighted[r] = own[r] * group.weights.diagonal[r];
+        if (group.set == ImpulseSet::ball) {
+            const Twist<N> along = impulse_on(group, side, system.jacobians, group.weights.slip);
+            for (int r = 0; r < Rows; ++r) weighted[r] -= along * group.weights.slip[r];
+        }
+        for (int other = 0; other < group.sides; ++other) {
+            const Index row = group.bodies[other];
+            if (row < column || row >= system.body_count) continue;
+            MatrixBlock<N>& block =
+                row == column ? system.diagonal_blocks[column] : lower_block(system, row, column);
+            Twist<N> theirs[Rows];
+            for (int r = 0; r < Rows; ++r) theirs[r] = jacobians[other * Rows + r];
+#pragma GCC unroll 6
+            for (int k = 0; k < degrees_of_freedom<N>; ++k) {
+                Twist<N> sum = block.column[k];
+                for (int r = 0; r < Rows; ++r) sum += theirs[r] * weighted[r][k];
+                block.column[k] = sum;
+            }
+        }
+    }
+}
+
+template <int N>
+TUMBLE_INLINE MatrixBlock<N> diagonal_block(const Twist<N>& diagonal) {
+    MatrixBlock<N> block{};
+#pragma GCC unroll 6
+    for (int k = 0; k < degrees_of_freedom<N>; ++k) block.column[k].part[k / 3][k % 3] = diagonal[k];
+    return block;
+}
+
+template <int N>
+TUMBLE_INLINE void assemble(const System<N>& system) {
+    for (Index i = 0; i < system.body_count; ++i) system.diagonal_blocks[i] = diagonal_block(system.mass[i]);
+    for (Index i = 0; i < system.pattern.column_starts[system.body_count]; ++i) {
+#pragma GCC unroll 6
+        for (Twist<N>& column : system.lower_blocks[i].column) column = {};
+    }
+    for (RowGroup* group = system.groups; group != system.groups + system.group_count; ++group) {
+        if (!group->is_enabled) continue;
+        group->factored_weights = group->weights;
+        if (lane_max(group->weights.diagonal) == 0) continue;
+        if (group->rows == 1) add_rows<1>(system, *group);
+        if (group->rows == 2) add_rows<2>(system, *group);
+        if (group->rows == 3) add_rows<3>(system, *group);
+        if (group->rows == 4) add_rows<4>(system, *group);
+    }
+}
+
+// Eliminates one body. Its diagonal block A becomes U = L⁻ᵀ, where A = L D Lᵀ, and each block B below
+// becomes Z = B U D⁻¹. The blocks of its neighbours i and j lose Z_i D Z_jᵀ.
+//
+// A⁻¹ is never formed: its rounding errors would be multiplied by the large weights.
+template <int N>
+TUMBLE_INLINE void eliminate(const System<N>& system, Index body) {
+    constexpr int size = degrees_of_freedom<N>;
+    MatrixBlock<N> a = system.diagonal_blocks[body];
+    MatrixBlock<N> u{};
+    Twist<N> l[size];  // The columns of L.
+    Twist<N> inverse_pivots{};
+#pragma GCC unroll 6
+    for (int k = 0; k < size; ++k) {
+        const double pivot = max(a.column[k][k], system.mass[body][k]);  // Only rounding makes it less.
+        const double inverse = 1 / pivot;
+        inverse_pivots.part[k / 3][k % 3] = inverse;
+        l[k] = a.column[k] * inverse;
+        u.column[k].part[k / 3][k % 3] = 1;
+#pragma GCC unroll 5
+        for (int j = k + 1; j < size; ++j) {
+            // Only the lower triangle of A and the upper one of U matter.
+            for (int p = j / 3; p < N - 1; ++p) a.column[j].part[p] -= l[k].part[p] * a.column[k][j];
+            for (int p = 0; p <= k / 3; ++p) u.column[j].part[p] -= u.column[k].part[p] * l[k][j];
+        }
+    }
+    system.diagonal_blocks[body] = u;
+    system.inverse_pivots[body] = inverse_pivots;
+
+    const Index* rows = system.pattern.rows;
+    const Index begin = system.pattern.column_starts[body], end = system.pattern.column_starts[body + 1];
+    for (Index j = end; j-- > begin;) {
+        MatrixBlock<N> y = system.lower_blocks[j];  // Becomes B U.
+#pragma GCC unroll 6
+        for (int k = 0; k < size; ++k) {
+#pragma GCC unroll 5
+            for (int m = k + 1; m < size; ++m) y.column[m] -= y.column[k] * l[k][m];
+            system.lower_blocks[j].column[k] = y.column[k] * inverse_pivots[k];
+        }
+        Index target = system.pattern.column_starts[rows[j]];
+        for (Index i = j; i < end; ++i) {
+            while (i != j && rows[target] != rows[i]) ++target;
+            MatrixBlock<N>& block = i == j ? system.diagonal_blocks[rows[j]] : system.lower_blocks[target];
+            const MatrixBlock<N>& z = system.lower_blocks[i];
+            // One part at a time, so that the sums stay in registers.
+            for (int p = 0; p < N - 1; ++p) {
+                Double4 sums[size];
+#pragma GCC unroll 6
+                for (int m = 0; m < size; ++m) sums[m] = block.column[m].part[p];
+#pragma GCC unroll 1
+                for (int k = 0; k < size; ++k) {
+#pragma GCC unroll 6
+                    for (int m = 0; m < size; ++m) sums[m] -= z.column[k].part[p] * y.column[k][m];
+                }
+#pragma GCC unroll 6
+                for (int m = 0; m < size; ++m) block.column[m].part[p] = sums[m];
+            }
+        }
+    }
+}
+
+template <int N>
+TUMBLE_INLINE void factorize(System<N>& system) {
+    assemble(system);
+    for (Index body = 0; body < system.body_count; ++body) eliminate(system, body);
+    system.is_factor_stale = false;
+}
+
+// Replaces `step` with H⁻¹ times it.
+template <int N>
+TUMBLE_INLINE void substitute(const System<N>& system) {
+    const Index *starts = system.pattern.column_starts, *rows = system.pattern.rows;
+    Twist<N>* x = system.step;
+    for (Index body = 0; body < system.body_count; ++body) {
+        const Twist<N> y = system.diagonal_blocks[body].transposed_times(x[body]);
+        for (Index i = starts[body]; i < starts[body + 1]; ++i) x[rows[i]] -= system.lower_blocks[i].times(y);
+        x[body] = y * system.inverse_pivots[body];
+    }
+    for (Index body = system.body_count; body-- > 0;) {
+        Twist<N> y = x[body];
+        for (Index i = starts[body]; i < starts[body + 1]; ++i)
+            y -= system.lower_blocks[i].transposed_times(x[rows[i]]);
+        x[body] = system.diagonal_blocks[body].times(y);
+    }
+}
+
+}  // namespace tumble

@@ -1,0 +1,97 @@
+// Takes a subsystem through a step. This file is compiled once for each instruction set, named by
+// TUMBLE_SIMD. Apart from its one entry point, nothing here may have external linkage.
+//
+// The integrator is RATTLE (Andersen, 1983) in leapfrog form. A kick adds the forces, and finds the
+// impulses under which the coming drift ends with every joint closed and no contact deeper. The drift is
+// free flight. A last kick makes the velocities agree with the constraints. This is second order, keeps
+// momentum, and does not drift in energy.
+#include "solver/direct/bounce.h"
+#include "solver/direct/closing.h"
+
+namespace tumble {
+namespace {
+
+template <int N>
+void begin(Subsystem<N>& s) {
+    for (Index i = 0; i < s.bodies.size(); ++i) s.masses[i] = s.step[i] = s.trend[i] = {};
+    s.last_drift = s.surplus = 0;
+    for (Index i = s.dynamic_count; i < s.bodies.size(); ++i) s.start_velocity[i] = s.velocity[i];
+    s.least_contact_force = infinity;
+    s.contact_penalty_share = 1;
+    linearize(s);
+    for (const CoordinateRows<N>& rows : s.coordinates) {
+        const double impulse = rows.strongest_drive(s) * s.substep.h;
+        s.penalty_mass =
+            max(s.penalty_mass, impulse / (tuning::drive_penalty * tuning::drive_kick * s.metre / 2));
+    }
+    if (s.penalty_mass > s.mass) linearize(s);
+    each_group(s, [&](RowGroup& group, RowState& state) {
+        if (state.role != RowRole::lock) return;
+        s.weigh(group, tuning::lock_penalty);
+        state.reference = length(state.value) > tuning::joint_gap * s.size ? state.value : Double4{};
+    });
+    follow_loads(s, s.substep.h);
+}
+
+// Fast turns cut the substep into shorter ones, and so do the first few bounces in it.
+template <int N>
+void advance(Subsystem<N>& s, double time) {
+    const double soon = tuning::impact_window * s.substep.h;
+    bool bounces = s.may_bounce;
+    int waves_left = 1 + tuning::bounce_work / int(s.contacts.size() + 1);
+    for (int splits_left = tuning::impact_splits; time > 1e-6 * s.substep.h;) {
+        double h = time / __builtin_ceil(time / s.accurate_substep - 1e-6);
+        bounces = bounces && bounce(s, splits_left > 0 ? soon : h, waves_left);
+        if (const double next = bounces && splits_left > 0 ? next_impact(s) : h; next < h) {
+            h = next;
+            --splits_left;
+        }
+        time -= take_kick(s, h, bounces);
+        for (Index i = 0; i < s.dynamic_count; ++i)
+            s.velocity[i] = Twist<N>::of(s.velocity[i].linear(), s.trial_motion[i].spin);
+        take_trial(s);
+    }
+}
+
+template <int N>
+void respond_to_step(Subsystem<N>& s) {
+    respond(s.system);
+}
+
+template <int N>
+void displace(Subsystem<N>& s) {
+    try_motion(s, s.step.data(), 1, false);
+    take_trial(s);
+}
+
+// Rigid rows do no work, but a crack of a whip can be too fast for the shortest substep. What they added then
+// is taken out of the subsystem's motion within itself. Returns whether there was any.
+template <int N>
+bool remove_surplus(Subsystem<N>& s) {
+    const double surplus = std::exchange(s.surplus, 0);
+    if (surplus <= tuning::surplus_share * (s.kinetic_energy + s.visible_energy())) return false;
+    Twist<N> common{};
+    for (Index i = 0; !s.is_anchored && i < s.dynamic_count; ++i)
+        common += Twist<N>::of((s.bodies[i].mass * s.velocity[i]).linear() / s.mass, Double4{});
+    const double kept = sqrt(max(1 - surplus * inverse_or_zero(s.kinetic_energy), 0.0));
+    for (Index i = 0; i < s.dynamic_count; ++i) s.velocity[i] = common + (s.velocity[i] - common) * kept;
+    return true;
+}
+
+template <int N>
+void synchronize(Subsystem<N>& s) {
+    take_kick(s, 0, s.may_bounce);
+    if (!remove_surplus(s)) return;
+    take_kick(s, 0, s.may_bounce);
+    s.surplus = 0;
+}
+
+template <int N>
+constexpr DirectKernels<N> kernels{begin<N>,    advance<N>,      respond_to_step<N>,
+                                   displace<N>, close_errors<N>, synchronize<N>};
+
+}  // namespace
+
+const DirectInstructionSet direct_simd::TUMBLE_SIMD = {kernels<2>, kernels<3>};
+
+}  // namespace tumble

@@ -1,0 +1,291 @@
+// A kick: the solve that adds forces to a subsystem's velocities, and keeps them within its constraints.
+#pragma once
+
+#include "solver/direct/loads.h"
+
+namespace tumble {
+
+// Sets the masses, and the velocities that the forces and the flywheels alone would give.
+template <int N>
+static void add_forces(Subsystem<N>& s, const Kick& kick) {
+    const double span = kick.span(), share = flywheel_share(span, kick.h);
+    for (Index i = 0; i < s.dynamic_count; ++i) {
+        SubsystemBody<N>& body = s.bodies[i];
+        const Placement<N>& now = s.now[i];
+        const Double4 spin_up = !body.has_torque ? Double4{}
+                                                 : body.inverse_mass.angular() * now.to_own(body.torque) +
+                                                       now.to_own(body.angular_acceleration);
+        Twist<N> free = s.start_velocity[i] + Twist<N>::of(body.acceleration, spin_up) * span;
+        Twist<N> mass = body.mass;
+        const Double4 stable = stable_inertia(body, kick.h);
+        body.trial_flywheel =
+            body.flywheel.resized(lane_max(stable - body.mass.angular()), lane_max(stable), span);
+        if (body.trial_flywheel.inertia > 0) {
+            const Twist<N> coupling =
+                Twist<N>::of(Double4{}, in_lanes(3, body.trial_flywheel.inertia * share));
+            const Double4 lag = now.to_own(body.trial_flywheel.speed) - free.angular();
+            mass += coupling;
+            free +=
+                Twist<N>::of(Double4{}, coupling.angular() * lag / max(mass.angular(), broadcast(1e-300)));
+        }
+        s.system.is_factor_stale |= mass.part[N - 2][2] != s.masses[i].part[N - 2][2];
+        s.masses[i] = mass;
+        s.free_velocity[i] = free;
+    }
+}
+
+// The speeds at which a bouncing contact's points approach, where that is fast enough to bounce; else zero.
+template <int N>
+TUMBLE_INLINE Double4 bouncing_approach(const Subsystem<N>& s, const DirectContact<N>& contact) {
+    const double falling =
+        dot(s.bodies[contact.b].acceleration - s.bodies[contact.a].acceleration, contact.normal());
+    const double threshold =
+        max(double(s.substep.bounce_speed), resting_speed(falling, double(s.substep.h), s.metre));
+    const Double4 approach = -s.speeds(s.groups[contact.normal_group]);
+    return select(approach > threshold, approach, Double4{});
+}
+
+struct CurveChange {
+    double speed;  // The largest change to a speed error that matters. m/s
+    double work;   // That the impulses did on account of the changes. J
+};
+
+// Sets the speed errors of locks and stops to what the bodies' true, curved drift gives:
+//
+//     u = (C(after the drift) − its goal) / h.
+//
+// A lock's goal is its reference. A stop may close its gap, but not deepen its overlap.
+template <int N>
+static CurveChange follow_curves(Subsystem<N>& s, const Kick& kick) {
+    try_motion(s, s.velocity.data(), kick.after, true);
+    const double per_h = 1 / kick.after, mended = min(kick.after / kick.h, 1.0);
+    Double4 worst{}, work{};
+    each_group(s, [&](RowGroup& group, const RowState& state) {
+        if (state.role == RowRole::force) return;
+        const bool is_lock = state.role == RowRole::lock;
+        const Double4 goal = is_lock ? state.value + (state.reference - state.value) * mended
+                                     : select(state.value > state.skin, Double4{}, state.value);
+        const Double4 speed = (state.trial_value - goal) * per_h;
+        Double4 change = speed - group.speed;
+        if (!is_lock)
+            change = select((group.impulse > 0) | ((speed < 0) & (group.high > 0)), change, Double4{});
+        worst = max(abs(change), worst);
+        work += change * group.impulse;
+        group.speed = speed;
+    });
+    return {lane_max(worst), abs(lane_sum(work))};
+}
+
+// Sets the speed errors of locks and stops to J v, plus the speed that would close a stop's gap in the drift.
+template <int N>
+static void follow_tangents(Subsystem<N>& s, const Kick& kick) {
+    each_group(s, [&](RowGroup& group, const RowState& state) {
+        if (state.role == RowRole::force) return;
+        group.speed = s.speeds(group);
+        if (state.role == RowRole::stop && kick.after > 0)
+            group.speed += select(state.value > state.skin, state.value / kick.after, Double4{});
+    });
+}
+
+// Gives the solve its tolerance and its budget. Fast motion needs less care, and takes the most rounds.
+template <int N>
+TUMBLE_INLINE void allow_solve(Subsystem<N>& s) {
+    const double speed = sqrt(2 * s.kinetic_energy / s.mass);
+    s.system.tolerance = tuning::speed_tolerance * s.size + tuning::relative_tolerance * speed;
+    s.system.rounds_left = tuning::newton_rounds;
+    s.system.updates_left = tuning::multiplier_updates;
+}
+
+// Sets the system up, from `start_velocity`. With `leaves_bounces`, points that are about to bounce are not
+// held.
+template <int N>
+static void prepare_kick(Subsystem<N>& s, const Kick& kick, bool leaves_bounces) {
+    const double span = kick.span();
+    for (Index i = 0; i < s.dynamic_count; ++i) s.velocity[i] = s.start_velocity[i];
+    add_forces(s, kick);
+    for (const CoordinateRows<N>& rows : s.coordinates) rows.prepare(s, kick);
+    for (SwayRows<N>& sway : s.sways) s.system.is_factor_stale |= sway.prepare(s, s.joints[sway.joint], kick);
+    for (const DirectContact<N>& contact : s.contacts) contact.prepare(s, kick);
+    bool has_only_locks = true;
+    each_group(s, [&](RowGroup& group, const RowState& state) {
+        has_only_locks &= state.role == RowRole::lock;
+        if (state.role == RowRole::lock) group.impulse = Double4{};
+        if (state.role != RowRole::stop) return;
+        const auto holds = (broadcast(kick.after) > 0) | (state.value <= state.skin) | (state.force > 0);
+        group.high = select(holds, in_lanes(group.rows, infinity), Double4{});
+        group.impulse = select((state.value <= state.skin) | (broadcast(kick.after) == 0),
+                               max(state.force, Double4{}) * span, Double4{});
+    });
+    for (const DirectContact<N>& contact : s.contacts) {
+        if (!leaves_bounces || contact.bounciness() == 0) continue;
+        RowGroup& group = s.groups[contact.normal_group];
+        group.high = select(bouncing_approach(s, contact) > 0, Double4{}, group.high);
+        group.impulse = min(group.impulse, group.high);
+    }
+    if (kick.after == 0) {
+        follow_tangents(s, kick);
+    } else {
+        // Where no row can jerk the bodies, the last kick's change foretells their curves better.
+        for (Index i = 0; has_only_locks && i < s.dynamic_count; ++i) s.velocity[i] += s.trend[i] * span;
+        follow_curves(s, kick);
+    }
+    allow_solve(s);
+}
+
+// A solve that has not converged may push harder than its rows ask. This scales all the impulses down until
+// that adds no energy, and returns whether it had to.
+template <int N>
+static bool limit_energy(Subsystem<N>& s) {
+    Double4 changes{}, excesses{};
+    for (Index i = 0; i < s.dynamic_count; ++i) {
+        const Twist<N> dv = s.velocity[i] - s.free_velocity[i];
+        changes += partial_dot(s.masses[i] * dv, dv);
+    }
+    each_group(s, [&](const RowGroup& group, const RowState&) {
+        // What lies outside the allowed set, such as a contact's pull, is asked for by no row.
+        const Double4 allowed = project(group, group.impulse, broadcast(1)).impulse;
+        excesses += allowed * (group.speed + group.compliance * allowed) +
+                    (group.impulse - allowed) * s.speeds(group);
+    });
+    // At a share t of the impulses, they add t (excess − change) + t² change / 2 beyond what the rows ask.
+    const double change = lane_sum(changes), excess = lane_sum(excesses);
+    if (!(excess > change / 2)) return false;
+    const double share = max(2 * (1 - excess * inverse_or_zero(change)), 0.0);
+    for (Index i = 0; i < s.dynamic_count; ++i)
+        s.velocity[i] = s.free_velocity[i] + (s.velocity[i] - s.free_velocity[i]) * share;
+    each_group(s, [&](RowGroup& group, const RowState&) { group.impulse *= share; });
+    return true;
+}
+
+// What the locks and the stops added to the kinetic energy in the last solve: Σ λ · J (v_before + v) / 2. J
+template <int N>
+static double rigid_work(Subsystem<N>& s) {
+    Double4 work{};
+    each_group(s, [&](const RowGroup& group, const RowState& state) {
+        if (state.role == RowRole::force) return;
+        work += group.impulse * (rates(group, s.jacobians.data(), s.start_velocity.data()) + s.speeds(group));
+    });
+    return lane_sum(work) / 2;
+}
+
+// Call once a solve is final.
+template <int N>
+static void accept_kick(Subsystem<N>& s, const Kick& kick) {
+    if (kick.h < s.substep.h / 2) s.surplus += rigid_work(s);
+    const double per_span = inverse_or_zero(kick.span());
+    for (DirectContact<N>& contact : s.contacts) contact.accept(s, per_span);
+    for (DirectJoint<N>& joint : s.joints) {
+        if (!joint.is_broken) joint.total = joint.total + joint.impulse;
+    }
+    if (per_span == 0) return;
+    s.contact_force = 0;
+    for (const DirectContact<N>& contact : s.contacts)
+        s.contact_force += lane_sum(s.groups[contact.normal_group].impulse) * per_span;
+    s.least_contact_force = min(s.least_contact_force, max(s.contact_force, 0.0));
+    for (CoordinateRows<N>& rows : s.coordinates) rows.accept(s, kick);
+    each_group(s, [&](const RowGroup& group, RowState& state) { state.force = group.impulse * per_span; });
+    for (Index i = 0; i < s.dynamic_count; ++i) s.trend[i] = (s.velocity[i] - s.start_velocity[i]) * per_span;
+    spin_flywheels(s, kick);
+}
+
+template <int N>
+TUMBLE_INLINE void keep_start_velocity(Subsystem<N>& s) {
+    for (Index i = 0; i < s.dynamic_count; ++i) s.start_velocity[i] = s.velocity[i];
+}
+
+// Whether contacts push bodies apart by much. They do so a little, where a turn would bring a point nearer in
+// the drift. More than that comes from an overlap too deep, or a turn too wide, for a manifold to describe.
+template <int N>
+static bool throws_bodies(const Subsystem<N>& s) {
+    Double4 work{};  // J
+    for (const DirectContact<N>& contact : s.contacts) {
+        const RowGroup& group = s.groups[contact.normal_group];
+        if (lane_max(group.impulse) > 0) work += group.impulse * s.speeds(group);
+    }
+    return lane_sum(work) > tuning::contact_work * (s.kinetic_energy + s.visible_energy());
+}
+
+// Returns whether that changed any.
+template <int N>
+static bool scale_contact_penalties(Subsystem<N>& s, double share) {
+    if (std::exchange(s.contact_penalty_share, share) == share || s.contacts.size() == 0) return false;
+    for (const DirectContact<N>& contact : s.contacts) contact.weigh(s);
+    s.system.is_factor_stale = true;
+    return true;
+}
+
+// Solves again until the drift that the velocities give is the one that they were solved for. Returns false
+// if that does not converge. Otherwise the trial placements are the drift's.
+template <int N>
+static bool converge_curves(Subsystem<N>& s, const Kick& kick, SolveResult& result, bool& has_solved) {
+    const double tolerance = tuning::curve_tolerance * s.size;
+    const double most_work =
+        tuning::curve_work * 2 * s.kinetic_energy + tuning::negligible_work * s.mass * s.size * s.size;
+    double last = infinity;
+    for (int round = 0;; ++round) {
+        const CurveChange change = follow_curves(s, kick);
+        if (change.speed <= tolerance && (change.work <= most_work || round > 0)) return true;
+        if (!(change.speed < max(last * tuning::curve_progress, tolerance))) return false;
+        if (round == tuning::curve_rounds) return true;
+        last = change.speed;
+        ++s.system.rounds_left;
+        ++s.system.updates_left;
+        s.system.lock_tolerance = change.speed / 4;
+        result = solve(s.system, true);
+        has_solved = true;
+    }
+}
+
+// Finds the velocities for a drift of h seconds, or for a shorter one if that is too long. Returns its
+// length, and leaves its end in the trial placements. With h = 0, the velocities are only made to agree with
+// the constraints.
+template <int N>
+static double take_kick(Subsystem<N>& s, double h, bool leaves_bounces) {
+    keep_start_velocity(s);
+    const double shortest = s.substep.h / tuning::most_splits;
+    double longest = s.accurate_substep;
+    const auto shorten = [&](double to) {
+        longest = max(to, shortest);
+        h /= __builtin_ceil(h / longest - 1e-6);
+    };
+    for (int restarts = 0;;) {
+        const Kick kick{s.last_drift, h, longest};
+        prepare_kick(s, kick, leaves_bounces);
+        s.system.lock_tolerance = s.system.tolerance;
+        SolveResult result = solve(s.system, false);
+        if (result == SolveResult::unfinished && s.joints.size() > 0 &&
+            scale_contact_penalties(s, tuning::eased_penalty)) {
+            allow_solve(s);
+            result = solve(s.system, true);
+        }
+        const bool lacks_flywheels = measure_loads(s, kick);
+        bool has_changed = false, is_curved = true;
+        if (h > 0) {
+            if (s.accurate_substep < h / 2) {
+                shorten(s.accurate_substep);
+                continue;
+            }
+            if (lacks_flywheels && restarts++ < tuning::flywheel_restarts) continue;
+            is_curved = converge_curves(s, kick, result, has_changed) && !throws_bodies(s);
+            if (!is_curved && result != SolveResult::unfinished && h > 1.5 * shortest) {
+                shorten(h / 2);
+                continue;
+            }
+            if (!is_curved) {  // Straight rows add no energy, and the error that they leave is closed later.
+                follow_tangents(s, kick);
+                allow_solve(s);
+                result = solve(s.system, true);
+            }
+        }
+        const bool is_limited = result != SolveResult::converged && limit_energy(s);
+        if (has_changed || is_limited) measure_loads(s, kick);
+        if (s.may_break && break_weakest(s)) continue;
+        if (h > 0 && (is_limited || !is_curved)) try_motion(s, s.velocity.data(), h, true);
+        accept_kick(s, kick);
+        if (result != SolveResult::converged) scale_contact_penalties(s, 1);  // Easing them did not help.
+        s.last_drift = h;
+        return h;
+    }
+}
+
+}  // namespace tumble

@@ -1,0 +1,152 @@
+// What follows from the loads on a subsystem's joints: flywheels, the length of a substep, and breaking.
+#pragma once
+
+#include "solver/direct/motion.h"
+#include "solver/direct/newton.h"
+
+namespace tumble {
+
+// Redundant locks can push on each other without moving anything. That is no load, so it is taken out:
+// of all the impulses that do the same to the bodies, the least are W J H⁻¹ Jᵀ λ.
+template <int N>
+static void remove_self_stress(Subsystem<N>& s) {
+    for (Index i = 0; i < s.dynamic_count; ++i) s.step[i] = {};
+    each_group(s, [&](const RowGroup& group, const RowState& state) {
+        if (state.role == RowRole::lock) add_impulses(s.system, group, group.impulse);
+    });
+    respond(s.system);
+    each_group(s, [&](RowGroup& group, const RowState& state) {
+        if (state.role == RowRole::lock)
+            group.impulse = rates(group, s.jacobians.data(), s.step.data()) / group.regularization;
+    });
+}
+
+// The inertia about each axis that keeps the body's zigzag stable.
+template <int N>
+TUMBLE_INLINE Double4 stable_inertia(const SubsystemBody<N>& body, double h) {
+    return body.geometric_stiffness * (tuning::flywheel_margin * h * h);
+}
+
+// Sets the geometric stiffness from the joints' loads, and from that the substep which is accurate. Returns
+// whether the last solve, with substeps of h, had flywheels that were much too small.
+//
+// Errors in energy grow as (ω h)², with ω the rate at which loaded joints turn. Each joint counts by its
+// share of the kinetic energy, so that a light part alone does not decide. A vibration that hardly turns
+// anything is not followed, and is left to the flywheels.
+template <int N>
+static bool follow_loads(Subsystem<N>& s, double h) {
+    for (SubsystemBody<N>& body : s.bodies) body.geometric_stiffness = Double4{};
+    for (const DirectJoint<N>& joint : s.joints) {
+        if (!joint.is_broken) joint.add_geometric_stiffness(s);
+    }
+    Double4 stiffness{}, turning{}, energy{}, momentum{};  // Σ k, Σ k ω², Σ m v², Σ m v
+    bool lacks = false;
+    for (Index i = 0; i < s.dynamic_count; ++i) {
+        const SubsystemBody<N>& body = s.bodies[i];
+        const Twist<N>&v = s.velocity[i], p = body.mass * v;
+        const double flywheel = body.trial_flywheel.inertia;
+        // A flywheel has the same inertia about every axis.
+        const Double4 k =
+            flywheel > 0 ? broadcast(lane_max(body.geometric_stiffness)) : body.geometric_stiffness;
+        const Double4 stable = (body.mass.angular() + flywheel) * tuning::flywheel_growth;
+        lacks |= lane_max(stable_inertia(body, h) - stable) > 0;
+        stiffness += body.geometric_stiffness;
+        turning += k * v.angular() * v.angular();
+        energy += partial_dot(p, v);
+        momentum += p.linear();
+    }
+    double all_stiffness = lane_max(stiffness), all_turning = lane_sum(turning);
+    for (const SwayRows<N>& sway : s.sways) {
+        const DirectJoint<N>& joint = s.joints[sway.joint];
+        const double force = joint.is_broken ? 0 : length(joint.load.force);
+        lacks |= sway.stable_inertia(force, h) - sway.own_mass / 2 >
+                 (sway.trial_flywheel.inertia + sway.own_mass) * tuning::flywheel_growth;
+        all_stiffness += force * sway.span;
+        all_turning += force / sway.span * length_squared(s.speeds(s.groups[sway.group]));
+    }
+    s.kinetic_energy =
+        max(lane_sum(energy) - (s.is_anchored ? 0 : length_squared(momentum) / s.mass), 0.0) / 2;
+
+    const double scale =
+        max(2 * (s.kinetic_energy + s.visible_energy()), all_stiffness * tuning::vibration_share);
+    const double longest = s.substep.h, square = tuning::turn_squared * scale;
+    s.accurate_substep = square < all_turning * longest * longest
+                             ? max(sqrt(square / all_turning), longest / tuning::most_splits)
+                             : longest;
+    return lacks;
+}
+
+// Call after a solve. Returns as `follow_loads` does.
+template <int N>
+static bool measure_loads(Subsystem<N>& s, const Kick& kick) {
+    if (s.has_loops) remove_self_stress(s);
+    const double per_span = inverse_or_zero(kick.span());
+    for (DirectJoint<N>& joint : s.joints) {
+        if (!joint.is_broken) joint.sum_impulses(s, per_span);
+    }
+    return follow_loads(s, kick.h);
+}
+
+// Call once a solve is final. What a jerk puts into the flywheels beyond a small share of the kinetic energy
+// is taken out, or it would be seen to come back.
+template <int N>
+static void spin_flywheels(Subsystem<N>& s, const Kick& kick) {
+    const double share = flywheel_share(kick.span(), kick.h);
+    double energy = 0;
+    const auto follow = [&](auto& owner, const auto& driver) {
+        owner.flywheel = owner.trial_flywheel;
+        if (owner.flywheel.inertia == 0) return;
+        owner.flywheel.speed += (driver() - owner.flywheel.speed) * share;
+        energy += owner.flywheel.inertia * length_squared(owner.flywheel.speed) / 2;
+    };
+    for (Index i = 0; i < s.dynamic_count; ++i)
+        follow(s.bodies[i], [&] { return s.now[i].to_world(s.velocity[i].angular()); });
+    for (SwayRows<N>& sway : s.sways) follow(sway, [&] { return s.speeds(s.groups[sway.group]); });
+
+    const double most = tuning::flywheel_energy * (s.kinetic_energy + s.visible_energy());
+    if (energy <= most) return;
+    const double kept = sqrt(most / energy);
+    for (SubsystemBody<N>& body : s.bodies) body.flywheel.speed *= kept;
+    for (SwayRows<N>& sway : s.sways) sway.flywheel.speed *= kept;
+}
+
+// A joint bears its break force for one step. This breaks the one that the last solve overloads first, once
+// it has taken that much, and returns whether there was any. The solve must then be done again.
+template <int N>
+static bool break_weakest(Subsystem<N>& s) {
+    const auto borne = [&](Double4 before, Double4 after, double strength) {
+        const double most = strength / s.substep.per_dt, start = length(before), end = length(after);
+        return end > most ? max(most - start, 0.0) * inverse_or_zero(end - start) : 1;
+    };
+    Index weakest = none;
+    double share = 1;  // Of its impulse, that it can bear.
+    for (Index i = 0; i < s.joints.size(); ++i) {
+        const DirectJoint<N>& joint = s.joints[i];
+        if (joint.is_broken) continue;
+        const Wrench total = joint.total + joint.impulse;
+        const double own = min(borne(joint.total.force, total.force, joint.break_force),
+                               borne(joint.total.torque, total.torque, joint.break_torque));
+        if (own >= share) continue;
+        share = own;
+        weakest = i;
+    }
+    if (weakest == none) return false;
+
+    DirectJoint<N>& broken = s.joints[weakest];
+    broken.total = broken.total + broken.impulse;  // It tells the load that broke it.
+    for (Index i = 0; i < s.dynamic_count; ++i) s.step[i] = {};
+    for (Index i = broken.first_group; i < broken.end_group; ++i) {
+        if (s.groups[i].is_enabled) add_impulses(s.system, s.groups[i], s.groups[i].impulse * share);
+    }
+    for (Index i = 0; i < s.dynamic_count; ++i) s.start_velocity[i] += s.bodies[i].inverse_mass * s.step[i];
+    for (DirectJoint<N>& joint : s.joints) {
+        if (&joint != &broken && joint.hinges[0] != weakest && joint.hinges[1] != weakest) continue;
+        joint.is_broken = true;
+        for (Index i = joint.first_group; i < joint.end_group; ++i) s.groups[i].is_enabled = false;
+    }
+    follow_loads(s, s.substep.h);
+    s.system.is_factor_stale = true;
+    return true;
+}
+
+}  // namespace tumble

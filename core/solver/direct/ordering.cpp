@@ -1,0 +1,78 @@
+#include "solver/direct/ordering.h"
+
+#include <algorithm>
+#include <iterator>
+
+namespace tumble {
+
+void Ordering::reset(Index body_count) {
+    body_count_ = body_count;
+    edges_.clear();
+}
+
+void Ordering::enqueue(Index body) {
+    const std::size_t degree = neighbours_[body].size();
+    queues_[degree].bodies.push_back(body);
+    least_degree_ = min(least_degree_, degree);
+}
+
+// Its neighbours become its column of the factor, and neighbours of each other.
+void Ordering::eliminate(Index body) {
+    const std::vector<Index>& column = neighbours_[body];
+    rank[body] = Index(column_starts_.size() - 1);
+    rows_.insert(rows_.end(), column.begin(), column.end());
+    column_starts_.push_back(Index(rows_.size()));
+    for (Index other : column) {
+        std::vector<Index>& theirs = neighbours_[other];
+        if (column.size() == 1) {
+            theirs.erase(std::lower_bound(theirs.begin(), theirs.end(), body));
+        } else {
+            merged_.clear();
+            std::set_union(theirs.begin(), theirs.end(), column.begin(), column.end(),
+                           std::back_inserter(merged_));
+            std::erase_if(merged_, [&](Index i) { return i == body || i == other; });
+            theirs.assign(merged_.begin(), merged_.end());
+        }
+        enqueue(other);
+    }
+}
+
+void Ordering::analyze() {
+    if (neighbours_.size() < body_count_) {
+        neighbours_.resize(body_count_);
+        queues_.resize(body_count_);
+    }
+    for (Index i = 0; i < body_count_; ++i) {
+        neighbours_[i].clear();
+        queues_[i].bodies.clear();
+        queues_[i].next = 0;
+    }
+    for (const auto& [a, b] : edges_) {
+        neighbours_[a].push_back(b);
+        neighbours_[b].push_back(a);
+    }
+    for (Index i = 0; i < body_count_; ++i) {
+        std::vector<Index>& list = neighbours_[i];
+        std::sort(list.begin(), list.end());
+        list.erase(std::unique(list.begin(), list.end()), list.end());
+        enqueue(i);
+    }
+
+    rank.assign(body_count_, none);
+    rows_.clear();
+    column_starts_.assign(1, 0);
+    for (least_degree_ = 0; column_starts_.size() <= body_count_;) {
+        Queue& queue = queues_[least_degree_];
+        if (queue.next == queue.bodies.size()) {
+            ++least_degree_;
+            continue;
+        }
+        const Index body = queue.bodies[queue.next++];
+        if (rank[body] == none && neighbours_[body].size() == least_degree_) eliminate(body);
+    }
+    for (Index& row : rows_) row = rank[row];
+    for (Index i = 0; i < body_count_; ++i)
+        std::sort(rows_.begin() + column_starts_[i], rows_.begin() + column_starts_[i + 1]);
+}
+
+}  // namespace tumble

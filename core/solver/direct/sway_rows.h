@@ -1,0 +1,62 @@
+// The flywheel across a rope, a rod or a spring (see flywheel.h). Under a load F, one of length L resists
+// moving sideways with F / L for each metre. The rows are a damper,
+//
+//     λ = −coupling · (the velocity of b's anchor, less a's, less the flywheel's).
+#pragma once
+
+#include "solver/direct/joint_rows.h"
+
+namespace tumble {
+
+template <int N>
+class alignas(32) SwayRows {
+  public:
+    Flywheel<Double4, double> flywheel, trial_flywheel;
+    Index joint;  // Among the subsystem's.
+    Index group;
+    double span;      // L. m
+    double own_mass;  // That the anchors move. kg
+
+    void load(Rows<N>& rows, const DirectJoint<N>& of) {
+        group = rows.add_group(RowRole::force, ImpulseSet::box, of.a, of.b, N);
+        rows.groups[group].high = in_lanes(N, infinity);
+        rows.groups[group].low = -rows.groups[group].high;
+        flywheel = {in_space(of.block->flywheel.speed), of.block->flywheel.inertia};
+    }
+
+    TUMBLE_INLINE void linearize(Rows<N>& rows, const DirectJoint<N>& of) {
+        const Placement<N>&on_a = rows.now[of.a], &on_b = rows.now[of.b];
+        const Double4 arm_a = on_a.rotate(of.anchors[0]), arm_b = on_b.rotate(of.anchors[1]);
+        span = max(length((on_b.center - on_a.center) + (arm_b - arm_a)), tuning::shortest_rope * rows.metre);
+        rows.set_point_rows(rows.groups[group], arm_a, arm_b);
+        rows.weigh(rows.groups[group], tuning::drive_penalty);
+        own_mass = 1 / lane_max(rows.groups[group].inverse_mass);
+    }
+
+    // A knot has a rope on either side, and each may count on only half of its mass towards this.
+    TUMBLE_INLINE double stable_inertia(double force, double h) const {
+        return 2 * tuning::flywheel_margin * force / span * h * h;
+    }
+
+    // Returns whether that switched the rows on or off.
+    TUMBLE_INLINE bool prepare(Rows<N>& rows, const DirectJoint<N>& of, const Kick& kick) {
+        RowGroup& own = rows.groups[group];
+        const double stable = of.is_broken ? 0 : stable_inertia(length(of.load.force), kick.h);
+        trial_flywheel = flywheel.resized(stable - own_mass / 2, stable, kick.span());
+        const double coupling = trial_flywheel.inertia * flywheel_share(kick.span(), kick.h);
+        const bool was_enabled = own.is_enabled;
+        own.is_enabled = coupling > 0;
+        if (own.is_enabled) {
+            own.speed = rows.speeds(own) - trial_flywheel.speed;
+            own.compliance = broadcast(1 / coupling);
+            own.impulse = Double4{};
+        }
+        return own.is_enabled != was_enabled;
+    }
+
+    void store(const DirectJoint<N>& of) const {
+        of.block->flywheel = {linear_from<3, float>(flywheel.speed), float(flywheel.inertia)};
+    }
+};
+
+}  // namespace tumble

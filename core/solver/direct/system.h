@@ -1,0 +1,126 @@
+// The problem that the direct solver's kernels solve: find velocities v and impulses λ with
+//
+//     M (v − v_free) = Jᵀ λ,
+//
+// where each row's impulse lies in its allowed set, and, while it is inside that set, makes
+//
+//     u + c λ = 0.
+//
+// The speed error u is J v less the row's target speed, and c is its compliance: zero for a rigid row.
+// On the set's boundary, u + c λ points against the outward normal: a contact parts, or friction slips.
+//
+// Every row is scaled to a length, so that all speeds are m/s and all impulses N·s.
+#pragma once
+
+#include "solver/direct/twist.h"
+
+namespace tumble {
+
+enum class ImpulseSet : std::uint8_t {
+    unbounded,  // Locks.
+    box,        // Each row between `low` and `high`: contacts, limits, drives.
+    ball,       // The rows' impulses, as one vector, within `radius`: friction, and round force caps.
+};
+
+// How fast a group's impulses fall as its speeds rise: the matrix diag(diagonal) − slip slipᵀ. kg
+struct alignas(32) RowWeights {
+    Double4 diagonal, slip;
+
+    TUMBLE_INLINE Double4 times(Double4 x) const { return diagonal * x - slip * lane_sum(slip * x); }
+};
+
+// Up to four rows that act on the same bodies, one to a lane. Spare lanes have no speed and no impulse.
+struct alignas(32) RowGroup {
+    Index bodies[4];
+    Index first_jacobian;  // That of `row` on `bodies[side]` is at first_jacobian + side * rows + row.
+    Index normals = none;  // For friction: the group whose impulses, times `friction`, give the radius.
+    std::uint8_t rows, sides;
+    ImpulseSet set;
+    bool is_enabled = true;
+
+    Double4 speed;           // u, at the system's velocity.
+    Double4 impulse;         // λ: a guess before a solve, and its result after.
+    Double4 regularization;  // Γ, 1/kg. It damps the change of an impulse, and so is no compliance.
+    Double4 compliance;      // c, 1/kg
+    Double4 inverse_mass;    // The diagonal of J M⁻¹ Jᵀ. 1/kg
+    Double4 low, high;
+    double radius, friction;
+
+    // The solve's own.
+    Double4 multiplier, response, speed_step, impulse_step;
+    RowWeights weights, factored_weights;
+};
+
+// Where the factor has blocks below its diagonal. Bodies are numbered in their order of elimination.
+struct FactorPattern {
+    const Index* column_starts;  // Into `rows`, for each body and one more.
+    const Index* rows;           // Ascending within a column.
+};
+
+template <int N>
+struct System {
+    Index body_count;  // The dynamic ones. Bodies after them have a velocity that nothing changes.
+    const Twist<N>* mass;
+    const Twist<N>* free_velocity;
+    Twist<N>* velocity;
+    Twist<N>* step;  // Scratch space, which is zero for bodies that are not dynamic.
+
+    RowGroup* groups;
+    Index group_count;
+    const Twist<N>* jacobians;
+
+    FactorPattern pattern;
+    MatrixBlock<N>* diagonal_blocks;
+    MatrixBlock<N>* lower_blocks;
+    Twist<N>* inverse_pivots;
+    bool is_factor_stale;  // Set it after a change to the masses, the Jacobians or the enabled groups.
+
+    double tolerance, lock_tolerance;  // For the groups that have bounds, and for the others. m/s
+    int rounds_left;
+    int updates_left;  // Of the multipliers.
+};
+
+// J v, for each of a group's rows.
+template <int N>
+TUMBLE_INLINE Double4 rates(const RowGroup& group, const Twist<N>* jacobians, const Twist<N>* velocity) {
+    const Twist<N>* row = jacobians + group.first_jacobian;
+    Double4 sums[4] = {};
+    for (int side = 0; side < group.sides; ++side, row += group.rows) {
+        const Twist<N> v = velocity[group.bodies[side]];
+#pragma GCC unroll 4
+        for (int r = 0; r < 4; ++r) {
+            if (r < group.rows) sums[r] += partial_dot(row[r], v);
+        }
+    }
+    return lane_sums(sums[0], sums[1], sums[2], sums[3]);
+}
+
+// Jᵀ λ, on one of a group's bodies.
+template <int N>
+TUMBLE_INLINE Twist<N> impulse_on(const RowGroup& group, int side, const Twist<N>* jacobians,
+                                  Double4 impulse) {
+    const Twist<N>* row = jacobians + group.first_jacobian + side * group.rows;
+    Twist<N> sum = row[0] * impulse[0];
+#pragma GCC unroll 3
+    for (int r = 1; r < 4; ++r) {
+        if (r < group.rows) sum += row[r] * impulse[r];
+    }
+    return sum;
+}
+
+// Adds Jᵀ λ to the system's `step`.
+template <int N>
+TUMBLE_INLINE void add_impulses(const System<N>& system, const RowGroup& group, Double4 impulse) {
+    for (int side = 0; side < group.sides; ++side) {
+        const Index body = group.bodies[side];
+        if (body < system.body_count) system.step[body] += impulse_on(group, side, system.jacobians, impulse);
+    }
+}
+
+enum class SolveResult {
+    converged,
+    inconsistent,  // The rows contradict each other, and their errors are as small as they can be.
+    unfinished,    // It ran out of rounds or updates.
+};
+
+}  // namespace tumble

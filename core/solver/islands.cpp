@@ -1,0 +1,195 @@
+#include "solver/islands.h"
+
+#include <numeric>
+
+namespace tumble {
+namespace {
+
+constexpr std::uint8_t has_joint = 1, has_overload = 2;
+
+// A parent is always lower than its child, so a set's root is its first member, whatever the timing.
+Index root_of(Index* parents, Index i) {
+    for (Index parent; (parent = shared_load(parents[i])) != i;) {
+        const Index above = shared_load(parents[parent]);
+        if (above != parent) shared_store(parents[i], above);
+        i = above;
+    }
+    return i;
+}
+
+void unite_sets(Index* parents, Index a, Index b) {
+    while ((a = root_of(parents, a)) != (b = root_of(parents, b))) {
+        if (shared_replace(parents[max(a, b)], max(a, b), min(a, b))) break;
+    }
+}
+
+}  // namespace
+
+float Island::heavy_mass() const {
+    return tuning::outweighing * Graph::mass_of(std::uint8_t((log_masses + bodies / 2) / bodies));
+}
+
+// A stack has no loops, and a heap about two for each body. They spread a load and hide what it sinks by,
+// unless it all comes from one heavy body.
+double Island::loops() const { return has_heavy_body() ? 0 : max(dynamic_ends / 2.0 - (bodies - 1.0), 0.0); }
+
+double Island::standing_tolerance() const {
+    const double fullness = dynamic_ends / 2.0 / tuning::heap_contacts, square = fullness * fullness;
+    return tuning::standing_sinking + tuning::supported_sinking * immovable_contacts +
+           loops() * square * square;
+}
+
+double Island::tumbling_tolerance() const {
+    const double all_loops = has_heavy_body() ? 0 : loops() + max(immovable_contacts - 1.0, 0.0);
+    return standing_tolerance() +
+           all_loops * (tuning::tumbling_sinking + tuning::tumbling_sinking_growth * all_loops);
+}
+
+bool Island::admits(const Evidence& evidence) const {
+    const double before = evidence.sinking_before / Evidence::unit,
+                 after = evidence.sinking_after / Evidence::unit;
+    if (after <= standing_tolerance()) return true;
+    return after <=
+           min(before * tuning::settling_growth + evidence.tumbling / Evidence::unit, tumbling_tolerance());
+}
+
+void Islands::unite(const Graph& graph, Team& team) {
+    root.resize(graph.awake.size());
+    std::iota(root.begin(), root.end(), 0);
+    flags_.assign(graph.awake.size(), 0);
+    team.for_ranges(graph.links.size(), 1024, [&](Index begin, Index end, int) {
+        for (Index i = begin; i < end; ++i) {
+            const Link& link = graph.links[i];
+            const bool is_between_bodies = link.a_is_dynamic && link.b_is_dynamic;
+            const Graph::Node &a = graph.nodes[link.a], &b = graph.nodes[link.b];
+            if (link.is_overloaded) shared_or(flags_[owner(graph, link)], has_overload);
+            if (link.is_joint() && link.a_is_dynamic) shared_or(flags_[a.place], has_joint);
+            if (link.is_joint() && link.b_is_dynamic) shared_or(flags_[b.place], has_joint);
+            if (is_between_bodies) unite_sets(root.data(), a.place, b.place);
+        }
+    });
+}
+
+void Islands::count_jointed_contacts(const Graph& graph) {
+    for (const Link& link : graph.links) {
+        if (link.is_joint() || !link.a_is_dynamic || !link.b_is_dynamic) continue;
+        const Index a = graph.nodes[link.a].place, b = graph.nodes[link.b].place;
+        islands[root[a]].jointed_contacts += bool(flags_[a] & flags_[b] & has_joint);
+    }
+}
+
+void Islands::find(const Graph& graph, Team& team, Index most_contacts) {
+    unite(graph, team);
+    islands.assign(graph.awake.size(), {});
+    kinematic_bodies.clear();
+    bool has_joints = false;
+    for (Index i = 0; i < root.size(); ++i) {
+        const Graph::Node& node = graph.nodes[graph.awake[i]];
+        Island& island = islands[root[i] = root[root[i]]];
+        const Index immovable = graph.immovable_constraints(graph.awake[i]);
+        ++island.bodies;
+        island.immovable_contacts += immovable;
+        island.dynamic_ends += node.link_ends - 2 * immovable;
+        island.smallness = max(island.smallness, node.smallness);
+        island.log_masses += node.log_mass;
+        island.heaviest = max(island.heaviest, node.log_mass);
+        island.has_joints |= flags_[i] & has_joint;
+        has_joints |= island.has_joints;
+        island.has_overload |= flags_[i] & has_overload;
+        if (node.is_kinematic) {
+            island.regime = Regime::kinematic;
+            kinematic_bodies.push_back(graph.awake[i]);
+        }
+    }
+
+    if (has_joints) count_jointed_contacts(graph);
+
+    bool needs_coupling = has_direct_ = false;
+    for (Index i = 0; i < root.size(); ++i) {
+        Island& island = islands[i];
+        if (root[i] != i || island.regime == Regime::kinematic) continue;
+        if (island.bodies < tuning::smallest_stack) island.smallness = 0;
+        if (island.dynamic_ends / 2 > most_contacts ||
+            island.jointed_contacts > tuning::most_jointed_contacts) {
+            island.regime = Regime::heap;
+            needs_coupling |= island.has_joints || island.has_overload || island.has_heavy_body();
+        } else if (island.has_joints) {
+            island.regime = Regime::direct;
+            has_direct_ = true;
+        }
+    }
+    coupled.clear();
+    is_coupled.clear();
+    if (needs_coupling) couple(graph, 2 * most_contacts);
+}
+
+// A subsystem also takes the contacts that it has with itself and with what is immovable.
+void Islands::couple(const Graph& graph, Index most_contacts) {
+    heavy_masses_.resize(root.size());
+    for (Index i = 0; i < root.size(); ++i) {
+        const bool is_heap = islands[i].regime == Regime::heap;
+        heavy_masses_[i] = root[i] != i ? heavy_masses_[root[i]] : is_heap ? islands[i].heavy_mass() : 0;
+    }
+    coupling_.find(graph, heavy_masses_, most_contacts);
+    group_of_.resize(root.size());
+    for (Index i = 0; i < root.size(); ++i) {
+        const Index first = coupling_.subsystem_of(i);
+        if (first == i) coupled.push_back({{}, {}, root[i], islands[root[i]]});
+        group_of_[i] = first == i ? Index(coupled.size() - 1) : first == none ? none : group_of_[first];
+    }
+    if (coupled.empty()) return;
+    is_coupled.resize(graph.links.size());
+    for (Index i = 0; i < graph.links.size(); ++i) {
+        const Link& link = graph.links[i];
+        const Index group = group_of_[owner(graph, link)];
+        is_coupled[i] =
+            group != none && (!link.a_is_dynamic || group_of_[graph.nodes[link.a].place] == group);
+    }
+    coupled_lists_.fill(graph, group_of_, is_coupled.data(), coupled);
+}
+
+const std::vector<Members>& Islands::standalone(const Graph& graph,
+                                                const std::vector<std::uint8_t>& is_rejected) {
+    standalone_.clear();
+    if (!has_direct_ && std::find(is_rejected.begin(), is_rejected.end(), true) == is_rejected.end())
+        return standalone_;
+    group_of_.resize(root.size());
+    for (Index i = 0; i < root.size(); ++i) {
+        const Island& island = islands[root[i]];
+        const bool is_direct = island.regime == Regime::direct || is_rejected[root[i]];
+        if (is_direct && root[i] == i) {
+            standalone_.push_back({{}, {}, i, island});
+        }
+        group_of_[i] = !is_direct ? none : root[i] == i ? Index(standalone_.size() - 1) : group_of_[root[i]];
+    }
+    standalone_lists_.fill(graph, group_of_, nullptr, standalone_);
+    return standalone_;
+}
+
+void Islands::Grouping::fill(const Graph& graph, const std::vector<Index>& group_of,
+                             const std::uint8_t* admits_link, std::vector<Members>& members) {
+    const auto sort = [&](std::size_t count, auto group_at, auto item_at, std::vector<Index>& sorted,
+                          std::span<const Index> Members::* list) {
+        starts.assign(members.size() + 1, 0);
+        for (Index i = 0; i < count; ++i) {
+            if (const Index group = group_at(i); group != none) ++starts[group + 1];
+        }
+        std::partial_sum(starts.begin(), starts.end(), starts.begin());
+        sorted.resize(starts.back());
+        for (Index k = 0; k < members.size(); ++k)
+            members[k].*list = {sorted.data() + starts[k], sorted.data() + starts[k + 1]};
+        for (Index i = 0; i < count; ++i) {
+            if (const Index group = group_at(i); group != none) sorted[starts[group]++] = item_at(i);
+        }
+    };
+    const auto group_of_body = [&](Index place) { return group_of[place]; };
+    const auto group_of_link = [&](Index i) {
+        return admits_link && !admits_link[i] ? none : group_of[owner(graph, graph.links[i])];
+    };
+    sort(
+        group_of.size(), group_of_body, [&](Index place) { return graph.awake[place]; }, bodies,
+        &Members::bodies);
+    sort(graph.links.size(), group_of_link, [](Index i) { return i; }, links, &Members::links);
+}
+
+}  // namespace tumble

@@ -1,0 +1,143 @@
+// What gravity, added forces and drag do to a body over a step.
+#pragma once
+
+#include "world/world.h"
+
+namespace tumble {
+
+template <int N>
+double drag_area(const State<N>& world, const Body<N>& body, const Vec<N>& direction) {
+    if (body.drag_area >= 0) return body.drag_area;
+    double area = 0;
+    for (Index c = body.first_collider; c != none; c = world.collider(c).next) {
+        const Collider<N>& collider = world.collider(c);
+        if (collider.is_trigger || !collider.enabled) continue;
+        const Vec<N> own = inverse(collider.pose.rotation) * direction;
+        if constexpr (N == 3) {
+            area += collider.shape->convex.silhouette(own);
+        } else {  // Its width across the flow, for each metre of depth.
+            area += 2 * exact_bounds(*collider.shape, frame_of(Rotation<2>{own.x, -own.y})).half().y;
+        }
+    }
+    return area;
+}
+
+// Changes the starting velocity and the acceleration so that the step ends at the dragged velocity:
+// Unity's (v + a dt)(1 - drag dt), and for air v' = v + (a - k|v|v') dt, which is stable for a
+// feather and settles at exactly the terminal speed.
+template <int N>
+void apply_drag(const State<N>& world, const Body<N>& body, double dt, Vec<N>& velocity,
+                Vec<N>& acceleration) {
+    const auto slow = [&](double kept, const Vec<N>& medium) {
+        // A small loss is spread over the step. A large one is taken at once, or it would push
+        // back a body that a contact has stopped; except for what the forces make up for.
+        const Vec<N> relative = velocity - medium;
+        const double made_up =
+            dot(acceleration, relative) * kept * dt * inverse_or_zero(length_squared(relative));
+        const double spread = min(1 - kept, max(made_up, tuning::spread_drag));
+        acceleration = acceleration * kept - relative * (spread / dt);
+        velocity = medium + relative * (kept + spread);
+    };
+    if (body.drag_coefficient > 0) {
+        const Vec<N> airspeed = velocity - world.settings.wind;
+
+        const double k = world.settings.air_density * world.space.per_volume() * body.drag_coefficient *
+                         drag_area(world, body, unit(airspeed)) / (2 * body.mass);
+        slow(1 / (1 + k * length(airspeed) * dt), world.settings.wind);
+    }
+    if (body.drag > 0) slow(max(1 - body.drag * dt, 0.0), {});
+}
+
+// A script holds each force for a whole step, so one that follows the position, as a spring's does, comes
+// half a step late, and that lag would add energy. To make up for it, the body is moved ahead by
+// ½ · lead · dt², where the lead is the part of the added acceleration that swings. Velocities are not
+// touched, and gravity has no part in it.
+//
+// `balanced` is the part that something else cancels, such as the weight that a hovering body holds up.
+// A force that is steady, or was only just switched on, has no lead.
+template <class V>
+V lead_of(const V& now, const V& before, const V& balanced) {
+    if (length_squared(now) == 0 || length_squared(before) == 0) return {};
+    return limited(now - balanced, length(now - before) * float(tuning::lead_per_change));
+}
+
+// `response` is the acceleration that the lead alone would give under the body's constraints, and `observed`
+// what it really had. While most of the response fails to show, the force is a load and no swing.
+template <class V>
+void follow_balance(const V& now, const V& response, const V& observed, double dt, V& balanced) {
+    const float expected = length_squared(response), shown = abs(dot(observed, response));
+    if (length_squared(now) == 0) balanced = {};
+    if (2 * shown >= expected) return;
+    balanced += (now - balanced) * float((1 - 2 * shown / expected) * min(dt / tuning::balance_time, 1.0));
+}
+
+template <int N>
+Angular<N, float> added_angular_acceleration(const Body<N>& body) {
+    if (length_squared(body.torque) == 0) return body.angular_acceleration;
+    return as<float>(body.world_inverse_inertia() * as<double>(body.torque)) + body.angular_acceleration;
+}
+
+template <int N>
+Motion<N> lead_of(const Body<N>& body) {
+    Motion<N> lead{};
+    if (length_squared(body.previous_push) + length_squared(body.previous_twist) == 0 || body.has_target)
+        return lead;
+    Vec<N> linear = as<double>(lead_of(body.push(), body.previous_push, body.balanced_push));
+    Angular<N> angular =
+        as<double>(lead_of(added_angular_acceleration(body), body.previous_twist, body.balanced_twist));
+    body.constrain(linear, angular);
+    lead.linear = as<float>(linear);
+    lead.angular = as<float>(angular);
+    return lead;
+}
+
+template <int N>
+bool is_zero(const Motion<N>& motion) {
+    return length_squared(motion.linear) + length_squared(motion.angular) == 0;
+}
+
+// Call at the end of a step, before the body takes its new pose and `velocity`.
+template <int N>
+void use_up_forces(Body<N>& body, const Motion<N>& response, const Motion<N>& velocity, double dt) {
+    const Vec<N, float> push = body.push();
+    const Angular<N, float> twist = added_angular_acceleration(body);
+    const float per_dt = float(1 / dt);
+    follow_balance(push, response.linear, (velocity.linear - as<float>(body.velocity)) * per_dt, dt,
+                   body.balanced_push);
+    follow_balance(twist, response.angular, (velocity.angular - as<float>(body.spin)) * per_dt, dt,
+                   body.balanced_twist);
+    body.previous_push = push;
+    body.previous_twist = twist;
+    body.clear_forces();
+}
+
+// How a dynamic body starts a step, and what acts on it throughout.
+template <int N>
+struct FreeMotion {
+    Vec<N> velocity, acceleration{};
+    Angular<N> spin, torque{}, angular_acceleration{};
+};
+
+template <int N>
+TUMBLE_INLINE FreeMotion<N> free_motion(const State<N>& world, const Body<N>& body, double dt) {
+    FreeMotion<N> free{body.velocity, {}, body.spin};
+    if (!body.has_target) {
+        if (body.mass < infinity) {
+            free.acceleration = as<double>(body.push() + body.steady_acceleration);
+            if (body.use_gravity) free.acceleration += world.settings.gravity * body.gravity_scale;
+        }
+        if (body.drag > 0 || body.drag_coefficient > 0)
+            apply_drag(world, body, dt, free.velocity, free.acceleration);
+        const double kept = max(1 - body.angular_drag * dt, 0.0);
+        free.spin = free.spin * kept;
+        free.torque = as<double>(body.torque + body.steady_torque) * kept;
+        free.angular_acceleration = as<double>(body.angular_acceleration) * kept;
+        if (length_squared(free.spin) > body.max_spin * body.max_spin)
+            free.spin = limited(free.spin, body.max_spin);
+    }
+    body.constrain(free.velocity, free.spin);
+    body.constrain(free.acceleration, free.angular_acceleration);
+    return free;
+}
+
+}  // namespace tumble

@@ -1,0 +1,130 @@
+// The solver's stage of the step: what the solver asks of the worlds whose bodies it moves.
+#pragma once
+
+#include "world/joints.h"
+#include "world/motion.h"
+#include "world/overload.h"
+#include "world/subsystems.h"
+
+namespace tumble {
+
+// A body or a manifold in its world.
+template <int N>
+struct Source {
+    World<N>* world;
+    Index index;
+};
+
+// `Sources` says where the solver's things come from: one world, or the several of a pack. It has
+// body(index); manifold(id), which first brings the world's record up to date; and own(members), which
+// renumbers them for their world.
+template <int N, class Sources>
+class SolverHost {
+  public:
+    SolverHost(Sources& sources, const SolverSettings& settings) : sources_(sources), settings_(settings) {}
+
+    // Calls reject(slot) for a body that the sweeps cannot take.
+    template <class Reject>
+    void load(const Section& section, const BodyRows<N>& rows, const Reject& reject) const {
+        Index slot = section.first_slot;
+        for (std::size_t i = 0; i < section.bodies.size(); ++i, ++slot) {
+            if (i + 3 < section.bodies.size()) prefetch(record(section.bodies[i + 3]));
+            const auto [world, index] = sources_.body(section.bodies[i]);
+            if (!load_body(*world, index, settings_.dt, rows, slot)) reject(slot);
+        }
+        for (Index body : section.copies) write_rows(rows, slot++, record(body).velocity, record(body).spin);
+        while (slot < section.end_slot) write_rows<N>(rows, slot++, {}, {});
+    }
+
+    void note(Index manifold, bool is_in_heap, int worker) const {
+        const auto [world, index] = sources_.manifold(manifold);
+        note_contact(world->manifolds[index], is_in_heap, world->notes[worker]);
+    }
+
+    void finish(std::span<const Index> bodies, Index slot, const Solve<N>& solve, int worker) const {
+        const BodyRows<N>& rows = solve.bodies;
+        for (std::size_t i = 0; i < bodies.size(); ++i, ++slot) {
+            if (i + 4 < bodies.size()) prefetch(record(bodies[i + 4]));
+            if (i + 2 < bodies.size()) {
+                const auto [world, later] = sources_.body(bodies[i + 2]);
+                if (const Index c = world->bodies[later].first_collider; c != none)
+                    prefetch(world->collider(c));
+            }
+            if (solve.is_rejected && solve.is_rejected[slot]) continue;
+            const auto [world, index] = sources_.body(bodies[i]);
+            const Motion<N> lead = is_free(*world, index) ? lead_of(world->bodies[index]) : Motion<N>{};
+            finish_body(*world, index, settings_.dt,
+                        {rows.velocity[slot], rows.displacement[slot], rows.turn[slot].rotation, lead},
+                        world->notes[worker]);
+        }
+    }
+
+    void finish_kinematic(Index body, int worker) const {
+        const auto [world, index] = sources_.body(body);
+        finish_body(*world, index, settings_.dt, steady_motion(world->bodies[index], settings_.dt),
+                    world->notes[worker]);
+    }
+
+    void solve_directly(const Members& members, int worker) const {
+        World<N>& world = *sources_.body(members.bodies[0]).world;
+        tumble::solve_directly(world, sources_.own(members), settings_, world.notes[worker]);
+    }
+
+    void reserve_coupled(std::size_t count) {
+        if (count > 0) coupled_.resize(count);
+    }
+    void begin_coupled(Index i, const Members& members, const Solve<N>& solve, const Index* slots) {
+        coupled_[i].begin(*sources_.body(members.bodies[0]).world, members, settings_, solve.substep,
+                          solve.bodies, slots);
+    }
+    void advance_coupled(Index i) { coupled_[i].advance(); }
+    void finish_coupled(Index i, const Members& members, int worker) {
+        coupled_[i].finish(sources_.body(members.bodies[0]).world->notes[worker]);
+    }
+
+  private:
+    const Body<N>& record(Index body) const {
+        const auto [world, index] = sources_.body(body);
+        return world->bodies[index];
+    }
+
+    Sources& sources_;
+    const SolverSettings& settings_;
+    std::vector<CoupledSubsystem<N>> coupled_;
+};
+
+template <int N>
+void conclude_solve(World<N>& world) {
+    for (Index link : world.gather(&Notes<N>::reloaded)) {
+        world.graph.links[link].is_overloaded ^= true;
+        world.graph.changed = true;
+    }
+    for (Index joint : world.gather(&Notes<N>::overloaded)) break_joint(world, joint);
+
+    world.notes.drain(&Notes<N>::regrown, world.gathered.regrown);  // Their order changes nothing.
+    for (const auto& [collider, box] : world.gathered.regrown) world.space.broad_phase.move(collider, box);
+    for (Index contact : world.gather(&Notes<N>::unsettled)) world.unsettled.push_back(contact);
+    for (Index body : world.gather(&Notes<N>::runaways)) {
+        calm_runaway(world, body);
+        world.runaways.push_back(world.bodies[body].id);
+    }
+}
+
+template <int N>
+void solve(World<N>& world, Team& team, const SolverSettings& settings) {
+    struct {
+        World<N>* world;
+        Source<N> body(Index index) const { return {world, index}; }
+        Source<N> manifold(Index id) const { return {world, id}; }
+        const Members& own(const Members& members) const { return members; }
+    } sources{&world};
+    SolverHost<N, decltype(sources)> host(sources, settings);
+    load_joints(world, team);
+    const InstructionSet& simd =
+        world.simd->suited_to(world.graph.links.size() + world.graph.awake.size() / 4);
+    world.solver.run(team, simd, world.graph, world.manifolds.data(), settings, host);
+    if (world.probe) charge_solver(world, settings);
+    conclude_solve(world);
+}
+
+}  // namespace tumble

@@ -1,0 +1,444 @@
+// Copies a world's bodies and constraints into a Subsystem, and its results back.
+#pragma once
+
+#include <algorithm>
+#include <tuple>
+
+#include "solver/direct/subsystem.h"
+#include "world/joints.h"
+#include "world/motion.h"
+
+namespace tumble {
+
+// Principal axes in the body's frame, with the inverse moments about them.
+inline Principal<2> inverse_principal(const Body<2>& body) {
+    return {body.inverse_inertia > 0 ? 1 / body.inertia.moments : 0};
+}
+
+inline Principal<3> inverse_principal(const Body<3>& body) {
+    if (body.frozen >= frozen_rotation(0)) {
+        Principal<3> held = principal(as<double>(body.inverse_inertia));
+        held.moments = max(held.moments, Vec3{});
+        return held;
+    }
+    Vec3 m{1 / body.inertia.moments.x, 1 / body.inertia.moments.y, 1 / body.inertia.moments.z};
+    Quat axes = body.inertia.axes;
+    // `drift_four` wants the middle moment on y, and the one that is least like it on x.
+    const auto spread = [&](int k) { return abs(m[(k + 1) % 3] - m[(k + 2) % 3]); };
+    const int odd = spread(0) <= min(spread(1), spread(2)) ? 0 : spread(1) <= spread(2) ? 1 : 2;
+    for (int k = 0; k < odd; ++k) {
+        axes = axes * Quat{{0.5, 0.5, 0.5}, 0.5};
+        m = {m.y, m.z, m.x};
+    }
+    if (abs(m.x - m.z) < abs(m.x - m.y)) {
+        axes = axes * Quat{{sqrt(0.5), 0, 0}, sqrt(0.5)};
+        std::swap(m.y, m.z);
+    }
+    if (abs(m.y - m.z) < 1e-9 * m.y) m.z = m.y;  // Rounding must not hide a symmetry.
+    return {m, axes};
+}
+
+template <int N>
+class SubsystemLoader {
+  public:
+    Subsystem<N> subsystem;
+    std::vector<Index> bodies;  // The world's, by the subsystem's own numbers.
+
+    void load(World<N>& world, const Members& members, double dt, const Substep& substep) {
+        Subsystem<N>& s = subsystem;
+        world_ = &world;
+        s.clear();
+        s.substep = substep;
+        s.metre = world.space.metre;
+        sort_members(members);
+        number_bodies();
+
+        s.resize_bodies(bodies.size());
+        starts_.resize(s.bodies.size());
+        origin_ = world.bodies[bodies[0]].center;
+        for (Index i = 0; i < s.bodies.size(); ++i) load_body(i, i < bodies.size() ? bodies[i] : ground, dt);
+        measure_size();
+
+        island_ = members.island;
+        share_tolerance();
+
+        joints_.clear();
+        for (Index index : links_) {
+            const Link& link = world.graph.links[index];
+            if (link.is_joint()) {
+                joints_.push_back(link.id);
+            } else {
+                load_contact(link);
+            }
+        }
+        for (Index joint : joints_) load_joint(world.joints[joint], world.joint_blocks[joint]);
+        find_loops();
+        s.allocate(ordering_);
+    }
+
+    // A velocity or a displacement of one of its bodies, along world axes.
+    Motion<N> motion_of(Index i, const Twist<N>& twist) const {
+        Motion<N> motion{};
+        motion.linear = linear_from<N, float>(twist.linear());
+        motion.angular = angular_from<N, float>(subsystem.now[i].to_world(twist.angular()));
+        return motion;
+    }
+
+    Twist<N> twist_of(Index i, const Motion<N>& motion) const {
+        return Twist<N>::of(in_space(motion.linear), subsystem.now[i].to_own(in_space(motion.angular)));
+    }
+
+    BodyResult<N> result_of(Index i) const {
+        const Placement<N>& now = subsystem.now[i];
+        BodyResult<N> result{
+            motion_of(i, subsystem.velocity[i]), {}, as<float>(now.rotation * inverse(starts_[i].axes)), {}};
+        result.displacement.linear = linear_from<N, float>(now.center - starts_[i].center);
+        result.displacement.angular = angular_from<N, float>(subsystem.bodies[i].turn);
+        return result;
+    }
+
+    // Stores all but the bodies' motion.
+    void store(Notes<N>& notes) {
+        const Subsystem<N>& s = subsystem;
+        for (Index i = 0; i < s.dynamic_count; ++i) {
+            const Flywheel<Double4, double>& flywheel = s.bodies[i].flywheel;
+            world_->bodies[bodies[i]].flywheel = {angular_from<N, float>(flywheel.speed),
+                                                  float(flywheel.inertia)};
+        }
+        // If the sweeps take the next step, an impact's forces would throw the bodies.
+        const double share = s.contact_force > 0
+                                 ? min(tuning::steady_force * s.least_contact_force / s.contact_force, 1.0)
+                                 : 1;
+        for (const DirectContact<N>& contact : s.contacts) {
+            contact.store(s, s.substep, share);
+            note_contact(*contact.manifold, island_.regime == Regime::heap, notes);
+        }
+        const bool is_overloaded = island_.regime == Regime::checked && !could_be_swept();
+        for (Index i = 0; i < s.dynamic_count; ++i) world_->bodies[bodies[i]].is_overloaded = is_overloaded;
+        for (Index i = 0; i < joints_.size(); ++i) {
+            s.joints[i].store(s.substep.per_dt);
+            if (s.joints[i].is_broken) notes.overloaded.push_back(joints_[i]);
+        }
+        for (const CoordinateRows<N>& rows : s.coordinates) rows.store(s);
+        for (const SwayRows<N>& sway : s.sways) sway.store(s.joints[sway.joint]);
+    }
+
+  private:
+    struct Start {
+        Double4 center;
+        Rotation<N> axes, own_axes;  // Its principal ones, in the world and in its own frame.
+    };
+
+    // Calls visit(body) for each body that the link acts on.
+    template <class Visit>
+    void ends_of(const Link& link, const Visit& visit) const {
+        const Index* hinges = link.is_joint() ? world_->joints[link.id].hinges : nullptr;
+        if (!hinges || hinges[0] == none) {
+            visit(link.a);
+            visit(link.b);
+            return;
+        }
+        for (int k = 0; k < 4; ++k) visit(world_->joints[hinges[k / 2]].bodies[k % 2]);
+    }
+
+    // Rounding depends on the order, and that of the graph's lists depends on what was once removed from
+    // them.
+    void sort_members(const Members& members) {
+        const auto sort = [](std::span<const Index> given, std::vector<Index>& sorted, const auto& key) {
+            sorted.assign(given.begin(), given.end());
+            if (!std::ranges::is_sorted(sorted, {}, key)) std::ranges::sort(sorted, {}, key);
+        };
+        sort(members.bodies, dynamic_bodies_, [&](Index body) { return world_->bodies[body].id; });
+        sort(members.links, links_, [&](Index index) {
+            const Link& link = world_->graph.links[index];
+            const auto id = link.is_joint() ? world_->joints[link.id].id : world_->bodies[link.b].id;
+            return std::tuple(id, link.colour, index);
+        });
+    }
+
+    void number_bodies() {
+        const Index count = subsystem.dynamic_count = Index(dynamic_bodies_.size());
+        if (numbers_.size() < world_->bodies.slots()) numbers_.resize(world_->bodies.slots());
+        bodies = dynamic_bodies_;
+        bodies.push_back(ground);
+        for (Index i = 0; i <= count; ++i) numbers_[bodies[i]] = i;
+        ordering_.reset(count);
+        for (Index index : links_) {
+            Index ends[4], end_count = 0;
+            ends_of(world_->graph.links[index], [&](Index body) {
+                Index& number = numbers_[body];
+                if (number >= bodies.size() || bodies[number] != body) {
+                    number = Index(bodies.size());
+                    bodies.push_back(body);
+                }
+                if (number >= count) return;
+                for (Index k = 0; k < end_count; ++k) {
+                    if (ends[k] != number) ordering_.couple(ends[k], number);
+                }
+                ends[end_count++] = number;
+            });
+        }
+        ordering_.analyze();
+        for (Index i = 0; i < count; ++i) {
+            numbers_[dynamic_bodies_[i]] = ordering_.rank[i];
+            bodies[ordering_.rank[i]] = dynamic_bodies_[i];
+        }
+    }
+
+    void load_body(Index i, Index index, double dt) {
+        constexpr double immovable = 1e100;  // kg or kg·m²
+        Subsystem<N>& s = subsystem;
+        const Body<N>& given = world_->bodies[index];
+        const bool is_dynamic = i < s.dynamic_count;
+        const Principal<N> inverse = is_dynamic ? inverse_principal(given) : Principal<N>{};
+        const Double4 center = index == ground ? Double4{} : in_space(given.center - origin_);
+        starts_[i] = {center, given.pose.rotation * inverse.axes, inverse.axes};
+        s.now[i] = Placement<N>::of(center, starts_[i].axes);
+
+        SubsystemBody<N>& body = s.bodies[i];
+        const Double4 is_free = is_dynamic ? in_space(given.inverse_mass) : Double4{};
+        body.inverse_mass = Twist<N>::of(select(is_free > 0, broadcast(1 / given.mass), Double4{}),
+                                         in_space(inverse.moments));
+        for (int p = 0; p < N - 1; ++p)
+            body.mass.part[p] = in_lanes(3, 1) / max(body.inverse_mass.part[p], broadcast(1 / immovable));
+        const Double4 moments = body.mass.angular();
+        body.moment_ratios = N == 3 && is_dynamic && given.wobbles ? moments / moments[1] : broadcast(1);
+        body.turn = Double4{};
+        body.flywheel =
+            body.trial_flywheel = {in_space(given.flywheel.speed), is_dynamic ? given.flywheel.inertia : 0};
+
+        const FreeMotion<N> free =
+            is_dynamic ? free_motion(*world_, given, dt) : FreeMotion<N>{given.velocity, {}, given.spin};
+        s.velocity[i] = Twist<N>::of(in_space(free.velocity), s.now[i].to_own(in_space(free.spin)));
+        body.acceleration = in_space(free.acceleration);
+        body.torque = in_space(free.torque);
+        body.angular_acceleration = in_space(free.angular_acceleration);
+        body.has_torque = length_squared(free.torque) + length_squared(free.angular_acceleration) > 0;
+    }
+
+    void measure_size() {
+        Subsystem<N>& s = subsystem;
+        double mass = 0, inertia = 0, extent = 0;
+        Double4 moment{};
+        for (Index i = 0; i < s.dynamic_count; ++i) {
+            const Body<N>& body = world_->bodies[bodies[i]];
+            extent = max(extent, double(body.extent));
+            if (body.mass == infinity) continue;
+            const Double4 center = s.now[i].center, moments = in_space(body.inertia.moments);
+            mass += body.mass;
+            moment += center * body.mass;
+            inertia +=
+                body.mass * length_squared(center) + lane_max(select(moments < infinity, moments, Double4{}));
+        }
+        s.penalty_mass = s.mass = mass > 0 ? mass : 1;
+        // A joint to something immovable makes it turn about that anchor, however far away.
+        double lever = 0;  // m²
+        for (Index index : links_) {
+            const Link& link = world_->graph.links[index];
+            if (!link.is_joint() || (link.a_is_dynamic && link.b_is_dynamic)) continue;
+            const Joint<N>& joint = world_->joints[link.id];
+            const int side = joint.is_dynamic[1];
+            const Vec<N> anchor = world_->bodies[joint.bodies[side]].pose * joint.frames[side].position;
+            lever = max(lever, length_squared(in_space(anchor - origin_) - moment / s.mass));
+        }
+        const double square = (inertia - length_squared(moment) / s.mass) / s.mass + lever;
+        s.radius = square > 0 ? sqrt(square) : s.metre;
+        s.size = min(s.metre, tuning::size_per_radius * max(s.radius, extent));
+    }
+
+    static bool has_face(const Collider<N>& collider, const Vec<N>& normal) {
+        if (collider.shape->has_pieces) return false;
+        const Vec<N> own = inverse(collider.pose.rotation) * normal;
+        return dot(collider.shape->convex.face_normal(own), own) > tuning::facing_face;
+    }
+
+    Roundness roundness_of(const Collider<N>& collider, Index number) const {
+        const Convex<N>& convex = collider.shape->convex;
+        Roundness round{.radius = convex.radius};
+        Vec<N> center{}, half_axis{};
+        if constexpr (N == 3) {
+            if (convex.is_round() || convex.kind == Convex<3>::Kind::cylinder) half_axis.y = convex.half.y;
+            if (convex.kind == Convex<3>::Kind::cylinder) round.rim_radius = convex.half.x;
+        } else {
+            center = (convex.corners[0].point + convex.after(0)) / 2;
+            half_axis = convex.after(0) - center;
+        }
+        round.center = in_space(collider.pose * center - origin_) - subsystem.now[number].center;
+        round.half_axis = in_space(collider.pose.rotation * half_axis);
+        return round;
+    }
+
+    // Whether it touches with the curve round its centre or its axis.
+    static bool is_round(const Collider<N>& collider, const Roundness& round, Double4 normal) {
+        if (collider.shape->has_pieces) return false;
+        if constexpr (N == 3) {
+            if (round.rim_radius == 0) return collider.shape->convex.is_round();
+            return abs(dot(round.half_axis, normal)) < tuning::across_axis * length(round.half_axis);
+        } else {
+            return collider.shape->convex.count <= 2;
+        }
+    }
+
+    static ContactForm form_of(const Collider<N>& a, const Collider<N>& b, bool is_a_round, bool is_b_round,
+                               const Vec<N>& normal) {
+        if (is_a_round && is_b_round) return ContactForm::both_round;
+        if (is_a_round != is_b_round) return is_a_round ? ContactForm::face_on_b : ContactForm::face_on_a;
+        return has_face(a, normal) || !has_face(b, -normal) ? ContactForm::face_on_a : ContactForm::face_on_b;
+    }
+
+    // Overlap within the island's tolerance is not pushed out: that would lift a heap which the sweeps then
+    // let down again. Each contact may have an equal part of the tolerance, or a part by how far its load
+    // sank it.
+    void share_tolerance() {
+        const double tolerance = island_.regime == Regime::heap ? infinity : island_.tumbling_tolerance();
+        double sunk = 0;  // Slops.
+        for (Index index : links_) {
+            const Link& link = world_->graph.links[index];
+            if (!link.is_joint())
+                sunk += world_->manifolds[link.id].sinking / world_->manifolds[link.id].head.slop;
+        }
+        kept_share_ = tolerance < sunk ? tolerance / sunk : 1;
+        mean_overlap_ = tolerance / max(island_.dynamic_ends / 2 + island_.immovable_contacts, 1u);
+    }
+
+    // Whether the sweeps' result would be admitted, once the contacts had sunk as far as their loads press
+    // them.
+    bool could_be_swept() const {
+        const Subsystem<N>& s = subsystem;
+        const auto moved = [&](Index i) { return s.now[i].center - starts_[i].center; };
+        Evidence forecast;
+        for (const DirectContact<N>& contact : s.contacts) {
+            const Manifold<N>& m = *contact.manifold;
+            const float sag = float(lane_max(contact.sag(s, s.substep)));
+            if (sag > m.overload_depth()) return false;
+            const double travel =
+                contact.a < s.dynamic_count ? length(moved(contact.b) - moved(contact.a)) : 0;
+            forecast.add({m.sinking / m.head.slop, sag / m.head.slop},
+                         float(travel * s.substep.per_dt / s.metre));
+        }
+        return island_.admits(forecast);
+    }
+
+    void load_contact(const Link& link) {
+        Manifold<N>& manifold = world_->manifolds[link.id];
+        const Contact<N>& pair = world_->contacts[manifold.contact];
+        const Collider<N>&a = world_->collider(pair.a()), &b = world_->collider(pair.b());
+        DirectContact<N>& contact = subsystem.contacts.grow();
+        contact.manifold = &manifold;
+        contact.a = numbers_[link.a];
+        contact.b = numbers_[link.b];
+        const double deepest = manifold.overload_depth() * tuning::overloaded_overlap;
+        const Roundness of_a = roundness_of(a, contact.a), of_b = roundness_of(b, contact.b);
+        const Double4 normal = in_space(manifold.head.normal);
+        ContactForm form =
+            form_of(a, b, is_round(a, of_a, normal), is_round(b, of_b, normal), linear_from<N>(normal));
+        // Axes that cross have no nearest points.
+        const double radii = of_a.radius + of_a.rim_radius + of_b.radius + of_b.rim_radius;
+        if (form == ContactForm::both_round &&
+            manifold.points[0].separation < -radii * tuning::deepest_round_overlap)
+            form = ContactForm::face_on_a;
+        contact.load(subsystem, form, of_a, of_b, link.a == ground ? in_space(origin_) : Double4{},
+                     min(max(mean_overlap_ * manifold.head.slop, kept_share_ * manifold.sinking), deepest));
+        subsystem.may_bounce |= contact.bounciness() > 0;
+    }
+
+    void load_joint(const Joint<N>& given, JointBlock& block) {
+        Subsystem<N>& s = subsystem;
+        const JointKind& kind = world_->joint_kinds[given.kind];
+        const Index index = Index(s.joints.size());
+        DirectJoint<N>& joint = s.joints.grow();
+        joint.block = &block;
+        joint.break_force = given.break_force;
+        joint.break_torque = given.break_torque;
+        s.may_break |= min(given.break_force, given.break_torque) < infinity;
+        joint.is_gear = kind.is_gear;
+        joint.a = kind.is_gear ? s.ground() : numbers_[given.bodies[0]];
+        joint.b = kind.is_gear ? s.ground() : numbers_[given.bodies[1]];
+        for (int side = 0; side < 2; ++side) {
+            const Index body = given.bodies[side];
+            const Pose<N> principal{body == ground ? origin_ : world_->bodies[body].local_center,
+                                    starts_[side ? joint.b : joint.a].own_axes};
+            const Pose<N> frame = to_local(principal, given.frames[side]);
+            joint.anchors[side] = in_space(frame.position);
+            joint.frames[side] = frame.rotation;
+            joint.hinges[side] = none;
+        }
+        std::uint8_t features[coordinate::count];
+        std::copy_n(kind.features, coordinate::count, features);
+        joint.add_rows(s, features);
+        if (kind.is_gear) {
+            load_gear(given, joint);
+        } else if (std::any_of(features, features + coordinate::count, std::identity{})) {
+            load_coordinates(given, index, features);
+        }
+        joint.end_group = Index(s.groups.size());
+    }
+
+    void load_gear(const Joint<N>& given, DirectJoint<N>& joint) {
+        GearRow<N>& gear = subsystem.gears.grow();
+        for (int k = 0; k < 2; ++k) {
+            const Joint<N>& hinge = world_->joints[given.hinges[k]];
+            const Index a = numbers_[hinge.bodies[0]];
+            const Double4 axis = subsystem.now[a].to_own(in_space(twist_axis(*world_, hinge)));
+            gear.hinges[k] = {axis * (k ? given.ratio : 1), a, numbers_[hinge.bodies[1]]};
+            if (min(hinge.break_force, hinge.break_torque) < infinity)
+                joint.hinges[k] =
+                    Index(std::find(joints_.begin(), joints_.end(), given.hinges[k]) - joints_.begin());
+        }
+        gear.load(subsystem, given.angles[0] + given.ratio * given.angles[1] - given.gear_sum);
+    }
+
+    void load_coordinates(const Joint<N>& given, Index index,
+                          const std::uint8_t (&features)[coordinate::count]) {
+        Subsystem<N>& s = subsystem;
+        const DirectJoint<N>& joint = s.joints[index];
+        const JointKind& kind = world_->joint_kinds[given.kind];
+        CoordinateRows<N>& rows = s.coordinates.grow();
+        rows.joint = index;
+        rows.kind = &kind;
+        for (int k = 0; k < 2; ++k) {
+            rows.pulleys[k] = given.pulleys[k] - origin_;
+            rows.cone[k] = given.cone[k];
+        }
+        rows.ratio = given.ratio;
+        rows.angle = given.angles[0];
+        rows.load(s, joint, features);
+        if (features[coordinate::radial] && !kind.is_pulley && kind.radial_axes == 7) {
+            SwayRows<N>& sway = s.sways.grow();
+            sway.joint = index;
+            sway.load(s, joint);
+        }
+    }
+
+    // All that is not dynamic counts as one body.
+    void find_loops() {
+        Subsystem<N>& s = subsystem;
+        parents_.resize(s.ground() + 1);
+        std::iota(parents_.begin(), parents_.end(), 0);
+        const auto root = [&](Index i) {
+            for (i = min(i, s.ground()); parents_[i] != i; i = parents_[i])
+                parents_[i] = parents_[parents_[i]];
+            return i;
+        };
+        for (const DirectJoint<N>& joint : s.joints) {
+            s.is_anchored |= !joint.is_gear && max(joint.a, joint.b) >= s.ground();
+            if (joint.first_group == joint.end_group || s.states[joint.first_group].role != RowRole::lock)
+                continue;
+            const Index a = root(joint.a), b = root(joint.b);
+            s.has_loops |= a == b;
+            parents_[a] = b;
+        }
+    }
+
+    World<N>* world_ = nullptr;
+    Vec<N> origin_{};
+    Island island_;
+    double mean_overlap_;  // Slops.
+    double kept_share_;    // Of each contact's sinking.
+    Ordering ordering_;
+    LargeVector<Start> starts_;
+    std::vector<Index> numbers_;  // By the world's body. Only those of `bodies` are current.
+    std::vector<Index> dynamic_bodies_, links_, joints_, parents_;
+};
+
+}  // namespace tumble

@@ -1,0 +1,193 @@
+#include "world/subsystems.h"
+
+#include "world/subsystem_loader.h"
+
+namespace tumble {
+namespace {
+
+template <int N>
+const DirectKernels<N>& direct_kernels([[maybe_unused]] const World<N>& world) {
+    const DirectInstructionSet& set = TUMBLE_SAME_SET(direct_simd, *world.simd);
+    if constexpr (N == 3) {
+        return set.in_3d;
+    } else {
+        return set.in_2d;
+    }
+}
+
+// The accelerations that the leads of the added forces (see world/forces.h) would give the bodies, under the
+// constraints of the last kick. It is left empty if there are no leads.
+template <int N>
+void respond_to_leads(const World<N>& world, SubsystemLoader<N>& loader, std::vector<Motion<N>>& responses) {
+    Subsystem<N>& s = loader.subsystem;
+    const auto lead = [&](Index i) { return lead_of(world.bodies[loader.bodies[i]]); };
+    responses.clear();
+    Index first = 0;
+    while (first < s.dynamic_count && is_zero(lead(first))) ++first;
+    if (first == s.dynamic_count) return;
+    for (Index i = 0; i < s.dynamic_count; ++i) s.step[i] = s.bodies[i].mass * loader.twist_of(i, lead(i));
+    direct_kernels(world).respond(s);
+    for (Index i = 0; i < s.dynamic_count; ++i) responses.push_back(loader.motion_of(i, s.step[i]));
+}
+
+// The step is to end as if the leads had been impulses at its start, so the bodies move ahead by ½ a dt². An
+// impulse would have made most of that way early in the step, where other forces still feel it.
+template <int N>
+void lead_positions(const World<N>& world, SubsystemLoader<N>& loader, double dt,
+                    const std::vector<Motion<N>>& responses) {
+    for (Index i = 0; i < responses.size(); ++i)
+        loader.subsystem.step[i] = loader.twist_of(i, responses[i]) * (dt * dt / 2);
+    direct_kernels(world).displace(loader.subsystem);
+}
+
+// It also takes back the velocity that came from the constraints' turning under the held force:
+// ½ dt (a_first − a_last), scaled from the first and last substeps to the whole step. A larger change is a
+// contact or a limit that has begun or ceased to hold.
+template <int N>
+void lead_velocities(const World<N>& world, SubsystemLoader<N>& loader, const SolverSettings& settings,
+                     const std::vector<Motion<N>>& first, const std::vector<Motion<N>>& last) {
+    Subsystem<N>& s = loader.subsystem;
+    const auto change = [&](Index i) { return loader.twist_of(i, first[i]) - loader.twist_of(i, last[i]); };
+    const auto square = [&](Index i, const Twist<N>& a) {
+        return lane_sum(partial_dot(s.bodies[i].mass * a, a));
+    };
+    double changes = 0, leads = 0;
+    for (Index i = 0; i < s.dynamic_count; ++i) {
+        changes += square(i, change(i));
+        leads += square(i, loader.twist_of(i, lead_of(world.bodies[loader.bodies[i]])));
+    }
+    if (changes > tuning::slight_turn * tuning::slight_turn * leads) return;
+    const double time = settings.dt / 2 * settings.substeps / max(settings.substeps - 1, 1);
+    for (Index i = 0; i < s.dynamic_count; ++i) s.velocity[i] += change(i) * time;
+}
+
+}  // namespace
+
+template <int N>
+void solve_directly(World<N>& world, const Members& members, const SolverSettings& settings,
+                    Notes<N>& notes) {
+    thread_local struct {
+        SubsystemLoader<N> loader;
+        std::vector<Motion<N>> first_responses, lead_responses;
+    } scratch;
+    auto& [loader, first_responses, lead_responses] = scratch;
+    Subsystem<N>& subsystem = loader.subsystem;
+    const DirectKernels<N>& kernels = direct_kernels(world);
+    const Substep substep = settings.substep();
+    loader.load(world, members, settings.dt, substep);
+    kernels.begin(subsystem);
+    for (int i = 0; i < settings.substeps; ++i) {
+        kernels.advance(subsystem, settings.dt / settings.substeps);
+        if (i != 0) continue;
+        respond_to_leads(world, loader, first_responses);
+        if (!first_responses.empty()) lead_positions(world, loader, settings.dt, first_responses);
+    }
+    respond_to_leads(world, loader, lead_responses);
+    if (!lead_responses.empty()) lead_velocities(world, loader, settings, first_responses, lead_responses);
+    kernels.close_errors(subsystem);
+    kernels.synchronize(subsystem);
+    loader.store(notes);
+    for (Index i = 0; i < subsystem.dynamic_count; ++i) {
+        BodyResult<N> result = loader.result_of(i);
+        if (!lead_responses.empty()) result.lead_response = lead_responses[i];
+        finish_body(world, loader.bodies[i], settings.dt, result, notes);
+    }
+}
+
+// The sweeps take a subsystem's body to keep its velocity, but for the changes that they make to their
+// impulses.
+template <int N>
+struct CoupledSubsystem<N>::Parts {
+    struct Coupling {
+        Double4 acceleration, angular_acceleration;  // Without the sweeps'.
+        Motion<N> written;                           // The velocity that the sweeps were last given.
+        Motion<N> swept;                             // What their impulses change it by in a substep.
+        Index slot;
+    };
+
+    SubsystemLoader<N> loader;
+    const DirectKernels<N>* kernels;
+    LargeVector<Coupling> couplings;
+    BodyRows<N> rows;
+
+    void write() {
+        for (Index i = 0; i < couplings.size(); ++i) {
+            const BodyResult<N> result = loader.result_of(i);
+            const Index slot = couplings[i].slot;
+            rows.velocity[slot] = rows.unconstrained[slot] = couplings[i].written = result.velocity;
+            rows.displacement[slot] = result.displacement;
+            rows.turn[slot].rotation = result.turn;
+        }
+    }
+};
+
+template <int N>
+CoupledSubsystem<N>::CoupledSubsystem() : parts_(std::make_unique<Parts>()) {}
+template <int N>
+CoupledSubsystem<N>::CoupledSubsystem(CoupledSubsystem&&) noexcept = default;
+template <int N>
+CoupledSubsystem<N>::~CoupledSubsystem() = default;
+
+template <int N>
+void CoupledSubsystem<N>::begin(World<N>& world, const Members& members, const SolverSettings& settings,
+                                const Substep& substep, const BodyRows<N>& rows, const Index* slots) {
+    Parts& p = *parts_;
+    p.kernels = &direct_kernels(world);
+    p.rows = rows;
+    p.loader.load(world, members, settings.dt, substep);
+    p.kernels->begin(p.loader.subsystem);
+    p.couplings.resize_unset(members.bodies.size());
+    for (Index i = 0; i < members.bodies.size(); ++i) {
+        const Index slot = slots[p.loader.bodies[i]];
+        SubsystemBody<N>& body = p.loader.subsystem.bodies[i];
+        body.has_torque = true;
+        p.couplings[i] = {body.acceleration, body.angular_acceleration, rows.velocity[slot],
+                          rows.second_half[slot], slot};
+        rows.acceleration[slot] = rows.second_half[slot] = {};
+        if constexpr (N == 3) rows.gyroscope[slot].active = 0;
+    }
+}
+
+template <int N>
+void CoupledSubsystem<N>::advance() {
+    Parts& p = *parts_;
+    Subsystem<N>& subsystem = p.loader.subsystem;
+    const double h = subsystem.substep.h;
+    for (Index i = 0; i < p.couplings.size(); ++i) {
+        auto& c = p.couplings[i];
+        const Motion<N>&now = p.rows.velocity[c.slot], &before = p.rows.unconstrained[c.slot];
+        // The sweeps repeat a change to their impulses in every later substep. What they did after the last
+        // turn and before this substep is owed once.
+        c.swept.linear += now.linear - before.linear;
+        c.swept.angular += now.angular - before.angular;
+        const Double4 linear = in_space(c.swept.linear + (before.linear - c.written.linear));
+        const Double4 angular = in_space(c.swept.angular + (before.angular - c.written.angular));
+        subsystem.bodies[i].acceleration = c.acceleration + linear / h;
+        subsystem.bodies[i].angular_acceleration = c.angular_acceleration + angular / h;
+    }
+    p.kernels->advance(subsystem, h);
+    p.kernels->synchronize(subsystem);
+    p.write();
+}
+
+template <int N>
+void CoupledSubsystem<N>::finish(Notes<N>& notes) {
+    Parts& p = *parts_;
+    Subsystem<N>& subsystem = p.loader.subsystem;
+    for (Index i = 0; i < p.couplings.size(); ++i) {
+        const auto& c = p.couplings[i];
+        subsystem.velocity[i] +=
+            p.loader.twist_of(i, p.rows.velocity[c.slot]) - p.loader.twist_of(i, c.written);
+    }
+    p.kernels->close_errors(subsystem);
+    p.kernels->synchronize(subsystem);
+    p.write();
+    p.loader.store(notes);
+}
+
+template void solve_directly(World<2>&, const Members&, const SolverSettings&, Notes<2>&);
+template void solve_directly(World<3>&, const Members&, const SolverSettings&, Notes<3>&);
+template class CoupledSubsystem<2>;
+template class CoupledSubsystem<3>;
+
+}  // namespace tumble

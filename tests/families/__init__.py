@@ -1,0 +1,24 @@
+"""Seeded families of ordinary scenes, each judged by mechanics on every step.
+
+A family is a function that builds a scene on a `Stage`, runs it, and calls the judges that apply.
+Odd seeds are 2D. `test_families.py` runs a few of each, and `report.py` as many as are asked for.
+"""
+
+from families import hanging, machines, piles
+from families.judges import Fault
+from families.stage import Stage
+
+FAMILIES = {
+    name: family
+    for module in (hanging, machines, piles)
+    for name, family in module.FAMILIES.items()
+}
+
+
+def fault_of(name, seed):
+    """What is wrong with one scene of a family, or None."""
+    try:
+        FAMILIES[name](Stage(name, seed))
+    except Fault as fault:
+        return str(fault)
+    return None
