@@ -51,7 +51,11 @@ set_source_files_properties(core/state/fingerprint.cpp PROPERTIES
 set(objects engine)
 
 function(add_kernels name lanes narrower)
-  add_library(kernels_${name} OBJECT core/solver/kernels.cpp core/solver/direct/kernels.cpp core/rays/kernels.cpp)
+  add_library(kernels_${name} OBJECT core/solver/kernels.cpp core/rays/kernels.cpp)
+  # The direct solver gains nothing from AVX-512, for which GCC fuses its multiply-adds whatever it is told.
+  if(lanes LESS 16)
+    target_sources(kernels_${name} PRIVATE core/solver/direct/kernels.cpp)
+  endif()
   target_compile_definitions(kernels_${name} PRIVATE TUMBLE_SIMD=${name} TUMBLE_LANES=${lanes}
                              TUMBLE_NARROWER=${narrower})
   target_compile_options(kernels_${name} PRIVATE ${ARGN})
