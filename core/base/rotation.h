@@ -192,6 +192,14 @@ TUMBLE_INLINE Frame<N> frame_of(const Pose<N>& pose) {
 }
 
 template <int N>
+TUMBLE_INLINE Frame<N> operator*(const Frame<N>& a, const Frame<N>& b) {
+    Frame<N> result;
+    for (int i = 0; i < N; ++i) result.axis[i] = a.rotate(b.axis[i]);
+    result.origin = a.apply(b.origin);
+    return result;
+}
+
+template <int N>
 TUMBLE_INLINE Frame<N> inverse(const Frame<N>& frame) {
     Frame<N> result;
     for (int i = 0; i < N; ++i) {

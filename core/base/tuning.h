@@ -17,12 +17,14 @@ inline constexpr double slop_share = 0.1;
 inline constexpr double touching_share = 0.02;
 // m. Shapes this near get a manifold. It is what a body falls in about three steps from rest.
 inline constexpr double contact_margin = 0.02;
-// m. Contacts are looked for this far along a body's path, and along a jointed one's, which time of impact
-// cannot stop without opening its joints.
-inline constexpr double look_ahead = 2, jointed_look_ahead = 4;
+// m. Contacts are looked for this far along a body's path, and along that of one which time of impact serves
+// badly: it has joints, or follows a track.
+inline constexpr double look_ahead = 2, held_look_ahead = 4;
 // Sizes, and m at most. A joint can fling its body this far within a step, beyond what its velocity
 // foretells.
 inline constexpr double fling_sizes = 2, fling_reach = 0.1;
+// m at most. Contacts are also looked for as far as a spring or a motor can take its body in the step.
+inline constexpr double drive_reach = 0.25;
 // rad in a step. Swept contact points move straight, so a wider turn is left to time of impact.
 inline constexpr double slight_turn = 0.25;
 // m, and share of the size at most. A bounding box has this much to spare, so that it is seldom refitted.
@@ -34,6 +36,24 @@ inline constexpr double recycling_slops = 2, recycling_share = 0.025;
 inline constexpr float recycling_lean = 0.035f;
 // Cosine, 26°. A new manifold starts from the forces of an old one whose normal is this near.
 inline constexpr float inherited_normal = 0.9f;
+// Share of the slop. Pieces that are this near each other form one surface.
+inline constexpr double flush_share = 0.4;
+// Share of a straight path's length, and slops at most. Blocks that meet at their tops gape by this where the
+// path has got to.
+inline constexpr double gaping_share = 0.02, widest_gaping = 0.5;
+// Share of the flush distance. A piece that stands out farther beyond a contact's plane covers the contact.
+inline constexpr double cover_share = 0.05;
+// Share of its size. A body that is no deeper behind a face may slide onto it from the next piece.
+inline constexpr double face_leeway = 0.5;
+// Slops in a step. A shorter path cuts into a bend by less than is flush, which only a round body feels.
+inline constexpr double cutting_travel = 4;
+// Slops. A contact that is deeper looks for a way out that no other piece covers.
+inline constexpr double deep_overlap = 2;
+// Slops. Looking ahead stops this near, or for a curved surface, whose normal depends on the spot, this near.
+inline constexpr double met_gap = 0.5, curved_met_gap = 1.0 / 32;
+// Cosine, 1.8°. Patches whose normals are this near are merged, unless the step's motion would tell them
+// apart by this many slops.
+inline constexpr double merged_normal = 0.9995, merging_error = 0.05;
 // Cosine, 0.3°. A normal this near a face's is that face's, when the seams between colliders are smoothed.
 inline constexpr double flush_normal = 0.99999;
 // Cosine, 2.6°. Normals this near belong to one flat landing, or to the face that a contact turns with.
@@ -47,6 +67,8 @@ inline constexpr double one_way_depth = 2, one_way_release = 4;
 
 // m/s. Below it static friction applies. It is above the noise of a loaded stack.
 inline constexpr double sliding_speed = 0.01;
+// Share. A patch's points are its corners, but its load is spread over it, on average this far out.
+inline constexpr double twist_arm_share = 0.55;
 // m/s. The fastest that overlap is undone, so that bodies made inside each other part without a jump.
 inline constexpr double push_out_speed = 3;
 // Substeps of falling, and m/s. A slower approach is resting, and never bounces.
@@ -89,6 +111,9 @@ inline constexpr unsigned most_direct_contacts = N == 3 ? 600 : 1200;
 // Contacts between jointed bodies. A tangle of limbs fills the factor and takes all of Newton's rounds, so it
 // is a heap sooner.
 inline constexpr unsigned most_jointed_contacts = 150;
+// Contacts between dynamic bodies. A larger island is a pile, and one body on a track or one clattering
+// bounce is not worth solving it directly for.
+inline constexpr unsigned small_island_contacts = 32;
 // Jointed things that one of a heap's subsystems unites, for the same reason. It is a limb and what pinches
 // it.
 inline constexpr unsigned coupled_assemblies = 3;
@@ -173,6 +198,8 @@ inline constexpr double shortest_rope = 1e-3;
 
 // (rad for each substep)². Energy errs by about this share, so faster turns under load split the substep.
 inline constexpr double turn_squared = 0.002;
+// rad for each substep. A body that can wobble, and touches something, splits the substep beyond this.
+inline constexpr double widest_spin = 0.6;
 // Parts that a substep is split into at most, which bounds the cost of a whip's crack.
 inline constexpr double most_splits = 16;
 // rad². A vibration that turns its joints by less than the root of this is not followed.
@@ -226,6 +253,21 @@ inline constexpr double limit_precedence = 1000;
 // Share of the error that a round must take away, and the factor by which the next is damped if it does not.
 inline constexpr double closing_progress = 0.01, closing_damping = 100;
 
+// ---- Fast bodies on tracks (world/recollision.h) ----
+
+// Share of its size, and m at most. A body that goes less far in a step stays near enough to its straight
+// path.
+inline constexpr double track_share = 0.5, track_travel = 0.1;
+// Sine, 30°. A surface that is met more steeply is a wall.
+inline constexpr double steepest_bend = 0.5;
+// Sizes, and that travel at most. The longest stride, after which a corner of 7° has taken the straight path
+// half a size deep.
+inline constexpr double stride_sizes = 4;
+// Strides in a substep at most, which bounds the cost of a thin body.
+inline constexpr double most_strides = 8;
+// Factor. Contacts are looked for this much farther, since the speed changes within a stride.
+inline constexpr double stride_overrun = 1.25;
+
 // ---- Forces (world/forces.h) ----
 
 // Factor. A force leads by at most this times its change in a step, so that a steady one has no lead.
@@ -246,6 +288,15 @@ inline constexpr double trigger_depth_share = 0.01;
 // Share of both shapes' sizes, counting at most so many m of the obstacle. A jointed body is stopped only
 // that deep, where it would pass through.
 inline constexpr double jointed_depth_share = 0.7, jointed_depth = 0.2;
+// Slops, and share of how far its turn takes a body's points. A straight path that grazes by less is no
+// impact.
+inline constexpr double graze_depth = 0.25, graze_turn_share = 0.25;
+// Share of its size: the radius of a body's core, which nothing can push into something static.
+inline constexpr double core_share = 0.25;
+// Share of its size. A body that is this deep in something static is being pressed through it.
+inline constexpr double pressed_share = 0.25;
+// Cosine, 60°. Shapes whose normal has turned farther in a step may have passed through each other.
+inline constexpr double same_side = 0.5;
 // Factor of gravity. A body that gained more speed in the step was not in free flight.
 inline constexpr double free_flight = 1.5;
 // Impacts of one body in a step. After them it waits, which bounds the work in a wedge.
@@ -257,6 +308,14 @@ inline constexpr int most_impacts = 16;
 inline constexpr float sleep_delay = 0.5f;
 // Share of the sleep threshold. A body that has gathered this much speed has begun to slide or to topple.
 inline constexpr double gathered_speed = 0.2;
+// Factor of the sleep threshold, and s at that threshold. A pinched body may tremble this fast, as long as it
+// stays within that distance.
+inline constexpr double trembling_speed = 4, trembling_time = 0.05;
+// Sleep thresholds in a second: that of a ball on a slope of 0.02°. A greater steady acceleration is no rest.
+inline constexpr double least_acceleration = 0.04;
+// Share. An acceleration is steady if the change of velocity during the wait was at least this much of what
+// it would have made, and the other way round.
+inline constexpr double steady_share = 0.25;
 // Share of the sleep threshold. A drive that moves its joint faster is still on its way.
 inline constexpr double driven_speed = 0.05;
 // m/s and rad/s. A body past it is stopped and named, long before floats overflow.

@@ -20,7 +20,8 @@ nb::list to_list(const Events<N>& events) {
             points.append(nb::make_tuple(to_python(p.point), to_python(p.normal), p.separation));
         }
         result.append(nb::make_tuple(event.a, event.b, event.phase, event.is_trigger,
-                                     to_python(event.relative_velocity), to_python(event.impulse), points));
+                                     to_python(event.relative_velocity), to_python(event.impulse), points,
+                                     event.time));
     }
     return result;
 }

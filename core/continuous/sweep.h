@@ -51,39 +51,82 @@ template <int N>
 struct Impact {
     double time = infinity;
     Index piece_a = none, piece_b = none;
-    Vec<N> normal{};  // In a's frame.
+    Gap<N> gap{};   // In a's frame.
+    Vec<N> face{};  // If not zero, the gap is at an internal edge, and this face of a is what b hits.
 };
 
-// The first touch between `begin` and `end` that would sink deeper than `sink`, and that
-// admits(normal, separation at the beginning).
-template <int N, class Admits>
-Impact<N> first_impact(const Swept<N>& a, const Swept<N>& b, double begin, double end, double sink,
-                       Admits admits) {
-    const auto b_in_a = [&](double time) { return frame_of(to_local(a.at(time), b.at(time))); };
-    const Frame<N> from = b_in_a(begin), to = b_in_a(1);
-    const double angle_a = a.sweep.angle(), angle = angle_a + b.sweep.angle();
-    const double stride = max(0.3 / max(angle, 1e-9), 1.0 / 256);
-    double bulge = bulge_of(angle, b.sweep.spin_radius);
-    if (angle_a > 0) {
+// Two shapes on their paths from the moment `begin`, seen from the first.
+template <int N>
+class Passage {
+  public:
+    const double begin;
+    const Frame<N> from, to;
+
+    Passage(const Swept<N>& a, const Swept<N>& b, double begin)
+        : begin(begin), from(relative(a, b, begin)), to(relative(a, b, 1)), a_(a), b_(b) {
+        const double angle_a = a.sweep.angle(), angle = angle_a + b.sweep.angle();
+        stride_ = max(0.3 / max(angle, 1e-9), 1.0 / 256);
+        bulge_ = bulge_of(angle, b.sweep.spin_radius);
+        if (angle_a == 0) return;
         const double travel = length(b.sweep.move - a.sweep.move);
-        bulge += bulge_of(angle_a, length(b.sweep.center - a.sweep.center) + travel) +
-                 travel * min(angle_a / 2, 2.0);
+        bulge_ += bulge_of(angle_a, length(b.sweep.center - a.sweep.center) + travel) +
+                  travel * min(angle_a / 2, 2.0);
     }
-    Impact<N> first;
-    b.shape.pieces_in(b.shape.core, [&](const Convex<N>& of_b, Index index_b) {
-        const Bounds<N> path =
-            a.shape.has_pieces ? bounds_of(of_b, from).joined(bounds_of(of_b, to)) : a.shape.core;
-        a.shape.pieces_in(path.grown(bulge), [&](const Convex<N>& of_a, Index index_a) {
-            Touch<N> touch{begin, gap<N>(of_a, of_b, from, {}, infinity)};
-            const double before = touch.gap.distance;
-            if (!first_touch(of_a, of_b, b_in_a, end, stride, sink, sink / 64, touch)) return;
-            if (!admits(touch.gap.normal, before)) return;
-            if (std::tie(touch.time, index_a, index_b) < std::tie(first.time, first.piece_a, first.piece_b)) {
-                first = {touch.time, index_a, index_b, touch.gap.normal};
-            }
+
+    Frame<N> operator()(double time) const { return relative(a_, b_, time); }
+
+    // The first touch before `end` that would sink deeper than `sink`. Pairs of pieces are left out unless
+    // heeds(piece of a, piece of b, their gap at the beginning), and a touch unless admits(the same, impact).
+    template <class Heeds, class Admits>
+    Impact<N> first_impact(double end, double sink, Heeds heeds, Admits admits) const {
+        Impact<N> first;
+        b_.shape.pieces_in(b_.shape.core, [&](const Convex<N>& of_b, Index index_b) {
+            pieces_near(of_b, [&](const Convex<N>& of_a, Index index_a) {
+                const Gap<N> start = gap<N>(of_a, of_b, from, {}, infinity);
+                Touch<N> touch{begin, start};
+                if (!heeds(of_a, of_b, start) ||
+                    !first_touch(of_a, of_b, *this, end, stride_, sink, sink / 64, touch))
+                    return;
+                Impact<N> impact{touch.time, index_a, index_b, touch.gap};
+                if (precedes(impact, first) && admits(of_a, of_b, start, impact)) first = impact;
+            });
         });
-    });
-    return first;
-}
+        return first;
+    }
+
+    // The first touch of a ball about b's origin.
+    Impact<N> first_impact_of_ball(double radius) const {
+        Impact<N> first;
+        Convex<N> ball;
+        ball.radius = radius;
+        const double sink = radius / 256;
+        pieces_near(ball, [&](const Convex<N>& of_a, Index index_a) {
+            Touch<N> touch{begin, gap<N>(of_a, ball, from, {}, infinity)};
+            if (!first_touch(of_a, ball, *this, 1, stride_, sink, sink, touch)) return;
+            if (const Impact<N> impact{touch.time, index_a, none, touch.gap}; precedes(impact, first))
+                first = impact;
+        });
+        return first;
+    }
+
+  private:
+    static Frame<N> relative(const Swept<N>& a, const Swept<N>& b, double time) {
+        return frame_of(to_local(a.at(time), b.at(time)));
+    }
+
+    static bool precedes(const Impact<N>& x, const Impact<N>& y) {
+        return std::tie(x.time, x.piece_a, x.piece_b) < std::tie(y.time, y.piece_a, y.piece_b);
+    }
+
+    template <class Visit>
+    void pieces_near(const Convex<N>& of_b, Visit visit) const {
+        const Bounds<N> path =
+            a_.shape.has_pieces ? bounds_of(of_b, from).joined(bounds_of(of_b, to)) : a_.shape.core;
+        a_.shape.pieces_in(path.grown(bulge_), visit);
+    }
+
+    Swept<N> a_, b_;
+    double stride_, bulge_;
+};
 
 }  // namespace tumble

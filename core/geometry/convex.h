@@ -10,7 +10,7 @@
 
 namespace tumble {
 
-// Has: radius; is_plane(); support(direction), the core's farthest point that way; and
+// Has: radius; is_plane(); support(direction), the core's farthest point that way; faces(visit); and
 // face_normal(direction), of the flat face that best looks that way, or zero if there is none.
 template <int N>
 struct Convex;

@@ -14,7 +14,8 @@ Gap<2> corners_to_outline(const Convex<2>& a, const Convex<2>& b, const Frame<2>
             const double along = dot(p - from.point, edge), height = dot(p - from.point, from.normal);
             const bool is_over_edge = along > 0 && along < dot(edge, edge);
             const double squared = is_over_edge ? height * height : length_squared(p - from.point);
-            if (squared >= best.distance || (is_over_edge && height < 0)) continue;
+            // Rounding can put a point that is on a segment behind both its sides.
+            if (squared >= best.distance || (is_over_edge && height < -1e-10)) continue;
             best = {is_over_edge || squared == 0 ? from.normal : p - from.point, squared,
                     is_over_edge ? p - from.normal * height : from.point};
         }

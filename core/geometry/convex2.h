@@ -45,6 +45,12 @@ struct Convex<2> {
         return best;
     }
 
+    // Calls visit(normal) for each edge.
+    template <class Visit>
+    void faces(Visit visit) const {
+        for (int i = 0; i < count && count > 1; ++i) visit(corners[i].normal);
+    }
+
     Vec2 face_normal(const Vec2& d) const {
         const int edge = edge_facing(d, true);
         return edge < 0 ? Vec2{} : corners[edge].normal;

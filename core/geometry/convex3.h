@@ -53,6 +53,20 @@ struct Convex<3> {
     }
 
     Vec3 face_normal(const Vec3& direction) const;
+    // Calls visit(normal) for each flat face.
+    template <class Visit>
+    void faces(Visit visit) const {
+        if (kind == Kind::hull) {
+            for (const Hull::Face& face : hull->faces) visit(face.normal);
+        } else if (!is_round()) {
+            const Vec3 top = face_normal({0, 1, 0});
+            visit(top);
+            if (!is_plane()) visit(-top);
+            if (kind != Kind::box) return;
+            for (const Vec3& side : {Vec3{1, 0, 0}, Vec3{-1, 0, 0}, Vec3{0, 0, 1}, Vec3{0, 0, -1}})
+                visit(side);
+        }
+    }
     void feature(const Vec3& direction, Feature& out) const;
     // The area of the shadow cast along a unit direction, in m².
     double silhouette(const Vec3& direction) const;

@@ -1,5 +1,8 @@
 #include "geometry/submerged.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace tumble {
 namespace {
 
@@ -9,7 +12,10 @@ constexpr int sides = 16;
 // surface. The cut itself lies in the water's plane, so it adds nothing.
 template <int N>
 struct Wetted {
+    using Simplex = std::array<Vec<N>, N + 1>;  // From the apex.
+
     Vec<N> up, apex;
+    std::span<const HalfSpace<N>> walls;
     double whole = 0;
     MassProperties<N> wet{};
 
@@ -34,10 +40,37 @@ struct Wetted {
                 kept[count++] = p + (q - p) * (here / (here - there));
         }
         for (int i = 1; i + N - 1 <= count; ++i) {
-            const Vec<N> cone[3] = {kept[0], kept[i], N == 3 ? kept[i + 1] : Vec<N>{}};
-            wet.mass += size(cone);
-            wet.center += (cone[0] + cone[1] + cone[2]) * (size(cone) / (N + 1));
+            Simplex cone{kept[0], kept[i]};
+            if constexpr (N == 3) cone[2] = kept[i + 1];
+            add_within_walls(cone, 0);
         }
+    }
+
+    // A simplex that crosses a wall is split there into two, until each lies on one side.
+    void add_within_walls(Simplex simplex, std::size_t first_wall) {
+        for (std::size_t w = first_wall; w < walls.size(); ++w) {
+            double heights[N + 1];
+            for (int i = 0; i <= N; ++i)
+                heights[i] = dot(simplex[i] + apex, walls[w].normal) - walls[w].level;
+            const auto [low, high] = std::minmax_element(heights, heights + N + 1);
+            const double rounding = 1e-9 * (*high - *low) + 1e-12 * (length(apex) + abs(walls[w].level));
+            if (!(*high > rounding)) continue;
+            if (!(*low < -rounding)) return;
+            Vec<N>&in = simplex[low - heights], &out = simplex[high - heights];
+            const Vec<N> crossing = in + (out - in) * (*low / (*low - *high)),
+                         outside = std::exchange(out, crossing);
+            add_within_walls(simplex, w);
+            out = outside;
+            in = crossing;
+            return add_within_walls(simplex, w);
+        }
+        Vec<N> edges[N], sum = simplex[N];
+        for (int i = 0; i < N; ++i) {
+            edges[i] = simplex[i] - simplex[N];
+            sum += simplex[i];
+        }
+        wet.mass += size(edges);
+        wet.center += sum * (size(edges) / (N + 1));
     }
 
     // `exact` is the true size of what the facets stand for, or 0 if they are it.
@@ -49,19 +82,22 @@ struct Wetted {
 
 // Keeps the apex near the shape, however deep it lies.
 template <int N>
-Wetted<N> start(const Convex<N>& convex, const Vec<N>& up, double level) {
-    return {up, up * min(level, highest(convex, up) + 1e-9)};
+Wetted<N> start(const Convex<N>& convex, const HalfSpace<N>& surface, std::span<const HalfSpace<N>> walls) {
+    const auto& [up, level] = surface;
+    return {up, up * min(level, highest(convex, up) + 1e-9), walls};
 }
 
 }  // namespace
 
-MassProperties<3> submerged(const Convex<3>& convex, const Vec3& up, double level) {
+MassProperties<3> submerged(const Convex<3>& convex, const HalfSpace<3>& surface,
+                            std::span<const HalfSpace<3>> walls) {
+    const auto& [up, level] = surface;
     using Kind = Convex<3>::Kind;
-    if (convex.kind == Kind::sphere) {
+    if (convex.kind == Kind::sphere && walls.empty()) {
         const double r = convex.radius, h = clamp(level + r, 0, 2 * r);
         return {pi * h * h * (3 * r - h) / 3, up * (-0.75 * (2 * r - h) * (2 * r - h) / (3 * r - h))};
     }
-    Wetted<3> sum = start(convex, up, level);
+    Wetted<3> sum = start(convex, surface, walls);
     if (convex.kind == Kind::hull) {
         const std::vector<Vec3>& v = convex.hull->vertices;
         for (const Triangle& t : convex.hull->triangles()) sum.add({v[t[0]], v[t[1]], v[t[2]]});
@@ -80,7 +116,7 @@ MassProperties<3> submerged(const Convex<3>& convex, const Vec3& up, double leve
     // A profile of (radius, y), from bottom to top, is turned about Y.
     const double h = convex.half.y, r = convex.radius + convex.half.x;
     std::vector<Vec2> profile{{0, -h}, {r, -h}, {r, h}, {0, h}};
-    if (convex.kind == Kind::capsule) {
+    if (convex.is_round()) {
         profile.clear();
         for (int i = 0; i < 10; ++i)
             profile.push_back(rotation_by((i - i / 5) * pi / 8) * Vec2{0, -r} + Vec2{0, i < 5 ? -h : h});
@@ -98,14 +134,16 @@ MassProperties<3> submerged(const Convex<3>& convex, const Vec3& up, double leve
     return sum.result(pi * r * r * (2 * h + 4 * convex.radius / 3));
 }
 
-MassProperties<2> submerged(const Convex<2>& convex, const Vec2& up, double level) {
+MassProperties<2> submerged(const Convex<2>& convex, const HalfSpace<2>& surface,
+                            std::span<const HalfSpace<2>> walls) {
+    const auto& [up, level] = surface;
     const double r = convex.radius;
-    if (convex.count == 1) {
+    if (convex.count == 1 && walls.empty()) {
         const double y = clamp(level, -r, r), half_width = sqrt(r * r - y * y);
         const double area = r * r * atan2(half_width, -y) + y * half_width;
         return {area, up * (-2 * half_width * half_width * half_width / 3 * inverse_or_zero(area))};
     }
-    Wetted<2> sum = start(convex, up, level);
+    Wetted<2> sum = start(convex, surface, walls);
     if (r == 0) {
         for (int i = 0; i < convex.count; ++i) sum.add({convex.corners[i].point, convex.after(i)});
         return sum.result(0);

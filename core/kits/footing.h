@@ -1,8 +1,8 @@
 // The ground under a character, or under any body.
 #pragma once
 
-#include "world/contacts.h"
 #include "world/one_way.h"
+#include "world/siblings.h"
 
 namespace tumble {
 
@@ -39,6 +39,22 @@ void colliders_near(const State<N>& world, const Collider<N>& own, const Bounds<
     });
 }
 
+// Whether a collider that is near the top of a one-way platform is only on its way through: it is rising from
+// it, or meets an edge that the next tile covers.
+template <int N>
+bool passes_through(State<N>& world, const Collider<N>& platform, Index piece, const Collider<N>& own,
+                    const Gap<N>& nearest, double slop) {
+    const Vec<N> point = platform.pose * nearest.point;
+    const Vec<N> velocity =
+        world.bodies[own.body].velocity_at(point) - world.bodies[platform.body].velocity_at(point);
+    if (dot(velocity, platform.pose.rotation * nearest.normal) * world.settings.fixed_delta_time > slop)
+        return true;
+    const SiblingColliders<N> siblings(world, platform, own);
+    Surface<N> surface;
+    surface.reset(*platform.shape, siblings.if_any(), slop);
+    return surface.covers(piece, {nearest.normal, 1, {{nearest.point, nearest.distance}}});
+}
+
 // The most level surface within `distance` under a body's colliders. Its id is 0 if there is none.
 template <int N>
 typename Character<N>::Hit ground_under(State<N>& world, Index body, double distance) {
@@ -53,13 +69,14 @@ typename Character<N>::Hit ground_under(State<N>& world, Index body, double dist
         colliders_near(world, own, box, [&](Index index, const Collider<N>& other) {
             if (other.is_trigger || are_joined(world, own.body, other.body)) return;
             const Frame<N> frame = frame_of(other.pose), own_in_it = frame_of(to_local(other.pose, own.pose));
-            const auto consider = [&](auto& piece, Index, auto& own_piece, Index) {
+            const auto consider = [&](auto& piece, Index piece_index, auto& own_piece, Index) {
                 const Gap<N> found = gap<N>(piece, own_piece, own_in_it, {}, distance);
                 Vec<N> normal = frame.rotate(found.normal);
                 const double upward = dot(normal, up);
                 // Measured straight down, so a wall beside it does not count.
                 if (upward < 0.1 || found.distance > distance * upward) return;
                 if (!lands_on(one_way_normal(world, other, own), normal, found.distance, slop)) return;
+                if (other.is_one_way && passes_through(world, other, piece_index, own, found, slop)) return;
                 // On an edge the face tells the slope, unless the body only brushes past it.
                 const Vec<N> face = top_face_at(piece, found.point, frame.unrotate(up), slop / 50);
                 if (dot(face, found.normal) > 0.5) normal = frame.rotate(face);

@@ -240,6 +240,16 @@ void active_characters(World<N>& world, Visit visit) {
     }
 }
 
+// A force that takes no lead (see world/forces.h), which would move the body out of the character's reach.
+template <int N>
+void lean_on(World<N>& world, Index index, const Vec<N>& force, const Vec<N>& point) {
+    if (length_squared(force) == 0) return;
+    wake(world, index);
+    Body<N>& body = world.bodies[index];
+    body.steady_acceleration += as<float>(force) * body.inverse_mass;
+    body.steady_torque += as<float>(cross(point - body.center, force));
+}
+
 // Before the solve: walks, and leans on the bodies that it walked into or stands on.
 template <int N>
 void move_characters(World<N>& world, double dt) {
@@ -258,15 +268,13 @@ void move_characters(World<N>& world, double dt) {
             // Friction will take some of the push, and all of a slow one.
             const double grip = other->material.static_friction * length(world.settings.gravity);
             const double wanted = distance > 0 ? mass * lag / dt + body.mass * grip : 0;
-            add_force_at(world, other->body, way * clamp(wanted, 0, character.push_force), hit.point,
-                         ForceMode::force);
+            lean_on(world, other->body, way * clamp(wanted, 0, character.push_force), hit.point);
         }
         const Collider<N>* floor = character.is_grounded ? collider_of(world, character.ground) : nullptr;
         if (floor && world.is_dynamic(floor->body)) {
             // A crate could not bear a hundred times its own weight without sinking into the floor.
             const double mass = min(character.mass, 4 * world.bodies[floor->body].mass);
-            add_force_at(world, floor->body, world.settings.gravity * mass, character.ground.point,
-                         ForceMode::force);
+            lean_on(world, floor->body, world.settings.gravity * mass, character.ground.point);
         }
     });
 }

@@ -58,7 +58,7 @@ class Wheels {
                 wheel.road_speed = dot(body_.velocity, body_.pose.rotation * Vec3{0, 0, -1});
             }
             if (vehicle_.throttle * s.drive_share != 0 || skid_spin(vehicle_, wheel) != 0 ||
-                wheel.own_motor != 0)
+                wheel.own_motor != 0 || length_squared(under.belt) > 0)
                 body_.calm_time = 0;
         }
         const Drive drive = run_engine(vehicle_, dt_);
@@ -95,16 +95,19 @@ class Wheels {
         const Quat heading = body_.pose.rotation * rotation_by(Vec3{0, -wheel.steer, 0});
         // From a radius above, so that a wheel pressed past its travel still finds the ground.
         const Vec3 from = body_.pose * s.mount + up_ * (s.probe ? s.radius : 0);
-        const Ray<3> ray{from, -up_, s.travel + s.radius};
         const Collider<3>* under = nullptr;
         Filter filter;
         filter.admits_also = [&](Index index) {
             const Collider<3>& other = world_.collider(index);
             return other.body != index_ && (own ? may_meet(world_, *own, other) : true);
         };
-        const Hit<3> hit = s.probe ? shape_cast(world_.space, filter, *s.probe,
-                                                heading * rotation_by(Vec3{0, 0, pi / 2}), ray)
-                                   : raycast(world_.space, filter, ray);
+        const auto cast = [&](const Vec3& shift) {
+            const Ray<3> ray{from + shift, -up_, s.travel + s.radius};
+            return s.probe ? shape_cast(world_.space, filter, *s.probe,
+                                        heading * rotation_by(Vec3{0, 0, pi / 2}), ray)
+                           : raycast(world_.space, filter, ray);
+        };
+        const Hit<3> hit = cast({});
         if (hit.collider && dot(hit.normal, up_) > 0.2) under = hit.record;
         wheel.is_grounded = under != nullptr, wheel.ground = under ? hit.collider : 0;
         wheel.length = under ? hit.distance - s.radius : s.travel;
@@ -116,7 +119,18 @@ class Wheels {
                        across = unit(axle - hit.normal * dot(axle, hit.normal));
             wheel.point -= across * dot(hit.point - from, axle);
         }
-        wheel.forward = unit(cross(hit.normal, heading * Vec3{1, 0, 0}));
+        // The ground's plane is held for the whole step, but a kerb or a stone is soon climbed. So the plane
+        // rises no more on the way than the ground does.
+        Vec3 way =
+            (body_.velocity_at(wheel.point) - world_.bodies[under->body].velocity_at(wheel.point)) * dt_;
+        way -= up_ * dot(way, up_);
+        const double tilt = dot(hit.normal, up_), rise = -dot(way, hit.normal) / tilt;
+        if (rise > tuning::slop * world_.space.metre) {
+            const Hit<3> ahead = cast(way);
+            const double true_rise = ahead.collider ? clamp(hit.distance - ahead.distance, 0, rise) : 0;
+            wheel.normal = unit(hit.normal + way * ((rise - true_rise) * tilt / length_squared(way)));
+        }
+        wheel.forward = unit(cross(wheel.normal, heading * Vec3{1, 0, 0}));
         return {under->body, under->material, under->pose.rotation * as<double>(under->surface_velocity)};
     }
 

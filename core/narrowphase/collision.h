@@ -3,14 +3,16 @@
 // Three things happen beyond touching each pair of pieces:
 // - Shapes that will meet within the step are touched where they meet, so that they neither sink
 //   in for a frame nor stop at something they would have missed.
-// - A contact with an edge buried in a continuous surface is replaced by one with the face.
+// - A contact with an internal edge of a surface is replaced by one with the face. One that b would run into
+//   is known by the pieces around it (surface.h), and one that it only lies near by the floor that it is
+//   under.
 // - Patches with the same normal are merged.
 #pragma once
 
 #include <algorithm>
 #include <vector>
 
-#include "narrowphase/patch.h"
+#include "narrowphase/surface.h"
 
 namespace tumble {
 
@@ -33,6 +35,10 @@ struct Encounter {
     const Floor<N>* floors = nullptr;  // From b's contacts with other colliders.
     int floor_count = 0;
     double overrun = 1;  // The solver holds b to a patch's plane for this many times `motion`.
+    const Siblings<N>* siblings = nullptr;
+    bool is_one_way = false;  // `a` is, so b may be inside it.
+    bool tests_every_edge =
+        false;  // And not only those that b would run into, because there are no `floors`.
 };
 
 template <int N>
@@ -52,6 +58,7 @@ class Collision {
     // Fills `found`. Returns a lower bound on the distance.
     double run(const Encounter<N>& e) {
         found.clear();
+        surface_.reset(e.a, e.siblings, e.reach.slop);
         const bool has_pieces = e.a.has_pieces || e.b.has_pieces;
         double distance = has_pieces ? 2 * e.reach.margin : infinity;
         axis = {};
@@ -67,14 +74,12 @@ class Collision {
                 return std::tie(x.depth, x.piece_a, x.piece_b) < std::tie(y.depth, y.piece_a, y.piece_b);
             });
             bury_edges(e);
-            merge(e.reach.slop);
+            merge(e);
         }
         return distance;
     }
 
     static constexpr double same_normal = 0.999999;  // Cosine of 0.08°.
-    // How far above a floor something may stand and still count as flush with it.
-    static double flush(double slop) { return 0.4 * slop; }
 
   private:
     double approach(const Encounter<N>& e, const Convex<N>& a, Index index_a, const Convex<N>& b,
@@ -85,15 +90,94 @@ class Collision {
         if (index_a == none && index_b == none) axis = patch.normal;
         double time = 0, distance = start;
         const double end = start < length(e.motion) + e.reach.margin ? e.overrun : 1;
+        const bool is_curved = a.radius > 0 && length(e.motion) > e.reach.slop;
+        const double met = e.reach.slop * (is_curved ? tuning::curved_met_gap : tuning::met_gap);
         for (int round = 0; round < 8; ++round) {
             const double closing = -dot(e.motion, patch.normal);
-            if (distance < e.reach.slop / 2 || closing * (end - time) <= distance) break;
-            time += (distance - e.reach.slop / 8) / closing;
+            if (distance < met || closing * (end - time) <= distance) break;
+            time += (distance - met / 4) / closing;
             frame.origin = e.b_in_a.origin + e.motion * time;
             distance = touch(a, b, frame, Vec<N>(patch.normal), e.reach, patch);
         }
-        if (patch.count > 0) found.push_back({patch, e.motion * time, index_a, index_b, distance, false});
+        if (patch.count == 0) return start;
+        Found f{patch, e.motion * time, index_a, index_b, distance, false};
+        if (surface_.has_seams()) avoid_ghost(e, a, b, start, f);
+        if (f.patch.count > 0) found.push_back(f);
         return start;
+    }
+
+    // Replaces a contact with an internal edge that b would run into, or that it is deep inside. `start` is
+    // the distance of the two pieces now.
+    void avoid_ghost(const Encounter<N>& e, const Convex<N>& a, const Convex<N>& b, double start, Found& f) {
+        const double slop = e.reach.slop, closing = -dot(e.motion, f.patch.normal) * e.overrun;
+        const bool is_deep = f.depth < -tuning::deep_overlap * slop && !e.is_one_way;
+        const bool runs_into = closing > max(f.depth, 0.0) / 2 + slop / 4 &&
+                               (b.radius > 0 || length(e.motion) > tuning::cutting_travel * slop);
+        const bool is_suspect = e.tests_every_edge || e.is_one_way || is_deep || runs_into;
+        if (!is_suspect && e.a.has_pieces)
+            return;  // A mesh has many edges that b only lies near. Its floors see to them.
+        const bool is_on_face = dot(a.face_normal(f.patch.normal), f.patch.normal) > same_normal;
+        if (is_on_face && !(e.a.is_solid && is_suspect)) return;  // Only a solid has internal faces.
+        const double gaping =
+            e.a.has_pieces ? 0 : min(tuning::gaping_share * length(f.travel), tuning::widest_gaping * slop);
+        if (!surface_.covers(f.piece_a, f.patch, deepest(f.patch.points, f.patch.count) + slop / 4, gaping))
+            return;
+
+        const double leeway =
+            e.is_one_way ? tuning::one_way_depth * slop : tuning::face_leeway * e.b.inner_radius;
+        if (!e.is_one_way && surface_.holds(b, e.b_in_a, leeway)) return find_way_out(e, a, b, f);
+        const Vec<N> face = surface_.open_face(a, f.patch.normal, b, e.b_in_a, leeway);
+        const bool has_face = length_squared(face) > 0;
+        if (has_face && dot(face, f.patch.normal) < same_normal) return slide_onto(e, a, b, face, start, f);
+        if (is_deep) return find_way_out(e, a, b, f);
+        if (!has_face && surface_.holds(b, moved(e, f.travel), flush(slop))) f.patch.count = 0;
+    }
+
+    // Makes the patch where b, sliding along the face, has just come over it.
+    static void slide_onto(const Encounter<N>& e, const Convex<N>& a, const Convex<N>& b, const Vec<N>& face,
+                           double start, Found& f) {
+        const Vec<N> along = e.motion - face * dot(e.motion, face), way = unit(along);
+        const Vec<N> foot = e.b_in_a.apply(b.support(e.b_in_a.unrotate(-face)));
+        const PatchPoint<N>& met = *std::ranges::min_element(f.patch.points, f.patch.points + f.patch.count,
+                                                             {}, &PatchPoint<N>::separation);
+        const double ahead = clamp(dot(met.on_a - foot, way) + e.reach.slop, 0,
+                                   length(along) * e.overrun + b.radius + e.reach.slop);
+        const Vec<N> travel = way * ahead + face * (highest(a, face) - lowest(b, e.b_in_a, face));
+        Patch<N> patch;
+        touch_face(a, b, moved(e, travel), face, e.reach, patch);
+        if (patch.count == 0 && b.radius > 0) {  // A ball touches the edge beside its lowest point.
+            turn_to_face(a, b, face, f.patch);
+        } else {
+            f.patch = patch;
+            f.travel = travel;
+        }
+        // The face's plane may pass through b where it is now, and must not push it there.
+        for (int i = 0; i < f.patch.count; ++i) {
+            double& separation = f.patch.points[i].separation;
+            separation = max(separation, min(start, 0.0) + dot(f.travel, face));
+        }
+        f.depth = deepest(f.patch.points, f.patch.count);
+    }
+
+    // Takes the nearest face that is not covered.
+    void find_way_out(const Encounter<N>& e, const Convex<N>& a, const Convex<N>& b, Found& f) {
+        double best = -infinity;
+        a.faces([&](const Vec<N>& face) {
+            const double separation = lowest(b, e.b_in_a, face) - highest(a, face);
+            if (separation <= best) return;
+            Patch<N> patch;
+            touch_face(a, b, e.b_in_a, face, e.reach, patch);
+            if (surface_.covers(f.piece_a, patch)) return;
+            best = f.depth = separation;
+            f.patch = patch;
+            f.travel = {};
+        });
+    }
+
+    static Frame<N> moved(const Encounter<N>& e, const Vec<N>& travel) {
+        Frame<N> frame = e.b_in_a;
+        frame.origin += travel;
+        return frame;
     }
 
     // If b lies on a floor, then whatever is under that floor cannot be in its way.
@@ -136,27 +220,30 @@ class Collision {
         const Vec<N> face = a.face_normal(floor.normal);
         if (dot(face, floor.normal) > 0.5) {
             if (dot(face, f.patch.normal) > same_normal) return false;
-            Frame<N> frame = e.b_in_a;
-            frame.origin += f.travel;
-            touch_face(a, e.b.piece(f.piece_b), frame, face, e.reach, f.patch);
+            touch_face(a, e.b.piece(f.piece_b), moved(e, f.travel), face, e.reach, f.patch);
             return f.on_face = true;
         }
         if (wholly) f.patch.count = 0;
         return wholly;
     }
 
-    void merge(double slop) {
-        constexpr double alike = 0.9995;  // Cosine of 1.8°.
+    void merge(const Encounter<N>& e) {
+        const double slop = e.reach.slop,
+                     angle = tuning::merging_error * slop / max(length(e.motion) * e.overrun, slop);  // rad
+        const double alike = clamp(1 - angle * angle / 2, tuning::merged_normal, same_normal);
         for (std::size_t i = 0; i < found.size(); ++i) {
             Found& into = found[i];
             points_.assign(into.patch.points, into.patch.points + into.patch.count);
             const auto absorb = [&](const Found& f) {
                 if (dot(f.patch.normal, into.patch.normal) < alike) return false;
                 const Vec<N> shift = into.travel - f.travel;
-                const double lift = dot(shift, f.patch.normal);
+                const double lift = dot(shift, f.patch.normal), radius = e.b.convex.radius;
                 for (int k = 0; k < f.patch.count; ++k) {
                     const PatchPoint<N>& p = f.patch.points[k];
-                    points_.push_back({p.on_a + shift - f.patch.normal * lift, p.separation + lift});
+                    // The point of b's core stays, or a ball would be pushed beside its centre.
+                    const Vec<N> core = p.on_a + shift + f.patch.normal * (p.separation + radius);
+                    points_.push_back(
+                        {core - into.patch.normal * (p.separation + lift + radius), p.separation + lift});
                 }
                 return true;
             };
@@ -166,6 +253,7 @@ class Collision {
         }
     }
 
+    Surface<N> surface_;
     std::vector<PatchPoint<N>> points_;
 };
 

@@ -1,6 +1,7 @@
 // A patch: the points at which two convexes touch, or nearly do, along one normal.
 #pragma once
 
+#include "base/tuning.h"
 #include "geometry/dimensions.h"
 
 namespace tumble {

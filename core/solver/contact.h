@@ -6,6 +6,7 @@
 #pragma once
 
 #include "solver/friction.h"
+#include "solver/integrate.h"
 
 namespace tumble {
 
@@ -19,6 +20,7 @@ struct ContactRows {
     struct Bouncing {
         F bounciness;
         F acceleration;  // Along the normal, from gravity and forces. m/s²
+        F impacts;       // So far in the step.
     };
     using Velocities = Motions<N, F, Two>;
 
@@ -102,6 +104,11 @@ struct ContactRows {
             center = center * (1.0f / weights);
         }
         sliding.prepare(head, center, inverse, linear.sum(), h);
+        if constexpr (Two) {
+            const auto is_carried = largest(inverse.a.linear) == F{};
+            if (bits(is_carried))
+                sliding.follow_turn(Velocities(solve.bodies.velocity, slots), is_carried, h);
+        }
         friction = head.dynamic_friction;
         if (bits(head.static_friction > friction)) {
             const F limit = splat<F>(tuning::sliding_speed * solve.substep.metre);
@@ -112,7 +119,8 @@ struct ContactRows {
         if constexpr (N == 3) {
             if (twists(bundle.kind)) {
                 twisting(bundle.kind).prepare(head, inverse, h);
-                for (int i = 0; i < n; ++i) points()[i].twist_arm = length(arms[i] - center);
+                for (int i = 0; i < n; ++i)
+                    points()[i].twist_arm = length(arms[i] - center) * float(tuning::twist_arm_share);
             }
         }
         if (bundle.kind & (kind::rolling | kind::bouncing)) {
@@ -121,7 +129,7 @@ struct ContactRows {
             if (bundle.kind & kind::rolling) rolling(bundle.kind).prepare(extras, inverse, h);
             if (bundle.kind & kind::bouncing) {
                 const Velocities acceleration(solve.bodies.acceleration, slots);
-                bouncing(bundle.kind) = {extras.bounciness, dot(normal, relative_linear(acceleration))};
+                bouncing(bundle.kind) = {extras.bounciness, dot(normal, relative_linear(acceleration)), F{}};
             }
         }
     }
@@ -156,7 +164,13 @@ struct ContactRows {
     // After a hard landing one sweep would favour the first corner and set the body spinning, so
     // a lane sweeps again for as long as that changes much.
     template <class Wanted>
-    TUMBLE_INLINE void sweep(Velocities& v, std::uint32_t kind, float settled_speed, Wanted wanted) {
+    TUMBLE_INLINE void sweep(Velocities& v, std::uint32_t kind, float landing_speed, Wanted wanted) {
+        F settled_speed = splat<F>(landing_speed);
+        if (!Two && count(kind) > 1) {  // So would the first load, however gently it is set down.
+            F load{};
+            for (int i = 0; i < count(kind); ++i) load += points()[i].impulse;
+            settled_speed = select(load > F{}, settled_speed, settled_speed * tuning::landing_share);
+        }
         F along = dot(normal, relative_linear(v)), sum{}, unrest;
         const auto round = [&](auto keep) {
             unrest = F{};
@@ -213,8 +227,13 @@ struct ContactRows {
             if (twists(kind)) twist_load += p.impulse * p.twist_arm;
         }
         if (kind & kind::rolling) rolling(kind).solve(v, load);
+        sliding.advance();
         if constexpr (N == 3) {
-            if (twists(kind)) twisting(kind).solve(v, normal, friction * twist_load);
+            if (twists(kind)) {
+                twisting(kind).solve(v, sliding, linear, normal, friction * load,
+                                     twist_load * inverse_or_zero(load));
+                return v.store(solve.bodies.velocity, slots);
+            }
         }
         sliding.solve(v, linear, friction * load, sliding.impulse);
         v.store(solve.bodies.velocity, slots);
@@ -224,17 +243,36 @@ struct ContactRows {
     TUMBLE_INLINE void strike(Velocities& v, std::uint32_t kind, const F* target) {
         const int n = count(kind);
         F impulse[manifold_points<N>]{}, load{};
+        const auto speed_of = [&](int i) {
+            return dot(normal, relative_linear(v)) + points()[i].angular.rate(v);
+        };
+        F before[manifold_points<N>];
+        for (int i = 0; i < n; ++i) before[i] = speed_of(i);
         for (int round = 0; round < (n > 1 ? tuning::impact_rounds : 1); ++round) {
             for (int i = 0; i < n; ++i) {
                 const Point& p = points()[i];
-                const F speed = dot(normal, relative_linear(v)) + p.angular.rate(v);
-                const F next = max(impulse[i] + p.mass * (target[i] - speed), F{});
+                const F next = max(impulse[i] + p.mass * (target[i] - speed_of(i)), F{});
                 p.angular.apply(v, next - impulse[i]);
                 linear.apply(v, normal * (next - impulse[i]));
                 impulse[i] = next;
             }
         }
-        for (int i = 0; i < n; ++i) load += impulse[i], points()[i].total += impulse[i];
+        // Points that lie close together converge slowly, and overshoot. The impulses are scaled so that they
+        // do no more work than their targets ask.
+        F asked{}, given{};
+        for (int i = 0; n > 1 && i < n; ++i) {
+            asked += impulse[i] * (target[i] - before[i]);
+            given += impulse[i] * (speed_of(i) - before[i]);
+        }
+        const F excess =
+            select(given > asked, min((given - asked) * inverse_or_zero(given), splat<F>(1)), F{});
+        for (int i = 0; i < n; ++i) {
+            const F taken = impulse[i] * excess;
+            points()[i].angular.apply(v, -taken);
+            linear.apply(v, normal * -taken);
+            load += impulse[i] - taken;
+            points()[i].total += impulse[i] - taken;
+        }
         F grip[N - 1]{};
         sliding.solve(v, linear, friction * load, grip);
     }
@@ -244,40 +282,51 @@ struct ContactRows {
     // never adds energy.
     TUMBLE_INLINE bool bounce(const Solve<N>& solve, std::uint32_t kind) {
         const float h = solve.substep.h;
-        const auto [e, acceleration] = bouncing(kind);
+        const F e = bouncing(kind).bounciness, acceleration = bouncing(kind).acceleration;
         const F threshold =
             max(splat<F>(solve.substep.bounce_speed), resting_speed(acceleration, h, solve.substep.metre));
         measure(solve, kind);
         Velocities v(solve.bodies.velocity, slots);
-        F target[manifold_points<N>], when = splat<F>(2 * h);
+        F speeds[manifold_points<N>], target[manifold_points<N>], when = splat<F>(2 * h);
+        const auto closing = [&](int i) { return -(speeds[i] + acceleration * (h / 2)); };
+        const auto hits = [&](int i) {  // One at the very end must not be left to rounding.
+            return (speeds[i] < -threshold) & (max(points()[i].separation, F{}) < closing(i) * (h * 1.001f));
+        };
         for (int i = 0; i < count(kind); ++i) {
-            const Point& p = points()[i];
-            const F speed = dot(normal, relative_linear(v)) + p.angular.rate(v), gap = max(p.separation, F{});
-            const F closing = -(speed + acceleration * (h / 2));
-            const auto hits = (speed < -threshold) & (gap < closing * h);
-            const F time = gap / max(closing, splat<F>(1e-9));
-            const F lag = acceleration * time;  // The speed to reflect is that of the moment of impact.
-            target[i] =
-                select(hits, max(-e * (speed + lag) - lag, F{}), min(speed, F{}) - gap * solve.substep.per_h);
-            when = select(hits, min(when, time), when);
+            speeds[i] = dot(normal, relative_linear(v)) + points()[i].angular.rate(v);
+            const F time = max(points()[i].separation, F{}) / max(closing(i), splat<F>(1e-9));
+            when = select(hits(i), min(when, time), when);
         }
         const auto struck = when < splat<F>(2 * h);
         if (!bits(struck)) return false;
-        for (int i = 0; i < count(kind); ++i) target[i] = select(struck, target[i], splat<F>(-1e9));
+        bouncing(kind).impacts += select(struck, splat<F>(1), F{});
+        const F lag = acceleration * when;  // The speed to reflect is that of the moment of impact.
+        for (int i = 0; i < count(kind); ++i) {
+            // A point that rests is held, and one that is yet to arrive has its own impact later.
+            const F held = select(points()[i].separation * per_slop < splat<F>(tuning::met_gap),
+                                  min(speeds[i], F{}), splat<F>(-1e9));
+            target[i] =
+                select(struck, select(hits(i), max(-e * (speeds[i] + lag) - lag, F{}), held), splat<F>(-1e9));
+        }
 
         const Velocities before = v;
         strike(v, kind, target);
         // The bodies keep their old velocities until the impact: move them by the difference.
         Motions<N, F, Two> unconstrained(solve.bodies.unconstrained, slots),
             moved(solve.bodies.displacement, slots);
+        Both<Turn, N, F, Two> turns(solve.bodies.turn, slots);
         const auto follow = [&](const Motion<N, F>& now, const Motion<N, F>& old, Motion<N, F>& free,
-                                Motion<N, F>& at) {
+                                Motion<N, F>& at, Rotation<N, F>& rotation) {
             free.linear += now.linear - old.linear;
             free.angular += now.angular - old.angular;
             at.linear -= (now.linear - old.linear) * when;
+            const Angular<N, F> back = (old.angular - now.angular) * when;
+            at.angular += back;
+            rotation = small_rotation(back) * rotation;
         };
-        follow(v.a, before.a, unconstrained.a, moved.a);
-        follow(v.b, before.b, unconstrained.b, moved.b);
+        if constexpr (Two) follow(v.a, before.a, unconstrained.a, moved.a, turns.a.rotation);
+        follow(v.b, before.b, unconstrained.b, moved.b, turns.b.rotation);
+        turns.store(solve.bodies.turn, slots);
         v.store(solve.bodies.velocity, slots);
         unconstrained.store(solve.bodies.unconstrained, slots);
         moved.store(solve.bodies.displacement, slots);
@@ -290,9 +339,10 @@ struct ContactRows {
     }
 
     TUMBLE_INLINE void assess(const Solve<N>& solve, const Bundle& bundle) {
-        F before{}, after{};
+        F before{}, after{}, load{};
         for (int i = 0; i < count(bundle.kind); ++i) {
             const Point& p = points()[i];
+            load += p.total;
             const F start = max(-p.start, F{}), held = min(sag(solve, p), start);
             before = max(held, before);
             after = max(min(-p.separation, held + max(-p.separation - start, F{})), after);
@@ -300,8 +350,23 @@ struct ContactRows {
         Sinking* out = solve.sinkings + (bundle.lanes - solve.first_lane);
         before *= per_slop;
         after *= per_slop;
+        // A point at r that turns by θ ends θ² r / 2 from its tangent. That counts by the body's thickness.
+        const Motions<N, F, Two> moved(solve.bodies.displacement, slots);
+        const Both<InverseMass, N, F, Two> sizes(solve.bodies.inverse_mass, slots);
+        const F strayed = length_squared(moved.a.angular) * sizes.a.slenderness +
+                          length_squared(moved.b.angular) * sizes.b.slenderness;
+        const F turning = select(load > F{}, strayed * float(0.5 / tuning::slop_share), F{});
+        F belt_slip = sliding.target_squared();
+        if (bits(belt_slip > F{})) {
+            const F limit = splat<F>(tuning::sliding_speed * solve.substep.metre);
+            const auto slips = sliding.slip_squared(Velocities(solve.bodies.velocity, slots)) > limit * limit;
+            belt_slip = select(slips & (load > F{}), belt_slip, F{});
+        }
+        const F clatter =
+            count(bundle.kind) > 1 && bundle.kind & kind::bouncing ? bouncing(bundle.kind).impacts : F{};
         for (Index lane = 0; lane < bundle.count; ++lane)
-            out[lane] = {in_lane(before, lane), in_lane(after, lane)};
+            out[lane] = {in_lane(before, lane), in_lane(after, lane), in_lane(turning, lane),
+                         in_lane(belt_slip, lane) > 0, in_lane(clatter, lane) > 1};
     }
 
     // Adding zero turns -0 into 0, which lanes that only kept others company could differ in.

@@ -32,7 +32,8 @@ template <int N, class F = float>
 struct InverseMass {
     Vec<N, F> linear;       // By world axis: zero along a frozen one.
     Inertia<N, F> angular;  // In world axes, fixed for the step.
-    F unused[N == 3 ? 3 : 1];
+    F slenderness;          // The body's spin radius over its inner radius.
+    [[no_unique_address]] std::conditional_t<N == 3, Vec<2, F>, std::false_type> unused;
 };
 
 // The rotation since the step began.
@@ -210,6 +211,10 @@ struct Bundle {
 // How deep a contact's load had pressed it in when the step began, and how deep now. In slops.
 struct Sinking {
     float before, after;
+    float turning =
+        0;  // How far turning took its points from their straight paths, in slops of a small body.
+    bool slips_on_belt = false;
+    bool clatters = false;  // Its points bounced one after another.
 };
 
 enum class Pass { prepare, warm_start, bounce, measure, push, relax, assess, store };

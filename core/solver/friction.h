@@ -13,6 +13,7 @@ struct Sliding {
     Vec<N, F> tangent[rows];
     AngularPart<N, F, Two> angular[rows];
     F target[rows];
+    [[no_unique_address]] IfTwo<Two, F[rows]> target_gain;
     F impulse[rows], total[rows];
     F mass[N == 3 ? 4 : 1];  // In 3D the inverse of the 2x2 block (uu, vv, uv), then one mass for both rows.
 
@@ -28,6 +29,7 @@ struct Sliding {
             target[i] = dot(head.surface_velocity, tangent[i]);
             impulse[i] = dot(head.friction_force, tangent[i]) * h;
             total[i] = F{};
+            if constexpr (Two) target_gain[i] = F{};
         }
         if constexpr (N == 3) {
             const F scale = inverse_or_zero(k[0] + k[1]), u = k[0] * scale + 1e-6f, v = k[1] * scale + 1e-6f;
@@ -40,6 +42,22 @@ struct Sliding {
         }
     }
 
+    // The arms are those of the step's start. After each substep, b has moved to where the surface of a
+    // turning support is faster by ω_a × (v_b − v_a) h. Without that, the load of a turntable would creep
+    // outward.
+    template <class Mask>
+    TUMBLE_INLINE void follow_turn(const Motions<N, F, Two>& v, Mask is_carried, float h) {
+        const Vec<N, F> gained = cross(v.a.angular, relative_linear(v)) * splat<F>(h);
+        for (int i = 0; i < rows; ++i) target_gain[i] = select(is_carried, dot(gained, tangent[i]), F{});
+    }
+
+    // Call once in each substep.
+    TUMBLE_INLINE void advance() {
+        if constexpr (Two) {
+            for (int i = 0; i < rows; ++i) target[i] += target_gain[i];
+        }
+    }
+
     TUMBLE_INLINE F slip(int i, const Motions<N, F, Two>& v) const {
         return dot(tangent[i], relative_linear(v)) + angular[i].rate(v) - target[i];
     }
@@ -47,6 +65,12 @@ struct Sliding {
     TUMBLE_INLINE F slip_squared(const Motions<N, F, Two>& v) const {
         F sum{};
         for (int i = 0; i < rows; ++i) sum += slip(i, v) * slip(i, v);
+        return sum;
+    }
+
+    TUMBLE_INLINE F target_squared() const {
+        F sum{};
+        for (int i = 0; i < rows; ++i) sum += target[i] * target[i];
         return sum;
     }
 
@@ -105,12 +129,29 @@ struct Twisting {
         v.b.angular += response_b * amount;
         if constexpr (Two) v.a.angular -= response_a * amount;
     }
-    TUMBLE_INLINE void solve(Motions<3, F, Two>& v, const Vec<3, F>& normal, F limit) {
+
+    // Solves the sliding rows too, because they share one limit: |(λ_t, torque / ρ)| ≤ μ Σ λ_n, where ρ is
+    // `arm`, the mean distance of the load from its centre.
+    TUMBLE_INLINE void solve(Motions<3, F, Two>& v, Sliding<3, F, Two>& sliding,
+                             const LinearPart<3, F, Two>& linear, const Vec<3, F>& normal, F limit, F arm) {
         F spin = dot(normal, v.b.angular);
         if constexpr (Two) spin -= dot(normal, v.a.angular);
-        const F next = clamp(impulse - mass * spin, -limit, limit);
-        apply(v, next - impulse);
-        impulse = next;
+        const F per_arm = inverse_or_zero(arm), own_mass = mass * per_arm * per_arm;
+        const F* block = sliding.mass;
+        const Vec<3, F> s{sliding.slip(0, v), sliding.slip(1, v), spin * arm};
+        const Vec<3, F> old{sliding.impulse[0], sliding.impulse[1], impulse * per_arm};
+        const Vec<3, F> stuck =
+            old - Vec<3, F>{block[0] * s.x + block[2] * s.y, block[2] * s.x + block[1] * s.y, own_mass * s.z};
+        // As in sliding alone, one mass for all rows makes the impulse settle against the slip.
+        const F least = select(own_mass > F{}, min(block[3], own_mass), block[3]);
+        Vec<3, F> next =
+            select(length_squared(stuck) <= limit * limit, stuck, limited(old - s * least, limit));
+        next = select(limit > F{}, next, Vec<3, F>{});
+        const F change[2] = {next.x - old.x, next.y - old.y};
+        sliding.apply(v, linear, change);
+        apply(v, next.z * arm - impulse);
+        impulse = next.z * arm;
+        for (int i = 0; i < 2; ++i) sliding.total[i] += sliding.impulse[i] = next[i];
     }
 };
 

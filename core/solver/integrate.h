@@ -49,8 +49,9 @@ TUMBLE_INLINE Rotation<2, F> small_rotation(const F& turn) {
     return q * q;
 }
 
-// Euler's equations over h, in principal axes: one Newton step of the implicit midpoint rule,
-// scaled so that the kinetic energy is exactly kept.
+// How Euler's equations change w over h, in principal axes: one Newton step of the implicit midpoint rule,
+// scaled so that the kinetic energy is kept. The scale is worked out as its difference from 1, because
+// floats near 1 round downwards on average.
 template <class F>
 TUMBLE_INLINE Vec<3, F> spin_freely(const Vec<3, F>& w, const Vec<3, F>& moments, float h) {
     const Vec<3, F> k = Vec<3, F>{(moments.y - moments.z) / moments.x, (moments.z - moments.x) / moments.y,
@@ -62,9 +63,11 @@ TUMBLE_INLINE Vec<3, F> spin_freely(const Vec<3, F>& w, const Vec<3, F>& moments
         z{half.x * w.y, half.y * w.x, one};
     const Vec<3, F> yz = cross(y, z);
     const Vec<3, F> solved{dot(change, yz), dot(change, cross(z, x)), dot(change, cross(x, y))};
-    const Vec<3, F> next = w + solved * (one / max(dot(x, yz), splat<F>(0.25)));
-    const F before = dot(w * w, moments), after = dot(next * next, moments);
-    return select(after > splat<F>(1e-30), next * sqrt(before * inverse_or_zero(after)), w);
+    const Vec<3, F> step = solved * (one / max(dot(x, yz), splat<F>(0.25))), next = w + step;
+    const F gained = dot(step * (w + next), moments), after = dot(next * next, moments);
+    const F ratio = dot(w * w, moments) * inverse_or_zero(after);
+    const F shrink = gained * inverse_or_zero(after * (one + sqrt(ratio)));
+    return select(after > splat<F>(1e-30), step - next * shrink, Vec<3, F>{});
 }
 
 template <int N, class F>
@@ -92,7 +95,7 @@ TUMBLE_INLINE void integrate_positions(const Solve<N>& solve, Index begin, Index
                 const Rotation<3, F> axes = turn.rotation * gyroscope.axes;
                 const Vec<3, F> own = inverse(axes) * spin;
                 const Vec<3, F> change =
-                    select(wobbles, axes * (spin_freely(own, gyroscope.moments, h) - own), Vec<3, F>{});
+                    select(wobbles, axes * spin_freely(own, gyroscope.moments, h), Vec<3, F>{});
                 const Vec<3, F> mean = spin + change * splat<F>(0.5);
                 const Rotation<3, F> step = small_rotation(mean * splat<F>(h));
                 // The new spin is mean + change / 2, carried round by the step, which leaves mean as it is.

@@ -48,6 +48,7 @@ double Island::tumbling_tolerance() const {
 bool Island::admits(const Evidence& evidence) const {
     const double before = evidence.sinking_before / Evidence::unit,
                  after = evidence.sinking_after / Evidence::unit;
+    if (evidence.turning > 0 && evidence.turning / Evidence::unit > tumbling_tolerance()) return false;
     if (after <= standing_tolerance()) return true;
     return after <=
            min(before * tuning::settling_growth + evidence.tumbling / Evidence::unit, tumbling_tolerance());

@@ -3,9 +3,9 @@
 // The direct solver gives the rigid answer, and the sweeps come near it at a fraction of the cost.
 //
 // - An island with joints is solved directly.
-// - One without is swept, and the result is checked. If its contacts sank by more than its tolerance, that
-//   result is thrown away and the island is solved directly, until its loads are ones that the sweeps can
-//   bear.
+// - One without is swept, and the result is checked. If its contacts sank by more than its tolerance, or its
+//   bodies turned so far that fixed arms err by more, that result is thrown away and the island is solved
+//   directly, until its loads are ones that the sweeps can bear.
 // - A heap with too many contacts for that is always swept. The parts that the sweeps would get wrong
 //   form subsystems, which are solved directly between them (coupling.h).
 //
@@ -29,10 +29,13 @@ struct Evidence {
     static constexpr float unit = 65536;
     std::uint64_t sinking_before = 0, sinking_after = 0;  // Slops, times `unit`.
     std::uint64_t tumbling = 0;  // Contacts whose bodies move past each other, times `unit`.
+    std::uint64_t turning =
+        0;  // How far its points of contact strayed from straight paths. Slops, times `unit`.
+
+    static std::uint32_t whole(float x) { return std::uint32_t(clamp(x * unit, 0, 4e9f)); }
 
     // `speed` is that of one dynamic body from the other. m/s
     void add(const Sinking& sinking, float speed) {
-        const auto whole = [](float x) { return std::uint32_t(clamp(x * unit, 0, 4e9f)); };
         sinking_before += whole(sinking.before);
         sinking_after += whole(sinking.after);
         tumbling += whole(min(speed / float(tuning::tumbling_speed) - 1, 1));
@@ -54,6 +57,7 @@ struct Island {
     // What far outweighs its usual body. kg
     float heavy_mass() const;
     bool has_heavy_body() const { return Graph::mass_of(heaviest) > heavy_mass(); }
+    bool is_small() const { return dynamic_ends / 2 <= tuning::small_island_contacts; }
     double loops() const;
     // How far its contacts may sink in all, while it stands and while it tumbles. In slops.
     double standing_tolerance() const;

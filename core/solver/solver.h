@@ -101,8 +101,9 @@ class Solver {
             };
             if (job.replan) plan.bundle(section, job.graph, bytes_of);
             section.move_rows(desks_[own_worker + (&section - sections)].constraint_rows(section.row_bytes));
-            host.load(section, solve.bodies, [&](Index slot) {
-                if (batch.is_checked) is_rejected_[island_of(slot)] = true;
+            host.load(section, solve.bodies, [&](Index slot, bool is_on_track) {
+                if (batch.is_checked && (!is_on_track || islands.islands[island_of(slot)].is_small()))
+                    is_rejected_[island_of(slot)] = true;
             });
         });
 
@@ -124,7 +125,7 @@ class Solver {
             stages.by_colour(Pass::relax, false);
         }
         each_coupled([&](Index i, int worker) { host.finish_coupled(i, islands.coupled[i], worker); });
-        if (batch.is_checked && check(stages, solve, island_of, desk))
+        if (batch.is_checked && check(job.graph, stages, solve, island_of, desk))
             solve.is_rejected = desk.is_rejected.data();
 
         stages.in_parts(stages.parts(0, colour_count), [&](Section& section, Part part, int worker) {
@@ -150,7 +151,7 @@ class Solver {
 
     // Rejects the islands whose contacts sank too far, and returns whether there are any.
     template <class IslandOf>
-    bool check(Stages& stages, Solve<N>& solve, const IslandOf& island_of, Desk& desk) {
+    bool check(const Graph& graph, Stages& stages, Solve<N>& solve, const IslandOf& island_of, Desk& desk) {
         const Section& section = *stages.sections;
         const Index count = Index(section.bodies.size());
         bool has_rejected = false;
@@ -173,6 +174,14 @@ class Solver {
                 is_rejected_[island_of(lane.b)] |=
                     min(sunk, desk.sinkings[i].after) * m.head.slop > m.overload_depth();
             }
+            // Which of two belts wins depends on how they share the load, and the sweeps favour the first.
+            if (desk.sinkings[i].slips_on_belt && lane.a >= count &&
+                graph.immovable_constraints(section.bodies[lane.b]) > 1)
+                is_rejected_[island_of(lane.b)] = true;
+            // The sweeps know when a body's first impact comes, but not its next.
+            if (desk.sinkings[i].clatters && islands.islands[island_of(lane.b)].is_small())
+                is_rejected_[island_of(lane.b)] = true;
+            evidence_[island_of(lane.b)].turning += Evidence::whole(desk.sinkings[i].turning);
             evidence_[island_of(lane.b)].add(desk.sinkings[i],
                                              travel * solve.substep.per_dt / solve.substep.metre);
         }

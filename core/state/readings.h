@@ -171,6 +171,8 @@ class Readings {
             kept("body.previous_angular_velocity", b.previous_spin);
         kept("body.last_turn", b.turn), kept("body.calm_time", b.calm_time, any_amount),
             kept("body.calm_speed", b.calm_speed);
+        kept("body.calm_shift", b.calm_shift);
+        kept("body.calm_turn", b.calm_turn);
         kept("body.was_carried", b.was_carried, any_share);
         kept("body.has_own_center", b.has_own_center, any_share),
             kept("body.has_own_inertia", b.has_own_inertia, any_share);
@@ -323,6 +325,7 @@ class Readings {
             noted("event.first_point", e.first_point, any_count),
                 noted("event.points", e.point_count, any_count);
             noted("event.relative_velocity", e.relative_velocity), noted("event.impulse", e.impulse);
+            noted("event.time", e.time);
         });
         list("points", all.points, [&](auto& p) {
             noted("point.point", p.point), noted("point.normal", p.normal),

@@ -84,8 +84,8 @@ class Soundness {
         require(awake == s_.graph.awake.size(), "awake bodies");
         each(s_.bodies, [&](Index index, const Body<N>& b) {
             require(are_flags(b.is_kinematic, b.use_gravity, b.wobbles, b.is_stale, b.has_target,
-                              b.was_carried, b.is_suspended, b.was_clear, b.has_ignored, b.is_overloaded,
-                              b.has_own_center, b.has_own_inertia) &&
+                              b.was_carried, b.is_suspended, b.was_clear, b.was_recollided, b.has_ignored,
+                              b.is_overloaded, b.has_own_center, b.has_own_inertia) &&
                         b.frozen < 64 && b.detection <= Detection::speculative &&
                         b.interpolation <= Interpolation::extrapolate,
                     "bodies' settings");

@@ -39,6 +39,8 @@ struct Body {
     Vec<N, float> steady_acceleration{};
     Angular<N, float> steady_torque{};
 
+    float stroke = 0;  // Only within a step: see world/drives.h. m
+
     // Derived by update_mass.
     Vec<N> local_center{};
     Vec<N, float> inverse_mass{};         // By world axis.
@@ -48,8 +50,10 @@ struct Body {
     float spin_radius = 0;                // m: how far its surface can move by turning one radian.
     float extent = 0;                     // m, from the centre of mass to its farthest point.
 
-    float calm_time = 0;   // s
-    float calm_speed = 0;  // m/s, when the calm began.
+    float calm_time = 0;            // s
+    float calm_speed = 0;           // m/s, when the calm began.
+    Vec<N, float> calm_shift{};     // Since then. m
+    Angular<N, float> calm_turn{};  // rad
     Index first_collider = none, last_collider = none;
     Index first_joint = none;
     bool is_kinematic = false, use_gravity = true;
@@ -58,7 +62,8 @@ struct Body {
     bool has_target = false;   // Travels to a pose in the next step.
     bool was_carried = false;  // Its velocity is only that of its last such journey.
     bool is_suspended = false;
-    bool was_clear = false;  // In the last step it stayed within a fat box that overlaps no other.
+    bool was_clear = false;       // In the last step it stayed within a fat box that overlaps no other.
+    bool was_recollided = false;  // In the last step, its static contacts were found again for each stride.
     bool has_ignored = false;
     bool is_overloaded = false;  // The direct solver has found that the sweeps would let its island sink.
     std::uint8_t frozen = 0;

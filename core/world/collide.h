@@ -4,6 +4,7 @@
 #include "world/contacts.h"
 #include "world/one_way.h"
 #include "world/proxies.h"
+#include "world/siblings.h"
 
 namespace tumble {
 
@@ -39,6 +40,18 @@ Manifold<N> make_manifold(const Collider<N>& a, const Collider<N>& b, const Pose
         const Vec<N> arm = pose_a.rotation * (p.on_a + patch.normal * p.separation) + from_b;
         m.points[i] = {padded(as<float>(arm)), float(p.separation)};
     }
+    return m;
+}
+
+// For a patch that was found by looking ahead. The centres of mass are those of now.
+template <int N>
+Manifold<N> make_manifold(const Collider<N>& a, const Collider<N>& b,
+                          const typename Collision<N>::Found& found, const Vec<N>& center_a,
+                          const Vec<N>& center_b, double slop) {
+    Manifold<N> m =
+        make_manifold(a, b, a.pose, found.patch, center_a, center_b + a.pose.rotation * found.travel, slop);
+    const float still_to_close = float(-dot(found.travel, found.patch.normal));
+    for (int i = 0; i < m.count(); ++i) m.points[i].separation += still_to_close;
     return m;
 }
 
@@ -82,6 +95,7 @@ class Collide {
           size_(min(a_.shape->inner_radius, b_.shape->inner_radius)),
           reach_(reach_for(size_, world.space.metre)) {
         if (!contact_.a_is_dynamic) reach_.keep = reach_.margin += fling_reach(body_b_, world.space.metre);
+        reach_.keep = reach_.margin += body_a_.stroke + body_b_.stroke;
     }
 
     // Returns how far the bodies may move before the pair needs another look.
@@ -154,6 +168,14 @@ class Collide {
         return dot(up, as<double>(from_padded<N>(m.points[i].arm))) + rise * separation;
     }
 
+    // What is met steeply beyond the usual look-ahead is no bend of a track, and the sweep times it better.
+    static void leave_walls(std::vector<typename Collision<N>::Found>& found, const Vec<N>& way,
+                            double limit) {
+        std::erase_if(found, [&](const auto& f) {
+            return dot(f.travel, way) > limit && -dot(f.patch.normal, way) > tuning::steepest_bend;
+        });
+    }
+
     void keep_landings(std::vector<typename Collision<N>::Found>& found, double distance) {
         const Rotation<N> into_a = inverse(a_.pose.rotation);
         const Vec<N> way = into_a * one_way_normal(world_, a_, b_),
@@ -182,7 +204,7 @@ class Collide {
     bool lies_under(const Manifold<N>& m, const Manifold<N>& floor) const {
         if (length_squared(m.head.normal - floor.head.normal) <= 2e-6f) return false;
         const Vec<N> up = as<double>(floor.head.normal);
-        const double top = level_of(floor, 0, up) + Collision<N>::flush(reach_.slop);
+        const double top = level_of(floor, 0, up) + flush(reach_.slop);
         for (int i = 0; i < m.count(); ++i) {
             if (level_of(m, i, up) > top) return false;
         }
@@ -198,8 +220,9 @@ class Collide {
 
     Vec<N> look_ahead() const {
         const double metre = world_.space.metre;
-        const double limit =
-            look_ahead_limit(body_b_, metre) + (a_.body == ground ? 0 : look_ahead_limit(body_a_, metre));
+        const double limit = a_.body == ground
+                                 ? track_look_ahead(world_, b_.body)
+                                 : look_ahead_limit(body_a_, metre) + look_ahead_limit(body_b_, metre);
         return limited((body_b_.velocity - body_a_.velocity) * dt_, limit);
     }
 
@@ -221,21 +244,25 @@ class Collide {
             reach.keep += spin;
         }
         reach.keep += length(motion);
-        const double distance = notes.collision.run(
-            {*a_.shape, *b_.shape, frame_of(to_local(a_.pose, b_.pose)), inverse(a_.pose.rotation) * motion,
-             as<double>(contact_.axis), reach, floors, floor_count, overrun(motion)});
+        const SiblingColliders<N> siblings(world_, a_, b_);
+        const double distance =
+            notes.collision.run({*a_.shape, *b_.shape, frame_of(to_local(a_.pose, b_.pose)),
+                                 inverse(a_.pose.rotation) * motion, as<double>(contact_.axis), reach, floors,
+                                 floor_count, overrun(motion), siblings.if_any(), a_.is_one_way});
         contact_.axis = as<float>(notes.collision.axis);
+        if (const double limit = look_ahead_limit(body_b_, world_.space.metre);
+            a_.body == ground && length_squared(motion) > limit * limit)
+            leave_walls(notes.collision.found, inverse(a_.pose.rotation) * unit(motion), limit);
         if (a_.is_one_way || b_.is_one_way) keep_landings(notes.collision.found, distance);
         contact_.can_recycle = !notes.collision.found.empty();
         if (!contact_.can_recycle && contact_.first_manifold == none) return distance;
 
         const Index first = Index(notes.manifolds.size());
         for (const auto& found : notes.collision.found) {
-            const Vec<N> travel = a_.pose.rotation * found.travel;
-            Manifold<N> m = make_manifold(a_, b_, a_.pose, found.patch, body_a_.center,
-                                          body_b_.center + travel, reach_.slop);
-            const float still_to_close = float(-dot(found.travel, found.patch.normal));
-            for (int i = 0; i < m.count(); ++i) m.points[i].separation += still_to_close;
+            Manifold<N> m = make_manifold(a_, b_, found, body_a_.center, body_b_.center, reach_.slop);
+            // The normal of a curved surface holds only at the moment of impact, which the bounce pass finds.
+            if (a_.shape->convex.radius > 0 && length(motion) > size_ && length_squared(found.travel) > 0)
+                m.kind |= kind::bouncing;
             contact_.can_recycle &= length_squared(found.travel) == 0;
             notes.manifolds.push_back(m);
         }

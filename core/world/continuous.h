@@ -6,14 +6,23 @@
 #pragma once
 
 #include <queue>
-#include <unordered_map>
 
 #include "continuous/strike.h"
-#include "continuous/sweep.h"
 #include "world/collide.h"
-#include "world/motion.h"
+#include "world/impacts.h"
+#include "world/mass.h"
 
 namespace tumble {
+
+// Those that were fast in the step, and those that are being pressed into something static.
+template <int N>
+const std::vector<Index>& bodies_to_sweep(World<N>& world) {
+    std::vector<Index>& bodies = world.gather(&Notes<N>::fast);
+    const std::vector<Index>& pressed = world.gather(&Notes<N>::pressed);
+    for (Index contact : pressed) bodies.push_back(world.collider(world.contacts[contact].b()).body);
+    if (!pressed.empty()) sort_unique(bodies);
+    return bodies;
+}
 
 template <int N>
 class Continuous {
@@ -21,186 +30,54 @@ class Continuous {
     // Pairs of a trigger and something that may have passed right through it.
     std::vector<std::uint64_t> crossings;
 
-    Continuous(World<N>& world, const SolverSettings& settings) : world_(world), settings_(settings) {}
+    Continuous(World<N>& world, const SolverSettings& settings, const std::vector<Index>& fast)
+        : world_(world),
+          settings_(settings),
+          fast_(fast),
+          paths_(world, fast),
+          search_(world, paths_, settings.dt) {}
 
-    void run(Team& team, const std::vector<Index>& fast) {
+    // Bodies that are not fast but `bounced` are only tested against triggers.
+    void run(Team& team, const std::vector<Index>& bounced) {
         world_.space.broad_phase.update();
-        // Two fast bodies can cross where neither ends up, so they need a tree of their paths.
-        has_paths_ =
-            std::any_of(fast.begin(), fast.end(), [&](Index body) { return meets_fast_bodies(body); });
-        for (Index body : fast) add_path(body);
-        paths_.update();
-        std::vector<Hit> hits(fast.size());
-        team.for_ranges(fast.size(), 8, [&](Index begin, Index end, int worker) {
+        std::vector<Hit> hits(fast_.size());
+        team.for_ranges(fast_.size(), 8, [&](Index begin, Index end, int worker) {
             for (Index i = begin; i < end; ++i) {
-                const Meter meter = Meter::of_sweep(world_, fast[i], worker);
-                hits[i] = first_hit(fast[i]);
+                const Meter meter = Meter::of_sweep(world_, fast_[i], worker);
+                hits[i] = search_.first_hit(fast_[i]);
             }
         });
         for (const Hit& hit : hits) enqueue(hit);
         while (!queue_.empty()) {
             const Hit hit = queue_.top();
             queue_.pop();
-            if (hit.mover_version != version(hit.mover)) continue;  // It has been swept again since.
-            if (hit.other_version == version(hit.other)) {
+            if (hit.mover_version != paths_.version(hit.mover)) continue;  // It has been swept again since.
+            if (hit.other_version == paths_.version(hit.other)) {
                 resolve(hit);
             } else {
-                enqueue(first_hit(hit.mover));
+                enqueue(search_.first_hit(hit.mover));
             }
         }
-        for (Index body : fast) note_crossings(body, 1);
+        std::vector<Index> moved = bounced;
+        moved.insert(moved.end(), fast_.begin(), fast_.end());
+        for (const auto& [body, count] : impacts_) {
+            if (paths_.remainder(body)) moved.push_back(body);
+        }
+        if (world_.trigger_count > 0) sort_unique(moved);
+        for (Index body : moved) note_crossings(body, 1);
         sort_unique(crossings);
     }
 
   private:
-    struct Hit {
-        Impact<N> impact;
-        Index a = none, b = none;  // Colliders, in the order of the impact.
-        Index mover = none, other = none;
-        Index mover_version = 0, other_version = 0;
+    using Hit = PathHit<N>;
 
-        bool operator<(const Hit& x) const {
-            return std::tie(x.impact.time, x.a, x.b, x.mover) < std::tie(impact.time, a, b, mover);
-        }
-    };
-
-    struct Deflected {
+    // A body at the moment of impact.
+    struct Party {
+        Index index;
         Sweep<N> sweep;
-        Vec<N> acceleration;
-        Index version = 0;
+        std::optional<Pivot<N>> pivot;
+        Motion<N> velocity;
     };
-
-    Index version(Index body) const {
-        const auto found = deflected_.find(body);
-        return found == deflected_.end() ? 0 : found->second.version;
-    }
-
-    Sweep<N> sweep_of(Index index) const {
-        if (const auto found = deflected_.find(index); found != deflected_.end()) return found->second.sweep;
-        const Body<N>& body = world_.bodies[index];
-        const Vec<N> start = body.previous * body.local_center;
-        return {0,
-                start,
-                body.previous.rotation,
-                body.center - start,
-                as<double>(body.turn),
-                body.local_center,
-                body.spin_radius};
-    }
-
-    static bool sweeps_bodies(Detection mode) {
-        return mode == Detection::continuous_dynamic || mode == Detection::speculative;
-    }
-
-    bool meets_fast_bodies(Index index) const {
-        const Body<N>& body = world_.bodies[index];
-        bool meets = body.is_kinematic || sweeps_bodies(body.detection);
-        world_.colliders_of(index, [&](Index c) { meets |= world_.collider(c).is_trigger; });
-        return meets;
-    }
-
-    bool is_swept(Index a, Index b) const {
-        const Detection x = world_.bodies[a].detection, y = world_.bodies[b].detection;
-        if (!world_.is_dynamic(a)) return y != Detection::discrete;
-        if (!world_.is_dynamic(b)) return x != Detection::discrete;
-        return sweeps_bodies(x) || sweeps_bodies(y);
-    }
-
-    FloatBounds<N> path_bounds(const Collider<N>& collider, const Sweep<N>& sweep) const {
-        return round_out(swept_bounds(*collider.shape, frame_of(sweep.at(sweep.start) * collider.local),
-                                      frame_of(sweep.at(1) * collider.local),
-                                      bulge_of(sweep.angle(), sweep.spin_radius)));
-    }
-
-    void add_path(Index body) {
-        if (!has_paths_) return;
-        const Sweep<N> sweep = sweep_of(body);
-        world_.colliders_of(body, [&](Index c) { paths_.set(c, path_bounds(world_.collider(c), sweep)); });
-    }
-
-    // Calls visit(a, b, impact) for the colliders that the body's path meets before `end`.
-    template <class Visit>
-    void trace(Index body, bool triggers, const double& end, Visit visit) const {
-        const bool meets_fast = has_paths_ && meets_fast_bodies(body);
-        if (world_.bodies[body].was_clear && !meets_fast && version(body) == 0) return;
-        const Sweep<N> own = sweep_of(body);
-        const auto& broad = world_.space.broad_phase;
-        world_.colliders_of(body, [&](Index mine) {
-            const Collider<N>& x = world_.collider(mine);
-            if (!x.enabled || (x.is_trigger && !triggers)) return;
-            const auto consider = [&](Index theirs) {
-                const Collider<N>& y = world_.collider(theirs);
-                if ((x.is_trigger || y.is_trigger) != triggers) return;
-                if (!(triggers || is_swept(body, y.body)) || !may_meet(world_, x, y)) return;
-                // The solver has met this pair, and stopping a jointed body alone would open its joints.
-                // On a mesh that holds only as far as the body was expected to go.
-                const Body<N>& mover = world_.bodies[body];
-                const bool is_foreseen =
-                    !y.shape->has_pieces ||
-                    length(own.move) <
-                        length(as<double>(mover.previous_velocity)) * settings_.dt + x.shape->inner_radius;
-                if (!triggers && mover.first_joint != none && is_foreseen) {
-                    const Index contact = find_contact(world_, mine, theirs);
-                    if (contact != none && world_.contacts[contact].first_manifold != none) return;
-                }
-                const Sweep<N> other = sweep_of(y.body);
-                const double size =
-                    min(min(x.shape->inner_radius, y.shape->inner_radius), 1e3 * world_.space.metre);
-                // It takes a thinner shape than a wall to be missed; the solver copes with the rest.
-                const double thinnest = triggers || y.body != ground ? size : x.shape->inner_radius;
-                if (length(own.move - other.move) + own.spin_travel() + other.spin_travel() <
-                    tuning::fast_share * thinnest)
-                    return;
-                // The search is quickest from the flat or turning one's point of view.
-                const auto rank = [](const Collider<N>& c, const Sweep<N>& s) {
-                    return std::tuple(!c.shape->is_solid, c.shape->has_pieces, c.body == ground,
-                                      s.spin_travel());
-                };
-                const bool mine_first = rank(x, own) > rank(y, other);
-                const Swept<N> p{*x.shape, x.local, own}, q{*y.shape, y.local, other};
-                const double begin = max(own.start, other.start);
-                double sink =
-                    (triggers ? tuning::trigger_depth_share : 1) *
-                    min(tuning::impact_depth_share * thinnest, tuning::contact_margin * world_.space.metre);
-                if (!triggers && mover.first_joint != none) {  // It is stopped only if it would pass through.
-                    sink = tuning::jointed_depth_share *
-                           (thinnest +
-                            (y.shape->has_pieces
-                                 ? 0
-                                 : min(y.shape->inner_radius, tuning::jointed_depth * world_.space.metre)));
-                }
-                if (begin >= 1) return;
-                const Collider<N>&a = mine_first ? x : y, &b = mine_first ? y : x;
-                const Vec<N> way =
-                    triggers ? Vec<N>{} : inverse(a.pose.rotation) * one_way_normal(world_, a, b);
-                if (const Index contact = length_squared(way) > 0 ? find_contact(world_, mine, theirs) : none;
-                    contact != none && world_.contacts[contact].is_dropping) {
-                    return;
-                }
-                const auto admits = [&](const Vec<N>& normal, double before) {
-                    return lands_on(way, normal, before, reach_for(size, world_.space.metre).slop);
-                };
-                const Impact<N> impact =
-                    first_impact(mine_first ? p : q, mine_first ? q : p, begin, 1, sink, admits);
-                if (impact.time <= end) visit(mine_first ? mine : theirs, mine_first ? theirs : mine, impact);
-            };
-            const FloatBounds<N> box = path_bounds(x, own);
-            broad.overlapping(broad.both, mine, box, [&](Index theirs) {
-                if (!meets_fast || !paths_.has(theirs)) consider(theirs);
-            });
-            if (meets_fast) paths_.overlapping(box, consider);
-        });
-    }
-
-    Hit first_hit(Index body) const {
-        Hit first;
-        trace(body, false, 1, [&](Index a, Index b, const Impact<N>& impact) {
-            const Index other = world_.collider(world_.collider(a).body == body ? b : a).body;
-            if (const Hit hit{impact, a, b, body, other, version(body), version(other)}; first < hit)
-                first = hit;
-        });
-        return first;
-    }
 
     void enqueue(const Hit& hit) {
         if (hit.mover != none) queue_.push(hit);
@@ -208,7 +85,7 @@ class Continuous {
 
     void note_crossings(Index body, double end) {
         if (world_.trigger_count == 0) return;
-        trace(body, true, end, [&](Index a, Index b, const Impact<N>&) {
+        search_.crossings(body, end, [&](Index a, Index b) {
             const Index contact = find_contact(world_, a, b);
             if (contact == none || !world_.contacts[contact].is_reported) crossings.push_back(pair_key(a, b));
         });
@@ -217,97 +94,223 @@ class Continuous {
     // The body's acceleration over the step if it was in free flight; its velocity at an earlier
     // moment follows from it. After a contact only the final velocity is known.
     Vec<N> acceleration_of(Index index) const {
-        if (const auto found = deflected_.find(index); found != deflected_.end())
-            return found->second.acceleration;
+        if (const auto* rest = paths_.remainder(index)) return rest->acceleration;
         const Body<N>& body = world_.bodies[index];
         const Vec<N> gained = (body.velocity - as<double>(body.previous_velocity)) / settings_.dt;
         const double weight = length(world_.settings.gravity * body.gravity_scale);
         return world_.is_dynamic(index) && length(gained) < tuning::free_flight * weight ? gained : Vec<N>{};
     }
 
-    void resolve(const Hit& hit) {
-        const double time = hit.impact.time, rest = (1 - time) * settings_.dt;
-        const Collider<N>&a = world_.collider(hit.a), &b = world_.collider(hit.b);
-        const Index bodies[2] = {a.body, b.body};
-        const Sweep<N> sweeps[2] = {sweep_of(a.body), sweep_of(b.body)};
-        const Pose<N> pose_a = sweeps[0].at(time) * a.local;
-        const Frame<N> b_in_a = frame_of(to_local(pose_a, sweeps[1].at(time) * b.local));
-        const double slop =
-            reach_for(min(a.shape->inner_radius, b.shape->inner_radius), world_.space.metre).slop;
-        Patch<N> patch;
-        touch(a.shape->piece(hit.impact.piece_a), b.shape->piece(hit.impact.piece_b), b_in_a,
-              hit.impact.normal, {slop, infinity, slop}, patch);
-        if (a.shape->has_pieces ||
-            b.shape->has_pieces) {  // A flat landing across several pieces is one impact.
+    // Turning a wobbling body back keeps its angular momentum and its energy, and not its spin.
+    static Angular<N> spin_at(const Body<N>& body, const Rotation<N>& rotation) {
+        if constexpr (N == 3) {
+            double energy;
+            const Vec3 momentum = momentum_of_spin(body, energy);
+            const Vec3 spin = turned_tensor(rotation, as<double>(body.inverse_inertia)) * momentum;
+            if (body.wobbles && dot(spin, momentum) > 0) return spin * sqrt(2 * energy / dot(spin, momentum));
+        }
+        return body.spin;
+    }
+
+    Party party_at(Index index, double time) const {
+        const Body<N>& body = world_.bodies[index];
+        Party party{index, paths_.of(index), pivot_of(world_, index), {}};
+        if (party.pivot) {
+            // If a limit has stopped it since, its mean spin tells too little.
+            const Angular<N> mean = party.sweep.turn / settings_.dt, first = as<double>(body.previous_spin);
+            const bool has_stopped =
+                dot(body.spin, mean) < dot(mean, mean) / 2 && dot(first, mean) > dot(mean, mean);
+            party.velocity.angular = as<float>(has_stopped && !paths_.remainder(index) ? first : mean);
+        } else {
+            party.velocity.linear =
+                as<float>(body.velocity - acceleration_of(index) * ((1 - time) * settings_.dt));
+            party.velocity.angular = as<float>(spin_at(body, party.sweep.at(time, true).rotation));
+        }
+        return party;
+    }
+
+    // About the centre of its sweep.
+    InverseMass<N> inverse_mass_at(const Party& party, double time) const {
+        const Body<N>& body = world_.bodies[party.index];
+        const Pose<N> pose = party.sweep.at(time, true);
+        InverseMass<N> result{};
+        if (!party.pivot) {
+            result.linear = body.inverse_mass;
+            result.angular = turned_tensor(as<float>(pose.rotation), body.inverse_inertia);
+            return result;
+        }
+        const auto& [anchor, axis] = *party.pivot;
+        const double carried = body.mass * length_squared(cross(axis, pose * body.local_center - anchor));
+        if constexpr (N == 3) {
+            const Vec3 own = inverse(pose.rotation * body.inertia.axes) * axis;
+            const double moment = carried + dot(own * own, body.inertia.moments);
+            const Symmetric3<double> along{axis * axis, {axis.y * axis.z, axis.x * axis.z, axis.x * axis.y}};
+            if (moment < infinity) result.angular = as<float>(along * (1 / moment));
+        } else if (const double moment = carried + body.inertia.moments; moment < infinity) {
+            result.angular = float(1 / moment);
+        }
+        return result;
+    }
+
+    Patch<N> patch_of(const Hit& hit, const Frame<N>& b_in_a, double slop) {
+        const Shape<N>&a = *world_.collider(hit.a).shape, &b = *world_.collider(hit.b).shape;
+        const Impact<N>& impact = hit.impact;
+        if (hit.is_core) return {impact.gap.normal, 1, {{impact.gap.point, impact.gap.distance}}};
+        const Convex<N> of_a = a.piece(impact.piece_a), of_b = b.piece(impact.piece_b);
+        Patch<N> patch = patch_at(of_a, of_b, b_in_a, impact.gap, slop);
+        if (length_squared(impact.face) > 0) {
+            turn_to_face(of_a, of_b, impact.face, patch);
+        } else if (a.has_pieces || b.has_pieces) {  // A flat landing across several pieces is one impact.
             Collision<N>& collision = world_.gathered.collision;
-            collision.run({*a.shape, *b.shape, b_in_a, {}, {}, {slop, slop, slop}});
+            collision.run({a, b, b_in_a, {}, {}, {slop, slop, slop}});
             for (const auto& found : collision.found) {
                 if (dot(found.patch.normal, patch.normal) > tuning::facing_face) patch = found.patch;
             }
         }
-        const Manifold<N> manifold =
-            make_manifold(a, b, pose_a, patch, sweeps[0].center_at(time), sweeps[1].center_at(time), slop);
+        return patch;
+    }
 
-        Motion<N> velocity[2]{};
-        InverseMass<N> inverse_mass[2]{};
-        for (int i = 0; i < 2; ++i) {
-            const Body<N>& body = world_.bodies[bodies[i]];
-            velocity[i].linear = as<float>(body.velocity - acceleration_of(bodies[i]) * rest);
-            velocity[i].angular = as<float>(body.spin);
-            inverse_mass[i].linear = body.inverse_mass;
-            inverse_mass[i].angular =
-                turned_tensor(as<float>(sweeps[i].at(time, true).rotation), body.inverse_inertia);
+    void resolve(const Hit& hit) {
+        const double time = hit.impact.time;
+        const Collider<N>&a = world_.collider(hit.a), &b = world_.collider(hit.b);
+        Party parties[2] = {party_at(a.body, time), party_at(b.body, time)};
+        // They count against the lighter body, so that a wall that many pellets hit does not have to wait.
+        const auto mass = [&](Index body) {
+            return world_.is_dynamic(body) ? world_.bodies[body].mass : infinity;
+        };
+        for (const Index body : {a.body, b.body})
+            impacts_[body] += world_.is_dynamic(body) && mass(body) <= min(mass(a.body), mass(b.body));
+        const int linked = is_linked(world_, a.body) ? 0 : is_linked(world_, b.body) ? 1 : -1;
+        if (linked >= 0 && world_.is_dynamic(parties[1 - linked].index)) {
+            const Pose<N> pose = parties[0].sweep.at(time) * a.local;
+            postpone(parties[1 - linked], parties[linked], pose * hit.impact.gap.point,
+                     pose.rotation * hit.impact.gap.normal, time);
+        } else {
+            exchange_impulse(hit, parties);
+            for (const Party& party : parties) {
+                if (world_.is_dynamic(party.index)) deflect(party, time, a.body == ground);
+            }
         }
+        paths_.update();
+        world_.space.broad_phase.update();
+        for (Index body : {a.body, b.body}) {
+            // A mover that has kept its path goes on to its next victim.
+            const bool has_new_path =
+                paths_.version(body) != (body == hit.mover ? hit.mover_version : hit.other_version);
+            if (has_new_path ? !is_spent(body) : body == hit.mover) enqueue(search_.first_hit(body));
+        }
+    }
+
+    bool is_spent(Index body) const {
+        const auto found = impacts_.find(body);
+        return found != impacts_.end() && found->second >= tuning::most_impacts;
+    }
+
+    void exchange_impulse(const Hit& hit, Party (&parties)[2]) {
+        const double time = hit.impact.time;
+        const Collider<N>&a = world_.collider(hit.a), &b = world_.collider(hit.b);
+        const Sweep<N>&of_a = parties[0].sweep, &of_b = parties[1].sweep;
+        const Pose<N> pose_a = of_a.at(time) * a.local;
+        const double slop =
+            reach_for(min(a.shape->inner_radius, b.shape->inner_radius), world_.space.metre).slop;
+        const Patch<N> patch = patch_of(hit, frame_of(to_local(pose_a, of_b.at(time) * b.local)), slop);
+        const Manifold<N> manifold =
+            make_manifold(a, b, pose_a, patch, of_a.center_at(time), of_b.center_at(time), slop);
+        Motion<N> velocity[2] = {parties[0].velocity, parties[1].velocity};
+        InverseMass<N> inverse_mass[2] = {inverse_mass_at(parties[0], time),
+                                          inverse_mass_at(parties[1], time)};
         const Vec<N, float> arm = from_padded<N>(manifold.points[0].arm);
         const Vec<N, float> approach = velocity[0].linear +
                                        cross(velocity[0].angular, arm + manifold.head.offset) -
                                        velocity[1].linear - cross(velocity[1].angular, arm);
-        if (patch.count > 0) {
-            const Vec<N, float> impulse = strike(manifold, velocity, inverse_mass, settings_.substep());
-            report_impact(hit, pose_a, patch, as<double>(approach), as<double>(impulse));
-        }
-
-        const bool is_last = ++impacts_[hit.mover] >= tuning::most_impacts;
-        for (int i = 0; i < 2; ++i) {
-            if (!world_.is_dynamic(bodies[i])) continue;
-            note_crossings(bodies[i], time);
-            deflect(bodies[i], sweeps[i], time, velocity[i], is_last && bodies[i] == hit.mover);
-        }
-        paths_.update();
-        world_.space.broad_phase.update();
-        for (Index body : bodies) {
-            // A kinematic mover goes on to its next victim; each of those has its own count.
-            if (body == hit.mover && !world_.is_dynamic(body)) impacts_[body] = 0, ++impacts_[hit.other];
-            const bool is_spent = impacts_[body] >= tuning::most_impacts ||
-                                  (!world_.is_dynamic(body) && impacts_[hit.other] >= tuning::most_impacts);
-            if (!is_spent && (body == hit.mover || world_.is_dynamic(body))) enqueue(first_hit(body));
-        }
+        const Vec<N, float> impulse = strike(manifold, velocity, inverse_mass, settings_.substep());
+        for (int i = 0; i < 2; ++i) parties[i].velocity = velocity[i];
+        report_impact(hit, pose_a, patch, as<double>(approach), as<double>(impulse));
     }
 
-    void deflect(Index index, const Sweep<N>& old, double time, const Motion<N>& after, bool waits) {
+    // An impulse on one body of an assembly would leave out the rest. So the other body only keeps its place
+    // against the `point` that it has met, with the velocity that it had, and the next step solves the
+    // impact.
+    void postpone(const Party& party, const Party& linked, const Vec<N>& point, const Vec<N>& normal,
+                  double time) {
+        Sweep<N> rest = rest_of(party, time);
+        const Vec<N> turned = cross(linked.sweep.turn, point - linked.sweep.center_at(time));
+        if (++impacts_[party.index] >= tuning::most_impacts) rest.start = 1;
+        if (!party.pivot && rest.start < 1) rest.move = linked.sweep.move + normal * dot(turned, normal);
+        wake(world_, linked.index);
+        const Body<N>& body = world_.bodies[party.index];
+        const Vec<N> center = body.center;
+        const double energy = kinetic_energy(body);
+        take_path(party, time, rest, {}, party.velocity);
+        if (!party.pivot) limit_energy(party.index, energy, center);
+    }
+
+    // With `is_against_world`, nothing can have given the body energy.
+    void deflect(const Party& party, double time, bool is_against_world) {
+        const bool waits = is_spent(party.index);
+        const Body<N>& body = world_.bodies[party.index];
+        const double dt = settings_.dt, left = (1 - time) * dt;
+        const Vec<N> acceleration = waits || party.pivot ? Vec<N>{} : acceleration_of(party.index);
+        const Angular<N> spin = limited(as<double>(party.velocity.angular), body.max_spin);
+        Sweep<N> rest = rest_of(party, time);
+        if (waits) rest.start = 1;  // Nothing meets it any more.
+        if (party.pivot) {  // It turns no farther than the solver let it, which kept it within its limits.
+            const Angular<N> turn = party.sweep.turn;
+            if (!waits)
+                rest.turn = turn * clamp(dot(spin * dt, turn) * inverse_or_zero(dot(turn, turn)), 0, 1);
+        } else if (!waits) {
+            rest.move = (as<double>(party.velocity.linear) + acceleration * (left / 2)) * dt;
+            rest.turn = spin * dt;
+        }
+        Motion<N> velocity{};
+        velocity.linear = party.velocity.linear + as<float>(acceleration * left);
+        velocity.angular = as<float>(spin);
+        const Vec<N> center = body.center;
+        const double energy = kinetic_energy(body);
+        take_path(party, time, rest, acceleration, velocity);
+        if (is_against_world && !party.pivot && body.first_joint == none)
+            limit_energy(party.index, energy, center);
+    }
+
+    static double kinetic_energy(const Body<N>& body) {
+        double of_spin;
+        momentum_of_spin(body, of_spin);
+        return of_spin + body.mass * length_squared(body.velocity) / 2;
+    }
+
+    // Going back along a path that was not free flight lifts a body without slowing it. This takes away what
+    // it has beyond the kinetic `energy` that the solver left it at `center`.
+    void limit_energy(Index index, double energy, const Vec<N>& center) {
         Body<N>& body = world_.bodies[index];
-        const double dt = settings_.dt, rest = (1 - time) * dt;
-        const Vec<N> acceleration = waits ? Vec<N>{} : acceleration_of(index),
-                     velocity = as<double>(after.linear);
-        wake(world_, index);
-        body.velocity = velocity + acceleration * rest;
-        body.spin = limited(as<double>(after.angular), body.max_spin);
-        Deflected& path = deflected_[index];
-        path.sweep = {time,
-                      old.center_at(time),
-                      unit(old.at(time, true).rotation),
-                      {},
-                      {},
-                      body.local_center,
-                      body.spin_radius};
-        if (!waits)
-            path.sweep.move = (velocity + acceleration * (rest / 2)) * dt, path.sweep.turn = body.spin * dt;
-        path.acceleration = acceleration;
-        ++path.version;
-        body.place(path.sweep.at(1, true));
-        follow_body(world_, index, dt);
-        add_path(index);
-        world_.colliders_of(index, [&](Index c) {
+        const double lifted =
+            body.use_gravity ? dot(center - body.center, world_.settings.gravity) * body.gravity_scale : 0;
+        const double allowed = max(energy - body.mass * lifted, 0.0), now = kinetic_energy(body);
+        if (!(lifted > 0 && now > allowed && now < infinity)) return;
+        const double kept = sqrt(max(allowed, now - body.mass * lifted) / now);
+        body.velocity = body.velocity * kept;
+        body.spin = body.spin * kept;
+    }
+
+    // A path that stays where the body is at that time.
+    static Sweep<N> rest_of(const Party& party, double time) {
+        const Sweep<N>& old = party.sweep;
+        return {
+            time,           old.center_at(time), unit(old.at(time, true).rotation), {}, {}, old.local_center,
+            old.spin_radius};
+    }
+
+    void take_path(const Party& party, double time, const Sweep<N>& rest, const Vec<N>& acceleration,
+                   const Motion<N>& velocity) {
+        note_crossings(party.index, time);
+        wake(world_, party.index);
+        Body<N>& body = world_.bodies[party.index];
+        body.place(rest.at(1, true));
+        body.spin = as<double>(velocity.angular);
+        body.velocity =
+            party.pivot ? cross(body.spin, body.center - party.pivot->anchor) : as<double>(velocity.linear);
+        paths_.replace(party.index, rest, acceleration);
+        follow_body(world_, party.index, settings_.dt);
+        world_.colliders_of(party.index, [&](Index c) {
             world_.contacts_of(c, [&](Index contact) { forget_geometry(world_, contact); });
         });
     }
@@ -319,7 +322,10 @@ class Continuous {
         world_.unsettled.push_back(index);
         const double side = world_.contacts[index].a() == hit.a ? 1 : -1;
         Strikes<N>& strikes = world_.strikes[index];
-        if (strikes.points.empty()) strikes.approach = approach * side;
+        if (strikes.points.empty()) {
+            strikes.approach = approach * side;
+            strikes.time = hit.impact.time * settings_.dt;
+        }
         strikes.impulse += impulse * side;
         for (int i = 0; i < patch.count; ++i) {
             strikes.points.push_back({pose_a * patch.points[i].on_a, pose_a.rotation * patch.normal * side,
@@ -329,9 +335,9 @@ class Continuous {
 
     World<N>& world_;
     const SolverSettings& settings_;
-    bool has_paths_ = false;
-    Tree<N> paths_;  // By collider.
-    std::unordered_map<Index, Deflected> deflected_;
+    const std::vector<Index>& fast_;
+    Paths<N> paths_;
+    ImpactSearch<N> search_;
     std::unordered_map<Index, int> impacts_;
     std::priority_queue<Hit> queue_;
 };

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "world/sleep.h"
+#include "world/tracks.h"
 
 namespace tumble {
 
@@ -20,12 +21,37 @@ Event<N>& add_event(const State<N>& world, Events<N>& events, Index index_a, Ind
         Event<N>{a.id, b.id, phase, is_trigger, is_awaited, Index(events.points.size())});
 }
 
+// How long after the last step began a point of contact closed, from the gap and the speeds that it had then.
+// s
 template <int N>
-void describe(const State<N>& world, Events<N>& events, const Contact<N>& contact, Phase phase) {
+double time_to_close(const State<N>& world, const Body<N>& a, const Body<N>& b, const Manifold<N>& m, int i) {
+    const Vec<N> normal = as<double>(m.head.normal), arm = as<double>(from_padded<N>(m.points[i].arm));
+    double gap = m.points[i].separation, closing = 0, falling = 0;
+    for (const auto& [body, lever, side] :
+         {std::tuple(&b, arm, 1), std::tuple(&a, arm + as<double>(m.head.offset), -1)}) {
+        const Vec<N> shift =
+            body->center - body->previous * body->local_center + cross(as<double>(body->turn), lever);
+        gap -= side * dot(normal, shift);
+        closing -= side * dot(normal, as<double>(body->previous_velocity) +
+                                          cross(as<double>(body->previous_spin), lever));
+    }
+    if (m.kind & kind::one_body && b.use_gravity)
+        falling = -dot(normal, world.settings.gravity) * b.gravity_scale;
+    if (gap <= 0) return 0;
+    const double mean_speed = (closing + sqrt(max(closing * closing + 2 * falling * gap, 0.0))) / 2;
+    return gap < mean_speed * world.last_dt ? gap / mean_speed : world.last_dt;
+}
+
+// The world's time moves on as a step ends, so while it `is_stepping` the step's end is yet to come.
+template <int N>
+void describe(const State<N>& world, Events<N>& events, const Contact<N>& contact, Phase phase,
+              bool is_stepping = false) {
     Event<N>& event = add_event(world, events, contact.a(), contact.b(), contact.is_trigger, phase);
     const Collider<N>&of_a = world.collider(contact.a()), &of_b = world.collider(contact.b());
     if (contact.is_trigger) return;
     const Body<N>&a = world.bodies[of_a.body], &b = world.bodies[of_b.body];
+    double delay = is_stepping ? world.last_dt : 0;
+    event.time = world.time + delay;
     if (phase == Phase::exit) {
         event.relative_velocity = a.velocity - b.velocity;
         return;
@@ -33,11 +59,13 @@ void describe(const State<N>& world, Events<N>& events, const Contact<N>& contac
     Vec<N> middle{};
     world.manifolds_of(contact, [&](Index index) {
         const Manifold<N>& m = world.manifolds[index];
+        if (b.was_recollided && is_recollided(of_a, of_b)) return;  // Its strides are among the strikes.
         const Vec<N> normal = as<double>(m.head.normal);
         event.impulse += as<double>(from_padded<N>(m.friction_impulse));
         for (int i = 0; i < m.count(); ++i) {
             const double separation = m.points[i].separation;
             if (m.impulse[i] == 0 && separation > m.head.slop) continue;
+            if (phase == Phase::enter) delay = min(delay, time_to_close(world, a, b, m, i));
             // A body that bounced has already left the point of impact.
             const Vec<N> parting = b.velocity - a.velocity;
             const double speed = dot(parting, normal);
@@ -56,10 +84,12 @@ void describe(const State<N>& world, Events<N>& events, const Contact<N>& contac
                cross(as<double>(body.previous_spin), middle - body.center);
     };
     event.relative_velocity = before(a) - before(b);
+    event.time = world.time + delay;
     const auto struck = world.strikes.find(Index(&contact - &world.contacts[0]));
     if (struck == world.strikes.end()) return;
     const Strikes<N>& strikes = struck->second;
     if (event.point_count == 0) event.relative_velocity = strikes.approach;
+    if (phase == Phase::enter) event.time = world.time + min(delay, strikes.time);
     event.impulse += strikes.impulse;
     event.point_count += Index(strikes.points.size());
     events.points.insert(events.points.end(), strikes.points.begin(), strikes.points.end());
@@ -77,7 +107,7 @@ void report(World<N>& world, Index index, bool touching) {
     Contact<N>& contact = world.contacts[index];
     if (contact.is_reported == touching) return;
     if (!world.is_stepping && stays(world, contact)) describe(world, world.lost_stays, contact, Phase::stay);
-    describe(world, world.coming_events, contact, touching ? Phase::enter : Phase::exit);
+    describe(world, world.coming_events, contact, touching ? Phase::enter : Phase::exit, world.is_stepping);
     contact.is_reported = touching;
     const Collider<N>&a = world.collider(contact.a()), &b = world.collider(contact.b());
     for (const auto& [zone, other] : {std::pair(&a, &b), std::pair(&b, &a)}) {

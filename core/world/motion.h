@@ -2,6 +2,7 @@
 #pragma once
 
 #include "continuous/sweep.h"
+#include "world/calm.h"
 #include "world/forces.h"
 #include "world/proxies.h"
 #include "world/sleep.h"
@@ -20,12 +21,6 @@ void write_rows(const BodyRows<N>& rows, Index slot, const Vec<N>& velocity, con
     if constexpr (N == 3) rows.gyroscope[slot] = {Rotation<3, float>::identity(), {1, 1, 1}, 0};
 }
 
-// Whether nothing touches or holds it.
-template <int N>
-bool is_free(const State<N>& world, Index body) {
-    return world.graph.nodes[body].colours == 0 && world.bodies[body].first_joint == none;
-}
-
 // Returns false if the sweeps cannot take it: it is overloaded, or its forces have a lead, which only the
 // direct solver can pass through contacts.
 template <int N>
@@ -40,6 +35,7 @@ bool load_body(const State<N>& world, Index index, double dt, const BodyRows<N>&
         inverse_inertia * as<float>(free.torque) + as<float>(free.angular_acceleration);
     rows.inverse_mass[slot].linear = body.inverse_mass;
     rows.inverse_mass[slot].angular = inverse_inertia;
+    rows.inverse_mass[slot].slenderness = body.spin_radius / body.inner_radius;
     if constexpr (N == 3) {
         if (body.wobbles) rows.gyroscope[slot] = {rotation * body.gyroscope.axes, body.gyroscope.moments, 1};
     }
@@ -59,6 +55,7 @@ struct BodyResult {
     Motion<N> velocity, displacement;
     Rotation<N, float> turn;
     Motion<N> lead_response;  // The acceleration that its forces' lead stood for.
+    bool was_recollided = false;
 };
 
 // That of a body which keeps its velocity.
@@ -72,29 +69,6 @@ BodyResult<N> steady_motion(const Body<N>& body, double dt) {
     return result;
 }
 
-// Whether the body has been slow for long enough to sleep. `travel` sees overlap being undone,
-// which leaves no velocity behind.
-template <int N>
-bool update_calm(const State<N>& world, Index index, Body<N>& body, bool is_pushed, double travel,
-                 double dt) {
-    bool calm = body.is_still() && !body.was_carried;
-    if (body.is_kinematic) return (body.calm_time = calm ? tuning::sleep_delay : 0) > 0;
-    const double speed = max(length(body.velocity) + length(body.spin) * body.extent, travel / (2 * dt));
-    const bool is_unsupported = is_free(world, index) && !is_pushed &&
-                                length_squared(as<float>(body.velocity) - body.previous_velocity) > 0 &&
-                                length_squared(body.velocity) >= length_squared(body.previous_velocity);
-    const double threshold = world.settings.sleep_threshold * world.space.metre;
-    calm = world.settings.allow_sleep && speed < threshold && !is_unsupported;
-    // One that is gathering speed, however slowly, has begun to slide or to topple, so its wait starts again.
-    // One that only trembles soon reaches no new peak.
-    if (body.calm_time == 0 || speed >= body.calm_speed + tuning::gathered_speed * threshold) {
-        body.calm_speed = float(speed);
-        body.calm_time = 0;
-    }
-    body.calm_time = calm ? body.calm_time + float(dt) : 0;
-    return body.calm_time >= tuning::sleep_delay;
-}
-
 template <int N>
 bool stayed_clear(const State<N>& world, const Body<N>& body, double angle) {
     const Collider<N>& collider = world.collider(body.first_collider);
@@ -106,6 +80,13 @@ bool stayed_clear(const State<N>& world, const Body<N>& body, double angle) {
     return widen(world.space.broad_phase.box(body.first_collider)).contains(now.grown(bulge));
 }
 
+// Whether its velocity changed so much in the last step that its path was far from straight.
+template <int N>
+bool has_bounced(const Body<N>& body, double metre, double dt) {
+    const double bend = reach_for(body.inner_radius, metre).margin / dt;
+    return length_squared(body.velocity - as<double>(body.previous_velocity)) > bend * bend;
+}
+
 template <int N>
 void finish_body(World<N>& world, Index index, double dt, const BodyResult<N>& result, Notes<N>& notes) {
     Body<N>& body = world.bodies[index];
@@ -113,6 +94,8 @@ void finish_body(World<N>& world, Index index, double dt, const BodyResult<N>& r
     const bool is_pushed = length_squared(body.push() + body.steady_acceleration) > 0;
     use_up_forces(body, result.lead_response, velocity, dt);
     body.previous = body.pose;
+    body.stroke = 0;
+    body.was_recollided = result.was_recollided;
     body.previous_velocity = as<float>(body.velocity), body.previous_spin = as<float>(body.spin);
     body.turn = moved.angular + Angular<N, float>{};
     const Vec<N> shift = as<double>(moved.linear) + Vec<N>{};
@@ -122,7 +105,8 @@ void finish_body(World<N>& world, Index index, double dt, const BodyResult<N>& r
     const double farthest =
         largest(abs(body.pose.position + shift)) + 2 * angle * largest(abs(body.local_center));
     if (!(speeds < tuning::runaway_speed * tuning::runaway_speed &&
-          distance + angle < tuning::runaway_speed * dt && farthest <= largest_coordinate)) {
+          distance + angle < tuning::runaway_speed * dt && farthest <= largest_coordinate &&
+          chord(unit(result.turn), Rotation<N, float>::identity()) < 3)) {
         body.velocity = {}, body.spin = {}, body.turn = {};
         notes.runaways.push_back(index);
     } else {
@@ -147,12 +131,12 @@ void finish_body(World<N>& world, Index index, double dt, const BodyResult<N>& r
         world.odometers[index].travelled += travel;
         const double fast = body.is_kinematic ? tuning::contact_margin * world.space.metre
                                               : tuning::fast_share * body.inner_radius;
-        if (travel > fast && body.first_collider != none) {
-            notes.fast.push_back(index);
-            body.was_clear = stayed_clear(world, body, angle);
-        }
-        if (update_calm(world, index, body, is_pushed, distance + angle * body.extent, dt))
-            notes.calm.push_back(index);
+        const bool is_fast = (travel > fast || result.was_recollided) && body.first_collider != none;
+        if (is_fast) notes.fast.push_back(index);
+        body.was_clear = is_fast && stayed_clear(world, body, angle);
+        if (world.trigger_count > 0 && has_bounced(body, world.space.metre, dt))
+            notes.bounced.push_back(index);
+        if (update_calm(world, index, body, is_pushed, moved, dt)) notes.calm.push_back(index);
     }
     follow_body(world, index, dt,
                 [&](Index c, const FloatBounds<N>& box) { notes.regrown.push_back({c, box}); });
@@ -165,11 +149,16 @@ void note_contact(Manifold<N>& m, bool is_in_heap, Notes<N>& notes) {
     if (std::exchange(m.is_overloaded, is_overloaded) != is_overloaded) notes.reloaded.push_back(m.link);
     // A manifold touches once it pushes or its gap has closed, and until the gap is plain to see.
     bool touching = false;
+    float least = 0;
     for (int i = 0; i < m.count(); ++i) {
+        least = min(least, m.points[i].separation);
         touching |= m.impulse[i] > 0 ||
                     m.points[i].separation < m.head.slop * (m.touching ? 1 : float(tuning::touching_share));
     }
     if (std::exchange(m.touching, touching) != touching) notes.unsettled.push_back(m.contact);
+    if (touching && length_squared(m.head.surface_velocity) > 0) notes.conveying.push_back(m.contact);
+    if ((m.kind & kind::one_body) && least < -float(tuning::pressed_share) * m.extras.size)
+        notes.pressed.push_back(m.contact);
 }
 
 // Gives each body that has a target the velocity that gets it there.

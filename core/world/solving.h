@@ -23,16 +23,23 @@ class SolverHost {
   public:
     SolverHost(Sources& sources, const SolverSettings& settings) : sources_(sources), settings_(settings) {}
 
-    // Calls reject(slot) for a body that the sweeps cannot take.
+    // Calls reject(slot, is_on_track) for a body that the sweeps cannot take, or that follows a track.
     template <class Reject>
     void load(const Section& section, const BodyRows<N>& rows, const Reject& reject) const {
         Index slot = section.first_slot;
         for (std::size_t i = 0; i < section.bodies.size(); ++i, ++slot) {
             if (i + 3 < section.bodies.size()) prefetch(record(section.bodies[i + 3]));
             const auto [world, index] = sources_.body(section.bodies[i]);
-            if (!load_body(*world, index, settings_.dt, rows, slot)) reject(slot);
+            if (!load_body(*world, index, settings_.dt, rows, slot)) {
+                reject(slot, false);
+            } else if (follows_track(*world, index, settings_.dt)) {
+                reject(slot, true);
+            }
         }
-        for (Index body : section.copies) write_rows(rows, slot++, record(body).velocity, record(body).spin);
+        for (Index body : section.copies) {
+            write_rows(rows, slot, record(body).velocity, record(body).spin);
+            rows.inverse_mass[slot++].slenderness = record(body).spin_radius / record(body).inner_radius;
+        }
         while (slot < section.end_slot) write_rows<N>(rows, slot++, {}, {});
     }
 
@@ -93,8 +100,28 @@ class SolverHost {
     std::vector<CoupledSubsystem<N>> coupled_;
 };
 
+// A pair tells where it first touched in the step, or once that is known, where it last did.
+template <int N>
+void report_strides(World<N>& world) {
+    for (const StrideTouch<N>& touch : world.gather(&Notes<N>::stride_touches)) {
+        Index index = find_contact(world, touch.a, touch.b);
+        if (index == none) index = add_contact(world, touch.a, touch.b);
+        world.unsettled.push_back(index);
+        Strikes<N>& strikes = world.strikes[index];
+        strikes.impulse += touch.impulse;
+        if (strikes.points.empty() || (world.contacts[index].is_reported && touch.time > strikes.time)) {
+            strikes.points.clear();
+            strikes.time = touch.time;
+            strikes.approach = touch.approach;
+        }
+        if (touch.time == strikes.time)
+            strikes.points.insert(strikes.points.end(), touch.points, touch.points + touch.count);
+    }
+}
+
 template <int N>
 void conclude_solve(World<N>& world) {
+    report_strides(world);
     for (Index link : world.gather(&Notes<N>::reloaded)) {
         world.graph.links[link].is_overloaded ^= true;
         world.graph.changed = true;
@@ -104,6 +131,8 @@ void conclude_solve(World<N>& world) {
     world.notes.drain(&Notes<N>::regrown, world.gathered.regrown);  // Their order changes nothing.
     for (const auto& [collider, box] : world.gathered.regrown) world.space.broad_phase.move(collider, box);
     for (Index contact : world.gather(&Notes<N>::unsettled)) world.unsettled.push_back(contact);
+    for (Index contact : world.gather(&Notes<N>::conveying))
+        world.bodies[world.collider(world.contacts[contact].b()).body].calm_time = 0;
     for (Index body : world.gather(&Notes<N>::runaways)) {
         calm_runaway(world, body);
         world.runaways.push_back(world.bodies[body].id);

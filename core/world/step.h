@@ -4,6 +4,7 @@
 #include "kits/walk.h"
 #include "kits/wheels.h"
 #include "world/continuous.h"
+#include "world/drives.h"
 #include "world/effectors.h"
 #include "world/joints.h"
 #include "world/order.h"
@@ -42,6 +43,7 @@ SolverSettings begin_step(World<N>& world, Team& team, double dt, Stopwatch& sto
     if (world.is_stepping) recover(world);
     world.notes.prepare(team);
     if (world.probe) begin_probing(world, team);
+    foresee_strokes(world, dt);
     sync(world, dt);
     if (!find_pairs(world, team)) refuse_crowd(world);
 
@@ -91,9 +93,10 @@ void end_step(World<N>& world, Team& team, const SolverSettings& settings, Stopw
     if (!stopwatch.is_at_rest) stopwatch.lap(&Timings::solver);
 
     std::vector<std::uint64_t> crossings;
-    if (const std::vector<Index>& fast = world.gather(&Notes<N>::fast); !fast.empty()) {
-        Continuous<N> continuous(world, settings);
-        continuous.run(team, fast);
+    const std::vector<Index>&fast = bodies_to_sweep(world), &bounced = world.gather(&Notes<N>::bounced);
+    if (!fast.empty() || !bounced.empty()) {
+        Continuous<N> continuous(world, settings, fast);
+        continuous.run(team, bounced);
         crossings = std::move(continuous.crossings);
         stopwatch.lap(&Timings::continuous);
     }

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "solver/direct/subsystem.h"
+#include "world/contact_forms.h"
 #include "world/joints.h"
 #include "world/motion.h"
 
@@ -44,7 +45,11 @@ class SubsystemLoader {
     Subsystem<N> subsystem;
     std::vector<Index> bodies;  // The world's, by the subsystem's own numbers.
 
-    void load(World<N>& world, const Members& members, double dt, const Substep& substep) {
+    bool is_on_track = false;  // Its static contacts are left out.
+
+    // With `may_recollide`, the caller is to add the static contacts if it `is_on_track`.
+    void load(World<N>& world, const Members& members, double dt, const Substep& substep,
+              bool may_recollide = false) {
         Subsystem<N>& s = subsystem;
         world_ = &world;
         s.clear();
@@ -62,7 +67,11 @@ class SubsystemLoader {
         island_ = members.island;
         share_tolerance();
 
+        // A cart's body clears the track that its wheels follow, though its straight path does not.
+        const auto follows = [&](Index body) { return follows_track(world, body, dt); };
+        is_on_track = may_recollide && island_.is_small() && std::ranges::any_of(dynamic_bodies_, follows);
         joints_.clear();
+        left_out_.clear();
         for (Index index : links_) {
             const Link& link = world.graph.links[index];
             if (link.is_joint()) {
@@ -73,6 +82,35 @@ class SubsystemLoader {
         }
         for (Index joint : joints_) load_joint(world.joints[joint], world.joint_blocks[joint]);
         find_loops();
+        own_rows_ = {s.contacts.size(), s.groups.size(), s.jacobians.size()};
+        s.allocate(ordering_);
+    }
+
+    Pose<N> pose_of(Index i) const {
+        const Placement<N>& now = subsystem.now[i];
+        const Rotation<N> rotation = unit(now.rotation * inverse(starts_[i].own_axes));
+        return {origin_ + linear_from<N>(now.center) - rotation * world_->bodies[bodies[i]].local_center,
+                rotation};
+    }
+
+    // Adds a contact with something static, which lasts until `remove_added_contacts`. The manifold must too.
+    void add_contact(Manifold<N>& manifold, const Collider<N>& a, const Collider<N>& b) {
+        const Pose<N> pose = pose_of(numbers_[b.body]);
+        Collider<N> moved = b;
+        moved.pose = pose * b.local;
+        load_contact(manifold, a, moved, pose * world_->bodies[b.body].local_center);
+        subsystem.allocate(ordering_);
+    }
+
+    // Their manifolds get their results.
+    void remove_added_contacts() {
+        Subsystem<N>& s = subsystem;
+        for (std::size_t i = own_rows_.contacts; i < s.contacts.size(); ++i)
+            s.contacts[i].store(s, s.substep, 1);
+        s.contacts.resize_unset(own_rows_.contacts);
+        s.groups.resize_unset(own_rows_.groups);
+        s.states.resize_unset(own_rows_.groups);
+        s.jacobians.resize_unset(own_rows_.jacobians);
         s.allocate(ordering_);
     }
 
@@ -92,6 +130,7 @@ class SubsystemLoader {
         const Placement<N>& now = subsystem.now[i];
         BodyResult<N> result{
             motion_of(i, subsystem.velocity[i]), {}, as<float>(now.rotation * inverse(starts_[i].axes)), {}};
+        result.was_recollided = is_on_track;
         result.displacement.linear = linear_from<N, float>(now.center - starts_[i].center);
         result.displacement.angular = angular_from<N, float>(subsystem.bodies[i].turn);
         return result;
@@ -112,6 +151,9 @@ class SubsystemLoader {
         for (const DirectContact<N>& contact : s.contacts) {
             contact.store(s, s.substep, share);
             note_contact(*contact.manifold, island_.regime == Regime::heap, notes);
+        }
+        for (Manifold<N>* manifold : left_out_) {
+            if (std::exchange(manifold->touching, false)) notes.unsettled.push_back(manifold->contact);
         }
         const bool is_overloaded = island_.regime == Regime::checked && !could_be_swept();
         for (Index i = 0; i < s.dynamic_count; ++i) world_->bodies[bodies[i]].is_overloaded = is_overloaded;
@@ -246,46 +288,6 @@ class SubsystemLoader {
         s.size = min(s.metre, tuning::size_per_radius * max(s.radius, extent));
     }
 
-    static bool has_face(const Collider<N>& collider, const Vec<N>& normal) {
-        if (collider.shape->has_pieces) return false;
-        const Vec<N> own = inverse(collider.pose.rotation) * normal;
-        return dot(collider.shape->convex.face_normal(own), own) > tuning::facing_face;
-    }
-
-    Roundness roundness_of(const Collider<N>& collider, Index number) const {
-        const Convex<N>& convex = collider.shape->convex;
-        Roundness round{.radius = convex.radius};
-        Vec<N> center{}, half_axis{};
-        if constexpr (N == 3) {
-            if (convex.is_round() || convex.kind == Convex<3>::Kind::cylinder) half_axis.y = convex.half.y;
-            if (convex.kind == Convex<3>::Kind::cylinder) round.rim_radius = convex.half.x;
-        } else {
-            center = (convex.corners[0].point + convex.after(0)) / 2;
-            half_axis = convex.after(0) - center;
-        }
-        round.center = in_space(collider.pose * center - origin_) - subsystem.now[number].center;
-        round.half_axis = in_space(collider.pose.rotation * half_axis);
-        return round;
-    }
-
-    // Whether it touches with the curve round its centre or its axis.
-    static bool is_round(const Collider<N>& collider, const Roundness& round, Double4 normal) {
-        if (collider.shape->has_pieces) return false;
-        if constexpr (N == 3) {
-            if (round.rim_radius == 0) return collider.shape->convex.is_round();
-            return abs(dot(round.half_axis, normal)) < tuning::across_axis * length(round.half_axis);
-        } else {
-            return collider.shape->convex.count <= 2;
-        }
-    }
-
-    static ContactForm form_of(const Collider<N>& a, const Collider<N>& b, bool is_a_round, bool is_b_round,
-                               const Vec<N>& normal) {
-        if (is_a_round && is_b_round) return ContactForm::both_round;
-        if (is_a_round != is_b_round) return is_a_round ? ContactForm::face_on_b : ContactForm::face_on_a;
-        return has_face(a, normal) || !has_face(b, -normal) ? ContactForm::face_on_a : ContactForm::face_on_b;
-    }
-
     // Overlap within the island's tolerance is not pushed out: that would lift a heap which the sweeps then
     // let down again. Each contact may have an equal part of the tolerance, or a part by how far its load
     // sank it.
@@ -323,22 +325,30 @@ class SubsystemLoader {
         Manifold<N>& manifold = world_->manifolds[link.id];
         const Contact<N>& pair = world_->contacts[manifold.contact];
         const Collider<N>&a = world_->collider(pair.a()), &b = world_->collider(pair.b());
+        if (is_on_track && is_recollided(a, b)) return left_out_.push_back(&manifold);
+        load_contact(manifold, a, b, world_->bodies[link.b].center);
+    }
+
+    void load_contact(Manifold<N>& manifold, const Collider<N>& a, const Collider<N>& b,
+                      const Vec<N>& center_b) {
         DirectContact<N>& contact = subsystem.contacts.grow();
         contact.manifold = &manifold;
-        contact.a = numbers_[link.a];
-        contact.b = numbers_[link.b];
+        contact.a = numbers_[a.body];
+        contact.b = numbers_[b.body];
         const double deepest = manifold.overload_depth() * tuning::overloaded_overlap;
-        const Roundness of_a = roundness_of(a, contact.a), of_b = roundness_of(b, contact.b);
-        const Double4 normal = in_space(manifold.head.normal);
-        ContactForm form =
-            form_of(a, b, is_round(a, of_a, normal), is_round(b, of_b, normal), linear_from<N>(normal));
-        // Axes that cross have no nearest points.
-        const double radii = of_a.radius + of_a.rim_radius + of_b.radius + of_b.rim_radius;
-        if (form == ContactForm::both_round &&
-            manifold.points[0].separation < -radii * tuning::deepest_round_overlap)
-            form = ContactForm::face_on_a;
-        contact.load(subsystem, form, of_a, of_b, link.a == ground ? in_space(origin_) : Double4{},
+        const Body<N>& body_a = world_->bodies[a.body];
+        const Vec<N> center_a = a.body == ground ? origin_ : body_a.center;
+        const Roundness of_a = roundness_of(a, center_a), of_b = roundness_of(b, center_b);
+        const ContactForm form = form_of(a, b, of_a, of_b, manifold);
+        contact.load(subsystem, form, of_a, of_b, a.body == ground ? in_space(origin_) : Double4{},
                      min(max(mean_overlap_ * manifold.head.slop, kept_share_ * manifold.sinking), deepest));
+        // Where a body has several colliders, another may carry on from the edge.
+        const bool is_ball = of_b.radius > 0 && length_squared(of_b.half_axis) == 0 && manifold.count() == 1;
+        if (form == ContactForm::face_on_a && is_ball && a.body != ground &&
+            body_a.first_collider == body_a.last_collider) {
+            const FaceBounds face = face_bounds(a, as<double>(manifold.head.normal), center_a);
+            if (length_squared(face.normal) > 0) contact.bound_face(subsystem, face);
+        }
         subsystem.may_bounce |= contact.bounciness() > 0;
     }
 
@@ -436,6 +446,10 @@ class SubsystemLoader {
     double mean_overlap_;  // Slops.
     double kept_share_;    // Of each contact's sinking.
     Ordering ordering_;
+    struct {
+        std::size_t contacts, groups, jacobians;
+    } own_rows_;
+    std::vector<Manifold<N>*> left_out_;
     LargeVector<Start> starts_;
     std::vector<Index> numbers_;  // By the world's body. Only those of `bodies` are current.
     std::vector<Index> dynamic_bodies_, links_, joints_, parents_;

@@ -1,5 +1,6 @@
 #include "world/subsystems.h"
 
+#include "world/recollision.h"
 #include "world/subsystem_loader.h"
 
 namespace tumble {
@@ -61,6 +62,74 @@ void lead_velocities(const World<N>& world, SubsystemLoader<N>& loader, const So
     for (Index i = 0; i < s.dynamic_count; ++i) s.velocity[i] += change(i) * time;
 }
 
+// Takes a subsystem that is on a track through its substeps, in strides.
+template <int N>
+class Strides {
+  public:
+    void begin() {
+        recollision_.touches.clear();
+        time_ = 0;
+        noted_ = 0;
+    }
+
+    void advance(const World<N>& world, SubsystemLoader<N>& loader, double h, Notes<N>& notes) {
+        const DirectKernels<N>& kernels = direct_kernels(world);
+        int strides = 1;
+        for (Index i = 0; i < loader.subsystem.dynamic_count; ++i)
+            strides = max(strides, strides_of(world.bodies[loader.bodies[i]], h, world.space.metre));
+        for (int stride = 0; stride < strides; ++stride) {
+            if (time_ > 0) kernels.close_errors(loader.subsystem);
+            end_stride(world, loader, notes);
+            recollision_.begin_stride();
+            approaches_.clear();
+            for (Index i = 0; i < loader.subsystem.dynamic_count; ++i) {
+                const Motion<N> motion = loader.motion_of(i, loader.subsystem.velocity[i]);
+                const Vec<N> velocity = as<double>(motion.linear);
+                recollision_.find(world, loader.bodies[i], loader.pose_of(i), velocity,
+                                  length(motion.angular), h / strides, notes.collision);
+                approaches_.resize(recollision_.touches.size(), {i, motion});
+            }
+            for (std::size_t k = 0; k < approaches_.size(); ++k) {
+                auto& touch = recollision_.touches[k];
+                loader.add_contact(touch.manifold, world.collider(touch.a), world.collider(touch.b));
+            }
+            kernels.linearize(loader.subsystem);
+            kernels.advance(loader.subsystem, h / strides);
+            began_ = std::exchange(time_, time_ + h / strides);
+        }
+    }
+
+    // Notes what touched, for the events.
+    void end_stride(const World<N>& world, SubsystemLoader<N>& loader, Notes<N>& notes) {
+        loader.remove_added_contacts();
+        for (std::size_t k = 0; k < recollision_.touches.size(); ++k) {
+            const auto& [a, b, m] = recollision_.touches[k];
+            const auto& [body, before] = approaches_[k];
+            const Vec<N> center = loader.pose_of(body) * world.bodies[loader.bodies[body]].local_center;
+            const Vec<N> normal = as<double>(m.head.normal);
+            StrideTouch<N> touch{a, b, noted_++, began_, {}, as<double>(from_padded<N>(m.friction_impulse)),
+                                 0, {}};
+            for (int i = 0; i < m.count(); ++i) {
+                const double separation = m.points[i].separation;
+                if (m.impulse[i] == 0 && separation > m.head.slop * tuning::touching_share) continue;
+                const Vec<N, float> arm = from_padded<N>(m.points[i].arm);
+                touch.points[touch.count++] = {center + as<double>(arm) - normal * separation, normal,
+                                               min(separation, 0.0)};
+                touch.impulse += normal * double(m.impulse[i]);
+                touch.approach = -as<double>(before.linear + cross(before.angular, arm));
+            }
+            if (touch.count > 0) notes.stride_touches.push_back(touch);
+        }
+    }
+
+  private:
+    Recollision<N> recollision_;
+    std::vector<std::pair<Index, Motion<N>>>
+        approaches_;       // By touch: its body, and how that moved before the stride.
+    double time_, began_;  // Since the step began: now, and when the last stride did. s
+    Index noted_;
+};
+
 }  // namespace
 
 template <int N>
@@ -69,15 +138,21 @@ void solve_directly(World<N>& world, const Members& members, const SolverSetting
     thread_local struct {
         SubsystemLoader<N> loader;
         std::vector<Motion<N>> first_responses, lead_responses;
+        Strides<N> strides;
     } scratch;
-    auto& [loader, first_responses, lead_responses] = scratch;
+    auto& [loader, first_responses, lead_responses, strides] = scratch;
     Subsystem<N>& subsystem = loader.subsystem;
     const DirectKernels<N>& kernels = direct_kernels(world);
     const Substep substep = settings.substep();
-    loader.load(world, members, settings.dt, substep);
+    loader.load(world, members, settings.dt, substep, true);
     kernels.begin(subsystem);
+    strides.begin();
     for (int i = 0; i < settings.substeps; ++i) {
-        kernels.advance(subsystem, settings.dt / settings.substeps);
+        if (!loader.is_on_track) {
+            kernels.advance(subsystem, settings.dt / settings.substeps);
+        } else {
+            strides.advance(world, loader, settings.dt / settings.substeps, notes);
+        }
         if (i != 0) continue;
         respond_to_leads(world, loader, first_responses);
         if (!first_responses.empty()) lead_positions(world, loader, settings.dt, first_responses);
@@ -86,6 +161,7 @@ void solve_directly(World<N>& world, const Members& members, const SolverSetting
     if (!lead_responses.empty()) lead_velocities(world, loader, settings, first_responses, lead_responses);
     kernels.close_errors(subsystem);
     kernels.synchronize(subsystem);
+    if (loader.is_on_track) strides.end_stride(world, loader, notes);
     loader.store(notes);
     for (Index i = 0; i < subsystem.dynamic_count; ++i) {
         BodyResult<N> result = loader.result_of(i);

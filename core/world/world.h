@@ -85,6 +85,7 @@ struct Event {
     Index first_point = 0, point_count = 0;
     Vec<N> relative_velocity{};  // a's less b's, before they met.
     Vec<N> impulse{};
+    double time = 0;  // The world's: when they met, or for a Stay or an Exit the end of the step. s
 };
 
 template <int N>
@@ -101,9 +102,10 @@ struct Events {
 template <int N>
 struct Strikes {
     Vec<N> approach{}, impulse{};
+    double time = 0;  // Of the first, since the step began. s
     std::vector<typename Event<N>::Point> points;
 
-    TUMBLE_MEMBERS(approach, impulse, points)
+    TUMBLE_MEMBERS(approach, impulse, time, points)
 };
 
 template <int N>
@@ -198,6 +200,21 @@ struct Revision {
     bool operator<(const Revision& other) const { return order() < other.order(); }
 };
 
+// What a pair did in one stride of a body that follows a track.
+template <int N>
+struct StrideTouch {
+    Index a, b;   // Colliders.
+    Index order;  // Among those of b.
+    double time;  // Since the step began. s
+    Vec<N> approach, impulse;
+    int count;
+    typename Event<N>::Point points[max_points<N>];
+
+    bool operator<(const StrideTouch& other) const {
+        return std::tie(b, order) < std::tie(other.b, other.order);
+    }
+};
+
 template <int N>
 struct Regrowth {
     Index collider;
@@ -211,9 +228,13 @@ struct Notes {
     LargeVector<Manifold<N>> manifolds;
     std::vector<Revision> revisions;
     std::vector<Regrowth<N>> regrown;
+    std::vector<StrideTouch<N>> stride_touches;
     std::vector<std::uint64_t> pairs;
     std::vector<Index> reloaded;  // Links that became overloaded, or ceased to be.
     std::vector<Index> parted, idle, seams, unsettled, fast, calm, runaways, overloaded, restless;
+    std::vector<Index> conveying;  // Contacts whose surface moves.
+    std::vector<Index> pressed;    // Contacts that are deep in something static.
+    std::vector<Index> bounced;    // Bodies whose path through the step had a corner.
     bool graph_changed = false;
 };
 

@@ -38,7 +38,7 @@ def codes(subject):
         ("DISCRETE", 200, False, True),
         ("DISCRETE", 4, False, False),
         ("CONTINUOUS", 200, False, False),
-        ("CONTINUOUS", 200, True, True),
+        ("CONTINUOUS", 200, True, False),
         ("CONTINUOUS_DYNAMIC", 200, True, False),
     ],
 )

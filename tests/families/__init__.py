@@ -4,15 +4,19 @@ A family is a function that builds a scene on a `Stage`, runs it, and calls the 
 Odd seeds are 2D. `test_families.py` runs a few of each, and `report.py` as many as are asked for.
 """
 
-from families import hanging, machines, piles
+from families import hanging, machines, piles, shots, tracks, turning
 from families.judges import Fault
 from families.stage import Stage
 
-FAMILIES = {
-    name: family
-    for module in (hanging, machines, piles)
-    for name, family in module.FAMILIES.items()
-}
+# Unlike a merge, a call refuses a name that is given twice.
+FAMILIES = dict(
+    **hanging.FAMILIES,
+    **machines.FAMILIES,
+    **piles.FAMILIES,
+    **tracks.FAMILIES,
+    **turning.FAMILIES,
+    **shots.FAMILIES,
+)
 
 
 def fault_of(name, seed):

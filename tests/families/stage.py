@@ -4,13 +4,14 @@ Points are given in 3D, with the scene in the x-y plane. 2D drops z, and 3D turn
 about the vertical, so that nothing lines up with the world's axes.
 """
 
+import itertools
 import math
 import zlib
 
 import numpy as np
 
 import tumble
-from families.motion import Motion
+from families.motion import Motion, norm
 
 X, Y, Z = np.eye(3)
 ORIGIN = np.zeros(3)
@@ -91,6 +92,56 @@ class Stage:
 
     def capsule(self, radius, height):
         return (tumble.Capsule if self.is_3d else tumble.Capsule2D)(radius, height)
+
+    def solid(self, size):
+        """Any kind of shape, of any proportions, about `size` across at most."""
+        width, height, depth = (
+            self.random.permutation([1, *(self.spread(0.05, 1) for _ in "ab")]) * size
+        )
+        kind = self.choice(["box", "capsule", "cylinder", "hull"])
+        if kind == "capsule":
+            return self.capsule(size * self.spread(0.03, 0.4), size)
+        if kind == "cylinder" and self.is_3d:
+            return tumble.Cylinder(width / 2, height)
+        if kind != "hull":
+            return self.box(width, height, depth)
+        points = self.random.normal(size=(12, 2 + self.is_3d))
+        points *= (np.array([width, height, depth]) / 2)[: 2 + self.is_3d] / norm(points)[:, None]
+        if self.is_3d:
+            return tumble.ConvexHull(points)
+        return tumble.Polygon(points[np.argsort(np.arctan2(points[:, 1], points[:, 0]))])
+
+    def attitude(self):
+        """Any rotation."""
+        if not self.is_3d:
+            return self.uniform(0, 360)
+        parts = self.random.normal(size=4)
+        return tumble.Quaternion(*parts / norm(parts))
+
+    def track(self, line, width, **settings):
+        """A surface along a line, facing its left: a mesh or a chain, or a row of blocks."""
+        line = np.asarray(line)
+        if self.chance(0.3):
+            thickness = self.uniform(0.1, 1)
+            for start, end in itertools.pairwise(line):
+                degrees = math.degrees(math.atan2(*(end - start)[1::-1]))
+                middle = (start + end) / 2 - heading(degrees + 90) * thickness / 2
+                self.fix(
+                    self.box(float(norm(end - start)), thickness, width),
+                    middle,
+                    degrees,
+                    **settings,
+                )
+        elif self.is_3d:
+            across = np.linspace(-width / 2, width / 2, self.count(2, 5))
+            n = len(across)
+            corners = [i * n + k for i in range(len(line) - 1) for k in range(n - 1)]
+            faces = [t for c in corners for t in ((c, c + 1, c + n), (c + 1, c + n + 1, c + n))]
+            self.fix(
+                tumble.Mesh([p + Z * z for p in line for z in across], faces), ORIGIN, **settings
+            )
+        else:
+            self.fix(tumble.Chain(line[:, :2]), ORIGIN, **settings)
 
     def floor(self, **settings):
         return self.fix(self.box(400, 2, 400), -Y, **settings)

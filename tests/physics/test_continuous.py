@@ -156,8 +156,7 @@ def test_a_fast_spinning_bat_hits_a_ball(dim, mode, is_kinematic):
     ball = dim.add(world, dim.ball(0.04), 0, 0.8, mass=0.1, material=RUBBER)
     bat.collision_detection = ball.collision_detection = mode
     run(world, 3)
-    hits = is_kinematic or mode is not Detection.CONTINUOUS
-    assert ball.velocity.magnitude == approx(2 * 60 * 0.8 * hits, rel=0.05)
+    assert ball.velocity.magnitude == approx(2 * 60 * 0.8, rel=0.05)
 
 
 def test_a_fast_kinematic_wall_sweeps_up_everything(dim):

@@ -11,8 +11,8 @@ import pytest
 import tumble
 
 PINNED = {
-    2: "38406944abc5c3b9",
-    3: "5c8d2c3c399ca9e6",
+    2: "cffcf6c2e3cb7d24",
+    3: "800d27381f86823e",
 }
 
 

@@ -1,5 +1,7 @@
 """Resting bodies sleep, and wake when anything that they depend on changes."""
 
+import math
+
 import pytest
 from dimensions import DT, ICE, G, run
 from pytest import approx
@@ -188,3 +190,25 @@ def test_sleepers_leave_the_step(dim):
     run(world, 5)
     assert world.stats.awake_bodies == 0
     assert (group.positions == before).all()
+
+
+@pytest.mark.parametrize("past", [0.05, 0.5])
+def test_a_block_just_past_tipping_falls(dim, past):
+    world = dim.world()
+    dim.floor(world)
+    lean = math.atan(0.5) + math.radians(past)
+    height = math.cos(lean) + 0.5 * math.sin(lean)
+    block = dim.add(world, dim.box(1, 2), 0, height, rotation=dim.rotation(math.degrees(lean)))
+    run(world, 480)
+    assert block.position.y == approx(0.5, abs=0.01) and block.is_sleeping
+
+
+def test_a_load_sleeps_only_once_its_belt_has_stopped(dim):
+    world = dim.world()
+    belt = dim.floor(world, surface_velocity=dim.vec(0.01, 0))
+    box = dim.add(world, dim.cube(1), 0, 0.5)
+    run(world, 300)
+    assert box.position.x == approx(0.05, abs=0.001)
+    belt.surface_velocity = dim.vec(0, 0)
+    run(world, 60)
+    assert box.is_sleeping

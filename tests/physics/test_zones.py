@@ -6,7 +6,15 @@ import numpy as np
 import pytest
 from dimensions import ICE, G, material, run
 
-from tumble import AreaEffector, BuoyancyEffector, ForceMode, Phase, PointEffector
+from tumble import (
+    AreaEffector,
+    BuoyancyEffector,
+    ForceMode,
+    HingeJoint,
+    HingeJoint2D,
+    Phase,
+    PointEffector,
+)
 
 
 def platform(dim, world, made_of):
@@ -179,3 +187,45 @@ def test_a_bad_effector_is_refused_and_adds_nothing(dim):
     with pytest.raises(ValueError, match="falloff"):
         PointEffector(1, falloff="cubic")
     assert not world.colliders
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "share"), [(5, -2, 0.5), (0, -4, 0.5), (5, 0, 0.25), (5, -4, 0.25)]
+)
+def test_water_ends_where_its_zone_ends(dim, kind, x, y, share):
+    world = dim.world()
+    dim.fix(world, dim.box(10, 4), 0, -2, is_trigger=True, effector=BuoyancyEffector())
+    body = dim.add(world, dim.convex(kind), x, y, density=1000)
+    world.step()
+    assert body.velocity.y / world.fixed_delta_time == pytest.approx(-G * (1 - share), rel=1e-3)
+
+
+def test_two_flush_waters_lift_as_one(dim):
+    world = dim.world()
+    for x in (-2, 2):
+        dim.fix(world, dim.box(4, 4), x, -2, is_trigger=True, effector=BuoyancyEffector())
+    raft = dim.add(world, dim.box(2, 0.5), 0.3, 0, density=500)
+    run(world, 60)
+    assert abs(raft.position.y) < 1e-3 and abs(dim.angle(raft.rotation)) < 0.01
+
+
+def test_a_stream_turns_a_wheel_until_its_wet_paddles_keep_pace(dim):
+    world = dim.world()
+    stream = BuoyancyEffector(flow=dim.vec(1, 0), drag=20, angular_drag=0)
+    dim.fix(world, dim.box(20, 2), 0, -1, is_trigger=True, effector=stream)
+    wheel = dim.add(world, None, 0, 1.6, density=3000)
+    for degrees in range(0, 180, 15):
+        wheel.add_collider(dim.box(4, 0.05, 1), rotation=dim.rotation(degrees))
+    hinge = HingeJoint(wheel, None, axis=(0, 0, 1)) if dim.n == 3 else HingeJoint2D(wheel, None)
+    world.add_joint(hinge)
+    run(world, 1800)
+    assert dim.z_of(wheel.angular_velocity) == pytest.approx(1 / 1.8, rel=0.1)
+
+
+def test_a_slow_stream_carries_a_raft(dim):
+    world = dim.world()
+    stream = BuoyancyEffector(flow=dim.vec(0.02, 0))
+    dim.fix(world, dim.box(20, 4), 0, -2, is_trigger=True, effector=stream)
+    raft = dim.add(world, dim.box(2, 0.2), vx=0.02, density=500)
+    run(world, 600)
+    assert raft.position.x == pytest.approx(0.2, rel=0.01)

@@ -2,7 +2,8 @@
 //
 // Usually one body touches with a flat face, whose plane turns with it. The other's points turn with theirs,
 // except for what its roundness makes up. An edge or a corner stands in with its tangent plane. Between two
-// spheres, capsules or cylinders' sides, the points are those nearest on their axes.
+// spheres, capsules or cylinders' sides, the points are those nearest on their axes. A ball on a moving face
+// is followed over that face's edge, or a flipper would go on pushing it beyond its tip.
 #pragma once
 
 #include "geometry/convex.h"
@@ -18,7 +19,12 @@ struct alignas(32) Roundness {
     double rim_radius = 0;          // A cylinder's. Spin about its axis moves no point of contact.
 };
 
-enum class ContactForm : std::uint8_t { face_on_a, face_on_b, both_round };
+// The rectangle round a flat face. Vectors are along world axes, from its body's centre of mass.
+struct alignas(32) FaceBounds {
+    Double4 center{}, normal{}, half_axes[2] = {Double4{}, Double4{}};
+};
+
+enum class ContactForm : std::uint8_t { face_on_a, face_on_b, both_round, ball_on_face };
 
 // A manifold at one moment.
 template <int N>
@@ -34,7 +40,8 @@ class alignas(32) ContactGeometry {
     // `found` is where the bodies will meet, with b's centre of mass `offset` from a's, but has the gaps of
     // now.
     void attach(ContactForm form, int count, const ContactPoints<N>& found, Double4 offset,
-                const Placement<N>& a, const Placement<N>& b, const Roundness& of_a, const Roundness& of_b) {
+                const Placement<N>& a, const Placement<N>& b, const Roundness& of_a, const Roundness& of_b,
+                double slop) {
         form_ = form;
         count_ = count;
         if (form == ContactForm::both_round) return attach_axes(found, a, b, of_a, of_b);
@@ -46,18 +53,39 @@ class alignas(32) ContactGeometry {
         const double travel = dot(b.center - a.center - offset, found.normal);
         normal_ = face.unrotate(out);
         radius_ = round.radius;
-        has_rim_ = round.rim_radius > 0;
         axes_[0] = round.half_axis * inverse_or_zero(length(round.half_axis));
         axes_[1] = other.unrotate(axes_[0]);
         levels_ = Double4{};
+        rim_radius_ = round.rim_radius;
+        rolling_points_ = 0;
+        const Double4 down =
+            axes_[0] * dot(out, axes_[0]) - out;  // Its length is the sine of the cap's tilt.
+        const double lift = length(down) * rim_radius_;
         for (int i = 0; i < count; ++i) {
             const Double4 arm =
                 is_on_a ? found.arms[i] : found.arms[i] + offset + out * (found.gaps[i] - travel);
             const Double4 core = arm + out * radius_, off_axis = core - round.center;
-            rims_[i] = has_rim_ ? off_axis - axes_[0] * dot(off_axis, axes_[0]) : Double4{};
+            rims_[i] = rim_radius_ > 0 ? off_axis - axes_[0] * dot(off_axis, axes_[0]) : Double4{};
             anchors_[i] = other.unrotate(core - rims_[i]);
+            if (lift > slop && dot(rims_[i], down) > tuning::facing_face * lift) rolling_points_ |= 1 << i;
             levels_[i] = dot(out, other.center - face.center + arm) - found.gaps[i];
         }
+    }
+
+    // For a ball on b, after `attach`. It changes nothing unless the ball is nearest to that rectangle now.
+    void bound_face(const FaceBounds& face, const ContactPoints<N>& found, const Placement<N>& a,
+                    const Placement<N>& b, double slop) {
+        ContactGeometry bounded = *this;
+        bounded.form_ = ContactForm::ball_on_face;
+        bounded.normal_ = a.unrotate(face.normal);
+        bounded.rims_[0] = a.unrotate(face.center);
+        for (int k = 0; k < N - 1; ++k) bounded.axes_[k] = a.unrotate(face.half_axes[k]);
+        bounded.levels_ = Double4{};
+        ContactPoints<N> points = found;
+        bounded.place(a, b, points);
+        bounded.levels_[0] = points.gaps[0] - found.gaps[0];
+        if (dot(points.normal, found.normal) > tuning::facing_face && abs(bounded.levels_[0]) < slop / 4)
+            *this = bounded;
     }
 
     // A single point between round bodies slides along their axes. It does so between drifts: within one, it
@@ -72,6 +100,7 @@ class alignas(32) ContactGeometry {
     // `points` comes with the last normal.
     TUMBLE_INLINE void place(const Placement<N>& a, const Placement<N>& b, ContactPoints<N>& points) const {
         if (form_ == ContactForm::both_round) return place_between_axes(a, b, points);
+        if (form_ == ContactForm::ball_on_face) return place_ball(a, b, points);
         const bool is_on_a = form_ == ContactForm::face_on_a;
         const Placement<N>&face = is_on_a ? a : b, &other = is_on_a ? b : a;
         const Double4 out = face.rotate(normal_), offset = other.center - face.center;
@@ -80,7 +109,7 @@ class alignas(32) ContactGeometry {
         for (int i = 0; i < manifold_points<N>; ++i) {
             if (i >= count_) break;
             Double4 arm = other.rotate(anchors_[i]) - out * radius_;
-            if (has_rim_) arm += rim_point(rims_[i], other.rotate(axes_[1]));
+            if (rim_radius_ > 0) arm += rim_point(i, other.rotate(axes_[1]), out);
             heights[i] = out * (offset + arm);
             points.arms[i] = is_on_a ? arm : arm + offset;
         }
@@ -89,10 +118,31 @@ class alignas(32) ContactGeometry {
     }
 
   private:
-    // Carries a point of a cylinder's rim along the shortest turn of its axis.
-    TUMBLE_INLINE Double4 rim_point(Double4 rim, Double4 axis) const {
+    // The lowest point of a tilted rim runs round it, as under a spun coin. The others are carried along the
+    // shortest turn of the cylinder's axis.
+    TUMBLE_INLINE Double4 rim_point(int i, Double4 axis, Double4 out) const {
+        if (rolling_points_ >> i & 1) {
+            const Double4 down = axis * dot(out, axis) - out;
+            return down * (rim_radius_ * inverse_or_zero(length(down)));
+        }
         const double alike = max(1 + dot(axes_[0], axis), 1 / tuning::steepest_row);
-        return rim - (axes_[0] + axis) * (dot(rim, axis) / alike);
+        return rims_[i] - (axes_[0] + axis) * (dot(rims_[i], axis) / alike);
+    }
+
+    // The normal is the shortest way from the rectangle. A ball whose centre has sunk into it keeps the
+    // face's.
+    TUMBLE_INLINE void place_ball(const Placement<N>& a, const Placement<N>& b,
+                                  ContactPoints<N>& points) const {
+        const Double4 center = b.rotate(anchors_[0]),
+                      from_face = a.unrotate(b.center - a.center + center) - rims_[0];
+        Double4 apart = from_face;
+        for (int k = 0; k < N - 1; ++k)
+            apart -= axes_[k] * clamp(dot(from_face, axes_[k]) / length_squared(axes_[k]), -1, 1);
+        const double height = dot(apart, normal_), distance = length(apart);
+        const bool has_sunk = height <= 0 && distance + height < radius_ / 2;
+        points.normal = a.rotate(has_sunk ? normal_ : apart * (1 / distance));
+        points.arms[0] = center - points.normal * radius_;
+        points.gaps = Double4{(has_sunk ? height : distance) - radius_} - levels_;
     }
 
     void attach_axes(const ContactPoints<N>& found, const Placement<N>& a, const Placement<N>& b,
@@ -137,7 +187,8 @@ class alignas(32) ContactGeometry {
         points.gaps = lane_sums(heights[0], heights[1], heights[2], heights[3]) - levels_;
     }
 
-    // Each has one meaning with a face, and another between round bodies.
+    // Each has one meaning with a face, and another between round bodies. With a ball on a face, the first
+    // rim and the axes are the rectangle's centre and half axes, in a.
     Double4 normal_;                       // In the face's body.
     Double4 levels_;                       // Of the plane at each point; or the sum of the radii.
     Double4 anchors_[manifold_points<N>];  // In the other body; or in b.
@@ -146,7 +197,8 @@ class alignas(32) ContactGeometry {
     double radius_;    // Of the other body; or of b.
     int count_;
     ContactForm form_;
-    bool has_rim_;
+    double rim_radius_;
+    unsigned rolling_points_;  // A bit for each point that is the lowest of a tilted rim.
 };
 
 }  // namespace tumble

@@ -40,7 +40,7 @@ class alignas(32) DirectContact {
         }
         points_.gaps = state.value;
         geometry_.attach(form, count_, points_, in_space(m.head.offset) - origin, rows.now[a], rows.now[b],
-                         of_a, of_b);
+                         of_a, of_b, m.head.slop);
 
         const bool has_friction = max(m.head.static_friction, m.head.dynamic_friction) > 0;
         friction_group_ = has_friction ? add_friction(rows, N - 1 + (N == 3 && count_ > 1)) : none;
@@ -51,15 +51,46 @@ class alignas(32) DirectContact {
         normal_impulse_ = friction_impulse_ = Double4{};
     }
 
+    // Call after `load`, if b is a ball.
+    void bound_face(const Rows<N>& rows, const FaceBounds& face) {
+        geometry_.bound_face(face, points_, rows.now[a], rows.now[b], manifold->head.slop);
+    }
+
     TUMBLE_INLINE Double4 normal() const { return points_.normal; }
     TUMBLE_INLINE double bounciness() const { return manifold->extras.bounciness; }
 
     // Sets the gaps at the bodies' trial placements.
-    TUMBLE_INLINE void measure_trial(Rows<N>& rows) const {
+    TUMBLE_INLINE void measure_trial(Rows<N>& rows) {
         ContactPoints<N> points;
         points.normal = points_.normal;
         geometry_.place(rows.trial[a], rows.trial[b], points);
         rows.states[normal_group].trial_value = points.gaps;
+        if (friction_group_ == none) return;
+        trial_center_ = points.arms[0] * weights_[0];
+        for (int i = 1; i < count_; ++i) trial_center_ += points.arms[i] * weights_[i];
+    }
+
+    // Sets the slip to its mean over the trial drift, in which the arms turn and the spins wobble. That of
+    // the start alone would make a top's point, or a turntable's load, creep.
+    TUMBLE_INLINE void follow_slip(Rows<N>& rows) const {
+        if (friction_group_ == none) return;
+        const auto end_velocity = [&](Index body, Double4 arm) {
+            return rows.velocity[body].linear() +
+                   cross(rows.trial[body].to_world(rows.trial_motion[body].spin), arm);
+        };
+        const Double4 offset = rows.trial[b].center - rows.trial[a].center;
+        const Double4 at_end = end_velocity(b, trial_center_) - end_velocity(a, trial_center_ + offset);
+        RowGroup& group = rows.groups[friction_group_];
+        const Double4 at_start = rows.speeds(group);
+        group.speed = at_start + (along_tangents(at_end) - at_start) * in_lanes(N - 1, 0.5) -
+                      along_tangents(in_space(manifold->head.surface_velocity));
+    }
+
+    // Sets the slip to the present one.
+    TUMBLE_INLINE void follow_tangent(Rows<N>& rows) const {
+        if (friction_group_ == none) return;
+        RowGroup& group = rows.groups[friction_group_];
+        group.speed = rows.speeds(group) - along_tangents(in_space(manifold->head.surface_velocity));
     }
 
     // Makes the rows at the bodies' present placements.
@@ -105,11 +136,7 @@ class alignas(32) DirectContact {
         if (friction_group_ != none) {
             const ContactHead<N>& head = manifold->head;
             RowGroup& group = rows.groups[friction_group_];
-            // The slip is that in the middle of the drift, where a surface that turns has carried its load
-            // round by ½ h ω × (v_b − v_a).
-            const Double4 carried = cross(surface_spin(rows), (rows.velocity[b] - rows.velocity[a]).linear());
-            group.speed = rows.speeds(group) -
-                          along_tangents(in_space(head.surface_velocity) + carried * (kick.after / 2));
+            follow_tangent(rows);
             const Double4 twist = in_space(twist_torque_ * inverse_or_zero(twist_arm_));
             group.impulse = (along_tangents(friction_force_) + twist) * in_lanes(group.rows, span);
             const double sliding = tuning::sliding_speed * rows.metre;
@@ -179,15 +206,6 @@ class alignas(32) DirectContact {
         return index;
     }
 
-    // The spin that both bodies share about the normal. rad/s
-    TUMBLE_INLINE Double4 surface_spin(const Rows<N>& rows) const {
-        const auto spin_of = [&](Index body) {
-            return dot(rows.now[body].to_world(rows.velocity[body].angular()), points_.normal);
-        };
-        const double of_a = spin_of(a);
-        return points_.normal * clamp(spin_of(b), min(of_a, 0.0), max(of_a, 0.0));
-    }
-
     // `arm` is from b's centre of mass.
     TUMBLE_INLINE void set_push(Rows<N>& rows, const RowGroup& group, int row, Double4 arm,
                                 Double4 way) const {
@@ -203,18 +221,19 @@ class alignas(32) DirectContact {
     // By the last solve's loads. Points that touch count a little without one, and fade out as they lift.
     TUMBLE_INLINE Double4 center_of_pressure(const RowState& state) {
         twist_arm_ = 0;
+        weights_ = Double4{1};
         if (count_ == 1) return points_.arms[0];
         double least = infinity;
         for (int i = 0; i < count_; ++i) least = min(least, max(state.value[i], 0.0));
         const Double4 lift = (state.value - least) / double(manifold->head.slop);
         const Double4 touch = clamp(2 - lift, Double4{}, in_lanes(count_, 1));
         const Double4 loads = max(state.force, Double4{});
-        Double4 weights = loads * inverse_or_zero(lane_sum(loads)) + touch * tuning::unloaded_share;
-        weights /= lane_sum(weights);
+        weights_ = loads * inverse_or_zero(lane_sum(loads)) + touch * tuning::unloaded_share;
+        weights_ /= lane_sum(weights_);
         Double4 center{};
-        for (int i = 0; i < count_; ++i) center += points_.arms[i] * weights[i];
+        for (int i = 0; i < count_; ++i) center += points_.arms[i] * weights_[i];
         for (int i = 0; N == 3 && i < count_; ++i)
-            twist_arm_ += length(points_.arms[i] - center) * weights[i];
+            twist_arm_ += length(points_.arms[i] - center) * (weights_[i] * tuning::twist_arm_share);
         return center;
     }
 
@@ -227,6 +246,8 @@ class alignas(32) DirectContact {
     // As the rows were last made.
     ContactPoints<N> points_;
     Double4 tangents_[N - 1], offset_;
+    Double4 weights_;       // Of the points in the centre of pressure.
+    Double4 trial_center_;  // That centre at the trial placements.
 
     Double4 friction_force_, rolling_torque_;    // In the last solve.
     Double4 normal_impulse_, friction_impulse_;  // So far in the step.

@@ -87,7 +87,7 @@ void synchronize(Subsystem<N>& s) {
 }
 
 template <int N>
-constexpr DirectKernels<N> kernels{begin<N>,    advance<N>,      respond_to_step<N>,
+constexpr DirectKernels<N> kernels{begin<N>,    linearize<N>,    advance<N>,    respond_to_step<N>,
                                    displace<N>, close_errors<N>, synchronize<N>};
 
 }  // namespace

@@ -58,6 +58,7 @@ struct CurveChange {
 template <int N>
 static CurveChange follow_curves(Subsystem<N>& s, const Kick& kick) {
     try_motion(s, s.velocity.data(), kick.after, true);
+    for (const DirectContact<N>& contact : s.contacts) contact.follow_slip(s);
     const double per_h = 1 / kick.after, mended = min(kick.after / kick.h, 1.0);
     Double4 worst{}, work{};
     each_group(s, [&](RowGroup& group, const RowState& state) {
@@ -272,6 +273,7 @@ static double take_kick(Subsystem<N>& s, double h, bool leaves_bounces) {
                 continue;
             }
             if (!is_curved) {  // Straight rows add no energy, and the error that they leave is closed later.
+                for (const DirectContact<N>& contact : s.contacts) contact.follow_tangent(s);
                 follow_tangents(s, kick);
                 allow_solve(s);
                 result = solve(s.system, true);

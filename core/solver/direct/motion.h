@@ -24,7 +24,7 @@ static void try_motion(Subsystem<N>& s, const Twist<N>* velocity, double h, bool
         drift_four(&s.bodies[i], &s.now[i], velocity + i, h, wobbles, &s.trial[i], &s.trial_motion[i]);
     for (DirectJoint<N>& joint : s.joints) joint.template measure<false>(s);
     for (CoordinateRows<N>& rows : s.coordinates) rows.template measure<false>(s, s.joints[rows.joint]);
-    for (const DirectContact<N>& contact : s.contacts) contact.measure_trial(s);
+    for (DirectContact<N>& contact : s.contacts) contact.measure_trial(s);
     for (const GearRow<N>& gear : s.gears) gear.measure_trial(s, velocity, h);
 }
 

@@ -69,7 +69,9 @@ struct Subsystem : Rows<N> {
 template <int N>
 struct DirectKernels {
     void (*begin)(Subsystem<N>&);
-    // Takes one of the world's substeps, of this many seconds.
+    // Call after adding contacts.
+    void (*linearize)(Subsystem<N>&);
+    // Takes one of the world's substeps, or a stride of one, of this many seconds.
     void (*advance)(Subsystem<N>&, double);
     // Replaces the impulses in `step` with the velocities that they would cause.
     void (*respond)(Subsystem<N>&);

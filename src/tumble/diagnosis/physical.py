@@ -8,45 +8,28 @@ from typing import Any
 
 from tumble.diagnosis.measures import dynamic_solids, neighbours, solids, thickness
 from tumble.physics import CollisionDetection
-from tumble.physics.reasons import is_dynamic, length, obstacle
+from tumble.physics.reasons import is_dynamic, length
 from tumble.physics.world import AnyWorld
 from tumble.scene.finding import Finding, label
 
 MASS_RATIO = 10_000
 RESTING_GAP = 0.05  # m
 OVERLAP_SHARE, OVERLAP_RANGE = 0.1, (0.01, 0.1)  # Of the thinner one's thickness, within these m.
-LOOK_AHEAD = 1.0  # s
 
 
 def may_tunnel(world: AnyWorld) -> Iterator[Finding]:
     for body in dict.fromkeys(collider.rigidbody for collider in dynamic_solids(world)):
         own = max((c for c in body.colliders if c.enabled and not c.is_trigger), key=thickness)
         travel, width = body.velocity.magnitude * world.fixed_delta_time, thickness(own)
-        if travel <= width:
-            continue
-        name, mode = label(body), body.collision_detection
-        pace = f"{name} is {length(world, width)} thick and moves {length(world, travel)} in a step"
-        if mode is CollisionDetection.DISCRETE:
-            message = f"{pace} with discrete collision detection, so it can pass through things."
-            fix = "Set its collision_detection to CollisionDetection.CONTINUOUS."
-            yield Finding("may-tunnel", name, message, fix)
-        elif mode is CollisionDetection.CONTINUOUS and (target := _unswept_target(world, own)):
-            message = f"{pace} towards {label(target)}, which is dynamic and so is not swept."
-            fix = "Set its collision_detection to CollisionDetection.CONTINUOUS_DYNAMIC."
-            yield Finding("may-tunnel", name, message, fix)
-
-
-def _unswept_target(world: AnyWorld, own: Any) -> Any:
-    """The first thing in its way, if that is a dynamic body which one step could clear."""
-    body = own.rigidbody
-    reach = body.velocity.magnitude * LOOK_AHEAD
-    hits = world.raycast_all(own.bounds.center, body.velocity, reach, layer_mask=2**32 - 1)
-    other = next((h.collider for h in hits if obstacle(world, own, h.collider) is None), None)
-    if other is None or not is_dynamic(other):
-        return None
-    travel = (body.velocity - other.rigidbody.velocity).magnitude * world.fixed_delta_time
-    is_swept = other.rigidbody.collision_detection is CollisionDetection.CONTINUOUS_DYNAMIC
-    return other if not is_swept and travel > thickness(own) + thickness(other) else None
+        if travel > width and body.collision_detection is CollisionDetection.DISCRETE:
+            name = label(body)
+            yield Finding(
+                "may-tunnel",
+                name,
+                f"{name} is {length(world, width)} thick and moves {length(world, travel)}"
+                " in a step with discrete collision detection, so it can pass through things.",
+                "Set its collision_detection to CollisionDetection.CONTINUOUS.",
+            )
 
 
 def concave_dynamic(world: AnyWorld) -> Iterator[Finding]:

@@ -70,18 +70,18 @@ class TriggerEvent(_Event[B, C]):
 class Collision(_Event[B, C], Generic[V, B, C]):
     """A touch, as one of the two colliders feels it."""
 
-    __slots__ = ("_impulse", "_is_mirrored", "_points", "_velocity")
+    __slots__ = ("_impulse", "_is_mirrored", "_points", "_time", "_velocity")
 
     def __init__(
         self,
         own: AnyCollider,
         other: AnyCollider,
         phase: Phase,
-        details: tuple[V, V, list[tuple[V, V, float]]],
+        details: tuple[V, V, list[tuple[V, V, float]], float],
         is_mirrored: bool,
     ) -> None:
         super().__init__(own, other, phase)
-        self._velocity, self._impulse, self._points = details
+        self._velocity, self._impulse, self._points, self._time = details
         self._is_mirrored = is_mirrored
 
     def _felt(self, vector: Any) -> V:
@@ -96,6 +96,11 @@ class Collision(_Event[B, C], Generic[V, B, C]):
     def impulse(self) -> V:
         """What acted on the receiver over the step, friction included. N·s."""
         return self._felt(self._impulse)
+
+    @property
+    def time(self) -> float:
+        """The world's time at the impact. For a Stay or an Exit, at the step's end. s."""
+        return self._time
 
     @property
     def contacts(self) -> tuple[ContactPoint[V], ...]:

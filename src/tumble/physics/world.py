@@ -136,8 +136,10 @@ class WorldBase(Copyable[V, R, A, B, C]):
     def collision_events(self, *, stay: bool = True) -> list[Collision[V, B, C]]:
         """The last step's collisions, once for each pair; `this_collider` is on a dynamic body."""
         return [
-            Collision(self._collider(b), self._collider(a), phase, (speed, impulse, points), False)
-            for a, b, phase, _, speed, impulse, points in self._events(False, bool(stay))
+            Collision(
+                self._collider(b), self._collider(a), phase, (speed, push, points, time), False
+            )
+            for a, b, phase, _, speed, push, points, time in self._events(False, bool(stay))
         ]
 
     @exclusive

@@ -373,3 +373,20 @@ def test_a_mistake_is_named_and_changes_nothing(mistake, word):
         return [body.position for body in world.rigidbodies]
 
     assert run(True) == run(False)
+
+
+@pytest.mark.parametrize("cast", ["ray", "sphere", "cylinder"])
+@pytest.mark.parametrize("speed", [5, 15, 35])
+def test_a_kerb_within_its_travel_does_not_launch_it(cast, speed):
+    for kerb in 8 + np.arange(4) * speed * 0.005:
+        world = flat()
+        world.add_collider(Box((10, 0.08, 400)), position=(0, 0.04, -200 - kerb))
+        car = Vehicle.car(world)
+        for wheel in car.wheels:
+            wheel.cast = cast
+        world.advance(1)
+        car.clutch, car.body.velocity, rest = 1, (0, 0, -speed), car.body.position.y
+        for _ in range(150):
+            world.step()
+            assert car.body.position.y < rest + 0.08 + 0.05
+        assert car.body.position.z < -kerb - 2

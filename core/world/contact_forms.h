@@ -1,0 +1,80 @@
+// Describes colliders to the direct solver, which follows their points of contact through a step.
+#pragma once
+
+#include "solver/direct/contact_geometry.h"
+#include "world/space.h"
+
+namespace tumble {
+
+template <int N>
+bool has_face(const Collider<N>& collider, const Vec<N>& normal) {
+    if (collider.shape->has_pieces) return false;
+    const Vec<N> own = inverse(collider.pose.rotation) * normal;
+    return dot(collider.shape->convex.face_normal(own), own) > tuning::facing_face;
+}
+
+// `origin` is the body's centre of mass, in the world.
+template <int N>
+Roundness roundness_of(const Collider<N>& collider, const Vec<N>& origin) {
+    const Convex<N>& convex = collider.shape->convex;
+    Roundness round{.radius = convex.radius};
+    Vec<N> center{}, half_axis{};
+    if constexpr (N == 3) {
+        if (convex.is_round() || convex.kind == Convex<3>::Kind::cylinder) half_axis.y = convex.half.y;
+        if (convex.kind == Convex<3>::Kind::cylinder) round.rim_radius = convex.half.x;
+    } else {
+        center = (convex.corners[0].point + convex.after(0)) / 2;
+        half_axis = convex.after(0) - center;
+    }
+    round.center = in_space(collider.pose * center - origin);
+    round.half_axis = in_space(collider.pose.rotation * half_axis);
+    return round;
+}
+
+// Whether it touches with the curve round its centre or its axis.
+template <int N>
+bool is_round(const Collider<N>& collider, const Roundness& round, Double4 normal) {
+    if (collider.shape->has_pieces) return false;
+    if constexpr (N == 3) {
+        if (round.rim_radius == 0) return collider.shape->convex.is_round();
+        return abs(dot(round.half_axis, normal)) < tuning::across_axis * length(round.half_axis);
+    } else {
+        return collider.shape->convex.count <= 2;
+    }
+}
+
+template <int N>
+ContactForm form_of(const Collider<N>& a, const Collider<N>& b, const Roundness& of_a, const Roundness& of_b,
+                    const Manifold<N>& manifold) {
+    const Vec<N> normal = as<double>(manifold.head.normal);
+    const bool is_a_round = is_round(a, of_a, in_space(normal)),
+               is_b_round = is_round(b, of_b, in_space(normal));
+    if (is_a_round && is_b_round) {  // Axes that cross have no nearest points.
+        const double radii = of_a.radius + of_a.rim_radius + of_b.radius + of_b.rim_radius;
+        const bool is_deep = manifold.points[0].separation < -radii * tuning::deepest_round_overlap;
+        return is_deep ? ContactForm::face_on_a : ContactForm::both_round;
+    }
+    if (is_a_round != is_b_round) return is_a_round ? ContactForm::face_on_b : ContactForm::face_on_a;
+    return has_face(a, normal) || !has_face(b, -normal) ? ContactForm::face_on_a : ContactForm::face_on_b;
+}
+
+// The face that best looks along `normal`, as wide as the whole convex. Its normal is zero if there is none.
+template <int N>
+FaceBounds face_bounds(const Collider<N>& collider, const Vec<N>& normal, const Vec<N>& origin) {
+    const Convex<N>& convex = collider.shape->convex;
+    if (collider.shape->has_pieces || convex.is_plane()) return FaceBounds{};
+    const Vec<N> face = convex.face_normal(inverse(collider.pose.rotation) * normal);
+    if (length_squared(face) == 0) return FaceBounds{};
+    FaceBounds bounds{.normal = in_space(collider.pose.rotation * face)};
+    Vec<N> center = face * highest(convex, face), along = perpendicular(face);
+    for (int k = 0; k < N - 1; ++k) {
+        const double high = highest(convex, along), low = -highest(convex, -along);
+        center += along * ((high + low) / 2);
+        bounds.half_axes[k] = in_space(collider.pose.rotation * along * ((high - low) / 2));
+        if constexpr (N == 3) along = cross(face, along);
+    }
+    bounds.center = in_space(collider.pose * center - origin);
+    return bounds;
+}
+
+}  // namespace tumble

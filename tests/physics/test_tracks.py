@@ -1,0 +1,116 @@
+"""Internal edges: curved tracks, seams and one-way tiles. tests/families draws many more."""
+
+import itertools
+import math
+
+import numpy as np
+import pytest
+from dimensions import DT, ICE, G, run
+from pytest import approx
+
+import tumble
+
+
+def bend(radius, facets, degrees):
+    """From a level run-up at the origin, curving upwards."""
+    turns = np.radians(np.linspace(0, degrees, facets + 1))
+    return [(-10, 0), *zip(radius * np.sin(turns), radius * (1 - np.cos(turns)), strict=True)]
+
+
+@pytest.mark.parametrize("speed", [3, 12, 40])
+def test_a_ball_loses_only_what_the_corners_of_a_bend_take(dim, speed):
+    world = dim.world(0)
+    dim.fix(world, dim.profile(bend(4, 60, 180)), material=ICE)
+    ball = dim.add(world, dim.ball(0.15), -3, 0.15, speed, material=ICE)
+    run(world, round(17 / speed / DT))
+    assert ball.velocity.x < 0
+    assert ball.velocity.magnitude == approx(speed * math.cos(math.radians(3)) ** 60, rel=0.03)
+
+
+def test_a_track_reports_one_touch_and_all_its_impulse(dim):
+    world = dim.world(0)
+    dim.fix(world, dim.profile(bend(4, 60, 180)), material=ICE)
+    ball = dim.add(world, dim.ball(0.15), -3, 0.15, 20, material=ICE, mass=3)
+    impulse, phases = np.zeros(dim.n), []
+    for _ in range(30):
+        world.step()
+        (collision,) = world.collision_events()
+        impulse += collision.impulse
+        phases.append(collision.phase.name)
+        for point in collision.contacts:
+            assert (point.point - ball.position).magnitude < 0.15 + 20 * DT
+    assert phases == ["ENTER"] + ["STAY"] * 29
+    assert impulse == approx(3 * (np.array(ball.velocity) - dim.vec(20, 0)), abs=0.01)
+
+
+def test_a_low_step_on_a_track_is_still_hit(dim):
+    world = dim.world()
+    for x, top in ((-5, 0), (5, 0), (15, 0.015)):
+        dim.fix(world, dim.box(10, 1), x, top - 0.5, material=ICE)
+    box = dim.add(world, dim.box(1, 0.1), -5, 0.05, 20, material=ICE)
+    run(world, 40)
+    assert box.velocity.x == approx(20)
+    run(world, 10)
+    assert box.velocity.x < 10
+
+
+@pytest.mark.parametrize("x", [0, 0.1])
+def test_a_body_inside_a_seam_leaves_by_the_top(dim, kind, x):
+    world = dim.world()
+    for side in (-1, 1):
+        dim.fix(world, dim.box(3, 2), 1.5 * side, -1)
+    body = dim.add(world, dim.convex(kind, 0.6), x, -0.2)
+    run(world, 30)
+    assert body.position.y > 0.15 and abs(body.position.x - x) < 0.1
+
+
+@pytest.mark.parametrize("start", np.linspace(0, 0.9, 7))
+def test_a_short_jump_passes_through_one_way_tiles(dim, start):
+    world = dim.world()
+    for x in range(-2, 8):
+        dim.fix(world, dim.box(1, 0.25), x, 1.875, one_way=True, material=ICE)
+    frozen = tumble.Constraints.FREEZE_ROTATION
+    hero = dim.add(
+        world, dim.capsule(0.3, 1), start, 0.5, 4, math.sqrt(2 * G * 1.93), constraints=frozen
+    )
+    feet = tumble.GroundCheck(hero)
+    for _ in range(70):
+        world.step()
+        assert not feet.is_grounded
+    assert hero.velocity.x == approx(4)
+
+
+def test_what_rises_through_a_one_way_platform_is_grounded_only_once_it_lands(dim):
+    world = dim.world()
+    dim.fix(world, dim.box(4, 0.2), 0, 1, one_way=True)
+    hero = dim.add(world, dim.cube(0.5), vy=6)
+    feet = tumble.GroundCheck(hero)
+    while hero.velocity.y > 0:
+        assert not feet.is_grounded
+        world.step()
+    run(world, 60)
+    assert feet.is_grounded
+
+
+@pytest.mark.parametrize("speed", [4, 15, 50])
+def test_a_box_on_a_floor_slides_round_a_wall_of_blocks(speed):
+    world, corner = tumble.World(), math.radians(4)
+    world.add_collider(tumble.Plane(), material=ICE)
+    for degrees in range(0, 360, 4):
+        turn = tumble.Quaternion.euler(0, degrees, 0)
+        block = tumble.Box((8 * math.tan(corner / 2), 1, 0.3))
+        world.add_collider(block, position=turn * (0, 0.5, 4.15), rotation=turn, material=ICE)
+    box = world.add_rigidbody(
+        tumble.Box((0.25, 0.2, 0.2)), position=(0, 0.1, 3.9), velocity=(speed, 0, 0), material=ICE
+    )
+    world.advance(12 / speed)
+    assert box.velocity.magnitude > 0.97 * speed * math.exp(-3 * corner / 2)
+
+
+def test_a_ball_inside_the_corner_of_four_tiles_rises_straight():
+    world = tumble.World()
+    for x, z in itertools.product((-1, 1), repeat=2):
+        world.add_collider(tumble.Box((2, 1, 2)), position=(x, -0.5, z))
+    ball = world.add_rigidbody(tumble.Sphere(0.25), position=(0.1, 0.05, 0.04))
+    world.advance(1)
+    assert ball.position == approx((0.1, 0.25, 0.04), abs=0.002)

@@ -1,0 +1,85 @@
+"""Bodies that turn while they touch. tests/families draws many more."""
+
+import math
+
+import pytest
+from dimensions import DIMENSIONS, DT, ICE, G, material, run
+from pytest import approx
+
+import tumble
+
+SPACE = DIMENSIONS["3D"]
+
+
+@pytest.mark.parametrize("step", [0.02, 0.001])
+def test_free_spin_keeps_its_energy_at_any_step(step):
+    world = SPACE.world(0, fixed_delta_time=step)
+    box = world.add_rigidbody(tumble.Box((0.2, 0.5, 0.9)), angular_velocity=(0.1, 4, 0.1))
+    energy = box.kinetic_energy
+    run(world, 10_000)
+    assert box.kinetic_energy == approx(energy, rel=5e-4)
+
+
+@pytest.mark.parametrize("tilt", [20, 50, 80])
+def test_a_spun_coin_never_gains_energy(tilt):
+    world = SPACE.world()
+    SPACE.floor(world)
+    height = 0.1 * math.sin(math.radians(tilt)) + 0.01
+    coin = SPACE.add(
+        world,
+        tumble.Cylinder(0.1, 0.006),
+        0,
+        height,
+        rotation=SPACE.rotation(tilt),
+        angular_velocity=(0, 12, 0),
+    )
+    start = coin.kinetic_energy + G * height
+    for _ in range(600):
+        world.step()
+        assert coin.kinetic_energy + G * coin.position.y < 1.01 * start
+
+
+def test_a_spinning_box_is_braked_as_a_square_under_even_pressure():
+    world = SPACE.world()
+    SPACE.floor(world, material=material(0.2))
+    box = SPACE.add(
+        world, SPACE.box(1, 0.5), 0, 0.25, angular_velocity=(0, 5, 0), material=material(0.2)
+    )
+    run(world, 30)
+    mean_arm = (math.sqrt(2) + math.asinh(1)) / 6
+    assert 5 - box.angular_velocity.y == approx(0.2 * G * mean_arm * 6 * 0.5, rel=0.05)
+
+
+def test_sliding_and_twisting_stop_together():
+    """As Farkas and others found for a disc (2003): each takes from the other's friction."""
+    world = SPACE.world(allow_sleep=False)
+    SPACE.floor(world)
+    box = SPACE.add(world, SPACE.box(1, 0.1), 0, 0.05, 2, angular_velocity=(0, 3, 0))
+    while box.velocity.magnitude > 0.2:
+        world.step()
+    assert box.angular_velocity.y > 0.2
+    assert world.time > 1.05 * 1.8 / (0.6 * G)
+
+
+def test_two_belts_that_run_opposite_ways_turn_a_box_on_the_spot():
+    world = SPACE.world()
+    for side in (-1, 1):
+        world.add_collider(
+            tumble.Box((9, 1, 2)), position=(0, -0.5, side), surface_velocity=(0.5 * side, 0, 0)
+        )
+    box = SPACE.add(world, SPACE.box(0.8, 0.2), 0, 0.1)
+    run(world, 60)
+    assert box.angular_velocity.y > 0.5
+    assert math.hypot(box.position.x, box.position.z) < 0.03
+
+
+@pytest.mark.parametrize("out", [0.6, 0.8])
+def test_a_ball_slides_off_the_tip_of_a_turning_arm(dim, out):
+    """Along the arm, x = x₀ cosh θ + d sinh θ, with d the ball's distance from the arm's middle."""
+    world, rate, d = dim.world(0), 15, 0.15
+    arm = dim.add(world, dim.box(2, 0.1, 0.3), is_kinematic=True, material=ICE)
+    arm.angular_velocity = dim.about_z(rate)
+    ball = dim.add(world, dim.ball(0.1), out, d, material=ICE)
+    run(world, round(2 / rate / DT))
+    outward = math.sqrt(1 - out**2 + d**2)
+    assert ball.velocity.magnitude == approx(rate * math.hypot(1, outward - d), rel=0.08)
