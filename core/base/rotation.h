@@ -67,14 +67,24 @@ TUMBLE_INLINE Rotation<3, T> inverse(const Rotation<3, T>& q) {
 }
 
 template <class T>
+TUMBLE_INLINE T norm_squared(const Rotation<2, T>& q) {
+    return q.cos * q.cos + q.sin * q.sin;
+}
+
+template <class T>
+TUMBLE_INLINE T norm_squared(const Rotation<3, T>& q) {
+    return dot(q.v, q.v) + q.w * q.w;
+}
+
+template <class T>
 TUMBLE_INLINE Rotation<2, T> unit(const Rotation<2, T>& q) {
-    const T k = splat<T>(1) / sqrt(q.cos * q.cos + q.sin * q.sin);
+    const T k = splat<T>(1) / sqrt(norm_squared(q));
     return {q.cos * k, q.sin * k};
 }
 
 template <class T>
 TUMBLE_INLINE Rotation<3, T> unit(const Rotation<3, T>& q) {
-    const T k = splat<T>(1) / sqrt(dot(q.v, q.v) + q.w * q.w);
+    const T k = splat<T>(1) / sqrt(norm_squared(q));
     return {q.v * k, q.w * k};
 }
 

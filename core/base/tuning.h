@@ -47,6 +47,8 @@ inline constexpr double cover_share = 0.05;
 inline constexpr double face_leeway = 0.5;
 // Slops in a step. A shorter path cuts into a bend by less than is flush, which only a round body feels.
 inline constexpr double cutting_travel = 4;
+// Cosine, 18°. On a mesh, an edge whose normal is this near its face's is left alone by a body with corners.
+inline constexpr double harmless_edge = 0.95;
 // Slops. A contact that is deeper looks for a way out that no other piece covers.
 inline constexpr double deep_overlap = 2;
 // Slops. Looking ahead stops this near, or for a curved surface, whose normal depends on the spot, this near.
@@ -127,6 +129,8 @@ inline constexpr double standing_sinking = 0.2, supported_sinking = 0.05;
 inline constexpr double tumbling_sinking = 0.4, tumbling_sinking_growth = 0.005;
 // m/s. Bodies that pass each other faster begin to count as tumbling, and do so wholly at twice it.
 inline constexpr double tumbling_speed = 0.1;
+// Share of its contacts. An island in which more are tumbling is judged by the sweeps' result alone.
+inline constexpr double falling_share = 0.5;
 // Factor for each step. A heap that has stopped tumbling may go on settling by this.
 inline constexpr double settling_growth = 1.02;
 // Share of the thinner collider's size. A contact that its load sinks deeper is overloaded.

@@ -116,8 +116,13 @@ class Collision {
         const bool is_suspect = e.tests_every_edge || e.is_one_way || is_deep || runs_into;
         if (!is_suspect && e.a.has_pieces)
             return;  // A mesh has many edges that b only lies near. Its floors see to them.
-        const bool is_on_face = dot(a.face_normal(f.patch.normal), f.patch.normal) > same_normal;
-        if (is_on_face && !(e.a.is_solid && is_suspect)) return;  // Only a solid has internal faces.
+        const double facing = dot(a.face_normal(f.patch.normal), f.patch.normal);
+        if (facing > same_normal && !(e.a.is_solid && is_suspect))
+            return;  // Only a solid has internal faces.
+        // What stops a body with corners is a steep edge. The flat ones that it rocks over are many.
+        if (facing > tuning::harmless_edge && !e.a.is_solid && b.radius == 0 && !e.tests_every_edge &&
+            !e.is_one_way)
+            return;
         const double gaping =
             e.a.has_pieces ? 0 : min(tuning::gaping_share * length(f.travel), tuning::widest_gaping * slop);
         if (!surface_.covers(f.piece_a, f.patch, deepest(f.patch.points, f.patch.count) + slop / 4, gaping))

@@ -117,6 +117,12 @@ struct Manifold {
 
     // How deep it may sink on the sweeps, however large its heap. m
     float overload_depth() const { return float(tuning::overload_share) * extras.size; }
+    // Whether b is being pressed through something static.
+    bool is_pressed() const {
+        float least = 0;
+        for (int i = 0; i < count() && kind & kind::one_body; ++i) least = min(least, points[i].separation);
+        return least < -float(tuning::pressed_share) * extras.size;
+    }
     TUMBLE_INLINE int count() const { return (kind & kind::points) + 1; }
 };
 

@@ -45,7 +45,13 @@ double Island::tumbling_tolerance() const {
            all_loops * (tuning::tumbling_sinking + tuning::tumbling_sinking_growth * all_loops);
 }
 
-bool Island::admits(const Evidence& evidence) const {
+bool Island::admits(const Evidence& evidence, std::uint8_t objections) const {
+    if (objections & (has_lead | is_crushed | is_between_belts)) return false;
+    if (objections & (is_on_track | clatters) && is_small()) return false;
+    // The loads of a pile that is still falling together are impacts, which foretell nothing.
+    const bool is_falling = !is_small() && !has_heavy_body() &&
+                            evidence.tumbling / Evidence::unit > tuning::falling_share * (dynamic_ends / 2);
+    if (objections & was_overloaded && !is_falling) return false;
     const double before = evidence.sinking_before / Evidence::unit,
                  after = evidence.sinking_after / Evidence::unit;
     if (evidence.turning > 0 && evidence.turning / Evidence::unit > tumbling_tolerance()) return false;

@@ -23,6 +23,17 @@ namespace tumble {
 
 enum class Regime : std::uint8_t { kinematic, direct, checked, heap };
 
+// Reasons, beyond sinking and turning, why an island may need the direct solver. They are bits.
+enum Objection : std::uint8_t {
+    has_lead = 1,    // Only the direct solver can pass a force's lead through contacts.
+    is_crushed = 2,  // A contact is overloaded.
+    is_between_belts =
+        4,  // Which belt wins depends on how they share the load, and the sweeps favour the first.
+    was_overloaded = 8,  // The direct solver has found that the sweeps would let it sink.
+    is_on_track = 16,    // See world/recollision.h.
+    clatters = 32,       // The sweeps know when a body's first bounce comes, but not its next.
+};
+
 // What the sweeps did to an island's contacts. The sums are of whole numbers, so that their order does not
 // matter.
 struct Evidence {
@@ -32,10 +43,10 @@ struct Evidence {
     std::uint64_t turning =
         0;  // How far its points of contact strayed from straight paths. Slops, times `unit`.
 
-    static std::uint32_t whole(float x) { return std::uint32_t(clamp(x * unit, 0, 4e9f)); }
-
     // `speed` is that of one dynamic body from the other. m/s
     void add(const Sinking& sinking, float speed) {
+        const auto whole = [](float x) { return std::uint32_t(clamp(x * unit, 0, 4e9f)); };
+        turning += whole(sinking.turning);
         sinking_before += whole(sinking.before);
         sinking_after += whole(sinking.after);
         tumbling += whole(min(speed / float(tuning::tumbling_speed) - 1, 1));
@@ -63,7 +74,7 @@ struct Island {
     double standing_tolerance() const;
     double tumbling_tolerance() const;
     // Whether the sweeps' result is near enough to the rigid one.
-    bool admits(const Evidence& evidence) const;
+    bool admits(const Evidence& evidence, std::uint8_t objections = 0) const;
 };
 
 // The bodies and the links of a subsystem.

@@ -42,16 +42,17 @@ extern const InstructionSet sse2, avx2, avx512, neon, portable;
 extern const InstructionSet one_lane;  // For the constraints of the overflow colour.
 }  // namespace simd
 
-// The table in the namespace `tables` that was compiled for the same instructions as `simd`.
+// The table in the namespace `tables` that was compiled for the same instructions as `simd`. With AVX-512, it
+// is the one named `widest`.
 #if defined(__x86_64__) && defined(TUMBLE_SANITIZE)
-#define TUMBLE_SAME_SET(tables, simd) (tables::sse2)
+#define TUMBLE_SAME_SET(tables, simd, widest) (tables::sse2)
 #elif defined(__x86_64__)
-#define TUMBLE_SAME_SET(tables, simd) \
-    ((simd).lanes == 16 ? tables::avx512 : (simd).lanes == 8 ? tables::avx2 : tables::sse2)
+#define TUMBLE_SAME_SET(tables, simd, widest) \
+    ((simd).lanes == 16 ? tables::widest : (simd).lanes == 8 ? tables::avx2 : tables::sse2)
 #elif defined(__aarch64__)
-#define TUMBLE_SAME_SET(tables, simd) (tables::neon)
+#define TUMBLE_SAME_SET(tables, simd, widest) (tables::neon)
 #else
-#define TUMBLE_SAME_SET(tables, simd) (tables::portable)
+#define TUMBLE_SAME_SET(tables, simd, widest) (tables::portable)
 #endif
 
 // The widest that the processor runs, and no wider than the variable TUMBLE_SIMD asks for.

@@ -47,6 +47,7 @@ class Solver {
         if (desks_.size() < std::size_t(team.size())) desks_.resize(team.size());
         evidence_.resize(graph.awake.size());
         is_rejected_.assign(graph.awake.size(), false);
+        objections_.assign(graph.awake.size(), 0);
         host.reserve_coupled(islands.coupled.size());
 
         const Run<Host> job{simd.kernels<N>(), graph, manifolds, settings, host, replan};
@@ -101,9 +102,8 @@ class Solver {
             };
             if (job.replan) plan.bundle(section, job.graph, bytes_of);
             section.move_rows(desks_[own_worker + (&section - sections)].constraint_rows(section.row_bytes));
-            host.load(section, solve.bodies, [&](Index slot, bool is_on_track) {
-                if (batch.is_checked && (!is_on_track || islands.islands[island_of(slot)].is_small()))
-                    is_rejected_[island_of(slot)] = true;
+            host.load(section, solve.bodies, [&](Index slot, Objection objection) {
+                if (batch.is_checked) objections_[island_of(slot)] |= objection;
             });
         });
 
@@ -149,14 +149,14 @@ class Solver {
         });
     }
 
-    // Rejects the islands whose contacts sank too far, and returns whether there are any.
+    // Rejects the islands that the sweeps have got wrong, and returns whether there are any.
     template <class IslandOf>
     bool check(const Graph& graph, Stages& stages, Solve<N>& solve, const IslandOf& island_of, Desk& desk) {
         const Section& section = *stages.sections;
         const Index count = Index(section.bodies.size());
-        bool has_rejected = false;
-        for (Index slot = 0; slot < count; ++slot) has_rejected |= is_rejected_[island_of(slot)];
-        if (section.links.empty() && !has_rejected) return false;
+        bool has_objections = false;
+        for (Index slot = 0; slot < count; ++slot) has_objections |= objections_[island_of(slot)];
+        if (section.links.empty() && !has_objections) return false;
         desk.sinkings.resize(section.lanes.size());
         solve.sinkings = desk.sinkings.data();
         solve.first_lane = section.lanes.data();
@@ -164,31 +164,26 @@ class Solver {
         for (Index slot = 0; slot < count; ++slot) evidence_[island_of(slot)] = {};
         for (Index i = 0; i < section.lanes.size(); ++i) {
             const Lane& lane = section.lanes[i];
-            const Vec<N, float> other =
-                lane.a < count ? solve.bodies.displacement[lane.a].linear : Vec<N, float>{};
-            const float travel =
-                lane.a < count ? length(solve.bodies.displacement[lane.b].linear - other) : 0;
-            if (const float sunk = desk.sinkings[i].before;
-                sunk > tuning::overload_share / tuning::slop_share) {
+            const Sinking& sinking = desk.sinkings[i];
+            const Index island = island_of(lane.b);
+            const Motion<N>* moved = solve.bodies.displacement;
+            const float travel = lane.a < count ? length(moved[lane.b].linear - moved[lane.a].linear) : 0;
+            evidence_[island].add(sinking, travel * solve.substep.per_dt / solve.substep.metre);
+            if (sinking.before > tuning::overload_share / tuning::slop_share) {
                 const Manifold<N>& m = solve.manifolds[lane.id];
-                is_rejected_[island_of(lane.b)] |=
-                    min(sunk, desk.sinkings[i].after) * m.head.slop > m.overload_depth();
+                if (min(sinking.before, sinking.after) * m.head.slop > m.overload_depth())
+                    objections_[island] |= is_crushed;
             }
-            // Which of two belts wins depends on how they share the load, and the sweeps favour the first.
-            if (desk.sinkings[i].slips_on_belt && lane.a >= count &&
+            if (sinking.slips_on_belt && lane.a >= count &&
                 graph.immovable_constraints(section.bodies[lane.b]) > 1)
-                is_rejected_[island_of(lane.b)] = true;
-            // The sweeps know when a body's first impact comes, but not its next.
-            if (desk.sinkings[i].clatters && islands.islands[island_of(lane.b)].is_small())
-                is_rejected_[island_of(lane.b)] = true;
-            evidence_[island_of(lane.b)].turning += Evidence::whole(desk.sinkings[i].turning);
-            evidence_[island_of(lane.b)].add(desk.sinkings[i],
-                                             travel * solve.substep.per_dt / solve.substep.metre);
+                objections_[island] |= is_between_belts;
+            if (sinking.clatters) objections_[island] |= clatters;
         }
+        bool has_rejected = false;
         desk.is_rejected.resize(count);
         for (Index slot = 0; slot < count; ++slot) {
             const Index island = island_of(slot);
-            is_rejected_[island] |= !islands.islands[island].admits(evidence_[island]);
+            is_rejected_[island] = !islands.islands[island].admits(evidence_[island], objections_[island]);
             desk.is_rejected[slot] = is_rejected_[island];
             has_rejected |= is_rejected_[island];
         }
@@ -315,7 +310,7 @@ class Solver {
     std::vector<Desk> desks_;
     // By island.
     std::vector<Evidence> evidence_;
-    std::vector<std::uint8_t> is_rejected_;
+    std::vector<std::uint8_t> objections_, is_rejected_;
 };
 
 }  // namespace tumble

@@ -40,9 +40,8 @@ void push_joint(World<N>& world, Index index, int coordinate, double amount) {
         if (!world.is_dynamic(joint.bodies[side])) continue;
         wake(world, joint.bodies[side]);
         Body<N>& body = world.bodies[joint.bodies[side]];
-        body.steady_acceleration +=
-            as<float>(side ? row.linear_b * amount : row.linear_a * -amount) * body.inverse_mass;
-        body.steady_torque += as<float>(side ? row.angular_b * amount : row.angular_a * -amount);
+        body.force += as<float>(side ? row.linear_b * amount : row.linear_a * -amount);
+        body.torque += as<float>(side ? row.angular_b * amount : row.angular_a * -amount);
     }
 }
 

@@ -29,13 +29,15 @@ struct Body {
     Angular<N, float> previous_twist{};  // From added torques. rad/s²
     Vec<N, float> balanced_push{};       // See world/forces.h.
     Angular<N, float> balanced_twist{};
+    float push_change = 0,
+          twist_change = 0;  // In the step before. Negative if they were only just switched on.
     Flywheel<Angular<N, float>, float> flywheel{};
     Angular<N, float> turn{};  // rad; may be more than half a turn.
 
     // For the next step.
     Vec<N, float> force{}, acceleration{};
     Angular<N, float> torque{}, angular_acceleration{};
-    // From water and from joints' efforts, which take no lead.
+    // From water and from characters, which take no lead.
     Vec<N, float> steady_acceleration{};
     Angular<N, float> steady_torque{};
 

@@ -34,13 +34,17 @@ bool update_calm(const State<N>& world, Index index, Body<N>& body, bool is_push
         body.calm_time = body.is_still() && !body.was_carried ? tuning::sleep_delay : 0;
         return body.calm_time > 0;
     }
+    if (!world.settings.allow_sleep) {
+        body.calm_time = 0;
+        return false;
+    }
     const auto size = [&](const auto& linear, const auto& angular) {
         return double(length(linear) + length(angular) * body.extent);
     };
     // The move shows overlap being undone, which leaves no velocity behind.
     const double speed = max(size(body.velocity, body.spin), size(moved.linear, moved.angular) / (2 * dt));
     const double threshold = world.settings.sleep_threshold * world.space.metre;
-    if (!world.settings.allow_sleep || speed >= tuning::trembling_speed * threshold) {
+    if (speed >= tuning::trembling_speed * threshold) {
         body.calm_time = 0;
         return false;
     }

@@ -95,7 +95,7 @@ class Collide {
           size_(min(a_.shape->inner_radius, b_.shape->inner_radius)),
           reach_(reach_for(size_, world.space.metre)) {
         if (!contact_.a_is_dynamic) reach_.keep = reach_.margin += fling_reach(body_b_, world.space.metre);
-        reach_.keep = reach_.margin += body_a_.stroke + body_b_.stroke;
+        if (world.joints.count() > 0) reach_.keep = reach_.margin += body_a_.stroke + body_b_.stroke;
     }
 
     // Returns how far the bodies may move before the pair needs another look.
@@ -218,12 +218,19 @@ class Collide {
                dot(collider.shape->convex.face_normal(own), own) > tuning::flush_normal;
     }
 
+    // Whether contacts are looked for along the whole path. After a bounce the rest of that would be wrong.
+    bool is_speculative() const {
+        const Material &x = a_.material, &y = b_.material;
+        return max(body_a_.detection, body_b_.detection) == Detection::speculative &&
+               combine(x.bounce_rule, y.bounce_rule, x.bounciness, y.bounciness) == 0;
+    }
+
     Vec<N> look_ahead() const {
+        const Vec<N> motion = (body_b_.velocity - body_a_.velocity) * dt_;
+        if (length_squared(motion) <= reach_.slop * reach_.slop || is_speculative()) return motion;
+        if (a_.body == ground) return foreseen_along_track(world_, b_.body, motion);
         const double metre = world_.space.metre;
-        const double limit = a_.body == ground
-                                 ? track_look_ahead(world_, b_.body)
-                                 : look_ahead_limit(body_a_, metre) + look_ahead_limit(body_b_, metre);
-        return limited((body_b_.velocity - body_a_.velocity) * dt_, limit);
+        return limited(motion, look_ahead_limit(body_a_, metre) + look_ahead_limit(body_b_, metre));
     }
 
     // The last substep already slows for the gap that the one after it would close.
@@ -240,7 +247,8 @@ class Collide {
             const double spin = spin_reach(*body, dt_);
             // Points move straight in the solver, so a wide turn is left to the sweep.
             const bool is_slight = length(body->spin) * dt_ < tuning::slight_turn;
-            if (body->detection == Detection::speculative && is_slight) reach.margin += spin;
+            if (body->detection == Detection::speculative && is_slight && is_speculative())
+                reach.margin += spin;
             reach.keep += spin;
         }
         reach.keep += length(motion);
@@ -250,8 +258,8 @@ class Collide {
                                  inverse(a_.pose.rotation) * motion, as<double>(contact_.axis), reach, floors,
                                  floor_count, overrun(motion), siblings.if_any(), a_.is_one_way});
         contact_.axis = as<float>(notes.collision.axis);
-        if (const double limit = look_ahead_limit(body_b_, world_.space.metre);
-            a_.body == ground && length_squared(motion) > limit * limit)
+        if (const double limit = a_.body == ground ? look_ahead_limit(body_b_, world_.space.metre) : infinity;
+            length_squared(motion) > limit * limit && !is_speculative())
             leave_walls(notes.collision.found, inverse(a_.pose.rotation) * unit(motion), limit);
         if (a_.is_one_way || b_.is_one_way) keep_landings(notes.collision.found, distance);
         contact_.can_recycle = !notes.collision.found.empty();

@@ -54,11 +54,19 @@ void apply_drag(const State<N>& world, const Body<N>& body, double dt, Vec<N>& v
 // touched, and gravity has no part in it.
 //
 // `balanced` is the part that something else cancels, such as the weight that a hovering body holds up.
-// A force that is steady, or was only just switched on, has no lead.
+// A force that is steady has no lead, nor has one that was only just switched on. If it then changes, it
+// makes up for that step. One that repeats its value once, as it may round its peak, is not yet steady.
 template <class V>
-V lead_of(const V& now, const V& before, const V& balanced) {
+V lead_of(const V& now, const V& before, float last_change, const V& balanced) {
     if (length_squared(now) == 0 || length_squared(before) == 0) return {};
-    return limited(now - balanced, length(now - before) * float(tuning::lead_per_change));
+    const V owed = last_change < 0 ? before : V{};
+    return limited(now - balanced + owed,
+                   max(length(now - before), last_change) * float(tuning::lead_per_change));
+}
+
+template <class V>
+float change_of(const V& now, const V& before) {
+    return length_squared(before) == 0 && length_squared(now) > 0 ? -1 : length(now - before);
 }
 
 // `response` is the acceleration that the lead alone would give under the body's constraints, and `observed`
@@ -82,9 +90,10 @@ Motion<N> lead_of(const Body<N>& body) {
     Motion<N> lead{};
     if (length_squared(body.previous_push) + length_squared(body.previous_twist) == 0 || body.has_target)
         return lead;
-    Vec<N> linear = as<double>(lead_of(body.push(), body.previous_push, body.balanced_push));
-    Angular<N> angular =
-        as<double>(lead_of(added_angular_acceleration(body), body.previous_twist, body.balanced_twist));
+    Vec<N> linear =
+        as<double>(lead_of(body.push(), body.previous_push, body.push_change, body.balanced_push));
+    Angular<N> angular = as<double>(lead_of(added_angular_acceleration(body), body.previous_twist,
+                                            body.twist_change, body.balanced_twist));
     body.constrain(linear, angular);
     lead.linear = as<float>(linear);
     lead.angular = as<float>(angular);
@@ -100,12 +109,18 @@ bool is_zero(const Motion<N>& motion) {
 template <int N>
 void use_up_forces(Body<N>& body, const Motion<N>& response, const Motion<N>& velocity, double dt) {
     const Vec<N, float> push = body.push();
+    const float added =
+        length_squared(push) + length_squared(body.torque) + length_squared(body.angular_acceleration);
+    if (added + length_squared(body.previous_push) + length_squared(body.previous_twist) == 0)
+        return body.clear_forces();
     const Angular<N, float> twist = added_angular_acceleration(body);
     const float per_dt = float(1 / dt);
     follow_balance(push, response.linear, (velocity.linear - as<float>(body.velocity)) * per_dt, dt,
                    body.balanced_push);
     follow_balance(twist, response.angular, (velocity.angular - as<float>(body.spin)) * per_dt, dt,
                    body.balanced_twist);
+    body.push_change = change_of(push, body.previous_push);
+    body.twist_change = change_of(twist, body.previous_twist);
     body.previous_push = push;
     body.previous_twist = twist;
     body.clear_forces();

@@ -58,7 +58,11 @@ class ImpactSearch {
             const bool is_solved = contact && contact->first_manifold != none;
             const Body<N>& mover = world_.bodies[body];
             const bool has_whole_path = paths_.version(body) == 0;
-            if (is_solved || !has_whole_path || mover.first_joint != none || mover.was_recollided)
+            bool is_pressed = false;
+            if (contact)
+                world_.manifolds_of(*contact,
+                                    [&](Index m) { is_pressed |= world_.manifolds[m].is_pressed(); });
+            if (is_pressed || !has_whole_path || mover.first_joint != none || mover.was_recollided)
                 offer(theirs, mine, core_impact(theirs, mine), true);
             if (mover.was_recollided && has_whole_path && is_recollided(theirs.collider, mine.collider))
                 return;

@@ -21,8 +21,7 @@ void write_rows(const BodyRows<N>& rows, Index slot, const Vec<N>& velocity, con
     if constexpr (N == 3) rows.gyroscope[slot] = {Rotation<3, float>::identity(), {1, 1, 1}, 0};
 }
 
-// Returns false if the sweeps cannot take it: it is overloaded, or its forces have a lead, which only the
-// direct solver can pass through contacts.
+// Returns false if its forces have a lead, and it is not free to follow that.
 template <int N>
 bool load_body(const State<N>& world, Index index, double dt, const BodyRows<N>& rows, Index slot) {
     const Body<N>& body = world.bodies[index];
@@ -40,7 +39,7 @@ bool load_body(const State<N>& world, Index index, double dt, const BodyRows<N>&
         if (body.wobbles) rows.gyroscope[slot] = {rotation * body.gyroscope.axes, body.gyroscope.moments, 1};
     }
     const Motion<N> lead = lead_of(body);
-    if (is_zero(lead)) return !body.is_overloaded;
+    if (is_zero(lead)) return true;
     if (!is_free(world, index)) return false;
     const float half = float(dt * dt / 2);
     rows.displacement[slot].linear = lead.linear * half;
@@ -102,11 +101,11 @@ void finish_body(World<N>& world, Index index, double dt, const BodyResult<N>& r
     const double distance = length(shift), angle = length(as<double>(moved.angular));
     const double speeds =
         length_squared(as<double>(velocity.linear)) + length_squared(as<double>(velocity.angular));
+    const bool is_turn = abs(norm_squared(result.turn) - 1) < 0.5f;
     const double farthest =
         largest(abs(body.pose.position + shift)) + 2 * angle * largest(abs(body.local_center));
     if (!(speeds < tuning::runaway_speed * tuning::runaway_speed &&
-          distance + angle < tuning::runaway_speed * dt && farthest <= largest_coordinate &&
-          chord(unit(result.turn), Rotation<N, float>::identity()) < 3)) {
+          distance + angle < tuning::runaway_speed * dt && farthest <= largest_coordinate && is_turn)) {
         body.velocity = {}, body.spin = {}, body.turn = {};
         notes.runaways.push_back(index);
     } else {
@@ -149,16 +148,13 @@ void note_contact(Manifold<N>& m, bool is_in_heap, Notes<N>& notes) {
     if (std::exchange(m.is_overloaded, is_overloaded) != is_overloaded) notes.reloaded.push_back(m.link);
     // A manifold touches once it pushes or its gap has closed, and until the gap is plain to see.
     bool touching = false;
-    float least = 0;
     for (int i = 0; i < m.count(); ++i) {
-        least = min(least, m.points[i].separation);
         touching |= m.impulse[i] > 0 ||
                     m.points[i].separation < m.head.slop * (m.touching ? 1 : float(tuning::touching_share));
     }
     if (std::exchange(m.touching, touching) != touching) notes.unsettled.push_back(m.contact);
     if (touching && length_squared(m.head.surface_velocity) > 0) notes.conveying.push_back(m.contact);
-    if ((m.kind & kind::one_body) && least < -float(tuning::pressed_share) * m.extras.size)
-        notes.pressed.push_back(m.contact);
+    if (m.is_pressed()) notes.pressed.push_back(m.contact);
 }
 
 // Gives each body that has a target the velocity that gets it there.

@@ -14,22 +14,22 @@ inline Reach reach_for(double inner_radius, double metre) {
 // How far ahead contacts are looked for. Beyond it, the sweep after the solve takes over.
 template <int N>
 double look_ahead_limit(const Body<N>& body, double metre) {
-    if (body.detection == Detection::speculative) return infinity;
     // The sweep moves one body alone, which would tear it from its joints.
     if (body.first_joint != none && body.detection != Detection::discrete)
         return tuning::held_look_ahead * metre;
     return min(double(body.inner_radius), tuning::look_ahead * metre);
 }
 
-// A body on something immovable looks farther for where that bends, since the sweep would turn a curve into
-// a few hard impacts.
+// The part of a motion along which static contacts are looked for. A body on something immovable looks
+// farther for where that bends, since the sweep would turn a curve into a few hard impacts.
 template <int N>
-double track_look_ahead(const State<N>& world, Index index) {
+Vec<N> foreseen_along_track(const State<N>& world, Index index, const Vec<N>& motion) {
     const Body<N>& body = world.bodies[index];
+    const double limit = look_ahead_limit(body, world.space.metre);
+    if (length_squared(motion) <= limit * limit) return motion;
     const bool is_held =
         world.graph.immovable_constraints(index) > 0 && body.detection != Detection::discrete;
-    return max(look_ahead_limit(body, world.space.metre),
-               is_held ? tuning::held_look_ahead * world.space.metre : 0);
+    return limited(motion, is_held ? tuning::held_look_ahead * world.space.metre : limit);
 }
 
 // A joint can fling its body at the ground within a step, so that contact is made earlier.
@@ -66,14 +66,15 @@ void follow_body(State<N>& world, Index index, double dt, Regrow&& regrow) {
     const Body<N>& body = world.bodies[index];
     const double speed = length(body.velocity), spin = spin_reach(body, dt);
     world.odometers[index].expected = world.odometers[index].travelled + speed * dt + spin + body.stroke;
-    const double limit = track_look_ahead(world, index);
-    const Vec<N> motion = body.velocity * (speed * dt > limit ? limit / speed : dt);
+    const bool is_speculative = body.detection == Detection::speculative;
+    const Vec<N> motion =
+        is_speculative ? body.velocity * dt : foreseen_along_track(world, index, body.velocity * dt);
     world.colliders_of(index, [&](Index c) {
         Collider<N>& collider = world.collider(c);
         collider.pose = body.pose * collider.local;
         if (collider.is_active())
             fit_proxy(world.space, c, motion,
-                      fling_reach(body, world.space.metre) + body.stroke + (limit == infinity ? spin : 0),
+                      fling_reach(body, world.space.metre) + body.stroke + (is_speculative ? spin : 0),
                       regrow);
     });
 }

@@ -8,7 +8,7 @@ namespace tumble {
 namespace {
 
 const RayInstructionSet& rays_for([[maybe_unused]] const InstructionSet& simd) {
-    return TUMBLE_SAME_SET(ray_simd, simd);
+    return TUMBLE_SAME_SET(ray_simd, simd, avx512);
 }
 
 // A thread's working memory. The rays walk the broad phase, and from there the trees of compounds and

@@ -23,18 +23,16 @@ class SolverHost {
   public:
     SolverHost(Sources& sources, const SolverSettings& settings) : sources_(sources), settings_(settings) {}
 
-    // Calls reject(slot, is_on_track) for a body that the sweeps cannot take, or that follows a track.
-    template <class Reject>
-    void load(const Section& section, const BodyRows<N>& rows, const Reject& reject) const {
+    // Calls object(slot, objection) for a body that may need the direct solver.
+    template <class Object>
+    void load(const Section& section, const BodyRows<N>& rows, const Object& object) const {
         Index slot = section.first_slot;
         for (std::size_t i = 0; i < section.bodies.size(); ++i, ++slot) {
             if (i + 3 < section.bodies.size()) prefetch(record(section.bodies[i + 3]));
             const auto [world, index] = sources_.body(section.bodies[i]);
-            if (!load_body(*world, index, settings_.dt, rows, slot)) {
-                reject(slot, false);
-            } else if (follows_track(*world, index, settings_.dt)) {
-                reject(slot, true);
-            }
+            if (!load_body(*world, index, settings_.dt, rows, slot)) object(slot, has_lead);
+            if (world->bodies[index].is_overloaded) object(slot, was_overloaded);
+            if (follows_track(*world, index, settings_.dt)) object(slot, is_on_track);
         }
         for (Index body : section.copies) {
             write_rows(rows, slot, record(body).velocity, record(body).spin);
@@ -59,6 +57,7 @@ class SolverHost {
             }
             if (solve.is_rejected && solve.is_rejected[slot]) continue;
             const auto [world, index] = sources_.body(bodies[i]);
+            world->bodies[index].is_overloaded = false;
             const Motion<N> lead = is_free(*world, index) ? lead_of(world->bodies[index]) : Motion<N>{};
             finish_body(*world, index, settings_.dt,
                         {rows.velocity[slot], rows.displacement[slot], rows.turn[slot].rotation, lead},

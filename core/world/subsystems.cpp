@@ -8,7 +8,7 @@ namespace {
 
 template <int N>
 const DirectKernels<N>& direct_kernels([[maybe_unused]] const World<N>& world) {
-    const DirectInstructionSet& set = TUMBLE_SAME_SET(direct_simd, *world.simd);
+    const DirectInstructionSet& set = TUMBLE_SAME_SET(direct_simd, *world.simd, avx2);
     if constexpr (N == 3) {
         return set.in_3d;
     } else {

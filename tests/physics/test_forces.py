@@ -7,7 +7,7 @@ import pytest
 from dimensions import DT, ICE, G, run
 from pytest import approx
 
-from tumble import Constraints, ForceMode
+from tumble import Constraints, ForceMode, HingeJoint, HingeJoint2D
 
 # What 10 units in each mode do to the velocity of 4 kg in one step.
 GAINS = {
@@ -269,3 +269,31 @@ def test_a_body_with_frozen_rotation_balances_on_its_corner(dim):
     run(world, 120)
     assert dim.angle(body.rotation) == approx(20)
     assert body.position.y == approx(np.sin(np.radians(65)) / math.sqrt(2), abs=0.005)
+
+
+@pytest.mark.parametrize("stiffness", [100, 570])
+def test_a_scripted_spring_that_starts_stretched_swings_no_wider(dim, stiffness):
+    world, places = dim.world(0, allow_sleep=False), []
+    ball = dim.add(world, dim.ball(0.1), 0.05)
+    for _ in range(6000):
+        ball.add_force(ball.position * -stiffness)
+        world.step()
+        places.append(abs(ball.position.x))
+    assert max(places) == approx(max(places[:300]), rel=1e-3)
+    assert max(places) == approx(0.05, rel=stiffness * DT**2 / 3)  # Of the second order in ω dt.
+
+
+def test_a_scripted_spring_on_a_joint_keeps_its_energy(dim):
+    world, angles = dim.world(0, allow_sleep=False), []
+    door = dim.add(world, dim.box(1, 0.1), 0.5, 0, 0, 1, mass=3, angular_velocity=dim.about_z(2))
+    anchor = dim.vec(0, 0)
+    hinge = world.add_joint(
+        HingeJoint(door, None, anchor, (0, 0, 1))
+        if dim.n == 3
+        else HingeJoint2D(door, None, anchor)
+    )
+    for _ in range(1200):
+        angles.append(math.radians(hinge.angle))
+        hinge.add_torque(-30 * angles[-1])
+        world.step()
+    assert max(angles[-120:]) == approx(2 * math.sqrt(1.0025 / 30), rel=0.01)

@@ -96,3 +96,13 @@ def test_a_plunger_that_starts_at_rest_shoots_its_ball(dim, gap):
     left = stiffness * (stroke - gap) ** 2 / 2
     energy = left + (stiffness * stroke**2 / 2 - left) / 2
     assert ball.velocity.x == approx(math.sqrt(energy / 0.1), rel=0.08)
+
+
+@pytest.mark.parametrize("mode", list(tumble.CollisionDetection)[1:])
+def test_every_mode_keeps_time_between_two_walls(dim, mode):
+    world = dim.world(0)
+    for x in (-0.6, 0.6):
+        dim.fix(world, dim.box(0.1, 4, 4), x, material=RUBBER)
+    ball = dim.add(world, dim.ball(0.05), vx=80.2, material=RUBBER, collision_detection=mode)
+    run(world, 60)
+    assert ball.position.x == approx(0.2, abs=0.001 * 80.2)

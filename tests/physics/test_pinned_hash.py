@@ -11,8 +11,8 @@ import pytest
 import tumble
 
 PINNED = {
-    2: "cffcf6c2e3cb7d24",
-    3: "800d27381f86823e",
+    2: "f908095bba8473fc",
+    3: "cb63e140e3ffa8c6",
 }
 
 

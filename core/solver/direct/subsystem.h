@@ -90,7 +90,6 @@ struct DirectInstructionSet {
 
 namespace direct_simd {
 extern const DirectInstructionSet sse2, avx2, neon, portable;
-static constexpr const DirectInstructionSet& avx512 [[maybe_unused]] = avx2;
 }  // namespace direct_simd
 
 }  // namespace tumble

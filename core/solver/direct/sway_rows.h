@@ -22,12 +22,15 @@ class alignas(32) SwayRows {
         rows.groups[group].high = in_lanes(N, infinity);
         rows.groups[group].low = -rows.groups[group].high;
         flywheel = {in_space(of.block->flywheel.speed), of.block->flywheel.inertia};
+        direction_ = Double4{};
     }
 
     TUMBLE_INLINE void linearize(Rows<N>& rows, const DirectJoint<N>& of) {
         const Placement<N>&on_a = rows.now[of.a], &on_b = rows.now[of.b];
         const Double4 arm_a = on_a.rotate(of.anchors[0]), arm_b = on_b.rotate(of.anchors[1]);
-        span = max(length((on_b.center - on_a.center) + (arm_b - arm_a)), tuning::shortest_rope * rows.metre);
+        const Double4 apart = (on_b.center - on_a.center) + (arm_b - arm_a);
+        span = max(length(apart), tuning::shortest_rope * rows.metre);
+        turn_flywheel(apart * inverse_or_zero(length(apart)));
         rows.set_point_rows(rows.groups[group], arm_a, arm_b);
         rows.weigh(rows.groups[group], tuning::drive_penalty);
         own_mass = 1 / lane_max(rows.groups[group].inverse_mass);
@@ -57,6 +60,19 @@ class alignas(32) SwayRows {
     void store(const DirectJoint<N>& of) const {
         of.block->flywheel = {linear_from<3, float>(flywheel.speed), float(flywheel.inertia)};
     }
+
+  private:
+    // The flywheel turns with the rope. If its damper had to turn it, that would drain a steady whirl.
+    TUMBLE_INLINE void turn_flywheel(Double4 direction) {
+        const double alike = dot(direction_, direction);
+        const Double4 sum = direction_ + direction, speed = flywheel.speed;
+        if (alike > 0)
+            flywheel.speed +=
+                direction * (2 * dot(direction_, speed)) - sum * (dot(sum, speed) / (1 + alike));
+        direction_ = direction;
+    }
+
+    Double4 direction_;  // From a to b, when the rows were last made.
 };
 
 }  // namespace tumble

@@ -230,3 +230,18 @@ def test_a_scripted_spring_on_a_pendulum_gains_no_energy(dim):
         bob.add_force(way * (100 * stretch / way.magnitude))
         world.step()
     assert 0.85 * 4 < np.mean(energies[-500:]) < 1.02 * 4
+
+
+def test_a_whirling_beaded_cord_is_not_drained(dim):
+    world = dim.world(0)
+    beads = [
+        dim.add(world, None, x, 0, 0, 12 * x, mass=10 if abs(x) == 1 else 0.1)
+        for x in (-1, -0.5, 0, 0.5, 1)
+    ]
+    for a, b in itertools.pairwise(beads):
+        world.add_joint((tumble.DistanceJoint if dim.n == 3 else tumble.DistanceJoint2D)(a, b))
+    world.advance(0.5)
+    energy = sum(bead.kinetic_energy for bead in beads)
+    assert energy == approx(10 * 12**2 + 0.1 * 6**2, rel=0.01)
+    world.advance(20)
+    assert sum(bead.kinetic_energy for bead in beads) == approx(energy, rel=0.002)
