@@ -176,7 +176,7 @@ void bind_world(nb::module_& m) {
         return self.host->by_dimension([&]<int N>() { return self.host->open<N>().runaways; });
     });
 
-    using EventList = Typed<"list[tuple[int, int, Phase, bool, V, V, list[tuple[V, V, float]]]]">;
+    using EventList = Typed<"list[tuple[int, int, Phase, bool, V, V, list[tuple[V, V, float]], float]]">;
     type.def("_events", [](const WorldHandle& self, bool triggers, bool stays) {
         return self.host->by_dimension([&]<int N>() -> EventList {
             return to_list(collect_events(self.host->open<N>(),

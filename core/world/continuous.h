@@ -8,8 +8,8 @@
 #include <queue>
 
 #include "continuous/strike.h"
-#include "world/collide.h"
 #include "world/impacts.h"
+#include "world/manifolds.h"
 #include "world/mass.h"
 
 namespace tumble {

@@ -142,18 +142,17 @@ void finish_body(World<N>& world, Index index, double dt, const BodyResult<N>& r
 }
 
 template <int N>
-void note_contact(Manifold<N>& m, bool is_in_heap, Notes<N>& notes) {
+TUMBLE_INLINE void note_contact(Manifold<N>& m, bool is_in_heap, Notes<N>& notes) {
     const bool is_overloaded =
         is_in_heap && m.sinking > m.overload_depth() * (m.is_overloaded ? tuning::overload_release : 1);
     if (std::exchange(m.is_overloaded, is_overloaded) != is_overloaded) notes.reloaded.push_back(m.link);
     // A manifold touches once it pushes or its gap has closed, and until the gap is plain to see.
+    const float gap = m.head.slop * (m.touching ? 1 : float(tuning::touching_share));
     bool touching = false;
-    for (int i = 0; i < m.count(); ++i) {
-        touching |= m.impulse[i] > 0 ||
-                    m.points[i].separation < m.head.slop * (m.touching ? 1 : float(tuning::touching_share));
-    }
+    for (int i = 0; i < manifold_points<N>; ++i)  // Without branches, which no processor could foresee.
+        touching |= (i < m.count()) & ((m.impulse[i] > 0) | (m.points[i].separation < gap));
     if (std::exchange(m.touching, touching) != touching) notes.unsettled.push_back(m.contact);
-    if (touching && length_squared(m.head.surface_velocity) > 0) notes.conveying.push_back(m.contact);
+    if (length_squared(m.head.surface_velocity) > 0 && touching) notes.conveying.push_back(m.contact);
     if (m.is_pressed()) notes.pressed.push_back(m.contact);
 }
 

@@ -5,7 +5,9 @@
 // contacts afresh before each. They last for one stride, and are reported as a sweep's impacts are.
 #pragma once
 
-#include "world/collide.h"
+#include "world/manifolds.h"
+#include "world/proxies.h"
+#include "world/siblings.h"
 #include "world/tracks.h"
 
 namespace tumble {

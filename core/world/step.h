@@ -3,6 +3,7 @@
 
 #include "kits/walk.h"
 #include "kits/wheels.h"
+#include "world/collide.h"
 #include "world/continuous.h"
 #include "world/drives.h"
 #include "world/effectors.h"
