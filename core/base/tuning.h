@@ -84,8 +84,9 @@ inline constexpr int bounce_waves = 32;
 inline constexpr double contact_frequency = 3.14159265358979323846 / 4;
 // Factor. A contact with something immovable is stiffer, so that a heap does not press through the floor.
 inline constexpr double static_contact_stiffening = 2;
-// Damping ratios. They are far past critical, so that overlap is undone without a bounce.
-inline constexpr double contact_damping = 10, static_contact_damping = 5;
+// Damping ratios. They are far past critical, so that overlap is undone without a bounce. A heap as a
+// whole swings far more slowly than one contact, and is that much less damped.
+inline constexpr double contact_damping = 12, static_contact_damping = 5;
 // Factor. Small bodies' contacts are stiffer by at most this, which takes as many times the substeps.
 inline constexpr double stiffest_small_contact = 8;
 // Halvings of the size that go with that factor, since the frequency goes with its square root.

@@ -11,8 +11,8 @@ import pytest
 import tumble
 
 PINNED = {
-    2: "f908095bba8473fc",
-    3: "cb63e140e3ffa8c6",
+    2: "d846d09a803c19b7",
+    3: "904b2efd49ee37dd",
 }
 
 
