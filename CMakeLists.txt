@@ -35,7 +35,7 @@ include_directories(core)
 
 file(GLOB engine_sources CONFIGURE_DEPENDS
      core/base/*.cpp core/geometry/*.cpp core/narrowphase/*.cpp core/world/*.cpp)
-add_library(engine OBJECT ${engine_sources} core/solver/choose.cpp core/solver/islands.cpp core/solver/coupling.cpp
+add_library(engine OBJECT ${engine_sources} core/solver/choose.cpp core/solver/islands.cpp
             core/solver/direct/ordering.cpp core/state/fingerprint.cpp)
 
 # A snapshot's caches are laid out as the core's records are, so only the same sources may read them.

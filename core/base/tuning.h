@@ -47,15 +47,15 @@ inline constexpr double cover_share = 0.05;
 inline constexpr double face_leeway = 0.5;
 // Slops in a step. A shorter path cuts into a bend by less than is flush, which only a round body feels.
 inline constexpr double cutting_travel = 4;
-// Cosine, 18°. On a mesh, an edge whose normal is this near its face's is left alone by a body with corners.
-inline constexpr double harmless_edge = 0.95;
+// Slops in a second, and sine. A body that passes an edge this fast, and no more steeply, is sliding over it.
+inline constexpr double gliding_speed = 100, gliding_slope = 0.2;
 // Slops. A contact that is deeper looks for a way out that no other piece covers.
 inline constexpr double deep_overlap = 2;
 // Slops. Looking ahead stops this near, or for a curved surface, whose normal depends on the spot, this near.
 inline constexpr double met_gap = 0.5, curved_met_gap = 1.0 / 32;
-// Cosine, 1.8°. Patches whose normals are this near are merged, unless the step's motion would tell them
-// apart by this many slops.
-inline constexpr double merged_normal = 0.9995, merging_error = 0.05;
+// Cosine, 1.8°. Patches whose normals are this near are merged, unless a body would leave the one for the
+// other at this many slops in a second.
+inline constexpr double merged_normal = 0.9995, merging_error = 3.5;
 // Cosine, 0.3°. A normal this near a face's is that face's, when the seams between colliders are smoothed.
 inline constexpr double flush_normal = 0.99999;
 // Cosine, 2.6°. Normals this near belong to one flat landing, or to the face that a contact turns with.
@@ -105,6 +105,29 @@ inline constexpr int impact_rounds = 24;
 // Share that is kept in each step. The longest recent step sets the stiffness, and fades over 200 steps.
 inline constexpr double step_memory = 0.995;
 
+// ---- Firm heaps (solver/firm.h) ----
+
+// Slops in a second, and share of the speed at which two bodies pass. The rounds end within their sum, which
+// is calm enough to sleep.
+inline constexpr double firm_tolerance = 0.25, firm_relative_tolerance = 0.05;
+// Rounds in a solve. With fewer than the first, rigid contacts ring more than soft ones. The second hold a
+// wall of twenty courses, and the third a body that outweighs what it touches a hundred times.
+inline constexpr int least_firm_rounds = 16, standing_rounds = 40, most_firm_rounds = 160;
+// Rounds times contacts, which bounds the cost between those.
+inline constexpr double firm_work = 300'000;
+// Contacts. An island with more is swept by itself, so that it can be firm. Up to the second, it is while it
+// stands.
+inline constexpr unsigned least_firm_contacts = 100, most_standing_contacts = 3000;
+// Share of their size that its contacts would sink by on average, if it has half of those. Nearer to all of
+// them it may sink ever more, which joins it to the soft heaps.
+inline constexpr double standing_sag = 0.004;
+// Share of its contacts. With more tumbling it does not stand.
+inline constexpr double standing_share = 0.1;
+// Share of them. With more tumbling, firm sweeps take the place of the direct solver.
+inline constexpr double churning_share = 0.2;
+// Factor for each step. A force that grows faster is an impact's.
+inline constexpr float firm_force_growth = 4;
+
 // ---- Choosing the solver (solver/islands.h) ----
 
 // Contacts between dynamic bodies. A larger island is a heap: it would take most of a frame to factor.
@@ -120,8 +143,8 @@ inline constexpr unsigned small_island_contacts = 32;
 // Jointed things that one of a heap's subsystems unites, for the same reason. It is a limb and what pinches
 // it.
 inline constexpr unsigned coupled_assemblies = 3;
-// Contacts. An island's tolerance reaches that of a heap at this many, and grows as their fourth power.
-inline constexpr double heap_contacts = 600;
+// Overloaded contacts that a heap's subsystems take. More are no pinch, but the weight of the heap itself.
+inline constexpr unsigned most_coupled_contacts = 48;
 // Slops in all, and for each contact with something immovable. A standing island may sink by this, which is
 // about what a body's own weight gives at 30 steps a second.
 inline constexpr double standing_sinking = 0.2, supported_sinking = 0.05;
@@ -157,6 +180,8 @@ inline constexpr double eased_penalty = 1e-3;
 inline constexpr double largest_penalty = 1e12;
 // m/s for each metre of the subsystem's size, and share of its speed. A solve ends within their sum.
 inline constexpr double speed_tolerance = 1e-4, relative_tolerance = 0.003;
+// Contacts, and s. With fewer, or in a shorter substep, rows that have bounds are held to less of that.
+inline constexpr double tangled_contacts = 20, usual_substep = 0.004;
 // Rounds, and updates of the multipliers, in one solve. Only hard impacts need them all.
 inline constexpr int newton_rounds = 20, multiplier_updates = 8;
 // Share. Friction's bound follows the load when that has changed by more.
@@ -207,6 +232,8 @@ inline constexpr double turn_squared = 0.002;
 inline constexpr double widest_spin = 0.6;
 // Parts that a substep is split into at most, which bounds the cost of a whip's crack.
 inline constexpr double most_splits = 16;
+// s. They are kept up for about this long, which outlasts a turn of a crank that needs them.
+inline constexpr double split_memory = 1;
 // rad². A vibration that turns its joints by less than the root of this is not followed.
 inline constexpr double vibration_share = 0.005;
 // m/s for a subsystem of a metre. Energy below that of this speed is not worth shorter substeps.
@@ -238,6 +265,8 @@ inline constexpr double flywheel_margin = 1.3;
 // again, up to so many times.
 inline constexpr double flywheel_growth = 2;
 inline constexpr int flywheel_restarts = 3;
+// Links. A longer row is a chain, which is free to zigzag and to whip. Trying each would cost a solve.
+inline constexpr unsigned most_held_links = 16;
 // s. A flywheel outlasts its load by about this, which is longer than most swings.
 inline constexpr double flywheel_memory = 1;
 // Factor. A flywheel that shrinks by more gives up energy, and is not spun up to keep it.
@@ -263,15 +292,32 @@ inline constexpr double closing_progress = 0.01, closing_damping = 100;
 // Share of its size, and m at most. A body that goes less far in a step stays near enough to its straight
 // path.
 inline constexpr double track_share = 0.5, track_travel = 0.1;
+// Share of its speed. A body whose corners turn faster is tumbling, and loses more at each than a bend takes.
+inline constexpr double tumbling_share = 0.6;
 // Sine, 30°. A surface that is met more steeply is a wall.
 inline constexpr double steepest_bend = 0.5;
 // Sizes, and that travel at most. The longest stride, after which a corner of 7° has taken the straight path
 // half a size deep.
 inline constexpr double stride_sizes = 4;
 // Strides in a substep at most, which bounds the cost of a thin body.
-inline constexpr double most_strides = 8;
+inline constexpr double most_strides = 16;
+// Sine, 0.6°. Corners that add up to less are taken as one, at a loss of 1.5% of the speed in half a turn.
+inline constexpr double least_corner = 0.01;
 // Factor. Contacts are looked for this much farther, since the speed changes within a stride.
 inline constexpr double stride_overrun = 1.25;
+
+// ---- Wheels (kits/wheels.h) ----
+
+// Cosine, 78°. A wheel does not stand on what is steeper.
+inline constexpr double steepest_road = 0.2;
+
+// ---- Water (world/water.h) ----
+
+// rad of a body's bobbing. Its forces are found again after this, or they would pump it up.
+inline constexpr double bobbing_turn = 0.3;
+// Share of the water that a body pushes aside which takes its speed, as for a ball. Water with a drag below
+// one over the time (s) slams less, and that without any keeps energy.
+inline constexpr double slam_share = 0.5, slam_time = 0.25;
 
 // ---- Forces (world/forces.h) ----
 
@@ -279,6 +325,10 @@ inline constexpr double stride_overrun = 1.25;
 inline constexpr double lead_per_change = 1e4;
 // s. A force that moves nothing for this long is taken for a load.
 inline constexpr double balance_time = 0.25;
+// Share. So is one that gives less of its acceleration from the start.
+inline constexpr double unmoved_share = 1e-3;
+// Factor. A force that starts within this of the body's weight is taken to hold it up.
+inline constexpr double holding_factor = 2;
 // Share of the velocity. Drag up to this in a step is spread over it, and the rest is taken at once.
 inline constexpr double spread_drag = 0.05;
 
@@ -321,6 +371,9 @@ inline constexpr double least_acceleration = 0.04;
 // Share. An acceleration is steady if the change of velocity during the wait was at least this much of what
 // it would have made, and the other way round.
 inline constexpr double steady_share = 0.25;
+// Share of the sleep threshold. Nothing stops a body that hangs on its joints alone, so it must be this slow
+// on average, or a slow swing would be frozen in the middle.
+inline constexpr double swinging_speed = 0.3;
 // Share of the sleep threshold. A drive that moves its joint faster is still on its way.
 inline constexpr double driven_speed = 0.05;
 // m/s and rad/s. A body past it is stopped and named, long before floats overflow.

@@ -3,7 +3,7 @@
 
 #include <new>
 
-#include "solver/contact.h"
+#include "solver/bounce.h"
 
 namespace tumble {
 
@@ -27,7 +27,7 @@ Vec<N, float> strike(Manifold<N> manifold, Motion<N> (&velocity)[2], InverseMass
         const float speed = dot(rows.normal, relative_linear(v)) + rows.points()[i].angular.rate(v);
         target[i] = speed < -substep.bounce_speed ? -manifold.extras.bounciness * speed : 0;
     }
-    rows.strike(v, kind, target);
+    strike(rows, v, kind, target);
     // Floats overflow on arms and masses near the ends of their ranges. The impact then does nothing.
     for (const Motion<N>& after : {v.a, v.b}) {
         if (!(length_squared(after.linear) + length_squared(after.angular) < 1e20f)) return {};

@@ -14,20 +14,22 @@ struct Touch {
 // Advances until the signed distance is within `tolerance` of `target`. The separation along a
 // fixed axis never exceeds the distance, so each round may safely go to where that separation
 // reaches the target (Catto, "Continuous Collision", 2013). It is sampled every `stride`, which
-// must be short enough that a turning body cannot dip in and out unseen.
+// must be short enough that a turning body cannot dip in and out unseen. An axis is kept for only a few
+// strides, since one that had turned across the path would not see a small thing pass.
 template <int N, class Path>
 bool advance_to(const Convex<N>& a, const Convex<N>& b, const Path& b_in_a, double end, double stride,
                 double target, double tolerance, Touch<N>& now) {
-    for (int round = 0; round < 64 && now.gap.distance > target + tolerance; ++round) {
+    for (int round = 0; round < 128 && now.gap.distance > target + tolerance; ++round) {
         const Vec<N> axis = now.gap.normal;
         const double level = highest(a, axis) + target;
         const auto clearance = [&](double time) { return lowest(b, b_in_a(time), axis) - level; };
         double early = now.time, above = now.gap.distance - target, late, below;
-        for (;; early = late, above = below) {
+        for (int strides = 1;; ++strides, early = late, above = below) {
             late = min(early + stride, end);
             below = clearance(late);
             if (below <= 0) break;
             if (late == end) return false;
+            if (strides == 3) break;
         }
         for (int i = 0; i < 40 && below < -tolerance / 2; ++i) {  // False position and bisection in turn.
             const double time = early + (late - early) * (i % 2 ? 0.5 : above / (above - below));

@@ -50,6 +50,23 @@ struct Shape {
         tree.overlapping(round_out(box), [&](Index index) { visit(pieces[index], index); });
     }
 
+    // Calls visit(center, radius) for a ball inside each piece of a solid.
+    template <class Visit>
+    void inner_balls(Visit&& visit) const {
+        if (!has_pieces) return visit(mass.center, inner_radius);
+        if constexpr (N == 2) {  // No solid of 3D has pieces.
+            pieces_in(core, [&](const Convex<N>& piece, Index) {
+                Vec<N> center{};
+                for (int i = 0; i < piece.count; ++i) center += piece.corners[i].point / double(piece.count);
+                double radius = infinity;
+                piece.faces([&](const Vec<N>& face) {
+                    radius = min(radius, highest(piece, face) - dot(face, center));
+                });
+                visit(center, max(radius, 1e-9));
+            });
+        }
+    }
+
   private:
     mutable std::once_flag solid_built_;
     mutable std::shared_ptr<const Shape> solid_;

@@ -96,10 +96,17 @@ class Wheels {
         // From a radius above, so that a wheel pressed past its travel still finds the ground.
         const Vec3 from = body_.pose * s.mount + up_ * (s.probe ? s.radius : 0);
         const Collider<3>* under = nullptr;
+        const auto is_loose = [&](const Collider<3>& collider) {
+            const Body<3>& body = world_.bodies[collider.body];
+            return world_.is_dynamic(collider.body) && body.extent < s.radius &&
+                   (body.first_joint == none || body.first_joint == wheel.joint);
+        };
+        bool skips_loose = false;
         Filter filter;
         filter.admits_also = [&](Index index) {
             const Collider<3>& other = world_.collider(index);
-            return other.body != index_ && (own ? may_meet(world_, *own, other) : true);
+            return other.body != index_ && !(skips_loose && is_loose(other)) &&
+                   (own ? may_meet(world_, *own, other) : true);
         };
         const auto cast = [&](const Vec3& shift) {
             const Ray<3> ray{from + shift, -up_, s.travel + s.radius};
@@ -107,8 +114,11 @@ class Wheels {
                                         heading * rotation_by(Vec3{0, 0, pi / 2}), ray)
                            : raycast(world_.space, filter, ray);
         };
+        const auto is_ground = [&](const Hit<3>& hit) {
+            return hit.collider && dot(hit.normal, up_) > tuning::steepest_road;
+        };
         const Hit<3> hit = cast({});
-        if (hit.collider && dot(hit.normal, up_) > 0.2) under = hit.record;
+        if (is_ground(hit)) under = hit.record;
         wheel.is_grounded = under != nullptr, wheel.ground = under ? hit.collider : 0;
         wheel.length = under ? hit.distance - s.radius : s.travel;
         if (!under) return {};
@@ -119,17 +129,37 @@ class Wheels {
                        across = unit(axle - hit.normal * dot(axle, hit.normal));
             wheel.point -= across * dot(hit.point - from, axle);
         }
+        // A tyre gives round a small loose thing, where a rigid wheel would flick it away. So that is only a
+        // bump on what it lies on.
+        if (is_loose(*under)) {
+            skips_loose = true;
+            if (const Hit<3> below = cast({}); is_ground(below)) {
+                under = below.record;
+                wheel.normal = below.normal;
+            }
+            skips_loose = false;
+        }
+        const Body<3>& floor = world_.bodies[under->body];
         // The ground's plane is held for the whole step, but a kerb or a stone is soon climbed. So the plane
         // rises no more on the way than the ground does.
-        Vec3 way =
-            (body_.velocity_at(wheel.point) - world_.bodies[under->body].velocity_at(wheel.point)) * dt_;
+        Vec3 way = (body_.velocity_at(wheel.point) - floor.velocity_at(wheel.point)) * dt_;
         way -= up_ * dot(way, up_);
-        const double tilt = dot(hit.normal, up_), rise = -dot(way, hit.normal) / tilt;
+        // Past the end of a board, its load would lever that up. So the step goes to what the wheel is coming
+        // to.
+        if (world_.is_dynamic(under->body)) {
+            if (const Hit<3> ahead = cast(way);
+                is_ground(ahead) && ahead.record->body != under->body && !is_loose(*ahead.record)) {
+                under = ahead.record;
+                wheel.normal = ahead.normal;
+            }
+        }
+        const double tilt = dot(wheel.normal, up_), rise = -dot(way, wheel.normal) / tilt;
         if (rise > tuning::slop * world_.space.metre) {
             const Hit<3> ahead = cast(way);
             const double true_rise = ahead.collider ? clamp(hit.distance - ahead.distance, 0, rise) : 0;
-            wheel.normal = unit(hit.normal + way * ((rise - true_rise) * tilt / length_squared(way)));
+            wheel.normal = unit(wheel.normal + way * ((rise - true_rise) * tilt / length_squared(way)));
         }
+        world_.collider(Index(under - world_.space.colliders.data())).has_borne_wheel = true;
         wheel.forward = unit(cross(wheel.normal, heading * Vec3{1, 0, 0}));
         return {under->body, under->material, under->pose.rotation * as<double>(under->surface_velocity)};
     }

@@ -37,8 +37,10 @@ struct Encounter {
     double overrun = 1;  // The solver holds b to a patch's plane for this many times `motion`.
     const Siblings<N>* siblings = nullptr;
     bool is_one_way = false;  // `a` is, so b may be inside it.
-    bool tests_every_edge =
-        false;  // And not only those that b would run into, because there are no `floors`.
+    // And not only those that b would run into, because there are no `floors`.
+    bool tests_every_edge = false;
+    double speed = 0;  // Of b. m/s
+    bool tumbles = false;
 };
 
 template <int N>
@@ -90,7 +92,7 @@ class Collision {
         if (index_a == none && index_b == none) axis = patch.normal;
         double time = 0, distance = start;
         const double end = start < length(e.motion) + e.reach.margin ? e.overrun : 1;
-        const bool is_curved = a.radius > 0 && length(e.motion) > e.reach.slop;
+        const bool is_curved = a.radius + b.radius > 0 && length(e.motion) > e.reach.slop;
         const double met = e.reach.slop * (is_curved ? tuning::curved_met_gap : tuning::met_gap);
         for (int round = 0; round < 8; ++round) {
             const double closing = -dot(e.motion, patch.normal);
@@ -113,23 +115,21 @@ class Collision {
         const bool is_deep = f.depth < -tuning::deep_overlap * slop && !e.is_one_way;
         const bool runs_into = closing > max(f.depth, 0.0) / 2 + slop / 4 &&
                                (b.radius > 0 || length(e.motion) > tuning::cutting_travel * slop);
-        const bool is_suspect = e.tests_every_edge || e.is_one_way || is_deep || runs_into;
+        // A long body in a bend turns into an edge that its centre only passes.
+        const bool glides = !e.tumbles && e.speed > tuning::gliding_speed * slop &&
+                            abs(dot(e.motion, f.patch.normal)) < tuning::gliding_slope * length(e.motion);
+        const bool is_suspect = e.tests_every_edge || e.is_one_way || is_deep || runs_into || glides;
         if (!is_suspect && e.a.has_pieces)
             return;  // A mesh has many edges that b only lies near. Its floors see to them.
         const double facing = dot(a.face_normal(f.patch.normal), f.patch.normal);
         if (facing > same_normal && !(e.a.is_solid && is_suspect))
             return;  // Only a solid has internal faces.
-        // What stops a body with corners is a steep edge. The flat ones that it rocks over are many.
-        if (facing > tuning::harmless_edge && !e.a.is_solid && b.radius == 0 && !e.tests_every_edge &&
-            !e.is_one_way)
-            return;
         const double gaping =
             e.a.has_pieces ? 0 : min(tuning::gaping_share * length(f.travel), tuning::widest_gaping * slop);
         if (!surface_.covers(f.piece_a, f.patch, deepest(f.patch.points, f.patch.count) + slop / 4, gaping))
             return;
 
-        const double leeway =
-            e.is_one_way ? tuning::one_way_depth * slop : tuning::face_leeway * e.b.inner_radius;
+        const double leeway = face_leeway(e.b.inner_radius, slop, e.is_one_way);
         if (!e.is_one_way && surface_.holds(b, e.b_in_a, leeway)) return find_way_out(e, a, b, f);
         const Vec<N> face = surface_.open_face(a, f.patch.normal, b, e.b_in_a, leeway);
         const bool has_face = length_squared(face) > 0;
@@ -233,8 +233,7 @@ class Collision {
     }
 
     void merge(const Encounter<N>& e) {
-        const double slop = e.reach.slop,
-                     angle = tuning::merging_error * slop / max(length(e.motion) * e.overrun, slop);  // rad
+        const double slop = e.reach.slop, angle = tuning::merging_error * slop / max(e.speed, slop);  // rad
         const double alike = clamp(1 - angle * angle / 2, tuning::merged_normal, same_normal);
         for (std::size_t i = 0; i < found.size(); ++i) {
             Found& into = found[i];

@@ -5,6 +5,7 @@
 // and stands out beyond the contact's plane. What the body will really meet is one of the piece's faces.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "narrowphase/patch.h"
@@ -50,6 +51,7 @@ class Surface {
     bool covers(Index piece, const Patch<N>& patch, double within = infinity, double gaping = 0) {
         reach_ = flush_ + gaping;
         covers_.clear();
+        covered_.clear();
         const double level = highest(shape_->piece(piece), patch.normal);
         for (int i = 0; i < patch.count; ++i) {
             if (patch.points[i].separation > within) continue;
@@ -62,27 +64,47 @@ class Surface {
             for (std::size_t k = 0; k < near_.size(); ++k)
                 find_covers(near_[k], k < own ? piece : none, point, patch.normal, level);
             if (covers_.size() == before) return false;
+            covered_.push_back(point);
         }
         return !covers_.empty();
     }
 
-    // Of the piece's faces that b is outside, give or take `leeway`, the one that is least covered. Zero if
-    // all are more so than the plane along `normal`.
+    // Of the piece's faces at those points that b is outside, give or take `leeway`, the one that is least
+    // covered there. Zero if all are more so than the plane along `normal`.
     Vec<N> open_face(const Convex<N>& piece, const Vec<N>& normal, const Convex<N>& b, const Frame<N>& b_in_a,
                      double leeway) const {
         double scale = infinity;
         for (const Cover& cover : covers_) scale = min(scale, cover.rise(normal, highest(piece, normal)));
         Vec<N> best{};
-        int least = coverage(normal, highest(piece, normal), scale) + 2 * int(covers_.size());
+        const auto everywhere = [](const Vec<N>&) { return true; };
+        int least = coverage(normal, highest(piece, normal), scale, everywhere) + 2 * int(covers_.size());
         piece.faces([&](const Vec<N>& face) {
             const double level = highest(piece, face);
-            if (lowest(b, b_in_a, face) < level - leeway) return;
-            if (const int own = coverage(face, level, scale); own < least) {
+            const auto is_on_face = [&](const Vec<N>& point) {
+                return dot(face, point) > level - piece.radius - flush_;
+            };
+            if (std::ranges::none_of(covered_, is_on_face) || lowest(b, b_in_a, face) < level - leeway)
+                return;
+            if (const int own = coverage(face, level, scale, is_on_face); own < least) {
                 least = own;
                 best = face;
             }
         });
         return best;
+    }
+
+    // Whether the point is inside the shape or a sibling.
+    bool contains(const Vec<N>& point) {
+        near_.assign(1, {shape_, frame_of(Pose<N>{})});
+        if (siblings_) siblings_->find(point, 0, near_);
+        bool is_inside = false;
+        for (const Sibling<N>& sibling : near_) {
+            const Frame<N> at = frame_of(Pose<N>{sibling.other_in_it.apply(point)});
+            sibling.shape->pieces_in(Bounds<N>::around(at.origin, {}), [&](const Convex<N>& piece, Index) {
+                is_inside |= sibling.shape->is_solid && gap<N>(piece, {}, at, {}, flush_).distance <= 0;
+            });
+        }
+        return is_inside;
     }
 
     // Whether b is deeper than `depth` inside a cover.
@@ -97,6 +119,7 @@ class Surface {
     struct Cover {
         Convex<N> piece;
         Frame<N> shape_in_it;
+        Vec<N> point;  // That it covers.
 
         // How far it stands out beyond a plane. m
         double rise(const Vec<N>& normal, double level) const {
@@ -111,7 +134,7 @@ class Surface {
         const Frame<N> at = frame_of(Pose<N>{sibling.other_in_it.apply(point)});
         const Bounds<N> box = Bounds<N>::around(at.origin, filled<N>(reach_));
         sibling.shape->pieces_in(box, [&](const Convex<N>& piece, Index index) {
-            const Cover cover{piece, sibling.other_in_it};
+            const Cover cover{piece, sibling.other_in_it, point};
             if (index == except && index != none) return;
             if (cover.rise(normal, level) > tuning::cover_share * flush_ &&
                 gap<N>(piece, {}, at, {}, reach_).distance <= reach_)
@@ -120,14 +143,15 @@ class Surface {
     }
 
     // Each cover counts for at most 256, so that a wide floor does not hide which way a wall on it runs.
-    // Whole numbers add up the same in any order.
-    int coverage(const Vec<N>& normal, double level, double scale) const {
+    // It is the mean over the points that `count`. Whole numbers add up the same in any order.
+    template <class Counts>
+    int coverage(const Vec<N>& normal, double level, double scale, const Counts& counts) const {
         int sum = 0;
         for (const Cover& cover : covers_) {
-            if (const double rise = cover.rise(normal, level); rise > 0)
+            if (const double rise = cover.rise(normal, level); rise > 0 && counts(cover.point))
                 sum += int(256 * rise / (rise + scale));
         }
-        return sum;
+        return sum / int(std::ranges::count_if(covered_, counts));
     }
 
     const Shape<N>* shape_ = nullptr;
@@ -135,7 +159,13 @@ class Surface {
     double flush_ = 0, reach_ = 0;
     std::vector<Sibling<N>> near_;
     std::vector<Cover> covers_;
+    std::vector<Vec<N>> covered_;  // The points.
 };
+
+// How far behind a face a body of this size may be, and still slide onto it. m
+inline double face_leeway(double size, double slop, bool is_one_way) {
+    return is_one_way ? tuning::one_way_depth * slop : tuning::face_leeway * size;
+}
 
 // Gives a patch the normal of one of a's faces, and keeps the points of b's core that it had.
 template <int N>

@@ -6,7 +6,6 @@
 #pragma once
 
 #include "solver/friction.h"
-#include "solver/integrate.h"
 
 namespace tumble {
 
@@ -134,20 +133,35 @@ struct ContactRows {
         }
     }
 
+    // Applies a share of all its impulses once more.
+    TUMBLE_INLINE void apply(Velocities& v, std::uint32_t kind, F share) {
+        F sum{}, along[N - 1];
+        for (int i = 0; i < count(kind); ++i) {
+            points()[i].angular.apply(v, points()[i].impulse * share);
+            sum += points()[i].impulse * share;
+        }
+        linear.apply(v, normal * sum);
+        for (int k = 0; k < N - 1; ++k) along[k] = sliding.impulse[k] * share;
+        sliding.apply(v, linear, along);
+        if constexpr (N == 3) {
+            if (twists(kind)) twisting(kind).apply(v, twisting(kind).impulse * share);
+        }
+        if (kind & kind::rolling) rolling(kind).apply(v, rolling(kind).impulse * share);
+    }
+
+    TUMBLE_INLINE void scale(std::uint32_t kind, F share) {
+        for (int i = 0; i < count(kind); ++i) points()[i].impulse *= share;
+        for (F& impulse : sliding.impulse) impulse *= share;
+        if constexpr (N == 3) {
+            if (twists(kind)) twisting(kind).impulse *= share;
+        }
+        if (kind & kind::rolling) rolling(kind).impulse = rolling(kind).impulse * share;
+    }
+
     // Adds up the last step's impulses, which the first substep starts from.
     TUMBLE_INLINE void warm_start(const Solve<N>& solve, std::uint32_t kind) {
         Velocities v(solve.bodies.second_half, slots);
-        F sum{};
-        for (int i = 0; i < count(kind); ++i) {
-            points()[i].angular.apply(v, points()[i].impulse);
-            sum += points()[i].impulse;
-        }
-        linear.apply(v, normal * sum);
-        sliding.apply(v, linear, sliding.impulse);
-        if constexpr (N == 3) {
-            if (twists(kind)) twisting(kind).apply(v, twisting(kind).impulse);
-        }
-        if (kind & kind::rolling) rolling(kind).apply(v, rolling(kind).impulse);
+        apply(v, kind, splat<F>(1));
         v.store(solve.bodies.second_half, slots);
     }
 
@@ -194,6 +208,8 @@ struct ContactRows {
         linear.apply(v, normal * sum);
     }
 
+    // In a firm heap (firm.h) it only pushes out, and never gives way.
+    template <bool IsFirm>
     TUMBLE_INLINE void push(const Solve<N>& solve, std::uint32_t kind) {
         const Substep& s = solve.substep;
         const F mass_scale = softness.mass_scale, rate = mass_scale * softness.rate;
@@ -203,7 +219,8 @@ struct ContactRows {
             const auto apart = p.separation > F{};  // Then the gap may close, but no more.
             const F bias = select(apart, p.separation * per_h, max(p.separation * rate, splat<F>(fastest)));
             const F scale = select(apart, splat<F>(1), mass_scale);
-            return (p.impulse * scale - p.mass * bias) - (p.mass * scale) * speed;
+            const F soft = (p.impulse * scale - p.mass * bias) - (p.mass * scale) * speed;
+            return IsFirm ? select(apart, soft, max(soft, p.impulse - p.mass * speed)) : soft;
         });
         v.store(solve.bodies.velocity, slots);
     }
@@ -219,206 +236,32 @@ struct ContactRows {
             const F next = (p.impulse - p.mass * gap) - p.mass * speed;
             return lets_close ? select(p.impulse > F{}, next, F{}) : next;
         });
+        for (int i = 0; i < count(kind); ++i) points()[i].total += points()[i].impulse;
+        sliding.advance();
+        solve_friction(v, kind);
+        sliding.add_to_total(sliding.impulse);
+        v.store(solve.bodies.velocity, slots);
+    }
+
+    // Under the points' present impulses.
+    TUMBLE_INLINE void solve_friction(Velocities& v, std::uint32_t kind) {
         F load{}, twist_load{};
         for (int i = 0; i < count(kind); ++i) {
-            Point& p = points()[i];
-            load += p.impulse;
-            p.total += p.impulse;
-            if (twists(kind)) twist_load += p.impulse * p.twist_arm;
+            load += points()[i].impulse;
+            if (twists(kind)) twist_load += points()[i].impulse * points()[i].twist_arm;
         }
         if (kind & kind::rolling) rolling(kind).solve(v, load);
-        sliding.advance();
         if constexpr (N == 3) {
-            if (twists(kind)) {
-                twisting(kind).solve(v, sliding, linear, normal, friction * load,
-                                     twist_load * inverse_or_zero(load));
-                return v.store(solve.bodies.velocity, slots);
-            }
+            if (twists(kind))
+                return twisting(kind).solve(v, sliding, linear, normal, friction * load,
+                                            twist_load * inverse_or_zero(load));
         }
         sliding.solve(v, linear, friction * load, sliding.impulse);
-        v.store(solve.bodies.velocity, slots);
-    }
-
-    // A whole impact, with friction: each point is given at least its target speed.
-    TUMBLE_INLINE void strike(Velocities& v, std::uint32_t kind, const F* target) {
-        const int n = count(kind);
-        F impulse[manifold_points<N>]{}, load{};
-        const auto speed_of = [&](int i) {
-            return dot(normal, relative_linear(v)) + points()[i].angular.rate(v);
-        };
-        F before[manifold_points<N>];
-        for (int i = 0; i < n; ++i) before[i] = speed_of(i);
-        for (int round = 0; round < (n > 1 ? tuning::impact_rounds : 1); ++round) {
-            for (int i = 0; i < n; ++i) {
-                const Point& p = points()[i];
-                const F next = max(impulse[i] + p.mass * (target[i] - speed_of(i)), F{});
-                p.angular.apply(v, next - impulse[i]);
-                linear.apply(v, normal * (next - impulse[i]));
-                impulse[i] = next;
-            }
-        }
-        // Points that lie close together converge slowly, and overshoot. The impulses are scaled so that they
-        // do no more work than their targets ask.
-        F asked{}, given{};
-        for (int i = 0; n > 1 && i < n; ++i) {
-            asked += impulse[i] * (target[i] - before[i]);
-            given += impulse[i] * (speed_of(i) - before[i]);
-        }
-        const F excess =
-            select(given > asked, min((given - asked) * inverse_or_zero(given), splat<F>(1)), F{});
-        for (int i = 0; i < n; ++i) {
-            const F taken = impulse[i] * excess;
-            points()[i].angular.apply(v, -taken);
-            linear.apply(v, normal * -taken);
-            load += impulse[i] - taken;
-            points()[i].total += impulse[i] - taken;
-        }
-        F grip[N - 1]{};
-        sliding.solve(v, linear, friction * load, grip);
-    }
-
-    // Bounces the points that would hit within the coming substep, at the moment they would. Each
-    // impact is between two bodies alone, so repeating the pass sends it along a row of them and
-    // never adds energy.
-    TUMBLE_INLINE bool bounce(const Solve<N>& solve, std::uint32_t kind) {
-        const float h = solve.substep.h;
-        const F e = bouncing(kind).bounciness, acceleration = bouncing(kind).acceleration;
-        const F threshold =
-            max(splat<F>(solve.substep.bounce_speed), resting_speed(acceleration, h, solve.substep.metre));
-        measure(solve, kind);
-        Velocities v(solve.bodies.velocity, slots);
-        F speeds[manifold_points<N>], target[manifold_points<N>], when = splat<F>(2 * h);
-        const auto closing = [&](int i) { return -(speeds[i] + acceleration * (h / 2)); };
-        const auto hits = [&](int i) {  // One at the very end must not be left to rounding.
-            return (speeds[i] < -threshold) & (max(points()[i].separation, F{}) < closing(i) * (h * 1.001f));
-        };
-        for (int i = 0; i < count(kind); ++i) {
-            speeds[i] = dot(normal, relative_linear(v)) + points()[i].angular.rate(v);
-            const F time = max(points()[i].separation, F{}) / max(closing(i), splat<F>(1e-9));
-            when = select(hits(i), min(when, time), when);
-        }
-        const auto struck = when < splat<F>(2 * h);
-        if (!bits(struck)) return false;
-        bouncing(kind).impacts += select(struck, splat<F>(1), F{});
-        const F lag = acceleration * when;  // The speed to reflect is that of the moment of impact.
-        for (int i = 0; i < count(kind); ++i) {
-            // A point that rests is held, and one that is yet to arrive has its own impact later.
-            const F held = select(points()[i].separation * per_slop < splat<F>(tuning::met_gap),
-                                  min(speeds[i], F{}), splat<F>(-1e9));
-            target[i] =
-                select(struck, select(hits(i), max(-e * (speeds[i] + lag) - lag, F{}), held), splat<F>(-1e9));
-        }
-
-        const Velocities before = v;
-        strike(v, kind, target);
-        // The bodies keep their old velocities until the impact: move them by the difference.
-        Motions<N, F, Two> unconstrained(solve.bodies.unconstrained, slots),
-            moved(solve.bodies.displacement, slots);
-        Both<Turn, N, F, Two> turns(solve.bodies.turn, slots);
-        const auto follow = [&](const Motion<N, F>& now, const Motion<N, F>& old, Motion<N, F>& free,
-                                Motion<N, F>& at, Rotation<N, F>& rotation) {
-            free.linear += now.linear - old.linear;
-            free.angular += now.angular - old.angular;
-            at.linear -= (now.linear - old.linear) * when;
-            const Angular<N, F> back = (old.angular - now.angular) * when;
-            at.angular += back;
-            rotation = small_rotation(back) * rotation;
-        };
-        if constexpr (Two) follow(v.a, before.a, unconstrained.a, moved.a, turns.a.rotation);
-        follow(v.b, before.b, unconstrained.b, moved.b, turns.b.rotation);
-        turns.store(solve.bodies.turn, slots);
-        v.store(solve.bodies.velocity, slots);
-        unconstrained.store(solve.bodies.unconstrained, slots);
-        moved.store(solve.bodies.displacement, slots);
-        return true;
     }
 
     // The overlap that the point's load would keep up. Any more is one that the bodies came with. m
     TUMBLE_INLINE F sag(const Solve<N>& solve, const Point& p) const {
         return p.impulse * (softness.compliance * solve.substep.per_h) / (p.mass + 1e-30f);
-    }
-
-    TUMBLE_INLINE void assess(const Solve<N>& solve, const Bundle& bundle) {
-        F before{}, after{}, load{};
-        for (int i = 0; i < count(bundle.kind); ++i) {
-            const Point& p = points()[i];
-            load += p.total;
-            const F start = max(-p.start, F{}), held = min(sag(solve, p), start);
-            before = max(held, before);
-            after = max(min(-p.separation, held + max(-p.separation - start, F{})), after);
-        }
-        Sinking* out = solve.sinkings + (bundle.lanes - solve.first_lane);
-        before *= per_slop;
-        after *= per_slop;
-        // A point at r that turns by θ ends θ² r / 2 from its tangent. That counts by the body's thickness.
-        const Motions<N, F, Two> moved(solve.bodies.displacement, slots);
-        const Both<InverseMass, N, F, Two> sizes(solve.bodies.inverse_mass, slots);
-        const F strayed = length_squared(moved.a.angular) * sizes.a.slenderness +
-                          length_squared(moved.b.angular) * sizes.b.slenderness;
-        const F turning = select(load > F{}, strayed * float(0.5 / tuning::slop_share), F{});
-        F belt_slip = sliding.target_squared();
-        if (bits(belt_slip > F{})) {
-            const F limit = splat<F>(tuning::sliding_speed * solve.substep.metre);
-            const auto slips = sliding.slip_squared(Velocities(solve.bodies.velocity, slots)) > limit * limit;
-            belt_slip = select(slips & (load > F{}), belt_slip, F{});
-        }
-        const F clatter =
-            count(bundle.kind) > 1 && bundle.kind & kind::bouncing ? bouncing(bundle.kind).impacts : F{};
-        for (Index lane = 0; lane < bundle.count; ++lane)
-            out[lane] = {in_lane(before, lane), in_lane(after, lane), in_lane(turning, lane),
-                         in_lane(belt_slip, lane) > 0, in_lane(clatter, lane) > 1};
-    }
-
-    // Adding zero turns -0 into 0, which lanes that only kept others company could differ in.
-    TUMBLE_INLINE void store(const Solve<N>& solve, const Bundle& bundle) {
-        const F per_h = splat<F>(solve.substep.per_h);
-        Manifold<N> discarded;
-        const auto manifold = [&](Index lane) {
-            const Lane& own = bundle.lanes[min(lane, bundle.count - 1)];
-            return solve.is_rejected && solve.is_rejected[own.b] ? &discarded : solve.manifolds + own.id;
-        };
-        struct {
-            Four<F> force, impulse;
-            Vec<3, F> friction_impulse;
-            F sinking;
-        } results{};
-        const int n = count(bundle.kind);
-        for (int i = 0; i < n; ++i) {
-            results.force.at[i] = points()[i].impulse * per_h + 0.0f;
-            results.impulse.at[i] = points()[i].total + 0.0f;
-            results.sinking = max(min(sag(solve, points()[i]), -points()[i].separation), results.sinking);
-        }
-        const Substep& s = solve.substep;
-        if (s.trust < 1) {
-            auto forces = gather<F, Four<F>>([&](int lane) { return manifold(lane)->force; });
-            for (int i = 0; i < n; ++i) s.remember(forces.at[i], results.force.at[i]);
-            results.force = forces;
-        }
-        results.friction_impulse = padded(sliding.in_world(sliding.total) + Vec<N, F>{});
-        scatter<F>(results, [&](int lane) { return manifold(lane)->force; });
-
-        const Vec<N, F> friction_force = sliding.in_world(sliding.impulse) * per_h + Vec<N, F>{};
-        for (Index lane = 0; lane < bundle.count; ++lane) {
-            Manifold<N>& m = *manifold(lane);
-            for (int k = 0; k < N; ++k)
-                s.remember(m.head.friction_force[k], in_lane(friction_force[k], lane));
-            for (int i = 0; i < n; ++i) m.points[i].separation = in_lane(points()[i].separation, lane);
-            if constexpr (N == 3) {
-                if (n > 1)
-                    s.remember(m.head.twist_torque,
-                               in_lane(twisting(bundle.kind).impulse, lane) * s.per_h + 0.0f);
-            }
-            if (bundle.kind & kind::rolling) {
-                const Angular<N, F> torque = rolling(bundle.kind).impulse * per_h + Angular<N, F>{};
-                if constexpr (N == 3) {
-                    s.remember(m.extras.rolling_torque,
-                               Vec<3, float>{in_lane(torque.x, lane), in_lane(torque.y, lane),
-                                             in_lane(torque.z, lane)});
-                } else {
-                    s.remember(m.extras.rolling_torque, in_lane(torque, lane));
-                }
-            }
-        }
     }
 };
 

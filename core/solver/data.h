@@ -123,6 +123,12 @@ struct Manifold {
         for (int i = 0; i < count() && kind & kind::one_body; ++i) least = min(least, points[i].separation);
         return least < -float(tuning::pressed_share) * extras.size;
     }
+    bool is_closed() const {
+        for (int i = 0; i < count(); ++i) {
+            if (force[i] > 0 || points[i].separation < float(tuning::met_gap) * head.slop) return true;
+        }
+        return false;
+    }
     TUMBLE_INLINE int count() const { return (kind & kind::points) + 1; }
 };
 
@@ -223,7 +229,19 @@ struct Sinking {
     bool clatters = false;  // Its points bounced one after another.
 };
 
-enum class Pass { prepare, warm_start, bounce, measure, push, relax, assess, store };
+enum class Pass {
+    prepare,
+    warm_start,
+    bounce,
+    measure,
+    push,
+    relax,
+    converge,
+    push_firmly,
+    forget_impact,
+    assess,
+    store
+};
 
 template <int N>
 struct Solve {

@@ -5,6 +5,15 @@
 
 namespace tumble {
 
+// Friction's next impulse: the one that stops the slip, if that is within the limit. Clamping it would push
+// sideways, so otherwise it is the one that a single mass for all rows gives, which settles against the slip.
+template <class V, class F>
+TUMBLE_INLINE V stuck_or_slipping(const V& stuck, const V& slipping, F limit) {
+    const V next = select(length_squared(stuck) <= limit * limit, stuck, limited(slipping, limit));
+    // The square of a tiny slip is zero, so it would pass in a lane that only keeps others company.
+    return select(limit > F{}, next, V{});
+}
+
 // Opposes sliding, within a true cone: the same limit in every direction.
 template <int N, class F, bool Two>
 struct Sliding {
@@ -86,18 +95,17 @@ struct Sliding {
         for (int i = 0; i < rows; ++i) angular[i].apply(v, along[i]);
     }
 
+    // The change of impulse that would stop this slip.
+    TUMBLE_INLINE Vec<2, F> stopping(F u, F v) const {
+        return {mass[0] * u + mass[2] * v, mass[2] * u + mass[1] * v};
+    }
+
     // `sum` is the impulse so far, and is updated.
     TUMBLE_INLINE void solve(Motions<N, F, Two>& v, const LinearPart<N, F, Two>& linear, F limit, F* sum) {
         F change[rows];
         if constexpr (N == 3) {
             const Vec<2, F> s{slip(0, v), slip(1, v)}, old{sum[0], sum[1]};
-            const Vec<2, F> stuck =
-                old - Vec<2, F>{mass[0] * s.x + mass[2] * s.y, mass[2] * s.x + mass[1] * s.y};
-            // Clamping the block's answer would push sideways; with one mass it settles against the slip.
-            Vec<2, F> next =
-                select(length_squared(stuck) <= limit * limit, stuck, limited(old - s * mass[3], limit));
-            // The square of a tiny slip is zero, so it would pass in a lane that only keeps others company.
-            next = select(limit > F{}, next, Vec<2, F>{});
+            const Vec<2, F> next = stuck_or_slipping(old - stopping(s.x, s.y), old - s * mass[3], limit);
             change[0] = next.x - old.x, change[1] = next.y - old.y;
             sum[0] = next.x, sum[1] = next.y;
         } else {
@@ -106,7 +114,10 @@ struct Sliding {
             sum[0] = next;
         }
         apply(v, linear, change);
-        for (int i = 0; i < rows; ++i) total[i] += sum[i];
+    }
+
+    TUMBLE_INLINE void add_to_total(const F* along) {
+        for (int i = 0; i < rows; ++i) total[i] += along[i];
     }
 };
 
@@ -137,21 +148,17 @@ struct Twisting {
         F spin = dot(normal, v.b.angular);
         if constexpr (Two) spin -= dot(normal, v.a.angular);
         const F per_arm = inverse_or_zero(arm), own_mass = mass * per_arm * per_arm;
-        const F* block = sliding.mass;
         const Vec<3, F> s{sliding.slip(0, v), sliding.slip(1, v), spin * arm};
         const Vec<3, F> old{sliding.impulse[0], sliding.impulse[1], impulse * per_arm};
-        const Vec<3, F> stuck =
-            old - Vec<3, F>{block[0] * s.x + block[2] * s.y, block[2] * s.x + block[1] * s.y, own_mass * s.z};
-        // As in sliding alone, one mass for all rows makes the impulse settle against the slip.
-        const F least = select(own_mass > F{}, min(block[3], own_mass), block[3]);
-        Vec<3, F> next =
-            select(length_squared(stuck) <= limit * limit, stuck, limited(old - s * least, limit));
-        next = select(limit > F{}, next, Vec<3, F>{});
+        const Vec<2, F> stopping = sliding.stopping(s.x, s.y);
+        const F least = select(own_mass > F{}, min(sliding.mass[3], own_mass), sliding.mass[3]);
+        const Vec<3, F> next = stuck_or_slipping(old - Vec<3, F>{stopping.x, stopping.y, own_mass * s.z},
+                                                 old - s * least, limit);
         const F change[2] = {next.x - old.x, next.y - old.y};
         sliding.apply(v, linear, change);
         apply(v, next.z * arm - impulse);
         impulse = next.z * arm;
-        for (int i = 0; i < 2; ++i) sliding.total[i] += sliding.impulse[i] = next[i];
+        for (int i = 0; i < 2; ++i) sliding.impulse[i] = next[i];
     }
 };
 

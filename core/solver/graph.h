@@ -40,8 +40,6 @@ struct Graph {
         // Its share of the contacts that have a colour, in halves: 1 of one with a dynamic body, else 2.
         std::uint8_t link_ends = 0;
         std::uint8_t log_mass = 0;
-
-        float mass() const { return mass_of(log_mass); }
     };
 
     // Masses to within a fifth, from 2⁻⁶⁴ to 2⁶⁴ kg: a float's exponent, and the first bit after it.

@@ -53,10 +53,10 @@ TUMBLE_INLINE Rotation<2, F> small_rotation(const F& turn) {
 // scaled so that the kinetic energy is kept. The scale is worked out as its difference from 1, because
 // floats near 1 round downwards on average.
 template <class F>
-TUMBLE_INLINE Vec<3, F> spin_freely(const Vec<3, F>& w, const Vec<3, F>& moments, float h) {
+TUMBLE_INLINE Vec<3, F> spin_freely(const Vec<3, F>& w, const Vec<3, F>& moments, F h) {
     const Vec<3, F> k = Vec<3, F>{(moments.y - moments.z) / moments.x, (moments.z - moments.x) / moments.y,
                                   (moments.x - moments.y) / moments.z} *
-                        splat<F>(h);
+                        h;
     const Vec<3, F> change = k * Vec<3, F>{w.y * w.z, w.z * w.x, w.x * w.y}, half = k * splat<F>(-0.5);
     const F one = splat<F>(1);
     const Vec<3, F> x{one, half.y * w.z, half.z * w.y}, y{half.x * w.z, one, half.z * w.x},
@@ -94,8 +94,11 @@ TUMBLE_INLINE void integrate_positions(const Solve<N>& solve, Index begin, Index
                 // The body turns about the mean of its old and new spin, which keeps its angular momentum.
                 const Rotation<3, F> axes = turn.rotation * gyroscope.axes;
                 const Vec<3, F> own = inverse(axes) * spin;
+                // The midpoint rule turns it by 2 atan(ω h / 2), so it is given a time for which that is ω h.
+                const F x = min(dot(spin, spin) * (h * h / 4), splat<F>(1));
+                const F time = h * (1.0f + x * (1.0f / 3 + x * (2.0f / 15 + x * (17.0f / 315))));
                 const Vec<3, F> change =
-                    select(wobbles, axes * spin_freely(own, gyroscope.moments, h), Vec<3, F>{});
+                    select(wobbles, axes * spin_freely(own, gyroscope.moments, time), Vec<3, F>{});
                 const Vec<3, F> mean = spin + change * splat<F>(0.5);
                 const Rotation<3, F> step = small_rotation(mean * splat<F>(h));
                 // The new spin is mean + change / 2, carried round by the step, which leaves mean as it is.

@@ -25,8 +25,28 @@ void unite_sets(Index* parents, Index a, Index b) {
 
 }  // namespace
 
-float Island::heavy_mass() const {
-    return tuning::outweighing * Graph::mass_of(std::uint8_t((log_masses + bodies / 2) / bodies));
+bool Island::has_heavy_body() const {
+    const float usual = Graph::mass_of(std::uint8_t((log_masses + bodies / 2) / bodies));
+    return Graph::mass_of(heaviest) > tuning::outweighing * usual;
+}
+
+// Newton's method takes many rounds where many contacts come and go, and next to none for those that are
+// idle, as between stacks that stand side by side.
+bool Island::is_heap(Index most_contacts) const {
+    if (jointed_contacts > tuning::most_jointed_contacts) return true;
+    if (!is_borderline()) return dynamic_ends / 2 > most_contacts;
+    return used_contacts > most_contacts || (used_contacts > tuning::least_firm_contacts &&
+                                             tumbling_contacts > tuning::churning_share * used_contacts);
+}
+
+int Island::firm_rounds() const {
+    const int most = has_heavy_body() ? tuning::most_firm_rounds : tuning::standing_rounds;
+    return int(clamp(tuning::firm_work / (dynamic_ends / 2.0), tuning::least_firm_rounds, most));
+}
+
+double Island::standing_sag() const {
+    const double fullness = dynamic_ends / 2.0 / tuning::most_standing_contacts;
+    return fullness < 1 ? tuning::standing_sag * fullness / (1 - fullness) : infinity;
 }
 
 // A stack has no loops, and a heap about two for each body. They spread a load and hide what it sinks by,
@@ -34,9 +54,7 @@ float Island::heavy_mass() const {
 double Island::loops() const { return has_heavy_body() ? 0 : max(dynamic_ends / 2.0 - (bodies - 1.0), 0.0); }
 
 double Island::standing_tolerance() const {
-    const double fullness = dynamic_ends / 2.0 / tuning::heap_contacts, square = fullness * fullness;
-    return tuning::standing_sinking + tuning::supported_sinking * immovable_contacts +
-           loops() * square * square;
+    return tuning::standing_sinking + tuning::supported_sinking * immovable_contacts;
 }
 
 double Island::tumbling_tolerance() const {
@@ -46,7 +64,7 @@ double Island::tumbling_tolerance() const {
 }
 
 bool Island::admits(const Evidence& evidence, std::uint8_t objections) const {
-    if (objections & (has_lead | is_crushed | is_between_belts)) return false;
+    if (objections & (has_lead | is_crushed | is_between_belts | is_float)) return false;
     if (objections & (is_on_track | clatters) && is_small()) return false;
     // The loads of a pile that is still falling together are impacts, which foretell nothing.
     const bool is_falling = !is_small() && !has_heavy_body() &&
@@ -58,6 +76,11 @@ bool Island::admits(const Evidence& evidence, std::uint8_t objections) const {
     if (after <= standing_tolerance()) return true;
     return after <=
            min(before * tuning::settling_growth + evidence.tumbling / Evidence::unit, tumbling_tolerance());
+}
+
+bool Island::churns(const Evidence& evidence, std::uint8_t objections) const {
+    return !(objections & (has_lead | is_float)) &&
+           evidence.tumbling / Evidence::unit > tuning::churning_share * (dynamic_ends / 2);
 }
 
 void Islands::unite(const Graph& graph, Team& team) {
@@ -77,19 +100,27 @@ void Islands::unite(const Graph& graph, Team& team) {
     });
 }
 
-void Islands::count_jointed_contacts(const Graph& graph) {
+void Islands::count_contacts(const Graph& graph, const UseOf& use_of) {
     for (const Link& link : graph.links) {
-        if (link.is_joint() || !link.a_is_dynamic || !link.b_is_dynamic) continue;
-        const Index a = graph.nodes[link.a].place, b = graph.nodes[link.b].place;
-        islands[root[a]].jointed_contacts += bool(flags_[a] & flags_[b] & has_joint);
+        if (link.is_joint()) continue;
+        const Index b = graph.nodes[link.b].place;
+        Island& island = islands[root[b]];
+        island.overloaded_contacts += link.is_overloaded;
+        if (!link.a_is_dynamic) continue;
+        island.jointed_contacts += bool(flags_[graph.nodes[link.a].place] & flags_[b] & has_joint);
+        if (!island.is_borderline()) continue;
+        const Use use = use_of(link);
+        island.used_contacts += use != Use::idle;
+        island.tumbling_contacts += use == Use::tumbling;
+        depends_on_use = true;
     }
 }
 
-void Islands::find(const Graph& graph, Team& team, Index most_contacts) {
+void Islands::find(const Graph& graph, Team& team, Index most_contacts, const UseOf& use_of) {
     unite(graph, team);
     islands.assign(graph.awake.size(), {});
     kinematic_bodies.clear();
-    bool has_joints = false;
+    std::uint8_t all_flags = 0;
     for (Index i = 0; i < root.size(); ++i) {
         const Graph::Node& node = graph.nodes[graph.awake[i]];
         Island& island = islands[root[i] = root[root[i]]];
@@ -101,25 +132,25 @@ void Islands::find(const Graph& graph, Team& team, Index most_contacts) {
         island.log_masses += node.log_mass;
         island.heaviest = max(island.heaviest, node.log_mass);
         island.has_joints |= flags_[i] & has_joint;
-        has_joints |= island.has_joints;
-        island.has_overload |= flags_[i] & has_overload;
+        all_flags |= flags_[i];
         if (node.is_kinematic) {
             island.regime = Regime::kinematic;
             kinematic_bodies.push_back(graph.awake[i]);
         }
     }
 
-    if (has_joints) count_jointed_contacts(graph);
+    depends_on_use = false;
+    if (all_flags) count_contacts(graph, use_of);
 
     bool needs_coupling = has_direct_ = false;
     for (Index i = 0; i < root.size(); ++i) {
         Island& island = islands[i];
         if (root[i] != i || island.regime == Regime::kinematic) continue;
         if (island.bodies < tuning::smallest_stack) island.smallness = 0;
-        if (island.dynamic_ends / 2 > most_contacts ||
-            island.jointed_contacts > tuning::most_jointed_contacts) {
+        if (island.is_heap(most_contacts)) {
             island.regime = Regime::heap;
-            needs_coupling |= island.has_joints || island.has_overload || island.has_heavy_body();
+            needs_coupling |=
+                island.has_joints || (island.overloaded_contacts > 0 && !island.is_overloaded());
         } else if (island.has_joints) {
             island.regime = Regime::direct;
             has_direct_ = true;
@@ -127,22 +158,41 @@ void Islands::find(const Graph& graph, Team& team, Index most_contacts) {
     }
     coupled.clear();
     is_coupled.clear();
-    if (needs_coupling) couple(graph, 2 * most_contacts);
+    if (needs_coupling) couple(graph);
+}
+
+// The sweeps would let a joint open, and a pinched body be crushed. So a heap's bodies are united by their
+// joints, and then by their overloaded contacts, up to a few jointed things together.
+void Islands::unite_subsystems(const Graph& graph) {
+    parents_.resize(root.size());
+    std::iota(parents_.begin(), parents_.end(), 0);
+    sets_.assign(root.size(), {});
+    for (const bool takes_joints : {true, false}) {
+        for (const Link& link : graph.links) {
+            if (!(takes_joints ? link.is_joint() : link.is_overloaded)) continue;
+            const Index place = owner(graph, link);
+            const Island& island = islands[root[place]];
+            if (island.regime != Regime::heap || (!takes_joints && island.is_overloaded())) continue;
+            const Index a = root_of(parents_.data(), link.a_is_dynamic ? graph.nodes[link.a].place : place);
+            const Index b = root_of(parents_.data(), place);
+            const Index assemblies =
+                takes_joints ? 1 : sets_[a].assemblies + (a == b ? 0 : sets_[b].assemblies);
+            if (assemblies > tuning::coupled_assemblies) continue;
+            parents_[max(a, b)] = min(a, b);
+            sets_[min(a, b)] = {assemblies, true};
+        }
+    }
 }
 
 // A subsystem also takes the contacts that it has with itself and with what is immovable.
-void Islands::couple(const Graph& graph, Index most_contacts) {
-    heavy_masses_.resize(root.size());
-    for (Index i = 0; i < root.size(); ++i) {
-        const bool is_heap = islands[i].regime == Regime::heap;
-        heavy_masses_[i] = root[i] != i ? heavy_masses_[root[i]] : is_heap ? islands[i].heavy_mass() : 0;
-    }
-    coupling_.find(graph, heavy_masses_, most_contacts);
+void Islands::couple(const Graph& graph) {
+    unite_subsystems(graph);
     group_of_.resize(root.size());
     for (Index i = 0; i < root.size(); ++i) {
-        const Index first = coupling_.subsystem_of(i);
-        if (first == i) coupled.push_back({{}, {}, root[i], islands[root[i]]});
-        group_of_[i] = first == i ? Index(coupled.size() - 1) : first == none ? none : group_of_[first];
+        const Index first = root_of(parents_.data(), i);
+        const bool begins = first == i && sets_[i].is_subsystem;
+        if (begins) coupled.push_back({{}, {}, root[i], islands[root[i]]});
+        group_of_[i] = begins ? Index(coupled.size() - 1) : first == i ? none : group_of_[first];
     }
     if (coupled.empty()) return;
     is_coupled.resize(graph.links.size());

@@ -6,18 +6,23 @@
 // - One without is swept, and the result is checked. If its contacts sank by more than its tolerance, or its
 //   bodies turned so far that fixed arms err by more, that result is thrown away and the island is solved
 //   directly, until its loads are ones that the sweeps can bear.
-// - A heap with too many contacts for that is always swept. The parts that the sweeps would get wrong
-//   form subsystems, which are solved directly between them (coupling.h).
+// - A heap with too many contacts for that is always swept. Its jointed things and its few overloaded
+// contacts
+//   form subsystems, which are solved directly between the sweeps. With joints, a heavy body or many such
+//   contacts, it is firm (firm.h).
 //
-// The tolerance starts below a millimetre and grows smoothly with the island's tangle, up to that of a
-// large heap. So which way an island goes never changes its result by more than that.
+// Any island of many contacts is also firm while it stands, and where it tumbles too much for the direct
+// solver. The tolerance for standing is about a millimetre, and that for tumbling grows smoothly with the
+// island's tangle, up to that of a large heap. So which way an island goes never changes its result by more
+// than that.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
 #include "base/team.h"
-#include "solver/coupling.h"
+#include "solver/graph.h"
 
 namespace tumble {
 
@@ -32,6 +37,7 @@ enum Objection : std::uint8_t {
     was_overloaded = 8,  // The direct solver has found that the sweeps would let it sink.
     is_on_track = 16,    // See world/recollision.h.
     clatters = 32,       // The sweeps know when a body's first bounce comes, but not its next.
+    is_float = 64,       // See world/water.h.
 };
 
 // What the sweeps did to an island's contacts. The sums are of whole numbers, so that their order does not
@@ -57,17 +63,36 @@ struct Island {
     Index bodies = 0;
     Index dynamic_ends = 0, immovable_contacts = 0;  // A contact between dynamic bodies has two ends.
     Index jointed_contacts = 0;                      // Between two bodies that both have joints.
+    Index overloaded_contacts = 0;
+    Index used_contacts = 0, tumbling_contacts = 0;  // Counted only if it `is_borderline`.
     Index log_masses = 0;                            // The sum of its bodies'.
     Regime regime = Regime::checked;
     std::uint8_t smallness = 0;
     std::uint8_t heaviest = 0;  // The largest `log_mass`.
-    bool has_joints = false, has_overload = false;
+    bool has_joints = false;
 
     // What the sweeps' work grows with, in halves of a body or a contact.
     Index size() const { return 2 * bodies + dynamic_ends + 2 * immovable_contacts; }
-    // What far outweighs its usual body. kg
-    float heavy_mass() const;
-    bool has_heavy_body() const { return Graph::mass_of(heaviest) > heavy_mass(); }
+    // Whether one far outweighs its usual body.
+    bool has_heavy_body() const;
+    bool is_overloaded() const { return overloaded_contacts > tuning::most_coupled_contacts; }
+    // Whether it has joints, and a number of contacts that may suit either solver.
+    bool is_borderline() const {
+        return has_joints && dynamic_ends / 2 > tuning::least_firm_contacts &&
+               dynamic_ends / 2 <= tuning::most_standing_contacts;
+    }
+    bool is_heap(Index most_contacts) const;
+    bool may_be_firm() const {
+        return regime == Regime::heap || dynamic_ends / 2 > tuning::least_firm_contacts;
+    }
+    // Whether it is a heap that is firm whatever it does.
+    bool is_loaded() const {
+        return regime == Regime::heap && (has_joints || is_overloaded() || has_heavy_body());
+    }
+    // The most rounds in a solve, while it is firm.
+    int firm_rounds() const;
+    // Share of their size. If its contacts would sink by more on average, it is firm while it stands.
+    double standing_sag() const;
     bool is_small() const { return dynamic_ends / 2 <= tuning::small_island_contacts; }
     double loops() const;
     // How far its contacts may sink in all, while it stands and while it tumbles. In slops.
@@ -75,6 +100,8 @@ struct Island {
     double tumbling_tolerance() const;
     // Whether the sweeps' result is near enough to the rigid one.
     bool admits(const Evidence& evidence, std::uint8_t objections = 0) const;
+    // If not, whether firm sweeps are to try it, in place of the direct solver.
+    bool churns(const Evidence& evidence, std::uint8_t objections) const;
 };
 
 // The bodies and the links of a subsystem.
@@ -83,6 +110,10 @@ struct Members {
     Index root;  // Of its island.
     Island island;
 };
+
+// What a contact between dynamic bodies is doing.
+enum class Use { idle, standing, tumbling };
+using UseOf = std::function<Use(const Link&)>;
 
 class Islands {
   public:
@@ -94,8 +125,12 @@ class Islands {
     std::vector<Members> coupled;
     std::vector<std::uint8_t> is_coupled;
 
-    // An island with more than `most_contacts` between dynamic bodies is a heap.
-    void find(const Graph& graph, Team& team, Index most_contacts);
+    // Whether the last `find` asked how contacts are used, which can change while the graph does not.
+    bool depends_on_use = false;
+
+    // An island with more than `most_contacts` between dynamic bodies is a heap. With joints, that also
+    // depends on their use.
+    void find(const Graph& graph, Team& team, Index most_contacts, const UseOf& use_of);
 
     // The islands that are solved directly: those with joints, and those that `is_rejected`, by root.
     const std::vector<Members>& standalone(const Graph& graph, const std::vector<std::uint8_t>& is_rejected);
@@ -115,14 +150,21 @@ class Islands {
                   std::vector<Members>& members);
     };
 
+    // Bodies of a heap that are solved together.
+    struct Set {
+        Index assemblies = 0;  // Jointed things.
+        bool is_subsystem = false;
+    };
+
     void unite(const Graph& graph, Team& team);
-    void count_jointed_contacts(const Graph& graph);
-    void couple(const Graph& graph, Index most_contacts);
+    void count_contacts(const Graph& graph, const UseOf& use_of);
+    void unite_subsystems(const Graph& graph);
+    void couple(const Graph& graph);
 
     std::vector<std::uint8_t> flags_;  // By place.
     std::vector<Index> group_of_;
-    std::vector<float> heavy_masses_;
-    Coupling coupling_;
+    std::vector<Index> parents_;  // By place, as `sets_` is.
+    std::vector<Set> sets_;
     std::vector<Members> standalone_;
     Grouping standalone_lists_, coupled_lists_;
     bool has_direct_ = false;

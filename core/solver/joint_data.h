@@ -65,6 +65,7 @@ struct JointBlock {
     CoordinateLoads loads[coordinate::count];
     CoordinateSettings settings[coordinate::count];
     Flywheel<Vec<3, float>, float> flywheel;  // Across a taut radial distance.
+    float held_splits;                        // Its subsystem's: see solver/direct/loads.h.
 };
 
 }  // namespace tumble

@@ -2,8 +2,10 @@
 // with TUMBLE_LANES lanes. Apart from its one entry point, nothing here may have external linkage.
 #include "solver/kernels.h"
 
-#include "solver/contact.h"
+#include "solver/bounce.h"
+#include "solver/firm.h"
 #include "solver/integrate.h"
+#include "solver/results.h"
 
 namespace tumble {
 namespace {
@@ -16,12 +18,15 @@ TUMBLE_INLINE bool run_contact(const Solve<N>& solve, const Bundle& bundle) {
     if constexpr (pass == Pass::prepare) rows.prepare(solve, bundle);
     if constexpr (pass == Pass::warm_start) rows.warm_start(solve, bundle.kind);
     if constexpr (pass == Pass::bounce)
-        return (bundle.kind & kind::bouncing) && rows.bounce(solve, bundle.kind);
+        return (bundle.kind & kind::bouncing) && bounce(rows, solve, bundle.kind);
     if constexpr (pass == Pass::measure) rows.measure(solve, bundle.kind);
-    if constexpr (pass == Pass::push) rows.push(solve, bundle.kind);
+    if constexpr (pass == Pass::push) rows.template push<false>(solve, bundle.kind);
     if constexpr (pass == Pass::relax) rows.relax(solve, bundle.kind);
-    if constexpr (pass == Pass::assess) rows.assess(solve, bundle);
-    if constexpr (pass == Pass::store) rows.store(solve, bundle);
+    if constexpr (pass == Pass::converge) return converge(rows, solve, bundle.kind);
+    if constexpr (pass == Pass::push_firmly) rows.template push<true>(solve, bundle.kind);
+    if constexpr (pass == Pass::forget_impact) forget_impact(rows, solve, bundle);
+    if constexpr (pass == Pass::assess) assess(rows, solve, bundle);
+    if constexpr (pass == Pass::store) store(rows, solve, bundle);
     return false;
 }
 
@@ -63,6 +68,12 @@ bool run(Pass pass, const Solve<N>& solve, const Bundle* begin, const Bundle* en
             return run_pass<Pass::push, F>(solve, begin, end);
         case Pass::relax:
             return run_pass<Pass::relax, F>(solve, begin, end);
+        case Pass::converge:
+            return run_pass<Pass::converge, F>(solve, begin, end);
+        case Pass::push_firmly:
+            return run_pass<Pass::push_firmly, F>(solve, begin, end);
+        case Pass::forget_impact:
+            return run_pass<Pass::forget_impact, F>(solve, begin, end);
         case Pass::assess:
             return run_pass<Pass::assess, F>(solve, begin, end);
         default:

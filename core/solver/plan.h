@@ -50,6 +50,7 @@ struct Batch {
     Index first_section, sections;
     int smallness;
     bool is_checked;  // Its islands' results may be rejected. Then it has one section.
+    Index island;     // The root of its only one, if that may be firm (firm.h); else none.
 };
 
 class Plan {
@@ -139,6 +140,11 @@ class Plan {
         Index kind = none;     // In a large batch: which of the kinds of batch.
     };
 
+    struct Kind {
+        Index section = none, room = 0;                        // The small batch being filled.
+        Index batch = none, size = 0, assigned = 0, slab = 0;  // The large one.
+    };
+
     static bool needs_copy(const Link& link) { return !link.a_is_dynamic && !(link.kind & kind::one_body); }
 
     // A link goes with its owner, but one thread takes an island's overflow, in order.
@@ -189,11 +195,9 @@ class Plan {
     }
 
     void assign_sections(const Graph& graph, const Islands& islands) {
-        // Islands share a batch if they take as many substeps, and are checked alike.
-        struct Kind {
-            Index section = none, room = 0;                        // The small batch being filled.
-            Index batch = none, size = 0, assigned = 0, slab = 0;  // The large one.
-        } kinds[2 * (tuning::largest_smallness + 1)];
+        // Islands share a batch if they take as many substeps, and are checked alike. A firm heap shares
+        // none, since its rounds must not depend on others.
+        kinds_.assign(2 * (tuning::largest_smallness + 1), {});
         small.clear();
         large.clear();
         used_ = 0;
@@ -205,12 +209,14 @@ class Plan {
             const Island& island = islands.islands[i];
             const bool is_checked = island.regime == Regime::checked;
             if (islands.root[i] != i || !(is_checked || island.regime == Regime::heap)) continue;
-            const Index which = 2 * island.smallness + is_checked;
-            Kind& kind = kinds[which];
+            const Index alone = island.may_be_firm() ? i : none;
+            const Index which = alone != none ? Index(kinds_.size()) : 2 * island.smallness + is_checked;
+            if (alone != none) kinds_.emplace_back();
+            Kind& kind = kinds_[which];
             if (threads > 1 && !is_checked && island.size() / 2 > max(large_island, total / (8 * threads))) {
                 if (kind.batch == none) {
                     kind.batch = Index(large.size());
-                    large.push_back({open_sections(threads), Index(threads), island.smallness, false});
+                    large.push_back({open_sections(threads), Index(threads), island.smallness, false, alone});
                 }
                 homes_[i] = {large[kind.batch].first_section, which};
                 kind.size += island.size();
@@ -219,7 +225,7 @@ class Plan {
             if (kind.room == 0) {
                 kind.section = open_sections(1);
                 kind.room = room;
-                small.push_back({kind.section, 1, island.smallness, is_checked});
+                small.push_back({kind.section, 1, island.smallness, is_checked, alone});
             }
             homes_[i].section = kind.section;
             kind.room -= min(kind.room, island.size() / 2);
@@ -230,13 +236,14 @@ class Plan {
             const Home& home = homes_[islands.root[i]];
             section_of_[i] = home.section;
             if (home.kind == none) continue;
-            Kind& kind = kinds[home.kind];
+            Kind& kind = kinds_[home.kind];
             while (std::uint64_t(kind.assigned) * threads >= (kind.slab + 1ull) * kind.size) ++kind.slab;
             section_of_[i] += kind.slab;
             kind.assigned += 2 + graph.nodes[graph.awake[i]].link_ends;
         }
     }
 
+    std::vector<Kind> kinds_;
     std::vector<Home> homes_;           // By island.
     std::vector<Index> section_of_;     // By place; none for a body that is not swept.
     std::vector<Index> link_sections_;  // By link, with this flag; none for one that is not swept.

@@ -4,21 +4,10 @@
 #include <span>
 
 #include "base/team.h"
-#include "solver/plan.h"
 #include "solver/settings.h"
+#include "solver/stages.h"
 
 namespace tumble {
-
-// One of several equal runs of a list.
-struct Part {
-    Index index = 0, count = 1;
-
-    template <class T>
-    std::span<const T> of(const T* begin, const T* end) const {
-        const std::size_t size = end - begin;
-        return {begin + size * index / count, begin + size * (index + 1) / count};
-    }
-};
 
 template <int N>
 class Solver {
@@ -41,8 +30,14 @@ class Solver {
     template <class Host>
     void run(Team& team, const InstructionSet& simd, Graph& graph, Manifold<N>* manifolds,
              const SolverSettings& settings, Host& host) {
+        graph.changed |= islands.depends_on_use;
         const bool replan = graph.changed || plan.threads != team.size() || plan.lanes != simd.lanes;
-        if (graph.changed) islands.find(graph, team, tuning::most_direct_contacts<N>);
+        const auto use_of = [&](const Link& link) {
+            if (!manifolds[link.id].is_closed()) return Use::idle;
+            return host.passing_speed(link) > tuning::tumbling_speed * settings.metre ? Use::tumbling
+                                                                                      : Use::standing;
+        };
+        if (graph.changed) islands.find(graph, team, tuning::most_direct_contacts<N>, std::cref(use_of));
         if (replan) plan.build(graph, islands, team, simd.lanes);
         if (desks_.size() < std::size_t(team.size())) desks_.resize(team.size());
         evidence_.resize(graph.awake.size());
@@ -77,11 +72,11 @@ class Solver {
         Host& host;
         bool replan;
     };
-    struct Stages;
     struct Desk;
 
     template <class Host>
-    void sweep(const Run<Host>& job, const Batch& batch, Team& threads, int own_worker) {
+    void sweep(const Run<Host>& job, const Batch& batch, Team& threads, int own_worker,
+               bool is_second_try = false) {
         Host& host = job.host;
         Desk& desk = desks_[own_worker];
         Section* const sections = plan.sections.data() + batch.first_section;
@@ -92,7 +87,7 @@ class Solver {
                        nullptr,
                        nullptr,
                        job.settings.substep(batch.smallness)};
-        Stages stages{threads, job.kernels, solve, sections, batch.sections};
+        Stages<N> stages{threads, job.kernels, solve, sections, batch.sections};
         const auto island_of = [&](Index slot) {
             return islands.root[job.graph.nodes[sections->bodies[slot]].place];
         };
@@ -102,7 +97,7 @@ class Solver {
             };
             if (job.replan) plan.bundle(section, job.graph, bytes_of);
             section.move_rows(desks_[own_worker + (&section - sections)].constraint_rows(section.row_bytes));
-            host.load(section, solve.bodies, [&](Index slot, Objection objection) {
+            host.load(section, solve.bodies, !batch.is_checked, [&](Index slot, Objection objection) {
                 if (batch.is_checked) objections_[island_of(slot)] |= objection;
             });
         });
@@ -119,14 +114,34 @@ class Solver {
         stages.prepare();
         each_coupled(
             [&](Index i, int) { host.begin_coupled(i, islands.coupled[i], solve, plan.slot.data()); });
+        const auto converge = [&] {
+            stages.converge(islands.islands[batch.island].firm_rounds(),
+                            [&] { each_coupled([&](Index i, int) { host.respond_coupled(i); }); });
+        };
+        const bool is_firm =
+            is_second_try || (batch.island != none && needs_firmness(islands.islands[batch.island], stages));
         for (int substep = 0; substep < job.settings.substeps_at(batch.smallness); ++substep) {
-            stages.push_and_move(substep == 0);
+            stages.accelerate(substep == 0);
+            if (is_firm) converge();
+            stages.by_colour(is_firm ? Pass::push_firmly : Pass::push, false);
+            stages.move();
             each_coupled([&](Index i, int) { host.advance_coupled(i); });
+            if (is_firm) {
+                stages.each([&](Section& section, int) { stages.whole(Pass::measure, section); });
+                converge();
+            }
             stages.by_colour(Pass::relax, false);
+            if (is_firm || batch.is_checked) stages.by_colour(Pass::forget_impact, false);
         }
         each_coupled([&](Index i, int worker) { host.finish_coupled(i, islands.coupled[i], worker); });
-        if (batch.is_checked && check(job.graph, stages, solve, island_of, desk))
+        if (batch.is_checked && !is_second_try && check(job.graph, stages, solve, island_of, desk)) {
+            if (const Index i = batch.island;
+                i != none && islands.islands[i].churns(evidence_[i], objections_[i])) {
+                is_rejected_[i] = false;
+                return sweep(job, batch, threads, own_worker, true);
+            }
             solve.is_rejected = desk.is_rejected.data();
+        }
 
         stages.in_parts(stages.parts(0, colour_count), [&](Section& section, Part part, int worker) {
             worker = max(worker, own_worker);
@@ -149,9 +164,39 @@ class Solver {
         });
     }
 
+    // Soft contacts show in a wall or a row of stacks, and hardly in a pile that tumbles. The sums are of
+    // whole numbers, so that their order does not matter.
+    static bool needs_firmness(const Island& island, const Stages<N>& stages) {
+        if (island.is_loaded()) return true;
+        if (island.standing_sag() == infinity) return false;
+        const Solve<N>& solve = stages.solve;
+        std::uint64_t contacts = 0, tumbling = 0, loaded = 0, sag = 0;
+        for (const Section& section : std::span(stages.sections, stages.count)) {
+            for (const Lane& lane : section.lanes) {
+                const Manifold<N>& m = solve.manifolds[lane.id];
+                if (m.kind & kind::one_body) continue;
+                const Motion<N>* velocity = solve.bodies.velocity;
+                const InverseMass<N>* inverse = solve.bodies.inverse_mass;
+                ++contacts;
+                tumbling += length(velocity[lane.b].linear - velocity[lane.a].linear) >
+                            tuning::tumbling_speed * solve.substep.metre;
+                float force = 0;
+                for (int i = 0; i < m.count(); ++i) force += m.force[i];
+                const float depth = force * largest(inverse[lane.a].linear + inverse[lane.b].linear) *
+                                    contact_softness(m.head.slop, false, solve.substep).compliance;
+                loaded += force > 0;
+                sag += std::uint64_t(min(depth / m.extras.size, 1.0f) * Evidence::unit);
+            }
+        }
+        // One that was only just built has no loads yet, and would drop before it found them.
+        return tumbling <= tuning::standing_share * contacts &&
+               sag >= island.standing_sag() * loaded * Evidence::unit;
+    }
+
     // Rejects the islands that the sweeps have got wrong, and returns whether there are any.
     template <class IslandOf>
-    bool check(const Graph& graph, Stages& stages, Solve<N>& solve, const IslandOf& island_of, Desk& desk) {
+    bool check(const Graph& graph, Stages<N>& stages, Solve<N>& solve, const IslandOf& island_of,
+               Desk& desk) {
         const Section& section = *stages.sections;
         const Index count = Index(section.bodies.size());
         bool has_objections = false;
@@ -189,95 +234,6 @@ class Solver {
         }
         return has_rejected;
     }
-
-    struct Stages {
-        Team& team;
-        const Kernels<N>& kernels;
-        const Solve<N>& solve;
-        Section* sections;
-        Index count;
-        bool may_bounce = false;
-
-        template <class Job>
-        void each(const Job& job) {
-            team.for_blocks(count, [&](Index i, int worker) { job(sections[i], worker); });
-        }
-
-        // Cores differ in speed from moment to moment, so a thread that is done takes the last parts of
-        // another's section.
-        template <class Job>
-        void in_parts(Index parts, const Job& job) {
-            team.for_blocks(count * parts, [&](Index i, int worker) {
-                job(sections[i / parts], Part{i % parts, parts}, worker);
-            });
-        }
-
-        std::ptrdiff_t bundles(int colour, int end) const {
-            std::ptrdiff_t sum = 0;
-            for (Index i = 0; i < count; ++i) sum += sections[i].begin(end) - sections[i].begin(colour);
-            return sum;
-        }
-
-        Index parts(int colour, int end) const {
-            return count == 1 ? 1 : clamp(Index(bundles(colour, end)) / (8 * count), 1, 16);
-        }
-
-        const Kernels<N>& kernels_of(int colour) const {
-            return colour == overflow_colour ? simd::one_lane.kernels<N>() : kernels;
-        }
-
-        bool whole(Pass pass, const Section& section, Part part = {}) {
-            const Bundle *first = section.begin(overflow_colour), *wide = section.end(overflow_colour);
-            const bool wants_more =
-                first != wide && part.index == 0 && kernels_of(overflow_colour).run(pass, solve, first, wide);
-            const auto rest = part.of(wide, section.begin(colour_count));
-            return kernels.run(pass, solve, rest.data(), rest.data() + rest.size()) || wants_more;
-        }
-
-        // Returns whether there is more to do, for the passes that tell.
-        bool by_colour(Pass pass, bool tells = true) {
-            if (count == 1) return whole(pass, sections[0]);
-            std::uint64_t colours = 0;
-            for (Index i = 0; i < count; ++i) colours |= sections[i].colours;
-            for (; colours; colours &= colours - 1) {
-                const int colour = std::countr_zero(colours);
-                const auto job = [&](Section& section, Part part, int) {
-                    const auto run = part.of(section.begin(colour), section.end(colour));
-                    if (kernels_of(colour).run(pass, solve, run.data(), run.data() + run.size()) && tells)
-                        shared_store(section.wants_more, true);
-                };
-                if (colour != overflow_colour && bundles(colour, colour + 1) >= 8) {
-                    in_parts(parts(colour, colour + 1), job);
-                } else {  // The overflow goes in order, and a few are done before the others could come.
-                    for (Index i = 0; i < count; ++i) job(sections[i], {}, 0);
-                }
-            }
-            bool wants_more = false;
-            for (Index i = 0; tells && i < count; ++i)
-                wants_more |= std::exchange(sections[i].wants_more, false);
-            return wants_more;
-        }
-
-        void prepare() {
-            for (Index i = 0; i < count; ++i) may_bounce |= sections[i].may_bounce;
-            in_parts(parts(0, colour_count),
-                     [&](Section& section, Part part, int) { whole(Pass::prepare, section, part); });
-            by_colour(Pass::warm_start, false);
-        }
-
-        void push_and_move(bool is_first) {
-            int passes = 0;
-            while (may_bounce && passes < tuning::bounce_waves && by_colour(Pass::bounce)) ++passes;
-            each([&](Section& section, int) {
-                if (passes > 0) whole(Pass::measure, section);
-                kernels.integrate_velocities(solve, is_first, section.first_slot, section.end_slot);
-            });
-            by_colour(Pass::push, false);
-            each([&](Section& section, int) {
-                kernels.integrate_positions(solve, section.first_slot, section.end_slot);
-            });
-        }
-    };
 
     // A thread's working memory. Rows last for one batch, so the next finds their lines in the cache.
     struct alignas(128) Desk {

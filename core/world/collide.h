@@ -6,6 +6,7 @@
 #include "world/one_way.h"
 #include "world/proxies.h"
 #include "world/siblings.h"
+#include "world/tracks.h"
 
 namespace tumble {
 
@@ -151,8 +152,13 @@ class Collide {
     // Whether contacts are looked for along the whole path. After a bounce the rest of that would be wrong.
     bool is_speculative() const {
         const Material &x = a_.material, &y = b_.material;
+        // Points move straight in the solver, so a wide turn is left to the sweep.
+        const auto turns_wide = [&](const Body<N>& body) {
+            return body.spin_radius > 0 && length(body.spin) * dt_ > tuning::slight_turn;
+        };
         return max(body_a_.detection, body_b_.detection) == Detection::speculative &&
-               combine(x.bounce_rule, y.bounce_rule, x.bounciness, y.bounciness) == 0;
+               combine(x.bounce_rule, y.bounce_rule, x.bounciness, y.bounciness) == 0 &&
+               !turns_wide(body_a_) && !turns_wide(body_b_);
     }
 
     Vec<N> look_ahead() const {
@@ -175,18 +181,16 @@ class Collide {
         Reach reach = reach_;
         for (const Body<N>* body : {&body_a_, &body_b_}) {
             const double spin = spin_reach(*body, dt_);
-            // Points move straight in the solver, so a wide turn is left to the sweep.
-            const bool is_slight = length(body->spin) * dt_ < tuning::slight_turn;
-            if (body->detection == Detection::speculative && is_slight && is_speculative())
-                reach.margin += spin;
+            if (body->detection == Detection::speculative && is_speculative()) reach.margin += spin;
             reach.keep += spin;
         }
         reach.keep += length(motion);
         const SiblingColliders<N> siblings(world_, a_, b_);
-        const double distance =
-            notes.collision.run({*a_.shape, *b_.shape, frame_of(to_local(a_.pose, b_.pose)),
-                                 inverse(a_.pose.rotation) * motion, as<double>(contact_.axis), reach, floors,
-                                 floor_count, overrun(motion), siblings.if_any(), a_.is_one_way});
+        const double distance = notes.collision.run(
+            {*a_.shape, *b_.shape, frame_of(to_local(a_.pose, b_.pose)), inverse(a_.pose.rotation) * motion,
+             as<double>(contact_.axis), reach, floors, floor_count, overrun(motion), siblings.if_any(),
+             a_.is_one_way, false, length(body_b_.velocity - body_a_.velocity),
+             tumbles(body_b_, body_b_.velocity - body_a_.velocity, body_b_.spin)});
         contact_.axis = as<float>(notes.collision.axis);
         if (const double limit = a_.body == ground ? look_ahead_limit(body_b_, world_.space.metre) : infinity;
             length_squared(motion) > limit * limit && !is_speculative())

@@ -58,12 +58,13 @@ class Continuous {
                 enqueue(search_.first_hit(hit.mover));
             }
         }
+        if (world_.trigger_count == 0) return;
         std::vector<Index> moved = bounced;
         moved.insert(moved.end(), fast_.begin(), fast_.end());
         for (const auto& [body, count] : impacts_) {
             if (paths_.remainder(body)) moved.push_back(body);
         }
-        if (world_.trigger_count > 0) sort_unique(moved);
+        sort_unique(moved);
         for (Index body : moved) note_crossings(body, 1);
         sort_unique(crossings);
     }
@@ -104,10 +105,11 @@ class Continuous {
     // Turning a wobbling body back keeps its angular momentum and its energy, and not its spin.
     static Angular<N> spin_at(const Body<N>& body, const Rotation<N>& rotation) {
         if constexpr (N == 3) {
+            if (!body.wobbles) return body.spin;
             double energy;
             const Vec3 momentum = momentum_of_spin(body, energy);
             const Vec3 spin = turned_tensor(rotation, as<double>(body.inverse_inertia)) * momentum;
-            if (body.wobbles && dot(spin, momentum) > 0) return spin * sqrt(2 * energy / dot(spin, momentum));
+            if (dot(spin, momentum) > 0) return spin * sqrt(2 * energy / dot(spin, momentum));
         }
         return body.spin;
     }
@@ -174,18 +176,13 @@ class Continuous {
         const double time = hit.impact.time;
         const Collider<N>&a = world_.collider(hit.a), &b = world_.collider(hit.b);
         Party parties[2] = {party_at(a.body, time), party_at(b.body, time)};
-        // They count against the lighter body, so that a wall that many pellets hit does not have to wait.
-        const auto mass = [&](Index body) {
-            return world_.is_dynamic(body) ? world_.bodies[body].mass : infinity;
-        };
-        for (const Index body : {a.body, b.body})
-            impacts_[body] += world_.is_dynamic(body) && mass(body) <= min(mass(a.body), mass(b.body));
         const int linked = is_linked(world_, a.body) ? 0 : is_linked(world_, b.body) ? 1 : -1;
         if (linked >= 0 && world_.is_dynamic(parties[1 - linked].index)) {
             const Pose<N> pose = parties[0].sweep.at(time) * a.local;
             postpone(parties[1 - linked], parties[linked], pose * hit.impact.gap.point,
                      pose.rotation * hit.impact.gap.normal, time);
         } else {
+            count_impact(a.body, b.body);
             exchange_impulse(hit, parties);
             for (const Party& party : parties) {
                 if (world_.is_dynamic(party.index)) deflect(party, time, a.body == ground);
@@ -199,6 +196,15 @@ class Continuous {
                 paths_.version(body) != (body == hit.mover ? hit.mover_version : hit.other_version);
             if (has_new_path ? !is_spent(body) : body == hit.mover) enqueue(search_.first_hit(body));
         }
+    }
+
+    // It counts against the lighter body, so that a wall that many pellets hit does not have to wait.
+    void count_impact(Index a, Index b) {
+        const auto mass = [&](Index body) {
+            return world_.is_dynamic(body) ? world_.bodies[body].mass : infinity;
+        };
+        for (const Index body : {a, b})
+            impacts_[body] += world_.is_dynamic(body) && mass(body) <= min(mass(a), mass(b));
     }
 
     bool is_spent(Index body) const {
@@ -238,11 +244,7 @@ class Continuous {
         if (++impacts_[party.index] >= tuning::most_impacts) rest.start = 1;
         if (!party.pivot && rest.start < 1) rest.move = linked.sweep.move + normal * dot(turned, normal);
         wake(world_, linked.index);
-        const Body<N>& body = world_.bodies[party.index];
-        const Vec<N> center = body.center;
-        const double energy = kinetic_energy(body);
-        take_path(party, time, rest, {}, party.velocity);
-        if (!party.pivot) limit_energy(party.index, energy, center);
+        take_path(party, time, rest, {}, party.velocity, !party.pivot);
     }
 
     // With `is_against_world`, nothing can have given the body energy.
@@ -265,11 +267,7 @@ class Continuous {
         Motion<N> velocity{};
         velocity.linear = party.velocity.linear + as<float>(acceleration * left);
         velocity.angular = as<float>(spin);
-        const Vec<N> center = body.center;
-        const double energy = kinetic_energy(body);
-        take_path(party, time, rest, acceleration, velocity);
-        if (is_against_world && !party.pivot && body.first_joint == none)
-            limit_energy(party.index, energy, center);
+        take_path(party, time, rest, acceleration, velocity, is_against_world && body.first_joint == none);
     }
 
     static double kinetic_energy(const Body<N>& body) {
@@ -282,8 +280,7 @@ class Continuous {
     // it has beyond the kinetic `energy` that the solver left it at `center`.
     void limit_energy(Index index, double energy, const Vec<N>& center) {
         Body<N>& body = world_.bodies[index];
-        const double lifted =
-            body.use_gravity ? dot(center - body.center, world_.settings.gravity) * body.gravity_scale : 0;
+        const double lifted = dot(center - body.center, gravity_on(world_, body));
         const double allowed = max(energy - body.mass * lifted, 0.0), now = kinetic_energy(body);
         if (!(lifted > 0 && now > allowed && now < infinity)) return;
         const double kept = sqrt(max(allowed, now - body.mass * lifted) / now);
@@ -300,14 +297,17 @@ class Continuous {
     }
 
     void take_path(const Party& party, double time, const Sweep<N>& rest, const Vec<N>& acceleration,
-                   const Motion<N>& velocity) {
+                   const Motion<N>& velocity, bool gains_nothing) {
         note_crossings(party.index, time);
         wake(world_, party.index);
         Body<N>& body = world_.bodies[party.index];
+        const Vec<N> center = body.center;
+        const double energy = kinetic_energy(body);
         body.place(rest.at(1, true));
         body.spin = as<double>(velocity.angular);
         body.velocity =
             party.pivot ? cross(body.spin, body.center - party.pivot->anchor) : as<double>(velocity.linear);
+        if (gains_nothing) limit_energy(party.index, energy, center);
         paths_.replace(party.index, rest, acceleration);
         follow_body(world_, party.index, settings_.dt);
         world_.colliders_of(party.index, [&](Index c) {

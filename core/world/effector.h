@@ -1,7 +1,10 @@
 // What a trigger does to the dynamic bodies in it.
 #pragma once
 
-#include "base/vector.h"
+#include <compare>
+
+#include "base/pool.h"
+#include "base/rotation.h"
 
 namespace tumble {
 
@@ -16,6 +19,32 @@ struct Effector {
     bool ignores_mass = false;
     double drag = 0, angular_drag = 0;  // 1/s
     double level = infinity;            // Of the water above the trigger's origin; infinite for its top.
+};
+
+// A body at some moment of the step.
+template <int N>
+struct Floating {
+    Vec<N> center;
+    Rotation<N> rotation;
+    Vec<N> velocity;
+    Angular<N> spin;
+
+    Floating after(double time) const {
+        return {center + velocity * time, rotation_by(spin * time) * rotation, velocity, spin};
+    }
+};
+
+template <int N>
+struct WaterForces {
+    Vec<N> acceleration{};
+    Angular<N> torque{}, angular_acceleration{};
+};
+
+// A collider that is in some water, or may get there within the step (world/water.h).
+struct Float {
+    Index body, collider, water;
+
+    auto operator<=>(const Float&) const = default;
 };
 
 }  // namespace tumble

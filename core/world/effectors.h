@@ -1,9 +1,9 @@
 // Force zones and water. They push awake bodies, and only a stream keeps them awake.
 #pragma once
 
-#include "geometry/submerged.h"
 #include "world/calm.h"
 #include "world/sleep.h"
+#include "world/water.h"
 
 namespace tumble {
 
@@ -23,84 +23,40 @@ void apply_zone(const Effector<N>& effector, const Collider<N>& zone, Body<N>& b
     body.angular_acceleration -= as<float>(body.spin * min(effector.angular_drag, 1 / dt));
 }
 
-// Lists the sides of the water that cut `piece` below the surface, in the piece's frame. A curved side counts
-// as its tangent plane. Returns false if the piece is wholly outside.
+// Holds the water's forces for the whole step. They are those of its middle; those of its start would pump up
+// the bobbing.
 template <int N>
-bool find_walls(const Convex<N>& water, const Convex<N>& piece, const Frame<N>& piece_in_water,
-                const HalfSpace<N>& surface, std::vector<HalfSpace<N>>& walls) {
-    walls.clear();
-    bool is_outside = false;
-    const auto consider = [&](const Vec<N>& normal) {
-        const HalfSpace<N> wall{piece_in_water.unrotate(normal),
-                                highest(water, normal) - dot(normal, piece_in_water.origin)};
-        is_outside |= -highest(piece, -wall.normal) >= wall.level;
-        const bool is_surface =
-            dot(wall.normal, surface.normal) > 1 - 1e-12 && wall.level > surface.level - 1e-9;
-        if (!is_surface && highest(piece, wall.normal) > wall.level) walls.push_back(wall);
-    };
-    water.faces(consider);
-    const Vec<N> middle = bounds_of(piece, piece_in_water).center();
-    if (water.radius > 0) consider(gap<N>(water, {}, frame_of(Pose<N>{middle}), {}, infinity).normal);
-    if constexpr (N == 3) {
-        const Vec3 outward{middle.x, 0, middle.z};
-        if (water.kind == Convex<3>::Kind::cylinder && length_squared(outward) > 0) consider(unit(outward));
-    }
-    return !is_outside;
+void hold_water(State<N>& world, const Float& part, double dt) {
+    Body<N>& body = world.bodies[part.body];
+    const Floating<N> start{body.center, body.pose.rotation, body.velocity, body.spin};
+    WaterForces<N> forces;
+    Immersion<N>(world, part.water, part.collider, dt).add_to(forces, start, start.after(dt / 2));
+    body.steady_acceleration += as<float>(forces.acceleration);
+    body.steady_torque += as<float>(forces.torque);
+    body.angular_acceleration += as<float>(forces.angular_acceleration);
 }
 
-// Drags the wet `share` of a body towards the flow, at `arm` from its centre of mass.
+// Lists what is in the water, or may get there within the step.
 template <int N>
-void drag_in_water(Body<N>& body, const Effector<N>& effector, const Vec<N>& arm, double share, double dt) {
-    body.angular_acceleration -= as<float>(body.spin * (min(effector.angular_drag, 1 / dt) * share));
-    if (body.mass == infinity) return;
-    const Vec<N> current = effector.vector - body.velocity - cross(body.spin, arm);
-    // A step takes at most the whole difference away, however easily the body turns.
-    const Angular<N> lever = cross(arm, unit(current));
-    const double ease = 1 + body.mass * dot(lever, body.world_inverse_inertia() * lever);
-    const Vec<N> acceleration = current * min(min(effector.drag, 1 / dt) * share, 1 / (ease * dt));
-    body.steady_acceleration += as<float>(acceleration);
-    body.steady_torque += as<float>(cross(arm, acceleration * body.mass));
-}
-
-template <int N>
-void apply_water(const State<N>& world, const Effector<N>& effector, const Collider<N>& water,
-                 const Collider<N>& collider, Body<N>& body, double dt) {
-    const double weight = length(world.settings.gravity);
-    Vec<N> up = -unit(world.settings.gravity);
-    if (weight == 0) up.y = 1;
-    double level = effector.level;
-    if (level == infinity) {
-        level = -infinity;
-        water.shape->pieces_in(water.shape->core, [&](const Convex<N>& piece, Index) {
-            level = max(level, highest(piece, inverse(water.pose.rotation) * up));
-        });
-    }
-    // The force is that of the middle of the step; that of its start would pump up the bobbing.
-    const Rotation<N> rotation = rotation_by(body.spin * (dt / 2)) * body.pose.rotation;
-    const Vec<N> center = body.center + body.velocity * (dt / 2);
-    const Pose<N> pose = Pose<N>{center - rotation * body.local_center, rotation} * collider.local;
-    level += dot(up, water.pose.position - pose.position);
-    const HalfSpace<N> surface{inverse(pose.rotation) * up, level};
-    const auto wet = [&](const MassProperties<N>& part) {
-        if (!(part.mass > 0)) return;
-        const Vec<N> lift = up * (effector.strength * world.space.per_volume() * part.mass * weight);
-        const Vec<N> arm = pose * part.center - center;
-        body.steady_acceleration += as<float>(lift) * body.inverse_mass;
-        body.steady_torque += as<float>(cross(arm, lift));
-        drag_in_water(body, effector, arm, part.mass * inverse_or_zero(double(body.volume)), dt);
-    };
-    const Frame<N> in_water = frame_of(to_local(water.pose, pose));
-    std::vector<HalfSpace<N>> walls;
-    collider.shape->pieces_in(collider.shape->core, [&](const Convex<N>& piece, Index) {
-        if (!water.shape->is_solid) return wet(submerged(piece, surface, {}));
-        water.shape->pieces_in(water.shape->core, [&](const Convex<N>& region, Index) {
-            if (find_walls(region, piece, in_water, surface, walls)) wet(submerged(piece, surface, walls));
-        });
+void find_floats(World<N>& world, Index water, double dt) {
+    const Collider<N>& zone = world.collider(water);
+    const BroadPhase<N>& broad = world.space.broad_phase;
+    if (!zone.is_trigger || !broad.has(water)) return;
+    const double metre = world.space.metre;
+    const Bounds<N> box = widen(broad.box(water));
+    broad.overlapping(broad.both, water, round_out(box.grown(tuning::look_ahead * metre)), [&](Index index) {
+        const Collider<N>& other = world.collider(index);
+        if (other.is_trigger || !world.is_dynamic(other.body) || !world.graph.is_awake(other.body)) return;
+        const Body<N>& body = world.bodies[other.body];
+        const Bounds<N> path = other.shape->bounds(frame_of(other.pose)).swept(body.velocity * dt);
+        if (path.grown(spin_reach(body, dt) + tuning::contact_margin * metre).overlaps(box) &&
+            may_meet(world, zone, other))
+            world.floats.push_back({other.body, index, water});
     });
 }
 
 template <int N>
-void apply_effectors(State<N>& world, double dt) {
+void apply_effectors(World<N>& world, double dt) {
     std::set<std::pair<Index, Index>> done;  // A zone pushes a body once, however many colliders it has.
     for (Index index : world.overlaps) {
         for (int side = 0; side < 2; ++side) {
@@ -113,7 +69,6 @@ void apply_effectors(State<N>& world, double dt) {
             if (!world.graph.is_awake(other.body)) continue;
             const Effector<N>& effector = world.effectors.at(own);
             if (effector.kind == Effector<N>::Kind::buoyancy) {
-                apply_water(world, effector, zone, other, world.bodies[other.body], dt);
                 if (length_squared(effector.vector) > 0 && is_free(world, other.body))
                     world.bodies[other.body].calm_time = 0;  // It drifts, however slow the stream.
             } else if (done.emplace(own, other.body).second) {
@@ -121,6 +76,17 @@ void apply_effectors(State<N>& world, double dt) {
             }
         }
     }
+    for (const auto& [water, effector] : world.effectors) {
+        if (effector.kind == Effector<N>::Kind::buoyancy) find_floats(world, water, dt);
+    }
+    std::ranges::sort(world.floats);
+    // One that bobs too fast for forces that are found once a step is left to the direct solver's strides.
+    std::erase_if(world.floats, [&](const Float& part) {
+        if (Immersion<N>(world, part.water, part.collider, dt).frequency() * dt > tuning::bobbing_turn)
+            return false;
+        hold_water(world, part, dt);
+        return true;
+    });
 }
 
 }  // namespace tumble

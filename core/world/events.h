@@ -88,7 +88,7 @@ void describe(const State<N>& world, Events<N>& events, const Contact<N>& contac
     const auto struck = world.strikes.find(Index(&contact - &world.contacts[0]));
     if (struck == world.strikes.end()) return;
     const Strikes<N>& strikes = struck->second;
-    if (event.point_count == 0) event.relative_velocity = strikes.approach;
+    if (event.point_count == 0 && !strikes.points.empty()) event.relative_velocity = strikes.approach;
     if (phase == Phase::enter) event.time = world.time + min(delay, strikes.time);
     event.impulse += strikes.impulse;
     event.point_count += Index(strikes.points.size());

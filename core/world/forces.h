@@ -6,6 +6,11 @@
 namespace tumble {
 
 template <int N>
+Vec<N> gravity_on(const State<N>& world, const Body<N>& body) {
+    return body.use_gravity ? world.settings.gravity * body.gravity_scale : Vec<N>{};
+}
+
+template <int N>
 double drag_area(const State<N>& world, const Body<N>& body, const Vec<N>& direction) {
     if (body.drag_area >= 0) return body.drag_area;
     double area = 0;
@@ -59,7 +64,7 @@ void apply_drag(const State<N>& world, const Body<N>& body, double dt, Vec<N>& v
 template <class V>
 V lead_of(const V& now, const V& before, float last_change, const V& balanced) {
     if (length_squared(now) == 0 || length_squared(before) == 0) return {};
-    const V owed = last_change < 0 ? before : V{};
+    const V owed = last_change < 0 ? before - balanced : V{};
     return limited(now - balanced + owed,
                    max(length(now - before), last_change) * float(tuning::lead_per_change));
 }
@@ -67,6 +72,11 @@ V lead_of(const V& now, const V& before, float last_change, const V& balanced) {
 template <class V>
 float change_of(const V& now, const V& before) {
     return length_squared(before) == 0 && length_squared(now) > 0 ? -1 : length(now - before);
+}
+
+template <class V>
+bool has_varied(const V& now, const V& before, float last_change) {
+    return change_of(now, before) >= 0 && max(change_of(now, before), last_change) > 0;
 }
 
 // `response` is the acceleration that the lead alone would give under the body's constraints, and `observed`
@@ -77,6 +87,20 @@ void follow_balance(const V& now, const V& response, const V& observed, double d
     if (length_squared(now) == 0) balanced = {};
     if (2 * shown >= expected) return;
     balanced += (now - balanced) * float((1 - 2 * shown / expected) * min(dt / tuning::balance_time, 1.0));
+}
+
+// What is balanced of a force that has not yet varied: all of it, if it moves nothing.
+template <class V>
+V first_balance(const V& now, const V& observed) {
+    return length(observed) < float(tuning::unmoved_share) * length(now) ? now : V{};
+}
+
+// Whether the force is about the body's weight, as that of a hovering or a hanging one is. Were the weight
+// part of its lead, the least ripple would lift the body.
+template <int N>
+bool holds_up(const Vec<N, float>& push, const Vec<N, float>& gravity) {
+    const float held = -dot(push, gravity), weight = length_squared(gravity);
+    return held > weight / float(tuning::holding_factor) && held < weight * float(tuning::holding_factor);
 }
 
 template <int N>
@@ -107,7 +131,8 @@ bool is_zero(const Motion<N>& motion) {
 
 // Call at the end of a step, before the body takes its new pose and `velocity`.
 template <int N>
-void use_up_forces(Body<N>& body, const Motion<N>& response, const Motion<N>& velocity, double dt) {
+void use_up_forces(const State<N>& world, Body<N>& body, const Motion<N>& response, const Motion<N>& velocity,
+                   double dt) {
     const Vec<N, float> push = body.push();
     const float added =
         length_squared(push) + length_squared(body.torque) + length_squared(body.angular_acceleration);
@@ -115,10 +140,21 @@ void use_up_forces(Body<N>& body, const Motion<N>& response, const Motion<N>& ve
         return body.clear_forces();
     const Angular<N, float> twist = added_angular_acceleration(body);
     const float per_dt = float(1 / dt);
-    follow_balance(push, response.linear, (velocity.linear - as<float>(body.velocity)) * per_dt, dt,
-                   body.balanced_push);
-    follow_balance(twist, response.angular, (velocity.angular - as<float>(body.spin)) * per_dt, dt,
-                   body.balanced_twist);
+    const Vec<N, float> gravity = as<float>(gravity_on(world, body)),
+                        observed = (velocity.linear - as<float>(body.velocity)) * per_dt;
+    if (!has_varied(push, body.previous_push, body.push_change)) {
+        body.balanced_push = holds_up(push, gravity) ? -gravity : first_balance(push, observed);
+    } else if (dot(push, gravity) > 0 && length_squared(body.balanced_push + gravity) == 0) {
+        body.balanced_push = {};  // It pulls down, so it was no support.
+    } else {
+        follow_balance(push, response.linear, observed, dt, body.balanced_push);
+    }
+    const Angular<N, float> spun = (velocity.angular - as<float>(body.spin)) * per_dt;
+    if (!has_varied(twist, body.previous_twist, body.twist_change)) {
+        body.balanced_twist = first_balance(twist, spun);
+    } else {
+        follow_balance(twist, response.angular, spun, dt, body.balanced_twist);
+    }
     body.push_change = change_of(push, body.previous_push);
     body.twist_change = change_of(twist, body.previous_twist);
     body.previous_push = push;
@@ -139,7 +175,7 @@ TUMBLE_INLINE FreeMotion<N> free_motion(const State<N>& world, const Body<N>& bo
     if (!body.has_target) {
         if (body.mass < infinity) {
             free.acceleration = as<double>(body.push() + body.steady_acceleration);
-            if (body.use_gravity) free.acceleration += world.settings.gravity * body.gravity_scale;
+            free.acceleration += gravity_on(world, body);
         }
         if (body.drag > 0 || body.drag_coefficient > 0)
             apply_drag(world, body, dt, free.velocity, free.acceleration);

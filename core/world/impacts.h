@@ -58,16 +58,11 @@ class ImpactSearch {
             const bool is_solved = contact && contact->first_manifold != none;
             const Body<N>& mover = world_.bodies[body];
             const bool has_whole_path = paths_.version(body) == 0;
-            bool is_pressed = false;
-            if (contact)
-                world_.manifolds_of(*contact,
-                                    [&](Index m) { is_pressed |= world_.manifolds[m].is_pressed(); });
-            if (is_pressed || !has_whole_path || mover.first_joint != none || mover.was_recollided)
+            if (is_solved || !has_whole_path || mover.first_joint != none || mover.was_recollided)
                 offer(theirs, mine, core_impact(theirs, mine), true);
             if (mover.was_recollided && has_whole_path && is_recollided(theirs.collider, mine.collider))
                 return;
-            const bool is_mine_first = rank(mine) > rank(theirs);
-            const Party &a = is_mine_first ? mine : theirs, &b = is_mine_first ? theirs : mine;
+            const auto [a, b] = in_order(mine, theirs);
             offer(a, b, impact_of(a, b, is_solved), false);
         });
         return first;
@@ -81,8 +76,7 @@ class ImpactSearch {
         if (body.was_clear && is_whole) return;
         const auto cross = [&](const Sweep<N>& leg, double until) {
             pairs(index, leg, true, [&](const Party& mine, const Party& theirs) {
-                const bool is_mine_first = rank(mine) > rank(theirs);
-                const Party &a = is_mine_first ? mine : theirs, &b = is_mine_first ? theirs : mine;
+                const auto [a, b] = in_order(mine, theirs);
                 const double begin = max(a.sweep.start, b.sweep.start);
                 const double sink = tuning::trigger_depth_share * impact_depth(size_of(a, b));
                 const auto always = [](const auto&...) { return true; };
@@ -120,9 +114,12 @@ class ImpactSearch {
     };
 
     // The search is quickest from the flat or turning one's point of view.
-    static auto rank(const Party& p) {
-        return std::tuple(!p.collider.shape->is_solid, p.collider.body == ground,
-                          p.collider.shape->has_pieces, p.sweep.spin_travel());
+    static std::pair<Party, Party> in_order(const Party& mine, const Party& theirs) {
+        const auto rank = [](const Party& p) {
+            return std::tuple(!p.collider.shape->is_solid, p.collider.body == ground,
+                              p.collider.shape->has_pieces, p.sweep.spin_travel());
+        };
+        return rank(mine) > rank(theirs) ? std::pair(mine, theirs) : std::pair(theirs, mine);
     }
 
     double size_of(const Party& a, const Party& b) const {
@@ -177,11 +174,20 @@ class ImpactSearch {
     // always knows the way out.
     Impact<N> core_impact(const Party& a, const Party& b) const {
         const Shape<N>& shape = *b.collider.shape;
-        if (a.collider.body != ground || a.collider.is_one_way || b.collider.is_one_way || shape.has_pieces)
-            return {};
-        const Pose<N> core = b.collider.local * Pose<N>{shape.mass.center};
-        return Passage<N>(a.swept(), {shape, core, b.sweep}, b.sweep.start)
-            .first_impact_of_ball(tuning::core_share * shape.inner_radius);
+        Impact<N> first;
+        if (a.collider.body != ground || a.collider.is_one_way || b.collider.is_one_way) return first;
+        shape.inner_balls([&](const Vec<N>& center, double radius) {
+            const Pose<N> core = b.collider.local * Pose<N>{center};
+            const Passage<N> passage(a.swept(), {shape, core, b.sweep}, b.sweep.start);
+            const Impact<N> impact = passage.first_impact_of_ball(tuning::core_share * radius);
+            if (!(impact.time < first.time)) return;
+            // One that was made inside must be free to leave.
+            const SiblingColliders<N> siblings(world_, a.collider, b.collider);
+            Surface<N> surface;
+            surface.reset(*a.collider.shape, &siblings, reach_for(radius, world_.space.metre).slop);
+            if (!surface.contains(passage.from.origin)) first = impact;
+        });
+        return first;
     }
 
     // With `is_solved`, the pair had manifolds in the step.
@@ -237,8 +243,7 @@ class ImpactSearch {
             const Frame<N> then = passage(impact.time);
             if (!surface.covers(impact.piece_a, patch_at(of_a, of_b, then, impact.gap, reach.slop)))
                 return true;
-            const double leeway =
-                a.collider.is_one_way ? tuning::one_way_depth * reach.slop : tuning::face_leeway * thinnest;
+            const double leeway = face_leeway(thinnest, reach.slop, a.collider.is_one_way);
             const Vec<N> face = surface.open_face(of_a, normal, of_b, passage.from, leeway);
             if (length_squared(face) == 0)
                 return !a.collider.is_one_way || !surface.holds(of_b, then, flush(reach.slop));

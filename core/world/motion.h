@@ -41,10 +41,13 @@ bool load_body(const State<N>& world, Index index, double dt, const BodyRows<N>&
     const Motion<N> lead = lead_of(body);
     if (is_zero(lead)) return true;
     if (!is_free(world, index)) return false;
-    const float half = float(dt * dt / 2);
-    rows.displacement[slot].linear = lead.linear * half;
-    rows.displacement[slot].angular = lead.angular * half;
-    rows.turn[slot].rotation = as<float>(rotation_by(as<double>(lead.angular * half)));
+    // A free body takes its lead as an impulse. Turning it ahead instead would change its angular momentum.
+    for (Motion<N>* velocity : {rows.velocity + slot, rows.unconstrained + slot}) {
+        velocity->linear += lead.linear * float(dt);
+        velocity->angular += lead.angular * float(dt);
+    }
+    rows.acceleration[slot].linear -= lead.linear;
+    rows.acceleration[slot].angular -= lead.angular;
     return true;
 }
 
@@ -54,7 +57,7 @@ struct BodyResult {
     Motion<N> velocity, displacement;
     Rotation<N, float> turn;
     Motion<N> lead_response;  // The acceleration that its forces' lead stood for.
-    bool was_recollided = false;
+    bool was_recollided = false, was_floated = false;
 };
 
 // That of a body which keeps its velocity.
@@ -90,8 +93,8 @@ template <int N>
 void finish_body(World<N>& world, Index index, double dt, const BodyResult<N>& result, Notes<N>& notes) {
     Body<N>& body = world.bodies[index];
     const Motion<N>&velocity = result.velocity, &moved = result.displacement;
-    const bool is_pushed = length_squared(body.push() + body.steady_acceleration) > 0;
-    use_up_forces(body, result.lead_response, velocity, dt);
+    const bool is_pushed = length_squared(body.push() + body.steady_acceleration) > 0 || result.was_floated;
+    use_up_forces(world, body, result.lead_response, velocity, dt);
     body.previous = body.pose;
     body.stroke = 0;
     body.was_recollided = result.was_recollided;
@@ -154,51 +157,6 @@ TUMBLE_INLINE void note_contact(Manifold<N>& m, bool is_in_heap, Notes<N>& notes
     if (std::exchange(m.touching, touching) != touching) notes.unsettled.push_back(m.contact);
     if (length_squared(m.head.surface_velocity) > 0 && touching) notes.conveying.push_back(m.contact);
     if (m.is_pressed()) notes.pressed.push_back(m.contact);
-}
-
-// Gives each body that has a target the velocity that gets it there.
-template <int N>
-void set_out(World<N>& world, double dt) {
-    for (auto entry = world.targets.begin(); entry != world.targets.end();) {
-        auto& [index, target] = *entry;
-        Body<N>& body = world.bodies[index];
-        if (std::exchange(body.was_carried, false)) body.velocity = {}, body.spin = {};
-        mark_stale(world, index);
-        if (!body.has_target) {
-            entry = world.targets.erase(entry);
-            continue;
-        }
-        target.velocity = body.velocity, target.spin = body.spin;
-        // The half that has no target goes on as it was, unless it would run away.
-        const Angular<N> turn = length(body.spin) < tuning::runaway_speed ? body.spin * dt : Angular<N>{};
-        const Vec<N> ahead = body.pose.position + body.velocity * dt;
-        if (!target.turns) target.pose.rotation = unit(rotation_by(turn) * body.pose.rotation);
-        if (!target.moves)
-            target.pose.position = largest(abs(ahead)) <= largest_coordinate ? ahead : body.pose.position;
-        body.velocity = (target.pose * body.local_center - body.center) / dt;
-        if (target.turns) body.spin = turn_of(target.pose.rotation * inverse(body.pose.rotation)) / dt;
-        if (!body.is_still()) wake(world, index);
-        ++entry;
-    }
-}
-
-// A kinematic body lands exactly on its target and shows the velocity of its journey until the next
-// step. A dynamic one, which may have been blocked, gets back the velocity that it had.
-template <int N>
-void arrive(World<N>& world, double dt) {
-    for (auto& [index, target] : world.targets) {
-        Body<N>& body = world.bodies[index];
-        body.has_target = false;
-        if (body.is_kinematic) {
-            body.place(target.pose);
-            body.was_carried = true;
-        } else {
-            if (target.moves) body.velocity = target.velocity;
-            if (target.turns) body.spin = target.spin;
-        }
-        target.moves = target.turns = false;
-        follow_body(world, index, dt);
-    }
 }
 
 }  // namespace tumble

@@ -85,7 +85,9 @@ class Pack {
 
     // A world that could hold a heap fills the lanes alone.
     bool admits(const World<N>& world, const SolverSettings& own) const {
-        return own == settings_ && world.graph.links.size() <= tuning::most_direct_contacts<N>;
+        const std::size_t most =
+            world.joints.count() > 0 ? tuning::least_firm_contacts : tuning::most_direct_contacts<N>;
+        return own == settings_ && world.graph.links.size() <= most;
     }
 
     void add(World<N>& world) {

@@ -62,7 +62,8 @@ class Recollision {
                      .guess = {},
                      .reach = reach,
                      .siblings = &siblings,
-                     .tests_every_edge = true});
+                     .tests_every_edge = true,
+                     .speed = length(velocity)});
                 manifolds_.clear();
                 for (const auto& found : collision.found)
                     manifolds_.push_back(
@@ -81,5 +82,34 @@ class Recollision {
     std::vector<Index> near_;
     std::vector<Manifold<N>> manifolds_;
 };
+
+// When the stride of a body that has these touches should end, which is not before `soonest`. s
+//
+// One that passed several corners of a bend would take them as one, which costs more speed than they do one
+// after the other. A ball also stops at the first, or that facet would bear its weight before it got there.
+template <class Touches, int N>
+double time_to_corner(const Touches& touches, const Motion<N>& motion, bool is_ball, double soonest) {
+    const double speed = length(motion.linear);
+    const auto closing = [&](const auto& touch) {
+        return double(-dot(touch.manifold.head.normal, motion.linear));
+    };
+    const auto is_corner = [&](const auto& touch) {
+        return closing(touch) > tuning::least_corner * speed / 2 &&
+               closing(touch) < tuning::steepest_bend * speed;
+    };
+    double first = infinity, time = infinity;
+    for (const auto& touch : touches) {
+        if (is_corner(touch)) first = min(first, closing(touch));
+    }
+    for (const auto& touch : touches) {
+        const Manifold<N>& m = touch.manifold;
+        const bool is_second = closing(touch) > max(1.5 * first, tuning::least_corner * speed);
+        for (int i = 0; is_corner(touch) && i < m.count(); ++i) {
+            const double own = m.points[i].separation / closing(touch);
+            if (is_second || (is_ball && own > soonest)) time = min(time, max(own, soonest));
+        }
+    }
+    return time;
+}
 
 }  // namespace tumble

@@ -1,6 +1,7 @@
 // The solver's stage of the step: what the solver asks of the worlds whose bodies it moves.
 #pragma once
 
+#include "world/effectors.h"
 #include "world/joints.h"
 #include "world/motion.h"
 #include "world/overload.h"
@@ -25,20 +26,28 @@ class SolverHost {
 
     // Calls object(slot, objection) for a body that may need the direct solver.
     template <class Object>
-    void load(const Section& section, const BodyRows<N>& rows, const Object& object) const {
+    void load(const Section& section, const BodyRows<N>& rows, bool is_heap, const Object& object) const {
         Index slot = section.first_slot;
         for (std::size_t i = 0; i < section.bodies.size(); ++i, ++slot) {
             if (i + 3 < section.bodies.size()) prefetch(record(section.bodies[i + 3]));
             const auto [world, index] = sources_.body(section.bodies[i]);
+            for (const Float& part : floats_of(*world, index)) {
+                object(slot, is_float);
+                if (is_heap) hold_water(*world, part, settings_.dt);
+            }
             if (!load_body(*world, index, settings_.dt, rows, slot)) object(slot, has_lead);
             if (world->bodies[index].is_overloaded) object(slot, was_overloaded);
-            if (follows_track(*world, index, settings_.dt)) object(slot, is_on_track);
+            if (!is_heap && follows_track(*world, index, settings_.dt)) object(slot, is_on_track);
         }
         for (Index body : section.copies) {
             write_rows(rows, slot, record(body).velocity, record(body).spin);
             rows.inverse_mass[slot++].slenderness = record(body).spin_radius / record(body).inner_radius;
         }
         while (slot < section.end_slot) write_rows<N>(rows, slot++, {}, {});
+    }
+
+    double passing_speed(const Link& link) const {
+        return length(record(link.b).velocity - record(link.a).velocity);
     }
 
     void note(Index manifold, bool is_in_heap, int worker) const {
@@ -84,6 +93,7 @@ class SolverHost {
                           solve.bodies, slots);
     }
     void advance_coupled(Index i) { coupled_[i].advance(); }
+    void respond_coupled(Index i) { coupled_[i].respond(); }
     void finish_coupled(Index i, const Members& members, int worker) {
         coupled_[i].finish(sources_.body(members.bodies[0]).world->notes[worker]);
     }
@@ -121,6 +131,8 @@ void report_strides(World<N>& world) {
 template <int N>
 void conclude_solve(World<N>& world) {
     report_strides(world);
+    for (const auto& [contact, time] : world.gather(&Notes<N>::touch_times))
+        world.strikes.try_emplace(contact, Strikes<N>{{}, {}, time, {}});
     for (Index link : world.gather(&Notes<N>::reloaded)) {
         world.graph.links[link].is_overloaded ^= true;
         world.graph.changed = true;

@@ -11,6 +11,7 @@
 #include "world/order.h"
 #include "world/overload.h"
 #include "world/solving.h"
+#include "world/targets.h"
 #include "world/triggers.h"
 
 namespace tumble {
@@ -70,7 +71,11 @@ SolverSettings begin_step(World<N>& world, Team& team, double dt, Stopwatch& sto
     restore_order(world);
     if (!stopwatch.is_at_rest) stopwatch.lap(&Timings::broad_phase);
 
-    if (!world.effectors.empty()) update_triggers(world, team), apply_effectors(world, dt);
+    world.floats.clear();
+    if (!world.effectors.empty()) {
+        update_triggers(world, team);
+        apply_effectors(world, dt);
+    }
     collide(world, team, dt);
     update_vehicles(world, dt, &Wheels::before_solve);
     if (!stopwatch.is_at_rest) stopwatch.lap(&Timings::narrow_phase);

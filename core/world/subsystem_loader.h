@@ -8,6 +8,7 @@
 #include "world/contact_forms.h"
 #include "world/joints.h"
 #include "world/motion.h"
+#include "world/water.h"
 
 namespace tumble {
 
@@ -83,7 +84,7 @@ class SubsystemLoader {
         for (Index joint : joints_) load_joint(world.joints[joint], world.joint_blocks[joint]);
         find_loops();
         own_rows_ = {s.contacts.size(), s.groups.size(), s.jacobians.size()};
-        s.allocate(ordering_);
+        allocate();
     }
 
     Pose<N> pose_of(Index i) const {
@@ -99,8 +100,10 @@ class SubsystemLoader {
         Collider<N> moved = b;
         moved.pose = pose * b.local;
         load_contact(manifold, a, moved, pose * world_->bodies[b.body].local_center);
-        subsystem.allocate(ordering_);
     }
+
+    // Call after adding contacts.
+    void allocate() { subsystem.allocate(ordering_); }
 
     // Their manifolds get their results.
     void remove_added_contacts() {
@@ -111,7 +114,7 @@ class SubsystemLoader {
         s.groups.resize_unset(own_rows_.groups);
         s.states.resize_unset(own_rows_.groups);
         s.jacobians.resize_unset(own_rows_.jacobians);
-        s.allocate(ordering_);
+        allocate();
     }
 
     // A velocity or a displacement of one of its bodies, along world axes.
@@ -131,6 +134,7 @@ class SubsystemLoader {
         BodyResult<N> result{
             motion_of(i, subsystem.velocity[i]), {}, as<float>(now.rotation * inverse(starts_[i].axes)), {}};
         result.was_recollided = is_on_track;
+        result.was_floated = !floats_of(*world_, bodies[i]).empty();
         result.displacement.linear = linear_from<N, float>(now.center - starts_[i].center);
         result.displacement.angular = angular_from<N, float>(subsystem.bodies[i].turn);
         return result;
@@ -150,15 +154,20 @@ class SubsystemLoader {
                                  : 1;
         for (const DirectContact<N>& contact : s.contacts) {
             contact.store(s, s.substep, share);
+            if (!contact.manifold->touching && contact.touch_time < infinity && s.joints.size() > 0)
+                notes.touch_times.emplace_back(contact.manifold->contact, contact.touch_time);
             note_contact(*contact.manifold, island_.regime == Regime::heap, notes);
         }
         for (Manifold<N>* manifold : left_out_) {
             if (std::exchange(manifold->touching, false)) notes.unsettled.push_back(manifold->contact);
         }
-        const bool is_overloaded = island_.regime == Regime::checked && !could_be_swept();
+        // The forecast is for soft contacts, so an island that may be firm tries the sweeps again.
+        const bool is_overloaded =
+            island_.regime == Regime::checked && !island_.may_be_firm() && !could_be_swept();
         for (Index i = 0; i < s.dynamic_count; ++i) world_->bodies[bodies[i]].is_overloaded = is_overloaded;
         for (Index i = 0; i < joints_.size(); ++i) {
             s.joints[i].store(s.substep.per_dt);
+            s.joints[i].block->held_splits = float(s.held_splits);
             if (s.joints[i].is_broken) notes.overloaded.push_back(joints_[i]);
         }
         for (const CoordinateRows<N>& rows : s.coordinates) rows.store(s);

@@ -1,6 +1,6 @@
 #include "world/subsystems.h"
 
-#include "world/recollision.h"
+#include "world/strides.h"
 #include "world/subsystem_loader.h"
 
 namespace tumble {
@@ -28,6 +28,12 @@ void respond_to_leads(const World<N>& world, SubsystemLoader<N>& loader, std::ve
     if (first == s.dynamic_count) return;
     for (Index i = 0; i < s.dynamic_count; ++i) s.step[i] = s.bodies[i].mass * loader.twist_of(i, lead(i));
     direct_kernels(world).respond(s);
+    // Friction's penalty lets a few hundredths through, which would damp a spring on a wheel. Twice leaves
+    // its square.
+    if (s.contacts.size() > 0) {
+        for (Index i = 0; i < s.dynamic_count; ++i) s.step[i] = s.masses[i] * s.step[i];
+        direct_kernels(world).respond(s);
+    }
     for (Index i = 0; i < s.dynamic_count; ++i) responses.push_back(loader.motion_of(i, s.step[i]));
 }
 
@@ -62,74 +68,6 @@ void lead_velocities(const World<N>& world, SubsystemLoader<N>& loader, const So
     for (Index i = 0; i < s.dynamic_count; ++i) s.velocity[i] += change(i) * time;
 }
 
-// Takes a subsystem that is on a track through its substeps, in strides.
-template <int N>
-class Strides {
-  public:
-    void begin() {
-        recollision_.touches.clear();
-        time_ = 0;
-        noted_ = 0;
-    }
-
-    void advance(const World<N>& world, SubsystemLoader<N>& loader, double h, Notes<N>& notes) {
-        const DirectKernels<N>& kernels = direct_kernels(world);
-        int strides = 1;
-        for (Index i = 0; i < loader.subsystem.dynamic_count; ++i)
-            strides = max(strides, strides_of(world.bodies[loader.bodies[i]], h, world.space.metre));
-        for (int stride = 0; stride < strides; ++stride) {
-            if (time_ > 0) kernels.close_errors(loader.subsystem);
-            end_stride(world, loader, notes);
-            recollision_.begin_stride();
-            approaches_.clear();
-            for (Index i = 0; i < loader.subsystem.dynamic_count; ++i) {
-                const Motion<N> motion = loader.motion_of(i, loader.subsystem.velocity[i]);
-                const Vec<N> velocity = as<double>(motion.linear);
-                recollision_.find(world, loader.bodies[i], loader.pose_of(i), velocity,
-                                  length(motion.angular), h / strides, notes.collision);
-                approaches_.resize(recollision_.touches.size(), {i, motion});
-            }
-            for (std::size_t k = 0; k < approaches_.size(); ++k) {
-                auto& touch = recollision_.touches[k];
-                loader.add_contact(touch.manifold, world.collider(touch.a), world.collider(touch.b));
-            }
-            kernels.linearize(loader.subsystem);
-            kernels.advance(loader.subsystem, h / strides);
-            began_ = std::exchange(time_, time_ + h / strides);
-        }
-    }
-
-    // Notes what touched, for the events.
-    void end_stride(const World<N>& world, SubsystemLoader<N>& loader, Notes<N>& notes) {
-        loader.remove_added_contacts();
-        for (std::size_t k = 0; k < recollision_.touches.size(); ++k) {
-            const auto& [a, b, m] = recollision_.touches[k];
-            const auto& [body, before] = approaches_[k];
-            const Vec<N> center = loader.pose_of(body) * world.bodies[loader.bodies[body]].local_center;
-            const Vec<N> normal = as<double>(m.head.normal);
-            StrideTouch<N> touch{a, b, noted_++, began_, {}, as<double>(from_padded<N>(m.friction_impulse)),
-                                 0, {}};
-            for (int i = 0; i < m.count(); ++i) {
-                const double separation = m.points[i].separation;
-                if (m.impulse[i] == 0 && separation > m.head.slop * tuning::touching_share) continue;
-                const Vec<N, float> arm = from_padded<N>(m.points[i].arm);
-                touch.points[touch.count++] = {center + as<double>(arm) - normal * separation, normal,
-                                               min(separation, 0.0)};
-                touch.impulse += normal * double(m.impulse[i]);
-                touch.approach = -as<double>(before.linear + cross(before.angular, arm));
-            }
-            if (touch.count > 0) notes.stride_touches.push_back(touch);
-        }
-    }
-
-  private:
-    Recollision<N> recollision_;
-    std::vector<std::pair<Index, Motion<N>>>
-        approaches_;       // By touch: its body, and how that moved before the stride.
-    double time_, began_;  // Since the step began: now, and when the last stride did. s
-    Index noted_;
-};
-
 }  // namespace
 
 template <int N>
@@ -146,13 +84,9 @@ void solve_directly(World<N>& world, const Members& members, const SolverSetting
     const Substep substep = settings.substep();
     loader.load(world, members, settings.dt, substep, true);
     kernels.begin(subsystem);
-    strides.begin();
+    strides.begin(world, loader, kernels, notes);
     for (int i = 0; i < settings.substeps; ++i) {
-        if (!loader.is_on_track) {
-            kernels.advance(subsystem, settings.dt / settings.substeps);
-        } else {
-            strides.advance(world, loader, settings.dt / settings.substeps, notes);
-        }
+        strides.advance(settings.dt / settings.substeps);
         if (i != 0) continue;
         respond_to_leads(world, loader, first_responses);
         if (!first_responses.empty()) lead_positions(world, loader, settings.dt, first_responses);
@@ -160,8 +94,7 @@ void solve_directly(World<N>& world, const Members& members, const SolverSetting
     respond_to_leads(world, loader, lead_responses);
     if (!lead_responses.empty()) lead_velocities(world, loader, settings, first_responses, lead_responses);
     kernels.close_errors(subsystem);
-    kernels.synchronize(subsystem);
-    if (loader.is_on_track) strides.end_stride(world, loader, notes);
+    strides.finish();
     loader.store(notes);
     for (Index i = 0; i < subsystem.dynamic_count; ++i) {
         BodyResult<N> result = loader.result_of(i);
@@ -178,6 +111,7 @@ struct CoupledSubsystem<N>::Parts {
         Double4 acceleration, angular_acceleration;  // Without the sweeps'.
         Motion<N> written;                           // The velocity that the sweeps were last given.
         Motion<N> swept;                             // What their impulses change it by in a substep.
+        Motion<N> spread;  // Its velocity, when the sweeps' impulses had last been spread through the joints.
         Index slot;
     };
 
@@ -185,15 +119,18 @@ struct CoupledSubsystem<N>::Parts {
     const DirectKernels<N>* kernels;
     LargeVector<Coupling> couplings;
     BodyRows<N> rows;
+    bool has_lock_factor;
 
     void write() {
         for (Index i = 0; i < couplings.size(); ++i) {
             const BodyResult<N> result = loader.result_of(i);
             const Index slot = couplings[i].slot;
-            rows.velocity[slot] = rows.unconstrained[slot] = couplings[i].written = result.velocity;
+            rows.velocity[slot] = rows.unconstrained[slot] = couplings[i].written = couplings[i].spread =
+                result.velocity;
             rows.displacement[slot] = result.displacement;
             rows.turn[slot].rotation = result.turn;
         }
+        has_lock_factor = false;
     }
 };
 
@@ -210,6 +147,7 @@ void CoupledSubsystem<N>::begin(World<N>& world, const Members& members, const S
     Parts& p = *parts_;
     p.kernels = &direct_kernels(world);
     p.rows = rows;
+    p.has_lock_factor = false;
     p.loader.load(world, members, settings.dt, substep);
     p.kernels->begin(p.loader.subsystem);
     p.couplings.resize_unset(members.bodies.size());
@@ -217,8 +155,8 @@ void CoupledSubsystem<N>::begin(World<N>& world, const Members& members, const S
         const Index slot = slots[p.loader.bodies[i]];
         SubsystemBody<N>& body = p.loader.subsystem.bodies[i];
         body.has_torque = true;
-        p.couplings[i] = {body.acceleration, body.angular_acceleration, rows.velocity[slot],
-                          rows.second_half[slot], slot};
+        p.couplings[i] = {body.acceleration,      body.angular_acceleration, rows.velocity[slot],
+                          rows.second_half[slot], rows.velocity[slot],       slot};
         rows.acceleration[slot] = rows.second_half[slot] = {};
         if constexpr (N == 3) rows.gyroscope[slot].active = 0;
     }
@@ -244,6 +182,32 @@ void CoupledSubsystem<N>::advance() {
     p.kernels->advance(subsystem, h);
     p.kernels->synchronize(subsystem);
     p.write();
+}
+
+// Only locks count. Against a contact or a limit that was taken to hold, the sweeps would build up an impulse
+// that throws the bodies when it lets go.
+template <int N>
+void CoupledSubsystem<N>::respond() {
+    Parts& p = *parts_;
+    Subsystem<N>& s = p.loader.subsystem;
+    if (s.joints.size() == 0) return;
+    if (!std::exchange(p.has_lock_factor, true)) p.kernels->factor_locks(s);
+    const auto change = [&](Index i) {
+        const auto& c = p.couplings[i];
+        return p.loader.twist_of(i, p.rows.velocity[c.slot]) - p.loader.twist_of(i, c.spread);
+    };
+    for (Index i = 0; i < s.dynamic_count; ++i) s.step[i] = s.bodies[i].mass * change(i);
+    p.kernels->respond(s);
+    for (Index i = 0; i < s.dynamic_count; ++i) {
+        auto& c = p.couplings[i];
+        const Motion<N> reaction = p.loader.motion_of(i, s.step[i] - change(i));
+        // All three move alike, so that `advance` does not take the joints' impulses for the sweeps'.
+        for (Motion<N>* velocity : {&p.rows.velocity[c.slot], &p.rows.unconstrained[c.slot], &c.written}) {
+            velocity->linear += reaction.linear;
+            velocity->angular += reaction.angular;
+        }
+        c.spread = p.rows.velocity[c.slot];
+    }
 }
 
 template <int N>

@@ -23,6 +23,9 @@ class CoupledSubsystem {
                const Substep& substep, const BodyRows<N>& rows, const Index* slots);
     // Call when the sweeps have moved the bodies. It moves its own afresh.
     void advance();
+    // Call between the rounds of a firm heap. It spreads what they did to its bodies through its joints, so
+    // that they feel all of its mass.
+    void respond();
     // Leaves its bodies' results in the sweeps' rows, and finishes its constraints.
     void finish(Notes<N>& notes);
 

@@ -11,6 +11,13 @@ bool is_recollided(const Collider<N>& a, const Collider<N>& b) {
     return a.body == ground && !a.is_trigger && !a.is_one_way && !b.is_one_way;
 }
 
+// Whether it goes end over end, and so neither slides nor rolls as a ball does.
+template <int N>
+bool tumbles(const Body<N>& body, const Vec<N>& velocity, const Angular<N>& spin) {
+    const double arm = body.spin_radius / tuning::tumbling_share;
+    return length_squared(spin) * arm * arm > length_squared(velocity);
+}
+
 // Whether the body moves fast along a static surface of more than one piece.
 template <int N>
 bool follows_track(const State<N>& world, Index index, double dt) {
@@ -37,11 +44,11 @@ bool follows_track(const State<N>& world, Index index, double dt) {
     return has_seams && glides;
 }
 
-// The strides that it takes in a substep of h seconds.
+// The strides that it takes in a substep of h seconds, before rounding.
 template <int N>
-int strides_of(const Body<N>& body, double h, double metre) {
+double strides_of(const Body<N>& body, double h, double metre) {
     const double longest = min(tuning::stride_sizes * body.inner_radius, tuning::track_travel * metre);
-    return int(clamp(__builtin_ceil(length(body.velocity) * h / longest), 1, tuning::most_strides));
+    return length(body.velocity) * h / longest;
 }
 
 }  // namespace tumble

@@ -114,6 +114,7 @@ struct Target {
     bool moves = false, turns = false;
     Vec<N> velocity{};  // What a dynamic body had before.
     Angular<N> spin{};
+    Vec<N> local_center{};  // Within a step: the body's own.
 };
 
 template <int N>
@@ -229,6 +230,8 @@ struct Notes {
     std::vector<Revision> revisions;
     std::vector<Regrowth<N>> regrown;
     std::vector<StrideTouch<N>> stride_touches;
+    // Contacts that began, and when. Joints change velocities too much for those of the step's start to tell.
+    std::vector<std::pair<Index, double>> touch_times;
     std::vector<std::uint64_t> pairs;
     std::vector<Index> reloaded;  // Links that became overloaded, or ceased to be.
     std::vector<Index> parted, idle, seams, unsettled, fast, calm, runaways, overloaded, restless;
@@ -257,6 +260,7 @@ struct World : State<N> {
 
     std::vector<Id> broken;  // Joints that it broke.
 
+    std::vector<Float> floats;  // Within a step, those that bob fast, in order.
     Solver<N> solver;
     PerWorker<Notes<N>> notes;
     Notes<N> gathered;

@@ -192,6 +192,51 @@ def press(stage):
     judges.comes_to_rest(motion, 0.002)
 
 
+def engine(stage):
+    """A flywheel with one to four pistons coasts at any speed, and keeps its energy."""
+    stage.open(gravity=0, lossless=True)
+    throw, mass = stage.spread(0.03, 0.4), stage.spread(1, 100)
+    flywheel = stage.wheel(ORIGIN, 1.5 * throw, mass, spin=Z * stage.spread(5, 300))
+    stage.hinge(flywheel, None, ORIGIN)
+    for _ in range(stage.count(1, 4)):
+        way, reach = heading(stage.uniform(0, 360)), throw * stage.uniform(3.5, 6)
+        rod = stage.bar(way * throw, way * reach, mass * stage.spread(0.002, 0.05), throw / 4)
+        piston = stage.add(
+            stage.box(throw, throw, throw), way * reach, mass * stage.spread(0.01, 0.2)
+        )
+        stage.hinge(rod, flywheel, way * throw)
+        stage.hinge(rod, piston, way * reach)
+        stage.slider(piston, None, way * reach, way)
+    stage.pass_through_each_other()
+    stage.world.step()  # The rods take up the flywheel's speed.
+    motion = stage.run(10)
+    judges.joints_stay_closed(motion)
+    judges.keeps_energy(motion)
+
+
+def lift(stage):
+    """A lift that brakes harder than gravity leaves its load behind, however fast it rose."""
+    stage.open(lossless=True)
+    size, speed, braking = stage.spread(0.1, 1), stage.spread(0.5, 40), 9.81 * stage.uniform(1.1, 2)
+    count = stage.choice([1, 3, 30])
+    floor = stage.add(
+        stage.box(4 * count * size, size, 2 * size),
+        ORIGIN,
+        1e4,
+        velocity=Y * speed,
+        use_gravity=False,
+    )
+    stage.slider(floor, None, ORIGIN, Y)
+    for i in range(count):
+        at = (X * (2 * i - count + 1) + Y) * size
+        stage.add(stage.box(size, size, size), at, stage.spread(0.5, 20), velocity=Y * speed)
+    stage.world.advance(0.1)
+    pull = stage.vector(-Y * braking * floor.mass)
+    motion = stage.run(0.3, before_step=lambda: floor.add_force(pull))
+    lost = motion.velocities[0, 1:, 1] - motion.velocities[-1, 1:, 1]
+    judges.require_near("free flight", lost / motion.times[-1], 9.81, 0.2)
+
+
 def cart(stage):
     """Motors drive a cart on rigid or sprung axles over level ground, or over loose boards."""
     stage.open()
@@ -269,6 +314,8 @@ FAMILIES = {
     "servo arms": servo_arm,
     "hoists": hoist,
     "presses": press,
+    "engines": engine,
+    "lifts": lift,
     "carts": cart,
     "breaking": breaking,
 }

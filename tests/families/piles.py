@@ -207,17 +207,20 @@ def ragdolls(stage):
 
 
 def pavement(stage):
-    """A doll, a chain or a heavy box comes down on bricks that are too many to solve together."""
+    """A doll, a chain, a car or a heavy box comes down on too many bricks to solve together."""
     stage.open()
     stage.floor()
-    size, mass, courses = stage.spread(0.25, 0.8), stage.spread(1, 20), stage.count(3, 4)
+    size, mass, courses = stage.spread(0.25, 0.8), stage.spread(1, 20), stage.count(3, 6)
+    is_bonded = stage.chance(0.7)  # Or they stand in columns.
     across = 10 if stage.is_3d else 160
     for course in range(courses):
-        row = (np.arange(across - course) - (across - course - 1) / 2) * 1.02 * size
+        count = across - course if is_bonded else round(0.8 * across)
+        row = (np.arange(count) - (count - 1) / 2) * 1.02 * size
         for x, z in itertools.product(row, row if stage.is_3d else [0]):
             stage.add(stage.box(size, size / 2, size), (x, (course + 0.5) * size / 2, z), mass)
+    stage.world.advance(stage.choice([0.4, 1.5]))  # They settle, or also fall asleep.
     top = courses * size / 2
-    at, kind = Y * (top + stage.uniform(0, 0.5)), stage.choice(["doll", "chain", "box"])
+    at, kind = Y * (top + stage.uniform(0, 0.5)), stage.choice(["doll", "chain", "car", "box"])
     if kind == "doll":
         doll(stage, at + Y * 0.7, stage.uniform(1, 2), stage.spread(20, 150))
     elif kind == "chain":
@@ -230,17 +233,21 @@ def pavement(stage):
             if last:
                 stage.pin(link, last, start)
             last = link
+    elif kind == "car":
+        load = mass * stage.spread(10, 500)
+        chassis = stage.add(stage.box(4 * size, size / 2, size), at + Y * size, load)
+        for x, z in itertools.product((-1.5, 1.5), (-1.2, 1.2) if stage.is_3d else (0,)):
+            hub = at + np.array([x, 0.5, z]) * size
+            wheel = stage.add(stage.ball(size / 2), hub, load / 50)
+            stage.hinge(wheel, chassis, hub, motor=tumble.Motor(0, 10 * load * size))
     else:
         stage.add(stage.box(*[size * 1.5] * 3), at + Y * size * 0.75, mass * stage.spread(1, 500))
     motion = stage.run(6)
     judges.joints_stay_closed(motion)
     judges.comes_to_rest(motion)
-    # A large heap is springy: it gives back part of a blow, but no more than there was at first.
-    judges.gains_no_energy(motion, share=0.3 if kind == "box" else 0.1)
-    energy, in_play = judges.energy_of(motion)
-    judges.require_near("energy", energy.max(), 0, judges.ENERGY_SHARE * in_play)
+    judges.gains_no_energy(motion)
     if kind == "box":
-        judges.require_near("box", motion.centers[-1, -1, 1], top + size * 0.75, 0.1 * top)
+        judges.require_near("box", motion.centers[-1, -1, 1], top + size * 0.75, 0.03 * top)
 
 
 FAMILIES = {

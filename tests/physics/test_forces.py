@@ -7,7 +7,7 @@ import pytest
 from dimensions import DT, ICE, G, run
 from pytest import approx
 
-from tumble import Constraints, ForceMode, HingeJoint, HingeJoint2D
+from tumble import Box, Constraints, ForceMode, HingeJoint, HingeJoint2D, World
 
 # What 10 units in each mode do to the velocity of 4 kg in one step.
 GAINS = {
@@ -297,3 +297,47 @@ def test_a_scripted_spring_on_a_joint_keeps_its_energy(dim):
         hinge.add_torque(-30 * angles[-1])
         world.step()
     assert max(angles[-120:]) == approx(2 * math.sqrt(1.0025 / 30), rel=0.01)
+
+
+@pytest.mark.parametrize("preload", [0.6, 0.9, 1.4])
+def test_a_scripted_spring_that_holds_a_weight_swings_as_wide_as_it_starts(dim, preload):
+    world, heights = dim.world(allow_sleep=False), []
+    body = dim.add(world, dim.cube())
+    for _ in range(600):
+        body.add_force(dim.vec(0, preload * G - 40 * body.position.y))
+        world.step()
+        heights.append(body.position.y)
+    assert np.ptp(heights) == approx(2 * abs(preload - 1) * G / 40, rel=0.005)
+
+
+@pytest.mark.parametrize("held", [0, 1])
+def test_a_ripple_in_a_thrust_moves_neither_what_falls_nor_what_hovers(dim, held):
+    world = dim.world(allow_sleep=False)
+    body = dim.add(world, dim.cube())
+    for step in range(120):
+        body.add_force(dim.vec(0, held * G + 1e-3 * math.sin(step)))
+        world.step()
+    assert body.position.y == approx((held - 1) * G * 2, abs=5e-4)
+
+
+def test_a_scripted_spring_on_a_rolling_wheel_does_not_die_down(dim):
+    world, places = dim.world(allow_sleep=False), []
+    dim.floor(world)
+    wheel = dim.add(world, dim.ball(0.2), 0.02, 0.2, mass=2)
+    for _ in range(2400):
+        wheel.add_force(dim.vec(-200 * wheel.position.x, 0))
+        world.step()
+        places.append(wheel.position.x)
+    assert max(places[-100:]) == approx(0.02, rel=0.02)
+
+
+def test_a_crate_that_hangs_by_a_corner_on_a_scripted_spring_keeps_its_energy():
+    world = World.textbook()
+    crate, energies = world.add_rigidbody(Box((0.6, 0.4, 0.3)), mass=5), []
+    for _ in range(5000):
+        corner = crate.transform_point((0.3, 0.2, 0.15))
+        stored = 25 * corner.magnitude**2 + 5 * G * crate.position.y + (5 * G) ** 2 / 100
+        energies.append(crate.kinetic_energy + stored)
+        crate.add_force_at_position(corner * -50, corner)
+        world.step()
+    assert np.mean(energies[-1000:]) == approx(np.mean(energies[:1000]), rel=0.05)

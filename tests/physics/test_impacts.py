@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 import pytest
-from dimensions import DT, ICE, RUBBER, G, run
+from dimensions import DT, ICE, RUBBER, G, material, run
+from joint_maker import join
 from pytest import approx
 
 import tumble
@@ -106,3 +107,53 @@ def test_every_mode_keeps_time_between_two_walls(dim, mode):
     ball = dim.add(world, dim.ball(0.05), vx=80.2, material=RUBBER, collision_detection=mode)
     run(world, 60)
     assert ball.position.x == approx(0.2, abs=0.001 * 80.2)
+
+
+@pytest.mark.parametrize("rate", [30, 60])
+def test_a_motor_that_starts_from_rest_tells_when_it_struck(dim, rate):
+    world = dim.world(0, fixed_delta_time=1 / rate)
+    ram = dim.add(world, dim.cube(0.1))
+    join(dim, world, "Slider", ram, None, motor=tumble.Motor(100, 400))
+    dim.add(world, dim.ball(0.05), 0.12, mass=0.1)
+    world.step()
+    (collision,) = world.collision_events()
+    assert collision.time == approx(
+        math.sqrt(2 * 0.02 / 400), abs=0.25 / rate / 2
+    )  # Half a substep.
+
+
+@pytest.mark.parametrize("start", [-60, -72, -84, -96])
+def test_a_bat_that_is_swung_about_its_handle_keeps_to_its_arc(dim, start):
+    world, wood = dim.world(0, fixed_delta_time=1 / 30), material(0, 0.5)
+    bat = world.add_rigidbody(is_kinematic=True, rotation=dim.rotation(start))
+    bat.add_collider(
+        dim.capsule(0.03, 0.9), position=dim.vec(0.55, 0), rotation=dim.rotation(90), material=wood
+    )
+    ball = dim.add(world, dim.ball(0.037), 0.8, 0.067, material=wood)
+    for step in range(1, 4):
+        bat.move_rotation(dim.rotation(start + math.degrees(step)))
+        world.step()
+    assert ball.velocity.magnitude == approx(1.5 * 30 * 0.8, rel=0.01)
+    assert bat.center_of_mass == approx(dim.vec(0.55, 0))
+
+
+@pytest.mark.parametrize("mode", list(tumble.CollisionDetection)[1:])
+def test_a_pellet_hits_a_spinning_disc_at_any_moment_of_the_step(mode):
+    for when in np.linspace(0.068, 0.099, 40):
+        world = tumble.World(fixed_delta_time=1 / 30, gravity=(0, 0, 0))
+        world.add_rigidbody(
+            tumble.Cylinder(0.055, 0.025),
+            angular_velocity=(0, 60, 0),
+            mass=0.1,
+            collision_detection=mode,
+        )
+        world.add_rigidbody(
+            tumble.Sphere(0.005),
+            position=(0, 0, 300 * when + 0.06),
+            velocity=(0, 0, -300),
+            mass=0.004,
+            collision_detection=mode,
+        )
+        run(world, 3)
+        (collision,) = world.collision_events()
+        assert collision.time == approx(when, abs=1e-4)

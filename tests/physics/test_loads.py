@@ -76,6 +76,21 @@ def test_a_small_stack_sinks_no_more_for_its_size_than_a_large_one(dim):
         assert sinking(dim, [(size, 1)] * 6, size) < 0.02 * size, size
 
 
+def test_no_count_of_falling_boxes_ends_lower_than_they_are_high(dim):
+    """A pile that is still falling together is judged by other rules than a small one."""
+    for across in range(2, 9):
+        world = dim.world()
+        dim.floor(world)
+        boxes = [
+            dim.add(world, dim.box(0.5, 0.25), 0.51 * (i + level / 2), 0.15 + 0.3 * level)
+            for level in range(across)
+            for i in range(across - level)
+        ]
+        heights = play(world, 2, lambda top=boxes[-1]: top.position.y)
+        assert heights[-1] == approx(0.25 * (across - 0.5), rel=0.005), across
+        assert (heights - np.minimum.accumulate(heights)).max() < 0.005 * heights[-1], across
+
+
 def bricks(dim, world, across):
     """Three courses in a running bond, whose top is at y = 0.6."""
     dim.floor(world, size=400)
@@ -95,6 +110,20 @@ def test_a_heavy_box_rests_on_any_number_of_bricks(dim):
         heights = play(world, 2, lambda box=box: box.position.y)
         assert heights.min() > 0.89 and heights.max() < 0.901, across
         assert box.is_sleeping, across
+
+
+def test_a_slab_dropped_on_any_number_of_crates_stays_down(dim):
+    for across in (2, 4, 5, 7) if dim.n == 3 else (4, 40, 100):
+        world = dim.world()
+        dim.floor(world, size=400)
+        row = (np.arange(across) - (across - 1) / 2) * 0.305
+        for x, level, z in itertools.product(row, range(6), row if dim.n == 3 else [0]):
+            world.add_rigidbody(dim.cube(0.3), position=dim.vec(x, 0.15 + 0.3 * level, z), mass=2)
+        slab = dim.add(world, dim.box(min(0.3 * across, 3) - 0.1, 0.2), 0, 2.2, mass=500)
+        heights = play(world, 2, lambda slab=slab: slab.position.y)
+        assert heights.min() > 1.88, across
+        assert (heights - np.minimum.accumulate(heights)).max() < 0.002, across
+        assert slab.is_sleeping, across
 
 
 def busy_heap(dim, threads):
@@ -133,3 +162,74 @@ def test_a_heavy_box_that_is_lifted_off_its_load_falls_freely(dim):
     heavy.position = dim.vec(0, 10)
     world.advance(0.5)
     assert heavy.position.y == approx(10 - G * 0.5**2 / 2, abs=1e-3)
+
+
+@pytest.mark.parametrize("across", [4, 8, 14, 30])
+def test_stacks_that_stand_close_together_keep_their_height(dim, across):
+    """Their number takes them from the direct solver to a firm heap."""
+    world = dim.world()
+    dim.floor(world)
+    for x, level in itertools.product(range(across * (5 - dim.n) // 2), range(12)):
+        top = dim.add(world, dim.box(0.49, 0.2, 0.25), 0.5 * x - 10, 0.1 + 0.2 * level, mass=20)
+    assert play(world, 3, lambda: top.position.y) == approx(2.3, abs=0.003)
+    assert top.is_sleeping
+
+
+@pytest.mark.parametrize("drop", [1, 1.95, 2.05])
+def test_a_hammer_drives_a_pile_as_far_as_its_friction_allows(dim, drop):
+    world = dim.world()
+    pile = dim.add(world, dim.box(0.3, 3), mass=100)
+    slider = join(dim, world, "Slider", pile, None, axis=dim.vec(0, 1), friction=30_000)
+    dim.add(world, dim.box(0.5, 0.6), 0, 1.8 + drop, mass=1000)
+    world.advance(2)
+    energy = 1000 * G * drop * 1000 / 1100  # What the blow leaves.
+    assert -slider.offset == approx(energy / (30_000 - 1100 * G), rel=0.02)
+
+
+def test_close_stacks_ride_a_lift(dim):
+    world = dim.world(fixed_delta_time=1 / 30)
+    lift = dim.add(world, dim.box(20, 0.2), 0, -0.1, mass=100)
+    join(dim, world, "Slider", lift, None, axis=dim.vec(0, 1), motor=Motor(0.3, 1e6))
+    rows = itertools.product(
+        range(4 if dim.n == 3 else 40), range(12), range(4 if dim.n == 3 else 1)
+    )
+    for x, level, z in rows:
+        place = dim.vec(0.31 * x - 6, 0.1 + 0.2 * level, 0.31 * z)
+        top = world.add_rigidbody(dim.box(0.3, 0.2), position=place, mass=2)
+    offsets = play(world, 2, lambda: top.position - lift.position)
+    assert np.abs(offsets - offsets[0]).max() < 0.001
+
+
+def churned(dim, threads, is_driven):
+    """A bin of balls that a paddle stirs, on a motor or as a kinematic body."""
+    world = dim.world(threads=threads)
+    dim.floor(world)
+    for side in (-1, 1):
+        dim.fix(world, dim.box(1, 8, 4), 1.6 * side)
+    for x, y, z in itertools.product(range(10), range(24 // dim.n), range(2 * dim.n - 3)):
+        place = dim.vec(0.2 * x - 0.95 + 0.1 * (y % 2), 0.9 + 0.18 * y, 0.19 * z)
+        world.add_rigidbody(dim.ball(0.1), position=place, mass=1 + 20 * (y > 5))
+    paddle = dim.add(
+        world,
+        dim.box(0.8, 0.1, 2),
+        0,
+        0.5,
+        is_kinematic=not is_driven,
+        angular_velocity=dim.about_z(3),
+    )
+    if is_driven:
+        join(dim, world, "Hinge", paddle, None, motor=Motor(3, 1e5))
+    run(world, 30)
+    return world
+
+
+@pytest.mark.parametrize("is_driven", [False, True])
+def test_a_churned_pile_gives_the_same_bits_everywhere(dim, is_driven, monkeypatch):
+    worlds = [churned(dim, threads, is_driven) for threads in (1, 3)]
+    monkeypatch.setenv("TUMBLE_SIMD", "sse2")
+    worlds.append(churned(dim, 1, is_driven))
+    for _ in range(40):
+        worlds[0].restore(worlds[0].snapshot())
+        for world in worlds:
+            world.step()
+    assert len({world.state_hash() for world in worlds}) == 1

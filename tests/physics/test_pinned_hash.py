@@ -11,8 +11,8 @@ import pytest
 import tumble
 
 PINNED = {
-    2: "d846d09a803c19b7",
-    3: "904b2efd49ee37dd",
+    2: "1b5c2cacbc81f4d2",
+    3: "58a82621d26362ae",
 }
 
 

@@ -4,6 +4,7 @@ import math
 
 import pytest
 from dimensions import DT, ICE, G, run
+from joint_maker import join, play
 from pytest import approx
 
 from tumble import Constraints, ForceMode
@@ -212,3 +213,11 @@ def test_a_load_sleeps_only_once_its_belt_has_stopped(dim):
     belt.surface_velocity = dim.vec(0, 0)
     run(world, 60)
     assert box.is_sleeping
+
+
+def test_a_balance_beam_is_not_frozen_in_a_slow_swing(dim):
+    world = dim.world()
+    beam = dim.add(world, dim.box(0.6, 0.02, 0.02), rotation=dim.rotation(8))
+    join(dim, world, "Hinge", beam, None, beam.transform_point(dim.vec(0, 0.003)))
+    tilts = play(world, 20, lambda: dim.angle(beam.rotation))
+    assert tilts[-400:].min() == approx(-8, abs=0.1)

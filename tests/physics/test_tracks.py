@@ -114,3 +114,74 @@ def test_a_ball_inside_the_corner_of_four_tiles_rises_straight():
     ball = world.add_rigidbody(tumble.Sphere(0.25), position=(0.1, 0.05, 0.04))
     world.advance(1)
     assert ball.position == approx((0.1, 0.25, 0.04), abs=0.002)
+
+
+@pytest.mark.parametrize("facets", [20, 45, 180])
+@pytest.mark.parametrize("speed", [2, 6])
+def test_a_golf_ball_rounds_a_tight_wall_of_blocks(dim, facets, speed):
+    world, corner = dim.world(0), math.pi / facets
+    for turn in np.arange(facets + 1) * corner:
+        block, rotation = (
+            dim.box(1.28 * math.tan(corner / 2), 0.04, 0.1),
+            dim.rotation(math.degrees(turn)),
+        )
+        dim.fix(
+            world,
+            block,
+            0.62 * math.sin(turn),
+            -0.62 * math.cos(turn),
+            rotation=rotation,
+            material=ICE,
+        )
+    ball = dim.add(world, dim.ball(0.0213), -0.3, -0.5786, speed, material=ICE)
+    world.advance(3 / speed)
+    assert -ball.velocity.x == approx(speed * math.cos(corner) ** facets, rel=0.01)
+
+
+def test_a_row_of_any_length_rounds_a_bend_as_one_ball_does(dim):
+    """The longer rows are too many to have their contacts found in strides."""
+    for count in (1, 30, 33, 34, 60):
+        world = dim.world(0)
+        dim.fix(world, dim.profile([(-40, 0), *bend(8, 60, 120)]), material=ICE)
+        balls = [
+            dim.add(world, dim.ball(0.2), -1 - 0.4 * i, 0.2, 20, material=ICE) for i in range(count)
+        ]
+        world.advance(2.5)
+        speed = np.mean([ball.velocity.magnitude for ball in balls])
+        assert speed == approx(20 * math.cos(math.radians(2)) ** 60, rel=0.01), count
+
+
+@pytest.mark.parametrize("y", [-0.05, -0.15, -0.25])
+def test_a_crate_whose_centre_is_inside_tiles_comes_up(dim, y):
+    world = dim.world()
+    for x, z in itertools.product((-0.5, 0.5), (-0.5, 0.5)[: dim.n - 1]):
+        world.add_collider(dim.cube(), position=dim.vec(x, -0.5, z))
+    crate = world.add_rigidbody(dim.cube(0.4), position=dim.vec(0.03, y, 0.01))
+    world.advance(1)
+    assert crate.position.y == approx(0.2, abs=0.005)
+
+
+@pytest.mark.parametrize(("rate", "speed"), [(60, 5), (120, 8), (240, 18)])
+def test_a_crate_stays_down_on_a_gentle_crest(dim, rate, speed):
+    def height(x):
+        return 0.5 * math.cos(x * math.tau / 30)
+
+    world = dim.world(fixed_delta_time=1 / rate)
+    dim.fix(world, dim.profile([(x, height(x)) for x in np.arange(-5, 80, 0.25)]), material=ICE)
+    crate = dim.add(world, dim.box(0.8, 0.4), 0, 0.7, speed, material=ICE)
+    while crate.position.x < 70:
+        world.step()
+        assert crate.position.y - height(crate.position.x) < 0.206
+
+
+@pytest.mark.parametrize("rate", [30, 50, 240])
+def test_a_long_box_crosses_a_half_pipe_without_catching(dim, rate):
+    world, turns = dim.world(fixed_delta_time=1 / rate), np.radians(np.arange(-90, 91, 2))
+    dim.fix(world, dim.profile(np.c_[2 * np.sin(turns), -2 * np.cos(turns)]), material=ICE)
+    inside = math.sqrt((2 * math.cos(math.radians(1))) ** 2 - 0.4**2) - 0.15
+    start = inside * np.array([-math.sin(math.pi / 3), -0.5])
+    box = dim.add(world, dim.box(0.8, 0.3), *start, rotation=dim.rotation(-60), material=ICE)
+    while box.position.x < 0 or box.velocity.x > 0:
+        world.step()
+    # Each of 60 corners takes δ² of the kinetic energy, which is at most that of the drop.
+    assert start[1] - box.position.y < 60 * math.radians(2) ** 2 * inside / 2

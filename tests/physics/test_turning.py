@@ -83,3 +83,14 @@ def test_a_ball_slides_off_the_tip_of_a_turning_arm(dim, out):
     run(world, round(2 / rate / DT))
     outward = math.sqrt(1 - out**2 + d**2)
     assert ball.velocity.magnitude == approx(rate * math.hypot(1, outward - d), rel=0.08)
+
+
+@pytest.mark.parametrize("rate", [5, 60, 150])
+def test_free_spin_keeps_its_angular_momentum(rate):
+    world = SPACE.world(0)
+    spin = tumble.Vector3(0.6, 0.5, 0.62) * rate
+    box = world.add_rigidbody(tumble.Box((0.2, 0.03, 0.1)), angular_velocity=spin)
+    momentum = box.angular_momentum
+    for _ in range(600):
+        world.step()
+        assert (box.angular_momentum - momentum).magnitude < 0.005 * momentum.magnitude

@@ -1,5 +1,6 @@
 """One-way platforms, conveyors, force zones and water, in both dimensions."""
 
+import itertools
 import math
 
 import numpy as np
@@ -229,3 +230,34 @@ def test_a_slow_stream_carries_a_raft(dim):
     raft = dim.add(world, dim.box(2, 0.2), vx=0.02, density=500)
     run(world, 600)
     assert raft.position.x == pytest.approx(0.2, rel=0.01)
+
+
+def test_a_heap_of_light_balls_floats_without_leaping(dim):
+    """So many are swept, and their lift is found once a step."""
+    world = dim.world()
+    pool(dim, world)
+    across = 14 if dim.n == 3 else 500
+    places = itertools.product(range(across), range(3), range(across if dim.n == 3 else 1))
+    balls = [
+        world.add_rigidbody(
+            dim.ball(0.02), position=dim.vec(*0.04 * np.array(place) + (-10, 0.02, 0)), density=10
+        )
+        for place in places
+    ]
+    group = world.group(balls)
+    for _ in range(60):
+        world.step()
+        assert group.positions[:, 1].min() > -0.02 and group.positions[:, 1].max() < 0.11
+
+
+@pytest.mark.parametrize("density", [3, 80])
+def test_a_ball_that_is_let_go_under_water_pops_out_only_a_little(dim, density):
+    """It rises at about a bubble's speed, √(2 g · diameter), and so to about its own height."""
+    world = dim.world()
+    pool(dim, world)
+    ball = dim.add(world, dim.ball(0.15), 0, -1, density=density)
+    heights = []
+    for _ in range(120):
+        world.step()
+        heights.append(ball.position.y)
+    assert 0.15 < max(heights) < 0.15 + 2 * 0.3

@@ -5,15 +5,16 @@
 
 namespace tumble {
 
-// When the next bouncing contact closes, at the present velocities. s
+// When the next contact that `bounces`, or the next that does not, is struck at the present velocities. One
+// of the latter counts only `after` that many seconds. s
 template <int N>
-static double next_impact(const Subsystem<N>& s) {
+static double next_impact(const Subsystem<N>& s, bool bounces = true, double after = -1) {
     Double4 first = broadcast(infinity);
     for (const DirectContact<N>& contact : s.contacts) {
-        if (contact.bounciness() == 0) continue;
+        if ((contact.bounciness() > 0) != bounces) continue;
         const Double4 approach = bouncing_approach(s, contact);
         const Double4 gap = max(s.states[contact.normal_group].value, Double4{});
-        first = select(approach > 0, min(gap / approach, first), first);
+        first = select((approach > 0) & (gap > approach * after), min(gap / approach, first), first);
     }
     return -lane_max(-first);
 }

@@ -66,7 +66,7 @@ static double try_closing(Subsystem<N>& s, double damping, double reach) {
         if (state.role == RowRole::stop) group.high = in_lanes(group.rows, infinity);
     });
     s.system.is_factor_stale = true;
-    s.system.lock_tolerance = s.system.tolerance = tuning::joint_gap * s.size / 4;
+    s.system.resting_speed = s.system.lock_tolerance = s.system.tolerance = tuning::joint_gap * s.size / 4;
     s.system.rounds_left = tuning::newton_rounds;
     s.system.updates_left = 1;
     solve(s.system, false);

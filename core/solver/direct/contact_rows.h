@@ -22,12 +22,15 @@ class alignas(32) DirectContact {
     Index normal_group;
     Double4 rebound;  // The speeds at which a bounce is to part its points. m/s
 
+    double touch_time;  // Since the step began: when it had closed and pushed, or infinity. s
+
     // `origin` is the subsystem's, if `a` is the ground, which the manifold places at the world's.
     void load(Rows<N>& rows, ContactForm form, const Roundness& of_a, const Roundness& of_b, Double4 origin,
               double allowed_overlap) {
         const Manifold<N>& m = *manifold;
         count_ = m.count();
         origin_ = origin;
+        touch_time = infinity;
         points_.normal = in_space(unit(as<double>(m.head.normal)));
         normal_group = rows.add_group(RowRole::stop, ImpulseSet::box, a, b, count_);
         RowState& state = rows.states[normal_group];
@@ -168,6 +171,15 @@ class alignas(32) DirectContact {
             const Double4 torque = rows.groups[rolling_group_].impulse * (rows.radius * per_span);
             rolling_torque_ = N == 3 ? torque : in_space(torque[0]);
         }
+    }
+
+    // A point that pushes before its gap has closed touches at the end of the `drift`.
+    TUMBLE_INLINE void note_touch(const Rows<N>& rows, double time, double drift) {
+        if (touch_time < infinity) return;
+        const RowState& state = rows.states[normal_group];
+        const Double4 times = select((state.value > manifold->head.slop * tuning::met_gap),
+                                     broadcast(time + drift), broadcast(time));
+        touch_time = -lane_max(select(rows.groups[normal_group].impulse > 0, -times, broadcast(-infinity)));
     }
 
     // The manifold may be recycled, so it gets the geometry that the step ended with.

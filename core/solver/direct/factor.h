@@ -1,19 +1,32 @@
 // A sparse block LDLᵀ factorisation of H = M + Jᵀ W J.
 //
 // H has a block for each body and for each pair that shares a constraint. It is positive definite however
-// many rows are redundant, so it needs no pivoting.
+// many rows are redundant, so it needs no pivoting. Most contacts in a pile bear nothing, so most blocks of
+// its pattern are zero. Those are never touched.
 #pragma once
+
+#include <utility>
 
 #include "solver/direct/system.h"
 
 namespace tumble {
+
+// A block below the diagonal, to be added to.
+template <int N>
+TUMBLE_INLINE MatrixBlock<N>& filled_block(const System<N>& system, Index at) {
+    if (!std::exchange(system.is_filled[at], true)) {
+#pragma GCC unroll 6
+        for (Twist<N>& column : system.lower_blocks[at].column) column = {};
+    }
+    return system.lower_blocks[at];
+}
 
 // The block in the rows of body `row`, which comes after `column`.
 template <int N>
 TUMBLE_INLINE MatrixBlock<N>& lower_block(const System<N>& system, Index row, Index column) {
     Index at = system.pattern.column_starts[column];
     while (system.pattern.rows[at] != row) ++at;
-    return system.lower_blocks[at];
+    return filled_block(system, at);
 }
 
 // Adds Jᵀ W J for a group of `Rows` rows.
@@ -58,10 +71,7 @@ TUMBLE_INLINE MatrixBlock<N> diagonal_block(const Twist<N>& diagonal) {
 template <int N>
 TUMBLE_INLINE void assemble(const System<N>& system) {
     for (Index i = 0; i < system.body_count; ++i) system.diagonal_blocks[i] = diagonal_block(system.mass[i]);
-    for (Index i = 0; i < system.pattern.column_starts[system.body_count]; ++i) {
-#pragma GCC unroll 6
-        for (Twist<N>& column : system.lower_blocks[i].column) column = {};
-    }
+    for (Index i = 0; i < system.pattern.column_starts[system.body_count]; ++i) system.is_filled[i] = false;
     for (RowGroup* group = system.groups; group != system.groups + system.group_count; ++group) {
         if (!group->is_enabled) continue;
         group->factored_weights = group->weights;
@@ -104,6 +114,7 @@ TUMBLE_INLINE void eliminate(const System<N>& system, Index body) {
     const Index* rows = system.pattern.rows;
     const Index begin = system.pattern.column_starts[body], end = system.pattern.column_starts[body + 1];
     for (Index j = end; j-- > begin;) {
+        if (!system.is_filled[j]) continue;
         MatrixBlock<N> y = system.lower_blocks[j];  // Becomes B U.
 #pragma GCC unroll 6
         for (int k = 0; k < size; ++k) {
@@ -113,8 +124,9 @@ TUMBLE_INLINE void eliminate(const System<N>& system, Index body) {
         }
         Index target = system.pattern.column_starts[rows[j]];
         for (Index i = j; i < end; ++i) {
+            if (!system.is_filled[i]) continue;
             while (i != j && rows[target] != rows[i]) ++target;
-            MatrixBlock<N>& block = i == j ? system.diagonal_blocks[rows[j]] : system.lower_blocks[target];
+            MatrixBlock<N>& block = i == j ? system.diagonal_blocks[rows[j]] : filled_block(system, target);
             const MatrixBlock<N>& z = system.lower_blocks[i];
             // One part at a time, so that the sums stay in registers.
             for (int p = 0; p < N - 1; ++p) {
@@ -147,13 +159,16 @@ TUMBLE_INLINE void substitute(const System<N>& system) {
     Twist<N>* x = system.step;
     for (Index body = 0; body < system.body_count; ++body) {
         const Twist<N> y = system.diagonal_blocks[body].transposed_times(x[body]);
-        for (Index i = starts[body]; i < starts[body + 1]; ++i) x[rows[i]] -= system.lower_blocks[i].times(y);
+        for (Index i = starts[body]; i < starts[body + 1]; ++i) {
+            if (system.is_filled[i]) x[rows[i]] -= system.lower_blocks[i].times(y);
+        }
         x[body] = y * system.inverse_pivots[body];
     }
     for (Index body = system.body_count; body-- > 0;) {
         Twist<N> y = x[body];
-        for (Index i = starts[body]; i < starts[body + 1]; ++i)
-            y -= system.lower_blocks[i].transposed_times(x[rows[i]]);
+        for (Index i = starts[body]; i < starts[body + 1]; ++i) {
+            if (system.is_filled[i]) y -= system.lower_blocks[i].transposed_times(x[rows[i]]);
+        }
         x[body] = system.diagonal_blocks[body].times(y);
     }
 }

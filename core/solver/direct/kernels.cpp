@@ -14,7 +14,12 @@ namespace {
 template <int N>
 void begin(Subsystem<N>& s) {
     for (Index i = 0; i < s.bodies.size(); ++i) s.masses[i] = s.step[i] = s.trend[i] = {};
-    s.last_drift = s.surplus = 0;
+    s.time = s.last_drift = s.surplus = s.contact_force = 0;
+    s.held_splits = 1;
+    for (const DirectJoint<N>& joint : s.joints) {
+        const double splits = joint.block->held_splits * (1 - 1 / (s.substep.per_dt * tuning::split_memory));
+        if (splits > s.held_splits) s.held_splits = min(splits, tuning::most_splits);
+    }
     for (Index i = s.dynamic_count; i < s.bodies.size(); ++i) s.start_velocity[i] = s.velocity[i];
     s.least_contact_force = infinity;
     s.contact_penalty_share = 1;
@@ -30,23 +35,31 @@ void begin(Subsystem<N>& s) {
         s.weigh(group, tuning::lock_penalty);
         state.reference = length(state.value) > tuning::joint_gap * s.size ? state.value : Double4{};
     });
+    s.has_flywheels = false;
+    for (const SubsystemBody<N>& body : s.bodies) s.has_flywheels |= body.flywheel.inertia > 0;
+    sum_geometric_stiffness(s);
     follow_loads(s, s.substep.h);
 }
 
-// Fast turns cut the substep into shorter ones, and so do the first few bounces in it.
+// Fast turns cut the substep into shorter ones, and so do the first few impacts in it.
 template <int N>
 void advance(Subsystem<N>& s, double time) {
     const double soon = tuning::impact_window * s.substep.h;
     bool bounces = s.may_bounce;
+    // Or a drive or a brake would resist a blow before it lands.
+    const bool times_blows = s.coordinates.size() > 0 && s.contacts.size() < tuning::tangled_contacts;
     int waves_left = 1 + tuning::bounce_work / int(s.contacts.size() + 1);
     for (int splits_left = tuning::impact_splits; time > 1e-6 * s.substep.h;) {
         double h = time / __builtin_ceil(time / s.accurate_substep - 1e-6);
         bounces = bounces && bounce(s, splits_left > 0 ? soon : h, waves_left);
-        if (const double next = bounces && splits_left > 0 ? next_impact(s) : h; next < h) {
+        double next = bounces && splits_left > 0 ? next_impact(s) : h;
+        if (times_blows && splits_left > 0) next = min(next, next_impact(s, false, soon));
+        if (next < h) {
             h = next;
             --splits_left;
         }
         time -= take_kick(s, h, bounces);
+        s.time += s.last_drift;
         for (Index i = 0; i < s.dynamic_count; ++i)
             s.velocity[i] = Twist<N>::of(s.velocity[i].linear(), s.trial_motion[i].spin);
         take_trial(s);
@@ -56,6 +69,16 @@ void advance(Subsystem<N>& s, double time) {
 template <int N>
 void respond_to_step(Subsystem<N>& s) {
     respond(s.system);
+}
+
+template <int N>
+void factor_locks(Subsystem<N>& s) {
+    for (Index i = 0; i < s.dynamic_count; ++i) s.masses[i] = s.bodies[i].mass;
+    each_group(s, [&](RowGroup& group, const RowState& state) {
+        group.weights = {state.role == RowRole::lock ? 1 / group.regularization : Double4{}, Double4{}};
+    });
+    refactor(s.system);
+    s.system.is_factor_stale = true;
 }
 
 template <int N>
@@ -87,8 +110,8 @@ void synchronize(Subsystem<N>& s) {
 }
 
 template <int N>
-constexpr DirectKernels<N> kernels{begin<N>,    linearize<N>,    advance<N>,    respond_to_step<N>,
-                                   displace<N>, close_errors<N>, synchronize<N>};
+constexpr DirectKernels<N> kernels{begin<N>,        linearize<N>, advance<N>,      respond_to_step<N>,
+                                   factor_locks<N>, displace<N>,  close_errors<N>, synchronize<N>};
 
 }  // namespace
 

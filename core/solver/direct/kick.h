@@ -17,7 +17,7 @@ static void add_forces(Subsystem<N>& s, const Kick& kick) {
                                                        now.to_own(body.angular_acceleration);
         Twist<N> free = s.start_velocity[i] + Twist<N>::of(body.acceleration, spin_up) * span;
         Twist<N> mass = body.mass;
-        const Double4 stable = stable_inertia(body, kick.h);
+        const Double4 stable = s.has_flywheels ? stable_inertia(body, kick.h) : Double4{};
         body.trial_flywheel =
             body.flywheel.resized(lane_max(stable - body.mass.angular()), lane_max(stable), span);
         if (body.trial_flywheel.inertia > 0) {
@@ -88,11 +88,22 @@ static void follow_tangents(Subsystem<N>& s, const Kick& kick) {
     });
 }
 
-// Gives the solve its tolerance and its budget. Fast motion needs less care, and takes the most rounds.
+// Fast motion needs less care, and takes the most rounds. m/s
+template <int N>
+TUMBLE_INLINE double tolerance_of(const Subsystem<N>& s, double share = 1) {
+    return tuning::speed_tolerance * s.size +
+           tuning::relative_tolerance * share * sqrt(2 * s.kinetic_energy / s.mass);
+}
+
+// Gives the solve its tolerances and its budget. A bounded row that errs in every kick is a wrong force: a
+// contact that pulls, or friction that holds too well. That would show, except in a tangle.
 template <int N>
 TUMBLE_INLINE void allow_solve(Subsystem<N>& s) {
-    const double speed = sqrt(2 * s.kinetic_energy / s.mass);
-    s.system.tolerance = tuning::speed_tolerance * s.size + tuning::relative_tolerance * speed;
+    const double tangle = min(s.contacts.size() / tuning::tangled_contacts, 1.0);
+    const double brevity = min(s.substep.h / tuning::usual_substep, 1.0);
+    s.system.tolerance = tolerance_of(s, tangle * tangle) * brevity;
+    s.system.lock_tolerance = tolerance_of(s);
+    s.system.resting_speed = tolerance_of(s, 0) * brevity;
     s.system.rounds_left = tuning::newton_rounds;
     s.system.updates_left = tuning::multiplier_updates;
 }
@@ -114,8 +125,8 @@ static void prepare_kick(Subsystem<N>& s, const Kick& kick, bool leaves_bounces)
         if (state.role != RowRole::stop) return;
         const auto holds = (broadcast(kick.after) > 0) | (state.value <= state.skin) | (state.force > 0);
         group.high = select(holds, in_lanes(group.rows, infinity), Double4{});
-        group.impulse = select((state.value <= state.skin) | (broadcast(kick.after) == 0),
-                               max(state.force, Double4{}) * span, Double4{});
+        group.impulse =
+            select((state.value <= state.skin) | (broadcast(kick.after) == 0), state.force * span, Double4{});
     });
     for (const DirectContact<N>& contact : s.contacts) {
         if (!leaves_bounces || contact.bounciness() == 0) continue;
@@ -174,7 +185,10 @@ template <int N>
 static void accept_kick(Subsystem<N>& s, const Kick& kick) {
     if (kick.h < s.substep.h / 2) s.surplus += rigid_work(s);
     const double per_span = inverse_or_zero(kick.span());
-    for (DirectContact<N>& contact : s.contacts) contact.accept(s, per_span);
+    for (DirectContact<N>& contact : s.contacts) {
+        contact.accept(s, per_span);
+        contact.note_touch(s, s.time, kick.after);
+    }
     for (DirectJoint<N>& joint : s.joints) {
         if (!joint.is_broken) joint.total = joint.total + joint.impulse;
     }
@@ -231,7 +245,7 @@ static bool converge_curves(Subsystem<N>& s, const Kick& kick, SolveResult& resu
         last = change.speed;
         ++s.system.rounds_left;
         ++s.system.updates_left;
-        s.system.lock_tolerance = change.speed / 4;
+        s.system.lock_tolerance = min(change.speed / 4, tolerance_of(s));
         result = solve(s.system, true);
         has_solved = true;
     }
@@ -252,7 +266,6 @@ static double take_kick(Subsystem<N>& s, double h, bool leaves_bounces) {
     for (int restarts = 0;;) {
         const Kick kick{s.last_drift, h, longest};
         prepare_kick(s, kick, leaves_bounces);
-        s.system.lock_tolerance = s.system.tolerance;
         SolveResult result = solve(s.system, false);
         if (result == SolveResult::unfinished && s.joints.size() > 0 &&
             scale_contact_penalties(s, tuning::eased_penalty)) {

@@ -1,6 +1,8 @@
 // What follows from the loads on a subsystem's joints: flywheels, the length of a substep, and breaking.
 #pragma once
 
+#include <algorithm>
+
 #include "solver/direct/motion.h"
 #include "solver/direct/newton.h"
 
@@ -27,18 +29,63 @@ TUMBLE_INLINE Double4 stable_inertia(const SubsystemBody<N>& body, double h) {
     return body.geometric_stiffness * (tuning::flywheel_margin * h * h);
 }
 
-// Sets the geometric stiffness from the joints' loads, and from that the substep which is accurate. Returns
-// whether the last solve, with substeps of h, had flywheels that were much too small.
+template <int N>
+static void sum_geometric_stiffness(Subsystem<N>& s) {
+    for (SubsystemBody<N>& body : s.bodies) body.geometric_stiffness = Double4{};
+    for (const DirectJoint<N>& joint : s.joints) {
+        if (!joint.is_broken) joint.add_geometric_stiffness(s);
+    }
+}
+
+// A light link that cannot turn without moving something heavy, such as a connecting rod, cannot zigzag, and
+// a flywheel would only drain its swing. This tries a torque on each body that is too light by itself, under
+// the last solve's rows. They may all turn in one motion, so each counts on only its share of the inertia.
+template <int N>
+static bool can_zigzag(Subsystem<N>& s, double h) {
+    const auto lack = [&](Index i) { return stable_inertia(s.bodies[i], h) - s.bodies[i].mass.angular(); };
+    Index light = 0;
+    for (Index i = 0; i < s.dynamic_count; ++i) light += lane_max(lack(i)) > 0;
+    if (light == 0)
+        return s.has_flywheels && std::ranges::any_of(s.bodies, [](const auto& body) {
+                   return body.trial_flywheel.inertia > 0;
+               });
+    if (light > tuning::most_held_links) return true;
+    for (Index i = 0; i < s.dynamic_count; ++i) {
+        for (int k = 0; k < 3; ++k) {
+            if (lack(i)[k] <= 0) continue;
+            Double4 torque{};
+            torque[k] = stable_inertia(s.bodies[i], h)[k] * (tuning::flywheel_growth * light);
+            for (Index other = 0; other < s.dynamic_count; ++other) s.step[other] = {};
+            s.step[i] = Twist<N>::of(Double4{}, torque);
+            respond(s.system);
+            if (s.step[i].angular()[k] > 1) return true;
+        }
+    }
+    return false;
+}
+
+// The leapfrog method keeps energy only while its substep stays the same. One that followed a crank's load
+// round each turn would drain it. So a mechanism keeps to the shortest that it has needed lately, unless
+// flywheels or contacts take more than that anyway.
+template <int N>
+static void hold_substep(Subsystem<N>& s) {
+    const bool is_mechanism = s.has_loops || s.dynamic_count <= tuning::most_held_links;
+    if (!is_mechanism || s.has_flywheels || s.contact_force > 0) {
+        s.held_splits = 1;
+        return;
+    }
+    s.held_splits = max(s.held_splits, __builtin_ceil(s.substep.h / s.accurate_substep - 1e-6));
+    s.accurate_substep = s.substep.h / __builtin_ceil(s.held_splits);
+}
+
+// Sets the substep which is accurate under the geometric stiffness. Returns whether the last solve, with
+// substeps of h, had flywheels that were much too small.
 //
 // Errors in energy grow as (ω h)², with ω the rate at which loaded joints turn. Each joint counts by its
 // share of the kinetic energy, so that a light part alone does not decide. A vibration that hardly turns
 // anything is not followed, and is left to the flywheels.
 template <int N>
 static bool follow_loads(Subsystem<N>& s, double h) {
-    for (SubsystemBody<N>& body : s.bodies) body.geometric_stiffness = Double4{};
-    for (const DirectJoint<N>& joint : s.joints) {
-        if (!joint.is_broken) joint.add_geometric_stiffness(s);
-    }
     Double4 stiffness{}, turning{}, energy{}, momentum{};  // Σ k, Σ k ω², Σ m v², Σ m v
     bool lacks = false;
     for (Index i = 0; i < s.dynamic_count; ++i) {
@@ -49,7 +96,7 @@ static bool follow_loads(Subsystem<N>& s, double h) {
         const Double4 k =
             flywheel > 0 ? broadcast(lane_max(body.geometric_stiffness)) : body.geometric_stiffness;
         const Double4 stable = (body.mass.angular() + flywheel) * tuning::flywheel_growth;
-        lacks |= lane_max(stable_inertia(body, h) - stable) > 0;
+        lacks |= s.has_flywheels && lane_max(stable_inertia(body, h) - stable) > 0;
         stiffness += body.geometric_stiffness;
         turning += k * v.angular() * v.angular();
         energy += partial_dot(p, v);
@@ -73,6 +120,7 @@ static bool follow_loads(Subsystem<N>& s, double h) {
     s.accurate_substep = square < all_turning * longest * longest
                              ? max(sqrt(square / all_turning), longest / tuning::most_splits)
                              : longest;
+    hold_substep(s);
     // Friction's rows are straight, and cannot hold the point of a top that spins far within a drift.
     for (Index i = 0; s.contacts.size() > 0 && i < s.dynamic_count; ++i) {
         const Double4 spin = s.velocity[i].angular();
@@ -92,6 +140,8 @@ static bool measure_loads(Subsystem<N>& s, const Kick& kick) {
     for (DirectJoint<N>& joint : s.joints) {
         if (!joint.is_broken) joint.sum_impulses(s, per_span);
     }
+    sum_geometric_stiffness(s);
+    s.has_flywheels = can_zigzag(s, kick.h);
     return follow_loads(s, kick.h);
 }
 
@@ -152,6 +202,7 @@ static bool break_weakest(Subsystem<N>& s) {
         joint.is_broken = true;
         for (Index i = joint.first_group; i < joint.end_group; ++i) s.groups[i].is_enabled = false;
     }
+    sum_geometric_stiffness(s);
     follow_loads(s, s.substep.h);
     s.system.is_factor_stale = true;
     return true;

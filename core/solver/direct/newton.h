@@ -14,6 +14,11 @@
 namespace tumble {
 
 template <int N>
+TUMBLE_FLATTEN [[gnu::noinline]] static void refactor(System<N>& system) {
+    factorize(system);
+}
+
+template <int N>
 class Newton {
   public:
     TUMBLE_INLINE explicit Newton(System<N>& system) : system_(system) {}
@@ -60,7 +65,7 @@ class Newton {
 
     // The most that solving one group alone would change its speed. m/s
     TUMBLE_INLINE double residual() {
-        const double lock_weight = max(system_.tolerance / system_.lock_tolerance, 1.0);
+        const double lock_weight = system_.tolerance / system_.lock_tolerance;
         Double4 worst{};
         each_group([&](const RowGroup& group) {
             const Double4 error = group.set == ImpulseSet::unbounded
@@ -80,9 +85,10 @@ class Newton {
                 return;
             }
             if (is_settled_) {
-                // A contact that touches and bears nothing yet is taken to hold.
+                // A contact that touches and bears nothing yet is taken to hold, unless it has just pulled.
                 const Double4 slack = is_first && group.set == ImpulseSet::box && lane_max(group.impulse) <= 0
-                                          ? select(group.low == 0, broadcast(system_.tolerance), Double4{})
+                                          ? select((group.low == 0) & (group.impulse == 0),
+                                                   broadcast(system_.resting_speed), Double4{})
                                           : Double4{};
                 group.multiplier = project(group, group.impulse, broadcast(1)).impulse;
                 linearize(group, local_impulse(group, slack));
@@ -103,7 +109,7 @@ class Newton {
         System<N>& s = system_;
         --s.rounds_left;
         linearize_all(is_first);
-        if (s.is_factor_stale) factorize(s);
+        if (s.is_factor_stale) refactor(s);
 
         for (Index i = 0; i < s.body_count; ++i) s.step[i] = s.mass[i] * (s.free_velocity[i] - s.velocity[i]);
         each_group([&](const RowGroup& group) { add_impulses(s, group, group.response); });

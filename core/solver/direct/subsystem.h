@@ -30,9 +30,13 @@ struct Subsystem : Rows<N> {
     System<N> system{};
     LargeVector<Twist<N>> start_velocity, trend, masses, free_velocity, step, inverse_pivots;
     LargeVector<MatrixBlock<N>> diagonal_blocks, lower_blocks;
+    LargeVector<bool> is_filled;
+    bool has_flywheels = false;         // Its bodies may have them, as far as their loads ask.
+    double time = 0;                    // Since the step began. s
     double last_drift = 0;              // Since the last kick, whose second half is still owed. s
     double moved_since_linearized = 0;  // By any body, in radians or in the subsystem's radius.
     double accurate_substep = 0;        // s
+    double held_splits = 1;             // Of a substep, to be rounded up.
     double kinetic_energy = 0;          // Of its motion within itself, if it is not anchored. J
     double surplus = 0;                 // The work of its locks and stops, in the kicks of split substeps. J
     double contact_force = 0, least_contact_force = 0;  // Of all contacts: in the last kick, and in any. N
@@ -59,10 +63,12 @@ struct Subsystem : Rows<N> {
     void allocate(const Ordering& ordering) {
         diagonal_blocks.resize_unset(this->dynamic_count);
         lower_blocks.resize_unset(ordering.lower_block_count());
+        is_filled.resize_unset(ordering.lower_block_count());
         system = {
-            this->dynamic_count, masses.data(),          free_velocity.data(),       this->velocity.data(),
-            step.data(),         this->groups.data(),    Index(this->groups.size()), this->jacobians.data(),
-            ordering.pattern(),  diagonal_blocks.data(), lower_blocks.data(),        inverse_pivots.data()};
+            this->dynamic_count,  masses.data(),          free_velocity.data(),       this->velocity.data(),
+            step.data(),          this->groups.data(),    Index(this->groups.size()), this->jacobians.data(),
+            ordering.pattern(),   diagonal_blocks.data(), lower_blocks.data(),        is_filled.data(),
+            inverse_pivots.data()};
     }
 };
 
@@ -75,6 +81,8 @@ struct DirectKernels {
     void (*advance)(Subsystem<N>&, double);
     // Replaces the impulses in `step` with the velocities that they would cause.
     void (*respond)(Subsystem<N>&);
+    // Until the next solve, `respond` then heeds the locks alone.
+    void (*factor_locks)(Subsystem<N>&);
     // Moves the bodies by `step`.
     void (*displace)(Subsystem<N>&);
     // Moves the bodies out of errors of position.

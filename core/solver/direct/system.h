@@ -72,10 +72,12 @@ struct System {
     FactorPattern pattern;
     MatrixBlock<N>* diagonal_blocks;
     MatrixBlock<N>* lower_blocks;
+    bool* is_filled;  // By lower block. The others are zero, whatever they hold.
     Twist<N>* inverse_pivots;
     bool is_factor_stale;  // Set it after a change to the masses, the Jacobians or the enabled groups.
 
     double tolerance, lock_tolerance;  // For the groups that have bounds, and for the others. m/s
+    double resting_speed;              // A contact that parts more slowly may yet bear a load. m/s
     int rounds_left;
     int updates_left;  // Of the multipliers.
 };

@@ -16,6 +16,7 @@ from tumble import (
     Plane,
     RemovedError,
     Scene,
+    Sphere,
     Suspension,
     TumbleError,
     Tyre,
@@ -390,3 +391,37 @@ def test_a_kerb_within_its_travel_does_not_launch_it(cast, speed):
             world.step()
             assert car.body.position.y < rest + 0.08 + 0.05
         assert car.body.position.z < -kerb - 2
+
+
+@pytest.mark.parametrize("cast", ["ray", "sphere", "cylinder"])
+@pytest.mark.parametrize("rate", [50, 240])
+def test_a_wheel_rolls_over_a_tennis_ball_without_flicking_it(cast, rate):
+    world = World(fixed_delta_time=1 / rate)
+    world.add_collider(Plane())
+    car = Vehicle.car(world, (0, 0, 0))
+    for wheel in car.wheels:
+        wheel.cast = cast
+    world.advance(1)
+    car.clutch, car.body.velocity, rest = 1, (0, 0, -2), car.body.position.y
+    place = (car.wheels[0].position.x, 0.033, -2.5)
+    ball = world.add_rigidbody(Sphere(0.033), position=place, mass=0.058)
+    highest = rest
+    for _ in range(3 * rate):
+        world.step()
+        highest = max(highest, car.body.position.y)
+        assert ball.velocity.magnitude < 2
+    assert highest > rest + 0.001
+
+
+@pytest.mark.parametrize("start", [8, 8.07, 8.14, 8.21])
+def test_a_wheel_that_leaves_a_board_does_not_flip_it(start):
+    world = flat()
+    car = Vehicle.car(world)
+    place = (car.wheels[0].position.x, 0.01, -start)
+    board = world.add_rigidbody(Box((1, 0.02, 1)), position=place, mass=3)
+    world.advance(1)
+    car.clutch, car.body.velocity = 1, (0, 0, -8)
+    for _ in range(100):
+        world.step()
+        assert board.position.y < 0.015
+    assert car.body.position.z < -start - 2

@@ -1,0 +1,65 @@
+// Sweeps for a firm heap: one that bears a heavy or a jointed thing, stands like a wall, or is too deep for
+// soft contacts.
+//
+// A sweep passes on only about as much impulse as the lighter body of a contact can take. With two sweeps to
+// a substep, a heavy thing would sink into light ones and spring back. So a firm heap is swept rigidly,
+// before the move and after it, until its speeds have converged (projected Gauss-Seidel):
+//
+//     λ ← max(λ − m (u + max(C, 0) / h), 0).
+//
+// Its contacts stay as deep as they are, so a heap that turns firm does not rise. Over-relaxation would save
+// rounds, but it topples slender stacks.
+#pragma once
+
+#include "solver/contact.h"
+
+namespace tumble {
+
+// One round. Returns whether it still changed much.
+template <int N, class F, bool Two>
+TUMBLE_INLINE bool converge(ContactRows<N, F, Two>& rows, const Solve<N>& solve, std::uint32_t kind) {
+    Motions<N, F, Two> v(solve.bodies.velocity, rows.slots);
+    const F tolerance = float(tuning::firm_tolerance) / rows.per_slop +
+                        length(relative_linear(v)) * float(tuning::firm_relative_tolerance);  // m/s
+    F along = dot(rows.normal, relative_linear(v)), sum{}, unrest{};
+    for (int i = 0; i < rows.count(kind); ++i) {
+        auto& p = rows.points()[i];
+        const F error = along + p.angular.rate(v) + max(p.separation, F{}) * solve.substep.per_h;
+        F next = max(p.impulse - p.mass * error, F{});
+        if (kind & kind::bouncing) next = select(p.impulse > F{}, next, F{});  // As in `relax`.
+        const F change = next - p.impulse;
+        p.impulse = next;
+        p.angular.apply(v, change);
+        along += rows.linear_coupling * change;
+        sum += change;
+        unrest = max(unrest, abs(change) - p.mass * tolerance);
+    }
+    rows.linear.apply(v, rows.normal * sum);
+    rows.solve_friction(v, kind);
+    v.store(solve.bodies.velocity, rows.slots);
+    return bits(unrest > F{});
+}
+
+// A substep starts from the last one's impulses, and those of an impact would throw the bodies. So they may
+// be only so much more than the step began with. The velocities are left alone.
+template <int N, class F, bool Two>
+TUMBLE_INLINE void forget_impact(ContactRows<N, F, Two>& rows, const Solve<N>& solve, const Bundle& bundle) {
+    F load{}, most{};
+    for (int i = 0; i < rows.count(bundle.kind); ++i) {
+        load += rows.points()[i].impulse;
+        most += rows.points()[i].mass * (tuning::landing_speed * solve.substep.metre);
+    }
+    if (!bits(load > most)) return;
+    const auto forces = gather<F, Four<F>>(
+        [&](Index lane) { return solve.manifolds[bundle.lanes[min(lane, bundle.count - 1)].id].force; });
+    for (int i = 0; i < rows.count(bundle.kind); ++i)
+        most += forces.at[i] * (tuning::firm_force_growth * solve.substep.h);
+    if (!bits(load > most)) return;
+    const F excess = max(load - most, F{}) * inverse_or_zero(load);
+    Motions<N, F, Two> v(solve.bodies.unconstrained, rows.slots);
+    rows.apply(v, bundle.kind, excess);
+    v.store(solve.bodies.unconstrained, rows.slots);
+    rows.scale(bundle.kind, 1.0f - excess);
+}
+
+}  // namespace tumble

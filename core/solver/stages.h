@@ -1,0 +1,122 @@
+// The stages of a batch's substep, and how threads share each of them.
+#pragma once
+
+#include <span>
+
+#include "solver/plan.h"
+
+namespace tumble {
+
+// One of several equal runs of a list.
+struct Part {
+    Index index = 0, count = 1;
+
+    template <class T>
+    std::span<const T> of(const T* begin, const T* end) const {
+        const std::size_t size = end - begin;
+        return {begin + size * index / count, begin + size * (index + 1) / count};
+    }
+};
+
+template <int N>
+struct Stages {
+    Team& team;
+    const Kernels<N>& kernels;
+    const Solve<N>& solve;
+    Section* sections;
+    Index count;
+    bool may_bounce = false;
+
+    template <class Job>
+    void each(const Job& job) {
+        team.for_blocks(count, [&](Index i, int worker) { job(sections[i], worker); });
+    }
+
+    // Cores differ in speed from moment to moment, so a thread that is done takes the last parts of
+    // another's section.
+    template <class Job>
+    void in_parts(Index parts, const Job& job) {
+        team.for_blocks(count * parts, [&](Index i, int worker) {
+            job(sections[i / parts], Part{i % parts, parts}, worker);
+        });
+    }
+
+    std::ptrdiff_t bundles(int colour, int end) const {
+        std::ptrdiff_t sum = 0;
+        for (Index i = 0; i < count; ++i) sum += sections[i].begin(end) - sections[i].begin(colour);
+        return sum;
+    }
+
+    Index parts(int colour, int end) const {
+        return count == 1 ? 1 : clamp(Index(bundles(colour, end)) / (8 * count), 1, 16);
+    }
+
+    const Kernels<N>& kernels_of(int colour) const {
+        return colour == overflow_colour ? simd::one_lane.kernels<N>() : kernels;
+    }
+
+    bool whole(Pass pass, const Section& section, Part part = {}) {
+        const Bundle *first = section.begin(overflow_colour), *wide = section.end(overflow_colour);
+        const bool wants_more =
+            first != wide && part.index == 0 && kernels_of(overflow_colour).run(pass, solve, first, wide);
+        const auto rest = part.of(wide, section.begin(colour_count));
+        return kernels.run(pass, solve, rest.data(), rest.data() + rest.size()) || wants_more;
+    }
+
+    // Returns whether there is more to do, for the passes that tell.
+    bool by_colour(Pass pass, bool tells = true) {
+        if (count == 1) return whole(pass, sections[0]);
+        std::uint64_t colours = 0;
+        for (Index i = 0; i < count; ++i) colours |= sections[i].colours;
+        for (; colours; colours &= colours - 1) {
+            const int colour = std::countr_zero(colours);
+            const auto job = [&](Section& section, Part part, int) {
+                const auto run = part.of(section.begin(colour), section.end(colour));
+                if (kernels_of(colour).run(pass, solve, run.data(), run.data() + run.size()) && tells)
+                    shared_store(section.wants_more, true);
+            };
+            if (colour != overflow_colour && bundles(colour, colour + 1) >= 8) {
+                in_parts(parts(colour, colour + 1), job);
+            } else {  // The overflow goes in order, and a few are done before the others could come.
+                for (Index i = 0; i < count; ++i) job(sections[i], {}, 0);
+            }
+        }
+        bool wants_more = false;
+        for (Index i = 0; tells && i < count; ++i) wants_more |= std::exchange(sections[i].wants_more, false);
+        return wants_more;
+    }
+
+    void prepare() {
+        for (Index i = 0; i < count; ++i) may_bounce |= sections[i].may_bounce;
+        in_parts(parts(0, colour_count),
+                 [&](Section& section, Part part, int) { whole(Pass::prepare, section, part); });
+        by_colour(Pass::warm_start, false);
+    }
+
+    void accelerate(bool is_first) {
+        int passes = 0;
+        while (may_bounce && passes < tuning::bounce_waves && by_colour(Pass::bounce)) ++passes;
+        each([&](Section& section, int) {
+            if (passes > 0) whole(Pass::measure, section);
+            kernels.integrate_velocities(solve, is_first, section.first_slot, section.end_slot);
+        });
+    }
+
+    void move() {
+        each([&](Section& section, int) {
+            kernels.integrate_positions(solve, section.first_slot, section.end_slot);
+        });
+    }
+
+    // For a firm heap.
+    template <class AfterRound>
+    void converge(int rounds, const AfterRound& after_round) {
+        for (int round = 0; round < rounds; ++round) {
+            const bool wants_more = by_colour(Pass::converge);
+            after_round();
+            if (!wants_more) return;
+        }
+    }
+};
+
+}  // namespace tumble

@@ -1,0 +1,150 @@
+// Takes a subsystem through a substep in strides, between which the world is looked at again: for the static
+// contacts of a body that follows a track (recollision.h), and for the water round one that bobs fast
+// (water.h).
+#pragma once
+
+#include "world/recollision.h"
+#include "world/subsystem_loader.h"
+#include "world/water.h"
+
+namespace tumble {
+
+template <int N>
+class Strides {
+  public:
+    // Call when the subsystem has begun.
+    void begin(const World<N>& world, SubsystemLoader<N>& loader, const DirectKernels<N>& kernels,
+               Notes<N>& notes) {
+        world_ = &world;
+        loader_ = &loader;
+        kernels_ = &kernels;
+        notes_ = &notes;
+        recollision_.touches.clear();
+        time_ = 0;
+        noted_ = 0;
+        floats_.clear();
+        frequency_ = 0;
+        for (Index i = 0; !world.floats.empty() && i < loader.subsystem.dynamic_count; ++i) {
+            const std::span<const Float> parts = floats_of(world, loader.bodies[i]);
+            if (parts.empty()) continue;
+            const SubsystemBody<N>& body = loader.subsystem.bodies[i];
+            floats_.push_back({i, parts, body.acceleration, body.torque, body.angular_acceleration});
+            for (const Float& part : parts)
+                frequency_ = max(frequency_, Immersion<N>(world, part.water, part.collider, 1).frequency());
+        }
+    }
+
+    void advance(double h) {
+        if (!loader_->is_on_track && floats_.empty()) return kernels_->advance(loader_->subsystem, h);
+        double strides = frequency_ * h / tuning::bobbing_turn;
+        for (Index i = 0; loader_->is_on_track && i < loader_->subsystem.dynamic_count; ++i)
+            strides = max(strides, strides_of(world_->bodies[loader_->bodies[i]], h, world_->space.metre));
+        const double shortest = h / tuning::most_strides;
+        longest_ = max(h / max(__builtin_ceil(strides), 1.0), shortest);
+        for (double left = h; left > shortest / 1024;) {
+            double stride = left / __builtin_ceil(left / longest_ - 1e-6);
+            if (loader_->is_on_track) stride = recollide(stride, shortest);
+            find_water();
+            kernels_->advance(loader_->subsystem, stride);
+            began_ = std::exchange(time_, time_ + stride);
+            left -= stride;
+        }
+    }
+
+    void finish() {
+        find_water();
+        kernels_->synchronize(loader_->subsystem);
+        if (loader_->is_on_track) note_touches();
+    }
+
+  private:
+    struct FloatingBody {
+        Index number;  // In the subsystem.
+        std::span<const Float> parts;
+        Double4 acceleration, torque, angular_acceleration;  // Without their water's.
+    };
+
+    void find_water() {
+        for (const FloatingBody& dry : floats_) {
+            const Body<N>& given = world_->bodies[loader_->bodies[dry.number]];
+            const Pose<N> pose = loader_->pose_of(dry.number);
+            const Motion<N> motion = loader_->motion_of(dry.number, loader_->subsystem.velocity[dry.number]);
+            const Floating<N> now{pose * given.local_center, pose.rotation, as<double>(motion.linear),
+                                  as<double>(motion.angular)};
+            WaterForces<N> forces;
+            for (const Float& part : dry.parts)
+                Immersion<N>(*world_, part.water, part.collider, longest_).add_to(forces, now, now);
+            given.constrain(forces.acceleration, forces.angular_acceleration);
+            SubsystemBody<N>& body = loader_->subsystem.bodies[dry.number];
+            body.acceleration = dry.acceleration + in_space(forces.acceleration);
+            body.torque = dry.torque + in_space(forces.torque);
+            body.angular_acceleration = dry.angular_acceleration + in_space(forces.angular_acceleration);
+            body.has_torque = true;
+        }
+    }
+
+    // Finds the static contacts for a stride of at most `longest` seconds, and returns its length.
+    double recollide(double longest, double shortest) {
+        Subsystem<N>& s = loader_->subsystem;
+        if (time_ > 0) kernels_->close_errors(s);
+        note_touches();
+        recollision_.begin_stride();
+        approaches_.clear();
+        double stride = longest;
+        for (Index i = 0; i < s.dynamic_count; ++i) {
+            const Motion<N> motion = loader_->motion_of(i, s.velocity[i]);
+            recollision_.find(*world_, loader_->bodies[i], loader_->pose_of(i), as<double>(motion.linear),
+                              length(motion.angular), longest, notes_->collision);
+            const Body<N>& body = world_->bodies[loader_->bodies[i]];
+            const auto own = std::span(recollision_.touches).subspan(approaches_.size());
+            if (!tumbles(body, as<double>(motion.linear), as<double>(motion.angular)))
+                stride = min(stride, time_to_corner(own, motion, body.spin_radius == 0, shortest));
+            approaches_.resize(recollision_.touches.size(), {i, motion});
+        }
+        for (auto& touch : recollision_.touches)
+            loader_->add_contact(touch.manifold, world_->collider(touch.a), world_->collider(touch.b));
+        loader_->allocate();
+        kernels_->linearize(s);
+        return stride < longest - shortest / 2 ? stride : longest;
+    }
+
+    // Ends the last stride's contacts, and notes what touched, for the events.
+    void note_touches() {
+        loader_->remove_added_contacts();
+        for (std::size_t k = 0; k < recollision_.touches.size(); ++k) {
+            const auto& [a, b, m] = recollision_.touches[k];
+            const auto& [body, before] = approaches_[k];
+            const Vec<N> center = loader_->pose_of(body) * world_->bodies[loader_->bodies[body]].local_center;
+            const Vec<N> normal = as<double>(m.head.normal);
+            StrideTouch<N> touch{a, b, noted_++, began_, {}, as<double>(from_padded<N>(m.friction_impulse)),
+                                 0, {}};
+            for (int i = 0; i < m.count(); ++i) {
+                const double separation = m.points[i].separation;
+                if (m.impulse[i] == 0 && separation > m.head.slop * tuning::touching_share) continue;
+                const Vec<N, float> arm = from_padded<N>(m.points[i].arm);
+                touch.points[touch.count++] = {center + as<double>(arm) - normal * separation, normal,
+                                               min(separation, 0.0)};
+                touch.impulse += normal * double(m.impulse[i]);
+                touch.approach = -as<double>(before.linear + cross(before.angular, arm));
+            }
+            if (touch.count > 0) notes_->stride_touches.push_back(touch);
+        }
+    }
+
+    const World<N>* world_;
+    SubsystemLoader<N>* loader_;
+    const DirectKernels<N>* kernels_;
+    Notes<N>* notes_;
+    double longest_;       // Of this substep's strides. s
+    double time_, began_;  // Since the step began: now, and when the last stride did. s
+
+    Recollision<N> recollision_;
+    // By touch: its body, and how that moved before the stride.
+    std::vector<std::pair<Index, Motion<N>>> approaches_;
+    Index noted_;
+
+    std::vector<FloatingBody> floats_;
+    double frequency_;  // Of the one that bobs fastest. rad/s
+};
+
+}  // namespace tumble

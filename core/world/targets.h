@@ -1,0 +1,82 @@
+// Bodies that travel to a pose in one step, for `move_position` and `move_rotation`.
+#pragma once
+
+#include "world/contacts.h"
+#include "world/mass.h"
+#include "world/proxies.h"
+
+namespace tumble {
+
+// Only within a step. Its contacts' arms are from the old centre, and must be found again.
+template <int N>
+void shift_center(World<N>& world, Index index, const Vec<N>& local_center) {
+    Body<N>& body = world.bodies[index];
+    body.local_center = local_center;
+    body.place(body.pose);
+    update_size(world, index);
+    world.colliders_of(index, [&](Index c) {
+        world.contacts_of(c, [&](Index contact) { forget_geometry(world, contact); });
+    });
+}
+
+// A body's centre moves straight. That of a bat which is swung about its handle would cut across its arc, so
+// the handle stands in for it.
+template <int N>
+bool is_swung(const Body<N>& body, const Pose<N>& goal) {
+    const double angle = length(turn_of(goal.rotation * inverse(body.pose.rotation)));
+    return body.is_kinematic && angle > tuning::slight_turn / 2 &&
+           2 * length(goal.position - body.pose.position) < length(goal * body.local_center - body.center);
+}
+
+// Gives each body that has a target the velocity that gets it there.
+template <int N>
+void set_out(World<N>& world, double dt) {
+    for (auto entry = world.targets.begin(); entry != world.targets.end();) {
+        auto& [index, target] = *entry;
+        Body<N>& body = world.bodies[index];
+        if (std::exchange(body.was_carried, false)) body.velocity = {}, body.spin = {};
+        mark_stale(world, index);
+        if (!body.has_target) {
+            entry = world.targets.erase(entry);
+            continue;
+        }
+        target.velocity = body.velocity, target.spin = body.spin;
+        // The half that has no target goes on as it was, unless it would run away.
+        const Angular<N> turn = length(body.spin) < tuning::runaway_speed ? body.spin * dt : Angular<N>{};
+        const Vec<N> ahead = body.pose.position + body.velocity * dt;
+        if (!target.turns) target.pose.rotation = unit(rotation_by(turn) * body.pose.rotation);
+        if (!target.moves)
+            target.pose.position = largest(abs(ahead)) <= largest_coordinate ? ahead : body.pose.position;
+        target.local_center = body.local_center;
+        if (target.turns && is_swung(body, target.pose)) shift_center(world, index, {});
+        body.velocity = (target.pose * body.local_center - body.center) / dt;
+        if (target.turns) body.spin = turn_of(target.pose.rotation * inverse(body.pose.rotation)) / dt;
+        if (!body.is_still()) wake(world, index);
+        ++entry;
+    }
+}
+
+// A kinematic body lands exactly on its target and shows the velocity of its journey until the next
+// step. A dynamic one, which may have been blocked, gets back the velocity that it had.
+template <int N>
+void arrive(World<N>& world, double dt) {
+    for (auto& [index, target] : world.targets) {
+        Body<N>& body = world.bodies[index];
+        body.has_target = false;
+        if (body.is_kinematic) {
+            body.place(target.pose);
+            if (length_squared(target.local_center - body.local_center) > 0) {
+                shift_center(world, index, target.local_center);
+                body.velocity = (body.center - body.previous * body.local_center) / dt;
+            }
+            body.was_carried = true;
+        } else {
+            if (target.moves) body.velocity = target.velocity;
+            if (target.turns) body.spin = target.spin;
+        }
+        target.moves = target.turns = false;
+        follow_body(world, index, dt);
+    }
+}
+
+}  // namespace tumble

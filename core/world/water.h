@@ -1,0 +1,175 @@
+// What water does to a body: lift, drag, and the blow of going in.
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "geometry/submerged.h"
+#include "world/world.h"
+
+namespace tumble {
+
+// Lists the sides of the water that cut `piece` below the surface, in the piece's frame. A curved side counts
+// as its tangent plane. Returns false if the piece is wholly outside.
+template <int N>
+bool find_walls(const Convex<N>& water, const Convex<N>& piece, const Frame<N>& piece_in_water,
+                const HalfSpace<N>& surface, std::vector<HalfSpace<N>>& walls) {
+    walls.clear();
+    bool is_outside = false;
+    const auto consider = [&](const Vec<N>& normal) {
+        const HalfSpace<N> wall{piece_in_water.unrotate(normal),
+                                highest(water, normal) - dot(normal, piece_in_water.origin)};
+        is_outside |= -highest(piece, -wall.normal) >= wall.level;
+        const bool is_surface =
+            dot(wall.normal, surface.normal) > 1 - 1e-12 && wall.level > surface.level - 1e-9;
+        if (!is_surface && highest(piece, wall.normal) > wall.level) walls.push_back(wall);
+    };
+    water.faces(consider);
+    const Vec<N> middle = bounds_of(piece, piece_in_water).center();
+    if (water.radius > 0) consider(gap<N>(water, {}, frame_of(Pose<N>{middle}), {}, infinity).normal);
+    if constexpr (N == 3) {
+        const Vec3 outward{middle.x, 0, middle.z};
+        if (water.kind == Convex<3>::Kind::cylinder && length_squared(outward) > 0) consider(unit(outward));
+    }
+    return !is_outside;
+}
+
+// One collider of a body, in one water.
+template <int N>
+class Immersion {
+  public:
+    // The forces are to be held for `time` seconds, and to stay stable for that long.
+    Immersion(const State<N>& world, Index water, Index collider, double time)
+        : effector_(world.effectors.at(water)),
+          water_(world.collider(water)),
+          collider_(world.collider(collider)),
+          body_(world.bodies[collider_.body]),
+          time_(time),
+          weight_(length(world.settings.gravity)),
+          density_(effector_.strength * world.space.per_volume()),
+          up_(-unit(world.settings.gravity)),
+          level_(effector_.level) {
+        if (weight_ == 0) up_.y = 1;
+        if (level_ < infinity) return;
+        level_ = -infinity;
+        water_.shape->pieces_in(water_.shape->core, [&](const Convex<N>& piece, Index) {
+            level_ = max(level_, highest(piece, inverse(water_.pose.rotation) * up_));
+        });
+    }
+
+    // How fast the body would bob at most, with only its bottom wet. rad/s
+    double frequency() const {
+        return sqrt(weight_ * density_ * body_.volume * inverse_or_zero(2 * body_.mass * body_.inner_radius));
+    }
+
+    // Adds the forces for the time that begins at `start`. Lift and drag are those of `now`.
+    void add_to(WaterForces<N>& forces, const Floating<N>& start, const Floating<N>& now) const {
+        // Where the time is too long for its bobbing, it floats deeper.
+        const double turn = frequency() * time_, lift = density_ * weight_ / max(turn * turn, 1.0);
+        wet_parts(now, [&](double wet, const Vec<N>& arm) {
+            forces.acceleration += up_ * (lift * wet) * as<double>(body_.inverse_mass);
+            forces.torque += cross(arm, up_ * (lift * wet));
+            resist_rise(forces, now, arm, wet);
+            drag(forces, now, arm, wet * inverse_or_zero(double(body_.volume)));
+        });
+        const bool is_under = dot(up_, start.center - water_.pose.position) + body_.extent < level_;
+        if (effector_.drag > 0 && !is_under && body_.mass < infinity) slam(forces, start);
+    }
+
+  private:
+    // Calls visit(volume, arm from the centre of mass) for each part that is under water.
+    template <class Visit>
+    void wet_parts(const Floating<N>& now, const Visit& visit) const {
+        const Pose<N> pose =
+            Pose<N>{now.center - now.rotation * body_.local_center, now.rotation} * collider_.local;
+        const HalfSpace<N> surface{inverse(pose.rotation) * up_,
+                                   level_ + dot(up_, water_.pose.position - pose.position)};
+        const auto wet = [&](const MassProperties<N>& part) {
+            if (part.mass > 0) visit(part.mass, pose * part.center - now.center);
+        };
+        const Frame<N> in_water = frame_of(to_local(water_.pose, pose));
+        std::vector<HalfSpace<N>> walls;
+        collider_.shape->pieces_in(collider_.shape->core, [&](const Convex<N>& piece, Index) {
+            if (!water_.shape->is_solid) return wet(submerged(piece, surface, {}));
+            water_.shape->pieces_in(water_.shape->core, [&](const Convex<N>& region, Index) {
+                if (find_walls(region, piece, in_water, surface, walls))
+                    wet(submerged(piece, surface, walls));
+            });
+        });
+    }
+
+    // The body's mass over that which a push along `way` meets at `arm`.
+    double ease(const Floating<N>& now, const Vec<N>& arm, const Vec<N>& way) const {
+        const Angular<N> lever = cross(arm, way);
+        return 1 + body_.mass *
+                       dot(lever, turned_tensor(now.rotation, as<double>(body_.inverse_inertia)) * lever);
+    }
+
+    void accelerate(WaterForces<N>& forces, const Vec<N>& arm, const Vec<N>& acceleration) const {
+        forces.acceleration += acceleration;
+        forces.torque += cross(arm, acceleration * body_.mass);
+    }
+
+    // Drags the wet `share` of the body towards the flow. It takes at most the whole difference away.
+    void drag(WaterForces<N>& forces, const Floating<N>& now, const Vec<N>& arm, double share) const {
+        const double linear = min(effector_.drag, 1 / time_),
+                     angular = min(effector_.angular_drag, 1 / time_);
+        double orbit = 0;  // The share of its spin's inertia that comes from where the part is.
+        if (body_.mass < infinity) {
+            const Vec<N> current = effector_.vector - now.velocity - cross(now.spin, arm);
+            accelerate(forces, arm,
+                       current * min(linear * share, 1 / (ease(now, arm, unit(current)) * time_)));
+            orbit = min(ease(now, arm, unit(cross(now.spin, arm))) - 1, 1.0);
+        }
+        // The drag at its arm has already slowed that share, and a water wheel would be braked twice.
+        forces.angular_acceleration -= now.spin * ((angular - min(linear, angular) * orbit) * share);
+    }
+
+    // Drag goes by the body's mass, and so hardly slows a light one that is let go under water. The water
+    // that it displaces beyond that mass resists with the square of its speed.
+    void resist_rise(WaterForces<N>& forces, const Floating<N>& now, const Vec<N>& arm, double volume) const {
+        const double rising = dot(now.velocity + cross(now.spin, arm) - effector_.vector, up_);
+        const double excess = density_ * volume / body_.mass - 1;
+        if (rising <= 0 || excess <= 0) return;
+        const double rate = added_share() * excess * rising / (2 * body_.inner_radius);  // 1/s
+        accelerate(forces, arm, up_ * (-rising * rate / (1 + rate * ease(now, arm, up_) * time_)));
+    }
+
+    double added_share() const { return min(effector_.drag * tuning::slam_time, tuning::slam_share); }
+
+    // What goes in must bring the water that it pushes aside up to its own speed (von Kármán, 1929). Without
+    // that, a light thing would bounce off the surface for ever.
+    void slam(WaterForces<N>& forces, const Floating<N>& now) const {
+        Floating<N> later = now.after(time_);
+        later.center = now.center + up_ * (dot(now.velocity - effector_.vector, up_) * time_);
+        double volume = 0;
+        Vec<N> moment{};
+        wet_parts(later, [&](double wet, const Vec<N>& arm) {
+            volume += wet;
+            moment += arm * wet;
+        });
+        const Vec<N> arm = moment * inverse_or_zero(volume);
+        const double sinking = dot(effector_.vector - now.velocity - cross(now.spin, arm), up_);
+        if (volume == 0 || sinking <= 0) return;
+        wet_parts(now, [&](double wet, const Vec<N>&) { volume -= wet; });
+        const double added = density_ * max(volume, 0.0) * added_share();
+        // It keeps exp(−x) of its speed, in however many steps it goes in.
+        const double own_ease = ease(now, arm, up_), x = added * own_ease / body_.mass;
+        const double lost = 1 - 1 / (1 + x * (1 + x / 2 * (1 + x / 3)));
+        accelerate(forces, arm, up_ * (sinking * lost / (own_ease * time_)));
+    }
+
+    const Effector<N>& effector_;
+    const Collider<N>&water_, &collider_;
+    const Body<N>& body_;
+    double time_, weight_, density_;
+    Vec<N> up_;
+    double level_;  // Of the surface, above the water's origin.
+};
+
+template <int N>
+std::span<const Float> floats_of(const World<N>& world, Index body) {
+    return std::ranges::equal_range(world.floats, body, {}, &Float::body);
+}
+
+}  // namespace tumble
