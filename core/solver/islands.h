@@ -91,7 +91,7 @@ struct Island {
     }
     // The most rounds in a solve, while it is firm.
     int firm_rounds() const;
-    // Share of their size. If its contacts would sink by more on average, it is firm while it stands.
+    // Share of their size. If its contacts would yet sink by more on average, it is firm while it stands.
     double standing_sag() const;
     bool is_small() const { return dynamic_ends / 2 <= tuning::small_island_contacts; }
     double loops() const;

@@ -164,13 +164,14 @@ class Solver {
         });
     }
 
-    // Soft contacts show in a wall or a row of stacks, and hardly in a pile that tumbles. The sums are of
-    // whole numbers, so that their order does not matter.
+    // Soft contacts show in a wall or a row of stacks, and hardly in a pile that tumbles. One that has
+    // already sunk as far as its loads press it has no more to lose. The sums are of whole numbers, so that
+    // their order does not matter.
     static bool needs_firmness(const Island& island, const Stages<N>& stages) {
         if (island.is_loaded()) return true;
         if (island.standing_sag() == infinity) return false;
         const Solve<N>& solve = stages.solve;
-        std::uint64_t contacts = 0, tumbling = 0, loaded = 0, sag = 0;
+        std::int64_t contacts = 0, tumbling = 0, loaded = 0, sag = 0;
         for (const Section& section : std::span(stages.sections, stages.count)) {
             for (const Lane& lane : section.lanes) {
                 const Manifold<N>& m = solve.manifolds[lane.id];
@@ -185,7 +186,7 @@ class Solver {
                 const float depth = force * largest(inverse[lane.a].linear + inverse[lane.b].linear) *
                                     contact_softness(m.head.slop, false, solve.substep).compliance;
                 loaded += force > 0;
-                sag += std::uint64_t(min(depth / m.extras.size, 1.0f) * Evidence::unit);
+                sag += std::int64_t(clamp((depth - m.sinking) / m.extras.size, -1, 1) * Evidence::unit);
             }
         }
         // One that was only just built has no loads yet, and would drop before it found them.
