@@ -48,6 +48,7 @@ void find_floats(World<N>& world, Index water, double dt) {
         const Collider<N>& other = world.collider(index);
         if (other.is_trigger || !world.is_dynamic(other.body) || !world.graph.is_awake(other.body)) return;
         const Body<N>& body = world.bodies[other.body];
+        if (body.has_target) return;  // No force acts on it in this step.
         const Bounds<N> path = other.shape->bounds(frame_of(other.pose)).swept(body.velocity * dt);
         if (path.grown(spin_reach(body, dt) + tuning::contact_margin * metre).overlaps(box) &&
             may_meet(world, zone, other))

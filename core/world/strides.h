@@ -76,7 +76,9 @@ class Strides {
                 Immersion<N>(*world_, part.water, part.collider, longest_).add_to(forces, now, now);
             given.constrain(forces.acceleration, forces.angular_acceleration);
             SubsystemBody<N>& body = loader_->subsystem.bodies[dry.number];
-            body.acceleration = dry.acceleration + in_space(forces.acceleration);
+            // The body's own drag takes this from every force (forces.h), and so from its weight.
+            const double kept = max(1 - given.drag / loader_->subsystem.substep.per_dt, 0.0);
+            body.acceleration = dry.acceleration + in_space(forces.acceleration) * kept;
             body.torque = dry.torque + in_space(forces.torque);
             body.angular_acceleration = dry.angular_acceleration + in_space(forces.angular_acceleration);
             body.has_torque = true;

@@ -261,3 +261,20 @@ def test_a_ball_that_is_let_go_under_water_pops_out_only_a_little(dim, density):
         world.step()
         heights.append(ball.position.y)
     assert 0.15 < max(heights) < 0.15 + 2 * 0.3
+
+
+def test_a_light_raft_with_drag_of_its_own_floats_as_deep_as_any(dim):
+    world = dim.world(allow_sleep=False)
+    pool(dim, world)
+    raft = dim.add(world, dim.box(1, 0.1), density=100, drag=10)
+    world.advance(5)
+    assert raft.position.y == pytest.approx(0.04, abs=1e-4)
+
+
+def test_a_light_ball_goes_where_it_is_moved_under_water(dim):
+    world = dim.world()
+    pool(dim, world)
+    ball = dim.add(world, dim.ball(0.2), 0, -1, density=3)
+    ball.move_position(dim.vec(0.1, -1))
+    world.step()
+    assert ball.position == pytest.approx(dim.vec(0.1, -1), abs=1e-4)
