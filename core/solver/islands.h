@@ -6,10 +6,9 @@
 // - One without is swept, and the result is checked. If its contacts sank by more than its tolerance, or its
 //   bodies turned so far that fixed arms err by more, that result is thrown away and the island is solved
 //   directly, until its loads are ones that the sweeps can bear.
-// - A heap with too many contacts for that is always swept. Its jointed things and its few overloaded
-// contacts
-//   form subsystems, which are solved directly between the sweeps. With joints, a heavy body or many such
-//   contacts, it is firm (firm.h).
+// - A heap with too many contacts for that is always swept, and so is a jointed island in which many tumble.
+//   Its jointed things and its few overloaded contacts form subsystems, which are solved directly between
+//   the sweeps. With joints, a heavy body or many such contacts, it is firm (firm.h).
 //
 // Any island of many contacts is also firm while it stands, and where it tumbles too much for the direct
 // solver. The tolerance for standing is about a millimetre, and that for tumbling grows smoothly with the

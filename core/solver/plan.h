@@ -195,8 +195,8 @@ class Plan {
     }
 
     void assign_sections(const Graph& graph, const Islands& islands) {
-        // Islands share a batch if they take as many substeps, and are checked alike. A firm heap shares
-        // none, since its rounds must not depend on others.
+        // Islands share a batch if they take as many substeps, and are checked alike. One that may be firm
+        // shares none, since its rounds must not depend on others.
         kinds_.assign(2 * (tuning::largest_smallness + 1), {});
         small.clear();
         large.clear();

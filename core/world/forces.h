@@ -55,8 +55,8 @@ void apply_drag(const State<N>& world, const Body<N>& body, double dt, Vec<N>& v
 
 // A script holds each force for a whole step, so one that follows the position, as a spring's does, comes
 // half a step late, and that lag would add energy. To make up for it, the body is moved ahead by
-// ½ · lead · dt², where the lead is the part of the added acceleration that swings. Velocities are not
-// touched, and gravity has no part in it.
+// ½ · lead · dt², where the lead is the part of the added acceleration that swings. It ends the step with
+// the same velocity, and gravity has no part in it.
 //
 // `balanced` is the part that something else cancels, such as the weight that a hovering body holds up.
 // A force that is steady has no lead, nor has one that was only just switched on. If it then changes, it
