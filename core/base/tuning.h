@@ -69,8 +69,11 @@ inline constexpr double one_way_depth = 2, one_way_release = 4;
 
 // m/s. Below it static friction applies. It is above the noise of a loaded stack.
 inline constexpr double sliding_speed = 0.01;
-// Share. A patch's points are its corners, but its load is spread over it, on average this far out.
-inline constexpr double twist_arm_share = 0.55;
+// Shares. A patch's points are its corners, but its load is spread over it, on average this far out: along a
+// line, over a square, and over a disc.
+inline constexpr float line_twist_arm = 0.5f, square_twist_arm = 0.541f, disc_twist_arm = 2.0f / 3;
+// Share of a cylinder's diameter. A patch that spans this much of it is its whole cap.
+inline constexpr double whole_cap = 0.95;
 // m/s. The fastest that overlap is undone, so that bodies made inside each other part without a jump.
 inline constexpr double push_out_speed = 3;
 // Substeps of falling, and m/s. A slower approach is resting, and never bounces.
@@ -113,17 +116,31 @@ inline constexpr double firm_tolerance = 0.25, firm_relative_tolerance = 0.05;
 // Rounds in a solve. With fewer than the first, rigid contacts ring more than soft ones. The second hold a
 // wall of twenty courses, and the third a body that outweighs what it touches a hundred times.
 inline constexpr int least_firm_rounds = 16, standing_rounds = 40, most_firm_rounds = 160;
+// Share of a round's change that is repeated at most, and the rounds in which that rises to a half. A faster
+// rise would overshoot, and throw a heavy body back.
+inline constexpr double firm_momentum = 0.9, momentum_delay = 4;
+// Share of the rounds, at their end, that repeat nothing. They take out the shiver that momentum leaves,
+// which would walk a slender stack over.
+inline constexpr double plain_round_share = 0.25;
 // Rounds times contacts, which bounds the cost between those.
 inline constexpr double firm_work = 300'000;
 // Contacts. An island with more is swept by itself, so that it can be firm. Up to the second, it is while it
 // stands.
 inline constexpr unsigned least_firm_contacts = 100, most_standing_contacts = 3000;
+// Share. One that bears nothing, as between stacks that stand side by side, counts this much towards the
+// second, since it needs no rounds of its own.
+inline constexpr double idle_contact_share = 0.2;
 // Share of their size that its contacts would sink by on average, if it has half of those. Nearer to all of
 // them it may sink ever more, which joins it to the soft heaps.
 inline constexpr double standing_sag = 0.004;
 // Share of its contacts. With more tumbling it does not stand.
 inline constexpr double standing_share = 0.1;
-// Share of them. With more tumbling, firm sweeps take the place of the direct solver.
+// Share of its contacts with what is immovable. If more close at the landing speed, it lands as a whole.
+inline constexpr double struck_share = 0.5;
+// Slops. Less overlap is left alone. Loads shift between a heap's contacts, and pushing out each that is
+// relieved would lift it.
+inline constexpr float firm_overlap = 0.5f;
+// Share of its contacts. With more tumbling, firm sweeps take the place of the direct solver.
 inline constexpr double churning_share = 0.2;
 // Factor for each step. A force that grows faster is an impact's.
 inline constexpr float firm_force_growth = 4;
@@ -254,6 +271,7 @@ inline constexpr double still_motion = 1e-7;
 // Waves of bounces in a substep, times the contacts. A cradle gets all that it needs, and a tangle a few.
 inline constexpr int bounce_work = 2048;
 // Impacts that get their own moment in a substep, and the share of one within which they count as together.
+// For time of impact, that share is of the step.
 inline constexpr int impact_splits = 4;
 inline constexpr double impact_window = 1.0 / 32;
 
@@ -303,6 +321,10 @@ inline constexpr double stride_sizes = 4;
 inline constexpr double most_strides = 16;
 // Sine, 0.6°. Corners that add up to less are taken as one, at a loss of 1.5% of the speed in half a turn.
 inline constexpr double least_corner = 0.01;
+// Factor over the first facet's closing speed. It lies between those of one corner and of two.
+inline constexpr double second_corner = 1.5;
+// m/s. A slower ball loses too little at a corner for its moment to matter.
+inline constexpr double cornering_speed = 0.25;
 // Factor. Contacts are looked for this much farther, since the speed changes within a stride.
 inline constexpr double stride_overrun = 1.25;
 
@@ -331,6 +353,13 @@ inline constexpr double unmoved_share = 1e-3;
 inline constexpr double holding_factor = 2;
 // Share of the velocity. Drag up to this in a step is spread over it, and the rest is taken at once.
 inline constexpr double spread_drag = 0.05;
+
+// ---- Moving to a pose (world/targets.h) ----
+
+// rad in a step. The chord of a smaller turn stays within 0.2% of the radius from its arc.
+inline constexpr double swing_turn = 0.125;
+// Share of its centre's travel. A body whose origin moves less is being swung about that.
+inline constexpr double handle_share = 0.5;
 
 // ---- Time of impact ----
 
@@ -371,8 +400,8 @@ inline constexpr double least_acceleration = 0.04;
 // Share. An acceleration is steady if the change of velocity during the wait was at least this much of what
 // it would have made, and the other way round.
 inline constexpr double steady_share = 0.25;
-// Share of the sleep threshold. Nothing stops a body that hangs on its joints alone, so it must be this slow
-// on average, or a slow swing would be frozen in the middle.
+// Share of the sleep threshold. Nothing stops a jointed body that touches nothing immovable, so it must be
+// this slow on average, or a slow swing would be frozen in the middle.
 inline constexpr double swinging_speed = 0.3;
 // Share of the sleep threshold. A drive that moves its joint faster is still on its way.
 inline constexpr double driven_speed = 0.05;

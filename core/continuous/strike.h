@@ -1,41 +1,99 @@
-// One impact on its own, through the solver's contact rows: a fast hit obeys the same rules as a slow one.
+// Impacts on their own, through the solver's contact rows: a fast hit obeys the same rules as a slow one.
 #pragma once
 
+#include <algorithm>
 #include <new>
+#include <vector>
 
 #include "solver/bounce.h"
 
 namespace tumble {
 
-// Changes the two velocities and returns the impulse on b.
+// Manifolds that are struck at one moment, and the bodies between which they lie.
 template <int N>
-Vec<N, float> strike(Manifold<N> manifold, Motion<N> (&velocity)[2], InverseMass<N> (&inverse_mass)[2],
-                     const Substep& substep) {
-    using Rows = ContactRows<N, float, true>;
-    const std::uint32_t kind = manifold.kind & kind::points;
-    alignas(16) char memory[Rows::bytes(manifold_points<N> - 1)];
-    Solve<N> solve{};
-    solve.bodies.velocity = velocity, solve.bodies.inverse_mass = inverse_mass;
-    solve.manifolds = &manifold, solve.substep = substep;
-    const Lane lane{0, 0, 1};
-    Rows& rows = *new (memory) Rows;
-    rows.prepare(solve, {&lane, memory, kind, 1});
+class Strike {
+  public:
+    std::vector<Motion<N>> velocities;
+    std::vector<InverseMass<N>> inverse_masses;
 
-    typename Rows::Velocities v(velocity, rows.slots);
-    float target[manifold_points<N>];
-    for (int i = 0; i < manifold.count(); ++i) {
-        const float speed = dot(rows.normal, relative_linear(v)) + rows.points()[i].angular.rate(v);
-        target[i] = speed < -substep.bounce_speed ? -manifold.extras.bounciness * speed : 0;
+    void clear() {
+        velocities.clear();
+        inverse_masses.clear();
+        manifolds_.clear();
+        lanes_.clear();
+        blows_.clear();
     }
-    strike(rows, v, kind, target);
-    // Floats overflow on arms and masses near the ends of their ranges. The impact then does nothing.
-    for (const Motion<N>& after : {v.a, v.b}) {
-        if (!(length_squared(after.linear) + length_squared(after.angular) < 1e20f)) return {};
+
+    // `a` and `b` are places in `velocities`.
+    void add(const Manifold<N>& manifold, Index a, Index b) {
+        lanes_.push_back({Index(manifolds_.size()), a, b});
+        manifolds_.push_back(manifold);
     }
-    v.store(velocity, rows.slots);
-    Vec<N, float> impulse = rows.sliding.in_world(rows.sliding.total);
-    for (int i = 0; i < manifold.count(); ++i) impulse += rows.normal * rows.points()[i].total;
-    return impulse;
-}
+
+    // Changes the velocities. Returns false, and spoils them, where floats overflow on arms and masses near
+    // the ends of their ranges.
+    bool solve(const Substep& substep) {
+        prepare(substep);
+        const bool is_one_point = blows_.size() == 1 && blows_[0].count == 1;
+        for (int round = 0; round < (is_one_point ? 1 : tuning::impact_rounds); ++round)
+            each([](auto& blow, auto& v) { blow.press(v); });
+        float asked = 0, given = 0;
+        each([&](auto& blow, auto& v) { blow.add_work(v, asked, given); });
+        if (!is_one_point) each([&](auto& blow, auto& v) { blow.limit_work(v, asked, given); });
+        for (int round = 0; round < (blows_.size() == 1 ? 1 : tuning::impact_rounds); ++round)
+            each([](auto& blow, auto& v) { blow.rub(v); });
+        return std::ranges::all_of(velocities, [](const Motion<N>& v) {
+            return length_squared(v.linear) + length_squared(v.angular) < 1e20f;
+        });
+    }
+
+    // On that manifold's b. N·s
+    Vec<N, float> impulse(Index manifold) const {
+        const Blow<N, float, true>& blow = blows_[manifold];
+        Vec<N, float> sum = blow.rows.sliding.in_world(blow.grip);
+        for (int i = 0; i < blow.count; ++i) sum += blow.rows.normal * blow.impulse[i];
+        return sum;
+    }
+
+  private:
+    using Rows = ContactRows<N, float, true>;
+    struct alignas(16) Memory {
+        char bytes[Rows::bytes(manifold_points<N> - 1)];
+    };
+
+    void prepare(const Substep& substep) {
+        Solve<N> solve{};
+        solve.bodies.velocity = velocities.data();
+        solve.bodies.inverse_mass = inverse_masses.data();
+        solve.manifolds = manifolds_.data();
+        solve.substep = substep;
+        memory_.resize(lanes_.size());
+        for (const Lane& lane : lanes_) {
+            const Manifold<N>& m = manifolds_[lane.id];
+            const std::uint32_t kind = m.kind & kind::points;
+            Rows& rows = *new (memory_[lane.id].bytes) Rows;
+            rows.prepare(solve, {&lane, &rows, kind, 1});
+            auto& blow =
+                blows_.emplace_back(rows, kind, typename Rows::Velocities(velocities.data(), rows.slots));
+            for (int i = 0; i < blow.count; ++i)
+                blow.target[i] =
+                    blow.before[i] < -substep.bounce_speed ? -m.extras.bounciness * blow.before[i] : 0;
+        }
+    }
+
+    template <class Visit>
+    void each(const Visit& visit) {
+        for (auto& blow : blows_) {
+            typename Rows::Velocities v(velocities.data(), blow.rows.slots);
+            visit(blow, v);
+            v.store(velocities.data(), blow.rows.slots);
+        }
+    }
+
+    std::vector<Manifold<N>> manifolds_;
+    std::vector<Lane> lanes_;
+    std::vector<Memory> memory_;
+    std::vector<Blow<N, float, true>> blows_;
+};
 
 }  // namespace tumble

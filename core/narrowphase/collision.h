@@ -133,6 +133,8 @@ class Collision {
         if (!e.is_one_way && surface_.holds(b, e.b_in_a, leeway)) return find_way_out(e, a, b, f);
         const Vec<N> face = surface_.open_face(a, f.patch.normal, b, e.b_in_a, leeway);
         const bool has_face = length_squared(face) > 0;
+        // An edge that a ball has passed is not in its way, and that face would hold it up over a crest.
+        if (has_face && !is_deep && b.radius > 0 && dot(f.patch.normal - face, e.motion) > 0) return;
         if (has_face && dot(face, f.patch.normal) < same_normal) return slide_onto(e, a, b, face, start, f);
         if (is_deep) return find_way_out(e, a, b, f);
         if (!has_face && surface_.holds(b, moved(e, f.travel), flush(slop))) f.patch.count = 0;

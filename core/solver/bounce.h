@@ -6,81 +6,114 @@
 
 namespace tumble {
 
-// A whole impact, with friction: each point is given at least its target speed.
+// One manifold's part in an impact, which gives each point at least its target speed.
 template <int N, class F, bool Two>
-TUMBLE_INLINE void strike(ContactRows<N, F, Two>& rows, Motions<N, F, Two>& v, std::uint32_t kind,
-                          const F* target) {
-    const int n = rows.count(kind);
-    F impulse[manifold_points<N>]{}, load{};
-    const auto speed_of = [&](int i) {
+struct Blow {
+    using Velocities = Motions<N, F, Two>;
+
+    ContactRows<N, F, Two>& rows;
+    int count;
+    F before[manifold_points<N>], target[manifold_points<N>];
+    F impulse[manifold_points<N>]{}, grip[N - 1]{};
+
+    TUMBLE_INLINE Blow(ContactRows<N, F, Two>& struck, std::uint32_t kind, const Velocities& v)
+        : rows(struck), count(struck.count(kind)) {
+        for (int i = 0; i < count; ++i) before[i] = speed(v, i);
+    }
+
+    TUMBLE_INLINE F speed(const Velocities& v, int i) const {
         return dot(rows.normal, relative_linear(v)) + rows.points()[i].angular.rate(v);
-    };
-    F before[manifold_points<N>];
-    for (int i = 0; i < n; ++i) before[i] = speed_of(i);
-    for (int round = 0; round < (n > 1 ? tuning::impact_rounds : 1); ++round) {
-        for (int i = 0; i < n; ++i) {
-            const auto& p = rows.points()[i];
-            const F next = max(impulse[i] + p.mass * (target[i] - speed_of(i)), F{});
-            p.angular.apply(v, next - impulse[i]);
-            rows.linear.apply(v, rows.normal * (next - impulse[i]));
-            impulse[i] = next;
+    }
+
+    TUMBLE_INLINE void set_impulse(Velocities& v, int i, F next) {
+        rows.points()[i].angular.apply(v, next - impulse[i]);
+        rows.linear.apply(v, rows.normal * (next - impulse[i]));
+        impulse[i] = next;
+    }
+
+    // One round over the points.
+    TUMBLE_INLINE void press(Velocities& v) {
+        for (int i = 0; i < count; ++i)
+            set_impulse(v, i, max(impulse[i] + rows.points()[i].mass * (target[i] - speed(v, i)), F{}));
+    }
+
+    // Adds twice the energy that its targets ask it to exchange, and twice what it has. J
+    TUMBLE_INLINE void add_work(const Velocities& v, F& asked, F& given) const {
+        for (int i = 0; i < count; ++i) {
+            asked += impulse[i] * (target[i] - before[i]);
+            given += impulse[i] * (speed(v, i) - before[i]);
         }
     }
-    // Points that lie close together converge slowly, and overshoot. The impulses are scaled so that they
-    // do no more work than their targets ask.
-    F asked{}, given{};
-    for (int i = 0; n > 1 && i < n; ++i) {
-        asked += impulse[i] * (target[i] - before[i]);
-        given += impulse[i] * (speed_of(i) - before[i]);
+
+    // Points that lie close together converge slowly, and overshoot. The impulses are scaled so that they do
+    // no more work than their targets ask.
+    TUMBLE_INLINE void limit_work(Velocities& v, F asked, F given) {
+        const F excess =
+            select(given > asked, min((given - asked) * inverse_or_zero(given), splat<F>(1)), F{});
+        for (int i = 0; i < count; ++i) set_impulse(v, i, impulse[i] - impulse[i] * excess);
     }
-    const F excess = select(given > asked, min((given - asked) * inverse_or_zero(given), splat<F>(1)), F{});
-    for (int i = 0; i < n; ++i) {
-        const F taken = impulse[i] * excess;
-        rows.points()[i].angular.apply(v, -taken);
-        rows.linear.apply(v, rows.normal * -taken);
-        load += impulse[i] - taken;
-        rows.points()[i].total += impulse[i] - taken;
+
+    // One round of friction.
+    TUMBLE_INLINE void rub(Velocities& v) {
+        F load{};
+        for (int i = 0; i < count; ++i) load += impulse[i];
+        rows.sliding.solve(v, rows.linear, rows.friction * load, grip);
     }
-    F grip[N - 1]{};
-    rows.sliding.solve(v, rows.linear, rows.friction * load, grip);
-    rows.sliding.add_to_total(grip);
-}
+
+    // The whole impact, if it has no other part.
+    TUMBLE_INLINE void strike(Velocities& v) {
+        for (int round = 0; round < (count > 1 ? tuning::impact_rounds : 1); ++round) press(v);
+        if (count > 1) {
+            F asked{}, given{};
+            add_work(v, asked, given);
+            limit_work(v, asked, given);
+        }
+        rub(v);
+        for (int i = 0; i < count; ++i) rows.points()[i].total += impulse[i];
+        rows.sliding.add_to_total(grip);
+    }
+};
 
 // Bounces the points that would hit within the coming substep, at the moment they would. Each
 // impact is between two bodies alone, so repeating the pass sends it along a row of them and
-// never adds energy.
-template <int N, class F, bool Two>
-TUMBLE_INLINE bool bounce(ContactRows<N, F, Two>& rows, const Solve<N>& solve, std::uint32_t kind) {
+// never adds energy. With `OnlyNotes`, the bodies' blows are noted and nothing bounces.
+template <bool OnlyNotes, int N, class F, bool Two>
+TUMBLE_INLINE bool bounce(ContactRows<N, F, Two>& rows, const Solve<N>& solve, const Bundle& bundle) {
+    const std::uint32_t kind = bundle.kind;
     const float h = solve.substep.h;
     const F e = rows.bouncing(kind).bounciness, acceleration = rows.bouncing(kind).acceleration;
     const F threshold =
         max(splat<F>(solve.substep.bounce_speed), resting_speed(acceleration, h, solve.substep.metre));
     rows.measure(solve, kind);
     Motions<N, F, Two> v(solve.bodies.velocity, rows.slots);
-    F speeds[manifold_points<N>], target[manifold_points<N>], when = splat<F>(2 * h);
+    Blow<N, F, Two> blow(rows, kind, v);
+    const F* speeds = blow.before;
+    F when = splat<F>(2 * h);
     const auto closing = [&](int i) { return -(speeds[i] + acceleration * (h / 2)); };
     const auto hits = [&](int i) {  // One at the very end must not be left to rounding.
         return (speeds[i] < -threshold) & (max(rows.points()[i].separation, F{}) < closing(i) * (h * 1.001f));
     };
     for (int i = 0; i < rows.count(kind); ++i) {
-        speeds[i] = dot(rows.normal, relative_linear(v)) + rows.points()[i].angular.rate(v);
         const F time = max(rows.points()[i].separation, F{}) / max(closing(i), splat<F>(1e-9));
         when = select(hits(i), min(when, time), when);
     }
     const auto struck = when < splat<F>(2 * h);
     if (!bits(struck)) return false;
-    rows.bouncing(kind).impacts += select(struck, splat<F>(1), F{});
+    if constexpr (OnlyNotes) {
+        rows.note_blows(solve, bundle, bits(struck), true);
+        return true;
+    }
     const F lag = acceleration * when;  // The speed to reflect is that of the moment of impact.
     for (int i = 0; i < rows.count(kind); ++i) {
         // A point that rests is held, and one that is yet to arrive has its own impact later.
         const F held = select(rows.points()[i].separation * rows.per_slop < splat<F>(tuning::met_gap),
                               min(speeds[i], F{}), splat<F>(-1e9));
-        target[i] =
+        blow.target[i] =
             select(struck, select(hits(i), max(-e * (speeds[i] + lag) - lag, F{}), held), splat<F>(-1e9));
     }
 
     const Motions<N, F, Two> before = v;
-    strike(rows, v, kind, target);
+    blow.strike(v);
     // The bodies keep their old velocities until the impact: move them by the difference.
     Motions<N, F, Two> unconstrained(solve.bodies.unconstrained, rows.slots),
         moved(solve.bodies.displacement, rows.slots);

@@ -19,7 +19,6 @@ struct ContactRows {
     struct Bouncing {
         F bounciness;
         F acceleration;  // Along the normal, from gravity and forces. m/s²
-        F impacts;       // So far in the step.
     };
     using Velocities = Motions<N, F, Two>;
 
@@ -30,7 +29,8 @@ struct ContactRows {
     F friction, per_slop;
     Softness<F> softness;
     Sliding<N, F, Two> sliding;
-    // In memory there follow: the points, then Twisting, Rolling and Bouncing if the kind has them.
+    // In memory there follow: the points; Twisting, Rolling and Bouncing if the kind has them; and the
+    // impulses of a firm heap's last round.
 
     static constexpr int count(std::uint32_t kind) { return (kind & kind::points) + 1; }
     static constexpr bool twists(std::uint32_t kind) { return N == 3 && count(kind) > 1; }
@@ -43,8 +43,12 @@ struct ContactRows {
     static constexpr std::size_t bouncing_at(std::uint32_t kind) {
         return rolling_at(kind) + (kind & kind::rolling ? sizeof(Rolling<N, F, Two>) : 0);
     }
-    static constexpr std::size_t bytes(std::uint32_t kind) {
+    static constexpr std::size_t last_round_at(std::uint32_t kind) {
         return bouncing_at(kind) + (kind & kind::bouncing ? sizeof(Bouncing) : 0);
+    }
+    static constexpr std::size_t bytes(std::uint32_t kind) {
+        return last_round_at(kind) + (count(kind) + N - 1 + twists(kind)) * sizeof(F) +
+               (kind & kind::rolling ? sizeof(Angular<N, F>) : 0);
     }
 
     template <class T>
@@ -119,7 +123,7 @@ struct ContactRows {
             if (twists(bundle.kind)) {
                 twisting(bundle.kind).prepare(head, inverse, h);
                 for (int i = 0; i < n; ++i)
-                    points()[i].twist_arm = length(arms[i] - center) * float(tuning::twist_arm_share);
+                    points()[i].twist_arm = length(arms[i] - center) * twist_arm_share(bundle.kind);
             }
         }
         if (bundle.kind & (kind::rolling | kind::bouncing)) {
@@ -128,7 +132,7 @@ struct ContactRows {
             if (bundle.kind & kind::rolling) rolling(bundle.kind).prepare(extras, inverse, h);
             if (bundle.kind & kind::bouncing) {
                 const Velocities acceleration(solve.bodies.acceleration, slots);
-                bouncing(bundle.kind) = {extras.bounciness, dot(normal, relative_linear(acceleration)), F{}};
+                bouncing(bundle.kind) = {extras.bounciness, dot(normal, relative_linear(acceleration))};
             }
         }
     }
@@ -149,13 +153,26 @@ struct ContactRows {
         if (kind & kind::rolling) rolling(kind).apply(v, rolling(kind).impulse * share);
     }
 
-    TUMBLE_INLINE void scale(std::uint32_t kind, F share) {
-        for (int i = 0; i < count(kind); ++i) points()[i].impulse *= share;
-        for (F& impulse : sliding.impulse) impulse *= share;
-        if constexpr (N == 3) {
-            if (twists(kind)) twisting(kind).impulse *= share;
+    // `struck` has a bit for each lane.
+    TUMBLE_INLINE void note_blows(const Solve<N>& solve, const Bundle& bundle, unsigned struck,
+                                  bool is_bounce) const {
+        for (Index lane = 0; solve.blows && lane < bundle.count; ++lane) {
+            if (!(struck >> lane & 1)) continue;
+            solve.blows[slots.b[lane]].add(solve.substeps_taken, is_bounce);
+            if constexpr (Two) solve.blows[slots.a[lane]].add(solve.substeps_taken, is_bounce);
         }
-        if (kind & kind::rolling) rolling(kind).impulse = rolling(kind).impulse * share;
+    }
+
+    template <class Visit>
+    TUMBLE_INLINE void each_impulse(std::uint32_t kind, const Visit& visit) {
+        for (int i = 0; i < count(kind); ++i) visit(points()[i].impulse);
+        for (F& impulse : sliding.impulse) visit(impulse);
+        if constexpr (N == 3) {
+            if (twists(kind)) visit(twisting(kind).impulse);
+            for (int k = 0; kind & kind::rolling && k < 3; ++k) visit(rolling(kind).impulse[k]);
+        } else if (kind & kind::rolling) {
+            visit(rolling(kind).impulse);
+        }
     }
 
     // Adds up the last step's impulses, which the first substep starts from.
@@ -214,10 +231,12 @@ struct ContactRows {
         const Substep& s = solve.substep;
         const F mass_scale = softness.mass_scale, rate = mass_scale * softness.rate;
         const float per_h = s.per_h, fastest = -s.push_out_speed;
+        const F allowed = IsFirm ? tuning::firm_overlap / per_slop : F{};
         Velocities v(solve.bodies.velocity, slots);
         sweep(v, kind, tuning::landing_speed * solve.substep.metre, [=](const Point& p, F speed) {
+            const F excess = IsFirm ? min(p.separation + allowed, F{}) : p.separation;
             const auto apart = p.separation > F{};  // Then the gap may close, but no more.
-            const F bias = select(apart, p.separation * per_h, max(p.separation * rate, splat<F>(fastest)));
+            const F bias = select(apart, p.separation * per_h, max(excess * rate, splat<F>(fastest)));
             const F scale = select(apart, splat<F>(1), mass_scale);
             const F soft = (p.impulse * scale - p.mass * bias) - (p.mass * scale) * speed;
             return IsFirm ? select(apart, soft, max(soft, p.impulse - p.mass * speed)) : soft;

@@ -28,6 +28,20 @@ struct Motion<2, F> {
     F angular, unused;
 };
 
+template <int N>
+TUMBLE_INLINE Motion<N> operator+(Motion<N> a, const Motion<N>& b) {
+    a.linear += b.linear;
+    a.angular += b.angular;
+    return a;
+}
+
+template <int N>
+TUMBLE_INLINE Motion<N> operator-(Motion<N> a, const Motion<N>& b) {
+    a.linear -= b.linear;
+    a.angular -= b.angular;
+    return a;
+}
+
 template <int N, class F = float>
 struct InverseMass {
     Vec<N, F> linear;       // By world axis: zero along a frozen one.
@@ -95,8 +109,15 @@ inline constexpr std::uint8_t points = 3;    // The number of points, less one.
 inline constexpr std::uint8_t one_body = 4;  // `a` is static.
 inline constexpr std::uint8_t rolling = 8;
 inline constexpr std::uint8_t bouncing = 16;
-inline constexpr std::uint8_t joint = 32;  // Never swept.
+inline constexpr std::uint8_t disc = 32;   // The points lie on the rim of one.
+inline constexpr std::uint8_t joint = 64;  // Never swept.
 }  // namespace kind
+
+// The mean distance of a patch's load from its centre, as a share of its points'.
+TUMBLE_INLINE float twist_arm_share(std::uint32_t of_kind) {
+    if (of_kind & kind::disc) return tuning::disc_twist_arm;
+    return (of_kind & kind::points) == 1 ? tuning::line_twist_arm : tuning::square_twist_arm;
+}
 
 // Up to four points of contact that share a normal: the solver's unit of work. It lasts between
 // steps, and carries the forces that start the next solve.
@@ -202,6 +223,7 @@ struct BodyRows {
     Motion<N>* acceleration;
     Motion<N>* second_half;  // Of the substep's change in velocity, which comes after the move.
     Motion<N>* displacement;
+    Motion<N>* last_round;  // What the constraints had added to the velocity in a firm heap's last round.
     InverseMass<N>* inverse_mass;
     Turn<N>* turn;
     Gyroscope<>* gyroscope;
@@ -226,12 +248,24 @@ struct Sinking {
     float turning =
         0;  // How far turning took its points from their straight paths, in slops of a small body.
     bool slips_on_belt = false;
-    bool clatters = false;  // Its points bounced one after another.
+};
+
+// The blows that a body has taken from others in the step. The sweeps take those of a substep in the order of
+// their lists, and know when its first bounce comes but not its next.
+struct Blows {
+    std::int16_t last = -1;  // The substep.
+    bool are_tangled = false;
+
+    TUMBLE_INLINE void add(int substep, bool is_bounce) {
+        are_tangled |= is_bounce ? last >= 0 : last == substep;
+        last = std::int16_t(substep);
+    }
 };
 
 enum class Pass {
     prepare,
     warm_start,
+    note_bounces,
     bounce,
     measure,
     push,
@@ -251,6 +285,9 @@ struct Solve {
     const Lane* first_lane;
     const std::uint8_t* is_rejected;  // By slot, or null: its island's results are to be thrown away.
     Substep substep;
+    Blows* blows = nullptr;  // By slot, if the result is to be checked.
+    int substeps_taken = 0;
+    float momentum = 0;  // Of a firm heap's present round.
 };
 
 }  // namespace tumble

@@ -1,5 +1,5 @@
-// Sweeps for a firm heap: one that bears a heavy or a jointed thing, stands like a wall, or is too deep for
-// soft contacts.
+// Sweeps for a firm heap: one that bears a heavy or a jointed thing, stands like a wall, lands as a whole,
+// or is too deep for soft contacts.
 //
 // A sweep passes on only about as much impulse as the lighter body of a contact can take. With two sweeps to
 // a substep, a heavy thing would sink into light ones and spring back. So a firm heap is swept rigidly,
@@ -7,17 +7,42 @@
 //
 //     λ ← max(λ − m (u + max(C, 0) / h), 0).
 //
-// Its contacts stay as deep as they are, so a heap that turns firm does not rise. Over-relaxation would save
-// rounds, but it topples slender stacks.
+// Each round starts from the last one's result plus a share β of its change (Nesterov's momentum), which
+// takes about the square root of the rounds that plain sweeps would:
+//
+//     λ ← λ + β (λ − λ_last).
+//
+// Contacts stay as deep as they are, so a heap that turns firm does not rise.
 #pragma once
 
 #include "solver/contact.h"
 
 namespace tumble {
 
+// Gives the bodies what momentum adds to the impulses. The velocities are linear in those, so this needs no
+// pass over the contacts.
+template <int N, class F>
+TUMBLE_INLINE void extrapolate(const Solve<N>& solve, Index begin, Index end) {
+    F* velocity = reinterpret_cast<F*>(solve.bodies.velocity + begin);
+    F* last = reinterpret_cast<F*>(solve.bodies.last_round + begin);
+    const F* unconstrained = reinterpret_cast<const F*>(solve.bodies.unconstrained + begin);
+    const float momentum = solve.momentum;
+    for (std::size_t i = 0; i < (end - begin) * sizeof(Motion<N>) / sizeof(F); ++i) {
+        const F now = velocity[i] - unconstrained[i];
+        if (momentum > 0) velocity[i] += (now - last[i]) * momentum;
+        last[i] = now;
+    }
+}
+
 // One round. Returns whether it still changed much.
 template <int N, class F, bool Two>
 TUMBLE_INLINE bool converge(ContactRows<N, F, Two>& rows, const Solve<N>& solve, std::uint32_t kind) {
+    F* last = &rows.template at<F>(rows.last_round_at(kind));
+    rows.each_impulse(kind, [&](F& impulse) {
+        const F now = impulse;
+        if (solve.momentum > 0) impulse += (now - *last) * solve.momentum;
+        *last++ = now;
+    });
     Motions<N, F, Two> v(solve.bodies.velocity, rows.slots);
     const F tolerance = float(tuning::firm_tolerance) / rows.per_slop +
                         length(relative_linear(v)) * float(tuning::firm_relative_tolerance);  // m/s
@@ -55,11 +80,12 @@ TUMBLE_INLINE void forget_impact(ContactRows<N, F, Two>& rows, const Solve<N>& s
     for (int i = 0; i < rows.count(bundle.kind); ++i)
         most += forces.at[i] * (tuning::firm_force_growth * solve.substep.h);
     if (!bits(load > most)) return;
+    if (Two || bundle.kind & kind::bouncing) rows.note_blows(solve, bundle, bits(load > most), false);
     const F excess = max(load - most, F{}) * inverse_or_zero(load);
     Motions<N, F, Two> v(solve.bodies.unconstrained, rows.slots);
     rows.apply(v, bundle.kind, excess);
     v.store(solve.bodies.unconstrained, rows.slots);
-    rows.scale(bundle.kind, 1.0f - excess);
+    rows.each_impulse(bundle.kind, [&](F& impulse) { impulse *= 1.0f - excess; });
 }
 
 }  // namespace tumble

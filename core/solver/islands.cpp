@@ -39,13 +39,15 @@ bool Island::is_heap(Index most_contacts) const {
                                              tumbling_contacts > tuning::churning_share * used_contacts);
 }
 
-int Island::firm_rounds() const {
-    const int most = has_heavy_body() ? tuning::most_firm_rounds : tuning::standing_rounds;
+int Island::firm_rounds(bool is_landing) const {
+    const int most = is_landing || has_heavy_body() ? tuning::most_firm_rounds : tuning::standing_rounds;
     return int(clamp(tuning::firm_work / (dynamic_ends / 2.0), tuning::least_firm_rounds, most));
 }
 
-double Island::standing_sag() const {
-    const double fullness = dynamic_ends / 2.0 / tuning::most_standing_contacts;
+double Island::standing_sag(Index loaded_contacts) const {
+    const double idle = dynamic_ends / 2.0 - loaded_contacts;
+    const double fullness =
+        (loaded_contacts + tuning::idle_contact_share * idle) / tuning::most_standing_contacts;
     return fullness < 1 ? tuning::standing_sag * fullness / (1 - fullness) : infinity;
 }
 
@@ -65,7 +67,7 @@ double Island::tumbling_tolerance() const {
 
 bool Island::admits(const Evidence& evidence, std::uint8_t objections) const {
     if (objections & (has_lead | is_crushed | is_between_belts | is_float)) return false;
-    if (objections & (is_on_track | clatters) && is_small()) return false;
+    if (objections & (is_on_track | has_tangled_blows) && is_small()) return false;
     // The loads of a pile that is still falling together are impacts, which foretell nothing.
     const bool is_falling = !is_small() && !has_heavy_body() &&
                             evidence.tumbling / Evidence::unit > tuning::falling_share * (dynamic_ends / 2);

@@ -33,10 +33,10 @@ enum Objection : std::uint8_t {
     is_crushed = 2,  // A contact is overloaded.
     is_between_belts =
         4,  // Which belt wins depends on how they share the load, and the sweeps favour the first.
-    was_overloaded = 8,  // The direct solver has found that the sweeps would let it sink.
-    is_on_track = 16,    // See world/recollision.h.
-    clatters = 32,       // The sweeps know when a body's first bounce comes, but not its next.
-    is_float = 64,       // See world/water.h.
+    was_overloaded = 8,      // The direct solver has found that the sweeps would let it sink.
+    is_on_track = 16,        // See world/recollision.h.
+    has_tangled_blows = 32,  // See `Blows`.
+    is_float = 64,           // See world/water.h.
 };
 
 // What the sweeps did to an island's contacts. The sums are of whole numbers, so that their order does not
@@ -89,9 +89,9 @@ struct Island {
         return regime == Regime::heap && (has_joints || is_overloaded() || has_heavy_body());
     }
     // The most rounds in a solve, while it is firm.
-    int firm_rounds() const;
+    int firm_rounds(bool is_landing = false) const;
     // Share of their size. If its contacts would yet sink by more on average, it is firm while it stands.
-    double standing_sag() const;
+    double standing_sag(Index loaded_contacts) const;
     bool is_small() const { return dynamic_ends / 2 <= tuning::small_island_contacts; }
     double loops() const;
     // How far its contacts may sink in all, while it stands and while it tumbles. In slops.

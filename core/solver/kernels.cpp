@@ -17,8 +17,8 @@ TUMBLE_INLINE bool run_contact(const Solve<N>& solve, const Bundle& bundle) {
     auto& rows = *static_cast<ContactRows<N, F, Two>*>(bundle.rows);
     if constexpr (pass == Pass::prepare) rows.prepare(solve, bundle);
     if constexpr (pass == Pass::warm_start) rows.warm_start(solve, bundle.kind);
-    if constexpr (pass == Pass::bounce)
-        return (bundle.kind & kind::bouncing) && bounce(rows, solve, bundle.kind);
+    if constexpr (pass == Pass::bounce || pass == Pass::note_bounces)
+        return (bundle.kind & kind::bouncing) && bounce<pass == Pass::note_bounces>(rows, solve, bundle);
     if constexpr (pass == Pass::measure) rows.measure(solve, bundle.kind);
     if constexpr (pass == Pass::push) rows.template push<false>(solve, bundle.kind);
     if constexpr (pass == Pass::relax) rows.relax(solve, bundle.kind);
@@ -30,6 +30,17 @@ TUMBLE_INLINE bool run_contact(const Solve<N>& solve, const Bundle& bundle) {
     return false;
 }
 
+// A manifold need not begin on a cache line. Its end is seldom prepared, but the world reads it after the
+// store.
+template <Pass pass, int N>
+TUMBLE_INLINE void prefetch_manifolds(const Solve<N>& solve, const Bundle& bundle) {
+    for (Index i = 0; i < bundle.count; ++i) {
+        const char* manifold = reinterpret_cast<const char*>(solve.manifolds + bundle.lanes[i].id);
+        for (std::size_t at = 0; at < sizeof(Manifold<N>); at += 64) __builtin_prefetch(manifold + at);
+        if (pass == Pass::store) __builtin_prefetch(manifold + sizeof(Manifold<N>) - 1);
+    }
+}
+
 template <Pass pass, class F, int N>
 TUMBLE_FLATTEN [[gnu::noinline]] bool run_pass(const Solve<N>& given, const Bundle* begin,
                                                const Bundle* end) {
@@ -37,12 +48,8 @@ TUMBLE_FLATTEN [[gnu::noinline]] bool run_pass(const Solve<N>& given, const Bund
     bool wants_more = false;
     for (const Bundle* bundle = begin; bundle != end; ++bundle) {
         if constexpr (pass == Pass::prepare || pass == Pass::store) {
-            const Bundle* next = bundle + 1;
-            for (Index i = 0; next != end && i < next->count; ++i) {
-                const char* manifold = reinterpret_cast<const char*>(solve.manifolds + next->lanes[i].id);
-                for (std::size_t at = 0; at < sizeof(Manifold<N>); at += 64)
-                    __builtin_prefetch(manifold + at);
-            }
+            if (bundle == begin) prefetch_manifolds<pass>(solve, *bundle);
+            if (bundle + 1 != end) prefetch_manifolds<pass>(solve, bundle[1]);
         }
         if (bundle->kind & kind::one_body) {
             wants_more |= run_contact<pass, F, N, false>(solve, *bundle);
@@ -60,6 +67,8 @@ bool run(Pass pass, const Solve<N>& solve, const Bundle* begin, const Bundle* en
             return run_pass<Pass::prepare, F>(solve, begin, end);
         case Pass::warm_start:
             return run_pass<Pass::warm_start, F>(solve, begin, end);
+        case Pass::note_bounces:
+            return run_pass<Pass::note_bounces, F>(solve, begin, end);
         case Pass::bounce:
             return run_pass<Pass::bounce, F>(solve, begin, end);
         case Pass::measure:
@@ -97,8 +106,14 @@ TUMBLE_FLATTEN void positions(const Solve<N>& solve, Index begin, Index end) {
     integrate_positions<N, Lanes>(solve, begin, end);
 }
 
+template <int N>
+TUMBLE_FLATTEN void extrapolate_bodies(const Solve<N>& solve, Index begin, Index end) {
+    extrapolate<N, Lanes>(solve, begin, end);
+}
+
 template <int N, class F = Lanes>
-constexpr Kernels<N> kernels_for{bundle_bytes<F, N>, run<F, N>, velocities<N>, positions<N>};
+constexpr Kernels<N> kernels_for{bundle_bytes<F, N>, run<F, N>, velocities<N>, positions<N>,
+                                 extrapolate_bodies<N>};
 
 }  // namespace
 

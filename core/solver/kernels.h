@@ -13,6 +13,7 @@ struct Kernels {
     // Slot ranges are multiples of the lane count.
     void (*integrate_velocities)(const Solve<N>&, bool is_first, Index begin, Index end);
     void (*integrate_positions)(const Solve<N>&, Index begin, Index end);
+    void (*extrapolate)(const Solve<N>&, Index begin, Index end);
 };
 
 struct InstructionSet {

@@ -31,12 +31,9 @@ TUMBLE_INLINE void assess(ContactRows<N, F, Two>& rows, const Solve<N>& solve, c
             rows.sliding.slip_squared(Motions<N, F, Two>(solve.bodies.velocity, rows.slots)) > limit * limit;
         belt_slip = select(slips & (load > F{}), belt_slip, F{});
     }
-    const F clatter = rows.count(bundle.kind) > 1 && bundle.kind & kind::bouncing
-                          ? rows.bouncing(bundle.kind).impacts
-                          : F{};
     for (Index lane = 0; lane < bundle.count; ++lane)
         out[lane] = {in_lane(before, lane), in_lane(after, lane), in_lane(turning, lane),
-                     in_lane(belt_slip, lane) > 0, in_lane(clatter, lane) > 1};
+                     in_lane(belt_slip, lane) > 0};
 }
 
 // Adding zero turns -0 into 0, which lanes that only kept others company could differ in.

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "base/team.h"
+#include "solver/firmness.h"
 #include "solver/settings.h"
 #include "solver/stages.h"
 
@@ -33,9 +34,10 @@ class Solver {
         graph.changed |= islands.depends_on_use;
         const bool replan = graph.changed || plan.threads != team.size() || plan.lanes != simd.lanes;
         const auto use_of = [&](const Link& link) {
-            if (!manifolds[link.id].is_closed()) return Use::idle;
-            return host.passing_speed(link) > tuning::tumbling_speed * settings.metre ? Use::tumbling
-                                                                                      : Use::standing;
+            const Manifold<N>& m = manifolds[link.id];
+            if (!m.is_closed()) return Use::idle;
+            return is_tumbling(m, host.relative_velocity(link), settings.metre) ? Use::tumbling
+                                                                                : Use::standing;
         };
         if (graph.changed) islands.find(graph, team, tuning::most_direct_contacts<N>, std::cref(use_of));
         if (replan) plan.build(graph, islands, team, simd.lanes);
@@ -87,6 +89,10 @@ class Solver {
                        nullptr,
                        nullptr,
                        job.settings.substep(batch.smallness)};
+        if (batch.is_checked) {
+            desk.blows.assign(slots, {});
+            solve.blows = desk.blows.data();
+        }
         Stages<N> stages{threads, job.kernels, solve, sections, batch.sections};
         const auto island_of = [&](Index slot) {
             return islands.root[job.graph.nodes[sections->bodies[slot]].place];
@@ -114,21 +120,27 @@ class Solver {
         stages.prepare();
         each_coupled(
             [&](Index i, int) { host.begin_coupled(i, islands.coupled[i], solve, plan.slot.data()); });
-        const auto converge = [&] {
-            stages.converge(islands.islands[batch.island].firm_rounds(),
-                            [&] { each_coupled([&](Index i, int) { host.respond_coupled(i); }); });
+        int rounds = 0;
+        if (batch.island != none) {
+            const Island& island = islands.islands[batch.island];
+            rounds =
+                is_second_try ? island.firm_rounds() : firm_rounds(island, solve, {sections, batch.sections});
+        }
+        const bool is_firm = rounds > 0;
+        const auto converge = [&](bool has_moved) {
+            stages.converge(rounds,
+                            [&] { each_coupled([&](Index i, int) { host.respond_coupled(i, has_moved); }); });
         };
-        const bool is_firm =
-            is_second_try || (batch.island != none && needs_firmness(islands.islands[batch.island], stages));
         for (int substep = 0; substep < job.settings.substeps_at(batch.smallness); ++substep) {
+            solve.substeps_taken = substep;
             stages.accelerate(substep == 0);
-            if (is_firm) converge();
+            if (is_firm) converge(false);
             stages.by_colour(is_firm ? Pass::push_firmly : Pass::push, false);
             stages.move();
             each_coupled([&](Index i, int) { host.advance_coupled(i); });
             if (is_firm) {
                 stages.each([&](Section& section, int) { stages.whole(Pass::measure, section); });
-                converge();
+                converge(true);
             }
             stages.by_colour(Pass::relax, false);
             if (is_firm || batch.is_checked) stages.by_colour(Pass::forget_impact, false);
@@ -164,36 +176,6 @@ class Solver {
         });
     }
 
-    // Soft contacts show in a wall or a row of stacks, and hardly in a pile that tumbles. One that has
-    // already sunk as far as its loads press it has no more to lose. The sums are of whole numbers, so that
-    // their order does not matter.
-    static bool needs_firmness(const Island& island, const Stages<N>& stages) {
-        if (island.is_loaded()) return true;
-        if (island.standing_sag() == infinity) return false;
-        const Solve<N>& solve = stages.solve;
-        std::int64_t contacts = 0, tumbling = 0, loaded = 0, sag = 0;
-        for (const Section& section : std::span(stages.sections, stages.count)) {
-            for (const Lane& lane : section.lanes) {
-                const Manifold<N>& m = solve.manifolds[lane.id];
-                if (m.kind & kind::one_body) continue;
-                const Motion<N>* velocity = solve.bodies.velocity;
-                const InverseMass<N>* inverse = solve.bodies.inverse_mass;
-                ++contacts;
-                tumbling += length(velocity[lane.b].linear - velocity[lane.a].linear) >
-                            tuning::tumbling_speed * solve.substep.metre;
-                float force = 0;
-                for (int i = 0; i < m.count(); ++i) force += m.force[i];
-                const float depth = force * largest(inverse[lane.a].linear + inverse[lane.b].linear) *
-                                    contact_softness(m.head.slop, false, solve.substep).compliance;
-                loaded += force > 0;
-                sag += std::int64_t(clamp((depth - m.sinking) / m.extras.size, -1, 1) * Evidence::unit);
-            }
-        }
-        // One that was only just built has no loads yet, and would drop before it found them.
-        return tumbling <= tuning::standing_share * contacts &&
-               sag >= island.standing_sag() * loaded * Evidence::unit;
-    }
-
     // Rejects the islands that the sweeps have got wrong, and returns whether there are any.
     template <class IslandOf>
     bool check(const Graph& graph, Stages<N>& stages, Solve<N>& solve, const IslandOf& island_of,
@@ -201,7 +183,11 @@ class Solver {
         const Section& section = *stages.sections;
         const Index count = Index(section.bodies.size());
         bool has_objections = false;
-        for (Index slot = 0; slot < count; ++slot) has_objections |= objections_[island_of(slot)];
+        for (Index slot = 0; slot < count; ++slot) {
+            std::uint8_t& objections = objections_[island_of(slot)];
+            if (desk.blows[slot].are_tangled) objections |= has_tangled_blows;
+            has_objections |= objections;
+        }
         if (section.links.empty() && !has_objections) return false;
         desk.sinkings.resize(section.lanes.size());
         solve.sinkings = desk.sinkings.data();
@@ -223,7 +209,6 @@ class Solver {
             if (sinking.slips_on_belt && lane.a >= count &&
                 graph.immovable_constraints(section.bodies[lane.b]) > 1)
                 objections_[island] |= is_between_belts;
-            if (sinking.clatters) objections_[island] |= clatters;
         }
         bool has_rejected = false;
         desk.is_rejected.resize(count);
@@ -240,6 +225,7 @@ class Solver {
     struct alignas(128) Desk {
         LargeVector<CacheLine> bodies, constraints;
         std::vector<std::uint8_t> is_rejected;  // By slot.
+        std::vector<Blows> blows;               // By slot.
         std::vector<Sinking> sinkings;
         std::vector<Index> coupled;  // The batch's subsystems.
 
@@ -250,8 +236,8 @@ class Solver {
 
         BodyRows<N> body_rows(Index slots) {
             constexpr std::size_t row_bytes =
-                5 * sizeof(Motion<N>) + sizeof(InverseMass<N>) + sizeof(Turn<N>) + sizeof(Gyroscope<>);
-            bodies.resize_unset(0), bodies.resize_unset(slots * row_bytes / sizeof(CacheLine) + 18);
+                6 * sizeof(Motion<N>) + sizeof(InverseMass<N>) + sizeof(Turn<N>) + sizeof(Gyroscope<>);
+            bodies.resize_unset(0), bodies.resize_unset(slots * row_bytes / sizeof(CacheLine) + 20);
             CacheLine* next = bodies.data();
             const auto take = [&]<class Row>(Row*& rows) {
                 rows = reinterpret_cast<Row*>(next);
@@ -259,7 +245,8 @@ class Solver {
             };
             BodyRows<N> rows;
             take(rows.velocity), take(rows.unconstrained), take(rows.acceleration), take(rows.displacement);
-            take(rows.second_half), take(rows.inverse_mass), take(rows.turn), take(rows.gyroscope);
+            take(rows.last_round), take(rows.second_half), take(rows.inverse_mass), take(rows.turn),
+                take(rows.gyroscope);
             return rows;
         }
     };

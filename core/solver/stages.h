@@ -22,7 +22,7 @@ template <int N>
 struct Stages {
     Team& team;
     const Kernels<N>& kernels;
-    const Solve<N>& solve;
+    Solve<N>& solve;
     Section* sections;
     Index count;
     bool may_bounce = false;
@@ -94,8 +94,12 @@ struct Stages {
     }
 
     void accelerate(bool is_first) {
+        // They are noted first, because one bounce can turn a body away from another that was due with it.
+        const auto bounce = [&] {
+            return (!solve.blows || by_colour(Pass::note_bounces)) && by_colour(Pass::bounce);
+        };
         int passes = 0;
-        while (may_bounce && passes < tuning::bounce_waves && by_colour(Pass::bounce)) ++passes;
+        while (may_bounce && passes < tuning::bounce_waves && bounce()) ++passes;
         each([&](Section& section, int) {
             if (passes > 0) whole(Pass::measure, section);
             kernels.integrate_velocities(solve, is_first, section.first_slot, section.end_slot);
@@ -108,13 +112,18 @@ struct Stages {
         });
     }
 
-    // For a firm heap.
+    // For a firm heap (firm.h).
     template <class AfterRound>
     void converge(int rounds, const AfterRound& after_round) {
+        solve.momentum = 0;
         for (int round = 0; round < rounds; ++round) {
-            const bool wants_more = by_colour(Pass::converge);
+            if (!by_colour(Pass::converge)) return after_round();
+            const double rising = min(round / (round + tuning::momentum_delay), tuning::firm_momentum);
+            solve.momentum = round + 1 < rounds * (1 - tuning::plain_round_share) ? float(rising) : 0;
+            each([&](Section& section, int) {
+                kernels.extrapolate(solve, section.first_slot, section.end_slot);
+            });
             after_round();
-            if (!wants_more) return;
         }
     }
 };

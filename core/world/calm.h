@@ -63,7 +63,7 @@ bool update_calm(const State<N>& world, Index index, Body<N>& body, bool is_push
     const bool is_unsupported = is_free(world, index) && !is_pushed &&
                                 length_squared(as<float>(body.velocity) - body.previous_velocity) > 0 &&
                                 length_squared(body.velocity) >= length_squared(body.previous_velocity);
-    const bool swings = body.first_joint != none && world.graph.nodes[index].colours == 0 &&
+    const bool swings = body.first_joint != none && world.graph.immovable_constraints(index) == 0 &&
                         size(body.calm_shift, body.calm_turn) >
                             tuning::swinging_speed * threshold * max(body.calm_time, tuning::sleep_delay);
     body.calm_time =

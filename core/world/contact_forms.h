@@ -55,7 +55,10 @@ ContactForm form_of(const Collider<N>& a, const Collider<N>& b, const Roundness&
         return is_deep ? ContactForm::face_on_a : ContactForm::both_round;
     }
     if (is_a_round != is_b_round) return is_a_round ? ContactForm::face_on_b : ContactForm::face_on_a;
-    return has_face(a, normal) || !has_face(b, -normal) ? ContactForm::face_on_a : ContactForm::face_on_b;
+    if (!has_face(b, -normal)) return ContactForm::face_on_a;
+    // Of two faces, the smaller one's corners are the points, and must travel with it.
+    const auto width = [](const Collider<N>& collider) { return length(collider.shape->core.half()); };
+    return has_face(a, normal) && width(a) >= width(b) ? ContactForm::face_on_a : ContactForm::face_on_b;
 }
 
 // The face that best looks along `normal`, as wide as the whole convex. Its normal is zero if there is none.

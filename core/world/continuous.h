@@ -1,8 +1,9 @@
 // Continuous collision: after the solve, fast bodies retrace their paths.
 //
 // Impacts are taken in order of time. Both bodies go back to the moment of impact, exchange an
-// impulse, and carry on along new paths for the rest of the step, so no time is lost. A body that
-// has had its most impacts waits where the last one left it, which bounds the work in a wedge.
+// impulse, and carry on along new paths for the rest of the step, so no time is lost. Impacts of one moment
+// that share a body are solved together. A body that has had its most impacts waits where the last one left
+// it, which bounds the work in a wedge.
 #pragma once
 
 #include <queue>
@@ -49,13 +50,11 @@ class Continuous {
         });
         for (const Hit& hit : hits) enqueue(hit);
         while (!queue_.empty()) {
-            const Hit hit = queue_.top();
-            queue_.pop();
-            if (hit.mover_version != paths_.version(hit.mover)) continue;  // It has been swept again since.
-            if (hit.other_version == paths_.version(hit.other)) {
-                resolve(hit);
-            } else {
-                enqueue(search_.first_hit(hit.mover));
+            take_next_moment();
+            for (auto next = moment_.begin(); next != moment_.end();) {
+                const auto end = std::find_if(next, moment_.end(),
+                                              [&](const Hit& hit) { return hit.group != next->group; });
+                resolve({std::exchange(next, end), end});
             }
         }
         if (world_.trigger_count == 0) return;
@@ -78,10 +77,56 @@ class Continuous {
         Sweep<N> sweep;
         std::optional<Pivot<N>> pivot;
         Motion<N> velocity;
+        Index version;
+        bool is_lighter = false;  // Than something that it meets.
+    };
+
+    // A patch of a hit, as events tell of it.
+    struct Touch {
+        const Hit* hit;
+        Pose<N> pose_a;
+        Patch<N> patch;
+        Vec<N> approach;
     };
 
     void enqueue(const Hit& hit) {
         if (hit.mover != none) queue_.push(hit);
+    }
+
+    // Whether the paths are still those that it was found on. If only the other's has changed, the mover is
+    // swept again.
+    bool is_current(const Hit& hit) {
+        if (hit.mover_version != paths_.version(hit.mover)) return false;
+        if (hit.other_version == paths_.version(hit.other)) return true;
+        enqueue(search_.first_hit(hit.mover));
+        return false;
+    }
+
+    // Whether it is left to the next step, because it is between a jointed thing and another dynamic body.
+    bool is_postponed(const Hit& hit) const {
+        return world_.is_dynamic(hit.mover) && world_.is_dynamic(hit.other) &&
+               (is_linked(world_, hit.mover) || is_linked(world_, hit.other));
+    }
+
+    // Fills `moment_` with the hits that come next, by their groups.
+    void take_next_moment() {
+        moment_.clear();
+        double end = infinity;
+        while (!queue_.empty() && queue_.top().impact.time <= end) {
+            const Hit hit = queue_.top();
+            if (is_postponed(hit) && !moment_.empty()) break;
+            queue_.pop();
+            if (!is_current(hit)) continue;
+            end = min(end, hit.impact.time + hit.window);
+            moment_.push_back(hit);
+            if (is_postponed(hit)) return;
+            if (!hit.has_others) continue;
+            search_.hits(hit.mover, [&](const Hit& other) {
+                if (other.impact.time <= hit.impact.time + hit.window && !is_postponed(other))
+                    moment_.push_back(other);
+            });
+        }
+        if (moment_.size() > 1) group_hits(world_, moment_);
     }
 
     void note_crossings(Index body, double end) {
@@ -116,7 +161,7 @@ class Continuous {
 
     Party party_at(Index index, double time) const {
         const Body<N>& body = world_.bodies[index];
-        Party party{index, paths_.of(index), pivot_of(world_, index), {}};
+        Party party{index, paths_.of(index), pivot_of(world_, index), {}, paths_.version(index)};
         if (party.pivot) {
             // If a limit has stopped it since, its mean spin tells too little.
             const Angular<N> mean = party.sweep.turn / settings_.dt, first = as<double>(body.previous_spin);
@@ -154,57 +199,76 @@ class Continuous {
         return result;
     }
 
-    Patch<N> patch_of(const Hit& hit, const Frame<N>& b_in_a, double slop) {
+    // The hit's own patch comes first. Others are where it meets more faces of the same colliders.
+    void find_patches(const Hit& hit, const Frame<N>& b_in_a, const Vec<N>& motion, double slop) {
         const Shape<N>&a = *world_.collider(hit.a).shape, &b = *world_.collider(hit.b).shape;
         const Impact<N>& impact = hit.impact;
-        if (hit.is_core) return {impact.gap.normal, 1, {{impact.gap.point, impact.gap.distance}}};
+        patches_.assign(1, {impact.gap.normal, 1, {{impact.gap.point, impact.gap.distance}}});
+        if (hit.is_core) return;
         const Convex<N> of_a = a.piece(impact.piece_a), of_b = b.piece(impact.piece_b);
-        Patch<N> patch = patch_at(of_a, of_b, b_in_a, impact.gap, slop);
-        if (length_squared(impact.face) > 0) {
-            turn_to_face(of_a, of_b, impact.face, patch);
-        } else if (a.has_pieces || b.has_pieces) {  // A flat landing across several pieces is one impact.
-            Collision<N>& collision = world_.gathered.collision;
-            collision.run({a, b, b_in_a, {}, {}, {slop, slop, slop}});
-            for (const auto& found : collision.found) {
-                if (dot(found.patch.normal, patch.normal) > tuning::facing_face) patch = found.patch;
+        patches_[0] = patch_at(of_a, of_b, b_in_a, impact.gap, slop);
+        if (length_squared(impact.face) > 0) return turn_to_face(of_a, of_b, impact.face, patches_[0]);
+        if (!a.has_pieces && !b.has_pieces) return;
+        Collision<N>& collision = world_.gathered.collision;
+        collision.run({a, b, b_in_a, {}, {}, {slop, slop, slop}});
+        for (const auto& found : collision.found) {
+            if (dot(found.patch.normal, patches_[0].normal) > tuning::facing_face) {
+                patches_[0] = found.patch;  // A flat landing across several pieces is one impact.
+            } else if (dot(found.patch.normal, unit(motion)) < -tuning::least_corner &&
+                       found.depth < impact.gap.distance + tuning::met_gap * slop) {
+                patches_.push_back(found.patch);
             }
         }
-        return patch;
     }
 
-    void resolve(const Hit& hit) {
-        const double time = hit.impact.time;
-        const Collider<N>&a = world_.collider(hit.a), &b = world_.collider(hit.b);
-        Party parties[2] = {party_at(a.body, time), party_at(b.body, time)};
-        const int linked = is_linked(world_, a.body) ? 0 : is_linked(world_, b.body) ? 1 : -1;
-        if (linked >= 0 && world_.is_dynamic(parties[1 - linked].index)) {
-            const Pose<N> pose = parties[0].sweep.at(time) * a.local;
-            postpone(parties[1 - linked], parties[linked], pose * hit.impact.gap.point,
+    // They come at one moment, and are in order of time.
+    void resolve(std::span<const Hit> hits) {
+        double time = hits[0].impact.time;
+        for (const Hit& hit : hits)
+            time = max(time, max(paths_.of(hit.mover).start, paths_.of(hit.other).start));
+        parties_.clear();
+        for (const Hit& hit : hits) {
+            for (const Index body : {world_.collider(hit.a).body, world_.collider(hit.b).body}) {
+                if (places_.try_emplace(body, Index(parties_.size())).second)
+                    parties_.push_back(party_at(body, time));
+            }
+        }
+        if (const Hit& hit = hits[0]; is_postponed(hit)) {
+            const int linked = is_linked(world_, parties_[0].index) ? 0 : 1;
+            const Pose<N> pose = parties_[0].sweep.at(time) * world_.collider(hit.a).local;
+            postpone(parties_[1 - linked], parties_[linked], pose * hit.impact.gap.point,
                      pose.rotation * hit.impact.gap.normal, time);
         } else {
-            count_impact(a.body, b.body);
-            exchange_impulse(hit, parties);
-            for (const Party& party : parties) {
-                if (world_.is_dynamic(party.index)) deflect(party, time, a.body == ground);
+            count_impacts(hits);
+            exchange_impulses(hits, time);
+            const bool is_against_world = parties_.size() == 2 && parties_[0].index == ground;
+            for (const Party& party : parties_) {
+                if (world_.is_dynamic(party.index)) deflect(party, time, is_against_world);
             }
         }
         paths_.update();
         world_.space.broad_phase.update();
-        for (Index body : {a.body, b.body}) {
+        for (const Party& party : parties_) {
+            places_.erase(party.index);
             // A mover that has kept its path goes on to its next victim.
-            const bool has_new_path =
-                paths_.version(body) != (body == hit.mover ? hit.mover_version : hit.other_version);
-            if (has_new_path ? !is_spent(body) : body == hit.mover) enqueue(search_.first_hit(body));
+            const auto is_mover = [&](const Hit& hit) { return hit.mover == party.index; };
+            if (paths_.version(party.index) != party.version ? !is_spent(party.index)
+                                                             : std::ranges::any_of(hits, is_mover))
+                enqueue(search_.first_hit(party.index));
         }
     }
 
-    // It counts against the lighter body, so that a wall that many pellets hit does not have to wait.
-    void count_impact(Index a, Index b) {
+    // Each counts against its lighter body, so that a wall that many pellets hit does not have to wait.
+    void count_impacts(std::span<const Hit> hits) {
         const auto mass = [&](Index body) {
             return world_.is_dynamic(body) ? world_.bodies[body].mass : infinity;
         };
-        for (const Index body : {a, b})
-            impacts_[body] += world_.is_dynamic(body) && mass(body) <= min(mass(a), mass(b));
+        for (const Hit& hit : hits) {
+            parties_[places_[hit.mover]].is_lighter |= mass(hit.mover) <= mass(hit.other);
+            parties_[places_[hit.other]].is_lighter |= mass(hit.other) <= mass(hit.mover);
+        }
+        for (const Party& party : parties_)
+            impacts_[party.index] += world_.is_dynamic(party.index) && party.is_lighter;
     }
 
     bool is_spent(Index body) const {
@@ -212,26 +276,40 @@ class Continuous {
         return found != impacts_.end() && found->second >= tuning::most_impacts;
     }
 
-    void exchange_impulse(const Hit& hit, Party (&parties)[2]) {
+    void exchange_impulses(std::span<const Hit> hits, double time) {
+        strike_.clear();
+        touches_.clear();
+        for (const Party& party : parties_) {
+            strike_.velocities.push_back(party.velocity);
+            strike_.inverse_masses.push_back(inverse_mass_at(party, time));
+        }
+        for (const Hit& hit : hits) add_to_strike(hit);
+        const bool is_sound = strike_.solve(settings_.substep());
+        for (Index i = 0; is_sound && i < parties_.size(); ++i) parties_[i].velocity = strike_.velocities[i];
+        for (Index i = 0; i < touches_.size(); ++i)
+            report_impact(touches_[i], is_sound ? as<double>(strike_.impulse(i)) : Vec<N>{});
+    }
+
+    void add_to_strike(const Hit& hit) {
         const double time = hit.impact.time;
         const Collider<N>&a = world_.collider(hit.a), &b = world_.collider(hit.b);
-        const Sweep<N>&of_a = parties[0].sweep, &of_b = parties[1].sweep;
+        const Index place_a = places_[a.body], place_b = places_[b.body];
+        const Sweep<N>&of_a = parties_[place_a].sweep, &of_b = parties_[place_b].sweep;
+        const Motion<N>&va = parties_[place_a].velocity, &vb = parties_[place_b].velocity;
         const Pose<N> pose_a = of_a.at(time) * a.local;
         const double slop =
             reach_for(min(a.shape->inner_radius, b.shape->inner_radius), world_.space.metre).slop;
-        const Patch<N> patch = patch_of(hit, frame_of(to_local(pose_a, of_b.at(time) * b.local)), slop);
-        const Manifold<N> manifold =
-            make_manifold(a, b, pose_a, patch, of_a.center_at(time), of_b.center_at(time), slop);
-        Motion<N> velocity[2] = {parties[0].velocity, parties[1].velocity};
-        InverseMass<N> inverse_mass[2] = {inverse_mass_at(parties[0], time),
-                                          inverse_mass_at(parties[1], time)};
-        const Vec<N, float> arm = from_padded<N>(manifold.points[0].arm);
-        const Vec<N, float> approach = velocity[0].linear +
-                                       cross(velocity[0].angular, arm + manifold.head.offset) -
-                                       velocity[1].linear - cross(velocity[1].angular, arm);
-        const Vec<N, float> impulse = strike(manifold, velocity, inverse_mass, settings_.substep());
-        for (int i = 0; i < 2; ++i) parties[i].velocity = velocity[i];
-        report_impact(hit, pose_a, patch, as<double>(approach), as<double>(impulse));
+        find_patches(hit, frame_of(to_local(pose_a, of_b.at(time) * b.local)),
+                     inverse(pose_a.rotation) * (of_b.move - of_a.move), slop);
+        for (const Patch<N>& patch : patches_) {
+            const Manifold<N> manifold =
+                make_manifold(a, b, pose_a, patch, of_a.center_at(time), of_b.center_at(time), slop);
+            const Vec<N, float> arm = from_padded<N>(manifold.points[0].arm);
+            const Vec<N, float> approach = va.linear + cross(va.angular, arm + manifold.head.offset) -
+                                           vb.linear - cross(vb.angular, arm);
+            strike_.add(manifold, place_a, place_b);
+            touches_.push_back({&hit, pose_a, patch, as<double>(approach)});
+        }
     }
 
     // An impulse on one body of an assembly would leave out the rest. So the other body only keeps its place
@@ -315,8 +393,9 @@ class Continuous {
         });
     }
 
-    void report_impact(const Hit& hit, const Pose<N>& pose_a, const Patch<N>& patch, const Vec<N>& approach,
-                       const Vec<N>& impulse) {
+    void report_impact(const Touch& touch, const Vec<N>& impulse) {
+        const auto& [cause, pose_a, patch, approach] = touch;
+        const Hit& hit = *cause;
         Index index = find_contact(world_, hit.a, hit.b);
         if (index == none) index = add_contact(world_, hit.a, hit.b);
         world_.unsettled.push_back(index);
@@ -340,6 +419,14 @@ class Continuous {
     ImpactSearch<N> search_;
     std::unordered_map<Index, int> impacts_;
     std::priority_queue<Hit> queue_;
+    std::vector<Hit> moment_;
+
+    // Of the hits that are being resolved.
+    std::vector<Party> parties_;
+    std::unordered_map<Index, Index> places_;  // In `parties_`, by body.
+    std::vector<Patch<N>> patches_;
+    std::vector<Touch> touches_;
+    Strike<N> strike_;
 };
 
 }  // namespace tumble

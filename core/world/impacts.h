@@ -1,6 +1,8 @@
 // Finds what a body's path through the last step ran into, beyond what the solver has dealt with.
 #pragma once
 
+#include <unordered_set>
+
 #include "world/motion.h"
 #include "world/one_way.h"
 #include "world/paths.h"
@@ -15,13 +17,39 @@ struct PathHit {
     Index a = none, b = none;  // Colliders, in the order of the impact.
     Index mover = none, other = none;
     Index mover_version = 0, other_version = 0;
-    bool is_core = false;  // What met a is b's core.
+    bool is_core = false;     // What met a is b's core.
+    double window = 0;        // Share of the step. Hits that follow within it come at the same moment.
+    bool has_others = false;  // The mover has such hits.
+    Index group = 0;          // Those of one moment that share dynamic bodies have the same.
 
     // Later ones are less.
     bool operator<(const PathHit& x) const {
         return std::tie(x.impact.time, x.a, x.b, x.mover) < std::tie(impact.time, a, b, mover);
     }
 };
+
+// Keeps the first hit of each pair of colliders, and sorts them by group and then by time.
+template <int N>
+void group_hits(const World<N>& world, std::vector<PathHit<N>>& hits) {
+    std::ranges::stable_sort(hits, [](const auto& x, const auto& y) { return y < x; });
+    std::unordered_set<std::uint64_t> pairs;
+    std::erase_if(hits, [&](const auto& hit) { return !pairs.insert(pair_key(hit.a, hit.b)).second; });
+    std::unordered_map<Index, Index> first_hits;  // By body.
+    const auto root = [&](Index i) {
+        while (hits[i].group != i) i = hits[i].group = hits[hits[i].group].group;
+        return i;
+    };
+    for (Index i = 0; i < hits.size(); ++i) {
+        hits[i].group = i;
+        for (const Index body : {hits[i].mover, hits[i].other}) {
+            if (!world.is_dynamic(body)) continue;
+            const Index a = root(first_hits.try_emplace(body, i).first->second), b = root(i);
+            hits[max(a, b)].group = min(a, b);
+        }
+    }
+    for (PathHit<N>& hit : hits) hit.group = hits[hit.group].group;
+    std::ranges::stable_sort(hits, {}, &PathHit<N>::group);
+}
 
 // The points at which two convexes touch, along the normal of their `nearest` ones.
 template <int N>
@@ -42,22 +70,37 @@ class ImpactSearch {
 
     PathHit<N> first_hit(Index body) const {
         PathHit<N> first;
-        if (world_.bodies[body].was_clear && paths_.version(body) == 0) return first;
+        double second = infinity;
+        hits(body, [&](const PathHit<N>& hit) {
+            if (first.mover != none) second = min(second, max(first.impact.time, hit.impact.time));
+            if (first < hit) first = hit;
+        });
+        first.has_others = second <= first.impact.time + first.window;
+        return first;
+    }
+
+    // Calls visit(hit) for all that the body's path meets.
+    template <class Visit>
+    void hits(Index body, const Visit& visit) const {
+        const Body<N>& mover = world_.bodies[body];
+        const bool has_whole_path = paths_.version(body) == 0;
+        if (mover.was_clear && has_whole_path) return;
         const Sweep<N> own = paths_.of(body);
         pairs(body, own, false, [&](const Party& mine, const Party& theirs) {
             const auto offer = [&](const Party& a, const Party& b, const Impact<N>& impact, bool is_core) {
+                if (!(impact.time <= 1)) return;
                 const Index other = theirs.collider.body;
-                const PathHit<N> hit{
-                    impact, a.index, b.index, body, other, paths_.version(body), paths_.version(other),
-                    is_core};
-                if (impact.time <= 1 && first < hit) first = hit;
+                const double travel =
+                    length(a.sweep.move - b.sweep.move) + a.sweep.spin_travel() + b.sweep.spin_travel();
+                const double gap = tuning::met_gap * reach_for(size_of(a, b), world_.space.metre).slop;
+                visit(PathHit<N>{impact, a.index, b.index, body, other, paths_.version(body),
+                                 paths_.version(other), is_core,
+                                 gap / max(travel, gap / tuning::impact_window)});
             };
             const Index index = find_contact(world_, mine.index, theirs.index);
             const Contact<N>* contact = index == none ? nullptr : &world_.contacts[index];
             if (contact && contact->is_dropping) return;
             const bool is_solved = contact && contact->first_manifold != none;
-            const Body<N>& mover = world_.bodies[body];
-            const bool has_whole_path = paths_.version(body) == 0;
             if (is_solved || !has_whole_path || mover.first_joint != none || mover.was_recollided)
                 offer(theirs, mine, core_impact(theirs, mine), true);
             if (mover.was_recollided && has_whole_path && is_recollided(theirs.collider, mine.collider))
@@ -65,7 +108,6 @@ class ImpactSearch {
             const auto [a, b] = in_order(mine, theirs);
             offer(a, b, impact_of(a, b, is_solved), false);
         });
-        return first;
     }
 
     // Calls visit(a, b) for the pairs with a trigger that overlapped on the body's path before `end`.

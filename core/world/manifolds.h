@@ -5,6 +5,18 @@
 
 namespace tumble {
 
+// Whether the patch is the whole of a cylinder's cap. Its first two points are the farthest apart.
+template <int N>
+bool is_cap(const Collider<N>& collider, const Vec<N, float>& normal, const Patch<N>& patch) {
+    if constexpr (N == 3) {
+        const Convex<3>& convex = collider.shape->convex;
+        if (patch.count < 4 || convex.kind != Convex<3>::Kind::cylinder) return false;
+        return abs(dot(collider.pose.rotation * Vec3{0, 1, 0}, as<double>(normal))) > tuning::facing_face &&
+               length(patch.points[1].on_a - patch.points[0].on_a) > tuning::whole_cap * 2 * convex.half.x;
+    }
+    return false;
+}
+
 // Turns a patch in a's frame into a manifold. `center_a` and `center_b` are the bodies' centres of
 // mass when the patch was made.
 template <int N>
@@ -28,9 +40,10 @@ Manifold<N> make_manifold(const Collider<N>& a, const Collider<N>& b, const Pose
     if (const double radius = min(a.shape->rolling_radius, b.shape->rolling_radius); radius < infinity) {
         m.extras.rolling_arm = max(x.rolling_friction, y.rolling_friction) * float(radius);
     }
-    m.kind = std::uint8_t((patch.count - 1) | (a.body == ground ? kind::one_body : 0) |
-                          (m.extras.rolling_arm > 0 ? kind::rolling : 0) |
-                          (m.extras.bounciness > 0 ? kind::bouncing : 0));
+    m.kind = std::uint8_t(
+        (patch.count - 1) | (a.body == ground ? kind::one_body : 0) |
+        (m.extras.rolling_arm > 0 ? kind::rolling : 0) | (m.extras.bounciness > 0 ? kind::bouncing : 0) |
+        (is_cap(a, m.head.normal, patch) || is_cap(b, m.head.normal, patch) ? kind::disc : 0));
     const Vec<N> from_b = pose_a.position - center_b;
     for (int i = 0; i < patch.count; ++i) {
         const PatchPoint<N>& p = patch.points[i];

@@ -88,26 +88,19 @@ class Recollision {
 // One that passed several corners of a bend would take them as one, which costs more speed than they do one
 // after the other. A ball also stops at the first, or that facet would bear its weight before it got there.
 template <class Touches, int N>
-double time_to_corner(const Touches& touches, const Motion<N>& motion, bool is_ball, double soonest) {
-    const double speed = length(motion.linear);
+double time_to_corner(const Touches& touches, const Vec<N, float>& velocity, bool is_ball, double soonest) {
     const auto closing = [&](const auto& touch) {
-        return double(-dot(touch.manifold.head.normal, motion.linear));
-    };
-    const auto is_corner = [&](const auto& touch) {
-        return closing(touch) > tuning::least_corner * speed / 2 &&
-               closing(touch) < tuning::steepest_bend * speed;
+        return double(-dot(touch.manifold.head.normal, velocity));
     };
     double first = infinity, time = infinity;
     for (const auto& touch : touches) {
-        if (is_corner(touch)) first = min(first, closing(touch));
+        if (time_to_facet(touch.manifold, velocity) < infinity) first = min(first, closing(touch));
     }
     for (const auto& touch : touches) {
-        const Manifold<N>& m = touch.manifold;
-        const bool is_second = closing(touch) > max(1.5 * first, tuning::least_corner * speed);
-        for (int i = 0; is_corner(touch) && i < m.count(); ++i) {
-            const double own = m.points[i].separation / closing(touch);
-            if (is_second || (is_ball && own > soonest)) time = min(time, max(own, soonest));
-        }
+        const bool is_second =
+            closing(touch) > max(tuning::second_corner * first, tuning::least_corner * length(velocity));
+        const double own = time_to_facet(touch.manifold, velocity, is_second ? -infinity : soonest);
+        if (is_second || is_ball) time = min(time, max(own, soonest));
     }
     return time;
 }

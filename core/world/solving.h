@@ -46,8 +46,8 @@ class SolverHost {
         while (slot < section.end_slot) write_rows<N>(rows, slot++, {}, {});
     }
 
-    double passing_speed(const Link& link) const {
-        return length(record(link.b).velocity - record(link.a).velocity);
+    Vec<N, float> relative_velocity(const Link& link) const {
+        return as<float>(record(link.b).velocity - record(link.a).velocity);
     }
 
     void note(Index manifold, bool is_in_heap, int worker) const {
@@ -93,7 +93,7 @@ class SolverHost {
                           solve.bodies, slots);
     }
     void advance_coupled(Index i) { coupled_[i].advance(); }
-    void respond_coupled(Index i) { coupled_[i].respond(); }
+    void respond_coupled(Index i, bool has_moved) { coupled_[i].respond(has_moved); }
     void finish_coupled(Index i, const Members& members, int worker) {
         coupled_[i].finish(sources_.body(members.bodies[0]).world->notes[worker]);
     }

@@ -88,6 +88,8 @@ class Strides {
     // Finds the static contacts for a stride of at most `longest` seconds, and returns its length.
     double recollide(double longest, double shortest) {
         Subsystem<N>& s = loader_->subsystem;
+        // The facet that a ball leaves owes it the second half of the last kick.
+        if (time_ > 0 && ends_at_corner_) kernels_->synchronize(s);
         if (time_ > 0) kernels_->close_errors(s);
         note_touches();
         recollision_.begin_stride();
@@ -100,14 +102,35 @@ class Strides {
             const Body<N>& body = world_->bodies[loader_->bodies[i]];
             const auto own = std::span(recollision_.touches).subspan(approaches_.size());
             if (!tumbles(body, as<double>(motion.linear), as<double>(motion.angular)))
-                stride = min(stride, time_to_corner(own, motion, body.spin_radius == 0, shortest));
+                stride = min(stride, time_to_corner(own, motion.linear, body.spin_radius == 0, shortest));
             approaches_.resize(recollision_.touches.size(), {i, motion});
         }
+        if (stride >= longest - shortest / 2) stride = longest;
+        ends_at_corner_ = leave_out_facets_reached(stride, shortest / 2);
         for (auto& touch : recollision_.touches)
             loader_->add_contact(touch.manifold, world_->collider(touch.a), world_->collider(touch.b));
         loader_->allocate();
         kernels_->linearize(s);
-        return stride < longest - shortest / 2 ? stride : longest;
+        return stride;
+    }
+
+    // Drops the facets that a ball reaches just as the stride ends, and returns whether there are any. One
+    // that it reached a hair earlier would bear all its weight for the stride, and so hold it back.
+    bool leave_out_facets_reached(double stride, double window) {
+        auto& touches = recollision_.touches;
+        std::size_t kept = 0;
+        for (std::size_t k = 0; k < touches.size(); ++k) {
+            const auto& [body, motion] = approaches_[k];
+            const bool is_ball = world_->bodies[loader_->bodies[body]].spin_radius == 0;
+            if (is_ball && abs(time_to_facet(touches[k].manifold, motion.linear) - stride) <= window)
+                continue;
+            touches[kept] = touches[k];
+            approaches_[kept++] = approaches_[k];
+        }
+        const bool has_any = kept < touches.size();
+        touches.resize(kept);
+        approaches_.resize(kept);
+        return has_any;
     }
 
     // Ends the last stride's contacts, and notes what touched, for the events.
@@ -144,6 +167,7 @@ class Strides {
     // By touch: its body, and how that moved before the stride.
     std::vector<std::pair<Index, Motion<N>>> approaches_;
     Index noted_;
+    bool ends_at_corner_;  // The last stride did.
 
     std::vector<FloatingBody> floats_;
     double frequency_;  // Of the one that bobs fastest. rad/s

@@ -153,7 +153,7 @@ class SubsystemLoader {
                                  ? min(tuning::steady_force * s.least_contact_force / s.contact_force, 1.0)
                                  : 1;
         for (const DirectContact<N>& contact : s.contacts) {
-            contact.store(s, s.substep, share);
+            contact.store(s, s.substep, share, may_have_been_heap() ? contact.manifold->sinking : 0);
             if (!contact.manifold->touching && contact.touch_time < infinity && s.joints.size() > 0)
                 notes.touch_times.emplace_back(contact.manifold->contact, contact.touch_time);
             note_contact(*contact.manifold, island_.regime == Regime::heap, notes);
@@ -297,9 +297,11 @@ class SubsystemLoader {
         s.size = min(s.metre, tuning::size_per_radius * max(s.radius, extent));
     }
 
+    bool may_have_been_heap() const { return island_.regime != Regime::heap && island_.may_be_firm(); }
+
     // Overlap within the island's tolerance is not pushed out: that would lift a heap which the sweeps then
     // let down again. Each contact may have an equal part of the tolerance, or a part by how far its load
-    // sank it.
+    // sank it. An island of many contacts may have been a heap until now, and keeps all that it sank by.
     void share_tolerance() {
         const double tolerance = island_.regime == Regime::heap ? infinity : island_.tumbling_tolerance();
         double sunk = 0;  // Slops.
@@ -308,7 +310,7 @@ class SubsystemLoader {
             if (!link.is_joint())
                 sunk += world_->manifolds[link.id].sinking / world_->manifolds[link.id].head.slop;
         }
-        kept_share_ = tolerance < sunk ? tolerance / sunk : 1;
+        kept_share_ = tolerance < sunk && !may_have_been_heap() ? tolerance / sunk : 1;
         mean_overlap_ = tolerance / max(island_.dynamic_ends / 2 + island_.immovable_contacts, 1u);
     }
 
@@ -358,7 +360,12 @@ class SubsystemLoader {
             const FaceBounds face = face_bounds(a, as<double>(manifold.head.normal), center_a);
             if (length_squared(face.normal) > 0) contact.bound_face(subsystem, face);
         }
-        subsystem.may_bounce |= contact.bounciness() > 0;
+        // A curved surface that is met fast has its normal for a moment only. A pile hides what that mends.
+        const double travel =
+            length(world_->bodies[b.body].velocity - body_a.velocity) / subsystem.substep.per_dt;
+        const bool is_fleeting = of_a.radius > 0 && travel > tuning::fast_share * manifold.extras.size;
+        contact.bounces = contact.bounciness() > 0 || (is_fleeting && island_.is_small());
+        subsystem.may_bounce |= contact.bounces;
     }
 
     void load_joint(const Joint<N>& given, JointBlock& block) {

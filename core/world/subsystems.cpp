@@ -103,23 +103,52 @@ void solve_directly(World<N>& world, const Members& members, const SolverSetting
     }
 }
 
-// The sweeps take a subsystem's body to keep its velocity, but for the changes that they make to their
-// impulses.
+// The sweeps give a subsystem's bodies impulses, which it takes as forces that last for the substep.
+//
+// One that only lies in a heap is taken to keep its velocity, but for the changes that they make to those.
+// Only its locks answer the changes, which needs no new factor. Against a contact or a limit that was merely
+// taken to hold, the sweeps would build up an impulse that throws the bodies when it lets go.
+//
+// A heap would bob on a carrier whose ropes, motors and supports it did not feel. So each of a carrier's two
+// kicks is solved again after every round, and it takes the changes as impulses in that kick, just as the
+// heap does.
 template <int N>
 struct CoupledSubsystem<N>::Parts {
     struct Coupling {
         Double4 acceleration, angular_acceleration;  // Without the sweeps'.
-        Motion<N> written;                           // The velocity that the sweeps were last given.
-        Motion<N> swept;                             // What their impulses change it by in a substep.
+        Motion<N> written;                           // The velocity of which the subsystem knows.
+        Motion<N> swept;                             // What the sweeps' impulses change it by in a substep.
         Motion<N> spread;  // Its velocity, when the sweeps' impulses had last been spread through the joints.
         Index slot;
+        Twist<N> change{};  // Since then.
+        Twist<N> start{};   // A carrier's velocity before the coming kick.
     };
 
     SubsystemLoader<N> loader;
     const DirectKernels<N>* kernels;
     LargeVector<Coupling> couplings;
     BodyRows<N> rows;
-    bool has_lock_factor;
+    bool is_carrier;
+    bool is_ready;  // To respond before the move, or for any but a carrier, after it too.
+
+    // Whether it holds the heap up, or against something.
+    bool carries() const {
+        const Subsystem<N>& s = loader.subsystem;
+        Double4 load{}, weight{};
+        for (Index i = 0; i < s.dynamic_count; ++i) {
+            load += s.bodies[i].mass.linear() * in_space(couplings[i].swept.linear) / double(s.substep.h);
+            weight += s.bodies[i].mass.linear() * couplings[i].acceleration;
+        }
+        return s.joints.size() > 0 && (s.is_anchored || length(load) > tuning::outweighing * length(weight));
+    }
+
+    // `change` is what the sweeps' force does in a substep.
+    void set_force(Index i, const Motion<N>& change) {
+        SubsystemBody<N>& body = loader.subsystem.bodies[i];
+        const double h = loader.subsystem.substep.h;
+        body.acceleration = couplings[i].acceleration + in_space(change.linear) / h;
+        body.angular_acceleration = couplings[i].angular_acceleration + in_space(change.angular) / h;
+    }
 
     void write() {
         for (Index i = 0; i < couplings.size(); ++i) {
@@ -130,7 +159,27 @@ struct CoupledSubsystem<N>::Parts {
             rows.displacement[slot] = result.displacement;
             rows.turn[slot].rotation = result.turn;
         }
-        has_lock_factor = false;
+        is_ready = false;
+    }
+
+    // Replaces the subsystem's `step` with what becomes of the couplings' changes.
+    void respond_by_locks() {
+        Subsystem<N>& s = loader.subsystem;
+        if (!std::exchange(is_ready, true)) kernels->factor_locks(s);
+        for (Index i = 0; i < s.dynamic_count; ++i) s.step[i] = s.bodies[i].mass * couplings[i].change;
+        kernels->respond(s);
+    }
+
+    void respond_by_kick(bool has_moved) {
+        Subsystem<N>& s = loader.subsystem;
+        const bool begins = !has_moved && !std::exchange(is_ready, true);
+        for (Index i = 0; i < s.dynamic_count; ++i) {
+            s.step[i] = couplings[i].change;
+            if (!begins) continue;
+            couplings[i].start = s.velocity[i];
+            set_force(i, couplings[i].swept);
+        }
+        kernels->amend_kick(s, begins);
     }
 };
 
@@ -147,7 +196,7 @@ void CoupledSubsystem<N>::begin(World<N>& world, const Members& members, const S
     Parts& p = *parts_;
     p.kernels = &direct_kernels(world);
     p.rows = rows;
-    p.has_lock_factor = false;
+    p.is_ready = false;
     p.loader.load(world, members, settings.dt, substep);
     p.kernels->begin(p.loader.subsystem);
     p.couplings.resize_unset(members.bodies.size());
@@ -160,53 +209,47 @@ void CoupledSubsystem<N>::begin(World<N>& world, const Members& members, const S
         rows.acceleration[slot] = rows.second_half[slot] = {};
         if constexpr (N == 3) rows.gyroscope[slot].active = 0;
     }
+    p.is_carrier = p.carries();
 }
 
 template <int N>
 void CoupledSubsystem<N>::advance() {
     Parts& p = *parts_;
     Subsystem<N>& subsystem = p.loader.subsystem;
-    const double h = subsystem.substep.h;
     for (Index i = 0; i < p.couplings.size(); ++i) {
         auto& c = p.couplings[i];
         const Motion<N>&now = p.rows.velocity[c.slot], &before = p.rows.unconstrained[c.slot];
         // The sweeps repeat a change to their impulses in every later substep. What they did after the last
         // turn and before this substep is owed once.
-        c.swept.linear += now.linear - before.linear;
-        c.swept.angular += now.angular - before.angular;
-        const Double4 linear = in_space(c.swept.linear + (before.linear - c.written.linear));
-        const Double4 angular = in_space(c.swept.angular + (before.angular - c.written.angular));
-        subsystem.bodies[i].acceleration = c.acceleration + linear / h;
-        subsystem.bodies[i].angular_acceleration = c.angular_acceleration + angular / h;
+        const Motion<N> repeated = c.swept + p.rows.second_half[c.slot] + p.rows.second_half[c.slot];
+        c.swept = c.swept + (now - before);
+        const Motion<N> all = c.swept + (before - c.written);
+        p.set_force(i, p.is_carrier ? repeated : all);
+        if (p.is_carrier) subsystem.velocity[i] = c.start + p.loader.twist_of(i, all - repeated);
     }
-    p.kernels->advance(subsystem, h);
+    p.kernels->advance(subsystem, subsystem.substep.h);
     p.kernels->synchronize(subsystem);
     p.write();
 }
 
-// Only locks count. Against a contact or a limit that was taken to hold, the sweeps would build up an impulse
-// that throws the bodies when it lets go.
 template <int N>
-void CoupledSubsystem<N>::respond() {
+void CoupledSubsystem<N>::respond(bool has_moved) {
     Parts& p = *parts_;
     Subsystem<N>& s = p.loader.subsystem;
     if (s.joints.size() == 0) return;
-    if (!std::exchange(p.has_lock_factor, true)) p.kernels->factor_locks(s);
-    const auto change = [&](Index i) {
-        const auto& c = p.couplings[i];
-        return p.loader.twist_of(i, p.rows.velocity[c.slot]) - p.loader.twist_of(i, c.spread);
-    };
-    for (Index i = 0; i < s.dynamic_count; ++i) s.step[i] = s.bodies[i].mass * change(i);
-    p.kernels->respond(s);
     for (Index i = 0; i < s.dynamic_count; ++i) {
         auto& c = p.couplings[i];
-        const Motion<N> reaction = p.loader.motion_of(i, s.step[i] - change(i));
+        c.change = p.loader.twist_of(i, p.rows.velocity[c.slot] - c.spread);
+    }
+    p.is_carrier ? p.respond_by_kick(has_moved) : p.respond_by_locks();
+    for (Index i = 0; i < s.dynamic_count; ++i) {
+        auto& c = p.couplings[i];
+        const Motion<N> reaction = p.loader.motion_of(i, s.step[i] - c.change);
         // All three move alike, so that `advance` does not take the joints' impulses for the sweeps'.
-        for (Motion<N>* velocity : {&p.rows.velocity[c.slot], &p.rows.unconstrained[c.slot], &c.written}) {
-            velocity->linear += reaction.linear;
-            velocity->angular += reaction.angular;
-        }
+        for (Motion<N>* velocity : {&p.rows.velocity[c.slot], &p.rows.unconstrained[c.slot], &c.written})
+            *velocity = *velocity + reaction;
         c.spread = p.rows.velocity[c.slot];
+        if (p.is_carrier && has_moved) c.written = c.spread;
     }
 }
 
@@ -214,11 +257,9 @@ template <int N>
 void CoupledSubsystem<N>::finish(Notes<N>& notes) {
     Parts& p = *parts_;
     Subsystem<N>& subsystem = p.loader.subsystem;
-    for (Index i = 0; i < p.couplings.size(); ++i) {
-        const auto& c = p.couplings[i];
+    for (Index i = 0; i < p.couplings.size(); ++i)
         subsystem.velocity[i] +=
-            p.loader.twist_of(i, p.rows.velocity[c.slot]) - p.loader.twist_of(i, c.written);
-    }
+            p.loader.twist_of(i, p.rows.velocity[p.couplings[i].slot] - p.couplings[i].written);
     p.kernels->close_errors(subsystem);
     p.kernels->synchronize(subsystem);
     p.write();

@@ -25,7 +25,7 @@ class CoupledSubsystem {
     void advance();
     // Call between the rounds of a firm heap. It spreads what they did to its bodies through its joints, so
     // that they feel all of its mass.
-    void respond();
+    void respond(bool has_moved);
     // Leaves its bodies' results in the sweeps' rows, and finishes its constraints.
     void finish(Notes<N>& notes);
 

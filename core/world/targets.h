@@ -24,8 +24,9 @@ void shift_center(World<N>& world, Index index, const Vec<N>& local_center) {
 template <int N>
 bool is_swung(const Body<N>& body, const Pose<N>& goal) {
     const double angle = length(turn_of(goal.rotation * inverse(body.pose.rotation)));
-    return body.is_kinematic && angle > tuning::slight_turn / 2 &&
-           2 * length(goal.position - body.pose.position) < length(goal * body.local_center - body.center);
+    return body.is_kinematic && angle > tuning::swing_turn &&
+           length(goal.position - body.pose.position) <
+               tuning::handle_share * length(goal * body.local_center - body.center);
 }
 
 // Gives each body that has a target the velocity that gets it there.

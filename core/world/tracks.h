@@ -18,15 +18,51 @@ bool tumbles(const Body<N>& body, const Vec<N>& velocity, const Angular<N>& spin
     return length_squared(spin) * arm * arm > length_squared(velocity);
 }
 
-// Whether the body moves fast along a static surface of more than one piece.
+// When a body reaches the next facet of a bend, if that is what the manifold is, and if that is `after` so
+// many seconds. Otherwise infinity. s
+template <int N>
+double time_to_facet(const Manifold<N>& m, const Vec<N, float>& velocity, double after = -infinity) {
+    const double speed = length(velocity), closing = -dot(m.head.normal, velocity);
+    double first = infinity;
+    if (closing <= tuning::least_corner * speed / 2 || closing >= tuning::steepest_bend * speed) return first;
+    for (int i = 0; i < m.count(); ++i) {
+        if (const double time = m.points[i].separation / closing; time > after) first = min(first, time);
+    }
+    return first;
+}
+
+// Whether a ball that something static bears comes to another facet within the step.
+template <int N>
+bool rolls_into_corner(const State<N>& world, const Body<N>& body, double dt) {
+    bool is_borne = false, meets_facet = false;
+    world.contacts_of(body.first_collider, [&](Index index) {
+        const Contact<N>& contact = world.contacts[index];
+        if (!is_recollided(world.collider(contact.a()), world.collider(contact.b()))) return;
+        world.manifolds_of(contact, [&](Index m) {
+            const Manifold<N>& manifold = world.manifolds[m];
+            const bool is_ahead =
+                time_to_facet(manifold, as<float>(body.velocity), 0) < dt * tuning::stride_overrun;
+            meets_facet |= is_ahead;
+            is_borne |= !is_ahead && manifold.is_closed();
+        });
+    });
+    return is_borne && meets_facet;
+}
+
+// Whether the body moves fast along a static surface of more than one piece, or is a ball at one of its
+// corners.
 template <int N>
 bool follows_track(const State<N>& world, Index index, double dt) {
     const Body<N>& body = world.bodies[index];
     const double least =
         min(tuning::track_share * body.inner_radius, tuning::track_travel * world.space.metre) / dt;
-    if (length_squared(body.velocity) <= least * least || world.graph.immovable_constraints(index) == 0 ||
-        body.detection == Detection::discrete)
-        return false;
+    if (length_squared(body.velocity) <= least * least) {
+        const double slowest = tuning::cornering_speed * world.space.metre;
+        return body.spin_radius == 0 && length_squared(body.velocity) > slowest * slowest &&
+               world.graph.immovable_constraints(index) > 1 && body.detection != Detection::discrete &&
+               rolls_into_corner(world, body, dt);
+    }
+    if (world.graph.immovable_constraints(index) == 0 || body.detection == Detection::discrete) return false;
     bool has_seams = false, glides = false;
     world.colliders_of(index, [&](Index own) {
         int supports = 0;

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "geometry/submerged.h"
-#include "world/world.h"
+#include "world/forces.h"
 
 namespace tumble {
 
@@ -40,7 +40,8 @@ class Immersion {
   public:
     // The forces are to be held for `time` seconds, and to stay stable for that long.
     Immersion(const State<N>& world, Index water, Index collider, double time)
-        : effector_(world.effectors.at(water)),
+        : world_(world),
+          effector_(world.effectors.at(water)),
           water_(world.collider(water)),
           collider_(world.collider(collider)),
           body_(world.bodies[collider_.body]),
@@ -69,7 +70,11 @@ class Immersion {
         wet_parts(now, [&](double wet, const Vec<N>& arm) {
             forces.acceleration += up_ * (lift * wet) * as<double>(body_.inverse_mass);
             forces.torque += cross(arm, up_ * (lift * wet));
-            resist_rise(forces, now, arm, wet);
+            if (is_moored()) {
+                resist_current(forces, now, arm, wet);
+            } else {
+                resist_rise(forces, now, arm, wet);
+            }
             drag(forces, now, arm, wet * inverse_or_zero(double(body_.volume)));
         });
         const bool is_under = dot(up_, start.center - water_.pose.position) + body_.extent < level_;
@@ -135,6 +140,27 @@ class Immersion {
         accelerate(forces, arm, up_ * (-rising * rate / (1 + rate * ease(now, arm, up_) * time_)));
     }
 
+    // Whether a joint ties it to something that is not dynamic.
+    bool is_moored() const {
+        bool is_tied = false;
+        world_.joints_of(collider_.body, [&](Index joint) {
+            is_tied |= !world_.joints[joint].is_dynamic[0] || !world_.joints[joint].is_dynamic[1];
+        });
+        return is_tied;
+    }
+
+    // What is held need not displace its own mass, so that tells nothing of its drag. A light paddle feels
+    // the pressure of the current, ½ ρ A u², for what the water is denser than it.
+    void resist_current(WaterForces<N>& forces, const Floating<N>& now, const Vec<N>& arm,
+                        double volume) const {
+        const Vec<N> current = effector_.vector - now.velocity - cross(now.spin, arm), way = unit(current);
+        const double per_volume = inverse_or_zero(double(body_.volume));
+        const double excess = max(density_ / body_.mass - per_volume, 0.0);  // 1/m³
+        const double area = drag_area(world_, body_, way) * volume * per_volume;
+        const double rate = added_share() * excess * area * length(current);  // 1/s
+        if (rate > 0) accelerate(forces, arm, current * (rate / (1 + rate * ease(now, arm, way) * time_)));
+    }
+
     double added_share() const { return min(effector_.drag * tuning::slam_time, tuning::slam_share); }
 
     // What goes in must bring the water that it pushes aside up to its own speed (von Kármán, 1929). Without
@@ -159,6 +185,7 @@ class Immersion {
         accelerate(forces, arm, up_ * (sinking * lost / (own_ease * time_)));
     }
 
+    const State<N>& world_;
     const Effector<N>& effector_;
     const Collider<N>&water_, &collider_;
     const Body<N>& body_;

@@ -170,7 +170,7 @@ struct State {
             visit(std::exchange(index, collider(index).next));
     }
     template <class Visit>
-    void contacts_of(Index of, Visit&& visit) {
+    void contacts_of(Index of, Visit&& visit) const {
         for (Index index = collider(of).first_contact; index != none;) {
             visit(std::exchange(index, contacts[index].side_of(of).next));
         }

@@ -38,6 +38,30 @@ def shot(stage):
     )
 
 
+def split(stage):
+    """A smooth ball strikes two that lie side by side, or two strike one, at one moment."""
+    stage.open(gravity=0, lossless=True)
+    bounce = stage.choice([0, 1, stage.uniform(0, 1)])
+    smooth = tumble.PhysicsMaterial(friction=0, bounciness=bounce)
+    radius, mass, speed = stage.spread(0.02, 0.3), stage.spread(0.3, 3), stage.spread(2, 100)
+    degrees, when = stage.uniform(31, 55), stage.dt * stage.uniform(1.5, 4)
+    drift = -X * speed * stage.choice([0, 0.5, 1])
+    velocity = drift + X * speed
+    stage.add(stage.ball(radius), -velocity * when, 1, velocity=velocity, material=smooth)
+    normals = [heading(degrees), heading(-degrees)]
+    for normal in normals:
+        at = normal * 2 * radius - drift * when
+        stage.add(stage.ball(radius), at, mass, velocity=drift, material=smooth)
+    motion = stage.run(when + 3 * stage.dt)
+    judges.gains_no_energy(motion)
+    judges.keeps_momentum(motion)
+    cosine = normals[0][0]
+    kick = (1 + bounce) * speed * cosine / (1 + 2 * mass * cosine**2)
+    expected = [stage.vector(drift + normal * kick) for normal in normals]
+    found = motion.velocities[-1, 1:, : 2 + stage.is_3d]
+    judges.require_near("targets", norm(found - expected), 0, 0.03 * kick)
+
+
 def bat(stage):
     """A hinged bat swings into a ball at rest, which leaves as the law of impact says."""
     stage.open(gravity=0, lossless=True)
@@ -126,4 +150,4 @@ def room(stage):
     judges.require_near("outside", np.abs(motion.centers[:, :count] @ np.transpose(axes)), 0, half)
 
 
-FAMILIES = {"shots": shot, "bats": bat, "rooms": room}
+FAMILIES = {"shots": shot, "splits": split, "bats": bat, "rooms": room}

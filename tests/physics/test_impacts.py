@@ -157,3 +157,40 @@ def test_a_pellet_hits_a_spinning_disc_at_any_moment_of_the_step(mode):
         run(world, 3)
         (collision,) = world.collision_events()
         assert collision.time == approx(when, abs=1e-4)
+
+
+@pytest.mark.parametrize("speed", [0.8, 1.5, 3, 8, 60])
+@pytest.mark.parametrize("friction", [0, 0.3])
+def test_a_ball_that_strikes_two_at_once_favours_neither(dim, speed, friction):
+    world, ivory = dim.world(0), material(friction, 0.95)
+    cue = dim.add(world, dim.ball(0.03), -0.77, 0, speed, material=ivory)
+    pair = [dim.add(world, dim.ball(0.03), 0, y, material=ivory) for y in (-0.03, 0.03)]
+    run(world, round(0.77 / speed / DT) + 3)
+    assert cue.velocity.y == approx(0, abs=0.005 * speed)
+    assert pair[0].velocity.x == approx(pair[1].velocity.x, rel=0.01)
+    if friction == 0 and speed > 1.2:
+        assert pair[0].velocity.magnitude == approx(1.95 * speed * 0.75**0.5 / 2.5, rel=0.01)
+
+
+@pytest.mark.parametrize("speed", [4, 80])
+@pytest.mark.parametrize("is_one_collider", [True, False])
+def test_a_ball_that_hits_the_middle_of_a_groove_comes_straight_back(dim, speed, is_one_collider):
+    world = dim.world(0)
+    if is_one_collider:
+        dim.fix(world, dim.profile([(-2, 1), (0, 0), (2, 1)]), material=RUBBER)
+    else:
+        for line in ([(-2, 1), (0, 0)], [(0, 0), (2, 1)]):
+            dim.fix(world, dim.profile(line), material=RUBBER)
+    ball = dim.add(world, dim.ball(0.1), 0, 2, 0, -speed, material=RUBBER)
+    run(world, 40)
+    assert ball.velocity == approx(dim.vec(0, speed), abs=0.01 * speed)
+
+
+def test_two_bullets_that_land_together_do_not_turn_a_plank(dim):
+    world = dim.world(0)
+    plank = dim.add(world, dim.box(0.05, 2, 0.3), 3, mass=2, material=RUBBER)
+    for y in (-0.8, 0.8):
+        dim.add(world, dim.ball(0.02), 0, y, 100, mass=0.5, material=RUBBER)
+    run(world, 3)
+    assert plank.velocity.x == approx(200 / 3, rel=0.01)
+    assert np.abs(plank.angular_velocity).max() < 0.1

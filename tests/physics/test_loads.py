@@ -8,6 +8,7 @@ from dimensions import G, run
 from joint_maker import join, play
 from pytest import approx
 
+import tumble
 from tumble import Motor
 
 
@@ -124,6 +125,88 @@ def test_a_slab_dropped_on_any_number_of_crates_stays_down(dim):
         assert heights.min() > 1.88, across
         assert (heights - np.minimum.accumulate(heights)).max() < 0.002, across
         assert slab.is_sleeping, across
+
+
+def test_a_pyramid_that_is_dropped_whole_stays_down(dim):
+    world, levels = dim.world(), 10 if dim.n == 3 else 40
+    dim.floor(world)
+    for level in range(levels):
+        row = (np.arange(levels - level) + level / 2) * 1.02
+        for x, z in itertools.product(row, row if dim.n == 3 else [0]):
+            world.add_rigidbody(dim.box(1, 0.5), position=dim.vec(x, 0.55 + 0.5 * level, z))
+    group = world.group(world.rigidbodies)
+    heights = play(world, 1.5, lambda: group.positions[:, 1].mean())
+    assert heights[0] - heights[-1] == approx(0.3, abs=0.01)
+    assert (heights - np.minimum.accumulate(heights)).max() < 0.001
+
+
+def test_stacks_that_sank_as_a_heap_do_not_rise_when_they_are_solved_directly(dim):
+    world = dim.world()
+    dim.floor(world, size=1000)
+    crates = [
+        dim.add(world, dim.box(0.5, 0.25), 0.51 * i, 0.125 + 0.25 * level)
+        for i, level in itertools.product(range(800), range(5))
+    ]
+    world.advance(1.5)
+    for crate in crates[300:]:
+        world.remove(crate)
+    left = world.group(crates[:300])
+    before = left.positions[:, 1]
+    links = [dim.add(world, dim.box(0.4, 0.1), x, 1.35) for x in (0.5, 0.9)]
+    join(dim, world, "Hinge", *links, dim.vec(0.7, 1.35))
+    assert play(world, 1, lambda: (left.positions[:, 1] - before).max()).max() < 0.0005
+
+
+def pallet_of_cartons(dim, world):
+    """A light pallet at the origin, and a heap on it that is eighty times as heavy or more."""
+    across = 7 if dim.n == 3 else 70
+    pallet = dim.add(world, dim.box(0.33 * across, 0.15), 0, -0.075, mass=25)
+    row = (np.arange(across) - (across - 1) / 2) * 0.305
+    cartons = [
+        world.add_rigidbody(dim.box(0.3, 0.25), position=dim.vec(x, 0.125 + 0.25 * y, z), mass=5)
+        for x, y, z in itertools.product(
+            row, range(8 if dim.n == 3 else 16), row if dim.n == 3 else [0]
+        )
+    ]
+    return pallet, world.group(cartons)
+
+
+def test_a_heap_rides_a_light_lift(dim):
+    world = dim.world()
+    pallet, cartons = pallet_of_cartons(dim, world)
+    kind = tumble.SliderJoint if dim.n == 3 else tumble.SliderJoint2D
+    world.add_joint(kind(pallet, None, axis=dim.vec(0, 1), motor=Motor(0.4, 2e5)))
+    places = cartons.positions
+    speeds = play(world, 0.6, lambda: cartons.velocities[:, 1].mean())
+    assert speeds[6:] == approx(0.4, abs=0.01)
+    assert cartons.positions - places == approx(
+        np.tile(dim.vec(0, pallet.position.y + 0.075), (len(places), 1)), abs=0.005
+    )
+
+
+def test_a_heap_hangs_still_on_ropes(dim):
+    world = dim.world()
+    pallet, cartons = pallet_of_cartons(dim, world)
+    kind = tumble.DistanceJoint if dim.n == 3 else tumble.DistanceJoint2D
+    reach = 1.14 if dim.n == 3 else 11
+    for x, z in itertools.product((-reach, reach), (-reach, reach) if dim.n == 3 else [0]):
+        world.add_joint(kind(pallet, None, dim.vec(x, 0, z), dim.vec(x, 5, z), limits=(0, 5)))
+    start = cartons.positions[:, 1].mean()
+    heights = play(world, 0.6, lambda: cartons.positions[:, 1].mean() - start)
+    assert heights.min() > -0.002 and heights.max() < 1e-4
+
+
+def test_a_heap_on_a_spring_keeps_its_swing(dim):
+    world = dim.world()
+    pallet, cartons = pallet_of_cartons(dim, world)
+    mass = 25 + 5 * len(cartons)
+    stiffness = mass * (2 * np.pi) ** 2
+    drive = tumble.Drive(mass * G / stiffness - 0.05, stiffness, 0)
+    kind = tumble.SliderJoint if dim.n == 3 else tumble.SliderJoint2D
+    slider = world.add_joint(kind(pallet, None, axis=dim.vec(0, 1), drive=drive))
+    offsets = play(world, 1, lambda: slider.offset)
+    times = np.arange(1, len(offsets) + 1) * world.fixed_delta_time
+    assert offsets == approx(0.05 * (np.cos(2 * np.pi * times) - 1), abs=0.002)
 
 
 def busy_heap(dim, threads):

@@ -11,8 +11,8 @@ import pytest
 import tumble
 
 PINNED = {
-    2: "1b5c2cacbc81f4d2",
-    3: "58a82621d26362ae",
+    2: "4ab46af4a4b2c72e",
+    3: "079468cc96e5325c",
 }
 
 

@@ -221,3 +221,12 @@ def test_a_balance_beam_is_not_frozen_in_a_slow_swing(dim):
     join(dim, world, "Hinge", beam, None, beam.transform_point(dim.vec(0, 0.003)))
     tilts = play(world, 20, lambda: dim.angle(beam.rotation))
     assert tilts[-400:].min() == approx(-8, abs=0.1)
+
+
+def test_a_balance_beam_that_bears_a_rider_is_not_frozen_either(dim):
+    world = dim.world()
+    beam = dim.add(world, dim.box(1, 0.02, 0.05), 0, -0.01, mass=2)
+    join(dim, world, "Hinge", beam, None, dim.vec(0, 0))
+    dim.add(world, dim.cube(0.02), 0.4, 0.01, mass=0.005)
+    tilts = play(world, 20, lambda: dim.angle(beam.rotation))
+    assert tilts[-600:].min() == approx(-2 * math.degrees(math.atan(0.1)), abs=0.3)

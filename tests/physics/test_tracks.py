@@ -185,3 +185,34 @@ def test_a_long_box_crosses_a_half_pipe_without_catching(dim, rate):
         world.step()
     # Each of 60 corners takes δ² of the kinetic energy, which is at most that of the drop.
     assert start[1] - box.position.y < 60 * math.radians(2) ** 2 * inside / 2
+
+
+@pytest.mark.parametrize("hertz", [30, 60, 120])
+@pytest.mark.parametrize(("radius", "ball", "facets"), [(3, 0.25, 48), (1, 0.03, 64), (5, 0.5, 96)])
+def test_a_ball_crosses_a_half_pipe_as_high_as_its_corners_let_it(dim, hertz, radius, ball, facets):
+    corner = math.pi / facets
+    turns = np.linspace(-math.pi / 2, math.pi / 2, facets + 1)
+    world = dim.world(fixed_delta_time=1 / hertz)
+    dim.fix(world, dim.profile(radius * np.c_[np.sin(turns), -np.cos(turns)]), material=ICE)
+    inside = radius * math.cos(corner / 2) - ball
+    start = turns[facets // 8] + corner / 2
+    body = dim.add(
+        world, dim.ball(ball), inside * math.sin(start), -inside * math.cos(start), material=ICE
+    )
+    level = first = body.position.y  # The height that its energy would reach.
+    for y in -inside / math.cos(corner / 2) * np.cos(turns[turns > start]):
+        if y < level:
+            level = y + (level - y) * math.cos(corner) ** 2
+    while body.position.x < 0 or body.velocity.y > 0 or body.position.y < (first - inside) / 2:
+        highest = body.position.y
+        world.step()
+    assert max(highest, body.position.y) == approx(level, abs=0.005 * (first + inside))
+
+
+@pytest.mark.parametrize("degrees", [0.5, 1, 2])
+def test_a_ball_slides_off_a_dome_without_hopping(dim, degrees):
+    world, turns = dim.world(), np.radians(np.arange(-4, 90 / degrees) * degrees)
+    dim.fix(world, dim.profile(2 * np.c_[np.sin(turns), np.cos(turns)]), material=ICE)
+    ball = dim.add(world, dim.ball(0.1), 0, 2.1, 1, material=ICE)
+    run(world, 72)
+    assert ball.velocity.magnitude**2 == approx(1 + 2 * G * (2.1 - ball.position.y), abs=0.2)

@@ -50,6 +50,16 @@ def test_a_spinning_box_is_braked_as_a_square_under_even_pressure():
     assert 5 - box.angular_velocity.y == approx(0.2 * G * mean_arm * 6 * 0.5, rel=0.05)
 
 
+def test_a_spinning_disc_is_braked_as_under_even_pressure():
+    world = SPACE.world()
+    SPACE.floor(world, material=material(0.2))
+    disc = SPACE.add(
+        world, tumble.Cylinder(0.5, 0.2), 0, 0.1, angular_velocity=(0, 5, 0), material=material(0.2)
+    )
+    run(world, 30)
+    assert 5 - disc.angular_velocity.y == approx(0.2 * G * (4 / 3) / 0.5 * 0.5, rel=0.02)
+
+
 def test_sliding_and_twisting_stop_together():
     """As Farkas and others found for a disc (2003): each takes from the other's friction."""
     world = SPACE.world(allow_sleep=False)
@@ -59,6 +69,17 @@ def test_sliding_and_twisting_stop_together():
         world.step()
     assert box.angular_velocity.y > 0.2
     assert world.time > 1.05 * 1.8 / (0.6 * G)
+
+
+@pytest.mark.parametrize("hertz", [30, 60])
+def test_a_die_stays_on_a_driven_turntable(hertz):
+    world, spin = SPACE.world(fixed_delta_time=1 / hertz), (0, 4.7, 0)
+    table = SPACE.add(world, tumble.Cylinder(0.16, 0.02), 0, -0.01, mass=2, angular_velocity=spin)
+    world.add_joint(tumble.HingeJoint(table, None, axis=(0, 1, 0), motor=tumble.Motor(4.7, 5)))
+    die = SPACE.add(world, SPACE.cube(0.016), 0.12, 0.008, mass=0.005, angular_velocity=spin)
+    die.velocity = (0, 0, -4.7 * 0.12)
+    world.advance(10)
+    assert table.inverse_transform_point(die.position) == approx((0.12, 0.018, 0), abs=0.004)
 
 
 def test_two_belts_that_run_opposite_ways_turn_a_box_on_the_spot():

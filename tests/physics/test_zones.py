@@ -223,6 +223,29 @@ def test_a_stream_turns_a_wheel_until_its_wet_paddles_keep_pace(dim):
     assert dim.z_of(wheel.angular_velocity) == pytest.approx(1 / 1.8, rel=0.1)
 
 
+@pytest.mark.parametrize("density", [None, 100, 600])
+def test_a_stream_turns_a_wheel_however_light(dim, density):
+    world = dim.world()
+    dim.fix(
+        world,
+        dim.box(20, 4),
+        0,
+        -2,
+        is_trigger=True,
+        effector=BuoyancyEffector(flow=dim.vec(1.5, 0)),
+    )
+    wheel = dim.add(world, None, 0, 0.6, density=density)
+    for degrees in range(0, 180, 45):
+        wheel.add_collider(dim.box(2, 0.05, 0.5), rotation=dim.rotation(degrees))
+    hinge = HingeJoint(wheel, None, axis=(0, 0, 1)) if dim.n == 3 else HingeJoint2D(wheel, None)
+    world.add_joint(hinge)
+    run(world, 600)
+    start = hinge.angle
+    run(world, 600)
+    # The wet parts of its paddles are 0.6 to 1 m out, and only the lowest move along the stream.
+    assert math.radians(hinge.angle - start) / 10 == pytest.approx(1.5, rel=0.15)
+
+
 def test_a_slow_stream_carries_a_raft(dim):
     world = dim.world()
     stream = BuoyancyEffector(flow=dim.vec(0.02, 0))

@@ -11,12 +11,24 @@ template <int N>
 static double next_impact(const Subsystem<N>& s, bool bounces = true, double after = -1) {
     Double4 first = broadcast(infinity);
     for (const DirectContact<N>& contact : s.contacts) {
-        if ((contact.bounciness() > 0) != bounces) continue;
+        if (contact.bounces != bounces) continue;
         const Double4 approach = bouncing_approach(s, contact);
         const Double4 gap = max(s.states[contact.normal_group].value, Double4{});
         first = select((approach > 0) & (gap > approach * after), min(gap / approach, first), first);
     }
     return -lane_max(-first);
+}
+
+// The time within which impacts count as together, and as now. No gap that can be seen closes in it. s
+template <int N>
+static double impact_moment(const Subsystem<N>& s) {
+    double moment = tuning::impact_window * s.substep.h;
+    for (const DirectContact<N>& contact : s.contacts) {
+        const double approach = lane_max(-s.speeds(s.groups[contact.normal_group]));
+        const double gap = tuning::met_gap * contact.manifold->head.slop;
+        if (approach * moment > gap) moment = gap / approach;
+    }
+    return moment;
 }
 
 // Bounces the points that would close `within` seconds, through the joints and the contacts that do not
@@ -29,16 +41,15 @@ static void bounce_wave(Subsystem<N>& s, double within) {
         prepare_kick(s, impact, false);
         for (DirectContact<N>& contact : s.contacts) {
             contact.rebound = Double4{};
-            if (contact.bounciness() == 0) continue;
+            if (!contact.bounces) continue;
             RowGroup& group = s.groups[contact.normal_group];
             const RowState& state = s.states[contact.normal_group];
             const Double4 approach = bouncing_approach(s, contact);
             const Double4 time = max(state.value, Double4{}) / approach;
-            contact.rebound =
-                select((approach > 0) & (time <= within), approach * contact.bounciness(), Double4{});
-            const auto is_held = (contact.rebound > 0) | (state.value <= state.skin);
-            group.high = select(is_held, in_lanes(group.rows, lane_max(contact.rebound) > 0 ? infinity : 0),
-                                Double4{});
+            const Double4 blow = select((approach > 0) & (time <= within), approach, Double4{});
+            contact.rebound = blow * contact.bounciness();
+            const auto is_held = (blow > 0) | (state.value <= state.skin);
+            group.high = select(is_held, in_lanes(group.rows, lane_max(blow) > 0 ? infinity : 0), Double4{});
             group.speed -= contact.rebound;
         }
         s.system.lock_tolerance = s.system.tolerance = tuning::speed_tolerance * s.size;

@@ -20,6 +20,7 @@ class alignas(32) DirectContact {
     Manifold<N>* manifold;
     Index a, b;
     Index normal_group;
+    bool bounces;     // Its impacts are taken at their own moments (bounce.h), even if they do not rebound.
     Double4 rebound;  // The speeds at which a bounce is to part its points. m/s
 
     double touch_time;  // Since the step began: when it had closed and pushed, or infinity. s
@@ -183,8 +184,9 @@ class alignas(32) DirectContact {
     }
 
     // The manifold may be recycled, so it gets the geometry that the step ended with.
-    // It keeps `share` of the last forces.
-    void store(const Rows<N>& rows, const Substep& substep, double share) const {
+    // It keeps `share` of the last forces, and `kept_sinking` m of its overlap count as sinking whatever they
+    // are.
+    void store(const Rows<N>& rows, const Substep& substep, double share, double kept_sinking = 0) const {
         Manifold<N>& m = *manifold;
         const RowState& state = rows.states[normal_group];
         for (int i = 0; i < count_; ++i) {
@@ -198,7 +200,8 @@ class alignas(32) DirectContact {
         substep.remember(m.head.friction_force, linear_from<N, float>(friction_force_ * share));
         substep.remember(m.head.twist_torque, float(twist_torque_ * share));
         substep.remember(m.extras.rolling_torque, angular_from<N, float>(rolling_torque_ * share));
-        m.sinking = float(max(lane_max(min(sag(rows, substep), -state.value)), 0.0));
+        m.sinking = float(
+            max(lane_max(min(max(sag(rows, substep), in_lanes(count_, kept_sinking)), -state.value)), 0.0));
     }
 
     // How deep the manifold's forces would press each point in, on the sweeps. m
@@ -245,7 +248,7 @@ class alignas(32) DirectContact {
         Double4 center{};
         for (int i = 0; i < count_; ++i) center += points_.arms[i] * weights_[i];
         for (int i = 0; N == 3 && i < count_; ++i)
-            twist_arm_ += length(points_.arms[i] - center) * (weights_[i] * tuning::twist_arm_share);
+            twist_arm_ += length(points_.arms[i] - center) * (weights_[i] * twist_arm_share(manifold->kind));
         return center;
     }
 

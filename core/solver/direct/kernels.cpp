@@ -44,13 +44,13 @@ void begin(Subsystem<N>& s) {
 // Fast turns cut the substep into shorter ones, and so do the first few impacts in it.
 template <int N>
 void advance(Subsystem<N>& s, double time) {
-    const double soon = tuning::impact_window * s.substep.h;
     bool bounces = s.may_bounce;
     // Or a drive or a brake would resist a blow before it lands.
     const bool times_blows = s.coordinates.size() > 0 && s.contacts.size() < tuning::tangled_contacts;
     int waves_left = 1 + tuning::bounce_work / int(s.contacts.size() + 1);
     for (int splits_left = tuning::impact_splits; time > 1e-6 * s.substep.h;) {
         double h = time / __builtin_ceil(time / s.accurate_substep - 1e-6);
+        const double soon = bounces || times_blows ? impact_moment(s) : 0;
         bounces = bounces && bounce(s, splits_left > 0 ? soon : h, waves_left);
         double next = bounces && splits_left > 0 ? next_impact(s) : h;
         if (times_blows && splits_left > 0) next = min(next, next_impact(s, false, soon));
@@ -82,6 +82,16 @@ void factor_locks(Subsystem<N>& s) {
 }
 
 template <int N>
+void amend_kick(Subsystem<N>& s, bool begins) {
+    keep_start_velocity(s);
+    if (begins) prepare_kick(s, {0, s.substep.h, s.substep.h}, false);
+    for (Index i = 0; i < s.dynamic_count; ++i) s.free_velocity[i] += s.step[i];
+    allow_solve(s);
+    solve(s.system, false);
+    for (Index i = 0; i < s.dynamic_count; ++i) s.step[i] = s.velocity[i] - s.start_velocity[i];
+}
+
+template <int N>
 void displace(Subsystem<N>& s) {
     try_motion(s, s.step.data(), 1, false);
     take_trial(s);
@@ -110,8 +120,9 @@ void synchronize(Subsystem<N>& s) {
 }
 
 template <int N>
-constexpr DirectKernels<N> kernels{begin<N>,        linearize<N>, advance<N>,      respond_to_step<N>,
-                                   factor_locks<N>, displace<N>,  close_errors<N>, synchronize<N>};
+constexpr DirectKernels<N> kernels{begin<N>,           linearize<N>,    advance<N>,
+                                   respond_to_step<N>, factor_locks<N>, amend_kick<N>,
+                                   displace<N>,        close_errors<N>, synchronize<N>};
 
 }  // namespace
 

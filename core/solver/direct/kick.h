@@ -129,7 +129,7 @@ static void prepare_kick(Subsystem<N>& s, const Kick& kick, bool leaves_bounces)
             select((state.value <= state.skin) | (broadcast(kick.after) == 0), state.force * span, Double4{});
     });
     for (const DirectContact<N>& contact : s.contacts) {
-        if (!leaves_bounces || contact.bounciness() == 0) continue;
+        if (!leaves_bounces || !contact.bounces) continue;
         RowGroup& group = s.groups[contact.normal_group];
         group.high = select(bouncing_approach(s, contact) > 0, Double4{}, group.high);
         group.impulse = min(group.impulse, group.high);

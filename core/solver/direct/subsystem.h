@@ -83,6 +83,9 @@ struct DirectKernels {
     void (*respond)(Subsystem<N>&);
     // Until the next solve, `respond` then heeds the locks alone.
     void (*factor_locks)(Subsystem<N>&);
+    // Solves the last kick again with the velocities in `step` added to the forces' part, and replaces them
+    // with the change that results. If told to, it begins the kick of the coming substep instead, as a trial.
+    void (*amend_kick)(Subsystem<N>&, bool);
     // Moves the bodies by `step`.
     void (*displace)(Subsystem<N>&);
     // Moves the bodies out of errors of position.

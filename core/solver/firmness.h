@@ -1,0 +1,89 @@
+// Decides whether an island of many contacts is swept firmly in this step (firm.h).
+//
+// Soft contacts show in a wall or a row of stacks, and in a heap that lands whole, which they would throw
+// back. They hardly show in a pile that tumbles. The sums are of whole numbers, so that their order does not
+// matter.
+#pragma once
+
+#include <span>
+
+#include "solver/plan.h"
+
+namespace tumble {
+
+// Whether b slides over a, or leaves it. A contact that only closes is passing a blow on.
+template <int N>
+bool is_tumbling(const Manifold<N>& m, const Vec<N, float>& relative_velocity, double metre) {
+    const float closing = min(dot(relative_velocity, m.head.normal), 0.0f);
+    const float slowest = float(tuning::tumbling_speed * metre);
+    return length_squared(relative_velocity) - closing * closing > slowest * slowest;
+}
+
+// Whether much of what it is to rest on strikes it in this step.
+template <int N>
+bool lands(const Island& island, const Solve<N>& solve, std::span<const Section> sections) {
+    const Motion<N>* velocity = solve.bodies.velocity;
+    Index struck = 0;
+    for (const Section& section : sections) {
+        const Index first_copy = section.first_slot + Index(section.bodies.size());
+        for (const Lane& lane : section.lanes) {
+            if (lane.a != none && (lane.a < first_copy || lane.a >= section.end_slot)) continue;
+            const Manifold<N>& m = solve.manifolds[lane.id];
+            const Vec<N, float> support = lane.a == none ? Vec<N, float>{} : velocity[lane.a].linear;
+            const float closing = dot(support - velocity[lane.b].linear, m.head.normal);
+            struck += closing > tuning::landing_speed * solve.substep.metre;
+        }
+    }
+    return struck > tuning::struck_share * island.immovable_contacts;
+}
+
+template <int N>
+bool holds_together(const Island& island, const Solve<N>& solve, std::span<const Section> sections) {
+    const Motion<N>* velocity = solve.bodies.velocity;
+    const Index most = Index(tuning::standing_share * (island.dynamic_ends / 2));
+    Index tumbling = 0;
+    for (const Section& section : sections) {
+        for (const Lane& lane : section.lanes) {
+            const Manifold<N>& m = solve.manifolds[lane.id];
+            if (m.kind & kind::one_body) continue;
+            tumbling +=
+                is_tumbling(m, velocity[lane.b].linear - velocity[lane.a].linear, solve.substep.metre);
+            if (tumbling > most) return false;
+        }
+    }
+    return true;
+}
+
+// One that has already sunk as far as its loads press it has no more to lose. One that was only just built
+// has no loads yet, and would drop before it found them.
+template <int N>
+bool would_sink(const Island& island, const Solve<N>& solve, std::span<const Section> sections) {
+    if (island.standing_sag(island.bodies - 1) == infinity) return false;  // Each rests on something.
+    const InverseMass<N>* inverse = solve.bodies.inverse_mass;
+    std::int64_t loaded = 0, sag = 0;
+    for (const Section& section : sections) {
+        for (const Lane& lane : section.lanes) {
+            const Manifold<N>& m = solve.manifolds[lane.id];
+            if (m.kind & kind::one_body) continue;
+            float force = 0;
+            for (int i = 0; i < m.count(); ++i) force += m.force[i];
+            const float depth = force * largest(inverse[lane.a].linear + inverse[lane.b].linear) *
+                                contact_softness(m.head.slop, false, solve.substep).compliance;
+            loaded += force > 0;
+            sag += std::int64_t(clamp((depth - m.sinking) / m.extras.size, -1, 1) * Evidence::unit);
+        }
+    }
+    return sag >= island.standing_sag(Index(loaded)) * loaded * Evidence::unit;
+}
+
+// The most rounds in each of its solves, or zero if it is soft.
+template <int N>
+int firm_rounds(const Island& island, const Solve<N>& solve, std::span<const Section> sections) {
+    if (lands(island, solve, sections) && holds_together(island, solve, sections))
+        return island.firm_rounds(true);
+    const bool is_firm = island.is_loaded() ||
+                         (would_sink(island, solve, sections) && holds_together(island, solve, sections));
+    return is_firm ? island.firm_rounds() : 0;
+}
+
+}  // namespace tumble
