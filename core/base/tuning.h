@@ -340,6 +340,8 @@ inline constexpr double bobbing_turn = 0.3;
 // Share of the water that a body pushes aside which takes its speed, as for a ball. Water with a drag below
 // one over the time (s) slams less, and that without any keeps energy.
 inline constexpr double slam_share = 0.5, slam_time = 0.25;
+// Waters whose overlap with another is taken out of it. The work doubles with each, and tiles meet in fours.
+inline constexpr unsigned most_overlapping_waters = 7;
 
 // ---- Forces (world/forces.h) ----
 

@@ -151,6 +151,7 @@ class Wheels {
                 is_ground(ahead) && ahead.record->body != under->body && !is_loose(*ahead.record)) {
                 under = ahead.record;
                 wheel.normal = ahead.normal;
+                if (world_.is_dynamic(under->body)) wheel.point += way;  // Or it would lever that one up.
             }
         }
         const double tilt = dot(wheel.normal, up_), rise = -dot(way, wheel.normal) / tilt;

@@ -174,11 +174,19 @@ class Collision {
             if (separation <= best) return;
             Patch<N> patch;
             touch_face(a, b, e.b_in_a, face, e.reach, patch);
-            if (surface_.covers(f.piece_a, patch)) return;
+            if (surface_.covers(f.piece_a, patch) && !opens_outwards(e, patch)) return;
             best = f.depth = separation;
             f.patch = patch;
             f.travel = {};
         });
+    }
+
+    // In the crease of a bend, each of its two faces is flush with the other's piece, and yet is a way out.
+    bool opens_outwards(const Encounter<N>& e, const Patch<N>& patch) {
+        const auto is_blocked = [&](const PatchPoint<N>& p) {
+            return surface_.contains(p.on_a + patch.normal * (2 * flush(e.reach.slop)));
+        };
+        return e.a.is_solid && std::none_of(patch.points, patch.points + patch.count, is_blocked);
     }
 
     static Frame<N> moved(const Encounter<N>& e, const Vec<N>& travel) {

@@ -287,7 +287,8 @@ struct Solve {
     Substep substep;
     Blows* blows = nullptr;  // By slot, if the result is to be checked.
     int substeps_taken = 0;
-    float momentum = 0;  // Of a firm heap's present round.
+    bool has_moved = false;  // In the present substep.
+    float momentum = 0;      // Of a firm heap's present round.
 };
 
 }  // namespace tumble

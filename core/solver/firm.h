@@ -12,7 +12,7 @@
 //
 //     λ ← λ + β (λ − λ_last).
 //
-// Contacts stay as deep as they are, so a heap that turns firm does not rise.
+// Contacts that are not overloaded stay as deep as they are, so a heap that turns firm does not rise.
 #pragma once
 
 #include "solver/contact.h"
@@ -34,9 +34,25 @@ TUMBLE_INLINE void extrapolate(const Solve<N>& solve, Index begin, Index end) {
     }
 }
 
+// The overlap beyond which the rounds before the move push out against any load. Fixed normals let a turning
+// drum's load in a little farther in each step. m
+template <int N, class F, bool Two>
+TUMBLE_INLINE F deepest_overlap(ContactRows<N, F, Two>& rows, const Solve<N>& solve, const Bundle& bundle) {
+    F least{};
+    for (int i = 0; i < rows.count(bundle.kind); ++i) least = min(least, rows.points()[i].separation);
+    const auto is_deep = least * rows.per_slop < splat<F>(-1);
+    if (solve.has_moved || !bits(is_deep)) return splat<F>(3e38);
+    const auto extras = gather<F, ContactExtras<N, F>>(
+        [&](Index lane) { return &solve.manifolds[bundle.lanes[min(lane, bundle.count - 1)].id].extras; });
+    return select(is_deep, extras.size * float(tuning::overload_share * tuning::overloaded_overlap),
+                  splat<F>(3e38));
+}
+
 // One round. Returns whether it still changed much.
 template <int N, class F, bool Two>
-TUMBLE_INLINE bool converge(ContactRows<N, F, Two>& rows, const Solve<N>& solve, std::uint32_t kind) {
+TUMBLE_INLINE bool converge(ContactRows<N, F, Two>& rows, const Solve<N>& solve, const Bundle& bundle) {
+    const std::uint32_t kind = bundle.kind;
+    const F deepest = deepest_overlap(rows, solve, bundle);
     F* last = &rows.template at<F>(rows.last_round_at(kind));
     rows.each_impulse(kind, [&](F& impulse) {
         const F now = impulse;
@@ -49,7 +65,8 @@ TUMBLE_INLINE bool converge(ContactRows<N, F, Two>& rows, const Solve<N>& solve,
     F along = dot(rows.normal, relative_linear(v)), sum{}, unrest{};
     for (int i = 0; i < rows.count(kind); ++i) {
         auto& p = rows.points()[i];
-        const F error = along + p.angular.rate(v) + max(p.separation, F{}) * solve.substep.per_h;
+        const F error = along + p.angular.rate(v) + max(p.separation, F{}) * solve.substep.per_h +
+                        min(p.separation + deepest, F{}) * rows.softness.rate;
         F next = max(p.impulse - p.mass * error, F{});
         if (kind & kind::bouncing) next = select(p.impulse > F{}, next, F{});  // As in `relax`.
         const F change = next - p.impulse;

@@ -11,12 +11,17 @@
 
 namespace tumble {
 
-// Whether b slides over a, or leaves it. A contact that only closes is passing a blow on.
+// Whether b slides over a, or leaves it. A contact that only closes is passing a blow on, and the load of a
+// turntable only turns with it.
 template <int N>
-bool is_tumbling(const Manifold<N>& m, const Vec<N, float>& relative_velocity, double metre) {
-    const float closing = min(dot(relative_velocity, m.head.normal), 0.0f);
+bool is_tumbling(const Manifold<N>& m, const Motion<N>& a, const Motion<N>& b, double metre) {
     const float slowest = float(tuning::tumbling_speed * metre);
-    return length_squared(relative_velocity) - closing * closing > slowest * slowest;
+    const auto slides = [&](const Angular<N, float>& common_spin) {
+        const Vec<N, float> relative = b.linear - a.linear - cross(common_spin, m.head.offset);
+        const float closing = min(dot(relative, m.head.normal), 0.0f);
+        return length_squared(relative) - closing * closing > slowest * slowest;
+    };
+    return slides({}) && slides(a.angular) && slides(b.angular);
 }
 
 // Whether much of what it is to rest on strikes it in this step.
@@ -46,8 +51,7 @@ bool holds_together(const Island& island, const Solve<N>& solve, std::span<const
         for (const Lane& lane : section.lanes) {
             const Manifold<N>& m = solve.manifolds[lane.id];
             if (m.kind & kind::one_body) continue;
-            tumbling +=
-                is_tumbling(m, velocity[lane.b].linear - velocity[lane.a].linear, solve.substep.metre);
+            tumbling += is_tumbling(m, velocity[lane.a], velocity[lane.b], solve.substep.metre);
             if (tumbling > most) return false;
         }
     }

@@ -22,7 +22,7 @@ TUMBLE_INLINE bool run_contact(const Solve<N>& solve, const Bundle& bundle) {
     if constexpr (pass == Pass::measure) rows.measure(solve, bundle.kind);
     if constexpr (pass == Pass::push) rows.template push<false>(solve, bundle.kind);
     if constexpr (pass == Pass::relax) rows.relax(solve, bundle.kind);
-    if constexpr (pass == Pass::converge) return converge(rows, solve, bundle.kind);
+    if constexpr (pass == Pass::converge) return converge(rows, solve, bundle);
     if constexpr (pass == Pass::push_firmly) rows.template push<true>(solve, bundle.kind);
     if constexpr (pass == Pass::forget_impact) forget_impact(rows, solve, bundle);
     if constexpr (pass == Pass::assess) assess(rows, solve, bundle);

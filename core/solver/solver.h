@@ -36,8 +36,9 @@ class Solver {
         const auto use_of = [&](const Link& link) {
             const Manifold<N>& m = manifolds[link.id];
             if (!m.is_closed()) return Use::idle;
-            return is_tumbling(m, host.relative_velocity(link), settings.metre) ? Use::tumbling
-                                                                                : Use::standing;
+            return is_tumbling(m, host.velocity_of(link.a), host.velocity_of(link.b), settings.metre)
+                       ? Use::tumbling
+                       : Use::standing;
         };
         if (graph.changed) islands.find(graph, team, tuning::most_direct_contacts<N>, std::cref(use_of));
         if (replan) plan.build(graph, islands, team, simd.lanes);
@@ -128,6 +129,7 @@ class Solver {
         }
         const bool is_firm = rounds > 0;
         const auto converge = [&](bool has_moved) {
+            solve.has_moved = has_moved;
             stages.converge(rounds,
                             [&] { each_coupled([&](Index i, int) { host.respond_coupled(i, has_moved); }); });
         };

@@ -152,13 +152,18 @@ class Collide {
     // Whether contacts are looked for along the whole path. After a bounce the rest of that would be wrong.
     bool is_speculative() const {
         const Material &x = a_.material, &y = b_.material;
-        // Points move straight in the solver, so a wide turn is left to the sweep.
-        const auto turns_wide = [&](const Body<N>& body) {
-            return body.spin_radius > 0 && length(body.spin) * dt_ > tuning::slight_turn;
+        if (max(body_a_.detection, body_b_.detection) != Detection::speculative) return false;
+        // Points move straight in the solver, so a wide turn is left to the sweep. So is one that the blow of
+        // another dynamic body could give.
+        const auto turns_wide = [&](const Body<N>& body, const Body<N>& other) {
+            if (body.spin_radius == 0) return false;
+            const double blow = contact_.a_is_dynamic
+                                    ? length(other.velocity - body.velocity) / (1 + body.mass / other.mass)
+                                    : 0;
+            return (length(body.spin) + blow / body.spin_radius) * dt_ > tuning::slight_turn;
         };
-        return max(body_a_.detection, body_b_.detection) == Detection::speculative &&
-               combine(x.bounce_rule, y.bounce_rule, x.bounciness, y.bounciness) == 0 &&
-               !turns_wide(body_a_) && !turns_wide(body_b_);
+        return combine(x.bounce_rule, y.bounce_rule, x.bounciness, y.bounciness) == 0 &&
+               !turns_wide(body_a_, body_b_) && !turns_wide(body_b_, body_a_);
     }
 
     Vec<N> look_ahead() const {

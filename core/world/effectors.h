@@ -26,7 +26,7 @@ void apply_zone(const Effector<N>& effector, const Collider<N>& zone, Body<N>& b
 // Holds the water's forces for the whole step. They are those of its middle; those of its start would pump up
 // the bobbing.
 template <int N>
-void hold_water(State<N>& world, const Float& part, double dt) {
+void hold_water(World<N>& world, const Float& part, double dt) {
     Body<N>& body = world.bodies[part.body];
     const Floating<N> start{body.center, body.pose.rotation, body.velocity, body.spin};
     WaterForces<N> forces;
@@ -82,12 +82,13 @@ void apply_effectors(World<N>& world, double dt) {
     }
     std::ranges::sort(world.floats);
     // One that bobs too fast for forces that are found once a step is left to the direct solver's strides.
-    std::erase_if(world.floats, [&](const Float& part) {
-        if (Immersion<N>(world, part.water, part.collider, dt).frequency() * dt > tuning::bobbing_turn)
-            return false;
-        hold_water(world, part, dt);
-        return true;
-    });
+    const auto is_slow = [&](const Float& part) {
+        return Immersion<N>(world, part.water, part.collider, dt).frequency() * dt <= tuning::bobbing_turn;
+    };
+    for (const Float& part : world.floats) {
+        if (is_slow(part)) hold_water(world, part, dt);
+    }
+    std::erase_if(world.floats, is_slow);
 }
 
 }  // namespace tumble

@@ -46,8 +46,11 @@ class SolverHost {
         while (slot < section.end_slot) write_rows<N>(rows, slot++, {}, {});
     }
 
-    Vec<N, float> relative_velocity(const Link& link) const {
-        return as<float>(record(link.b).velocity - record(link.a).velocity);
+    Motion<N> velocity_of(Index body) const {
+        Motion<N> motion{};
+        motion.linear = as<float>(record(body).velocity);
+        motion.angular = as<float>(record(body).spin);
+        return motion;
     }
 
     void note(Index manifold, bool is_in_heap, int worker) const {

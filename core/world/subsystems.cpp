@@ -121,7 +121,6 @@ struct CoupledSubsystem<N>::Parts {
         Motion<N> spread;  // Its velocity, when the sweeps' impulses had last been spread through the joints.
         Index slot;
         Twist<N> change{};  // Since then.
-        Twist<N> start{};   // A carrier's velocity before the coming kick.
     };
 
     SubsystemLoader<N> loader;
@@ -175,9 +174,7 @@ struct CoupledSubsystem<N>::Parts {
         const bool begins = !has_moved && !std::exchange(is_ready, true);
         for (Index i = 0; i < s.dynamic_count; ++i) {
             s.step[i] = couplings[i].change;
-            if (!begins) continue;
-            couplings[i].start = s.velocity[i];
-            set_force(i, couplings[i].swept);
+            if (begins) set_force(i, couplings[i].swept);
         }
         kernels->amend_kick(s, begins);
     }
@@ -198,7 +195,6 @@ void CoupledSubsystem<N>::begin(World<N>& world, const Members& members, const S
     p.rows = rows;
     p.is_ready = false;
     p.loader.load(world, members, settings.dt, substep);
-    p.kernels->begin(p.loader.subsystem);
     p.couplings.resize_unset(members.bodies.size());
     for (Index i = 0; i < members.bodies.size(); ++i) {
         const Index slot = slots[p.loader.bodies[i]];
@@ -210,6 +206,7 @@ void CoupledSubsystem<N>::begin(World<N>& world, const Members& members, const S
         if constexpr (N == 3) rows.gyroscope[slot].active = 0;
     }
     p.is_carrier = p.carries();
+    p.kernels->begin(p.loader.subsystem);
 }
 
 template <int N>
@@ -219,15 +216,22 @@ void CoupledSubsystem<N>::advance() {
     for (Index i = 0; i < p.couplings.size(); ++i) {
         auto& c = p.couplings[i];
         const Motion<N>&now = p.rows.velocity[c.slot], &before = p.rows.unconstrained[c.slot];
-        // The sweeps repeat a change to their impulses in every later substep. What they did after the last
-        // turn and before this substep is owed once.
-        const Motion<N> repeated = c.swept + p.rows.second_half[c.slot] + p.rows.second_half[c.slot];
+        // The sweeps repeat a change to their impulses in every later substep, half of it after the move.
+        const Motion<N>& after_move = p.rows.second_half[c.slot];
+        if (p.is_carrier) {
+            c.change = p.loader.twist_of(i, now - after_move - c.spread);
+            p.set_force(i, c.swept + after_move + after_move);
+        } else {  // What they did after the last turn and before this substep is owed once.
+            p.set_force(i, c.swept + (now - c.written));
+        }
         c.swept = c.swept + (now - before);
-        const Motion<N> all = c.swept + (before - c.written);
-        p.set_force(i, p.is_carrier ? repeated : all);
-        if (p.is_carrier) subsystem.velocity[i] = c.start + p.loader.twist_of(i, all - repeated);
     }
-    p.kernels->advance(subsystem, subsystem.substep.h);
+    if (p.is_carrier) {
+        p.respond_by_kick(false);
+        p.kernels->advance_amended(subsystem);
+    } else {
+        p.kernels->advance(subsystem, subsystem.substep.h);
+    }
     p.kernels->synchronize(subsystem);
     p.write();
 }
@@ -256,6 +260,7 @@ void CoupledSubsystem<N>::respond(bool has_moved) {
 template <int N>
 void CoupledSubsystem<N>::finish(Notes<N>& notes) {
     Parts& p = *parts_;
+    if (p.is_carrier) respond(true);  // To the last sweep, for which no later kick is left.
     Subsystem<N>& subsystem = p.loader.subsystem;
     for (Index i = 0; i < p.couplings.size(); ++i)
         subsystem.velocity[i] +=

@@ -34,13 +34,19 @@ bool find_walls(const Convex<N>& water, const Convex<N>& piece, const Frame<N>& 
     return !is_outside;
 }
 
+template <int N>
+std::span<const Float> floats_of(const World<N>& world, Index body) {
+    return std::ranges::equal_range(world.floats, body, {}, &Float::body);
+}
+
 // One collider of a body, in one water.
 template <int N>
 class Immersion {
   public:
     // The forces are to be held for `time` seconds, and to stay stable for that long.
-    Immersion(const State<N>& world, Index water, Index collider, double time)
+    Immersion(const World<N>& world, Index water, Index collider, double time)
         : world_(world),
+          collider_index_(collider),
           effector_(world.effectors.at(water)),
           water_(world.collider(water)),
           collider_(world.collider(collider)),
@@ -70,35 +76,78 @@ class Immersion {
         wet_parts(now, [&](double wet, const Vec<N>& arm) {
             forces.acceleration += up_ * (lift * wet) * as<double>(body_.inverse_mass);
             forces.torque += cross(arm, up_ * (lift * wet));
+            drag(forces, now, arm, wet * inverse_or_zero(double(body_.volume)));
             if (is_moored()) {
                 resist_current(forces, now, arm, wet);
             } else {
                 resist_rise(forces, now, arm, wet);
             }
-            drag(forces, now, arm, wet * inverse_or_zero(double(body_.volume)));
         });
         const bool is_under = dot(up_, start.center - water_.pose.position) + body_.extent < level_;
         if (effector_.drag > 0 && !is_under && body_.mass < infinity) slam(forces, start);
     }
 
   private:
+    using Region = std::vector<HalfSpace<N>>;  // Its walls.
+
+    // In the frame of what is at `pose`.
+    HalfSpace<N> surface_from(const Pose<N>& pose) const {
+        return {inverse(pose.rotation) * up_, level_ + dot(up_, water_.pose.position - pose.position)};
+    }
+
+    // Calls visit(region) for each convex part of the water that the piece may reach.
+    template <class Visit>
+    void regions(const Convex<N>& piece, const Pose<N>& pose, const Visit& visit) const {
+        Region walls;
+        if (!water_.shape->is_solid) return visit(walls);
+        const Frame<N> in_water = frame_of(to_local(water_.pose, pose));
+        water_.shape->pieces_in(water_.shape->core, [&](const Convex<N>& region, Index) {
+            if (find_walls(region, piece, in_water, surface_from(pose), walls)) visit(walls);
+        });
+    }
+
+    // Where waters of one density overlap there is still only one, which is the newest.
+    std::vector<Region> newer_regions(const Convex<N>& piece, const Pose<N>& pose) const {
+        std::vector<Region> found;
+        for (const Float& part : floats_of(world_, collider_.body)) {
+            if (part.collider != collider_index_ || world_.collider(part.water).id <= water_.id) continue;
+            const Immersion other(world_, part.water, part.collider, time_);
+            if (other.density_ != density_) continue;
+            other.regions(piece, pose, [&](const Region& walls) {
+                if (found.size() < tuning::most_overlapping_waters)
+                    found.emplace_back(walls).push_back(other.surface_from(pose));
+            });
+        }
+        return found;
+    }
+
+    // The volume and the centre of the piece's part that is in the region, and in none of the `others`.
+    static std::pair<double, Vec<N>> wet_part(const Convex<N>& piece, const HalfSpace<N>& surface,
+                                              const Region& region, std::span<const Region> others) {
+        const MassProperties<N> all = submerged(piece, surface, region);
+        double volume = all.mass;
+        Vec<N> shift{};  // m⁴
+        for (std::size_t i = 0; all.mass > 0 && i < others.size(); ++i) {
+            Region both = region;
+            both.insert(both.end(), others[i].begin(), others[i].end());
+            const auto [shared, center] = wet_part(piece, surface, both, others.first(i));
+            volume -= shared;
+            shift += (all.center - center) * shared;
+        }
+        if (!(volume > 1e-6 * all.mass)) return {};
+        return {volume, all.center + shift / volume};
+    }
+
     // Calls visit(volume, arm from the centre of mass) for each part that is under water.
     template <class Visit>
     void wet_parts(const Floating<N>& now, const Visit& visit) const {
         const Pose<N> pose =
             Pose<N>{now.center - now.rotation * body_.local_center, now.rotation} * collider_.local;
-        const HalfSpace<N> surface{inverse(pose.rotation) * up_,
-                                   level_ + dot(up_, water_.pose.position - pose.position)};
-        const auto wet = [&](const MassProperties<N>& part) {
-            if (part.mass > 0) visit(part.mass, pose * part.center - now.center);
-        };
-        const Frame<N> in_water = frame_of(to_local(water_.pose, pose));
-        std::vector<HalfSpace<N>> walls;
         collider_.shape->pieces_in(collider_.shape->core, [&](const Convex<N>& piece, Index) {
-            if (!water_.shape->is_solid) return wet(submerged(piece, surface, {}));
-            water_.shape->pieces_in(water_.shape->core, [&](const Convex<N>& region, Index) {
-                if (find_walls(region, piece, in_water, surface, walls))
-                    wet(submerged(piece, surface, walls));
+            const std::vector<Region> others = newer_regions(piece, pose);
+            regions(piece, pose, [&](const Region& region) {
+                const auto [volume, center] = wet_part(piece, surface_from(pose), region, others);
+                if (volume > 0) visit(volume, pose * center - now.center);
             });
         });
     }
@@ -137,7 +186,10 @@ class Immersion {
         const double excess = density_ * volume / body_.mass - 1;
         if (rising <= 0 || excess <= 0) return;
         const double rate = added_share() * excess * rising / (2 * body_.inner_radius);  // 1/s
-        accelerate(forces, arm, up_ * (-rising * rate / (1 + rate * ease(now, arm, up_) * time_)));
+        // It resists the speed at the end of the time, so that the steady rise does not depend on that.
+        const double gained = dot(forces.acceleration + gravity_on(world_, body_), up_) * time_;
+        accelerate(forces, arm,
+                   up_ * (-max(rising + gained, 0.0) * rate / (1 + rate * ease(now, arm, up_) * time_)));
     }
 
     // Whether a joint ties it to something that is not dynamic.
@@ -185,7 +237,8 @@ class Immersion {
         accelerate(forces, arm, up_ * (sinking * lost / (own_ease * time_)));
     }
 
-    const State<N>& world_;
+    const World<N>& world_;
+    Index collider_index_;
     const Effector<N>& effector_;
     const Collider<N>&water_, &collider_;
     const Body<N>& body_;
@@ -193,10 +246,5 @@ class Immersion {
     Vec<N> up_;
     double level_;  // Of the surface, above the water's origin.
 };
-
-template <int N>
-std::span<const Float> floats_of(const World<N>& world, Index body) {
-    return std::ranges::equal_range(world.floats, body, {}, &Float::body);
-}
 
 }  // namespace tumble

@@ -194,3 +194,32 @@ def test_two_bullets_that_land_together_do_not_turn_a_plank(dim):
     run(world, 3)
     assert plank.velocity.x == approx(200 / 3, rel=0.01)
     assert np.abs(plank.angular_velocity).max() < 0.1
+
+
+@pytest.mark.parametrize("hertz", [30, 60, 120])
+def test_speculation_does_no_worse_where_a_blow_sets_its_target_spinning(dim, hertz):
+    world = dim.world(0, fixed_delta_time=1 / hertz)
+    mode = tumble.CollisionDetection.CONTINUOUS_SPECULATIVE
+    pellet = dim.add(
+        world, dim.ball(0.005), -29.1, 0.04, 300, mass=0.003, material=ICE, collision_detection=mode
+    )
+    box = dim.add(world, dim.cube(0.11), mass=0.1, material=ICE)
+    world.advance(0.2)
+    struck_mass = 0.1 / (1 + 6 * 0.04**2 / 0.11**2)
+    left = (0.003 * 300) ** 2 / (2 * (0.003 + struck_mass))
+    assert pellet.kinetic_energy + box.kinetic_energy < 1.01 * left
+
+
+@pytest.mark.parametrize("hertz", [30, 60, 120])
+@pytest.mark.parametrize("degrees", [2, 5, 8])
+def test_a_flipper_that_starts_from_rest_strikes_a_near_ball_squarely(dim, hertz, degrees):
+    world, skin = dim.world(0, fixed_delta_time=1 / hertz), material(0, 0.5)
+    flipper = dim.add(world, dim.box(0.16, 0.012, 0.04), mass=2, material=skin)
+    join(dim, world, "Hinge", flipper, None, limits=(0, 55), motor=tumble.Motor(30, 200))
+    cosine, sine = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    place = 0.06 * cosine - 0.0195 * sine, 0.06 * sine + 0.0195 * cosine
+    ball = dim.add(world, dim.ball(0.0135), *place, mass=0.08, material=skin)
+    world.advance(0.2)
+    inertia = 2 * (0.16**2 + 0.012**2) / 12
+    speed = 1.5 * 30 * 0.06 * inertia / (inertia + 0.08 * 0.06**2)
+    assert ball.velocity == approx(dim.vec(-speed * sine, speed * cosine), abs=0.02 * speed)

@@ -179,9 +179,22 @@ def test_a_heap_rides_a_light_lift(dim):
     places = cartons.positions
     speeds = play(world, 0.6, lambda: cartons.velocities[:, 1].mean())
     assert speeds[6:] == approx(0.4, abs=0.01)
-    assert cartons.positions - places == approx(
-        np.tile(dim.vec(0, pallet.position.y + 0.075), (len(places), 1)), abs=0.005
-    )
+    slips = np.abs(cartons.positions - places - dim.vec(0, pallet.position.y + 0.075))
+    height = places[:, 1].max()
+    assert slips[:, 1].max() < 0.001 * height and slips.max() < 0.002 * height
+
+
+def test_a_carried_heap_gives_the_same_bits_everywhere(dim, monkeypatch):
+    def lifted(threads):
+        world = dim.world(threads=threads)
+        pallet, _ = pallet_of_cartons(dim, world)
+        join(dim, world, "Slider", pallet, None, motor=Motor(0.4, 2e4))
+        run(world, 8)
+        return world.state_hash()
+
+    hashes = {lifted(threads) for threads in (1, 2, 3)}
+    monkeypatch.setenv("TUMBLE_SIMD", "sse2")
+    assert hashes == {lifted(1)}
 
 
 def test_a_heap_hangs_still_on_ropes(dim):
@@ -207,6 +220,23 @@ def test_a_heap_on_a_spring_keeps_its_swing(dim):
     offsets = play(world, 1, lambda: slider.offset)
     times = np.arange(1, len(offsets) + 1) * world.fixed_delta_time
     assert offsets == approx(0.05 * (np.cos(2 * np.pi * times) - 1), abs=0.002)
+
+
+def test_a_strong_light_paddle_keeps_its_speed_in_a_bin_of_balls():
+    world, random = tumble.World(fixed_delta_time=1 / 30), np.random.default_rng(6)
+    world.add_collider(tumble.Plane())
+    for x, z in ((1.3, 0), (-1.3, 0), (0, 1.3), (0, -1.3)):
+        size = (0.2, 6, 2.8) if x else (2.8, 6, 0.2)
+        world.add_collider(tumble.Box(size), position=(x, 0, z))
+    paddle = world.add_rigidbody(tumble.Box((1.4, 0.3, 0.08)), position=(0, 0.17, 0), mass=10)
+    hinge = world.add_joint(tumble.HingeJoint(paddle, None, paddle.position, (0, 1, 0)))
+    places = np.array(list(np.ndindex(12, 8, 12))) * 0.195 + (-1.07, 0.45, -1.07)
+    places += random.uniform(-0.006, 0.006, places.shape)
+    world.add_rigidbodies(tumble.Sphere(0.09), places, mass=2)
+    world.advance(1.5)
+    hinge.motor = Motor(1.5, 2e4)
+    speeds = play(world, 2, lambda: hinge.speed)
+    assert np.median(speeds) == approx(1.5, rel=0.02) and np.abs(speeds).max() < 3
 
 
 def busy_heap(dim, threads):

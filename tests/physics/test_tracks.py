@@ -216,3 +216,20 @@ def test_a_ball_slides_off_a_dome_without_hopping(dim, degrees):
     ball = dim.add(world, dim.ball(0.1), 0, 2.1, 1, material=ICE)
     run(world, 72)
     assert ball.velocity.magnitude**2 == approx(1 + 2 * G * (2.1 - ball.position.y), abs=0.2)
+
+
+def test_a_ball_deep_in_the_crease_of_two_slabs_leaves_by_their_tops(dim):
+    world = dim.world(0)
+    for side in (-1, 1):
+        tilt = math.radians(8)
+        x, y = (
+            0.45 * math.cos(tilt) + 0.1 * math.sin(tilt),
+            0.45 * math.sin(tilt) - 0.1 * math.cos(tilt),
+        )
+        dim.fix(world, dim.box(1, 0.2), side * x, y, rotation=dim.rotation(8 * side))
+    ball = dim.add(world, dim.ball(0.05), 0, 0.01)
+    run(world, 120)
+    assert abs(ball.position.x) < 0.05
+    assert ball.position.y == approx(
+        0.05 / math.cos(tilt) + abs(ball.position.x) * math.tan(tilt), abs=0.002
+    )

@@ -246,6 +246,28 @@ def test_a_stream_turns_a_wheel_however_light(dim, density):
     assert math.radians(hinge.angle - start) / 10 == pytest.approx(1.5, rel=0.15)
 
 
+@pytest.mark.parametrize("places", [(-4, 4.7), (-4.5, 4.5, 0), (0, 0, 0, 0)])
+def test_waters_that_overlap_lift_as_one(dim, places):
+    world = dim.world()
+    for x in places:
+        dim.fix(world, dim.box(10, 4), x, -2, is_trigger=True, effector=BuoyancyEffector())
+    raft = dim.add(world, dim.box(2, 0.3), density=500)
+    run(world, 120)
+    assert raft.position == pytest.approx(dim.vec(0, 0), abs=1e-3)
+    assert dim.angle(raft.rotation) == pytest.approx(0, abs=0.05)
+
+
+def test_a_light_ball_rises_as_fast_at_any_step(dim):
+    speeds = []
+    for hertz in (30, 50, 90, 1000):
+        world = dim.world(fixed_delta_time=1 / hertz)
+        dim.fix(world, dim.box(10, 20), 0, -10, is_trigger=True, effector=BuoyancyEffector())
+        ball = dim.add(world, dim.ball(0.3), 0, -15, density=100)
+        world.advance(2)
+        speeds.append(ball.velocity.y)
+    assert speeds == pytest.approx([speeds[-1]] * 4, rel=0.01)
+
+
 def test_a_slow_stream_carries_a_raft(dim):
     world = dim.world()
     stream = BuoyancyEffector(flow=dim.vec(0.02, 0))

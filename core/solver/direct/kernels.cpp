@@ -41,6 +41,15 @@ void begin(Subsystem<N>& s) {
     follow_loads(s, s.substep.h);
 }
 
+// To the trial placements of the last kick.
+template <int N>
+void take_drift(Subsystem<N>& s) {
+    s.time += s.last_drift;
+    for (Index i = 0; i < s.dynamic_count; ++i)
+        s.velocity[i] = Twist<N>::of(s.velocity[i].linear(), s.trial_motion[i].spin);
+    take_trial(s);
+}
+
 // Fast turns cut the substep into shorter ones, and so do the first few impacts in it.
 template <int N>
 void advance(Subsystem<N>& s, double time) {
@@ -59,10 +68,7 @@ void advance(Subsystem<N>& s, double time) {
             --splits_left;
         }
         time -= take_kick(s, h, bounces);
-        s.time += s.last_drift;
-        for (Index i = 0; i < s.dynamic_count; ++i)
-            s.velocity[i] = Twist<N>::of(s.velocity[i].linear(), s.trial_motion[i].spin);
-        take_trial(s);
+        take_drift(s);
     }
 }
 
@@ -85,10 +91,25 @@ template <int N>
 void amend_kick(Subsystem<N>& s, bool begins) {
     keep_start_velocity(s);
     if (begins) prepare_kick(s, {0, s.substep.h, s.substep.h}, false);
-    for (Index i = 0; i < s.dynamic_count; ++i) s.free_velocity[i] += s.step[i];
+    for (Index i = 0; i < s.dynamic_count; ++i) {
+        // A flywheel shares the impulse.
+        for (int p = 0; p < N - 1; ++p)
+            s.free_velocity[i].part[p] +=
+                s.step[i].part[p] * s.bodies[i].mass.part[p] / max(s.masses[i].part[p], broadcast(1e-300));
+    }
     allow_solve(s);
     solve(s.system, false);
     for (Index i = 0; i < s.dynamic_count; ++i) s.step[i] = s.velocity[i] - s.start_velocity[i];
+}
+
+template <int N>
+void advance_amended(Subsystem<N>& s) {
+    const Kick kick{0, s.substep.h, s.substep.h};
+    measure_loads(s, kick);
+    try_motion(s, s.velocity.data(), kick.after, true);
+    accept_kick(s, kick);
+    s.last_drift = kick.after;
+    take_drift(s);
 }
 
 template <int N>
@@ -120,9 +141,9 @@ void synchronize(Subsystem<N>& s) {
 }
 
 template <int N>
-constexpr DirectKernels<N> kernels{begin<N>,           linearize<N>,    advance<N>,
-                                   respond_to_step<N>, factor_locks<N>, amend_kick<N>,
-                                   displace<N>,        close_errors<N>, synchronize<N>};
+constexpr DirectKernels<N> kernels{begin<N>,        linearize<N>,  advance<N>,         respond_to_step<N>,
+                                   factor_locks<N>, amend_kick<N>, advance_amended<N>, displace<N>,
+                                   close_errors<N>, synchronize<N>};
 
 }  // namespace
 

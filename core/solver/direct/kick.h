@@ -220,6 +220,18 @@ static bool throws_bodies(const Subsystem<N>& s) {
     return lane_sum(work) > tuning::contact_work * (s.kinetic_energy + s.visible_energy());
 }
 
+// Whether a point is held short of a bounce. It was too slow for one when the kick began, as a flipper is.
+template <int N>
+static bool stifles_bounce(const Subsystem<N>& s) {
+    for (const DirectContact<N>& contact : s.contacts) {
+        const RowState& state = s.states[contact.normal_group];
+        const Double4 gaps = select(s.groups[contact.normal_group].impulse > 0, state.value, Double4{});
+        if (contact.bounciness() > 0 && lane_max(gaps) > contact.manifold->head.slop * tuning::met_gap)
+            return true;
+    }
+    return false;
+}
+
 // Returns whether that changed any.
 template <int N>
 static bool scale_contact_penalties(Subsystem<N>& s, double share) {
@@ -277,6 +289,10 @@ static double take_kick(Subsystem<N>& s, double h, bool leaves_bounces) {
         if (h > 0) {
             if (s.accurate_substep < h / 2) {
                 shorten(s.accurate_substep);
+                continue;
+            }
+            if (leaves_bounces && s.coordinates.size() > 0 && h > 1.5 * shortest && stifles_bounce(s)) {
+                h /= 2;
                 continue;
             }
             if (lacks_flywheels && restarts++ < tuning::flywheel_restarts) continue;

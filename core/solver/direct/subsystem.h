@@ -84,8 +84,10 @@ struct DirectKernels {
     // Until the next solve, `respond` then heeds the locks alone.
     void (*factor_locks)(Subsystem<N>&);
     // Solves the last kick again with the velocities in `step` added to the forces' part, and replaces them
-    // with the change that results. If told to, it begins the kick of the coming substep instead, as a trial.
+    // with the change that results. If told to, it begins the kick of the coming substep instead.
     void (*amend_kick)(Subsystem<N>&, bool);
+    // Takes the substep with that kick.
+    void (*advance_amended)(Subsystem<N>&);
     // Moves the bodies by `step`.
     void (*displace)(Subsystem<N>&);
     // Moves the bodies out of errors of position.

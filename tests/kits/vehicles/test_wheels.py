@@ -425,3 +425,17 @@ def test_a_wheel_that_leaves_a_board_does_not_flip_it(start):
         world.step()
         assert board.position.y < 0.015
     assert car.body.position.z < -start - 2
+
+
+@pytest.mark.parametrize("hertz", [30, 50, 120])
+def test_a_wheel_that_goes_from_board_to_board_lifts_neither(hertz):
+    world = flat()
+    world.fixed_delta_time = 1 / hertz
+    car = Vehicle.car(world)
+    places = [(0, 0.015, -4 - 0.42 * i) for i in range(12)]
+    boards = world.add_rigidbodies(Box((3, 0.03, 0.4)), places, mass=4)
+    while car.body.position.z > -11 and world.time < 10:
+        car.throttle = 0.2 if car.speed < 3 else 0
+        world.step()
+        assert boards.positions[:, 1].max() < 0.017
+    assert car.body.position.z < -11
