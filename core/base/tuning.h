@@ -144,6 +144,11 @@ inline constexpr float firm_overlap = 0.5f;
 inline constexpr double churning_share = 0.2;
 // Factor for each step. A force that grows faster is an impact's.
 inline constexpr float firm_force_growth = 4;
+// Sizes that a contact's force would move its bodies by in a substep. Under more, its rows stay fixed for the
+// step, since turning them would be unstable (solver/relinearize.h).
+inline constexpr float followed_load = 2;
+// rad in a step. The rows turn no farther than this with a body, or with the line between two round ones.
+inline constexpr float followed_turn = 0.5f;
 
 // ---- Choosing the solver (solver/islands.h) ----
 
@@ -223,7 +228,7 @@ inline constexpr double allowed_overlap = 0.1;
 // Share of the subsystem's radius. A limit this near is met.
 inline constexpr double limit_skin = 1e-4;
 // Share. The weight in the centre of pressure of a point that touches and bears nothing.
-inline constexpr double unloaded_share = 0.02;
+inline constexpr double unloaded_share = 1e-3;
 // Cosine. A cylinder whose axis is this nearly across the normal touches with its side.
 inline constexpr double across_axis = 0.05;
 // Share of the radii. Axes that are nearer give no normal.
@@ -268,8 +273,6 @@ inline constexpr double contact_work = 0.05;
 inline constexpr double surplus_share = 0.01;
 // rad, or share of the subsystem's radius. Rows are kept for less motion. Staler ones would pump energy.
 inline constexpr double still_motion = 1e-7;
-// Waves of bounces in a substep, times the contacts. A cradle gets all that it needs, and a tangle a few.
-inline constexpr int bounce_work = 2048;
 // Impacts that get their own moment in a substep, and the share of one within which they count as together.
 // For time of impact, that share is of the step.
 inline constexpr int impact_splits = 4;
@@ -363,6 +366,12 @@ inline constexpr double swing_turn = 0.125;
 // Share of its centre's travel. A body whose origin moves less is being swung about that.
 inline constexpr double handle_share = 0.5;
 
+// ---- Crushing (world/crush.h) ----
+
+// Factor of a kinematic body's speed, and m/s. Its push gives their sum in a step. An elastic blow gives
+// twice its speed, and three times to the end of a rod.
+inline constexpr double crushing_gain = 4, crushing_speed = 1;
+
 // ---- Time of impact ----
 
 // Share of its size that a body must travel in a step to miss anything. A kinematic one uses the margin.
@@ -404,7 +413,7 @@ inline constexpr double least_acceleration = 0.04;
 inline constexpr double steady_share = 0.25;
 // Share of the sleep threshold. Nothing stops a jointed body that touches nothing immovable, so it must be
 // this slow on average, or a slow swing would be frozen in the middle.
-inline constexpr double swinging_speed = 0.3;
+inline constexpr double swinging_speed = 0.05;
 // Share of the sleep threshold. A drive that moves its joint faster is still on its way.
 inline constexpr double driven_speed = 0.05;
 // m/s and rad/s. A body past it is stopped and named, long before floats overflow.

@@ -1,8 +1,8 @@
 // Contact constraints, one manifold to a lane: Catto's soft step ("Solver2D", 2024).
 //
-// Normals, arms and masses are fixed for the step, so a point's separation is its value at the
-// start plus the row applied to the bodies' displacements. Each substep pushes softly before the
-// bodies move, then relaxes rigidly, which takes the push-out speed away again.
+// Normals, arms and masses are fixed for the step, unless relinearize.h renews them. So a point's separation
+// is its value at the start plus the row applied to the bodies' displacements. Each substep pushes softly
+// before the bodies move, then relaxes rigidly, which takes the push-out speed away again.
 #pragma once
 
 #include "solver/friction.h"
@@ -64,6 +64,50 @@ struct ContactRows {
     }
     TUMBLE_INLINE Bouncing& bouncing(std::uint32_t kind) { return at<Bouncing>(bouncing_at(kind)); }
 
+    // Where friction acts: by the points' loads. Points that touch count a little without one, and fade out
+    // as they lift, so that it never jumps.
+    TUMBLE_INLINE Vec<N, F> center_of_pressure(const Vec<N, F>* arms, int n) {
+        if (n == 1) return arms[0];
+        F least = splat<F>(3e38), load{};
+        for (int i = 0; i < n; ++i) {
+            least = min(least, points()[i].separation);
+            load += points()[i].impulse;
+        }
+        const F per_load = inverse_or_zero(load);
+        F weights{};
+        Vec<N, F> center{};
+        for (int i = 0; i < n; ++i) {
+            const F lift = (points()[i].separation - max(least, F{})) * per_slop;
+            const F weight = points()[i].impulse * per_load +
+                             clamp(2.0f - lift, F{}, splat<F>(1)) * float(tuning::unloaded_share);
+            center += arms[i] * weight;
+            weights += weight;
+        }
+        return center * (1.0f / weights);
+    }
+
+    // Makes the rows for points at `arms` from b's centre of mass, and starts friction from the head's
+    // forces.
+    TUMBLE_INLINE void linearize(const ContactHead<N, F>& head, const Vec<N, F>* arms,
+                                 const Both<InverseMass, N, F, Two>& inverse, std::uint32_t kind, float h) {
+        const int n = count(kind);
+        normal = head.normal;
+        linear_coupling = dot(normal, linear.sum() * normal);
+        for (int i = 0; i < n; ++i) {
+            Point& p = points()[i];
+            p.angular.set(inverse, cross(arms[i] + head.offset, normal), cross(arms[i], normal));
+            p.mass = inverse_or_zero(linear_coupling + p.angular.coupling(p.angular));
+        }
+        const Vec<N, F> center = center_of_pressure(arms, n);
+        sliding.prepare(head, center, inverse, linear.sum(), h);
+        if constexpr (N == 3) {
+            if (!twists(kind)) return;
+            twisting(kind).prepare(head, inverse, h);
+            for (int i = 0; i < n; ++i)
+                points()[i].twist_arm = length(arms[i] - center) * twist_arm_share(kind);
+        }
+    }
+
     TUMBLE_INLINE void prepare(const Solve<N>& solve, const Bundle& bundle) {
         Index ids[lane_count<F>];
         slots.fill(bundle, ids);
@@ -74,57 +118,27 @@ struct ContactRows {
         const float h = solve.substep.h;
         const int n = count(bundle.kind);
 
-        normal = head.normal;
         per_slop = 1.0f / head.slop;
         softness = contact_softness(head.slop, !Two, solve.substep);
         linear.set(inverse);
-        linear_coupling = dot(normal, linear.sum() * normal);
         Vec<N, F> arms[manifold_points<N>];
-        F least = splat<F>(3e38);
         for (int i = 0; i < n; ++i) {
             const auto given =
                 gather<F, ContactPoint<N, F>>([&](int lane) { return manifold(lane)->points + i; });
             Point& p = points()[i];
             arms[i] = from_padded<N>(given.arm);
-            p.angular.set(inverse, cross(arms[i] + head.offset, normal), cross(arms[i], normal));
-            p.mass = inverse_or_zero(linear_coupling + p.angular.coupling(p.angular));
             p.impulse = forces.at[i] * h;
             p.separation = p.start = given.separation;
             p.total = F{};
-            least = min(least, p.start);
         }
-
-        Vec<N, F> center = arms[0];
-        if (n > 1) {  // Points fade out of the centre as they lift, so that it never jumps.
-            F weights{};
-            center = Vec<N, F>{};
-            for (int i = 0; i < n; ++i) {
-                const F weight =
-                    clamp(2.0f - (points()[i].start - max(least, F{})) * per_slop, F{}, splat<F>(1));
-                center += arms[i] * weight;
-                weights += weight;
-            }
-            center = center * (1.0f / weights);
-        }
-        sliding.prepare(head, center, inverse, linear.sum(), h);
-        if constexpr (Two) {
-            const auto is_carried = largest(inverse.a.linear) == F{};
-            if (bits(is_carried))
-                sliding.follow_turn(Velocities(solve.bodies.velocity, slots), is_carried, h);
-        }
+        linearize(head, arms, inverse, bundle.kind, h);
+        for (F& total : sliding.total) total = F{};
         friction = head.dynamic_friction;
         if (bits(head.static_friction > friction)) {
             const F limit = splat<F>(tuning::sliding_speed * solve.substep.metre);
             const Velocities v(solve.bodies.velocity, slots);
             friction = select(sliding.slip_squared(v) > limit * limit, friction,
                               max(head.static_friction, friction));
-        }
-        if constexpr (N == 3) {
-            if (twists(bundle.kind)) {
-                twisting(bundle.kind).prepare(head, inverse, h);
-                for (int i = 0; i < n; ++i)
-                    points()[i].twist_arm = length(arms[i] - center) * twist_arm_share(bundle.kind);
-            }
         }
         if (bundle.kind & (kind::rolling | kind::bouncing)) {
             const auto extras =
@@ -256,7 +270,10 @@ struct ContactRows {
             return lets_close ? select(p.impulse > F{}, next, F{}) : next;
         });
         for (int i = 0; i < count(kind); ++i) points()[i].total += points()[i].impulse;
-        sliding.advance();
+        if constexpr (Two) {
+            if (const auto is_carried = largest(linear.a) == F{}; bits(is_carried) && !solve.curvatures)
+                sliding.follow_turn(v.a.angular, Velocities(solve.bodies.displacement, slots), is_carried);
+        }
         solve_friction(v, kind);
         sliding.add_to_total(sliding.impulse);
         v.store(solve.bodies.velocity, slots);

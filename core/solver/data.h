@@ -144,6 +144,12 @@ struct Manifold {
         for (int i = 0; i < count() && kind & kind::one_body; ++i) least = min(least, points[i].separation);
         return least < -float(tuning::pressed_share) * extras.size;
     }
+    void forget_forces() {
+        for (float& each : force) each = 0;
+        head.friction_force = {};
+        head.twist_torque = 0;
+        extras.rolling_torque = {};
+    }
     bool is_closed() const {
         for (int i = 0; i < count(); ++i) {
             if (force[i] > 0 || points[i].separation < float(tuning::met_gap) * head.slop) return true;
@@ -240,6 +246,9 @@ struct Bundle {
     void* rows;
     std::uint32_t kind;
     std::uint32_t count;
+
+    // Spare lanes repeat the last constraint: they compute and write the very same values.
+    TUMBLE_INLINE const Lane& lane(Index i) const { return lanes[min(i, count - 1)]; }
 };
 
 // How deep a contact's load had pressed it in when the step began, and how deep now. In slops.
@@ -254,13 +263,26 @@ struct Sinking {
 // their lists, and know when its first bounce comes but not its next.
 struct Blows {
     std::int16_t last = -1;  // The substep.
-    bool are_tangled = false;
+    bool are_tangled = false, has_bounce = false;
 
     TUMBLE_INLINE void add(int substep, bool is_bounce) {
         are_tangled |= is_bounce ? last >= 0 : last == substep;
+        has_bounce |= is_bounce;
         last = std::int16_t(substep);
     }
 };
+
+// How a manifold's normal and points follow its bodies (relinearize.h).
+template <class F = float>
+struct Curvature {
+    F radius_a, radius_b;  // Of each surface at the points: zero for a face or a corner. m
+    F form;                // A `ContactForm`.
+    F is_followed;         // 1, or 0 if its rows stay as they are.
+    Vec<3, F> lead;        // How far b was from where its points were found, as the step began. m
+    F unused;
+};
+
+enum class ContactForm : std::uint8_t { face_on_a, face_on_b, both_round, ball_on_face };
 
 enum class Pass {
     prepare,
@@ -268,6 +290,7 @@ enum class Pass {
     note_bounces,
     bounce,
     measure,
+    relinearize,
     push,
     relax,
     converge,
@@ -285,10 +308,15 @@ struct Solve {
     const Lane* first_lane;
     const std::uint8_t* is_rejected;  // By slot, or null: its island's results are to be thrown away.
     Substep substep;
-    Blows* blows = nullptr;  // By slot, if the result is to be checked.
+    Blows* blows = nullptr;                   // By slot, if the result is to be checked.
+    const Curvature<>* curvatures = nullptr;  // By manifold, if the rows are made anew in each substep.
     int substeps_taken = 0;
     bool has_moved = false;  // In the present substep.
     float momentum = 0;      // Of a firm heap's present round.
+
+    TUMBLE_INLINE Manifold<N>& manifold(const Bundle& bundle, Index lane) const {
+        return manifolds[bundle.lane(lane).id];
+    }
 };
 
 }  // namespace tumble

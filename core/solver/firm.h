@@ -34,16 +34,16 @@ TUMBLE_INLINE void extrapolate(const Solve<N>& solve, Index begin, Index end) {
     }
 }
 
-// The overlap beyond which the rounds before the move push out against any load. Fixed normals let a turning
-// drum's load in a little farther in each step. m
+// The overlap beyond which the rounds before the move push out against any load. A body that is carried round
+// drifts along its tangent, and so a little farther into a drum's wall in each substep. m
 template <int N, class F, bool Two>
 TUMBLE_INLINE F deepest_overlap(ContactRows<N, F, Two>& rows, const Solve<N>& solve, const Bundle& bundle) {
     F least{};
     for (int i = 0; i < rows.count(bundle.kind); ++i) least = min(least, rows.points()[i].separation);
     const auto is_deep = least * rows.per_slop < splat<F>(-1);
     if (solve.has_moved || !bits(is_deep)) return splat<F>(3e38);
-    const auto extras = gather<F, ContactExtras<N, F>>(
-        [&](Index lane) { return &solve.manifolds[bundle.lanes[min(lane, bundle.count - 1)].id].extras; });
+    const auto extras =
+        gather<F, ContactExtras<N, F>>([&](Index lane) { return &solve.manifold(bundle, lane).extras; });
     return select(is_deep, extras.size * float(tuning::overload_share * tuning::overloaded_overlap),
                   splat<F>(3e38));
 }
@@ -92,8 +92,7 @@ TUMBLE_INLINE void forget_impact(ContactRows<N, F, Two>& rows, const Solve<N>& s
         most += rows.points()[i].mass * (tuning::landing_speed * solve.substep.metre);
     }
     if (!bits(load > most)) return;
-    const auto forces = gather<F, Four<F>>(
-        [&](Index lane) { return solve.manifolds[bundle.lanes[min(lane, bundle.count - 1)].id].force; });
+    const auto forces = gather<F, Four<F>>([&](Index lane) { return solve.manifold(bundle, lane).force; });
     for (int i = 0; i < rows.count(bundle.kind); ++i)
         most += forces.at[i] * (tuning::firm_force_growth * solve.substep.h);
     if (!bits(load > most)) return;

@@ -83,11 +83,23 @@ bool would_sink(const Island& island, const Solve<N>& solve, std::span<const Sec
 // The most rounds in each of its solves, or zero if it is soft.
 template <int N>
 int firm_rounds(const Island& island, const Solve<N>& solve, std::span<const Section> sections) {
-    if (lands(island, solve, sections) && holds_together(island, solve, sections))
-        return island.firm_rounds(true);
-    const bool is_firm = island.is_loaded() ||
-                         (would_sink(island, solve, sections) && holds_together(island, solve, sections));
-    return is_firm ? island.firm_rounds() : 0;
+    const bool is_landing = lands(island, solve, sections);
+    const bool is_needed = is_landing || (!island.is_loaded() && would_sink(island, solve, sections));
+    if (is_needed && holds_together(island, solve, sections)) return island.firm_rounds(is_landing);
+    return island.is_loaded() ? island.firm_rounds() : 0;
+}
+
+// Whether it holds something that can turn all of it: a heavy, a jointed or a spinning kinematic thing.
+template <int N>
+bool may_turn(const Island& island, const Solve<N>& solve, std::span<const Section> sections) {
+    if (island.is_loaded() || island.has_heavy_body()) return true;
+    for (const Section& section : sections) {
+        const Motion<N>* copies = solve.bodies.velocity + section.first_slot + section.bodies.size();
+        for (const Motion<N>& copy : std::span(copies, section.copies.size())) {
+            if (length_squared(copy.angular) > 0) return true;
+        }
+    }
+    return false;
 }
 
 }  // namespace tumble

@@ -1,4 +1,4 @@
-// Friction acts once for each manifold, at the centre of its points.
+// Friction acts once for each manifold, at its centre of pressure.
 #pragma once
 
 #include "solver/row.h"
@@ -22,7 +22,7 @@ struct Sliding {
     Vec<N, F> tangent[rows];
     AngularPart<N, F, Two> angular[rows];
     F target[rows];
-    [[no_unique_address]] IfTwo<Two, F[rows]> target_gain;
+    [[no_unique_address]] IfTwo<Two, F[rows]> surface_speed;  // The target, before `follow_turn`.
     F impulse[rows], total[rows];
     F mass[N == 3 ? 4 : 1];  // In 3D the inverse of the 2x2 block (uu, vv, uv), then one mass for both rows.
 
@@ -37,8 +37,7 @@ struct Sliding {
             k[i] = dot(tangent[i], linear * tangent[i]) + angular[i].coupling(angular[i]);
             target[i] = dot(head.surface_velocity, tangent[i]);
             impulse[i] = dot(head.friction_force, tangent[i]) * h;
-            total[i] = F{};
-            if constexpr (Two) target_gain[i] = F{};
+            if constexpr (Two) surface_speed[i] = target[i];
         }
         if constexpr (N == 3) {
             const F scale = inverse_or_zero(k[0] + k[1]), u = k[0] * scale + 1e-6f, v = k[1] * scale + 1e-6f;
@@ -51,20 +50,14 @@ struct Sliding {
         }
     }
 
-    // The arms are those of the step's start. After each substep, b has moved to where the surface of a
-    // turning support is faster by ω_a × (v_b − v_a) h. Without that, the load of a turntable would creep
-    // outward.
+    // The arms are those of the step's start. b has since `moved` to where the surface of a turning support
+    // is faster by ω_a × (Δx_b − Δx_a). Without that, the load of a turntable would creep.
     template <class Mask>
-    TUMBLE_INLINE void follow_turn(const Motions<N, F, Two>& v, Mask is_carried, float h) {
-        const Vec<N, F> gained = cross(v.a.angular, relative_linear(v)) * splat<F>(h);
-        for (int i = 0; i < rows; ++i) target_gain[i] = select(is_carried, dot(gained, tangent[i]), F{});
-    }
-
-    // Call once in each substep.
-    TUMBLE_INLINE void advance() {
-        if constexpr (Two) {
-            for (int i = 0; i < rows; ++i) target[i] += target_gain[i];
-        }
+    TUMBLE_INLINE void follow_turn(const Angular<N, F>& spin, const Motions<N, F, Two>& moved,
+                                   Mask is_carried) {
+        const Vec<N, F> gained = cross(spin, relative_linear(moved));
+        for (int i = 0; i < rows; ++i)
+            target[i] = select(is_carried, surface_speed[i] + dot(gained, tangent[i]), target[i]);
     }
 
     TUMBLE_INLINE F slip(int i, const Motions<N, F, Two>& v) const {

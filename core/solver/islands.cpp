@@ -2,26 +2,12 @@
 
 #include <numeric>
 
+#include "base/union_find.h"
+
 namespace tumble {
 namespace {
 
 constexpr std::uint8_t has_joint = 1, has_overload = 2;
-
-// A parent is always lower than its child, so a set's root is its first member, whatever the timing.
-Index root_of(Index* parents, Index i) {
-    for (Index parent; (parent = shared_load(parents[i])) != i;) {
-        const Index above = shared_load(parents[parent]);
-        if (above != parent) shared_store(parents[i], above);
-        i = above;
-    }
-    return i;
-}
-
-void unite_sets(Index* parents, Index a, Index b) {
-    while ((a = root_of(parents, a)) != (b = root_of(parents, b))) {
-        if (shared_replace(parents[max(a, b)], max(a, b), min(a, b))) break;
-    }
-}
 
 }  // namespace
 
@@ -66,7 +52,7 @@ double Island::tumbling_tolerance() const {
 }
 
 bool Island::admits(const Evidence& evidence, std::uint8_t objections) const {
-    if (objections & (has_lead | is_crushed | is_between_belts | is_float)) return false;
+    if (objections & (has_lead | is_crushed | is_between_belts | is_float | is_broken_up)) return false;
     if (objections & (is_on_track | has_tangled_blows) && is_small()) return false;
     // The loads of a pile that is still falling together are impacts, which foretell nothing.
     const bool is_falling = !is_small() && !has_heavy_body() &&
@@ -81,7 +67,7 @@ bool Island::admits(const Evidence& evidence, std::uint8_t objections) const {
 }
 
 bool Island::churns(const Evidence& evidence, std::uint8_t objections) const {
-    return !(objections & (has_lead | is_float)) &&
+    return !(objections & (has_lead | is_float | is_broken_up)) &&
            evidence.tumbling / Evidence::unit > tuning::churning_share * (dynamic_ends / 2);
 }
 

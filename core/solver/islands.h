@@ -37,6 +37,8 @@ enum Objection : std::uint8_t {
     is_on_track = 16,        // See world/recollision.h.
     has_tangled_blows = 32,  // See `Blows`.
     is_float = 64,           // See world/water.h.
+    is_broken_up =
+        128,  // Tangled bounces have run through bodies that were at rest together, as in a rack of balls.
 };
 
 // What the sweeps did to an island's contacts. The sums are of whole numbers, so that their order does not
@@ -47,6 +49,7 @@ struct Evidence {
     std::uint64_t tumbling = 0;  // Contacts whose bodies move past each other, times `unit`.
     std::uint64_t turning =
         0;  // How far its points of contact strayed from straight paths. Slops, times `unit`.
+    Index were_tumbling = 0;  // Contacts that were as the step began. Counted only while it `is_broken_up`.
 
     // `speed` is that of one dynamic body from the other. m/s
     void add(const Sinking& sinking, float speed) {

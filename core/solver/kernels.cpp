@@ -5,6 +5,7 @@
 #include "solver/bounce.h"
 #include "solver/firm.h"
 #include "solver/integrate.h"
+#include "solver/relinearize.h"
 #include "solver/results.h"
 
 namespace tumble {
@@ -20,6 +21,8 @@ TUMBLE_INLINE bool run_contact(const Solve<N>& solve, const Bundle& bundle) {
     if constexpr (pass == Pass::bounce || pass == Pass::note_bounces)
         return (bundle.kind & kind::bouncing) && bounce<pass == Pass::note_bounces>(rows, solve, bundle);
     if constexpr (pass == Pass::measure) rows.measure(solve, bundle.kind);
+    if constexpr (pass == Pass::relinearize && Two) relinearize(rows, solve, bundle);
+    if constexpr (pass == Pass::relinearize && !Two) rows.measure(solve, bundle.kind);
     if constexpr (pass == Pass::push) rows.template push<false>(solve, bundle.kind);
     if constexpr (pass == Pass::relax) rows.relax(solve, bundle.kind);
     if constexpr (pass == Pass::converge) return converge(rows, solve, bundle);
@@ -73,6 +76,8 @@ bool run(Pass pass, const Solve<N>& solve, const Bundle* begin, const Bundle* en
             return run_pass<Pass::bounce, F>(solve, begin, end);
         case Pass::measure:
             return run_pass<Pass::measure, F>(solve, begin, end);
+        case Pass::relinearize:
+            return run_pass<Pass::relinearize, F>(solve, begin, end);
         case Pass::push:
             return run_pass<Pass::push, F>(solve, begin, end);
         case Pass::relax:

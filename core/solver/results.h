@@ -42,7 +42,7 @@ TUMBLE_INLINE void store(ContactRows<N, F, Two>& rows, const Solve<N>& solve, co
     const F per_h = splat<F>(solve.substep.per_h);
     Manifold<N> discarded;
     const auto manifold = [&](Index lane) {
-        const Lane& own = bundle.lanes[min(lane, bundle.count - 1)];
+        const Lane& own = bundle.lane(lane);
         return solve.is_rejected && solve.is_rejected[own.b] ? &discarded : solve.manifolds + own.id;
     };
     struct {

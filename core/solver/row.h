@@ -17,10 +17,9 @@ struct Slots {
     Index b[lane_count<F>];
     [[no_unique_address]] IfTwo<Two, Index[lane_count<F>]> a;
 
-    // Spare lanes repeat the last constraint: they compute and write the very same values.
     TUMBLE_INLINE void fill(const Bundle& bundle, Index* ids) {
         for (Index i = 0; i < lane_count<F>; ++i) {
-            const Lane& lane = bundle.lanes[min(i, bundle.count - 1)];
+            const Lane& lane = bundle.lane(i);
             ids[i] = lane.id;
             b[i] = lane.b;
             if constexpr (Two) a[i] = lane.a;
@@ -33,6 +32,7 @@ template <template <int, class> class Row, int N, class F, bool Two>
 struct Both {
     Row<N, F> a{}, b;
 
+    TUMBLE_INLINE Both() : b{} {}
     TUMBLE_INLINE Both(const Row<N, float>* table, const Slots<N, F, Two>& slots)
         : b(gather<F>(table, slots.b)) {
         if constexpr (Two) a = gather<F>(table, slots.a);

@@ -29,7 +29,7 @@ class Solver {
 
     // The host is a SolverHost (world/solving.h).
     template <class Host>
-    void run(Team& team, const InstructionSet& simd, Graph& graph, Manifold<N>* manifolds,
+    void run(Team& team, const InstructionSet& simd, Graph& graph, std::span<Manifold<N>> manifolds,
              const SolverSettings& settings, Host& host) {
         graph.changed |= islands.depends_on_use;
         const bool replan = graph.changed || plan.threads != team.size() || plan.lanes != simd.lanes;
@@ -46,9 +46,10 @@ class Solver {
         evidence_.resize(graph.awake.size());
         is_rejected_.assign(graph.awake.size(), false);
         objections_.assign(graph.awake.size(), 0);
+        curvatures_.resize_unset(manifolds.size());
         host.reserve_coupled(islands.coupled.size());
 
-        const Run<Host> job{simd.kernels<N>(), graph, manifolds, settings, host, replan};
+        const Run<Host> job{simd.kernels<N>(), graph, manifolds.data(), settings, host, replan};
         for (const Batch& batch : plan.large) sweep(job, batch, team, 0);
         team.for_blocks(Index(plan.small.size()), [&](Index i, int worker) {
             Team alone(1);
@@ -121,13 +122,20 @@ class Solver {
         stages.prepare();
         each_coupled(
             [&](Index i, int) { host.begin_coupled(i, islands.coupled[i], solve, plan.slot.data()); });
+        const std::span<const Section> own(sections, batch.sections);
         int rounds = 0;
         if (batch.island != none) {
             const Island& island = islands.islands[batch.island];
-            rounds =
-                is_second_try ? island.firm_rounds() : firm_rounds(island, solve, {sections, batch.sections});
+            rounds = is_second_try ? island.firm_rounds() : firm_rounds(island, solve, own);
         }
         const bool is_firm = rounds > 0;
+        if (batch.island != none && (is_second_try || may_turn(islands.islands[batch.island], solve, own))) {
+            stages.each([&](Section& section, int) {
+                for (const Lane& lane : section.lanes)
+                    curvatures_[lane.id] = host.curvature_of(lane.id, solve.substep.h);
+            });
+            solve.curvatures = curvatures_.data();
+        }
         const auto converge = [&](bool has_moved) {
             solve.has_moved = has_moved;
             stages.converge(rounds,
@@ -140,15 +148,17 @@ class Solver {
             stages.by_colour(is_firm ? Pass::push_firmly : Pass::push, false);
             stages.move();
             each_coupled([&](Index i, int) { host.advance_coupled(i); });
-            if (is_firm) {
+            if (solve.curvatures) {
+                stages.by_colour(Pass::relinearize, false);
+            } else if (is_firm) {
                 stages.each([&](Section& section, int) { stages.whole(Pass::measure, section); });
-                converge(true);
             }
+            if (is_firm) converge(true);
             stages.by_colour(Pass::relax, false);
             if (is_firm || batch.is_checked) stages.by_colour(Pass::forget_impact, false);
         }
         each_coupled([&](Index i, int worker) { host.finish_coupled(i, islands.coupled[i], worker); });
-        if (batch.is_checked && !is_second_try && check(job.graph, stages, solve, island_of, desk)) {
+        if (batch.is_checked && !is_second_try && check(job, stages, island_of, desk)) {
             if (const Index i = batch.island;
                 i != none && islands.islands[i].churns(evidence_[i], objections_[i])) {
                 is_rejected_[i] = false;
@@ -179,15 +189,17 @@ class Solver {
     }
 
     // Rejects the islands that the sweeps have got wrong, and returns whether there are any.
-    template <class IslandOf>
-    bool check(const Graph& graph, Stages<N>& stages, Solve<N>& solve, const IslandOf& island_of,
-               Desk& desk) {
+    template <class Host, class IslandOf>
+    bool check(const Run<Host>& job, Stages<N>& stages, const IslandOf& island_of, Desk& desk) {
+        const Graph& graph = job.graph;
+        Solve<N>& solve = stages.solve;
         const Section& section = *stages.sections;
         const Index count = Index(section.bodies.size());
         bool has_objections = false;
         for (Index slot = 0; slot < count; ++slot) {
             std::uint8_t& objections = objections_[island_of(slot)];
-            if (desk.blows[slot].are_tangled) objections |= has_tangled_blows;
+            if (desk.blows[slot].are_tangled)
+                objections |= has_tangled_blows | (desk.blows[slot].has_bounce ? is_broken_up : 0);
             has_objections |= objections;
         }
         if (section.links.empty() && !has_objections) return false;
@@ -203,6 +215,14 @@ class Solver {
             const Motion<N>* moved = solve.bodies.displacement;
             const float travel = lane.a < count ? length(moved[lane.b].linear - moved[lane.a].linear) : 0;
             evidence_[island].add(sinking, travel * solve.substep.per_dt / solve.substep.metre);
+            if (objections_[island] & is_broken_up && lane.a < count) {
+                evidence_[island].were_tumbling +=
+                    is_tumbling(solve.manifolds[lane.id], job.host.velocity_of(section.bodies[lane.a]),
+                                job.host.velocity_of(section.bodies[lane.b]), solve.substep.metre);
+                if (evidence_[island].were_tumbling >
+                    tuning::churning_share * (islands.islands[island].dynamic_ends / 2))
+                    objections_[island] &= ~is_broken_up;
+            }
             if (sinking.before > tuning::overload_share / tuning::slop_share) {
                 const Manifold<N>& m = solve.manifolds[lane.id];
                 if (min(sinking.before, sinking.after) * m.head.slop > m.overload_depth())
@@ -254,6 +274,7 @@ class Solver {
     };
 
     std::vector<Desk> desks_;
+    LargeVector<Curvature<>> curvatures_;  // By manifold.
     // By island.
     std::vector<Evidence> evidence_;
     std::vector<std::uint8_t> objections_, is_rejected_;

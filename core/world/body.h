@@ -41,7 +41,7 @@ struct Body {
     Vec<N, float> steady_acceleration{};
     Angular<N, float> steady_torque{};
 
-    float stroke = 0;  // Only within a step: see world/drives.h. m
+    float stroke = 0;  // Only within a step: see world/foresight.h. m
 
     // Derived by update_mass.
     Vec<N> local_center{};

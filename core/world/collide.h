@@ -4,6 +4,7 @@
 #include "world/contacts.h"
 #include "world/manifolds.h"
 #include "world/one_way.h"
+#include "world/paths.h"
 #include "world/proxies.h"
 #include "world/siblings.h"
 #include "world/tracks.h"
@@ -171,6 +172,8 @@ class Collide {
         const double metre = world_.space.metre, least = min(size_, tuning::look_ahead * metre);
         if (length_squared(motion) <= least * least || is_speculative()) return motion;
         if (a_.body == ground) return foreseen_along_track(world_, b_.body, motion);
+        if (contact_.a_is_dynamic && (is_linked(world_, a_.body) || is_linked(world_, b_.body)))
+            return motion;
         return limited(motion, look_ahead_limit(body_a_, metre) + look_ahead_limit(body_b_, metre));
     }
 

@@ -1,4 +1,4 @@
-// Describes colliders to the direct solver, which follows their points of contact through a step.
+// Describes colliders to the solvers, which follow their points of contact through a step.
 #pragma once
 
 #include "solver/direct/contact_geometry.h"
@@ -59,6 +59,28 @@ ContactForm form_of(const Collider<N>& a, const Collider<N>& b, const Roundness&
     // Of two faces, the smaller one's corners are the points, and must travel with it.
     const auto width = [](const Collider<N>& collider) { return length(collider.shape->core.half()); };
     return has_face(a, normal) && width(a) >= width(b) ? ContactForm::face_on_a : ContactForm::face_on_b;
+}
+
+// `offset` is from a's centre of mass to b's. Round surfaces that are still apart keep the normal of their
+// impact.
+template <int N>
+Curvature<> curvature_of(const Collider<N>& a, const Collider<N>& b, const Manifold<N>& manifold,
+                         const Vec<N>& offset) {
+    if (manifold.kind & kind::one_body) return {};
+    const Roundness of_a = roundness_of(a, Vec<N>{}), of_b = roundness_of(b, Vec<N>{});
+    const ContactForm form = form_of(a, b, of_a, of_b, manifold);
+    if (form == ContactForm::both_round && !manifold.is_closed()) return {};
+    const auto radius = [&](const Collider<N>& collider, const Roundness& round, ContactForm as_face) {
+        if (form == as_face) return 0.0f;
+        const bool is_curved = is_round(collider, round, in_space(manifold.head.normal));
+        return float(round.radius + (is_curved ? round.rim_radius : 0));
+    };
+    return {radius(a, of_a, ContactForm::face_on_a),
+            radius(b, of_b, ContactForm::face_on_b),
+            float(form),
+            1,
+            padded(as<float>(offset) - manifold.head.offset),
+            0};
 }
 
 // The face that best looks along `normal`, as wide as the whole convex. Its normal is zero if there is none.

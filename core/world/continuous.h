@@ -312,9 +312,9 @@ class Continuous {
         }
     }
 
-    // An impulse on one body of an assembly would leave out the rest. So the other body only keeps its place
-    // against the `point` that it has met, with the velocity that it had, and the next step solves the
-    // impact.
+    // An impulse on one body of an assembly would leave out the rest. Most such blows are foreseen
+    // (foresight.h). In the others, the body only keeps its place against the `point` that it has met, with
+    // the velocity that it had, and the next step solves the impact.
     void postpone(const Party& party, const Party& linked, const Vec<N>& point, const Vec<N>& normal,
                   double time) {
         Sweep<N> rest = rest_of(party, time);
@@ -346,12 +346,6 @@ class Continuous {
         velocity.linear = party.velocity.linear + as<float>(acceleration * left);
         velocity.angular = as<float>(spin);
         take_path(party, time, rest, acceleration, velocity, is_against_world && body.first_joint == none);
-    }
-
-    static double kinetic_energy(const Body<N>& body) {
-        double of_spin;
-        momentum_of_spin(body, of_spin);
-        return of_spin + body.mass * length_squared(body.velocity) / 2;
     }
 
     // Going back along a path that was not free flight lifts a body without slowing it. This takes away what

@@ -3,6 +3,7 @@
 
 #include <unordered_set>
 
+#include "base/union_find.h"
 #include "world/motion.h"
 #include "world/one_way.h"
 #include "world/paths.h"
@@ -35,19 +36,15 @@ void group_hits(const World<N>& world, std::vector<PathHit<N>>& hits) {
     std::unordered_set<std::uint64_t> pairs;
     std::erase_if(hits, [&](const auto& hit) { return !pairs.insert(pair_key(hit.a, hit.b)).second; });
     std::unordered_map<Index, Index> first_hits;  // By body.
-    const auto root = [&](Index i) {
-        while (hits[i].group != i) i = hits[i].group = hits[hits[i].group].group;
-        return i;
-    };
+    std::vector<Index> parents;
     for (Index i = 0; i < hits.size(); ++i) {
-        hits[i].group = i;
+        parents.push_back(i);
         for (const Index body : {hits[i].mover, hits[i].other}) {
-            if (!world.is_dynamic(body)) continue;
-            const Index a = root(first_hits.try_emplace(body, i).first->second), b = root(i);
-            hits[max(a, b)].group = min(a, b);
+            if (world.is_dynamic(body))
+                unite_sets(parents.data(), first_hits.try_emplace(body, i).first->second, i);
         }
     }
-    for (PathHit<N>& hit : hits) hit.group = hits[hit.group].group;
+    for (Index i = 0; i < hits.size(); ++i) hits[i].group = root_of(parents.data(), i);
     std::ranges::stable_sort(hits, {}, &PathHit<N>::group);
 }
 

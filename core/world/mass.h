@@ -144,4 +144,20 @@ Angular<N> momentum_of_spin(const Body<N>& body, double& energy) {
     }
 }
 
+template <int N>
+double kinetic_energy(const Body<N>& body) {
+    double of_spin;
+    momentum_of_spin(body, of_spin);
+    return of_spin + body.mass * length_squared(body.velocity) / 2;
+}
+
+// As the last step began.
+template <int N>
+double previous_kinetic_energy(Body<N> body) {
+    body.pose = body.previous;
+    body.velocity = as<double>(body.previous_velocity);
+    body.spin = as<double>(body.previous_spin);
+    return kinetic_energy(body);
+}
+
 }  // namespace tumble

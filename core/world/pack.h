@@ -42,7 +42,7 @@ class Pack {
             for (Index i = 0; i < island.size(); ++i)
                 island[i] = solver_.islands.root[member.first_place + i] - member.first_place;
             world.graph.changed = true;  // Its own plan is no longer the last one.
-            conclude_solve(world);
+            conclude_solve(world, dt);
             end_step(world, alone, settings_, stopped);
         }
     }
@@ -120,7 +120,7 @@ class Pack {
         const InstructionSet& simd =
             members_[0].world->simd->suited_to(max(8 * members_.size(), graph_.links.size()));
         SolverHost<N, Pack> host(*this, settings_);
-        solver_.run(alone, simd, graph_, manifolds_.data(), settings_, host);
+        solver_.run(alone, simd, graph_, manifolds_, settings_, host);
     }
 
     SolverSettings settings_{};

@@ -1,6 +1,8 @@
 // The solver's stage of the step: what the solver asks of the worlds whose bodies it moves.
 #pragma once
 
+#include "world/contact_forms.h"
+#include "world/crush.h"
 #include "world/effectors.h"
 #include "world/joints.h"
 #include "world/motion.h"
@@ -53,6 +55,20 @@ class SolverHost {
         return motion;
     }
 
+    Curvature<> curvature_of(Index id, float h) const {
+        const auto [world, index] = sources_.manifold(id);
+        const Manifold<N>& manifold = world->manifolds[index];
+        const Contact<N>& contact = world->contacts[manifold.contact];
+        const Collider<N>&a = world->collider(contact.a()), &b = world->collider(contact.b());
+        // A force that turns with the bodies is a spring of F / size, which must be soft for the substep.
+        const float force = manifold.force[0] + manifold.force[1] + manifold.force[2] + manifold.force[3];
+        const float per_mass =
+            largest(world->bodies[a.body].inverse_mass + world->bodies[b.body].inverse_mass);
+        if (force * per_mass * h * h > tuning::followed_load * manifold.extras.size) return {};
+        return tumble::curvature_of(a, b, manifold,
+                                    world->bodies[b.body].center - world->bodies[a.body].center);
+    }
+
     void note(Index manifold, bool is_in_heap, int worker) const {
         const auto [world, index] = sources_.manifold(manifold);
         note_contact(world->manifolds[index], is_in_heap, world->notes[worker]);
@@ -79,6 +95,7 @@ class SolverHost {
 
     void finish_kinematic(Index body, int worker) const {
         const auto [world, index] = sources_.body(body);
+        world->notes[worker].kinematic.push_back(index);
         finish_body(*world, index, settings_.dt, steady_motion(world->bodies[index], settings_.dt),
                     world->notes[worker]);
     }
@@ -132,7 +149,7 @@ void report_strides(World<N>& world) {
 }
 
 template <int N>
-void conclude_solve(World<N>& world) {
+void conclude_solve(World<N>& world, double dt) {
     report_strides(world);
     for (const auto& [contact, time] : world.gather(&Notes<N>::touch_times))
         world.strikes.try_emplace(contact, Strikes<N>{{}, {}, time, {}});
@@ -140,10 +157,11 @@ void conclude_solve(World<N>& world) {
         world.graph.links[link].is_overloaded ^= true;
         world.graph.changed = true;
     }
-    for (Index joint : world.gather(&Notes<N>::overloaded)) break_joint(world, joint);
 
     world.notes.drain(&Notes<N>::regrown, world.gathered.regrown);  // Their order changes nothing.
     for (const auto& [collider, box] : world.gathered.regrown) world.space.broad_phase.move(collider, box);
+    limit_crushing(world, dt);
+    for (Index joint : world.gather(&Notes<N>::overloaded)) break_joint(world, joint);
     for (Index contact : world.gather(&Notes<N>::unsettled)) world.unsettled.push_back(contact);
     for (Index contact : world.gather(&Notes<N>::conveying))
         world.bodies[world.collider(world.contacts[contact].b()).body].calm_time = 0;
@@ -165,9 +183,10 @@ void solve(World<N>& world, Team& team, const SolverSettings& settings) {
     load_joints(world, team);
     const InstructionSet& simd =
         world.simd->suited_to(world.graph.links.size() + world.graph.awake.size() / 4);
-    world.solver.run(team, simd, world.graph, world.manifolds.data(), settings, host);
+    world.solver.run(team, simd, world.graph, {world.manifolds.data(), world.manifolds.slots()}, settings,
+                     host);
     if (world.probe) charge_solver(world, settings);
-    conclude_solve(world);
+    conclude_solve(world, settings.dt);
 }
 
 }  // namespace tumble

@@ -5,8 +5,8 @@
 #include "kits/wheels.h"
 #include "world/collide.h"
 #include "world/continuous.h"
-#include "world/drives.h"
 #include "world/effectors.h"
+#include "world/foresight.h"
 #include "world/joints.h"
 #include "world/order.h"
 #include "world/overload.h"
@@ -47,6 +47,7 @@ SolverSettings begin_step(World<N>& world, Team& team, double dt, Stopwatch& sto
     if (world.probe) begin_probing(world, team);
     foresee_strokes(world, dt);
     sync(world, dt);
+    foresee_blows(world, dt);
     if (!find_pairs(world, team)) refuse_crowd(world);
 
     world.is_stepping = true;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/union_find.h"
 #include "solver/direct/subsystem.h"
 #include "world/contact_forms.h"
 #include "world/joints.h"
@@ -441,18 +442,11 @@ class SubsystemLoader {
         Subsystem<N>& s = subsystem;
         parents_.resize(s.ground() + 1);
         std::iota(parents_.begin(), parents_.end(), 0);
-        const auto root = [&](Index i) {
-            for (i = min(i, s.ground()); parents_[i] != i; i = parents_[i])
-                parents_[i] = parents_[parents_[i]];
-            return i;
-        };
         for (const DirectJoint<N>& joint : s.joints) {
             s.is_anchored |= !joint.is_gear && max(joint.a, joint.b) >= s.ground();
             if (joint.first_group == joint.end_group || s.states[joint.first_group].role != RowRole::lock)
                 continue;
-            const Index a = root(joint.a), b = root(joint.b);
-            s.has_loops |= a == b;
-            parents_[a] = b;
+            s.has_loops |= !unite_sets(parents_.data(), min(joint.a, s.ground()), min(joint.b, s.ground()));
         }
     }
 

@@ -238,6 +238,7 @@ struct Notes {
     std::vector<Index> conveying;  // Contacts whose surface moves.
     std::vector<Index> pressed;    // Contacts that are deep in something static.
     std::vector<Index> bounced;    // Bodies whose path through the step had a corner.
+    std::vector<Index> kinematic;  // Such bodies that were awake.
     bool graph_changed = false;
 };
 

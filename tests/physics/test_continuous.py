@@ -3,6 +3,7 @@
 import math
 import random
 
+import numpy as np
 import pytest
 from dimensions import DT, ICE, RUBBER, material, run
 from pytest import approx
@@ -166,3 +167,36 @@ def test_a_fast_kinematic_wall_sweeps_up_everything(dim):
     sheet.move_position(dim.vec(6, 0))
     world.step()
     assert min(ball.position.x for ball in balls) > 6
+
+
+@pytest.mark.parametrize("bounciness", [0, 0.5])
+@pytest.mark.parametrize("tilt", [0, 3, 12])
+def test_a_kinematic_press_does_not_blow_up_the_heap_that_it_crushes(dim, bounciness, tilt):
+    world, surface = dim.world(), material(0.6, bounciness)
+    dim.floor(world, material=surface)
+    cells = np.array(list(np.ndindex(*{2: (100, 3), 3: (10, 3, 10)}[dim.n])))
+    places = (cells - (cells.max(axis=0) / 2) * dim.vec(1, 0, 1)) * dim.vec(0.505, 0.5, 0.505)
+    heap = world.add_rigidbodies(dim.cube(0.5), places + dim.vec(0, 0.25), material=surface)
+    dim.add(
+        world,
+        dim.box(3, 1),
+        0,
+        2.4,
+        vy=-2,
+        rotation=dim.rotation(tilt),
+        is_kinematic=True,
+        material=surface,
+    )
+    for _ in range(60):
+        world.step()
+        speeds = np.linalg.norm(heap.velocities, axis=1)
+        assert speeds.max() < 10 * (1 + 4 * 2) and heap.positions[:, 1].min() > 0
+    assert np.sqrt(np.mean(speeds**2)) < 1 + 4 * 2
+
+
+def test_a_slow_kinematic_bat_adds_twice_its_speed_to_a_fast_ball(dim):
+    world = dim.world(0)
+    dim.add(world, dim.box(0.2, 2, 2), vx=2, is_kinematic=True, material=RUBBER)
+    ball = dim.add(world, dim.ball(0.5), 2, vx=-20, material=RUBBER)
+    run(world, 10)
+    assert ball.velocity.x == approx(24, rel=1e-3)

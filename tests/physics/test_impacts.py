@@ -223,3 +223,48 @@ def test_a_flipper_that_starts_from_rest_strikes_a_near_ball_squarely(dim, hertz
     inertia = 2 * (0.16**2 + 0.012**2) / 12
     speed = 1.5 * 30 * 0.06 * inertia / (inertia + 0.08 * 0.06**2)
     assert ball.velocity == approx(dim.vec(-speed * sine, speed * cosine), abs=0.02 * speed)
+
+
+@pytest.mark.parametrize("rows", [3, 5, 8])
+@pytest.mark.parametrize("speed", [3, 4, 8])
+def test_a_rack_of_any_size_breaks_evenly(dim, rows, speed):
+    radius, ivory = 0.0286, material(0, 0.95)
+    cells = [(row, 2 * i - row) for row in range(rows) for i in range(row + 1)]
+    for start in np.linspace(0.3, 0.5, 20):
+        world = dim.world(0, fixed_delta_time=0.02)
+        rack = {
+            (x, y): dim.add(
+                world, dim.ball(radius), x * radius * 3**0.5, y * radius, material=ivory
+            )
+            for x, y in cells
+        }
+        dim.add(world, dim.ball(radius), -start, vx=speed, material=ivory)
+        while rack[rows - 1, rows - 1].velocity.magnitude == 0 and world.time < 1:
+            world.step()
+        assert rack[rows - 1, rows - 1].velocity.magnitude > 0.1 * speed
+        for (x, y), ball in rack.items():
+            mirrored = np.multiply(rack[x, -y].velocity, dim.vec(1, -1))
+            assert mirrored == approx(np.array(ball.velocity), abs=0.02 * speed)
+
+
+@pytest.mark.parametrize("speed", [8, 20, 300])
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.9])
+def test_a_ball_loses_no_time_on_a_jointed_target(dim, speed, share):
+    world = dim.world(0, fixed_delta_time=1 / 30)
+    target = dim.add(world, dim.ball(0.25), mass=5, material=RUBBER)
+    join(dim, world, "Slider", target, None, axis=dim.vec(1, 0))
+    ball = dim.add(
+        world, dim.ball(0.05), -0.3 - (1 + share) * speed / 30, vx=speed, mass=0.05, material=RUBBER
+    )
+    run(world, 3)
+    assert ball.position.x == approx(-0.3 - speed * 4.95 / 5.05 * (2 - share) / 30, abs=0.005)
+
+
+def test_a_wall_shields_a_jointed_target(dim):
+    world = dim.world(0)
+    target = dim.add(world, dim.ball(0.25))
+    join(dim, world, "Slider", target, None, axis=dim.vec(1, 0))
+    dim.fix(world, dim.box(0.05, 2, 2), -0.5)
+    dim.add(world, dim.ball(0.02), -3, vx=300)
+    run(world, 3)
+    assert target.velocity.magnitude == 0

@@ -346,3 +346,25 @@ def test_a_churned_pile_gives_the_same_bits_everywhere(dim, is_driven, monkeypat
         for world in worlds:
             world.step()
     assert len({world.state_hash() for world in worlds}) == 1
+
+
+def test_a_joint_under_a_heap_takes_only_what_it_can_bear(dim):
+    world = dim.world()
+    pallet, cartons = pallet_of_cartons(dim, world)
+    mass = 25 + 5 * len(cartons)
+    cartons.velocities = dim.vec(0, -2)
+    joint = join(dim, world, "Fixed", pallet, None, break_force=1.5 * mass * G)
+    world.step()
+    gained = 5 * (cartons.velocities[:, 1] + 2).sum() + 25 * pallet.velocity.y
+    assert joint.is_broken and gained / world.fixed_delta_time == approx(0.5 * mass * G, rel=0.02)
+
+
+def test_a_joint_under_a_heap_tells_the_blow_that_it_took(dim):
+    world = dim.world()
+    pallet, cartons = pallet_of_cartons(dim, world)
+    cartons.velocities = dim.vec(0, -2)
+    joint = join(dim, world, "Fixed", pallet, None)
+    world.step()
+    gained = 5 * (cartons.velocities[:, 1] + 2).sum()
+    expected = gained / world.fixed_delta_time + (25 + 5 * len(cartons)) * G
+    assert joint.reaction_force.magnitude == approx(expected, rel=0.01)

@@ -11,8 +11,8 @@ import pytest
 import tumble
 
 PINNED = {
-    2: "4ab46af4a4b2c72e",
-    3: "079468cc96e5325c",
+    2: "432c47d7aa068ad6",
+    3: "a5644b49cc2299ee",
 }
 
 

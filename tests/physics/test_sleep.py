@@ -223,10 +223,11 @@ def test_a_balance_beam_is_not_frozen_in_a_slow_swing(dim):
     assert tilts[-400:].min() == approx(-8, abs=0.1)
 
 
-def test_a_balance_beam_that_bears_a_rider_is_not_frozen_either(dim):
+@pytest.mark.parametrize("mass", [0.002, 0.005])
+def test_a_balance_beam_that_bears_a_rider_is_not_frozen_either(dim, mass):
     world = dim.world()
     beam = dim.add(world, dim.box(1, 0.02, 0.05), 0, -0.01, mass=2)
     join(dim, world, "Hinge", beam, None, dim.vec(0, 0))
-    dim.add(world, dim.cube(0.02), 0.4, 0.01, mass=0.005)
+    dim.add(world, dim.cube(0.02), 0.4, 0.01, mass=mass)
     tilts = play(world, 20, lambda: dim.angle(beam.rotation))
-    assert tilts[-600:].min() == approx(-2 * math.degrees(math.atan(0.1)), abs=0.3)
+    assert tilts[-600:].min() == approx(-2 * math.degrees(math.atan(20 * mass)), abs=0.3)

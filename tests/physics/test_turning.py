@@ -1,7 +1,9 @@
 """Bodies that turn while they touch. tests/families draws many more."""
 
+import itertools
 import math
 
+import numpy as np
 import pytest
 from dimensions import DIMENSIONS, DT, ICE, G, material, run
 from pytest import approx
@@ -115,3 +117,44 @@ def test_free_spin_keeps_its_angular_momentum(rate):
     for _ in range(600):
         world.step()
         assert (box.angular_momentum - momentum).magnitude < 0.005 * momentum.magnitude
+
+
+def test_a_box_whose_mass_is_off_centre_slides_straight():
+    world = SPACE.world()
+    SPACE.floor(world)
+    box = SPACE.add(world, SPACE.box(1, 0.2), 0, 0.1)
+    box.center_of_mass = (0, 0, 0.3)
+    world.advance(0.2)
+    box.velocity = (3, 0, 0)
+    world.advance(1)
+    assert box.position.x == approx(3**2 / (2 * 0.6 * G), rel=0.01)
+    assert abs((box.rotation * tumble.Vector3(1, 0, 0)).z) < 0.01
+
+
+@pytest.mark.parametrize("across", [3, 5, 8])
+def test_any_heap_in_a_coasting_box_keeps_its_angular_momentum(dim, across):
+    world = dim.world(0, fixed_delta_time=1 / 30)
+    across *= 4 - dim.n
+    half, spin = 0.13 * across + 0.1, 1.5
+    box = world.add_rigidbody(None, mass=across**dim.n, angular_velocity=dim.about_z(spin))
+    for axis, side in itertools.product(np.eye(dim.n), (-1, 1)):
+        size = 0.2 * axis + (2 * half + 0.4) * (1 - axis)
+        box.add_collider(dim.box(*size), position=side * (half + 0.1) * axis)
+    places = 0.25 * (np.array(list(np.ndindex(*[across] * dim.n))) - (across - 1) / 2)
+    places += np.random.default_rng(1).uniform(-0.01, 0.01, places.shape)
+    balls = [
+        world.add_rigidbody(dim.ball(0.1), position=p, velocity=dim.vec(-spin * p[1], spin * p[0]))
+        for p in places
+    ]
+
+    def momentum():
+        return sum(
+            b.mass * (b.position.x * b.velocity.y - b.position.y * b.velocity.x)
+            + dim.inertia(b) * dim.z_of(b.angular_velocity)
+            for b in [box, *balls]
+        )
+
+    before = momentum()
+    world.advance(6)
+    assert momentum() == approx(before, rel=0.005)
+    assert max(np.abs(box.inverse_transform_point(b.position)).max() for b in balls) < half - 0.08

@@ -59,16 +59,16 @@ static void bounce_wave(Subsystem<N>& s, double within) {
             s.groups[contact.normal_group].speed += contact.rebound;
         limit_energy(s);
         measure_loads(s, impact);
-    } while (s.may_break && break_weakest(s));
+    } while (s.may_break && break_weakest(s, s.start_velocity));
     accept_kick(s, impact);
 }
 
 // Takes the impacts that are due `within` seconds. Returns false if they would not end.
 template <int N>
-static bool bounce(Subsystem<N>& s, double within, int& waves_left) {
+static bool bounce(Subsystem<N>& s, double within) {
     if (next_impact(s) > within) return true;
     if (s.last_drift > 0) take_kick(s, 0, true);
-    for (int wave = 0; wave < tuning::bounce_waves && waves_left > 0; ++wave, --waves_left) {
+    for (int wave = 0; wave < tuning::bounce_waves; ++wave) {
         if (next_impact(s) > within) return true;
         bounce_wave(s, within);
     }

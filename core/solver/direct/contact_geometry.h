@@ -24,8 +24,6 @@ struct alignas(32) FaceBounds {
     Double4 center{}, normal{}, half_axes[2] = {Double4{}, Double4{}};
 };
 
-enum class ContactForm : std::uint8_t { face_on_a, face_on_b, both_round, ball_on_face };
-
 // A manifold at one moment.
 template <int N>
 struct alignas(32) ContactPoints {

@@ -56,11 +56,10 @@ void advance(Subsystem<N>& s, double time) {
     bool bounces = s.may_bounce;
     // Or a drive or a brake would resist a blow before it lands.
     const bool times_blows = s.coordinates.size() > 0 && s.contacts.size() < tuning::tangled_contacts;
-    int waves_left = 1 + tuning::bounce_work / int(s.contacts.size() + 1);
     for (int splits_left = tuning::impact_splits; time > 1e-6 * s.substep.h;) {
         double h = time / __builtin_ceil(time / s.accurate_substep - 1e-6);
         const double soon = bounces || times_blows ? impact_moment(s) : 0;
-        bounces = bounces && bounce(s, splits_left > 0 ? soon : h, waves_left);
+        bounces = bounces && bounce(s, splits_left > 0 ? soon : h);
         double next = bounces && splits_left > 0 ? next_impact(s) : h;
         if (times_blows && splits_left > 0) next = min(next, next_impact(s, false, soon));
         if (next < h) {
@@ -90,21 +89,30 @@ void factor_locks(Subsystem<N>& s) {
 template <int N>
 void amend_kick(Subsystem<N>& s, bool begins) {
     keep_start_velocity(s);
-    if (begins) prepare_kick(s, {0, s.substep.h, s.substep.h}, false);
+    if (begins) {
+        prepare_kick(s, {0, s.substep.h, s.substep.h}, false);
+    } else {
+        add_to_totals(s, -1);
+    }
     for (Index i = 0; i < s.dynamic_count; ++i) {
         // A flywheel shares the impulse.
         for (int p = 0; p < N - 1; ++p)
             s.free_velocity[i].part[p] +=
                 s.step[i].part[p] * s.bodies[i].mass.part[p] / max(s.masses[i].part[p], broadcast(1e-300));
     }
-    allow_solve(s);
-    solve(s.system, false);
+    do {
+        allow_solve(s);
+        solve(s.system, false);
+        sum_joint_impulses(s, 0);
+    } while (s.may_break && break_weakest(s, s.free_velocity));
+    add_to_totals(s, 1);
     for (Index i = 0; i < s.dynamic_count; ++i) s.step[i] = s.velocity[i] - s.start_velocity[i];
 }
 
 template <int N>
 void advance_amended(Subsystem<N>& s) {
     const Kick kick{0, s.substep.h, s.substep.h};
+    add_to_totals(s, -1);
     measure_loads(s, kick);
     try_motion(s, s.velocity.data(), kick.after, true);
     accept_kick(s, kick);

@@ -189,9 +189,7 @@ static void accept_kick(Subsystem<N>& s, const Kick& kick) {
         contact.accept(s, per_span);
         contact.note_touch(s, s.time, kick.after);
     }
-    for (DirectJoint<N>& joint : s.joints) {
-        if (!joint.is_broken) joint.total = joint.total + joint.impulse;
-    }
+    add_to_totals(s, 1);
     if (per_span == 0) return;
     s.contact_force = 0;
     for (const DirectContact<N>& contact : s.contacts)
@@ -310,7 +308,7 @@ static double take_kick(Subsystem<N>& s, double h, bool leaves_bounces) {
         }
         const bool is_limited = result != SolveResult::converged && limit_energy(s);
         if (has_changed || is_limited) measure_loads(s, kick);
-        if (s.may_break && break_weakest(s)) continue;
+        if (s.may_break && break_weakest(s, s.start_velocity)) continue;
         if (h > 0 && (is_limited || !is_curved)) try_motion(s, s.velocity.data(), h, true);
         accept_kick(s, kick);
         if (result != SolveResult::converged) scale_contact_penalties(s, 1);  // Easing them did not help.

@@ -132,14 +132,27 @@ static bool follow_loads(Subsystem<N>& s, double h) {
     return lacks;
 }
 
-// Call after a solve. Returns as `follow_loads` does.
+// Sets the joints' impulses to the last solve's, and their loads too unless `per_span` is zero.
 template <int N>
-static bool measure_loads(Subsystem<N>& s, const Kick& kick) {
+static void sum_joint_impulses(Subsystem<N>& s, double per_span) {
     if (s.has_loops) remove_self_stress(s);
-    const double per_span = inverse_or_zero(kick.span());
     for (DirectJoint<N>& joint : s.joints) {
         if (!joint.is_broken) joint.sum_impulses(s, per_span);
     }
+}
+
+// Adds those impulses to what the joints have taken in the step, or with a `sign` of −1 takes them back.
+template <int N>
+static void add_to_totals(Subsystem<N>& s, double sign) {
+    for (DirectJoint<N>& joint : s.joints) {
+        if (!joint.is_broken) joint.total = joint.total + joint.impulse * sign;
+    }
+}
+
+// Call after a solve. Returns as `follow_loads` does.
+template <int N>
+static bool measure_loads(Subsystem<N>& s, const Kick& kick) {
+    sum_joint_impulses(s, inverse_or_zero(kick.span()));
     sum_geometric_stiffness(s);
     s.has_flywheels = can_zigzag(s, kick.h);
     return follow_loads(s, kick.h);
@@ -169,9 +182,10 @@ static void spin_flywheels(Subsystem<N>& s, const Kick& kick) {
 }
 
 // A joint bears its break force for one step. This breaks the one that the last solve overloads first, once
-// it has taken that much, and returns whether there was any. The solve must then be done again.
+// it has taken that much, and returns whether there was any. The solve must then be done again, from
+// `velocity`, which is given what the joint bore.
 template <int N>
-static bool break_weakest(Subsystem<N>& s) {
+static bool break_weakest(Subsystem<N>& s, LargeVector<Twist<N>>& velocity) {
     const auto borne = [&](Double4 before, Double4 after, double strength) {
         const double most = strength / s.substep.per_dt, start = length(before), end = length(after);
         return end > most ? max(most - start, 0.0) * inverse_or_zero(end - start) : 1;
@@ -196,7 +210,7 @@ static bool break_weakest(Subsystem<N>& s) {
     for (Index i = broken.first_group; i < broken.end_group; ++i) {
         if (s.groups[i].is_enabled) add_impulses(s.system, s.groups[i], s.groups[i].impulse * share);
     }
-    for (Index i = 0; i < s.dynamic_count; ++i) s.start_velocity[i] += s.bodies[i].inverse_mass * s.step[i];
+    for (Index i = 0; i < s.dynamic_count; ++i) velocity[i] += s.bodies[i].inverse_mass * s.step[i];
     for (DirectJoint<N>& joint : s.joints) {
         if (&joint != &broken && joint.hinges[0] != weakest && joint.hinges[1] != weakest) continue;
         joint.is_broken = true;

@@ -54,8 +54,8 @@ class Newton {
         bool has_changed = false;
         each_group([&](RowGroup& group) {
             if (group.normals == none) return;
-            const double radius =
-                group.friction * lane_sum(max(system_.groups[group.normals].impulse, Double4{}));
+            const double load = lane_sum(max(system_.groups[group.normals].impulse, Double4{}));
+            const double radius = load > 1e-60 ? group.friction * load : 0;  // Its square must not underflow.
             if (abs(radius - group.radius) <= tolerance * radius) return;
             group.radius = radius;
             has_changed = true;
