@@ -72,6 +72,9 @@ inline constexpr double sliding_speed = 0.01;
 // Shares. A patch's points are its corners, but its load is spread over it, on average this far out: along a
 // line, over a square, and over a disc.
 inline constexpr float line_twist_arm = 0.5f, square_twist_arm = 0.541f, disc_twist_arm = 2.0f / 3;
+// Factors. The first two values of κ in `slip_weights` are exact for a disc that twists slowly and fast
+// beside its slide, and the third places the change between them.
+inline constexpr float slow_twist_weight = 0.5625f, fast_twist_weight = 1.5f, twist_crossover = 0.85f;
 // Share of a cylinder's diameter. A patch that spans this much of it is its whole cap.
 inline constexpr double whole_cap = 0.95;
 // m/s. The fastest that overlap is undone, so that bodies made inside each other part without a jump.
@@ -144,6 +147,9 @@ inline constexpr float firm_overlap = 0.5f;
 inline constexpr double churning_share = 0.2;
 // Factor for each step. A force that grows faster is an impact's.
 inline constexpr float firm_force_growth = 4;
+// rad/s. A container that turns more slowly loses under 1% of its load's angular momentum in a minute to
+// fixed rows.
+inline constexpr float container_spin = 0.1f;
 // Sizes that a contact's force would move its bodies by in a substep. Under more, its rows stay fixed for the
 // step, since turning them would be unstable (solver/relinearize.h).
 inline constexpr float followed_load = 2;
@@ -177,6 +183,9 @@ inline constexpr double tumbling_sinking = 0.4, tumbling_sinking_growth = 0.005;
 inline constexpr double tumbling_speed = 0.1;
 // Share of its contacts. An island in which more are tumbling is judged by the sweeps' result alone.
 inline constexpr double falling_share = 0.5;
+// Share of a contact's rolling radius, and rad/s. A body whose centre of mass is nearer to the contact than
+// the first is righted by its load, and is rocking if it turns faster than the second.
+inline constexpr float righting_share = 0.995f, rocking_spin = 0.01f;
 // Factor for each step. A heap that has stopped tumbling may go on settling by this.
 inline constexpr double settling_growth = 1.02;
 // Share of the thinner collider's size. A contact that its load sinks deeper is overloaded.

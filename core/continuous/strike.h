@@ -35,13 +35,18 @@ class Strike {
     bool solve(const Substep& substep) {
         prepare(substep);
         const bool is_one_point = blows_.size() == 1 && blows_[0].count == 1;
-        for (int round = 0; round < (is_one_point ? 1 : tuning::impact_rounds); ++round)
+        each([](auto& blow, auto& v) { blow.press_evenly(v); });
+        for (int round = 0; !is_one_point && round < tuning::impact_rounds; ++round)
             each([](auto& blow, auto& v) { blow.press(v); });
         float asked = 0, given = 0;
         each([&](auto& blow, auto& v) { blow.add_work(v, asked, given); });
         if (!is_one_point) each([&](auto& blow, auto& v) { blow.limit_work(v, asked, given); });
-        for (int round = 0; round < (blows_.size() == 1 ? 1 : tuning::impact_rounds); ++round)
+        // Friction can turn a long body's end back into the surface. It is then held, which adds no energy.
+        for (auto& blow : blows_) std::ranges::fill(blow.target, 0.0f);
+        for (int round = 0; round < tuning::impact_rounds; ++round) {
             each([](auto& blow, auto& v) { blow.rub(v); });
+            each([](auto& blow, auto& v) { blow.press_evenly(v); });
+        }
         return std::ranges::all_of(velocities, [](const Motion<N>& v) {
             return length_squared(v.linear) + length_squared(v.angular) < 1e20f;
         });

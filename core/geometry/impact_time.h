@@ -52,6 +52,12 @@ bool first_touch(const Convex<N>& a, const Convex<N>& b, const Path& b_in_a, dou
     Touch<N> deep = now;
     if (!advance_to(a, b, b_in_a, end, stride, min(now.gap.distance, 0.0) - sink, sink / 4, deep))
         return false;
+    // A turning body that touches now may leave, and sink in only when it comes back.
+    for (double share = 0.5; now.gap.distance <= tolerance && share > 0.1; share /= 2) {
+        const double time = now.time + (deep.time - now.time) * share;
+        const Gap<N> later = gap(a, b, b_in_a(time), now.gap.normal, infinity);
+        if (later.distance > tolerance) now = {time, later};
+    }
     advance_to(a, b, b_in_a, deep.time, stride, 0.0, tolerance, now);
     return true;
 }

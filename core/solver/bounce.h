@@ -31,6 +31,26 @@ struct Blow {
         impulse[i] = next;
     }
 
+    // Gives the points that are short of their targets the same impulse. Rounds alone would leave nearly all
+    // of it on the first of two that lie close together, and turn the body.
+    TUMBLE_INLINE void press_evenly(Velocities& v) {
+        F is_short[manifold_points<N>], lack{}, coupling{};
+        for (int i = 0; i < count; ++i) {
+            const F own = max(target[i] - speed(v, i), F{});
+            is_short[i] = select(own > F{}, splat<F>(1), F{});
+            lack += own;
+        }
+        for (int i = 0; i < count; ++i) {
+            for (int k = 0; k < count; ++k) {
+                coupling +=
+                    is_short[i] * is_short[k] *
+                    (rows.linear_coupling + rows.points()[i].angular.coupling(rows.points()[k].angular));
+            }
+        }
+        for (int i = 0; i < count; ++i)
+            set_impulse(v, i, impulse[i] + is_short[i] * lack * inverse_or_zero(coupling));
+    }
+
     // One round over the points.
     TUMBLE_INLINE void press(Velocities& v) {
         for (int i = 0; i < count; ++i)
@@ -62,8 +82,9 @@ struct Blow {
 
     // The whole impact, if it has no other part.
     TUMBLE_INLINE void strike(Velocities& v) {
-        for (int round = 0; round < (count > 1 ? tuning::impact_rounds : 1); ++round) press(v);
+        press_evenly(v);
         if (count > 1) {
+            for (int round = 0; round < tuning::impact_rounds; ++round) press(v);
             F asked{}, given{};
             add_work(v, asked, given);
             limit_work(v, asked, given);

@@ -290,7 +290,7 @@ struct ContactRows {
         if constexpr (N == 3) {
             if (twists(kind))
                 return twisting(kind).solve(v, sliding, linear, normal, friction * load,
-                                            twist_load * inverse_or_zero(load));
+                                            twist_load * inverse_or_zero(load), count(kind) > 2);
         }
         sliding.solve(v, linear, friction * load, sliding.impulse);
     }

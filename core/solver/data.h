@@ -119,6 +119,20 @@ TUMBLE_INLINE float twist_arm_share(std::uint32_t of_kind) {
     return (of_kind & kind::points) == 1 ? tuning::line_twist_arm : tuning::square_twist_arm;
 }
 
+// Under even pressure, a patch that both slides and twists favours the faster of the two more than an
+// ellipsoid does. Friction opposes (slide, κ ρ ω), with κ fitted to the exact law of a disc (Contensou,
+// 1963). This gives the three rows' factors, scaled so that none is over 1, from the squares of the two
+// speeds.
+template <class F>
+TUMBLE_INLINE Vec<3, F> slip_weights(F slide, F twist) {
+    const F per_sum = inverse_or_zero(slide + twist), x = twist * per_sum, y = slide * per_sum;
+    const F share = x * x * inverse_or_zero(x * x + y * y * tuning::twist_crossover);
+    const F kappa =
+        tuning::slow_twist_weight + share * (tuning::fast_twist_weight - tuning::slow_twist_weight);
+    const F of_slide = 1.0f / max(kappa, splat<F>(1));
+    return {of_slide, of_slide, kappa * of_slide};
+}
+
 // Up to four points of contact that share a normal: the solver's unit of work. It lasts between
 // steps, and carries the forces that start the next solve.
 template <int N>

@@ -89,14 +89,17 @@ int firm_rounds(const Island& island, const Solve<N>& solve, std::span<const Sec
     return island.is_loaded() ? island.firm_rounds() : 0;
 }
 
-// Whether it holds something that can turn all of it: a heavy, a jointed or a spinning kinematic thing.
-template <int N>
-bool may_turn(const Island& island, const Solve<N>& solve, std::span<const Section> sections) {
-    if (island.is_loaded() || island.has_heavy_body()) return true;
+// Whether it holds something that turns, and can take all of it round: a kinematic body, or one for which
+// `is_container`. Under a still one, rows that turned would let the solve's errors buckle the heap slowly.
+template <int N, class IsContainer>
+bool is_turned(const Solve<N>& solve, std::span<const Section> sections, const IsContainer& is_container) {
     for (const Section& section : sections) {
-        const Motion<N>* copies = solve.bodies.velocity + section.first_slot + section.bodies.size();
-        for (const Motion<N>& copy : std::span(copies, section.copies.size())) {
-            if (length_squared(copy.angular) > 0) return true;
+        const Motion<N>* velocity = solve.bodies.velocity + section.first_slot;
+        const Index count = Index(section.bodies.size());
+        for (Index i = 0; i < count + section.copies.size(); ++i) {
+            if (length_squared(velocity[i].angular) > tuning::container_spin * tuning::container_spin &&
+                (i >= count || is_container(section.bodies[i])))
+                return true;
         }
     }
     return false;

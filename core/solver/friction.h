@@ -137,7 +137,8 @@ struct Twisting {
     // Solves the sliding rows too, because they share one limit: |(λ_t, torque / ρ)| ≤ μ Σ λ_n, where ρ is
     // `arm`, the mean distance of the load from its centre.
     TUMBLE_INLINE void solve(Motions<3, F, Two>& v, Sliding<3, F, Two>& sliding,
-                             const LinearPart<3, F, Two>& linear, const Vec<3, F>& normal, F limit, F arm) {
+                             const LinearPart<3, F, Two>& linear, const Vec<3, F>& normal, F limit, F arm,
+                             bool is_area) {
         F spin = dot(normal, v.b.angular);
         if constexpr (Two) spin -= dot(normal, v.a.angular);
         const F per_arm = inverse_or_zero(arm), own_mass = mass * per_arm * per_arm;
@@ -145,8 +146,9 @@ struct Twisting {
         const Vec<3, F> old{sliding.impulse[0], sliding.impulse[1], impulse * per_arm};
         const Vec<2, F> stopping = sliding.stopping(s.x, s.y);
         const F least = select(own_mass > F{}, min(sliding.mass[3], own_mass), sliding.mass[3]);
+        const Vec<3, F> opposed = is_area ? s * slip_weights(s.x * s.x + s.y * s.y, s.z * s.z) : s;
         const Vec<3, F> next = stuck_or_slipping(old - Vec<3, F>{stopping.x, stopping.y, own_mass * s.z},
-                                                 old - s * least, limit);
+                                                 old - opposed * least, limit);
         const F change[2] = {next.x - old.x, next.y - old.y};
         sliding.apply(v, linear, change);
         apply(v, next.z * arm - impulse);

@@ -11,9 +11,9 @@ constexpr std::uint8_t has_joint = 1, has_overload = 2;
 
 }  // namespace
 
-bool Island::has_heavy_body() const {
+bool Island::is_heavy(std::uint8_t log_mass) const {
     const float usual = Graph::mass_of(std::uint8_t((log_masses + bodies / 2) / bodies));
-    return Graph::mass_of(heaviest) > tuning::outweighing * usual;
+    return Graph::mass_of(log_mass) > tuning::outweighing * usual;
 }
 
 // Newton's method takes many rounds where many contacts come and go, and next to none for those that are
@@ -51,13 +51,13 @@ double Island::tumbling_tolerance() const {
            all_loops * (tuning::tumbling_sinking + tuning::tumbling_sinking_growth * all_loops);
 }
 
-bool Island::admits(const Evidence& evidence, std::uint8_t objections) const {
+bool Island::admits(const Evidence& evidence, Objections objections) const {
     if (objections & (has_lead | is_crushed | is_between_belts | is_float | is_broken_up)) return false;
     if (objections & (is_on_track | has_tangled_blows) && is_small()) return false;
     // The loads of a pile that is still falling together are impacts, which foretell nothing.
     const bool is_falling = !is_small() && !has_heavy_body() &&
                             evidence.tumbling / Evidence::unit > tuning::falling_share * (dynamic_ends / 2);
-    if (objections & was_overloaded && !is_falling) return false;
+    if (objections & (was_overloaded | is_rocking) && !is_falling) return false;
     const double before = evidence.sinking_before / Evidence::unit,
                  after = evidence.sinking_after / Evidence::unit;
     if (evidence.turning > 0 && evidence.turning / Evidence::unit > tumbling_tolerance()) return false;
@@ -66,7 +66,7 @@ bool Island::admits(const Evidence& evidence, std::uint8_t objections) const {
            min(before * tuning::settling_growth + evidence.tumbling / Evidence::unit, tumbling_tolerance());
 }
 
-bool Island::churns(const Evidence& evidence, std::uint8_t objections) const {
+bool Island::churns(const Evidence& evidence, Objections objections) const {
     return !(objections & (has_lead | is_float | is_broken_up)) &&
            evidence.tumbling / Evidence::unit > tuning::churning_share * (dynamic_ends / 2);
 }

@@ -28,7 +28,8 @@ namespace tumble {
 enum class Regime : std::uint8_t { kinematic, direct, checked, heap };
 
 // Reasons, beyond sinking and turning, why an island may need the direct solver. They are bits.
-enum Objection : std::uint8_t {
+using Objections = std::uint16_t;
+enum Objection : Objections {
     has_lead = 1,    // Only the direct solver can pass a force's lead through contacts.
     is_crushed = 2,  // A contact is overloaded.
     is_between_belts =
@@ -39,6 +40,7 @@ enum Objection : std::uint8_t {
     is_float = 64,           // See world/water.h.
     is_broken_up =
         128,  // Tangled bounces have run through bodies that were at rest together, as in a rack of balls.
+    is_rocking = 256,  // As a roly-poly toy, a plank on a log or a ring on a peg does.
 };
 
 // What the sweeps did to an island's contacts. The sums are of whole numbers, so that their order does not
@@ -75,8 +77,9 @@ struct Island {
 
     // What the sweeps' work grows with, in halves of a body or a contact.
     Index size() const { return 2 * bodies + dynamic_ends + 2 * immovable_contacts; }
-    // Whether one far outweighs its usual body.
-    bool has_heavy_body() const;
+    // Whether that far outweighs its usual body.
+    bool is_heavy(std::uint8_t log_mass) const;
+    bool has_heavy_body() const { return is_heavy(heaviest); }
     bool is_overloaded() const { return overloaded_contacts > tuning::most_coupled_contacts; }
     // Whether it has joints, and a number of contacts that may suit either solver.
     bool is_borderline() const {
@@ -101,9 +104,9 @@ struct Island {
     double standing_tolerance() const;
     double tumbling_tolerance() const;
     // Whether the sweeps' result is near enough to the rigid one.
-    bool admits(const Evidence& evidence, std::uint8_t objections = 0) const;
+    bool admits(const Evidence& evidence, Objections objections = 0) const;
     // If not, whether firm sweeps are to try it, in place of the direct solver.
-    bool churns(const Evidence& evidence, std::uint8_t objections) const;
+    bool churns(const Evidence& evidence, Objections objections) const;
 };
 
 // The bodies and the links of a subsystem.

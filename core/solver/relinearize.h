@@ -1,4 +1,4 @@
-// Makes a heap's rows anew after the bodies have moved, where something can turn all of it.
+// Makes a heap's rows anew after the bodies have moved, where something turns all of it.
 //
 // With the rows of the step's start, a heap that turns at ω would lose (ω dt)² / 2 of its angular momentum in
 // each step, and sink into the walls of its container. So the normal turns with the body whose face it is,

@@ -129,7 +129,12 @@ class Solver {
             rounds = is_second_try ? island.firm_rounds() : firm_rounds(island, solve, own);
         }
         const bool is_firm = rounds > 0;
-        if (batch.island != none && (is_second_try || may_turn(islands.islands[batch.island], solve, own))) {
+        const auto is_container = [&](Index body) {
+            const Island& island = islands.islands[batch.island];
+            return island.is_heavy(job.graph.nodes[body].log_mass) ||
+                   (island.has_joints && host.has_joints(body));
+        };
+        if (batch.island != none && is_turned(solve, own, is_container)) {
             stages.each([&](Section& section, int) {
                 for (const Lane& lane : section.lanes)
                     curvatures_[lane.id] = host.curvature_of(lane.id, solve.substep.h);
@@ -188,6 +193,21 @@ class Solver {
         });
     }
 
+    // Whether one of its bodies turns against a load that rights it. With fixed arms that torque lags, and
+    // pumps the swing up. Slots from `dynamic_count` on are immovable.
+    template <class Host>
+    static bool rocks(const Host& host, const Solve<N>& solve, const Lane& lane, Index dynamic_count) {
+        const Manifold<N>& m = solve.manifolds[lane.id];
+        const Vec<N, float> arm = from_padded<N>(m.points[0].arm);
+        const auto is_righted = [&](Index slot, float height) {
+            if (slot >= dynamic_count || solve.bodies.inverse_mass[slot].slenderness == 0) return false;
+            const float spin = length(solve.bodies.displacement[slot].angular) * solve.substep.per_dt;
+            return spin > tuning::rocking_spin && host.rights(lane.id, height);
+        };
+        return is_righted(lane.b, -dot(m.head.normal, arm)) ||
+               is_righted(lane.a, dot(m.head.normal, arm + m.head.offset) - m.points[0].separation);
+    }
+
     // Rejects the islands that the sweeps have got wrong, and returns whether there are any.
     template <class Host, class IslandOf>
     bool check(const Run<Host>& job, Stages<N>& stages, const IslandOf& island_of, Desk& desk) {
@@ -197,7 +217,7 @@ class Solver {
         const Index count = Index(section.bodies.size());
         bool has_objections = false;
         for (Index slot = 0; slot < count; ++slot) {
-            std::uint8_t& objections = objections_[island_of(slot)];
+            Objections& objections = objections_[island_of(slot)];
             if (desk.blows[slot].are_tangled)
                 objections |= has_tangled_blows | (desk.blows[slot].has_bounce ? is_broken_up : 0);
             has_objections |= objections;
@@ -228,6 +248,7 @@ class Solver {
                 if (min(sinking.before, sinking.after) * m.head.slop > m.overload_depth())
                     objections_[island] |= is_crushed;
             }
+            if (sinking.turning > 0 && rocks(job.host, solve, lane, count)) objections_[island] |= is_rocking;
             if (sinking.slips_on_belt && lane.a >= count &&
                 graph.immovable_constraints(section.bodies[lane.b]) > 1)
                 objections_[island] |= is_between_belts;
@@ -277,7 +298,8 @@ class Solver {
     LargeVector<Curvature<>> curvatures_;  // By manifold.
     // By island.
     std::vector<Evidence> evidence_;
-    std::vector<std::uint8_t> objections_, is_rejected_;
+    std::vector<Objections> objections_;
+    std::vector<std::uint8_t> is_rejected_;
 };
 
 }  // namespace tumble

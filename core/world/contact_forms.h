@@ -66,7 +66,6 @@ ContactForm form_of(const Collider<N>& a, const Collider<N>& b, const Roundness&
 template <int N>
 Curvature<> curvature_of(const Collider<N>& a, const Collider<N>& b, const Manifold<N>& manifold,
                          const Vec<N>& offset) {
-    if (manifold.kind & kind::one_body) return {};
     const Roundness of_a = roundness_of(a, Vec<N>{}), of_b = roundness_of(b, Vec<N>{});
     const ContactForm form = form_of(a, b, of_a, of_b, manifold);
     if (form == ContactForm::both_round && !manifold.is_closed()) return {};
@@ -81,6 +80,17 @@ Curvature<> curvature_of(const Collider<N>& a, const Collider<N>& b, const Manif
             1,
             padded(as<float>(offset) - manifold.head.offset),
             0};
+}
+
+// The radius of the ball that would roll on a plane as the two surfaces do on each other. It is zero at a
+// corner.
+template <int N>
+float rolling_radius(const Collider<N>& a, const Collider<N>& b, const Manifold<N>& manifold) {
+    if (a.shape->rolling_radius == infinity && b.shape->rolling_radius == infinity) return 0;
+    const Curvature<> curvature = curvature_of(a, b, manifold, Vec<N>{});
+    const float sum = curvature.radius_a + curvature.radius_b;
+    const bool are_round = curvature.form == float(ContactForm::both_round);
+    return are_round ? curvature.radius_a * curvature.radius_b / sum : sum;
 }
 
 // The face that best looks along `normal`, as wide as the whole convex. Its normal is zero if there is none.

@@ -171,7 +171,9 @@ class Continuous {
         } else {
             party.velocity.linear =
                 as<float>(body.velocity - acceleration_of(index) * ((1 - time) * settings_.dt));
-            party.velocity.angular = as<float>(spin_at(body, party.sweep.at(time, true).rotation));
+            // After an impact its path is a steady turn.
+            party.velocity.angular = as<float>(
+                paths_.remainder(index) ? body.spin : spin_at(body, party.sweep.at(time, true).rotation));
         }
         return party;
     }

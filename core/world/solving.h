@@ -55,9 +55,12 @@ class SolverHost {
         return motion;
     }
 
+    bool has_joints(Index body) const { return record(body).first_joint != none; }
+
     Curvature<> curvature_of(Index id, float h) const {
         const auto [world, index] = sources_.manifold(id);
         const Manifold<N>& manifold = world->manifolds[index];
+        if (manifold.kind & kind::one_body) return {};
         const Contact<N>& contact = world->contacts[manifold.contact];
         const Collider<N>&a = world->collider(contact.a()), &b = world->collider(contact.b());
         // A force that turns with the bodies is a spring of F / size, which must be soft for the substep.
@@ -67,6 +70,15 @@ class SolverHost {
         if (force * per_mass * h * h > tuning::followed_load * manifold.extras.size) return {};
         return tumble::curvature_of(a, b, manifold,
                                     world->bodies[b.body].center - world->bodies[a.body].center);
+    }
+
+    // Whether the contact's load rights a body whose centre of mass is `height` m from it, along the normal.
+    bool rights(Index id, float height) const {
+        const auto [world, index] = sources_.manifold(id);
+        const Manifold<N>& manifold = world->manifolds[index];
+        const Contact<N>& contact = world->contacts[manifold.contact];
+        return height < tuning::righting_share * rolling_radius(world->collider(contact.a()),
+                                                                world->collider(contact.b()), manifold);
     }
 
     void note(Index manifold, bool is_in_heap, int worker) const {

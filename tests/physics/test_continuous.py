@@ -8,6 +8,7 @@ import pytest
 from dimensions import DT, ICE, RUBBER, material, run
 from pytest import approx
 
+import tumble
 from tumble import CollisionDetection as Detection
 
 SWEPT = [mode for mode in Detection if mode is not Detection.DISCRETE]
@@ -200,3 +201,18 @@ def test_a_slow_kinematic_bat_adds_twice_its_speed_to_a_fast_ball(dim):
     ball = dim.add(world, dim.ball(0.5), 2, vx=-20, material=RUBBER)
     run(world, 10)
     assert ball.velocity.x == approx(24, rel=1e-3)
+
+
+@pytest.mark.parametrize("start", np.linspace(2, 4, 20))
+def test_a_thrown_knife_rebounds_in_its_own_plane(start):
+    world, steel = tumble.World(gravity=(0, 0, 0)), material(0.4, 0.5)
+    world.add_collider(tumble.Box((1, 18, 18)), position=(0.5, 0, 0), material=steel)
+    knife = world.add_rigidbody(
+        tumble.Box((0.3, 0.03, 0.01)),
+        position=(-start, 0, 0),
+        velocity=(25, 0, 0),
+        angular_velocity=(0, 0, 40),
+        material=steel,
+    )
+    world.advance(0.5)
+    assert knife.velocity.x < 0 and abs(knife.velocity.z) < 0.1

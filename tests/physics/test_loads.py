@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from dimensions import G, run
+from dimensions import DIMENSIONS, G, run
 from joint_maker import join, play
 from pytest import approx
 
@@ -121,7 +121,7 @@ def test_a_slab_dropped_on_any_number_of_crates_stays_down(dim):
         for x, level, z in itertools.product(row, range(6), row if dim.n == 3 else [0]):
             world.add_rigidbody(dim.cube(0.3), position=dim.vec(x, 0.15 + 0.3 * level, z), mass=2)
         slab = dim.add(world, dim.box(min(0.3 * across, 3) - 0.1, 0.2), 0, 2.2, mass=500)
-        heights = play(world, 2, lambda slab=slab: slab.position.y)
+        heights = play(world, 3, lambda slab=slab: slab.position.y)
         assert heights.min() > 1.88, across
         assert (heights - np.minimum.accumulate(heights)).max() < 0.002, across
         assert slab.is_sleeping, across
@@ -368,3 +368,19 @@ def test_a_joint_under_a_heap_tells_the_blow_that_it_took(dim):
     gained = 5 * (cartons.velocities[:, 1] + 2).sum()
     expected = gained / world.fixed_delta_time + (25 + 5 * len(cartons)) * G
     assert joint.reaction_force.magnitude == approx(expected, rel=0.01)
+
+
+def test_a_press_stalls_on_a_deep_bin_of_balls():
+    dim = DIMENSIONS["2D"]
+    world = dim.world(fixed_delta_time=1 / 120)
+    dim.floor(world)
+    for side in (-1, 1):
+        dim.fix(world, dim.box(0.4, 16), 3.2 * side)
+    places = (np.array(list(np.ndindex(28, 28))) - (13.5, -0.5)) * 0.207
+    places[:, 0] += np.random.default_rng(1).uniform(-0.01, 0.01, len(places))
+    balls = world.add_rigidbodies(dim.ball(0.09), places, mass=0.3)
+    world.advance(5)
+    ram = dim.add(world, dim.box(5.98, 0.3), 0, balls.positions[:, 1].max() + 0.3, mass=40)
+    join(dim, world, "Slider", ram, None, axis=(0, 1), motor=Motor(-0.4, 5e4))
+    world.advance(4)
+    assert np.ptp(play(world, 3, lambda: ram.position.y)) < 0.001

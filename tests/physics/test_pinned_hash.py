@@ -11,8 +11,8 @@ import pytest
 import tumble
 
 PINNED = {
-    2: "432c47d7aa068ad6",
-    3: "a5644b49cc2299ee",
+    2: "9239df79f43a9280",
+    3: "670c5c35e000fac9",
 }
 
 

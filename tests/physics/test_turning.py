@@ -6,6 +6,7 @@ import math
 import numpy as np
 import pytest
 from dimensions import DIMENSIONS, DT, ICE, G, material, run
+from joint_maker import play
 from pytest import approx
 
 import tumble
@@ -158,3 +159,58 @@ def test_any_heap_in_a_coasting_box_keeps_its_angular_momentum(dim, across):
     world.advance(6)
     assert momentum() == approx(before, rel=0.005)
     assert max(np.abs(box.inverse_transform_point(b.position)).max() for b in balls) < half - 0.08
+
+
+def roly_poly(dim, world):
+    dim.floor(world)
+    toy = dim.add(world, dim.ball(0.05), 0, 0.05, rotation=dim.rotation(10))
+    toy.center_of_mass = dim.vec(0, -0.015)
+    return toy
+
+
+def plank_on_a_log(dim, world):
+    dim.fix(world, dim.ball(0.5))
+    x, y = -0.52 * math.sin(math.radians(10)), 0.52 * math.cos(math.radians(10))
+    along = 0.5 * math.radians(10) / 0.52  # It has rolled there from the top.
+    return dim.add(world, dim.box(1, 0.04), x + along * y, y - along * x, rotation=dim.rotation(10))
+
+
+def hook_on_an_edge(dim, world):
+    dim.fix(world, dim.box(0.1, 0.1), 0, -0.05 * 2**0.5, rotation=dim.rotation(45))
+    hook = dim.add(world, None, rotation=dim.rotation(10))
+    hook.add_collider(dim.box(0.2, 0.02, 0.05), position=dim.vec(0, 0.01))
+    hook.center_of_mass = dim.vec(0, -0.3)
+    return hook
+
+
+@pytest.mark.parametrize("make", [roly_poly, plank_on_a_log, hook_on_an_edge])
+@pytest.mark.parametrize("hertz", [30, 120])
+def test_what_rocks_keeps_its_swing(dim, make, hertz):
+    world = dim.world(fixed_delta_time=1 / hertz)
+    body = make(dim, world)
+    tilts = np.abs(play(world, 15, lambda: dim.angle(body.rotation)))
+    assert tilts.max() < 10.1 and tilts[-3 * hertz :].max() > 9.5
+
+
+@pytest.mark.parametrize(("speed", "spin"), [(2, 10), (2, 30), (0.5, 30)])
+def test_a_spinning_disc_slides_as_far_as_even_pressure_lets_it(speed, spin):
+    radius, step = 0.15, 1e-3
+    places = (
+        radius * np.sqrt(np.arange(0.5, 40)[:, None] / 40) * np.exp(2j * np.pi * np.arange(60) / 60)
+    )
+    v, w, distance = speed, spin, 0
+    while v > 0.005 or w > 0.03:
+        slips = v + 1j * w * places
+        friction = -0.6 * G * step * slips / np.abs(slips)
+        v += friction.mean().real
+        w += (places.conj() * friction).mean().imag / (radius**2 / 2)
+        distance += v * step
+        if v < 0 or w < 0:
+            break
+    world = SPACE.world()
+    SPACE.floor(world)
+    disc = SPACE.add(
+        world, tumble.Cylinder(radius, 0.02), 0, 0.01, speed, angular_velocity=(0, spin, 0)
+    )
+    world.advance(2)
+    assert disc.position.x == approx(distance, rel=0.08)

@@ -52,7 +52,7 @@ class alignas(32) DirectContact {
         friction_force_ = in_space(m.head.friction_force);
         twist_torque_ = m.head.twist_torque;
         rolling_torque_ = in_space(m.extras.rolling_torque);
-        normal_impulse_ = friction_impulse_ = Double4{};
+        normal_impulse_ = friction_impulse_ = unopposed_slip_ = Double4{};
     }
 
     // Call after `load`, if b is a ball.
@@ -87,14 +87,15 @@ class alignas(32) DirectContact {
         RowGroup& group = rows.groups[friction_group_];
         const Double4 at_start = rows.speeds(group);
         group.speed = at_start + (along_tangents(at_end) - at_start) * in_lanes(N - 1, 0.5) -
-                      along_tangents(in_space(manifold->head.surface_velocity));
+                      along_tangents(in_space(manifold->head.surface_velocity)) - unopposed_slip_;
     }
 
     // Sets the slip to the present one.
     TUMBLE_INLINE void follow_tangent(Rows<N>& rows) const {
         if (friction_group_ == none) return;
         RowGroup& group = rows.groups[friction_group_];
-        group.speed = rows.speeds(group) - along_tangents(in_space(manifold->head.surface_velocity));
+        group.speed =
+            rows.speeds(group) - along_tangents(in_space(manifold->head.surface_velocity)) - unopposed_slip_;
     }
 
     // Makes the rows at the bodies' present placements.
@@ -135,11 +136,12 @@ class alignas(32) DirectContact {
     }
 
     // Sets friction's speed errors and its first guess.
-    TUMBLE_INLINE void prepare(Rows<N>& rows, const Kick& kick) const {
+    TUMBLE_INLINE void prepare(Rows<N>& rows, const Kick& kick) {
         const double span = kick.span();
         if (friction_group_ != none) {
             const ContactHead<N>& head = manifold->head;
             RowGroup& group = rows.groups[friction_group_];
+            unopposed_slip_ = Double4{};
             follow_tangent(rows);
             const Double4 twist = in_space(twist_torque_ * inverse_or_zero(twist_arm_));
             group.impulse = (along_tangents(friction_force_) + twist) * in_lanes(group.rows, span);
@@ -147,6 +149,7 @@ class alignas(32) DirectContact {
             group.friction = length_squared(group.speed) > sliding * sliding
                                  ? head.dynamic_friction
                                  : max(head.static_friction, head.dynamic_friction);
+            if (count_ > 2 && span > 0) weigh_slip(group);
         }
         if (rolling_group_ != none) {
             RowGroup& group = rows.groups[rolling_group_];
@@ -221,6 +224,16 @@ class alignas(32) DirectContact {
         return index;
     }
 
+    // The rows must stay symmetric, so `slip_weights` is applied to the slip that the kick starts with. That
+    // would keep a patch from sticking, so it is left out once the last impulse could stop it.
+    TUMBLE_INLINE void weigh_slip(RowGroup& group) {
+        const Double4 square = group.speed * group.speed;
+        const double stopped = length(group.impulse) * lane_max(group.inverse_mass);
+        if (stopped == 0 || lane_sum(square) < 4 * stopped * stopped) return;
+        unopposed_slip_ = group.speed * (1 - in_space(slip_weights(square[0] + square[1], square[2])));
+        group.speed -= unopposed_slip_;
+    }
+
     // `arm` is from b's centre of mass.
     TUMBLE_INLINE void set_push(Rows<N>& rows, const RowGroup& group, int row, Double4 arm,
                                 Double4 way) const {
@@ -261,8 +274,9 @@ class alignas(32) DirectContact {
     // As the rows were last made.
     ContactPoints<N> points_;
     Double4 tangents_[N - 1], offset_;
-    Double4 weights_;       // Of the points in the centre of pressure.
-    Double4 trial_center_;  // That centre at the trial placements.
+    Double4 weights_;         // Of the points in the centre of pressure.
+    Double4 unopposed_slip_;  // In the present kick. m/s
+    Double4 trial_center_;    // That centre at the trial placements.
 
     Double4 friction_force_, rolling_torque_;    // In the last solve.
     Double4 normal_impulse_, friction_impulse_;  // So far in the step.

@@ -117,7 +117,7 @@ static void prepare_kick(Subsystem<N>& s, const Kick& kick, bool leaves_bounces)
     add_forces(s, kick);
     for (const CoordinateRows<N>& rows : s.coordinates) rows.prepare(s, kick);
     for (SwayRows<N>& sway : s.sways) s.system.is_factor_stale |= sway.prepare(s, s.joints[sway.joint], kick);
-    for (const DirectContact<N>& contact : s.contacts) contact.prepare(s, kick);
+    for (DirectContact<N>& contact : s.contacts) contact.prepare(s, kick);
     bool has_only_locks = true;
     each_group(s, [&](RowGroup& group, const RowState& state) {
         has_only_locks &= state.role == RowRole::lock;
