@@ -45,7 +45,9 @@ class Strike {
         for (auto& blow : blows_) std::ranges::fill(blow.target, 0.0f);
         for (int round = 0; round < tuning::impact_rounds; ++round) {
             each([](auto& blow, auto& v) { blow.rub(v); });
-            each([](auto& blow, auto& v) { blow.press_evenly(v); });
+            float lack = 0;
+            each([&](auto& blow, auto& v) { lack += blow.press_evenly(v); });
+            if (blows_.size() == 1 && lack < tuning::resting_speed * substep.metre) break;
         }
         return std::ranges::all_of(velocities, [](const Motion<N>& v) {
             return length_squared(v.linear) + length_squared(v.angular) < 1e20f;

@@ -32,8 +32,8 @@ struct Blow {
     }
 
     // Gives the points that are short of their targets the same impulse. Rounds alone would leave nearly all
-    // of it on the first of two that lie close together, and turn the body.
-    TUMBLE_INLINE void press_evenly(Velocities& v) {
+    // of it on the first of two that lie close together, and turn the body. Returns what they lacked. m/s
+    TUMBLE_INLINE F press_evenly(Velocities& v) {
         F is_short[manifold_points<N>], lack{}, coupling{};
         for (int i = 0; i < count; ++i) {
             const F own = max(target[i] - speed(v, i), F{});
@@ -49,6 +49,7 @@ struct Blow {
         }
         for (int i = 0; i < count; ++i)
             set_impulse(v, i, impulse[i] + is_short[i] * lack * inverse_or_zero(coupling));
+        return lack;
     }
 
     // One round over the points.

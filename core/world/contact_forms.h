@@ -71,8 +71,8 @@ Curvature<> curvature_of(const Collider<N>& a, const Collider<N>& b, const Manif
     if (form == ContactForm::both_round && !manifold.is_closed()) return {};
     const auto radius = [&](const Collider<N>& collider, const Roundness& round, ContactForm as_face) {
         if (form == as_face) return 0.0f;
-        const bool is_curved = is_round(collider, round, in_space(manifold.head.normal));
-        return float(round.radius + (is_curved ? round.rim_radius : 0));
+        const bool is_on_side = is_round(collider, round, in_space(manifold.head.normal));
+        return float(round.radius + (is_on_side ? round.rim_radius : 0));
     };
     return {radius(a, of_a, ContactForm::face_on_a),
             radius(b, of_b, ContactForm::face_on_b),
@@ -82,11 +82,19 @@ Curvature<> curvature_of(const Collider<N>& a, const Collider<N>& b, const Manif
             0};
 }
 
+template <int N>
+bool is_curved(const Convex<N>& convex) {
+    if constexpr (N == 3) {
+        if (convex.kind == Convex<3>::Kind::cylinder) return true;
+    }
+    return convex.radius > 0;
+}
+
 // The radius of the ball that would roll on a plane as the two surfaces do on each other. It is zero at a
 // corner.
 template <int N>
 float rolling_radius(const Collider<N>& a, const Collider<N>& b, const Manifold<N>& manifold) {
-    if (a.shape->rolling_radius == infinity && b.shape->rolling_radius == infinity) return 0;
+    if (!is_curved(a.shape->convex) && !is_curved(b.shape->convex)) return 0;
     const Curvature<> curvature = curvature_of(a, b, manifold, Vec<N>{});
     const float sum = curvature.radius_a + curvature.radius_b;
     const bool are_round = curvature.form == float(ContactForm::both_round);
