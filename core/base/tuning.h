@@ -147,6 +147,8 @@ inline constexpr float firm_overlap = 0.5f;
 inline constexpr double churning_share = 0.2;
 // Factor for each step. A force that grows faster is an impact's.
 inline constexpr float firm_force_growth = 4;
+// Contacts. A body with as many is a container, since a packed ball has twelve.
+inline constexpr unsigned container_contacts = 20;
 // rad/s. A container that turns more slowly loses under 1% of its load's angular momentum in a minute to
 // fixed rows.
 inline constexpr float container_spin = 0.1f;
@@ -421,8 +423,9 @@ inline constexpr double least_acceleration = 0.04;
 // it would have made, and the other way round.
 inline constexpr double steady_share = 0.25;
 // Share of the sleep threshold. Nothing stops a jointed body that touches nothing immovable, so it must be
-// this slow on average, or a slow swing would be frozen in the middle.
-inline constexpr double swinging_speed = 0.05;
+// this slow on average, or a slow swing would be frozen in the middle. The second is for one that hangs on
+// something immovable, as a balance does. The limbs of a heap creep faster than that.
+inline constexpr double swinging_speed = 0.3, hung_swinging_speed = 0.05;
 // Share of the sleep threshold. A drive that moves its joint faster is still on its way.
 inline constexpr double driven_speed = 0.05;
 // m/s and rad/s. A body past it is stopped and named, long before floats overflow.

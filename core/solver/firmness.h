@@ -89,16 +89,16 @@ int firm_rounds(const Island& island, const Solve<N>& solve, std::span<const Sec
     return island.is_loaded() ? island.firm_rounds() : 0;
 }
 
-// Whether it holds something that turns, and can take all of it round: a kinematic body, or one for which
-// `is_container`. Under a still one, rows that turned would let the solve's errors buckle the heap slowly.
-template <int N, class IsContainer>
-bool is_turned(const Solve<N>& solve, std::span<const Section> sections, const IsContainer& is_container) {
+// Whether it touches a turning container: a kinematic body, or one with very many contacts. In any other
+// heap, rows that turned would let the solve's errors buckle it slowly.
+template <int N>
+bool is_turned(const Graph& graph, const Solve<N>& solve, std::span<const Section> sections) {
     for (const Section& section : sections) {
         const Motion<N>* velocity = solve.bodies.velocity + section.first_slot;
         const Index count = Index(section.bodies.size());
         for (Index i = 0; i < count + section.copies.size(); ++i) {
             if (length_squared(velocity[i].angular) > tuning::container_spin * tuning::container_spin &&
-                (i >= count || is_container(section.bodies[i])))
+                (i >= count || graph.nodes[section.bodies[i]].link_ends >= tuning::container_contacts))
                 return true;
         }
     }

@@ -11,9 +11,9 @@ constexpr std::uint8_t has_joint = 1, has_overload = 2;
 
 }  // namespace
 
-bool Island::is_heavy(std::uint8_t log_mass) const {
+bool Island::has_heavy_body() const {
     const float usual = Graph::mass_of(std::uint8_t((log_masses + bodies / 2) / bodies));
-    return Graph::mass_of(log_mass) > tuning::outweighing * usual;
+    return Graph::mass_of(heaviest) > tuning::outweighing * usual;
 }
 
 // Newton's method takes many rounds where many contacts come and go, and next to none for those that are
@@ -137,8 +137,7 @@ void Islands::find(const Graph& graph, Team& team, Index most_contacts, const Us
         if (island.bodies < tuning::smallest_stack) island.smallness = 0;
         if (island.is_heap(most_contacts)) {
             island.regime = Regime::heap;
-            needs_coupling |=
-                island.has_joints || (island.overloaded_contacts > 0 && !island.is_overloaded());
+            needs_coupling |= island.has_joints || (island.overloaded_contacts > 0 && !island.is_loaded());
         } else if (island.has_joints) {
             island.regime = Regime::direct;
             has_direct_ = true;
@@ -150,7 +149,8 @@ void Islands::find(const Graph& graph, Team& team, Index most_contacts, const Us
 }
 
 // The sweeps would let a joint open, and a pinched body be crushed. So a heap's bodies are united by their
-// joints, and then by their overloaded contacts, up to a few jointed things together.
+// joints, and then by their overloaded contacts, up to a few jointed things together. A firm heap holds its
+// loose bodies by itself. As a subsystem they would feel its forces a substep late, and be shot out.
 void Islands::unite_subsystems(const Graph& graph) {
     parents_.resize(root.size());
     std::iota(parents_.begin(), parents_.end(), 0);
@@ -161,7 +161,9 @@ void Islands::unite_subsystems(const Graph& graph) {
             const Index place = owner(graph, link);
             const Island& island = islands[root[place]];
             if (island.regime != Regime::heap || (!takes_joints && island.is_overloaded())) continue;
-            const Index a = root_of(parents_.data(), link.a_is_dynamic ? graph.nodes[link.a].place : place);
+            const Index other = link.a_is_dynamic ? graph.nodes[link.a].place : place;
+            if (island.is_loaded() && !((flags_[place] | flags_[other]) & has_joint)) continue;
+            const Index a = root_of(parents_.data(), other);
             const Index b = root_of(parents_.data(), place);
             const Index assemblies =
                 takes_joints ? 1 : sets_[a].assemblies + (a == b ? 0 : sets_[b].assemblies);

@@ -77,9 +77,8 @@ struct Island {
 
     // What the sweeps' work grows with, in halves of a body or a contact.
     Index size() const { return 2 * bodies + dynamic_ends + 2 * immovable_contacts; }
-    // Whether that far outweighs its usual body.
-    bool is_heavy(std::uint8_t log_mass) const;
-    bool has_heavy_body() const { return is_heavy(heaviest); }
+    // Whether one far outweighs its usual body.
+    bool has_heavy_body() const;
     bool is_overloaded() const { return overloaded_contacts > tuning::most_coupled_contacts; }
     // Whether it has joints, and a number of contacts that may suit either solver.
     bool is_borderline() const {

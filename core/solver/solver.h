@@ -129,12 +129,7 @@ class Solver {
             rounds = is_second_try ? island.firm_rounds() : firm_rounds(island, solve, own);
         }
         const bool is_firm = rounds > 0;
-        const auto is_container = [&](Index body) {
-            const Island& island = islands.islands[batch.island];
-            return island.is_heavy(job.graph.nodes[body].log_mass) ||
-                   (island.has_joints && host.has_joints(body));
-        };
-        if (batch.island != none && is_turned(solve, own, is_container)) {
+        if (batch.island != none && is_turned(job.graph, solve, own)) {
             stages.each([&](Section& section, int) {
                 for (const Lane& lane : section.lanes)
                     curvatures_[lane.id] = host.curvature_of(lane.id, solve.substep.h);

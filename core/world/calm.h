@@ -26,6 +26,16 @@ bool accelerates_steadily(const Body<N>& body, double least, double dt) {
                tuning::steady_share * max(size, length_squared(found) + length_squared(found_spin));
 }
 
+// As a share of the sleep threshold.
+template <int N>
+double slowest_swing(const State<N>& world, Index body) {
+    bool is_hung = false;
+    world.joints_of(body, [&](Index index) {
+        is_hung |= !world.joints[index].is_dynamic[0] || !world.joints[index].is_dynamic[1];
+    });
+    return is_hung ? tuning::hung_swinging_speed : tuning::swinging_speed;
+}
+
 // Call after each step, with how far the body `moved`. Returns whether it is ready to sleep.
 template <int N>
 bool update_calm(const State<N>& world, Index index, Body<N>& body, bool is_pushed, const Motion<N>& moved,
@@ -64,8 +74,8 @@ bool update_calm(const State<N>& world, Index index, Body<N>& body, bool is_push
                                 length_squared(as<float>(body.velocity) - body.previous_velocity) > 0 &&
                                 length_squared(body.velocity) >= length_squared(body.previous_velocity);
     const bool swings = body.first_joint != none && world.graph.immovable_constraints(index) == 0 &&
-                        size(body.calm_shift, body.calm_turn) >
-                            tuning::swinging_speed * threshold * max(body.calm_time, tuning::sleep_delay);
+                        size(body.calm_shift, body.calm_turn) > slowest_swing(world, index) * threshold *
+                                                                    max(body.calm_time, tuning::sleep_delay);
     body.calm_time =
         (speed < threshold || trembles) && !is_unsupported && !swings ? body.calm_time + float(dt) : 0;
     return body.calm_time >= tuning::sleep_delay &&

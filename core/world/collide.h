@@ -2,9 +2,9 @@
 #pragma once
 
 #include "world/contacts.h"
+#include "world/foresight.h"
 #include "world/manifolds.h"
 #include "world/one_way.h"
-#include "world/paths.h"
 #include "world/proxies.h"
 #include "world/siblings.h"
 #include "world/tracks.h"
@@ -167,9 +167,22 @@ class Collide {
                !turns_wide(body_a_, body_b_) && !turns_wide(body_b_, body_a_);
     }
 
+    // Whether a jointed body, such as a club, turns so far that a straight path would meet the wrong side of
+    // a loose one.
+    bool swings_at(const Body<N>& club, const Body<N>& ball) const {
+        if (!contact_.a_is_dynamic || club.first_joint == none || ball.first_joint != none) return false;
+        const bool touches =
+            contact_.first_manifold != none && world_.manifolds[contact_.first_manifold].touching;
+        return !touches && spin_reach(club, dt_) > size_;
+    }
+
     Vec<N> look_ahead() const {
         const Vec<N> motion = (body_b_.velocity - body_a_.velocity) * dt_;
         const double metre = world_.space.metre, least = min(size_, tuning::look_ahead * metre);
+        if (swings_at(body_a_, body_b_) || swings_at(body_b_, body_a_)) {  // The sweep follows a hinge's arc.
+            const bool is_foreseen = is_linked(world_, a_.body) || is_linked(world_, b_.body);
+            return is_foreseen ? way_to_blow(world_, a_, b_, reach_.slop, dt_) : Vec<N>{};
+        }
         if (length_squared(motion) <= least * least || is_speculative()) return motion;
         if (a_.body == ground) return foreseen_along_track(world_, b_.body, motion);
         if (contact_.a_is_dynamic && (is_linked(world_, a_.body) || is_linked(world_, b_.body)))

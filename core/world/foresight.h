@@ -86,4 +86,44 @@ void foresee_blows(State<N>& world, double dt) {
                    round_out(widen(broad.box(c)).swept(world.bodies[world.collider(c).body].velocity * dt)));
 }
 
+// The body's path through the coming step. A jointed one whose velocity has been turning with it goes on
+// about its screw axis. The centre of any other, such as a wheel, goes straight.
+template <int N>
+Sweep<N> expected_path(const Body<N>& body, double dt) {
+    Sweep<N> path{0,
+                  body.center,
+                  body.pose.rotation,
+                  body.velocity * dt,
+                  body.spin * dt,
+                  body.local_center,
+                  body.spin_radius};
+    const Vec<N> before = as<double>(body.previous_velocity),
+                 turned = rotation_by(as<double>(body.turn)) * before;
+    if (body.first_joint == none ||
+        length_squared(body.velocity - turned) >= length_squared(body.velocity - before))
+        return path;
+    const Vec<N> to_axis = cross(body.spin, body.velocity) / length_squared(body.spin);
+    path.center += to_axis;
+    path.move = body.velocity_at(path.center) * dt;
+    path.local_center = to_local(body.pose, path.center);
+    path.spin_radius += length(to_axis);
+    return path;
+}
+
+// How b must move, as seen from a, to get to where their expected paths first meet. It is zero if they do
+// not.
+template <int N>
+Vec<N> way_to_blow(const State<N>& world, const Collider<N>& a, const Collider<N>& b, double slop,
+                   double dt) {
+    const Sweep<N> of_a = expected_path(world.bodies[a.body], dt),
+                   of_b = expected_path(world.bodies[b.body], dt);
+    const Passage<N> passage({*a.shape, a.local, of_a}, {*b.shape, b.local, of_b}, 0);
+    const auto always = [](const auto&...) { return true; };
+    const Impact<N> impact = passage.first_impact(1, tuning::graze_depth * slop, always, always);
+    if (!(impact.time <= 1)) return {};
+    const Vec<N> center = impact.gap.point + impact.gap.normal * b.shape->convex.radius;  // Of b's curvature.
+    const Vec<N> start = passage.from.apply(passage(impact.time).unapply(center));
+    return a.pose.rotation * (center - start) * tuning::stride_overrun;
+}
+
 }  // namespace tumble

@@ -283,6 +283,10 @@ class ImpactSearch {
             if (!surface.covers(impact.piece_a, patch_at(of_a, of_b, then, impact.gap, reach.slop)))
                 return true;
             const double leeway = face_leeway(thinnest, reach.slop, a.collider.is_one_way);
+            // One that began inside is being pushed out by the real surface.
+            if (!a.collider.is_one_way &&
+                (start.distance < -leeway || surface.holds(of_b, passage.from, leeway)))
+                return false;
             const Vec<N> face = surface.open_face(of_a, normal, of_b, passage.from, leeway);
             if (length_squared(face) == 0)
                 return !a.collider.is_one_way || !surface.holds(of_b, then, flush(reach.slop));

@@ -67,6 +67,7 @@ void follow_body(State<N>& world, Index index, double dt, Regrow&& regrow) {
     const double speed = length(body.velocity), spin = spin_reach(body, dt);
     world.odometers[index].expected = world.odometers[index].travelled + speed * dt + spin + body.stroke;
     const bool is_speculative = body.detection == Detection::speculative;
+    const double fling = fling_reach(body, world.space.metre);
     const Vec<N> motion =
         is_speculative ? body.velocity * dt : foreseen_along_track(world, index, body.velocity * dt);
     world.colliders_of(index, [&](Index c) {
@@ -74,7 +75,9 @@ void follow_body(State<N>& world, Index index, double dt, Regrow&& regrow) {
         collider.pose = body.pose * collider.local;
         if (collider.is_active())
             fit_proxy(world.space, c, motion,
-                      fling_reach(body, world.space.metre) + body.stroke + (is_speculative ? spin : 0),
+                      body.stroke + (is_speculative             ? fling + spin
+                                     : body.first_joint != none ? max(fling, spin)
+                                                                : 0),
                       regrow);
     });
 }

@@ -55,8 +55,6 @@ class SolverHost {
         return motion;
     }
 
-    bool has_joints(Index body) const { return record(body).first_joint != none; }
-
     Curvature<> curvature_of(Index id, float h) const {
         const auto [world, index] = sources_.manifold(id);
         const Manifold<N>& manifold = world->manifolds[index];

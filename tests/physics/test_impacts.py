@@ -268,3 +268,20 @@ def test_a_wall_shields_a_jointed_target(dim):
     dim.add(world, dim.ball(0.02), -3, vx=300)
     run(world, 3)
     assert target.velocity.magnitude == 0
+
+
+@pytest.mark.parametrize("joint", ["Hinge", "Ball"])
+@pytest.mark.parametrize("hertz", [30, 60, 120])
+def test_a_swung_club_drives_its_ball_level(dim, joint, hertz):
+    for rate in range(10, 51, 3):
+        world, face = dim.world(0, fixed_delta_time=1 / hertz), material(0, 0.8)
+        club = dim.add(world, dim.capsule(0.006, 0.95), 0, 0.5, mass=0.3, material=face)
+        club.add_collider(dim.box(0.04, 0.03, 0.1), position=dim.vec(0, 0.5), material=face)
+        join(dim, world, joint if dim.n == 3 else "Hinge", club, None, dim.vec(0, 0))
+        ball = dim.add(world, dim.ball(0.02), 0.04, -1, mass=0.046, material=face)
+        arm = club.world_center_of_mass.y
+        club.angular_velocity, club.velocity = dim.about_z(rate), dim.vec(-rate * arm, 0)
+        while ball.velocity.magnitude == 0 and world.time < 1:
+            world.step()
+        speed = 1.8 * rate / (1 + 0.046 / (dim.inertia(club) + 0.3 * arm**2))
+        assert tuple(ball.velocity) == approx(dim.vec(speed, 0), abs=0.05 * speed), rate

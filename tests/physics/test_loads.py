@@ -384,3 +384,19 @@ def test_a_press_stalls_on_a_deep_bin_of_balls():
     join(dim, world, "Slider", ram, None, axis=(0, 1), motor=Motor(-0.4, 5e4))
     world.advance(4)
     assert np.ptp(play(world, 3, lambda: ram.position.y)) < 0.001
+
+
+def test_a_press_shoots_no_ball_out_of_its_bin():
+    dim = DIMENSIONS["3D"]
+    world = dim.world(fixed_delta_time=1 / 30)
+    dim.floor(world)
+    for side in (-0.6, 0.6):
+        world.add_collider(dim.box(0.2, 6, 1.4), position=(side, 0, 0))
+        world.add_collider(dim.box(1.4, 6, 0.2), position=(0, 0, side))
+    cells = np.array(list(np.ndindex(7, 8, 7))) - (3, -0.6, 3)
+    places = 0.135 * (cells + np.random.default_rng(5).uniform(-0.04, 0.04, cells.shape))
+    balls = world.add_rigidbodies(dim.ball(0.06), places, mass=0.2)
+    world.advance(3)
+    ram = dim.add(world, dim.box(0.98, 0.1), 0, balls.positions[:, 1].max() + 0.15, mass=20)
+    join(dim, world, "Slider", ram, None, axis=(0, 1, 0), motor=Motor(-0.3, 15000))
+    assert play(world, 3, lambda: np.linalg.norm(balls.velocities, axis=1).max()).max() < 10 * 0.3

@@ -11,8 +11,8 @@ import pytest
 import tumble
 
 PINNED = {
-    2: "9239df79f43a9280",
-    3: "670c5c35e000fac9",
+    2: "9e02b34f8afa51ad",
+    3: "f388832287dfbff4",
 }
 
 

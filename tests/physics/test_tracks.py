@@ -233,3 +233,17 @@ def test_a_ball_deep_in_the_crease_of_two_slabs_leaves_by_their_tops(dim):
     assert ball.position.y == approx(
         0.05 / math.cos(tilt) + abs(ball.position.x) * math.tan(tilt), abs=0.002
     )
+
+
+@pytest.mark.parametrize("hertz", [30, 60, 120])
+@pytest.mark.parametrize("x", [0, 0.03, 0.19])
+def test_thin_legs_that_start_deep_in_a_tiled_floor_come_out(dim, hertz, x):
+    world = dim.world(fixed_delta_time=1 / hertz)
+    for along in (-0.5, 0.5):
+        for across in (-0.5, 0.5)[: dim.n - 1]:
+            world.add_collider(dim.cube(1), position=dim.vec(along, -0.5, across))
+    stool = dim.add(world, dim.box(0.6, 0.05), x, 0.2)
+    for along, across in ((0.2, 0), (-0.2, 0.17), (-0.2, -0.17))[: dim.n]:
+        stool.add_collider(dim.box(0.04, 0.5), position=dim.vec(along, -0.25, across))
+    world.advance(3)
+    assert stool.position.y == approx(0.5, abs=0.002) and stool.is_sleeping
