@@ -185,9 +185,9 @@ inline constexpr double tumbling_sinking = 0.4, tumbling_sinking_growth = 0.005;
 inline constexpr double tumbling_speed = 0.1;
 // Share of its contacts. An island in which more are tumbling is judged by the sweeps' result alone.
 inline constexpr double falling_share = 0.5;
-// Share of a contact's rolling radius, and rad/s. A body whose centre of mass is nearer to the contact than
-// the first is righted by its load, and is rocking if it turns faster than the second.
-inline constexpr float righting_share = 0.995f, rocking_spin = 0.01f;
+// Share of a round surface's radius, and rad/s. A body whose centre of mass is off by more than the first is
+// rocking if it turns faster than the second.
+inline constexpr float off_centre_share = 0.005f, rocking_spin = 0.01f;
 // Factor for each step. A heap that has stopped tumbling may go on settling by this.
 inline constexpr double settling_growth = 1.02;
 // Share of the thinner collider's size. A contact that its load sinks deeper is overloaded.
@@ -346,6 +346,8 @@ inline constexpr double stride_overrun = 1.25;
 
 // Cosine, 78°. A wheel does not stand on what is steeper.
 inline constexpr double steepest_road = 0.2;
+// Share of a wheel's way. A point of contact that goes on by less is held back by an edge.
+inline constexpr double clinging_share = 0.9;
 
 // ---- Water (world/water.h) ----
 
@@ -426,6 +428,8 @@ inline constexpr double steady_share = 0.25;
 // this slow on average, or a slow swing would be frozen in the middle. The second is for one that hangs on
 // something immovable, as a balance does. The limbs of a heap creep faster than that.
 inline constexpr double swinging_speed = 0.3, hung_swinging_speed = 0.05;
+// Share of a stream's speed. A body that goes with it faster is drifting.
+inline constexpr double drifting_share = 0.05;
 // Share of the sleep threshold. A drive that moves its joint faster is still on its way.
 inline constexpr double driven_speed = 0.05;
 // m/s and rad/s. A body past it is stopped and named, long before floats overflow.

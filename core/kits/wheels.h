@@ -102,10 +102,11 @@ class Wheels {
                    (body.first_joint == none || body.first_joint == wheel.joint);
         };
         bool skips_loose = false;
+        Index skipped = none;
         Filter filter;
         filter.admits_also = [&](Index index) {
             const Collider<3>& other = world_.collider(index);
-            return other.body != index_ && !(skips_loose && is_loose(other)) &&
+            return other.body != index_ && other.body != skipped && !(skips_loose && is_loose(other)) &&
                    (own ? may_meet(world_, *own, other) : true);
         };
         const auto cast = [&](const Vec3& shift) {
@@ -147,8 +148,16 @@ class Wheels {
         // Past the end of a board, its load would lever that up. So the step goes to what the wheel is coming
         // to.
         if (world_.is_dynamic(under->body)) {
-            if (const Hit<3> ahead = cast(way);
-                is_ground(ahead) && ahead.record->body != under->body && !is_loose(*ahead.record)) {
+            Hit<3> ahead = cast(way);
+            // A round wheel still touches the end that it rolls off, while its load has gone on.
+            if (s.probe && is_ground(ahead) && ahead.record->body == under->body &&
+                dot(ahead.normal, way) > 0 &&
+                dot(ahead.point - hit.point, way) < length_squared(way) * tuning::clinging_share) {
+                skipped = under->body;
+                ahead = cast(way);
+                skipped = none;
+            }
+            if (is_ground(ahead) && ahead.record->body != under->body && !is_loose(*ahead.record)) {
                 under = ahead.record;
                 wheel.normal = ahead.normal;
                 if (world_.is_dynamic(under->body)) wheel.point += way;  // Or it would lever that one up.

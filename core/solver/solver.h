@@ -188,19 +188,19 @@ class Solver {
         });
     }
 
-    // Whether one of its bodies turns against a load that rights it. With fixed arms that torque lags, and
-    // pumps the swing up. Slots from `dynamic_count` on are immovable.
+    // Whether one of its bodies turns under a torque that would lag with fixed arms, and so change its energy
+    // in every swing. Slots from `dynamic_count` on are immovable.
     template <class Host>
     static bool rocks(const Host& host, const Solve<N>& solve, const Lane& lane, Index dynamic_count) {
         const Manifold<N>& m = solve.manifolds[lane.id];
         const Vec<N, float> arm = from_padded<N>(m.points[0].arm);
-        const auto is_righted = [&](Index slot, float height) {
+        const auto is_rocked = [&](Index slot, float height) {
             if (slot >= dynamic_count || solve.bodies.inverse_mass[slot].slenderness == 0) return false;
             const float spin = length(solve.bodies.displacement[slot].angular) * solve.substep.per_dt;
-            return spin > tuning::rocking_spin && host.rights(lane.id, height);
+            return spin > tuning::rocking_spin && host.can_rock(lane.id, slot == lane.b, height);
         };
-        return is_righted(lane.b, -dot(m.head.normal, arm)) ||
-               is_righted(lane.a, dot(m.head.normal, arm + m.head.offset) - m.points[0].separation);
+        return is_rocked(lane.b, -dot(m.head.normal, arm)) ||
+               is_rocked(lane.a, dot(m.head.normal, arm + m.head.offset) - m.points[0].separation);
     }
 
     // Rejects the islands that the sweeps have got wrong, and returns whether there are any.

@@ -90,15 +90,23 @@ bool is_curved(const Convex<N>& convex) {
     return convex.radius > 0;
 }
 
-// The radius of the ball that would roll on a plane as the two surfaces do on each other. It is zero at a
-// corner.
+// Whether the contact's torque on one of its bodies depends on how that turns, in a way that would add up
+// with fixed arms. Its centre of mass is `height` m from the contact, along the normal. Either its load
+// rights it, since that is less than the radius with which the surfaces roll on each other, or it is a wheel
+// whose mass is off centre.
 template <int N>
-float rolling_radius(const Collider<N>& a, const Collider<N>& b, const Manifold<N>& manifold) {
-    if (!is_curved(a.shape->convex) && !is_curved(b.shape->convex)) return 0;
+bool can_rock(const Collider<N>& a, const Collider<N>& b, const Manifold<N>& manifold, bool is_b,
+              float height) {
+    if (!is_curved(a.shape->convex) && !is_curved(b.shape->convex)) return height < 0;
     const Curvature<> curvature = curvature_of(a, b, manifold, Vec<N>{});
     const float sum = curvature.radius_a + curvature.radius_b;
     const bool are_round = curvature.form == float(ContactForm::both_round);
-    return are_round ? curvature.radius_a * curvature.radius_b / sum : sum;
+    const float rolling = are_round ? curvature.radius_a * curvature.radius_b / sum : sum;
+    if (height < (1 - tuning::off_centre_share) * rolling) return true;
+    const float own = is_b ? curvature.radius_b : curvature.radius_a;
+    const Roundness round = roundness_of(is_b ? b : a, Vec<N>{});
+    const bool is_wheel = round.rim_radius > 0 || length_squared(round.half_axis) == 0;
+    return is_wheel && height > (1 + tuning::off_centre_share) * own && height < 2 * own;
 }
 
 // The face that best looks along `normal`, as wide as the whole convex. Its normal is zero if there is none.

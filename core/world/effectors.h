@@ -70,8 +70,11 @@ void apply_effectors(World<N>& world, double dt) {
             if (!world.graph.is_awake(other.body)) continue;
             const Effector<N>& effector = world.effectors.at(own);
             if (effector.kind == Effector<N>::Kind::buoyancy) {
-                if (length_squared(effector.vector) > 0 && is_free(world, other.body))
-                    world.bodies[other.body].calm_time = 0;  // It drifts, however slow the stream.
+                Body<N>& body = world.bodies[other.body];
+                const double flow = length_squared(effector.vector);
+                const bool drifts = is_free(world, other.body) ||
+                                    dot(body.velocity, effector.vector) > tuning::drifting_share * flow;
+                if (flow > 0 && drifts) body.calm_time = 0;  // However slow the stream is.
             } else if (done.emplace(own, other.body).second) {
                 apply_zone(effector, zone, world.bodies[other.body], world.space.metre, dt);
             }

@@ -70,13 +70,12 @@ class SolverHost {
                                     world->bodies[b.body].center - world->bodies[a.body].center);
     }
 
-    // Whether the contact's load rights a body whose centre of mass is `height` m from it, along the normal.
-    bool rights(Index id, float height) const {
+    bool can_rock(Index id, bool is_b, float height) const {
         const auto [world, index] = sources_.manifold(id);
         const Manifold<N>& manifold = world->manifolds[index];
         const Contact<N>& contact = world->contacts[manifold.contact];
-        return height < tuning::righting_share * rolling_radius(world->collider(contact.a()),
-                                                                world->collider(contact.b()), manifold);
+        return tumble::can_rock(world->collider(contact.a()), world->collider(contact.b()), manifold, is_b,
+                                height);
     }
 
     void note(Index manifold, bool is_in_heap, int worker) const {

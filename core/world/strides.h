@@ -101,8 +101,9 @@ class Strides {
                               length(motion.angular), longest, notes_->collision);
             const Body<N>& body = world_->bodies[loader_->bodies[i]];
             const auto own = std::span(recollision_.touches).subspan(approaches_.size());
-            if (!tumbles(body, as<double>(motion.linear), as<double>(motion.angular)))
-                stride = min(stride, time_to_corner(own, motion.linear, body.spin_radius == 0, shortest));
+            const bool is_rolling = rolls(*world_, body);
+            if (is_rolling || !tumbles(body, as<double>(motion.linear), as<double>(motion.angular)))
+                stride = min(stride, time_to_corner(own, motion.linear, is_rolling, shortest));
             approaches_.resize(recollision_.touches.size(), {i, motion});
         }
         if (stride >= longest - shortest / 2) stride = longest;
@@ -121,7 +122,7 @@ class Strides {
         std::size_t kept = 0;
         for (std::size_t k = 0; k < touches.size(); ++k) {
             const auto& [body, motion] = approaches_[k];
-            const bool is_ball = world_->bodies[loader_->bodies[body]].spin_radius == 0;
+            const bool is_ball = rolls(*world_, world_->bodies[loader_->bodies[body]]);
             if (is_ball && abs(time_to_facet(touches[k].manifold, motion.linear) - stride) <= window)
                 continue;
             touches[kept] = touches[k];

@@ -1,6 +1,7 @@
 // Which bodies follow a track too fast for contacts that are found once a step (see recollision.h).
 #pragma once
 
+#include "world/contact_forms.h"
 #include "world/world.h"
 
 namespace tumble {
@@ -16,6 +17,19 @@ template <int N>
 bool tumbles(const Body<N>& body, const Vec<N>& velocity, const Angular<N>& spin) {
     const double arm = body.spin_radius / tuning::tumbling_share;
     return length_squared(spin) * arm * arm > length_squared(velocity);
+}
+
+// Whether its turning moves no point of contact: it is a ball, or a roller that spins about its own axis.
+template <int N>
+bool rolls(const State<N>& world, const Body<N>& body) {
+    if (body.spin_radius == 0) return true;
+    if constexpr (N == 3) {
+        if (body.first_collider != body.last_collider) return false;
+        const Collider<3>& collider = world.collider(body.first_collider);
+        const double along = dot(collider.pose.rotation * Vec3{0, 1, 0}, unit(body.spin));
+        return is_curved(collider.shape->convex) && abs(along) > tuning::facing_face;
+    }
+    return false;
 }
 
 // When a body reaches the next facet of a bend, if that is what the manifold is, and if that is `after` so
@@ -58,9 +72,9 @@ bool follows_track(const State<N>& world, Index index, double dt) {
         min(tuning::track_share * body.inner_radius, tuning::track_travel * world.space.metre) / dt;
     if (length_squared(body.velocity) <= least * least) {
         const double slowest = tuning::cornering_speed * world.space.metre;
-        return body.spin_radius == 0 && length_squared(body.velocity) > slowest * slowest &&
+        return length_squared(body.velocity) > slowest * slowest &&
                world.graph.immovable_constraints(index) > 1 && body.detection != Detection::discrete &&
-               rolls_into_corner(world, body, dt);
+               rolls(world, body) && rolls_into_corner(world, body, dt);
     }
     if (world.graph.immovable_constraints(index) == 0 || body.detection == Detection::discrete) return false;
     bool has_seams = false, glides = false;

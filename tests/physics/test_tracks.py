@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pytest
-from dimensions import DT, ICE, G, run
+from dimensions import DIMENSIONS, DT, ICE, G, run
 from pytest import approx
 
 import tumble
@@ -247,3 +247,19 @@ def test_thin_legs_that_start_deep_in_a_tiled_floor_come_out(dim, hertz, x):
         stool.add_collider(dim.box(0.04, 0.5), position=dim.vec(along, -0.25, across))
     world.advance(3)
     assert stool.position.y == approx(0.5, abs=0.002) and stool.is_sleeping
+
+
+@pytest.mark.parametrize("make", [tumble.Cylinder, tumble.Capsule])
+def test_a_long_roller_loses_as_much_in_a_half_pipe_at_any_step(make):
+    dim, turns = DIMENSIONS["3D"], np.radians(np.arange(-90, 91, 2))
+    kept = []
+    for hertz in (30, 600):
+        world = dim.world(fixed_delta_time=1 / hertz)
+        dim.fix(
+            world, dim.profile(list(zip(3 * np.sin(turns), 3 - 3 * np.cos(turns), strict=True)))
+        )
+        x, y = 2.949 * math.sin(math.radians(50)), 3 - 2.949 * math.cos(math.radians(50))
+        roller = dim.add(world, make(0.05, 2), x, y, rotation=tumble.Quaternion.euler(90, 0, 0))
+        world.advance(6)
+        kept.append((roller.position.y - 0.05 + roller.kinetic_energy / G) / (y - 0.05))
+    assert kept[0] == approx(kept[1], abs=0.01)

@@ -214,3 +214,17 @@ def test_a_spinning_disc_slides_as_far_as_even_pressure_lets_it(speed, spin):
     )
     world.advance(2)
     assert disc.position.x == approx(distance, rel=0.08)
+
+
+@pytest.mark.parametrize(("offset", "spin"), [(0.03, 10), (0.08, 4)])
+def test_a_wheel_whose_mass_is_off_centre_keeps_its_energy(dim, offset, spin):
+    world = dim.world()
+    dim.floor(world, size=400, material=material(1))
+    wheel = dim.add(world, dim.ball(0.3), 0, 0.3, material=material(1))
+    wheel.center_of_mass = dim.vec(0, offset)
+    wheel.angular_velocity, wheel.velocity = dim.about_z(-spin), dim.vec(spin * (0.3 + offset), 0)
+    start = wheel.kinetic_energy + G * 2 * offset
+    energies = play(
+        world, 20, lambda: wheel.kinetic_energy + G * (wheel.world_center_of_mass.y - 0.3 + offset)
+    )
+    assert energies == approx(start, rel=0.02)

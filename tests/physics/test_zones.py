@@ -323,3 +323,13 @@ def test_a_light_ball_goes_where_it_is_moved_under_water(dim):
     ball.move_position(dim.vec(0.1, -1))
     world.step()
     assert ball.position == pytest.approx(dim.vec(0.1, -1), abs=1e-4)
+
+
+def test_a_slow_stream_carries_a_loaded_raft_too(dim):
+    world = dim.world()
+    stream = BuoyancyEffector(flow=dim.vec(0.03, 0))
+    dim.fix(world, dim.box(60, 10), 0, -5, is_trigger=True, effector=stream)
+    raft = dim.add(world, dim.box(2, 0.2), density=100)
+    dim.add(world, dim.cube(0.4), 0, 0.3, mass=80)
+    world.advance(60)
+    assert raft.velocity.x == pytest.approx(0.03, rel=0.1)

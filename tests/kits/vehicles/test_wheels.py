@@ -414,9 +414,12 @@ def test_a_wheel_rolls_over_a_tennis_ball_without_flicking_it(cast, rate):
 
 
 @pytest.mark.parametrize("start", [8, 8.07, 8.14, 8.21])
-def test_a_wheel_that_leaves_a_board_does_not_flip_it(start):
+@pytest.mark.parametrize("cast", ["ray", "sphere", "cylinder"])
+def test_a_wheel_that_leaves_a_board_does_not_flip_it(start, cast):
     world = flat()
     car = Vehicle.car(world)
+    for wheel in car.wheels:
+        wheel.cast = cast
     place = (car.wheels[0].position.x, 0.01, -start)
     board = world.add_rigidbody(Box((1, 0.02, 1)), position=place, mass=3)
     world.advance(1)
