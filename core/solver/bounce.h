@@ -58,10 +58,11 @@ struct Blow {
             set_impulse(v, i, max(impulse[i] + rows.points()[i].mass * (target[i] - speed(v, i)), F{}));
     }
 
-    // Adds twice the energy that its targets ask it to exchange, and twice what it has. J
+    // Adds twice the energy that its targets ask it to exchange, and twice what it has. Holding a point that
+    // was leaving does work, which no target asks for. J
     TUMBLE_INLINE void add_work(const Velocities& v, F& asked, F& given) const {
         for (int i = 0; i < count; ++i) {
-            asked += impulse[i] * (target[i] - before[i]);
+            asked += impulse[i] * (target[i] - before[i] - max(before[i], F{}));
             given += impulse[i] * (speed(v, i) - before[i]);
         }
     }

@@ -11,8 +11,8 @@ import pytest
 import tumble
 
 PINNED = {
-    2: "9e02b34f8afa51ad",
-    3: "f388832287dfbff4",
+    2: "939563ba97368341",
+    3: "1e5151d46b8b9b69",
 }
 
 
