@@ -188,6 +188,9 @@ inline constexpr double falling_share = 0.5;
 // Share of a round surface's radius, and rad/s. A body whose centre of mass is off by more than the first is
 // rocking if it turns faster than the second.
 inline constexpr float off_centre_share = 0.005f, rocking_spin = 0.01f;
+// Bodies. A larger island is a pile, in which bodies seem to rock on each other, but friction soon stops
+// them.
+inline constexpr unsigned rocking_bodies = 8;
 // Factor for each step. A heap that has stopped tumbling may go on settling by this.
 inline constexpr double settling_growth = 1.02;
 // Share of the thinner collider's size. A contact that its load sinks deeper is overloaded.

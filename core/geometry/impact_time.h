@@ -53,7 +53,7 @@ bool first_touch(const Convex<N>& a, const Convex<N>& b, const Path& b_in_a, dou
     if (!advance_to(a, b, b_in_a, end, stride, min(now.gap.distance, 0.0) - sink, sink / 4, deep))
         return false;
     // A turning body that touches now may leave, and sink in only when it comes back.
-    for (double share = 0.5; now.gap.distance <= tolerance && share > 0.1; share /= 2) {
+    for (double share = 0.5; abs(now.gap.distance) <= tolerance && share > 0.1; share /= 2) {
         const double time = now.time + (deep.time - now.time) * share;
         const Gap<N> later = gap(a, b, b_in_a(time), now.gap.normal, infinity);
         if (later.distance > tolerance) now = {time, later};

@@ -191,13 +191,14 @@ class Solver {
     // Whether one of its bodies turns under a torque that would lag with fixed arms, and so change its energy
     // in every swing. Slots from `dynamic_count` on are immovable.
     template <class Host>
-    static bool rocks(const Host& host, const Solve<N>& solve, const Lane& lane, Index dynamic_count) {
+    static bool rocks(const Host& host, const Solve<N>& solve, const Lane& lane, Index dynamic_count,
+                      bool is_in_pile) {
         const Manifold<N>& m = solve.manifolds[lane.id];
         const Vec<N, float> arm = from_padded<N>(m.points[0].arm);
         const auto is_rocked = [&](Index slot, float height) {
             if (slot >= dynamic_count || solve.bodies.inverse_mass[slot].slenderness == 0) return false;
             const float spin = length(solve.bodies.displacement[slot].angular) * solve.substep.per_dt;
-            return spin > tuning::rocking_spin && host.can_rock(lane.id, slot == lane.b, height);
+            return spin > tuning::rocking_spin && host.can_rock(lane.id, slot == lane.b, height, is_in_pile);
         };
         return is_rocked(lane.b, -dot(m.head.normal, arm)) ||
                is_rocked(lane.a, dot(m.head.normal, arm + m.head.offset) - m.points[0].separation);
@@ -243,7 +244,9 @@ class Solver {
                 if (min(sinking.before, sinking.after) * m.head.slop > m.overload_depth())
                     objections_[island] |= is_crushed;
             }
-            if (sinking.turning > 0 && rocks(job.host, solve, lane, count)) objections_[island] |= is_rocking;
+            if (sinking.turning > 0 &&
+                rocks(job.host, solve, lane, count, islands.islands[island].bodies > tuning::rocking_bodies))
+                objections_[island] |= is_rocking;
             if (sinking.slips_on_belt && lane.a >= count &&
                 graph.immovable_constraints(section.bodies[lane.b]) > 1)
                 objections_[island] |= is_between_belts;

@@ -96,14 +96,15 @@ bool is_curved(const Convex<N>& convex) {
 // whose mass is off centre.
 template <int N>
 bool can_rock(const Collider<N>& a, const Collider<N>& b, const Manifold<N>& manifold, bool is_b,
-              float height) {
-    if (!is_curved(a.shape->convex) && !is_curved(b.shape->convex)) return height < 0;
+              float height, bool is_in_pile) {
+    if (!is_curved(a.shape->convex) && !is_curved(b.shape->convex)) return !is_in_pile && height < 0;
     const Curvature<> curvature = curvature_of(a, b, manifold, Vec<N>{});
+    const float own = is_b ? curvature.radius_b : curvature.radius_a;
+    if (is_in_pile) return own > 0 && height < (1 - tuning::off_centre_share) * own;  // Only a roly-poly.
     const float sum = curvature.radius_a + curvature.radius_b;
     const bool are_round = curvature.form == float(ContactForm::both_round);
     const float rolling = are_round ? curvature.radius_a * curvature.radius_b / sum : sum;
     if (height < (1 - tuning::off_centre_share) * rolling) return true;
-    const float own = is_b ? curvature.radius_b : curvature.radius_a;
     const Roundness round = roundness_of(is_b ? b : a, Vec<N>{});
     const bool is_wheel = round.rim_radius > 0 || length_squared(round.half_axis) == 0;
     return is_wheel && height > (1 + tuning::off_centre_share) * own && height < 2 * own;

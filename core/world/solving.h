@@ -70,12 +70,12 @@ class SolverHost {
                                     world->bodies[b.body].center - world->bodies[a.body].center);
     }
 
-    bool can_rock(Index id, bool is_b, float height) const {
+    bool can_rock(Index id, bool is_b, float height, bool is_in_pile) const {
         const auto [world, index] = sources_.manifold(id);
         const Manifold<N>& manifold = world->manifolds[index];
         const Contact<N>& contact = world->contacts[manifold.contact];
         return tumble::can_rock(world->collider(contact.a()), world->collider(contact.b()), manifold, is_b,
-                                height);
+                                height, is_in_pile);
     }
 
     void note(Index manifold, bool is_in_heap, int worker) const {

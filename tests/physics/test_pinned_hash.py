@@ -11,7 +11,7 @@ import pytest
 import tumble
 
 PINNED = {
-    2: "939563ba97368341",
+    2: "bc097e4d9f587840",
     3: "1e5151d46b8b9b69",
 }
 
