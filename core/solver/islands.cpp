@@ -150,7 +150,7 @@ void Islands::find(const Graph& graph, Team& team, Index most_contacts, const Us
 
 // The sweeps would let a joint open, and a pinched body be crushed. So a heap's bodies are united by their
 // joints, and then by their overloaded contacts, up to a few jointed things together. A firm heap holds its
-// loose bodies by itself. As a subsystem they would feel its forces a substep late, and be shot out.
+// loose bodies by itself. In a subsystem they would feel its forces a substep late, and bob or be shot out.
 void Islands::unite_subsystems(const Graph& graph) {
     parents_.resize(root.size());
     std::iota(parents_.begin(), parents_.end(), 0);
@@ -162,7 +162,7 @@ void Islands::unite_subsystems(const Graph& graph) {
             const Island& island = islands[root[place]];
             if (island.regime != Regime::heap || (!takes_joints && island.is_overloaded())) continue;
             const Index other = link.a_is_dynamic ? graph.nodes[link.a].place : place;
-            if (island.is_loaded() && !((flags_[place] | flags_[other]) & has_joint)) continue;
+            if (island.is_loaded() && !(flags_[place] & flags_[other] & has_joint)) continue;
             const Index a = root_of(parents_.data(), other);
             const Index b = root_of(parents_.data(), place);
             const Index assemblies =

@@ -55,12 +55,10 @@ bool heads_for_linked(const State<N>& world, const Collider<N>& mine, const Vec<
             return is_linked(world, other.body) == linked && may_meet(world, mine, other);
         };
         return shape_cast(world.space, filter, *mine.shape, mine.pose.rotation,
-                          Ray<N>{mine.pose.position, unit(motion), distance});
+                          Ray<N>{mine.pose.position, unit(motion), distance}, !linked);
     };
     const Hit<N> target = first_hit(true, length(motion));
-    if (!target.collider) return false;
-    const Hit<N> obstacle = first_hit(false, target.distance);
-    return !obstacle.collider || obstacle.distance == 0;  // What it lies on is no obstacle.
+    return target.collider && !first_hit(false, target.distance).collider;
 }
 
 // Only the solver can pass a blow through joints, so it must meet a fast body that is about to land one. This

@@ -121,9 +121,10 @@ double touching_depth(const Space<N>& space, const Shape<N>& shape) {
     return min(5e-4 * space.metre, 0.01 * shape.inner_radius);
 }
 
+// With `slides`, what the shape starts in is no hit, unless the cast would drive it in by its inner radius.
 template <int N>
 Hit<N> shape_cast(const Space<N>& space, const Filter& filter, const Shape<N>& shape,
-                  const Rotation<N>& rotation, const Ray<N>& ray) {
+                  const Rotation<N>& rotation, const Ray<N>& ray, bool slides = false) {
     Hit<N> best{.distance = ray.length};
     const double depth = touching_depth(space, shape);
     const Pose<N> start{ray.origin, rotation};
@@ -150,6 +151,9 @@ Hit<N> shape_cast(const Space<N>& space, const Filter& filter, const Shape<N>& s
                 const auto test = [&](const Convex<N>& piece, Index index) {
                     Touch<N> touch{0, gap<N>(piece, moving, from, {}, infinity)};
                     const bool overlaps = touch.gap.distance < -depth;
+                    if (overlaps && slides &&
+                        -dot(touch.gap.normal, direction) * ray.length < shape.inner_radius)
+                        return;
                     if (!overlaps &&
                         !first_touch(piece, moving, path, far, far, 2 * depth, 1e-4 * depth, touch))
                         return;

@@ -16,6 +16,10 @@ def test_a_generated_scene_is_right(name, seed):
     assert fault_of(name, seed) is None
 
 
+def test_a_car_does_not_bob_on_the_bricks_that_it_has_pressed_into():
+    assert fault_of("pavements", 500033) is None
+
+
 def meddled(seed, meddle):
     """A spinning pair in empty space, to which something is done before each step."""
     stage = Stage("meddled", seed)

@@ -260,14 +260,39 @@ def test_a_ball_loses_no_time_on_a_jointed_target(dim, speed, share):
     assert ball.position.x == approx(-0.3 - speed * 4.95 / 5.05 * (2 - share) / 30, abs=0.005)
 
 
-def test_a_wall_shields_a_jointed_target(dim):
+@pytest.mark.parametrize("sunk", [-0.1, 0, 0.002])
+def test_a_wall_shields_a_jointed_target(dim, sunk):
     world = dim.world(0)
-    target = dim.add(world, dim.ball(0.25))
+    target = dim.add(world, dim.ball(0.25), 0, 0.3)
     join(dim, world, "Slider", target, None, axis=dim.vec(1, 0))
     dim.fix(world, dim.box(0.05, 2, 2), -0.5)
-    dim.add(world, dim.ball(0.02), -3, vx=300)
+    dim.fix(world, dim.box(20, 1, 2), 0, -0.5, material=ICE)
+    dim.add(world, dim.ball(0.1), -3, 0.1 - sunk, vx=300, material=ICE)
     run(world, 3)
     assert target.velocity.magnitude == 0
+
+
+@pytest.mark.parametrize("hertz", [30, 60, 240])
+def test_a_ricochet_gives_a_jointed_target_its_whole_blow(dim, hertz):
+    world, glass = dim.world(0, fixed_delta_time=1 / hertz), material(0, 1)
+    dim.fix(world, dim.box(50, 1, 50), 0, -0.5, material=glass)
+    target = dim.add(world, dim.box(0.1, 1, 1), 0.6, 0.7, mass=5, material=glass)
+    join(dim, world, "Slider", target, None, axis=dim.vec(1, 0))
+    ball = dim.add(world, dim.ball(0.02), -2.3, 2.32, vx=100, vy=-100, mass=0.05, material=glass)
+    world.advance(0.1)
+    assert target.velocity.x == approx(100 * 0.1 / 5.05, rel=0.01)
+    assert (ball.velocity.x, ball.velocity.y) == approx((-100 * 4.95 / 5.05, 100), rel=0.01)
+
+
+@pytest.mark.parametrize("hertz", [30, 60, 240])
+def test_a_bullet_moves_a_row_of_crates_as_one(dim, hertz):
+    world = dim.world(0, fixed_delta_time=1 / hertz)
+    crates = [dim.add(world, dim.box(0.5, 0.5, 0.5), i / 2, mass=2, material=ICE) for i in range(3)]
+    dim.add(world, dim.ball(0.02), -5.27, vx=200, mass=0.05, material=ICE)
+    world.advance(0.2)
+    speed = 200 * 0.05 / 6.05
+    for i, crate in enumerate(crates):
+        assert crate.position.x == approx(i / 2 + speed * (0.2 - 5 / 200), abs=0.003)
 
 
 @pytest.mark.parametrize("joint", ["Hinge", "Ball"])
