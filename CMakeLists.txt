@@ -6,6 +6,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(TUMBLE_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
+option(TUMBLE_UNITY "Compile the sources in a few large units; without it each is compiled alone" ON)
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
@@ -33,10 +34,36 @@ if(TUMBLE_SANITIZE)
 endif()
 include_directories(core)
 
-file(GLOB engine_sources CONFIGURE_DEPENDS
-     core/base/*.cpp core/geometry/*.cpp core/narrowphase/*.cpp core/world/*.cpp)
-add_library(engine OBJECT ${engine_sources} core/solver/choose.cpp core/solver/islands.cpp
-            core/solver/direct/ordering.cpp core/state/fingerprint.cpp)
+# state/archive.h finds a struct's members by the most initialisers that it takes.
+set(cases "{ static_assert(!sizeof(T*), \"a struct has too many members to be archived\"); }\n")
+foreach(count RANGE 1 80)
+  list(APPEND braces "{}")
+  list(APPEND names "m${count}")
+  list(JOIN braces ", " all_braces)
+  list(JOIN names ", " all_names)
+  string(PREPEND cases "if constexpr (requires { T{${all_braces}}; }) { auto& [${all_names}] = record; visit(${all_names}); } else\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/member_cases.inc CONTENT "${cases}")
+include_directories(${CMAKE_BINARY_DIR}/generated)
+
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS core/*.cpp)
+list(FILTER engine_sources EXCLUDE REGEX "core/(bindings|tests)/|kernels\\.cpp$")
+add_library(engine OBJECT ${engine_sources})
+
+# A folder is compiled as one unit, so that its headers are parsed and their templates instantiated once.
+function(compile_together group)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
+endfunction()
+compile_together(geometry core/base/*.cpp core/geometry/*.cpp core/collision/*.cpp)
+compile_together(queries core/queries/*.cpp)
+compile_together(dynamics core/dynamics/*.cpp)
+compile_together(systems core/systems/*.cpp)
+compile_together(world core/world/*.cpp core/solver/*.cpp)
+compile_together(serialize core/serialize/*.cpp)
+set_source_files_properties(core/serialize/fingerprint.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_target_properties(engine PROPERTIES UNITY_BUILD ${TUMBLE_UNITY} UNITY_BUILD_MODE GROUP)
+target_compile_options(engine PRIVATE $<$<CONFIG:Release>:-O2>)
 
 # A snapshot's caches are laid out as the core's records are, so only the same sources may read them.
 file(GLOB_RECURSE core_files CONFIGURE_DEPENDS core/*.h core/*.cpp)
@@ -46,12 +73,12 @@ foreach(file IN LISTS core_files)
   file(SHA256 ${file} part)
   string(SHA256 fingerprint "${fingerprint}${part}")
 endforeach()
-set_source_files_properties(core/state/fingerprint.cpp PROPERTIES
+set_source_files_properties(core/serialize/fingerprint.cpp PROPERTIES
                             COMPILE_DEFINITIONS TUMBLE_FINGERPRINT="${fingerprint}")
 set(objects engine)
 
 function(add_kernels name lanes narrower)
-  add_library(kernels_${name} OBJECT core/solver/kernels.cpp core/rays/kernels.cpp)
+  add_library(kernels_${name} OBJECT core/solver/kernels.cpp core/queries/ray_kernels.cpp)
   # The direct solver gains nothing from AVX-512, for which GCC fuses its multiply-adds whatever it is told.
   if(lanes LESS 16)
     target_sources(kernels_${name} PRIVATE core/solver/direct/kernels.cpp)
@@ -75,14 +102,10 @@ else()
 endif()
 
 file(GLOB binding_sources CONFIGURE_DEPENDS core/bindings/*.cpp)
-nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${binding_sources})
-if(TUMBLE_SANITIZE)
-  # Most of the time goes into instrumenting templates, which one unit does only once.
-  set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-else()
-  # Only the queries' loops are worth the compile time of -O3.
-  target_compile_options(_core PRIVATE -O2)
-  set_source_files_properties(core/bindings/queries.cpp PROPERTIES COMPILE_OPTIONS -O3)
-endif()
+# A domain of its own keeps our exception translators away from other nanobind extensions.
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN tumble ${binding_sources})
+set_target_properties(_core nanobind-static PROPERTIES UNITY_BUILD ${TUMBLE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+# The bindings only pass arguments on, and more optimisation gains them nothing.
+target_compile_options(_core PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(_core PRIVATE ${objects} Threads::Threads)
 install(TARGETS _core LIBRARY DESTINATION tumble)

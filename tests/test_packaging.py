@@ -78,7 +78,11 @@ def test_importing_and_stepping_load_only_the_physics():
     )
     ours = {name.split(".")[1] for name in loaded if name.startswith("tumble.")}
     others = {name.split(".")[0] for name in loaded} - {"tumble", "numpy"}
-    assert {"_core", "physics"} <= ours <= {"_core", "errors", "extras", "physics", "text"}
+    assert (
+        {"_core", "physics"}
+        <= ours
+        <= {"_core", "errors", "extras", "moved_modules", "physics", "text"}
+    )
     assert others <= sys.stdlib_module_names
     assert not others & {"asyncio", "concurrent", "logging", "multiprocessing", "subprocess"}
 

@@ -62,7 +62,7 @@ def view(world):
         for name in properties(type(thing))
     }
     seen["removed", "layer_names"] = dict(world.layer_names)
-    ignored = {(label(a), label(b)) for a, others in world._ignored.items() for b in others}
+    ignored = {(label(a), label(b)) for a, b in world._ignored()}
     return seen | {"events": events(world, label), "ignored": ignored}
 
 

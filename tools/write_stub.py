@@ -1,5 +1,6 @@
 """Writes src/tumble/_core.pyi from the built extension; --check fails if it is out of date."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -14,7 +15,8 @@ HEADER = "# Written by tools/write_stub.py.\n# mypy: ignore-errors\n"
 def stub_text() -> str:
     generator = StubGen(_core, include_private=True, quiet=True)
     generator.put(_core)
-    return HEADER + str(generator.get())
+    # The generator spells out the tables of settings, and leaves out the types inside them.
+    return HEADER + re.sub(r"(?m)^([A-Z_]+): dict = .*", r"\1: dict[str, str]", generator.get())
 
 
 if __name__ == "__main__":

@@ -20,15 +20,15 @@
 namespace tumble {
 
 // Memory that starts on a cache line.
-class Block {
+class AlignedBuffer {
   public:
-    Block() = default;
-    Block(Block&& other) noexcept { *this = std::move(other); }
-    Block& operator=(Block&& other) noexcept {
+    AlignedBuffer() = default;
+    AlignedBuffer(AlignedBuffer&& other) noexcept { *this = std::move(other); }
+    AlignedBuffer& operator=(AlignedBuffer&& other) noexcept {
         swap(other);
         return *this;
     }
-    ~Block() {
+    ~AlignedBuffer() {
 #if defined(TUMBLE_MAPS_PAGES)
         if (is_mapped(bytes_)) {
             munmap(start_, bytes_);
@@ -38,7 +38,7 @@ class Block {
         ::operator delete(start_, line);
     }
 
-    TUMBLE_INLINE void swap(Block& other) {
+    TUMBLE_INLINE void swap(AlignedBuffer& other) {
         std::swap(start_, other.start_);
         std::swap(bytes_, other.bytes_);
     }
@@ -48,7 +48,7 @@ class Block {
 
     // Keeps the first `used` bytes.
     [[gnu::noinline]] void grow(std::size_t bytes, std::size_t used) {
-        Block larger;
+        AlignedBuffer larger;
 #if defined(TUMBLE_MAPS_PAGES)
         if (is_mapped(bytes)) {
             larger.map((bytes + 0xffff) & ~std::size_t(0xffff));  // Whole pages, of any size that Linux uses.
@@ -98,9 +98,9 @@ class LargeVector {
     LargeVector(LargeVector&& other) noexcept { *this = std::move(other); }
     LargeVector& operator=(const LargeVector& other) {
         if (this == &other) return *this;
-        if (other.size_ > capacity()) block_.grow(other.size_ * sizeof(T), 0);
+        if (other.size_ > capacity()) buffer_.grow(other.size_ * sizeof(T), 0);
         size_ = other.size_;
-        if (size_ > 0) std::memcpy(block_.start(), other.data(), size_ * sizeof(T));
+        if (size_ > 0) std::memcpy(buffer_.start(), other.data(), size_ * sizeof(T));
         return *this;
     }
     LargeVector& operator=(LargeVector&& other) noexcept {
@@ -108,8 +108,8 @@ class LargeVector {
         return *this;
     }
 
-    T* data() { return static_cast<T*>(block_.start()); }
-    const T* data() const { return static_cast<const T*>(block_.start()); }
+    T* data() { return static_cast<T*>(buffer_.start()); }
+    const T* data() const { return static_cast<const T*>(buffer_.start()); }
     T* begin() { return data(); }
     T* end() { return data() + size_; }
     const T* begin() const { return data(); }
@@ -117,7 +117,7 @@ class LargeVector {
     T& operator[](std::size_t index) { return data()[checked(index)]; }
     const T& operator[](std::size_t index) const { return data()[checked(index)]; }
     std::size_t size() const { return size_; }
-    std::size_t capacity() const { return block_.bytes() / sizeof(T); }
+    std::size_t capacity() const { return buffer_.bytes() / sizeof(T); }
 
     void resize(std::size_t size) {
         static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= 64);
@@ -131,25 +131,23 @@ class LargeVector {
         return data()[size_ - 1];
     }
     TUMBLE_INLINE void swap(LargeVector& other) {
-        block_.swap(other.block_);
+        buffer_.swap(other.buffer_);
         std::swap(size_, other.size_);
     }
     void push_back(const T& item) { resize_unset(size_ + 1), data()[size_ - 1] = item; }
     // For scratch space: pages that are never written are never paid for.
     void resize_unset(std::size_t size) {
-        if (size > capacity()) block_.grow(max(size, 2 * capacity()) * sizeof(T), size_ * sizeof(T));
+        if (size > capacity()) buffer_.grow(max(size, 2 * capacity()) * sizeof(T), size_ * sizeof(T));
         size_ = size;
     }
 
   private:
     std::size_t checked(std::size_t index) const {
-#if defined(TUMBLE_SANITIZE)
-        if (index >= size_) __builtin_trap();
-#endif
+        TUMBLE_ASSERT(index < size_);
         return index;
     }
 
-    Block block_;
+    AlignedBuffer buffer_;
     std::size_t size_ = 0;
 };
 

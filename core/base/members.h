@@ -1,5 +1,5 @@
-// Lets a snapshot walk a class that holds containers. Plain records need none of this: they are
-// copied as bytes.
+// Lets a class with private members be archived (state/archive.h). A struct needs nothing: its members are
+// found without a list.
 #pragma once
 
 // Defines members(visit), which calls visit(first, second, ...). The names bind by position, so a

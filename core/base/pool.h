@@ -15,6 +15,9 @@ namespace tumble {
 template <class T>
 class Pool {
   public:
+    Pool() = default;
+    explicit Pool(Index count) { items_.resize(count); }
+
     // With `in_order`, free slots are left alone unless they are most of the pool.
     Index add(bool in_order = false) {
         if (free_.empty() || (in_order && free_.size() < count() + 4096)) {
@@ -26,6 +29,7 @@ class Pool {
         return index;
     }
     void remove(Index index) {
+        TUMBLE_ASSERT(index < items_.size() && count() > 0);
         free_.push_back(index);
         items_[index] = T{};
     }
@@ -49,7 +53,7 @@ class Pool {
 
     // Whether the list of free slots is right. The first `kept` slots are never free.
     template <class IsFree>
-    bool is_sound(const IsFree& is_free, Index kept = 0) const {
+    bool is_valid(const IsFree& is_free, Index kept = 0) const {
         std::vector<bool> is_listed(items_.size());
         for (Index index : free_) {
             if (index < kept || index >= items_.size() || is_listed[index] || !is_free(items_[index]))
@@ -63,6 +67,8 @@ class Pool {
     T& operator[](Index index) { return items_[index]; }
     const T& operator[](Index index) const { return items_[index]; }
     T* find(Index index) { return index < items_.size() ? &items_[index] : nullptr; }
+    // For items whose `id` is 0 in a free slot.
+    bool has(Index index) const { return index < items_.size() && items_[index].id; }
     T* data() { return items_.data(); }
     Index slots() const { return Index(items_.size()); }
     Index count() const { return Index(items_.size() - free_.size() - abandoned_); }
@@ -79,6 +85,7 @@ class Pool {
 // Removes list[at] by moving the last item there, and tells `moved` of that item's new place.
 template <class T, class Moved>
 void swap_remove(std::vector<T>& list, Index at, Moved moved) {
+    TUMBLE_ASSERT(at < list.size());
     if (at + 1 != list.size()) {
         list[at] = list.back();
         moved(list[at], at);
@@ -118,12 +125,14 @@ class PairSet {
     }
 
     void insert(std::uint64_t key) {
+        TUMBLE_ASSERT(key != 0 && !contains(key));
         reserve(count_ + 1);
         slots_[find(key)] = key;
         ++count_;
     }
 
     void erase(std::uint64_t key) {
+        TUMBLE_ASSERT(contains(key));
         const std::size_t mask = slots_.size() - 1;
         std::size_t hole = find(key);
         for (std::size_t i = (hole + 1) & mask; slots_[i]; i = (i + 1) & mask) {

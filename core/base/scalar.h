@@ -9,6 +9,8 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "base/assert.h"
+
 #if defined(__AVX__)
 #include <immintrin.h>
 #elif defined(__SSE2__)

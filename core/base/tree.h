@@ -42,11 +42,12 @@ class Tree {
     }
 
     void remove(Index item) {
+        TUMBLE_ASSERT(has(item));
         const Index place = places_[item];
         places_[item] = none;
         if (place & leaf) {
             swap_remove(arrivals_, place ^ leaf,
-                        [&](const Entry& entry, Index at) { places_[entry.child ^ leaf] = leaf | at; });
+                        [&](const RayEntry& entry, Index at) { places_[entry.child ^ leaf] = leaf | at; });
         } else {
             nodes_[place / 4].clear(place % 4);
             mark(place / 4);
@@ -95,13 +96,13 @@ class Tree {
     static constexpr Index leaf = Node::leaf;
     static constexpr Index edits_per_rebuild = 24;  // Per touched node: about 8 moves of each item.
 
-    struct Entry {
+    struct RayEntry {
         Box box;
         Index child;
         float key(int axis) const { return box.low[axis] + box.high[axis]; }
     };
 
-    void attach(Index node, int slot, const Entry& entry) {
+    void attach(Index node, int slot, const RayEntry& entry) {
         nodes_[node].put(slot, entry.box);
         nodes_[node].child[slot] = entry.child;
         if (entry.child & leaf) {
@@ -135,7 +136,7 @@ class Tree {
     }
 
     // Descends to where the entry enlarges the tree least. Returns the depth reached.
-    int insert(const Entry& entry) {
+    int insert(const RayEntry& entry) {
         const auto size = [](const Box& box) { return dot(box.high - box.low, filled<N>(1.0f)); };
         Index index = root_;
         for (int depth = 1;; ++depth) {
@@ -149,7 +150,7 @@ class Tree {
                 if (child == none) cost -= 1e-3f * cost;
                 if (cost < least) least = cost, best = slot;
             }
-            const Entry there{nodes_[index].box(best), nodes_[index].child[best]};
+            const RayEntry there{nodes_[index].box(best), nodes_[index].child[best]};
             if (!(there.child & leaf)) {
                 nodes_[index].put(best, there.box.joined(entry.box));
                 index = there.child;
@@ -191,9 +192,9 @@ class Tree {
 
     // Halves the entries across their longest axis: by position, or by count where that fills
     // the leaves' nodes or bounds the depth.
-    static Entry* split(Entry* begin, Entry* end, int depth) {
+    static RayEntry* split(RayEntry* begin, RayEntry* end, int depth) {
         Box keys = Box::empty();
-        for (const Entry* e = begin; e != end; ++e) keys = keys.joined(e->box.low + e->box.high);
+        for (const RayEntry* e = begin; e != end; ++e) keys = keys.joined(e->box.low + e->box.high);
         int axis = 0;
         for (int k = 1; k < N; ++k) {
             if (keys.half()[k] > keys.half()[axis]) axis = k;
@@ -201,27 +202,27 @@ class Tree {
         const std::ptrdiff_t count = end - begin;
         if (count > 16 && depth < 12) {
             const float middle = keys.center()[axis];
-            Entry* cut = begin;
-            for (Entry* e = begin; e != end; ++e) {
+            RayEntry* cut = begin;
+            for (RayEntry* e = begin; e != end; ++e) {
                 const bool below = e->key(axis) < middle;
                 std::swap(*e, *cut);
                 cut += below;
             }
             if (cut != begin && cut != end) return cut;
         }
-        Entry* cut = begin + (count + 7) / 8 * 4;
+        RayEntry* cut = begin + (count + 7) / 8 * 4;
         std::nth_element(begin, cut, end,
-                         [axis](const Entry& a, const Entry& b) { return a.key(axis) < b.key(axis); });
+                         [axis](const RayEntry& a, const RayEntry& b) { return a.key(axis) < b.key(axis); });
         return cut;
     }
 
-    Index build(Entry* begin, Entry* end, int depth) {
+    Index build(RayEntry* begin, RayEntry* end, int depth) {
         const Index index = nodes_.add();
         if (end - begin <= 4) {
             for (int slot = 0; begin + slot != end; ++slot) attach(index, slot, begin[slot]);
             return index;
         }
-        Entry* cuts[5] = {begin, nullptr, split(begin, end, depth), nullptr, end};
+        RayEntry* cuts[5] = {begin, nullptr, split(begin, end, depth), nullptr, end};
         for (int i : {1, 3}) {
             const std::ptrdiff_t count = cuts[i + 1] - cuts[i - 1];
             cuts[i] = count > 4 ? split(cuts[i - 1], cuts[i + 1], depth) : cuts[i - 1] + (count == 2);
@@ -239,7 +240,7 @@ class Tree {
 
     Pool<Node> nodes_;
     std::vector<Index> places_;  // By item: node * 4 + slot, or leaf | its index in arrivals_.
-    std::vector<Entry> arrivals_;
+    std::vector<RayEntry> arrivals_;
     Index root_ = none;
     std::uint64_t edits_ = 0, touched_ = 0;
 };

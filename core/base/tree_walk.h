@@ -22,6 +22,8 @@ struct alignas(32) TreeNode {
     bool stale = false;    // Needs a refit.
     bool touched = false;  // Changed since it was built.
 
+    TUMBLE_MEMBERS(side, child, place, height, stale, touched)
+
     TreeNode() {
         for (int slot = 0; slot < 4; ++slot) clear(slot);
     }

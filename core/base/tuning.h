@@ -322,7 +322,7 @@ inline constexpr double limit_precedence = 1000;
 // Share of the error that a round must take away, and the factor by which the next is damped if it does not.
 inline constexpr double closing_progress = 0.01, closing_damping = 100;
 
-// ---- Fast bodies on tracks (world/recollision.h) ----
+// ---- Fast bodies on tracks (dynamics/recollision.h) ----
 
 // Share of its size, and m at most. A body that goes less far in a step stays near enough to its straight
 // path.
@@ -345,14 +345,14 @@ inline constexpr double cornering_speed = 0.25;
 // Factor. Contacts are looked for this much farther, since the speed changes within a stride.
 inline constexpr double stride_overrun = 1.25;
 
-// ---- Wheels (kits/wheels.h) ----
+// ---- Wheels (systems/vehicle/wheels.h) ----
 
 // Cosine, 78°. A wheel does not stand on what is steeper.
 inline constexpr double steepest_road = 0.2;
 // Share of a wheel's way. A point of contact that goes on by less is held back by an edge.
 inline constexpr double clinging_share = 0.9;
 
-// ---- Water (world/water.h) ----
+// ---- Water (systems/effector/buoyancy.h) ----
 
 // rad of a body's bobbing. Its forces are found again after this, or they would pump it up.
 inline constexpr double bobbing_turn = 0.3;
@@ -362,7 +362,7 @@ inline constexpr double slam_share = 0.5, slam_time = 0.25;
 // Waters whose overlap with another is taken out of it. The work doubles with each, and tiles meet in fours.
 inline constexpr unsigned most_overlapping_waters = 7;
 
-// ---- Forces (world/forces.h) ----
+// ---- Forces (dynamics/forces.h) ----
 
 // Factor. A force leads by at most this times its change in a step, so that a steady one has no lead.
 inline constexpr double lead_per_change = 1e4;
@@ -375,14 +375,14 @@ inline constexpr double holding_factor = 2;
 // Share of the velocity. Drag up to this in a step is spread over it, and the rest is taken at once.
 inline constexpr double spread_drag = 0.05;
 
-// ---- Moving to a pose (world/targets.h) ----
+// ---- Moving to a pose (dynamics/targets.h) ----
 
 // rad in a step. The chord of a smaller turn stays within 0.2% of the radius from its arc.
 inline constexpr double swing_turn = 0.125;
 // Share of its centre's travel. A body whose origin moves less is being swung about that.
 inline constexpr double handle_share = 0.5;
 
-// ---- Crushing (world/crush.h) ----
+// ---- Crushing (dynamics/crushing.h) ----
 
 // Factor of a kinematic body's speed, and m/s. Its push gives their sum in a step. An elastic blow gives
 // twice its speed, and three times to the end of a rod.

@@ -3,7 +3,7 @@
 // A parent is always lower than its child, so a set's root is its first member, whatever the timing.
 #pragma once
 
-#include "base/team.h"
+#include "base/thread_pool.h"
 
 namespace tumble {
 

@@ -6,18 +6,20 @@
 
 #include <unordered_map>
 
+#include "base/thread_pool.h"
 #include "bindings/rows.h"
+#include "dynamics/contacts.h"
 
 namespace tumble {
 
-enum class Sort { body, collider, joint, character, vehicle };
+enum class ObjectKind { body, collider, joint, character, vehicle };
 
 // The copies that a call is about, each at most once; all of them if it is None.
 using Chosen = nb::ndarray<const std::int64_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 using Numbers = Chosen;
 
 template <int N>
-struct Copy : World<N> {
+struct BatchWorld : World<N> {
     // What was set for this copy alone, and outlasts a reset.
     std::map<Index, double> own_masses;
     std::map<Index, Material> own_materials;
@@ -34,28 +36,28 @@ struct Copy : World<N> {
     }
 };
 
-struct Copies {
+struct WorldBatch {
     struct Place {
-        Sort sort;
+        ObjectKind sort;
         Index index;
     };
 
     Host origin;  // What a reset returns to. Its lock guards the copies too.
     std::unordered_map<Id, Place> places;
-    std::tuple<std::vector<Copy<2>>, std::vector<Copy<3>>> copies;
+    std::tuple<std::vector<BatchWorld<2>>, std::vector<BatchWorld<3>>> copies;
     std::size_t count = 0;
     int threads = 1;
 
-    explicit Copies(int dimensions) : origin(dimensions) {}
+    explicit WorldBatch(int dimensions) : origin(dimensions) {}
 
     template <int N>
-    std::vector<Copy<N>>& all() {
+    std::vector<BatchWorld<N>>& all() {
         return std::get<N - 2>(copies);
     }
 
     template <int N>
-    std::vector<Copy<N>*> choose(const Chosen& chosen) {
-        std::vector<Copy<N>*> result(chosen.is_valid() ? chosen.size() : count);
+    std::vector<BatchWorld<N>*> choose(const Chosen& chosen) {
+        std::vector<BatchWorld<N>*> result(chosen.is_valid() ? chosen.size() : count);
         std::vector<bool> is_taken(chosen.is_valid() ? count : 0);
         for (std::size_t i = 0; i < result.size(); ++i) {
             const std::size_t index = chosen.is_valid() ? std::size_t(chosen.data()[i]) : i;
@@ -73,7 +75,7 @@ struct Copies {
         return found->second;
     }
 
-    Index index_of(std::int64_t id, Sort sort) const {
+    Index index_of(std::int64_t id, ObjectKind sort) const {
         if (place_of(id).sort != sort) throw nb::type_error("it is the wrong sort of object");
         return place_of(id).index;
     }
@@ -88,18 +90,18 @@ struct Copies {
 
     // Calls job(copy, its place in the list). `cost` is about the tenths of a microsecond that one takes.
     template <int N, class Job>
-    void each(const std::vector<Copy<N>*>& list, std::size_t cost, const Job& job) {
+    void each(const std::vector<BatchWorld<N>*>& list, std::size_t cost, const Job& job) {
         locked<N>([&] {
             constexpr std::size_t worth_threads = 500;
-            Team team(list.size() * cost < worth_threads ? 1 : threads);
-            team.for_ranges(list.size(), max(64 / max(cost, 1), 1), [&](Index begin, Index end, int) {
+            TaskGroup tasks(list.size() * cost < worth_threads ? 1 : threads);
+            tasks.for_ranges(list.size(), max(64 / max(cost, 1), 1), [&](Index begin, Index end, int) {
                 for (Index i = begin; i < end; ++i) job(*list[i], std::size_t(i));
             });
         });
     }
 };
 
-void bind_batch_fields(nb::class_<Copies>& type);
-void bind_batch_senses(nb::class_<Copies>& type);
+void bind_batch_fields(nb::class_<WorldBatch>& type);
+void bind_batch_senses(nb::class_<WorldBatch>& type);
 
 }  // namespace tumble

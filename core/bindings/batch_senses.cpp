@@ -5,6 +5,8 @@
 
 #include "bindings/batch.h"
 #include "bindings/filter.h"
+#include "dynamics/events.h"
+#include "dynamics/proxies.h"
 
 namespace tumble {
 namespace {
@@ -13,7 +15,7 @@ using Others = std::optional<std::vector<Id>>;  // Sorted; bodies or colliders.
 
 // Adds to a row of: pairs that touch, impulse, mean point, mean normal.
 template <int N>
-void sum_contacts(World<N>& world, const Copies::Place& subject, const Others& others, double* row) {
+void sum_contacts(World<N>& world, const WorldBatch::Place& subject, const Others& others, double* row) {
     thread_local Events<N> events;
     const auto is_named = [&](Id id) {
         return others && std::binary_search(others->begin(), others->end(), id);
@@ -26,7 +28,7 @@ void sum_contacts(World<N>& world, const Copies::Place& subject, const Others& o
             const Collider<N>& other = world.collider(contact.a() == own ? contact.b() : contact.a());
             if (!contact.is_reported || (others && !is_named(other.id) && !is_named(other.body_id))) return;
             if (contact.is_trigger) {  // A foot that enters a zone has not landed.
-                pairs += (world.collider(own).is_trigger && subject.sort == Sort::collider) ||
+                pairs += (world.collider(own).is_trigger && subject.sort == ObjectKind::collider) ||
                          (other.is_trigger && is_named(other.id));
                 return;
             }
@@ -38,24 +40,24 @@ void sum_contacts(World<N>& world, const Copies::Place& subject, const Others& o
             ++pairs;
         });
     };
-    subject.sort == Sort::body ? world.colliders_of(subject.index, add) : add(subject.index);
+    subject.sort == ObjectKind::body ? world.colliders_of(subject.index, add) : add(subject.index);
     row[0] = pairs;
     put(row + 1, impulse), put(row + 1 + N, point * inverse_or_zero(points));
     put(row + 1 + 2 * N, normal * inverse_or_zero(length(normal)));
 }
 
 template <int N>
-void contacts(Copies& self, const std::vector<Id>& ids, Others others, const Output& out) {
+void contacts(WorldBatch& self, const std::vector<Id>& ids, Others others, const Output& out) {
     constexpr std::size_t width = 1 + 3 * N;
-    std::vector<Copies::Place> subjects;
+    std::vector<WorldBatch::Place> subjects;
     for (Id id : ids) {
         subjects.push_back(self.place_of(id));
-        if (subjects.back().sort != Sort::body) self.index_of(id, Sort::collider);
+        if (subjects.back().sort != ObjectKind::body) self.index_of(id, ObjectKind::collider);
     }
     if (others) sort_unique(*others);
     if (out.size() != self.count * ids.size() * width)
         throw nb::value_error("the array needs a row for each object of each world");
-    self.each<N>(self.choose<N>({}), 2 * ids.size(), [&](Copy<N>& copy, std::size_t i) {
+    self.each<N>(self.choose<N>({}), 2 * ids.size(), [&](BatchWorld<N>& copy, std::size_t i) {
         for (std::size_t k = 0; k < subjects.size(); ++k)
             sum_contacts<N>(copy, subjects[k], others, out.data() + (i * subjects.size() + k) * width);
     });
@@ -63,14 +65,14 @@ void contacts(Copies& self, const std::vector<Id>& ids, Others others, const Out
 
 // A ray is an origin, a direction and a length; a hit is an id, a piece, a distance, a point and a normal.
 template <int N>
-void cast_rays(Copies& self, const Filter& filter, Index frame, const Input& rays, const Output& out) {
+void cast_rays(WorldBatch& self, const Filter& filter, Index frame, const Input& rays, const Output& out) {
     constexpr std::size_t ray_width = 2 * N + 1, hit_width = 2 * N + 3;
     const std::size_t count = out.size() / (self.count * hit_width);
     const bool are_shared = rays.size() == count * ray_width;
     if (out.size() != self.count * count * hit_width ||
         (!are_shared && rays.size() != self.count * count * ray_width))
         throw nb::value_error("the arrays must have a row for each ray");
-    self.each<N>(self.choose<N>({}), 1 + 3 * count, [&](Copy<N>& copy, std::size_t i) {
+    self.each<N>(self.choose<N>({}), 1 + 3 * count, [&](BatchWorld<N>& copy, std::size_t i) {
         show_edits(copy);
         for (std::size_t k = 0; k < count; ++k) {
             const double* given = rays.data() + (are_shared ? k : i * count + k) * ray_width;
@@ -89,18 +91,18 @@ void cast_rays(Copies& self, const Filter& filter, Index frame, const Input& ray
 
 }  // namespace
 
-void bind_batch_senses(nb::class_<Copies>& type) {
+void bind_batch_senses(nb::class_<WorldBatch>& type) {
     type.def(
         "contacts",
-        [](Copies& self, std::vector<Id> ids, Others others, Output out) {
+        [](WorldBatch& self, std::vector<Id> ids, Others others, Output out) {
             self.origin.by_dimension([&]<int N>() { contacts<N>(self, ids, others, out); });
         },
         "ids"_a, "others"_a.none(), "out"_a.noconvert());
     type.def(
         "raycast",
-        [](Copies& self, FilterIn given, std::optional<Id> body, Input rays, Output out) {
+        [](WorldBatch& self, FilterIn given, std::optional<Id> body, Input rays, Output out) {
             const Filter filter = filter_of(given);
-            const Index frame = body ? self.index_of(*body, Sort::body) : ground;
+            const Index frame = body ? self.index_of(*body, ObjectKind::body) : ground;
             self.origin.by_dimension([&]<int N>() { cast_rays<N>(self, filter, frame, rays, out); });
         },
         "filter"_a.none(), "body"_a.none(), "rays"_a, "out"_a.noconvert());

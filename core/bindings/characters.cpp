@@ -1,6 +1,8 @@
 // Character controllers. Python makes the kinematic body and its capsule.
-#include "bindings/host.h"
-#include "kits/walk.h"
+#include "bindings/properties.h"
+#include "dynamics/proxies.h"
+#include "systems/character/controller.h"
+#include "systems/character/ground.h"
 
 namespace tumble {
 namespace {
@@ -10,9 +12,11 @@ struct CharacterHandle : Handle {
     static constexpr const char* noun = "character";
     template <int N>
     static Character<N>* find(World<N>& world, Index body) {
-        const auto found = world.characters.find(body);
-        return found == world.characters.end() ? nullptr : &found->second;
+        return find_record<CharacterSystem<N>>(world, body);
     }
+    template <int N>
+    static SettingTable settings() { return character_settings<N>; }
+    static void change(auto& world, Index body, const Setting& setting, const double* numbers) { setting.write(find(world, body), numbers); }
 };
 
 template <int N>
@@ -34,31 +38,17 @@ auto open_active(const CharacterHandle& self) {
 }
 
 void bind_properties(Properties<CharacterHandle> p) {
-    const auto nothing = [](auto&, Index) {};
-    const auto amount = parse::number(range::not_negative);
-    p.identity();
-    p.field<NumberIn, NumberIn>("step_offset", "", TUMBLE_FIELD(step_offset), amount, nothing);
-    p.field<NumberIn, NumberIn>("skin_width", "", TUMBLE_FIELD(skin), parse::number(range::size), nothing);
-    p.field<NumberIn, NumberIn>("min_ground_up", "", TUMBLE_FIELD(min_ground_up), parse::number(range::share),
-                                nothing);
-    p.field<NumberIn, NumberIn>("push_force", "", TUMBLE_FIELD(push_force), parse::number(range::limit),
-                                nothing);
-    p.field<NumberIn, NumberIn>("mass", "", TUMBLE_FIELD(mass), amount, nothing);
-    p.field<NumberIn, NumberIn>("gravity_scale", "", TUMBLE_FIELD(gravity_scale),
-                                parse::number(range::coordinate), nothing);
-    p.field<NumberIn, NumberIn>("rise_speed", "", TUMBLE_FIELD(rise_speed), parse::number(range::coordinate),
-                                nothing);
-    p.field<FlagIn, FlagIn>("walks", "", TUMBLE_FIELD(walks), parse::flag, nothing);
     using Any = Typed<"typing.Any">;
-    p.field<Any, VectorIn>("desired_velocity", "", TUMBLE_FIELD(desired_velocity), parse::point, nothing);
-    p.reading<Any>("position", "", [](auto& world, auto& c) { return center_of(world, c); });
-    p.reading<Any>("velocity", "", [](auto&, auto& c) { return c.velocity; });
-    p.reading<FlagIn>("is_grounded", "", [](auto&, auto& c) { return c.is_grounded; });
-    p.reading<CountIn>("flags", "", [](auto&, auto& c) { return c.flags; });
-    p.reading<Any>("ground",
+    p.identity();
+    p.settings();
+    p.read_only<Any>("position", "", [](auto& world, auto& c) { return center_of(world, c); });
+    p.read_only<Any>("velocity", "", [](auto&, auto& c) { return c.velocity; });
+    p.read_only<FlagIn>("is_grounded", "", [](auto&, auto& c) { return c.is_grounded; });
+    p.read_only<CountIn>("flags", "", [](auto&, auto& c) { return c.flags; });
+    p.read_only<Any>("ground",
                    "(collider id, point, normal) of what it stands or slides on; the id is 0 in the air.",
                    []<int N>(World<N>&, Character<N> c) { return to_tuple<N>(c.ground); });
-    p.reading<Any>("hits", "The same for what the last move met.", []<int N>(World<N>&, Character<N> c) {
+    p.read_only<Any>("hits", "The same for what the last move met.", []<int N>(World<N>&, Character<N> c) {
         nb::list hits;
         for (const auto& hit : c.hits) hits.append(to_tuple<N>(hit));
         return hits;
@@ -75,10 +65,10 @@ void bind_characters(nb::module_& m) {
             capsule.host->by_dimension([&]<int N>() {
                 const auto [world, collider] = open<N>(capsule);
                 const Index body = collider.body;
-                if (body == ground || !world.bodies[body].is_kinematic || world.characters.contains(body))
+                if (body == ground || !world.bodies[body].is_kinematic || CharacterHandle::find(world, body))
                     throw nb::value_error("a character needs a kinematic body of its own");
                 capsule_of(*collider.shape);
-                Character<N>& character = world.characters[body];
+                Character<N>& character = world.systems.template get<CharacterSystem<N>>().records[body];
                 character.id = ++world.last_id, character.collider = capsule.index;
                 character.settled_position = world.bodies[body].pose.position;
                 new (self) CharacterHandle{{capsule.host, body, character.id}};
@@ -86,6 +76,7 @@ void bind_characters(nb::module_& m) {
         },
         nb::sig("def __init__(self, capsule: object, /) -> None"));
     bind_properties({type});
+    type.def_static("id_on", [](const BodyHandle& body) { return id_of_record_on<CharacterHandle>(body); }, nb::sig("def id_on(body: object, /) -> int"));
 
     type.def(
         "move",
@@ -93,7 +84,7 @@ void bind_characters(nb::module_& m) {
             self.host->by_dimension([&]<int N>() {
                 const Vec<N> displacement = point<N>(given, "displacement");
                 const auto [world, character] = open_active<N>(self);
-                Stride<N>(world, character).move(displacement);
+                move_character(world, character, displacement);
             });
         },
         "displacement"_a.none());
@@ -103,7 +94,7 @@ void bind_characters(nb::module_& m) {
             self.host->by_dimension([&]<int N>() {
                 const Vec<N> velocity = point<N>(given, "velocity");
                 const auto [world, character] = open_active<N>(self);
-                Stride<N>(world, character).simple_move(velocity, world.settings.fixed_delta_time);
+                walk_character(world, character, velocity);
             });
         },
         "velocity"_a.none());

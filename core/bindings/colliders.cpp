@@ -1,46 +1,44 @@
-#include "bindings/colliders.h"
-
+#include "bindings/properties.h"
+#include "dynamics/contacts.h"
 #include <nanobind/stl/pair.h>
+#include "systems/effector/effector.h"
 
 namespace tumble {
 namespace {
 
+// In a collider's definition.
+constexpr int shape_place = 1, material_place = 2, effector_place = 3;
+
+// Changes the record and the definition together, so that no snapshot holds one without the other.
+template <class Change>
+void redefine(const ColliderHandle& self, int place, nb::handle value, const Change& change) {
+    release_dropped_definitions();
+    self.host->by_dimension([&]<int N>() {
+        const auto [world, collider] = open_unfinished<N>(self);
+        const Definition next = with_value(world.collider_definitions[self.index], place, value);
+        change(world, collider);
+        self.last_definition = world.collider_definitions[self.index] = next;
+    });
+}
+
 void bind_properties(nb::class_<ColliderHandle>& type) {
     Properties<ColliderHandle> p{type};
-    const auto changed = [](auto& world, Index index) { collider_changed(world, index); };
     p.identity();
-    p.field<VectorOut, VectorIn>("position", "In its body's frame, or in the world if it is static.",
-                                 TUMBLE_FIELD(local.position), parse::point, changed);
-    p.field<RotationOut, VectorIn>("rotation", "In its body's frame, or in the world if it is static.",
-                                   TUMBLE_FIELD(local.rotation), parse::rotation, changed);
-    p.field<FlagIn, FlagIn>("enabled", "A disabled collider touches nothing, and queries pass it by.",
-                            TUMBLE_FIELD(enabled), parse::flag, changed);
-    p.writing<FlagIn, FlagIn>(
-        "is_trigger", "A trigger reports overlaps and stops nothing.",
-        [](auto&, auto& c) { return c.is_trigger; }, parse::flag,
-        [](auto& world, auto& c, Index index, bool value) {
-            world.trigger_count += value - std::exchange(c.is_trigger, value);
-            collider_changed(world, index);
+    p.settings("layer");
+    p.definition({"_name", "_shape", "_material", "_effector"});
+    p.writable<VectorOut, VectorIn>("position", "In its body's frame, or in the world if it is static.",
+        [](auto&, auto& c) { return c.local.position; }, parse::point,
+        [](auto& world, auto& c, Index index, auto value) { c.local.position = value; collider_changed(world, index); });
+    p.writable<RotationOut, VectorIn>("rotation", "In its body's frame, or in the world if it is static.",
+        [](auto&, auto& c) { return c.local.rotation; }, parse::rotation,
+        [](auto& world, auto& c, Index index, auto value) { c.local.rotation = value; collider_changed(world, index); });
+    type.def_prop_ro("_body_id", [](const ColliderHandle& self) {
+        return self.host->by_dimension([&]<int N>() -> std::int64_t {
+            World<N>& world = self.host->open_unfinished<N>();
+            return exists<ColliderHandle>(world, self.index, self.id) ? world.collider(self.index).body_id : -1;
         });
-    p.field<CountIn, CountIn>(
-        "_layer", "", TUMBLE_FIELD(layer),
-        []<int N>(nb::handle value, const char*) {
-            return std::uint8_t(whole_number(value, "layer", 0, 31));
-        },
-        changed);
-    p.writing<VectorOut, VectorIn>(
-        "surface_velocity", "How fast its surface runs, like a conveyor's belt, in its own frame. m/s.",
-        [](auto&, auto& c) { return as<double>(c.surface_velocity); }, parse::point,
-        [](auto& world, auto& c, Index index, auto value) {
-            c.surface_velocity = as<float>(value);
-            review_contacts(world, index);
-        });
-    p.field<FlagIn, FlagIn>(
-        "one_way",
-        "It holds only what comes down on its top: bodies pass through from below and from the sides.",
-        TUMBLE_FIELD(is_one_way), parse::flag,
-        [](auto& world, Index index) { review_contacts(world, index); });
-    p.reading<Typed<"tuple[V, V]">>("_bounds", "", [](auto& world, auto& c) {
+    }, "0 if it is static, and -1 if it is removed.");
+    p.read_only<Typed<"tuple[V, V]">>("_bounds", "", [](auto& world, auto& c) {
         const auto box = exact_bounds(*c.shape, frame_of(world.bodies[c.body].pose * c.local));
         return std::pair(box.low, box.high);
     });
@@ -51,45 +49,43 @@ void bind_properties(nb::class_<ColliderHandle>& type) {
 void bind_colliders(nb::module_& m) {
     nb::class_<ColliderHandle> type(m, "Collider", nb::is_generic(),
                                     nb::sig("class Collider(typing.Generic[V, R, A, B, C])"));
+    m.attr("COLLIDER_SETTINGS") = setting_types(collider_settings<3>);
     type.def(
         "__init__",
-        [](ColliderHandle* self, const WorldHandle& owner, const BodyHandle* body, const ShapeHandle& shape,
-           OptionalVectorIn position, OptionalVectorIn rotation, const Material& material, FlagIn is_trigger,
-           unsigned layer) {
+        [](ColliderHandle* self, const WorldHandle& owner, const BodyHandle* body, const ShapeHandle& geometry,
+           const Material& surface, nb::tuple given) {
+            release_dropped_definitions();
             owner.host->by_dimension([&]<int N>() {
-                Collider<N> collider = draft_collider<N>(material, is_trigger, layer);
-                collider.local = pose<N>(position, rotation);
+                Collider<N> collider;
+                collider.material = surface;
+                collider.local = pose<N>(given[0], given[1]);
+                collider.is_trigger = flag(given[2], "is_trigger");
+                collider.layer = std::uint8_t(whole_number(given[3], "layer", 0, 31));
+                const Definition definition = make_definition({given[4], given[5], given[6]});
                 if (body && body->host != owner.host)
                     throw nb::value_error("the body belongs to another world");
-                World<N>& world = body ? open<N>(*body).world : owner.host->open<N>();
+                World<N>& world = body ? open_unfinished<N>(*body).world : owner.host->open_unfinished<N>();
                 if (body) collider.body = body->index;
-                const Index index = add_collider(world, collider, shape.get<N>());
-                new (self) ColliderHandle{{owner.host, index, world.collider(index).id}};
+                const Index index = add_collider(world, collider, geometry.get<N>(), definition);
+                new (self) ColliderHandle{{owner.host, index, world.collider(index).id, definition}};
             });
         },
-        "world"_a, "body"_a.none(), "shape"_a, "position"_a.none(), "rotation"_a.none(), "material"_a,
-        "is_trigger"_a.none(), "layer"_a,
-        nb::sig("def __init__(self, world: object, body: object, shape: Geometry, position: object, "
-                "rotation: object, "
-                "material: Surface, is_trigger: bool, layer: int) -> None"));
+        "world"_a, "body"_a.none(), "geometry"_a, "surface"_a, "given"_a,
+        nb::sig("def __init__(self, world: object, body: object, geometry: Geometry, surface: Surface, given: tuple[object, ...]) -> None"),
+        "`given` has the position, rotation, is_trigger, layer, name, shape and material.");
     bind_properties(type);
 
-    const auto edit = [](const ColliderHandle& self, auto change) {
-        self.host->by_dimension([&]<int N>() {
-            const auto [world, collider] = open<N>(self);
-            change(world, collider);
-        });
-    };
-    type.def("_set_shape", [edit](const ColliderHandle& self, const ShapeHandle& given) {
-        edit(self, [&]<int N>(World<N>& world, Collider<N>& collider) {
-            collider.shape = shape_for(*given.get<N>(), world.is_dynamic(collider.body));
-            world.space.given_shapes[self.index] = given.get<N>();
+    type.def("_set_shape", [](const ColliderHandle& self, const ShapeHandle& geometry, nb::handle shape) {
+        redefine(self, shape_place, shape, [&]<int N>(World<N>& world, Collider<N>& collider) {
+            collider.shape = shape_for(*geometry.get<N>(), world.is_dynamic(collider.body));
+            world.space.given_shapes[self.index] = geometry.get<N>();
             collider_changed(world, self.index);
         });
     });
-    type.def("_set_material", [edit](const ColliderHandle& self, const Material& material) {
-        edit(self, [&](auto& world, auto& collider) {
-            collider.material = material, review_contacts(world, self.index);
+    type.def("_set_material", [](const ColliderHandle& self, const Material& surface, nb::handle material) {
+        redefine(self, material_place, material, [&](auto& world, auto& collider) {
+            collider.material = surface;
+            review_contacts(world, self.index);
         });
     });
     type.def(
@@ -100,40 +96,38 @@ void bind_colliders(nb::module_& m) {
                 const Pose<N> local = pose<N>(position, rotation);
                 if (body && body->host != self.host)
                     throw nb::value_error("the body belongs to another world");
-                if (body) open<N>(*body);
-                move_collider(open<N>(self).world, self.index, body ? body->index : ground, local);
+                if (body) open_unfinished<N>(*body);
+                move_collider(open_unfinished<N>(self).world, self.index, body ? body->index : ground, local);
             });
         },
         "body"_a.none(), "position"_a.none(), "rotation"_a.none(),
         nb::sig("def _attach(self, body: object, position: object, rotation: object) -> None"));
     type.def(
         "_set_effector",
-        [](const ColliderHandle& self, int kind, OptionalVectorIn given, double strength, unsigned falloff,
+        [](const ColliderHandle& self, nb::handle effector, unsigned kind, OptionalVectorIn given, double strength, unsigned falloff,
            bool ignores_mass, double drag, double angular_drag, double level) {
-            self.host->by_dimension([&]<int N>() {
-                const Vec<N> push = given.is_none() ? Vec<N>{} : vector<N>(given, "the effector's vector");
-                const auto [world, collider] = open<N>(self);
+            double push[3] = {};
+            if (!given.is_none()) self.host->by_dimension([&]<int N>() { read_numbers(given, "the effector's vector", range::finite, N, push); });
+            redefine(self, effector_place, effector, [&]<int N>(World<N>& world, Collider<N>& collider) {
+                auto& records = world.systems.template get<EffectorSystem<N>>().records;
+                records[self.index] = {typename Effector<N>::Kind(kind % 3), from_padded<N>(Vec3{push[0], push[1], push[2]}), strength, int(falloff % 3), ignores_mass, drag, angular_drag, level};
                 collider.has_effector = true;
                 review_contacts(world, self.index);  // Wakes what is in it.
-                collider.has_effector = kind >= 0;
-                world.effectors[self.index] = {typename Effector<N>::Kind(kind),
-                                               push,
-                                               strength,
-                                               int(falloff % 3),
-                                               ignores_mass,
-                                               drag,
-                                               angular_drag,
-                                               level};
-                if (kind < 0) world.effectors.erase(self.index);
+                collider.has_effector = !effector.is_none();
+                if (effector.is_none()) records.erase(self.index);
             });
         },
-        "kind"_a, "vector"_a.none() = nb::none(), "strength"_a = 0.0, "falloff"_a = 0,
+        "effector"_a.none(), "kind"_a = 0, "vector"_a.none() = nb::none(), "strength"_a = 0.0, "falloff"_a = 0,
         "ignores_mass"_a = false, "drag"_a = 0.0, "angular_drag"_a = 0.0, "level"_a = 0.0);
-    type.def("_listen", [edit](const ColliderHandle& self, std::uint8_t events) {
-        edit(self, [&](auto& world, auto& collider) { set_listens(world, collider, events); });
+    type.def("_listen", [](const ColliderHandle& self, std::uint8_t events) {
+        self.host->by_dimension([&]<int N>() {
+            World<N>& world = open_unfinished<N>(self).world;
+            set_listeners(world, self.id, events);
+            update_listens(world, self.index);
+        });
     });
-    type.def("_remove", [edit](const ColliderHandle& self) {
-        edit(self, [&](auto& world, auto&) { remove_collider(world, self.index); });
+    type.def("_remove", [](const ColliderHandle& self) {
+        self.host->by_dimension([&]<int N>() { remove_collider(open<N>(self).world, self.index); });
     });
 }
 

@@ -4,7 +4,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "bindings/arguments.h"
-#include "world/queries.h"
+#include "queries/queries.h"
 
 namespace tumble {
 

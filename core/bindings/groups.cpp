@@ -44,7 +44,7 @@ void write(const Group& group, Quantity what, Input in) {
 void push_group(const Group& group, bool is_torque, Input in, Typed<"ForceMode"> mode) {
     const ForceMode how = choice<ForceMode>(mode, "mode", "a ForceMode");
     group.host->by_dimension([&]<int N>() {
-        const int width = columns<N>(is_torque ? Quantity::spin : Quantity::velocity);
+        const int width = columns<N>(is_torque ? Quantity::angular_velocity : Quantity::velocity);
         World<N>& world = group.open<N>(in.size(), width);
         const double* row = in.data();
         for (const auto& [index, id] : group.members) {
@@ -61,7 +61,7 @@ void bind_groups(nb::module_& m) {
         .value("POSITION", Quantity::position)
         .value("ROTATION", Quantity::rotation)
         .value("VELOCITY", Quantity::velocity)
-        .value("SPIN", Quantity::spin);
+        .value("SPIN", Quantity::angular_velocity);
     nb::class_<Group>(m, "Group")
         .def(
             "__init__",

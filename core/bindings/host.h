@@ -7,16 +7,24 @@
 
 #include <memory>
 #include <mutex>
+#include <string>
 #include <thread>
 
+#include "bindings/definitions.h"
 #include "bindings/module.h"
-#include "world/edit.h"
+#include "dynamics/bodies.h"
+#include "dynamics/colliders.h"
+#include "dynamics/world_edits.h"
 
 namespace tumble {
 
 class Host {
   public:
     static inline unsigned failed_allocations = 0;  // In any call. Each world then checks itself.
+
+    // If set, it is called after a force, a velocity or a teleport, with the object's id and what was done.
+    nb::object edit_hook;
+    std::unordered_map<Id, std::string> removal_reasons;  // Where the usual message would puzzle.
 
     explicit Host(int dimensions) {
         if (dimensions == 3) {
@@ -34,9 +42,17 @@ class Host {
     // The reference is good until Python code runs or the GIL is released.
     template <int N>
     World<N>& open() {
+        World<N>& world = open_unfinished<N>();
+        if (world.edited_body != none) finish_edits(world);
+        return world;
+    }
+
+    // For edits to colliders, and for what depends on no body's mass or place in the broad phase.
+    template <int N>
+    World<N>& open_unfinished() {
         if (is_busy_) wait();
         if (failures_seen_ != failed_allocations) [[unlikely]]
-            heal();
+            recover_if_invalid();
         if constexpr (N == 3) {
             if (world3_) return *world3_;
         } else {
@@ -69,7 +85,7 @@ class Host {
     }
 
   private:
-    void heal();
+    void recover_if_invalid();
 
     void wait() {
         for (++waiting_; is_busy_;) {
@@ -89,7 +105,15 @@ class Host {
 };
 
 struct WorldHandle {
+    static constexpr Index index = none;
     std::shared_ptr<Host> host;
+
+    template <int N>
+    static SettingTable settings() { return world_settings<N>; }
+    template <int N>
+    static void change(World<N>& world, Index, const Setting& setting, const double* numbers) {
+        change_world_setting(world, setting, numbers);
+    }
 };
 
 template <int N, class Record>
@@ -102,13 +126,28 @@ struct Handle {
     std::shared_ptr<Host> host;
     Index index;
     Id id;
+    mutable Definition last_definition;  // A removed object still has its name.
+
+    template <class... Details>
+    void report_edit(const char* what, const Details&... details) const {
+        if (host->edit_hook) [[unlikely]] nb::object(host->edit_hook)(id, what, details...);
+    }
 };
 
+// Each kind of handle says where its record is, where its definition is, and how its settings change.
 struct BodyHandle : Handle {
     static constexpr const char* noun = "body";
     template <int N>
     static auto* find(World<N>& world, Index index) {
         return world.bodies.find(index);
+    }
+    static Definition& definition(auto& world, Index index) { return world.body_definitions[index]; }
+    template <int N>
+    static SettingTable settings() { return body_settings<N>; }
+    template <int N>
+    static void change(World<N>& world, Index index, const Setting& setting, const double* numbers) {
+        finish_edits(world);
+        change_body_setting(world, index, setting, numbers);
     }
 };
 
@@ -117,6 +156,13 @@ struct ColliderHandle : Handle {
     template <int N>
     static auto* find(World<N>& world, Index index) {
         return world.space.colliders.find(index);
+    }
+    static Definition& definition(auto& world, Index index) { return world.collider_definitions[index]; }
+    template <int N>
+    static SettingTable settings() { return collider_settings<N>; }
+    template <int N>
+    static void change(World<N>& world, Index index, const Setting& setting, const double* numbers) {
+        change_collider_setting(world, index, setting, numbers);
     }
 };
 
@@ -140,108 +186,43 @@ bool exists(World<N>& world, Index index, Id id) {
     return record && record->id == id;
 }
 
-// The handle's world and record. Raises RemovedError if it is gone.
+[[noreturn]] void raise_removed(const Handle& handle, const char* noun);
+
+// The handle's world and record, as `Host::open_unfinished` gives them. Raises RemovedError if it is gone.
+template <int N, class H>
+auto open_unfinished(const H& handle) {
+    World<N>& world = handle.host->template open_unfinished<N>();
+    if constexpr (std::is_same_v<H, WorldHandle>) {
+        return Opened<N, Settings<N>>{world, world.settings};
+    } else {
+        auto* record = H::find(world, handle.index);
+        if (!record || record->id != handle.id) raise_removed(handle, H::noun);
+        return Opened<N, std::remove_pointer_t<decltype(record)>>{world, *record};
+    }
+}
+
 template <int N, class H>
 auto open(const H& handle) {
-    World<N>& world = handle.host->template open<N>();
-    if (!exists<H>(world, handle.index, handle.id)) raise_removed(H::noun);
-    auto& record = *H::find(world, handle.index);
-    return Opened<N, std::remove_reference_t<decltype(record)>>{world, record};
+    const auto opened = open_unfinished<N>(handle);
+    if (opened.world.edited_body != none) finish_edits(opened.world);
+    return opened;
+}
+
+// The id of the body's character or vehicle; 0 if it has none, or is removed.
+template <class H>
+Id id_of_record_on(const BodyHandle& body) {
+    return body.host->by_dimension([&]<int N>() -> Id {
+        World<N>& world = body.host->open_unfinished<N>();
+        const auto* record = exists<BodyHandle>(world, body.index, body.id) ? H::find(world, body.index) : nullptr;
+        return record ? record->id : 0;
+    });
 }
 
 template <int N>
-Opened<N, Settings<N>> open(const WorldHandle& handle) {
-    World<N>& world = handle.host->open<N>();
-    return {world, world.settings};
+void set_listeners(World<N>& world, Id id, std::uint8_t events) {
+    world.listeners[id] = events;
+    if (!events) world.listeners.erase(id);
 }
-
-// Adds properties to a class. read(world, record) gives a value; parse(tag, object, name) checks
-// one; write(world, record, index, value) stores it.
-template <class H>
-struct Properties {
-    nb::class_<H>& type;
-
-    template <class Out, class Read>
-    static auto getter(Read read) {
-        return [read](const H& self) {
-            return self.host->by_dimension([&]<int N>() -> Out {
-                const auto [world, record] = open<N>(self);
-                return to_python(read(world, record));
-            });
-        };
-    }
-
-    template <class Out, class Read>
-    void reading(const char* name, const char* doc, Read read) {
-        type.def_prop_ro(name, getter<Out>(read), doc);
-    }
-
-    template <class Out, class In, class Read, class Parse, class Write>
-    void writing(const char* name, const char* doc, Read read, Parse parse, Write write) {
-        const auto setter = [=](const H& self, In given) {
-            self.host->by_dimension([&]<int N>() {
-                const auto value = parse.template operator()<N>(given, name);
-                const auto [world, record] = open<N>(self);
-                if constexpr (std::is_same_v<H, WorldHandle>) {
-                    write(world, record, none, value);
-                } else {
-                    write(world, record, self.index, value);
-                }
-            });
-        };
-        type.def_prop_rw(name, getter<Out>(read), setter, nb::for_getter(doc),
-                         nb::for_setter("value"_a.none()));
-    }
-
-    // A plain field, with `changed(world, index)` called after it is set.
-    template <class Out, class In, class Field, class Parse, class Changed>
-    void field(const char* name, const char* doc, Field of, Parse parse, Changed changed) {
-        writing<Out, In>(
-            name, doc, [of](auto&, auto& record) { return of(record); }, parse,
-            [=](auto& world, auto& record, Index index, auto value) {
-                of(record) = value, changed(world, index);
-            });
-    }
-
-    void identity() {
-        type.def_prop_ro(
-            "id", [](const H& self) { return self.id; },
-            "A number that no other object of its world ever has.");
-        type.def_prop_ro("is_removed", [](const H& self) {
-            return self.host->by_dimension(
-                [&]<int N>() { return !exists<H>(self.host->template open<N>(), self.index, self.id); });
-        });
-    }
-};
-
-#define TUMBLE_FIELD(member) [](auto& record) -> auto& { return record.member; }
-
-namespace parse {
-inline auto number(const Range& range) {
-    return [&range]<int N>(nb::handle value, const char* name) { return tumble::number(value, name, range); };
-}
-template <class Enum>
-auto choice(const char* expected) {
-    return [expected]<int N>(nb::handle value, const char* name) {
-        return tumble::choice<Enum>(value, name, expected);
-    };
-}
-inline constexpr auto flag = []<int N>(nb::handle value, const char* name) {
-    return tumble::flag(value, name);
-};
-inline constexpr auto vector = []<int N>(nb::handle value, const char* name) {
-    return tumble::vector<N>(value, name);
-};
-inline constexpr auto point = []<int N>(nb::handle value, const char* name) {
-    return tumble::point<N>(value, name);
-};
-inline constexpr auto angular = []<int N>(nb::handle value, const char* name) {
-    return tumble::angular<N>(value, name);
-};
-inline constexpr auto rotation = []<int N>(nb::handle value, const char* name) {
-    return tumble::rotation<N>(value, name);
-};
-}  // namespace parse
 
 // A shape of either dimension.
 struct ShapeHandle {

@@ -180,9 +180,9 @@ nb::object impacts(const World<N>& world) {
         Point point, normal, approach;  // As b met them: a's velocity less its own.
     };
     std::vector<Row> rows;
-    for (const auto& [contact, strikes] : world.strikes) {
-        for (const auto& at : strikes.points)
-            rows.push_back({lifted(at.point), lifted(at.normal), lifted(strikes.approach)});
+    for (const auto& [contact, impact_records] : world.impact_records) {
+        for (const auto& at : impact_records.points)
+            rows.push_back({lifted(at.point), lifted(at.normal), lifted(impact_records.approach)});
     }
     return to_array<float>(std::move(rows));
 }
@@ -219,15 +219,6 @@ nb::object joints(const World<N>& world) {
     return to_array<float>(std::move(rows));
 }
 
-// The ids of the bodies that have a character or a vehicle.
-template <int N>
-nb::object kits(const World<N>& world) {
-    std::vector<Id> ids;
-    for (const auto& [body, character] : world.characters) ids.push_back(world.bodies[body].id);
-    for (const auto& [body, vehicle] : world.vehicles) ids.push_back(world.bodies[body].id);
-    return to_array<Id>(std::move(ids));
-}
-
 template <class Read>
 auto reading(Read read) {
     return [read](const WorldHandle& self) {
@@ -249,7 +240,6 @@ void bind_inspection(nb::module_& m) {
     m.def("inspect_contacts", reading([](const auto& world) { return contacts(world); }));
     m.def("inspect_impacts", reading([](const auto& world) { return impacts(world); }));
     m.def("inspect_joints", reading([](const auto& world) { return joints(world); }));
-    m.def("inspect_kits", reading([](const auto& world) { return kits(world); }));
 }
 
 }  // namespace tumble

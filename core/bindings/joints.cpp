@@ -1,13 +1,11 @@
 // Joints. Python's classes check their settings and turn them into frames and coordinates.
-#include "world/joints.h"
-
+#include "bindings/properties.h"
+#include "dynamics/joint_kinematics.h"
+#include "dynamics/joints.h"
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
-
-#include "bindings/host.h"
-#include "world/actuation.h"
 
 namespace tumble {
 namespace {
@@ -18,6 +16,7 @@ struct JointHandle : Handle {
     static auto* find(World<N>& world, Index index) {
         return world.joints.find(index);
     }
+    static Definition& definition(auto& world, Index index) { return world.joint_definitions[index]; }
 };
 
 // The features and settings of one coordinate, from the fields of Python's `Coordinate`.
@@ -88,7 +87,9 @@ void bind_joints(nb::module_& m) {
     type.def(
         "__init__",
         [](JointHandle* self, const BodyHandle* a, const BodyHandle* b, nb::handle given,
-           std::optional<std::pair<JointHandle, JointHandle>> hinges) {
+           std::optional<std::pair<JointHandle, JointHandle>> hinges, nb::handle name, nb::handle settings) {
+ release_dropped_definitions();
+ const Definition definition = make_definition({name, settings});
             if (!a && !b) throw nb::value_error("a joint needs a body");
             const BodyHandle& first = a ? *a : *b;
             first.host->by_dimension([&]<int N>() {
@@ -101,6 +102,8 @@ void bind_joints(nb::module_& m) {
                 if (b) open<N>(*b);
                 design.joint.bodies[0] = b ? b->index : ground,
                 design.joint.bodies[1] = a ? a->index : ground;
+                design.joint.owners[0] = b ? b->id : 0;
+                design.joint.owners[1] = a ? a->id : 0;
                 for (int k = 0; hinges && k < 2; ++k) {
                     const JointHandle& hinge = k ? hinges->second : hinges->first;
                     if (hinge.host != first.host || open<N>(hinge).record.is_broken)
@@ -108,32 +111,43 @@ void bind_joints(nb::module_& m) {
                     design.joint.hinges[k] = hinge.index;
                 }
                 const Index index = add_joint(world, design);
-                new (self) JointHandle{{first.host, index, world.joints[index].id}};
+                world.joint_definitions[index] = definition;
+ new (self) JointHandle{{first.host, index, world.joints[index].id, definition}};
             });
         },
-        "a"_a.none(), "b"_a.none(), "design"_a, "hinges"_a.none(),
-        nb::sig("def __init__(self, a: object, b: object, design: object, hinges: object) -> None"));
+        "a"_a.none(), "b"_a.none(), "design"_a, "hinges"_a.none(), "name"_a.none(), "settings"_a,
+        nb::sig("def __init__(self, a: object, b: object, design: object, hinges: object, name: object, settings: object) -> None"));
 
-    type.def("redesign", [](const JointHandle& self, nb::handle given) {
+    type.def("redesign", [](const JointHandle& self, nb::handle given, nb::handle settings) {
+        release_dropped_definitions();
         self.host->by_dimension([&]<int N>() {
             const JointDesign<N> design = read_design<N>(given);
             const auto [world, joint] = open<N>(self);
             if (design.kind.is_gear != (joint.hinges[0] != none))
                 throw nb::value_error("only a gear has hinges");
+            const Definition next = with_value(world.joint_definitions[self.index], 1, settings);
             if (!design.kind.is_gear || !joint.is_broken) redesign_joint(world, self.index, design);
+            self.last_definition = world.joint_definitions[self.index] = next;
         });
     });
     type.def("read", [](const JointHandle& self, nb::handle index) {
         const int c = int(whole_number(index, "coordinate", 0, coordinate::radial));
         return self.host->by_dimension([&]<int N>() {
             const auto [world, joint] = open<N>(self);
-            const Reading reading = read_coordinate(world, joint, c);
+            const CoordinateValue reading = read_coordinate(world, joint, c);
             return std::pair(reading.value, reading.rate);
         });
     });
     type.def("push", [](const JointHandle& self, nb::handle index, double amount) {
         const int c = int(whole_number(index, "coordinate", 0, coordinate::radial));
         self.host->by_dimension([&]<int N>() { push_joint(open<N>(self).world, self.index, c, amount); });
+    });
+    type.def("set_turns", [](const JointHandle& self, nb::handle given) {
+        const double angle = number(given, "angle", range::coordinate);
+        self.host->by_dimension([&]<int N>() { open<N>(self).record.angles[0] = angle; });
+    }, "Gives a new hinge the whole turns that bring its twist nearest to this angle. rad");
+    type.def("gear_ids", [](const JointHandle& self) {
+        return self.host->by_dimension([&]<int N>() { return joints_attached_to<N>(open<N>(self).world, self.id, ground); });
     });
     type.def("remove", [](const JointHandle& self) {
         self.host->by_dimension([&]<int N>() { remove_joint(open<N>(self).world, self.index); });
@@ -144,14 +158,15 @@ void bind_joints(nb::module_& m) {
         return world.joint_blocks[&joint - world.joints.data()];
     };
     p.identity();
-    p.reading<FlagIn>("is_broken", "", [](auto&, auto& joint) { return joint.is_broken; });
+    p.definition({"name", "settings"});
+    p.read_only<FlagIn>("is_broken", "", [](auto&, auto& joint) { return joint.is_broken; });
     // A broken joint still tells the load that broke it, until the next step.
-    p.reading<Typed<"typing.Any">>("force", "", [=]<int N>(World<N>& world, Joint<N>& joint) {
+    p.read_only<Typed<"typing.Any">>("force", "", [=]<int N>(World<N>& world, Joint<N>& joint) {
         return joint.is_broken && joint.loaded != world.steps
                    ? Vec<N>{}
                    : as<double>(from_padded<N>(block_of(world, joint).reaction.force));
     });
-    p.reading<Typed<"typing.Any">>("torque", "", [=](auto& world, auto& joint) {
+    p.read_only<Typed<"typing.Any">>("torque", "", [=](auto& world, auto& joint) {
         return reaction_torque(world, joint, block_of(world, joint));
     });
 }

@@ -1,6 +1,6 @@
 #include "bindings/module.h"
 
-#include "world/edit.h"
+#include "dynamics/impulses.h"
 
 namespace tumble {
 void bind_inspection(nb::module_& m);
@@ -87,6 +87,8 @@ void bind_checks(nb::module_& m) {
     m.def(
         "check_sizes", [](nb::handle value, const char* name) { return vector<2>(value, name, range::size); },
         "value"_a.none(), "name"_a);
+    m.def("rounded_angle", [](nb::handle degrees) { return turn_of(rotation<2>(degrees, "angle")) * degrees_per_radian; },
+ "What a 2D collider's rotation reads after it is set to this.");
     m.def("check_whole", whole_number, "value"_a.none(), "name"_a, "low"_a, "high"_a);
     m.def("check_flag", flag, "value"_a.none(), "name"_a);
 }

@@ -1,5 +1,5 @@
 // A profiler's hold on a world's probe. Times are in milliseconds, moments by `clock_ms`.
-#include "world/probe.h"
+#include "dynamics/probe.h"
 
 #include "bindings/host.h"
 
@@ -63,7 +63,7 @@ void bind_probe(nb::module_& m) {
             });
             nb::list stages, activities;
             for (const auto& [stage, end] : laps) stages.append(nb::make_tuple(name_of(stage), end));
-            for (const Activity& thread : threads)
+            for (const ThreadActivity& thread : threads)
                 activities.append(nb::make_tuple(thread.working, thread.waiting, packed(thread.spans)));
             return nb::object(nb::make_tuple(began, stages, activities));
         },

@@ -1,14 +1,13 @@
 // Queries. Each brings the broad phase up to date, then runs without the GIL.
-#include "world/queries.h"
-
-#include <nanobind/ndarray.h>
-#include <nanobind/stl/vector.h>
-
 #include <cstring>
 
+#include "base/thread_pool.h"
 #include "bindings/filter.h"
 #include "bindings/host.h"
-#include "world/ray_batch.h"
+#include "dynamics/proxies.h"
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/vector.h>
+#include "queries/ray_batch.h"
 
 namespace tumble {
 namespace {
@@ -64,12 +63,12 @@ void run_batch(const WorldHandle& self, const Filter& filter, const Shape<N>* sh
         throw nb::value_error("the arrays must have a row for each query");
     }
     ask<N>(self, [&](const World<N>& world) {
-        Team team(count < 256 ? 1 : world.threads);
-        team.for_ranges(count, shape || !has_directions ? 64 : bunch, [&](Index begin, Index end, int) {
-            Ray<N> rays[bunch];
-            Hit<N> hits[bunch];
-            for (std::size_t first = begin; first < end; first += bunch) {
-                const int size = int(min(end - first, bunch));
+        TaskGroup tasks(count < 256 ? 1 : world.threads);
+        tasks.for_ranges(count, shape || !has_directions ? 64 : packet_size, [&](Index begin, Index end, int) {
+            Ray<N> rays[packet_size];
+            Hit<N> hits[packet_size];
+            for (std::size_t first = begin; first < end; first += packet_size) {
+                const int size = int(min(end - first, packet_size));
                 for (int n = 0; n < size; ++n) {
                     Ray<N>& ray = rays[n];
                     ray.length = limits.data()[one_limit ? 0 : first + n];
@@ -82,7 +81,7 @@ void run_batch(const WorldHandle& self, const Filter& filter, const Shape<N>* sh
                     if (has_directions && shape)
                         hits[n] = shape_cast(world.space, filter, *shape, rotation, ray);
                 }
-                if (has_directions && !shape) raycast(world.space, *world.simd, filter, rays, size, hits);
+                if (has_directions && !shape) raycast_packet(world.space, *world.simd, filter, rays, size, hits);
                 for (std::size_t i = first; i < first + size; ++i) {
                     const Hit<N>& hit = hits[i - first];
                     ids.data()[i] = hit.collider ? std::int64_t(hit.collider) : -1;
@@ -195,7 +194,7 @@ void bind_queries(nb::class_<WorldHandle>& type) {
                 for (const ColliderHandle* c : {&a, &b}) {
                     if (!exists<ColliderHandle>(world, c->index, c->id)) raise_removed(c->noun);
                 }
-                const Gap<N> found = self.host->without_gil([&] {
+                const Distance<N> found = self.host->without_gil([&] {
                     show_edits(world);
                     return closest_points(world.collider(a.index), world.collider(b.index));
                 });

@@ -6,17 +6,18 @@
 #include <cstring>
 
 #include "bindings/host.h"
+#include "dynamics/impulses.h"
 
 namespace tumble {
 
 using Output = nb::ndarray<double, nb::c_contig, nb::device::cpu>;
 using Input = nb::ndarray<const double, nb::c_contig, nb::device::cpu>;
 
-enum class Quantity { position, rotation, velocity, spin };
+enum class Quantity { position, rotation, velocity, angular_velocity };
 
 template <int N>
 constexpr int columns(Quantity what) {
-    return what == Quantity::rotation ? (N == 3 ? 4 : 1) : what == Quantity::spin ? (N == 3 ? 3 : 1) : N;
+    return what == Quantity::rotation ? (N == 3 ? 4 : 1) : what == Quantity::angular_velocity ? (N == 3 ? 3 : 1) : N;
 }
 
 template <class T>
@@ -40,7 +41,7 @@ void read_row(const Body<N>& body, Quantity what, double* row) {
     if (what == Quantity::position) put(row, body.pose.position);
     if (what == Quantity::rotation) put(row, body.shown_rotation());
     if (what == Quantity::velocity) put(row, body.velocity);
-    if (what == Quantity::spin) put(row, body.spin);
+    if (what == Quantity::angular_velocity) put(row, body.angular_velocity);
 }
 
 template <int N>
@@ -51,7 +52,7 @@ void write_row(World<N>& world, Index index, Quantity what, const double* row) {
         teleport(world, index, {body.pose.position, unit(take<Rotation<N>>(row))});
     if (what == Quantity::rotation && N == 2) body.degrees = *row;
     if (what == Quantity::velocity) body.velocity = take<Vec<N>>(row), velocity_changed(world, index);
-    if (what == Quantity::spin) body.spin = take<Angular<N>>(row), velocity_changed(world, index);
+    if (what == Quantity::angular_velocity) body.angular_velocity = take<Angular<N>>(row), velocity_changed(world, index);
 }
 
 template <int N>

@@ -6,24 +6,24 @@
 namespace tumble {
 
 // The memory of a world's last dropped snapshot. Fresh pages would cost more than the copy itself.
-struct Spares {
+struct SpareStates {
     using States = std::tuple<std::unique_ptr<State<2>>, std::unique_ptr<State<3>>>;
     std::shared_ptr<States> states = std::make_shared<States>();
 };
 
-class Saved {
+class SavedState {
   public:
     const Id last_id;
 
     template <int N>
-    Saved(const World<N>& world, const Spares& spares) : last_id(world.last_id), spares_(spares.states) {
+    SavedState(const World<N>& world, const SpareStates& spares) : last_id(world.last_id), spares_(spares.states) {
         auto state = std::move(std::get<N - 2>(*spares.states));
         if (!state) state = std::make_unique<State<N>>();
         *state = world;
         std::get<N - 2>(states_) = std::move(state);
     }
-    Saved(const Saved&) = delete;
-    ~Saved() {
+    SavedState(const SavedState&) = delete;
+    ~SavedState() {
         if (const auto spares = spares_.lock()) *spares = std::move(states_);
     }
 
@@ -34,8 +34,8 @@ class Saved {
     }
 
   private:
-    Spares::States states_;
-    std::weak_ptr<Spares::States> spares_;
+    SpareStates::States states_;
+    std::weak_ptr<SpareStates::States> spares_;
 };
 
 }  // namespace tumble

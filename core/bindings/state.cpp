@@ -1,30 +1,27 @@
 // Snapshots in memory, the hash, and handles for the same things in another world.
-#include <nanobind/stl/pair.h>
-#include <nanobind/stl/vector.h>
-
 #include "bindings/saved.h"
-#include "state/hash.h"
-#include "state/walk.h"
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+#include "serialize/caches.h"
+#include "serialize/fields.h"
 
 namespace tumble {
 namespace {
 
 // Every hashed reading, as (whose id, name, numbers).
-struct Lister {
-    static constexpr bool writes = false;
-    nb::list rows;
+struct Lister final : FieldVisitor {
+    std::vector<std::tuple<Id, std::string, std::vector<double>>> rows;
     Id owner = 0;
 
-    void about(Id id) { owner = id; }
-    template <class T>
-    void read(Role role, const char* name, T& value, Span) {
-        if (role == Role::noted) return;
-        std::vector<double> numbers;
-        numbers_in(value, [&](auto x) { numbers.push_back(double(x)); });
-        add(name, numbers);
+    Lister() : FieldVisitor(false) {}
+    void begin_object(Id id) override { owner = id; }
+    void visit(const Field& field, std::span<double> numbers) override {
+        if (field.role != Role::unhashed) visit_setting("", field.name, numbers);
     }
-    void add(const char* name, const std::vector<double>& numbers) {
-        rows.append(nb::make_tuple(owner, name, numbers));
+    void visit_setting(const char* prefix, const char* name, std::span<double> numbers) override {
+        rows.emplace_back(owner, std::string(prefix) + name, std::vector(numbers.begin(), numbers.end()));
     }
 };
 
@@ -44,42 +41,45 @@ void require_handle_type(nb::handle type) {
     throw nb::type_error("this is no body, collider, joint, character or vehicle");
 }
 
+const Handle& handle_in(nb::handle thing) {
+    require_handle_type(thing.type());
+    if (!nb::inst_ready(thing)) throw nb::type_error("it belongs to no world");
+    return *nb::inst_ptr<Handle>(thing);
+}
+
 void bind_handles(nb::module_& m) {
-    m.def("slot_of", [](nb::handle thing) {
-        require_handle_type(thing.type());
-        if (!nb::inst_ready(thing)) throw nb::type_error("it belongs to no world");
-        return nb::inst_ptr<Handle>(thing)->index;
-    });
+    m.def("slot_of", [](nb::handle thing) { return handle_in(thing).index; });
     m.def(
         "handle",
-        [](nb::handle type, const WorldHandle& world, Index slot, Id id) {
+        [](nb::handle type, const WorldHandle& world, Index slot, Id id, nb::handle like) {
             require_handle_type(type);
+            const Definition definition = like.is_none() ? nullptr : handle_in(like).last_definition;
             if (id == 0) throw nb::value_error("nothing has the id 0");
             nb::object made = nb::inst_alloc(type);
-            fill(made, {world.host, slot, id});
+            fill(made, {world.host, slot, id, definition});
             return made;
         },
-        nb::sig("def handle(kind: type, world: object, slot: int, id: int, /) -> typing.Any"));
+        "kind"_a, "world"_a, "slot"_a, "id"_a, "like"_a.none(), nb::sig("def handle(kind: type, world: object, slot: int, id: int, like: object) -> typing.Any"));
 }
 
 }  // namespace
 
 void bind_state(nb::module_& m) {
     bind_handles(m);
-    nb::class_<Spares>(m, "Spares").def(nb::init<>());
-    nb::class_<Saved>(m, "Saved")
+    nb::class_<SpareStates>(m, "SpareStates").def(nb::init<>());
+    nb::class_<SavedState>(m, "SavedState")
         .def(
             "__init__",
-            [](Saved* self, const WorldHandle& from, const Spares& spares) {
+            [](SavedState* self, const WorldHandle& from, const SpareStates& spares) {
                 from.host->by_dimension([&]<int N>() {
                     const World<N>& world = from.host->open<N>();
-                    new (self) Saved(world, spares);
+                    new (self) SavedState(world, spares);
                 });
             },
-            nb::sig("def __init__(self, world: object, spares: Spares, /) -> None"))
+            nb::sig("def __init__(self, world: object, spares: SpareStates, /) -> None"))
         .def(
             "restore",
-            [](Saved& self, const WorldHandle& into) {
+            [](SavedState& self, const WorldHandle& into) {
                 self.with_state([&]<int N>(State<N>& state) {
                     World<N>& world = into.host->open<N>();
                     restore(world, state);
@@ -88,18 +88,17 @@ void bind_state(nb::module_& m) {
             },
             nb::sig("def restore(self, world: object, /) -> None"))
         .def_prop_ro("nbytes",
-                     [](Saved& self) { return self.with_state([](auto& state) { return bytes_in(state); }); })
+                     [](SavedState& self) { return self.with_state([](auto& state) { return bytes_in(state); }); })
         .def_prop_ro("time",
-                     [](Saved& self) { return self.with_state([](auto& state) { return state.time; }); })
+                     [](SavedState& self) { return self.with_state([](auto& state) { return state.time; }); })
         .def("hash",
-             [](Saved& self) { return self.with_state([](auto& state) { return state_hash(state); }); })
-        .def("readings", [](Saved& self) {
-            return self.with_state([]<int N>(State<N>& state)->Typed<"list[tuple[int, str, list[float]]]"> {
-                Roster<N> roster(state);
-                Lister lister;
-                read_state(state, roster, lister);
-                return lister.rows;
-            });
+             [](SavedState& self) { return self.with_state([](auto& state) { return state_hash(state); }); })
+        .def_prop_ro("lineage", [](SavedState& self) { return self.with_state([](auto& state) { return lineage_of(state); }); })
+        .def_ro("last_id", &SavedState::last_id)
+        .def("fields", [](SavedState& self) {
+            Lister lister;
+            self.with_state([&](auto& state) { visit_objects(state, lister); });
+            return lister.rows;
         });
     m.def(
         "state_hash",

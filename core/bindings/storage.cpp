@@ -4,8 +4,10 @@
 #include <nanobind/stl/vector.h>
 
 #include "bindings/saved.h"
-#include "state/caches.h"
-#include "state/columns.h"
+#include "serialize/caches.h"
+#include "serialize/columns.h"
+#include "serialize/validation.h"
+#include "state/field_visitor.h"
 
 namespace tumble {
 namespace {
@@ -51,12 +53,11 @@ void adopt(World<N>& world, State<N>& state, const Departed& departed, Id last_i
 
 void bind_storage(nb::module_& m) {
     m.attr("FINGERPRINT") = fingerprint;
-    m.def("last_id", [](const Saved& saved) { return saved.last_id; });
-    m.def("caches_of", [](Saved& saved) {
+    m.def("caches_of", [](SavedState& saved) {
         const std::string bytes = saved.with_state([](auto& state) { return caches_of(state); });
         return nb::bytes(bytes.data(), bytes.size());
     });
-    m.def("columns_of", [](Saved& saved) -> ColumnsIn {
+    m.def("columns_of", [](SavedState& saved) -> ColumnsIn {
         nb::dict all;
         for (const auto& [name, column] : saved.with_state([](auto& state) { return columns_of(state); }))
             all[name.c_str()] = nb::bytes(column.data(), column.size() * sizeof(double));
@@ -110,11 +111,11 @@ void bind_storage(nb::module_& m) {
             "def take_columns(world: object, columns: dict[str, bytes], departed: dict[int, bool], last_id: "
             "int, /) -> None"));
     m.def(
-        "check_soundness",
+        "validate",
         [](const WorldHandle& self) {
-            self.host->by_dimension([&]<int N>() { check_soundness<N>(self.host->open<N>()); });
+            self.host->by_dimension([&]<int N>() { validate<N>(self.host->open<N>()); });
         },
-        nb::sig("def check_soundness(world: object, /) -> None"));
+        nb::sig("def validate(world: object, /) -> None"));
 }
 
 }  // namespace tumble

@@ -1,8 +1,9 @@
 // Vehicles. Python's parts check and tune the settings; here they are only copied.
+#include "bindings/properties.h"
+#include "dynamics/joints.h"
+#include "dynamics/sleep.h"
 #include <nanobind/stl/vector.h>
-
-#include "bindings/host.h"
-#include "world/edit.h"
+#include "systems/vehicle/vehicle.h"
 
 namespace tumble {
 namespace {
@@ -12,8 +13,14 @@ struct VehicleHandle : Handle {
     static constexpr const char* noun = "vehicle";
     template <int N>
     static Vehicle* find(World<N>& world, Index body) {
-        const auto found = world.vehicles.find(body);
-        return found == world.vehicles.end() ? nullptr : &found->second;
+        if constexpr (N == 3) return find_record<VehicleSystem>(world, body);
+        return nullptr;
+    }
+    static Definition& definition(auto& world, Index body) { return find(world, body)->definition; }
+    template <int N>
+    static SettingTable settings() { return vehicle_controls; }
+    static void change(auto& world, Index body, const Setting& setting, const double* number) {
+        if constexpr (std::is_same_v<decltype(world), World<3>&>) change_control(world, body, setting, *number);
     }
 };
 
@@ -121,9 +128,9 @@ void bind_vehicles(nb::module_& m) {
         "__init__",
         [](VehicleHandle* self, const BodyHandle& body, const RailHandle* rail) {
             World<3>& world = open<3>(body).world;
-            if (world.vehicles.contains(body.index))
+            if (VehicleHandle::find(world, body.index))
                 throw nb::value_error("body already belongs to a vehicle");
-            Vehicle& vehicle = world.vehicles[body.index];
+            Vehicle& vehicle = world.systems.get<VehicleSystem>().records[body.index];
             vehicle.id = ++world.last_id, vehicle.rail = rail ? rail->rail : nullptr;
             new (self) VehicleHandle{{body.host, body.index, vehicle.id}};
         },
@@ -131,11 +138,13 @@ void bind_vehicles(nb::module_& m) {
 
     type.def(
         "configure",
-        [](const VehicleHandle& self, std::vector<nb::dict> wheels, nb::dict given) {
+        [](const VehicleHandle& self, std::vector<nb::dict> wheels, nb::dict given, nb::handle own_values, nb::handle wheel_values) {
+ release_dropped_definitions();
             std::vector<WheelSettings> settings;
             for (const nb::dict& wheel : wheels) settings.push_back(read_wheel(wheel));
             Drivetrain drivetrain = read_drivetrain(given);
             const auto [world, vehicle] = open<3>(self);
+            self.last_definition = vehicle.definition = with_value(with_value(vehicle.definition, 1, own_values), 2, wheel_values);
             wake(world, self.index);
             for (; vehicle.wheels.size() > settings.size(); vehicle.wheels.pop_back()) {
                 if (vehicle.wheels.back().joint != none) remove_joint(world, vehicle.wheels.back().joint);
@@ -146,15 +155,13 @@ void bind_vehicles(nb::module_& m) {
             }
             vehicle.drivetrain = std::move(drivetrain);
         },
-        "wheels"_a, "drivetrain"_a, "The keys are the fields of the core's WheelSettings and Drivetrain.");
+        "wheels"_a, "drivetrain"_a, "settings"_a, "wheel_settings"_a, "The keys of the first two are the fields of the core's WheelSettings and Drivetrain.");
 
     type.def("remove", [](const VehicleHandle& self) {
         const auto [world, vehicle] = open<3>(self);
-        for (const Wheel& wheel : vehicle.wheels) {
-            if (wheel.joint != none) remove_joint(world, wheel.joint);
-        }
-        if (!vehicle.wheels.empty()) wake(world, self.index);  // A refused vehicle leaves no trace.
-        world.vehicles.erase(self.index);
+        const bool has_wheels = !vehicle.wheels.empty();
+        world.systems.get<VehicleSystem>().removing_body(world, self.index);
+        if (has_wheels) wake(world, self.index);  // A refused vehicle leaves no trace.
     });
 
     type.def("drive_wheel", [](const VehicleHandle& self, std::size_t index, double motor, double brake,
@@ -169,7 +176,7 @@ void bind_vehicles(nb::module_& m) {
         "wheel", [](const VehicleHandle& self, std::size_t index)->Typed<"dict[str, typing.Any]"> {
             const Wheel w = wheel_of(open<3>(self).record, index);
             nb::dict state;
-            state["spin"] = w.spin, state["roll"] = w.roll, state["steer"] = w.steer,
+            state["spin"] = w.angular_velocity, state["roll"] = w.roll, state["steer"] = w.steer,
             state["length"] = w.length;
             state["is_grounded"] = w.is_grounded, state["ground"] = w.ground;
             state["point"] = to_python(w.point), state["normal"] = to_python(w.normal);
@@ -180,24 +187,13 @@ void bind_vehicles(nb::module_& m) {
             return state;
         });
 
+    m.attr("VEHICLE_CONTROLS") = setting_types(vehicle_controls);
     Properties<VehicleHandle> p{type};
-    static constexpr Range either_way{-1, 1, false, "from -1 to 1"};
-    const auto control = [&](const char* name, double Vehicle::* field, const Range& range) {
-        p.writing<NumberIn, NumberIn>(
-            name, "", [field](auto&, auto& v) { return v.*field; }, parse::number(range),
-            [field](auto& world, auto& v, Index body, double value) {
-                if (std::exchange(v.*field, value) != value) wake(world, body);
-            });
-    };
     p.identity();
-    control("throttle", &Vehicle::throttle, either_way), control("steer", &Vehicle::steer, either_way);
-    control("brake", &Vehicle::brake, range::share), control("handbrake", &Vehicle::handbrake, range::share);
-    control("clutch", &Vehicle::clutch, range::share);
-    p.field<CountIn, CountIn>(
-        "gear", "", TUMBLE_FIELD(gear),
-        []<int N>(nb::handle value, const char* name) { return int(whole_number(value, name, -1, 64)); },
-        [](auto& world, Index body) { wake(world, body); });
-    p.reading<NumberIn>("engine_speed", "rad/s.", [](auto&, auto& v) { return v.engine_speed; });
+    p.settings();
+    p.definition({"name", "settings", "wheel_settings", "links"});
+    type.def_static("id_on", [](const BodyHandle& body) { return id_of_record_on<VehicleHandle>(body); }, nb::sig("def id_on(body: object, /) -> int"));
+    p.read_only<NumberIn>("engine_speed", "rad/s.", [](auto&, auto& v) { return v.engine_speed; });
 }
 
 }  // namespace tumble

@@ -1,11 +1,14 @@
 // The world: its settings, its step, and the events that a step leaves.
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
-
-#include <cstring>
-
-#include "bindings/host.h"
-#include "state/soundness.h"
-#include "world/overload.h"
+#include "base/thread_pool.h"
+#include "bindings/properties.h"
+#include "dynamics/events.h"
+#include "dynamics/filtering.h"
+#include "dynamics/pair_finding.h"
+#include "dynamics/recovery.h"
+#include "serialize/validation.h"
+#include "world/step.h"
 
 namespace tumble {
 namespace {
@@ -33,52 +36,26 @@ bool is_awaited(const Event<N>& event) {
 
 void bind_settings(nb::class_<WorldHandle>& type) {
     Properties<WorldHandle> p{type};
-    const auto nothing = [](auto&, Index) {};
-    const auto wakes = [&]<class Out, class In>(const char* name, const char* doc, auto of, auto parse) {
-        p.writing<Out, In>(
-            name, doc, [of](auto&, auto& settings) { return of(settings); }, parse,
-            [of](auto& world, auto& settings, Index, auto value) {
-                if (std::memcmp(&of(settings), &value, sizeof value) != 0) wake_all(world);
-                of(settings) = value;
-            });
-    };
-    wakes.operator()<VectorOut, VectorIn>("gravity", "m/s².", TUMBLE_FIELD(gravity), parse::vector);
-    wakes.operator()<VectorOut, VectorIn>(
-        "wind", "The air's velocity, felt by bodies with a `drag_coefficient`. m/s.", TUMBLE_FIELD(wind),
-        parse::vector);
-    wakes.operator()<NumberIn, NumberIn>("air_density", "kg/m³.", TUMBLE_FIELD(air_density),
-                                         parse::number(range::not_negative));
-    wakes.operator()<FlagIn, FlagIn>("allow_sleep", "Whether resting bodies may leave the simulation.",
-                                     TUMBLE_FIELD(allow_sleep), parse::flag);
-    p.field<NumberIn, NumberIn>("fixed_delta_time", "The length of a step, in seconds.",
-                                TUMBLE_FIELD(fixed_delta_time), parse::number(range::time_step), nothing);
-    p.field<NumberIn, NumberIn>("sleep_threshold", "Bodies slower than this for half a second sleep. m/s.",
-                                TUMBLE_FIELD(sleep_threshold), parse::number(range::not_negative), nothing);
-    p.field<NumberIn, NumberIn>("bounce_threshold", "Impacts slower than this do not bounce. m/s.",
-                                TUMBLE_FIELD(bounce_threshold), parse::number(range::not_negative), nothing);
-    p.field<CountIn, CountIn>(
-        "substeps", "The least number of parts that a step is solved in.", TUMBLE_FIELD(substeps),
-        []<int N>(nb::handle value, const char* name) { return int(whole_number(value, name, 1, 256)); },
-        nothing);
-    p.writing<CountIn, Typed<"int | None">>(
+    p.settings();
+    p.writable<CountIn, Typed<"int | None">>(
         "threads", "The most threads that a step uses. None chooses. Results never depend on it.",
         [](auto& world, auto&) { return world.threads; },
         []<int N>(nb::handle value, const char* name) {
             return value.is_none() ? default_thread_count() : int(whole_number(value, name, 1, max_threads));
         },
         [](auto& world, auto&, Index, int value) { world.threads = value; });
-    p.writing<NumberIn, NumberIn>(
+    p.writable<NumberIn, NumberIn>(
         "_units_per_metre", "", [](auto& world, auto&) { return world.space.metre; },
         []<int N>(nb::handle value, const char*) { return number(value, "units_per_metre", range::size); },
         [](auto& world, auto&, Index, double value) { set_metre(world, value); });
-    p.reading<NumberIn>("time", "Seconds simulated so far.", [](auto& world, auto&) { return world.time; });
-    p.writing<NumberIn, NumberIn>(
+    p.read_only<NumberIn>("time", "Seconds simulated so far.", [](auto& world, auto&) { return world.time; });
+    p.writable<NumberIn, NumberIn>(
         "_unspent_time", "", [](auto& world, auto&) { return world.unspent_time; },
         parse::number(range::not_negative),
         [](auto& world, auto&, Index, double value) { world.unspent_time = value; });
 }
 
-Subject subject_of(const WorldHandle& self, nb::handle object) {
+BodyOrCollider subject_of(const WorldHandle& self, nb::handle object) {
     const bool is_body = nb::isinstance<BodyHandle>(object);
     const Handle& handle = is_body ? static_cast<const Handle&>(nb::cast<const BodyHandle&>(object))
                                    : nb::cast<const ColliderHandle&>(object);
@@ -90,10 +67,10 @@ Subject subject_of(const WorldHandle& self, nb::handle object) {
 }
 
 template <int N>
-void heal_if_unsound(World<N>& world) {
+void recover_world(World<N>& world) {
     forget_scratch(world);
     try {
-        if (!world.is_stepping) return check_soundness<N>(world);
+        if (!world.is_stepping) return validate<N>(world);
     } catch (const std::invalid_argument&) {
     }
     recover(world);
@@ -108,15 +85,23 @@ void translate(const std::exception_ptr& thrown, void*) {
             PyExc_MemoryError,
             "Tumble ran out of memory. A world that was being stepped or edited keeps its bodies, "
             "colliders and joints, but may have lost its contacts and a part of the step");
-    } catch (const Crowded& crowded) {
+    } catch (const TooManyPairs& crowded) {
         PyErr_SetString(nb::module_::import_("tumble.errors").attr("TumbleError").ptr(), crowded.what());
     }
 }
 
 }  // namespace
 
-void Host::heal() {
-    world3_ ? heal_if_unsound(*world3_) : heal_if_unsound(*world2_);
+void raise_removed(const Handle& handle, const char* noun) {
+    const auto found = handle.host->removal_reasons.find(handle.id);
+    if (found == handle.host->removal_reasons.end()) raise_removed(noun);
+    const std::string reason = found->second;
+    PyErr_SetString(nb::module_::import_("tumble.errors").attr("RemovedError").ptr(), reason.c_str());
+    throw nb::python_error();
+}
+
+void Host::recover_if_invalid() {
+    world3_ ? recover_world(*world3_) : recover_world(*world2_);
     failures_seen_ = failed_allocations;
 }
 
@@ -129,6 +114,10 @@ void bind_world(nb::module_& m) {
     });
     bind_settings(type);
     bind_queries(type);
+    m.attr("WORLD_SETTINGS") = setting_types(world_settings<3>);
+    type.def(
+        "_set_edit_hook", [](const WorldHandle& self, nb::object hook) { self.host->edit_hook = hook; },
+        "The hook must not keep the world alive.");
 
     // Returns whether Python has anything to do afterwards.
     type.def(
@@ -163,7 +152,7 @@ void bind_world(nb::module_& m) {
                                 is_awaited<N>))
                     return false;
                 step(world, dt > 0 ? dt : world.settings.fixed_delta_time);
-                if (!world.runaways.empty() || !world.broken.empty()) self.h.attr("_tell")();
+                if (!world.runaways.empty() || !world.broken.empty()) self.h.attr("_dispatch_events")();
                 return true;
             });
         },
@@ -190,10 +179,25 @@ void bind_world(nb::module_& m) {
         });
     });
 
-    type.def("_ignore_pair", [](const WorldHandle& self, nb::handle a, nb::handle b, bool ignore) {
-        const Subject first = subject_of(self, a), second = subject_of(self, b);
-        self.host->by_dimension([&]<int N>() { ignore_pair(self.host->open<N>(), first, second, ignore); });
-    });
+    type.def("_ignore_pair",
+             [](const WorldHandle& self, nb::handle a, nb::handle b, bool ignore, bool is_implied) {
+                 const BodyOrCollider first = subject_of(self, a), second = subject_of(self, b);
+                 self.host->by_dimension(
+                     [&]<int N>() { ignore_pair(self.host->open<N>(), first, second, ignore, is_implied); });
+             });
+    type.def(
+        "_ignored_pairs",
+        [](const WorldHandle& self, Id of) {
+            std::vector<std::pair<Id, Id>> pairs;
+            self.host->by_dimension([&]<int N>() {
+                const World<N>& world = self.host->open_unfinished<N>();
+                const auto& all = world.ignored;
+                pairs.assign(all.lower_bound({of, 0}), of ? all.lower_bound({of + 1, 0}) : all.end());
+                std::erase_if(pairs, [&](const auto& pair) { return world.implied.contains(pair); });
+            });
+            return pairs;
+        },
+        "of"_a = 0, "The user's, both ways round: all of them, or those of one id.");
     type.def("_ignore_layers", [](const WorldHandle& self, unsigned a, unsigned b, bool ignore) {
         self.host->by_dimension(
             [&]<int N>() { ignore_layers(self.host->open<N>(), a % 32, b % 32, ignore); });
@@ -208,7 +212,7 @@ void bind_world(nb::module_& m) {
         return self.host->by_dimension([&]<int N>()->Typed<"dict[str, typing.Any]"> {
             nb::dict stats;
             const World<N>& world = self.host->open<N>();
-            stats["simd"] = world.simd->name, stats["threads"] = world.threads;
+            stats["simd"] = instruction_set_name(world), stats["threads"] = world.threads;
             stats["bodies"] = world.bodies.count() - 1, stats["awake_bodies"] = world.graph.awake.size();
             stats["colliders"] = world.space.colliders.count();
             stats["pairs"] = world.contacts.count(), stats["contacts"] = world.manifolds.count();

@@ -16,7 +16,7 @@ template <int N>
 struct Convex;
 
 template <int N>
-struct Gap {
+struct Distance {
     Vec<N> normal;    // Unit, from a towards b.
     double distance;  // m; negative in overlap.
     Vec<N> point;     // On a's surface. The one on b's is point + normal * distance.
@@ -25,7 +25,7 @@ struct Gap {
 // The signed distance between two convexes. `guess` is a likely normal, or zero. Past `limit` the
 // search stops: the distance is then a lower bound, along a normal that separates them.
 template <int N>
-Gap<N> gap(const Convex<N>& a, const Convex<N>& b, const Frame<N>& b_in_a, const Vec<N>& guess, double limit);
+Distance<N> signed_distance(const Convex<N>& a, const Convex<N>& b, const Frame<N>& b_in_a, const Vec<N>& guess, double limit);
 
 template <int N>
 struct MassProperties {

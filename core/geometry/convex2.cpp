@@ -4,8 +4,8 @@ namespace tumble {
 namespace {
 
 // The nearest that b's corners come to a's outline.
-Gap<2> corners_to_outline(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a) {
-    Gap<2> best{{0, 1}, infinity, {}};
+Distance<2> corners_to_outline(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a) {
+    Distance<2> best{{0, 1}, infinity, {}};
     for (int k = 0; k < b.count; ++k) {
         const Vec2 p = b_in_a.apply(b.corners[k].point);
         for (int i = 0; i < a.count; ++i) {
@@ -24,12 +24,12 @@ Gap<2> corners_to_outline(const Convex<2>& a, const Convex<2>& b, const Frame<2>
             best.point};
 }
 
-Gap<2> seen_from_other(const Gap<2>& gap, const Frame<2>& frame) {
+Distance<2> seen_from_other(const Distance<2>& gap, const Frame<2>& frame) {
     return {-frame.rotate(gap.normal), gap.distance, frame.apply(gap.point + gap.normal * gap.distance)};
 }
 
 // The gap across an edge of a, at the deepest part of b that lies over it.
-Gap<2> across_edge(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, const EdgeGap& widest) {
+Distance<2> across_edge(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, const EdgeGap& widest) {
     const int index = max(widest.edge, 0);  // There is none if a runaway has made the frame NaN.
     const Corner& from = a.corners[index];
     const Vec2 edge = a.after(index) - from.point,
@@ -38,7 +38,7 @@ Gap<2> across_edge(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_
             from.point + edge * clamp(dot(deepest - from.point, edge) / dot(edge, edge), 0, 1)};
 }
 
-Gap<2> between_cores(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, double limit) {
+Distance<2> between_cores(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, double limit) {
     const EdgeGap of_a = widest_gap(a, b, b_in_a);
     if (of_a.separation > limit) return across_edge(a, b, b_in_a, of_a);
     if (b.count == 1) {
@@ -56,15 +56,15 @@ Gap<2> between_cores(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_i
         return of_a.separation >= of_b.separation ? across_edge(a, b, b_in_a, of_a)
                                                   : seen_from_other(across_edge(b, a, a_in_b, of_b), b_in_a);
     }
-    const Gap<2> one = corners_to_outline(a, b, b_in_a), other = corners_to_outline(b, a, a_in_b);
+    const Distance<2> one = corners_to_outline(a, b, b_in_a), other = corners_to_outline(b, a, a_in_b);
     return one.distance <= other.distance ? one : seen_from_other(other, b_in_a);
 }
 
 }  // namespace
 
 template <>
-Gap<2> gap(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, const Vec2&, double limit) {
-    const Gap<2> cores = between_cores(a, b, b_in_a, max(limit + a.radius + b.radius, 0.0));
+Distance<2> signed_distance(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, const Vec2&, double limit) {
+    const Distance<2> cores = between_cores(a, b, b_in_a, max(limit + a.radius + b.radius, 0.0));
     return {cores.normal, cores.distance - a.radius - b.radius, cores.point + cores.normal * a.radius};
 }
 

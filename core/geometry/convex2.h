@@ -76,6 +76,6 @@ inline EdgeGap widest_gap(const Convex<2>& a, const Convex<2>& b, const Frame<2>
 }
 
 template <>
-Gap<2> gap(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, const Vec2& guess, double limit);
+Distance<2> signed_distance(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, const Vec2& guess, double limit);
 
 }  // namespace tumble

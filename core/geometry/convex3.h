@@ -73,6 +73,6 @@ struct Convex<3> {
 };
 
 template <>
-Gap<3> gap(const Convex<3>& a, const Convex<3>& b, const Frame<3>& b_in_a, const Vec3& guess, double limit);
+Distance<3> signed_distance(const Convex<3>& a, const Convex<3>& b, const Frame<3>& b_in_a, const Vec3& guess, double limit);
 
 }  // namespace tumble

@@ -8,7 +8,7 @@ namespace tumble {
 
 // One manifold's part in an impact, which gives each point at least its target speed.
 template <int N, class F, bool Two>
-struct Blow {
+struct ContactImpact {
     using Velocities = Motions<N, F, Two>;
 
     ContactRows<N, F, Two>& rows;
@@ -16,7 +16,7 @@ struct Blow {
     F before[manifold_points<N>], target[manifold_points<N>];
     F impulse[manifold_points<N>]{}, grip[N - 1]{};
 
-    TUMBLE_INLINE Blow(ContactRows<N, F, Two>& struck, std::uint32_t kind, const Velocities& v)
+    TUMBLE_INLINE ContactImpact(ContactRows<N, F, Two>& struck, std::uint32_t kind, const Velocities& v)
         : rows(struck), count(struck.count(kind)) {
         for (int i = 0; i < count; ++i) before[i] = speed(v, i);
     }
@@ -101,16 +101,16 @@ struct Blow {
 // impact is between two bodies alone, so repeating the pass sends it along a row of them and
 // never adds energy. With `OnlyNotes`, the bodies' blows are noted and nothing bounces.
 template <bool OnlyNotes, int N, class F, bool Two>
-TUMBLE_INLINE bool bounce(ContactRows<N, F, Two>& rows, const Solve<N>& solve, const Bundle& bundle) {
-    const std::uint32_t kind = bundle.kind;
+TUMBLE_INLINE bool bounce(ContactRows<N, F, Two>& rows, const Solve<N>& solve, const WideConstraint& constraint) {
+    const std::uint32_t kind = constraint.kind;
     const float h = solve.substep.h;
     const F e = rows.bouncing(kind).bounciness, acceleration = rows.bouncing(kind).acceleration;
     const F threshold =
         max(splat<F>(solve.substep.bounce_speed), resting_speed(acceleration, h, solve.substep.metre));
-    rows.measure(solve, kind);
+    rows.update_separations(solve, kind);
     Motions<N, F, Two> v(solve.bodies.velocity, rows.slots);
-    Blow<N, F, Two> blow(rows, kind, v);
-    const F* speeds = blow.before;
+    ContactImpact<N, F, Two> impact(rows, kind, v);
+    const F* speeds = impact.before;
     F when = splat<F>(2 * h);
     const auto closing = [&](int i) { return -(speeds[i] + acceleration * (h / 2)); };
     const auto hits = [&](int i) {  // One at the very end must not be left to rounding.
@@ -123,7 +123,7 @@ TUMBLE_INLINE bool bounce(ContactRows<N, F, Two>& rows, const Solve<N>& solve, c
     const auto struck = when < splat<F>(2 * h);
     if (!bits(struck)) return false;
     if constexpr (OnlyNotes) {
-        rows.note_blows(solve, bundle, bits(struck), true);
+        rows.tally_impacts(solve, constraint, bits(struck), true);
         return true;
     }
     const F lag = acceleration * when;  // The speed to reflect is that of the moment of impact.
@@ -131,12 +131,12 @@ TUMBLE_INLINE bool bounce(ContactRows<N, F, Two>& rows, const Solve<N>& solve, c
         // A point that rests is held, and one that is yet to arrive has its own impact later.
         const F held = select(rows.points()[i].separation * rows.per_slop < splat<F>(tuning::met_gap),
                               min(speeds[i], F{}), splat<F>(-1e9));
-        blow.target[i] =
+        impact.target[i] =
             select(struck, select(hits(i), max(-e * (speeds[i] + lag) - lag, F{}), held), splat<F>(-1e9));
     }
 
     const Motions<N, F, Two> before = v;
-    blow.strike(v);
+    impact.strike(v);
     // The bodies keep their old velocities until the impact: move them by the difference.
     Motions<N, F, Two> unconstrained(solve.bodies.unconstrained, rows.slots),
         moved(solve.bodies.displacement, rows.slots);

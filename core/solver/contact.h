@@ -108,15 +108,15 @@ struct ContactRows {
         }
     }
 
-    TUMBLE_INLINE void prepare(const Solve<N>& solve, const Bundle& bundle) {
+    TUMBLE_INLINE void prepare(const Solve<N>& solve, const WideConstraint& constraint) {
         Index ids[lane_count<F>];
-        slots.fill(bundle, ids);
+        slots.fill(constraint, ids);
         const auto manifold = [&](int lane) { return solve.manifolds + ids[lane]; };
         const auto head = gather<F, ContactHead<N, F>>([&](int lane) { return &manifold(lane)->head; });
         const auto forces = gather<F, Four<F>>([&](int lane) { return manifold(lane)->force; });
         const Both<InverseMass, N, F, Two> inverse(solve.bodies.inverse_mass, slots);
         const float h = solve.substep.h;
-        const int n = count(bundle.kind);
+        const int n = count(constraint.kind);
 
         per_slop = 1.0f / head.slop;
         softness = contact_softness(head.slop, !Two, solve.substep);
@@ -131,7 +131,7 @@ struct ContactRows {
             p.separation = p.start = given.separation;
             p.total = F{};
         }
-        linearize(head, arms, inverse, bundle.kind, h);
+        linearize(head, arms, inverse, constraint.kind, h);
         for (F& total : sliding.total) total = F{};
         friction = head.dynamic_friction;
         if (bits(head.static_friction > friction)) {
@@ -140,13 +140,13 @@ struct ContactRows {
             friction = select(sliding.slip_squared(v) > limit * limit, friction,
                               max(head.static_friction, friction));
         }
-        if (bundle.kind & (kind::rolling | kind::bouncing)) {
+        if (constraint.kind & (kind::rolling | kind::bouncing)) {
             const auto extras =
                 gather<F, ContactExtras<N, F>>([&](int lane) { return &manifold(lane)->extras; });
-            if (bundle.kind & kind::rolling) rolling(bundle.kind).prepare(extras, inverse, h);
-            if (bundle.kind & kind::bouncing) {
+            if (constraint.kind & kind::rolling) rolling(constraint.kind).prepare(extras, inverse, h);
+            if (constraint.kind & kind::bouncing) {
                 const Velocities acceleration(solve.bodies.acceleration, slots);
-                bouncing(bundle.kind) = {extras.bounciness, dot(normal, relative_linear(acceleration))};
+                bouncing(constraint.kind) = {extras.bounciness, dot(normal, relative_linear(acceleration))};
             }
         }
     }
@@ -168,12 +168,12 @@ struct ContactRows {
     }
 
     // `struck` has a bit for each lane.
-    TUMBLE_INLINE void note_blows(const Solve<N>& solve, const Bundle& bundle, unsigned struck,
+    TUMBLE_INLINE void tally_impacts(const Solve<N>& solve, const WideConstraint& constraint, unsigned struck,
                                   bool is_bounce) const {
-        for (Index lane = 0; solve.blows && lane < bundle.count; ++lane) {
+        for (Index lane = 0; solve.impacts && lane < constraint.count; ++lane) {
             if (!(struck >> lane & 1)) continue;
-            solve.blows[slots.b[lane]].add(solve.substeps_taken, is_bounce);
-            if constexpr (Two) solve.blows[slots.a[lane]].add(solve.substeps_taken, is_bounce);
+            solve.impacts[slots.b[lane]].add(solve.substeps_taken, is_bounce);
+            if constexpr (Two) solve.impacts[slots.a[lane]].add(solve.substeps_taken, is_bounce);
         }
     }
 
@@ -196,7 +196,7 @@ struct ContactRows {
         v.store(solve.bodies.second_half, slots);
     }
 
-    TUMBLE_INLINE void measure(const Solve<N>& solve, std::uint32_t kind) {
+    TUMBLE_INLINE void update_separations(const Solve<N>& solve, std::uint32_t kind) {
         const Motions<N, F, Two> moved(solve.bodies.displacement, slots);
         const F along = dot(normal, relative_linear(moved));
         for (int i = 0; i < count(kind); ++i) {
@@ -241,7 +241,7 @@ struct ContactRows {
 
     // In a firm heap (firm.h) it only pushes out, and never gives way.
     template <bool IsFirm>
-    TUMBLE_INLINE void push(const Solve<N>& solve, std::uint32_t kind) {
+    TUMBLE_INLINE void biased_solve(const Solve<N>& solve, std::uint32_t kind) {
         const Substep& s = solve.substep;
         const F mass_scale = softness.mass_scale, rate = mass_scale * softness.rate;
         const float per_h = s.per_h, fastest = -s.push_out_speed;
@@ -260,7 +260,7 @@ struct ContactRows {
 
     TUMBLE_INLINE void relax(const Solve<N>& solve, std::uint32_t kind) {
         const float per_h = solve.substep.per_h;
-        measure(solve, kind);
+        update_separations(solve, kind);
         Velocities v(solve.bodies.velocity, slots);
         // A bouncing contact keeps its speed up to the surface; the bounce pass deals with it there.
         const bool lets_close = kind & kind::bouncing;

@@ -5,8 +5,8 @@
 // four floats at a time. Rows are therefore padded to multiples of four.
 #pragma once
 
-#include "base/rotation.h"
 #include "base/tuning.h"
+#include "state/manifold.h"
 
 namespace tumble {
 
@@ -73,46 +73,6 @@ struct Gyroscope {
     F active;             // 1, or 0 where there is no wobble.
 };
 
-template <int N, class F = float>
-struct ContactHead {
-    Vec<N, F> normal;            // From a towards b.
-    Vec<N, F> offset;            // A point's arm on a, less its arm on b. m
-    Vec<N, F> surface_velocity;  // What friction drives b's velocity towards, relative to a.
-    Vec<N, F> friction_force;    // On b, in the last substep. N
-    F static_friction, dynamic_friction;
-    F twist_torque;  // N·m
-    F slop;          // m
-};
-
-template <int N, class F = float>
-struct ContactPoint {
-    Vec<3, F> arm;  // From b's centre of mass, in world axes; z is unused in 2D. m
-    F separation;   // m. The solver keeps it current.
-};
-
-// What only rolling and bouncing contacts need.
-template <int N, class F = float>
-struct ContactExtras {
-    Angular<N, F> rolling_torque;  // N·m
-    F rolling_arm;                 // Rolling friction times the radius. m
-    F bounciness;
-    F size;  // The inner radius of the thinner collider. m
-    [[no_unique_address]] std::conditional_t<N == 3, Vec<2, F>, std::false_type> unused;
-};
-
-template <int N>
-inline constexpr int manifold_points = N == 3 ? 4 : 2;
-
-// A constraint's kind. Constraints share a bundle of lanes only with their own kind.
-namespace kind {
-inline constexpr std::uint8_t points = 3;    // The number of points, less one.
-inline constexpr std::uint8_t one_body = 4;  // `a` is static.
-inline constexpr std::uint8_t rolling = 8;
-inline constexpr std::uint8_t bouncing = 16;
-inline constexpr std::uint8_t disc = 32;   // The points lie on the rim of one.
-inline constexpr std::uint8_t joint = 64;  // Never swept.
-}  // namespace kind
-
 // The mean distance of a patch's load from its centre, as a share of its points'.
 TUMBLE_INLINE float twist_arm_share(std::uint32_t of_kind) {
     if (of_kind & kind::disc) return tuning::disc_twist_arm;
@@ -133,58 +93,24 @@ TUMBLE_INLINE Vec<3, F> slip_weights(F slide, F twist) {
     return {of_slide, of_slide, kappa * of_slide};
 }
 
-// Up to four points of contact that share a normal: the solver's unit of work. It lasts between
-// steps, and carries the forces that start the next solve.
+// How deep a manifold may sink on the sweeps, however large its heap. m
 template <int N>
-struct Manifold {
-    Index contact = none, next = none;
-    Index link = none;  // Its place among the awake constraints.
-    std::uint8_t kind = 0, colour = 0;
-    bool touching = false;       // Not just near.
-    bool is_overloaded = false;  // It sinks too far on the sweeps, even for a heap.
-    ContactHead<N> head{};
-    float force[4]{};    // Along the normal, in the last substep. N
-    float impulse[4]{};  // Along the normal, over the last step. N·s
-    Vec<3, float> friction_impulse{};
-    float sinking = 0;  // How deep it is, as far as its load would press it in on the sweeps. m
-    ContactPoint<N> points[manifold_points<N>]{};
-    ContactExtras<N> extras{};
+float overload_depth(const Manifold<N>& m) { return float(tuning::overload_share) * m.extras.size; }
 
-    // How deep it may sink on the sweeps, however large its heap. m
-    float overload_depth() const { return float(tuning::overload_share) * extras.size; }
-    // Whether b is being pressed through something static.
-    bool is_pressed() const {
-        float least = 0;
-        for (int i = 0; i < count() && kind & kind::one_body; ++i) least = min(least, points[i].separation);
-        return least < -float(tuning::pressed_share) * extras.size;
-    }
-    void forget_forces() {
-        for (float& each : force) each = 0;
-        head.friction_force = {};
-        head.twist_torque = 0;
-        extras.rolling_torque = {};
-    }
-    bool is_closed() const {
-        for (int i = 0; i < count(); ++i) {
-            if (force[i] > 0 || points[i].separation < float(tuning::met_gap) * head.slop) return true;
-        }
-        return false;
-    }
-    TUMBLE_INLINE int count() const { return (kind & kind::points) + 1; }
-};
-
-template <int N, class T>
-TUMBLE_INLINE Vec<N, T> from_padded(const Vec<3, T>& v) {
-    if constexpr (N == 3) {
-        return v;
-    } else {
-        return {v.x, v.y};
-    }
+// Whether b is being pressed through something static.
+template <int N>
+bool is_pressed(const Manifold<N>& m) {
+    float least = 0;
+    for (int i = 0; i < m.count() && m.kind & kind::one_body; ++i) least = min(least, m.points[i].separation);
+    return least < -float(tuning::pressed_share) * m.extras.size;
 }
 
-template <int N, class T>
-TUMBLE_INLINE Vec<3, T> padded(const Vec<N, T>& v) {
-    return {v.x, v.y, N == 3 ? v[N - 1] : T{}};
+template <int N>
+bool is_closed(const Manifold<N>& m) {
+    for (int i = 0; i < m.count(); ++i) {
+        if (m.force[i] > 0 || m.points[i].separation < float(tuning::met_gap) * m.head.slop) return true;
+    }
+    return false;
 }
 
 struct Substep {
@@ -196,11 +122,11 @@ struct Substep {
     float bounce_speed;       // Below this, nothing bounces. m/s
     // How far this step's forces replace those that start the next. After a step much shorter than
     // its neighbours they are mostly noise over a tiny time.
-    float trust;
+    float warm_start_blend;
 
     template <class T>
     TUMBLE_INLINE void remember(T& force, const T& latest) const {
-        force = trust < 1 ? force + (latest - force) * trust : latest;
+        force = warm_start_blend < 1 ? force + (latest - force) * warm_start_blend : latest;
     }
 };
 
@@ -250,19 +176,19 @@ struct BodyRows {
 };
 
 // One constraint, and the slots of its bodies.
-struct Lane {
+struct ConstraintRef {
     Index id, a, b;
 };
 
 // Constraints of one kind and colour that are solved together.
-struct Bundle {
-    const Lane* lanes;
+struct WideConstraint {
+    const ConstraintRef* lanes;
     void* rows;
     std::uint32_t kind;
     std::uint32_t count;
 
     // Spare lanes repeat the last constraint: they compute and write the very same values.
-    TUMBLE_INLINE const Lane& lane(Index i) const { return lanes[min(i, count - 1)]; }
+    TUMBLE_INLINE const ConstraintRef& lane(Index i) const { return lanes[min(i, count - 1)]; }
 };
 
 // How deep a contact's load had pressed it in when the step began, and how deep now. In slops.
@@ -275,12 +201,12 @@ struct Sinking {
 
 // The blows that a body has taken from others in the step. The sweeps take those of a substep in the order of
 // their lists, and know when its first bounce comes but not its next.
-struct Blows {
+struct ImpactTally {
     std::int16_t last = -1;  // The substep.
-    bool are_tangled = false, has_bounce = false;
+    bool are_simultaneous = false, has_bounce = false;
 
     TUMBLE_INLINE void add(int substep, bool is_bounce) {
-        are_tangled |= is_bounce ? last >= 0 : last == substep;
+        are_simultaneous |= is_bounce ? last >= 0 : last == substep;
         has_bounce |= is_bounce;
         last = std::int16_t(substep);
     }
@@ -303,12 +229,12 @@ enum class Pass {
     warm_start,
     note_bounces,
     bounce,
-    measure,
+    update_separations,
     relinearize,
-    push,
+    biased_solve,
     relax,
     converge,
-    push_firmly,
+    firm_biased_solve,
     forget_impact,
     assess,
     store
@@ -319,17 +245,17 @@ struct Solve {
     BodyRows<N> bodies;
     Manifold<N>* manifolds;
     Sinking* sinkings;  // By lane from `first_lane`, for the pass that assesses.
-    const Lane* first_lane;
+    const ConstraintRef* first_lane;
     const std::uint8_t* is_rejected;  // By slot, or null: its island's results are to be thrown away.
     Substep substep;
-    Blows* blows = nullptr;                   // By slot, if the result is to be checked.
+    ImpactTally* impacts = nullptr;                   // By slot, if the result is to be checked.
     const Curvature<>* curvatures = nullptr;  // By manifold, if the rows are made anew in each substep.
     int substeps_taken = 0;
     bool has_moved = false;  // In the present substep.
     float momentum = 0;      // Of a firm heap's present round.
 
-    TUMBLE_INLINE Manifold<N>& manifold(const Bundle& bundle, Index lane) const {
-        return manifolds[bundle.lane(lane).id];
+    TUMBLE_INLINE Manifold<N>& manifold(const WideConstraint& constraint, Index lane) const {
+        return manifolds[constraint.lane(lane).id];
     }
 };
 

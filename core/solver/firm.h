@@ -37,22 +37,22 @@ TUMBLE_INLINE void extrapolate(const Solve<N>& solve, Index begin, Index end) {
 // The overlap beyond which the rounds before the move push out against any load. A body that is carried round
 // drifts along its tangent, and so a little farther into a drum's wall in each substep. m
 template <int N, class F, bool Two>
-TUMBLE_INLINE F deepest_overlap(ContactRows<N, F, Two>& rows, const Solve<N>& solve, const Bundle& bundle) {
+TUMBLE_INLINE F deepest_overlap(ContactRows<N, F, Two>& rows, const Solve<N>& solve, const WideConstraint& constraint) {
     F least{};
-    for (int i = 0; i < rows.count(bundle.kind); ++i) least = min(least, rows.points()[i].separation);
+    for (int i = 0; i < rows.count(constraint.kind); ++i) least = min(least, rows.points()[i].separation);
     const auto is_deep = least * rows.per_slop < splat<F>(-1);
     if (solve.has_moved || !bits(is_deep)) return splat<F>(3e38);
     const auto extras =
-        gather<F, ContactExtras<N, F>>([&](Index lane) { return &solve.manifold(bundle, lane).extras; });
+        gather<F, ContactExtras<N, F>>([&](Index lane) { return &solve.manifold(constraint, lane).extras; });
     return select(is_deep, extras.size * float(tuning::overload_share * tuning::overloaded_overlap),
                   splat<F>(3e38));
 }
 
 // One round. Returns whether it still changed much.
 template <int N, class F, bool Two>
-TUMBLE_INLINE bool converge(ContactRows<N, F, Two>& rows, const Solve<N>& solve, const Bundle& bundle) {
-    const std::uint32_t kind = bundle.kind;
-    const F deepest = deepest_overlap(rows, solve, bundle);
+TUMBLE_INLINE bool converge(ContactRows<N, F, Two>& rows, const Solve<N>& solve, const WideConstraint& constraint) {
+    const std::uint32_t kind = constraint.kind;
+    const F deepest = deepest_overlap(rows, solve, constraint);
     F* last = &rows.template at<F>(rows.last_round_at(kind));
     rows.each_impulse(kind, [&](F& impulse) {
         const F now = impulse;
@@ -85,23 +85,23 @@ TUMBLE_INLINE bool converge(ContactRows<N, F, Two>& rows, const Solve<N>& solve,
 // A substep starts from the last one's impulses, and those of an impact would throw the bodies. So they may
 // be only so much more than the step began with. The velocities are left alone.
 template <int N, class F, bool Two>
-TUMBLE_INLINE void forget_impact(ContactRows<N, F, Two>& rows, const Solve<N>& solve, const Bundle& bundle) {
+TUMBLE_INLINE void forget_impact(ContactRows<N, F, Two>& rows, const Solve<N>& solve, const WideConstraint& constraint) {
     F load{}, most{};
-    for (int i = 0; i < rows.count(bundle.kind); ++i) {
+    for (int i = 0; i < rows.count(constraint.kind); ++i) {
         load += rows.points()[i].impulse;
         most += rows.points()[i].mass * (tuning::landing_speed * solve.substep.metre);
     }
     if (!bits(load > most)) return;
-    const auto forces = gather<F, Four<F>>([&](Index lane) { return solve.manifold(bundle, lane).force; });
-    for (int i = 0; i < rows.count(bundle.kind); ++i)
+    const auto forces = gather<F, Four<F>>([&](Index lane) { return solve.manifold(constraint, lane).force; });
+    for (int i = 0; i < rows.count(constraint.kind); ++i)
         most += forces.at[i] * (tuning::firm_force_growth * solve.substep.h);
     if (!bits(load > most)) return;
-    if (Two || bundle.kind & kind::bouncing) rows.note_blows(solve, bundle, bits(load > most), false);
+    if (Two || constraint.kind & kind::bouncing) rows.tally_impacts(solve, constraint, bits(load > most), false);
     const F excess = max(load - most, F{}) * inverse_or_zero(load);
     Motions<N, F, Two> v(solve.bodies.unconstrained, rows.slots);
-    rows.apply(v, bundle.kind, excess);
+    rows.apply(v, constraint.kind, excess);
     v.store(solve.bodies.unconstrained, rows.slots);
-    rows.each_impulse(bundle.kind, [&](F& impulse) { impulse *= 1.0f - excess; });
+    rows.each_impulse(constraint.kind, [&](F& impulse) { impulse *= 1.0f - excess; });
 }
 
 }  // namespace tumble

@@ -53,9 +53,9 @@ struct Sliding {
     // The arms are those of the step's start. b has since `moved` to where the surface of a turning support
     // is faster by ω_a × (Δx_b − Δx_a). Without that, the load of a turntable would creep.
     template <class Mask>
-    TUMBLE_INLINE void follow_turn(const Angular<N, F>& spin, const Motions<N, F, Two>& moved,
+    TUMBLE_INLINE void follow_turn(const Angular<N, F>& angular_velocity, const Motions<N, F, Two>& moved,
                                    Mask is_carried) {
-        const Vec<N, F> gained = cross(spin, relative_linear(moved));
+        const Vec<N, F> gained = cross(angular_velocity, relative_linear(moved));
         for (int i = 0; i < rows; ++i)
             target[i] = select(is_carried, surface_speed[i] + dot(gained, tangent[i]), target[i]);
     }
@@ -139,10 +139,10 @@ struct Twisting {
     TUMBLE_INLINE void solve(Motions<3, F, Two>& v, Sliding<3, F, Two>& sliding,
                              const LinearPart<3, F, Two>& linear, const Vec<3, F>& normal, F limit, F arm,
                              bool is_area) {
-        F spin = dot(normal, v.b.angular);
-        if constexpr (Two) spin -= dot(normal, v.a.angular);
+        F angular_velocity = dot(normal, v.b.angular);
+        if constexpr (Two) angular_velocity -= dot(normal, v.a.angular);
         const F per_arm = inverse_or_zero(arm), own_mass = mass * per_arm * per_arm;
-        const Vec<3, F> s{sliding.slip(0, v), sliding.slip(1, v), spin * arm};
+        const Vec<3, F> s{sliding.slip(0, v), sliding.slip(1, v), angular_velocity * arm};
         const Vec<3, F> old{sliding.impulse[0], sliding.impulse[1], impulse * per_arm};
         const Vec<2, F> stopping = sliding.stopping(s.x, s.y);
         const F least = select(own_mass > F{}, min(sliding.mass[3], own_mass), sliding.mass[3]);

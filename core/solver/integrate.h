@@ -4,7 +4,7 @@
 #include <initializer_list>
 
 #include "solver/data.h"
-#include "solver/lanes.h"
+#include "base/lanes.h"
 
 namespace tumble {
 
@@ -78,7 +78,7 @@ TUMBLE_INLINE void integrate_positions(const Solve<N>& solve, Index begin, Index
         const auto turn_at = [&](int lane) { return rows.turn + first + lane; };
         const auto velocity_at = [&](int lane) { return rows.velocity + first + lane; };
         Turn<N, F> turn = gather<F, Turn<N, F>>(turn_at);
-        Angular<N, F> spin = gather<F, Motion<N, F>>(velocity_at).angular;
+        Angular<N, F> angular_velocity = gather<F, Motion<N, F>>(velocity_at).angular;
 
         F* velocity = reinterpret_cast<F*>(rows.velocity + first);
         F* displacement = reinterpret_cast<F*>(rows.displacement + first);
@@ -90,16 +90,16 @@ TUMBLE_INLINE void integrate_positions(const Solve<N>& solve, Index begin, Index
         if constexpr (N == 3) {
             const auto gyroscope =
                 gather<F, Gyroscope<F>>([&](int lane) { return rows.gyroscope + first + lane; });
-            if (const auto wobbles = gyroscope.active > F{}; bits(wobbles)) {
+            if (const auto is_gyroscopic = gyroscope.active > F{}; bits(is_gyroscopic)) {
                 // The body turns about the mean of its old and new spin, which keeps its angular momentum.
                 const Rotation<3, F> axes = turn.rotation * gyroscope.axes;
-                const Vec<3, F> own = inverse(axes) * spin;
+                const Vec<3, F> own = inverse(axes) * angular_velocity;
                 // The midpoint rule turns it by 2 atan(ω h / 2), so it is given a time for which that is ω h.
-                const F x = min(dot(spin, spin) * (h * h / 4), splat<F>(1));
+                const F x = min(dot(angular_velocity, angular_velocity) * (h * h / 4), splat<F>(1));
                 const F time = h * (1.0f + x * (1.0f / 3 + x * (2.0f / 15 + x * (17.0f / 315))));
                 const Vec<3, F> change =
-                    select(wobbles, axes * spin_freely(own, gyroscope.moments, time), Vec<3, F>{});
-                const Vec<3, F> mean = spin + change * splat<F>(0.5);
+                    select(is_gyroscopic, axes * spin_freely(own, gyroscope.moments, time), Vec<3, F>{});
+                const Vec<3, F> mean = angular_velocity + change * splat<F>(0.5);
                 const Rotation<3, F> step = small_rotation(mean * splat<F>(h));
                 // The new spin is mean + change / 2, carried round by the step, which leaves mean as it is.
                 const Vec<3, F> gain = (change + step * change) * splat<F>(0.5);
@@ -116,7 +116,7 @@ TUMBLE_INLINE void integrate_positions(const Solve<N>& solve, Index begin, Index
                 continue;
             }
         }
-        turn.rotation = small_rotation(spin * splat<F>(h)) * turn.rotation;
+        turn.rotation = small_rotation(angular_velocity * splat<F>(h)) * turn.rotation;
         scatter<F>(turn, turn_at);
     }
 }

@@ -51,71 +51,74 @@ double Island::tumbling_tolerance() const {
            all_loops * (tuning::tumbling_sinking + tuning::tumbling_sinking_growth * all_loops);
 }
 
-bool Island::admits(const Evidence& evidence, Objections objections) const {
-    if (objections & (has_lead | is_crushed | is_between_belts | is_float | is_broken_up)) return false;
-    if (objections & (is_on_track | has_tangled_blows) && is_small()) return false;
+bool Island::admits(const SweepError& sweep_error, FallbackReasons reasons) const {
+    if (reasons & (has_lead | is_crushed | is_between_belts | has_stiff_forces | is_broken_up)) return false;
+    if (reasons & (is_on_track | has_simultaneous_impacts) && is_small()) return false;
     // The loads of a pile that is still falling together are impacts, which foretell nothing.
-    const bool is_falling = !is_small() && !has_heavy_body() &&
-                            evidence.tumbling / Evidence::unit > tuning::falling_share * (dynamic_ends / 2);
-    if (objections & (was_overloaded | is_rocking) && !is_falling) return false;
-    const double before = evidence.sinking_before / Evidence::unit,
-                 after = evidence.sinking_after / Evidence::unit;
-    if (evidence.turning > 0 && evidence.turning / Evidence::unit > tumbling_tolerance()) return false;
+    const bool is_falling =
+        !is_small() && !has_heavy_body() &&
+        sweep_error.tumbling / SweepError::unit > tuning::falling_share * (dynamic_ends / 2);
+    if (reasons & (was_overloaded | is_rocking) && !is_falling) return false;
+    const double before = sweep_error.sinking_before / SweepError::unit,
+                 after = sweep_error.sinking_after / SweepError::unit;
+    if (sweep_error.turning > 0 && sweep_error.turning / SweepError::unit > tumbling_tolerance())
+        return false;
     if (after <= standing_tolerance()) return true;
-    return after <=
-           min(before * tuning::settling_growth + evidence.tumbling / Evidence::unit, tumbling_tolerance());
+    return after <= min(before * tuning::settling_growth + sweep_error.tumbling / SweepError::unit,
+                        tumbling_tolerance());
 }
 
-bool Island::churns(const Evidence& evidence, Objections objections) const {
-    return !(objections & (has_lead | is_float | is_broken_up)) &&
-           evidence.tumbling / Evidence::unit > tuning::churning_share * (dynamic_ends / 2);
+bool Island::churns(const SweepError& sweep_error, FallbackReasons reasons) const {
+    return !(reasons & (has_lead | has_stiff_forces | is_broken_up)) &&
+           sweep_error.tumbling / SweepError::unit > tuning::churning_share * (dynamic_ends / 2);
 }
 
-void Islands::unite(const Graph& graph, Team& team) {
+void Islands::unite(const Graph& graph, TaskGroup& tasks) {
     root.resize(graph.awake.size());
     std::iota(root.begin(), root.end(), 0);
     flags_.assign(graph.awake.size(), 0);
-    team.for_ranges(graph.links.size(), 1024, [&](Index begin, Index end, int) {
+    tasks.for_ranges(graph.edges.size(), 1024, [&](Index begin, Index end, int) {
         for (Index i = begin; i < end; ++i) {
-            const Link& link = graph.links[i];
-            const bool is_between_bodies = link.a_is_dynamic && link.b_is_dynamic;
-            const Graph::Node &a = graph.nodes[link.a], &b = graph.nodes[link.b];
-            if (link.is_overloaded) shared_or(flags_[owner(graph, link)], has_overload);
-            if (link.is_joint() && link.a_is_dynamic) shared_or(flags_[a.place], has_joint);
-            if (link.is_joint() && link.b_is_dynamic) shared_or(flags_[b.place], has_joint);
+            const GraphEdge& edge = graph.edges[i];
+            const bool is_between_bodies = edge.a_is_dynamic && edge.b_is_dynamic;
+            const Graph::Node &a = graph.nodes[edge.a], &b = graph.nodes[edge.b];
+            if (edge.is_overloaded) shared_or(flags_[owner(graph, edge)], has_overload);
+            if (edge.is_joint() && edge.a_is_dynamic) shared_or(flags_[a.place], has_joint);
+            if (edge.is_joint() && edge.b_is_dynamic) shared_or(flags_[b.place], has_joint);
             if (is_between_bodies) unite_sets(root.data(), a.place, b.place);
         }
     });
 }
 
 void Islands::count_contacts(const Graph& graph, const UseOf& use_of) {
-    for (const Link& link : graph.links) {
-        if (link.is_joint()) continue;
-        const Index b = graph.nodes[link.b].place;
+    for (const GraphEdge& edge : graph.edges) {
+        if (edge.is_joint()) continue;
+        const Index b = graph.nodes[edge.b].place;
         Island& island = islands[root[b]];
-        island.overloaded_contacts += link.is_overloaded;
-        if (!link.a_is_dynamic) continue;
-        island.jointed_contacts += bool(flags_[graph.nodes[link.a].place] & flags_[b] & has_joint);
+        island.overloaded_contacts += edge.is_overloaded;
+        if (!edge.a_is_dynamic) continue;
+        island.jointed_contacts += bool(flags_[graph.nodes[edge.a].place] & flags_[b] & has_joint);
         if (!island.is_borderline()) continue;
-        const Use use = use_of(link);
+        const Use use = use_of(edge);
         island.used_contacts += use != Use::idle;
         island.tumbling_contacts += use == Use::tumbling;
         depends_on_use = true;
     }
 }
 
-void Islands::find(const Graph& graph, Team& team, Index most_contacts, const UseOf& use_of) {
-    unite(graph, team);
+void Islands::find(const Graph& graph, TaskGroup& tasks, Index most_contacts, const UseOf& use_of) {
+    unite(graph, tasks);
     islands.assign(graph.awake.size(), {});
     kinematic_bodies.clear();
     std::uint8_t all_flags = 0;
     for (Index i = 0; i < root.size(); ++i) {
         const Graph::Node& node = graph.nodes[graph.awake[i]];
+        TUMBLE_ASSERT(root[i] <= i);
         Island& island = islands[root[i] = root[root[i]]];
         const Index immovable = graph.immovable_constraints(graph.awake[i]);
         ++island.bodies;
         island.immovable_contacts += immovable;
-        island.dynamic_ends += node.link_ends - 2 * immovable;
+        island.dynamic_ends += node.edge_ends - 2 * immovable;
         island.smallness = max(island.smallness, node.smallness);
         island.log_masses += node.log_mass;
         island.heaviest = max(island.heaviest, node.log_mass);
@@ -156,12 +159,12 @@ void Islands::unite_subsystems(const Graph& graph) {
     std::iota(parents_.begin(), parents_.end(), 0);
     sets_.assign(root.size(), {});
     for (const bool takes_joints : {true, false}) {
-        for (const Link& link : graph.links) {
-            if (!(takes_joints ? link.is_joint() : link.is_overloaded)) continue;
-            const Index place = owner(graph, link);
+        for (const GraphEdge& edge : graph.edges) {
+            if (!(takes_joints ? edge.is_joint() : edge.is_overloaded)) continue;
+            const Index place = owner(graph, edge);
             const Island& island = islands[root[place]];
             if (island.regime != Regime::heap || (!takes_joints && island.is_overloaded())) continue;
-            const Index other = link.a_is_dynamic ? graph.nodes[link.a].place : place;
+            const Index other = edge.a_is_dynamic ? graph.nodes[edge.a].place : place;
             if (island.is_loaded() && !(flags_[place] & flags_[other] & has_joint)) continue;
             const Index a = root_of(parents_.data(), other);
             const Index b = root_of(parents_.data(), place);
@@ -185,18 +188,18 @@ void Islands::couple(const Graph& graph) {
         group_of_[i] = begins ? Index(coupled.size() - 1) : first == i ? none : group_of_[first];
     }
     if (coupled.empty()) return;
-    is_coupled.resize(graph.links.size());
-    for (Index i = 0; i < graph.links.size(); ++i) {
-        const Link& link = graph.links[i];
-        const Index group = group_of_[owner(graph, link)];
+    is_coupled.resize(graph.edges.size());
+    for (Index i = 0; i < graph.edges.size(); ++i) {
+        const GraphEdge& edge = graph.edges[i];
+        const Index group = group_of_[owner(graph, edge)];
         is_coupled[i] =
-            group != none && (!link.a_is_dynamic || group_of_[graph.nodes[link.a].place] == group);
+            group != none && (!edge.a_is_dynamic || group_of_[graph.nodes[edge.a].place] == group);
     }
     coupled_lists_.fill(graph, group_of_, is_coupled.data(), coupled);
 }
 
-const std::vector<Members>& Islands::standalone(const Graph& graph,
-                                                const std::vector<std::uint8_t>& is_rejected) {
+const std::vector<IslandMembers>& Islands::standalone(const Graph& graph,
+                                                      const std::vector<std::uint8_t>& is_rejected) {
     standalone_.clear();
     if (!has_direct_ && std::find(is_rejected.begin(), is_rejected.end(), true) == is_rejected.end())
         return standalone_;
@@ -214,9 +217,9 @@ const std::vector<Members>& Islands::standalone(const Graph& graph,
 }
 
 void Islands::Grouping::fill(const Graph& graph, const std::vector<Index>& group_of,
-                             const std::uint8_t* admits_link, std::vector<Members>& members) {
+                             const std::uint8_t* admits_edge, std::vector<IslandMembers>& members) {
     const auto sort = [&](std::size_t count, auto group_at, auto item_at, std::vector<Index>& sorted,
-                          std::span<const Index> Members::* list) {
+                          std::span<const Index> IslandMembers::* list) {
         starts.assign(members.size() + 1, 0);
         for (Index i = 0; i < count; ++i) {
             if (const Index group = group_at(i); group != none) ++starts[group + 1];
@@ -230,13 +233,13 @@ void Islands::Grouping::fill(const Graph& graph, const std::vector<Index>& group
         }
     };
     const auto group_of_body = [&](Index place) { return group_of[place]; };
-    const auto group_of_link = [&](Index i) {
-        return admits_link && !admits_link[i] ? none : group_of[owner(graph, graph.links[i])];
+    const auto group_of_edge = [&](Index i) {
+        return admits_edge && !admits_edge[i] ? none : group_of[owner(graph, graph.edges[i])];
     };
     sort(
         group_of.size(), group_of_body, [&](Index place) { return graph.awake[place]; }, bodies,
-        &Members::bodies);
-    sort(graph.links.size(), group_of_link, [](Index i) { return i; }, links, &Members::links);
+        &IslandMembers::bodies);
+    sort(graph.edges.size(), group_of_edge, [](Index i) { return i; }, edges, &IslandMembers::edges);
 }
 
 }  // namespace tumble

@@ -20,24 +20,25 @@
 #include <span>
 #include <vector>
 
-#include "base/team.h"
-#include "solver/graph.h"
+#include "base/thread_pool.h"
+#include "solver/data.h"
+#include "state/graph.h"
 
 namespace tumble {
 
 enum class Regime : std::uint8_t { kinematic, direct, checked, heap };
 
 // Reasons, beyond sinking and turning, why an island may need the direct solver. They are bits.
-using Objections = std::uint16_t;
-enum Objection : Objections {
+using FallbackReasons = std::uint16_t;
+enum FallbackReason : FallbackReasons {
     has_lead = 1,    // Only the direct solver can pass a force's lead through contacts.
     is_crushed = 2,  // A contact is overloaded.
     is_between_belts =
         4,  // Which belt wins depends on how they share the load, and the sweeps favour the first.
     was_overloaded = 8,      // The direct solver has found that the sweeps would let it sink.
-    is_on_track = 16,        // See world/recollision.h.
-    has_tangled_blows = 32,  // See `Blows`.
-    is_float = 64,           // See world/water.h.
+    is_on_track = 16,        // See dynamics/recollision.h.
+    has_simultaneous_impacts = 32,  // See `ImpactTally`.
+    has_stiff_forces = 64,           // See systems/effector/buoyancy.h.
     is_broken_up =
         128,  // Tangled bounces have run through bodies that were at rest together, as in a rack of balls.
     is_rocking = 256,  // As a roly-poly toy, a plank on a log or a ring on a peg does.
@@ -45,7 +46,7 @@ enum Objection : Objections {
 
 // What the sweeps did to an island's contacts. The sums are of whole numbers, so that their order does not
 // matter.
-struct Evidence {
+struct SweepError {
     static constexpr float unit = 65536;
     std::uint64_t sinking_before = 0, sinking_after = 0;  // Slops, times `unit`.
     std::uint64_t tumbling = 0;  // Contacts whose bodies move past each other, times `unit`.
@@ -103,21 +104,21 @@ struct Island {
     double standing_tolerance() const;
     double tumbling_tolerance() const;
     // Whether the sweeps' result is near enough to the rigid one.
-    bool admits(const Evidence& evidence, Objections objections = 0) const;
+    bool admits(const SweepError& sweep_error, FallbackReasons reasons = 0) const;
     // If not, whether firm sweeps are to try it, in place of the direct solver.
-    bool churns(const Evidence& evidence, Objections objections) const;
+    bool churns(const SweepError& sweep_error, FallbackReasons reasons) const;
 };
 
 // The bodies and the links of a subsystem.
-struct Members {
-    std::span<const Index> bodies, links;
+struct IslandMembers {
+    std::span<const Index> bodies, edges;
     Index root;  // Of its island.
     Island island;
 };
 
 // What a contact between dynamic bodies is doing.
 enum class Use { idle, standing, tumbling };
-using UseOf = std::function<Use(const Link&)>;
+using UseOf = std::function<Use(const GraphEdge&)>;
 
 class Islands {
   public:
@@ -126,7 +127,7 @@ class Islands {
     std::vector<Index> kinematic_bodies;
 
     // The subsystems inside heaps, and for each link whether it is in one. Both are empty without any.
-    std::vector<Members> coupled;
+    std::vector<IslandMembers> coupled;
     std::vector<std::uint8_t> is_coupled;
 
     // Whether the last `find` asked how contacts are used, which can change while the graph does not.
@@ -134,24 +135,24 @@ class Islands {
 
     // An island with more than `most_contacts` between dynamic bodies is a heap. With joints, that also
     // depends on their use.
-    void find(const Graph& graph, Team& team, Index most_contacts, const UseOf& use_of);
+    void find(const Graph& graph, TaskGroup& tasks, Index most_contacts, const UseOf& use_of);
 
     // The islands that are solved directly: those with joints, and those that `is_rejected`, by root.
-    const std::vector<Members>& standalone(const Graph& graph, const std::vector<std::uint8_t>& is_rejected);
+    const std::vector<IslandMembers>& standalone(const Graph& graph, const std::vector<std::uint8_t>& is_rejected);
 
     // The place of a dynamic body of the link.
-    static Index owner(const Graph& graph, const Link& link) {
-        return graph.nodes[link.b_is_dynamic ? link.b : link.a].place;
+    static Index owner(const Graph& graph, const GraphEdge& edge) {
+        return graph.nodes[edge.b_is_dynamic ? edge.b : edge.a].place;
     }
 
   private:
     // Sorts bodies and links by subsystem.
     struct Grouping {
-        std::vector<Index> bodies, links, starts;
+        std::vector<Index> bodies, edges, starts;
 
         // `group_of` is by place, and none for a body that is in no subsystem.
-        void fill(const Graph& graph, const std::vector<Index>& group_of, const std::uint8_t* admits_link,
-                  std::vector<Members>& members);
+        void fill(const Graph& graph, const std::vector<Index>& group_of, const std::uint8_t* admits_edge,
+                  std::vector<IslandMembers>& members);
     };
 
     // Bodies of a heap that are solved together.
@@ -160,7 +161,7 @@ class Islands {
         bool is_subsystem = false;
     };
 
-    void unite(const Graph& graph, Team& team);
+    void unite(const Graph& graph, TaskGroup& tasks);
     void count_contacts(const Graph& graph, const UseOf& use_of);
     void unite_subsystems(const Graph& graph);
     void couple(const Graph& graph);
@@ -169,7 +170,7 @@ class Islands {
     std::vector<Index> group_of_;
     std::vector<Index> parents_;  // By place, as `sets_` is.
     std::vector<Set> sets_;
-    std::vector<Members> standalone_;
+    std::vector<IslandMembers> standalone_;
     Grouping standalone_lists_, coupled_lists_;
     bool has_direct_ = false;
 };

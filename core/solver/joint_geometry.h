@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/tuning.h"
-#include "solver/joint_data.h"
+#include "state/joint_data.h"
 
 namespace tumble {
 

@@ -14,57 +14,57 @@ namespace {
 using Lanes = float __attribute__((vector_size(4 * TUMBLE_LANES)));
 
 template <Pass pass, class F, int N, bool Two>
-TUMBLE_INLINE bool run_contact(const Solve<N>& solve, const Bundle& bundle) {
-    auto& rows = *static_cast<ContactRows<N, F, Two>*>(bundle.rows);
-    if constexpr (pass == Pass::prepare) rows.prepare(solve, bundle);
-    if constexpr (pass == Pass::warm_start) rows.warm_start(solve, bundle.kind);
+TUMBLE_INLINE bool run_contact(const Solve<N>& solve, const WideConstraint& constraint) {
+    auto& rows = *static_cast<ContactRows<N, F, Two>*>(constraint.rows);
+    if constexpr (pass == Pass::prepare) rows.prepare(solve, constraint);
+    if constexpr (pass == Pass::warm_start) rows.warm_start(solve, constraint.kind);
     if constexpr (pass == Pass::bounce || pass == Pass::note_bounces)
-        return (bundle.kind & kind::bouncing) && bounce<pass == Pass::note_bounces>(rows, solve, bundle);
-    if constexpr (pass == Pass::measure) rows.measure(solve, bundle.kind);
-    if constexpr (pass == Pass::relinearize && Two) relinearize(rows, solve, bundle);
-    if constexpr (pass == Pass::relinearize && !Two) rows.measure(solve, bundle.kind);
-    if constexpr (pass == Pass::push) rows.template push<false>(solve, bundle.kind);
-    if constexpr (pass == Pass::relax) rows.relax(solve, bundle.kind);
-    if constexpr (pass == Pass::converge) return converge(rows, solve, bundle);
-    if constexpr (pass == Pass::push_firmly) rows.template push<true>(solve, bundle.kind);
-    if constexpr (pass == Pass::forget_impact) forget_impact(rows, solve, bundle);
-    if constexpr (pass == Pass::assess) assess(rows, solve, bundle);
-    if constexpr (pass == Pass::store) store(rows, solve, bundle);
+        return (constraint.kind & kind::bouncing) && bounce<pass == Pass::note_bounces>(rows, solve, constraint);
+    if constexpr (pass == Pass::update_separations) rows.update_separations(solve, constraint.kind);
+    if constexpr (pass == Pass::relinearize && Two) relinearize(rows, solve, constraint);
+    if constexpr (pass == Pass::relinearize && !Two) rows.update_separations(solve, constraint.kind);
+    if constexpr (pass == Pass::biased_solve) rows.template biased_solve<false>(solve, constraint.kind);
+    if constexpr (pass == Pass::relax) rows.relax(solve, constraint.kind);
+    if constexpr (pass == Pass::converge) return converge(rows, solve, constraint);
+    if constexpr (pass == Pass::firm_biased_solve) rows.template biased_solve<true>(solve, constraint.kind);
+    if constexpr (pass == Pass::forget_impact) forget_impact(rows, solve, constraint);
+    if constexpr (pass == Pass::assess) assess(rows, solve, constraint);
+    if constexpr (pass == Pass::store) store(rows, solve, constraint);
     return false;
 }
 
 // A manifold need not begin on a cache line. Its end is seldom prepared, but the world reads it after the
 // store.
 template <Pass pass, int N>
-TUMBLE_INLINE void prefetch_manifolds(const Solve<N>& solve, const Bundle& bundle) {
-    for (Index i = 0; i < bundle.count; ++i) {
-        const char* manifold = reinterpret_cast<const char*>(solve.manifolds + bundle.lanes[i].id);
+TUMBLE_INLINE void prefetch_manifolds(const Solve<N>& solve, const WideConstraint& constraint) {
+    for (Index i = 0; i < constraint.count; ++i) {
+        const char* manifold = reinterpret_cast<const char*>(solve.manifolds + constraint.lanes[i].id);
         for (std::size_t at = 0; at < sizeof(Manifold<N>); at += 64) __builtin_prefetch(manifold + at);
         if (pass == Pass::store) __builtin_prefetch(manifold + sizeof(Manifold<N>) - 1);
     }
 }
 
 template <Pass pass, class F, int N>
-TUMBLE_FLATTEN [[gnu::noinline]] bool run_pass(const Solve<N>& given, const Bundle* begin,
-                                               const Bundle* end) {
+TUMBLE_FLATTEN [[gnu::noinline]] bool run_pass(const Solve<N>& given, const WideConstraint* begin,
+                                               const WideConstraint* end) {
     const Solve<N> solve = given;  // A copy that no store can alias.
     bool wants_more = false;
-    for (const Bundle* bundle = begin; bundle != end; ++bundle) {
+    for (const WideConstraint* constraint = begin; constraint != end; ++constraint) {
         if constexpr (pass == Pass::prepare || pass == Pass::store) {
-            if (bundle == begin) prefetch_manifolds<pass>(solve, *bundle);
-            if (bundle + 1 != end) prefetch_manifolds<pass>(solve, bundle[1]);
+            if (constraint == begin) prefetch_manifolds<pass>(solve, *constraint);
+            if (constraint + 1 != end) prefetch_manifolds<pass>(solve, constraint[1]);
         }
-        if (bundle->kind & kind::one_body) {
-            wants_more |= run_contact<pass, F, N, false>(solve, *bundle);
+        if (constraint->kind & kind::one_body) {
+            wants_more |= run_contact<pass, F, N, false>(solve, *constraint);
         } else {
-            wants_more |= run_contact<pass, F, N, true>(solve, *bundle);
+            wants_more |= run_contact<pass, F, N, true>(solve, *constraint);
         }
     }
     return wants_more;
 }
 
 template <class F, int N>
-bool run(Pass pass, const Solve<N>& solve, const Bundle* begin, const Bundle* end) {
+bool run(Pass pass, const Solve<N>& solve, const WideConstraint* begin, const WideConstraint* end) {
     switch (pass) {
         case Pass::prepare:
             return run_pass<Pass::prepare, F>(solve, begin, end);
@@ -74,18 +74,18 @@ bool run(Pass pass, const Solve<N>& solve, const Bundle* begin, const Bundle* en
             return run_pass<Pass::note_bounces, F>(solve, begin, end);
         case Pass::bounce:
             return run_pass<Pass::bounce, F>(solve, begin, end);
-        case Pass::measure:
-            return run_pass<Pass::measure, F>(solve, begin, end);
+        case Pass::update_separations:
+            return run_pass<Pass::update_separations, F>(solve, begin, end);
         case Pass::relinearize:
             return run_pass<Pass::relinearize, F>(solve, begin, end);
-        case Pass::push:
-            return run_pass<Pass::push, F>(solve, begin, end);
+        case Pass::biased_solve:
+            return run_pass<Pass::biased_solve, F>(solve, begin, end);
         case Pass::relax:
             return run_pass<Pass::relax, F>(solve, begin, end);
         case Pass::converge:
             return run_pass<Pass::converge, F>(solve, begin, end);
-        case Pass::push_firmly:
-            return run_pass<Pass::push_firmly, F>(solve, begin, end);
+        case Pass::firm_biased_solve:
+            return run_pass<Pass::firm_biased_solve, F>(solve, begin, end);
         case Pass::forget_impact:
             return run_pass<Pass::forget_impact, F>(solve, begin, end);
         case Pass::assess:
@@ -96,7 +96,7 @@ bool run(Pass pass, const Solve<N>& solve, const Bundle* begin, const Bundle* en
 }
 
 template <class F, int N>
-TUMBLE_FLATTEN std::size_t bundle_bytes(std::uint32_t kind) {
+TUMBLE_FLATTEN std::size_t constraint_bytes(std::uint32_t kind) {
     return kind & kind::one_body ? ContactRows<N, F, false>::bytes(kind)
                                  : ContactRows<N, F, true>::bytes(kind);
 }
@@ -117,7 +117,7 @@ TUMBLE_FLATTEN void extrapolate_bodies(const Solve<N>& solve, Index begin, Index
 }
 
 template <int N, class F = Lanes>
-constexpr Kernels<N> kernels_for{bundle_bytes<F, N>, run<F, N>, velocities<N>, positions<N>,
+constexpr Kernels<N> kernels_for{constraint_bytes<F, N>, run<F, N>, velocities<N>, positions<N>,
                                  extrapolate_bodies<N>};
 
 }  // namespace

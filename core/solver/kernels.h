@@ -7,9 +7,9 @@ namespace tumble {
 
 template <int N>
 struct Kernels {
-    std::size_t (*bundle_bytes)(std::uint32_t kind);
+    std::size_t (*constraint_bytes)(std::uint32_t kind);
     // Returns whether something bounced, or has not yet converged.
-    bool (*run)(Pass, const Solve<N>&, const Bundle* begin, const Bundle* end);
+    bool (*run)(Pass, const Solve<N>&, const WideConstraint* begin, const WideConstraint* end);
     // Slot ranges are multiples of the lane count.
     void (*integrate_velocities)(const Solve<N>&, bool is_first, Index begin, Index end);
     void (*integrate_positions)(const Solve<N>&, Index begin, Index end);

@@ -61,18 +61,18 @@ TUMBLE_INLINE Motions<N, F, true> followed_part(const Curvature<F>& curvature,
 }
 
 template <int N, class F>
-TUMBLE_INLINE void relinearize(ContactRows<N, F, true>& rows, const Solve<N>& solve, const Bundle& bundle) {
+TUMBLE_INLINE void relinearize(ContactRows<N, F, true>& rows, const Solve<N>& solve, const WideConstraint& constraint) {
     using Velocities = Motions<N, F, true>;
-    const std::uint32_t kind = bundle.kind;
+    const std::uint32_t kind = constraint.kind;
     const int count = rows.count(kind);
-    auto head = gather<F, ContactHead<N, F>>([&](int lane) { return &solve.manifold(bundle, lane).head; });
+    auto head = gather<F, ContactHead<N, F>>([&](int lane) { return &solve.manifold(constraint, lane).head; });
     const auto curvature =
-        gather<F, Curvature<F>>([&](int lane) { return solve.curvatures + bundle.lane(lane).id; });
+        gather<F, Curvature<F>>([&](int lane) { return solve.curvatures + constraint.lane(lane).id; });
     Vec<N, F> arms[manifold_points<N>];
     F separations[manifold_points<N>];
     for (int i = 0; i < count; ++i) {
         const auto given =
-            gather<F, ContactPoint<N, F>>([&](int lane) { return solve.manifold(bundle, lane).points + i; });
+            gather<F, ContactPoint<N, F>>([&](int lane) { return solve.manifold(constraint, lane).points + i; });
         arms[i] = from_padded<N>(given.arm);
         separations[i] = given.separation;
     }
@@ -94,7 +94,7 @@ TUMBLE_INLINE void relinearize(ContactRows<N, F, true>& rows, const Solve<N>& so
         const F along_row = dot(rows.normal, relative_linear(followed)) + p.angular.rate(followed);
         p.start = select(curvature.is_followed > F{}, separations[i] - along_row, p.start);
     }
-    rows.measure(solve, kind);
+    rows.update_separations(solve, kind);
 
     // Half of the impulses come after the move, and all of them start the next substep, along the new rows.
     const auto add = [&](Motion<N>* table, float sign) {

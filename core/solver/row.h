@@ -2,7 +2,7 @@
 #pragma once
 
 #include "solver/data.h"
-#include "solver/lanes.h"
+#include "base/lanes.h"
 
 namespace tumble {
 
@@ -17,9 +17,9 @@ struct Slots {
     Index b[lane_count<F>];
     [[no_unique_address]] IfTwo<Two, Index[lane_count<F>]> a;
 
-    TUMBLE_INLINE void fill(const Bundle& bundle, Index* ids) {
+    TUMBLE_INLINE void fill(const WideConstraint& constraint, Index* ids) {
         for (Index i = 0; i < lane_count<F>; ++i) {
-            const Lane& lane = bundle.lane(i);
+            const ConstraintRef& lane = constraint.lane(i);
             ids[i] = lane.id;
             b[i] = lane.b;
             if constexpr (Two) a[i] = lane.a;

@@ -3,12 +3,12 @@
 
 #include <span>
 
-#include "solver/plan.h"
+#include "solver/schedule.h"
 
 namespace tumble {
 
 // One of several equal runs of a list.
-struct Part {
+struct Slice {
     Index index = 0, count = 1;
 
     template <class T>
@@ -20,95 +20,95 @@ struct Part {
 
 template <int N>
 struct Stages {
-    Team& team;
+    TaskGroup& tasks;
     const Kernels<N>& kernels;
     Solve<N>& solve;
-    Section* sections;
+    Partition* partitions;
     Index count;
     bool may_bounce = false;
 
     template <class Job>
     void each(const Job& job) {
-        team.for_blocks(count, [&](Index i, int worker) { job(sections[i], worker); });
+        tasks.for_blocks(count, [&](Index i, int worker) { job(partitions[i], worker); });
     }
 
     // Cores differ in speed from moment to moment, so a thread that is done takes the last parts of
     // another's section.
     template <class Job>
     void in_parts(Index parts, const Job& job) {
-        team.for_blocks(count * parts, [&](Index i, int worker) {
-            job(sections[i / parts], Part{i % parts, parts}, worker);
+        tasks.for_blocks(count * parts, [&](Index i, int worker) {
+            job(partitions[i / parts], Slice{i % parts, parts}, worker);
         });
     }
 
-    std::ptrdiff_t bundles(int colour, int end) const {
+    std::ptrdiff_t wide_constraints(int colour, int end) const {
         std::ptrdiff_t sum = 0;
-        for (Index i = 0; i < count; ++i) sum += sections[i].begin(end) - sections[i].begin(colour);
+        for (Index i = 0; i < count; ++i) sum += partitions[i].begin(end) - partitions[i].begin(colour);
         return sum;
     }
 
     Index parts(int colour, int end) const {
-        return count == 1 ? 1 : clamp(Index(bundles(colour, end)) / (8 * count), 1, 16);
+        return count == 1 ? 1 : clamp(Index(wide_constraints(colour, end)) / (8 * count), 1, 16);
     }
 
     const Kernels<N>& kernels_of(int colour) const {
         return colour == overflow_colour ? simd::one_lane.kernels<N>() : kernels;
     }
 
-    bool whole(Pass pass, const Section& section, Part part = {}) {
-        const Bundle *first = section.begin(overflow_colour), *wide = section.end(overflow_colour);
+    bool whole(Pass pass, const Partition& partition, Slice part = {}) {
+        const WideConstraint *first = partition.begin(overflow_colour), *wide = partition.end(overflow_colour);
         const bool wants_more =
             first != wide && part.index == 0 && kernels_of(overflow_colour).run(pass, solve, first, wide);
-        const auto rest = part.of(wide, section.begin(colour_count));
+        const auto rest = part.of(wide, partition.begin(colour_count));
         return kernels.run(pass, solve, rest.data(), rest.data() + rest.size()) || wants_more;
     }
 
     // Returns whether there is more to do, for the passes that tell.
     bool by_colour(Pass pass, bool tells = true) {
-        if (count == 1) return whole(pass, sections[0]);
+        if (count == 1) return whole(pass, partitions[0]);
         std::uint64_t colours = 0;
-        for (Index i = 0; i < count; ++i) colours |= sections[i].colours;
+        for (Index i = 0; i < count; ++i) colours |= partitions[i].colours;
         for (; colours; colours &= colours - 1) {
             const int colour = std::countr_zero(colours);
-            const auto job = [&](Section& section, Part part, int) {
-                const auto run = part.of(section.begin(colour), section.end(colour));
+            const auto job = [&](Partition& partition, Slice part, int) {
+                const auto run = part.of(partition.begin(colour), partition.end(colour));
                 if (kernels_of(colour).run(pass, solve, run.data(), run.data() + run.size()) && tells)
-                    shared_store(section.wants_more, true);
+                    shared_store(partition.wants_more, true);
             };
-            if (colour != overflow_colour && bundles(colour, colour + 1) >= 8) {
+            if (colour != overflow_colour && wide_constraints(colour, colour + 1) >= 8) {
                 in_parts(parts(colour, colour + 1), job);
             } else {  // The overflow goes in order, and a few are done before the others could come.
-                for (Index i = 0; i < count; ++i) job(sections[i], {}, 0);
+                for (Index i = 0; i < count; ++i) job(partitions[i], {}, 0);
             }
         }
         bool wants_more = false;
-        for (Index i = 0; tells && i < count; ++i) wants_more |= std::exchange(sections[i].wants_more, false);
+        for (Index i = 0; tells && i < count; ++i) wants_more |= std::exchange(partitions[i].wants_more, false);
         return wants_more;
     }
 
     void prepare() {
-        for (Index i = 0; i < count; ++i) may_bounce |= sections[i].may_bounce;
+        for (Index i = 0; i < count; ++i) may_bounce |= partitions[i].may_bounce;
         in_parts(parts(0, colour_count),
-                 [&](Section& section, Part part, int) { whole(Pass::prepare, section, part); });
+                 [&](Partition& partition, Slice part, int) { whole(Pass::prepare, partition, part); });
         by_colour(Pass::warm_start, false);
     }
 
     void accelerate(bool is_first) {
         // They are noted first, because one bounce can turn a body away from another that was due with it.
         const auto bounce = [&] {
-            return (!solve.blows || by_colour(Pass::note_bounces)) && by_colour(Pass::bounce);
+            return (!solve.impacts || by_colour(Pass::note_bounces)) && by_colour(Pass::bounce);
         };
         int passes = 0;
         while (may_bounce && passes < tuning::bounce_waves && bounce()) ++passes;
-        each([&](Section& section, int) {
-            if (passes > 0) whole(Pass::measure, section);
-            kernels.integrate_velocities(solve, is_first, section.first_slot, section.end_slot);
+        each([&](Partition& partition, int) {
+            if (passes > 0) whole(Pass::update_separations, partition);
+            kernels.integrate_velocities(solve, is_first, partition.first_slot, partition.end_slot);
         });
     }
 
     void move() {
-        each([&](Section& section, int) {
-            kernels.integrate_positions(solve, section.first_slot, section.end_slot);
+        each([&](Partition& partition, int) {
+            kernels.integrate_positions(solve, partition.first_slot, partition.end_slot);
         });
     }
 
@@ -120,8 +120,8 @@ struct Stages {
             if (!by_colour(Pass::converge)) return after_round();
             const double rising = min(round / (round + tuning::momentum_delay), tuning::firm_momentum);
             solve.momentum = round + 1 < rounds * (1 - tuning::plain_round_share) ? float(rising) : 0;
-            each([&](Section& section, int) {
-                kernels.extrapolate(solve, section.first_slot, section.end_slot);
+            each([&](Partition& partition, int) {
+                kernels.extrapolate(solve, partition.first_slot, partition.end_slot);
             });
             after_round();
         }

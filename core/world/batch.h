@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "world/world.h"
+#include "state/world.h"
 
 namespace tumble {
 

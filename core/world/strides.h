@@ -1,11 +1,13 @@
 // Takes a subsystem through a substep in strides, between which the world is looked at again: for the static
 // contacts of a body that follows a track (recollision.h), and for the water round one that bobs fast
-// (water.h).
+// (buoyancy.h).
 #pragma once
 
-#include "world/recollision.h"
+#include "dynamics/recollision.h"
+#include "dynamics/stiff_forces.h"
+#include "dynamics/tracks.h"
+#include "dynamics/workspace.h"
 #include "world/subsystem_loader.h"
-#include "world/water.h"
 
 namespace tumble {
 
@@ -14,23 +16,21 @@ class Strides {
   public:
     // Call when the subsystem has begun.
     void begin(const World<N>& world, SubsystemLoader<N>& loader, const DirectKernels<N>& kernels,
-               Notes<N>& notes) {
+               WorkerOutput<N>& output) {
         world_ = &world;
         loader_ = &loader;
         kernels_ = &kernels;
-        notes_ = &notes;
+        output_ = &output;
         recollision_.touches.clear();
         time_ = 0;
         noted_ = 0;
         floats_.clear();
         frequency_ = 0;
-        for (Index i = 0; !world.floats.empty() && i < loader.subsystem.dynamic_count; ++i) {
-            const std::span<const Float> parts = floats_of(world, loader.bodies[i]);
-            if (parts.empty()) continue;
+        for (Index i = 0; world.workspace->stiff_forces && i < loader.subsystem.dynamic_count; ++i) {
+            if (!world.workspace->has_stiff_forces(loader.bodies[i])) continue;
             const SubsystemBody<N>& body = loader.subsystem.bodies[i];
-            floats_.push_back({i, parts, body.acceleration, body.torque, body.angular_acceleration});
-            for (const Float& part : parts)
-                frequency_ = max(frequency_, Immersion<N>(world, part.water, part.collider, 1).frequency());
+            floats_.push_back({i, body.acceleration, body.torque, body.angular_acceleration});
+            frequency_ = max(frequency_, world.workspace->stiff_forces->frequency(world, loader.bodies[i]));
         }
     }
 
@@ -60,7 +60,6 @@ class Strides {
   private:
     struct FloatingBody {
         Index number;  // In the subsystem.
-        std::span<const Float> parts;
         Double4 acceleration, torque, angular_acceleration;  // Without their water's.
     };
 
@@ -69,11 +68,9 @@ class Strides {
             const Body<N>& given = world_->bodies[loader_->bodies[dry.number]];
             const Pose<N> pose = loader_->pose_of(dry.number);
             const Motion<N> motion = loader_->motion_of(dry.number, loader_->subsystem.velocity[dry.number]);
-            const Floating<N> now{pose * given.local_center, pose.rotation, as<double>(motion.linear),
+            const BodyState<N> now{pose * given.local_center, pose.rotation, as<double>(motion.linear),
                                   as<double>(motion.angular)};
-            WaterForces<N> forces;
-            for (const Float& part : dry.parts)
-                Immersion<N>(*world_, part.water, part.collider, longest_).add_to(forces, now, now);
+            BodyForces<N> forces = world_->workspace->stiff_forces->at(*world_, loader_->bodies[dry.number], now, longest_);
             given.constrain(forces.acceleration, forces.angular_acceleration);
             SubsystemBody<N>& body = loader_->subsystem.bodies[dry.number];
             // The body's own drag takes this from every force (forces.h), and so from its weight.
@@ -90,7 +87,7 @@ class Strides {
         Subsystem<N>& s = loader_->subsystem;
         // The facet that a ball leaves owes it the second half of the last kick.
         if (time_ > 0 && ends_at_corner_) kernels_->synchronize(s);
-        if (time_ > 0) kernels_->close_errors(s);
+        if (time_ > 0) kernels_->project_positions(s);
         note_touches();
         recollision_.begin_stride();
         approaches_.clear();
@@ -98,7 +95,7 @@ class Strides {
         for (Index i = 0; i < s.dynamic_count; ++i) {
             const Motion<N> motion = loader_->motion_of(i, s.velocity[i]);
             recollision_.find(*world_, loader_->bodies[i], loader_->pose_of(i), as<double>(motion.linear),
-                              length(motion.angular), longest, notes_->collision);
+                              length(motion.angular), longest, output_->collision);
             const Body<N>& body = world_->bodies[loader_->bodies[i]];
             const auto own = std::span(recollision_.touches).subspan(approaches_.size());
             const bool is_rolling = rolls(*world_, body);
@@ -153,14 +150,14 @@ class Strides {
                 touch.impulse += normal * double(m.impulse[i]);
                 touch.approach = -as<double>(before.linear + cross(before.angular, arm));
             }
-            if (touch.count > 0) notes_->stride_touches.push_back(touch);
+            if (touch.count > 0) output_->stride_touches.push_back(touch);
         }
     }
 
     const World<N>* world_;
     SubsystemLoader<N>* loader_;
     const DirectKernels<N>* kernels_;
-    Notes<N>* notes_;
+    WorkerOutput<N>* output_;
     double longest_;       // Of this substep's strides. s
     double time_, began_;  // Since the step began: now, and when the last stride did. s
 

@@ -5,11 +5,14 @@
 #include <tuple>
 
 #include "base/union_find.h"
+#include "dynamics/contact_forms.h"
+#include "dynamics/contacts.h"
+#include "dynamics/forces.h"
+#include "dynamics/integration.h"
+#include "dynamics/joint_kinematics.h"
+#include "dynamics/tracks.h"
+#include "dynamics/workspace.h"
 #include "solver/direct/subsystem.h"
-#include "world/contact_forms.h"
-#include "world/joints.h"
-#include "world/motion.h"
-#include "world/water.h"
 
 namespace tumble {
 
@@ -50,7 +53,7 @@ class SubsystemLoader {
     bool is_on_track = false;  // Its static contacts are left out.
 
     // With `may_recollide`, the caller is to add the static contacts if it `is_on_track`.
-    void load(World<N>& world, const Members& members, double dt, const Substep& substep,
+    void load(World<N>& world, const IslandMembers& members, double dt, const Substep& substep,
               bool may_recollide = false) {
         Subsystem<N>& s = subsystem;
         world_ = &world;
@@ -74,12 +77,12 @@ class SubsystemLoader {
         is_on_track = may_recollide && island_.is_small() && std::ranges::any_of(dynamic_bodies_, follows);
         joints_.clear();
         left_out_.clear();
-        for (Index index : links_) {
-            const Link& link = world.graph.links[index];
-            if (link.is_joint()) {
-                joints_.push_back(link.id);
+        for (Index index : edges_) {
+            const GraphEdge& edge = world.graph.edges[index];
+            if (edge.is_joint()) {
+                joints_.push_back(edge.id);
             } else {
-                load_contact(link);
+                load_contact(edge);
             }
         }
         for (Index joint : joints_) load_joint(world.joints[joint], world.joint_blocks[joint]);
@@ -135,14 +138,14 @@ class SubsystemLoader {
         BodyResult<N> result{
             motion_of(i, subsystem.velocity[i]), {}, as<float>(now.rotation * inverse(starts_[i].axes)), {}};
         result.was_recollided = is_on_track;
-        result.was_floated = !floats_of(*world_, bodies[i]).empty();
+        result.had_stiff_forces = world_->workspace->has_stiff_forces(bodies[i]);
         result.displacement.linear = linear_from<N, float>(now.center - starts_[i].center);
         result.displacement.angular = angular_from<N, float>(subsystem.bodies[i].turn);
         return result;
     }
 
     // Stores all but the bodies' motion.
-    void store(Notes<N>& notes) {
+    void store(WorkerOutput<N>& output) {
         const Subsystem<N>& s = subsystem;
         for (Index i = 0; i < s.dynamic_count; ++i) {
             const Flywheel<Double4, double>& flywheel = s.bodies[i].flywheel;
@@ -156,11 +159,11 @@ class SubsystemLoader {
         for (const DirectContact<N>& contact : s.contacts) {
             contact.store(s, s.substep, share, may_have_been_heap() ? contact.manifold->sinking : 0);
             if (!contact.manifold->touching && contact.touch_time < infinity && s.joints.size() > 0)
-                notes.touch_times.emplace_back(contact.manifold->contact, contact.touch_time);
-            note_contact(*contact.manifold, island_.regime == Regime::heap, notes);
+                output.touch_times.emplace_back(contact.manifold->contact, contact.touch_time);
+            note_contact(*contact.manifold, island_.regime == Regime::heap, output);
         }
         for (Manifold<N>* manifold : left_out_) {
-            if (std::exchange(manifold->touching, false)) notes.unsettled.push_back(manifold->contact);
+            if (std::exchange(manifold->touching, false)) output.unsettled.push_back(manifold->contact);
         }
         // The forecast is for soft contacts, so an island that may be firm tries the sweeps again.
         const bool is_overloaded =
@@ -169,7 +172,7 @@ class SubsystemLoader {
         for (Index i = 0; i < joints_.size(); ++i) {
             s.joints[i].store(s.substep.per_dt);
             s.joints[i].block->held_splits = float(s.held_splits);
-            if (s.joints[i].is_broken) notes.overloaded.push_back(joints_[i]);
+            if (s.joints[i].is_broken) output.overloaded.push_back(joints_[i]);
         }
         for (const CoordinateRows<N>& rows : s.coordinates) rows.store(s);
         for (const SwayRows<N>& sway : s.sways) sway.store(s.joints[sway.joint]);
@@ -183,11 +186,11 @@ class SubsystemLoader {
 
     // Calls visit(body) for each body that the link acts on.
     template <class Visit>
-    void ends_of(const Link& link, const Visit& visit) const {
-        const Index* hinges = link.is_joint() ? world_->joints[link.id].hinges : nullptr;
+    void ends_of(const GraphEdge& edge, const Visit& visit) const {
+        const Index* hinges = edge.is_joint() ? world_->joints[edge.id].hinges : nullptr;
         if (!hinges || hinges[0] == none) {
-            visit(link.a);
-            visit(link.b);
+            visit(edge.a);
+            visit(edge.b);
             return;
         }
         for (int k = 0; k < 4; ++k) visit(world_->joints[hinges[k / 2]].bodies[k % 2]);
@@ -195,16 +198,16 @@ class SubsystemLoader {
 
     // Rounding depends on the order, and that of the graph's lists depends on what was once removed from
     // them.
-    void sort_members(const Members& members) {
+    void sort_members(const IslandMembers& members) {
         const auto sort = [](std::span<const Index> given, std::vector<Index>& sorted, const auto& key) {
             sorted.assign(given.begin(), given.end());
             if (!std::ranges::is_sorted(sorted, {}, key)) std::ranges::sort(sorted, {}, key);
         };
         sort(members.bodies, dynamic_bodies_, [&](Index body) { return world_->bodies[body].id; });
-        sort(members.links, links_, [&](Index index) {
-            const Link& link = world_->graph.links[index];
-            const auto id = link.is_joint() ? world_->joints[link.id].id : world_->bodies[link.b].id;
-            return std::tuple(id, link.colour, index);
+        sort(members.edges, edges_, [&](Index index) {
+            const GraphEdge& edge = world_->graph.edges[index];
+            const auto id = edge.is_joint() ? world_->joints[edge.id].id : world_->bodies[edge.b].id;
+            return std::tuple(id, edge.colour, index);
         });
     }
 
@@ -215,9 +218,9 @@ class SubsystemLoader {
         bodies.push_back(ground);
         for (Index i = 0; i <= count; ++i) numbers_[bodies[i]] = i;
         ordering_.reset(count);
-        for (Index index : links_) {
+        for (Index index : edges_) {
             Index ends[4], end_count = 0;
-            ends_of(world_->graph.links[index], [&](Index body) {
+            ends_of(world_->graph.edges[index], [&](Index body) {
                 Index& number = numbers_[body];
                 if (number >= bodies.size() || bodies[number] != body) {
                     number = Index(bodies.size());
@@ -254,14 +257,14 @@ class SubsystemLoader {
         for (int p = 0; p < N - 1; ++p)
             body.mass.part[p] = in_lanes(3, 1) / max(body.inverse_mass.part[p], broadcast(1 / immovable));
         const Double4 moments = body.mass.angular();
-        body.moment_ratios = N == 3 && is_dynamic && given.wobbles ? moments / moments[1] : broadcast(1);
+        body.moment_ratios = N == 3 && is_dynamic && given.is_gyroscopic ? moments / moments[1] : broadcast(1);
         body.turn = Double4{};
         body.flywheel =
             body.trial_flywheel = {in_space(given.flywheel.speed), is_dynamic ? given.flywheel.inertia : 0};
 
         const FreeMotion<N> free =
-            is_dynamic ? free_motion(*world_, given, dt) : FreeMotion<N>{given.velocity, {}, given.spin};
-        s.velocity[i] = Twist<N>::of(in_space(free.velocity), s.now[i].to_own(in_space(free.spin)));
+            is_dynamic ? free_motion(*world_, given, dt) : FreeMotion<N>{given.velocity, {}, given.angular_velocity};
+        s.velocity[i] = Twist<N>::of(in_space(free.velocity), s.now[i].to_own(in_space(free.angular_velocity)));
         body.acceleration = in_space(free.acceleration);
         body.torque = in_space(free.torque);
         body.angular_acceleration = in_space(free.angular_acceleration);
@@ -285,10 +288,10 @@ class SubsystemLoader {
         s.penalty_mass = s.mass = mass > 0 ? mass : 1;
         // A joint to something immovable makes it turn about that anchor, however far away.
         double lever = 0;  // m²
-        for (Index index : links_) {
-            const Link& link = world_->graph.links[index];
-            if (!link.is_joint() || (link.a_is_dynamic && link.b_is_dynamic)) continue;
-            const Joint<N>& joint = world_->joints[link.id];
+        for (Index index : edges_) {
+            const GraphEdge& edge = world_->graph.edges[index];
+            if (!edge.is_joint() || (edge.a_is_dynamic && edge.b_is_dynamic)) continue;
+            const Joint<N>& joint = world_->joints[edge.id];
             const int side = joint.is_dynamic[1];
             const Vec<N> anchor = world_->bodies[joint.bodies[side]].pose * joint.frames[side].position;
             lever = max(lever, length_squared(in_space(anchor - origin_) - moment / s.mass));
@@ -306,10 +309,10 @@ class SubsystemLoader {
     void share_tolerance() {
         const double tolerance = island_.regime == Regime::heap ? infinity : island_.tumbling_tolerance();
         double sunk = 0;  // Slops.
-        for (Index index : links_) {
-            const Link& link = world_->graph.links[index];
-            if (!link.is_joint())
-                sunk += world_->manifolds[link.id].sinking / world_->manifolds[link.id].head.slop;
+        for (Index index : edges_) {
+            const GraphEdge& edge = world_->graph.edges[index];
+            if (!edge.is_joint())
+                sunk += world_->manifolds[edge.id].sinking / world_->manifolds[edge.id].head.slop;
         }
         kept_share_ = tolerance < sunk && !may_have_been_heap() ? tolerance / sunk : 1;
         mean_overlap_ = tolerance / max(island_.dynamic_ends / 2 + island_.immovable_contacts, 1u);
@@ -320,11 +323,11 @@ class SubsystemLoader {
     bool could_be_swept() const {
         const Subsystem<N>& s = subsystem;
         const auto moved = [&](Index i) { return s.now[i].center - starts_[i].center; };
-        Evidence forecast;
+        SweepError forecast;
         for (const DirectContact<N>& contact : s.contacts) {
             const Manifold<N>& m = *contact.manifold;
             const float sag = float(lane_max(contact.sag(s, s.substep)));
-            if (sag > m.overload_depth()) return false;
+            if (sag > overload_depth(m)) return false;
             const double travel =
                 contact.a < s.dynamic_count ? length(moved(contact.b) - moved(contact.a)) : 0;
             forecast.add({m.sinking / m.head.slop, sag / m.head.slop},
@@ -333,12 +336,12 @@ class SubsystemLoader {
         return island_.admits(forecast);
     }
 
-    void load_contact(const Link& link) {
-        Manifold<N>& manifold = world_->manifolds[link.id];
+    void load_contact(const GraphEdge& edge) {
+        Manifold<N>& manifold = world_->manifolds[edge.id];
         const Contact<N>& pair = world_->contacts[manifold.contact];
         const Collider<N>&a = world_->collider(pair.a()), &b = world_->collider(pair.b());
         if (is_on_track && is_recollided(a, b)) return left_out_.push_back(&manifold);
-        load_contact(manifold, a, b, world_->bodies[link.b].center);
+        load_contact(manifold, a, b, world_->bodies[edge.b].center);
     }
 
     void load_contact(Manifold<N>& manifold, const Collider<N>& a, const Collider<N>& b,
@@ -347,7 +350,7 @@ class SubsystemLoader {
         contact.manifold = &manifold;
         contact.a = numbers_[a.body];
         contact.b = numbers_[b.body];
-        const double deepest = manifold.overload_depth() * tuning::overloaded_overlap;
+        const double deepest = overload_depth(manifold) * tuning::overloaded_overlap;
         const Body<N>& body_a = world_->bodies[a.body];
         const Vec<N> center_a = a.body == ground ? origin_ : body_a.center;
         const Roundness of_a = roundness_of(a, center_a), of_b = roundness_of(b, center_b);
@@ -462,7 +465,7 @@ class SubsystemLoader {
     std::vector<Manifold<N>*> left_out_;
     LargeVector<Start> starts_;
     std::vector<Index> numbers_;  // By the world's body. Only those of `bodies` are current.
-    std::vector<Index> dynamic_bodies_, links_, joints_, parents_;
+    std::vector<Index> dynamic_bodies_, edges_, joints_, parents_;
 };
 
 }  // namespace tumble

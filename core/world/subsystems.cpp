@@ -1,5 +1,8 @@
 #include "world/subsystems.h"
 
+#include "dynamics/forces.h"
+#include "dynamics/integration.h"
+#include "dynamics/workspace.h"
 #include "world/strides.h"
 #include "world/subsystem_loader.h"
 
@@ -16,8 +19,8 @@ const DirectKernels<N>& direct_kernels([[maybe_unused]] const World<N>& world) {
     }
 }
 
-// The accelerations that the leads of the added forces (see world/forces.h) would give the bodies, under the
-// constraints of the last kick. It is left empty if there are no leads.
+// The accelerations that the leads of the added forces (see dynamics/forces.h) would give the bodies, under
+// the constraints of the last kick. It is left empty if there are no leads.
 template <int N>
 void respond_to_leads(const World<N>& world, SubsystemLoader<N>& loader, std::vector<Motion<N>>& responses) {
     Subsystem<N>& s = loader.subsystem;
@@ -71,8 +74,9 @@ void lead_velocities(const World<N>& world, SubsystemLoader<N>& loader, const So
 }  // namespace
 
 template <int N>
-void solve_directly(World<N>& world, const Members& members, const SolverSettings& settings,
-                    Notes<N>& notes) {
+void solve_directly(World<N>& world, const IslandMembers& members, const SolverSettings& settings,
+                    WorkerOutput<N>& output) {
+    TUMBLE_ASSERT(!members.bodies.empty());
     thread_local struct {
         SubsystemLoader<N> loader;
         std::vector<Motion<N>> first_responses, lead_responses;
@@ -84,7 +88,7 @@ void solve_directly(World<N>& world, const Members& members, const SolverSetting
     const Substep substep = settings.substep();
     loader.load(world, members, settings.dt, substep, true);
     kernels.begin(subsystem);
-    strides.begin(world, loader, kernels, notes);
+    strides.begin(world, loader, kernels, output);
     for (int i = 0; i < settings.substeps; ++i) {
         strides.advance(settings.dt / settings.substeps);
         if (i != 0) continue;
@@ -93,13 +97,13 @@ void solve_directly(World<N>& world, const Members& members, const SolverSetting
     }
     respond_to_leads(world, loader, lead_responses);
     if (!lead_responses.empty()) lead_velocities(world, loader, settings, first_responses, lead_responses);
-    kernels.close_errors(subsystem);
+    kernels.project_positions(subsystem);
     strides.finish();
-    loader.store(notes);
+    loader.store(output);
     for (Index i = 0; i < subsystem.dynamic_count; ++i) {
         BodyResult<N> result = loader.result_of(i);
         if (!lead_responses.empty()) result.lead_response = lead_responses[i];
-        finish_body(world, loader.bodies[i], settings.dt, result, notes);
+        finish_body(world, loader.bodies[i], settings.dt, result, output);
     }
 }
 
@@ -188,7 +192,7 @@ template <int N>
 CoupledSubsystem<N>::~CoupledSubsystem() = default;
 
 template <int N>
-void CoupledSubsystem<N>::begin(World<N>& world, const Members& members, const SolverSettings& settings,
+void CoupledSubsystem<N>::begin(World<N>& world, const IslandMembers& members, const SolverSettings& settings,
                                 const Substep& substep, const BodyRows<N>& rows, const Index* slots) {
     Parts& p = *parts_;
     p.kernels = &direct_kernels(world);
@@ -258,21 +262,21 @@ void CoupledSubsystem<N>::respond(bool has_moved) {
 }
 
 template <int N>
-void CoupledSubsystem<N>::finish(Notes<N>& notes) {
+void CoupledSubsystem<N>::finish(WorkerOutput<N>& output) {
     Parts& p = *parts_;
     if (p.is_carrier) respond(true);  // To the last sweep, for which no later kick is left.
     Subsystem<N>& subsystem = p.loader.subsystem;
     for (Index i = 0; i < p.couplings.size(); ++i)
         subsystem.velocity[i] +=
             p.loader.twist_of(i, p.rows.velocity[p.couplings[i].slot] - p.couplings[i].written);
-    p.kernels->close_errors(subsystem);
+    p.kernels->project_positions(subsystem);
     p.kernels->synchronize(subsystem);
     p.write();
-    p.loader.store(notes);
+    p.loader.store(output);
 }
 
-template void solve_directly(World<2>&, const Members&, const SolverSettings&, Notes<2>&);
-template void solve_directly(World<3>&, const Members&, const SolverSettings&, Notes<3>&);
+template void solve_directly(World<2>&, const IslandMembers&, const SolverSettings&, WorkerOutput<2>&);
+template void solve_directly(World<3>&, const IslandMembers&, const SolverSettings&, WorkerOutput<3>&);
 template class CoupledSubsystem<2>;
 template class CoupledSubsystem<3>;
 

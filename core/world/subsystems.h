@@ -2,13 +2,13 @@
 // subsystems.cpp has the code, so that little else depends on the direct solver.
 #pragma once
 
-#include "world/world.h"
+#include "state/world.h"
 
 namespace tumble {
 
 // Takes an island through the step, and finishes its bodies and constraints.
 template <int N>
-void solve_directly(World<N>& world, const Members& members, const SolverSettings& settings, Notes<N>& notes);
+void solve_directly(World<N>& world, const IslandMembers& members, const SolverSettings& settings, WorkerOutput<N>& output);
 
 // A subsystem inside a heap. It takes turns with the sweeps, whose impulses it meets as outside forces.
 template <int N>
@@ -19,7 +19,7 @@ class CoupledSubsystem {
     ~CoupledSubsystem();
 
     // Call when the sweeps' rows are loaded and warm. `slots` is by body.
-    void begin(World<N>& world, const Members& members, const SolverSettings& settings,
+    void begin(World<N>& world, const IslandMembers& members, const SolverSettings& settings,
                const Substep& substep, const BodyRows<N>& rows, const Index* slots);
     // Call when the sweeps have moved the bodies. It moves its own afresh.
     void advance();
@@ -27,7 +27,7 @@ class CoupledSubsystem {
     // that they feel all of its mass.
     void respond(bool has_moved);
     // Leaves its bodies' results in the sweeps' rows, and finishes its constraints.
-    void finish(Notes<N>& notes);
+    void finish(WorkerOutput<N>& output);
 
   private:
     struct Parts;

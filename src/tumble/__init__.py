@@ -1,9 +1,12 @@
 """Tumble: a 3D and 2D game physics engine."""
 
+import sys
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from tumble.errors import FormatError, PhysicsWarning, RemovedError, TumbleError
+from tumble.moved_modules import MovedModuleFinder
 from tumble.physics import (
     AreaEffector,
     Axis,
@@ -217,6 +220,9 @@ _LAZY = {
     "window": ["play"],
 }
 _HOMES = {name: module for module, names in _LAZY.items() for name in names}
+
+sys.meta_path.append(MovedModuleFinder())
+Snapshot._codec = partial(import_module, "tumble.formats.snapshots")
 
 if TYPE_CHECKING:
     from tumble import kinematics

@@ -135,6 +135,9 @@ def check_rotation(value: object | None, name: str) -> Quaternion: ...
 
 def check_sizes(value: object | None, name: str) -> Vector2: ...
 
+def rounded_angle(arg: object, /) -> float:
+    """What a 2D collider's rotation reads after it is set to this."""
+
 def check_whole(value: object | None, name: str, low: int, high: int) -> int: ...
 
 def check_flag(value: object | None, name: str) -> bool: ...
@@ -493,60 +496,72 @@ class World(Generic[V, R, A, B, C]):
     def __init__(self, arg: int, /) -> None: ...
 
     @property
-    def gravity(self) -> V:
+    def gravity(self, /) -> V:
         """m/s²."""
 
     @gravity.setter
-    def gravity(self, value: numpy.typing.ArrayLike | None) -> None: ...
+    def gravity(self, value: numpy.typing.ArrayLike, /) -> None: ...
 
     @property
-    def wind(self) -> V:
+    def wind(self, /) -> V:
         """The air's velocity, felt by bodies with a `drag_coefficient`. m/s."""
 
     @wind.setter
-    def wind(self, value: numpy.typing.ArrayLike | None) -> None: ...
+    def wind(self, value: numpy.typing.ArrayLike, /) -> None: ...
 
     @property
-    def air_density(self) -> float:
+    def air_density(self, /) -> float:
         """kg/m³."""
 
     @air_density.setter
-    def air_density(self, value: float | None) -> None: ...
+    def air_density(self, value: float, /) -> None: ...
 
     @property
-    def allow_sleep(self) -> bool:
-        """Whether resting bodies may leave the simulation."""
-
-    @allow_sleep.setter
-    def allow_sleep(self, value: bool | None) -> None: ...
-
-    @property
-    def fixed_delta_time(self) -> float:
+    def fixed_delta_time(self, /) -> float:
         """The length of a step, in seconds."""
 
     @fixed_delta_time.setter
-    def fixed_delta_time(self, value: float | None) -> None: ...
+    def fixed_delta_time(self, value: float, /) -> None: ...
 
     @property
-    def sleep_threshold(self) -> float:
-        """Bodies slower than this for half a second sleep. m/s."""
-
-    @sleep_threshold.setter
-    def sleep_threshold(self, value: float | None) -> None: ...
-
-    @property
-    def bounce_threshold(self) -> float:
-        """Impacts slower than this do not bounce. m/s."""
-
-    @bounce_threshold.setter
-    def bounce_threshold(self, value: float | None) -> None: ...
-
-    @property
-    def substeps(self) -> int:
+    def substeps(self, /) -> int:
         """The least number of parts that a step is solved in."""
 
     @substeps.setter
-    def substeps(self, value: int | None) -> None: ...
+    def substeps(self, value: int, /) -> None: ...
+
+    @property
+    def allow_sleep(self, /) -> bool:
+        """Whether resting bodies may leave the simulation."""
+
+    @allow_sleep.setter
+    def allow_sleep(self, value: bool, /) -> None: ...
+
+    @property
+    def sleep_threshold(self, /) -> float:
+        """Bodies slower than this for half a second sleep. m/s."""
+
+    @sleep_threshold.setter
+    def sleep_threshold(self, value: float, /) -> None: ...
+
+    @property
+    def bounce_threshold(self, /) -> float:
+        """Impacts slower than this do not bounce. m/s."""
+
+    @bounce_threshold.setter
+    def bounce_threshold(self, value: float, /) -> None: ...
+
+    @property
+    def _default_angular_drag(self, /) -> float: ...
+
+    @_default_angular_drag.setter
+    def _default_angular_drag(self, value: float, /) -> None: ...
+
+    @property
+    def _has_units(self, /) -> bool: ...
+
+    @_has_units.setter
+    def _has_units(self, value: bool, /) -> None: ...
 
     @property
     def threads(self) -> int:
@@ -591,6 +606,9 @@ class World(Generic[V, R, A, B, C]):
 
     def _freeze(self, source: object, /) -> None: ...
 
+    def _set_edit_hook(self, arg: object, /) -> None:
+        """The hook must not keep the world alive."""
+
     def _step(self, dt: float | None | None) -> bool: ...
 
     def _step_if_brief(self, dt: float | None | None) -> bool: ...
@@ -603,13 +621,18 @@ class World(Generic[V, R, A, B, C]):
 
     def _awaited_events(self) -> list[tuple[int, int, Phase, bool, V, V, list[tuple[V, V, float]], float]]: ...
 
-    def _ignore_pair(self, arg0: object, arg1: object, arg2: bool, /) -> None: ...
+    def _ignore_pair(self, arg0: object, arg1: object, arg2: bool, arg3: bool, /) -> None: ...
+
+    def _ignored_pairs(self, of: int = 0) -> list[tuple[int, int]]:
+        """The user's, both ways round: all of them, or those of one id."""
 
     def _ignore_layers(self, arg0: int, arg1: int, arg2: bool, /) -> None: ...
 
     def _are_layers_ignored(self, arg0: int, arg1: int, /) -> bool: ...
 
     def _stats(self) -> dict[str, Any]: ...
+
+WORLD_SETTINGS: dict[str, str]
 
 class Body(Generic[V, R, A, B, C]):
     @property
@@ -618,6 +641,8 @@ class Body(Generic[V, R, A, B, C]):
 
     @property
     def is_removed(self) -> bool: ...
+
+    def _require_alive(self) -> None: ...
 
     @property
     def position(self) -> V:
@@ -717,70 +742,111 @@ class Body(Generic[V, R, A, B, C]):
     def inertia_tensor_rotation(self, value: numpy.typing.ArrayLike | None) -> None: ...
 
     @property
-    def drag(self) -> float:
-        """Each step multiplies the velocity by 1 - drag·dt. 1/s."""
-
-    @drag.setter
-    def drag(self, value: float | None) -> None: ...
+    def _has_own_center(self) -> bool: ...
 
     @property
-    def angular_drag(self) -> float:
-        """Each step multiplies the spin by 1 - angular_drag·dt. 1/s."""
-
-    @angular_drag.setter
-    def angular_drag(self, value: float | None) -> None: ...
+    def _has_own_inertia(self) -> bool: ...
 
     @property
-    def drag_coefficient(self) -> float:
-        """C in the air's drag, ½ρ·C·A·v²."""
+    def _is_kinematic(self, /) -> bool:
+        """A kinematic body goes where it is told, and nothing pushes it."""
 
-    @drag_coefficient.setter
-    def drag_coefficient(self, value: float | None) -> None: ...
-
-    @property
-    def drag_area(self) -> float | None:
-        """A in the air's drag; None takes the colliders' outlines. m²."""
-
-    @drag_area.setter
-    def drag_area(self, value: float | None | None) -> None: ...
+    @_is_kinematic.setter
+    def _is_kinematic(self, value: bool, /) -> None: ...
 
     @property
-    def gravity_scale(self) -> float: ...
-
-    @gravity_scale.setter
-    def gravity_scale(self, value: float | None) -> None: ...
-
-    @property
-    def max_angular_velocity(self) -> float:
-        """rad/s."""
-
-    @max_angular_velocity.setter
-    def max_angular_velocity(self, value: float | None) -> None: ...
-
-    @property
-    def use_gravity(self) -> bool: ...
-
-    @use_gravity.setter
-    def use_gravity(self, value: bool | None) -> None: ...
-
-    @property
-    def interpolation(self) -> Interpolation: ...
-
-    @interpolation.setter
-    def interpolation(self, value: Interpolation | None) -> None: ...
-
-    @property
-    def collision_detection(self) -> CollisionDetection: ...
-
-    @collision_detection.setter
-    def collision_detection(self, value: CollisionDetection | None) -> None: ...
-
-    @property
-    def constraints(self) -> Constraints:
+    def constraints(self, /) -> Constraints:
         """The frozen axes."""
 
     @constraints.setter
-    def constraints(self, value: Constraints | None) -> None: ...
+    def constraints(self, value: Constraints, /) -> None: ...
+
+    @property
+    def use_gravity(self, /) -> bool:
+        """Whether gravity pulls it."""
+
+    @use_gravity.setter
+    def use_gravity(self, value: bool, /) -> None: ...
+
+    @property
+    def gravity_scale(self, /) -> float:
+        """Multiplies the gravity on it."""
+
+    @gravity_scale.setter
+    def gravity_scale(self, value: float, /) -> None: ...
+
+    @property
+    def drag(self, /) -> float:
+        """Each step multiplies the velocity by 1 - drag·dt. 1/s."""
+
+    @drag.setter
+    def drag(self, value: float, /) -> None: ...
+
+    @property
+    def angular_drag(self, /) -> float:
+        """Each step multiplies the spin by 1 - angular_drag·dt. 1/s."""
+
+    @angular_drag.setter
+    def angular_drag(self, value: float, /) -> None: ...
+
+    @property
+    def drag_coefficient(self, /) -> float:
+        """C in the air's drag, ½ρ·C·A·v²."""
+
+    @drag_coefficient.setter
+    def drag_coefficient(self, value: float, /) -> None: ...
+
+    @property
+    def drag_area(self, /) -> float | None:
+        """A in the air's drag; None takes the colliders' outlines. m²."""
+
+    @drag_area.setter
+    def drag_area(self, value: float | None, /) -> None: ...
+
+    @property
+    def max_angular_velocity(self, /) -> float:
+        """The fastest that it turns. rad/s."""
+
+    @max_angular_velocity.setter
+    def max_angular_velocity(self, value: float, /) -> None: ...
+
+    @property
+    def collision_detection(self, /) -> CollisionDetection:
+        """What it is kept from passing through."""
+
+    @collision_detection.setter
+    def collision_detection(self, value: CollisionDetection, /) -> None: ...
+
+    @property
+    def interpolation(self, /) -> Interpolation:
+        """Where it is drawn between steps."""
+
+    @interpolation.setter
+    def interpolation(self, value: Interpolation, /) -> None: ...
+
+    @property
+    def _name(self) -> Any: ...
+
+    @_name.setter
+    def _name(self, value: Any | None) -> None: ...
+
+    @property
+    def _material(self) -> Any: ...
+
+    @_material.setter
+    def _material(self, value: Any | None) -> None: ...
+
+    @property
+    def _layer(self) -> Any: ...
+
+    @_layer.setter
+    def _layer(self, value: Any | None) -> None: ...
+
+    @property
+    def _is_trigger(self) -> Any: ...
+
+    @_is_trigger.setter
+    def _is_trigger(self, value: Any | None) -> None: ...
 
     @property
     def _enabled(self) -> bool: ...
@@ -788,11 +854,15 @@ class Body(Generic[V, R, A, B, C]):
     @_enabled.setter
     def _enabled(self, value: bool | None) -> None: ...
 
-    @property
-    def _is_kinematic(self) -> bool: ...
+    def _collider_ids(self, most: int = 4294967295) -> list[int]: ...
 
-    @_is_kinematic.setter
-    def _is_kinematic(self, value: bool | None) -> None: ...
+    def _joint_ids(self) -> list[int]: ...
+
+    def _listen(self, arg: int, /) -> None: ...
+
+    def _copy_settings(self, original: object, /) -> None: ...
+
+    def _explain_removal(self, arg: str, /) -> None: ...
 
     def add_force(self, force: numpy.typing.ArrayLike | None, mode: ForceMode | None = ForceMode.FORCE) -> None:
         """Pushes at the centre of mass, along world axes."""
@@ -852,10 +922,15 @@ class Body(Generic[V, R, A, B, C]):
 
     def _remove(self) -> None: ...
 
-def add_body(world: object, body_type: type, collider_type: type, shape: Geometry | None, material: Surface, settings: tuple[object, ...]) -> tuple[Any, int, Any, int]: ...
+def add_body(world: object, body_type: type, collider_type: type, geometry: Geometry | None, surface: Surface, given: tuple[object, ...], keywords: object) -> tuple[Any, int, Any, int]: ...
+
+BODY_SETTINGS: dict[str, str]
 
 class Collider(Generic[V, R, A, B, C]):
-    def __init__(self, world: object, body: object, shape: Geometry, position: object, rotation: object, material: Surface, is_trigger: bool, layer: int) -> None: ...
+    def __init__(self, world: object, body: object, geometry: Geometry, surface: Surface, given: tuple[object, ...]) -> None:
+        """
+        `given` has the position, rotation, is_trigger, layer, name, shape and material.
+        """
 
     @property
     def id(self) -> int:
@@ -863,6 +938,71 @@ class Collider(Generic[V, R, A, B, C]):
 
     @property
     def is_removed(self) -> bool: ...
+
+    def _require_alive(self) -> None: ...
+
+    @property
+    def _layer(self, /) -> int:
+        """0 to 31."""
+
+    @_layer.setter
+    def _layer(self, value: int, /) -> None: ...
+
+    @property
+    def is_trigger(self, /) -> bool:
+        """A trigger reports overlaps and stops nothing."""
+
+    @is_trigger.setter
+    def is_trigger(self, value: bool, /) -> None: ...
+
+    @property
+    def enabled(self, /) -> bool:
+        """A disabled collider touches nothing, and queries pass it by."""
+
+    @enabled.setter
+    def enabled(self, value: bool, /) -> None: ...
+
+    @property
+    def one_way(self, /) -> bool:
+        """
+        It holds only what comes down on its top: bodies pass through from below and from the sides.
+        """
+
+    @one_way.setter
+    def one_way(self, value: bool, /) -> None: ...
+
+    @property
+    def surface_velocity(self, /) -> V:
+        """
+        How fast its surface runs, like a conveyor's belt, in its own frame. m/s.
+        """
+
+    @surface_velocity.setter
+    def surface_velocity(self, value: numpy.typing.ArrayLike, /) -> None: ...
+
+    @property
+    def _name(self) -> Any: ...
+
+    @_name.setter
+    def _name(self, value: Any | None) -> None: ...
+
+    @property
+    def _shape(self) -> Any: ...
+
+    @_shape.setter
+    def _shape(self, value: Any | None) -> None: ...
+
+    @property
+    def _material(self) -> Any: ...
+
+    @_material.setter
+    def _material(self, value: Any | None) -> None: ...
+
+    @property
+    def _effector(self) -> Any: ...
+
+    @_effector.setter
+    def _effector(self, value: Any | None) -> None: ...
 
     @property
     def position(self) -> V:
@@ -879,57 +1019,25 @@ class Collider(Generic[V, R, A, B, C]):
     def rotation(self, value: numpy.typing.ArrayLike | None) -> None: ...
 
     @property
-    def enabled(self) -> bool:
-        """A disabled collider touches nothing, and queries pass it by."""
-
-    @enabled.setter
-    def enabled(self, value: bool | None) -> None: ...
-
-    @property
-    def is_trigger(self) -> bool:
-        """A trigger reports overlaps and stops nothing."""
-
-    @is_trigger.setter
-    def is_trigger(self, value: bool | None) -> None: ...
-
-    @property
-    def _layer(self) -> int: ...
-
-    @_layer.setter
-    def _layer(self, value: int | None) -> None: ...
-
-    @property
-    def surface_velocity(self) -> V:
-        """
-        How fast its surface runs, like a conveyor's belt, in its own frame. m/s.
-        """
-
-    @surface_velocity.setter
-    def surface_velocity(self, value: numpy.typing.ArrayLike | None) -> None: ...
-
-    @property
-    def one_way(self) -> bool:
-        """
-        It holds only what comes down on its top: bodies pass through from below and from the sides.
-        """
-
-    @one_way.setter
-    def one_way(self, value: bool | None) -> None: ...
+    def _body_id(self) -> int:
+        """0 if it is static, and -1 if it is removed."""
 
     @property
     def _bounds(self) -> tuple[V, V]: ...
 
-    def _set_shape(self, arg: Geometry, /) -> None: ...
+    def _set_shape(self, arg0: Geometry, arg1: object, /) -> None: ...
 
-    def _set_material(self, arg: Surface, /) -> None: ...
+    def _set_material(self, arg0: Surface, arg1: object, /) -> None: ...
 
     def _attach(self, body: object, position: object, rotation: object) -> None: ...
 
-    def _set_effector(self, kind: int, vector: numpy.typing.ArrayLike | None | None = None, strength: float = 0.0, falloff: int = 0, ignores_mass: bool = False, drag: float = 0.0, angular_drag: float = 0.0, level: float = 0.0) -> None: ...
+    def _set_effector(self, effector: object | None, kind: int = 0, vector: numpy.typing.ArrayLike | None | None = None, strength: float = 0.0, falloff: int = 0, ignores_mass: bool = False, drag: float = 0.0, angular_drag: float = 0.0, level: float = 0.0) -> None: ...
 
     def _listen(self, arg: int, /) -> None: ...
 
     def _remove(self) -> None: ...
+
+COLLIDER_SETTINGS: dict[str, str]
 
 class Quantity(enum.Enum):
     POSITION = 0
@@ -979,13 +1087,20 @@ class Batch:
     def raycast(self, filter: tuple[int | None, bool, Sequence[int]] | None | None, body: int | None, rays: Annotated[NDArray[numpy.float64], dict(order='C', device='cpu', writable=False)], out: Annotated[NDArray[numpy.float64], dict(order='C', device='cpu')]) -> None: ...
 
 class Joint:
-    def __init__(self, a: object, b: object, design: object, hinges: object) -> None: ...
+    def __init__(self, a: object, b: object, design: object, hinges: object, name: object, settings: object) -> None: ...
 
-    def redesign(self, arg: object, /) -> None: ...
+    def redesign(self, arg0: object, arg1: object, /) -> None: ...
 
     def read(self, arg: object, /) -> tuple[float, float]: ...
 
     def push(self, arg0: object, arg1: float, /) -> None: ...
+
+    def set_turns(self, arg: object, /) -> None:
+        """
+        Gives a new hinge the whole turns that bring its twist nearest to this angle. rad
+        """
+
+    def gear_ids(self) -> list[int]: ...
 
     def remove(self) -> None: ...
 
@@ -995,6 +1110,20 @@ class Joint:
 
     @property
     def is_removed(self) -> bool: ...
+
+    def _require_alive(self) -> None: ...
+
+    @property
+    def name(self) -> Any: ...
+
+    @name.setter
+    def name(self, value: Any | None) -> None: ...
+
+    @property
+    def settings(self) -> Any: ...
+
+    @settings.setter
+    def settings(self, value: Any | None) -> None: ...
 
     @property
     def is_broken(self) -> bool: ...
@@ -1015,59 +1144,73 @@ class Character:
     @property
     def is_removed(self) -> bool: ...
 
+    def _require_alive(self) -> None: ...
+
     @property
-    def step_offset(self) -> float: ...
+    def step_offset(self, /) -> float:
+        """The highest ledge that it walks onto."""
 
     @step_offset.setter
-    def step_offset(self, value: float | None) -> None: ...
+    def step_offset(self, value: float, /) -> None: ...
 
     @property
-    def skin_width(self) -> float: ...
+    def skin_width(self, /) -> float:
+        """The gap that it keeps between the capsule and all else."""
 
     @skin_width.setter
-    def skin_width(self, value: float | None) -> None: ...
+    def skin_width(self, value: float, /) -> None: ...
 
     @property
-    def min_ground_up(self) -> float: ...
-
-    @min_ground_up.setter
-    def min_ground_up(self, value: float | None) -> None: ...
-
-    @property
-    def push_force(self) -> float: ...
+    def push_force(self, /) -> float:
+        """The most with which it pushes a dynamic body; 0 pushes nothing."""
 
     @push_force.setter
-    def push_force(self, value: float | None) -> None: ...
+    def push_force(self, value: float, /) -> None: ...
 
     @property
-    def mass(self) -> float: ...
+    def mass(self, /) -> float:
+        """What it weighs on a dynamic body that it stands on. kg"""
 
     @mass.setter
-    def mass(self, value: float | None) -> None: ...
+    def mass(self, value: float, /) -> None: ...
 
     @property
-    def gravity_scale(self) -> float: ...
+    def gravity_scale(self, /) -> float:
+        """Multiplies the world's gravity."""
 
     @gravity_scale.setter
-    def gravity_scale(self, value: float | None) -> None: ...
+    def gravity_scale(self, value: float, /) -> None: ...
 
     @property
-    def rise_speed(self) -> float: ...
+    def standing_height(self, /) -> float | None: ...
 
-    @rise_speed.setter
-    def rise_speed(self, value: float | None) -> None: ...
+    @standing_height.setter
+    def standing_height(self, value: float | None, /) -> None: ...
 
     @property
-    def walks(self) -> bool: ...
+    def min_ground_up(self, /) -> float: ...
+
+    @min_ground_up.setter
+    def min_ground_up(self, value: float, /) -> None: ...
+
+    @property
+    def walks(self, /) -> bool: ...
 
     @walks.setter
-    def walks(self, value: bool | None) -> None: ...
+    def walks(self, value: bool, /) -> None: ...
 
     @property
-    def desired_velocity(self) -> Any: ...
+    def desired_velocity(self, /) -> V: ...
 
     @desired_velocity.setter
-    def desired_velocity(self, value: numpy.typing.ArrayLike | None) -> None: ...
+    def desired_velocity(self, value: numpy.typing.ArrayLike, /) -> None: ...
+
+    @property
+    def rise_speed(self, /) -> float:
+        """The upward speed of its jump or fall."""
+
+    @rise_speed.setter
+    def rise_speed(self, value: float, /) -> None: ...
 
     @property
     def position(self) -> Any: ...
@@ -1090,6 +1233,9 @@ class Character:
     @property
     def hits(self) -> Any:
         """The same for what the last move met."""
+
+    @staticmethod
+    def id_on(body: object, /) -> int: ...
 
     def move(self, displacement: numpy.typing.ArrayLike | None) -> None: ...
 
@@ -1114,8 +1260,10 @@ class Rail:
 class Vehicle:
     def __init__(self, body: object, rail: Rail | None) -> None: ...
 
-    def configure(self, wheels: Sequence[dict], drivetrain: dict) -> None:
-        """The keys are the fields of the core's WheelSettings and Drivetrain."""
+    def configure(self, wheels: Sequence[dict], drivetrain: dict, settings: object, wheel_settings: object) -> None:
+        """
+        The keys of the first two are the fields of the core's WheelSettings and Drivetrain.
+        """
 
     def remove(self) -> None: ...
 
@@ -1130,45 +1278,82 @@ class Vehicle:
     @property
     def is_removed(self) -> bool: ...
 
+    def _require_alive(self) -> None: ...
+
     @property
-    def throttle(self) -> float: ...
+    def throttle(self, /) -> float:
+        """From −1, which reverses an automatic, to 1."""
 
     @throttle.setter
-    def throttle(self, value: float | None) -> None: ...
+    def throttle(self, value: float, /) -> None: ...
 
     @property
-    def steer(self) -> float: ...
-
-    @steer.setter
-    def steer(self, value: float | None) -> None: ...
-
-    @property
-    def brake(self) -> float: ...
+    def brake(self, /) -> float:
+        """From 0 to 1."""
 
     @brake.setter
-    def brake(self, value: float | None) -> None: ...
+    def brake(self, value: float, /) -> None: ...
 
     @property
-    def handbrake(self) -> float: ...
+    def handbrake(self, /) -> float:
+        """From 0 to 1. Trailers do not feel it."""
 
     @handbrake.setter
-    def handbrake(self, value: float | None) -> None: ...
+    def handbrake(self, value: float, /) -> None: ...
 
     @property
-    def clutch(self) -> float: ...
+    def steer(self, /) -> float:
+        """From −1 (left) to 1 (right)."""
+
+    @steer.setter
+    def steer(self, value: float, /) -> None: ...
+
+    @property
+    def clutch(self, /) -> float:
+        """The pedal: 1 parts the engine from the wheels."""
 
     @clutch.setter
-    def clutch(self, value: float | None) -> None: ...
+    def clutch(self, value: float, /) -> None: ...
 
     @property
-    def gear(self) -> int: ...
+    def gear(self, /) -> int:
+        """−1 is reverse and 0 neutral."""
 
     @gear.setter
-    def gear(self, value: int | None) -> None: ...
+    def gear(self, value: int, /) -> None: ...
+
+    @property
+    def name(self) -> Any: ...
+
+    @name.setter
+    def name(self, value: Any | None) -> None: ...
+
+    @property
+    def settings(self) -> Any: ...
+
+    @settings.setter
+    def settings(self, value: Any | None) -> None: ...
+
+    @property
+    def wheel_settings(self) -> Any: ...
+
+    @wheel_settings.setter
+    def wheel_settings(self, value: Any | None) -> None: ...
+
+    @property
+    def links(self) -> Any: ...
+
+    @links.setter
+    def links(self, value: Any | None) -> None: ...
+
+    @staticmethod
+    def id_on(body: object, /) -> int: ...
 
     @property
     def engine_speed(self) -> float:
         """rad/s."""
+
+VEHICLE_CONTROLS: dict[str, str]
 
 def inspect_colliders(arg0: World, arg1: int, /) -> tuple[Any, Any, int, Any]: ...
 
@@ -1183,8 +1368,6 @@ def inspect_contacts(arg: World, /) -> numpy.typing.NDArray[Any]: ...
 def inspect_impacts(arg: World, /) -> numpy.typing.NDArray[Any]: ...
 
 def inspect_joints(arg: World, /) -> numpy.typing.NDArray[Any]: ...
-
-def inspect_kits(arg: World, /) -> numpy.typing.NDArray[Any]: ...
 
 def clock_ms() -> float: ...
 
@@ -1209,13 +1392,13 @@ class Probe:
 
 def slot_of(arg: object, /) -> int: ...
 
-def handle(kind: type, world: object, slot: int, id: int, /) -> Any: ...
+def handle(kind: type, world: object, slot: int, id: int, like: object) -> Any: ...
 
-class Spares:
+class SpareStates:
     def __init__(self) -> None: ...
 
-class Saved:
-    def __init__(self, world: object, spares: Spares, /) -> None: ...
+class SavedState:
+    def __init__(self, world: object, spares: SpareStates, /) -> None: ...
 
     def restore(self, world: object, /) -> None: ...
 
@@ -1227,17 +1410,21 @@ class Saved:
 
     def hash(self) -> int: ...
 
-    def readings(self) -> list[tuple[int, str, list[float]]]: ...
+    @property
+    def lineage(self) -> int: ...
+
+    @property
+    def last_id(self) -> int: ...
+
+    def fields(self) -> list[tuple[int, str, list[float]]]: ...
 
 def state_hash(world: object, /) -> int: ...
 
 FINGERPRINT: str = ...
 
-def last_id(arg: Saved, /) -> int: ...
+def caches_of(arg: SavedState, /) -> bytes: ...
 
-def caches_of(arg: Saved, /) -> bytes: ...
-
-def columns_of(arg: Saved, /) -> dict[str, bytes]: ...
+def columns_of(arg: SavedState, /) -> dict[str, bytes]: ...
 
 def reserve(world: object, kind: str, slot: int, id: int, /) -> None: ...
 
@@ -1245,4 +1432,4 @@ def take_caches(world: object, caches: bytes, departed: dict[int, bool], last_id
 
 def take_columns(world: object, columns: dict[str, bytes], departed: dict[int, bool], last_id: int, /) -> None: ...
 
-def check_soundness(world: object, /) -> None: ...
+def validate(world: object, /) -> None: ...

@@ -9,7 +9,7 @@ from dimensions import material
 
 import tumble
 from tumble import Axis, Drive, ForceMode, Motor, WorldBatch
-from tumble.physics.joints.three import twist_and_swing
+from tumble.physics.joints.joints3d import twist_and_swing
 
 COUNT = 11  # More than a bundle's lanes, and no multiple of them.
 

@@ -88,7 +88,7 @@ class Driver(Observer):
             self.attempt("result", result.result)
         elif isinstance(result, WorldBase):
             if result is not self.world:
-                t._core.check_soundness(result)
+                t._core.validate(result)
         elif type(result).__module__.startswith("tumble") and not isinstance(result, enum.Enum):
             self.results[type(result)].append(result)
             if isinstance(result, t.WorldBatch):
@@ -338,7 +338,7 @@ class Driver(Observer):
 
     def check(self):
         world = self.world
-        t._core.check_soundness(world)
+        t._core.validate(world)
         bodies, stats = world.rigidbodies, world.stats
         assert (stats.bodies, stats.colliders) == (len(bodies), len(world.colliders))
         assert not any(thing.is_removed for thing in (*bodies, *world.colliders, *world.joints))

@@ -18,7 +18,7 @@ def exercise(world):
     for _ in range(3):
         world.step()
         world.collision_events(), world.trigger_events()
-        tumble._core.check_soundness(world)
+        tumble._core.validate(world)
         require_finite_poses(world)
     world.raycast_all(above, down), world.raycast_batch([above] * 3, down)
     world.shape_cast(ball, above, down), world.overlap(ball, down), world.closest_point(above)
@@ -27,4 +27,4 @@ def exercise(world):
         if not body.is_removed:
             world.remove(body)
     world.step()
-    tumble._core.check_soundness(world)
+    tumble._core.validate(world)

@@ -62,7 +62,7 @@ def test_ctrl_c_ends_a_long_run_and_loses_no_event(dim):
                 signal.setitimer(signal.ITIMER_REAL, rng.uniform(1e-3, 3e-3))
                 world.advance(1e9)
             assert world.advance(0) == 0
-            tumble._core.check_soundness(world)
+            tumble._core.validate(world)
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, before)
@@ -84,7 +84,7 @@ def test_ctrl_c_at_any_moment_lets_go_of_the_world(dim):
                 signal.setitimer(signal.ITIMER_REAL, rng.uniform(1e-5, 5e-5))
                 for _ in range(10_000):
                     world.add_rigidbody(ball), world.ignore_layer_collision(1, 2)
-            assert not world._turns.lock._is_owned()
+            assert not world._lock.mutex._is_owned()
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, before)
@@ -116,7 +116,7 @@ for spare in (0, 0.5, 1, 2, 4, 8, 16):
         except MemoryError:
             failures += 1
         limit(None)
-        tumble._core.check_soundness(world)
+        tumble._core.validate(world)
     world.ignore_layer_collision(0, 0)
     crowd.velocities = np.zeros(n)
     world.step()

@@ -76,7 +76,7 @@ def test_threads_do_everything_at_one_world(dim, seeds):
         dim.floor(world, "mesh").on_collision_enter(lambda hit: hit.contacts)
         hollow = dim.profile([(0, 0), (0.5, 0.5), (1, 0)], 1)  # Its hull is made on first use.
         side_by_side(*(partial(busy, dim, world, hollow, (seed, i)) for i in range(3)))
-        tumble._core.check_soundness(world)
+        tumble._core.validate(world)
         assert world.stats.bodies == len(world.rigidbodies)
         assert world.copy().state_hash() == world.state_hash()
 

@@ -213,7 +213,9 @@ def test_no_python_runs_for_bodies_that_nobody_listens_to(dim, monkeypatch):
     world = dim.world()
     dim.floor(world)
     dim.add(world, dim.cube(), 0, 1)
-    monkeypatch.setattr(world, "_tell", lambda: pytest.fail("events were handed to Python"))
+    monkeypatch.setattr(
+        world, "_dispatch_events", lambda: pytest.fail("events were handed to Python")
+    )
     run(world, 60)
 
 

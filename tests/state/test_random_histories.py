@@ -163,7 +163,7 @@ class Editor:
                 warnings.simplefilter("ignore", tumble.PhysicsWarning)
                 getattr(self, name)(i, k)
             between()
-            tumble._core.check_soundness(self.world)
+            tumble._core.validate(self.world)
             seen.append((self.world.state_hash(), events(self.world, places_in(self.world))))
         return seen
 

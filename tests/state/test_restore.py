@@ -169,11 +169,3 @@ def test_nbytes_grows_with_the_world(dim):
     empty = world.snapshot().nbytes
     world.add_rigidbodies(dim.cube(), [dim.vec(2 * i, 0) for i in range(1000)])
     assert 300 < (world.snapshot().nbytes - empty) / 1000 < 3000
-
-
-def test_every_attribute_is_either_restored_or_known_not_to_be(dim):
-    for thing in things_in(everything.build(dim).world):
-        slots = {name for kind in type(thing).__mro__ for name in getattr(kind, "__slots__", ())}
-        names = slots | set(getattr(thing, "__dict__", ()))
-        left = names - {*thing._kept.names, *thing._kept.fixed}
-        assert left <= {"user_data", "_handlers", "__weakref__"}, thing

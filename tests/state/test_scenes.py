@@ -3,7 +3,7 @@
 import pytest
 
 import tumble
-from tumble.scene import rewinding
+from tumble.scene import scene_state
 
 
 class Spawner(tumble.Behaviour):
@@ -128,8 +128,14 @@ def test_every_attribute_is_either_restored_or_known_not_to_be(dim):
     scene, _ = level(dim)
     scene.find("Crate").add_behaviour(Spawner(dim.ball(0.25)))
     scene.step()
-    whole = rewinding.OBJECT, rewinding.TRANSFORM, rewinding.MOUNT, rewinding.SCRIPT, rewinding.TASK
-    for thing, fields in scene._keeper._holders():
+    whole = (
+        scene_state.OBJECT,
+        scene_state.TRANSFORM,
+        scene_state.MOUNT,
+        scene_state.SCRIPT,
+        scene_state.TASK,
+    )
+    for thing, fields in scene._scene_state._holders():
         if fields in whole:
             names = set(getattr(thing, "__slots__", None) or vars(thing))
             assert names - {*fields.names, *fields.fixed} <= {"user_data"}

@@ -34,7 +34,7 @@ struct alignas(32) Placement {
 
 // Where a body would be after a drift, or after being moved out of an error.
 struct alignas(32) TrialMotion {
-    Double4 spin;  // At the end, about its own axes. rad/s
+    Double4 angular_velocity;  // At the end, about its own axes. rad/s
     Double4 turn;  // About world axes. rad
 };
 
@@ -94,14 +94,14 @@ TUMBLE_INLINE void spin_about(Double4 angle, Rotation<3, Double4>& step, Vec<3, 
     momentum[j] = rest.y;
 }
 
-// Takes four bodies from `now` to where their velocities bring them in h seconds. Without `wobbles`, each
+// Takes four bodies from `now` to where their velocities bring them in h seconds. Without `is_gyroscopic`, each
 // turns about a fixed axis.
 //
 // The kinetic energy splits as |L|² / 2I_y + (1/I_x − 1/I_y) L_x² / 2 + (1/I_z − 1/I_y) L_z² / 2, and each
 // term alone is a plain rotation. Taking them in turn keeps the angular momentum L exactly, does not
 // drift in energy, and is exact for a symmetric top.
 TUMBLE_INLINE void drift_four(const SubsystemBody<3>* bodies, const Placement<3>* now,
-                              const Twist<3>* velocity, double h, bool wobbles, Placement<3>* trial,
+                              const Twist<3>* velocity, double h, bool is_gyroscopic, Placement<3>* trial,
                               TrialMotion* motion) {
     const auto gather = [](const auto& vector_of) {
         Double4 a = vector_of(0), b = vector_of(1), c = vector_of(2), d = vector_of(3);
@@ -114,7 +114,7 @@ TUMBLE_INLINE void drift_four(const SubsystemBody<3>* bodies, const Placement<3>
         for (int i = 0; i < 4; ++i) __builtin_memcpy(place_of(i), each + i, sizeof w);
     };
     const Vec<3, Double4> ratios =
-        gather([&](int i) { return wobbles ? bodies[i].moment_ratios : broadcast(1); }).v;
+        gather([&](int i) { return is_gyroscopic ? bodies[i].moment_ratios : broadcast(1); }).v;
     Vec<3, Double4> momentum = gather([&](int i) { return velocity[i].angular(); }).v * ratios;  // Over I_y.
     const SincCos half = sinc_cos(length_squared(momentum) * (h * h / 4));
     Rotation<3, Double4> step{momentum * (half.sinc * (h / 2)), half.cos};
@@ -129,7 +129,7 @@ TUMBLE_INLINE void drift_four(const SubsystemBody<3>* bodies, const Placement<3>
     scatter(rotation.v, rotation.w, [&](int i) { return static_cast<void*>(&trial[i].rotation); });
     for (int k = 0; k < 3; ++k) scatter(frame.axis[k], Double4{}, [&](int i) { return trial[i].axis + k; });
     scatter({momentum.x * per_x, momentum.y, momentum.z * per_z}, Double4{},
-            [&](int i) { return &motion[i].spin; });
+            [&](int i) { return &motion[i].angular_velocity; });
     for (int i = 0; i < 4; ++i) {
         trial[i].center = now[i].center + velocity[i].linear() * h;
         motion[i].turn = now[i].rotate(velocity[i].angular()) * h;

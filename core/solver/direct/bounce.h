@@ -36,9 +36,9 @@ static double impact_moment(const Subsystem<N>& s) {
 template <int N>
 static void bounce_wave(Subsystem<N>& s, double within) {
     keep_start_velocity(s);
-    const Kick impact{0, 0, s.accurate_substep};
+    const Kick kick{0, 0, s.accurate_substep};
     do {
-        prepare_kick(s, impact, false);
+        prepare_kick(s, kick, false);
         for (DirectContact<N>& contact : s.contacts) {
             contact.rebound = Double4{};
             if (!contact.bounces) continue;
@@ -46,10 +46,10 @@ static void bounce_wave(Subsystem<N>& s, double within) {
             const RowState& state = s.states[contact.normal_group];
             const Double4 approach = bouncing_approach(s, contact);
             const Double4 time = max(state.value, Double4{}) / approach;
-            const Double4 blow = select((approach > 0) & (time <= within), approach, Double4{});
-            contact.rebound = blow * contact.bounciness();
-            const auto is_held = (blow > 0) | (state.value <= state.skin);
-            group.high = select(is_held, in_lanes(group.rows, lane_max(blow) > 0 ? infinity : 0), Double4{});
+            const Double4 impact = select((approach > 0) & (time <= within), approach, Double4{});
+            contact.rebound = impact * contact.bounciness();
+            const auto is_held = (impact > 0) | (state.value <= state.skin);
+            group.high = select(is_held, in_lanes(group.rows, lane_max(impact) > 0 ? infinity : 0), Double4{});
             group.speed -= contact.rebound;
         }
         s.system.lock_tolerance = s.system.tolerance = tuning::speed_tolerance * s.size;
@@ -58,9 +58,9 @@ static void bounce_wave(Subsystem<N>& s, double within) {
         for (const DirectContact<N>& contact : s.contacts)
             s.groups[contact.normal_group].speed += contact.rebound;
         limit_energy(s);
-        measure_loads(s, impact);
+        measure_loads(s, kick);
     } while (s.may_break && break_weakest(s, s.start_velocity));
-    accept_kick(s, impact);
+    accept_kick(s, kick);
 }
 
 // Takes the impacts that are due `within` seconds. Returns false if they would not end.

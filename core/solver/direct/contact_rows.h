@@ -80,7 +80,7 @@ class alignas(32) DirectContact {
         if (friction_group_ == none) return;
         const auto end_velocity = [&](Index body, Double4 arm) {
             return rows.velocity[body].linear() +
-                   cross(rows.trial[body].to_world(rows.trial_motion[body].spin), arm);
+                   cross(rows.trial[body].to_world(rows.trial_motion[body].angular_velocity), arm);
         };
         const Double4 offset = rows.trial[b].center - rows.trial[a].center;
         const Double4 at_end = end_velocity(b, trial_center_) - end_velocity(a, trial_center_ + offset);

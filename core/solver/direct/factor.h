@@ -13,7 +13,7 @@ namespace tumble {
 
 // A block below the diagonal, to be added to.
 template <int N>
-TUMBLE_INLINE MatrixBlock<N>& filled_block(const System<N>& system, Index at) {
+TUMBLE_INLINE MatrixBlock<N>& filled_block(const ConstraintSystem<N>& system, Index at) {
     if (!std::exchange(system.is_filled[at], true)) {
 #pragma GCC unroll 6
         for (Twist<N>& column : system.lower_blocks[at].column) column = {};
@@ -23,7 +23,7 @@ TUMBLE_INLINE MatrixBlock<N>& filled_block(const System<N>& system, Index at) {
 
 // The block in the rows of body `row`, which comes after `column`.
 template <int N>
-TUMBLE_INLINE MatrixBlock<N>& lower_block(const System<N>& system, Index row, Index column) {
+TUMBLE_INLINE MatrixBlock<N>& lower_block(const ConstraintSystem<N>& system, Index row, Index column) {
     Index at = system.pattern.column_starts[column];
     while (system.pattern.rows[at] != row) ++at;
     return filled_block(system, at);
@@ -31,7 +31,7 @@ TUMBLE_INLINE MatrixBlock<N>& lower_block(const System<N>& system, Index row, In
 
 // Adds Jᵀ W J for a group of `Rows` rows.
 template <int Rows, int N>
-TUMBLE_INLINE void add_rows(const System<N>& system, const RowGroup& group) {
+TUMBLE_INLINE void add_rows(const ConstraintSystem<N>& system, const RowGroup& group) {
     const Twist<N>* jacobians = system.jacobians + group.first_jacobian;
     for (int side = 0; side < group.sides; ++side) {
         const Index column = group.bodies[side];
@@ -69,7 +69,7 @@ TUMBLE_INLINE MatrixBlock<N> diagonal_block(const Twist<N>& diagonal) {
 }
 
 template <int N>
-TUMBLE_INLINE void assemble(const System<N>& system) {
+TUMBLE_INLINE void assemble(const ConstraintSystem<N>& system) {
     for (Index i = 0; i < system.body_count; ++i) system.diagonal_blocks[i] = diagonal_block(system.mass[i]);
     for (Index i = 0; i < system.pattern.column_starts[system.body_count]; ++i) system.is_filled[i] = false;
     for (RowGroup* group = system.groups; group != system.groups + system.group_count; ++group) {
@@ -88,7 +88,7 @@ TUMBLE_INLINE void assemble(const System<N>& system) {
 //
 // A⁻¹ is never formed: its rounding errors would be multiplied by the large weights.
 template <int N>
-TUMBLE_INLINE void eliminate(const System<N>& system, Index body) {
+TUMBLE_INLINE void eliminate(const ConstraintSystem<N>& system, Index body) {
     constexpr int size = degrees_of_freedom<N>;
     MatrixBlock<N> a = system.diagonal_blocks[body];
     MatrixBlock<N> u{};
@@ -146,7 +146,7 @@ TUMBLE_INLINE void eliminate(const System<N>& system, Index body) {
 }
 
 template <int N>
-TUMBLE_INLINE void factorize(System<N>& system) {
+TUMBLE_INLINE void factorize(ConstraintSystem<N>& system) {
     assemble(system);
     for (Index body = 0; body < system.body_count; ++body) eliminate(system, body);
     system.is_factor_stale = false;
@@ -154,7 +154,7 @@ TUMBLE_INLINE void factorize(System<N>& system) {
 
 // Replaces `step` with H⁻¹ times it.
 template <int N>
-TUMBLE_INLINE void substitute(const System<N>& system) {
+TUMBLE_INLINE void substitute(const ConstraintSystem<N>& system) {
     const Index *starts = system.pattern.column_starts, *rows = system.pattern.rows;
     Twist<N>* x = system.step;
     for (Index body = 0; body < system.body_count; ++body) {

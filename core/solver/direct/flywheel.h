@@ -10,7 +10,7 @@
 #pragma once
 
 #include "base/tuning.h"
-#include "base/vector.h"
+#include "state/joint_data.h"
 
 namespace tumble {
 
@@ -18,22 +18,16 @@ namespace tumble {
 // brings the flywheel that share of the way.
 TUMBLE_INLINE double flywheel_share(double span, double h) { return span / (span + h); }
 
-template <class V, class T>
-struct Flywheel {
-    V speed;
-    T inertia;
-
-    // `wanted` is the inertia that the motion lacks, of the `stable` one that it needs in all.
-    //
-    // A load that comes and goes with a swing must take no energy from that. So the flywheel shrinks slowly
-    // while the load is near, and keeps its energy. One that shrinks by much gives up the rest.
-    TUMBLE_INLINE Flywheel resized(T wanted, T stable, T span) const {
-        const T lingering =
-            min(inertia * (1 - span / tuning::flywheel_memory), stable * tuning::flywheel_growth);
-        const T next = max(max(wanted, lingering), 0.0);
-        if (next == inertia) return *this;
-        return {speed * sqrt(min(inertia * inverse_or_zero(next), tuning::flywheel_shrink)), next};
-    }
-};
+// `wanted` is the inertia that the motion lacks, of the `stable` one that it needs in all.
+//
+// A load that comes and goes with a swing must take no energy from that. So the flywheel shrinks slowly
+// while the load is near, and keeps its energy. One that shrinks by much gives up the rest.
+template <class V>
+TUMBLE_INLINE Flywheel<V, double> resized(const Flywheel<V, double>& old, double wanted, double stable, double span) {
+    const double lingering = min(old.inertia * (1 - span / tuning::flywheel_memory), stable * tuning::flywheel_growth);
+    const double next = max(max(wanted, lingering), 0.0);
+    if (next == old.inertia) return old;
+    return {old.speed * sqrt(min(old.inertia * inverse_or_zero(next), tuning::flywheel_shrink)), next};
+}
 
 }  // namespace tumble

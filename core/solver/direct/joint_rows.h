@@ -7,7 +7,7 @@
 #pragma once
 
 #include "solver/direct/rows.h"
-#include "solver/joint_data.h"
+#include "state/joint_data.h"
 
 namespace tumble {
 

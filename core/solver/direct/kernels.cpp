@@ -6,7 +6,7 @@
 // free flight. A last kick makes the velocities agree with the constraints. This is second order, keeps
 // momentum, and does not drift in energy.
 #include "solver/direct/bounce.h"
-#include "solver/direct/closing.h"
+#include "solver/direct/position_projection.h"
 
 namespace tumble {
 namespace {
@@ -46,7 +46,7 @@ template <int N>
 void take_drift(Subsystem<N>& s) {
     s.time += s.last_drift;
     for (Index i = 0; i < s.dynamic_count; ++i)
-        s.velocity[i] = Twist<N>::of(s.velocity[i].linear(), s.trial_motion[i].spin);
+        s.velocity[i] = Twist<N>::of(s.velocity[i].linear(), s.trial_motion[i].angular_velocity);
     take_trial(s);
 }
 
@@ -55,13 +55,13 @@ template <int N>
 void advance(Subsystem<N>& s, double time) {
     bool bounces = s.may_bounce;
     // Or a drive or a brake would resist a blow before it lands.
-    const bool times_blows = s.coordinates.size() > 0 && s.contacts.size() < tuning::tangled_contacts;
+    const bool times_impacts = s.coordinates.size() > 0 && s.contacts.size() < tuning::tangled_contacts;
     for (int splits_left = tuning::impact_splits; time > 1e-6 * s.substep.h;) {
         double h = time / __builtin_ceil(time / s.accurate_substep - 1e-6);
-        const double soon = bounces || times_blows ? impact_moment(s) : 0;
+        const double soon = bounces || times_impacts ? impact_moment(s) : 0;
         bounces = bounces && bounce(s, splits_left > 0 ? soon : h);
         double next = bounces && splits_left > 0 ? next_impact(s) : h;
-        if (times_blows && splits_left > 0) next = min(next, next_impact(s, false, soon));
+        if (times_impacts && splits_left > 0) next = min(next, next_impact(s, false, soon));
         if (next < h) {
             h = next;
             --splits_left;
@@ -151,7 +151,7 @@ void synchronize(Subsystem<N>& s) {
 template <int N>
 constexpr DirectKernels<N> kernels{begin<N>,        linearize<N>,  advance<N>,         respond_to_step<N>,
                                    factor_locks<N>, amend_kick<N>, advance_amended<N>, displace<N>,
-                                   close_errors<N>, synchronize<N>};
+                                   project_positions<N>, synchronize<N>};
 
 }  // namespace
 

@@ -19,7 +19,7 @@ static void add_forces(Subsystem<N>& s, const Kick& kick) {
         Twist<N> mass = body.mass;
         const Double4 stable = s.has_flywheels ? stable_inertia(body, kick.h) : Double4{};
         body.trial_flywheel =
-            body.flywheel.resized(lane_max(stable - body.mass.angular()), lane_max(stable), span);
+            resized(body.flywheel, lane_max(stable - body.mass.angular()), lane_max(stable), span);
         if (body.trial_flywheel.inertia > 0) {
             const Twist<N> coupling =
                 Twist<N>::of(Double4{}, in_lanes(3, body.trial_flywheel.inertia * share));

@@ -123,11 +123,11 @@ static bool follow_loads(Subsystem<N>& s, double h) {
     hold_substep(s);
     // Friction's rows are straight, and cannot hold the point of a top that spins far within a drift.
     for (Index i = 0; s.contacts.size() > 0 && i < s.dynamic_count; ++i) {
-        const Double4 spin = s.velocity[i].angular();
-        const double square = length_squared(spin) * s.accurate_substep * s.accurate_substep;
+        const Double4 angular_velocity = s.velocity[i].angular();
+        const double square = length_squared(angular_velocity) * s.accurate_substep * s.accurate_substep;
         if (square > tuning::widest_spin * tuning::widest_spin &&
             lane_max(abs(s.bodies[i].moment_ratios - 1) * in_lanes(3, 1)) > 0)
-            s.accurate_substep = max(tuning::widest_spin / length(spin), longest / tuning::most_splits);
+            s.accurate_substep = max(tuning::widest_spin / length(angular_velocity), longest / tuning::most_splits);
     }
     return lacks;
 }

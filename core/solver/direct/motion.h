@@ -19,9 +19,9 @@ TUMBLE_INLINE void each_group(Subsystem<N>& s, const Visit& visit) {
 
 // Sets the trial placements to where `velocity` takes the bodies in h seconds, and the rows' trial values.
 template <int N>
-static void try_motion(Subsystem<N>& s, const Twist<N>* velocity, double h, bool wobbles) {
+static void try_motion(Subsystem<N>& s, const Twist<N>* velocity, double h, bool is_gyroscopic) {
     for (Index i = 0; i < s.bodies.size(); i += 4)
-        drift_four(&s.bodies[i], &s.now[i], velocity + i, h, wobbles, &s.trial[i], &s.trial_motion[i]);
+        drift_four(&s.bodies[i], &s.now[i], velocity + i, h, is_gyroscopic, &s.trial[i], &s.trial_motion[i]);
     for (DirectJoint<N>& joint : s.joints) joint.template measure<false>(s);
     for (CoordinateRows<N>& rows : s.coordinates) rows.template measure<false>(s, s.joints[rows.joint]);
     for (DirectContact<N>& contact : s.contacts) contact.measure_trial(s);

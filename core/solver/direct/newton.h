@@ -1,4 +1,4 @@
-// Solves a System by Newton's method on an augmented Lagrangian.
+// Solves a ConstraintSystem by Newton's method on an augmented Lagrangian.
 //
 // With the multipliers μ held, the velocity minimises a convex function whose gradient is
 //
@@ -9,19 +9,19 @@
 #pragma once
 
 #include "solver/direct/factor.h"
-#include "solver/direct/projection.h"
+#include "solver/direct/impulse_projection.h"
 
 namespace tumble {
 
 template <int N>
-TUMBLE_FLATTEN [[gnu::noinline]] static void refactor(System<N>& system) {
+TUMBLE_FLATTEN [[gnu::noinline]] static void refactor(ConstraintSystem<N>& system) {
     factorize(system);
 }
 
 template <int N>
 class Newton {
   public:
-    TUMBLE_INLINE explicit Newton(System<N>& system) : system_(system) {}
+    TUMBLE_INLINE explicit Newton(ConstraintSystem<N>& system) : system_(system) {}
 
     TUMBLE_INLINE SolveResult solve(bool is_resumed) {
         double last = infinity;  // The residual before the last round, if that one changed no row's side.
@@ -106,7 +106,7 @@ class Newton {
 
     // Returns whether the whole step was taken with no row changing sides.
     TUMBLE_INLINE bool round(bool is_first) {
-        System<N>& s = system_;
+        ConstraintSystem<N>& s = system_;
         --s.rounds_left;
         linearize_all(is_first);
         if (s.is_factor_stale) refactor(s);
@@ -172,19 +172,19 @@ class Newton {
         return high;
     }
 
-    System<N>& system_;
+    ConstraintSystem<N>& system_;
     bool is_settled_ = true, is_still_ = false;
 };
 
 // The one copy of these loops for each instruction set.
 template <int N>
-TUMBLE_FLATTEN [[gnu::noinline]] static SolveResult solve(System<N>& system, bool is_resumed) {
+TUMBLE_FLATTEN [[gnu::noinline]] static SolveResult solve(ConstraintSystem<N>& system, bool is_resumed) {
     return Newton<N>(system).solve(is_resumed);
 }
 
 // Replaces the impulses in `step` with the velocities that they cause under the last factored rows.
 template <int N>
-TUMBLE_FLATTEN [[gnu::noinline]] static void respond(System<N>& system) {
+TUMBLE_FLATTEN [[gnu::noinline]] static void respond(ConstraintSystem<N>& system) {
     substitute(system);
 }
 

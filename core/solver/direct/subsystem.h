@@ -27,7 +27,7 @@ struct Subsystem : Rows<N> {
     bool may_bounce = false, may_break = false;
 
     // The integrator's own.
-    System<N> system{};
+    ConstraintSystem<N> system{};
     LargeVector<Twist<N>> start_velocity, trend, masses, free_velocity, step, inverse_pivots;
     LargeVector<MatrixBlock<N>> diagonal_blocks, lower_blocks;
     LargeVector<bool> is_filled;
@@ -91,7 +91,7 @@ struct DirectKernels {
     // Moves the bodies by `step`.
     void (*displace)(Subsystem<N>&);
     // Moves the bodies out of errors of position.
-    void (*close_errors)(Subsystem<N>&);
+    void (*project_positions)(Subsystem<N>&);
     // Brings the velocities to the same moment as the positions.
     void (*synchronize)(Subsystem<N>&);
 };

@@ -45,7 +45,7 @@ class alignas(32) SwayRows {
     TUMBLE_INLINE bool prepare(Rows<N>& rows, const DirectJoint<N>& of, const Kick& kick) {
         RowGroup& own = rows.groups[group];
         const double stable = of.is_broken ? 0 : stable_inertia(length(of.load.force), kick.h);
-        trial_flywheel = flywheel.resized(stable - own_mass / 2, stable, kick.span());
+        trial_flywheel = resized(flywheel, stable - own_mass / 2, stable, kick.span());
         const double coupling = trial_flywheel.inertia * flywheel_share(kick.span(), kick.h);
         const bool was_enabled = own.is_enabled;
         own.is_enabled = coupling > 0;

@@ -58,7 +58,7 @@ struct FactorPattern {
 };
 
 template <int N>
-struct System {
+struct ConstraintSystem {
     Index body_count;  // The dynamic ones. Bodies after them have a velocity that nothing changes.
     const Twist<N>* mass;
     const Twist<N>* free_velocity;
@@ -112,7 +112,7 @@ TUMBLE_INLINE Twist<N> impulse_on(const RowGroup& group, int side, const Twist<N
 
 // Adds Jᵀ λ to the system's `step`.
 template <int N>
-TUMBLE_INLINE void add_impulses(const System<N>& system, const RowGroup& group, Double4 impulse) {
+TUMBLE_INLINE void add_impulses(const ConstraintSystem<N>& system, const RowGroup& group, Double4 impulse) {
     for (int side = 0; side < group.sides; ++side) {
         const Index body = group.bodies[side];
         if (body < system.body_count) system.step[body] += impulse_on(group, side, system.jacobians, impulse);

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tumble import _core
 from tumble._core import Combine, ForceMode
-from tumble.batch import turning
+from tumble.batch import quaternion_arrays
 from tumble.batch.rows import (
     COORDINATE,
     FINITE,
@@ -110,18 +110,18 @@ class BatchBodies(Rows):
         spins = noise(angular_velocity, "angular_velocity", spin)
         positions, rotations = self.positions, self.rotations
         if turns.any():
-            turn = turning.rotation_by(turns)
+            turn = quaternion_arrays.rotation_by(turns)
             if together:
                 pivot = positions[:, :1]
-                positions = pivot + turning.rotated(turn, positions - pivot)
-            self.rotations = rotations = turning.compose(turn, rotations)
+                positions = pivot + quaternion_arrays.rotated(turn, positions - pivot)
+            self.rotations = rotations = quaternion_arrays.compose(turn, rotations)
         if shifts.any() or turns.any():
             self.positions = positions + shifts
         if together and spins.any():
             bodies: Sequence[AnyBody] = [self._batch._origin._bodies[key] for key in self._ids]
             own = np.array([tuple(body.center_of_mass) for body in bodies])
-            centers = positions + turning.rotated(rotations, own)
-            speeds = speeds + turning.cross(spins, centers - centers[:, :1])
+            centers = positions + quaternion_arrays.rotated(rotations, own)
+            speeds = speeds + quaternion_arrays.cross(spins, centers - centers[:, :1])
         if speeds.any():
             self.velocities = self.velocities + speeds
         if spins.any():

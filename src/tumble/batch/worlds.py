@@ -13,14 +13,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from tumble import _core
 from tumble.batch.bodies import BatchBodies, BatchColliders, surface_of
+from tumble.batch.ignored_callbacks import warn_of_ignored_callbacks
 from tumble.batch.joints import BatchJoints, follow_core
 from tumble.batch.kits import BatchCharacters, BatchVehicles
 from tumble.batch.rows import Flags, Range, Rows, checked, chosen_by
-from tumble.batch.unheard import report_unheard
 from tumble.kits import Vehicle
 from tumble.kits.character.controller import AnyController, ControllerBase
 from tumble.physics import arrays
-from tumble.physics.advice import advise
 from tumble.physics.arrays import Floats, read_only
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import AnyCollider, ColliderBase
@@ -28,6 +27,7 @@ from tumble.physics.hits import Hits
 from tumble.physics.joints.base import AnyJoint, Joint
 from tumble.physics.queries import Filter
 from tumble.physics.snapshot import Snapshot
+from tumble.physics.warning import warn
 from tumble.physics.world import AnyWorld, WorldBase
 
 _MOST_WORLDS = 1_000_000
@@ -62,13 +62,13 @@ class WorldBatch:
         if not isinstance(world, WorldBase):
             raise TypeError(f"world must be a World or a World2D, got {world!r}")
         self._count = _core.check_whole(count, "count", 1, _MOST_WORLDS)
-        report_unheard(world)
+        warn_of_ignored_callbacks(world)
         self._world, self._dimensions = world, world._dimensions
         self._origin: AnyWorld = world.copy()
         self._native = _core.Batch(self._origin, self._count)
-        # The Python side of each copy: the world that it was last reset to.
+        # For each copy, the world that it was last reset to, which has its `user_data`.
         self._sources = np.full(self._count, self._origin, object)
-        self._advised: set[int] = set()
+        self._warned: set[int] = set()
         self.threads = threads
 
     def __len__(self) -> int:
@@ -106,9 +106,9 @@ class WorldBatch:
         """Takes one step in every world, or in those of `mask`. Their forces are used up."""
         chosen = None if mask is None else chosen_by(mask, self._count)
         for index, key in self._native.step(chosen, self.fixed_delta_time if dt is None else dt):
-            if key not in self._advised:
-                self._advised.add(key)
-                advise(
+            if key not in self._warned:
+                self._warned.add(key)
+                warn(
                     f"{self._origin._bodies[key].name} of world {index} passed 1e9 m/s or rad/s, "
                     "or 1e12 m, "
                     "so it was stopped where it last was. Check the forces on it against its "
@@ -145,11 +145,9 @@ class WorldBatch:
         for collider, material in zip(world.colliders, surfaces.materials[0], strict=True):
             if surface_of(material) != surface_of(collider._material):
                 collider._material = material
-                collider._edited()
         view = Rows(self, ()).where(index)
         for joint in world.joints:
             follow_core(joint, view)
-            joint._edited()
         return world
 
     def group(self, bodies: Iterable[AnyBody] | AnyBody) -> BatchBodies:

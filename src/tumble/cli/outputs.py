@@ -13,8 +13,8 @@ from tumble.formats.gltf.baking import MAX_KEYS, Baker
 from tumble.kinematics import Trace, plotting
 from tumble.kinematics.files import csv_writer, replacing
 from tumble.kinematics.sampling import Sampler
-from tumble.physics.advice import advise
 from tumble.physics.body import AnyBody
+from tumble.physics.warning import warn
 from tumble.profiling import Profiler
 from tumble.profiling.trace import write as write_trace
 from tumble.scene import Scene
@@ -64,7 +64,7 @@ def plot_recorder(
         if simulation.steps % every == 0 or simulation.steps == steps:
             new = [body for body in _recorded(simulation) if body not in names]
             if new and (len(names) + len(new)) * steps / every > _MAX_POINTS:
-                advise("--plot leaves out some spawned bodies: there are too many to hold.")
+                warn("--plot leaves out some spawned bodies: there are too many to hold.")
             elif new:
                 added = {body: simulation.path(body) for body in new}
                 names.update(added)
@@ -80,7 +80,7 @@ def _recorded(simulation: Simulation) -> tuple[AnyBody, ...]:
     bodies = simulation.world.rigidbodies
     if len(bodies) < len(simulation.bodies) and not simulation.is_mix_reported:
         simulation.is_mix_reported = True
-        advise("The scene is both 3D and 2D: --csv and --plot leave its 2D bodies out.")
+        warn("The scene is both 3D and 2D: --csv and --plot leave its 2D bodies out.")
     return bodies
 
 
@@ -101,7 +101,7 @@ def bake_recorder(scene: Scene, path: Path, steps: int) -> Iterator[Callable[[],
 @contextmanager
 def trace_recorder(scene: Scene, path: Path, steps: int) -> Iterator[None]:
     if steps > _MAX_TRACED:
-        advise(f"--trace holds only the last {_MAX_TRACED:,} steps.")
+        warn(f"--trace holds only the last {_MAX_TRACED:,} steps.")
     with opened(replacing(path), path) as draft, Profiler(scene, _MAX_TRACED) as profiler:
         yield
         write_trace(profiler.steps, draft)

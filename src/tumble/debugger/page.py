@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 from tumble.debugger.panels.findings import Findings
 from tumble.debugger.panels.inspector import Inspector
 from tumble.debugger.panels.plots import Plots
-from tumble.debugger.panels.sight import Sight
 from tumble.debugger.panels.timeline import Timeline
+from tumble.debugger.panels.view_options import Sight
 from tumble.debugger.panels.widgets import Readout, note, wired
 from tumble.debugger.properties import body_of
 from tumble.debugger.server import Server, viser

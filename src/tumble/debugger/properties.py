@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from tumble._core import BODY_SETTINGS
 from tumble.physics import PhysicsMaterial, Quaternion
 from tumble.physics.body import BodyBase
 from tumble.physics.world import AnyWorld
@@ -12,7 +13,8 @@ from tumble.scene.finding import label
 
 # A thing is a collider, or a body that has none.
 _OF_POSE = ("position", "rotation")
-_OF_BODY = ("velocity", "angular_velocity", "mass", "drag", "angular_drag", "gravity_scale")
+_NUMBERS = (name for name, kind in BODY_SETTINGS.items() if kind == "float")
+_OF_BODY = ("velocity", "angular_velocity", "mass", *_NUMBERS)
 _OF_MATERIAL = ("static_friction", "dynamic_friction", "bounciness")
 TEXTS = (*_OF_POSE, *_OF_BODY, *_OF_MATERIAL, "layer")
 FLAGS = ("is_kinematic", "is_trigger", "enabled")
@@ -25,7 +27,7 @@ def body_of(thing: Any) -> Any:
 def things(worlds: list[AnyWorld]) -> Iterator[Any]:
     for world in worlds:
         yield from world.colliders
-        yield from (body for body in world.rigidbodies if not body._colliders)
+        yield from (body for body in world.rigidbodies if not body.colliders)
 
 
 def search(worlds: list[AnyWorld], text: str) -> list[Any]:

@@ -1,14 +1,8 @@
-"""The queries that a program makes, as lines. Worlds pay only while one is listened to.
-
-For so long the methods of `Queries` are wrapped. Wrappers on the world itself would be taken for
-the user's attributes, and go into its copies and pickles.
-"""
+"""The queries that a program makes, as lines. Worlds pay only while one is listened to."""
 
 from __future__ import annotations
 
 import functools
-import math
-import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -19,7 +13,6 @@ from tumble.looks.marks import Strokes
 from tumble.looks.strokes import Points, lifted, placed, segments
 from tumble.looks.surfaces import outline
 from tumble.physics import Quaternion
-from tumble.physics.queries import Queries
 from tumble.physics.shapes import AnyShape
 from tumble.physics.world import AnyWorld
 
@@ -27,10 +20,6 @@ HIT, MISS = "#ff4d5e", "#5cf08a"
 MOST = 500  # Queries that are kept of one step, and rows of one batch.
 _FAR = 100.0  # m of an endless miss that are drawn.
 _NORMAL = 0.2  # m
-
-_logs: dict[AnyWorld, QueryLog] = {}
-_plain_queries: dict[str, Any] = {}  # While they are wrapped.
-_wrapping = threading.Lock()
 
 
 class QueryLog:
@@ -41,19 +30,12 @@ class QueryLog:
 
     def listen(self, worlds: list[AnyWorld]) -> None:
         """To these worlds, and no others."""
-        if worlds == self._worlds:
-            return
-        with _wrapping:
-            for world in self._worlds:
-                _logs.pop(world, None)
-            self._worlds = list(worlds)
-            _logs.update(dict.fromkeys(worlds, self))
-            if _logs and not _plain_queries:
-                for name, sketch in _SKETCHES.items():
-                    _plain_queries[name] = getattr(Queries, name)
-                    setattr(Queries, name, _noting(_plain_queries[name], sketch))
-            while _plain_queries and not _logs:
-                setattr(Queries, *_plain_queries.popitem())
+        for world in self._worlds:
+            if world not in worlds:
+                world._query_hook = None
+        self._worlds = list(worlds)
+        for world in worlds:
+            world._query_hook = self._note
 
     @property
     def strokes(self) -> list[Strokes]:
@@ -70,20 +52,9 @@ class QueryLog:
         strokes, self._found = self.strokes if self._found else [], []
         return strokes
 
-    def note(self, sketch: Iterator[Strokes]) -> None:
+    def _note(self, world: AnyWorld, query: str, *answer_and_arguments: Any) -> None:
         if len(self._found) < MOST and not self.is_muted:
-            self._found.append(list(sketch))
-
-
-def _noting(query: Any, sketch: Callable[..., Iterator[Strokes]]) -> Any:
-    @functools.wraps(query)
-    def noted(world: AnyWorld, /, *args: Any, **keywords: Any) -> Any:
-        answer = query(world, *args, **keywords)
-        if (log := _logs.get(world)) is not None:
-            log.note(sketch(world, answer, *args, **keywords))
-        return answer
-
-    return noted
+            self._found.append(list(_SKETCHES[query](world, *answer_and_arguments)))
 
 
 def _ends(world: AnyWorld, starts: Points, directions: Any, distances: Any) -> Points:
@@ -112,7 +83,7 @@ def _shape(shape: AnyShape, position: Points, rotation: Any, is_hit: bool) -> St
 
 # Each sketch takes the world and the answer, and then the query's own arguments.
 def _ray(
-    world: AnyWorld, hit: Any, origin: Any, direction: Any, max_distance: float = math.inf, **_: Any
+    world: AnyWorld, hit: Any, origin: Any, direction: Any, max_distance: float
 ) -> Iterator[Strokes]:
     start = lifted(origin)
     end = _ends(world, start, direction, hit.distance if hit else max_distance)
@@ -121,41 +92,41 @@ def _ray(
         yield _struck(world, hit.point, hit.normal)
 
 
-def _line(world: AnyWorld, hit: Any, start: Any, end: Any, **_: Any) -> Iterator[Strokes]:
+def _line(world: AnyWorld, hit: Any, start: Any, end: Any) -> Iterator[Strokes]:
     yield Strokes(segments(lifted(start), lifted(hit.point if hit else end)), HIT if hit else MISS)
     if hit:
         yield _struck(world, hit.point, hit.normal)
 
 
-def _whole_ray(world: AnyWorld, hits: Any, *args: Any, **keywords: Any) -> Iterator[Strokes]:
-    yield from _ray(world, hits[-1] if hits else None, *args, **keywords)
+def _whole_ray(world: AnyWorld, hits: Any, *args: Any) -> Iterator[Strokes]:
+    yield from _ray(world, hits[-1] if hits else None, *args)
     yield from (_struck(world, hit.point, hit.normal) for hit in hits[:-1])
 
 
 def _cast(
-    world: AnyWorld, hit: Any, shape: AnyShape, *args: Any, rotation: Any = None, **keywords: Any
+    world: AnyWorld, hit: Any, shape: AnyShape, rotation: Any, *args: Any
 ) -> Iterator[Strokes]:
-    path, *rest = _ray(world, hit, *args, **keywords)
+    path, *rest = _ray(world, hit, *args)
     yield from (path, *rest, _shape(shape, path.segments[:, 1], rotation, hit is not None))
 
 
 def _overlap(
-    world: AnyWorld, found: Any, shape: AnyShape, position: Any, rotation: Any = None, **_: Any
+    world: AnyWorld, found: Any, shape: AnyShape, position: Any, rotation: Any
 ) -> Iterator[Strokes]:
     yield _shape(shape, lifted(position), rotation, bool(found))
 
 
-def _closest(world: AnyWorld, hit: Any, point: Any, *_: Any, **__: Any) -> Iterator[Strokes]:
+def _closest(world: AnyWorld, hit: Any, point: Any) -> Iterator[Strokes]:
     if hit:
         yield from _line(world, hit, point, None)
 
 
-def _closest_pair(world: AnyWorld, gap: Any, *_: Any, **__: Any) -> Iterator[Strokes]:
+def _closest_pair(world: AnyWorld, gap: Any) -> Iterator[Strokes]:
     yield Strokes(segments(lifted(gap.point_a), lifted(gap.point_b)), HIT)
 
 
 def _batch(
-    world: AnyWorld, hits: Any, _: Any, starts: Any, ways: Any, max_distance: Any, *__: Any
+    world: AnyWorld, hits: Any, starts: Any, ways: Any, max_distance: Any
 ) -> Iterator[Strokes]:
     starts, is_hit = lifted(starts[:MOST]), hits.hit[:MOST]
     if ways is None:
@@ -174,5 +145,5 @@ _SKETCHES: dict[str, Callable[..., Iterator[Strokes]]] = {
     "overlap": _overlap,
     "closest_point": _closest,
     "closest_points": _closest_pair,
-    "_run_batch": _batch,
+    "batch": _batch,
 }

@@ -70,7 +70,7 @@ class Session(Observer):
 
     def start(self, display: Display) -> None:
         self._display = display
-        with self.worlds[0]._turns.lock:
+        with self.worlds[0]._lock.mutex:
             self._record()
             self.subject._observers.add(self)
         self._last_seen = perf_counter()
@@ -84,7 +84,7 @@ class Session(Observer):
         self._wake.set()
         self._stand_in.join()
         # In the order that a step takes them: a world's own step holds its lock, a scene's none.
-        with self._lock if self.scene else self.worlds[0]._turns.lock, self._lock:
+        with self._lock if self.scene else self.worlds[0]._lock.mutex, self._lock:
             self.subject._observers.remove(self)
             self.viewers = 0
             self._let_go()
@@ -264,24 +264,24 @@ class Session(Observer):
             self._due = max(self._due + wait, now - _FRAME)
         while True:
             self._wake.clear()
-            has_news = self._obey()
+            has_events = self._obey()
             now = perf_counter()
             self._let_go_if_deserted()
             is_held = self.is_paused and not self._steps_granted
             is_early = now < self._due and self.speed < math.inf
-            if self.viewers and (now >= self._next_frame or (is_held and has_news)):
+            if self.viewers and (now >= self._next_frame or (is_held and has_events)):
                 self._show(_THRIFT if not (is_held or is_early) else 1)
             if not (is_held or is_early):
                 return
             self._wake.wait(_FRAME * 3 if is_held else min(self._due - perf_counter(), _FRAME))
 
     def _obey(self) -> bool:
-        has_news = bool(self._commands)
-        if has_news and self._unrecorded:  # To look back, the newest moment must be the present.
+        has_events = bool(self._commands)
+        if has_events and self._unrecorded:  # To look back, the newest moment must be the present.
             self._record(may_save=False)  # The next step's forces may have been added.
         while self._commands:
             self._guarded(self._commands.popleft())
-        return has_news
+        return has_events
 
     def _show(self, thrift: float) -> None:
         assert self._display is not None
@@ -318,7 +318,7 @@ class Session(Observer):
             if self._depth or perf_counter() - self._last_seen < _IDLE:
                 continue
             with contextlib.ExitStack() as held:
-                for lock in (self._lock, *(world._turns.lock for world in self.worlds)):
+                for lock in (self._lock, *(world._lock.mutex for world in self.worlds)):
                     if not lock.acquire(False):
                         break
                     held.callback(lock.release)
@@ -329,7 +329,7 @@ class Session(Observer):
         if self._depth:
             return
         self.is_idle = True
-        has_news = self._obey()
+        has_events = self._obey()
         self._let_go_if_deserted()
-        if self.viewers and (has_news or perf_counter() >= self._next_frame):
+        if self.viewers and (has_events or perf_counter() >= self._next_frame):
             self._show(_THRIFT)

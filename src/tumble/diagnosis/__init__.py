@@ -30,7 +30,7 @@ def doctor(subject: Scene | AnyWorld) -> list[Finding]:
     elif isinstance(subject, Scene):
         found = [finding for world in subject._worlds for finding in doctor(world)]
         found += [finding for rule in _SCENE_RULES for finding in rule(subject)]
-        found += subject._loop.watch.findings.values()
+        found += subject._loop.checks.findings.values()
     else:
         raise TypeError(f"subject must be a Scene, a World or a World2D, got {subject!r}")
     return list(dict.fromkeys(found))

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from tumble.physics.reasons import is_dynamic
+from tumble.physics.filter_explanation import is_dynamic
 from tumble.physics.world import AnyWorld
 from tumble.scene import GameObject, Scene
 from tumble.scene.finding import Finding, label
 from tumble.scene.scripts.behaviour import EVENTS
-from tumble.scene.scripts.relays import Relay, reporting_colliders
+from tumble.scene.scripts.event_dispatch import EventDispatcher, reporting_colliders
 
 
 class _Kind(NamedTuple):
@@ -76,7 +76,7 @@ def deaf_handlers(world: AnyWorld) -> Iterator[Finding]:
         names = [
             EVENTS[number]
             for number, handlers in (part._handlers or {}).items()
-            if not all(isinstance(handler, Relay) for handler in handlers)
+            if not all(isinstance(handler, EventDispatcher) for handler in handlers)
         ]
         colliders = getattr(part, "colliders", (part,))
         faults = [_first_fault(census, colliders, name) for name in names]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tumble.physics import Box, Rectangle
-from tumble.physics.reasons import is_dynamic, is_in_play, obstacle
+from tumble.physics.filter_explanation import is_dynamic, is_in_play, obstacle
 from tumble.physics.world import AnyWorld
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from tumble.diagnosis.measures import dynamic_solids, neighbours, solids, thickness
 from tumble.physics import CollisionDetection
-from tumble.physics.reasons import is_dynamic, length
+from tumble.physics.filter_explanation import is_dynamic, length
 from tumble.physics.world import AnyWorld
 from tumble.scene.finding import Finding, label
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from tumble.errors import FormatError
 from tumble.formats.files import Source
 from tumble.physics import World, World2D
-from tumble.physics.advice import advise
+from tumble.physics.warning import warn
 from tumble.scene.conversion.omissions import LOST
 from tumble.scene.scene import Scene
 from tumble.scene.scripts.behaviour import Behaviour
@@ -67,7 +67,7 @@ def save(scene: Scene | World | World2D, path: str | os.PathLike[str]) -> list[s
     """
     notes = write(scene, Path(path))
     if lost := [note for note in notes if note.startswith(LOST)]:
-        advise(f"{path}: {'; '.join(lost)}")
+        warn(f"{path}: {'; '.join(lost)}")
     return notes
 
 

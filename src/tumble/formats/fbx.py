@@ -17,7 +17,7 @@ from tumble.formats.gltf.names import apply_names
 from tumble.formats.model import Part, has_area, triangulated
 from tumble.physics import Quaternion, Vector3
 from tumble.scene import description as d
-from tumble.scene.conversion.twins import described
+from tumble.scene.conversion.values import described
 from tumble.scene.description import Mesh
 from tumble.scene.frame import ORIGIN, Frame
 

@@ -13,13 +13,14 @@ from tumble.kits.ragdoll.doll import Handover
 from tumble.physics import Quaternion, Vector3, pickling
 from tumble.physics.collider import AnyCollider
 from tumble.physics.material import DEFAULT_MATERIAL
+from tumble.physics.objects import native_of
 from tumble.physics.shapes import AnyShape
-from tumble.physics.snapshot import Moment
 from tumble.physics.world import AnyWorld
+from tumble.physics.world_state import WorldState
 from tumble.scene import description as d
 from tumble.scene.conversion.building import Builder
 from tumble.scene.conversion.describing import Describer
-from tumble.scene.conversion.twins import described
+from tumble.scene.conversion.values import described
 
 Id = Annotated[int, Meta(ge=1, lt=2**53)]
 Slot = Annotated[int, Meta(ge=0, lt=2**31)]
@@ -49,7 +50,7 @@ class Portable(Struct):
     description: d.Description
     slots: dict[Id, Slot]  # Where the core holds each thing, which its Python object relies on.
     last_id: Annotated[int, Meta(ge=0, lt=2**53)]
-    columns: dict[str, bytes]  # Doubles, as core/state/readings.h names them.
+    columns: dict[str, bytes]  # Doubles, as core/serialize/fields.h names them.
     departed: list[Departed] = []
     ragdolls: dict[Id, Doll] = {}  # By the id of the root.
     former_triggers: list[Id] = []  # They keep their effectors, so they are described as triggers.
@@ -60,7 +61,9 @@ class _Describer(Describer):
         if not isinstance(item, d.Wheel):
             item.id = str(thing.id)
         if isinstance(item, d.Body):  # The columns have these, and take any value.
-            item.is_sleeping = False
+            item.is_sleeping, item.center_of_mass, item.inertia_tensor = False, None, None
+        elif isinstance(item, d.HingeJoint):
+            item.angle = 0.0
         elif isinstance(item, d.Vehicle):
             item.gear = None
         elif isinstance(item, d.Collider) and thing.effector is not None:
@@ -77,15 +80,12 @@ class _Describer(Describer):
     def _is_left_out(self, joint: Any) -> bool:
         return False
 
-    def _calibrate(self) -> None:
-        pass
-
     def _put(self, *_: Any) -> None:
         """A snapshot holds no `user_data`."""
 
 
-def describe(moment: Moment) -> Portable:
-    world: Any = moment.world._born_of(moment)
+def describe(state: WorldState) -> Portable:
+    world: Any = state.world._from_state(state)
     describer = _Describer(world)
     describer.description.warnings = []
     departed, things = [], [*world.rigidbodies, *world.colliders, *world.joints]
@@ -98,9 +98,9 @@ def describe(moment: Moment) -> Portable:
     return Portable(
         world._dimensions,
         describer.description,
-        {thing.id: _core.slot_of(pickling.native_of(thing)) for thing in things},
-        _core.last_id(moment.native),
-        _core.columns_of(moment.native),
+        {thing.id: _core.slot_of(native_of(thing)) for thing in things},
+        state.native.last_id,
+        _core.columns_of(state.native),
         departed,
         {key: Doll(mode, _plain(start)) for key, (mode, start) in world._ragdolls.items()},
         [c.id for c in world.colliders if c.effector is not None and not c.is_trigger],
@@ -136,15 +136,10 @@ class _Builder(Builder):
         if item.id in self._ids:
             raise ValueError(f"the id {item.id} is not free")
         collider = self._removed(self.world._collider_type, item.id, item.name)
-        collider._shape, collider._effector = (
-            self._shape(self._description.shapes[item.shape]),
-            None,
-        )
+        collider._shape = self._shape(self._description.shapes[item.shape])
         collider._body = self.world._bodies.get(item.body or 0)
         if item.body is not None and collider._body is None:
-            body = collider._body = self._removed(self.world._body_type, item.body, item.body_name)
-            body._colliders, body._joints, body._layer, body._is_trigger = (), (), 0, False
-            body._character = body._vehicle = None
+            collider._body = self._removed(self.world._body_type, item.body, item.body_name)
         return collider  # type: ignore[no-any-return]
 
     def _removed(self, kind: type, key: int, name: str | None) -> Any:
@@ -164,7 +159,7 @@ def build(portable: Portable, most_slots: int) -> AnyWorld:
         other._bodies or other._colliders for other in builder.scene._worlds if other is not world
     ):
         raise ValueError("it mixes 2D and 3D")
-    world._keeper = None
+    world._scene_state = None
     for key in portable.former_triggers:
         world._colliders[key].is_trigger = False
     for item in portable.departed:

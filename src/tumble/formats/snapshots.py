@@ -17,7 +17,7 @@ from msgspec import Struct
 from tumble import _core
 from tumble.errors import FormatError, TumbleError
 from tumble.formats.portable import Portable, build, describe
-from tumble.physics.snapshot import Moment, Origin
+from tumble.physics.world_state import Origin, WorldState
 
 MARK = b"\x89Tumble snapshot"
 VERSION = 1
@@ -26,7 +26,7 @@ _ROW_TYPES = "<f8", "<i8"
 
 
 class Stored(Struct):
-    world: str
+    world: str  # Its lineage. Release 0.1.0 wrote a random id here, and used the next two.
     number: int
     ancestors: dict[str, int]
     portable: Portable
@@ -34,13 +34,12 @@ class Stored(Struct):
     caches: bytes
 
 
-def write(moment: Moment) -> bytes:
-    world, number, ancestors = moment.origin
-    portable, caches = describe(moment), _core.caches_of(moment.native)
-    return pack(Stored(world, number, dict(ancestors), portable, _core.FINGERPRINT, caches))
+def write(state: WorldState) -> bytes:
+    portable, caches = describe(state), _core.caches_of(state.native)
+    return pack(Stored(f"{state.native.lineage:x}", 0, {}, portable, _core.FINGERPRINT, caches))
 
 
-def read(data: bytes, exact: bool) -> tuple[Moment, bool]:
+def read(data: bytes, exact: bool) -> tuple[WorldState, bool]:
     """Also tells whether the caches were used."""
     stored = unpack(data)
     exact = exact and stored.fingerprint == _core.FINGERPRINT
@@ -56,7 +55,8 @@ def read(data: bytes, exact: bool) -> tuple[Moment, bool]:
     except (ValueError, TypeError, KeyError, OverflowError, TumbleError) as error:
         raise _damaged(str(error).removeprefix(": ")) from error
     world._origin = Origin(stored.world, stored.number - 1, stored.ancestors)
-    return world._moment(), exact
+    world._lineages.update((stored.world, *stored.ancestors))
+    return world._capture(), exact
 
 
 def pack(stored: Stored) -> bytes:

@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from tumble.batch import turning
+from tumble.batch import quaternion_arrays
 from tumble.gym.task import Task, View
 from tumble.physics import Box, Capsule, Drive, HingeJoint, PhysicsMaterial, Plane, Sphere, World
 from tumble.physics.arrays import Floats
@@ -73,7 +73,7 @@ class Walker(Task):
 
     def observe(self) -> Floats:
         torso, joints = self._torso, self._joints
-        axes = turning.rotated(torso.rotations, np.array([[(0.0, 1, 0), (0, 0, -1)]]))
+        axes = quaternion_arrays.rotated(torso.rotations, np.array([[(0.0, 1, 0), (0, 0, -1)]]))
         motion = torso.velocities[:, 0], torso.angular_velocities[:, 0]
         feet = self.batch.contacts(self.shins, self.ground).touching
         height, bends = torso.positions[..., 1], np.radians(joints.angles)

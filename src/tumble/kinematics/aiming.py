@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tumble import _core
-from tumble.kinematics.double import Double
+from tumble.kinematics.ghost_body import GhostBody
 from tumble.kinematics.medium import Medium
 from tumble.kinematics.numerical import root
 from tumble.kinematics.values import UnreachableError, length, norm, vector, vectors
@@ -60,7 +60,7 @@ def aim(
     if isinstance(origin, BodyBase):
         if gravity is not None or wind is not None or drag or quadratic_drag:
             raise TypeError("a body has its own gravity, drag and wind: leave those keywords out")
-        double = Double(origin)
+        double = GhostBody(origin)
         start, medium = np.array(origin.position), double.medium()
     else:
         start = vector(origin, "origin")

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tumble import _core
-from tumble.kinematics.double import checked_body
+from tumble.kinematics.ghost_body import checked_body
 from tumble.kinematics.values import State, common_shape, finite, plain, vector, vectors
 from tumble.physics import Quaternion
 from tumble.physics.arrays import Floats

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from numpy.typing import ArrayLike
 
 from tumble import _core
-from tumble.kinematics.double import Double, solid_colliders
+from tumble.kinematics.ghost_body import GhostBody, solid_colliders
 from tumble.kinematics.values import plain
 from tumble.physics import Hit
 from tumble.physics.arrays import Floats
@@ -45,7 +45,7 @@ def predict(
     `velocity` and `position` stand in for the body's own. Other bodies are taken to stay where they
     are; joints, and forces other than gravity and drag, are left out.
     """
-    double = Double(body)
+    double = GhostBody(body)
     dt, ghost = double.world.fixed_delta_time, double.body
     steps = math.ceil(_core.check_not_negative(seconds, "seconds") / dt - 1e-9)
     if steps > _MOST_STEPS:
@@ -94,6 +94,10 @@ class _Sweep:
         world = self._world = body._world
         things = ignore if isinstance(ignore, Iterable) else (ignore,)
         self._ignore = [body, *(world._own_part(thing, "ignore") for thing in things)]
+        self._ignored_by = {
+            part: [other for one in (body, part) for _, other in world._ignored(one)]
+            for part in solid_colliders(body)
+        }
         self._masks = {
             part: world.layer_mask(
                 *(n for n in range(32) if not world.get_ignore_layer_collision(part.layer, n))
@@ -119,7 +123,7 @@ class _Sweep:
 
     def _cast(self, part: Any, a: _Pose, b: _Pose, may_leave: bool) -> tuple[float, Any] | None:
         origin, rotation = a.of(part)
-        way, ignore = b.of(part).position - origin, self._ignore
+        way, ignore = b.of(part).position - origin, self._ignore + self._ignored_by[part]
         distance = way.magnitude
         if distance < 1e-12:  # Turning on the spot can still bring it into overlap.
             way = type(way).down

@@ -8,7 +8,7 @@ import numpy as np
 
 from tumble import _core
 from tumble.kinematics.contact_forces import ContactForces
-from tumble.kinematics.double import checked_body, gravity_on
+from tumble.kinematics.ghost_body import checked_body, gravity_on
 from tumble.physics.arrays import Floats
 from tumble.physics.body import AnyBody, BodyBase
 

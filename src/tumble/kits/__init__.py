@@ -5,7 +5,7 @@ from tumble.kits.character.controller import (
     CharacterController2D,
     CollisionFlags,
 )
-from tumble.kits.character.footing import CharacterHit, GroundCheck
+from tumble.kits.character.ground import CharacterHit, GroundCheck
 from tumble.kits.ragdoll.doll import Ragdoll
 from tumble.kits.ragdoll.skeleton import Bone, BoneTransform
 from tumble.kits.vehicle.parts import Engine, Gearbox, Suspension, Tyre

@@ -127,7 +127,7 @@ def wheels(world: AnyWorld, size: float) -> Iterator[Strokes]:
     """Rims, suspensions, and the ground's force on each tyre as a share of the vehicle's weight."""
     for body in bodies_with_kits(world):
         weight = body.mass * max(math.hypot(*world.gravity), 1)
-        for wheel in body._vehicle._wheels if body._vehicle else ():
+        for wheel in body._vehicle._members if body._vehicle else ():
             centre, rotation = wheel.get_world_pose()
             sides = np.array([(-0.5, 0, 0), (0.5, 0, 0)])[:, None] * wheel.width
             rims = np.pad(ring(1, 2), ((1, 0), (0, 0))) * wheel.radius + sides  # With a spoke.

@@ -4,7 +4,6 @@ import functools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from tumble import _core
 from tumble.physics import Cylinder, Quaternion, Vector3
 from tumble.physics.world import AnyWorld
 
@@ -22,7 +21,7 @@ class Disc(NamedTuple):
 
 def bodies_with_kits(world: AnyWorld) -> list[Any]:
     """The active ones that have a vehicle or a character."""
-    bodies = (world._bodies[key] for key in dict.fromkeys(_core.inspect_kits(world).tolist()))
+    bodies = dict.fromkeys(kit._body for kit in list(world._kits.values()))
     return [body for body in bodies if body._enabled]
 
 
@@ -31,6 +30,6 @@ def discs(world: AnyWorld) -> Iterator[Disc]:
     for body in bodies_with_kits(world):
         owner = body.game_object
         if body._vehicle and not (owner and owner._is_replaced):
-            for wheel in body._vehicle._wheels:
+            for wheel in body._vehicle._members:
                 position, rotation = wheel.get_world_pose()
                 yield Disc(_cylinder(wheel.radius, wheel.width), position, rotation * _AXLE)

@@ -18,19 +18,7 @@ from tumble.physics.events import Collision, ContactPoint, TriggerEvent
 from tumble.physics.group import BodyGroup
 from tumble.physics.hits import ClosestPoints, Hit, Hits
 from tumble.physics.joints.base import Joint
-from tumble.physics.joints.settings import Axis, Drive, Motor, Spring
-from tumble.physics.joints.three import (
-    BallJoint,
-    ConfigurableJoint,
-    DistanceJoint,
-    FixedJoint,
-    GearJoint,
-    HingeJoint,
-    PulleyJoint,
-    SliderJoint,
-    SpringJoint,
-)
-from tumble.physics.joints.two import (
+from tumble.physics.joints.joints2d import (
     DistanceJoint2D,
     FixedJoint2D,
     FrictionJoint2D,
@@ -43,6 +31,18 @@ from tumble.physics.joints.two import (
     TargetJoint2D,
     WheelJoint2D,
 )
+from tumble.physics.joints.joints3d import (
+    BallJoint,
+    ConfigurableJoint,
+    DistanceJoint,
+    FixedJoint,
+    GearJoint,
+    HingeJoint,
+    PulleyJoint,
+    SliderJoint,
+    SpringJoint,
+)
+from tumble.physics.joints.settings import Axis, Drive, Motor, Spring
 from tumble.physics.material import PhysicsMaterial
 from tumble.physics.shapes import (
     Box,
@@ -57,8 +57,8 @@ from tumble.physics.shapes import (
 )
 from tumble.physics.shapes2d import Capsule2D, Chain, Circle, Polygon, Rectangle, Shape2D
 from tumble.physics.snapshot import Snapshot
-from tumble.physics.three import Collider, Rigidbody, World
-from tumble.physics.two import Collider2D, Rigidbody2D, World2D
+from tumble.physics.world2d import Collider2D, Rigidbody2D, World2D
+from tumble.physics.world3d import Collider, Rigidbody, World
 
 __all__ = [
     "AreaEffector",

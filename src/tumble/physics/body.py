@@ -8,11 +8,9 @@ from numpy.typing import ArrayLike
 
 from tumble import _core
 from tumble._core import A, B, C, R, V
-from tumble.errors import RemovedError
-from tumble.physics import events, pickling
-from tumble.physics.collider import AnyCollider, checked_name
+from tumble.physics import events, objects, pickling
+from tumble.physics.collider import checked_name
 from tumble.physics.layers import Layer
-from tumble.physics.ledger import Fields
 from tumble.physics.material import PhysicsMaterial, checked_material
 from tumble.physics.shapes import AnyShape
 
@@ -24,36 +22,33 @@ if TYPE_CHECKING:
 class BodyBase(_core.Body[V, R, A, B, C]):
     """What bodies of both dimensions share."""
 
-    __slots__ = (
-        *("_colliders", "_handlers", "_joints", "_name", "_world"),
-        *("_is_trigger", "_layer", "_material"),
-        *("__weakref__", "_character", "_game_object", "_vehicle", "user_data"),
-    )
+    __slots__ = ("__weakref__", "_game_object", "_handlers", "_world", "user_data")
+    _table = "_bodies"
+    # The last three are what a new collider gets unless told otherwise.
+    _definition = "_name", "_material", "_layer", "_is_trigger"
+    _links = ()
     _world: AnyWorld
-    _colliders: tuple[AnyCollider, ...]
-    _joints: tuple[AnyJoint, ...]
-    _name: str | None
     _handlers: events.Handlers | None
-    _material: PhysicsMaterial  # These three are what a new collider gets unless told otherwise.
-    _layer: int
-    _is_trigger: bool
-    _character: Any  # The controller that moves it, or None.
-    _vehicle: Any  # The one whose wheels it has, or None.
     _game_object: Any
     user_data: Any
-    _kept = Fields(
-        *("_colliders", "_joints", "_name", "_material", "_layer", "_is_trigger"),
-        *("_character", "_vehicle", "_game_object"),
-        fixed=("_world",),
-    )
 
-    def _edited(self) -> None:
-        """Call after a change to any of `_kept`."""
-        self._world._ledger.note(self.id)
+    def _adopt(self, world: AnyWorld) -> None:
+        self._world = world
+        self._handlers = self._game_object = self.user_data = None
 
-    def _require_alive(self) -> None:
-        if self.is_removed:
-            raise RemovedError("this body was removed from its world")
+    @property
+    def _character(self) -> Any:
+        """The controller that moves it, or None."""
+        return self._world._kits.get(_core.Character.id_on(self)) if self._world._kits else None
+
+    @property
+    def _vehicle(self) -> Any:
+        """The one whose wheels it has, or None."""
+        return self._world._kits.get(_core.Vehicle.id_on(self)) if self._world._kits else None
+
+    @property
+    def _first_collider(self) -> Any:
+        return next(iter(self._world._objects(lambda: self._collider_ids(1))), None)
 
     @property
     def name(self) -> str:
@@ -62,7 +57,6 @@ class BodyBase(_core.Body[V, R, A, B, C]):
     @name.setter
     def name(self, name: str | None) -> None:
         self._name = checked_name(name)
-        self._edited()
 
     @property
     def game_object(self) -> Any:
@@ -71,13 +65,11 @@ class BodyBase(_core.Body[V, R, A, B, C]):
 
     @property
     def colliders(self) -> tuple[C, ...]:
-        self._require_alive()
-        return self._colliders  # type: ignore[return-value]
+        return self._world._objects(self._collider_ids)
 
     @property
     def joints(self) -> tuple[AnyJoint, ...]:
-        self._require_alive()
-        return self._joints
+        return self._world._objects(self._joint_ids)
 
     def add_collider(
         self,
@@ -96,7 +88,7 @@ class BodyBase(_core.Body[V, R, A, B, C]):
         `material`, `is_trigger` and `layer` default to the body's. `surface` takes the further
         keywords of `world.add_collider`.
         """
-        return self._world._add_collider(  # type: ignore[no-any-return]
+        return self._world._add_part(  # type: ignore[no-any-return]
             self,
             shape,
             position,
@@ -116,9 +108,9 @@ class BodyBase(_core.Body[V, R, A, B, C]):
     @is_kinematic.setter
     def is_kinematic(self, value: bool) -> None:
         if not _core.check_flag(value, "is_kinematic"):
-            if self._character and not self._character.is_removed:
+            if self._character:
                 raise ValueError(f"is_kinematic must stay True: {self.name!r} is a character")
-            for collider in self._colliders:
+            for collider in self._world._objects(self._collider_ids):
                 self._world._geometry_of(collider._shape, True, self.name)
         self._is_kinematic = value
         if self._game_object is not None:
@@ -127,21 +119,21 @@ class BodyBase(_core.Body[V, R, A, B, C]):
     @property
     def shape(self) -> Any:
         """Its first collider's shape; None for a particle."""
-        self._require_alive()
-        return self._colliders[0].shape if self._colliders else None
+        first = self._first_collider
+        return None if first is None else first.shape
 
     @shape.setter
     def shape(self, shape: AnyShape) -> None:
-        if self._colliders:
-            self._colliders[0].shape = shape
+        if first := self._first_collider:
+            first.shape = shape
         else:
             self.add_collider(shape)
 
     @property
     def material(self) -> PhysicsMaterial:
         """Setting it sets every collider's."""
-        self._require_alive()
-        return self._colliders[0].material if self._colliders else self._material
+        first = self._first_collider
+        return self._material if first is None else first.material  # type: ignore[no-any-return]
 
     @material.setter
     def material(self, material: PhysicsMaterial | None) -> None:
@@ -150,8 +142,8 @@ class BodyBase(_core.Body[V, R, A, B, C]):
     @property
     def layer(self) -> int:
         """Setting it, by number or by name, sets every collider's."""
-        self._require_alive()
-        return self._colliders[0].layer if self._colliders else self._layer
+        first = self._first_collider
+        return self._layer if first is None else first.layer  # type: ignore[no-any-return]
 
     @layer.setter
     def layer(self, layer: Layer) -> None:
@@ -160,8 +152,8 @@ class BodyBase(_core.Body[V, R, A, B, C]):
     @property
     def is_trigger(self) -> bool:
         """Setting it sets every collider's."""
-        self._require_alive()
-        return self._colliders[0].is_trigger if self._colliders else bool(self._is_trigger)
+        first = self._first_collider
+        return self._is_trigger if first is None else first.is_trigger  # type: ignore[no-any-return]
 
     @is_trigger.setter
     def is_trigger(self, value: bool) -> None:
@@ -170,8 +162,7 @@ class BodyBase(_core.Body[V, R, A, B, C]):
     def _set_on_all(self, name: str, value: object) -> None:
         self._require_alive()
         setattr(self, f"_{name}", value)
-        self._edited()
-        for collider in self._colliders:
+        for collider in self.colliders:
             setattr(collider, name, value)
 
     on_collision_enter = events.COLLISION_ENTER
@@ -186,10 +177,16 @@ class BodyBase(_core.Body[V, R, A, B, C]):
         events.remove_handler(self, handler)
 
     def _handlers_changed(self) -> None:
-        for collider in self._colliders:
-            collider._handlers_changed()
+        if not self.is_removed:
+            self._listen(events.listening_bits(self._handlers))
+
+    def _before_removal(self) -> None:
+        objects.keep_remains(self)
+        if self._handlers:
+            self._listen(0)
 
     __reduce__ = pickling.reduce
+    __setstate__ = objects.set_state
 
     def __repr__(self) -> str:
         state = "removed" if self.is_removed else f"at {self.position:.4g}"

@@ -9,9 +9,9 @@ from typing import Any
 
 from tumble import _core
 from tumble.physics.snapshot import Snapshot
-from tumble.physics.state import AnyStateful, Stateful
+from tumble.physics.world import AnyWorld, WorldBase
 
-Run = AnyStateful | Iterable[AnyStateful | Snapshot | bytes]
+Run = AnyWorld | Iterable[AnyWorld | Snapshot | bytes]
 
 
 @dataclass(frozen=True)
@@ -41,39 +41,39 @@ def first_difference(a: Run, b: Run, steps: int | None = None) -> Difference | N
     if a is b:
         raise ValueError("a and b are the same run: compare it with a copy")
     count = None if steps is None else _core.check_whole(steps, "steps", 0, 2**62) + 1
-    if count is None and isinstance(a, Stateful) and isinstance(b, Stateful):
+    if count is None and isinstance(a, WorldBase) and isinstance(b, WorldBase):
         count = 1
     # A world goes second, so that it takes no step after the other run has ended.
-    order = -1 if isinstance(a, Stateful) and not isinstance(b, Stateful) else 1
+    order = -1 if isinstance(a, WorldBase) and not isinstance(b, WorldBase) else 1
     pairs = zip(*[_states(a, "a"), _states(b, "b")][::order], strict=False)
     for step, pair in enumerate(itertools.islice(pairs, count)):
-        if pair[0] is pair[1] and isinstance(pair[0], Stateful):
+        if pair[0] is pair[1] and isinstance(pair[0], WorldBase):
             raise ValueError("both runs give the same world: let them give its snapshots")
         if pair[0].state_hash() != pair[1].state_hash():
             return _described(step, *pair[::order])
     return None
 
 
-def _states(run: Any, name: str) -> Iterator[AnyStateful | Snapshot]:
-    while isinstance(run, Stateful):
+def _states(run: Any, name: str) -> Iterator[AnyWorld | Snapshot]:
+    while isinstance(run, WorldBase):
         yield run
-        run.step()  # type: ignore[attr-defined]
+        run.step()
     for state in run if isinstance(run, Iterable) and not isinstance(run, bytes) else [run]:
-        if not isinstance(state, Stateful | Snapshot | bytes):
+        if not isinstance(state, WorldBase | Snapshot | bytes):
             raise TypeError(f"{name} must be a world, or give worlds or snapshots, got {state!r}")
         yield Snapshot.from_bytes(state) if isinstance(state, bytes) else state
 
 
-def _described(step: int, *states: AnyStateful | Snapshot) -> Difference:
-    moments = [s._moments[0] if isinstance(s, Snapshot) else s._moment() for s in states]
+def _described(step: int, *states: AnyWorld | Snapshot) -> Difference:
+    captured = [s._states[0] if isinstance(s, Snapshot) else s._capture() for s in states]
     tables: list[dict[tuple[str, int, str], list[float]]] = [{}, {}]
     things: dict[tuple[str, int], Any] = {}
-    for moment, table in zip(moments[::-1], tables[::-1], strict=True):
+    for state, table in zip(captured[::-1], tables[::-1], strict=True):
         places = {0: ("world", 0)}  # Ids differ after a rollback, so things are paired by age.
-        for kind, records in zip(("body", "collider", "joint"), moment.parts, strict=True):
-            for age, (key, record) in enumerate(records.items()):
-                places[key], things[kind, age] = (kind, age), record.thing
-        for key, quantity, numbers in moment.native.readings():
+        for kind, name in (("body", "_bodies"), ("collider", "_colliders"), ("joint", "_joints")):
+            for age, (key, thing) in enumerate(state.objects[name].items()):
+                places[key], things[kind, age] = (kind, age), thing
+        for key, quantity, numbers in state.native.fields():
             table.setdefault((*places[key], quantity), []).extend(numbers)
     first, second = tables
     rows = sorted(first | second, key=lambda row: (row[0], row[1]))  # "body" sorts first.
@@ -81,4 +81,4 @@ def _described(step: int, *states: AnyStateful | Snapshot) -> Difference:
     subject = things.get(row[:2])
     name = "the world" if subject is None else subject.name
     a, b = (tuple(table.get(row, ())) for table in tables)
-    return Difference(step, moments[0].native.time, subject, name, row[2], a, b)
+    return Difference(step, captured[0].native.time, subject, name, row[2], a, b)

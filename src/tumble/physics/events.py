@@ -55,7 +55,8 @@ class _Event(Generic[B, C]):
     @property
     def game_object(self) -> Any:
         """The other party's GameObject: its body's if it has a body, else its collider's."""
-        return (self.rigidbody and self._other._body._game_object) or self._other.game_object
+        body = self._other.rigidbody
+        return (body and body._game_object) or self._other.game_object
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.phase.name}: {self._own!r} and {self._other!r}>"
@@ -174,7 +175,7 @@ def listening_bits(handlers: Handlers | None) -> int:
     return sum(1 << number for number in handlers or ())
 
 
-class Mailbox:
+class CallbackQueue:
     """Calls that are due. One that raises costs none of the others their turn."""
 
     def __init__(self) -> None:
@@ -185,6 +186,17 @@ class Mailbox:
         if owner is not None and owner._handlers:
             for handler in owner._handlers.get(number, ()):
                 self.due.append((owner, number, handler, argument))
+
+    def post_events(self, events: list[Any], collider_of: Callable[[int], AnyCollider]) -> None:
+        for key_a, key_b, phase, is_trigger, *details in events:
+            a, b = collider_of(key_a), collider_of(key_b)
+            number = event_number(is_trigger, phase)
+            for own, other in ((b, a), (a, b)):
+                news: Any = other
+                if not is_trigger:
+                    news = Collision(own, other, phase, tuple(details), own is a)
+                self.post(own, number, news)
+                self.post(own.rigidbody, number, news)
 
     def deliver(self) -> None:
         first: Exception | None = None

@@ -14,7 +14,7 @@ def _cross(a: Floats, b: Floats) -> Floats:
     return a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
 
 
-def _turns(ring: Floats) -> tuple[Floats, Floats]:
+def _lock(ring: Floats) -> tuple[Floats, Floats]:
     """The sine and cosine of the turn at each corner."""
     leaving = np.roll(ring, -1, axis=0) - ring
     leaving /= np.hypot(*leaving.T)[:, None]
@@ -51,7 +51,7 @@ def simple_outline(points: Floats) -> Floats:
         ring, count = points[numbers], len(numbers)
         numbers = numbers[np.hypot(*(np.roll(ring, -1, axis=0) - ring).T) > 1e-12 * size]
     if len(numbers) >= 3:
-        sine, cosine = _turns(points[numbers])
+        sine, cosine = _lock(points[numbers])
         is_corner = np.abs(sine) > _FLAT
         if is_corner.sum() >= 3 and (folds := numbers[~is_corner & (cosine < 0)]).size:
             raise ValueError(f"points cross themselves: the outline doubles back at {folds[0]}")
@@ -71,7 +71,7 @@ def simple_outline(points: Floats) -> Floats:
 
 def convex_parts(outline: Floats) -> list[list[int]]:
     """Triangulates, then removes each diagonal that convexity can spare (Hertel and Mehlhorn)."""
-    if (_turns(outline)[0] > 0).all():
+    if (_lock(outline)[0] > 0).all():
         return [list(range(len(outline)))]
     from mapbox_earcut import triangulate_float64
 

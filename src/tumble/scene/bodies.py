@@ -5,22 +5,17 @@ from __future__ import annotations
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
-from tumble.errors import RemovedError
+from tumble._core import BODY_SETTINGS
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.scene.frame import ORIGIN, Frame
 from tumble.scene.mounts import Mount, live_mounts, mixed_dimensions, switch
 from tumble.scene.planar import engine_pose, scene_pose
-from tumble.scene.scripts import relays
+from tumble.scene.scripts import event_dispatch
 from tumble.scene.values import is_pair
 
 if TYPE_CHECKING:
     from tumble.scene.game_object import GameObject
     from tumble.scene.transform import Transform
-
-_SETTINGS = (
-    *("name", "drag", "angular_drag", "drag_coefficient", "drag_area", "use_gravity"),
-    *("gravity_scale", "is_kinematic", "constraints", "interpolation", "collision_detection"),
-)
 
 
 def add_body(owner: GameObject, options: dict[str, Any], dimensions: int | None = None) -> AnyBody:
@@ -42,7 +37,7 @@ def add_body(owner: GameObject, options: dict[str, Any], dimensions: int | None 
     body.velocity = velocity  # Of the centre of mass, wherever the colliders have put that.
     for key in sorted(options.keys() & {"material", "layer", "is_trigger"}):
         setattr(body, key, options[key])
-    owner._is_body_undecided = dimensions is None and not body.colliders
+    owner._is_body_undecided = dimensions is None and body._first_collider is None
     return body
 
 
@@ -72,10 +67,9 @@ def adopt_body(owner: GameObject, body: AnyBody) -> None:
         pose = scene_pose(collider.position, collider.rotation)
         item = Mount(collider, collider.shape, *pose, Frame(*pose, ORIGIN.scale))
         collider._game_object = owner
-        collider._edited()
         owner._mounts.append(item)
         switch(owner, item)
-    relays.connect(owner)
+    event_dispatch.connect(owner)
 
 
 def remove_body(owner: GameObject) -> None:
@@ -110,32 +104,24 @@ def fit_body(below: Transform, dimensions: int, path: str) -> None:
         settings["velocity"] = (*old.velocity, 0)[:dimensions]
         spin = old.angular_velocity
         settings["angular_velocity"] = spin.z if dimensions == 2 else (0, 0, spin)
+        values = {name: getattr(old, name) for name in BODY_SETTINGS}
         remove_body(owner)
         new = add_body(owner, settings, dimensions)
+        for name, value in values.items():
+            setattr(new, name, value)
         new.user_data, new._handlers = old.user_data, old._handlers or new._handlers
-        old.__class__ = _Replaced
-
-
-class _Replaced(BodyBase[Any, Any, Any, Any, Any]):
-    """What a body that guessed its dimension wrongly becomes, to tell whoever still holds it."""
-
-    __slots__ = ()
-
-    def __getattribute__(self, name: str) -> Any:
-        if name[0] != "_" and name not in ("name", "id", "user_data", "is_removed"):
-            raise RemovedError(
-                f"the body of {self.name!r} was replaced when a collider of the other dimension "
-                "joined it: use game_object.rigidbody, add the collider first, or call "
-                "add_rigidbody2d"
-            )
-        return super().__getattribute__(name)
+        new._handlers_changed()
+        old._explain_removal(
+            f"the body of {old.name!r} was replaced when a collider of the other dimension "
+            "joined it: use game_object.rigidbody, add the collider first, or call add_rigidbody2d"
+        )
 
 
 def settings_of(body: AnyBody) -> dict[str, Any]:
-    """The keywords that would make one like it, at rest."""
+    """The keywords that would make one like it, but for the rest of its settings."""
     mass = {"mass": body.mass} if body.density is None else {"density": body.density}
     parts = {"material": body._material, "layer": body._layer, "is_trigger": body._is_trigger}
-    return {name: getattr(body, name) for name in _SETTINGS} | mass | parts
+    return {"name": body.name, "is_kinematic": body.is_kinematic} | mass | parts
 
 
 def loose_dimensions(top: Transform) -> set[int]:
@@ -166,5 +152,4 @@ def _require_none(owner: GameObject) -> None:
 def _attach(owner: GameObject, body: AnyBody) -> None:
     owner._transform._change_body(body)
     body._game_object, body._enabled = owner, owner._is_live
-    body._edited()
-    relays.connect(owner)
+    event_dispatch.connect(owner)

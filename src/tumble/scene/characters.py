@@ -19,8 +19,7 @@ K = TypeVar("K", bound=AnyController)
 
 
 def controller_of(body: AnyBody | None) -> AnyController | None:
-    character = body and body._character
-    return character if character and not character.is_removed else None
+    return body._character if body else None
 
 
 def add_character(owner: GameObject, kind: type[K], options: dict[str, Any]) -> K:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import copy
+from collections import deque
 from types import MethodType
 from typing import Any
 
 import numpy as np
 
+from tumble._core import COLLIDER_SETTINGS
 from tumble.physics import Joint, Quaternion, Vector3
 from tumble.physics.body import AnyBody
 from tumble.physics.collider import AnyCollider
-from tumble.physics.contents import SURFACE_KEYWORDS
+from tumble.physics.joints.shared import Hinge
 from tumble.scene import bodies, mounts
 from tumble.scene.characters import controller_of
 from tumble.scene.frame import ORIGIN, Frame
@@ -125,23 +127,18 @@ class _Cloner:
                 self._copies[id(character.collider)]
             )
             twin.user_data = self._value(character.user_data)
-        new.max_angular_velocity = old.max_angular_velocity
-        # The engine does not say whether these were set, so see whether the colliders explain them.
-        for names in (("center_of_mass",), ("inertia_tensor", "inertia_tensor_rotation")):
-            if not np.allclose(getattr(old, names[0]), getattr(new, names[0]), 1e-5, 1e-9):
-                for name in names:
-                    setattr(new, name, getattr(old, name))
+        new._copy_settings(old)
         if vehicle := old._vehicle:
             self._copies[id(vehicle)] = copied = vehicle._copy(new)
             for one, other in zip(
-                (vehicle, *vehicle._wheels), (copied, *copied._wheels), strict=True
+                (vehicle, *vehicle._members), (copied, *copied._members), strict=True
             ):
                 self._copies[id(one)], other.user_data = other, self._value(one.user_data)
 
     def _link_part(self, old: Any, new: Any) -> None:
         if old._game_object is not None:  # A compound trigger's parts report as another object.
             new._game_object = self._copies.get(id(old._game_object), new._game_object)
-        for other in list(old._world._ignored.get(old, ())):
+        for _, other in old._world._ignored(old):
             old._world.ignore_collision(new, self._copies.get(id(other), other))
 
     def _copy_joint(self, old: Joint[Any, Any]) -> None:
@@ -149,11 +146,9 @@ class _Cloner:
         hinges = tuple(self._copies.get(id(hinge), hinge) for hinge in getattr(old, "_hinges", ()))
         if old.is_broken:
             return
-        new: Any = object.__new__(type(old))
-        vars(new).update(vars(old))
+        settings = dict(old._settings)
+        new: Any = old._loose_copy(settings)
         new._a, new._b = (self._copies.get(id(body), body) for body in (old.a, old.b))
-        new._native, new._handlers, new._gears = None, None, ()
-        new._settings = settings = dict(old._settings)
         if hinges:
             new._hinges = hinges
         for key in settings.keys() & {"pulley_a", "pulley_b"}:
@@ -171,6 +166,8 @@ class _Cloner:
             else:
                 settings[f"frame_on_{side}"] = frame + heading(turn)
         self._copies[id(old)] = old._world.add_joint(new)
+        if isinstance(old, Hinge):
+            new._set_turns(old.angle)
 
     def _carried(self, point: Any) -> Any:
         """Where a point of the world is, if it moves as the original does to become the copy."""
@@ -181,13 +178,19 @@ class _Cloner:
         """A script's field: containers are copied, and references into the original redirected."""
         if id(value) in self._copies:
             return self._copies[id(value)]
-        if type(value) in (list, dict, set):
-            made = self._copies[id(value)] = type(value)()
+        if isinstance(value, list | dict | set | deque):
+            # A subclass keeps what it was made with, such as a default factory.
+            made: Any = copy.copy(value)
+            self._copies[id(value)] = made
+            made.clear()
             if isinstance(value, dict):
-                made.update({self._value(k): self._value(v) for k, v in value.items()})
+                for key, item in value.items():
+                    made[self._value(key)] = self._value(item)
             else:
-                (made.extend if isinstance(value, list) else made.update)(map(self._value, value))
+                (made.update if isinstance(value, set) else made.extend)(map(self._value, value))
             return made
+        if isinstance(value, tuple) and hasattr(value, "_make"):  # A named tuple.
+            return value._make(map(self._value, value))
         if type(value) is tuple:
             return tuple(map(self._value, value))
         if isinstance(value, MethodType):
@@ -198,5 +201,5 @@ class _Cloner:
 
 
 def _settings(collider: AnyCollider) -> dict[str, Any]:
-    names = "material", "is_trigger", "layer", *SURFACE_KEYWORDS
+    names = "material", "effector", *(name for name in COLLIDER_SETTINGS if name != "enabled")
     return {name: getattr(collider, name) for name in names}

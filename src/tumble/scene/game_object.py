@@ -15,7 +15,7 @@ from tumble.physics.shapes import AnyShape
 from tumble.scene import bodies, characters, mounts
 from tumble.scene.appearance import Appearance
 from tumble.scene.frame import ORIGIN, Frame
-from tumble.scene.scripts import relays
+from tumble.scene.scripts import event_dispatch
 from tumble.scene.scripts.behaviour import Behaviour, Script
 from tumble.scene.transform import Transform
 from tumble.scene.values import as_rotation, as_vector
@@ -170,7 +170,7 @@ class GameObject(Appearance):
             options.setdefault("layer", self._layer)
         bodies.fit_body(self._transform, shape._dimensions, self._name)
         collider = mounts.mount(self, shape, *pose, {"name": self._name, **options}).collider
-        relays.connect(self)
+        event_dispatch.connect(self)
         self._scene._revision += 1
         return collider
 
@@ -221,8 +221,8 @@ class GameObject(Appearance):
     def _attach(self, behaviour: Behaviour) -> Script:
         script = behaviour._tumble_script = Script(behaviour, self)
         self._scripts.append(script)
-        self._scene._watch_worlds()
-        relays.connect(self)
+        self._scene._attach_checks()
+        event_dispatch.connect(self)
         return script
 
     def _character_moved(self) -> None:

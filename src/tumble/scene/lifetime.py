@@ -45,7 +45,7 @@ def destroy_now(scene: Scene, target: Any) -> None:
     elif isinstance(target, Vehicle) and not target.is_removed:
         made, target._made = target._made, ()
         target._remove()
-        for part in (part for body in made for part in (*body._colliders, body)):
+        for part in [part for body in made for part in (*body.colliders, body)]:
             destroy_now(scene, part)
     elif isinstance(target, BodyBase) and target._game_object and not target.is_removed:
         remove_body(target._game_object)

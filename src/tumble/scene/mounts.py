@@ -75,7 +75,7 @@ def place_colliders(owner: GameObject) -> None:
         elif (new.position, new.rotation) != (old.position, old.rotation):
             collider.position, collider.rotation = pose
             if body is None:
-                owner._scene._loop.watch.static_moved(collider)
+                owner._scene._loop.checks.static_moved(collider)
         item.placed = new
 
 

@@ -42,9 +42,8 @@ class Riders:
                 if other._world is body._world and not other.is_kinematic:
                     pairs[body, other] = None
         for a, b in (*self.apart, *pairs):
-            is_ours = not (a.is_removed or b.is_removed or b in a._world._ignored.get(a, ()))
-            if is_ours and ((a, b) in pairs) != ((a, b) in self.apart):
-                a._world._ignore_pair(a, b, (a, b) in pairs)
+            if not (a.is_removed or b.is_removed) and ((a, b) in pairs) != ((a, b) in self.apart):
+                a._world._ignore_pair(a, b, (a, b) in pairs, True)
         self.apart = pairs
 
     def follow(self) -> None:

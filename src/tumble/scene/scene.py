@@ -24,12 +24,11 @@ from tumble.scene.frame import ORIGIN, Frame
 from tumble.scene.game_object import GameObject
 from tumble.scene.input import Input
 from tumble.scene.planar import solid_world
-from tumble.scene.rewinding import SceneKeeper
 from tumble.scene.scaling import scaled
+from tumble.scene.scene_state import SceneRecorder
 from tumble.scene.scripts.behaviour import Behaviour, UnboundScript
 from tumble.scene.scripts.loop import Loop
 from tumble.scene.scripts.tasks import Routine, Task
-from tumble.scene.scripts.watched import watch_world
 from tumble.scene.transform import Transform, local_under
 from tumble.scene.values import as_rotation, as_vector
 
@@ -48,10 +47,10 @@ class Scene:
         # Grows when objects come, go, or change their parts, parent, scale, looks or activity.
         self._revision = 0
         self._loop = Loop(self)
-        self._is_watched = False
+        self._has_checks = False
         self._unbound: dict[GameObject, list[UnboundScript]] = {}  # Kept, to be saved again.
-        self._keeper = SceneKeeper(self)
-        self._keeper.adopt(self._world)
+        self._scene_state = SceneRecorder(self)
+        self._scene_state.adopt(self._world)
         if "units_per_metre" in world_settings:
             self._world_for(2)
 
@@ -111,7 +110,7 @@ class Scene:
         """Go back to a snapshot. Scripts keep their own attributes, and hear nothing of it."""
         if isinstance(snapshot, bytes | bytearray | memoryview):
             snapshot = Snapshot.from_bytes(snapshot)
-        is_flat = isinstance(snapshot, Snapshot) and snapshot._moments[0].world._dimensions == 2
+        is_flat = isinstance(snapshot, Snapshot) and snapshot._states[0].world._dimensions == 2
         self._worlds[-1 if is_flat else 0].restore(snapshot)
 
     def create(
@@ -246,15 +245,15 @@ class Scene:
             flat.fixed_delta_time = self._world.fixed_delta_time
             flat._layer_names = self._world._layer_names
             self._worlds.append(flat)
-            self._keeper.adopt(flat)
-            if self._is_watched:
-                self._watch_worlds()
+            self._scene_state.adopt(flat)
+            if self._has_checks:
+                self._attach_checks()
         return self._worlds[1]
 
-    def _watch_worlds(self) -> None:
-        self._is_watched = True
+    def _attach_checks(self) -> None:
+        self._has_checks = True
         for world in self._worlds:
-            watch_world(world, self._loop.watch)
+            self._loop.checks.attach(world)
 
     def _suggestions(self, name: str) -> str:
         import difflib

@@ -332,7 +332,7 @@ class Transform:
             body.rotation = rotation
         # Turning a body that physics cannot turn is how a character faces its way.
         if is_live and (has_moved or not body.constraints & Constraints.FREEZE_ROTATION):
-            loop.watch.teleported(body)
+            loop.checks.teleported(body)
 
     def _arrive(self) -> None:
         """Put a kinematic body where it was sent, as no step will carry an inactive one."""

@@ -16,8 +16,8 @@ from tumble.formats.gltf.meshes import Meshes
 from tumble.looks.palette import parsed
 from tumble.looks.surfaces import Surface, faceted, surface
 from tumble.physics import Box, Rectangle
-from tumble.physics.advice import advise
 from tumble.physics.arrays import Floats
+from tumble.physics.warning import warn
 from tumble.scene import GameObject, Scene
 from tumble.window.batches import Instances
 from tumble.window.display import ffi, rl
@@ -62,7 +62,7 @@ class Assets:
         try:
             return _model(path) if path == user.model else [self._sprite(path)]
         except (OSError, TumbleError) as error:
-            advise(f"{user.path} is drawn as a magenta box, as its file cannot be used: {error}")
+            warn(f"{user.path} is drawn as a magenta box, as its file cannot be used: {error}")
             return [Piece(Model.solid(surface(Box((self._metre,) * 3))), color=_MAGENTA)]
 
     def _sprite(self, path: Path) -> Piece:
@@ -95,7 +95,7 @@ def _model(path: Path) -> list[Piece]:
         materials = (loaded.materials[loaded.meshMaterial[i]] for i in range(len(parts)))
         pieces = list(map(_piece, parts, materials))
     else:
-        advise(f"{path} is drawn without its materials, which raylib cannot load from it.")
+        warn(f"{path} is drawn without its materials, which raylib cannot load from it.")
         placed = (faceted(m.vertices @ at[:3, :3].T + at[:3, 3], m.triangles) for m, at in found)
         pieces = [Piece(Model.solid(part)) for part in placed]
     rl.UnloadModel(loaded)  # Its textures stay.

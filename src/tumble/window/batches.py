@@ -62,9 +62,9 @@ class Batches:
         self._rows = {kind: np.array(found) for kind, found in rows.items()}
         self._colors = np.divide(colors, 255)
         self._scales = np.array([(*scale, 1) for _, scale in forms])
-        bodies = list(dict.fromkeys(c._body for c in colliders if c._body is not None))
+        bodies = list(dict.fromkeys(c.rigidbody for c in colliders if c.rigidbody is not None))
         numbers: dict[Any, int] = {body: number for number, body in enumerate(bodies)}
-        self._carriers = np.array([numbers.get(c._body, -1) for c in colliders], int)
+        self._carriers = np.array([numbers.get(c.rigidbody, -1) for c in colliders], int)
         self._group = self._world.group(bodies)
         self._smoothed = [n for n, b in enumerate(bodies) if b.interpolation != Interpolation.NONE]
         self._poses: list[list[Any]] = [[None] * len(colliders)] * 2

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from tumble.batch.sweeping.outcomes import failure
-from tumble.batch.sweeping.parcels import (
+from tumble.batch.sweeping.task_serialization import (
     Report,
     pack_cases,
     pack_function,

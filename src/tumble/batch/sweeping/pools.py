@@ -9,7 +9,7 @@ from typing import Any
 import loky  # type: ignore[import-untyped]
 
 from tumble.batch.sweeping.outcomes import attempt, failure
-from tumble.batch.sweeping.parcels import (
+from tumble.batch.sweeping.task_serialization import (
     Report,
     pack_cases,
     pack_function,

@@ -30,7 +30,7 @@ _outline = functools.lru_cache(64)(outline)
 def lines_of(world: AnyWorld, scene: Scene | None) -> NDArray[Any]:
     """A world's joints and wheels and, for the first of a scene, the scene's debug lines."""
     lines = _joints(world) if world._joints else _NONE
-    if world._ledger.kits:
+    if world._kits:
         lines = np.concatenate([lines, *map(_rims, discs(world))])
     if scene is not None and world is scene.world and (drawn := scene.draw.lines):
         rows = [((tuple(start), tuple(end)), parsed(color)[:3]) for start, end, color in drawn]

@@ -18,8 +18,8 @@ from tumble.debugger.server import Server, viser
 from tumble.kinematics.files import replacing
 from tumble.looks.picture import Standing
 from tumble.looks.surfaces import outline, unit_form
-from tumble.physics.advice import advise
 from tumble.physics.shapes import AnyShape
+from tumble.physics.warning import warn
 from tumble.text import printable
 
 if TYPE_CHECKING:
@@ -95,7 +95,7 @@ def _chosen_frames(recording: Recording, budget: float) -> tuple[list[int], bool
     most = int(np.clip(budget / size, 2, _MOST_FRAMES))
     if len(numbers) > most:
         numbers = numbers[np.linspace(0, len(numbers) - 1, most).round().astype(int)]
-        advise(
+        warn(
             f"The page shows {most:,} of the recording's {len(clock):,} frames, evenly spread, to "
             "stay small. `tumble view` plays them all."
         )
@@ -126,7 +126,7 @@ class _Labels:
             wanted.popitem()
             if not self._has_advised:
                 self._has_advised = True
-                advise(f"The page labels only {_MOST_LABELS} bodies at a time.")
+                warn(f"The page labels only {_MOST_LABELS} bodies at a time.")
         for key in self._nodes.keys() - wanted.keys():
             self._nodes.pop(key).remove()
         for key, (name, position) in wanted.items():

@@ -18,8 +18,8 @@ from tumble.debugger.recording.encoding import Encoder, Shot
 from tumble.debugger.recording.lines import lines_of
 from tumble.debugger.recording.reader import Recording
 from tumble.looks.picture import Photographer
-from tumble.physics.advice import advise
 from tumble.physics.observers import Observer
+from tumble.physics.warning import warn
 from tumble.physics.world import AnyWorld, WorldBase
 from tumble.scene import Scene
 
@@ -129,7 +129,7 @@ class _Writer(Observer):
         if self._steps or self.frames == 0:
             with contextlib.ExitStack() as turns:
                 for world in self._worlds:  # Another thread may be in the middle of a step.
-                    turns.enter_context(world._turns.lock)
+                    turns.enter_context(world._lock.mutex)
                 self._capture()
         with self._lock:
             try:
@@ -170,9 +170,7 @@ class _Writer(Observer):
             except OSError as error:  # A full disk must not stop the simulation.
                 self._failure = OSError(error.errno, error.strerror, str(self._path))
                 self._stop()
-                advise(
-                    f"Recording to {self._path} stopped at frame {self.frames}: {error.strerror}."
-                )
+                warn(f"Recording to {self._path} stopped at frame {self.frames}: {error.strerror}.")
 
     def _write(self, data: bytes) -> None:
         rest = memoryview(data)

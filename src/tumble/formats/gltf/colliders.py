@@ -2,8 +2,8 @@
 
 from tumble.formats.gltf import schema_physics as schema
 from tumble.formats.gltf.document import Document
-from tumble.formats.gltf.drafts import Parts
 from tumble.formats.gltf.hierarchy import Hierarchy
+from tumble.formats.gltf.legacy_extensions import Parts
 from tumble.formats.gltf.library import Library
 from tumble.formats.gltf.meshes import Meshes
 from tumble.formats.gltf.shapes import as_hull, keeps_its_form, read_shape

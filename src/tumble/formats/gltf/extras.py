@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from tumble._core import BODY_SETTINGS
 from tumble.formats.files import Source
 from tumble.formats.plain import from_plain, to_plain
 from tumble.scene import description as d
@@ -27,11 +28,8 @@ KEPT: dict[type, dict[str, str]] = {
     d.Node: {name: name for name in ("tag", "layer", "hidden")} | {"color": ""},
     d.Body: {
         name: name
-        for name in (
-            *("drag", "angular_drag", "drag_coefficient", "drag_area", "max_angular_velocity"),
-            *("constraints", "interpolation", "collision_detection", "is_sleeping"),
-            "constant_force",
-        )
+        for name in (*BODY_SETTINGS, "is_sleeping", "constant_force")
+        if name not in ("is_kinematic", "use_gravity", "gravity_scale")  # The extension has these.
     },
     d.Collider: {name: name for name in ("one_way", "surface_velocity", "effector", "layer")},
     d.Material: {

@@ -21,7 +21,9 @@ def collision_filters(
     by_layer: dict[int, set[str]] = {}
     for collider in colliders:
         layer, body = collider.layer, collider.rigidbody
-        ignored = [*world._ignored.get(collider, ()), *world._ignored.get(body, ())]
+        ignored = [
+            other for one in filter(None, (collider, body)) for _, other in world._ignored(one)
+        ]
         partners[collider] = [part for other in ignored for part in _colliders(other)]
         name = f"{layer} {world.layer_names.get(layer, 'Layer')}"
         systems[collider] = f"{name}, collider {collider.id}" if ignored else name

@@ -14,7 +14,7 @@ from tumble.physics.collider import AnyCollider
 from tumble.physics.shapes import AnyShape
 from tumble.physics.world import AnyWorld
 from tumble.scene.conversion.omissions import Omissions
-from tumble.scene.conversion.twins import described
+from tumble.scene.conversion.values import described
 from tumble.scene.frame import ORIGIN, Frame
 from tumble.scene.game_object import GameObject
 from tumble.scene.mounts import live_mounts

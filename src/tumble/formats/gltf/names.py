@@ -11,7 +11,7 @@ import numpy as np
 from tumble.physics import Quaternion, Vector3
 from tumble.physics.decomposition import is_convex
 from tumble.scene import description as d
-from tumble.scene.conversion.twins import described
+from tumble.scene.conversion.values import described
 from tumble.scene.frame import Frame
 
 # Editors number a copy: Crate-rigid.001, Crate_rigid1, Crate_rigid001.

@@ -6,10 +6,10 @@ from tumble.formats.files import Source
 from tumble.formats.gltf.bodies import quat, read_body, vec3
 from tumble.formats.gltf.colliders import Colliders
 from tumble.formats.gltf.document import Document
-from tumble.formats.gltf.drafts import node_parts
 from tumble.formats.gltf.extras import apply_extras
 from tumble.formats.gltf.hierarchy import Hierarchy
 from tumble.formats.gltf.joints import read_joint
+from tumble.formats.gltf.legacy_extensions import node_parts
 from tumble.formats.gltf.library import Library
 from tumble.formats.gltf.meshes import Meshes
 from tumble.formats.gltf.names import apply_names

@@ -23,7 +23,7 @@ from tumble.scene import description as d
 from tumble.scene.conversion.describing import Describer, has_callbacks
 from tumble.scene.conversion.engine_joints import describe_joint
 from tumble.scene.conversion.omissions import Omissions
-from tumble.scene.conversion.twins import described
+from tumble.scene.conversion.values import described
 from tumble.scene.scene import Scene
 
 _PHYSICS = "KHR_physics_rigid_bodies"
@@ -96,8 +96,7 @@ class _Writer:
         self._extras.creation_order = [self._key(part) for part in filter(parts.get, parts)]
         self._extras.ignored_pairs = sorted(
             (self._key(a), self._key(b))
-            for a, others in world._ignored.items()
-            for b in others
+            for a, b in world._ignored()
             if parts[a] and parts[b] and a.id < b.id
         )
         self._extras.joints = []

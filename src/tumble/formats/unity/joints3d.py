@@ -11,7 +11,7 @@ from tumble.formats.unity.context import Context
 from tumble.formats.unity.hierarchy import Thing
 from tumble.formats.unity.items import Item
 from tumble.physics import Quaternion, Vector3
-from tumble.physics.joints.three import twist_and_swing
+from tumble.physics.joints.joints3d import twist_and_swing
 from tumble.scene import description as d
 
 KINDS = "FixedJoint", "HingeJoint", "SpringJoint", "CharacterJoint", "ConfigurableJoint"

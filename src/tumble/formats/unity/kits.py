@@ -5,7 +5,7 @@ from tumble.formats.unity.hierarchy import Thing
 from tumble.formats.unity.items import Item
 from tumble.formats.unity.shapes3d import length
 from tumble.scene import description as d
-from tumble.scene.conversion.twins import described
+from tumble.scene.conversion.values import described
 
 CHARACTER, WHEEL = "CharacterController", "WheelCollider"
 

@@ -6,7 +6,7 @@ import math
 from tumble import physics
 from tumble.formats.unity.hierarchy import Thing
 from tumble.scene import description as d
-from tumble.scene.conversion.twins import rotation_in, to_engine
+from tumble.scene.conversion.values import rotation_in, to_engine
 from tumble.scene.frame import ORIGIN, Frame
 from tumble.scene.planar import engine_pose, flattened, scene_pose
 from tumble.scene.scaling import scaled

@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 
 from tumble import _core
 from tumble._core import Interpolation, V, Vector2, Vector3
-from tumble.kits.character.footing import CharacterHit, Footing, checked_slope
+from tumble.kits.character.ground import CharacterHit, GroundState, checked_slope
 from tumble.physics import Capsule, Capsule2D, World, World2D, pickling
 from tumble.physics.collider import AnyCollider
 from tumble.physics.layers import Layer
-from tumble.physics.ledger import Fields
+from tumble.physics.objects import Wrapper
 from tumble.physics.world import AnyWorld
 
 T = TypeVar("T")
@@ -43,7 +43,7 @@ class _Native(Generic[T]):
         self.__doc__ = doc
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
+        self._name = name.removeprefix("_")
 
     def __get__(self, owner: AnyController, kind: object = None) -> T:
         return self if owner is None else getattr(owner._native, self._name)  # type: ignore[no-any-return]
@@ -52,15 +52,15 @@ class _Native(Generic[T]):
         setattr(owner._native, self._name, value)
 
 
-class ControllerBase(Footing[V]):
+class ControllerBase(GroundState[V], Wrapper):
     """What the controllers of both dimensions share."""
 
     _world_type: ClassVar[Any]
     _capsule_type: ClassVar[Any]
     _native_type = _core.Character
-    _kept = Fields(
-        "_standing_height", fixed=("_world", "_collider", "_body", "_native", "_is_off_center")
-    )
+    _native: _core.Character
+    _table = "_kits"
+    _links = "_collider", "_body", "_is_off_center"
 
     def __init__(
         self,
@@ -123,14 +123,17 @@ class ControllerBase(Footing[V]):
         self._world, self._collider = collider._world, collider
         self._body = collider.rigidbody  # type: ignore[assignment]
         self._native = _core.Character(collider)
-        self._standing_height: float | None = None  # While it crouches.
         self._is_off_center = any(collider.position)
         self.user_data: Any = None
         for name, value in settings.items():
             setattr(self, name, _given(self._world, name, value))
-        self._body._character = self._world._ledger.kits[self.id] = self
-        self._body._edited()
+        self._world._kits[self.id] = self
 
+    def _remove(self) -> None:
+        self._native._require_alive()
+        self._world.remove(self._body)
+
+    _standing_height = _Native[float | None]("Its full height, while it crouches.")
     step_offset = _Native[float]("The highest ledge that it walks onto.")
     skin_width = _Native[float]("The gap that it keeps between the capsule and all else.")
     push_force = _Native[float]("The most with which it pushes a dynamic body; 0 pushes nothing.")
@@ -206,7 +209,7 @@ class ControllerBase(Footing[V]):
     @property
     def desired_velocity(self) -> V | None:
         """Unless it is None, every `world.step()` does a `simple_move` with it."""
-        return self._native.desired_velocity if self._native.walks else None
+        return self._native.desired_velocity if self._native.walks else None  # type: ignore[return-value]
 
     @desired_velocity.setter
     def desired_velocity(self, velocity: ArrayLike | None) -> None:

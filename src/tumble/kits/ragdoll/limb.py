@@ -8,7 +8,7 @@ from typing import Any
 from tumble import _core
 from tumble.kits.ragdoll.skeleton import Bone, BoneTransform, ends, solid
 from tumble.physics import BallJoint, Drive, HingeJoint, Quaternion, Rigidbody, Vector3, World
-from tumble.physics.joints.three import twist_and_swing
+from tumble.physics.joints.joints3d import twist_and_swing
 
 _WATER = 1000  # kg/m³
 _GRAVITY = 9.81  # m/s². Muscles are sized for Earth, whatever the world's gravity.

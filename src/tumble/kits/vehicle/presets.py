@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack
 from numpy.typing import ArrayLike
 
 from tumble import _core
+from tumble.kits.vehicle.builder import Options, VehicleBuilder, axle
 from tumble.kits.vehicle.parts import RPM, Engine, Gearbox, Suspension, Tyre
 from tumble.kits.vehicle.track import Track
 from tumble.kits.vehicle.wheel import Wheel
-from tumble.kits.vehicle.workshop import Options, Workshop, axle
 from tumble.physics import BallJoint, Box, DistanceJoint, HingeJoint, Quaternion, World
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def car(
         raise ValueError(f"drive must be 'front', 'rear' or 'all', got {drive!r}")
     extra = 0.9 * (_core.check_whole(axles, "axles", 2, 32) - 2)
     _core.check_flag(trailer, "trailer")
-    with Workshop(world, position, "Car", options) as shop:
+    with VehicleBuilder(world, position, "Car", options) as shop:
         half = 2.1 + extra / 2
         body = shop.box("", (1.7, 0.55, 2 * half), (0, 0.6, 0), mass, drag_coefficient=0.32)
         body.drag_area, body.center_of_mass = 2.2, (0, -0.15, 0)
@@ -74,7 +74,7 @@ def tank(
     **options: Unpack[Options],
 ) -> Vehicle:
     """A tank on two tracks of six wheels. `steer` turns it with or without throttle."""
-    with Workshop(world, position, "Tank", options) as shop:
+    with VehicleBuilder(world, position, "Tank", options) as shop:
         body = shop.box("", (2.5, 0.9, 5.6), (0, 0.95, 0), mass, drag_coefficient=1, drag_area=6)
         body.add_collider(Box((1.9, 0.6, 2.2)), position=(0, 0.75, 0.2))
         body.add_collider(Box((0.18, 0.18, 2.8)), position=(0, 0.8, -2.3))
@@ -118,7 +118,7 @@ def train(
     """
     _core.check_whole(wagons, "wagons", 0, 1000)
     _core.check_size(wagon_mass, "wagon_mass")
-    with Workshop(world, position, "Train", options) as shop:
+    with VehicleBuilder(world, position, "Train", options) as shop:
         if track is not None and "rotation" in options:
             raise ValueError("give a track or a rotation, not both: a train faces along its track")
         rails = Track([shop.at((0, 0, 5e4)), shop.at((0, 0, -5e4))] if track is None else track)
@@ -149,7 +149,12 @@ _DIRECT = Gearbox((1,), reverse=1, final_drive=1, efficiency=1)
 
 
 def _rail_car(
-    shop: Workshop, rails: Track, distance: float, part: str, mass: float, drive: dict[str, Any]
+    shop: VehicleBuilder,
+    rails: Track,
+    distance: float,
+    part: str,
+    mass: float,
+    drive: dict[str, Any],
 ) -> Vehicle:
     front, back = rails.point_at(distance + _BOGIE), rails.point_at(distance - _BOGIE)
     shop.origin, shop.rotation = (front + back) / 2, Quaternion.look_rotation(front - back)
@@ -189,7 +194,7 @@ def carriage(
     """
     pull, pace = _core.check_not_negative(pull, "pull"), _core.check_size(pace, "pace")
     mass = _core.check_size(mass, "mass")
-    with Workshop(world, position, "Carriage", options) as shop:
+    with VehicleBuilder(world, position, "Carriage", options) as shop:
         body = shop.box("", (1.3, 0.6, 2.6), (0, 1.3, 0), 0.8 * mass)
         body.center_of_mass = (0, -0.3, 0)
         beam = shop.box("axle", (1.4, 0.3, 0.4), (0, 0.7, -1.1), 0.14 * mass)

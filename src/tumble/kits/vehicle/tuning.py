@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from math import fsum, pi, sqrt
 from typing import Any
 
-from tumble import _core
 from tumble.kits.vehicle.parts import RPM, Engine, Gearbox
 from tumble.kits.vehicle.wheel import Wheel
 from tumble.physics import Cylinder, Rigidbody, Sphere, Vector2
@@ -15,20 +14,21 @@ _RIDE = 2 * pi * 1.5  # rad/s
 _SAME_AXLE = 0.05  # m
 
 
-def configure(
-    native: _core.Vehicle, body: Rigidbody, wheels: Sequence[Wheel], settings: dict[str, Any]
-) -> None:
+def records(
+    body: Rigidbody, wheels: Sequence[Wheel], settings: dict[str, Any]
+) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+    """The core's settings of each wheel, and of the drivetrain."""
     levers = _steering_levers(wheels)
     total_drive = fsum(wheel.drive for wheel in wheels) or 1
     gravity = body._world.gravity.magnitude * body.gravity_scale * body.use_gravity
-    records = []
+    of_wheels = []
     for wheel, lever, mass in zip(wheels, levers, _sprung_masses(body, wheels), strict=True):
         axle = [
             i for i, w in enumerate(wheels) if abs(w.position.z - wheel.position.z) < _SAME_AXLE
         ]
         x = wheel.position.x
         opposite = [i for i in axle if wheels[i].position.x * x < 0]
-        records.append(
+        of_wheels.append(
             _wheel_record(wheel, mass, gravity)
             | {
                 "group": axle[0],
@@ -43,7 +43,7 @@ def configure(
         "max_curvature": reach and way.y / way.x / reach,
         **{k: settings[k] for k in ("axle_lock", "center_lock", "traction_control", "anti_lock")},
     }
-    native.configure(records, drivetrain)
+    return of_wheels, drivetrain
 
 
 def _steering_levers(wheels: Sequence[Wheel]) -> list[float]:

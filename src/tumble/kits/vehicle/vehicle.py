@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -14,12 +14,12 @@ from tumble.errors import RemovedError
 from tumble.kits.vehicle import presets, tuning
 from tumble.kits.vehicle.parts import RPM, Engine, Gearbox
 from tumble.kits.vehicle.track import Track
-from tumble.kits.vehicle.wheel import Wheel, instance_of
+from tumble.kits.vehicle.wheel import Wheel, WheelDefinition, instance_of
 from tumble.physics import BallJoint, Rigidbody, Vector3, pickling
 from tumble.physics.collider import checked_name
 from tumble.physics.joints.base import AnyJoint, Setting
 from tumble.physics.joints.settings import optional
-from tumble.physics.ledger import Fields
+from tumble.physics.objects import Wrapper
 
 _GEARBOX = Gearbox()
 
@@ -48,7 +48,35 @@ class _Control:
         setattr(vehicle._driver(), self._name, value)
 
 
-class Vehicle:
+class _Coupled:
+    """What a vehicle refers to. The core holds their ids, so removed ones drop out."""
+
+    def __init__(self, empty: object) -> None:
+        self._empty = empty
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, vehicle: Vehicle, kind: object = None) -> Any:
+        if vehicle is None:
+            return self
+
+        def find(ids: Any) -> Any:
+            return tuple(map(find, ids)) if isinstance(ids, tuple) else vehicle._world._living(ids)
+
+        found = find(vehicle._native.links.get(self._name, self._empty))
+        if not isinstance(found, tuple):
+            return found
+        return tuple(item for item in found if (item[0] if isinstance(item, tuple) else item))
+
+    def __set__(self, vehicle: Vehicle, value: Any) -> None:
+        def ids(things: Any) -> Any:
+            return tuple(map(ids, things)) if isinstance(things, tuple) else things and things.id
+
+        vehicle._native.links = vehicle._native.links | {self._name: ids(value)}
+
+
+class Vehicle(Wrapper):
     """Wheels on a body, which faces −Z. `world.step()` drives it.
 
     Without an engine, only each wheel's own `motor_torque` moves it. Springs are set for the body's
@@ -69,10 +97,15 @@ class Vehicle:
     clutch = _Control("The pedal: 1 parts the engine from the wheels.")
 
     _native_type = _core.Vehicle
-    _kept = Fields(
-        *("name", "_settings", "_wheels", "_couplings", "_front_axle", "_animal", "_made"),
-        fixed=("_body", "_world", "_track", "_native"),
-    )
+    _native: _core.Vehicle
+    _table = "_kits"
+    _definition = "name", "_settings"
+    _links = "_body", "_track"
+    _members: tuple[Wheel, ...]  # Its own wheels.
+    _couplings = _Coupled(())  # Pairs of a hitch and its trailer.
+    _front_axle = _Coupled(None)  # These two are a carriage's.
+    _animal = _Coupled(None)
+    _made = _Coupled(())  # The bodies that a preset made, which are removed with it.
 
     car = staticmethod(presets.car)
     tank = staticmethod(presets.tank)
@@ -96,14 +129,9 @@ class Vehicle:
     ) -> None:
         if not isinstance(body, Rigidbody):
             raise TypeError(f"body must be a 3D Rigidbody, got {body!r}")
-        self.name = checked_name(name) or body.name
-        self.user_data: Any = None
+        name = checked_name(name) or body.name
+        self.user_data = None
         self._body, self._world, self._track = body, body._world, _track
-        self._wheels: tuple[Wheel, ...] = ()
-        self._couplings: tuple[tuple[AnyJoint, Vehicle | None], ...] = ()  # Hitch and trailer.
-        self._front_axle: Vehicle | None = None  # These two are a carriage's.
-        self._animal: Vehicle | None = None
-        self._made: tuple[Rigidbody, ...] = ()  # By a preset; they are removed with it.
         given = {
             "engine": engine,
             "gearbox": gearbox,
@@ -113,15 +141,39 @@ class Vehicle:
             "traction_control": traction_control,
             "anti_lock": anti_lock,
         }
-        self._settings = {k: vars(Vehicle)[k]._check(value, k) for k, value in given.items()}
+        settings = {k: vars(Vehicle)[k]._check(value, k) for k, value in given.items()}
         self._native = _core.Vehicle(body, _track.rail if _track else None)
+        self.name, self._settings, self._native.links = name, settings, {}
         try:
             self.wheels = wheels
         except BaseException:
             self._native.remove()
             raise
-        body._vehicle = self._world._ledger.kits[self.id] = self
-        body._edited()
+        self._world._kits[self.id] = self
+
+    @property
+    def name(self) -> str:
+        return self._native.name  # type: ignore[no-any-return]
+
+    @name.setter
+    def name(self, name: str) -> None:
+        self._native.name = checked_name(name)
+
+    @property
+    def _settings(self) -> dict[str, Any]:
+        return self._native.settings  # type: ignore[no-any-return]
+
+    @_settings.setter
+    def _settings(self, settings: dict[str, Any]) -> None:
+        self._native.settings = settings
+
+    def _fit(self, members: tuple[Wheel, ...]) -> None:
+        for wheel in self._members:
+            if wheel._vehicle is self and wheel not in members:
+                wheel._vehicle = None
+        self._members = members
+        for index, wheel in enumerate(members):
+            wheel._vehicle, wheel._index = self, index
 
     @property
     def id(self) -> int:
@@ -146,13 +198,13 @@ class Vehicle:
     def wheels(self) -> tuple[Wheel, ...]:
         """Without those of trailers."""
         self._require_alive()
-        return (self._front_axle._wheels if self._front_axle else ()) + self._wheels
+        return (self._front_axle._members if self._front_axle else ()) + self._members
 
     @wheels.setter
     def wheels(self, wheels: Iterable[Wheel]) -> None:
         if not isinstance(wheels, Iterable):
             raise TypeError(f"wheels must be a list of Wheels, got {wheels!r}")
-        borrowed = self.wheels[: len(self.wheels) - len(self._wheels)]
+        borrowed = self.wheels[: len(self.wheels) - len(self._members)]
         new = tuple(instance_of(Wheel)(w, "each of wheels") for w in wheels if w not in borrowed)
         for wheel in new:
             if new.count(wheel) > 1:
@@ -160,12 +212,12 @@ class Vehicle:
             if wheel._vehicle is not None and wheel._vehicle is not self:
                 raise ValueError(f"wheels has one of another vehicle: {wheel!r}")
         states = [wheel._state() if wheel._vehicle else {} for wheel in new]
-        tuning.configure(self._native, self._body, new, self._settings)
-        for wheel in self._wheels:
-            wheel._vehicle = None
-        self._wheels = new
-        for index, (wheel, state) in enumerate(zip(new, states, strict=True)):
-            wheel._vehicle, wheel._index = self, index
+        given = [
+            wheel._definition() for wheel in (*new, *self._members)
+        ]  # Those that leave keep theirs.
+        self._configure(self._settings, given[: len(new)])
+        self._fit(new)
+        for wheel, state in zip(new, states, strict=True):
             wheel._take_controls(state)
 
     @property
@@ -206,7 +258,7 @@ class Vehicle:
         self._require_alive()
         pulled = [self]
         for hitch, trailer in self._couplings:
-            if not trailer or trailer.is_removed or hitch.is_removed or hitch.is_broken:
+            if not trailer or hitch.is_broken:
                 continue
             if any(hitch.b is ahead._body for ahead in pulled):
                 pulled.append(trailer)
@@ -216,13 +268,13 @@ class Vehicle:
     def hitches(self) -> tuple[AnyJoint, ...]:
         """The joint that pulls each trailer, after the one that pulls a carriage."""
         self._require_alive()
-        return tuple(hitch for hitch, _ in self._couplings if not hitch.is_removed)
+        return tuple(hitch for hitch, _ in self._couplings)
 
     @property
     def animal(self) -> Vehicle | None:
         """What draws a carriage. It has the carriage's throttle and steering."""
         self._require_alive()
-        return self._animal
+        return self._animal  # type: ignore[no-any-return]
 
     @property
     def track(self) -> NDArray[np.float64] | None:
@@ -246,14 +298,14 @@ class Vehicle:
         """One like it on another body, with its controls as they are and nothing coupled."""
         twin = Vehicle(
             body,
-            map(Wheel._copy, self._wheels),
+            map(Wheel._copy, self._members),
             name=self.name,
             _track=self._track,
             **self._settings,
         )
-        for name in ("throttle", "brake", "handbrake", "steer", "clutch", "gear"):
+        for name in _core.VEHICLE_CONTROLS:
             setattr(twin._native, name, getattr(self._native, name))
-        for wheel, new in zip(self._wheels, twin._wheels, strict=True):
+        for wheel, new in zip(self._members, twin._members, strict=True):
             new._take_controls(wheel._state())
         return twin
 
@@ -271,12 +323,10 @@ class Vehicle:
         )
 
     def _parts(self) -> list[Vehicle]:
-        return [
-            p for p in (self._front_axle, self._animal, *self.trailers) if p and not p.is_removed
-        ]
+        return list(filter(None, (self._front_axle, self._animal, *self.trailers)))
 
     def _motor(self) -> Vehicle:
-        return self if self._animal is None or self._animal.is_removed else self._animal
+        return self._animal or self
 
     def _driver(self) -> _core.Vehicle:
         return self._motor()._native
@@ -286,26 +336,26 @@ class Vehicle:
             raise RemovedError("this vehicle was removed from its world")
 
     def _change(self, changes: dict[str, Any]) -> None:
-        self._retune(self._settings, changes)
-
-    def _retune(self, settings: dict[str, Any], changes: dict[str, Any]) -> None:
-        """Changes its own settings or a wheel's; nothing, if the core refuses them."""
         self._require_alive()
-        before = dict(settings)
-        settings.update(changes)
-        try:
-            tuning.configure(self._native, self._body, self._wheels, self._settings)
-        except BaseException:
-            settings.update(before)
-            raise
+        self._configure(self._settings | changes, self._native.wheel_settings)
+
+    def _configure(self, settings: dict[str, Any], wheels: Sequence[WheelDefinition]) -> None:
+        """Sets its own settings and its wheels'; or nothing, if the core refuses them."""
+        records = tuning.records(self._body, list(map(Wheel._loose, wheels)), settings)
+        self._native.configure(*records, settings, tuple(wheels))
+
+    def _before_removal(self) -> None:
+        super()._before_removal()
+        for wheel in self._members:
+            wheel._definition()
 
     def _remove(self) -> None:
-        self._native.remove()
-        self._body._vehicle = None
-        self._body._edited()
-        for body in self._made:
-            if not body.is_removed:
-                self._world.remove(body)
+        made = self._made
+        self._require_alive()
+        with self._world._dropping_kits(self._body):
+            self._native.remove()
+        for body in made:
+            self._world.remove(body)
 
     __reduce__ = pickling.reduce
 

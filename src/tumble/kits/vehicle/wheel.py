@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from math import degrees, radians
-from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar
 
 from numpy.typing import ArrayLike
 
@@ -14,13 +14,13 @@ from tumble.kits.vehicle.parts import RPM, Suspension, Tyre, or_none
 from tumble.physics import Collider, Quaternion, Vector3, pickling
 from tumble.physics.collider import checked_name
 from tumble.physics.joints.base import Setting
-from tumble.physics.ledger import Fields
 
 if TYPE_CHECKING:
     from tumble.kits.vehicle.vehicle import Vehicle
 
 T = TypeVar("T")
 Cast = Literal["ray", "sphere", "cylinder"]
+WheelDefinition = tuple[str, dict[str, Any]]  # Its name and its settings.
 _SUSPENSION, _TYRE = Suspension(), Tyre()
 
 
@@ -108,7 +108,9 @@ class Wheel:
     forward_slip = _Reading("slip_along", float, "Positive in wheelspin; −1 when it is locked.")
     sideways_slip = _Reading("slip_across", float, "Positive when it slides to the right.")
 
-    _kept = Fields("name", "_settings", "_vehicle", "_index")
+    _vehicle: Vehicle | None = None
+    _index = 0
+    _given: WheelDefinition  # Its own while it is on no vehicle; else as it was last read.
 
     def __init__(
         self,
@@ -130,10 +132,7 @@ class Wheel:
         force_height: float = 0,
         name: str | None = None,
     ) -> None:
-        self._vehicle: Vehicle | None = None
-        self._index = 0
-        self._settings: dict[str, Any] = {}
-        self.name = checked_name(name) or "Wheel"
+        self._given = checked_name(name) or "Wheel", {}
         self.user_data: Any = None
         self.position, self.radius, self.width, self.mass = (
             _point(position, "position"),
@@ -146,6 +145,16 @@ class Wheel:
         self.max_brake_torque, self.max_handbrake_torque = max_brake_torque, max_handbrake_torque
         self.sprung_mass, self.spin_damping = sprung_mass, spin_damping
         self.force_height = force_height
+
+    @property
+    def name(self) -> str:
+        return self._definition()[0]
+
+    @name.setter
+    def name(self, name: str) -> None:
+        self._given = given = checked_name(name) or "Wheel", self._settings
+        if self._vehicle is not None and not self._vehicle.is_removed:
+            self._vehicle._native.wheel_settings = self._among_siblings(given)
 
     @property
     def vehicle(self) -> Vehicle | None:
@@ -191,10 +200,31 @@ class Wheel:
         controls = (state.get(key, 0) for key in ("own_motor", "own_brake", "own_steer"))
         self._owner()._native.drive_wheel(self._index, *controls)
 
-    def _leave_vehicle(self) -> None:
-        """After a restore to before it was fitted."""
+    def _definition(self) -> WheelDefinition:
         if self._vehicle is not None and not self._vehicle.is_removed:
-            self._vehicle = None
+            self._given = self._vehicle._native.wheel_settings[self._index]
+        return self._given
+
+    @property
+    def _settings(self) -> dict[str, Any]:
+        return self._definition()[1]
+
+    def _among_siblings(self, own: WheelDefinition) -> tuple[WheelDefinition, ...]:
+        """Those of all its vehicle's wheels, with this one for its own."""
+        others = self._owner()._native.wheel_settings
+        return *others[: self._index], own, *others[self._index + 1 :]
+
+    @classmethod
+    def _loose(cls, definition: WheelDefinition) -> Self:
+        wheel = object.__new__(cls)
+        wheel._given = definition
+        return wheel
+
+    def _counterpart(self) -> Self:
+        """For the copy of its world."""
+        wheel = self._loose(self._given)
+        vars(wheel).update(vars(self), _vehicle=None)
+        return wheel
 
     def _copy(self) -> Wheel:
         return Wheel(name=self.name, **self._settings)
@@ -204,12 +234,22 @@ class Wheel:
             self._vehicle._require_alive()
 
     def _change(self, changes: dict[str, Any]) -> None:
-        if self._vehicle is None:
-            self._settings.update(changes)
-        else:
-            self._vehicle._retune(self._settings, changes)
+        given = self.name, self._settings | changes
+        if self._vehicle is not None:
+            self._vehicle._require_alive()
+            self._vehicle._configure(self._vehicle._settings, self._among_siblings(given))
+        self._given = given
 
-    __reduce__ = pickling.reduce
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._vehicle is not None and not self._vehicle.is_removed:
+            return pickling.find_wheel, (self._vehicle, self._index)
+        return pickling.loose, (type(self),), (None, vars(self))
+
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        values = dict(state[1])
+        if "_settings" in values:  # As version 1 has it.
+            values["_given"] = values.pop("name"), values.pop("_settings")
+        vars(self).update(values)
 
     def __repr__(self) -> str:
         return f"<Wheel {self.name!r} at {self._settings['position']:.4g}>"

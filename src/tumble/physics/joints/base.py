@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from math import inf
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypedDict, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, Self, TypedDict, TypeVar, Unpack
 
 from tumble import _core
 from tumble._core import A, Quaternion, V, Vector2, Vector3
@@ -13,7 +13,7 @@ from tumble.physics import events, pickling
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import checked_name
 from tumble.physics.joints.design import Design
-from tumble.physics.ledger import Fields
+from tumble.physics.objects import Wrapper
 
 if TYPE_CHECKING:
     from tumble.physics.world import AnyWorld
@@ -31,8 +31,8 @@ class Options(TypedDict, total=False):
 
 
 class Tunable(Protocol):
-    _settings: dict[str, Any]
-
+    @property
+    def _settings(self) -> Any: ...
     def _require_alive(self) -> None: ...
     def _change(self, changes: dict[str, Any], /) -> None: ...
 
@@ -55,6 +55,25 @@ class Setting(Generic[T]):
 
     def __set__(self, owner: Tunable, value: T) -> None:
         owner._change({self._name: self._check(value, self._name)})
+
+
+class _Defined(Generic[T]):
+    """A value of a joint's definition. The core holds it from when the joint is added."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._key = name.removeprefix("_")
+
+    def __get__(self, joint: Any, kind: object = None) -> T:
+        if joint is None:
+            return self  # type: ignore[return-value]
+        native = joint._native
+        return joint._given[self._key] if native is None else getattr(native, self._key)  # type: ignore[no-any-return]
+
+    def __set__(self, joint: Any, value: T) -> None:
+        if joint._native is None:
+            joint._given = getattr(joint, "_given", {}) | {self._key: value}
+        else:
+            setattr(joint._native, self._key, value)
 
 
 class Anchor:
@@ -83,7 +102,7 @@ class Anchor:
         )
 
 
-class Joint(Generic[V, A]):
+class Joint(Wrapper, Generic[V, A]):
     """The base of all joints. One does nothing until it is given to `world.add_joint`.
 
     Its bodies are `a` and `b`; `b=None` is the world. Angles, offsets and speeds are those of `a`
@@ -93,9 +112,13 @@ class Joint(Generic[V, A]):
     _dimensions: ClassVar[int]
     _needs_a: ClassVar[bool] = True
     _native_type = _core.Joint
-    _kept = Fields(
-        "_settings", "_name", "_gears", fixed=("_a", "_b", "_world", "_native", "_hinges")
-    )
+    _table = "_joints"
+    _definition = "_name", "_settings"
+    _links: ClassVar[tuple[str, ...]] = "_a", "_b"
+    _native: _core.Joint | None = None
+    _handlers: events.Handlers | None = None
+    _name = _Defined[str | None]()
+    _settings = _Defined[dict[str, Any]]()  # It is replaced, and never changed.
 
     break_force = Setting(_core.check_limit, "It breaks when its reaction passes this. N.")
     break_torque = Setting(_core.check_limit, "It breaks when its reaction passes this. N·m.")
@@ -116,14 +139,10 @@ class Joint(Generic[V, A]):
             raise TypeError(f"got an unexpected keyword argument {unknown.pop()!r}")
         self._a, self._b = a, b
         self._world: AnyWorld = first._world
-        self._native: _core.Joint | None = None
-        self._handlers: events.Handlers | None = None
-        self._gears: tuple[Joint[Any, Any], ...] = ()
-        self._settings: dict[str, Any] = {}
         self._name = checked_name(options.get("name"))
         self.user_data: Any = None
         origin = Vector3.zero if self._dimensions == 3 else Vector2.zero
-        self._settings.update(point_on_a=origin, point_on_b=origin)
+        self._settings = {"point_on_a": origin, "point_on_b": origin}
         self._align(Quaternion.identity if self._dimensions == 3 else 0.0)
         self.break_force = options.get("break_force", inf)
         self.break_torque = options.get("break_torque", inf)
@@ -169,22 +188,21 @@ class Joint(Generic[V, A]):
 
     def _change(self, changes: dict[str, Any]) -> None:
         self._require_alive()
-        before, self._settings = self._settings, self._settings | changes
-        if self._native is not None:
-            try:
-                self._native.redesign(self._design())
-            except BaseException:
-                self._settings = before
-                raise
-        self._edited()
+        settings = self._settings | changes
+        if self._native is None:
+            self._settings = settings
+        else:
+            self._native.redesign(self._loose_copy(settings)._design(), settings)
 
-    def _edited(self) -> None:
-        """Call after a change to any of `_kept`. `_settings` is replaced, and never changed."""
-        if self._native is not None:
-            self._world._ledger.note(self._native.id)
+    def _loose_copy(self, settings: dict[str, Any]) -> Self:
+        """One with these settings, that is in no world."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), _native=None, _handlers=None)
+        other._given = {"name": self._name, "settings": settings}  # type: ignore[attr-defined]
+        return other
 
-    def _create(self) -> _core.Joint:
-        return _core.Joint(self._a, self._b, self._design(), None)
+    def _create(self, hinges: object = None) -> _core.Joint:
+        return _core.Joint(self._a, self._b, self._design(), hinges, self._name, self._settings)
 
     def _added(self) -> _core.Joint:
         if self._native is None:
@@ -194,9 +212,6 @@ class Joint(Generic[V, A]):
     def _require_alive(self) -> None:
         if self.is_removed:
             raise RemovedError("this joint was removed from its world")
-
-    def _handlers_changed(self) -> None:
-        pass
 
     @property
     def a(self) -> Any:
@@ -220,7 +235,6 @@ class Joint(Generic[V, A]):
     @name.setter
     def name(self, name: str | None) -> None:
         self._name = checked_name(name)
-        self._edited()
 
     @property
     def is_removed(self) -> bool:

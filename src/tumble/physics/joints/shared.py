@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from math import degrees, inf
+from math import degrees, inf, radians
 from typing import Any, ClassVar, Unpack
 
 from numpy.typing import ArrayLike
@@ -104,6 +104,10 @@ class Hinge(Anchored[V, A], OneAxis[V, A]):
     def speed(self) -> float:
         """rad/s."""
         return self._added().read(TWIST)[1]
+
+    def _set_turns(self, angle: float) -> None:
+        """For a new one: counts the whole turns that bring it nearest to this angle, in degrees."""
+        self._added().set_turns(radians(angle))
 
     def add_torque(self, torque: float) -> None:
         """Turns `a` about the hinge over the next step, and `b` the other way. N·m."""
@@ -316,6 +320,7 @@ class Pulley(Spanning[V, A]):
 
 
 class Gear(Joint[V, A]):
+    _links = "_a", "_b", "_hinges"
     ratio = Setting(_ratio, "The first hinge turns −ratio times as fast as the second.")
 
     def __init__(
@@ -346,10 +351,5 @@ class Gear(Joint[V, A]):
     def _shape(self, design: Design) -> None:
         design.is_gear, design.ratio = True, self.ratio
 
-    def _create(self) -> _core.Joint:
-        natives = tuple(hinge._added() for hinge in self._hinges)
-        native = _core.Joint(self._a, self._b, self._design(), natives)
-        for hinge in self._hinges:
-            hinge._gears += (self,)
-            hinge._edited()
-        return native
+    def _create(self, hinges: object = None) -> _core.Joint:
+        return super()._create(tuple(hinge._added() for hinge in self._hinges))

@@ -22,18 +22,17 @@ from tumble.scene.conversion.catalogue import MAX_DEPTH, Catalogue, items_of, pl
 from tumble.scene.conversion.engine_joints import make_joint
 from tumble.scene.conversion.filtering import apply_filters
 from tumble.scene.conversion.six_axis_joints import build_joint
-from tumble.scene.conversion.twins import engine_values, rotation_in, spin_in, to_engine, vector_in
+from tumble.scene.conversion.values import engine_values, rotation_in, spin_in, to_engine, vector_in
 from tumble.scene.game_object import GameObject
 from tumble.scene.planar import engine_pose, is_near
 from tumble.scene.scene import Scene
 from tumble.scene.scripts.behaviour import Behaviour, UnboundScript
 from tumble.scene.scripts.constant_force import ConstantForce
 
-WORLD_SETTINGS = "substeps", "allow_sleep", "sleep_threshold", "bounce_threshold", "air_density"
 NODE_SETTINGS = "tag", "active", "color", "hidden"
-BODY_SETTINGS = (
-    *("is_kinematic", "density", "use_gravity", "gravity_scale", "drag", "angular_drag"),
-    *("drag_coefficient", "drag_area", "constraints", "interpolation", "collision_detection"),
+# The step's length is the scene's, and vectors have to be given the world's dimensions.
+WORLD_SETTINGS = tuple(
+    name for name in _core.WORLD_SETTINGS if name not in ("fixed_delta_time", "gravity", "wind")
 )
 FORCES = "force", "relative_force", "torque", "relative_torque"
 
@@ -47,12 +46,10 @@ def build_scene(description: d.Description, scripts: binding.Classes | None = No
 
 
 class Builder:
-    def __init__(
-        self, description: d.Description, shape_of: Callable[[d.Shape], Any] = to_engine
-    ) -> None:
+    def __init__(self, description: d.Description) -> None:
         self._description = description
         self._filtered: dict[d.Filter, list[physics.Collider]] = defaultdict(list)
-        self._shape = functools.cache(shape_of)
+        self._shape = functools.cache(to_engine)
         self._material = functools.cache(to_engine)
         self._poses: dict[AnyCollider, tuple[Any, Any]] = {}  # As given: 2D angles round if read.
         self._depths: dict[int, int] = {}
@@ -128,7 +125,7 @@ class Builder:
 
     def _add_body(self, item: d.Body, node: d.Node | None, place: str) -> None:
         dimensions = 2 if item.is_2d else 3
-        options = engine_values(item, (*BODY_SETTINGS, "mass", "layer", "is_trigger"))
+        options = engine_values(item, ("is_kinematic", "density", "mass", "layer", "is_trigger"))
         options["material"] = self._material(item.material)
         if item.name is not None:
             options["name"] = item.name
@@ -145,7 +142,8 @@ class Builder:
             self._object(node)._transform._is_independent = item.is_independent
         if exact := _refined(body, item.exact):
             body.position, body.rotation = exact
-        body.max_angular_velocity = item.max_angular_velocity
+        for name, value in engine_values(item, tuple(_core.BODY_SETTINGS)).items():
+            setattr(body, name, value)
         self.catalogue.note(item, body)
 
     def _add_collider(self, item: d.Collider, owner: d.Node | d.Body | None, place: str) -> None:
@@ -236,6 +234,8 @@ class Builder:
             joint = make_joint(item, catalogue.body, earlier)
         self._before(item)
         catalogue.note(item, joint._world.add_joint(joint))
+        if isinstance(item, d.HingeJoint) and item.angle:
+            catalogue.made(item)._set_turns(item.angle)
 
     def _add_kits(self) -> None:
         description, catalogue = self._description, self.catalogue

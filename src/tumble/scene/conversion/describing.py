@@ -4,6 +4,7 @@ import itertools
 from collections import Counter
 from typing import Any
 
+from tumble._core import BODY_SETTINGS
 from tumble.kits import Vehicle
 from tumble.physics import Joint
 from tumble.physics.body import AnyBody, BodyBase
@@ -14,18 +15,18 @@ from tumble.physics.world import AnyWorld
 from tumble.scene import description as d
 from tumble.scene.characters import controller_of
 from tumble.scene.conversion import exactness, fields, kits
-from tumble.scene.conversion.building import BODY_SETTINGS, FORCES, NODE_SETTINGS, WORLD_SETTINGS
+from tumble.scene.conversion.building import FORCES, NODE_SETTINGS, WORLD_SETTINGS
 from tumble.scene.conversion.catalogue import parts_as_written
 from tumble.scene.conversion.engine_joints import describe_joint
 from tumble.scene.conversion.omissions import Omissions
-from tumble.scene.conversion.twins import described, described_values
+from tumble.scene.conversion.values import described, described_values
 from tumble.scene.game_object import GameObject
 from tumble.scene.input import Input
 from tumble.scene.mounts import Mount, live_mounts
 from tumble.scene.scene import Scene
 from tumble.scene.scripts.behaviour import Behaviour, UnboundScript
 from tumble.scene.scripts.constant_force import ConstantForce
-from tumble.scene.scripts.relays import Relay
+from tumble.scene.scripts.event_dispatch import EventDispatcher
 from tumble.scene.transform import Transform
 
 _ENGINE_FIELDS = "_tumble_script", "_tumble_name", "_Behaviour__enabled"
@@ -58,11 +59,9 @@ class Describer:
         for thing, item in self._items.values():
             self._link(thing, item)
         self._note_order(scene)
-        self._calibrate()
+        if scene is not None:
+            exactness.spell_out_rounding(scene, self.item_of, self._shape)
         self.description.warnings = self._omitted.texts()
-
-    def _calibrate(self) -> None:
-        exactness.calibrate(self.description, self._items.values(), self._shapes, self._shape)
 
     def _is_left_out(self, joint: Any) -> bool:
         return any(part.is_broken for part in (joint, *getattr(joint, "_hinges", ())))
@@ -113,7 +112,7 @@ class Describer:
                 node.scripts.append(self._note(script, item))
 
     def _body(self, body: AnyBody, name: str | None) -> d.Body:
-        names = (*BODY_SETTINGS, "velocity", "angular_velocity", "max_angular_velocity")
+        names = (*BODY_SETTINGS, "density", "velocity", "angular_velocity")
         item = d.Body(
             name=name,
             is_2d=body._world._dimensions == 2,
@@ -125,6 +124,12 @@ class Describer:
             is_trigger=bool(body._is_trigger),
             **described_values(body, names),
         )
+        if body._has_own_center:
+            item.center_of_mass = described(body.center_of_mass)
+        if body._has_own_inertia:
+            item.inertia_tensor = described(body.inertia_tensor)
+            if not item.is_2d:
+                item.inertia_tensor_rotation = described(body.inertia_tensor_rotation)
         return self._note(body, item)  # type: ignore[no-any-return]
 
     def _collider(self, collider: AnyCollider, shape: AnyShape) -> d.Collider:
@@ -191,7 +196,7 @@ class Describer:
             else:
                 item = describe_joint(joint, self.key_of)
                 self.description.joints.append(self._note(joint, item))
-        pairs = [(a, b) for a, others in world._ignored.items() for b in others]
+        pairs = world._ignored()
         pairs.sort(key=lambda pair: (_age(pair[0]), _age(pair[1])))
         self.description.ignored_pairs += (
             (self.key_of(a), self.key_of(b)) for a, b in pairs if _age(a) < _age(b)
@@ -206,7 +211,7 @@ class Describer:
         for vehicle in sorted(filter(None, (b._vehicle for b in bodies)), key=lambda v: v.id):
             made = self._note(vehicle, kits.describe_vehicle(vehicle, self.key_of))
             whole.vehicles.append(made)
-            for wheel, wheel_item in zip(vehicle._wheels, made.wheels, strict=True):
+            for wheel, wheel_item in zip(vehicle._members, made.wheels, strict=True):
                 self._note(wheel, wheel_item)
             if (track := vehicle._track) is not None:
                 made.track = tracks[track] = tracks.get(track) or self._unique("track")
@@ -279,7 +284,7 @@ class Describer:
 def has_callbacks(part: object) -> bool:
     """Other than those by which scripts hear of events."""
     handlers = (getattr(part, "_handlers", None) or {}).values()
-    return any(not isinstance(handler, Relay) for some in handlers for handler in some)
+    return any(not isinstance(handler, EventDispatcher) for some in handlers for handler in some)
 
 
 def _age(part: Any) -> tuple[bool, int]:
@@ -320,7 +325,7 @@ def _settings(scene: Scene | None, worlds: list[AnyWorld]) -> d.Description:
             **described_values(world, ("gravity", "wind", *WORLD_SETTINGS)),
         )
         if world._dimensions == 2:
-            item.units_per_metre = world._units_per_metre if world._knows_scale else None
+            item.units_per_metre = world._units_per_metre if world._has_units else None
             whole.world2d = item
         elif item != d.World():
             whole.world = item

@@ -7,11 +7,12 @@ from tumble import _core, physics
 from tumble.physics.body import AnyBody
 from tumble.physics.joints import shared
 from tumble.physics.joints.base import AnyJoint, Joint
+from tumble.physics.objects import engine_class
 from tumble.scene import description as d
-from tumble.scene.conversion.twins import described, rotation_in, to_engine, vector_in
+from tumble.scene.conversion.values import described, rotation_in, to_engine, vector_in
 
 _OPTIONS = "name", "break_force", "break_torque", "enable_collision"
-_NOT_SETTINGS = {*d.EngineJoint.__struct_fields__, "hinge_a", "hinge_b"}
+_NOT_SETTINGS = {*d.EngineJoint.__struct_fields__, "hinge_a", "hinge_b", "angle"}
 
 
 def make_joint(
@@ -73,12 +74,13 @@ def _set_settings(joint: Any, item: d.EngineJoint) -> None:
 
 
 def describe_joint(joint: AnyJoint, key_of: Callable[[Any], str]) -> d.EngineJoint:
-    name = next(k.__name__ for k in type(joint).__mro__ if k.__module__.startswith("tumble."))
-    kind = getattr(d, name.removesuffix("2D"))
+    kind = getattr(d, engine_class(type(joint)).__name__.removesuffix("2D"))
     values = {name: described(value) for name, value in joint._settings.items()}
     if isinstance(joint, shared.Gear):
         values = {name: values[name] for name in ("ratio", *_OPTIONS[1:])}
         values.update(hinge_a=key_of(joint.hinge_a), hinge_b=key_of(joint.hinge_b))
     else:
         values.update(a=joint.a and key_of(joint.a), b=joint.b and key_of(joint.b))
+    if isinstance(joint, shared.Hinge) and abs(joint.angle) > 179:
+        values["angle"] = float(round(joint.angle))
     return kind(name=joint._name, **values)  # type: ignore[no-any-return]

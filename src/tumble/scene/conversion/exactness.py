@@ -1,26 +1,27 @@
 """Makes a description give back its scene to the last bit, and no more verbose than that needs.
 
-A pose that has been through a transform depends on how it got there, and the engine does not say
-whether a centre of mass was set or computed. So the description is built once on trial, and
-whatever comes out differently is spelt out.
+A pose that has been through a transform depends on how it got there. Where the described
+transforms would give other last bits, the pose or the shape is spelt out.
 """
 
 import functools
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from typing import Any
 
-from tumble.physics import Circle, Quaternion, Vector3, World2D
+from tumble._core import rounded_angle
+from tumble.physics import Quaternion, Vector3
 from tumble.physics.collider import AnyCollider
 from tumble.physics.shapes import AnyShape
 from tumble.scene import description as d
-from tumble.scene.conversion.building import Builder
-from tumble.scene.conversion.twins import described
-from tumble.scene.frame import Frame
+from tumble.scene.conversion.values import described
+from tumble.scene.frame import ORIGIN, Frame
 from tumble.scene.game_object import GameObject
-from tumble.scene.mounts import Mount
-from tumble.scene.planar import engine_pose, is_near, scene_pose, tilt
+from tumble.scene.mounts import Mount, live_mounts
+from tumble.scene.planar import engine_pose, flattened, is_near, scene_pose, tilt
+from tumble.scene.scene import Scene
 from tumble.scene.transform import Transform
+from tumble.scene.values import as_rotation
 
 
 def local_frame(transform: Transform) -> Frame:
@@ -53,49 +54,45 @@ def pose_of(collider: AnyCollider) -> tuple[d.Vector, d.Rotation]:
 @functools.lru_cache(1024)
 def _angle_given(read: float) -> float:
     """A 2D collider keeps a sine and cosine, so its angle reads rounded: find what was set."""
-    if read == 0:
-        return 0.0
-    probe = World2D(threads=1).add_collider(Circle(1))
-    shortest = [round(read, digits) for digits in range(13)]
-    for angle in (*shortest, *(read + k * math.ulp(read) for k in (0, 1, -1, 2, -2))):
-        probe.rotation = angle
-        if probe.rotation == read:
-            return angle
-    return read
+    shortest = [round(read, digits) + 0.0 for digits in range(13)]
+    near = (read + k * math.ulp(read) for k in (0, 1, -1, 2, -2))
+    return next((angle for angle in (*shortest, *near) if rounded_angle(angle) == read), read)
 
 
-def calibrate(
-    description: d.Description,
-    items: Iterable[tuple[Any, Any]],
-    shapes: Mapping[AnyShape, d.Shape | str],
+def spell_out_rounding(
+    scene: Scene,
+    item_of: Callable[[object], Any],
     describe_shape: Callable[[AnyShape, str], d.Shape | str],
 ) -> None:
-    """`items` pairs each thing of the scene with what describes it."""
-    originals = {description.shapes[v] if isinstance(v, str) else v: k for k, v in shapes.items()}
-    builder = Builder(description, originals.__getitem__)
-    builder.build()
-    trials = [(real, item, builder.catalogue.made(item)) for real, item in items]
-    is_same = functools.cache(lambda a, b: a == b)  # Meshes are long, and their hashes are kept.
-    for real, item, trial in trials:
-        if not isinstance(item, d.Body | d.Collider):
-            continue
-        if isinstance(item, d.Collider) and not is_same(real.shape, trial.shape):
-            item.shape, item.is_scaled = describe_shape(real.shape, real.name), False
-            trial.shape = real.shape
-        pose, built = (real.position, real.rotation), (trial.position, trial.rotation)
-        if pose != built and is_near(pose, built):
-            exact = pose_of(real) if isinstance(item, d.Collider) else map(described, pose)
-            item.exact = d.Pose(*exact)
-            trial.position, trial.rotation = item.exact.position, item.exact.rotation
-    for real, item, trial in trials:
-        if isinstance(item, d.Body):
-            if real.center_of_mass != trial.center_of_mass:
-                item.center_of_mass = tuple(real.center_of_mass)
-            if _inertia(real) != _inertia(trial):
-                item.inertia_tensor = described(real.inertia_tensor)
-                if not item.is_2d:
-                    item.inertia_tensor_rotation = tuple(real.inertia_tensor_rotation)
-
-
-def _inertia(body: Any) -> tuple[object, object]:
-    return body.inertia_tensor, body.inertia_tensor_rotation
+    """Follows the steps by which `Transform` and `mount` will place the described objects."""
+    # For each object still to do: its parent's frame, in the world or on the body that carries it.
+    waiting = [(top, ORIGIN, False) for top in scene.objects if top.transform.parent is None]
+    for thing, above, is_carried in waiting:
+        node = item_of(thing)
+        local = (
+            Vector3(*node.position),
+            as_rotation(node.rotation, "rotation"),
+            Vector3(*node.scale),
+        )
+        frame = above.child(*local)
+        body: Any = thing.rigidbody
+        if node.body is not None:
+            pose, built = (
+                (body.position, body.rotation),
+                engine_pose(frame, body._world._dimensions),
+            )
+            # Under another body, the last bits also depend on which of the two is made first.
+            if is_carried or pose != built:
+                node.body.exact = d.Pose(*map(described, pose))
+            frame, is_carried = thing.transform._offset, True
+        for mount, item in zip(live_mounts(thing), node.colliders, strict=True):
+            placed = frame.child(Vector3(*item.position), Quaternion(*item.rotation), ORIGIN.scale)
+            collider, dimensions = mount.collider, mount.shape._dimensions
+            placed = placed if dimensions == 3 else flattened(placed)
+            if collider.shape != scene._scaled(mount.shape, placed.scale, placed.shear):
+                item.shape, item.is_scaled = describe_shape(collider.shape, collider.name), False
+            position, rotation = engine_pose(placed, dimensions)
+            pose = collider.position, collider.rotation
+            if pose != (position, rotation if dimensions == 3 else rounded_angle(rotation)):
+                item.exact = d.Pose(*pose_of(collider))
+        waiting += ((child.game_object, frame, is_carried) for child in thing.transform.children)

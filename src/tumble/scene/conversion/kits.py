@@ -12,9 +12,9 @@ from tumble.physics import Joint
 from tumble.physics.collider import ColliderBase
 from tumble.scene import description as d
 from tumble.scene.conversion.catalogue import Catalogue
-from tumble.scene.conversion.twins import described_values, engine_values, vector_in
+from tumble.scene.conversion.values import described_values, engine_values, vector_in
 
-_CONTROLS = "throttle", "brake", "handbrake", "steer", "clutch", "gear"
+_CONTROLS = tuple(_core.VEHICLE_CONTROLS)
 _WHEEL_CONTROLS = "motor_torque", "brake_torque", "steer_angle"
 _VEHICLE_SETTINGS = (
     *("name", "engine", "gearbox", "max_steer_angle", "axle_lock", "center_lock"),
@@ -90,8 +90,8 @@ def link_vehicle(item: d.Vehicle, catalogue: Catalogue) -> None:
 def describe_vehicle(vehicle: Vehicle, key_of: Callable[[Any], str]) -> d.Vehicle:
     item = d.Vehicle(
         body=key_of(vehicle.body),
-        wheels=list(map(_describe_wheel, vehicle._wheels)),
-        own_bodies=[key_of(body) for body in vehicle._made if not body.is_removed],
+        wheels=list(map(_describe_wheel, vehicle._members)),
+        own_bodies=[key_of(body) for body in vehicle._made],
         **described_values(vehicle, _VEHICLE_SETTINGS),
         **described_values(vehicle._native, _CONTROLS),
     )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tumble.physics import Axis, ConfigurableJoint, Drive, Quaternion, Rigidbody, Spring, Vector3
-from tumble.physics.joints.three import LEADING
+from tumble.physics.joints.joints3d import LEADING
 from tumble.scene import description as d
 from tumble.scene.frame import Matrix, rotation_matrix
 

@@ -9,7 +9,7 @@ from tumble.errors import FormatError
 from tumble.physics import Mesh
 from tumble.scene import description as d
 from tumble.scene.conversion.catalogue import MAX_DEPTH, Catalogue, parts_as_written
-from tumble.scene.conversion.twins import described
+from tumble.scene.conversion.values import described
 
 
 def split_moving_meshes(description: d.Description) -> None:

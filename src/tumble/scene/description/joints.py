@@ -134,7 +134,7 @@ class FixedJoint(EngineJoint, kw_only=True):
 
 
 class HingeJoint(_OneAxis, kw_only=True):
-    pass
+    angle: float = 0.0  # Degrees. The poses give the angle, and this only its whole turns.
 
 
 class SliderJoint(_OneAxis, kw_only=True):

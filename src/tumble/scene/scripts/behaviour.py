@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from tumble import _core
 from tumble.errors import TumbleError
-from tumble.physics.advice import advise
+from tumble.physics.warning import warn
 
 if TYPE_CHECKING:
     from tumble.scene.clock import Time
@@ -70,7 +70,7 @@ class Behaviour:
         for name, value in vars(cls).items():
             meant = _BY_LETTERS.get(name.lower().replace("_", "").removesuffix("2d"))
             if meant and name[0] != "_" and callable(value) and not hasattr(cls, meant):
-                advise(f"{cls.__name__}.{name} will never be called: name it {meant}.")
+                warn(f"{cls.__name__}.{name} will never be called: name it {meant}.")
 
     def __repr__(self) -> str:
         script = self._tumble_script

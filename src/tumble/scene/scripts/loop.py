@@ -20,8 +20,8 @@ from tumble.scene.drawing import Drawing
 from tumble.scene.input import Input
 from tumble.scene.riders import Riders
 from tumble.scene.scripts.behaviour import CONTROLLER_HIT, UPDATES, Script
+from tumble.scene.scripts.runtime_checks import SLOW, RuntimeChecks
 from tumble.scene.scripts.tasks import Tasks
-from tumble.scene.scripts.watch import SLOW, Watch
 
 if TYPE_CHECKING:
     from tumble.scene.scene import Scene
@@ -36,8 +36,8 @@ class Loop:
         self._scene = scene
         self.time = Time(scene.world)
         self._read_at = self._used = 0.0  # The last `thread_time`: when, and what it said.
-        self.watch = Watch(self)
-        self.input = Input(self.watch.edge_read)
+        self.checks = RuntimeChecks(self)
+        self.input = Input(self.checks.edge_read)
         self.drawing = Drawing(self.time)
         self.tasks = Tasks(self)
         self.riders = Riders()
@@ -90,7 +90,7 @@ class Loop:
         self.send(script, "on_destroy")
         for task in list(script.tasks):
             task.cancel()
-        self.watch.slow.pop(script, None)
+        self.checks.slow.pop(script, None)
 
     def review(self, script: Script) -> None:
         """Follow a change to whether a script is enabled, or its object active."""
@@ -127,9 +127,9 @@ class Loop:
             used = self._used
             result = function(*arguments)
             seconds = perf_counter() - start
-            if seconds > SLOW or script in self.watch.slow:
+            if seconds > SLOW or script in self.checks.slow:
                 # Processor time, as a busy machine or a breakpoint is not the script's fault.
-                self.watch.timed(source or function, min(seconds, thread_time() - used))
+                self.checks.timed(source or function, min(seconds, thread_time() - used))
             if isinstance(result, GeneratorType):
                 self.tasks.start(result, script)
         except Exception as error:
@@ -183,7 +183,7 @@ class Loop:
         return steps
 
     def _begin_turn(self) -> None:
-        if self._depth or any(world._mailbox.is_delivering for world in self._scene._worlds):
+        if self._depth or any(world._callbacks.is_delivering for world in self._scene._worlds):
             raise TumbleError("a scene cannot be stepped from one of its own callbacks")
         self.turns += 1
         self.share_step_length()
@@ -222,7 +222,7 @@ class Loop:
             self._settle()
             self.tasks.after_step()
             self._settle()
-            self.watch.after_step()
+            self.checks.after_step()
         finally:
             time._in_step = False
             self.input._end_step()

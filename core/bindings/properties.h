@@ -1,0 +1,138 @@
+// Adds properties to the class of a handle.
+#pragma once
+
+#include "bindings/host.h"
+
+namespace tumble {
+
+// A setting's value passes as up to three numbers.
+nb::object setting_to_python(const Setting& setting, const double* numbers, int dimensions);
+void parse_setting(const Setting& setting, nb::handle value, int dimensions, double* numbers);
+// For the stub.
+std::string getter_signature(const char* name, const Setting& setting);
+std::string setter_signature(const char* name, const Setting& setting);
+// The type that each public setting takes, by name.
+nb::dict setting_types(SettingTable table);
+
+template <class H>
+struct Properties {
+    nb::class_<H>& type;
+
+    // read(world, record) gives the value.
+    template <class Out, class Read>
+    static auto getter(Read read) {
+        return [read](const H& self) {
+            return self.host->by_dimension([&]<int N>() -> Out {
+                const auto [world, record] = open_for_property<N>(self);
+                return to_python(read(world, record));
+            });
+        };
+    }
+
+    template <class Out, class Read>
+    void read_only(const char* name, const char* doc, Read read) {
+        type.def_prop_ro(name, getter<Out>(read), doc);
+    }
+
+    // parse<N>(object, name) checks a value, and write(world, record, index, value) stores it.
+    template <class Out, class In, class Read, class Parse, class Write>
+    void writable(const char* name, const char* doc, Read read, Parse parse, Write write) {
+        const auto setter = [=](const H& self, In given) {
+            self.host->by_dimension([&]<int N>() {
+                const auto value = parse.template operator()<N>(given, name);
+                const auto [world, record] = open_for_property<N>(self);
+                write(world, record, self.index, value);
+            });
+            if constexpr (!std::is_same_v<H, WorldHandle>) self.report_edit(name);
+        };
+        type.def_prop_rw(name, getter<Out>(read), setter, nb::for_getter(doc), nb::for_setter("value"_a.none()));
+    }
+
+    // One for each row of the handle's table. That named `wrapped` gets an underscore, for Python to add to.
+    void settings(std::string_view wrapped = {}) {
+        const SettingTable table = H::template settings<3>();
+        for (std::size_t row = 0; row < table.size(); ++row) {
+            const auto get = [row](const H& self) {
+                return self.host->by_dimension([&]<int N>() {
+                    const Setting& setting = H::template settings<N>()[row];
+                    double numbers[3];
+                    setting.read(&open_unfinished<N>(self).record, numbers);
+                    return setting_to_python(setting, numbers, N);
+                });
+            };
+            const auto set = [row](const H& self, nb::handle value) {
+                self.host->by_dimension([&]<int N>() {
+                    const Setting& setting = H::template settings<N>()[row];
+                    double numbers[3];
+                    parse_setting(setting, value, N, numbers);
+                    H::change(open_unfinished<N>(self).world, self.index, setting, numbers);
+                });
+            };
+            const std::string name = (table[row].name == wrapped ? "_" : "") + std::string(table[row].name);
+            type.def_prop_rw(name.c_str(), get, set, nb::for_getter(table[row].doc), nb::for_setter("value"_a.none()),
+                             nb::for_getter(nb::sig(getter_signature(name.c_str(), table[row]).c_str())),
+                             nb::for_setter(nb::sig(setter_signature(name.c_str(), table[row]).c_str())));
+        }
+    }
+
+    // One for each value of the definition, in order.
+    void definition(std::initializer_list<const char*> names) {
+        for (int place = 0; const char* name : names) {
+            const auto get = [place](const H& self) -> Typed<"typing.Any"> { return value_in(current_definition(self), place); };
+            const auto set = [place](const H& self, Typed<"typing.Any"> value) {
+                release_dropped_definitions();
+                Definition& current = current_definition(self);
+                self.last_definition = current = with_value(current, place, value);
+            };
+            type.def_prop_rw(name, get, set, nb::for_setter("value"_a.none()));
+            ++place;
+        }
+    }
+
+    void identity() {
+        type.def_prop_ro("id", [](const H& self) { return self.id; }, "A number that no other object of its world ever has.");
+        type.def_prop_ro("is_removed", [](const H& self) {
+            return self.host->by_dimension(
+                [&]<int N>() { return !exists<H>(self.host->template open_unfinished<N>(), self.index, self.id); });
+        });
+        type.def("_require_alive", [](const H& self) { self.host->by_dimension([&]<int N>() { open_unfinished<N>(self); }); });
+    }
+
+  private:
+    template <int N>
+    static auto open_for_property(const H& self) {
+        return std::is_same_v<H, ColliderHandle> ? open_unfinished<N>(self) : open<N>(self);
+    }
+
+    static Definition& current_definition(const H& self) {
+        return self.host->by_dimension([&]<int N>() -> Definition& {
+            World<N>& world = self.host->template open_unfinished<N>();
+            if (!exists<H>(world, self.index, self.id)) return self.last_definition;
+            self.last_definition = H::definition(world, self.index);
+            return H::definition(world, self.index);
+        });
+    }
+};
+
+namespace parse {
+inline auto number(const Range& range) {
+    return [&range]<int N>(nb::handle value, const char* name) { return tumble::number(value, name, range); };
+}
+inline constexpr auto flag = []<int N>(nb::handle value, const char* name) {
+    return tumble::flag(value, name);
+};
+inline constexpr auto vector = []<int N>(nb::handle value, const char* name) {
+    return tumble::vector<N>(value, name);
+};
+inline constexpr auto point = []<int N>(nb::handle value, const char* name) {
+    return tumble::point<N>(value, name);
+};
+inline constexpr auto angular = []<int N>(nb::handle value, const char* name) {
+    return tumble::angular<N>(value, name);
+};
+inline constexpr auto rotation = []<int N>(nb::handle value, const char* name) {
+    return tumble::rotation<N>(value, name);
+};
+}  // namespace parse
+
+}  // namespace tumble

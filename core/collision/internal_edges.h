@@ -1,0 +1,183 @@
+// Tells the real edges of a surface from the internal ones, at which its pieces meet.
+//
+// A straight path cuts into a curved track, and there meets the ends of facets that a body which follows the
+// track never touches. Such a ghost contact is known by its neighbours: another piece holds the same point,
+// and stands out beyond the contact's plane. What the body will really meet is one of the piece's faces.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "collision/local_manifold.h"
+
+namespace tumble {
+
+// How far above a floor something may stand and still count as flush with it. m
+inline double flush(double slop) { return tuning::flush_share * slop; }
+
+// A shape of the same rigid surface as another.
+template <int N>
+struct Sibling {
+    const Shape<N>* shape;
+    Frame<N> other_in_it;
+};
+
+// The other colliders of a shape's body.
+template <int N>
+class Siblings {
+  public:
+    // Adds those that may be within `reach` of a point, which is in the shape's frame.
+    virtual void find(const Vec<N>& point, double reach, std::vector<Sibling<N>>& found) const = 0;
+
+  protected:
+    ~Siblings() = default;
+};
+
+// Everything is in the shape's frame.
+template <int N>
+class Surface {
+  public:
+    // `siblings` may be null.
+    void reset(const Shape<N>& shape, const Siblings<N>* siblings, double slop) {
+        shape_ = &shape;
+        siblings_ = siblings;
+        flush_ = flush(slop);
+    }
+
+    bool has_seams() const { return shape_->has_pieces || siblings_; }
+
+    // Whether other pieces cover all the points of a piece's patch that are no farther apart than `within`.
+    // They may be `gaping` farther from them than flush. The functions below are about those pieces.
+    bool covers(Index piece, const LocalManifold<N>& local, double within = infinity, double gaping = 0) {
+        reach_ = flush_ + gaping;
+        covers_.clear();
+        covered_.clear();
+        const double level = highest(shape_->piece(piece), local.normal);
+        for (int i = 0; i < local.count; ++i) {
+            if (local.points[i].separation > within) continue;
+            const Vec<N>& point = local.points[i].on_a;
+            const std::size_t before = covers_.size();
+            near_.clear();
+            if (shape_->has_pieces) near_.push_back({shape_, frame_of(Pose<N>{})});
+            const std::size_t own = near_.size();
+            if (siblings_) siblings_->find(point, reach_, near_);
+            for (std::size_t k = 0; k < near_.size(); ++k)
+                find_covers(near_[k], k < own ? piece : none, point, local.normal, level);
+            if (covers_.size() == before) return false;
+            covered_.push_back(point);
+        }
+        return !covers_.empty();
+    }
+
+    // Of the piece's faces at those points that b is outside, give or take `leeway`, the one that is least
+    // covered there. Zero if all are more so than the plane along `normal`.
+    Vec<N> open_face(const Convex<N>& piece, const Vec<N>& normal, const Convex<N>& b, const Frame<N>& b_in_a,
+                     double leeway) const {
+        double scale = infinity;
+        for (const Cover& cover : covers_) scale = min(scale, cover.rise(normal, highest(piece, normal)));
+        Vec<N> best{};
+        const auto everywhere = [](const Vec<N>&) { return true; };
+        int least = coverage(normal, highest(piece, normal), scale, everywhere) + 2 * int(covers_.size());
+        piece.faces([&](const Vec<N>& face) {
+            const double level = highest(piece, face);
+            const auto is_on_face = [&](const Vec<N>& point) {
+                return dot(face, point) > level - piece.radius - flush_;
+            };
+            if (std::ranges::none_of(covered_, is_on_face) || lowest(b, b_in_a, face) < level - leeway)
+                return;
+            if (const int own = coverage(face, level, scale, is_on_face); own < least) {
+                least = own;
+                best = face;
+            }
+        });
+        return best;
+    }
+
+    // Whether the point is inside the shape or a sibling.
+    bool contains(const Vec<N>& point) {
+        near_.assign(1, {shape_, frame_of(Pose<N>{})});
+        if (siblings_) siblings_->find(point, 0, near_);
+        bool is_inside = false;
+        for (const Sibling<N>& sibling : near_) {
+            const Frame<N> at = frame_of(Pose<N>{sibling.other_in_it.apply(point)});
+            sibling.shape->pieces_in(Bounds<N>::around(at.origin, {}), [&](const Convex<N>& piece, Index) {
+                is_inside |= sibling.shape->is_solid && signed_distance<N>(piece, {}, at, {}, flush_).distance <= 0;
+            });
+        }
+        return is_inside;
+    }
+
+    // Whether b is deeper than `depth` inside a cover.
+    bool holds(const Convex<N>& b, const Frame<N>& b_in_a, double depth) const {
+        for (const Cover& cover : covers_) {
+            if (signed_distance<N>(cover.piece, b, cover.shape_in_it * b_in_a, {}, 0).distance < -depth) return true;
+        }
+        return false;
+    }
+
+  private:
+    struct Cover {
+        Convex<N> piece;
+        Frame<N> shape_in_it;
+        Vec<N> point;  // That it covers.
+
+        // How far it stands out beyond a plane. m
+        double rise(const Vec<N>& normal, double level) const {
+            const Vec<N> own = shape_in_it.rotate(normal);
+            if (piece.is_plane() && own.y < tuning::flush_normal) return 1e30;
+            return highest(piece, own) - dot(own, shape_in_it.origin) - level;
+        }
+    };
+
+    void find_covers(const Sibling<N>& sibling, Index except, const Vec<N>& point, const Vec<N>& normal,
+                     double level) {
+        const Frame<N> at = frame_of(Pose<N>{sibling.other_in_it.apply(point)});
+        const Bounds<N> box = Bounds<N>::around(at.origin, filled<N>(reach_));
+        sibling.shape->pieces_in(box, [&](const Convex<N>& piece, Index index) {
+            const Cover cover{piece, sibling.other_in_it, point};
+            if (index == except && index != none) return;
+            if (cover.rise(normal, level) > tuning::cover_share * flush_ &&
+                signed_distance<N>(piece, {}, at, {}, reach_).distance <= reach_)
+                covers_.push_back(cover);
+        });
+    }
+
+    // Each cover counts for at most 256, so that a wide floor does not hide which way a wall on it runs.
+    // It is the mean over the points that `count`. Whole numbers add up the same in any order.
+    template <class Counts>
+    int coverage(const Vec<N>& normal, double level, double scale, const Counts& counts) const {
+        int sum = 0;
+        for (const Cover& cover : covers_) {
+            if (const double rise = cover.rise(normal, level); rise > 0 && counts(cover.point))
+                sum += int(256 * rise / (rise + scale));
+        }
+        return sum / int(std::ranges::count_if(covered_, counts));
+    }
+
+    const Shape<N>* shape_ = nullptr;
+    const Siblings<N>* siblings_ = nullptr;
+    double flush_ = 0, reach_ = 0;
+    std::vector<Sibling<N>> near_;
+    std::vector<Cover> covers_;
+    std::vector<Vec<N>> covered_;  // The points.
+};
+
+// How far behind a face a body of this size may be, and still slide onto it. m
+inline double face_leeway(double size, double slop, bool is_one_way) {
+    return is_one_way ? tuning::one_way_depth * slop : tuning::face_leeway * size;
+}
+
+// Gives a patch the normal of one of a's faces, and keeps the points of b's core that it had.
+template <int N>
+void turn_to_face(const Convex<N>& a, const Convex<N>& b, const Vec<N>& face, LocalManifold<N>& local) {
+    const double level = highest(a, face);
+    for (int i = 0; i < local.count; ++i) {
+        LocalPoint<N>& p = local.points[i];
+        const Vec<N> core = p.on_a + local.normal * (p.separation + b.radius);
+        const double height = dot(core, face) - level;
+        p = {core - face * height, height - b.radius};
+    }
+    local.normal = face;
+}
+
+}  // namespace tumble

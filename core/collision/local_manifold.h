@@ -1,0 +1,105 @@
+// A patch: the points at which two convexes touch, or nearly do, along one normal.
+#pragma once
+
+#include "base/tuning.h"
+#include "geometry/dimensions.h"
+
+namespace tumble {
+
+template <int N>
+inline constexpr int max_points = N == 3 ? 4 : 2;
+
+template <int N>
+struct LocalPoint {
+    Vec<N> on_a;        // In a's frame.
+    double separation;  // m, along the normal.
+};
+
+template <int N>
+struct LocalManifold {
+    Vec<N> normal;  // From a towards b, in a's frame. Set even when there are no points.
+    int count;
+    LocalPoint<N> points[max_points<N>];
+};
+
+// Distances in metres.
+struct ContactMargins {
+    double slop;    // What counts as touching.
+    double margin;  // Shapes farther apart get no patch.
+    double keep;    // Points of a patch farther apart are left out.
+};
+
+// Returns a lower bound on the distance along patch.normal. `guess` is a likely normal, or zero.
+template <int N>
+double collide_convexes(const Convex<N>& a, const Convex<N>& b, const Frame<N>& b_in_a, const Vec<N>& guess,
+             const ContactMargins& reach, LocalManifold<N>& local);
+
+// The points of b that lie over the face of a that looks along `normal`.
+template <int N>
+void touch_face(const Convex<N>& a, const Convex<N>& b, const Frame<N>& b_in_a, const Vec<N>& normal,
+                const ContactMargins& reach, LocalManifold<N>& local);
+
+template <>
+double collide_convexes(const Convex<3>&, const Convex<3>&, const Frame<3>&, const Vec3&, const ContactMargins&, LocalManifold<3>&);
+template <>
+void touch_face(const Convex<3>&, const Convex<3>&, const Frame<3>&, const Vec3&, const ContactMargins&, LocalManifold<3>&);
+
+template <>
+double collide_convexes(const Convex<2>&, const Convex<2>&, const Frame<2>&, const Vec2&, const ContactMargins&, LocalManifold<2>&);
+template <>
+void touch_face(const Convex<2>&, const Convex<2>&, const Frame<2>&, const Vec2&, const ContactMargins&, LocalManifold<2>&);
+
+template <int N>
+double deepest(const LocalPoint<N>* points, int count) {
+    double least = infinity;
+    for (int i = 0; i < count; ++i) least = min(least, points[i].separation);
+    return least;
+}
+
+// Keeps the deepest point and those that span the most around it. Points that bear no load yet
+// count for less, or they would crowd out the ones that do.
+template <int N>
+void reduce(const LocalPoint<N>* points, int count, double slop, LocalManifold<N>& local) {
+    local.count = 0;
+    if (count == 0) return;
+    const double least = deepest(points, count), per_slop = 1 / slop;
+    const auto pick = [&](double enough, auto score) {
+        const LocalPoint<N>* best = nullptr;
+        for (const LocalPoint<N>* p = points; p != points + count; ++p) {
+            const double lift = (p->separation - least) * per_slop;
+            if (const double value = score(p->on_a, lift); value > enough) enough = value, best = p;
+        }
+        if (best) local.points[local.count++] = *best;
+        return best != nullptr;
+    };
+    // A slight lean settles ties between equally deep points the same way in every step.
+    const Vec<N> lean = perpendicular(local.normal) * 0.8 + filled<N>(0.11);
+    double span = slop;
+    for (int i = 1; i < count; ++i) span = max(span, largest(abs(points[i].on_a - points[0].on_a)));
+    const Vec<N> tilt = lean * (0.05 / span);
+    pick(-infinity, [&](const Vec<N>& p, double lift) { return dot(p - points[0].on_a, tilt) - lift; });
+    if (local.count == 0) return;  // Only when the input is not finite.
+    const Vec<N> a = local.points[0].on_a;
+    const double tiny = 0.04 * slop * slop;
+    const auto spread = [&](const Vec<N>& p, double lift) {
+        return length_squared(p - a) / (1 + lift * lift);
+    };
+    if (!pick(tiny, spread)) return;
+    if constexpr (N == 3) {
+        const Vec3 b = local.points[1].on_a;
+        const double sliver = 0.1 * slop * length(b - a);
+        const auto area = [&](const Vec3& from, const Vec3& to, const Vec3& p) {
+            return dot(cross(to - from, p - from), local.normal);
+        };
+        if (!pick(sliver, [&](const Vec3& p, double lift) { return abs(area(a, b, p)) / (1 + lift); }))
+            return;
+        const Vec3 c = local.points[2].on_a;
+        const double outward = area(a, b, c) > 0 ? -1 : 1;
+        pick(sliver, [&](const Vec3& p, double lift) {
+            return max(max(outward * area(a, b, p), outward * area(b, c, p)), outward * area(c, a, p)) /
+                   (1 + lift);
+        });
+    }
+}
+
+}  // namespace tumble

@@ -1,0 +1,154 @@
+#include "dynamics/bodies.h"
+
+#include "base/instantiate.h"
+#include "dynamics/colliders.h"
+#include "dynamics/contacts.h"
+#include "dynamics/filtering.h"
+#include "dynamics/joints.h"
+#include "dynamics/mass.h"
+#include "dynamics/proxies.h"
+#include "dynamics/sleep.h"
+
+namespace tumble {
+
+template <int N>
+Index add_body(World<N>& world, const Body<N>& given, Definition definition) {
+    const Index index = world.bodies.add(world.is_new());
+    world.graph.nodes.resize(world.bodies.slots());
+    world.motion_bounds.resize(world.bodies.slots());
+    world.body_definitions.resize(world.bodies.slots());
+    world.body_definitions[index] = std::move(definition);
+    world.graph.nodes[index] = {};
+    world.motion_bounds[index] = {};
+    Body<N>& body = world.bodies[index] = given;
+    body.id = ++world.last_id;
+    body.previous = body.pose;
+    update_mass(world, index);
+    body.previous_velocity = as<float>(body.velocity);
+    wake(world, index);
+    return index;
+}
+
+template <int N>
+void set_suspended(World<N>& world, Index index, bool is_suspended) {
+    Body<N>& body = world.bodies[index];
+    if (body.is_suspended == is_suspended) return;
+    wake(world, index);
+    body.is_suspended = is_suspended, body.has_target = false;
+    world.colliders_of(
+        index, [&](Index c) { world.collider(c).is_suspended = is_suspended, review_contacts(world, c); });
+    if (body.first_collider != none) reinsert(world, body.first_collider);
+    reattach_joints(world, index);
+    const auto kept = std::pair(body.velocity, body.angular_velocity);
+    is_suspended ? deactivate_body(world, index) : wake(world, index);
+    std::tie(body.velocity, body.angular_velocity) = kept;
+}
+
+template <int N>
+void remove_body(World<N>& world, Index index) {
+    wake(world, index);  // Afterwards nothing walks its list of colliders, which is about to break.
+    for (const auto& system : world.systems) system->removing_body(world, index);
+    while (world.bodies[index].first_joint != none) break_joint(world, world.bodies[index].first_joint);
+    world.colliders_of(index, [&](Index c) { free_collider(world, c); });
+    deactivate_body(world, index);
+    forget_ignored(world, world.bodies[index].id);
+    world.targets.erase(index);
+    world.listeners.erase(world.bodies[index].id);
+    world.body_definitions[index] = nullptr;
+    TUMBLE_ASSERT(world.bodies[index].first_joint == none && !world.graph.is_awake(index));
+    world.bodies.remove(index);
+}
+
+template <int N>
+void body_changed(World<N>& world, Index index) {
+    update_mass(world, index);
+    wake(world, index);
+    world.colliders_of(index, [&](Index c) {
+        world.collider(c).pose = world.bodies[index].pose * world.collider(c).local;
+        review_contacts(world, c);
+    });
+    mark_stale(world, index);
+}
+
+template <int N>
+void teleport(World<N>& world, Index index, const Pose<N>& pose) {
+    Body<N>& body = world.bodies[index];
+    body.place(pose);
+    body.previous = pose;
+    body.has_target = false;
+    wake(world, index);
+    world.colliders_of(index, [&](Index c) { review_contacts(world, c); });
+    mark_stale(world, index);
+}
+
+template <int N>
+void velocity_changed(State<N>& world, Index index) {
+    Body<N>& body = world.bodies[index];
+    body.was_carried = false;
+    body.constrain(body.velocity, body.angular_velocity);
+    if (!body.is_still()) wake(world, index);
+    mark_stale(world, index);
+}
+
+template <int N>
+void set_kinematic(World<N>& world, Index index, bool is_kinematic) {
+    Body<N>& body = world.bodies[index];
+    if (body.is_kinematic == is_kinematic) return;
+    world.colliders_of(index, [&](Index c) { shape_for(*world.space.given_shapes[c], !is_kinematic); });
+    wake(world, index);
+    body.is_kinematic = is_kinematic;
+    body.was_carried = false;  // A body that is let go keeps the velocity that it was carried at.
+    if (is_kinematic) body.velocity = {}, body.angular_velocity = {};
+    world.colliders_of(index, [&](Index c) {
+        world.collider(c).shape = shape_for(*world.space.given_shapes[c], !is_kinematic);
+    });
+    body_changed(world, index);
+    if (body.first_collider != none) reinsert(world, body.first_collider);
+    reattach_joints(world, index);
+    world.graph.changed = true;
+}
+
+template <int N>
+bool drop_through(World<N>& world, Index body) {
+    bool drops = false;
+    world.colliders_of(body, [&](Index collider) {
+        world.contacts_of(collider, [&](Index index) {
+            Contact<N>& contact = world.contacts[index];
+            const Collider<N>& other = world.collider(contact.a() == collider ? contact.b() : contact.a());
+            if (!other.is_one_way || contact.first_manifold == none) return;
+            contact.is_dropping = drops = true;
+            forget_geometry(world, index);
+        });
+    });
+    if (drops) wake(world, body);
+    return drops;
+}
+
+template <int N>
+void copy_body_settings(World<N>& world, Index to, const Body<N>& from) {
+    set_kinematic(world, to, from.is_kinematic);
+    Body<N>& body = world.bodies[to];
+    copy_settings(body_settings<N>, &from, &body);
+    body.mass = from.mass;
+    body.density = from.density;
+    body.has_own_center = from.has_own_center;
+    body.has_own_inertia = from.has_own_inertia;
+    if (from.has_own_center) body.local_center = from.local_center;
+    if (from.has_own_inertia) body.inertia = from.inertia;
+    body_changed(world, to);
+}
+
+template <int N>
+void change_body_setting(World<N>& world, Index index, const Setting& setting, const double* numbers) {
+    if (setting.effect == Setting::changes_motion_type) return set_kinematic(world, index, *numbers != 0);
+    setting.write(&world.bodies[index], numbers);
+    if (setting.effect == Setting::changes_mass) body_changed(world, index);
+    if (setting.effect != Setting::wakes) return;
+    wake(world, index);
+    mark_stale(world, index);
+}
+
+TUMBLE_INSTANTIATE(add_body, set_suspended, remove_body, body_changed, teleport, velocity_changed,
+                   set_kinematic, drop_through, copy_body_settings, change_body_setting);
+
+}  // namespace tumble

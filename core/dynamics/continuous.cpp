@@ -1,0 +1,465 @@
+#include "dynamics/continuous.h"
+
+#include <queue>
+
+#include "base/instantiate.h"
+#include "dynamics/contacts.h"
+#include "dynamics/forces.h"
+#include "dynamics/impact_search.h"
+#include "dynamics/manifolds.h"
+#include "dynamics/margins.h"
+#include "dynamics/mass.h"
+#include "dynamics/paths.h"
+#include "dynamics/probe.h"
+#include "dynamics/proxies.h"
+#include "dynamics/sleep.h"
+#include "dynamics/workspace.h"
+#include "queries/queries.h"
+#include "solver/impact_solver.h"
+
+namespace tumble {
+namespace {
+
+// Those that were fast in the step, and those that are being pressed into something static.
+template <int N>
+const std::vector<Index>& bodies_to_sweep(World<N>& world) {
+    std::vector<Index>& bodies = world.workspace->gather(&WorkerOutput<N>::fast);
+    const std::vector<Index>& pressed = world.workspace->gather(&WorkerOutput<N>::pressed);
+    for (Index contact : pressed) bodies.push_back(world.collider(world.contacts[contact].b()).body);
+    if (!pressed.empty()) sort_unique(bodies);
+    return bodies;
+}
+
+template <int N>
+class ContinuousPass {
+  public:
+    // Pairs of a trigger and something that may have passed right through it.
+    std::vector<std::uint64_t> crossings;
+
+    ContinuousPass(World<N>& world, const SolverSettings& settings, const std::vector<Index>& fast)
+        : world_(world),
+          settings_(settings),
+          fast_(fast),
+          paths_(world, fast),
+          search_(world, paths_, settings.dt) {}
+
+    // Bodies that are not fast but `bounced` are only tested against triggers.
+    void run(TaskGroup& tasks, const std::vector<Index>& bounced) {
+        world_.space.broad_phase.update();
+        std::vector<Hit> hits(fast_.size());
+        tasks.for_ranges(fast_.size(), 8, [&](Index begin, Index end, int worker) {
+            for (Index i = begin; i < end; ++i) {
+                const CostTimer meter = CostTimer::of_sweep(world_, fast_[i], worker);
+                hits[i] = search_.first_hit(fast_[i]);
+            }
+        });
+        for (const Hit& hit : hits) enqueue(hit);
+        while (!queue_.empty()) {
+            take_next_moment();
+            for (auto next = moment_.begin(); next != moment_.end();) {
+                const auto end = std::find_if(next, moment_.end(),
+                                              [&](const Hit& hit) { return hit.group != next->group; });
+                resolve({std::exchange(next, end), end});
+            }
+        }
+        if (world_.trigger_count == 0) return;
+        std::vector<Index> moved = bounced;
+        moved.insert(moved.end(), fast_.begin(), fast_.end());
+        for (const auto& [body, count] : impacts_) {
+            if (paths_.remainder(body)) moved.push_back(body);
+        }
+        sort_unique(moved);
+        for (Index body : moved) note_crossings(body, 1);
+        sort_unique(crossings);
+    }
+
+  private:
+    using Hit = PathHit<N>;
+
+    // A body at the moment of impact.
+    struct ImpactBody {
+        Index index;
+        Sweep<N> sweep;
+        std::optional<Pivot<N>> pivot;
+        Motion<N> velocity;
+        Index version;
+        bool is_lighter = false;  // Than something that it meets.
+    };
+
+    // A patch of a hit, as events tell of it.
+    struct Touch {
+        const Hit* hit;
+        Pose<N> pose_a;
+        LocalManifold<N> local;
+        Vec<N> approach;
+    };
+
+    void enqueue(const Hit& hit) {
+        if (hit.mover != none) queue_.push(hit);
+    }
+
+    // Whether the paths are still those that it was found on. If only the other's has changed, the mover is
+    // swept again.
+    bool is_current(const Hit& hit) {
+        if (hit.mover_version != paths_.version(hit.mover)) return false;
+        if (hit.other_version == paths_.version(hit.other)) return true;
+        enqueue(search_.first_hit(hit.mover));
+        return false;
+    }
+
+    // Whether it is left to the next step, because it is between a jointed thing and another dynamic body.
+    bool is_postponed(const Hit& hit) const {
+        return world_.is_dynamic(hit.mover) && world_.is_dynamic(hit.other) &&
+               (is_articulated(world_, hit.mover) || is_articulated(world_, hit.other));
+    }
+
+    // Fills `moment_` with the hits that come next, by their groups.
+    void take_next_moment() {
+        moment_.clear();
+        double end = infinity;
+        while (!queue_.empty() && queue_.top().impact.time <= end) {
+            const Hit hit = queue_.top();
+            if (is_postponed(hit) && !moment_.empty()) break;
+            queue_.pop();
+            if (!is_current(hit)) continue;
+            end = min(end, hit.impact.time + hit.window);
+            moment_.push_back(hit);
+            if (is_postponed(hit)) return;
+            if (!hit.has_others) continue;
+            search_.hits(hit.mover, [&](const Hit& other) {
+                if (other.impact.time <= hit.impact.time + hit.window && !is_postponed(other))
+                    moment_.push_back(other);
+            });
+        }
+        if (moment_.size() > 1) group_hits(world_, moment_);
+    }
+
+    void note_crossings(Index body, double end) {
+        if (world_.trigger_count == 0) return;
+        search_.crossings(body, end, [&](Index a, Index b) {
+            const Index contact = find_contact(world_, a, b);
+            if (contact == none || !world_.contacts[contact].is_reported) crossings.push_back(pair_key(a, b));
+        });
+    }
+
+    // The body's acceleration over the step if it was in free flight; its velocity at an earlier
+    // moment follows from it. After a contact only the final velocity is known.
+    Vec<N> acceleration_of(Index index) const {
+        if (const auto* rest = paths_.remainder(index)) return rest->acceleration;
+        const Body<N>& body = world_.bodies[index];
+        const Vec<N> gained = (body.velocity - as<double>(body.previous_velocity)) / settings_.dt;
+        const double weight = length(world_.settings.gravity * body.gravity_scale);
+        return world_.is_dynamic(index) && length(gained) < tuning::free_flight * weight ? gained : Vec<N>{};
+    }
+
+    // Turning a wobbling body back keeps its angular momentum and its energy, and not its spin.
+    static Angular<N> spin_at(const Body<N>& body, const Rotation<N>& rotation) {
+        if constexpr (N == 3) {
+            if (!body.is_gyroscopic) return body.angular_velocity;
+            double energy;
+            const Vec3 momentum = angular_momentum(body, energy);
+            const Vec3 angular_velocity =
+                turned_tensor(rotation, as<double>(body.inverse_inertia)) * momentum;
+            if (dot(angular_velocity, momentum) > 0)
+                return angular_velocity * sqrt(2 * energy / dot(angular_velocity, momentum));
+        }
+        return body.angular_velocity;
+    }
+
+    ImpactBody participant_at(Index index, double time) const {
+        const Body<N>& body = world_.bodies[index];
+        ImpactBody participant{index, paths_.of(index), pivot_of(world_, index), {}, paths_.version(index)};
+        if (participant.pivot) {
+            // If a limit has stopped it since, its mean spin tells too little.
+            const Angular<N> mean = participant.sweep.turn / settings_.dt,
+                             first = as<double>(body.previous_angular_velocity);
+            const bool has_stopped =
+                dot(body.angular_velocity, mean) < dot(mean, mean) / 2 && dot(first, mean) > dot(mean, mean);
+            participant.velocity.angular = as<float>(has_stopped && !paths_.remainder(index) ? first : mean);
+        } else {
+            participant.velocity.linear =
+                as<float>(body.velocity - acceleration_of(index) * ((1 - time) * settings_.dt));
+            // After an impact its path is a steady turn.
+            participant.velocity.angular =
+                as<float>(paths_.remainder(index) ? body.angular_velocity
+                                                  : spin_at(body, participant.sweep.at(time, true).rotation));
+        }
+        return participant;
+    }
+
+    // About the centre of its sweep.
+    InverseMass<N> inverse_mass_at(const ImpactBody& participant, double time) const {
+        const Body<N>& body = world_.bodies[participant.index];
+        const Pose<N> pose = participant.sweep.at(time, true);
+        InverseMass<N> result{};
+        if (!participant.pivot) {
+            result.linear = body.inverse_mass;
+            result.angular = turned_tensor(as<float>(pose.rotation), body.inverse_inertia);
+            return result;
+        }
+        const auto& [anchor, axis] = *participant.pivot;
+        const double carried = body.mass * length_squared(cross(axis, pose * body.local_center - anchor));
+        if constexpr (N == 3) {
+            const Vec3 own = inverse(pose.rotation * body.inertia.axes) * axis;
+            const double moment = carried + dot(own * own, body.inertia.moments);
+            const Symmetric3<double> along{axis * axis, {axis.y * axis.z, axis.x * axis.z, axis.x * axis.y}};
+            if (moment < infinity) result.angular = as<float>(along * (1 / moment));
+        } else if (const double moment = carried + body.inertia.moments; moment < infinity) {
+            result.angular = float(1 / moment);
+        }
+        return result;
+    }
+
+    // The hit's own patch comes first. Others are where it meets more faces of the same colliders.
+    void find_local_manifolds(const Hit& hit, const Frame<N>& b_in_a, const Vec<N>& motion, double slop) {
+        const Shape<N>&a = *world_.collider(hit.a).shape, &b = *world_.collider(hit.b).shape;
+        const Impact<N>& impact = hit.impact;
+        local_manifolds_.assign(1, {impact.gap.normal, 1, {{impact.gap.point, impact.gap.distance}}});
+        if (hit.is_core) return;
+        const Convex<N> of_a = a.piece(impact.piece_a), of_b = b.piece(impact.piece_b);
+        local_manifolds_[0] = local_manifold_at(of_a, of_b, b_in_a, impact.gap, slop);
+        if (length_squared(impact.face) > 0)
+            return turn_to_face(of_a, of_b, impact.face, local_manifolds_[0]);
+        if (!a.has_pieces && !b.has_pieces) return;
+        ShapeCollision<N>& collision = world_.workspace->gathered.collision;
+        collision.run({a, b, b_in_a, {}, {}, {slop, slop, slop}});
+        for (const auto& found : collision.found) {
+            if (dot(found.local.normal, local_manifolds_[0].normal) > tuning::facing_face) {
+                local_manifolds_[0] = found.local;  // A flat landing across several pieces is one impact.
+            } else if (dot(found.local.normal, unit(motion)) < -tuning::least_corner &&
+                       found.depth < impact.gap.distance + tuning::met_gap * slop) {
+                local_manifolds_.push_back(found.local);
+            }
+        }
+    }
+
+    // They come at one moment, and are in order of time.
+    void resolve(std::span<const Hit> hits) {
+        double time = hits[0].impact.time;
+        for (const Hit& hit : hits)
+            time = max(time, max(paths_.of(hit.mover).start, paths_.of(hit.other).start));
+        participants_.clear();
+        for (const Hit& hit : hits) {
+            for (const Index body : {world_.collider(hit.a).body, world_.collider(hit.b).body}) {
+                if (places_.try_emplace(body, Index(participants_.size())).second)
+                    participants_.push_back(participant_at(body, time));
+            }
+        }
+        if (const Hit& hit = hits[0]; is_postponed(hit)) {
+            const int articulated = is_articulated(world_, participants_[0].index) ? 0 : 1;
+            const Pose<N> pose = participants_[0].sweep.at(time) * world_.collider(hit.a).local;
+            postpone(participants_[1 - articulated], participants_[articulated], pose * hit.impact.gap.point,
+                     pose.rotation * hit.impact.gap.normal, time);
+        } else {
+            count_impacts(hits);
+            exchange_impulses(hits, time);
+            const bool is_against_world = participants_.size() == 2 && participants_[0].index == ground;
+            for (const ImpactBody& participant : participants_) {
+                if (world_.is_dynamic(participant.index)) deflect(participant, time, is_against_world);
+            }
+        }
+        paths_.update();
+        world_.space.broad_phase.update();
+        for (const ImpactBody& participant : participants_) {
+            places_.erase(participant.index);
+            // A mover that has kept its path goes on to its next victim.
+            const auto is_mover = [&](const Hit& hit) { return hit.mover == participant.index; };
+            if (paths_.version(participant.index) != participant.version
+                    ? !is_spent(participant.index)
+                    : std::ranges::any_of(hits, is_mover))
+                enqueue(search_.first_hit(participant.index));
+        }
+    }
+
+    // Each counts against its lighter body, so that a wall that many pellets hit does not have to wait.
+    void count_impacts(std::span<const Hit> hits) {
+        const auto mass = [&](Index body) {
+            return world_.is_dynamic(body) ? world_.bodies[body].mass : infinity;
+        };
+        for (const Hit& hit : hits) {
+            participants_[places_[hit.mover]].is_lighter |= mass(hit.mover) <= mass(hit.other);
+            participants_[places_[hit.other]].is_lighter |= mass(hit.other) <= mass(hit.mover);
+        }
+        for (const ImpactBody& participant : participants_)
+            impacts_[participant.index] += world_.is_dynamic(participant.index) && participant.is_lighter;
+    }
+
+    bool is_spent(Index body) const {
+        const auto found = impacts_.find(body);
+        return found != impacts_.end() && found->second >= tuning::most_impacts;
+    }
+
+    void exchange_impulses(std::span<const Hit> hits, double time) {
+        impact_solver_.clear();
+        touches_.clear();
+        for (const ImpactBody& participant : participants_) {
+            impact_solver_.velocities.push_back(participant.velocity);
+            impact_solver_.inverse_masses.push_back(inverse_mass_at(participant, time));
+        }
+        for (const Hit& hit : hits) add_to_impact(hit);
+        const bool is_valid = impact_solver_.solve(settings_.substep());
+        for (Index i = 0; is_valid && i < participants_.size(); ++i)
+            participants_[i].velocity = impact_solver_.velocities[i];
+        for (Index i = 0; i < touches_.size(); ++i)
+            report_impact(touches_[i], is_valid ? as<double>(impact_solver_.impulse(i)) : Vec<N>{});
+    }
+
+    void add_to_impact(const Hit& hit) {
+        const double time = hit.impact.time;
+        const Collider<N>&a = world_.collider(hit.a), &b = world_.collider(hit.b);
+        const Index place_a = places_[a.body], place_b = places_[b.body];
+        const Sweep<N>&of_a = participants_[place_a].sweep, &of_b = participants_[place_b].sweep;
+        const Motion<N>&va = participants_[place_a].velocity, &vb = participants_[place_b].velocity;
+        const Pose<N> pose_a = of_a.at(time) * a.local;
+        const double slop =
+            margins_for(min(a.shape->inner_radius, b.shape->inner_radius), world_.space.metre).slop;
+        find_local_manifolds(hit, frame_of(to_local(pose_a, of_b.at(time) * b.local)),
+                             inverse(pose_a.rotation) * (of_b.move - of_a.move), slop);
+        for (const LocalManifold<N>& local : local_manifolds_) {
+            const Manifold<N> manifold =
+                make_manifold(a, b, pose_a, local, of_a.center_at(time), of_b.center_at(time), slop);
+            const Vec<N, float> arm = from_padded<N>(manifold.points[0].arm);
+            const Vec<N, float> approach = va.linear + cross(va.angular, arm + manifold.head.offset) -
+                                           vb.linear - cross(vb.angular, arm);
+            impact_solver_.add(manifold, place_a, place_b);
+            touches_.push_back({&hit, pose_a, local, as<double>(approach)});
+        }
+    }
+
+    // An impulse on one body of an assembly would leave out the rest. Most such blows are foreseen
+    // (contact_prediction.h). In the others, the body only keeps its place against the `point` that it has
+    // met, with the velocity that it had, and the next step solves the impact.
+    void postpone(const ImpactBody& participant, const ImpactBody& articulated, const Vec<N>& point,
+                  const Vec<N>& normal, double time) {
+        Sweep<N> rest = rest_of(participant, time);
+        const Vec<N> turned = cross(articulated.sweep.turn, point - articulated.sweep.center_at(time));
+        if (++impacts_[participant.index] >= tuning::most_impacts) rest.start = 1;
+        if (!participant.pivot && rest.start < 1)
+            rest.move = articulated.sweep.move + normal * dot(turned, normal);
+        wake(world_, articulated.index);
+        take_path(participant, time, rest, {}, participant.velocity, !participant.pivot);
+    }
+
+    // With `is_against_world`, nothing can have given the body energy.
+    void deflect(const ImpactBody& participant, double time, bool is_against_world) {
+        const bool waits = is_spent(participant.index);
+        const Body<N>& body = world_.bodies[participant.index];
+        const double dt = settings_.dt, left = (1 - time) * dt;
+        const Vec<N> acceleration =
+            waits || participant.pivot ? Vec<N>{} : acceleration_of(participant.index);
+        Vec<N> linear = as<double>(participant.velocity.linear);
+        Angular<N> angular_velocity = as<double>(participant.velocity.angular);
+        body.limit(linear, angular_velocity);
+        Sweep<N> rest = rest_of(participant, time);
+        if (waits) rest.start = 1;  // Nothing meets it any more.
+        if (participant
+                .pivot) {  // It turns no farther than the solver let it, which kept it within its limits.
+            const Angular<N> turn = participant.sweep.turn;
+            if (!waits)
+                rest.turn =
+                    turn * clamp(dot(angular_velocity * dt, turn) * inverse_or_zero(dot(turn, turn)), 0, 1);
+        } else if (!waits) {
+            rest.move = (linear + acceleration * (left / 2)) * dt;
+            rest.turn = angular_velocity * dt;
+        }
+        Motion<N> velocity{};
+        velocity.linear = as<float>(linear) + as<float>(acceleration * left);
+        velocity.angular = as<float>(angular_velocity);
+        take_path(participant, time, rest, acceleration, velocity,
+                  is_against_world && body.first_joint == none);
+    }
+
+    // Going back along a path that was not free flight lifts a body without slowing it. This takes away what
+    // it has beyond the kinetic `energy` that the solver left it at `center`.
+    void limit_energy(Index index, double energy, const Vec<N>& center) {
+        Body<N>& body = world_.bodies[index];
+        const double lifted = dot(center - body.center, gravity_on(world_, body));
+        const double allowed = max(energy - body.mass * lifted, 0.0), now = kinetic_energy(body);
+        if (!(lifted > 0 && now > allowed && now < infinity)) return;
+        const double kept = sqrt(max(allowed, now - body.mass * lifted) / now);
+        body.velocity = body.velocity * kept;
+        body.angular_velocity = body.angular_velocity * kept;
+    }
+
+    // A path that stays where the body is at that time.
+    static Sweep<N> rest_of(const ImpactBody& participant, double time) {
+        const Sweep<N>& old = participant.sweep;
+        return {
+            time,           old.center_at(time), unit(old.at(time, true).rotation), {}, {}, old.local_center,
+            old.spin_radius};
+    }
+
+    void take_path(const ImpactBody& participant, double time, const Sweep<N>& rest,
+                   const Vec<N>& acceleration, const Motion<N>& velocity, bool gains_nothing) {
+        note_crossings(participant.index, time);
+        wake(world_, participant.index);
+        Body<N>& body = world_.bodies[participant.index];
+        const Vec<N> center = body.center;
+        const double energy = kinetic_energy(body);
+        body.place(rest.at(1, true));
+        body.angular_velocity = as<double>(velocity.angular);
+        body.velocity = participant.pivot
+                            ? cross(body.angular_velocity, body.center - participant.pivot->anchor)
+                            : as<double>(velocity.linear);
+        if (gains_nothing) limit_energy(participant.index, energy, center);
+        paths_.replace(participant.index, rest, acceleration);
+        update_proxies(world_, participant.index, settings_.dt);
+        world_.colliders_of(participant.index, [&](Index c) {
+            world_.contacts_of(c, [&](Index contact) { forget_geometry(world_, contact); });
+        });
+    }
+
+    void report_impact(const Touch& touch, const Vec<N>& impulse) {
+        const auto& [cause, pose_a, local, approach] = touch;
+        const Hit& hit = *cause;
+        Index index = find_contact(world_, hit.a, hit.b);
+        if (index == none) index = add_contact(world_, hit.a, hit.b);
+        world_.unsettled.push_back(index);
+        const double side = world_.contacts[index].a() == hit.a ? 1 : -1;
+        ImpactRecord<N>& impact_records = world_.impact_records[index];
+        if (impact_records.points.empty()) {
+            impact_records.approach = approach * side;
+            impact_records.time = hit.impact.time * settings_.dt;
+        }
+        impact_records.impulse += impulse * side;
+        for (int i = 0; i < local.count; ++i) {
+            impact_records.points.push_back({pose_a * local.points[i].on_a,
+                                             pose_a.rotation * local.normal * side,
+                                             local.points[i].separation});
+        }
+    }
+
+    World<N>& world_;
+    const SolverSettings& settings_;
+    const std::vector<Index>& fast_;
+    Paths<N> paths_;
+    ImpactSearch<N> search_;
+    std::unordered_map<Index, int> impacts_;
+    std::priority_queue<Hit> queue_;
+    std::vector<Hit> moment_;
+
+    // Of the hits that are being resolved.
+    std::vector<ImpactBody> participants_;
+    std::unordered_map<Index, Index> places_;  // In `participants_`, by body.
+    std::vector<LocalManifold<N>> local_manifolds_;
+    std::vector<Touch> touches_;
+    ImpactSolver<N> impact_solver_;
+};
+
+}  // namespace
+
+template <int N>
+bool sweep_fast_bodies(World<N>& world, TaskGroup& tasks, const SolverSettings& settings,
+                       std::vector<std::uint64_t>& crossings) {
+    const std::vector<Index>& fast = bodies_to_sweep(world);
+    const std::vector<Index>& bounced = world.workspace->gather(&WorkerOutput<N>::bounced);
+    if (fast.empty() && bounced.empty()) return false;
+    ContinuousPass<N> continuous(world, settings, fast);
+    continuous.run(tasks, bounced);
+    crossings = std::move(continuous.crossings);
+    return true;
+}
+
+TUMBLE_INSTANTIATE(sweep_fast_bodies);
+
+}  // namespace tumble

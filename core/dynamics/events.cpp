@@ -1,0 +1,173 @@
+#include "dynamics/events.h"
+
+#include "base/instantiate.h"
+#include "dynamics/sleep.h"
+#include "dynamics/tracks.h"
+
+namespace tumble {
+namespace {
+
+// How long after the last step began a point of contact closed, from the gap and the speeds that it had then.
+// s
+template <int N>
+double time_to_close(const State<N>& world, const Body<N>& a, const Body<N>& b, const Manifold<N>& m, int i) {
+    const Vec<N> normal = as<double>(m.head.normal), arm = as<double>(from_padded<N>(m.points[i].arm));
+    double gap = m.points[i].separation, closing = 0, falling = 0;
+    for (const auto& [body, lever, side] :
+         {std::tuple(&b, arm, 1), std::tuple(&a, arm + as<double>(m.head.offset), -1)}) {
+        const Vec<N> shift =
+            body->center - body->previous * body->local_center + cross(as<double>(body->turn), lever);
+        gap -= side * dot(normal, shift);
+        closing -= side * dot(normal, as<double>(body->previous_velocity) +
+                                          cross(as<double>(body->previous_angular_velocity), lever));
+    }
+    if (m.kind & kind::one_body && b.use_gravity)
+        falling = -dot(normal, world.settings.gravity) * b.gravity_scale;
+    if (gap <= 0) return 0;
+    const double mean_speed = (closing + sqrt(max(closing * closing + 2 * falling * gap, 0.0))) / 2;
+    return gap < mean_speed * world.last_dt ? gap / mean_speed : world.last_dt;
+}
+
+// Whether the last step owes this contact a Stay. Sleeping collisions are silent; overlaps are not.
+template <int N>
+bool stays(const State<N>& world, const Contact<N>& contact) {
+    if (!contact.is_reported || contact.entered == world.steps) return false;
+    return contact.is_trigger || world.graph.is_awake(world.collider(contact.b()).body);
+}
+
+}  // namespace
+
+template <int N>
+Event<N>& add_event(const State<N>& world, Events<N>& events, Index index_a, Index index_b, bool is_trigger,
+                    Phase phase) {
+    if (is_trigger && !world.collider(index_a).is_trigger)
+        std::swap(index_a, index_b);  // The trigger comes first.
+    const Collider<N>&a = world.collider(index_a), &b = world.collider(index_b);
+    const bool is_awaited = (a.listens | b.listens) & event_bit(is_trigger, phase);
+    return events.list.emplace_back(
+        Event<N>{a.id, b.id, phase, is_trigger, is_awaited, Index(events.points.size())});
+}
+
+template <int N>
+void describe(const State<N>& world, Events<N>& events, const Contact<N>& contact, Phase phase,
+              bool is_stepping) {
+    Event<N>& event = add_event(world, events, contact.a(), contact.b(), contact.is_trigger, phase);
+    const Collider<N>&of_a = world.collider(contact.a()), &of_b = world.collider(contact.b());
+    if (contact.is_trigger) return;
+    const Body<N>&a = world.bodies[of_a.body], &b = world.bodies[of_b.body];
+    double delay = is_stepping ? world.last_dt : 0;
+    event.time = world.time + delay;
+    if (phase == Phase::exit) {
+        event.relative_velocity = a.velocity - b.velocity;
+        return;
+    }
+    Vec<N> middle{};
+    world.manifolds_of(contact, [&](Index index) {
+        const Manifold<N>& m = world.manifolds[index];
+        if (b.was_recollided && is_recollided(of_a, of_b)) return;  // Its strides are among the strikes.
+        const Vec<N> normal = as<double>(m.head.normal);
+        event.impulse += as<double>(from_padded<N>(m.friction_impulse));
+        for (int i = 0; i < m.count(); ++i) {
+            const double separation = m.points[i].separation;
+            if (m.impulse[i] == 0 && separation > m.head.slop) continue;
+            if (phase == Phase::enter) delay = min(delay, time_to_close(world, a, b, m, i));
+            // A body that bounced has already left the point of impact.
+            const Vec<N> parting = b.velocity - a.velocity;
+            const double speed = dot(parting, normal);
+            const bool bounced = separation > 0 && speed * world.last_dt > separation / 2;
+            const Vec<N> point = b.center + as<double>(from_padded<N>(m.points[i].arm)) -
+                                 (bounced ? parting / speed : normal) * separation;
+            events.points.push_back({point, normal, m.impulse[i] > 0 ? min(separation, 0.0) : separation});
+            event.impulse += normal * double(m.impulse[i]);
+            middle += point;
+            ++event.point_count;
+        }
+    });
+    middle = event.point_count ? middle / event.point_count : b.center;
+    const auto before = [&](const Body<N>& body) {
+        return as<double>(body.previous_velocity) +
+               cross(as<double>(body.previous_angular_velocity), middle - body.center);
+    };
+    event.relative_velocity = before(a) - before(b);
+    event.time = world.time + delay;
+    const auto struck = world.impact_records.find(Index(&contact - &world.contacts[0]));
+    if (struck == world.impact_records.end()) return;
+    const ImpactRecord<N>& impact_records = struck->second;
+    if (event.point_count == 0 && !impact_records.points.empty()) event.relative_velocity = impact_records.approach;
+    if (phase == Phase::enter) event.time = world.time + min(delay, impact_records.time);
+    event.impulse += impact_records.impulse;
+    event.point_count += Index(impact_records.points.size());
+    events.points.insert(events.points.end(), impact_records.points.begin(), impact_records.points.end());
+}
+
+template <int N>
+void report(World<N>& world, Index index, bool touching) {
+    Contact<N>& contact = world.contacts[index];
+    if (contact.is_reported == touching) return;
+    if (!world.is_stepping && stays(world, contact)) describe(world, world.lost_stays, contact, Phase::stay);
+    describe(world, world.coming_events, contact, touching ? Phase::enter : Phase::exit, world.is_stepping);
+    contact.is_reported = touching;
+    const Collider<N>&a = world.collider(contact.a()), &b = world.collider(contact.b());
+    for (const auto& [zone, other] : {std::pair(&a, &b), std::pair(&b, &a)}) {
+        if (zone->has_effector && world.is_dynamic(other->body)) wake(world, other->body);
+    }
+    contact.entered = world.steps;
+    if (contact.is_trigger && touching) world.overlaps.insert(index);
+    if (contact.is_trigger && !touching) world.overlaps.erase(index);
+}
+
+template <int N>
+void report_collisions(World<N>& world) {
+    sort_unique(world.unsettled);
+    std::erase_if(world.unsettled, [&](Index index) {
+        const Contact<N>& contact = world.contacts[index];
+        if (contact.a() == none || contact.is_trigger) return true;
+        const bool was_struck = world.impact_records.contains(index);
+        bool touching = was_struck;
+        world.manifolds_of(contact, [&](Index m) { touching |= world.manifolds[m].touching; });
+        report(world, index, touching);
+        return !was_struck;  // Its Exit can wait a step.
+    });
+}
+
+template <int N>
+Events<N> collect_events(const State<N>& world, Wanted wanted, bool with_stays) {
+    Events<N> out;
+    for (const bool triggers : {true, false}) {
+        if (wanted == (triggers ? Wanted::collisions : Wanted::triggers)) continue;
+        const auto copy = [&](const Events<N>& from) {
+            for (const Event<N>& event : from.list) {
+                if (event.is_trigger != triggers || (wanted == Wanted::awaited && !event.is_awaited))
+                    continue;
+                out.list.push_back(event);
+                out.list.back().first_point = Index(out.points.size());
+                const auto first = from.points.begin() + event.first_point;
+                out.points.insert(out.points.end(), first, first + event.point_count);
+            }
+        };
+        copy(world.events);
+        if (!with_stays) continue;
+        copy(world.lost_stays);
+        std::vector<Index> staying;
+        const auto consider = [&](Index index) {
+            const Contact<N>& contact = world.contacts[index];
+            if (!stays(world, contact)) return;
+            const unsigned listens =
+                world.collider(contact.a()).listens | world.collider(contact.b()).listens;
+            if (wanted != Wanted::awaited || (listens & event_bit(triggers, Phase::stay)))
+                staying.push_back(index);
+        };
+        if (triggers) {
+            for (Index index : world.overlaps) consider(index);
+        } else {
+            for (const ActivePair& activate_pair : world.active_pairs[0]) consider(activate_pair.contact);
+        }
+        sort_unique(staying);
+        for (Index index : staying) describe(world, out, world.contacts[index], Phase::stay);
+    }
+    return out;
+}
+
+TUMBLE_INSTANTIATE(add_event, describe, report, report_collisions, collect_events);
+
+}  // namespace tumble

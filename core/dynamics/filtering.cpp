@@ -1,0 +1,57 @@
+#include "dynamics/filtering.h"
+
+#include "base/instantiate.h"
+#include "dynamics/contacts.h"
+#include "dynamics/proxies.h"
+
+namespace tumble {
+
+template <int N>
+void forget_ignored(State<N>& world, Id id) {
+    auto entry = world.ignored.lower_bound({id, 0});
+    for (; entry != world.ignored.end() && entry->first == id; entry = world.ignored.erase(entry)) {
+        world.ignored.erase({entry->second, id});
+        world.implied.erase({entry->second, id});
+        world.implied.erase(*entry);
+    }
+}
+
+template <int N>
+void ignore_pair(World<N>& world, BodyOrCollider a, BodyOrCollider b, bool ignore, bool is_implied) {
+    const auto id = [&](BodyOrCollider s) {
+        return s.is_body ? world.bodies[s.index].id : world.collider(s.index).id;
+    };
+    const std::pair key(id(a), id(b));
+    if (is_implied && world.ignored.contains(key) && !world.implied.contains(key)) return;
+    for (const auto& entry : {std::pair(id(a), id(b)), std::pair(id(b), id(a))}) {
+        if (ignore) world.ignored.insert(entry);
+        if (!ignore) world.ignored.erase(entry);
+        world.implied.erase(entry);
+        if (ignore && is_implied) world.implied.insert(entry);
+    }
+    const auto each = [&](BodyOrCollider s, auto visit) {
+        s.is_body ? world.colliders_of(s.index, visit) : visit(s.index);
+    };
+    for (BodyOrCollider s : {a, b}) {
+        if (s.is_body) world.bodies[s.index].has_ignored = true;
+        each(s, [&](Index c) { world.collider(c).has_ignored = true; });
+    }
+    if (!a.is_body && world.collider(a.index).body == ground) a = b;  // Spares all else that rests on it.
+    each(a, [&](Index c) { review_contacts(world, c), reinsert(world, c); });
+}
+
+template <int N>
+void ignore_layers(World<N>& world, int a, int b, bool ignore) {
+    std::uint32_t* rows = world.settings.ignored_layers;
+    if (bool(rows[a] >> b & 1) == ignore) return;
+    rows[a] ^= 1u << b;
+    if (a != b) rows[b] ^= 1u << a;
+    for (Index c = 0; c < world.space.colliders.slots(); ++c) {
+        if (world.collider(c).id && world.collider(c).layer == a)
+            review_contacts(world, c), reinsert(world, c);
+    }
+}
+
+TUMBLE_INSTANTIATE(forget_ignored, ignore_pair, ignore_layers);
+
+}  // namespace tumble

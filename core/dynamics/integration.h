@@ -1,0 +1,92 @@
+// Bodies on their way into the sweeps, and out of either solver: their new poses, and whether they rest.
+#pragma once
+
+#include "dynamics/workspace.h"
+
+namespace tumble {
+
+template <int N>
+void write_rows(const BodyRows<N>& rows, Index slot, const Vec<N>& velocity, const Angular<N>& angular_velocity) {
+    Motion<N> motion{};
+    rows.acceleration[slot] = rows.displacement[slot] = rows.second_half[slot] = motion;
+    motion.linear = as<float>(velocity), motion.angular = as<float>(angular_velocity);
+    rows.velocity[slot] = rows.unconstrained[slot] = motion;
+    rows.inverse_mass[slot] = {};
+    rows.turn[slot] = {};
+    rows.turn[slot].rotation = Rotation<N, float>::identity();
+    if constexpr (N == 3) rows.gyroscope[slot] = {Rotation<3, float>::identity(), {1, 1, 1}, 0};
+}
+
+// Returns false if its forces have a lead, and it is not free to follow that.
+template <int N>
+bool load_body(const State<N>& world, Index index, double dt, const BodyRows<N>& rows, Index slot) {
+    const Body<N>& body = world.bodies[index];
+    const Rotation<N, float> rotation = as<float>(body.pose.rotation);
+    const Inertia<N, float> inverse_inertia = turned_tensor(rotation, body.inverse_inertia);
+    const FreeMotion<N> free = free_motion(world, body, dt);
+    write_rows(rows, slot, free.velocity, free.angular_velocity);
+    rows.acceleration[slot].linear = as<float>(free.acceleration);
+    rows.acceleration[slot].angular =
+        inverse_inertia * as<float>(free.torque) + as<float>(free.angular_acceleration);
+    rows.inverse_mass[slot].linear = body.inverse_mass;
+    rows.inverse_mass[slot].angular = inverse_inertia;
+    rows.inverse_mass[slot].slenderness = body.spin_radius / body.inner_radius;
+    if constexpr (N == 3) {
+        if (body.is_gyroscopic) rows.gyroscope[slot] = {rotation * body.gyroscope.axes, body.gyroscope.moments, 1};
+    }
+    const Motion<N> lead = lead_of(body);
+    if (is_zero(lead)) return true;
+    if (!is_free(world, index)) return false;
+    // A free body takes its lead as an impulse. Turning it ahead instead would change its angular momentum.
+    for (Motion<N>* velocity : {rows.velocity + slot, rows.unconstrained + slot}) {
+        velocity->linear += lead.linear * float(dt);
+        velocity->angular += lead.angular * float(dt);
+    }
+    rows.acceleration[slot].linear -= lead.linear;
+    rows.acceleration[slot].angular -= lead.angular;
+    return true;
+}
+
+// What a step did to a body.
+template <int N>
+struct BodyResult {
+    Motion<N> velocity, displacement;
+    Rotation<N, float> turn;
+    Motion<N> lead_response;  // The acceleration that its forces' lead stood for.
+    bool was_recollided = false, had_stiff_forces = false;
+};
+
+// That of a body which keeps its velocity.
+template <int N>
+BodyResult<N> steady_motion(const Body<N>& body, double dt) {
+    BodyResult<N> result{{}, {}, as<float>(rotation_by(body.angular_velocity * dt)), {}};
+    result.velocity.linear = as<float>(body.velocity);
+    result.velocity.angular = as<float>(body.angular_velocity);
+    result.displacement.linear = as<float>(body.velocity * dt);
+    result.displacement.angular = as<float>(body.angular_velocity * dt);
+    return result;
+}
+
+// Whether its velocity changed so much in the last step that its path was far from straight.
+template <int N>
+bool has_bounced(const Body<N>& body, double metre, double dt);
+
+template <int N>
+void finish_body(World<N>& world, Index index, double dt, const BodyResult<N>& result, WorkerOutput<N>& output);
+
+template <int N>
+TUMBLE_INLINE void note_contact(Manifold<N>& m, bool is_in_heap, WorkerOutput<N>& output) {
+    const bool is_overloaded =
+        is_in_heap && m.sinking > overload_depth(m) * (m.is_overloaded ? tuning::overload_release : 1);
+    if (std::exchange(m.is_overloaded, is_overloaded) != is_overloaded) output.reloaded.push_back(m.edge);
+    // A manifold touches once it pushes or its gap has closed, and until the gap is plain to see.
+    const float gap = m.head.slop * (m.touching ? 1 : float(tuning::touching_share));
+    bool touching = false;
+    for (int i = 0; i < manifold_points<N>; ++i)  // Without branches, which no processor could foresee.
+        touching |= (i < m.count()) & ((m.impulse[i] > 0) | (m.points[i].separation < gap));
+    if (std::exchange(m.touching, touching) != touching) output.unsettled.push_back(m.contact);
+    if (length_squared(m.head.surface_velocity) > 0 && touching) output.conveying.push_back(m.contact);
+    if (is_pressed(m)) output.pressed.push_back(m.contact);
+}
+
+}  // namespace tumble

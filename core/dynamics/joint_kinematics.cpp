@@ -1,0 +1,147 @@
+#include "dynamics/joint_kinematics.h"
+
+#include "base/instantiate.h"
+#include "dynamics/sleep.h"
+#include "dynamics/workspace.h"
+#include "solver/joint_geometry.h"
+
+namespace tumble {
+namespace {
+
+// The joint as it stands, with the twist nearest to `angle`, if it counts turns.
+template <int N>
+JointPose<N> joint_now(const State<N>& world, const Joint<N>& joint, double angle, bool needs_twist) {
+    const Body<N>&a = world.bodies[joint.bodies[0]], &b = world.bodies[joint.bodies[1]];
+    const Pose<N> on_a = a.pose * joint.frames[0], on_b = b.pose * joint.frames[1];
+    const JointKind& kind = world.joint_kinds[joint.kind];
+    JointPose<N> now{on_a.position - a.center,
+                     on_b.position - b.center,
+                     on_b.position - on_a.position,
+                     on_a.rotation,
+                     on_b.rotation,
+                     {},
+                     {},
+                     joint.ratio,
+                     0,
+                     joint.cone[0],
+                     joint.cone[1]};
+    if (joint.bodies[0] == ground) now.arm_a = {};
+    if (joint.bodies[1] == ground) now.arm_b = {};
+    if (kind.is_pulley)
+        now.rope_a = on_a.position - joint.pulleys[0], now.rope_b = on_b.position - joint.pulleys[1];
+    if (needs_twist) now.angle = unwrapped(raw_twist(now), joint.counts_turns ? angle : joint.twist_middle);
+    return now;
+}
+
+// `angle` was the joint's twist when the step `loaded` began. A wheel can make several turns in one.
+template <int N>
+double likely_angle(const State<N>& world, const Joint<N>& joint, double angle, std::uint32_t loaded,
+                    std::uint32_t last_step) {
+    if (loaded != last_step || !joint.counts_turns) return angle;
+    const Angular<N, float> turn = world.bodies[joint.bodies[1]].turn - world.bodies[joint.bodies[0]].turn;
+    return angle + dot(twist_axis(world, joint), as<double>(turn));
+}
+
+// Brings the twists that the joint depends on up to the start of this step.
+template <int N>
+void count_turns(const State<N>& world, Joint<N>& joint) {
+    const bool is_gear = joint.hinges[0] != none;
+    for (int k = 0; k < (is_gear ? 2 : 1); ++k) {
+        const Joint<N>& hinge = is_gear ? world.joints[joint.hinges[k]] : joint;
+        const bool has_twist =
+            is_gear || joint.counts_turns || world.joint_kinds[joint.kind].features[coordinate::twist];
+        joint.angles[k] =
+            !has_twist
+                ? 0
+                : joint_now(world, hinge,
+                            likely_angle(world, hinge, joint.angles[k], joint.loaded, world.steps - 1), true)
+                      .angle;
+    }
+    joint.loaded = world.steps;
+}
+
+// A well-damped spring covers the last of its way far more slowly than the speed of sleep.
+template <int N>
+bool is_creeping(const State<N>& world, const Joint<N>& joint) {
+    if (world.bodies[joint.bodies[joint.is_dynamic[1]]].sleep_timer < tuning::sleep_delay / 2) return false;
+    for (int c = 0; c < coordinate::count; ++c) {
+        if (!(world.joint_kinds[joint.kind].features[c] & feature::spring)) continue;
+        const double arm = coordinate::is_angle(c) ? world.space.metre : 1;
+        if (abs(read_coordinate(world, joint, c).rate) * arm >
+            world.settings.sleep_threshold * tuning::driven_speed)
+            return true;
+    }
+    return false;
+}
+
+// The solver never sees a hinge that has no dynamic body, but it must not lose count.
+template <int N>
+void count_idle_turns(State<N>& world) {
+    for (Index body : world.graph.awake) {
+        if (!world.graph.nodes[body].is_kinematic) continue;
+        world.joints_of(body, [&](Index index) {
+            Joint<N>& joint = world.joints[index];
+            if (joint.counts_turns && joint.edge == none && joint.loaded != world.steps)
+                count_turns(world, joint);
+        });
+    }
+}
+
+}  // namespace
+
+template <int N>
+Angular<N> twist_axis(const State<N>& world, const Joint<N>& joint) {
+    if constexpr (N == 3) {
+        return world.bodies[joint.bodies[0]].pose.rotation * (joint.frames[0].rotation * Vec3{1, 0, 0});
+    } else {
+        return 1;
+    }
+}
+
+template <int N>
+CoordinateValue read_coordinate(const State<N>& world, const Joint<N>& joint, int index) {
+    const auto now =
+        joint_now(world, joint, likely_angle(world, joint, joint.angles[0], joint.loaded, world.steps), true);
+    Jacobian<N> row;
+    const double value = JointGeometry<N>(now, world.joint_kinds[joint.kind]).measure(index, row);
+    const Body<N>&a = world.bodies[joint.bodies[0]], &b = world.bodies[joint.bodies[1]];
+    return {value, row.dot_with({-a.velocity, b.velocity, -a.angular_velocity, b.angular_velocity})};
+}
+
+template <int N>
+void load_joints(World<N>& world, TaskGroup& tasks) {
+    if (world.joints.count() == 0) return;
+    count_idle_turns(world);
+
+    tasks.for_ranges(world.graph.edges.size(), 128, [&](Index begin, Index end, int worker) {
+        for (Index i = begin; i < end; ++i) {
+            const GraphEdge& edge = world.graph.edges[i];
+            if (!edge.is_joint()) continue;
+            Joint<N>& joint = world.joints[edge.id];
+            count_turns(world, joint);
+            if (joint.is_restless || is_creeping(world, joint))
+                world.workspace->output[worker].restless.push_back(joint.bodies[joint.is_dynamic[1]]);
+        }
+    });
+    for (Index body : world.workspace->gather(&WorkerOutput<N>::restless)) world.bodies[body].sleep_timer = 0;
+}
+
+template <int N>
+void push_joint(World<N>& world, Index index, int coordinate, double amount) {
+    const Joint<N>& joint = world.joints[index];
+    if (joint.is_broken) return;
+    Jacobian<N> row;
+    JointGeometry<N>(joint_now(world, joint, 0, false), world.joint_kinds[joint.kind])
+        .measure(coordinate, row);
+    for (int side = 0; side < 2 && amount != 0; ++side) {
+        if (!world.is_dynamic(joint.bodies[side])) continue;
+        wake(world, joint.bodies[side]);
+        Body<N>& body = world.bodies[joint.bodies[side]];
+        body.force += as<float>(side ? row.linear_b * amount : row.linear_a * -amount);
+        body.torque += as<float>(side ? row.angular_b * amount : row.angular_a * -amount);
+    }
+}
+
+TUMBLE_INSTANTIATE(twist_axis, read_coordinate, load_joints, push_joint);
+
+}  // namespace tumble

@@ -1,0 +1,93 @@
+// Makes the solver's manifolds from the narrow phase's patches.
+#pragma once
+
+#include "collision/local_manifold.h"
+#include "state/world.h"
+
+namespace tumble {
+
+// Whether the patch is the whole of a cylinder's cap. Its first two points are the farthest apart.
+template <int N>
+bool is_cap(const Collider<N>& collider, const Vec<N, float>& normal, const LocalManifold<N>& local) {
+    if constexpr (N == 3) {
+        const Convex<3>& convex = collider.shape->convex;
+        if (local.count < 4 || convex.kind != Convex<3>::Kind::cylinder) return false;
+        return abs(dot(collider.pose.rotation * Vec3{0, 1, 0}, as<double>(normal))) > tuning::facing_face &&
+               length(local.points[1].on_a - local.points[0].on_a) > tuning::whole_cap * 2 * convex.half.x;
+    }
+    return false;
+}
+
+// Turns a patch in a's frame into a manifold. `center_a` and `center_b` are the bodies' centres of
+// mass when the patch was made.
+template <int N>
+Manifold<N> make_manifold(const Collider<N>& a, const Collider<N>& b, const Pose<N>& pose_a,
+                          const LocalManifold<N>& local, const Vec<N>& center_a, const Vec<N>& center_b,
+                          double slop) {
+    Manifold<N> m;
+    const Material &x = a.material, &y = b.material;
+    m.head.normal = as<float>(pose_a.rotation * local.normal);
+    m.head.offset = as<float>(center_b - center_a);
+    m.head.static_friction = combine(x.friction_rule, y.friction_rule, x.static_friction, y.static_friction);
+    m.head.dynamic_friction =
+        combine(x.friction_rule, y.friction_rule, x.dynamic_friction, y.dynamic_friction);
+    m.head.slop = float(slop);
+    m.extras.size = float(min(a.shape->inner_radius, b.shape->inner_radius));
+    if (length_squared(a.surface_velocity) + length_squared(b.surface_velocity) > 0) {
+        m.head.surface_velocity = as<float>(pose_a.rotation * as<double>(a.surface_velocity) -
+                                            b.pose.rotation * as<double>(b.surface_velocity));
+    }
+    m.extras.bounciness = combine(x.bounce_rule, y.bounce_rule, x.bounciness, y.bounciness);
+    if (const double radius = min(a.shape->rolling_radius, b.shape->rolling_radius); radius < infinity) {
+        m.extras.rolling_arm = max(x.rolling_friction, y.rolling_friction) * float(radius);
+    }
+    m.kind = std::uint8_t(
+        (local.count - 1) | (a.body == ground ? kind::one_body : 0) |
+        (m.extras.rolling_arm > 0 ? kind::rolling : 0) | (m.extras.bounciness > 0 ? kind::bouncing : 0) |
+        (is_cap(a, m.head.normal, local) || is_cap(b, m.head.normal, local) ? kind::disc : 0));
+    const Vec<N> from_b = pose_a.position - center_b;
+    for (int i = 0; i < local.count; ++i) {
+        const LocalPoint<N>& p = local.points[i];
+        const Vec<N> arm = pose_a.rotation * (p.on_a + local.normal * p.separation) + from_b;
+        m.points[i] = {padded(as<float>(arm)), float(p.separation)};
+    }
+    return m;
+}
+
+// For a patch that was found by looking ahead. The centres of mass are those of now.
+template <int N>
+Manifold<N> make_manifold(const Collider<N>& a, const Collider<N>& b,
+                          const typename ShapeCollision<N>::Found& found, const Vec<N>& center_a,
+                          const Vec<N>& center_b, double slop) {
+    Manifold<N> m =
+        make_manifold(a, b, a.pose, found.local, center_a, center_b + a.pose.rotation * found.travel, slop);
+    const float still_to_close = float(-dot(found.travel, found.local.normal));
+    for (int i = 0; i < m.count(); ++i) m.points[i].separation += still_to_close;
+    return m;
+}
+
+// Hands an old manifold's forces to the new one that is most like it, point by nearest point.
+template <int N>
+void inherit(const Manifold<N>& old, Manifold<N>* fresh, std::size_t count) {
+    Manifold<N>* heir = nullptr;
+    float most = tuning::inherited_normal;
+    for (Manifold<N>* m = fresh; m != fresh + count; ++m) {
+        if (const float alike = dot(m->head.normal, old.head.normal); alike > most) most = alike, heir = m;
+    }
+    if (!heir) return;
+    heir->sinking = max(heir->sinking, old.sinking);
+    heir->head.friction_force += old.head.friction_force;
+    if (heir->count() > 1) heir->head.twist_torque += old.head.twist_torque;
+    if (heir->kind & kind::rolling) heir->extras.rolling_torque += old.extras.rolling_torque;
+    for (int i = 0; i < old.count(); ++i) {
+        int nearest = 0;
+        float least = 3e38f;
+        for (int k = 0; k < heir->count(); ++k) {
+            const float distance = length_squared(heir->points[k].arm - old.points[i].arm);
+            if (distance < least) least = distance, nearest = k;
+        }
+        heir->force[nearest] += old.force[i];
+    }
+}
+
+}  // namespace tumble

@@ -1,0 +1,75 @@
+#include "dynamics/pair_finding.h"
+
+#include <cmath>
+#include <string>
+
+#include "base/instantiate.h"
+#include "dynamics/contacts.h"
+#include "dynamics/workspace.h"
+
+namespace tumble {
+namespace {
+
+// A heap has about 8 pairs for each collider. n bodies at one point have n²/2, and a pair that touches
+// takes over 1 kB.
+template <int N>
+std::size_t most_pairs(const State<N>& world) {
+    return 1'000'000 + 32 * std::size_t(world.space.colliders.count());
+}
+
+}  // namespace
+
+template <int N>
+bool find_pairs(World<N>& world, TaskGroup& tasks) {
+    BroadPhase<N>& broad = world.space.broad_phase;
+    broad.update();
+    const std::vector<Index>& moved = broad.moved();
+    if (moved.empty()) return true;
+    const std::size_t room = most_pairs(world) - min(most_pairs(world), world.contacts.count());
+    tasks.for_ranges(moved.size(), 32, [&](Index begin, Index end, int worker) {
+        for (Index i = begin; i < end && world.workspace->output[worker].pairs.size() <= room; ++i) {
+            const Index mine = moved[i];
+            if (!broad.has(mine)) continue;
+            const Collider<N>& collider = world.collider(mine);
+            broad.overlapping(
+                collider.body == ground ? broad.moving : broad.both, mine, broad.box(mine), [&](Index other) {
+                    if (other <= mine && broad.has_moved(other)) return;  // The other one finds it.
+                    const std::uint64_t key = pair_key(mine, other);
+                    if (!world.pairs.contains(key) && may_meet(world, collider, world.collider(other))) {
+                        world.workspace->output[worker].pairs.push_back(key);
+                    }
+                });
+        }
+    });
+    std::vector<std::uint64_t>& found = world.workspace->gathered.pairs;
+    world.workspace->output.drain(&WorkerOutput<N>::pairs, found);
+    if (found.size() > room) return false;
+    std::sort(found.begin(), found.end());
+    world.pairs.reserve(world.contacts.count() + found.size());
+    for (std::uint64_t key : found) add_contact(world, Index(key >> 32), Index(key));
+    broad.forget_moves();
+    return true;
+}
+
+template <int N>
+void refuse_crowd(World<N>& world) {
+    std::vector<Index> counts(world.space.colliders.slots());
+    for (std::uint64_t key : std::exchange(world.workspace->gathered.pairs, {}))
+        ++counts[key >> 32], ++counts[Index(key)];
+    Index most = none;
+    for (Index c = 0; c < counts.size(); ++c) {
+        if (counts[c] > 0 && (most == none || counts[c] > counts[most])) most = c;
+    }
+    std::string place;
+    for (int k = 0; k < N; ++k)
+        place += (k ? ", " : "") + std::to_string(std::llround(world.collider(most).pose.position[k]));
+    throw TooManyPairs("the step was not taken: more colliders overlap than a world can hold, which is " +
+                  std::to_string(most_pairs(world)) +
+                  " pairs (a million, and 32 for each collider). The one near (" + place + ") overlaps " +
+                  std::to_string(counts[most]) +
+                  " or more. Spread them out, remove some, or let their layer ignore itself");
+}
+
+TUMBLE_INSTANTIATE(find_pairs, refuse_crowd);
+
+}  // namespace tumble

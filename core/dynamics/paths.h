@@ -1,0 +1,144 @@
+// The paths that bodies took through the last step, and what lies near them.
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+
+#include "collision/sweep.h"
+#include "dynamics/margins.h"
+
+namespace tumble {
+
+// A hinge to the world, which leaves a body one way to move. Both are along world axes.
+template <int N>
+struct Pivot {
+    Vec<N> anchor;
+    Angular<N> axis;
+};
+
+// If that is the body's only joint.
+template <int N>
+std::optional<Pivot<N>> pivot_of(const State<N>& world, Index index) {
+    const Body<N>& body = world.bodies[index];
+    if (body.first_joint == none || body.is_kinematic || body.frozen) return {};
+    const Joint<N>& joint = world.joints[body.first_joint];
+    const int side = joint.side_of(index);
+    if (joint.next[side] != none || joint.bodies[1 - side] != ground) return {};
+    const std::uint8_t* features = world.joint_kinds[joint.kind].features;
+    const auto is_locked = [&](int c) { return (features[c] & feature::lock) != 0; };
+    if (!is_locked(0) || !is_locked(1) || is_locked(coordinate::twist)) return {};
+    const Pose<N> frame = body.previous * joint.frames[side];
+    if constexpr (N == 3) {
+        if (!is_locked(2) || !is_locked(coordinate::swing) || !is_locked(coordinate::swing + 1)) return {};
+        return Pivot<N>{frame.position, frame.rotation * Vec3{1, 0, 0}};
+    } else {
+        return Pivot<N>{frame.position, 1};
+    }
+}
+
+// It has joints, and more ways to move than a hinged flipper has.
+template <int N>
+bool is_articulated(const State<N>& world, Index body) {
+    return world.is_dynamic(body) && world.bodies[body].first_joint != none && !pivot_of(world, body);
+}
+
+template <int N>
+class Paths {
+  public:
+    // What is left of a path after an impact.
+    struct Remainder {
+        Sweep<N> sweep;
+        Vec<N> acceleration;
+        Index version = 0;
+    };
+
+    // Two fast bodies can cross where neither ends up. A long path goes into a tree. For the short ones, it
+    // is cheaper to look farther around the bodies' ends.
+    Paths(const World<N>& world, const std::vector<Index>& fast) : world_(world) {
+        for (Index index : fast) {
+            const Body<N>& body = world.bodies[index];
+            const double travel = length(body.center - body.previous * body.local_center) +
+                                  length(body.turn) * body.spin_radius;
+            if (!body.is_kinematic && travel <= look_ahead_limit(body, world.space.metre) &&
+                travel <= tuning::held_look_ahead * world.space.metre) {
+                longest_short_path_ = max(longest_short_path_, travel);
+            } else {
+                add(index);
+            }
+        }
+        update();
+    }
+
+    // Null until the body has had an impact.
+    const Remainder* remainder(Index body) const {
+        const auto found = remainders_.find(body);
+        return found == remainders_.end() ? nullptr : &found->second;
+    }
+
+    // How many impacts have changed its path.
+    Index version(Index body) const {
+        const Remainder* rest = remainder(body);
+        return rest ? rest->version : 0;
+    }
+
+    Sweep<N> of(Index index) const {
+        if (const Remainder* rest = remainder(index)) return rest->sweep;
+        const Body<N>& body = world_.bodies[index];
+        const Vec<N> start = body.previous * body.local_center;
+        Sweep<N> sweep{0,
+                       start,
+                       body.previous.rotation,
+                       body.center - start,
+                       as<double>(body.turn),
+                       body.local_center,
+                       body.spin_radius};
+        if (const auto pivot = pivot_of(world_, index)) {
+            sweep.center = pivot->anchor;
+            sweep.move = {};
+            sweep.local_center = to_local(body.previous, pivot->anchor);
+            sweep.spin_radius += length(pivot->anchor - start);
+        }
+        return sweep;
+    }
+
+    // Call `update` afterwards.
+    void replace(Index body, const Sweep<N>& sweep, const Vec<N>& acceleration) {
+        Remainder& rest = remainders_[body];
+        rest = {sweep, acceleration, rest.version + 1};
+        add(body);
+    }
+
+    void update() { tree_.update(); }
+
+    // Calls visit(index) for the other bodies' colliders that may come near this one on that path. Without
+    // `meets_bodies`, dynamic ones may be left out.
+    template <class Visit>
+    void near(Index collider, const Sweep<N>& sweep, bool meets_bodies, Visit visit) const {
+        const FloatBounds<N> box = bounds(world_.collider(collider), sweep);
+        const auto& broad = world_.space.broad_phase;
+        broad.overlapping(broad.both, collider, meets_bodies ? box.grown(float(longest_short_path_)) : box,
+                          [&](Index other) {
+                              if (!tree_.has(other)) visit(other);
+                          });
+        tree_.overlapping(box, visit);
+    }
+
+  private:
+    static FloatBounds<N> bounds(const Collider<N>& collider, const Sweep<N>& sweep) {
+        return round_out(swept_bounds(*collider.shape, frame_of(sweep.at(sweep.start) * collider.local),
+                                      frame_of(sweep.at(1) * collider.local),
+                                      bulge_of(sweep.angle(), sweep.spin_radius)));
+    }
+
+    void add(Index body) {
+        const Sweep<N> sweep = of(body);
+        world_.colliders_of(body, [&](Index c) { tree_.set(c, bounds(world_.collider(c), sweep)); });
+    }
+
+    const World<N>& world_;
+    Tree<N> tree_;                   // By collider.
+    double longest_short_path_ = 0;  // m
+    std::unordered_map<Index, Remainder> remainders_;
+};
+
+}  // namespace tumble

@@ -1,0 +1,95 @@
+#include "dynamics/tracks.h"
+
+#include "base/instantiate.h"
+#include "dynamics/contact_forms.h"
+
+namespace tumble {
+namespace {
+
+// Whether a ball that something static bears comes to another facet within the step.
+template <int N>
+bool rolls_into_corner(const State<N>& world, const Body<N>& body, double dt) {
+    bool is_borne = false, meets_facet = false;
+    world.contacts_of(body.first_collider, [&](Index index) {
+        const Contact<N>& contact = world.contacts[index];
+        if (!is_recollided(world.collider(contact.a()), world.collider(contact.b()))) return;
+        world.manifolds_of(contact, [&](Index m) {
+            const Manifold<N>& manifold = world.manifolds[m];
+            const bool is_ahead =
+                time_to_facet(manifold, as<float>(body.velocity), 0) < dt * tuning::stride_overrun;
+            meets_facet |= is_ahead;
+            is_borne |= !is_ahead && is_closed(manifold);
+        });
+    });
+    return is_borne && meets_facet;
+}
+
+}  // namespace
+
+template <int N>
+bool tumbles(const Body<N>& body, const Vec<N>& velocity, const Angular<N>& angular_velocity) {
+    const double arm = body.spin_radius / tuning::tumbling_share;
+    return length_squared(angular_velocity) * arm * arm > length_squared(velocity);
+}
+
+template <int N>
+bool rolls(const State<N>& world, const Body<N>& body) {
+    if (body.spin_radius == 0) return true;
+    if constexpr (N == 3) {
+        if (body.first_collider != body.last_collider) return false;
+        const Collider<3>& collider = world.collider(body.first_collider);
+        const double along = dot(collider.pose.rotation * Vec3{0, 1, 0}, unit(body.angular_velocity));
+        return is_curved(collider.shape->convex) && abs(along) > tuning::facing_face;
+    }
+    return false;
+}
+
+template <int N>
+double time_to_facet(const Manifold<N>& m, const Vec<N, float>& velocity, double after) {
+    const double speed = length(velocity), closing = -dot(m.head.normal, velocity);
+    double first = infinity;
+    if (closing <= tuning::least_corner * speed / 2 || closing >= tuning::steepest_bend * speed) return first;
+    for (int i = 0; i < m.count(); ++i) {
+        if (const double time = m.points[i].separation / closing; time > after) first = min(first, time);
+    }
+    return first;
+}
+
+template <int N>
+bool follows_track(const State<N>& world, Index index, double dt) {
+    const Body<N>& body = world.bodies[index];
+    const double least =
+        min(tuning::track_share * body.inner_radius, tuning::track_travel * world.space.metre) / dt;
+    if (length_squared(body.velocity) <= least * least) {
+        const double slowest = tuning::cornering_speed * world.space.metre;
+        return length_squared(body.velocity) > slowest * slowest &&
+               world.graph.immovable_constraints(index) > 1 && body.detection != Detection::discrete &&
+               rolls(world, body) && rolls_into_corner(world, body, dt);
+    }
+    if (world.graph.immovable_constraints(index) == 0 || body.detection == Detection::discrete) return false;
+    bool has_seams = false, glides = false;
+    world.colliders_of(index, [&](Index own) {
+        int supports = 0;
+        for (Index i = world.collider(own).first_contact; i != none;
+             i = world.contacts[i].side_of(own).next) {
+            const Contact<N>& contact = world.contacts[i];
+            const Collider<N>& a = world.collider(contact.a());
+            if (contact.first_manifold == none || !is_recollided(a, world.collider(own))) continue;
+            has_seams |= a.shape->has_pieces || ++supports > 1;
+            const double across =
+                dot(as<double>(world.manifolds[contact.first_manifold].head.normal), body.velocity);
+            glides |= length_squared(body.velocity) - across * across > max(least * least, across * across);
+        }
+    });
+    return has_seams && glides;
+}
+
+template <int N>
+double strides_of(const Body<N>& body, double h, double metre) {
+    const double longest = min(tuning::stride_sizes * body.inner_radius, tuning::track_travel * metre);
+    return length(body.velocity) * h / longest;
+}
+
+TUMBLE_INSTANTIATE(tumbles, rolls, time_to_facet, follows_track, strides_of);
+
+}  // namespace tumble

@@ -1,0 +1,36 @@
+// Which bodies follow a track too fast for contacts that are found once a step (see recollision.h).
+#pragma once
+
+#include "state/world.h"
+
+namespace tumble {
+
+// Whether the pair's contacts are found in each stride, if b's body follows a track.
+template <int N>
+bool is_recollided(const Collider<N>& a, const Collider<N>& b) {
+    return a.body == ground && !a.is_trigger && !a.is_one_way && !b.is_one_way;
+}
+
+// Whether it goes end over end, and so neither slides nor rolls as a ball does.
+template <int N>
+bool tumbles(const Body<N>& body, const Vec<N>& velocity, const Angular<N>& angular_velocity);
+
+// Whether its turning moves no point of contact: it is a ball, or a roller that spins about its own axis.
+template <int N>
+bool rolls(const State<N>& world, const Body<N>& body);
+
+// When a body reaches the next facet of a bend, if that is what the manifold is, and if that is `after` so
+// many seconds. Otherwise infinity. s
+template <int N>
+double time_to_facet(const Manifold<N>& m, const Vec<N, float>& velocity, double after = -infinity);
+
+// Whether the body moves fast along a static surface of more than one piece, or is a ball at one of its
+// corners.
+template <int N>
+bool follows_track(const State<N>& world, Index index, double dt);
+
+// The strides that it takes in a substep of h seconds, before rounding.
+template <int N>
+double strides_of(const Body<N>& body, double h, double metre);
+
+}  // namespace tumble

@@ -1,0 +1,89 @@
+// The scratch memory of a step. No result depends on what it holds between steps.
+#pragma once
+
+#include "collision/shape_collision.h"
+#include "dynamics/stiff_forces.h"
+#include "solver/solver.h"
+
+namespace tumble {
+
+// New manifolds for a contact, which wait in a worker's list until they can be stored in order.
+struct ManifoldUpdate {
+    Index contact, worker, first, count;
+
+    // Shuffled within blocks. In creation order a regular wall would get regular colours, every brick
+    // would be solved left side first, and the whole wall would lean.
+    std::uint64_t order() const {
+        const Index mixed = contact * 0x9e3779b1;
+        return std::uint64_t(contact / 64) << 32 | Index((mixed ^ mixed >> 15) * 0x85ebca6b);
+    }
+    bool operator<(const ManifoldUpdate& other) const { return order() < other.order(); }
+};
+
+// What a pair did in one stride of a body that follows a track.
+template <int N>
+struct StrideTouch {
+    Index a, b;   // Colliders.
+    Index order;  // Among those of b.
+    double time;  // Since the step began. s
+    Vec<N> approach, impulse;
+    int count;
+    typename Event<N>::Point points[max_points<N>];
+
+    bool operator<(const StrideTouch& other) const {
+        return std::tie(b, order) < std::tie(other.b, other.order);
+    }
+};
+
+template <int N>
+struct ProxyUpdate {
+    Index collider;
+    FloatBounds<N> box;
+};
+
+// What a worker collects for the serial parts of the step.
+template <int N>
+struct WorkerOutput {
+    ShapeCollision<N> collision;
+    LargeVector<Manifold<N>> manifolds;
+    std::vector<ManifoldUpdate> manifold_updates;
+    std::vector<ProxyUpdate<N>> proxy_updates;
+    std::vector<StrideTouch<N>> stride_touches;
+    // Contacts that began, and when. Joints change velocities too much for those of the step's start to tell.
+    std::vector<std::pair<Index, double>> touch_times;
+    std::vector<std::uint64_t> pairs;
+    std::vector<Index> reloaded;  // Links that became overloaded, or ceased to be.
+    std::vector<Index> parted, idle, seams, unsettled, fast, sleepy, runaways, overloaded, restless;
+    std::vector<Index> conveying;  // Contacts whose surface moves.
+    std::vector<Index> pressed;    // Contacts that are deep in something static.
+    std::vector<Index> bounced;    // Bodies whose path through the step had a corner.
+    std::vector<Index> kinematic;  // Such bodies that were awake.
+    bool graph_changed = false;
+};
+
+template <int N>
+struct Workspace {
+    Solver<N> solver;
+    PerWorker<WorkerOutput<N>> output;
+    WorkerOutput<N> gathered;
+    const StiffForces<N>* stiff_forces = nullptr;  // Of this step.
+
+    bool has_stiff_forces(Index body) const { return stiff_forces && stiff_forces->acts_on(body); }
+
+    // All the workers' notes of one kind, in an order that does not depend on timing.
+    template <class Item>
+    TUMBLE_INLINE std::vector<Item>& gather(std::vector<Item> WorkerOutput<N>::* list) {
+        (gathered.*list).clear();
+        if (output.has_any(list)) gather_some(list);
+        return gathered.*list;
+    }
+
+  private:
+    template <class Item>
+    [[gnu::noinline]] void gather_some(std::vector<Item> WorkerOutput<N>::* list) {
+        output.drain(list, gathered.*list);
+        std::sort((gathered.*list).begin(), (gathered.*list).end());
+    }
+};
+
+}  // namespace tumble

@@ -1,0 +1,81 @@
+// Takes a bunch of rays through trees, nearest children first.
+//
+// A ray on its own spends its time waiting for its last node and guessing at branches. Here the rays
+// take turns, a node each, and those that have come to an item wait until there are many of them.
+#pragma once
+
+#include <span>
+
+#include "queries/ray_kernels.h"
+
+namespace tumble {
+
+template <int N>
+class PacketTraversal {
+  public:
+    using Arrivals = std::span<const typename Traversals<N>::Arrival>;
+
+    // Adds a ray to the next `run`. Each has a number below `packet_size`, and may have a tree of its own.
+    void start(int ray, const Tree<N>& tree, const Vec<N>& origin, const Vec<N>& direction, double limit) {
+        if (tree.root() == none) return;
+        const auto floats = [](const Vec<N>& v) {
+            return Float4{float(v.x), float(v.y), float(v[N - 1]), 1};
+        };
+        const Float4 from = floats(origin), towards = floats(direction), tiny = splat<Float4>(1e-30);
+        const Float4 pad = abs(from) * 3e-7f + 1e-9f;  // Covers rounding.
+        Index* bottom = stacks_ + used_;
+        Traversal<N>& walk = walks_[ray];
+        walk = {from + pad, from - pad, 1.0f / select(abs(towards) < tiny, tiny, towards), &tree.node(0),
+                bottom + 1};
+        walk.rate[3] = reach_of(limit);
+        bottom[0] = none, bottom[Traversal<N>::to_distance] = 0;
+        const TreeNode<N>& root = tree.node(tree.root());
+        used_ += 3 * root.height + 2;
+        lists_.openings[counts_.openings++] = {&walk, &root};
+    }
+
+    int ray_of(const Traversal<N>* walk) const { return int(walk - walks_); }
+
+    // Calls visit(arrivals), with each ray at most once in a call, until every walk has ended.
+    // limit(ray) is asked after each.
+    template <class Visit, class Limit>
+    void run(const RayKernels<N>& kernels, Visit&& visit, Limit&& limit) {
+        auto counts = std::exchange(counts_, {});
+        used_ = window;
+        while (counts.openings + counts.arrivals > 0) {
+            if (counts.openings * 2 > counts.arrivals) {
+                counts = kernels.open(lists_, counts);
+                continue;
+            }
+            const Arrivals arrivals(lists_.arrivals, std::exchange(counts.arrivals, 0));
+            visit(arrivals);
+            for (const auto& arrival : arrivals) {
+                Traversal<N>* walk = arrival.walk;
+                const float reach = reach_of(limit(ray_of(walk)));
+                walk->rate[3] = reach;
+                lists_.advance(walk, within(walk->top, reach), counts);
+            }
+        }
+    }
+
+  private:
+    static constexpr int window = 8;
+
+    // Drops what is too far from the top of a stack. Anything as far beneath fails its own test.
+    static Index* within(Index* top, float reach) {
+        for (;; top -= window) {
+            Float4 distances[2];
+            __builtin_memcpy(distances, top + Traversal<N>::to_distance - window, sizeof distances);
+            const unsigned near = bits(distances[0] <= reach) | bits(distances[1] <= reach) << 4;
+            if (near) return top - window + std::bit_width(near);
+        }
+    }
+
+    Traversal<N> walks_[packet_size];
+    Traversals<N> lists_;
+    typename Traversals<N>::Counts counts_;
+    int used_ = window;  // Of `stacks_`, where each walk takes only what its tree's height calls for.
+    Index stacks_[2 * Traversal<N>::to_distance];
+};
+
+}  // namespace tumble

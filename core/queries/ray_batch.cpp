@@ -1,0 +1,170 @@
+#include "queries/ray_batch.h"
+
+#include <memory>
+
+#include "queries/packet_traversal.h"
+#include "solver/kernels.h"
+
+namespace tumble {
+namespace {
+
+const RayInstructionSet& rays_for([[maybe_unused]] const InstructionSet& simd) {
+    return TUMBLE_SAME_SET(ray_simd, simd, avx512);
+}
+
+// A thread's working memory. The rays walk the broad phase, and from there the trees of compounds and
+// of meshes. What they reach is sorted by form, and tested across lanes.
+template <int N>
+class Caster {
+  public:
+    void cast(const Space<N>& space, const RayKernels<N>& kernels, const Filter& filter, const Ray<N>* rays,
+              int count, Hit<N>* hits) {
+        space_ = &space, kernels_ = &kernels, filter_ = &filter, rays_ = rays, hits_ = hits;
+        const BroadPhase<N>& broad = space.broad_phase;
+        for (int ray = 0; ray < count; ++ray) hits[ray] = {.distance = rays[ray].length};
+        for (const auto which : {broad.moving, broad.fixed}) {
+            for (int ray = 0; ray < count; ++ray) start(outer_, ray, broad.tree(which));
+            const bool has_compounds = which == broad.moving && broad.has_compounds();
+            run(outer_, [&](Arrivals arrivals) { visit_items(arrivals, has_compounds); });
+        }
+    }
+
+  private:
+    using Arrivals = typename PacketTraversal<N>::Arrivals;
+
+    struct Queue {
+        RayTests<N> trials;
+        Index pieces[packet_size];
+        int count = 0;
+    };
+
+    void start(PacketTraversal<N>& walker, int ray, const Tree<N>& tree) {
+        walker.start(ray, tree, rays_[ray].origin, rays_[ray].direction, hits_[ray].distance);
+    }
+
+    template <class Visit>
+    void run(PacketTraversal<N>& walker, Visit&& visit) {
+        walker.run(*kernels_, visit, [hits = hits_](int ray) { return hits[ray].distance; });
+    }
+
+    void visit_items(Arrivals arrivals, bool has_compounds) {
+        const BroadPhase<N>& broad = space_->broad_phase;
+        for (const auto& arrival : arrivals) prefetch(space_->colliders[arrival.item], 128);
+        for (const auto [walk, item] : arrivals) {
+            const int ray = outer_.ray_of(walk);
+            if (has_compounds && broad.is_compound(item)) {
+                items_[ray] = item;
+                start(in_compounds_, ray, broad.inner_tree(item));
+            } else {
+                meet(ray, item);
+            }
+        }
+        test_colliders();
+        run(in_compounds_, [&](Arrivals inner) {
+            for (const auto [walk, child] : inner) {
+                const int ray = in_compounds_.ray_of(walk);
+                meet(ray, broad.inner_collider(items_[ray], child));
+            }
+            test_colliders();
+        });
+    }
+
+    TUMBLE_INLINE void meet(int ray, Index index) {
+        if (!filter_->admits(*space_, index)) return;
+        const Collider<N>& collider = space_->colliders[index];
+        const Shape<N>& shape = *collider.shape;
+        colliders_[ray] = &collider;
+        if (!shape.has_pieces) return enqueue(ray, shape.convex, none);
+        meet_pieces(ray, collider);
+    }
+
+    void meet_pieces(int ray, const Collider<N>& collider) {
+        const Ray<N>& given = rays_[ray];
+        Hit<N>& hit = hits_[ray];
+        // In a concave polygon a hit on one part is undone by starting in another.
+        if (collider.shape->is_solid) return hit.keep_nearer(raycast_collider(collider, given, hit.distance));
+        in_shapes_.start(ray, collider.shape->tree, to_local(collider.pose, given.origin),
+                         inverse(collider.pose.rotation) * given.direction, hit.distance);
+    }
+
+    void test_colliders() {
+        test_queues();
+        run(in_shapes_, [&](Arrivals arrivals) {
+            for (const auto [walk, piece] : arrivals) {
+                const int ray = in_shapes_.ray_of(walk);
+                enqueue(ray, pieces_[ray] = colliders_[ray]->shape->pieces[piece], piece);
+            }
+            test_queues();
+        });
+    }
+
+    TUMBLE_INLINE void enqueue(int ray, const Convex<N>& convex, Index piece) {
+        Queue& queue = queues_[form_of(convex)];
+        const int at = queue.count++;
+        queue.trials.rays[at] = rays_ + ray, queue.trials.poses[at] = &colliders_[ray]->pose;
+        queue.trials.convexes[at] = &convex, queue.pieces[at] = piece;
+    }
+
+    void test_queues() {
+        for (int form = 0; form < form_count<N>; ++form) {
+            Queue& queue = queues_[form];
+            const int count = std::exchange(queue.count, 0);
+            if (count == 0) continue;
+            kernels_->enter(form, queue.trials, count, entries_);
+            // Which are hits cannot be predicted, so they are picked out without a branch.
+            int nearer[packet_size], nearer_count = 0;
+            for (int i = 0; i < count; ++i) {
+                nearer[nearer_count] = i;
+                nearer_count += entries_.distances[i] <= hits_[queue.trials.rays[i] - rays_].distance;
+            }
+            for (const int i : std::span(nearer, std::size_t(nearer_count))) {
+                const Ray<N>& ray = *queue.trials.rays[i];
+                const Collider<N>& collider = *colliders_[&ray - rays_];
+                const double distance = entries_.distances[i];
+                Hit<N>& hit = hits_[&ray - rays_];
+                const bool is_tie = distance == hit.distance && hit.collider;
+                if (is_tie &&
+                    hit < Hit<N>{.collider = collider.id, .distance = distance, .piece = queue.pieces[i]})
+                    continue;
+                hit.collider = collider.id, hit.distance = distance, hit.piece = queue.pieces[i],
+                hit.record = &collider;
+                hit.point = ray.origin + ray.direction * distance;
+                for (int k = 0; k < N; ++k) hit.normal[k] = entries_.normals[k][i];
+            }
+        }
+    }
+
+    const Space<N>* space_;
+    const RayKernels<N>* kernels_;
+    const Filter* filter_;
+    const Ray<N>* rays_;
+    Hit<N>* hits_;
+
+    // By ray: where it is in each of the nested trees.
+    Index items_[packet_size];
+    const Collider<N>* colliders_[packet_size];
+    Convex<N> pieces_[packet_size];
+
+    Queue queues_[form_count<N>];
+    RayEntries<N> entries_;
+    PacketTraversal<N> outer_, in_compounds_, in_shapes_;
+};
+
+}  // namespace
+
+template <int N>
+void raycast_packet(const Space<N>& space, const InstructionSet& simd, const Filter& filter, const Ray<N>* rays,
+             int count, Hit<N>* hits) {
+    // Not zeroed: most of it is stack for the tallest trees, whose pages are never touched.
+    thread_local const std::unique_ptr<Caster<N>> caster(new Caster<N>);
+    if constexpr (N == 3) {
+        caster->cast(space, rays_for(simd).in_3d, filter, rays, count, hits);
+    } else {
+        caster->cast(space, rays_for(simd).in_2d, filter, rays, count, hits);
+    }
+}
+
+template void raycast_packet(const Space<2>&, const InstructionSet&, const Filter&, const Ray<2>*, int, Hit<2>*);
+template void raycast_packet(const Space<3>&, const InstructionSet&, const Filter&, const Ray<3>*, int, Hit<3>*);
+
+}  // namespace tumble

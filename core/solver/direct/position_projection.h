@@ -1,0 +1,137 @@
+// Closes a subsystem's errors of position by moving its bodies, which leaves their velocities alone.
+//
+// It is a damped Gauss-Newton method: each round finds the least move, weighted by mass, that meets the locks
+// and the stops as they are linearised. Where these contradict each other, it meets them as well as it can.
+#pragma once
+
+#include "solver/direct/kick.h"
+
+namespace tumble {
+
+// From the goal, which is in `reference`. m
+TUMBLE_INLINE Double4 position_error(const RowState& state, Double4 value) {
+    if (state.role == RowRole::force) return Double4{};
+    return state.role == RowRole::lock ? value - state.reference : min(value - state.reference, Double4{});
+}
+
+// Where rows contradict each other, a lock outweighs a limit, and a limit a contact.
+TUMBLE_INLINE double precedence(const RowState& state) {
+    return state.is_limit ? tuning::limit_precedence : 1;
+}
+
+// Sums of squares.
+struct PositionErrors {
+    double plain, weighted;
+};
+
+template <int N>
+static PositionErrors position_errors(Subsystem<N>& s, Double4 RowState::* value) {
+    Double4 plain{}, weighted{};
+    each_group(s, [&](const RowGroup& group, const RowState& state) {
+        const Double4 error = position_error(state, state.*value), square = error * error * precedence(state);
+        plain += square;
+        weighted += square / group.regularization;
+    });
+    return {lane_sum(plain), lane_sum(weighted)};
+}
+
+// A step closes only so much. A joint that is far open closes by half, so that it follows a teleported body.
+// Returns how far a body may move.
+template <int N>
+static double set_goals(Subsystem<N>& s) {
+    const double reach = s.substep.push_out_speed / s.substep.per_dt;
+    double widest = 0;
+    each_group(s, [&](const RowGroup&, RowState& state) {
+        if (state.role == RowRole::lock) {
+            const double size = length(state.value);
+            state.reference = state.value * (max(min(size - reach, size / 2), 0.0) * inverse_or_zero(size));
+            widest = max(size, widest);
+        } else if (state.role == RowRole::stop) {
+            const Double4 excess = clamp(-state.allowed_overlap - state.value, Double4{}, broadcast(reach));
+            state.reference = min(state.value + excess, Double4{});
+        }
+    });
+    return reach + widest;
+}
+
+// Tries one round, with the rows' regularization times `damping`. Velocities stand for displacements.
+// Returns the farthest that a body moved, which is at most `reach`.
+template <int N>
+static double try_closing(Subsystem<N>& s, double damping, double reach) {
+    for (Index i = 0; i < s.bodies.size(); ++i) s.velocity[i] = s.free_velocity[i] = {};
+    each_group(s, [&](RowGroup& group, const RowState& state) {
+        group.impulse = Double4{};
+        group.speed = state.role == RowRole::force ? Double4{} : state.value - state.reference;
+        group.regularization *= damping / precedence(state);
+        if (state.role == RowRole::stop) group.high = in_lanes(group.rows, infinity);
+    });
+    s.system.is_factor_stale = true;
+    s.system.resting_speed = s.system.lock_tolerance = s.system.tolerance = tuning::joint_gap * s.size / 4;
+    s.system.rounds_left = tuning::newton_rounds;
+    s.system.updates_left = 1;
+    solve(s.system, false);
+    each_group(s, [&](RowGroup& group, const RowState& state) {
+        group.regularization /= damping / precedence(state);
+    });
+    s.system.is_factor_stale = true;
+
+    double turn = 0, move = 0;
+    for (Index i = 0; i < s.dynamic_count; ++i) {
+        turn = max(length(s.velocity[i].angular()), turn);
+        move = max(length(s.velocity[i].linear()), move);
+    }
+    const double share =
+        min(tuning::closing_turn / max(turn, tuning::closing_turn), reach / max(move, reach));
+    try_motion(s, s.velocity.data(), share, false);
+    return move * share;
+}
+
+template <int N>
+static void project_positions(Subsystem<N>& s) {
+    const double gap = tuning::joint_gap * s.size;
+    bool has_error = false;
+    each_group(s, [&](const RowGroup&, const RowState& state) {
+        if (state.role == RowRole::lock) has_error |= length(state.value) > gap;
+        if (state.role == RowRole::stop)
+            has_error |= lane_max(-state.value) > state.allowed_overlap + state.skin;
+    });
+    if (!has_error) return;
+
+    scale_contact_penalties(s, 1);
+    const double reach = set_goals(s);
+    for (Index i = 0; i < s.bodies.size(); ++i) s.start_velocity[i] = s.velocity[i];
+    for (Index i = 0; i < s.groups.size(); ++i) {
+        RowState& state = s.states[i];
+        state.is_suspended = state.role == RowRole::force && s.groups[i].is_enabled;
+        if (state.is_suspended) s.groups[i].is_enabled = false;
+    }
+    double damping = 1, moved = 0;
+    for (int round = 0; round < tuning::closing_rounds; ++round) {
+        // A wide turn opens the locks a little, which weighs much. That may pass, because the last rounds ask
+        // no more of the stops than they have reached, and so close the locks again.
+        const bool is_ending = round >= tuning::closing_rounds - 2 || reach - moved < gap;
+        for (RowState& state : s.states) {
+            if (is_ending && state.role == RowRole::stop) state.reference = min(state.value, state.reference);
+        }
+        const PositionErrors before = position_errors(s, &RowState::value);
+        const double move = try_closing(s, damping, is_ending ? reach : reach - moved);
+        const PositionErrors after = position_errors(s, &RowState::trial_value);
+        const double share = 1 - tuning::closing_progress;
+        if (!(after.weighted < share * before.weighted ||
+              (!is_ending && after.plain < share * before.plain))) {
+            damping *= tuning::closing_damping;
+            continue;
+        }
+        take_trial(s);
+        moved += move;
+        Double4 worst{};
+        each_group(s, [&](const RowGroup&, const RowState& state) {
+            worst = max(abs(position_error(state, state.value)), worst);
+        });
+        if (lane_max(worst) < gap / 2) break;
+    }
+    for (Index i = 0; i < s.groups.size(); ++i) s.groups[i].is_enabled |= s.states[i].is_suspended;
+    for (Index i = 0; i < s.bodies.size(); ++i) s.velocity[i] = s.start_velocity[i];
+}
+
+}  // namespace tumble

@@ -1,0 +1,174 @@
+// A rigid body's record.
+#pragma once
+
+#include "geometry/principal.h"
+#include "state/joint_data.h"
+#include "state/space.h"
+
+namespace tumble {
+
+enum class Detection : std::uint8_t { discrete, continuous, continuous_dynamic, speculative };
+enum class Interpolation : std::uint8_t { none, interpolate, extrapolate };
+
+// Bits of Body::frozen: position along world axes, then rotation about the body's own.
+constexpr unsigned frozen_position(int axis) { return 1u << axis; }
+constexpr unsigned frozen_rotation(int axis) { return 8u << axis; }
+
+template <int N>
+struct Body {
+    Pose<N> pose;
+    Vec<N> center{};  // Of mass, in the world.
+    Vec<N> velocity{};
+    Angular<N> angular_velocity{};  // rad/s
+
+    // The last step.
+    Pose<N> previous;
+    Vec<N, float> previous_velocity{};
+    Angular<N, float> previous_angular_velocity{};
+    Vec<N, float> previous_acceleration{};              // From added forces. m/s²
+    Angular<N, float> previous_angular_acceleration{};  // From added torques. rad/s²
+    Vec<N, float> balanced_acceleration{};              // See dynamics/forces.h.
+    Angular<N, float> balanced_angular_acceleration{};
+    float acceleration_change = 0,
+          angular_acceleration_change =
+              0;  // In the step before. Negative if they were only just switched on.
+    Flywheel<Angular<N, float>, float> flywheel{};
+    Angular<N, float> turn{};  // rad; may be more than half a turn.
+
+    // For the next step.
+    Vec<N, float> force{}, acceleration{};
+    Angular<N, float> torque{}, angular_acceleration{};
+    // From water and from characters, which take no lead.
+    Vec<N, float> steady_acceleration{};
+    Angular<N, float> steady_torque{};
+
+    float stroke = 0;  // Only within a step: see dynamics/contact_prediction.h. m
+
+    // Derived by update_mass.
+    Vec<N> local_center{};
+    Vec<N, float> inverse_mass{};         // By world axis.
+    Inertia<N, float> inverse_inertia{};  // In the body's frame.
+    Principal<N, float> gyroscope;        // Moments as shares of the largest.
+    float inner_radius = 0;               // m, of its thinnest collider.
+    float spin_radius = 0;                // m: how far its surface can move by turning one radian.
+    float extent = 0;                     // m, from the centre of mass to its farthest point.
+
+    float sleep_timer = 0;             // s
+    float resting_speed = 0;           // m/s, when the calm began.
+    Vec<N, float> resting_shift{};     // Since then. m
+    Angular<N, float> resting_turn{};  // rad
+    Index first_collider = none, last_collider = none;
+    Index first_joint = none;
+    bool is_kinematic = false, use_gravity = true;
+    bool is_gyroscopic = false;  // Its principal moments differ, and nothing holds it.
+    bool is_stale = false;       // Waiting for `sync`.
+    bool has_target = false;     // Travels to a pose in the next step.
+    bool was_carried = false;    // Its velocity is only that of its last such journey.
+    bool is_suspended = false;
+    bool was_clear = false;       // In the last step it stayed within a fat box that overlaps no other.
+    bool was_recollided = false;  // In the last step, its static contacts were found again for each stride.
+    bool has_ignored = false;
+    bool is_overloaded = false;  // The direct solver has found that the sweeps would let its island sink.
+    std::uint8_t frozen = 0;
+    Detection detection = Detection::continuous;
+    Interpolation interpolation = Interpolation::none;
+
+    double gravity_scale = 1, drag = 0, angular_drag = 0.05;
+    double drag_coefficient = 0, drag_area = -1;  // A negative area is taken from the shapes.
+    double max_angular_velocity = 1000;           // rad/s
+
+    Id id = 0;
+    double degrees = 0;            // In 2D, about the rotation with its whole turns.
+    float volume = 0;              // Of its solid colliders.
+    double mass = 1, density = 0;  // With a density, the mass follows the shapes.
+    Principal<N> inertia;
+    bool has_own_center = false, has_own_inertia = false;
+
+    Vec<N> velocity_at(const Vec<N>& point) const {
+        return velocity + cross(angular_velocity, point - center);
+    }
+    Inertia<N> world_inverse_inertia() const {
+        return turned_tensor(pose.rotation, as<double>(inverse_inertia));
+    }
+    Vec<N, float> added_acceleration() const { return force * inverse_mass + acceleration; }
+    void clear_forces() {
+        force = acceleration = steady_acceleration = {};
+        torque = angular_acceleration = steady_torque = {};
+    }
+    bool is_still() const { return length_squared(velocity) == 0 && length_squared(angular_velocity) == 0; }
+
+    // In 2D it counts whole turns, and gives back exactly what was set.
+    auto shown_rotation() const {
+        if constexpr (N == 3) {
+            return pose.rotation;
+        } else {
+            const double exact = unwrapped(turn_of(pose.rotation), degrees * (pi / 180)) * (180 / pi);
+            return abs(exact - degrees) < 1e-10 ? degrees : exact;
+        }
+    }
+
+    void place(const Pose<N>& at) { pose = at, center = at * local_center; }
+
+    // Holds a velocity to the body's limits.
+    void limit(Vec<N>&, Angular<N>& angular) const {
+        if (length_squared(angular) > max_angular_velocity * max_angular_velocity)
+            angular = limited(angular, max_angular_velocity);
+    }
+
+    // Takes out what frozen axes forbid.
+    void constrain(Vec<N>& linear, Angular<N>& angular) const {
+        if (!frozen || is_kinematic) return;
+        for (int k = 0; k < N; ++k) {
+            if (frozen & frozen_position(k)) linear[k] = 0;
+        }
+        if constexpr (N == 3) {
+            if (frozen < frozen_rotation(0)) return;
+            Vec3 own = inverse(pose.rotation) * angular;
+            for (int k = 0; k < N; ++k) {
+                if (frozen & frozen_rotation(k)) own[k] = 0;
+            }
+            angular = pose.rotation * own;
+        } else if (frozen & frozen_rotation(2)) {
+            angular = 0;
+        }
+    }
+};
+
+// The mass and the inertia are not among these, because they can follow the colliders (dynamics/mass.h).
+template <int N>
+inline constexpr Setting body_settings[] = {
+    setting<&Body<N>::is_kinematic>({"is_kinematic",
+                                     Setting::flag,
+                                     {},
+                                     Setting::changes_motion_type,
+                                     "A kinematic body goes where it is told, and nothing pushes it."}),
+    setting<&Body<N>::frozen>(
+        {"constraints", Setting::constraints, {}, Setting::changes_mass, "The frozen axes."}),
+    setting<&Body<N>::use_gravity>(
+        {"use_gravity", Setting::flag, {}, Setting::wakes, "Whether gravity pulls it."}),
+    setting<&Body<N>::gravity_scale>(
+        {"gravity_scale", Setting::number, range::finite, Setting::wakes, "Multiplies the gravity on it."}),
+    setting<&Body<N>::drag>({"drag", Setting::number, range::not_negative, Setting::wakes,
+                             "Each step multiplies the velocity by 1 - drag·dt. 1/s."}),
+    setting<&Body<N>::angular_drag>({"angular_drag", Setting::number, range::not_negative, Setting::wakes,
+                                     "Each step multiplies the spin by 1 - angular_drag·dt. 1/s."}),
+    setting<&Body<N>::drag_coefficient>({"drag_coefficient", Setting::number, range::not_negative,
+                                         Setting::wakes, "C in the air's drag, ½ρ·C·A·v²."}),
+    setting<&Body<N>::drag_area>({"drag_area", Setting::optional_number, range::not_negative, Setting::wakes,
+                                  "A in the air's drag; None takes the colliders' outlines. m²."}),
+    setting<&Body<N>::max_angular_velocity>({"max_angular_velocity", Setting::number, range::limit,
+                                             Setting::wakes, "The fastest that it turns. rad/s."}),
+    setting<&Body<N>::detection>({"collision_detection",
+                                  Setting::detection,
+                                  {},
+                                  Setting::wakes,
+                                  "What it is kept from passing through."}),
+    setting<&Body<N>::interpolation>({"interpolation",
+                                      Setting::interpolation,
+                                      {},
+                                      Setting::nothing,
+                                      "Where it is drawn between steps.",
+                                      false}),
+};
+
+}  // namespace tumble

@@ -1,0 +1,38 @@
+// A joint's record. What the solver reads and writes is in a JointBlock of the same index.
+#pragma once
+
+#include "state/joint_data.h"
+#include "state/space.h"
+
+namespace tumble {
+
+template <int N>
+struct Joint {
+    Id id = 0;
+    Id owners[2] = {};  // The bodies that the user joined; 0 for the world.
+    Index bodies[2] = {ground, ground};  // The reference, then the one that is measured from it.
+    Index next[2] = {none, none};        // In each body's list.
+    Index edge = none;
+    std::uint16_t kind = 0;   // In State::joint_kinds.
+    bool is_dynamic[2] = {};  // As when it was attached. With neither, it is idle.
+    bool is_broken = false, lets_collide = false, counts_turns = false;
+    bool is_restless = false;  // Something drives it, however slowly, so it must not sleep.
+
+    Pose<N> frames[2];        // In each body's frame.
+    Vec<N> pulleys[2] = {};   // In the world.
+    double twist_middle = 0;  // A twist that counts no turns is within half a turn of this.
+    double ratio = 1, cone[2] = {1, 1};
+    double break_force = infinity, break_torque = infinity;
+
+    // Twists with their whole turns, when the step `loaded` began: its own, or a gear's two hinges'.
+    double angles[2] = {};
+    std::uint32_t loaded = 0;
+    Index hinges[2] = {none, none};
+    double gear_sum = 0;  // What a gear holds angles[0] + ratio * angles[1] at.
+
+    // Whether a system made it for its own use, as a vehicle does for each wheel.
+    bool is_internal() const { return !owners[0] && !owners[1]; }
+    int side_of(Index body) const { return bodies[1] == body; }
+};
+
+}  // namespace tumble

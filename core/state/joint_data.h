@@ -1,0 +1,77 @@
+// What the solver knows of a joint.
+//
+// A joint is two frames, one on each body, and up to eight coordinates that measure b's frame from
+// a's. Each coordinate can be locked, or have any of limits, a spring, a motor and friction. Every
+// kind of joint in both dimensions, apart from the gear, is a choice of these.
+#pragma once
+
+#include "base/rotation.h"
+
+namespace tumble {
+
+namespace coordinate {
+inline constexpr int linear = 0;  // And the next two: along a's axes. m
+inline constexpr int twist = 3;   // About x; the one angle of 2D. rad
+inline constexpr int swing = 4;   // And the next: the y and z of the turn that takes a's x to b's. rad
+inline constexpr int radial = 6;  // The distance between the frames, or a pulley's length of rope. m
+inline constexpr int cone = 7;    // How far the swing is outside an ellipse. rad
+inline constexpr int count = 8;
+
+TUMBLE_INLINE bool is_angle(int index) { return index >= twist && index != radial; }
+}  // namespace coordinate
+
+namespace feature {
+inline constexpr std::uint8_t lock = 1, hard_limits = 2, soft_limits = 4, spring = 8, motor = 16,
+                              friction = 32;
+}
+
+// Which coordinates a joint uses, and how.
+struct JointKind {
+    std::uint8_t features[coordinate::count] = {};
+    std::uint8_t radial_axes = 7;  // A bit for each of a's axes that the radial distance counts.
+    bool is_pulley = false, is_gear = false;
+    std::uint8_t round_cap_from = 3;  // The linear axes from this one on share one force cap.
+
+    bool operator==(const JointKind&) const = default;
+};
+
+// Limits and other settings are held within these, where they mean that there is none.
+inline constexpr float no_limit = 1e15f, no_cap = 1e18f;
+
+// Forces are N or N·m.
+struct CoordinateSettings {
+    float low, high;  // A locked coordinate is held at `low`.
+    float limit_stiffness, limit_damping;
+    float target, target_speed, stiffness, damping;
+    float spring_cap, motor_speed, motor_cap, friction;
+};
+
+// The forces at the end of the last step, from which the next one starts.
+struct CoordinateLoads {
+    float limit;  // Positive at the lower one.
+    float spring, motor, friction;
+    float flywheel_speed;  // Of a stiff spring: see solver/direct/flywheel.h. m/s or rad/s
+};
+
+// What keeps a fast vibration stable: see solver/direct/flywheel.h.
+template <class V, class T>
+struct Flywheel {
+    V speed;
+    T inertia;
+};
+
+// On b, about its anchor, as a mean over the step. In 2D and for a gear, the torque is in z.
+struct JointReaction {
+    Vec<3, float> force, torque;
+};
+
+struct JointBlock {
+    JointReaction reaction;
+    JointReaction last_load;  // At the end of the step.
+    CoordinateLoads loads[coordinate::count];
+    CoordinateSettings settings[coordinate::count];
+    Flywheel<Vec<3, float>, float> flywheel;  // Across a taut radial distance.
+    float held_splits;                        // Its subsystem's: see solver/direct/loads.h.
+};
+
+}  // namespace tumble

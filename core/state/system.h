@@ -1,0 +1,100 @@
+// A system is a kind of simulated thing that is built on bodies, as characters, vehicles and effectors are.
+//
+// It owns its records, and takes part in steps, edits and snapshots through this interface alone.
+// systems/registry.cpp lists the systems.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <typeinfo>
+
+#include "state/space.h"
+
+namespace tumble {
+
+class Archive;
+class FieldVisitor;
+class TaskGroup;
+template <int N>
+struct State;
+template <int N>
+struct World;
+
+template <int N>
+class System {
+  public:
+    virtual ~System() = default;
+
+    // The stages of a step, in their order. The first returns whether it may have moved a body.
+    virtual bool before_collision(World<N>&, double) { return false; }
+    virtual void apply_forces(World<N>&, TaskGroup&, double) {}
+    virtual void before_solve(World<N>&, double) {}
+    virtual void after_solve(World<N>&, double) {}
+    virtual void after_impacts(World<N>&, double) {}  // The bodies have their final poses.
+
+    // Edits. The last three come before the change.
+    virtual void collider_changed(World<N>&, Index) {}
+    virtual void collider_leaving_body(World<N>&, Index) {}
+    virtual void removing_collider(World<N>&, Index) {}
+    virtual void removing_body(World<N>&, Index) {}
+
+    // Whether it sets joints of this body afresh in each step.
+    virtual bool drives(Index) const { return false; }
+
+    // Its part of a body's or a collider's fields.
+    virtual void visit_body(const State<N>&, Index, FieldVisitor&) {}
+    virtual void visit_collider(const State<N>&, Index, FieldVisitor&) {}
+    // Call when a visitor has written them.
+    virtual void fields_written(State<N>&) {}
+    // Throws std::invalid_argument if its records do not fit the state.
+    virtual void validate(const State<N>&) const = 0;
+    // After it was read from an archive: takes what is shared from a system that has the same things.
+    virtual void take_shared(const System&) {}
+
+    virtual void assign(const System& other) = 0;
+    virtual void archive_to(Archive& out) = 0;
+};
+
+// Defined in systems/registry.cpp.
+template <int N>
+std::vector<std::unique_ptr<System<N>>> make_systems();
+
+// A state's systems. It has none until one is first used, so that other worlds pay nothing.
+template <int N>
+class Systems {
+  public:
+    Systems() = default;
+    Systems(const Systems& other) { *this = other; }
+    Systems& operator=(const Systems& other) {
+        other.all_.empty() ? all_.clear() : install();
+        for (std::size_t i = 0; i < all_.size(); ++i) all_[i]->assign(*other.all_[i]);
+        return *this;
+    }
+
+    auto begin() const { return all_.begin(); }
+    auto end() const { return all_.end(); }
+    void install() {
+        if (all_.empty()) all_ = make_systems<N>();
+    }
+
+    // Null if it has none.
+    template <class Wanted>
+    Wanted* find() const {
+        for (const auto& system : all_) {
+            if (&typeid(*system) == &typeid(Wanted)) return static_cast<Wanted*>(system.get());
+        }
+        return nullptr;
+    }
+    template <class Wanted>
+    Wanted& get() {
+        install();
+        return *find<Wanted>();
+    }
+
+    void archive_to(Archive& out);
+
+  private:
+    std::vector<std::unique_ptr<System<N>>> all_;
+};
+
+}  // namespace tumble

@@ -1,0 +1,42 @@
+// A world: its state, and what belongs to the running object and is neither copied nor restored.
+#pragma once
+
+#include <unordered_map>
+
+#include "state/state.h"
+
+namespace tumble {
+
+struct InstructionSet;
+struct Probe;
+struct SolverSettings;
+template <int N>
+struct Workspace;
+
+struct Timings {
+    double broad_phase, narrow_phase, solver, continuous, events, step;  // ms
+};
+
+template <int N>
+struct World : State<N> {
+    Id last_id = 0;  // A restored world must not hand out the same ids again.
+    int threads = 1;
+    const InstructionSet* simd;
+    std::unordered_map<Id, std::uint8_t> listeners;  // The events that callbacks wait for, by body or collider.
+    Index edited_body = none;                        // See `finish_edits`.
+    bool is_stepping = false;
+
+    // Of the last step.
+    Timings timings{};
+    std::vector<Id> runaways;  // Bodies that it had to stop.
+    std::vector<Id> broken;    // Joints that it broke.
+
+    std::shared_ptr<Probe> probe;  // Only while it is profiled.
+    std::unique_ptr<Workspace<N>> workspace;
+
+    World();
+    World(World&&);
+    ~World();
+};
+
+}  // namespace tumble

@@ -1,0 +1,86 @@
+// A character controller's record. Its capsule is the one collider of a kinematic body.
+#pragma once
+
+#include <vector>
+
+#include "systems/record_system.h"
+
+namespace tumble {
+
+namespace touched {
+inline constexpr std::uint8_t sides = 1, above = 2, below = 4;
+}
+
+template <int N>
+struct Character {
+    struct Hit {
+        Index collider;
+        Id id;
+        Vec<N> point, normal;
+    };
+    struct Push {
+        Hit hit;
+        double distance;  // How far it has tried to walk into the body since the last step.
+    };
+
+    Id id = 0;
+    Index collider = none;
+    double step_offset = 0.3, skin = 0.005;  // m
+    double min_ground_up = 0.7;              // The cosine of the slope limit.
+    double push_force = 300, mass = 70;      // N, kg
+    double gravity_scale = 1;
+    double standing_height = -1;  // m, while it crouches; else negative.
+
+    bool walks = false;  // The step moves it, at `desired_velocity`.
+    Vec<N> desired_velocity{};
+    double rise_speed = 0;  // m/s
+    Vec<N> drift{};         // The platform's velocity, kept through a jump.
+
+    Vec<N> velocity{};          // Over the last step, or the last simple move.
+    Vec<N> settled_position{};  // After the last step.
+    bool is_grounded = false;
+    Hit ground{none, 0, {}, {}};  // The normal is the surface's, also on an edge or a steep slope.
+    Id dropping_through = 0;
+    std::uint8_t flags = 0;
+    std::vector<Hit> hits;  // Of the last move.
+    std::vector<Push> pushes;
+};
+
+template <int N>
+inline constexpr Setting character_settings[] = {
+    setting<&Character<N>::step_offset>({"step_offset", Setting::number, range::not_negative, Setting::nothing, "The highest ledge that it walks onto."}),
+    setting<&Character<N>::skin>({"skin_width", Setting::number, range::size, Setting::nothing, "The gap that it keeps between the capsule and all else."}),
+    setting<&Character<N>::push_force>({"push_force", Setting::number, range::limit, Setting::nothing, "The most with which it pushes a dynamic body; 0 pushes nothing."}),
+    setting<&Character<N>::mass>({"mass", Setting::number, range::not_negative, Setting::nothing, "What it weighs on a dynamic body that it stands on. kg"}),
+    setting<&Character<N>::gravity_scale>({"gravity_scale", Setting::number, range::coordinate, Setting::nothing, "Multiplies the world's gravity."}),
+    setting<&Character<N>::standing_height>({"standing_height", Setting::optional_number, range::size, Setting::nothing, "", false}),
+    setting<&Character<N>::min_ground_up>({"min_ground_up", Setting::number, range::share, Setting::nothing, "", false}),
+    setting<&Character<N>::walks>({"walks", Setting::flag, {}, Setting::nothing, "", false}),
+    setting<&Character<N>::desired_velocity>({"desired_velocity", Setting::vector, range::coordinate, Setting::nothing, "", false}),
+    setting<&Character<N>::rise_speed>({"rise_speed", Setting::number, range::coordinate, Setting::nothing, "The upward speed of its jump or fall.", false}),
+};
+
+// Its records are by body.
+template <int N>
+class CharacterSystem final : public RecordSystem<N, Character<N>> {
+  public:
+    bool before_collision(World<N>& world, double dt) override;
+    void after_impacts(World<N>& world, double dt) override;
+    void collider_leaving_body(World<N>& world, Index collider) override;
+    void removing_body(World<N>& world, Index body) override;
+    void visit_body(const State<N>& state, Index body, FieldVisitor& visitor) override;
+    void validate(const State<N>& state) const override;
+    void take_shared(const System<N>& built) override;
+    void archive_to(Archive& out) override;
+};
+
+extern template class CharacterSystem<2>;
+extern template class CharacterSystem<3>;
+
+template <int N>
+Vec<N> center_of(const State<N>& world, const Character<N>& character) {
+    const Collider<N>& own = world.collider(character.collider);
+    return world.bodies[own.body].pose * own.local.position;
+}
+
+}  // namespace tumble

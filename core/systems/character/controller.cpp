@@ -1,0 +1,352 @@
+#include "systems/character/controller.h"
+
+#include "base/instantiate.h"
+#include "dynamics/bodies.h"
+#include "dynamics/contacts.h"
+#include "dynamics/events.h"
+#include "dynamics/proxies.h"
+#include "dynamics/sleep.h"
+#include "systems/character/capsule_mover.h"
+#include "systems/character/character.h"
+#include "systems/character/ground.h"
+
+namespace tumble {
+namespace {
+
+template <int N>
+class CharacterMove {
+  public:
+    CharacterMove(World<N>& world, Character<N>& character)
+        : world_(world),
+          character_(character),
+          capsule_(world.collider(character.collider).shape->convex),
+          mover_(world, character, capsule_) {
+        sync(world, world.settings.fixed_delta_time);
+    }
+
+    // `carrier` is a platform whose own move this is, and which is therefore not in the way.
+    void move(const Vec<N>& displacement, Index carrier = none) {
+        if (!(length(displacement) < 2 * largest_coordinate)) return;  // It has run away, and stays put.
+        const Vec<N> up = mover_.up, start = mover_.position;
+        // In short legs, so that what it can climb does not depend on its speed. Past 2,048 radii they
+        // cannot be short, and each would look at the whole scene, so they are few.
+        const double wanted = length(displacement) / (capsule_.radius / 2);
+        const int legs = wanted < 4096 ? int(wanted) + 1 : 32;
+        const double rise = dot(displacement, up) / legs;
+        const Vec<N> across = displacement / legs - up * rise;
+        if (carrier == none) character_.hits.clear(), character_.flags = 0;
+        if (rise > 0) character_.dropping_through = 0;
+        std::set<Index> crossed;
+        for (int leg = 0; leg < legs; ++leg) {
+            const double reach = 2 * (length(across) + abs(rise));
+            const auto look = [&] { mover_.look_around(reach, character_.step_offset + reach, carrier); };
+            look();
+            if (leg == 0 && mover_.is_stuck()) get_out(carrier), look();
+            mover_.triggers_here([&](Index trigger) { crossed.insert(trigger); });
+            if (carrier != none) {
+                mover_.slide(across + up * rise, Way::down);
+            } else {
+                take_leg(across, rise);
+            }
+        }
+        if (!(length(mover_.position) <
+              largest_coordinate)) {  // Or NaN, from a skin that swallows the scene.
+            mover_.position = start;
+            return leave_ground(character_);
+        }
+        if (carrier == none) report(displacement - up * dot(displacement, up));
+        if (length_squared(mover_.position - start) == 0) return;
+        shift_character(world_, character_, mover_.position - start);
+        if (!crossed.empty()) fire(crossed);
+    }
+
+    // One step of walking under gravity.
+    void simple_move(Vec<N> velocity, double dt) {
+        const Vec<N> up = mover_.up, start = mover_.position;
+        const double gained = dot(world_.settings.gravity, up) * character_.gravity_scale * dt;
+        velocity -= up * dot(velocity, up);
+        if (!character_.is_grounded) velocity += character_.drift;
+        move((velocity + up * (character_.rise_speed + gained / 2)) * dt);
+        character_.rise_speed =
+            clamp(character_.rise_speed + gained, -largest_coordinate, largest_coordinate);
+        if (character_.rise_speed > 0 ? character_.flags & touched::above : character_.is_grounded)
+            character_.rise_speed = 0;
+        if (character_.flags & touched::sides) character_.drift = {};
+        character_.velocity = (mover_.position - start) / dt;
+    }
+
+  private:
+    using Way = typename CapsuleMover<N>::Way;
+    using Touch = typename CapsuleMover<N>::Touch;
+
+    // The step reports the triggers that it ends in. These are the ones that it has left again.
+    void fire(std::set<Index>& crossed) {
+        mover_.triggers_here([&](Index trigger) { crossed.erase(trigger); });
+        for (Index trigger : crossed) {
+            const Index contact = find_contact(world_, trigger, character_.collider);
+            if (contact != none && world_.contacts[contact].is_reported) continue;
+            for (Phase phase : {Phase::enter, Phase::exit})
+                add_event(world_, world_.coming_events, trigger, character_.collider, true, phase);
+        }
+    }
+
+    void get_out(Index carrier) {
+        for (int round = 0; round < 32; ++round) {
+            mover_.look_around(capsule_.radius, 0, carrier);
+            if (!mover_.get_out(capsule_.radius) || !mover_.is_stuck()) return;
+        }
+    }
+
+    // The height that steps are measured from.
+    double level() const { return max(character_.is_grounded ? ground_level_ : -infinity, mover_.feet()); }
+
+    bool stand(double from_level) {
+        const Touch* support = mover_.support(from_level);
+        leave_ground(character_);
+        character_.is_grounded = support != nullptr;
+        if (support) {
+            character_.ground = support->hit, character_.ground.normal = support->surface;
+            character_.dropping_through = 0;
+            ground_level_ = dot(support->hit.point, mover_.up);
+        }
+        return support;
+    }
+
+    void take_leg(const Vec<N>& across, double rise) {
+        const Vec<N> up = mover_.up;
+        stand(character_.is_grounded ? min(ground_level_, mover_.feet() + capsule_.radius) : mover_.feet());
+        const bool keeps_to_ground = character_.is_grounded && rise <= 0;
+        if (rise > 0) mover_.slide(up * rise, Way::down);
+        const double from_level = rise > 0 ? mover_.feet() : level();
+        if (length_squared(across) > 0) walk(across, keeps_to_ground, from_level);
+
+        const Vec<N> before = mover_.position;
+        if (keeps_to_ground) {
+            const std::size_t known = mover_.hits.size();
+            mover_.travel(-up, max(character_.step_offset, 2 * length(across)) + character_.skin);
+            if (stand(from_level)) return;
+            mover_.position = before, mover_.hits.resize(known);
+        }
+        if (rise > 0) return leave_ground(character_);
+        if (rise == 0) return void(stand(from_level));
+        const double left = mover_.travel(-up, -rise);
+        if (stand(max(from_level, mover_.feet())) || left <= 0) return;
+        const double height = dot(mover_.position, up);
+        const std::size_t known = mover_.hits.size();
+        mover_.slide(-up * left, Way::down);
+        if (stand(mover_.feet()) || mover_.hits.size() == known) return;
+        character_.ground = mover_.hits.back();
+        // Held between steep slopes, if it sinks far less than on the gentlest one that it slides off.
+        const double least_share = max(1 - character_.min_ground_up * character_.min_ground_up, 0.01);
+        character_.is_grounded = height - dot(mover_.position, up) < 0.1 * least_share * left;
+        if (character_.is_grounded) character_.ground.normal = up, ground_level_ = mover_.feet();
+    }
+
+    // If something is in the way, tries again a step higher, and keeps that if it lands on a step.
+    void walk(const Vec<N>& across, bool may_step, double from_level) {
+        const Vec<N> start = mover_.position, up = mover_.up;
+        const auto progress = [&] { return dot(mover_.position - start, unit(across)); };
+        mover_.slide(across, Way::across);
+        const double plain = progress(), enough = min(mover_.tolerance(), 0.01 * length(across));
+        if (!may_step || character_.step_offset <= 0 || plain > length(across) - enough) return;
+        const Vec<N> blocked = std::exchange(mover_.position, start);
+        std::vector<typename CapsuleMover<N>::Hit> hits = std::exchange(mover_.hits, {});
+        const double lift = character_.step_offset + max(from_level - mover_.feet(), 0.0);
+        const double lifted = lift - mover_.travel(up, lift);
+        mover_.hits.clear();
+        mover_.slide(across, Way::across);
+        mover_.travel(-up, lifted + length(across) + character_.skin);
+        const Touch* support = mover_.support(from_level);
+        const bool is_low = support && dot(support->hit.point, up) - from_level <=
+                                           character_.step_offset + mover_.tolerance();
+        if (!is_low || progress() < plain + enough) mover_.position = blocked, mover_.hits = std::move(hits);
+    }
+
+    void report(const Vec<N>& across) {
+        if (character_.is_grounded) character_.flags |= touched::below;
+        // A body that just keeps pace with it blocks nothing, yet must still be pushed.
+        mover_.measure(character_.skin / 2);
+        for (const Touch& t : mover_.touches) {
+            if (t.clearance < character_.skin / 2 && dot(t.hit.normal, across) < 0 &&
+                world_.is_dynamic(world_.collider(t.hit.collider).body))
+                mover_.hits.push_back(t.hit);
+        }
+        for (const auto& hit : mover_.hits) {
+            const double upward = dot(hit.normal, mover_.up);
+            const bool is_ground = upward >= character_.min_ground_up - 1e-6 ||
+                                   (character_.is_grounded && upward > 0.01 &&
+                                    length(hit.point - character_.ground.point) < character_.skin);
+            character_.flags |= is_ground ? touched::below : upward < -0.1 ? touched::above : touched::sides;
+            const auto is_same = [&](const auto& other) {
+                return other.id == hit.id && dot(other.normal, hit.normal) > 0.99;
+            };
+            if (std::any_of(character_.hits.begin(), character_.hits.end(), is_same)) continue;
+            character_.hits.push_back(hit);
+            if (is_ground || !world_.is_dynamic(world_.collider(hit.collider).body)) continue;
+            double distance = max(-dot(across, unit(hit.normal - mover_.up * upward)), 0.0);
+            std::erase_if(character_.pushes, [&](const auto& push) {
+                return push.hit.id == hit.id && (distance += push.distance, true);
+            });
+            character_.pushes.push_back({hit, distance});
+        }
+    }
+
+    World<N>& world_;
+    Character<N>& character_;
+    const Convex<N>& capsule_;
+    CapsuleMover<N> mover_;
+    double ground_level_ = dot(character_.ground.point, mover_.up);
+};
+
+template <int N, class Visit>
+void active_characters(World<N>& world, Visit visit) {
+    for (auto& [body, character] : world.systems.template get<CharacterSystem<N>>().records) {
+        if (world.collider(character.collider).is_active()) visit(body, character);
+    }
+}
+
+// A force that takes no lead (see dynamics/forces.h), which would move the body out of the character's reach.
+template <int N>
+void lean_on(World<N>& world, Index index, const Vec<N>& force, const Vec<N>& point) {
+    if (length_squared(force) == 0) return;
+    wake(world, index);
+    Body<N>& body = world.bodies[index];
+    body.steady_acceleration += as<float>(force) * body.inverse_mass;
+    body.steady_torque += as<float>(cross(point - body.center, force));
+}
+
+// The body may be turned any way, but the capsule stays upright.
+template <int N>
+void keep_upright(World<N>& world, Collider<N>& own) {
+    const Rotation<N>& facing = world.bodies[own.body].pose.rotation;
+    const Vec<N> up = up_in(world);
+    if (dot(facing * (own.local.rotation * up), up) > 1 - 1e-12) return;
+    own.local.rotation = inverse(facing);
+    mark_stale(world, own.body);
+}
+
+}  // namespace
+
+template <int N>
+void shift_character(World<N>& world, const Character<N>& character, const Vec<N>& shift) {
+    const Index body = world.collider(character.collider).body;
+    const Pose<N> pose = world.bodies[body].pose;
+    teleport(world, body, {pose.position + shift, pose.rotation});
+}
+
+template <int N>
+void leave_ground(Character<N>& character) {
+    character.is_grounded = false, character.ground.id = 0;
+}
+
+template <int N>
+void place_character(World<N>& world, Index body, Character<N>& character, const Vec<N>& position) {
+    const Rotation<N> facing = world.bodies[body].pose.rotation;
+    character.settled_position = position - facing * world.collider(character.collider).local.position;
+    teleport(world, body, {character.settled_position, facing});
+    leave_ground(character);
+    character.dropping_through = 0, character.rise_speed = 0, character.drift = {};
+}
+
+template <int N>
+void move_character(World<N>& world, Character<N>& character, const Vec<N>& displacement) {
+    CharacterMove<N>(world, character).move(displacement);
+}
+
+template <int N>
+void walk_character(World<N>& world, Character<N>& character, const Vec<N>& velocity) {
+    CharacterMove<N>(world, character).simple_move(velocity, world.settings.fixed_delta_time);
+}
+
+template <int N>
+const Collider<N>* collider_of(const State<N>& world, const typename Character<N>::Hit& hit) {
+    return hit.id && world.collider(hit.collider).id == hit.id ? &world.collider(hit.collider) : nullptr;
+}
+
+template <int N>
+bool has_room(World<N>& world, const Character<N>& character, const Convex<N>& capsule) {
+    show_edits(world);
+    const Convex<N>& now = world.collider(character.collider).shape->convex;
+    CapsuleMover<N> mover(world, character, capsule);
+    const double growth = highest(capsule, mover.up) - highest(now, mover.up);
+    mover.position += mover.up * growth;
+    mover.look_around(0, 0);
+    mover.measure(0);
+    return (growth <= 0 && capsule.radius <= now.radius) ||
+           std::all_of(mover.touches.begin(), mover.touches.end(),
+                       [&](const auto& t) { return t.clearance > -character.skin; });
+}
+
+template <int N>
+void move_characters(World<N>& world, double dt) {
+    active_characters(world, [&](Index, Character<N>& character) {
+        if (character.walks) CharacterMove<N>(world, character).simple_move(character.desired_velocity, dt);
+        for (const auto& [hit, distance] : std::exchange(character.pushes, {})) {
+            const Collider<N>* other = collider_of(world, hit);
+            if (!other || !world.is_dynamic(other->body)) continue;
+            const Body<N>& body = world.bodies[other->body];
+            Vec<N> way = -hit.normal;
+            way.y = 0, way = unit(way);
+            const Angular<N> lever = cross(hit.point - body.center, way);
+            const double mass =
+                inverse_or_zero(1 / body.mass + dot(lever, body.world_inverse_inertia() * lever));
+            const double lag = distance / dt - dot(body.velocity_at(hit.point), way);
+            // Friction will take some of the push, and all of a slow one.
+            const double grip = other->material.static_friction * length(world.settings.gravity);
+            const double wanted = distance > 0 ? mass * lag / dt + body.mass * grip : 0;
+            lean_on(world, other->body, way * clamp(wanted, 0, character.push_force), hit.point);
+        }
+        const Collider<N>* floor = character.is_grounded ? collider_of(world, character.ground) : nullptr;
+        if (floor && world.is_dynamic(floor->body)) {
+            // A crate could not bear a hundred times its own weight without sinking into the floor.
+            const double mass = min(character.mass, 4 * world.bodies[floor->body].mass);
+            lean_on(world, floor->body, world.settings.gravity * mass, character.ground.point);
+        }
+    });
+}
+
+template <int N>
+void carry_characters(World<N>& world, double dt) {
+    active_characters(world, [&](Index index, Character<N>& character) {
+        Body<N>& body = world.bodies[index];
+        const Rotation<N> facing = body.pose.rotation;
+        if (const Collider<N>* floor =
+                character.is_grounded ? collider_of(world, character.ground) : nullptr) {
+            const Body<N>& platform = world.bodies[floor->body];
+            const Vec<N> point = character.ground.point;
+            Vec<N> shift = floor->pose.rotation * as<double>(floor->surface_velocity) * dt;
+            shift += last_shift(world, floor->body, point);
+            character.drift = shift / dt, character.drift.y = 0;
+            if (length_squared(shift) > 0) CharacterMove<N>(world, character).move(shift, floor->body);
+            character.ground.point += shift;
+            if constexpr (N == 3) {
+                if (world.graph.is_awake(floor->body) && platform.turn.y != 0) {
+                    body.place({body.pose.position, unit(rotation_by(Vec3{0, platform.turn.y, 0}) * facing)});
+                    mark_stale(world, index);
+                }
+            }
+        }
+        keep_upright(world, world.collider(character.collider));
+        sync(world, dt);
+        const auto& broad = world.space.broad_phase;
+        bool is_disturbed = false;
+        broad.overlapping(broad.moving, none, broad.box(character.collider), [&](Index other) {
+            const Index owner = world.collider(other).body;
+            is_disturbed |= world.graph.is_awake(owner) && !world.bodies[owner].is_still();
+        });
+        if (is_disturbed) {
+            auto kept = std::pair(character.flags, character.hits);
+            CharacterMove<N>(world, character).move({});
+            std::tie(character.flags, character.hits) = std::move(kept);
+        }
+        const Vec<N> from = std::exchange(character.settled_position, body.pose.position);
+        character.velocity = (body.pose.position - from) / dt;
+        // Kept awake, because a sleeping body is not interpolated.
+        if (length_squared(character.velocity) > 0) body.previous = {from, facing}, body.sleep_timer = 0;
+    });
+    sync(world, dt);
+}
+
+TUMBLE_INSTANTIATE(shift_character, leave_ground, place_character, move_character, walk_character, collider_of, has_room, move_characters, carry_characters);
+
+}  // namespace tumble

@@ -1,0 +1,41 @@
+// The character controller: walking, steps, slopes, falling, platforms and pushing.
+#pragma once
+
+#include "systems/character/character.h"
+
+namespace tumble {
+
+template <int N>
+void shift_character(World<N>& world, const Character<N>& character, const Vec<N>& shift);
+
+template <int N>
+void leave_ground(Character<N>& character);
+
+// Teleports the capsule's centre, and ends a jump or a fall.
+template <int N>
+void place_character(World<N>& world, Index body, Character<N>& character, const Vec<N>& position);
+
+// Goes as far as it can, sliding along what is in the way.
+template <int N>
+void move_character(World<N>& world, Character<N>& character, const Vec<N>& displacement);
+
+// Walks for one fixed step, under gravity.
+template <int N>
+void walk_character(World<N>& world, Character<N>& character, const Vec<N>& velocity);
+
+template <int N>
+const Collider<N>* collider_of(const State<N>& world, const typename Character<N>::Hit& hit);
+
+// Whether a capsule of another size would fit with its feet where they are.
+template <int N>
+bool has_room(World<N>& world, const Character<N>& character, const Convex<N>& capsule);
+
+// Before the solve: walks, and leans on the bodies that it walked into or stands on.
+template <int N>
+void move_characters(World<N>& world, double dt);
+
+// After the solve: rides its platform, and gets out of the way of what has moved into it.
+template <int N>
+void carry_characters(World<N>& world, double dt);
+
+}  // namespace tumble

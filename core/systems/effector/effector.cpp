@@ -1,0 +1,171 @@
+// Force zones and water. They push awake bodies, and only a stream keeps them awake.
+#include "systems/effector/effector.h"
+
+#include "dynamics/contacts.h"
+#include "dynamics/margins.h"
+#include "dynamics/sleep.h"
+#include "dynamics/sleep_timer.h"
+#include "dynamics/stiff_forces.h"
+#include "dynamics/triggers.h"
+#include "dynamics/workspace.h"
+#include "state/archive.h"
+#include "state/field_visitor.h"
+#include "systems/effector/buoyancy.h"
+
+namespace tumble {
+namespace {
+
+template <int N>
+void apply_zone(const Effector<N>& effector, const Collider<N>& zone, Body<N>& body, double metre,
+                double dt) {
+    Vec<N> push = zone.pose.rotation * effector.vector;
+    if (effector.kind == Effector<N>::Kind::point) {
+        const Vec<N> away = body.center - zone.pose.position;
+        // Within its own radius a body is no longer a point, and the push stops growing.
+        const double distance = max(length(away), max(double(body.extent), 1e-3 * metre)) / metre;
+        push = unit(away) * effector.strength;
+        for (int i = 0; i < effector.falloff; ++i) push = push / distance;
+    }
+    (effector.ignores_mass ? body.acceleration : body.force) += as<float>(push);
+    body.steady_acceleration -= as<float>(body.velocity * min(effector.drag, 1 / dt));
+    body.angular_acceleration -= as<float>(body.angular_velocity * min(effector.angular_drag, 1 / dt));
+}
+
+}  // namespace
+
+// Holds the water's forces for the whole step. They are those of its middle; those of its start would pump up
+// the bobbing.
+template <int N>
+void EffectorSystem<N>::hold_water(World<N>& world, const SubmergedPart& part, double dt) const {
+    Body<N>& body = world.bodies[part.body];
+    const BodyState<N> start{body.center, body.pose.rotation, body.velocity, body.angular_velocity};
+    BodyForces<N> forces;
+    Immersion<N>(world, *this, part, dt).add_to(forces, start, start.after(dt / 2));
+    body.steady_acceleration += as<float>(forces.acceleration);
+    body.steady_torque += as<float>(forces.torque);
+    body.angular_acceleration += as<float>(forces.angular_acceleration);
+}
+
+// Lists what is in the water, or may get there within the step.
+template <int N>
+void EffectorSystem<N>::find_submerged_parts(World<N>& world, Index water, double dt) {
+    const Collider<N>& zone = world.collider(water);
+    const BroadPhase<N>& broad = world.space.broad_phase;
+    if (!zone.is_trigger || !broad.has(water)) return;
+    const double metre = world.space.metre;
+    const Bounds<N> box = widen(broad.box(water));
+    broad.overlapping(broad.both, water, round_out(box.grown(tuning::look_ahead * metre)), [&](Index index) {
+        const Collider<N>& other = world.collider(index);
+        if (other.is_trigger || !world.is_dynamic(other.body) || !world.graph.is_awake(other.body)) return;
+        const Body<N>& body = world.bodies[other.body];
+        if (body.has_target) return;  // No force acts on it in this step.
+        const Bounds<N> path = other.shape->bounds(frame_of(other.pose)).swept(body.velocity * dt);
+        if (path.grown(spin_reach(body, dt) + tuning::contact_margin * metre).overlaps(box) &&
+            may_meet(world, zone, other))
+            floats_.push_back({other.body, index, water});
+    });
+}
+
+template <int N>
+void EffectorSystem<N>::apply_zones(World<N>& world, double dt) const {
+    std::set<std::pair<Index, Index>> done;  // A zone pushes a body once, however many colliders it has.
+    for (Index index : world.overlaps) {
+        for (int side = 0; side < 2; ++side) {
+            const Index own = world.contacts[index].sides[side].collider;
+            const Collider<N>&zone = world.collider(own),
+                  &other = world.collider(world.contacts[index].sides[1 - side].collider);
+            if (!zone.has_effector || !zone.is_trigger || other.is_trigger || !world.is_dynamic(other.body))
+                continue;
+            if (world.graph.is_awake(zone.body)) wake(world, other.body);
+            if (!world.graph.is_awake(other.body)) continue;
+            const Effector<N>& effector = this->records.at(own);
+            if (effector.kind == Effector<N>::Kind::buoyancy) {
+                Body<N>& body = world.bodies[other.body];
+                const double flow = length_squared(effector.vector);
+                const bool drifts = is_free(world, other.body) ||
+                                    dot(body.velocity, effector.vector) > tuning::drifting_share * flow;
+                if (flow > 0 && drifts) body.sleep_timer = 0;  // However slow the stream is.
+            } else if (done.emplace(own, other.body).second) {
+                apply_zone(effector, zone, world.bodies[other.body], world.space.metre, dt);
+            }
+        }
+    }
+}
+
+template <int N>
+void EffectorSystem<N>::apply_forces(World<N>& world, TaskGroup& tasks, double dt) {
+    if (this->records.empty()) return;
+    update_triggers(world, tasks);
+    apply_zones(world, dt);
+    floats_.clear();
+    for (const auto& [water, effector] : this->records) {
+        if (effector.kind == Effector<N>::Kind::buoyancy) find_submerged_parts(world, water, dt);
+    }
+    std::ranges::sort(floats_);
+    // One that bobs too fast for forces that are found once a step is left to the direct solver's strides.
+    const auto is_slow = [&](const SubmergedPart& part) {
+        return Immersion<N>(world, *this, part, dt).frequency() * dt <= tuning::bobbing_turn;
+    };
+    for (const SubmergedPart& part : floats_) {
+        if (is_slow(part)) hold_water(world, part, dt);
+    }
+    std::erase_if(floats_, is_slow);
+    if (!floats_.empty()) world.workspace->stiff_forces = this;
+}
+
+template <int N>
+std::span<const SubmergedPart> EffectorSystem<N>::submerged_parts(Index body) const {
+    return std::ranges::equal_range(floats_, body, {}, &SubmergedPart::body);
+}
+
+template <int N>
+bool EffectorSystem<N>::acts_on(Index body) const { return !submerged_parts(body).empty(); }
+
+template <int N>
+double EffectorSystem<N>::frequency(const World<N>& world, Index body) const {
+    double fastest = 0;
+    for (const SubmergedPart& part : submerged_parts(body)) fastest = max(fastest, Immersion<N>(world, *this, part, 1).frequency());
+    return fastest;
+}
+
+template <int N>
+BodyForces<N> EffectorSystem<N>::at(const World<N>& world, Index body, const BodyState<N>& now, double time) const {
+    BodyForces<N> forces;
+    for (const SubmergedPart& part : submerged_parts(body)) Immersion<N>(world, *this, part, time).add_to(forces, now, now);
+    return forces;
+}
+
+template <int N>
+void EffectorSystem<N>::hold(World<N>& world, Index body, double dt) const {
+    for (const SubmergedPart& part : submerged_parts(body)) hold_water(world, part, dt);
+}
+
+template <int N>
+void EffectorSystem<N>::removing_collider(World<N>&, Index collider) { this->records.erase(collider); }
+
+template <int N>
+void EffectorSystem<N>::visit_collider(const State<N>& state, Index collider, FieldVisitor& visitor) {
+    if (!state.collider(collider).has_effector) return;
+    const Effector<N>& e = this->records.at(collider);
+    visitor.described("collider.effector", e.vector);
+    visitor.described("collider.effector", std::array{double(int(e.kind)), e.strength, double(e.falloff),
+                                              double(e.ignores_mass), e.drag, e.angular_drag, e.level});
+}
+
+template <int N>
+void EffectorSystem<N>::validate(const State<N>& state) const {
+    for (Index c = 0; c < state.space.colliders.slots(); ++c)
+        require(state.collider(c).has_effector == this->records.contains(c), "effectors");
+    for (const auto& [collider, e] : this->records) {
+        require(state.space.colliders.has(collider) && unsigned(e.kind) < 3 && unsigned(e.falloff) < 3 &&
+                    are_flags(e.ignores_mass), "effectors");
+    }
+}
+
+template <int N>
+void EffectorSystem<N>::archive_to(Archive& out) { archive(out, this->records); }
+
+template class EffectorSystem<2>;
+template class EffectorSystem<3>;
+
+}  // namespace tumble

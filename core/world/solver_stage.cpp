@@ -1,0 +1,211 @@
+#include "world/solver_stage.h"
+
+#include "base/instantiate.h"
+#include "dynamics/contact_forms.h"
+#include "dynamics/contacts.h"
+#include "dynamics/crushing.h"
+#include "dynamics/forces.h"
+#include "dynamics/integration.h"
+#include "dynamics/joint_kinematics.h"
+#include "dynamics/joints.h"
+#include "dynamics/recovery.h"
+#include "dynamics/sleep_timer.h"
+#include "dynamics/tracks.h"
+#include "dynamics/workspace.h"
+#include "world/subsystems.h"
+
+namespace tumble {
+namespace {
+
+template <int N>
+class SolverHost {
+  public:
+    SolverHost(Sources<N>& sources, const SolverSettings& settings)
+        : sources_(sources), settings_(settings) {}
+
+    // Calls object(slot, objection) for a body that may need the direct solver.
+    template <class Object>
+    void load(const Partition& partition, const BodyRows<N>& rows, bool is_heap, const Object& object) const {
+        Index slot = partition.first_slot;
+        for (std::size_t i = 0; i < partition.bodies.size(); ++i, ++slot) {
+            if (i + 3 < partition.bodies.size()) prefetch(record(partition.bodies[i + 3]));
+            const auto [world, index] = sources_.body(partition.bodies[i]);
+            if (world->workspace->has_stiff_forces(index)) {
+                object(slot, has_stiff_forces);
+                if (is_heap) world->workspace->stiff_forces->hold(*world, index, settings_.dt);
+            }
+            if (!load_body(*world, index, settings_.dt, rows, slot)) object(slot, has_lead);
+            if (world->bodies[index].is_overloaded) object(slot, was_overloaded);
+            if (!is_heap && follows_track(*world, index, settings_.dt)) object(slot, is_on_track);
+        }
+        for (Index body : partition.copies) {
+            write_rows(rows, slot, record(body).velocity, record(body).angular_velocity);
+            rows.inverse_mass[slot++].slenderness = record(body).spin_radius / record(body).inner_radius;
+        }
+        while (slot < partition.end_slot) write_rows<N>(rows, slot++, {}, {});
+    }
+
+    Motion<N> velocity_of(Index body) const {
+        Motion<N> motion{};
+        motion.linear = as<float>(record(body).velocity);
+        motion.angular = as<float>(record(body).angular_velocity);
+        return motion;
+    }
+
+    Curvature<> curvature_of(Index id, float h) const {
+        const auto [world, index] = sources_.manifold(id);
+        const Manifold<N>& manifold = world->manifolds[index];
+        if (manifold.kind & kind::one_body) return {};
+        const Contact<N>& contact = world->contacts[manifold.contact];
+        const Collider<N>&a = world->collider(contact.a()), &b = world->collider(contact.b());
+        // A force that turns with the bodies is a spring of F / size, which must be soft for the substep.
+        const float force = manifold.force[0] + manifold.force[1] + manifold.force[2] + manifold.force[3];
+        const float per_mass =
+            largest(world->bodies[a.body].inverse_mass + world->bodies[b.body].inverse_mass);
+        if (force * per_mass * h * h > tuning::followed_load * manifold.extras.size) return {};
+        return tumble::curvature_of(a, b, manifold,
+                                    world->bodies[b.body].center - world->bodies[a.body].center);
+    }
+
+    bool can_rock(Index id, bool is_b, float height, bool is_in_pile) const {
+        const auto [world, index] = sources_.manifold(id);
+        const Manifold<N>& manifold = world->manifolds[index];
+        const Contact<N>& contact = world->contacts[manifold.contact];
+        return tumble::can_rock(world->collider(contact.a()), world->collider(contact.b()), manifold, is_b,
+                                height, is_in_pile);
+    }
+
+    void note(Index manifold, bool is_in_heap, int worker) const {
+        const auto [world, index] = sources_.manifold(manifold);
+        note_contact(world->manifolds[index], is_in_heap, world->workspace->output[worker]);
+    }
+
+    void finish(std::span<const Index> bodies, Index slot, const Solve<N>& solve, int worker) const {
+        const BodyRows<N>& rows = solve.bodies;
+        for (std::size_t i = 0; i < bodies.size(); ++i, ++slot) {
+            if (i + 4 < bodies.size()) prefetch(record(bodies[i + 4]));
+            if (i + 2 < bodies.size()) {
+                const auto [world, later] = sources_.body(bodies[i + 2]);
+                if (const Index c = world->bodies[later].first_collider; c != none)
+                    prefetch(world->collider(c));
+            }
+            if (solve.is_rejected && solve.is_rejected[slot]) continue;
+            const auto [world, index] = sources_.body(bodies[i]);
+            world->bodies[index].is_overloaded = false;
+            const Motion<N> lead = is_free(*world, index) ? lead_of(world->bodies[index]) : Motion<N>{};
+            finish_body(*world, index, settings_.dt,
+                        {rows.velocity[slot], rows.displacement[slot], rows.turn[slot].rotation, lead},
+                        world->workspace->output[worker]);
+        }
+    }
+
+    void finish_kinematic(Index body, int worker) const {
+        const auto [world, index] = sources_.body(body);
+        world->workspace->output[worker].kinematic.push_back(index);
+        finish_body(*world, index, settings_.dt, steady_motion(world->bodies[index], settings_.dt),
+                    world->workspace->output[worker]);
+    }
+
+    void solve_directly(const IslandMembers& members, int worker) const {
+        World<N>& world = *sources_.body(members.bodies[0]).world;
+        tumble::solve_directly(world, sources_.own(members), settings_, world.workspace->output[worker]);
+    }
+
+    void reserve_coupled(std::size_t count) {
+        if (count > 0) coupled_.resize(count);
+    }
+    void begin_coupled(Index i, const IslandMembers& members, const Solve<N>& solve, const Index* slots) {
+        coupled_[i].begin(*sources_.body(members.bodies[0]).world, members, settings_, solve.substep,
+                          solve.bodies, slots);
+    }
+    void advance_coupled(Index i) { coupled_[i].advance(); }
+    void respond_coupled(Index i, bool has_moved) { coupled_[i].respond(has_moved); }
+    void finish_coupled(Index i, const IslandMembers& members, int worker) {
+        coupled_[i].finish(sources_.body(members.bodies[0]).world->workspace->output[worker]);
+    }
+
+  private:
+    const Body<N>& record(Index body) const {
+        const auto [world, index] = sources_.body(body);
+        return world->bodies[index];
+    }
+
+    Sources<N>& sources_;
+    const SolverSettings& settings_;
+    std::vector<CoupledSubsystem<N>> coupled_;
+};
+
+// A pair tells where it first touched in the step, or once that is known, where it last did.
+template <int N>
+void report_strides(World<N>& world) {
+    for (const StrideTouch<N>& touch : world.workspace->gather(&WorkerOutput<N>::stride_touches)) {
+        Index index = find_contact(world, touch.a, touch.b);
+        if (index == none) index = add_contact(world, touch.a, touch.b);
+        world.unsettled.push_back(index);
+        ImpactRecord<N>& impact_records = world.impact_records[index];
+        impact_records.impulse += touch.impulse;
+        if (impact_records.points.empty() ||
+            (world.contacts[index].is_reported && touch.time > impact_records.time)) {
+            impact_records.points.clear();
+            impact_records.time = touch.time;
+            impact_records.approach = touch.approach;
+        }
+        if (touch.time == impact_records.time)
+            impact_records.points.insert(impact_records.points.end(), touch.points,
+                                         touch.points + touch.count);
+    }
+}
+
+}  // namespace
+
+template <int N>
+void conclude_solve(World<N>& world, double dt) {
+    report_strides(world);
+    for (const auto& [contact, time] : world.workspace->gather(&WorkerOutput<N>::touch_times))
+        world.impact_records.try_emplace(contact, ImpactRecord<N>{{}, {}, time, {}});
+    for (Index edge : world.workspace->gather(&WorkerOutput<N>::reloaded)) {
+        world.graph.edges[edge].is_overloaded = !world.graph.edges[edge].is_overloaded;
+        world.graph.changed = true;
+    }
+
+    world.workspace->output.drain(&WorkerOutput<N>::proxy_updates,
+                                  world.workspace->gathered.proxy_updates);  // Their order changes nothing.
+    for (const auto& [collider, box] : world.workspace->gathered.proxy_updates)
+        world.space.broad_phase.move(collider, box);
+    limit_crushing(world, dt);
+    for (Index joint : world.workspace->gather(&WorkerOutput<N>::overloaded)) break_joint(world, joint);
+    for (Index contact : world.workspace->gather(&WorkerOutput<N>::unsettled))
+        world.unsettled.push_back(contact);
+    for (Index contact : world.workspace->gather(&WorkerOutput<N>::conveying))
+        world.bodies[world.collider(world.contacts[contact].b()).body].sleep_timer = 0;
+    for (Index body : world.workspace->gather(&WorkerOutput<N>::runaways)) {
+        clear_runaway_loads(world, body);
+        world.runaways.push_back(world.bodies[body].id);
+    }
+}
+
+template <int N>
+void solve(World<N>& world, TaskGroup& tasks, const SolverSettings& settings) {
+    TUMBLE_ASSERT(world.stale_colliders.empty() && world.edited_body == none);
+    Sources<N> sources{&world};
+    SolverHost<N> host(sources, settings);
+    load_joints(world, tasks);
+    const InstructionSet& simd =
+        world.simd->suited_to(world.graph.edges.size() + world.graph.awake.size() / 4);
+    world.workspace->solver.run(tasks, simd, world.graph, {world.manifolds.data(), world.manifolds.slots()},
+                                settings, host);
+    if (world.probe) charge_solver(world, settings);
+    conclude_solve(world, settings.dt);
+}
+
+template <int N>
+void solve_merged(Solver<N>& solver, const InstructionSet& simd, Graph& graph, Sources<N>& sources,
+                  const SolverSettings& settings) {
+    TaskGroup alone(1);
+    SolverHost<N> host(sources, settings);
+    solver.run(alone, simd, graph, sources.merged_manifolds, settings, host);
+}
+
+TUMBLE_INSTANTIATE(conclude_solve, solve, solve_merged);
+
+}  // namespace tumble

@@ -1,0 +1,131 @@
+#include "world/step.h"
+
+#include "base/instantiate.h"
+#include "dynamics/contact_prediction.h"
+#include "dynamics/contacts.h"
+#include "dynamics/continuous.h"
+#include "dynamics/events.h"
+#include "dynamics/narrow_phase.h"
+#include "dynamics/pair_finding.h"
+#include "dynamics/probe.h"
+#include "dynamics/proxies.h"
+#include "dynamics/recovery.h"
+#include "dynamics/sleep.h"
+#include "dynamics/spatial_order.h"
+#include "dynamics/targets.h"
+#include "dynamics/triggers.h"
+#include "dynamics/workspace.h"
+#include "world/solver_stage.h"
+#include "world/stopwatch.h"
+
+namespace tumble {
+namespace {
+
+// Growing by doubling would touch three times the memory that a burst of events needs.
+template <int N>
+void make_room(Events<N>& events, std::size_t count) {
+    const auto reserve = [](auto& list, std::size_t more) {
+        if (list.size() + more > list.capacity()) list.reserve(list.size() + 2 * more);
+    };
+    reserve(events.list, count), reserve(events.points, count * manifold_points<N>);
+}
+
+}  // namespace
+
+template <int N>
+SolverSettings begin_step(World<N>& world, TaskGroup& tasks, double dt, Stopwatch& stopwatch) {
+    TUMBLE_ASSERT(world.edited_body == none);
+    if (world.is_stepping) recover(world);
+    world.workspace->output.prepare(tasks);
+    if (world.probe) begin_probing(world, tasks);
+    predict_strokes(world, dt);
+    sync(world, dt);
+    predict_impacts(world, dt);
+    if (!find_pairs(world, tasks)) refuse_crowd(world);
+
+    world.is_stepping = true;
+    if (world.is_new()) {
+        world.lineage = lineage_of(world);
+        world.bodies.abandon_free_slots(), world.space.colliders.abandon_free_slots(),
+            world.joints.abandon_free_slots();
+    }
+    ++world.steps;
+    world.runaways.clear(), world.broken.clear();
+    world.last_dt = dt;
+    world.longest_dt = max(dt, tuning::step_memory * world.longest_dt);
+    const SolverSettings settings{dt, world.settings.substeps,
+                                  world.settings.bounce_threshold * world.space.metre, world.space.metre,
+                                  world.longest_dt};
+    world.impact_records.clear();
+    bool has_moves = false;
+    for (const auto& system : world.systems) has_moves |= system->before_collision(world, dt);
+    if (has_moves || !world.targets.empty()) {
+        begin_targets(world, dt);
+        sync(world, dt);
+        find_pairs(world, tasks);
+    }
+    restore_order(world);
+    if (!stopwatch.is_at_rest) stopwatch.lap(&Timings::broad_phase);
+
+    world.workspace->stiff_forces = nullptr;
+    for (const auto& system : world.systems) system->apply_forces(world, tasks, dt);
+    collide(world, tasks, dt);
+    for (const auto& system : world.systems) system->before_solve(world, dt);
+    if (!stopwatch.is_at_rest) stopwatch.lap(&Timings::narrow_phase);
+    return settings;
+}
+
+template <int N>
+void end_step(World<N>& world, TaskGroup& tasks, const SolverSettings& settings, Stopwatch& stopwatch) {
+    TUMBLE_ASSERT(world.is_stepping);
+    const double dt = settings.dt;
+    for (const auto& system : world.systems) system->after_solve(world, dt);
+    if (!stopwatch.is_at_rest) stopwatch.lap(&Timings::solver);
+
+    std::vector<std::uint64_t> crossings;
+    if (sweep_fast_bodies(world, tasks, settings, crossings)) stopwatch.lap(&Timings::continuous);
+    end_targets(world, dt);
+    for (const auto& system : world.systems) system->after_impacts(world, dt);
+    if (!world.space.broad_phase.moved().empty()) {
+        find_pairs(world, tasks);
+        stopwatch.lap(&Timings::broad_phase);
+    }
+
+    update_triggers(world, tasks);
+    for (std::uint64_t key : crossings) {
+        const Index a = Index(key >> 32), b = Index(key), contact = find_contact(world, a, b);
+        if (contact != none && world.contacts[contact].is_reported) continue;  // It ended inside.
+        for (Phase phase : {Phase::enter, Phase::exit})
+            add_event(world, world.coming_events, a, b, true, phase);
+    }
+    make_room(world.coming_events, world.unsettled.size());
+    report_collisions(world);
+    std::swap(world.events, world.coming_events);
+    world.coming_events.clear(), world.lost_stays.clear();
+    sleep_islands(world, world.workspace->gather(&WorkerOutput<N>::sleepy));
+
+    world.time += dt;
+    world.is_stepping = false;
+    if (world.probe) end_probing(world);
+    stopwatch.lap(&Timings::events);
+}
+
+template <int N>
+void step(World<N>& world, double dt) {
+    Stopwatch stopwatch(world.timings, world.probe.get());
+    stopwatch.is_at_rest = world.graph.awake.empty() && !world.probe;  // The clock would be most of its step.
+    constexpr std::size_t worth_threads = 400;                         // Awake bodies and constraints.
+    TaskGroup tasks(world.graph.awake.size() + world.graph.edges.size() < worth_threads ? 1 : world.threads);
+    const SolverSettings settings = begin_step(world, tasks, dt, stopwatch);
+    if (!world.graph.awake.empty()) solve(world, tasks, settings);
+    end_step(world, tasks, settings, stopwatch);
+}
+
+template <int N>
+const char* instruction_set_name(const World<N>& world) {
+    return world.simd->name;
+}
+
+TUMBLE_INSTANTIATE(begin_step, end_step, step, instruction_set_name);
+
+}  // namespace tumble

@@ -1,0 +1,89 @@
+"""A body's double, alone in a world like its own.
+
+The engine itself steps the double, so its flight cannot drift from the real one's.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from tumble._core import WORLD_SETTINGS
+from tumble.kinematics.medium import Medium
+from tumble.kinematics.values import norm
+from tumble.physics.arrays import Floats
+from tumble.physics.body import AnyBody, BodyBase
+
+
+def checked_body(body: Any, name: str = "body") -> AnyBody:
+    if not isinstance(body, BodyBase):
+        raise TypeError(f"{name} must be a rigidbody, got {body!r}")
+    body._require_alive()
+    return body
+
+
+def gravity_on(body: AnyBody) -> Any:
+    is_pulled = body.use_gravity and not body.is_kinematic and body.mass < math.inf
+    return body._world.gravity * (body.gravity_scale if is_pulled else 0)
+
+
+def solid_colliders(body: AnyBody) -> list[Any]:
+    return [c for c in body.colliders if c.enabled and not c.is_trigger]
+
+
+class GhostBody:
+    def __init__(self, original: AnyBody) -> None:
+        self._original = checked_body(original)
+        home: Any = original._world
+        self.world = home._empty()
+        for name in (*WORLD_SETTINGS, "_units_per_metre", "_has_units"):
+            setattr(self.world, name, getattr(home, name))
+        self.world.allow_sleep = False
+        self.world._warned |= home._warned  # The user has heard these already.
+        self.body = self.world.add_rigidbody(is_kinematic=original.is_kinematic)
+        for part in solid_colliders(original):
+            self.body.add_collider(part.shape, position=part.position, rotation=part.rotation)
+        self.body._copy_settings(original)
+        # Triggers and disabled colliders may have had a part in these.
+        self.body.mass, self.body.center_of_mass = original.mass, original.center_of_mass
+        self.body.inertia_tensor = original.inertia_tensor
+        if home._dimensions == 3:
+            self.body.inertia_tensor_rotation = original.inertia_tensor_rotation
+
+    def launch(self, position: Any, velocity: Any) -> None:
+        body, original = self.body, self._original
+        body.position, body.rotation = position, original.rotation
+        body.velocity, body.angular_velocity = velocity, original.angular_velocity
+
+    def ends(self, velocities: Floats, times: Floats) -> Floats:
+        """Displacements of many flights, each at its own time; a line joins two steps."""
+        start, step = self._original.position, self.world.step
+        steps = np.broadcast_to(times / self.world.fixed_delta_time, velocities.shape[:-1])
+        ends = np.empty_like(velocities)
+        for index in np.ndindex(steps.shape):
+            self.launch(start, velocities[index].tolist())
+            whole, share = divmod(float(steps[index]), 1)
+            for _ in range(int(whole)):
+                step()
+            before = self.body.position
+            step()
+            ends[index] = before.lerp(self.body.position, share) - start
+        return ends
+
+    def medium(self) -> Medium:
+        """Roughly what it flies through: the air's drag is sampled in one direction."""
+        body, world = self.body, self.world
+        gravity, wind = np.array(gravity_on(body)), np.array(world.wind)
+        air = 0.0
+        if body.drag_coefficient:
+            drag, use_gravity = body.drag, body.use_gravity
+            body.drag, body.use_gravity = 0, False
+            gust = np.full(len(wind), 10.0)
+            self.launch(body.position, wind + gust)
+            before = norm(np.array(body.velocity) - wind)
+            world.step()
+            after = norm(np.array(body.velocity) - wind)
+            if before and after:
+                air = max(1 / after - 1 / before, 0) / world.fixed_delta_time
+            body.drag, body.use_gravity = drag, use_gravity
+        return Medium(gravity, body.drag, air, wind)

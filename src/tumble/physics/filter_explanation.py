@@ -1,0 +1,107 @@
+"""Why two things do or do not collide. The checks follow the core's `may_meet`."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tumble.physics.world import AnyWorld
+
+_TOUCH = 0.01  # m. Resting bodies keep a gap of a few millimetres at most.
+# From furthest from colliding to nearest. Of two compounds, the nearest pair of parts answers.
+_CODES = (
+    *("same-body", "disabled", "layers-never-collide", "ignored", "joined", "no-rigidbody"),
+    *("trigger", "apart", "touching"),
+)
+
+
+@dataclass(frozen=True)
+class Reason:
+    """The answer of `world.why`: a code to test, and a sentence to read."""
+
+    code: str
+    message: str
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def why(world: AnyWorld, a: Any, b: Any) -> Reason:
+    sides = _colliders(world, a, "a"), _colliders(world, b, "b")
+    for thing, colliders in zip((a, b), sides, strict=True):
+        if not colliders:
+            return Reason("no-collider", f"{thing.name} has no collider. Give it one.")
+    answers = [_answer(world, *pair) for pair in itertools.product(*sides)]
+    return max(answers, key=lambda answer: (_CODES.index(answer[0].code), -answer[1]))[0]
+
+
+def length(world: AnyWorld, value: float) -> str:
+    return f"{value:.3g} {'m' if world._units_per_metre == 1 else 'units'}"
+
+
+def is_dynamic(collider: Any) -> bool:
+    return collider.rigidbody is not None and not collider.rigidbody.is_kinematic
+
+
+def is_in_play(collider: Any) -> bool:
+    return bool(collider.enabled and (collider.rigidbody is None or collider.rigidbody._enabled))
+
+
+def obstacle(world: AnyWorld, a: Any, b: Any) -> Reason | None:
+    """What keeps two colliders from ever meeting, as solids or as triggers."""
+    body_a, body_b, both = a.rigidbody, b.rigidbody, f"{a.name} and {b.name}"
+    if a is b or (body_a is body_b and body_a is not None):
+        return Reason("same-body", f"{both} are parts of one body.")
+    for one in (a, b):
+        if not is_in_play(one):
+            cause = "is disabled, on an inactive object, or scaled to nothing"
+            return Reason("disabled", f"The collider of {one.name} {cause}.")
+    if world.get_ignore_layer_collision(a.layer, b.layer):
+        x, y = (repr(world.layer_names.get(one.layer, one.layer)) for one in (a, b))
+        return Reason(
+            "layers-never-collide",
+            f"{both} are on layers {x} and {y}, which ignore each other. "
+            f"Undo that with ignore_layer_collision({x}, {y}, False).",
+        )
+    if any(y in (b, body_b) for x in filter(None, (a, body_a)) for _, y in world._ignored(x)):
+        return Reason("ignored", f"{both} ignore each other, through ignore_collision.")
+    for joint in body_a.joints if body_a and body_b else ():
+        if body_b in (joint.a, joint.b) and not (joint.enable_collision or joint.is_broken):
+            return Reason("joined", f"{both} are joined by {joint!r}. Set its enable_collision.")
+    if a.is_trigger or b.is_trigger:
+        if body_a is body_b:
+            fix = "A trigger needs a rigidbody on one side; a kinematic one will do."
+            return Reason("no-rigidbody", f"{both} are both static. {fix}")
+    elif not (is_dynamic(a) or is_dynamic(b)):
+        kinds = " and ".join("kinematic" if body else "static" for body in (body_a, body_b))
+        fix = "A collision needs a dynamic rigidbody on one side."
+        if any(body and body._character for body in (body_a, body_b)):
+            fix = "A character is still blocked, and reports that in its hits, not as a collision."
+        return Reason("no-rigidbody", f"{both} are {kinds}. {fix}")
+    return None
+
+
+def _answer(world: AnyWorld, a: Any, b: Any) -> tuple[Reason, float]:
+    if reason := obstacle(world, a, b):
+        return reason, 0.0
+    gap, both = world.closest_points(a, b).distance, f"{a.name} and {b.name}"
+    is_touching = gap <= _TOUCH * world._units_per_metre
+    state = "they touch now" if is_touching else f"they are {length(world, gap)} apart"
+    if a.is_trigger or b.is_trigger:
+        trigger = a if a.is_trigger else b
+        text = f"{trigger.name} is a trigger, so {both} get trigger events and no collision"
+        return Reason("trigger", f"{text}; {state}."), gap
+    return Reason("touching" if is_touching else "apart", f"{both} can collide; {state}."), gap
+
+
+def _colliders(world: AnyWorld, thing: Any, name: str) -> list[Any]:
+    if hasattr(thing, "transform"):  # A GameObject stands for its body, or else its colliders.
+        thing._require_alive()
+        parts = [thing.rigidbody] if thing.rigidbody else thing.colliders
+    else:
+        parts = [thing]
+    for part in parts:
+        world._own(part, name)._require_alive()
+    return [collider for part in parts for collider in getattr(part, "colliders", (part,))]

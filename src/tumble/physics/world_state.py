@@ -1,0 +1,128 @@
+"""Copies a world's state whole, for snapshots, restores and copies.
+
+The core copies its records. Here are only the tables of the Python objects that stand for them, so
+that a restore brings back the same objects.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tumble import _core
+from tumble.physics.objects import handle_for, is_world_object, native_of
+
+if TYPE_CHECKING:
+    from tumble.physics.world import AnyWorld
+
+LIVING = "_bodies", "_colliders", "_joints", "_kits"
+_DEPARTED = "_just_removed", "_removed_before"
+
+
+class Origin(NamedTuple):
+    """The id of a snapshot's world, and the snapshot's sequence number in it."""
+
+    world: str
+    number: int
+    # The worlds that it was copied from, each with the number of the snapshot that made the copy.
+    ancestors: Mapping[str, int]
+
+
+@dataclass(frozen=True, slots=True)
+class WorldState:
+    world: AnyWorld
+    origin: Origin
+    native: _core.SavedState
+    objects: dict[str, dict[int, Any]]  # By the name of the world's table, and then by id.
+    members: dict[int, tuple[Any, ...]]  # By the id of their kit.
+    layer_names: dict[int, str]
+    ragdolls: dict[int, Any]
+
+
+def capture(world: AnyWorld) -> WorldState:
+    name, number, ancestors = world._origin
+    world._origin = Origin(name, number + 1, ancestors)
+    native = _core.SavedState(world, world._spare_states)
+    world._lineages.add(f"{native.lineage:x}")
+    return WorldState(
+        world,
+        world._origin,
+        native,
+        {table: getattr(world, table).copy() for table in (*LIVING, *_DEPARTED)},
+        {key: kit._members for key, kit in world._kits.items()},
+        world._layer_names._names.copy(),
+        world._ragdolls.copy(),
+    )
+
+
+def restore(world: AnyWorld, state: WorldState) -> None:
+    if state.world is not world:
+        state = _Remapper(state, world).remapped()
+    changed = {name: then for name, then in state.objects.items() if getattr(world, name) != then}
+    revived: list[Any] = []
+    for name in filter(changed.__contains__, LIVING):
+        now, then = getattr(world, name), changed[name]
+        for key in now.keys() - then.keys():
+            now[key]._before_removal()
+        revived += (then[key] for key in then.keys() - now.keys())
+    for key, kit in world._kits.items():
+        if kit._members != state.members.get(key, kit._members):
+            kit._fit(())
+
+    state.native.restore(world)
+    for name, then in changed.items():
+        setattr(world, name, then.copy())
+    for key, kit in world._kits.items():
+        kit._fit(state.members[key])
+    for thing in revived:
+        thing._handlers_changed()
+    world._layer_names._names = state.layer_names.copy()
+    world._ragdolls = state.ragdolls.copy()
+    world._callbacks.due.clear()  # They tell of a future that is undone.
+
+
+class _Remapper:
+    """Finds, or makes, the objects of `world` that have the slots and ids of another world's."""
+
+    def __init__(self, state: WorldState, world: AnyWorld) -> None:
+        self._state, self._world = state, world
+        self._counterparts: dict[int, Any] = {}  # By the original's identity.
+
+    def remapped(self) -> WorldState:
+        old = self._state
+        objects = {
+            name: {key: self._counterpart(thing) for key, thing in table.items()}
+            for name, table in old.objects.items()
+        }
+        for collider in (gone for name in _DEPARTED for gone in objects[name].values()):
+            self._world._removed.update(
+                {part.id: part for part in (collider, collider._body) if part}
+            )
+        members = {}
+        for key, originals in old.members.items():
+            own = objects["_kits"][key]._members[: len(originals)]
+            members[key] = own + tuple(member._counterpart() for member in originals[len(own) :])
+        return replace(old, world=self._world, objects=objects, members=members)
+
+    def _counterpart(self, original: Any) -> Any:
+        if isinstance(original, tuple):
+            return tuple(map(self._counterpart, original))
+        if not is_world_object(original):
+            return original
+        if (known := self._counterparts.get(id(original))) is not None:
+            return known
+        handle = native_of(original)
+        place = _core.slot_of(handle), handle.id
+        thing, is_new = handle_for(self._world, type(original), *place, handle)
+        self._counterparts[id(original)] = thing
+        if not is_new:
+            return thing
+        if handle is not original:  # It may have attributes of the user's.
+            unshared = "_handlers", "_members"
+            own = {name: value for name, value in vars(original).items() if name not in unshared}
+            vars(thing).update(own | vars(thing))
+        for name in original._links:
+            setattr(thing, name, self._counterpart(getattr(original, name)))
+        thing.user_data = original.user_data
+        return thing
