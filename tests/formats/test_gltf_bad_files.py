@@ -80,11 +80,10 @@ def test_what_is_not_gltf(tmp_path, content, words):
     refused(tmp_path / "bad.gltf", *words)
 
 
-def test_a_name_in_another_encoding_loads_with_a_warning(quad):
+def test_a_name_in_another_encoding_is_refused(quad):
     path = quad.write()
     path.write_bytes(path.read_bytes().replace(b"Thing", "Café".encode("latin-1")))
-    scene = tumble.load(path)
-    assert scene.objects[0].name == "Caf\ufffd" and "UTF-8" in scene.warnings[0]
+    refused(path, "line ", "not valid UTF-8")
 
 
 def test_a_glb_cut_anywhere(quad):

@@ -1,6 +1,7 @@
 """`.tumble.json` as editors and version control leave it."""
 
 import json
+from codecs import BOM_UTF8
 
 import pytest
 from saved_scenes import thing
@@ -23,11 +24,19 @@ def load(tmp_path, data, name="bad.tumble.json", **options):
     return t.load(tmp_path / name, **options)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_windows_text_and_odd_names_load_like_clean_ones(tmp_path, text, encoding):
     data = text.replace("\n", "\r\n").encode(encoding)
     scene = load(tmp_path, data, "my lével.Tumble.JSON")
     assert (scene.find("Größe 球").rigidbody.mass, scene.warnings) == (2, [])
+
+
+@pytest.mark.parametrize(
+    ("start", "encoding", "line"), [(b"", "utf-16", 1), (b"", "cp1252", 5), (BOM_UTF8, "cp1252", 5)]
+)
+def test_another_encoding_is_refused_by_name(tmp_path, text, start, encoding, line):
+    with pytest.raises(t.FormatError, match=f"line {line}, column .*save the file as UTF-8"):
+        load(tmp_path, start + text.encode(encoding, errors="replace"))
 
 
 @pytest.mark.parametrize(

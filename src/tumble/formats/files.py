@@ -5,6 +5,21 @@ from pathlib import Path
 from tumble.errors import FormatError
 
 
+def utf8_text(data: bytes, path: Path) -> str:
+    """Without its byte order mark, if it has one."""
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        place = line_and_column(error.object, error.start)
+        fault = f"the text is not valid UTF-8 ({error.reason}); save the file as UTF-8"
+        raise FormatError(f"{path}: {place}: {fault}") from None
+
+
+def line_and_column(text: bytes, at: int) -> str:
+    line, column = text.count(b"\n", 0, at) + 1, at - text.rfind(b"\n", 0, at)
+    return f"line {line}, column {column}"
+
+
 class Source:
     """The file being read, and the folder tree from which it may take other files."""
 

@@ -1,6 +1,5 @@
 """A description's structs as JSON's values and back, and JSON's faults with their places."""
 
-import codecs
 import functools
 import math
 import re
@@ -10,7 +9,7 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from tumble.formats.files import Source
+from tumble.formats.files import Source, line_and_column, utf8_text
 from tumble.scene import description as d
 
 T = TypeVar("T")
@@ -77,14 +76,7 @@ def place_and_fault(error: msgspec.ValidationError) -> tuple[str, str]:
 
 
 def parse_json(text: bytes, kind: Any, source: Source) -> Any:
-    if text[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):  # As PowerShell's > saves.
-        text = text.decode("utf-16", errors="replace").encode()
-    text = text.removeprefix(codecs.BOM_UTF8)
-    try:
-        text.decode()
-    except UnicodeDecodeError as error:
-        source.warn(line_and_column(text, error.start), "the text is not valid UTF-8")
-        text = text.decode(errors="replace").encode()
+    text = utf8_text(text, source.path).encode()  # msgspec tells places in bytes.
     try:
         # Not strict, as Godot writes indices like 1.0.
         return msgspec.json.decode(text, type=kind, strict=False)
@@ -101,8 +93,3 @@ def parse_json(text: bytes, kind: Any, source: Source) -> Any:
         deep = re.search(rb'(?:[\[{]\s*(?:"[^"]{0,99}"\s*:\s*)?){100}', text)
         place = line_and_column(text, deep.start()) if deep else "top level"
         raise source.error(place, "the JSON is nested too deeply") from None
-
-
-def line_and_column(text: bytes, at: int) -> str:
-    line, column = text.count(b"\n", 0, at) + 1, at - text.rfind(b"\n", 0, at)
-    return f"line {line}, column {column}"

@@ -40,6 +40,15 @@ def test_bom_crlf_and_odd_letter_case(project):
     assert (scene.find("Bäll").rigidbody.mass, scene.warnings) == (2, [])
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "latin-1"])
+def test_another_encoding_is_named(project, encoding):
+    content = ball().text().encode(encoding)
+    with pytest.raises(FormatError, match=r"Main\.unity.*UTF-8"):
+        load_text(project, content)
+    project.instance(project.asset("Ball.prefab", content))
+    assert warned(project.load(), "Assets/Ball.prefab", "UTF-8") == 1
+
+
 def test_a_file_outside_any_project_takes_defaults_and_its_folders_assets(project, tmp_path):
     project.instance(project.asset("Ball.prefab", ball()))
     loose = (project.folder / "Assets").rename(tmp_path / "loose")

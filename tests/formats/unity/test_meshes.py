@@ -204,7 +204,6 @@ def test_without_the_extra_fbx_says_how_to_get_it(project, monkeypatch):
     ("name", "triangles"),
     [
         ("OBJ/box.obj", 12),
-        ("OBJ/box_UTF16BE.obj", 12),
         ("OBJ/WusonOBJ.obj", 3732),
         ("FBX/box.fbx", 12),
         ("FBX/maxPbrMaterial_metalRough.fbx", 12),
@@ -228,3 +227,17 @@ def test_colliders_with_no_size_left_do_not_stop_the_scene(project):
     )
     scene = project.load()
     assert (len(scene.find("It").colliders), warned(scene, "MeshCollider", "scale")) == (2, 1)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk"])
+def test_an_objs_comments_may_be_in_any_code_page(project, encoding):
+    text = f"{obj()}\n# 创建的文件\n".replace("\n", "\r\n")
+    project.instance(project.asset("a.obj", text.encode(encoding), GENERATE))
+    scene = project.load()
+    assert (len(scene.world.colliders[0].shape.triangles), scene.warnings) == (len(FACES), [])
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
+def test_an_obj_in_utf_16_is_reported(project, encoding):
+    project.instance(project.asset("a.obj", obj().encode(encoding), GENERATE))
+    assert warned(project.load(), "a.obj", "UTF-8") == 1

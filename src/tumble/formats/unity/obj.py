@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from tumble.formats.model import Part, triangulated
-from tumble.formats.unity.text import decoded, error_at
+from tumble.formats.unity.text import decoded_loosely, error_at
 
 
 def obj_parts(data: bytes, path: Path, divider: str = "g") -> list[Part]:
     points: list[list[float]] = []
     groups: dict[str, tuple[list[int], list[int]]] = {}
     name, pending, highest = "default", "", (-1, 0)
-    for number, line in enumerate(decoded(data).split("\n"), 1):
+    for number, line in enumerate(decoded_loosely(data).split("\n"), 1):
         if line.endswith("\\"):
             pending += f"{line[:-1]} "
             continue
@@ -39,6 +39,8 @@ def obj_parts(data: bytes, path: Path, divider: str = "g") -> list[Part]:
         except ValueError:
             what = "vertex" if keyword == "v" else "face"
             raise error_at(path, number, f"this {what} is damaged or cut short") from None
+    if not points:
+        raise error_at(path, 1, "it has no vertices, or it is not saved as UTF-8")
     if highest[0] >= len(points):
         raise error_at(path, highest[1], f"there is no vertex {highest[0] + 1}")
     vertices = np.array(points).reshape(-1, 3)

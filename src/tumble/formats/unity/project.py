@@ -12,7 +12,7 @@ from tumble.formats.unity.text import Document, Unreadable, decoded, error_at, p
 
 MAX_BYTES = 1 << 30
 
-_GUID = re.compile(rb"^guid: *([0-9a-fA-F]{32})", re.MULTILINE)
+_GUID = re.compile(r"^guid: *([0-9a-fA-F]{32})", re.MULTILINE)
 
 
 class Project:
@@ -41,11 +41,11 @@ class Project:
                 return None
             try:
                 with meta.open("rb") as file:
-                    match = _GUID.search(file.read(512).removeprefix(b"\xef\xbb\xbf"))
+                    match = _GUID.search(file.read(512).decode("utf-8-sig", errors="replace"))
             except OSError:
                 continue
             if match:
-                self._paths.setdefault(match[1].decode().lower(), meta.with_suffix(""))
+                self._paths.setdefault(match[1].lower(), meta.with_suffix(""))
         return self._paths[guid]
 
     def read(self, path: Path) -> bytes:
@@ -71,7 +71,7 @@ class Project:
     def import_settings(self, path: Path) -> dict[str, Any]:
         """What an asset's .meta file says to its importer."""
         meta = named(path.parent, f"{path.name}.meta")
-        whole = parse(decoded(self.read(meta)), meta)
+        whole = parse(decoded(self.read(meta), meta), meta)
         parts = whole.values() if isinstance(whole, dict) else ()
         return next((part for part in parts if isinstance(part, dict)), {})
 

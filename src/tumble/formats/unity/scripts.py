@@ -12,7 +12,7 @@ from tumble.formats.unity.context import Context
 from tumble.formats.unity.hierarchy import Thing
 from tumble.formats.unity.items import Item, packed_integers
 from tumble.formats.unity.prefabs import TRANSFORMS, Scope
-from tumble.formats.unity.text import Ref, decoded
+from tumble.formats.unity.text import Ref, decoded_loosely
 from tumble.scene import description as d
 
 MAX_COPIED = 5_000_000  # Values that ScriptableObjects may unfold into.
@@ -138,10 +138,10 @@ class Scripts:
     def _declared_types(self, guid: str) -> dict[str, str]:
         """A file writes true, 1 and "1" alike, so only the source can tell them apart."""
         path = self._project.path_of(guid)
+        if path is None or path.suffix.lower() != ".cs":
+            return {}
         try:
-            text = (
-                decoded(self._project.read(path)) if path and path.suffix.lower() == ".cs" else ""
-            )
+            text = decoded_loosely(self._project.read(path))
         except FormatError:
             return {}
         types: dict[str, str] = {}

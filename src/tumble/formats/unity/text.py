@@ -5,7 +5,6 @@ Scalars stay text, since only a field's reader knows whether `1e5` is a number, 
 
 from __future__ import annotations
 
-import codecs
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,6 +12,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from tumble.errors import FormatError
+from tumble.formats.files import utf8_text
 
 MAX_NESTING = 100
 
@@ -72,8 +72,8 @@ class Document:
     def line_of(self, key: str) -> int:
         """Where a field is written, or else the object starts. It reads the file again."""
         try:
-            lines = decoded(self.path.read_bytes()).split("\n")[self.line :]
-        except OSError:
+            lines = decoded(self.path.read_bytes(), self.path).split("\n")[self.line :]
+        except (OSError, Unreadable):
             return self.line
         for number, line in enumerate(lines, self.line + 1):
             if line.startswith("---"):
@@ -90,20 +90,30 @@ def error_at(path: Path, line: int, fault: str) -> FormatError:
     return FormatError(f"{path}: line {line}: {fault}")
 
 
-def decoded(data: bytes) -> str:
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
+def decoded(data: bytes, path: Path) -> str:
+    try:
+        return _with_line_feeds(utf8_text(data, path))
+    except FormatError as error:
+        raise Unreadable(str(error)) from None
+
+
+def decoded_loosely(data: bytes) -> str:
+    """For OBJ and C#, whose syntax is ASCII, and whose comments come in any code page."""
+    return _with_line_feeds(data.decode("utf-8-sig", errors="replace"))
+
+
+def _with_line_feeds(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def split(data: bytes, path: Path) -> dict[int, Document]:
     """A file's objects by their ids, in the file's order."""
-    text = "\n" + decoded(data)
-    if "\0" in text[:64]:
+    if b"\0" in data[:64]:
         raise Unreadable(
-            f"{path}: this file is in Unity's binary form; in Unity, set Edit > Project Settings > "
-            "Editor > Asset Serialization to Force Text, and save it again"
+            f"{path}: this file is not UTF-8 text. If it is in Unity's binary form, set Edit > "
+            "Project Settings > Editor > Asset Serialization to Force Text, and save it again"
         )
+    text = "\n" + decoded(data, path)
     if conflict := _CONFLICT.search(text):
         line = text.count("\n", 0, conflict.end())
         raise error_at(path, line, "this is a merge conflict marker; resolve the conflict")
