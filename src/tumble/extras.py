@@ -7,7 +7,7 @@ REQUIREMENTS = {
     "fbx": ["ufbx>=0.0.5"],
     "gym": ["gymnasium>=1.1"],
     "plot": ["matplotlib>=3.8"],
-    "window": ["raylib>=6.2,<7"],
+    "window": ["raylib>=6.2,<7", "matplotlib>=3.8"],
 }
 
 

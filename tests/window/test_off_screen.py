@@ -198,9 +198,14 @@ def test_the_command_explains_bad_input(arguments, message, capsys):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
 @pytest.mark.parametrize(
-    ("before", "advice"), [("sys.modules['raylib'] = None", '".[window]"'), ("", "xvfb-run")]
+    ("before", "advice"),
+    [
+        ("sys.modules['raylib'] = None", '".[window]"'),
+        ("sys.modules['matplotlib'] = None", '".[window]"'),
+        ("", "xvfb-run"),
+    ],
 )
-def test_without_raylib_or_a_display_it_says_what_to_do(before, advice):
+def test_without_the_extra_or_a_display_it_says_what_to_do(before, advice):
     code = f"import sys\n{before}\nfrom tumble.cli import main\nmain(['play', 'bounce'])"
     bare = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
     done = subprocess.run([sys.executable, "-c", code], env=bare, capture_output=True, text=True)

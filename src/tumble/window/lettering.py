@@ -1,47 +1,44 @@
-"""Text on the screen, in a font of the system's, or else raylib's own."""
+"""Text on the screen, in the DejaVu Sans that comes with matplotlib."""
 
 import os
 import string
 from pathlib import Path
 from typing import Any
 
+from tumble.errors import TumbleError
+from tumble.extras import missing_extra
 from tumble.looks.palette import Rgba
 from tumble.text import printable
 from tumble.window.display import ffi, rl
 
-_FONTS = (
-    "/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf",
-    "/usr/share/fonts/dejavu-sans-fonts/DejaVuSans.ttf",
-    "/usr/share/fonts/TTF/DejaVuSans.ttf",
-    "/usr/share/fonts/truetype/liberation/LiberationSans-Regular.ttf",
-    "/usr/share/fonts/truetype/noto/NotoSans-Regular.ttf",
-    "/System/Library/Fonts/Supplemental/Arial.ttf",
-    os.path.join(os.environ.get("WINDIR", "C:/Windows"), "Fonts", "segoeui.ttf"),
-)
+try:
+    import matplotlib
+except ImportError as error:
+    raise TumbleError(missing_extra("the window", "window", error)) from None
+
+# raylib's own font is a small bitmap with only Latin letters.
+_FONT = os.fsencode(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"))
 _LARGEST = 96  # Pixels. Larger text is stretched.
 
 
 class Lettering:
     def __init__(self) -> None:
-        self._file = next((os.fsencode(path) for path in _FONTS if Path(path).is_file()), None)
         self._fonts: dict[int, tuple[Any, set[str]]] = {}  # By size, with the letters it has.
 
     def write(self, text: str, x: float, y: float, size: float, color: Rgba) -> None:
-        font, data, spacing = self._prepared(text, size)
+        font, data = self._prepared(text, size)
         shadow = (10, 14, 24, color[3] * 2 // 3)
         for shift, ink in ((max(1, round(size / 20)), shadow), (0, color)):
-            rl.DrawTextEx(font, data, (round(x) + shift, round(y) + shift), size, spacing, ink)
+            rl.DrawTextEx(font, data, (round(x) + shift, round(y) + shift), size, 0, ink)
 
     def measure(self, text: str, size: float) -> tuple[float, float]:
-        font, data, spacing = self._prepared(text, size)
-        extent = rl.MeasureTextEx(font, data, size, spacing)
+        font, data = self._prepared(text, size)
+        extent = rl.MeasureTextEx(font, data, size, 0)
         return extent.x, max(extent.y, size)
 
-    def _prepared(self, text: str, size: float) -> tuple[Any, bytes, float]:
+    def _prepared(self, text: str, size: float) -> tuple[Any, bytes]:
         text = "\n".join(map(printable, text.split("\n")))
         data = text.encode(errors="replace")
-        if self._file is None:
-            return rl.GetFontDefault(), data, size / 10
         pixels = min(max(round(size), 6), _LARGEST)
         font, letters = self._fonts.get(pixels) or (None, set(string.printable))
         if font is None or not letters.issuperset(text):
@@ -50,7 +47,7 @@ class Lettering:
                 rl.UnloadFont(font)
             letters = letters.union(text)
             codes = ffi.new("int[]", sorted(map(ord, letters)))
-            font = rl.LoadFontEx(self._file, pixels, codes, len(codes))
+            font = rl.LoadFontEx(_FONT, pixels, codes, len(codes))
             rl.SetTextureFilter(font.texture, rl.TEXTURE_FILTER_BILINEAR)
             self._fonts[pixels] = font, letters
-        return font, data, 0
+        return font, data
