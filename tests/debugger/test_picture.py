@@ -79,3 +79,28 @@ def test_islands_join_what_touches_but_not_through_the_ground(dim):
         run(world, steps)
         islands = Photographer(world).take(islands=True).islands
         assert np.array_equal(islands, [0, left.id, left.id, right.id])
+
+
+def drawn_as(points):
+    world = tumble.World2D()
+    with pytest.warns(tumble.PhysicsWarning, match="hull"):
+        world.add_rigidbody(tumble.Chain(points))
+    return Photographer(world).take().parts[0].shape
+
+
+@pytest.mark.parametrize(("size", "shift"), [(1, 0), (0.001, 0), (1000, 0), (1, 5000)])
+def test_a_dynamic_chain_is_drawn_as_its_hull(size, shift):
+    cup = np.array([(0, 2), (0, 0), (1, 0), (1, 1), (2, 0), (3, 0), (3, 2), (0, 2)]) * size + shift
+    corners = np.array([(0, 0), (3, 0), (3, 2), (0, 2)]) * size + shift
+    assert drawn_as(cup) == tumble.Polygon(corners)
+
+
+def test_a_round_chain_of_many_points_keeps_its_area():
+    angles = np.linspace(0, math.tau, 2000)
+    ring = drawn_as(np.column_stack([np.cos(angles), np.sin(angles)]))
+    assert ring.area == approx(math.pi, rel=1e-3)
+
+
+def test_a_straight_chain_is_drawn_as_it_is():
+    line = [(0, 0), (1, 1), (3, 3)]
+    assert drawn_as(line) == tumble.Chain(line)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tumble import _core
 from tumble.looks.framing import is_y_down, metre
-from tumble.physics import Chain, HeightField, Mesh, Polygon
+from tumble.physics import Chain, ConvexHull, HeightField, Mesh, Polygon
 from tumble.physics.shapes import AnyShape, solid_hull
 from tumble.physics.world import AnyWorld
 
@@ -97,15 +97,17 @@ class Photographer:
 def _solid(shape: AnyShape) -> AnyShape:
     if isinstance(shape, Mesh | HeightField):
         return solid_hull(shape.vertices)
-    if not isinstance(shape, Chain):
-        return shape
-    points = sorted({complex(*point) for point in shape.points}, key=lambda p: (p.real, p.imag))
-    border: list[complex] = []
-    for side in (points, points[::-1]):  # Andrew's monotone chain.
-        half: list[complex] = []
-        for p in side:
-            while len(half) > 1 and ((half[-1] - half[-2]).conjugate() * (p - half[-2])).imag <= 0:
-                half.pop()
-            half.append(p)
-        border += half[:-1]
-    return Polygon([(p.real, p.imag) for p in border]) if len(border) > 2 else shape
+    return _solid_chain(shape) if isinstance(shape, Chain) else shape
+
+
+def _solid_chain(chain: Chain) -> Chain | Polygon:
+    """Its hull is the base of a pyramid over its points, which the core's 3D hull finds."""
+    points = chain.points
+    apex = (*points.mean(axis=0), np.ptp(points, axis=0).max())
+    try:
+        corners = ConvexHull(np.vstack([np.insert(points, 2, 0, axis=1), apex])).vertices
+        base = corners[corners[:, 2] == 0, :2]
+        x, y = (base - base.mean(axis=0)).T
+        return Polygon(base[np.argsort(np.arctan2(y, x))])
+    except ValueError:  # It is straight, and has no inside to draw.
+        return chain
