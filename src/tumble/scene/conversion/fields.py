@@ -1,7 +1,7 @@
 """Scripts' fields and `user_data`, to and from plain data that holds no code."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,15 @@ from tumble.scene import description as d
 
 MAX_DEPTH = 64
 REFERENCES = "$ref", "$transform", "$rigidbody"
+
+_DTYPES = (
+    *("bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
+    *("float16", "float32", "float64"),
+)
+_INFERRED = "bool", "int64", "float64"  # What a bare list of values is read as.
+_MAX_AXES = 64  # NumPy's own limit.
+# An empty array's shape costs a file nothing, but a loop over its rows or a sum along them would.
+_MAX_EMPTY_ROWS = 10_000_000
 
 
 class NotPlainError(Exception):
@@ -35,11 +44,54 @@ def decode(value: d.Value, resolve: Callable[[str, d.Key], object], depth: int =
     return _MAKERS[mark](decode(content, resolve, depth + 1))
 
 
-def _array(items: Any) -> Any:
-    array = np.array(items)
+def _array(content: Any) -> Any:
+    if isinstance(content, dict):
+        if content.keys() != {"dtype", "shape", "values"}:
+            raise ValueError("an $array must be a list, or have just dtype, shape and values")
+        return _stated_array(**content)
+    array = np.array(content)
     if array.dtype.kind not in "biuf":
         raise ValueError("an $array must hold only numbers")
     return array
+
+
+def _stated_array(dtype: Any, shape: Any, values: Any) -> Any:
+    """Memory is taken only for the values that are there, whatever the shape says."""
+    if not isinstance(dtype, str) or dtype not in _DTYPES:
+        raise ValueError(f"an $array's dtype must be one of {', '.join(_DTYPES)}, got {dtype!r}")
+    is_list = isinstance(shape, list) and len(shape) <= _MAX_AXES
+    if not is_list or not all(type(length) is int and length >= 0 for length in shape):
+        raise ValueError(f"an $array's shape must be a list of lengths, got {shape!r}")
+    cells = np.array(values, dtype=object)
+    if 0 in shape and cells.size == 0:
+        if _is_vast(shape):
+            raise ValueError(f"an empty $array's shape is too large: {shape}")
+        return np.empty(shape, dtype)
+    if list(cells.shape) != shape:
+        raise ValueError(f"an $array's shape is {shape}, but its values make {list(cells.shape)}")
+    _check_fit(cells.ravel().tolist(), np.dtype(dtype))
+    return cells.astype(dtype)
+
+
+def _check_fit(values: list[Any], dtype: np.dtype[Any]) -> None:
+    """NumPy would round, wrap or parse what does not fit."""
+    types: tuple[type, ...]
+    low: float
+    high: float
+    if dtype.kind == "b":
+        types, low, high = (bool,), 0, 1
+    elif dtype.kind == "f":
+        types, high = (int, float), float(np.finfo(dtype).max)
+        low = -high
+    else:
+        types, low, high = (int,), np.iinfo(dtype).min, np.iinfo(dtype).max
+    for value in values:
+        if type(value) not in types or low > value > -math.inf or high < value < math.inf:
+            raise ValueError(f"an $array of {dtype} cannot hold {value!r}")
+
+
+def _is_vast(shape: Sequence[int]) -> bool:
+    return math.prod(length for length in shape if length) > _MAX_EMPTY_ROWS
 
 
 _MAKERS: dict[str, Callable[[Any], Any]] = {
@@ -79,8 +131,13 @@ def encode(value: Any, refer: Callable[[Any], d.Value], within: tuple[int, ...] 
         if all(type(key) is str for key in value) and not _is_special(value):
             return {key: inner(item) for key, item in value.items()}
         return {"$dict": [[inner(key), inner(item)] for key, item in value.items()]}
-    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
-        return {"$array": inner(value.tolist())}
+    if isinstance(value, np.ndarray) and value.dtype.name in _DTYPES:
+        if value.size == 0 and _is_vast(value.shape):
+            raise NotPlainError(f"an empty array of shape {value.shape}")
+        values = inner(value.tolist()) if value.size else []
+        if value.size and value.dtype.name in _INFERRED:
+            return {"$array": values}
+        return {"$array": {"dtype": value.dtype.name, "shape": [*value.shape], "values": values}}
     return refer(value)
 
 
