@@ -4,8 +4,10 @@ import csv
 import errno
 import functools
 import os
+import stat
+import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -41,20 +43,44 @@ def _as_text(name: str) -> str:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A file to write, which takes the place of `path` if all goes well."""
-    if path.is_dir():
+    """A file to write, which takes the place and the permissions of `path` if all goes well.
+
+    A symbolic link stays, and the file that it leads to is replaced.
+    """
+    try:
+        old = path.stat()
+    except FileNotFoundError:
+        old = None
+    if old and stat.S_ISDIR(old.st_mode):
         raise IsADirectoryError(errno.EISDIR, "it is a folder", str(path))
-    if path.exists() and not path.is_file():  # A pipe or a device is written to, never replaced.
+    if old and not stat.S_ISREG(old.st_mode):  # A pipe or a device is written to, never replaced.
         yield path
         return
     target = path.resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}.part")
+    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.part")
     try:
-        draft.touch()
+        # Private from the start, as whoever opens it now can still read it after a chmod.
+        draft.touch(0o600 if old else 0o666, exist_ok=False)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     try:
         yield draft
+        if old:
+            _inherit_access(draft, old)
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _inherit_access(draft: Path, old: os.stat_result) -> None:
+    """As far as this user and this file system allow."""
+    if sys.platform != "win32":  # There a file has its folder's rights, and no mode.
+        with suppress(OSError):
+            os.chown(draft, -1, old.st_gid)
+        mode = old.st_mode & 0o777
+        if draft.stat().st_gid != old.st_gid:  # Another group gets only what everyone had.
+            mode = (mode & ~stat.S_IRWXG) | (mode & stat.S_IRWXO) << 3
+        with suppress(OSError):
+            draft.chmod(mode)
+        with suppress(OSError):
+            os.chown(draft, old.st_uid, -1)
