@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tumble import _core
 from tumble.looks.framing import is_y_down, metre
-from tumble.physics import Chain, ConvexHull, HeightField, Mesh, Polygon
+from tumble.physics import Chain, HeightField, Mesh, Polygon
 from tumble.physics.shapes import AnyShape, solid_hull
 from tumble.physics.world import AnyWorld
 
@@ -97,17 +97,4 @@ class Photographer:
 def _solid(shape: AnyShape) -> AnyShape:
     if isinstance(shape, Mesh | HeightField):
         return solid_hull(shape.vertices)
-    return _solid_chain(shape) if isinstance(shape, Chain) else shape
-
-
-def _solid_chain(chain: Chain) -> Chain | Polygon:
-    """Its hull is the base of a pyramid over its points, which the core's 3D hull finds."""
-    points = chain.points
-    apex = (*points.mean(axis=0), np.ptp(points, axis=0).max())
-    try:
-        corners = ConvexHull(np.vstack([np.insert(points, 2, 0, axis=1), apex])).vertices
-        base = corners[corners[:, 2] == 0, :2]
-        x, y = (base - base.mean(axis=0)).T
-        return Polygon(base[np.argsort(np.arctan2(y, x))])
-    except ValueError:  # It is straight, and has no inside to draw.
-        return chain
+    return Polygon(shape._geometry.solid_outline) if isinstance(shape, Chain) else shape
