@@ -190,6 +190,10 @@ TUMBLE_INLINE FreeMotion<N> free_motion(const State<N>& world, const Body<N>& bo
         free.torque = as<double>(body.torque + body.steady_torque) * kept;
         free.angular_acceleration = as<double>(body.angular_acceleration) * kept;
         body.limit(free.velocity, free.angular_velocity);
+        // Otherwise it would move faster than its limit within each step.
+        if (const Vec<N> last = free.velocity + free.acceleration * dt;
+            length_squared(last) > body.max_linear_velocity * body.max_linear_velocity)
+            free.acceleration = (limited(last, body.max_linear_velocity) - free.velocity) / dt;
     }
     body.constrain(free.velocity, free.angular_velocity);
     body.constrain(free.acceleration, free.angular_acceleration);

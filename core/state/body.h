@@ -76,6 +76,7 @@ struct Body {
     double gravity_scale = 1, drag = 0, angular_drag = 0.05;
     double drag_coefficient = 0, drag_area = -1;  // A negative area is taken from the shapes.
     double max_angular_velocity = 1000;           // rad/s
+    double max_linear_velocity = infinity;        // m/s
 
     Id id = 0;
     double degrees = 0;            // In 2D, about the rotation with its whole turns.
@@ -110,7 +111,9 @@ struct Body {
     void place(const Pose<N>& at) { pose = at, center = at * local_center; }
 
     // Holds a velocity to the body's limits.
-    void limit(Vec<N>&, Angular<N>& angular) const {
+    void limit(Vec<N>& linear, Angular<N>& angular) const {
+        if (length_squared(linear) > max_linear_velocity * max_linear_velocity)
+            linear = limited(linear, max_linear_velocity);
         if (length_squared(angular) > max_angular_velocity * max_angular_velocity)
             angular = limited(angular, max_angular_velocity);
     }
@@ -158,6 +161,9 @@ inline constexpr Setting body_settings[] = {
                                   "A in the air's drag; None takes the colliders' outlines. m²."}),
     setting<&Body<N>::max_angular_velocity>({"max_angular_velocity", Setting::number, range::limit,
                                              Setting::wakes, "The fastest that it turns. rad/s."}),
+    setting<&Body<N>::max_linear_velocity>({"max_linear_velocity", Setting::number, range::limit,
+                                            Setting::wakes,
+                                            "The fastest that its centre of mass moves. m/s."}),
     setting<&Body<N>::detection>({"collision_detection",
                                   Setting::detection,
                                   {},

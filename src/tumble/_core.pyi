@@ -484,6 +484,12 @@ class Geometry:
     def measure(self) -> float: ...
 
     @property
+    def solid_outline(self) -> list[Vector2]:
+        """
+        For a chain, the corners of the hull that it collides as on a dynamic body.
+        """
+
+    @property
     def vertices(self) -> list[Vector3]: ...
 
     @property
@@ -809,6 +815,13 @@ class Body(Generic[V, R, A, B, C]):
 
     @max_angular_velocity.setter
     def max_angular_velocity(self, value: float, /) -> None: ...
+
+    @property
+    def max_linear_velocity(self, /) -> float:
+        """The fastest that its centre of mass moves. m/s."""
+
+    @max_linear_velocity.setter
+    def max_linear_velocity(self, value: float, /) -> None: ...
 
     @property
     def collision_detection(self, /) -> CollisionDetection:

@@ -3,6 +3,7 @@
 # msgspec gives each instance its own copy of an empty list or dict.
 # ruff: noqa: RUF012
 
+import math
 from typing import Literal
 
 from tumble.scene.description.shapes import Shape
@@ -132,6 +133,7 @@ class Body(Record, kw_only=True):
     drag_coefficient: float = 0.0
     drag_area: float | None = None
     max_angular_velocity: float = 1000.0
+    max_linear_velocity: float = math.inf
     constraints: tuple[Constraint, ...] = ()  # What is frozen.
     interpolation: Literal["none", "interpolate", "extrapolate"] = "none"
     collision_detection: Literal[
