@@ -1,4 +1,4 @@
-// Checks of the core's own invariants, in debug and sanitizer builds. Users' input is checked in the bindings.
+// Assertions on the core's own invariants, for debug and sanitizer builds. The bindings check user input.
 #pragma once
 
 #include <cstdio>

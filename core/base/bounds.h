@@ -1,4 +1,4 @@
-// Axis-aligned boxes. Trees hold them as floats, rounded outwards.
+// Axis-aligned bounding boxes. Trees store them as floats, rounded outwards.
 #pragma once
 
 #include "base/rotation.h"
@@ -40,7 +40,7 @@ Bounds<N> widen(const FloatBounds<N>& box) {
     return {as<double>(box.low), as<double>(box.high)};
 }
 
-// The half extents of a box after it is turned.
+// The half extents of the axis-aligned box around a rotated box.
 template <int N>
 Vec<N> turned_half(const Frame<N>& frame, const Vec<N>& half) {
     Vec<N> sum{};

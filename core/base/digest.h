@@ -9,7 +9,7 @@ namespace tumble {
 struct Digest {
     std::uint64_t value = 0;
 
-    // Each round is one-to-one, so a change to a single number always shows.
+    // Each update is a bijection, so changing any single number always changes the hash.
     void add_bits(std::uint64_t bits) {
         value = ((value ^ bits) + 0x632be59bd9b4e019) * 0x9e3779b97f4a7c15;
         value ^= value >> 32;

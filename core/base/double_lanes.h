@@ -1,4 +1,4 @@
-// Vectors of doubles, and how they are filled from scattered records. T is such a vector, or a plain
+// SIMD vectors of doubles, and gathers that fill them from scattered records. T is such a vector, or a plain
 // double for one lane. As in base/scalar.h, everything is inlined.
 #pragma once
 
@@ -19,11 +19,13 @@ using Wide = typename WideOf<Item, Count>::type;
 template <class T>
 inline constexpr int doubles_in = sizeof(T) / sizeof(double);
 
+// Broadcasts `value` to every lane.
 template <class T>
 TUMBLE_INLINE T every(double value) {
     return value - T{};
 }
 
+// The square root of each lane.
 template <class T>
 TUMBLE_INLINE T root(T a) {
     if constexpr (doubles_in<T> == 1) {
@@ -41,7 +43,8 @@ TUMBLE_INLINE T root(T a) {
     }
 }
 
-// Whether one lane can stop early. With several, asking would cost more than it saves.
+// The condition of an early exit for scalar code. It is always false for SIMD, where the test would cost more
+// than it saves.
 template <class Mask>
 TUMBLE_INLINE bool alone_and(Mask condition) {
     if constexpr (std::is_same_v<Mask, bool>) {
@@ -56,7 +59,7 @@ TUMBLE_INLINE auto side_by_side(Half low, Half high, std::index_sequence<I...>) 
     return __builtin_shufflevector(low, high, I...);
 }
 
-// The 16 bytes at each of `Count` addresses, as one vector.
+// Concatenates the 16 bytes at each of `Count` addresses into one vector.
 template <class Item, int Count, int First = 0, class Address>
 TUMBLE_INLINE Wide<Item, Count * 16 / sizeof(Item)> join_blocks(const Address& address) {
     if constexpr (Count == 1) {
@@ -70,15 +73,17 @@ TUMBLE_INLINE Wide<Item, Count * 16 / sizeof(Item)> join_blocks(const Address& a
     }
 }
 
+// Picks element `Which` of every pair, from `even` for the even lanes and from `odd` for the odd ones.
 template <int Which, class T, std::size_t... I>
 TUMBLE_INLINE T from_pairs(T even, T odd, std::index_sequence<I...>) {
     return __builtin_shufflevector(even, odd, (I % 2 * sizeof...(I) + I / 2 * 2 + Which)...);
 }
 
-// Reads the record of doubles at address(lane) for each lane. Row is that record over T.
+// Gathers the record of doubles at address(lane) for each lane. Row is that record with fields of type T.
 template <class T, class Row, class Address>
 TUMBLE_INLINE Row load_lanes(const Address& address) {
-    constexpr int fields = sizeof(Row) / sizeof(T), lanes = doubles_in<T>;
+    constexpr int fields = sizeof(Row) / sizeof(T);
+    constexpr int lanes = doubles_in<T>;
     static_assert(fields >= 2);
     struct {
         T at[fields];

@@ -1,5 +1,5 @@
-// Moves rows between memory, where each record is whole, and lanes, where each field is a vector.
-// F is a vector of 4, 8 or 16 floats, or a plain float for one lane.
+// Gather and scatter: transposes records between an array of structures in memory and SIMD lanes, where each
+// field is a vector. F is a vector of 4, 8 or 16 floats, or a plain float for one lane.
 #pragma once
 
 #include <utility>
@@ -28,7 +28,7 @@ TUMBLE_INLINE Float4 load4(const void* from) {
 
 TUMBLE_INLINE void store4(void* to, Float4 value) { __builtin_memcpy(to, &value, sizeof value); }
 
-// Within each block of four lanes, picks by `Picks`: 0 to 3 from x's block, and 4 to 7 from y's.
+// Shuffles within each block of four lanes. `Picks` from 0 to 3 select from x's block, and 4 to 7 from y's.
 template <int... Picks, class F, int... Lanes>
 TUMBLE_INLINE F mix(F x, F y, std::integer_sequence<int, Lanes...>) {
     constexpr int picks[] = {Picks...};
@@ -42,8 +42,10 @@ TUMBLE_INLINE void transpose(F& a, F& b, F& c, F& d) {
     constexpr std::make_integer_sequence<int, lane_count<F>> all;
     const F p = mix<0, 4, 1, 5>(a, b, all), q = mix<2, 6, 3, 7>(a, b, all);
     const F r = mix<0, 4, 1, 5>(c, d, all), s = mix<2, 6, 3, 7>(c, d, all);
-    a = mix<0, 1, 4, 5>(p, r, all), b = mix<2, 3, 6, 7>(p, r, all);
-    c = mix<0, 1, 4, 5>(q, s, all), d = mix<2, 3, 6, 7>(q, s, all);
+    a = mix<0, 1, 4, 5>(p, r, all);
+    b = mix<2, 3, 6, 7>(p, r, all);
+    c = mix<0, 1, 4, 5>(q, s, all);
+    d = mix<2, 3, 6, 7>(q, s, all);
 }
 
 // Fills block k of an F from at(4 * k). Intrinsics merge straight from memory, which needs no shuffle.
@@ -76,7 +78,7 @@ TUMBLE_INLINE void store_blocks(F value, At at) {
 #endif
 }
 
-// Reads the record at address(lane) for each lane. Row is the record over F.
+// Gathers the record at address(lane) for each lane. Row is that record with fields of type F.
 template <class F, class Row, class Address>
 TUMBLE_INLINE Row gather(Address address) {
     constexpr int fields = sizeof(Row) / sizeof(F);
@@ -123,7 +125,7 @@ TUMBLE_INLINE void scatter(const Row& value, Address address) {
     }
 }
 
-// The same for a table of rows and an index for each lane.
+// Gather and scatter for a table of rows, with an index for each lane.
 template <class F, template <int, class> class Row, int N>
 TUMBLE_INLINE Row<N, F> gather(const Row<N, float>* table, const Index* indices) {
     return gather<F, Row<N, F>>([=](int lane) { return table + indices[lane]; });

@@ -1,8 +1,8 @@
 // A vector of plain data, for the tables that grow with a world.
 //
-// A large one grows by moving its pages, not their contents, so growth neither stalls a step nor needs
-// room for two copies. A very large one asks for huge pages, which spares a step up to a fifth of its
-// time. Smaller ones do not: in a virtual machine the first touch of a huge page can take 10 ms.
+// A large vector grows by remapping its pages instead of copying them, so growth neither stalls a step nor
+// needs room for two copies. A very large one asks for huge pages, which saves up to a fifth of a step's
+// time. Smaller ones do not, because in a virtual machine the first touch of a huge page can take 10 ms.
 #pragma once
 
 #include <cstring>
@@ -35,7 +35,7 @@ class AlignedBuffer {
             return;
         }
 #endif
-        ::operator delete(start_, line);
+        ::operator delete(start_, cache_line);
     }
 
     TUMBLE_INLINE void swap(AlignedBuffer& other) {
@@ -54,24 +54,29 @@ class AlignedBuffer {
             larger.map((bytes + 0xffff) & ~std::size_t(0xffff));  // Whole pages, of any size that Linux uses.
             if (is_mapped(bytes_) && used > 0 &&
                 mremap(start_, bytes_, larger.bytes_, MREMAP_MAYMOVE | MREMAP_FIXED, larger.start_) !=
-                    MAP_FAILED)
-                start_ = nullptr, bytes_ = used = 0;
+                    MAP_FAILED) {
+                start_ = nullptr;
+                bytes_ = used = 0;
+            }
             if (bytes >= 16 * huge_page) madvise(larger.start_, larger.bytes_, MADV_HUGEPAGE);
         }
 #endif
-        if (!larger.start_) larger.start_ = ::operator new(bytes, line), larger.bytes_ = bytes;
+        if (!larger.start_) {
+            larger.start_ = ::operator new(bytes, cache_line);
+            larger.bytes_ = bytes;
+        }
         if (used > 0) std::memcpy(larger.start_, start_, used);
         *this = std::move(larger);
     }
 
   private:
-    static constexpr std::align_val_t line{64};
+    static constexpr std::align_val_t cache_line{64};
 
 #if defined(TUMBLE_MAPS_PAGES)
     static constexpr std::size_t huge_page = 2 << 20;
     static bool is_mapped(std::size_t bytes) { return bytes >= huge_page / 16; }
 
-    // Maps a page to spare, and trims the ends to start on one.
+    // Maps one huge page too many, then trims both ends so that the mapping starts on a huge page boundary.
     void map(std::size_t bytes) {
         void* mapped =
             mmap(nullptr, bytes + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -80,7 +85,8 @@ class AlignedBuffer {
         char* start = static_cast<char*>(mapped) + lead;
         if (lead > 0) munmap(mapped, lead);
         munmap(start + bytes, huge_page - lead);
-        start_ = start, bytes_ = bytes;
+        start_ = start;
+        bytes_ = bytes;
     }
 #endif
 
@@ -125,7 +131,7 @@ class LargeVector {
         resize_unset(size);
         if (size > old) std::uninitialized_value_construct(data() + old, data() + size);
     }
-    // The new item is not set.
+    // Appends an uninitialized item.
     T& grow() {
         resize_unset(size_ + 1);
         return data()[size_ - 1];
@@ -134,8 +140,12 @@ class LargeVector {
         buffer_.swap(other.buffer_);
         std::swap(size_, other.size_);
     }
-    void push_back(const T& item) { resize_unset(size_ + 1), data()[size_ - 1] = item; }
-    // For scratch space: pages that are never written are never paid for.
+    void push_back(const T& item) {
+        resize_unset(size_ + 1);
+        data()[size_ - 1] = item;
+    }
+    // Leaves new items uninitialized. This suits scratch space, where pages that are never written cost
+    // nothing.
     void resize_unset(std::size_t size) {
         if (size > capacity()) buffer_.grow(max(size, 2 * capacity()) * sizeof(T), size_ * sizeof(T));
         size_ = size;

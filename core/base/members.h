@@ -1,5 +1,5 @@
-// Lets a class with private members be archived (state/archive.h). A struct needs nothing: its members are
-// found without a list.
+// Lets a class with private members be archived (state/archive.h). An aggregate needs no such list, because
+// its members are found automatically.
 #pragma once
 
 // Defines members(visit), which calls visit(first, second, ...). The names bind by position, so a

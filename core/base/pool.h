@@ -1,4 +1,4 @@
-// Containers of plain data addressed by index, so that copying them copies a whole state.
+// Index-based containers of plain data. They hold no pointers, so a state can be copied as a value.
 #pragma once
 
 #include <algorithm>
@@ -18,7 +18,8 @@ class Pool {
     Pool() = default;
     explicit Pool(Index count) { items_.resize(count); }
 
-    // With `in_order`, free slots are left alone unless they are most of the pool.
+    // With `in_order`, the item is appended, so that indices follow the order of creation, unless most of the
+    // pool is free.
     Index add(bool in_order = false) {
         if (free_.empty() || (in_order && free_.size() < count() + 4096)) {
             items_.resize(items_.size() + 1);
@@ -34,24 +35,32 @@ class Pool {
         items_[index] = T{};
     }
 
-    void abandon_free_slots() { abandoned_ += free_.size(), free_.clear(); }
+    // The slots that are free now will never be reused.
+    void abandon_free_slots() {
+        abandoned_ += free_.size();
+        free_.clear();
+    }
 
-    // Gives up every free slot. The first `kept` are never free.
+    // Abandons every slot for which `is_free` holds, and counts them again. The first `kept` slots are never
+    // free.
     template <class IsFree>
     void recount(const IsFree& is_free, Index kept = 0) {
         free_.clear();
         abandoned_ = std::size_t(std::count_if(items_.begin() + kept, items_.end(), is_free));
     }
 
-    // Makes an unused slot the next that `add` gives.
+    // Makes an unused slot the next one that `add` returns.
     void offer(Index index) {
         abandon_free_slots();
-        if (const std::size_t size = items_.size(); index >= size)
-            items_.resize(index + 1), abandoned_ += index + 1 - size;
-        --abandoned_, free_.push_back(index);
+        if (const std::size_t size = items_.size(); index >= size) {
+            items_.resize(index + 1);
+            abandoned_ += index + 1 - size;
+        }
+        --abandoned_;
+        free_.push_back(index);
     }
 
-    // Whether the list of free slots is right. The first `kept` slots are never free.
+    // Whether the free list is consistent with the items. The first `kept` slots are never free.
     template <class IsFree>
     bool is_valid(const IsFree& is_free, Index kept = 0) const {
         std::vector<bool> is_listed(items_.size());
@@ -82,7 +91,7 @@ class Pool {
     std::size_t abandoned_ = 0;
 };
 
-// Removes list[at] by moving the last item there, and tells `moved` of that item's new place.
+// Removes list[at] by moving the last item there, and calls moved(item, at) for that item.
 template <class T, class Moved>
 void swap_remove(std::vector<T>& list, Index at, Moved moved) {
     TUMBLE_ASSERT(at < list.size());
@@ -93,7 +102,7 @@ void swap_remove(std::vector<T>& list, Index at, Moved moved) {
     list.pop_back();
 }
 
-// Starts fetching the first `bytes` of a record that is needed soon.
+// Prefetches the first `bytes` of a record.
 template <class T>
 void prefetch(const T& record, std::size_t bytes = sizeof(T)) {
     for (std::size_t at = 0; at < bytes; at += 64)

@@ -7,8 +7,8 @@ namespace tumble {
 
 struct Range {
     double low, high;
-    bool or_infinite = false;  // Infinity stands for "no limit".
-    const char* text = nullptr;  // Completes "it must be", in an error.
+    bool or_infinite = false;    // Infinity stands for "no limit".
+    const char* text = nullptr;  // Completes "it must be ..." in an error message.
 };
 
 namespace range {

@@ -1,4 +1,4 @@
-// Rotations, poses, and the symmetric tensors that they turn.
+// Rotations, poses, rotation matrices and symmetric tensors.
 #pragma once
 
 #include "base/vector.h"
@@ -46,7 +46,7 @@ TUMBLE_INLINE Vec<3, T> operator*(const Rotation<3, T>& q, const Vec<3, T>& p) {
     return p + t * q.w + cross(q.v, t);
 }
 
-// Turns an angular quantity, which in 2D no rotation changes.
+// Rotates an angular quantity. In 2D that is a scalar, which rotation leaves unchanged.
 template <int N, class T>
 TUMBLE_INLINE Angular<N, T> turned(const Rotation<N, T>& q, const Angular<N, T>& w) {
     if constexpr (N == 3) {
@@ -98,7 +98,7 @@ TUMBLE_INLINE Rotation<3, To> as(const Rotation<3, T>& q) {
     return {as<To>(q.v), To(q.w)};
 }
 
-// The rotation by a turn in radians (in 3D, its axis times its angle).
+// The exponential map: the rotation by an angle in radians, or in 3D by a rotation vector (axis times angle).
 TUMBLE_INLINE Rotation<2> rotation_by(double turn) {
     const SinCos t = sin_cos(turn);
     return {t.cos, t.sin};
@@ -109,7 +109,7 @@ TUMBLE_INLINE Quat rotation_by(const Vec3& turn) {
     return {unit(turn) * half.sin, half.cos};
 }
 
-// The shortest turn that gives `q`.
+// The logarithmic map: the smallest angle or rotation vector that gives `q`.
 template <class T>
 TUMBLE_INLINE T turn_of(const Rotation<2, T>& q) {
     return atan2(q.sin, q.cos);
@@ -132,7 +132,7 @@ TUMBLE_INLINE T chord(const Rotation<3, T>& a, const Rotation<3, T>& b) {
     return 2 * length((a * inverse(b)).v);
 }
 
-// Where something is: how it is stored and composed.
+// A rigid transform, in the form in which it is stored and composed.
 template <int N>
 struct Pose {
     Vec<N> position{};
@@ -189,7 +189,8 @@ TUMBLE_INLINE Frame<2, T> frame_of(const Rotation<2, T>& q, const Vec<2, T>& ori
 template <class T>
 TUMBLE_INLINE Frame<3, T> frame_of(const Rotation<3, T>& q, const Vec<3, T>& origin = Vec<3, T>{}) {
     const Vec<3, T> d = q.v + q.v, square = d * q.v, w = d * q.w;
-    const T one = splat<T>(1), xy = d.x * q.v.y, xz = d.x * q.v.z, yz = d.y * q.v.z;
+    const T one = splat<T>(1);
+    const T xy = d.x * q.v.y, xz = d.x * q.v.z, yz = d.y * q.v.z;
     return {{{one - (square.y + square.z), xy + w.z, xz - w.y},
              {xy - w.z, one - (square.x + square.z), yz + w.x},
              {xz + w.y, yz - w.x, one - (square.x + square.y)}},
@@ -251,7 +252,7 @@ TUMBLE_INLINE Symmetric3<To> as(const Symmetric3<T>& m) {
     return {as<To>(m.diagonal), as<To>(m.off)};
 }
 
-// R m Rᵀ: a tensor given in a turned frame, in the outer one.
+// R m Rᵀ: takes a tensor from a rotated frame to its parent frame.
 template <int N, class T>
 TUMBLE_INLINE Inertia<N, T> turned_tensor(const Rotation<N, T>& q, const Inertia<N, T>& m) {
     if constexpr (N == 3) {
@@ -264,7 +265,7 @@ TUMBLE_INLINE Inertia<N, T> turned_tensor(const Rotation<N, T>& q, const Inertia
     }
 }
 
-// An upper bound on the tensor's largest eigenvalue.
+// An upper bound on the tensor's largest eigenvalue, by Gershgorin's theorem.
 template <class T>
 TUMBLE_INLINE T upper_bound(const Symmetric3<T>& m) {
     const Vec<3, T> o = abs(m.off);

@@ -93,7 +93,7 @@ TUMBLE_INLINE T sqrt(T a) {
     }
 }
 
-// One bit for each lane in which a comparison held.
+// A bit mask of the lanes in which a comparison was true.
 template <class Mask>
 TUMBLE_INLINE unsigned bits(Mask mask) {
     if constexpr (std::is_arithmetic_v<Mask>) {
@@ -120,7 +120,7 @@ TUMBLE_INLINE T select(Mask mask, T yes, std::type_identity_t<T> no) {
     return mask ? yes : no;
 }
 
-// 1/k, or 0 where k is too small to invert: a row that nothing can move.
+// 1/k, or 0 where k is too small to invert, as for a constraint row between immovable bodies.
 template <class T>
 TUMBLE_INLINE T inverse_or_zero(T k) {
     const T tiny = splat<T>(1e-35);
@@ -148,7 +148,7 @@ TUMBLE_INLINE SinCos sin_cos(double radians) {
     return {-c, s};
 }
 
-// The angle that equals `raw` but for whole turns and is nearest to `near`.
+// Adds whole turns to the angle `raw` to bring it nearest to `near`, in radians.
 TUMBLE_INLINE double unwrapped(double raw, double near) {
     return raw + 2 * pi * __builtin_floor((near - raw) / (2 * pi) + 0.5);
 }
@@ -156,13 +156,16 @@ TUMBLE_INLINE double unwrapped(double raw, double near) {
 // The angle of (x, y) in radians, from -π to π, to the precision of T. (0, 0) gives 0.
 template <class T>
 TUMBLE_INLINE T atan2(T y, T x) {
-    const T one = splat<T>(1), ax = abs(x), ay = abs(y);
+    const T one = splat<T>(1);
+    const T ax = abs(x), ay = abs(y);
     T t = min(ax, ay) * inverse_or_zero(max(ax, ay));
     const auto upper = t > splat<T>(0.41421356);  // Past tan(π/8), measure from π/4 instead.
     t = select(upper, (t - one) / (t + one), t);
-    // The Taylor series, in several chains that do not wait for each other.
-    constexpr int chains = std::is_same_v<T, double> ? 4 : 2, length = std::is_same_v<T, double> ? 5 : 4;
-    const T tt = t * t, stride = chains == 4 ? (tt * tt) * (tt * tt) : tt * tt;
+    // The Taylor series, as several independent chains that the processor can overlap.
+    constexpr int chains = std::is_same_v<T, double> ? 4 : 2;
+    constexpr int length = std::is_same_v<T, double> ? 5 : 4;
+    const T tt = t * t;
+    const T stride = chains == 4 ? (tt * tt) * (tt * tt) : tt * tt;
     T series{};
 #pragma GCC unroll 4
     for (int chain = chains - 1; chain >= 0; --chain) {

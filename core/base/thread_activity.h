@@ -6,7 +6,7 @@
 
 namespace tumble {
 
-// Milliseconds since some fixed moment.
+// A monotonic clock, in milliseconds.
 inline double clock_ms() {
     const auto now = std::chrono::steady_clock::now().time_since_epoch();
     return std::chrono::duration<double, std::milli>(now).count();
@@ -17,17 +17,20 @@ struct alignas(128) ThreadActivity {
         double begin, end;  // By `clock_ms`.
     };
 
-    double working = 0;       // ms, in the blocks of shared loops.
-    double waiting = 0;       // ms, for the others to finish theirs. Only the calling thread waits.
-    std::vector<Span> spans;  // Of `working`, with short gaps closed.
+    double working = 0;       // ms spent running blocks of parallel loops.
+    double waiting = 0;       // ms spent waiting for the other threads. Only the calling thread waits.
+    std::vector<Span> spans;  // When it was working. Spans with short gaps between them are merged.
 
-    void clear() { working = waiting = 0, spans.clear(); }
+    void clear() {
+        working = waiting = 0;
+        spans.clear();
+    }
 
     void add(double begin, double end) {
         constexpr double short_gap = 0.01;  // ms
-        constexpr std::size_t most = 128;
+        constexpr std::size_t max_spans = 128;
         working += end - begin;
-        if (!spans.empty() && (begin - spans.back().end < short_gap || spans.size() == most)) {
+        if (!spans.empty() && (begin - spans.back().end < short_gap || spans.size() == max_spans)) {
             spans.back().end = end;
         } else {
             spans.push_back({begin, end});

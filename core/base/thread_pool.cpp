@@ -19,8 +19,8 @@
 namespace tumble {
 namespace {
 
-// Waits a moment; gives the core away now and then, in case the awaited thread needs it.
-void relax(unsigned& spins) {
+// One iteration of a spin wait. It yields now and then, in case the awaited thread needs this core.
+void spin_wait(unsigned& spins) {
     if (++spins % 512 == 0) return std::this_thread::yield();
 #if defined(__SSE2__)
     _mm_pause();
@@ -44,12 +44,12 @@ class ThreadPool {
         return *pool;
     }
 
-    // The number of threads granted, the caller included; 0 if the pool is taken.
+    // Returns the number of threads granted, including the caller, or 0 if the pool is in use.
     int acquire(int threads) {
         if (taken_.exchange(true, std::memory_order_acquire)) return 0;
         try {
             for (; started_ + 1 < threads; ++started_) {
-                std::thread(&ThreadPool::serve, this, started_ + 1).detach();
+                std::thread(&ThreadPool::worker_loop, this, started_ + 1).detach();
             }
         } catch (const std::system_error&) {
             threads = started_ + 1;  // The system has no more threads to give; results are the same.
@@ -67,35 +67,36 @@ class ThreadPool {
         taken_.store(false, std::memory_order_release);
     }
 
-    // Notes in `own`, unless it is null, how long the caller waited for the others.
-    void run(int threads, Index blocks, const void* job, TaskGroup::Call call, ThreadActivity* own) {
+    // Runs one parallel loop. Unless `activity` is null, it records how long the caller waited for the
+    // others.
+    void run(int threads, Index blocks, const void* job, TaskGroup::Call call, ThreadActivity* activity) {
         job_ = job;
         call_ = call;
         target_ += blocks;
         for (int i = threads - 1; i >= 0; --i) {
             const std::uint64_t begin = (std::uint64_t(blocks) * i + threads - 1) / threads;
             const std::uint64_t end = (std::uint64_t(blocks) * (i + 1) + threads - 1) / threads;
-            shares_[i].range.store(begin << 32 | end, std::memory_order_release);
+            queues_[i].range.store(begin << 32 | end, std::memory_order_release);
         }
         target_ -= work(0, threads, true);
-        const double idle_since = own ? clock_ms() : 0;
-        for (unsigned spins = 0; done_.load(std::memory_order_acquire) != target_;) relax(spins);
-        if (own) own->waiting += clock_ms() - idle_since;
+        const double idle_since = activity ? clock_ms() : 0;
+        for (unsigned spins = 0; done_.load(std::memory_order_acquire) != target_;) spin_wait(spins);
+        if (activity) activity->waiting += clock_ms() - idle_since;
         if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
     }
 
   private:
-    // The owner takes blocks from the front of a share, helpers from its back. A block that is
-    // claimed keeps its loop alive, so the job can be read only after the claim.
-    bool run_one(int share, int worker) {
-        std::atomic<std::uint64_t>& range = shares_[share].range;
+    // Claims and runs one block. A queue's owner takes from the front, and other workers steal from the back.
+    // Only a claimed block keeps its loop alive, so the job may be read only after the claim.
+    bool run_one(int queue, int worker) {
+        std::atomic<std::uint64_t>& range = queues_[queue].range;
         std::uint64_t seen = range.load(std::memory_order_relaxed), rest;
         do {
             if (Index(seen >> 32) >= Index(seen)) return false;
-            rest = share == worker ? seen + (std::uint64_t(1) << 32) : seen - 1;
+            rest = queue == worker ? seen + (std::uint64_t(1) << 32) : seen - 1;
         } while (!range.compare_exchange_weak(seen, rest, std::memory_order_acquire));
         try {
-            call_(job_, share == worker ? Index(seen >> 32) : Index(rest), worker);
+            call_(job_, queue == worker ? Index(seen >> 32) : Index(rest), worker);
         } catch (...) {
             std::lock_guard lock(mutex_);
             error_ = std::current_exception();
@@ -103,19 +104,21 @@ class ThreadPool {
         return true;
     }
 
-    Index work(int worker, int threads, bool always_help) {
+    // Empties the worker's own queue, then steals from the others. Returns the number of blocks that it ran.
+    Index work(int worker, int threads, bool always_steal) {
         Index count = 0;
         while (run_one(worker, worker)) ++count;
-        if (count == 0 && !always_help) return 0;
+        if (count == 0 && !always_steal) return 0;
         for (int i = 1; i < threads; ++i) {
             while (run_one((worker + i) % threads, worker)) ++count;
         }
         return count;
     }
 
-    void serve(int worker) {
+    void worker_loop(int worker) {
         using Clock = std::chrono::steady_clock;
-        constexpr auto linger = std::chrono::microseconds(100);  // Bridges steps in a tight loop.
+        // Keeps spinning between steps in a tight loop.
+        constexpr auto linger = std::chrono::microseconds(100);
         for (;;) {
             unsigned spins = 0;
             for (int threads; (threads = active_.load(std::memory_order_relaxed)) > worker;) {
@@ -123,20 +126,21 @@ class ThreadPool {
                     done_.fetch_add(count, std::memory_order_release);
                     spins = 0;
                 } else {
-                    relax(spins);
+                    spin_wait(spins);
                 }
             }
             const auto wanted = [&] { return active_.load(std::memory_order_relaxed) > worker; };
-            for (const auto until = Clock::now() + linger; !wanted() && Clock::now() < until;) relax(spins);
+            for (const auto until = Clock::now() + linger; !wanted() && Clock::now() < until;)
+                spin_wait(spins);
             std::unique_lock lock(mutex_);
             wake_.wait(lock, wanted);
         }
     }
 
-    struct alignas(128) Share {
+    struct alignas(128) Queue {
         std::atomic<std::uint64_t> range{0};  // begin << 32 | end
     };
-    Share shares_[max_threads];
+    Queue queues_[max_threads];
     alignas(128) std::atomic<Index> done_{0};  // Blocks finished by workers, ever.
     alignas(128) std::atomic<int> active_{0};
     alignas(128) const void* job_ = nullptr;

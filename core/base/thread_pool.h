@@ -1,8 +1,8 @@
-// The threads that share one step or one batch of queries.
+// The thread pool, and the task group that runs the parallel loops of one step or one batch of queries on it.
 //
-// One pool serves the whole process. Its workers start on first use, spin only while a team is
-// at work, and are replaced after a fork. A loop ends when its blocks are done, not when every
-// worker has arrived, so the calling thread can always finish alone.
+// One pool serves the whole process. Its workers start on first use, spin only while a task group holds the
+// pool, and are replaced after a fork. A loop ends when its blocks are done, not when every worker has joined
+// in, so the calling thread can always finish alone.
 #pragma once
 
 #include <vector>
@@ -13,7 +13,7 @@ namespace tumble {
 
 inline constexpr int max_threads = 64;
 
-// How many threads a world uses unless told: the cores this process may run on, at most 8.
+// A world's default thread count: the number of cores that this process may run on, at most 8.
 int default_thread_count();
 
 class ThreadPool;
@@ -21,7 +21,7 @@ struct ThreadActivity;
 
 class TaskGroup {
   public:
-    // Gets a single thread if another team has the pool.
+    // Runs on the calling thread alone if another task group holds the pool.
     explicit TaskGroup(int threads);
     ~TaskGroup();
     TaskGroup(const TaskGroup&) = delete;
@@ -29,11 +29,11 @@ class TaskGroup {
 
     int size() const { return size_; }
 
-    // From now on each thread notes its part of the shared loops in activities[worker].
+    // From now on, each thread records its time in parallel loops in activities[worker].
     void report_to(ThreadActivity* activities) { activities_ = activities; }
 
-    // Calls job(block, worker) for each block. A worker starts on its own share, so that it meets
-    // the same data in every pass, and then helps the others.
+    // Calls job(block, worker) for each block. A worker starts on its own range of blocks, so that it sees
+    // the same data in every pass, and then steals from the others.
     template <class Job>
     void for_blocks(Index blocks, const Job& job) {
         if (size_ == 1 || blocks <= 1) {
@@ -65,7 +65,8 @@ class TaskGroup {
     int size_ = 1;
 };
 
-// For the rare word that several threads use within one loop. The loop's end orders all else.
+// Relaxed atomics, for the rare word that several threads use within one loop. The end of the loop orders all
+// other memory accesses.
 template <class T>
 T shared_load(const T& word) {
     return __atomic_load_n(&word, __ATOMIC_RELAXED);

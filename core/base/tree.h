@@ -1,9 +1,9 @@
-// A bounding-box tree with four children to a node, tested together. It serves the broad phase
-// and the insides of meshes and compounds.
+// A bounding volume hierarchy with four children per node, which are tested together with SIMD. It serves the
+// broad phase, and the mid phase of meshes and compounds.
 //
-// Edits only mark the path to the root; `update` then refits it, and rebuilds the marked part once
-// enough has changed. Untouched subtrees are kept whole, so what does not move costs nothing.
-// The order in which items are visited depends on the tree's history: callers must not rely on it.
+// An edit only marks the path to the root. `update` then refits that path, and rebuilds the marked part once
+// enough has changed. Untouched subtrees are kept whole, so items that do not move cost nothing. The order in
+// which items are visited depends on the tree's history, so callers must not rely on it.
 #pragma once
 
 #include <algorithm>
@@ -20,48 +20,48 @@ class Tree {
     using Box = FloatBounds<N>;
     using Node = TreeNode<N>;
 
-    bool has(Index item) const { return item < places_.size() && places_[item] != none; }
-    bool is_current() const { return arrivals_.empty() && (root_ == none || !nodes_[root_].stale); }
+    bool has(Index item) const { return item < locations_.size() && locations_[item] != none; }
+    bool is_current() const { return pending_.empty() && (root_ == none || !nodes_[root_].stale); }
     Box whole() const { return nodes_[root_].whole(); }
     Index root() const { return root_; }  // `none` if it never held anything.
     const Node& node(Index index) const { return nodes_[index]; }
 
     // Adds the item, or gives it a new box.
     void set(Index item, const Box& box) {
-        if (item >= places_.size()) places_.resize(item + 1, none);
-        Index& place = places_[item];
-        if (place == none) {
-            place = leaf | Index(arrivals_.size());
-            arrivals_.push_back({box, leaf | item});
-        } else if (place & leaf) {
-            arrivals_[place ^ leaf].box = box;
+        if (item >= locations_.size()) locations_.resize(item + 1, none);
+        Index& location = locations_[item];
+        if (location == none) {
+            location = leaf | Index(pending_.size());
+            pending_.push_back({box, leaf | item});
+        } else if (location & leaf) {
+            pending_[location ^ leaf].box = box;
         } else {
-            nodes_[place / 4].put(place % 4, box);
-            mark(place / 4);
+            nodes_[location / 4].put(location % 4, box);
+            mark(location / 4);
         }
     }
 
     void remove(Index item) {
         TUMBLE_ASSERT(has(item));
-        const Index place = places_[item];
-        places_[item] = none;
-        if (place & leaf) {
-            swap_remove(arrivals_, place ^ leaf,
-                        [&](const RayEntry& entry, Index at) { places_[entry.child ^ leaf] = leaf | at; });
+        const Index location = locations_[item];
+        locations_[item] = none;
+        if (location & leaf) {
+            swap_remove(pending_, location ^ leaf,
+                        [&](const Entry& entry, Index at) { locations_[entry.child ^ leaf] = leaf | at; });
         } else {
-            nodes_[place / 4].clear(place % 4);
-            mark(place / 4);
+            nodes_[location / 4].clear(location % 4);
+            mark(location / 4);
         }
     }
 
-    // Must follow edits before the tree is searched.
+    // Must be called between edits and the next search.
     void update() {
         if (is_current()) return;
         if (root_ != none) refit(root_);
-        if (arrivals_.size() > nodes_.count() / 2) return rebuild(true);
-        for (bool too_deep = false; !arrivals_.empty() && !too_deep;) {
-            too_deep = insert(arrivals_.back()) > 20;
-            arrivals_.pop_back();
+        if (pending_.size() > nodes_.count() / 2) return rebuild(true);
+        for (bool too_deep = false; !pending_.empty() && !too_deep;) {
+            too_deep = insert(pending_.back()) > 20;
+            pending_.pop_back();
             if (too_deep) edits_ = none;
         }
         refit(root_);
@@ -75,8 +75,8 @@ class Tree {
         walk_overlapping(nodes_, root_, box, visit);
     }
 
-    // Calls visit(item), nearer ones first, for each item that a box of half extents `half` meets
-    // on its way to origin + limit * direction. `visit` may lower `limit`.
+    // Calls visit(item), nearer ones first, for each item that a box of half extents `half` hits as it moves
+    // from `origin` to origin + limit * direction. `visit` may lower `limit`.
     template <class Visit>
     void along(const Vec<N>& origin, const Vec<N>& direction, const Vec<N>& half, const double& limit,
                Visit&& visit) const {
@@ -89,24 +89,24 @@ class Tree {
         walk_nearest_first(nodes_, root_, limit, visit, BoxGap<N>{box});
     }
 
-    std::size_t bytes() const { return nodes_.bytes() + places_.capacity() * sizeof(Index); }
-    TUMBLE_MEMBERS(nodes_, places_, arrivals_, root_, edits_, touched_)
+    std::size_t bytes() const { return nodes_.bytes() + locations_.capacity() * sizeof(Index); }
+    TUMBLE_MEMBERS(nodes_, locations_, pending_, root_, edits_, touched_)
 
   private:
     static constexpr Index leaf = Node::leaf;
     static constexpr Index edits_per_rebuild = 24;  // Per touched node: about 8 moves of each item.
 
-    struct RayEntry {
+    struct Entry {
         Box box;
         Index child;
         float key(int axis) const { return box.low[axis] + box.high[axis]; }
     };
 
-    void attach(Index node, int slot, const RayEntry& entry) {
+    void attach(Index node, int slot, const Entry& entry) {
         nodes_[node].put(slot, entry.box);
         nodes_[node].child[slot] = entry.child;
         if (entry.child & leaf) {
-            places_[entry.child ^ leaf] = node * 4 + slot;
+            locations_[entry.child ^ leaf] = node * 4 + slot;
         } else {
             nodes_[entry.child].place = node * 4 + slot;
             nodes_[node].height = max(nodes_[node].height, nodes_[entry.child].height + 1);
@@ -136,7 +136,7 @@ class Tree {
     }
 
     // Descends to where the entry enlarges the tree least. Returns the depth reached.
-    int insert(const RayEntry& entry) {
+    int insert(const Entry& entry) {
         const auto size = [](const Box& box) { return dot(box.high - box.low, filled<N>(1.0f)); };
         Index index = root_;
         for (int depth = 1;; ++depth) {
@@ -148,19 +148,22 @@ class Tree {
                 float cost = size(box.joined(entry.box));
                 if (!(child & leaf) && box.low.x <= box.high.x) cost += size(entry.box) - size(box);
                 if (child == none) cost -= 1e-3f * cost;
-                if (cost < least) least = cost, best = slot;
+                if (cost < least) {
+                    least = cost;
+                    best = slot;
+                }
             }
-            const RayEntry there{nodes_[index].box(best), nodes_[index].child[best]};
-            if (!(there.child & leaf)) {
-                nodes_[index].put(best, there.box.joined(entry.box));
-                index = there.child;
+            const Entry occupant{nodes_[index].box(best), nodes_[index].child[best]};
+            if (!(occupant.child & leaf)) {
+                nodes_[index].put(best, occupant.box.joined(entry.box));
+                index = occupant.child;
                 continue;
             }
-            if (there.child != none) {
-                const Index fork = nodes_.add();
-                attach(index, best, {there.box.joined(entry.box), fork});
-                attach(fork, (best + 1) % 4, there);
-                index = fork;
+            if (occupant.child != none) {
+                const Index branch = nodes_.add();
+                attach(index, best, {occupant.box.joined(entry.box), branch});
+                attach(branch, (best + 1) % 4, occupant);
+                index = branch;
             }
             attach(index, best, entry);
             mark(index);
@@ -175,7 +178,7 @@ class Tree {
             if (!(child & leaf) && (everything || nodes_[child].touched)) {
                 dismantle(child, everything);
             } else {
-                arrivals_.push_back({nodes_[index].box(slot), child});
+                pending_.push_back({nodes_[index].box(slot), child});
             }
         }
         nodes_.remove(index);
@@ -184,17 +187,16 @@ class Tree {
     void rebuild(bool everything) {
         if (root_ != none) dismantle(root_, everything);
         if (everything) nodes_ = {};
-        root_ = build(arrivals_.data(), arrivals_.data() + arrivals_.size(), 0);
-        arrivals_ = {};
-        arrivals_.shrink_to_fit();
+        root_ = build(pending_.data(), pending_.data() + pending_.size(), 0);
+        pending_ = std::vector<Entry>();  // Frees its memory too.
         edits_ = touched_ = 0;
     }
 
-    // Halves the entries across their longest axis: by position, or by count where that fills
-    // the leaves' nodes or bounds the depth.
-    static RayEntry* split(RayEntry* begin, RayEntry* end, int depth) {
+    // Partitions the entries along their longest axis. It splits at the spatial middle, or by count where
+    // that fills the lowest nodes or bounds the depth.
+    static Entry* split(Entry* begin, Entry* end, int depth) {
         Box keys = Box::empty();
-        for (const RayEntry* e = begin; e != end; ++e) keys = keys.joined(e->box.low + e->box.high);
+        for (const Entry* e = begin; e != end; ++e) keys = keys.joined(e->box.low + e->box.high);
         int axis = 0;
         for (int k = 1; k < N; ++k) {
             if (keys.half()[k] > keys.half()[axis]) axis = k;
@@ -202,27 +204,27 @@ class Tree {
         const std::ptrdiff_t count = end - begin;
         if (count > 16 && depth < 12) {
             const float middle = keys.center()[axis];
-            RayEntry* cut = begin;
-            for (RayEntry* e = begin; e != end; ++e) {
+            Entry* cut = begin;
+            for (Entry* e = begin; e != end; ++e) {
                 const bool below = e->key(axis) < middle;
                 std::swap(*e, *cut);
                 cut += below;
             }
             if (cut != begin && cut != end) return cut;
         }
-        RayEntry* cut = begin + (count + 7) / 8 * 4;
+        Entry* cut = begin + (count + 7) / 8 * 4;
         std::nth_element(begin, cut, end,
-                         [axis](const RayEntry& a, const RayEntry& b) { return a.key(axis) < b.key(axis); });
+                         [axis](const Entry& a, const Entry& b) { return a.key(axis) < b.key(axis); });
         return cut;
     }
 
-    Index build(RayEntry* begin, RayEntry* end, int depth) {
+    Index build(Entry* begin, Entry* end, int depth) {
         const Index index = nodes_.add();
         if (end - begin <= 4) {
             for (int slot = 0; begin + slot != end; ++slot) attach(index, slot, begin[slot]);
             return index;
         }
-        RayEntry* cuts[5] = {begin, nullptr, split(begin, end, depth), nullptr, end};
+        Entry* cuts[5] = {begin, nullptr, split(begin, end, depth), nullptr, end};
         for (int i : {1, 3}) {
             const std::ptrdiff_t count = cuts[i + 1] - cuts[i - 1];
             cuts[i] = count > 4 ? split(cuts[i - 1], cuts[i + 1], depth) : cuts[i - 1] + (count == 2);
@@ -239,8 +241,8 @@ class Tree {
     }
 
     Pool<Node> nodes_;
-    std::vector<Index> places_;  // By item: node * 4 + slot, or leaf | its index in arrivals_.
-    std::vector<RayEntry> arrivals_;
+    std::vector<Index> locations_;  // By item: node * 4 + slot, or leaf | its index in `pending_`.
+    std::vector<Entry> pending_;    // Entries that the next `update` inserts.
     Index root_ = none;
     std::uint64_t edits_ = 0, touched_ = 0;
 };

@@ -1,4 +1,4 @@
-// The nodes of a bounding-box tree, and the searches that read them one at a time.
+// The nodes of a bounding volume hierarchy (base/tree.h), and the traversals for single queries.
 #pragma once
 
 #include <bit>
@@ -15,7 +15,7 @@ struct alignas(32) TreeNode {
     static constexpr Index leaf = 0x80000000;  // Set in a child that is an item.
     static constexpr int most_levels = 32;
 
-    Float4 side[2][N];  // Low and high corners. An empty slot is inside out, so nothing meets it.
+    Float4 side[2][N];  // Low and high corners. An empty slot's box is inverted, so nothing hits it.
     Index child[4];
     Index place = none;  // Parent * 4 + slot.
     std::uint16_t height = 1;
@@ -32,11 +32,17 @@ struct alignas(32) TreeNode {
         child[slot] = none;
     }
     void put(int slot, const Box& box) {
-        for (int k = 0; k < N; ++k) side[0][k][slot] = box.low[k], side[1][k][slot] = box.high[k];
+        for (int k = 0; k < N; ++k) {
+            side[0][k][slot] = box.low[k];
+            side[1][k][slot] = box.high[k];
+        }
     }
     Box box(int slot) const {
         Box result;
-        for (int k = 0; k < N; ++k) result.low[k] = side[0][k][slot], result.high[k] = side[1][k][slot];
+        for (int k = 0; k < N; ++k) {
+            result.low[k] = side[0][k][slot];
+            result.high[k] = side[1][k][slot];
+        }
         return result;
     }
     Box whole() const { return box(0).joined(box(1)).joined(box(2).joined(box(3))); }
@@ -44,6 +50,7 @@ struct alignas(32) TreeNode {
 
 inline constexpr int walk_stack_size = 3 * TreeNode<3>::most_levels + 16;
 
+// A query's distance limit as a finite float.
 inline float reach_of(double limit) { return float(clamp(limit, 0.0, 1e30)); }
 
 template <int N, class Visit>
@@ -58,8 +65,8 @@ void walk_overlapping(const Pool<TreeNode<N>>& nodes, Index root, const FloatBou
         for (int k = 1; k < N; ++k) {
             hit &= (node.side[0][k] <= box.high[k]) & (node.side[1][k] >= box.low[k]);
         }
-        for (unsigned left = bits(hit); left; left &= left - 1) {
-            const Index child = node.child[std::countr_zero(left)];
+        for (unsigned remaining = bits(hit); remaining; remaining &= remaining - 1) {
+            const Index child = node.child[std::countr_zero(remaining)];
             if (child & Node::leaf) {
                 visit(child ^ Node::leaf);
             } else {
@@ -69,34 +76,35 @@ void walk_overlapping(const Pool<TreeNode<N>>& nodes, Index root, const FloatBou
     }
 }
 
-// A box of half extents `half` that moves along a line, made ready for testing nodes.
+// The slab test of a node's children against a box of half extents `half` that moves along a line.
 template <int N>
 class BoxPath {
   public:
     BoxPath(const Vec<N>& origin, const Vec<N>& direction, const Vec<N>& half) {
         for (int k = 0; k < N; ++k) {
-            first_[k] = direction[k] < 0;
+            near_side_[k] = direction[k] < 0;
             const double pad = half[k] * 1.000001 + abs(origin[k]) * 2.4e-7 + 1e-9;  // Covers rounding.
-            const double sign = 1 - 2 * first_[k];
+            const double sign = 1 - 2 * near_side_[k];
             enter_[k] = splat<Float4>(origin[k] + sign * pad);
             leave_[k] = splat<Float4>(origin[k] - sign * pad);
-            rate_[k] = splat<Float4>(float(sign) / max(abs(float(direction[k])), 1e-30f));
+            inverse_direction_[k] = splat<Float4>(float(sign) / max(abs(float(direction[k])), 1e-30f));
         }
     }
 
-    auto operator()(const TreeNode<N>& node, Float4 reach, Float4& near) const {
+    auto operator()(const TreeNode<N>& node, Float4 max_distance, Float4& near) const {
         near = Float4{};
         for (int k = 0; k < N; ++k) {
-            near = max(near, (node.side[first_[k]][k] - enter_[k]) * rate_[k]);
-            reach = min(reach, (node.side[1 - first_[k]][k] - leave_[k]) * rate_[k]);
+            near = max(near, (node.side[near_side_[k]][k] - enter_[k]) * inverse_direction_[k]);
+            max_distance =
+                min(max_distance, (node.side[1 - near_side_[k]][k] - leave_[k]) * inverse_direction_[k]);
         }
         near *= 0.999999f;
-        return near <= reach;
+        return near <= max_distance;
     }
 
   private:
-    Float4 enter_[N], leave_[N], rate_[N];
-    int first_[N];
+    Float4 enter_[N], leave_[N], inverse_direction_[N];
+    int near_side_[N];
 };
 
 // Measures how far a node's children are from a box.
@@ -104,18 +112,19 @@ template <int N>
 struct BoxGap {
     const FloatBounds<N>& box;
 
-    auto operator()(const TreeNode<N>& node, Float4 reach, Float4& near) const {
+    auto operator()(const TreeNode<N>& node, Float4 max_distance, Float4& near) const {
         near = Float4{};
         for (int k = 0; k < N; ++k) {
             const Float4 gap = max(node.side[0][k] - box.high[k], box.low[k] - node.side[1][k]);
             near += max(gap, Float4{}) * gap;
         }
         near = sqrt(near) * 0.999999f;
-        return near <= reach;
+        return near <= max_distance;
     }
 };
 
-// test(node, reach, near) says which children are within reach, and sets their distances.
+// test(node, max_distance, near) returns a mask of the children within max_distance, and sets their
+// distances.
 template <int N, class Visit, class Test>
 void walk_nearest_first(const Pool<TreeNode<N>>& nodes, Index root, const double& limit, Visit& visit,
                         const Test& test) {
@@ -125,21 +134,21 @@ void walk_nearest_first(const Pool<TreeNode<N>>& nodes, Index root, const double
         Index child;
     } stack[walk_stack_size];
     int top = 0;
-    float reach = reach_of(limit);
+    float max_distance = reach_of(limit);
     for (Index child = root; child != none;) {
         if (child & Node::leaf) {
             visit(child ^ Node::leaf);
-            reach = reach_of(limit);
+            max_distance = reach_of(limit);
         } else {
             const Node& node = nodes[child];
             Float4 near;
-            if (unsigned left = bits(test(node, splat<Float4>(reach), near))) {
+            if (unsigned remaining = bits(test(node, splat<Float4>(max_distance), near))) {
                 const auto take = [&] {
-                    const int slot = std::countr_zero(std::exchange(left, left & (left - 1)));
+                    const int slot = std::countr_zero(std::exchange(remaining, remaining & (remaining - 1)));
                     return Pending{near[slot], node.child[slot]};
                 };
                 Pending nearest = take();
-                while (left) {
+                while (remaining) {
                     const Pending other = take();
                     const bool is_nearer = other.distance < nearest.distance;
                     stack[top++] = {max(other.distance, nearest.distance),
@@ -151,7 +160,7 @@ void walk_nearest_first(const Pool<TreeNode<N>>& nodes, Index root, const double
                 continue;
             }
         }
-        while (top > 0 && stack[top - 1].distance > reach) --top;
+        while (top > 0 && stack[top - 1].distance > max_distance) --top;
         child = top > 0 ? stack[--top].child : none;
     }
 }

@@ -1,441 +1,501 @@
 // Every threshold that changes what a step does, with its unit and its reason.
 //
-// Lengths and speeds are in metres, and are scaled by the world's units in one. A "share" has no unit. A
-// shape's size is its inner radius. What is not here are guards against rounding, and the sizes into which
-// work is cut for threads, which change no result.
+// Lengths and speeds are in metres, and are scaled by the world's units per metre. Guards against rounding
+// and the grain sizes of parallel loops are not here, because they change no result.
+//
+// Terms:
+// - A `share` is a fraction, without a unit. A `round` is one iteration of a solver.
+// - A shape's size is its inner radius. Some lengths are given in sizes, and some in multiples of the slop.
+// - A heap is a large island that always takes the iterative (Gauss-Seidel) solver.
+// - A firm island is one whose iterations are rigid and run until they converge (solver/firm.h).
+// - A subsystem is a set of bodies and constraints that the direct solver solves at once.
+// - A stride is a part of a substep, before which a fast body's static contacts are found again.
 #pragma once
 
 namespace tumble::tuning {
 
 // ---- Finding contacts ----
 
-// m. The overlap that counts as resting contact, and the unit in which sinking is measured.
+// The overlap that counts as resting contact, in m. It is also the unit in which sinking is measured.
 inline constexpr double slop = 0.005;
-// Share of a small shape's size that replaces it, so that a coin rests as truly as a crate.
+// A small shape's slop is this fraction of its size, so that a coin rests as accurately as a crate.
 inline constexpr double slop_share = 0.1;
-// Share of the slop. A narrower gap is closed, so that rounding does not make a contact flicker.
+// A separation below this fraction of the slop counts as touching, so that rounding does not make a contact
+// flicker.
 inline constexpr double touching_share = 0.02;
-// m. Shapes this near get a manifold. It is what a body falls in about three steps from rest.
+// Shapes within this distance get a manifold, in m. A body falls this far in about three steps from rest.
 inline constexpr double contact_margin = 0.02;
-// m. Contacts are looked for this far along a body's path, and along that of one which time of impact serves
-// badly: it has joints, or follows a track.
+// How far along a body's path speculative contacts are searched for, in m. The second is for a body that time
+// of impact serves badly, because it has joints or follows a track.
 inline constexpr double look_ahead = 2, held_look_ahead = 4;
-// Sizes, and m at most. A joint can fling its body this far within a step, beyond what its velocity
-// foretells.
+// How far beyond its predicted path a joint can throw a body within a step: in sizes, and an upper limit in
+// m.
 inline constexpr double fling_sizes = 2, fling_reach = 0.1;
-// m at most. Contacts are also looked for as far as a spring or a motor can take its body in the step.
+// Contacts are also searched for as far as a spring or a motor can move a body in the step, up to this limit
+// in m.
 inline constexpr double drive_reach = 0.25;
-// rad in a step. Swept contact points move straight, so a wider turn is left to time of impact.
+// Speculative contact points move in straight lines, so a larger rotation is left to time of impact. In rad
+// per step.
 inline constexpr double slight_turn = 0.25;
-// m, and share of the size at most. A bounding box has this much to spare, so that it is seldom refitted.
+// The margin of a fat box, so that it is seldom refitted: in m, and at most this fraction of the size.
 inline constexpr double box_slack = 0.05, box_slack_share = 0.25;
-// Slops, and share of the size at most. A manifold is kept while its bodies have moved by less. Fixed arms
-// keep tall stacks steady.
+// A manifold is recycled while its bodies have moved less than this: in slops, and at most this fraction of
+// the size. Fixed lever arms keep tall stacks steady.
 inline constexpr double recycling_slops = 2, recycling_share = 0.025;
-// rad. Two bodies that lean together by less keep their manifold, or soft contacts would buckle a column.
+// Two bodies that tilt together by less than this many radians keep their manifold. Otherwise soft contacts
+// would buckle a column.
 inline constexpr float recycling_lean = 0.035f;
-// Cosine, 26°. A new manifold starts from the forces of an old one whose normal is this near.
+// A new manifold is warm started from an old one whose normal is within this cosine (26°).
 inline constexpr float inherited_normal = 0.9f;
-// Share of the slop. Pieces that are this near each other form one surface.
+// Pieces within this fraction of the slop of each other are flush: they form one surface.
 inline constexpr double flush_share = 0.4;
-// Share of a straight path's length, and slops at most. Blocks that meet at their tops gape by this where the
-// path has got to.
+// Blocks on a curve meet at their tops and leave a wedge-shaped opening below. Its allowed width is this
+// fraction of the length of the straight path that reaches it, and at most this many slops.
 inline constexpr double gaping_share = 0.02, widest_gaping = 0.5;
-// Share of the flush distance. A piece that stands out farther beyond a contact's plane covers the contact.
+// A piece covers a contact if it stands out beyond the contact's plane by this fraction of the flush
+// distance.
 inline constexpr double cover_share = 0.05;
-// Share of its size. A body that is no deeper behind a face may slide onto it from the next piece.
+// A body may slide onto a face from the next piece if it is behind that face by at most this fraction of its
+// size.
 inline constexpr double face_leeway = 0.5;
-// Slops in a step. A shorter path cuts into a bend by less than is flush, which only a round body feels.
+// A path shorter than this many slops per step cuts into a bend by less than the flush distance, which
+// affects only round bodies.
 inline constexpr double cutting_travel = 4;
-// Slops in a second, and sine. A body that passes an edge this fast, and no more steeply, is sliding over it.
+// A body slides over an edge if it passes at least this fast, in slops per second, and its approach angle has
+// at most this sine.
 inline constexpr double gliding_speed = 100, gliding_slope = 0.2;
-// Slops. A contact that is deeper looks for a way out that no other piece covers.
+// A contact deeper than this many slops is pushed out through a face that no other piece covers.
 inline constexpr double deep_overlap = 2;
-// Slops. Looking ahead stops this near, or for a curved surface, whose normal depends on the spot, this near.
+// Advancing a pair to its predicted contact stops at this distance, in slops. The second is for a curved
+// surface, whose normal depends on where it is touched.
 inline constexpr double met_gap = 0.5, curved_met_gap = 1.0 / 32;
-// Cosine, 1.8°. Patches whose normals are this near are merged, unless a body would leave the one for the
-// other at this many slops in a second.
+// Manifolds whose normals are within this cosine (1.8°) are merged, unless that would change a body's normal
+// speed by more than this many slops per second.
 inline constexpr double merged_normal = 0.9995, merging_error = 3.5;
-// Cosine, 0.3°. A normal this near a face's is that face's, when the seams between colliders are smoothed.
+// When seams between colliders are smoothed, a normal within this cosine (0.3°) of a face's counts as that
+// face's.
 inline constexpr double flush_normal = 0.99999;
-// Cosine, 2.6°. Normals this near belong to one flat landing, or to the face that a contact turns with.
+// Normals within this cosine (2.6°) belong to the same flat landing, or to the face that a contact rotates
+// with.
 inline constexpr double facing_face = 0.999;
-// Cosine, 73°. A one-way platform holds what meets it less steeply, so that its rounded ends hold too.
+// A one-way platform holds contacts whose normal is within this cosine (73°) of its top, so that its rounded
+// ends hold too.
 inline constexpr double one_way_normal = 0.3;
-// Slops. It holds what was no deeper than the first, and lets one that drops through go after the second.
+// A one-way platform holds a body that was no deeper than the first, in slops. A body that drops through
+// stops being marked as dropping past the second.
 inline constexpr double one_way_depth = 2, one_way_release = 4;
 
 // ---- Contacts in either solver ----
 
-// m/s. Below it static friction applies. It is above the noise of a loaded stack.
+// Static friction applies below this speed, in m/s. It is above the noise of a loaded stack.
 inline constexpr double sliding_speed = 0.01;
-// Shares. A patch's points are its corners, but its load is spread over it, on average this far out: along a
-// line, over a square, and over a disc.
+// A manifold's points are its corners, but its load is spread over its area. These are the mean lever arms of
+// twist friction, as fractions of the corners' arm, for a line, a square and a disc.
 inline constexpr float line_twist_arm = 0.5f, square_twist_arm = 0.541f, disc_twist_arm = 2.0f / 3;
-// Factors. The first two values of κ in `slip_weights` are exact for a disc that twists slowly and fast
-// beside its slide, and the third places the change between them.
+// The first two are values of κ in `slip_weights`. They are exact for a disc that twists slowly, and one that
+// twists fast, compared with its sliding. The third places the transition between them.
 inline constexpr float slow_twist_weight = 0.5625f, fast_twist_weight = 1.5f, twist_crossover = 0.85f;
-// Share of a cylinder's diameter. A patch that spans this much of it is its whole cap.
+// A manifold that spans this fraction of a cylinder's diameter is its whole cap.
 inline constexpr double whole_cap = 0.95;
-// m/s. The fastest that overlap is undone, so that bodies made inside each other part without a jump.
+// The maximum depenetration speed, in m/s, so that bodies created inside each other separate without a jump.
 inline constexpr double push_out_speed = 3;
-// Substeps of falling, and m/s. A slower approach is resting, and never bounces.
+// A contact is resting, and never bounces, below the speed gained in this many substeps of falling plus this
+// many m/s.
 inline constexpr double resting_substeps = 2, resting_speed = 1e-4;
-// Impacts that may follow each other in a substep. It is the length of a Newton's cradle.
+// The most impacts that may follow each other in a substep. It bounds the length of a Newton's cradle.
 inline constexpr int bounce_waves = 32;
 
-// ---- The sweeps ----
+// ---- The iterative solver ----
 
-// rad for each substep: an eighth of their rate. Twice that makes large stacks ring.
+// The natural frequency of a soft contact, in rad per substep: an eighth of the substep rate. Twice that
+// makes large stacks ring.
 inline constexpr double contact_frequency = 3.14159265358979323846 / 4;
-// Factor. A contact with something immovable is stiffer, so that a heap does not press through the floor.
+// A contact with an immovable body has this many times the frequency, so that a heap does not press through
+// the floor.
 inline constexpr double static_contact_stiffening = 2;
-// Damping ratios. They are far past critical, so that overlap is undone without a bounce. A heap as a
-// whole swings far more slowly than one contact, and is that much less damped.
+// Damping ratios of soft contacts. They are far above critical, so that overlap is removed without a bounce.
+// A whole heap oscillates far more slowly than one contact, and is that much less damped.
 inline constexpr double contact_damping = 12, static_contact_damping = 5;
-// Factor. Small bodies' contacts are stiffer by at most this, which takes as many times the substeps.
+// Small bodies' contacts have at most this many times the frequency, which takes as many times the substeps.
 inline constexpr double stiffest_small_contact = 8;
-// Halvings of the size that go with that factor, since the frequency goes with its square root.
+// The number of halvings of the size that give that factor: the frequency goes as 1 / √size.
 inline constexpr int largest_smallness = 6;
-// Factor. A body this much below a size still takes that size's substeps, so that most props take the usual.
+// A body must be smaller than a size class by this factor to take more substeps, so that most props take the
+// usual number.
 inline constexpr double smallness_leeway = 1.3;
-// Bodies. Fewer cannot form a stack, and stay steady without more substeps.
+// Fewer bodies than this cannot form a stack, and stay steady without extra substeps.
 inline constexpr unsigned smallest_stack = 3;
-// m/s. A manifold whose points changed by more is swept again, or a flat landing would set its body spinning.
+// A manifold is iterated again if its points' speeds changed by more than this many m/s. Otherwise a flat
+// landing would set its body spinning.
 inline constexpr float landing_speed = 0.25f;
-// It then goes on for this many rounds, or until the change is this share of that speed.
+// That continues for this many iterations, or until the change is below this fraction of `landing_speed`.
 inline constexpr int landing_rounds = 8;
 inline constexpr float landing_share = 1.0f / 32;
-// Rounds over the points of a single impact. With few, a flat bounce would set its body spinning.
+// Iterations over the points of a single impact. With few, a flat bounce would set its body spinning.
 inline constexpr int impact_rounds = 24;
-// Share that is kept in each step. The longest recent step sets the stiffness, and fades over 200 steps.
+// The longest recent time step sets the contact stiffness. It decays by this factor per step, so over about
+// 200 steps.
 inline constexpr double step_memory = 0.995;
 
 // ---- Firm heaps (solver/firm.h) ----
 
-// Slops in a second, and share of the speed at which two bodies pass. The rounds end within their sum, which
-// is calm enough to sleep.
+// The iterations end when the error is below the sum of this many slops per second and this fraction of the
+// two bodies' relative speed. That is slow enough to sleep.
 inline constexpr double firm_tolerance = 0.25, firm_relative_tolerance = 0.05;
-// Rounds in a solve. With fewer than the first, rigid contacts ring more than soft ones. The second hold a
-// wall of twenty courses, and the third a body that outweighs what it touches a hundred times.
+// Iterations per solve. With fewer than the first, rigid contacts ring more than soft ones. The second is
+// enough for a wall twenty bricks high, and the third for a mass ratio of a hundred.
 inline constexpr int least_firm_rounds = 16, standing_rounds = 40, most_firm_rounds = 160;
-// Share of a round's change that is repeated at most, and the rounds in which that rises to a half. A faster
-// rise would overshoot, and throw a heavy body back.
+// The largest coefficient of Nesterov's momentum, and the iterations that it takes to rise to a half. A
+// faster rise would overshoot, and throw a heavy body back.
 inline constexpr double firm_momentum = 0.9, momentum_delay = 4;
-// Share of the rounds, at their end, that repeat nothing. They take out the shiver that momentum leaves,
-// which would walk a slender stack over.
+// This last fraction of the iterations has no momentum. It removes the jitter that momentum leaves, which
+// would topple a slender stack.
 inline constexpr double plain_round_share = 0.25;
-// Rounds times contacts, which bounds the cost between those.
+// The budget of iterations times contacts, which picks the number of iterations between the limits above.
 inline constexpr double firm_work = 300'000;
-// Contacts. An island with more is swept by itself, so that it can be firm. Up to the second, it is while it
-// stands.
+// An island with more contacts than the first is solved on its own, so that it can be firm. With up to the
+// second, it is firm while it stands still.
 inline constexpr unsigned least_firm_contacts = 100, most_standing_contacts = 3000;
-// Share. One that bears nothing, as between stacks that stand side by side, counts this much towards the
-// second, since it needs no rounds of its own.
+// A contact without load, as between stacks that stand side by side, counts this much towards
+// `most_standing_contacts`, since it needs no iterations of its own.
 inline constexpr double idle_contact_share = 0.2;
-// Share of their size that its contacts would sink by on average, if it has half of those. Nearer to all of
-// them it may sink ever more, which joins it to the soft heaps.
+// An island with half of `most_standing_contacts` turns firm if its contacts would sink by this fraction of
+// their size on average. The allowance grows without bound towards the full count, which blends into the soft
+// heaps.
 inline constexpr double standing_sag = 0.004;
-// Share of its contacts. With more tumbling it does not stand.
+// An island is not standing if more than this fraction of its contacts are tumbling.
 inline constexpr double standing_share = 0.1;
-// Share of its contacts with what is immovable. If more close at the landing speed, it lands as a whole.
+// An island lands as a whole if more than this fraction of its contacts with immovable bodies close at
+// `landing_speed`.
 inline constexpr double struck_share = 0.5;
-// Slops. Less overlap is left alone. Loads shift between a heap's contacts, and pushing out each that is
-// relieved would lift it.
+// Overlap below this many slops is left alone. Loads shift between a heap's contacts, and pushing out each
+// one that is relieved would lift the heap.
 inline constexpr float firm_overlap = 0.5f;
-// Share of its contacts. With more tumbling, firm sweeps take the place of the direct solver.
+// If more than this fraction of an island's contacts are tumbling, firm iterations replace the direct solver.
 inline constexpr double churning_share = 0.2;
-// Factor for each step. A force that grows faster is an impact's.
+// A force that grows by more than this factor in a step comes from an impact.
 inline constexpr float firm_force_growth = 4;
-// Contacts. A body with as many is a container, since a packed ball has twelve.
+// A body with this many contacts is a container, since a close-packed ball has only twelve.
 inline constexpr unsigned container_contacts = 20;
-// rad/s. A container that turns more slowly loses under 1% of its load's angular momentum in a minute to
-// fixed rows.
+// Below this angular speed, in rad/s, a container's load loses under 1% of its angular momentum per minute to
+// rows that are not relinearized.
 inline constexpr float container_spin = 0.1f;
-// Sizes that a contact's force would move its bodies by in a substep. Under more, its rows stay fixed for the
-// step, since turning them would be unstable (solver/relinearize.h).
+// If a contact's force would move its bodies by more than this many sizes in a substep, its rows stay fixed
+// for the step, since rotating them would be unstable (solver/relinearize.h).
 inline constexpr float followed_load = 2;
-// rad in a step. The rows turn no farther than this with a body, or with the line between two round ones.
+// Rows rotate at most this many radians per step, with a body or with the line between two round bodies.
 inline constexpr float followed_turn = 0.5f;
 
 // ---- Choosing the solver (solver/islands.h) ----
 
-// Contacts between dynamic bodies. A larger island is a heap: it would take most of a frame to factor.
-// Blocks in 2D are a quarter the size, and fill less.
+// An island with more contacts between dynamic bodies is a heap, because factoring it would take most of a
+// frame. In 2D the blocks are a quarter of the size, and there is less fill-in.
 template <int N>
 inline constexpr unsigned most_direct_contacts = N == 3 ? 600 : 1200;
-// Contacts between jointed bodies. A tangle of limbs fills the factor and takes all of Newton's rounds, so it
-// is a heap sooner.
+// The same limit for contacts between jointed bodies. It is lower because a tangle of limbs fills in the
+// factor and takes all of Newton's iterations.
 inline constexpr unsigned most_jointed_contacts = 150;
-// Contacts between dynamic bodies. A larger island is a pile, and one body on a track or one clattering
-// bounce is not worth solving it directly for.
+// An island with more contacts between dynamic bodies is not solved directly just because one of its bodies
+// follows a track or one bounce clatters.
 inline constexpr unsigned small_island_contacts = 32;
-// Jointed things that one of a heap's subsystems unites, for the same reason. It is a limb and what pinches
-// it.
+// The most jointed assemblies that one subsystem of a heap joins, again to bound the cost. Three are a limb
+// and the two things that pinch it.
 inline constexpr unsigned coupled_assemblies = 3;
-// Overloaded contacts that a heap's subsystems take. More are no pinch, but the weight of the heap itself.
+// The most overloaded contacts that a heap's subsystems take. More than that come from the weight of the heap
+// itself, and not from a pinch.
 inline constexpr unsigned most_coupled_contacts = 48;
-// Slops in all, and for each contact with something immovable. A standing island may sink by this, which is
-// about what a body's own weight gives at 30 steps a second.
+// How far a standing island may sink, in slops: in total, plus for each contact with an immovable body. It is
+// about what a body's own weight gives at 30 steps per second.
 inline constexpr double standing_sinking = 0.2, supported_sinking = 0.05;
-// Slops for each loop of contacts, and for its square. A tumbling island may sink by this, which its motion
-// hides.
+// How far a tumbling island may sink, in slops: the linear and the quadratic coefficient of the number of
+// loops among its contacts. Its motion hides that much.
 inline constexpr double tumbling_sinking = 0.4, tumbling_sinking_growth = 0.005;
-// m/s. Bodies that pass each other faster begin to count as tumbling, and do so wholly at twice it.
+// A contact begins to count as tumbling at this relative speed, in m/s, and counts fully at twice that.
 inline constexpr double tumbling_speed = 0.1;
-// Share of its contacts. An island in which more are tumbling is judged by the sweeps' result alone.
+// If more than this fraction of an island's contacts are tumbling, only the iterative solver's result is used
+// to judge it.
 inline constexpr double falling_share = 0.5;
-// Share of a round surface's radius, and rad/s. A body whose centre of mass is off by more than the first is
-// rocking if it turns faster than the second.
+// A round body is rocking if its centre of mass is off centre by more than this fraction of its radius, and
+// it turns faster than this many rad/s.
 inline constexpr float off_centre_share = 0.005f, rocking_spin = 0.01f;
-// Bodies. A larger island is a pile, in which bodies seem to rock on each other, but friction soon stops
-// them.
+// An island with more bodies is a pile. Its bodies seem to rock on each other, but friction soon stops them.
 inline constexpr unsigned rocking_bodies = 8;
-// Factor for each step. A heap that has stopped tumbling may go on settling by this.
+// The sinking of a heap that has stopped tumbling may keep growing by this factor per step.
 inline constexpr double settling_growth = 1.02;
-// Share of the thinner collider's size. A contact that its load sinks deeper is overloaded.
+// A contact is overloaded if its load sinks it deeper than this fraction of the thinner collider's size.
 inline constexpr double overload_share = 0.15;
-// Factors of that depth. It stays overloaded down to the first and is pushed out only past the second, so
-// that it does not go back and forth between the solvers.
+// Hysteresis, as factors of that depth. A contact stays overloaded down to the first, and is pushed out only
+// past the second, so that it does not alternate between the solvers.
 inline constexpr double overload_release = 0.5, overloaded_overlap = 1.25;
-// Factor over an island's usual mass. The sweeps give a heavier body a tenth or more of its energy back.
+// A body is heavy if it has this many times its island's typical mass. The iterative solver would give it
+// back a tenth or more of its energy.
 inline constexpr float outweighing = 7;
-// Factor. The direct solver leaves the sweeps at most this times the least force of its step, so that an
-// impact's force does not go on pushing.
+// The direct solver leaves a warm start of at most this many times the least force of its step, so that the
+// iterative solver does not go on applying an impact's force.
 inline constexpr double steady_force = 1.5;
 
 // ---- The direct solver: Newton's method ----
 
-// Factors of the subsystem's mass: the augmented Lagrangian's penalties. Higher ones need fewer updates of
-// the multipliers, and more rounds to find which rows are active. Locks are always active.
+// The augmented Lagrangian's penalties, as multiples of the subsystem's mass. Higher ones need fewer
+// multiplier updates, but more iterations to find the active set. Locks are always active.
 inline constexpr double lock_penalty = 1e7, stop_penalty = 100, friction_penalty = 10, drive_penalty = 10;
-// Share. Jointed things' contacts go on with this much of theirs once a solve has run out of rounds. Light
-// bodies under a great load, such as a chain round a post, would otherwise change sides one at a time.
+// When a solve with joints runs out of iterations, it continues with its contact penalties scaled by this.
+// Light bodies under a great load, such as a chain round a post, would otherwise enter the active set one at
+// a time.
 inline constexpr double eased_penalty = 1e-3;
-// Factor of a row's own mass. Beyond it, doubles would lose that mass beside the penalty.
+// The largest penalty, as a multiple of a row's own mass. Beyond it, that mass would be lost in a double's
+// rounding.
 inline constexpr double largest_penalty = 1e12;
-// m/s for each metre of the subsystem's size, and share of its speed. A solve ends within their sum.
+// A solve ends when its error is below the sum of this many m/s per metre of the subsystem's size and this
+// fraction of its speed.
 inline constexpr double speed_tolerance = 1e-4, relative_tolerance = 0.003;
-// Contacts, and s. With fewer, or in a shorter substep, rows that have bounds are held to less of that.
+// Rows with bounds get a tighter tolerance if there are fewer contacts than the first, or if the substep is
+// shorter than the second, in s.
 inline constexpr double tangled_contacts = 20, usual_substep = 0.004;
-// Rounds, and updates of the multipliers, in one solve. Only hard impacts need them all.
+// The most Newton iterations and multiplier updates in one solve. Only hard impacts need them all.
 inline constexpr int newton_rounds = 20, multiplier_updates = 8;
-// Share. Friction's bound follows the load when that has changed by more.
+// Friction's bound is updated when the normal load has changed by more than this fraction.
 inline constexpr double friction_tolerance = 0.01;
-// Cosine. A slipping row whose impulse faces its slip this well is taken to have found its direction.
+// A slipping row has found its direction when its impulse is within this cosine of its slip.
 inline constexpr double facing_slip = 0.9;
-// Share. Weights that have changed by less keep their factor, and the rounds make up the difference.
+// The matrix is not factored again while its weights have changed by less than this fraction. Further
+// iterations make up the difference.
 inline constexpr double refactor_change = 0.3;
-// Halvings in a line search. A row that changes sides can end the step at a thousandth of its length.
+// The most halvings in a line search. A row that becomes active can cut a Newton step to a thousandth of its
+// length.
 inline constexpr int search_halvings = 12;
-// Share. An error that an update changes by less comes from rows that contradict each other.
+// If a multiplier update changes the error by less than this fraction, the rows contradict each other.
 inline constexpr double stalled_share = 0.02;
-// Rounds that project onto a round force cap. They converge quadratically.
+// Iterations of the projection onto a round force cap. They converge quadratically.
 inline constexpr int cap_rounds = 3;
 
 // ---- The direct solver: rows ----
 
-// Factor of its radius of gyration: the size of a small subsystem, which scales its tolerances.
+// A small subsystem's size, which scales its tolerances, is this many times its radius of gyration.
 inline constexpr double size_per_radius = 4;
-// Share of the slop. Less overlap is never pushed out, so that resting bodies are left alone.
+// Overlap below this fraction of the slop is never pushed out, so that resting bodies are left alone.
 inline constexpr double allowed_overlap = 0.1;
-// Share of the subsystem's radius. A limit this near is met.
+// A joint limit counts as reached within this fraction of the subsystem's radius.
 inline constexpr double limit_skin = 1e-4;
-// Share. The weight in the centre of pressure of a point that touches and bears nothing.
+// The weight, in the centre of pressure, of a point that touches but carries no load.
 inline constexpr double unloaded_share = 1e-3;
-// Cosine. A cylinder whose axis is this nearly across the normal touches with its side.
+// A cylinder touches with its side if the cosine between its axis and the normal is below this.
 inline constexpr double across_axis = 0.05;
-// Share of the radii. Axes that are nearer give no normal.
+// Two round shapes' axes define no normal if they are nearer than this fraction of the radii.
 inline constexpr double least_axis_gap = 1e-3;
-// Share of the radii. Round bodies that overlap by more keep the normal that they were found with.
+// Round bodies that overlap by more than this fraction of their radii keep the narrow phase's normal.
 inline constexpr double deepest_round_overlap = 0.5;
-// Factor. Twist and swing have no rate where the axes turn opposite, and their rows stop growing here.
+// The Jacobians of twist and swing are singular where the axes point opposite ways. They stop growing at this
+// factor.
 inline constexpr double steepest_row = 20;
-// m/s. A drive without a cap gives at most the impulse that would change its penalty's mass by this.
+// A drive without a force cap gives at most the impulse that would change the speed of its penalty mass by
+// this many m/s.
 inline constexpr double drive_kick = 1;
-// Share of a row's mass. Stiffness and damping up to it are integrated explicitly, which keeps energy.
+// Stiffness and damping up to this fraction of a row's mass are integrated explicitly, which conserves
+// energy.
 inline constexpr double explicit_share = 0.25;
-// Factor of a row's inverse mass. The compliance of a spring without damping stays finite at this.
+// A row's compliance is at most this many times its inverse mass, which keeps it finite for a spring without
+// damping.
 inline constexpr double softest_row = 1e9;
-// m. A shorter rope resists sideways motion as one this long does.
+// A rope shorter than this many metres resists sideways motion as one of this length does.
 inline constexpr double shortest_rope = 1e-3;
 
 // ---- The direct solver: integration ----
 
-// (rad for each substep)². Energy errs by about this share, so faster turns under load split the substep.
+// A substep is split if loaded joints turn by more than the root of this, in rad. The relative error in
+// energy is about this value.
 inline constexpr double turn_squared = 0.002;
-// rad for each substep. A body that can wobble, and touches something, splits the substep beyond this.
+// A substep is split if a gyroscopic body that touches something turns by more than this many radians in it.
 inline constexpr double widest_spin = 0.6;
-// Parts that a substep is split into at most, which bounds the cost of a whip's crack.
+// The most parts that a substep is split into, which bounds the cost of a whip's crack.
 inline constexpr double most_splits = 16;
-// s. They are kept up for about this long, which outlasts a turn of a crank that needs them.
+// A split is kept for about this many seconds, which outlasts one revolution of a crank that needs it.
 inline constexpr double split_memory = 1;
-// rad². A vibration that turns its joints by less than the root of this is not followed.
+// A vibration causes no split if it turns its joints by less than the root of this, in rad.
 inline constexpr double vibration_share = 0.005;
-// m/s for a subsystem of a metre. Energy below that of this speed is not worth shorter substeps.
+// Energy below that of this speed is not worth shorter substeps. In m/s, for a subsystem a metre in size.
 inline constexpr double visible_speed = 0.3;
-// m/s for each metre of size, and share of the kinetic energy. A drift's curve is followed to within both.
+// The correction for the curvature of a drift converges to within both of these: m/s per metre of size, and a
+// fraction of the kinetic energy.
 inline constexpr double curve_tolerance = 1e-3, curve_work = 1e-4;
-// (m/s)² for each square metre of size. Work below this, for each kilogram, is rounding.
+// Less work than this is rounding error. In J/kg per square metre of size.
 inline constexpr double negligible_work = 1e-10;
-// Rounds for that, and the share of the last error that each must get below. Else the substep is halved.
+// The most iterations of that correction, and the fraction of the last error that each must get below. If one
+// does not, the substep is halved.
 inline constexpr int curve_rounds = 8;
 inline constexpr double curve_progress = 0.7;
-// Share of the kinetic energy. Contacts that do more work in one kick are throwing their bodies.
+// Contacts that do more work in one kick than this fraction of the kinetic energy are throwing their bodies.
 inline constexpr double contact_work = 0.05;
-// Share of the kinetic energy. Rigid rows that did more work in a step have erred. Less comes back by itself.
+// If rigid rows add more than this fraction of the kinetic energy in a step, it is an error. A smaller
+// surplus cancels by itself.
 inline constexpr double surplus_share = 0.01;
-// rad, or share of the subsystem's radius. Rows are kept for less motion. Staler ones would pump energy.
+// Rows are linearized again after this much motion, in rad or as a fraction of the subsystem's radius. Staler
+// rows would add energy.
 inline constexpr double still_motion = 1e-7;
-// Impacts that get their own moment in a substep, and the share of one within which they count as together.
-// For time of impact, that share is of the step.
+// The most impacts in a substep that are solved at their own time, and the fraction of a substep within which
+// impacts count as simultaneous. For time of impact it is a fraction of the step.
 inline constexpr int impact_splits = 4;
 inline constexpr double impact_window = 1.0 / 32;
 
 // ---- The direct solver: flywheels (solver/direct/flywheel.h) ----
 
-// Factor over the inertia that is just stable, since the load changes within a substep.
+// The safety factor over the inertia that is just stable, since the load changes within a substep.
 inline constexpr double flywheel_margin = 1.3;
-// Factor. It lingers at no more than this times the need. A kick that finds it needed this much more is taken
-// again, up to so many times.
+// A flywheel that outlasts its load keeps at most this many times the inertia that is needed. A kick that
+// turns out to need this many times more is repeated, up to `flywheel_restarts` times.
 inline constexpr double flywheel_growth = 2;
 inline constexpr int flywheel_restarts = 3;
-// Links. A longer row is a chain, which is free to zigzag and to whip. Trying each would cost a solve.
+// More light links than this form a chain, which is free to zigzag and to whip. Testing each link would cost
+// a solve.
 inline constexpr unsigned most_held_links = 16;
-// s. A flywheel outlasts its load by about this, which is longer than most swings.
+// A flywheel outlasts its load by about this many seconds, which is longer than most swings.
 inline constexpr double flywheel_memory = 1;
-// Factor. A flywheel that shrinks by more gives up energy, and is not spun up to keep it.
+// A shrinking flywheel speeds up to keep its energy. If it shrinks by more than this factor, it loses the
+// rest.
 inline constexpr double flywheel_shrink = 1.5;
-// Share of the kinetic energy that flywheels may hold, and so the most that they can give back.
+// The fraction of the kinetic energy that flywheels may hold, and so the most that they can give back.
 inline constexpr double flywheel_energy = 0.008;
 
-// ---- The direct solver: closing errors of position ----
+// ---- The direct solver: position projection (solver/direct/position_projection.h) ----
 
-// Share of the subsystem's size. A wider joint is closed by moving its bodies. Impulses mend a narrower one,
-// such as a solve leaves, because they keep the angular momentum.
+// A joint error above this fraction of the subsystem's size is removed by moving the bodies. A smaller one,
+// such as a solve leaves, is removed by impulses, because they conserve angular momentum.
 inline constexpr double joint_gap = 4e-5;
-// Rounds in a step, and rad that each may turn a body by, within which its rows are near enough straight.
+// The most iterations in a step, and the most that each may turn a body, in rad, so that its rows stay nearly
+// linear.
 inline constexpr int closing_rounds = 6;
 inline constexpr double closing_turn = 0.2;
-// Factor over a contact's weight. Where the two contradict each other, it is the contact that gives way.
+// A joint limit has this many times a contact's weight, so that the contact gives way where the two conflict.
 inline constexpr double limit_precedence = 1000;
-// Share of the error that a round must take away, and the factor by which the next is damped if it does not.
+// The fraction of the error that an iteration must remove, and the factor by which the damping rises if it
+// does not.
 inline constexpr double closing_progress = 0.01, closing_damping = 100;
 
 // ---- Fast bodies on tracks (dynamics/recollision.h) ----
 
-// Share of its size, and m at most. A body that goes less far in a step stays near enough to its straight
-// path.
+// A body stays near enough to its straight path if it travels less than this in a step: a fraction of its
+// size, and an upper limit in m.
 inline constexpr double track_share = 0.5, track_travel = 0.1;
-// Share of its speed. A body whose corners turn faster is tumbling, and loses more at each than a bend takes.
+// A body is tumbling if its rotation moves its corners faster than this fraction of its speed. It then loses
+// more at each corner than a bend takes.
 inline constexpr double tumbling_share = 0.6;
-// Sine, 30°. A surface that is met more steeply is a wall.
+// A surface that is met at an angle with a larger sine (30°) is a wall, and not a bend.
 inline constexpr double steepest_bend = 0.5;
-// Sizes, and that travel at most. The longest stride, after which a corner of 7° has taken the straight path
-// half a size deep.
+// The longest stride, in sizes, and at most `track_travel`. Over that length a 7° corner takes the straight
+// path half a size deep.
 inline constexpr double stride_sizes = 4;
-// Strides in a substep at most, which bounds the cost of a thin body.
+// The most strides in a substep, which bounds the cost of a thin body.
 inline constexpr double most_strides = 16;
-// Sine, 0.6°. Corners that add up to less are taken as one, at a loss of 1.5% of the speed in half a turn.
+// Corners that add up to a smaller sine (0.6°) are taken as one. That loses 1.5% of the speed in half a turn.
 inline constexpr double least_corner = 0.01;
-// Factor over the first facet's closing speed. It lies between those of one corner and of two.
+// A facet lies past a second corner if it closes at this many times the first facet's speed. The value lies
+// between those for one corner and for two.
 inline constexpr double second_corner = 1.5;
-// m/s. A slower ball loses too little at a corner for its moment to matter.
+// A ball slower than this many m/s loses too little at a corner for the timing to matter.
 inline constexpr double cornering_speed = 0.25;
-// Factor. Contacts are looked for this much farther, since the speed changes within a stride.
+// Contacts are searched for this many times farther than a stride, since the speed changes within it.
 inline constexpr double stride_overrun = 1.25;
 
 // ---- Wheels (systems/vehicle/wheels.h) ----
 
-// Cosine, 78°. A wheel does not stand on what is steeper.
+// A wheel does not stand on a slope steeper than this cosine (78°).
 inline constexpr double steepest_road = 0.2;
-// Share of a wheel's way. A point of contact that goes on by less is held back by an edge.
+// A wheel's contact point is held back by an edge if it advances by less than this fraction of the wheel's
+// travel.
 inline constexpr double clinging_share = 0.9;
 
 // ---- Water (systems/effector/buoyancy.h) ----
 
-// rad of a body's bobbing. Its forces are found again after this, or they would pump it up.
+// Buoyancy is computed again after this phase of a body's bobbing, in rad. Staler forces would add energy.
 inline constexpr double bobbing_turn = 0.3;
-// Share of the water that a body pushes aside which takes its speed, as for a ball. Water with a drag below
-// one over the time (s) slams less, and that without any keeps energy.
+// The added mass as a fraction of the displaced water, as for a ball, and a time in s. Water whose drag is
+// below 1 / time has less added mass, so that water without drag conserves energy.
 inline constexpr double slam_share = 0.5, slam_time = 0.25;
-// Waters whose overlap with another is taken out of it. The work doubles with each, and tiles meet in fours.
+// The most water volumes whose overlap is subtracted from another. The work doubles with each, and tiles meet
+// in fours.
 inline constexpr unsigned most_overlapping_waters = 7;
 
 // ---- Forces (dynamics/forces.h) ----
 
-// Factor. A force leads by at most this times its change in a step, so that a steady one has no lead.
+// A force's lead, which makes up for its being held for a whole step, is at most this many times its change
+// in a step. So a constant force has none.
 inline constexpr double lead_per_change = 1e4;
-// s. A force that moves nothing for this long is taken for a load.
+// A force that moves nothing for this many seconds is taken to be balanced by a constraint.
 inline constexpr double balance_time = 0.25;
-// Share. So is one that gives less of its acceleration from the start.
+// So is a new force that produces less than this fraction of its acceleration.
 inline constexpr double unmoved_share = 1e-3;
-// Factor. A force that starts within this of the body's weight is taken to hold it up.
+// A force that starts within this factor of the body's weight is taken to be holding it up.
 inline constexpr double holding_factor = 2;
-// Share of the velocity. Drag up to this in a step is spread over it, and the rest is taken at once.
+// Drag is spread over the step up to this fraction of the velocity. The rest is applied at once.
 inline constexpr double spread_drag = 0.05;
 
-// ---- Moving to a pose (dynamics/targets.h) ----
+// ---- Kinematic targets (dynamics/targets.h) ----
 
-// rad in a step. The chord of a smaller turn stays within 0.2% of the radius from its arc.
+// Below this many radians per step, a rotation's chord stays within 0.2% of the radius from its arc.
 inline constexpr double swing_turn = 0.125;
-// Share of its centre's travel. A body whose origin moves less is being swung about that.
+// A body is swinging about its origin if that moves by less than this fraction of its centre of mass's
+// travel.
 inline constexpr double handle_share = 0.5;
 
 // ---- Crushing (dynamics/crushing.h) ----
 
-// Factor of a kinematic body's speed, and m/s. Its push gives their sum in a step. An elastic blow gives
-// twice its speed, and three times to the end of a rod.
+// In one step, a kinematic body gives what it pushes this many times its own speed, plus this many m/s. An
+// elastic impact gives twice its speed, and three times to the end of a rod.
 inline constexpr double crushing_gain = 4, crushing_speed = 1;
 
 // ---- Time of impact ----
 
-// Share of its size that a body must travel in a step to miss anything. A kinematic one uses the margin.
+// A body can tunnel only if it travels more than this fraction of its size in a step. A kinematic body uses
+// `contact_margin` instead.
 inline constexpr double fast_share = 0.5;
-// Share of the thinner shape's size. A path that sinks in by less, and less than the margin, is no impact.
+// A path is no impact if it penetrates by less than both `contact_margin` and this fraction of the thinner
+// shape's size.
 inline constexpr double impact_depth_share = 0.25;
-// Share of that depth for a trigger, which is to see even a graze.
+// A trigger uses this fraction of that depth, so that it detects even a graze.
 inline constexpr double trigger_depth_share = 0.01;
-// Share of both shapes' sizes, counting at most so many m of the obstacle. A jointed body is stopped only
-// that deep, where it would pass through.
+// A jointed body is stopped only where it would tunnel: at this fraction of the sum of both shapes' sizes.
+// The obstacle's size counts up to the second value, in m.
 inline constexpr double jointed_depth_share = 0.7, jointed_depth = 0.2;
-// Slops, and share of how far its turn takes a body's points. A straight path that grazes by less is no
-// impact.
+// A straight path is no impact if it grazes by less than this many slops, plus this fraction of the distance
+// that rotation moves the body's points.
 inline constexpr double graze_depth = 0.25, graze_turn_share = 0.25;
-// Share of its size: the radius of a body's core, which nothing can push into something static.
+// The radius of the ball at a body's centre that nothing can push into static geometry, as a fraction of its
+// size.
 inline constexpr double core_share = 0.25;
-// Share of its size. A body that is this deep in something static is being pressed through it.
+// A body that is deeper in static geometry than this fraction of its size is being pressed through it.
 inline constexpr double pressed_share = 0.25;
-// Cosine, 60°. Shapes whose normal has turned farther in a step may have passed through each other.
+// Shapes whose normal has turned past this cosine (60°) in a step may have passed through each other.
 inline constexpr double same_side = 0.5;
-// Factor of gravity. A body that gained more speed in the step was not in free flight.
+// A body that accelerated by more than this many times gravity during the step was not in free flight.
 inline constexpr double free_flight = 1.5;
-// Impacts of one body in a step. After them it waits, which bounds the work in a wedge.
+// The most impacts of one body in a step. It then stops until the next step, which bounds the work in a
+// wedge.
 inline constexpr int most_impacts = 16;
 
 // ---- Sleep ----
 
-// s. It outlasts the still moment at the top of a swing.
+// How long a body must rest before it sleeps, in s. It outlasts the still moment at the top of a swing.
 inline constexpr float sleep_delay = 0.5f;
-// Share of the sleep threshold. A body that has gathered this much speed has begun to slide or to topple.
+// A body whose speed has risen by this fraction of the sleep threshold has begun to slide or to topple.
 inline constexpr double gathered_speed = 0.2;
-// Factor of the sleep threshold, and s at that threshold. A pinched body may tremble this fast, as long as it
-// stays within that distance.
+// A pinched body may jitter at this many times the sleep threshold and still sleep, provided that it stays
+// within the distance covered in this many seconds at the threshold.
 inline constexpr double trembling_speed = 4, trembling_time = 0.05;
-// Sleep thresholds in a second: that of a ball on a slope of 0.02°. A greater steady acceleration is no rest.
+// A body is not at rest if it accelerates steadily by more than this many sleep thresholds per second. That
+// is the acceleration of a ball on a slope of 0.02°.
 inline constexpr double least_acceleration = 0.04;
-// Share. An acceleration is steady if the change of velocity during the wait was at least this much of what
-// it would have made, and the other way round.
+// An acceleration is steady if the change of velocity that it predicts and the one observed while the sleep
+// timer ran are each at least this fraction of the other.
 inline constexpr double steady_share = 0.25;
-// Share of the sleep threshold. Nothing stops a jointed body that touches nothing immovable, so it must be
-// this slow on average, or a slow swing would be frozen in the middle. The second is for one that hangs on
-// something immovable, as a balance does. The limbs of a heap creep faster than that.
+// Nothing stops a jointed body that touches nothing immovable, so to sleep its mean speed must be below this
+// fraction of the sleep threshold. Otherwise a slow swing would freeze halfway. The second is for a body that
+// hangs from something immovable, as a balance does. The limbs in a heap creep faster than that.
 inline constexpr double swinging_speed = 0.3, hung_swinging_speed = 0.05;
-// Share of a stream's speed. A body that goes with it faster is drifting.
+// A body is drifting if it moves with a current at more than this fraction of the current's speed.
 inline constexpr double drifting_share = 0.05;
-// Share of the sleep threshold. A drive that moves its joint faster is still on its way.
+// A drive has not yet arrived while it moves its joint faster than this fraction of the sleep threshold.
 inline constexpr double driven_speed = 0.05;
-// m/s and rad/s. A body past it is stopped and named, long before floats overflow.
+// A body that exceeds this, in m/s or rad/s, is stopped and reported, long before floats overflow.
 inline constexpr double runaway_speed = 1e9;
 
 }  // namespace tumble::tuning

@@ -1,4 +1,5 @@
-// Disjoint sets, as an array of parents that starts as 0, 1, 2 and so on. Threads may share one.
+// Lock-free union-find over an array of parents that starts as 0, 1, 2 and so on. Threads may share one
+// array.
 //
 // A parent is always lower than its child, so a set's root is its first member, whatever the timing.
 #pragma once
@@ -16,7 +17,7 @@ inline Index root_of(Index* parents, Index i) {
     return i;
 }
 
-// Returns false if they were one set already.
+// Returns false if they were already in the same set.
 inline bool unite_sets(Index* parents, Index a, Index b) {
     while ((a = root_of(parents, a)) != (b = root_of(parents, b))) {
         if (shared_replace(parents[max(a, b)], max(a, b), min(a, b))) return true;

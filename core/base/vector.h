@@ -25,7 +25,7 @@ struct Vec<3, T> {
 using Vec2 = Vec<2>;
 using Vec3 = Vec<3>;
 
-// An angular velocity, a torque or a small turn: a number in 2D, a vector in 3D.
+// An angular velocity, a torque or a rotation vector: a scalar in 2D, a vector in 3D.
 template <int N, class T = double>
 using Angular = std::conditional_t<N == 3, Vec<3, T>, T>;
 
@@ -157,7 +157,7 @@ TUMBLE_INLINE T cross(const Vec<2, T>& a, const Vec<2, T>& b) {
     return a.x * b.y - a.y * b.x;
 }
 
-// The velocity of the point `r` under the spin `w`.
+// The velocity of the point `r` under the angular velocity `w`.
 template <class T>
 TUMBLE_INLINE Vec<2, T> cross(const std::type_identity_t<T>& w, const Vec<2, T>& r) {
     return {-w * r.y, w * r.x};

@@ -1,8 +1,8 @@
-// The broad phase: which colliders are near something.
+// The broad phase: finds the colliders near a box, a ray or a point.
 //
-// Each collider has a fat box, a little larger than it needs, so that small moves change nothing.
-// Static and moving colliders have a tree each. The colliders of a compound body have a tree of
-// their own and stand in the moving tree as one item, so they never meet each other.
+// Each collider has a fat box, a little larger than its bounds, so that small moves change nothing. Static
+// and moving colliders have a tree each. The colliders of a compound body have a tree of their own, which is
+// a single item in the moving tree, so they are never paired with each other.
 #pragma once
 
 #include <vector>
@@ -20,7 +20,7 @@ class BroadPhase {
     bool has(Index collider) const { return collider < proxies_.size() && proxies_[collider].tree; }
     const Box& box(Index collider) const { return proxies_[collider].box; }
     bool has_moved(Index collider) const { return proxies_[collider].moved; }
-    // The colliders whose boxes changed since `forget_moves`. Some may be gone.
+    // The colliders whose boxes changed since `forget_moves`. Some may have been removed since.
     const std::vector<Index>& moved() const { return moved_; }
 
     // Adds one static collider, or all the colliders of one body. Each then needs `move`.
@@ -56,7 +56,7 @@ class BroadPhase {
         show(collider, box);
     }
 
-    // Makes searches find the collider in this box, while its own stays as it is.
+    // Updates only the trees: searches find the collider in this box, while its fat box stays as it is.
     void show(Index collider, const Box& box) {
         const Proxy& proxy = proxies_[collider];
         if (proxy.compound == none) return tree_of(collider).set(collider, box);
@@ -65,7 +65,7 @@ class BroadPhase {
         inner.set(proxy.child, box);
     }
 
-    // Must follow edits before a search.
+    // Must be called between edits and the next search.
     void update() {
         for (Index index : changed_compounds_) {
             Compound& compound = compounds_[index];
@@ -82,8 +82,8 @@ class BroadPhase {
         moved_.clear();
     }
 
-    // Runs walk(tree, visit) over the chosen trees and the compounds that it reaches, so that
-    // visit(collider) sees single colliders. The compound that holds `apart_from` is passed over.
+    // Runs walk(tree, visit) over the chosen trees and the compounds that it reaches, so that visit(collider)
+    // sees single colliders. The compound that holds `apart_from` is skipped.
     template <class Walk, class Visit>
     void search(Trees trees, Index apart_from, Walk&& walk, Visit&& visit) const {
         if (trees & moving) {
@@ -118,7 +118,7 @@ class BroadPhase {
     bool is_static(Index collider) const { return proxies_[collider].tree == fixed; }
     bool ever_had(Index collider) const { return collider < proxies_.size(); }
 
-    // No result depends on the trees' shapes, so a stored state leaves them out.
+    // No result depends on the trees' structure, so a stored state leaves them out and rebuilds them.
     void forget_trees() {
         trees_[0] = trees_[1] = {};
         for (Index index = 0; index < compounds_.slots(); ++index) compounds_[index].tree = {};
@@ -131,7 +131,7 @@ class BroadPhase {
         update();
     }
 
-    // Checks all but the trees.
+    // Validates everything except the trees.
     bool is_valid(Index colliders) const {
         bool holds = proxies_.size() <= colliders &&
                      compounds_.is_valid([](const Compound& c) { return c.children.empty(); });

@@ -1,8 +1,9 @@
-// Tells the real edges of a surface from the internal ones, at which its pieces meet.
+// Internal edge detection: tells a surface's real edges from those at which its pieces meet.
 //
-// A straight path cuts into a curved track, and there meets the ends of facets that a body which follows the
-// track never touches. Such a ghost contact is known by its neighbours: another piece holds the same point,
-// and stands out beyond the contact's plane. What the body will really meet is one of the piece's faces.
+// A straight path cuts into a curved track, where it hits the ends of facets that a body following the track
+// never touches. Such a ghost contact is recognized by its neighbours: another piece covers it, which means
+// that it contains the same point and stands out beyond the contact's plane. What the body will really hit is
+// one of the piece's faces.
 #pragma once
 
 #include <algorithm>
@@ -12,10 +13,10 @@
 
 namespace tumble {
 
-// How far above a floor something may stand and still count as flush with it. m
+// How far above a face something may stand and still count as flush with it, in m.
 inline double flush(double slop) { return tuning::flush_share * slop; }
 
-// A shape of the same rigid surface as another.
+// Another shape of the same rigid surface. `other_in_it` is the first shape's frame in this one's.
 template <int N>
 struct Sibling {
     const Shape<N>* shape;
@@ -26,14 +27,14 @@ struct Sibling {
 template <int N>
 class Siblings {
   public:
-    // Adds those that may be within `reach` of a point, which is in the shape's frame.
-    virtual void find(const Vec<N>& point, double reach, std::vector<Sibling<N>>& found) const = 0;
+    // Appends those that may be within `radius` of a point, which is in the shape's frame.
+    virtual void find(const Vec<N>& point, double radius, std::vector<Sibling<N>>& found) const = 0;
 
   protected:
     ~Siblings() = default;
 };
 
-// Everything is in the shape's frame.
+// The rigid surface that a shape forms with its siblings. Everything is in the shape's frame.
 template <int N>
 class Surface {
   public:
@@ -46,31 +47,33 @@ class Surface {
 
     bool has_seams() const { return shape_->has_pieces || siblings_; }
 
-    // Whether other pieces cover all the points of a piece's patch that are no farther apart than `within`.
-    // They may be `gaping` farther from them than flush. The functions below are about those pieces.
-    bool covers(Index piece, const LocalManifold<N>& local, double within = infinity, double gaping = 0) {
-        reach_ = flush_ + gaping;
+    // Whether other pieces cover every point of the manifold whose separation is at most `within`. A covering
+    // piece may be `gaping` farther from the point than the flush distance. `open_face` and `holds` use the
+    // covering pieces that the last call found.
+    bool covers(Index piece, const LocalManifold<N>& manifold, double within = infinity, double gaping = 0) {
+        search_radius_ = flush_ + gaping;
         covers_.clear();
         covered_.clear();
-        const double level = highest(shape_->piece(piece), local.normal);
-        for (int i = 0; i < local.count; ++i) {
-            if (local.points[i].separation > within) continue;
-            const Vec<N>& point = local.points[i].on_a;
+        const double level = highest(shape_->piece(piece), manifold.normal);
+        for (int i = 0; i < manifold.count; ++i) {
+            if (manifold.points[i].separation > within) continue;
+            const Vec<N>& point = manifold.points[i].on_a;
             const std::size_t before = covers_.size();
             near_.clear();
             if (shape_->has_pieces) near_.push_back({shape_, frame_of(Pose<N>{})});
             const std::size_t own = near_.size();
-            if (siblings_) siblings_->find(point, reach_, near_);
+            if (siblings_) siblings_->find(point, search_radius_, near_);
             for (std::size_t k = 0; k < near_.size(); ++k)
-                find_covers(near_[k], k < own ? piece : none, point, local.normal, level);
+                find_covers(near_[k], k < own ? piece : none, point, manifold.normal, level);
             if (covers_.size() == before) return false;
             covered_.push_back(point);
         }
         return !covers_.empty();
     }
 
-    // Of the piece's faces at those points that b is outside, give or take `leeway`, the one that is least
-    // covered there. Zero if all are more so than the plane along `normal`.
+    // Returns the normal of the least covered face of `piece`, among those that contain a covered point and
+    // that b is outside of, to within `leeway`. Returns zero if all are more covered than the plane along
+    // `normal`.
     Vec<N> open_face(const Convex<N>& piece, const Vec<N>& normal, const Convex<N>& b, const Frame<N>& b_in_a,
                      double leeway) const {
         double scale = infinity;
@@ -101,16 +104,18 @@ class Surface {
         for (const Sibling<N>& sibling : near_) {
             const Frame<N> at = frame_of(Pose<N>{sibling.other_in_it.apply(point)});
             sibling.shape->pieces_in(Bounds<N>::around(at.origin, {}), [&](const Convex<N>& piece, Index) {
-                is_inside |= sibling.shape->is_solid && signed_distance<N>(piece, {}, at, {}, flush_).distance <= 0;
+                is_inside |=
+                    sibling.shape->is_solid && signed_distance<N>(piece, {}, at, {}, flush_).distance <= 0;
             });
         }
         return is_inside;
     }
 
-    // Whether b is deeper than `depth` inside a cover.
+    // Whether b is deeper than `depth` inside a covering piece.
     bool holds(const Convex<N>& b, const Frame<N>& b_in_a, double depth) const {
         for (const Cover& cover : covers_) {
-            if (signed_distance<N>(cover.piece, b, cover.shape_in_it * b_in_a, {}, 0).distance < -depth) return true;
+            if (signed_distance<N>(cover.piece, b, cover.shape_in_it * b_in_a, {}, 0).distance < -depth)
+                return true;
         }
         return false;
     }
@@ -119,9 +124,9 @@ class Surface {
     struct Cover {
         Convex<N> piece;
         Frame<N> shape_in_it;
-        Vec<N> point;  // That it covers.
+        Vec<N> point;  // The contact point that it covers.
 
-        // How far it stands out beyond a plane. m
+        // How far it stands out beyond a plane, in m.
         double rise(const Vec<N>& normal, double level) const {
             const Vec<N> own = shape_in_it.rotate(normal);
             if (piece.is_plane() && own.y < tuning::flush_normal) return 1e30;
@@ -132,18 +137,19 @@ class Surface {
     void find_covers(const Sibling<N>& sibling, Index except, const Vec<N>& point, const Vec<N>& normal,
                      double level) {
         const Frame<N> at = frame_of(Pose<N>{sibling.other_in_it.apply(point)});
-        const Bounds<N> box = Bounds<N>::around(at.origin, filled<N>(reach_));
+        const Bounds<N> box = Bounds<N>::around(at.origin, filled<N>(search_radius_));
         sibling.shape->pieces_in(box, [&](const Convex<N>& piece, Index index) {
             const Cover cover{piece, sibling.other_in_it, point};
             if (index == except && index != none) return;
             if (cover.rise(normal, level) > tuning::cover_share * flush_ &&
-                signed_distance<N>(piece, {}, at, {}, reach_).distance <= reach_)
+                signed_distance<N>(piece, {}, at, {}, search_radius_).distance <= search_radius_)
                 covers_.push_back(cover);
         });
     }
 
-    // Each cover counts for at most 256, so that a wide floor does not hide which way a wall on it runs.
-    // It is the mean over the points that `count`. Whole numbers add up the same in any order.
+    // Scores how much a plane is covered, as a mean over the points that `counts` accepts. Each covering
+    // piece adds at most 256, so that a wide floor does not hide the direction of a wall that stands on it.
+    // The score is an integer, so that it does not depend on the order of the sum.
     template <class Counts>
     int coverage(const Vec<N>& normal, double level, double scale, const Counts& counts) const {
         int sum = 0;
@@ -156,28 +162,28 @@ class Surface {
 
     const Shape<N>* shape_ = nullptr;
     const Siblings<N>* siblings_ = nullptr;
-    double flush_ = 0, reach_ = 0;
+    double flush_ = 0, search_radius_ = 0;
     std::vector<Sibling<N>> near_;
     std::vector<Cover> covers_;
-    std::vector<Vec<N>> covered_;  // The points.
+    std::vector<Vec<N>> covered_;  // The contact points that are covered.
 };
 
-// How far behind a face a body of this size may be, and still slide onto it. m
+// How far behind a face a body of this size may be and still slide onto it, in m.
 inline double face_leeway(double size, double slop, bool is_one_way) {
     return is_one_way ? tuning::one_way_depth * slop : tuning::face_leeway * size;
 }
 
-// Gives a patch the normal of one of a's faces, and keeps the points of b's core that it had.
+// Gives a manifold the normal of one of a's faces, and keeps its points on b's core where they are.
 template <int N>
-void turn_to_face(const Convex<N>& a, const Convex<N>& b, const Vec<N>& face, LocalManifold<N>& local) {
+void turn_to_face(const Convex<N>& a, const Convex<N>& b, const Vec<N>& face, LocalManifold<N>& manifold) {
     const double level = highest(a, face);
-    for (int i = 0; i < local.count; ++i) {
-        LocalPoint<N>& p = local.points[i];
-        const Vec<N> core = p.on_a + local.normal * (p.separation + b.radius);
+    for (int i = 0; i < manifold.count; ++i) {
+        LocalPoint<N>& p = manifold.points[i];
+        const Vec<N> core = p.on_a + manifold.normal * (p.separation + b.radius);
         const double height = dot(core, face) - level;
         p = {core - face * height, height - b.radius};
     }
-    local.normal = face;
+    manifold.normal = face;
 }
 
 }  // namespace tumble

@@ -1,4 +1,5 @@
-// A patch: the points at which two convexes touch, or nearly do, along one normal.
+// The narrow phase for two convexes. A local manifold holds the points at which they touch, or nearly do,
+// along one normal, in the first one's frame.
 #pragma once
 
 #include "base/tuning.h"
@@ -25,29 +26,34 @@ struct LocalManifold {
 // Distances in metres.
 struct ContactMargins {
     double slop;    // What counts as touching.
-    double margin;  // Shapes farther apart get no patch.
-    double keep;    // Points of a patch farther apart are left out.
+    double margin;  // Shapes that are farther apart get no manifold.
+    double keep;    // Points with a larger separation are left out of a manifold.
 };
 
-// Returns a lower bound on the distance along patch.normal. `guess` is a likely normal, or zero.
+// Fills the manifold, and returns a lower bound on the distance along its normal. `guess` is a likely normal,
+// or zero.
 template <int N>
 double collide_convexes(const Convex<N>& a, const Convex<N>& b, const Frame<N>& b_in_a, const Vec<N>& guess,
-             const ContactMargins& reach, LocalManifold<N>& local);
+                        const ContactMargins& margins, LocalManifold<N>& manifold);
 
-// The points of b that lie over the face of a that looks along `normal`.
+// Fills the manifold with the points of b that lie over the face of a with this normal.
 template <int N>
 void touch_face(const Convex<N>& a, const Convex<N>& b, const Frame<N>& b_in_a, const Vec<N>& normal,
-                const ContactMargins& reach, LocalManifold<N>& local);
+                const ContactMargins& margins, LocalManifold<N>& manifold);
 
 template <>
-double collide_convexes(const Convex<3>&, const Convex<3>&, const Frame<3>&, const Vec3&, const ContactMargins&, LocalManifold<3>&);
+double collide_convexes(const Convex<3>&, const Convex<3>&, const Frame<3>&, const Vec3&,
+                        const ContactMargins&, LocalManifold<3>&);
 template <>
-void touch_face(const Convex<3>&, const Convex<3>&, const Frame<3>&, const Vec3&, const ContactMargins&, LocalManifold<3>&);
+void touch_face(const Convex<3>&, const Convex<3>&, const Frame<3>&, const Vec3&, const ContactMargins&,
+                LocalManifold<3>&);
 
 template <>
-double collide_convexes(const Convex<2>&, const Convex<2>&, const Frame<2>&, const Vec2&, const ContactMargins&, LocalManifold<2>&);
+double collide_convexes(const Convex<2>&, const Convex<2>&, const Frame<2>&, const Vec2&,
+                        const ContactMargins&, LocalManifold<2>&);
 template <>
-void touch_face(const Convex<2>&, const Convex<2>&, const Frame<2>&, const Vec2&, const ContactMargins&, LocalManifold<2>&);
+void touch_face(const Convex<2>&, const Convex<2>&, const Frame<2>&, const Vec2&, const ContactMargins&,
+                LocalManifold<2>&);
 
 template <int N>
 double deepest(const LocalPoint<N>* points, int count) {
@@ -56,44 +62,48 @@ double deepest(const LocalPoint<N>* points, int count) {
     return least;
 }
 
-// Keeps the deepest point and those that span the most around it. Points that bear no load yet
-// count for less, or they would crowd out the ones that do.
+// Manifold reduction: keeps the deepest point and those that span the largest area with it. Points that carry
+// no load yet count for less, or they would crowd out the ones that do.
 template <int N>
-void reduce(const LocalPoint<N>* points, int count, double slop, LocalManifold<N>& local) {
-    local.count = 0;
+void reduce(const LocalPoint<N>* points, int count, double slop, LocalManifold<N>& manifold) {
+    manifold.count = 0;
     if (count == 0) return;
-    const double least = deepest(points, count), per_slop = 1 / slop;
-    const auto pick = [&](double enough, auto score) {
+    const double least = deepest(points, count);
+    const double per_slop = 1 / slop;
+    const auto pick = [&](double best_score, auto score) {
         const LocalPoint<N>* best = nullptr;
         for (const LocalPoint<N>* p = points; p != points + count; ++p) {
             const double lift = (p->separation - least) * per_slop;
-            if (const double value = score(p->on_a, lift); value > enough) enough = value, best = p;
+            if (const double value = score(p->on_a, lift); value > best_score) {
+                best_score = value;
+                best = p;
+            }
         }
-        if (best) local.points[local.count++] = *best;
+        if (best) manifold.points[manifold.count++] = *best;
         return best != nullptr;
     };
-    // A slight lean settles ties between equally deep points the same way in every step.
-    const Vec<N> lean = perpendicular(local.normal) * 0.8 + filled<N>(0.11);
+    // A slight bias breaks ties between equally deep points the same way in every step.
+    const Vec<N> bias = perpendicular(manifold.normal) * 0.8 + filled<N>(0.11);
     double span = slop;
     for (int i = 1; i < count; ++i) span = max(span, largest(abs(points[i].on_a - points[0].on_a)));
-    const Vec<N> tilt = lean * (0.05 / span);
+    const Vec<N> tilt = bias * (0.05 / span);
     pick(-infinity, [&](const Vec<N>& p, double lift) { return dot(p - points[0].on_a, tilt) - lift; });
-    if (local.count == 0) return;  // Only when the input is not finite.
-    const Vec<N> a = local.points[0].on_a;
+    if (manifold.count == 0) return;  // Only when the input is not finite.
+    const Vec<N> a = manifold.points[0].on_a;
     const double tiny = 0.04 * slop * slop;
     const auto spread = [&](const Vec<N>& p, double lift) {
         return length_squared(p - a) / (1 + lift * lift);
     };
     if (!pick(tiny, spread)) return;
     if constexpr (N == 3) {
-        const Vec3 b = local.points[1].on_a;
+        const Vec3 b = manifold.points[1].on_a;
         const double sliver = 0.1 * slop * length(b - a);
         const auto area = [&](const Vec3& from, const Vec3& to, const Vec3& p) {
-            return dot(cross(to - from, p - from), local.normal);
+            return dot(cross(to - from, p - from), manifold.normal);
         };
         if (!pick(sliver, [&](const Vec3& p, double lift) { return abs(area(a, b, p)) / (1 + lift); }))
             return;
-        const Vec3 c = local.points[2].on_a;
+        const Vec3 c = manifold.points[2].on_a;
         const double outward = area(a, b, c) > 0 ? -1 : 1;
         pick(sliver, [&](const Vec3& p, double lift) {
             return max(max(outward * area(a, b, p), outward * area(b, c, p)), outward * area(c, a, p)) /

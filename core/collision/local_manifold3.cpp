@@ -1,5 +1,4 @@
-// Patches in 3D: find the normal, then clip the two facing features against each other.
-#include <utility>
+// Manifolds in 3D: finds the normal, then clips the incident feature to the reference feature.
 
 #include "collision/local_manifold.h"
 
@@ -10,9 +9,10 @@ using Kind = Convex<3>::Kind;
 using Point = LocalPoint<3>;
 
 constexpr int clip_capacity = 2 * Feature::capacity + 2;
-constexpr double face_on = 0.9999;  // Cosine of 0.8°: a normal this near a face's becomes that face's.
+constexpr double face_on = 0.9999;  // A normal within this cosine (0.8°) of a face's snaps to that face's.
 
-// Cuts away what lies on the positive side of a plane. Two points are a segment, not a polygon.
+// Sutherland-Hodgman clipping: cuts away what lies on the positive side of a plane. Two points are treated as
+// a segment, not as a polygon.
 int clip(const Vec3* in, int count, const Vec3& normal, const Vec3& through, Vec3* out) {
     int kept = 0;
     const double level = dot(normal, through);
@@ -32,7 +32,7 @@ struct Pair {
     const Convex<3>& a;
     const Convex<3>& b;
     const Frame<3>& b_in_a;
-    const ContactMargins& reach;
+    const ContactMargins& margins;
 
     void feature_of_b(const Vec3& normal, Feature& out) const {
         b.feature(b_in_a.unrotate(-normal), out);
@@ -40,9 +40,9 @@ struct Pair {
         for (int i = 0; i < out.count; ++i) out.corners[i] = b_in_a.apply(out.corners[i]);
     }
 
-    // The part of `incident` that lies over `reference`, seen along the patch's normal.
-    int overlay(const Feature& reference, const Feature& incident, bool reference_is_a, const Vec3& normal,
-                Point* points) const {
+    // The part of `incident` that lies over `reference`, seen along the manifold's normal.
+    int clip_features(const Feature& reference, const Feature& incident, bool reference_is_a,
+                      const Vec3& normal, Point* points) const {
         const Vec3 out = reference_is_a ? normal : -normal;
         Vec3 buffers[2][clip_capacity];
         const Vec3* polygon = incident.corners;
@@ -59,39 +59,42 @@ struct Pair {
             const double height = dot(plane, polygon[i] - reference.corners[0]);
             const double separation = height - a.radius - b.radius;
             const Vec3 on_core = reference_is_a ? polygon[i] - normal * height : polygon[i];
-            if (separation <= reach.keep) points[kept++] = {on_core + normal * a.radius, separation};
+            if (separation <= margins.keep) points[kept++] = {on_core + normal * a.radius, separation};
         }
         return kept;
     }
 
-    // Fills the patch along about `normal`. `nearest` is the closest point, if it is known; it is
-    // added when clipping finds nothing as deep. Returns the least separation.
-    double build(const Vec3& normal, const Point* nearest, LocalManifold<3>& local) const {
+    // Fills the manifold, with `normal` or that of a face very near it. `nearest` is the closest point, if it
+    // is known; it is added when clipping finds nothing as deep. Returns the least separation.
+    double build(const Vec3& normal, const Point* nearest, LocalManifold<3>& manifold) const {
         Feature of_a, of_b;
         a.feature(normal, of_a);
         feature_of_b(normal, of_b);
         const double facing_a = dot(of_a.normal, normal), facing_b = -dot(of_b.normal, normal);
         const bool use_a = facing_a > face_on || facing_a >= facing_b;
         const double facing = use_a ? facing_a : facing_b;
-        local.normal = facing <= face_on ? normal : use_a ? of_a.normal : -of_b.normal;
+        manifold.normal = facing <= face_on ? normal : use_a ? of_a.normal : -of_b.normal;
         bool overlaps = facing > 0.3;
         if (of_a.count == 2 && of_b.count == 2) {
             const Vec3 u = of_a.corners[1] - of_a.corners[0], v = of_b.corners[1] - of_b.corners[0];
-            const double uu = dot(u, u);  // Side by side, within 6°?
+            // Two segments are clipped only if they lie side by side, to within 6°.
+            const double uu = dot(u, u);
             overlaps = length_squared(cross(u, v)) < 0.01 * uu * dot(v, v) &&
                        dot(u, normal) * dot(u, normal) < 0.01 * uu;
         }
         Point points[clip_capacity + 1];
         int count = 0;
-        if (overlaps) count = overlay(use_a ? of_a : of_b, use_a ? of_b : of_a, use_a, local.normal, points);
+        if (overlaps)
+            count = clip_features(use_a ? of_a : of_b, use_a ? of_b : of_a, use_a, manifold.normal, points);
         double least = deepest(points, count);
-        if (nearest && least < nearest->separation - reach.slop) count = 0;  // Not these features after all.
-        if (nearest && (count == 0 || least > nearest->separation + 0.1 * reach.slop)) {
-            if (count == 0) local.normal = normal;
+        if (nearest && least < nearest->separation - margins.slop)
+            count = 0;  // These are the wrong features.
+        if (nearest && (count == 0 || least > nearest->separation + 0.1 * margins.slop)) {
+            if (count == 0) manifold.normal = normal;
             points[count++] = *nearest;
             least = nearest->separation;
         }
-        reduce(points, count, reach.slop, local);
+        reduce(points, count, margins.slop, manifold);
         return least;
     }
 };
@@ -102,7 +105,7 @@ struct Axis {
 };
 
 // The separating axis test for two boxes. Faces of a win ties, then faces of b.
-Axis between_boxes(const Vec3& half_a, const Vec3& half_b, const Frame<3>& b, const ContactMargins& reach) {
+Axis between_boxes(const Vec3& half_a, const Vec3& half_b, const Frame<3>& b, const ContactMargins& margins) {
     const auto best_face = [](const Vec3& center, const Vec3& extent) {
         const Vec3 gaps = abs(center) - extent;
         const int k = farthest_axis(gaps);
@@ -111,14 +114,14 @@ Axis between_boxes(const Vec3& half_a, const Vec3& half_b, const Frame<3>& b, co
         return axis;
     };
     Axis best = best_face(b.origin, half_a + turned_half(b, half_b));
-    if (best.separation > reach.margin) return best;
+    if (best.separation > margins.margin) return best;
     const Vec3 a_along_b{dot(abs(b.axis[0]), half_a), dot(abs(b.axis[1]), half_a),
                          dot(abs(b.axis[2]), half_a)};
     const Axis of_b = best_face(b.unrotate(b.origin), half_b + a_along_b);
-    if (of_b.separation > best.separation + 0.02 * reach.slop)
+    if (of_b.separation > best.separation + 0.02 * margins.slop)
         best = {b.rotate(of_b.normal), of_b.separation};
-    if (best.separation > reach.margin) return best;
-    double to_beat = best.separation + 0.1 * reach.slop;
+    if (best.separation > margins.margin) return best;
+    double to_beat = best.separation + 0.1 * margins.slop;
     for (const Vec3& e : b.axis) {
         for (const Vec3& n : {Vec3{0, -e.z, e.y}, Vec3{e.z, 0, -e.x}, Vec3{-e.y, e.x, 0}}) {
             const double size = length(n), along = dot(n, b.origin);
@@ -133,8 +136,8 @@ Axis between_boxes(const Vec3& half_a, const Vec3& half_b, const Frame<3>& b, co
 
 // A normal that is cheap to find and usually the right one.
 Axis likely_axis(const Pair& pair, const Vec3& guess) {
-    const auto& [a, b, b_in_a, reach] = pair;
-    if (a.kind == Kind::box && b.kind == Kind::box) return between_boxes(a.half, b.half, b_in_a, reach);
+    const auto& [a, b, b_in_a, margins] = pair;
+    if (a.kind == Kind::box && b.kind == Kind::box) return between_boxes(a.half, b.half, b_in_a, margins);
     Vec3 normal = guess;
     if (a.kind == Kind::triangle || a.kind == Kind::plane) {
         const Vec3 inside_b = b.hull ? b_in_a.apply(b.hull->center) : b_in_a.origin;
@@ -153,39 +156,39 @@ Axis likely_axis(const Pair& pair, const Vec3& guess) {
 
 template <>
 double collide_convexes(const Convex<3>& a, const Convex<3>& b, const Frame<3>& b_in_a, const Vec3& guess,
-             const ContactMargins& reach, LocalManifold<3>& local) {
-    const Pair pair{a, b, b_in_a, reach};
+                        const ContactMargins& margins, LocalManifold<3>& manifold) {
+    const Pair pair{a, b, b_in_a, margins};
     const bool has_ball = a.kind == Kind::sphere || b.kind == Kind::sphere;
-    local.count = 0;
+    manifold.count = 0;
     if (!has_ball || a.kind == Kind::triangle) {
         const Axis axis = likely_axis(pair, guess);
-        local.normal = axis.normal;
-        if (axis.separation > reach.margin) return axis.separation;
-        // The axis is right if the deepest point along it is really there. In deep overlap only
-        // a full search knows the way out.
+        manifold.normal = axis.normal;
+        if (axis.separation > margins.margin) return axis.separation;
+        // The axis is right if clipping finds a point as deep as its separation. In deep overlap, only EPA
+        // finds the direction of least penetration.
         const bool is_exact = a.is_plane() || (a.kind == Kind::box && b.kind == Kind::box);
-        if (!has_ball && (is_exact || axis.separation > -2 * reach.slop) &&
-            pair.build(axis.normal, nullptr, local) <= axis.separation + 0.1 * reach.slop) {
+        if (!has_ball && (is_exact || axis.separation > -2 * margins.slop) &&
+            pair.build(axis.normal, nullptr, manifold) <= axis.separation + 0.1 * margins.slop) {
             return axis.separation;
         }
-        local.count = 0;
+        manifold.count = 0;
     }
-    const Distance<3> nearest = signed_distance(a, b, b_in_a, guess, reach.margin);
-    local.normal = nearest.normal;
-    if (nearest.distance > reach.margin) return nearest.distance;
+    const Distance<3> nearest = signed_distance(a, b, b_in_a, guess, margins.margin);
+    manifold.normal = nearest.normal;
+    if (nearest.distance > margins.margin) return nearest.distance;
     const Point point{nearest.point, nearest.distance};
     if (has_ball) {
-        local.points[local.count++] = point;
+        manifold.points[manifold.count++] = point;
     } else {
-        pair.build(nearest.normal, &point, local);
+        pair.build(nearest.normal, &point, manifold);
     }
     return nearest.distance;
 }
 
 template <>
 void touch_face(const Convex<3>& a, const Convex<3>& b, const Frame<3>& b_in_a, const Vec3& normal,
-                const ContactMargins& reach, LocalManifold<3>& local) {
-    if (Pair{a, b, b_in_a, reach}.build(normal, nullptr, local) > reach.margin) local.count = 0;
+                const ContactMargins& margins, LocalManifold<3>& manifold) {
+    if (Pair{a, b, b_in_a, margins}.build(normal, nullptr, manifold) > margins.margin) manifold.count = 0;
 }
 
 }  // namespace tumble

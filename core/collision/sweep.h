@@ -1,4 +1,4 @@
-// A body's path through a step, and when two shapes on such paths first touch.
+// Continuous collision: a body's sweep through a step, and the time of impact of two swept shapes.
 #pragma once
 
 #include "geometry/dimensions.h"
@@ -6,17 +6,18 @@
 
 namespace tumble {
 
-// The centre of mass moves in a straight line and the body turns at a steady rate. Time runs from 0
-// to 1 over the step.
+// The centre of mass moves in a straight line, and the body rotates at a constant rate. Time runs from 0 to 1
+// over the step. `center` and `rotation` are those at the time `start`.
 template <int N>
 struct Sweep {
     double start = 0;
     Vec<N> center{};
     Rotation<N> rotation = Rotation<N>::identity();
-    Vec<N> move{};      // For a whole step.
-    Angular<N> turn{};  // For a whole step.
+    Vec<N> move{};      // m per step.
+    Angular<N> turn{};  // rad per step.
     Vec<N> local_center{};
-    double spin_radius = 0;  // 0 for a ball, whose turning changes nothing.
+    // m that the surface moves per radian. 0 for a ball, which rotation leaves unchanged.
+    double spin_radius = 0;
 
     Vec<N> center_at(double time) const { return center + move * (time - start); }
     double angle() const { return spin_radius > 0 ? length(turn) : 0; }
@@ -29,6 +30,7 @@ struct Sweep {
     }
 };
 
+// A shape on a swept body. `local` is its pose on the body.
 template <int N>
 struct Swept {
     const Shape<N>& shape;
@@ -44,18 +46,18 @@ Bounds<N> swept_bounds(const Shape<N>& shape, const Frame<N>& from, const Frame<
     return shape.bounds(from).joined(shape.bounds(to)).grown(bulge);
 }
 
-// How far a point at `radius` strays from its chord while it turns by `angle`.
+// A bound on how far a point at `radius` strays from its chord while it rotates by `angle`.
 inline double bulge_of(double angle, double radius) { return radius * min(angle * angle / 8, 2.0); }
 
 template <int N>
 struct Impact {
     double time = infinity;
     Index piece_a = none, piece_b = none;
-    Distance<N> gap{};   // In a's frame.
-    Vec<N> face{};  // If not zero, the gap is at an internal edge, and this face of a is what b hits.
+    Distance<N> gap{};  // The signed distance, in a's frame.
+    Vec<N> face{};  // If not zero, `gap` is at an internal edge, and b really hits a's face with this normal.
 };
 
-// Two shapes on their paths from the moment `begin`, seen from the first.
+// The motion of b in a's frame, from the time `begin` to the end of the step.
 template <int N>
 class RelativeSweep {
   public:
@@ -75,35 +77,37 @@ class RelativeSweep {
 
     Frame<N> operator()(double time) const { return relative(a_, b_, time); }
 
-    // The first touch before `end` that would sink deeper than `sink`. Pairs of pieces are left out unless
-    // heeds(piece of a, piece of b, their gap at the beginning), and a touch unless admits(the same, impact).
-    template <class Heeds, class Admits>
-    Impact<N> first_impact(double end, double sink, Heeds heeds, Admits admits) const {
+    // The first impact before `end` that would penetrate deeper than `sink`. A pair of pieces is tested only
+    // if accepts_pair(piece of a, piece of b, their initial distance), and its impact counts only if
+    // accepts_impact(the same three, impact).
+    template <class PairFilter, class ImpactFilter>
+    Impact<N> first_impact(double end, double sink, PairFilter accepts_pair,
+                           ImpactFilter accepts_impact) const {
         Impact<N> first;
         b_.shape.pieces_in(b_.shape.core, [&](const Convex<N>& of_b, Index index_b) {
             pieces_near(of_b, [&](const Convex<N>& of_a, Index index_a) {
                 const Distance<N> start = signed_distance<N>(of_a, of_b, from, {}, infinity);
-                TimeOfImpact<N> touch{begin, start};
-                if (!heeds(of_a, of_b, start) ||
-                    !first_touch(of_a, of_b, *this, end, stride_, sink, sink / 64, touch))
+                TimeOfImpact<N> toi{begin, start};
+                if (!accepts_pair(of_a, of_b, start) ||
+                    !first_touch(of_a, of_b, *this, end, stride_, sink, sink / 64, toi))
                     return;
-                Impact<N> impact{touch.time, index_a, index_b, touch.gap};
-                if (precedes(impact, first) && admits(of_a, of_b, start, impact)) first = impact;
+                Impact<N> impact{toi.time, index_a, index_b, toi.gap};
+                if (precedes(impact, first) && accepts_impact(of_a, of_b, start, impact)) first = impact;
             });
         });
         return first;
     }
 
-    // The first touch of a ball about b's origin.
+    // The first impact of a ball centred on b's origin.
     Impact<N> first_impact_of_ball(double radius) const {
         Impact<N> first;
         Convex<N> ball;
         ball.radius = radius;
         const double sink = radius / 256;
         pieces_near(ball, [&](const Convex<N>& of_a, Index index_a) {
-            TimeOfImpact<N> touch{begin, signed_distance<N>(of_a, ball, from, {}, infinity)};
-            if (!first_touch(of_a, ball, *this, 1, stride_, sink, sink, touch)) return;
-            if (const Impact<N> impact{touch.time, index_a, none, touch.gap}; precedes(impact, first))
+            TimeOfImpact<N> toi{begin, signed_distance<N>(of_a, ball, from, {}, infinity)};
+            if (!first_touch(of_a, ball, *this, 1, stride_, sink, sink, toi)) return;
+            if (const Impact<N> impact{toi.time, index_a, none, toi.gap}; precedes(impact, first))
                 first = impact;
         });
         return first;

@@ -1,5 +1,5 @@
-// What the rest of the engine knows of convex geometry. Each dimension supplies its own Convex and
-// the functions declared here; everything above is written once.
+// The interface of convex geometry. Each dimension supplies its own Convex and the functions declared here,
+// so that all higher layers are written once.
 //
 // A convex is a core (a point, a segment, a polygon, a polyhedron or a cylinder) grown by a radius.
 // Pairs are measured in the first one's frame, in doubles, so that a 1 cm body on a 10 km one is as
@@ -10,8 +10,11 @@
 
 namespace tumble {
 
-// Has: radius; is_plane(); support(direction), the core's farthest point that way; faces(visit); and
-// face_normal(direction), of the flat face that best looks that way, or zero if there is none.
+// Each specialization has:
+// - radius and is_plane();
+// - support(direction), the core's farthest point in that direction;
+// - faces(visit), which calls visit(normal) for each flat face;
+// - face_normal(direction), the normal of the flat face best aligned with it, or zero if there is none.
 template <int N>
 struct Convex;
 
@@ -25,7 +28,15 @@ struct Distance {
 // The signed distance between two convexes. `guess` is a likely normal, or zero. Past `limit` the
 // search stops: the distance is then a lower bound, along a normal that separates them.
 template <int N>
-Distance<N> signed_distance(const Convex<N>& a, const Convex<N>& b, const Frame<N>& b_in_a, const Vec<N>& guess, double limit);
+Distance<N> signed_distance(const Convex<N>& a, const Convex<N>& b, const Frame<N>& b_in_a,
+                            const Vec<N>& guess, double limit);
+
+// The same distance with a and b swapped. It is given in b's frame, and returned in a's.
+template <int N>
+Distance<N> swapped(const Distance<N>& from_b, const Frame<N>& b_in_a) {
+    return {-b_in_a.rotate(from_b.normal), from_b.distance,
+            b_in_a.apply(from_b.point + from_b.normal * from_b.distance)};
+}
 
 template <int N>
 struct MassProperties {
@@ -42,13 +53,14 @@ inline Symmetric3<double> point_inertia(const Vec3& r) {
 
 inline double point_inertia(const Vec2& r) { return dot(r, r); }
 
-// How far along `normal` the nearest point of `b` lies.
+// The minimum of b's projection onto `normal`, in a's frame.
 template <int N>
 double lowest(const Convex<N>& b, const Frame<N>& b_in_a, const Vec<N>& normal) {
     const Vec<N> local = b_in_a.unrotate(normal);
     return dot(local, b.support(-local)) + dot(normal, b_in_a.origin) - b.radius;
 }
 
+// The maximum of a's projection onto `normal`.
 template <int N>
 double highest(const Convex<N>& a, const Vec<N>& normal) {
     return dot(normal, a.support(normal)) + a.radius;
@@ -60,7 +72,8 @@ TUMBLE_INLINE void closest_fractions(const Vec<N>& a, const Vec<N>& along_a, con
                                      const Vec<N>& along_b, double& s, double& t) {
     const Vec<N> r = a - b;
     const double aa = dot(along_a, along_a), bb = dot(along_b, along_b), ab = dot(along_a, along_b);
-    const double ar = dot(along_a, r), br = dot(along_b, r), det = aa * bb - ab * ab;
+    const double ar = dot(along_a, r), br = dot(along_b, r);
+    const double det = aa * bb - ab * ab;
     s = det > 1e-14 * aa * bb ? clamp((ab * br - ar * bb) / det, 0, 1) : 0.5;
     t = bb > 0 ? clamp((ab * s + br) / bb, 0, 1) : 0;
     s = aa > 0 ? clamp((ab * t - ar) / aa, 0, 1) : 0;

@@ -1,9 +1,10 @@
+// Signed distance in 2D: the separating axis test where cores overlap, and the closest corner otherwise.
 #include "geometry/convex2.h"
 
 namespace tumble {
 namespace {
 
-// The nearest that b's corners come to a's outline.
+// The least distance from a corner of b to a's outline.
 Distance<2> corners_to_outline(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a) {
     Distance<2> best{{0, 1}, infinity, {}};
     for (int k = 0; k < b.count; ++k) {
@@ -24,16 +25,13 @@ Distance<2> corners_to_outline(const Convex<2>& a, const Convex<2>& b, const Fra
             best.point};
 }
 
-Distance<2> seen_from_other(const Distance<2>& gap, const Frame<2>& frame) {
-    return {-frame.rotate(gap.normal), gap.distance, frame.apply(gap.point + gap.normal * gap.distance)};
-}
-
-// The gap across an edge of a, at the deepest part of b that lies over it.
-Distance<2> across_edge(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, const EdgeGap& widest) {
-    const int index = max(widest.edge, 0);  // There is none if a runaway has made the frame NaN.
+// The separation along the normal of one of a's edges, at the deepest point of b over that edge.
+Distance<2> across_edge(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a,
+                        const EdgeGap& widest) {
+    const int index = max(widest.edge, 0);  // The edge is -1 if a runaway body has made the frame NaN.
     const Corner& from = a.corners[index];
-    const Vec2 edge = a.after(index) - from.point,
-               deepest = b_in_a.apply(b.support(b_in_a.unrotate(-from.normal)));
+    const Vec2 edge = a.after(index) - from.point;
+    const Vec2 deepest = b_in_a.apply(b.support(b_in_a.unrotate(-from.normal)));
     return {from.normal, widest.separation,
             from.point + edge * clamp(dot(deepest - from.point, edge) / dot(edge, edge), 0, 1)};
 }
@@ -54,16 +52,17 @@ Distance<2> between_cores(const Convex<2>& a, const Convex<2>& b, const Frame<2>
                              : a.count > 1 && separation < -1e-12;
     if (overlap || separation > limit) {
         return of_a.separation >= of_b.separation ? across_edge(a, b, b_in_a, of_a)
-                                                  : seen_from_other(across_edge(b, a, a_in_b, of_b), b_in_a);
+                                                  : swapped(across_edge(b, a, a_in_b, of_b), b_in_a);
     }
     const Distance<2> one = corners_to_outline(a, b, b_in_a), other = corners_to_outline(b, a, a_in_b);
-    return one.distance <= other.distance ? one : seen_from_other(other, b_in_a);
+    return one.distance <= other.distance ? one : swapped(other, b_in_a);
 }
 
 }  // namespace
 
 template <>
-Distance<2> signed_distance(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, const Vec2&, double limit) {
+Distance<2> signed_distance(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, const Vec2&,
+                            double limit) {
     const Distance<2> cores = between_cores(a, b, b_in_a, max(limit + a.radius + b.radius, 0.0));
     return {cores.normal, cores.distance - a.radius - b.radius, cores.point + cores.normal * a.radius};
 }

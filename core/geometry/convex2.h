@@ -5,7 +5,8 @@
 
 namespace tumble {
 
-// A corner, and the edge that leaves it counter-clockwise. A segment has two, one for each side.
+// A corner, and the normal of the edge that leaves it counter-clockwise. A segment has two, one for each
+// side.
 struct Corner {
     Vec2 point, normal;
     bool is_inner;  // The edge lies inside a concave polygon, between two of its parts.
@@ -34,13 +35,16 @@ struct Convex<2> {
         return corners[best].point;
     }
 
-    // The edge that best looks along `d`; -1 if there is none.
+    // The edge whose normal is best aligned with `d`, or -1 if there is none.
     int edge_facing(const Vec2& d, bool outer_only = false) const {
         int best = -1;
         double most = -infinity;
         for (int i = 0; i < count && count > 1; ++i) {
             const double facing = dot(corners[i].normal, d);
-            if (facing > most && !(outer_only && corners[i].is_inner)) most = facing, best = i;
+            if (facing > most && !(outer_only && corners[i].is_inner)) {
+                most = facing;
+                best = i;
+            }
         }
         return best;
     }
@@ -57,7 +61,7 @@ struct Convex<2> {
     }
 };
 
-// The edge of `a` that `b` is farthest outside, measured between the cores.
+// A result of the separating axis test: the edge of a with the greatest separation from b, between the cores.
 struct EdgeGap {
     int edge = -1;
     double separation = -infinity;
@@ -76,6 +80,7 @@ inline EdgeGap widest_gap(const Convex<2>& a, const Convex<2>& b, const Frame<2>
 }
 
 template <>
-Distance<2> signed_distance(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, const Vec2& guess, double limit);
+Distance<2> signed_distance(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, const Vec2& guess,
+                            double limit);
 
 }  // namespace tumble

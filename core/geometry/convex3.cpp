@@ -22,25 +22,29 @@ void box_face(const Vec3& half, const Vec3& d, Feature& out) {
     v[k] = half[k] * out.normal[axis];
     const Vec3 middle = out.normal * half[axis];
     out.count = 4;
-    out.corners[0] = middle + u + v, out.corners[1] = middle - u + v;
-    out.corners[2] = middle - u - v, out.corners[3] = middle + u - v;
+    out.corners[0] = middle + u + v;
+    out.corners[1] = middle - u + v;
+    out.corners[2] = middle - u - v;
+    out.corners[3] = middle + u - v;
 }
 
 void cylinder_face(const Vec3& half, const Vec3& d, Feature& out) {
     const Vec2 lean{d.x, d.z};
-    // A cap's polygon has a corner at the lowest point of the rim, except when it lies so flat
-    // that this point would wander.
+    // A cap is approximated by a 16-gon with a corner at the deepest point of the rim, except when the cap
+    // lies so flat that this point would jump about.
     Vec2 rim = (length_squared(lean) > 1e-5 * d.y * d.y ? unit(lean) : Vec2{1, 0}) * half.x;
     if (!faces_cap(d)) {
         out.count = 2;
-        out.corners[0] = {rim.x, -half.y, rim.y}, out.corners[1] = {rim.x, half.y, rim.y};
+        out.corners[0] = {rim.x, -half.y, rim.y};
+        out.corners[1] = {rim.x, half.y, rim.y};
         return;
     }
     out.normal.y = sign(d.y);
     out.count = 16;
     const Rotation<2> sixteenth{0.9238795325112867, -0.3826834323650898 * out.normal.y};
-    for (int i = 0; i < out.count; ++i, rim = sixteenth * rim) {
+    for (int i = 0; i < out.count; ++i) {
         out.corners[i] = {rim.x, half.y * out.normal.y, rim.y};
+        rim = sixteenth * rim;
     }
 }
 
@@ -79,7 +83,8 @@ void Convex<3>::feature(const Vec3& d, Feature& out) const {
             const bool back = dot(front, d) < 0;
             out.count = 3;
             out.normal = back ? -front : front;
-            out.corners[0] = corners[0], out.corners[1] = corners[1 + back],
+            out.corners[0] = corners[0];
+            out.corners[1] = corners[1 + back];
             out.corners[2] = corners[2 - back];
             return;
         }
@@ -100,7 +105,8 @@ void Convex<3>::feature(const Vec3& d, Feature& out) const {
         case Kind::capsule:
         case Kind::sphere:
             out.count = half.y > 0 ? 2 : 1;
-            out.corners[0] = -half, out.corners[1] = half;
+            out.corners[0] = -half;
+            out.corners[1] = half;
     }
 }
 

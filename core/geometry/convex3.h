@@ -6,15 +6,15 @@
 
 namespace tumble {
 
-// The axis along which something lies farthest outside a box. Y wins a tie: it is most likely the floor's.
+// The axis of greatest separation from a box. Y wins a tie, because it is most likely the floor's normal.
 inline int farthest_axis(const Vec3& out) {
     return out.y >= out.x && out.y >= out.z ? 1 : out.x >= out.z ? 0 : 2;
 }
 
-// The part of a core that faces some way: a point, a segment or a flat polygon.
+// The support feature of a core in some direction: a point, a segment or a flat polygon.
 struct Feature {
     static constexpr int capacity = 32;
-    int count;    // 0 for a plane, which has no rim.
+    int count;    // 0 for a plane, which has no boundary.
     Vec3 normal;  // Zero for a point or a segment.
     Vec3 corners[capacity];
 };
@@ -68,11 +68,12 @@ struct Convex<3> {
         }
     }
     void feature(const Vec3& direction, Feature& out) const;
-    // The area of the shadow cast along a unit direction, in m².
+    // The area projected along a unit direction, in m².
     double silhouette(const Vec3& direction) const;
 };
 
 template <>
-Distance<3> signed_distance(const Convex<3>& a, const Convex<3>& b, const Frame<3>& b_in_a, const Vec3& guess, double limit);
+Distance<3> signed_distance(const Convex<3>& a, const Convex<3>& b, const Frame<3>& b_in_a, const Vec3& guess,
+                            double limit);
 
 }  // namespace tumble

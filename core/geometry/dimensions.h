@@ -1,4 +1,4 @@
-// Every dimension's geometry, for code that is written once over N.
+// Includes the 2D and the 3D geometry, for code that is a template over N.
 #pragma once
 
 #include "geometry/shape2.h"

@@ -1,4 +1,6 @@
 // Signed distance in 3D: closed forms for the round shapes, else GJK, and EPA where cores overlap.
+#include <algorithm>
+
 #include "geometry/convex3.h"
 
 namespace tumble {
@@ -6,12 +8,12 @@ namespace {
 
 using Kind = Convex<3>::Kind;
 
-// A point of the difference b - a, and the point of a that it came from.
+// A point of the Minkowski difference b - a, and the point of a that it came from.
 struct Vertex {
     Vec3 w, on_a;
 };
 
-struct Difference {
+struct MinkowskiDifference {
     const Convex<3>& a;
     const Convex<3>& b;
     const Frame<3>& b_in_a;
@@ -22,7 +24,7 @@ struct Difference {
     }
 };
 
-// The face of the simplex that is nearest to the origin.
+// The GJK simplex, reduced to the feature that is nearest to the origin.
 struct Simplex {
     Vertex v[4];
     double weight[3];
@@ -35,7 +37,12 @@ struct Simplex {
         return sum;
     }
 
-    void set(const Vertex& p) { v[0] = p, weight[0] = 1, count = 1, nearest = p.w; }
+    void set(const Vertex& p) {
+        v[0] = p;
+        weight[0] = 1;
+        count = 1;
+        nearest = p.w;
+    }
 
     void set(Vertex p, Vertex q) {
         const Vec3 e = q.w - p.w;
@@ -43,8 +50,13 @@ struct Simplex {
         if (along <= 0) return set(p);
         if (along >= ee) return set(q);
         const double t = along / ee;
-        v[0] = p, v[1] = q, weight[0] = 1 - t, weight[1] = t, count = 2;
-        nearest = cross(cross(e, p.w), e) / ee;  // At right angles to e however small it is.
+        v[0] = p;
+        v[1] = q;
+        weight[0] = 1 - t;
+        weight[1] = t;
+        count = 2;
+        // This form stays perpendicular to e, however short the result is.
+        nearest = cross(cross(e, p.w), e) / ee;
     }
 
     void set(Vertex p, Vertex q, Vertex r) {
@@ -52,7 +64,10 @@ struct Simplex {
         const double area[3] = {dot(n, cross(q.w, r.w)), dot(n, cross(r.w, p.w)), dot(n, cross(p.w, q.w))};
         if (area[0] > 0 && area[1] > 0 && area[2] > 0) {
             const double k = 1 / (area[0] + area[1] + area[2]);
-            v[0] = p, v[1] = q, v[2] = r, count = 3;
+            v[0] = p;
+            v[1] = q;
+            v[2] = r;
+            count = 3;
             for (int i = 0; i < 3; ++i) weight[i] = area[i] * k;
             nearest = n * (dot(n, p.w) / dot(n, n));
             return;
@@ -77,16 +92,23 @@ struct Simplex {
             if (dot(cross(p.w - s.w, q.w - s.w), s.w) * volume < 0) continue;  // The origin is inside it.
             Simplex face;
             face.set(p, q, s);
-            if (length_squared(face.nearest) < least) least = length_squared(face.nearest), *this = face;
+            if (length_squared(face.nearest) < least) {
+                least = length_squared(face.nearest);
+                *this = face;
+            }
         }
-        if (least == infinity) v[3] = s, count = 4, nearest = {};
+        if (least == infinity) {
+            v[3] = s;
+            count = 4;
+            nearest = {};
+        }
     }
 };
 
 // The expanding polytope algorithm (van den Bergen), from a simplex that touches the origin.
 class Polytope {
   public:
-    Polytope(const Difference& difference, const Simplex& simplex, double tolerance)
+    Polytope(const MinkowskiDifference& difference, const Simplex& simplex, double tolerance)
         : difference_(difference), tolerance_(tolerance), vertex_count_(simplex.count) {
         for (int i = 0; i < simplex.count; ++i) vertices_[i] = simplex.v[i];
     }
@@ -95,17 +117,20 @@ class Polytope {
         if (Vec3 flat; !inflate(guess, flat)) return {flat, 0, vertices_[0].on_a};
         if (dot(cross(at(1) - at(0), at(2) - at(0)), at(3) - at(0)) > 0)
             std::swap(vertices_[0], vertices_[1]);
-        add_face(0, 1, 2), add_face(1, 0, 3), add_face(2, 1, 3), add_face(0, 2, 3);
+        add_face(0, 1, 2);
+        add_face(1, 0, 3);
+        add_face(2, 1, 3);
+        add_face(0, 2, 3);
         Face best = faces_[0];
         double least = infinity;
         for (;;) {
-            const Face* nearest = faces_;
-            for (int i = 1; i < face_count_; ++i) {
-                if (faces_[i].distance < nearest->distance) nearest = faces_ + i;
-            }
+            const Face* nearest = std::ranges::min_element(faces_, faces_ + face_count_, {}, &Face::distance);
             const Vertex apex = difference_.support(nearest->normal);
             const double depth = dot(apex.w, nearest->normal);
-            if (depth < least) least = depth, best = *nearest;
+            if (depth < least) {
+                least = depth;
+                best = *nearest;
+            }
             if (least - nearest->distance < tolerance_ || !grow(apex)) break;
         }
         return {-best.normal, -least, witness(best)};
@@ -122,7 +147,7 @@ class Polytope {
 
     const Vec3& at(int i) const { return vertices_[i].w; }
 
-    // Makes the simplex a tetrahedron. Fails, giving its normal, if the difference is flat.
+    // Expands the simplex to a tetrahedron. If the difference is flat, it returns false and sets its normal.
     bool inflate(const Vec3& guess, Vec3& normal) {
         while (vertex_count_ < 4) {
             if (vertex_count_ == 3) {
@@ -132,12 +157,12 @@ class Polytope {
             }
             if (dot(normal, guess) < 0) normal = -normal;
             const Vec3 second = vertex_count_ == 2 ? cross(unit(at(1) - at(0)), normal) : Vec3{1, 0, 0};
-            const Vec3 ways[3] = {normal, second, {0, 0, 1}};
+            const Vec3 directions[3] = {normal, second, {0, 0, 1}};
             bool found = false;
             for (int i = 0; i < 2 * (4 - vertex_count_) && !found; ++i) {
-                const Vec3 way = ways[i / 2] * (i % 2 ? -1 : 1);
-                vertices_[vertex_count_] = difference_.support(way);
-                found = dot(at(vertex_count_) - at(0), way) > tolerance_;
+                const Vec3 direction = directions[i / 2] * (i % 2 ? -1 : 1);
+                vertices_[vertex_count_] = difference_.support(direction);
+                found = dot(at(vertex_count_) - at(0), direction) > tolerance_;
             }
             if (!found) return false;
             ++vertex_count_;
@@ -160,13 +185,16 @@ class Polytope {
             if (dot(face.normal, apex.w) - face.distance < 1e-3 * tolerance_) continue;
             for (int k = 0; k < 3; ++k) {
                 const int from = face.corner[k], to = face.corner[(k + 1) % 3];
-                int twin = 0;
-                while (twin < edges && (horizon[twin][0] != to || horizon[twin][1] != from)) ++twin;
-                if (twin < edges) {
+                int opposite = 0;
+                while (opposite < edges && (horizon[opposite][0] != to || horizon[opposite][1] != from))
+                    ++opposite;
+                if (opposite < edges) {
                     --edges;
-                    horizon[twin][0] = horizon[edges][0], horizon[twin][1] = horizon[edges][1];
+                    horizon[opposite][0] = horizon[edges][0];
+                    horizon[opposite][1] = horizon[edges][1];
                 } else {
-                    horizon[edges][0] = from, horizon[edges++][1] = to;
+                    horizon[edges][0] = from;
+                    horizon[edges++][1] = to;
                 }
             }
             faces_[i] = faces_[--face_count_];
@@ -178,7 +206,8 @@ class Polytope {
         return true;
     }
 
-    // A flat side of the difference is several faces; the origin lies over one of them.
+    // The witness point on a. A flat side of the difference is split into several faces, so this looks for
+    // the one that the origin projects onto.
     Vec3 witness(const Face& best) const {
         Vec3 point = vertices_[best.corner[0]].on_a;
         double most = -infinity;
@@ -194,19 +223,23 @@ class Polytope {
                 sum += vertices_[face.corner[k]].on_a * max(area[k], 0.0);
             }
             const double inside = min(min(area[0], area[1]), area[2]) / total;
-            if (total > 0 && inside > most) most = inside, point = sum / kept;
+            if (total > 0 && inside > most) {
+                most = inside;
+                point = sum / kept;
+            }
         }
         return point;
     }
 
-    const Difference& difference_;
+    const MinkowskiDifference& difference_;
     double tolerance_;
     Vertex vertices_[max_vertices];
     Face faces_[max_faces];
     int vertex_count_, face_count_ = 0;
 };
 
-Distance<3> between_cores(const Difference& difference, Vec3 guess, double limit) {
+// GJK, followed by EPA if the cores overlap.
+Distance<3> between_cores(const MinkowskiDifference& difference, Vec3 guess, double limit) {
     if (length_squared(guess) == 0) guess = difference.b_in_a.origin - difference.a.corners[0];
     if (length_squared(guess) == 0) guess = {0, 1, 0};
     Simplex simplex;
@@ -216,7 +249,7 @@ Distance<3> between_cores(const Difference& difference, Vec3 guess, double limit
         return {unit(guess), apart / length(guess), simplex.on_a()};
     }
     double size = length_squared(simplex.nearest);  // m², of the largest vertex: sets the rounding error.
-    for (int round = 0;; ++round) {
+    for (int iteration = 0;; ++iteration) {
         const Vec3 v = simplex.nearest;
         const double vv = dot(v, v);
         if (vv <= 1e-20 * size + 1e-24) break;
@@ -225,7 +258,7 @@ Distance<3> between_cores(const Difference& difference, Vec3 guess, double limit
         if (vw > 0 && vw * vw > limit * limit * vv) return {v / sqrt(vv), vw / sqrt(vv), simplex.on_a()};
         size = max(size, length_squared(next.w));
         Simplex better = simplex;
-        const bool converged = vv - vw <= 1e-9 * vv || round == 48;
+        const bool converged = vv - vw <= 1e-9 * vv || iteration == 48;
         if (!converged) better.add(next);
         if (converged || length_squared(better.nearest) >= vv) {
             if (vw <= 0 && vv < 1e-12 * size) break;  // Stalled without proof that they are apart.
@@ -240,7 +273,8 @@ Distance<3> between_cores(const Difference& difference, Vec3 guess, double limit
 Distance<3> between_segments(const Vec3& half_a, const Vec3& center_b, const Vec3& half_b) {
     double s, t;
     closest_fractions(-half_a, half_a * 2, center_b - half_b, half_b * 2, s, t);
-    const Vec3 on_a = half_a * (2 * s - 1), apart = center_b + half_b * (2 * t - 1) - on_a;
+    const Vec3 on_a = half_a * (2 * s - 1);
+    const Vec3 apart = center_b + half_b * (2 * t - 1) - on_a;
     if (const double distance = length(apart); distance > 1e-10) return {apart / distance, distance, on_a};
     Vec3 normal = unit(cross(half_a, half_b));  // The axes cross.
     if (length_squared(normal) == 0) normal = half_a.y > 0 ? Vec3{1, 0, 0} : Vec3{0, 1, 0};
@@ -269,7 +303,8 @@ Distance<3> from_cylinder(const Vec3& half, const Vec3& point) {
 }
 
 Distance<3> from_plane(const Convex<3>& b, const Frame<3>& b_in_a) {
-    if (b.is_plane() && b_in_a.axis[1].y > -1 + 1e-12) return {{0, 1, 0}, -1e30, {}};  // They meet somewhere.
+    // Two half-spaces intersect unless they face each other exactly.
+    if (b.is_plane() && b_in_a.axis[1].y > -1 + 1e-12) return {{0, 1, 0}, -1e30, {}};
     const Vec3 low = b_in_a.apply(b.support(b_in_a.unrotate({0, -1, 0})));
     return {{0, 1, 0}, low.y, {low.x, 0, low.z}};
 }
@@ -277,12 +312,10 @@ Distance<3> from_plane(const Convex<3>& b, const Frame<3>& b_in_a) {
 }  // namespace
 
 template <>
-Distance<3> signed_distance(const Convex<3>& a, const Convex<3>& b, const Frame<3>& b_in_a, const Vec3& guess, double limit) {
-    if (b.kind < a.kind) {
-        const Distance<3> back = signed_distance(b, a, inverse(b_in_a), -b_in_a.unrotate(guess), limit);
-        return {-b_in_a.rotate(back.normal), back.distance,
-                b_in_a.apply(back.point + back.normal * back.distance)};
-    }
+Distance<3> signed_distance(const Convex<3>& a, const Convex<3>& b, const Frame<3>& b_in_a, const Vec3& guess,
+                            double limit) {
+    if (b.kind < a.kind)
+        return swapped(signed_distance(b, a, inverse(b_in_a), -b_in_a.unrotate(guess), limit), b_in_a);
     Distance<3> cores;
     if (a.kind == Kind::plane) {
         cores = from_plane(b, b_in_a);

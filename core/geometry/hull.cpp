@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <stdexcept>
 
 #include "base/pool.h"
@@ -25,9 +24,9 @@ class Quickhull {
     std::vector<Triangle> run(int max_vertices) {
         start();
         for (int count = 4; count < max_vertices; ++count) {
-            const auto top =
-                std::max_element(facets_.begin(), facets_.end(),
-                                 [](const Facet& a, const Facet& b) { return a.reach < b.reach; });
+            const auto top = std::max_element(
+                facets_.begin(), facets_.end(),
+                [](const Facet& a, const Facet& b) { return a.apex_distance < b.apex_distance; });
             if (top->outside.empty()) break;
             add(top->apex);
         }
@@ -41,8 +40,8 @@ class Quickhull {
         Triangle corners;
         Cell normal;
         std::vector<Index> outside{};
-        Index apex = none;  // The farthest of those,
-        double reach = 0;   // and its distance.
+        Index apex = none;         // The farthest of the outside points.
+        double apex_distance = 0;  // In grid cells.
     };
 
     Facet facet(Index a, Index b, Index c) const {
@@ -73,7 +72,7 @@ class Quickhull {
         const Index d = best([&](Index i) { return abs(height(base, i)); });
         if (abs(distance(base, d)) < flat) throw std::invalid_argument(no_volume);
         // The rim of a thin plate is close to the planes of all its faces, and must not be lost.
-        least_reach_ = flat * min(abs(distance(base, d)) / 1000, 1.0);
+        min_apex_distance_ = flat * min(abs(distance(base, d)) / 1000, 1.0);
         if (height(base, d) > 0) std::swap(a, b);
         facets_ = {facet(a, b, c), facet(b, a, d), facet(c, b, d), facet(a, c, d)};
         for (Index i = 0; i < cells_.size(); ++i) assign(i, 0);
@@ -81,14 +80,20 @@ class Quickhull {
 
     void assign(Index point, std::size_t first_facet) {
         Facet* owner = nullptr;
-        double most = least_reach_;
+        double most = min_apex_distance_;
         for (std::size_t i = first_facet; i < facets_.size(); ++i) {
             if (height(facets_[i], point) <= 0) continue;
-            if (const double d = distance(facets_[i], point); d > most) most = d, owner = &facets_[i];
+            if (const double d = distance(facets_[i], point); d > most) {
+                most = d;
+                owner = &facets_[i];
+            }
         }
         if (!owner) return;
         owner->outside.push_back(point);
-        if (most > owner->reach) owner->reach = most, owner->apex = point;
+        if (most > owner->apex_distance) {
+            owner->apex_distance = most;
+            owner->apex = point;
+        }
     }
 
     void add(Index apex) {
@@ -111,10 +116,10 @@ class Quickhull {
 
     std::vector<Cell> cells_;
     std::vector<Facet> facets_;
-    double least_reach_ = flat;  // Grid cells that a point must stick out by to become a corner.
+    double min_apex_distance_ = flat;  // Grid cells that a point must stick out by to become a corner.
 };
 
-// Each triangle, largest first, takes in every other that lies in its plane.
+// Merges coplanar triangles into polygons. Each triangle, largest first, absorbs all others in its plane.
 std::vector<Hull::Face> merge_faces(std::span<const Vec3> points, std::vector<Triangle> triangles,
                                     double tolerance) {
     const auto area = [&](const Triangle& t) {
@@ -165,12 +170,15 @@ Hull build_hull(std::span<const Vec3> points, int max_vertices) {
     for (Index f = 0; f < hull.faces.size(); ++f) {
         for (Index& corner : hull.faces[f].corners) {
             const auto [entry, is_new] = renumbered.emplace(corner, Index(hull.vertices.size()));
-            if (is_new) hull.vertices.push_back(points[corner]), hull.faces_at.emplace_back();
+            if (is_new) {
+                hull.vertices.push_back(points[corner]);
+                hull.faces_at.emplace_back();
+            }
             corner = entry->second;
             hull.faces_at[corner].push_back(f);
         }
     }
-    // A sliver's plane can lean; it must never cut the hull.
+    // A sliver's plane can be tilted, so each plane is moved out until it no longer cuts the hull.
     for (Hull::Face& face : hull.faces)
         face.offset = dot(face.normal, hull.vertices[hull.farthest(face.normal)]);
     const MassProperties<3> mass = hull.mass_properties();
@@ -183,7 +191,10 @@ const Hull::Face& Hull::facing(const Vec3& direction) const {
     Index best = 0;
     double most = -infinity;
     for (Index f : faces_at[farthest(direction)]) {
-        if (const double facing = dot(faces[f].normal, direction); facing > most) most = facing, best = f;
+        if (const double facing = dot(faces[f].normal, direction); facing > most) {
+            most = facing;
+            best = f;
+        }
     }
     return faces[best];
 }

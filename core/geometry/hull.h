@@ -20,8 +20,8 @@ struct Hull {
     };
 
     std::vector<Vec3> vertices;
-    Vec3 center{};            // Of its volume.
-    std::vector<Face> faces;  // Coplanar triangles are merged: a box on half a face would rock.
+    Vec3 center{};            // The centroid.
+    std::vector<Face> faces;  // Coplanar triangles are merged, because a box on half a face would rock.
     std::vector<std::vector<Index>> faces_at;  // By vertex.
 
     Index farthest(const Vec3& direction) const {
@@ -35,7 +35,7 @@ struct Hull {
         return best;
     }
 
-    // Of the faces at the farthest vertex, the one that best looks along `direction`.
+    // Of the faces at the support vertex, the one whose normal is best aligned with `direction`.
     const Face& facing(const Vec3& direction) const;
     std::vector<Triangle> triangles() const;
     MassProperties<3> mass_properties() const;

@@ -1,4 +1,4 @@
-// The extent of points, and their convex outline in a plane.
+// Helpers for building solids from points: a check of their extent, and the 2D convex hull.
 #pragma once
 
 #include <algorithm>
@@ -12,8 +12,8 @@
 
 namespace tumble {
 
-// The box round points that are to enclose a solid. Its faces would be lost in rounding if they
-// were too close together, in metres or beside their own coordinates.
+// The bounds of points that are to enclose a solid. Throws if their span is so small, in metres or relative
+// to their coordinates, that the faces would be lost to rounding.
 template <int N>
 Bounds<N> usable_bounds(std::span<const Vec<N>> points) {
     Bounds<N> box = Bounds<N>::empty();
@@ -27,7 +27,8 @@ Bounds<N> usable_bounds(std::span<const Vec<N>> points) {
     return box;
 }
 
-// Makes a hollow shape's solid. Whoever asked for it gave no points, so the error says what did.
+// Calls `make` to build the solid that stands in for a hollow shape. The user gave no points for it, so an
+// error message is prefixed with where they came from.
 template <class Make>
 auto as_stand_in(Make make) {
     try {

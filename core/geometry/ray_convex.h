@@ -1,11 +1,11 @@
-// Where a ray enters a convex, in the convex's frame. A ray that starts inside misses.
+// Ray casts against a convex, in the convex's frame. A ray that starts inside misses.
 //
 // Each test is written once, without branches, for one double or for lanes of them. That is why a
 // ray gives the same bits alone, in a batch and on any processor.
 #pragma once
 
-#include "geometry/dimensions.h"
 #include "base/double_lanes.h"
+#include "geometry/dimensions.h"
 
 namespace tumble {
 
@@ -17,7 +17,7 @@ struct Ray {
 
 template <int N, class T = double>
 struct RayEntry {
-    T distance;  // For a miss NaN, which is within no limit.
+    T distance;  // NaN for a miss, so that it fails every comparison with a limit.
     Vec<N, T> normal;
 
     TUMBLE_INLINE static RayEntry miss() { return {every<T>(__builtin_nan("")), Vec<N, T>{}}; }
@@ -37,7 +37,7 @@ struct RayEntry {
     }
 };
 
-// The part of a ray that lies inside each of a set of half-spaces and tubes.
+// The interval of a ray that lies inside an intersection of half-spaces and infinite cylinders.
 template <int N, class T>
 struct RaySpan {
     T enter = every<T>(-infinity), leave = every<T>(infinity);
@@ -50,7 +50,8 @@ struct RaySpan {
 
     // `height` is the ray's start above the plane, and `rate` how fast that grows along the ray.
     TUMBLE_INLINE void clip(const Vec<N, T>& plane_normal, T height, T rate) {
-        const T far = every<T>(infinity), at = -height / rate;
+        const T far = every<T>(infinity);
+        const T at = -height / rate;
         leave = min(leave, select(rate > 0, at, select(rate < 0, far, select(height > 0, -far, far))));
         enter_at(select(rate < 0, at, -far), plane_normal);
     }
@@ -59,25 +60,30 @@ struct RaySpan {
     TUMBLE_INLINE void clip_to_slab(T half, const Vec<N, T>& origin, const Vec<N, T>& direction) {
         Vec<N, T> facing{};
         facing[Axis] = select(direction[Axis] < 0, every<T>(1), every<T>(-1));
-        const T far = every<T>(infinity), along = origin[Axis] * facing[Axis], rate = abs(direction[Axis]);
+        const T far = every<T>(infinity);
+        const T along = origin[Axis] * facing[Axis], rate = abs(direction[Axis]);
         leave = min(leave, select(rate > 0, (along + half) / rate, select(abs(along) > half, -far, far)));
         enter_at(select(rate > 0, (along - half) / rate, -far), facing);
     }
 
-    // An endless upright one.
+    // Clips to an infinite cylinder along Y.
     TUMBLE_INLINE void clip_to_tube(T radius, const Vec<N, T>& origin, const Vec<N, T>& direction) {
         const Vec<2, T> o{origin.x, origin.z}, d{direction.x, direction.z};
-        const T far = every<T>(infinity), dd = dot(d, d), nearest = select(dd > 1e-24, -dot(o, d) / dd, T{});
+        const T far = every<T>(infinity);
+        const T dd = dot(d, d);
+        const T nearest = select(dd > 1e-24, -dot(o, d) / dd, T{});
         const T inside = radius * radius - length_squared(o + d * nearest);
         leave = select(inside < 0, -far, leave);
         if (alone_and(inside < 0)) return;
-        const T reach = select(dd > 1e-24, root(max(inside, T{}) / dd), far);
-        leave = min(leave, nearest + reach);
-        const Vec<2, T> out = (o + d * (nearest - reach)) / radius;
-        enter_at(nearest - reach, {out.x, T{}, out.y});
+        const T half_chord = select(dd > 1e-24, root(max(inside, T{}) / dd), far);
+        leave = min(leave, nearest + half_chord);
+        const Vec<2, T> out = (o + d * (nearest - half_chord)) / radius;
+        enter_at(nearest - half_chord, {out.x, T{}, out.y});
     }
 
-    TUMBLE_INLINE RayEntry<N, T> entry() const { return RayEntry<N, T>::at(enter, normal).unless(enter > leave); }
+    TUMBLE_INLINE RayEntry<N, T> entry() const {
+        return RayEntry<N, T>::at(enter, normal).unless(enter > leave);
+    }
 };
 
 template <int N, class T>
@@ -93,7 +99,7 @@ TUMBLE_INLINE RayEntry<N, T> enter_ball(T radius, const Vec<N, T>& origin, const
 
 template <class T>
 TUMBLE_INLINE RayEntry<3, T> enter_capsule(T radius, T half, const Vec<3, T>& origin,
-                                        const Vec<3, T>& direction) {
+                                           const Vec<3, T>& direction) {
     RaySpan<3, T> tube;
     tube.clip_to_tube(radius, origin, direction);
     if (alone_and(tube.leave < 0)) return RayEntry<3, T>::miss();
@@ -104,13 +110,14 @@ TUMBLE_INLINE RayEntry<3, T> enter_capsule(T radius, T half, const Vec<3, T>& or
         .unless(tube.leave < 0);
 }
 
-// Only the front is hit. The rim is a hair wide, so that no ray slips between two triangles.
+// Only the front is hit. The edges are widened slightly, so that no ray slips between two triangles.
 template <class T>
 TUMBLE_INLINE RayEntry<3, T> enter_triangle(const Vec<3, T>* corners, const Vec<3, T>& origin,
-                                         const Vec<3, T>& direction) {
+                                            const Vec<3, T>& direction) {
     const Vec<3, T> u = corners[1] - corners[0], v = corners[2] - corners[0], normal = cross(u, v);
     const Vec<3, T> r = origin - corners[0], m = cross(r, direction);
-    const T rate = -dot(normal, direction), rim = 1e-9 * rate, s = dot(v, m), t = -dot(u, m);
+    const T rate = -dot(normal, direction), rim = 1e-9 * rate;
+    const T s = dot(v, m), t = -dot(u, m);
     const T outside = max(max(-rim - s, -rim - t), s + t - (rate + rim));
     if (alone_and(outside > 0)) return RayEntry<3, T>::miss();
     return RayEntry<3, T>::at(dot(normal, r) / rate, normal * (1.0 / root(dot(normal, normal))))
@@ -118,14 +125,15 @@ TUMBLE_INLINE RayEntry<3, T> enter_triangle(const Vec<3, T>* corners, const Vec<
         .unless(rate <= 0);
 }
 
-// Convexes of one form take the same test, so they can share a vector.
+// A form is a class of convexes that take the same ray test, and so can share a SIMD vector: a Kind in 3D,
+// and a circle, a segment or a polygon in 2D.
 template <int N>
 inline constexpr int form_count = N == 3 ? int(Convex<3>::Kind::sphere) + 1 : 3;
 
 TUMBLE_INLINE int form_of(const Convex<3>& convex) { return int(convex.kind); }
 TUMBLE_INLINE int form_of(const Convex<2>& convex) { return min(convex.count, 3) - 1; }
 
-// The value(lane) of each lane.
+// Fills each lane with value(lane).
 template <class T, class Value>
 TUMBLE_INLINE T each_lane(const Value& value) {
     if constexpr (doubles_in<T> == 1) {
@@ -138,7 +146,7 @@ TUMBLE_INLINE T each_lane(const Value& value) {
     }
 }
 
-// Calls clip(side) with the sides of every lane's polygon or hull in turn. A lane that has run out
+// Calls clip(side) for the sides of every lane's polygon or hull in turn. A lane that has run out of sides
 // repeats its last, which changes nothing.
 template <class T, class Row, class Sides, class Clip>
 TUMBLE_INLINE void for_each_side(const Sides& sides_of, const Clip& clip) {
@@ -146,7 +154,9 @@ TUMBLE_INLINE void for_each_side(const Sides& sides_of, const Clip& clip) {
     std::size_t most = 0;
     for (int lane = 0; lane < doubles_in<T>; ++lane) {
         const auto sides = sides_of(lane);
-        next[lane] = sides.data(), last[lane] = &sides.back(), most = max(most, sides.size());
+        next[lane] = sides.data();
+        last[lane] = &sides.back();
+        most = max(most, sides.size());
     }
     for (; most > 0; --most) {
         clip(load_lanes<T, Row>([&](int lane) { return next[lane]; }));
@@ -154,10 +164,10 @@ TUMBLE_INLINE void for_each_side(const Sides& sides_of, const Clip& clip) {
     }
 }
 
-// `convexes` has one for each lane, all of the given form.
+// Casts one ray in each lane. `convexes` has one entry for each lane, all of the given form.
 template <int Form, class T>
 TUMBLE_INLINE RayEntry<3, T> enter_lanes(const Convex<3>* const* convexes, const Vec<3, T>& origin,
-                                      const Vec<3, T>& direction) {
+                                         const Vec<3, T>& direction) {
     using Kind = Convex<3>::Kind;
     struct Size {
         T radius;
@@ -204,7 +214,7 @@ TUMBLE_INLINE RayEntry<3, T> enter_lanes(const Convex<3>* const* convexes, const
 
 template <int Form, class T>
 TUMBLE_INLINE RayEntry<2, T> enter_lanes(const Convex<2>* const* convexes, const Vec<2, T>& origin,
-                                      const Vec<2, T>& direction) {
+                                         const Vec<2, T>& direction) {
     struct Edge {
         Vec<2, T> point, normal;
     };
@@ -232,7 +242,7 @@ TUMBLE_INLINE RayEntry<2, T> enter_lanes(const Convex<2>* const* convexes, const
         .unless(span.leave < 0);
 }
 
-// One ray, and a convex of any form.
+// Casts one ray against a convex of any form.
 template <int N, int Form = 0>
 TUMBLE_INLINE RayEntry<N> enter(const Convex<N>& convex, const Vec<N>& origin, const Vec<N>& direction) {
     if constexpr (Form + 1 < form_count<N>) {

@@ -12,19 +12,19 @@
 
 namespace tumble {
 
-// What a dimension's shapes are made of. Has: operator[](index), a Convex.
+// The storage of a shape's convex pieces. Each specialization has operator[](index), which returns a Convex.
 template <int N>
 struct Pieces;
 
 template <int N>
 struct Shape {
-    Convex<N> convex;  // Unless it has pieces.
+    Convex<N> convex;  // Unused if the shape has pieces.
     bool has_pieces = false;
     bool is_solid = true;              // Has an inside, and so a mass. Only solid shapes can be dynamic.
-    Bounds<N> core{};                  // Without convex.radius.
+    Bounds<N> core{};                  // Local bounds, without convex.radius.
     double core_reach = 0;             // m, from the centre of `core` to the core's farthest point.
     double inner_radius = infinity;    // m, of a ball that fits inside. Scales the tolerances.
-    double rolling_radius = infinity;  // m, the arm of rolling friction; infinite if it cannot roll.
+    double rolling_radius = infinity;  // m, the lever arm of rolling friction; infinite if it cannot roll.
     MassProperties<N> mass;
     Pieces<N> pieces;
     Tree<N> tree;
@@ -38,7 +38,7 @@ struct Shape {
         for (const Vec<N>& p : points) core_reach = max(core_reach, length(p - core.center()));
     }
 
-    // May be larger than the shape.
+    // Conservative bounds, which may be larger than the shape.
     Bounds<N> bounds(const Frame<N>& frame) const { return transformed(frame, core).grown(convex.radius); }
 
     Convex<N> piece(Index index) const { return has_pieces ? pieces[index] : convex; }
@@ -54,7 +54,7 @@ struct Shape {
     template <class Visit>
     void inner_balls(Visit&& visit) const {
         if (!has_pieces) return visit(mass.center, inner_radius);
-        if constexpr (N == 2) {  // No solid of 3D has pieces.
+        if constexpr (N == 2) {  // In 3D, no solid has pieces.
             pieces_in(core, [&](const Convex<N>& piece, Index) {
                 Vec<N> center{};
                 for (int i = 0; i < piece.count; ++i) center += piece.corners[i].point / double(piece.count);
@@ -97,14 +97,14 @@ Bounds<N> exact_bounds(const Shape<N>& shape, const Frame<N>& frame) {
 }
 
 // Calls visit(piece of a, its index, piece of b, its index) for the pieces that may come within
-// `reach` of each other while b moves by `motion`.
+// `margin` of each other while b moves by `motion`.
 template <int N, class Visit>
 void piece_pairs(const Shape<N>& a, const Shape<N>& b, const Frame<N>& b_in_a, const Vec<N>& motion,
-                 double reach, Visit&& visit) {
+                 double margin, Visit&& visit) {
     const Bounds<N> near_a = b.has_pieces ? transformed(inverse(b_in_a), a.core.swept(-motion)) : b.core;
-    b.pieces_in(near_a.grown(a.convex.radius + reach), [&](const Convex<N>& of_b, Index index_b) {
+    b.pieces_in(near_a.grown(a.convex.radius + margin), [&](const Convex<N>& of_b, Index index_b) {
         const Bounds<N> near_b = a.has_pieces ? bounds_of(of_b, b_in_a) : a.core;
-        a.pieces_in(near_b.swept(motion).grown(reach),
+        a.pieces_in(near_b.swept(motion).grown(margin),
                     [&](const Convex<N>& of_a, Index index_a) { visit(of_a, index_a, of_b, index_b); });
     });
 }

@@ -47,7 +47,8 @@ MassProperties<2> mass_of(std::span<const Vec2> outline) {
 
 ShapePtr<2> make_capsule_2d(double r, double height) {
     auto shape = std::make_shared<Shape<2>>();
-    const double h = height / 2 - r, strip = 4 * r * h, ends = pi * r * r;
+    const double h = height / 2 - r;
+    const double strip = 4 * r * h, ends = pi * r * r;
     add_piece(shape->pieces, h > 0 ? std::vector<Vec2>{{0, -h}, {0, h}} : std::vector<Vec2>{{0, 0}});
     finish(*shape, false);
     shape->convex.radius = shape->inner_radius = shape->rolling_radius = r;

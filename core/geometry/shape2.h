@@ -11,7 +11,7 @@ namespace tumble {
 template <>
 struct Pieces<2> {
     std::vector<Corner> corners;
-    std::vector<Index> starts{0};  // Of each piece in `corners`, and the end of the last.
+    std::vector<Index> starts{0};  // Where each piece starts in `corners`, then the end of the last.
 
     Convex<2> operator[](Index index) const {
         return {corners.data() + starts[index], int(starts[index + 1] - starts[index])};
@@ -21,11 +21,11 @@ struct Pieces<2> {
 template <>
 const Shape<2>& Shape<2>::solid() const;
 
-// With a height of two radii, a circle.
+// A height of two radii gives a circle.
 ShapePtr<2> make_capsule_2d(double radius, double height);
 // `outline` runs counter-clockwise; `parts` are convex, counter-clockwise, and fill it.
 ShapePtr<2> make_polygon(std::span<const Vec2> outline, const std::vector<std::vector<Index>>& parts);
-// Segments without length keep their number but collide with nothing.
+// Segments of zero length keep their index but collide with nothing.
 ShapePtr<2> make_chain(std::span<const Vec2> points);
 
 }  // namespace tumble

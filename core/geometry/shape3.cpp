@@ -29,7 +29,8 @@ ShapePtr<3> make_box(const Vec3& size) {
 }
 
 ShapePtr<3> make_capsule(double r, double height) {
-    const double h = height / 2 - r, tube = 2 * pi * r * r * h, ends = 4 * pi * r * r * r / 3;
+    const double h = height / 2 - r;
+    const double tube = 2 * pi * r * r * h, ends = 4 * pi * r * r * r / 3;
     const double along = tube * r * r / 2 + ends * 0.4 * r * r;
     const double across = tube * (r * r / 4 + h * h / 3) + ends * (0.4 * r * r + h * h + 0.75 * h * r);
     auto shape = primitive(h > 0 ? Kind::capsule : Kind::sphere, r, {0, h, 0}, tube + ends,
@@ -89,7 +90,7 @@ ShapePtr<3> make_plane() {
     shape->convex.kind = Kind::plane;
     shape->is_solid = false;
     shape->core = bounds_of(shape->convex, {});
-    shape->core_reach = 1000;  // How far from its origin a turning plane is taken to matter.
+    shape->core_reach = 1000;  // m. A rotating plane is assumed to matter only this far from its origin.
     return shape;
 }
 
@@ -109,7 +110,10 @@ const Shape<3>& Shape<3>::solid() const {
             std::vector<Vec3> plate;
             pieces_in(core, [&](const Convex<3>& triangle, Index) {
                 const Vec3 lift = triangle.face_normal({0, 1, 0}) * (core_reach / 500);
-                for (const Vec3& p : triangle.corners) plate.push_back(p + lift), plate.push_back(p - lift);
+                for (const Vec3& p : triangle.corners) {
+                    plate.push_back(p + lift);
+                    plate.push_back(p - lift);
+                }
             });
             std::sort(plate.begin(), plate.end(), [](const Vec3& a, const Vec3& b) {
                 return std::tie(a.x, a.y, a.z) < std::tie(b.x, b.y, b.z);

@@ -8,11 +8,11 @@ namespace {
 
 constexpr int sides = 16;
 
-// Sums the cones from a point on the water's surface to the wet part of each facet of a closed
-// surface. The cut itself lies in the water's plane, so it adds nothing.
+// Integrates the submerged volume, as a sum of simplices from an apex on the water's surface to the submerged
+// part of each facet. The cut face lies in the water's plane, so it adds nothing.
 template <int N>
-struct Wetted {
-    using Simplex = std::array<Vec<N>, N + 1>;  // From the apex.
+struct SubmergedVolume {
+    using Simplex = std::array<Vec<N>, N + 1>;  // Relative to the apex.
 
     Vec<N> up, apex;
     std::span<const HalfSpace<N>> walls;
@@ -57,8 +57,8 @@ struct Wetted {
             if (!(*high > rounding)) continue;
             if (!(*low < -rounding)) return;
             Vec<N>&in = simplex[low - heights], &out = simplex[high - heights];
-            const Vec<N> crossing = in + (out - in) * (*low / (*low - *high)),
-                         outside = std::exchange(out, crossing);
+            const Vec<N> crossing = in + (out - in) * (*low / (*low - *high));
+            const Vec<N> outside = std::exchange(out, crossing);
             add_within_walls(simplex, w);
             out = outside;
             in = crossing;
@@ -73,7 +73,7 @@ struct Wetted {
         wet.center += sum * (size(edges) / (N + 1));
     }
 
-    // `exact` is the true size of what the facets stand for, or 0 if they are it.
+    // `exact` is the true volume of the shape that the facets approximate, or 0 if they are exact.
     MassProperties<N> result(double exact) const {
         if (!(wet.mass > 0)) return {};
         return {wet.mass * (exact > 0 ? exact / whole : 1), apex + wet.center / wet.mass};
@@ -82,7 +82,8 @@ struct Wetted {
 
 // Keeps the apex near the shape, however deep it lies.
 template <int N>
-Wetted<N> start(const Convex<N>& convex, const HalfSpace<N>& surface, std::span<const HalfSpace<N>> walls) {
+SubmergedVolume<N> start(const Convex<N>& convex, const HalfSpace<N>& surface,
+                         std::span<const HalfSpace<N>> walls) {
     const auto& [up, level] = surface;
     return {up, up * min(level, highest(convex, up) + 1e-9), walls};
 }
@@ -97,7 +98,7 @@ MassProperties<3> submerged(const Convex<3>& convex, const HalfSpace<3>& surface
         const double r = convex.radius, h = clamp(level + r, 0, 2 * r);
         return {pi * h * h * (3 * r - h) / 3, up * (-0.75 * (2 * r - h) * (2 * r - h) / (3 * r - h))};
     }
-    Wetted<3> sum = start(convex, surface, walls);
+    SubmergedVolume<3> sum = start(convex, surface, walls);
     if (convex.kind == Kind::hull) {
         const std::vector<Vec3>& v = convex.hull->vertices;
         for (const Triangle& t : convex.hull->triangles()) sum.add({v[t[0]], v[t[1]], v[t[2]]});
@@ -113,7 +114,7 @@ MassProperties<3> submerged(const Convex<3>& convex, const HalfSpace<3>& surface
         }
         return sum.result(0);
     }
-    // A profile of (radius, y), from bottom to top, is turned about Y.
+    // A profile of (radius, y), from bottom to top, is revolved about Y.
     const double h = convex.half.y, r = convex.radius + convex.half.x;
     std::vector<Vec2> profile{{0, -h}, {r, -h}, {r, h}, {0, h}};
     if (convex.is_round()) {
@@ -143,7 +144,7 @@ MassProperties<2> submerged(const Convex<2>& convex, const HalfSpace<2>& surface
         const double area = r * r * atan2(half_width, -y) + y * half_width;
         return {area, up * (-2 * half_width * half_width * half_width / 3 * inverse_or_zero(area))};
     }
-    Wetted<2> sum = start(convex, surface, walls);
+    SubmergedVolume<2> sum = start(convex, surface, walls);
     if (r == 0) {
         for (int i = 0; i < convex.count; ++i) sum.add({convex.corners[i].point, convex.after(i)});
         return sum.result(0);

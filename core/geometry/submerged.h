@@ -7,7 +7,7 @@
 
 namespace tumble {
 
-// All that is below `level` along the unit vector `normal`.
+// The points p with dot(p, normal) <= level. The normal has unit length.
 template <int N>
 struct HalfSpace {
     Vec<N> normal;

@@ -1,7 +1,7 @@
-// Takes a bunch of rays through trees, nearest children first.
+// Traverses trees with a packet of rays, nearest children first.
 //
-// A ray on its own spends its time waiting for its last node and guessing at branches. Here the rays
-// take turns, a node each, and those that have come to an item wait until there are many of them.
+// A single ray spends its time on memory latency and mispredicted branches. Here the rays are interleaved,
+// one node each, and those that have reached a leaf item wait until there are many of them.
 #pragma once
 
 #include <span>
@@ -21,23 +21,25 @@ class PacketTraversal {
         const auto floats = [](const Vec<N>& v) {
             return Float4{float(v.x), float(v.y), float(v[N - 1]), 1};
         };
-        const Float4 from = floats(origin), towards = floats(direction), tiny = splat<Float4>(1e-30);
+        const Float4 from = floats(origin), towards = floats(direction);
+        const Float4 tiny = splat<Float4>(1e-30);
         const Float4 pad = abs(from) * 3e-7f + 1e-9f;  // Covers rounding.
         Index* bottom = stacks_ + used_;
-        Traversal<N>& walk = walks_[ray];
+        Traversal<N>& walk = traversals_[ray];
         walk = {from + pad, from - pad, 1.0f / select(abs(towards) < tiny, tiny, towards), &tree.node(0),
                 bottom + 1};
         walk.rate[3] = reach_of(limit);
-        bottom[0] = none, bottom[Traversal<N>::to_distance] = 0;
+        bottom[0] = none;
+        bottom[Traversal<N>::to_distance] = 0;
         const TreeNode<N>& root = tree.node(tree.root());
         used_ += 3 * root.height + 2;
         lists_.openings[counts_.openings++] = {&walk, &root};
     }
 
-    int ray_of(const Traversal<N>* walk) const { return int(walk - walks_); }
+    int ray_of(const Traversal<N>* walk) const { return int(walk - traversals_); }
 
-    // Calls visit(arrivals), with each ray at most once in a call, until every walk has ended.
-    // limit(ray) is asked after each.
+    // Calls visit(arrivals), with each ray at most once per call, until every traversal has ended. After each
+    // call, limit(ray) gives the ray's new maximum distance.
     template <class Visit, class Limit>
     void run(const RayKernels<N>& kernels, Visit&& visit, Limit&& limit) {
         auto counts = std::exchange(counts_, {});
@@ -51,9 +53,9 @@ class PacketTraversal {
             visit(arrivals);
             for (const auto& arrival : arrivals) {
                 Traversal<N>* walk = arrival.walk;
-                const float reach = reach_of(limit(ray_of(walk)));
-                walk->rate[3] = reach;
-                lists_.advance(walk, within(walk->top, reach), counts);
+                const float max_distance = reach_of(limit(ray_of(walk)));
+                walk->rate[3] = max_distance;
+                lists_.advance(walk, within(walk->top, max_distance), counts);
             }
         }
     }
@@ -61,20 +63,22 @@ class PacketTraversal {
   private:
     static constexpr int window = 8;
 
-    // Drops what is too far from the top of a stack. Anything as far beneath fails its own test.
-    static Index* within(Index* top, float reach) {
+    // Pops the entries beyond `max_distance` from the top of a stack. Any such entry lower down fails its own
+    // test later.
+    static Index* within(Index* top, float max_distance) {
         for (;; top -= window) {
             Float4 distances[2];
             __builtin_memcpy(distances, top + Traversal<N>::to_distance - window, sizeof distances);
-            const unsigned near = bits(distances[0] <= reach) | bits(distances[1] <= reach) << 4;
+            const unsigned near = bits(distances[0] <= max_distance) | bits(distances[1] <= max_distance)
+                                                                           << 4;
             if (near) return top - window + std::bit_width(near);
         }
     }
 
-    Traversal<N> walks_[packet_size];
+    Traversal<N> traversals_[packet_size];
     Traversals<N> lists_;
     typename Traversals<N>::Counts counts_;
-    int used_ = window;  // Of `stacks_`, where each walk takes only what its tree's height calls for.
+    int used_ = window;  // Words of `stacks_`. Each traversal takes only what its tree's height needs.
     Index stacks_[2 * Traversal<N>::to_distance];
 };
 

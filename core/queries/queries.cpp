@@ -1,37 +1,40 @@
 #include "queries/queries.h"
 
-#include <functional>
-
 #include "base/instantiate.h"
 #include "geometry/time_of_impact.h"
 #include "state/world.h"
 
 namespace tumble {
-namespace {
 
 template <int N>
 Hit<N> raycast_collider(const Collider<N>& collider, const Ray<N>& ray, double limit) {
     const Shape<N>& shape = *collider.shape;
     const Vec<N> from = ray.origin - collider.pose.position;
-    const double reach =
+    const double bounding_radius =
         (largest(abs(shape.core.center())) * 2 + shape.core_reach + shape.convex.radius) * 1.000001;
-    if (!shape.convex.is_plane() && length_squared(cross(from, ray.direction)) > reach * reach) return {};
-    const Rotation<N> back = inverse(collider.pose.rotation);
-    const Vec<N> origin = back * from, direction = back * ray.direction;
+    if (!shape.convex.is_plane() &&
+        length_squared(cross(from, ray.direction)) > bounding_radius * bounding_radius)
+        return {};
+    const Rotation<N> to_collider = inverse(collider.pose.rotation);
+    const Vec<N> origin = to_collider * from, direction = to_collider * ray.direction;
     RayEntry<N> best{limit, {}};
     Index piece = none;
     if (shape.has_pieces) {
         shape.tree.along(origin, direction, {}, best.distance, [&](Index index) {
             const RayEntry<N> entry = enter(shape.pieces[index], origin, direction);
-            if (entry.distance < best.distance || (entry.distance == best.distance && index < piece))
-                best = entry, piece = index;
+            if (entry.distance < best.distance || (entry.distance == best.distance && index < piece)) {
+                best = entry;
+                piece = index;
+            }
         });
         if (piece == none) return {};
-        bool starts_inside = false;  // Of a concave polygon, whose other parts it may have hit.
+        // A ray that starts in one part of a concave polygon may have hit another.
+        bool starts_inside = false;
         if (shape.is_solid) {
             shape.pieces_in({origin, origin}, [&](const Convex<N>& part, Index) {
                 starts_inside |=
-                    signed_distance<N>(part, {}, frame_of(Rotation<N>::identity(), origin), {}, 0).distance < -1e-12;
+                    signed_distance<N>(part, {}, frame_of(Rotation<N>::identity(), origin), {}, 0).distance <
+                    -1e-12;
             });
         }
         if (starts_inside) return {};
@@ -47,6 +50,8 @@ Hit<N> raycast_collider(const Collider<N>& collider, const Ray<N>& ray, double l
             &collider};
 }
 
+namespace {
+
 // Calls visit(collider) for those near the path of a box, up to `limit`, which `visit` may lower.
 template <int N, class Visit>
 void colliders_along(const Space<N>& space, const Filter& filter, const Vec<N>& origin,
@@ -59,15 +64,16 @@ void colliders_along(const Space<N>& space, const Filter& filter, const Vec<N>& 
         });
 }
 
-// Overlap shallower than this is touching: it is what a body at rest shows.
+// Overlap shallower than this counts as touching, because a resting body shows that much.
 template <int N>
 double touching_depth(const Space<N>& space, const Shape<N>& shape) {
     return min(5e-4 * space.metre, 0.01 * shape.inner_radius);
 }
 
-// The gap between two shapes in a's frame, if it is at most `limit`.
+// The signed distance between two shapes, in a's frame, or infinity if it is above `limit`.
 template <int N>
-Distance<N> shape_distance(const Shape<N>& a, const Shape<N>& b, const Frame<N>& b_in_a, double limit, Index& piece) {
+Distance<N> shape_distance(const Shape<N>& a, const Shape<N>& b, const Frame<N>& b_in_a, double limit,
+                           Index& piece) {
     Distance<N> best{{}, infinity, {}};
     piece = none;
     const auto search = [&](const Convex<N>& of_b) {
@@ -75,7 +81,9 @@ Distance<N> shape_distance(const Shape<N>& a, const Shape<N>& b, const Frame<N>&
             const Distance<N> found = signed_distance<N>(of_a, of_b, b_in_a, {}, limit);
             if (found.distance > limit || std::tie(found.distance, index) >= std::tie(best.distance, piece))
                 return;
-            best = found, piece = index, limit = found.distance;
+            best = found;
+            piece = index;
+            limit = found.distance;
         };
         if (!a.has_pieces) return test(a.convex, none);
         a.tree.near(round_out(bounds_of(of_b, b_in_a)), limit,
@@ -95,9 +103,10 @@ Distance<N> shape_distance(const Shape<N>& a, const Shape<N>& b, const Frame<N>&
 template <int N>
 TUMBLE_FLATTEN Hit<N> raycast(const Space<N>& space, const Filter& filter, const Ray<N>& ray) {
     Hit<N> best{.distance = ray.length};
-    colliders_along<N>(
-        space, filter, ray.origin, ray.direction, {}, best.distance,
-        [&](const Collider<N>& collider) { best.keep_nearer(raycast_collider(collider, ray, best.distance)); });
+    colliders_along<N>(space, filter, ray.origin, ray.direction, {}, best.distance,
+                       [&](const Collider<N>& collider) {
+                           best.keep_nearer(raycast_collider(collider, ray, best.distance));
+                       });
     return best;
 }
 
@@ -120,43 +129,43 @@ Hit<N> shape_cast(const Space<N>& space, const Filter& filter, const Shape<N>& s
     const double depth = touching_depth(space, shape);
     const Pose<N> start{ray.origin, rotation};
     const Bounds<N> box = shape.bounds(frame_of(start));
-    colliders_along(
-        space, filter, box.center(), ray.direction, box.half(), best.distance,
-        [&](const Collider<N>& collider) {
-            const Frame<N> from = frame_of(to_local(collider.pose, start));
-            const Vec<N> direction = inverse(collider.pose.rotation) * ray.direction;
-            const auto path = [&](double distance) {
-                Frame<N> frame = from;
-                frame.origin += direction * distance;
-                return frame;
-            };
-            const Shape<N>& target = *collider.shape;
-            // Past this the shapes have passed each other, so going on shows whether a touch
-            // would sink in.
-            const double far = target.convex.is_plane()
-                                   ? 1e12
-                                   : length(from.origin - target.core.center()) +
-                                         length(shape.core.center()) + target.core_reach + shape.core_reach +
-                                         target.convex.radius + shape.convex.radius;
-            shape.pieces_in(shape.core, [&](const Convex<N>& moving, Index) {
-                const auto test = [&](const Convex<N>& piece, Index index) {
-                    TimeOfImpact<N> touch{0, signed_distance<N>(piece, moving, from, {}, infinity)};
-                    const bool overlaps = touch.gap.distance < -depth;
-                    if (overlaps && slides &&
-                        -dot(touch.gap.normal, direction) * ray.length < shape.inner_radius)
-                        return;
-                    if (!overlaps &&
-                        !first_touch(piece, moving, path, far, far, 2 * depth, 1e-4 * depth, touch))
-                        return;
-                    best.keep_nearer({collider.id, touch.time, collider.pose * touch.gap.point,
-                                      collider.pose.rotation * touch.gap.normal, index, &collider});
-                };
-                if (!target.has_pieces) return test(target.convex, none);
-                const Bounds<N> local = bounds_of(moving, from);
-                target.tree.along(local.center(), direction, local.half(), best.distance,
-                                  [&](Index index) { test(target.pieces[index], index); });
-            });
-        });
+    colliders_along(space, filter, box.center(), ray.direction, box.half(), best.distance,
+                    [&](const Collider<N>& collider) {
+                        const Frame<N> from = frame_of(to_local(collider.pose, start));
+                        const Vec<N> direction = inverse(collider.pose.rotation) * ray.direction;
+                        const auto path = [&](double distance) {
+                            Frame<N> frame = from;
+                            frame.origin += direction * distance;
+                            return frame;
+                        };
+                        const Shape<N>& target = *collider.shape;
+                        // By this distance the shapes have passed each other, so casting that far shows
+                        // whether a contact would go on to penetrate.
+                        const double far = target.convex.is_plane()
+                                               ? 1e12
+                                               : length(from.origin - target.core.center()) +
+                                                     length(shape.core.center()) + target.core_reach +
+                                                     shape.core_reach + target.convex.radius +
+                                                     shape.convex.radius;
+                        shape.pieces_in(shape.core, [&](const Convex<N>& moving, Index) {
+                            const auto test = [&](const Convex<N>& piece, Index index) {
+                                TimeOfImpact<N> toi{0, signed_distance<N>(piece, moving, from, {}, infinity)};
+                                const bool overlaps = toi.gap.distance < -depth;
+                                if (overlaps && slides &&
+                                    -dot(toi.gap.normal, direction) * ray.length < shape.inner_radius)
+                                    return;
+                                if (!overlaps &&
+                                    !first_touch(piece, moving, path, far, far, 2 * depth, 1e-4 * depth, toi))
+                                    return;
+                                best.keep_nearer({collider.id, toi.time, collider.pose * toi.gap.point,
+                                                  collider.pose.rotation * toi.gap.normal, index, &collider});
+                            };
+                            if (!target.has_pieces) return test(target.convex, none);
+                            const Bounds<N> local_box = bounds_of(moving, from);
+                            target.tree.along(local_box.center(), direction, local_box.half(), best.distance,
+                                              [&](Index index) { test(target.pieces[index], index); });
+                        });
+                    });
     return best;
 }
 
@@ -180,10 +189,10 @@ std::vector<Id> overlap(const Space<N>& space, const Filter& filter, const Shape
 
 template <int N>
 Hit<N> closest_point_on(const Collider<N>& collider, const Vec<N>& point, double limit) {
-    static const Shape<N> speck;
+    static const Shape<N> point_shape;
     Index piece;
     const Frame<N> at = frame_of(Rotation<N>::identity(), to_local(collider.pose, point));
-    const Distance<N> found = shape_distance(*collider.shape, speck, at, limit, piece);
+    const Distance<N> found = shape_distance(*collider.shape, point_shape, at, limit, piece);
     if (found.distance > limit || found.distance == infinity) return {};
     return {collider.id, max(found.distance, 0.0), found.distance < 0 ? point : collider.pose * found.point,
             collider.pose.rotation * found.normal, piece};
@@ -198,7 +207,8 @@ Hit<N> closest_point(const Space<N>& space, const Filter& filter, const Vec<N>& 
         [&](const Tree<N>& tree, auto&& each) { tree.near(box, best.distance, each); },
         [&](Index index) {
             const Collider<N>& collider = space.colliders[index];
-            if (filter.admits(space, index)) best.keep_nearer(closest_point_on(collider, point, best.distance));
+            if (filter.admits(space, index))
+                best.keep_nearer(closest_point_on(collider, point, best.distance));
         });
     return best;
 }
@@ -206,10 +216,12 @@ Hit<N> closest_point(const Space<N>& space, const Filter& filter, const Vec<N>& 
 template <int N>
 Distance<N> closest_points(const Collider<N>& a, const Collider<N>& b) {
     Index piece;
-    const Distance<N> found = shape_distance(*a.shape, *b.shape, frame_of(to_local(a.pose, b.pose)), infinity, piece);
+    const Distance<N> found =
+        shape_distance(*a.shape, *b.shape, frame_of(to_local(a.pose, b.pose)), infinity, piece);
     return {a.pose.rotation * found.normal, found.distance, a.pose * found.point};
 }
 
-TUMBLE_INSTANTIATE(raycast, raycast_all, shape_cast, overlap, closest_point_on, closest_point, closest_points);
+TUMBLE_INSTANTIATE(raycast_collider, raycast, raycast_all, shape_cast, overlap, closest_point_on,
+                   closest_point, closest_points);
 
 }  // namespace tumble

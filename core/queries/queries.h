@@ -1,5 +1,5 @@
-// Questions about where things are. They read a Space and change nothing, so any number can run at once.
-// Equal distances go to the older collider, whatever the shape of the trees.
+// Scene queries: ray casts, shape casts, overlaps and closest points. They only read a Space, so any number
+// can run at once. Ties in distance go to the older collider, whatever the structure of the trees.
 #pragma once
 
 #include <functional>
@@ -12,9 +12,9 @@ namespace tumble {
 struct Filter {
     std::uint32_t layers = 0xffffffff;
     bool triggers = false;
-    std::vector<Id> ignored;  // Sorted; colliders or bodies.
+    std::vector<Id> ignored;  // The sorted ids of colliders or bodies.
 
-    std::function<bool(Index)> admits_also;
+    std::function<bool(Index)> admits_also;  // An optional further test, by collider index.
 
     template <int N>
     bool admits(const Space<N>& space, Index index) const {
@@ -32,7 +32,7 @@ struct Hit {
     double distance = infinity;
     Vec<N> point{}, normal{};
     Index piece = none;
-    const Collider<N>* record = nullptr;  // Good until the world changes.
+    const Collider<N>* record = nullptr;  // Valid until the world changes.
 
     bool operator<(const Hit& x) const {
         return std::tie(distance, collider, piece) < std::tie(x.distance, x.collider, x.piece);
@@ -42,6 +42,10 @@ struct Hit {
     }
 };
 
+// Casts a ray against one collider, up to the distance `limit`.
+template <int N>
+Hit<N> raycast_collider(const Collider<N>& collider, const Ray<N>& ray, double limit);
+
 template <int N>
 Hit<N> raycast(const Space<N>& space, const Filter& filter, const Ray<N>& ray);
 
@@ -49,7 +53,8 @@ Hit<N> raycast(const Space<N>& space, const Filter& filter, const Ray<N>& ray);
 template <int N>
 std::vector<Hit<N>> raycast_all(const Space<N>& space, const Filter& filter, const Ray<N>& ray);
 
-// With `slides`, what the shape starts in is no hit, unless the cast would drive it in by its inner radius.
+// With `slides`, a collider that the shape starts in is no hit, unless the cast would drive the shape into it
+// by its inner radius.
 template <int N>
 Hit<N> shape_cast(const Space<N>& space, const Filter& filter, const Shape<N>& shape,
                   const Rotation<N>& rotation, const Ray<N>& ray, bool slides = false);
@@ -59,14 +64,14 @@ template <int N>
 std::vector<Id> overlap(const Space<N>& space, const Filter& filter, const Shape<N>& shape,
                         const Pose<N>& pose);
 
-// Inside a solid, the point is its own closest point; the normal then leads out.
+// A point inside a solid is its own closest point, and the normal then points to the nearest way out.
 template <int N>
 Hit<N> closest_point_on(const Collider<N>& collider, const Vec<N>& point, double limit);
 
 template <int N>
 Hit<N> closest_point(const Space<N>& space, const Filter& filter, const Vec<N>& point, double limit);
 
-// In the world's frame.
+// The signed distance between two colliders, in the world's frame.
 template <int N>
 Distance<N> closest_points(const Collider<N>& a, const Collider<N>& b);
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "base/instantiate.h"
 #include "queries/packet_traversal.h"
 #include "solver/kernels.h"
 
@@ -12,14 +13,18 @@ const RayInstructionSet& rays_for([[maybe_unused]] const InstructionSet& simd) {
     return TUMBLE_SAME_SET(ray_simd, simd, avx512);
 }
 
-// A thread's working memory. The rays walk the broad phase, and from there the trees of compounds and
-// of meshes. What they reach is sorted by form, and tested across lanes.
+// One thread's working memory. The rays traverse the broad phase, and from there the trees of compounds and
+// meshes. The convexes that they reach are queued by form, and tested with SIMD.
 template <int N>
-class Caster {
+class PacketCaster {
   public:
     void cast(const Space<N>& space, const RayKernels<N>& kernels, const Filter& filter, const Ray<N>* rays,
               int count, Hit<N>* hits) {
-        space_ = &space, kernels_ = &kernels, filter_ = &filter, rays_ = rays, hits_ = hits;
+        space_ = &space;
+        kernels_ = &kernels;
+        filter_ = &filter;
+        rays_ = rays;
+        hits_ = hits;
         const BroadPhase<N>& broad = space.broad_phase;
         for (int ray = 0; ray < count; ++ray) hits[ray] = {.distance = rays[ray].length};
         for (const auto which : {broad.moving, broad.fixed}) {
@@ -33,18 +38,18 @@ class Caster {
     using Arrivals = typename PacketTraversal<N>::Arrivals;
 
     struct Queue {
-        RayTests<N> trials;
+        RayTests<N> tests;
         Index pieces[packet_size];
         int count = 0;
     };
 
-    void start(PacketTraversal<N>& walker, int ray, const Tree<N>& tree) {
-        walker.start(ray, tree, rays_[ray].origin, rays_[ray].direction, hits_[ray].distance);
+    void start(PacketTraversal<N>& traversal, int ray, const Tree<N>& tree) {
+        traversal.start(ray, tree, rays_[ray].origin, rays_[ray].direction, hits_[ray].distance);
     }
 
     template <class Visit>
-    void run(PacketTraversal<N>& walker, Visit&& visit) {
-        walker.run(*kernels_, visit, [hits = hits_](int ray) { return hits[ray].distance; });
+    void run(PacketTraversal<N>& traversal, Visit&& visit) {
+        traversal.run(*kernels_, visit, [hits = hits_](int ray) { return hits[ray].distance; });
     }
 
     void visit_items(Arrivals arrivals, bool has_compounds) {
@@ -56,32 +61,33 @@ class Caster {
                 items_[ray] = item;
                 start(in_compounds_, ray, broad.inner_tree(item));
             } else {
-                meet(ray, item);
+                visit_collider(ray, item);
             }
         }
         test_colliders();
         run(in_compounds_, [&](Arrivals inner) {
             for (const auto [walk, child] : inner) {
                 const int ray = in_compounds_.ray_of(walk);
-                meet(ray, broad.inner_collider(items_[ray], child));
+                visit_collider(ray, broad.inner_collider(items_[ray], child));
             }
             test_colliders();
         });
     }
 
-    TUMBLE_INLINE void meet(int ray, Index index) {
+    TUMBLE_INLINE void visit_collider(int ray, Index index) {
         if (!filter_->admits(*space_, index)) return;
         const Collider<N>& collider = space_->colliders[index];
         const Shape<N>& shape = *collider.shape;
         colliders_[ray] = &collider;
         if (!shape.has_pieces) return enqueue(ray, shape.convex, none);
-        meet_pieces(ray, collider);
+        visit_pieces(ray, collider);
     }
 
-    void meet_pieces(int ray, const Collider<N>& collider) {
+    void visit_pieces(int ray, const Collider<N>& collider) {
         const Ray<N>& given = rays_[ray];
         Hit<N>& hit = hits_[ray];
-        // In a concave polygon a hit on one part is undone by starting in another.
+        // A concave polygon takes the scalar path, because a ray that starts in one part must miss the
+        // others.
         if (collider.shape->is_solid) return hit.keep_nearer(raycast_collider(collider, given, hit.distance));
         in_shapes_.start(ray, collider.shape->tree, to_local(collider.pose, given.origin),
                          inverse(collider.pose.rotation) * given.direction, hit.distance);
@@ -101,8 +107,10 @@ class Caster {
     TUMBLE_INLINE void enqueue(int ray, const Convex<N>& convex, Index piece) {
         Queue& queue = queues_[form_of(convex)];
         const int at = queue.count++;
-        queue.trials.rays[at] = rays_ + ray, queue.trials.poses[at] = &colliders_[ray]->pose;
-        queue.trials.convexes[at] = &convex, queue.pieces[at] = piece;
+        queue.tests.rays[at] = rays_ + ray;
+        queue.tests.poses[at] = &colliders_[ray]->pose;
+        queue.tests.convexes[at] = &convex;
+        queue.pieces[at] = piece;
     }
 
     void test_queues() {
@@ -110,15 +118,15 @@ class Caster {
             Queue& queue = queues_[form];
             const int count = std::exchange(queue.count, 0);
             if (count == 0) continue;
-            kernels_->enter(form, queue.trials, count, entries_);
-            // Which are hits cannot be predicted, so they are picked out without a branch.
+            kernels_->enter(form, queue.tests, count, entries_);
+            // Hits are unpredictable, so they are compacted without a branch.
             int nearer[packet_size], nearer_count = 0;
             for (int i = 0; i < count; ++i) {
                 nearer[nearer_count] = i;
-                nearer_count += entries_.distances[i] <= hits_[queue.trials.rays[i] - rays_].distance;
+                nearer_count += entries_.distances[i] <= hits_[queue.tests.rays[i] - rays_].distance;
             }
             for (const int i : std::span(nearer, std::size_t(nearer_count))) {
-                const Ray<N>& ray = *queue.trials.rays[i];
+                const Ray<N>& ray = *queue.tests.rays[i];
                 const Collider<N>& collider = *colliders_[&ray - rays_];
                 const double distance = entries_.distances[i];
                 Hit<N>& hit = hits_[&ray - rays_];
@@ -126,7 +134,9 @@ class Caster {
                 if (is_tie &&
                     hit < Hit<N>{.collider = collider.id, .distance = distance, .piece = queue.pieces[i]})
                     continue;
-                hit.collider = collider.id, hit.distance = distance, hit.piece = queue.pieces[i],
+                hit.collider = collider.id;
+                hit.distance = distance;
+                hit.piece = queue.pieces[i];
                 hit.record = &collider;
                 hit.point = ray.origin + ray.direction * distance;
                 for (int k = 0; k < N; ++k) hit.normal[k] = entries_.normals[k][i];
@@ -153,10 +163,11 @@ class Caster {
 }  // namespace
 
 template <int N>
-void raycast_packet(const Space<N>& space, const InstructionSet& simd, const Filter& filter, const Ray<N>* rays,
-             int count, Hit<N>* hits) {
-    // Not zeroed: most of it is stack for the tallest trees, whose pages are never touched.
-    thread_local const std::unique_ptr<Caster<N>> caster(new Caster<N>);
+void raycast_packet(const Space<N>& space, const InstructionSet& simd, const Filter& filter,
+                    const Ray<N>* rays, int count, Hit<N>* hits) {
+    // It is left uninitialized: most of it is stack space for the tallest trees, whose pages are never
+    // touched.
+    thread_local const std::unique_ptr<PacketCaster<N>> caster(new PacketCaster<N>);
     if constexpr (N == 3) {
         caster->cast(space, rays_for(simd).in_3d, filter, rays, count, hits);
     } else {
@@ -164,7 +175,6 @@ void raycast_packet(const Space<N>& space, const InstructionSet& simd, const Fil
     }
 }
 
-template void raycast_packet(const Space<2>&, const InstructionSet&, const Filter&, const Ray<2>*, int, Hit<2>*);
-template void raycast_packet(const Space<3>&, const InstructionSet&, const Filter&, const Ray<3>*, int, Hit<3>*);
+TUMBLE_INSTANTIATE(raycast_packet);
 
 }  // namespace tumble

@@ -1,4 +1,4 @@
-// Many rays at once. Each gives the same bits as `raycast` does.
+// Casts a packet of rays at once. Each result has the same bits as that of `raycast`.
 #pragma once
 
 #include "queries/queries.h"
@@ -10,7 +10,7 @@ struct InstructionSet;
 
 // Takes up to `packet_size` rays.
 template <int N>
-void raycast_packet(const Space<N>& space, const InstructionSet& simd, const Filter& filter, const Ray<N>* rays,
-             int count, Hit<N>* hits);
+void raycast_packet(const Space<N>& space, const InstructionSet& simd, const Filter& filter,
+                    const Ray<N>* rays, int count, Hit<N>* hits);
 
 }  // namespace tumble

@@ -1,28 +1,32 @@
-// The two loops of a batch of rays, compiled for each instruction set, and the lists that they work on.
+// The two SIMD kernels of a ray packet, and the lists that they work on. They are compiled for each
+// instruction set.
 #pragma once
 
 #include "geometry/ray_convex.h"
 
 namespace tumble {
 
-// How many rays go through the trees together: enough to fill the lanes when few are left.
+// The number of rays that traverse the trees together. It is large enough to fill the lanes when few are
+// left.
 inline constexpr int packet_size = 256;
 // A list has room for its last item to be repeated up to a whole vector.
 inline constexpr int list_size = packet_size + 8;
 
-// One ray on its way through one tree.
+// One ray's traversal of one tree.
 template <int N>
 struct alignas(64) Traversal {
-    // From a child on a stack to its distance, in words. Whole pages apart they would share cache sets.
+    // The offset from a child on a stack to its distance, in words. It is not a whole number of pages, or the
+    // two would share cache sets.
     static constexpr int to_distance = packet_size * walk_stack_size + 528;
 
     Float4 above, below;  // The origin, rounded up and down.
-    Float4 rate;          // 1 / direction. The last lane is the distance beyond which nothing matters.
+    Float4 rate;          // 1 / direction. The last lane holds the ray's maximum distance.
     const TreeNode<N>* nodes;
-    Index* top;  // Just past the children that are yet to be visited: nearest on top, `none` at the bottom.
+    Index* top;  // Just past the children still to visit. The nearest is on top, and `none` is at the bottom.
 };
 
-// Every walk that has not ended is in one of these lists.
+// Every unfinished traversal is in one of two lists: it is about to open a node, or has arrived at a leaf
+// item.
 template <int N>
 struct Traversals {
     struct Opening {
@@ -41,14 +45,18 @@ struct Traversals {
         std::size_t openings = 0, arrivals = 0;
     };
 
-    // Takes the child below `top` off the stack. What it is cannot be predicted, so both lists are written.
+    // Pops the child below `top`. Whether it is a node or an item is unpredictable, so both lists are written
+    // and only the right count goes up.
     TUMBLE_INLINE void advance(Traversal<N>* walk, Index* top, Counts& counts) {
         constexpr Index leaf = TreeNode<N>::leaf;
         const Index child = *(walk->top = top - 1);
         const TreeNode<N>* node = walk->nodes + (child < leaf ? child : 0);
-        __builtin_prefetch(node), __builtin_prefetch(node->child);
-        openings[counts.openings] = {walk, node}, arrivals[counts.arrivals] = {walk, child - leaf};
-        counts.openings += child < leaf, counts.arrivals += child - leaf < none - leaf;
+        __builtin_prefetch(node);
+        __builtin_prefetch(node->child);
+        openings[counts.openings] = {walk, node};
+        arrivals[counts.arrivals] = {walk, child - leaf};
+        counts.openings += child < leaf;
+        counts.arrivals += child - leaf < none - leaf;
     }
 };
 
@@ -68,7 +76,7 @@ struct RayEntries {
 
 template <int N>
 struct RayKernels {
-    // Takes each opening one node further.
+    // Tests each opening's ray against its node's children, and advances it to the nearest.
     typename Traversals<N>::Counts (*open)(Traversals<N>&, typename Traversals<N>::Counts);
     void (*enter)(int form, RayTests<N>&, int count, RayEntries<N>&);
 };

@@ -17,7 +17,7 @@ constexpr unsigned frozen_rotation(int axis) { return 8u << axis; }
 template <int N>
 struct Body {
     Pose<N> pose;
-    Vec<N> center{};  // Of mass, in the world.
+    Vec<N> center{};  // The centre of mass, in the world's frame.
     Vec<N> velocity{};
     Angular<N> angular_velocity{};  // rad/s
 
@@ -27,48 +27,50 @@ struct Body {
     Angular<N, float> previous_angular_velocity{};
     Vec<N, float> previous_acceleration{};              // From added forces. m/s²
     Angular<N, float> previous_angular_acceleration{};  // From added torques. rad/s²
-    Vec<N, float> balanced_acceleration{};              // See dynamics/forces.h.
+    // The part of the added acceleration that something cancels (dynamics/forces.h).
+    Vec<N, float> balanced_acceleration{};
     Angular<N, float> balanced_angular_acceleration{};
-    float acceleration_change = 0,
-          angular_acceleration_change =
-              0;  // In the step before. Negative if they were only just switched on.
+    // How much the added accelerations changed in the step before. Negative if they had only just begun.
+    float acceleration_change = 0, angular_acceleration_change = 0;
     Flywheel<Angular<N, float>, float> flywheel{};
-    Angular<N, float> turn{};  // rad; may be more than half a turn.
+    Angular<N, float> turn{};  // The rotation over the step, in rad. It may exceed half a turn.
 
     // For the next step.
     Vec<N, float> force{}, acceleration{};
     Angular<N, float> torque{}, angular_acceleration{};
-    // From water and from characters, which take no lead.
+    // From water and from characters. These are not extrapolated like a script's forces (dynamics/forces.h).
     Vec<N, float> steady_acceleration{};
     Angular<N, float> steady_torque{};
 
-    float stroke = 0;  // Only within a step: see dynamics/contact_prediction.h. m
+    // How far joint drives may move the body in this step, in m. It widens its contact margins, and is 0
+    // between steps (dynamics/contact_prediction.h).
+    float stroke = 0;
 
     // Derived by update_mass.
     Vec<N> local_center{};
     Vec<N, float> inverse_mass{};         // By world axis.
     Inertia<N, float> inverse_inertia{};  // In the body's frame.
-    Principal<N, float> gyroscope;        // Moments as shares of the largest.
+    Principal<N, float> gyroscope;        // The principal moments as fractions of the largest.
     float inner_radius = 0;               // m, of its thinnest collider.
-    float spin_radius = 0;                // m: how far its surface can move by turning one radian.
+    float spin_radius = 0;                // m that its surface can move per radian of rotation.
     float extent = 0;                     // m, from the centre of mass to its farthest point.
 
     float sleep_timer = 0;             // s
-    float resting_speed = 0;           // m/s, when the calm began.
-    Vec<N, float> resting_shift{};     // Since then. m
-    Angular<N, float> resting_turn{};  // rad
+    float resting_speed = 0;           // m/s, when the sleep timer started.
+    Vec<N, float> resting_shift{};     // m moved since then.
+    Angular<N, float> resting_turn{};  // rad turned since then.
     Index first_collider = none, last_collider = none;
     Index first_joint = none;
     bool is_kinematic = false, use_gravity = true;
-    bool is_gyroscopic = false;  // Its principal moments differ, and nothing holds it.
-    bool is_stale = false;       // Waiting for `sync`.
-    bool has_target = false;     // Travels to a pose in the next step.
-    bool was_carried = false;    // Its velocity is only that of its last such journey.
-    bool is_suspended = false;
+    bool is_gyroscopic = false;   // Its principal moments differ, and nothing holds its rotation.
+    bool is_stale = false;        // Waiting for `sync`.
+    bool has_target = false;      // It moves to a kinematic target in the next step.
+    bool was_carried = false;     // Its velocity only comes from its last move to a target.
+    bool is_suspended = false;    // It keeps its state, but takes no part in the simulation.
     bool was_clear = false;       // In the last step it stayed within a fat box that overlaps no other.
     bool was_recollided = false;  // In the last step, its static contacts were found again for each stride.
-    bool has_ignored = false;
-    bool is_overloaded = false;  // The direct solver has found that the sweeps would let its island sink.
+    bool has_ignored = false;     // It may have an entry in State::ignored.
+    bool is_overloaded = false;   // Its island would sink too far under the iterative solver.
     std::uint8_t frozen = 0;
     Detection detection = Detection::continuous;
     Interpolation interpolation = Interpolation::none;
@@ -79,7 +81,7 @@ struct Body {
     double max_linear_velocity = infinity;        // m/s
 
     Id id = 0;
-    double degrees = 0;            // In 2D, about the rotation with its whole turns.
+    double degrees = 0;            // In 2D, roughly the angle including its whole turns.
     float volume = 0;              // Of its solid colliders.
     double mass = 1, density = 0;  // With a density, the mass follows the shapes.
     Principal<N> inertia;
@@ -98,7 +100,8 @@ struct Body {
     }
     bool is_still() const { return length_squared(velocity) == 0 && length_squared(angular_velocity) == 0; }
 
-    // In 2D it counts whole turns, and gives back exactly what was set.
+    // The rotation that users see. In 2D it is in degrees, counts whole turns, and returns exactly what was
+    // set.
     auto shown_rotation() const {
         if constexpr (N == 3) {
             return pose.rotation;
@@ -108,9 +111,12 @@ struct Body {
         }
     }
 
-    void place(const Pose<N>& at) { pose = at, center = at * local_center; }
+    void place(const Pose<N>& at) {
+        pose = at;
+        center = at * local_center;
+    }
 
-    // Holds a velocity to the body's limits.
+    // Clamps a velocity to the body's maximum speeds.
     void limit(Vec<N>& linear, Angular<N>& angular) const {
         if (length_squared(linear) > max_linear_velocity * max_linear_velocity)
             linear = limited(linear, max_linear_velocity);
@@ -118,7 +124,7 @@ struct Body {
             angular = limited(angular, max_angular_velocity);
     }
 
-    // Takes out what frozen axes forbid.
+    // Removes the components of a velocity along frozen axes.
     void constrain(Vec<N>& linear, Angular<N>& angular) const {
         if (!frozen || is_kinematic) return;
         for (int k = 0; k < N; ++k) {

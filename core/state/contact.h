@@ -1,4 +1,4 @@
-// A pair of colliders that are near each other.
+// The records of collider pairs, and the motion bounds that let the narrow phase skip a pair.
 #pragma once
 
 #include "state/space.h"
@@ -9,19 +9,20 @@ namespace tumble {
 template <int N>
 struct Contact {
     struct Side {
-        Index collider = none, previous = none, next = none;  // The latter two in that collider's list.
+        // The links are in that collider's contact list.
+        Index collider = none, previous = none, next = none;
     };
 
     Side sides[2];
     Index first_manifold = none;
-    Index place = none;  // In its list of watched pairs.
+    Index place = none;  // Its index in State::active_pairs.
     bool is_trigger = false, a_is_dynamic = false;
-    bool is_reported = false;  // Has had its Enter and not yet its Exit.
+    bool is_reported = false;  // Its Enter event has been sent, and its Exit has not.
     bool can_recycle = false;
-    bool is_dropping = false;   // Through a one-way platform.
+    bool is_dropping = false;   // A body is dropping through a one-way platform.
     std::uint32_t entered = 0;  // The step of its Enter.
-    Vec<N, float> axis{};       // In a's frame.
-    // The bodies when the manifolds were made.
+    Vec<N, float> axis{};       // The cached separating axis, in a's frame.
+    // The bodies' rotations, and the offset from a's centre of mass to b's, when the manifolds were made.
     Rotation<N, float> rotation_a{}, rotation_b{};
     Vec<N> offset{};
 
@@ -31,13 +32,14 @@ struct Contact {
     const Side& side_of(Index collider) const { return sides[collider == b()]; }
 };
 
-// A pair that the step looks at. It needs no work until its bodies' odometers add up to `valid_until`.
+// A pair that the narrow phase checks. It is skipped until its bodies' motion bounds add up to `valid_until`.
 struct ActivePair {
     Index contact, body_a, body_b;
     double valid_until;
 };
 
-// How far any point of a body has ever moved, and will have after the next step if nothing stops it. m
+// An upper bound on the total distance that any point of a body has travelled, in m. `expected` is its value
+// after the next step, if nothing stops the body.
 struct MotionBound {
     double travelled = 0, expected = 0;
 };

@@ -1,4 +1,4 @@
-// The records of collisions and overlaps.
+// The records of collision and trigger events.
 #pragma once
 
 #include <vector>
@@ -13,7 +13,7 @@ constexpr std::uint8_t event_bit(bool is_trigger, Phase phase) {
     return std::uint8_t(1 << (3 * is_trigger + int(phase)));
 }
 
-// Vectors are those that b meets.
+// The vectors are as b experiences them.
 template <int N>
 struct Event {
     struct Point {
@@ -24,11 +24,11 @@ struct Event {
     Id a, b;
     Phase phase;
     bool is_trigger;
-    bool is_awaited;  // By a callback.
+    bool is_awaited;  // A callback listens for it.
     Index first_point = 0, point_count = 0;
-    Vec<N> relative_velocity{};  // a's less b's, before they met.
+    Vec<N> relative_velocity{};  // a's velocity minus b's, before the impact.
     Vec<N> impulse{};
-    double time = 0;  // The world's: when they met, or for a Stay or an Exit the end of the step. s
+    double time = 0;  // World time in s: that of the impact, or the end of the step for a Stay or an Exit.
 };
 
 template <int N>
@@ -36,14 +36,17 @@ struct Events {
     std::vector<Event<N>> list;
     std::vector<typename Event<N>::Point> points;
 
-    void clear() { list.clear(), points.clear(); }
+    void clear() {
+        list.clear();
+        points.clear();
+    }
 };
 
-// What the sweep did to a pair in the last step, as b felt it.
+// The impacts that continuous collision resolved for a pair in the last step, as b experienced them.
 template <int N>
 struct ImpactRecord {
     Vec<N> approach{}, impulse{};
-    double time = 0;  // Of the first, since the step began. s
+    double time = 0;  // Of the first impact, in s since the step began.
     std::vector<typename Event<N>::Point> points;
 };
 

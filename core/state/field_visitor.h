@@ -1,5 +1,6 @@
-// Sees all that a user can see of a state, as named numbers in an order that does not depend on layouts, slots or
-// the values of ids. The hash, the search for a difference and the portable part of a snapshot are such visitors.
+// A visitor of everything that a user can observe in a state. It sees named fields of numbers, in an order
+// that does not depend on layouts, slots or the values of ids. Hashing, comparing states and the portable
+// part of a snapshot are such visitors.
 //
 // The names of `stored` and `unhashed` fields are a stored format: add to them, but never rename one.
 #pragma once
@@ -18,9 +19,12 @@ enum class Role {
     unhashed,   // Stored, but it holds ids, or depends on the frame rate.
 };
 
-// What a stored number may be. Forces and speeds may be anything: a step stops a body that runs away.
-inline constexpr Range any_place{-1e20, 1e20}, any_amount{0, 1e30}, any_count{0, 4294967295.0}, any_id{0, 9e15},
-    any_share{0, 1};
+// The valid ranges of stored numbers. Forces and speeds may be anything, because a step stops a runaway body.
+inline constexpr Range any_place{-1e20, 1e20};
+inline constexpr Range any_amount{0, 1e30};
+inline constexpr Range any_count{0, 4294967295.0};
+inline constexpr Range any_id{0, 9e15};
+inline constexpr Range any_share{0, 1};
 
 struct Field {
     Role role;
@@ -32,18 +36,24 @@ class FieldVisitor {
   public:
     const bool writes;  // Whether it changes the numbers.
 
-    // The fields that follow are those of the object with this id, or with 0 the world's.
+    // The fields that follow belong to the object with this id, or to the world if it is 0.
     virtual void begin_object(Id) {}
     virtual void visit(const Field& field, std::span<double> numbers) = 0;
     // Throws if a stored list cannot be so long.
     virtual void check_length(const char*, std::size_t) const {}
 
     template <class T>
-    void described(const char* name, T value) { field({Role::described, name, range::any}, value); }
+    void described(const char* name, T value) {
+        field({Role::described, name, range::any}, value);
+    }
     template <class T>
-    void stored(const char* name, T& value, Range range = range::any) { field({Role::stored, name, range}, value); }
+    void stored(const char* name, T& value, Range range = range::any) {
+        field({Role::stored, name, range}, value);
+    }
     template <class T>
-    void unhashed(const char* name, T& value, Range range = range::any) { field({Role::unhashed, name, range}, value); }
+    void unhashed(const char* name, T& value, Range range = range::any) {
+        field({Role::unhashed, name, range}, value);
+    }
 
     template <class Item, class Each>
     void list(const char* name, std::vector<Item>& items, Each each) {
@@ -53,13 +63,14 @@ class FieldVisitor {
         for (std::size_t i = 0; i < count; ++i) each(i == items.size() ? items.emplace_back() : items[i]);
     }
 
-    // Each is named by `prefix` and its own name.
+    // Visits a record's hashed settings. Each is named by `prefix` and its own name.
     void settings(const char* prefix, SettingTable table, const void* record, int dimensions) {
         for (const Setting& each : table) {
             if (!each.is_hashed) continue;
             double numbers[3];
             each.read(record, numbers);
-            visit_setting(prefix, each.name, {numbers, std::size_t(each.type == Setting::vector ? dimensions : 1)});
+            visit_setting(prefix, each.name,
+                          {numbers, std::size_t(each.type == Setting::vector ? dimensions : 1)});
         }
     }
 
@@ -83,7 +94,7 @@ class FieldVisitor {
     std::vector<double> numbers_;
 };
 
-// Checks of stored bytes throw std::invalid_argument with the end of a sentence about them.
+// Validation of stored bytes throws std::invalid_argument. The message is the end of a sentence about them.
 inline void require(bool holds, const char* subject) {
     if (!holds) throw std::invalid_argument(std::string("its ") + subject + " do not fit together");
 }

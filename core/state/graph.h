@@ -1,5 +1,5 @@
-// The constraint graph: who is awake, what joins them, and the colours that let constraints be
-// solved side by side.
+// The constraint graph: the awake bodies, the constraints between them, and the graph colouring that lets
+// constraints be solved in parallel.
 //
 // Invariant: two constraints of one colour share no dynamic body, apart from the overflow colour,
 // whose constraints are solved one at a time. So the result depends only on the order of the
@@ -17,6 +17,7 @@ namespace tumble {
 inline constexpr Index ground = 0;  // The body that static colliders belong to.
 inline constexpr int colour_count = 64;
 inline constexpr int overflow_colour = 0;
+// The masks of the colours for constraints between two dynamic bodies, and for those with an immovable one.
 inline constexpr std::uint64_t between_bodies = 0x0000fffffffffffe, with_immovable = 0xffff000000000000;
 
 // An awake constraint.
@@ -26,7 +27,7 @@ struct GraphEdge {
     std::uint8_t kind;
     std::uint8_t colour;  // Only contacts have one.
     bool a_is_dynamic : 1, b_is_dynamic : 1;
-    bool is_overloaded : 1 = false;  // As its manifold.
+    bool is_overloaded : 1 = false;  // A copy of its manifold's flag.
     std::uint16_t unused : 13 = 0;   // Named, so that no bit of a stored record is left unset.
 
     bool is_joint() const { return kind == kind::joint; }
@@ -34,16 +35,18 @@ struct GraphEdge {
 
 struct Graph {
     struct Node {
-        std::uint64_t colours = 0;
-        Index place = none;          // In `awake`.
+        std::uint64_t colours = 0;   // A bit for each colour that its contacts use.
+        Index place = none;          // Its index in `awake`.
         std::uint8_t smallness = 0;  // Its contacts' frequency is up to √2 to this power times the usual.
         bool is_kinematic = false;
-        // Its share of the contacts that have a colour, in halves: 1 of one with a dynamic body, else 2.
+        // Counts its coloured contacts in halves: 1 for a contact with another dynamic body, and 2 for any
+        // other.
         std::uint8_t edge_ends = 0;
         std::uint8_t log_mass = 0;
     };
 
-    // Masses to within a fifth, from 2⁻⁶⁴ to 2⁶⁴ kg: a float's exponent, and the first bit after it.
+    // Packs a mass from 2⁻⁶⁴ to 2⁶⁴ kg into a byte, to within a fifth: a float's exponent and its first
+    // mantissa bit.
     static std::uint8_t log_of(float mass) {
         return std::uint8_t(clamp(int(std::bit_cast<std::uint32_t>(mass) >> 22) - 126, 0, 255));
     }
@@ -52,7 +55,7 @@ struct Graph {
     std::vector<Node> nodes{1};  // By body.
     std::vector<Index> awake;
     std::vector<GraphEdge> edges;
-    bool changed = true;  // Since the last plan.
+    bool changed = true;  // Since the solver's schedule was last built.
 
     bool is_awake(Index body) const { return nodes[body].place != none; }
     int immovable_constraints(Index body) const {
@@ -70,8 +73,10 @@ struct Graph {
         if (!free) return overflow_colour;
         const int colour = both ? std::countr_zero(free) : 63 - std::countl_zero(free);
         for (Index body : {a, b}) {
-            if (body != none)
-                nodes[body].colours |= std::uint64_t(1) << colour, nodes[body].edge_ends += both ? 1 : 2;
+            if (body != none) {
+                nodes[body].colours |= std::uint64_t(1) << colour;
+                nodes[body].edge_ends += both ? 1 : 2;
+            }
         }
         return std::uint8_t(colour);
     }

@@ -9,12 +9,12 @@ namespace tumble {
 template <int N>
 struct Joint {
     Id id = 0;
-    Id owners[2] = {};  // The bodies that the user joined; 0 for the world.
-    Index bodies[2] = {ground, ground};  // The reference, then the one that is measured from it.
+    Id owners[2] = {};                   // The bodies that the user joined; 0 for the world.
+    Index bodies[2] = {ground, ground};  // The reference body, then the one measured from it.
     Index next[2] = {none, none};        // In each body's list.
     Index edge = none;
     std::uint16_t kind = 0;   // In State::joint_kinds.
-    bool is_dynamic[2] = {};  // As when it was attached. With neither, it is idle.
+    bool is_dynamic[2] = {};  // As of when it was attached. If neither is, the joint is idle.
     bool is_broken = false, lets_collide = false, counts_turns = false;
     bool is_restless = false;  // Something drives it, however slowly, so it must not sleep.
 
@@ -24,11 +24,12 @@ struct Joint {
     double ratio = 1, cone[2] = {1, 1};
     double break_force = infinity, break_torque = infinity;
 
-    // Twists with their whole turns, when the step `loaded` began: its own, or a gear's two hinges'.
+    // Twist angles including whole turns, at the start of step number `loaded`: the joint's own, or those of
+    // a gear's two hinges.
     double angles[2] = {};
     std::uint32_t loaded = 0;
     Index hinges[2] = {none, none};
-    double gear_sum = 0;  // What a gear holds angles[0] + ratio * angles[1] at.
+    double gear_sum = 0;  // The value at which a gear holds angles[0] + ratio * angles[1].
 
     // Whether a system made it for its own use, as a vehicle does for each wheel.
     bool is_internal() const { return !owners[0] && !owners[1]; }

@@ -1,4 +1,4 @@
-// What the solver knows of a joint.
+// The joint data that the solver reads and writes.
 //
 // A joint is two frames, one on each body, and up to eight coordinates that measure b's frame from
 // a's. Each coordinate can be locked, or have any of limits, a spring, a motor and friction. Every
@@ -12,7 +12,7 @@ namespace tumble {
 namespace coordinate {
 inline constexpr int linear = 0;  // And the next two: along a's axes. m
 inline constexpr int twist = 3;   // About x; the one angle of 2D. rad
-inline constexpr int swing = 4;   // And the next: the y and z of the turn that takes a's x to b's. rad
+inline constexpr int swing = 4;   // And the next: y and z of the rotation vector from a's x axis to b's. rad
 inline constexpr int radial = 6;  // The distance between the frames, or a pulley's length of rope. m
 inline constexpr int cone = 7;    // How far the swing is outside an ellipse. rad
 inline constexpr int count = 8;
@@ -35,7 +35,7 @@ struct JointKind {
     bool operator==(const JointKind&) const = default;
 };
 
-// Limits and other settings are held within these, where they mean that there is none.
+// Limits and force caps are clamped to these values, which stand for no limit and no cap.
 inline constexpr float no_limit = 1e15f, no_cap = 1e18f;
 
 // Forces are N or N·m.
@@ -46,21 +46,21 @@ struct CoordinateSettings {
     float spring_cap, motor_speed, motor_cap, friction;
 };
 
-// The forces at the end of the last step, from which the next one starts.
+// The forces at the end of the last step, which warm start the next one.
 struct CoordinateLoads {
-    float limit;  // Positive at the lower one.
+    float limit;  // Positive at the lower limit.
     float spring, motor, friction;
     float flywheel_speed;  // Of a stiff spring: see solver/direct/flywheel.h. m/s or rad/s
 };
 
-// What keeps a fast vibration stable: see solver/direct/flywheel.h.
+// A numerical flywheel, which keeps a fast vibration stable (solver/direct/flywheel.h).
 template <class V, class T>
 struct Flywheel {
     V speed;
     T inertia;
 };
 
-// On b, about its anchor, as a mean over the step. In 2D and for a gear, the torque is in z.
+// The mean load on b over the step, about its anchor. In 2D and for a gear, the torque is in z.
 struct JointReaction {
     Vec<3, float> force, torque;
 };
@@ -71,7 +71,7 @@ struct JointBlock {
     CoordinateLoads loads[coordinate::count];
     CoordinateSettings settings[coordinate::count];
     Flywheel<Vec<3, float>, float> flywheel;  // Across a taut radial distance.
-    float held_splits;                        // Its subsystem's: see solver/direct/loads.h.
+    float held_splits;  // How many parts its subsystem splits a substep into (solver/direct/loads.h).
 };
 
 }  // namespace tumble

@@ -1,7 +1,8 @@
 // A contact manifold, and its parts.
 //
-// Each part is a template over the number type. With `float` it is one manifold's record; with a vector type it is
-// that record for several lanes, made by transposing four floats at a time. So parts are padded to fours.
+// Each part is a template over the number type. With `float` it is one manifold's record. With a SIMD type it
+// is that record for several lanes, made by transposing four floats at a time, so each part is padded to a
+// multiple of four floats.
 #pragma once
 
 #include "base/rotation.h"
@@ -11,7 +12,7 @@ namespace tumble {
 template <int N, class F = float>
 struct ContactHead {
     Vec<N, F> normal;            // From a towards b.
-    Vec<N, F> offset;            // A point's arm on a, less its arm on b. m
+    Vec<N, F> offset;            // A point's lever arm on a, minus its lever arm on b. m
     Vec<N, F> surface_velocity;  // What friction drives b's velocity towards, relative to a.
     Vec<N, F> friction_force;    // On b, in the last substep. N
     F static_friction, dynamic_friction;
@@ -38,30 +39,30 @@ struct ContactExtras {
 template <int N>
 inline constexpr int manifold_points = N == 3 ? 4 : 2;
 
-// A constraint's kind. Constraints share a bundle of lanes only with their own kind.
+// The bits of a constraint's kind. All the lanes of a wide constraint have the same kind.
 namespace kind {
 inline constexpr std::uint8_t points = 3;    // The number of points, less one.
 inline constexpr std::uint8_t one_body = 4;  // `a` is static.
 inline constexpr std::uint8_t rolling = 8;
 inline constexpr std::uint8_t bouncing = 16;
-inline constexpr std::uint8_t disc = 32;   // The points lie on the rim of one.
-inline constexpr std::uint8_t joint = 64;  // Never swept.
+inline constexpr std::uint8_t disc = 32;   // The points lie on the rim of a disc.
+inline constexpr std::uint8_t joint = 64;  // The iterative solver never takes it.
 }  // namespace kind
 
-// Up to four points of contact that share a normal: the solver's unit of work. It lasts between
-// steps, and carries the forces that start the next solve.
+// Up to four contact points that share a normal: the solver's unit of work. It persists between steps, and
+// carries the forces that warm start the next solve.
 template <int N>
 struct Manifold {
     Index contact = none, next = none;
-    Index edge = none;  // Its place among the awake constraints.
+    Index edge = none;  // Its index in Graph::edges.
     std::uint8_t kind = 0, colour = 0;
-    bool touching = false;       // Not just near.
-    bool is_overloaded = false;  // It sinks too far on the sweeps, even for a heap.
+    bool touching = false;       // False for a contact that is only speculative.
+    bool is_overloaded = false;  // It sinks too far under the iterative solver, even for a heap.
     ContactHead<N> head{};
     float force[4]{};    // Along the normal, in the last substep. N
     float impulse[4]{};  // Along the normal, over the last step. N·s
     Vec<3, float> friction_impulse{};
-    float sinking = 0;  // How deep it is, as far as its load would press it in on the sweeps. m
+    float sinking = 0;  // Its depth, up to what its load would cause under the iterative solver. m
     ContactPoint<N> points[manifold_points<N>]{};
     ContactExtras<N> extras{};
 

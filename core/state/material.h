@@ -1,4 +1,4 @@
-// Surfaces, and what two of them make together.
+// Physics materials, and the rules that combine two of them at a contact.
 #pragma once
 
 #include "base/scalar.h"

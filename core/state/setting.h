@@ -1,7 +1,7 @@
 // A setting is a member of a record that users read and write by name.
 //
-// Each record lists its settings once, in a table beside it. The Python properties and keywords, their checks and
-// types, the state's hash, copies, descriptions and the inspector are all driven by those tables.
+// Each record lists its settings once, in a table beside it. The Python properties and keywords, their checks
+// and types, the state's hash, copies, descriptions and the inspector are all driven by those tables.
 #pragma once
 
 #include <span>
@@ -19,16 +19,20 @@ void numbers_in(T& value, Each&& each) {
     } else if constexpr (requires { std::begin(value); }) {
         for (auto& item : value) numbers_in(item, each);
     } else if constexpr (requires { value.z; }) {
-        each(value.x), each(value.y), each(value.z);
+        each(value.x);
+        each(value.y);
+        each(value.z);
     } else if constexpr (requires { value.y; }) {
-        each(value.x), each(value.y);
+        each(value.x);
+        each(value.y);
     } else if constexpr (requires { value.w; }) {
-        numbers_in(value.v, each), each(value.w);
+        numbers_in(value.v, each);
+        each(value.w);
     } else {
-        each(value.cos), each(value.sin);
+        each(value.cos);
+        each(value.sin);
     }
 }
-
 
 template <class Number>
 void assign(Number& number, double value) {
@@ -45,7 +49,7 @@ struct Setting {
     Type type;
     Range range;
     Effect effect;
-    const char* doc;  // With its unit.
+    const char* doc;        // With its unit.
     bool is_hashed = true;  // False if no step depends on it.
 
     // Filled in by `setting`. A value passes as up to three doubles.

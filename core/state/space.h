@@ -1,4 +1,4 @@
-// The colliders and their broad phase: all that a query needs, so a copy of it can answer later.
+// The colliders and their broad phase. This is all that a query needs, so a copy can answer queries later.
 #pragma once
 
 #include <memory>
@@ -11,11 +11,11 @@
 
 namespace tumble {
 
-// Names an object for good: unlike its index, it is never used again. 0 is a free slot.
+// Identifies an object permanently: unlike its index, it is never reused. 0 marks a free slot.
 using Id = std::uint64_t;
 
-// The values from which the user made an object: its name, its shape, a joint's settings. They never change, and
-// the core never looks inside. They are part of the state, so that they are copied and restored with it.
+// The values from which the user made an object: its name, its shape, a joint's settings. They never change,
+// and the core never looks inside. They are part of the state, so that they are copied and restored with it.
 using Definition = std::shared_ptr<const void>;
 
 template <int N>
@@ -25,29 +25,45 @@ struct Collider {
     Index body = ground;
     std::uint8_t layer = 0;
     bool is_trigger = false, enabled = true;
-    bool is_suspended = false;  // With its body.
+    bool is_suspended = false;  // Its body is suspended.
     bool is_one_way = false, has_effector = false;
-    bool has_borne_wheel = false;
-    bool is_stale = false;  // A static one that is waiting for `sync`.
+    bool has_borne_wheel = false;  // A vehicle's wheel may be standing on it.
+    bool is_stale = false;         // A static one that is waiting for `sync`.
     Id id = 0, body_id = 0;
     Material material;
     Index first_contact = none;
-    Index next = none;         // On the same body.
-    std::uint8_t listens = 0;  // A bit for each kind of event that a callback waits for.
-    bool has_ignored = false;
+    Index next = none;                 // On the same body.
+    std::uint8_t listens = 0;          // A bit for each kind of event that a callback waits for.
+    bool has_ignored = false;          // It or its body may have an entry in State::ignored.
     Vec<N, float> surface_velocity{};  // In its own frame. m/s
-    Pose<N> local;
+    Pose<N> local;                     // In its body's frame.
 
     bool is_active() const { return enabled && !is_suspended; }
 };
 
 template <int N>
 inline constexpr Setting collider_settings[] = {
-    setting<&Collider<N>::layer>({"layer", Setting::whole_number, {0, 31}, Setting::changes_pairs, "0 to 31."}),
-    setting<&Collider<N>::is_trigger>({"is_trigger", Setting::flag, {}, Setting::changes_pairs, "A trigger reports overlaps and stops nothing."}),
-    setting<&Collider<N>::enabled>({"enabled", Setting::flag, {}, Setting::changes_pairs, "A disabled collider touches nothing, and queries pass it by."}),
-    setting<&Collider<N>::is_one_way>({"one_way", Setting::flag, {}, Setting::changes_surface, "It holds only what comes down on its top: bodies pass through from below and from the sides."}),
-    setting<&Collider<N>::surface_velocity>({"surface_velocity", Setting::vector, range::coordinate, Setting::changes_surface, "How fast its surface runs, like a conveyor's belt, in its own frame. m/s."}),
+    setting<&Collider<N>::layer>(
+        {"layer", Setting::whole_number, {0, 31}, Setting::changes_pairs, "0 to 31."}),
+    setting<&Collider<N>::is_trigger>({"is_trigger",
+                                       Setting::flag,
+                                       {},
+                                       Setting::changes_pairs,
+                                       "A trigger reports overlaps and stops nothing."}),
+    setting<&Collider<N>::enabled>({"enabled",
+                                    Setting::flag,
+                                    {},
+                                    Setting::changes_pairs,
+                                    "A disabled collider touches nothing, and queries pass it by."}),
+    setting<&Collider<N>::is_one_way>(
+        {"one_way",
+         Setting::flag,
+         {},
+         Setting::changes_surface,
+         "It holds only what comes down on its top: bodies pass through from below and from the sides."}),
+    setting<&Collider<N>::surface_velocity>(
+        {"surface_velocity", Setting::vector, range::coordinate, Setting::changes_surface,
+         "How fast its surface runs, like a conveyor's belt, in its own frame. m/s."}),
 };
 
 template <int N>
@@ -55,7 +71,7 @@ struct Space {
     Pool<Collider<N>> colliders;
     std::vector<ShapePtr<N>> given_shapes;  // By collider. Keeps the geometry alive.
     BroadPhase<N> broad_phase;
-    double metre = 1;  // The world's units in one. Scales every tolerance.
+    double metre = 1;  // The world's length units per metre. It scales every tolerance.
 
     // Turns a density per cubic metre (in 2D, square metre) into the world's units.
     double per_volume() const { return 1 / (metre * metre * (N == 3 ? metre : 1)); }

@@ -1,4 +1,4 @@
-// All that decides a world's future. It is a value: a copy of it goes on exactly as the original would.
+// Everything that determines a world's future. It is a value: a copy continues exactly as the original would.
 #pragma once
 
 #include <map>
@@ -14,13 +14,14 @@
 
 namespace tumble {
 
+// A kinematic target: the pose that a body moves to in the next step (dynamics/targets.h).
 template <int N>
 struct Target {
     Pose<N> pose;
     bool moves = false, turns = false;
-    Vec<N> velocity{};  // What a dynamic body had before.
+    Vec<N> velocity{};  // A dynamic body's velocity before the move.
     Angular<N> angular_velocity{};
-    Vec<N> local_center{};  // Within a step: the body's own.
+    Vec<N> local_center{};  // Saves the body's own centre of mass during the step.
 };
 
 template <int N>
@@ -35,8 +36,8 @@ struct State {
     Pool<Joint<N>> joints;
     LargeVector<JointBlock> joint_blocks;  // By joint.
     std::vector<JointKind> joint_kinds{1};
-    // Joints that their bodies' lists leave out, which are gears and broken ones, by the ids of their owners
-    // and their hinges.
+    // Gears and broken joints, which are not in their bodies' lists, by the ids of their owners and their
+    // hinges.
     std::set<std::pair<Id, Index>> unlisted_joints;
     std::vector<Definition> body_definitions{1}, collider_definitions, joint_definitions;  // By slot.
     Systems<N> systems;
@@ -48,12 +49,13 @@ struct State {
     std::set<std::pair<Id, Id>> implied;      // Those of them that a scene asked for, and the user did not.
     std::map<Index, Target<N>> targets;       // By body.
     std::vector<Index> stale_bodies, stale_colliders;
-    std::vector<Index> shown_bodies, shown_colliders;  // Stale too, but queries see them.
-    std::vector<Index> unsettled;                      // Contacts that may have begun or ceased to touch.
+    // Also stale, but their new boxes are visible to queries.
+    std::vector<Index> shown_bodies, shown_colliders;
+    std::vector<Index> unsettled;  // Contacts that may have begun or ceased to touch.
     Events<N> events, coming_events;
-    Events<N> lost_stays;  // Of pairs that ended after the last step.
+    Events<N> lost_stays;  // The Stay events of pairs that an edit ended after the last step.
     Index trigger_count = 0, listener_count = 0, stay_listener_count = 0;
-    Index disorder = 0;  // Grows until the awake lists are sorted again.
+    Index disorder = 0;  // Counts changes to the awake lists since they were last sorted.
     std::uint32_t steps = 0;
     std::uint64_t lineage = 0;                                       // See `lineage_of`.
     double time = 0, last_dt = 0, longest_dt = 0, unspent_time = 0;  // s
@@ -90,8 +92,8 @@ struct State {
     }
 };
 
-// A digest of how a world stood before its first step. Stored bytes carry it in place of a random id, so that
-// equal worlds give equal bytes and a world still knows those of another.
+// A hash of the world as it was before its first step. Stored bytes carry it in place of a random id, so that
+// equal worlds give equal bytes, and a world can still recognize the bytes of a different one.
 template <int N>
 std::uint64_t lineage_of(const State<N>& state) {
     if (!state.is_new()) return state.lineage;

@@ -1,4 +1,4 @@
-// A system is a kind of simulated thing that is built on bodies, as characters, vehicles and effectors are.
+// A system simulates one kind of object that is built on bodies, such as characters, vehicles or effectors.
 //
 // It owns its records, and takes part in steps, edits and snapshots through this interface alone.
 // systems/registry.cpp lists the systems.
@@ -32,23 +32,24 @@ class System {
     virtual void after_solve(World<N>&, double) {}
     virtual void after_impacts(World<N>&, double) {}  // The bodies have their final poses.
 
-    // Edits. The last three come before the change.
+    // Notifications of edits. The last three are called before the change.
     virtual void collider_changed(World<N>&, Index) {}
     virtual void collider_leaving_body(World<N>&, Index) {}
     virtual void removing_collider(World<N>&, Index) {}
     virtual void removing_body(World<N>&, Index) {}
 
-    // Whether it sets joints of this body afresh in each step.
+    // Whether it rewrites this body's joints in every step.
     virtual bool drives(Index) const { return false; }
 
-    // Its part of a body's or a collider's fields.
+    // Visits the fields that this system adds to a body or a collider.
     virtual void visit_body(const State<N>&, Index, FieldVisitor&) {}
     virtual void visit_collider(const State<N>&, Index, FieldVisitor&) {}
-    // Call when a visitor has written them.
+    // Must be called after a visitor has written fields.
     virtual void fields_written(State<N>&) {}
     // Throws std::invalid_argument if its records do not fit the state.
     virtual void validate(const State<N>&) const = 0;
-    // After it was read from an archive: takes what is shared from a system that has the same things.
+    // After reading from an archive, copies the shared data, which archives skip, from a system with the same
+    // objects.
     virtual void take_shared(const System&) {}
 
     virtual void assign(const System& other) = 0;
@@ -59,14 +60,18 @@ class System {
 template <int N>
 std::vector<std::unique_ptr<System<N>>> make_systems();
 
-// A state's systems. It has none until one is first used, so that other worlds pay nothing.
+// A state's systems. They are created when one is first used, so that worlds without any pay nothing.
 template <int N>
 class Systems {
   public:
     Systems() = default;
     Systems(const Systems& other) { *this = other; }
     Systems& operator=(const Systems& other) {
-        other.all_.empty() ? all_.clear() : install();
+        if (other.all_.empty()) {
+            all_.clear();
+        } else {
+            install();
+        }
         for (std::size_t i = 0; i < all_.size(); ++i) all_[i]->assign(*other.all_[i]);
         return *this;
     }
@@ -77,7 +82,7 @@ class Systems {
         if (all_.empty()) all_ = make_systems<N>();
     }
 
-    // Null if it has none.
+    // Returns null if the systems have not been created.
     template <class Wanted>
     Wanted* find() const {
         for (const auto& system : all_) {

@@ -1,4 +1,4 @@
-// A world: its state, and what belongs to the running object and is neither copied nor restored.
+// A world: its state, plus the runtime data that is neither copied nor restored with it.
 #pragma once
 
 #include <unordered_map>
@@ -22,8 +22,9 @@ struct World : State<N> {
     Id last_id = 0;  // A restored world must not hand out the same ids again.
     int threads = 1;
     const InstructionSet* simd;
-    std::unordered_map<Id, std::uint8_t> listeners;  // The events that callbacks wait for, by body or collider.
-    Index edited_body = none;                        // See `finish_edits`.
+    std::unordered_map<Id, std::uint8_t>
+        listeners;             // The events that callbacks wait for, by body or collider.
+    Index edited_body = none;  // See `finish_edits`.
     bool is_stepping = false;
 
     // Of the last step.
