@@ -1,8 +1,10 @@
-// Contact constraints, one manifold to a lane: Catto's soft step ("Solver2D", 2024).
+// The iterative solver's contact constraints, one manifold in each lane: Catto's soft step ("Solver2D",
+// 2024).
 //
-// Normals, arms and masses are fixed for the step, unless relinearize.h renews them. So a point's separation
-// is its value at the start plus the row applied to the bodies' displacements. Each substep pushes softly
-// before the bodies move, then relaxes rigidly, which takes the push-out speed away again.
+// Normals, lever arms and effective masses are fixed for the step, unless relinearize.h updates them. So a
+// point's separation is its initial value plus the Jacobian times the bodies' displacements. Each substep has
+// a soft, biased solve before the bodies move. A rigid relax pass follows, which removes the velocity that
+// the bias added.
 #pragma once
 
 #include "solver/friction.h"
@@ -14,7 +16,7 @@ struct ContactRows {
     struct Point {
         AngularPart<N, F, Two> angular;
         F mass, impulse, separation;
-        F start, total, twist_arm;
+        F start, total, twist_arm;  // The initial separation; the step's total impulse; the torsional arm.
     };
     struct Bouncing {
         F bounciness;
@@ -25,12 +27,12 @@ struct ContactRows {
     Slots<N, F, Two> slots;
     Vec<N, F> normal;
     LinearPart<N, F, Two> linear;
-    F linear_coupling;
+    F linear_coupling;  // The linear part of the inverse effective mass along the normal. 1/kg
     F friction, per_slop;
     Softness<F> softness;
     Sliding<N, F, Two> sliding;
-    // In memory there follow: the points; Twisting, Rolling and Bouncing if the kind has them; and the
-    // impulses of a firm heap's last round.
+    // These follow in memory: the points; Twisting, Rolling and Bouncing if the kind has them; and the
+    // impulses of the last firm iteration (firm.h).
 
     static constexpr int count(std::uint32_t kind) { return (kind & kind::points) + 1; }
     static constexpr bool twists(std::uint32_t kind) { return N == 3 && count(kind) > 1; }
@@ -64,8 +66,8 @@ struct ContactRows {
     }
     TUMBLE_INLINE Bouncing& bouncing(std::uint32_t kind) { return at<Bouncing>(bouncing_at(kind)); }
 
-    // Where friction acts: by the points' loads. Points that touch count a little without one, and fade out
-    // as they lift, so that it never jumps.
+    // The point at which friction acts: the mean of the points, weighted by their impulses. A touching point
+    // without an impulse has a small weight, which fades as it lifts, so that the centre never jumps.
     TUMBLE_INLINE Vec<N, F> center_of_pressure(const Vec<N, F>* arms, int n) {
         if (n == 1) return arms[0];
         F least = splat<F>(3e38), load{};
@@ -86,8 +88,8 @@ struct ContactRows {
         return center * (1.0f / weights);
     }
 
-    // Makes the rows for points at `arms` from b's centre of mass, and starts friction from the head's
-    // forces.
+    // Builds the Jacobians and effective masses for points at `arms` from b's centre of mass, and warm starts
+    // friction from the forces in `head`.
     TUMBLE_INLINE void linearize(const ContactHead<N, F>& head, const Vec<N, F>* arms,
                                  const Both<InverseMass, N, F, Two>& inverse, std::uint32_t kind, float h) {
         const int n = count(kind);
@@ -151,7 +153,7 @@ struct ContactRows {
         }
     }
 
-    // Applies a share of all its impulses once more.
+    // Applies all of its accumulated impulses, times `share`, to `v`.
     TUMBLE_INLINE void apply(Velocities& v, std::uint32_t kind, F share) {
         F sum{}, along[N - 1];
         for (int i = 0; i < count(kind); ++i) {
@@ -167,11 +169,11 @@ struct ContactRows {
         if (kind & kind::rolling) rolling(kind).apply(v, rolling(kind).impulse * share);
     }
 
-    // `struck` has a bit for each lane.
-    TUMBLE_INLINE void tally_impacts(const Solve<N>& solve, const WideConstraint& constraint, unsigned struck,
-                                  bool is_bounce) const {
+    // Records an impact on the bodies of each lane whose bit is set in `impact_mask`.
+    TUMBLE_INLINE void tally_impacts(const Solve<N>& solve, const WideConstraint& constraint,
+                                     unsigned impact_mask, bool is_bounce) const {
         for (Index lane = 0; solve.impacts && lane < constraint.count; ++lane) {
-            if (!(struck >> lane & 1)) continue;
+            if (!(impact_mask >> lane & 1)) continue;
             solve.impacts[slots.b[lane]].add(solve.substeps_taken, is_bounce);
             if constexpr (Two) solve.impacts[slots.a[lane]].add(solve.substeps_taken, is_bounce);
         }
@@ -189,7 +191,7 @@ struct ContactRows {
         }
     }
 
-    // Adds up the last step's impulses, which the first substep starts from.
+    // Sums the last step's impulses into `second_half`, from which the first substep applies them.
     TUMBLE_INLINE void warm_start(const Solve<N>& solve, std::uint32_t kind) {
         Velocities v(solve.bodies.second_half, slots);
         apply(v, kind, splat<F>(1));
@@ -205,41 +207,44 @@ struct ContactRows {
         }
     }
 
-    // Sweeps over the points. `wanted` gives a point's new impulse, before it is kept from pulling.
-    // After a hard landing one sweep would favour the first corner and set the body spinning, so
-    // a lane sweeps again for as long as that changes much.
+    // One Gauss-Seidel iteration over the points. `wanted` gives a point's new impulse, before it is clamped
+    // to be non-negative. After a hard landing, a single iteration would favour the first corner and set the
+    // body spinning, so a lane iterates again while its impulses still change by much.
     template <class Wanted>
-    TUMBLE_INLINE void sweep(Velocities& v, std::uint32_t kind, float landing_speed, Wanted wanted) {
+    TUMBLE_INLINE void solve_normals(Velocities& v, std::uint32_t kind, float landing_speed, Wanted wanted) {
         F settled_speed = splat<F>(landing_speed);
-        if (!Two && count(kind) > 1) {  // So would the first load, however gently it is set down.
+        if (!Two && count(kind) > 1) {  // So would a first load, however gently the body is set down.
             F load{};
             for (int i = 0; i < count(kind); ++i) load += points()[i].impulse;
             settled_speed = select(load > F{}, settled_speed, settled_speed * tuning::landing_share);
         }
-        F along = dot(normal, relative_linear(v)), sum{}, unrest;
-        const auto round = [&](auto keep) {
-            unrest = F{};
+        F along = dot(normal, relative_linear(v));
+        F sum{}, excess_change;
+        const auto iterate = [&](auto keep) {
+            excess_change = F{};
             for (int i = 0; i < count(kind); ++i) {
                 Point& p = points()[i];
-                const F next = keep(max(wanted(p, along + p.angular.rate(v)), F{}), p.impulse),
-                        change = next - p.impulse;
+                const F next = keep(max(wanted(p, along + p.angular.rate(v)), F{}), p.impulse);
+                const F change = next - p.impulse;
                 p.impulse = next;
                 p.angular.apply(v, change);
                 along += linear_coupling * change;
                 sum += change;
-                unrest = max(unrest, abs(change) - p.mass * settled_speed);
+                excess_change = max(excess_change, abs(change) - p.mass * settled_speed);
             }
         };
-        round([](F next, F) { return next; });
-        for (int again = 0; count(kind) > 1 && again < tuning::landing_rounds && bits(unrest > F{});
+        iterate([](F next, F) { return next; });
+        for (int again = 0; count(kind) > 1 && again < tuning::landing_rounds && bits(excess_change > F{});
              ++again) {
             if (again == 0) settled_speed *= tuning::landing_share;
-            round([goes_on = unrest > F{}](F next, F old) { return select(goes_on, next, old); });
+            iterate(
+                [is_active = excess_change > F{}](F next, F old) { return select(is_active, next, old); });
         }
         linear.apply(v, normal * sum);
     }
 
-    // In a firm heap (firm.h) it only pushes out, and never gives way.
+    // The soft solve that removes overlap. In a firm island (firm.h) it only pushes out, and never yields to
+    // a load.
     template <bool IsFirm>
     TUMBLE_INLINE void biased_solve(const Solve<N>& solve, std::uint32_t kind) {
         const Substep& s = solve.substep;
@@ -247,9 +252,9 @@ struct ContactRows {
         const float per_h = s.per_h, fastest = -s.push_out_speed;
         const F allowed = IsFirm ? tuning::firm_overlap / per_slop : F{};
         Velocities v(solve.bodies.velocity, slots);
-        sweep(v, kind, tuning::landing_speed * solve.substep.metre, [=](const Point& p, F speed) {
+        solve_normals(v, kind, tuning::landing_speed * solve.substep.metre, [=](const Point& p, F speed) {
             const F excess = IsFirm ? min(p.separation + allowed, F{}) : p.separation;
-            const auto apart = p.separation > F{};  // Then the gap may close, but no more.
+            const auto apart = p.separation > F{};  // Speculative: the gap may close, but no further.
             const F bias = select(apart, p.separation * per_h, max(excess * rate, splat<F>(fastest)));
             const F scale = select(apart, splat<F>(1), mass_scale);
             const F soft = (p.impulse * scale - p.mass * bias) - (p.mass * scale) * speed;
@@ -258,13 +263,14 @@ struct ContactRows {
         v.store(solve.bodies.velocity, slots);
     }
 
+    // The rigid solve without bias, followed by friction.
     TUMBLE_INLINE void relax(const Solve<N>& solve, std::uint32_t kind) {
         const float per_h = solve.substep.per_h;
         update_separations(solve, kind);
         Velocities v(solve.bodies.velocity, slots);
-        // A bouncing contact keeps its speed up to the surface; the bounce pass deals with it there.
+        // A bouncing contact keeps its speed until it reaches the surface, where the bounce pass handles it.
         const bool lets_close = kind & kind::bouncing;
-        sweep(v, kind, tuning::landing_speed * solve.substep.metre, [=](const Point& p, F speed) {
+        solve_normals(v, kind, tuning::landing_speed * solve.substep.metre, [=](const Point& p, F speed) {
             const F gap = max(p.separation, F{}) * per_h;
             const F next = (p.impulse - p.mass * gap) - p.mass * speed;
             return lets_close ? select(p.impulse > F{}, next, F{}) : next;
@@ -279,7 +285,7 @@ struct ContactRows {
         v.store(solve.bodies.velocity, slots);
     }
 
-    // Under the points' present impulses.
+    // Friction is limited by the points' present normal impulses.
     TUMBLE_INLINE void solve_friction(Velocities& v, std::uint32_t kind) {
         F load{}, twist_load{};
         for (int i = 0; i < count(kind); ++i) {
@@ -295,7 +301,8 @@ struct ContactRows {
         sliding.solve(v, linear, friction * load, sliding.impulse);
     }
 
-    // The overlap that the point's load would keep up. Any more is one that the bodies came with. m
+    // The penetration at which the soft contact balances the point's load. Any more is overlap that the
+    // bodies already had. m
     TUMBLE_INLINE F sag(const Solve<N>& solve, const Point& p) const {
         return p.impulse * (softness.compliance * solve.substep.per_h) / (p.mass + 1e-30f);
     }

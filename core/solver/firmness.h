@@ -1,8 +1,9 @@
-// Decides whether an island of many contacts is swept firmly in this step (firm.h).
+// Decides whether an island with many contacts is firm in this step (firm.h), and whether its contacts are
+// relinearised (relinearize.h).
 //
-// Soft contacts show in a wall or a row of stacks, and in a heap that lands whole, which they would throw
-// back. They hardly show in a pile that tumbles. The sums are of whole numbers, so that their order does not
-// matter.
+// Soft contacts are visible in a wall or a row of stacks, and in a heap that lands as a whole, which would
+// rebound. They are hardly visible in a tumbling pile. The sums here are integers, so that their order does
+// not matter.
 #pragma once
 
 #include <span>
@@ -11,24 +12,24 @@
 
 namespace tumble {
 
-// Whether b slides over a, or leaves it. A contact that only closes is passing a blow on, and the load of a
-// turntable only turns with it.
+// Whether b slides over a, or separates from it. A contact that only closes is transmitting an impact, and a
+// body on a turntable only rotates with it, so neither counts.
 template <int N>
 bool is_tumbling(const Manifold<N>& m, const Motion<N>& a, const Motion<N>& b, double metre) {
     const float slowest = float(tuning::tumbling_speed * metre);
-    const auto slides = [&](const Angular<N, float>& common_spin) {
-        const Vec<N, float> relative = b.linear - a.linear - cross(common_spin, m.head.offset);
+    const auto slides = [&](const Angular<N, float>& common_angular_velocity) {
+        const Vec<N, float> relative = b.linear - a.linear - cross(common_angular_velocity, m.head.offset);
         const float closing = min(dot(relative, m.head.normal), 0.0f);
         return length_squared(relative) - closing * closing > slowest * slowest;
     };
     return slides({}) && slides(a.angular) && slides(b.angular);
 }
 
-// Whether much of what it is to rest on strikes it in this step.
+// Whether many of the island's contacts with immovable bodies have an impact in this step.
 template <int N>
 bool lands(const Island& island, const Solve<N>& solve, std::span<const Partition> partitions) {
     const Motion<N>* velocity = solve.bodies.velocity;
-    Index struck = 0;
+    Index impacts = 0;
     for (const Partition& partition : partitions) {
         const Index first_copy = partition.first_slot + Index(partition.bodies.size());
         for (const ConstraintRef& lane : partition.lanes) {
@@ -36,12 +37,13 @@ bool lands(const Island& island, const Solve<N>& solve, std::span<const Partitio
             const Manifold<N>& m = solve.manifolds[lane.id];
             const Vec<N, float> support = lane.a == none ? Vec<N, float>{} : velocity[lane.a].linear;
             const float closing = dot(support - velocity[lane.b].linear, m.head.normal);
-            struck += closing > tuning::landing_speed * solve.substep.metre;
+            impacts += closing > tuning::landing_speed * solve.substep.metre;
         }
     }
-    return struck > tuning::struck_share * island.immovable_contacts;
+    return impacts > tuning::struck_share * island.immovable_contacts;
 }
 
+// Whether few enough of its contacts are tumbling for the island to count as standing.
 template <int N>
 bool holds_together(const Island& island, const Solve<N>& solve, std::span<const Partition> partitions) {
     const Motion<N>* velocity = solve.bodies.velocity;
@@ -58,11 +60,12 @@ bool holds_together(const Island& island, const Solve<N>& solve, std::span<const
     return true;
 }
 
-// One that has already sunk as far as its loads press it has no more to lose. One that was only just built
-// has no loads yet, and would drop before it found them.
+// Whether soft contacts would let the island sink visibly. One that has already sunk to its equilibrium would
+// not. One that was just built has no contact forces yet, and would drop before it found them.
 template <int N>
 bool would_sink(const Island& island, const Solve<N>& solve, std::span<const Partition> partitions) {
-    if (island.standing_sag(island.bodies - 1) == infinity) return false;  // Each rests on something.
+    // Even with only one loaded contact for each body, the island is too large.
+    if (island.standing_sag(island.bodies - 1) == infinity) return false;
     const InverseMass<N>* inverse = solve.bodies.inverse_mass;
     std::int64_t loaded = 0, sag = 0;
     for (const Partition& partition : partitions) {
@@ -80,7 +83,7 @@ bool would_sink(const Island& island, const Solve<N>& solve, std::span<const Par
     return sag >= island.standing_sag(Index(loaded)) * loaded * SweepError::unit;
 }
 
-// The most rounds in each of its solves, or zero if it is soft.
+// The maximum number of firm iterations in each solve, or zero if the island keeps soft contacts.
 template <int N>
 int firm_rounds(const Island& island, const Solve<N>& solve, std::span<const Partition> partitions) {
     const bool is_landing = lands(island, solve, partitions);
@@ -89,10 +92,11 @@ int firm_rounds(const Island& island, const Solve<N>& solve, std::span<const Par
     return island.is_loaded() ? island.firm_rounds() : 0;
 }
 
-// Whether it touches a turning container: a kinematic body, or one with very many contacts. In any other
-// heap, rows that turned would let the solve's errors buckle it slowly.
+// Whether the island touches a rotating container: a kinematic body, or a body with very many contacts. In
+// any other heap, relinearising would let the solver's errors buckle it slowly.
 template <int N>
-bool is_turned(const Graph& graph, const Solve<N>& solve, std::span<const Partition> partitions) {
+bool has_rotating_container(const Graph& graph, const Solve<N>& solve,
+                            std::span<const Partition> partitions) {
     for (const Partition& partition : partitions) {
         const Motion<N>* velocity = solve.bodies.velocity + partition.first_slot;
         const Index count = Index(partition.bodies.size());

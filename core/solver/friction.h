@@ -1,20 +1,23 @@
-// Friction acts once for each manifold, at its centre of pressure.
+// Sliding, torsional and rolling friction in the iterative solver. Each acts once for a manifold, at its
+// centre of pressure.
 #pragma once
 
 #include "solver/row.h"
 
 namespace tumble {
 
-// Friction's next impulse: the one that stops the slip, if that is within the limit. Clamping it would push
-// sideways, so otherwise it is the one that a single mass for all rows gives, which settles against the slip.
+// Returns friction's next impulse. That is `stuck`, which stops the slip, if it is within the limit. Clamping
+// that one would push sideways. So otherwise it clamps `slipping`, which is computed with one mass for all
+// rows, and converges to the direction opposite the slip.
 template <class V, class F>
 TUMBLE_INLINE V stuck_or_slipping(const V& stuck, const V& slipping, F limit) {
     const V next = select(length_squared(stuck) <= limit * limit, stuck, limited(slipping, limit));
-    // The square of a tiny slip is zero, so it would pass in a lane that only keeps others company.
+    // The square of a tiny impulse underflows to zero, and would pass a limit of zero in a lane that runs
+    // only because its neighbours do.
     return select(limit > F{}, next, V{});
 }
 
-// Opposes sliding, within a true cone: the same limit in every direction.
+// Sliding friction, within a true Coulomb cone: the limit is the same in every direction.
 template <int N, class F, bool Two>
 struct Sliding {
     static constexpr int rows = N - 1;
@@ -43,15 +46,18 @@ struct Sliding {
             const F scale = inverse_or_zero(k[0] + k[1]), u = k[0] * scale + 1e-6f, v = k[1] * scale + 1e-6f;
             const F uv = (dot(tangent[0], linear * tangent[1]) + angular[0].coupling(angular[1])) * scale;
             const F per_det = scale * inverse_or_zero(u * v - uv * uv);
-            mass[0] = v * per_det, mass[1] = u * per_det, mass[2] = -uv * per_det;
+            mass[0] = v * per_det;
+            mass[1] = u * per_det;
+            mass[2] = -uv * per_det;
             mass[3] = scale / (max(u, v) + abs(uv));
         } else {
             mass[0] = inverse_or_zero(k[0]);
         }
     }
 
-    // The arms are those of the step's start. b has since `moved` to where the surface of a turning support
-    // is faster by ω_a × (Δx_b − Δx_a). Without that, the load of a turntable would creep.
+    // The lever arms are those of the step's start. Since then b has `moved` to where the surface of a
+    // rotating support is faster by ω_a × (Δx_b − Δx_a). Without this term, a body on a turntable would
+    // creep.
     template <class Mask>
     TUMBLE_INLINE void follow_turn(const Angular<N, F>& angular_velocity, const Motions<N, F, Two>& moved,
                                    Mask is_carried) {
@@ -93,14 +99,16 @@ struct Sliding {
         return {mass[0] * u + mass[2] * v, mass[2] * u + mass[1] * v};
     }
 
-    // `sum` is the impulse so far, and is updated.
+    // `sum` is the accumulated impulse, which this updates.
     TUMBLE_INLINE void solve(Motions<N, F, Two>& v, const LinearPart<N, F, Two>& linear, F limit, F* sum) {
         F change[rows];
         if constexpr (N == 3) {
             const Vec<2, F> s{slip(0, v), slip(1, v)}, old{sum[0], sum[1]};
             const Vec<2, F> next = stuck_or_slipping(old - stopping(s.x, s.y), old - s * mass[3], limit);
-            change[0] = next.x - old.x, change[1] = next.y - old.y;
-            sum[0] = next.x, sum[1] = next.y;
+            change[0] = next.x - old.x;
+            change[1] = next.y - old.y;
+            sum[0] = next.x;
+            sum[1] = next.y;
         } else {
             const F next = clamp(sum[0] - slip(0, v) * mass[0], -limit, limit);
             change[0] = next - sum[0];
@@ -114,7 +122,7 @@ struct Sliding {
     }
 };
 
-// Opposes spin about the normal. Only a 3D manifold of several points has it.
+// Torsional friction, which opposes rotation about the normal. Only a 3D manifold with several points has it.
 template <class F, bool Two>
 struct Twisting {
     Vec<3, F> response_b;
@@ -125,7 +133,10 @@ struct Twisting {
                                float h) {
         response_b = inverse.b.angular * head.normal;
         F k = dot(head.normal, response_b);
-        if constexpr (Two) response_a = inverse.a.angular * head.normal, k += dot(head.normal, response_a);
+        if constexpr (Two) {
+            response_a = inverse.a.angular * head.normal;
+            k += dot(head.normal, response_a);
+        }
         mass = inverse_or_zero(k);
         impulse = head.twist_torque * h;
     }
@@ -157,7 +168,8 @@ struct Twisting {
     }
 };
 
-// Opposes relative spin with a torque of at most arm x normal force.
+// Rolling friction, which opposes the relative angular velocity with a torque of at most `arm` times the
+// normal force.
 template <int N, class F, bool Two>
 struct Rolling {
     Inertia<N, F> inverse_b;

@@ -1,4 +1,5 @@
-// Impacts on their own, through the solver's contact rows: a fast hit obeys the same rules as a slow one.
+// Solves one time-of-impact event of continuous collision. It uses the iterative solver's contact rows, so
+// that a fast impact obeys the same rules as a slow one.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +10,7 @@
 
 namespace tumble {
 
-// Manifolds that are struck at one moment, and the bodies between which they lie.
+// The manifolds that collide at one instant, and their bodies.
 template <int N>
 class ImpactSolver {
   public:
@@ -24,40 +25,41 @@ class ImpactSolver {
         impacts_.clear();
     }
 
-    // `a` and `b` are places in `velocities`.
+    // `a` and `b` are indices into `velocities`.
     void add(const Manifold<N>& manifold, Index a, Index b) {
         lanes_.push_back({Index(manifolds_.size()), a, b});
         manifolds_.push_back(manifold);
     }
 
-    // Changes the velocities. Returns false, and spoils them, where floats overflow on arms and masses near
-    // the ends of their ranges.
+    // Updates the velocities. Returns false, and leaves them invalid, if floats overflow because lever arms
+    // and masses are near the ends of their ranges.
     bool solve(const Substep& substep) {
         prepare(substep);
         const bool is_one_point = impacts_.size() == 1 && impacts_[0].count == 1;
-        each([](auto& impact, auto& v) { impact.press_evenly(v); });
+        each([](auto& impact, auto& v) { impact.solve_normals_evenly(v); });
         for (int round = 0; !is_one_point && round < tuning::impact_rounds; ++round)
-            each([](auto& impact, auto& v) { impact.press(v); });
+            each([](auto& impact, auto& v) { impact.solve_normals(v); });
         float asked = 0, given = 0;
         each([&](auto& impact, auto& v) { impact.add_work(v, asked, given); });
         if (!is_one_point) each([&](auto& impact, auto& v) { impact.limit_work(v, asked, given); });
-        // Friction can turn a long body's end back into the surface. It is then held, which adds no energy.
+        // Friction can turn a long body's end back into the surface. That end is then held, which adds no
+        // energy.
         for (auto& impact : impacts_) std::ranges::fill(impact.target, 0.0f);
         for (int round = 0; round < tuning::impact_rounds; ++round) {
-            each([](auto& impact, auto& v) { impact.rub(v); });
-            float lack = 0;
-            each([&](auto& impact, auto& v) { lack += impact.press_evenly(v); });
-            if (impacts_.size() == 1 && lack < tuning::resting_speed * substep.metre) break;
+            each([](auto& impact, auto& v) { impact.solve_friction(v); });
+            float shortfall = 0;
+            each([&](auto& impact, auto& v) { shortfall += impact.solve_normals_evenly(v); });
+            if (impacts_.size() == 1 && shortfall < tuning::resting_speed * substep.metre) break;
         }
         return std::ranges::all_of(velocities, [](const Motion<N>& v) {
             return length_squared(v.linear) + length_squared(v.angular) < 1e20f;
         });
     }
 
-    // On that manifold's b. N·s
+    // The impulse on that manifold's body b. N·s
     Vec<N, float> impulse(Index manifold) const {
         const ContactImpact<N, float, true>& impact = impacts_[manifold];
-        Vec<N, float> sum = impact.rows.sliding.in_world(impact.grip);
+        Vec<N, float> sum = impact.rows.sliding.in_world(impact.friction_impulse);
         for (int i = 0; i < impact.count; ++i) sum += impact.rows.normal * impact.impulse[i];
         return sum;
     }

@@ -1,3 +1,4 @@
+// Chooses the instruction set for the kernels at run time.
 #include <cstdlib>
 #include <stdexcept>
 #include <string>

@@ -1,5 +1,6 @@
 #include "solver/islands.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "base/union_find.h"
@@ -16,8 +17,8 @@ bool Island::has_heavy_body() const {
     return Graph::mass_of(heaviest) > tuning::outweighing * usual;
 }
 
-// Newton's method takes many rounds where many contacts come and go, and next to none for those that are
-// idle, as between stacks that stand side by side.
+// Newton's method needs many iterations where many contacts open and close. Idle contacts, such as those
+// between stacks that stand side by side, cost it almost nothing.
 bool Island::is_heap(Index most_contacts) const {
     if (jointed_contacts > tuning::most_jointed_contacts) return true;
     if (!is_borderline()) return dynamic_ends / 2 > most_contacts;
@@ -37,8 +38,8 @@ double Island::standing_sag(Index loaded_contacts) const {
     return fullness < 1 ? tuning::standing_sag * fullness / (1 - fullness) : infinity;
 }
 
-// A stack has no loops, and a heap about two for each body. They spread a load and hide what it sinks by,
-// unless it all comes from one heavy body.
+// The number of independent cycles in the contact graph. A stack has none, and a heap about two for each
+// body. They spread a load and hide the penetration, unless all the load comes from one heavy body.
 double Island::loops() const { return has_heavy_body() ? 0 : max(dynamic_ends / 2.0 - (bodies - 1.0), 0.0); }
 
 double Island::standing_tolerance() const {
@@ -51,26 +52,24 @@ double Island::tumbling_tolerance() const {
            all_loops * (tuning::tumbling_sinking + tuning::tumbling_sinking_growth * all_loops);
 }
 
-bool Island::admits(const SweepError& sweep_error, FallbackReasons reasons) const {
+bool Island::admits(const SweepError& error, FallbackReasons reasons) const {
     if (reasons & (has_lead | is_crushed | is_between_belts | has_stiff_forces | is_broken_up)) return false;
     if (reasons & (is_on_track | has_simultaneous_impacts) && is_small()) return false;
-    // The loads of a pile that is still falling together are impacts, which foretell nothing.
-    const bool is_falling =
-        !is_small() && !has_heavy_body() &&
-        sweep_error.tumbling / SweepError::unit > tuning::falling_share * (dynamic_ends / 2);
+    // In a pile that is still collapsing, the loads are impacts, which say nothing about the next step.
+    const bool is_falling = !is_small() && !has_heavy_body() &&
+                            error.tumbling / SweepError::unit > tuning::falling_share * (dynamic_ends / 2);
     if (reasons & (was_overloaded | is_rocking) && !is_falling) return false;
-    const double before = sweep_error.sinking_before / SweepError::unit,
-                 after = sweep_error.sinking_after / SweepError::unit;
-    if (sweep_error.turning > 0 && sweep_error.turning / SweepError::unit > tumbling_tolerance())
-        return false;
+    const double before = error.sinking_before / SweepError::unit;
+    const double after = error.sinking_after / SweepError::unit;
+    if (error.turning > 0 && error.turning / SweepError::unit > tumbling_tolerance()) return false;
     if (after <= standing_tolerance()) return true;
-    return after <= min(before * tuning::settling_growth + sweep_error.tumbling / SweepError::unit,
-                        tumbling_tolerance());
+    return after <=
+           min(before * tuning::settling_growth + error.tumbling / SweepError::unit, tumbling_tolerance());
 }
 
-bool Island::churns(const SweepError& sweep_error, FallbackReasons reasons) const {
+bool Island::churns(const SweepError& error, FallbackReasons reasons) const {
     return !(reasons & (has_lead | has_stiff_forces | is_broken_up)) &&
-           sweep_error.tumbling / SweepError::unit > tuning::churning_share * (dynamic_ends / 2);
+           error.tumbling / SweepError::unit > tuning::churning_share * (dynamic_ends / 2);
 }
 
 void Islands::unite(const Graph& graph, TaskGroup& tasks) {
@@ -114,7 +113,8 @@ void Islands::find(const Graph& graph, TaskGroup& tasks, Index most_contacts, co
     for (Index i = 0; i < root.size(); ++i) {
         const Graph::Node& node = graph.nodes[graph.awake[i]];
         TUMBLE_ASSERT(root[i] <= i);
-        Island& island = islands[root[i] = root[root[i]]];
+        root[i] = root[root[i]];
+        Island& island = islands[root[i]];
         const Index immovable = graph.immovable_constraints(graph.awake[i]);
         ++island.bodies;
         island.immovable_contacts += immovable;
@@ -133,7 +133,8 @@ void Islands::find(const Graph& graph, TaskGroup& tasks, Index most_contacts, co
     depends_on_use = false;
     if (all_flags) count_contacts(graph, use_of);
 
-    bool needs_coupling = has_direct_ = false;
+    bool needs_coupling = false;
+    has_direct_ = false;
     for (Index i = 0; i < root.size(); ++i) {
         Island& island = islands[i];
         if (root[i] != i || island.regime == Regime::kinematic) continue;
@@ -151,9 +152,10 @@ void Islands::find(const Graph& graph, TaskGroup& tasks, Index most_contacts, co
     if (needs_coupling) couple(graph);
 }
 
-// The sweeps would let a joint open, and a pinched body be crushed. So a heap's bodies are united by their
-// joints, and then by their overloaded contacts, up to a few jointed things together. A firm heap holds its
-// loose bodies by itself. In a subsystem they would feel its forces a substep late, and bob or be shot out.
+// The iterative solver would let a joint open, and a pinched body be crushed. So a heap's bodies are united
+// by their joints, and then by their overloaded contacts, up to a few jointed assemblies in one subsystem. A
+// firm heap supports its loose bodies by itself. In a subsystem they would feel the heap's forces a substep
+// late, and oscillate or be ejected.
 void Islands::unite_subsystems(const Graph& graph) {
     parents_.resize(root.size());
     std::iota(parents_.begin(), parents_.end(), 0);
@@ -177,7 +179,7 @@ void Islands::unite_subsystems(const Graph& graph) {
     }
 }
 
-// A subsystem also takes the contacts that it has with itself and with what is immovable.
+// A subsystem also takes the contacts among its own bodies, and those with immovable bodies.
 void Islands::couple(const Graph& graph) {
     unite_subsystems(graph);
     group_of_.resize(root.size());
@@ -207,9 +209,7 @@ const std::vector<IslandMembers>& Islands::standalone(const Graph& graph,
     for (Index i = 0; i < root.size(); ++i) {
         const Island& island = islands[root[i]];
         const bool is_direct = island.regime == Regime::direct || is_rejected[root[i]];
-        if (is_direct && root[i] == i) {
-            standalone_.push_back({{}, {}, i, island});
-        }
+        if (is_direct && root[i] == i) standalone_.push_back({{}, {}, i, island});
         group_of_[i] = !is_direct ? none : root[i] == i ? Index(standalone_.size() - 1) : group_of_[root[i]];
     }
     standalone_lists_.fill(graph, group_of_, nullptr, standalone_);
@@ -233,13 +233,12 @@ void Islands::Grouping::fill(const Graph& graph, const std::vector<Index>& group
         }
     };
     const auto group_of_body = [&](Index place) { return group_of[place]; };
+    const auto body_at = [&](Index place) { return graph.awake[place]; };
     const auto group_of_edge = [&](Index i) {
         return admits_edge && !admits_edge[i] ? none : group_of[owner(graph, graph.edges[i])];
     };
-    sort(
-        group_of.size(), group_of_body, [&](Index place) { return graph.awake[place]; }, bodies,
-        &IslandMembers::bodies);
-    sort(graph.edges.size(), group_of_edge, [](Index i) { return i; }, edges, &IslandMembers::edges);
+    sort(group_of.size(), group_of_body, body_at, bodies, &IslandMembers::bodies);
+    sort(graph.edges.size(), group_of_edge, std::identity{}, edges, &IslandMembers::edges);
 }
 
 }  // namespace tumble

@@ -1,19 +1,23 @@
 // Finds the islands of the constraint graph, and chooses how each is solved.
 //
-// The direct solver gives the rigid answer, and the sweeps come near it at a fraction of the cost.
+// The direct solver gives the rigid answer. The iterative (Gauss-Seidel) solver comes near it at a fraction
+// of the cost.
 //
 // - An island with joints is solved directly.
-// - One without is swept, and the result is checked. If its contacts sank by more than its tolerance, or its
-//   bodies turned so far that fixed arms err by more, that result is thrown away and the island is solved
-//   directly, until its loads are ones that the sweeps can bear.
-// - A heap with too many contacts for that is always swept, and so is a jointed island in which many tumble.
-//   Its jointed things and its few overloaded contacts form subsystems, which are solved directly between
-//   the sweeps. With joints, a heavy body or many such contacts, it is firm (firm.h).
+// - One without joints is solved iteratively, and the result is checked. If its contacts sank by more than
+//   its tolerance, or its bodies turned so far that the fixed lever arms err by more, the result is
+//   discarded. The island is then solved directly, until its loads are light enough for the iterative solver.
+// - A "heap" is an island that always takes the iterative solver: one with too many contacts for the direct
+//   solver, or a jointed one in which many contacts tumble. Its jointed assemblies and its few overloaded
+//   contacts form subsystems, which are solved directly between the iterative passes.
 //
-// Any island of many contacts is also firm while it stands, and where it tumbles too much for the direct
-// solver. The tolerance for standing is about a millimetre, and that for tumbling grows smoothly with the
-// island's tangle, up to that of a large heap. So which way an island goes never changes its result by more
-// than that.
+// A "firm" island iterates rigid contacts to convergence (firm.h). A heap is firm if it has joints, a heavy
+// body or many overloaded contacts. Any island with many contacts is also firm while it stands, and when it
+// tumbles too much for the direct solver.
+//
+// The tolerance of a standing island is about a millimetre. That of a tumbling one grows smoothly with the
+// number of loops in its contact graph, up to the error of a large heap. So the choice of solver never
+// changes a result by more than that tolerance.
 #pragma once
 
 #include <functional>
@@ -28,33 +32,37 @@ namespace tumble {
 
 enum class Regime : std::uint8_t { kinematic, direct, checked, heap };
 
-// Reasons, beyond sinking and turning, why an island may need the direct solver. They are bits.
+// Bit flags: the reasons, other than its measured error, why an island may need the direct solver.
 using FallbackReasons = std::uint16_t;
 enum FallbackReason : FallbackReasons {
-    has_lead = 1,    // Only the direct solver can pass a force's lead through contacts.
+    has_lead = 1,    // Only the direct solver can pass a force's lead (dynamics/forces.h) through contacts.
     is_crushed = 2,  // A contact is overloaded.
-    is_between_belts =
-        4,  // Which belt wins depends on how they share the load, and the sweeps favour the first.
-    was_overloaded = 8,      // The direct solver has found that the sweeps would let it sink.
-    is_on_track = 16,        // See dynamics/recollision.h.
+    // A body slips on one of several supports. Which conveyor belt wins depends on how they share the load,
+    // and the iterative solver favours the first.
+    is_between_belts = 4,
+    was_overloaded = 8,             // The direct solver found that soft contacts would sink too far.
+    is_on_track = 16,               // See dynamics/recollision.h.
     has_simultaneous_impacts = 32,  // See `ImpactTally`.
-    has_stiff_forces = 64,           // See systems/effector/buoyancy.h.
-    is_broken_up =
-        128,  // Tangled bounces have run through bodies that were at rest together, as in a rack of balls.
-    is_rocking = 256,  // As a roly-poly toy, a plank on a log or a ring on a peg does.
+    has_stiff_forces = 64,          // See systems/effector/buoyancy.h.
+    // Simultaneous bounces have run through bodies that were at rest together, as in a rack of billiard
+    // balls.
+    is_broken_up = 128,
+    is_rocking = 256,  // A body rocks like a roly-poly toy, a plank on a log or a ring on a peg.
 };
 
-// What the sweeps did to an island's contacts. The sums are of whole numbers, so that their order does not
-// matter.
+// The iterative solver's error, summed over an island's contacts. The sums are in fixed point, so that their
+// order does not matter.
 struct SweepError {
     static constexpr float unit = 65536;
     std::uint64_t sinking_before = 0, sinking_after = 0;  // Slops, times `unit`.
-    std::uint64_t tumbling = 0;  // Contacts whose bodies move past each other, times `unit`.
-    std::uint64_t turning =
-        0;  // How far its points of contact strayed from straight paths. Slops, times `unit`.
-    Index were_tumbling = 0;  // Contacts that were as the step began. Counted only while it `is_broken_up`.
+    std::uint64_t tumbling = 0;  // The number of contacts whose bodies move past each other, times `unit`.
+    // How far the contact points strayed from straight paths. Slops, times `unit`.
+    std::uint64_t turning = 0;
+    // The number of contacts that were tumbling when the step began. It is counted only while the island
+    // `is_broken_up`.
+    Index were_tumbling = 0;
 
-    // `speed` is that of one dynamic body from the other. m/s
+    // `speed` is the relative speed of the two bodies, or zero unless both are dynamic. m/s
     void add(const Sinking& sinking, float speed) {
         const auto whole = [](float x) { return std::uint32_t(clamp(x * unit, 0, 4e9f)); };
         turning += whole(sinking.turning);
@@ -70,15 +78,15 @@ struct Island {
     Index jointed_contacts = 0;                      // Between two bodies that both have joints.
     Index overloaded_contacts = 0;
     Index used_contacts = 0, tumbling_contacts = 0;  // Counted only if it `is_borderline`.
-    Index log_masses = 0;                            // The sum of its bodies'.
+    Index log_masses = 0;                            // The sum of its bodies' `log_mass`.
     Regime regime = Regime::checked;
     std::uint8_t smallness = 0;
     std::uint8_t heaviest = 0;  // The largest `log_mass`.
     bool has_joints = false;
 
-    // What the sweeps' work grows with, in halves of a body or a contact.
+    // The iterative solver's cost, in halves of a body or a contact.
     Index size() const { return 2 * bodies + dynamic_ends + 2 * immovable_contacts; }
-    // Whether one far outweighs its usual body.
+    // Whether its heaviest body far outweighs the geometric mean of its bodies.
     bool has_heavy_body() const;
     bool is_overloaded() const { return overloaded_contacts > tuning::most_coupled_contacts; }
     // Whether it has joints, and a number of contacts that may suit either solver.
@@ -90,26 +98,28 @@ struct Island {
     bool may_be_firm() const {
         return regime == Regime::heap || dynamic_ends / 2 > tuning::least_firm_contacts;
     }
-    // Whether it is a heap that is firm whatever it does.
+    // Whether it is a heap that is always firm, however it moves.
     bool is_loaded() const {
         return regime == Regime::heap && (has_joints || is_overloaded() || has_heavy_body());
     }
-    // The most rounds in a solve, while it is firm.
+    // The maximum number of iterations in one solve, while it is firm.
     int firm_rounds(bool is_landing = false) const;
-    // Share of their size. If its contacts would yet sink by more on average, it is firm while it stands.
+    // The island is firm while it stands if its contacts would sink by more than this on average. It is a
+    // fraction of their colliders' size.
     double standing_sag(Index loaded_contacts) const;
     bool is_small() const { return dynamic_ends / 2 <= tuning::small_island_contacts; }
     double loops() const;
-    // How far its contacts may sink in all, while it stands and while it tumbles. In slops.
+    // The total penetration that its contacts may have, while it stands and while it tumbles. Slops
     double standing_tolerance() const;
     double tumbling_tolerance() const;
-    // Whether the sweeps' result is near enough to the rigid one.
-    bool admits(const SweepError& sweep_error, FallbackReasons reasons = 0) const;
-    // If not, whether firm sweeps are to try it, in place of the direct solver.
-    bool churns(const SweepError& sweep_error, FallbackReasons reasons) const;
+    // Whether the iterative result is close enough to the rigid one.
+    bool admits(const SweepError& error, FallbackReasons reasons = 0) const;
+    // For a rejected result: whether so many contacts tumble that a firm solve should replace the direct
+    // solver.
+    bool churns(const SweepError& error, FallbackReasons reasons) const;
 };
 
-// The bodies and the links of a subsystem.
+// The bodies and the graph edges of a subsystem.
 struct IslandMembers {
     std::span<const Index> bodies, edges;
     Index root;  // Of its island.
@@ -126,27 +136,30 @@ class Islands {
     std::vector<Island> islands;  // By root.
     std::vector<Index> kinematic_bodies;
 
-    // The subsystems inside heaps, and for each link whether it is in one. Both are empty without any.
+    // The subsystems inside heaps, and for each edge whether it belongs to one. Both are empty if there are
+    // none.
     std::vector<IslandMembers> coupled;
     std::vector<std::uint8_t> is_coupled;
 
-    // Whether the last `find` asked how contacts are used, which can change while the graph does not.
+    // Whether the last `find` depended on the contacts' `Use`, which can change while the graph does not.
     bool depends_on_use = false;
 
-    // An island with more than `most_contacts` between dynamic bodies is a heap. With joints, that also
-    // depends on their use.
+    // An island with more than `most_contacts` contacts between dynamic bodies is a heap. If it has joints,
+    // that also depends on the contacts' `Use`.
     void find(const Graph& graph, TaskGroup& tasks, Index most_contacts, const UseOf& use_of);
 
-    // The islands that are solved directly: those with joints, and those that `is_rejected`, by root.
-    const std::vector<IslandMembers>& standalone(const Graph& graph, const std::vector<std::uint8_t>& is_rejected);
+    // Returns the islands to solve directly: those with joints, and those marked in `is_rejected`, which is
+    // indexed by root.
+    const std::vector<IslandMembers>& standalone(const Graph& graph,
+                                                 const std::vector<std::uint8_t>& is_rejected);
 
-    // The place of a dynamic body of the link.
+    // The place in `graph.awake` of one of the edge's dynamic bodies.
     static Index owner(const Graph& graph, const GraphEdge& edge) {
         return graph.nodes[edge.b_is_dynamic ? edge.b : edge.a].place;
     }
 
   private:
-    // Sorts bodies and links by subsystem.
+    // Sorts bodies and edges by subsystem.
     struct Grouping {
         std::vector<Index> bodies, edges, starts;
 
@@ -155,9 +168,9 @@ class Islands {
                   std::vector<IslandMembers>& members);
     };
 
-    // Bodies of a heap that are solved together.
+    // A union-find set of a heap's bodies that are solved together.
     struct Set {
-        Index assemblies = 0;  // Jointed things.
+        Index assemblies = 0;  // Groups of bodies that joints connect.
         bool is_subsystem = false;
     };
 

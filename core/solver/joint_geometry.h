@@ -1,4 +1,4 @@
-// A joint's coordinates, and how the bodies' velocities change them.
+// A joint's coordinates and their Jacobians.
 #pragma once
 
 #include "base/tuning.h"
@@ -6,19 +6,19 @@
 
 namespace tumble {
 
-// A joint at one moment, along world axes.
+// A joint's configuration at one instant, along world axes.
 template <int N>
 struct JointPose {
     Vec<N> arm_a, arm_b;  // From each centre of mass to its anchor.
     Vec<N> gap;           // From a's anchor to b's.
     Rotation<N> frame_a, frame_b;
     Vec<N> rope_a, rope_b;  // From each pulley to its anchor.
-    double ratio;           // Of a's rope.
-    double angle;           // The twist, with its whole turns.
-    double cone_y, cone_z;  // The ellipse's radii.
+    double ratio;           // The pulley ratio, which multiplies a's rope.
+    double angle;           // The twist, including whole turns. rad
+    double cone_y, cone_z;  // The radii of the elliptical swing limit. rad
 };
 
-// A coordinate's rate is the b parts dotted with b's velocity, less the a parts with a's.
+// A coordinate's rate is the b parts dotted with b's velocity, minus the a parts dotted with a's.
 template <int N>
 struct Jacobian {
     Vec<N> linear_a, linear_b;
@@ -67,14 +67,15 @@ class JointGeometry {
     }
 
   private:
-    // C = n · d, with n fixed in a and d the gap. dC/dt = n · (v_b − v_a) + (r_b × n) · ω_b − ((r_a + d) × n)
-    // · ω_a.
+    // With n fixed in a, and d the vector between the anchors,
+    //
+    //     C = n · d,    dC/dt = n · (v_b − v_a) + (r_b × n) · ω_b − ((r_a + d) × n) · ω_a.
     TUMBLE_INLINE double along(const Vec<N>& axis, Jacobian<N>& row) const {
         row = {axis, axis, cross(pose_.arm_a + pose_.gap, axis), cross(pose_.arm_b, axis)};
         return dot(axis, pose_.gap);
     }
 
-    // C = |d|, over the axes that count.
+    // C = |d|, over the axes in `radial_axes`.
     TUMBLE_INLINE double radial(Jacobian<N>& row) const {
         Vec<N> gap = pose_.gap;
         if (kind_.radial_axes != 7) {
@@ -94,15 +95,15 @@ class JointGeometry {
         return dot(b, pose_.rope_b) - dot(a, pose_.rope_a);
     }
 
-    // dC/dt = (x_a + x_b) / (1 + x_a · x_b) · (ω_b − ω_a), which has no limit as the axes turn opposite.
+    // dC/dt = (x_a + x_b) / (1 + x_a · x_b) · (ω_b − ω_a), which diverges as the two x axes become opposite.
     TUMBLE_INLINE double twist(Vec3& axis) const {
         const Vec3 x{1, 0, 0}, a = pose_.frame_a * x, b = pose_.frame_b * x;
         axis = (a + b) / max(1 + dot(a, b), 1 / tuning::steepest_row);
         return pose_.angle;
     }
 
-    // The swing is the rotation vector θ u that takes a's x axis to b's. Relative spin about u changes θ,
-    // and spin about x × u changes u, by θ / sin θ for each radian.
+    // The swing is the rotation vector θ u that takes a's x axis to b's. Relative rotation about u changes θ,
+    // and rotation about x × u changes u, by θ / sin θ for each radian.
     TUMBLE_INLINE double swing(int index, Vec3& axis) {
         if (!has_swing_) find_swing();
         const Vec3& u = swing_axis_;

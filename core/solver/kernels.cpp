@@ -1,5 +1,5 @@
-// The solver's loops. This file is compiled once for each instruction set, named by TUMBLE_SIMD
-// with TUMBLE_LANES lanes. Apart from its one entry point, nothing here may have external linkage.
+// The iterative solver's loops. This file is compiled once for each instruction set, named by TUMBLE_SIMD,
+// with TUMBLE_LANES lanes. Apart from its entry points, nothing here may have external linkage.
 #include "solver/kernels.h"
 
 #include "solver/bounce.h"
@@ -18,8 +18,9 @@ TUMBLE_INLINE bool run_contact(const Solve<N>& solve, const WideConstraint& cons
     auto& rows = *static_cast<ContactRows<N, F, Two>*>(constraint.rows);
     if constexpr (pass == Pass::prepare) rows.prepare(solve, constraint);
     if constexpr (pass == Pass::warm_start) rows.warm_start(solve, constraint.kind);
-    if constexpr (pass == Pass::bounce || pass == Pass::note_bounces)
-        return (constraint.kind & kind::bouncing) && bounce<pass == Pass::note_bounces>(rows, solve, constraint);
+    if constexpr (pass == Pass::bounce || pass == Pass::tally_bounces)
+        return (constraint.kind & kind::bouncing) &&
+               bounce<pass == Pass::tally_bounces>(rows, solve, constraint);
     if constexpr (pass == Pass::update_separations) rows.update_separations(solve, constraint.kind);
     if constexpr (pass == Pass::relinearize && Two) relinearize(rows, solve, constraint);
     if constexpr (pass == Pass::relinearize && !Two) rows.update_separations(solve, constraint.kind);
@@ -33,8 +34,8 @@ TUMBLE_INLINE bool run_contact(const Solve<N>& solve, const WideConstraint& cons
     return false;
 }
 
-// A manifold need not begin on a cache line. Its end is seldom prepared, but the world reads it after the
-// store.
+// A manifold need not begin on a cache line, so its last bytes may lie on one more. `prepare` seldom reads
+// them, but the world does after `store`.
 template <Pass pass, int N>
 TUMBLE_INLINE void prefetch_manifolds(const Solve<N>& solve, const WideConstraint& constraint) {
     for (Index i = 0; i < constraint.count; ++i) {
@@ -70,8 +71,8 @@ bool run(Pass pass, const Solve<N>& solve, const WideConstraint* begin, const Wi
             return run_pass<Pass::prepare, F>(solve, begin, end);
         case Pass::warm_start:
             return run_pass<Pass::warm_start, F>(solve, begin, end);
-        case Pass::note_bounces:
-            return run_pass<Pass::note_bounces, F>(solve, begin, end);
+        case Pass::tally_bounces:
+            return run_pass<Pass::tally_bounces, F>(solve, begin, end);
         case Pass::bounce:
             return run_pass<Pass::bounce, F>(solve, begin, end);
         case Pass::update_separations:

@@ -1,4 +1,4 @@
-// The solver, compiled for each instruction set, and the choice between them.
+// The iterative solver's entry points for each instruction set, and the choice between the sets.
 #pragma once
 
 #include "solver/data.h"
@@ -23,7 +23,7 @@ struct InstructionSet {
     Kernels<3> in_3d;
     const InstructionSet* narrower;
 
-    // Empty lanes cost as much as full ones, so a small world is quicker with fewer.
+    // Empty lanes cost as much as full ones, so a small world is faster with narrower vectors.
     const InstructionSet& suited_to(std::size_t constraints) const {
         return narrower && constraints < 8 * lanes ? narrower->suited_to(constraints) : *this;
     }
@@ -43,8 +43,8 @@ extern const InstructionSet sse2, avx2, avx512, neon, portable;
 extern const InstructionSet one_lane;  // For the constraints of the overflow colour.
 }  // namespace simd
 
-// The table in the namespace `tables` that was compiled for the same instructions as `simd`. With AVX-512, it
-// is the one named `widest`.
+// Selects the table in the namespace `tables` that was compiled for the same instruction set as `simd`. For
+// AVX-512 it selects the one named `widest`.
 #if defined(__x86_64__) && defined(TUMBLE_SANITIZE)
 #define TUMBLE_SAME_SET(tables, simd, widest) (tables::sse2)
 #elif defined(__x86_64__)
@@ -56,8 +56,8 @@ extern const InstructionSet one_lane;  // For the constraints of the overflow co
 #define TUMBLE_SAME_SET(tables, simd, widest) (tables::portable)
 #endif
 
-// The widest that the processor runs, and no wider than the variable TUMBLE_SIMD asks for.
-// Throws std::invalid_argument if that names none.
+// Returns the widest set that the processor supports, but none wider than the environment variable
+// TUMBLE_SIMD asks for. Throws std::invalid_argument if the variable names no set.
 const InstructionSet& choose_instruction_set();
 
 }  // namespace tumble

@@ -1,14 +1,15 @@
-// Makes a heap's rows anew after the bodies have moved, where something turns all of it.
+// Rebuilds a heap's contact rows after each move, when a container rotates the whole heap.
 //
 // With the rows of the step's start, a heap that turns at ω would lose (ω dt)² / 2 of its angular momentum in
-// each step, and sink into the walls of its container. So the normal turns with the body whose face it is,
-// or with the line between two round surfaces' centres. The points turn with the other body, except for what
-// its roundness makes up:
+// each step, and sink into the walls of its container. So the normal turns with the body whose face it is, or
+// with the line between the centres of two round surfaces. The points turn with the other body, except that
+// they roll over a round surface:
 //
 //     C = C₀ + n · (x_b + c_b − x_a − c_a) − (r_a + r_b),
 //
-// where c is from a body's centre of mass to its centre of curvature, and r is that curvature's radius.
-// Motion past a limit, as a bullet gives, goes on along those rows: it is beyond what a manifold describes.
+// where c runs from a body's centre of mass to its centre of curvature, and r is the radius of curvature.
+// Motion beyond a limit, such as a bullet causes, is extrapolated linearly, because a manifold cannot
+// describe it.
 #pragma once
 
 #include "solver/contact.h"
@@ -46,7 +47,7 @@ TUMBLE_INLINE void follow_bodies(const Curvature<F>& curvature, const Motions<N,
     head.offset = select(is_followed, offset, head.offset);
 }
 
-// The part of the displacements that the rows follow, with all of the shift on b.
+// The part of the displacements that the rows follow. All of the relative translation is put on b.
 template <int N, class F>
 TUMBLE_INLINE Motions<N, F, true> followed_part(const Curvature<F>& curvature,
                                                 const Motions<N, F, true>& moved) {
@@ -61,18 +62,20 @@ TUMBLE_INLINE Motions<N, F, true> followed_part(const Curvature<F>& curvature,
 }
 
 template <int N, class F>
-TUMBLE_INLINE void relinearize(ContactRows<N, F, true>& rows, const Solve<N>& solve, const WideConstraint& constraint) {
+TUMBLE_INLINE void relinearize(ContactRows<N, F, true>& rows, const Solve<N>& solve,
+                               const WideConstraint& constraint) {
     using Velocities = Motions<N, F, true>;
     const std::uint32_t kind = constraint.kind;
     const int count = rows.count(kind);
-    auto head = gather<F, ContactHead<N, F>>([&](int lane) { return &solve.manifold(constraint, lane).head; });
+    auto head =
+        gather<F, ContactHead<N, F>>([&](int lane) { return &solve.manifold(constraint, lane).head; });
     const auto curvature =
         gather<F, Curvature<F>>([&](int lane) { return solve.curvatures + constraint.lane(lane).id; });
     Vec<N, F> arms[manifold_points<N>];
     F separations[manifold_points<N>];
     for (int i = 0; i < count; ++i) {
-        const auto given =
-            gather<F, ContactPoint<N, F>>([&](int lane) { return solve.manifold(constraint, lane).points + i; });
+        const auto given = gather<F, ContactPoint<N, F>>(
+            [&](int lane) { return solve.manifold(constraint, lane).points + i; });
         arms[i] = from_padded<N>(given.arm);
         separations[i] = given.separation;
     }
@@ -96,7 +99,8 @@ TUMBLE_INLINE void relinearize(ContactRows<N, F, true>& rows, const Solve<N>& so
     }
     rows.update_separations(solve, kind);
 
-    // Half of the impulses come after the move, and all of them start the next substep, along the new rows.
+    // Redirect the impulses along the new rows: half of them act after the move, and all of them warm start
+    // the next substep.
     const auto add = [&](Motion<N>* table, float sign) {
         Velocities v(table, rows.slots);
         for (const auto& [to, from] : {std::pair(&v.a, &change.a), std::pair(&v.b, &change.b)}) {

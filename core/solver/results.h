@@ -1,12 +1,14 @@
-// What the sweeps leave behind: how far each contact sank, and the forces that start the next step.
+// The iterative solver's outputs: each contact's error, and the forces that warm start the next step.
 #pragma once
 
 #include "solver/contact.h"
 
 namespace tumble {
 
+// Fills each lane's `Sinking`.
 template <int N, class F, bool Two>
-TUMBLE_INLINE void assess(ContactRows<N, F, Two>& rows, const Solve<N>& solve, const WideConstraint& constraint) {
+TUMBLE_INLINE void assess(ContactRows<N, F, Two>& rows, const Solve<N>& solve,
+                          const WideConstraint& constraint) {
     F before{}, after{}, load{};
     for (int i = 0; i < rows.count(constraint.kind); ++i) {
         const auto& p = rows.points()[i];
@@ -18,7 +20,8 @@ TUMBLE_INLINE void assess(ContactRows<N, F, Two>& rows, const Solve<N>& solve, c
     Sinking* out = solve.sinkings + (constraint.lanes - solve.first_lane);
     before *= rows.per_slop;
     after *= rows.per_slop;
-    // A point at r that turns by θ ends θ² r / 2 from its tangent. That counts by the body's thickness.
+    // A point at radius r that turns by θ ends θ² r / 2 from its tangent. That is measured against the body's
+    // thickness.
     const Motions<N, F, Two> moved(solve.bodies.displacement, rows.slots);
     const Both<InverseMass, N, F, Two> sizes(solve.bodies.inverse_mass, rows.slots);
     const F strayed = length_squared(moved.a.angular) * sizes.a.slenderness +
@@ -36,9 +39,11 @@ TUMBLE_INLINE void assess(ContactRows<N, F, Two>& rows, const Solve<N>& solve, c
                      in_lane(belt_slip, lane) > 0};
 }
 
-// Adding zero turns -0 into 0, which lanes that only kept others company could differ in.
+// Writes the results to the manifolds. Adding zero turns −0 into 0: a lane that ran only because its
+// neighbours did could differ in that sign, and results must not depend on the lane count.
 template <int N, class F, bool Two>
-TUMBLE_INLINE void store(ContactRows<N, F, Two>& rows, const Solve<N>& solve, const WideConstraint& constraint) {
+TUMBLE_INLINE void store(ContactRows<N, F, Two>& rows, const Solve<N>& solve,
+                         const WideConstraint& constraint) {
     const F per_h = splat<F>(solve.substep.per_h);
     Manifold<N> discarded;
     const auto manifold = [&](Index lane) {

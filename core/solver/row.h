@@ -1,14 +1,15 @@
-// The parts that contacts and joints are made of: two bodies' velocities, and a row between them.
+// The building blocks of a contact row in the iterative solver: the state of two bodies, gathered into lanes,
+// and the linear and angular halves of a Jacobian row between them.
 #pragma once
 
-#include "solver/data.h"
 #include "base/lanes.h"
+#include "solver/data.h"
 
 namespace tumble {
 
 struct Absent {};
 
-// T if `a` is a body that moves; nothing if it is static, which halves the data and the work.
+// T if body `a` can move, and an empty type if it is static, which halves the data and the work.
 template <bool Two, class T>
 using IfTwo = std::conditional_t<Two, T, Absent>;
 
@@ -27,7 +28,7 @@ struct Slots {
     }
 };
 
-// A row of each body, or zeros for a static `a`.
+// One record for each of the two bodies, gathered from a table. That of a static `a` is zero.
 template <template <int, class> class Row, int N, class F, bool Two>
 struct Both {
     Row<N, F> a{}, b;
@@ -55,7 +56,7 @@ TUMBLE_INLINE Vec<N, F> relative_linear(const Motions<N, F, Two>& v) {
     }
 }
 
-// The linear half of every row between two bodies.
+// The bodies' inverse masses, which the linear halves of all rows between them share.
 template <int N, class F, bool Two>
 struct LinearPart {
     Vec<N, F> b;
@@ -78,7 +79,7 @@ struct LinearPart {
     }
 };
 
-// The angular half of one row: its Jacobian, and each body's change of spin per unit impulse.
+// The angular half of one row: its Jacobian, and each body's change of angular velocity per unit impulse.
 template <int N, class F, bool Two>
 struct AngularPart {
     Angular<N, F> lever_b, response_b;
@@ -88,7 +89,10 @@ struct AngularPart {
                            const Angular<N, F>& on_b) {
         lever_b = on_b;
         response_b = mass.b.angular * on_b;
-        if constexpr (Two) lever_a = on_a, response_a = mass.a.angular * on_a;
+        if constexpr (Two) {
+            lever_a = on_a;
+            response_a = mass.a.angular * on_a;
+        }
     }
     // How much an impulse along `other` changes the rate of this row.
     TUMBLE_INLINE F coupling(const AngularPart& other) const {

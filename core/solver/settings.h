@@ -1,4 +1,4 @@
-// What a step tells the solver.
+// The solver's settings for one step.
 #pragma once
 
 #include "solver/data.h"
@@ -9,12 +9,15 @@ struct SolverSettings {
     double dt;
     int substeps;
     double bounce_speed;  // m/s
-    double metre;         // The world's units in one.
-    double longest_dt;  // Of recent steps. Stiffness that jumped with each step's length would shake a stack.
+    double metre;         // The length of a metre in the world's units.
+    // The longest recent step. It sets the contacts' stiffness, which would shake a stack if it jumped with
+    // the length of each step. s
+    double longest_dt;
 
     bool operator==(const SolverSettings&) const = default;
 
-    // Small bodies' contacts are stiffer, and the sweeps need shorter substeps to hold them steady.
+    // Small bodies have stiffer contacts, which need shorter substeps to stay stable. Each level of
+    // `smallness` multiplies the count by about √2.
     int substeps_at(int smallness) const {
         return int((substeps << smallness / 2) * (smallness % 2 ? 1.42 : 1) + 0.9);
     }

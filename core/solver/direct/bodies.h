@@ -32,25 +32,26 @@ struct alignas(32) Placement {
     TUMBLE_INLINE Double4 to_own(Double4 world) const { return N == 3 ? unrotate(world) : world; }
 };
 
-// Where a body would be after a drift, or after being moved out of an error.
+// How a body would move in a drift, or in a position projection.
 struct alignas(32) TrialMotion {
     Double4 angular_velocity;  // At the end, about its own axes. rad/s
-    Double4 turn;  // About world axes. rad
+    Double4 turn;              // About world axes. rad
 };
 
 template <int N>
 struct alignas(32) SubsystemBody {
-    // In 3D the y axis has the middle moment, and x the one least like it. Where the body cannot move, the
-    // mass is vast and its inverse zero.
+    // In 3D the y axis has the middle moment of inertia, and x the moment that differs most from it. Along a
+    // frozen axis the mass is huge and its inverse is zero.
     Twist<N> mass, inverse_mass;
-    // What `drift` needs in 3D: I / I_y for each axis, and in the fourth lane 0. Ones where it cannot wobble.
+    // For `drift_four` in 3D: I / I_y for each axis, and 0 in the fourth lane. The ratios are 1 for a body
+    // without gyroscopic torque.
     Double4 moment_ratios;
 
     Double4 acceleration;
     Double4 torque, angular_acceleration;  // About world axes.
     Double4 turn;                          // Since the step began, about world axes. rad
 
-    // The torque for each radian that the loads on its joints would give, about its own axes. N·m
+    // The restoring torque per radian that the loads on its joints give, about its own axes. N·m
     Double4 geometric_stiffness;
     Flywheel<Double4, double> flywheel, trial_flywheel;  // They turn about world axes.
     bool has_torque;
@@ -77,9 +78,9 @@ TUMBLE_INLINE SincCos sinc_cos(Double4 square) {
     return result;
 }
 
-// Turns `step` further about its own axis K, and `momentum` the other way.
+// Rotates `step` by `angle` about its own axis K, and `momentum` the opposite way.
 template <int K>
-TUMBLE_INLINE void spin_about(Double4 angle, Rotation<3, Double4>& step, Vec<3, Double4>& momentum) {
+TUMBLE_INLINE void rotate_about(Double4 angle, Rotation<3, Double4>& step, Vec<3, Double4>& momentum) {
     constexpr int i = (K + 1) % 3, j = (K + 2) % 3;
     const SincCos half = sinc_cos(angle * angle / 4);
     const Double4 sine = half.sinc * angle / 2;
@@ -94,12 +95,12 @@ TUMBLE_INLINE void spin_about(Double4 angle, Rotation<3, Double4>& step, Vec<3, 
     momentum[j] = rest.y;
 }
 
-// Takes four bodies from `now` to where their velocities bring them in h seconds. Without `is_gyroscopic`, each
-// turns about a fixed axis.
+// Takes four bodies from `now` to where their velocities bring them in h seconds. Without `is_gyroscopic`,
+// each turns about a fixed axis.
 //
-// The kinetic energy splits as |L|² / 2I_y + (1/I_x − 1/I_y) L_x² / 2 + (1/I_z − 1/I_y) L_z² / 2, and each
-// term alone is a plain rotation. Taking them in turn keeps the angular momentum L exactly, does not
-// drift in energy, and is exact for a symmetric top.
+// The kinetic energy splits as |L|² / 2I_y + (1/I_x − 1/I_y) L_x² / 2 + (1/I_z − 1/I_y) L_z² / 2, and the
+// flow of each term alone is a plain rotation. Composing these conserves the angular momentum L exactly, has
+// no long-term energy error, and is exact for a symmetric top.
 TUMBLE_INLINE void drift_four(const SubsystemBody<3>* bodies, const Placement<3>* now,
                               const Twist<3>* velocity, double h, bool is_gyroscopic, Placement<3>* trial,
                               TrialMotion* motion) {
@@ -119,10 +120,10 @@ TUMBLE_INLINE void drift_four(const SubsystemBody<3>* bodies, const Placement<3>
     const SincCos half = sinc_cos(length_squared(momentum) * (h * h / 4));
     Rotation<3, Double4> step{momentum * (half.sinc * (h / 2)), half.cos};
     const Double4 per_x = 1 / ratios.x, per_z = 1 / ratios.z;
-    const bool is_lopsided = lane_max(abs(per_z - 1)) > 0;
-    if (is_lopsided) spin_about<2>((per_z - 1) * momentum.z * (h / 2), step, momentum);
-    spin_about<0>((per_x - 1) * momentum.x * h, step, momentum);
-    if (is_lopsided) spin_about<2>((per_z - 1) * momentum.z * (h / 2), step, momentum);
+    const bool is_asymmetric = lane_max(abs(per_z - 1)) > 0;
+    if (is_asymmetric) rotate_about<2>((per_z - 1) * momentum.z * (h / 2), step, momentum);
+    rotate_about<0>((per_x - 1) * momentum.x * h, step, momentum);
+    if (is_asymmetric) rotate_about<2>((per_z - 1) * momentum.z * (h / 2), step, momentum);
 
     const auto rotation = gather([&](int i) { return __builtin_bit_cast(Double4, now[i].rotation); }) * step;
     const Frame<3, Double4> frame = frame_of(rotation);

@@ -1,12 +1,12 @@
-// Impacts of bouncing contacts in a subsystem, by Newton's law: each struck point parts at u' = −e u.
+// Restitution in the direct solver, by Newton's law: each point of impact separates at u' = −e u.
 #pragma once
 
 #include "solver/direct/kick.h"
 
 namespace tumble {
 
-// When the next contact that `bounces`, or the next that does not, is struck at the present velocities. One
-// of the latter counts only `after` that many seconds. s
+// The time until the next impact at the present velocities, among the contacts whose `bounces` flag matches.
+// Only impacts later than `after` count. s
 template <int N>
 static double next_impact(const Subsystem<N>& s, bool bounces = true, double after = -1) {
     Double4 first = broadcast(infinity);
@@ -19,20 +19,21 @@ static double next_impact(const Subsystem<N>& s, bool bounces = true, double aft
     return -lane_max(-first);
 }
 
-// The time within which impacts count as together, and as now. No gap that can be seen closes in it. s
+// Impacts within this time count as simultaneous and immediate. No visible gap closes in it. s
 template <int N>
-static double impact_moment(const Subsystem<N>& s) {
-    double moment = tuning::impact_window * s.substep.h;
+static double impact_window(const Subsystem<N>& s) {
+    double window = tuning::impact_window * s.substep.h;
     for (const DirectContact<N>& contact : s.contacts) {
         const double approach = lane_max(-s.speeds(s.groups[contact.normal_group]));
         const double gap = tuning::met_gap * contact.manifold->head.slop;
-        if (approach * moment > gap) moment = gap / approach;
+        if (approach * window > gap) window = gap / approach;
     }
-    return moment;
+    return window;
 }
 
-// Bounces the points that would close `within` seconds, through the joints and the contacts that do not
-// bounce. The other bouncing contacts wait for a later wave, so that an impact travels along a row of balls.
+// Bounces the points that would close `within` seconds. The impulse passes through the joints and the
+// contacts that do not bounce. The other bouncing contacts wait for a later wave, so that an impact travels
+// along a row of balls.
 template <int N>
 static void bounce_wave(Subsystem<N>& s, double within) {
     keep_start_velocity(s);
@@ -49,7 +50,8 @@ static void bounce_wave(Subsystem<N>& s, double within) {
             const Double4 impact = select((approach > 0) & (time <= within), approach, Double4{});
             contact.rebound = impact * contact.bounciness();
             const auto is_held = (impact > 0) | (state.value <= state.skin);
-            group.high = select(is_held, in_lanes(group.rows, lane_max(impact) > 0 ? infinity : 0), Double4{});
+            group.high =
+                select(is_held, in_lanes(group.rows, lane_max(impact) > 0 ? infinity : 0), Double4{});
             group.speed -= contact.rebound;
         }
         s.system.lock_tolerance = s.system.tolerance = tuning::speed_tolerance * s.size;
@@ -63,7 +65,7 @@ static void bounce_wave(Subsystem<N>& s, double within) {
     accept_kick(s, kick);
 }
 
-// Takes the impacts that are due `within` seconds. Returns false if they would not end.
+// Resolves the impacts that are due `within` seconds. Returns false if some remain after the last wave.
 template <int N>
 static bool bounce(Subsystem<N>& s, double within) {
     if (next_impact(s) > within) return true;

@@ -1,9 +1,10 @@
 // Follows a manifold's points through a step, from where the narrow phase found them.
 //
-// Usually one body touches with a flat face, whose plane turns with it. The other's points turn with theirs,
-// except for what its roundness makes up. An edge or a corner stands in with its tangent plane. Between two
-// spheres, capsules or cylinders' sides, the points are those nearest on their axes. A ball on a moving face
-// is followed over that face's edge, or a flipper would go on pushing it beyond its tip.
+// Usually one body touches with a flat face, whose plane turns with it. The points turn with the other body,
+// except that they roll over a round surface. An edge or a corner is replaced by its tangent plane. Between
+// spheres, capsules and the sides of cylinders, the points follow the closest points of the two axes. A ball
+// on a moving face is followed over that face's edge; otherwise a pinball flipper would keep pushing it
+// beyond its tip.
 #pragma once
 
 #include "geometry/convex.h"
@@ -12,19 +13,19 @@
 
 namespace tumble {
 
-// How a collider is round. Vectors are along world axes, from its body's centre of mass.
+// The round part of a collider. Vectors are along world axes, from its body's centre of mass.
 struct alignas(32) Roundness {
     Double4 center{}, half_axis{};  // Of a sphere, a capsule or a cylinder.
-    double radius = 0;              // That its shape is grown by.
-    double rim_radius = 0;          // A cylinder's. Spin about its axis moves no point of contact.
+    double radius = 0;              // The radius by which its core shape is inflated.
+    double rim_radius = 0;          // A cylinder's radius. Rotation about its axis moves no contact point.
 };
 
-// The rectangle round a flat face. Vectors are along world axes, from its body's centre of mass.
+// The bounding rectangle of a flat face. Vectors are along world axes, from its body's centre of mass.
 struct alignas(32) FaceBounds {
     Double4 center{}, normal{}, half_axes[2] = {Double4{}, Double4{}};
 };
 
-// A manifold at one moment.
+// A manifold's geometry at one instant.
 template <int N>
 struct alignas(32) ContactPoints {
     Double4 normal;                    // From a to b.
@@ -35,8 +36,8 @@ struct alignas(32) ContactPoints {
 template <int N>
 class alignas(32) ContactGeometry {
   public:
-    // `found` is where the bodies will meet, with b's centre of mass `offset` from a's, but has the gaps of
-    // now.
+    // Fixes the manifold to the bodies. `found` has the normal and the points of the predicted contact, at
+    // which b's centre of mass is `offset` from a's, but it has the present gaps.
     void attach(ContactForm form, int count, const ContactPoints<N>& found, Double4 offset,
                 const Placement<N>& a, const Placement<N>& b, const Roundness& of_a, const Roundness& of_b,
                 double slop) {
@@ -56,8 +57,8 @@ class alignas(32) ContactGeometry {
         levels_ = Double4{};
         rim_radius_ = round.rim_radius;
         rolling_points_ = 0;
-        const Double4 down =
-            axes_[0] * dot(out, axes_[0]) - out;  // Its length is the sine of the cap's tilt.
+        // Its length is the sine of the cap's tilt.
+        const Double4 down = axes_[0] * dot(out, axes_[0]) - out;
         const double lift = length(down) * rim_radius_;
         for (int i = 0; i < count; ++i) {
             const Double4 arm =
@@ -70,7 +71,7 @@ class alignas(32) ContactGeometry {
         }
     }
 
-    // For a ball on b, after `attach`. It changes nothing unless the ball is nearest to that rectangle now.
+    // Call after `attach`, if b is a ball. It changes nothing unless the contact is now with that rectangle.
     void bound_face(const FaceBounds& face, const ContactPoints<N>& found, const Placement<N>& a,
                     const Placement<N>& b, double slop) {
         ContactGeometry bounded = *this;
@@ -86,8 +87,8 @@ class alignas(32) ContactGeometry {
             *this = bounded;
     }
 
-    // A single point between round bodies slides along their axes. It does so between drifts: within one, it
-    // could jump from one end of two parallel axes to the other, and the solve would push at the wrong end.
+    // A single point between round bodies slides along their axes, but only between drifts. Within a drift it
+    // could jump from one end of two parallel axes to the other, and the impulse would act at the wrong end.
     TUMBLE_INLINE void slide(const Placement<N>& a, const Placement<N>& b) {
         if (form_ != ContactForm::both_round || count_ > 1) return;
         double fraction;
@@ -95,7 +96,7 @@ class alignas(32) ContactGeometry {
         anchors_[0] = rims_[1] + axes_[1] * fraction;
     }
 
-    // `points` comes with the last normal.
+    // Computes the points for these placements. On entry, `points` must hold the last normal.
     TUMBLE_INLINE void place(const Placement<N>& a, const Placement<N>& b, ContactPoints<N>& points) const {
         if (form_ == ContactForm::both_round) return place_between_axes(a, b, points);
         if (form_ == ContactForm::ball_on_face) return place_ball(a, b, points);
@@ -116,8 +117,8 @@ class alignas(32) ContactGeometry {
     }
 
   private:
-    // The lowest point of a tilted rim runs round it, as under a spun coin. The others are carried along the
-    // shortest turn of the cylinder's axis.
+    // The lowest point of a tilted rim travels round it, as under a spinning coin. The other points follow
+    // the shortest rotation of the cylinder's axis.
     TUMBLE_INLINE Double4 rim_point(int i, Double4 axis, Double4 out) const {
         if (rolling_points_ >> i & 1) {
             const Double4 down = axis * dot(out, axis) - out;
@@ -127,12 +128,12 @@ class alignas(32) ContactGeometry {
         return rims_[i] - (axes_[0] + axis) * (dot(rims_[i], axis) / alike);
     }
 
-    // The normal is the shortest way from the rectangle. A ball whose centre has sunk into it keeps the
-    // face's.
+    // The normal points from the closest point of the rectangle to the ball. If the ball's centre has sunk
+    // behind the rectangle, the face's normal is used.
     TUMBLE_INLINE void place_ball(const Placement<N>& a, const Placement<N>& b,
                                   ContactPoints<N>& points) const {
-        const Double4 center = b.rotate(anchors_[0]),
-                      from_face = a.unrotate(b.center - a.center + center) - rims_[0];
+        const Double4 center = b.rotate(anchors_[0]);
+        const Double4 from_face = a.unrotate(b.center - a.center + center) - rims_[0];
         Double4 apart = from_face;
         for (int k = 0; k < N - 1; ++k)
             apart -= axes_[k] * clamp(dot(from_face, axes_[k]) / length_squared(axes_[k]), -1, 1);
@@ -158,7 +159,7 @@ class alignas(32) ContactGeometry {
         }
     }
 
-    // From the nearest point of a's axis to that of a segment, which is given from b's centre of mass.
+    // The shortest vector from a's axis to a segment, which is given relative to b's centre of mass.
     TUMBLE_INLINE Double4 from_axis_of_a(const Placement<N>& a, const Placement<N>& b, Double4 start,
                                          Double4 along, double& fraction) const {
         const Double4 start_a = a.center - b.center + a.rotate(rims_[0]), along_a = a.rotate(axes_[0]);
@@ -168,12 +169,12 @@ class alignas(32) ContactGeometry {
         return (start + along * fraction) - (start_a + along_a * on_a);
     }
 
-    // The normal is the shortest way between the axes. The points keep their places on b's.
+    // The normal joins the closest points of the two axes. The contact points keep their places on b's axis.
     TUMBLE_INLINE void place_between_axes(const Placement<N>& a, const Placement<N>& b,
                                           ContactPoints<N>& points) const {
         double fraction;
         const Double4 shortest = from_axis_of_a(a, b, b.rotate(rims_[1]), b.rotate(axes_[1]), fraction);
-        // Axes that have passed through each other go back the way that they came.
+        // Axes that have passed through each other keep the old normal, which pushes them back.
         if (dot(shortest, points.normal) > tuning::least_axis_gap * levels_[0])
             points.normal = shortest * (1 / length(shortest));
         Double4 heights[4] = {};
@@ -185,13 +186,13 @@ class alignas(32) ContactGeometry {
         points.gaps = lane_sums(heights[0], heights[1], heights[2], heights[3]) - levels_;
     }
 
-    // Each has one meaning with a face, and another between round bodies. With a ball on a face, the first
-    // rim and the axes are the rectangle's centre and half axes, in a.
-    Double4 normal_;                       // In the face's body.
-    Double4 levels_;                       // Of the plane at each point; or the sum of the radii.
-    Double4 anchors_[manifold_points<N>];  // In the other body; or in b.
-    Double4 rims_[manifold_points<N>];     // From its axis, in the world; or where a's axis and b's start.
-    Double4 axes_[2];  // That axis in the world and in its body; or a's and b's in theirs.
+    // Each member has two meanings: the first with a face, and the second between round bodies. For a ball on
+    // a face, `rims_[0]` and `axes_` are the rectangle's centre and half axes, in a's frame.
+    Double4 normal_;                       // In the frame of the face's body.
+    Double4 levels_;                       // The plane's offset for each point; or the sum of the radii.
+    Double4 anchors_[manifold_points<N>];  // The points in the other body's frame; or in b's.
+    Double4 rims_[manifold_points<N>];  // World offsets from a cylinder's axis; or the starts of both axes.
+    Double4 axes_[2];  // That axis in world and body frames; or both axes, in their own frames.
     double radius_;    // Of the other body; or of b.
     int count_;
     ContactForm form_;

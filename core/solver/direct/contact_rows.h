@@ -5,8 +5,8 @@
 //                              with |λ| ≤ μ Σ λ_n. Sliding and twisting so share one limit.
 //     Rolling friction:        u = ω_b − ω_a, with |torque| ≤ its arm times Σ λ_n.
 //
-// ρ is the mean distance of the load from its centre. Both bodies are pushed at the same point, which
-// keeps their angular momentum.
+// ρ is the mean distance of the load from its centre. The impulse acts on both bodies at the same point,
+// which conserves their angular momentum.
 #pragma once
 
 #include "solver/direct/contact_geometry.h"
@@ -20,12 +20,14 @@ class alignas(32) DirectContact {
     Manifold<N>* manifold;
     Index a, b;
     Index normal_group;
-    bool bounces;     // Its impacts are taken at their own moments (bounce.h), even if they do not rebound.
-    Double4 rebound;  // The speeds at which a bounce is to part its points. m/s
+    // Whether its impacts are solved at their exact times (direct/bounce.h), even if they do not rebound.
+    bool bounces;
+    Double4 rebound;  // The separating speeds that a bounce is to give its points. m/s
 
-    double touch_time;  // Since the step began: when it had closed and pushed, or infinity. s
+    double touch_time;  // When in the step it first touched and carried a load, or infinity. s
 
-    // `origin` is the subsystem's, if `a` is the ground, which the manifold places at the world's.
+    // If `a` is the ground, `origin` is the subsystem's origin, because the manifold places the ground at the
+    // world's origin.
     void load(Rows<N>& rows, ContactForm form, const Roundness& of_a, const Roundness& of_b, Double4 origin,
               double allowed_overlap) {
         const Manifold<N>& m = *manifold;
@@ -74,9 +76,10 @@ class alignas(32) DirectContact {
         for (int i = 1; i < count_; ++i) trial_center_ += points.arms[i] * weights_[i];
     }
 
-    // Sets the slip to its mean over the trial drift, in which the arms turn and the spins wobble. That of
-    // the start alone would make a top's point, or a turntable's load, creep.
-    TUMBLE_INLINE void follow_slip(Rows<N>& rows) const {
+    // Sets the slip to its mean over the trial drift, during which the lever arms turn and the angular
+    // velocities precess. The initial slip alone would make the tip of a top, or a body on a turntable,
+    // creep.
+    TUMBLE_INLINE void set_mean_slip(Rows<N>& rows) const {
         if (friction_group_ == none) return;
         const auto end_velocity = [&](Index body, Double4 arm) {
             return rows.velocity[body].linear() +
@@ -90,37 +93,37 @@ class alignas(32) DirectContact {
                       along_tangents(in_space(manifold->head.surface_velocity)) - unopposed_slip_;
     }
 
-    // Sets the slip to the present one.
-    TUMBLE_INLINE void follow_tangent(Rows<N>& rows) const {
+    // Sets the slip from the present velocities and Jacobians.
+    TUMBLE_INLINE void set_present_slip(Rows<N>& rows) const {
         if (friction_group_ == none) return;
         RowGroup& group = rows.groups[friction_group_];
         group.speed =
             rows.speeds(group) - along_tangents(in_space(manifold->head.surface_velocity)) - unopposed_slip_;
     }
 
-    // Makes the rows at the bodies' present placements.
+    // Builds the rows at the bodies' present placements.
     TUMBLE_INLINE void linearize(Rows<N>& rows) {
         geometry_.slide(rows.now[a], rows.now[b]);
         geometry_.place(rows.now[a], rows.now[b], points_);
         rows.states[normal_group].value = points_.gaps;
         offset_ = rows.now[b].center - rows.now[a].center;
         RowGroup& normals = rows.groups[normal_group];
-        for (int i = 0; i < count_; ++i) set_push(rows, normals, i, points_.arms[i], points_.normal);
+        for (int i = 0; i < count_; ++i) set_point_row(rows, normals, i, points_.arms[i], points_.normal);
 
         if (friction_group_ != none) {
             RowGroup& group = rows.groups[friction_group_];
             const Double4 center = center_of_pressure(rows.states[normal_group]);
             tangents_[0] = in_space(perpendicular(linear_from<N>(points_.normal)));
             if constexpr (N == 3) tangents_[1] = cross(points_.normal, tangents_[0]);
-            for (int k = 0; k < N - 1; ++k) set_push(rows, group, k, center, tangents_[k]);
-            if (group.rows == N) set_turn(rows, group, N - 1, points_.normal * twist_arm_);
+            for (int k = 0; k < N - 1; ++k) set_point_row(rows, group, k, center, tangents_[k]);
+            if (group.rows == N) set_angular_row(rows, group, N - 1, points_.normal * twist_arm_);
         }
         if (rolling_group_ != none) {
             RowGroup& group = rows.groups[rolling_group_];
             for (int k = 0; k < rolling_rows; ++k) {
                 Double4 axis{};
                 axis[k + 3 - rolling_rows] = rows.radius;
-                set_turn(rows, group, k, axis);
+                set_angular_row(rows, group, k, axis);
             }
             group.friction = manifold->extras.rolling_arm / rows.radius;
         }
@@ -142,7 +145,7 @@ class alignas(32) DirectContact {
             const ContactHead<N>& head = manifold->head;
             RowGroup& group = rows.groups[friction_group_];
             unopposed_slip_ = Double4{};
-            follow_tangent(rows);
+            set_present_slip(rows);
             const Double4 twist = in_space(twist_torque_ * inverse_or_zero(twist_arm_));
             group.impulse = (along_tangents(friction_force_) + twist) * in_lanes(group.rows, span);
             const double sliding = tuning::sliding_speed * rows.metre;
@@ -158,7 +161,8 @@ class alignas(32) DirectContact {
         }
     }
 
-    // Adds up a solve's impulses. Unless `per_span` is zero, as after an impact, it keeps them as forces.
+    // Accumulates a solve's impulses. It also keeps them as forces, unless `per_span` is zero, as it is for
+    // an impact.
     TUMBLE_INLINE void accept(const Rows<N>& rows, double per_span) {
         normal_impulse_ += max(rows.groups[normal_group].impulse, Double4{});
         if (friction_group_ != none) {
@@ -177,8 +181,8 @@ class alignas(32) DirectContact {
         }
     }
 
-    // A point that pushes before its gap has closed touches at the end of the `drift`.
-    TUMBLE_INLINE void note_touch(const Rows<N>& rows, double time, double drift) {
+    // A speculative point, which has an impulse before its gap has closed, touches at the end of the `drift`.
+    TUMBLE_INLINE void record_touch_time(const Rows<N>& rows, double time, double drift) {
         if (touch_time < infinity) return;
         const RowState& state = rows.states[normal_group];
         const Double4 times = select((state.value > manifold->head.slop * tuning::met_gap),
@@ -186,9 +190,9 @@ class alignas(32) DirectContact {
         touch_time = -lane_max(select(rows.groups[normal_group].impulse > 0, -times, broadcast(-infinity)));
     }
 
-    // The manifold may be recycled, so it gets the geometry that the step ended with.
-    // It keeps `share` of the last forces, and `kept_sinking` m of its overlap count as sinking whatever they
-    // are.
+    // Writes the results to the manifold. The next step may reuse it, so it also gets the final geometry. The
+    // stored forces are `share` times the last ones. Up to `kept_sinking` m of the overlap counts as sinking,
+    // whatever the forces are.
     void store(const Rows<N>& rows, const Substep& substep, double share, double kept_sinking = 0) const {
         Manifold<N>& m = *manifold;
         const RowState& state = rows.states[normal_group];
@@ -207,7 +211,7 @@ class alignas(32) DirectContact {
             max(lane_max(min(max(sag(rows, substep), in_lanes(count_, kept_sinking)), -state.value)), 0.0));
     }
 
-    // How deep the manifold's forces would press each point in, on the sweeps. m
+    // The penetration that the manifold's forces would cause at each point in the iterative solver. m
     Double4 sag(const Rows<N>& rows, const Substep& substep) const {
         const Manifold<N>& m = *manifold;
         const double compliance = contact_softness(m.head.slop, m.kind & kind::one_body, substep).compliance;
@@ -224,8 +228,9 @@ class alignas(32) DirectContact {
         return index;
     }
 
-    // The rows must stay symmetric, so `slip_weights` is applied to the slip that the kick starts with. That
-    // would keep a patch from sticking, so it is left out once the last impulse could stop it.
+    // The system must stay symmetric, so `slip_weights` is applied to the slip at the start of the kick, not
+    // to the rows. That would keep a contact from sticking, so it is skipped once the last impulse could stop
+    // the slip.
     TUMBLE_INLINE void weigh_slip(RowGroup& group) {
         const Double4 square = group.speed * group.speed;
         const double stopped = length(group.impulse) * lane_max(group.inverse_mass);
@@ -235,18 +240,20 @@ class alignas(32) DirectContact {
     }
 
     // `arm` is from b's centre of mass.
-    TUMBLE_INLINE void set_push(Rows<N>& rows, const RowGroup& group, int row, Double4 arm,
-                                Double4 way) const {
-        rows.set_row(group, row, way, way, cross(arm + offset_, way), cross(arm, way));
+    TUMBLE_INLINE void set_point_row(Rows<N>& rows, const RowGroup& group, int row, Double4 arm,
+                                     Double4 direction) const {
+        rows.set_row(group, row, direction, direction, cross(arm + offset_, direction),
+                     cross(arm, direction));
     }
-    TUMBLE_INLINE static void set_turn(Rows<N>& rows, const RowGroup& group, int row, Double4 axis) {
+    TUMBLE_INLINE static void set_angular_row(Rows<N>& rows, const RowGroup& group, int row, Double4 axis) {
         rows.set_row(group, row, Double4{}, Double4{}, axis, axis);
     }
     TUMBLE_INLINE Double4 along_tangents(Double4 v) const {
         return lane_sums(tangents_[0] * v, N == 3 ? tangents_[N - 2] * v : Double4{}, Double4{}, Double4{});
     }
 
-    // By the last solve's loads. Points that touch count a little without one, and fade out as they lift.
+    // The mean of the points, weighted by the last solve's forces. A touching point without a force has a
+    // small weight, which fades as it lifts. This also sets `weights_` and `twist_arm_`.
     TUMBLE_INLINE Double4 center_of_pressure(const RowState& state) {
         twist_arm_ = 0;
         weights_ = Double4{1};
@@ -271,12 +278,12 @@ class alignas(32) DirectContact {
     ContactGeometry<N> geometry_;
     Double4 origin_;
 
-    // As the rows were last made.
+    // As of the last linearisation.
     ContactPoints<N> points_;
     Double4 tangents_[N - 1], offset_;
     Double4 weights_;         // Of the points in the centre of pressure.
-    Double4 unopposed_slip_;  // In the present kick. m/s
-    Double4 trial_center_;    // That centre at the trial placements.
+    Double4 unopposed_slip_;  // What `weigh_slip` took off the slip in the present kick. m/s
+    Double4 trial_center_;    // The centre of pressure at the trial placements.
 
     Double4 friction_force_, rolling_torque_;    // In the last solve.
     Double4 normal_impulse_, friction_impulse_;  // So far in the step.

@@ -15,11 +15,11 @@ namespace tumble {
 template <int N>
 class CoordinateRows {
   public:
-    Index joint;  // Among the subsystem's.
+    Index joint;  // An index into the subsystem's joints.
     const JointKind* kind;
     Vec<N> pulleys[2];  // From the subsystem's origin.
     double ratio, cone[2];
-    double angle;  // The twist, with its whole turns.
+    double angle;  // The twist, including whole turns. rad
 
     // Gives each feature of each coordinate a row.
     void load(Rows<N>& rows, const DirectJoint<N>& of, const std::uint8_t (&features)[coordinate::count]) {
@@ -93,7 +93,8 @@ class CoordinateRows {
         }
     }
 
-    // The most that its drives may push with, where that is known. Call when its rows are made. N
+    // The largest force that any of its drives can apply, among those where that is finite. Call after the
+    // rows are linearised. N
     TUMBLE_INLINE double strongest_drive(const Rows<N>& rows) const {
         double strongest = 0;
         for (int i = first_force_row_; i < count_; ++i) {
@@ -218,7 +219,7 @@ class CoordinateRows {
         double cap = s.friction;
         if (row.feature == feature::motor) {
             double speed = s.motor_speed;
-            if (kind->features[c] & feature::hard_limits)  // It stops there, and does not push on.
+            if (kind->features[c] & feature::hard_limits)  // The motor stops at a limit.
                 speed = clamp(speed, min(s.low - q, 0.0) / kick.h, max(s.high - q, 0.0) / kick.h);
             group.speed[r] -= speed * metres;
             cap = s.motor_cap;
@@ -226,7 +227,7 @@ class CoordinateRows {
             prepare_spring(group, row, metres, kick);
             cap = row.feature == feature::spring ? s.spring_cap : infinity;
         }
-        // Without a cap, a motor that met a wall would push ever harder, until the wall's row gave way.
+        // Without a cap, a motor that met a wall would push ever harder, until the contact gave way.
         const double most = tuning::drive_kick * rows.metre / (kick.h * group.regularization[r]);
         const double bound = min(cap / metres, most) * kick.span();
         const bool is_limit = row.feature == feature::soft_limits;
@@ -234,7 +235,7 @@ class CoordinateRows {
         group.low[r] = is_limit && q <= s.high ? 0 : -bound;
     }
 
-    // The stiffness acts from the present position, which keeps a spring's energy. The impulse is
+    // The spring force is explicit, from the present position, which conserves its energy. The impulse is
     // `kicked` − `drag` · dq/dt, in the coordinate's own units.
     TUMBLE_INLINE void prepare_spring(RowGroup& group, const Row& row, double metres,
                                       const Kick& kick) const {
@@ -248,17 +249,19 @@ class CoordinateRows {
         const double own_mass = metres * metres / group.inverse_mass[row.lane];
         const double safe_mass = tuning::explicit_share * own_mass;
 
-        // The damper acts on the speeds before and after the kick alike, as far as that cannot make it ring.
+        // The damper acts equally on the speeds before and after the kick (the trapezoidal rule), as far as
+        // that cannot make it ring.
         const double earlier = min(damping * kick.before / 2, safe_mass);
         double drag = damping * span - earlier;
         double kicked = force * span - earlier * group.speed[row.lane] / metres;
 
-        // Beyond that it acts on a later speed. The spring looks as far ahead, which keeps the damping ratio.
+        // The rest of the damping acts on a later speed. The spring looks equally far ahead, which preserves
+        // the damping ratio.
         const double ahead = (damping * kick.before / 2 - earlier) * inverse_or_zero(damping);  // s
         drag += stiffness * ahead * span;
         if (!is_limit) kicked += stiffness * ahead * span * s.target_speed;
 
-        // A limit is met at any speed, so its flywheel is held still.
+        // A soft limit can be hit at any speed, so its flywheel (flywheel.h) is held at rest.
         const double flywheel = max((stiffness * kick.h - damping) * kick.h - safe_mass, 0.0);
         const double coupling = is_limit ? flywheel : flywheel * flywheel_share(span, kick.h);
         if (!is_limit) kicked += coupling * flywheel_speeds_[row.coordinate];

@@ -1,17 +1,18 @@
 // A sparse block LDLᵀ factorisation of H = M + Jᵀ W J.
 //
 // H has a block for each body and for each pair that shares a constraint. It is positive definite however
-// many rows are redundant, so it needs no pivoting. Most contacts in a pile bear nothing, so most blocks of
-// its pattern are zero. Those are never touched.
+// many rows are redundant, so it needs no pivoting. Most contacts in a pile carry no load, so most blocks of
+// the pattern are zero. Those are never touched.
 #pragma once
 
 #include <utility>
 
+#include "base/assert.h"
 #include "solver/direct/system.h"
 
 namespace tumble {
 
-// A block below the diagonal, to be added to.
+// Returns a block below the diagonal for accumulating into. It is zeroed on first use.
 template <int N>
 TUMBLE_INLINE MatrixBlock<N>& filled_block(const ConstraintSystem<N>& system, Index at) {
     if (!std::exchange(system.is_filled[at], true)) {
@@ -21,11 +22,12 @@ TUMBLE_INLINE MatrixBlock<N>& filled_block(const ConstraintSystem<N>& system, In
     return system.lower_blocks[at];
 }
 
-// The block in the rows of body `row`, which comes after `column`.
+// The same, for the block that couples body `row` with the earlier body `column`.
 template <int N>
 TUMBLE_INLINE MatrixBlock<N>& lower_block(const ConstraintSystem<N>& system, Index row, Index column) {
     Index at = system.pattern.column_starts[column];
     while (system.pattern.rows[at] != row) ++at;
+    TUMBLE_ASSERT(at < system.pattern.column_starts[column + 1]);  // The ordering was told of this pair.
     return filled_block(system, at);
 }
 
@@ -74,6 +76,7 @@ TUMBLE_INLINE void assemble(const ConstraintSystem<N>& system) {
     for (Index i = 0; i < system.pattern.column_starts[system.body_count]; ++i) system.is_filled[i] = false;
     for (RowGroup* group = system.groups; group != system.groups + system.group_count; ++group) {
         if (!group->is_enabled) continue;
+        TUMBLE_ASSERT(group->rows >= 1 && group->rows <= 4 && group->sides <= 4);
         group->factored_weights = group->weights;
         if (lane_max(group->weights.diagonal) == 0) continue;
         if (group->rows == 1) add_rows<1>(system, *group);
@@ -126,6 +129,8 @@ TUMBLE_INLINE void eliminate(const ConstraintSystem<N>& system, Index body) {
         for (Index i = j; i < end; ++i) {
             if (!system.is_filled[i]) continue;
             while (i != j && rows[target] != rows[i]) ++target;
+            TUMBLE_ASSERT(i == j ||
+                          target < system.pattern.column_starts[rows[j] + 1]);  // The fill-in is there.
             MatrixBlock<N>& block = i == j ? system.diagonal_blocks[rows[j]] : filled_block(system, target);
             const MatrixBlock<N>& z = system.lower_blocks[i];
             // One part at a time, so that the sums stay in registers.

@@ -11,11 +11,11 @@ template <int N>
 class alignas(32) GearRow {
   public:
     struct Hinge {
-        Double4 axis;  // In a's principal axes, and times the ratio.
+        Double4 axis;  // In a's principal axes, multiplied by the ratio.
         Index a, b;
     } hinges[2];
 
-    // Each body gets one side, however many of the hinges' ends it has. `error` is in radians.
+    // Each body gets one side of the row, even if both hinges are attached to it. `error` is in radians.
     void load(Rows<N>& rows, double error) {
         group_ = rows.add_group(RowRole::lock, ImpulseSet::unbounded, none, none, 1, 4);
         RowGroup& group = rows.groups[group_];
@@ -29,7 +29,7 @@ class alignas(32) GearRow {
         rows.states[group_].value[0] = error * rows.radius;
     }
 
-    // The angles may be many turns, so their sum is followed by its rate.
+    // The angles may be many turns, so C is integrated from its rate instead of being measured.
     TUMBLE_INLINE void measure_trial(Rows<N>& rows, const Twist<N>* velocity, double h) const {
         RowState& state = rows.states[group_];
         state.trial_value = state.value + rates(rows.groups[group_], rows.jacobians.data(), velocity) * h;

@@ -7,7 +7,7 @@
 namespace tumble {
 
 struct Projected {
-    Double4 wish, impulse;  // They are equal inside the set.
+    Double4 wish, impulse;  // Before and after the projection. They are equal inside the set.
 };
 
 // The allowed λ that minimises ½ Σ s λ² − Σ q λ. Inside the set that is q / s.
@@ -18,8 +18,8 @@ TUMBLE_INLINE Projected project(const RowGroup& group, Double4 q, Double4 s) {
     if (group.radius == 0) return {wish, Double4{}};
     if (lane_sum(wish * wish) <= group.radius * group.radius) return {wish, wish};
 
-    // On the ball, λ = q / (s + ν). With one s for all rows, as in friction, that lies along the wish.
-    // Otherwise Newton's method on 1/|λ| finds ν (Moré and Sorensen, 1983).
+    // On the ball, λ = q / (s + ν). With one s for all rows, as in friction, that is parallel to q. Otherwise
+    // Newton's method on 1/|λ| finds ν (Moré and Sorensen, 1983).
     Double4 impulse = wish;
     double size = length(impulse);
     for (int round = 0; group.normals == none && round < tuning::cap_rounds; ++round) {
@@ -46,9 +46,9 @@ TUMBLE_INLINE Projected local_impulse(const RowGroup& group, Double4 slack = Dou
 // Sets `response` and `weights`, so that the impulse after a change du of the speeds is about
 // response − weights du. `at` tells which rows are inside their set, and where the others meet it.
 //
-// A slipping row has no weight along its slip, and Newton's method would throw it from one bound to the
-// other. So it keeps the secant's weight until its impulse has turned to face the slip (Chan, Golub and
-// Mulet, 1999).
+// A slipping row has no weight along its slip, so Newton's method would oscillate between its two bounds. It
+// therefore keeps the secant's weight until its impulse has turned to oppose the slip (Chan, Golub and Mulet,
+// 1999).
 TUMBLE_INLINE void linearize(RowGroup& group, const Projected& at) {
     const Double4 q = group.regularization * group.multiplier - group.speed;
     const Double4 s = group.regularization + group.compliance;

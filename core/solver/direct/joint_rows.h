@@ -11,7 +11,7 @@
 
 namespace tumble {
 
-// On b, about its anchor, along world axes. A gear's torque is about z.
+// A force and a torque on b, about its anchor, along world axes. A gear's torque is about z.
 struct alignas(32) Wrench {
     Double4 force, torque;
 
@@ -33,9 +33,9 @@ class alignas(32) DirectJoint {
     Double4 anchors[2];
     Rotation<N> frames[2];
 
-    Wrench impulse;  // In the last solve,
-    Wrench total;    // and so far in the step.
-    Wrench load;     // In the last solve that was no impact. N and N·m
+    Wrench impulse;  // In the last solve.
+    Wrench total;    // The impulse so far in the step.
+    Wrench load;     // In the last solve that was not an impact. N and N·m
 
     Index a, b;
     Index first_group, end_group;
@@ -43,10 +43,10 @@ class alignas(32) DirectJoint {
 
     JointBlock* block;
     double break_force, break_torque;
-    Index hinges[2];  // A gear's, among the subsystem's joints, if they can break; or none.
+    Index hinges[2];  // A gear's breakable hinges, as indices into the subsystem's joints; or none.
 
-    // Adds the pin and the axle, if it has them. `features` is left with the coordinates that these do not
-    // hold.
+    // Adds the pin and the axle, if the joint has them, and clears the coordinates that they cover from
+    // `features`.
     void add_rows(Rows<N>& rows, std::uint8_t (&features)[coordinate::count]) {
         const auto take = [&](int first, int count) {
             for (int c = first; c < first + count; ++c) {
@@ -124,9 +124,9 @@ class alignas(32) DirectJoint {
         if (per_span > 0) load = impulse * per_span;
     }
 
-    // A force F on an arm r resists turning about any axis across r with F |r| for each radian. A torque
-    // that turns with one body does about as much as its own size. Along a hinge's axle it turns with both,
-    // and does nothing.
+    // A force F on a lever arm r resists rotation about any axis perpendicular to r with a stiffness of F |r|
+    // per radian. A torque that turns with one body gives a stiffness of about its own magnitude. Along a
+    // hinge's axle it turns with both bodies, and gives none.
     TUMBLE_INLINE void add_geometric_stiffness(Rows<N>& rows) const {
         const double force = length(load.force);
         double torque = N == 3 && first_group + has_pin_ < end_group ? length(load.torque) : 0;
@@ -148,7 +148,7 @@ class alignas(32) DirectJoint {
   private:
     bool has_pin_, has_axle_;
     Double4 levers_[2], across_axle_[2];
-    Double4 across_[2];  // The axle's rows.
+    Double4 across_[2];  // The axes of the axle's two rows.
 };
 
 }  // namespace tumble

@@ -1,10 +1,10 @@
 // Takes a subsystem through a step. This file is compiled once for each instruction set, named by
 // TUMBLE_SIMD. Apart from its one entry point, nothing here may have external linkage.
 //
-// The integrator is RATTLE (Andersen, 1983) in leapfrog form. A kick adds the forces, and finds the
-// impulses under which the coming drift ends with every joint closed and no contact deeper. The drift is
-// free flight. A last kick makes the velocities agree with the constraints. This is second order, keeps
-// momentum, and does not drift in energy.
+// The integrator is RATTLE (Andersen, 1983) in leapfrog form. A kick is a velocity update: it adds the
+// forces, and finds the impulses under which the coming drift ends with every joint closed and no contact
+// deeper. A drift is a position update in free flight. A last kick makes the velocities agree with the
+// constraints. The method is second order, conserves momentum, and has no long-term energy error.
 #include "solver/direct/bounce.h"
 #include "solver/direct/position_projection.h"
 
@@ -38,10 +38,10 @@ void begin(Subsystem<N>& s) {
     s.has_flywheels = false;
     for (const SubsystemBody<N>& body : s.bodies) s.has_flywheels |= body.flywheel.inertia > 0;
     sum_geometric_stiffness(s);
-    follow_loads(s, s.substep.h);
+    choose_substep(s, s.substep.h);
 }
 
-// To the trial placements of the last kick.
+// Moves the bodies to the trial placements that the last kick found.
 template <int N>
 void take_drift(Subsystem<N>& s) {
     s.time += s.last_drift;
@@ -50,15 +50,15 @@ void take_drift(Subsystem<N>& s) {
     take_trial(s);
 }
 
-// Fast turns cut the substep into shorter ones, and so do the first few impacts in it.
+// Fast rotation splits the substep into shorter ones, and so do its first few impacts.
 template <int N>
 void advance(Subsystem<N>& s, double time) {
     bool bounces = s.may_bounce;
-    // Or a drive or a brake would resist a blow before it lands.
+    // Without a split at each impact, a motor or a brake would resist the impact before it happens.
     const bool times_impacts = s.coordinates.size() > 0 && s.contacts.size() < tuning::tangled_contacts;
     for (int splits_left = tuning::impact_splits; time > 1e-6 * s.substep.h;) {
         double h = time / __builtin_ceil(time / s.accurate_substep - 1e-6);
-        const double soon = bounces || times_impacts ? impact_moment(s) : 0;
+        const double soon = bounces || times_impacts ? impact_window(s) : 0;
         bounces = bounces && bounce(s, splits_left > 0 ? soon : h);
         double next = bounces && splits_left > 0 ? next_impact(s) : h;
         if (times_impacts && splits_left > 0) next = min(next, next_impact(s, false, soon));
@@ -101,7 +101,7 @@ void amend_kick(Subsystem<N>& s, bool begins) {
                 s.step[i].part[p] * s.bodies[i].mass.part[p] / max(s.masses[i].part[p], broadcast(1e-300));
     }
     do {
-        allow_solve(s);
+        set_solve_limits(s);
         solve(s.system, false);
         sum_joint_impulses(s, 0);
     } while (s.may_break && break_weakest(s, s.free_velocity));
@@ -126,8 +126,8 @@ void displace(Subsystem<N>& s) {
     take_trial(s);
 }
 
-// Rigid rows do no work, but a crack of a whip can be too fast for the shortest substep. What they added then
-// is taken out of the subsystem's motion within itself. Returns whether there was any.
+// Rigid constraints should do no work, but the crack of a whip can be too fast for the shortest substep. The
+// energy that they then add is removed from the subsystem's internal motion. Returns whether any was removed.
 template <int N>
 bool remove_surplus(Subsystem<N>& s) {
     const double surplus = std::exchange(s.surplus, 0);
@@ -149,9 +149,9 @@ void synchronize(Subsystem<N>& s) {
 }
 
 template <int N>
-constexpr DirectKernels<N> kernels{begin<N>,        linearize<N>,  advance<N>,         respond_to_step<N>,
-                                   factor_locks<N>, amend_kick<N>, advance_amended<N>, displace<N>,
-                                   project_positions<N>, synchronize<N>};
+constexpr DirectKernels<N> kernels{
+    begin<N>,      linearize<N>,       advance<N>,  respond_to_step<N>,   factor_locks<N>,
+    amend_kick<N>, advance_amended<N>, displace<N>, project_positions<N>, synchronize<N>};
 
 }  // namespace
 

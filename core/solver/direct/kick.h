@@ -1,4 +1,4 @@
-// A kick: the solve that adds forces to a subsystem's velocities, and keeps them within its constraints.
+// A kick: the velocity update that applies a subsystem's forces and solves its constraints.
 #pragma once
 
 #include "solver/direct/loads.h"
@@ -12,10 +12,11 @@ static void add_forces(Subsystem<N>& s, const Kick& kick) {
     for (Index i = 0; i < s.dynamic_count; ++i) {
         SubsystemBody<N>& body = s.bodies[i];
         const Placement<N>& now = s.now[i];
-        const Double4 spin_up = !body.has_torque ? Double4{}
+        const Double4 angular_acceleration = !body.has_torque
+                                                 ? Double4{}
                                                  : body.inverse_mass.angular() * now.to_own(body.torque) +
                                                        now.to_own(body.angular_acceleration);
-        Twist<N> free = s.start_velocity[i] + Twist<N>::of(body.acceleration, spin_up) * span;
+        Twist<N> free = s.start_velocity[i] + Twist<N>::of(body.acceleration, angular_acceleration) * span;
         Twist<N> mass = body.mass;
         const Double4 stable = s.has_flywheels ? stable_inertia(body, kick.h) : Double4{};
         body.trial_flywheel =
@@ -47,18 +48,18 @@ TUMBLE_INLINE Double4 bouncing_approach(const Subsystem<N>& s, const DirectConta
 
 struct CurveChange {
     double speed;  // The largest change to a speed error that matters. m/s
-    double work;   // That the impulses did on account of the changes. J
+    double work;   // The work that the impulses did because of those changes. J
 };
 
 // Sets the speed errors of locks and stops to what the bodies' true, curved drift gives:
 //
 //     u = (C(after the drift) − its goal) / h.
 //
-// A lock's goal is its reference. A stop may close its gap, but not deepen its overlap.
+// A lock's goal is its `reference`. A stop may close its gap, but not deepen its overlap.
 template <int N>
-static CurveChange follow_curves(Subsystem<N>& s, const Kick& kick) {
+static CurveChange set_curved_errors(Subsystem<N>& s, const Kick& kick) {
     try_motion(s, s.velocity.data(), kick.after, true);
-    for (const DirectContact<N>& contact : s.contacts) contact.follow_slip(s);
+    for (const DirectContact<N>& contact : s.contacts) contact.set_mean_slip(s);
     const double per_h = 1 / kick.after, mended = min(kick.after / kick.h, 1.0);
     Double4 worst{}, work{};
     each_group(s, [&](RowGroup& group, const RowState& state) {
@@ -79,7 +80,7 @@ static CurveChange follow_curves(Subsystem<N>& s, const Kick& kick) {
 
 // Sets the speed errors of locks and stops to J v, plus the speed that would close a stop's gap in the drift.
 template <int N>
-static void follow_tangents(Subsystem<N>& s, const Kick& kick) {
+static void set_linear_errors(Subsystem<N>& s, const Kick& kick) {
     each_group(s, [&](RowGroup& group, const RowState& state) {
         if (state.role == RowRole::force) return;
         group.speed = s.speeds(group);
@@ -88,17 +89,19 @@ static void follow_tangents(Subsystem<N>& s, const Kick& kick) {
     });
 }
 
-// Fast motion needs less care, and takes the most rounds. m/s
+// The tolerance grows with the subsystem's speed: fast motion hides errors, and needs the most iterations.
+// m/s
 template <int N>
 TUMBLE_INLINE double tolerance_of(const Subsystem<N>& s, double share = 1) {
     return tuning::speed_tolerance * s.size +
            tuning::relative_tolerance * share * sqrt(2 * s.kinetic_energy / s.mass);
 }
 
-// Gives the solve its tolerances and its budget. A bounded row that errs in every kick is a wrong force: a
-// contact that pulls, or friction that holds too well. That would show, except in a tangle.
+// Sets the solve's tolerances and iteration budget. Bounded rows get a tighter tolerance, because an error
+// that repeats in every kick is a wrong force: a contact that pulls, or friction that holds too well. That
+// would be visible, except among very many contacts.
 template <int N>
-TUMBLE_INLINE void allow_solve(Subsystem<N>& s) {
+TUMBLE_INLINE void set_solve_limits(Subsystem<N>& s) {
     const double tangle = min(s.contacts.size() / tuning::tangled_contacts, 1.0);
     const double brevity = min(s.substep.h / tuning::usual_substep, 1.0);
     s.system.tolerance = tolerance_of(s, tangle * tangle) * brevity;
@@ -108,8 +111,8 @@ TUMBLE_INLINE void allow_solve(Subsystem<N>& s) {
     s.system.updates_left = tuning::multiplier_updates;
 }
 
-// Sets the system up, from `start_velocity`. With `leaves_bounces`, points that are about to bounce are not
-// held.
+// Sets the system up from `start_velocity`. With `leaves_bounces`, points that are about to bounce are left
+// unconstrained.
 template <int N>
 static void prepare_kick(Subsystem<N>& s, const Kick& kick, bool leaves_bounces) {
     const double span = kick.span();
@@ -135,17 +138,18 @@ static void prepare_kick(Subsystem<N>& s, const Kick& kick, bool leaves_bounces)
         group.impulse = min(group.impulse, group.high);
     }
     if (kick.after == 0) {
-        follow_tangents(s, kick);
+        set_linear_errors(s, kick);
     } else {
-        // Where no row can jerk the bodies, the last kick's change foretells their curves better.
+        // With only locks, no impulse is sudden, so the last kick's acceleration predicts the bodies' curved
+        // paths better.
         for (Index i = 0; has_only_locks && i < s.dynamic_count; ++i) s.velocity[i] += s.trend[i] * span;
-        follow_curves(s, kick);
+        set_curved_errors(s, kick);
     }
-    allow_solve(s);
+    set_solve_limits(s);
 }
 
-// A solve that has not converged may push harder than its rows ask. This scales all the impulses down until
-// that adds no energy, and returns whether it had to.
+// A solve that has not converged may apply larger impulses than its rows call for. This scales all impulses
+// down until they add no energy, and returns whether it had to.
 template <int N>
 static bool limit_energy(Subsystem<N>& s) {
     Double4 changes{}, excesses{};
@@ -154,12 +158,13 @@ static bool limit_energy(Subsystem<N>& s) {
         changes += partial_dot(s.masses[i] * dv, dv);
     }
     each_group(s, [&](const RowGroup& group, const RowState&) {
-        // What lies outside the allowed set, such as a contact's pull, is asked for by no row.
+        // No row calls for the part outside the allowed set, such as a contact's pull.
         const Double4 allowed = project(group, group.impulse, broadcast(1)).impulse;
         excesses += allowed * (group.speed + group.compliance * allowed) +
                     (group.impulse - allowed) * s.speeds(group);
     });
-    // At a share t of the impulses, they add t (excess − change) + t² change / 2 beyond what the rows ask.
+    // Scaled by t, the impulses add an energy of t (excess − change) + t² change / 2 beyond what the rows
+    // call for.
     const double change = lane_sum(changes), excess = lane_sum(excesses);
     if (!(excess > change / 2)) return false;
     const double share = max(2 * (1 - excess * inverse_or_zero(change)), 0.0);
@@ -187,7 +192,7 @@ static void accept_kick(Subsystem<N>& s, const Kick& kick) {
     const double per_span = inverse_or_zero(kick.span());
     for (DirectContact<N>& contact : s.contacts) {
         contact.accept(s, per_span);
-        contact.note_touch(s, s.time, kick.after);
+        contact.record_touch_time(s, s.time, kick.after);
     }
     add_to_totals(s, 1);
     if (per_span == 0) return;
@@ -198,7 +203,7 @@ static void accept_kick(Subsystem<N>& s, const Kick& kick) {
     for (CoordinateRows<N>& rows : s.coordinates) rows.accept(s, kick);
     each_group(s, [&](const RowGroup& group, RowState& state) { state.force = group.impulse * per_span; });
     for (Index i = 0; i < s.dynamic_count; ++i) s.trend[i] = (s.velocity[i] - s.start_velocity[i]) * per_span;
-    spin_flywheels(s, kick);
+    update_flywheels(s, kick);
 }
 
 template <int N>
@@ -206,8 +211,9 @@ TUMBLE_INLINE void keep_start_velocity(Subsystem<N>& s) {
     for (Index i = 0; i < s.dynamic_count; ++i) s.start_velocity[i] = s.velocity[i];
 }
 
-// Whether contacts push bodies apart by much. They do so a little, where a turn would bring a point nearer in
-// the drift. More than that comes from an overlap too deep, or a turn too wide, for a manifold to describe.
+// Whether the contacts do too much work in separating bodies. They do a little where rotation would bring a
+// point nearer during the drift. More than that comes from an overlap too deep, or a rotation too large, for
+// a manifold to describe.
 template <int N>
 static bool throws_bodies(const Subsystem<N>& s) {
     Double4 work{};  // J
@@ -218,9 +224,10 @@ static bool throws_bodies(const Subsystem<N>& s) {
     return lane_sum(work) > tuning::contact_work * (s.kinetic_energy + s.visible_energy());
 }
 
-// Whether a point is held short of a bounce. It was too slow for one when the kick began, as a flipper is.
+// Whether a speculative point of a bouncy contact has an impulse, which would cancel its bounce. That happens
+// if it was too slow to bounce when the kick began, as a pinball flipper is.
 template <int N>
-static bool stifles_bounce(const Subsystem<N>& s) {
+static bool suppresses_bounce(const Subsystem<N>& s) {
     for (const DirectContact<N>& contact : s.contacts) {
         const RowState& state = s.states[contact.normal_group];
         const Double4 gaps = select(s.groups[contact.normal_group].impulse > 0, state.value, Double4{});
@@ -230,7 +237,7 @@ static bool stifles_bounce(const Subsystem<N>& s) {
     return false;
 }
 
-// Returns whether that changed any.
+// Sets the contacts' penalties to `share` times the usual. Returns whether any changed.
 template <int N>
 static bool scale_contact_penalties(Subsystem<N>& s, double share) {
     if (std::exchange(s.contact_penalty_share, share) == share || s.contacts.size() == 0) return false;
@@ -239,8 +246,8 @@ static bool scale_contact_penalties(Subsystem<N>& s, double share) {
     return true;
 }
 
-// Solves again until the drift that the velocities give is the one that they were solved for. Returns false
-// if that does not converge. Otherwise the trial placements are the drift's.
+// Repeats the solve until the drift that the velocities give is the one that they were solved for. Returns
+// false if that does not converge. Otherwise the trial placements hold the end of the drift.
 template <int N>
 static bool converge_curves(Subsystem<N>& s, const Kick& kick, SolveResult& result, bool& has_solved) {
     const double tolerance = tuning::curve_tolerance * s.size;
@@ -248,7 +255,7 @@ static bool converge_curves(Subsystem<N>& s, const Kick& kick, SolveResult& resu
         tuning::curve_work * 2 * s.kinetic_energy + tuning::negligible_work * s.mass * s.size * s.size;
     double last = infinity;
     for (int round = 0;; ++round) {
-        const CurveChange change = follow_curves(s, kick);
+        const CurveChange change = set_curved_errors(s, kick);
         if (change.speed <= tolerance && (change.work <= most_work || round > 0)) return true;
         if (!(change.speed < max(last * tuning::curve_progress, tolerance))) return false;
         if (round == tuning::curve_rounds) return true;
@@ -279,7 +286,7 @@ static double take_kick(Subsystem<N>& s, double h, bool leaves_bounces) {
         SolveResult result = solve(s.system, false);
         if (result == SolveResult::unfinished && s.joints.size() > 0 &&
             scale_contact_penalties(s, tuning::eased_penalty)) {
-            allow_solve(s);
+            set_solve_limits(s);
             result = solve(s.system, true);
         }
         const bool lacks_flywheels = measure_loads(s, kick);
@@ -289,7 +296,7 @@ static double take_kick(Subsystem<N>& s, double h, bool leaves_bounces) {
                 shorten(s.accurate_substep);
                 continue;
             }
-            if (leaves_bounces && s.coordinates.size() > 0 && h > 1.5 * shortest && stifles_bounce(s)) {
+            if (leaves_bounces && s.coordinates.size() > 0 && h > 1.5 * shortest && suppresses_bounce(s)) {
                 h /= 2;
                 continue;
             }
@@ -299,10 +306,10 @@ static double take_kick(Subsystem<N>& s, double h, bool leaves_bounces) {
                 shorten(h / 2);
                 continue;
             }
-            if (!is_curved) {  // Straight rows add no energy, and the error that they leave is closed later.
-                for (const DirectContact<N>& contact : s.contacts) contact.follow_tangent(s);
-                follow_tangents(s, kick);
-                allow_solve(s);
+            if (!is_curved) {  // Linearised rows add no energy, and position projection removes their error.
+                for (const DirectContact<N>& contact : s.contacts) contact.set_present_slip(s);
+                set_linear_errors(s, kick);
+                set_solve_limits(s);
                 result = solve(s.system, true);
             }
         }

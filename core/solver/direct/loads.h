@@ -1,4 +1,4 @@
-// What follows from the loads on a subsystem's joints: flywheels, the length of a substep, and breaking.
+// What depends on the loads on a subsystem's joints: flywheels, the substep's length, and joint breaking.
 #pragma once
 
 #include <algorithm>
@@ -8,8 +8,8 @@
 
 namespace tumble {
 
-// Redundant locks can push on each other without moving anything. That is no load, so it is taken out:
-// of all the impulses that do the same to the bodies, the least are W J H⁻¹ Jᵀ λ.
+// Redundant locks can push against each other without moving anything. This self-stress is not a load, so it
+// is removed: among all impulses with the same effect on the bodies, the smallest are W J H⁻¹ Jᵀ λ.
 template <int N>
 static void remove_self_stress(Subsystem<N>& s) {
     for (Index i = 0; i < s.dynamic_count; ++i) s.step[i] = {};
@@ -23,7 +23,7 @@ static void remove_self_stress(Subsystem<N>& s) {
     });
 }
 
-// The inertia about each axis that keeps the body's zigzag stable.
+// The inertia about each axis that keeps the body's zigzag vibration (flywheel.h) stable.
 template <int N>
 TUMBLE_INLINE Double4 stable_inertia(const SubsystemBody<N>& body, double h) {
     return body.geometric_stiffness * (tuning::flywheel_margin * h * h);
@@ -37,9 +37,10 @@ static void sum_geometric_stiffness(Subsystem<N>& s) {
     }
 }
 
-// A light link that cannot turn without moving something heavy, such as a connecting rod, cannot zigzag, and
-// a flywheel would only drain its swing. This tries a torque on each body that is too light by itself, under
-// the last solve's rows. They may all turn in one motion, so each counts on only its share of the inertia.
+// Whether any body needs a flywheel. A light link that cannot turn without moving something heavy, such as a
+// connecting rod, cannot zigzag, and a flywheel would only drain its swing. So this applies a test torque to
+// each body that is too light by itself, under the last solve's rows. They may all turn in a single mode, so
+// each may count on only its share of the inertia.
 template <int N>
 static bool can_zigzag(Subsystem<N>& s, double h) {
     const auto lack = [&](Index i) { return stable_inertia(s.bodies[i], h) - s.bodies[i].mass.angular(); };
@@ -64,9 +65,9 @@ static bool can_zigzag(Subsystem<N>& s, double h) {
     return false;
 }
 
-// The leapfrog method keeps energy only while its substep stays the same. One that followed a crank's load
-// round each turn would drain it. So a mechanism keeps to the shortest that it has needed lately, unless
-// flywheels or contacts take more than that anyway.
+// The leapfrog method conserves energy only while its substep is constant. A substep that followed a crank's
+// load through each revolution would drain it. So a mechanism keeps the shortest substep that it has needed
+// lately, unless flywheels or contacts dissipate more than that anyway.
 template <int N>
 static void hold_substep(Subsystem<N>& s) {
     const bool is_mechanism = s.has_loops || s.dynamic_count <= tuning::most_held_links;
@@ -78,19 +79,20 @@ static void hold_substep(Subsystem<N>& s) {
     s.accurate_substep = s.substep.h / __builtin_ceil(s.held_splits);
 }
 
-// Sets the substep which is accurate under the geometric stiffness. Returns whether the last solve, with
-// substeps of h, had flywheels that were much too small.
+// Sets `accurate_substep` from the geometric stiffness, and updates `kinetic_energy`. Returns whether the
+// flywheels were much too small in the last solve, whose substep was h.
 //
-// Errors in energy grow as (ω h)², with ω the rate at which loaded joints turn. Each joint counts by its
-// share of the kinetic energy, so that a light part alone does not decide. A vibration that hardly turns
-// anything is not followed, and is left to the flywheels.
+// Energy errors grow as (ω h)², where ω is the rate at which loaded joints turn. Each joint is weighted by
+// its share of the kinetic energy, so that one light part does not decide. A vibration of very small
+// amplitude is not resolved, and is left to the flywheels.
 template <int N>
-static bool follow_loads(Subsystem<N>& s, double h) {
+static bool choose_substep(Subsystem<N>& s, double h) {
     Double4 stiffness{}, turning{}, energy{}, momentum{};  // Σ k, Σ k ω², Σ m v², Σ m v
     bool lacks = false;
     for (Index i = 0; i < s.dynamic_count; ++i) {
         const SubsystemBody<N>& body = s.bodies[i];
-        const Twist<N>&v = s.velocity[i], p = body.mass * v;
+        const Twist<N>& v = s.velocity[i];
+        const Twist<N> p = body.mass * v;
         const double flywheel = body.trial_flywheel.inertia;
         // A flywheel has the same inertia about every axis.
         const Double4 k =
@@ -121,13 +123,15 @@ static bool follow_loads(Subsystem<N>& s, double h) {
                              ? max(sqrt(square / all_turning), longest / tuning::most_splits)
                              : longest;
     hold_substep(s);
-    // Friction's rows are straight, and cannot hold the point of a top that spins far within a drift.
+    // Friction's rows are linear, and cannot hold the tip of a top that turns far within one drift.
     for (Index i = 0; s.contacts.size() > 0 && i < s.dynamic_count; ++i) {
         const Double4 angular_velocity = s.velocity[i].angular();
-        const double square = length_squared(angular_velocity) * s.accurate_substep * s.accurate_substep;
-        if (square > tuning::widest_spin * tuning::widest_spin &&
+        const double turn_squared =
+            length_squared(angular_velocity) * s.accurate_substep * s.accurate_substep;
+        if (turn_squared > tuning::widest_spin * tuning::widest_spin &&
             lane_max(abs(s.bodies[i].moment_ratios - 1) * in_lanes(3, 1)) > 0)
-            s.accurate_substep = max(tuning::widest_spin / length(angular_velocity), longest / tuning::most_splits);
+            s.accurate_substep =
+                max(tuning::widest_spin / length(angular_velocity), longest / tuning::most_splits);
     }
     return lacks;
 }
@@ -141,7 +145,7 @@ static void sum_joint_impulses(Subsystem<N>& s, double per_span) {
     }
 }
 
-// Adds those impulses to what the joints have taken in the step, or with a `sign` of −1 takes them back.
+// Adds the joints' impulses to their totals for the step. A `sign` of −1 undoes that.
 template <int N>
 static void add_to_totals(Subsystem<N>& s, double sign) {
     for (DirectJoint<N>& joint : s.joints) {
@@ -149,19 +153,19 @@ static void add_to_totals(Subsystem<N>& s, double sign) {
     }
 }
 
-// Call after a solve. Returns as `follow_loads` does.
+// Call after a solve. Returns as `choose_substep` does.
 template <int N>
 static bool measure_loads(Subsystem<N>& s, const Kick& kick) {
     sum_joint_impulses(s, inverse_or_zero(kick.span()));
     sum_geometric_stiffness(s);
     s.has_flywheels = can_zigzag(s, kick.h);
-    return follow_loads(s, kick.h);
+    return choose_substep(s, kick.h);
 }
 
-// Call once a solve is final. What a jerk puts into the flywheels beyond a small share of the kinetic energy
-// is taken out, or it would be seen to come back.
+// Updates the flywheels, once a solve is final. Their energy is capped at a small fraction of the kinetic
+// energy, because what a jerk puts into them would otherwise come back visibly.
 template <int N>
-static void spin_flywheels(Subsystem<N>& s, const Kick& kick) {
+static void update_flywheels(Subsystem<N>& s, const Kick& kick) {
     const double share = flywheel_share(kick.span(), kick.h);
     double energy = 0;
     const auto follow = [&](auto& owner, const auto& driver) {
@@ -181,23 +185,23 @@ static void spin_flywheels(Subsystem<N>& s, const Kick& kick) {
     for (SwayRows<N>& sway : s.sways) sway.flywheel.speed *= kept;
 }
 
-// A joint bears its break force for one step. This breaks the one that the last solve overloads first, once
-// it has taken that much, and returns whether there was any. The solve must then be done again, from
-// `velocity`, which is given what the joint bore.
+// A joint can transmit the impulse of its break force over one step. This breaks the joint that the last
+// solve takes past that limit first, and returns whether there was one. The solve must then be repeated from
+// `velocity`, to which this adds the impulse that the joint transmitted before it broke.
 template <int N>
 static bool break_weakest(Subsystem<N>& s, LargeVector<Twist<N>>& velocity) {
-    const auto borne = [&](Double4 before, Double4 after, double strength) {
+    const auto bearable_share = [&](Double4 before, Double4 after, double strength) {
         const double most = strength / s.substep.per_dt, start = length(before), end = length(after);
         return end > most ? max(most - start, 0.0) * inverse_or_zero(end - start) : 1;
     };
     Index weakest = none;
-    double share = 1;  // Of its impulse, that it can bear.
+    double share = 1;  // The fraction of its impulse that the weakest joint can transmit.
     for (Index i = 0; i < s.joints.size(); ++i) {
         const DirectJoint<N>& joint = s.joints[i];
         if (joint.is_broken) continue;
         const Wrench total = joint.total + joint.impulse;
-        const double own = min(borne(joint.total.force, total.force, joint.break_force),
-                               borne(joint.total.torque, total.torque, joint.break_torque));
+        const double own = min(bearable_share(joint.total.force, total.force, joint.break_force),
+                               bearable_share(joint.total.torque, total.torque, joint.break_torque));
         if (own >= share) continue;
         share = own;
         weakest = i;
@@ -205,7 +209,7 @@ static bool break_weakest(Subsystem<N>& s, LargeVector<Twist<N>>& velocity) {
     if (weakest == none) return false;
 
     DirectJoint<N>& broken = s.joints[weakest];
-    broken.total = broken.total + broken.impulse;  // It tells the load that broke it.
+    broken.total = broken.total + broken.impulse;  // The joint reports the load that broke it.
     for (Index i = 0; i < s.dynamic_count; ++i) s.step[i] = {};
     for (Index i = broken.first_group; i < broken.end_group; ++i) {
         if (s.groups[i].is_enabled) add_impulses(s.system, s.groups[i], s.groups[i].impulse * share);
@@ -217,7 +221,7 @@ static bool break_weakest(Subsystem<N>& s, LargeVector<Twist<N>>& velocity) {
         for (Index i = joint.first_group; i < joint.end_group; ++i) s.groups[i].is_enabled = false;
     }
     sum_geometric_stiffness(s);
-    follow_loads(s, s.substep.h);
+    choose_substep(s, s.substep.h);
     s.system.is_factor_stale = true;
     return true;
 }

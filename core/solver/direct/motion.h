@@ -1,4 +1,4 @@
-// Moves a subsystem's bodies on trial, and keeps its rows in step with them.
+// Moves a subsystem's bodies to trial placements, accepts those, and keeps the rows up to date.
 #pragma once
 
 #include <utility>
@@ -39,7 +39,7 @@ static void linearize(Subsystem<N>& s) {
     s.system.is_factor_stale = true;
 }
 
-// Leaves the bodies at their trial placements. Those of a subsystem at rest keep their rows and its factor.
+// Accepts the trial placements. A subsystem at rest keeps its Jacobians and its factorisation.
 template <int N>
 static void take_trial(Subsystem<N>& s) {
     Double4 moved{};

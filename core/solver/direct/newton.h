@@ -1,11 +1,12 @@
 // Solves a ConstraintSystem by Newton's method on an augmented Lagrangian.
 //
-// With the multipliers μ held, the velocity minimises a convex function whose gradient is
+// With the multipliers μ fixed, the velocity minimises a convex function whose gradient is
 //
 //     M (v − v_free) − Jᵀ f(u),    f(u) = the projection of (Γ μ − u) / (Γ + c).
 //
-// A round linearises f, solves (M + Jᵀ W J) dv = −gradient, and searches along dv. Once no row changes
-// sides, the impulses become the new multipliers, which takes the error due to Γ away.
+// Each iteration (a "round" in names) linearises f, solves (M + Jᵀ W J) dv = −gradient, and does a line
+// search along dv. Once the active set stops changing, the impulses become the new multipliers, which removes
+// the error due to Γ.
 #pragma once
 
 #include "solver/direct/factor.h"
@@ -24,7 +25,7 @@ class Newton {
     TUMBLE_INLINE explicit Newton(ConstraintSystem<N>& system) : system_(system) {}
 
     TUMBLE_INLINE SolveResult solve(bool is_resumed) {
-        double last = infinity;  // The residual before the last round, if that one changed no row's side.
+        double last = infinity;  // The residual before the last iteration, if that kept the active set.
         for (bool is_first = !is_resumed;; is_first = false) {
             const bool has_new_bounds = bound_friction(is_first ? 0 : tuning::friction_tolerance);
             if (!is_first) {
@@ -49,7 +50,8 @@ class Newton {
         }
     }
 
-    // Coulomb's law, |λ_t| ≤ μ Σ λ_n, is not convex. Each round holds the bound that the last one gave.
+    // Coulomb's law, |λ_t| ≤ μ Σ λ_n, makes the problem non-convex. So each iteration takes a fixed friction
+    // bound from the normal impulses of the last. Returns whether any bound changed.
     TUMBLE_INLINE bool bound_friction(double tolerance) {
         bool has_changed = false;
         each_group([&](RowGroup& group) {
@@ -63,7 +65,7 @@ class Newton {
         return has_changed;
     }
 
-    // The most that solving one group alone would change its speed. m/s
+    // The largest change of speed that solving any one group alone would make. m/s
     TUMBLE_INLINE double residual() {
         const double lock_weight = system_.tolerance / system_.lock_tolerance;
         Double4 worst{};
@@ -85,7 +87,7 @@ class Newton {
                 return;
             }
             if (is_settled_) {
-                // A contact that touches and bears nothing yet is taken to hold, unless it has just pulled.
+                // A touching contact without a load is first assumed to be active, unless it has just pulled.
                 const Double4 slack = is_first && group.set == ImpulseSet::box && lane_max(group.impulse) <= 0
                                           ? select((group.low == 0) & (group.impulse == 0),
                                                    broadcast(system_.resting_speed), Double4{})
@@ -104,7 +106,7 @@ class Newton {
         });
     }
 
-    // Returns whether the whole step was taken with no row changing sides.
+    // One Newton iteration. Returns whether it took the full step without changing the active set.
     TUMBLE_INLINE bool round(bool is_first) {
         ConstraintSystem<N>& s = system_;
         --s.rounds_left;
@@ -115,7 +117,7 @@ class Newton {
         each_group([&](const RowGroup& group) { add_impulses(s, group, group.response); });
         substitute(s);
 
-        Double4 unrest{}, largest_step{};  // m/s
+        Double4 violation{}, largest_step{};  // m/s
         each_group([&](RowGroup& group) {
             group.speed_step = rates(group, s.jacobians, s.step);
             const Double4 impulse = group.response - group.factored_weights.times(group.speed_step);
@@ -126,14 +128,15 @@ class Newton {
             const double leeway =
                 group.set == ImpulseSet::ball ? tuning::friction_tolerance * group.radius : 0;
             const Double4 penalty = penalty_impulse(group, group.speed + group.speed_step).impulse;
-            unrest = max((abs(allowed - impulse) - leeway) * group.inverse_mass, unrest);
-            unrest = max(abs(penalty - impulse) * group.regularization, unrest);
+            violation = max((abs(allowed - impulse) - leeway) * group.inverse_mass, violation);
+            violation = max(abs(penalty - impulse) * group.regularization, violation);
         });
-        const bool is_settled = lane_max(unrest) <= s.tolerance;
+        const bool is_settled = lane_max(violation) <= s.tolerance;
 
         is_still_ = !is_first && lane_max(largest_step) < min(s.tolerance, s.lock_tolerance);
 
-        // The first round starts from a guess that obeys no row, so there is nothing to search between.
+        // The first iteration starts from a guess that satisfies no row, so a line search from it is
+        // meaningless.
         const bool is_full = is_settled || is_first;
         const double share = is_full ? 1 : step_length();
         each_group([&](RowGroup& group) {
@@ -144,8 +147,8 @@ class Newton {
         return is_settled;
     }
 
-    // Where the function is least along the step, from 0 to 1. Its slope there is
-    // Σ (λ + t dλ − f(u + t du)) · du, which rises with t.
+    // The line search: bisects for the t in [0, 1] that minimises the function along the step. The slope is Σ
+    // (λ + t dλ − f(u + t du)) · du, which rises with t.
     TUMBLE_INLINE double step_length() {
         double base = 0, gradient = 0;  // Of the part that is linear in t.
         each_group([&](const RowGroup& group) {
@@ -176,7 +179,7 @@ class Newton {
     bool is_settled_ = true, is_still_ = false;
 };
 
-// The one copy of these loops for each instruction set.
+// Never inlined, so that each instruction set has only one copy of these loops.
 template <int N>
 TUMBLE_FLATTEN [[gnu::noinline]] static SolveResult solve(ConstraintSystem<N>& system, bool is_resumed) {
     return Newton<N>(system).solve(is_resumed);

@@ -16,22 +16,22 @@ void Ordering::enqueue(Index body) {
     least_degree_ = min(least_degree_, degree);
 }
 
-// Its neighbours become its column of the factor, and neighbours of each other.
+// The body's neighbours become its column of the factor, and become neighbours of each other.
 void Ordering::eliminate(Index body) {
     const std::vector<Index>& column = neighbours_[body];
     rank[body] = Index(column_starts_.size() - 1);
     rows_.insert(rows_.end(), column.begin(), column.end());
     column_starts_.push_back(Index(rows_.size()));
     for (Index other : column) {
+        TUMBLE_ASSERT(rank[other] == none);  // So the column lies below the diagonal.
         std::vector<Index>& theirs = neighbours_[other];
         if (column.size() == 1) {
-            theirs.erase(std::lower_bound(theirs.begin(), theirs.end(), body));
+            theirs.erase(std::ranges::lower_bound(theirs, body));
         } else {
             merged_.clear();
-            std::set_union(theirs.begin(), theirs.end(), column.begin(), column.end(),
-                           std::back_inserter(merged_));
+            std::ranges::set_union(theirs, column, std::back_inserter(merged_));
             std::erase_if(merged_, [&](Index i) { return i == body || i == other; });
-            theirs.assign(merged_.begin(), merged_.end());
+            theirs = merged_;
         }
         enqueue(other);
     }
@@ -53,7 +53,7 @@ void Ordering::analyze() {
     }
     for (Index i = 0; i < body_count_; ++i) {
         std::vector<Index>& list = neighbours_[i];
-        std::sort(list.begin(), list.end());
+        std::ranges::sort(list);
         list.erase(std::unique(list.begin(), list.end()), list.end());
         enqueue(i);
     }
@@ -62,6 +62,7 @@ void Ordering::analyze() {
     rows_.clear();
     column_starts_.assign(1, 0);
     for (least_degree_ = 0; column_starts_.size() <= body_count_;) {
+        TUMBLE_ASSERT(least_degree_ < body_count_);
         Queue& queue = queues_[least_degree_];
         if (queue.next == queue.bodies.size()) {
             ++least_degree_;

@@ -1,20 +1,26 @@
-// The order in which the direct solver eliminates bodies, and the blocks that this fills in.
+// The symbolic factorisation: the order in which the direct solver eliminates bodies, and the resulting
+// fill-in.
 #pragma once
 
 #include <utility>
 #include <vector>
 
+#include "base/assert.h"
 #include "solver/direct/system.h"
 
 namespace tumble {
 
-// Minimum degree: the body with the fewest neighbours goes next. A chain or a tree fills nothing in.
+// Minimum-degree ordering: the body with the fewest neighbours goes next. A chain or a tree has no fill-in.
 class Ordering {
   public:
     std::vector<Index> rank;  // By body: its place in the order.
 
     void reset(Index body_count);
-    void couple(Index a, Index b) { edges_.emplace_back(a, b); }
+    // Records that two different bodies share a constraint.
+    void couple(Index a, Index b) {
+        TUMBLE_ASSERT(a != b && a < body_count_ && b < body_count_);
+        edges_.emplace_back(a, b);
+    }
     // Fills `rank` and the pattern.
     void analyze();
 
@@ -30,7 +36,8 @@ class Ordering {
     std::vector<Index> column_starts_, rows_;
 
     std::vector<std::vector<Index>> neighbours_;  // By body, ascending.
-    // By degree, first in and first out. An entry whose body's degree has since changed is passed over.
+    // A first-in, first-out queue for each degree. An entry is skipped if its body's degree has since
+    // changed.
     struct Queue {
         std::vector<Index> bodies;
         std::size_t next = 0;

@@ -1,14 +1,15 @@
-// Closes a subsystem's errors of position by moving its bodies, which leaves their velocities alone.
+// Position projection: corrects a subsystem's position errors by moving its bodies, without changing their
+// velocities.
 //
-// It is a damped Gauss-Newton method: each round finds the least move, weighted by mass, that meets the locks
-// and the stops as they are linearised. Where these contradict each other, it meets them as well as it can.
+// It is a damped Gauss-Newton method. Each iteration finds the smallest mass-weighted move that satisfies the
+// linearised locks and stops. Where they contradict each other, it minimises their errors.
 #pragma once
 
 #include "solver/direct/kick.h"
 
 namespace tumble {
 
-// From the goal, which is in `reference`. m
+// The error from the goal, which is in `reference`. m
 TUMBLE_INLINE Double4 position_error(const RowState& state, Double4 value) {
     if (state.role == RowRole::force) return Double4{};
     return state.role == RowRole::lock ? value - state.reference : min(value - state.reference, Double4{});
@@ -19,7 +20,7 @@ TUMBLE_INLINE double precedence(const RowState& state) {
     return state.is_limit ? tuning::limit_precedence : 1;
 }
 
-// Sums of squares.
+// Sums of squared errors: plain, and weighted by the rows' penalties.
 struct PositionErrors {
     double plain, weighted;
 };
@@ -28,36 +29,39 @@ template <int N>
 static PositionErrors position_errors(Subsystem<N>& s, Double4 RowState::* value) {
     Double4 plain{}, weighted{};
     each_group(s, [&](const RowGroup& group, const RowState& state) {
-        const Double4 error = position_error(state, state.*value), square = error * error * precedence(state);
+        const Double4 error = position_error(state, state.*value);
+        const Double4 square = error * error * precedence(state);
         plain += square;
         weighted += square / group.regularization;
     });
     return {lane_sum(plain), lane_sum(weighted)};
 }
 
-// A step closes only so much. A joint that is far open closes by half, so that it follows a teleported body.
-// Returns how far a body may move.
+// Sets each row's goal. One step corrects only a limited distance, but a wide-open joint closes by half, so
+// that it follows a teleported body. Returns how far a body may move. m
 template <int N>
 static double set_goals(Subsystem<N>& s) {
-    const double reach = s.substep.push_out_speed / s.substep.per_dt;
+    const double max_move = s.substep.push_out_speed / s.substep.per_dt;
     double widest = 0;
     each_group(s, [&](const RowGroup&, RowState& state) {
         if (state.role == RowRole::lock) {
             const double size = length(state.value);
-            state.reference = state.value * (max(min(size - reach, size / 2), 0.0) * inverse_or_zero(size));
+            state.reference =
+                state.value * (max(min(size - max_move, size / 2), 0.0) * inverse_or_zero(size));
             widest = max(size, widest);
         } else if (state.role == RowRole::stop) {
-            const Double4 excess = clamp(-state.allowed_overlap - state.value, Double4{}, broadcast(reach));
+            const Double4 excess =
+                clamp(-state.allowed_overlap - state.value, Double4{}, broadcast(max_move));
             state.reference = min(state.value + excess, Double4{});
         }
     });
-    return reach + widest;
+    return max_move + widest;
 }
 
-// Tries one round, with the rows' regularization times `damping`. Velocities stand for displacements.
-// Returns the farthest that a body moved, which is at most `reach`.
+// Tries one iteration, with the rows' regularization multiplied by `damping`. The velocities stand for
+// displacements. Returns the farthest that any body moved, which is at most `max_move`.
 template <int N>
-static double try_closing(Subsystem<N>& s, double damping, double reach) {
+static double try_projection(Subsystem<N>& s, double damping, double max_move) {
     for (Index i = 0; i < s.bodies.size(); ++i) s.velocity[i] = s.free_velocity[i] = {};
     each_group(s, [&](RowGroup& group, const RowState& state) {
         group.impulse = Double4{};
@@ -81,7 +85,7 @@ static double try_closing(Subsystem<N>& s, double damping, double reach) {
         move = max(length(s.velocity[i].linear()), move);
     }
     const double share =
-        min(tuning::closing_turn / max(turn, tuning::closing_turn), reach / max(move, reach));
+        min(tuning::closing_turn / max(turn, tuning::closing_turn), max_move / max(move, max_move));
     try_motion(s, s.velocity.data(), share, false);
     return move * share;
 }
@@ -98,7 +102,7 @@ static void project_positions(Subsystem<N>& s) {
     if (!has_error) return;
 
     scale_contact_penalties(s, 1);
-    const double reach = set_goals(s);
+    const double max_move = set_goals(s);
     for (Index i = 0; i < s.bodies.size(); ++i) s.start_velocity[i] = s.velocity[i];
     for (Index i = 0; i < s.groups.size(); ++i) {
         RowState& state = s.states[i];
@@ -107,14 +111,15 @@ static void project_positions(Subsystem<N>& s) {
     }
     double damping = 1, moved = 0;
     for (int round = 0; round < tuning::closing_rounds; ++round) {
-        // A wide turn opens the locks a little, which weighs much. That may pass, because the last rounds ask
-        // no more of the stops than they have reached, and so close the locks again.
-        const bool is_ending = round >= tuning::closing_rounds - 2 || reach - moved < gap;
+        // A large rotation opens the locks a little, which raises the weighted error a lot. That is
+        // acceptable, because the last iterations ask no more of the stops than they have reached, and so
+        // close the locks again.
+        const bool is_ending = round >= tuning::closing_rounds - 2 || max_move - moved < gap;
         for (RowState& state : s.states) {
             if (is_ending && state.role == RowRole::stop) state.reference = min(state.value, state.reference);
         }
         const PositionErrors before = position_errors(s, &RowState::value);
-        const double move = try_closing(s, damping, is_ending ? reach : reach - moved);
+        const double move = try_projection(s, damping, is_ending ? max_move : max_move - moved);
         const PositionErrors after = position_errors(s, &RowState::trial_value);
         const double share = 1 - tuning::closing_progress;
         if (!(after.weighted < share * before.weighted ||

@@ -14,23 +14,23 @@ enum class RowRole : std::uint8_t {
     force,  // It has no position to hold: friction, springs, motors, flywheels.
 };
 
-// What the integrator keeps beside each RowGroup.
+// The integrator's data for each RowGroup.
 struct alignas(32) RowState {
     Double4 value, trial_value;  // C, at the bodies' present and trial placements. m
-    Double4 reference;       // A lock's C when the step began, if it is too wide for velocities to mend. m
+    Double4 reference;       // A lock's C when the step began, if too large to correct through velocities. m
     Double4 force;           // In the last solve. N
     double skin;             // A stop's gap counts as closed within this. m
     double allowed_overlap;  // A stop's overlap is pushed out only beyond this. m
     RowRole role;
-    bool is_limit;      // A joint's stop.
-    bool is_suspended;  // While errors of position are closed.
+    bool is_limit;      // Whether the stop is a joint limit.
+    bool is_suspended;  // Whether the group is disabled only for the position projection.
 };
 
-// One solve's share of a step.
+// The times that belong to one velocity update.
 struct Kick {
     double before;  // The drift that came before it, or 0. s
     double after;   // The drift that follows it, or 0. s
-    double h;       // The substep, for which stiff terms are made stable. s
+    double h;       // The substep for which stiff terms must be stable. s
 
     // Forces act for this long. It is zero for an impact. s
     TUMBLE_INLINE double span() const { return (before + after) / 2; }
@@ -38,8 +38,8 @@ struct Kick {
 
 template <int N>
 struct Rows {
-    // The dynamic bodies come first, in their order of elimination; then the ground; then kinematic bodies;
-    // then idle ones, up to a multiple of four.
+    // The dynamic bodies come first, in their order of elimination. Then come the ground, the kinematic
+    // bodies, and idle bodies that pad the count to a multiple of four.
     LargeVector<SubsystemBody<N>> bodies;
     LargeVector<Placement<N>> now, trial;
     LargeVector<TrialMotion> trial_motion;
@@ -51,10 +51,10 @@ struct Rows {
     LargeVector<Twist<N>> jacobians;
 
     double mass = 1;                   // Of all the dynamic bodies. kg
-    double penalty_mass = 1;           // That, or more where a drive is far stronger than their inertia. kg
-    double contact_penalty_share = 1;  // Of their usual ones.
-    double radius =
-        1;  // Their radius of gyration about their farthest anchor. Angular rows are scaled by it. m
+    double penalty_mass = 1;           // `mass`, or more if a drive is far too strong for it. kg
+    double contact_penalty_share = 1;  // Scales the contacts' usual penalties.
+    // The bodies' radius of gyration about their farthest anchor. It scales angular rows to lengths. m
+    double radius = 1;
     double metre = 1;
 
     TUMBLE_INLINE Index ground() const { return dynamic_count; }
@@ -84,8 +84,8 @@ struct Rows {
         return index;
     }
 
-    // A row's speed is the b parts dotted with b's velocity, less the a parts with a's. All are along world
-    // axes.
+    // A row's speed is the b parts dotted with b's velocity, minus the a parts dotted with a's. All are along
+    // world axes.
     TUMBLE_INLINE void set_row(const RowGroup& group, int row, Double4 linear_a, Double4 linear_b,
                                Double4 angular_a, Double4 angular_b) {
         Twist<N>* out = &jacobians[group.first_jacobian + row];
@@ -93,8 +93,8 @@ struct Rows {
         out[group.rows] = Twist<N>::of(-linear_a, now[group.bodies[1]].to_own(-angular_a));
     }
 
-    // Rows for the velocity of a point on b, less that of a point on a, along the world's axes: for axis e
-    // and arm r, (e, r × e).
+    // Sets the rows for the velocity of a point on b relative to a point on a, along the world's axes. For
+    // axis e and lever arm r, the row is (e, r × e).
     TUMBLE_INLINE void set_point_rows(const RowGroup& group, Double4 arm_a, Double4 arm_b) {
         Twist<N>* out = &jacobians[group.first_jacobian];
         for (int side = 0; side < 2; ++side, out += N) {
@@ -118,8 +118,8 @@ struct Rows {
         return rates(group, jacobians.data(), velocity.data());
     }
 
-    // Sets the group's inverse masses, and from them its regularization: 1 / (`penalty` times the
-    // subsystem's mass), unless a light body's own mass would be lost in the rounding beside that.
+    // Sets the group's inverse effective masses and its regularization. That is 1 / (`penalty` ·
+    // `penalty_mass`), or more if a light body's own mass would be lost to rounding beside such a penalty.
     TUMBLE_INLINE void weigh(RowGroup& group, double penalty) const {
         const Twist<N>* row = &jacobians[group.first_jacobian];
         Double4 sums[4] = {};
@@ -131,7 +131,8 @@ struct Rows {
             }
         }
         Double4 inverse_mass = lane_sums(sums[0], sums[1], sums[2], sums[3]);
-        if (group.normals != none) inverse_mass = broadcast(lane_max(inverse_mass));  // A cone is round.
+        // One mass for all of friction's rows keeps its cone round.
+        if (group.normals != none) inverse_mass = broadcast(lane_max(inverse_mass));
         group.regularization =
             max(inverse_mass * (1 / tuning::largest_penalty), broadcast(1 / (penalty * penalty_mass)));
         group.inverse_mass = max(inverse_mass, group.regularization);

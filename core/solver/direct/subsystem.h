@@ -1,6 +1,6 @@
 // A subsystem: a set of bodies whose constraints are all solved together, by the direct solver.
 //
-// This is its data, and the entry points that take it through a step. Those are compiled for each
+// This file has its data, and the entry points that take it through a step. They are compiled for each
 // instruction set, and allocate nothing.
 #pragma once
 
@@ -22,26 +22,26 @@ struct Subsystem : Rows<N> {
 
     Substep substep{};
     double size = 1;           // Scales its tolerances: a metre, or less for a small subsystem. m
-    bool has_loops = false;    // Of joints, whose locks may then be redundant.
+    bool has_loops = false;    // Whether its joints form a loop, so that locks may be redundant.
     bool is_anchored = false;  // A joint ties it to something that is not dynamic.
     bool may_bounce = false, may_break = false;
 
-    // The integrator's own.
+    // The integrator's working state. `trend` is each body's acceleration in the last kick.
     ConstraintSystem<N> system{};
     LargeVector<Twist<N>> start_velocity, trend, masses, free_velocity, step, inverse_pivots;
     LargeVector<MatrixBlock<N>> diagonal_blocks, lower_blocks;
     LargeVector<bool> is_filled;
-    bool has_flywheels = false;         // Its bodies may have them, as far as their loads ask.
+    bool has_flywheels = false;         // Whether its bodies get flywheels when their loads need them.
     double time = 0;                    // Since the step began. s
-    double last_drift = 0;              // Since the last kick, whose second half is still owed. s
+    double last_drift = 0;              // Since the last kick, whose second half is still to come. s
     double moved_since_linearized = 0;  // By any body, in radians or in the subsystem's radius.
     double accurate_substep = 0;        // s
-    double held_splits = 1;             // Of a substep, to be rounded up.
-    double kinetic_energy = 0;          // Of its motion within itself, if it is not anchored. J
+    double held_splits = 1;             // The parts that a substep is split into, before rounding up.
+    double kinetic_energy = 0;          // Relative to its centre of mass, unless it is anchored. J
     double surplus = 0;                 // The work of its locks and stops, in the kicks of split substeps. J
     double contact_force = 0, least_contact_force = 0;  // Of all contacts: in the last kick, and in any. N
 
-    // The least kinetic energy at which its motion is worth following closely. J
+    // The kinetic energy below which its motion is too slight to need extra accuracy. J
     TUMBLE_INLINE double visible_energy() const {
         return this->mass * size * this->metre * (tuning::visible_speed * tuning::visible_speed / 2);
     }
@@ -52,14 +52,14 @@ struct Subsystem : Rows<N> {
         has_loops = is_anchored = may_bounce = may_break = false;
     }
 
-    // Makes room for this many bodies, and for idle ones after them.
+    // Makes room for this many bodies, padded to a multiple of four.
     void resize_bodies(std::size_t count) {
         const auto resize = [&](auto&... lists) { (lists.resize_unset((count + 3) / 4 * 4), ...); };
         resize(this->bodies, this->now, this->trial, this->trial_motion, this->velocity);
         resize(start_velocity, trend, masses, free_velocity, step, inverse_pivots);
     }
 
-    // Call when its bodies and rows are all there.
+    // Call after adding all bodies and rows.
     void allocate(const Ordering& ordering) {
         diagonal_blocks.resize_unset(this->dynamic_count);
         lower_blocks.resize_unset(ordering.lower_block_count());
@@ -77,22 +77,22 @@ struct DirectKernels {
     void (*begin)(Subsystem<N>&);
     // Call after adding contacts.
     void (*linearize)(Subsystem<N>&);
-    // Takes one of the world's substeps, or a stride of one, of this many seconds.
+    // Advances by this many seconds: one of the world's substeps, or a stride of one (world/strides.h).
     void (*advance)(Subsystem<N>&, double);
     // Replaces the impulses in `step` with the velocities that they would cause.
     void (*respond)(Subsystem<N>&);
-    // Until the next solve, `respond` then heeds the locks alone.
+    // Factorises the locks alone, so that `respond` ignores all other rows until the next solve.
     void (*factor_locks)(Subsystem<N>&);
-    // Solves the last kick again with the velocities in `step` added to the forces' part, and replaces them
-    // with the change that results. If told to, it begins the kick of the coming substep instead.
+    // Solves the last kick again with the velocities in `step` added to the free velocities, and replaces
+    // them with the resulting change. If the flag is set, it begins the kick of the coming substep instead.
     void (*amend_kick)(Subsystem<N>&, bool);
-    // Takes the substep with that kick.
+    // Advances by one substep, with the kick that `amend_kick` found.
     void (*advance_amended)(Subsystem<N>&);
     // Moves the bodies by `step`.
     void (*displace)(Subsystem<N>&);
-    // Moves the bodies out of errors of position.
+    // Corrects position errors (position_projection.h).
     void (*project_positions)(Subsystem<N>&);
-    // Brings the velocities to the same moment as the positions.
+    // Brings the velocities to the same time as the positions, with the last half kick.
     void (*synchronize)(Subsystem<N>&);
 };
 

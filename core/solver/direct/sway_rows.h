@@ -1,7 +1,7 @@
-// The flywheel across a rope, a rod or a spring (see flywheel.h). Under a load F, one of length L resists
-// moving sideways with F / L for each metre. The rows are a damper,
+// The flywheel (flywheel.h) for sideways motion of a rope, a rod or a spring. Under a load F, one of length L
+// has a sideways geometric stiffness of F / L. The rows are a damper,
 //
-//     λ = −coupling · (the velocity of b's anchor, less a's, less the flywheel's).
+//     λ = −coupling · (the velocity of b's anchor − that of a's anchor − that of the flywheel).
 #pragma once
 
 #include "solver/direct/joint_rows.h"
@@ -12,10 +12,10 @@ template <int N>
 class alignas(32) SwayRows {
   public:
     Flywheel<Double4, double> flywheel, trial_flywheel;
-    Index joint;  // Among the subsystem's.
+    Index joint;  // An index into the subsystem's joints.
     Index group;
     double span;      // L. m
-    double own_mass;  // That the anchors move. kg
+    double own_mass;  // The effective mass between the anchors. kg
 
     void load(Rows<N>& rows, const DirectJoint<N>& of) {
         group = rows.add_group(RowRole::force, ImpulseSet::box, of.a, of.b, N);
@@ -36,12 +36,13 @@ class alignas(32) SwayRows {
         own_mass = 1 / lane_max(rows.groups[group].inverse_mass);
     }
 
-    // A knot has a rope on either side, and each may count on only half of its mass towards this.
+    // The inertia that keeps the sideways motion stable. A body in a chain has a rope on either side, so each
+    // rope may count on only half of its mass.
     TUMBLE_INLINE double stable_inertia(double force, double h) const {
         return 2 * tuning::flywheel_margin * force / span * h * h;
     }
 
-    // Returns whether that switched the rows on or off.
+    // Sets the rows up for a kick. Returns whether that enabled or disabled them.
     TUMBLE_INLINE bool prepare(Rows<N>& rows, const DirectJoint<N>& of, const Kick& kick) {
         RowGroup& own = rows.groups[group];
         const double stable = of.is_broken ? 0 : stable_inertia(length(of.load.force), kick.h);
@@ -72,7 +73,7 @@ class alignas(32) SwayRows {
         direction_ = direction;
     }
 
-    Double4 direction_;  // From a to b, when the rows were last made.
+    Double4 direction_;  // From a to b, at the last linearisation.
 };
 
 }  // namespace tumble

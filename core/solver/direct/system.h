@@ -6,8 +6,8 @@
 //
 //     u + c λ = 0.
 //
-// The speed error u is J v less the row's target speed, and c is its compliance: zero for a rigid row.
-// On the set's boundary, u + c λ points against the outward normal: a contact parts, or friction slips.
+// The speed error u is J v minus the row's target speed, and c is its compliance: zero for a rigid row. On
+// the set's boundary, u + c λ points against the outward normal: a contact separates, or friction slips.
 //
 // Every row is scaled to a length, so that all speeds are m/s and all impulses N·s.
 #pragma once
@@ -17,7 +17,7 @@
 namespace tumble {
 
 enum class ImpulseSet : std::uint8_t {
-    unbounded,  // Locks.
+    unbounded,  // Equality constraints: a joint's locks.
     box,        // Each row between `low` and `high`: contacts, limits, drives.
     ball,       // The rows' impulses, as one vector, within `radius`: friction, and round force caps.
 };
@@ -29,10 +29,11 @@ struct alignas(32) RowWeights {
     TUMBLE_INLINE Double4 times(Double4 x) const { return diagonal * x - slip * lane_sum(slip * x); }
 };
 
-// Up to four rows that act on the same bodies, one to a lane. Spare lanes have no speed and no impulse.
+// Up to four rows that act on the same bodies, one in each lane. Spare lanes have no speed and no impulse.
 struct alignas(32) RowGroup {
     Index bodies[4];
-    Index first_jacobian;  // That of `row` on `bodies[side]` is at first_jacobian + side * rows + row.
+    // The Jacobian of `row` on `bodies[side]` is at first_jacobian + side * rows + row.
+    Index first_jacobian;
     Index normals = none;  // For friction: the group whose impulses, times `friction`, give the radius.
     std::uint8_t rows, sides;
     ImpulseSet set;
@@ -40,18 +41,19 @@ struct alignas(32) RowGroup {
 
     Double4 speed;           // u, at the system's velocity.
     Double4 impulse;         // λ: a guess before a solve, and its result after.
-    Double4 regularization;  // Γ, 1/kg. It damps the change of an impulse, and so is no compliance.
+    Double4 regularization;  // Γ, the inverse penalty. Unlike c, it damps only changes of λ. 1/kg
     Double4 compliance;      // c, 1/kg
     Double4 inverse_mass;    // The diagonal of J M⁻¹ Jᵀ. 1/kg
     Double4 low, high;
     double radius, friction;
 
-    // The solve's own.
+    // Newton's working state.
     Double4 multiplier, response, speed_step, impulse_step;
     RowWeights weights, factored_weights;
 };
 
-// Where the factor has blocks below its diagonal. Bodies are numbered in their order of elimination.
+// The sparsity pattern of the factor below its diagonal, in compressed columns. Bodies are numbered in their
+// order of elimination.
 struct FactorPattern {
     const Index* column_starts;  // Into `rows`, for each body and one more.
     const Index* rows;           // Ascending within a column.
@@ -59,7 +61,7 @@ struct FactorPattern {
 
 template <int N>
 struct ConstraintSystem {
-    Index body_count;  // The dynamic ones. Bodies after them have a velocity that nothing changes.
+    Index body_count;  // Of dynamic bodies. Those with higher indices have a fixed velocity.
     const Twist<N>* mass;
     const Twist<N>* free_velocity;
     Twist<N>* velocity;
@@ -72,14 +74,14 @@ struct ConstraintSystem {
     FactorPattern pattern;
     MatrixBlock<N>* diagonal_blocks;
     MatrixBlock<N>* lower_blocks;
-    bool* is_filled;  // By lower block. The others are zero, whatever they hold.
+    bool* is_filled;  // By lower block. An unfilled block counts as zero, whatever its memory holds.
     Twist<N>* inverse_pivots;
     bool is_factor_stale;  // Set it after a change to the masses, the Jacobians or the enabled groups.
 
     double tolerance, lock_tolerance;  // For the groups that have bounds, and for the others. m/s
-    double resting_speed;              // A contact that parts more slowly may yet bear a load. m/s
-    int rounds_left;
-    int updates_left;  // Of the multipliers.
+    double resting_speed;              // A contact that separates more slowly may still carry a load. m/s
+    int rounds_left;                   // The budget of Newton iterations.
+    int updates_left;                  // The budget of multiplier updates.
 };
 
 // J v, for each of a group's rows.
@@ -122,7 +124,7 @@ TUMBLE_INLINE void add_impulses(const ConstraintSystem<N>& system, const RowGrou
 enum class SolveResult {
     converged,
     inconsistent,  // The rows contradict each other, and their errors are as small as they can be.
-    unfinished,    // It ran out of rounds or updates.
+    unfinished,    // It ran out of iterations or updates.
 };
 
 }  // namespace tumble

@@ -21,16 +21,16 @@ TUMBLE_INLINE Double4 lane_sums(Double4 a, Double4 b, Double4 c, Double4 d) {
     return __builtin_shufflevector(ab, cd, 0, 1, 6, 7) + __builtin_shufflevector(ab, cd, 2, 3, 4, 5);
 }
 
-// The value in each of the first `count` lanes, and zero in the rest.
+// Returns `value` in each of the first `count` lanes, and zero in the rest.
 TUMBLE_INLINE Double4 in_lanes(int count, double value) {
     return select(Double4{0, 1, 2, 3} < double(count), broadcast(value), Double4{});
 }
 
 TUMBLE_INLINE void transpose(Double4& a, Double4& b, Double4& c, Double4& d) {
-    const Double4 p = __builtin_shufflevector(a, b, 0, 4, 2, 6),
-                  q = __builtin_shufflevector(a, b, 1, 5, 3, 7);
-    const Double4 r = __builtin_shufflevector(c, d, 0, 4, 2, 6),
-                  s = __builtin_shufflevector(c, d, 1, 5, 3, 7);
+    const Double4 p = __builtin_shufflevector(a, b, 0, 4, 2, 6);
+    const Double4 q = __builtin_shufflevector(a, b, 1, 5, 3, 7);
+    const Double4 r = __builtin_shufflevector(c, d, 0, 4, 2, 6);
+    const Double4 s = __builtin_shufflevector(c, d, 1, 5, 3, 7);
     a = __builtin_shufflevector(p, r, 0, 1, 4, 5);
     b = __builtin_shufflevector(q, s, 0, 1, 4, 5);
     c = __builtin_shufflevector(p, r, 2, 3, 6, 7);
@@ -84,7 +84,7 @@ inline constexpr int degrees_of_freedom = N == 3 ? 6 : 3;
 // The linear ones are along world axes, and the angular ones about the body's principal axes.
 template <int N>
 struct alignas(32) Twist {
-    Double4 part[N - 1];  // Three numbers to a part; the fourth lane is zero.
+    Double4 part[N - 1];  // Three numbers in each part; the fourth lane is zero.
 
     TUMBLE_INLINE double operator[](int k) const { return part[k / 3][k % 3]; }
 
