@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "base/thread_pool.h"
+
 namespace tumble {
 namespace {
 
@@ -10,6 +12,7 @@ bool within(double x, const Range& range) {
     return range.or_infinite && (x == infinity || (x == -infinity && range.low < 0));
 }
 
+// An integer too large for a double reads as 1e308, so that it fails the range check, not the type check.
 bool read_number(PyObject* value, double& out) {
     out = PyFloat_CheckExact(value) ? PyFloat_AS_DOUBLE(value) : PyFloat_AsDouble(value);
     if (out != -1 || !PyErr_Occurred()) return true;
@@ -20,7 +23,7 @@ bool read_number(PyObject* value, double& out) {
     return is_huge;
 }
 
-// Clears an error that only says that the value is no sequence; any other, such as Ctrl-C, goes on.
+// Clears an error that only means "not a sequence" and returns false. Any other, such as Ctrl-C, is raised.
 bool not_a_sequence() {
     if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_TypeError) &&
         !PyErr_ExceptionMatches(PyExc_LookupError) && !PyErr_ExceptionMatches(PyExc_OverflowError))
@@ -32,7 +35,9 @@ bool not_a_sequence() {
 bool read_sequence(PyObject* value, int count, double* out) {
     if (count == 3 && nb::isinstance<Vec3>(value) && nb::inst_ready(value)) {
         const Vec3& v = nb::cast<const Vec3&>(nb::handle(value));
-        out[0] = v.x, out[1] = v.y, out[2] = v.z;
+        out[0] = v.x;
+        out[1] = v.y;
+        out[2] = v.z;
         return true;
     }
     if (!PySequence_Check(value) || PyUnicode_Check(value) || PyBytes_Check(value)) return false;
@@ -49,7 +54,7 @@ bool read_sequence(PyObject* value, int count, double* out) {
 
 void refuse(PyObject* error, const char* name, const char* expected, nb::handle value) {
     nb::object shown = nb::steal(PyObject_Repr(value.ptr()));
-    if (!shown.is_valid()) {  // As of an instance whose constructor never ran.
+    if (!shown.is_valid()) {  // For example, an instance whose constructor never ran.
         if (!PyErr_ExceptionMatches(PyExc_Exception)) throw nb::python_error();
         PyErr_Clear();
         shown = nb::str("an unusable {}").format(Py_TYPE(value.ptr())->tp_name);
@@ -87,6 +92,10 @@ bool flag(nb::handle value, const char* name) {
         refuse(PyExc_TypeError, name, "True or False", value);
     }
     return result == 1;
+}
+
+int thread_count(nb::handle value) {
+    return value.is_none() ? default_thread_count() : int(whole_number(value, "threads", 1, max_threads));
 }
 
 void read_numbers(nb::handle value, const char* name, const Range& range, int count, double* out) {

@@ -23,7 +23,7 @@ struct TypeName {
     }
 };
 
-// Any Python object. The name is only what the stub calls it.
+// Accepts any Python object, so that we can check it ourselves. `Text` is its type in the stub, _core.pyi.
 template <TypeName Text>
 struct Typed : nb::object {
     static constexpr auto Name = nb::detail::const_name(Text.text);
@@ -36,7 +36,8 @@ struct Typed : nb::object {
 using NumberIn = Typed<"float">;
 using CountIn = Typed<"int">;
 using FlagIn = Typed<"bool">;
-using VectorIn = Typed<"numpy.typing.ArrayLike">;  // Also a rotation or a spin, which in 2D are numbers.
+// Also takes a rotation or an angular velocity, which are single numbers in 2D.
+using VectorIn = Typed<"numpy.typing.ArrayLike">;
 using OptionalNumber = Typed<"float | None">;
 using OptionalVectorIn = Typed<"numpy.typing.ArrayLike | None">;
 using VectorOut = Typed<"V">;
@@ -45,23 +46,25 @@ using AngularOut = Typed<"A">;
 
 inline constexpr double degrees_per_radian = 180 / pi;
 
+// Raises `error` with the message "<name> must be <expected>, got <value>".
 [[noreturn]] void refuse(PyObject* error, const char* name, const char* expected, nb::handle value);
 [[noreturn]] void raise_removed(const char* what);
 
 double number(nb::handle value, const char* name, const Range& range = range::finite);
 long long whole_number(nb::handle value, const char* name, long long low, long long high);
 bool flag(nb::handle value, const char* name);
+int thread_count(nb::handle value);  // None gives the default for this machine.
 void read_numbers(nb::handle value, const char* name, const Range& range, int count, double* out);
 
 template <class Enum>
 Enum choice(nb::handle value, const char* name, const char* expected) {
-    // Most calls repeat the last choice, and a cast takes as long as the rest of `add_force`.
+    // Cache the last value: most calls repeat it, and the cast takes as long as the rest of `add_force`.
     static nb::handle last;
-    static Enum known;
-    if (value.is(last)) return known;
+    static Enum last_result;
+    if (value.is(last)) return last_result;
     Enum result;
     if (!nb::try_cast(value, result, false)) refuse(PyExc_TypeError, name, expected, value);
-    known = result;
+    last_result = result;
     std::exchange(last, value.inc_ref()).dec_ref();
     return result;
 }
@@ -112,13 +115,20 @@ Rotation<N> rotation(nb::handle value, const char* name) {
     }
 }
 
-// Either may be None.
+// None gives the identity.
 template <int N>
-Pose<N> pose(nb::handle position, nb::handle turned) {
-    Pose<N> result;
-    if (!position.is_none()) result.position = point<N>(position, "position");
-    if (!turned.is_none()) result.rotation = rotation<N>(turned, "rotation");
-    return result;
+Rotation<N> optional_rotation(nb::handle value) {
+    return value.is_none() ? Rotation<N>::identity() : rotation<N>(value, "rotation");
+}
+
+// None gives the origin or the identity.
+template <int N>
+Pose<N> pose(nb::handle position, nb::handle rotation) {
+    return {position.is_none() ? Vec<N>{} : point<N>(position, "position"), optional_rotation<N>(rotation)};
+}
+
+inline bool is_subclass(nb::handle type, nb::handle base) {
+    return PyType_Check(type.ptr()) && PyType_IsSubtype((PyTypeObject*)type.ptr(), (PyTypeObject*)base.ptr());
 }
 
 template <class T>

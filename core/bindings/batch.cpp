@@ -1,4 +1,4 @@
-// A batch as a whole: making, stepping and resetting its copies, and taking one out.
+// Creates, steps and resets the copies of a WorldBatch, and exports one to an ordinary world.
 #include "bindings/batch.h"
 
 #include <nanobind/stl/pair.h>
@@ -12,19 +12,22 @@ namespace tumble {
 namespace {
 
 template <int N>
-void take_state(World<N>& world, const World<N>& from) {
+void copy_state(World<N>& world, const World<N>& from) {
     restore<N>(world, from);
     world.last_id = from.last_id;
 }
 
-// Calls visit(id, sort, index) for all that a user can name. A wheel's joint comes and goes.
+// Calls visit(id, kind, index) for each object that a user can refer to. Internal joints are left out,
+// because the step adds and removes those of wheels.
 template <int N, class Visit>
 void list_objects(const World<N>& world, Visit visit) {
     for (Index i = 0; i < world.bodies.slots(); ++i) {
         if (world.bodies[i].id) visit(world.bodies[i].id, ObjectKind::body, i);
-        if (const auto* character = find_record<CharacterSystem<N>>(world, i)) visit(character->id, ObjectKind::character, i);
+        if (const auto* character = find_record<CharacterSystem<N>>(world, i))
+            visit(character->id, ObjectKind::character, i);
         if constexpr (N == 3) {
-            if (const auto* vehicle = find_record<VehicleSystem>(world, i)) visit(vehicle->id, ObjectKind::vehicle, i);
+            if (const auto* vehicle = find_record<VehicleSystem>(world, i))
+                visit(vehicle->id, ObjectKind::vehicle, i);
         }
     }
     for (Index i = 0; i < world.space.colliders.slots(); ++i) {
@@ -38,45 +41,49 @@ void list_objects(const World<N>& world, Visit visit) {
 template <int N>
 void populate(WorldBatch& self, const World<N>& given, std::size_t count) {
     World<N>& origin = self.origin.open<N>();
-    take_state(origin, given);
-    list_objects(origin, [&](Id id, ObjectKind sort, Index index) { self.places[id] = {sort, index}; });
+    copy_state(origin, given);
+    list_objects(origin, [&](Id id, ObjectKind kind, Index index) { self.locations[id] = {kind, index}; });
     self.all<N>().resize(self.count = count);
-    for (BatchWorld<N>& copy : self.all<N>()) take_state(copy, origin);
+    for (BatchWorld<N>& copy : self.all<N>()) copy_state(copy, origin);
 }
 
 template <int N>
 void require_same_objects(const WorldBatch& self, const World<N>& world) {
     std::size_t found = 0;
     bool is_same = true;
-    list_objects(world, [&](Id id, ObjectKind sort, Index index) {
-        const auto place = self.places.find(id);
-        is_same &= place != self.places.end() && place->second.sort == sort && place->second.index == index;
+    list_objects(world, [&](Id id, ObjectKind kind, Index index) {
+        const auto entry = self.locations.find(id);
+        is_same &=
+            entry != self.locations.end() && entry->second.kind == kind && entry->second.index == index;
         ++found;
     });
-    if (!is_same || found != self.places.size())
+    if (!is_same || found != self.locations.size())
         throw nb::value_error(
             "the world to reset to must have the same objects as the batch's, and no others");
 }
 
 template <int N>
-void reset(WorldBatch& self, const Chosen& chosen, const WorldHandle* to) {
-    const auto list = self.choose<N>(chosen);
+void reset(WorldBatch& self, const Selection& chosen, const WorldHandle* to) {
+    const auto list = self.select<N>(chosen);
     World<N> given;
-    if (to) take_state(given, to->host->open<N>()), require_same_objects(self, given);
+    if (to) {
+        copy_state(given, to->host->open<N>());
+        require_same_objects(self, given);
+    }
     const World<N>& from = to ? given : self.origin.open<N>();
     self.each<N>(list, 5 * from.bodies.slots(), [&](BatchWorld<N>& copy, std::size_t) {
-        take_state(copy, from);
+        copy_state(copy, from);
         copy.stopped.clear();
-        for (const auto& [index, mass] : copy.own_masses) copy.set_mass(index, mass);
-        for (const auto& [index, material] : copy.own_materials) copy.set_material(index, material);
+        for (const auto& [index, mass] : copy.mass_overrides) copy.set_mass(index, mass);
+        for (const auto& [index, material] : copy.material_overrides) copy.set_material(index, material);
     });
 }
 
 using Runaways = std::vector<std::pair<std::size_t, Id>>;
 
 template <int N>
-Runaways step_copies(WorldBatch& self, const Chosen& chosen, double dt) {
-    const auto list = self.choose<N>(chosen);
+Runaways step_copies(WorldBatch& self, const Selection& chosen, double dt) {
+    const auto list = self.select<N>(chosen);
     const std::vector<World<N>*> worlds(list.begin(), list.end());
     Runaways runaways;
     self.locked<N>([&] {
@@ -84,8 +91,7 @@ Runaways step_copies(WorldBatch& self, const Chosen& chosen, double dt) {
         step_all<N>(worlds, dt, self.threads);
         for (BatchWorld<N>* copy : list) {
             for (Id id : copy->runaways) {
-                if (std::find(copy->stopped.begin(), copy->stopped.end(), id) != copy->stopped.end())
-                    continue;
+                if (std::ranges::count(copy->stopped, id)) continue;
                 copy->stopped.push_back(id);
                 runaways.emplace_back(copy - self.all<N>().data(), id);
             }
@@ -116,21 +122,21 @@ void bind_batches(nb::module_& m) {
     type.def_prop_rw(
         "threads", [](const WorldBatch& self) { return self.threads; },
         [](WorldBatch& self, Typed<"int | None"> given) {
-            const int threads = given.is_none() ? default_thread_count()
-                                                : int(whole_number(given, "threads", 1, max_threads));
-            self.origin.by_dimension([&]<int N>() { self.origin.open<N>(), self.threads = threads; });
+            const int threads = thread_count(given);
+            self.origin.with_world(
+                [&](auto&) { self.threads = threads; });  // Waits for a running call to end.
         },
         nb::for_setter("value"_a.none()));
     type.def(
         "step",
-        [](WorldBatch& self, Chosen chosen, NumberIn given) {
+        [](WorldBatch& self, Selection chosen, NumberIn given) {
             const double dt = number(given, "dt", range::time_step);
             return self.origin.by_dimension([&]<int N>() { return step_copies<N>(self, chosen, dt); });
         },
         "chosen"_a.none(), "dt"_a.none(), "Gives the world and the id of each body that newly ran away.");
     type.def(
         "reset",
-        [](WorldBatch& self, Chosen chosen, const WorldHandle* to) {
+        [](WorldBatch& self, Selection chosen, const WorldHandle* to) {
             self.origin.by_dimension([&]<int N>() { reset<N>(self, chosen, to); });
         },
         "chosen"_a.none(), "to"_a.none(), nb::sig("def reset(self, chosen: object, to: object) -> None"));
@@ -139,18 +145,19 @@ void bind_batches(nb::module_& m) {
         [](WorldBatch& self, std::size_t index, const WorldHandle& into) {
             self.origin.by_dimension([&]<int N>() {
                 if (index >= self.count) throw nb::index_error("the batch has no such world");
-                World<N> taken;  // Waiting for one lock would let go of the other.
+                // Copy via a temporary: while we wait for one world, another thread may take the other.
+                World<N> taken;
                 self.origin.open<N>();
-                take_state(taken, self.all<N>()[index]);
+                copy_state(taken, self.all<N>()[index]);
                 World<N>& world = into.host->open<N>();
                 require_same_objects(self, world);
                 taken.last_id = max(taken.last_id, world.last_id);
-                take_state(world, taken);
+                copy_state(world, taken);
             });
         },
         nb::sig("def export(self, index: int, into: object, /) -> None"));
     bind_batch_fields(type);
-    bind_batch_senses(type);
+    bind_batch_queries(type);
 }
 
 }  // namespace tumble

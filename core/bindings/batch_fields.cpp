@@ -1,5 +1,5 @@
-// What a batch reads and writes, as arrays with a row for each object of each world. A write does just
-// what the same one does to a world of its own. Python has checked the numbers.
+// The fields that a WorldBatch reads and writes, as arrays with a row for each object of each world.
+// A write has the same effect as on an ordinary world. Python checks the numbers.
 #include <string_view>
 
 #include "bindings/batch.h"
@@ -12,76 +12,86 @@
 namespace tumble {
 namespace {
 
+// The object that one row belongs to.
 struct Member {
     Index index;
-    int detail;  // A joint's coordinate, or a force's mode.
+    int detail;              // A joint's coordinate, or a force's mode.
+    const Setting* setting;  // The column's.
 };
 
 template <int N>
 struct BatchColumn {
-    ObjectKind sort;
-    std::size_t width;
+    ObjectKind kind;
+    std::size_t width;  // Doubles per row.
+    // Either is null if the column cannot be used that way.
     void (*read)(const BatchWorld<N>&, Member, double* row);
-    void (*write)(BatchWorld<N>&, Member, const double* row);
+    void (*write)(BatchWorld<N>&, Member, const double* row) = nullptr;
+    const Setting* setting = nullptr;  // If the column is a row of a settings table.
 };
 
 template <int N>
 using ColumnTable = std::map<std::string_view, BatchColumn<N>>;
 
 template <int N>
-Character<N>& character_of(const World<N>& world, Member m) { return *find_record<CharacterSystem<N>>(world, m.index); }
+Character<N>& character_of(const World<N>& world, Member m) {
+    return *find_record<CharacterSystem<N>>(world, m.index);
+}
 
 Vehicle& vehicle_of(const World<3>& world, Member m) { return *find_record<VehicleSystem>(world, m.index); }
 
 ForceMode mode_of(Member m) { return ForceMode(m.detail % 4); }
 
 template <int N, Quantity what>
-BatchColumn<N> motion() {
+BatchColumn<N> motion_column() {
     return {ObjectKind::body, columns<N>(what),
-            [](const BatchWorld<N>& world, Member m, double* row) { read_row(world.bodies[m.index], what, row); },
-            [](BatchWorld<N>& world, Member m, const double* row) { write_row(world, m.index, what, row); }};
+            [](const auto& world, Member m, double* row) { read_row(world.bodies[m.index], what, row); },
+            [](auto& world, Member m, const double* row) { write_row(world, m.index, what, row); }};
 }
 
 template <int N, bool is_torque, bool is_relative>
-BatchColumn<N> push() {
-    return {ObjectKind::body, columns<N>(is_torque ? Quantity::angular_velocity : Quantity::velocity), nullptr,
-            [](BatchWorld<N>& world, Member m, const double* row) {
-                push_row(world, m.index, is_torque, row, mode_of(m), is_relative);
+BatchColumn<N> force_column() {
+    return {ObjectKind::body, columns<N>(is_torque ? Quantity::angular_velocity : Quantity::velocity),
+            nullptr, [](auto& world, Member m, const double* row) {
+                add_force_row(world, m.index, is_torque, row, mode_of(m), is_relative);
             }};
 }
 
 template <int N>
 void add_body_fields(ColumnTable<N>& f) {
     constexpr ObjectKind body = ObjectKind::body;
-    f["position"] = motion<N, Quantity::position>(), f["rotation"] = motion<N, Quantity::rotation>();
-    f["velocity"] = motion<N, Quantity::velocity>(), f["spin"] = motion<N, Quantity::angular_velocity>();
-    f["force"] = push<N, false, false>(), f["relative_force"] = push<N, false, true>();
-    f["torque"] = push<N, true, false>(), f["relative_torque"] = push<N, true, true>();
-    f["force_at"] = {body, 2 * N, nullptr, [](BatchWorld<N>& world, Member m, const double* row) {
+    f["position"] = motion_column<N, Quantity::position>();
+    f["rotation"] = motion_column<N, Quantity::rotation>();
+    f["velocity"] = motion_column<N, Quantity::velocity>();
+    f["spin"] = motion_column<N, Quantity::angular_velocity>();
+    f["force"] = force_column<N, false, false>();
+    f["relative_force"] = force_column<N, false, true>();
+    f["torque"] = force_column<N, true, false>();
+    f["relative_torque"] = force_column<N, true, true>();
+    f["force_at"] = {body, 2 * N, nullptr, [](auto& world, Member m, const double* row) {
                          add_force_at(world, m.index, take<Vec<N>>(row), take<Vec<N>>(row + N), mode_of(m));
                      }};
-    f["move_position"] = {body, N, nullptr, [](BatchWorld<N>& world, Member m, const double* row) {
+    f["move_position"] = {body, N, nullptr, [](auto& world, Member m, const double* row) {
                               Target<N>& target = target_of<N>(world, m.index);
-                              target.pose.position = take<Vec<N>>(row), target.moves = true;
+                              target.pose.position = take<Vec<N>>(row);
+                              target.moves = true;
                           }};
     f["move_rotation"] = {body, columns<N>(Quantity::rotation), nullptr,
-                          [](BatchWorld<N>& world, Member m, const double* row) {
+                          [](auto& world, Member m, const double* row) {
                               Target<N>& target = target_of<N>(world, m.index);
                               Rotation<N> to = take<Rotation<N>>(row);
                               if constexpr (N == 3)
                                   to = abs(dot(to.v, to.v) + to.w * to.w - 1) < 1e-14 ? to : unit(to);
-                              target.pose.rotation = to, target.turns = true;
+                              target.pose.rotation = to;
+                              target.turns = true;
                           }};
-    f["mass"] = {body, 1,
-                 [](const BatchWorld<N>& world, Member m, double* row) { *row = world.bodies[m.index].mass; },
-                 [](BatchWorld<N>& world, Member m, const double* row) {
-                     world.set_mass(m.index, world.own_masses[m.index] = *row);
+    f["mass"] = {body, 1, [](const auto& world, Member m, double* row) { *row = world.bodies[m.index].mass; },
+                 [](auto& world, Member m, const double* row) {
+                     world.set_mass(m.index, world.mass_overrides[m.index] = *row);
                  }};
     f["is_sleeping"] = {
-        body, 1, [](const BatchWorld<N>& world, Member m, double* row) { *row = !world.graph.is_awake(m.index); },
-        nullptr};
+        body, 1, [](const auto& world, Member m, double* row) { *row = !world.graph.is_awake(m.index); }};
     f["material"] = {ObjectKind::collider, 8,
-                     [](const BatchWorld<N>& world, Member m, double* row) {
+                     [](const auto& world, Member m, double* row) {
                          const Material& x = world.collider(m.index).material;
                          const double values[8] = {x.static_friction,
                                                    x.dynamic_friction,
@@ -93,86 +103,76 @@ void add_body_fields(ColumnTable<N>& f) {
                                                    double(x.bounce_rule.priority)};
                          put(row, values);
                      },
-                     [](BatchWorld<N>& world, Member m, const double* row) {
+                     [](auto& world, Member m, const double* row) {
                          const auto rule = [&](int k) {
                              return Material::Rule{Combine(int(row[4 + k])), std::int16_t(row[6 + k])};
                          };
-                         world.set_material(m.index, world.own_materials[m.index] = {
+                         world.set_material(m.index, world.material_overrides[m.index] = {
                                                          float(row[0]), float(row[1]), float(row[2]),
                                                          float(row[3]), rule(0), rule(1)});
                      }};
 }
 
 template <int N, float CoordinateSettings::* which>
-BatchColumn<N> setting() {
-    return {ObjectKind::joint, 1,
-            [](const BatchWorld<N>& world, Member m, double* row) {
-                *row = world.joint_blocks[m.index].settings[m.detail].*which;
-            },
-            [](BatchWorld<N>& world, Member m, const double* row) {
-                tune_joint(world, m.index, m.detail, which, *row);
-            }};
+BatchColumn<N> coordinate_column() {
+    return {
+        ObjectKind::joint, 1,
+        [](const auto& world, Member m, double* row) {
+            *row = world.joint_blocks[m.index].settings[m.detail].*which;
+        },
+        [](auto& world, Member m, const double* row) { tune_joint(world, m.index, m.detail, which, *row); }};
 }
 
 template <int N>
 void add_joint_fields(ColumnTable<N>& f) {
     constexpr ObjectKind joint = ObjectKind::joint;
-    f["coordinate"] = {joint, 1,
-                       [](const BatchWorld<N>& world, Member m, double* row) {
+    f["coordinate"] = {joint, 1, [](const auto& world, Member m, double* row) {
                            *row = read_coordinate(world, world.joints[m.index], m.detail).value;
-                       },
-                       nullptr};
-    f["rate"] = {joint, 1,
-                 [](const BatchWorld<N>& world, Member m, double* row) {
+                       }};
+    f["rate"] = {joint, 1, [](const auto& world, Member m, double* row) {
                      *row = read_coordinate(world, world.joints[m.index], m.detail).rate;
-                 },
-                 nullptr};
-    f["target"] = setting<N, &CoordinateSettings::target>();
-    f["motor_speed"] = setting<N, &CoordinateSettings::motor_speed>();
-    f["effort"] = {joint, 1, nullptr, [](BatchWorld<N>& world, Member m, const double* row) {
+                 }};
+    f["target"] = coordinate_column<N, &CoordinateSettings::target>();
+    f["motor_speed"] = coordinate_column<N, &CoordinateSettings::motor_speed>();
+    f["effort"] = {joint, 1, nullptr, [](auto& world, Member m, const double* row) {
                        push_joint(world, m.index, m.detail, *row);
                    }};
     f["is_broken"] = {
-        joint, 1, [](const BatchWorld<N>& world, Member m, double* row) { *row = world.joints[m.index].is_broken; },
-        nullptr};
+        joint, 1, [](const auto& world, Member m, double* row) { *row = world.joints[m.index].is_broken; }};
 }
 
 template <int N>
 void add_character_fields(ColumnTable<N>& f) {
-    constexpr ObjectKind who = ObjectKind::character;
-    f["center"] = {who, N,
-                   [](const BatchWorld<N>& world, Member m, double* row) {
-                       put(row, center_of(world, character_of(world, m)));
-                   },
-                   [](BatchWorld<N>& world, Member m, const double* row) {
-                       place_character(world, m.index, character_of(world, m), take<Vec<N>>(row));
-                   }};
-    f["walked_velocity"] = {
-        who, N,
-        [](const BatchWorld<N>& world, Member m, double* row) { put(row, character_of(world, m).velocity); },
-        nullptr};
-    f["desired_velocity"] = {who, N,
-                             [](const BatchWorld<N>& world, Member m, double* row) {
+    constexpr ObjectKind character = ObjectKind::character;
+    f["center"] = {
+        character, N,
+        [](const auto& world, Member m, double* row) { put(row, center_of(world, character_of(world, m))); },
+        [](auto& world, Member m, const double* row) {
+            place_character(world, m.index, character_of(world, m), take<Vec<N>>(row));
+        }};
+    f["walked_velocity"] = {character, N, [](const auto& world, Member m, double* row) {
+                                put(row, character_of(world, m).velocity);
+                            }};
+    f["desired_velocity"] = {character, N,
+                             [](const auto& world, Member m, double* row) {
                                  const Character<N>& c = character_of(world, m);
                                  put(row, c.walks ? c.desired_velocity : Vec<N>{});
                              },
-                             [](BatchWorld<N>& world, Member m, const double* row) {
+                             [](auto& world, Member m, const double* row) {
                                  Character<N>& c = character_of(world, m);
-                                 c.desired_velocity = take<Vec<N>>(row), c.walks = true;
+                                 c.desired_velocity = take<Vec<N>>(row);
+                                 c.walks = true;
                              }};
     f["rise_speed"] = {
-        who, 1,
-        [](const BatchWorld<N>& world, Member m, double* row) { *row = character_of(world, m).rise_speed; },
-        [](BatchWorld<N>& world, Member m, const double* row) { character_of(world, m).rise_speed = *row; }};
-    f["is_grounded"] = {
-        who, 1,
-        [](const BatchWorld<N>& world, Member m, double* row) { *row = character_of(world, m).is_grounded; },
-        nullptr};
-    f["flags"] = {
-        who, 1,
-        [](const BatchWorld<N>& world, Member m, double* row) { *row = character_of(world, m).flags; },
-        nullptr};
-    f["move"] = {who, N, nullptr, [](BatchWorld<N>& world, Member m, const double* row) {
+        character, 1,
+        [](const auto& world, Member m, double* row) { *row = character_of(world, m).rise_speed; },
+        [](auto& world, Member m, const double* row) { character_of(world, m).rise_speed = *row; }};
+    f["is_grounded"] = {character, 1, [](const auto& world, Member m, double* row) {
+                            *row = character_of(world, m).is_grounded;
+                        }};
+    f["flags"] = {character, 1,
+                  [](const auto& world, Member m, double* row) { *row = character_of(world, m).flags; }};
+    f["move"] = {character, N, nullptr, [](auto& world, Member m, const double* row) {
                      Character<N>& c = character_of(world, m);
                      if (!(world.collider(c.collider).shape->convex.radius > 0))
                          throw std::invalid_argument("a character's shape must be a capsule");
@@ -180,69 +180,64 @@ void add_character_fields(ColumnTable<N>& f) {
                  }};
 }
 
-template <std::size_t... rows>
-void add_vehicle_controls(ColumnTable<3>& f, std::index_sequence<rows...>) {
-    ((f[vehicle_controls[rows].name] = {ObjectKind::vehicle, 1,
-          [](const BatchWorld<3>& world, Member m, double* row) { vehicle_controls[rows].read(&vehicle_of(world, m), row); },
-          [](BatchWorld<3>& world, Member m, const double* row) {
-              const Setting& control = vehicle_controls[rows];
-              change_control(world, m.index, control, clamp(*row, control.range.low, control.range.high));
-          }}), ...);
-}
-
-template <int N>
-void add_vehicle_fields(ColumnTable<N>& f) {
-    add_vehicle_controls(f, std::make_index_sequence<std::size(vehicle_controls)>());
-    f["engine_speed"] = {
-        ObjectKind::vehicle, 1,
-        [](const BatchWorld<N>& world, Member m, double* row) { *row = vehicle_of(world, m).engine_speed; },
-        nullptr};
-    f["forward_speed"] = {ObjectKind::vehicle, 1,
-                          [](const BatchWorld<N>& world, Member m, double* row) {
-                              const Body<N>& body = world.bodies[m.index];
+void add_vehicle_fields(ColumnTable<3>& f) {
+    const auto read = [](const auto& world, Member m, double* row) {
+        m.setting->read(&vehicle_of(world, m), row);
+    };
+    const auto write = [](auto& world, Member m, const double* row) {
+        change_control(world, m.index, *m.setting, clamp(*row, m.setting->range.low, m.setting->range.high));
+    };
+    for (const Setting& control : vehicle_controls)
+        f[control.name] = {ObjectKind::vehicle, 1, read, write, &control};
+    f["engine_speed"] = {ObjectKind::vehicle, 1, [](const auto& world, Member m, double* row) {
+                             *row = vehicle_of(world, m).engine_speed;
+                         }};
+    f["forward_speed"] = {ObjectKind::vehicle, 1, [](const auto& world, Member m, double* row) {
+                              const Body<3>& body = world.bodies[m.index];
                               *row = dot(body.velocity, body.pose.rotation * Vec3{0, 0, -1});
-                          },
-                          nullptr};
+                          }};
 }
 
 template <int N>
-const BatchColumn<N>& field_named(const char* name) {
-    static const ColumnTable<N> fields = [] {
+const BatchColumn<N>& column_named(const char* name) {
+    static const ColumnTable<N> table = [] {
         ColumnTable<N> f;
-        add_body_fields(f), add_joint_fields(f), add_character_fields(f);
+        add_body_fields(f);
+        add_joint_fields(f);
+        add_character_fields(f);
         if constexpr (N == 3) add_vehicle_fields(f);
         return f;
     }();
-    const auto found = fields.find(name);
-    if (found == fields.end()) throw nb::key_error(name);
+    const auto found = table.find(name);
+    if (found == table.end()) throw nb::key_error(name);
     return found->second;
 }
 
-// `given` has an id and a detail for each object.
+// Reads a column into `rows`, or writes it if they are const. `given` has an id and a detail for each object.
 template <int N, class Number>
-void transfer(WorldBatch& self, const char* name, const Chosen& chosen, const Numbers& given, Number* rows,
-              std::size_t size) {
+void transfer(WorldBatch& self, const char* name, const Selection& chosen, const Integers& given,
+              Number* rows, std::size_t size) {
     constexpr bool writes = std::is_const_v<Number>;
-    const BatchColumn<N>& field = field_named<N>(name);
-    if (writes ? !field.write : !field.read) throw nb::key_error(name);
+    const BatchColumn<N>& column = column_named<N>(name);
+    if (writes ? !column.write : !column.read) throw nb::key_error(name);
     std::vector<Member> members;
     for (std::size_t i = 0; i + 1 < given.size(); i += 2) {
         const std::int64_t detail = given.data()[i + 1];
         if (detail < 0 || detail > coordinate::radial) throw nb::value_error("there is no such coordinate");
-        members.push_back({self.index_of(given.data()[i], field.sort), int(detail)});
+        members.push_back({self.index_of(given.data()[i], column.kind), int(detail), column.setting});
     }
-    const auto list = self.choose<N>(chosen);
-    if (size != list.size() * members.size() * field.width)
+    const auto list = self.select<N>(chosen);
+    if (size != list.size() * members.size() * column.width)
         throw nb::value_error("the array needs a row for each object of each world");
     self.each<N>(list, members.size(), [&](BatchWorld<N>& copy, std::size_t i) {
-        Number* row = rows + i * members.size() * field.width;
+        Number* row = rows + i * members.size() * column.width;
         for (Member member : members) {
             if constexpr (writes) {
-                field.write(copy, member, row);
+                column.write(copy, member, row);
             } else {
-                field.read(copy, member, row);
+                column.read(copy, member, row);
             }
-            row += field.width;
+            row += column.width;
         }
     });
 }
@@ -252,26 +247,27 @@ void transfer(WorldBatch& self, const char* name, const Chosen& chosen, const Nu
 void bind_batch_fields(nb::class_<WorldBatch>& type) {
     type.def(
         "read",
-        [](WorldBatch& self, const char* name, Chosen chosen, Numbers members, Output out) {
+        [](WorldBatch& self, const char* name, Selection chosen, Integers members, Output out) {
             self.origin.by_dimension(
                 [&]<int N>() { transfer<N>(self, name, chosen, members, out.data(), out.size()); });
         },
         "name"_a, "chosen"_a.none(), "members"_a, "out"_a.noconvert());
     type.def(
         "write",
-        [](WorldBatch& self, const char* name, Chosen chosen, Numbers members, Input in) {
+        [](WorldBatch& self, const char* name, Selection chosen, Integers members, Input in) {
             self.origin.by_dimension(
                 [&]<int N>() { transfer<N>(self, name, chosen, members, in.data(), in.size()); });
         },
         "name"_a, "chosen"_a.none(), "members"_a, "rows"_a);
-    type.def("has", [](const WorldBatch& self, Id id) { return self.places.contains(id); });
+    type.def("has", [](const WorldBatch& self, Id id) { return self.locations.contains(id); });
     type.def(
         "read_worlds",
         [](WorldBatch& self, Output out) {
             if (out.size() != 2 * self.count) throw nb::value_error("the array needs a row for each world");
             self.origin.by_dimension([&]<int N>() {
-                self.each<N>(self.choose<N>({}), 1, [&](const BatchWorld<N>& copy, std::size_t i) {
-                    out.data()[2 * i] = copy.time, out.data()[2 * i + 1] = double(copy.stopped.size());
+                self.each<N>(self.select<N>({}), 1, [&](const BatchWorld<N>& copy, std::size_t i) {
+                    out.data()[2 * i] = copy.time;
+                    out.data()[2 * i + 1] = double(copy.stopped.size());
                 });
             });
         },

@@ -1,5 +1,7 @@
+// Rigid bodies: their creation, motion, mass properties and forces.
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
+
 #include "bindings/properties.h"
 #include "dynamics/impulses.h"
 #include "dynamics/joints.h"
@@ -10,24 +12,24 @@
 namespace tumble {
 namespace {
 
-nb::object or_none(bool is_there, double value) { return is_there ? nb::float_(value) : nb::none(); }
-
-// What is drawn between steps.
+// The pose to draw between steps, interpolated or extrapolated by the time that is not yet simulated.
 template <int N>
 Pose<N> render_pose(const World<N>& world, const Body<N>& body) {
     if (body.interpolation == Interpolation::none) return body.pose;
-    const double dt = world.settings.fixed_delta_time, share = min(world.unspent_time / dt, 1.0);
-    Vec<N> center = body.center + body.velocity * (share * dt);
-    Rotation<N> rotation = rotation_by(body.angular_velocity * (share * dt)) * body.pose.rotation;
+    const double dt = world.settings.fixed_delta_time;
+    const double fraction = min(world.unspent_time / dt, 1.0);
+    Vec<N> center = body.center + body.velocity * (fraction * dt);
+    Rotation<N> rotation = rotation_by(body.angular_velocity * (fraction * dt)) * body.pose.rotation;
     if (body.interpolation == Interpolation::interpolate) {
-        center = body.center + (body.previous * body.local_center - body.center) * (1 - share);
-        rotation = rotation_by(turn_of(body.previous.rotation * inverse(body.pose.rotation)) * (1 - share)) *
-                   body.pose.rotation;
+        center = body.center + (body.previous * body.local_center - body.center) * (1 - fraction);
+        rotation =
+            rotation_by(turn_of(body.previous.rotation * inverse(body.pose.rotation)) * (1 - fraction)) *
+            body.pose.rotation;
     }
     return {center - rotation * body.local_center, rotation};
 }
 
-// Zero stays zero under an infinite mass.
+// Gives 0, not NaN, for an infinite mass at rest.
 double times_mass(double mass, double x) { return x == 0 ? 0 : mass * x; }
 
 void bind_motion(Properties<BodyHandle> p) {
@@ -43,7 +45,8 @@ void bind_motion(Properties<BodyHandle> p) {
             return std::pair(rotation<N>(value, name), N == 2 ? number(value, name) : 0);
         },
         [](auto& world, auto& b, Index index, auto value) {
-            b.degrees = value.second, teleport(world, index, {b.pose.position, value.first});
+            b.degrees = value.second;
+            teleport(world, index, {b.pose.position, value.first});
         });
     p.writable<VectorOut, VectorIn>(
         "velocity", "Of the centre of mass. m/s.", [](auto&, auto& b) { return b.velocity; }, parse::vector,
@@ -61,9 +64,11 @@ void bind_motion(Properties<BodyHandle> p) {
     p.read_only<VectorOut>("world_center_of_mass", "", [](auto&, auto& b) { return b.center; });
     p.read_only<VectorOut>("render_position", "Where to draw it after `world.advance`.",
                            [](auto& world, auto& b) { return render_pose(world, b).position; });
-    p.read_only<RotationOut>(
-        "render_rotation", "How to draw it after `world.advance`.",
-        [](auto& world, auto b) { return b.pose = render_pose(world, b), b.shown_rotation(); });
+    p.read_only<RotationOut>("render_rotation", "How to draw it after `world.advance`.",
+                             [](auto& world, auto b) {
+                                 b.pose = render_pose(world, b);  // `b` is a copy.
+                                 return b.shown_rotation();
+                             });
     p.read_only<VectorOut>(
         "acceleration", "The change of velocity over the last step. m/s².", [](auto& world, auto& b) {
             return as<double>(as<float>(b.velocity) - b.previous_velocity) * inverse_or_zero(world.last_dt);
@@ -92,23 +97,26 @@ void bind_mass(Properties<BodyHandle> p) {
         "mass", "kg. Nothing moves a body of infinite mass, not even gravity.",
         [](auto&, auto& b) { return b.mass; }, parse::number(range::mass),
         [](auto& world, auto& b, Index index, double value) {
-            b.mass = value, b.density = 0;
+            b.mass = value;
+            b.density = 0;
             body_changed(world, index);
         });
     p.writable<OptionalNumber, OptionalNumber>(
         "density", "If set, the mass follows the colliders. kg/m³; in 2D, kg/m².",
-        [](auto&, auto& b) { return or_none(b.density > 0, b.density); },
+        [](auto&, auto& b) { return b.density > 0 ? nb::float_(b.density) : nb::none(); },
         []<int N>(nb::handle value, const char* name) {
             return value.is_none() ? 0 : number(value, name, range::positive);
         },
         [](auto& world, auto& b, Index index, double value) {
-            b.density = value, body_changed(world, index);
+            b.density = value;
+            body_changed(world, index);
         });
     p.writable<VectorOut, VectorIn>(
         "center_of_mass", "In its own frame. Once set, it no longer follows the colliders.",
         [](auto&, auto& b) { return b.local_center; }, parse::point,
         [](auto& world, auto& b, Index index, auto value) {
-            b.local_center = value, b.has_own_center = true;
+            b.local_center = value;
+            b.has_own_center = true;
             body_changed(world, index);
         });
     p.writable<AngularOut, VectorIn>(
@@ -117,21 +125,23 @@ void bind_mass(Properties<BodyHandle> p) {
         [](auto&, auto& b) { return b.inertia.moments; },
         []<int N>(nb::handle value, const char* name) { return angular<N>(value, name, range::mass); },
         [](auto& world, auto& b, Index index, auto value) {
-            b.inertia.moments = value, b.has_own_inertia = true;
+            b.inertia.moments = value;
+            b.has_own_inertia = true;
             body_changed(world, index);
         });
     p.writable<RotationOut, VectorIn>(
         "inertia_tensor_rotation", "The principal axes, in its own frame.",
         [](auto&, auto& b) { return b.inertia.axes; }, parse::rotation,
         [](auto& world, auto& b, Index index, auto value) {
-            b.inertia.axes = value, b.has_own_inertia = true;
+            b.inertia.axes = value;
+            b.has_own_inertia = true;
             body_changed(world, index);
         });
     p.read_only<FlagIn>("_has_own_center", "", [](auto&, auto& b) { return b.has_own_center; });
     p.read_only<FlagIn>("_has_own_inertia", "", [](auto&, auto& b) { return b.has_own_inertia; });
 }
 
-// What Python's class is built on.
+// The private members that the Python subclass uses.
 void bind_internals(Properties<BodyHandle> p) {
     p.definition({"_name", "_material", "_layer", "_is_trigger"});
     p.writable<FlagIn, FlagIn>(
@@ -181,36 +191,39 @@ using ModeIn = Typed<"ForceMode">;
 ForceMode mode_of(nb::handle mode) { return choice<ForceMode>(mode, "mode", "a ForceMode"); }
 
 void bind_forces(nb::class_<BodyHandle>& type) {
-    const auto push = [&](const char* name, bool is_torque, bool is_relative, const char* doc) {
+    const auto bind_force = [&](const char* name, bool is_torque, bool is_relative, const char* doc) {
         const char* argument = is_torque ? "torque" : "force";
         type.def(
             name,
             [=](const BodyHandle& self, VectorIn given, ModeIn mode) {
                 self.host->by_dimension([&]<int N>() {
-                    open_unfinished<N>(self);  // That it was removed matters more than a bad argument.
+                    open_unfinished<N>(self);  // RemovedError takes precedence over a bad argument.
                     Vec<N> force = is_torque ? Vec<N>{} : vector<N>(given, argument);
                     Angular<N> torque = is_torque ? angular<N>(given, argument) : Angular<N>{};
                     const ForceMode how = mode_of(mode);
                     const auto [world, body] = open<N>(self);
-                    if (is_relative)
-                        force = body.pose.rotation * force, torque = turned(body.pose.rotation, torque);
+                    if (is_relative) {
+                        force = body.pose.rotation * force;
+                        torque = turned(body.pose.rotation, torque);
+                    }
                     add_wrench(world, self.index, force, torque, how);
                 });
                 self.report_edit("push", mode, is_torque ? nb::handle(Py_None) : given);
             },
             nb::arg(argument).none(), "mode"_a.none() = ForceMode::force, doc);
     };
-    push("add_force", false, false, "Pushes at the centre of mass, along world axes.");
-    push("add_torque", true, false, "Turns about world axes. N·m in the default mode.");
-    push("add_relative_force", false, true, "Pushes at the centre of mass, along its own axes.");
-    push("add_relative_torque", true, true, "Turns about its own axes.");
+    bind_force("add_force", false, false, "Pushes at the centre of mass, along world axes.");
+    bind_force("add_torque", true, false, "Turns about world axes. N·m in the default mode.");
+    bind_force("add_relative_force", false, true, "Pushes at the centre of mass, along its own axes.");
+    bind_force("add_relative_torque", true, true, "Turns about its own axes.");
     type.def(
         "add_force_at_position",
         [](const BodyHandle& self, VectorIn force, VectorIn position, ModeIn mode) {
             self.host->by_dimension([&]<int N>() {
-                const Vec<N> push = vector<N>(force, "force"), at = point<N>(position, "position");
+                const Vec<N> applied = vector<N>(force, "force");
+                const Vec<N> at = point<N>(position, "position");
                 const ForceMode how = mode_of(mode);
-                add_force_at(open<N>(self).world, self.index, push, at, how);
+                add_force_at(open<N>(self).world, self.index, applied, at, how);
             });
             self.report_edit("push", mode, force);
         },
@@ -221,11 +234,12 @@ void bind_forces(nb::class_<BodyHandle>& type) {
         [](const BodyHandle& self, NumberIn force, VectorIn position, NumberIn radius, NumberIn lift,
            ModeIn mode) {
             self.host->by_dimension([&]<int N>() {
-                const double size = number(force, "force"), reach = number(radius, "radius", range::limit),
-                             up = number(lift, "upwards_modifier", range::coordinate);
+                const double strength = number(force, "force");
+                const double fade_radius = number(radius, "radius", range::limit);
+                const double up = number(lift, "upwards_modifier", range::coordinate);
                 const Vec<N> origin = point<N>(position, "position");
                 const ForceMode how = mode_of(mode);
-                explode(open<N>(self).world, self.index, size, origin, reach, up, how);
+                explode(open<N>(self).world, self.index, strength, origin, fade_radius, up, how);
             });
             self.report_edit("push", mode, nb::handle(Py_None));
         },
@@ -235,84 +249,45 @@ void bind_forces(nb::class_<BodyHandle>& type) {
         "The push comes as if from `upwards_modifier` metres lower, which lifts things.");
 }
 
-void bind_moves(nb::class_<BodyHandle>& type) {
-    type.def(
-        "move_position",
-        [](const BodyHandle& self, VectorIn position) {
-            self.host->by_dimension([&]<int N>() {
-                const Vec<N> to = point<N>(position, "position");
-                Target<N>& target = target_of<N>(open<N>(self).world, self.index);
-                target.pose.position = to, target.moves = true;
-            });
-        },
-        "position"_a.none(), "Travels there during the next step, pushing and carrying what it touches.");
-    type.def(
-        "move_rotation",
-        [](const BodyHandle& self, VectorIn given) {
-            self.host->by_dimension([&]<int N>() {
-                const Rotation<N> to = rotation<N>(given, "rotation");
-                Target<N>& target = target_of<N>(open<N>(self).world, self.index);
-                target.pose.rotation = to, target.turns = true;
-            });
-        },
-        "rotation"_a.none(), "Turns to it during the next step, the short way round.");
-    type.def(
-        "get_point_velocity",
-        [](const BodyHandle& self, VectorIn given) {
-            return self.host->by_dimension([&]<int N>() -> VectorOut {
-                const Vec<N> at = point<N>(given, "point");
-                return to_python(open<N>(self).record.velocity_at(at));
-            });
-        },
-        "point"_a.none(), "The velocity of the body at a point in the world.");
+void bind_methods(Properties<BodyHandle> p) {
+    p.method("move_position", "position",
+             "Travels there during the next step, pushing and carrying what it touches.", parse::point,
+             []<int N>(World<N>& world, auto&, Index index, const Vec<N>& to) {
+                 Target<N>& target = target_of<N>(world, index);
+                 target.pose.position = to;
+                 target.moves = true;
+             });
+    p.method("move_rotation", "rotation", "Turns to it during the next step, the short way round.",
+             parse::rotation, []<int N>(World<N>& world, auto&, Index index, const Rotation<N>& to) {
+                 Target<N>& target = target_of<N>(world, index);
+                 target.pose.rotation = to;
+                 target.turns = true;
+             });
+    p.method("get_point_velocity", "point", "The velocity of the body at a point in the world.", parse::point,
+             [](auto&, auto& b, Index, auto at) -> VectorOut { return to_python(b.velocity_at(at)); });
+    p.method("transform_point", "point", "A point of its own frame, in the world.", parse::point,
+             [](auto&, auto& b, Index, auto at) -> VectorOut { return to_python(b.pose * at); });
+    p.method("inverse_transform_point", "point", "A point of the world, in its own frame.", parse::point,
+             [](auto&, auto& b, Index, auto at) -> VectorOut { return to_python(to_local(b.pose, at)); });
 
-    for (const bool is_inverse : {false, true}) {
-        type.def(
-            is_inverse ? "inverse_transform_point" : "transform_point",
-            [is_inverse](const BodyHandle& self, VectorIn given) {
-                return self.host->by_dimension([&]<int N>() -> VectorOut {
-                    const Vec<N> at = point<N>(given, "point");
-                    const Pose<N>& pose = open<N>(self).record.pose;
-                    return to_python(is_inverse ? to_local(pose, at) : pose * at);
-                });
-            },
-            "point"_a.none(),
-            is_inverse ? "A point of the world, in its own frame."
-                       : "A point of its own frame, in the world.");
-    }
-
-    type.def(
-        "drop_through",
-        [](const BodyHandle& self) {
-            return self.host->by_dimension(
-                [&]<int N>() { return drop_through(open<N>(self).world, self.index); });
-        },
-        "Falls through the one-way platforms that it stands on. Returns whether there were any.");
-
-    const auto action = [&](const char* name, const char* doc, auto act) {
-        type.def(
-            name,
-            [act](const BodyHandle& self) {
-                self.host->by_dimension([&]<int N>() {
-                    const auto [world, body] = open<N>(self);
-                    act(world, body, self.index);
-                });
-            },
-            doc);
-    };
-    action("sleep", "Stops it. It sleeps at once if all that it touches is at rest too.",
-           [](auto& world, auto&, Index index) { request_sleep(world, index); });
-    action("wake_up", "Wakes it, and the bodies that sleep with it.",
-           [](auto& world, auto&, Index index) { wake(world, index); });
-    action("reset_center_of_mass", "Makes it follow the colliders again.",
-           [](auto& world, auto& body, Index index) {
-               body.has_own_center = false, body_changed(world, index);
-           });
-    action("reset_inertia_tensor", "Makes it follow the colliders again.",
-           [](auto& world, auto& body, Index index) {
-               body.has_own_inertia = false, body_changed(world, index);
-           });
-    action("_remove", "", [](auto& world, auto&, Index index) { remove_body(world, index); });
+    p.action("drop_through",
+             "Falls through the one-way platforms that it stands on. Returns whether there were any.",
+             [](auto& world, auto&, Index index) { return drop_through(world, index); });
+    p.action("sleep", "Stops it. It sleeps at once if all that it touches is at rest too.",
+             [](auto& world, auto&, Index index) { request_sleep(world, index); });
+    p.action("wake_up", "Wakes it, and the bodies that sleep with it.",
+             [](auto& world, auto&, Index index) { wake(world, index); });
+    p.action("reset_center_of_mass", "Makes it follow the colliders again.",
+             [](auto& world, auto& b, Index index) {
+                 b.has_own_center = false;
+                 body_changed(world, index);
+             });
+    p.action("reset_inertia_tensor", "Makes it follow the colliders again.",
+             [](auto& world, auto& b, Index index) {
+                 b.has_own_inertia = false;
+                 body_changed(world, index);
+             });
+    p.action("_remove", "", [](auto& world, auto&, Index index) { remove_body(world, index); });
 }
 
 // Sets a body's settings from the keywords that name them.
@@ -329,7 +304,8 @@ void parse_keywords(nb::dict keywords, Body<N>& body) {
     }
 }
 
-// Returns the body and its collider, if it has one, as objects of the given classes, each with its id.
+// Returns (body, its id, collider, its id), as instances of the given classes. Without `geometry`, the
+// collider is None and its id 0.
 nb::tuple make_body(const WorldHandle& owner, nb::handle body_type, nb::handle collider_type,
                     const ShapeHandle* geometry, const Material& surface, nb::tuple given,
                     nb::dict keywords) {
@@ -337,8 +313,8 @@ nb::tuple make_body(const WorldHandle& owner, nb::handle body_type, nb::handle c
     if (given.size() != arguments.size()) throw nb::type_error("bodies are made by world.add_rigidbody");
     std::copy(given.begin(), given.end(), arguments.begin());
     release_dropped_definitions();
-    const nb::object made = allocate<BodyHandle>(body_type);
-    const nb::object part = geometry ? allocate<ColliderHandle>(collider_type) : nb::none();
+    const nb::object body_object = allocate<BodyHandle>(body_type);
+    const nb::object collider_object = geometry ? allocate<ColliderHandle>(collider_type) : nb::none();
     return owner.host->by_dimension([&]<int N>() {
         const auto [position, rotation, velocity, angular_velocity, mass, density, is_trigger, layer, name,
                     shape, material] = arguments;
@@ -357,19 +333,23 @@ nb::tuple make_body(const WorldHandle& owner, nb::handle body_type, nb::handle c
         collider.layer = std::uint8_t(whole_number(layer, "layer", 0, 31));
         body.angular_drag = owner.host->open<N>().settings.default_angular_drag;
         parse_keywords(keywords, body);
+        // Raises for a shape that this body cannot have, before the world is changed.
         if (geometry) shape_for(*geometry->get<N>(), !body.is_kinematic);
-        const Definition of_body =
+        const Definition body_definition =
             make_definition({name, material, layer, collider.is_trigger ? Py_True : Py_False});
-        const Definition of_part = geometry ? make_definition({nullptr, shape, material}) : nullptr;
+        const Definition collider_definition =
+            geometry ? make_definition({nullptr, shape, material}) : nullptr;
 
         World<N>& world = owner.host->open<N>();
-        collider.body = add_body(world, body, of_body);
-        if (geometry) add_collider(world, collider, geometry->get<N>(), of_part);
+        collider.body = add_body(world, body, body_definition);
+        if (geometry) add_collider(world, collider, geometry->get<N>(), collider_definition);
         const Body<N>& added = world.bodies[collider.body];
-        const Id id = added.id, part_id = geometry ? world.collider(added.first_collider).id : 0;
-        fill(made, {owner.host, collider.body, id, of_body});
-        if (geometry) fill(part, {owner.host, added.first_collider, part_id, of_part});
-        return nb::make_tuple(made, id, part, part_id);
+        const Id id = added.id;
+        const Id collider_id = geometry ? world.collider(added.first_collider).id : 0;
+        fill(body_object, {owner.host, collider.body, id, body_definition});
+        if (geometry)
+            fill(collider_object, {owner.host, added.first_collider, collider_id, collider_definition});
+        return nb::make_tuple(body_object, id, collider_object, collider_id);
     });
 }
 
@@ -393,7 +373,7 @@ void bind_bodies(nb::module_& m) {
     m.attr("BODY_SETTINGS") = setting_types(body_settings<3>);
 
     bind_forces(type);
-    bind_moves(type);
+    bind_methods(properties);
 }
 
 }  // namespace tumble

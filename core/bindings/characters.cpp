@@ -7,7 +7,7 @@
 namespace tumble {
 namespace {
 
-// Its index is its body's.
+// `index` is that of the character's body.
 struct CharacterHandle : Handle {
     static constexpr const char* noun = "character";
     template <int N>
@@ -15,8 +15,12 @@ struct CharacterHandle : Handle {
         return find_record<CharacterSystem<N>>(world, body);
     }
     template <int N>
-    static SettingTable settings() { return character_settings<N>; }
-    static void change(auto& world, Index body, const Setting& setting, const double* numbers) { setting.write(find(world, body), numbers); }
+    static SettingTable settings() {
+        return character_settings<N>;
+    }
+    static void change(auto& world, Index body, const Setting& setting, const double* numbers) {
+        setting.write(find(world, body), numbers);
+    }
 };
 
 template <int N>
@@ -30,11 +34,10 @@ const Convex<N>& capsule_of(const Shape<N>& shape) {
     return shape.convex;
 }
 
+// The user may have replaced the collider's shape since the character was made.
 template <int N>
-auto open_active(const CharacterHandle& self) {
-    const auto opened = open<N>(self);
-    capsule_of(*opened.world.collider(opened.record.collider).shape);
-    return opened;
+void require_capsule(const World<N>& world, const Character<N>& character) {
+    capsule_of(*world.collider(character.collider).shape);
 }
 
 void bind_properties(Properties<CharacterHandle> p) {
@@ -45,9 +48,10 @@ void bind_properties(Properties<CharacterHandle> p) {
     p.read_only<Any>("velocity", "", [](auto&, auto& c) { return c.velocity; });
     p.read_only<FlagIn>("is_grounded", "", [](auto&, auto& c) { return c.is_grounded; });
     p.read_only<CountIn>("flags", "", [](auto&, auto& c) { return c.flags; });
+    // These two take a copy, because creating Python objects can run code that changes the world.
     p.read_only<Any>("ground",
-                   "(collider id, point, normal) of what it stands or slides on; the id is 0 in the air.",
-                   []<int N>(World<N>&, Character<N> c) { return to_tuple<N>(c.ground); });
+                     "(collider id, point, normal) of what it stands or slides on; the id is 0 in the air.",
+                     []<int N>(World<N>&, Character<N> c) { return to_tuple<N>(c.ground); });
     p.read_only<Any>("hits", "The same for what the last move met.", []<int N>(World<N>&, Character<N> c) {
         nb::list hits;
         for (const auto& hit : c.hits) hits.append(to_tuple<N>(hit));
@@ -69,45 +73,28 @@ void bind_characters(nb::module_& m) {
                     throw nb::value_error("a character needs a kinematic body of its own");
                 capsule_of(*collider.shape);
                 Character<N>& character = world.systems.template get<CharacterSystem<N>>().records[body];
-                character.id = ++world.last_id, character.collider = capsule.index;
+                character.id = ++world.last_id;
+                character.collider = capsule.index;
                 character.settled_position = world.bodies[body].pose.position;
                 new (self) CharacterHandle{{capsule.host, body, character.id}};
             });
         },
         nb::sig("def __init__(self, capsule: object, /) -> None"));
-    bind_properties({type});
-    type.def_static("id_on", [](const BodyHandle& body) { return id_of_record_on<CharacterHandle>(body); }, nb::sig("def id_on(body: object, /) -> int"));
+    Properties<CharacterHandle> p{type};
+    bind_properties(p);
+    type.def_static("id_on", &id_of_record_on<CharacterHandle>, nb::sig("def id_on(body: object, /) -> int"));
 
-    type.def(
-        "move",
-        [](const CharacterHandle& self, VectorIn given) {
-            self.host->by_dimension([&]<int N>() {
-                const Vec<N> displacement = point<N>(given, "displacement");
-                const auto [world, character] = open_active<N>(self);
-                move_character(world, character, displacement);
-            });
-        },
-        "displacement"_a.none());
-    type.def(
-        "simple_move",
-        [](const CharacterHandle& self, VectorIn given) {
-            self.host->by_dimension([&]<int N>() {
-                const Vec<N> velocity = point<N>(given, "velocity");
-                const auto [world, character] = open_active<N>(self);
-                walk_character(world, character, velocity);
-            });
-        },
-        "velocity"_a.none());
-    type.def(
-        "place",
-        [](const CharacterHandle& self, VectorIn given) {
-            self.host->by_dimension([&]<int N>() {
-                const Vec<N> position = point<N>(given, "position");
-                const auto [world, character] = open<N>(self);
-                place_character(world, self.index, character, position);
-            });
-        },
-        "position"_a.none());
+    p.method("move", "displacement", "", parse::point, [](auto& world, auto& c, Index, auto displacement) {
+        require_capsule(world, c);
+        move_character(world, c, displacement);
+    });
+    p.method("simple_move", "velocity", "", parse::point, [](auto& world, auto& c, Index, auto velocity) {
+        require_capsule(world, c);
+        walk_character(world, c, velocity);
+    });
+    p.method("place", "position", "", parse::point, [](auto& world, auto& c, Index body, auto position) {
+        place_character(world, body, c, position);
+    });
     type.def(
         "shift",
         [](const CharacterHandle& self, VectorIn given) {
@@ -123,7 +110,8 @@ void bind_characters(nb::module_& m) {
         "has_room",
         [](const CharacterHandle& self, const ShapeHandle& capsule) {
             return self.host->by_dimension([&]<int N>() {
-                const auto [world, character] = open_active<N>(self);
+                const auto [world, character] = open<N>(self);
+                require_capsule(world, character);
                 return has_room(world, character, capsule_of(*capsule.get<N>()));
             });
         },
@@ -138,13 +126,12 @@ void bind_characters(nb::module_& m) {
             });
         },
         nb::sig("def ground_under(body: object, distance: float, /) -> typing.Any"));
-    type.def("drop_through", [](const CharacterHandle& self) {
-        return self.host->by_dimension([&]<int N>() {
-            const auto [world, character] = open<N>(self);
-            const Collider<N>* floor = character.is_grounded ? collider_of(world, character.ground) : nullptr;
-            if (floor && floor->is_one_way) character.dropping_through = floor->id, leave_ground(character);
-            return floor && floor->is_one_way;
-        });
+    p.action("drop_through", "", [](auto& world, auto& c, Index) {
+        const auto* platform = c.is_grounded ? collider_of(world, c.ground) : nullptr;
+        if (!platform || !platform->is_one_way) return false;
+        c.dropping_through = platform->id;
+        leave_ground(c);
+        return true;
     });
 }
 

@@ -1,15 +1,18 @@
+// Colliders: their creation, pose, shape, material and effector.
+#include <nanobind/stl/pair.h>
+
 #include "bindings/properties.h"
 #include "dynamics/contacts.h"
-#include <nanobind/stl/pair.h>
 #include "systems/effector/effector.h"
 
 namespace tumble {
 namespace {
 
-// In a collider's definition.
+// Indices of the values in a collider's Definition.
 constexpr int shape_place = 1, material_place = 2, effector_place = 3;
 
-// Changes the record and the definition together, so that no snapshot holds one without the other.
+// Calls change(world, collider) and replaces one value of the definition. Both happen while the world is
+// open, so that no snapshot holds one change without the other.
 template <class Change>
 void redefine(const ColliderHandle& self, int place, nb::handle value, const Change& change) {
     release_dropped_definitions();
@@ -21,23 +24,34 @@ void redefine(const ColliderHandle& self, int place, nb::handle value, const Cha
     });
 }
 
-void bind_properties(nb::class_<ColliderHandle>& type) {
-    Properties<ColliderHandle> p{type};
+void bind_properties(Properties<ColliderHandle> p) {
     p.identity();
     p.settings("layer");
     p.definition({"_name", "_shape", "_material", "_effector"});
-    p.writable<VectorOut, VectorIn>("position", "In its body's frame, or in the world if it is static.",
+    p.writable<VectorOut, VectorIn>(
+        "position", "In its body's frame, or in the world if it is static.",
         [](auto&, auto& c) { return c.local.position; }, parse::point,
-        [](auto& world, auto& c, Index index, auto value) { c.local.position = value; collider_changed(world, index); });
-    p.writable<RotationOut, VectorIn>("rotation", "In its body's frame, or in the world if it is static.",
-        [](auto&, auto& c) { return c.local.rotation; }, parse::rotation,
-        [](auto& world, auto& c, Index index, auto value) { c.local.rotation = value; collider_changed(world, index); });
-    type.def_prop_ro("_body_id", [](const ColliderHandle& self) {
-        return self.host->by_dimension([&]<int N>() -> std::int64_t {
-            World<N>& world = self.host->open_unfinished<N>();
-            return exists<ColliderHandle>(world, self.index, self.id) ? world.collider(self.index).body_id : -1;
+        [](auto& world, auto& c, Index index, auto value) {
+            c.local.position = value;
+            collider_changed(world, index);
         });
-    }, "0 if it is static, and -1 if it is removed.");
+    p.writable<RotationOut, VectorIn>(
+        "rotation", "In its body's frame, or in the world if it is static.",
+        [](auto&, auto& c) { return c.local.rotation; }, parse::rotation,
+        [](auto& world, auto& c, Index index, auto value) {
+            c.local.rotation = value;
+            collider_changed(world, index);
+        });
+    p.type.def_prop_ro(
+        "_body_id",
+        [](const ColliderHandle& self) {
+            return self.host->by_dimension([&]<int N>() -> std::int64_t {
+                World<N>& world = self.host->open_unfinished<N>();
+                return exists<ColliderHandle>(world, self.index, self.id) ? world.collider(self.index).body_id
+                                                                          : -1;
+            });
+        },
+        "0 if it is static, and -1 if it is removed.");
     p.read_only<Typed<"tuple[V, V]">>("_bounds", "", [](auto& world, auto& c) {
         const auto box = exact_bounds(*c.shape, frame_of(world.bodies[c.body].pose * c.local));
         return std::pair(box.low, box.high);
@@ -52,8 +66,8 @@ void bind_colliders(nb::module_& m) {
     m.attr("COLLIDER_SETTINGS") = setting_types(collider_settings<3>);
     type.def(
         "__init__",
-        [](ColliderHandle* self, const WorldHandle& owner, const BodyHandle* body, const ShapeHandle& geometry,
-           const Material& surface, nb::tuple given) {
+        [](ColliderHandle* self, const WorldHandle& owner, const BodyHandle* body,
+           const ShapeHandle& geometry, const Material& surface, nb::tuple given) {
             release_dropped_definitions();
             owner.host->by_dimension([&]<int N>() {
                 Collider<N> collider;
@@ -71,9 +85,11 @@ void bind_colliders(nb::module_& m) {
             });
         },
         "world"_a, "body"_a.none(), "geometry"_a, "surface"_a, "given"_a,
-        nb::sig("def __init__(self, world: object, body: object, geometry: Geometry, surface: Surface, given: tuple[object, ...]) -> None"),
+        nb::sig("def __init__(self, world: object, body: object, geometry: Geometry, surface: Surface, "
+                "given: tuple[object, ...]) -> None"),
         "`given` has the position, rotation, is_trigger, layer, name, shape and material.");
-    bind_properties(type);
+    Properties<ColliderHandle> p{type};
+    bind_properties(p);
 
     type.def("_set_shape", [](const ColliderHandle& self, const ShapeHandle& geometry, nb::handle shape) {
         redefine(self, shape_place, shape, [&]<int N>(World<N>& world, Collider<N>& collider) {
@@ -104,21 +120,32 @@ void bind_colliders(nb::module_& m) {
         nb::sig("def _attach(self, body: object, position: object, rotation: object) -> None"));
     type.def(
         "_set_effector",
-        [](const ColliderHandle& self, nb::handle effector, unsigned kind, OptionalVectorIn given, double strength, unsigned falloff,
-           bool ignores_mass, double drag, double angular_drag, double level) {
-            double push[3] = {};
-            if (!given.is_none()) self.host->by_dimension([&]<int N>() { read_numbers(given, "the effector's vector", range::finite, N, push); });
+        [](const ColliderHandle& self, nb::handle effector, unsigned kind, OptionalVectorIn given,
+           double strength, unsigned falloff, bool ignores_mass, double drag, double angular_drag,
+           double level) {
+            double numbers[3] = {};
+            if (!given.is_none())
+                self.host->by_dimension([&]<int N>() {
+                    read_numbers(given, "the effector's vector", range::finite, N, numbers);
+                });
             redefine(self, effector_place, effector, [&]<int N>(World<N>& world, Collider<N>& collider) {
                 auto& records = world.systems.template get<EffectorSystem<N>>().records;
-                records[self.index] = {typename Effector<N>::Kind(kind % 3), from_padded<N>(Vec3{push[0], push[1], push[2]}), strength, int(falloff % 3), ignores_mass, drag, angular_drag, level};
+                records[self.index] = {typename Effector<N>::Kind(kind % 3),
+                                       from_padded<N>(Vec3{numbers[0], numbers[1], numbers[2]}),
+                                       strength,
+                                       int(falloff % 3),
+                                       ignores_mass,
+                                       drag,
+                                       angular_drag,
+                                       level};
                 collider.has_effector = true;
-                review_contacts(world, self.index);  // Wakes what is in it.
+                review_contacts(world, self.index);  // Wakes the bodies inside, on removal too.
                 collider.has_effector = !effector.is_none();
                 if (effector.is_none()) records.erase(self.index);
             });
         },
-        "effector"_a.none(), "kind"_a = 0, "vector"_a.none() = nb::none(), "strength"_a = 0.0, "falloff"_a = 0,
-        "ignores_mass"_a = false, "drag"_a = 0.0, "angular_drag"_a = 0.0, "level"_a = 0.0);
+        "effector"_a.none(), "kind"_a = 0, "vector"_a.none() = nb::none(), "strength"_a = 0.0,
+        "falloff"_a = 0, "ignores_mass"_a = false, "drag"_a = 0.0, "angular_drag"_a = 0.0, "level"_a = 0.0);
     type.def("_listen", [](const ColliderHandle& self, std::uint8_t events) {
         self.host->by_dimension([&]<int N>() {
             World<N>& world = open_unfinished<N>(self).world;
@@ -126,9 +153,7 @@ void bind_colliders(nb::module_& m) {
             update_listens(world, self.index);
         });
     });
-    type.def("_remove", [](const ColliderHandle& self) {
-        self.host->by_dimension([&]<int N>() { remove_collider(open<N>(self).world, self.index); });
-    });
+    p.action("_remove", "", [](auto& world, auto&, Index index) { remove_collider(world, index); });
 }
 
 }  // namespace tumble

@@ -10,6 +10,7 @@ struct Stored {
     Stored* next_dropped = nullptr;
 };
 
+// A lock-free stack of the definitions that wait to be released.
 std::atomic<Stored*> dropped = nullptr;
 
 int release_when_pending(void*) {

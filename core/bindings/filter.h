@@ -1,4 +1,4 @@
-// Which colliders a query sees, from Python's keywords.
+// Reads a query's filter from Python's tuple (layer mask, whether to hit triggers, ids to ignore).
 #pragma once
 
 #include <nanobind/stl/vector.h>

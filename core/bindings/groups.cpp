@@ -1,4 +1,5 @@
-// Many bodies at once, as arrays with a row for each. Python has checked the numbers.
+// Reads and writes many bodies of one world at once, as arrays with a row per body. Python checks the
+// numbers.
 #include "bindings/rows.h"
 
 namespace tumble {
@@ -7,51 +8,43 @@ namespace {
 struct Group {
     std::shared_ptr<Host> host;
     std::vector<std::pair<Index, Id>> members;
-
-    template <int N>
-    World<N>& open(std::size_t numbers, std::size_t columns) const {
-        if (numbers != members.size() * columns) throw nb::value_error("the array needs a row for each body");
-        World<N>& world = host->open<N>();
-        for (const auto& [index, id] : members) {
-            if (!exists<BodyHandle>(world, index, id)) raise_removed("group's body");
-        }
-        return world;
-    }
 };
 
-void read(const Group& group, Quantity what, Output out) {
+// Calls visit(world, body index, row) for each member, once it is known that none was removed.
+template <class Array, class Visit>
+void for_each_row(const Group& group, Quantity what, const Array& array, Visit visit) {
     group.host->by_dimension([&]<int N>() {
-        const World<N>& world = group.open<N>(out.size(), columns<N>(what));
-        double* row = out.data();
+        const int width = columns<N>(what);
+        if (array.size() != group.members.size() * width)
+            throw nb::value_error("the array needs a row for each body");
+        World<N>& world = group.host->open<N>();
         for (const auto& [index, id] : group.members) {
-            read_row(world.bodies[index], what, row);
-            row += columns<N>(what);
+            if (!exists<BodyHandle>(world, index, id)) raise_removed("group's body");
         }
-    });
-}
-
-void write(const Group& group, Quantity what, Input in) {
-    group.host->by_dimension([&]<int N>() {
-        World<N>& world = group.open<N>(in.size(), columns<N>(what));
-        const double* row = in.data();
+        auto* row = array.data();
         for (const auto& [index, id] : group.members) {
-            write_row(world, index, what, row);
-            row += columns<N>(what);
-        }
-    });
-}
-
-void push_group(const Group& group, bool is_torque, Input in, Typed<"ForceMode"> mode) {
-    const ForceMode how = choice<ForceMode>(mode, "mode", "a ForceMode");
-    group.host->by_dimension([&]<int N>() {
-        const int width = columns<N>(is_torque ? Quantity::angular_velocity : Quantity::velocity);
-        World<N>& world = group.open<N>(in.size(), width);
-        const double* row = in.data();
-        for (const auto& [index, id] : group.members) {
-            push_row(world, index, is_torque, row, how);
+            visit(world, index, row);
             row += width;
         }
     });
+}
+
+void read_group(const Group& group, Quantity what, Output out) {
+    for_each_row(group, what, out,
+                 [what](auto& world, Index index, double* row) { read_row(world.bodies[index], what, row); });
+}
+
+void write_group(const Group& group, Quantity what, Input in) {
+    for_each_row(group, what, in,
+                 [what](auto& world, Index index, const double* row) { write_row(world, index, what, row); });
+}
+
+void add_group_forces(const Group& group, bool is_torque, Input in, Typed<"ForceMode"> given) {
+    const ForceMode mode = choice<ForceMode>(given, "mode", "a ForceMode");
+    for_each_row(group, is_torque ? Quantity::angular_velocity : Quantity::velocity, in,
+                 [=](auto& world, Index index, const double* row) {
+                     add_force_row(world, index, is_torque, row, mode);
+                 });
 }
 
 }  // namespace
@@ -75,9 +68,9 @@ void bind_groups(nb::module_& m) {
                 new (self) Group(std::move(group));
             },
             nb::sig("def __init__(self, world: object, bodies: collections.abc.Iterable[object], /) -> None"))
-        .def("read", read, "what"_a, "out"_a.noconvert())
-        .def("write", write)
-        .def("push", push_group, "is_torque"_a, "rows"_a, "mode"_a.none());
+        .def("read", read_group, "what"_a, "out"_a.noconvert())
+        .def("write", write_group)
+        .def("push", add_group_forces, "is_torque"_a, "rows"_a, "mode"_a.none());
 }
 
 }  // namespace tumble

@@ -1,8 +1,8 @@
-// A world as Python holds it, and handles to the things in it.
+// Host, which owns a world on behalf of Python, and the handles to the world and the objects in it.
 //
-// One native class serves both dimensions: each binding is a lambda over N, chosen at run time.
-// Short calls keep the GIL, which is all the lock they need. A long one releases it and marks the
-// world busy, and every other call waits for that to end.
+// One native class serves both dimensions: each binding is a generic lambda, dispatched at run time.
+// Short calls keep the GIL, which is all the locking they need. A long call releases it and marks the
+// world busy, and every other call waits in `open` until it ends.
 #pragma once
 
 #include <memory>
@@ -20,11 +20,13 @@ namespace tumble {
 
 class Host {
   public:
-    static inline unsigned failed_allocations = 0;  // In any call. Each world then checks itself.
+    // Counts std::bad_alloc in calls on any world. After one, each world is validated when it is next opened.
+    static inline unsigned failed_allocations = 0;
 
-    // If set, it is called after a force, a velocity or a teleport, with the object's id and what was done.
+    // If set, called after a force or a `Properties::writable` setter, with the object's id and the edit's
+    // name.
     nb::object edit_hook;
-    std::unordered_map<Id, std::string> removal_reasons;  // Where the usual message would puzzle.
+    std::unordered_map<Id, std::string> removal_reasons;  // Replace RemovedError's usual message.
 
     explicit Host(int dimensions) {
         if (dimensions == 3) {
@@ -34,12 +36,22 @@ class Host {
         }
     }
 
+    bool is_3d() const { return world3_ != nullptr; }
+
+    // Calls function<N>() without opening the world, so that it can read its arguments first.
     template <class Function>
     decltype(auto) by_dimension(Function&& function) {
         return world3_ ? function.template operator()<3>() : function.template operator()<2>();
     }
 
-    // The reference is good until Python code runs or the GIL is released.
+    // Opens the world and calls function(world).
+    template <class Function>
+    auto with_world(Function&& function) {
+        return world3_ ? function(open<3>()) : function(open<2>());
+    }
+
+    // Waits until the world is free, and finishes pending edits to a compound (see `finish_edits`).
+    // The reference is valid until Python code runs or the GIL is released.
     template <int N>
     World<N>& open() {
         World<N>& world = open_unfinished<N>();
@@ -47,7 +59,8 @@ class Host {
         return world;
     }
 
-    // For edits to colliders, and for what depends on no body's mass or place in the broad phase.
+    // Like `open`, but leaves compound edits pending. For further edits to colliders, and for calls that
+    // depend on neither a body's mass nor the broad phase.
     template <int N>
     World<N>& open_unfinished() {
         if (is_busy_) wait();
@@ -63,9 +76,9 @@ class Host {
 
     bool is_contended() const { return is_busy_ || waiting_ > 0; }
 
-    // Call before the `open` that leads to `without_gil`: a thread that steps in a loop would
-    // otherwise never let another in.
-    void take_turn() {
+    // Lets waiting threads go first. Call it before the `open` that precedes `without_gil`, or a thread
+    // that steps in a loop would starve the others.
+    void yield_to_waiters() {
         while (waiting_ > 0 && !is_busy_) {
             nb::gil_scoped_release released;
             std::this_thread::yield();
@@ -80,7 +93,7 @@ class Host {
         } busy{is_busy_ = true};
         std::unique_lock lock(mutex_);
         nb::gil_scoped_release released;
-        const std::unique_lock held = std::move(lock);  // Let go before the GIL is taken back.
+        const std::unique_lock held = std::move(lock);  // Unlocks before the GIL is reacquired.
         return work();
     }
 
@@ -90,7 +103,8 @@ class Host {
     void wait() {
         for (++waiting_; is_busy_;) {
             nb::gil_scoped_release released;
-            mutex_.lock(), mutex_.unlock();
+            mutex_.lock();
+            mutex_.unlock();
             std::this_thread::yield();
         }
         --waiting_;
@@ -104,12 +118,15 @@ class Host {
     std::mutex mutex_;
 };
 
+// Has the `index`, `settings` and `change` of the other handles, so that `Properties` serves it too.
 struct WorldHandle {
     static constexpr Index index = none;
     std::shared_ptr<Host> host;
 
     template <int N>
-    static SettingTable settings() { return world_settings<N>; }
+    static SettingTable settings() {
+        return world_settings<N>;
+    }
     template <int N>
     static void change(World<N>& world, Index, const Setting& setting, const double* numbers) {
         change_world_setting(world, setting, numbers);
@@ -122,15 +139,18 @@ struct Opened {
     Record& record;
 };
 
+// Refers to an object by its slot and its id. Slots are reused and ids are not, so a stale handle is
+// detected.
 struct Handle {
     std::shared_ptr<Host> host;
     Index index;
     Id id;
-    mutable Definition last_definition;  // A removed object still has its name.
+    mutable Definition last_definition;  // Kept so that a removed object still has its name.
 
     template <class... Details>
     void report_edit(const char* what, const Details&... details) const {
-        if (host->edit_hook) [[unlikely]] nb::object(host->edit_hook)(id, what, details...);
+        if (host->edit_hook) [[unlikely]]
+            nb::object(host->edit_hook)(id, what, details...);
     }
 };
 
@@ -143,7 +163,9 @@ struct BodyHandle : Handle {
     }
     static Definition& definition(auto& world, Index index) { return world.body_definitions[index]; }
     template <int N>
-    static SettingTable settings() { return body_settings<N>; }
+    static SettingTable settings() {
+        return body_settings<N>;
+    }
     template <int N>
     static void change(World<N>& world, Index index, const Setting& setting, const double* numbers) {
         finish_edits(world);
@@ -159,19 +181,20 @@ struct ColliderHandle : Handle {
     }
     static Definition& definition(auto& world, Index index) { return world.collider_definitions[index]; }
     template <int N>
-    static SettingTable settings() { return collider_settings<N>; }
+    static SettingTable settings() {
+        return collider_settings<N>;
+    }
     template <int N>
     static void change(World<N>& world, Index index, const Setting& setting, const double* numbers) {
         change_collider_setting(world, index, setting, numbers);
     }
 };
 
-// An object of a Python subclass of H's class, made without its constructor. It needs `fill`.
+// Allocates an instance of a Python subclass of H without running its constructor. `fill` completes it.
 template <class H>
 nb::object allocate(nb::handle type) {
     static const nb::handle base = nb::type<H>();
-    if (!PyType_Check(type.ptr()) || !PyType_IsSubtype((PyTypeObject*)type.ptr(), (PyTypeObject*)base.ptr()))
-        throw nb::type_error("this is not the class of such a thing");
+    if (!is_subclass(type, base)) throw nb::type_error("this is not the class of such a thing");
     return nb::inst_alloc(type);
 }
 
@@ -188,7 +211,7 @@ bool exists(World<N>& world, Index index, Id id) {
 
 [[noreturn]] void raise_removed(const Handle& handle, const char* noun);
 
-// The handle's world and record, as `Host::open_unfinished` gives them. Raises RemovedError if it is gone.
+// Opens the handle's world with `Host::open_unfinished` and finds its record, or raises RemovedError.
 template <int N, class H>
 auto open_unfinished(const H& handle) {
     World<N>& world = handle.host->template open_unfinished<N>();
@@ -201,6 +224,7 @@ auto open_unfinished(const H& handle) {
     }
 }
 
+// The same with `Host::open`.
 template <int N, class H>
 auto open(const H& handle) {
     const auto opened = open_unfinished<N>(handle);
@@ -208,12 +232,13 @@ auto open(const H& handle) {
     return opened;
 }
 
-// The id of the body's character or vehicle; 0 if it has none, or is removed.
+// The id of the body's character or vehicle, or 0 if it has none or was removed.
 template <class H>
 Id id_of_record_on(const BodyHandle& body) {
     return body.host->by_dimension([&]<int N>() -> Id {
         World<N>& world = body.host->open_unfinished<N>();
-        const auto* record = exists<BodyHandle>(world, body.index, body.id) ? H::find(world, body.index) : nullptr;
+        const auto* record =
+            exists<BodyHandle>(world, body.index, body.id) ? H::find(world, body.index) : nullptr;
         return record ? record->id : 0;
     });
 }

@@ -1,11 +1,12 @@
 // Joints. Python's classes check their settings and turn them into frames and coordinates.
-#include "bindings/properties.h"
-#include "dynamics/joint_kinematics.h"
-#include "dynamics/joints.h"
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
+
+#include "bindings/properties.h"
+#include "dynamics/joint_kinematics.h"
+#include "dynamics/joints.h"
 
 namespace tumble {
 namespace {
@@ -19,8 +20,9 @@ struct JointHandle : Handle {
     static Definition& definition(auto& world, Index index) { return world.joint_definitions[index]; }
 };
 
-// The features and settings of one coordinate, from the fields of Python's `Coordinate`.
-std::uint8_t read_coordinate(nb::handle given, CoordinateSettings& settings) {
+// Fills `settings` from the tuple that Python's `coordinate` makes (physics/joints/design.py), which is in
+// the same order, and returns the `feature` bits that they call for.
+std::uint8_t read_coordinate_settings(nb::handle given, CoordinateSettings& settings) {
     const auto x = nb::cast<std::array<double, 12>>(given);
     float* out = &settings.low;
     for (int i = 0; i < 12; ++i) out[i] = float(i < 2 ? clamp(x[i], -1e15, 1e15) : clamp(x[i], -1e18, 1e18));
@@ -35,7 +37,7 @@ std::uint8_t read_coordinate(nb::handle given, CoordinateSettings& settings) {
                         (settings.friction > 0 ? feature::friction : 0));
 }
 
-// From Python's `Design`, whose `a` is measured from its `b`; the core's order is the reverse.
+// Reads Python's `Design`. There the reference body is `b`, the second; in the core it is the first.
 template <int N>
 JointDesign<N> read_design(nb::handle given) {
     JointDesign<N> design;
@@ -46,7 +48,7 @@ JointDesign<N> read_design(nb::handle given) {
     for (auto [key, value] : nb::cast<nb::dict>(given.attr("coordinates"))) {
         const auto c = whole_number(key, "coordinate", 0, coordinate::count - 1);
         const bool exists = N == 3 || c < 2 || c == coordinate::twist || c == coordinate::radial;
-        if (exists) kind.features[c] = read_coordinate(value, design.settings[c]);
+        if (exists) kind.features[c] = read_coordinate_settings(value, design.settings[c]);
     }
     follow_settings(joint, design.settings);
     if (kind.features[coordinate::cone] == feature::lock) throw nb::value_error("a cone cannot be locked");
@@ -68,15 +70,21 @@ JointDesign<N> read_design(nb::handle given) {
     return design;
 }
 
+// A broken joint reports the load that broke it until the next step, and zero after that.
 template <int N>
-nb::object reaction_torque(const World<N>& world, const Joint<N>& joint, const JointBlock& block) {
-    const Vec3 torque =
-        joint.is_broken && joint.loaded != world.steps ? Vec3{} : as<double>(block.reaction.torque);
+JointReaction reaction_of(World<N>& world, const Joint<N>& joint) {
+    if (joint.is_broken && joint.loaded != world.steps) return {};
+    return world.joint_blocks[&joint - world.joints.data()].reaction;
+}
+
+template <int N>
+Angular<N> reaction_torque(World<N>& world, const Joint<N>& joint) {
+    const Vec3 torque = as<double>(reaction_of(world, joint).torque);
     if constexpr (N == 3) {
         const bool is_gear = joint.hinges[0] != none && !joint.is_broken;
-        return to_python(is_gear ? twist_axis(world, world.joints[joint.hinges[0]]) * torque.z : torque);
+        return is_gear ? twist_axis(world, world.joints[joint.hinges[0]]) * torque.z : torque;
     } else {
-        return to_python(torque.z);
+        return torque.z;
     }
 }
 
@@ -88,8 +96,8 @@ void bind_joints(nb::module_& m) {
         "__init__",
         [](JointHandle* self, const BodyHandle* a, const BodyHandle* b, nb::handle given,
            std::optional<std::pair<JointHandle, JointHandle>> hinges, nb::handle name, nb::handle settings) {
- release_dropped_definitions();
- const Definition definition = make_definition({name, settings});
+            release_dropped_definitions();
+            const Definition definition = make_definition({name, settings});
             if (!a && !b) throw nb::value_error("a joint needs a body");
             const BodyHandle& first = a ? *a : *b;
             first.host->by_dimension([&]<int N>() {
@@ -100,7 +108,7 @@ void bind_joints(nb::module_& m) {
                     throw nb::value_error("a joint needs two bodies of one world");
                 World<N>& world = open<N>(first).world;
                 if (b) open<N>(*b);
-                design.joint.bodies[0] = b ? b->index : ground,
+                design.joint.bodies[0] = b ? b->index : ground;
                 design.joint.bodies[1] = a ? a->index : ground;
                 design.joint.owners[0] = b ? b->id : 0;
                 design.joint.owners[1] = a ? a->id : 0;
@@ -112,11 +120,12 @@ void bind_joints(nb::module_& m) {
                 }
                 const Index index = add_joint(world, design);
                 world.joint_definitions[index] = definition;
- new (self) JointHandle{{first.host, index, world.joints[index].id, definition}};
+                new (self) JointHandle{{first.host, index, world.joints[index].id, definition}};
             });
         },
         "a"_a.none(), "b"_a.none(), "design"_a, "hinges"_a.none(), "name"_a.none(), "settings"_a,
-        nb::sig("def __init__(self, a: object, b: object, design: object, hinges: object, name: object, settings: object) -> None"));
+        nb::sig("def __init__(self, a: object, b: object, design: object, hinges: object, name: object, "
+                "settings: object) -> None"));
 
     type.def("redesign", [](const JointHandle& self, nb::handle given, nb::handle settings) {
         release_dropped_definitions();
@@ -134,41 +143,35 @@ void bind_joints(nb::module_& m) {
         const int c = int(whole_number(index, "coordinate", 0, coordinate::radial));
         return self.host->by_dimension([&]<int N>() {
             const auto [world, joint] = open<N>(self);
-            const CoordinateValue reading = read_coordinate(world, joint, c);
-            return std::pair(reading.value, reading.rate);
+            const CoordinateValue current = read_coordinate(world, joint, c);
+            return std::pair(current.value, current.rate);
         });
     });
     type.def("push", [](const JointHandle& self, nb::handle index, double amount) {
         const int c = int(whole_number(index, "coordinate", 0, coordinate::radial));
         self.host->by_dimension([&]<int N>() { push_joint(open<N>(self).world, self.index, c, amount); });
     });
-    type.def("set_turns", [](const JointHandle& self, nb::handle given) {
-        const double angle = number(given, "angle", range::coordinate);
-        self.host->by_dimension([&]<int N>() { open<N>(self).record.angles[0] = angle; });
-    }, "Gives a new hinge the whole turns that bring its twist nearest to this angle. rad");
-    type.def("gear_ids", [](const JointHandle& self) {
-        return self.host->by_dimension([&]<int N>() { return joints_attached_to<N>(open<N>(self).world, self.id, ground); });
-    });
-    type.def("remove", [](const JointHandle& self) {
-        self.host->by_dimension([&]<int N>() { remove_joint(open<N>(self).world, self.index); });
-    });
+    type.def(
+        "set_turns",
+        [](const JointHandle& self, nb::handle given) {
+            const double angle = number(given, "angle", range::coordinate);
+            self.host->by_dimension([&]<int N>() { open<N>(self).record.angles[0] = angle; });
+        },
+        "Gives a new hinge the whole turns that bring its twist nearest to this angle. rad");
 
     Properties<JointHandle> p{type};
-    const auto block_of = [](auto& world, auto& joint) -> auto& {
-        return world.joint_blocks[&joint - world.joints.data()];
-    };
+    p.action("gear_ids", "", []<int N>(World<N>& world, Joint<N>& joint, Index) {
+        return joints_attached_to<N>(world, joint.id, ground);
+    });
+    p.action("remove", "", [](auto& world, auto&, Index index) { remove_joint(world, index); });
     p.identity();
     p.definition({"name", "settings"});
     p.read_only<FlagIn>("is_broken", "", [](auto&, auto& joint) { return joint.is_broken; });
-    // A broken joint still tells the load that broke it, until the next step.
-    p.read_only<Typed<"typing.Any">>("force", "", [=]<int N>(World<N>& world, Joint<N>& joint) {
-        return joint.is_broken && joint.loaded != world.steps
-                   ? Vec<N>{}
-                   : as<double>(from_padded<N>(block_of(world, joint).reaction.force));
+    p.read_only<Typed<"typing.Any">>("force", "", []<int N>(World<N>& world, Joint<N>& joint) {
+        return as<double>(from_padded<N>(reaction_of(world, joint).force));
     });
-    p.read_only<Typed<"typing.Any">>("torque", "", [=](auto& world, auto& joint) {
-        return reaction_torque(world, joint, block_of(world, joint));
-    });
+    p.read_only<Typed<"typing.Any">>("torque", "",
+                                     [](auto& world, auto& joint) { return reaction_torque(world, joint); });
 }
 
 }  // namespace tumble

@@ -1,16 +1,13 @@
+// The extension module's entry point, its enums, and the argument checks that it lends to Python.
 #include "bindings/module.h"
 
 #include "dynamics/impulses.h"
-
-namespace tumble {
-void bind_inspection(nb::module_& m);
-}
 
 using namespace tumble;
 
 namespace {
 
-void bind_choices(nb::module_& m) {
+void bind_enums(nb::module_& m) {
     nb::enum_<ForceMode>(m, "ForceMode", "How a push is meant.")
         .value("FORCE", ForceMode::force, "N, over the next step.")
         .value("ACCELERATION", ForceMode::acceleration, "m/s², over the next step, whatever the mass.")
@@ -55,19 +52,15 @@ void bind_choices(nb::module_& m) {
 }
 
 void bind_checks(nb::module_& m) {
-    m.def(
-        "check_size", [](nb::handle value, const char* name) { return number(value, name, range::size); },
-        "value"_a.none(), "name"_a);
-    m.def(
-        "check_finite", [](nb::handle value, const char* name) { return number(value, name); },
-        "value"_a.none(), "name"_a);
-    m.def(
-        "check_not_negative",
-        [](nb::handle value, const char* name) { return number(value, name, range::not_negative); },
-        "value"_a.none(), "name"_a);
-    m.def(
-        "check_share", [](nb::handle value, const char* name) { return number(value, name, range::share); },
-        "value"_a.none(), "name"_a);
+    const auto check_number = [&](const char* function, const Range& range) {
+        m.def(
+            function, [&range](nb::handle value, const char* name) { return number(value, name, range); },
+            "value"_a.none(), "name"_a);
+    };
+    check_number("check_size", range::size);
+    check_number("check_finite", range::finite);
+    check_number("check_not_negative", range::not_negative);
+    check_number("check_share", range::share);
     m.def(
         "check_point",
         [](nb::handle value, const char* name, int dimensions) {
@@ -75,20 +68,18 @@ void bind_checks(nb::module_& m) {
         },
         "value"_a.none(), "name"_a, "dimensions"_a,
         nb::sig("def check_point(value: object, name: str, dimensions: int) -> typing.Any"));
-    m.def(
-        "check_limit", [](nb::handle value, const char* name) { return number(value, name, range::limit); },
-        "value"_a.none(), "name"_a);
-    m.def(
-        "check_bound", [](nb::handle value, const char* name) { return number(value, name, range::bound); },
-        "value"_a.none(), "name"_a);
+    check_number("check_limit", range::limit);
+    check_number("check_bound", range::bound);
     m.def(
         "check_rotation", [](nb::handle value, const char* name) { return rotation<3>(value, name); },
         "value"_a.none(), "name"_a);
     m.def(
         "check_sizes", [](nb::handle value, const char* name) { return vector<2>(value, name, range::size); },
         "value"_a.none(), "name"_a);
-    m.def("rounded_angle", [](nb::handle degrees) { return turn_of(rotation<2>(degrees, "angle")) * degrees_per_radian; },
- "What a 2D collider's rotation reads after it is set to this.");
+    m.def(
+        "rounded_angle",
+        [](nb::handle degrees) { return turn_of(rotation<2>(degrees, "angle")) * degrees_per_radian; },
+        "What a 2D collider's rotation reads after it is set to this.");
     m.def("check_whole", whole_number, "value"_a.none(), "name"_a, "low"_a, "high"_a);
     m.def("check_flag", flag, "value"_a.none(), "name"_a);
 }
@@ -106,9 +97,9 @@ NB_MODULE(_core, m) {
                             "an argument is of the wrong type, or its constructor never ran");
         }
     });
-    // The types of a dimension's vector, rotation, spin, body and collider.
+    // Type variables for what differs by dimension: vector, rotation, angular quantity, body and collider.
     for (const char* name : {"V", "R", "A", "B", "C"}) m.attr(name) = nb::type_var(name);
-    bind_choices(m);
+    bind_enums(m);
     bind_checks(m);
     bind_vectors(m);
     bind_shapes(m);

@@ -1,4 +1,4 @@
-// The parts of the extension module, and the choices that Python passes to them.
+// The functions that each bind one part of the extension module, `tumble._core`.
 #pragma once
 
 #include <nanobind/typing.h>
@@ -7,6 +7,7 @@
 
 namespace tumble {
 
+// Python's type for the bits of `Body::frozen`.
 enum class Constraints : unsigned {};
 
 void bind_vectors(nb::module_& m);
@@ -19,6 +20,7 @@ void bind_batches(nb::module_& m);
 void bind_joints(nb::module_& m);
 void bind_characters(nb::module_& m);
 void bind_vehicles(nb::module_& m);
+void bind_inspection(nb::module_& m);
 void bind_probe(nb::module_& m);
 void bind_state(nb::module_& m);
 void bind_storage(nb::module_& m);

@@ -1,7 +1,9 @@
-// A profiler's hold on a world's probe. Times are in milliseconds, moments by `clock_ms`.
-#include "dynamics/probe.h"
+// The profiler's handle to a world's Probe. Durations are in ms, and timestamps come from `clock_ms`.
+#include <nanobind/stl/tuple.h>
 
+#include "base/thread_pool.h"
 #include "bindings/host.h"
+#include "dynamics/probe.h"
 
 namespace tumble {
 namespace {
@@ -12,8 +14,7 @@ struct ProbeHandle {
 
     template <class Read>
     auto with(Read&& read) const {
-        return host->by_dimension([&]<int N>() {
-            World<N>& world = host->open<N>();
+        return host->with_world([&](auto& world) {
             if (!is_open) throw nb::value_error("the probe is closed");
             return read(world);
         });
@@ -70,12 +71,11 @@ void bind_probe(nb::module_& m) {
         "Its start, each stage's end, and each thread's working, waiting and spans (pairs of doubles).");
     type.def(
         "counts", [](const ProbeHandle& self)->Typed<"tuple[int, ...]"> {
-            const auto n = self.with([](auto& world) {
-                return std::array<std::size_t, 6>{world.bodies.count() - 1,      world.graph.awake.size(),
-                                                  world.space.colliders.count(), world.contacts.count(),
-                                                  world.manifolds.count(),       world.joints.count()};
-            });
-            return nb::object(nb::make_tuple(n[0], n[1], n[2], n[3], n[4], n[5]));
+            return nb::cast(self.with([](auto& world) {
+                return std::tuple(world.bodies.count() - 1, world.graph.awake.size(),
+                                  world.space.colliders.count(), world.contacts.count(),
+                                  world.manifolds.count(), world.joints.count());
+            }));
         },
         "Bodies, awake bodies, colliders, pairs, contacts, joints.");
     type.def(

@@ -1,6 +1,5 @@
 #include "bindings/properties.h"
 
-
 namespace tumble {
 namespace {
 
@@ -8,37 +7,61 @@ struct TypeNames {
     const char *out, *in;
 };
 
-// By Setting::Type.
-constexpr TypeNames type_names[] = {{"float", "float"}, {"float | None", "float | None"}, {"int", "int"}, {"bool", "bool"},
-    {"V", "numpy.typing.ArrayLike"}, {"Constraints", "Constraints"}, {"Interpolation", "Interpolation"}, {"CollisionDetection", "CollisionDetection"}};
+// The types that a getter returns and a setter accepts, indexed by Setting::Type.
+constexpr TypeNames type_names[] = {{"float", "float"},
+                                    {"float | None", "float | None"},
+                                    {"int", "int"},
+                                    {"bool", "bool"},
+                                    {"V", "numpy.typing.ArrayLike"},
+                                    {"Constraints", "Constraints"},
+                                    {"Interpolation", "Interpolation"},
+                                    {"CollisionDetection", "CollisionDetection"}};
 
 }  // namespace
 
 nb::object setting_to_python(const Setting& setting, const double* numbers, int dimensions) {
     const double x = numbers[0];
     switch (setting.type) {
-        case Setting::whole_number: return nb::int_(int(x));
-        case Setting::flag: return nb::bool_(x != 0);
-        case Setting::vector: return dimensions == 3 ? to_python(Vec3{x, numbers[1], numbers[2]}) : to_python(Vec2{x, numbers[1]});
-        case Setting::constraints: return to_python(Constraints(unsigned(x)));
-        case Setting::interpolation: return to_python(Interpolation(int(x)));
-        case Setting::detection: return to_python(Detection(int(x)));
-        default: return setting.type == Setting::optional_number && x < 0 ? nb::none() : nb::float_(x);
+        case Setting::whole_number:
+            return nb::int_(int(x));
+        case Setting::flag:
+            return nb::bool_(x != 0);
+        case Setting::vector:
+            return dimensions == 3 ? to_python(Vec3{x, numbers[1], numbers[2]})
+                                   : to_python(Vec2{x, numbers[1]});
+        case Setting::constraints:
+            return to_python(Constraints(unsigned(x)));
+        case Setting::interpolation:
+            return to_python(Interpolation(int(x)));
+        case Setting::detection:
+            return to_python(Detection(int(x)));
+        default:
+            return setting.type == Setting::optional_number && x < 0 ? nb::none() : nb::float_(x);
     }
 }
 
 void parse_setting(const Setting& setting, nb::handle value, int dimensions, double* numbers) {
-    if (setting.type == Setting::vector) return read_numbers(value, setting.name, setting.range, dimensions, numbers);
+    if (setting.type == Setting::vector)
+        return read_numbers(value, setting.name, setting.range, dimensions, numbers);
     *numbers = [&]() -> double {
         const char* name = setting.name;
         switch (setting.type) {
-            case Setting::whole_number: return int(whole_number(value, name, int(setting.range.low), int(setting.range.high)));
-            case Setting::flag: return flag(value, name);
+            case Setting::whole_number:
+                return int(whole_number(value, name, int(setting.range.low), int(setting.range.high)));
+            case Setting::flag:
+                return flag(value, name);
             case Setting::constraints:
-                return unsigned(choice<Constraints>(value, name, "made of Constraints, such as Constraints.FREEZE_ROTATION")) & 63;
-            case Setting::interpolation: return int(choice<Interpolation>(value, name, "an Interpolation"));
-            case Setting::detection: return int(choice<Detection>(value, name, "a CollisionDetection"));
-            default: return setting.type == Setting::optional_number && value.is_none() ? -1 : number(value, name, setting.range);
+                return unsigned(choice<Constraints>(
+                           value, name, "made of Constraints, such as Constraints.FREEZE_ROTATION")) &
+                       63;
+            case Setting::interpolation:
+                return int(choice<Interpolation>(value, name, "an Interpolation"));
+            case Setting::detection:
+                return int(choice<Detection>(value, name, "a CollisionDetection"));
+            default:
+                return setting.type == Setting::optional_number && value.is_none()
+                           ? -1
+                           : number(value, name, setting.range);
         }
     }();
 }

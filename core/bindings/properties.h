@@ -1,42 +1,32 @@
-// Adds properties to the class of a handle.
+// Adds properties and simple methods to a handle's Python class, for both dimensions at once.
 #pragma once
 
 #include "bindings/host.h"
 
 namespace tumble {
 
-// A setting's value passes as up to three numbers.
+// A setting's value is passed as up to three doubles (state/setting.h).
 nb::object setting_to_python(const Setting& setting, const double* numbers, int dimensions);
 void parse_setting(const Setting& setting, nb::handle value, int dimensions, double* numbers);
-// For the stub.
+// Signatures for the stub, _core.pyi.
 std::string getter_signature(const char* name, const Setting& setting);
 std::string setter_signature(const char* name, const Setting& setting);
-// The type that each public setting takes, by name.
+// Maps each public setting's name to the name of the Python type that it accepts.
 nb::dict setting_types(SettingTable table);
 
 template <class H>
 struct Properties {
     nb::class_<H>& type;
 
-    // read(world, record) gives the value.
+    // read(world, record) gives the value. It must capture nothing.
     template <class Out, class Read>
-    static auto getter(Read read) {
-        return [read](const H& self) {
-            return self.host->by_dimension([&]<int N>() -> Out {
-                const auto [world, record] = open_for_property<N>(self);
-                return to_python(read(world, record));
-            });
-        };
-    }
-
-    template <class Out, class Read>
-    void read_only(const char* name, const char* doc, Read read) {
-        type.def_prop_ro(name, getter<Out>(read), doc);
+    void read_only(const char* name, const char* doc, Read) {
+        type.def_prop_ro(name, &get<Out, Read>, doc);
     }
 
     // parse<N>(object, name) checks a value, and write(world, record, index, value) stores it.
     template <class Out, class In, class Read, class Parse, class Write>
-    void writable(const char* name, const char* doc, Read read, Parse parse, Write write) {
+    void writable(const char* name, const char* doc, Read, Parse parse, Write write) {
         const auto setter = [=](const H& self, In given) {
             self.host->by_dimension([&]<int N>() {
                 const auto value = parse.template operator()<N>(given, name);
@@ -45,14 +35,35 @@ struct Properties {
             });
             if constexpr (!std::is_same_v<H, WorldHandle>) self.report_edit(name);
         };
-        type.def_prop_rw(name, getter<Out>(read), setter, nb::for_getter(doc), nb::for_setter("value"_a.none()));
+        type.def_prop_rw(name, &get<Out, Read>, setter, nb::for_getter(doc),
+                         nb::for_setter("value"_a.none()));
     }
 
-    // One for each row of the handle's table. That named `wrapped` gets an underscore, for Python to add to.
+    // A method without arguments, which returns act(world, record, index). `act` must capture nothing.
+    template <class Act>
+    void action(const char* name, const char* doc, Act) {
+        type.def(name, &run<Act>, doc);
+    }
+
+    // A method of one argument, which `parse` checks. It returns act(world, record, index, value).
+    template <class Parse, class Act>
+    void method(const char* name, const char* argument, const char* doc, Parse parse, Act act) {
+        const auto call = [=](const H& self, VectorIn given) {
+            return self.host->by_dimension([&]<int N>() {
+                const auto value = parse.template operator()<N>(given, argument);
+                const auto [world, record] = open<N>(self);
+                return act(world, record, self.index, value);
+            });
+        };
+        type.def(name, call, nb::arg(argument).none(), doc);
+    }
+
+    // A property for each row of the handle's settings table. The one named `wrapped` gets a leading
+    // underscore, so that the Python subclass can wrap it under the public name.
     void settings(std::string_view wrapped = {}) {
         const SettingTable table = H::template settings<3>();
         for (std::size_t row = 0; row < table.size(); ++row) {
-            const auto get = [row](const H& self) {
+            const auto getter = [row](const H& self) {
                 return self.host->by_dimension([&]<int N>() {
                     const Setting& setting = H::template settings<N>()[row];
                     double numbers[3];
@@ -60,7 +71,7 @@ struct Properties {
                     return setting_to_python(setting, numbers, N);
                 });
             };
-            const auto set = [row](const H& self, nb::handle value) {
+            const auto setter = [row](const H& self, nb::handle value) {
                 self.host->by_dimension([&]<int N>() {
                     const Setting& setting = H::template settings<N>()[row];
                     double numbers[3];
@@ -69,36 +80,61 @@ struct Properties {
                 });
             };
             const std::string name = (table[row].name == wrapped ? "_" : "") + std::string(table[row].name);
-            type.def_prop_rw(name.c_str(), get, set, nb::for_getter(table[row].doc), nb::for_setter("value"_a.none()),
+            type.def_prop_rw(name.c_str(), getter, setter, nb::for_getter(table[row].doc),
+                             nb::for_setter("value"_a.none()),
                              nb::for_getter(nb::sig(getter_signature(name.c_str(), table[row]).c_str())),
                              nb::for_setter(nb::sig(setter_signature(name.c_str(), table[row]).c_str())));
         }
     }
 
-    // One for each value of the definition, in order.
+    // A property for each value of the object's Definition, in order.
     void definition(std::initializer_list<const char*> names) {
         for (int place = 0; const char* name : names) {
-            const auto get = [place](const H& self) -> Typed<"typing.Any"> { return value_in(current_definition(self), place); };
-            const auto set = [place](const H& self, Typed<"typing.Any"> value) {
+            const auto getter = [place](const H& self)->Typed<"typing.Any"> {
+                return value_in(current_definition(self), place);
+            };
+            const auto setter = [place](const H& self, Typed<"typing.Any"> value) {
                 release_dropped_definitions();
                 Definition& current = current_definition(self);
                 self.last_definition = current = with_value(current, place, value);
             };
-            type.def_prop_rw(name, get, set, nb::for_setter("value"_a.none()));
+            type.def_prop_rw(name, getter, setter, nb::for_setter("value"_a.none()));
             ++place;
         }
     }
 
     void identity() {
-        type.def_prop_ro("id", [](const H& self) { return self.id; }, "A number that no other object of its world ever has.");
+        type.def_prop_ro(
+            "id", [](const H& self) { return self.id; },
+            "A number that no other object of its world ever has.");
         type.def_prop_ro("is_removed", [](const H& self) {
-            return self.host->by_dimension(
-                [&]<int N>() { return !exists<H>(self.host->template open_unfinished<N>(), self.index, self.id); });
+            return self.host->by_dimension([&]<int N>() {
+                return !exists<H>(self.host->template open_unfinished<N>(), self.index, self.id);
+            });
         });
-        type.def("_require_alive", [](const H& self) { self.host->by_dimension([&]<int N>() { open_unfinished<N>(self); }); });
+        type.def("_require_alive",
+                 [](const H& self) { self.host->by_dimension([&]<int N>() { open_unfinished<N>(self); }); });
     }
 
   private:
+    // These are plain functions, not lambdas, so that nanobind instantiates one dispatcher per signature.
+    template <class Out, class Read>
+    static Out get(const H& self) {
+        return self.host->by_dimension([&]<int N>() {
+            const auto [world, record] = open_for_property<N>(self);
+            return to_python(Read{}(world, record));
+        });
+    }
+
+    template <class Act>
+    static auto run(const H& self) {
+        return self.host->by_dimension([&]<int N>() {
+            const auto [world, record] = open<N>(self);
+            return Act{}(world, record, self.index);
+        });
+    }
+
+    // A collider's properties leave edits pending, so that a run of them updates the compound only once.
     template <int N>
     static auto open_for_property(const H& self) {
         return std::is_same_v<H, ColliderHandle> ? open_unfinished<N>(self) : open<N>(self);
@@ -114,6 +150,7 @@ struct Properties {
     }
 };
 
+// The usual `parse` arguments of `writable` and `method`.
 namespace parse {
 inline auto number(const Range& range) {
     return [&range]<int N>(nb::handle value, const char* name) { return tumble::number(value, name, range); };

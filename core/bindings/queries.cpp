@@ -1,12 +1,11 @@
-// Queries. Each brings the broad phase up to date, then runs without the GIL.
-#include <cstring>
+// Ray casts, shape casts, overlaps and closest points. Each updates the broad phase and runs without the GIL.
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/vector.h>
 
 #include "base/thread_pool.h"
 #include "bindings/filter.h"
-#include "bindings/host.h"
+#include "bindings/rows.h"
 #include "dynamics/proxies.h"
-#include <nanobind/ndarray.h>
-#include <nanobind/stl/vector.h>
 #include "queries/ray_batch.h"
 
 namespace tumble {
@@ -17,14 +16,14 @@ using HitOut = Typed<"tuple[int, float, int, bytes] | None">;
 template <int N>
 nb::object to_tuple(const Hit<N>& hit) {
     if (!hit.collider) return nb::none();
-    const Vec<N> vectors[2] = {hit.point, hit.normal};  // Packed: most callers never read them.
+    const Vec<N> vectors[2] = {hit.point, hit.normal};  // Returned as bytes: most callers never read them.
     return nb::make_tuple(hit.collider, hit.distance, std::int32_t(hit.piece),
                           nb::bytes(vectors, sizeof vectors));
 }
 
 template <int N, class Query>
-auto ask(const WorldHandle& self, Query query) {
-    self.host->take_turn();
+auto run_query(const WorldHandle& self, Query query) {
+    self.host->yield_to_waiters();
     World<N>& world = self.host->open<N>();
     return self.host->without_gil([&] {
         show_edits(world);
@@ -49,49 +48,53 @@ template <class T>
 using Column = nb::ndarray<T, nb::c_contig, nb::device::cpu>;
 
 // Casts rays, or a shape if there is one, or finds closest points if there are no directions.
-// Python has checked the numbers and made the arrays for the answers.
+// Python checks the numbers and allocates the arrays for the results.
 template <int N>
 void run_batch(const WorldHandle& self, const Filter& filter, const Shape<N>* shape,
-               const Rotation<N>& rotation, Column<const double> origins, Column<const double> directions,
-               Column<const double> limits, Column<std::int64_t> ids, Column<double> distances,
-               Column<double> points, Column<double> normals, Column<std::int32_t> pieces) {
+               const Rotation<N>& rotation, Input origins, Input directions, Input limits,
+               Column<std::int64_t> ids, Output distances, Output points, Output normals,
+               Column<std::int32_t> pieces) {
     const std::size_t count = ids.size();
-    const bool has_directions = directions.is_valid(), one_limit = limits.size() == 1;
+    const bool has_directions = directions.is_valid();
+    const bool one_limit = limits.size() == 1;
     if (origins.size() != count * N || (has_directions && directions.size() != count * N) ||
         (!one_limit && limits.size() != count) || distances.size() != count || points.size() != count * N ||
         normals.size() != count * N || pieces.size() != count) {
         throw nb::value_error("the arrays must have a row for each query");
     }
-    ask<N>(self, [&](const World<N>& world) {
+    run_query<N>(self, [&](const World<N>& world) {
         TaskGroup tasks(count < 256 ? 1 : world.threads);
-        tasks.for_ranges(count, shape || !has_directions ? 64 : packet_size, [&](Index begin, Index end, int) {
-            Ray<N> rays[packet_size];
-            Hit<N> hits[packet_size];
-            for (std::size_t first = begin; first < end; first += packet_size) {
-                const int size = int(min(end - first, packet_size));
-                for (int n = 0; n < size; ++n) {
-                    Ray<N>& ray = rays[n];
-                    ray.length = limits.data()[one_limit ? 0 : first + n];
-                    std::memcpy(&ray.origin, origins.data() + (first + n) * N, sizeof ray.origin);
-                    if (has_directions)
-                        std::memcpy(&ray.direction, directions.data() + (first + n) * N,
-                                    sizeof ray.direction);
-                    if (has_directions) ray.direction = ray.direction / length(ray.direction);
-                    if (!has_directions) hits[n] = closest_point(world.space, filter, ray.origin, ray.length);
-                    if (has_directions && shape)
-                        hits[n] = shape_cast(world.space, filter, *shape, rotation, ray);
-                }
-                if (has_directions && !shape) raycast_packet(world.space, *world.simd, filter, rays, size, hits);
-                for (std::size_t i = first; i < first + size; ++i) {
-                    const Hit<N>& hit = hits[i - first];
-                    ids.data()[i] = hit.collider ? std::int64_t(hit.collider) : -1;
-                    distances.data()[i] = hit.collider ? hit.distance : infinity;
-                    pieces.data()[i] = std::int32_t(hit.piece);
-                    std::memcpy(points.data() + i * N, &hit.point, sizeof hit.point);
-                    std::memcpy(normals.data() + i * N, &hit.normal, sizeof hit.normal);
-                }
-            }
-        });
+        tasks.for_ranges(count, shape || !has_directions ? 64 : packet_size,
+                         [&](Index begin, Index end, int) {
+                             Ray<N> rays[packet_size];
+                             Hit<N> hits[packet_size];
+                             for (std::size_t first = begin; first < end; first += packet_size) {
+                                 const int size = int(min(end - first, packet_size));
+                                 for (int n = 0; n < size; ++n) {
+                                     Ray<N>& ray = rays[n];
+                                     ray.length = limits.data()[one_limit ? 0 : first + n];
+                                     ray.origin = take<Vec<N>>(origins.data() + (first + n) * N);
+                                     if (has_directions) {
+                                         ray.direction = take<Vec<N>>(directions.data() + (first + n) * N);
+                                         ray.direction = ray.direction / length(ray.direction);
+                                         if (shape)
+                                             hits[n] = shape_cast(world.space, filter, *shape, rotation, ray);
+                                     } else {
+                                         hits[n] = closest_point(world.space, filter, ray.origin, ray.length);
+                                     }
+                                 }
+                                 if (has_directions && !shape)
+                                     raycast_packet(world.space, *world.simd, filter, rays, size, hits);
+                                 for (std::size_t i = first; i < first + size; ++i) {
+                                     const Hit<N>& hit = hits[i - first];
+                                     ids.data()[i] = hit.collider ? std::int64_t(hit.collider) : -1;
+                                     distances.data()[i] = hit.collider ? hit.distance : infinity;
+                                     pieces.data()[i] = std::int32_t(hit.piece);
+                                     put(points.data() + i * N, hit.point);
+                                     put(normals.data() + i * N, hit.normal);
+                                 }
+                             }
+                         });
     });
 }
 
@@ -101,12 +104,13 @@ void bind_queries(nb::class_<WorldHandle>& type) {
     const auto any = nb::arg().none();
     type.def(
         "_raycast",
-        [](const WorldHandle& self, VectorIn origin, VectorIn towards, NumberIn most, FilterIn given) {
+        [](const WorldHandle& self, VectorIn origin, VectorIn towards, NumberIn max_distance,
+           FilterIn given) {
             return self.host->by_dimension([&]<int N>() -> HitOut {
-                const Ray<N> ray = ray_of<N>(origin, towards, most);
+                const Ray<N> ray = ray_of<N>(origin, towards, max_distance);
                 const Filter filter = filter_of(given);
-                return to_tuple(
-                    ask<N>(self, [&](const World<N>& world) { return raycast(world.space, filter, ray); }));
+                return to_tuple(run_query<N>(
+                    self, [&](const World<N>& world) { return raycast(world.space, filter, ray); }));
             });
         },
         any, any, any, any);
@@ -115,10 +119,11 @@ void bind_queries(nb::class_<WorldHandle>& type) {
         "_linecast",
         [](const WorldHandle& self, VectorIn start, VectorIn end, FilterIn given) {
             return self.host->by_dimension([&]<int N>() -> HitOut {
-                const Vec<N> from = point<N>(start, "start"), along = point<N>(end, "end") - from;
+                const Vec<N> from = point<N>(start, "start");
+                const Vec<N> along = point<N>(end, "end") - from;
                 const Filter filter = filter_of(given);
                 if (length(along) < 1e-30) return nb::none();
-                return to_tuple(ask<N>(self, [&](const World<N>& world) {
+                return to_tuple(run_query<N>(self, [&](const World<N>& world) {
                     return raycast<N>(world.space, filter, {from, unit(along), length(along)});
                 }));
             });
@@ -127,12 +132,13 @@ void bind_queries(nb::class_<WorldHandle>& type) {
 
     type.def(
         "_raycast_all",
-        [](const WorldHandle& self, VectorIn origin, VectorIn towards, NumberIn most, FilterIn given) {
+        [](const WorldHandle& self, VectorIn origin, VectorIn towards, NumberIn max_distance,
+           FilterIn given) {
             return self.host->by_dimension([&]<int N>()->Typed<"list[tuple[int, float, int, bytes]]"> {
-                const Ray<N> ray = ray_of<N>(origin, towards, most);
+                const Ray<N> ray = ray_of<N>(origin, towards, max_distance);
                 const Filter filter = filter_of(given);
                 nb::list hits;
-                for (const Hit<N>& hit : ask<N>(
+                for (const Hit<N>& hit : run_query<N>(
                          self, [&](const World<N>& world) { return raycast_all(world.space, filter, ray); }))
                     hits.append(to_tuple(hit));
                 return hits;
@@ -143,14 +149,14 @@ void bind_queries(nb::class_<WorldHandle>& type) {
     type.def(
         "_shape_cast",
         [](const WorldHandle& self, const ShapeHandle& shape, OptionalVectorIn rotation, VectorIn origin,
-           VectorIn towards, NumberIn most, FilterIn given) {
+           VectorIn towards, NumberIn max_distance, FilterIn given) {
             return self.host->by_dimension([&]<int N>() -> HitOut {
-                const Ray<N> ray = ray_of<N>(origin, towards, most);
-                const Rotation<N> turned = pose<N>(nb::none(), rotation).rotation;
+                const Ray<N> ray = ray_of<N>(origin, towards, max_distance);
+                const Rotation<N> orientation = optional_rotation<N>(rotation);
                 const Filter filter = filter_of(given);
                 const Shape<N>& moving = bounded<N>(shape);
-                return to_tuple(ask<N>(self, [&](const World<N>& world) {
-                    return shape_cast(world.space, filter, moving, turned, ray);
+                return to_tuple(run_query<N>(self, [&](const World<N>& world) {
+                    return shape_cast(world.space, filter, moving, orientation, ray);
                 }));
             });
         },
@@ -161,9 +167,9 @@ void bind_queries(nb::class_<WorldHandle>& type) {
         [](const WorldHandle& self, const ShapeHandle& shape, VectorIn position, OptionalVectorIn rotation,
            FilterIn given) {
             return self.host->by_dimension([&]<int N>() {
-                const Pose<N> at{point<N>(position, "position"), pose<N>(nb::none(), rotation).rotation};
+                const Pose<N> at{point<N>(position, "position"), optional_rotation<N>(rotation)};
                 const Filter filter = filter_of(given);
-                return ask<N>(self, [&](const World<N>& world) {
+                return run_query<N>(self, [&](const World<N>& world) {
                     return overlap(world.space, filter, *shape.get<N>(), at);
                 });
             });
@@ -172,24 +178,24 @@ void bind_queries(nb::class_<WorldHandle>& type) {
 
     type.def(
         "_closest_point",
-        [](const WorldHandle& self, VectorIn from, NumberIn most, FilterIn given) {
+        [](const WorldHandle& self, VectorIn from, NumberIn max_distance, FilterIn given) {
             return self.host->by_dimension([&]<int N>() -> HitOut {
                 const Vec<N> at = point<N>(from, "point");
-                const double limit = number(most, "max_distance", range::limit);
+                const double limit = number(max_distance, "max_distance", range::limit);
                 const Filter filter = filter_of(given);
-                return to_tuple(ask<N>(self, [&](const World<N>& world) {
+                return to_tuple(run_query<N>(self, [&](const World<N>& world) {
                     return closest_point(world.space, filter, at, limit);
                 }));
             });
         },
         any, any, any);
 
-    // The colliders are looked up in this world, which may be a frozen copy of theirs.
+    // The colliders are looked up in this world, which may be a copy of theirs that `_freeze` made.
     type.def(
         "_closest_points",
         [](const WorldHandle& self, const ColliderHandle& a, const ColliderHandle& b) {
             return self.host->by_dimension([&]<int N>()->Typed<"tuple[V, V, V, float]"> {
-                self.host->take_turn();
+                self.host->yield_to_waiters();
                 World<N>& world = self.host->open<N>();
                 for (const ColliderHandle* c : {&a, &b}) {
                     if (!exists<ColliderHandle>(world, c->index, c->id)) raise_removed(c->noun);
@@ -208,13 +214,12 @@ void bind_queries(nb::class_<WorldHandle>& type) {
     type.def(
         "_batch",
         [](const WorldHandle& self, FilterIn given, const ShapeHandle* shape, OptionalVectorIn rotation,
-           Column<const double> origins, Column<const double> directions, Column<const double> limits,
-           Column<std::int64_t> ids, Column<double> distances, Column<double> points, Column<double> normals,
-           Column<std::int32_t> pieces) {
+           Input origins, Input directions, Input limits, Column<std::int64_t> ids, Output distances,
+           Output points, Output normals, Column<std::int32_t> pieces) {
             self.host->by_dimension([&]<int N>() {
                 run_batch<N>(self, filter_of(given), shape ? &bounded<N>(*shape) : nullptr,
-                             pose<N>(nb::none(), rotation).rotation, origins, directions, limits, ids,
-                             distances, points, normals, pieces);
+                             optional_rotation<N>(rotation), origins, directions, limits, ids, distances,
+                             points, normals, pieces);
             });
         },
         any, any, any, nb::arg(), any, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg());
@@ -227,7 +232,8 @@ void bind_queries(nb::class_<WorldHandle>& type) {
                 World<N>& original = source.host->open<N>();
                 show_edits(original);
                 World<N>& copy = self.host->open<N>();
-                copy.space = original.space, copy.threads = original.threads;
+                copy.space = original.space;
+                copy.threads = original.threads;
             });
         },
         nb::sig("def _freeze(self, source: object, /) -> None"));

@@ -1,11 +1,14 @@
 // A copy of a world's state, as Python holds it.
 #pragma once
 
+#include <tuple>
+
 #include "bindings/host.h"
 
 namespace tumble {
 
-// The memory of a world's last dropped snapshot. Fresh pages would cost more than the copy itself.
+// Keeps the memory of a world's last dropped snapshot for the next one, because faulting in fresh pages
+// would cost more than the copy itself.
 struct SpareStates {
     using States = std::tuple<std::unique_ptr<State<2>>, std::unique_ptr<State<3>>>;
     std::shared_ptr<States> states = std::make_shared<States>();
@@ -16,7 +19,8 @@ class SavedState {
     const Id last_id;
 
     template <int N>
-    SavedState(const World<N>& world, const SpareStates& spares) : last_id(world.last_id), spares_(spares.states) {
+    SavedState(const World<N>& world, const SpareStates& spares)
+        : last_id(world.last_id), spares_(spares.states) {
         auto state = std::move(std::get<N - 2>(*spares.states));
         if (!state) state = std::make_unique<State<N>>();
         *state = world;

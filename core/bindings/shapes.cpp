@@ -1,4 +1,4 @@
-// Shapes and materials. Their Python classes check the arguments and keep them.
+// The native side of shapes and materials. Their Python classes check the arguments and remember them.
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/vector.h>

@@ -1,21 +1,21 @@
-// Snapshots in memory, the hash, and handles for the same things in another world.
-#include "bindings/saved.h"
-#include <nanobind/stl/pair.h>
+// In-memory snapshots, the state hash, and handles to the counterparts of objects in another world.
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
+
+#include "bindings/saved.h"
 #include "serialize/caches.h"
 #include "serialize/fields.h"
 
 namespace tumble {
 namespace {
 
-// Every hashed reading, as (whose id, name, numbers).
-struct Lister final : FieldVisitor {
+// Lists every hashed field as (its object's id, name, numbers).
+struct FieldLister final : FieldVisitor {
     std::vector<std::tuple<Id, std::string, std::vector<double>>> rows;
     Id owner = 0;
 
-    Lister() : FieldVisitor(false) {}
+    FieldLister() : FieldVisitor(false) {}
     void begin_object(Id id) override { owner = id; }
     void visit(const Field& field, std::span<double> numbers) override {
         if (field.role != Role::unhashed) visit_setting("", field.name, numbers);
@@ -25,7 +25,7 @@ struct Lister final : FieldVisitor {
     }
 };
 
-// The classes that hold a Handle and nothing more.
+// Accepts the classes whose native part is a Handle with no further members, and their subclasses.
 void require_handle_type(nb::handle type) {
     static const std::vector<nb::handle> kinds = [] {
         std::vector<nb::handle> found;
@@ -34,21 +34,19 @@ void require_handle_type(nb::handle type) {
         return found;
     }();
     for (nb::handle kind : kinds) {
-        if (PyType_Check(type.ptr()) &&
-            PyType_IsSubtype((PyTypeObject*)type.ptr(), (PyTypeObject*)kind.ptr()))
-            return;
+        if (is_subclass(type, kind)) return;
     }
     throw nb::type_error("this is no body, collider, joint, character or vehicle");
 }
 
-const Handle& handle_in(nb::handle thing) {
-    require_handle_type(thing.type());
-    if (!nb::inst_ready(thing)) throw nb::type_error("it belongs to no world");
-    return *nb::inst_ptr<Handle>(thing);
+const Handle& handle_in(nb::handle object) {
+    require_handle_type(object.type());
+    if (!nb::inst_ready(object)) throw nb::type_error("it belongs to no world");
+    return *nb::inst_ptr<Handle>(object);
 }
 
 void bind_handles(nb::module_& m) {
-    m.def("slot_of", [](nb::handle thing) { return handle_in(thing).index; });
+    m.def("slot_of", [](nb::handle object) { return handle_in(object).index; });
     m.def(
         "handle",
         [](nb::handle type, const WorldHandle& world, Index slot, Id id, nb::handle like) {
@@ -59,7 +57,8 @@ void bind_handles(nb::module_& m) {
             fill(made, {world.host, slot, id, definition});
             return made;
         },
-        "kind"_a, "world"_a, "slot"_a, "id"_a, "like"_a.none(), nb::sig("def handle(kind: type, world: object, slot: int, id: int, like: object) -> typing.Any"));
+        "kind"_a, "world"_a, "slot"_a, "id"_a, "like"_a.none(),
+        nb::sig("def handle(kind: type, world: object, slot: int, id: int, like: object) -> typing.Any"));
 }
 
 }  // namespace
@@ -71,10 +70,7 @@ void bind_state(nb::module_& m) {
         .def(
             "__init__",
             [](SavedState* self, const WorldHandle& from, const SpareStates& spares) {
-                from.host->by_dimension([&]<int N>() {
-                    const World<N>& world = from.host->open<N>();
-                    new (self) SavedState(world, spares);
-                });
+                from.host->with_world([&](const auto& world) { new (self) SavedState(world, spares); });
             },
             nb::sig("def __init__(self, world: object, spares: SpareStates, /) -> None"))
         .def(
@@ -87,23 +83,26 @@ void bind_state(nb::module_& m) {
                 });
             },
             nb::sig("def restore(self, world: object, /) -> None"))
-        .def_prop_ro("nbytes",
-                     [](SavedState& self) { return self.with_state([](auto& state) { return bytes_in(state); }); })
+        .def_prop_ro(
+            "nbytes",
+            [](SavedState& self) { return self.with_state([](auto& state) { return bytes_in(state); }); })
         .def_prop_ro("time",
                      [](SavedState& self) { return self.with_state([](auto& state) { return state.time; }); })
         .def("hash",
              [](SavedState& self) { return self.with_state([](auto& state) { return state_hash(state); }); })
-        .def_prop_ro("lineage", [](SavedState& self) { return self.with_state([](auto& state) { return lineage_of(state); }); })
+        .def_prop_ro(
+            "lineage",
+            [](SavedState& self) { return self.with_state([](auto& state) { return lineage_of(state); }); })
         .def_ro("last_id", &SavedState::last_id)
         .def("fields", [](SavedState& self) {
-            Lister lister;
+            FieldLister lister;
             self.with_state([&](auto& state) { visit_objects(state, lister); });
             return lister.rows;
         });
     m.def(
         "state_hash",
         [](const WorldHandle& self) {
-            return self.host->by_dimension([&]<int N>() { return state_hash<N>(self.host->open<N>()); });
+            return self.host->with_world([](auto& world) { return state_hash(world); });
         },
         nb::sig("def state_hash(world: object, /) -> int"));
 }

@@ -1,4 +1,4 @@
-// What a snapshot's bytes need of the core. src/tumble/formats/snapshots.py lays them out.
+// The core's part in saving and loading snapshots. src/tumble/formats/snapshots.py defines the file layout.
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -13,7 +13,8 @@ namespace tumble {
 namespace {
 
 using ColumnsIn = Typed<"dict[str, bytes]">;
-using Departed = std::map<Id, bool>;  // Removed colliders, and whether Python keeps each for another step.
+// The ids of removed colliders, and whether Python keeps each one for another step.
+using Departed = std::map<Id, bool>;
 
 Columns columns_from(nb::handle given) {
     Columns columns;
@@ -26,9 +27,9 @@ Columns columns_from(nb::handle given) {
     return columns;
 }
 
-// Python has to find an object for each collider that an event names.
+// Checks that Python will find an object for each collider that an event refers to.
 template <int N>
-void check_names(const State<N>& state, Departed known) {
+void check_event_colliders(const State<N>& state, Departed known) {
     for (Index c = 0; c < state.space.colliders.slots(); ++c) {
         if (state.collider(c).id) known[state.collider(c).id] = true;
     }
@@ -42,8 +43,8 @@ void check_names(const State<N>& state, Departed known) {
 
 template <int N>
 void adopt(World<N>& world, State<N>& state, const Departed& departed, Id last_id) {
-    check_names(state, departed);
-    // Callbacks outlast a restore, and may have been added since.
+    check_event_colliders(state, departed);
+    // Callbacks survive a restore, and some may have been added since the snapshot was taken.
     for (Event<N>& event : state.coming_events.list) event.is_awaited = true;
     restore(world, state);
     world.last_id = last_id;
@@ -64,12 +65,11 @@ void bind_storage(nb::module_& m) {
         return all;
     });
 
-    // Gives the next thing that is made this id and, unless it is a kit, this slot.
+    // Makes the next object that is created get this id and this slot. Characters and vehicles have no slot.
     m.def(
         "reserve",
         [](const WorldHandle& self, const std::string& kind, Index slot, Id id) {
-            self.host->by_dimension([&]<int N>() {
-                World<N>& world = self.host->open<N>();
+            self.host->with_world([&]<int N>(World<N>& world) {
                 const auto offer = [&](auto& pool) {
                     require(slot >= pool.slots() || !pool[slot].id, "slots");
                     pool.offer(slot);
@@ -79,7 +79,7 @@ void bind_storage(nb::module_& m) {
                 if (kind == "collider") offer(world.space.colliders);
                 if (kind == "joint") offer(world.joints);
                 world.last_id = id - 1;
-                world.time = 1;  // A new world would pass over the slot.
+                world.time = 1;  // A world at time 0 skips free slots; see `State::is_new`.
             });
         },
         nb::sig("def reserve(world: object, kind: str, slot: int, id: int, /) -> None"));
@@ -87,8 +87,7 @@ void bind_storage(nb::module_& m) {
     m.def(
         "take_caches",
         [](const WorldHandle& self, nb::bytes bytes, const Departed& departed, Id last_id) {
-            self.host->by_dimension([&]<int N>() {
-                World<N>& world = self.host->open<N>();
+            self.host->with_world([&]<int N>(World<N>& world) {
                 State<N> state = read_caches<N>({bytes.c_str(), bytes.size()}, world);
                 adopt(world, state, departed, last_id);
             });
@@ -99,8 +98,7 @@ void bind_storage(nb::module_& m) {
         "take_columns",
         [](const WorldHandle& self, ColumnsIn given, const Departed& departed, Id last_id) {
             const Columns columns = columns_from(given);
-            self.host->by_dimension([&]<int N>() {
-                World<N>& world = self.host->open<N>();
+            self.host->with_world([&]<int N>(World<N>& world) {
                 World<N> trial;
                 restore(trial, world);
                 take_columns(trial, columns);
@@ -112,9 +110,7 @@ void bind_storage(nb::module_& m) {
             "int, /) -> None"));
     m.def(
         "validate",
-        [](const WorldHandle& self) {
-            self.host->by_dimension([&]<int N>() { validate<N>(self.host->open<N>()); });
-        },
+        [](const WorldHandle& self) { self.host->with_world([](auto& world) { validate(world); }); },
         nb::sig("def validate(world: object, /) -> None"));
 }
 

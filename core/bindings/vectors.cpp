@@ -79,7 +79,7 @@ nb::class_<T> bind_sequence(nb::module_& m, const char* name, const char* doc) {
         static const char* const names[] = {"x", "y", "z", "w"};
         type.def_prop_ro(names[i], [i](const T& self) { return component(self, i); });
     }
-    type.attr("__array_priority__") = -1.0;  // NumPy's scalars defer to it, and its arrays do not.
+    type.attr("__array_priority__") = -1.0;  // NumPy scalars defer to our operators; arrays do not.
     nb::module_::import_("collections.abc").attr("Sequence").attr("register")(type);
     return type;
 }
@@ -94,23 +94,22 @@ nb::class_<Vec<N>> bind_vector(nb::module_& m, const char* name) {
     using V = Vec<N>;
     auto type =
         bind_sequence<V>(m, name, "An immutable vector. It is a sequence, and mixes with tuples and arrays.");
-    const auto constant = [&](const char* label, V value) { type.attr(label) = value; };
-    V right{}, up{};
-    right.x = up.y = 1;
-    type.def("__add__", [](const V& a, VectorIn b) { return a + operand<N>(b); })
-        .def("__radd__", [](const V& a, VectorIn b) { return a + operand<N>(b); })
+    const V right{1, 0}, up{0, 1};
+    const auto add = [](const V& a, VectorIn b) { return a + operand<N>(b); };
+    const auto multiply = [](const V& a, double k) { return a * k; };
+    type.def("__add__", add)
+        .def("__radd__", add)
         .def("__sub__", [](const V& a, VectorIn b) { return a - operand<N>(b); })
         .def("__rsub__", [](const V& a, VectorIn b) { return operand<N>(b) - a; })
-        .def(
-            "__mul__", [](const V& a, double k) { return a * k; }, nb::is_operator())
-        .def(
-            "__rmul__", [](const V& a, double k) { return a * k; }, nb::is_operator())
+        .def("__mul__", multiply, nb::is_operator())
+        .def("__rmul__", multiply, nb::is_operator())
         .def(
             "__truediv__",
             [](const V& a, double k) {
-                if (k == 0)
-                    PyErr_SetString(PyExc_ZeroDivisionError, "vector division by zero"),
-                        throw nb::python_error();
+                if (k == 0) {
+                    PyErr_SetString(PyExc_ZeroDivisionError, "vector division by zero");
+                    throw nb::python_error();
+                }
                 return a / k;
             },
             nb::is_operator())
@@ -169,9 +168,16 @@ nb::class_<Vec<N>> bind_vector(nb::module_& m, const char* name) {
                 return a - n * (2 * dot(a, n));
             },
             "normal"_a);
-    constant("zero", {}), constant("one", filled<N>(1.0));
-    constant("right", right), constant("left", V{} - right), constant("up", up), constant("down", V{} - up);
-    if constexpr (N == 3) constant("forward", {0, 0, -1}), constant("back", {0, 0, 1});
+    type.attr("zero") = V{};
+    type.attr("one") = filled<N>(1.0);
+    type.attr("right") = right;
+    type.attr("left") = V{} - right;
+    type.attr("up") = up;
+    type.attr("down") = V{} - up;
+    if constexpr (N == 3) {
+        type.attr("forward") = V{0, 0, -1};
+        type.attr("back") = V{0, 0, 1};
+    }
     return type;
 }
 
@@ -184,7 +190,10 @@ Vec3 to_euler(const Quat& q) {
     const Frame<3> f = frame_of(unit(q));
     const double level = length(Vec2{f.axis[2].x, f.axis[2].z});
     Vec3 angles{atan2(-f.axis[2].y, level), atan2(f.axis[2].x, f.axis[2].z), atan2(f.axis[0].y, f.axis[1].y)};
-    if (level < 1e-8) angles.y = atan2(-f.axis[0].z, f.axis[0].x), angles.z = 0;  // Straight up or down.
+    if (level < 1e-8) {  // Gimbal lock: it looks straight up or down.
+        angles.y = atan2(-f.axis[0].z, f.axis[0].x);
+        angles.z = 0;
+    }
     for (int k = 0; k < 3; ++k)
         angles[k] =
             abs(angles[k]) < 1e-13 ? 0 : (angles[k] + (angles[k] < 0 ? 2 * pi : 0)) * degrees_per_radian;
@@ -199,13 +208,15 @@ Quat from_to(const Vec3& a, const Vec3& b) {
 
 Quat look_rotation(const Vec3& forward, const Vec3& up) {
     const Quat aim = from_to({0, 0, -1}, forward);
-    const Vec3 has = aim * Vec3{0, 1, 0}, wants = up - forward * dot(up, forward);
-    if (length(wants) < 1e-9) return aim;
-    return rotation_by(forward * atan2(dot(cross(has, wants), forward), dot(has, wants))) * aim;
+    const Vec3 aimed_up = aim * Vec3{0, 1, 0};
+    const Vec3 wanted_up = up - forward * dot(up, forward);
+    if (length(wanted_up) < 1e-9) return aim;
+    return rotation_by(forward * atan2(dot(cross(aimed_up, wanted_up), forward), dot(aimed_up, wanted_up))) *
+           aim;
 }
 
-Quat part_way(const Quat& a, const Quat& b, double share) {
-    return unit(rotation_by(turn_of(b * inverse(a)) * share) * a);
+Quat slerp(const Quat& a, const Quat& b, double t) {
+    return unit(rotation_by(turn_of(b * inverse(a)) * t) * a);
 }
 
 void bind_quaternion(nb::module_& m) {
@@ -269,14 +280,14 @@ void bind_quaternion(nb::module_& m) {
             "other"_a, "The degrees between two rotations.")
         .def(
             "slerp",
-            [other](const Quat& a, VectorIn b, double t) { return part_way(a, other(b), clamp(t, 0, 1)); },
+            [other](const Quat& a, VectorIn b, double t) { return slerp(a, other(b), clamp(t, 0, 1)); },
             "other"_a, "t"_a, "A share `t` of the shortest way; `t` is kept within 0 and 1.")
         .def(
             "rotate_towards",
             [other](const Quat& a, VectorIn target, double degrees) {
                 const Quat b = other(target);
                 const double apart = length(turn_of(b * inverse(a))) * degrees_per_radian;
-                return apart <= max(degrees, 0.0) ? b : part_way(a, b, degrees / apart);
+                return apart <= max(degrees, 0.0) ? b : slerp(a, b, degrees / apart);
             },
             "other"_a, "max_degrees"_a);
     type.attr("identity") = Quat::identity();

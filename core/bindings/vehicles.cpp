@@ -1,14 +1,16 @@
-// Vehicles. Python's parts check and tune the settings; here they are only copied.
+// Vehicles and rails. Python derives the wheel and drivetrain settings; here they are range-checked and
+// copied.
+#include <nanobind/stl/vector.h>
+
 #include "bindings/properties.h"
 #include "dynamics/joints.h"
 #include "dynamics/sleep.h"
-#include <nanobind/stl/vector.h>
 #include "systems/vehicle/vehicle.h"
 
 namespace tumble {
 namespace {
 
-// Its index is its body's.
+// `index` is that of the vehicle's body.
 struct VehicleHandle : Handle {
     static constexpr const char* noun = "vehicle";
     template <int N>
@@ -18,9 +20,12 @@ struct VehicleHandle : Handle {
     }
     static Definition& definition(auto& world, Index body) { return find(world, body)->definition; }
     template <int N>
-    static SettingTable settings() { return vehicle_controls; }
+    static SettingTable settings() {
+        return vehicle_controls;
+    }
     static void change(auto& world, Index body, const Setting& setting, const double* number) {
-        if constexpr (std::is_same_v<decltype(world), World<3>&>) change_control(world, body, setting, *number);
+        if constexpr (std::is_same_v<decltype(world), World<3>&>)
+            change_control(world, body, setting, *number);
     }
 };
 
@@ -131,20 +136,23 @@ void bind_vehicles(nb::module_& m) {
             if (VehicleHandle::find(world, body.index))
                 throw nb::value_error("body already belongs to a vehicle");
             Vehicle& vehicle = world.systems.get<VehicleSystem>().records[body.index];
-            vehicle.id = ++world.last_id, vehicle.rail = rail ? rail->rail : nullptr;
+            vehicle.id = ++world.last_id;
+            vehicle.rail = rail ? rail->rail : nullptr;
             new (self) VehicleHandle{{body.host, body.index, vehicle.id}};
         },
         "body"_a, "rail"_a.none(), nb::sig("def __init__(self, body: object, rail: Rail | None) -> None"));
 
     type.def(
         "configure",
-        [](const VehicleHandle& self, std::vector<nb::dict> wheels, nb::dict given, nb::handle own_values, nb::handle wheel_values) {
- release_dropped_definitions();
+        [](const VehicleHandle& self, std::vector<nb::dict> wheels, nb::dict given, nb::handle own_values,
+           nb::handle wheel_values) {
+            release_dropped_definitions();
             std::vector<WheelSettings> settings;
             for (const nb::dict& wheel : wheels) settings.push_back(read_wheel(wheel));
             Drivetrain drivetrain = read_drivetrain(given);
             const auto [world, vehicle] = open<3>(self);
-            self.last_definition = vehicle.definition = with_value(with_value(vehicle.definition, 1, own_values), 2, wheel_values);
+            self.last_definition = vehicle.definition =
+                with_value(with_value(vehicle.definition, 1, own_values), 2, wheel_values);
             wake(world, self.index);
             for (; vehicle.wheels.size() > settings.size(); vehicle.wheels.pop_back()) {
                 if (vehicle.wheels.back().joint != none) remove_joint(world, vehicle.wheels.back().joint);
@@ -155,13 +163,15 @@ void bind_vehicles(nb::module_& m) {
             }
             vehicle.drivetrain = std::move(drivetrain);
         },
-        "wheels"_a, "drivetrain"_a, "settings"_a, "wheel_settings"_a, "The keys of the first two are the fields of the core's WheelSettings and Drivetrain.");
+        "wheels"_a, "drivetrain"_a, "settings"_a, "wheel_settings"_a,
+        "The keys of the first two are the fields of the core's WheelSettings and Drivetrain.");
 
     type.def("remove", [](const VehicleHandle& self) {
         const auto [world, vehicle] = open<3>(self);
         const bool has_wheels = !vehicle.wheels.empty();
         world.systems.get<VehicleSystem>().removing_body(world, self.index);
-        if (has_wheels) wake(world, self.index);  // A refused vehicle leaves no trace.
+        // A vehicle whose settings were rejected has no wheels, and must not wake the body.
+        if (has_wheels) wake(world, self.index);
     });
 
     type.def("drive_wheel", [](const VehicleHandle& self, std::size_t index, double motor, double brake,
@@ -170,19 +180,29 @@ void bind_vehicles(nb::module_& m) {
         Wheel& wheel = wheel_of(vehicle, index);
         if (std::tie(wheel.own_motor, wheel.own_brake, wheel.own_steer) != std::tie(motor, brake, steer))
             wake(world, self.index);
-        wheel.own_motor = motor, wheel.own_brake = brake, wheel.own_steer = steer;
+        wheel.own_motor = motor;
+        wheel.own_brake = brake;
+        wheel.own_steer = steer;
     });
     type.def(
         "wheel", [](const VehicleHandle& self, std::size_t index)->Typed<"dict[str, typing.Any]"> {
             const Wheel w = wheel_of(open<3>(self).record, index);
             nb::dict state;
-            state["spin"] = w.angular_velocity, state["roll"] = w.roll, state["steer"] = w.steer,
+            state["spin"] = w.angular_velocity;
+            state["roll"] = w.roll;
+            state["steer"] = w.steer;
             state["length"] = w.length;
-            state["is_grounded"] = w.is_grounded, state["ground"] = w.ground;
-            state["point"] = to_python(w.point), state["normal"] = to_python(w.normal);
-            state["load"] = w.load, state["traction"] = w.traction, state["side_force"] = w.side_force;
-            state["slip_along"] = w.slip_along, state["slip_across"] = w.slip_across;
-            state["own_motor"] = w.own_motor, state["own_brake"] = w.own_brake,
+            state["is_grounded"] = w.is_grounded;
+            state["ground"] = w.ground;
+            state["point"] = to_python(w.point);
+            state["normal"] = to_python(w.normal);
+            state["load"] = w.load;
+            state["traction"] = w.traction;
+            state["side_force"] = w.side_force;
+            state["slip_along"] = w.slip_along;
+            state["slip_across"] = w.slip_across;
+            state["own_motor"] = w.own_motor;
+            state["own_brake"] = w.own_brake;
             state["own_steer"] = w.own_steer;
             return state;
         });
@@ -192,7 +212,7 @@ void bind_vehicles(nb::module_& m) {
     p.identity();
     p.settings();
     p.definition({"name", "settings", "wheel_settings", "links"});
-    type.def_static("id_on", [](const BodyHandle& body) { return id_of_record_on<VehicleHandle>(body); }, nb::sig("def id_on(body: object, /) -> int"));
+    type.def_static("id_on", &id_of_record_on<VehicleHandle>, nb::sig("def id_on(body: object, /) -> int"));
     p.read_only<NumberIn>("engine_speed", "rad/s.", [](auto&, auto& v) { return v.engine_speed; });
 }
 

@@ -1,7 +1,7 @@
 // The world: its settings, its step, and the events that a step leaves.
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
-#include "base/thread_pool.h"
+
 #include "bindings/properties.h"
 #include "dynamics/events.h"
 #include "dynamics/filtering.h"
@@ -29,9 +29,10 @@ nb::list to_list(const Events<N>& events) {
     return result;
 }
 
+// Whether a callback is waiting for any of the events.
 template <int N>
-bool is_awaited(const Event<N>& event) {
-    return event.is_awaited;
+bool has_awaited(const Events<N>& events) {
+    return std::ranges::any_of(events.list, &Event<N>::is_awaited);
 }
 
 void bind_settings(nb::class_<WorldHandle>& type) {
@@ -40,9 +41,7 @@ void bind_settings(nb::class_<WorldHandle>& type) {
     p.writable<CountIn, Typed<"int | None">>(
         "threads", "The most threads that a step uses. None chooses. Results never depend on it.",
         [](auto& world, auto&) { return world.threads; },
-        []<int N>(nb::handle value, const char* name) {
-            return value.is_none() ? default_thread_count() : int(whole_number(value, name, 1, max_threads));
-        },
+        []<int N>(nb::handle value, const char*) { return thread_count(value); },
         [](auto& world, auto&, Index, int value) { world.threads = value; });
     p.writable<NumberIn, NumberIn>(
         "_units_per_metre", "", [](auto& world, auto&) { return world.space.metre; },
@@ -60,12 +59,14 @@ BodyOrCollider subject_of(const WorldHandle& self, nb::handle object) {
     const Handle& handle = is_body ? static_cast<const Handle&>(nb::cast<const BodyHandle&>(object))
                                    : nb::cast<const ColliderHandle&>(object);
     if (handle.host != self.host) throw nb::value_error("it belongs to another world");
+    // Raises if it was removed.
     self.host->by_dimension([&]<int N>() {
         is_body ? void(open<N>(BodyHandle{handle})) : void(open<N>(ColliderHandle{handle}));
     });
     return {is_body, handle.index};
 }
 
+// After a failed allocation: repairs the world if its step was interrupted or it is no longer valid.
 template <int N>
 void recover_world(World<N>& world) {
     forget_scratch(world);
@@ -85,8 +86,8 @@ void translate(const std::exception_ptr& thrown, void*) {
             PyExc_MemoryError,
             "Tumble ran out of memory. A world that was being stepped or edited keeps its bodies, "
             "colliders and joints, but may have lost its contacts and a part of the step");
-    } catch (const TooManyPairs& crowded) {
-        PyErr_SetString(nb::module_::import_("tumble.errors").attr("TumbleError").ptr(), crowded.what());
+    } catch (const TooManyPairs& error) {
+        PyErr_SetString(nb::module_::import_("tumble.errors").attr("TumbleError").ptr(), error.what());
     }
 }
 
@@ -119,37 +120,35 @@ void bind_world(nb::module_& m) {
         "_set_edit_hook", [](const WorldHandle& self, nb::object hook) { self.host->edit_hook = hook; },
         "The hook must not keep the world alive.");
 
-    // Returns whether Python has anything to do afterwards.
+    // Returns whether Python has events to dispatch afterwards.
     type.def(
         "_step",
         [](const WorldHandle& self, OptionalNumber given) {
             const double dt = given.is_none() ? 0 : number(given, "dt", range::time_step);
             return self.host->by_dimension([&]<int N>() {
-                self.host->take_turn();
+                self.host->yield_to_waiters();
                 World<N>& world = self.host->open<N>();
                 self.host->without_gil([&] { step(world, dt > 0 ? dt : world.settings.fixed_delta_time); });
-                const auto& events = world.events.list;
                 return !world.runaways.empty() || !world.broken.empty() || world.stay_listener_count > 0 ||
-                       std::any_of(events.begin(), events.end(), is_awaited<N>);
+                       has_awaited(world.events);
             });
         },
         "dt"_a.none());
 
-    // A step of a few microseconds would spend most of them on locks. If no callback waits, it keeps
-    // the GIL and needs none. Returns whether the step was taken.
+    // The fast path for tiny worlds, whose step would spend most of its few microseconds on locks. If no
+    // callback is waiting, it steps with the GIL held and needs no other lock. Returns whether it stepped.
     type.def(
         "_step_if_brief",
         [](nb::pointer_and_handle<WorldHandle> self, OptionalNumber given) {
             const double dt = given.is_none() ? 0 : number(given, "dt", range::time_step);
             return self.p->host->by_dimension([&]<int N>() {
-                constexpr double brief = 0.02;  // ms
-                constexpr std::size_t few = 32;
+                constexpr double brief_ms = 0.02;
+                constexpr std::size_t few_objects = 32;
                 if (self.p->host->is_contended()) return false;
                 World<N>& world = self.p->host->open<N>();
-                if (world.timings.step > brief || world.listener_count > 0 ||
-                    world.graph.awake.size() + world.stale_colliders.size() > few ||
-                    std::any_of(world.coming_events.list.begin(), world.coming_events.list.end(),
-                                is_awaited<N>))
+                if (world.timings.step > brief_ms || world.listener_count > 0 ||
+                    world.graph.awake.size() + world.stale_colliders.size() > few_objects ||
+                    has_awaited(world.coming_events))
                     return false;
                 step(world, dt > 0 ? dt : world.settings.fixed_delta_time);
                 if (!world.runaways.empty() || !world.broken.empty()) self.h.attr("_dispatch_events")();
@@ -159,32 +158,29 @@ void bind_world(nb::module_& m) {
         "dt"_a.none());
 
     type.def("_broken", [](const WorldHandle& self) {
-        return self.host->by_dimension([&]<int N>() { return self.host->open<N>().broken; });
+        return self.host->with_world([](auto& world) { return world.broken; });
     });
     type.def("_runaways", [](const WorldHandle& self) {
-        return self.host->by_dimension([&]<int N>() { return self.host->open<N>().runaways; });
+        return self.host->with_world([](auto& world) { return world.runaways; });
     });
 
     using EventList = Typed<"list[tuple[int, int, Phase, bool, V, V, list[tuple[V, V, float]], float]]">;
     type.def("_events", [](const WorldHandle& self, bool triggers, bool stays) {
-        return self.host->by_dimension([&]<int N>() -> EventList {
-            return to_list(collect_events(self.host->open<N>(),
-                                          triggers ? Wanted::triggers : Wanted::collisions, stays));
+        return self.host->with_world([&](auto& world) -> EventList {
+            return to_list(collect_events(world, triggers ? Wanted::triggers : Wanted::collisions, stays));
         });
     });
     type.def("_awaited_events", [](const WorldHandle& self) {
-        return self.host->by_dimension([&]<int N>() -> EventList {
-            const World<N>& world = self.host->open<N>();
+        return self.host->with_world([](const auto& world) -> EventList {
             return to_list(collect_events(world, Wanted::awaited, world.stay_listener_count > 0));
         });
     });
 
-    type.def("_ignore_pair",
-             [](const WorldHandle& self, nb::handle a, nb::handle b, bool ignore, bool is_implied) {
-                 const BodyOrCollider first = subject_of(self, a), second = subject_of(self, b);
-                 self.host->by_dimension(
-                     [&]<int N>() { ignore_pair(self.host->open<N>(), first, second, ignore, is_implied); });
-             });
+    type.def("_ignore_pair", [](const WorldHandle& self, nb::handle a, nb::handle b, bool ignore,
+                                bool is_implied) {
+        const BodyOrCollider first = subject_of(self, a), second = subject_of(self, b);
+        self.host->with_world([&](auto& world) { ignore_pair(world, first, second, ignore, is_implied); });
+    });
     type.def(
         "_ignored_pairs",
         [](const WorldHandle& self, Id of) {
@@ -199,27 +195,30 @@ void bind_world(nb::module_& m) {
         },
         "of"_a = 0, "The user's, both ways round: all of them, or those of one id.");
     type.def("_ignore_layers", [](const WorldHandle& self, unsigned a, unsigned b, bool ignore) {
-        self.host->by_dimension(
-            [&]<int N>() { ignore_layers(self.host->open<N>(), a % 32, b % 32, ignore); });
+        self.host->with_world([&](auto& world) { ignore_layers(world, a % 32, b % 32, ignore); });
     });
     type.def("_are_layers_ignored", [](const WorldHandle& self, unsigned a, unsigned b) {
-        return self.host->by_dimension([&]<int N>() {
-            return bool(self.host->open<N>().settings.ignored_layers[a % 32] >> b % 32 & 1);
-        });
+        return self.host->with_world(
+            [&](auto& world) { return bool(world.settings.ignored_layers[a % 32] >> b % 32 & 1); });
     });
 
+    using Stats = Typed<"dict[str, typing.Any]">;
     type.def("_stats", [](const WorldHandle& self) {
-        return self.host->by_dimension([&]<int N>()->Typed<"dict[str, typing.Any]"> {
+        return self.host->with_world([](const auto& world) -> Stats {
             nb::dict stats;
-            const World<N>& world = self.host->open<N>();
-            stats["simd"] = instruction_set_name(world), stats["threads"] = world.threads;
-            stats["bodies"] = world.bodies.count() - 1, stats["awake_bodies"] = world.graph.awake.size();
+            stats["simd"] = instruction_set_name(world);
+            stats["threads"] = world.threads;
+            stats["bodies"] = world.bodies.count() - 1;
+            stats["awake_bodies"] = world.graph.awake.size();
             stats["colliders"] = world.space.colliders.count();
-            stats["pairs"] = world.contacts.count(), stats["contacts"] = world.manifolds.count();
+            stats["pairs"] = world.contacts.count();
+            stats["contacts"] = world.manifolds.count();
             const Timings& t = world.timings;
-            stats["step_ms"] = t.step, stats["broad_phase_ms"] = t.broad_phase,
+            stats["step_ms"] = t.step;
+            stats["broad_phase_ms"] = t.broad_phase;
             stats["narrow_phase_ms"] = t.narrow_phase;
-            stats["solver_ms"] = t.solver, stats["continuous_ms"] = t.continuous,
+            stats["solver_ms"] = t.solver;
+            stats["continuous_ms"] = t.continuous;
             stats["events_ms"] = t.events;
             return stats;
         });

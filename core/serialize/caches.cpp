@@ -1,6 +1,6 @@
 #include "serialize/caches.h"
 
-#include <string_view>
+#include <cstring>
 
 #include "base/instantiate.h"
 #include "dynamics/proxies.h"
@@ -49,11 +49,14 @@ struct ByteCounter final : Archive {
     std::size_t bytes = 0;
 
     ByteCounter() : Archive(false) {}
-    void records(void*, std::size_t count, std::span<const std::uint8_t> mask) override { bytes += count * mask.size(); }
+    void records(void*, std::size_t count, std::span<const std::uint8_t> mask) override {
+        bytes += count * mask.size();
+    }
     std::size_t size(std::size_t present, std::size_t) override { return present; }
 };
 
-// Requires the same id in each slot, but for records that `is_extra`; and clears the unused ones.
+// Requires the same id in each slot of both pools, except that a slot for which `is_extra` holds must be used
+// in `read` alone. Also clears the free slots of `read`.
 template <class T, class IsExtra>
 void match_slots(Pool<T>& read, const Pool<T>& built, const IsExtra& is_extra) {
     for (Index index = 0; index < max(read.slots(), built.slots()); ++index) {
@@ -87,7 +90,7 @@ void match_joints(State<N>& read, const State<N>& built) {
     }
 }
 
-// Holds the caches to the ranges that the portable part has.
+// Applies the range checks of the snapshot's portable part to its caches.
 struct RangeChecker final : FieldVisitor {
     RangeChecker() : FieldVisitor(false) {}
     void visit(const Field& field, std::span<double> numbers) override {
@@ -95,8 +98,9 @@ struct RangeChecker final : FieldVisitor {
     }
 };
 
+// Gives each system of `read` the shared data of its counterpart, which the bytes leave out.
 template <int N>
-void match_systems(State<N>& read, State<N> const& built) {
+void match_systems(State<N>& read, const State<N>& built) {
     Systems<N> models = built.systems;
     if (read.systems.begin() == read.systems.end() && models.begin() == models.end()) return;
     read.systems.install();
@@ -141,8 +145,8 @@ State<N> read_caches(std::string_view bytes, const State<N>& built) {
     archive(reader, read);
     require(reader.rest.empty(), "caches");
     const auto never = [](Index) { return false; };
-    match_slots(read.bodies, built.bodies, never),
-        match_slots(read.space.colliders, built.space.colliders, never);
+    match_slots(read.bodies, built.bodies, never);
+    match_slots(read.space.colliders, built.space.colliders, never);
     match_joints(read, built);
     match_systems(read, built);
     read.body_definitions = built.body_definitions;
@@ -151,7 +155,8 @@ State<N> read_caches(std::string_view bytes, const State<N>& built) {
     read.body_definitions.resize(read.bodies.slots());
     read.collider_definitions.resize(read.space.colliders.slots());
     read.joint_definitions.resize(read.joints.slots());
-    read.settings = built.settings, read.space.metre = built.space.metre;
+    read.settings = built.settings;
+    read.space.metre = built.space.metre;
     for (Index index = 0; index < read.contacts.slots(); ++index) {
         if (is_unused(read.contacts[index])) read.contacts[index] = {};
     }
@@ -168,7 +173,8 @@ State<N> read_caches(std::string_view bytes, const State<N>& built) {
         const Collider<N>& model = built.collider(index);
         require(collider.body == model.body && read.is_dynamic(collider.body) == built.is_dynamic(model.body),
                 "colliders");
-        collider.shape = model.shape, collider.listens = 0;
+        collider.shape = model.shape;
+        collider.listens = 0;
         read.space.given_shapes[index] = built.space.given_shapes[index];
         read.trigger_count += collider.is_trigger;
     }

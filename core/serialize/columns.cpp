@@ -33,19 +33,22 @@ struct ColumnWriter final : FieldVisitor {
 class ColumnReader final : public FieldVisitor {
   public:
     explicit ColumnReader(const Columns& columns) : FieldVisitor(true) {
-        for (const auto& [name, numbers] : columns) rests_[name] = numbers, total_ += numbers.size();
+        for (const auto& [name, numbers] : columns) {
+            unread_[name] = numbers;
+            total_ += numbers.size();
+        }
     }
 
     void visit(const Field& field, std::span<double> numbers) override {
-        const auto found = rests_.find(field.name);
-        if (field.role == Role::described || found == rests_.end()) return;
+        const auto found = unread_.find(field.name);
+        if (field.role == Role::described || found == unread_.end()) return;
         std::span<const double>& rest = found->second;
         if (rest.size() < numbers.size()) refuse(field.name, "is too short");
         for (std::size_t i = 0; i < numbers.size(); ++i) check_range(field, numbers[i] = rest[i]);
         rest = rest.subspan(numbers.size());
     }
 
-    // Each item of a list has numbers of its own.
+    // Every item of a list takes at least one number, so no list is longer than all the columns together.
     void check_length(const char* name, std::size_t items) const override {
         if (items > total_) refuse(name, "is out of range");
     }
@@ -55,23 +58,27 @@ class ColumnReader final : public FieldVisitor {
         throw std::invalid_argument(std::string("its ") + name + " " + fault);
     }
 
-    std::map<std::string_view, std::span<const double>> rests_;
+    std::map<std::string_view, std::span<const double>> unread_;
     std::size_t total_ = 0;
 };
 
 // Makes the contacts of a world that has none, as they would be after a step.
 template <int N>
 void find_contacts(World<N>& world, const ObjectList<N>& objects, const std::vector<bool>& sleeps) {
-    TaskGroup alone(1);
+    TaskGroup tasks(1);
     const double dt = world.last_dt > 0 ? world.last_dt : world.settings.fixed_delta_time;
-    sync(world, dt), find_pairs(world, alone), collide(world, alone, dt);
+    sync(world, dt);
+    find_pairs(world, tasks);
+    collide(world, tasks, dt);
     for (Index index = 0; index < world.contacts.slots(); ++index) {
         const Contact<N>& contact = world.contacts[index];
         if (contact.first_manifold == none || !contact.a_is_dynamic) continue;
         if (sleeps[world.collider(contact.a()).body] == sleeps[world.collider(contact.b()).body]) continue;
-        set_manifolds<N>(world, index, nullptr, 0), forget_geometry(world, index);  // The next step wakes it.
+        // An island is all awake or all asleep, so leave this contact for the next step to find and wake.
+        set_manifolds<N>(world, index, nullptr, 0);
+        forget_geometry(world, index);
     }
-    for (const auto [a, b] : objects.touches) {
+    for (const auto [a, b] : objects.reported_pairs) {
         const Pool<Collider<N>>& all = world.space.colliders;
         require(max(a, b) < all.slots() && all[a].id && all[b].id && may_meet(world, all[a], all[b]),
                 "pairs");
@@ -79,7 +86,7 @@ void find_contacts(World<N>& world, const ObjectList<N>& objects, const std::vec
         if (index == none) index = add_contact(world, a, b);
         Contact<N>& contact = world.contacts[index];
         contact.is_reported = true;
-        contact.entered = world.steps;  // Its Stay is among the stored events.
+        contact.entered = world.steps;  // Its Stay event is among the stored ones.
         if (contact.is_trigger) world.overlaps.insert(index);
         world.manifolds_of(contact, [&](Index m) { world.manifolds[m].touching = true; });
         if (!contact.is_trigger) world.unsettled.push_back(index);
@@ -91,7 +98,7 @@ void find_contacts(World<N>& world, const ObjectList<N>& objects, const std::vec
 template <int N>
 Columns columns_of(State<N>& state) {
     ObjectList<N> objects(state);
-    objects.note_contacts(state);
+    objects.add_contacts_and_events(state);
     ColumnWriter writer;
     visit_fields(state, objects, writer);
     return std::move(writer.columns);
@@ -119,8 +126,10 @@ void take_columns(World<N>& world, const Columns& columns) {
     }
     for (std::size_t i = 0; i < objects.bodies.size(); ++i) {
         set_suspended(world, objects.bodies[i], objects.flags[i].is_suspended);
-        if (objects.flags[i].is_sleeping)
-            sleepers.push_back(objects.bodies[i]), sleeps[objects.bodies[i]] = true;
+        if (objects.flags[i].is_sleeping) {
+            sleepers.push_back(objects.bodies[i]);
+            sleeps[objects.bodies[i]] = true;
+        }
     }
     if (!world.is_new() || !sleepers.empty()) find_contacts(world, objects, sleeps);
     put_to_sleep(world, sleepers);

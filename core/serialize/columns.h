@@ -1,4 +1,5 @@
-// What a description leaves out of a state, as named columns of doubles. Every release reads these.
+// The part of a state that a scene description leaves out, as named columns of doubles. Unlike the caches
+// (caches.h), every release can read these.
 #pragma once
 
 #include <string>

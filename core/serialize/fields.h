@@ -1,4 +1,4 @@
-// The fields of a state (state/field_visitor.h), and the hash of them.
+// Walks the fields of a state with a FieldVisitor (state/field_visitor.h), and hashes them.
 #pragma once
 
 #include "dynamics/events.h"
@@ -7,10 +7,11 @@
 
 namespace tumble {
 
-// What a state holds only as links and lists, which cannot be set one number at a time.
+// A state's objects in order of age, and plain copies of what it encodes in its graph and its linked lists.
+// A visitor cannot set those one number at a time, so it sets the copies and `take_columns` applies them.
 template <int N>
 struct ObjectList {
-    struct Touch {
+    struct ColliderPair {
         Index a, b;
     };
     struct Flags {
@@ -18,29 +19,30 @@ struct ObjectList {
     };
 
     std::vector<Index> bodies, colliders, joints;  // Oldest first; without internal joints.
-    std::vector<Flags> flags;                      // As `bodies`.
-    std::vector<std::uint8_t> is_broken;           // As `joints`.
-    std::vector<Touch> touches;                    // The pairs that are owed an Exit.
+    std::vector<Flags> flags;                      // Parallel to `bodies`.
+    std::vector<std::uint8_t> is_broken;           // Parallel to `joints`.
+    std::vector<ColliderPair> reported_pairs;      // Those that have had an Enter event and no Exit yet.
     Events<N> events;                              // The last step's, Stay included.
 
-    explicit ObjectList(State<N>& world) {
-        bodies = by_age(world.bodies), colliders = by_age(world.space.colliders),
-        joints = by_age(world.joints);
+    explicit ObjectList(State<N>& world)
+        : bodies(by_age(world.bodies)),
+          colliders(by_age(world.space.colliders)),
+          joints(by_age(world.joints)) {
         std::erase_if(joints, [&](Index joint) { return world.joints[joint].is_internal(); });
         for (Index body : bodies)
             flags.push_back({!world.graph.is_awake(body), world.bodies[body].is_suspended});
         for (Index joint : joints) is_broken.push_back(world.joints[joint].is_broken);
     }
 
-    void note_contacts(State<N>& world) {
+    void add_contacts_and_events(State<N>& world) {
         for (Index index = 0; index < world.contacts.slots(); ++index) {
             const Contact<N>& contact = world.contacts[index];
-            if (contact.is_reported) touches.push_back({contact.a(), contact.b()});
+            if (contact.is_reported) reported_pairs.push_back({contact.a(), contact.b()});
         }
         events = collect_events(world, Wanted::triggers, true);
-        const Events<N> rest = collect_events(world, Wanted::collisions, true);
-        events.points = rest.points;  // Triggers have none.
-        events.list.insert(events.list.end(), rest.list.begin(), rest.list.end());
+        const Events<N> collisions = collect_events(world, Wanted::collisions, true);
+        events.points = collisions.points;  // Triggers have none.
+        events.list.insert(events.list.end(), collisions.list.begin(), collisions.list.end());
     }
 
   private:
@@ -64,7 +66,7 @@ void visit_fields(State<N>& world, ObjectList<N>& objects, FieldVisitor& visitor
 template <int N>
 void visit_objects(State<N>& world, FieldVisitor& visitor);
 
-// One number for all that a user can see of a state. It is the same on every platform.
+// A hash of everything that a user can observe of a state. It is the same on every platform.
 template <int N>
 std::uint64_t state_hash(State<N>& world);
 

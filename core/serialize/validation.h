@@ -1,5 +1,5 @@
-// Checks that a state's indices and lists agree with each other, so that no step can leave its
-// tables. It guards states that were read from bytes, and the tests call it after every edit.
+// Checks that a state's indices and lists agree with each other, so that no step can index out of bounds.
+// It guards states that were read from bytes, and the tests call it after every edit.
 #pragma once
 
 #include "state/world.h"
@@ -18,7 +18,7 @@ bool is_unused(const Record& record) {
     }
 }
 
-// Throws std::invalid_argument if anything is amiss.
+// Throws std::invalid_argument if the state is inconsistent.
 template <int N>
 void validate(State<N>& state);
 

@@ -1,5 +1,5 @@
-// What the worlds of a batch can be asked: what touches what, and where rays end. Python has checked
-// the numbers and made the arrays for the answers.
+// Contact queries and ray casts over all the worlds of a WorldBatch. Python checks the numbers and allocates
+// the arrays for the results.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/vector.h>
 
@@ -11,11 +11,11 @@
 namespace tumble {
 namespace {
 
-using Others = std::optional<std::vector<Id>>;  // Sorted; bodies or colliders.
+using Others = std::optional<std::vector<Id>>;  // Sorted ids of bodies or colliders. None means all.
 
-// Adds to a row of: pairs that touch, impulse, mean point, mean normal.
+// Fills a row with the number of touching pairs, their total impulse, their mean point and their mean normal.
 template <int N>
-void sum_contacts(World<N>& world, const WorldBatch::Place& subject, const Others& others, double* row) {
+void sum_contacts(World<N>& world, const WorldBatch::Location& subject, const Others& others, double* row) {
     thread_local Events<N> events;
     const auto is_named = [&](Id id) {
         return others && std::binary_search(others->begin(), others->end(), id);
@@ -27,8 +27,9 @@ void sum_contacts(World<N>& world, const WorldBatch::Place& subject, const Other
             const Contact<N>& contact = world.contacts[index];
             const Collider<N>& other = world.collider(contact.a() == own ? contact.b() : contact.a());
             if (!contact.is_reported || (others && !is_named(other.id) && !is_named(other.body_id))) return;
-            if (contact.is_trigger) {  // A foot that enters a zone has not landed.
-                pairs += (world.collider(own).is_trigger && subject.sort == ObjectKind::collider) ||
+            // A trigger counts only if it was asked for by id: a foot that enters a zone has not landed.
+            if (contact.is_trigger) {
+                pairs += (world.collider(own).is_trigger && subject.kind == ObjectKind::collider) ||
                          (other.is_trigger && is_named(other.id));
                 return;
             }
@@ -36,34 +37,45 @@ void sum_contacts(World<N>& world, const WorldBatch::Place& subject, const Other
             describe(world, events, contact, Phase::stay);
             const double sign = contact.b() == own ? 1 : -1;
             impulse += events.list[0].impulse * sign;
-            for (const auto& p : events.points) point += p.point, normal += p.normal * sign, ++points;
+            for (const auto& p : events.points) {
+                point += p.point;
+                normal += p.normal * sign;
+                ++points;
+            }
             ++pairs;
         });
     };
-    subject.sort == ObjectKind::body ? world.colliders_of(subject.index, add) : add(subject.index);
+    if (subject.kind == ObjectKind::body) {
+        world.colliders_of(subject.index, add);
+    } else {
+        add(subject.index);
+    }
     row[0] = pairs;
-    put(row + 1, impulse), put(row + 1 + N, point * inverse_or_zero(points));
+    put(row + 1, impulse);
+    put(row + 1 + N, point * inverse_or_zero(points));
     put(row + 1 + 2 * N, normal * inverse_or_zero(length(normal)));
 }
 
 template <int N>
 void contacts(WorldBatch& self, const std::vector<Id>& ids, Others others, const Output& out) {
     constexpr std::size_t width = 1 + 3 * N;
-    std::vector<WorldBatch::Place> subjects;
+    std::vector<WorldBatch::Location> subjects;
     for (Id id : ids) {
-        subjects.push_back(self.place_of(id));
-        if (subjects.back().sort != ObjectKind::body) self.index_of(id, ObjectKind::collider);
+        subjects.push_back(self.location_of(id));
+        // Raises unless it is a body or a collider.
+        if (subjects.back().kind != ObjectKind::body) self.index_of(id, ObjectKind::collider);
     }
     if (others) sort_unique(*others);
     if (out.size() != self.count * ids.size() * width)
         throw nb::value_error("the array needs a row for each object of each world");
-    self.each<N>(self.choose<N>({}), 2 * ids.size(), [&](BatchWorld<N>& copy, std::size_t i) {
+    self.each<N>(self.select<N>({}), 2 * ids.size(), [&](BatchWorld<N>& copy, std::size_t i) {
         for (std::size_t k = 0; k < subjects.size(); ++k)
             sum_contacts<N>(copy, subjects[k], others, out.data() + (i * subjects.size() + k) * width);
     });
 }
 
-// A ray is an origin, a direction and a length; a hit is an id, a piece, a distance, a point and a normal.
+// A ray's row is its origin, direction and length, in the frame of the body `frame`. A hit's row is the
+// collider's id (-1 for a miss), the piece, the distance, the point and the normal.
 template <int N>
 void cast_rays(WorldBatch& self, const Filter& filter, Index frame, const Input& rays, const Output& out) {
     constexpr std::size_t ray_width = 2 * N + 1, hit_width = 2 * N + 3;
@@ -72,26 +84,30 @@ void cast_rays(WorldBatch& self, const Filter& filter, Index frame, const Input&
     if (out.size() != self.count * count * hit_width ||
         (!are_shared && rays.size() != self.count * count * ray_width))
         throw nb::value_error("the arrays must have a row for each ray");
-    self.each<N>(self.choose<N>({}), 1 + 3 * count, [&](BatchWorld<N>& copy, std::size_t i) {
+    self.each<N>(self.select<N>({}), 1 + 3 * count, [&](BatchWorld<N>& copy, std::size_t i) {
         show_edits(copy);
         for (std::size_t k = 0; k < count; ++k) {
             const double* given = rays.data() + (are_shared ? k : i * count + k) * ray_width;
             Ray<N> ray{take<Vec<N>>(given), take<Vec<N>>(given + N), given[2 * N]};
-            if (const Pose<N>& pose = copy.bodies[frame].pose; frame != ground)
-                ray.origin = pose * ray.origin, ray.direction = pose.rotation * ray.direction;
+            if (const Pose<N>& pose = copy.bodies[frame].pose; frame != ground) {
+                ray.origin = pose * ray.origin;
+                ray.direction = pose.rotation * ray.direction;
+            }
             ray.direction = ray.direction / length(ray.direction);
             const Hit<N> hit = raycast(copy.space, filter, ray);
             double* row = out.data() + (i * count + k) * hit_width;
-            row[0] = hit.collider ? double(hit.collider) : -1, row[1] = std::int32_t(hit.piece);
+            row[0] = hit.collider ? double(hit.collider) : -1;
+            row[1] = std::int32_t(hit.piece);
             row[2] = hit.collider ? hit.distance : infinity;
-            put(row + 3, hit.point), put(row + 3 + N, hit.normal);
+            put(row + 3, hit.point);
+            put(row + 3 + N, hit.normal);
         }
     });
 }
 
 }  // namespace
 
-void bind_batch_senses(nb::class_<WorldBatch>& type) {
+void bind_batch_queries(nb::class_<WorldBatch>& type) {
     type.def(
         "contacts",
         [](WorldBatch& self, std::vector<Id> ids, Others others, Output out) {
