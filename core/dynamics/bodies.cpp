@@ -10,6 +10,31 @@
 #include "dynamics/sleep.h"
 
 namespace tumble {
+namespace {
+
+template <int N>
+void set_kinematic(World<N>& world, Index index, bool is_kinematic) {
+    Body<N>& body = world.bodies[index];
+    if (body.is_kinematic == is_kinematic) return;
+    // Building a solid shape can throw, so it is done before anything changes.
+    world.colliders_of(index, [&](Index c) { shape_for(*world.space.given_shapes[c], !is_kinematic); });
+    wake(world, index);
+    body.is_kinematic = is_kinematic;
+    body.was_carried = false;  // A body that becomes dynamic keeps the velocity of its last kinematic move.
+    if (is_kinematic) {
+        body.velocity = {};
+        body.angular_velocity = {};
+    }
+    world.colliders_of(index, [&](Index c) {
+        world.collider(c).shape = shape_for(*world.space.given_shapes[c], !is_kinematic);
+    });
+    body_changed(world, index);
+    if (body.first_collider != none) reinsert(world, body.first_collider);
+    reattach_joints(world, index);
+    world.graph.changed = true;
+}
+
+}  // namespace
 
 template <int N>
 Index add_body(World<N>& world, const Body<N>& given, Definition definition) {
@@ -34,9 +59,12 @@ void set_suspended(World<N>& world, Index index, bool is_suspended) {
     Body<N>& body = world.bodies[index];
     if (body.is_suspended == is_suspended) return;
     wake(world, index);
-    body.is_suspended = is_suspended, body.has_target = false;
-    world.colliders_of(
-        index, [&](Index c) { world.collider(c).is_suspended = is_suspended, review_contacts(world, c); });
+    body.is_suspended = is_suspended;
+    body.has_target = false;
+    world.colliders_of(index, [&](Index c) {
+        world.collider(c).is_suspended = is_suspended;
+        review_contacts(world, c);
+    });
     if (body.first_collider != none) reinsert(world, body.first_collider);
     reattach_joints(world, index);
     const auto kept = std::pair(body.velocity, body.angular_velocity);
@@ -46,7 +74,7 @@ void set_suspended(World<N>& world, Index index, bool is_suspended) {
 
 template <int N>
 void remove_body(World<N>& world, Index index) {
-    wake(world, index);  // Afterwards nothing walks its list of colliders, which is about to break.
+    wake(world, index);  // Waking walks the list of colliders, so it must come before that is broken.
     for (const auto& system : world.systems) system->removing_body(world, index);
     while (world.bodies[index].first_joint != none) break_joint(world, world.bodies[index].first_joint);
     world.colliders_of(index, [&](Index c) { free_collider(world, c); });
@@ -91,24 +119,6 @@ void velocity_changed(State<N>& world, Index index) {
 }
 
 template <int N>
-void set_kinematic(World<N>& world, Index index, bool is_kinematic) {
-    Body<N>& body = world.bodies[index];
-    if (body.is_kinematic == is_kinematic) return;
-    world.colliders_of(index, [&](Index c) { shape_for(*world.space.given_shapes[c], !is_kinematic); });
-    wake(world, index);
-    body.is_kinematic = is_kinematic;
-    body.was_carried = false;  // A body that is let go keeps the velocity that it was carried at.
-    if (is_kinematic) body.velocity = {}, body.angular_velocity = {};
-    world.colliders_of(index, [&](Index c) {
-        world.collider(c).shape = shape_for(*world.space.given_shapes[c], !is_kinematic);
-    });
-    body_changed(world, index);
-    if (body.first_collider != none) reinsert(world, body.first_collider);
-    reattach_joints(world, index);
-    world.graph.changed = true;
-}
-
-template <int N>
 bool drop_through(World<N>& world, Index body) {
     bool drops = false;
     world.colliders_of(body, [&](Index collider) {
@@ -149,6 +159,6 @@ void change_body_setting(World<N>& world, Index index, const Setting& setting, c
 }
 
 TUMBLE_INSTANTIATE(add_body, set_suspended, remove_body, body_changed, teleport, velocity_changed,
-                   set_kinematic, drop_through, copy_body_settings, change_body_setting);
+                   drop_through, copy_body_settings, change_body_setting);
 
 }  // namespace tumble

@@ -1,5 +1,5 @@
-// Adding, changing and removing bodies between steps. Each edit wakes whatever depended on what it changes.
-// Arguments are checked before they get here; whatever can still throw does so before any change.
+// Adds, changes and removes bodies between steps. Each edit wakes whatever depended on what it changes. The
+// bindings check the arguments first; anything that can still throw does so before it changes the world.
 #pragma once
 
 #include "state/world.h"
@@ -9,7 +9,7 @@ namespace tumble {
 template <int N>
 Index add_body(World<N>& world, const Body<N>& given, Definition definition);
 
-// A suspended body keeps its state, but it and its colliders and joints take no part in anything.
+// A suspended body keeps its state, but it, its colliders and its joints take no part in steps or queries.
 template <int N>
 void set_suspended(World<N>& world, Index index, bool is_suspended);
 
@@ -23,18 +23,15 @@ void body_changed(World<N>& world, Index index);
 template <int N>
 void teleport(World<N>& world, Index index, const Pose<N>& pose);
 
-// Call after a change to a body's velocity or spin.
+// Call after a change to a body's linear or angular velocity.
 template <int N>
 void velocity_changed(State<N>& world, Index index);
-
-template <int N>
-void set_kinematic(World<N>& world, Index index, bool is_kinematic);
 
 // Lets the body fall through the one-way platforms that it stands on. Returns whether there were any.
 template <int N>
 bool drop_through(World<N>& world, Index body);
 
-// Makes `to` weigh and move as `from` does, which may be of another world.
+// Copies the settings and the mass properties of `from`, which may belong to another world, to the body `to`.
 template <int N>
 void copy_body_settings(World<N>& world, Index to, const Body<N>& from);
 

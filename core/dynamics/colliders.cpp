@@ -12,10 +12,19 @@ namespace tumble {
 namespace {
 
 template <int N>
+void set_listens(State<N>& world, Collider<N>& collider, std::uint8_t listens) {
+    constexpr std::uint8_t stay = event_bit(false, Phase::stay) | event_bit(true, Phase::stay);
+    world.listener_count += bool(listens) - bool(collider.listens);
+    world.stay_listener_count += bool(listens & stay) - bool(collider.listens & stay);
+    collider.listens = listens;
+}
+
+template <int N>
 void join_body(World<N>& world, Index index) {
     Collider<N>& collider = world.collider(index);
     Body<N>& body = world.bodies[collider.body];
-    collider.body_id = body.id, collider.next = none;
+    collider.body_id = body.id;
+    collider.next = none;
     collider.has_ignored |= body.has_ignored;
     collider.is_suspended = body.is_suspended;
     if (collider.body != ground) {
@@ -26,7 +35,7 @@ void join_body(World<N>& world, Index index) {
     collider_changed(world, index);
 }
 
-// Ends the collider's pairs, and leaves it static and outside the broad phase.
+// Removes the collider's contacts, and leaves it static and outside the broad phase.
 template <int N>
 void leave_body(World<N>& world, Index index) {
     Collider<N>& collider = world.collider(index);
@@ -71,14 +80,6 @@ void collider_changed(World<N>& world, Index index) {
     wake(world, collider.body);
     review_contacts(world, index);
     collider.body == ground ? reinsert(world, index) : mark_stale(world, collider.body);
-}
-
-template <int N>
-void set_listens(State<N>& world, Collider<N>& collider, std::uint8_t listens) {
-    constexpr std::uint8_t stay = event_bit(false, Phase::stay) | event_bit(true, Phase::stay);
-    world.listener_count += bool(listens) - bool(collider.listens);
-    world.stay_listener_count += bool(listens & stay) - bool(collider.listens & stay);
-    collider.listens = listens;
 }
 
 template <int N>
@@ -135,7 +136,9 @@ void move_collider(World<N>& world, Index index, Index body, const Pose<N>& loca
     const Shape<N>* shape = shape_for(*world.space.given_shapes[index], world.is_dynamic(body));
     leave_body(world, index);
     Collider<N>& collider = world.collider(index);
-    collider.body = body, collider.local = local, collider.shape = shape;
+    collider.body = body;
+    collider.local = local;
+    collider.shape = shape;
     join_body(world, index);
 }
 
@@ -148,7 +151,7 @@ void change_collider_setting(World<N>& world, Index index, const Setting& settin
     setting.effect == Setting::changes_pairs ? collider_changed(world, index) : review_contacts(world, index);
 }
 
-TUMBLE_INSTANTIATE(shape_for, finish_edits, collider_changed, set_listens, update_listens, add_collider,
-                   free_collider, remove_collider, move_collider, change_collider_setting);
+TUMBLE_INSTANTIATE(shape_for, finish_edits, collider_changed, update_listens, add_collider, free_collider,
+                   remove_collider, move_collider, change_collider_setting);
 
 }  // namespace tumble

@@ -1,4 +1,5 @@
-// Describes colliders to the solvers, which follow their points of contact through a step.
+// Describes the local geometry of a contact (face, round surface or rim) to the solvers, which use it to
+// update contact points and normals as the bodies move within a step.
 #pragma once
 
 #include "solver/direct/contact_geometry.h"
@@ -6,6 +7,7 @@
 
 namespace tumble {
 
+// Whether the collider has a face with this world normal.
 template <int N>
 bool has_face(const Collider<N>& collider, const Vec<N>& normal) {
     if (collider.shape->has_pieces) return false;
@@ -31,7 +33,7 @@ Roundness roundness_of(const Collider<N>& collider, const Vec<N>& origin) {
     return round;
 }
 
-// Whether it touches with the curve round its centre or its axis.
+// Whether the collider touches with a surface that curves around its centre or its axis.
 template <int N>
 bool is_round(const Collider<N>& collider, const Roundness& round, Double4 normal) {
     if (collider.shape->has_pieces) return false;
@@ -49,20 +51,20 @@ ContactForm form_of(const Collider<N>& a, const Collider<N>& b, const Roundness&
     const Vec<N> normal = as<double>(manifold.head.normal);
     const bool is_a_round = is_round(a, of_a, in_space(normal)),
                is_b_round = is_round(b, of_b, in_space(normal));
-    if (is_a_round && is_b_round) {  // Axes that cross have no nearest points.
+    if (is_a_round && is_b_round) {  // Once their axes cross, the nearest points give no normal.
         const double radii = of_a.radius + of_a.rim_radius + of_b.radius + of_b.rim_radius;
         const bool is_deep = manifold.points[0].separation < -radii * tuning::deepest_round_overlap;
         return is_deep ? ContactForm::face_on_a : ContactForm::both_round;
     }
     if (is_a_round != is_b_round) return is_a_round ? ContactForm::face_on_b : ContactForm::face_on_a;
     if (!has_face(b, -normal)) return ContactForm::face_on_a;
-    // Of two faces, the smaller one's corners are the points, and must travel with it.
+    // Face on face: the contact points are the smaller face's corners, and must move with it.
     const auto width = [](const Collider<N>& collider) { return length(collider.shape->core.half()); };
     return has_face(a, normal) && width(a) >= width(b) ? ContactForm::face_on_a : ContactForm::face_on_b;
 }
 
-// `offset` is from a's centre of mass to b's. Round surfaces that are still apart keep the normal of their
-// impact.
+// `offset` goes from a's centre of mass to b's. Two round surfaces that are still apart get no curvature, so
+// that they keep the normal of their predicted impact.
 template <int N>
 Curvature<> curvature_of(const Collider<N>& a, const Collider<N>& b, const Manifold<N>& manifold,
                          const Vec<N>& offset) {
@@ -90,17 +92,17 @@ bool is_curved(const Convex<N>& convex) {
     return convex.radius > 0;
 }
 
-// Whether the contact's torque on one of its bodies depends on how that turns, in a way that would add up
-// with fixed arms. Its centre of mass is `height` m from the contact, along the normal. Either its load
-// rights it, since that is less than the radius with which the surfaces roll on each other, or it is a wheel
-// whose mass is off centre.
+// Whether one of the contact's bodies can rock: the contact's torque then depends on the body's rotation, and
+// fixed lever arms would accumulate an error. `height` is the distance in metres from the contact to the
+// body's centre of mass, along the normal. A body rocks if that is less than the radius with which the
+// surfaces roll on each other, so that its load rights it, or if it is a wheel whose mass is off centre.
 template <int N>
 bool can_rock(const Collider<N>& a, const Collider<N>& b, const Manifold<N>& manifold, bool is_b,
               float height, bool is_in_pile) {
     if (!is_curved(a.shape->convex) && !is_curved(b.shape->convex)) return !is_in_pile && height < 0;
     const Curvature<> curvature = curvature_of(a, b, manifold, Vec<N>{});
     const float own = is_b ? curvature.radius_b : curvature.radius_a;
-    if (is_in_pile) return own > 0 && height < (1 - tuning::off_centre_share) * own;  // Only a roly-poly.
+    if (is_in_pile) return own > 0 && height < (1 - tuning::off_centre_share) * own;  // Roly-poly toys only.
     const float sum = curvature.radius_a + curvature.radius_b;
     const bool are_round = curvature.form == float(ContactForm::both_round);
     const float rolling = are_round ? curvature.radius_a * curvature.radius_b / sum : sum;
@@ -110,7 +112,8 @@ bool can_rock(const Collider<N>& a, const Collider<N>& b, const Manifold<N>& man
     return is_wheel && height > (1 + tuning::off_centre_share) * own && height < 2 * own;
 }
 
-// The face that best looks along `normal`, as wide as the whole convex. Its normal is zero if there is none.
+// The face whose normal is nearest to `normal`, given the extents of the whole convex. Its normal is zero if
+// there is no such face.
 template <int N>
 FaceBounds face_bounds(const Collider<N>& collider, const Vec<N>& normal, const Vec<N>& origin) {
     const Convex<N>& convex = collider.shape->convex;

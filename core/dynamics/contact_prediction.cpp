@@ -20,37 +20,37 @@ double stroke_of(const State<N>& world, Index index, const Body<N>& body, double
         if (!(world.joint_kinds[joint.kind].features[c] & (feature::spring | feature::motor))) continue;
         const CoordinateSettings& s = world.joint_blocks[index].settings[c];
         const CoordinateValue now = read_coordinate(world, joint, c);
-        const bool turns = coordinate::is_angle(c);
+        const bool is_angle = coordinate::is_angle(c);
         const double per_force =
-            (turns ? upper_bound(as<double>(body.inverse_inertia)) : 1 / body.mass) * dt * dt / 2;
+            (is_angle ? upper_bound(as<double>(body.inverse_inertia)) : 1 / body.mass) * dt * dt / 2;
         const double error = abs(s.target - now.value);
         const double of_spring = min(min(s.stiffness * error, double(s.spring_cap)) * per_force, 2 * error);
         const double of_motor = min(s.motor_cap * per_force, abs(s.motor_speed - now.rate) * dt);
-        longest = max(longest, (of_spring + of_motor) * (turns ? 2 * body.extent : 1));
+        longest = max(longest, (of_spring + of_motor) * (is_angle ? 2 * body.extent : 1));
     }
     return min(longest, tuning::drive_reach * world.space.metre);
 }
 
-// Whether the first thing on the collider's way is a body that `is_articulated`.
+// Whether the first thing that the collider would hit along `motion` is an articulated body.
 template <int N>
-bool heads_for_articulated(const State<N>& world, const Collider<N>& mine, const Vec<N>& motion) {
+bool heads_for_articulated(const State<N>& world, const Collider<N>& collider, const Vec<N>& motion) {
     const auto first_hit = [&](bool articulated, double distance) {
         Filter filter;
         filter.admits_also = [&](Index index) {
             const Collider<N>& other = world.collider(index);
-            return is_articulated(world, other.body) == articulated && may_meet(world, mine, other);
+            return is_articulated(world, other.body) == articulated && may_meet(world, collider, other);
         };
-        return shape_cast(world.space, filter, *mine.shape, mine.pose.rotation,
-                          Ray<N>{mine.pose.position, unit(motion), distance}, !articulated);
+        return shape_cast(world.space, filter, *collider.shape, collider.pose.rotation,
+                          Ray<N>{collider.pose.position, unit(motion), distance}, !articulated);
     };
     const Hit<N> target = first_hit(true, length(motion));
     return target.collider && !first_hit(false, target.distance).collider;
 }
 
-// The body's path through the coming step. A jointed one whose velocity has been turning with it goes on
-// about its screw axis. The centre of any other, such as a wheel, goes straight.
+// The body's predicted path through the coming step. A jointed body whose velocity has been turning with it
+// continues about its screw axis. The centre of any other body, such as a wheel, moves in a straight line.
 template <int N>
-Sweep<N> expected_path(const Body<N>& body, double dt) {
+Sweep<N> predicted_path(const Body<N>& body, double dt) {
     Sweep<N> path{0,
                   body.center,
                   body.pose.rotation,
@@ -58,12 +58,13 @@ Sweep<N> expected_path(const Body<N>& body, double dt) {
                   body.angular_velocity * dt,
                   body.local_center,
                   body.spin_radius};
-    const Vec<N> before = as<double>(body.previous_velocity),
-                 turned = rotation_by(as<double>(body.turn)) * before;
+    const Vec<N> before = as<double>(body.previous_velocity);
+    const Vec<N> turned = rotation_by(as<double>(body.turn)) * before;
     if (body.first_joint == none ||
         length_squared(body.velocity - turned) >= length_squared(body.velocity - before))
         return path;
-    const Vec<N> to_axis = cross(body.angular_velocity, body.velocity) / length_squared(body.angular_velocity);
+    const Vec<N> to_axis =
+        cross(body.angular_velocity, body.velocity) / length_squared(body.angular_velocity);
     path.center += to_axis;
     path.move = body.velocity_at(path.center) * dt;
     path.local_center = to_local(body.pose, path.center);
@@ -81,7 +82,8 @@ void predict_strokes(State<N>& world, double dt) {
         const Index index = edge.a_is_dynamic ? edge.a : edge.b;
         Body<N>& body = world.bodies[index];
         if (body.detection == Detection::discrete) continue;
-        if (std::ranges::any_of(world.systems, [&](const auto& system) { return system->drives(index); })) continue;
+        if (std::ranges::any_of(world.systems, [&](const auto& system) { return system->drives(index); }))
+            continue;
         const double stroke = stroke_of(world, edge.id, body, dt);
         if (stroke <= max(double(body.stroke), margins_for(body.inner_radius, world.space.metre).margin / 2))
             continue;
@@ -93,35 +95,36 @@ void predict_strokes(State<N>& world, double dt) {
 template <int N>
 void predict_impacts(State<N>& world, double dt) {
     if (world.joints.count() == 0) return;
-    std::vector<Index> strikers;
+    std::vector<Index> impactors;
     for (Index index : world.graph.awake) {
         const Body<N>& body = world.bodies[index];
         const double limit = look_ahead_limit(body, world.space.metre) / dt;
         if (length_squared(body.velocity) <= limit * limit) continue;
         if (body.is_kinematic || body.detection == Detection::discrete) continue;
         world.colliders_of(index, [&](Index c) {
-            const Collider<N>& mine = world.collider(c);
-            if (mine.is_active() && !mine.is_trigger && heads_for_articulated(world, mine, body.velocity * dt))
-                strikers.push_back(c);
+            const Collider<N>& collider = world.collider(c);
+            if (collider.is_active() && !collider.is_trigger &&
+                heads_for_articulated(world, collider, body.velocity * dt))
+                impactors.push_back(c);
         });
     }
     BroadPhase<N>& broad = world.space.broad_phase;
-    for (Index c : strikers)
+    for (Index c : impactors)
         broad.move(c,
                    round_out(widen(broad.box(c)).swept(world.bodies[world.collider(c).body].velocity * dt)));
 }
 
 template <int N>
 Vec<N> motion_to_impact(const State<N>& world, const Collider<N>& a, const Collider<N>& b, double slop,
-                   double dt) {
-    const Sweep<N> of_a = expected_path(world.bodies[a.body], dt),
-                   of_b = expected_path(world.bodies[b.body], dt);
-    const RelativeSweep<N> passage({*a.shape, a.local, of_a}, {*b.shape, b.local, of_b}, 0);
+                        double dt) {
+    const Sweep<N> of_a = predicted_path(world.bodies[a.body], dt),
+                   of_b = predicted_path(world.bodies[b.body], dt);
+    const RelativeSweep<N> relative({*a.shape, a.local, of_a}, {*b.shape, b.local, of_b}, 0);
     const auto always = [](const auto&...) { return true; };
-    const Impact<N> impact = passage.first_impact(1, tuning::graze_depth * slop, always, always);
+    const Impact<N> impact = relative.first_impact(1, tuning::graze_depth * slop, always, always);
     if (!(impact.time <= 1)) return {};
     const Vec<N> center = impact.gap.point + impact.gap.normal * b.shape->convex.radius;  // Of b's curvature.
-    const Vec<N> start = passage.from.apply(passage(impact.time).unapply(center));
+    const Vec<N> start = relative.from.apply(relative(impact.time).unapply(center));
     return a.pose.rotation * (center - start) * tuning::stride_overrun;
 }
 

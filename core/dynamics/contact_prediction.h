@@ -1,24 +1,26 @@
-// Looks for contacts beyond the usual reach, where the sweep after the solve would serve joints badly.
+// Speculative contacts for jointed bodies. Continuous collision moves one body at a time, which serves joints
+// badly, so these functions look for contacts beyond the usual margins and let the solver handle them.
 #pragma once
 
 #include "state/world.h"
 
 namespace tumble {
 
-// For the bodies that are jointed to something immovable. A plunger or a flipper starts a step at rest and
-// may end it at its stop, so its velocity tells nothing of what it will hit.
+// Sets the `stroke` of each body that is jointed to something immovable: how far its springs and motors can
+// move it in this step. A plunger or a flipper can go from rest to its limit in one step, so its velocity
+// does not predict what it will hit.
 template <int N>
 void predict_strokes(State<N>& world, double dt);
 
-// Only the solver can pass a blow through joints, so it must meet a fast body that is about to land one. This
-// stretches the fat boxes of such bodies over their whole paths.
+// Stretches the fat box of each fast body that is about to hit an articulated one over its whole path. The
+// solver must see that contact, because only it can pass an impact through joints.
 template <int N>
 void predict_impacts(State<N>& world, double dt);
 
-// How b must move, as seen from a, to get to where their expected paths first meet. It is zero if they do
-// not.
+// The displacement of b, relative to a, up to the first impact of their predicted paths. It is zero if they
+// do not meet.
 template <int N>
 Vec<N> motion_to_impact(const State<N>& world, const Collider<N>& a, const Collider<N>& b, double slop,
-                   double dt);
+                        double dt);
 
 }  // namespace tumble

@@ -33,8 +33,8 @@ bool is_ignored(const State<N>& world, const Collider<N>& a, const Collider<N>& 
 
 template <int N>
 bool are_joined(const State<N>& world, Index a, Index b) {
-    bool joined = false;
     if (world.bodies[a].first_joint == none) return false;
+    bool joined = false;
     world.joints_of(b, [&](Index index) {
         const Joint<N>& joint = world.joints[index];
         joined |= !joint.lets_collide && joint.bodies[1 - joint.side_of(b)] == a;
@@ -60,8 +60,8 @@ Index add_contact(State<N>& world, Index a, Index b) {
     contact.is_trigger = world.collider(a).is_trigger || world.collider(b).is_trigger;
     contact.a_is_dynamic = world.is_dynamic(world.collider(a).body);
     for (int side = 0; side < 2; ++side) {
-        const Index collider = side ? b : a,
-                    next = std::exchange(world.collider(collider).first_contact, index);
+        const Index collider = side ? b : a;
+        const Index next = std::exchange(world.collider(collider).first_contact, index);
         contact.sides[side] = {collider, none, next};
         if (next != none) world.contacts[next].side_of(collider).previous = index;
     }
@@ -83,8 +83,11 @@ Index find_contact(const State<N>& world, Index a, Index b) {
 template <int N>
 bool overwrite_manifold(State<N>& world, Manifold<N>& old, Manifold<N> fresh) {
     const bool reschedule = fresh.kind != old.kind && old.edge != none;
-    fresh.contact = old.contact, fresh.next = old.next, fresh.edge = old.edge;
-    fresh.colour = old.colour, fresh.touching = old.touching;
+    fresh.contact = old.contact;
+    fresh.next = old.next;
+    fresh.edge = old.edge;
+    fresh.colour = old.colour;
+    fresh.touching = old.touching;
     fresh.is_overloaded = old.is_overloaded;
     old = fresh;
     if (reschedule) world.graph.edges[old.edge].kind = old.kind;
@@ -98,8 +101,9 @@ void set_manifolds(State<N>& world, Index index, const Manifold<N>* fresh, Index
     const Index body_a = world.collider(contact.a()).body, b = world.collider(contact.b()).body;
     const Index a = contact.a_is_dynamic ? body_a : none;
     Index last = none, at = contact.first_manifold, used = 0;
-    for (; at != none && used < count; last = at, at = world.manifolds[at].next) {
+    for (; at != none && used < count; at = world.manifolds[at].next) {
         world.graph.changed |= overwrite_manifold(world, world.manifolds[at], fresh[used++]);
+        last = at;
     }
     const auto tail = [&]() -> Index& {
         return last == none ? contact.first_manifold : world.manifolds[last].next;
@@ -112,7 +116,7 @@ void set_manifolds(State<N>& world, Index index, const Manifold<N>* fresh, Index
         world.manifolds.remove(std::exchange(at, m.next));
     }
     if (used == count) return;
-    // Two sleepers that are merely found to touch sleep on.
+    // Two sleeping bodies that are found to touch stay asleep, unless they overlap deeply.
     bool wakes = world.graph.is_awake(body_a) || world.graph.is_awake(b);
     for (Index i = 0; i < count; ++i) wakes |= fresh[i].points[0].separation < -2 * fresh[i].head.slop;
     for (Index body : {a, b}) {
@@ -130,7 +134,7 @@ void set_manifolds(State<N>& world, Index index, const Manifold<N>* fresh, Index
 
 template <int N>
 void remove_contact(World<N>& world, Index index) {
-    report(world, index, false);
+    report_touching(world, index, false);
     set_manifolds<N>(world, index, nullptr, 0);
     deactivate_pair(world, index);
     const Contact<N>& contact = world.contacts[index];

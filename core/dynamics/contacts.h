@@ -1,43 +1,55 @@
-// The life of a pair: found by the broad phase, given manifolds, and ended.
+// Creates, filters, updates and removes contacts. A contact is a pair of colliders whose fat boxes overlap.
 #pragma once
 
 #include "state/world.h"
 
 namespace tumble {
 
+// Whether these colliders, or their bodies, were told to ignore each other.
 template <int N>
 bool is_ignored(const State<N>& world, const Collider<N>& a, const Collider<N>& b);
 
+// Whether a joint between these two bodies disables their collisions.
 template <int N>
 bool are_joined(const State<N>& world, Index a, Index b);
 
-// Unity's table: a collision needs a dynamic body, and a trigger any body at all.
+// Applies every collision filter. As in Unity, a collision needs a dynamic body, and a trigger needs any
+// body.
 template <int N>
 bool may_meet(const State<N>& world, const Collider<N>& a, const Collider<N>& b);
 
 template <int N>
 Index add_contact(State<N>& world, Index a, Index b);
 
+// The contact of two colliders, or `none`.
 template <int N>
 Index find_contact(const State<N>& world, Index a, Index b);
 
-// Replaces a manifold's geometry and forces, and keeps its place in the graph. Returns whether the
-// plan must change.
+// Replaces a manifold's geometry and forces, and keeps its place in the constraint graph. Returns whether the
+// solver's schedule must be rebuilt.
 template <int N>
 bool overwrite_manifold(State<N>& world, Manifold<N>& old, Manifold<N> fresh);
 
+// Gives the contact these manifolds. It reuses the old ones' slots, and updates the graph and its colours.
 template <int N>
 void set_manifolds(State<N>& world, Index index, const Manifold<N>* fresh, Index count);
 
 template <int N>
 void remove_contact(World<N>& world, Index index);
 
-// Makes the next step look at the pair afresh.
+// Makes the next narrow phase recompute the pair, in place of skipping or recycling it.
 template <int N>
 void forget_geometry(State<N>& world, Index index);
 
-// After a change to a collider: wakes what rests on it, and ends the pairs that no longer hold.
+// Call after a change to a collider. It wakes what rests on it, and removes the contacts that are no longer
+// valid.
 template <int N>
 void review_contacts(World<N>& world, Index collider);
+
+// Calls visit(contact) for the contacts of all the body's colliders.
+template <int N, class Visit>
+void contacts_of_body(const State<N>& world, Index body, Visit&& visit) {
+    world.colliders_of(body, [&](Index collider) { world.contacts_of(collider, visit); });
+}
 
 }  // namespace tumble

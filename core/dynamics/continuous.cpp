@@ -14,13 +14,12 @@
 #include "dynamics/proxies.h"
 #include "dynamics/sleep.h"
 #include "dynamics/workspace.h"
-#include "queries/queries.h"
 #include "solver/impact_solver.h"
 
 namespace tumble {
 namespace {
 
-// Those that were fast in the step, and those that are being pressed into something static.
+// The bodies that were fast in this step, and those that are being pressed into something static.
 template <int N>
 const std::vector<Index>& bodies_to_sweep(World<N>& world) {
     std::vector<Index>& bodies = world.workspace->gather(&WorkerOutput<N>::fast);
@@ -49,15 +48,15 @@ class ContinuousPass {
         std::vector<Hit> hits(fast_.size());
         tasks.for_ranges(fast_.size(), 8, [&](Index begin, Index end, int worker) {
             for (Index i = begin; i < end; ++i) {
-                const CostTimer meter = CostTimer::of_sweep(world_, fast_[i], worker);
+                const CostTimer timer = CostTimer::of_sweep(world_, fast_[i], worker);
                 hits[i] = search_.first_hit(fast_[i]);
             }
         });
         for (const Hit& hit : hits) enqueue(hit);
         while (!queue_.empty()) {
-            take_next_moment();
-            for (auto next = moment_.begin(); next != moment_.end();) {
-                const auto end = std::find_if(next, moment_.end(),
+            pop_simultaneous();
+            for (auto next = simultaneous_.begin(); next != simultaneous_.end();) {
+                const auto end = std::find_if(next, simultaneous_.end(),
                                               [&](const Hit& hit) { return hit.group != next->group; });
                 resolve({std::exchange(next, end), end});
             }
@@ -65,29 +64,29 @@ class ContinuousPass {
         if (world_.trigger_count == 0) return;
         std::vector<Index> moved = bounced;
         moved.insert(moved.end(), fast_.begin(), fast_.end());
-        for (const auto& [body, count] : impacts_) {
+        for (const auto& [body, count] : impact_counts_) {
             if (paths_.remainder(body)) moved.push_back(body);
         }
         sort_unique(moved);
-        for (Index body : moved) note_crossings(body, 1);
+        for (Index body : moved) find_crossings(body, 1);
         sort_unique(crossings);
     }
 
   private:
     using Hit = PathHit<N>;
 
-    // A body at the moment of impact.
+    // A body at the time of impact.
     struct ImpactBody {
         Index index;
         Sweep<N> sweep;
         std::optional<Pivot<N>> pivot;
         Motion<N> velocity;
         Index version;
-        bool is_lighter = false;  // Than something that it meets.
+        bool is_lighter = false;  // It is no heavier than one of the bodies that it hits.
     };
 
-    // A patch of a hit, as events tell of it.
-    struct Touch {
+    // A local manifold of a hit, with what its collision event needs.
+    struct HitManifold {
         const Hit* hit;
         Pose<N> pose_a;
         LocalManifold<N> local;
@@ -98,8 +97,8 @@ class ContinuousPass {
         if (hit.mover != none) queue_.push(hit);
     }
 
-    // Whether the paths are still those that it was found on. If only the other's has changed, the mover is
-    // swept again.
+    // Whether both bodies still have the paths on which the hit was found. If only the other body's path has
+    // changed, the mover is swept again.
     bool is_current(const Hit& hit) {
         if (hit.mover_version != paths_.version(hit.mover)) return false;
         if (hit.other_version == paths_.version(hit.other)) return true;
@@ -107,34 +106,35 @@ class ContinuousPass {
         return false;
     }
 
-    // Whether it is left to the next step, because it is between a jointed thing and another dynamic body.
+    // Whether the hit is left to the next step's solver, because it is between an articulated body and
+    // another dynamic one.
     bool is_postponed(const Hit& hit) const {
         return world_.is_dynamic(hit.mover) && world_.is_dynamic(hit.other) &&
                (is_articulated(world_, hit.mover) || is_articulated(world_, hit.other));
     }
 
-    // Fills `moment_` with the hits that come next, by their groups.
-    void take_next_moment() {
-        moment_.clear();
+    // Fills `simultaneous_` with the next hits that count as simultaneous, sorted by group.
+    void pop_simultaneous() {
+        simultaneous_.clear();
         double end = infinity;
         while (!queue_.empty() && queue_.top().impact.time <= end) {
             const Hit hit = queue_.top();
-            if (is_postponed(hit) && !moment_.empty()) break;
+            if (is_postponed(hit) && !simultaneous_.empty()) break;
             queue_.pop();
             if (!is_current(hit)) continue;
             end = min(end, hit.impact.time + hit.window);
-            moment_.push_back(hit);
+            simultaneous_.push_back(hit);
             if (is_postponed(hit)) return;
             if (!hit.has_others) continue;
             search_.hits(hit.mover, [&](const Hit& other) {
                 if (other.impact.time <= hit.impact.time + hit.window && !is_postponed(other))
-                    moment_.push_back(other);
+                    simultaneous_.push_back(other);
             });
         }
-        if (moment_.size() > 1) group_hits(world_, moment_);
+        if (simultaneous_.size() > 1) group_hits(world_, simultaneous_);
     }
 
-    void note_crossings(Index body, double end) {
+    void find_crossings(Index body, double end) {
         if (world_.trigger_count == 0) return;
         search_.crossings(body, end, [&](Index a, Index b) {
             const Index contact = find_contact(world_, a, b);
@@ -142,18 +142,19 @@ class ContinuousPass {
         });
     }
 
-    // The body's acceleration over the step if it was in free flight; its velocity at an earlier
-    // moment follows from it. After a contact only the final velocity is known.
+    // The body's acceleration over the step if it was in free flight, which gives its velocity at any earlier
+    // time. Otherwise zero, because after a contact only the final velocity is known.
     Vec<N> acceleration_of(Index index) const {
-        if (const auto* rest = paths_.remainder(index)) return rest->acceleration;
+        if (const auto* remainder = paths_.remainder(index)) return remainder->acceleration;
         const Body<N>& body = world_.bodies[index];
         const Vec<N> gained = (body.velocity - as<double>(body.previous_velocity)) / settings_.dt;
         const double weight = length(world_.settings.gravity * body.gravity_scale);
         return world_.is_dynamic(index) && length(gained) < tuning::free_flight * weight ? gained : Vec<N>{};
     }
 
-    // Turning a wobbling body back keeps its angular momentum and its energy, and not its spin.
-    static Angular<N> spin_at(const Body<N>& body, const Rotation<N>& rotation) {
+    // The angular velocity at an earlier rotation. A gyroscopic body keeps its angular momentum and its
+    // energy as it turns, and not its angular velocity.
+    static Angular<N> angular_velocity_at(const Body<N>& body, const Rotation<N>& rotation) {
         if constexpr (N == 3) {
             if (!body.is_gyroscopic) return body.angular_velocity;
             double energy;
@@ -170,24 +171,26 @@ class ContinuousPass {
         const Body<N>& body = world_.bodies[index];
         ImpactBody participant{index, paths_.of(index), pivot_of(world_, index), {}, paths_.version(index)};
         if (participant.pivot) {
-            // If a limit has stopped it since, its mean spin tells too little.
-            const Angular<N> mean = participant.sweep.turn / settings_.dt,
-                             first = as<double>(body.previous_angular_velocity);
+            // If a joint limit has stopped it since, the mean angular velocity is too low, and the initial
+            // one is used.
+            const Angular<N> mean = participant.sweep.turn / settings_.dt;
+            const Angular<N> first = as<double>(body.previous_angular_velocity);
             const bool has_stopped =
                 dot(body.angular_velocity, mean) < dot(mean, mean) / 2 && dot(first, mean) > dot(mean, mean);
             participant.velocity.angular = as<float>(has_stopped && !paths_.remainder(index) ? first : mean);
         } else {
             participant.velocity.linear =
                 as<float>(body.velocity - acceleration_of(index) * ((1 - time) * settings_.dt));
-            // After an impact its path is a steady turn.
+            // After an impact, its path has a constant angular velocity.
             participant.velocity.angular =
-                as<float>(paths_.remainder(index) ? body.angular_velocity
-                                                  : spin_at(body, participant.sweep.at(time, true).rotation));
+                as<float>(paths_.remainder(index)
+                              ? body.angular_velocity
+                              : angular_velocity_at(body, participant.sweep.at(time, true).rotation));
         }
         return participant;
     }
 
-    // About the centre of its sweep.
+    // The inverse mass and inertia about the centre of the body's sweep, which is its pivot if it has one.
     InverseMass<N> inverse_mass_at(const ImpactBody& participant, double time) const {
         const Body<N>& body = world_.bodies[participant.index];
         const Pose<N> pose = participant.sweep.at(time, true);
@@ -198,19 +201,21 @@ class ContinuousPass {
             return result;
         }
         const auto& [anchor, axis] = *participant.pivot;
-        const double carried = body.mass * length_squared(cross(axis, pose * body.local_center - anchor));
+        const double parallel_axis =
+            body.mass * length_squared(cross(axis, pose * body.local_center - anchor));
         if constexpr (N == 3) {
             const Vec3 own = inverse(pose.rotation * body.inertia.axes) * axis;
-            const double moment = carried + dot(own * own, body.inertia.moments);
+            const double moment = parallel_axis + dot(own * own, body.inertia.moments);
             const Symmetric3<double> along{axis * axis, {axis.y * axis.z, axis.x * axis.z, axis.x * axis.y}};
             if (moment < infinity) result.angular = as<float>(along * (1 / moment));
-        } else if (const double moment = carried + body.inertia.moments; moment < infinity) {
+        } else if (const double moment = parallel_axis + body.inertia.moments; moment < infinity) {
             result.angular = float(1 / moment);
         }
         return result;
     }
 
-    // The hit's own patch comes first. Others are where it meets more faces of the same colliders.
+    // Fills `local_manifolds_`. The hit's own comes first; any others are on further faces of the same
+    // colliders.
     void find_local_manifolds(const Hit& hit, const Frame<N>& b_in_a, const Vec<N>& motion, double slop) {
         const Shape<N>&a = *world_.collider(hit.a).shape, &b = *world_.collider(hit.b).shape;
         const Impact<N>& impact = hit.impact;
@@ -225,7 +230,7 @@ class ContinuousPass {
         collision.run({a, b, b_in_a, {}, {}, {slop, slop, slop}});
         for (const auto& found : collision.found) {
             if (dot(found.local.normal, local_manifolds_[0].normal) > tuning::facing_face) {
-                local_manifolds_[0] = found.local;  // A flat landing across several pieces is one impact.
+                local_manifolds_[0] = found.local;  // A flat landing on several pieces is one impact.
             } else if (dot(found.local.normal, unit(motion)) < -tuning::least_corner &&
                        found.depth < impact.gap.distance + tuning::met_gap * slop) {
                 local_manifolds_.push_back(found.local);
@@ -233,7 +238,7 @@ class ContinuousPass {
         }
     }
 
-    // They come at one moment, and are in order of time.
+    // Resolves one group of simultaneous hits, which are sorted by time.
     void resolve(std::span<const Hit> hits) {
         double time = hits[0].impact.time;
         for (const Hit& hit : hits)
@@ -253,25 +258,25 @@ class ContinuousPass {
         } else {
             count_impacts(hits);
             exchange_impulses(hits, time);
-            const bool is_against_world = participants_.size() == 2 && participants_[0].index == ground;
+            const bool is_against_static = participants_.size() == 2 && participants_[0].index == ground;
             for (const ImpactBody& participant : participants_) {
-                if (world_.is_dynamic(participant.index)) deflect(participant, time, is_against_world);
+                if (world_.is_dynamic(participant.index)) deflect(participant, time, is_against_static);
             }
         }
         paths_.update();
         world_.space.broad_phase.update();
         for (const ImpactBody& participant : participants_) {
             places_.erase(participant.index);
-            // A mover that has kept its path goes on to its next victim.
+            // A mover whose path has not changed goes on to its next hit.
             const auto is_mover = [&](const Hit& hit) { return hit.mover == participant.index; };
             if (paths_.version(participant.index) != participant.version
-                    ? !is_spent(participant.index)
+                    ? !is_out_of_impacts(participant.index)
                     : std::ranges::any_of(hits, is_mover))
                 enqueue(search_.first_hit(participant.index));
         }
     }
 
-    // Each counts against its lighter body, so that a wall that many pellets hit does not have to wait.
+    // Each impact counts against its lighter body, so that a wall that many pellets hit is not stopped early.
     void count_impacts(std::span<const Hit> hits) {
         const auto mass = [&](Index body) {
             return world_.is_dynamic(body) ? world_.bodies[body].mass : infinity;
@@ -281,17 +286,18 @@ class ContinuousPass {
             participants_[places_[hit.other]].is_lighter |= mass(hit.other) <= mass(hit.mover);
         }
         for (const ImpactBody& participant : participants_)
-            impacts_[participant.index] += world_.is_dynamic(participant.index) && participant.is_lighter;
+            impact_counts_[participant.index] +=
+                world_.is_dynamic(participant.index) && participant.is_lighter;
     }
 
-    bool is_spent(Index body) const {
-        const auto found = impacts_.find(body);
-        return found != impacts_.end() && found->second >= tuning::most_impacts;
+    bool is_out_of_impacts(Index body) const {
+        const auto found = impact_counts_.find(body);
+        return found != impact_counts_.end() && found->second >= tuning::most_impacts;
     }
 
     void exchange_impulses(std::span<const Hit> hits, double time) {
         impact_solver_.clear();
-        touches_.clear();
+        hit_manifolds_.clear();
         for (const ImpactBody& participant : participants_) {
             impact_solver_.velocities.push_back(participant.velocity);
             impact_solver_.inverse_masses.push_back(inverse_mass_at(participant, time));
@@ -300,8 +306,8 @@ class ContinuousPass {
         const bool is_valid = impact_solver_.solve(settings_.substep());
         for (Index i = 0; is_valid && i < participants_.size(); ++i)
             participants_[i].velocity = impact_solver_.velocities[i];
-        for (Index i = 0; i < touches_.size(); ++i)
-            report_impact(touches_[i], is_valid ? as<double>(impact_solver_.impulse(i)) : Vec<N>{});
+        for (Index i = 0; i < hit_manifolds_.size(); ++i)
+            report_impact(hit_manifolds_[i], is_valid ? as<double>(impact_solver_.impulse(i)) : Vec<N>{});
     }
 
     void add_to_impact(const Hit& hit) {
@@ -322,55 +328,55 @@ class ContinuousPass {
             const Vec<N, float> approach = va.linear + cross(va.angular, arm + manifold.head.offset) -
                                            vb.linear - cross(vb.angular, arm);
             impact_solver_.add(manifold, place_a, place_b);
-            touches_.push_back({&hit, pose_a, local, as<double>(approach)});
+            hit_manifolds_.push_back({&hit, pose_a, local, as<double>(approach)});
         }
     }
 
-    // An impulse on one body of an assembly would leave out the rest. Most such blows are foreseen
-    // (contact_prediction.h). In the others, the body only keeps its place against the `point` that it has
-    // met, with the velocity that it had, and the next step solves the impact.
+    // An impulse on one body of an articulation would ignore the rest. Most such impacts are predicted
+    // (contact_prediction.h). In the others, the free body only keeps its position relative to the `point`
+    // that it hit. It keeps its velocity, and the next step's solver resolves the impact.
     void postpone(const ImpactBody& participant, const ImpactBody& articulated, const Vec<N>& point,
                   const Vec<N>& normal, double time) {
-        Sweep<N> rest = rest_of(participant, time);
+        Sweep<N> remainder = stationary_path(participant, time);
         const Vec<N> turned = cross(articulated.sweep.turn, point - articulated.sweep.center_at(time));
-        if (++impacts_[participant.index] >= tuning::most_impacts) rest.start = 1;
-        if (!participant.pivot && rest.start < 1)
-            rest.move = articulated.sweep.move + normal * dot(turned, normal);
+        if (++impact_counts_[participant.index] >= tuning::most_impacts) remainder.start = 1;
+        if (!participant.pivot && remainder.start < 1)
+            remainder.move = articulated.sweep.move + normal * dot(turned, normal);
         wake(world_, articulated.index);
-        take_path(participant, time, rest, {}, participant.velocity, !participant.pivot);
+        take_path(participant, time, remainder, {}, participant.velocity, !participant.pivot);
     }
 
-    // With `is_against_world`, nothing can have given the body energy.
-    void deflect(const ImpactBody& participant, double time, bool is_against_world) {
-        const bool waits = is_spent(participant.index);
+    // Sends the body on from the impact. With `is_against_static`, nothing can have given it energy.
+    void deflect(const ImpactBody& participant, double time, bool is_against_static) {
+        const bool is_stopped = is_out_of_impacts(participant.index);
         const Body<N>& body = world_.bodies[participant.index];
         const double dt = settings_.dt, left = (1 - time) * dt;
         const Vec<N> acceleration =
-            waits || participant.pivot ? Vec<N>{} : acceleration_of(participant.index);
+            is_stopped || participant.pivot ? Vec<N>{} : acceleration_of(participant.index);
         Vec<N> linear = as<double>(participant.velocity.linear);
         Angular<N> angular_velocity = as<double>(participant.velocity.angular);
         body.limit(linear, angular_velocity);
-        Sweep<N> rest = rest_of(participant, time);
-        if (waits) rest.start = 1;  // Nothing meets it any more.
-        if (participant
-                .pivot) {  // It turns no farther than the solver let it, which kept it within its limits.
+        Sweep<N> remainder = stationary_path(participant, time);
+        if (is_stopped) remainder.start = 1;  // Nothing can hit it any more.
+        if (participant.pivot) {
+            // It turns no farther than in the solve, which kept it within its limits.
             const Angular<N> turn = participant.sweep.turn;
-            if (!waits)
-                rest.turn =
+            if (!is_stopped)
+                remainder.turn =
                     turn * clamp(dot(angular_velocity * dt, turn) * inverse_or_zero(dot(turn, turn)), 0, 1);
-        } else if (!waits) {
-            rest.move = (linear + acceleration * (left / 2)) * dt;
-            rest.turn = angular_velocity * dt;
+        } else if (!is_stopped) {
+            remainder.move = (linear + acceleration * (left / 2)) * dt;
+            remainder.turn = angular_velocity * dt;
         }
         Motion<N> velocity{};
         velocity.linear = as<float>(linear) + as<float>(acceleration * left);
         velocity.angular = as<float>(angular_velocity);
-        take_path(participant, time, rest, acceleration, velocity,
-                  is_against_world && body.first_joint == none);
+        take_path(participant, time, remainder, acceleration, velocity,
+                  is_against_static && body.first_joint == none);
     }
 
-    // Going back along a path that was not free flight lifts a body without slowing it. This takes away what
-    // it has beyond the kinetic `energy` that the solver left it at `center`.
+    // Going back along a path that was not free flight can lift a body without slowing it. This removes the
+    // energy so gained, given the kinetic `energy` that the solver left it with at `center`.
     void limit_energy(Index index, double energy, const Vec<N>& center) {
         Body<N>& body = world_.bodies[index];
         const double lifted = dot(center - body.center, gravity_on(world_, body));
@@ -381,51 +387,48 @@ class ContinuousPass {
         body.angular_velocity = body.angular_velocity * kept;
     }
 
-    // A path that stays where the body is at that time.
-    static Sweep<N> rest_of(const ImpactBody& participant, double time) {
+    // A path that stays where the body is at `time`.
+    static Sweep<N> stationary_path(const ImpactBody& participant, double time) {
         const Sweep<N>& old = participant.sweep;
         return {
             time,           old.center_at(time), unit(old.at(time, true).rotation), {}, {}, old.local_center,
             old.spin_radius};
     }
 
-    void take_path(const ImpactBody& participant, double time, const Sweep<N>& rest,
-                   const Vec<N>& acceleration, const Motion<N>& velocity, bool gains_nothing) {
-        note_crossings(participant.index, time);
+    // Gives the body a new path from `time` on, and moves it to that path's end.
+    void take_path(const ImpactBody& participant, double time, const Sweep<N>& remainder,
+                   const Vec<N>& acceleration, const Motion<N>& velocity, bool limits_energy) {
+        find_crossings(participant.index, time);
         wake(world_, participant.index);
         Body<N>& body = world_.bodies[participant.index];
         const Vec<N> center = body.center;
         const double energy = kinetic_energy(body);
-        body.place(rest.at(1, true));
+        body.place(remainder.at(1, true));
         body.angular_velocity = as<double>(velocity.angular);
         body.velocity = participant.pivot
                             ? cross(body.angular_velocity, body.center - participant.pivot->anchor)
                             : as<double>(velocity.linear);
-        if (gains_nothing) limit_energy(participant.index, energy, center);
-        paths_.replace(participant.index, rest, acceleration);
+        if (limits_energy) limit_energy(participant.index, energy, center);
+        paths_.replace(participant.index, remainder, acceleration);
         update_proxies(world_, participant.index, settings_.dt);
-        world_.colliders_of(participant.index, [&](Index c) {
-            world_.contacts_of(c, [&](Index contact) { forget_geometry(world_, contact); });
-        });
+        contacts_of_body(world_, participant.index, [&](Index contact) { forget_geometry(world_, contact); });
     }
 
-    void report_impact(const Touch& touch, const Vec<N>& impulse) {
-        const auto& [cause, pose_a, local, approach] = touch;
-        const Hit& hit = *cause;
-        Index index = find_contact(world_, hit.a, hit.b);
-        if (index == none) index = add_contact(world_, hit.a, hit.b);
+    void report_impact(const HitManifold& hit_manifold, const Vec<N>& impulse) {
+        const auto& [hit, pose_a, local, approach] = hit_manifold;
+        Index index = find_contact(world_, hit->a, hit->b);
+        if (index == none) index = add_contact(world_, hit->a, hit->b);
         world_.unsettled.push_back(index);
-        const double side = world_.contacts[index].a() == hit.a ? 1 : -1;
-        ImpactRecord<N>& impact_records = world_.impact_records[index];
-        if (impact_records.points.empty()) {
-            impact_records.approach = approach * side;
-            impact_records.time = hit.impact.time * settings_.dt;
+        const double side = world_.contacts[index].a() == hit->a ? 1 : -1;
+        ImpactRecord<N>& record = world_.impact_records[index];
+        if (record.points.empty()) {
+            record.approach = approach * side;
+            record.time = hit->impact.time * settings_.dt;
         }
-        impact_records.impulse += impulse * side;
+        record.impulse += impulse * side;
         for (int i = 0; i < local.count; ++i) {
-            impact_records.points.push_back({pose_a * local.points[i].on_a,
-                                             pose_a.rotation * local.normal * side,
-                                             local.points[i].separation});
+            record.points.push_back({pose_a * local.points[i].on_a, pose_a.rotation * local.normal * side,
+                                     local.points[i].separation});
         }
     }
 
@@ -434,15 +437,15 @@ class ContinuousPass {
     const std::vector<Index>& fast_;
     Paths<N> paths_;
     ImpactSearch<N> search_;
-    std::unordered_map<Index, int> impacts_;
+    std::unordered_map<Index, int> impact_counts_;  // By body.
     std::priority_queue<Hit> queue_;
-    std::vector<Hit> moment_;
+    std::vector<Hit> simultaneous_;
 
     // Of the hits that are being resolved.
     std::vector<ImpactBody> participants_;
     std::unordered_map<Index, Index> places_;  // In `participants_`, by body.
     std::vector<LocalManifold<N>> local_manifolds_;
-    std::vector<Touch> touches_;
+    std::vector<HitManifold> hit_manifolds_;
     ImpactSolver<N> impact_solver_;
 };
 

@@ -9,35 +9,47 @@
 #include "dynamics/workspace.h"
 
 namespace tumble {
+
+// What kinematic bodies did to an island in this step. crushing.h explains the speed s.
+struct KinematicLoad {
+    double speed = 0;     // The fastest of their points that pushed. m/s
+    double work = 0;      // J
+    double capacity = 0;  // The work that would bring all its bodies to the speed s. J
+    bool is_violent = false;
+    double before = 0, after = 0, excess = 0;  // Kinetic energies. J
+
+    bool is_jammed() const { return work > capacity + before; }
+};
+
 namespace {
 
 // By the island's root.
 template <int N>
-std::map<Index, Push> kinematic_pushes(const World<N>& world, std::span<const Index> kinematic_bodies) {
-    std::map<Index, Push> pushes;
+std::map<Index, KinematicLoad> kinematic_loads(const World<N>& world,
+                                               std::span<const Index> kinematic_bodies) {
+    std::map<Index, KinematicLoad> loads;
     const auto add = [&](const Body<N>& pusher, Index pushed, const Manifold<N>& m) {
         const Vec<N> normal = as<double>(m.head.normal);
         for (int i = 0; i < m.count(); ++i) {
             const Vec<N> arm = as<double>(from_padded<N>(m.points[i].arm) + m.head.offset);
             const Vec<N> velocity = pusher.velocity + cross(pusher.angular_velocity, arm);
             if (!(m.impulse[i] * dot(velocity, normal) > 0)) continue;
-            Push& push = pushes[world.workspace->solver.islands.root[world.graph.nodes[pushed].place]];
-            push.speed = max(push.speed, length(velocity));
-            push.work += m.impulse[i] * dot(velocity, normal);
+            KinematicLoad& load =
+                loads[world.workspace->solver.islands.root[world.graph.nodes[pushed].place]];
+            load.speed = max(load.speed, length(velocity));
+            load.work += m.impulse[i] * dot(velocity, normal);
         }
     };
     for (Index index : kinematic_bodies) {
-        world.colliders_of(index, [&](Index collider) {
-            world.contacts_of(collider, [&](Index pair) {
-                const Contact<N>& contact = world.contacts[pair];
-                world.manifolds_of(contact, [&](Index m) {
-                    if (world.manifolds[m].edge != none)
-                        add(world.bodies[index], world.collider(contact.b()).body, world.manifolds[m]);
-                });
+        contacts_of_body(world, index, [&](Index pair) {
+            const Contact<N>& contact = world.contacts[pair];
+            world.manifolds_of(contact, [&](Index m) {
+                if (world.manifolds[m].edge != none)
+                    add(world.bodies[index], world.collider(contact.b()).body, world.manifolds[m]);
             });
         });
     }
-    return pushes;
+    return loads;
 }
 
 // Scales the body's velocity by `kept`, and its last move by `kept_move`.
@@ -58,12 +70,10 @@ void hold_back(World<N>& world, Index index, double kept, double kept_move, doub
 }
 
 template <int N>
-void start_afresh(World<N>& world, Index index) {
-    world.colliders_of(index, [&](Index collider) {
-        world.contacts_of(collider, [&](Index pair) {
-            forget_geometry(world, pair);
-            world.manifolds_of(world.contacts[pair], [&](Index m) { world.manifolds[m].forget_forces(); });
-        });
+void reset_warm_start(World<N>& world, Index index) {
+    contacts_of_body(world, index, [&](Index pair) {
+        forget_geometry(world, pair);
+        world.manifolds_of(world.contacts[pair], [&](Index m) { world.manifolds[m].forget_forces(); });
     });
 }
 
@@ -71,51 +81,54 @@ void start_afresh(World<N>& world, Index index) {
 
 template <int N>
 void limit_crushing(World<N>& world, double dt) {
-    std::map<Index, Push> pushes = kinematic_pushes(world, world.workspace->gather(&WorkerOutput<N>::kinematic));
-    if (pushes.empty()) return;
+    std::map<Index, KinematicLoad> loads =
+        kinematic_loads(world, world.workspace->gather(&WorkerOutput<N>::kinematic));
+    if (loads.empty()) return;
     const double metre = world.space.metre;
-    // Calls visit(index, push, s) for each dynamic body of a pushed island.
+    // Calls visit(index, load, s) for each dynamic body of a loaded island.
     const auto each = [&](const auto& visit) {
         for (Index place = 0; place < world.workspace->solver.islands.root.size(); ++place) {
-            const auto found = pushes.find(world.workspace->solver.islands.root[place]);
-            if (found == pushes.end()) continue;
-            const double given = tuning::crushing_speed * metre + tuning::crushing_gain * found->second.speed;
-            visit(world.graph.awake[place], found->second, given);
+            const auto found = loads.find(world.workspace->solver.islands.root[place]);
+            if (found == loads.end()) continue;
+            const double free_speed =
+                tuning::crushing_speed * metre + tuning::crushing_gain * found->second.speed;
+            visit(world.graph.awake[place], found->second, free_speed);
         }
     };
-    each([&](Index index, Push& push, double given) {
+    each([&](Index index, KinematicLoad& load, double free_speed) {
         const Body<N>& body = world.bodies[index];
-        const double change = length(body.velocity - as<double>(body.previous_velocity)) +
-                              length(body.angular_velocity - as<double>(body.previous_angular_velocity)) * body.extent;
-        push.is_violent |= change > given;
-        push.capacity += body.mass * given * given / 2;
+        const double change =
+            length(body.velocity - as<double>(body.previous_velocity)) +
+            length(body.angular_velocity - as<double>(body.previous_angular_velocity)) * body.extent;
+        load.is_violent |= change > free_speed;
+        load.capacity += body.mass * free_speed * free_speed / 2;
     });
-    for (auto& [root, push] : pushes) push.is_violent |= push.is_jammed();
-    std::erase_if(pushes, [](const auto& entry) { return !entry.second.is_violent; });
-    if (pushes.empty()) return;
+    std::erase_if(loads,
+                  [](const auto& entry) { return !entry.second.is_violent && !entry.second.is_jammed(); });
+    if (loads.empty()) return;
 
     const auto speed_of = [](const Body<N>& body, double energy) { return sqrt(2 * energy / body.mass); };
-    each([&](Index index, Push& push, double given) {
+    each([&](Index index, KinematicLoad& load, double free_speed) {
         const Body<N>& body = world.bodies[index];
         const double before = previous_kinetic_energy(body), after = kinetic_energy(body);
         if (!(before + after < infinity)) return;
-        const double beyond = max(speed_of(body, after) - given, 0.0);
-        push.before += before;
-        push.after += after;
-        push.excess += body.mass * beyond * beyond / 2;
+        const double beyond = max(speed_of(body, after) - free_speed, 0.0);
+        load.before += before;
+        load.after += after;
+        load.excess += body.mass * beyond * beyond / 2;
     });
-    each([&](Index index, const Push& push, double given) {
+    each([&](Index index, const KinematicLoad& load, double free_speed) {
         const double allowed =
-            push.before + (push.is_jammed() ? 0 : max(push.after - push.before - push.work, 0.0));
-        if (push.is_jammed() || push.excess > allowed) start_afresh(world, index);
+            load.before + (load.is_jammed() ? 0 : max(load.after - load.before - load.work, 0.0));
+        if (load.is_jammed() || load.excess > allowed) reset_warm_start(world, index);
         const Body<N>& body = world.bodies[index];
-        if (push.excess <= allowed || !(kinetic_energy(body) < infinity)) return;
+        if (load.excess <= allowed || !(kinetic_energy(body) < infinity)) return;
         const double speed = speed_of(body, kinetic_energy(body));
-        const double limit = given + max(speed - given, 0.0) * sqrt(allowed / push.excess);
-        const double reach = max(limit, speed_of(body, previous_kinetic_energy(body))) * dt;
+        const double limit = free_speed + max(speed - free_speed, 0.0) * sqrt(allowed / load.excess);
+        const double max_travel = max(limit, speed_of(body, previous_kinetic_energy(body))) * dt;
         const double travel = max(length(body.center - body.previous * body.local_center),
                                   double(length(body.turn) * body.inner_radius));
-        hold_back(world, index, limit / max(speed, limit), reach / max(travel, reach), dt);
+        hold_back(world, index, limit / max(speed, limit), max_travel / max(travel, max_travel), dt);
     });
 }
 

@@ -1,14 +1,15 @@
 #include "dynamics/events.h"
 
 #include "base/instantiate.h"
+#include "dynamics/contacts.h"
 #include "dynamics/sleep.h"
 #include "dynamics/tracks.h"
 
 namespace tumble {
 namespace {
 
-// How long after the last step began a point of contact closed, from the gap and the speeds that it had then.
-// s
+// The time from the start of the last step until a contact point closed, estimated from the separation and
+// the velocities at that start. s
 template <int N>
 double time_to_close(const State<N>& world, const Body<N>& a, const Body<N>& b, const Manifold<N>& m, int i) {
     const Vec<N> normal = as<double>(m.head.normal), arm = as<double>(from_padded<N>(m.points[i].arm));
@@ -28,14 +29,13 @@ double time_to_close(const State<N>& world, const Body<N>& a, const Body<N>& b, 
     return gap < mean_speed * world.last_dt ? gap / mean_speed : world.last_dt;
 }
 
-// Whether the last step owes this contact a Stay. Sleeping collisions are silent; overlaps are not.
+// Whether the contact has a Stay in the last step. Sleeping collisions have none, but sleeping trigger
+// overlaps do.
 template <int N>
 bool stays(const State<N>& world, const Contact<N>& contact) {
     if (!contact.is_reported || contact.entered == world.steps) return false;
     return contact.is_trigger || world.graph.is_awake(world.collider(contact.b()).body);
 }
-
-}  // namespace
 
 template <int N>
 Event<N>& add_event(const State<N>& world, Events<N>& events, Index index_a, Index index_b, bool is_trigger,
@@ -47,6 +47,8 @@ Event<N>& add_event(const State<N>& world, Events<N>& events, Index index_a, Ind
     return events.list.emplace_back(
         Event<N>{a.id, b.id, phase, is_trigger, is_awaited, Index(events.points.size())});
 }
+
+}  // namespace
 
 template <int N>
 void describe(const State<N>& world, Events<N>& events, const Contact<N>& contact, Phase phase,
@@ -64,7 +66,7 @@ void describe(const State<N>& world, Events<N>& events, const Contact<N>& contac
     Vec<N> middle{};
     world.manifolds_of(contact, [&](Index index) {
         const Manifold<N>& m = world.manifolds[index];
-        if (b.was_recollided && is_recollided(of_a, of_b)) return;  // Its strides are among the strikes.
+        if (b.was_recollided && is_recollided(of_a, of_b)) return;  // The impact record has its strides.
         const Vec<N> normal = as<double>(m.head.normal);
         event.impulse += as<double>(from_padded<N>(m.friction_impulse));
         for (int i = 0; i < m.count(); ++i) {
@@ -90,18 +92,18 @@ void describe(const State<N>& world, Events<N>& events, const Contact<N>& contac
     };
     event.relative_velocity = before(a) - before(b);
     event.time = world.time + delay;
-    const auto struck = world.impact_records.find(Index(&contact - &world.contacts[0]));
-    if (struck == world.impact_records.end()) return;
-    const ImpactRecord<N>& impact_records = struck->second;
-    if (event.point_count == 0 && !impact_records.points.empty()) event.relative_velocity = impact_records.approach;
-    if (phase == Phase::enter) event.time = world.time + min(delay, impact_records.time);
-    event.impulse += impact_records.impulse;
-    event.point_count += Index(impact_records.points.size());
-    events.points.insert(events.points.end(), impact_records.points.begin(), impact_records.points.end());
+    const auto found = world.impact_records.find(Index(&contact - &world.contacts[0]));
+    if (found == world.impact_records.end()) return;
+    const ImpactRecord<N>& record = found->second;
+    if (event.point_count == 0 && !record.points.empty()) event.relative_velocity = record.approach;
+    if (phase == Phase::enter) event.time = world.time + min(delay, record.time);
+    event.impulse += record.impulse;
+    event.point_count += Index(record.points.size());
+    events.points.insert(events.points.end(), record.points.begin(), record.points.end());
 }
 
 template <int N>
-void report(World<N>& world, Index index, bool touching) {
+void report_touching(World<N>& world, Index index, bool touching) {
     Contact<N>& contact = world.contacts[index];
     if (contact.is_reported == touching) return;
     if (!world.is_stepping && stays(world, contact)) describe(world, world.lost_stays, contact, Phase::stay);
@@ -117,16 +119,23 @@ void report(World<N>& world, Index index, bool touching) {
 }
 
 template <int N>
+void report_crossing(State<N>& world, Index a, Index b) {
+    const Index contact = find_contact(world, a, b);
+    if (contact != none && world.contacts[contact].is_reported) return;
+    for (Phase phase : {Phase::enter, Phase::exit}) add_event(world, world.coming_events, a, b, true, phase);
+}
+
+template <int N>
 void report_collisions(World<N>& world) {
     sort_unique(world.unsettled);
     std::erase_if(world.unsettled, [&](Index index) {
         const Contact<N>& contact = world.contacts[index];
         if (contact.a() == none || contact.is_trigger) return true;
-        const bool was_struck = world.impact_records.contains(index);
-        bool touching = was_struck;
+        const bool had_impact = world.impact_records.contains(index);
+        bool touching = had_impact;
         world.manifolds_of(contact, [&](Index m) { touching |= world.manifolds[m].touching; });
-        report(world, index, touching);
-        return !was_struck;  // Its Exit can wait a step.
+        report_touching(world, index, touching);
+        return !had_impact;  // After an impact it stays listed, so that the next step can write its Exit.
     });
 }
 
@@ -139,8 +148,7 @@ Events<N> collect_events(const State<N>& world, Wanted wanted, bool with_stays) 
             for (const Event<N>& event : from.list) {
                 if (event.is_trigger != triggers || (wanted == Wanted::awaited && !event.is_awaited))
                     continue;
-                out.list.push_back(event);
-                out.list.back().first_point = Index(out.points.size());
+                out.list.emplace_back(event).first_point = Index(out.points.size());
                 const auto first = from.points.begin() + event.first_point;
                 out.points.insert(out.points.end(), first, first + event.point_count);
             }
@@ -160,7 +168,7 @@ Events<N> collect_events(const State<N>& world, Wanted wanted, bool with_stays) 
         if (triggers) {
             for (Index index : world.overlaps) consider(index);
         } else {
-            for (const ActivePair& activate_pair : world.active_pairs[0]) consider(activate_pair.contact);
+            for (const ActivePair& active : world.active_pairs[0]) consider(active.contact);
         }
         sort_unique(staying);
         for (Index index : staying) describe(world, out, world.contacts[index], Phase::stay);
@@ -168,6 +176,6 @@ Events<N> collect_events(const State<N>& world, Wanted wanted, bool with_stays) 
     return out;
 }
 
-TUMBLE_INSTANTIATE(add_event, describe, report, report_collisions, collect_events);
+TUMBLE_INSTANTIATE(describe, report_touching, report_crossing, report_collisions, collect_events);
 
 }  // namespace tumble

@@ -23,7 +23,7 @@ void ignore_pair(World<N>& world, BodyOrCollider a, BodyOrCollider b, bool ignor
     };
     const std::pair key(id(a), id(b));
     if (is_implied && world.ignored.contains(key) && !world.implied.contains(key)) return;
-    for (const auto& entry : {std::pair(id(a), id(b)), std::pair(id(b), id(a))}) {
+    for (const auto& entry : {key, std::pair(id(b), id(a))}) {
         if (ignore) world.ignored.insert(entry);
         if (!ignore) world.ignored.erase(entry);
         world.implied.erase(entry);
@@ -36,8 +36,11 @@ void ignore_pair(World<N>& world, BodyOrCollider a, BodyOrCollider b, bool ignor
         if (s.is_body) world.bodies[s.index].has_ignored = true;
         each(s, [&](Index c) { world.collider(c).has_ignored = true; });
     }
-    if (!a.is_body && world.collider(a.index).body == ground) a = b;  // Spares all else that rests on it.
-    each(a, [&](Index c) { review_contacts(world, c), reinsert(world, c); });
+    if (!a.is_body && world.collider(a.index).body == ground) a = b;  // Or all that rests on `a` would wake.
+    each(a, [&](Index c) {
+        review_contacts(world, c);
+        reinsert(world, c);
+    });
 }
 
 template <int N>
@@ -47,8 +50,10 @@ void ignore_layers(World<N>& world, int a, int b, bool ignore) {
     rows[a] ^= 1u << b;
     if (a != b) rows[b] ^= 1u << a;
     for (Index c = 0; c < world.space.colliders.slots(); ++c) {
-        if (world.collider(c).id && world.collider(c).layer == a)
-            review_contacts(world, c), reinsert(world, c);
+        if (world.collider(c).id && world.collider(c).layer == a) {
+            review_contacts(world, c);
+            reinsert(world, c);
+        }
     }
 }
 

@@ -11,6 +11,7 @@ Vec<N> gravity_on(const State<N>& world, const Body<N>& body) {
     return body.use_gravity ? world.settings.gravity * body.gravity_scale : Vec<N>{};
 }
 
+// The body's area across a flow along `direction`: the one that was set, or else that of its colliders. m²
 template <int N>
 double drag_area(const State<N>& world, const Body<N>& body, const Vec<N>& direction) {
     if (body.drag_area >= 0) return body.drag_area;
@@ -28,15 +29,15 @@ double drag_area(const State<N>& world, const Body<N>& body, const Vec<N>& direc
     return area;
 }
 
-// Changes the starting velocity and the acceleration so that the step ends at the dragged velocity:
-// Unity's (v + a dt)(1 - drag dt), and for air v' = v + (a - k|v|v') dt, which is stable for a
+// Changes the initial velocity and the acceleration so that the step ends at the velocity after drag. Linear
+// drag is Unity's (v + a dt)(1 - drag dt). Air drag is v' = v + (a - k|v|v') dt, which is stable for a
 // feather and settles at exactly the terminal speed.
 template <int N>
 void apply_drag(const State<N>& world, const Body<N>& body, double dt, Vec<N>& velocity,
                 Vec<N>& acceleration) {
     const auto slow = [&](double kept, const Vec<N>& medium) {
-        // A small loss is spread over the step. A large one is taken at once, or it would push
-        // back a body that a contact has stopped; except for what the forces make up for.
+        // A small loss is spread over the step, and so is one that the forces make up for. The rest is taken
+        // at once, or it would push back a body that a contact has stopped.
         const Vec<N> relative = velocity - medium;
         const double made_up =
             dot(acceleration, relative) * kept * dt * inverse_or_zero(length_squared(relative));
@@ -54,14 +55,15 @@ void apply_drag(const State<N>& world, const Body<N>& body, double dt, Vec<N>& v
     if (body.drag > 0) slow(max(1 - body.drag * dt, 0.0), {});
 }
 
-// A script holds each force for a whole step, so one that follows the position, as a spring's does, comes
-// half a step late, and that lag would add energy. To make up for it, the body is moved ahead by
-// ½ · lead · dt², where the lead is the part of the added acceleration that swings. It ends the step with
-// the same velocity, and gravity has no part in it.
+// Lead compensation. A script holds each force constant for a whole step, so a force that depends on
+// position, such as a spring's, lags by half a step, and that lag would add energy. To cancel it, the body is
+// moved ahead by ½ · lead · dt², where the "lead" is the oscillating part of the added acceleration. The body
+// ends the step with the same velocity, and gravity never leads.
 //
-// `balanced` is the part that something else cancels, such as the weight that a hovering body holds up.
-// A force that is steady has no lead, nor has one that was only just switched on. If it then changes, it
-// makes up for that step. One that repeats its value once, as it may round its peak, is not yet steady.
+// `balanced` is the part that something else cancels, such as the weight that a hovering body holds up. A
+// constant force has no lead. Nor has one that was only just switched on, but if it then changes, its lead
+// makes up for that step. A force that repeats its value once, as it may around its peak, does not yet count
+// as constant.
 template <class V>
 V lead_of(const V& now, const V& before, float last_change, const V& balanced) {
     if (length_squared(now) == 0 || length_squared(before) == 0) return {};
@@ -70,6 +72,7 @@ V lead_of(const V& now, const V& before, float last_change, const V& balanced) {
                    max(length(now - before), last_change) * float(tuning::lead_per_change));
 }
 
+// How much a force changed in a step, or -1 if it was only just switched on.
 template <class V>
 float change_of(const V& now, const V& before) {
     return length_squared(before) == 0 && length_squared(now) > 0 ? -1 : length(now - before);
@@ -80,26 +83,27 @@ bool has_varied(const V& now, const V& before, float last_change) {
     return change_of(now, before) >= 0 && max(change_of(now, before), last_change) > 0;
 }
 
-// `response` is the acceleration that the lead alone would give under the body's constraints, and `observed`
-// what it really had. While most of the response fails to show, the force is a load and no swing.
+// Updates the estimate of the balanced part. `response` is the acceleration that the lead alone would give
+// under the body's constraints, and `observed` is the real one. While less than half of the response is
+// observed, the force counts as a static load and not as an oscillation.
 template <class V>
-void follow_balance(const V& now, const V& response, const V& observed, double dt, V& balanced) {
+void update_balance(const V& now, const V& response, const V& observed, double dt, V& balanced) {
     const float expected = length_squared(response), shown = abs(dot(observed, response));
     if (length_squared(now) == 0) balanced = {};
     if (2 * shown >= expected) return;
     balanced += (now - balanced) * float((1 - 2 * shown / expected) * min(dt / tuning::balance_time, 1.0));
 }
 
-// What is balanced of a force that has not yet varied: all of it, if it moves nothing.
+// The balanced part of a force that has not yet varied: all of it if it moves nothing, else none.
 template <class V>
-V first_balance(const V& now, const V& observed) {
+V initial_balance(const V& now, const V& observed) {
     return length(observed) < float(tuning::unmoved_share) * length(now) ? now : V{};
 }
 
-// Whether the force is about the body's weight, as that of a hovering or a hanging one is. Were the weight
-// part of its lead, the least ripple would lift the body.
+// Whether the force roughly cancels the body's weight, as when it hovers or hangs. If the weight were part of
+// the lead, the smallest ripple would lift the body.
 template <int N>
-bool holds_up(const Vec<N, float>& linear, const Vec<N, float>& gravity) {
+bool cancels_weight(const Vec<N, float>& linear, const Vec<N, float>& gravity) {
     const float held = -dot(linear, gravity), weight = length_squared(gravity);
     return held > weight / float(tuning::holding_factor) && held < weight * float(tuning::holding_factor);
 }
@@ -133,10 +137,11 @@ bool is_zero(const Motion<N>& motion) {
     return length_squared(motion.linear) + length_squared(motion.angular) == 0;
 }
 
-// Call at the end of a step, before the body takes its new pose and `velocity`.
+// Records the added forces for the next step's lead, and clears them. Call at the end of a step, before the
+// body takes its new pose and `velocity`.
 template <int N>
-void use_up_forces(const State<N>& world, Body<N>& body, const Motion<N>& response, const Motion<N>& velocity,
-                   double dt) {
+void consume_forces(const State<N>& world, Body<N>& body, const Motion<N>& response,
+                    const Motion<N>& velocity, double dt) {
     const Vec<N, float> linear = body.added_acceleration();
     const float added =
         length_squared(linear) + length_squared(body.torque) + length_squared(body.angular_acceleration);
@@ -146,20 +151,21 @@ void use_up_forces(const State<N>& world, Body<N>& body, const Motion<N>& respon
         return body.clear_forces();
     const Angular<N, float> angular = added_angular_acceleration(body);
     const float per_dt = float(1 / dt);
-    const Vec<N, float> gravity = as<float>(gravity_on(world, body)),
-                        observed = (velocity.linear - as<float>(body.velocity)) * per_dt;
+    const Vec<N, float> gravity = as<float>(gravity_on(world, body));
+    const Vec<N, float> observed = (velocity.linear - as<float>(body.velocity)) * per_dt;
     if (!has_varied(linear, body.previous_acceleration, body.acceleration_change)) {
-        body.balanced_acceleration = holds_up(linear, gravity) ? -gravity : first_balance(linear, observed);
+        body.balanced_acceleration =
+            cancels_weight(linear, gravity) ? -gravity : initial_balance(linear, observed);
     } else if (dot(linear, gravity) > 0 && length_squared(body.balanced_acceleration + gravity) == 0) {
         body.balanced_acceleration = {};  // It pulls down, so it was no support.
     } else {
-        follow_balance(linear, response.linear, observed, dt, body.balanced_acceleration);
+        update_balance(linear, response.linear, observed, dt, body.balanced_acceleration);
     }
-    const Angular<N, float> spun = (velocity.angular - as<float>(body.angular_velocity)) * per_dt;
+    const Angular<N, float> observed_angular = (velocity.angular - as<float>(body.angular_velocity)) * per_dt;
     if (!has_varied(angular, body.previous_angular_acceleration, body.angular_acceleration_change)) {
-        body.balanced_angular_acceleration = first_balance(angular, spun);
+        body.balanced_angular_acceleration = initial_balance(angular, observed_angular);
     } else {
-        follow_balance(angular, response.angular, spun, dt, body.balanced_angular_acceleration);
+        update_balance(angular, response.angular, observed_angular, dt, body.balanced_angular_acceleration);
     }
     body.acceleration_change = change_of(linear, body.previous_acceleration);
     body.angular_acceleration_change = change_of(angular, body.previous_angular_acceleration);
@@ -168,7 +174,7 @@ void use_up_forces(const State<N>& world, Body<N>& body, const Motion<N>& respon
     body.clear_forces();
 }
 
-// How a dynamic body starts a step, and what acts on it throughout.
+// A dynamic body's velocities at the start of a step, and the external accelerations throughout it.
 template <int N>
 struct FreeMotion {
     Vec<N> velocity, acceleration{};

@@ -1,4 +1,4 @@
-// Finds what a body's path through the last step ran into, beyond what the solver has dealt with.
+// The search of continuous collision: finds the impacts along a body's path that the solver has not handled.
 #pragma once
 
 #include <unordered_set>
@@ -17,15 +17,15 @@ namespace tumble {
 template <int N>
 struct PathHit {
     Impact<N> impact;
-    Index a = none, b = none;  // Colliders, in the order of the impact.
-    Index mover = none, other = none;
-    Index mover_version = 0, other_version = 0;
-    bool is_core = false;     // What met a is b's core.
-    double window = 0;        // Share of the step. Hits that follow within it come at the same moment.
+    Index a = none, b = none;                    // Colliders, in the order of the impact.
+    Index mover = none, other = none;            // The swept body, and the one that it hit.
+    Index mover_version = 0, other_version = 0;  // Of their paths.
+    bool is_core = false;                        // It is b's core that hit a (see `core_impact`).
+    double window = 0;        // Fraction of the step. Hits that follow within it are simultaneous.
     bool has_others = false;  // The mover has such hits.
-    Index group = 0;          // Those of one moment that share dynamic bodies have the same.
+    Index group = 0;          // Simultaneous hits that share a dynamic body have the same group.
 
-    // Later ones are less.
+    // Later hits compare less, so that a priority queue gives the earliest first.
     bool operator<(const PathHit& x) const {
         return std::tie(x.impact.time, x.a, x.b, x.mover) < std::tie(impact.time, a, b, mover);
     }
@@ -50,13 +50,13 @@ void group_hits(const World<N>& world, std::vector<PathHit<N>>& hits) {
     std::ranges::stable_sort(hits, {}, &PathHit<N>::group);
 }
 
-// The points at which two convexes touch, along the normal of their `nearest` ones.
+// The local manifold of two convexes, along the normal of their `nearest` points.
 template <int N>
-LocalManifold<N> local_manifold_at(const Convex<N>& a, const Convex<N>& b, const Frame<N>& b_in_a, const Distance<N>& nearest,
-                  double slop) {
+LocalManifold<N> local_manifold_at(const Convex<N>& a, const Convex<N>& b, const Frame<N>& b_in_a,
+                                   const Distance<N>& nearest, double slop) {
     LocalManifold<N> local;
     collide_convexes(a, b, b_in_a, nearest.normal, {slop, infinity, slop}, local);
-    // Edge on edge, a patch may take the normal of any face there.
+    // Edge on edge, the manifold may take the normal of any adjacent face, and is then not used.
     if (local.count > 0 && dot(local.normal, nearest.normal) > tuning::inherited_normal) return local;
     return {nearest.normal, 1, {{nearest.point, nearest.distance}}};
 }
@@ -78,7 +78,7 @@ class ImpactSearch {
         return first;
     }
 
-    // Calls visit(hit) for all that the body's path meets.
+    // Calls visit(hit) for everything that the body's path hits.
     template <class Visit>
     void hits(Index body, const Visit& visit) const {
         const Body<N>& mover = world_.bodies[body];
@@ -86,7 +86,8 @@ class ImpactSearch {
         if (mover.was_clear && has_whole_path) return;
         const Sweep<N> own = paths_.of(body);
         pairs(body, own, false, [&](const SweptCollider& mine, const SweptCollider& theirs) {
-            const auto offer = [&](const SweptCollider& a, const SweptCollider& b, const Impact<N>& impact, bool is_core) {
+            const auto offer = [&](const SweptCollider& a, const SweptCollider& b, const Impact<N>& impact,
+                                   bool is_core) {
                 if (!(impact.time <= 1)) return;
                 const Index other = theirs.collider.body;
                 const double travel =
@@ -113,36 +114,37 @@ class ImpactSearch {
     template <class Visit>
     void crossings(Index index, double end, Visit visit) const {
         const Body<N>& body = world_.bodies[index];
-        const bool is_whole = paths_.version(index) == 0;
-        if (body.was_clear && is_whole) return;
-        const auto cross = [&](const Sweep<N>& leg, double until) {
+        const bool has_whole_path = paths_.version(index) == 0;
+        if (body.was_clear && has_whole_path) return;
+        const auto search_leg = [&](const Sweep<N>& leg, double until) {
             pairs(index, leg, true, [&](const SweptCollider& mine, const SweptCollider& theirs) {
                 const auto [a, b] = in_order(mine, theirs);
                 const double begin = max(a.sweep.start, b.sweep.start);
                 const double sink = tuning::trigger_depth_share * impact_depth(size_of(a, b));
                 const auto always = [](const auto&...) { return true; };
-                if (begin < until &&
-                    RelativeSweep<N>(a.swept(), b.swept(), begin).first_impact(until, sink, always, always).time <=
-                        until)
+                if (begin < until && RelativeSweep<N>(a.swept(), b.swept(), begin)
+                                             .first_impact(until, sink, always, always)
+                                             .time <= until)
                     visit(a.index, b.index);
             });
         };
         Sweep<N> leg = paths_.of(index);
         const Vec<N> before = as<double>(body.previous_velocity) * dt_, after = body.velocity * dt_;
-        if (!is_whole || body.is_kinematic || pivot_of(world_, index) ||
+        if (!has_whole_path || body.is_kinematic || pivot_of(world_, index) ||
             !has_bounced(body, world_.space.metre, dt_))
-            return cross(leg, end);
-        // The solver bounced it, so it kept its old velocity up to a corner, and had the new one from there.
+            return search_leg(leg, end);
+        // The solver bounced it, so its path has a corner: it had its old velocity before, and the new one
+        // after.
         const double corner =
             clamp(dot(leg.move - after, before - after) / length_squared(before - after), 0, 0.999);
         const Vec<N> finish = leg.center_at(1);
         leg.move = before;
-        cross(leg, min(corner, end));
+        search_leg(leg, min(corner, end));
         leg.rotation = leg.at(corner, true).rotation;
         leg.center = leg.center_at(corner);
         leg.start = corner;
         leg.move = (finish - leg.center) / (1 - corner);
-        cross(leg, end);
+        search_leg(leg, end);
     }
 
   private:
@@ -154,8 +156,9 @@ class ImpactSearch {
         Swept<N> swept() const { return {*collider.shape, collider.local, sweep}; }
     };
 
-    // The search is quickest from the flat or turning one's point of view.
-    static std::pair<SweptCollider, SweptCollider> in_order(const SweptCollider& mine, const SweptCollider& theirs) {
+    // Orders a pair. The search is fastest in the frame of the flat collider, or of the rotating one.
+    static std::pair<SweptCollider, SweptCollider> in_order(const SweptCollider& mine,
+                                                            const SweptCollider& theirs) {
         const auto rank = [](const SweptCollider& p) {
             return std::tuple(!p.collider.shape->is_solid, p.collider.body == ground,
                               p.collider.shape->has_pieces, p.sweep.spin_travel());
@@ -177,11 +180,11 @@ class ImpactSearch {
         if (!world_.is_dynamic(a)) return y != Detection::discrete;
         if (!world_.is_dynamic(b)) return x != Detection::discrete;
         if (is_articulated(world_, a) && is_articulated(world_, b))
-            return false;  // Their contacts are looked for along their whole paths.
+            return false;  // Speculative contacts cover their whole paths.
         return max(x, y) > Detection::continuous || min(x, y) != Detection::discrete;
     }
 
-    // Whether its contacts were looked for along all of this path, so that the solver has met the dynamic
+    // Whether speculative contacts covered all of this path, so that the solver has handled the dynamic
     // bodies on it.
     bool was_predicted(Index index, const Sweep<N>& sweep) const {
         const Body<N>& body = world_.bodies[index];
@@ -194,7 +197,8 @@ class ImpactSearch {
     // Calls visit(mine, theirs) for the solid pairs, or those with a trigger, that may meet on the path.
     template <class Visit>
     void pairs(Index body, const Sweep<N>& own, bool triggers, Visit visit) const {
-        // What is struck again and again is left for the strikers to find.
+        // A body that is hit again and again stops looking for dynamic bodies, and leaves it to them to find
+        // it.
         const bool meets_bodies =
             triggers || (!was_predicted(body, own) && paths_.version(body) <= tuning::most_impacts);
         world_.colliders_of(body, [&](Index mine) {
@@ -206,27 +210,28 @@ class ImpactSearch {
                 if ((x.is_trigger || y.is_trigger) != triggers || !may_meet(world_, x, y)) return;
                 if (!triggers && !is_swept(body, y.body)) return;
                 const Sweep<N> other = paths_.of(y.body);
-                if (max(own.start, other.start) < 1) visit(SweptCollider{mine, x, own}, SweptCollider{theirs, y, other});
+                if (max(own.start, other.start) < 1)
+                    visit(SweptCollider{mine, x, own}, SweptCollider{theirs, y, other});
             });
         });
     }
 
-    // Whatever presses or pulls a body, its core stays on its own side of what is static. The solver then
-    // always knows the way out.
+    // Sweeps b's core, which is a small ball deep inside it, against a static collider. Whatever presses or
+    // pulls the body, its core stays on its own side, so the solver always finds the right way out.
     Impact<N> core_impact(const SweptCollider& a, const SweptCollider& b) const {
         const Shape<N>& shape = *b.collider.shape;
         Impact<N> first;
         if (a.collider.body != ground || a.collider.is_one_way || b.collider.is_one_way) return first;
         shape.inner_balls([&](const Vec<N>& center, double radius) {
             const Pose<N> core = b.collider.local * Pose<N>{center};
-            const RelativeSweep<N> passage(a.swept(), {shape, core, b.sweep}, b.sweep.start);
-            const Impact<N> impact = passage.first_impact_of_ball(tuning::core_share * radius);
+            const RelativeSweep<N> relative(a.swept(), {shape, core, b.sweep}, b.sweep.start);
+            const Impact<N> impact = relative.first_impact_of_ball(tuning::core_share * radius);
             if (!(impact.time < first.time)) return;
-            // One that was made inside must be free to leave.
+            // A body that was created inside the collider must be free to leave.
             const SiblingColliders<N> siblings(world_, a.collider, b.collider);
             Surface<N> surface;
             surface.reset(*a.collider.shape, &siblings, margins_for(radius, world_.space.metre).slop);
-            if (!surface.contains(passage.from.origin)) first = impact;
+            if (!surface.contains(relative.from.origin)) first = impact;
         });
         return first;
     }
@@ -236,22 +241,23 @@ class ImpactSearch {
         const Index body_a = a.collider.body, body_b = b.collider.body;
         const Shape<N>&shape_a = *a.collider.shape, &shape_b = *b.collider.shape;
         const double metre = world_.space.metre, size = size_of(a, b);
-        // It takes a thinner shape than a wall to be missed; the solver copes with the rest.
+        // Against static geometry only the moving shape's size counts. The solver copes with shorter motions.
         const double thinnest = body_a == ground ? shape_b.inner_radius : size;
         const double spin_travel = a.sweep.spin_travel() + b.sweep.spin_travel();
         if (length(a.sweep.move - b.sweep.move) + spin_travel < tuning::fast_share * thinnest) return {};
 
-        const ContactMargins reach = margins_for(size, metre);
+        const ContactMargins margins = margins_for(size, metre);
         const bool are_dynamic = world_.is_dynamic(body_a) && world_.is_dynamic(body_b);
         const double deep = impact_depth(thinnest);
         double sink =
-            is_solved ? deep
-                      : min(tuning::graze_depth * reach.slop + tuning::graze_turn_share * spin_travel, deep);
+            is_solved
+                ? deep
+                : min(tuning::graze_depth * margins.slop + tuning::graze_turn_share * spin_travel, deep);
         for (const auto& [articulated, other] : {std::pair(&a, &b), std::pair(&b, &a)}) {
             const Body<N>& body = world_.bodies[articulated->collider.body];
             if (!is_articulated(world_, articulated->collider.body)) continue;
-            // Stopping it alone would open its joints, so that is done only where it would pass through. On a
-            // mesh, the solver has met only what it was expected to.
+            // Stopping one body would pull its joints apart, so that is done only where it would tunnel. On a
+            // mesh, the solver has seen only the predicted part of the path.
             const Shape<N>& obstacle = *other->collider.shape;
             const double expected = length(as<double>(body.previous_velocity)) * dt_ + thinnest;
             if (is_solved && (!obstacle.has_pieces || length(articulated->sweep.move) < expected)) return {};
@@ -260,43 +266,48 @@ class ImpactSearch {
             sink = tuning::jointed_depth_share * (thinnest + depth);
         }
 
-        const RelativeSweep<N> passage(a.swept(), b.swept(), max(a.sweep.start, b.sweep.start));
-        // The solver held two convexes, or pieces that began near each other, along a path that is not this
-        // straight one.
-        const bool is_held = is_solved && paths_.version(body_a) + paths_.version(body_b) == 0;
-        const auto heeds = [&](const Convex<N>& of_a, const Convex<N>& of_b, const Distance<N>& start) {
-            if (!is_held || (start.distance > reach.margin && (shape_a.has_pieces || shape_b.has_pieces)))
+        const RelativeSweep<N> relative(a.swept(), b.swept(), max(a.sweep.start, b.sweep.start));
+        // The solver has already kept two convexes apart, or two pieces that began near each other. Their
+        // true path was not this straight one, so only its end is tested.
+        const bool was_constrained = is_solved && paths_.version(body_a) + paths_.version(body_b) == 0;
+        const auto accepts_pieces = [&](const Convex<N>& of_a, const Convex<N>& of_b,
+                                        const Distance<N>& start) {
+            if (!was_constrained ||
+                (start.distance > margins.margin && (shape_a.has_pieces || shape_b.has_pieces)))
                 return true;
-            const Distance<N> finish = signed_distance<N>(of_a, of_b, passage.to, start.normal, infinity);
+            const Distance<N> finish = signed_distance<N>(of_a, of_b, relative.to, start.normal, infinity);
             return dot(finish.normal, start.normal) < tuning::same_side ||
                    finish.distance < min(start.distance, 0.0) - (are_dynamic ? size : sink);
         };
         const Vec<N> way = inverse(a.collider.pose.rotation) * one_way_normal(world_, a.collider, b.collider);
         const SiblingColliders<N> siblings(world_, a.collider, b.collider);
         Surface<N> surface;
-        surface.reset(shape_a, siblings.if_any(), reach.slop);
-        const auto admits = [&](const Convex<N>& of_a, const Convex<N>& of_b, const Distance<N>& start,
-                                Impact<N>& impact) {
+        surface.reset(shape_a, siblings.if_any(), margins.slop);
+        const auto accepts_impact = [&](const Convex<N>& of_a, const Convex<N>& of_b,
+                                        const Distance<N>& start, Impact<N>& impact) {
             const Vec<N> normal = impact.gap.normal;
-            if (are_dynamic && impact.gap.distance > reach.margin) return false;  // The search has given up.
-            if (!lands_on(way, normal, start.distance, reach.slop)) return false;
+            if (are_dynamic && impact.gap.distance > margins.margin)
+                return false;  // The search has given up.
+            if (!lands_on(way, normal, start.distance, margins.slop)) return false;
             if (!surface.has_seams()) return true;
-            const Frame<N> then = passage(impact.time);
-            if (!surface.covers(impact.piece_a, local_manifold_at(of_a, of_b, then, impact.gap, reach.slop)))
+            const Frame<N> then = relative(impact.time);
+            if (!surface.covers(impact.piece_a,
+                                local_manifold_at(of_a, of_b, then, impact.gap, margins.slop)))
                 return true;
-            const double leeway = face_leeway(thinnest, reach.slop, a.collider.is_one_way);
-            // One that began inside is being pushed out by the real surface.
+            const double leeway = face_leeway(thinnest, margins.slop, a.collider.is_one_way);
+            // A body that began inside is being pushed out by the real surface.
             if (!a.collider.is_one_way &&
-                (start.distance < -leeway || surface.holds(of_b, passage.from, leeway)))
+                (start.distance < -leeway || surface.holds(of_b, relative.from, leeway)))
                 return false;
-            const Vec<N> face = surface.open_face(of_a, normal, of_b, passage.from, leeway);
+            const Vec<N> face = surface.open_face(of_a, normal, of_b, relative.from, leeway);
             if (length_squared(face) == 0)
-                return !a.collider.is_one_way || !surface.holds(of_b, then, flush(reach.slop));
+                return !a.collider.is_one_way || !surface.holds(of_b, then, flush(margins.slop));
             if (dot(face, normal) > ShapeCollision<N>::same_normal) return true;
             impact.face = face;
-            return lowest(of_b, passage.to, face) < min(lowest(of_b, then, face), highest(of_a, face)) - deep;
+            return lowest(of_b, relative.to, face) <
+                   min(lowest(of_b, then, face), highest(of_a, face)) - deep;
         };
-        return passage.first_impact(1, sink, heeds, admits);
+        return relative.first_impact(1, sink, accepts_pieces, accepts_impact);
     }
 
     const World<N>& world_;

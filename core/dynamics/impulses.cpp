@@ -15,16 +15,20 @@ void add_wrench(State<N>& world, Index index, const Vec<N>& force, const Angular
     wake(world, index);
     switch (mode) {
         case ForceMode::force:
-            body.force += as<float>(force), body.torque += as<float>(torque);
+            body.force += as<float>(force);
+            body.torque += as<float>(torque);
             return;
         case ForceMode::acceleration:
-            body.acceleration += as<float>(force), body.angular_acceleration += as<float>(torque);
+            body.acceleration += as<float>(force);
+            body.angular_acceleration += as<float>(torque);
             return;
         case ForceMode::impulse:
-            body.velocity += force / body.mass, body.angular_velocity += body.world_inverse_inertia() * torque;
+            body.velocity += force / body.mass;
+            body.angular_velocity += body.world_inverse_inertia() * torque;
             break;
         case ForceMode::velocity_change:
-            body.velocity += force, body.angular_velocity += torque;
+            body.velocity += force;
+            body.angular_velocity += torque;
     }
     velocity_changed(world, index);
 }

@@ -3,19 +3,17 @@
 #include "base/instantiate.h"
 #include "collision/sweep.h"
 #include "dynamics/fat_boxes.h"
-#include "dynamics/forces.h"
 #include "dynamics/margins.h"
-#include "dynamics/sleep_timer.h"
-#include "dynamics/workspace.h"
 
 namespace tumble {
 namespace {
 
+// Whether the body's whole path lay within a fat box that overlaps no other, so that it needs no sweep.
 template <int N>
 bool stayed_clear(const State<N>& world, const Body<N>& body, double angle) {
     const Collider<N>& collider = world.collider(body.first_collider);
     if (collider.next != none || collider.first_contact != none || !collider.is_active()) return false;
-    // A fat box has half a margin to spare round the starting pose.
+    // A fat box has half a margin to spare around the initial pose.
     const double bulge = bulge_of(angle, body.spin_radius);
     if (bulge > margins_for(body.inner_radius, world.space.metre).margin / 2) return false;
     const Bounds<N> now = collider.shape->bounds(frame_of(body.pose * collider.local));
@@ -36,25 +34,29 @@ void finish_body(World<N>& world, Index index, double dt, const BodyResult<N>& r
     TUMBLE_ASSERT(world.graph.is_awake(index));
     Body<N>& body = world.bodies[index];
     const Motion<N>&velocity = result.velocity, &moved = result.displacement;
-    const bool is_pushed =
+    const bool has_forces =
         length_squared(body.added_acceleration() + body.steady_acceleration) > 0 || result.had_stiff_forces;
-    use_up_forces(world, body, result.lead_response, velocity, dt);
+    consume_forces(world, body, result.lead_response, velocity, dt);
     body.previous = body.pose;
     body.stroke = 0;
     body.was_recollided = result.was_recollided;
-    body.previous_velocity = as<float>(body.velocity),
+    body.previous_velocity = as<float>(body.velocity);
+
     body.previous_angular_velocity = as<float>(body.angular_velocity);
     body.turn = moved.angular + Angular<N, float>{};
     const Vec<N> shift = as<double>(moved.linear) + Vec<N>{};
     const double distance = length(shift), angle = length(as<double>(moved.angular));
     const double speeds =
         length_squared(as<double>(velocity.linear)) + length_squared(as<double>(velocity.angular));
-    const bool is_turn = abs(norm_squared(result.turn) - 1) < 0.5f;
+    const bool is_valid_rotation = abs(norm_squared(result.turn) - 1) < 0.5f;
     const double farthest =
         largest(abs(body.pose.position + shift)) + 2 * angle * largest(abs(body.local_center));
     if (!(speeds < tuning::runaway_speed * tuning::runaway_speed &&
-          distance + angle < tuning::runaway_speed * dt && farthest <= largest_coordinate && is_turn)) {
-        body.velocity = {}, body.angular_velocity = {}, body.turn = {};
+          distance + angle < tuning::runaway_speed * dt && farthest <= largest_coordinate &&
+          is_valid_rotation)) {
+        body.velocity = {};
+        body.angular_velocity = {};
+        body.turn = {};
         output.runaways.push_back(index);
     } else {
         if (!body.is_kinematic) {
@@ -84,10 +86,10 @@ void finish_body(World<N>& world, Index index, double dt, const BodyResult<N>& r
         body.was_clear = is_fast && stayed_clear(world, body, angle);
         if (world.trigger_count > 0 && has_bounced(body, world.space.metre, dt))
             output.bounced.push_back(index);
-        if (update_sleep_timer(world, index, body, is_pushed, moved, dt)) output.sleepy.push_back(index);
+        if (update_sleep_timer(world, index, body, has_forces, moved, dt)) output.sleepy.push_back(index);
     }
-    follow_body(world, index, dt,
-                [&](Index c, const FloatBounds<N>& box) { output.proxy_updates.push_back({c, box}); });
+    fit_body_proxies(world, index, dt,
+                     [&](Index c, const FloatBounds<N>& box) { output.proxy_updates.push_back({c, box}); });
 }
 
 TUMBLE_INSTANTIATE(has_bounced, finish_body);

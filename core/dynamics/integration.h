@@ -1,15 +1,20 @@
-// Bodies on their way into the sweeps, and out of either solver: their new poses, and whether they rest.
+// Loads bodies into the iterative solver's rows, and applies either solver's results to bodies and contacts.
 #pragma once
 
+#include "dynamics/forces.h"
+#include "dynamics/sleep_timer.h"
 #include "dynamics/workspace.h"
 
 namespace tumble {
 
+// Fills a slot with a body that has these velocities and infinite mass.
 template <int N>
-void write_rows(const BodyRows<N>& rows, Index slot, const Vec<N>& velocity, const Angular<N>& angular_velocity) {
+void write_rows(const BodyRows<N>& rows, Index slot, const Vec<N>& velocity,
+                const Angular<N>& angular_velocity) {
     Motion<N> motion{};
     rows.acceleration[slot] = rows.displacement[slot] = rows.second_half[slot] = motion;
-    motion.linear = as<float>(velocity), motion.angular = as<float>(angular_velocity);
+    motion.linear = as<float>(velocity);
+    motion.angular = as<float>(angular_velocity);
     rows.velocity[slot] = rows.unconstrained[slot] = motion;
     rows.inverse_mass[slot] = {};
     rows.turn[slot] = {};
@@ -17,7 +22,8 @@ void write_rows(const BodyRows<N>& rows, Index slot, const Vec<N>& velocity, con
     if constexpr (N == 3) rows.gyroscope[slot] = {Rotation<3, float>::identity(), {1, 1, 1}, 0};
 }
 
-// Returns false if its forces have a lead, and it is not free to follow that.
+// Returns false if the body's forces have a lead (see forces.h) and it has constraints. Only the direct
+// solver can apply that.
 template <int N>
 bool load_body(const State<N>& world, Index index, double dt, const BodyRows<N>& rows, Index slot) {
     const Body<N>& body = world.bodies[index];
@@ -32,12 +38,13 @@ bool load_body(const State<N>& world, Index index, double dt, const BodyRows<N>&
     rows.inverse_mass[slot].angular = inverse_inertia;
     rows.inverse_mass[slot].slenderness = body.spin_radius / body.inner_radius;
     if constexpr (N == 3) {
-        if (body.is_gyroscopic) rows.gyroscope[slot] = {rotation * body.gyroscope.axes, body.gyroscope.moments, 1};
+        if (body.is_gyroscopic)
+            rows.gyroscope[slot] = {rotation * body.gyroscope.axes, body.gyroscope.moments, 1};
     }
     const Motion<N> lead = lead_of(body);
     if (is_zero(lead)) return true;
     if (!is_free(world, index)) return false;
-    // A free body takes its lead as an impulse. Turning it ahead instead would change its angular momentum.
+    // A free body takes its lead as an impulse. Rotating it ahead would change its angular momentum.
     for (Motion<N>* velocity : {rows.velocity + slot, rows.unconstrained + slot}) {
         velocity->linear += lead.linear * float(dt);
         velocity->angular += lead.angular * float(dt);
@@ -52,13 +59,13 @@ template <int N>
 struct BodyResult {
     Motion<N> velocity, displacement;
     Rotation<N, float> turn;
-    Motion<N> lead_response;  // The acceleration that its forces' lead stood for.
+    Motion<N> lead_response;  // The acceleration that the lead of its forces gave under its constraints.
     bool was_recollided = false, had_stiff_forces = false;
 };
 
-// That of a body which keeps its velocity.
+// The result for a body that keeps its velocity.
 template <int N>
-BodyResult<N> steady_motion(const Body<N>& body, double dt) {
+BodyResult<N> constant_velocity_result(const Body<N>& body, double dt) {
     BodyResult<N> result{{}, {}, as<float>(rotation_by(body.angular_velocity * dt)), {}};
     result.velocity.linear = as<float>(body.velocity);
     result.velocity.angular = as<float>(body.angular_velocity);
@@ -71,18 +78,24 @@ BodyResult<N> steady_motion(const Body<N>& body, double dt) {
 template <int N>
 bool has_bounced(const Body<N>& body, double metre, double dt);
 
+// Gives the body its new pose and velocity, or stops it if it ran away. It also updates its sleep timer, and
+// lists it in `output` for the later stages of the step.
 template <int N>
-void finish_body(World<N>& world, Index index, double dt, const BodyResult<N>& result, WorkerOutput<N>& output);
+void finish_body(World<N>& world, Index index, double dt, const BodyResult<N>& result,
+                 WorkerOutput<N>& output);
 
+// Updates a solved manifold's flags, and lists it in `output` for the later stages of the step.
 template <int N>
-TUMBLE_INLINE void note_contact(Manifold<N>& m, bool is_in_heap, WorkerOutput<N>& output) {
+TUMBLE_INLINE void finish_contact(Manifold<N>& m, bool is_in_heap, WorkerOutput<N>& output) {
     const bool is_overloaded =
         is_in_heap && m.sinking > overload_depth(m) * (m.is_overloaded ? tuning::overload_release : 1);
-    if (std::exchange(m.is_overloaded, is_overloaded) != is_overloaded) output.reloaded.push_back(m.edge);
-    // A manifold touches once it pushes or its gap has closed, and until the gap is plain to see.
+    if (std::exchange(m.is_overloaded, is_overloaded) != is_overloaded)
+        output.overload_changes.push_back(m.edge);
+    // Hysteresis: a manifold begins to touch when it pushes or has closed, and ceases once it opens by a
+    // slop.
     const float gap = m.head.slop * (m.touching ? 1 : float(tuning::touching_share));
     bool touching = false;
-    for (int i = 0; i < manifold_points<N>; ++i)  // Without branches, which no processor could foresee.
+    for (int i = 0; i < manifold_points<N>; ++i)  // Branches here would be unpredictable.
         touching |= (i < m.count()) & ((m.impulse[i] > 0) | (m.points[i].separation < gap));
     if (std::exchange(m.touching, touching) != touching) output.unsettled.push_back(m.contact);
     if (length_squared(m.head.surface_velocity) > 0 && touching) output.conveying.push_back(m.contact);

@@ -8,9 +8,9 @@
 namespace tumble {
 namespace {
 
-// The joint as it stands, with the twist nearest to `angle`, if it counts turns.
+// The joint's present pose. If it counts turns, its twist is unwrapped to be nearest to `angle`.
 template <int N>
-JointPose<N> joint_now(const State<N>& world, const Joint<N>& joint, double angle, bool needs_twist) {
+JointPose<N> joint_pose(const State<N>& world, const Joint<N>& joint, double angle, bool needs_twist) {
     const Body<N>&a = world.bodies[joint.bodies[0]], &b = world.bodies[joint.bodies[1]];
     const Pose<N> on_a = a.pose * joint.frames[0], on_b = b.pose * joint.frames[1];
     const JointKind& kind = world.joint_kinds[joint.kind];
@@ -27,16 +27,19 @@ JointPose<N> joint_now(const State<N>& world, const Joint<N>& joint, double angl
                      joint.cone[1]};
     if (joint.bodies[0] == ground) now.arm_a = {};
     if (joint.bodies[1] == ground) now.arm_b = {};
-    if (kind.is_pulley)
-        now.rope_a = on_a.position - joint.pulleys[0], now.rope_b = on_b.position - joint.pulleys[1];
+    if (kind.is_pulley) {
+        now.rope_a = on_a.position - joint.pulleys[0];
+        now.rope_b = on_b.position - joint.pulleys[1];
+    }
     if (needs_twist) now.angle = unwrapped(raw_twist(now), joint.counts_turns ? angle : joint.twist_middle);
     return now;
 }
 
-// `angle` was the joint's twist when the step `loaded` began. A wheel can make several turns in one.
+// Estimates the present twist from `angle`, which it was when the step `loaded` began. A wheel can make
+// several turns in one step.
 template <int N>
-double likely_angle(const State<N>& world, const Joint<N>& joint, double angle, std::uint32_t loaded,
-                    std::uint32_t last_step) {
+double estimate_twist(const State<N>& world, const Joint<N>& joint, double angle, std::uint32_t loaded,
+                      std::uint32_t last_step) {
     if (loaded != last_step || !joint.counts_turns) return angle;
     const Angular<N, float> turn = world.bodies[joint.bodies[1]].turn - world.bodies[joint.bodies[0]].turn;
     return angle + dot(twist_axis(world, joint), as<double>(turn));
@@ -53,14 +56,16 @@ void count_turns(const State<N>& world, Joint<N>& joint) {
         joint.angles[k] =
             !has_twist
                 ? 0
-                : joint_now(world, hinge,
-                            likely_angle(world, hinge, joint.angles[k], joint.loaded, world.steps - 1), true)
+                : joint_pose(world, hinge,
+                             estimate_twist(world, hinge, joint.angles[k], joint.loaded, world.steps - 1),
+                             true)
                       .angle;
     }
     joint.loaded = world.steps;
 }
 
-// A well-damped spring covers the last of its way far more slowly than the speed of sleep.
+// Whether a spring is still moving the joint. A well-damped one covers the last of its way far below the
+// sleep threshold.
 template <int N>
 bool is_creeping(const State<N>& world, const Joint<N>& joint) {
     if (world.bodies[joint.bodies[joint.is_dynamic[1]]].sleep_timer < tuning::sleep_delay / 2) return false;
@@ -74,7 +79,7 @@ bool is_creeping(const State<N>& world, const Joint<N>& joint) {
     return false;
 }
 
-// The solver never sees a hinge that has no dynamic body, but it must not lose count.
+// The solver never sees a hinge that has no dynamic body, but its turns must still be counted.
 template <int N>
 void count_idle_turns(State<N>& world) {
     for (Index body : world.graph.awake) {
@@ -100,8 +105,8 @@ Angular<N> twist_axis(const State<N>& world, const Joint<N>& joint) {
 
 template <int N>
 CoordinateValue read_coordinate(const State<N>& world, const Joint<N>& joint, int index) {
-    const auto now =
-        joint_now(world, joint, likely_angle(world, joint, joint.angles[0], joint.loaded, world.steps), true);
+    const auto now = joint_pose(
+        world, joint, estimate_twist(world, joint, joint.angles[0], joint.loaded, world.steps), true);
     Jacobian<N> row;
     const double value = JointGeometry<N>(now, world.joint_kinds[joint.kind]).measure(index, row);
     const Body<N>&a = world.bodies[joint.bodies[0]], &b = world.bodies[joint.bodies[1]];
@@ -120,10 +125,10 @@ void load_joints(World<N>& world, TaskGroup& tasks) {
             Joint<N>& joint = world.joints[edge.id];
             count_turns(world, joint);
             if (joint.is_restless || is_creeping(world, joint))
-                world.workspace->output[worker].restless.push_back(joint.bodies[joint.is_dynamic[1]]);
+                world.workspace->output[worker].driven.push_back(joint.bodies[joint.is_dynamic[1]]);
         }
     });
-    for (Index body : world.workspace->gather(&WorkerOutput<N>::restless)) world.bodies[body].sleep_timer = 0;
+    for (Index body : world.workspace->gather(&WorkerOutput<N>::driven)) world.bodies[body].sleep_timer = 0;
 }
 
 template <int N>
@@ -131,7 +136,7 @@ void push_joint(World<N>& world, Index index, int coordinate, double amount) {
     const Joint<N>& joint = world.joints[index];
     if (joint.is_broken) return;
     Jacobian<N> row;
-    JointGeometry<N>(joint_now(world, joint, 0, false), world.joint_kinds[joint.kind])
+    JointGeometry<N>(joint_pose(world, joint, 0, false), world.joint_kinds[joint.kind])
         .measure(coordinate, row);
     for (int side = 0; side < 2 && amount != 0; ++side) {
         if (!world.is_dynamic(joint.bodies[side])) continue;

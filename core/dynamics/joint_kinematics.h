@@ -1,10 +1,11 @@
-// Where a joint stands: its frames, its coordinates, and the turns that it has made.
+// Measures joints: their frames, their coordinates, and the whole turns that they have made.
 #pragma once
 
 #include "state/world.h"
 
 namespace tumble {
 
+// The axis of the joint's twist, in the world.
 template <int N>
 Angular<N> twist_axis(const State<N>& world, const Joint<N>& joint);
 
@@ -15,10 +16,11 @@ struct CoordinateValue {
 template <int N>
 CoordinateValue read_coordinate(const State<N>& world, const Joint<N>& joint, int index);
 
+// Call before the solve. It unwraps the awake joints' angles, and keeps driven joints awake.
 template <int N>
 void load_joints(World<N>& world, TaskGroup& tasks);
 
-// A force or a torque between the joint's bodies that does `amount` of work for each metre or radian.
+// Applies the generalised force `amount` along a coordinate, in N or N·m, to both of the joint's bodies.
 template <int N>
 void push_joint(World<N>& world, Index index, int coordinate, double amount);
 

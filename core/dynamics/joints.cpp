@@ -12,9 +12,9 @@
 namespace tumble {
 namespace {
 
-// After a change to whether the joint's bodies may collide.
+// Call after a change to whether the joint's bodies may collide.
 template <int N>
-void review_joined(World<N>& world, const Joint<N>& joint, bool may_now_collide) {
+void refilter_bodies(World<N>& world, const Joint<N>& joint, bool may_now_collide) {
     if (joint.bodies[0] == ground || joint.bodies[1] == ground) return;
     world.colliders_of(joint.bodies[1],
                        [&](Index c) { may_now_collide ? reinsert(world, c) : review_contacts(world, c); });
@@ -34,9 +34,9 @@ std::vector<Index> gears_of(const State<N>& world, Index hinge) {
     return gears;
 }
 
-// Sets a gear's teeth together as its wheels stand.
+// Engages a gear at its hinges' present angles.
 template <int N>
-void mesh_gear(const State<N>& world, Joint<N>& gear) {
+void engage_gear(const State<N>& world, Joint<N>& gear) {
     for (int k = 0; k < 2; ++k)
         gear.angles[k] = read_coordinate(world, world.joints[gear.hinges[k]], coordinate::twist).value;
     gear.gear_sum = gear.angles[0] + gear.ratio * gear.angles[1];
@@ -132,7 +132,7 @@ void break_joint(World<N>& world, Index index) {
     detach_joint(world, index);
     joint.is_broken = true;
     for (const auto& entry : unlisted_entries(world, index)) world.unlisted_joints.insert(entry);
-    review_joined(world, joint, true);
+    refilter_bodies(world, joint, true);
     TUMBLE_ASSERT(joint.edge == none);
     if (!world.is_stepping) return;
     world.broken.push_back(joint.id);
@@ -158,8 +158,10 @@ void reattach_joints(State<N>& world, Index body) {
     sort_unique(affected);
     for (Index index : affected) {
         Joint<N>& joint = world.joints[index];
-        if (joint.hinges[0] != none && !joint.is_dynamic[0] && !joint.is_dynamic[1]) mesh_gear(world, joint);
-        detach_joint(world, index), attach_joint(world, index);
+        if (joint.hinges[0] != none && !joint.is_dynamic[0] && !joint.is_dynamic[1])
+            engage_gear(world, joint);
+        detach_joint(world, index);
+        attach_joint(world, index);
     }
 }
 
@@ -177,28 +179,33 @@ void redesign_joint(World<N>& world, Index index, const JointDesign<N>& design) 
     for (int k = 0; k < 2; ++k) {
         has_new_zero |=
             std::memcmp(&joint.frames[k].rotation, &given.frames[k].rotation, sizeof(Rotation<N>));
-        joint.frames[k] = given.frames[k], joint.pulleys[k] = given.pulleys[k], joint.cone[k] = given.cone[k];
+        joint.frames[k] = given.frames[k];
+        joint.pulleys[k] = given.pulleys[k];
+        joint.cone[k] = given.cone[k];
     }
     if (has_new_zero) {
-        joint.angles[0] = 0, joint.loaded = world.steps - 2;
-        for (Index gear : gears_of(world, index)) mesh_gear(world, world.joints[gear]);
+        joint.angles[0] = 0;
+        joint.loaded = world.steps - 2;
+        for (Index gear : gears_of(world, index)) engage_gear(world, world.joints[gear]);
     }
     const bool has_new_ratio = std::exchange(joint.ratio, given.ratio) != given.ratio;
     if (design.kind.is_gear && (has_new_ratio || has_new_zero || !world.joint_kinds[joint.kind].is_gear))
-        mesh_gear(world, joint);
+        engage_gear(world, joint);
     joint.twist_middle = given.twist_middle;
-    joint.break_force = given.break_force, joint.break_torque = given.break_torque;
-    joint.counts_turns = given.counts_turns, joint.is_restless = given.is_restless;
+    joint.break_force = given.break_force;
+    joint.break_torque = given.break_torque;
+    joint.counts_turns = given.counts_turns;
+    joint.is_restless = given.is_restless;
     joint.kind = kind;
     const bool has_new_filter = std::exchange(joint.lets_collide, given.lets_collide) != given.lets_collide;
     if (joint.is_broken) return;
     for (Index body : joint.bodies) wake(world, body);
-    if (has_new_filter) review_joined(world, joint, given.lets_collide);
+    if (has_new_filter) refilter_bodies(world, joint, given.lets_collide);
 }
 
 template <int N>
 Index add_joint(World<N>& world, const JointDesign<N>& design) {
-    kind_index(world, design.kind);
+    kind_index(world, design.kind);  // It can throw, so it comes before any change.
     const Index index = world.joints.add(world.is_new());
     world.joint_blocks.resize(world.joints.slots());
     world.joint_definitions.resize(world.joints.slots());

@@ -1,4 +1,4 @@
-// The life of a joint: made, tuned, broken, removed.
+// Creates, changes, breaks and removes joints.
 #pragma once
 
 #include "state/world.h"
@@ -9,6 +9,7 @@ namespace tumble {
 template <int N>
 void detach_joint(State<N>& world, Index index);
 
+// Puts the joint into its bodies' lists, and into the graph if it has a dynamic body.
 template <int N>
 void attach_joint(State<N>& world, Index index);
 
@@ -16,10 +17,12 @@ void attach_joint(State<N>& world, Index index);
 template <int N>
 std::vector<std::pair<Id, Index>> unlisted_entries(const State<N>& world, Index index);
 
-// The ids of the user's joints on a body, or with `body` as the ground, of the gears on a hinge. Oldest first.
+// The ids of the user's joints on the body `owner`, oldest first. For the gears on a hinge, pass the hinge's
+// id and the ground as `body`.
 template <int N>
 std::vector<Id> joints_attached_to(const State<N>& world, Id owner, Index body);
 
+// Detaches the joint and any gears on it. Its record stays until it is removed.
 template <int N>
 void break_joint(World<N>& world, Index index);
 
@@ -30,7 +33,7 @@ void remove_joint(World<N>& world, Index index);
 template <int N>
 void reattach_joints(State<N>& world, Index body);
 
-// All that can be set on a joint. `joint` gives the fields that users choose.
+// Everything that can be set on a joint. Only the fields of `joint` that users choose are read.
 template <int N>
 struct JointDesign {
     Joint<N> joint;
@@ -38,19 +41,30 @@ struct JointDesign {
     CoordinateSettings settings[coordinate::count] = {};
 };
 
+// Applies a design to an existing joint. Its bodies stay the same.
 template <int N>
 void redesign_joint(World<N>& world, Index index, const JointDesign<N>& design);
 
 template <int N>
 Index add_joint(World<N>& world, const JointDesign<N>& design);
 
-// Sets what a joint derives from its coordinates' settings.
+// Updates the fields that a joint derives from its coordinates' settings.
 template <int N>
 void follow_settings(Joint<N>& joint, const CoordinateSettings (&settings)[coordinate::count]);
 
-// For the settings that the joint's kind does not depend on: a target or a motor's speed.
+// Changes a setting that the joint's kind does not depend on: a target or a motor's speed.
 template <int N>
 void tune_joint(World<N>& world, Index index, int coordinate, float CoordinateSettings::* setting,
                 double value);
+
+// Whether a joint ties the body to something that is not dynamic.
+template <int N>
+bool has_anchored_joint(const State<N>& world, Index body) {
+    bool is_anchored = false;
+    world.joints_of(body, [&](Index index) {
+        is_anchored |= !world.joints[index].is_dynamic[0] || !world.joints[index].is_dynamic[1];
+    });
+    return is_anchored;
+}
 
 }  // namespace tumble

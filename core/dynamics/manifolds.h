@@ -1,12 +1,12 @@
-// Makes the solver's manifolds from the narrow phase's patches.
+// Makes the solver's manifolds from the narrow phase's local manifolds, and warm-starts them.
 #pragma once
 
-#include "collision/local_manifold.h"
+#include "collision/shape_collision.h"
 #include "state/world.h"
 
 namespace tumble {
 
-// Whether the patch is the whole of a cylinder's cap. Its first two points are the farthest apart.
+// Whether the manifold covers the whole of a cylinder's cap. Its first two points are the farthest apart.
 template <int N>
 bool is_cap(const Collider<N>& collider, const Vec<N, float>& normal, const LocalManifold<N>& local) {
     if constexpr (N == 3) {
@@ -18,8 +18,8 @@ bool is_cap(const Collider<N>& collider, const Vec<N, float>& normal, const Loca
     return false;
 }
 
-// Turns a patch in a's frame into a manifold. `center_a` and `center_b` are the bodies' centres of
-// mass when the patch was made.
+// Turns a local manifold, in a's frame, into the solver's. `center_a` and `center_b` are the bodies' centres
+// of mass at the time for which it was found.
 template <int N>
 Manifold<N> make_manifold(const Collider<N>& a, const Collider<N>& b, const Pose<N>& pose_a,
                           const LocalManifold<N>& local, const Vec<N>& center_a, const Vec<N>& center_b,
@@ -54,7 +54,8 @@ Manifold<N> make_manifold(const Collider<N>& a, const Collider<N>& b, const Pose
     return m;
 }
 
-// For a patch that was found by looking ahead. The centres of mass are those of now.
+// The same for a speculative manifold, which was found after b had moved by `found.travel`. The centres of
+// mass are the present ones.
 template <int N>
 Manifold<N> make_manifold(const Collider<N>& a, const Collider<N>& b,
                           const typename ShapeCollision<N>::Found& found, const Vec<N>& center_a,
@@ -66,27 +67,34 @@ Manifold<N> make_manifold(const Collider<N>& a, const Collider<N>& b,
     return m;
 }
 
-// Hands an old manifold's forces to the new one that is most like it, point by nearest point.
+// Warm starting: adds an old manifold's forces to the new one with the most similar normal. Each point's
+// force goes to the nearest new point.
 template <int N>
-void inherit(const Manifold<N>& old, Manifold<N>* fresh, std::size_t count) {
-    Manifold<N>* heir = nullptr;
-    float most = tuning::inherited_normal;
+void transfer_warm_start(const Manifold<N>& old, Manifold<N>* fresh, std::size_t count) {
+    Manifold<N>* match = nullptr;
+    float best_cosine = tuning::inherited_normal;
     for (Manifold<N>* m = fresh; m != fresh + count; ++m) {
-        if (const float alike = dot(m->head.normal, old.head.normal); alike > most) most = alike, heir = m;
+        if (const float cosine = dot(m->head.normal, old.head.normal); cosine > best_cosine) {
+            best_cosine = cosine;
+            match = m;
+        }
     }
-    if (!heir) return;
-    heir->sinking = max(heir->sinking, old.sinking);
-    heir->head.friction_force += old.head.friction_force;
-    if (heir->count() > 1) heir->head.twist_torque += old.head.twist_torque;
-    if (heir->kind & kind::rolling) heir->extras.rolling_torque += old.extras.rolling_torque;
+    if (!match) return;
+    match->sinking = max(match->sinking, old.sinking);
+    match->head.friction_force += old.head.friction_force;
+    if (match->count() > 1) match->head.twist_torque += old.head.twist_torque;
+    if (match->kind & kind::rolling) match->extras.rolling_torque += old.extras.rolling_torque;
     for (int i = 0; i < old.count(); ++i) {
         int nearest = 0;
         float least = 3e38f;
-        for (int k = 0; k < heir->count(); ++k) {
-            const float distance = length_squared(heir->points[k].arm - old.points[i].arm);
-            if (distance < least) least = distance, nearest = k;
+        for (int k = 0; k < match->count(); ++k) {
+            const float distance = length_squared(match->points[k].arm - old.points[i].arm);
+            if (distance < least) {
+                least = distance;
+                nearest = k;
+            }
         }
-        heir->force[nearest] += old.force[i];
+        match->force[nearest] += old.force[i];
     }
 }
 

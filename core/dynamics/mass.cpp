@@ -6,12 +6,12 @@
 namespace tumble {
 namespace {
 
-// Inverts the inertia over the axes that can turn; about the others nothing moves the body.
-inline double invert_inertia(const Principal<2>& inertia, unsigned frozen) {
+// Inverts the inertia over the axes that are free. The inverse is zero about frozen axes.
+double invert_inertia(const Principal<2>& inertia, unsigned frozen) {
     return frozen & frozen_rotation(2) ? 0 : inverse_or_zero(inertia.moments);
 }
 
-inline Symmetric3<double> invert_inertia(const Principal<3>& inertia, unsigned frozen) {
+Symmetric3<double> invert_inertia(const Principal<3>& inertia, unsigned frozen) {
     const Vec3 moments = inertia.moments;
     Symmetric3<double> m = turned_tensor(
         inertia.axes,
@@ -19,8 +19,8 @@ inline Symmetric3<double> invert_inertia(const Principal<3>& inertia, unsigned f
     for (int k = 0; k < 3; ++k) {
         if (!(frozen & frozen_rotation(k))) continue;
         const int i = (k + 1) % 3, j = (k + 2) % 3;
-        const double held =
-            inverse_or_zero(m.diagonal[k]);  // The torque that holds this axis acts on the others.
+        // A Schur complement: the torque that holds this axis also acts on the others.
+        const double held = inverse_or_zero(m.diagonal[k]);
         m.diagonal[i] -= m.off[j] * m.off[j] * held;
         m.diagonal[j] -= m.off[i] * m.off[i] * held;
         m.off[k] -= m.off[i] * m.off[j] * held;
@@ -29,7 +29,8 @@ inline Symmetric3<double> invert_inertia(const Principal<3>& inertia, unsigned f
     return m;
 }
 
-// At density 1, in the body's frame. Triggers count only on a body that has nothing else.
+// The mass properties at density 1, in the body's frame. Triggers count only if the body has no solid
+// collider.
 template <int N>
 MassProperties<N> mass_of_shapes(const State<N>& world, Index body) {
     bool has_solid = false;
@@ -56,7 +57,7 @@ MassProperties<N> mass_of_shapes(const State<N>& world, Index body) {
 }  // namespace
 
 template <int N>
-void describe_node(State<N>& world, Index index) {
+void update_graph_node(State<N>& world, Index index) {
     const Body<N>& body = world.bodies[index];
     Graph::Node& node = world.graph.nodes[index];
     std::uint8_t smallness = 0;
@@ -80,11 +81,11 @@ void update_size(State<N>& world, Index index) {
     world.colliders_of(index, [&](Index c) {
         const Collider<N>& collider = world.collider(c);
         const Shape<N>& shape = *collider.shape;
-        const double reach =
+        const double core_radius =
             length(collider.local * shape.core.center() - body.local_center) + shape.core_reach;
         body.inner_radius = min(body.inner_radius, float(shape.inner_radius));
-        body.spin_radius = max(body.spin_radius, float(reach));
-        body.extent = max(body.extent, float(reach + shape.convex.radius));
+        body.spin_radius = max(body.spin_radius, float(core_radius));
+        body.extent = max(body.extent, float(core_radius + shape.convex.radius));
     });
 }
 
@@ -98,7 +99,7 @@ void update_mass(State<N>& world, Index index) {
     body.volume = float(shapes.mass);
     if (!body.has_own_center) body.local_center = shapes.center;
     if (!body.has_own_inertia) {
-        // A particle turns as a ball of radius 0.5 m would.
+        // A body without volume has the inertia of a ball of radius 0.5 m.
         const double metre = world.space.metre;
         Principal<N> per_kg;
         if constexpr (N == 3) {
@@ -125,7 +126,7 @@ void update_mass(State<N>& world, Index index) {
     }
     body.constrain(body.velocity, body.angular_velocity);
     update_size(world, index);
-    describe_node(world, index);
+    update_graph_node(world, index);
 }
 
 template <int N>
@@ -148,9 +149,9 @@ Angular<N> angular_momentum(const Body<N>& body, double& energy) {
 
 template <int N>
 double kinetic_energy(const Body<N>& body) {
-    double of_spin;
-    angular_momentum(body, of_spin);
-    return of_spin + body.mass * length_squared(body.velocity) / 2;
+    double rotational;
+    angular_momentum(body, rotational);
+    return rotational + body.mass * length_squared(body.velocity) / 2;
 }
 
 template <int N>
@@ -161,7 +162,7 @@ double previous_kinetic_energy(Body<N> body) {
     return kinetic_energy(body);
 }
 
-TUMBLE_INSTANTIATE(describe_node, update_size, update_mass, angular_momentum, kinetic_energy,
+TUMBLE_INSTANTIATE(update_graph_node, update_size, update_mass, angular_momentum, kinetic_energy,
                    previous_kinetic_energy);
 
 }  // namespace tumble

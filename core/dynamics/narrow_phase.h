@@ -1,4 +1,4 @@
-// The narrow phase's stage of the step: keeps each watched pair's manifolds current.
+// The narrow phase: keeps the manifolds of the active pairs up to date.
 #pragma once
 
 #include "state/world.h"

@@ -6,7 +6,7 @@
 
 namespace tumble {
 
-// The way that a pair's normal must point to count, in the world; zero if any way will do. A
+// The world direction in which a pair's normal must point to count, or zero if neither collider is one-way. A
 // platform's top is its own +Y, or -Y in a world whose gravity points along +Y, as on a screen.
 template <int N>
 Vec<N> one_way_normal(const State<N>& world, const Collider<N>& a, const Collider<N>& b) {
@@ -16,7 +16,8 @@ Vec<N> one_way_normal(const State<N>& world, const Collider<N>& a, const Collide
     return a.is_one_way ? a.pose.rotation * top : -(b.pose.rotation * top);
 }
 
-// `before` is the separation when the motion began: what was already inside passes on through.
+// Whether the platform holds a contact. `way` is from `one_way_normal`, and `before` is the separation when
+// the motion began: what was already inside passes through.
 template <int N>
 bool lands_on(const Vec<N>& way, const Vec<N>& normal, double before, double slop) {
     return length_squared(way) == 0 ||

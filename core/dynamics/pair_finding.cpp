@@ -10,8 +10,8 @@
 namespace tumble {
 namespace {
 
-// A heap has about 8 pairs for each collider. n bodies at one point have n²/2, and a pair that touches
-// takes over 1 kB.
+// The limit on pairs. A pile has about 8 for each collider, but n bodies at one point have n²/2, and a pair
+// that touches takes over 1 kB.
 template <int N>
 std::size_t most_pairs(const State<N>& world) {
     return 1'000'000 + 32 * std::size_t(world.space.colliders.count());
@@ -52,10 +52,12 @@ bool find_pairs(World<N>& world, TaskGroup& tasks) {
 }
 
 template <int N>
-void refuse_crowd(World<N>& world) {
+void throw_too_many_pairs(World<N>& world) {
     std::vector<Index> counts(world.space.colliders.slots());
-    for (std::uint64_t key : std::exchange(world.workspace->gathered.pairs, {}))
-        ++counts[key >> 32], ++counts[Index(key)];
+    for (std::uint64_t key : std::exchange(world.workspace->gathered.pairs, {})) {
+        ++counts[key >> 32];
+        ++counts[Index(key)];
+    }
     Index most = none;
     for (Index c = 0; c < counts.size(); ++c) {
         if (counts[c] > 0 && (most == none || counts[c] > counts[most])) most = c;
@@ -64,12 +66,12 @@ void refuse_crowd(World<N>& world) {
     for (int k = 0; k < N; ++k)
         place += (k ? ", " : "") + std::to_string(std::llround(world.collider(most).pose.position[k]));
     throw TooManyPairs("the step was not taken: more colliders overlap than a world can hold, which is " +
-                  std::to_string(most_pairs(world)) +
-                  " pairs (a million, and 32 for each collider). The one near (" + place + ") overlaps " +
-                  std::to_string(counts[most]) +
-                  " or more. Spread them out, remove some, or let their layer ignore itself");
+                       std::to_string(most_pairs(world)) +
+                       " pairs (a million, and 32 for each collider). The one near (" + place +
+                       ") overlaps " + std::to_string(counts[most]) +
+                       " or more. Spread them out, remove some, or let their layer ignore itself");
 }
 
-TUMBLE_INSTANTIATE(find_pairs, refuse_crowd);
+TUMBLE_INSTANTIATE(find_pairs, throw_too_many_pairs);
 
 }  // namespace tumble

@@ -7,18 +7,18 @@
 
 namespace tumble {
 
-// Gives a contact to each new pair of overlapping fat boxes. If they are too many, it changes nothing
-// and returns false.
+// Creates a contact for each new pair of overlapping fat boxes. If there are too many, it changes nothing and
+// returns false.
 template <int N>
 bool find_pairs(World<N>& world, TaskGroup& tasks);
 
-// The step was not taken.
+// Thrown before the step has begun, so the world is still valid.
 struct TooManyPairs : std::runtime_error {
     using runtime_error::runtime_error;
 };
 
-// Call when `find_pairs` has found too many.
+// Call when `find_pairs` has returned false. The message names the most crowded place.
 template <int N>
-[[noreturn]] void refuse_crowd(World<N>& world);
+[[noreturn]] void throw_too_many_pairs(World<N>& world);
 
 }  // namespace tumble

@@ -1,4 +1,4 @@
-// The paths that bodies took through the last step, and what lies near them.
+// The paths that bodies took through this step, for continuous collision, and the colliders near them.
 #pragma once
 
 #include <optional>
@@ -9,14 +9,14 @@
 
 namespace tumble {
 
-// A hinge to the world, which leaves a body one way to move. Both are along world axes.
+// A hinge to the world, which leaves a body one degree of freedom. Both members are in world space.
 template <int N>
 struct Pivot {
     Vec<N> anchor;
     Angular<N> axis;
 };
 
-// If that is the body's only joint.
+// The body's pivot, if such a hinge is its only joint.
 template <int N>
 std::optional<Pivot<N>> pivot_of(const State<N>& world, Index index) {
     const Body<N>& body = world.bodies[index];
@@ -36,7 +36,7 @@ std::optional<Pivot<N>> pivot_of(const State<N>& world, Index index) {
     }
 }
 
-// It has joints, and more ways to move than a hinged flipper has.
+// Whether the body is dynamic and has joints other than a single pivot, such as a flipper's.
 template <int N>
 bool is_articulated(const State<N>& world, Index body) {
     return world.is_dynamic(body) && world.bodies[body].first_joint != none && !pivot_of(world, body);
@@ -52,8 +52,8 @@ class Paths {
         Index version = 0;
     };
 
-    // Two fast bodies can cross where neither ends up. A long path goes into a tree. For the short ones, it
-    // is cheaper to look farther around the bodies' ends.
+    // Two fast bodies can cross where neither ends up, so the broad phase alone would miss them. A long path
+    // goes into a tree of its own. For the short ones, it is cheaper to enlarge the broad-phase query.
     Paths(const World<N>& world, const std::vector<Index>& fast) : world_(world) {
         for (Index index : fast) {
             const Body<N>& body = world.bodies[index];
@@ -77,12 +77,12 @@ class Paths {
 
     // How many impacts have changed its path.
     Index version(Index body) const {
-        const Remainder* rest = remainder(body);
-        return rest ? rest->version : 0;
+        const Remainder* remaining = remainder(body);
+        return remaining ? remaining->version : 0;
     }
 
     Sweep<N> of(Index index) const {
-        if (const Remainder* rest = remainder(index)) return rest->sweep;
+        if (const Remainder* remaining = remainder(index)) return remaining->sweep;
         const Body<N>& body = world_.bodies[index];
         const Vec<N> start = body.previous * body.local_center;
         Sweep<N> sweep{0,
@@ -103,8 +103,8 @@ class Paths {
 
     // Call `update` afterwards.
     void replace(Index body, const Sweep<N>& sweep, const Vec<N>& acceleration) {
-        Remainder& rest = remainders_[body];
-        rest = {sweep, acceleration, rest.version + 1};
+        Remainder& remaining = remainders_[body];
+        remaining = {sweep, acceleration, remaining.version + 1};
         add(body);
     }
 

@@ -2,12 +2,13 @@
 
 #include <unordered_set>
 
+#include "base/instantiate.h"
 #include "dynamics/workspace.h"
 
 namespace tumble {
 namespace {
 
-// What a meter shows when it is stopped at once. ms
+// What a timer reads when it is stopped at once. ms
 double clock_overhead() {
     static const double overhead = [] {
         double least = infinity;
@@ -20,7 +21,7 @@ double clock_overhead() {
     return overhead;
 }
 
-// A slot that has a new owner starts afresh.
+// The costs of an object. A slot that has a new owner starts from zero.
 Probe::Cost& account(std::vector<Probe::Cost>& costs, Index index, Id id) {
     if (costs[index].id != id) costs[index] = {id};
     return costs[index];
@@ -58,40 +59,42 @@ void begin_probing(World<N>& world, TaskGroup& tasks) {
     probe.threads.resize(tasks.size());
     for (ThreadActivity& thread : probe.threads) thread.clear();
     probe.charges.prepare(tasks);
-    probe.bodies.resize(world.bodies.slots()), probe.meshes.resize(world.space.colliders.slots());
+    probe.bodies.resize(world.bodies.slots());
+    probe.meshes.resize(world.space.colliders.slots());
     tasks.report_to(probe.threads.data());
 }
 
-// Lanes solve several constraints at once, so no clock can time one. The stage's time is shared out
-// instead: each body and each constraint counts by its rough size, times its island's effort.
+// SIMD lanes solve several constraints at once, so no clock can time one. The stage's time is shared out
+// instead: each body and each constraint counts by its rough cost, times its island's effort.
 template <int N>
 void charge_solver(World<N>& world, const SolverSettings& settings) {
-    constexpr Index turns = 8;  // Shares change slowly, and this walks every constraint.
+    constexpr Index period = 8;  // Shares change slowly, and this walks every constraint.
     constexpr double per_body = 1, per_constraint = 2, per_direct = 10;
     Probe& probe = *world.probe;
     const double ms = clock_ms() - (probe.laps.empty() ? probe.began : probe.laps.back().end);
     const bool is_large = world.graph.awake.size() + world.graph.edges.size() > 400;
-    if (is_large && world.steps % turns != 0) return;
+    if (is_large && world.steps % period != 0) return;
 
     const Islands& islands = world.workspace->solver.islands;
-    const auto each_share = [&](auto&& visit) {
-        const auto effort = [&](Index place) {
-            const Island& island = islands.islands[islands.root[place]];
-            return settings.substeps_at(island.smallness) *
-                   (world.workspace->solver.was_direct(islands.root[place]) ? per_direct : 1);
-        };
-        for (Index place = 0; place < world.graph.awake.size(); ++place)
-            visit(world.graph.awake[place], effort(place) * per_body);
-        for (const GraphEdge& edge : world.graph.edges) {
-            const double half = effort(Islands::owner(world.graph, edge)) * per_constraint / 2;
-            visit(edge.a_is_dynamic ? edge.a : edge.b, half);
-            visit(edge.b_is_dynamic ? edge.b : edge.a, half);
-        }
+    const auto effort = [&](Index place) {
+        const Island& island = islands.islands[islands.root[place]];
+        return settings.substeps_at(island.smallness) *
+               (world.workspace->solver.was_direct(islands.root[place]) ? per_direct : 1);
     };
     std::vector<double> shares(world.bodies.slots());
     double total = 0;
-    each_share([&](Index body, double share) { shares[body] += share, total += share; });
-    const double rate = ms * (is_large ? turns : 1) / total;
+    const auto add = [&](Index body, double share) {
+        shares[body] += share;
+        total += share;
+    };
+    for (Index place = 0; place < world.graph.awake.size(); ++place)
+        add(world.graph.awake[place], effort(place) * per_body);
+    for (const GraphEdge& edge : world.graph.edges) {
+        const double half = effort(Islands::owner(world.graph, edge)) * per_constraint / 2;
+        add(edge.a_is_dynamic ? edge.a : edge.b, half);
+        add(edge.b_is_dynamic ? edge.b : edge.a, half);
+    }
+    const double rate = ms * (is_large ? period : 1) / total;
     for (Index body : world.graph.awake)
         account(probe.bodies, body, world.bodies[body].id).solver += rate * shares[body];
 }
@@ -128,11 +131,11 @@ Memory memory_of(const World<N>& world) {
     for (const Events<N>* events : {&world.events, &world.coming_events})
         memory.contacts += bytes(events->list) + bytes(events->points);
     memory.broad_phase = world.space.broad_phase.bytes();
-    memory.solver =
-        world.workspace->solver.bytes() + bytes(world.graph.nodes) + bytes(world.graph.awake) + bytes(world.graph.edges);
+    memory.solver = world.workspace->solver.bytes() + bytes(world.graph.nodes) + bytes(world.graph.awake) +
+                    bytes(world.graph.edges);
     for (const Partition& partition : world.workspace->solver.schedule.partitions) {
-        memory.solver +=
-            bytes(partition.lanes) + bytes(partition.wide_constraints) + bytes(partition.bodies) + bytes(partition.edges);
+        memory.solver += bytes(partition.lanes) + bytes(partition.wide_constraints) +
+                         bytes(partition.bodies) + bytes(partition.edges);
     }
     std::unordered_set<const Shape<N>*> seen;
     const Shape<N>* last = nullptr;
@@ -143,12 +146,6 @@ Memory memory_of(const World<N>& world) {
     return memory;
 }
 
-#define TUMBLE_PROBE(N)                                            \
-    template void begin_probing(World<N>&, TaskGroup&);                 \
-    template void charge_solver(World<N>&, const SolverSettings&); \
-    template void end_probing(World<N>&);                          \
-    template Memory memory_of(const World<N>&);
-TUMBLE_PROBE(2)
-TUMBLE_PROBE(3)
+TUMBLE_INSTANTIATE(begin_probing, charge_solver, end_probing, memory_of);
 
 }  // namespace tumble

@@ -1,9 +1,10 @@
-// What a profiler learns of a step. A world has a probe only while it is profiled.
+// The profiler's measurements of a step. A world has a probe only while it is profiled.
 //
 // Invariant: the step writes to its probe and never reads from it, so results cannot depend on it.
 #pragma once
 
 #include "base/thread_activity.h"
+#include "base/thread_pool.h"
 #include "state/world.h"
 
 namespace tumble {
@@ -13,12 +14,12 @@ struct Probe {
         double Timings::* stage;
         double end;  // By `clock_ms`. It began where the one before it ended.
     };
-    // Work for a pair of colliders, or with `b` none, the sweep of body `a`.
+    // Time spent on a pair of colliders or, if `b` is `none`, on the sweep of body `a`.
     struct Charge {
         Index a, b;
         double ms;
     };
-    // ms since the probe was fitted.
+    // Total times since profiling began. ms
     struct Cost {
         Id id = 0;
         double contacts = 0, solver = 0, sweeps = 0;
@@ -35,7 +36,7 @@ struct Probe {
     std::vector<Cost> bodies, meshes;  // By body, and by collider.
 };
 
-// Bytes that a world's large tables have taken, whether or not they are full.
+// The bytes that a world's large tables have allocated, whether or not they are full.
 struct Memory {
     std::size_t bodies, contacts, broad_phase, solver, shapes;
 };
@@ -53,25 +54,25 @@ Memory memory_of(const World<N>& world);
 // Charges its own lifetime to a pair or to a body, if the world has a probe.
 class CostTimer {
   public:
-    // Reading the clock takes as long as some convex pairs do, so those take turns.
+    // Reading the clock takes as long as some convex pairs do, so those are sampled once in `period` steps.
     template <int N>
     static CostTimer of_pair(World<N>& world, Index contact, int worker) {
         if (!world.probe) [[likely]]
             return {};
-        constexpr Index turns = 16;
+        constexpr Index period = 16;
         const Index a = world.contacts[contact].a(), b = world.contacts[contact].b();
         const bool always = world.collider(a).shape->has_pieces || world.collider(b).shape->has_pieces;
-        if (!always && (contact + world.steps) % turns != 0) return {};
-        return {world.probe->charges[worker], a, b, always ? 1.0 : turns};
+        if (!always && (contact + world.steps) % period != 0) return {};
+        return {world.probe->charges[worker], a, b, always ? 1.0 : period};
     }
 
     template <int N>
     static CostTimer of_sweep(World<N>& world, Index body, int worker) {
         if (!world.probe) [[likely]]
             return {};
-        constexpr Index turns = 4;
-        if ((body + world.steps) % turns != 0) return {};
-        return {world.probe->charges[worker], body, none, turns};
+        constexpr Index period = 4;
+        if ((body + world.steps) % period != 0) return {};
+        return {world.probe->charges[worker], body, none, period};
     }
 
     CostTimer(const CostTimer&) = delete;

@@ -6,7 +6,7 @@
 namespace tumble {
 namespace {
 
-// Puts what was edited into the broad phase, by place(collider, box) where its box has to change.
+// Puts what was edited into the broad phase. It calls place(collider, box) for each box that has to change.
 template <int N, class Place>
 void place_stale(State<N>& world, double dt, Place&& place) {
     BroadPhase<N>& broad = world.space.broad_phase;
@@ -25,13 +25,14 @@ void place_stale(State<N>& world, double dt, Place&& place) {
             if (world.collider(c).is_active() && !broad.has(c)) members.push_back(c);
         });
         broad.add(members, false);
-        follow_body(world, body, dt, place);
+        fit_body_proxies(world, body, dt, place);
     }
-    world.stale_colliders.clear(), world.stale_bodies.clear();
+    world.stale_colliders.clear();
+    world.stale_bodies.clear();
     broad.update();
 }
 
-// Takes back what `show_edits` did to the trees.
+// Undoes what `show_edits` did to the body's boxes in the trees.
 template <int N>
 void show_fat_boxes(State<N>& world, Index body) {
     BroadPhase<N>& broad = world.space.broad_phase;
@@ -44,8 +45,8 @@ void show_fat_boxes(State<N>& world, Index body) {
 
 template <int N>
 void update_proxies(State<N>& world, Index index, double dt) {
-    follow_body(world, index, dt,
-                [&](Index c, const FloatBounds<N>& box) { world.space.broad_phase.move(c, box); });
+    fit_body_proxies(world, index, dt,
+                     [&](Index c, const FloatBounds<N>& box) { world.space.broad_phase.move(c, box); });
 }
 
 template <int N>
@@ -69,12 +70,12 @@ template <int N>
 void show_edits(State<N>& world) {
     BroadPhase<N>& broad = world.space.broad_phase;
     if (world.stale_bodies.empty() && world.stale_colliders.empty()) return broad.update();
-    const auto note = [](std::vector<Index>& shown, const std::vector<Index>& stale, Index slots) {
+    const auto append = [](std::vector<Index>& shown, const std::vector<Index>& stale, Index slots) {
         shown.insert(shown.end(), stale.begin(), stale.end());
         if (shown.size() > 2 * std::size_t(slots)) sort_unique(shown);
     };
-    note(world.shown_bodies, world.stale_bodies, world.bodies.slots());
-    note(world.shown_colliders, world.stale_colliders, world.space.colliders.slots());
+    append(world.shown_bodies, world.stale_bodies, world.bodies.slots());
+    append(world.shown_colliders, world.stale_colliders, world.space.colliders.slots());
     for (Index body : world.stale_bodies) show_fat_boxes(world, body);
     place_stale(world, world.settings.fixed_delta_time,
                 [&](Index c, const FloatBounds<N>& box) { broad.show(c, box); });
@@ -86,9 +87,13 @@ void hide_edits(State<N>& world) {
         if (world.collider(index).id && world.collider(index).body == ground) reinsert(world, index);
     }
     for (Index body : world.shown_bodies) {
-        if (world.bodies[body].id) show_fat_boxes(world, body), mark_stale(world, body);
+        if (world.bodies[body].id) {
+            show_fat_boxes(world, body);
+            mark_stale(world, body);
+        }
     }
-    world.shown_colliders.clear(), world.shown_bodies.clear();
+    world.shown_colliders.clear();
+    world.shown_bodies.clear();
 }
 
 template <int N>

@@ -1,22 +1,25 @@
-// Keeps the broad phase in line with the edits to bodies and colliders.
+// Keeps the broad phase's proxies in line with edits to bodies and colliders.
 #pragma once
 
 #include "state/world.h"
 
 namespace tumble {
 
+// Refits the proxies of a body that has moved within a step.
 template <int N>
 void update_proxies(State<N>& world, Index index, double dt);
 
+// Lists the body for the next `sync` to refit its proxies.
 template <int N>
 void mark_stale(State<N>& world, Index body);
 
-// Takes the collider out of the broad phase; `sync` puts it back, and its pairs are looked for anew.
+// Takes the collider, and the others of its body, out of the broad phase. `sync` puts them back, and their
+// pairs are then found again.
 template <int N>
 void reinsert(State<N>& world, Index index);
 
-// Lets queries see every edit. Fat boxes decide the order in which pairs are found, and so the last
-// bits of what follows: they are left alone, or looking at a world would change its future.
+// Lets queries see every edit, without changing the fat boxes. Those decide the order in which pairs are
+// found, and so the last bits of the results: a query must not change a world's future.
 template <int N>
 void show_edits(State<N>& world);
 

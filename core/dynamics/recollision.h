@@ -1,8 +1,9 @@
-// Collides a body with what is static again and again within a step.
+// Collides a body with static geometry several times within a step.
 //
-// Contacts that are found once a step cannot describe a track that a fast body follows: its straight path
-// leaves the surface at once. So the direct solver takes such a body in strides, and finds its static
-// contacts afresh before each. They last for one stride, and are reported as a sweep's impacts are.
+// Contacts that are found once a step cannot describe a curved track that a fast body follows, because its
+// straight path leaves the surface at once. So the direct solver advances such a body in "strides", which are
+// parts of a substep, and finds its static contacts again before each. They last for one stride, and are
+// reported in the same way as the impacts of continuous collision.
 #pragma once
 
 #include "dynamics/contacts.h"
@@ -10,36 +11,36 @@
 #include "dynamics/margins.h"
 #include "dynamics/siblings.h"
 #include "dynamics/tracks.h"
-#include "geometry/time_of_impact.h"
 
 namespace tumble {
 
 template <int N>
 class Recollision {
   public:
-    struct Touch {
+    struct StaticContact {
         Index a, b;  // Colliders.
         Manifold<N> manifold;
     };
 
-    std::vector<Touch> touches;
+    std::vector<StaticContact> contacts;
 
     // Call before each stride's `find`.
     void begin_stride() {
-        std::swap(touches, earlier_);
-        touches.clear();
+        std::swap(contacts, earlier_);
+        contacts.clear();
     }
 
-    // Adds the touches of a body that is at `pose`, for the next `time` seconds.
-    void find(const World<N>& world, Index index, const Pose<N>& pose, const Vec<N>& velocity, double angular_velocity,
-              double time, ShapeCollision<N>& collision) {
+    // Adds the contacts that a body at `pose` may have in the next `time` seconds. `angular_speed` is in
+    // rad/s.
+    void find(const World<N>& world, Index index, const Pose<N>& pose, const Vec<N>& velocity,
+              double angular_speed, double time, ShapeCollision<N>& collision) {
         const Body<N>& body = world.bodies[index];
-        const double metre = world.space.metre, turn = angular_velocity * time * body.spin_radius;
+        const double metre = world.space.metre, turn = angular_speed * time * body.spin_radius;
         world.colliders_of(index, [&](Index own) {
             const Collider<N>& b = world.collider(own);
             if (b.is_trigger || b.is_one_way) return;
             const Pose<N> pose_b = pose * b.local;
-            const double extra = fling_reach(body, metre) + min(turn, b.shape->inner_radius);
+            const double extra = joint_margin(body, metre) + min(turn, b.shape->inner_radius);
             const Bounds<N> box =
                 b.shape->bounds(frame_of(pose_b)).swept(velocity * (time * tuning::stride_overrun));
             near_.clear();
@@ -52,9 +53,10 @@ class Recollision {
             std::sort(near_.begin(), near_.end());
             for (const Index other : near_) {
                 const Collider<N>& a = world.collider(other);
-                ContactMargins reach = margins_for(min(a.shape->inner_radius, b.shape->inner_radius), metre);
-                reach.margin += extra;
-                reach.keep = reach.margin + turn + length(velocity) * time;
+                ContactMargins margins =
+                    margins_for(min(a.shape->inner_radius, b.shape->inner_radius), metre);
+                margins.margin += extra;
+                margins.keep = margins.margin + turn + length(velocity) * time;
                 const SiblingColliders<N> siblings(world, a, b);
                 collision.run(
                     {.a = *a.shape,
@@ -62,46 +64,47 @@ class Recollision {
                      .b_in_a = frame_of(to_local(a.pose, pose_b)),
                      .motion = inverse(a.pose.rotation) * velocity * (time * tuning::stride_overrun),
                      .guess = {},
-                     .reach = reach,
+                     .reach = margins,
                      .siblings = &siblings,
                      .tests_every_edge = true,
                      .speed = length(velocity)});
                 manifolds_.clear();
                 for (const auto& found : collision.found)
                     manifolds_.push_back(
-                        make_manifold(a, b, found, {}, pose * body.local_center, reach.slop));
-                for (const Touch& old : earlier_) {
+                        make_manifold(a, b, found, {}, pose * body.local_center, margins.slop));
+                for (const StaticContact& old : earlier_) {
                     if (old.a == other && old.b == own)
-                        inherit(old.manifold, manifolds_.data(), manifolds_.size());
+                        transfer_warm_start(old.manifold, manifolds_.data(), manifolds_.size());
                 }
-                for (const Manifold<N>& manifold : manifolds_) touches.push_back({other, own, manifold});
+                for (const Manifold<N>& manifold : manifolds_) contacts.push_back({other, own, manifold});
             }
         });
     }
 
   private:
-    std::vector<Touch> earlier_;
+    std::vector<StaticContact> earlier_;
     std::vector<Index> near_;
     std::vector<Manifold<N>> manifolds_;
 };
 
-// When the stride of a body that has these touches should end, which is not before `soonest`. s
+// When the stride of a body with these contacts should end, which is not before `soonest`. s
 //
-// One that passed several corners of a bend would take them as one, which costs more speed than they do one
-// after the other. A ball also stops at the first, or that facet would bear its weight before it got there.
-template <class Touches, int N>
-double time_to_corner(const Touches& touches, const Vec<N, float>& velocity, bool is_ball, double soonest) {
-    const auto closing = [&](const auto& touch) {
-        return double(-dot(touch.manifold.head.normal, velocity));
+// A body that passed several corners of a bend in one stride would hit them as one, which costs more speed
+// than hitting them in turn. A ball's stride ends at the first corner, or the next facet would bear its
+// weight before it got there.
+template <class Contacts, int N>
+double time_to_corner(const Contacts& contacts, const Vec<N, float>& velocity, bool is_ball, double soonest) {
+    const auto closing = [&](const auto& contact) {
+        return double(-dot(contact.manifold.head.normal, velocity));
     };
     double first = infinity, time = infinity;
-    for (const auto& touch : touches) {
-        if (time_to_facet(touch.manifold, velocity) < infinity) first = min(first, closing(touch));
+    for (const auto& contact : contacts) {
+        if (time_to_facet(contact.manifold, velocity) < infinity) first = min(first, closing(contact));
     }
-    for (const auto& touch : touches) {
+    for (const auto& contact : contacts) {
         const bool is_second =
-            closing(touch) > max(tuning::second_corner * first, tuning::least_corner * length(velocity));
-        const double own = time_to_facet(touch.manifold, velocity, is_second ? -infinity : soonest);
+            closing(contact) > max(tuning::second_corner * first, tuning::least_corner * length(velocity));
+        const double own = time_to_facet(contact.manifold, velocity, is_second ? -infinity : soonest);
         if (is_second || is_ball) time = min(time, max(own, soonest));
     }
     return time;

@@ -1,9 +1,5 @@
 #include "dynamics/recovery.h"
 
-#include <cmath>
-#include <stdexcept>
-#include <string>
-
 #include "base/instantiate.h"
 #include "dynamics/contacts.h"
 #include "dynamics/joints.h"
@@ -31,15 +27,15 @@ void clear_runaway_loads(State<N>& world, Index body) {
         block.reaction = block.last_load = {};
         std::fill_n(block.loads, coordinate::count, CoordinateLoads{});
     });
-    world.colliders_of(body, [&](Index collider) {
-        world.contacts_of(collider, [&](Index contact) {
-            forget_geometry(world, contact);
-            world.manifolds_of(world.contacts[contact], [&](Index index) {
-                Manifold<N>& m = world.manifolds[index];
-                m.head.friction_force = {}, m.head.twist_torque = 0, m.extras.rolling_torque = {};
-                m.friction_impulse = {};
-                for (int i = 0; i < m.count(); ++i) m.force[i] = m.impulse[i] = m.points[i].separation = 0;
-            });
+    contacts_of_body(world, body, [&](Index contact) {
+        forget_geometry(world, contact);
+        world.manifolds_of(world.contacts[contact], [&](Index index) {
+            Manifold<N>& m = world.manifolds[index];
+            m.head.friction_force = {};
+            m.head.twist_torque = 0;
+            m.extras.rolling_torque = {};
+            m.friction_impulse = {};
+            for (int i = 0; i < m.count(); ++i) m.force[i] = m.impulse[i] = m.points[i].separation = 0;
         });
     });
 }
@@ -52,29 +48,37 @@ void forget_scratch(World<N>& world) {
 
 template <int N>
 void recover(World<N>& world) {
-    world.is_stepping = true;  // Until it is done, for this too may fail.
+    world.is_stepping = true;  // If this fails too, the next step tries again.
     forget_scratch(world);
     clear_all(world.contacts, world.manifolds, world.pairs, world.graph, world.space.broad_phase,
-              world.active_pairs[0], world.active_pairs[1], world.overlaps, world.impact_records, world.unsettled,
-              world.stale_bodies, world.stale_colliders, world.shown_bodies, world.shown_colliders,
-              world.events, world.coming_events, world.lost_stays, world.runaways, world.broken);
+              world.active_pairs[0], world.active_pairs[1], world.overlaps, world.impact_records,
+              world.unsettled, world.stale_bodies, world.stale_colliders, world.shown_bodies,
+              world.shown_colliders, world.events, world.coming_events, world.lost_stays, world.runaways,
+              world.broken);
     Pool<Collider<N>>& colliders = world.space.colliders;
     const auto is_free = [](const auto& record) { return record.id == 0; };
-    world.bodies.recount(is_free, 1), colliders.recount(is_free), world.joints.recount(is_free);
-    world.graph.nodes.resize(world.bodies.slots()), world.motion_bounds.resize(world.bodies.slots());
-    world.space.given_shapes.resize(colliders.slots()), world.joint_blocks.resize(world.joints.slots());
+    world.bodies.recount(is_free, 1);
+    colliders.recount(is_free);
+    world.joints.recount(is_free);
+    world.graph.nodes.resize(world.bodies.slots());
+    world.motion_bounds.resize(world.bodies.slots());
+    world.space.given_shapes.resize(colliders.slots());
+    world.joint_blocks.resize(world.joints.slots());
     world.body_definitions.resize(world.bodies.slots());
     world.collider_definitions.resize(colliders.slots());
     world.joint_definitions.resize(world.joints.slots());
 
-    for (Index index = 0; index < colliders.slots(); ++index)
-        colliders[index].is_stale = false, colliders[index].first_contact = none;
+    for (Index index = 0; index < colliders.slots(); ++index) {
+        colliders[index].is_stale = false;
+        colliders[index].first_contact = none;
+    }
     for (Index index = 0; index < world.joints.slots(); ++index) world.joints[index].edge = none;
     for (Index index = 1; index < world.bodies.slots(); ++index) {
         Body<N>& body = world.bodies[index];
-        body.first_joint = none, body.is_stale = false;
+        body.first_joint = none;
+        body.is_stale = false;
         if (!body.id) continue;
-        describe_node(world, index);
+        update_graph_node(world, index);
         wake(world, index);
     }
     for (Index index = 0; index < colliders.slots(); ++index) {

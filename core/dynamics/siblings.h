@@ -1,4 +1,4 @@
-// The colliders that form one surface with another, as far as a third is concerned.
+// Finds the colliders that form one surface with a given one, for internal edge removal.
 #pragma once
 
 #include "collision/internal_edges.h"
@@ -6,7 +6,7 @@
 
 namespace tumble {
 
-// Those of a's body that b collides with. All static colliders count as one body.
+// The other colliders of a's body that b collides with. All static colliders count as one body.
 template <int N>
 class SiblingColliders final : public Siblings<N> {
   public:
@@ -19,9 +19,9 @@ class SiblingColliders final : public Siblings<N> {
         return a_.body == ground || body.first_collider != body.last_collider ? this : nullptr;
     }
 
-    void find(const Vec<N>& point, double reach, std::vector<Sibling<N>>& found) const override {
+    void find(const Vec<N>& point, double distance, std::vector<Sibling<N>>& found) const override {
         const BroadPhase<N>& broad = world_.space.broad_phase;
-        const FloatBounds<N> box = round_out(Bounds<N>::around(a_.pose * point, filled<N>(reach)));
+        const FloatBounds<N> box = round_out(Bounds<N>::around(a_.pose * point, filled<N>(distance)));
         broad.overlapping(broad.both, none, box, [&](Index index) {
             const Collider<N>& other = world_.collider(index);
             if (&other == &a_ || other.body != a_.body || other.is_trigger) return;

@@ -1,6 +1,7 @@
 #include "dynamics/sleep.h"
 
 #include "base/instantiate.h"
+#include "dynamics/contacts.h"
 #include "dynamics/workspace.h"
 
 namespace tumble {
@@ -49,11 +50,9 @@ void wake_island(State<N>& world, Index first) {
         const Index body = graph.awake[next];
         neighbours_of(world, body, admit);
         world.joints_of(body, [&](Index joint) { add_joint_edge(world, joint); });
-        world.colliders_of(body, [&](Index collider) {
-            world.contacts_of(collider, [&](Index index) {
-                activate_pair(world, index);
-                world.manifolds_of(world.contacts[index], [&](Index m) { add_manifold_edge(world, m); });
-            });
+        contacts_of_body(world, body, [&](Index index) {
+            activate_pair(world, index);
+            world.manifolds_of(world.contacts[index], [&](Index m) { add_manifold_edge(world, m); });
         });
     }
     graph.changed = true;
@@ -130,8 +129,12 @@ void deactivate_body(State<N>& world, Index index) {
                 [&](Index moved, Index at) { graph.nodes[moved].place = at; });
     graph.changed = true;
     Body<N>& body = world.bodies[index];
-    body.velocity = {}, body.angular_velocity = {}, body.previous_velocity = {},
-    body.previous_angular_velocity = {}, body.turn = {};
+    body.velocity = {};
+    body.angular_velocity = {};
+    body.previous_velocity = {};
+
+    body.previous_angular_velocity = {};
+    body.turn = {};
     body.clear_forces();
     body.previous = body.pose;
     world.motion_bounds[index].expected = world.motion_bounds[index].travelled;
@@ -143,11 +146,9 @@ void put_to_sleep(State<N>& world, const std::vector<Index>& bodies) {
     for (Index body : bodies) {
         if (!world.is_dynamic(body)) continue;
         world.joints_of(body, [&](Index joint) { remove_edge(world, world.joints[joint].edge); });
-        world.colliders_of(body, [&](Index collider) {
-            world.contacts_of(collider, [&](Index index) {
-                world.manifolds_of(world.contacts[index],
-                                   [&](Index m) { remove_edge(world, world.manifolds[m].edge); });
-            });
+        contacts_of_body(world, body, [&](Index index) {
+            world.manifolds_of(world.contacts[index],
+                               [&](Index m) { remove_edge(world, world.manifolds[m].edge); });
         });
     }
 }
@@ -155,7 +156,8 @@ void put_to_sleep(State<N>& world, const std::vector<Index>& bodies) {
 template <int N>
 void request_sleep(State<N>& world, Index first) {
     Body<N>& body = world.bodies[first];
-    body.velocity = {}, body.angular_velocity = {};
+    body.velocity = {};
+    body.angular_velocity = {};
     body.sleep_timer = tuning::sleep_delay;
     if (!world.graph.is_awake(first)) return;
     std::vector<Index> island{first};
@@ -175,16 +177,16 @@ void sleep_islands(World<N>& world, std::vector<Index>& sleepy) {
     const std::vector<Index>& island = world.workspace->solver.islands.root;
     std::erase_if(sleepy, [&](Index body) { return world.bodies[body].sleep_timer < tuning::sleep_delay; });
     if (sleepy.empty()) return;
-    std::vector<int> restless(island.size());
-    for (Index root : island) ++restless[root];
-    for (Index body : sleepy) --restless[island[graph.nodes[body].place]];
+    std::vector<int> blockers(island.size());  // By root: what keeps the island awake.
+    for (Index root : island) ++blockers[root];
+    for (Index body : sleepy) --blockers[island[graph.nodes[body].place]];
     for (const GraphEdge& edge : graph.edges) {  // Whatever rides on a moving platform stays awake.
         if (edge.a_is_dynamic && edge.b_is_dynamic) continue;
         const Index carrier = edge.a_is_dynamic ? edge.b : edge.a;
         const Index rider = graph.nodes[edge.a_is_dynamic ? edge.a : edge.b].place;
-        if (graph.is_awake(carrier) && rider < island.size()) ++restless[island[rider]];
+        if (graph.is_awake(carrier) && rider < island.size()) ++blockers[island[rider]];
     }
-    std::erase_if(sleepy, [&](Index body) { return restless[island[graph.nodes[body].place]] > 0; });
+    std::erase_if(sleepy, [&](Index body) { return blockers[island[graph.nodes[body].place]] > 0; });
     put_to_sleep(world, sleepy);
 }
 

@@ -1,5 +1,7 @@
 #include "dynamics/spatial_order.h"
 
+#include <numeric>
+
 #include "base/instantiate.h"
 #include "dynamics/sleep.h"
 
@@ -21,7 +23,7 @@ void counting_sort(std::vector<T>& list, std::size_t keys, Key key) {
 }  // namespace
 
 template <int N>
-void restore_order(State<N>& world) {
+void sort_spatially(State<N>& world) {
     Graph& graph = world.graph;
     const std::size_t count = graph.awake.size();
     if (count < 128 || world.disorder < (count + world.active_pairs[0].size()) / 4) return;
@@ -29,9 +31,8 @@ void restore_order(State<N>& world) {
     Bounds<N> box = Bounds<N>::empty();
     for (Index body : graph.awake) box = box.joined(world.bodies[body].center);
     const Vec<N> size = box.high - box.low;
-    const int axis = size.x >= largest(size) / 1.25 ? 0
-                     : size[N - 1] >= size.y / 1.25 ? N - 1
-                                                    : 1;  // Slow to switch.
+    // The factor keeps the axis from switching back and forth when the sides are nearly equal.
+    const int axis = size.x >= largest(size) / 1.25 ? 0 : size[N - 1] >= size.y / 1.25 ? N - 1 : 1;
     const double scale = (count - 1) / max(size[axis], 1e-9);
     counting_sort(graph.awake, count, [&](Index body) {
         return std::size_t(clamp((world.bodies[body].center[axis] - box.low[axis]) * scale, 0, count - 1));
@@ -46,11 +47,12 @@ void restore_order(State<N>& world) {
     });
     for (Index i = 0; i < graph.edges.size(); ++i) place_of(world, graph.edges[i]) = i;
     std::vector<ActivePair>& active_pairs = world.active_pairs[0];
-    counting_sort(active_pairs, count, [&](const ActivePair& w) { return rank(w.body_b, w.body_b); });
+    counting_sort(active_pairs, count,
+                  [&](const ActivePair& active) { return rank(active.body_b, active.body_b); });
     for (Index i = 0; i < active_pairs.size(); ++i) world.contacts[active_pairs[i].contact].place = i;
     graph.changed = true;
 }
 
-TUMBLE_INSTANTIATE(restore_order);
+TUMBLE_INSTANTIATE(sort_spatially);
 
 }  // namespace tumble

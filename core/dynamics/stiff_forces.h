@@ -1,13 +1,14 @@
-// Forces that change too fast with a body's pose to be found once a step, as the buoyancy of a beach ball does.
+// Forces that change too fast with a body's pose to be computed once a step, such as a beach ball's buoyancy.
 //
-// A system offers them while it applies its forces. The direct solver then finds them again in each stride.
+// A system registers them in the workspace while it applies its forces. The direct solver then computes them
+// again in each stride (world/strides.h).
 #pragma once
 
 #include "state/world.h"
 
 namespace tumble {
 
-// A body at some moment of the step.
+// A body's pose and velocity at some time within the step.
 template <int N>
 struct BodyState {
     Vec<N> center;
@@ -16,7 +17,8 @@ struct BodyState {
     Angular<N> angular_velocity;
 
     BodyState after(double time) const {
-        return {center + velocity * time, rotation_by(angular_velocity * time) * rotation, velocity, angular_velocity};
+        return {center + velocity * time, rotation_by(angular_velocity * time) * rotation, velocity,
+                angular_velocity};
     }
 };
 
@@ -30,11 +32,13 @@ template <int N>
 class StiffForces {
   public:
     virtual bool acts_on(Index body) const = 0;
-    // Of the fastest oscillation that they would give the body. rad/s
+    // The frequency of the fastest oscillation that they would give the body. rad/s
     virtual double frequency(const World<N>& world, Index body) const = 0;
-    // They are to be held for `time` seconds, and to stay stable for that long.
-    virtual BodyForces<N> at(const World<N>& world, Index body, const BodyState<N>& now, double time) const = 0;
-    // Adds them to the body for the whole step, where the direct solver cannot take it.
+    // The forces on a body in this state. They will be held constant for `time` seconds, and must be stable
+    // for that long.
+    virtual BodyForces<N> at(const World<N>& world, Index body, const BodyState<N>& now,
+                             double time) const = 0;
+    // Adds them to the body as constant forces for the whole step, where the direct solver cannot take it.
     virtual void hold(World<N>& world, Index body, double dt) const = 0;
 
   protected:

@@ -10,20 +10,19 @@
 namespace tumble {
 namespace {
 
-// Only within a step. Its contacts' arms are from the old centre, and must be found again.
+// Moves the body's centre of mass, within a step. Its contacts' lever arms are from the old centre, and must
+// be found again.
 template <int N>
 void shift_center(World<N>& world, Index index, const Vec<N>& local_center) {
     Body<N>& body = world.bodies[index];
     body.local_center = local_center;
     body.place(body.pose);
     update_size(world, index);
-    world.colliders_of(index, [&](Index c) {
-        world.contacts_of(c, [&](Index contact) { forget_geometry(world, contact); });
-    });
+    contacts_of_body(world, index, [&](Index contact) { forget_geometry(world, contact); });
 }
 
-// A body's centre moves straight. That of a bat which is swung about its handle would cut across its arc, so
-// the handle stands in for it.
+// Whether the body is swung about its origin, like a bat about its handle. A centre of mass moves in a
+// straight line and would cut across the arc, so the origin replaces it for the step.
 template <int N>
 bool is_swung(const Body<N>& body, const Pose<N>& goal) {
     const double angle = length(turn_of(goal.rotation * inverse(body.pose.rotation)));
@@ -39,15 +38,20 @@ void begin_targets(World<N>& world, double dt) {
     for (auto entry = world.targets.begin(); entry != world.targets.end();) {
         auto& [index, target] = *entry;
         Body<N>& body = world.bodies[index];
-        if (std::exchange(body.was_carried, false)) body.velocity = {}, body.angular_velocity = {};
+        if (std::exchange(body.was_carried, false)) {
+            body.velocity = {};
+            body.angular_velocity = {};
+        }
         mark_stale(world, index);
         if (!body.has_target) {
             entry = world.targets.erase(entry);
             continue;
         }
-        target.velocity = body.velocity, target.angular_velocity = body.angular_velocity;
-        // The half that has no target goes on as it was, unless it would run away.
-        const Angular<N> turn = length(body.angular_velocity) < tuning::runaway_speed ? body.angular_velocity * dt : Angular<N>{};
+        target.velocity = body.velocity;
+        target.angular_velocity = body.angular_velocity;
+        // A position or a rotation that has no target continues at its velocity, unless it would run away.
+        const Angular<N> turn =
+            length(body.angular_velocity) < tuning::runaway_speed ? body.angular_velocity * dt : Angular<N>{};
         const Vec<N> ahead = body.pose.position + body.velocity * dt;
         if (!target.turns) target.pose.rotation = unit(rotation_by(turn) * body.pose.rotation);
         if (!target.moves)
@@ -55,7 +59,8 @@ void begin_targets(World<N>& world, double dt) {
         target.local_center = body.local_center;
         if (target.turns && is_swung(body, target.pose)) shift_center(world, index, {});
         body.velocity = (target.pose * body.local_center - body.center) / dt;
-        if (target.turns) body.angular_velocity = turn_of(target.pose.rotation * inverse(body.pose.rotation)) / dt;
+        if (target.turns)
+            body.angular_velocity = turn_of(target.pose.rotation * inverse(body.pose.rotation)) / dt;
         if (!body.is_still()) wake(world, index);
         ++entry;
     }

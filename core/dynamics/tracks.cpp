@@ -6,10 +6,10 @@
 namespace tumble {
 namespace {
 
-// Whether a ball that something static bears comes to another facet within the step.
+// Whether a ball that rests on static geometry reaches another facet within the step.
 template <int N>
 bool rolls_into_corner(const State<N>& world, const Body<N>& body, double dt) {
-    bool is_borne = false, meets_facet = false;
+    bool is_supported = false, meets_facet = false;
     world.contacts_of(body.first_collider, [&](Index index) {
         const Contact<N>& contact = world.contacts[index];
         if (!is_recollided(world.collider(contact.a()), world.collider(contact.b()))) return;
@@ -18,10 +18,10 @@ bool rolls_into_corner(const State<N>& world, const Body<N>& body, double dt) {
             const bool is_ahead =
                 time_to_facet(manifold, as<float>(body.velocity), 0) < dt * tuning::stride_overrun;
             meets_facet |= is_ahead;
-            is_borne |= !is_ahead && is_closed(manifold);
+            is_supported |= !is_ahead && is_closed(manifold);
         });
     });
-    return is_borne && meets_facet;
+    return is_supported && meets_facet;
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Which bodies follow a track too fast for contacts that are found once a step (see recollision.h).
+// Decides which bodies follow a track too fast for contacts that are found once a step (see recollision.h).
 #pragma once
 
 #include "state/world.h"
@@ -11,16 +11,16 @@ bool is_recollided(const Collider<N>& a, const Collider<N>& b) {
     return a.body == ground && !a.is_trigger && !a.is_one_way && !b.is_one_way;
 }
 
-// Whether it goes end over end, and so neither slides nor rolls as a ball does.
+// Whether the body goes end over end, and so neither slides nor rolls as a ball does.
 template <int N>
 bool tumbles(const Body<N>& body, const Vec<N>& velocity, const Angular<N>& angular_velocity);
 
-// Whether its turning moves no point of contact: it is a ball, or a roller that spins about its own axis.
+// Whether its rotation moves no contact point: it is a ball, or a roller that turns about its own axis.
 template <int N>
 bool rolls(const State<N>& world, const Body<N>& body);
 
-// When a body reaches the next facet of a bend, if that is what the manifold is, and if that is `after` so
-// many seconds. Otherwise infinity. s
+// If the manifold is with the next facet of a bend, the first time later than `after` at which one of its
+// points closes. Otherwise infinity. s
 template <int N>
 double time_to_facet(const Manifold<N>& m, const Vec<N, float>& velocity, double after = -infinity);
 
@@ -29,7 +29,7 @@ double time_to_facet(const Manifold<N>& m, const Vec<N, float>& velocity, double
 template <int N>
 bool follows_track(const State<N>& world, Index index, double dt);
 
-// The strides that it takes in a substep of h seconds, before rounding.
+// The number of strides that the body needs in a substep of h seconds, before rounding.
 template <int N>
 double strides_of(const Body<N>& body, double h, double metre);
 

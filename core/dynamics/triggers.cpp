@@ -23,16 +23,17 @@ double distance_within(const Shape<N>& a, const Shape<N>& b, const Frame<N>& b_i
 template <int N>
 void update_triggers(World<N>& world, TaskGroup& tasks) {
     if (world.active_pairs[1].empty()) return;
-    visit_active_pairs(world, tasks, true, [&](const ActivePair& w, int worker) {
-        const Contact<N>& contact = world.contacts[w.contact];
+    visit_active_pairs(world, tasks, true, [&](const ActivePair& active, int worker) {
+        const Contact<N>& contact = world.contacts[active.contact];
         const Collider<N>&a = world.collider(contact.a()), &b = world.collider(contact.b());
         const double distance =
             distance_within(*a.shape, *b.shape, frame_of(to_local(a.pose, b.pose)), 0.1 * world.space.metre);
-        if ((distance < 0) != contact.is_reported) world.workspace->output[worker].unsettled.push_back(w.contact);
+        if ((distance < 0) != contact.is_reported)
+            world.workspace->output[worker].unsettled.push_back(active.contact);
         return abs(distance);
     });
     for (Index index : world.workspace->gather(&WorkerOutput<N>::unsettled))
-        report(world, index, !world.contacts[index].is_reported);
+        report_touching(world, index, !world.contacts[index].is_reported);
 }
 
 TUMBLE_INSTANTIATE(update_triggers);

@@ -1,4 +1,5 @@
-// Triggers are tested after the bodies have moved, so their events are never a step late.
+// The trigger stage: tests the active trigger pairs for overlap, and reports the changes. It runs after the
+// bodies have moved, so that events are never a step late.
 #pragma once
 
 #include "state/world.h"

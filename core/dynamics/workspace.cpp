@@ -1,7 +1,5 @@
+// World's special members are defined here, where Workspace is a complete type.
 #include "dynamics/workspace.h"
-
-
-
 
 namespace tumble {
 

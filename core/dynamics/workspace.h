@@ -11,7 +11,7 @@ namespace tumble {
 struct ManifoldUpdate {
     Index contact, worker, first, count;
 
-    // Shuffled within blocks. In creation order a regular wall would get regular colours, every brick
+    // Shuffled within blocks of 64. In creation order a regular wall would get regular colours, every brick
     // would be solved left side first, and the whole wall would lean.
     std::uint64_t order() const {
         const Index mixed = contact * 0x9e3779b1;
@@ -20,17 +20,17 @@ struct ManifoldUpdate {
     bool operator<(const ManifoldUpdate& other) const { return order() < other.order(); }
 };
 
-// What a pair did in one stride of a body that follows a track.
+// A contact of a body that follows a track, during one stride (recollision.h).
 template <int N>
-struct StrideTouch {
+struct StrideContact {
     Index a, b;   // Colliders.
-    Index order;  // Among those of b.
+    Index order;  // Among b's contacts.
     double time;  // Since the step began. s
     Vec<N> approach, impulse;
     int count;
     typename Event<N>::Point points[max_points<N>];
 
-    bool operator<(const StrideTouch& other) const {
+    bool operator<(const StrideContact& other) const {
         return std::tie(b, order) < std::tie(other.b, other.order);
     }
 };
@@ -48,16 +48,29 @@ struct WorkerOutput {
     LargeVector<Manifold<N>> manifolds;
     std::vector<ManifoldUpdate> manifold_updates;
     std::vector<ProxyUpdate<N>> proxy_updates;
-    std::vector<StrideTouch<N>> stride_touches;
-    // Contacts that began, and when. Joints change velocities too much for those of the step's start to tell.
+    std::vector<StrideContact<N>> stride_contacts;
+    // Contacts that began to touch, and when. Joints change velocities too much to estimate that afterwards.
     std::vector<std::pair<Index, double>> touch_times;
-    std::vector<std::uint64_t> pairs;
-    std::vector<Index> reloaded;  // Links that became overloaded, or ceased to be.
-    std::vector<Index> parted, idle, seams, unsettled, fast, sleepy, runaways, overloaded, restless;
-    std::vector<Index> conveying;  // Contacts whose surface moves.
-    std::vector<Index> pressed;    // Contacts that are deep in something static.
-    std::vector<Index> bounced;    // Bodies whose path through the step had a corner.
-    std::vector<Index> kinematic;  // Such bodies that were awake.
+    std::vector<std::uint64_t> pairs;     // The keys of new pairs.
+    std::vector<Index> overload_changes;  // Graph edges that became overloaded, or ceased to be.
+    std::vector<Index> broken_joints;
+
+    // Contacts.
+    std::vector<Index> separated;  // Their fat boxes no longer overlap.
+    std::vector<Index> asleep;     // Neither body is awake.
+    std::vector<Index> seams;      // They may be on an internal edge between two colliders.
+    std::vector<Index> unsettled;  // They began or ceased to touch.
+    std::vector<Index> conveying;  // They touch, and have a surface velocity.
+    std::vector<Index> pressed;    // They are deep in something static.
+
+    // Bodies.
+    std::vector<Index> fast;       // They need continuous collision.
+    std::vector<Index> bounced;    // Their path through the step had a corner.
+    std::vector<Index> sleepy;     // They are ready to sleep.
+    std::vector<Index> driven;     // A joint's drive keeps them awake.
+    std::vector<Index> runaways;   // Their speed or position left the valid range.
+    std::vector<Index> kinematic;  // They are kinematic and awake.
+
     bool graph_changed = false;
 };
 
@@ -70,7 +83,7 @@ struct Workspace {
 
     bool has_stiff_forces(Index body) const { return stiff_forces && stiff_forces->acts_on(body); }
 
-    // All the workers' notes of one kind, in an order that does not depend on timing.
+    // Takes one list from all the workers, and sorts it so that its order does not depend on timing.
     template <class Item>
     TUMBLE_INLINE std::vector<Item>& gather(std::vector<Item> WorkerOutput<N>::* list) {
         (gathered.*list).clear();

@@ -1,5 +1,7 @@
 #include "dynamics/world_edits.h"
 
+#include <cstring>
+
 #include "base/instantiate.h"
 #include "dynamics/bodies.h"
 #include "dynamics/colliders.h"
@@ -31,7 +33,7 @@ void change_world_setting(World<N>& world, const Setting& setting, const double*
 template <int N>
 void restore(World<N>& world, const State<N>& state) {
     static_cast<State<N>&>(world) = state;
-    world.graph.changed = true;  // The plan is not state.
+    world.graph.changed = true;  // The solver's schedule is not part of the state.
     world.edited_body = none;
     world.runaways.clear();
     world.broken.clear();

@@ -18,7 +18,7 @@ class RecordSystem : public System<N> {
     }
 };
 
-// Null if there is none.
+// The record that the system `Kind` has for this body or collider, or null.
 template <class Kind, int N>
 auto* find_record(const State<N>& state, Index index) {
     Kind* system = state.systems.template find<Kind>();

@@ -1,10 +1,10 @@
-// Small worlds that are solved together.
+// The multi-world solver, which solves small worlds together.
 //
-// A small world has one or two constraints of each colour, so alone it leaves most lanes idle. A pack
-// hands the solver the graphs of several as one, in which they are separate islands.
+// A small world has one or two constraints of each colour, so alone it leaves most SIMD lanes idle. This
+// merges the graphs of several into one, in which they are separate islands.
 //
-// Invariant: results never depend on which islands share a batch or a bundle (see solver/schedule.h), so
-// each world ends exactly as it would alone.
+// Invariant: results never depend on which islands share an island group or a wide constraint (see
+// solver/schedule.h), so each world ends exactly as it would alone.
 
 #include "world/batch.h"
 
@@ -17,6 +17,7 @@
 #include "world/stopwatch.h"
 
 namespace tumble {
+namespace {
 
 template <int N>
 class MultiWorldSolver {
@@ -25,38 +26,38 @@ class MultiWorldSolver {
     static constexpr std::size_t most_bodies = 512;  // Their worlds stay in the second-level cache.
 
     void step(std::span<World<N>* const> worlds, double dt) {
-        TaskGroup alone(1);
-        Stopwatch stopped;
+        TaskGroup serial(1);
+        Stopwatch untimed;
         clear();
         for (World<N>* world : worlds) {
-            const SolverSettings settings = begin_step(*world, alone, dt, stopped);
+            const SolverSettings settings = begin_step(*world, serial, dt, untimed);
             if (members_.empty()) settings_ = settings;
             const bool is_awake = !world->graph.awake.empty();
             if (is_awake && admits(*world, settings)) {
-                load_joints(*world, alone);
+                load_joints(*world, serial);
                 add(*world);
                 continue;
             }
-            if (is_awake) tumble::solve(*world, alone, settings);
-            end_step(*world, alone, settings, stopped);
+            if (is_awake) tumble::solve(*world, serial, settings);
+            end_step(*world, serial, settings, untimed);
         }
         if (!members_.empty()) solve();
         for (const Member& member : members_) {
             World<N>& world = *member.world;
-            std::vector<Index>& island = world.workspace->solver.islands.root;  // Sleep asks for it.
-            island.resize(world.graph.awake.size());
-            for (Index i = 0; i < island.size(); ++i)
-                island[i] = solver_.islands.root[member.first_place + i] - member.first_place;
-            world.graph.changed = true;  // Its own plan is no longer the last one.
+            std::vector<Index>& roots = world.workspace->solver.islands.root;  // `sleep_islands` reads it.
+            roots.resize(world.graph.awake.size());
+            for (Index i = 0; i < roots.size(); ++i)
+                roots[i] = solver_.islands.root[member.first_place + i] - member.first_place;
+            world.graph.changed = true;  // Its own solver's schedule is now out of date.
             conclude_solve(world, dt);
-            end_step(world, alone, settings_, stopped);
+            end_step(world, serial, settings_, untimed);
         }
     }
 
   private:
     struct Member {
         World<N>* world;
-        Index first_place;  // In the pack's awake list.
+        Index first_place;  // In the merged awake list.
     };
 
     void clear() {
@@ -70,7 +71,7 @@ class MultiWorldSolver {
         sources_.merged_manifolds.clear();
     }
 
-    // A world that could hold a heap fills the lanes alone.
+    // Whether the world can be merged. One with enough constraints for a heap fills the lanes by itself.
     bool admits(const World<N>& world, const SolverSettings& own) const {
         const std::size_t most =
             world.joints.count() > 0 ? tuning::least_firm_contacts : tuning::most_direct_contacts<N>;
@@ -103,7 +104,7 @@ class MultiWorldSolver {
 
     void solve() {
         graph_.changed = true;
-        // Like worlds fill a lane each.
+        // Similar worlds fill one lane each.
         const InstructionSet& simd =
             members_[0].world->simd->suited_to(max(8 * members_.size(), graph_.edges.size()));
         solve_merged(solver_, simd, graph_, sources_, settings_);
@@ -116,6 +117,8 @@ class MultiWorldSolver {
     Solver<N> solver_;
 };
 
+}  // namespace
+
 template <int N>
 void step_all(std::span<World<N>* const> worlds, double dt, int threads) {
     if (worlds.empty()) return;
@@ -126,7 +129,7 @@ void step_all(std::span<World<N>* const> worlds, double dt, int threads) {
     if (size > lanes) size -= size % lanes;
     size = max(size, std::size_t(1));
     const Index groups = Index((count + size - 1) / size);
-    TaskGroup tasks(int(min(Index(threads), groups)));  // A single world is left the pool for its own step.
+    TaskGroup tasks(int(min(Index(threads), groups)));  // A single world keeps the pool for its own step.
     tasks.for_blocks(groups, [&](Index index, int) {
         const auto own = worlds.subspan(index * size, min(size, count - index * size));
         thread_local MultiWorldSolver<N> merged;

@@ -1,4 +1,4 @@
-// Many worlds, stepped in one call.
+// Steps many worlds in one call.
 #pragma once
 
 #include <span>

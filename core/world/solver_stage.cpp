@@ -8,47 +8,50 @@
 #include "dynamics/integration.h"
 #include "dynamics/joint_kinematics.h"
 #include "dynamics/joints.h"
+#include "dynamics/probe.h"
 #include "dynamics/recovery.h"
 #include "dynamics/sleep_timer.h"
 #include "dynamics/tracks.h"
-#include "dynamics/workspace.h"
 #include "world/subsystems.h"
 
 namespace tumble {
 namespace {
 
+// The callbacks through which `Solver::run` reads and writes the worlds. A "heap" is a large island that
+// always takes the iterative solver (solver/islands.h).
 template <int N>
 class SolverHost {
   public:
     SolverHost(Sources<N>& sources, const SolverSettings& settings)
         : sources_(sources), settings_(settings) {}
 
-    // Calls object(slot, objection) for a body that may need the direct solver.
-    template <class Object>
-    void load(const Partition& partition, const BodyRows<N>& rows, bool is_heap, const Object& object) const {
+    // Loads a partition's bodies. It calls fall_back(slot, reason) for each that may need the direct solver.
+    template <class FallBack>
+    void load(const Partition& partition, const BodyRows<N>& rows, bool is_heap,
+              const FallBack& fall_back) const {
         Index slot = partition.first_slot;
         for (std::size_t i = 0; i < partition.bodies.size(); ++i, ++slot) {
-            if (i + 3 < partition.bodies.size()) prefetch(record(partition.bodies[i + 3]));
+            if (i + 3 < partition.bodies.size()) prefetch(body_of(partition.bodies[i + 3]));
             const auto [world, index] = sources_.body(partition.bodies[i]);
             if (world->workspace->has_stiff_forces(index)) {
-                object(slot, has_stiff_forces);
+                fall_back(slot, has_stiff_forces);
                 if (is_heap) world->workspace->stiff_forces->hold(*world, index, settings_.dt);
             }
-            if (!load_body(*world, index, settings_.dt, rows, slot)) object(slot, has_lead);
-            if (world->bodies[index].is_overloaded) object(slot, was_overloaded);
-            if (!is_heap && follows_track(*world, index, settings_.dt)) object(slot, is_on_track);
+            if (!load_body(*world, index, settings_.dt, rows, slot)) fall_back(slot, has_lead);
+            if (world->bodies[index].is_overloaded) fall_back(slot, was_overloaded);
+            if (!is_heap && follows_track(*world, index, settings_.dt)) fall_back(slot, is_on_track);
         }
         for (Index body : partition.copies) {
-            write_rows(rows, slot, record(body).velocity, record(body).angular_velocity);
-            rows.inverse_mass[slot++].slenderness = record(body).spin_radius / record(body).inner_radius;
+            write_rows(rows, slot, body_of(body).velocity, body_of(body).angular_velocity);
+            rows.inverse_mass[slot++].slenderness = body_of(body).spin_radius / body_of(body).inner_radius;
         }
         while (slot < partition.end_slot) write_rows<N>(rows, slot++, {}, {});
     }
 
     Motion<N> velocity_of(Index body) const {
         Motion<N> motion{};
-        motion.linear = as<float>(record(body).velocity);
-        motion.angular = as<float>(record(body).angular_velocity);
+        motion.linear = as<float>(body_of(body).velocity);
+        motion.angular = as<float>(body_of(body).angular_velocity);
         return motion;
     }
 
@@ -58,7 +61,8 @@ class SolverHost {
         if (manifold.kind & kind::one_body) return {};
         const Contact<N>& contact = world->contacts[manifold.contact];
         const Collider<N>&a = world->collider(contact.a()), &b = world->collider(contact.b());
-        // A force that turns with the bodies is a spring of F / size, which must be soft for the substep.
+        // A force that turns with the bodies acts as a spring of stiffness F / size, which must be soft
+        // enough for the substep.
         const float force = manifold.force[0] + manifold.force[1] + manifold.force[2] + manifold.force[3];
         const float per_mass =
             largest(world->bodies[a.body].inverse_mass + world->bodies[b.body].inverse_mass);
@@ -77,13 +81,13 @@ class SolverHost {
 
     void note(Index manifold, bool is_in_heap, int worker) const {
         const auto [world, index] = sources_.manifold(manifold);
-        note_contact(world->manifolds[index], is_in_heap, world->workspace->output[worker]);
+        finish_contact(world->manifolds[index], is_in_heap, world->workspace->output[worker]);
     }
 
     void finish(std::span<const Index> bodies, Index slot, const Solve<N>& solve, int worker) const {
         const BodyRows<N>& rows = solve.bodies;
         for (std::size_t i = 0; i < bodies.size(); ++i, ++slot) {
-            if (i + 4 < bodies.size()) prefetch(record(bodies[i + 4]));
+            if (i + 4 < bodies.size()) prefetch(body_of(bodies[i + 4]));
             if (i + 2 < bodies.size()) {
                 const auto [world, later] = sources_.body(bodies[i + 2]);
                 if (const Index c = world->bodies[later].first_collider; c != none)
@@ -102,7 +106,7 @@ class SolverHost {
     void finish_kinematic(Index body, int worker) const {
         const auto [world, index] = sources_.body(body);
         world->workspace->output[worker].kinematic.push_back(index);
-        finish_body(*world, index, settings_.dt, steady_motion(world->bodies[index], settings_.dt),
+        finish_body(*world, index, settings_.dt, constant_velocity_result(world->bodies[index], settings_.dt),
                     world->workspace->output[worker]);
     }
 
@@ -125,7 +129,7 @@ class SolverHost {
     }
 
   private:
-    const Body<N>& record(Index body) const {
+    const Body<N>& body_of(Index body) const {
         const auto [world, index] = sources_.body(body);
         return world->bodies[index];
     }
@@ -135,24 +139,23 @@ class SolverHost {
     std::vector<CoupledSubsystem<N>> coupled_;
 };
 
-// A pair tells where it first touched in the step, or once that is known, where it last did.
+// Turns the strides' contacts into impact records. A new pair reports where it first touched in the step, and
+// one that is already reported, where it last did.
 template <int N>
 void report_strides(World<N>& world) {
-    for (const StrideTouch<N>& touch : world.workspace->gather(&WorkerOutput<N>::stride_touches)) {
-        Index index = find_contact(world, touch.a, touch.b);
-        if (index == none) index = add_contact(world, touch.a, touch.b);
+    for (const StrideContact<N>& contact : world.workspace->gather(&WorkerOutput<N>::stride_contacts)) {
+        Index index = find_contact(world, contact.a, contact.b);
+        if (index == none) index = add_contact(world, contact.a, contact.b);
         world.unsettled.push_back(index);
-        ImpactRecord<N>& impact_records = world.impact_records[index];
-        impact_records.impulse += touch.impulse;
-        if (impact_records.points.empty() ||
-            (world.contacts[index].is_reported && touch.time > impact_records.time)) {
-            impact_records.points.clear();
-            impact_records.time = touch.time;
-            impact_records.approach = touch.approach;
+        ImpactRecord<N>& record = world.impact_records[index];
+        record.impulse += contact.impulse;
+        if (record.points.empty() || (world.contacts[index].is_reported && contact.time > record.time)) {
+            record.points.clear();
+            record.time = contact.time;
+            record.approach = contact.approach;
         }
-        if (touch.time == impact_records.time)
-            impact_records.points.insert(impact_records.points.end(), touch.points,
-                                         touch.points + touch.count);
+        if (contact.time == record.time)
+            record.points.insert(record.points.end(), contact.points, contact.points + contact.count);
     }
 }
 
@@ -163,17 +166,17 @@ void conclude_solve(World<N>& world, double dt) {
     report_strides(world);
     for (const auto& [contact, time] : world.workspace->gather(&WorkerOutput<N>::touch_times))
         world.impact_records.try_emplace(contact, ImpactRecord<N>{{}, {}, time, {}});
-    for (Index edge : world.workspace->gather(&WorkerOutput<N>::reloaded)) {
+    for (Index edge : world.workspace->gather(&WorkerOutput<N>::overload_changes)) {
         world.graph.edges[edge].is_overloaded = !world.graph.edges[edge].is_overloaded;
         world.graph.changed = true;
     }
 
-    world.workspace->output.drain(&WorkerOutput<N>::proxy_updates,
-                                  world.workspace->gathered.proxy_updates);  // Their order changes nothing.
+    // These need no sorting, because their order changes nothing.
+    world.workspace->output.drain(&WorkerOutput<N>::proxy_updates, world.workspace->gathered.proxy_updates);
     for (const auto& [collider, box] : world.workspace->gathered.proxy_updates)
         world.space.broad_phase.move(collider, box);
     limit_crushing(world, dt);
-    for (Index joint : world.workspace->gather(&WorkerOutput<N>::overloaded)) break_joint(world, joint);
+    for (Index joint : world.workspace->gather(&WorkerOutput<N>::broken_joints)) break_joint(world, joint);
     for (Index contact : world.workspace->gather(&WorkerOutput<N>::unsettled))
         world.unsettled.push_back(contact);
     for (Index contact : world.workspace->gather(&WorkerOutput<N>::conveying))
@@ -201,9 +204,9 @@ void solve(World<N>& world, TaskGroup& tasks, const SolverSettings& settings) {
 template <int N>
 void solve_merged(Solver<N>& solver, const InstructionSet& simd, Graph& graph, Sources<N>& sources,
                   const SolverSettings& settings) {
-    TaskGroup alone(1);
+    TaskGroup serial(1);
     SolverHost<N> host(sources, settings);
-    solver.run(alone, simd, graph, sources.merged_manifolds, settings, host);
+    solver.run(serial, simd, graph, sources.merged_manifolds, settings, host);
 }
 
 TUMBLE_INSTANTIATE(conclude_solve, solve, solve_merged);

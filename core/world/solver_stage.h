@@ -1,4 +1,4 @@
-// The solver's stage of the step: what the solver asks of the worlds whose bodies it moves.
+// The solver stage of the step: connects the solver to the worlds whose bodies it moves.
 #pragma once
 
 #include "dynamics/workspace.h"
@@ -12,8 +12,8 @@ struct Source {
     Index index;
 };
 
-// Where the solver's bodies, manifolds and links come from: `only` one world, or else the several that a
-// multi-world solver has merged.
+// Maps the solver's bodies, manifolds and graph edges to their worlds. There is `only` one, or else the
+// several that the multi-world solver (batch.cpp) has merged.
 template <int N>
 struct Sources {
     World<N>* only = nullptr;
@@ -24,14 +24,14 @@ struct Sources {
 
     Source<N> body(Index index) const { return only ? Source<N>{only, index} : bodies[index]; }
 
-    // It first brings the world's record up to date.
+    // With merged worlds, this first copies the solver's manifold back to its world.
     Source<N> manifold(Index id) const {
         if (only) return {only, id};
         manifolds[id].world->manifolds[manifolds[id].index] = merged_manifolds[id];
         return manifolds[id];
     }
 
-    // Numbers them as their world does.
+    // Translates an island's members to their own world's indices.
     IslandMembers own(IslandMembers members) {
         if (only) return members;
         own_bodies.clear();
@@ -44,13 +44,17 @@ struct Sources {
     }
 };
 
+// The serial part after the solve: applies what the workers have collected.
 template <int N>
 void conclude_solve(World<N>& world, double dt);
 
+// Solves one world, and concludes the solve.
 template <int N>
 void solve(World<N>& world, TaskGroup& tasks, const SolverSettings& settings);
 
+// Solves merged worlds on this thread. Call `conclude_solve` for each afterwards.
 template <int N>
-void solve_merged(Solver<N>& solver, const InstructionSet& simd, Graph& graph, Sources<N>& sources, const SolverSettings& settings);
+void solve_merged(Solver<N>& solver, const InstructionSet& simd, Graph& graph, Sources<N>& sources,
+                  const SolverSettings& settings);
 
 }  // namespace tumble

@@ -2,7 +2,6 @@
 
 #include "base/instantiate.h"
 #include "dynamics/contact_prediction.h"
-#include "dynamics/contacts.h"
 #include "dynamics/continuous.h"
 #include "dynamics/events.h"
 #include "dynamics/narrow_phase.h"
@@ -21,13 +20,15 @@
 namespace tumble {
 namespace {
 
-// Growing by doubling would touch three times the memory that a burst of events needs.
+// Reserves room for `count` events. Growing by doubling would touch three times the memory that a burst
+// needs.
 template <int N>
-void make_room(Events<N>& events, std::size_t count) {
+void reserve_events(Events<N>& events, std::size_t count) {
     const auto reserve = [](auto& list, std::size_t more) {
         if (list.size() + more > list.capacity()) list.reserve(list.size() + 2 * more);
     };
-    reserve(events.list, count), reserve(events.points, count * manifold_points<N>);
+    reserve(events.list, count);
+    reserve(events.points, count * manifold_points<N>);
 }
 
 }  // namespace
@@ -41,16 +42,19 @@ SolverSettings begin_step(World<N>& world, TaskGroup& tasks, double dt, Stopwatc
     predict_strokes(world, dt);
     sync(world, dt);
     predict_impacts(world, dt);
-    if (!find_pairs(world, tasks)) refuse_crowd(world);
+    if (!find_pairs(world, tasks)) throw_too_many_pairs(world);
 
     world.is_stepping = true;
     if (world.is_new()) {
         world.lineage = lineage_of(world);
-        world.bodies.abandon_free_slots(), world.space.colliders.abandon_free_slots(),
-            world.joints.abandon_free_slots();
+        world.bodies.abandon_free_slots();
+        world.space.colliders.abandon_free_slots();
+
+        world.joints.abandon_free_slots();
     }
     ++world.steps;
-    world.runaways.clear(), world.broken.clear();
+    world.runaways.clear();
+    world.broken.clear();
     world.last_dt = dt;
     world.longest_dt = max(dt, tuning::step_memory * world.longest_dt);
     const SolverSettings settings{dt, world.settings.substeps,
@@ -64,7 +68,7 @@ SolverSettings begin_step(World<N>& world, TaskGroup& tasks, double dt, Stopwatc
         sync(world, dt);
         find_pairs(world, tasks);
     }
-    restore_order(world);
+    sort_spatially(world);
     if (!stopwatch.is_at_rest) stopwatch.lap(&Timings::broad_phase);
 
     world.workspace->stiff_forces = nullptr;
@@ -92,16 +96,12 @@ void end_step(World<N>& world, TaskGroup& tasks, const SolverSettings& settings,
     }
 
     update_triggers(world, tasks);
-    for (std::uint64_t key : crossings) {
-        const Index a = Index(key >> 32), b = Index(key), contact = find_contact(world, a, b);
-        if (contact != none && world.contacts[contact].is_reported) continue;  // It ended inside.
-        for (Phase phase : {Phase::enter, Phase::exit})
-            add_event(world, world.coming_events, a, b, true, phase);
-    }
-    make_room(world.coming_events, world.unsettled.size());
+    for (std::uint64_t key : crossings) report_crossing(world, Index(key >> 32), Index(key));
+    reserve_events(world.coming_events, world.unsettled.size());
     report_collisions(world);
     std::swap(world.events, world.coming_events);
-    world.coming_events.clear(), world.lost_stays.clear();
+    world.coming_events.clear();
+    world.lost_stays.clear();
     sleep_islands(world, world.workspace->gather(&WorkerOutput<N>::sleepy));
 
     world.time += dt;
@@ -113,8 +113,8 @@ void end_step(World<N>& world, TaskGroup& tasks, const SolverSettings& settings,
 template <int N>
 void step(World<N>& world, double dt) {
     Stopwatch stopwatch(world.timings, world.probe.get());
-    stopwatch.is_at_rest = world.graph.awake.empty() && !world.probe;  // The clock would be most of its step.
-    constexpr std::size_t worth_threads = 400;                         // Awake bodies and constraints.
+    stopwatch.is_at_rest = world.graph.awake.empty() && !world.probe;
+    constexpr std::size_t worth_threads = 400;  // Awake bodies and constraints.
     TaskGroup tasks(world.graph.awake.size() + world.graph.edges.size() < worth_threads ? 1 : world.threads);
     const SolverSettings settings = begin_step(world, tasks, dt, stopwatch);
     if (!world.graph.awake.empty()) solve(world, tasks, settings);

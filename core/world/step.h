@@ -7,11 +7,11 @@ namespace tumble {
 
 class Stopwatch;
 
-// All that comes before the solve.
+// The stages before the solve: broad phase, kinematic targets, forces and narrow phase.
 template <int N>
 SolverSettings begin_step(World<N>& world, TaskGroup& tasks, double dt, Stopwatch& stopwatch);
 
-// All that comes after the solve.
+// The stages after the solve: continuous collision, triggers, events and sleep.
 template <int N>
 void end_step(World<N>& world, TaskGroup& tasks, const SolverSettings& settings, Stopwatch& stopwatch);
 

@@ -7,6 +7,7 @@ namespace tumble {
 
 class Stopwatch {
   public:
+    // Nothing is awake. The step then skips most laps, because reading the clock would be most of its work.
     bool is_at_rest = false;
 
     Stopwatch() = default;  // It times nothing.
@@ -18,7 +19,8 @@ class Stopwatch {
     void lap(double Timings::* stage) {
         if (!timings_) return;
         const double before = std::exchange(last_, clock_ms());
-        timings_->*stage += last_ - before, timings_->step += last_ - before;
+        timings_->*stage += last_ - before;
+        timings_->step += last_ - before;
         if (probe_) probe_->laps.push_back({stage, last_});
     }
 

@@ -1,4 +1,4 @@
-// Copies a world's bodies and constraints into a Subsystem, and its results back.
+// Copies a world's bodies and constraints into the direct solver's Subsystem, and its results back.
 #pragma once
 
 #include <algorithm>
@@ -6,7 +6,6 @@
 
 #include "base/union_find.h"
 #include "dynamics/contact_forms.h"
-#include "dynamics/contacts.h"
 #include "dynamics/forces.h"
 #include "dynamics/integration.h"
 #include "dynamics/joint_kinematics.h"
@@ -29,7 +28,7 @@ inline Principal<3> inverse_principal(const Body<3>& body) {
     }
     Vec3 m{1 / body.inertia.moments.x, 1 / body.inertia.moments.y, 1 / body.inertia.moments.z};
     Quat axes = body.inertia.axes;
-    // `drift_four` wants the middle moment on y, and the one that is least like it on x.
+    // `drift_four` needs the middle moment on y, and the one that differs most from it on x.
     const auto spread = [&](int k) { return abs(m[(k + 1) % 3] - m[(k + 2) % 3]); };
     const int odd = spread(0) <= min(spread(1), spread(2)) ? 0 : spread(1) <= spread(2) ? 1 : 2;
     for (int k = 0; k < odd; ++k) {
@@ -48,11 +47,11 @@ template <int N>
 class SubsystemLoader {
   public:
     Subsystem<N> subsystem;
-    std::vector<Index> bodies;  // The world's, by the subsystem's own numbers.
+    std::vector<Index> bodies;  // The world's indices, by the subsystem's own numbers.
 
     bool is_on_track = false;  // Its static contacts are left out.
 
-    // With `may_recollide`, the caller is to add the static contacts if it `is_on_track`.
+    // With `may_recollide`, the caller must add the static contacts if it `is_on_track`.
     void load(World<N>& world, const IslandMembers& members, double dt, const Substep& substep,
               bool may_recollide = false) {
         Subsystem<N>& s = subsystem;
@@ -72,7 +71,8 @@ class SubsystemLoader {
         island_ = members.island;
         share_tolerance();
 
-        // A cart's body clears the track that its wheels follow, though its straight path does not.
+        // One body on a track is enough: a cart's chassis clears the track that its wheels follow, though its
+        // straight path does not.
         const auto follows = [&](Index body) { return follows_track(world, body, dt); };
         is_on_track = may_recollide && island_.is_small() && std::ranges::any_of(dynamic_bodies_, follows);
         joints_.clear();
@@ -98,7 +98,8 @@ class SubsystemLoader {
                 rotation};
     }
 
-    // Adds a contact with something static, which lasts until `remove_added_contacts`. The manifold must too.
+    // Adds a contact with something static, which lasts until `remove_added_contacts`. The manifold must live
+    // that long too.
     void add_contact(Manifold<N>& manifold, const Collider<N>& a, const Collider<N>& b) {
         const Pose<N> pose = pose_of(numbers_[b.body]);
         Collider<N> moved = b;
@@ -109,7 +110,7 @@ class SubsystemLoader {
     // Call after adding contacts.
     void allocate() { subsystem.allocate(ordering_); }
 
-    // Their manifolds get their results.
+    // Removes the added contacts, after storing their results in their manifolds.
     void remove_added_contacts() {
         Subsystem<N>& s = subsystem;
         for (std::size_t i = own_rows_.contacts; i < s.contacts.size(); ++i)
@@ -144,7 +145,7 @@ class SubsystemLoader {
         return result;
     }
 
-    // Stores all but the bodies' motion.
+    // Stores all results except the bodies' motion.
     void store(WorkerOutput<N>& output) {
         const Subsystem<N>& s = subsystem;
         for (Index i = 0; i < s.dynamic_count; ++i) {
@@ -152,7 +153,8 @@ class SubsystemLoader {
             world_->bodies[bodies[i]].flywheel = {angular_from<N, float>(flywheel.speed),
                                                   float(flywheel.inertia)};
         }
-        // If the sweeps take the next step, an impact's forces would throw the bodies.
+        // If the iterative solver takes the next step, warm starting from an impact's forces would throw the
+        // bodies.
         const double share = s.contact_force > 0
                                  ? min(tuning::steady_force * s.least_contact_force / s.contact_force, 1.0)
                                  : 1;
@@ -160,19 +162,20 @@ class SubsystemLoader {
             contact.store(s, s.substep, share, may_have_been_heap() ? contact.manifold->sinking : 0);
             if (!contact.manifold->touching && contact.touch_time < infinity && s.joints.size() > 0)
                 output.touch_times.emplace_back(contact.manifold->contact, contact.touch_time);
-            note_contact(*contact.manifold, island_.regime == Regime::heap, output);
+            finish_contact(*contact.manifold, island_.regime == Regime::heap, output);
         }
         for (Manifold<N>* manifold : left_out_) {
             if (std::exchange(manifold->touching, false)) output.unsettled.push_back(manifold->contact);
         }
-        // The forecast is for soft contacts, so an island that may be firm tries the sweeps again.
+        // The prediction assumes soft contacts. So an island that may be firm, which means iterated rigidly
+        // until it converges (solver/firm.h), tries the iterative solver again.
         const bool is_overloaded =
-            island_.regime == Regime::checked && !island_.may_be_firm() && !could_be_swept();
+            island_.regime == Regime::checked && !island_.may_be_firm() && !suits_iterative_solver();
         for (Index i = 0; i < s.dynamic_count; ++i) world_->bodies[bodies[i]].is_overloaded = is_overloaded;
         for (Index i = 0; i < joints_.size(); ++i) {
             s.joints[i].store(s.substep.per_dt);
             s.joints[i].block->held_splits = float(s.held_splits);
-            if (s.joints[i].is_broken) output.overloaded.push_back(joints_[i]);
+            if (s.joints[i].is_broken) output.broken_joints.push_back(joints_[i]);
         }
         for (const CoordinateRows<N>& rows : s.coordinates) rows.store(s);
         for (const SwayRows<N>& sway : s.sways) sway.store(s.joints[sway.joint]);
@@ -181,10 +184,10 @@ class SubsystemLoader {
   private:
     struct Start {
         Double4 center;
-        Rotation<N> axes, own_axes;  // Its principal ones, in the world and in its own frame.
+        Rotation<N> axes, own_axes;  // Its principal axes, in the world and in its own frame.
     };
 
-    // Calls visit(body) for each body that the link acts on.
+    // Calls visit(body) for each body that the edge's constraint acts on.
     template <class Visit>
     void ends_of(const GraphEdge& edge, const Visit& visit) const {
         const Index* hinges = edge.is_joint() ? world_->joints[edge.id].hinges : nullptr;
@@ -196,8 +199,7 @@ class SubsystemLoader {
         for (int k = 0; k < 4; ++k) visit(world_->joints[hinges[k / 2]].bodies[k % 2]);
     }
 
-    // Rounding depends on the order, and that of the graph's lists depends on what was once removed from
-    // them.
+    // Sorts by id. Rounding depends on the order, and that of the graph's lists depends on past removals.
     void sort_members(const IslandMembers& members) {
         const auto sort = [](std::span<const Index> given, std::vector<Index>& sorted, const auto& key) {
             sorted.assign(given.begin(), given.end());
@@ -211,6 +213,8 @@ class SubsystemLoader {
         });
     }
 
+    // Numbers the dynamic bodies in elimination order, then the ground, then the other bodies that they
+    // touch.
     void number_bodies() {
         const Index count = subsystem.dynamic_count = Index(dynamic_bodies_.size());
         if (numbers_.size() < world_->bodies.slots()) numbers_.resize(world_->bodies.slots());
@@ -257,20 +261,23 @@ class SubsystemLoader {
         for (int p = 0; p < N - 1; ++p)
             body.mass.part[p] = in_lanes(3, 1) / max(body.inverse_mass.part[p], broadcast(1 / immovable));
         const Double4 moments = body.mass.angular();
-        body.moment_ratios = N == 3 && is_dynamic && given.is_gyroscopic ? moments / moments[1] : broadcast(1);
+        body.moment_ratios =
+            N == 3 && is_dynamic && given.is_gyroscopic ? moments / moments[1] : broadcast(1);
         body.turn = Double4{};
         body.flywheel =
             body.trial_flywheel = {in_space(given.flywheel.speed), is_dynamic ? given.flywheel.inertia : 0};
 
-        const FreeMotion<N> free =
-            is_dynamic ? free_motion(*world_, given, dt) : FreeMotion<N>{given.velocity, {}, given.angular_velocity};
-        s.velocity[i] = Twist<N>::of(in_space(free.velocity), s.now[i].to_own(in_space(free.angular_velocity)));
+        const FreeMotion<N> free = is_dynamic ? free_motion(*world_, given, dt)
+                                              : FreeMotion<N>{given.velocity, {}, given.angular_velocity};
+        s.velocity[i] =
+            Twist<N>::of(in_space(free.velocity), s.now[i].to_own(in_space(free.angular_velocity)));
         body.acceleration = in_space(free.acceleration);
         body.torque = in_space(free.torque);
         body.angular_acceleration = in_space(free.angular_acceleration);
         body.has_torque = length_squared(free.torque) + length_squared(free.angular_acceleration) > 0;
     }
 
+    // Finds the subsystem's mass, radius of gyration and size, which scale its penalties and tolerances.
     void measure_size() {
         Subsystem<N>& s = subsystem;
         double mass = 0, inertia = 0, extent = 0;
@@ -303,9 +310,10 @@ class SubsystemLoader {
 
     bool may_have_been_heap() const { return island_.regime != Regime::heap && island_.may_be_firm(); }
 
-    // Overlap within the island's tolerance is not pushed out: that would lift a heap which the sweeps then
-    // let down again. Each contact may have an equal part of the tolerance, or a part by how far its load
-    // sank it. An island of many contacts may have been a heap until now, and keeps all that it sank by.
+    // Overlap within the island's tolerance is not pushed out, because that would lift a pile which the
+    // iterative solver then lets sink again. Each contact gets an equal part of the tolerance, or a part in
+    // proportion to how far its load sank it. An island of many contacts may have been a heap until now, and
+    // keeps all of its overlap.
     void share_tolerance() {
         const double tolerance = island_.regime == Regime::heap ? infinity : island_.tumbling_tolerance();
         double sunk = 0;  // Slops.
@@ -318,22 +326,22 @@ class SubsystemLoader {
         mean_overlap_ = tolerance / max(island_.dynamic_ends / 2 + island_.immovable_contacts, 1u);
     }
 
-    // Whether the sweeps' result would be admitted, once the contacts had sunk as far as their loads press
-    // them.
-    bool could_be_swept() const {
+    // Predicts whether the iterative solver's result would be accepted, once the contacts had sunk as far as
+    // their loads press them.
+    bool suits_iterative_solver() const {
         const Subsystem<N>& s = subsystem;
         const auto moved = [&](Index i) { return s.now[i].center - starts_[i].center; };
-        SweepError forecast;
+        SweepError predicted;
         for (const DirectContact<N>& contact : s.contacts) {
             const Manifold<N>& m = *contact.manifold;
             const float sag = float(lane_max(contact.sag(s, s.substep)));
             if (sag > overload_depth(m)) return false;
             const double travel =
                 contact.a < s.dynamic_count ? length(moved(contact.b) - moved(contact.a)) : 0;
-            forecast.add({m.sinking / m.head.slop, sag / m.head.slop},
-                         float(travel * s.substep.per_dt / s.metre));
+            predicted.add({m.sinking / m.head.slop, sag / m.head.slop},
+                          float(travel * s.substep.per_dt / s.metre));
         }
-        return island_.admits(forecast);
+        return island_.admits(predicted);
     }
 
     void load_contact(const GraphEdge& edge) {
@@ -364,7 +372,8 @@ class SubsystemLoader {
             const FaceBounds face = face_bounds(a, as<double>(manifold.head.normal), center_a);
             if (length_squared(face.normal) > 0) contact.bound_face(subsystem, face);
         }
-        // A curved surface that is met fast has its normal for a moment only. A pile hides what that mends.
+        // A curved surface that is hit fast has its normal only for an instant, so it is timed like a bounce.
+        // In a pile the difference would not show.
         const double travel =
             length(world_->bodies[b.body].velocity - body_a.velocity) / subsystem.substep.per_dt;
         const bool is_fleeting = of_a.radius > 0 && travel > tuning::fast_share * manifold.extras.size;
@@ -440,7 +449,8 @@ class SubsystemLoader {
         }
     }
 
-    // All that is not dynamic counts as one body.
+    // Finds whether the joints are anchored, and whether they form loops. All that is not dynamic counts as
+    // one body.
     void find_loops() {
         Subsystem<N>& s = subsystem;
         parents_.resize(s.ground() + 1);
@@ -457,7 +467,7 @@ class SubsystemLoader {
     Vec<N> origin_{};
     Island island_;
     double mean_overlap_;  // Slops.
-    double kept_share_;    // Of each contact's sinking.
+    double kept_share_;    // The fraction of each contact's overlap that is kept.
     Ordering ordering_;
     struct {
         std::size_t contacts, groups, jacobians;

@@ -1,8 +1,8 @@
 #include "world/subsystems.h"
 
+#include "base/instantiate.h"
 #include "dynamics/forces.h"
 #include "dynamics/integration.h"
-#include "dynamics/workspace.h"
 #include "world/strides.h"
 #include "world/subsystem_loader.h"
 
@@ -31,8 +31,8 @@ void respond_to_leads(const World<N>& world, SubsystemLoader<N>& loader, std::ve
     if (first == s.dynamic_count) return;
     for (Index i = 0; i < s.dynamic_count; ++i) s.step[i] = s.bodies[i].mass * loader.twist_of(i, lead(i));
     direct_kernels(world).respond(s);
-    // Friction's penalty lets a few hundredths through, which would damp a spring on a wheel. Twice leaves
-    // its square.
+    // Friction's penalty lets a few per cent of slip through, which would damp a spring on a wheel. Solving
+    // twice squares that error.
     if (s.contacts.size() > 0) {
         for (Index i = 0; i < s.dynamic_count; ++i) s.step[i] = s.masses[i] * s.step[i];
         direct_kernels(world).respond(s);
@@ -40,8 +40,8 @@ void respond_to_leads(const World<N>& world, SubsystemLoader<N>& loader, std::ve
     for (Index i = 0; i < s.dynamic_count; ++i) responses.push_back(loader.motion_of(i, s.step[i]));
 }
 
-// The step is to end as if the leads had been impulses at its start, so the bodies move ahead by ½ a dt². An
-// impulse would have made most of that way early in the step, where other forces still feel it.
+// The step must end as if the leads had been impulses at its start, so the bodies move ahead by ½ a dt². This
+// is done after the first substep, so that other forces feel the displacement, as they would an impulse's.
 template <int N>
 void lead_positions(const World<N>& world, SubsystemLoader<N>& loader, double dt,
                     const std::vector<Motion<N>>& responses) {
@@ -50,9 +50,9 @@ void lead_positions(const World<N>& world, SubsystemLoader<N>& loader, double dt
     direct_kernels(world).displace(loader.subsystem);
 }
 
-// It also takes back the velocity that came from the constraints' turning under the held force:
-// ½ dt (a_first − a_last), scaled from the first and last substeps to the whole step. A larger change is a
-// contact or a limit that has begun or ceased to hold.
+// Removes the velocity that came from the constraints turning under the constant force: ½ dt (a_first −
+// a_last), scaled from the first and last substeps to the whole step. A large change is left alone, because
+// it means that a contact or a limit has begun or ceased to hold.
 template <int N>
 void lead_velocities(const World<N>& world, SubsystemLoader<N>& loader, const SolverSettings& settings,
                      const std::vector<Motion<N>>& first, const std::vector<Motion<N>>& last) {
@@ -107,22 +107,24 @@ void solve_directly(World<N>& world, const IslandMembers& members, const SolverS
     }
 }
 
-// The sweeps give a subsystem's bodies impulses, which it takes as forces that last for the substep.
+// The iterative solver gives a subsystem's bodies impulses, which it takes as forces that last for the
+// substep.
 //
-// One that only lies in a heap is taken to keep its velocity, but for the changes that they make to those.
-// Only its locks answer the changes, which needs no new factor. Against a contact or a limit that was merely
-// taken to hold, the sweeps would build up an impulse that throws the bodies when it lets go.
+// A subsystem that only lies in a heap is assumed to keep its velocity, apart from changes to those impulses.
+// Only its locks respond to the changes, which needs no new factorisation. Against a contact or a limit that
+// was merely assumed to hold, the iterative solver would build up an impulse that throws the bodies when it
+// lets go.
 //
-// A heap would bob on a carrier whose ropes, motors and supports it did not feel. So each of a carrier's two
-// kicks is solved again after every round, and it takes the changes as impulses in that kick, just as the
-// heap does.
+// A "carrier" is a subsystem that holds the heap up. The heap would bob if it did not feel the carrier's
+// ropes, motors and supports. So each of a carrier's two kicks is solved again after every iteration, and
+// takes the changes as impulses in that kick, just as the heap does.
 template <int N>
 struct CoupledSubsystem<N>::Parts {
     struct Coupling {
-        Double4 acceleration, angular_acceleration;  // Without the sweeps'.
-        Motion<N> written;                           // The velocity of which the subsystem knows.
-        Motion<N> swept;                             // What the sweeps' impulses change it by in a substep.
-        Motion<N> spread;  // Its velocity, when the sweeps' impulses had last been spread through the joints.
+        Double4 acceleration, angular_acceleration;  // Without the iterative solver's.
+        Motion<N> written;                           // The velocity that the subsystem has accounted for.
+        Motion<N> iterated;  // The iterative solver's change to the velocity in a substep.
+        Motion<N> spread;    // The velocity when those impulses were last spread through the joints.
         Index slot;
         Twist<N> change{};  // Since then.
     };
@@ -132,20 +134,20 @@ struct CoupledSubsystem<N>::Parts {
     LargeVector<Coupling> couplings;
     BodyRows<N> rows;
     bool is_carrier;
-    bool is_ready;  // To respond before the move, or for any but a carrier, after it too.
+    bool is_ready;  // It can respond before the move and, unless it is a carrier, after it too.
 
     // Whether it holds the heap up, or against something.
     bool carries() const {
         const Subsystem<N>& s = loader.subsystem;
         Double4 load{}, weight{};
         for (Index i = 0; i < s.dynamic_count; ++i) {
-            load += s.bodies[i].mass.linear() * in_space(couplings[i].swept.linear) / double(s.substep.h);
+            load += s.bodies[i].mass.linear() * in_space(couplings[i].iterated.linear) / double(s.substep.h);
             weight += s.bodies[i].mass.linear() * couplings[i].acceleration;
         }
         return s.joints.size() > 0 && (s.is_anchored || length(load) > tuning::outweighing * length(weight));
     }
 
-    // `change` is what the sweeps' force does in a substep.
+    // `change` is the change in velocity that the iterative solver's force makes in a substep.
     void set_force(Index i, const Motion<N>& change) {
         SubsystemBody<N>& body = loader.subsystem.bodies[i];
         const double h = loader.subsystem.substep.h;
@@ -165,7 +167,7 @@ struct CoupledSubsystem<N>::Parts {
         is_ready = false;
     }
 
-    // Replaces the subsystem's `step` with what becomes of the couplings' changes.
+    // Sets the subsystem's `step` to its locks' response to the couplings' changes.
     void respond_by_locks() {
         Subsystem<N>& s = loader.subsystem;
         if (!std::exchange(is_ready, true)) kernels->factor_locks(s);
@@ -178,7 +180,7 @@ struct CoupledSubsystem<N>::Parts {
         const bool begins = !has_moved && !std::exchange(is_ready, true);
         for (Index i = 0; i < s.dynamic_count; ++i) {
             s.step[i] = couplings[i].change;
-            if (begins) set_force(i, couplings[i].swept);
+            if (begins) set_force(i, couplings[i].iterated);
         }
         kernels->amend_kick(s, begins);
     }
@@ -220,15 +222,16 @@ void CoupledSubsystem<N>::advance() {
     for (Index i = 0; i < p.couplings.size(); ++i) {
         auto& c = p.couplings[i];
         const Motion<N>&now = p.rows.velocity[c.slot], &before = p.rows.unconstrained[c.slot];
-        // The sweeps repeat a change to their impulses in every later substep, half of it after the move.
+        // The iterative solver repeats a change to its impulses in every later substep, half of it after the
+        // move.
         const Motion<N>& after_move = p.rows.second_half[c.slot];
         if (p.is_carrier) {
             c.change = p.loader.twist_of(i, now - after_move - c.spread);
-            p.set_force(i, c.swept + after_move + after_move);
-        } else {  // What they did after the last turn and before this substep is owed once.
-            p.set_force(i, c.swept + (now - c.written));
+            p.set_force(i, c.iterated + after_move + after_move);
+        } else {  // What it did since the last `advance` is applied once, as a correction.
+            p.set_force(i, c.iterated + (now - c.written));
         }
-        c.swept = c.swept + (now - before);
+        c.iterated = c.iterated + (now - before);
     }
     if (p.is_carrier) {
         p.respond_by_kick(false);
@@ -253,7 +256,7 @@ void CoupledSubsystem<N>::respond(bool has_moved) {
     for (Index i = 0; i < s.dynamic_count; ++i) {
         auto& c = p.couplings[i];
         const Motion<N> reaction = p.loader.motion_of(i, s.step[i] - c.change);
-        // All three move alike, so that `advance` does not take the joints' impulses for the sweeps'.
+        // All three change alike, so that `advance` does not mistake the joints' impulses for the contacts'.
         for (Motion<N>* velocity : {&p.rows.velocity[c.slot], &p.rows.unconstrained[c.slot], &c.written})
             *velocity = *velocity + reaction;
         c.spread = p.rows.velocity[c.slot];
@@ -264,7 +267,7 @@ void CoupledSubsystem<N>::respond(bool has_moved) {
 template <int N>
 void CoupledSubsystem<N>::finish(WorkerOutput<N>& output) {
     Parts& p = *parts_;
-    if (p.is_carrier) respond(true);  // To the last sweep, for which no later kick is left.
+    if (p.is_carrier) respond(true);  // To the last iteration, for which no later kick is left.
     Subsystem<N>& subsystem = p.loader.subsystem;
     for (Index i = 0; i < p.couplings.size(); ++i)
         subsystem.velocity[i] +=
@@ -275,8 +278,7 @@ void CoupledSubsystem<N>::finish(WorkerOutput<N>& output) {
     p.loader.store(output);
 }
 
-template void solve_directly(World<2>&, const IslandMembers&, const SolverSettings&, WorkerOutput<2>&);
-template void solve_directly(World<3>&, const IslandMembers&, const SolverSettings&, WorkerOutput<3>&);
+TUMBLE_INSTANTIATE(solve_directly);
 template class CoupledSubsystem<2>;
 template class CoupledSubsystem<3>;
 

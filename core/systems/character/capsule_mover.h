@@ -1,14 +1,12 @@
-// Moves a capsule among the colliders round it, without touching the world.
+// Moves a capsule among the colliders around it, without changing the world.
 //
-// Each nearby convex gives a plane at the capsule's position. A convex lies wholly behind its plane,
-// so any point in front of all the planes can be reached safely. The mover takes the one nearest to
-// where it wants to be, makes the planes anew there, and repeats. That finds corners exactly, and
-// leaves nothing to catch on at a seam.
+// Each nearby convex gives a collision plane at the capsule's position. A convex lies wholly behind its
+// plane, so any point in front of all the planes can be reached safely. The mover goes to the one nearest to
+// its target, recomputes the planes there, and repeats. That finds corners exactly, and never catches on an
+// internal edge.
 #pragma once
 
 #include "dynamics/one_way.h"
-#include "geometry/time_of_impact.h"
-#include "queries/queries.h"
 #include "systems/character/character.h"
 #include "systems/character/ground.h"
 
@@ -19,35 +17,39 @@ class CapsuleMover {
   public:
     using Hit = typename Character<N>::Hit;
 
-    struct Touch {
+    struct CollisionPlane {
         Hit hit;
         double clearance;  // Beyond the skin. m
-        double room;       // The clearance, less any overlap that it need not get out of. m
-        Vec<N> surface;    // The normal of the walkable face that the point is on; else the touch's own.
+        double room;       // The clearance, without any overlap that it need not get out of. m
+        Vec<N> surface;    // The normal of the walkable face that the point is on; else the hit's.
         bool is_walkable, is_on_ledge;
     };
 
-    enum class Way { out, across, level, down };  // `level` is across, without ducking under a roof.
+    // How the planes push back. `out` resolves overlap, `across` is for walking, `level` is the same without
+    // ducking under a roof, and `down` slides along steep planes.
+    enum class Way { out, across, level, down };
 
     Vec<N> position, up{};
-    std::vector<Touch> touches;  // At `position`, within the last reach asked for.
-    std::vector<Hit> hits;       // What has blocked it.
+    std::vector<CollisionPlane> planes;  // At `position`, within the distance last given to `find_planes`.
+    std::vector<Hit> hits;               // What has blocked it.
 
     CapsuleMover(const State<N>& world, const Character<N>& character, const Convex<N>& capsule)
         : world_(world), character_(character), own_(world.collider(character.collider)), capsule_(capsule) {
-        position = center_of(world, character), up = up_in(world);
+        position = center_of(world, character);
+        up = up_in(world);
     }
 
     double feet() const { return dot(position, up) - highest(capsule_, up) - character_.skin; }
     double tolerance() const { return character_.skin / 50; }
 
-    // Collects what lies within `reach` to the sides, and within `reach + height` above and below.
-    void look_around(double reach, double height, Index ignored_body = none) {
+    // Collects what lies within `distance` to the sides, and within `distance + height` above and below.
+    void collect_obstacles(double distance, double height, Index ignored_body = none) {
         obstacles_.clear();
-        measured_reach_ = -1;
+        measured_range_ = -1;
         const Frame<N> here = frame_of(Rotation<N>::identity(), position);
-        Bounds<N> box = bounds_of(capsule_, here).grown(reach + 2 * character_.skin);
-        box.low.y -= height, box.high.y += height;
+        Bounds<N> box = bounds_of(capsule_, here).grown(distance + 2 * character_.skin);
+        box.low.y -= height;
+        box.high.y += height;
         triggers_near_.clear();
         colliders_near(world_, own_, box, [&](Index index, const Collider<N>& other) {
             if (other.is_trigger) return triggers_near_.push_back(index);
@@ -63,7 +65,7 @@ class CapsuleMover {
         });
     }
 
-    // Visits the triggers, of those last collected, that it is in.
+    // Visits those of the collected triggers that the capsule overlaps.
     template <class Visit>
     void triggers_here(Visit visit) const {
         for (Index index : triggers_near_) {
@@ -72,45 +74,52 @@ class CapsuleMover {
                 frame_of(to_local(trigger.pose, Pose<N>{position, Rotation<N>::identity()}));
             bool is_inside = false;
             trigger.shape->pieces_in(bounds_of(capsule_, in_it), [&](const Convex<N>& piece, Index) {
-                is_inside = is_inside || signed_distance<N>(piece, capsule_, in_it, {}, character_.skin).distance < 0;
+                is_inside =
+                    is_inside || signed_distance<N>(piece, capsule_, in_it, {}, character_.skin).distance < 0;
             });
             if (is_inside) visit(index);
         }
     }
 
-    void measure(double reach) {
-        if (reach <= measured_reach_ && length_squared(position - measured_at_) == 0) return;
-        measured_reach_ = reach, measured_at_ = position;
-        touches.clear();
-        const double limit = reach + character_.skin;
+    // Fills `planes` for the obstacles whose clearance is at most `range`.
+    void find_planes(double range) {
+        if (range <= measured_range_ && length_squared(position - measured_at_) == 0) return;
+        measured_range_ = range;
+        measured_at_ = position;
+        planes.clear();
+        const double limit = range + character_.skin;
         for (Obstacle& o : obstacles_) {
             const Vec<N> here = o.frame.unapply(position), moved = here - o.seen_from;
             if (o.seen.distance + dot(o.seen.normal, moved) > limit) continue;  // Still behind its plane.
             if (!o.is_exact || length_squared(moved) > 0) {
-                // Far enough that most of a step's measures can use it.
+                // Far enough that most later calls in this move can reuse the result.
                 const double far = max(limit, capsule_.radius / 4);
-                o.seen = gap_to(o, far), o.seen_from = here, o.is_exact = o.seen.distance <= far;
+                o.seen = distance_to(o, far);
+                o.seen_from = here;
+                o.is_exact = o.seen.distance <= far;
             }
-            if (o.seen.distance <= limit) touches.push_back(touch_of(o, o.seen));
+            if (o.seen.distance <= limit) planes.push_back(plane_of(o, o.seen));
         }
-        for (const Touch& steep : touches) {
+        for (const CollisionPlane& steep : planes) {
             if (steep.is_walkable || steep.is_on_ledge) continue;
-            for (Touch& t : touches) {
-                if ((t.is_walkable || t.is_on_ledge) && buries(steep, t))
-                    t.is_walkable = t.is_on_ledge = false, t.surface = t.hit.normal;
+            for (CollisionPlane& plane : planes) {
+                if ((plane.is_walkable || plane.is_on_ledge) && hides_edge(steep, plane)) {
+                    plane.is_walkable = plane.is_on_ledge = false;
+                    plane.surface = plane.hit.normal;
+                }
             }
         }
     }
 
-    // The touch that it stands on, if any. An edge counts if it is at most a step above `level`.
-    const Touch* support(double level) {
-        measure(character_.skin / 2);
-        const Touch* best = nullptr;
-        for (const Touch& t : touches) {
+    // The plane that it stands on, if any. An edge counts if it is at most a step above `level`.
+    const CollisionPlane* support(double level) {
+        find_planes(character_.skin / 2);
+        const CollisionPlane* best = nullptr;
+        for (const CollisionPlane& plane : planes) {
             const bool is_step =
-                t.is_on_ledge && dot(t.hit.point, up) - level <= character_.step_offset + tolerance();
-            if (t.clearance > character_.skin / 2 || !(t.is_walkable || is_step)) continue;
-            if (!best || dot(t.hit.normal, up) > dot(best->hit.normal, up)) best = &t;
+                plane.is_on_ledge && dot(plane.hit.point, up) - level <= character_.step_offset + tolerance();
+            if (plane.clearance > character_.skin / 2 || !(plane.is_walkable || is_step)) continue;
+            if (!best || dot(plane.hit.normal, up) > dot(best->hit.normal, up)) best = &plane;
         }
         return best;
     }
@@ -120,63 +129,67 @@ class CapsuleMover {
         const Vec<N> target = position + move;
         for (int round = 0; round < 8; ++round) {
             // A walkable slope lifts it, by at most the slope's rise.
-            const double reach = 2 * length(target - position) + character_.skin;
-            measure(reach);
+            const double range = 2 * length(target - position) + character_.skin;
+            find_planes(range);
             Vec<N> step = target - position;
             if (project(step, way) > tolerance() / 10) {
                 // A narrow wedge, such as a roof that comes down to the floor.
                 step = target - position;
                 project(step, way == Way::across ? Way::level : way);
             }
-            step = limited(step * safe_share(step), reach);
+            step = limited(step * safe_share(step), range);
             position += step;
-            const bool was_free =
-                std::all_of(pushes_.begin(), pushes_.end(), [](double push) { return push == 0; });
-            if (was_free) return;
+            if (std::ranges::all_of(corrections_, [](double correction) { return correction == 0; })) return;
             if (length(step) < tolerance() / 100) break;
         }
-        for (std::size_t i = 0; i < pushes_.size(); ++i) {
-            if (pushes_[i] > 1e-9 * character_.skin) hits.push_back(touches[i].hit);
+        for (std::size_t i = 0; i < corrections_.size(); ++i) {
+            if (corrections_[i] > 1e-9 * character_.skin) hits.push_back(planes[i].hit);
         }
     }
 
     bool is_stuck() {
-        measure(0);
-        return std::any_of(touches.begin(), touches.end(),
-                           [&](const Touch& t) { return t.room < -tolerance(); });
+        find_planes(0);
+        return std::ranges::any_of(planes,
+                                   [&](const CollisionPlane& plane) { return plane.room < -tolerance(); });
     }
 
-    // Goes at most `reach` towards the nearest free place. If it is crushed, and there is none, it
-    // stays in what has come into it rather than enter anything else. False if it cannot move.
-    bool get_out(double reach) {
-        measure(reach);
+    // Depenetration: moves at most `range` towards the nearest free place. If it is crushed and there is
+    // none, it stays in what has moved into it, and enters nothing else. Returns false if it cannot move.
+    bool depenetrate(double range) {
+        find_planes(range);
         Vec<N> step{};
         if (project(step, Way::out) > tolerance()) {
-            std::erase_if(touches, [&](const Touch& t) { return t.clearance < -character_.skin; });
-            measured_reach_ = -1;
+            std::erase_if(planes,
+                          [&](const CollisionPlane& plane) { return plane.clearance < -character_.skin; });
+            measured_range_ = -1;
             project(step, Way::down);
             step = step * safe_share(step);
         }
-        position += limited(step, reach);
+        position += limited(step, range);
         return length(step) > tolerance();
     }
 
     // Goes straight along `way`, up or down, until it touches something. Returns the distance left.
     double travel(const Vec<N>& way, double distance) {
-        double reach = capsule_.radius / 16;  // The ground is mostly near, and a short look is cheap.
+        double range = capsule_.radius / 16;  // The ground is usually near, and a short query is cheap.
         for (int round = 0; round < 24 && distance > 0; ++round) {
-            double free = min(distance, reach);
-            measure(free);
-            const Touch* first = nullptr;
-            for (const Touch& t : touches) {
-                const double closing = -dot(t.hit.normal, way);
-                if (closing > 1e-4 && t.clearance < free * closing)
-                    free = max(t.clearance, 0.0) / closing, first = &t;
+            double free = min(distance, range);
+            find_planes(free);
+            const CollisionPlane* first = nullptr;
+            for (const CollisionPlane& plane : planes) {
+                const double closing = -dot(plane.hit.normal, way);
+                if (closing > 1e-4 && plane.clearance < free * closing) {
+                    free = max(plane.clearance, 0.0) / closing;
+                    first = &plane;
+                }
             }
-            if (first && first->clearance < tolerance() / 100) return hits.push_back(first->hit), distance;
+            if (first && first->clearance < tolerance() / 100) {
+                hits.push_back(first->hit);
+                return distance;
+            }
             position += way * free;
             distance -= free;
-            reach = first ? min(reach, max(free, character_.skin)) : 4 * reach;
+            range = first ? min(range, max(free, character_.skin)) : 4 * range;
         }
         return distance;
     }
@@ -186,7 +199,7 @@ class CapsuleMover {
         Convex<N> convex;
         Frame<N> frame, back;
         Index collider, piece;
-        Distance<N> seen{{}, -infinity, {}};  // The last measure, in its own frame.
+        Distance<N> seen{{}, -infinity, {}};  // The last distance query, in its own frame.
         Vec<N> seen_from{};
         bool is_exact = false;
     };
@@ -195,33 +208,33 @@ class CapsuleMover {
         return dot(normal, up) >= max(character_.min_ground_up - 1e-6, 0.05);
     }
 
-    Touch touch_of(const Obstacle& o, const Distance<N>& found) const {
+    CollisionPlane plane_of(const Obstacle& o, const Distance<N>& found) const {
         const Collider<N>& other = world_.collider(o.collider);
         const Vec<N> normal = o.frame.rotate(found.normal), point = o.frame.apply(found.point);
         const double clearance = found.distance - character_.skin;
-        Touch touch{
+        CollisionPlane plane{
             {o.collider, other.id, point, normal}, clearance, clearance, normal, is_level(normal), false};
-        // A dynamic body that leans on it is the solver's to move.
-        if (!touch.is_walkable && clearance < 0 && world_.is_dynamic(other.body))
-            touch.room = min(found.distance + capsule_.radius / 10, 0.0);
-        if (dot(normal, up) <= 0.01) return touch;
+        // If a dynamic body presses into it, the solver moves that body out.
+        if (!plane.is_walkable && clearance < 0 && world_.is_dynamic(other.body))
+            plane.room = min(found.distance + capsule_.radius / 10, 0.0);
+        if (dot(normal, up) <= 0.01) return plane;
         const Vec<N> face =
             o.frame.rotate(top_face_at(o.convex, found.point, o.frame.unrotate(up), tolerance()));
-        touch.is_on_ledge = is_level(face);
-        if (!touch.is_on_ledge) return touch;
-        touch.surface = face;
+        plane.is_on_ledge = is_level(face);
+        if (!plane.is_on_ledge) return plane;
+        plane.surface = face;
         if (character_.is_grounded && dot(face, normal) < 1 - 1e-4) {
-            // The round foot must not ride up an edge that is higher than a step.
+            // The capsule's round end must not ride up an edge that is higher than a step.
             const Hit& ground = character_.ground;
-            touch.is_walkable &=
+            plane.is_walkable &=
                 dot(ground.normal, point - ground.point) <= character_.step_offset + tolerance() ||
                 clearance < -tolerance();
         }
-        return touch;
+        return plane;
     }
 
-    // Whether an edge is only a seam in a wall or a steep slope.
-    bool buries(const Touch& steep, const Touch& edge) const {
+    // Whether an edge is only an internal edge of a wall or a steep slope.
+    bool hides_edge(const CollisionPlane& steep, const CollisionPlane& edge) const {
         const Vec<N> apart = edge.hit.point - steep.hit.point;
         return dot(steep.hit.normal, edge.hit.normal) > 0.9 && dot(apart, up) < -tolerance() &&
                dot(steep.hit.normal, apart) < tolerance();
@@ -229,7 +242,7 @@ class CapsuleMover {
 
     bool lands_on_platform(const Obstacle& o) const {
         const Collider<N>& other = world_.collider(o.collider);
-        const Distance<N> now = gap_to(o, infinity);
+        const Distance<N> now = distance_to(o, infinity);
         const Vec<N> point = o.frame.apply(now.point), normal = o.frame.rotate(now.normal);
         const bool is_left = abs(dot(point - character_.ground.point, up)) < capsule_.radius / 2;
         if (character_.dropping_through && (other.id == character_.dropping_through || is_left)) return false;
@@ -240,44 +253,45 @@ class CapsuleMover {
                         character_.skin / 2);
     }
 
-    // How much of a step keeps it in front of every plane.
+    // The fraction of a displacement that keeps it in front of every plane.
     double safe_share(const Vec<N>& step) const {
         double share = 1;
-        for (const Touch& t : touches) {
-            const double closing = -dot(t.hit.normal, step), free = max(t.clearance, 0.0);
+        for (const CollisionPlane& plane : planes) {
+            const double closing = -dot(plane.hit.normal, step), free = max(plane.clearance, 0.0);
             const double slack =
-                clamp(t.clearance + tolerance() / 10, 0, tolerance() / 10) + tolerance() / 200;
+                clamp(plane.clearance + tolerance() / 10, 0, tolerance() / 10) + tolerance() / 200;
             if (closing > free + slack) share = min(share, free / closing);
         }
         return share;
     }
 
-    Distance<N> gap_to(const Obstacle& o, double limit) const {
+    Distance<N> distance_to(const Obstacle& o, double limit) const {
         Frame<N> capsule_in_it = o.back;
         capsule_in_it.origin = o.frame.unapply(position);
         return signed_distance<N>(o.convex, capsule_, capsule_in_it, o.seen.normal, limit);
     }
 
-    // Changes `step` as little as keeps it in front of every plane. Ground pushes straight up, so
-    // nothing slides on it; what is too steep pushes a walker straight back, so nothing climbs it.
-    // Returns how far it is still behind one.
+    // Changes `step` as little as is needed to stay in front of every plane (projected Gauss-Seidel).
+    // Walkable ground pushes straight up, so nothing slides on it. A steep plane pushes a walker straight
+    // back, so nothing climbs it. Returns the largest remaining penetration.
     double project(Vec<N>& step, Way way) {
-        pushes_.assign(touches.size(), 0);
+        corrections_.assign(planes.size(), 0);
         double error = 0;
-        for (int sweep = 0; sweep < 64; ++sweep) {
+        for (int iteration = 0; iteration < 64; ++iteration) {
             double changed = error = 0;
-            for (std::size_t i = 0; i < touches.size(); ++i) {
-                const Touch& t = touches[i];
-                const Vec<N>& n = t.hit.normal;
+            for (std::size_t i = 0; i < planes.size(); ++i) {
+                const CollisionPlane& plane = planes[i];
+                const Vec<N>& n = plane.hit.normal;
                 const double upward = dot(n, up);
                 const bool is_wall =
                     abs(upward) < 0.9999 && (way == Way::level || (way == Way::across && upward > 0));
-                const Vec<N> direction = t.is_walkable ? up : is_wall ? unit(n - up * upward) : n;
-                const double room = (way == Way::out ? t.room : max(t.clearance, 0.0)) + dot(n, step);
-                const double push = max(pushes_[i] - room / dot(n, direction), 0.0);
-                step += direction * (push - pushes_[i]);
-                changed = max(changed, abs(push - pushes_[i])), error = max(error, -room);
-                pushes_[i] = push;
+                const Vec<N> direction = plane.is_walkable ? up : is_wall ? unit(n - up * upward) : n;
+                const double room = (way == Way::out ? plane.room : max(plane.clearance, 0.0)) + dot(n, step);
+                const double correction = max(corrections_[i] - room / dot(n, direction), 0.0);
+                step += direction * (correction - corrections_[i]);
+                changed = max(changed, abs(correction - corrections_[i]));
+                error = max(error, -room);
+                corrections_[i] = correction;
             }
             if (changed < tolerance() / 1000) break;
         }
@@ -290,8 +304,8 @@ class CapsuleMover {
     const Convex<N>& capsule_;
     std::vector<Obstacle> obstacles_;
     std::vector<Index> triggers_near_;
-    std::vector<double> pushes_;  // By touch.
-    double measured_reach_ = -1;
+    std::vector<double> corrections_;  // By plane.
+    double measured_range_ = -1;
     Vec<N> measured_at_{};
 };
 

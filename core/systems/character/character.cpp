@@ -1,6 +1,5 @@
 #include "systems/character/character.h"
 
-#include "queries/queries.h"
 #include "state/archive.h"
 #include "state/field_visitor.h"
 #include "systems/character/controller.h"
@@ -21,11 +20,14 @@ void CharacterSystem<N>::after_impacts(World<N>& world, double dt) {
 template <int N>
 void CharacterSystem<N>::collider_leaving_body(World<N>& world, Index collider) {
     const Index body = world.collider(collider).body;
-    if (const Character<N>* character = this->find(body); character && character->collider == collider) this->records.erase(body);
+    if (const Character<N>* character = this->find(body); character && character->collider == collider)
+        this->records.erase(body);
 }
 
 template <int N>
-void CharacterSystem<N>::removing_body(World<N>&, Index body) { this->records.erase(body); }
+void CharacterSystem<N>::removing_body(World<N>&, Index body) {
+    this->records.erase(body);
+}
 
 template <int N>
 void CharacterSystem<N>::visit_body(const State<N>& state, Index body, FieldVisitor& visitor) {
@@ -39,50 +41,60 @@ void CharacterSystem<N>::visit_body(const State<N>& state, Index body, FieldVisi
         if (visitor.writes && h.collider >= state.space.colliders.slots()) h.id = 0;
     };
     visitor.settings("character.", character_settings<N>, &c, N);
-        visitor.stored("character.min_ground_up", c.min_ground_up, any_share),
-            visitor.stored("character.walks", c.walks, any_share);
-        visitor.stored("character.desired_velocity", c.desired_velocity, any_place),
-            visitor.stored("character.rise_speed", c.rise_speed, any_place);
-        visitor.stored("character.drift", c.drift, any_place), visitor.stored("character.velocity", c.velocity);
-        visitor.stored("character.settled_position", c.settled_position, any_place);
-        visitor.stored("character.is_grounded", c.is_grounded, any_share),
-            visitor.stored("character.collision_flags", c.flags, {0, 7});
-        visitor.unhashed("character.dropping_through", c.dropping_through, any_id);
-        hit(c.ground);
-        visitor.list("character.hits", c.hits, [&](auto& h) { hit(h); });
-        visitor.list("character.pushes", c.pushes,
-             [&](auto& push) { hit(push.hit), visitor.unhashed("push.distance", push.distance); });
+    visitor.stored("character.min_ground_up", c.min_ground_up, any_share);
+
+    visitor.stored("character.walks", c.walks, any_share);
+    visitor.stored("character.desired_velocity", c.desired_velocity, any_place);
+
+    visitor.stored("character.rise_speed", c.rise_speed, any_place);
+    visitor.stored("character.drift", c.drift, any_place);
+    visitor.stored("character.velocity", c.velocity);
+    visitor.stored("character.settled_position", c.settled_position, any_place);
+    visitor.stored("character.is_grounded", c.is_grounded, any_share);
+
+    visitor.stored("character.collision_flags", c.flags, {0, 7});
+    visitor.unhashed("character.dropping_through", c.dropping_through, any_id);
+    hit(c.ground);
+    visitor.list("character.hits", c.hits, hit);
+    visitor.list("character.pushes", c.pushes, [&](auto& push) {
+        hit(push.hit);
+        visitor.unhashed("push.distance", push.distance);
+    });
 }
 
 template <int N>
 void CharacterSystem<N>::validate(const State<N>& state) const {
-        for (const auto& [body, c] : this->records) {
-            require(state.bodies.has(body) && state.bodies[body].is_kinematic &&
-                        state.space.colliders.has(c.collider) && state.collider(c.collider).body == body &&
-                        are_flags(c.walks, c.is_grounded) && c.flags < 8 && c.skin > 0,
-                    "characters");
-            const auto check = [&](const auto& hit) {
-                require(!hit.id || hit.collider < state.space.colliders.slots(), "characters");
-            };
-            check(c.ground);
-            for (const auto& hit : c.hits) check(hit);
-            for (const auto& push : c.pushes) check(push.hit);
-        }
+    for (const auto& [body, c] : this->records) {
+        require(state.bodies.has(body) && state.bodies[body].is_kinematic &&
+                    state.space.colliders.has(c.collider) && state.collider(c.collider).body == body &&
+                    are_flags(c.walks, c.is_grounded) && c.flags < 8 && c.skin > 0,
+                "characters");
+        const auto check = [&](const auto& hit) {
+            require(!hit.id || hit.collider < state.space.colliders.slots(), "characters");
+        };
+        check(c.ground);
+        for (const auto& hit : c.hits) check(hit);
+        for (const auto& push : c.pushes) check(push.hit);
+    }
 }
 
 template <int N>
 void CharacterSystem<N>::take_shared(const System<N>& built) {
     const auto is_alike = [](const auto& a, const auto& b) {
         const auto key = [](const Character<N>& c) {
-            return std::tuple(c.id, c.collider, c.step_offset, c.skin, c.push_force, c.mass, c.gravity_scale, c.standing_height);
+            return std::tuple(c.id, c.collider, c.step_offset, c.skin, c.push_force, c.mass, c.gravity_scale,
+                              c.standing_height);
         };
         return a.first == b.first && key(a.second) == key(b.second);
     };
-    require(std::ranges::equal(this->records, static_cast<const CharacterSystem&>(built).records, is_alike), "characters");
+    require(std::ranges::equal(this->records, static_cast<const CharacterSystem&>(built).records, is_alike),
+            "characters");
 }
 
 template <int N>
-void CharacterSystem<N>::archive_to(Archive& out) { archive(out, this->records); }
+void CharacterSystem<N>::archive_to(Archive& out) {
+    archive(out, this->records);
+}
 
 template class CharacterSystem<2>;
 template class CharacterSystem<3>;

@@ -1,7 +1,6 @@
-// A character controller's record. Its capsule is the one collider of a kinematic body.
+// A character controller's record, and the system that holds them. Its capsule is the only collider of a
+// kinematic body.
 #pragma once
-
-#include <vector>
 
 #include "systems/record_system.h"
 
@@ -34,30 +33,39 @@ struct Character {
     bool walks = false;  // The step moves it, at `desired_velocity`.
     Vec<N> desired_velocity{};
     double rise_speed = 0;  // m/s
-    Vec<N> drift{};         // The platform's velocity, kept through a jump.
+    Vec<N> drift{};         // The platform's velocity, which it keeps through a jump.
 
     Vec<N> velocity{};          // Over the last step, or the last simple move.
     Vec<N> settled_position{};  // After the last step.
     bool is_grounded = false;
     Hit ground{none, 0, {}, {}};  // The normal is the surface's, also on an edge or a steep slope.
-    Id dropping_through = 0;
-    std::uint8_t flags = 0;
-    std::vector<Hit> hits;  // Of the last move.
+    Id dropping_through = 0;      // The one-way platform that it is falling through.
+    std::uint8_t flags = 0;       // The `touched` bits of the last move.
+    std::vector<Hit> hits;        // Of the last move.
     std::vector<Push> pushes;
 };
 
 template <int N>
 inline constexpr Setting character_settings[] = {
-    setting<&Character<N>::step_offset>({"step_offset", Setting::number, range::not_negative, Setting::nothing, "The highest ledge that it walks onto."}),
-    setting<&Character<N>::skin>({"skin_width", Setting::number, range::size, Setting::nothing, "The gap that it keeps between the capsule and all else."}),
-    setting<&Character<N>::push_force>({"push_force", Setting::number, range::limit, Setting::nothing, "The most with which it pushes a dynamic body; 0 pushes nothing."}),
-    setting<&Character<N>::mass>({"mass", Setting::number, range::not_negative, Setting::nothing, "What it weighs on a dynamic body that it stands on. kg"}),
-    setting<&Character<N>::gravity_scale>({"gravity_scale", Setting::number, range::coordinate, Setting::nothing, "Multiplies the world's gravity."}),
-    setting<&Character<N>::standing_height>({"standing_height", Setting::optional_number, range::size, Setting::nothing, "", false}),
-    setting<&Character<N>::min_ground_up>({"min_ground_up", Setting::number, range::share, Setting::nothing, "", false}),
+    setting<&Character<N>::step_offset>({"step_offset", Setting::number, range::not_negative,
+                                         Setting::nothing, "The highest ledge that it walks onto."}),
+    setting<&Character<N>::skin>({"skin_width", Setting::number, range::size, Setting::nothing,
+                                  "The gap that it keeps between the capsule and all else."}),
+    setting<&Character<N>::push_force>({"push_force", Setting::number, range::limit, Setting::nothing,
+                                        "The most with which it pushes a dynamic body; 0 pushes nothing."}),
+    setting<&Character<N>::mass>({"mass", Setting::number, range::not_negative, Setting::nothing,
+                                  "What it weighs on a dynamic body that it stands on. kg"}),
+    setting<&Character<N>::gravity_scale>({"gravity_scale", Setting::number, range::coordinate,
+                                           Setting::nothing, "Multiplies the world's gravity."}),
+    setting<&Character<N>::standing_height>(
+        {"standing_height", Setting::optional_number, range::size, Setting::nothing, "", false}),
+    setting<&Character<N>::min_ground_up>(
+        {"min_ground_up", Setting::number, range::share, Setting::nothing, "", false}),
     setting<&Character<N>::walks>({"walks", Setting::flag, {}, Setting::nothing, "", false}),
-    setting<&Character<N>::desired_velocity>({"desired_velocity", Setting::vector, range::coordinate, Setting::nothing, "", false}),
-    setting<&Character<N>::rise_speed>({"rise_speed", Setting::number, range::coordinate, Setting::nothing, "The upward speed of its jump or fall.", false}),
+    setting<&Character<N>::desired_velocity>(
+        {"desired_velocity", Setting::vector, range::coordinate, Setting::nothing, "", false}),
+    setting<&Character<N>::rise_speed>({"rise_speed", Setting::number, range::coordinate, Setting::nothing,
+                                        "The upward speed of its jump or fall.", false}),
 };
 
 // Its records are by body.
@@ -77,6 +85,7 @@ class CharacterSystem final : public RecordSystem<N, Character<N>> {
 extern template class CharacterSystem<2>;
 extern template class CharacterSystem<3>;
 
+// The centre of the capsule, in the world.
 template <int N>
 Vec<N> center_of(const State<N>& world, const Character<N>& character) {
     const Collider<N>& own = world.collider(character.collider);

@@ -2,12 +2,10 @@
 
 #include "base/instantiate.h"
 #include "dynamics/bodies.h"
-#include "dynamics/contacts.h"
 #include "dynamics/events.h"
 #include "dynamics/proxies.h"
 #include "dynamics/sleep.h"
 #include "systems/character/capsule_mover.h"
-#include "systems/character/character.h"
 #include "systems/character/ground.h"
 
 namespace tumble {
@@ -24,24 +22,33 @@ class CharacterMove {
         sync(world, world.settings.fixed_delta_time);
     }
 
-    // `carrier` is a platform whose own move this is, and which is therefore not in the way.
+    // `carrier` is the platform that causes this move, if any. It is not treated as an obstacle.
     void move(const Vec<N>& displacement, Index carrier = none) {
         if (!(length(displacement) < 2 * largest_coordinate)) return;  // It has run away, and stays put.
         const Vec<N> up = mover_.up, start = mover_.position;
-        // In short legs, so that what it can climb does not depend on its speed. Past 2,048 radii they
-        // cannot be short, and each would look at the whole scene, so they are few.
+        // The move is split into short legs, so that what it can climb does not depend on its speed. Beyond
+        // 2,048 radii the legs cannot be short, and each would query the whole scene, so there are only a
+        // few.
         const double wanted = length(displacement) / (capsule_.radius / 2);
         const int legs = wanted < 4096 ? int(wanted) + 1 : 32;
         const double rise = dot(displacement, up) / legs;
         const Vec<N> across = displacement / legs - up * rise;
-        if (carrier == none) character_.hits.clear(), character_.flags = 0;
+        if (carrier == none) {
+            character_.hits.clear();
+            character_.flags = 0;
+        }
         if (rise > 0) character_.dropping_through = 0;
         std::set<Index> crossed;
         for (int leg = 0; leg < legs; ++leg) {
-            const double reach = 2 * (length(across) + abs(rise));
-            const auto look = [&] { mover_.look_around(reach, character_.step_offset + reach, carrier); };
+            const double range = 2 * (length(across) + abs(rise));
+            const auto look = [&] {
+                mover_.collect_obstacles(range, character_.step_offset + range, carrier);
+            };
             look();
-            if (leg == 0 && mover_.is_stuck()) get_out(carrier), look();
+            if (leg == 0 && mover_.is_stuck()) {
+                depenetrate(carrier);
+                look();
+            }
             mover_.triggers_here([&](Index trigger) { crossed.insert(trigger); });
             if (carrier != none) {
                 mover_.slide(across + up * rise, Way::down);
@@ -49,15 +56,18 @@ class CharacterMove {
                 take_leg(across, rise);
             }
         }
-        if (!(length(mover_.position) <
-              largest_coordinate)) {  // Or NaN, from a skin that swallows the scene.
+        // This also catches NaN, which a skin as large as the scene can cause.
+        if (!(length(mover_.position) < largest_coordinate)) {
             mover_.position = start;
             return leave_ground(character_);
         }
-        if (carrier == none) report(displacement - up * dot(displacement, up));
+        if (carrier == none) record_hits(displacement - up * dot(displacement, up));
         if (length_squared(mover_.position - start) == 0) return;
         shift_character(world_, character_, mover_.position - start);
-        if (!crossed.empty()) fire(crossed);
+        if (crossed.empty()) return;
+        // The step reports the triggers that it ends in. The others it has passed right through.
+        mover_.triggers_here([&](Index trigger) { crossed.erase(trigger); });
+        for (Index trigger : crossed) report_crossing(world_, trigger, character_.collider);
     }
 
     // One step of walking under gravity.
@@ -77,35 +87,26 @@ class CharacterMove {
 
   private:
     using Way = typename CapsuleMover<N>::Way;
-    using Touch = typename CapsuleMover<N>::Touch;
+    using CollisionPlane = typename CapsuleMover<N>::CollisionPlane;
 
-    // The step reports the triggers that it ends in. These are the ones that it has left again.
-    void fire(std::set<Index>& crossed) {
-        mover_.triggers_here([&](Index trigger) { crossed.erase(trigger); });
-        for (Index trigger : crossed) {
-            const Index contact = find_contact(world_, trigger, character_.collider);
-            if (contact != none && world_.contacts[contact].is_reported) continue;
-            for (Phase phase : {Phase::enter, Phase::exit})
-                add_event(world_, world_.coming_events, trigger, character_.collider, true, phase);
-        }
-    }
-
-    void get_out(Index carrier) {
+    void depenetrate(Index carrier) {
         for (int round = 0; round < 32; ++round) {
-            mover_.look_around(capsule_.radius, 0, carrier);
-            if (!mover_.get_out(capsule_.radius) || !mover_.is_stuck()) return;
+            mover_.collect_obstacles(capsule_.radius, 0, carrier);
+            if (!mover_.depenetrate(capsule_.radius) || !mover_.is_stuck()) return;
         }
     }
 
     // The height that steps are measured from.
     double level() const { return max(character_.is_grounded ? ground_level_ : -infinity, mover_.feet()); }
 
+    // Looks for ground under the capsule, records it, and returns whether there is any.
     bool stand(double from_level) {
-        const Touch* support = mover_.support(from_level);
+        const CollisionPlane* support = mover_.support(from_level);
         leave_ground(character_);
         character_.is_grounded = support != nullptr;
         if (support) {
-            character_.ground = support->hit, character_.ground.normal = support->surface;
+            character_.ground = support->hit;
+            character_.ground.normal = support->surface;
             character_.dropping_through = 0;
             ground_level_ = dot(support->hit.point, mover_.up);
         }
@@ -125,7 +126,8 @@ class CharacterMove {
             const std::size_t known = mover_.hits.size();
             mover_.travel(-up, max(character_.step_offset, 2 * length(across)) + character_.skin);
             if (stand(from_level)) return;
-            mover_.position = before, mover_.hits.resize(known);
+            mover_.position = before;
+            mover_.hits.resize(known);
         }
         if (rise > 0) return leave_ground(character_);
         if (rise == 0) return void(stand(from_level));
@@ -136,13 +138,18 @@ class CharacterMove {
         mover_.slide(-up * left, Way::down);
         if (stand(mover_.feet()) || mover_.hits.size() == known) return;
         character_.ground = mover_.hits.back();
-        // Held between steep slopes, if it sinks far less than on the gentlest one that it slides off.
+        // It is wedged between steep slopes if it sinks far less than it would on the gentlest unwalkable
+        // one.
         const double least_share = max(1 - character_.min_ground_up * character_.min_ground_up, 0.01);
         character_.is_grounded = height - dot(mover_.position, up) < 0.1 * least_share * left;
-        if (character_.is_grounded) character_.ground.normal = up, ground_level_ = mover_.feet();
+        if (character_.is_grounded) {
+            character_.ground.normal = up;
+            ground_level_ = mover_.feet();
+        }
     }
 
-    // If something is in the way, tries again a step higher, and keeps that if it lands on a step.
+    // Walks along `across`. If it is blocked, it tries again a step higher, and keeps that if it lands on a
+    // step.
     void walk(const Vec<N>& across, bool may_step, double from_level) {
         const Vec<N> start = mover_.position, up = mover_.up;
         const auto progress = [&] { return dot(mover_.position - start, unit(across)); };
@@ -156,20 +163,24 @@ class CharacterMove {
         mover_.hits.clear();
         mover_.slide(across, Way::across);
         mover_.travel(-up, lifted + length(across) + character_.skin);
-        const Touch* support = mover_.support(from_level);
+        const CollisionPlane* support = mover_.support(from_level);
         const bool is_low = support && dot(support->hit.point, up) - from_level <=
                                            character_.step_offset + mover_.tolerance();
-        if (!is_low || progress() < plain + enough) mover_.position = blocked, mover_.hits = std::move(hits);
+        if (!is_low || progress() < plain + enough) {
+            mover_.position = blocked;
+            mover_.hits = std::move(hits);
+        }
     }
 
-    void report(const Vec<N>& across) {
+    // Records the move's hits and collision flags, and the pushes that the next step will apply.
+    void record_hits(const Vec<N>& across) {
         if (character_.is_grounded) character_.flags |= touched::below;
         // A body that just keeps pace with it blocks nothing, yet must still be pushed.
-        mover_.measure(character_.skin / 2);
-        for (const Touch& t : mover_.touches) {
-            if (t.clearance < character_.skin / 2 && dot(t.hit.normal, across) < 0 &&
-                world_.is_dynamic(world_.collider(t.hit.collider).body))
-                mover_.hits.push_back(t.hit);
+        mover_.find_planes(character_.skin / 2);
+        for (const CollisionPlane& plane : mover_.planes) {
+            if (plane.clearance < character_.skin / 2 && dot(plane.hit.normal, across) < 0 &&
+                world_.is_dynamic(world_.collider(plane.hit.collider).body))
+                mover_.hits.push_back(plane.hit);
         }
         for (const auto& hit : mover_.hits) {
             const double upward = dot(hit.normal, mover_.up);
@@ -180,12 +191,13 @@ class CharacterMove {
             const auto is_same = [&](const auto& other) {
                 return other.id == hit.id && dot(other.normal, hit.normal) > 0.99;
             };
-            if (std::any_of(character_.hits.begin(), character_.hits.end(), is_same)) continue;
+            if (std::ranges::any_of(character_.hits, is_same)) continue;
             character_.hits.push_back(hit);
             if (is_ground || !world_.is_dynamic(world_.collider(hit.collider).body)) continue;
             double distance = max(-dot(across, unit(hit.normal - mover_.up * upward)), 0.0);
             std::erase_if(character_.pushes, [&](const auto& push) {
-                return push.hit.id == hit.id && (distance += push.distance, true);
+                if (push.hit.id == hit.id) distance += push.distance;
+                return push.hit.id == hit.id;
             });
             character_.pushes.push_back({hit, distance});
         }
@@ -205,9 +217,10 @@ void active_characters(World<N>& world, Visit visit) {
     }
 }
 
-// A force that takes no lead (see dynamics/forces.h), which would move the body out of the character's reach.
+// Adds a force without lead compensation (dynamics/forces.h), which would move the body away from the
+// character.
 template <int N>
-void lean_on(World<N>& world, Index index, const Vec<N>& force, const Vec<N>& point) {
+void add_steady_force(World<N>& world, Index index, const Vec<N>& force, const Vec<N>& point) {
     if (length_squared(force) == 0) return;
     wake(world, index);
     Body<N>& body = world.bodies[index];
@@ -236,7 +249,8 @@ void shift_character(World<N>& world, const Character<N>& character, const Vec<N
 
 template <int N>
 void leave_ground(Character<N>& character) {
-    character.is_grounded = false, character.ground.id = 0;
+    character.is_grounded = false;
+    character.ground.id = 0;
 }
 
 template <int N>
@@ -245,7 +259,9 @@ void place_character(World<N>& world, Index body, Character<N>& character, const
     character.settled_position = position - facing * world.collider(character.collider).local.position;
     teleport(world, body, {character.settled_position, facing});
     leave_ground(character);
-    character.dropping_through = 0, character.rise_speed = 0, character.drift = {};
+    character.dropping_through = 0;
+    character.rise_speed = 0;
+    character.drift = {};
 }
 
 template <int N>
@@ -270,11 +286,11 @@ bool has_room(World<N>& world, const Character<N>& character, const Convex<N>& c
     CapsuleMover<N> mover(world, character, capsule);
     const double growth = highest(capsule, mover.up) - highest(now, mover.up);
     mover.position += mover.up * growth;
-    mover.look_around(0, 0);
-    mover.measure(0);
+    mover.collect_obstacles(0, 0);
+    mover.find_planes(0);
     return (growth <= 0 && capsule.radius <= now.radius) ||
-           std::all_of(mover.touches.begin(), mover.touches.end(),
-                       [&](const auto& t) { return t.clearance > -character.skin; });
+           std::ranges::all_of(mover.planes,
+                               [&](const auto& plane) { return plane.clearance > -character.skin; });
 }
 
 template <int N>
@@ -286,21 +302,22 @@ void move_characters(World<N>& world, double dt) {
             if (!other || !world.is_dynamic(other->body)) continue;
             const Body<N>& body = world.bodies[other->body];
             Vec<N> way = -hit.normal;
-            way.y = 0, way = unit(way);
+            way.y = 0;
+            way = unit(way);
             const Angular<N> lever = cross(hit.point - body.center, way);
             const double mass =
                 inverse_or_zero(1 / body.mass + dot(lever, body.world_inverse_inertia() * lever));
             const double lag = distance / dt - dot(body.velocity_at(hit.point), way);
-            // Friction will take some of the push, and all of a slow one.
-            const double grip = other->material.static_friction * length(world.settings.gravity);
-            const double wanted = distance > 0 ? mass * lag / dt + body.mass * grip : 0;
-            lean_on(world, other->body, way * clamp(wanted, 0, character.push_force), hit.point);
+            // Friction will absorb some of the push, and all of a slow one.
+            const double friction = other->material.static_friction * length(world.settings.gravity);
+            const double wanted = distance > 0 ? mass * lag / dt + body.mass * friction : 0;
+            add_steady_force(world, other->body, way * clamp(wanted, 0, character.push_force), hit.point);
         }
         const Collider<N>* floor = character.is_grounded ? collider_of(world, character.ground) : nullptr;
         if (floor && world.is_dynamic(floor->body)) {
             // A crate could not bear a hundred times its own weight without sinking into the floor.
             const double mass = min(character.mass, 4 * world.bodies[floor->body].mass);
-            lean_on(world, floor->body, world.settings.gravity * mass, character.ground.point);
+            add_steady_force(world, floor->body, world.settings.gravity * mass, character.ground.point);
         }
     });
 }
@@ -316,7 +333,8 @@ void carry_characters(World<N>& world, double dt) {
             const Vec<N> point = character.ground.point;
             Vec<N> shift = floor->pose.rotation * as<double>(floor->surface_velocity) * dt;
             shift += last_shift(world, floor->body, point);
-            character.drift = shift / dt, character.drift.y = 0;
+            character.drift = shift / dt;
+            character.drift.y = 0;
             if (length_squared(shift) > 0) CharacterMove<N>(world, character).move(shift, floor->body);
             character.ground.point += shift;
             if constexpr (N == 3) {
@@ -342,11 +360,15 @@ void carry_characters(World<N>& world, double dt) {
         const Vec<N> from = std::exchange(character.settled_position, body.pose.position);
         character.velocity = (body.pose.position - from) / dt;
         // Kept awake, because a sleeping body is not interpolated.
-        if (length_squared(character.velocity) > 0) body.previous = {from, facing}, body.sleep_timer = 0;
+        if (length_squared(character.velocity) > 0) {
+            body.previous = {from, facing};
+            body.sleep_timer = 0;
+        }
     });
     sync(world, dt);
 }
 
-TUMBLE_INSTANTIATE(shift_character, leave_ground, place_character, move_character, walk_character, collider_of, has_room, move_characters, carry_characters);
+TUMBLE_INSTANTIATE(shift_character, leave_ground, place_character, move_character, walk_character,
+                   collider_of, has_room, move_characters, carry_characters);
 
 }  // namespace tumble

@@ -15,7 +15,7 @@ void leave_ground(Character<N>& character);
 template <int N>
 void place_character(World<N>& world, Index body, Character<N>& character, const Vec<N>& position);
 
-// Goes as far as it can, sliding along what is in the way.
+// Moves as far as it can, sliding along what is in the way.
 template <int N>
 void move_character(World<N>& world, Character<N>& character, const Vec<N>& displacement);
 
@@ -23,6 +23,7 @@ void move_character(World<N>& world, Character<N>& character, const Vec<N>& disp
 template <int N>
 void walk_character(World<N>& world, Character<N>& character, const Vec<N>& velocity);
 
+// The collider that was hit, or null if there was none or it has been removed.
 template <int N>
 const Collider<N>* collider_of(const State<N>& world, const typename Character<N>::Hit& hit);
 
@@ -30,11 +31,11 @@ const Collider<N>* collider_of(const State<N>& world, const typename Character<N
 template <int N>
 bool has_room(World<N>& world, const Character<N>& character, const Convex<N>& capsule);
 
-// Before the solve: walks, and leans on the bodies that it walked into or stands on.
+// Before the solve: each character walks, and pushes on the bodies that it walked into or stands on.
 template <int N>
 void move_characters(World<N>& world, double dt);
 
-// After the solve: rides its platform, and gets out of the way of what has moved into it.
+// After the solve: each character rides its platform, and gets out of whatever has moved into it.
 template <int N>
 void carry_characters(World<N>& world, double dt);
 

@@ -1,17 +1,14 @@
 #include "systems/character/ground.h"
 
 #include "base/instantiate.h"
-#include "dynamics/contacts.h"
 #include "dynamics/one_way.h"
 #include "dynamics/siblings.h"
-#include "queries/queries.h"
-#include "systems/character/character.h"
 
 namespace tumble {
 namespace {
 
-// Whether a collider that is near the top of a one-way platform is only on its way through: it is rising from
-// it, or meets an edge that the next tile covers.
+// Whether a collider near the top of a one-way platform is only passing through: it is rising from it, or
+// touches an internal edge that the next tile covers.
 template <int N>
 bool passes_through(State<N>& world, const Collider<N>& platform, Index piece, const Collider<N>& own,
                     const Distance<N>& nearest, double slop) {
@@ -55,12 +52,13 @@ typename Character<N>::Hit ground_under(State<N>& world, Index body, double dist
                 if (upward < 0.1 || found.distance > distance * upward) return;
                 if (!lands_on(one_way_normal(world, other, own), normal, found.distance, slop)) return;
                 if (other.is_one_way && passes_through(world, other, piece_index, own, found, slop)) return;
-                // On an edge the face tells the slope, unless the body only brushes past it.
+                // On an edge the top face gives the slope, unless the body only brushes past it.
                 const Vec<N> face = top_face_at(piece, found.point, frame.unrotate(up), slop / 50);
                 if (dot(face, found.normal) > 0.5) normal = frame.rotate(face);
                 const double score = dot(normal, up) - 1e-3 * found.distance / distance;
                 if (score < best_score || (score == best_score && other.id > best.id)) return;
-                best_score = score, best = {index, other.id, frame.apply(found.point), normal};
+                best_score = score;
+                best = {index, other.id, frame.apply(found.point), normal};
             };
             piece_pairs<N>(*other.shape, *own.shape, own_in_it, {}, distance, consider);
         });

@@ -1,11 +1,12 @@
 // The ground under a character, or under any body.
 #pragma once
 
+#include "dynamics/contacts.h"
 #include "systems/character/character.h"
 
 namespace tumble {
 
-// +Y; but -Y in a 2D world whose gravity points along +Y, as on a screen.
+// The up direction: +Y, or -Y in a 2D world whose gravity points along +Y, as on a screen.
 template <int N>
 Vec<N> up_in(const State<N>& world) {
     Vec<N> up{};
@@ -20,7 +21,7 @@ Vec<N> top_face_at(const Convex<N>& convex, const Vec<N>& point, const Vec<N>& u
     return highest(convex, face) - dot(face, point) < tolerance ? face : Vec<N>{};
 }
 
-// How far the last step took the point of a body that was at `point`.
+// How far the last step moved the body's material point that began at `point`.
 template <int N>
 Vec<N> last_shift(const State<N>& world, Index index, const Vec<N>& point);
 

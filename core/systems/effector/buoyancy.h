@@ -1,18 +1,18 @@
-// What water does to a body: lift, drag, and the blow of going in.
+// What water does to a body: buoyancy, drag, and slamming as it enters.
 #pragma once
 
-#include <algorithm>
 #include <span>
 
 #include "dynamics/forces.h"
+#include "dynamics/joints.h"
 #include "dynamics/stiff_forces.h"
 #include "geometry/submerged.h"
 #include "systems/effector/effector.h"
 
 namespace tumble {
 
-// Lists the sides of the water that cut `piece` below the surface, in the piece's frame. A curved side counts
-// as its tangent plane. Returns false if the piece is wholly outside.
+// Lists the sides of the water volume that cut `piece` below the surface, in the piece's frame. A curved side
+// counts as its tangent plane. Returns false if the piece is wholly outside.
 template <int N>
 bool find_walls(const Convex<N>& water, const Convex<N>& piece, const Frame<N>& piece_in_water,
                 const HalfSpace<N>& surface, std::vector<HalfSpace<N>>& walls) {
@@ -28,7 +28,8 @@ bool find_walls(const Convex<N>& water, const Convex<N>& piece, const Frame<N>& 
     };
     water.faces(consider);
     const Vec<N> middle = bounds_of(piece, piece_in_water).center();
-    if (water.radius > 0) consider(signed_distance<N>(water, {}, frame_of(Pose<N>{middle}), {}, infinity).normal);
+    if (water.radius > 0)
+        consider(signed_distance<N>(water, {}, frame_of(Pose<N>{middle}), {}, infinity).normal);
     if constexpr (N == 3) {
         const Vec3 outward{middle.x, 0, middle.z};
         if (water.kind == Convex<3>::Kind::cylinder && length_squared(outward) > 0) consider(unit(outward));
@@ -36,25 +37,25 @@ bool find_walls(const Convex<N>& water, const Convex<N>& piece, const Frame<N>& 
     return !is_outside;
 }
 
-// One collider of a body, in one water.
+// The forces on one collider of a body from one volume of water.
 template <int N>
 class Immersion {
   public:
-    // The forces are to be held for `time` seconds, and to stay stable for that long.
+    // The forces will be held constant for `time` seconds, and must be stable for that long.
     Immersion(const World<N>& world, const EffectorSystem<N>& system, const SubmergedPart& part, double time)
         : world_(world),
- system_(system),
+          system_(system),
           collider_index_(part.collider),
           effector_(system.records.at(part.water)),
           water_(world.collider(part.water)),
           collider_(world.collider(part.collider)),
           body_(world.bodies[collider_.body]),
           time_(time),
-          weight_(length(world.settings.gravity)),
+          gravity_(length(world.settings.gravity)),
           density_(effector_.strength * world.space.per_volume()),
           up_(-unit(world.settings.gravity)),
           level_(effector_.level) {
-        if (weight_ == 0) up_.y = 1;
+        if (gravity_ == 0) up_.y = 1;
         if (level_ < infinity) return;
         level_ = -infinity;
         water_.shape->pieces_in(water_.shape->core, [&](const Convex<N>& piece, Index) {
@@ -62,20 +63,22 @@ class Immersion {
         });
     }
 
-    // How fast the body would bob at most, with only its bottom wet. rad/s
+    // The highest frequency at which the body could bob, which is with only its bottom wet. rad/s
     double frequency() const {
-        return sqrt(weight_ * density_ * body_.volume * inverse_or_zero(2 * body_.mass * body_.inner_radius));
+        return sqrt(gravity_ * density_ * body_.volume *
+                    inverse_or_zero(2 * body_.mass * body_.inner_radius));
     }
 
-    // Adds the forces for the time that begins at `start`. Lift and drag are those of `now`.
+    // Adds the forces for the interval that begins at `start`. Buoyancy and drag are evaluated at `now`.
     void add_to(BodyForces<N>& forces, const BodyState<N>& start, const BodyState<N>& now) const {
-        // Where the time is too long for its bobbing, it floats deeper.
-        const double turn = frequency() * time_, lift = density_ * weight_ / max(turn * turn, 1.0);
+        // If the interval is too long for its bobbing, buoyancy is reduced to stay stable, and it floats
+        // deeper.
+        const double turn = frequency() * time_, lift = density_ * gravity_ / max(turn * turn, 1.0);
         wet_parts(now, [&](double wet, const Vec<N>& arm) {
             forces.acceleration += up_ * (lift * wet) * as<double>(body_.inverse_mass);
             forces.torque += cross(arm, up_ * (lift * wet));
             drag(forces, now, arm, wet * inverse_or_zero(double(body_.volume)));
-            if (is_moored()) {
+            if (has_anchored_joint(world_, collider_.body)) {
                 resist_current(forces, now, arm, wet);
             } else {
                 resist_rise(forces, now, arm, wet);
@@ -88,7 +91,7 @@ class Immersion {
   private:
     using Region = std::vector<HalfSpace<N>>;  // Its walls.
 
-    // In the frame of what is at `pose`.
+    // The water's surface, in the frame of `pose`.
     HalfSpace<N> surface_from(const Pose<N>& pose) const {
         return {inverse(pose.rotation) * up_, level_ + dot(up_, water_.pose.position - pose.position)};
     }
@@ -104,7 +107,7 @@ class Immersion {
         });
     }
 
-    // Where waters of one density overlap there is still only one, which is the newest.
+    // The regions of newer volumes of the same density. Where such volumes overlap, only the newest acts.
     std::vector<Region> newer_regions(const Convex<N>& piece, const Pose<N>& pose) const {
         std::vector<Region> found;
         for (const SubmergedPart& part : system_.submerged_parts(collider_.body)) {
@@ -150,8 +153,8 @@ class Immersion {
         });
     }
 
-    // The body's mass over that which a push along `way` meets at `arm`.
-    double ease(const BodyState<N>& now, const Vec<N>& arm, const Vec<N>& way) const {
+    // The body's mass divided by its effective mass along `way` at `arm`.
+    double mass_ratio(const BodyState<N>& now, const Vec<N>& arm, const Vec<N>& way) const {
         const Angular<N> lever = cross(arm, way);
         return 1 + body_.mass *
                        dot(lever, turned_tensor(now.rotation, as<double>(body_.inverse_inertia)) * lever);
@@ -162,59 +165,54 @@ class Immersion {
         forces.torque += cross(arm, acceleration * body_.mass);
     }
 
-    // Drags the wet `share` of the body towards the flow. It takes at most the whole difference away.
+    // Drags the wet `share` of the body towards the flow's velocity, but never past it.
     void drag(BodyForces<N>& forces, const BodyState<N>& now, const Vec<N>& arm, double share) const {
         const double linear = min(effector_.drag, 1 / time_),
                      angular = min(effector_.angular_drag, 1 / time_);
-        double orbit = 0;  // The share of its spin's inertia that comes from where the part is.
+        double orbit = 0;  // The fraction of its rotational inertia that is due to the part's offset.
         if (body_.mass < infinity) {
             const Vec<N> current = effector_.vector - now.velocity - cross(now.angular_velocity, arm);
             accelerate(forces, arm,
-                       current * min(linear * share, 1 / (ease(now, arm, unit(current)) * time_)));
-            orbit = min(ease(now, arm, unit(cross(now.angular_velocity, arm))) - 1, 1.0);
+                       current * min(linear * share, 1 / (mass_ratio(now, arm, unit(current)) * time_)));
+            orbit = min(mass_ratio(now, arm, unit(cross(now.angular_velocity, arm))) - 1, 1.0);
         }
-        // The drag at its arm has already slowed that share, and a water wheel would be braked twice.
-        forces.angular_acceleration -= now.angular_velocity * ((angular - min(linear, angular) * orbit) * share);
+        // Linear drag at the arm has already slowed that fraction, and a water wheel would be braked twice.
+        forces.angular_acceleration -=
+            now.angular_velocity * ((angular - min(linear, angular) * orbit) * share);
     }
 
-    // Drag goes by the body's mass, and so hardly slows a light one that is let go under water. The water
-    // that it displaces beyond that mass resists with the square of its speed.
+    // Linear drag is proportional to the body's mass, so it hardly slows a light body that is released under
+    // water. This adds quadratic drag for the water that it displaces beyond its own mass.
     void resist_rise(BodyForces<N>& forces, const BodyState<N>& now, const Vec<N>& arm, double volume) const {
         const double rising = dot(now.velocity + cross(now.angular_velocity, arm) - effector_.vector, up_);
         const double excess = density_ * volume / body_.mass - 1;
         if (rising <= 0 || excess <= 0) return;
         const double rate = added_share() * excess * rising / (2 * body_.inner_radius);  // 1/s
-        // It resists the speed at the end of the time, so that the steady rise does not depend on that.
+        // It is implicit in the speed, so that the terminal speed does not depend on the interval.
         const double gained = dot(forces.acceleration + gravity_on(world_, body_), up_) * time_;
-        accelerate(forces, arm,
-                   up_ * (-max(rising + gained, 0.0) * rate / (1 + rate * ease(now, arm, up_) * time_)));
+        accelerate(
+            forces, arm,
+            up_ * (-max(rising + gained, 0.0) * rate / (1 + rate * mass_ratio(now, arm, up_) * time_)));
     }
 
-    // Whether a joint ties it to something that is not dynamic.
-    bool is_moored() const {
-        bool is_tied = false;
-        world_.joints_of(collider_.body, [&](Index joint) {
-            is_tied |= !world_.joints[joint].is_dynamic[0] || !world_.joints[joint].is_dynamic[1];
-        });
-        return is_tied;
-    }
-
-    // What is held need not displace its own mass, so that tells nothing of its drag. A light paddle feels
-    // the pressure of the current, ½ ρ A u², for what the water is denser than it.
+    // A moored body need not displace its own mass, so its mass says nothing about its drag. A light paddle
+    // feels the pressure of the current, ½ ρ A u², where ρ is the water's density less its own.
     void resist_current(BodyForces<N>& forces, const BodyState<N>& now, const Vec<N>& arm,
                         double volume) const {
-        const Vec<N> current = effector_.vector - now.velocity - cross(now.angular_velocity, arm), way = unit(current);
+        const Vec<N> current = effector_.vector - now.velocity - cross(now.angular_velocity, arm);
+        const Vec<N> way = unit(current);
         const double per_volume = inverse_or_zero(double(body_.volume));
         const double excess = max(density_ / body_.mass - per_volume, 0.0);  // 1/m³
         const double area = drag_area(world_, body_, way) * volume * per_volume;
         const double rate = added_share() * excess * area * length(current);  // 1/s
-        if (rate > 0) accelerate(forces, arm, current * (rate / (1 + rate * ease(now, arm, way) * time_)));
+        if (rate > 0)
+            accelerate(forces, arm, current * (rate / (1 + rate * mass_ratio(now, arm, way) * time_)));
     }
 
     double added_share() const { return min(effector_.drag * tuning::slam_time, tuning::slam_share); }
 
-    // What goes in must bring the water that it pushes aside up to its own speed (von Kármán, 1929). Without
-    // that, a light thing would bounce off the surface for ever.
+    // Slamming: a body that enters must bring the water that it pushes aside, the added mass, up to its own
+    // speed (von Kármán, 1929). Without that, a light body would bounce off the surface for ever.
     void slam(BodyForces<N>& forces, const BodyState<N>& now) const {
         BodyState<N> later = now.after(time_);
         later.center = now.center + up_ * (dot(now.velocity - effector_.vector, up_) * time_);
@@ -230,9 +228,9 @@ class Immersion {
         wet_parts(now, [&](double wet, const Vec<N>&) { volume -= wet; });
         const double added = density_ * max(volume, 0.0) * added_share();
         // It keeps exp(−x) of its speed, in however many steps it goes in.
-        const double own_ease = ease(now, arm, up_), x = added * own_ease / body_.mass;
+        const double ratio = mass_ratio(now, arm, up_), x = added * ratio / body_.mass;
         const double lost = 1 - 1 / (1 + x * (1 + x / 2 * (1 + x / 3)));
-        accelerate(forces, arm, up_ * (sinking * lost / (own_ease * time_)));
+        accelerate(forces, arm, up_ * (sinking * lost / (ratio * time_)));
     }
 
     const World<N>& world_;
@@ -241,7 +239,7 @@ class Immersion {
     const Effector<N>& effector_;
     const Collider<N>&water_, &collider_;
     const Body<N>& body_;
-    double time_, weight_, density_;
+    double time_, gravity_, density_;
     Vec<N> up_;
     double level_;  // Of the surface, above the water's origin.
 };

@@ -1,11 +1,9 @@
-// Force zones and water. They push awake bodies, and only a stream keeps them awake.
 #include "systems/effector/effector.h"
 
 #include "dynamics/contacts.h"
 #include "dynamics/margins.h"
 #include "dynamics/sleep.h"
 #include "dynamics/sleep_timer.h"
-#include "dynamics/stiff_forces.h"
 #include "dynamics/triggers.h"
 #include "dynamics/workspace.h"
 #include "state/archive.h"
@@ -18,23 +16,23 @@ namespace {
 template <int N>
 void apply_zone(const Effector<N>& effector, const Collider<N>& zone, Body<N>& body, double metre,
                 double dt) {
-    Vec<N> push = zone.pose.rotation * effector.vector;
+    Vec<N> force = zone.pose.rotation * effector.vector;
     if (effector.kind == Effector<N>::Kind::point) {
         const Vec<N> away = body.center - zone.pose.position;
-        // Within its own radius a body is no longer a point, and the push stops growing.
+        // Within its own radius a body is no longer a point, and the force stops growing.
         const double distance = max(length(away), max(double(body.extent), 1e-3 * metre)) / metre;
-        push = unit(away) * effector.strength;
-        for (int i = 0; i < effector.falloff; ++i) push = push / distance;
+        force = unit(away) * effector.strength;
+        for (int i = 0; i < effector.falloff; ++i) force = force / distance;
     }
-    (effector.ignores_mass ? body.acceleration : body.force) += as<float>(push);
+    (effector.ignores_mass ? body.acceleration : body.force) += as<float>(force);
     body.steady_acceleration -= as<float>(body.velocity * min(effector.drag, 1 / dt));
     body.angular_acceleration -= as<float>(body.angular_velocity * min(effector.angular_drag, 1 / dt));
 }
 
 }  // namespace
 
-// Holds the water's forces for the whole step. They are those of its middle; those of its start would pump up
-// the bobbing.
+// Applies the water's forces as constants for the whole step. They are evaluated at its midpoint, because
+// those of its start would pump energy into the bobbing.
 template <int N>
 void EffectorSystem<N>::hold_water(World<N>& world, const SubmergedPart& part, double dt) const {
     Body<N>& body = world.bodies[part.body];
@@ -60,9 +58,9 @@ void EffectorSystem<N>::find_submerged_parts(World<N>& world, Index water, doubl
         const Body<N>& body = world.bodies[other.body];
         if (body.has_target) return;  // No force acts on it in this step.
         const Bounds<N> path = other.shape->bounds(frame_of(other.pose)).swept(body.velocity * dt);
-        if (path.grown(spin_reach(body, dt) + tuning::contact_margin * metre).overlaps(box) &&
+        if (path.grown(rotation_margin(body, dt) + tuning::contact_margin * metre).overlaps(box) &&
             may_meet(world, zone, other))
-            floats_.push_back({other.body, index, water});
+            submerged_.push_back({other.body, index, water});
     });
 }
 
@@ -72,8 +70,8 @@ void EffectorSystem<N>::apply_zones(World<N>& world, double dt) const {
     for (Index index : world.overlaps) {
         for (int side = 0; side < 2; ++side) {
             const Index own = world.contacts[index].sides[side].collider;
-            const Collider<N>&zone = world.collider(own),
-                  &other = world.collider(world.contacts[index].sides[1 - side].collider);
+            const Collider<N>& zone = world.collider(own);
+            const Collider<N>& other = world.collider(world.contacts[index].sides[1 - side].collider);
             if (!zone.has_effector || !zone.is_trigger || other.is_trigger || !world.is_dynamic(other.body))
                 continue;
             if (world.graph.is_awake(zone.body)) wake(world, other.body);
@@ -97,41 +95,46 @@ void EffectorSystem<N>::apply_forces(World<N>& world, TaskGroup& tasks, double d
     if (this->records.empty()) return;
     update_triggers(world, tasks);
     apply_zones(world, dt);
-    floats_.clear();
+    submerged_.clear();
     for (const auto& [water, effector] : this->records) {
         if (effector.kind == Effector<N>::Kind::buoyancy) find_submerged_parts(world, water, dt);
     }
-    std::ranges::sort(floats_);
-    // One that bobs too fast for forces that are found once a step is left to the direct solver's strides.
+    std::ranges::sort(submerged_);
+    // A body that bobs too fast for constant forces is left to the direct solver's strides.
     const auto is_slow = [&](const SubmergedPart& part) {
         return Immersion<N>(world, *this, part, dt).frequency() * dt <= tuning::bobbing_turn;
     };
-    for (const SubmergedPart& part : floats_) {
+    for (const SubmergedPart& part : submerged_) {
         if (is_slow(part)) hold_water(world, part, dt);
     }
-    std::erase_if(floats_, is_slow);
-    if (!floats_.empty()) world.workspace->stiff_forces = this;
+    std::erase_if(submerged_, is_slow);
+    if (!submerged_.empty()) world.workspace->stiff_forces = this;
 }
 
 template <int N>
 std::span<const SubmergedPart> EffectorSystem<N>::submerged_parts(Index body) const {
-    return std::ranges::equal_range(floats_, body, {}, &SubmergedPart::body);
+    return std::ranges::equal_range(submerged_, body, {}, &SubmergedPart::body);
 }
 
 template <int N>
-bool EffectorSystem<N>::acts_on(Index body) const { return !submerged_parts(body).empty(); }
+bool EffectorSystem<N>::acts_on(Index body) const {
+    return !submerged_parts(body).empty();
+}
 
 template <int N>
 double EffectorSystem<N>::frequency(const World<N>& world, Index body) const {
     double fastest = 0;
-    for (const SubmergedPart& part : submerged_parts(body)) fastest = max(fastest, Immersion<N>(world, *this, part, 1).frequency());
+    for (const SubmergedPart& part : submerged_parts(body))
+        fastest = max(fastest, Immersion<N>(world, *this, part, 1).frequency());
     return fastest;
 }
 
 template <int N>
-BodyForces<N> EffectorSystem<N>::at(const World<N>& world, Index body, const BodyState<N>& now, double time) const {
+BodyForces<N> EffectorSystem<N>::at(const World<N>& world, Index body, const BodyState<N>& now,
+                                    double time) const {
     BodyForces<N> forces;
-    for (const SubmergedPart& part : submerged_parts(body)) Immersion<N>(world, *this, part, time).add_to(forces, now, now);
+    for (const SubmergedPart& part : submerged_parts(body))
+        Immersion<N>(world, *this, part, time).add_to(forces, now, now);
     return forces;
 }
 
@@ -141,15 +144,18 @@ void EffectorSystem<N>::hold(World<N>& world, Index body, double dt) const {
 }
 
 template <int N>
-void EffectorSystem<N>::removing_collider(World<N>&, Index collider) { this->records.erase(collider); }
+void EffectorSystem<N>::removing_collider(World<N>&, Index collider) {
+    this->records.erase(collider);
+}
 
 template <int N>
 void EffectorSystem<N>::visit_collider(const State<N>& state, Index collider, FieldVisitor& visitor) {
     if (!state.collider(collider).has_effector) return;
     const Effector<N>& e = this->records.at(collider);
     visitor.described("collider.effector", e.vector);
-    visitor.described("collider.effector", std::array{double(int(e.kind)), e.strength, double(e.falloff),
-                                              double(e.ignores_mass), e.drag, e.angular_drag, e.level});
+    visitor.described("collider.effector",
+                      std::array{double(int(e.kind)), e.strength, double(e.falloff), double(e.ignores_mass),
+                                 e.drag, e.angular_drag, e.level});
 }
 
 template <int N>
@@ -158,12 +164,15 @@ void EffectorSystem<N>::validate(const State<N>& state) const {
         require(state.collider(c).has_effector == this->records.contains(c), "effectors");
     for (const auto& [collider, e] : this->records) {
         require(state.space.colliders.has(collider) && unsigned(e.kind) < 3 && unsigned(e.falloff) < 3 &&
-                    are_flags(e.ignores_mass), "effectors");
+                    are_flags(e.ignores_mass),
+                "effectors");
     }
 }
 
 template <int N>
-void EffectorSystem<N>::archive_to(Archive& out) { archive(out, this->records); }
+void EffectorSystem<N>::archive_to(Archive& out) {
+    archive(out, this->records);
+}
 
 template class EffectorSystem<2>;
 template class EffectorSystem<3>;

@@ -1,4 +1,5 @@
-// What a trigger does to the dynamic bodies in it.
+// Effectors: triggers that act on the dynamic bodies in them, as force zones or as water. They push only
+// awake bodies, and only a stream keeps bodies awake.
 #pragma once
 
 #include <compare>
@@ -15,8 +16,8 @@ struct Effector {
 
     Kind kind = Kind::area;
     Vec<N> vector{};      // An area's force in the trigger's frame, or the water's flow in the world's.
-    double strength = 0;  // A point's push at 1 m, or the water's density.
-    int falloff = 0;      // The power of the distance that a point's push is divided by.
+    double strength = 0;  // A point effector's force at 1 m, or the water's density.
+    int falloff = 0;      // The power of the distance that a point effector's force is divided by.
     bool ignores_mass = false;
     double drag = 0, angular_drag = 0;  // 1/s
     double level = infinity;            // Of the water above the trigger's origin; infinite for its top.
@@ -51,7 +52,8 @@ class EffectorSystem final : public RecordSystem<N, Effector<N>>, public StiffFo
     void find_submerged_parts(World<N>& world, Index water, double dt);
     void hold_water(World<N>& world, const SubmergedPart& part, double dt) const;
 
-    std::vector<SubmergedPart> floats_;  // Within a step, in order. Once the forces are applied, only those that bob fast.
+    // Sorted, and valid within a step. Once the forces are applied, only the parts that bob fast remain.
+    std::vector<SubmergedPart> submerged_;
 };
 
 extern template class EffectorSystem<2>;

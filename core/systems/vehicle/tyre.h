@@ -7,11 +7,12 @@
 namespace tumble {
 
 // Sets the wheel's slips and grip, from its velocity over the ground.
-inline void feel_ground(Wheel& wheel, const Vec3& velocity, const Material& material) {
+inline void update_slip(Wheel& wheel, const Vec3& velocity, const Material& material) {
     const WheelSettings& s = wheel.settings;
     wheel.road_speed = dot(velocity, wheel.forward);
     // Slip means nothing at a crawl: below 1 m/s grip does not fade, and the tyre only stiffens.
-    const double rolling = wheel.angular_velocity * s.radius, speed = max(max(abs(wheel.road_speed), abs(rolling)), 1.0);
+    const double rolling = wheel.angular_velocity * s.radius;
+    const double speed = max(max(abs(wheel.road_speed), abs(rolling)), 1.0);
     wheel.slip_along = (rolling - wheel.road_speed) / speed;
     wheel.slip_across = -dot(velocity, cross(wheel.normal, wheel.forward)) / speed;
     const auto friction = [&](double slip, const SlipCurve& curve) {
@@ -24,8 +25,8 @@ inline void feel_ground(Wheel& wheel, const Vec3& velocity, const Material& mate
                  s.friction * max(wheel.load, 0.0);
 }
 
-// The torque towards `way` (±1) that takes the tyre to the peak of its slip curve in one step.
-// Cornering has first call on the grip, but `least` of it is always there to use.
+// The torque in the direction `way` (±1) that takes the tyre to the peak of its slip curve in one step.
+// Cornering uses the grip first, but the fraction `least` of it is always available.
 inline double torque_to_peak(const Wheel& wheel, double way, double grip, double least,
                              double inertia_per_dt) {
     const WheelSettings& s = wheel.settings;
@@ -37,8 +38,8 @@ inline double torque_to_peak(const Wheel& wheel, double way, double grip, double
     return max(gap * inertia_per_dt + share * grip * s.radius, 0.0);
 }
 
-// The traction that slows this wheel's spin: wheels that are locked together bear theirs together.
-inline double traction_borne(const Vehicle& v, const Wheel& wheel, const Drive& drive) {
+// The traction that slows this wheel's spin. Wheels that are locked together share theirs.
+inline double shared_traction(const Vehicle& v, const Wheel& wheel, const Drive& drive) {
     const WheelSettings& s = wheel.settings;
     const auto mean = [&](auto belongs) {
         const auto slowing = [&](const Wheel& w) {
@@ -61,7 +62,7 @@ inline double drive_torque(const Vehicle& v, const Wheel& wheel, const Drive& dr
     if (torque == 0) return 0;
     // The rev limiter.
     const double room = drive.top_spin - way * (wheel.angular_velocity - skid_spin(v, wheel));
-    double most = max(room * inertia_per_dt + way * traction_borne(v, wheel, drive) * s.radius, 0.0);
+    double most = max(room * inertia_per_dt + way * shared_traction(v, wheel, drive) * s.radius, 0.0);
     if (v.drivetrain.has_traction_control && wheel.is_grounded && !is_track(s)) {
         // What it cannot use itself, a locking differential passes to the other wheels.
         double passed = 0;
@@ -75,7 +76,8 @@ inline double drive_torque(const Vehicle& v, const Wheel& wheel, const Drive& dr
     return limited(torque, most);
 }
 
-inline void spin_up(const Vehicle& v, Wheel& wheel, const Drive& drive, double dt) {
+// Sums the torques on the wheel, and sets the terms from which `spin_under` finds its spin after the step.
+inline void apply_wheel_torques(const Vehicle& v, Wheel& wheel, const Drive& drive, double dt) {
     const WheelSettings& s = wheel.settings;
     const double inertia_per_dt = inertia_of(wheel, drive) / dt, way = wheel.road_speed < 0 ? -1 : 1;
     double pedal = v.brake * s.brake_torque;
@@ -83,43 +85,45 @@ inline void spin_up(const Vehicle& v, Wheel& wheel, const Drive& drive, double d
         pedal =
             min(pedal, torque_to_peak(wheel, -way, wheel.grip, wheel.steer == 0 ? 0.3 : 0.7, inertia_per_dt));
     const double applied = pedal + v.handbrake * s.handbrake_torque + wheel.own_brake;
-    double held_back = applied + drive.drag * s.drive_share + s.spin_drag * abs(wheel.angular_velocity) +
-                       s.rolling_resistance * max(wheel.load, 0.0) * s.radius +
-                       (wheel.is_grounded ? 0 : 0.2 * s.inertia * (abs(wheel.angular_velocity) + 1));
-    double torque = wheel.own_motor + (wheel.traction - traction_borne(v, wheel, drive)) * s.radius;
+    double resistance = applied + drive.drag * s.drive_share + s.spin_drag * abs(wheel.angular_velocity) +
+                        s.rolling_resistance * max(wheel.load, 0.0) * s.radius +
+                        (wheel.is_grounded ? 0 : 0.2 * s.inertia * (abs(wheel.angular_velocity) + 1));
+    double torque = wheel.own_motor + (wheel.traction - shared_traction(v, wheel, drive)) * s.radius;
     wheel.held_spin = skid_spin(v, wheel);
     if (!v.drivetrain.is_governed) {
         torque += drive_torque(v, wheel, drive, inertia_per_dt);
     } else if (applied == 0 && drive.governed_spin != 0 && s.drive_share > 0) {
-        // A governor is a brake about the speed that is asked for.
+        // A governor acts as a brake towards the speed that is asked for.
         wheel.held_spin += drive.governed_spin;
         if (s.skid_steer == 0)
             wheel.held_spin += wheel.road_speed / s.radius - drive.road_spin;  // A differential.
-        torque -= drive.governed_spin < 0 ? -held_back : held_back;
-        held_back = drive.torque * s.drive_share;
+        torque -= drive.governed_spin < 0 ? -resistance : resistance;
+        resistance = drive.torque * s.drive_share;
     } else {
-        held_back += drive.torque * s.drive_share;
+        resistance += drive.torque * s.drive_share;
     }
     wheel.free_spin = wheel.angular_velocity + torque / inertia_per_dt;
-    wheel.spin_per_force = s.radius / inertia_per_dt, wheel.spin_held_back = held_back / inertia_per_dt;
+    wheel.spin_per_force = s.radius / inertia_per_dt;
+    wheel.spin_held_back = resistance / inertia_per_dt;
 }
 
-// How far from `held_spin` it would end the step under this traction, without its brakes.
+// How far from `held_spin` the wheel would end the step under this traction, without its brakes.
 inline double spin_to_hold(const Wheel& wheel, double traction) {
     return wheel.free_spin - wheel.spin_per_force * traction - wheel.held_spin;
 }
 
+// The wheel's spin at the end of the step, under this traction in newtons.
 inline double spin_under(const Wheel& wheel, double traction) {
     const double excess = spin_to_hold(wheel, traction);
     return wheel.held_spin + (excess - limited(excess, wheel.spin_held_back));
 }
 
-// The spin that the solver should expect each newton of extra traction to cost.
-inline double spin_give(const Wheel& wheel) {
+// The spin that the solver should expect the wheel to lose for each newton of extra traction.
+inline double spin_compliance(const Wheel& wheel) {
     if (abs(spin_to_hold(wheel, wheel.traction)) >= wheel.spin_held_back) return wheel.spin_per_force;
-    // A brake that is weaker than the tyre must not be taken as rigid, or it would be overrun by far.
+    // A brake that is weaker than the tyre must not be treated as rigid, or its torque would be far exceeded.
     const double hold = wheel.spin_held_back / wheel.spin_per_force;  // N
-    constexpr double speed = 0.1;  // m/s at which all of that is called on.
+    constexpr double speed = 0.1;  // The slip speed at which all of that force is used. m/s
     return hold > wheel.grip ? 0 : min(wheel.spin_per_force, speed / (hold * wheel.settings.radius));
 }
 

@@ -1,8 +1,6 @@
-// A vehicle's record: wheels on one body, and what drives them. Speeds of rotation are rad/s.
+// A vehicle's record, which is the wheels on one body and what drives them, and the system that holds them.
+// As in vehicle dynamics, a wheel's "spin" is its angular velocity about its axle, in rad/s.
 #pragma once
-
-#include <memory>
-#include <vector>
 
 #include "systems/record_system.h"
 
@@ -29,22 +27,24 @@ struct WheelSettings {
     double slack = 0.3;       // The length at which the spring stops pushing; it may be past `travel`.
     double spin_drag = 0;     // N·m·s
     double force_height = 0;  // Of the tyre's forces above the ground. m
-    ShapePtr<3> probe;        // Cast to find the ground; without one, a ray is.
+    ShapePtr<3> probe;        // The shape that is cast to find the ground; if null, a ray is cast.
 };
 
 struct Wheel {
     WheelSettings settings;
     double own_motor = 0, own_brake = 0, own_steer = 0;  // Added to what the vehicle gives it. N·m, rad
 
-    double angular_velocity = 0, roll = 0, steer = 0;  // Positive spin rolls forward; positive steer is to the right.
-    double length = 0;                     // Of the suspension.
-    Id ground = 0;                         // The collider under it; 0 in the air.
+    // Positive spin rolls forward, and positive steer is to the right.
+    double angular_velocity = 0, roll = 0, steer = 0;
+    double length = 0;  // Of the suspension.
+    Id ground = 0;      // The collider under it; 0 in the air.
     bool is_grounded = false;
     Vec3 point{}, normal{}, forward{};
     double load = 0, traction = 0, side_force = 0, slip_along = 0, slip_across = 0;
-    double road_speed = 0, grip = 0;  // Forwards over the ground; the most force that the tyre can give.
+    double road_speed = 0;  // Forwards over the ground. m/s
+    double grip = 0;        // The most force that the tyre can give. N
 
-    Index joint = none;  // Ties it to the ground while it touches.
+    Index joint = none;  // Its joint to the ground, while it touches.
     Index rail_segment = none;
     // Its spin after the step is `free_spin`, less `spin_per_force` times its traction, and then
     // brought nearer to `held_spin` by up to `spin_held_back`.
@@ -52,8 +52,8 @@ struct Wheel {
 };
 
 struct Drivetrain {
-    std::vector<Vec2>
-        torque_curve;  // (rad/s, N·m), rising in speed; the last speed is the limit. Empty: no engine.
+    // (rad/s, N·m), by rising speed. The last speed is the rev limit. If it is empty there is no engine.
+    std::vector<Vec2> torque_curve;
     double idle = 0, inertia = 0.2, engine_braking = 0.1;  // The last as a share of the torque.
     double clutch_torque = infinity, efficiency = 0.9;
     std::vector<double> ratios;  // Forward gears, final drive included.
@@ -84,15 +84,20 @@ struct Vehicle {
 };
 
 inline constexpr Setting vehicle_controls[] = {
-    setting<&Vehicle::throttle>({"throttle", Setting::number, range::either_way, Setting::wakes, "From −1, which reverses an automatic, to 1."}),
+    setting<&Vehicle::throttle>({"throttle", Setting::number, range::either_way, Setting::wakes,
+                                 "From −1, which reverses an automatic, to 1."}),
     setting<&Vehicle::brake>({"brake", Setting::number, range::share, Setting::wakes, "From 0 to 1."}),
-    setting<&Vehicle::handbrake>({"handbrake", Setting::number, range::share, Setting::wakes, "From 0 to 1. Trailers do not feel it."}),
-    setting<&Vehicle::steer>({"steer", Setting::number, range::either_way, Setting::wakes, "From −1 (left) to 1 (right)."}),
-    setting<&Vehicle::clutch>({"clutch", Setting::number, range::share, Setting::wakes, "The pedal: 1 parts the engine from the wheels."}),
-    setting<&Vehicle::gear>({"gear", Setting::whole_number, {-1, 64}, Setting::wakes, "−1 is reverse and 0 neutral.", false}),
+    setting<&Vehicle::handbrake>({"handbrake", Setting::number, range::share, Setting::wakes,
+                                  "From 0 to 1. Trailers do not feel it."}),
+    setting<&Vehicle::steer>(
+        {"steer", Setting::number, range::either_way, Setting::wakes, "From −1 (left) to 1 (right)."}),
+    setting<&Vehicle::clutch>({"clutch", Setting::number, range::share, Setting::wakes,
+                               "The pedal: 1 parts the engine from the wheels."}),
+    setting<&Vehicle::gear>(
+        {"gear", Setting::whole_number, {-1, 64}, Setting::wakes, "−1 is reverse and 0 neutral.", false}),
 };
 
-// A pedal that stays where it was does not wake the vehicle.
+// Sets one of `vehicle_controls`. A pedal that stays where it was does not wake the vehicle.
 void change_control(World<3>& world, Index body, const Setting& control, double value);
 
 // Its records are by body.

@@ -1,12 +1,12 @@
-// Wheels. Each one that touches is a joint between the body and the ground, set afresh every step:
-// x is the suspension, y the tyre's grip along its way and z across it. So wheels are solved with
+// Wheels. Each grounded wheel is a joint between the body and the ground, which is set up again in every
+// step: x is the suspension, y the tyre's longitudinal grip and z its lateral grip. So wheels are solved with
 // everything else, push back on what they stand on, and sleep with their island.
 //
-// The tyre is a damper whose force is capped by its load. Its stiffness is the slip curve's slope
-// over the speed, and the solver takes any stiffness, so the same model holds a parked car.
+// The tyre is a damper whose force is capped by its load. Its coefficient is the slip curve's slope divided
+// by the speed. The solver is stable at any coefficient, so the same model holds a parked car.
 #pragma once
 
-#include "collision/local_manifold.h"
+#include "base/tuning.h"
 #include "dynamics/contacts.h"
 #include "dynamics/joints.h"
 #include "queries/queries.h"
@@ -28,8 +28,8 @@ inline Quat wheel_frame(const Vec3& normal, const Vec3& forward) {
     return unit(options[std::max_element(candidates, candidates + 4) - candidates]);
 }
 
-// A wheel that leaves the ground is not a joint that broke, so nobody is told.
-inline void untie(World<3>& world, Wheel& wheel) {
+// Removes the wheel's joint. Leaving the ground is not a break, so nothing is reported.
+inline void detach_wheel(World<3>& world, Wheel& wheel) {
     if (wheel.joint == none) return;
     detach_joint(world, wheel.joint);
     world.joints.remove(std::exchange(wheel.joint, none));
@@ -54,9 +54,9 @@ class Wheels {
                 wheel.own_steer +
                 (s.steer_lever == 0 ? 0 : atan2(s.steer_lever * curvature, 1 - s.mount.x * curvature));
             const Ground under = vehicle_.rail ? find_rail(wheel) : find_ground(wheel);
-            tie(wheel, under.body);
+            attach(wheel, under.body);
             if (wheel.is_grounded) {
-                touch(wheel, under);
+                place_joint(wheel, under);
             } else {
                 wheel.load = wheel.traction = wheel.grip = wheel.slip_along = wheel.slip_across = 0;
                 wheel.road_speed = dot(body_.velocity, body_.pose.rotation * Vec3{0, 0, -1});
@@ -65,10 +65,10 @@ class Wheels {
                 wheel.own_motor != 0 || length_squared(under.belt) > 0)
                 body_.sleep_timer = 0;
         }
-        const Drive drive = run_engine(vehicle_, dt_);
-        share_spin(vehicle_, drive, dt_);
+        const Drive drive = update_engine(vehicle_, dt_);
+        apply_differentials(vehicle_, drive, dt_);
         for (Wheel& wheel : vehicle_.wheels) {
-            spin_up(vehicle_, wheel, drive, dt_);
+            apply_wheel_torques(vehicle_, wheel, drive, dt_);
             if (wheel.is_grounded) set_forces(wheel);
         }
     }
@@ -77,7 +77,8 @@ class Wheels {
         for (Wheel& wheel : vehicle_.wheels) {
             const Vec3 force =
                 wheel.joint == none ? Vec3{} : as<double>(world_.joint_blocks[wheel.joint].reaction.force);
-            wheel.load = dot(force, wheel.normal), wheel.traction = dot(force, wheel.forward);
+            wheel.load = dot(force, wheel.normal);
+            wheel.traction = dot(force, wheel.forward);
             wheel.side_force = dot(force, cross(wheel.forward, wheel.normal));
             wheel.angular_velocity = spin_under(wheel, wheel.traction);
             wheel.roll = unwrapped(wheel.roll + wheel.angular_velocity * dt_, 0);
@@ -99,7 +100,7 @@ class Wheels {
         const Quat heading = body_.pose.rotation * rotation_by(Vec3{0, -wheel.steer, 0});
         // From a radius above, so that a wheel pressed past its travel still finds the ground.
         const Vec3 from = body_.pose * s.mount + up_ * (s.probe ? s.radius : 0);
-        const Collider<3>* under = nullptr;
+
         const auto is_loose = [&](const Collider<3>& collider) {
             const Body<3>& body = world_.bodies[collider.body];
             return world_.is_dynamic(collider.body) && body.extent < s.radius &&
@@ -111,7 +112,7 @@ class Wheels {
         filter.admits_also = [&](Index index) {
             const Collider<3>& other = world_.collider(index);
             return other.body != index_ && other.body != skipped && !(skips_loose && is_loose(other)) &&
-                   (own ? may_meet(world_, *own, other) : true);
+                   (!own || may_meet(world_, *own, other));
         };
         const auto cast = [&](const Vec3& shift) {
             const Ray<3> ray{from + shift, -up_, s.travel + s.radius};
@@ -123,19 +124,21 @@ class Wheels {
             return hit.collider && dot(hit.normal, up_) > tuning::steepest_road;
         };
         const Hit<3> hit = cast({});
-        if (is_ground(hit)) under = hit.record;
-        wheel.is_grounded = under != nullptr, wheel.ground = under ? hit.collider : 0;
+        const Collider<3>* under = is_ground(hit) ? hit.record : nullptr;
+        wheel.is_grounded = under != nullptr;
+        wheel.ground = under ? hit.collider : 0;
         wheel.length = under ? hit.distance - s.radius : s.travel;
         if (!under) return {};
         world_.collider(Index(under - world_.space.colliders.data())).has_borne_wheel = true;
-        wheel.normal = hit.normal, wheel.point = hit.point;
+        wheel.normal = hit.normal;
+        wheel.point = hit.point;
         if (s.probe) {  // A tread that lies flat touches along a line; take its middle.
-            const Vec3 axle = heading * Vec3{1, 0, 0},
-                       across = unit(axle - hit.normal * dot(axle, hit.normal));
+            const Vec3 axle = heading * Vec3{1, 0, 0};
+            const Vec3 across = unit(axle - hit.normal * dot(axle, hit.normal));
             wheel.point -= across * dot(hit.point - from, axle);
         }
-        // A tyre gives round a small loose thing, where a rigid wheel would flick it away. So that is only a
-        // bump on what it lies on.
+        // A tyre deforms around a small loose body, where a rigid wheel would flick it away. So that body
+        // counts only as a bump on what it lies on.
         if (is_loose(*under)) {
             skips_loose = true;
             if (const Hit<3> below = cast({}); is_ground(below)) {
@@ -145,15 +148,15 @@ class Wheels {
             skips_loose = false;
         }
         const Body<3>& floor = world_.bodies[under->body];
-        // The ground's plane is held for the whole step, but a kerb or a stone is soon climbed. So the plane
-        // rises no more on the way than the ground does.
+        // The ground plane is held for the whole step, but a kerb or a stone is soon climbed. So the plane
+        // may rise no more along the wheel's travel than the ground does.
         Vec3 way = (body_.velocity_at(wheel.point) - floor.velocity_at(wheel.point)) * dt_;
         way -= up_ * dot(way, up_);
-        // Past the end of a board, its load would lever that up. So the step goes to what the wheel is coming
-        // to.
+        // Past the end of a dynamic board, the wheel's load would lever the board up. So for this step the
+        // wheel stands on what it is about to reach.
         if (world_.is_dynamic(under->body)) {
             Hit<3> ahead = cast(way);
-            // A round wheel still touches the end that it rolls off, while its load has gone on.
+            // A round wheel still touches the edge that it rolls off, after its load has moved on.
             if (s.probe && is_ground(ahead) && ahead.record->body == under->body &&
                 dot(ahead.normal, way) > 0 &&
                 dot(ahead.point - hit.point, way) < length_squared(way) * tuning::clinging_share) {
@@ -164,7 +167,7 @@ class Wheels {
             if (is_ground(ahead) && ahead.record->body != under->body && !is_loose(*ahead.record)) {
                 under = ahead.record;
                 wheel.normal = ahead.normal;
-                if (world_.is_dynamic(under->body)) wheel.point += way;  // Or it would lever that one up.
+                if (world_.is_dynamic(under->body)) wheel.point += way;  // Or it would lever that body up.
             }
         }
         const double tilt = dot(wheel.normal, up_), rise = -dot(way, wheel.normal) / tilt;
@@ -208,7 +211,8 @@ class Wheels {
         wheel.forward = is_reversed ? -tangent : tangent;
         wheel.normal =
             abs(tangent.y) < 0.999 ? unit(Vec3{0, 1, 0} - tangent * tangent.y) : perpendicular(tangent);
-        wheel.is_grounded = true, wheel.length = 0;
+        wheel.is_grounded = true;
+        wheel.length = 0;
         Ground result{ground, {1, 1}};
         if (!rail.is_loop) {
             const double to_start = length(wheel.point - rail.points[0]),
@@ -220,15 +224,18 @@ class Wheels {
         return result;
     }
 
-    void tie(Wheel& wheel, Index under) {
+    // Makes sure that the wheel's joint is to the body `under`, or that it has none if that is `none`.
+    void attach(Wheel& wheel, Index under) {
         if (wheel.joint != none) {
             const Joint<3>& joint = world_.joints[wheel.joint];
             if (joint.bodies[0] == under && !joint.is_broken) return;
-            untie(world_, wheel);
+            detach_wheel(world_, wheel);
         }
         if (under == none) return;
         JointDesign<3> design;
-        design.joint.bodies[0] = under, design.joint.bodies[1] = index_, design.joint.lets_collide = true;
+        design.joint.bodies[0] = under;
+        design.joint.bodies[1] = index_;
+        design.joint.lets_collide = true;
         std::uint8_t* features = design.kind.features;
         if (vehicle_.rail) {
             features[0] = features[2] = feature::lock;
@@ -239,13 +246,14 @@ class Wheels {
             features[0] = feature::soft_limits;
             features[1] = features[2] = feature::spring;
             features[coordinate::radial] = feature::hard_limits;  // The bump stop.
-            design.kind.radial_axes = 1, design.kind.round_cap_from = 1;
+            design.kind.radial_axes = 1;
+            design.kind.round_cap_from = 1;
         }
         wheel.joint = add_joint(world_, design);
     }
 
     // Places the joint, and measures the slip.
-    void touch(Wheel& wheel, const Ground& under) {
+    void place_joint(Wheel& wheel, const Ground& under) {
         const WheelSettings& s = wheel.settings;
         const Body<3>& floor = world_.bodies[under.body];
         Joint<3>& joint = world_.joints[wheel.joint];
@@ -255,7 +263,8 @@ class Wheels {
         if (vehicle_.rail) {
             joint.frames[0] = {wheel.point, frame};
             joint.frames[1] = {s.mount - Vec3{0, s.radius, 0}, wheel_frame({0, 1, 0}, {0, 0, -1})};
-            rows[1].low = float(-min(under.behind, 1e15)), rows[1].high = float(min(under.ahead, 1e15));
+            rows[1].low = float(-min(under.behind, 1e15));
+            rows[1].high = float(min(under.ahead, 1e15));
         } else {
             // The ground's anchor is sunk, so that the distance to it is the height above the bump stop plus
             // `depth`.
@@ -270,11 +279,11 @@ class Wheels {
         }
         rows[1].target_speed = float(dot(under.belt, wheel.forward));
         rows[2].target_speed = float(dot(under.belt, side));
-        feel_ground(wheel, body_.velocity_at(wheel.point) - floor.velocity_at(wheel.point) - under.belt,
+        update_slip(wheel, body_.velocity_at(wheel.point) - floor.velocity_at(wheel.point) - under.belt,
                     under.material);
     }
 
-    // What depends on the other wheels: the anti-roll bar, and the tyre once the wheel's spin is known.
+    // Sets what depends on the other wheels: the anti-roll bar, and the tyre once the wheel's spin is known.
     void set_forces(const Wheel& wheel) {
         const WheelSettings& s = wheel.settings;
         CoordinateSettings* rows = world_.joint_blocks[wheel.joint].settings;
@@ -283,9 +292,10 @@ class Wheels {
                 float(s.anti_roll * (vehicle_.wheels[s.partner].length - wheel.length) / s.stiffness);
 
         const double per_speed = wheel.grip / slip_scale(wheel), along = per_speed / s.along.peak_slip;
-        const double give = spin_give(wheel);  // In series with the tyre.
-        rows[1].damping = float(along / (1 + along * give * s.radius));
-        rows[1].target_speed += float((spin_under(wheel, wheel.traction) + give * wheel.traction) * s.radius);
+        const double compliance = spin_compliance(wheel);  // In series with the tyre.
+        rows[1].damping = float(along / (1 + along * compliance * s.radius));
+        rows[1].target_speed +=
+            float((spin_under(wheel, wheel.traction) + compliance * wheel.traction) * s.radius);
         rows[2].damping = float(per_speed / s.across.peak_slip);
         rows[1].spring_cap = rows[2].spring_cap = float(wheel.grip);
     }
