@@ -8,7 +8,7 @@ import struct
 import numpy as np
 
 from tumble.formats.files import Source
-from tumble.formats.gltf import read_gltf
+from tumble.formats.gltf.reader import read_gltf
 
 KHR = "KHR_physics_rigid_bodies"
 OMI = "OMI_physics_body"

@@ -152,7 +152,7 @@ def terminal(monkeypatch):
 
 
 def test_a_long_run_shows_a_progress_bar(tumble, gltf, terminal, monkeypatch):
-    monkeypatch.setattr(running, "_PATIENCE", 0)
+    monkeypatch.setattr(running, "_PROGRESS_DELAY", 0)
     assert json.loads(tumble("run", drop(gltf), "--json"))["steps"] == 250
     assert "Simulating" in terminal.getvalue()
 

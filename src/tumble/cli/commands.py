@@ -14,7 +14,7 @@ from rich.table import Table
 
 from tumble import window
 from tumble.cli.findings import print_findings
-from tumble.cli.replays import convert_recording, play_recording, remarks
+from tumble.cli.replays import convert_recording, play_recording, recording_warnings
 from tumble.cli.running import Options, run_scene
 from tumble.cli.terminal import InputError, console
 from tumble.debugger.recording.chunks import is_recording
@@ -111,13 +111,9 @@ def run(
     decompose: Decompose = False,
 ) -> None:
     """Simulate a scene file and report on it."""
-    _spare(file, csv, plot, bake, trace, record, html)
-    scene = load(file, root=root, decompose=decompose)
-    run_scene(
-        scene,
-        file.name,
-        Options(seconds, threads, json, csv, plot, bake, profile, trace, record, html),
-    )
+    _check_not_overwritten(file, csv, plot, bake, trace, record, html)
+    options = Options(seconds, threads, json, csv, plot, bake, profile, trace, record, html)
+    run_scene(load(file, root=root, decompose=decompose), file.name, options)
 
 
 @app.command()
@@ -133,7 +129,7 @@ def convert(
     decompose: Decompose = False,
 ) -> None:
     """Write a scene file in another format, and list what does not carry over."""
-    _spare(file, output)
+    _check_not_overwritten(file, output)
     if is_recording(file):
         _warn(convert_recording(file, output))
     else:
@@ -143,7 +139,7 @@ def convert(
     console().print(f"Wrote {printable(str(output))}", soft_wrap=True)
 
 
-def _spare(file: Path, *outputs: Path | None) -> None:
+def _check_not_overwritten(file: Path, *outputs: Path | None) -> None:
     for output in filter(None, outputs):
         if output.resolve() == file.resolve():
             raise InputError(f"{output} is the scene itself; choose another name for the output")
@@ -180,7 +176,7 @@ def demo(
             table.add_row(item.name, item.summary)
         console().print(table)
         return
-    chosen = find_demo(name)
+    chosen = _find_demo(name)
     length = chosen.seconds if seconds is None else seconds
     options = Options(length, threads, json, csv, plot, bake, profile, trace, record, html)
     run_scene(chosen.scene(), chosen.name, options, chosen)
@@ -239,7 +235,7 @@ def view(
         raise InputError("--host must be an address of this machine, such as 127.0.0.1")
     if name not in DEMOS and is_recording(Path(name)):
         recording = Recording(name)
-        _warn(remarks(recording))
+        _warn(recording_warnings(recording))
         return play_recording(recording, host, port, paused, browser, seconds)
     scene, chosen = _file_or_demo(name, root)
     with (
@@ -254,7 +250,7 @@ def view(
 
 def _file_or_demo(name: str, root: Path | None) -> tuple[Scene, Demo | None]:
     is_file = name not in DEMOS and (Path(name).suffix or Path(name).exists())
-    chosen = None if is_file else find_demo(name)
+    chosen = None if is_file else _find_demo(name)
     scene = chosen.scene() if chosen else load(name, root=root)
     _warn(scene.warnings)
     return scene, chosen
@@ -272,7 +268,7 @@ def doctor(
     raise typer.Exit(1 if findings else 0)
 
 
-def find_demo(name: str) -> Demo:
+def _find_demo(name: str) -> Demo:
     if name in DEMOS:
         return DEMOS[name]
     close = difflib.get_close_matches(name.lower(), DEMOS, n=1)

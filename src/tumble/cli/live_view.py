@@ -1,4 +1,4 @@
-"""A demo on the terminal: in colour and in real time, or as plain text where that cannot be."""
+"""Draws a demo in the terminal: in colour and real time if it can, and otherwise as plain text."""
 
 import functools
 import itertools
@@ -72,7 +72,10 @@ def _camera(simulation: Simulation, demo: Demo) -> Camera | FlatCamera:
 
 
 def _colored(camera: Camera | FlatCamera, columns: int, rows: int) -> Segments:
-    """Each cell is two pixels, a half block over its background, and each pixel four rays."""
+    """Draws in colour, with four rays to a pixel.
+
+    Each character cell shows two pixels: a half block and its background.
+    """
     fine = camera.picture(2 * columns, 4 * rows, _ASPECT).colors
     pixels = fine.reshape(2 * rows, 2, columns, 2, 3).mean(axis=(1, 3)).astype(np.int64)
     packed = (pixels & 0xFC) @ (1 << 16, 1 << 8, 1)  # Coarser colours make longer runs.

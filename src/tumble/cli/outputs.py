@@ -1,4 +1,4 @@
-"""A run over time: a table, plot, animation or trace. Each appears whole, or not at all."""
+"""Records a run as a CSV table, plot, animation or trace. A file is written whole or not at all."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -109,6 +109,7 @@ def trace_recorder(scene: Scene, path: Path, steps: int) -> Iterator[None]:
 
 @contextmanager
 def opened(output: AbstractContextManager[T], path: Path) -> Iterator[T]:
+    """Enters an output's context, and turns a failure to open its file into an `InputError`."""
     with ExitStack() as stack:
         try:
             entered = stack.enter_context(output)

@@ -33,13 +33,13 @@ def recorded(scene: Scene, title: str, path: Path | None, html: Path | None) -> 
 
 
 def convert_recording(path: Path, html: Path) -> list[str]:
-    """Returns the warnings."""
+    """Writes a recording as an HTML page, and returns the warnings."""
     checked_ending(html, _PAGES)
     recording = Recording(path)
-    with warnings.catch_warnings(record=True) as advice:
+    with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", PhysicsWarning)
         recording.save_html(html)
-    return remarks(recording) + [str(item.message) for item in advice]
+    return recording_warnings(recording) + [str(item.message) for item in caught]
 
 
 def play_recording(
@@ -60,7 +60,7 @@ def play_recording(
         player.run(seconds)
 
 
-def remarks(recording: Recording) -> list[str]:
+def recording_warnings(recording: Recording) -> list[str]:
     if recording.is_complete:
         return []
     return [f"{recording.path.name} was never finished; it has {len(recording):,} whole frames."]

@@ -1,4 +1,4 @@
-"""A run's summary as tables to read."""
+"""Prints a run's summary as tables."""
 
 import heapq
 import math
@@ -23,7 +23,7 @@ _NOUNS = {
 def print_report(
     console: Console, title: str, summary: Summary, *, max_bodies: int, max_events: int
 ) -> None:
-    """Of too many bodies, it shows those that moved furthest."""
+    """Prints the summary. Past `max_bodies`, it shows the bodies that moved furthest."""
     counts = [f"{n:,} {_NOUNS[key][n != 1]}" for key, n in summary["counts"].items() if n]
     console.print(Text.assemble((printable(title), "bold"), f": {', '.join(counts) or 'empty'}"))
     threads = f"{summary['threads']} thread" + "s" * (summary["threads"] != 1)

@@ -1,4 +1,4 @@
-"""One run of a scene, from its options to its outputs."""
+"""Runs a scene with the command's options, and writes its outputs."""
 
 import itertools
 import json
@@ -23,7 +23,8 @@ from tumble.profiling import Profiler
 from tumble.scene import Scene
 from tumble.text import printable
 
-_PATIENCE = 1.0  # s of waiting before a progress bar appears.
+_OUTPUTS = "csv", "plot", "bake", "trace", "record", "html"  # The options that name a file.
+_PROGRESS_DELAY = 1.0  # s of waiting before a progress bar appears.
 
 
 @dataclass(frozen=True)
@@ -47,10 +48,7 @@ def run_scene(scene: Scene, title: str, options: Options, demo: Demo | None = No
                 world.threads = options.threads
         except ValueError as error:
             raise InputError(f"--threads: {error}") from None
-    named = {
-        name: getattr(options, name) for name in ("csv", "plot", "bake", "trace", "record", "html")
-    }
-    outputs = {name: path for name, path in named.items() if path}
+    outputs = {name: path for name in _OUTPUTS if (path := getattr(options, name))}
     for (one, path), (other, second) in itertools.combinations(outputs.items(), 2):
         if path.resolve() == second.resolve():
             raise InputError(f"--{one} and --{other} both name {path}")
@@ -59,33 +57,33 @@ def run_scene(scene: Scene, title: str, options: Options, demo: Demo | None = No
         steps = max(steps, 1)
     simulation, out = Simulation(scene), console()
     with ExitStack() as stack:
-        advice = stack.enter_context(warnings.catch_warnings(record=True))
+        caught = stack.enter_context(warnings.catch_warnings(record=True))
         warnings.simplefilter("always", PhysicsWarning)
-        # Each watcher is called before the first step and after every step.
-        watchers: list[Callable[[], None]] = []
+        # Each observer is called before the first step and after every step.
+        observers: list[Callable[[], None]] = []
         if options.csv:
-            watchers.append(stack.enter_context(csv_recorder(simulation, options.csv)))
+            observers.append(stack.enter_context(csv_recorder(simulation, options.csv)))
         if options.plot:
             plotter = plot_recorder(simulation, options.plot, title, steps)
-            watchers.append(stack.enter_context(plotter))
+            observers.append(stack.enter_context(plotter))
         if options.bake:
-            watchers.append(stack.enter_context(bake_recorder(scene, options.bake, steps)))
+            observers.append(stack.enter_context(bake_recorder(scene, options.bake, steps)))
         if options.record or options.html:
             stack.enter_context(recorded(scene, title, options.record, options.html))
         if options.trace:
             stack.enter_context(trace_recorder(scene, options.trace, steps))
         profiler = stack.enter_context(Profiler(scene, history=1)) if options.profile else None
         if demo and not options.json:
-            watchers.append(stack.enter_context(live_view(simulation, demo, out, steps)))
+            observers.append(stack.enter_context(live_view(simulation, demo, out, steps)))
         else:
-            watchers.append(stack.enter_context(_progress_bar(simulation, steps)))
+            observers.append(stack.enter_context(_progress_bar(simulation, steps)))
         for step in range(steps + 1):
             if step:
                 simulation.step()
-            for watch in watchers:
-                watch()
+            for observe in observers:
+                observe()
     summary = simulation.summary()
-    summary["warnings"] += dict.fromkeys(str(item.message) for item in advice)
+    summary["warnings"] += dict.fromkeys(str(item.message) for item in caught)
     if options.json:
         print(json.dumps({**summary, "profile": profiler._summary()} if profiler else summary))
         return
@@ -106,7 +104,7 @@ def _progress_bar(simulation: Simulation, steps: int) -> Iterator[Callable[[], N
     task = progress.add_task("Simulating", total=steps)
 
     def update() -> None:
-        if errors.is_terminal and perf_counter() - start > _PATIENCE:
+        if errors.is_terminal and perf_counter() - start > _PROGRESS_DELAY:
             progress.update(task, completed=simulation.steps)
             progress.start()
 

@@ -53,7 +53,7 @@ class Simulation:
         self.scene = scene
         self.worlds = scene._worlds
         self.world = main_world(self.worlds)  # The one that pictures, plots and CSV files show.
-        self.bodies: list[AnyBody] = []  # Those that there are now.
+        self.bodies: list[AnyBody] = []  # The bodies that exist now.
         self.steps = 0
         self.is_mix_reported = False  # Whether an output has said that it leaves 2D bodies out.
         self._starts: dict[AnyBody, list[float]] = {}
@@ -61,7 +61,7 @@ class Simulation:
         self._stepping_time = 0.0
         self._events: list[Event] = []
         self._touching: Counter[tuple[str, frozenset[Party]]] = Counter()
-        # Kept from Enter to Exit, by when a script may have destroyed either.
+        # Kept from Enter to Exit, because a script may destroy either collider in between.
         self._parties: dict[frozenset[AnyCollider], list[Party]] = {}
 
     @property
@@ -69,13 +69,8 @@ class Simulation:
         """Rounded, so that 0.06 is not written as 0.060000000000000005."""
         return round(self.steps * self.world.fixed_delta_time, 9)
 
-    @property
-    def ms_per_step(self) -> float:
-        return 1000 * self._stepping_time / max(self.steps, 1)
-
     def path(self, body: AnyBody) -> str:
-        game_object = body.game_object
-        return _name(body) if game_object is None else game_object.path
+        return body.name if body.game_object is None else body.game_object.path
 
     def step(self) -> None:
         start = perf_counter()
@@ -89,7 +84,9 @@ class Simulation:
         ):
             # Enters first: passing from one part of a compound to the next is not leaving it.
             for event in sorted(events, key=lambda event: event.phase != Phase.ENTER):
-                self._note(kind, event.phase == Phase.ENTER, event.this_collider, event.collider)
+                self._record_event(
+                    kind, event.phase == Phase.ENTER, event.this_collider, event.collider
+                )
 
     def summary(self) -> Summary:
         stats, colliders = self.world.stats, [c for w in self.worlds for c in w.colliders]
@@ -99,7 +96,7 @@ class Simulation:
             steps=self.steps,
             simd=stats.simd,
             threads=stats.threads,
-            ms_per_step=self.ms_per_step,
+            ms_per_step=1000 * self._stepping_time / max(self.steps, 1),
             warnings=list(self.scene.warnings),
             counts={
                 "dynamic": len(self.bodies) - kinematic,
@@ -113,7 +110,7 @@ class Simulation:
         )
 
     def _find_bodies(self) -> None:
-        """Scripts spawn and destroy them."""
+        """Refreshes the list of bodies, since scripts can spawn and destroy them."""
         bodies = [body for world in self.worlds for body in world.rigidbodies]
         if bodies != self.bodies:
             self.bodies = bodies
@@ -121,7 +118,7 @@ class Simulation:
 
     def _state(self, body: AnyBody, start: list[float]) -> BodyState:
         return BodyState(
-            name=_name(body),
+            name=body.name,
             path=self.path(body),
             kind="kinematic" if body.is_kinematic else "dynamic",
             start=start,
@@ -132,8 +129,10 @@ class Simulation:
             sleeping=body.is_sleeping,
         )
 
-    def _note(self, kind: str, is_enter: bool, first: AnyCollider, second: AnyCollider) -> None:
-        """A compound enters when its first part does, and exits with its last."""
+    def _record_event(
+        self, kind: str, is_enter: bool, first: AnyCollider, second: AnyCollider
+    ) -> None:
+        """Records an event. A compound enters with its first part, and exits with its last."""
         pair = frozenset((first, second))
         a, b = parties = self._parties.pop(pair, None) or self._parties_of(kind, first, second)
         if is_enter:
@@ -142,12 +141,12 @@ class Simulation:
         self._touching[key] += 1 if is_enter else -1
         if self._touching[key] == (1 if is_enter else 0):
             kind += "_enter" if is_enter else "_exit"
-            self._events.append(Event(time=self.time, kind=kind, a=_name(a), b=_name(b)))
+            self._events.append(Event(time=self.time, kind=kind, a=a.name, b=b.name))
         if not self._touching[key]:
             del self._touching[key]
 
     def _parties_of(self, kind: str, first: AnyCollider, second: AnyCollider) -> list[Party]:
-        """Solid colliders speak for their body, and triggers for themselves."""
+        """An event's two sides: a solid collider is reported as its body, a trigger as itself."""
 
         def is_trigger(collider: AnyCollider) -> bool:
             if collider.is_removed:  # By a script, in this very step.
@@ -161,7 +160,3 @@ class Simulation:
 
 def _plain(value: Iterable[float] | float) -> list[float] | float:
     return list(value) if isinstance(value, Iterable) else value
-
-
-def _name(party: Party) -> str:
-    return party.name

@@ -1,4 +1,4 @@
-"""Consoles on which users' text stays text."""
+"""Consoles that print users' text literally, without markup, and the error for bad input."""
 
 import io
 import sys

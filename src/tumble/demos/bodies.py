@@ -42,10 +42,16 @@ def dominoes(scene: Scene) -> None:
     for i in range(44):
         radius = 5 - 0.28 * angle
         position = (radius * math.cos(angle), 0.7, radius * math.sin(angle))
-        turn = Quaternion.euler(0, -math.degrees(angle), 0)
-        name, spin = f"Domino {i + 1}", (3 if i == 0 else 0, 0, 0)
+        rotation = Quaternion.euler(0, -math.degrees(angle), 0)
+        name, angular_velocity = f"Domino {i + 1}", (3 if i == 0 else 0, 0, 0)
         add_body(
-            scene, name, tile, position, rotation=turn, color=color(i // 2), angular_velocity=spin
+            scene,
+            name,
+            tile,
+            position,
+            rotation=rotation,
+            color=color(i // 2),
+            angular_velocity=angular_velocity,
         )
         angle += 0.75 / radius
 
@@ -66,11 +72,11 @@ def friction(scene: Scene) -> None:
     add_floor(scene)
     tilt = Quaternion.euler(25, 0, 0)
     ramp = add_static(scene, "Ramp", Box((10, 0.4, 10)), (0, 1.9, 0), rotation=tilt)
-    for i, grip in enumerate((0.1, 0.2, 0.3, 0.4, 0.5)):
-        surface = PhysicsMaterial(friction=grip, friction_combine=Combine.MINIMUM)
-        x, y, z = ramp.transform.transform_point(Vector3(1.8 * i - 3.6, 0.5, -4))
-        name, block = f"Friction {grip}", Box((1.2, 0.6, 1.2))
-        add_body(scene, name, block, (x, y, z), rotation=tilt, color=color(i), material=surface)
+    for i, coefficient in enumerate((0.1, 0.2, 0.3, 0.4, 0.5)):
+        surface = PhysicsMaterial(friction=coefficient, friction_combine=Combine.MINIMUM)
+        position = ramp.transform.transform_point(Vector3(1.8 * i - 3.6, 0.5, -4))
+        name, block = f"Friction {coefficient}", Box((1.2, 0.6, 1.2))
+        add_body(scene, name, block, position, rotation=tilt, color=color(i), material=surface)
 
 
 @demo(eye=(0, 11, 13), target=(0, 1.5, 0), seconds=6)
@@ -83,8 +89,8 @@ def shapes(scene: Scene) -> None:
     for i in range(120):
         shape, angle = kinds[i % len(kinds)], 2.4 * i  # The golden angle keeps neighbours apart.
         position = (3 * math.cos(angle), 4 + 0.35 * i, 3 * math.sin(angle))
-        name, turn = f"{type(shape).__name__} {i // 5 + 1}", Quaternion.euler(37 * i, 53 * i, 0)
-        add_body(scene, name, shape, position, rotation=turn, color=color(i), drag=0.6)
+        name, rotation = f"{type(shape).__name__} {i // 5 + 1}", Quaternion.euler(37 * i, 53 * i, 0)
+        add_body(scene, name, shape, position, rotation=rotation, color=color(i), drag=0.6)
 
 
 def _bowl(radius: float, depth: float, rings: int = 8, sides: int = 32) -> Mesh:

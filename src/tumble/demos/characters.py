@@ -26,7 +26,7 @@ WOOD = "#b9834f"
 SMOOTH = Interpolation.INTERPOLATE
 _HERO = {"radius": 0.4, "height": 1.8, "gravity_scale": GRAVITY_SCALE, "interpolation": SMOOTH}
 
-Tour = Iterator[Vector3]  # The velocity that it wants, step by step.
+Tour = Iterator[Vector3]  # The autopilot's desired velocity for each step.
 
 
 class Player(Behaviour):
@@ -35,7 +35,7 @@ class Player(Behaviour):
     def start(self) -> None:
         self.hero = self.game_object.character_controller
         self.home, self.coins = self.hero.position, 0
-        self.tour: Tour | None = self.show_round()
+        self.tour: Tour | None = self.autopilot()
         self.wants_to_jump = False
 
     def update(self) -> None:
@@ -48,12 +48,12 @@ class Player(Behaviour):
         stick = Vector3(self.input.get_axis("Horizontal"), 0, -self.input.get_axis("Vertical"))
         if any(stick) or self.wants_to_jump or self.input.get_key("c"):
             self.tour = None
-        velocity = next(self.tour, Vector3.zero) if self.tour else self.obey(stick)
+        velocity = next(self.tour, Vector3.zero) if self.tour else self.follow_input(stick)
         self.hero.desired_velocity = velocity[: len(self.home)]
         if self.hero.position.y < -6:
             self.hero.position = self.home
 
-    def obey(self, stick: Vector3) -> Vector3:
+    def follow_input(self, stick: Vector3) -> Vector3:
         if self.wants_to_jump and self.hero.is_grounded:
             self.hero.jump(JUMP)
         self.wants_to_jump = False
@@ -68,18 +68,18 @@ class Player(Behaviour):
             self.scene.destroy(other.game_object)
             self.coins += 1
 
-    def show_round(self) -> Tour:
-        yield from self.go(-1.5, 3)  # Up the stairs, and down the ramp.
-        yield from self.go(6.5, 3)
-        yield from self.go(6.5, -3)  # Through the crates.
+    def autopilot(self) -> Tour:
+        yield from self.walk_to(-1.5, 3)  # Up the stairs, and down the ramp.
+        yield from self.walk_to(6.5, 3)
+        yield from self.walk_to(6.5, -3)  # Through the crates.
         self.hero.crouch()
-        yield from self.go(0, -3)
+        yield from self.walk_to(0, -3)
         self.hero.stand()
-        yield from self.go(-1.2, -3)
+        yield from self.walk_to(-1.2, -3)
         self.hero.jump(JUMP)
-        yield from self.go(-4, -3)
+        yield from self.walk_to(-4, -3)
 
-    def go(self, x: float, z: float = 0) -> Tour:
+    def walk_to(self, x: float, z: float = 0) -> Tour:
         """Walks to a place, and waits until it has landed there."""
         while True:
             here = self.transform.position
@@ -96,29 +96,29 @@ class Player(Behaviour):
 class Player2D(Player):
     keys = "Left and right to run, space to jump, down to drop, C to crouch"
 
-    def obey(self, stick: Vector3) -> Vector3:
+    def follow_input(self, stick: Vector3) -> Vector3:
         if stick.z > 0:
             self.hero.drop_through()
-        return super().obey(Vector3(stick.x, 0, 0))
+        return super().follow_input(Vector3(stick.x, 0, 0))
 
-    def show_round(self) -> Tour:
-        yield from self.go(-4)
+    def autopilot(self) -> Tour:
+        yield from self.walk_to(-4)
         for _ in range(2):  # Up through the shelves.
             self.hero.jump(JUMP)
             yield Vector3.zero
-            yield from self.go(-4)
+            yield from self.walk_to(-4)
         yield from self.wait_for("Ferry", -0.5)
         self.hero.jump(JUMP / 2)
-        yield from self.go(-0.5)
+        yield from self.walk_to(-0.5)
         yield from self.wait_for("Ferry", 4.5)
-        yield from self.go(7.5)
+        yield from self.walk_to(7.5)
         self.hero.drop_through()
-        yield from self.go(7.5)
-        yield from self.go(10.5)
+        yield from self.walk_to(7.5)
+        yield from self.walk_to(10.5)
 
 
 class Shuttle(Behaviour):
-    """Goes to and fro, so far to each side of where it starts."""
+    """Moves a platform to and fro, by `reach` to each side of where it starts."""
 
     def __init__(self, reach: Point, period: float) -> None:
         self.reach, self.period = reach, period

@@ -13,7 +13,7 @@ class Pedals(Behaviour):
     is_played = False
 
     def controls(self, unattended: tuple[float, float]) -> tuple[float, float, bool]:
-        """Vertical, horizontal, and whether to brake."""
+        """Returns the vertical and horizontal inputs, and whether to brake."""
         keys = self.input.get_axis("Vertical"), self.input.get_axis("Horizontal")
         brakes = self.input.get_button("Jump")
         self.is_played = self.is_played or any(keys) or brakes
@@ -22,7 +22,7 @@ class Pedals(Behaviour):
 
 class Driver(Pedals):
     def __init__(self, unattended: Callable[[Vehicle, float], tuple[float, float]]) -> None:
-        self.unattended = unattended  # Throttle and steering at a time.
+        self.unattended = unattended  # Gives the throttle and steering for a time.
 
     def fixed_update(self) -> None:
         vehicle = self.game_object.vehicle
@@ -38,7 +38,7 @@ class Driver(Pedals):
 
 
 def show(scene: Scene, vehicle: Vehicle, driver: Driver, *colors: str) -> None:
-    """Gives its bodies objects, in these colours, and the first a driver."""
+    """Gives each of a vehicle's bodies an object in these colours, and attaches the driver."""
     for index, body in enumerate(vehicle.bodies):
         body.interpolation = Interpolation.INTERPOLATE
         scene.create(body.name, color=colors[index % len(colors)]).adopt_rigidbody(body)

@@ -33,9 +33,9 @@ def _body(game_object: GameObject) -> Rigidbody:
 
 
 def _add_part(
-    owner: GameObject, name: str, size: Point, position: Vector3, turn: Quaternion, paint: str
+    owner: GameObject, name: str, size: Point, position: Vector3, rotation: Quaternion, paint: str
 ) -> None:
-    part = owner.scene.create(name, position=position, rotation=turn, parent=owner, color=paint)
+    part = owner.scene.create(name, position=position, rotation=rotation, parent=owner, color=paint)
     part.add_collider(Box(size))
 
 
@@ -47,9 +47,9 @@ def revolving_door(scene: Scene) -> None:
         add_static(scene, f"{side} wall", Box((4.6, 2.4, 0.3)), (x, 1.2, 0))
     door = add_body(scene, "Door", Cylinder(0.08, 2.3), (0, 1.2, 0), mass=80)
     for i in range(4):
-        turn = Quaternion.euler(0, 90 * i, 0)
-        middle = turn * Vector3(0.8, 0, 0)
-        _add_part(door, f"Wing {i + 1}", (1.5, 2.2, 0.06), middle, turn, color(3 + i))
+        rotation = Quaternion.euler(0, 90 * i, 0)
+        middle = rotation * Vector3(0.8, 0, 0)
+        _add_part(door, f"Wing {i + 1}", (1.5, 2.2, 0.06), middle, rotation, color(3 + i))
     walker = add_body(
         scene,
         "Walker",
@@ -75,22 +75,21 @@ def water_wheel(scene: Scene) -> None:
     wheel.add_collider(Cylinder(1.3, 1), rotation=upright)
     wheel.add_collider(Cylinder(2.2, 0.1), position=(0, 0, -0.55), rotation=upright)
     for i in range(10):
-        turn = Quaternion.euler(0, 0, 36 * i)
-        paddle, lip = turn * Vector3(1.7, 0, 0), turn * Vector3(2.15, 0.15, 0)
-        _add_part(wheel, f"Paddle {i + 1}", (0.9, 0.08, 1), paddle, turn, STEEL)
-        _add_part(wheel, f"Lip {i + 1}", (0.08, 0.38, 1), lip, turn, STEEL)
-    axle = HingeJoint(
-        wheel.add_rigidbody(mass=60, angular_drag=1), None, hub, (0, 0, 1), friction=5
-    )
-    scene.world.add_joint(axle)
+        rotation = Quaternion.euler(0, 0, 36 * i)
+        paddle, lip = rotation * Vector3(1.7, 0, 0), rotation * Vector3(2.15, 0.15, 0)
+        _add_part(wheel, f"Paddle {i + 1}", (0.9, 0.08, 1), paddle, rotation, STEEL)
+        _add_part(wheel, f"Lip {i + 1}", (0.08, 0.38, 1), lip, rotation, STEEL)
+    body = wheel.add_rigidbody(mass=60, angular_drag=1)
+    scene.world.add_joint(HingeJoint(body, None, hub, (0, 0, 1), friction=5))
 
     slope, mouth = Quaternion.euler(0, 0, -8), Vector3(0.4, 5.5, 0)
     for name, z in (("Near rail", 0.16), ("Far rail", -0.16)):
-        x, y, z = mouth + slope * Vector3(-7, 0, z)
-        add_static(scene, name, Box((14, 0.1, 0.06)), (x, y, z), rotation=slope)
+        add_static(
+            scene, name, Box((14, 0.1, 0.06)), mouth + slope * Vector3(-7, 0, z), rotation=slope
+        )
     for i in range(26):
-        x, y, z = mouth + slope * Vector3(-0.3 - 0.52 * i, 0.23, 0)
-        add_body(scene, f"Ball {i + 1}", Sphere(0.22), (x, y, z), color=color(5), mass=4, drag=0.5)
+        position = mouth + slope * Vector3(-0.3 - 0.52 * i, 0.23, 0)
+        add_body(scene, f"Ball {i + 1}", Sphere(0.22), position, color=color(5), mass=4, drag=0.5)
 
 
 @demo(eye=(4, 6, 12), target=(0, 2.2, 0), seconds=6)
@@ -104,10 +103,12 @@ def rope_bridge(scene: Scene) -> None:
     knots = [Vector3(span * s, top - dip * (1 - 4 * s * s), 0) for s in along]
     planks = []
     for i, (left, right) in enumerate(itertools.pairwise(knots)):
-        x, y, z = (left + right) / 2
-        lie = Quaternion.from_to_rotation(Vector3.right, right - left)
+        middle = (left + right) / 2
+        rotation = Quaternion.from_to_rotation(Vector3.right, right - left)
         name, shape = f"Plank {i + 1}", Box((0.48, 0.1, 2))
-        plank = add_body(scene, name, shape, (x, y, z), rotation=lie, color=_WOOD, mass=5, drag=0.5)
+        plank = add_body(
+            scene, name, shape, middle, rotation=rotation, color=_WOOD, mass=5, drag=0.5
+        )
         planks.append(_body(plank))
     for knot, a, b in zip(knots, [*planks, planks[-1]], [None, *planks[:-1], None], strict=True):
         for z in (-0.95, 0.95):
@@ -132,13 +133,13 @@ def newtons_cradle(scene: Scene) -> None:
     for i in range(5):
         pivot = Vector3((i - 2) * (2 * radius + 0.002), top, 0)
         lift = Quaternion.euler(0, 0, -35 if i == 0 else 0)
-        x, y, z = pivot + lift * Vector3(0, -length, 0)
-        ball = scene.create(f"Ball {i + 1}", position=(x, y, z), rotation=lift, color=color(i))
+        position = pivot + lift * Vector3(0, -length, 0)
+        ball = scene.create(f"Ball {i + 1}", position=position, rotation=lift, color=color(i))
         ball.add_collider(Sphere(radius), material=steel)
         body = ball.add_rigidbody(mass=5, angular_drag=0)
-        weight = body.center_of_mass, body.inertia_tensor
+        mass_properties = body.center_of_mass, body.inertia_tensor
         ball.add_collider(Cylinder(0.025, length), position=(0, length / 2, 0))
-        body.center_of_mass, body.inertia_tensor = weight  # The string weighs nothing.
+        body.center_of_mass, body.inertia_tensor = mass_properties  # The string weighs nothing.
         scene.world.add_joint(HingeJoint(body, None, pivot, (0, 0, 1)))
 
 

@@ -1,8 +1,8 @@
-"""What the demos are made of."""
+"""Helpers that add the demos' floors, static colliders and bodies."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from tumble.demos.registry import Point
 from tumble.looks.palette import COLORS
 from tumble.physics import Box, PhysicsMaterial, Quaternion
 from tumble.physics.shapes import AnyShape
@@ -20,7 +20,7 @@ def add_static(
     scene: Scene,
     name: str,
     shape: AnyShape,
-    position: Point,
+    position: Sequence[float],
     *,
     rotation: Quaternion | float = Quaternion.identity,
     color: str | None = STONE,
@@ -35,7 +35,7 @@ def add_body(
     scene: Scene,
     name: str,
     shape: AnyShape,
-    position: Point,
+    position: Sequence[float],
     *,
     rotation: Quaternion | float = Quaternion.identity,
     color: str = STEEL,
@@ -50,5 +50,5 @@ def add_body(
 
 
 def add_floor(scene: Scene) -> None:
-    """Its top is at y = 0. Having no colour, it is drawn chequered."""
+    """Adds a floor whose top is at y = 0. It has no colour, so it is drawn chequered."""
     add_static(scene, "Floor", Box((200, 1, 200)), (0, -0.5, 0), color=None)

@@ -16,8 +16,8 @@ class Demo:
     build: Build
     seconds: float  # Long enough for it to play out.
     target: Point  # What a camera looks at.
-    eye: Point | None  # In 3D, where it stands.
-    span: float | None  # In 2D, how much it sees from top to bottom.
+    eye: Point | None  # In 3D, the camera's position.
+    span: float | None  # In 2D, the height of the view in metres.
 
     def scene(self) -> Scene:
         scene = Scene()

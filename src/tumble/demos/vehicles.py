@@ -26,7 +26,7 @@ from tumble.scene import Scene
 _EAST = Quaternion.euler(0, -90, 0)
 
 
-def _round(vehicle: Vehicle, radius: float) -> float:
+def _steer_round_circle(vehicle: Vehicle, radius: float) -> float:
     """The steering that goes anticlockwise round a circle about the origin."""
     x, _, z = vehicle.body.position
     angle = math.atan2(-z, x) + 5 / radius
@@ -37,7 +37,7 @@ def _round(vehicle: Vehicle, radius: float) -> float:
 
 
 def _add_crates(scene: Scene, x: float, z: float, rows: int, mass: float) -> None:
-    """A wall that runs along Z."""
+    """Adds a pyramid of crates that runs along Z."""
     for row in range(rows):
         for i in range(rows - row):
             place = (x, 0.4 + 0.8 * row, z + 0.85 * (i - (rows - row - 1) / 2))
@@ -52,7 +52,7 @@ def car(scene: Scene) -> None:
     add_static(scene, "Hump", Cylinder(4, 6), (0, -3.75, 9), rotation=Quaternion.euler(90, 0, 0))
     _add_crates(scene, 0, -9, 3, mass=25)
     vehicle = Vehicle.car(scene.world, (-6, 0, 9), rotation=_EAST, trailer=True)
-    driver = Driver(lambda car, _: (float(car.speed < 6), _round(car, 9)))
+    driver = Driver(lambda car, _: (float(car.speed < 6), _steer_round_circle(car, 9)))
     show(scene, vehicle, driver, color(0), STEEL)
 
 
@@ -96,7 +96,7 @@ def carriage(scene: Scene) -> None:
     add_floor(scene)
     add_static(scene, "Well", Cylinder(1.2, 1), (0, 0.5, 0))
     vehicle = Vehicle.carriage(scene.world, (-5, 0, 7), rotation=_EAST)
-    driver = Driver(lambda carriage, _: (0.7, _round(carriage.animal or carriage, 7)))
+    driver = Driver(lambda carriage, _: (0.7, _steer_round_circle(carriage.animal or carriage, 7)))
     show(scene, vehicle, driver, color(5), STEEL, "#9a6238", STEEL)
 
 

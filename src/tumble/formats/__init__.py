@@ -1,4 +1,4 @@
-"""Scene files. Each format only turns files into descriptions, and scenes into files."""
+"""Loads and saves scene files. Each format's reader produces a description, which is then built."""
 
 from __future__ import annotations
 
@@ -34,16 +34,15 @@ def load(
     """
     # These bring in msgspec, which `import tumble` should not wait for.
     from tumble.formats.fbx import read_fbx
-    from tumble.formats.gltf import read_gltf
+    from tumble.formats.gltf.reader import read_gltf
     from tumble.formats.native.reader import read_native, with_line
-    from tumble.formats.unity import read_unity
+    from tumble.formats.unity.reader import read_unity
     from tumble.scene.conversion.binding import checked_classes
     from tumble.scene.conversion.building import build_scene
     from tumble.scene.conversion.splitting import split_moving_meshes
 
     bound = checked_classes(scripts)
-    readers = {".glb": read_gltf, ".gltf": read_gltf}
-    readers |= {".tumble.json": read_native, ".fbx": read_fbx}
+    readers = {".glb": read_gltf, ".gltf": read_gltf, ".tumble.json": read_native, ".fbx": read_fbx}
     readers[".unity"] = readers[".prefab"] = lambda source: read_unity(source, bound)
     source = Source(Path(path), None if root is None else Path(root))
     read = next((r for end, r in readers.items() if source.path.name.lower().endswith(end)), None)
@@ -53,7 +52,7 @@ def load(
         description = read(source)
         if decompose:
             split_moving_meshes(description)
-        return build_scene(description, scripts)
+        return build_scene(description, bound)
     except FormatError as error:
         if read is read_native:
             raise with_line(error, source) from error.__cause__
@@ -72,6 +71,7 @@ def save(scene: Scene | World | World2D, path: str | os.PathLike[str]) -> list[s
 
 
 def write(scene: Scene | World | World2D, path: Path) -> list[str]:
+    """As `save`, but without the warning."""
     from tumble.formats.gltf.writer import write_gltf
     from tumble.formats.native.writer import write_native
     from tumble.kinematics.files import replacing

@@ -1,4 +1,4 @@
-"""FBX files, through ufbx."""
+"""Reads FBX files with ufbx, which runs in a subprocess (`fbx_worker.py`)."""
 
 import functools
 import importlib.util
@@ -18,14 +18,13 @@ from tumble.formats.model import Part, has_area, triangulated
 from tumble.physics import Quaternion, Vector3
 from tumble.scene import description as d
 from tumble.scene.conversion.values import described
-from tumble.scene.description import Mesh
 from tumble.scene.frame import ORIGIN, Frame
 
 
 def read_fbx(source: Source) -> d.Description:
     """FBX holds no physics, so its meshes are static colliders unless their names say otherwise."""
     parts, unit = fbx_parts(source.read(), source.path)
-    in_metres = functools.cache(lambda mesh: Mesh(mesh.vertices * unit, mesh.triangles))
+    in_metres = functools.cache(lambda mesh: d.Mesh(mesh.vertices * unit, mesh.triangles))
     nodes, frames = list[d.Node](), list[Frame]()
     for part in parts:
         local = part.local.position * unit, part.local.rotation, part.local.scale
@@ -41,9 +40,9 @@ def read_fbx(source: Source) -> d.Description:
 
 
 def fbx_parts(data: bytes, path: Path) -> tuple[list[Part], float]:
-    """The parts, in the file's unit of length; and that unit in metres.
+    """Returns the parts, in the file's unit of length, and that unit in metres.
 
-    As in Unity, a part's origin is its pivot, and a file with Z up is righted at its top parts.
+    As in Unity, a part's origin is its pivot, and a Z-up file is rotated to Y-up at its root parts.
     """
     if importlib.util.find_spec("ufbx") is None:
         raise FormatError(f"{path}: {missing_extra('an FBX file', 'fbx')}")
@@ -52,7 +51,7 @@ def fbx_parts(data: bytes, path: Path) -> tuple[list[Part], float]:
     result: Any = {"error": "ufbx failed on it"} if done.returncode else json.loads(done.stdout)
     if "error" in result:
         raise FormatError(f"{path}: not an FBX file, or damaged or cut short: {result['error']}")
-    parts, meshes = [], dict[tuple[int, bytes], Mesh]()
+    parts, meshes = [], dict[tuple[int, bytes], d.Mesh]()
     for name, parent, (position, rotation, scale), number, geometry_to_node in result["parts"]:
         matrix, mesh = np.array(geometry_to_node), None
         try:
@@ -67,11 +66,11 @@ def fbx_parts(data: bytes, path: Path) -> tuple[list[Part], float]:
     return parts, float(result["unit"])
 
 
-def _mesh(geometry: list[Any], matrix: d.Points) -> Mesh:
+def _mesh(geometry: list[Any], matrix: d.Points) -> d.Mesh:
     vertices, corners, sizes = geometry
     points = _finite(vertices).reshape(-1, 3) @ matrix[:3] + matrix[3]
     mesh = triangulated(points, np.array(corners, np.int64), np.array(sizes, np.int64))
-    return Mesh(mesh.vertices, mesh.triangles[:, ::-1]) if np.linalg.det(matrix[:3]) < 0 else mesh
+    return d.Mesh(mesh.vertices, mesh.triangles[:, ::-1]) if np.linalg.det(matrix[:3]) < 0 else mesh
 
 
 def _finite(numbers: Any) -> d.Points:

@@ -6,7 +6,7 @@ from tumble.errors import FormatError
 
 
 def utf8_text(data: bytes, path: Path) -> str:
-    """Without its byte order mark, if it has one."""
+    """Decodes UTF-8 text, dropping a byte order mark."""
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -44,13 +44,13 @@ class Source:
         return self.checked(self.path.read_bytes(), "start of the file")
 
     def checked(self, data: bytes, place: str) -> bytes:
-        """The data, unless it is what Git leaves in place of a large file."""
+        """Returns the data, or raises if it is a Git LFS pointer."""
         if data.startswith(b"version https://git-lfs"):
             raise self.error(place, "a Git LFS pointer stands in for the data; run `git lfs pull`")
         return data
 
     def neighbour(self, name: str, place: str) -> Path:
-        """Where a path written in the file leads, links followed. It may not exist."""
+        """Resolves a path written in the file, following links. The target need not exist."""
         try:
             path = (self.path.parent / name.replace("\\", "/")).resolve()
             path.is_file()  # Raises for a name that is too long.

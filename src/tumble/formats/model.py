@@ -1,16 +1,16 @@
-"""A model file as named parts with triangles, whichever format it came from."""
+"""Mesh helpers for all readers, and the named parts that any model file is read into."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tumble.scene.description import Mesh, Points, Triangles
+from tumble.scene.description import ConvexHull, Mesh, Points, Triangles
 from tumble.scene.frame import ORIGIN, Frame
 
 
 class Part(NamedTuple):
-    """Right-handed, with Y up."""
+    """A node of a model, in right-handed axes with Y up."""
 
     name: str
     parent: int | None = None  # Always an earlier part.
@@ -20,19 +20,32 @@ class Part(NamedTuple):
 
 
 def triangulated(vertices: Points, corners: NDArray[np.int64], sizes: NDArray[np.int64]) -> Mesh:
-    """`corners` runs through faces of these sizes, which may be concave. Lines are dropped."""
+    """Triangulates polygon faces, which may be concave.
+
+    `corners` lists the vertex indices of all faces in turn, and `sizes` gives each face's count.
+    Faces with fewer than three corners are dropped.
+    """
     starts = np.cumsum(sizes) - sizes
     parts = [corners[starts[sizes == 3, None] + np.arange(3)]]
     quads = corners[starts[sizes == 4, None] + np.arange(4)]
     a, b, c, d = vertices[quads.T]
     is_folded = (np.cross(b - a, c - a) * np.cross(c - a, d - a)).sum(axis=1) < 0
     quads[is_folded] = np.roll(quads[is_folded], 1, axis=1)
-    parts.append(quads[:, (0, 1, 2, 0, 2, 3)].reshape(-1, 3))
+    parts.append(split_quads(quads))
     for start, size in zip(starts[sizes > 4], sizes[sizes > 4], strict=True):
         face = corners[start : start + size]
-        parts.append(face[_ears(vertices[face])])
+        parts.append(face[_ear_clipped(vertices[face])])
     used, triangles = np.unique(np.concatenate(parts), return_inverse=True)
     return Mesh(vertices[used], triangles.reshape(-1, 3))
+
+
+def split_quads(quads: NDArray[np.int64]) -> Triangles:
+    """Splits each row of four corner indices into two triangles with the same winding."""
+    return quads[:, (0, 1, 2, 0, 2, 3)].reshape(-1, 3)
+
+
+def hull_of(mesh: Mesh) -> ConvexHull:
+    return ConvexHull(np.unique(mesh.vertices, axis=0))
 
 
 def has_area(mesh: Mesh) -> bool:
@@ -40,7 +53,8 @@ def has_area(mesh: Mesh) -> bool:
     return bool(np.cross(b - a, c - a).any())
 
 
-def _ears(ring: Points) -> Triangles:
+def _ear_clipped(ring: Points) -> Triangles:
+    """Triangulates a 3D polygon by ear clipping, keeping its winding."""
     from mapbox_earcut import triangulate_float64
 
     ring = ring - ring[0]

@@ -1,4 +1,4 @@
-"""A description's structs as JSON's values and back, and JSON's faults with their places."""
+"""Converts a description's structs to and from JSON values, and says where a JSON error is."""
 
 import functools
 import math
@@ -18,7 +18,7 @@ _CONFLICT = re.compile(rb"^(<{7}|>{7})( |\r?$)", re.MULTILINE)
 
 
 def to_plain(value: Any) -> Any:
-    """Defaults are left out, infinity is "inf", and arrays stay arrays."""
+    """Converts to JSON values. Defaults are omitted, infinity is "inf", and arrays stay arrays."""
     if isinstance(value, float):
         return value if math.isfinite(value) else str(value)
     if isinstance(value, tuple | list):
@@ -76,7 +76,7 @@ def place_and_fault(error: msgspec.ValidationError) -> tuple[str, str]:
 
 
 def parse_json(text: bytes, kind: Any, source: Source) -> Any:
-    text = utf8_text(text, source.path).encode()  # msgspec tells places in bytes.
+    text = utf8_text(text, source.path).encode()  # msgspec reports positions in bytes.
     try:
         # Not strict, as Godot writes indices like 1.0.
         return msgspec.json.decode(text, type=kind, strict=False)

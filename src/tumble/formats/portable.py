@@ -1,6 +1,7 @@
-"""The part of a snapshot that every later release opens: a description, and what one leaves out.
+"""The part of a snapshot that every later release can open.
 
-Each item's `id` in the description is its thing's id, as text.
+It is a description of the world, plus the state that a description leaves out. Each item's `id` in
+the description is the id of its engine object, as text.
 """
 
 from typing import Annotated, Any, Literal
@@ -27,7 +28,7 @@ Slot = Annotated[int, Meta(ge=0, lt=2**31)]
 _KINDS: dict[type, str] = {d.Body: "body", d.Collider: "collider"}
 
 
-class Departed(Struct):
+class RemovedCollider(Struct):
     """A removed collider that the last step's events name, or the next step's will."""
 
     id: Id
@@ -38,8 +39,8 @@ class Departed(Struct):
     awaits_exit: bool
 
 
-class Doll(Struct):
-    """A ragdoll that is not limp. While it follows an animation, how it was at the start."""
+class RagdollState(Struct):
+    """A ragdoll that is not limp. `handover` is its state when it began to follow an animation."""
 
     mode: Literal["powered", "kinematic"]
     handover: tuple[float, dict[str, tuple[d.Vec3, d.Quat]], d.Vec3] | None
@@ -48,19 +49,21 @@ class Doll(Struct):
 class Portable(Struct):
     dimensions: Literal[2, 3]
     description: d.Description
-    slots: dict[Id, Slot]  # Where the core holds each thing, which its Python object relies on.
+    slots: dict[Id, Slot]  # Each object's slot in the core, which its Python handle relies on.
     last_id: Annotated[int, Meta(ge=0, lt=2**53)]
-    columns: dict[str, bytes]  # Doubles, as core/serialize/fields.h names them.
-    departed: list[Departed] = []
-    ragdolls: dict[Id, Doll] = {}  # By the id of the root.
-    former_triggers: list[Id] = []  # They keep their effectors, so they are described as triggers.
+    columns: dict[str, bytes]  # Arrays of doubles, by name. See core/serialize/columns.h.
+    departed: list[RemovedCollider] = []
+    ragdolls: dict[Id, RagdollState] = {}  # By the id of the root.
+    # Colliders that are no longer triggers but still have an effector. They are described as
+    # triggers so that the effector is kept.
+    former_triggers: list[Id] = []
 
 
 class _Describer(Describer):
-    def _note(self, thing: Any, item: Any) -> Any:
+    def _register(self, thing: Any, item: Any) -> Any:
         if not isinstance(item, d.Wheel):
             item.id = str(thing.id)
-        if isinstance(item, d.Body):  # The columns have these, and take any value.
+        if isinstance(item, d.Body):  # The columns restore these, and accept any value.
             item.is_sleeping, item.center_of_mass, item.inertia_tensor = False, None, None
         elif isinstance(item, d.HingeJoint):
             item.angle = 0.0
@@ -68,10 +71,10 @@ class _Describer(Describer):
             item.gear = None
         elif isinstance(item, d.Collider) and thing.effector is not None:
             item.is_trigger, item.effector = True, described(thing.effector)
-        return super()._note(thing, item)
+        return super()._register(thing, item)
 
     def _shape(self, shape: AnyShape, user: str = "") -> str:
-        """All go in the table, so that colliders share them again."""
+        """Puts every shape in the table, so that colliders share shapes again after loading."""
         if shape not in self._shapes:
             self._shapes[shape] = key = f"shape {len(self._shapes)}"
             self.description.shapes[key] = described(shape)
@@ -80,7 +83,7 @@ class _Describer(Describer):
     def _is_left_out(self, joint: Any) -> bool:
         return False
 
-    def _put(self, *_: Any) -> None:
+    def _encode_into(self, *_: Any) -> None:
         """A snapshot holds no `user_data`."""
 
 
@@ -89,12 +92,12 @@ def describe(state: WorldState) -> Portable:
     describer = _Describer(world)
     describer.description.warnings = []
     departed, things = [], [*world.rigidbodies, *world.colliders, *world.joints]
-    for gone in (*world._removed_before.values(), *world._just_removed.values()):
-        body, shape = gone._body, describer._shape(gone._shape)
+    for removed in (*world._removed_before.values(), *world._just_removed.values()):
+        body, shape = removed._body, describer._shape(removed._shape)
         key, name = (body.id, body._name) if body else (None, None)
-        awaits_exit = gone.id in world._just_removed
-        departed.append(Departed(gone.id, gone._name, shape, key, name, awaits_exit))
-        things += filter(None, (gone, body))
+        awaits_exit = removed.id in world._just_removed
+        departed.append(RemovedCollider(removed.id, removed._name, shape, key, name, awaits_exit))
+        things += filter(None, (removed, body))
     return Portable(
         world._dimensions,
         describer.description,
@@ -102,7 +105,7 @@ def describe(state: WorldState) -> Portable:
         state.native.last_id,
         _core.columns_of(state.native),
         departed,
-        {key: Doll(mode, _plain(start)) for key, (mode, start) in world._ragdolls.items()},
+        {key: RagdollState(mode, _plain(start)) for key, (mode, start) in world._ragdolls.items()},
         [c.id for c in world.colliders if c.effector is not None and not c.is_trigger],
     )
 
@@ -110,29 +113,32 @@ def describe(state: WorldState) -> Portable:
 def _plain(start: Handover | None) -> Any:
     if start is None:
         return None
-    bones = {name: (tuple(place), tuple(turn)) for name, (place, turn) in start.bones.items()}
+    bones = {
+        name: (tuple(position), tuple(rotation))
+        for name, (position, rotation) in start.bones.items()
+    }
     return start.time, bones, tuple(start.velocity)
 
 
 class _Builder(Builder):
-    def __init__(self, portable: Portable, most_slots: int) -> None:
+    def __init__(self, portable: Portable, max_slots: int) -> None:
         super().__init__(portable.description)
-        self._portable, self._most_slots = portable, most_slots
+        self._portable, self._max_slots = portable, max_slots
         self._ids: dict[int, Any] = {}
         self.world = self.scene._world_for(portable.dimensions)
 
-    def _before(self, item: Any) -> None:
+    def _before_create(self, item: Any) -> None:
         key = int(item.id)
         if not 0 < key <= self._portable.last_id or self._ids.setdefault(key, item) is not item:
             raise ValueError(f"the id {key} is not free")
         if isinstance(item, d.Character | d.Vehicle):
             return _core.reserve(self.world, "kit", 0, key)
-        if self._portable.slots[key] >= self._most_slots:
+        if self._portable.slots[key] >= self._max_slots:
             raise ValueError(f"there is no slot {self._portable.slots[key]}")
         kind = _KINDS.get(type(item), "joint")
         _core.reserve(self.world, kind, self._portable.slots[key], key)
 
-    def departed(self, item: Departed) -> AnyCollider:
+    def departed(self, item: RemovedCollider) -> AnyCollider:
         if item.id in self._ids:
             raise ValueError(f"the id {item.id} is not free")
         collider = self._removed(self.world._collider_type, item.id, item.name)
@@ -148,11 +154,11 @@ class _Builder(Builder):
         return part
 
 
-def build(portable: Portable, most_slots: int) -> AnyWorld:
-    """All but the columns or the caches, one of which must follow."""
+def build(portable: Portable, max_slots: int) -> AnyWorld:
+    """Builds the world's objects. The caller must then restore either the columns or the caches."""
     if portable.description.nodes:
         raise ValueError("it describes a scene")
-    builder = _Builder(portable, most_slots)
+    builder = _Builder(portable, max_slots)
     builder.build()
     world = builder.world
     if any(
@@ -163,13 +169,16 @@ def build(portable: Portable, most_slots: int) -> AnyWorld:
     for key in portable.former_triggers:
         world._colliders[key].is_trigger = False
     for item in portable.departed:
-        gone = world._just_removed if item.awaits_exit else world._removed_before
-        gone[item.id] = builder.departed(item)
-    for key, doll in portable.ragdolls.items():
-        world._ragdolls[key] = doll.mode, doll.handover and _handover(*doll.handover)
+        removed = world._just_removed if item.awaits_exit else world._removed_before
+        removed[item.id] = builder.departed(item)
+    for key, ragdoll in portable.ragdolls.items():
+        world._ragdolls[key] = ragdoll.mode, ragdoll.handover and _handover(*ragdoll.handover)
     return world
 
 
 def _handover(time: float, bones: dict[str, tuple[d.Vec3, d.Quat]], velocity: d.Vec3) -> Handover:
-    placed = {k: BoneTransform(Vector3(*at), Quaternion(*turn)) for k, (at, turn) in bones.items()}
+    placed = {
+        k: BoneTransform(Vector3(*position), Quaternion(*rotation))
+        for k, (position, rotation) in bones.items()
+    }
     return Handover(time, placed, Vector3(*velocity))

@@ -1,9 +1,9 @@
-"""A snapshot as bytes.
+"""Serializes snapshots.
 
-They are a mark, the format's version, a zlib stream of MessagePack, and the SHA-256 of all three.
-The message has a portable part, from which any later release builds the world by the calls that a
-user would make; and the solver's caches, which then replace that world's state if the core was
-built from the same sources. A new field needs a default.
+The bytes are a magic number, the format's version, a zlib stream of MessagePack, and the SHA-256 of
+all three. The message has two parts. From the portable part, any later release builds the world
+through the calls that a user would make. The solver's caches then replace that world's state, if
+the core was built from the same sources. A new field needs a default.
 """
 
 import hashlib
@@ -26,7 +26,8 @@ _ROW_TYPES = "<f8", "<i8"
 
 
 class Stored(Struct):
-    world: str  # Its lineage. Release 0.1.0 wrote a random id here, and used the next two.
+    # The world's lineage. Release 0.1.0 wrote a random id here, and used the next two fields.
+    world: str
     number: int
     ancestors: dict[str, int]
     portable: Portable
@@ -40,11 +41,12 @@ def write(state: WorldState) -> bytes:
 
 
 def read(data: bytes, exact: bool) -> tuple[WorldState, bool]:
-    """Also tells whether the caches were used."""
+    """Returns the world state, and whether the caches were used."""
     stored = unpack(data)
     exact = exact and stored.fingerprint == _core.FINGERPRINT
     try:
-        # Each slot of a pool takes room in the caches, so a false one cannot exhaust the memory.
+        # Every pool slot takes room in the caches, so their size bounds the slot numbers. A damaged
+        # slot number therefore cannot exhaust the memory.
         portable = stored.portable
         world = build(portable, 4096 + len(stored.caches) // 128)
         departed = {item.id: item.awaits_exit for item in portable.departed}
@@ -64,10 +66,10 @@ def pack(stored: Stored) -> bytes:
         message = msgspec.msgpack.encode(stored, enc_hook=_from_table)
     except UnicodeEncodeError as error:
         raise ValueError(f"the name {error.object!r} cannot be stored: it is not Unicode") from None
-    squeezed = zlib.compress(message, 1)
-    if len(message) > _room_for(squeezed):
-        squeezed = zlib.compress(message, 0)
-    content = MARK + VERSION.to_bytes(4, "little") + squeezed
+    compressed = zlib.compress(message, 1)
+    if len(message) > _max_message_size(compressed):
+        compressed = zlib.compress(message, 0)
+    content = MARK + VERSION.to_bytes(4, "little") + compressed
     return content + hashlib.sha256(content).digest()
 
 
@@ -81,8 +83,8 @@ def unpack(data: bytes) -> Stored:
             f"the snapshot's format is version {version}, and this Tumble reads {VERSION}: upgrade"
         )
     try:
-        squeezed, stream = data[_HEAD:-_TAIL], zlib.decompressobj()
-        message = stream.decompress(squeezed, _room_for(squeezed) + 1)
+        compressed, stream = data[_HEAD:-_TAIL], zlib.decompressobj()
+        message = stream.decompress(compressed, _max_message_size(compressed) + 1)
         if not stream.eof:
             raise ValueError("its compressed part is cut short or far too large")
         return msgspec.msgpack.decode(message, type=Stored, dec_hook=_to_table)
@@ -90,9 +92,9 @@ def unpack(data: bytes) -> Stored:
         raise _damaged(str(error)) from error
 
 
-def _room_for(squeezed: bytes) -> int:
-    """The most that these bytes may unpack to, so that a few cannot fill the memory."""
-    return 64 * len(squeezed) + 2**24
+def _max_message_size(compressed: bytes) -> int:
+    """The most bytes that these may decompress to, so that a small file cannot fill the memory."""
+    return 64 * len(compressed) + 2**24
 
 
 def _damaged(fault: str) -> FormatError:
@@ -100,11 +102,11 @@ def _damaged(fault: str) -> FormatError:
 
 
 def _from_table(table: Any) -> tuple[bool, int, bytes]:
-    """Whether its numbers are whole, how many make a row, and their bytes."""
-    is_whole = table.dtype.kind != "f"
-    return is_whole, table.shape[1], table.astype(_ROW_TYPES[is_whole]).tobytes()
+    """Encodes a 2D array as whether it holds integers, its row length, and its bytes."""
+    is_integer = table.dtype.kind != "f"
+    return is_integer, table.shape[1], table.astype(_ROW_TYPES[is_integer]).tobytes()
 
 
 def _to_table(_: type, given: Any) -> Any:
-    is_whole, width, numbers = msgspec.convert(given, tuple[bool, int, bytes])
-    return np.frombuffer(numbers, _ROW_TYPES[is_whole]).reshape(-1, width)
+    is_integer, width, numbers = msgspec.convert(given, tuple[bool, int, bytes])
+    return np.frombuffer(numbers, _ROW_TYPES[is_integer]).reshape(-1, width)

@@ -1,4 +1,4 @@
-"""Accessors as arrays: strided, sparse, normalised, or with no buffer view at all."""
+"""Reads accessors into arrays, be they strided, sparse, normalised or without a buffer view."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ _WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 
 
 def read_floats(document: Document, index: int, kind: str, place: str) -> NDArray[np.float64]:
-    """One row of finite numbers for each element."""
+    """Returns one row of finite numbers for each element."""
     stored = _read(document, index, kind, place)
     with np.errstate(invalid="ignore"):  # Signalling NaNs are reported below.
         values = stored.astype(np.float64)
@@ -48,7 +48,7 @@ def _read(document: Document, index: int, kind: str, place: str) -> NDArray[Any]
     if accessor.component_type not in _COMPONENTS:
         raise document.error(f"{place}.componentType", f"{accessor.component_type} is not a type")
     dtype, width = np.dtype(_COMPONENTS[accessor.component_type]), _WIDTHS[kind]
-    document.spend(accessor.count, f"{place}.count")
+    document.count_elements(accessor.count, f"{place}.count")
     if accessor.buffer_view is None:
         values = np.zeros((accessor.count, width), dtype)
     else:

@@ -1,4 +1,4 @@
-"""A run as a glTF animation: a key for every body at every step."""
+"""Bakes a run into a glTF animation, with a keyframe for every body at every step."""
 
 from array import array
 
@@ -14,7 +14,7 @@ MAX_KEYS = 50_000_000  # Steps times bodies: 1.4 GB.
 
 
 class Baker:
-    """The file has no physics, which would fight the animation."""
+    """Records keyframes. The file gets no physics, which would conflict with the animation."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene, self._output, self.lost = scene, Output(), Omissions()
@@ -29,7 +29,8 @@ class Baker:
     def record(self) -> None:
         """Call it before the first step, and after each."""
         self._times.append(self._scene.world.time - self._start)
-        if len(self._times) > 1 and self._times[-1] == self._times[-2]:  # float32 ran out.
+        # float32 can no longer tell the two times apart.
+        if len(self._times) > 1 and self._times[-1] == self._times[-2]:
             self._times.pop()
             return
         for body, track in self._tracks.items():

@@ -1,4 +1,4 @@
-"""A node's motion as a body."""
+"""Reads a node's `motion` into a body."""
 
 import math
 
@@ -8,6 +8,7 @@ from tumble.formats.gltf import schema_physics as schema
 from tumble.formats.gltf.document import Document
 from tumble.physics import Quaternion, Vector3
 from tumble.scene import description as d
+from tumble.scene.conversion.values import described
 from tumble.scene.frame import Frame, matrix_rotation
 
 # "rigid", "vehicle" and "character" are from early drafts.
@@ -21,14 +22,6 @@ _OMI_TYPES = {
 }
 
 
-def vec3(vector: Vector3) -> d.Vec3:
-    return vector.x, vector.y, vector.z
-
-
-def quat(rotation: Quaternion) -> d.Quat:
-    return rotation.x, rotation.y, rotation.z, rotation.w
-
-
 def read_body(
     document: Document,
     motion: schema.Motion,
@@ -38,7 +31,7 @@ def read_body(
     is_omi: bool,
     is_inside_body: bool,
 ) -> d.Body | None:
-    """None for a static one. `frame` is the node's, in the world."""
+    """Returns None for a static node that needs no body. `frame` is the node's world frame."""
     kind = "kinematic" if motion.is_kinematic else "dynamic"
     if is_omi:
         if motion.type not in _OMI_TYPES:
@@ -54,18 +47,18 @@ def read_body(
     inertia, axes = _inertia(document, motion, place, is_omi)
     center = motion.center_of_mass
     # Velocities turn and mirror with the node, but stay in m/s and rad/s whatever its scale.
-    spin = frame.signs.scale(motion.angular_velocity) * frame.handedness
+    angular_velocity = frame.signs.scale(motion.angular_velocity) * frame.handedness
     return d.Body(
         is_kinematic=kind == "kinematic",
         is_independent=kind == "kinematic" and is_inside_body,
         mass=mass,
-        velocity=vec3(frame.rotation * frame.signs.scale(motion.linear_velocity)),
-        angular_velocity=vec3(frame.rotation * spin),
+        velocity=described(frame.rotation * frame.signs.scale(motion.linear_velocity)),
+        angular_velocity=described(frame.rotation * angular_velocity),
         gravity_scale=motion.gravity_factor,
         angular_drag=0.0,
-        center_of_mass=None if center is None else vec3(frame.stretched(center)),
+        center_of_mass=None if center is None else described(frame.stretched(center)),
         inertia_tensor=inertia,
-        inertia_tensor_rotation=quat(frame.mirrored(axes)),
+        inertia_tensor_rotation=described(frame.mirrored(axes)),
     )
 
 
@@ -78,7 +71,7 @@ def _inertia(
         values, vectors = np.linalg.eigh(np.reshape(motion.inertia_tensor, (3, 3)))
         if values[0] < 0:
             raise document.error(f"{place}.inertiaTensor", "it has a negative principal moment")
-        moments = vec3(Vector3(*values))
+        moments = described(Vector3(*values))
         axes = matrix_rotation(vectors * np.sign(np.linalg.det(vectors)))
     if moments is None:
         return None, axes

@@ -1,44 +1,48 @@
-"""A node's collider and trigger."""
+"""Reads a node's collider and trigger."""
+
+import functools
 
 from tumble.formats.gltf import schema_physics as schema
 from tumble.formats.gltf.document import Document
 from tumble.formats.gltf.hierarchy import Hierarchy
-from tumble.formats.gltf.legacy_extensions import Parts
+from tumble.formats.gltf.legacy_extensions import PhysicsParts
 from tumble.formats.gltf.library import Library
 from tumble.formats.gltf.meshes import Meshes
-from tumble.formats.gltf.shapes import as_hull, keeps_its_form, read_shape
+from tumble.formats.gltf.shapes import as_hull, keeps_its_type, read_shape
 from tumble.scene import description as d
 
 
 class Colliders:
-    """Reads nodes parents first, as a compound trigger claims nodes below it.
+    """Nodes must be read parents first, because a compound trigger claims nodes below it.
 
-    Each collider's `compound` is an index of the file's nodes.
+    Each collider's `compound` is an index into the file's nodes.
     """
 
     def __init__(
-        self, document: Document, tree: Hierarchy, meshes: Meshes, parts: list[Parts | None]
+        self, document: Document, tree: Hierarchy, meshes: Meshes, parts: list[PhysicsParts | None]
     ) -> None:
         self._document = document
         self._tree = tree
         self._meshes = meshes
         self._parts = parts
-        self._hulls: dict[d.Shape, d.Shape] = {}
+        self._as_hull = functools.cache(as_hull)
         self._scaled: set[object] = set()
         self._compounds: dict[int, int] = {}
 
-    def read(self, index: int, parts: Parts, library: Library) -> list[d.Collider]:
+    def read(self, index: int, parts: PhysicsParts, library: Library) -> list[d.Collider]:
         found = []
         if parts.collider:
             found.append(self._volume(index, parts.collider, f"{parts.place}.collider", library))
         if parts.trigger:
             found.append(self._trigger(index, parts.trigger, f"{parts.place}.trigger", library))
         if parts.early_shape:
-            found.append(self._early(index, parts.early_shape, parts.early_shape_place, library))
+            found.append(
+                self._legacy_shape(index, parts.early_shape, parts.early_shape_place, library)
+            )
         return [collider for collider in found if collider]
 
     def from_mesh(self, index: int) -> list[d.Collider]:
-        """The mesh that the node shows, for a file that has no physics."""
+        """Makes a collider from the node's visible mesh, for a file that has no physics."""
         if self._document.gltf.nodes[index].mesh is None:
             return []
         collider = self._collider(index, self._meshes.of_node(index))
@@ -64,13 +68,15 @@ class Colliders:
         if collider:
             collider.is_trigger = True
             collider.compound = self._compounds.get(index, self._area_above(index))
-            whole = None if collider.compound is None else self._parts[collider.compound]
-            if whole and whole.trigger and trigger.collision_filter < 0:
-                collider.filter = self._filter(whole.trigger, f"{whole.place}.trigger", library)
+            compound = None if collider.compound is None else self._parts[collider.compound]
+            if compound and compound.trigger and trigger.collision_filter < 0:
+                collider.filter = self._filter(
+                    compound.trigger, f"{compound.place}.trigger", library
+                )
         return collider
 
     def _area_above(self, index: int) -> int | None:
-        """Godot's Area3D is a trigger that lists nothing, and takes all the shapes below it."""
+        """Finds a Godot Area3D above: a trigger that lists nothing and owns all shapes below."""
         for ancestor in self._tree.ancestors(index):
             if parts := self._parts[ancestor]:
                 trigger = parts.trigger
@@ -80,7 +86,7 @@ class Colliders:
                     break
         return None
 
-    def _early(
+    def _legacy_shape(
         self, index: int, early: schema.NodeShape, place: str, library: Library
     ) -> d.Collider | None:
         listed = early.collider if early.shape is None else early.shape
@@ -144,16 +150,14 @@ class Colliders:
         if shape is None:
             self._document.warn(label, "it has no collider, as its shape was left out")
             return None
-        if not keeps_its_form(shape, frame):
-            if shape not in self._hulls:
-                self._hulls[shape] = as_hull(shape)
-            shape = self._hulls[shape]
+        if not keeps_its_type(shape, frame):
+            shape = self._as_hull(shape)
         if isinstance(shape, d.Mesh | d.ConvexHull):
             size = shape.triangles.size if isinstance(shape, d.Mesh) else len(shape.points)
             if size == 0:
                 self._document.warn(label, "it has no collider, as its mesh has no triangles")
                 return None
             if (key := (shape, frame.scale, frame.shear)) not in self._scaled:
-                self._scaled.add(key)  # Each scale of a shape is a copy of it.
-                self._document.spend(size, label)
+                self._scaled.add(key)  # The engine copies a shape for each scale.
+                self._document.count_elements(size, label)
         return d.Collider(shape=shape)

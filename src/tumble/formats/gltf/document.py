@@ -16,7 +16,8 @@ from tumble.scene.description import Quat
 
 T = TypeVar("T")
 
-# Vertices and indices that one file may unfold into. A few bytes of JSON can ask for any number.
+# The most vertices and indices that one file may expand to. A few bytes of JSON can ask for any
+# number.
 MAX_ELEMENTS = 50_000_000
 
 
@@ -28,20 +29,20 @@ class Document:
         data = source.read()
         text, self._binary = self._split(data) if data.startswith(b"glTF") else (data, None)
         self.gltf: schema.Gltf = parse_json(text, schema.Gltf, source)
-        if not self.gltf.asset.version.startswith("2."):
-            version = self.gltf.asset.version
+        if not (version := self.gltf.asset.version).startswith("2."):
             raise self.error("asset.version", f"this is glTF {version!r}; export it as glTF 2.0")
         self._buffers: dict[int, memoryview] = {}
         # Every path is checked now, but a buffer is read only if a collider needs it.
         self._files = [self._locate(i, buffer.uri) for i, buffer in enumerate(self.gltf.buffers)]
 
     def item(self, items: Sequence[T] | None, index: int, what: str, place: str) -> T:
-        """Follow an index that is written at `place`."""
+        """Looks up an index that is written at `place`, and reports one that is out of range."""
         if not items or index >= len(items):
             raise self.error(place, f"there is no {what} {index}: the file has {len(items or ())}")
         return items[index]
 
-    def spend(self, elements: int, place: str) -> None:
+    def count_elements(self, elements: int, place: str) -> None:
+        """Counts vertices and indices against the file's limit."""
         self._elements += elements
         if self._elements > MAX_ELEMENTS:
             raise self.error(place, f"the geometry passes {MAX_ELEMENTS:,} vertices and indices")

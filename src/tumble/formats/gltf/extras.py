@@ -1,6 +1,6 @@
-"""What the physics extensions cannot say, kept for Tumble in the file's top-level `extras`.
+"""Settings that the physics extensions cannot express, kept in the file's top-level `extras`.
 
-It goes by node indices, so it counts only while Tumble is still the file's generator.
+They refer to nodes by index, so they are only read while Tumble is still the file's generator.
 """
 
 from collections.abc import Mapping
@@ -14,7 +14,8 @@ from tumble.formats.files import Source
 from tumble.formats.plain import from_plain, to_plain
 from tumble.scene import description as d
 
-# The fields of each of the description's structs that are kept, and what a user calls them.
+# For each struct of the description, the fields that are kept and their names in messages. A field
+# with an empty name is not reported.
 KEPT: dict[type, dict[str, str]] = {
     d.Description: {
         "fixed_delta_time": "the step's length",
@@ -53,12 +54,13 @@ class Extras(Struct, omit_defaults=True):
     settings: dict[str, Any] = {}
     nodes: dict[int, NodeExtras] = {}
     joints: list[d.AnyJoint] | None = None  # They take the place of the extension's.
-    ignored_pairs: list[tuple[str, str]] | None = None  # With the layers, in place of filters.
+    # With the layers, these replace the file's filters.
+    ignored_pairs: list[tuple[str, str]] | None = None
     creation_order: list[str] = []
 
 
 def kept(item: Struct, otherwise: Struct) -> dict[str, Any]:
-    """The fields in which `item` differs from what a reader would otherwise make of it."""
+    """The kept fields in which `item` differs from `otherwise`, which a reader would produce."""
     names = (n for n in KEPT[type(item)] if getattr(item, n) != getattr(otherwise, n))
     return {name: to_plain(getattr(item, name)) for name in names}
 
@@ -66,7 +68,7 @@ def kept(item: Struct, otherwise: Struct) -> dict[str, Any]:
 def apply_extras(
     plain: Any, description: d.Description, numbers: Mapping[Any, int], source: Source
 ) -> None:
-    """`numbers` leads from the file's nodes to the description's."""
+    """Applies the extras. `numbers` maps the file's node indices to the description's."""
 
     def changed(item: Any, changes: dict[str, Any], place: str) -> Any:
         known = {name: value for name, value in changes.items() if name in KEPT[type(item)]}
@@ -81,13 +83,17 @@ def apply_extras(
     for name, value in asdict(changed(description, extras.settings, "settings")).items():
         setattr(description, name, value)
     for index, number in numbers.items():
-        more, place = extras.nodes.get(index, NodeExtras()), f"nodes.{index}"
-        node = description.nodes[number] = changed(description.nodes[number], more.node, place)
-        node.id, node.body = str(index), node.body and changed(node.body, more.body, place)
+        node_extras, place = extras.nodes.get(index, NodeExtras()), f"nodes.{index}"
+        node = description.nodes[number] = changed(
+            description.nodes[number], node_extras.node, place
+        )
+        node.id, node.body = str(index), node.body and changed(node.body, node_extras.body, place)
         for collider in node.colliders[:1]:
-            collider = node.colliders[0] = changed(collider, more.collider, place)
+            collider = node.colliders[0] = changed(collider, node_extras.collider, place)
             collider.id = f"{index}:collider"
-            collider.material = changed(collider.material or d.Material(), more.material, place)
+            collider.material = changed(
+                collider.material or d.Material(), node_extras.material, place
+            )
             if extras.ignored_pairs is not None:
                 collider.filter = d.Filter()
     ids = {key for n in description.nodes for key in (n.id, *(c.id for c in n.colliders))}

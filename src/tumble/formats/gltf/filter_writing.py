@@ -1,4 +1,4 @@
-"""Layers and ignored pairs as glTF's collision filters."""
+"""Writes layers and ignored pairs as glTF's collision filters."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -13,9 +13,10 @@ MAX_SYSTEMS = 4000  # A filter may have to list them all.
 def collision_filters(
     world: AnyWorld, colliders: Iterable[AnyCollider]
 ) -> dict[AnyCollider, Json] | None:
-    """Each collider is in one system: its layer's, or its own if it is in an ignored pair.
+    """Returns a filter for each collider that needs one, or None if there are too many systems.
 
-    There are no filters if all collide, and the result is None if they would be too many.
+    Each collider is in one collision system: its layer's, or one of its own if it is in an ignored
+    pair.
     """
     systems, partners = {}, {}
     by_layer: dict[int, set[str]] = {}

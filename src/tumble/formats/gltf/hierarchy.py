@@ -1,4 +1,4 @@
-"""The node tree: checked to be a tree, with each node's local and world transform."""
+"""Checks that the nodes form a tree, and computes each node's local and world transform."""
 
 from collections.abc import Iterable, Iterator
 
@@ -12,7 +12,7 @@ from tumble.scene.frame import ORIGIN, Frame, matrix_rotation
 
 
 class Hierarchy:
-    """Everything is indexed as the file's nodes are."""
+    """All lists are indexed by the file's node indices."""
 
     def __init__(self, document: Document) -> None:
         self._document = document
@@ -37,7 +37,7 @@ class Hierarchy:
             stack += reversed(self._nodes[index].children)
 
     def ancestors(self, index: int) -> Iterator[int]:
-        """Nearest first."""
+        """Yields the node's ancestors, nearest first."""
         parent = self.parents[index]
         while parent is not None:
             yield parent
@@ -61,8 +61,8 @@ class Hierarchy:
 
     def _node_in_cycle(self) -> int:
         seen = set(self.order)
-        lost = next(i for i in range(len(self._nodes)) if i not in seen)
-        for index in self.ancestors(lost):
+        unreached = next(i for i in range(len(self._nodes)) if i not in seen)
+        for index in self.ancestors(unreached):
             if index in seen:
                 break
             seen.add(index)
@@ -76,20 +76,20 @@ class Hierarchy:
         matrix = np.reshape(node.matrix, (4, 4)).T
         scale = np.linalg.norm(matrix[:3, :3], axis=0)
         if np.linalg.det(matrix[:3, :3]) < 0:
-            # Any one axis can take the mirror. This choice leaves a plain mirror unturned.
+            # Any one axis can take the negative scale. This choice gives a pure mirror no rotation.
             scale[np.argmin(np.diag(matrix)[:3] / scale)] *= -1
         axes = matrix[:3, :3] / np.where(scale == 0, 1, scale)
         if np.abs(np.triu(axes.T @ axes, 1)).max() > 1e-3:
             self._document.warn(f"{place}.matrix", "glTF allows no shear here, so it was dropped")
-        turn = matrix_rotation(axes) if scale.any() else ORIGIN.rotation
-        return Frame(Vector3(*matrix[:3, 3]), turn, Vector3(*scale))
+        orientation = matrix_rotation(axes) if scale.any() else ORIGIN.rotation
+        return Frame(Vector3(*matrix[:3, 3]), orientation, Vector3(*scale))
 
     def _world_frames(self) -> list[Frame]:
         frames, depths = [ORIGIN] * len(self._nodes), [0] * len(self._nodes)
         for index in self.order:
-            parent, (position, rotation, scale, _) = self.parents[index], self.local[index]
+            parent = self.parents[index]
             above = ORIGIN if parent is None else frames[parent]
-            frames[index] = frame = above.child(position, rotation, scale)
+            frames[index] = frame = above.child(*self.local[index][:3])
             depths[index] = 1 if parent is None else depths[parent] + 1
             if depths[index] > MAX_DEPTH:
                 raise self._document.error(f"nodes[{index}]", f"nested over {MAX_DEPTH:,} deep")

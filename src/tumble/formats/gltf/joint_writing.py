@@ -1,4 +1,4 @@
-"""Any 3D joint as glTF's limits and drives, from the coordinates that the core holds."""
+"""Writes any 3D joint as glTF's limits and drives, from the core's joint coordinates."""
 
 import math
 from collections.abc import Callable
@@ -6,12 +6,12 @@ from collections.abc import Callable
 from tumble.formats.gltf.output import Json
 from tumble.physics.joints.design import CONE, RADIAL, TWIST, Design
 
-# glTF has no motor. A damper this strong is one, up to its force cap. N·s/m
+# N·s/m. glTF has no motor, but a damper this strong acts as one, up to its maximum force.
 _MOTOR_DAMPING = 1e9
 
 
 def joint_settings(design: Design, report: Callable[[str], None]) -> Json | None:
-    """None for a joint that glTF has nothing like. `report` hears what is left out."""
+    """Returns None if glTF has no such joint. `report` is called with whatever is left out."""
     if design.is_gear or design.pulleys:
         report("gears and pulleys")
         return None
@@ -22,7 +22,7 @@ def joint_settings(design: Design, report: Callable[[str], None]) -> Json | None
     for index, values in sorted(design.coordinates.items()):
         low, high, limit_stiffness, limit_damping, target, _, stiffness, damping = values[:8]
         soft = {"stiffness": limit_stiffness, "damping": limit_damping} if any(values[2:4]) else {}
-        pushes = _drives(*values[4:])
+        axis_drives = _drives(*values[4:])
         if index == CONE:
             limits += (limit | soft for limit in _cone(*design.cone, report))
         elif index == RADIAL:
@@ -30,14 +30,16 @@ def joint_settings(design: Design, report: Callable[[str], None]) -> Json | None
             limits += (axes | bounds | soft for bounds in _bounds(low, high))
             if stiffness or damping:  # A soft limit of no width is a spring.
                 spring = {"stiffness": stiffness, "damping": damping}
-                limits.insert(len(limits), axes | {"min": target, "max": target} | spring)
-            if len(pushes) > bool(stiffness or damping) or values[5] or values[8] < math.inf:
+                limits.append(axes | {"min": target, "max": target} | spring)
+            if len(axis_drives) > bool(stiffness or damping) or values[5] or values[8] < math.inf:
                 report("motors, friction and force caps along a distance")
         else:
             kind, axis = ("linear", index) if index < TWIST else ("angular", index - TWIST)
             limits += ({f"{kind}Axes": [axis]} | bounds | soft for bounds in _bounds(low, high))
-            drives += ({"type": kind, "mode": "force", "axis": axis} | push for push in pushes[:1])
-            if len(pushes) > 1:
+            drives += (
+                {"type": kind, "mode": "force", "axis": axis} | drive for drive in axis_drives[:1]
+            )
+            if len(axis_drives) > 1:
                 report("more than one of drive, motor and friction on an axis")
     return {name: items for name, items in (("limits", limits), ("drives", drives)) if items}
 
@@ -60,7 +62,10 @@ def _drives(*values: float) -> list[Json]:
     if stiffness or damping:
         spring = {"positionTarget": target, "stiffness": stiffness}
         found.append((spring | {"velocityTarget": speed, "damping": damping}, cap))
-    for goal, most in ((motor_speed, motor_cap), (0.0, friction)):
-        if most:
-            found.append(({"velocityTarget": goal, "damping": _MOTOR_DAMPING}, most))
-    return [drive | ({"maxForce": most} if most < math.inf else {}) for drive, most in found]
+    for goal, max_force in ((motor_speed, motor_cap), (0.0, friction)):
+        if max_force:
+            found.append(({"velocityTarget": goal, "damping": _MOTOR_DAMPING}, max_force))
+    return [
+        drive | ({"maxForce": max_force} if max_force < math.inf else {})
+        for drive, max_force in found
+    ]

@@ -1,4 +1,4 @@
-"""A node's joint, as limits and drives between two frames."""
+"""Reads a node's joint as limits and drives between two frames."""
 
 from collections.abc import Callable
 
@@ -6,11 +6,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from tumble.formats.gltf import schema_physics as schema
-from tumble.formats.gltf.bodies import quat, vec3
 from tumble.formats.gltf.document import Document
 from tumble.formats.gltf.hierarchy import Hierarchy
 from tumble.formats.gltf.library import JointSettings, Library
 from tumble.scene import description as d
+from tumble.scene.conversion.values import described
 from tumble.scene.frame import Frame, matrix_rotation
 
 
@@ -68,11 +68,15 @@ def _settings(
 
 
 def _attachment(body: int | None, frame: Frame) -> d.Attachment:
-    """Left-handed axes are all reversed to make them a rotation: only linear signs then change."""
+    """Builds one end of a joint.
+
+    A left-handed frame has all three axes negated to make it a rotation. That changes the signs of
+    linear coordinates only.
+    """
     rotation = frame.rotation
     if min(frame.scale) < 0:
         rotation = rotation * matrix_rotation(np.diag(tuple(frame.signs * frame.handedness)))
-    return d.Attachment(body=body, position=vec3(frame.position), rotation=quat(rotation))
+    return d.Attachment(body=body, position=described(frame.position), rotation=described(rotation))
 
 
 def _mirrored_limit(limit: d.Limit) -> d.Limit:

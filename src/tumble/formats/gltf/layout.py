@@ -1,4 +1,4 @@
-"""A scene's objects, bodies and colliders as glTF nodes, with meshes that show the colliders."""
+"""Lays out a scene's objects, bodies and colliders as glTF nodes, with meshes for the colliders."""
 
 import functools
 from typing import Any
@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from tumble.formats.gltf.output import INDICES, VERTICES, Json, Output
-from tumble.formats.gltf.shapes import keeps_its_form
+from tumble.formats.gltf.shapes import keeps_its_type
 from tumble.looks.palette import Rgba, color_of
 from tumble.looks.surfaces import surface
-from tumble.physics.body import AnyBody
+from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import AnyCollider
 from tumble.physics.shapes import AnyShape
 from tumble.physics.world import AnyWorld
@@ -23,7 +23,7 @@ from tumble.scene.scene import Scene
 
 
 class Layout:
-    """A node has one collider, and stretches it. So most colliders need nodes of their own."""
+    """A glTF node holds one collider and scales it, so most colliders need a node of their own."""
 
     def __init__(self, subject: Scene | AnyWorld, output: Output, lost: Omissions) -> None:
         self._output, self._lost = output, lost
@@ -47,12 +47,11 @@ class Layout:
                     pose = scene_pose(body.position, body.rotation)
                     self.nodes[body] = output.node(None, body.name, *pose)
         for world in self.worlds:
-            for collider in world.colliders:
-                if collider.enabled and (collider.rigidbody is None or collider.rigidbody._enabled):
-                    self._add_collider(collider)
+            for collider in filter(is_enabled, world.colliders):
+                self._add_collider(collider)
 
     def frame_of(self, body: AnyBody) -> Frame:
-        """That of its node, in the world."""
+        """The world frame of a body's node."""
         if body._game_object is not None:
             return body._game_object.transform._frame()  # type: ignore[no-any-return]
         return Frame(*scene_pose(body.position, body.rotation), ORIGIN.scale)
@@ -73,7 +72,7 @@ class Layout:
                 and collider.name == thing.name
                 and is_near(pose, engine_pose(offset, 3))
                 and collider.shape == thing.scene._scaled(shape, offset.scale, offset.shear)
-                and keeps_its_form(described(shape), offset)
+                and keeps_its_type(described(shape), offset)
             ):
                 self.nodes[collider], self.shapes[collider] = index, shape
 
@@ -95,19 +94,19 @@ class Layout:
     def place(
         self, name: str, body: AnyBody | None, position: Any, rotation: Any, near: Any = None
     ) -> int:
-        """A new node without scale, at a pose in a body's space. It goes below `near` if it can."""
+        """Adds an unscaled node at a pose in a body's space, as a child of `near` if possible."""
         for holder in (near, body._game_object if body else None):
             if holder is None or holder.transform._body() is not body:
                 continue
             frame = holder.transform._offset
             if frame.shear is None and all(frame.scale):
-                back = frame.rotation.inverse
+                inverse = frame.rotation.inverse
                 if body is None or body._world._dimensions == 3:
                     position = position - frame.position
                 else:  # A 2D collider stays at its object's depth.
                     position = position - (frame.position.x, frame.position.y, 0)
                 parent = self._without_scale(holder, frame)
-                return self._output.node(parent, name, back * position, back * rotation)
+                return self._output.node(parent, name, inverse * position, inverse * rotation)
         if body is not None and body._game_object is not None:
             self._lost.add("the exact place of parts on a sheared or flattened body", body.name)
         return self._output.node(self.nodes.get(body), name, position, rotation)
@@ -128,7 +127,7 @@ class Layout:
         return self._output.share("meshes", {"primitives": [primitive]})
 
     def _make_primitive(self, shape: Any) -> Json | None:
-        """Without normals, a viewer shades each face flat, and a mesh's vertices stay shared."""
+        """Meshes and hulls get no normals, so viewers shade them flat and vertices stay shared."""
         accessor, attributes = self._output.accessor, {}
         if hasattr(shape, "triangles"):
             vertices, triangles = shape.vertices, shape.triangles
@@ -140,6 +139,13 @@ class Layout:
             attributes["NORMAL"] = accessor(normals, VERTICES)
         attributes["POSITION"] = accessor(vertices, VERTICES)
         return {"attributes": attributes, "indices": accessor(triangles, INDICES)}
+
+
+def is_enabled(part: Any) -> bool:
+    """Whether a body or collider is simulated. A collider's body must be enabled too."""
+    if isinstance(part, BodyBase):
+        return bool(part._enabled)
+    return bool(part.enabled and (part.rigidbody is None or part.rigidbody._enabled))
 
 
 @functools.lru_cache(256)

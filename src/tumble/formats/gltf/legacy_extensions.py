@@ -1,4 +1,4 @@
-"""Brings a node's physics, in whichever draft it was written, to the current layout."""
+"""Converts a node's physics from any draft of the extensions to the current layout."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ from tumble.formats.gltf import schema_physics as schema
 from tumble.formats.gltf.schema import NodeExtensions
 
 
-class Parts(NamedTuple):
+class PhysicsParts(NamedTuple):
     """A node's physics. The places are for messages."""
 
     is_omi: bool
@@ -21,8 +21,8 @@ class Parts(NamedTuple):
     early_shape_place: str = ""
 
 
-def node_parts(extensions: NodeExtensions, index: int) -> Parts | None:
-    """None if the node has no physics. Khronos's extension wins on a node that has both."""
+def node_parts(extensions: NodeExtensions, index: int) -> PhysicsParts | None:
+    """Returns None if the node has no physics. If it has both extensions, Khronos's wins."""
     base = f"nodes[{index}].extensions"
     if khr := extensions.khr or extensions.early_khr:
         place = f"{base}.{'KHR_physics_rigid_bodies' if extensions.khr else 'KHR_rigid_bodies'}"
@@ -45,8 +45,8 @@ def node_parts(extensions: NodeExtensions, index: int) -> Parts | None:
     return parts
 
 
-def _current(physics: schema.NodePhysics, place: str, *, is_omi: bool) -> Parts:
-    return Parts(
+def _current(physics: schema.NodePhysics, place: str, *, is_omi: bool) -> PhysicsParts:
+    return PhysicsParts(
         is_omi,
         place,
         physics.motion,

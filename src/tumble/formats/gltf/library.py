@@ -16,7 +16,7 @@ from tumble.scene import description as d
 T = TypeVar("T")
 U = TypeVar("U")
 
-# Of two materials' modes the later in this list wins, and any of them beats an unset one.
+# When two materials' modes differ, the later in this list wins. Any of them beats an unset mode.
 COMBINE_ORDER: list[d.CombineMode] = ["multiply", "maximum", "minimum", "average"]
 
 JointSettings = tuple[tuple[d.Limit, ...], tuple[d.Drive, ...]]
@@ -40,7 +40,8 @@ class Library:
         def shape(item: schema.Shape, place: str) -> tuple[d.Shape | None, bool]:
             return read_shape(document, meshes, item, place, is_omi=is_omi), item.is_trigger
 
-        self.shapes: list[tuple[d.Shape | None, bool]] = []  # With whether it is a trigger.
+        # Each shape, and whether it is a trigger.
+        self.shapes: list[tuple[d.Shape | None, bool]] = []
         for name, found in shapes.items():
             if found and not self.shapes:
                 self.shapes = self._each(found.shapes, f"{name}.shapes", shape)

@@ -1,5 +1,6 @@
-"""Meshes as collision shapes, in the pose that their morph weights and skins give them."""
+"""Reads meshes as collision shapes, posed by their morph weights and skins."""
 
+import functools
 import itertools
 from collections.abc import Callable, Hashable, Iterable
 
@@ -9,12 +10,13 @@ from tumble.formats.gltf import schema
 from tumble.formats.gltf.accessors import read_floats, read_indices
 from tumble.formats.gltf.document import Document
 from tumble.formats.gltf.hierarchy import Hierarchy
-from tumble.scene.description import ConvexHull, Mesh, Points, Triangles
+from tumble.formats.model import hull_of
+from tumble.scene.description import Mesh, Points, Triangles
 from tumble.scene.frame import Matrix
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 _DRACO = "KHR_draco_mesh_compression"
-_NODE_COST = 50  # Elements that take as long to read as one node takes to visit.
+_NODE_COST = 50  # Visiting a node costs about as much as reading this many elements.
 
 
 class Meshes:
@@ -25,7 +27,7 @@ class Meshes:
         self._gltf = document.gltf
         self._hierarchy = hierarchy
         self._meshes: dict[Hashable, Mesh] = {}
-        self._hulls: dict[Mesh, ConvexHull] = {}
+        self.hull = functools.cache(hull_of)
 
     def by_index(self, index: int, place: str) -> Mesh:
         return self._decoded(index, place, None, None)
@@ -39,9 +41,10 @@ class Meshes:
         return self._decoded(node.mesh, f"nodes[{index}].mesh", node.weights, skinned)
 
     def of_tree(self, root: int, user: int, place: str) -> Mesh:
-        """The meshes of `root` and all below it, for a collider on the node `user`.
+        """Merges the meshes of `root` and its descendants, for a collider on the node `user`.
 
-        They are taken in the space of `root`, unless it lies below `user`: then it stays put.
+        The result is in the space of `root`. If `root` is below `user`, it is in the space of
+        `user` instead, so that the meshes stay where they are.
         """
         self._document.item(self._gltf.nodes, root, "node", place)
         tree, start = self._hierarchy, np.eye(4)
@@ -59,18 +62,15 @@ class Meshes:
                 above = matrices.get(tree.parents[index])
                 matrices[index] = start if above is None else above @ tree.local[index].matrix
                 mesh = self.of_node(index)
-                self._document.spend(_NODE_COST + len(mesh.vertices) + mesh.triangles.size, place)
-                order = -1 if np.linalg.det(matrices[index]) < 0 else 1  # Mirrors turn faces over.
-                vertices = _moved(mesh.vertices, matrices[index])
+                self._document.count_elements(
+                    _NODE_COST + len(mesh.vertices) + mesh.triangles.size, place
+                )
+                order = -1 if np.linalg.det(matrices[index]) < 0 else 1  # Mirrors flip the winding.
+                vertices = _transformed(mesh.vertices, matrices[index])
                 parts.append(Mesh(vertices, mesh.triangles[:, ::order]))
             return _merged(parts)
 
         return self._cached((root, start.tobytes()), gather)
-
-    def hull(self, mesh: Mesh) -> ConvexHull:
-        if mesh not in self._hulls:
-            self._hulls[mesh] = ConvexHull(np.unique(mesh.vertices, axis=0))
-        return self._hulls[mesh]
 
     def _cached(self, key: Hashable, make: Callable[[], Mesh]) -> Mesh:
         if key not in self._meshes:
@@ -141,7 +141,7 @@ class Meshes:
             self._check_count(len(which), len(vertices), f"{place}.{j}")
             self._check_count(len(weights), len(vertices), f"{place}.{w}")
             for k in range(4):
-                posed += weights[:, k, None] * _moved(vertices, bones[which[:, k]])
+                posed += weights[:, k, None] * _transformed(vertices, bones[which[:, k]])
         return posed
 
     def _check_count(self, count: int, wanted: int, place: str) -> None:
@@ -149,8 +149,8 @@ class Meshes:
             raise self._document.error(place, f"it has {count} elements, but needs {wanted}")
 
 
-def _moved(points: Points, matrix: Matrix) -> Points:
-    """Points through one 4×4 matrix, or each through its own."""
+def _transformed(points: Points, matrix: Matrix) -> Points:
+    """Transforms points by one 4×4 matrix, or each point by its own."""
     return (matrix[..., :3, :3] @ points[..., None])[..., 0] + matrix[..., :3, 3]
 
 

@@ -1,4 +1,4 @@
-"""Bodies and colliders that are marked by name, in a file whose exporter knows no physics.
+"""Infers bodies and colliders from node names, for files whose exporter writes no physics.
 
 The suffixes are Godot's, with a few more, and the prefixes are Unreal's.
 """
@@ -23,7 +23,10 @@ _BODIES = "rigid", "kinematic"
 
 
 def apply_names(nodes: list[d.Node], frames: list[Frame], warn: Callable[[str, str], None]) -> None:
-    """Each node comes with its mesh as a collider, and with its frame in the world."""
+    """Applies the naming rules. Each node arrives with its mesh as a collider.
+
+    `frames` holds the nodes' world frames.
+    """
     marks = [_mark(node.name) for node in nodes]
     if not any(marks):
         return
@@ -33,39 +36,39 @@ def apply_names(nodes: list[d.Node], frames: list[Frame], warn: Callable[[str, s
             name = node.name.rpartition(":")[2]
             by_name.setdefault(name, i)
             by_name.setdefault(_SUFFIX.sub("", name), i)
-    carriers: dict[d.Key | None, int | None] = {None: None}
+    body_nodes: dict[d.Key | None, int | None] = {None: None}
     for i, (node, mark) in enumerate(zip(nodes, marks, strict=True)):
-        carriers[i] = i if mark in _BODIES else carriers[node.parent]
+        body_nodes[i] = i if mark in _BODIES else body_nodes[node.parent]
         if mark in _BODIES:
             node.body = d.Body(is_kinematic=mark == "kinematic", angular_drag=0.0)
-    stands_for = {i: _target(nodes[i].name, by_name) for i, m in enumerate(marks) if m.isupper()}
-    for i, target in stands_for.items():
+    targets = {i: _target(nodes[i].name, by_name) for i, m in enumerate(marks) if m.isupper()}
+    for i, target in targets.items():
         if target is not None:
-            carriers[i] = carriers[target]
-        elif carriers[i] is None:
+            body_nodes[i] = body_nodes[target]
+        elif body_nodes[i] is None:
             warn(nodes[i].place, "no object has the name after its prefix, so it is static")
-    # Where any collider is marked, on a body or in the level, the unmarked meshes are only looks.
-    chosen = {carriers[i] for i, mark in enumerate(marks) if "col" in mark and mark != "nocol"}
-    chosen |= {carriers[i] for i in stands_for} - {None}
-    replaced = set(stands_for.values())
+    # Once a body or the static level has a marked collider, its unmarked meshes are only visual.
+    chosen = {body_nodes[i] for i, mark in enumerate(marks) if "col" in mark and mark != "nocol"}
+    chosen |= {body_nodes[i] for i in targets} - {None}
+    replaced = set(targets.values())
     for i, (node, mark) in enumerate(zip(nodes, marks, strict=True)):
         is_implied = mark in ("", *_BODIES)
-        if mark == "nocol" or (is_implied and (carriers[i] in chosen or i in replaced)):
+        if mark == "nocol" or (is_implied and (body_nodes[i] in chosen or i in replaced)):
             node.colliders = []
         node.hidden = mark.isupper() or mark.endswith("only")
-        carrier = carriers[i]
+        body_node = body_nodes[i]
         for collider in node.colliders:
             collider.is_trigger = mark == "trigger"
             collider.shape = _shape(
-                collider, mark, carrier is not None and marks[carrier] == "rigid"
+                collider, mark, body_node is not None and marks[body_node] == "rigid"
             )
-    for i, target in stands_for.items():
-        if target is not None and carriers[i] != carriers[nodes[i].parent]:
-            _hand_over(nodes[i], frames[i], target, frames[target])
+    for i, target in targets.items():
+        if target is not None and body_nodes[i] != body_nodes[nodes[i].parent]:
+            _reparent(nodes[i], frames[i], target, frames[target])
 
 
 def _mark(name: str) -> str:
-    """A prefix in capitals, a suffix in small letters, or nothing."""
+    """Returns the name's prefix in upper case, its suffix in lower case, or an empty string."""
     if prefix := _PREFIX.fullmatch(name):
         return prefix[1].upper()
     suffix = _SUFFIX.search(name)
@@ -80,7 +83,7 @@ def _target(name: str, by_name: dict[str, int]) -> int | None:
 
 
 def _shape(collider: d.Collider, mark: str, is_dynamic: bool) -> d.Shape | str:
-    """Also gives the collider the shape's pose."""
+    """Fits the marked kind of shape to the collider's mesh, and sets the collider's pose."""
     mesh = collider.shape
     assert isinstance(mesh, d.Mesh)
     points = np.unique(mesh.vertices, axis=0)
@@ -103,20 +106,20 @@ def _shape(collider: d.Collider, mark: str, is_dynamic: bool) -> d.Shape | str:
         collider.rotation = described(Quaternion.from_to_rotation(Vector3.up, axis))
         return d.Capsule(radius, max(float(np.ptp(along)), 2 * radius))
     is_hull = mark.isupper() or mark.startswith("conv") or mark == "trigger"
-    # A concave mesh on a dynamic body stays one, to be split or warned about.
+    # A concave mesh on a dynamic body stays a mesh, to be decomposed or warned about.
     if is_hull or (is_dynamic and is_convex(mesh.vertices, mesh.triangles)):
         return d.ConvexHull(points)
     return mesh
 
 
-def _hand_over(node: d.Node, frame: Frame, number: int, above: Frame) -> None:
-    """Makes a collider part of its object's body, without moving it."""
+def _reparent(node: d.Node, frame: Frame, number: int, above: Frame) -> None:
+    """Moves a collider's node under the object that it is named for, keeping its world pose."""
     position, rotation = above.local_point(frame.position), above.local_rotation(frame.rotation)
     inherited = above.child(position, rotation, Vector3.one).scale
     scale = Vector3(*(s / i if i else s for s, i in zip(frame.scale, inherited, strict=True)))
     matrix = np.linalg.pinv(above.matrix) @ frame.matrix
     for collider in node.colliders:
-        if isinstance(collider.shape, d.ConvexHull):  # Its points can undo any stretch above.
+        if isinstance(collider.shape, d.ConvexHull):  # Its points can cancel the parent's scale.
             rest = np.linalg.pinv(Frame(position, rotation, scale).matrix) @ matrix
             collider.shape = d.ConvexHull(collider.shape.points @ rest[:3, :3].T + rest[:3, 3])
     node.parent = number

@@ -1,4 +1,4 @@
-"""A glTF file in the making: its lists, its one buffer, and its bytes."""
+"""Assembles a glTF file from its top-level lists and one buffer."""
 
 import base64
 import json
@@ -33,7 +33,7 @@ class Output:
         return len(self.lists[path]) - 1
 
     def share(self, path: str, item: Json) -> int:
-        """As `add`, unless an equal one is there."""
+        """Like `add`, but reuses an equal item that was shared before."""
         key = path, json.dumps(item)
         if key not in self._known:
             self._known[key] = self.add(path, item)
@@ -42,8 +42,8 @@ class Output:
     def node(self, parent: int | None, name: str, *transform: Any) -> int:
         """`transform` is a position, a rotation and a scale, or the first few of them."""
         node: Json = {"name": name}
-        usual = {"translation": [0, 0, 0], "rotation": [0, 0, 0, 1], "scale": [1, 1, 1]}
-        for (key, default), value in zip(usual.items(), transform, strict=False):
+        defaults = {"translation": [0, 0, 0], "rotation": [0, 0, 0, 1], "scale": [1, 1, 1]}
+        for (key, default), value in zip(defaults.items(), transform, strict=False):
             if list(value) != default:
                 node[key] = np.clip(value, -1, 1).tolist() if key == "rotation" else list(value)
         index = self.add("nodes", node)

@@ -1,9 +1,9 @@
-"""A glTF file as a description."""
+"""Reads a glTF file into a description."""
 
 import re
 
 from tumble.formats.files import Source
-from tumble.formats.gltf.bodies import quat, read_body, vec3
+from tumble.formats.gltf.bodies import read_body
 from tumble.formats.gltf.colliders import Colliders
 from tumble.formats.gltf.document import Document
 from tumble.formats.gltf.extras import apply_extras
@@ -14,6 +14,7 @@ from tumble.formats.gltf.library import Library
 from tumble.formats.gltf.meshes import Meshes
 from tumble.formats.gltf.names import apply_names
 from tumble.scene import description as d
+from tumble.scene.conversion.values import described
 
 _READ = re.compile(
     r"KHR_(physics_rigid_bodies|rigid_bodies|implicit_shapes|collision_shapes|mesh_quantization)"
@@ -21,7 +22,9 @@ _READ = re.compile(
 )
 _ABOUT_PHYSICS = re.compile(r"physics|rigid|colli|vehicle|gpu_instancing", re.IGNORECASE)
 # Compression is an error only where a collider needs the compressed data.
-_ABOUT_LOOKS = re.compile(r"material|texture|light|audio|compression|visibility|xmp", re.IGNORECASE)
+_ABOUT_RENDERING = re.compile(
+    r"material|texture|light|audio|compression|visibility|xmp", re.IGNORECASE
+)
 
 
 def read_gltf(source: Source) -> d.Description:
@@ -53,13 +56,14 @@ class _Reader:
         self._libraries = {omi: Library(document, meshes, is_omi=omi) for omi in (False, True)}
         self._parts = [node_parts(node.extensions, i) for i, node in enumerate(document.gltf.nodes)]
         self._colliders = Colliders(document, tree, meshes, self._parts)
-        # From the file's numbering of nodes to the description's.
+        # Maps the file's node indices to the description's.
         self.numbers: dict[d.Key | None, int] = {old: n for n, old in enumerate(tree.in_scene)}
-        self._carriers: dict[int | None, int | None] = {None: None}  # The nearest body's node.
+        # For each node, the nearest node at or above it that has a body.
+        self._body_nodes: dict[int | None, int | None] = {None: None}
 
     def nodes(self) -> list[d.Node]:
-        nodes = {index: self._node(index) for index in self._tree.order}
         tree = self._tree
+        nodes = {index: self._node(index) for index in tree.order}
         in_scene = [nodes[index] for index in tree.in_scene]
         if not any(self._parts) and not _own_extras(self._document):
             for index in tree.in_scene:
@@ -71,15 +75,14 @@ class _Reader:
         joints: list[d.AnyJoint] = []
         for index in self._tree.order:
             if (parts := self._parts[index]) and parts.joint:
-                library = self._libraries[parts.is_omi]
                 joint = read_joint(
                     self._document,
                     self._tree,
-                    library,
+                    self._libraries[parts.is_omi],
                     index,
                     parts.joint,
                     parts.joint_place,
-                    lambda node: self.numbers.get(self._carriers[node]),
+                    lambda node: self.numbers.get(self._body_nodes[node]),
                 )
                 if joint and index in self.numbers:
                     joints.append(joint)
@@ -108,9 +111,9 @@ class _Reader:
             name=tree.names[index],
             place=tree.label(index),
             parent=self.numbers.get(parent),
-            position=vec3(local.position),
-            rotation=quat(local.rotation),
-            scale=vec3(local.scale),
+            position=described(local.position),
+            rotation=described(local.rotation),
+            scale=described(local.scale),
         )
         if parts and parts.motion:
             node.body = read_body(
@@ -119,9 +122,9 @@ class _Reader:
                 parts.motion_place,
                 tree.world[index],
                 is_omi=parts.is_omi,
-                is_inside_body=self._carriers[parent] is not None,
+                is_inside_body=self._body_nodes[parent] is not None,
             )
-        self._carriers[index] = index if node.body else self._carriers[parent]
+        self._body_nodes[index] = index if node.body else self._body_nodes[parent]
         if parts:
             node.colliders = self._colliders.read(index, parts, self._libraries[parts.is_omi])
             for collider in node.colliders:
@@ -133,7 +136,7 @@ def _report_extensions(document: Document) -> None:
     required = document.gltf.extensions_required
     for name in dict.fromkeys(document.gltf.extensions_used + required):
         matters = _ABOUT_PHYSICS.search(name) or (
-            name in required and not _ABOUT_LOOKS.search(name)
+            name in required and not _ABOUT_RENDERING.search(name)
         )
         if matters and not _READ.fullmatch(name):
             document.warn("extensionsUsed", f"{name!r} is not supported, and was ignored")

@@ -14,13 +14,13 @@ from tumble.scene.frame import Frame
 
 _KINDS = ("sphere", "box", "capsule", "cylinder", "plane", "convex", "trimesh")
 _ENDLESS = 2000.0  # m, for a side of a plane that has no size and cannot be a half-space.
-_UNEVEN = 1.01  # Scales closer than this ratio leave a round shape round.
+_MAX_SCALE_RATIO = 1.01  # Scales closer than this ratio leave a round shape round.
 
 
 def read_shape(
     document: Document, meshes: Meshes, shape: schema.Shape, place: str, *, is_omi: bool
 ) -> d.Shape | None:
-    """None, with a warning, for a type that is not known or a shape of no size."""
+    """Returns None, with a warning, for an unknown type or a shape of zero size."""
     given = [kind for kind in _KINDS if getattr(shape, kind) is not None]
     kind = "convex" if shape.type == "hull" else shape.type
     if kind is None:
@@ -47,18 +47,18 @@ def read_shape(
     return meshes.hull(mesh) if kind == "convex" else mesh
 
 
-def keeps_its_form(shape: d.Shape, frame: Frame) -> bool:
-    """Whether the stretched shape is still of its kind: a sphere, say, and not an ellipsoid."""
+def keeps_its_type(shape: d.Shape, frame: Frame) -> bool:
+    """Whether the shape keeps its type in this frame: a sphere, say, and not an ellipsoid."""
     if isinstance(shape, d.ConvexHull | d.Mesh | d.Plane):
         return True
     x, y, z = map(abs, frame.scale)
     alike = (x, z) if isinstance(shape, d.Cylinder) else (x, y, z)
-    is_even = isinstance(shape, d.Box) or max(alike) <= _UNEVEN * min(alike)
-    return is_even and frame.shear is None
+    is_uniform = isinstance(shape, d.Box) or max(alike) <= _MAX_SCALE_RATIO * min(alike)
+    return is_uniform and frame.shear is None
 
 
 def as_hull(shape: d.Shape) -> d.Shape:
-    """A hull can take any stretch."""
+    """Approximates a shape by a convex hull, which can take any scale and shear."""
     match shape:
         case d.Box(size):
             return d.ConvexHull(np.array(list(itertools.product((-0.5, 0.5), repeat=3))) * size)
@@ -87,8 +87,8 @@ def _box(sizes: schema.Dimensions) -> d.Shape | None:
 
 
 def _round(kind: str, sizes: schema.Dimensions, is_omi: bool) -> d.Shape | None:
-    usual = 0.5 if is_omi or kind == "sphere" else 0.25
-    radius = usual if sizes.radius is None else sizes.radius
+    default = 0.5 if is_omi or kind == "sphere" else 0.25
+    radius = default if sizes.radius is None else sizes.radius
     if kind == "sphere":
         return d.Sphere(radius) if radius else None
     top = radius if sizes.radius_top is None else sizes.radius_top
@@ -120,11 +120,11 @@ def _cylinder_hull(top: float, bottom: float, height: float) -> d.ConvexHull:
 
 def _capsule_hull(top: float, bottom: float, between: float) -> d.ConvexHull:
     """The hull of two spheres, in under 255 points that include the ends of all three axes."""
-    # The side leans where the radii differ: the spheres meet it at this latitude.
-    lean = (bottom - top) / max(between, abs(bottom - top), 1e-300)
-    joint = math.asin(lean)
+    # If the radii differ the side is a cone, which is tangent to the spheres at this latitude.
+    slope = (bottom - top) / max(between, abs(bottom - top), 1e-300)
+    tangent = math.asin(slope)
     latitudes = [math.radians(degrees) for degrees in range(-90, 91, 15)]
-    rings = [(top, between / 2, a) for a in (joint, *(a for a in latitudes if a > joint))]
-    rings += [(bottom, -between / 2, a) for a in (joint, *(a for a in latitudes if a < joint))]
+    rings = [(top, between / 2, a) for a in (tangent, *(a for a in latitudes if a > tangent))]
+    rings += [(bottom, -between / 2, a) for a in (tangent, *(a for a in latitudes if a < tangent))]
     points = np.vstack([_ring(r * math.cos(a), y + r * math.sin(a), 16) for r, y, a in rings])
     return d.ConvexHull(np.unique(points, axis=0))

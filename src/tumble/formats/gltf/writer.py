@@ -1,4 +1,4 @@
-"""A scene as glTF with KHR_physics_rigid_bodies, and what that cannot express."""
+"""Writes a scene as glTF with KHR_physics_rigid_bodies, and reports what that cannot express."""
 
 import functools
 import math
@@ -10,7 +10,7 @@ from tumble import physics
 from tumble.formats.gltf.extras import KEPT, Extras, NodeExtras, kept
 from tumble.formats.gltf.filter_writing import collision_filters
 from tumble.formats.gltf.joint_writing import joint_settings
-from tumble.formats.gltf.layout import Layout
+from tumble.formats.gltf.layout import Layout, is_enabled
 from tumble.formats.gltf.library import COMBINE_ORDER
 from tumble.formats.gltf.output import Json, Output
 from tumble.formats.plain import to_plain
@@ -27,24 +27,24 @@ from tumble.scene.conversion.values import described
 from tumble.scene.scene import Scene
 
 _PHYSICS = "KHR_physics_rigid_bodies"
-_ONLY_OURS = "only Tumble will read"
 
 
 def write_gltf(subject: Scene | AnyWorld, *, is_binary: bool) -> tuple[bytes, list[str]]:
     writer = _Writer(subject)
-    return writer.output.to_bytes(is_binary), writer.lost.texts() + writer.ours.texts(_ONLY_OURS)
+    notes = writer.lost.texts() + writer.tumble_only.texts("only Tumble will read")
+    return writer.output.to_bytes(is_binary), notes
 
 
 class _Writer:
     def __init__(self, subject: Scene | AnyWorld) -> None:
-        self.output, self.lost, self.ours = Output(), Omissions(), Omissions()
+        self.output, self.lost, self.tumble_only = Output(), Omissions(), Omissions()
         describer = Describer(subject)
         self._item = describer.item_of
         self._layout = layout = Layout(subject, self.output, self.lost)
         self._extras = Extras(settings=self._keep(describer.description, d.Description(), None))
         self._geometry = functools.cache(self._make_geometry)
         for thing in layout.objects:
-            self._more(thing).node = self._keep(self._item(thing), d.Node(name=""), thing.name)
+            self._extras_of(thing).node = self._keep(self._item(thing), d.Node(name=""), thing.name)
             for name in ("scripts", "model", "sprite", "user_data"):
                 if getattr(self._item(thing), name) not in (None, []):
                     self.lost.add(f"an object's {name}", thing.name)
@@ -64,10 +64,10 @@ class _Writer:
     def _keep(self, item: Any, otherwise: Any, where: str | None) -> Json:
         changes = kept(item, otherwise)
         for what in filter(None, {KEPT[type(item)][name]: None for name in changes}):
-            self.ours.add(what, where)
+            self.tumble_only.add(what, where)
         return changes
 
-    def _more(self, thing: object) -> NodeExtras:
+    def _extras_of(self, thing: object) -> NodeExtras:
         return self._extras.nodes.setdefault(self._layout.nodes[thing], NodeExtras())
 
     def _physics(self, index: int) -> Json:
@@ -81,13 +81,13 @@ class _Writer:
         return str(self._layout.nodes[part]) + ":collider" * (not isinstance(part, BodyBase))
 
     def _add_world(self, world: AnyWorld) -> None:
-        parts = {part: _is_on(part) for part in (*world.rigidbodies, *world.colliders)}
+        parts = {part: is_enabled(part) for part in (*world.rigidbodies, *world.colliders)}
         for part in (part for part, is_on in parts.items() if not is_on):
             self.lost.add("inactive bodies and disabled colliders", part.name)
         colliders = [collider for collider in world.colliders if parts[collider]]
         filters = collision_filters(world, colliders)
         if filters is None:
-            self.ours.add("layers and ignored pairs, which are too many for filters")
+            self.tumble_only.add("layers and ignored pairs, which are too many for filters")
         for body in filter(parts.get, world.rigidbodies):
             self._add_body(body)
         for collider in colliders:
@@ -99,21 +99,22 @@ class _Writer:
             for a, b in world._ignored()
             if parts[a] and parts[b] and a.id < b.id
         )
-        self._extras.joints = []
-        written: set[AnyJoint] = set()
+        written: dict[AnyJoint, Any] = {}
         for joint in world.joints:
             ends = (parts[body] for body in (joint.a, joint.b) if body is not None)
-            if all(ends) and not joint.is_broken and written >= {*getattr(joint, "_hinges", ())}:
+            hinges = set(getattr(joint, "_hinges", ()))  # A gear needs both of its hinges.
+            if all(ends) and not joint.is_broken and written.keys() >= hinges:
+                written[joint] = replace(describe_joint(joint, self._key), id=self._key(joint))
                 self._add_joint(joint)
-                written.add(joint)
             else:
                 self.lost.add("broken joints, and those of inactive bodies", joint.name)
+        self._extras.joints = list(written.values())
 
     def _add_body(self, body: AnyBody) -> None:
         if body._character or body._vehicle:
             self.lost.add("characters and vehicles, which become plain bodies", body.name)
         frame = self._layout.frame_of(body)
-        back, item = frame.rotation.inverse, self._item(body)
+        inverse, item = frame.rotation.inverse, self._item(body)
         if body.is_kinematic and not item.is_independent and _is_below_a_body(body):
             self.lost.add("a kinematic body's following of the body above it", body.name)
         motion = {
@@ -122,9 +123,9 @@ class _Writer:
             "centerOfMass": list(frame.local_point(body.world_center_of_mass)),
             "inertiaDiagonal": list(map(_finite, body.inertia_tensor)),
             "inertiaOrientation": list(frame.mirrored(body.inertia_tensor_rotation)),
-            "linearVelocity": list(frame.signs.scale(back * body.velocity)),
+            "linearVelocity": list(frame.signs.scale(inverse * body.velocity)),
             "angularVelocity": list(
-                frame.signs.scale(back * body.angular_velocity) * frame.handedness
+                frame.signs.scale(inverse * body.angular_velocity) * frame.handedness
             ),
             "gravityFactor": body.gravity_scale * body.use_gravity,
         }
@@ -132,7 +133,7 @@ class _Writer:
         item = replace(
             item, constant_force=item.constant_force and replace(item.constant_force, id="")
         )
-        self._more(body).body = self._keep(item, d.Body(angular_drag=0), body.name)
+        self._extras_of(body).body = self._keep(item, d.Body(angular_drag=0), body.name)
 
     def _add_collider(self, collider: AnyCollider, filter_: Json | None) -> None:
         share, body = self.output.share, collider.rigidbody
@@ -147,14 +148,14 @@ class _Writer:
         index, owner = self._layout.nodes[collider], collider._game_object
         self._physics(index)["trigger" if collider.is_trigger else "collider"] = volume
         if self._item(collider).compound is not None:
-            whole = self._physics(self._layout.nodes[owner]).setdefault("trigger", {"nodes": []})
-            whole.get("nodes", []).append(index)
+            compound = self._physics(self._layout.nodes[owner]).setdefault("trigger", {"nodes": []})
+            compound.get("nodes", []).append(index)
         item = replace(self._item(collider), layer=collider.layer)
-        more = self._more(collider)
-        more.collider = self._keep(item, d.Collider(shape="", layer=0), collider.name)
-        if not collider.layer and "layer" in more.node:  # It would take its node's.
-            more.collider["layer"] = 0
-        more.material = self._keep(material, as_read, collider.name)
+        extras = self._extras_of(collider)
+        extras.collider = self._keep(item, d.Collider(shape="", layer=0), collider.name)
+        if not collider.layer and "layer" in extras.node:  # Or it would inherit its node's.
+            extras.collider["layer"] = 0
+        extras.material = self._keep(material, as_read, collider.name)
 
     def _make_geometry(self, shape: AnyShape, is_dynamic: bool) -> Json:
         sizes: Json
@@ -188,17 +189,13 @@ class _Writer:
             ranked = sorted((priority, mode.value, described(mode)) for priority, mode in modes)
             theirs = [_combine(name, priority)[1] for priority, _, name in ranked]
             if theirs != sorted(theirs):
-                self.ours.add(f"which of two {kind} combine modes wins")
+                self.tumble_only.add(f"which of two {kind} combine modes wins")
             if any(name == "geometric_mean" for *_, name in ranked):
-                self.ours.add("the geometric mean as a combine mode")
+                self.tumble_only.add("the geometric mean as a combine mode")
 
     def _add_joint(self, joint: AnyJoint) -> None:
-        item = describe_joint(joint, self._key)
-        item.id = self._key(joint)
-        assert self._extras.joints is not None
-        self._extras.joints.append(item)  # type: ignore[arg-type]
         design = joint._design()
-        settings = joint_settings(design, lambda what: self.ours.add(what, joint.name))
+        settings = joint_settings(design, lambda what: self.tumble_only.add(what, joint.name))
         if not settings:
             return
         # glTF measures the connected node from the joint's own, as Tumble does `a` from `b`.
@@ -217,26 +214,23 @@ def _is_below_a_body(body: AnyBody) -> bool:
     return above is not None
 
 
-def _is_on(part: Any) -> bool:
-    if isinstance(part, BodyBase):
-        return bool(part._enabled)
-    return bool(part.enabled and (part.rigidbody is None or part.rigidbody._enabled))
-
-
 def _finite(value: float) -> float:
     """glTF writes an infinite mass or moment as 0."""
     return value if value < math.inf else 0.0
 
 
 def _combine(mode: d.CombineMode, priority: int) -> tuple[d.CombineMode, int]:
-    """As it will be read. The usual mode yields to any other, as an unset one does."""
+    """The mode and priority that a reader will get.
+
+    The default mode is written as unset, so that it yields to any other.
+    """
     if mode not in COMBINE_ORDER or (mode == "average" and priority <= 0):
         return "average", 0
     return mode, COMBINE_ORDER.index(mode) + 1
 
 
 def _material(material: d.Material) -> tuple[Json, d.Material]:
-    """As it is written, and as that will be read."""
+    """Returns the material's JSON, and the material that a reader will get from it."""
     written: Json = {
         "staticFriction": material.static_friction,
         "dynamicFriction": material.dynamic_friction,

@@ -1,1 +1,1 @@
-"""Tumble's own format, `.tumble.json`: a description, written out."""
+"""Tumble's own format, `.tumble.json`, which is a description written as JSON."""

@@ -1,4 +1,4 @@
-"""A `.tumble.json` file as a description."""
+"""Reads a `.tumble.json` file into a description."""
 
 import json
 import re
@@ -12,7 +12,7 @@ from tumble.scene import description as d
 from tumble.scene.conversion.catalogue import MAX_NODES
 
 _SPACE = re.compile(r"[\s,:]*")
-_MAX_LOCATED = 20_000_000  # Bytes. Finding a fault's line reads the text again, slowly.
+_MAX_LOCATED = 20_000_000  # Bytes. Finding an error's line parses the text again, slowly.
 
 
 def read_native(source: Source) -> d.Description:
@@ -38,7 +38,7 @@ def read_native(source: Source) -> d.Description:
 
 
 def _file(source: Source, name: str, place: str) -> str | None:
-    """Looks are not worth refusing a scene for."""
+    """Resolves a model's or sprite's path. A bad one only warns, as it does not affect physics."""
     try:
         return str(source.neighbour(name, place))
     except FormatError as error:
@@ -62,7 +62,7 @@ def with_line(error: FormatError, source: Source) -> FormatError:
 
 
 def _offset(text: str, steps: list[str]) -> int:
-    """Where the value at these keys and indices starts; 0 if the first is not there."""
+    """The text offset of the value at these keys and indices, or 0 if the first is missing."""
 
     def skip(at: int) -> int:
         return _SPACE.match(text, at).end()  # type: ignore[union-attr]

@@ -18,7 +18,7 @@ def json_schema() -> dict[str, Any]:
     for kind, names in NOT_IN_FILES.items():
         for name in names:
             del kinds[kind]["properties"][name]
-    kinds = _finished(kinds)
+    kinds = _adjusted(kinds)
     kinds["Number"] = {"anyOf": [{"type": "number"}, {"enum": ["inf", "-inf"]}]}
     top = kinds.pop("Description")
     header = {"$schema": {"type": "string"}, "tumble": {"const": VERSION}}
@@ -27,22 +27,26 @@ def json_schema() -> dict[str, Any]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **top, "$defs": kinds}
 
 
-def _finished(part: Any) -> Any:
-    """JSON has no infinity, so a number may be text. `discriminator` is not JSON Schema."""
+def _adjusted(part: Any) -> Any:
+    """Adjusts msgspec's schema.
+
+    JSON has no infinity, so a number may also be text. `discriminator` is not JSON Schema, so it is
+    dropped.
+    """
     if isinstance(part, list):
-        return list(map(_finished, part))
+        return list(map(_adjusted, part))
     if not isinstance(part, dict):
         return to_plain(part)
-    done = {key: _finished(value) for key, value in part.items() if key != "discriminator"}
+    done = {key: _adjusted(value) for key, value in part.items() if key != "discriminator"}
     if done.get("type") == "number":
         del done["type"]
         done["$ref"] = "#/$defs/Number"
     return done
 
 
-def _text(part: Any, indent: str = "", is_whole: bool = False) -> str:
-    """With a line for each property."""
-    if is_whole or not isinstance(part, dict) or not part:
+def _text(part: Any, indent: str = "", is_inline: bool = False) -> str:
+    """Formats the schema as JSON, with one line for each property."""
+    if is_inline or not isinstance(part, dict) or not part:
         return json.dumps(part)
     inner, is_list = indent + "  ", "properties" not in part and "Number" not in part
     lines = (f'{inner}"{key}": {_text(value, inner, is_list)}' for key, value in part.items())

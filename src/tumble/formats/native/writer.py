@@ -1,4 +1,4 @@
-"""A description as text that people can read and that changes only where the scene does."""
+"""Writes a description as readable JSON, whose lines change only where the scene does."""
 
 import json
 import os
@@ -8,17 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from tumble.formats.native.schema import VERSION
+from tumble.formats.native.schema import NOT_IN_FILES, VERSION
 from tumble.formats.plain import to_plain
 from tumble.scene import description as d
 
 _WIDTH = 80  # A list of plain values that is longer than this takes a line for each.
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
 def write_native(description: d.Description, folder: Path) -> tuple[bytes, list[str]]:
-    """The bytes of a file in `folder`, and what its reader should know."""
+    """Returns the bytes of a file that will be put in `folder`, and the notes for the user."""
     plain, notes = to_plain(description), dict.fromkeys(description.warnings)
-    for name in ("source", "warnings"):
+    for name in NOT_IN_FILES["Description"]:
         plain.pop(name, None)
     for node in plain.get("nodes", ()):
         for name in node.keys() & {"model", "sprite"}:
@@ -47,12 +48,12 @@ def _lines(value: Any, indent: str, head: str, tail: str) -> Iterator[str]:
 
 
 def _one_line(value: Any) -> str | None:
-    """For single values, vectors, and a script's marked values such as {"$ref": "Door"}."""
+    """Formats a scalar, a short list or a tagged value such as {"$ref": "Door"}, or gives None."""
     if isinstance(value, dict):
-        if len(value) != 1 or not (mark := next(iter(value))).startswith("$"):
+        if len(value) != 1 or not (tag := next(iter(value))).startswith("$"):
             return None if value else "{}"
-        inner = _one_line(value[mark])
-        return inner and f"{{{_text(mark)}: {inner}}}"
+        inner = _one_line(value[tag])
+        return inner and f"{{{_text(tag)}: {inner}}}"
     if not isinstance(value, list):
         return _text(value)
     if any(isinstance(item, dict | list) for item in value):
@@ -63,6 +64,3 @@ def _one_line(value: Any) -> str | None:
 
 def _text(value: Any) -> str:
     return repr(value) if type(value) is float else _ENCODER.encode(value)
-
-
-_ENCODER = json.JSONEncoder(ensure_ascii=False)

@@ -1,8 +1,8 @@
-"""What the parts of the reader share."""
+"""The state that all parts of the Unity reader share."""
 
 from typing import Any
 
-from tumble.formats.unity.hierarchy import Hierarchy, Thing
+from tumble.formats.unity.hierarchy import Hierarchy, SceneObject
 from tumble.formats.unity.items import Item
 from tumble.formats.unity.prefabs import Assets
 from tumble.formats.unity.settings import Settings
@@ -15,19 +15,19 @@ class Context:
         self.settings = Settings(assets)
         self.nodes: list[d.Node] = []
         self.made: dict[Item, Any] = {}  # What each component became; the first, if several.
-        self._reports: dict[str, dict[Thing, None]] = {}
+        self._reports: dict[str, dict[SceneObject, None]] = {}
         self._ids = 0
 
-    def report(self, thing: Thing, fault: str) -> None:
+    def report(self, obj: SceneObject, fault: str) -> None:
         """Each fault gives one warning, however many objects have it."""
-        self._reports.setdefault(fault, {})[thing] = None
+        self._reports.setdefault(fault, {})[obj] = None
 
-    def report_unused(self, thing: Thing, item: Item, **usual: float) -> None:
-        """Name the settings that we cannot follow, where they are not as usual."""
-        for key, value in usual.items():
+    def report_unused(self, obj: SceneObject, item: Item, **defaults: float) -> None:
+        """Reports unsupported settings that differ from their defaults. `__` in a key is a dot."""
+        for key, value in defaults.items():
             path = key.replace("__", ".")
             if item.limit(path, value) != value:
-                self.report(thing, f"{item.kind}.{path} is not supported, and was ignored")
+                self.report(obj, f"{item.kind}.{path} is not supported, and was ignored")
 
     def warnings(self) -> list[str]:
         return [
@@ -36,7 +36,7 @@ class Context:
         ]
 
     def key(self, part: Any) -> str:
-        """An id for a collider, joint or script, given only when something refers to it."""
+        """Returns the id of a collider, joint or script, assigning one on first use."""
         if not part.id:
             self._ids += 1
             part.id = f"part {self._ids}"

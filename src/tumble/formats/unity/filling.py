@@ -11,7 +11,10 @@ _SLIT = 1e-4  # Half a cut's width, as a share of the room that it has.
 
 
 def filled(paths: list[d.Points]) -> tuple[list[d.Shape], bool]:
-    """Solid shapes, with holes where paths lie inside paths; and whether a path is tangled."""
+    """Returns solid shapes, and whether a self-intersecting path lost noticeable area.
+
+    A path inside another path is a hole.
+    """
     repaired = [_untangled(path) for path in paths]
     largest = max((abs(_area(path)) for path, _ in repaired), default=0)
     is_tangled = any(lost > _LEAST_LOSS * largest for _, lost in repaired)
@@ -39,7 +42,7 @@ def filled(paths: list[d.Points]) -> tuple[list[d.Shape], bool]:
 
 
 def _slit(outer: d.Points, holes: list[d.Points]) -> d.Points:
-    """One outline, in which a hairline cut leads rightwards out of each hole."""
+    """Joins holes to their outline, by a hairline cut that leads rightwards out of each hole."""
     rings = [counter_clockwise(outer), *(counter_clockwise(hole)[::-1] for hole in holes)]
     heights = np.unique(np.vstack(rings)[:, 1])
     while len(rings) > 1:
@@ -49,9 +52,8 @@ def _slit(outer: d.Points, holes: list[d.Points]) -> d.Points:
         if low == high:
             continue
         at = low + np.diff(heights[low : high + 1]).argmax()
-        sides = (heights[at] + heights[at + 1]) / 2 + np.array([-1, 1]) * _SLIT * np.diff(heights)[
-            at
-        ]
+        bottom, top = heights[at : at + 2]
+        sides = (bottom + top) / 2 + np.array([-1, 1]) * _SLIT * (top - bottom)
         heights = np.insert(heights, at + 1, sides)
         start, i = max(_crossings(hole, sides))
         ahead = [
@@ -66,7 +68,7 @@ def _slit(outer: d.Points, holes: list[d.Points]) -> d.Points:
 
 
 def _crossings(ring: d.Points, heights: d.Points) -> list[tuple[list[float], int]]:
-    """Each edge that spans two near heights: its x at each, and its number."""
+    """For each edge that spans two nearby heights, returns its x at both and its index."""
     (ax, ay), (bx, by) = ring.T, np.roll(ring, -1, axis=0).T
     return [
         ((ax[i] + (heights - ay[i]) * (bx[i] - ax[i]) / (by[i] - ay[i])).tolist(), i)
@@ -84,7 +86,7 @@ def _area(ring: d.Points) -> float:
 
 
 def _untangled(ring: d.Points) -> tuple[d.Points, float]:
-    """Without spikes, or the smaller loop at each crossing; and the area that was lost.
+    """Removes spikes and the smaller loop at each self-intersection. Also returns the area lost.
 
     The outlines that Unity traces round sprites are full of both, a pixel or so in size.
     """

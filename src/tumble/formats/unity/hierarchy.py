@@ -1,4 +1,4 @@
-"""Game objects in their order, each with its components and its place in the world."""
+"""Unity's game objects in scene order, each with its components and its world transform."""
 
 from __future__ import annotations
 
@@ -16,14 +16,14 @@ from tumble.scene.frame import ORIGIN, Frame
 
 
 @dataclass(eq=False, slots=True)
-class Thing:
-    """A game object."""
+class SceneObject:
+    """A Unity GameObject, with its transform and components."""
 
     item: Item
     transform: Item
     components: list[Item] = field(default_factory=list)
-    children: list[Thing] = field(default_factory=list)
-    parent: Thing | None = None
+    children: list[SceneObject] = field(default_factory=list)
+    parent: SceneObject | None = None
     index: int = -1  # Of its node in the description; -1 while it is not in the scene.
     depth: int = 0
     local: Frame = ORIGIN
@@ -47,75 +47,75 @@ class Hierarchy:
 
     def __init__(self, wanted: Collection[str]) -> None:
         self._wanted = wanted
-        self._things: dict[Item, Thing] = {}
+        self._objects: dict[Item, SceneObject] = {}
         self._checked: set[Document] = set()
 
-    def owner(self, item: Item | None) -> Thing | None:
-        """The thing in the scene that an object is, or is a component of."""
+    def owner(self, item: Item | None) -> SceneObject | None:
+        """The object in the scene that an item is or is a component of, if there is one."""
         if item is not None and item.kind != "GameObject":
-            item = item.link("m_GameObject")
-        thing = self._things.get(item) if item else None
-        return thing if thing and thing.index >= 0 else None
+            item = item.reference("m_GameObject")
+        obj = self._objects.get(item) if item else None
+        return obj if obj and obj.index >= 0 else None
 
-    def add(self, scope: Scope, first_index: int) -> list[Thing]:
-        """The scope's things, parents first."""
-        things, roots = self._gather(scope), []
-        for transform, thing in things.items():
-            father = transform.get("m_Father")
-            if isinstance(father, Ref):
-                father = transform.scope.by_id.get(father.file_id)
-            if isinstance(father, Item) and father in things:
-                thing.parent = things[father]
-                thing.parent.children.append(thing)
+    def add(self, scope: Scope, first_index: int) -> list[SceneObject]:
+        """Adds a scope's objects, and returns them parents first."""
+        objects, roots = self._gather(scope), []
+        for transform, obj in objects.items():
+            parent = transform.get("m_Father")
+            if isinstance(parent, Ref):
+                parent = transform.scope.by_id.get(parent.file_id)
+            if isinstance(parent, Item) and parent in objects:
+                obj.parent = objects[parent]
+                obj.parent.children.append(obj)
             else:
-                roots.append(thing)
+                roots.append(obj)
         listed = next((item for item in scope.items if item.kind == "SceneRoots"), None)
         if listed is None:
             _check_end(scope)
-        order: list[Thing] = []
+        order: list[SceneObject] = []
         stack = _sorted(roots, listed, "m_Roots")[::-1]
         seen = set()
         while stack:
-            seen.add(thing := stack.pop())
-            is_cut_off = thing.parent is not None and thing.parent.index < 0
-            if not (is_cut_off or thing.item.is_removed or thing.transform.is_removed):
-                thing.index = first_index + len(order)
-                _place(thing)
-                order.append(thing)
-            stack += _sorted(thing.children, thing.transform, "m_Children")[::-1]
-        if lost := next((thing for thing in things.values() if thing not in seen), None):
+            seen.add(obj := stack.pop())
+            is_cut_off = obj.parent is not None and obj.parent.index < 0
+            if not (is_cut_off or obj.item.is_removed or obj.transform.is_removed):
+                obj.index = first_index + len(order)
+                _compute_frames(obj)
+                order.append(obj)
+            stack += _sorted(obj.children, obj.transform, "m_Children")[::-1]
+        if lost := next((obj for obj in objects.values() if obj not in seen), None):
             while lost not in seen and lost.parent:
                 seen.add(lost)
                 lost = lost.parent
             raise lost.transform.error("m_Father", f"{lost.name!r} is its own ancestor, a cycle")
         return order
 
-    def _gather(self, scope: Scope) -> dict[Item, Thing]:
-        things: dict[Item, Thing] = {}
+    def _gather(self, scope: Scope) -> dict[Item, SceneObject]:
+        objects: dict[Item, SceneObject] = {}
         for item in scope.items:
             if item.kind in TRANSFORMS or item.kind == "GameObject":
-                self._check_links(item)
+                self._check_references(item)
             if item.kind in TRANSFORMS:
                 owner = item.get("m_GameObject")
                 owner = item.scope.by_id.get(owner.file_id) if isinstance(owner, Ref) else owner
-                if isinstance(owner, Item) and owner not in self._things:
-                    self._things[owner] = things[item] = Thing(owner, item)
+                if isinstance(owner, Item) and owner not in self._objects:
+                    self._objects[owner] = objects[item] = SceneObject(owner, item)
         for item in scope.items:
-            if item.kind == "GameObject" and item not in self._things:
+            if item.kind == "GameObject" and item not in self._objects:
                 raise item.document.error("this object has no transform: the file is cut short")
             if item.kind in self._wanted and not item.is_removed:
-                self._check_links(item)
-                if (owner := item.link("m_GameObject")) and owner in self._things:
-                    self._things[owner].components.append(item)
-        for thing in things.values():
-            if len(thing.components) > 1:
-                listed = map(thing.item.scope.follow, _component_refs(thing.item))
+                self._check_references(item)
+                if (owner := item.reference("m_GameObject")) and owner in self._objects:
+                    self._objects[owner].components.append(item)
+        for obj in objects.values():
+            if len(obj.components) > 1:
+                listed = map(obj.item.scope.follow, _component_refs(obj.item))
                 ranks = {item: rank for rank, item in enumerate(listed)}
-                thing.components.sort(key=lambda item: ranks.get(item, math.inf))
-        return things
+                obj.components.sort(key=lambda item: ranks.get(item, math.inf))
+        return objects
 
-    def _check_links(self, item: Item) -> None:
-        """A file that is cut short between two objects shows it only by what it refers to."""
+    def _check_references(self, item: Item) -> None:
+        """Reports dangling references, the only sign of a file that was cut between two objects."""
         document, scope = item.document, item.scope
         if document in self._checked:
             return
@@ -126,13 +126,13 @@ class Hierarchy:
                 continue
             if ref.file_id not in scope.documents and ref.file_id not in scope.by_id:
                 fault = f"this {item.kind} refers to object {ref.file_id}, which is not in the file"
-                if not _is_gap(ref.file_id, scope):
+                if not _was_lost_in_merge(ref.file_id, scope):
                     raise document.error(f"{fault}: it is cut short, or was badly merged")
                 scope.assets.project.warn(f"{document.path.name}, line {document.line}", fault)
 
 
 def _check_end(scope: Scope) -> None:
-    """A scene whose transforms do not number themselves ends with a list of its roots."""
+    """Warns if a scene has neither `m_RootOrder` fields nor a final list of its roots."""
     documents = list(scope.documents.values())
     if documents[0].kind == "OcclusionCullingSettings":
         first = next((x for x in documents if x.kind == "Transform" and not x.is_stripped), None)
@@ -140,8 +140,11 @@ def _check_end(scope: Scope) -> None:
             scope.assets.project.warn(first.path.name, "it has no SceneRoots, so may be cut short")
 
 
-def _is_gap(file_id: int, scope: Scope) -> bool:
-    """Scenes are sorted by id, so an id before the last was lost in a merge. Unity opens those."""
+def _was_lost_in_merge(file_id: int, scope: Scope) -> bool:
+    """Whether a missing object was lost in a merge, which Unity tolerates, and not cut off.
+
+    Scenes are sorted by id, so an id below the last one cannot have been cut off.
+    """
     last = list(itertools.islice(reversed(scope.documents), 8))
     return len(last) == 8 and file_id < last[0] and last == sorted(last, reverse=True)
 
@@ -151,39 +154,39 @@ def _component_refs(item: Item) -> list[object]:
     return [ref for entry in entries if isinstance(entry, dict) for ref in entry.values()]
 
 
-def _sorted(things: list[Thing], lister: Item | None, key: str) -> list[Thing]:
-    if len(things) < 2:
-        return things
+def _sorted(objects: list[SceneObject], lister: Item | None, key: str) -> list[SceneObject]:
+    if len(objects) < 2:
+        return objects
     listed = map(lister.scope.follow, lister.entries(key)) if lister else ()
     ranks = {item: rank for rank, item in enumerate(listed)}
 
-    def rank(thing: Thing) -> tuple[float, float]:
-        return ranks.get(thing.transform, math.inf), thing.transform.limit("m_RootOrder")
+    def rank(obj: SceneObject) -> tuple[float, float]:
+        return ranks.get(obj.transform, math.inf), obj.transform.limit("m_RootOrder")
 
-    return sorted(things, key=rank)
+    return sorted(objects, key=rank)
 
 
-def _place(thing: Thing) -> None:
-    transform, parent = thing.transform, thing.parent
+def _compute_frames(obj: SceneObject) -> None:
+    transform, parent = obj.transform, obj.parent
     position = transform.point("m_LocalPosition")
     if transform.kind == "RectTransform" and transform.get("m_AnchoredPosition"):
-        position = Vector3(*_anchored(thing), position.z)
-    thing.local = local = Frame(
-        position, transform.rotation("m_LocalRotation"), transform.size("m_LocalScale")
+        position = Vector3(*_anchored(obj), position.z)
+    obj.local = local = Frame(
+        position, transform.rotation("m_LocalRotation"), transform.raw_vector("m_LocalScale")
     )
-    thing.world = (parent.world if parent else ORIGIN).child(*local[:3])
-    thing.depth = parent.depth + 1 if parent else 1
-    if thing.depth > MAX_DEPTH:
+    obj.world = (parent.world if parent else ORIGIN).child(*local[:3])
+    obj.depth = parent.depth + 1 if parent else 1
+    if obj.depth > MAX_DEPTH:
         raise transform.document.error(f"objects are nested over {MAX_DEPTH:,} deep")
-    if max(map(abs, (*thing.world.position, *thing.world.scale))) > LARGEST:
-        raise transform.document.error(f"the transform of {thing.name!r} is far too large")
+    if max(map(abs, (*obj.world.position, *obj.world.scale))) > LARGEST:
+        raise transform.document.error(f"the transform of {obj.name!r} is far too large")
 
 
-def _anchored(thing: Thing) -> tuple[float, float]:
+def _anchored(obj: SceneObject) -> tuple[float, float]:
     """Where a RectTransform's pivot is, in a parent whose size is its `sizeDelta`."""
-    own = thing.transform
+    own = obj.transform
     position = own.pair("m_AnchoredPosition")
-    if thing.parent and (above := thing.parent.transform).kind == "RectTransform":
+    if obj.parent and (above := obj.parent.transform).kind == "RectTransform":
         low, high = own.pair("m_AnchorMin"), own.pair("m_AnchorMax")
         anchor = low + (high - low).scale(own.pair("m_Pivot"))
         position += (anchor - above.pair("m_Pivot")).scale(above.pair("m_SizeDelta"))

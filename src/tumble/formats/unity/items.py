@@ -1,4 +1,4 @@
-"""An object as one prefab instance has it: its file's fields, with that instance's overrides."""
+"""An object within one prefab instance: its file's fields plus the instance's overrides."""
 
 from __future__ import annotations
 
@@ -43,14 +43,15 @@ SIZE = ".Array.size"
 
 
 class Item:
-    """Reads fields by dotted path. One that is absent takes the default given."""
+    """Reads fields by dotted path. A field that is absent takes the given default."""
 
     __slots__ = ("_fields", "document", "is_removed", "kind", "overrides", "scope")
 
     def __init__(self, document: Document, scope: Scope) -> None:
         self.document, self.scope, self.kind = document, scope, document.kind
         self.is_removed = False
-        self.overrides: list[tuple[str, Any]] = []  # In order, and all before `fields` is read.
+        # Applied in order. All must be added before `fields` is first read.
+        self.overrides: list[tuple[str, Any]] = []
         self._fields: dict[str, Any] | None = None
 
     @property
@@ -93,11 +94,21 @@ class Item:
     def number(self, path: str, default: float = 0.0) -> float:
         return self.finite(self.get(path), path, default)
 
-    def amount(self, path: str, default: float = 0.0) -> float:
+    def non_negative(self, path: str, default: float = 0.0) -> float:
         """A finite number that is not negative, clamped as Unity's inspector would."""
-        return min(max(self.limit(path, default), 0.0), LARGEST)
+        return min(self.cap(path, default), LARGEST)
 
-    def whole(self, path: str, default: int = 0) -> int:
+    def cap(self, path: str, default: float = math.inf) -> float:
+        """An upper bound on a force or a distance: never negative, and possibly infinite."""
+        return max(self.limit(path, default), 0.0)
+
+    def choice(self, path: str, options: Sequence[Any]) -> Any:
+        """The option that an enum field selects by its index."""
+        if not 0 <= (number := self.integer(path)) < len(options):
+            raise self.error(path, f"it should be from 0 to {len(options) - 1}, not {number}")
+        return options[number]
+
+    def integer(self, path: str, default: int = 0) -> int:
         return int(self.number(path, default))
 
     def flag(self, path: str, default: bool = False) -> bool:
@@ -110,7 +121,7 @@ class Item:
             raise self.error(path, f"{value} is too large")
         return number
 
-    def parts(
+    def numbers(
         self, value: Any, path: str, keys: Sequence[str], default: tuple[float, ...]
     ) -> list[float]:
         if not isinstance(value, dict):
@@ -119,38 +130,38 @@ class Item:
             return list(default)
         return [self.finite(value.get(k), path, x) for k, x in zip(keys, default, strict=True)]
 
-    def size(self, path: str, default: tuple[float, float, float] = (1, 1, 1)) -> Vector3:
-        """Three numbers as they are written."""
-        return Vector3(*self.parts(self.get(path), path, "xyz", default))
+    def raw_vector(self, path: str, default: tuple[float, float, float] = (1, 1, 1)) -> Vector3:
+        """Three numbers as they are written, with no change of handedness."""
+        return Vector3(*self.numbers(self.get(path), path, "xyz", default))
 
     def point(self, path: str, default: tuple[float, float, float] = (0, 0, 0)) -> Vector3:
         """A point or a direction, with Z negated. The default is in Unity's axes."""
-        x, y, z = self.parts(self.get(path), path, "xyz", default)
+        x, y, z = self.numbers(self.get(path), path, "xyz", default)
         return Vector3(x, y, 0.0 - z)
 
-    def spin(self, path: str, default: tuple[float, float, float] = (0, 0, 0)) -> Vector3:
-        """A torque, or an axis about which positive angles must keep their sense."""
-        x, y, z = self.parts(self.get(path), path, "xyz", default)
+    def axial_vector(self, path: str, default: tuple[float, float, float] = (0, 0, 0)) -> Vector3:
+        """A torque or rotation axis. X and Y are negated, so that angles keep their sense."""
+        x, y, z = self.numbers(self.get(path), path, "xyz", default)
         return Vector3(0.0 - x, 0.0 - y, z)
 
     def rotation(self, path: str) -> Quaternion:
-        x, y, z, w = self.parts(self.get(path), path, "xyzw", (0, 0, 0, 1))
+        x, y, z, w = self.numbers(self.get(path), path, "xyzw", (0, 0, 0, 1))
         length = math.hypot(x, y, z, w)
         if length < 1e-12:
             return Quaternion.identity
         return Quaternion(0.0 - x / length, 0.0 - y / length, z / length, w / length)
 
     def pair(self, path: str, default: tuple[float, float] = (0, 0)) -> Vector2:
-        return Vector2(*self.parts(self.get(path), path, "xy", default))
+        return Vector2(*self.numbers(self.get(path), path, "xy", default))
 
     def outline(self, points: Any, path: str) -> Points:
         points = points if isinstance(points, list) else []
-        return np.array([self.parts(p, path, "xy", (0, 0)) for p in points]).reshape(-1, 2)
+        return np.array([self.numbers(p, path, "xy", (0, 0)) for p in points]).reshape(-1, 2)
 
     def mask(self, path: str, default: int = 0) -> int:
-        return self.whole(f"{path}.m_Bits", default) & 0xFFFFFFFF
+        return self.integer(f"{path}.m_Bits", default) & 0xFFFFFFFF
 
-    def link(self, path: str) -> Item | None:
+    def reference(self, path: str) -> Item | None:
         """The object that a field refers to, unless it is missing or was removed."""
         return self.scope.follow(self.get(path))
 
@@ -174,7 +185,7 @@ def _copy(value: Any) -> Any:
 
 
 def _override(fields: Any, path: list[str], value: Any, is_size: bool) -> None:
-    """An override whose path no longer fits is stale, and Unity passes over it too."""
+    """Applies an override. Like Unity, it skips a stale one whose path no longer fits."""
     if len(path) > MAX_NESTING:
         return
     for at, step in enumerate(path):

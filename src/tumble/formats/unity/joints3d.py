@@ -1,14 +1,14 @@
 """3D joints.
 
-Their axes are read as spins, so an angle keeps its Unity sign in Tumble's right-handed space. A
-distance along such an axis changes its sign.
+Their axes are read as axial vectors, so an angle keeps its Unity sign in Tumble's right-handed
+space. A distance along such an axis changes its sign.
 """
 
 import math
 from typing import Any
 
 from tumble.formats.unity.context import Context
-from tumble.formats.unity.hierarchy import Thing
+from tumble.formats.unity.hierarchy import SceneObject
 from tumble.formats.unity.items import Item
 from tumble.physics import Quaternion, Vector3
 from tumble.physics.joints.joints3d import twist_and_swing
@@ -18,25 +18,27 @@ KINDS = "FixedJoint", "HingeJoint", "SpringJoint", "CharacterJoint", "Configurab
 _LOCKED, _LIMITED, _FREE = 0, 1, 2
 
 
-def read_joint(context: Context, own: Thing, other: Thing | None, item: Item) -> d.EngineJoint:
-    here = there = own.world.point(item.point("m_Anchor"))
+def read_joint(
+    context: Context, own: SceneObject, other: SceneObject | None, item: Item
+) -> d.EngineJoint:
+    anchor = connected_anchor = own.world.point(item.point("m_Anchor"))
     if not item.flag("m_AutoConfigureConnectedAnchor", True):
-        there = item.point("m_ConnectedAnchor")
-        there = other.world.point(there) if other else there
+        connected_anchor = item.point("m_ConnectedAnchor")
+        connected_anchor = other.world.point(connected_anchor) if other else connected_anchor
     frame = tuple(_frame(own, item))
     ends: dict[str, Any] = {
         "a": own.index,
         "b": other and other.index,
-        "point_on_a": tuple(here),
-        "point_on_b": tuple(there),
+        "point_on_a": tuple(anchor),
+        "point_on_b": tuple(connected_anchor),
         "frame_on_a": frame,
         "frame_on_b": frame,
     }
     context.report_unused(own, item, m_MassScale=1, m_ConnectedMassScale=1)
     for key, value in item.fields.items():
         if isinstance(value, dict) and (key != "m_Limits" or item.flag("m_UseLimits")):
-            usual = {f"{key}__{name}": 0 for name in ("bounciness", "useAcceleration")}
-            context.report_unused(own, item, **usual)
+            defaults = {f"{key}__{name}": 0 for name in ("bounciness", "useAcceleration")}
+            context.report_unused(own, item, **defaults)
     match item.kind:
         case "HingeJoint":
             return _hinge(context, own, item, ends)
@@ -49,38 +51,43 @@ def read_joint(context: Context, own: Thing, other: Thing | None, item: Item) ->
     return d.FixedJoint(**ends)
 
 
-def _frame(own: Thing, item: Item) -> Quaternion:
-    """X is the axis and Y the second one. Unity makes do if they are zero or parallel."""
-    x = item.spin("m_Axis", (1, 0, 0))
+def _frame(own: SceneObject, item: Item) -> Quaternion:
+    """The joint's frame: X is the axis and Y the secondary axis.
+
+    Like Unity, it falls back on default axes if they are zero or parallel.
+    """
+    x = item.axial_vector("m_Axis", (1, 0, 0))
     x = x.normalized if x.magnitude > 1e-9 else Vector3(-1, 0, 0)
-    second = item.spin("m_SwingAxis" if item.kind == "CharacterJoint" else "m_SecondaryAxis")
+    second = item.axial_vector(
+        "m_SwingAxis" if item.kind == "CharacterJoint" else "m_SecondaryAxis"
+    )
     hints = second.normalized, Vector3(0, -1, 0), Vector3(-1, 0, 0)
     z = next(z for hint in hints if (z := x.cross(hint)).magnitude > 1e-5)
     frame = Quaternion.look_rotation(-z, z.cross(x))
     return frame if item.flag("m_ConfiguredInWorldSpace") else own.world.rotation * frame
 
 
-def _hinge(context: Context, own: Thing, item: Item, ends: dict[str, Any]) -> d.HingeJoint:
+def _hinge(context: Context, own: SceneObject, item: Item, ends: dict[str, Any]) -> d.HingeJoint:
     joint = d.HingeJoint(**ends)
     if item.flag("m_UseLimits"):
         joint.limits = ordered(item.number("m_Limits.min"), item.number("m_Limits.max"))
     if item.flag("m_UseMotor"):
         speed = math.radians(item.number("m_Motor.targetVelocity"))
-        joint.motor = d.Motor(speed, cap(item, "m_Motor.force", 0))
+        joint.motor = d.Motor(speed, item.cap("m_Motor.force", 0))
         context.report_unused(own, item, m_Motor__freeSpin=0, m_UseAcceleration=0)
     elif item.flag("m_UseSpring"):
         joint.drive = d.AxisDrive(
             target=item.number("m_Spring.targetPosition"),
-            stiffness=item.amount("m_Spring.spring"),
-            damping=item.amount("m_Spring.damper"),
+            stiffness=item.non_negative("m_Spring.spring"),
+            damping=item.non_negative("m_Spring.damper"),
         )
         context.report_unused(own, item, m_UseAcceleration=0)
     return joint
 
 
 def _spring(item: Item, ends: dict[str, Any]) -> d.EngineJoint:
-    stiffness, damping = item.amount("m_Spring", 10), item.amount("m_Damper", 0.2)
-    shortest, longest = item.amount("m_MinDistance"), cap(item, "m_MaxDistance", 0)
+    stiffness, damping = item.non_negative("m_Spring", 10), item.non_negative("m_Damper", 0.2)
+    shortest, longest = item.non_negative("m_MinDistance"), item.cap("m_MaxDistance", 0)
     if shortest >= longest:
         return d.SpringJoint(**ends, rest_length=shortest, stiffness=stiffness, damping=damping)
     spring = d.Spring(stiffness, damping)
@@ -92,7 +99,10 @@ def _character(item: Item, ends: dict[str, Any]) -> d.EngineJoint:
     low, high = _angle(item, "m_LowTwistLimit", -20), _angle(item, "m_HighTwistLimit", 70)
     twist = ordered(-low, -high)
     swing = abs(_angle(item, "m_Swing1Limit", 40)), abs(_angle(item, "m_Swing2Limit", 40))
-    spring, swing_spring = _soft(item, "m_TwistLimitSpring"), _soft(item, "m_SwingLimitSpring")
+    spring, swing_spring = (
+        _limit_spring(item, "m_TwistLimitSpring"),
+        _limit_spring(item, "m_SwingLimitSpring"),
+    )
     if spring == swing_spring:
         return d.BallJoint(**ends, twist_limits=twist, swing_limit=swing, limit_spring=spring)
     return d.ConfigurableJoint(
@@ -106,50 +116,53 @@ def _character(item: Item, ends: dict[str, Any]) -> d.EngineJoint:
 
 
 def _configurable(item: Item, ends: dict[str, Any]) -> d.ConfigurableJoint:
-    linear = [item.whole(f"m_{axis}Motion", _FREE) for axis in "XYZ"]
-    angular = [item.whole(f"m_Angular{axis}Motion", _FREE) for axis in "XYZ"]
-    # Unity measures the connected body from this one, unless they are swapped. The other way
-    # round is the same but for the sign, unless sliding axes turn with this body.
+    linear = [item.integer(f"m_{axis}Motion", _FREE) for axis in "XYZ"]
+    angular = [item.integer(f"m_Angular{axis}Motion", _FREE) for axis in "XYZ"]
+    # Unity measures the connected body from this one, unless they are swapped. Measuring the other
+    # way round only changes the sign, unless the linear axes rotate with this body.
     sign = 1 if item.flag("m_SwapBodies") else -1
     if sign < 0 and len(set(linear)) > 1 and any(angular):
         sign = 1
         ends |= {"a": ends["b"], "b": ends["a"]}
         ends |= {"point_on_a": ends["point_on_b"], "point_on_b": ends["point_on_a"]}
     joint = d.ConfigurableJoint(**ends)
-    _sliding(item, joint, linear, -sign)
-    _turning(item, joint, angular, sign)
+    _set_linear_axes(item, joint, linear, -sign)
+    _set_angular_axes(item, joint, angular, sign)
     return joint
 
 
-def _sliding(item: Item, joint: d.ConfigurableJoint, motions: list[int], sign: int) -> None:
-    reach, spring = cap(item, "m_LinearLimit.limit", 0), _soft(item, "m_LinearLimitSpring")
+def _set_linear_axes(item: Item, joint: d.ConfigurableJoint, motions: list[int], sign: int) -> None:
+    limit, spring = item.cap("m_LinearLimit.limit", 0), _limit_spring(item, "m_LinearLimitSpring")
     limited = "".join(axis for axis, m in zip("xyz", motions, strict=True) if m == _LIMITED)
     if len(limited) > 1:
-        joint.distance, joint.distance_axes = (
-            d.Axis(limits=(0, reach), limit_spring=spring),
-            limited,
-        )
+        joint.distance = d.Axis(limits=(0, limit), limit_spring=spring)
+        joint.distance_axes = limited
     targets, speeds = (
-        item.size(key, (0, 0, 0)) for key in ("m_TargetPosition", "m_TargetVelocity")
+        item.raw_vector(key, (0, 0, 0)) for key in ("m_TargetPosition", "m_TargetVelocity")
     )
     for axis, motion, target, speed in zip("xyz", motions, targets, speeds, strict=True):
         if motion != _LOCKED:
             drive = _drive(item, f"m_{axis.upper()}Drive", sign * target, sign * speed)
-            limits = (-reach, reach) if axis == limited else None
+            limits = (-limit, limit) if axis == limited else None
             setattr(joint, axis, d.Axis(limits=limits, drive=drive, limit_spring=limits and spring))
 
 
-def _turning(item: Item, joint: d.ConfigurableJoint, motions: list[int], sign: int) -> None:
+def _set_angular_axes(
+    item: Item, joint: d.ConfigurableJoint, motions: list[int], sign: int
+) -> None:
     low, high = _angle(item, "m_LowAngularXLimit"), _angle(item, "m_HighAngularXLimit")
     y, z = abs(_angle(item, "m_AngularYLimit")), abs(_angle(item, "m_AngularZLimit"))
     ranges: list[d.Limits | None] = [ordered(sign * low, sign * high), (-y, y), (-z, z)]
-    springs = [_soft(item, f"m_Angular{axes}LimitSpring") for axes in ("X", "YZ", "YZ")]
+    springs = [_limit_spring(item, f"m_Angular{axes}LimitSpring") for axes in ("X", "YZ", "YZ")]
     if motions[1] == motions[2] == _LIMITED:
         joint.swing_limit, joint.swing_limit_spring, ranges[1:] = (y, z), springs[1], (None, None)
     i, j, k, w = item.rotation("m_TargetRotation")
-    targets = twist_and_swing(Quaternion(-i * sign, -j * sign, k * sign, w))  # As it is written.
-    speeds = item.size("m_TargetAngularVelocity", (0, 0, 0)) * sign
-    keys = ["Slerp"] * 3 if item.whole("m_RotationDriveMode") else ["AngularX", *["AngularYZ"] * 2]
+    # Undo the change of handedness that `rotation` made.
+    targets = twist_and_swing(Quaternion(-i * sign, -j * sign, k * sign, w))
+    speeds = item.raw_vector("m_TargetAngularVelocity", (0, 0, 0)) * sign
+    keys = (
+        ["Slerp"] * 3 if item.integer("m_RotationDriveMode") else ["AngularX", *["AngularYZ"] * 2]
+    )
     for n, axis in enumerate("xyz"):
         if motions[n] != _LOCKED:
             limits = ranges[n] if motions[n] == _LIMITED else None
@@ -159,7 +172,10 @@ def _turning(item: Item, joint: d.ConfigurableJoint, motions: list[int], sign: i
 
 
 def _drive(item: Item, key: str, target: float, speed: float) -> d.AxisDrive | None:
-    stiffness, damping = item.amount(f"{key}.positionSpring"), item.amount(f"{key}.positionDamper")
+    stiffness, damping = (
+        item.non_negative(f"{key}.positionSpring"),
+        item.non_negative(f"{key}.positionDamper"),
+    )
     if not (stiffness or damping):
         return None
     return d.AxisDrive(
@@ -167,22 +183,18 @@ def _drive(item: Item, key: str, target: float, speed: float) -> d.AxisDrive | N
         target_speed=speed,
         stiffness=stiffness,
         damping=damping,
-        max_force=cap(item, f"{key}.maximumForce"),
+        max_force=item.cap(f"{key}.maximumForce"),
     )
 
 
-def _soft(item: Item, key: str) -> d.Spring | None:
+def _limit_spring(item: Item, key: str) -> d.Spring | None:
     """A limit with no spring is hard."""
-    stiffness = item.amount(f"{key}.spring")
-    return d.Spring(stiffness, item.amount(f"{key}.damper")) if stiffness else None
+    stiffness = item.non_negative(f"{key}.spring")
+    return d.Spring(stiffness, item.non_negative(f"{key}.damper")) if stiffness else None
 
 
 def _angle(item: Item, key: str, default: float = 0) -> float:
     return min(max(item.limit(f"{key}.limit", default), -177.0), 177.0)  # Unity's own bounds.
-
-
-def cap(item: Item, key: str, default: float = math.inf) -> float:
-    return max(item.limit(key, default), 0.0)
 
 
 def ordered(one: float, other: float) -> d.Limits:

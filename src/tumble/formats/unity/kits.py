@@ -1,7 +1,7 @@
 """CharacterController and WheelCollider."""
 
 from tumble.formats.unity.context import Context
-from tumble.formats.unity.hierarchy import Thing
+from tumble.formats.unity.hierarchy import SceneObject
 from tumble.formats.unity.items import Item
 from tumble.formats.unity.shapes3d import length
 from tumble.scene import description as d
@@ -14,76 +14,77 @@ class Kits:
     def __init__(self, context: Context, ground: d.Material) -> None:
         self._context, self._ground = context, ground
         self.characters: list[d.Character] = []
-        self.vehicles: dict[Thing, d.Vehicle] = {}
+        self.vehicles: dict[SceneObject, d.Vehicle] = {}
 
-    def add_character(self, thing: Thing, item: Item) -> d.Collider | None:
-        """Its capsule. The object gets a kinematic body to carry it."""
-        context, node = self._context, self._context.nodes[thing.index]
+    def add_character(self, obj: SceneObject, item: Item) -> d.Collider | None:
+        """Adds a character and returns its capsule. The object gets a kinematic body."""
+        context, node = self._context, self._context.nodes[obj.index]
         if node.body and (node.body.is_2d or not node.body.is_kinematic):
-            context.report(thing, f"a {CHARACTER} was left out: its object is a body already")
+            context.report(obj, f"a {CHARACTER} was left out: its object is a body already")
             return None
         node.body = node.body or d.Body(is_kinematic=True)
         radius = length(item.number("m_Radius", 0.5))
         capsule = d.Collider(
-            shape=d.Capsule(radius, max(item.amount("m_Height", 2), 2 * radius)),
+            shape=d.Capsule(radius, max(item.non_negative("m_Height", 2), 2 * radius)),
             position=tuple(item.point("m_Center")),
             enabled=item.flag("m_Enabled", True),
         )
         context.made[item] = character = d.Character(
             collider=context.key(capsule),
-            step_offset=item.amount("m_StepOffset", 0.3),
-            slope_limit=min(item.amount("m_SlopeLimit", 45), 89.0),
+            step_offset=item.non_negative("m_StepOffset", 0.3),
+            slope_limit=min(item.non_negative("m_SlopeLimit", 45), 89.0),
             skin_width=length(item.number("m_SkinWidth", 0.08)),
             push_force=0.0,
         )
         self.characters.append(character)
         return capsule
 
-    def add_wheel(self, thing: Thing, item: Item, carrier: Thing | None) -> None:
-        context, above, is_on = self._context, thing, item.flag("m_Enabled", True)
-        if carrier is None or carrier.first("Rigidbody") not in context.made:
-            context.report(thing, f"a {WHEEL} was left out: it has no Rigidbody above it")
+    def add_wheel(self, obj: SceneObject, item: Item, body_owner: SceneObject | None) -> None:
+        context, above, is_on = self._context, obj, item.flag("m_Enabled", True)
+        if body_owner is None or body_owner.first("Rigidbody") not in context.made:
+            context.report(obj, f"a {WHEEL} was left out: it has no Rigidbody above it")
             return
-        while above is not carrier and above.parent:
+        while above is not body_owner and above.parent:
             is_on, above = is_on and context.nodes[above.index].active, above.parent
         if not is_on:
-            context.report(thing, f"a {WHEEL} was left out: it is disabled")
+            context.report(obj, f"a {WHEEL} was left out: it is disabled")
             return
-        offset = thing.world.point(item.point("m_Center")) - carrier.world.position
-        scale, spring = abs(thing.world.scale.y), "m_SuspensionSpring"
-        grip, forward = _curve(item, "m_ForwardFriction", (0.4, 1, 0.8, 0.5))
+        offset = obj.world.point(item.point("m_Center")) - body_owner.world.position
+        scale, spring = abs(obj.world.scale.y), "m_SuspensionSpring"
+        friction, forward = _curve(item, "m_ForwardFriction", (0.4, 1, 0.8, 0.5))
         sideways = _curve(item, "m_SidewaysFriction", (0.2, 1, 0.5, 0.75))[1]
         context.made[item] = wheel = d.Wheel(
-            name=thing.name,
-            position=described(carrier.world.rotation.inverse * offset),
+            name=obj.name,
+            position=described(body_owner.world.rotation.inverse * offset),
             radius=length(item.number("m_Radius", 0.5) * scale),
             mass=length(item.number("m_Mass", 20)),
             suspension=d.Suspension(
-                travel=item.amount("m_SuspensionDistance", 0.3) * scale,
-                stiffness=length(item.amount(f"{spring}.spring", 35_000)),
-                damping=item.amount(f"{spring}.damper", 4500),
-                target=min(item.amount(f"{spring}.targetPosition", 0.5), 1),
+                travel=item.non_negative("m_SuspensionDistance", 0.3) * scale,
+                stiffness=length(item.non_negative(f"{spring}.spring", 35_000)),
+                damping=item.non_negative(f"{spring}.damper", 4500),
+                target=min(item.non_negative(f"{spring}.targetPosition", 0.5), 1),
             ),
             # Unity's tyres ignore the ground's material. Ours grip as they do on the default one.
             tyre=d.Tyre(
-                friction=grip / (self._ground.static_friction or 1),
+                friction=friction / (self._ground.static_friction or 1),
                 forward=forward,
                 sideways=sideways,
                 rolling_resistance=0.0,
             ),
-            spin_damping=item.amount("m_WheelDampingRate", 0.25),
-            force_height=item.amount("m_ForceAppPointDistance"),
+            spin_damping=item.non_negative("m_WheelDampingRate", 0.25),
+            force_height=item.non_negative("m_ForceAppPointDistance"),
         )
-        bare = d.Vehicle(body=carrier.index, traction_control=False, anti_lock=False)
-        self.vehicles.setdefault(carrier, bare).wheels.append(wheel)
+        bare = d.Vehicle(body=body_owner.index, traction_control=False, anti_lock=False)
+        self.vehicles.setdefault(body_owner, bare).wheels.append(wheel)
 
 
-def _curve(item: Item, key: str, usual: tuple[float, ...]) -> tuple[float, d.Vec3]:
-    """The peak grip, and the slip curve."""
+def _curve(item: Item, key: str, defaults: tuple[float, ...]) -> tuple[float, d.Vec3]:
+    """Returns the peak friction and the slip curve."""
     names = "ExtremumSlip", "ExtremumValue", "AsymptoteSlip", "AsymptoteValue"
     peak_slip, peak, sliding_slip, sliding = (
-        item.amount(f"{key}.m_{name}", value) for name, value in zip(names, usual, strict=True)
+        item.non_negative(f"{key}.m_{name}", value)
+        for name, value in zip(names, defaults, strict=True)
     )
     peak_slip = length(peak_slip)
     curve = peak_slip, max(sliding_slip, 1.01 * peak_slip), sliding / peak if peak else 0.0
-    return peak * item.amount(f"{key}.m_Stiffness", 1), curve
+    return peak * item.non_negative(f"{key}.m_Stiffness", 1), curve

@@ -4,7 +4,7 @@ import functools
 import math
 
 from tumble import physics
-from tumble.formats.unity.hierarchy import Thing
+from tumble.formats.unity.hierarchy import SceneObject
 from tumble.scene import description as d
 from tumble.scene.conversion.values import rotation_in, to_engine
 from tumble.scene.frame import ORIGIN, Frame
@@ -14,41 +14,43 @@ from tumble.scene.scaling import scaled
 
 class Masses:
     def __init__(self) -> None:
-        self._parts: dict[Thing, list[tuple[Thing, d.Collider, float]]] = {}
+        self._parts: dict[SceneObject, list[tuple[SceneObject, d.Collider, float]]] = {}
         self._shape = functools.cache(to_engine)
 
-    def add(self, carrier: Thing, thing: Thing, collider: d.Collider, density: float) -> None:
+    def add(
+        self, body_owner: SceneObject, obj: SceneObject, collider: d.Collider, density: float
+    ) -> None:
         if collider.enabled and not collider.is_trigger and not isinstance(collider.shape, d.Chain):
-            self._parts.setdefault(carrier, []).append((thing, collider, density))
+            self._parts.setdefault(body_owner, []).append((obj, collider, density))
 
-    def weigh(self, carrier: Thing, body: d.Body) -> None:
-        """Use Auto Mass. A body with no area weighs 1 kg."""
-        parts = self._parts.get(carrier, [])
+    def apply_auto_mass(self, body_owner: SceneObject, body: d.Body) -> None:
+        """Applies Unity's Use Auto Mass. A body with no area weighs 1 kg."""
+        parts = self._parts.get(body_owner, [])
         densities = {density for _, _, density in parts}
         if len(densities) == 1 and min(densities) > 0:
             body.mass, body.density = None, min(densities)
         else:
             body.mass = sum(self._placed(*part[:2])[0].area * part[2] for part in parts) or 1.0
 
-    def inverses(self, carrier: Thing, body: d.Body) -> tuple[float, float]:
-        """1/mass and 1/inertia, as the engine will find them."""
+    def inverses(self, body_owner: SceneObject, body: d.Body) -> tuple[float, float]:
+        """The inverse mass and inverse inertia, as the engine will compute them."""
         if body.is_kinematic:
             return 0.0, 0.0
         probe = physics.World2D().add_rigidbody(
-            position=carrier.world.position[:2], mass=body.mass, density=body.density
+            position=body_owner.world.position[:2], mass=body.mass, density=body.density
         )
-        for thing, collider, _ in self._parts.get(carrier, []):
-            shape, frame = self._placed(thing, collider)
+        for obj, collider, _ in self._parts.get(body_owner, []):
+            shape, frame = self._placed(obj, collider)
             position, rotation = engine_pose(frame, 2)
             probe.add_collider(shape, position=position - probe.position, rotation=rotation)
         inertia = math.inf if "rotation_z" in body.constraints else probe.inertia_tensor
         return 1 / probe.mass, 1 / inertia if inertia else 0.0
 
-    def _placed(self, thing: Thing, collider: d.Collider) -> tuple[physics.Shape2D, Frame]:
+    def _placed(self, obj: SceneObject, collider: d.Collider) -> tuple[physics.Shape2D, Frame]:
         pose = scene_pose(
             physics.Vector2(*collider.position[:2]), rotation_in(collider.rotation, 2)
         )
-        frame = flattened(thing.world.child(*pose, ORIGIN.scale))
+        frame = flattened(obj.world.child(*pose, ORIGIN.scale))
         shape = scaled(self._shape(collider.shape), frame.scale, frame.shear)
         assert isinstance(shape, physics.Shape2D)
         return shape, frame

@@ -6,7 +6,8 @@ from tumble.formats.unity.context import Context
 from tumble.formats.unity.items import Item
 from tumble.scene import description as d
 
-# As files number them, which is also their rank. The rank in 3D is Tumble's own.
+# In the order that files number them, which is also their priority. In 3D, Tumble ranks them the
+# same way itself.
 _MODES: tuple[d.CombineMode, ...] = ("average", "minimum", "multiply", "maximum")
 _MODES_2D: tuple[d.CombineMode, ...] = (
     *("average", "geometric_mean", "multiply", "minimum", "maximum"),
@@ -19,7 +20,7 @@ class Materials:
         self._read = functools.cache(_material)
 
     def of(self, dimensions: int, *holders: Item | None) -> d.Material:
-        """That of the first holder to have one, or else the project's default."""
+        """The material of the first holder that has one, or else the project's default."""
         fields = [(holder, "m_Material") for holder in holders if holder]
         for holder, key in (*fields, (self._settings.physics[dimensions], "m_DefaultMaterial")):
             if found := holder.scope.follow(holder.get(key), "physics material"):
@@ -28,21 +29,21 @@ class Materials:
 
 
 def _material(item: Item | None, dimensions: int) -> d.Material:
-    def amount(key: str, default: float) -> float:
-        return item.amount(key, default) if item else default
+    def non_negative(key: str, default: float) -> float:
+        return item.non_negative(key, default) if item else default
 
-    bounciness = min(amount("m_Bounciness", 0), 1.0)
+    bounciness = min(non_negative("m_Bounciness", 0), 1.0)
     if dimensions == 3:
         return d.Material(
-            static_friction=amount("m_StaticFriction", 0.6),
-            dynamic_friction=amount("m_DynamicFriction", 0.6),
+            static_friction=non_negative("m_StaticFriction", 0.6),
+            dynamic_friction=non_negative("m_DynamicFriction", 0.6),
             bounciness=bounciness,
-            friction_combine=_MODES[min(int(amount("m_FrictionCombine", 0)), 3)],
-            bounce_combine=_MODES[min(int(amount("m_BounceCombine", 0)), 3)],
+            friction_combine=_MODES[min(int(non_negative("m_FrictionCombine", 0)), 3)],
+            bounce_combine=_MODES[min(int(non_negative("m_BounceCombine", 0)), 3)],
         )
-    friction = amount("m_Friction", 0.4)
-    friction_rank = min(int(amount("m_FrictionCombine", 1)), 4)
-    bounce_rank = min(int(amount("m_BounceCombine", 4)), 4)
+    friction = non_negative("m_Friction", 0.4)
+    friction_rank = min(int(non_negative("m_FrictionCombine", 1)), 4)
+    bounce_rank = min(int(non_negative("m_BounceCombine", 4)), 4)
     return d.Material(
         static_friction=friction,
         dynamic_friction=friction,

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tumble.formats.model import split_quads
 from tumble.formats.unity.items import Item
 from tumble.formats.unity.text import Unreadable
 from tumble.scene.description import Mesh, Points
@@ -41,7 +42,7 @@ def built_in(file_id: int) -> Mesh | None:
 
 
 def _sheet(grid: Points) -> Mesh:
-    """A grid of points, facing along (next column × next row)."""
+    """Triangulates a grid of points. The normals point along (next column × next row)."""
     at = np.arange(grid.size // 3).reshape(grid.shape[:2])
     a, b, c, d = at[:-1, :-1], at[:-1, 1:], at[1:, 1:], at[1:, :-1]
     return Mesh(grid.reshape(-1, 3), np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3))
@@ -50,7 +51,7 @@ def _sheet(grid: Points) -> Mesh:
 def _cube() -> Mesh:
     corners = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)]) / 2
     quads = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
-    return Mesh(corners, np.array(quads)[:, (0, 1, 2, 0, 2, 3)].reshape(-1, 3))
+    return Mesh(corners, split_quads(np.array(quads)))
 
 
 def _lathed(profile: Points, sides: int) -> Mesh:
@@ -65,12 +66,12 @@ def _lathed(profile: Points, sides: int) -> Mesh:
 
 def stored(item: Item) -> Mesh:
     """The geometry of a Mesh object."""
-    if isinstance(mesh := item.get("geometry"), Mesh):  # That of a model file.
+    if isinstance(mesh := item.get("geometry"), Mesh):  # The mesh came from a model file.
         return mesh
     if item.text("m_StreamData.path"):
         raise Unreadable("its vertices are in a stream file, as only a built game has them")
     try:
-        if item.whole("m_CompressedMesh.m_Vertices.m_NumItems"):
+        if item.integer("m_CompressedMesh.m_Vertices.m_NumItems"):
             vertices, indices = _unpacked_vertices(item), _unpacked(item, "m_Triangles")
         else:
             vertices, indices = _vertices(item), None
@@ -83,8 +84,8 @@ def stored(item: Item) -> Mesh:
 
 
 def _vertices(item: Item) -> Points:
-    count, channels = item.whole("m_VertexData.m_VertexCount"), []
-    widths = _WIDTHS if item.whole("serializedVersion", 10) >= 10 else _OLD_WIDTHS
+    count, channels = item.integer("m_VertexData.m_VertexCount"), []
+    widths = _WIDTHS if item.integer("serializedVersion", 10) >= 10 else _OLD_WIDTHS
     for channel in item.entries("m_VertexData.m_Channels"):
         stream, offset, form, size = (
             int(channel[key]) for key in ("stream", "offset", "format", "dimension")
@@ -106,7 +107,7 @@ def _vertices(item: Item) -> Points:
 
 
 def _triangles(item: Item, indices: NDArray[Any] | None) -> NDArray[np.int64]:
-    kind = np.dtype("<u4" if item.whole("m_IndexFormat") else "<u2")
+    kind = np.dtype("<u4" if item.integer("m_IndexFormat") else "<u2")
     if indices is None:
         indices = np.frombuffer(bytes.fromhex(item.text("m_IndexBuffer")), kind)
     parts, total = [np.zeros((0, 3), np.int64)], 0
@@ -114,13 +115,13 @@ def _triangles(item: Item, indices: NDArray[Any] | None) -> NDArray[np.int64]:
         first, count = int(part["firstByte"]) // kind.itemsize, int(part["indexCount"])
         own = indices[first : first + count].astype(np.int64) + int(part.get("baseVertex", 0))
         total += count
-        if len(own) != count or total > 16 * len(indices):  # Parts may overlap, but not for ever.
+        if len(own) != count or total > 16 * len(indices):  # Submeshes may overlap, within a bound.
             raise ValueError
         topology = int(part.get("topology", _TRIANGLES))
         if topology == _TRIANGLES:
             parts.append(own.reshape(-1, 3))
         elif topology == _QUADS:
-            parts.append(own.reshape(-1, 4)[:, (0, 1, 2, 0, 2, 3)].reshape(-1, 3))
+            parts.append(split_quads(own.reshape(-1, 4)))
         elif topology == _STRIP:
             parts.append(np.stack([own[:-2], own[1:-1], own[2:]], axis=1))
             parts[-1][1::2] = parts[-1][1::2, ::-1]
@@ -128,9 +129,9 @@ def _triangles(item: Item, indices: NDArray[Any] | None) -> NDArray[np.int64]:
 
 
 def _unpacked(item: Item, name: str) -> NDArray[np.int64]:
-    """Whole numbers of `m_BitSize` bits each, the lowest bit first."""
+    """Unpacks integers of `m_BitSize` bits each, the lowest bit first."""
     path = f"m_CompressedMesh.{name}"
-    count, size = item.whole(f"{path}.m_NumItems"), item.whole(f"{path}.m_BitSize")
+    count, size = item.integer(f"{path}.m_NumItems"), item.integer(f"{path}.m_BitSize")
     if not 0 < size <= 32:
         raise ValueError
     data = np.frombuffer(bytes.fromhex(item.text(f"{path}.m_Data")), np.uint8)
@@ -140,6 +141,6 @@ def _unpacked(item: Item, name: str) -> NDArray[np.int64]:
 
 def _unpacked_vertices(item: Item) -> Points:
     path = "m_CompressedMesh.m_Vertices"
-    shares = _unpacked(item, "m_Vertices") / ((1 << item.whole(f"{path}.m_BitSize")) - 1)
+    shares = _unpacked(item, "m_Vertices") / ((1 << item.integer(f"{path}.m_BitSize")) - 1)
     values = item.number(f"{path}.m_Start") + item.number(f"{path}.m_Range") * shares
     return np.asarray(values.reshape(-1, 3))

@@ -29,7 +29,11 @@ def is_model(path: Path) -> bool:
 
 
 def as_prefab(project: Project, path: Path) -> dict[int, Document]:
-    """A model that cannot be read is `Unreadable`: most are only there to be seen."""
+    """Imports a model file.
+
+    Any failure is raised as `Unreadable`, which does not stop the scene from loading, because most
+    models are only visual.
+    """
     if path.suffix.lower() not in _READ:
         raise Unreadable(f"{path}: Tumble does not read this kind of model; export it as FBX")
     try:
@@ -53,11 +57,9 @@ class _Model:
             raise FormatError(f"{path}: the globalScale in its .meta is not a number") from None
         if kind == ".fbx":
             parts, unit = fbx_parts(data, path)
-            # Before Unity 5, there was no such setting, and globalScale was all.
-            if (
-                settings.get("useFileScale", "0" if "optimizeGameObjects" in settings else "1")
-                == "1"
-            ):
+            # Before Unity 5 this setting did not exist, and only globalScale applied.
+            default = "0" if "optimizeGameObjects" in settings else "1"
+            if settings.get("useFileScale", default) == "1":
                 self._scale *= unit
         else:
             parts = obj_parts(data, path) if kind == ".obj" else _gltf_parts(project, path)

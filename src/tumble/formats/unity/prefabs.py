@@ -19,6 +19,7 @@ TRANSFORMS = ("Transform", "RectTransform")
 _INSTANCES = ("PrefabInstance", "Prefab")
 _ID_MASK = (1 << 63) - 1
 _NULL = Ref(0)
+_TOO_MANY = f"with prefabs expanded, there are over {MAX_OBJECTS:,} objects and components"
 
 Documents = dict[int, Document]
 
@@ -70,7 +71,11 @@ class Assets:
             return None
 
     def _measure(self, documents: Documents, chain: list[Path]) -> tuple[int, int]:
-        """Its size and depth once expanded. A few small files can ask for any number of objects."""
+        """Returns a file's object count and prefab depth once expanded.
+
+        They are checked before expanding, because a few small files can ask for any number of
+        objects.
+        """
         path = _first(documents).path
         if path not in self._sizes:
             size, depth, chain = len(documents), 0, [*chain, path]
@@ -91,9 +96,6 @@ class Assets:
         return self._sizes[path]
 
 
-_TOO_MANY = f"with prefabs expanded, there are over {MAX_OBJECTS:,} objects and components"
-
-
 class Scope:
     """One copy of a file's objects, with those of the prefab instances in it."""
 
@@ -102,12 +104,12 @@ class Scope:
         self.items: list[Item] = []
         self.root: Item | None = None  # Its topmost transform, if it is a prefab.
         self.by_id: dict[int, Item] = {}
-        stand_ins: dict[Any, list[Item]] = {}
+        stripped: dict[Any, list[Item]] = {}
         made: dict[Document, Item] = {}  # An object of a model has several ids.
         for file_id, document in documents.items():
             if document.is_stripped:
                 item = Item(document, self)
-                stand_ins.setdefault(_ref(item.get("m_PrefabInstance")).file_id, []).append(item)
+                stripped.setdefault(_ref(item.get("m_PrefabInstance")).file_id, []).append(item)
             elif document.kind not in _INSTANCES:
                 if document not in made:
                     made[document] = Item(document, self)
@@ -118,7 +120,7 @@ class Scope:
                 self.root = made[document]
                 break
         instances = [
-            _Instance(self, document, stand_ins.get(document.file_id, []))
+            _Instance(self, document, stripped.get(document.file_id, []))
             for document in _instances(documents)
         ]
         for instance in instances:  # Only now, as overrides refer to parts of other instances.
@@ -136,7 +138,7 @@ class Scope:
 
 
 class _Instance:
-    def __init__(self, outer: Scope, document: Document, stand_ins: list[Item]) -> None:
+    def __init__(self, outer: Scope, document: Document, stripped: list[Item]) -> None:
         self._outer, self._document = outer, document
         self._item = item = Item(document, outer)
         if "m_SourcePrefab" not in item.fields:
@@ -149,13 +151,13 @@ class _Instance:
         source = outer.assets.source_of(document)
         self._inner = inner = Scope(source or {}, outer.assets)
         if source is None or models.is_model(_first(source).path):
-            self._guess_parts(stand_ins)
+            self._guess_parts(stripped)
         outer.items += inner.items
         for file_id, part in inner.by_id.items():
             outer.by_id.setdefault((file_id ^ document.file_id) & _ID_MASK, part)
-        for stand_in in stand_ins:
-            if found := inner.by_id.get(_source_id(stand_in)):
-                outer.by_id[stand_in.document.file_id] = found
+        for stripped_item in stripped:
+            if found := inner.by_id.get(_source_id(stripped_item)):
+                outer.by_id[stripped_item.document.file_id] = found
 
     def modify(self) -> None:
         item, outer, inner = self._item, self._outer, self._inner
@@ -190,10 +192,11 @@ class _Instance:
             return ref if ref.guid else self._outer.by_id.get(ref.file_id, _NULL)
         return value if isinstance(value, str) else ""
 
-    def _guess_parts(self, stand_ins: list[Item]) -> None:
-        """Keep what the file adds to a source that is missing, or whose ids are not all known.
+    def _guess_parts(self, stripped: list[Item]) -> None:
+        """Keeps what the file adds to a source that is missing, or whose ids are not all known.
 
-        Unity always records the name, position and rotation of an instance's root.
+        The root is recognised by its overrides: Unity always records the name, position and
+        rotation of an instance's root.
         """
         inner, document = self._inner, self._document
 
@@ -209,7 +212,7 @@ class _Instance:
         inner.root = root = inner.root or add("Missing Prefab", _NULL)
         owner = inner.follow(root.document.fields["m_GameObject"])
         parts = {
-            kind: [_source_id(item) for item in stand_ins if item.kind in kinds]
+            kind: [_source_id(item) for item in stripped if item.kind in kinds]
             for kind, kinds in (("objects", ("GameObject",)), ("transforms", TRANSFORMS))
         }
         poses = most_changed("m_LocalPosition", "m_LocalRotation", "m_LocalEuler", "m_RootOrder")
@@ -258,8 +261,8 @@ def _source_ref(instance: Document) -> Ref:
     return _ref(instance.fields.get("m_SourcePrefab") or instance.fields.get("m_ParentPrefab"))
 
 
-def _source_id(stand_in: Item) -> int:
-    return _ref(stand_in.get("m_CorrespondingSourceObject")).file_id
+def _source_id(stripped_item: Item) -> int:
+    return _ref(stripped_item.get("m_CorrespondingSourceObject")).file_id
 
 
 def _first(documents: Documents) -> Document:

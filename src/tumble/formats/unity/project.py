@@ -13,6 +13,10 @@ from tumble.formats.unity.text import Document, Unreadable, decoded, error_at, p
 MAX_BYTES = 1 << 30
 
 _GUID = re.compile(r"^guid: *([0-9a-fA-F]{32})", re.MULTILINE)
+_OUTSIDE = (
+    "it links to a place outside the project, so was not read; to allow that, give a folder that "
+    "holds that place as `root` (--root on the command line)"
+)
 
 
 class Project:
@@ -34,7 +38,10 @@ class Project:
         return path.relative_to(self.folder).as_posix() if is_inside else path.name
 
     def path_of(self, guid: str) -> Path | None:
-        """The asset's file, which may be missing. The search goes only as far as it must."""
+        """Finds an asset's file, which may be missing.
+
+        It indexes .meta files only until it is found.
+        """
         while guid not in self._paths:
             meta = next(self._unindexed, None)
             if meta is None:
@@ -69,7 +76,7 @@ class Project:
         return split(self.read(path), path)
 
     def import_settings(self, path: Path) -> dict[str, Any]:
-        """What an asset's .meta file says to its importer."""
+        """The importer settings in an asset's .meta file."""
         meta = named(path.parent, f"{path.name}.meta")
         whole = parse(decoded(self.read(meta), meta), meta)
         parts = whole.values() if isinstance(whole, dict) else ()
@@ -111,12 +118,6 @@ class Project:
                             yield path
                         else:
                             self.warn(self.label(path), _OUTSIDE)
-
-
-_OUTSIDE = (
-    "it links to a place outside the project, so was not read; to allow that, give a folder that "
-    "holds that place as `root` (--root on the command line)"
-)
 
 
 def named(folder: Path, name: str) -> Path:

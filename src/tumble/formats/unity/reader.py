@@ -1,4 +1,4 @@
-"""A .unity or .prefab file as a description."""
+"""Reads a .unity or .prefab file into a description."""
 
 import functools
 import math
@@ -9,7 +9,7 @@ from tumble.formats.files import Source
 from tumble.formats.unity import effectors, joints2d, joints3d, shapes2d, shapes3d, tilemaps
 from tumble.formats.unity.bodies import BODIES, FORCES, is_simulated, read_body
 from tumble.formats.unity.context import Context
-from tumble.formats.unity.hierarchy import Hierarchy, Thing
+from tumble.formats.unity.hierarchy import Hierarchy, SceneObject
 from tumble.formats.unity.items import Item
 from tumble.formats.unity.kits import CHARACTER, WHEEL, Kits
 from tumble.formats.unity.layers import MAX_PAIRS, Layers, layer_of
@@ -20,6 +20,7 @@ from tumble.formats.unity.project import Project
 from tumble.formats.unity.scripts import Scripts
 from tumble.formats.unity.text import Ref
 from tumble.scene import description as d
+from tumble.scene.conversion.values import described
 
 _JOINTS = {3: joints3d.KINDS, 2: joints2d.KINDS}
 _UNSUPPORTED = "TerrainCollider", "ArticulationBody", "Cloth", "InteractiveCloth", "SkinnedCloth"
@@ -45,31 +46,31 @@ class _Reader:
     def __init__(self, assets: Assets, bound: Collection[str]) -> None:
         self.context = context = Context(assets, Hierarchy(_WANTED))
         self._materials, self._masses = Materials(context), Masses()
-        self._solid, self._flat = shapes3d.Shapes3D(context), shapes2d.Shapes2D(context)
+        self._shapes_3d, self._shapes_2d = shapes3d.Shapes3D(context), shapes2d.Shapes2D(context)
         self._layers = {dimensions: Layers(context, dimensions) for dimensions in (3, 2)}
         self._scripts = Scripts(context, bound, self._adopt)
         self._kits = Kits(context, self._materials.of(3))
-        self._things: list[Thing] = []
+        self._objects: list[SceneObject] = []
         self._adopted: set[Scope] = set()
-        self._shelf: int | None = None
-        # For each thing, the nearest one at or above it that has a body.
-        self._carriers: dict[Thing | None, Thing | None] = {None: None}
+        self._prefab_root: int | None = None
+        # For each object, the nearest one at or above it that has a body.
+        self._body_owners: dict[SceneObject | None, SceneObject | None] = {None: None}
         self._inverses = functools.cache(self._inverses_of)
 
     def read(self, scope: Scope) -> d.Description:
         context, description = self.context, d.Description()
         self._adopted.add(scope)
         self._add(scope, None)
-        for thing in self._things:  # Scripts may add more.
-            self._add_components(thing)
-        for thing in self._things:
-            item, body = thing.first(BODIES[2]), context.nodes[thing.index].body
+        for obj in self._objects:  # Scripts may add more.
+            self._add_components(obj)
+        for obj in self._objects:
+            item, body = obj.first(BODIES[2]), context.nodes[obj.index].body
             if item and body and body.is_2d and item.flag("m_UseAutoMass"):
-                self._masses.weigh(thing, body)
-        for thing in self._things:
-            description.joints += filter(None, (self._joint(thing, x) for x in thing.components))
-        self._part_from_ground(description)
-        self._scripts.link()
+                self._masses.apply_auto_mass(obj, body)
+        for obj in self._objects:
+            description.joints += filter(None, (self._joint(obj, x) for x in obj.components))
+        self._ignore_static_colliders(description)
+        self._scripts.resolve_references()
         description.nodes, description.characters = context.nodes, self._kits.characters
         description.vehicles = list(self._kits.vehicles.values())
         context.settings.describe(description)
@@ -79,101 +80,102 @@ class _Reader:
         return description
 
     def _adopt(self, scope: Scope) -> None:
-        """Prefab assets wait under an inactive object, so that their copies are active."""
+        """Adds a prefab asset under an inactive parent, so that only its copies are active."""
         if scope not in self._adopted:
             self._adopted.add(scope)
-            if self._shelf is None:
-                self._shelf = len(self.context.nodes)
+            if self._prefab_root is None:
+                self._prefab_root = len(self.context.nodes)
                 self.context.nodes.append(d.Node(name="Prefabs", active=False))
-            self._add(scope, self._shelf)
+            self._add(scope, self._prefab_root)
 
     def _add(self, scope: Scope, top: int | None) -> None:
-        things = self.context.hierarchy.add(scope, len(self.context.nodes))
-        self._things += things
-        for thing in things:
-            (x, y, z), (i, j, k, w), (sx, sy, sz), _ = thing.local
-            tag = thing.item.text("m_TagString")
+        objects = self.context.hierarchy.add(scope, len(self.context.nodes))
+        self._objects += objects
+        for obj in objects:
+            tag = obj.item.text("m_TagString")
             node = d.Node(
-                name=thing.name,
-                place=thing.place,
-                parent=thing.parent.index if thing.parent else top,
-                position=(x, y, z),
-                rotation=(i, j, k, w),
-                scale=(sx, sy, sz),
+                name=obj.name,
+                place=obj.place,
+                parent=obj.parent.index if obj.parent else top,
+                position=described(obj.local.position),
+                rotation=described(obj.local.rotation),
+                scale=described(obj.local.scale),
                 tag=None if tag in ("", "Untagged") else tag,
-                layer=layer_of(thing),
-                active=thing.item.flag("m_IsActive", True),
+                layer=layer_of(obj),
+                active=obj.item.flag("m_IsActive", True),
             )
             self.context.nodes.append(node)
 
-    def _add_components(self, thing: Thing) -> None:
-        context, node = self.context, self.context.nodes[thing.index]
-        for item in thing.components:
+    def _add_components(self, obj: SceneObject) -> None:
+        context, node = self.context, self.context.nodes[obj.index]
+        for item in obj.components:
             if item.kind in BODIES.values() and node.body:
-                context.report(thing, f"a {item.kind} was left out: an object has only one body")
+                context.report(obj, f"a {item.kind} was left out: an object has only one body")
             elif item.kind in BODIES.values():
-                node.body, context.made[item] = read_body(context, thing, item), thing.index
+                node.body, context.made[item] = read_body(context, obj, item), obj.index
                 node.body.layer = node.layer or 0
-        controller = thing.first(CHARACTER)
-        if controller and (capsule := self._kits.add_character(thing, controller)):
+        controller = obj.first(CHARACTER)
+        if controller and (capsule := self._kits.add_character(obj, controller)):
             capsule.material = self._materials.of(3, controller)
             node.colliders.append(capsule)
-            self._layers[3].add(thing, controller, [capsule], None, None)
-        self._carriers[thing] = thing if node.body else self._carriers[thing.parent]
-        for item in thing.components:
+            self._layers[3].add(obj, controller, [capsule], None, None)
+        self._body_owners[obj] = obj if node.body else self._body_owners[obj.parent]
+        for item in obj.components:
             if item.kind in shapes3d.KINDS or item.kind in shapes2d.KINDS:
-                self._add_collider(thing, item, 3 if item.kind in shapes3d.KINDS else 2)
-            elif item.kind == "MonoBehaviour" and (script := self._scripts.read(thing, item)):
+                self._add_collider(obj, item, 3 if item.kind in shapes3d.KINDS else 2)
+            elif item.kind == "MonoBehaviour" and (script := self._scripts.read(obj, item)):
                 node.scripts.append(script)
                 context.made[item] = script
             elif item.kind == WHEEL:
-                self._kits.add_wheel(thing, item, self._carriers[thing])
+                self._kits.add_wheel(obj, item, self._body_owners[obj])
             elif item.kind in _UNSUPPORTED:
-                context.report(thing, f"{item.kind} is not supported, and was left out")
+                context.report(obj, f"{item.kind} is not supported, and was left out")
 
-    def _add_collider(self, thing: Thing, item: Item, dimensions: int) -> None:
-        context, carrier = self.context, self._carriers[thing]
-        node = context.nodes[thing.index]
-        body = context.nodes[carrier.index].body if carrier else None
-        is_stranger = body is not None and body.is_2d != (dimensions == 2)
-        body_item = carrier.first(BODIES[dimensions]) if carrier and not is_stranger else None
-        is_merged = _is_merged(item, carrier)
+    def _add_collider(self, obj: SceneObject, item: Item, dimensions: int) -> None:
+        context, body_owner = self.context, self._body_owners[obj]
+        node = context.nodes[obj.index]
+        body = context.nodes[body_owner.index].body if body_owner else None
+        is_mismatched = body is not None and body.is_2d != (dimensions == 2)
+        body_item = (
+            body_owner.first(BODIES[dimensions]) if body_owner and not is_mismatched else None
+        )
+        is_merged = _is_merged(item, body_owner)
         if dimensions == 3:
-            colliders = self._solid.colliders(thing, item)
+            colliders = self._shapes_3d.colliders(obj, item)
         elif is_merged and item.kind == "TilemapCollider2D":
             return
         else:
             is_dynamic = body_item is not None and body is not None and not body.is_kinematic
-            colliders = self._flat.colliders(thing, item, is_dynamic)
+            colliders = self._shapes_2d.colliders(obj, item, is_dynamic)
         if not colliders:
             return
         material = self._materials.of(dimensions, item, body_item if dimensions == 2 else None)
-        effector = effectors.effector_of(thing, item)
+        effector = effectors.effector_of(obj, item)
         for collider in colliders:
             collider.material, collider.is_trigger = material, item.flag("m_IsTrigger")
             collider.enabled = item.flag("m_Enabled", True) and is_simulated(body_item)
             collider.enabled &= not is_merged
             if effector:
-                effectors.apply_effector(context, thing, effector, collider)
-            if carrier and body_item and dimensions == 2:
-                self._masses.add(carrier, thing, collider, item.amount("m_Density", 1))
-        if is_stranger:
+                effectors.apply_effector(context, obj, effector, collider)
+            if body_owner and body_item and dimensions == 2:
+                self._masses.add(body_owner, obj, collider, item.non_negative("m_Density", 1))
+        if is_mismatched:
             fault = f"its {dimensions}D collider is under a {5 - dimensions}D body"
-            context.report(thing, f"{fault}, so it follows on a kinematic child")
-            rider = d.Body(is_2d=dimensions == 2, is_kinematic=True)
-            above, node = node, d.Node(name=item.kind, parent=thing.index, body=rider)
+            context.report(obj, f"{fault}, so it follows on a kinematic child")
+            follower = d.Body(is_2d=dimensions == 2, is_kinematic=True)
+            above, node = node, d.Node(name=item.kind, parent=obj.index, body=follower)
             node.place, node.tag, node.layer = above.place, above.tag, above.layer
             context.nodes.append(node)
         node.colliders += colliders
         context.made[item] = colliders[0]
-        self._layers[dimensions].add(thing, item, colliders, body_item, effector)
+        self._layers[dimensions].add(obj, item, colliders, body_item, effector)
 
-    def _joint(self, own: Thing, item: Item) -> d.AnyJoint | None:
+    def _joint(self, own: SceneObject, item: Item) -> d.AnyJoint | None:
         dimensions = next((n for n, kinds in _JOINTS.items() if item.kind in kinds), None)
         if dimensions is None:
             return None
         context, body = self.context, own.first(BODIES[dimensions])
-        connected = item.link("m_ConnectedBody" if dimensions == 3 else "m_ConnectedRigidBody")
+        connected = item.reference("m_ConnectedBody" if dimensions == 3 else "m_ConnectedRigidBody")
         other = context.hierarchy.owner(connected)
         faults = {
             "its object has no body": body not in context.made,
@@ -193,17 +195,19 @@ class _Reader:
             joint = joints2d.read_joint(own, other, item, self._inverses)
         joint.name, joint.in_world = own.name, True
         joint.enable_collision = item.flag("m_EnableCollision")
-        if item.whole("m_BreakAction", 3) >= 2:  # The others never let go.
-            joint.break_force = max(item.limit("m_BreakForce", math.inf), 1e-9)
-            joint.break_torque = max(item.limit("m_BreakTorque", math.inf), 1e-9)
+        if item.integer("m_BreakAction", 3) >= 2:  # The lower values never break the joint.
+            joint.break_force = max(item.limit("m_BreakForce"), 1e-9)
+            joint.break_torque = max(item.limit("m_BreakTorque"), 1e-9)
         context.made[item] = joint
         return joint  # type: ignore[no-any-return]
 
-    def _part_from_ground(self, description: d.Description) -> None:
-        """In Unity, 2D colliders with no body share one, which is also "no connected body".
+    def _ignore_static_colliders(self, description: d.Description) -> None:
+        """Makes 2D bodies that are joined to the world ignore static colliders, as Unity does.
 
-        So a body that is joined to the world passes through them all, unless the joint enables
-        collision. One that may break is left to collide, as it must afterwards.
+        In Unity, 2D colliders with no body share one ground body, which also stands for "no
+        connected body". So a body that is joined to the world passes through them all, unless the
+        joint enables collision. A body whose joint may break is left to collide, as it must
+        afterwards.
         """
         context, nodes = self.context, self.context.nodes
         bodies = dict.fromkeys(
@@ -216,9 +220,9 @@ class _Reader:
         )
         ground = [
             collider
-            for thing in self._things
-            for collider in nodes[thing.index].colliders
-            if self._carriers[thing] is None and isinstance(collider.shape, d.Shape2D)
+            for obj in self._objects
+            for collider in nodes[obj.index].colliders
+            if self._body_owners[obj] is None and isinstance(collider.shape, d.Shape2D)
         ]
         if len(bodies) * len(ground) > MAX_PAIRS:
             fault = "bodies that are joined to the world collide with its static 2D colliders"
@@ -226,17 +230,17 @@ class _Reader:
         else:
             description.ignored_pairs += ((a, context.key(c)) for a in bodies for c in ground)
 
-    def _inverses_of(self, thing: Thing) -> tuple[float, float]:
+    def _inverses_of(self, obj: SceneObject) -> tuple[float, float]:
         try:
-            return self._masses.inverses(thing, self.context.nodes[thing.index].body or d.Body())
-        except ValueError:  # Building the scene meets the same value, and names its place.
+            return self._masses.inverses(obj, self.context.nodes[obj.index].body or d.Body())
+        except ValueError:  # Building the scene hits the same value, and reports its place.
             return 0.0, 0.0
 
 
-def _is_merged(item: Item, carrier: Thing | None) -> bool:
-    """Whether a composite's outline stands in for it. Without a saved one, it must collide."""
-    if not (carrier and item.whole("m_CompositeOperation")):
+def _is_merged(item: Item, body_owner: SceneObject | None) -> bool:
+    """Whether a composite's saved outline replaces this collider."""
+    if not (body_owner and item.integer("m_CompositeOperation")):
         return False
-    composite = carrier.first("CompositeCollider2D")
+    composite = body_owner.first("CompositeCollider2D")
     has_outline = composite is not None and bool(composite.entries("m_CompositePaths.m_Paths"))
     return has_outline and composite is not item

@@ -9,17 +9,17 @@ from typing import Any
 from tumble.errors import FormatError
 from tumble.formats.unity.bodies import BODIES
 from tumble.formats.unity.context import Context
-from tumble.formats.unity.hierarchy import Thing
+from tumble.formats.unity.hierarchy import SceneObject
 from tumble.formats.unity.items import Item, packed_integers
 from tumble.formats.unity.prefabs import TRANSFORMS, Scope
 from tumble.formats.unity.text import Ref, decoded_loosely
 from tumble.scene import description as d
 
-MAX_COPIED = 5_000_000  # Values that ScriptableObjects may unfold into.
+MAX_COPIED = 5_000_000  # The most values that ScriptableObjects may expand to.
 _MAX_DEPTH = 45
 _MAX_ASSET_DEPTH = 4  # ScriptableObjects may refer to each other. Past this, they stay as paths.
 
-_UNITYS_OWN = {
+_BUILT_IN_FIELDS = {
     *("m_ObjectHideFlags", "m_CorrespondingSourceObject", "m_PrefabInstance", "m_PrefabAsset"),
     *("m_PrefabParentObject", "m_PrefabInternal", "m_GameObject", "m_Enabled", "m_Script"),
     *("m_EditorHideFlags", "m_EditorClassIdentifier", "m_Name"),
@@ -41,32 +41,32 @@ class Scripts:
         self._context, self._bound, self._adopt = context, bound, adopt
         self._project = context.assets.project
         self._types = functools.cache(self._declared_types)
-        self._links: list[tuple[Any, Any, Item]] = []
+        self._references: list[tuple[Any, Any, Item]] = []
         self._copied = 0
 
-    def read(self, thing: Thing, item: Item) -> d.Script | None:
+    def read(self, obj: SceneObject, item: Item) -> d.Script | None:
         names = self._names(item)
         if not names:
-            self._context.report(thing, "a MonoBehaviour has no script")
+            self._context.report(obj, "a MonoBehaviour has no script")
             return None
         name = next((name for name in names if name in self._bound), names[0])
         fields = self._fields(item, name in self._bound, ())
         return d.Script(name=name, enabled=item.flag("m_Enabled", True), fields=fields)
 
-    def link(self) -> None:
-        """Fill in references, now that all that they may refer to is made."""
+    def resolve_references(self) -> None:
+        """Fills in references, once everything that they may refer to exists."""
         context = self._context
-        for holder, key, item in self._links:
-            if (thing := context.hierarchy.owner(item)) is None:
+        for holder, key, item in self._references:
+            if (obj := context.hierarchy.owner(item)) is None:
                 continue
             if item.kind in TRANSFORMS:
-                holder[key] = {"$transform": thing.index}
+                holder[key] = {"$transform": obj.index}
             elif item.kind in BODIES.values() and item in context.made:
                 holder[key] = {"$rigidbody": context.made[item]}
             elif item in context.made:
                 holder[key] = {"$ref": context.key(context.made[item])}
-            else:  # A camera or a renderer, say: its object is the nearest thing to it.
-                holder[key] = {"$ref": thing.index}
+            else:  # A component that we do not read, such as a camera: refer to its object.
+                holder[key] = {"$ref": obj.index}
 
     def _names(self, item: Item) -> list[str]:
         """What the script may be called in `scripts`, the best first."""
@@ -83,7 +83,7 @@ class Scripts:
     def _fields(self, item: Item, is_bound: bool, within: tuple[Item, ...]) -> dict[str, Any]:
         script = item.get("m_Script")
         types = self._types(script.guid) if isinstance(script, Ref) and script.guid else {}
-        own = {key: value for key, value in item.fields.items() if key not in _UNITYS_OWN}
+        own = {key: value for key, value in item.fields.items() if key not in _BUILT_IN_FIELDS}
         within = (*within, item)
 
         def fill(holder: Any, key: Any, value: Any, kind: str, depth: int) -> None:
@@ -121,22 +121,26 @@ class Scripts:
         if isinstance(value, Ref) and value.guid:
             if (path := self._project.path_of(value.guid)) is None:
                 if is_bound and not value.guid.startswith("0" * 16):  # Those are built in.
-                    self._context.assets.documents(value.guid, "asset")  # It reports the loss.
+                    # This warns that it is missing.
+                    self._context.assets.documents(value.guid, "asset")
                 return
             holder[key] = self._project.label(path)
             if not is_bound or path.suffix.lower() not in (".prefab", ".asset"):
                 return
         if (target := scope.follow(value)) is None:
             return
-        if target.kind == "GameObject" or target.link("m_GameObject"):
+        if target.kind == "GameObject" or target.reference("m_GameObject"):
             if isinstance(value, Ref) and value.guid:
                 self._adopt(self._context.assets.scope(value.guid, "prefab") or scope)
-            self._links.append((holder, key, target))
+            self._references.append((holder, key, target))
         elif target.kind == "MonoBehaviour" and is_bound and len(within) < _MAX_ASSET_DEPTH:
             holder[key] = self._fields(target, is_bound, within)
 
     def _declared_types(self, guid: str) -> dict[str, str]:
-        """A file writes true, 1 and "1" alike, so only the source can tell them apart."""
+        """The field types declared in a script's C# source.
+
+        A scene file writes true, 1 and "1" alike, so only the source can tell them apart.
+        """
         path = self._project.path_of(guid)
         if path is None or path.suffix.lower() != ".cs":
             return {}

@@ -21,30 +21,30 @@ class Settings:
         self._time, self._tags = self._read("TimeManager"), self._read("TagManager")
         self.physics = {3: self._read("DynamicsManager"), 2: self._read("Physics2DSettings")}
         self.fixed_delta_time = self._step()
-        self.max_angular_velocity = self.physics[3].amount("m_DefaultMaxAngularSpeed", 7.0)
+        self.max_angular_velocity = self.physics[3].non_negative("m_DefaultMaxAngularSpeed", 7.0)
 
     def describe(self, description: d.Description) -> None:
-        """All but the layer matrices, which overrides on colliders may add to."""
+        """Copies the settings, except the layer matrices, which colliders' overrides may extend."""
         solid, flat = self.physics[3], self.physics[2]
         description.fixed_delta_time = step = self.fixed_delta_time
-        description.time_scale = self._time.amount("m_TimeScale", 1)
+        description.time_scale = self._time.non_negative("m_TimeScale", 1)
         description.maximum_delta_time = max(
-            self._time.amount("Maximum Allowed Timestep", 1 / 3), step
+            self._time.non_negative("Maximum Allowed Timestep", 1 / 3), step
         )
-        description.layer_names = self.layer_names()
+        description.layer_names = self._layer_names()
         description.world = d.World(
             gravity=tuple(solid.point("m_Gravity", (0, -9.81, 0))),
-            bounce_threshold=solid.amount("m_BounceThreshold", 2),
+            bounce_threshold=solid.non_negative("m_BounceThreshold", 2),
             # Unity's is kinetic energy per kilogram, v²/2.
-            sleep_threshold=math.sqrt(2 * solid.amount("m_SleepThreshold", 0.005)),
+            sleep_threshold=math.sqrt(2 * solid.non_negative("m_SleepThreshold", 0.005)),
         )
         description.world2d = d.World(
             gravity=tuple(flat.pair("m_Gravity", (0, -9.81))),
-            bounce_threshold=flat.amount("m_BounceThreshold", 1),
-            sleep_threshold=flat.amount("m_LinearSleepTolerance", 0.01),
+            bounce_threshold=flat.non_negative("m_BounceThreshold", 1),
+            sleep_threshold=flat.non_negative("m_LinearSleepTolerance", 0.01),
         )
 
-    def layer_names(self) -> dict[int, str]:
+    def _layer_names(self) -> dict[int, str]:
         tags, layers = self._tags, dict[str, int]()
         listed = tags.entries("layers") or [  # Before Unity 5, each had a field.
             tags.text(f"Builtin Layer {i}") or tags.text(f"User Layer {i}") for i in range(32)
@@ -55,7 +55,7 @@ class Settings:
         return dict(sorted((layer, name) for name, layer in layers.items()))
 
     def matrix(self, dimensions: int) -> list[int]:
-        """For each layer, the mask of those that it touches."""
+        """For each layer, the mask of the layers that it collides with."""
         item, key = self.physics[dimensions], "m_LayerCollisionMatrix"
         try:
             data = bytes.fromhex(item.text(key)).ljust(128, b"\xff")
@@ -78,12 +78,10 @@ class Settings:
     def _read(self, name: str) -> Item:
         project = self._assets.project
         path = named(named(project.folder, "ProjectSettings"), f"{name}.asset")
+        document = Document(Path(name), 1, name, 0, {})
         try:
             if path.exists():
-                return self._item(next(iter(project.documents(path).values())))
+                document = next(iter(project.documents(path).values()))
         except Unreadable as error:
             project.report(path, error, "defaults are used")
-        return self._item(Document(Path(name), 1, name, 0, {}))
-
-    def _item(self, document: Document) -> Item:
         return Item(document, Scope({}, self._assets))

@@ -7,7 +7,7 @@ import numpy as np
 from tumble.formats.unity import tilemaps
 from tumble.formats.unity.context import Context
 from tumble.formats.unity.filling import counter_clockwise, filled
-from tumble.formats.unity.hierarchy import Thing
+from tumble.formats.unity.hierarchy import SceneObject
 from tumble.formats.unity.items import Item
 from tumble.formats.unity.shapes3d import THINNEST, length, sides
 from tumble.scene import description as d
@@ -27,84 +27,84 @@ class Shapes2D:
         self._capsule = functools.cache(d.Capsule2D)
         self._filled: dict[tuple[bytes, ...], tuple[list[d.Shape], bool]] = {}
 
-    def colliders(self, thing: Thing, item: Item, is_dynamic: bool) -> list[d.Collider]:
+    def colliders(self, obj: SceneObject, item: Item, is_dynamic: bool) -> list[d.Collider]:
         # Before Unity 5, the offset was called the centre.
         offset = item.pair("m_Offset" if item.get("m_Offset") else "m_Center")
         if item.kind == "CapsuleCollider2D":
-            shape, angle = self._any_capsule(thing, item)
+            shape, angle = self._any_capsule(obj, item)
             return [d.Collider(shape=shape, position=tuple(offset), rotation=angle)]
-        shapes = self._shapes(thing, item, is_dynamic)
+        shapes = self._shapes(obj, item, is_dynamic)
         if not shapes:
-            self._context.report(thing, f"an empty {item.kind} was left out")
+            self._context.report(obj, f"an empty {item.kind} was left out")
         return [d.Collider(shape=shape, position=tuple(offset)) for shape in shapes]
 
-    def _shapes(self, thing: Thing, item: Item, is_dynamic: bool) -> list[d.Shape]:
-        radius = item.amount("m_EdgeRadius")
+    def _shapes(self, obj: SceneObject, item: Item, is_dynamic: bool) -> list[d.Shape]:
+        radius = item.non_negative("m_EdgeRadius")
         match item.kind:
             case "CircleCollider2D":
                 return [self._circle(length(item.number("m_Radius", 0.5)))]
             case "BoxCollider2D":
-                x, y = sides(item.pair("m_Size", (1, 1)), flattened(thing.world).scale[:2])
+                x, y = sides(item.pair("m_Size", (1, 1)), flattened(obj.world).scale[:2])
                 if radius > THINNEST:
-                    return [_rounded(corners((x, y)), radius, thing)]
+                    return [_rounded(corners((x, y)), radius, obj)]
                 return [self._rectangle((x, y))]
             case "EdgeCollider2D":
-                return _edges(item.outline(item.get("m_Points"), "m_Points"), radius, thing)
+                return _edges(item.outline(item.get("m_Points"), "m_Points"), radius, obj)
             case "PolygonCollider2D":
                 return self._fill(
-                    thing, _paths(item, "m_Points" if item.get("m_Points") else "m_Poly")
+                    obj, _paths(item, "m_Points" if item.get("m_Points") else "m_Poly")
                 )
             case "CompositeCollider2D":
                 paths = _paths(item, "m_CompositePaths")
-                if item.whole("m_GeometryType") == 1 or (is_dynamic and radius <= THINNEST):
-                    return self._fill(thing, paths)
+                if item.integer("m_GeometryType") == 1 or (is_dynamic and radius <= THINNEST):
+                    return self._fill(obj, paths)
                 loops = (np.vstack([path, path[:1]]) for path in paths)
-                return [shape for loop in loops for shape in _edges(loop, radius, thing)]
+                return [shape for loop in loops for shape in _edges(loop, radius, obj)]
             case "TilemapCollider2D":
-                paths = tilemaps.outlines(self._context, thing)
+                paths = tilemaps.outlines(self._context, obj)
                 if is_dynamic or item.flag("m_IsTrigger"):
-                    return self._fill(thing, paths)
+                    return self._fill(obj, paths)
                 return [d.Chain(path, True) for path in paths]
-        return self._custom(thing, item)
+        return self._custom(obj, item)
 
-    def _any_capsule(self, thing: Thing, item: Item) -> tuple[d.Shape, float]:
+    def _any_capsule(self, obj: SceneObject, item: Item) -> tuple[d.Shape, float]:
         size = [length(part) for part in item.pair("m_Size", (0.5, 1))]
-        axis = 0 if item.whole("m_Direction") else 1
-        scale = _scale(thing)
-        (width, height), across, along = (size[1 - axis], size[axis]), scale[1 - axis], scale[axis]
+        axis = 0 if item.integer("m_Direction") else 1
+        scale = _scale(obj)
+        width, height, across, along = size[1 - axis], size[axis], scale[1 - axis], scale[axis]
         if height < width and along > across:
-            # It has no middle until it is scaled, which a Capsule2D cannot say.
+            # It only gains a straight section once scaled, which a Capsule2D cannot express.
             if (half := (height * along - width * across) / 2) <= 0:
                 return self._circle(width / 2 * across / along), 0.0
             ends = np.outer((-1, 1), np.eye(2)[axis]) * half / along
-            return _rounded(ends, width * across / 2, thing), 0.0
+            return _rounded(ends, width * across / 2, obj), 0.0
         return self._capsule(width / 2, max(height, width)), 90.0 * (axis == 0)
 
-    def _custom(self, thing: Thing, item: Item) -> list[d.Shape]:
+    def _custom(self, obj: SceneObject, item: Item) -> list[d.Shape]:
         key = "m_CustomShapes"
         vertices, shapes = item.outline(item.get(f"{key}.m_Vertices"), key), list[d.Shape]()
         for entry in item.entries(f"{key}.m_Shapes"):
             names = "m_ShapeType", "m_VertexStartIndex", "m_VertexCount", "m_Radius"
-            kind, start, count, radius = item.parts(entry, key, names, (0, 0, 0, 0))
+            kind, start, count, radius = item.numbers(entry, key, names, (0, 0, 0, 0))
             points = vertices[int(start) : int(start + count)]
             if kind == 3:
-                shapes += _edges(points, radius, thing)
+                shapes += _edges(points, radius, obj)
             elif len(points) and radius > THINNEST:  # A circle, a capsule or a rounded polygon.
                 if not np.ptp(points, axis=0).any():
                     points = points[0] + np.array([(-THINNEST, 0), (THINNEST, 0)])
-                shapes.append(_rounded(points, radius, thing))
+                shapes.append(_rounded(points, radius, obj))
             else:
-                shapes += self._fill(thing, [points])
+                shapes += self._fill(obj, [points])
         return shapes
 
-    def _fill(self, thing: Thing, paths: list[d.Points]) -> list[d.Shape]:
+    def _fill(self, obj: SceneObject, paths: list[d.Points]) -> list[d.Shape]:
         key = tuple(path.tobytes() for path in paths)
         if key not in self._filled:
             self._filled[key] = filled(paths)
         shapes, is_tangled = self._filled[key]
         if is_tangled:
             self._context.report(
-                thing, "an outline crosses itself, so only its largest loop is solid"
+                obj, "an outline crosses itself, so only its largest loop is solid"
             )
         return shapes
 
@@ -114,10 +114,9 @@ def corners(size: d.Vec2) -> d.Points:
     return np.array([(-x, -y), (x, -y), (x, y), (-x, y)])
 
 
-def _scale(thing: Thing) -> d.Points:
-    x, y, _ = flattened(thing.world).scale
-    scale: d.Points = np.maximum(np.abs((x, y)), 1e-6)
-    return scale
+def _scale(obj: SceneObject) -> d.Points:
+    x, y, _ = flattened(obj.world).scale
+    return np.asarray(np.maximum(np.abs((x, y)), 1e-6))
 
 
 def _paths(item: Item, key: str) -> list[d.Points]:
@@ -125,25 +124,25 @@ def _paths(item: Item, key: str) -> list[d.Points]:
     return [path for path in paths if len(path) >= 3]
 
 
-def _edges(points: d.Points, radius: float, thing: Thing) -> list[d.Shape]:
+def _edges(points: d.Points, radius: float, obj: SceneObject) -> list[d.Shape]:
     points = points[np.r_[True, np.diff(points, axis=0).any(axis=1)][: len(points)]]
     if len(points) < 2:
         return []
     if radius > THINNEST and len(points) == 2:
-        return [_rounded(points, radius, thing)]
+        return [_rounded(points, radius, obj)]
     if radius > THINNEST:  # Out along one side and back along the other.
-        return [d.Chain(_around(np.vstack([points, points[-2:0:-1]]), radius, thing), True)]
+        return [d.Chain(_offset_loop(np.vstack([points, points[-2:0:-1]]), radius, obj), True)]
     is_loop = len(points) > 3 and (points[0] == points[-1]).all()
     return [d.Chain(points[:-1], True) if is_loop else d.Chain(points)]
 
 
-def _rounded(convex: d.Points, radius: float, thing: Thing) -> d.Polygon:
-    return d.Polygon(_around(counter_clockwise(convex), radius, thing))
+def _rounded(convex: d.Points, radius: float, obj: SceneObject) -> d.Polygon:
+    return d.Polygon(_offset_loop(counter_clockwise(convex), radius, obj))
 
 
-def _around(loop: d.Points, radius: float, thing: Thing) -> d.Points:
-    """The path at a distance to the right of a loop. As in Unity, the distance is not scaled."""
-    scale = _scale(thing)
+def _offset_loop(loop: d.Points, radius: float, obj: SceneObject) -> d.Points:
+    """Offsets a loop to its right, with round corners. As in Unity, the radius is not scaled."""
+    scale = _scale(obj)
     points = loop * scale
     dx, dy = (np.roll(points, -1, axis=0) - points).T
     leaving, ring = np.arctan2(-dx, dy), []

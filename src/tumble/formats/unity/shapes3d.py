@@ -5,14 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tumble.formats.model import has_area
+from tumble.formats.model import has_area, hull_of
 from tumble.formats.unity import meshes
 from tumble.formats.unity.context import Context
-from tumble.formats.unity.hierarchy import Thing
+from tumble.formats.unity.hierarchy import SceneObject
 from tumble.formats.unity.items import Item
 from tumble.formats.unity.text import Ref, Unreadable
 from tumble.physics import Quaternion
 from tumble.scene import description as d
+from tumble.scene.conversion.values import described
 
 KINDS = "BoxCollider", "SphereCollider", "CapsuleCollider", "MeshCollider"
 THINNEST = 1e-4  # m. Unity allows a size of zero, as for a sprite's box.
@@ -25,8 +26,8 @@ def length(value: float) -> float:
 
 
 def sides(size: Sequence[float], scale: Sequence[float]) -> list[float]:
-    """A box's sides, none of which the scale takes below what the engine can hold."""
-    squashed = 1e-4 * max(map(abs, scale)) or 1  # What the scene puts for a scale of zero.
+    """A box's sides, enlarged where the scale would make them too thin for the engine."""
+    squashed = 1e-4 * max(map(abs, scale)) or 1  # What the scene uses for a scale of zero.
     pairs = zip(size, scale, strict=False)
     return [max(length(side), 2e-6 / (abs(factor) or squashed)) for side, factor in pairs]
 
@@ -37,38 +38,37 @@ class Shapes3D:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._box, self._sphere = functools.cache(d.Box), functools.cache(d.Sphere)
-        self._capsule, self._hull = functools.cache(d.Capsule), functools.cache(_hull)
+        self._capsule, self._hull = functools.cache(d.Capsule), functools.cache(hull_of)
         self._stored = functools.cache(_stored)
 
-    def colliders(self, thing: Thing, item: Item) -> list[d.Collider]:
+    def colliders(self, obj: SceneObject, item: Item) -> list[d.Collider]:
         center = tuple(item.point("m_Center"))
         if item.kind == "BoxCollider":
-            x, y, z = sides(item.size("m_Size"), thing.world.scale)
+            x, y, z = sides(item.raw_vector("m_Size"), obj.world.scale)
             return [d.Collider(shape=self._box((x, y, z)), position=center)]
         if item.kind == "SphereCollider":
             radius = length(item.number("m_Radius", 0.5))
             return [d.Collider(shape=self._sphere(radius), position=center)]
         if item.kind == "CapsuleCollider":
-            return [self.capsule(thing, item)]
+            return [self._capsule_collider(obj, item)]
         try:
-            mesh, scale = self._mesh(item), tuple(thing.world.scale)
+            mesh, scale = self._mesh(item), tuple(obj.world.scale)
             is_squashed = any(scale) and not all(scale)
             if is_squashed and not has_area(d.Mesh(mesh.vertices * scale, mesh.triangles)):
                 raise Unreadable("its scale squashes it to a line")
         except Unreadable as error:
-            self._context.report(thing, f"a MeshCollider was left out: {error}")
+            self._context.report(obj, f"a MeshCollider was left out: {error}")
             return []
         return [d.Collider(shape=self._hull(mesh) if item.flag("m_Convex") else mesh)]
 
-    def capsule(self, thing: Thing, item: Item) -> d.Collider:
-        axis, center = item.whole("m_Direction", 1) % 3, tuple(item.point("m_Center"))
+    def _capsule_collider(self, obj: SceneObject, item: Item) -> d.Collider:
+        axis, center = item.integer("m_Direction", 1) % 3, tuple(item.point("m_Center"))
         radius, height = length(item.number("m_Radius", 0.5)), length(item.number("m_Height", 1))
-        scale = [abs(part) for part in thing.world.scale]
+        scale = [abs(part) for part in obj.world.scale]
         along, across = scale[axis], max(scale[axis - 1], scale[axis - 2])
-        x, y, z, w = _LYING[axis]
         shape: d.Shape = self._capsule(radius, max(height, 2 * radius))
         if height < 2 * radius and along > across > 0:
-            # It has no middle until it is scaled, which a Capsule cannot say.
+            # It only gains a straight section once scaled, which a Capsule cannot express.
             half = max(height * along / 2 - radius * across, 0)
             if half == 0 or not min(scale):
                 shape = self._sphere(radius * across / along)
@@ -76,7 +76,7 @@ class Shapes3D:
                 points = ball.vertices * 2 * radius * across
                 points[:, axis] += np.where(points[:, axis] > 0, half, -half)
                 return d.Collider(shape=d.ConvexHull(points / scale), position=center)
-        return d.Collider(shape=shape, position=center, rotation=(x, y, z, w))
+        return d.Collider(shape=shape, position=center, rotation=described(_LYING[axis]))
 
     def _mesh(self, item: Item) -> d.Mesh:
         ref, assets = item.get("m_Mesh"), self._context.assets
@@ -105,7 +105,3 @@ class Shapes3D:
 def _stored(item: Item) -> d.Mesh | None:
     mesh = meshes.stored(item)
     return mesh if has_area(mesh) else None
-
-
-def _hull(mesh: d.Mesh) -> d.ConvexHull:
-    return d.ConvexHull(np.unique(mesh.vertices, axis=0))

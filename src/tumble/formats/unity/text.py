@@ -30,11 +30,11 @@ _CUT_SHORT = "the file is cut short"
 
 
 class Unreadable(FormatError):
-    """A sound file of a kind that we cannot read. A scene that only refers to it still loads."""
+    """A valid file of a kind that we cannot read. A scene that only refers to it still loads."""
 
 
 class Ref(NamedTuple):
-    """An object: in the asset with this GUID, or else in the same file."""
+    """A reference to an object in the asset with this GUID, or else in the same file."""
 
     file_id: int
     guid: str = ""
@@ -70,7 +70,7 @@ class Document:
         return self._fields
 
     def line_of(self, key: str) -> int:
-        """Where a field is written, or else the object starts. It reads the file again."""
+        """The line of a field, or else of the object's start. It reads the file again."""
         try:
             lines = decoded(self.path.read_bytes(), self.path).split("\n")[self.line :]
         except (OSError, Unreadable):
@@ -98,7 +98,7 @@ def decoded(data: bytes, path: Path) -> str:
 
 
 def decoded_loosely(data: bytes) -> str:
-    """For OBJ and C#, whose syntax is ASCII, and whose comments come in any code page."""
+    """Decodes OBJ or C#, whose syntax is ASCII but whose comments come in any code page."""
     return _with_line_feeds(data.decode("utf-8-sig", errors="replace"))
 
 
@@ -153,12 +153,12 @@ def _is_unfinished(documents: list[Document]) -> bool:
     if last.is_stripped or last.kind == "MonoBehaviour":
         return False
     alike = next(other for other in documents if other.kind == last.kind and not other.is_stripped)
-    keys, usual = list(last.fields), list(alike.fields)
-    return len(keys) < len(usual) and keys == usual[: len(keys)]
+    keys, expected = list(last.fields), list(alike.fields)
+    return len(keys) < len(expected) and keys == expected[: len(keys)]
 
 
 def parse(text: str, path: Path, first_line: int = 1) -> Any:
-    """Dicts, lists, strings and references. No tag is acted on, so a file runs no code."""
+    """Parses YAML into dicts, lists, strings and references. Tags are ignored, so no code runs."""
     if "\\uD" in text:
         text = _ESCAPE.sub(_whole_character, text)
     loader = _LOADER(_CONTROL.sub(" ", text))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tumble.formats.unity.context import Context
-from tumble.formats.unity.hierarchy import Thing
+from tumble.formats.unity.hierarchy import SceneObject
 from tumble.formats.unity.items import Item
 from tumble.physics.polygons import tile_outlines
 from tumble.scene.description import Points
@@ -15,27 +15,27 @@ _MAX_CELLS = 100_000_000
 _NONE, _SPRITE = 0, 1  # A tile's collider type. The third is the whole cell.
 
 
-def outlines(context: Context, thing: Thing) -> list[Points]:
-    tilemap, above = thing.first("Tilemap"), thing
+def outlines(context: Context, obj: SceneObject) -> list[Points]:
+    tilemap, above = obj.first("Tilemap"), obj
     while above.parent and not above.first("Grid"):
         above = above.parent
     if tilemap is None:
         return []
     grid = above.first("Grid")
-    if grid and (grid.whole("m_CellLayout") or grid.whole("m_CellSwizzle")):
-        context.report(thing, "only rectangular XY tile maps collide; use a CompositeCollider2D")
+    if grid and (grid.integer("m_CellLayout") or grid.integer("m_CellSwizzle")):
+        context.report(obj, "only rectangular XY tile maps collide; use a CompositeCollider2D")
         return []
     kinds = [_collider_type(tilemap, entry) for entry in tilemap.entries("m_TileAssetArray")]
     cells = []
     for tile in tilemap.entries("m_Tiles"):
         if not isinstance(tile, dict):
             raise tilemap.error("m_Tiles", "a tile is damaged")
-        index = int(tilemap.parts(tile.get("second"), "m_Tiles", ["m_TileIndex"], (0,))[0])
+        index = int(tilemap.numbers(tile.get("second"), "m_Tiles", ["m_TileIndex"], (0,))[0])
         kind = kinds[index] if 0 <= index < len(kinds) else _SPRITE
         if kind == _SPRITE:
-            context.report(thing, "tiles that take their sprite's outline collide as whole cells")
+            context.report(obj, "tiles that take their sprite's outline collide as whole cells")
         if kind != _NONE:
-            cells.append(tilemap.parts(tile.get("first"), "m_Tiles", "xy", (0, 0)))
+            cells.append(tilemap.numbers(tile.get("first"), "m_Tiles", "xy", (0, 0)))
     if not cells:
         return []
     pitch = np.array(grid.pair("m_CellSize", (1, 1)) + grid.pair("m_CellGap") if grid else (1, 1))
@@ -56,4 +56,4 @@ def _collider_type(tilemap: Item, entry: Any) -> int:
     if tile is None:
         return _SPRITE
     keys = "m_ColliderType", "m_DefaultColliderType", "m_TileColliderType"  # Tile, rule, animated.
-    return next((tile.whole(key) for key in keys if tile.get(key) is not None), _SPRITE)
+    return next((tile.integer(key) for key in keys if tile.get(key) is not None), _SPRITE)

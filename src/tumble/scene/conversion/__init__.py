@@ -1,1 +1,1 @@
-"""From a description to a scene (`building`) and back (`describing`), for any file format."""
+"""Converts a description to a scene (`building`) and back (`describing`), for every file format."""

@@ -1,4 +1,4 @@
-"""Gives a file's scripts the classes that the caller chose. A file can only supply data."""
+"""Binds a file's scripts to the classes that the caller chose. A file can only supply data."""
 
 import inspect
 from collections.abc import Mapping
@@ -24,7 +24,11 @@ def checked_classes(scripts: Classes | None) -> Classes:
 
 
 def make_script(item: d.Script, owner: GameObject, classes: Classes) -> Behaviour | UnboundScript:
-    """`__init__` runs unless it needs arguments: then, as in a pickle, the fields are all."""
+    """Creates a script, without its fields.
+
+    `__init__` runs only if it needs no arguments. Otherwise, as with a pickle, the saved fields are
+    the script's whole state.
+    """
     kind = classes.get(item.name, ConstantForce if item.name == ConstantForce.__name__ else None)
     if kind is None:
         return UnboundScript(item.name, owner, item.enabled)
@@ -41,7 +45,10 @@ def make_script(item: d.Script, owner: GameObject, classes: Classes) -> Behaviou
 
 
 def set_field(script: Behaviour | UnboundScript, name: str, value: Any) -> bool:
-    """False if the name is taken. `jumpForce` goes to `jump_force` if the script has only that."""
+    """Sets a field, or returns False if the class uses that name for something else.
+
+    A Unity-style name such as `jumpForce` goes to `jump_force` if the script has only that.
+    """
     if isinstance(script, UnboundScript):
         script.fields[name] = value
         return True

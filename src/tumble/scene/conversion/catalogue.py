@@ -1,4 +1,4 @@
-"""What a description holds: in which order it is made, and what its keys stand for."""
+"""An index of a description's items: their creation order, and what each key refers to."""
 
 from typing import Any, NamedTuple
 
@@ -7,10 +7,12 @@ from tumble.scene import description as d
 from tumble.scene.game_object import GameObject
 
 MAX_NODES = 1_000_000
-MAX_DEPTH = 10_000  # Of nodes below nodes.
+MAX_DEPTH = 10_000  # Of the node hierarchy.
 
 
 class Part(NamedTuple):
+    """A body, collider or script, with its owner and its place in the file for messages."""
+
     item: d.Body | d.Collider | d.Script | d.ConstantForce
     owner: d.Node | d.Body | None
     place: str
@@ -42,7 +44,7 @@ def parts_as_written(description: d.Description) -> list[Part]:
 
 
 def items_of(description: d.Description) -> list[tuple[Any, str]]:
-    """All that can have an id or `user_data`, each with its place."""
+    """Every item that can have an id or `user_data`, with its place in the file."""
     items: list[tuple[Any, str]] = [(node, place_of(node)) for node in description.nodes]
     items += ((item, place) for item, _, place in parts_as_written(description))
     for name in ("joints", "characters", "vehicles"):
@@ -52,13 +54,13 @@ def items_of(description: d.Description) -> list[tuple[Any, str]]:
 
 
 class Catalogue:
-    """A description's items by key, and what has been made of each."""
+    """A description's items by key, and the engine object that was built from each."""
 
     def __init__(self, description: d.Description) -> None:
         self._description = description
         self._parts = parts_as_written(description)
         self._by_id: dict[str, Any] = {}
-        self._made: dict[int, Any] = {}  # By the item's identity.
+        self._built: dict[int, Any] = {}  # By the item's identity.
         for item, _ in items_of(description):
             if (key := getattr(item, "id", "")) and self._by_id.setdefault(key, item) is not item:
                 raise ValueError(f"two things have the id {key!r}")
@@ -71,15 +73,16 @@ class Catalogue:
             return self._by_id[key]
         raise ValueError(f"nothing has the id {key!r}")
 
-    def note(self, item: object, thing: object) -> None:
-        self._made[id(item)] = thing
+    def register(self, item: object, thing: object) -> None:
+        self._built[id(item)] = thing
 
-    def made(self, item: object) -> Any:
-        """None if it was left out, or is yet to come."""
-        return self._made.get(id(item))
+    def built(self, item: object) -> Any:
+        """The object built from an item, or None if it was left out or is not built yet."""
+        return self._built.get(id(item))
 
-    def thing(self, key: d.Key, kind: Any, noun: str) -> Any:
-        found = self.made(self.item(key))
+    def lookup(self, key: d.Key, kind: Any, noun: str) -> Any:
+        """The built object for a key, which must be a `kind`. A node can stand for its body."""
+        found = self.built(self.item(key))
         if isinstance(found, GameObject) and not isinstance(found, kind):
             found = found.rigidbody
         if not isinstance(found, kind):
@@ -87,7 +90,7 @@ class Catalogue:
         return found
 
     def body(self, key: d.Key) -> AnyBody:
-        return self.thing(key, BodyBase, "a body")  # type: ignore[no-any-return]
+        return self.lookup(key, BodyBase, "a body")  # type: ignore[no-any-return]
 
     def parent(self, node: d.Node) -> d.Node | None:
         found = None if node.parent is None else self.item(node.parent)

@@ -1,4 +1,4 @@
-"""From a scene, or a bare world, to the description that builds it again."""
+"""Describes a scene, or a bare world, so that it can be built again."""
 
 import itertools
 from collections import Counter
@@ -30,20 +30,17 @@ from tumble.scene.scripts.event_dispatch import EventDispatcher
 from tumble.scene.transform import Transform
 
 _ENGINE_FIELDS = "_tumble_script", "_tumble_name", "_Behaviour__enabled"
-_ID_DEPTH = 4  # How many names of a path make an id.
-
-
-def describe(subject: Scene | AnyWorld) -> d.Description:
-    """What it cannot hold is named in its `warnings`."""
-    return Describer(subject).description
+_ID_DEPTH = 4  # How many names from the end of an object's path form its id.
 
 
 class Describer:
+    """Builds `description`. Whatever a description cannot hold is listed in its `warnings`."""
+
     def __init__(self, subject: Scene | AnyWorld) -> None:
         scene = subject if isinstance(subject, Scene) else None
         self.worlds = subject._worlds if isinstance(subject, Scene) else [subject]
         self.description = _settings(scene, self.worlds)
-        self._items: dict[int, tuple[Any, Any]] = {}  # By the thing's identity: it, and its item.
+        self._items: dict[int, tuple[Any, Any]] = {}  # Maps id(object) to the object and its item.
         self._shapes: dict[AnyShape, d.Shape | str] = {}
         self._materials: dict[PhysicsMaterial, d.Material | None] = {DEFAULT_MATERIAL: None}
         self._names: Counter[str] = Counter()
@@ -52,25 +49,25 @@ class Describer:
         for thing in scene.objects if scene else ():
             self._add_node(thing)
         for world in self.worlds:
-            self._add_loose(world)
+            self._add_unowned(world)
         for world in self.worlds:
-            self._add_links(world)
+            self._add_joints_and_ignored_pairs(world)
             self._add_kits(world)
         for thing, item in self._items.values():
-            self._link(thing, item)
-        self._note_order(scene)
+            self._add_references(thing, item)
+        self._record_creation_order(scene)
         if scene is not None:
-            exactness.spell_out_rounding(scene, self.item_of, self._shape)
+            exactness.store_exact_poses(scene, self.item_of, self._shape)
         self.description.warnings = self._omitted.texts()
 
     def _is_left_out(self, joint: Any) -> bool:
         return any(part.is_broken for part in (joint, *getattr(joint, "_hinges", ())))
 
     def item_of(self, thing: object) -> Any:
-        """None for what was left out."""
+        """The item that describes an engine object, or None if the object was left out."""
         return self._items.get(id(thing), (None, None))[1]
 
-    def _note(self, thing: object, item: Any) -> Any:
+    def _register(self, thing: object, item: Any) -> Any:
         self._items[id(thing)] = thing, item
         return item
 
@@ -83,7 +80,11 @@ class Describer:
         return key
 
     def key_of(self, thing: Any) -> str:
-        """Only what is referred to gets an id: its name, so that edits elsewhere leave it alone."""
+        """Returns the id of an object's item, assigning one on first use.
+
+        Only items that are referred to get an id. It is based on the name, so that edits elsewhere
+        in the scene do not change it.
+        """
         if isinstance(thing, BodyBase) and thing._game_object is not None:
             thing = thing._game_object
         item = self.item_of(thing)
@@ -98,18 +99,18 @@ class Describer:
             setattr(node, name, getattr(thing, name))
         node.layer = thing._layer
         node.model, node.sprite = (str(p) if p else None for p in (thing.model, thing.sprite))
-        self.description.nodes.append(self._note(thing, node))
+        self.description.nodes.append(self._register(thing, node))
         if (body := thing.rigidbody) is not None and not body.is_removed:
             node.body = self._body(body, None if body.name == thing.name else body.name)
-        node.colliders = [self._mounted(thing, mount) for mount in live_mounts(thing)]
+        node.colliders = [self._attached_collider(thing, mount) for mount in live_mounts(thing)]
         scripts: list[Any] = [*thing.behaviours, *thing.scene._unbound.get(thing, ())]
         for script in scripts:
             if type(script) is ConstantForce and node.body and not node.body.constant_force:
                 force = d.ConstantForce(enabled=script.enabled, **described_values(script, FORCES))
-                node.body.constant_force = self._note(script, force)
+                node.body.constant_force = self._register(script, force)
             else:
                 item = d.Script(name=_script_name(script), enabled=script.enabled)
-                node.scripts.append(self._note(script, item))
+                node.scripts.append(self._register(script, item))
 
     def _body(self, body: AnyBody, name: str | None) -> d.Body:
         names = (*BODY_SETTINGS, "density", "velocity", "angular_velocity")
@@ -130,14 +131,13 @@ class Describer:
             item.inertia_tensor = described(body.inertia_tensor)
             if not item.is_2d:
                 item.inertia_tensor_rotation = described(body.inertia_tensor_rotation)
-        return self._note(body, item)  # type: ignore[no-any-return]
+        return self._register(body, item)  # type: ignore[no-any-return]
 
     def _collider(self, collider: AnyCollider, shape: AnyShape) -> d.Collider:
-        names = "is_trigger", "enabled", "one_way"
         item = d.Collider(
             shape=self._shape(shape, collider.name),
             material=self._material(collider.material),
-            **described_values(collider, names),
+            **described_values(collider, ("is_trigger", "enabled", "one_way")),
         )
         if any(collider.surface_velocity):
             item.surface_velocity = tuple(collider.surface_velocity)
@@ -145,9 +145,9 @@ class Describer:
             item.effector = described(collider.effector)
         elif collider.effector is not None:
             self._omitted.add("an effector on a collider that is not a trigger", collider.name)
-        return self._note(collider, item)  # type: ignore[no-any-return]
+        return self._register(collider, item)  # type: ignore[no-any-return]
 
-    def _mounted(self, owner: GameObject, mount: Mount) -> d.Collider:
+    def _attached_collider(self, owner: GameObject, mount: Mount) -> d.Collider:
         collider = mount.collider
         item = self._collider(collider, mount.shape)
         item.name = None if collider.name == owner.name else collider.name
@@ -156,8 +156,8 @@ class Describer:
         item.enabled = collider.enabled if mount.was_enabled is None else mount.was_enabled
         return item
 
-    def _add_loose(self, world: AnyWorld) -> None:
-        """What was added straight to the world, or to a body."""
+    def _add_unowned(self, world: AnyWorld) -> None:
+        """Describes the bodies and colliders that belong to no game object."""
         for body in world.rigidbodies:
             if self.item_of(body) is None:
                 item = self._body(body, body._name)
@@ -170,13 +170,13 @@ class Describer:
                 part.position, part.rotation = exactness.pose_of(collider)
                 layer, material = (holder._layer, holder._material) if holder else (0, None)
                 part.layer = None if collider.layer == layer else collider.layer
-                if material is not None:  # There, None stands for the body's.
+                if material is not None:  # In a body's own list, None means the body's material.
                     is_same = collider.material == material
                     part.material = None if is_same else described(collider.material)
                 (self.item_of(holder) or self.description).colliders.append(part)
 
     def _shape(self, shape: AnyShape, user: str) -> d.Shape | str:
-        """Those made of many points are written once, out of the way."""
+        """Describes a shape. One with many points goes into the shared table, and gives its key."""
         if shape not in self._shapes:
             item = self._shapes[shape] = described(shape)
             if {"points", "vertices", "heights"} & set(shape._fields):
@@ -189,46 +189,49 @@ class Describer:
             self._materials[material] = described(material)
         return self._materials[material]
 
-    def _add_links(self, world: AnyWorld) -> None:
+    def _add_joints_and_ignored_pairs(self, world: AnyWorld) -> None:
         for joint in world.joints:
             if self._is_left_out(joint):
                 self._omitted.add("a broken joint", joint.name)
             else:
                 item = describe_joint(joint, self.key_of)
-                self.description.joints.append(self._note(joint, item))
-        pairs = world._ignored()
-        pairs.sort(key=lambda pair: (_age(pair[0]), _age(pair[1])))
+                self.description.joints.append(self._register(joint, item))
+        pairs = sorted(
+            world._ignored(), key=lambda pair: (_creation_rank(pair[0]), _creation_rank(pair[1]))
+        )
         self.description.ignored_pairs += (
-            (self.key_of(a), self.key_of(b)) for a, b in pairs if _age(a) < _age(b)
+            (self.key_of(a), self.key_of(b))
+            for a, b in pairs
+            if _creation_rank(a) < _creation_rank(b)
         )
 
     def _add_kits(self, world: AnyWorld) -> None:
-        whole, bodies = self.description, world.rigidbodies
+        description, bodies = self.description, world.rigidbodies
         for character in sorted(filter(None, map(controller_of, bodies)), key=lambda c: c.id):
             item = kits.describe_character(character, self.key_of)
-            whole.characters.append(self._note(character, item))
+            description.characters.append(self._register(character, item))
         tracks: dict[object, str] = {}
         for vehicle in sorted(filter(None, (b._vehicle for b in bodies)), key=lambda v: v.id):
-            made = self._note(vehicle, kits.describe_vehicle(vehicle, self.key_of))
-            whole.vehicles.append(made)
-            for wheel, wheel_item in zip(vehicle._members, made.wheels, strict=True):
-                self._note(wheel, wheel_item)
+            vehicle_item = self._register(vehicle, kits.describe_vehicle(vehicle, self.key_of))
+            description.vehicles.append(vehicle_item)
+            for wheel, wheel_item in zip(vehicle._members, vehicle_item.wheels, strict=True):
+                self._register(wheel, wheel_item)
             if (track := vehicle._track) is not None:
-                made.track = tracks[track] = tracks.get(track) or self._unique("track")
-                whole.tracks[made.track] = track.points
+                vehicle_item.track = tracks[track] = tracks.get(track) or self._unique("track")
+                description.tracks[vehicle_item.track] = track.points
 
-    def _link(self, thing: Any, item: Any) -> None:
-        """Fill in what refers to other things, now that they all have items."""
+    def _add_references(self, thing: Any, item: Any) -> None:
+        """Fills in an item's references to other objects, once all of them have items."""
         if isinstance(item, d.Script):
             values = thing.fields if isinstance(thing, UnboundScript) else self._fields(thing)
             for name in (name for name in values if name not in _ENGINE_FIELDS):
                 what, where = f"field {name!r} of script {item.name!r}", thing.game_object.name
-                self._put(item.fields, name, values[name], what, where)
+                self._encode_into(item.fields, name, values[name], what, where)
         if isinstance(thing, Behaviour | UnboundScript):
             return
         if thing.user_data is not None:
             found: dict[str, d.Value] = {}
-            self._put(found, "", thing.user_data, "user_data", thing.name)
+            self._encode_into(found, "", thing.user_data, "user_data", thing.name)
             item.user_data = found.get("")
         if has_callbacks(thing):
             self._omitted.add("a callback, which is code", thing.name)
@@ -241,7 +244,7 @@ class Describer:
                 if collider._game_object is not thing and self.item_of(collider._game_object):
                     self.item_of(collider).compound = self.key_of(collider._game_object)
         elif isinstance(thing, BodyBase) and list(thing.colliders) != sorted(
-            thing.colliders, key=_age
+            thing.colliders, key=_creation_rank
         ):
             item.collider_order = list(map(self.key_of, thing.colliders))
 
@@ -252,26 +255,28 @@ class Describer:
         state: Any = object.__getstate__(script)  # A pair if the class has slots.
         return state[0] | state[1] if isinstance(state, tuple) else state  # type: ignore[no-any-return]
 
-    def _put(self, into: dict[str, Any], name: str, value: Any, what: str, where: str) -> None:
+    def _encode_into(
+        self, into: dict[str, Any], name: str, value: Any, what: str, where: str
+    ) -> None:
         try:
             into[name] = fields.encode(value, self._refer)
         except fields.NotPlainError as found:
             self._omitted.add(f"{what}, which holds {found}", where)
 
     def _refer(self, value: Any) -> d.Value:
-        mark, thing = "$ref", value
+        tag, thing = "$ref", value
         if isinstance(value, Transform):
-            mark, thing = "$transform", value.game_object
+            tag, thing = "$transform", value.game_object
         elif isinstance(value, BodyBase):
-            mark = "$rigidbody"
+            tag = "$rigidbody"
         if self.item_of(thing) is not None:
-            return {mark: self.key_of(thing)}
+            return {tag: self.key_of(thing)}
         if isinstance(thing, GameObject | BodyBase | ColliderBase | Joint | UnboundScript):
             raise fields.NotPlainError("something that is not in the scene")
         raise fields.NotPlainError(f"a {type(value).__name__}")
 
-    def _note_order(self, scene: Scene | None) -> None:
-        """Only the kinds that were not made in the order in which they are written."""
+    def _record_creation_order(self, scene: Scene | None) -> None:
+        """Records the creation order of each kind of object that is written in another order."""
         ranks = {id(item): i for i, (item, *_) in enumerate(parts_as_written(self.description))}
         lists: list[Any] = [x for w in self.worlds for x in (w.rigidbodies, w.colliders)]
         lists.append([script.behaviour for script in scene._loop.scripts] if scene else [])
@@ -282,13 +287,13 @@ class Describer:
 
 
 def has_callbacks(part: object) -> bool:
-    """Other than those by which scripts hear of events."""
+    """Whether it has event handlers, other than those that dispatch events to scripts."""
     handlers = (getattr(part, "_handlers", None) or {}).values()
     return any(not isinstance(handler, EventDispatcher) for some in handlers for handler in some)
 
 
-def _age(part: Any) -> tuple[bool, int]:
-    """An order that saving and loading keep."""
+def _creation_rank(part: Any) -> tuple[bool, int]:
+    """A sort key that survives saving and loading: bodies before colliders, then oldest first."""
     return isinstance(part, ColliderBase), part.id
 
 
@@ -300,23 +305,23 @@ def _script_name(script: Behaviour | UnboundScript) -> str:
 
 def _label(thing: Any, item: Any) -> str:
     if isinstance(thing, GameObject):
-        near = itertools.islice(thing.transform._lineage(), _ID_DEPTH)
-        return "/".join(reversed([transform.game_object.name for transform in near]))
+        lineage = itertools.islice(thing.transform._lineage(), _ID_DEPTH)
+        return "/".join(reversed([transform.game_object.name for transform in lineage]))
     if isinstance(thing, Behaviour | UnboundScript):
         return f"{_label(thing.game_object, None)}:{_script_name(thing)}"
     if isinstance(item, d.Character | d.Vehicle | d.Wheel):
         return f"{thing.name}:{type(item).__name__.lower()}"
-    kind = "collider" if isinstance(thing, ColliderBase) else "joint"
     if isinstance(thing, BodyBase):
         return thing._name or "body"
+    kind = "collider" if isinstance(thing, ColliderBase) else "joint"
     owner = getattr(thing, "_game_object", None)
     return item.name or (f"{_label(owner, None)}:{kind}" if owner else kind)
 
 
 def _settings(scene: Scene | None, worlds: list[AnyWorld]) -> d.Description:
-    whole = d.Description(fixed_delta_time=worlds[0].fixed_delta_time)
+    description = d.Description(fixed_delta_time=worlds[0].fixed_delta_time)
     if (names := dict(sorted(worlds[0].layer_names.items()))) != {0: "Default"}:
-        whole.layer_names = names
+        description.layer_names = names
     for world in worlds:
         layers = itertools.combinations_with_replacement(range(32), 2)
         item = d.World(
@@ -326,17 +331,17 @@ def _settings(scene: Scene | None, worlds: list[AnyWorld]) -> d.Description:
         )
         if world._dimensions == 2:
             item.units_per_metre = world._units_per_metre if world._has_units else None
-            whole.world2d = item
+            description.world2d = item
         elif item != d.World():
-            whole.world = item
+            description.world = item
     if scene is not None:
-        whole.time_scale = scene.time.time_scale
-        whole.maximum_delta_time = scene.time.maximum_delta_time
-        now, usual = scene.input, Input(lambda: None)
-        for name, (low, high) in now._axes.items():
-            if (low, high) != usual._axes.get(name):
-                whole.input_axes[name] = sorted(low), sorted(high)
-        for name, keys in now._buttons.items():
-            if keys != usual._buttons.get(name):
-                whole.input_buttons[name] = sorted(keys)
-    return whole
+        description.time_scale = scene.time.time_scale
+        description.maximum_delta_time = scene.time.maximum_delta_time
+        current, default = scene.input, Input(lambda: None)
+        for name, (low, high) in current._axes.items():
+            if (low, high) != default._axes.get(name):
+                description.input_axes[name] = sorted(low), sorted(high)
+        for name, keys in current._buttons.items():
+            if keys != default._buttons.get(name):
+                description.input_buttons[name] = sorted(keys)
+    return description

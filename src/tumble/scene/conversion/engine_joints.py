@@ -1,4 +1,4 @@
-"""The engine's joints from a description's, and back, with their frames exactly as they are."""
+"""Converts joints between a description and the engine, keeping their frames bit for bit."""
 
 from collections.abc import Callable
 from typing import Any
@@ -19,11 +19,10 @@ def make_joint(
     item: d.EngineJoint, body_of: Callable[[d.Key], AnyBody], joint_of: Callable[[str], AnyJoint]
 ) -> AnyJoint:
     options = {name: getattr(item, name) for name in _OPTIONS}
-    joint: Any
     if isinstance(item, d.GearJoint):
         hinges = joint_of(item.hinge_a), joint_of(item.hinge_b)
-        joint = _class_of(item, hinges[0]._dimensions)(*hinges, item.ratio, **options)
-        return joint  # type: ignore[no-any-return]
+        gear = _class_of(item, hinges[0]._dimensions)
+        return gear(*hinges, item.ratio, **options)  # type: ignore[no-any-return]
     a, b = (None if key is None else body_of(key) for key in (item.a, item.b))
     if (first := a or b) is None:
         raise ValueError("a joint needs a body")
@@ -56,21 +55,21 @@ def _set_settings(joint: Any, item: d.EngineJoint) -> None:
     values = {name: to_engine(getattr(item, name)) for name in names}
     for name in values.keys() & {"pulley_a", "pulley_b", "linear_offset"}:
         values[name] = values[name] and vector_in(values[name], joint._dimensions)
-    now: dict[str, Any] = {}  # For what the description leaves as the scene starts.
+    initial: dict[str, Any] = {}  # Values at the scene's start, for the settings that are None.
     if isinstance(item, d.PulleyJoint):
         ends = {name: values.pop(name) for name in ("pulley_a", "pulley_b")}
         joint._change(ends | {"ratio": shared._ratio(values.pop("ratio"), "ratio")})
-        now["length"] = abs(joint._rope())
+        initial["length"] = abs(joint._rope())
     elif isinstance(joint, shared.Spanning):
-        now["length"] = now["rest_length"] = joint._span()
+        initial["length"] = initial["rest_length"] = joint._span()
     elif isinstance(item, d.RelativeJoint):
         a, b = joint.a, joint.b
-        now["linear_offset"] = b.inverse_transform_point(a.position) if b else a.position
-        now["angular_offset"] = a.rotation - (b.rotation if b else 0)
+        initial["linear_offset"] = b.inverse_transform_point(a.position) if b else a.position
+        initial["angular_offset"] = a.rotation - (b.rotation if b else 0)
         start = values.pop("angle_at_start")
-        start = now["angular_offset"] if start is None else start
+        start = initial["angular_offset"] if start is None else start
         joint._change({"angle_at_start": _core.check_finite(start, "angle_at_start")})
-    joint._set_all(**{name: now.get(name) if v is None else v for name, v in values.items()})
+    joint._set_all(**{name: initial.get(name) if v is None else v for name, v in values.items()})
 
 
 def describe_joint(joint: AnyJoint, key_of: Callable[[Any], str]) -> d.EngineJoint:

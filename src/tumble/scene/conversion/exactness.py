@@ -1,7 +1,7 @@
-"""Makes a description give back its scene to the last bit, and no more verbose than that needs.
+"""Makes a description reproduce its scene bit for bit, with as little extra data as possible.
 
-A pose that has been through a transform depends on how it got there. Where the described
-transforms would give other last bits, the pose or the shape is spelt out.
+The rounding of a pose depends on the transforms that produced it. Where the described transforms
+would round differently, the exact pose or the scaled shape is stored as well.
 """
 
 import functools
@@ -25,21 +25,21 @@ from tumble.scene.values import as_rotation
 
 
 def local_frame(transform: Transform) -> Frame:
-    """As the user wrote it, unless a body has moved on from there."""
+    """The local frame as the user set it, unless the object's body has since moved."""
     given, body = transform._local, transform.game_object.rigidbody
     if body is None or body.is_removed:
         return given
-    now = transform._current_local()
-    return given if is_near(given[:2], now[:2]) else now
+    current = transform._current_local()
+    return given if is_near(given[:2], current[:2]) else current
 
 
 def mount_pose(owner: GameObject, mount: Mount) -> tuple[Vector3, Quaternion]:
-    """In its object's space. The collider itself may have been moved since it was added."""
+    """A collider's pose in its object's space, allowing for any move since it was added."""
     collider, offset = mount.collider, owner.transform._offset
-    now = collider.position, collider.rotation
-    if is_near(now, engine_pose(mount.placed, mount.shape._dimensions)):
+    current = collider.position, collider.rotation
+    if is_near(current, engine_pose(mount.placed, mount.shape._dimensions)):
         return mount.position, mount.rotation
-    position, rotation = scene_pose(*now)
+    position, rotation = scene_pose(*current)
     if mount.shape._dimensions == 2:
         position += (0, 0, offset.point(mount.position).z)
         rotation *= tilt(offset.rotation)
@@ -47,44 +47,46 @@ def mount_pose(owner: GameObject, mount: Mount) -> tuple[Vector3, Quaternion]:
 
 
 def pose_of(collider: AnyCollider) -> tuple[d.Vector, d.Rotation]:
-    turn = collider.rotation
-    return tuple(collider.position), _angle_given(turn) if isinstance(turn, float) else tuple(turn)
+    rotation = collider.rotation
+    return tuple(collider.position), _angle_given(rotation) if isinstance(
+        rotation, float
+    ) else tuple(rotation)
 
 
 @functools.lru_cache(1024)
 def _angle_given(read: float) -> float:
-    """A 2D collider keeps a sine and cosine, so its angle reads rounded: find what was set."""
+    """Finds a short angle, in degrees, that reads back as `read`.
+
+    A 2D collider stores a sine and a cosine, so the angle read from it is not the one that was set.
+    """
     shortest = [round(read, digits) + 0.0 for digits in range(13)]
-    near = (read + k * math.ulp(read) for k in (0, 1, -1, 2, -2))
-    return next((angle for angle in (*shortest, *near) if rounded_angle(angle) == read), read)
+    neighbours = (read + k * math.ulp(read) for k in (0, 1, -1, 2, -2))
+    return next((angle for angle in (*shortest, *neighbours) if rounded_angle(angle) == read), read)
 
 
-def spell_out_rounding(
+def store_exact_poses(
     scene: Scene,
     item_of: Callable[[object], Any],
     describe_shape: Callable[[AnyShape, str], d.Shape | str],
 ) -> None:
-    """Follows the steps by which `Transform` and `mount` will place the described objects."""
-    # For each object still to do: its parent's frame, in the world or on the body that carries it.
-    waiting = [(top, ORIGIN, False) for top in scene.objects if top.transform.parent is None]
-    for thing, above, is_carried in waiting:
+    """Stores the exact pose or shape wherever rebuilding the scene would round differently.
+
+    It repeats the arithmetic by which `Transform` and `mount` will place the described objects.
+    """
+    # A queue of objects. Each has its parent's frame, which is relative to the body above it if
+    # there is one and to the world otherwise.
+    queue = [(top, ORIGIN, False) for top in scene.objects if top.transform.parent is None]
+    for thing, parent_frame, is_under_body in queue:
         node = item_of(thing)
-        local = (
-            Vector3(*node.position),
-            as_rotation(node.rotation, "rotation"),
-            Vector3(*node.scale),
-        )
-        frame = above.child(*local)
+        rotation = as_rotation(node.rotation, "rotation")
+        frame = parent_frame.child(Vector3(*node.position), rotation, Vector3(*node.scale))
         body: Any = thing.rigidbody
         if node.body is not None:
-            pose, built = (
-                (body.position, body.rotation),
-                engine_pose(frame, body._world._dimensions),
-            )
+            pose = body.position, body.rotation
             # Under another body, the last bits also depend on which of the two is made first.
-            if is_carried or pose != built:
+            if is_under_body or pose != engine_pose(frame, body._world._dimensions):
                 node.body.exact = d.Pose(*map(described, pose))
-            frame, is_carried = thing.transform._offset, True
+            frame, is_under_body = thing.transform._offset, True
         for mount, item in zip(live_mounts(thing), node.colliders, strict=True):
             placed = frame.child(Vector3(*item.position), Quaternion(*item.rotation), ORIGIN.scale)
             collider, dimensions = mount.collider, mount.shape._dimensions
@@ -95,4 +97,4 @@ def spell_out_rounding(
             pose = collider.position, collider.rotation
             if pose != (position, rotation if dimensions == 3 else rounded_angle(rotation)):
                 item.exact = d.Pose(*pose_of(collider))
-        waiting += ((child.game_object, frame, is_carried) for child in thing.transform.children)
+        queue += ((child.game_object, frame, is_under_body) for child in thing.transform.children)

@@ -18,30 +18,31 @@ _DTYPES = (
 )
 _INFERRED = "bool", "int64", "float64"  # What a bare list of values is read as.
 _MAX_AXES = 64  # NumPy's own limit.
-# An empty array's shape costs a file nothing, but a loop over its rows or a sum along them would.
+# An empty array can claim any shape in a few bytes, but looping over or summing its rows takes
+# time.
 _MAX_EMPTY_ROWS = 10_000_000
 
 
 class NotPlainError(Exception):
-    """Its text says what was found in a value that plain data cannot hold."""
+    """A value cannot be stored as plain data. The message says what it holds."""
 
 
 def decode(value: d.Value, resolve: Callable[[str, d.Key], object], depth: int = 0) -> Any:
-    """`resolve` takes one of REFERENCES and its key."""
+    """Turns plain data back into a value. `resolve` looks up one of REFERENCES and its key."""
     if depth > 3 * MAX_DEPTH:  # A dict with other keys than text takes three levels.
         raise ValueError(f"a value is nested more than {MAX_DEPTH} deep")
     if isinstance(value, list):
         return [decode(item, resolve, depth + 1) for item in value]
     if not isinstance(value, dict):
         return value
-    if not _is_special(value):
+    if not _is_tagged(value):
         return {key: decode(item, resolve, depth + 1) for key, item in value.items()}
-    ((mark, content),) = value.items()
-    if mark in REFERENCES:
-        return resolve(mark, content)
-    if mark not in _MAKERS:
-        raise ValueError(f"{mark!r} is not one of {', '.join((*REFERENCES, *_MAKERS))}")
-    return _MAKERS[mark](decode(content, resolve, depth + 1))
+    ((tag, content),) = value.items()
+    if tag in REFERENCES:
+        return resolve(tag, content)
+    if tag not in _MAKERS:
+        raise ValueError(f"{tag!r} is not one of {', '.join((*REFERENCES, *_MAKERS))}")
+    return _MAKERS[tag](decode(content, resolve, depth + 1))
 
 
 def _array(content: Any) -> Any:
@@ -56,7 +57,7 @@ def _array(content: Any) -> Any:
 
 
 def _stated_array(dtype: Any, shape: Any, values: Any) -> Any:
-    """Memory is taken only for the values that are there, whatever the shape says."""
+    """Builds an array of a stated type. It allocates for the values given, whatever the shape."""
     if not isinstance(dtype, str) or dtype not in _DTYPES:
         raise ValueError(f"an $array's dtype must be one of {', '.join(_DTYPES)}, got {dtype!r}")
     is_list = isinstance(shape, list) and len(shape) <= _MAX_AXES
@@ -64,7 +65,7 @@ def _stated_array(dtype: Any, shape: Any, values: Any) -> Any:
         raise ValueError(f"an $array's shape must be a list of lengths, got {shape!r}")
     cells = np.array(values, dtype=object)
     if 0 in shape and cells.size == 0:
-        if _is_vast(shape):
+        if _is_too_large(shape):
             raise ValueError(f"an empty $array's shape is too large: {shape}")
         return np.empty(shape, dtype)
     if list(cells.shape) != shape:
@@ -74,7 +75,7 @@ def _stated_array(dtype: Any, shape: Any, values: Any) -> Any:
 
 
 def _check_fit(values: list[Any], dtype: np.dtype[Any]) -> None:
-    """NumPy would round, wrap or parse what does not fit."""
+    """Rejects values that do not fit the dtype, which NumPy would round, wrap or parse."""
     types: tuple[type, ...]
     low: float
     high: float
@@ -90,7 +91,7 @@ def _check_fit(values: list[Any], dtype: np.dtype[Any]) -> None:
             raise ValueError(f"an $array of {dtype} cannot hold {value!r}")
 
 
-def _is_vast(shape: Sequence[int]) -> bool:
+def _is_too_large(shape: Sequence[int]) -> bool:
     return math.prod(length for length in shape if length) > _MAX_EMPTY_ROWS
 
 
@@ -106,7 +107,11 @@ _MAKERS: dict[str, Callable[[Any], Any]] = {
 
 
 def encode(value: Any, refer: Callable[[Any], d.Value], within: tuple[int, ...] = ()) -> d.Value:
-    """`refer` takes all that is not data, and gives a reference or raises `NotPlainError`."""
+    """Turns a value into plain data.
+
+    `refer` is called for anything that is not data. It returns a reference or raises
+    `NotPlainError`.
+    """
     if isinstance(value, np.generic):
         value = value.item()
     if type(value) is float and not math.isfinite(value):
@@ -128,11 +133,11 @@ def encode(value: Any, refer: Callable[[Any], d.Value], within: tuple[int, ...] 
     if type(value) is set:
         return {"$set": sorted(map(inner, value), key=repr)}
     if type(value) is dict:
-        if all(type(key) is str for key in value) and not _is_special(value):
+        if all(type(key) is str for key in value) and not _is_tagged(value):
             return {key: inner(item) for key, item in value.items()}
         return {"$dict": [[inner(key), inner(item)] for key, item in value.items()]}
     if isinstance(value, np.ndarray) and value.dtype.name in _DTYPES:
-        if value.size == 0 and _is_vast(value.shape):
+        if value.size == 0 and _is_too_large(value.shape):
             raise NotPlainError(f"an empty array of shape {value.shape}")
         values = inner(value.tolist()) if value.size else []
         if value.size and value.dtype.name in _INFERRED:
@@ -141,5 +146,5 @@ def encode(value: Any, refer: Callable[[Any], d.Value], within: tuple[int, ...] 
     return refer(value)
 
 
-def _is_special(value: dict[Any, Any]) -> bool:
+def _is_tagged(value: dict[Any, Any]) -> bool:
     return len(value) == 1 and str(next(iter(value))).startswith("$")

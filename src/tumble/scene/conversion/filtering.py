@@ -1,4 +1,4 @@
-"""Collision filters, of which a file may have any number, on the world's 32 layers."""
+"""Maps a file's collision filters, of which there may be thousands, onto the world's 32 layers."""
 
 import itertools
 
@@ -14,30 +14,31 @@ _MAX_PAIRS = 1_000_000
 
 
 def apply_filters(world: World, colliders: dict[Filter, list[Collider]]) -> None:
-    """Give each way of filtering a layer. Past the last, the rarest ones are kept apart by pairs.
+    """Gives each class of equivalent filters a layer.
 
-    Layer 0 stays for whatever collides with everything, as do objects that are added later.
+    If the layers run out, the smallest classes are separated by ignored pairs. Layer 0 is kept for
+    colliders that collide with everything, as those added later do.
     """
     if len(colliders) > _MAX_FILTERS:
         raise ValueError(f"there are more than {_MAX_FILTERS:,} different collision filters")
     if not colliders:
         return
     filters = list(colliders)
-    touches = _touches(filters)
-    alike: dict[bytes, tuple[int, list[Collider]]] = {}
-    for i, row in enumerate(touches):
+    collides = _collision_matrix(filters)
+    equivalent: dict[bytes, tuple[int, list[Collider]]] = {}
+    for i, row in enumerate(collides):
         if not row.all():
-            alike.setdefault(row.tobytes(), (i, []))[1].extend(colliders[filters[i]])
-    classes = sorted(alike.values(), key=lambda item: -len(item[1]))
+            equivalent.setdefault(row.tobytes(), (i, []))[1].extend(colliders[filters[i]])
+    classes = sorted(equivalent.values(), key=lambda item: -len(item[1]))
     for layer, (_, members) in enumerate(classes[: _LAYERS - 1], 1):
         for collider in members:
             collider.layer = layer
     rows = [i for i, _ in classes]
-    apart = np.argwhere(np.triu(~touches[np.ix_(rows, rows)]))
+    ignored = np.argwhere(np.triu(~collides[np.ix_(rows, rows)]))
     sizes = np.array([len(members) for _, members in classes], dtype=np.int64)
-    if sizes[apart[apart[:, 1] + 1 >= _LAYERS]].prod(axis=1).sum() > _MAX_PAIRS:
+    if sizes[ignored[ignored[:, 1] + 1 >= _LAYERS]].prod(axis=1).sum() > _MAX_PAIRS:
         raise ValueError(f"the filters need over {_LAYERS} layers and {_MAX_PAIRS:,} ignored pairs")
-    for a, b in apart.tolist():
+    for a, b in ignored.tolist():
         if b + 1 < _LAYERS:
             world.ignore_layer_collision(a + 1, b + 1)
         else:
@@ -46,7 +47,7 @@ def apply_filters(world: World, colliders: dict[Filter, list[Collider]]) -> None
                     world.ignore_collision(one, other)
 
 
-def _touches(filters: list[Filter]) -> NDArray[np.bool_]:
+def _collision_matrix(filters: list[Filter]) -> NDArray[np.bool_]:
     accepts = np.array([[_accepts(a, b.groups) for b in filters] for a in filters], dtype=bool)
     return np.asarray(accepts & accepts.T)
 

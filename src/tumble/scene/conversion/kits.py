@@ -1,4 +1,4 @@
-"""Characters and vehicles from a description's, and back."""
+"""Converts characters and vehicles between a description and the engine."""
 
 import math
 from collections.abc import Callable
@@ -26,7 +26,7 @@ _WHEEL_SETTINGS = tuple(
 
 
 def add_character(item: d.Character, catalogue: Catalogue) -> None:
-    collider = catalogue.thing(item.collider, ColliderBase, "a collider")
+    collider = catalogue.lookup(item.collider, ColliderBase, "a collider")
     dimensions, body = collider._world._dimensions, collider.rigidbody
     kind: Any = CharacterController if dimensions == 3 else CharacterController2D
     if not (body and body.is_kinematic and isinstance(collider.shape, kind._capsule_type)):
@@ -38,7 +38,7 @@ def add_character(item: d.Character, catalogue: Catalogue) -> None:
         character.desired_velocity = vector_in(item.desired_velocity, dimensions)
     if item.standing_height is not None:
         character._standing_height = _core.check_size(item.standing_height, "standing_height")
-    catalogue.note(item, character)
+    catalogue.register(item, character)
 
 
 def describe_character(character: AnyController, key_of: Callable[[Any], str]) -> d.Character:
@@ -62,21 +62,21 @@ def add_vehicle(item: d.Vehicle, catalogue: Catalogue, tracks: Callable[[str], T
     for given, wheel in zip(item.wheels, wheels, strict=True):
         for name in _WHEEL_CONTROLS:
             setattr(wheel, name, getattr(given, name))
-        catalogue.note(given, wheel)
-    catalogue.note(item, vehicle)
+        catalogue.register(given, wheel)
+    catalogue.register(item, vehicle)
 
 
 def link_vehicle(item: d.Vehicle, catalogue: Catalogue) -> None:
-    """Once all vehicles are made."""
+    """Connects a vehicle to its trailers and other parts, once all vehicles exist."""
 
     def other(key: str | None) -> Any:
-        return None if key is None else catalogue.thing(key, Vehicle, "a vehicle")
+        return None if key is None else catalogue.lookup(key, Vehicle, "a vehicle")
 
-    vehicle = catalogue.made(item)
+    vehicle = catalogue.built(item)
     vehicle._front_axle, vehicle._animal = other(item.front_axle), other(item.animal)
     vehicle._made = tuple(map(catalogue.body, item.own_bodies))
     vehicle._couplings = tuple(
-        (catalogue.thing(hitch, Joint, "a joint"), other(trailer))
+        (catalogue.lookup(hitch, Joint, "a joint"), other(trailer))
         for hitch, trailer in item.hitches
     )
     reached = [vehicle]
@@ -100,7 +100,7 @@ def describe_vehicle(vehicle: Vehicle, key_of: Callable[[Any], str]) -> d.Vehicl
 
 
 def describe_links(vehicle: Vehicle, item: d.Vehicle, key_of: Callable[[Any], str | None]) -> None:
-    """`key_of` gives None for what is not in the description."""
+    """The inverse of `link_vehicle`. `key_of` gives None for what is not in the description."""
     item.front_axle, item.animal = key_of(vehicle._front_axle), key_of(vehicle._animal)
     keys = ((key_of(hitch), key_of(trailer)) for hitch, trailer in vehicle._couplings)
     item.hitches = [(hitch, trailer) for hitch, trailer in keys if hitch]
@@ -108,7 +108,13 @@ def describe_links(vehicle: Vehicle, item: d.Vehicle, key_of: Callable[[Any], st
 
 def _describe_wheel(wheel: Wheel) -> d.Wheel:
     item = d.Wheel(**described_values(wheel, (*_WHEEL_SETTINGS, *_WHEEL_CONTROLS)))
-    held, read = wheel._state()["own_steer"], item.steer_angle  # Radians round on the way back.
-    near = round(read, 9), read, math.nextafter(read, math.inf), math.nextafter(read, -math.inf)
-    item.steer_angle = next((angle for angle in near if math.radians(angle) == held), read)
+    # The wheel stores radians. Find the degrees that convert to exactly that value.
+    stored, read = wheel._state()["own_steer"], item.steer_angle
+    candidates = (
+        round(read, 9),
+        read,
+        math.nextafter(read, math.inf),
+        math.nextafter(read, -math.inf),
+    )
+    item.steer_angle = next((angle for angle in candidates if math.radians(angle) == stored), read)
     return item

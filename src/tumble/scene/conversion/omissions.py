@@ -1,4 +1,4 @@
-"""What a file could not hold, told once for each cause."""
+"""Collects what a file could not hold, and reports each cause once."""
 
 LOST = "not saved"
 
@@ -11,9 +11,9 @@ class Omissions:
         self._places.setdefault(what, []).extend([] if where is None else [where])
 
     def texts(self, verdict: str = LOST) -> list[str]:
-        return [f"{verdict}: {what}{located(places)}" for what, places in self._places.items()]
+        return [f"{verdict}: {what}{_located(places)}" for what, places in self._places.items()]
 
 
-def located(places: list[str]) -> str:
+def _located(places: list[str]) -> str:
     others = f" and {len(places) - 1:,} more" if len(places) > 1 else ""
     return f" (on {places[0]!r}{others})" if places else ""

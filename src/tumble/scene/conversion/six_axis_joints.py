@@ -1,4 +1,4 @@
-"""A description's joint, as a ConfigurableJoint."""
+"""Builds a description's six-axis joint as a `ConfigurableJoint`."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,36 +16,36 @@ _AXES = ("x", "y", "z", "angular_x", "angular_y", "angular_z")
 
 
 def build_joint(
-    item: d.Joint, body_of: Callable[[d.Key], Rigidbody | None], warnings: list[str]
+    item: d.Joint, body_of: Callable[[d.Key], Rigidbody], warnings: list[str]
 ) -> ConfigurableJoint:
-    """A description measures b from a, and a joint a from b: so the two change places."""
-    holds = _Holds(item, warnings)
+    """A description measures b relative to a, and the engine a relative to b, so the ends swap."""
+    options = _JointOptions(item, warnings)
     moving, base = (None if end.body is None else body_of(end.body) for end in (item.b, item.a))
-    turn = LEADING[holds.lead]
-    frame = Quaternion(*item.a.rotation) * turn
+    axis_rotation = LEADING[options.lead]
+    frame = Quaternion(*item.a.rotation) * axis_rotation
     for limit in item.limits:
-        holds.add_limit(limit)
+        options.add_limit(limit)
     for drive in item.drives:
         mass = 1.0
         if drive.is_acceleration:
-            mobility = sum((_mobility(body, item.b, frame) for body in (moving, base)), start=0)
-            mass = holds.effective_mass(drive, np.asarray(mobility))
-        holds.add_drive(drive, mass)
+            inverse_mass = _inverse_mass(moving, item.b, frame) + _inverse_mass(base, item.b, frame)
+            mass = options.effective_mass(drive, inverse_mass)
+        options.add_drive(drive, mass)
     return ConfigurableJoint(
         moving,
         base,
         item.b.position,
-        Quaternion(*item.b.rotation) * turn,
+        Quaternion(*item.b.rotation) * axis_rotation,
         connected_anchor=item.a.position,
         connected_rotation=frame,
         enable_collision=item.enable_collision,
         name=item.name,
-        **holds.keywords,
+        **options.keywords,
     )
 
 
-class _Holds:
-    """The joint's keywords, in a frame whose X is the description's axis `lead`."""
+class _JointOptions:
+    """The `ConfigurableJoint`'s arguments, in a frame whose X is the description's axis `lead`."""
 
     def __init__(self, item: d.Joint, warnings: list[str]) -> None:
         self.keywords: dict[str, Any] = dict.fromkeys(_AXES, Axis.FREE)
@@ -111,26 +111,34 @@ class _Holds:
         drive = Drive(item.target, stiffness, damping, item.max_force, item.speed)
         self.keywords[name] = replace(self.keywords[name], drive=drive)
 
-    def effective_mass(self, drive: d.Drive, mobility: Matrix) -> float:
-        """What the drive has to move while the locked axes hold. kg or kg·m²."""
+    def effective_mass(self, drive: d.Drive, inverse_mass: Matrix) -> float:
+        """The effective mass along a drive's axis with the locked axes held, in kg or kg·m².
+
+        Its inverse is the Schur complement of the locked axes in the inverse mass matrix.
+        """
         axes = [self.keywords[name] for name in _AXES]
-        held = [i for i, x in enumerate(axes) if x.limits and x.limits[0] == x.limits[1]]
+        locked = [i for i, x in enumerate(axes) if x.limits and x.limits[0] == x.limits[1]]
         i = self._index(drive.kind, drive.axis)
-        coupling = mobility[i, held]
-        left = mobility[i, i] - coupling @ np.linalg.pinv(mobility[np.ix_(held, held)]) @ coupling
-        return float(1 / left) if left > 1e-9 * mobility[i, i] else 0.0
+        coupling = inverse_mass[i, locked]
+        inverse = (
+            inverse_mass[i, i]
+            - coupling @ np.linalg.pinv(inverse_mass[np.ix_(locked, locked)]) @ coupling
+        )
+        return float(1 / inverse) if inverse > 1e-9 * inverse_mass[i, i] else 0.0
 
 
 def _is_lock(limit: d.Limit) -> bool:
     return limit.upper <= 0 and limit.stiffness == inf
 
 
-def _mobility(body: Rigidbody | None, at: d.Attachment, frame: Quaternion) -> Matrix:
-    """The 6×6 accelerations of a body's point per force and torque there, along a frame's axes."""
+def _inverse_mass(body: Rigidbody | None, at: d.Attachment, frame: Quaternion) -> Matrix:
+    """The 6×6 inverse mass matrix at a point of a body, along a frame's axes."""
     if body is None or body.is_kinematic:
         return np.zeros((6, 6))
     arm = frame.inverse * (Vector3(*at.position) - body.world_center_of_mass)
     axes = rotation_matrix(frame.inverse * body.rotation * body.inertia_tensor_rotation)
-    spins = np.vstack([np.cross(axes.T, tuple(arm)).T, axes])
+    jacobian = np.vstack([np.cross(axes.T, tuple(arm)).T, axes])
     inverse_moments = [1 / moment if moment else 0 for moment in body.inertia_tensor]
-    return np.asarray(spins * inverse_moments @ spins.T + np.diag([1 / body.mass] * 3 + [0] * 3))
+    return np.asarray(
+        jacobian * inverse_moments @ jacobian.T + np.diag([1 / body.mass] * 3 + [0] * 3)
+    )

@@ -1,4 +1,4 @@
-"""Gives a description's moving meshes convex parts in place of their hulls."""
+"""Convex decomposition of the mesh colliders on a description's dynamic bodies."""
 
 import functools
 import itertools
@@ -13,7 +13,10 @@ from tumble.scene.conversion.values import described
 
 
 def split_moving_meshes(description: d.Description) -> None:
-    """The first part keeps the collider's id, and all of them ignore what it did."""
+    """Replaces each mesh on a dynamic body with convex parts.
+
+    The first part keeps the collider's id, and every part inherits its ignored pairs.
+    """
     try:
         _split(description)
     except ValueError as error:
@@ -25,25 +28,17 @@ def _split(description: d.Description) -> None:
     parts_of = functools.cache(
         lambda m: list(map(described, Mesh(m.vertices, m.triangles).decompose()))
     )
-    extra: dict[int, list[d.Collider]] = {}
     ids: dict[d.Key, list[d.Key]] = {}
     for item, owner, _ in parts_as_written(description):
         if not isinstance(item, d.Collider) or owner is None:
             continue
         shape = description.shapes.get(item.shape) if isinstance(item.shape, str) else item.shape
-        if isinstance(shape, d.Mesh) and _moves(catalogue, owner):
+        if isinstance(shape, d.Mesh) and _is_dynamic(catalogue, owner):
             item.shape, *others = parts_of(shape)
             for i, other in enumerate(others, 2):
                 part = replace(item, shape=other, id=item.id and f"{item.id} part {i}")
-                extra.setdefault(id(owner), []).append(part)
+                owner.colliders.append(part)
                 ids.setdefault(item.id, [item.id]).append(part.id)
-    for holder in (
-        *description.nodes,
-        *(node.body for node in description.nodes),
-        *description.bodies,
-    ):
-        if holder is not None:
-            holder.colliders += extra.get(id(holder), ())
     description.ignored_pairs = [
         pair
         for a, b in description.ignored_pairs
@@ -51,8 +46,9 @@ def _split(description: d.Description) -> None:
     ]
 
 
-def _moves(catalogue: Catalogue, owner: d.Node | d.Body | None) -> bool:
-    for _ in range(MAX_DEPTH + 1):  # A cycle is the builder's to report.
+def _is_dynamic(catalogue: Catalogue, owner: d.Node | d.Body | None) -> bool:
+    # Bounded, as the parents may form a cycle. The builder reports that.
+    for _ in range(MAX_DEPTH + 1):
         if not isinstance(owner, d.Node):
             break
         owner = owner.body or catalogue.parent(owner)

@@ -1,4 +1,7 @@
-"""The engine's values and their twins in a description, which have the same fields."""
+"""Converts between the engine's values and their counterparts in a description.
+
+Counterparts have the same field names.
+"""
 
 from enum import Enum
 from numbers import Real
@@ -40,7 +43,7 @@ _CONSTRAINTS = {
 
 
 def to_engine(value: Any, name: str = "") -> Any:
-    """What the engine takes for a description's value, or for its field of this name."""
+    """Converts a description's value for the engine. `name` is the field that holds it, if any."""
     if name in _ENUMS:
         return _ENUMS[name][value.upper()]
     if name == "constraints":
@@ -67,14 +70,14 @@ def described(value: Any) -> Any:
     if isinstance(value, physics.Vector2 | physics.Vector3 | physics.Quaternion):
         return tuple(value)
     for kind in type(value).__mro__:
-        if twin := _DESCRIBED.get(kind):
-            return twin(**described_values(value, twin.__struct_fields__))  # type: ignore[attr-defined]
+        if counterpart := _DESCRIBED.get(kind):
+            return counterpart(**described_values(value, counterpart.__struct_fields__))  # type: ignore[attr-defined]
     return value
 
 
 def described_values(thing: object, names: tuple[str, ...]) -> dict[str, Any]:
     values = {name: described(getattr(thing, name)) for name in names}
-    if isinstance(thing, Effector):  # It keeps its numbers in whatever type they came.
+    if isinstance(thing, Effector):  # An effector keeps numbers in the type they were given.
         values.update({name: float(v) for name, v in values.items() if isinstance(v, Real)})
     return values
 
@@ -83,12 +86,12 @@ def vector_in(vector: d.Vector, dimensions: int) -> d.Vector:
     return vector[:2] if dimensions == 2 and len(vector) == 3 else vector
 
 
-def spin_in(spin: d.Spin, dimensions: int) -> d.Spin:
-    return spin[2] if dimensions == 2 and isinstance(spin, tuple) else spin
+def axial_vector_in(vector: d.AxialVector, dimensions: int) -> d.AxialVector:
+    return vector[2] if dimensions == 2 and isinstance(vector, tuple) else vector
 
 
 def rotation_in(rotation: d.Rotation, dimensions: int) -> Any:
     if dimensions == 2 and isinstance(rotation, int | float):
         return rotation
-    turn = as_rotation(rotation, "rotation")
-    return turn if dimensions == 3 else heading(turn) + 0.0  # Never −0.
+    quaternion = as_rotation(rotation, "rotation")
+    return quaternion if dimensions == 3 else heading(quaternion) + 0.0  # Never −0.

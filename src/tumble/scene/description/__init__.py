@@ -8,11 +8,11 @@ These structs are also the `.tumble.json` format. A new field needs a default; t
 one, or to change a default, needs a new version of that format.
 """
 
-# Readers and writers see one vocabulary, as `d.Box` and `d.HingeJoint`.
+# Everything is re-exported, so that readers and writers can write `d.Box` and `d.HingeJoint`.
 # ruff: noqa: F403
 from tumble.scene.description.bodies import *
 from tumble.scene.description.joints import *
 from tumble.scene.description.kits import *
+from tumble.scene.description.scene import *
 from tumble.scene.description.shapes import *
 from tumble.scene.description.values import *
-from tumble.scene.description.whole import *

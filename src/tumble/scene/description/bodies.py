@@ -10,6 +10,7 @@ from tumble.scene.description.shapes import Shape
 from tumble.scene.description.values import (
     IDENTITY,
     ZERO,
+    AxialVector,
     CombineMode,
     Constraint,
     FrozenRecord,
@@ -17,7 +18,6 @@ from tumble.scene.description.values import (
     Quat,
     Record,
     Rotation,
-    Spin,
     Value,
     Vector,
 )
@@ -85,20 +85,20 @@ class Collider(Record, kw_only=True):
     """On a node, it belongs to the nearest body there or above, and is static if there is none."""
 
     id: str = ""
-    name: str | None = None  # None takes its node's, or its body's.
-    shape: Shape | str  # A text is a key of the description's `shapes`.
+    name: str | None = None  # None inherits from the node or the body.
+    shape: Shape | str  # A string is a key of the description's `shapes`.
     position: Vector = ZERO  # In the space of its node; without one, of its body or the world.
     rotation: Rotation = IDENTITY
     is_scaled: bool = True  # Whether the shape takes its node's scale.
-    material: Material | None = None  # None is the usual one; in a body's own list, the body's.
-    layer: int | None = None  # None takes its node's, or its body's.
+    material: Material | None = None  # None is the default; in a body's list, the body's material.
+    layer: int | None = None  # None inherits from the node or the body.
     filter: Filter = Filter()  # In 3D only; it takes the place of `layer`.
     is_trigger: bool = False
     enabled: bool = True
     one_way: bool = False
     surface_velocity: Vector | None = None
     effector: Effector | None = None
-    compound: Key | None = None  # The node that this trigger reports as, with its fellow parts.
+    compound: Key | None = None  # The node that all parts of a compound trigger report as.
     exact: Pose | None = None
     user_data: Value = None
 
@@ -109,23 +109,23 @@ class ConstantForce(Record, kw_only=True):
     id: str = ""
     force: Vector = ZERO
     relative_force: Vector = ZERO
-    torque: Spin = ZERO
-    relative_torque: Spin = ZERO
+    torque: AxialVector = ZERO
+    relative_torque: AxialVector = ZERO
     enabled: bool = True
 
 
 class Body(Record, kw_only=True):
     id: str = ""
-    name: str | None = None  # None takes its node's.
+    name: str | None = None  # None inherits from the node.
     is_2d: bool = False
     position: Vector = ZERO  # Only for a body without a node, as is the rotation.
     rotation: Rotation = IDENTITY
     is_kinematic: bool = False
-    is_independent: bool = False  # If kinematic, it does not go along with a body above it.
+    is_independent: bool = False  # If kinematic, it does not follow a body above it.
     mass: float | None = None
     density: float | None = None
     velocity: Vector = ZERO  # In world space, as is the angular velocity.
-    angular_velocity: Spin = ZERO
+    angular_velocity: AxialVector = ZERO
     use_gravity: bool = True
     gravity_scale: float = 1.0
     drag: float = 0.0
@@ -134,7 +134,7 @@ class Body(Record, kw_only=True):
     drag_area: float | None = None
     max_angular_velocity: float = 1000.0
     max_linear_velocity: float = math.inf
-    constraints: tuple[Constraint, ...] = ()  # What is frozen.
+    constraints: tuple[Constraint, ...] = ()  # The frozen degrees of freedom.
     interpolation: Literal["none", "interpolate", "extrapolate"] = "none"
     collision_detection: Literal[
         "discrete", "continuous", "continuous_dynamic", "continuous_speculative"
@@ -142,7 +142,7 @@ class Body(Record, kw_only=True):
     is_sleeping: bool = False
     # In the body's frame and never scaled. None takes them from the colliders.
     center_of_mass: Vector | None = None
-    inertia_tensor: Spin | None = None
+    inertia_tensor: AxialVector | None = None
     inertia_tensor_rotation: Quat = IDENTITY
     # These three are for its own list of colliders, and for those added after loading.
     material: Material | None = None

@@ -1,4 +1,4 @@
-"""A description's joints: between six axes as glTF has them, or as the engine does."""
+"""A description's joints: glTF's generic six-axis joint, and the engine's own joint classes."""
 
 import math
 from typing import Literal
@@ -100,10 +100,11 @@ FREE, LOCKED = Axis(), Axis(limits=(0.0, 0.0))
 
 
 class EngineJoint(Record, kw_only=True, tag=lambda name: snake_case(name).removesuffix("_joint")):
-    """The engine's joint class of the same name, 2D if its bodies are: `a` is measured from `b`.
+    """Stands for the engine's joint class of the same name, which is 2D if its bodies are.
 
-    It holds a point and a frame on each body, in that body's own unscaled space. A frame's X is
-    the joint's axis, and the joint is at its zero where the two frames agree.
+    Body `a` is measured relative to `b`. The joint holds an anchor point and a frame on each body,
+    in that body's unscaled local space. A frame's X is the joint's axis, and the joint's
+    coordinates are zero where the two frames coincide.
     """
 
     id: str = ""
@@ -114,7 +115,8 @@ class EngineJoint(Record, kw_only=True, tag=lambda name: snake_case(name).remove
     point_on_b: Vector = ZERO
     frame_on_a: Rotation = IDENTITY
     frame_on_b: Rotation = IDENTITY
-    in_world: bool = False  # Those four are in world space instead, as the scene starts.
+    # If set, the points and frames are in world space, at the scene's start.
+    in_world: bool = False
     break_force: float = math.inf
     break_torque: float = math.inf
     enable_collision: bool = False
@@ -134,7 +136,7 @@ class FixedJoint(EngineJoint, kw_only=True):
 
 
 class HingeJoint(_OneAxis, kw_only=True):
-    angle: float = 0.0  # Degrees. The poses give the angle, and this only its whole turns.
+    angle: float = 0.0  # Degrees. Only its whole turns count: the poses give the rest.
 
 
 class SliderJoint(_OneAxis, kw_only=True):
@@ -142,7 +144,7 @@ class SliderJoint(_OneAxis, kw_only=True):
 
 
 class DistanceJoint(_OneAxis, kw_only=True):
-    length: float | None = None  # None is as the scene starts, here and below.
+    length: float | None = None  # None, here and below, takes the value at the scene's start.
 
 
 class SpringJoint(EngineJoint, kw_only=True):

@@ -22,7 +22,7 @@ class Character(Record, kw_only=True):
     gravity_scale: float = 1.0
     rise_speed: float = 0.0
     desired_velocity: Vector | None = None
-    standing_height: float | None = None  # While it crouches.
+    standing_height: float | None = None  # Set only while the character crouches.
     user_data: Value = None
 
 
@@ -104,8 +104,9 @@ class Vehicle(Record, kw_only=True):
     clutch: float = 0.0
     gear: int | None = None
     track: str | None = None  # A key of the description's `tracks`.
-    hitches: list[tuple[str, str | None]] = []  # Each joint, and the trailer that it pulls.
-    front_axle: str | None = None  # These two are the vehicles that a carriage is made of.
+    # Pairs of a hitch joint's id and the id of the trailer that it pulls.
+    hitches: list[tuple[str, str | None]] = []
+    front_axle: str | None = None  # This and `animal` are the vehicles that make up a carriage.
     animal: str | None = None
-    own_bodies: list[Key] = []  # They are removed with it.
+    own_bodies: list[Key] = []  # Bodies that are removed with the vehicle.
     user_data: Value = None

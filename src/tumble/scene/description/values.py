@@ -1,4 +1,4 @@
-"""Numbers, keys, and the bases of all that a description holds."""
+"""The value types, the keys and the base classes that the rest of a description is built from."""
 
 import re
 from typing import Any, Literal
@@ -12,7 +12,7 @@ Vec3 = tuple[float, float, float]
 Quat = tuple[float, float, float, float]
 Vector = tuple[float, ...]  # Two numbers or three. 2D ignores a third.
 Rotation = Quat | float  # A number is degrees about Z.
-Spin = Vec3 | float  # A number is about Z.
+AxialVector = Vec3 | float  # An angular velocity, torque or inertia. A single number is about Z.
 Limits = tuple[float, float]
 Points = NDArray[np.float64]  # (n, 3), or (n, 2) in 2D.
 Triangles = NDArray[np.int64]  # (n, 3), indices of points
@@ -25,9 +25,10 @@ Constraint = Literal[
 Key = int | str
 
 # A script's field: None, bool, int, float, str, or a list or a str-keyed dict of values. A dict
-# whose one key starts with "$" is something else: {"$ref": key} is that object, collider, joint or
-# script, {"$transform": key} and {"$rigidbody": key} are a node's, and {"$vector": [x, y, z]} and
-# {"$quaternion": [x, y, z, w]} are what they say. `conversion.fields` has the rest.
+# whose one key starts with "$" is a tagged value: {"$ref": key} refers to an object, collider,
+# joint or script, {"$transform": key} and {"$rigidbody": key} refer to a node's transform and body,
+# and {"$vector": [x, y, z]} and {"$quaternion": [x, y, z, w]} hold those types. `conversion.fields`
+# has the other tags.
 Value = Any
 
 ZERO: Vec3 = (0.0, 0.0, 0.0)

@@ -1,4 +1,4 @@
-"""A whole description: its nodes, its worlds, and its lists of everything else."""
+"""The root of a description: its nodes, its world settings and its lists of everything else."""
 
 # msgspec gives each instance its own copy of an empty list or dict.
 # ruff: noqa: RUF012
@@ -70,10 +70,10 @@ class Description(Record, kw_only=True):
     time_scale: float = 1.0
     maximum_delta_time: float = 1 / 3
     layer_names: dict[int, str] | None = None  # Both worlds share them.
-    input_axes: dict[str, tuple[list[str], list[str]]] = {}  # Negative keys, and positive.
+    input_axes: dict[str, tuple[list[str], list[str]]] = {}  # The negative and positive keys.
     input_buttons: dict[str, list[str]] = {}
     world: World | None = None
-    world2d: World | None = None  # None is made when needed, with the settings of `world`.
+    world2d: World | None = None  # If None, it is created on demand with the settings of `world`.
     nodes: list[Node] = []
     colliders: list[Collider] = []  # Those that belong to no node or body.
     bodies: list[Body] = []  # Those that belong to no node.
@@ -81,9 +81,9 @@ class Description(Record, kw_only=True):
     characters: list[Character] = []
     vehicles: list[Vehicle] = []
     ignored_pairs: list[tuple[Key, Key]] = []  # Of bodies and colliders.
-    # The last bits of a simulation depend on the order in which bodies, colliders and scripts
-    # were made. Those named here are made first, and the rest as they are written.
+    # A simulation's rounding depends on the order in which bodies, colliders and scripts were
+    # created. Those named here are created first, and the rest in the order they are written.
     creation_order: list[Key] = []
     shapes: dict[str, Shape] = {}
-    tracks: dict[str, Points] = {}  # Rails, as points that are close together.
+    tracks: dict[str, Points] = {}  # Rail tracks, each as closely spaced points.
     warnings: list[str] = []
