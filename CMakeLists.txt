@@ -67,6 +67,7 @@ target_compile_options(engine PRIVATE $<$<CONFIG:Release>:-O2>)
 
 # A snapshot's caches are laid out as the core's records are, so only the same sources may read them.
 file(GLOB_RECURSE core_files CONFIGURE_DEPENDS core/*.h core/*.cpp)
+list(FILTER core_files EXCLUDE REGEX "/core/tests/[^/]*$")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${core_files})
 set(fingerprint "${WIN32} ${CMAKE_SIZEOF_VOID_P}")
 foreach(file IN LISTS core_files)
@@ -99,6 +100,20 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64|ARM64")
   add_kernels(neon 4 nullptr)
 else()
   add_kernels(portable 4 nullptr)
+endif()
+
+# The native unit tests, which .ci/sanitize runs. No other build needs doctest.
+if(TUMBLE_SANITIZE)
+  find_package(doctest REQUIRED)
+  if(TUMBLE_SANITIZE STREQUAL "thread") # The other tests start no threads.
+    set(test_sources core/tests/thread_pool_test.cpp)
+  else()
+    file(GLOB test_sources CONFIGURE_DEPENDS core/tests/*_test.cpp)
+  endif()
+  add_executable(core_tests core/tests/main.cpp ${test_sources})
+  # Each check is then one call, which compiles much faster.
+  target_compile_definitions(core_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+  target_link_libraries(core_tests PRIVATE ${objects} doctest::doctest Threads::Threads)
 endif()
 
 file(GLOB binding_sources CONFIGURE_DEPENDS core/bindings/*.cpp)
