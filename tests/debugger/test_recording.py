@@ -57,7 +57,7 @@ def test_version_1_holds_what_was_run(is_kept, path):
         assert ("Puck" in frame.names) == (4 <= number <= 8)
         if "Puck" in frame.names:
             assert frame.positions[frame.names.index("Puck")] == approx((0.25 * (number - 3), 8, 0))
-    (solid, drawn), (flat, joints) = recording._shots(5)
+    (solid, drawn), (flat, joints) = recording._world_frames(5)
     kinds = [type(part.shape).__name__ for part in solid.parts + flat.parts]
     assert set(kinds) == set(layout.SHAPES)
     assert solid.parts[0].shape == tumble.Box((1, 2, 3))
@@ -111,7 +111,7 @@ def test_frames_are_the_worlds_pictures_in_any_order_of_reading(dim, path):
     assert len(recording) == 301
     assert any(s == Standing.ASLEEP for picture in pictures for *_, s in picture.values())
     for number in [*range(301), *rng.integers(301, size=40), 0, 0, 128, 127, 300]:
-        assert seen(recording._shots(number)[0].picture) == pictures[number]
+        assert seen(recording._world_frames(number)[0].picture) == pictures[number]
 
 
 def test_recording_changes_no_result(dim, path):
@@ -134,7 +134,7 @@ def test_wheels_are_kept_as_their_rims():
     tumble.Vehicle(world.add_rigidbody(tumble.Box((1, 1, 1)), mass=100), [wheel])
     with tumble.record(world) as recorder:
         world.step()
-    (shot,) = recorder.read()._shots(1)
+    (shot,) = recorder.read()._world_frames(1)
     x, y, z = (shot.lines["ends"].reshape(-1, 3) - tuple(wheel.get_world_pose()[0])).T
     assert (abs(x), np.hypot(y, z).max()) == (approx(0.15, abs=1e-5), approx(0.5, abs=1e-5))
 

@@ -125,9 +125,9 @@ def test_a_page_that_sees_everything_and_reads_nothing_changes_nothing(dim):
         page.send(msgspec.msgpack.encode(CAMERA))
         session, shown = debugger._session, debugger._page
         until(lambda: session.viewers)
-        for tick in shown._sight._ticks.values():
+        for tick in shown._view_options._checkboxes.values():
             tick.value = True
-        shown._sight._scheme.value, session.wants_islands = "island", True
+        shown._view_options._scheme.value, session.wants_islands = "island", True
         ask(session, lambda: shown._plots._measure(True))
         for collider in world.colliders[1:3]:
             shown._inspector.select(collider)

@@ -23,7 +23,7 @@ class Blind:
     def show(self):
         pass
 
-    def complain(self, error):
+    def show_error(self, error):
         self.errors.append(error)
 
 
@@ -99,7 +99,7 @@ def test_the_last_page_to_close_leaves_the_run_as_it_was(dim, monkeypatch):
         run(world, 30)
         session.post(lambda: session.look_back(10))
         with running(session, lambda: run(world, 30)) as thread:
-            until(lambda: session.history.footing == 10)
+            until(lambda: session.history.restored == 10)
             session.count_viewers(0)
             until(lambda: not thread.is_alive())
     assert world.state_hash() == twin.state_hash()
@@ -117,12 +117,12 @@ def test_history_keeps_its_seconds_and_no_more(dim):
     world, _ = stack(dim)
     with attached(world, seconds=0.5) as session:
         run(world, 100)
-        times = [moment.time for moment in session.history.moments]
+        times = [entry.time for entry in session.history.entries]
     assert times == approx([step * DT for step in range(70, 101)])
 
 
 def test_a_large_world_is_pictured_every_few_steps_and_loses_no_impact(dim, monkeypatch):
-    monkeypatch.setattr(sessions, "_COLLIDERS_A_STEP", 1)
+    monkeypatch.setattr(sessions, "_COLLIDERS_PER_STEP", 1)
     world, _ = stack(dim)  # Of four colliders.
     impacts = []
     monkeypatch.setattr(
@@ -133,10 +133,10 @@ def test_a_large_world_is_pictured_every_few_steps_and_loses_no_impact(dim, monk
         for step in range(1, 43):
             world.step()
             hashes[step] = world.state_hash()
-        assert [m.time for m in history.moments] == approx([n * DT for n in range(20, 41, 4)])
+        assert [m.time for m in history.entries] == approx([n * DT for n in range(20, 41, 4)])
         ask(session, lambda: session.look_back(2))
         assert world.state_hash() == hashes[36]
-        assert np.hstack([m.impacts[0] for m in history.moments]).tolist() == impacts[20:]
+        assert np.hstack([m.impacts[0] for m in history.entries]).tolist() == impacts[20:]
     assert world.state_hash() == hashes[42]
 
 
@@ -158,14 +158,14 @@ def test_history_stays_in_its_budget_and_resumes_from_the_last_snapshot(dim, sna
             hashes[world.time] = world.state_hash()
             held = sum(
                 m.pictures[0].poses.nbytes + (m.saved.nbytes if m.saved else 0)
-                for m in history.moments
+                for m in history.entries
             )
             assert held <= history.nbytes <= budget
         with session._lock:
-            saved = [moment.time for moment in history.moments if moment.saved]
+            saved = [entry.time for entry in history.entries if entry.saved]
             assert len(saved) >= snapshots // 4 and (saved == []) == (snapshots < 2)
             present = world.time
-            for back in range(1, len(history.moments), 7):
+            for back in range(1, len(history.entries), 7):
                 session.look_back(back)
                 earlier = [time for time in saved if time <= history.at(back).time]
                 assert world.time == (earlier[-1] if earlier else [*saved, present][0])

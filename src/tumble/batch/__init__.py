@@ -1,1 +1,1 @@
-"""Many worlds at once."""
+"""Runs many simulations at once: copies of one world (`worlds`), or sweeps (`sweeping`)."""

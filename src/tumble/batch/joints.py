@@ -1,4 +1,4 @@
-"""Joints in every world of a batch, with a column for each way in which they can move."""
+"""Array views of the joints in every world of a batch, with a column per degree of freedom."""
 
 from __future__ import annotations
 
@@ -22,54 +22,58 @@ if TYPE_CHECKING:
     from tumble.batch.worlds import WorldBatch
 
 
-class Freedom(NamedTuple):
+class DegreeOfFreedom(NamedTuple):
+    """One degree of freedom of a joint. `coordinate` is its index in the core's joint."""
+
     joint: AnyJoint
     name: str
     coordinate: int
 
     @property
-    def turns(self) -> bool:
+    def is_angular(self) -> bool:
         return TWIST <= self.coordinate < RADIAL
 
-    def part(self, kind: str) -> Any:
-        """Its "drive" or its "motor", or None."""
+    def actuator(self, kind: str) -> Any:
+        """Returns its "drive" or its "motor", as `kind` says, or None if it has none."""
         is_axis = isinstance(self.joint, ConfigurableJoint)
         return getattr(getattr(self.joint, self.name) if is_axis else self.joint, kind, None)
 
     def change(self, kind: str, **changes: float) -> None:
-        """Only on the Python side: the core has the change already."""
-        settings, part = self.joint._settings, replace(self.part(kind), **changes)
+        """Updates the Python joint's settings only, because the core already has the change."""
+        settings, actuator = self.joint._settings, replace(self.actuator(kind), **changes)
         if isinstance(self.joint, ConfigurableJoint):
-            changed = {self.name: replace(settings[self.name], **{kind: part})}
+            changed = {self.name: replace(settings[self.name], **{kind: actuator})}
         else:
-            changed = {kind: part}
+            changed = {kind: actuator}
         self.joint._settings = settings | changed
 
 
-def freedoms_of(joint: AnyJoint) -> Iterator[Freedom]:
+def freedoms_of(joint: AnyJoint) -> Iterator[DegreeOfFreedom]:
     match joint:
         case shared.Hinge() | WheelJoint2D():
-            yield Freedom(joint, "angle", TWIST)
+            yield DegreeOfFreedom(joint, "angle", TWIST)
         case shared.Slider():
-            yield Freedom(joint, "offset", X)
+            yield DegreeOfFreedom(joint, "offset", X)
         case shared.Distance() | shared.Sprung():
-            yield Freedom(joint, "distance", RADIAL)
+            yield DegreeOfFreedom(joint, "distance", RADIAL)
         case BallJoint():
             for name, coordinate in (("twist", TWIST), ("swing_y", SWING_Y), ("swing_z", SWING_Z)):
-                yield Freedom(joint, name, coordinate)
+                yield DegreeOfFreedom(joint, name, coordinate)
         case ConfigurableJoint():
-            lead = joint._twist_axis()
+            twist_axis = joint._twist_axis()
             for prefix, first in (("", X), ("angular_", TWIST)):
                 for k, axis in enumerate("xyz"):
                     if getattr(joint, prefix + axis).limits != (0, 0):
-                        yield Freedom(joint, prefix + axis, first + (k - lead) % 3)
+                        yield DegreeOfFreedom(joint, prefix + axis, first + (k - twist_axis) % 3)
             if joint.distance.motor or joint.distance.drive:
-                yield Freedom(joint, "distance", RADIAL)
+                yield DegreeOfFreedom(joint, "distance", RADIAL)
 
 
 class BatchJoints(Rows):
-    """Made by `batch.joints`. For a freedom that slides, read metres for degrees and radians, and
-    N for N·m.
+    """The degrees of freedom of some joints in every world. `WorldBatch.joints` returns one.
+
+    Units are given for a rotation. For a translation, read metres for degrees and radians, and N
+    for N·m.
     """
 
     __slots__ = ("_freedoms", "_joints", "_per_unit", "_units")
@@ -79,29 +83,26 @@ class BatchJoints(Rows):
         self._freedoms = [
             f for key in self._joints for f in freedoms_of(batch._origin._joints[key])
         ]
-        ids, coordinates = (
-            [f.joint.id for f in self._freedoms],
-            [f.coordinate for f in self._freedoms],
-        )
-        super().__init__(batch, ids, coordinates)
-        self._units = np.array([radians(1) if f.turns else 1 for f in self._freedoms])
-        self._per_unit = np.array([degrees(1) if f.turns else 1 for f in self._freedoms])
+        ids = [f.joint.id for f in self._freedoms]
+        super().__init__(batch, ids, [f.coordinate for f in self._freedoms])
+        self._units = np.array([radians(1) if f.is_angular else 1 for f in self._freedoms])
+        self._per_unit = np.array([degrees(1) if f.is_angular else 1 for f in self._freedoms])
 
     speeds = Column("rate", NUMBER, None, "rad/s.")
 
     @property
     def freedoms(self) -> tuple[tuple[AnyJoint, str], ...]:
-        """The joint and the name of each column."""
+        """The joint and the name of the degree of freedom in each column."""
         return tuple((self._joints[f.joint.id], f.name) for f in self._freedoms)
 
     @property
     def angles(self) -> Floats:
-        """Degrees."""
+        """The joint angles, in degrees."""
         return read_only(np.asarray(self._read("coordinate") * self._per_unit))
 
     @property
     def targets(self) -> Floats:
-        """Of their drives. Degrees."""
+        """The targets of the drives, in degrees."""
         self._require("drive", "targets")
         return read_only(np.asarray(self._read("target") * self._per_unit))
 
@@ -112,7 +113,7 @@ class BatchJoints(Rows):
 
     @property
     def motor_speeds(self) -> Floats:
-        """rad/s."""
+        """The target speeds of the motors, in rad/s."""
         self._require("motor", "motor_speeds")
         return read_only(self._read("motor_speed"))
 
@@ -122,47 +123,48 @@ class BatchJoints(Rows):
         self._write("motor_speed", self._checked(speeds, "motor_speeds", NUMBER, FINITE))
 
     def add_torques(self, torques: ArrayLike) -> None:
-        """Turns each `a` over the next step, and its `b` the other way. N·m."""
+        """Applies torques (N·m) to each body `a` for the next step, and the opposite to `b`."""
         self._write("effort", self._checked(torques, "torques", NUMBER, FINITE))
 
     @property
     def is_broken(self) -> Flags:
-        """With a column for each joint, and not for each freedom."""
+        """Whether each joint has broken. It has a column per joint, not per degree of freedom."""
         return read_only(self._read("is_broken", of=members(list(self._joints))) > 0)
 
     def _require(self, kind: str, name: str) -> None:
         for freedom in self._freedoms:
-            if freedom.part(kind) is None:
+            if freedom.actuator(kind) is None:
                 raise ValueError(
                     f"{name} need a {kind}, and the {freedom.name} of {freedom.joint!r} has none. "
                     "Give it one before the batch is made; a ragdoll gets drives from drive_to"
                 )
 
 
-def follow_core(joint: AnyJoint, view: Rows) -> None:
-    """Gives a joint the targets and motor speeds that it has in the one world of `view`."""
+def copy_targets_from_core(joint: AnyJoint, view: Rows) -> None:
+    """Copies a joint's drive targets and motor speeds from the single world of `view`."""
     freedoms, designed = list(freedoms_of(joint)), joint._design().coordinates
     of = members([joint.id] * len(freedoms), [f.coordinate for f in freedoms])
     targets, speeds = (view._read(name, of=of)[0].tolist() for name in ("target", "motor_speed"))
     for freedom, target, speed in zip(freedoms, targets, speeds, strict=True):
         if freedom.coordinate not in designed:
             continue
-        if (motor := freedom.part("motor")) and float(np.float32(motor.speed)) != speed:
+        if (motor := freedom.actuator("motor")) and float(np.float32(motor.speed)) != speed:
             freedom.change("motor", speed=speed)
         if (
-            not freedom.part("drive")
+            not freedom.actuator("drive")
             or float(np.float32(designed[freedom.coordinate][4])) == target
         ):
             continue
         if isinstance(joint, BallJoint):
             joint._settings = joint._settings | {"target_rotation": _ball_target(joint, *targets)}
         else:
-            freedom.change("drive", target=degrees(target) if freedom.turns else target)
+            freedom.change("drive", target=degrees(target) if freedom.is_angular else target)
 
 
 def _ball_target(joint: BallJoint, twist: float, y: float, z: float) -> Quaternion:
-    turn = Quaternion.angle_axis(degrees(twist), (1, 0, 0))
-    if size := hypot(y, z):
-        turn = Quaternion.angle_axis(degrees(size), (0, y / size, z / size)) * turn
+    """Converts twist and swing targets, in radians, to the joint's `target_rotation`."""
+    rotation = Quaternion.angle_axis(degrees(twist), (1, 0, 0))
+    if swing := hypot(y, z):
+        rotation = Quaternion.angle_axis(degrees(swing), (0, y / swing, z / swing)) * rotation
     frame: Quaternion = joint._settings["frame_on_b"]
-    return frame * turn * frame.inverse
+    return frame * rotation * frame.inverse

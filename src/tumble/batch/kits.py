@@ -1,4 +1,4 @@
-"""Characters and vehicles in every world of a batch."""
+"""Array views of the characters and vehicles in every world of a batch."""
 
 from __future__ import annotations
 
@@ -8,43 +8,52 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tumble.batch.rows import COORDINATE, NUMBER, SHARE, VECTOR, Column, Range, Rows, members
+from tumble.batch.rows import (
+    COORDINATE,
+    FRACTION,
+    MAGNITUDE,
+    NUMBER,
+    VECTOR,
+    Column,
+    Range,
+    Rows,
+    members,
+)
 from tumble.kits import Vehicle
 from tumble.kits.vehicle.parts import RPM
-from tumble.physics.arrays import LARGEST_COORDINATE, Floats, read_only
+from tumble.physics.arrays import Floats, read_only
 
 if TYPE_CHECKING:
     from tumble.batch.worlds import WorldBatch
 
-_EITHER_WAY = Range(-1, 1, "from -1 to 1")
-_SPEED = Range(0, LARGEST_COORDINATE, "finite and not negative")
+_SIGNED_FRACTION = Range(-1, 1, "from -1 to 1")
 
 
 class BatchCharacters(Rows):
-    """Made by `batch.characters`."""
+    """Some character controllers in every world. `WorldBatch.characters` returns one."""
 
     __slots__ = ()
 
-    positions = Column("center", VECTOR, COORDINATE, "Of the capsules. Setting them teleports.")
-    velocities = Column("walked_velocity", VECTOR, None, "How they really moved in the last step.")
+    positions = Column("center", VECTOR, COORDINATE, "The capsule centres. Setting teleports.")
+    velocities = Column("walked_velocity", VECTOR, None, "The actual velocities of the last step.")
     desired_velocities = Column(
-        "desired_velocity", VECTOR, COORDINATE, "Once set, each step walks them, under gravity."
+        "desired_velocity", VECTOR, COORDINATE, "Once set, they apply in every step, with gravity."
     )
     is_grounded = Column("is_grounded", NUMBER, None, "", bool)
-    collision_flags = Column("flags", NUMBER, None, "Of the last move, as numbers.", int)
+    collision_flags = Column("flags", NUMBER, None, "The last move's flags, as integers.", int)
 
     def move(self, displacements: ArrayLike) -> None:
-        """They go at once as far as they can, sliding along what is in the way."""
+        """Moves the characters at once as far as they can go, sliding along obstacles."""
         self._write("move", self._checked(displacements, "displacements", VECTOR))
 
     def jump(self, speeds: ArrayLike) -> None:
-        """Also in the air. A speed of zero leaves that character as it is."""
-        given = self._checked(speeds, "speeds", NUMBER, _SPEED)
+        """Sets the upward speeds, even in the air. A speed of zero leaves a character alone."""
+        given = self._checked(speeds, "speeds", NUMBER, MAGNITUDE)
         self._write("rise_speed", np.where(given > 0, given, self._read("rise_speed")))
 
 
 class BatchVehicles(Rows):
-    """Made by `batch.vehicles`."""
+    """The controls and state of some vehicles in every world. `WorldBatch.vehicles` returns one."""
 
     __slots__ = ("_braked", "_own", "_top_gears")
 
@@ -55,10 +64,10 @@ class BatchVehicles(Rows):
         self._braked = [list(_braked_with(vehicle, ())) for vehicle in originals]
         self._top_gears = [len((v._animal or v).gearbox.ratios) for v in originals]
 
-    throttle = Column("throttle", NUMBER, _EITHER_WAY, "From −1, which reverses, to 1.")
-    steer = Column("steer", NUMBER, _EITHER_WAY, "From −1 (left) to 1 (right).")
-    handbrake = Column("handbrake", NUMBER, SHARE, "From 0 to 1.")
-    clutch = Column("clutch", NUMBER, SHARE, "The pedal: 1 parts the engine from the wheels.")
+    throttle = Column("throttle", NUMBER, _SIGNED_FRACTION, "From −1, which reverses, to 1.")
+    steer = Column("steer", NUMBER, _SIGNED_FRACTION, "From −1 (left) to 1 (right).")
+    handbrake = Column("handbrake", NUMBER, FRACTION, "From 0 to 1.")
+    clutch = Column("clutch", NUMBER, FRACTION, "The pedal: 1 disengages the engine.")
 
     @property
     def brake(self) -> Floats:
@@ -67,7 +76,7 @@ class BatchVehicles(Rows):
 
     @brake.setter
     def brake(self, brake: ArrayLike) -> None:
-        given = self._checked(brake, "brake", NUMBER, SHARE)
+        given = self._checked(brake, "brake", NUMBER, FRACTION)
         self._write("brake", given, self._own)
         for column, parts in enumerate(self._braked):
             for key, hitches in parts:
@@ -96,14 +105,17 @@ class BatchVehicles(Rows):
 
     @property
     def speed(self) -> Floats:
-        """Along the way that each faces. m/s."""
+        """The speed along each vehicle's forward direction, in m/s."""
         return read_only(self._read("forward_speed", of=self._own))
 
 
 def _braked_with(
     vehicle: Vehicle, hitches: tuple[int, ...]
 ) -> Iterator[tuple[int, tuple[int, ...]]]:
-    """The id of each vehicle that brakes with this one, and of the hitches that lead to it."""
+    """Yields the id of each vehicle that brakes with this one, with the ids of its hitches.
+
+    Those are all the hitches that lie between it and this vehicle.
+    """
     leading = {vehicle._body: hitches}
     couplings = {trailer: hitch for hitch, trailer in vehicle._couplings}
     for part in vehicle._parts():

@@ -1,4 +1,8 @@
-"""Arrays of rotations, shaped (worlds, n) in 2D, in degrees, and (worlds, n, 4) in 3D."""
+"""Maths on arrays of rotations.
+
+In 3D they are quaternions (x, y, z, w), shaped (worlds, n, 4). In 2D they are angles in degrees,
+shaped (worlds, n).
+"""
 
 import numpy as np
 
@@ -6,7 +10,7 @@ from tumble.physics.arrays import Floats
 
 
 def rotation_by(degrees: Floats) -> Floats:
-    """In 3D, of vectors along the axis of each turn."""
+    """Converts rotation vectors (axis times angle, in degrees) to quaternions. 2D angles stay."""
     if degrees.ndim == 2:
         return degrees
     half = np.radians(degrees) / 2
@@ -23,10 +27,11 @@ def compose(second: Floats, first: Floats) -> Floats:
     )
 
 
-def cross(spins: Floats, vectors: Floats) -> Floats:
-    if spins.ndim == 2:
-        return np.asarray(spins[..., None] * vectors[..., ::-1] * (-1, 1))
-    return np.asarray(np.cross(spins, vectors))
+def cross(omegas: Floats, vectors: Floats) -> Floats:
+    """Returns ω × r. In 2D, ω is a number about the Z axis."""
+    if omegas.ndim == 2:
+        return np.asarray(omegas[..., None] * vectors[..., ::-1] * (-1, 1))
+    return np.asarray(np.cross(omegas, vectors))
 
 
 def rotated(rotations: Floats, vectors: Floats) -> Floats:

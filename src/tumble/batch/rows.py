@@ -1,4 +1,4 @@
-"""What all the views of a batch share: some objects in some worlds, as checked arrays."""
+"""The base of a batch's views, which present some objects in some worlds as validated arrays."""
 
 from __future__ import annotations
 
@@ -20,11 +20,13 @@ if TYPE_CHECKING:
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.int64]
 
-# What a row holds.
-NUMBER, VECTOR, ROTATION, SPIN = None, Quantity.POSITION, Quantity.ROTATION, Quantity.SPIN
+# The kinds of value that a row can hold, which decide its shape in 2D and in 3D.
+NUMBER, VECTOR, ROTATION, ANGULAR = None, Quantity.POSITION, Quantity.ROTATION, Quantity.SPIN
 
 
 class Range(NamedTuple):
+    """The values that an argument may take. `text` describes them in an error message."""
+
     low: float
     high: float
     text: str
@@ -32,22 +34,30 @@ class Range(NamedTuple):
 
 
 COORDINATE = Range(-LARGEST_COORDINATE, LARGEST_COORDINATE, "finite (within ±1e12)")
+MAGNITUDE = Range(0, LARGEST_COORDINATE, "finite and not negative")
 FINITE = Range(-1e30, 1e30, "finite (within ±1e30)")
 NOT_NEGATIVE = Range(0, 1e30, "finite and not negative")
-SHARE = Range(0, 1, "from 0 to 1")
+FRACTION = Range(0, 1, "from 0 to 1")
 
 
 def checked(
     value: ArrayLike, name: str, shape: tuple[int, ...], allowed: Range = COORDINATE
 ) -> Floats:
-    """Broadcast to `shape`: (worlds, n, ...). With one object, its axis may be left out."""
+    """Validates an argument and broadcasts it to `shape`, which is (worlds, n, ...).
+
+    If there is only one object, its axis may be left out.
+    """
     array = arrays.numbers(value, name)
     given, row = array.shape, shape[2:]
     if shape[1] == 1 and given == (shape[0], *row):
         array = array[:, None]
-    lead = array.ndim - len(row)
-    sizes = zip(array.shape[:lead], shape[2 - lead : 2], strict=True)
-    if not 0 <= lead <= 2 or array.shape[lead:] != row or any(a not in (1, b) for a, b in sizes):
+    leading = array.ndim - len(row)
+    sizes = zip(array.shape[:leading], shape[2 - leading : 2], strict=True)
+    if (
+        not 0 <= leading <= 2
+        or array.shape[leading:] != row
+        or any(a not in (1, b) for a, b in sizes)
+    ):
         raise ValueError(f"{name} must have shape {shape}, {shape[1:]} or {row}, got {given}")
     if array.size and not (array.min() >= allowed.low and array.max() <= allowed.high):
         is_good = (array >= allowed.low) & (array <= allowed.high)
@@ -59,7 +69,7 @@ def checked(
 
 
 def chosen_by(mask: ArrayLike, count: int) -> Indices:
-    """The worlds that a mask or a list of indices names."""
+    """Returns the indices of the worlds that a boolean mask or a list of indices selects."""
     given = np.asarray(mask)
     if given.dtype == bool:
         if given.shape != (count,):
@@ -76,14 +86,17 @@ def chosen_by(mask: ArrayLike, count: int) -> Indices:
 
 
 def members(ids: Sequence[int], details: Sequence[int] | int = 0) -> Indices:
-    """As the core takes them: an id, and a joint's coordinate or a force's mode."""
+    """Packs objects for the core as pairs: an id, and a joint coordinate or a force mode."""
     pairs = np.empty((len(ids), 2), np.int64)
     pairs[:, 0], pairs[:, 1] = ids, details
     return pairs.reshape(-1)
 
 
 class Rows:
-    """Arrays have a row for each world and object. They are read-only copies: assign to change."""
+    """A view whose arrays have a row for each world and object.
+
+    The arrays are read-only copies. Assign to the attribute to change the worlds.
+    """
 
     __slots__ = ("_batch", "_chosen", "_ids", "_members")
 
@@ -92,14 +105,14 @@ class Rows:
         self._chosen: Indices | None = None
 
     def where(self, mask: ArrayLike) -> Self:
-        """The same objects in some of the worlds, chosen by booleans or by index."""
+        """Returns a view of the same objects in some of the worlds, chosen by mask or index."""
         view, chosen = copy.copy(self), chosen_by(mask, self.shape[0])
         view._chosen = chosen if self._chosen is None else self._chosen[chosen]
         return view
 
     @property
     def shape(self) -> tuple[int, int]:
-        """(worlds, n), with which the shapes of its arrays begin."""
+        """The leading dimensions of its arrays: (worlds, n)."""
         return len(self._batch if self._chosen is None else self._chosen), len(self._ids)
 
     def _read(self, field: str, row: tuple[int, ...] = (), of: Indices | None = None) -> Floats:
@@ -127,7 +140,7 @@ class Rows:
 
 
 class Column:
-    """An array that the core holds. Without a range it cannot be set."""
+    """A descriptor for one of the core's arrays. It is read-only if `allowed` is None."""
 
     def __init__(
         self,

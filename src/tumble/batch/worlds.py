@@ -9,12 +9,12 @@ from math import inf
 from typing import Any, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from tumble import _core
-from tumble.batch.bodies import BatchBodies, BatchColliders, surface_of
+from tumble.batch.bodies import BatchBodies, BatchColliders, material_row
 from tumble.batch.ignored_callbacks import warn_of_ignored_callbacks
-from tumble.batch.joints import BatchJoints, follow_core
+from tumble.batch.joints import BatchJoints, copy_targets_from_core
 from tumble.batch.kits import BatchCharacters, BatchVehicles
 from tumble.batch.rows import Flags, Range, Rows, checked, chosen_by
 from tumble.kits import Vehicle
@@ -30,7 +30,7 @@ from tumble.physics.snapshot import Snapshot
 from tumble.physics.warning import warn
 from tumble.physics.world import AnyWorld, WorldBase
 
-_MOST_WORLDS = 1_000_000
+_MAX_WORLDS = 1_000_000
 _DISTANCE = Range(0, inf, "zero or more")
 _NOUNS: dict[type, str] = {
     BodyBase: "bodies",
@@ -43,30 +43,30 @@ _NOUNS: dict[type, str] = {
 
 @dataclass(frozen=True, eq=False)
 class Contacts:
-    """A row for each world and object, as that object feels it. Vectors are zero if it is free."""
+    """The contacts on each object in each world. Its vectors are zero if it touches nothing."""
 
     touching: Flags
-    impulse: Floats  # Over the last step, friction included. N·s
-    point: Floats  # The mean of the points of contact.
-    normal: Floats  # The mean of their normals, of length 1.
+    impulse: Floats  # N·s over the last step, friction included.
+    point: Floats  # The mean of the contact points.
+    normal: Floats  # The mean of their normals, normalized.
 
 
 class WorldBatch:
-    """`count` copies of a world as it is now. They share its geometry and nothing else.
+    """`count` copies of a world in its current state. They share its geometry and nothing else.
 
-    The world's own objects name their copies. Arrays are shaped (worlds, n, ...), and a `mask`
-    is a boolean for each world, or a list of indices.
+    Use the original world's objects to refer to their copies. Arrays are shaped (worlds, n, ...),
+    and a `mask` is either a boolean for each world or a list of indices.
     """
 
     def __init__(self, world: AnyWorld, count: int, *, threads: int | None = None) -> None:
         if not isinstance(world, WorldBase):
             raise TypeError(f"world must be a World or a World2D, got {world!r}")
-        self._count = _core.check_whole(count, "count", 1, _MOST_WORLDS)
+        self._count = _core.check_whole(count, "count", 1, _MAX_WORLDS)
         warn_of_ignored_callbacks(world)
         self._world, self._dimensions = world, world._dimensions
         self._origin: AnyWorld = world.copy()
         self._native = _core.Batch(self._origin, self._count)
-        # For each copy, the world that it was last reset to, which has its `user_data`.
+        # The world that each copy was last reset to, which supplies its `user_data`.
         self._sources = np.full(self._count, self._origin, object)
         self._warned: set[int] = set()
         self.threads = threads
@@ -76,7 +76,7 @@ class WorldBatch:
 
     @property
     def threads(self) -> int:
-        """The most that a call uses. None chooses. Results never depend on it."""
+        """The most threads that a call uses; set None for the default. Results are the same."""
         return self._native.threads
 
     @threads.setter
@@ -90,39 +90,38 @@ class WorldBatch:
     @property
     def times(self) -> Floats:
         """Each world's `time`."""
-        return read_only(self._standings()[:, 0])
+        return read_only(self._world_rows()[:, 0])
 
     @property
     def has_runaway(self) -> Flags:
-        """The worlds in which a body had to be stopped, since they were last reset."""
-        return read_only(self._standings()[:, 1] > 0)
+        """Whether each world has had to stop a runaway body since its last reset."""
+        return read_only(self._world_rows()[:, 1] > 0)
 
-    def _standings(self) -> Floats:
+    def _world_rows(self) -> Floats:
         out = np.empty((self._count, 2))
         self._native.read_worlds(out)
         return out
 
     def step(self, dt: float | None = None, *, mask: ArrayLike | None = None) -> None:
-        """Takes one step in every world, or in those of `mask`. Their forces are used up."""
+        """Takes one step in every world, or in those of `mask`, and clears their forces."""
         chosen = None if mask is None else chosen_by(mask, self._count)
         for index, key in self._native.step(chosen, self.fixed_delta_time if dt is None else dt):
             if key not in self._warned:
                 self._warned.add(key)
                 warn(
                     f"{self._origin._bodies[key].name} of world {index} passed 1e9 m/s or rad/s, "
-                    "or 1e12 m, "
-                    "so it was stopped where it last was. Check the forces on it against its "
-                    "mass. batch.has_runaway tells of every such world."
+                    "or 1e12 m, so it was stopped where it last was. Check the forces on it "
+                    "against its mass. batch.has_runaway tells of every such world."
                 )
 
     def reset(
         self, mask: ArrayLike | None = None, *, to: AnyWorld | Snapshot | None = None
     ) -> None:
-        """Returns every world, or those of `mask`, to how the batch began.
+        """Returns every world, or those of `mask`, to the batch's initial state.
 
         With `to` they become copies of that world or snapshot, which must have the same objects:
-        the batch's own world at another time, or one from `batch.world`. Masses and materials
-        that were set through the batch stay.
+        the original world at another time, or one from `batch.world`. Masses and materials that
+        were set through the batch are kept.
         """
         chosen = None if mask is None else chosen_by(mask, self._count)
         if not isinstance(to, WorldBase | Snapshot | None):
@@ -132,51 +131,52 @@ class WorldBatch:
         self._sources[slice(None) if chosen is None else chosen] = source or self._origin
 
     def world(self, index: int) -> Any:
-        """An ordinary world that is a copy of one of the batch's, to draw, save or debug.
+        """Returns an ordinary world that is a copy of one in the batch, to draw, save or debug.
 
-        Its objects have the same ids, names and order as those that the batch was made from.
+        Its objects have the same ids, names and order as those of the original world.
         """
         if not -self._count <= operator.index(index) < self._count:
             raise IndexError(f"index must be one of {self._count} worlds, got {index}")
         index %= self._count
         world: AnyWorld = self._sources[index].copy()
         self._native.export(index, world)
-        surfaces = BatchColliders(self, list(world._colliders)).where(index)
-        for collider, material in zip(world.colliders, surfaces.materials[0], strict=True):
-            if surface_of(material) != surface_of(collider._material):
+        colliders_view = BatchColliders(self, list(world._colliders)).where(index)
+        for collider, material in zip(world.colliders, colliders_view.materials[0], strict=True):
+            if material_row(material) != material_row(collider._material):
                 collider._material = material
         view = Rows(self, ()).where(index)
         for joint in world.joints:
-            follow_core(joint, view)
+            copy_targets_from_core(joint, view)
         return world
 
     def group(self, bodies: Iterable[AnyBody] | AnyBody) -> BatchBodies:
-        """Their state, forces and masses."""
+        """Returns a view of these bodies' state, forces and masses in every world."""
         return BatchBodies(self, self._ids(bodies, "bodies", BodyBase))
 
     def colliders(self, colliders: Iterable[AnyCollider] | AnyCollider) -> BatchColliders:
-        """Their materials."""
+        """Returns a view of these colliders' materials in every world."""
         return BatchColliders(self, self._ids(colliders, "colliders", ColliderBase))
 
     def joints(self, joints: Iterable[AnyJoint] | AnyJoint) -> BatchJoints:
-        """Their angles, speeds, targets and torques."""
-        return BatchJoints(self, self._own(joints, "joints", Joint))
+        """Returns a view of these joints' angles, speeds, targets and torques in every world."""
+        return BatchJoints(self, self._checked_objects(joints, "joints", Joint))
 
     def characters(self, characters: Iterable[AnyController] | AnyController) -> BatchCharacters:
-        """These characters of the original, in every world."""
+        """Returns a view of these characters in every world."""
         return BatchCharacters(self, self._ids(characters, "characters", ControllerBase))
 
     def vehicles(self, vehicles: Iterable[Vehicle] | Vehicle) -> BatchVehicles:
-        """These vehicles of the original, in every world."""
-        chosen = self._own(vehicles, "vehicles", Vehicle)
+        """Returns a view of these vehicles in every world."""
+        chosen = self._checked_objects(vehicles, "vehicles", Vehicle)
         if self._world._dimensions == 2:
             raise TypeError("vehicles exist only in 3D, and this is a batch of 2D worlds")
         return BatchVehicles(self, chosen)
 
     def contacts(self, objects: Any, against: Any = None) -> Contacts:
-        """What these bodies or colliders touched in the last step; only `against` these, if given.
+        """Returns the contacts of these bodies or colliders in the last step.
 
-        An overlap with a trigger counts if the trigger itself is in either list.
+        With `against`, only contacts with those count. An overlap with a trigger counts if the
+        trigger itself is in either list.
         """
         kinds = BodyBase, ColliderBase
         ids = self._ids(objects, "objects", *kinds)
@@ -196,51 +196,48 @@ class WorldBatch:
         relative_to: AnyBody | None = None,
         **which: Unpack[Filter],
     ) -> Hits:
-        """Casts n rays in every world: the same ones, or each world its own.
+        """Casts n rays in every world: either the same rays in all, or different ones in each.
 
-        With `relative_to` they are given in that body's frame. Hits are always in the world's.
+        With `relative_to`, the rays are in that body's local space. Hits are always in world space.
         """
         n = self._dimensions
-        starts, ways = arrays.numbers(origins, "origins"), arrays.numbers(directions, "directions")
+        starts, axes = arrays.numbers(origins, "origins"), arrays.numbers(directions, "directions")
         limits = arrays.numbers(max_distance, "max_distance")
-        leads = starts.shape[:-1], ways.shape[:-1], limits.shape
-        count = next((lead[-1] for lead in leads if lead and lead[-1] != 1), 1)
-        shape = (self._count if max(map(len, leads)) > 1 else 1, count)
-        starts, ways = (
-            checked(starts, "origins", (*shape, n)),
-            checked(ways, "directions", (*shape, n)),
-        )
-        arrays.require_nonzero_rows(ways.reshape(-1, n), "directions")
+        leading_shapes = starts.shape[:-1], axes.shape[:-1], limits.shape
+        count = next((leading[-1] for leading in leading_shapes if leading and leading[-1] != 1), 1)
+        shape = (self._count if max(map(len, leading_shapes)) > 1 else 1, count)
+        starts = checked(starts, "origins", (*shape, n))
+        axes = checked(axes, "directions", (*shape, n))
+        arrays.require_nonzero_rows(axes.reshape(-1, n), "directions")
         limits = checked(limits, "max_distance", shape, _DISTANCE)
         frame = (
             None if relative_to is None else self._ids([relative_to], "relative_to", BodyBase)[0]
         )
         out = np.empty((self._count, count, 3 + 2 * n))
-        rays = np.concatenate([starts, ways, limits[..., None]], -1)
+        rays = np.concatenate([starts, axes, limits[..., None]], -1)
         self._native.raycast(self._world._filter(**which), frame, rays, out)
         ids, pieces = out[..., 0].astype(np.int64), out[..., 1].astype(np.int32)
-        columns: tuple[NDArray[Any], ...] = (
-            *(ids >= 0, out[..., 2], out[..., 3 : 3 + n], out[..., 3 + n :], ids, pieces),
-        )
+        columns: list[Any] = [ids >= 0, out[..., 2], *np.split(out[..., 3:], 2, -1), ids, pieces]
         return Hits(*map(read_only, columns))
 
-    def _ids(self, things: Any, name: str, *kinds: type) -> list[int]:
-        return [thing.id for thing in self._own(things, name, *kinds)]
+    def _ids(self, objects: Any, name: str, *kinds: type) -> list[int]:
+        return [item.id for item in self._checked_objects(objects, name, *kinds)]
 
-    def _own(self, things: Any, name: str, *kinds: type) -> list[Any]:
+    def _checked_objects(self, objects: Any, name: str, *kinds: type) -> list[Any]:
+        """Returns the objects as a list, after checking that each is one that the batch copied."""
         found: dict[int, Any] = {}
-        for thing in things if isinstance(things, Iterable) else (things,):
-            if not isinstance(thing, kinds):
+        for item in objects if isinstance(objects, Iterable) else (objects,):
+            if not isinstance(item, kinds):
                 wanted = " or ".join(_NOUNS[kind] for kind in kinds)
-                raise TypeError(f"{name} must be {wanted}, got {thing!r}")
-            member: Any = thing
+                raise TypeError(f"{name} must be {wanted}, got {item!r}")
+            member: Any = item
             if member._world is not self._world:
-                raise ValueError(f"{name} must be of the world that the batch copied: {thing!r}")
+                raise ValueError(f"{name} must be of the world that the batch copied: {item!r}")
             if not self._native.has(member.id):
-                raise ValueError(f"{thing!r} was not in the world when the batch was made")
+                raise ValueError(f"{item!r} was not in the world when the batch was made")
             if member.id in found:
-                raise ValueError(f"{name} has the same one twice: {thing!r}")
-            found[member.id] = thing
+                raise ValueError(f"{name} has the same one twice: {item!r}")
+            found[member.id] = item
         return list(found.values())
 
     def __repr__(self) -> str:

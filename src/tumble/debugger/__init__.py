@@ -1,1 +1,1 @@
-"""Seeing, steering, profiling and recording a run. Only the modules that draw need viser."""
+"""The browser debugger and run recordings. Only the modules that draw need viser."""

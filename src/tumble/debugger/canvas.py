@@ -1,4 +1,4 @@
-"""Draws the pictures of one world on a viser scene. Parts of one form share an instanced mesh."""
+"""Draws one world in a viser scene. Colliders with the same unit shape share an instanced mesh."""
 
 from __future__ import annotations
 
@@ -22,12 +22,13 @@ from tumble.physics import Chain, Circle, Plane
 from tumble.physics.shapes import AnyShape
 
 _FIXED, _MOVABLE, _TRIGGER = range(3)
-_KINDS = np.array([_FIXED, _FIXED, _MOVABLE, _MOVABLE, _TRIGGER], np.uint8)  # By Standing.
-_MOST_EDGES = 12_000  # Of a batch. They are placed here and not in the browser, so they cost.
-_MOST_STROKES = 100_000
-_RIBBON = 0.03  # m to each side of a chain, so that it can be seen and clicked.
-_GRID = 60  # m of a plane, each way, that are ruled.
-_CHOSEN = np.array((255, 244, 190), np.float32)
+_KINDS = np.array([_FIXED, _FIXED, _MOVABLE, _MOVABLE, _TRIGGER], np.uint8)  # By `Standing`.
+# Per instanced mesh. Edges are transformed here, not in the browser, so they are costly.
+_MAX_EDGES = 12_000
+_MAX_SEGMENTS = 100_000
+_RIBBON = 0.03  # m. A chain's half-width, so that it can be seen and clicked.
+_GRID = 60  # m. The half-extent of the grid on a plane.
+_HIGHLIGHT = np.array((255, 244, 190), np.float32)
 _LINEAR = (255 * (np.arange(256) / 255) ** 2.2).round().astype(np.uint8)
 
 Click = Callable[[Part, Any], None]
@@ -35,10 +36,10 @@ Pan = Callable[[Any], Coroutine[Any, Any, None]]
 
 
 class Canvas:
-    """`name` is its node in the scene. Each handler gets the part, and viser's event.
+    """Draws a world's pictures under the scene node `name`.
 
-    Only dynamic parts can be dragged; in 2D, `pan` gets the drags of all others.
-    Without `edges`, a moving picture takes far fewer bytes.
+    `on_click` and `on_drag` get the part and viser's event. Only dynamic parts can be dragged. In
+    2D, `pan` gets the drags of all other parts. Without `edges`, motion takes far fewer bytes.
     """
 
     def __init__(
@@ -53,7 +54,7 @@ class Canvas:
     ) -> None:
         self.scene, self.name, self.has_edges = scene, name, edges
         self.on_click, self.on_drag, self.pan = on_click, on_drag, pan
-        self._batches: dict[tuple[AnyShape, int], _Batch] = {}
+        self._meshes: dict[tuple[AnyShape, int], _InstancedMesh] = {}
         self._numbers = itertools.count()
         self._parts: tuple[Part, ...] | None = None
         self._kinds = np.empty(0, np.uint8)
@@ -68,32 +69,33 @@ class Canvas:
         """Sends only what has changed. `chosen` holds the ids of the colliders to highlight."""
         kinds = _KINDS[picture.standings]
         if picture.parts is not self._parts or not np.array_equal(kinds, self._kinds):
-            self._sort(picture, kinds)
+            self._regroup(picture, kinds)
         colors = tints(scheme, picture.standings, picture.islands, self._layers) * self._shades
         if chosen:
-            colors[np.isin(self._ids, list(chosen))] = _CHOSEN
-        for batch in self._batches.values():
-            batch.show(picture, colors)
-            batch.fade(see_through and picture.dimensions == 3)
+            colors[np.isin(self._ids, list(chosen))] = _HIGHLIGHT
+        for mesh in self._meshes.values():
+            mesh.show(picture, colors)
+            mesh.fade(see_through and picture.dimensions == 3)
 
-    def _sort(self, picture: Picture, kinds: NDArray[np.uint8]) -> None:
+    def _regroup(self, picture: Picture, kinds: NDArray[np.uint8]) -> None:
+        """Groups the parts into instanced meshes, by unit shape and kind."""
         parts = self._parts = picture.parts
         self._kinds = kinds
         self._ids = np.array([part.id for part in parts], np.uint64)
         self._layers = np.array([part.layer for part in parts], np.intp)
-        # Neighbours differ a little, or a stack would be one blot.
+        # Vary the shade by body, so that the bodies in a stack can be told apart.
         bodies = np.array([part.body_id for part in parts], np.uint64)
         self._shades = (1 - scattered(bodies) / 255 * 0.22).astype(np.float32)[:, None]
         groups: dict[tuple[AnyShape, int], list[tuple[float, ...]]] = {}
         for row, (part, kind) in enumerate(zip(parts, kinds.tolist(), strict=True)):
             form, scale = _unit_form(part.shape)
             groups.setdefault((form, kind), []).append((row, *scale))
-        for key in self._batches.keys() - groups.keys():
-            self._batches.pop(key).remove()
+        for key in self._meshes.keys() - groups.keys():
+            self._meshes.pop(key).remove()
         for key, members in groups.items():
-            if key not in self._batches:
-                self._batches[key] = _Batch(self, f"{self.name}/{next(self._numbers)}", *key)
-            self._batches[key].assign(parts, np.array(members))
+            if key not in self._meshes:
+                self._meshes[key] = _InstancedMesh(self, f"{self.name}/{next(self._numbers)}", *key)
+            self._meshes[key].assign(parts, np.array(members))
 
 
 _unit_form = functools.lru_cache(8192)(unit_form)
@@ -107,7 +109,7 @@ class _Model(NamedTuple):
 
 def _model(form: AnyShape, metre: float) -> _Model:
     (vertices, _, triangles), edges = surface(form), outline(form)
-    if isinstance(form, Circle):  # A spoke shows how it turns.
+    if isinstance(form, Circle):  # A spoke shows its rotation.
         edges = np.vstack([edges, [[(0, 0, 0), (1, 0, 0)]]])
     elif isinstance(form, Plane):
         across = np.arange(-_GRID, _GRID + 1)[:, None, None] * (1, 0, 0)
@@ -121,7 +123,9 @@ def _model(form: AnyShape, metre: float) -> _Model:
     return _Model(vertices.astype(np.float32), triangles, edges.astype(np.float32))
 
 
-class _Batch:
+class _InstancedMesh:
+    """One instanced mesh and its outlines, for all the parts of one unit shape and kind."""
+
     def __init__(self, canvas: Canvas, name: str, form: AnyShape, kind: int) -> None:
         self._canvas, self._name, self._form, self._kind = canvas, name, form, kind
         self._mesh: Any = None
@@ -166,7 +170,9 @@ class _Batch:
         canvas, is_solid = self._canvas, self._kind != _TRIGGER
         self._model = _model(self._form, picture.metre)
         self._mesh = canvas.scene.add_batched_meshes_simple(
-            *(self._name, self._model.vertices, self._model.triangles),
+            self._name,
+            self._model.vertices,
+            self._model.triangles,
             **props,
             lod="off",
             side="double",
@@ -176,15 +182,15 @@ class _Batch:
             position=(0, 0, depth(picture, self._kind)),
         )
         if canvas.on_click:
-            self._mesh.on_click(self._clicked)
+            self._mesh.on_click(self._on_click)
         if canvas.on_drag and self._kind == _MOVABLE:
-            self._mesh.on_drag(self._pulled)
+            self._mesh.on_drag(self._on_drag)
         elif canvas.pan and picture.dimensions == 2:
             self._mesh.on_drag(canvas.pan)
 
     def _outline(self, picture: Picture, poses: Points, colors: NDArray[np.uint8]) -> None:
         edges = self._model.edges
-        if len(edges) * len(poses) > _MOST_EDGES:
+        if len(edges) * len(poses) > _MAX_EDGES:
             edges = edges[:0]
         ends = edges.reshape(-1, 3) * self._scales[:, None]
         points = placed(poses, ends).reshape(-1, 2, 3)
@@ -197,7 +203,9 @@ class _Batch:
                 self._lines.points, self._lines.colors = points, shades
         elif len(points):
             self._lines = self._canvas.scene.add_line_segments(
-                *(f"{self._name} edges", points, shades),
+                f"{self._name} edges",
+                points,
+                shades,
                 thickness=1.2,
                 thickness_units="screen",
                 position=(0, 0, depth(picture, self._kind + 0.5)),
@@ -207,12 +215,12 @@ class _Batch:
         parts, index = self._parts, event.instance_index
         return parts[index] if index is not None and 0 <= index < len(parts) else None
 
-    # Coroutines, because viser keeps only those in order.
-    async def _clicked(self, event: Any) -> None:
+    # These are coroutines because viser runs only those in the order of their events.
+    async def _on_click(self, event: Any) -> None:
         if (part := self._part(event)) and self._canvas.on_click:
             self._canvas.on_click(part, event)
 
-    async def _pulled(self, event: Any) -> None:
+    async def _on_drag(self, event: Any) -> None:
         if event.phase == "start":
             self._dragged = self._part(event)
         if self._dragged and self._canvas.on_drag:
@@ -220,26 +228,26 @@ class _Batch:
 
 
 def depth(picture: Picture, level: float) -> float:
-    """The z that puts a level of a 2D picture in front of the lower ones."""
+    """Returns the z that puts a layer of a 2D picture in front of those with a lower `level`."""
     if picture.dimensions == 3:
         return 0.0
     return 0.01 * level * picture.metre * (-1 if picture.is_y_down else 1)
 
 
 def linear(colors: ArrayLike) -> NDArray[np.uint8]:
-    """The browser takes the colours of instances and of vertices as linear light."""
+    """Converts sRGB to linear colour, which the browser expects for instances and vertices."""
     return _LINEAR[np.asarray(colors).astype(np.uint8)]
 
 
-class Ink:
-    """A node of coloured lines, in front of everything in 2D."""
+class LineSet:
+    """A scene node of coloured line segments."""
 
     def __init__(self, scene: viser.SceneApi, name: str, thickness: float = 2) -> None:
         self._scene, self._name, self._thickness = scene, name, thickness
         self._node: Any = None
 
     def draw(self, strokes: Iterable[Strokes], z: float = 0) -> int:
-        """Returns how many segments were left out, of more than a page can take."""
+        """Draws the segments, thinned out if there are too many. Returns how many were dropped."""
         every = [each for each in strokes if len(each.segments)]
         if self._node is not None:
             self._node.visible = bool(every)
@@ -248,7 +256,7 @@ class Ink:
         points = np.concatenate([each.segments for each in every], dtype=np.float32)
         colors = linear([parsed(each.color)[:3] for each in every])
         colors = colors.repeat([2 * len(each.segments) for each in every], axis=0).reshape(-1, 2, 3)
-        total, stride = len(points), math.ceil(len(points) / _MOST_STROKES)
+        total, stride = len(points), math.ceil(len(points) / _MAX_SEGMENTS)
         points, colors = points[::stride], colors[::stride]
         if self._node is None:
             self._node = self._scene.add_line_segments(

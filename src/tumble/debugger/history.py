@@ -1,7 +1,8 @@
-"""The last seconds of a run: pictures to look at, and snapshots to go on from.
+"""The rewind buffer: the last seconds of a run, as pictures to view and snapshots to resume from.
 
-Invariant: while the cursor is in the past, the worlds stand at `footing`, which is a moment with a
-snapshot. Nothing is forgotten until `commit`, so looking back and returning changes no result.
+Invariant: while the cursor (`back`) is in the past, the worlds are in the state of the entry at
+`restored`, which has a snapshot. Nothing is discarded until `commit`, so rewinding and returning to
+the present changes no result.
 """
 
 from __future__ import annotations
@@ -18,21 +19,23 @@ from tumble.physics.world import AnyWorld
 from tumble.scene import Scene
 from tumble.scene.drawing import Line
 
-_MOMENT_BYTES, _LINE_BYTES = 1500, 250  # Of Python's own objects.
-_OBJECTS_A_STEP = 50  # A scene's snapshot reads every object in Python, so a large one takes fewer.
-_BYTES_A_STEP = 100_000  # Of snapshots, on average: copying more would slow the run.
-_RETRY = 500  # Steps after which a snapshot that did not fit is tried again.
+_ENTRY_BYTES, _LINE_BYTES = 1500, 250  # The overhead of the Python objects.
+# A scene's snapshot reads every object in Python, so snapshots are spaced to average no more than
+# this many objects per step.
+_OBJECTS_PER_STEP = 50
+_BYTES_PER_STEP = 100_000  # Snapshot bytes per step, on average. More would slow the run.
+_RETRY_STEPS = 500  # Steps after which a snapshot that did not fit is tried again.
 
 
 @dataclass(slots=True)
-class Moment:
-    """The end of a step, with the impacts and queries since the moment before."""
+class HistoryEntry:
+    """The state at the end of a step, with the impacts and queries since the previous entry."""
 
     pictures: list[Picture]  # By world.
-    impacts: list[Points]  # By world; none in the moment before the first step.
+    impacts: list[Points]  # By world. Empty in the entry before the first step.
     queries: list[Strokes]
     lines: tuple[Line, ...]
-    steps: int = 1  # Since the moment before.
+    steps: int = 1  # Since the previous entry.
     saved: Snapshot | None = None
     nbytes: int = 0
 
@@ -42,91 +45,95 @@ class Moment:
 
 
 class History:
-    """A snapshot of a scene's `world` is one of the whole scene."""
+    """The buffer of entries. For a scene, a snapshot of `world` covers the whole scene."""
 
     def __init__(self, world: AnyWorld, scene: Scene | None, seconds: float, budget: float) -> None:
         self._world, self._scene, self._seconds = world, scene, seconds
         self.budget = budget  # Bytes.
-        self.moments: deque[Moment] = deque()
+        self.entries: deque[HistoryEntry] = deque()
         self.nbytes = 0
-        self.back = self.footing = 0  # In moments before the newest.
-        self._steps = 0  # Of all the moments.
+        self.back = self.restored = 0  # Both count entries back from the newest.
+        self._steps = 0  # The total of all entries.
         self.interval = 1.0  # Steps between snapshots; inf if none fits in the budget.
         self._since_saved = math.inf
         self._reserve = 0  # Bytes that are left free for a snapshot of the present.
         self._present: Snapshot | None = None
 
-    def at(self, back: int) -> Moment:
-        return self.moments[-1 - back]
+    def at(self, back: int) -> HistoryEntry:
+        return self.entries[-1 - back]
 
-    def add(self, moment: Moment, may_save: bool = True) -> None:
-        moment.nbytes = self._weigh(moment)
+    def add(self, entry: HistoryEntry, may_save: bool = True) -> None:
+        entry.nbytes = self._size_of(entry)
         length = min(self._seconds / self._world.fixed_delta_time, 1e9)  # Steps.
-        self._since_saved += moment.steps
-        wait = _RETRY if self.interval == math.inf else self.interval
+        self._since_saved += entry.steps
+        wait = _RETRY_STEPS if self.interval == math.inf else self.interval
         if may_save and length >= 1 and self._since_saved >= wait:
-            self._save(moment, length)
-        self.moments.append(moment)
-        self.nbytes += moment.nbytes
-        self._steps += moment.steps
-        while len(self.moments) > 1 and (
-            self._steps - self.moments[0].steps > length + 0.5
+            self._save(entry, length)
+        self.entries.append(entry)
+        self.nbytes += entry.nbytes
+        self._steps += entry.steps
+        while len(self.entries) > 1 and (
+            self._steps - self.entries[0].steps > length + 0.5
             or self.nbytes + self._reserve > self.budget
         ):
-            self._forget(self.moments.popleft())
+            self._discard(self.entries.popleft())
 
     def clear(self) -> None:
-        self.moments.clear()
+        self.entries.clear()
         self.nbytes, self._steps, self._since_saved = 0, 0, math.inf
 
     def look_back(self, back: int) -> None:
-        """Puts the worlds at the last snapshot up to then; if there is none, at the next one."""
-        self.back = min(max(back, 0), max(len(self.moments) - 1, 0))
-        candidates = [*range(self.back, len(self.moments)), *range(self.back - 1, 0, -1)]
-        footing = next((n for n in candidates if self.at(n).saved), 0) if self.back else 0
-        if footing == self.footing:
+        """Moves the cursor, and restores the last snapshot up to there, or else the next one."""
+        self.back = min(max(back, 0), max(len(self.entries) - 1, 0))
+        candidates = [*range(self.back, len(self.entries)), *range(self.back - 1, 0, -1)]
+        restored = next((n for n in candidates if self.at(n).saved), 0) if self.back else 0
+        if restored == self.restored:
             return
-        if self.footing == 0:  # It may have been edited since its moment.
+        if self.restored == 0:  # The present may have been edited since the newest entry.
             self._present = self._world.snapshot()
-        saved = self.at(footing).saved if footing else self._present
+        saved = self.at(restored).saved if restored else self._present
         assert saved is not None
         self._world.restore(saved)
-        self.footing, self._present = footing, self._present if footing else None
+        self.restored, self._present = restored, self._present if restored else None
 
     def commit(self) -> None:
-        """Makes the footing the present, and forgets what came after it."""
-        for _ in range(self.footing):
-            self._forget(self.moments.pop())
+        """Makes the restored entry the present, and discards the later ones."""
+        for _ in range(self.restored):
+            self._discard(self.entries.pop())
             self._since_saved = 0
-        self.back = self.footing = 0
+        self.back = self.restored = 0
         self._present = None
 
-    def _forget(self, moment: Moment) -> None:
-        self.nbytes -= moment.nbytes
-        self._steps -= moment.steps
+    def _discard(self, entry: HistoryEntry) -> None:
+        self.nbytes -= entry.nbytes
+        self._steps -= entry.steps
 
-    def _save(self, moment: Moment, length: float) -> None:
-        """Spreads the snapshots that fit over the whole length. Pictures get half at most."""
+    def _save(self, entry: HistoryEntry, length: float) -> None:
+        """Takes a snapshot, and sets `interval` so that those which fit span the whole buffer.
+
+        `length` is the buffer's length in steps. Pictures get at most half of the budget.
+        """
         saved, self._since_saved = self._world.snapshot(), 0
-        size, per_step = saved.nbytes, moment.nbytes / moment.steps
+        size, per_step = saved.nbytes, entry.nbytes / entry.steps
         length = min(length, self.budget / 2 / per_step)
-        room = max(self.budget - length * per_step - moment.nbytes, self.budget / 2)
-        count = room // size - 2  # The present's is one, and both ends of the length may have one.
+        room = max(self.budget - length * per_step - entry.nbytes, self.budget / 2)
+        # Leave room for the present's snapshot, and for one at each end of the buffer.
+        count = room // size - 2
         if count < 1:
             self.interval, self._reserve = math.inf, 0
             return
         objects = len(self._scene._objects) if self._scene else 0
-        affordable = max(objects // _OBJECTS_A_STEP, size // _BYTES_A_STEP, 1)
+        affordable = max(objects // _OBJECTS_PER_STEP, size // _BYTES_PER_STEP, 1)
         self.interval = max(math.ceil(length / count), affordable)
-        moment.saved, self._reserve = saved, size
-        moment.nbytes += size
+        entry.saved, self._reserve = saved, size
+        entry.nbytes += size
 
-    def _weigh(self, moment: Moment) -> int:
-        size = _MOMENT_BYTES + _LINE_BYTES * len(moment.lines)
-        size += sum(rows.nbytes for rows in moment.impacts)
-        size += sum(strokes.segments.nbytes for strokes in moment.queries)
-        before = [p.parts for p in self.moments[-1].pictures] if self.moments else []
-        for picture in moment.pictures:
+    def _size_of(self, entry: HistoryEntry) -> int:
+        size = _ENTRY_BYTES + _LINE_BYTES * len(entry.lines)
+        size += sum(rows.nbytes for rows in entry.impacts)
+        size += sum(strokes.segments.nbytes for strokes in entry.queries)
+        before = [p.parts for p in self.entries[-1].pictures] if self.entries else []
+        for picture in entry.pictures:
             size += picture.poses.nbytes + picture.standings.nbytes
             size += 0 if picture.islands is None else picture.islands.nbytes
             if not any(parts is picture.parts for parts in before):

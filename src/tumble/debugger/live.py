@@ -1,4 +1,4 @@
-"""The debugger, as a program sees it."""
+"""`Debugger`, the public interface of the browser debugger."""
 
 from __future__ import annotations
 
@@ -24,9 +24,9 @@ if TYPE_CHECKING:
 class Debugger:
     """Shows a world or a scene in a browser, at `url`, until `close` or the end of a `with`.
 
-    The program steps as before, or calls `run`. While the page has it paused, `step` does not
-    return. `history_seconds` of steps are kept for rewinding, in at most `history_mb` megabytes.
-    Anyone who can reach `host` can steer the run. It needs the extra `debugger`.
+    The program keeps stepping as before, or calls `run`. While the page has paused it, `step` does
+    not return. The last `history_seconds` are kept for rewinding, in at most `history_mb`
+    megabytes. Anyone who can reach `host` can control the run. It needs the extra `debugger`.
     """
 
     def __init__(
@@ -78,25 +78,25 @@ class Debugger:
         return self._session.is_paused
 
     def pause(self) -> None:
-        """A breakpoint: holds the run between two steps, until the page goes on with it."""
-        self._open().is_paused = True
+        """Acts as a breakpoint: holds the run between two steps until the page resumes it."""
+        self._open_session().is_paused = True
 
     def run(self, seconds: float = math.inf) -> None:
-        """Step in real time, until `seconds` more are simulated or the debugger is closed."""
-        self._open().run(_core.check_limit(seconds, "seconds"))
+        """Steps in real time, until `seconds` more are simulated or the debugger is closed."""
+        self._open_session().run(_core.check_limit(seconds, "seconds"))
 
     def line(
         self, start: ArrayLike, end: ArrayLike, color: Color = "white", duration: float = 0
     ) -> None:
-        """A debug line, shown with the next step and for `duration` seconds of simulated time."""
+        """Adds a debug line, shown with the next step and for `duration` simulated seconds."""
         line = Line(as_vector(start, "start"), as_vector(end, "end"), checked_color(color))
-        session = self._open()
+        session = self._open_session()
         session.lines.append(
             (line, session.worlds[0].time + _core.check_limit(duration, "duration"))
         )
 
     def close(self) -> None:
-        """Detach, and stop the server. A run that is rewound returns to its present."""
+        """Detaches and stops the server. A rewound run returns to its present."""
         if not self._session.is_closed:
             atexit.unregister(self.close)
             try:
@@ -115,7 +115,7 @@ class Debugger:
         place = "closed" if self._session.is_closed else f"at {self.url}"
         return f"<Debugger of {self._session.subject!r}, {place}>"
 
-    def _open(self) -> Session:
+    def _open_session(self) -> Session:
         if self._session.is_closed:
             raise TumbleError("this debugger is closed")
         return self._session

@@ -1,4 +1,4 @@
-"""The debugger's page: its panels, and the cameras of those who look at it."""
+"""Lays out the debugger's page and controls the cameras of its clients."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from tumble.debugger.panels.findings import Findings
 from tumble.debugger.panels.inspector import Inspector
 from tumble.debugger.panels.plots import Plots
 from tumble.debugger.panels.timeline import Timeline
-from tumble.debugger.panels.view_options import Sight
+from tumble.debugger.panels.view_options import ViewOptions
 from tumble.debugger.panels.widgets import Readout, note, wired
 from tumble.debugger.properties import body_of
 from tumble.debugger.server import Server, viser
@@ -25,61 +25,65 @@ from tumble.looks.framing import FIELD_OF_VIEW, framed, main_world
 from tumble.looks.strokes import lifted
 
 _PANEL_WIDTH = 350  # Pixels.
-_TEXT_TIME, _PLOT_TIME = 0.15, 0.5  # s between changes of text, and of plots, while it runs.
-_COMPLAINT_TIME = 10.0  # s
+# s between updates of the text, and of the plots, while running.
+_TEXT_TIME, _PLOT_TIME = 0.15, 0.5
+_ERROR_TIME = 10.0  # s for which an error stays on the page.
 
 
 class Page:
     def __init__(self, server: Server, session: Session) -> None:
         self._server, self._session, gui = server, session, server.gui
-        self._box: tuple[Any, Any] | None = None  # The centre and size to show, if not all.
-        self._way: dict[str, Any] = {}  # From where, if not from the usual side.
+        self._box: tuple[Any, Any] | None = None  # The centre and size to show. None shows all.
+        # Holds the `direction` argument of `viewpoint`, if it is not the default.
+        self._view_args: dict[str, Any] = {}
         self._is_empty = True
         self._panning = Panning()
-        self._text_due = self._plots_due = self._complaint_ends = 0.0
+        self._text_due = self._plots_due = self._error_ends = 0.0
         gui.main_panel.dock_right()
         gui.main_panel.set_width(_PANEL_WIDTH)
         self._timeline = Timeline(gui, session)
-        self._complaint = Readout(gui)
+        self._error = Readout(gui)
         tabs = gui.add_tab_group()
         see, inspect, doctor, profile = map(tabs.add_tab, ("See", "Inspect", "Doctor", "Profile"))
         with inspect:
             self._inspector = Inspector(gui, session, self._look_at)
         with see:
-            self._sight = Sight(server, session, self._inspector.select, self._panning.pan)
+            self._view_options = ViewOptions(
+                server, session, self._inspector.select, self._panning.pan
+            )
             wired(session, gui.add_button("Show all", color="gray"), self._show_all)
         with doctor:
-            Findings(gui, session, self._present)
+            Findings(gui, session, self._select_and_look)
         with profile:
             self._plots = Plots(server, session)
 
         @server.on_client_connect
-        async def arrived(client: viser.ClientHandle) -> None:
-            self._count()
-            session.post(lambda: self._frame([client]))
+        async def connected(client: viser.ClientHandle) -> None:
+            self._count_viewers()
+            session.post(lambda: self._frame_cameras([client]))
 
         @server.on_client_disconnect
-        async def left(_: viser.ClientHandle) -> None:
-            self._count()
+        async def disconnected(_: viser.ClientHandle) -> None:
+            self._count_viewers()
 
     def aim(self, target: ArrayLike, eye: ArrayLike | None, span: float | None) -> None:
-        """Where pages look at first: from `eye` in 3D, and at `span` of the world in 2D."""
+        """Sets the initial camera: from `eye` in 3D, or showing `span` of the world in 2D."""
         centre = lifted(target)[0]
         if eye is not None:
-            self._way = {"way": eye - centre}
-            span = math.hypot(*self._way["way"]) * 2 * math.tan(FIELD_OF_VIEW / 2)
+            self._view_args = {"direction": eye - centre}
+            span = math.hypot(*self._view_args["direction"]) * 2 * math.tan(FIELD_OF_VIEW / 2)
         if span is not None:
             self._box = (
                 centre,
-                np.full(3, span * 0.7) if self._way else np.array((1.5, 0.87, 0)) * span,
+                np.full(3, span * 0.7) if self._view_args else np.array((1.5, 0.87, 0)) * span,
             )
 
     def show(self) -> None:
         session, now = self._session, perf_counter()
         if self._is_empty and any(world._colliders for world in session.worlds):
-            self._frame(self._server.get_clients().values())
+            self._frame_cameras(self._server.get_clients().values())
         with self._server.atomic():
-            self._sight.show(self._inspector.chosen)
+            self._view_options.show(self._inspector.chosen)
             if session.is_paused or now > self._text_due:
                 self._text_due = now + _TEXT_TIME
                 self._timeline.show()
@@ -87,50 +91,52 @@ class Page:
             if now > self._plots_due:
                 self._plots_due = now + _PLOT_TIME
                 self._plots.show()
-        if now > self._complaint_ends:
-            self._complaint.content = ""
+        if now > self._error_ends:
+            self._error.content = ""
 
-    def complain(self, error: Exception) -> None:
-        is_refusal = isinstance(error, TumbleError | ValueError | TypeError)
-        text = note(str(error) if is_refusal else repr(error), color="#ff8087")
-        if not is_refusal and text != self._complaint.content:
+    def show_error(self, error: Exception) -> None:
+        """Shows an error on the page. One that is not about invalid input is also logged."""
+        is_input_error = isinstance(error, TumbleError | ValueError | TypeError)
+        text = note(str(error) if is_input_error else repr(error), color="#ff8087")
+        if not is_input_error and text != self._error.content:
             logging.getLogger("tumble").error("The debugger failed", exc_info=error)
-        self._complaint.content, self._complaint_ends = text, perf_counter() + _COMPLAINT_TIME
+        self._error.content, self._error_ends = text, perf_counter() + _ERROR_TIME
 
     def close(self) -> None:
         self._plots.close()
 
-    def _count(self) -> None:
+    def _count_viewers(self) -> None:
         self._session.count_viewers(len(self._server.get_clients()))
 
     def _show_all(self, _: object) -> None:
         self._box = None
-        self._frame(self._server.get_clients().values())
+        self._frame_cameras(self._server.get_clients().values())
 
-    def _frame(self, clients: Any) -> None:
+    def _frame_cameras(self, clients: Any) -> None:
+        """Points these clients' cameras, and the initial one, at the chosen box or the world."""
         session, server = self._session, self._server
         world = main_world(session.worlds)
         picture = session.pictures()[session.worlds.index(world)]
         centre, size = self._box or framed(world)
-        self._sight.size = max(size) / 40
+        self._view_options.size = max(size) / 40
         if self._is_empty:
             self._is_empty = not picture.parts
             light(server.scene, picture)
             if picture.dimensions == 2:
                 self._panning.add_backdrop(server.scene, picture, centre, size)
-        viewpoint(picture, centre, size, **self._way).give_to(server.initial_camera)
+        viewpoint(picture, centre, size, **self._view_args).apply_to(server.initial_camera)
         for client in clients:
             with client.atomic():
-                view = viewpoint(picture, centre, size, client.camera.aspect, **self._way)
-                view.give_to(client.camera)
+                view = viewpoint(picture, centre, size, client.camera.aspect, **self._view_args)
+                view.apply_to(client.camera)
 
-    def _present(self, things: list[Any]) -> None:
-        self._inspector.select(*things)
-        self._look_at(things[0])
+    def _select_and_look(self, items: list[Any]) -> None:
+        self._inspector.select(*items)
+        self._look_at(items[0])
 
-    def _look_at(self, thing: Any) -> None:
-        body = body_of(thing)
-        target = lifted(body.world_center_of_mass if body else thing.position)[0]
+    def _look_at(self, item: Any) -> None:
+        body = body_of(item)
+        target = lifted(body.world_center_of_mass if body else item.position)[0]
         for client in self._server.get_clients().values():
             camera = client.camera  # Its target moves with its position.
             camera.position = camera.position + target - camera.look_at

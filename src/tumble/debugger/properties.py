@@ -1,4 +1,7 @@
-"""What can be read and edited of a collider and its body, as text. And finding them by name."""
+"""Reads and edits the properties of a collider and its body as text, and finds them by name.
+
+An "item" here is a collider, or a body that has no collider.
+"""
 
 from __future__ import annotations
 
@@ -11,49 +14,48 @@ from tumble.physics.body import BodyBase
 from tumble.physics.world import AnyWorld
 from tumble.scene.finding import label
 
-# A thing is a collider, or a body that has none.
-_OF_POSE = ("position", "rotation")
+_POSE = ("position", "rotation")
 _NUMBERS = (name for name, kind in BODY_SETTINGS.items() if kind == "float")
-_OF_BODY = ("velocity", "angular_velocity", "mass", *_NUMBERS)
-_OF_MATERIAL = ("static_friction", "dynamic_friction", "bounciness")
-TEXTS = (*_OF_POSE, *_OF_BODY, *_OF_MATERIAL, "layer")
+_BODY = ("velocity", "angular_velocity", "mass", *_NUMBERS)
+_MATERIAL = ("static_friction", "dynamic_friction", "bounciness")
+TEXTS = (*_POSE, *_BODY, *_MATERIAL, "layer")
 FLAGS = ("is_kinematic", "is_trigger", "enabled")
 
 
-def body_of(thing: Any) -> Any:
-    return thing if isinstance(thing, BodyBase) else thing.rigidbody
+def body_of(item: Any) -> Any:
+    return item if isinstance(item, BodyBase) else item.rigidbody
 
 
-def things(worlds: list[AnyWorld]) -> Iterator[Any]:
+def all_items(worlds: list[AnyWorld]) -> Iterator[Any]:
     for world in worlds:
         yield from world.colliders
         yield from (body for body in world.rigidbodies if not body.colliders)
 
 
 def search(worlds: list[AnyWorld], text: str) -> list[Any]:
-    """One thing for each body or static collider whose name or path holds the text; exact first."""
+    """Returns an item per body or static collider whose name or path has the text, exact first."""
     wanted = text.strip().casefold()
     found: dict[Any, Any] = {}
-    for thing in things(worlds) if wanted else ():
-        names = {label(thing).casefold(), label(body_of(thing) or thing).casefold()}
-        names.add(thing.name.casefold())
+    for item in all_items(worlds) if wanted else ():
+        names = {label(item).casefold(), label(body_of(item) or item).casefold()}
+        names.add(item.name.casefold())
         if any(wanted in name for name in names):
-            found.setdefault(body_of(thing) or thing, (wanted not in names, thing))
-    return [thing for _, thing in sorted(found.values(), key=lambda entry: entry[0])]
+            found.setdefault(body_of(item) or item, (wanted not in names, item))
+    return [item for _, item in sorted(found.values(), key=lambda entry: entry[0])]
 
 
 def named(worlds: list[AnyWorld], name: str) -> list[Any]:
-    """What a finding of the doctor's calls `name`; or else what lies under that object."""
-    every = [(thing, label(thing), label(body_of(thing) or thing)) for thing in things(worlds)]
-    exact = [thing for thing, *names in every if name in names]
-    return exact or [thing for thing, path, _ in every if path.startswith(f"{name}/")]
+    """Returns the items that a finding calls `name`, or else those below that object."""
+    labelled = [(item, label(item), label(body_of(item) or item)) for item in all_items(worlds)]
+    exact = [item for item, *names in labelled if name in names]
+    return exact or [item for item, path, _ in labelled if path.startswith(f"{name}/")]
 
 
-def read(thing: Any) -> dict[str, str | bool]:
-    """Those of TEXTS and FLAGS that it has."""
-    values = {name: getattr(owner, name) for name, owner in _owners(thing).items()}
+def read(item: Any) -> dict[str, str | bool]:
+    """Returns the values of those properties in `TEXTS` and `FLAGS` that the item has."""
+    values = {name: getattr(owner, name) for name, owner in _owners(item).items()}
     if "layer" in values:
-        values["layer"] = thing._world.layer_names.get(values["layer"], values["layer"])
+        values["layer"] = item._world.layer_names.get(values["layer"], values["layer"])
     return {name: value if name in FLAGS else as_text(value) for name, value in values.items()}
 
 
@@ -63,43 +65,44 @@ def as_text(value: Any) -> str:
     if isinstance(value, str | int):
         return str(value)
     numbers = [value] if isinstance(value, float) else value
-    # Rounding noise beside whole metres is hard to read, but a tiny mass is meant.
+    # Vectors are rounded to hide floating-point noise. Scalars are not, as a tiny mass can be real.
     return ", ".join(f"{n if numbers is not value else round(n, 4) + 0.0:.5g}" for n in numbers)
 
 
-def write(thing: Any, changes: Mapping[str, str | bool]) -> None:
-    """All of them, or none if one is refused."""
-    world = thing._world
-    untouched = world.snapshot()
+def write(item: Any, changes: Mapping[str, str | bool]) -> None:
+    """Applies all the changes, or none if one is rejected."""
+    world = item._world
+    snapshot = world.snapshot()
     try:
-        _set(thing, changes)
+        _set(item, changes)
     except Exception:
-        world.restore(untouched)
+        world.restore(snapshot)
         raise
 
 
-def _set(thing: Any, changes: Mapping[str, str | bool]) -> None:
+def _set(item: Any, changes: Mapping[str, str | bool]) -> None:
     for name, given in changes.items():
-        owner = _owners(thing)[name]
+        owner = _owners(item)[name]
         value = given if isinstance(given, bool) else _parsed(name, given, getattr(owner, name))
-        if name in _OF_MATERIAL:
+        if name in _MATERIAL:
             settings: dict[str, Any] = dict(zip(owner._fields, owner._values(), strict=True))
             settings[name] = value
-            thing.material = PhysicsMaterial(**settings)
+            item.material = PhysicsMaterial(**settings)
         else:
             setattr(owner, name, value)
 
 
-def _owners(thing: Any) -> dict[str, Any]:
-    body = body_of(thing)
-    # A scene places its static colliders, by their objects.
-    mover = body or (thing.game_object.transform if thing.game_object else thing)
-    owners = dict.fromkeys(_OF_POSE, mover)
+def _owners(item: Any) -> dict[str, Any]:
+    """Maps each property's name to the object that holds it."""
+    body = body_of(item)
+    # In a scene, a static collider is positioned by its object's transform.
+    mover = body or (item.game_object.transform if item.game_object else item)
+    owners = dict.fromkeys(_POSE, mover)
     if body is not None:
-        owners |= dict.fromkeys((*_OF_BODY, "is_kinematic"), body)
-    if thing is not body:
-        owners |= dict.fromkeys(_OF_MATERIAL, thing.material)
-        owners |= dict.fromkeys(("layer", "is_trigger", "enabled"), thing)
+        owners |= dict.fromkeys((*_BODY, "is_kinematic"), body)
+    if item is not body:
+        owners |= dict.fromkeys(_MATERIAL, item.material)
+        owners |= dict.fromkeys(("layer", "is_trigger", "enabled"), item)
     return owners
 
 

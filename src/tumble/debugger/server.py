@@ -1,7 +1,10 @@
-"""A viser server without its unsafe defaults. Import `viser` from here, for the advice if absent.
+"""A viser server without its unsafe defaults.
 
-Left alone it listens on every interface, lets any web page connect, and opens a public tunnel for
-any client that asks. It has no settings for the latter two, which is why its version is pinned.
+By default viser listens on every interface, lets any web page connect, and opens a public tunnel
+for any client that asks. It has no settings for the last two, so this module depends on its
+internals and its version is pinned.
+
+Import `viser` from here, so that the error says what to install if it is missing.
 """
 
 from __future__ import annotations
@@ -29,9 +32,9 @@ except ImportError as error:
 __all__ = ["Server", "viser"]
 
 LOOPBACK = "127.0.0.1"
-USUAL_PORT = 8642
-# The page is one file with inline scripts. It may reach this server and nothing else, also when a
-# link asks it to, as `?websocket=` does; and no other page may frame it.
+DEFAULT_PORT = 8642
+# The page is one file with inline scripts. It may connect only to this server, even if its URL asks
+# for another through `?websocket=`. No other page may frame it.
 _POLICY = (
     "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -40,7 +43,10 @@ _starting = threading.Lock()
 
 
 class Server(viser.ViserServer):
-    """With no port it takes the usual one, so that an open page finds the next run; or any free."""
+    """Serves on `port`. With none it tries `DEFAULT_PORT` first, and then any free port.
+
+    A fixed default lets a page that is still open reconnect to the next run.
+    """
 
     def __init__(self, host: str = LOOPBACK, port: int | None = None) -> None:
         listener = _listen(host, port)
@@ -53,7 +59,7 @@ class Server(viser.ViserServer):
             # A page that has stopped answering must not hold up the program's end.
             return serve(handler, sock=listener, close_timeout=0.5, **options)
 
-        with _starting, contextlib.redirect_stdout(io.StringIO()):  # It prints a banner.
+        with _starting, contextlib.redirect_stdout(io.StringIO()):  # viser prints a banner.
             websockets.asyncio.server.serve = guarded_serve  # type: ignore[assignment, misc]
             try:
                 super().__init__(host, listener.getsockname()[1], "Tumble", verbose=False)
@@ -74,7 +80,7 @@ class Server(viser.ViserServer):
         return f"http://{f'[{host}]' if ':' in host else host}:{self.get_port()}"
 
     def request_share_url(self, verbose: bool = True) -> None:
-        """Never: a tunnel would let anyone steer the program."""
+        """Does nothing, because a public tunnel would let anyone control the program."""
 
     def stop(self) -> None:
         with contextlib.redirect_stdout(io.StringIO()):
@@ -82,7 +88,7 @@ class Server(viser.ViserServer):
 
 
 def _listen(host: str, port: int | None) -> socket.socket:
-    """viser would try a thousand ports in turn, and then hang."""
+    """Opens the socket, because viser would try a thousand ports in turn and then hang."""
     if not isinstance(host, str):
         raise TypeError(f"host must be a str such as {LOOPBACK!r}, got {host!r}")
     if not host:
@@ -90,7 +96,7 @@ def _listen(host: str, port: int | None) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     if port is None:
         with contextlib.suppress(OSError):
-            return socket.create_server((host, USUAL_PORT), family=family)
+            return socket.create_server((host, DEFAULT_PORT), family=family)
     port = 0 if port is None else _core.check_whole(port, "port", 0, 65535)
     try:
         return socket.create_server((host, port), family=family)
@@ -99,6 +105,8 @@ def _listen(host: str, port: int | None) -> socket.socket:
 
 
 def _guarded(respond: Callable[[Any, Any], Any], host: str) -> Callable[[Any, Any], Any]:
+    """Wraps viser's request handler to reject foreign hosts and origins, and to add `_POLICY`."""
+
     def process(connection: Any, request: Any) -> Any:
         hosts, origins = (request.headers.get_all(name) for name in ("Host", "Origin"))
         is_ours = len(hosts) == 1 and _is_own_name(hosts[0], host)
@@ -113,7 +121,11 @@ def _guarded(respond: Callable[[Any, Any], Any], host: str) -> Callable[[Any, An
 
 
 def _is_own_name(asked: str, host: str) -> bool:
-    """Any site can point a name of its own at this machine, and so pass for the same origin."""
+    """Whether a Host header is localhost, `host` or an IP address.
+
+    This stops DNS rebinding, in which a site points its own name at this machine to pass as the
+    same origin.
+    """
     try:
         name = urlsplit(f"//{asked}").hostname or ""
         if name not in ("localhost", host.lower()):

@@ -1,8 +1,8 @@
-"""Pausing, pacing and rewinding a run. It knows nothing of pages.
+"""Pauses, paces and rewinds a run, independently of the page that shows it.
 
 Invariant: only the thread that holds `_lock` touches the worlds, and only between steps. That is
-the program's own thread at the end of a step, or a stand-in while the program takes none. All
-others `post` what they want done.
+the program's own thread at the end of a step, or the idle thread while the program takes no steps.
+All other threads `post` commands.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tumble import _core
-from tumble.debugger.history import History, Moment
+from tumble.debugger.history import History, HistoryEntry
 from tumble.debugger.queries import QueryLog
 from tumble.looks.grip import Grip, can_be_pulled
 from tumble.looks.picture import Photographer, Picture
@@ -29,16 +29,19 @@ from tumble.physics.world import AnyWorld
 from tumble.scene import Scene
 from tumble.scene.drawing import Line
 
-GRACE = 3.0  # s after the last page has gone until a pause ends, so that one can be reloaded.
+GRACE = 3.0  # s. A pause ends this long after the last viewer leaves, which allows for a reload.
 _FRAME = 1 / 30  # s
-_THRIFT = 40  # A running program waits this many times as long as a frame took, before the next.
-_COLLIDERS_A_STEP = 1000  # Pictured at full speed. A larger world is pictured every few steps.
-_IDLE = 0.25  # s without a step, after which the stand-in serves the page.
+# While running, the interval between redraws is this many times the cost of one.
+_REDRAW_COST_RATIO = 40
+# At full speed, the history records about this many colliders per step, so a larger world is
+# recorded only every few steps.
+_COLLIDERS_PER_STEP = 1000
+_IDLE_TIME = 0.25  # s without a step, after which the idle thread serves the page.
 
 
 class Display(Protocol):
     def show(self) -> None: ...
-    def complain(self, error: Exception) -> None: ...
+    def show_error(self, error: Exception) -> None: ...
 
 
 class Session(Observer):
@@ -51,8 +54,8 @@ class Session(Observer):
         self.lines: list[tuple[Line, float]] = []  # Each with the time until which it lasts.
         self.wants_islands = False
         self.is_paused = self.is_closed = self.is_idle = False
-        self.is_driven = False  # By `run`, so there is no program to keep waiting.
-        self.speed = math.inf  # The most simulated seconds in a real one.
+        self.is_driven = False  # `run` is stepping, so no program is kept waiting by a pause.
+        self.speed = math.inf  # The limit on simulated seconds per real second.
         self.viewers = 0
         self.steps = 0
         self._display: Display | None = None
@@ -61,11 +64,12 @@ class Session(Observer):
         self._lock, self._wake = threading.RLock(), threading.Event()
         self._depth = 0  # Steps and frames that have begun and not ended.
         self._steps_granted = 0
-        self._unrecorded = 0  # Steps since the history's last moment.
-        self._impacts: list[list[Points]] = []  # In those steps, by world.
-        self._latecomers: list[Observer] = []
-        self._held: tuple[Any, Any] | None = None  # A body, and the point in its frame.
-        self._deserted_at = math.inf
+        self._unrecorded = 0  # Steps since the history's last entry.
+        self._impacts: list[list[Points]] = []  # The impacts in those steps, by world.
+        self._late_observers: list[Observer] = []
+        # The dragged body, and the grab point in its frame.
+        self._held: tuple[Any, Any] | None = None
+        self._unviewed_at = math.inf
         self._last_seen = self._next_frame = self._due = self._began_at = 0.0
 
     def start(self, display: Display) -> None:
@@ -74,25 +78,26 @@ class Session(Observer):
             self._record()
             self.subject._observers.add(self)
         self._last_seen = perf_counter()
-        self._stand_in = threading.Thread(
+        self._idle_thread = threading.Thread(
             target=self._serve_idle, name="tumble-debugger", daemon=True
         )
-        self._stand_in.start()
+        self._idle_thread.start()
 
     def close(self) -> None:
         self.is_closed = True
         self._wake.set()
-        self._stand_in.join()
-        # In the order that a step takes them: a world's own step holds its lock, a scene's none.
+        self._idle_thread.join()
+        # Take the locks in the same order as a step. A world's step already holds the world lock
+        # when it takes `_lock`, while a scene's step holds none.
         with self._lock if self.scene else self.worlds[0]._lock.mutex, self._lock:
             self.subject._observers.remove(self)
             self.viewers = 0
-            self._let_go()
+            self._restore_run()
             self.queries.listen([])
             self.history.clear()
 
     def post(self, command: Callable[[], object]) -> None:
-        """From any thread. Commands run in order, between two steps."""
+        """Queues a command from any thread. Commands run in order, between two steps."""
         self._commands.append(command)
         self._wake.set()
 
@@ -110,9 +115,9 @@ class Session(Observer):
                     world.step()
                     continue
                 self.scene.run_frame(world.fixed_delta_time)
-                # Frames are paced and not steps, so that the scene's own time scale holds.
+                # Pace frames rather than steps, so that the scene's time scale still applies.
                 with self._lock:
-                    self._attend(world.fixed_delta_time)
+                    self._serve(world.fixed_delta_time)
         finally:
             self.is_driven, self.speed = False, math.inf
 
@@ -127,7 +132,7 @@ class Session(Observer):
         self.is_paused = False
 
     def step(self) -> None:
-        """In the past it moves along what was recorded."""
+        """Advances by one step. While rewound, it moves to the next recorded entry instead."""
         if self.history.back:
             self.history.look_back(self.history.back - 1)
         elif self.is_paused:
@@ -135,16 +140,16 @@ class Session(Observer):
         else:
             self.pause()
 
-    def look_back(self, moments: int) -> None:
+    def look_back(self, back: int) -> None:
         self.pause()
-        self.history.look_back(moments)
+        self.history.look_back(back)
 
     def grab(self, body: Any, point: ArrayLike) -> None:
         if can_be_pulled(body):
             self._held = body, body.inverse_transform_point(point)
 
     def drag(self, point: ArrayLike) -> None:
-        """Pulls on a spring; in a pause, where no force acts, it carries the body there."""
+        """Pulls the body with a mouse joint. While paused no force acts, so it teleports it."""
         if self._held is None or self._held[0].is_removed:
             return
         self.history.commit()
@@ -161,12 +166,12 @@ class Session(Observer):
         self.grip.drop()
 
     def count_viewers(self, count: int) -> None:
-        """From the server's thread."""
+        """Sets the number of connected clients. The server's thread calls this."""
         if self.viewers and not count:
             self.post(self.release)
-            self._deserted_at = perf_counter()
+            self._unviewed_at = perf_counter()
         elif count:
-            self._deserted_at = math.inf
+            self._unviewed_at = math.inf
         self.viewers = count
 
     # What the display reads.
@@ -176,7 +181,7 @@ class Session(Observer):
         return bool(self._commands)
 
     def pictures(self) -> list[Picture]:
-        """Of the worlds as they stand."""
+        """Returns a picture of each world in its current state."""
         self._photographers += map(Photographer, self.worlds[len(self._photographers) :])
         return [each.take(islands=self.wants_islands) for each in self._photographers]
 
@@ -212,12 +217,12 @@ class Session(Observer):
     def after_step(self, subject: Any) -> None:
         with self._lock:
             try:
-                while self._latecomers:
-                    self._latecomers.pop().after_step(subject)
+                while self._late_observers:
+                    self._late_observers.pop().after_step(subject)
                 self.steps += 1
-                self._note_step()
+                self._record_step()
                 is_paced_by_frame = self.is_driven and self.scene is not None
-                self._attend(0 if is_paced_by_frame else self.worlds[0].time - self._began_at)
+                self._serve(0 if is_paced_by_frame else self.worlds[0].time - self._began_at)
                 if self.lines:
                     now = self.worlds[0].time
                     self.lines = [entry for entry in self.lines if entry[1] > now]
@@ -225,97 +230,102 @@ class Session(Observer):
                 self.after_frame(subject)
 
     def _pause_before_step(self) -> None:
-        """The step has already counted its observers, so it tells none that the page adds now."""
+        """Pauses, then notifies any observers that the page added during the pause.
+
+        The step has already read its list of observers, so it would not call them itself.
+        """
         observers = self.subject._observers
         counted = observers.members
-        self._attend(0)
-        self._latecomers = [member for member in observers.members if member not in counted]
-        for member in self._latecomers:
+        self._serve(0)
+        self._late_observers = [member for member in observers.members if member not in counted]
+        for member in self._late_observers:
             member.before_step(self.subject)
 
     def _was_built_since(self) -> bool:
-        """If so, going back to when the debugger was attached would unbuild it."""
-        then = [p.parts for moment in self.history.moments for p in moment.pictures]
+        """Whether colliders changed since attaching. Rewinding that far would undo the setup."""
+        then = [p.parts for entry in self.history.entries for p in entry.pictures]
         return then != [picture.parts for picture in self.pictures()]
 
-    def _note_step(self) -> None:
+    def _record_step(self) -> None:
         self._unrecorded += 1
         self._impacts += ([] for _ in self.worlds[len(self._impacts) :])
-        colliders = 0
         for world, found in zip(self.worlds, self._impacts, strict=True):
             found.append(_core.inspect_impacts(world))
-            colliders += len(world._colliders)
+        colliders = sum(len(world._colliders) for world in self.worlds)
         has_time = self.is_paused or self.speed < math.inf
-        if has_time or self._unrecorded >= colliders // _COLLIDERS_A_STEP:
+        if has_time or self._unrecorded >= colliders // _COLLIDERS_PER_STEP:
             self._record()
 
     def _record(self, may_save: bool = True) -> None:
         impacts = [np.concatenate(found) for found in self._impacts]
         steps, self._unrecorded, self._impacts = max(self._unrecorded, 1), 0, []
-        moment = Moment(self.pictures(), impacts, self.queries.take(), self.current_lines(), steps)
-        # A snapshot would bring the mouse's spring back, with no hand to let go of it.
-        self.history.add(moment, may_save and self.grip.picked is None)
+        entry = HistoryEntry(
+            self.pictures(), impacts, self.queries.take(), self.current_lines(), steps
+        )
+        # Take no snapshot during a drag: it would restore a mouse joint that nothing releases.
+        self.history.add(entry, may_save and self.grip.picked is None)
 
-    def _attend(self, simulated: float) -> None:
-        """Serves the page, for as long as the pause or the slow motion lasts."""
+    def _serve(self, simulated: float) -> None:
+        """Runs commands and redraws, for as long as the pause or the slow motion lasts."""
         now = perf_counter()
         wait = simulated / (max(self.speed, 1) if self.is_paused else self.speed)
-        if wait:  # The time that the step took counts, but time lost long ago is not made up.
+        if wait:  # The step's own duration counts, but a long delay is not caught up.
             self._due = max(self._due + wait, now - _FRAME)
         while True:
             self._wake.clear()
-            has_events = self._obey()
+            ran_commands = self._run_commands()
             now = perf_counter()
-            self._let_go_if_deserted()
+            self._restore_run_if_unviewed()
             is_held = self.is_paused and not self._steps_granted
             is_early = now < self._due and self.speed < math.inf
-            if self.viewers and (now >= self._next_frame or (is_held and has_events)):
-                self._show(_THRIFT if not (is_held or is_early) else 1)
+            if self.viewers and (now >= self._next_frame or (is_held and ran_commands)):
+                self._show(_REDRAW_COST_RATIO if not (is_held or is_early) else 1)
             if not (is_held or is_early):
                 return
             self._wake.wait(_FRAME * 3 if is_held else min(self._due - perf_counter(), _FRAME))
 
-    def _obey(self) -> bool:
-        has_events = bool(self._commands)
-        if has_events and self._unrecorded:  # To look back, the newest moment must be the present.
-            self._record(may_save=False)  # The next step's forces may have been added.
+    def _run_commands(self) -> bool:
+        """Runs the queued commands. Returns whether there were any."""
+        ran_commands = bool(self._commands)
+        if ran_commands and self._unrecorded:  # Rewinding needs an entry for the present.
+            self._record(may_save=False)  # The next step's forces may already be added.
         while self._commands:
             self._guarded(self._commands.popleft())
-        return has_events
+        return ran_commands
 
-    def _show(self, thrift: float) -> None:
+    def _show(self, cost_ratio: float) -> None:
         assert self._display is not None
         start = perf_counter()
         self._guarded(self._display.show)
-        self._next_frame = start + min(max(thrift * (perf_counter() - start), _FRAME), 1)
+        self._next_frame = start + min(max(cost_ratio * (perf_counter() - start), _FRAME), 1)
 
     def _guarded(self, work: Callable[[], object]) -> None:
-        """What goes wrong in the debugger is the page's to tell, and never stops the program."""
+        """Runs debugger code. Its errors are shown on the page, and never stop the program."""
         assert self._display is not None
         self.queries.is_muted = True
         try:
             work()
         except Exception as error:
-            self._display.complain(error)
+            self._display.show_error(error)
         finally:
             self.queries.is_muted = False
 
-    def _let_go_if_deserted(self) -> None:
-        if self.is_closed or (perf_counter() > self._deserted_at + GRACE and not self.is_driven):
-            self._let_go()
+    def _restore_run_if_unviewed(self) -> None:
+        if self.is_closed or (perf_counter() > self._unviewed_at + GRACE and not self.is_driven):
+            self._restore_run()
 
-    def _let_go(self) -> None:
-        """Leaves the run as it would have been, had nobody been looking."""
+    def _restore_run(self) -> None:
+        """Returns the run to the present and to full speed, as if no debugger were attached."""
         self.release()
         self.history.look_back(0)
-        self.is_paused, self.speed, self._deserted_at = False, math.inf, math.inf
+        self.is_paused, self.speed, self._unviewed_at = False, math.inf, math.inf
 
-    # The stand-in's thread.
+    # The idle thread.
 
     def _serve_idle(self) -> None:
         while not self.is_closed:
             sleep(0.05)
-            if self._depth or perf_counter() - self._last_seen < _IDLE:
+            if self._depth or perf_counter() - self._last_seen < _IDLE_TIME:
                 continue
             with contextlib.ExitStack() as held:
                 for lock in (self._lock, *(world._lock.mutex for world in self.worlds)):
@@ -323,13 +333,13 @@ class Session(Observer):
                         break
                     held.callback(lock.release)
                 else:
-                    self._stand_in_once()
+                    self._serve_idle_once()
 
-    def _stand_in_once(self) -> None:
+    def _serve_idle_once(self) -> None:
         if self._depth:
             return
         self.is_idle = True
-        has_events = self._obey()
-        self._let_go_if_deserted()
-        if self.viewers and (has_events or perf_counter() >= self._next_frame):
-            self._show(_THRIFT)
+        ran_commands = self._run_commands()
+        self._restore_run_if_unviewed()
+        if self.viewers and (ran_commands or perf_counter() >= self._next_frame):
+            self._show(_REDRAW_COST_RATIO)

@@ -1,4 +1,4 @@
-"""The light and the camera. viser's camera has perspective, so 2D is seen through a long lens."""
+"""Lighting and cameras. viser has only a perspective camera, so 2D uses a narrow field of view."""
 
 from __future__ import annotations
 
@@ -14,10 +14,10 @@ from tumble.looks.framing import FIELD_OF_VIEW
 from tumble.looks.picture import Picture
 from tumble.physics.arrays import Floats
 
-_LONG_LENS = math.radians(4)
-_SKY = (17, 21, 31), (62, 74, 102)  # At the top of the page, and at its bottom.
-_PAPER = 40, 45, 58  # Behind a 2D world.
-_USUAL_WAY = np.array((0.39, 0.41, 0.83))  # From the target to the eye.
+_FOV_2D = math.radians(4)
+_SKY = (17, 21, 31), (62, 74, 102)  # The colours at the top and the bottom.
+_BACKDROP_COLOR = 40, 45, 58  # The background of a 2D world.
+_DEFAULT_DIRECTION = np.array((0.39, 0.41, 0.83))  # From the target to the eye.
 
 
 class Viewpoint(NamedTuple):
@@ -26,8 +26,8 @@ class Viewpoint(NamedTuple):
     up: tuple[float, float, float]
     field_of_view: float  # rad
 
-    def give_to(self, camera: Any) -> None:
-        """To a client's camera, or to a server's `initial_camera`."""
+    def apply_to(self, camera: Any) -> None:
+        """Sets a client's camera, or a server's `initial_camera`, to this viewpoint."""
         distance = math.dist(self.eye, self.target)
         camera.fov, camera.near, camera.far = self.field_of_view, distance / 100, distance * 200
         if isinstance(camera, viser.CameraHandle):
@@ -42,37 +42,40 @@ def viewpoint(
     centre: ArrayLike,
     size: ArrayLike,
     aspect: float = 1.3,
-    way: ArrayLike = _USUAL_WAY,
+    direction: ArrayLike = _DEFAULT_DIRECTION,
 ) -> Viewpoint:
-    """One that takes in a box, such as `framed` gives. `aspect` is width over height."""
+    """Returns a viewpoint that shows a box, as from `framed`. `aspect` is width over height."""
     target, extent = np.asarray(centre, float), np.asarray(size, float)
     up = -1.0 if picture.is_y_down else 1.0
     if picture.dimensions == 2:
-        span, lens, way = 1.15 * max(extent[1], extent[0] / aspect), _LONG_LENS, (0, 0, up)
+        span, fov, direction = 1.15 * max(extent[1], extent[0] / aspect), _FOV_2D, (0, 0, up)
     else:
-        span, lens = 0.95 * math.hypot(*extent) * max(1, 1 / aspect), FIELD_OF_VIEW
-    offset = np.asarray(way) / np.linalg.norm(way) * span / (2 * math.tan(lens / 2))
-    return Viewpoint(target + offset, target, (0, up, 0), lens)
+        span, fov = 0.95 * math.hypot(*extent) * max(1, 1 / aspect), FIELD_OF_VIEW
+    offset = np.asarray(direction) / np.linalg.norm(direction) * span / (2 * math.tan(fov / 2))
+    return Viewpoint(target + offset, target, (0, up, 0), fov)
 
 
 def light(scene: viser.SceneApi, picture: Picture) -> None:
-    """Shaded in 3D, flat in 2D. No shadows: viser's reach only 20 m from the eye."""
-    is_flat = picture.dimensions == 2
+    """Sets up shaded lighting in 3D and flat lighting in 2D.
+
+    Shadows are off, because viser's end 20 m from the camera.
+    """
+    is_2d = picture.dimensions == 2
     scene.set_up_direction("-y" if picture.is_y_down else "+y")
     scene.configure_environment_map(None)
     scene.configure_default_lights(False, False)
-    if not is_flat:
+    if not is_2d:
         sky = np.linspace(*_SKY, 128)[:, None].repeat(2, axis=1)
         scene.set_background_image(sky.round().astype(np.uint8), "png")
-    scene.add_light_ambient("/light/all", intensity=math.pi if is_flat else 1.1)
+    scene.add_light_ambient("/light/all", intensity=math.pi if is_2d else 1.1)
     for name, place, intensity in (("sun", (4, 10, 6), 2.2), ("fill", (-8, 3, -3), 0.7)):
         scene.add_light_directional(
-            f"/light/{name}", intensity=intensity, position=place, visible=not is_flat
+            f"/light/{name}", intensity=intensity, position=place, visible=not is_2d
         )
 
 
 class Panning:
-    """In 2D a drag pans. One that no node took would orbit, and tilt the plane."""
+    """Pans the camera on a drag in 2D. An unhandled drag would orbit it and tilt the plane."""
 
     def __init__(self) -> None:
         self._starts: dict[int, tuple[Floats, Floats]] = {}  # The pointer and the eye, by client.
@@ -80,11 +83,11 @@ class Panning:
     def add_backdrop(
         self, scene: viser.SceneApi, picture: Picture, centre: Floats, size: Floats
     ) -> None:
-        """It takes the drags that begin on no collider."""
+        """Adds a background mesh that catches the drags which begin on empty space."""
         corners = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]) * 1000 * max(size)
         scene.add_mesh_simple(
             *("/backdrop", corners, np.array([(0, 1, 2), (0, 2, 3)])),
-            color=_PAPER,
+            color=_BACKDROP_COLOR,
             side="double",
             position=(centre[0], centre[1], depth(picture, -50)),
         ).on_drag(self.pan)

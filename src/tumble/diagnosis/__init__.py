@@ -1,4 +1,4 @@
-"""The doctor: one small rule for each classic mistake."""
+"""The doctor, which checks a scene or a world with one small rule for each common mistake."""
 
 from __future__ import annotations
 
@@ -15,13 +15,13 @@ _WORLD_RULES = (
     physical.mass_ratio,
     physical.layers_never_collide,
     physical.starts_overlapping,
-    callbacks.deaf_handlers,
+    callbacks.unreachable_handlers,
 )
-_SCENE_RULES = callbacks.deaf_scripts, objects.non_uniform_scale, objects.missing_asset
+_SCENE_RULES = callbacks.unreachable_scripts, objects.non_uniform_scale, objects.missing_asset
 
 
 def doctor(subject: Scene | AnyWorld) -> list[Finding]:
-    """The mistakes in a scene or world as it stands, and those that a scene has shown by running.
+    """Returns the mistakes in a scene or world as it is now, and those seen while a scene ran.
 
     Nothing is stepped or changed.
     """

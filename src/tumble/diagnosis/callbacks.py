@@ -1,4 +1,4 @@
-"""Collision and trigger callbacks that nothing in the world can cause."""
+"""Finds collision and trigger callbacks that can never be called."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from tumble.scene.scripts.event_dispatch import EventDispatcher, reporting_colli
 
 
 class _Kind(NamedTuple):
-    """All that decides whether two colliders of different bodies can meet."""
+    """The properties that decide whether two colliders on different bodies can interact."""
 
     layer: int
     is_trigger: bool
@@ -33,8 +33,8 @@ class _Fault(NamedTuple):
     fix: str
 
 
-class _Census:
-    """The kinds of collider in a world. Inactive ones count: they may be spawned or switched on."""
+class _ColliderIndex:
+    """Groups a world's colliders by kind. Inactive ones count, as they may be activated later."""
 
     def __init__(self, world: AnyWorld) -> None:
         self._world = world
@@ -43,6 +43,7 @@ class _Census:
             self._kinds.setdefault(_Kind.of(collider), set()).add(collider.rigidbody or collider)
 
     def fault(self, collider: Any, is_trigger_event: bool) -> _Fault | None:
+        """Returns why the collider can never get this kind of event, or None if it can."""
         own, alone = _Kind.of(collider), {collider.rigidbody or collider}
         others = [kind for kind, owners in self._kinds.items() if owners != alone]
         if is_trigger_event:
@@ -70,8 +71,8 @@ class _Census:
         return None
 
 
-def deaf_handlers(world: AnyWorld) -> Iterator[Finding]:
-    census = {world: _Census(world)}
+def unreachable_handlers(world: AnyWorld) -> Iterator[Finding]:
+    indexes = {world: _ColliderIndex(world)}
     for part in (*world.rigidbodies, *world.colliders):
         names = [
             EVENTS[number]
@@ -79,33 +80,36 @@ def deaf_handlers(world: AnyWorld) -> Iterator[Finding]:
             if not all(isinstance(handler, EventDispatcher) for handler in handlers)
         ]
         colliders = getattr(part, "colliders", (part,))
-        faults = [_first_fault(census, colliders, name) for name in names]
+        faults = [_first_fault(indexes, colliders, name) for name in names]
         yield from _finding(label(part), names, faults, "")
 
 
-def deaf_scripts(scene: Scene) -> Iterator[Finding]:
-    census = {world: _Census(world) for world in scene._worlds}
+def unreachable_scripts(scene: Scene) -> Iterator[Finding]:
+    indexes = {world: _ColliderIndex(world) for world in scene._worlds}
     for script in scene._loop.scripts:
         owner, behaviour = script.game_object, script.behaviour
         names = [name for name in EVENTS if hasattr(behaviour, name)]
-        faults = [_script_fault(census, owner, name) for name in names]
+        faults = [_script_fault(indexes, owner, name) for name in names]
         yield from _finding(owner.path, names, faults, f"{type(behaviour).__name__}.")
 
 
-def _script_fault(census: dict[AnyWorld, _Census], owner: GameObject, name: str) -> _Fault | None:
+def _script_fault(
+    indexes: dict[AnyWorld, _ColliderIndex], owner: GameObject, name: str
+) -> _Fault | None:
     body, colliders = owner.transform._body(), reporting_colliders(owner)
     if owner.rigidbody is not None:
         colliders = owner.rigidbody.colliders
     elif body is not None and "collision" in name:
         cause = f"its collisions go to {label(body)}, which has the rigidbody"
         return _Fault("no-rigidbody", cause, f"Put the script on {label(body)}.")
-    return _first_fault(census, colliders, name)
+    return _first_fault(indexes, colliders, name)
 
 
 def _first_fault(
-    census: dict[AnyWorld, _Census], colliders: Iterable[Any], name: str
+    indexes: dict[AnyWorld, _ColliderIndex], colliders: Iterable[Any], name: str
 ) -> _Fault | None:
-    faults = [census[c._world].fault(c, "trigger" in name) for c in colliders]
+    """Returns a fault only if none of the colliders can get the event."""
+    faults = [indexes[c._world].fault(c, "trigger" in name) for c in colliders]
     if not faults:
         return _Fault("no-rigidbody", "it has no collider", "Give it a collider.")
     return faults[0] if all(faults) else None
@@ -114,7 +118,7 @@ def _first_fault(
 def _finding(
     subject: str, names: list[str], faults: list[_Fault | None], prefix: str
 ) -> Iterator[Finding]:
-    """A listener that is ready for both kinds of event is in order if it can get either."""
+    """Yields a finding only if none of a listener's callbacks can ever be called."""
     if faults and all(faults) and (fault := faults[0]):
         message = f"{prefix}{names[0]} can never be called on {subject}: {fault.cause}."
         yield Finding(fault.code, subject, message, fault.fix)

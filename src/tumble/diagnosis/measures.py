@@ -1,4 +1,4 @@
-"""Sizes and neighbours of colliders, in either dimension."""
+"""Measures colliders and finds their neighbours, in 2D or 3D."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ def solids(world: AnyWorld) -> list[Any]:
 
 
 def thickness(collider: Any) -> float:
-    """Its least width along its own axes, in its world's units."""
+    """Returns a collider's smallest width along its local axes, in its world's units."""
     shape = collider.shape
     if hasattr(shape, "radius"):
         return float(min(2 * shape.radius, getattr(shape, "height", np.inf)))
@@ -27,14 +27,14 @@ def thickness(collider: Any) -> float:
     return np.inf if points is None else float(np.ptp(points, axis=0).min())
 
 
-def neighbours(world: AnyWorld, collider: Any, reach: float) -> Iterator[tuple[Any, Any]]:
-    """The solids within reach that it can collide with, each with their closest points."""
+def neighbours(world: AnyWorld, collider: Any, margin: float) -> Iterator[tuple[Any, Any]]:
+    """Yields the solid colliders within `margin` that it can hit, with their closest points."""
     bounds = collider.bounds
-    around = (Box if world._dimensions == 3 else Rectangle)(np.add(bounds.size, 2 * reach + 1e-3))
-    for other in world.overlap(around, bounds.center, layer_mask=2**32 - 1):
+    box = (Box if world._dimensions == 3 else Rectangle)(np.add(bounds.size, 2 * margin + 1e-3))
+    for other in world.overlap(box, bounds.center, layer_mask=2**32 - 1):
         if obstacle(world, collider, other) is None:
             nearest = world.closest_points(collider, other)
-            if nearest.distance <= reach:
+            if nearest.distance <= margin:
                 yield other, nearest
 
 

@@ -1,4 +1,4 @@
-"""Mistakes in a scene's objects."""
+"""Finds mistakes in a scene's objects: non-uniform scales and missing assets."""
 
 from __future__ import annotations
 
@@ -9,21 +9,21 @@ from tumble.scene import GameObject, Scene
 from tumble.scene.finding import Finding
 from tumble.scene.mounts import Mount, live_mounts
 
-UNEVEN = 0.01  # Of the largest scale.
+SCALE_TOLERANCE = 0.01  # A fraction of the largest scale.
 
 
 def non_uniform_scale(scene: Scene) -> Iterator[Finding]:
-    for thing in scene.objects:
-        faults = [_uneven_parent(thing), *map(_misshapen, live_mounts(thing))]
+    for owner in scene.objects:
+        faults = [_parent_scale_fault(owner), *map(_shape_scale_fault, live_mounts(owner))]
         for fault in filter(None, faults):
-            yield Finding("non-uniform-scale", thing.path, f"{thing.path} {fault[0]}.", fault[1])
+            yield Finding("non-uniform-scale", owner.path, f"{owner.path} {fault[0]}.", fault[1])
 
 
-def _uneven_parent(thing: GameObject) -> tuple[str, str] | None:
-    body, parent = thing.rigidbody, thing.transform.parent
+def _parent_scale_fault(owner: GameObject) -> tuple[str, str] | None:
+    body, parent = owner.rigidbody, owner.transform.parent
     if body is None or parent is None or body.is_kinematic:
         return None
-    if not _is_uneven(parent.lossy_scale[: body._world._dimensions]):
+    if not _is_non_uniform(parent.lossy_scale[: body._world._dimensions]):
         return None
     return (
         f"is a dynamic body below a scale of {parent.lossy_scale:.3g}, so the shape that its "
@@ -32,23 +32,24 @@ def _uneven_parent(thing: GameObject) -> tuple[str, str] | None:
     )
 
 
-def _misshapen(item: Mount) -> tuple[str, str] | None:
-    shape, (x, y, z), shear = item.shape, item.placed.scale, item.placed.shear
+def _shape_scale_fault(mount: Mount) -> tuple[str, str] | None:
+    """Returns the problem and its fix, if a collider's shape cannot follow its transform."""
+    shape, (x, y, z), shear = mount.shape, mount.placed.scale, mount.placed.shear
     kind = type(shape).__name__
     if hasattr(shape, "radius"):
-        is_flat = shape._dimensions == 2
+        is_2d = shape._dimensions == 2
         is_ball = isinstance(shape, Sphere | Circle)
-        across = ((x, y) if is_ball else (x,)) + (() if is_flat else (z,))
-        if _is_uneven(across):
+        radial_scales = ((x, y) if is_ball else (x,)) + (() if is_2d else (z,))
+        if _is_non_uniform(radial_scales):
             return (
-                f"scales its {kind} by {item.placed.scale[: shape._dimensions]}, but it stays "
+                f"scales its {kind} by {mount.placed.scale[: shape._dimensions]}, but it stays "
                 "round and takes the largest",
-                f"Scale it evenly, or use a {'Polygon' if is_flat else 'ConvexHull'}.",
+                f"Scale it evenly, or use a {'Polygon' if is_2d else 'ConvexHull'}.",
             )
     elif not hasattr(shape, "size"):
         return None
     skew = max(abs(shear[i]) for i in (1, 2, 3, 5, 6, 7)) if shear else 0
-    if skew > UNEVEN * max(abs(x), abs(y), abs(z)):
+    if skew > SCALE_TOLERANCE * max(abs(x), abs(y), abs(z)):
         return (
             f"is turned below an uneven scale, which would skew its {kind}; that cannot be skewed",
             "Put the scale on the objects that hold the colliders, not on their parents.",
@@ -56,18 +57,18 @@ def _misshapen(item: Mount) -> tuple[str, str] | None:
     return None
 
 
-def _is_uneven(scales: Iterable[float]) -> bool:
+def _is_non_uniform(scales: Iterable[float]) -> bool:
     sizes = [abs(scale) for scale in scales]
-    return max(sizes) - min(sizes) > UNEVEN * max(sizes)
+    return max(sizes) - min(sizes) > SCALE_TOLERANCE * max(sizes)
 
 
 def missing_asset(scene: Scene) -> Iterator[Finding]:
     fix = "Put the file there, or correct its path."
-    for thing in scene.objects:
-        for kind, file in (("model", thing.model), ("sprite", thing.sprite)):
+    for owner in scene.objects:
+        for kind, file in (("model", owner.model), ("sprite", owner.sprite)):
             if file is not None and not file.is_file():
-                message = f"The {kind} of {thing.path} is missing: there is no {file.absolute()}."
-                yield Finding("missing-asset", thing.path, message, fix)
+                message = f"The {kind} of {owner.path} is missing: there is no {file.absolute()}."
+                yield Finding("missing-asset", owner.path, message, fix)
     for warning in scene.warnings:
-        if " is missing" in warning:  # As every file reader words it.
+        if " is missing" in warning:  # Every file reader uses these words.
             yield Finding("missing-asset", warning.partition(": ")[0], f"{warning}.", fix)

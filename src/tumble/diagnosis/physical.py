@@ -1,4 +1,4 @@
-"""Mistakes in a world's bodies and colliders."""
+"""Finds mistakes in a world's bodies and colliders."""
 
 from __future__ import annotations
 
@@ -12,9 +12,11 @@ from tumble.physics.filter_explanation import is_dynamic, length
 from tumble.physics.world import AnyWorld
 from tumble.scene.finding import Finding, label
 
-MASS_RATIO = 10_000
-RESTING_GAP = 0.05  # m
-OVERLAP_SHARE, OVERLAP_RANGE = 0.1, (0.01, 0.1)  # Of the thinner one's thickness, within these m.
+MAX_MASS_RATIO = 10_000
+RESTING_DISTANCE = 0.05  # m
+# An overlap is reported if it is deeper than this fraction of the thinner collider's thickness,
+# clamped to this range in metres.
+OVERLAP_FRACTION, OVERLAP_RANGE = 0.1, (0.01, 0.1)
 
 
 def may_tunnel(world: AnyWorld) -> Iterator[Finding]:
@@ -55,19 +57,21 @@ def mass_ratio(world: AnyWorld) -> Iterator[Finding]:
     lightest = min((body.mass for body in movable), default=0)
     for collider in dynamic_solids(world):
         heavy = collider.rigidbody
-        if heavy in movable and heavy.mass > MASS_RATIO * lightest and heavy.use_gravity:
-            for other, nearest in neighbours(world, collider, RESTING_GAP * world._units_per_metre):
+        if heavy in movable and heavy.mass > MAX_MASS_RATIO * lightest and heavy.use_gravity:
+            for other, nearest in neighbours(
+                world, collider, RESTING_DISTANCE * world._units_per_metre
+            ):
                 is_below = nearest.normal.dot(world.gravity) > 0.5 * world.gravity.magnitude
                 if other.rigidbody in movable and is_below:
                     pairs.append((heavy, other.rigidbody, "rests on"))
-    for heavy, light, link in pairs:
-        if heavy.mass > MASS_RATIO * light.mass:
+    for heavy, light, verb in pairs:
+        if heavy.mass > MAX_MASS_RATIO * light.mass:
             yield Finding(
                 "mass-ratio",
                 label(heavy),
-                f"{label(heavy)} ({heavy.mass:g} kg) {link} {label(light)} ({light.mass:g} kg). "
+                f"{label(heavy)} ({heavy.mass:g} kg) {verb} {label(light)} ({light.mass:g} kg). "
                 f"At {heavy.mass / light.mass:,.0f} to 1 it may sag or jitter.",
-                f"Bring the masses within {MASS_RATIO:,} to 1.",
+                f"Bring the masses within {MAX_MASS_RATIO:,} to 1.",
             )
 
 
@@ -102,12 +106,12 @@ def starts_overlapping(world: AnyWorld) -> Iterator[Finding]:
             depth = -nearest.distance
             if depth <= least:
                 continue
-            # A sheet of triangles has no thickness to go by.
+            # A static mesh or chain is only a surface, so its thickness is left out.
             widths = [
                 thickness(c) for c in (collider, other) if is_dynamic(c) or not c.shape._is_hollow
             ]
             pair = frozenset((collider.rigidbody, other.rigidbody or other))
-            if depth > min(OVERLAP_SHARE * min(widths), most) and pair not in seen:
+            if depth > min(OVERLAP_FRACTION * min(widths), most) and pair not in seen:
                 seen.add(pair)
                 name, deep = label(collider), length(world, depth)
                 yield Finding(

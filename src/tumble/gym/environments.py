@@ -1,4 +1,4 @@
-"""A task behind Gymnasium's two interfaces."""
+"""Adapts a `Task` to Gymnasium's `Env` and `VectorEnv` interfaces."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tumble import _core
 from tumble.batch.rows import Flags, chosen_by
-from tumble.gym.session import RENDER_MODES, Session, TaskLike
+from tumble.gym.runner import RENDER_MODES, TaskLike, TaskRunner
 from tumble.gym.task import Task
 from tumble.physics.arrays import Floats
 
@@ -20,7 +20,7 @@ _RENDER_SIZE = (480, 320)
 
 
 class Env(gymnasium.Env[Any, Any]):
-    """One world of a task. Further keywords go to the task's class."""
+    """Runs a task in one world. Further keywords are passed to the task's class."""
 
     metadata: ClassVar[dict[str, Any]] = {"render_modes": RENDER_MODES}  # type: ignore[misc]
 
@@ -33,41 +33,41 @@ class Env(gymnasium.Env[Any, Any]):
         threads: int | None = None,
         **options: Any,
     ) -> None:
-        self._session = session = Session(task, options, 1, threads, render_mode, render_size)
-        self.task, self.render_mode = session.task, render_mode
+        self._runner = runner = TaskRunner(task, options, 1, threads, render_mode, render_size)
+        self.task, self.render_mode = runner.task, render_mode
         self.observation_space = self.task.observation_space
         self.action_space = self.task.action_space
         self._batched = batch_space(self.observation_space, 1)
-        vars(self)["metadata"] = self.metadata | {"render_fps": session.fps}
+        vars(self)["metadata"] = self.metadata | {"render_fps": runner.fps}
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        _refuse_options(options or {})
+        _reject_options(options or {})
         super().reset(seed=seed)
-        self._session.reset(np.ones(1, bool), self.np_random)
-        return self._only(self._session.observe()), self._info()
+        self._runner.reset(np.ones(1, bool), self.np_random)
+        return self._unbatched(self._runner.observe()), self._info()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        actions = self._session.advance(_as_row(self.action_space, action))
-        observations = self._session.observe()
-        rewards, terminated, truncated = self._session.score(observations, actions)
+        actions = self._runner.advance(_as_row(self.action_space, action))
+        observations = self._runner.observe()
+        rewards, terminated, truncated = self._runner.score(observations, actions)
         ends = bool(terminated[0]), bool(truncated[0])
-        return self._only(observations), float(rewards[0]), *ends, self._info()
+        return self._unbatched(observations), float(rewards[0]), *ends, self._info()
 
     def render(self) -> Any:
-        """An array of (height, width, 3) bytes, if `render_mode` is "rgb_array"."""
-        return None if self.render_mode is None else self._session.render(0)
+        """Returns a (height, width, 3) array of bytes, if `render_mode` is "rgb_array"."""
+        return None if self.render_mode is None else self._runner.render(0)
 
-    def _only(self, observations: Any) -> Any:
+    def _unbatched(self, observations: Any) -> Any:
         return next(iterate(self._batched, observations))
 
     def _info(self) -> dict[str, Any]:
-        return {key: value[0] for key, value in self._session.info().items()}
+        return {key: value[0] for key, value in self._runner.info().items()}
 
 
 class VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
-    """Many worlds of a task in one `WorldBatch`. Further keywords go to the task's class."""
+    """Runs a task in many worlds of one `WorldBatch`. Further keywords go to the task's class."""
 
     metadata: ClassVar[dict[str, Any]] = {  # type: ignore[misc]
         "render_modes": RENDER_MODES,
@@ -91,13 +91,13 @@ class VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
             _core.check_whole(max_episode_steps, "max_episode_steps", 1, 2**62)
         self._limit = np.inf if max_episode_steps in (None, -1) else max_episode_steps
         self._mode = AutoresetMode(autoreset_mode)
-        self._session = session = Session(task, options, count, threads, render_mode, render_size)
-        self.task, self.render_mode = session.task, render_mode
+        self._runner = runner = TaskRunner(task, options, count, threads, render_mode, render_size)
+        self.task, self.render_mode = runner.task, render_mode
         self.single_observation_space = self.task.observation_space
         self.single_action_space = self.task.action_space
         self.observation_space = batch_space(self.single_observation_space, count)
         self.action_space = batch_space(self.single_action_space, count)
-        own = {"render_fps": session.fps, "autoreset_mode": self._mode}
+        own = {"render_fps": runner.fps, "autoreset_mode": self._mode}
         vars(self)["metadata"] = self.metadata | own
         self._steps, self._is_over = np.zeros(count, np.int64), np.zeros(count, bool)
 
@@ -107,49 +107,49 @@ class VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         """One seed serves all the worlds. `options={"reset_mask": mask}` resets only some."""
         options, mask = dict(options or {}), np.ones(self.num_envs, bool)
         if "reset_mask" in options:
-            self._session.require_begun("a reset of some environments")
+            self._runner.require_begun("a reset of some environments")
             mask[:] = False
             mask[chosen_by(options.pop("reset_mask"), self.num_envs)] = True
-        _refuse_options(options)
+        _reject_options(options)
         super().reset(seed=seed)
         self._restart(mask)
-        return self._session.observe(), self._info(mask)
+        return self._runner.observe(), self._info(mask)
 
     def step(self, actions: Any) -> tuple[Any, Floats, Flags, Flags, dict[str, Any]]:
-        session, was_over = self._session, self._is_over.copy()
+        runner, was_over = self._runner, self._is_over.copy()
         if self._mode is AutoresetMode.DISABLED and was_over.any():
             raise gymnasium.error.ResetNeeded(
                 f"the episode of environment {was_over.argmax()} is over: "
                 'call reset(options={"reset_mask": terminated | truncated})'
             )
-        actions = session.advance(actions)
+        actions = runner.advance(actions)
         self._steps += 1
         if was_over.any():
             self._restart(was_over)
-        observations = session.observe()
-        rewards, terminated, truncated = session.score(observations, actions)
+        observations = runner.observe()
+        rewards, terminated, truncated = runner.score(observations, actions)
         truncated |= self._steps >= self._limit
         rewards[was_over], terminated[was_over], truncated[was_over] = 0, False, False
         self._is_over, final = terminated | truncated, {}
         if self._mode is AutoresetMode.SAME_STEP and self._is_over.any():
             final = self._final(observations, self._is_over.copy())
             self._restart(self._is_over.copy())
-            observations = session.observe()
+            observations = runner.observe()
         info = self._info(np.ones(self.num_envs, bool)) | final
         return observations, rewards, terminated, truncated, info
 
     def render(self) -> tuple[Any, ...] | None:
-        """A picture of each world, if `render_mode` is "rgb_array"."""
+        """Returns an image of each world, if `render_mode` is "rgb_array"."""
         if self.render_mode is None:
             return None
-        return tuple(self._session.render(index) for index in range(self.num_envs))
+        return tuple(self._runner.render(index) for index in range(self.num_envs))
 
     def _restart(self, mask: Flags) -> None:
-        self._session.reset(mask, self.np_random)
+        self._runner.reset(mask, self.np_random)
         self._steps[mask], self._is_over[mask] = 0, False
 
     def _info(self, mask: Flags) -> dict[str, Any]:
-        info: dict[str, NDArray[Any]] = self._session.info()
+        info: dict[str, NDArray[Any]] = self._runner.info()
         return info | {f"_{key}": mask.copy() for key in info}
 
     def _final(self, observations: Any, mask: Flags) -> dict[str, Any]:
@@ -166,7 +166,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
 
 
 def register(id: str, task: type[Task] | str, **spec: Any) -> None:
-    """Lets `gymnasium.make` and `gymnasium.make_vec` make a task: a class or "module:Class".
+    """Registers a task, a class or "module:Class", for `gymnasium.make` and `make_vec`.
 
     Further keywords are those of `gymnasium.register`, such as `max_episode_steps`.
     """
@@ -179,6 +179,7 @@ def register(id: str, task: type[Task] | str, **spec: Any) -> None:
 
 
 def _as_row(space: gymnasium.Space[Any], action: Any) -> Any:
+    """Turns one world's action into a batch of one."""
     if isinstance(space, gymnasium.spaces.Dict):
         return {key: _as_row(part, action[key]) for key, part in space.items()}
     if isinstance(space, gymnasium.spaces.Tuple):
@@ -186,6 +187,6 @@ def _as_row(space: gymnasium.Space[Any], action: Any) -> Any:
     return [action]
 
 
-def _refuse_options(options: dict[str, Any]) -> None:
+def _reject_options(options: dict[str, Any]) -> None:
     if options:
         raise ValueError(f"reset has no option {next(iter(options))!r}")

@@ -1,4 +1,4 @@
-"""What a user writes: a world, and the rules of a game in it, for any number of copies."""
+"""The base class of a learning task, which defines a world and the rules for its copies."""
 
 from __future__ import annotations
 
@@ -16,10 +16,10 @@ from tumble.physics.world import AnyWorld
 
 
 class View(NamedTuple):
-    """What a picture shows."""
+    """The camera of a rendered image."""
 
-    target: ArrayLike  # The point in its middle.
-    span: float  # How much is seen at the target, from top to bottom. m
+    target: ArrayLike  # The point at the centre of the image.
+    span: float  # m. The visible height at the target.
     direction: ArrayLike = (0.5, 0.45, 1)  # From the target towards the eye. Unused in 2D.
 
     @property
@@ -28,9 +28,9 @@ class View(NamedTuple):
 
 
 class Task(ABC):
-    """Every array that goes in or comes out has a row for each world.
+    """A learning task. Every array that goes in or comes out has a row for each world.
 
-    The spaces are those of one world. Set them in the class, in `__init__` or in `build`.
+    The spaces describe one world. Set them in the class, in `__init__` or in `build`.
     """
 
     observation_space: Space[Any]
@@ -43,10 +43,10 @@ class Task(ABC):
         """Makes the world that is copied. Keep the objects that you need on `self`."""
 
     def start(self) -> None:  # noqa: B027
-        """Called once, when `self.batch` is there: the place to make its groups."""
+        """Called once, after `self.batch` is set. Create the batch's views here."""
 
     def reset(self, mask: NDArray[np.bool_], rng: np.random.Generator) -> None:  # noqa: B027
-        """Varies the worlds of `mask`, which are now as they were built, for a new episode."""
+        """Randomizes the worlds of `mask` for a new episode. They are already reset to `build`."""
 
     @abstractmethod
     def act(self, actions: Any) -> None:
@@ -58,7 +58,7 @@ class Task(ABC):
 
     @abstractmethod
     def score(self, observations: Any, actions: Any) -> tuple[ArrayLike, ArrayLike]:
-        """The rewards for the last action, and whether each episode has terminated."""
+        """Returns the rewards for the last action, and whether each episode has terminated."""
 
     def info(self) -> dict[str, ArrayLike]:
         return {}

@@ -1,4 +1,4 @@
-"""Walking on four legs, in 3D."""
+"""The walker task: walk on four legs, in 3D."""
 
 from __future__ import annotations
 
@@ -12,19 +12,19 @@ from tumble.physics import Box, Capsule, Drive, HingeJoint, PhysicsMaterial, Pla
 from tumble.physics.arrays import Floats
 
 _BONE, _RADIUS = 0.3, 0.05  # m
-_HIPS = [
-    (x, z) for z in (-0.4, 0.4) for x in (-0.3, 0.3)
-]  # Front left, front right, then the rear.
-_REACH = 45.0  # Degrees by which an action of 1 turns a joint.
-_MUSCLE = Drive(stiffness=250, damping=8, max_force=60)
+# Front left, front right, rear left, rear right.
+_HIPS = [(x, z) for z in (-0.4, 0.4) for x in (-0.3, 0.3)]
+_MAX_TARGET = 45.0  # Degrees. The joint target for an action of 1.
+_DRIVE = Drive(stiffness=250, damping=8, max_force=60)
 
 
 class Walker(Task):
-    """Actions, from −1 to 1: the targets of each leg's hip and knee, forwards positive.
+    """The actions, from −1 to 1, are the targets of each leg's hip and knee, forwards positive.
 
-    Observed: height; the up and forward directions, velocity and spin of the torso; the joints'
-    angles and speeds; which feet touch. The reward is the speed along −Z, less a little for
-    effort. The episode ends when the torso touches the ground or rolls over.
+    The observations are the torso's height, up and forward directions, velocity and angular
+    velocity; the joints' angles and speeds; and which feet touch the ground. The reward is the
+    speed along −Z, less a small cost for effort. The episode ends when the torso touches the ground
+    or rolls over.
     """
 
     steps_per_action = 2
@@ -34,8 +34,8 @@ class Walker(Task):
         self.action_space = spaces.Box(-1, 1, (8,))
 
     def build(self) -> World:
-        world, grip = World(allow_sleep=False), PhysicsMaterial(friction=1)
-        self.ground = world.add_collider(Plane(), material=grip, name="Ground")
+        world, material = World(allow_sleep=False), PhysicsMaterial(friction=1)
+        self.ground = world.add_collider(Plane(), material=material, name="Ground")
         top = 2 * _BONE + _RADIUS
         self.torso = world.add_rigidbody(
             Box((0.5, 0.2, 1)), position=(0, top, 0), mass=10, name="Torso"
@@ -43,19 +43,19 @@ class Walker(Task):
         self.torso.add_collider(Sphere(0.13), position=(0, 0.14, -0.54))
         self.shins = []
         for x, z in _HIPS:
-            above = self.torso
+            parent = self.torso
             for y in (top, top - _BONE):
                 bone = world.add_rigidbody(
                     Capsule(_RADIUS, _BONE + 2 * _RADIUS),
                     position=(x, y - _BONE / 2, z),
                     mass=1.2,
-                    material=grip,
+                    material=material,
                 )
                 world.add_joint(
-                    HingeJoint(bone, above, (x, y, z), (1, 0, 0), (-70, 70), drive=_MUSCLE)
+                    HingeJoint(bone, parent, (x, y, z), (1, 0, 0), (-70, 70), drive=_DRIVE)
                 )
-                above = bone
-            self.shins.append(above)
+                parent = bone
+            self.shins.append(parent)
         self._parts, self._hinges = world.rigidbodies, world.joints
         return world
 
@@ -69,15 +69,15 @@ class Walker(Task):
         )
 
     def act(self, actions: Floats) -> None:
-        self._joints.targets = _REACH * actions
+        self._joints.targets = _MAX_TARGET * actions
 
     def observe(self) -> Floats:
         torso, joints = self._torso, self._joints
         axes = quaternion_arrays.rotated(torso.rotations, np.array([[(0.0, 1, 0), (0, 0, -1)]]))
         motion = torso.velocities[:, 0], torso.angular_velocities[:, 0]
         feet = self.batch.contacts(self.shins, self.ground).touching
-        height, bends = torso.positions[..., 1], np.radians(joints.angles)
-        columns = [height, axes[:, 0], axes[:, 1], *motion, bends, joints.speeds, feet]
+        height, joint_angles = torso.positions[..., 1], np.radians(joints.angles)
+        columns = [height, axes[:, 0], axes[:, 1], *motion, joint_angles, joints.speeds, feet]
         return np.hstack(columns).clip(-100, 100)
 
     def score(self, observations: Floats, actions: Floats) -> tuple[Floats, NDArray[np.bool_]]:

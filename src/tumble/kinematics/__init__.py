@@ -1,4 +1,4 @@
-"""The mathematics of motion: closed forms, aiming, prediction and measuring."""
+"""The mathematics of motion: closed-form solutions, aiming, prediction and measurement."""
 
 from tumble.kinematics.aiming import aim
 from tumble.kinematics.drag import linear_drag, quadratic_drag, terminal_velocity

@@ -1,7 +1,7 @@
-"""Which way to shoot.
+"""Ballistic aiming: finds the launch velocities of a given speed that hit a target.
 
-For every flight time, one launch velocity meets the target. The shots are the times at which that
-velocity has the speed asked for.
+For every flight time there is one launch velocity that meets the target. The solutions are the
+flight times at which that velocity has the requested speed.
 """
 
 import math
@@ -19,19 +19,19 @@ from tumble.kinematics.values import UnreachableError, length, norm, vector, vec
 from tumble.physics.arrays import Floats
 from tumble.physics.body import AnyBody, BodyBase
 
-Ends = Callable[[Floats, Floats], Floats]  # Launch velocities and times to displacements.
+EndPoints = Callable[[Floats, Floats], Floats]  # Maps launch velocities and times to displacements.
 
 
 class Shot(NamedTuple):
     velocity: Any
     time: float  # s until it meets the target.
-    point: Any  # Where it does.
-    elevation: float  # These two are in degrees, as `Projectile.from_barrel` takes them.
+    point: Any  # Where it meets the target.
+    elevation: float  # In degrees, like `bearing`, as `Projectile.from_barrel` takes them.
     bearing: float | None
 
 
 class Arcs(NamedTuple):
-    """The quickest shot and the slowest. They are the same where there is only one."""
+    """The quickest and the slowest shot. They are equal if there is only one solution."""
 
     low: Shot
     high: Shot
@@ -49,19 +49,20 @@ def aim(
     wind: ArrayLike | None = None,
     max_time: float | None = None,
 ) -> Arcs:
-    """The low and the high arc to a target, or UnreachableError. Obstacles are not looked for.
+    """Returns the low and the high arc to a target, or raises UnreachableError.
 
-    From a point, the shots are exact for a `Projectile` with these keywords. From a body, they are
-    exact for that body as its world steps it, with its own gravity and drag.
+    From a point, the shots are exact for a `Projectile` with the same keywords. From a body, they
+    are exact for that body as its world steps it, with its own gravity and drag. Obstacles are
+    ignored.
     """
     speed = _core.check_size(speed, "speed")
     longest = math.inf if max_time is None else _core.check_size(max_time, "max_time")
-    double = None
+    ghost = None
     if isinstance(origin, BodyBase):
         if gravity is not None or wind is not None or drag or quadratic_drag:
             raise TypeError("a body has its own gravity, drag and wind: leave those keywords out")
-        double = GhostBody(origin)
-        start, medium = np.array(origin.position), double.medium()
+        ghost = GhostBody(origin)
+        start, medium = np.array(origin.position), ghost.medium()
     else:
         start = vector(origin, "origin")
         medium = Medium.checked(len(start), gravity, drag, quadratic_drag, wind)
@@ -70,14 +71,14 @@ def aim(
     if not offset.any():
         raise ValueError("target must not be at the origin of the shot")
 
-    if medium.is_vacuum and not double:
+    if medium.is_vacuum and not ghost:
         shots = _in_vacuum(offset, drift, speed, medium.gravity)
     else:
-        soonest, latest = _window(offset, drift, speed, medium)
+        soonest, latest = _time_bounds(offset, drift, speed, medium)
         longest = latest if max_time is None else longest
-        # The engine's velocities are float32, which bounds how well they can be solved for.
-        ends, precision = (double.ends, 1e-6) if double else (medium.ends, 1e-9)
-        search = _Search(ends, medium, offset, drift, speed, precision)
+        # The engine's velocities are float32, which limits the precision of the solution.
+        end_points, precision = (ghost.end_points, 1e-6) if ghost else (medium.end_points, 1e-9)
+        search = _Search(end_points, medium, offset, drift, speed, precision)
         shots = search.shots(soonest, longest)
     shots = [(t, v) for t, v in shots if t <= longest]
     if not shots:
@@ -98,15 +99,17 @@ def _shot(velocity: Floats, time: float, point: Floats) -> Shot:
 
 
 def _in_vacuum(d: Floats, w: Floats, speed: float, g: Floats) -> list[tuple[float, Floats]]:
-    """|d + w·t − g·t²/2| = speed·t, which is a quartic in t."""
+    """Solves |d + w·t − g·t²/2| = speed·t, a quartic in t. The target is at d with velocity w."""
     roots = np.roots([g @ g / 4, -w @ g, w @ w - d @ g - speed * speed, 2 * d @ w, d @ d])
-    # Rounding can make the double root at the edge of reach complex, so real parts are tried.
+    # At maximum range, rounding can make the double root complex, so try all the real parts.
     shots = [(t, d / t + w - g * t / 2) for t in np.sort(roots.real) if t > 0]
     return [(t, v) for t, v in shots if abs(norm(v) - speed) <= 1e-8 * speed]
 
 
-def _window(offset: Floats, drift: Floats, speed: float, medium: Medium) -> tuple[float, float]:
-    """Times before the quickest shot and after the slowest."""
+def _time_bounds(
+    offset: Floats, drift: Floats, speed: float, medium: Medium
+) -> tuple[float, float]:
+    """Returns a time before the quickest shot and a time after the slowest, in seconds."""
     distance, g = norm(offset), norm(medium.gravity)
     closing = speed + norm(drift) + norm(medium.wind)
     final = math.sqrt(closing * closing + 2 * g * distance)
@@ -114,7 +117,7 @@ def _window(offset: Floats, drift: Floats, speed: float, medium: Medium) -> tupl
     if not g:
         return soonest, 100 * distance / speed
     k, q = medium.drag, medium.quadratic_drag
-    slowness = (k + math.sqrt(k * k + 4 * q * g)) / (2 * g)  # 1 / terminal speed.
+    inverse_terminal = (k + math.sqrt(k * k + 4 * q * g)) / (2 * g)  # s/m
     rise = min(
         speed / k if k else math.inf,
         math.log1p(q * speed * speed / g) / (2 * q) if q else speed * speed / (2 * g),
@@ -122,23 +125,26 @@ def _window(offset: Floats, drift: Floats, speed: float, medium: Medium) -> tupl
     drop, sinking = (max(-float(v @ medium.up), 0) for v in (offset, drift))
     upward = speed + sinking + abs(float(medium.wind @ medium.up))
     in_vacuum = (upward + math.sqrt(upward * upward + 2 * g * drop)) / g
-    return soonest, 1.1 * in_vacuum + 2 * (rise + drop + sinking * in_vacuum) * slowness
+    return soonest, 1.1 * in_vacuum + 2 * (rise + drop + sinking * in_vacuum) * inverse_terminal
 
 
 class _Search:
+    """Finds the flight times at which the required launch speed equals the given one."""
+
     def __init__(
         self,
-        ends: Ends,
+        end_points: EndPoints,
         medium: Medium,
         offset: Floats,
         drift: Floats,
         speed: float,
         precision: float,
     ) -> None:
-        self._ends, self._offset, self._drift = ends, offset, drift
+        self._end_points, self._offset, self._drift = end_points, offset, drift
         self._speed, self._precision = speed, precision
         self._damping = medium.drag + medium.quadratic_drag * 2 * speed  # 1/s, at twice the speed.
-        self._solved: dict[float, Floats] = {}  # Launch velocities by time; also the next guesses.
+        # The launch velocities found so far, by flight time. They also seed later solves.
+        self._solved: dict[float, Floats] = {}
 
     def shots(self, soonest: float, latest: float) -> list[tuple[float, Floats]]:
         if soonest >= latest:
@@ -146,19 +152,20 @@ class _Search:
         found = []
         for a, b in self._brackets(np.geomspace(soonest, latest, 24), 10):
             t = root(self._excess, a, b, 3 * self._precision)
-            is_our_speed = abs(self._excess(t)) <= 100 * self._precision
-            # Along a frozen axis no launch helps, and the solved velocity still misses.
-            goal, end = self._offset + self._drift * t, self._ends(self._solved[t], np.array(t))
-            if is_our_speed and norm(end - goal) <= 100 * self._precision * self._speed * t:
+            has_speed = abs(self._excess(t)) <= 100 * self._precision
+            # A body with a frozen axis can miss even with the solved velocity, so check the hit.
+            miss = self._end_points(self._solved[t], np.array(t)) - (self._offset + self._drift * t)
+            if has_speed and norm(miss) <= 100 * self._precision * self._speed * t:
                 found.append((t, self._solved[t]))
         return sorted(found, key=lambda shot: shot[0])
 
     def _brackets(self, times: Floats, depth: int) -> Iterator[tuple[float, float]]:
+        """Yields intervals of flight time that each contain a solution."""
         self._solve(times)
         excess = np.array([self._excess(t) for t in times])
         for i in np.flatnonzero((excess[:-1] < 0) != (excess[1:] < 0)).tolist():
             yield times[i], times[i + 1]
-        # Near the edge of reach both shots hide in a dip between samples.
+        # Near maximum range both solutions can lie in a dip between two samples, so refine dips.
         for i in range(len(times)):
             near = slice(max(i - 1, 0), i + 2)
             if 0 <= excess[i] == excess[near].min() and 2 * excess[i] < excess[near].max():
@@ -169,12 +176,12 @@ class _Search:
                     yield times[i], times[i]
 
     def _excess(self, time: float) -> float:
-        """The share by which the launch speed for this flight time is too great."""
+        """Returns the relative amount by which this flight time's launch speed is too high."""
         self._solve(np.array([time]))
         return norm(self._solved[time]) / self._speed - 1
 
     def _solve(self, times: Floats) -> None:
-        """Newton's method on all the times at once, halving each step that makes a miss worse."""
+        """Runs Newton's method for all the times at once, halving any step that misses by more."""
         times = np.array([t for t in times if t not in self._solved])
         if not times.size:
             return
@@ -185,32 +192,35 @@ class _Search:
             best = np.stack([np.interp(times, known, column) for column in guesses.T], axis=-1)
         else:
             best = goals / times[:, None]
-        nudge = self._speed * math.sqrt(self._precision)
-        nudges = np.vstack([np.zeros(size), nudge * np.eye(size)])
-        step, least = np.zeros_like(best), np.full(len(times), np.inf)
-        enough = self._precision * self._speed / (1 / times + self._damping)
+        delta = self._speed * math.sqrt(self._precision)
+        deltas = np.vstack([np.zeros(size), delta * np.eye(size)])
+        step, best_miss = np.zeros_like(best), np.full(len(times), np.inf)
+        miss_tolerance = self._precision * self._speed / (1 / times + self._damping)
         active = np.arange(len(times))
         for _ in range(30):
             trial = best[active] + step[active]
-            ends = self._bounded_ends(trial[:, None] + nudges, times[active, None])
-            miss = goals[active] - ends[:, 0]
-            slopes = np.swapaxes(ends[:, 1:] - ends[:, :1], 1, 2) / nudge
-            newton = (np.linalg.pinv(slopes, 1e-9) @ miss[..., None])[..., 0]
-            better = length(miss)[:, 0] < least[active]
+            end_points = self._bounded_end_points(trial[:, None] + deltas, times[active, None])
+            miss = goals[active] - end_points[:, 0]
+            jacobian = np.swapaxes(end_points[:, 1:] - end_points[:, :1], 1, 2) / delta
+            newton = (np.linalg.pinv(jacobian, 1e-9) @ miss[..., None])[..., 0]
+            better = length(miss)[:, 0] < best_miss[active]
             step[active] = np.where(better[:, None], newton, step[active] / 2)
-            best[active[better]], least[active[better]] = trial[better], length(miss)[better, 0]
-            # A speed that is far from ours need only be known roughly.
-            off = np.abs(length(best[active])[:, 0] - self._speed)
-            fine = np.maximum(off / 100, self._precision * self._speed / 10)
-            moving = length(step[active])[:, 0] > fine
-            active = active[(least[active] > enough[active]) & moving]
+            best[active[better]], best_miss[active[better]] = trial[better], length(miss)[better, 0]
+            # A speed that is far from the requested one need only be known roughly.
+            speed_error = np.abs(length(best[active])[:, 0] - self._speed)
+            step_tolerance = np.maximum(speed_error / 100, self._precision * self._speed / 10)
+            moving = length(step[active])[:, 0] > step_tolerance
+            active = active[(best_miss[active] > miss_tolerance[active]) & moving]
             if not active.size:
                 break
         self._solved.update(zip(times.tolist(), best, strict=True))
 
-    def _bounded_ends(self, velocities: Floats, times: Floats) -> Floats:
-        """The speed needed can grow exponentially: past twice ours, reach is taken as linear."""
+    def _bounded_end_points(self, velocities: Floats, times: Floats) -> Floats:
+        """Returns displacements, extrapolated linearly above twice the requested speed.
+
+        With drag, the speed that a flight time needs can grow exponentially.
+        """
         kept = velocities / np.maximum(length(velocities) / (2 * self._speed), 1)
-        return self._ends(kept, times) + (velocities - kept) / (
+        return self._end_points(kept, times) + (velocities - kept) / (
             1 / times[..., None] + self._damping
         )

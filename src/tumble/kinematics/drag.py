@@ -17,7 +17,10 @@ def linear_drag(
     acceleration: ArrayLike = 0,
     position: ArrayLike = 0,
 ) -> State:
-    """The state after `time` under a = acceleration − k·v. `k` is in 1/s, like a body's `drag`."""
+    """Returns the state after `time` under a = acceleration − k·v.
+
+    `k` is in 1/s, like a body's `drag`.
+    """
     given = Operands(position=position, velocity=velocity, acceleration=acceleration)
     start, u, a = given.values.values()
     rate, t = given.scalar(k, "k"), given.scalar(time, "time")
@@ -33,9 +36,9 @@ def quadratic_drag(
     acceleration: ArrayLike = 0,
     position: ArrayLike = 0,
 ) -> State:
-    """The state after `time` under a = acceleration − k·|v|·v, along a line.
+    """Returns the state after `time` under a = acceleration − k·|v|·v, along a straight line.
 
-    `k` is in 1/m: ρ·C·A / 2m for air.
+    `k` is in 1/m. For air it is ρ·C·A / 2m.
     """
     given = Operands(position=position, velocity=velocity, acceleration=acceleration)
     start, u, a = given.values.values()
@@ -60,29 +63,33 @@ def quadratic_drag(
 def terminal_velocity(
     *, drag: ArrayLike = 0, quadratic_drag: ArrayLike = 0, gravity: ArrayLike = GRAVITY
 ) -> Any:
-    """The velocity at which drag·v + quadratic_drag·v² balances gravity, and along it."""
+    """Returns the velocity along gravity at which drag·v + quadratic_drag·v² balances it."""
     given = Operands(gravity=gravity)
     g = given.values["gravity"]
     k, q = given.scalar(drag, "drag"), given.scalar(quadratic_drag, "quadratic_drag")
     if not (k + q).all():
         raise ValueError("drag or quadratic_drag must be more than zero, or a fall never settles")
-    pull = length(g) if given.size else np.abs(g)
-    return given.out(2 * g / np.maximum(k + np.sqrt(k * k + 4 * q * pull), 1e-300))
+    magnitude = length(g) if given.size else np.abs(g)
+    return given.out(2 * g / np.maximum(k + np.sqrt(k * k + 4 * q * magnitude), 1e-300))
 
 
 def linear_motion(k: Any, t: Any, u: Floats, a: Floats) -> tuple[Floats, Floats]:
-    """Displacement and velocity, right down to k = 0."""
+    """Returns displacement and velocity under linear drag k. It stays accurate down to k = 0."""
     x = k * t
-    is_small = x < 1e-3  # The exact form cancels there, and the series is good to 1e-15.
+    # For small k·t the exact form suffers cancellation, while the series is good to 1e-15.
+    is_small = x < 1e-3
     safe = np.where(is_small, 1, x)
     series = 1 / 2 - x * (1 / 6 - x * (1 / 24 - x / 120))
-    pushed = np.where(is_small, series, (safe + np.expm1(-safe)) / (safe * safe))
-    coasted = np.where(is_small, 1 - x * series, -np.expm1(-safe) / safe)
-    return (u * coasted + a * t * pushed) * t, u * np.exp(-x) + a * t * coasted
+    a_factor = np.where(is_small, series, (safe + np.expm1(-safe)) / (safe * safe))
+    u_factor = np.where(is_small, 1 - x * series, -np.expm1(-safe) / safe)
+    return (u * u_factor + a * t * a_factor) * t, u * np.exp(-x) + a * t * u_factor
 
 
 def _quadratic_motion(k: Floats, t: Floats, u: Floats, g: Floats) -> tuple[Floats, Floats]:
-    """Along g ≥ 0. Against it the speed follows a tangent to rest; with it, a tanh."""
+    """Returns displacement and velocity along an acceleration g ≥ 0, under quadratic drag k.
+
+    Moving against g, the speed falls to zero as a tangent. Moving with g, it follows a tanh.
+    """
     with np.errstate(all="ignore"):  # Cases with k = 0 or g = 0 are replaced below.
         terminal, rate = np.sqrt(g / k), np.sqrt(g * k)
         against, along = np.maximum(-u, 0) / terminal, np.maximum(u, 0) / terminal

@@ -1,4 +1,4 @@
-"""Samples as CSV, in files that appear whole or not at all."""
+"""Writes samples as CSV, and replaces files atomically."""
 
 import csv
 import errno
@@ -20,13 +20,12 @@ from tumble.text import printable
 def csv_writer(
     path: Path, sampler: Sampler
 ) -> Iterator[Callable[[float, Sample, Sequence[str]], None]]:
-    """Gives a function that writes a row for each body. What is unknown is an empty cell."""
+    """Yields a function that writes a sample, a row per body. Unknown values stay empty."""
     columns, as_text = ["time", "body"], functools.cache(_as_text)
     for name in sampler.quantities:
-        columns += [QUANTITIES[name].prefix + axis for axis in "xyzw"[: sampler.size(name)]] or [
-            name
-        ]
-    with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
+        axes = "xyzw"[: sampler.size(name)]
+        columns += [QUANTITIES[name].prefix + axis for axis in axes] or [name]
+    with replacing(path) as temporary, temporary.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
         writer.writerow(columns)
         yield lambda time, sample, names: writer.writerows(
@@ -36,16 +35,16 @@ def csv_writer(
 
 
 def _as_text(name: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
+    """Escapes a name, because a spreadsheet would evaluate a cell that starts like a formula."""
     name = printable(name)
     return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A file to write, which takes the place and the permissions of `path` if all goes well.
+    """Yields a temporary file that replaces `path`, with its permissions, if the block succeeds.
 
-    A symbolic link stays, and the file that it leads to is replaced.
+    If `path` is a symbolic link, the link stays and its target is replaced.
     """
     try:
         old = path.stat()
@@ -57,30 +56,31 @@ def replacing(path: Path) -> Iterator[Path]:
         yield path
         return
     target = path.resolve()
-    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.part")
+    temporary = target.with_name(f".{target.name}.{os.urandom(4).hex()}.part")
     try:
-        # Private from the start, as whoever opens it now can still read it after a chmod.
-        draft.touch(0o600 if old else 0o666, exist_ok=False)
+        # Create it private, because a process that opens it now could still read it after a chmod.
+        temporary.touch(0o600 if old else 0o666, exist_ok=False)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     try:
-        yield draft
+        yield temporary
         if old:
-            _inherit_access(draft, old)
-        draft.replace(target)
+            _inherit_access(temporary, old)
+        temporary.replace(target)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
-def _inherit_access(draft: Path, old: os.stat_result) -> None:
-    """As far as this user and this file system allow."""
-    if sys.platform != "win32":  # There a file has its folder's rights, and no mode.
+def _inherit_access(temporary: Path, old: os.stat_result) -> None:
+    """Copies the old file's group, mode and owner, as far as the user and file system allow."""
+    if sys.platform != "win32":  # On Windows a file inherits its folder's rights and has no mode.
         with suppress(OSError):
-            os.chown(draft, -1, old.st_gid)
+            os.chown(temporary, -1, old.st_gid)
         mode = old.st_mode & 0o777
-        if draft.stat().st_gid != old.st_gid:  # Another group gets only what everyone had.
+        # A different group gets only the rights of "others".
+        if temporary.stat().st_gid != old.st_gid:
             mode = (mode & ~stat.S_IRWXG) | (mode & stat.S_IRWXO) << 3
         with suppress(OSError):
-            draft.chmod(mode)
+            temporary.chmod(mode)
         with suppress(OSError):
-            os.chown(draft, old.st_uid, -1)
+            os.chown(temporary, old.st_uid, -1)

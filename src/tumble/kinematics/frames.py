@@ -1,4 +1,4 @@
-"""Moving, turning frames, and motion as seen from them. 2D is worked in the plane z = 0."""
+"""Moving, rotating reference frames and motion relative to them. 2D uses the plane z = 0."""
 
 from typing import Any, NamedTuple, Self
 
@@ -14,21 +14,21 @@ from tumble.physics.body import AnyBody
 
 
 class PointMotion(NamedTuple):
-    """A point's motion, and the three terms that a frame's turning adds to its acceleration."""
+    """A point's motion, and the three terms that a frame's rotation adds to its acceleration."""
 
     position: Any
     velocity: Any
     acceleration: Any
     tangential: Any  # α × r
     centripetal: Any  # ω × (ω × r)
-    coriolis: Any  # 2ω × v, of the velocity within the frame.
+    coriolis: Any  # 2ω × v, where v is the velocity relative to the frame.
 
 
 class Frame:
-    """An origin and axes at one instant, with their rates along world axes.
+    """A reference frame at one instant. Its velocities and accelerations are in world axes.
 
-    It is 2D or 3D by the length of `position`. In 2D, `rotation` is degrees and the angular rates
-    are numbers. Methods take one vector, or an array with one in each row.
+    The length of `position` makes it 2D or 3D. In 2D, `rotation` is in degrees and the angular
+    rates are numbers. Methods take one vector, or an array with a vector in each row.
     """
 
     def __init__(
@@ -43,23 +43,26 @@ class Frame:
     ) -> None:
         origin = vector(position, "position")
         size = self._size = len(origin)
-        self._origin = _spatial(origin)
-        self._velocity = _spatial(vector(velocity, "velocity", size))
-        self._acceleration = _spatial(vector(acceleration, "acceleration", size))
+        self._origin = _to_3d(origin)
+        self._velocity = _to_3d(vector(velocity, "velocity", size))
+        self._acceleration = _to_3d(vector(acceleration, "acceleration", size))
         self._spin = self._angular(angular_velocity, "angular_velocity")
         self._spin_rate = self._angular(angular_acceleration, "angular_acceleration")
         if size == 2:
-            turn = Quaternion.euler(z=self._angular(rotation, "rotation")[2])
+            orientation = Quaternion.euler(z=self._angular(rotation, "rotation")[2])
         else:
             parts = finite(Quaternion.identity if rotation is None else rotation, "rotation")
             if parts.shape != (4,) or not parts.any():
                 raise ValueError(f"rotation must be a quaternion (x, y, z, w), got {rotation!r}")
-            turn = Quaternion(*parts.tolist()).normalized
-        self._axes = np.array([turn * axis for axis in np.eye(3)])  # A row for each.
+            orientation = Quaternion(*parts.tolist()).normalized
+        self._axes = np.array([orientation * axis for axis in np.eye(3)])  # One axis per row.
 
     @classmethod
     def of(cls, body: AnyBody, *, angular_acceleration: ArrayLike | None = None) -> Self:
-        """A body's own frame, now. A body keeps no angular acceleration: give it, or it is zero."""
+        """Returns a body's current frame.
+
+        A body does not store its angular acceleration, so that is zero unless given.
+        """
         frame = cls(
             checked_body(body).position,
             body.rotation,
@@ -67,10 +70,10 @@ class Frame:
             angular_velocity=body.angular_velocity,
             angular_acceleration=angular_acceleration,
         )
-        # The body's acceleration is that of its centre of mass, round which the origin swings.
-        arm = _spatial(np.array(body.position - body.world_center_of_mass))
-        swing = sum(frame._turning(arm, np.zeros(3)))
-        frame._acceleration = _spatial(np.array(body.acceleration)) + swing
+        # The body's acceleration is that of its centre of mass, and its origin rotates about that.
+        arm = _to_3d(np.array(body.position - body.world_center_of_mass))
+        rotational = sum(frame._rotation_terms(arm, np.zeros(3)))
+        frame._acceleration = _to_3d(np.array(body.acceleration)) + rotational
         return frame
 
     def to_world(
@@ -79,10 +82,10 @@ class Frame:
         velocity: ArrayLike | None = None,
         acceleration: ArrayLike | None = None,
     ) -> PointMotion:
-        """The world's view of a point given in this frame; with no velocity, one fixed to it."""
+        """Converts a point's motion to world space. With no velocity, it is fixed to the frame."""
         given = self._rows(position=position, velocity=velocity, acceleration=acceleration)
         arm, v, a = (rows @ self._axes for rows in given)
-        terms = self._turning(arm, v)
+        terms = self._rotation_terms(arm, v)
         moving = self._velocity + np.cross(self._spin, arm) + v
         motion = (self._origin + arm, moving, self._acceleration + a + sum(terms), *terms)
         return PointMotion(*map(self._out, motion))
@@ -93,23 +96,24 @@ class Frame:
         velocity: ArrayLike | None = None,
         acceleration: ArrayLike | None = None,
     ) -> PointMotion:
-        """How a point of the world moves for someone who rides this frame: undoes `to_world`."""
+        """Converts a point's motion from world space to this frame. It inverts `to_world`."""
         x, v, a = self._rows(position=position, velocity=velocity, acceleration=acceleration)
         arm = x - self._origin
         moving = v - self._velocity - np.cross(self._spin, arm)
-        terms = self._turning(arm, moving)
+        terms = self._rotation_terms(arm, moving)
         motion = (arm, moving, a - self._acceleration - sum(terms), *terms)
         return PointMotion(*(self._out(rows @ self._axes.T) for rows in motion))
 
     def direction_to_world(self, direction: ArrayLike) -> Any:
-        """Only turns it, as suits a direction or a force."""
+        """Rotates a direction or a force from the frame's axes to the world's."""
         return self._out(self._rows(direction=direction)[0] @ self._axes)
 
     def direction_to_local(self, direction: ArrayLike) -> Any:
-        """From the world's axes to the frame's."""
+        """Rotates a direction or a force from the world's axes to the frame's."""
         return self._out(self._rows(direction=direction)[0] @ self._axes.T)
 
-    def _turning(self, arm: Floats, velocity: Floats) -> tuple[Any, Any, Any]:
+    def _rotation_terms(self, arm: Floats, velocity: Floats) -> tuple[Any, Any, Any]:
+        """Returns the tangential, centripetal and Coriolis accelerations."""
         return (
             np.cross(self._spin_rate, arm),
             np.cross(self._spin, np.cross(self._spin, arm)),
@@ -122,7 +126,7 @@ class Frame:
         return np.array([0, 0, _core.check_finite(value, name)])
 
     def _rows(self, **given: ArrayLike | None) -> list[Floats]:
-        return [_spatial(rows) for rows in _vector_rows(self._size, given)]
+        return [_to_3d(rows) for rows in _vector_rows(self._size, given)]
 
     def _out(self, rows: Floats) -> Any:
         return vectors(rows[..., : self._size])
@@ -134,9 +138,10 @@ class Frame:
 def closest_approach(
     position_a: ArrayLike, velocity_a: ArrayLike, position_b: ArrayLike, velocity_b: ArrayLike
 ) -> State:
-    """When two points at constant velocity are nearest, from now on, and b's state relative to a.
+    """Returns when two points at constant velocity are nearest, and b's state relative to a.
 
-    It also holds for two that share an acceleration, such as projectiles without drag.
+    Only times from now on count. The result also holds for two points that share an acceleration,
+    such as projectiles without drag.
     """
     size = 2 if finite(position_a, "position_a").shape[-1:] == (2,) else 3
     given: dict[str, ArrayLike | None] = {
@@ -160,5 +165,5 @@ def _vector_rows(size: int, given: dict[str, ArrayLike | None]) -> list[Floats]:
     return [np.broadcast_to(array, shape) for array in rows.values()]
 
 
-def _spatial(rows: Floats) -> Floats:
+def _to_3d(rows: Floats) -> Floats:
     return np.concatenate([rows, np.zeros((*rows.shape[:-1], 3 - rows.shape[-1]))], axis=-1)

@@ -1,6 +1,6 @@
-"""A body's double, alone in a world like its own.
+"""A ghost body: a copy of a body, alone in a new world with the same settings.
 
-The engine itself steps the double, so its flight cannot drift from the real one's.
+The engine itself steps the ghost, so its flight cannot drift from that of the real body.
 """
 
 import math
@@ -23,8 +23,8 @@ def checked_body(body: Any, name: str = "body") -> AnyBody:
 
 
 def gravity_on(body: AnyBody) -> Any:
-    is_pulled = body.use_gravity and not body.is_kinematic and body.mass < math.inf
-    return body._world.gravity * (body.gravity_scale if is_pulled else 0)
+    has_gravity = body.use_gravity and not body.is_kinematic and body.mass < math.inf
+    return body._world.gravity * (body.gravity_scale if has_gravity else 0)
 
 
 def solid_colliders(body: AnyBody) -> list[Any]:
@@ -34,20 +34,20 @@ def solid_colliders(body: AnyBody) -> list[Any]:
 class GhostBody:
     def __init__(self, original: AnyBody) -> None:
         self._original = checked_body(original)
-        home: Any = original._world
-        self.world = home._empty()
+        source: Any = original._world
+        self.world = source._empty()
         for name in (*WORLD_SETTINGS, "_units_per_metre", "_has_units"):
-            setattr(self.world, name, getattr(home, name))
+            setattr(self.world, name, getattr(source, name))
         self.world.allow_sleep = False
-        self.world._warned |= home._warned  # The user has heard these already.
+        self.world._warned |= source._warned  # Do not repeat warnings that were already given.
         self.body = self.world.add_rigidbody(is_kinematic=original.is_kinematic)
         for part in solid_colliders(original):
             self.body.add_collider(part.shape, position=part.position, rotation=part.rotation)
         self.body._copy_settings(original)
-        # Triggers and disabled colliders may have had a part in these.
+        # Copy the mass properties, since triggers and disabled colliders may have contributed.
         self.body.mass, self.body.center_of_mass = original.mass, original.center_of_mass
         self.body.inertia_tensor = original.inertia_tensor
-        if home._dimensions == 3:
+        if source._dimensions == 3:
             self.body.inertia_tensor_rotation = original.inertia_tensor_rotation
 
     def launch(self, position: Any, velocity: Any) -> None:
@@ -55,23 +55,23 @@ class GhostBody:
         body.position, body.rotation = position, original.rotation
         body.velocity, body.angular_velocity = velocity, original.angular_velocity
 
-    def ends(self, velocities: Floats, times: Floats) -> Floats:
-        """Displacements of many flights, each at its own time; a line joins two steps."""
+    def end_points(self, velocities: Floats, times: Floats) -> Floats:
+        """Returns the displacement of each flight at its own time, interpolated between steps."""
         start, step = self._original.position, self.world.step
         steps = np.broadcast_to(times / self.world.fixed_delta_time, velocities.shape[:-1])
-        ends = np.empty_like(velocities)
+        end_points = np.empty_like(velocities)
         for index in np.ndindex(steps.shape):
             self.launch(start, velocities[index].tolist())
-            whole, share = divmod(float(steps[index]), 1)
+            whole, fraction = divmod(float(steps[index]), 1)
             for _ in range(int(whole)):
                 step()
             before = self.body.position
             step()
-            ends[index] = before.lerp(self.body.position, share) - start
-        return ends
+            end_points[index] = before.lerp(self.body.position, fraction) - start
+        return end_points
 
     def medium(self) -> Medium:
-        """Roughly what it flies through: the air's drag is sampled in one direction."""
+        """Approximates the ghost's medium. Air drag is measured in only one direction."""
         body, world = self.body, self.world
         gravity, wind = np.array(gravity_on(body)), np.array(world.wind)
         air = 0.0

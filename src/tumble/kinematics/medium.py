@@ -1,4 +1,4 @@
-"""Gravity, drag and wind: what a projectile flies through."""
+"""The medium that a projectile flies through: gravity, drag and wind."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -47,26 +47,26 @@ class Medium:
 
     @property
     def up(self) -> Floats:
-        """Against gravity; +Y without any."""
-        pull = norm(self.gravity)
-        return -self.gravity / pull if pull else np.eye(len(self.gravity))[1]
+        """The unit vector against gravity, or +Y if there is no gravity."""
+        g = norm(self.gravity)
+        return -self.gravity / g if g else np.eye(len(self.gravity))[1]
 
     def acceleration(self, v: Floats) -> Floats:
         air = v - self.wind
         return self.gravity - self.drag * v - self.quadratic_drag * length(air) * air
 
     def path(self, velocity: Floats, times: Floats) -> tuple[Floats, Floats]:
-        """Displacements and velocities of one flight, at many times."""
+        """Returns the displacements and velocities of one flight at many times."""
         if not self.quadratic_drag:
             return linear_motion(self.drag, times[..., None], velocity, self.gravity)
         return solve(lambda t, x, v: self.acceleration(v), times, 0 * velocity, velocity)
 
-    def ends(self, velocities: Floats, times: Floats) -> Floats:
-        """Displacements of many flights, each at its own time."""
+    def end_points(self, velocities: Floats, times: Floats) -> Floats:
+        """Returns the displacements of many flights, each at its own time."""
         span = times[..., None]
         if not self.quadratic_drag:
             return linear_motion(self.drag, span, velocities, self.gravity)[0]
-        # Each flight's time is scaled to 1, so that they all share their steps.
+        # Each flight's duration is scaled to 1, so that all can share the integrator's steps.
         return solve(
             lambda t, x, v: self.acceleration(v / span) * (span * span),
             np.array(1.0),

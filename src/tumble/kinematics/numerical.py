@@ -1,4 +1,4 @@
-"""What has no closed form: adaptive integration, and roots."""
+"""Numerical methods for motion with no closed form: adaptive integration and root finding."""
 
 from collections.abc import Callable
 from typing import Any
@@ -14,7 +14,7 @@ from tumble.physics.arrays import Floats
 
 Acceleration = Callable[[float, Floats, Floats], Floats]
 
-# The Dormand–Prince 5(4) pair. The last row is the step itself.
+# The Butcher tableau of the Dormand–Prince 5(4) pair. The last row gives the step itself.
 _STAGES = [
     np.array(row)
     for row in (
@@ -28,7 +28,7 @@ _STAGES = [
 ]
 _NODES = (1 / 5, 3 / 10, 4 / 5, 8 / 9, 1, 1)
 _ERROR = np.array([71 / 57600, 0, -71 / 16695, 71 / 1920, -17253 / 339200, 22 / 525, -1 / 40])
-_MOST_STEPS = 100_000  # Between two of the times asked for; a few seconds' work.
+_MAX_STEPS = 100_000  # Per interval between requested times. It takes a few seconds.
 
 
 def integrate(
@@ -39,7 +39,7 @@ def integrate(
     velocity: ArrayLike = 0,
     tolerance: float = 1e-10,
 ) -> State:
-    """The state after `time` under `acceleration(t, position, velocity)`, from t = 0.
+    """Returns the state after `time` under `acceleration(t, position, velocity)`, from t = 0.
 
     An array of times gives a row for each. `tolerance` bounds each step's relative error.
     """
@@ -70,7 +70,7 @@ def integrate(
 def solve(
     acceleration: Acceleration, times: Floats, x: Floats, v: Floats, tolerance: float = 1e-10
 ) -> tuple[Floats, Floats]:
-    """Positions and velocities, each shaped `times.shape + x.shape`."""
+    """Integrates x'' = acceleration. Returns x and v, each shaped `times.shape + x.shape`."""
     shape = (2, *x.shape)
     y, slopes = np.stack([x, v]).ravel(), np.empty((7, 2 * x.size))
     found = np.empty((times.size, *shape))
@@ -85,7 +85,7 @@ def solve(
         end, steps = float(times.flat[index]), 0
         while t < end:
             steps += 1
-            if steps > _MOST_STEPS or t + h == t or not np.isfinite(slopes[0]).all():
+            if steps > _MAX_STEPS or t + h == t or not np.isfinite(slopes[0]).all():
                 raise TumbleError(
                     f"cannot integrate past t = {t:.6g}: the acceleration is not finite there, or "
                     "changes too fast for the time asked"
@@ -94,7 +94,8 @@ def solve(
             for stage, (row, node) in enumerate(zip(_STAGES, _NODES, strict=True), 1):
                 trial = y + step * (row @ slopes[:stage])
                 derive(stage, t + node * step, trial)
-                if not np.abs(slopes[stage]).max(initial=0) < 1e60:  # NaN too: try a shorter step.
+                # On overflow or NaN, shorten the step.
+                if not np.abs(slopes[stage]).max(initial=0) < 1e60:
                     break
             else:
                 errors = np.abs(_ERROR @ slopes) / (1e-3 + np.maximum(np.abs(y), np.abs(trial)))
@@ -108,7 +109,7 @@ def solve(
 
 
 def root(f: Callable[[float], float], a: float, b: float, tolerance: float = 0) -> float:
-    """Where f, of opposite signs at a and b, is within `tolerance` of 0. The Illinois method."""
+    """Finds where |f| ≤ `tolerance` by the Illinois method. f(a) and f(b) must differ in sign."""
     fa, fb = f(a), f(b)
     if abs(fa) <= tolerance:
         return a

@@ -1,4 +1,4 @@
-"""Recorded quantities against time, as a matplotlib figure."""
+"""Plots recorded quantities against time in a matplotlib figure."""
 
 import warnings
 from collections.abc import Callable, Sequence
@@ -38,7 +38,7 @@ def picture_format(path: Path) -> str:
 
 def save(figure: "Figure", path: Path, kind: str) -> None:
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # The gap shows in the picture.
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # The plot itself shows that.
         figure.savefig(path, format=kind, dpi=110)
 
 
@@ -51,7 +51,7 @@ def draw(
     names: Sequence[str],
     title: str | None,
 ) -> None:
-    """`column` gives a recorded quantity, shaped (times, bodies, ...)."""
+    """Fills the figure. `column` returns a recorded quantity, shaped (times, bodies, ...)."""
     chosen, heading = np.arange(len(names))[:_MAX_LINES], None
     if len(names) > _MAX_LINES:
         heading = f"The first {_MAX_LINES} of {len(names):,} bodies"

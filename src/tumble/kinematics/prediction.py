@@ -1,4 +1,4 @@
-"""Where a body will go, step for step, until it first hits something."""
+"""Predicts a body's path, step by step, until its first hit."""
 
 import math
 from collections.abc import Iterable
@@ -14,14 +14,15 @@ from tumble.physics import Hit
 from tumble.physics.arrays import Floats
 from tumble.physics.body import AnyBody
 
-_TURN_PER_CAST = 0.01  # rad. A cast cannot turn, so a spinning body takes several in a step.
-_MOST_CASTS = 32
-_MOST_STEPS = 1_000_000
+# rad. A shape cast only translates, so a rotating body needs several in each step.
+_ANGLE_PER_CAST = 0.01
+_MAX_CASTS = 32
+_MAX_STEPS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """A row for now and one for each step. With a hit, the last row is the moment of touching."""
+    """A path with a row for now and one per step. With a hit, it ends at the time of impact."""
 
     time: Floats  # s from now.
     position: Floats
@@ -40,30 +41,32 @@ def predict(
     position: ArrayLike | None = None,
     ignore: Any = (),
 ) -> Prediction:
-    """The path that the engine will give a body, up to its first hit. Nothing is changed.
+    """Returns the path that the engine will give a body, up to its first hit. Nothing is changed.
 
-    `velocity` and `position` stand in for the body's own. Other bodies are taken to stay where they
-    are; joints, and forces other than gravity and drag, are left out.
+    `velocity` and `position` replace the body's own. Other bodies are assumed to stay where they
+    are. Joints, and forces other than gravity and drag, are ignored.
     """
-    double = GhostBody(body)
-    dt, ghost = double.world.fixed_delta_time, double.body
+    ghost = GhostBody(body)
+    dt, copy = ghost.world.fixed_delta_time, ghost.body
     steps = math.ceil(_core.check_not_negative(seconds, "seconds") / dt - 1e-9)
-    if steps > _MOST_STEPS:
-        raise ValueError(f"seconds must be at most {_MOST_STEPS * dt:g}, got {seconds!r}")
-    double.launch(
+    if steps > _MAX_STEPS:
+        raise ValueError(f"seconds must be at most {_MAX_STEPS * dt:g}, got {seconds!r}")
+    ghost.launch(
         body.position if position is None else position,
         body.velocity if velocity is None else velocity,
     )
     sweep = _Sweep(body, ignore)
-    rows, hit = [(0.0, ghost.position, ghost.velocity)], None
+    rows, hit = [(0.0, copy.position, copy.velocity)], None
     for step in range(steps):
-        before, speed = _Pose(ghost.position, ghost.rotation), ghost.velocity
-        double.world.step()
-        after = _Pose(ghost.position, ghost.rotation)
-        share, hit = sweep.first_hit(before, after, abs(ghost.angular_velocity) * dt)
-        if share > 0:
-            place = before.position.lerp(after.position, share)
-            rows.append(((step + share) * dt, place, speed.lerp(ghost.velocity, share)))
+        before, velocity_before = _Pose(copy.position, copy.rotation), copy.velocity
+        ghost.world.step()
+        after = _Pose(copy.position, copy.rotation)
+        fraction, hit = sweep.first_hit(before, after, abs(copy.angular_velocity) * dt)
+        if fraction > 0:
+            point = before.position.lerp(after.position, fraction)
+            rows.append(
+                ((step + fraction) * dt, point, velocity_before.lerp(copy.velocity, fraction))
+            )
         if hit:
             break
     times, positions, velocities = (plain(column) for column in zip(*rows, strict=True))
@@ -74,26 +77,30 @@ class _Pose(NamedTuple):
     position: Any
     rotation: Any  # A quaternion; in 2D, degrees.
 
-    def toward(self, other: "_Pose", share: float) -> "_Pose":
+    def lerp(self, other: "_Pose", fraction: float) -> "_Pose":
         if len(self.position) == 2:
-            turned = self.rotation + math.remainder(other.rotation - self.rotation, 360) * share
+            rotation = (
+                self.rotation + math.remainder(other.rotation - self.rotation, 360) * fraction
+            )
         else:
-            turned = self.rotation.slerp(other.rotation, share)
-        return _Pose(self.position.lerp(other.position, share), turned)
+            rotation = self.rotation.slerp(other.rotation, fraction)
+        return _Pose(self.position.lerp(other.position, fraction), rotation)
 
-    def of(self, part: Any) -> "_Pose":
+    def child_pose(self, part: Any) -> "_Pose":
         if len(self.position) == 2:
-            offset, turned = part.position.rotated(self.rotation), self.rotation + part.rotation
+            offset, rotation = part.position.rotated(self.rotation), self.rotation + part.rotation
         else:
-            offset, turned = self.rotation * part.position, self.rotation * part.rotation
-        return _Pose(self.position + offset, turned)
+            offset, rotation = self.rotation * part.position, self.rotation * part.rotation
+        return _Pose(self.position + offset, rotation)
 
 
 class _Sweep:
+    """Casts a body's solid colliders through its world, with its collision filters."""
+
     def __init__(self, body: AnyBody, ignore: Any) -> None:
         world = self._world = body._world
-        things = ignore if isinstance(ignore, Iterable) else (ignore,)
-        self._ignore = [body, *(world._own_part(thing, "ignore") for thing in things)]
+        items = ignore if isinstance(ignore, Iterable) else (ignore,)
+        self._ignore = [body, *(world._own_part(item, "ignore") for item in items)]
         self._ignored_by = {
             part: [other for one in (body, part) for _, other in world._ignored(one)]
             for part in solid_colliders(body)
@@ -107,34 +114,37 @@ class _Sweep:
         self._is_round = all(
             part.shape._fields == ("radius",) and not any(part.position) for part in self._masks
         )
-        self._is_leaving = True  # Until it is clear of what it started on.
+        self._is_leaving = True  # True until it is clear of the colliders that it started on.
 
-    def first_hit(self, start: _Pose, end: _Pose, turn: float) -> tuple[float, Any]:
-        """The share of the step that is free, and the hit that ends it."""
-        casts = 1 if self._is_round else min(int(turn / _TURN_PER_CAST) + 1, _MOST_CASTS)
+    def first_hit(self, start: _Pose, end: _Pose, angle: float) -> tuple[float, Any]:
+        """Returns the fraction of the step before the first hit, and that hit or None."""
+        casts = 1 if self._is_round else min(int(angle / _ANGLE_PER_CAST) + 1, _MAX_CASTS)
         for index in range(casts):
-            a, b = start.toward(end, index / casts), start.toward(end, (index + 1) / casts)
+            a, b = start.lerp(end, index / casts), start.lerp(end, (index + 1) / casts)
             may_leave, self._is_leaving = self._is_leaving, False
             hits = [h for part in self._masks if (h := self._cast(part, a, b, may_leave))]
             if hits:
-                share, hit = min(hits, key=lambda found: found[0])
-                return (index + share) / casts, hit
+                fraction, hit = min(hits, key=lambda found: found[0])
+                return (index + fraction) / casts, hit
         return 1.0, None
 
     def _cast(self, part: Any, a: _Pose, b: _Pose, may_leave: bool) -> tuple[float, Any] | None:
-        origin, rotation = a.of(part)
-        way, ignore = b.of(part).position - origin, self._ignore + self._ignored_by[part]
-        distance = way.magnitude
-        if distance < 1e-12:  # Turning on the spot can still bring it into overlap.
-            way = type(way).down
+        origin, rotation = a.child_pose(part)
+        delta, ignore = b.child_pose(part).position - origin, self._ignore + self._ignored_by[part]
+        distance = delta.magnitude
+        if distance < 1e-12:  # Rotating in place can still cause an overlap.
+            delta = type(delta).down
         while hit := self._world.shape_cast(
-            *(part.shape, origin, way, distance),
+            part.shape,
+            origin,
+            delta,
+            distance,
             rotation=rotation,
             layer_mask=self._masks[part],
             ignore=ignore,
         ):
-            # A resting body is sunk a hair into its support, which is no hit as it lifts off.
-            if not (may_leave and hit.distance == 0 and hit.normal.dot(way) > 0):
+            # A resting body penetrates its support slightly. That is no hit if it is moving away.
+            if not (may_leave and hit.distance == 0 and hit.normal.dot(delta) > 0):
                 return (min(hit.distance / distance, 1.0) if distance else 0.0), hit
             ignore, self._is_leaving = [*ignore, hit.collider], True
         return None

@@ -1,4 +1,4 @@
-"""One flight under gravity, with or without drag."""
+"""The flight of a point mass under gravity, with or without drag."""
 
 import math
 from collections.abc import Callable
@@ -24,10 +24,10 @@ from tumble.physics.arrays import Floats
 
 
 class Projectile:
-    """A point in flight, in 2D or 3D by the length of `velocity`.
+    """A point mass in flight. The length of `velocity` makes it 2D or 3D.
 
-    `drag` (1/s) and `quadratic_drag` (1/m) are the k of a = −k·v and a = −k·v²; the second acts
-    against `wind`. Heights are measured from the origin, against gravity.
+    `drag` (1/s) and `quadratic_drag` (1/m) are the k of a = −k·v and a = −k·v². The second uses the
+    velocity relative to `wind`. Heights are measured from the origin, against gravity.
     """
 
     def __init__(
@@ -66,44 +66,44 @@ class Projectile:
         length = _core.check_not_negative(length, "length")
         pivot = None if position is None else vector(position, "position")
         if direction_cosines is None:
-            way = _direction(elevation, bearing, 3 if pivot is None else len(pivot))
+            unit = _direction(elevation, bearing, 3 if pivot is None else len(pivot))
         elif elevation is not None or bearing is not None:
             raise TypeError("give direction_cosines, or elevation and bearing, not both")
         else:
-            way = vector(
+            unit = vector(
                 direction_cosines, "direction_cosines", None if pivot is None else len(pivot)
             )
-            if abs(way @ way - 1) > 0.02:  # Passes cosines that were rounded to two places.
+            if abs(unit @ unit - 1) > 0.02:  # Allows cosines that were rounded to two places.
                 raise ValueError(
-                    f"the squares of direction_cosines must add up to 1, got {way @ way:.4g}"
+                    f"the squares of direction_cosines must add up to 1, got {unit @ unit:.4g}"
                 )
-            way /= norm(way)
-        return cls(speed * way, length * way + (0 if pivot is None else pivot), **medium)
+            unit /= norm(unit)
+        return cls(speed * unit, length * unit + (0 if pivot is None else pivot), **medium)
 
     def at(self, time: ArrayLike) -> State:
-        """Its position and velocity after `time`. An array of times gives a row for each."""
+        """Returns its position and velocity after `time`. An array of times gives a row each."""
         times = not_negative(time, "time")
         moved, velocity = self._medium.path(self._velocity, times)
         return State(plain(times), vectors(self._start + moved), vectors(velocity))
 
     @property
     def apex(self) -> State:
-        """Its highest point: the start, for a shot that never climbs."""
+        """The state at its highest point. That is the start if it never climbs."""
         medium = self._medium
-        climb, pull = float(self._velocity @ medium.up), norm(medium.gravity)
+        climb, g = float(self._velocity @ medium.up), norm(medium.gravity)
         if climb <= 0:
             return self.at(0)
-        if not pull:
+        if not g:
             raise UnreachableError("without gravity it climbs for ever, and has no apex")
         if medium.is_vacuum:
-            return self.at(climb / pull)
+            return self.at(climb / g)
         return self.at(self._when(lambda s: medium.up @ s.velocity, 0, "stops climbing"))
 
     def impact(self, height: float = 0) -> State:
-        """Where it comes down onto level ground at `height`."""
+        """Returns the state in which it comes down on level ground at `height`."""
         height, medium = _core.check_finite(height, "height"), self._medium
-        up, pull = medium.up, norm(medium.gravity)
-        if not pull and self._velocity @ up >= 0:
+        up, g = medium.up, norm(medium.gravity)
+        if not g and self._velocity @ up >= 0:
             raise UnreachableError("without gravity it never comes down")
         apex = self.apex
         top = float(up @ apex.position)
@@ -112,28 +112,28 @@ class Projectile:
         if top <= height:
             return apex
         if medium.is_vacuum:
-            fall = quadratic_roots(-pull / 2, min(self._velocity @ up, 0), top - height)[0]
+            fall = quadratic_roots(-g / 2, min(self._velocity @ up, 0), top - height)[0]
             return self.at(apex.time + fall)
         event = f"comes down to height {height:g}"
         return self.at(self._when(lambda s: up @ s.position - height, apex.time, event))
 
     def flight_time(self, height: float = 0) -> float:
-        """Seconds until `impact`."""
+        """Returns the seconds until `impact`."""
         return float(self.impact(height).time)
 
     def range(self, height: float = 0) -> float:
-        """The level distance from its start to `impact`."""
+        """Returns the horizontal distance from its start to `impact`."""
         moved, up = np.array(self.impact(height).position) - self._start, self._medium.up
         return norm(moved - (moved @ up) * up)
 
     def _when(self, measure: Callable[[State], Any], after: float, event: str) -> float:
-        """When a measure that is positive at `after` gets to zero."""
+        """Returns the time at which `measure`, which is positive at `after`, falls to zero."""
 
         def value(t: float) -> float:
             return float(measure(self.at(t)))
 
         medium = self._medium
-        # Integration takes time in proportion to the flight's; a closed form does not.
+        # The cost of integrating grows with the flight time, while that of a closed form does not.
         longest = 4096 if medium.quadratic_drag else 1e9
         span = 1.0
         while value(after + span) > 0:
@@ -147,11 +147,11 @@ class Projectile:
 
 
 def _direction(elevation: float | None, bearing: float | None, size: int) -> Floats:
-    rise = math.radians(_core.check_finite(0 if elevation is None else elevation, "elevation"))
+    pitch = math.radians(_core.check_finite(0 if elevation is None else elevation, "elevation"))
     if size == 2:
         if bearing is not None:
             raise TypeError("a 2D barrel has no bearing: an elevation past 90 points it left")
-        return np.array([math.cos(rise), math.sin(rise)])
-    turn = math.radians(_core.check_finite(0 if bearing is None else bearing, "bearing"))
-    level = math.cos(rise)
-    return np.array([level * math.sin(turn), math.sin(rise), -level * math.cos(turn)])
+        return np.array([math.cos(pitch), math.sin(pitch)])
+    yaw = math.radians(_core.check_finite(0 if bearing is None else bearing, "bearing"))
+    horizontal = math.cos(pitch)
+    return np.array([horizontal * math.sin(yaw), math.sin(pitch), -horizontal * math.cos(yaw)])

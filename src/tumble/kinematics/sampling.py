@@ -1,4 +1,4 @@
-"""What can be measured on bodies, and the measuring."""
+"""Defines the quantities that can be measured on bodies, and samples them."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -17,7 +17,7 @@ Sample = dict[str, Floats]  # By quantity, with a row for each body.
 
 class Quantity(NamedTuple):
     unit: str
-    prefix: str  # Of its components' columns.
+    prefix: str  # The prefix of its components' CSV columns.
     sizes: tuple[int, int]  # Components in 2D and in 3D; 0 for a number.
 
 
@@ -37,7 +37,7 @@ QUANTITIES = {
     "friction_force": Quantity("N", "friction_", (2, 3)),
 }
 _FORCES = ("normal_force", "friction_force")
-_OF_GROUP = {
+_GROUP_ATTRIBUTES = {
     "position": "positions",
     "rotation": "rotations",
     "angular_velocity": "angular_velocities",
@@ -45,13 +45,13 @@ _OF_GROUP = {
 
 
 def velocity_of(body: AnyBody) -> Any:
-    """A character's body is put in place, so only the character knows how fast it goes."""
+    """Returns a body's velocity. A character's body is teleported, so its controller is asked."""
     character = body._character
     return character.velocity if character and not character.is_removed else body.velocity
 
 
 def _is_free(body: AnyBody) -> bool:
-    """Kinematic bodies and infinite masses have no energy or momentum to trade with the rest."""
+    """Whether a body has energy and momentum to exchange: it is dynamic, with a finite mass."""
     return not body.is_kinematic and body.mass < math.inf
 
 
@@ -59,7 +59,7 @@ def _potential_energy(body: AnyBody) -> Any:
     return -body.mass * gravity_on(body).dot(body.world_center_of_mass)
 
 
-_OF_FREE_BODY: dict[str, Callable[[AnyBody], Any]] = {
+_FREE_BODY_GETTERS: dict[str, Callable[[AnyBody], Any]] = {
     "kinetic_energy": lambda body: body.kinetic_energy,
     "potential_energy": _potential_energy,
     "energy": lambda body: body.kinetic_energy + _potential_energy(body),
@@ -103,7 +103,7 @@ class Sampler:
         return QUANTITIES[quantity].sizes[len(self.world.gravity) - 2]
 
     def sample(self, dt: float | None = None) -> Sample:
-        """Removed bodies give NaN."""
+        """Measures every quantity now. Removed bodies give NaN."""
         if dt is not None:
             _core.check_size(dt, "dt")
         alive = [row for row, body in enumerate(self.bodies) if not body.is_removed]
@@ -114,8 +114,8 @@ class Sampler:
         for name in self.quantities:
             shape = (self.size(name),) if self.size(name) else ()
             values: Any
-            if name in _OF_GROUP:
-                values = getattr(group, _OF_GROUP[name])
+            if name in _GROUP_ATTRIBUTES:
+                values = getattr(group, _GROUP_ATTRIBUTES[name])
             elif name == "velocity":
                 values = self._velocities()
             elif name == "speed":
@@ -125,8 +125,8 @@ class Sampler:
             elif forces is not None and name in _FORCES:
                 values = forces[_FORCES.index(name), alive]
             else:
-                read, nothing = _OF_FREE_BODY[name], np.zeros(shape).tolist()
-                values = [read(body) if _is_free(body) else nothing for body in group]
+                read, zero = _FREE_BODY_GETTERS[name], np.zeros(shape).tolist()
+                values = [read(body) if _is_free(body) else zero for body in group]
             found[name] = np.full((len(self.bodies), *shape), np.nan)
             found[name][alive] = np.reshape(values, (len(alive), *shape))
         return found
@@ -141,7 +141,8 @@ class Sampler:
     def _contact_forces(self, dt: float | None) -> Floats:
         now, fixed = self.world.time, self.world.fixed_delta_time
         elapsed, self._last_time = now - self._last_time, now
-        if dt is None:  # Anything but a whole number of fixed steps was one step of that length.
+        # If the elapsed time is not a multiple of the fixed step, assume that it was one step.
+        if dt is None:
             is_whole = elapsed == math.inf or abs(math.remainder(elapsed, fixed)) < 1e-6 * fixed
             dt = fixed if is_whole else elapsed
         return self._forces.measure(self.world, dt, elapsed < 1.5 * dt)

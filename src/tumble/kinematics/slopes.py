@@ -25,7 +25,7 @@ def slope(
     mass: ArrayLike = 1,
     gravity: ArrayLike = GRAVITY,
 ) -> Slope:
-    """Whether a block holds or slides at `angle` degrees. `velocity` is positive down the slope."""
+    """Finds whether a block holds or slides at `angle` degrees. `velocity` is positive downhill."""
     if dynamic_friction is None:
         dynamic_friction = static_friction
     given = {
@@ -40,9 +40,9 @@ def slope(
     degrees, static, dynamic, v, m, g = np.broadcast_arrays(*given.values())
     if (degrees > 90).any():
         raise ValueError(f"angle must be from 0 to 90 degrees, got {degrees.max():g}")
-    pull, press = g * np.sin(np.radians(degrees)), g * np.cos(np.radians(degrees))
-    static = np.maximum(static, dynamic)  # What would stop it sliding also keeps it from starting.
-    holds = (v == 0) & (pull <= static * press * (1 + 1e-12))
-    friction = np.where(holds, pull, np.where(v < 0, -dynamic, dynamic) * press)
+    downhill, normal = g * np.sin(np.radians(degrees)), g * np.cos(np.radians(degrees))
+    static = np.maximum(static, dynamic)  # Static friction is never less than dynamic.
+    holds = (v == 0) & (downhill <= static * normal * (1 + 1e-12))
+    friction = np.where(holds, downhill, np.where(v < 0, -dynamic, dynamic) * normal)
     critical = np.degrees(np.arctan(static))
-    return Slope(*map(plain, (holds, pull - friction, m * press, m * friction, critical)))
+    return Slope(*map(plain, (holds, downhill - friction, m * normal, m * friction, critical)))

@@ -1,4 +1,4 @@
-"""Measurements of chosen bodies over time."""
+"""Records measurements of chosen bodies over time."""
 
 from __future__ import annotations
 
@@ -21,14 +21,14 @@ from tumble.physics.world import AnyWorld, WorldBase
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_USUAL_PLOTS = ("position", "speed", "energy", "normal_force", "friction_force")
+_DEFAULT_PLOTS = ("position", "speed", "energy", "normal_force", "friction_force")
 
 
 class Trace:
-    """Samples of one body, several, or all that a world now has. The first is taken at once.
+    """Samples one body, several bodies, or all that a world has now. It takes a sample at once.
 
-    `quantities` narrows what is measured, to save time and memory. `names` maps bodies to what the
-    CSV and the plot call them.
+    `quantities` limits what is measured, to save time and memory. `names` maps bodies to their
+    labels in the CSV and the plot.
     """
 
     def __init__(
@@ -50,7 +50,7 @@ class Trace:
         self.record()
 
     def record(self, dt: float | None = None) -> None:
-        """Takes a sample; call it after a step. One at the same time as the last replaces it.
+        """Takes a sample; call it after a step. It replaces an earlier one of the same time.
 
         `dt` is the length of that step, if it was not the world's `fixed_delta_time`.
         """
@@ -101,30 +101,30 @@ class Trace:
         *,
         title: str | None = None,
     ) -> Figure:
-        """A matplotlib figure of quantities against time, also saved if there is a path."""
+        """Returns a matplotlib figure of quantities against time, and saves it to any `path`."""
         recorded = self._sampler.quantities
         if quantities is None:
-            quantities = [name for name in _USUAL_PLOTS if name in recorded] or recorded
+            quantities = [name for name in _DEFAULT_PLOTS if name in recorded] or recorded
         shown, figure = chosen_quantities(quantities, recorded), plotting.new_figure()
         plotting.draw(figure, self.time, self.__getitem__, recorded, shown, self._names, title)
         if path is not None:
             kind = plotting.picture_format(Path(path))
-            with replacing(Path(path)) as draft:
-                plotting.save(figure, draft, kind)
+            with replacing(Path(path)) as temporary:
+                plotting.save(figure, temporary, kind)
         return figure
 
     def _add(self, names: Mapping[AnyBody, str]) -> None:
-        """Follows more bodies, which are NaN in the samples so far."""
+        """Adds more bodies. Their values in the earlier samples are NaN."""
         self._sampler.add(names)
         self._names += names.values()
 
     def _filled(self) -> list[Sample]:
-        """The samples, each with a row for every body."""
+        """Returns the samples, padded with NaN so that each has a row for every body."""
         for sample in self._samples:
             for name, values in sample.items():
                 if missing := len(self._names) - len(values):
-                    gap = np.full((missing, *values.shape[1:]), np.nan)
-                    sample[name] = np.concatenate((values, gap))
+                    padding = np.full((missing, *values.shape[1:]), np.nan)
+                    sample[name] = np.concatenate((values, padding))
         return self._samples
 
     def _row(self, who: AnyBody | str) -> int:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from tumble.kinematics.values import Operands, UnreachableError, finite, norm
 from tumble.physics.arrays import Floats
 
-_LINEAR = ("initial_velocity", "final_velocity", "acceleration")
+_RATES = ("initial_velocity", "final_velocity", "acceleration")
 
 
 class Motion(NamedTuple):
@@ -35,10 +35,10 @@ def constant_acceleration(
     acceleration: ArrayLike | None = None,
     time: ArrayLike | None = None,
 ) -> tuple[Motion, ...]:
-    """Every motion that fits the three quantities given: one or two, the earlier first.
+    """Returns every motion that fits the three given quantities: one or two, the earlier first.
 
-    Negative times are left out. With none left it raises UnreachableError; in arrays, a case that
-    lacks a root holds NaN there.
+    Negative times are left out, and UnreachableError is raised if no solution remains. With arrays,
+    a case that lacks a root gives NaN instead.
     """
     rates = (initial_velocity, final_velocity, acceleration)
     return tuple(Motion(*row) for row in _solve("displacement", displacement, 1, rates, time))
@@ -58,12 +58,13 @@ def constant_angular_acceleration(
 
 
 def quadratic_roots(a: Any, b: Any, c: Any) -> Floats:
-    """The roots of a·t² + b·t + c that are not negative: two rows, ascending, padded with NaN."""
+    """Returns the non-negative roots of a·t² + b·t + c in two ascending rows, padded with NaN."""
     with np.errstate(all="ignore"):
-        square = b * b - 4 * a * c
-        square = np.where(np.abs(square) <= 1e-14 * b * b, 0, square)  # A double root, rounded.
-        q = -(b + np.copysign(np.sqrt(square), b)) / 2  # This form never cancels.
-        roots = np.stack([q / a, np.where(square == 0, np.nan, c / q)])
+        discriminant = b * b - 4 * a * c
+        # A discriminant that is within rounding error of zero means a double root.
+        discriminant = np.where(np.abs(discriminant) <= 1e-14 * b * b, 0, discriminant)
+        q = -(b + np.copysign(np.sqrt(discriminant), b)) / 2  # This form avoids cancellation.
+        roots = np.stack([q / a, np.where(discriminant == 0, np.nan, c / q)])
     return np.sort(np.where(np.isfinite(roots) & (roots >= 0), roots + 0.0, np.nan), axis=0)
 
 
@@ -74,7 +75,7 @@ def _solve(
     rates: tuple[ArrayLike | None, ...],
     time: ArrayLike | None,
 ) -> list[tuple[Any, ...]]:
-    names = (name, *_LINEAR)
+    names = (name, *_RATES)
     given = {n: x for n, x in zip(names, (distance, *rates), strict=True) if x is not None}
     count = len(given) + (time is not None)
     if count != 3:
@@ -99,6 +100,7 @@ def _solve(
 
 
 def _complete(s: Any, u: Any, v: Any, a: Any, t: Floats) -> tuple[Floats, ...]:
+    """Returns (s, u, v, a), given the time and any two of them."""
     if a is None:
         u = 2 * s / t - v if u is None else u
         v = 2 * s / t - u if v is None else v
@@ -122,7 +124,7 @@ def _times(operands: Operands, s: Any, u: Any, v: Any, a: Any) -> list[Floats]:
     if operands.size:
         rows = np.moveaxis(equation.reshape(3, -1, operands.size), 1, 0)
         candidates = np.moveaxis(roots.reshape(2, -1, operands.size), 1, 0)
-        shared = [_shared(*pair) for pair in zip(rows, candidates, strict=True)]
+        shared = [_common_roots(*pair) for pair in zip(rows, candidates, strict=True)]
         roots = np.transpose(shared).reshape(2, *operands.shape[:-1], 1)
     times = [root for root in roots if not np.isnan(root).all()]
     if len(operands.shape) > bool(operands.size):
@@ -135,8 +137,8 @@ def _times(operands: Operands, s: Any, u: Any, v: Any, a: Any) -> list[Floats]:
     return times
 
 
-def _shared(equation: Floats, candidates: Floats) -> list[float]:
-    """The two times, or NaN, at which every component's equation holds."""
+def _common_roots(equation: Floats, candidates: Floats) -> list[float]:
+    """Returns the two times at which every component's equation holds, padded with NaN."""
     times: list[float] = []
     for t in np.sort(candidates[~np.isnan(candidates)]):
         terms = equation * np.array([[t * t], [t], [1]])

@@ -1,4 +1,4 @@
-"""Numbers, vectors and arrays on their way in and out."""
+"""Validates and converts the arguments and results of the kinematics functions."""
 
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ class UnreachableError(TumbleError, ValueError):
 
 
 class State(NamedTuple):
-    """Where something is and how it moves, at one time or at an array of times."""
+    """A position and a velocity, at one time or at an array of times."""
 
     time: Any
     position: Any
@@ -36,7 +36,7 @@ def not_negative(value: ArrayLike, name: str) -> Floats:
 
 
 def vector(value: ArrayLike | None, name: str, size: int | None = None) -> Floats:
-    """One vector. Where the size is known, None is zero."""
+    """Validates one vector. If `size` is given, None means the zero vector."""
     if value is None and size:
         return np.zeros(size)
     array = finite(value, name)  # type: ignore[arg-type]
@@ -50,7 +50,7 @@ def gravity_vector(gravity: ArrayLike | None, size: int) -> Floats:
 
 
 def length(vectors: Floats) -> Floats:
-    """Keeps the last axis, so that it scales the vectors that it came from."""
+    """Returns lengths with the last axis kept, so that they broadcast against the vectors."""
     squares: Floats = (vectors * vectors).sum(axis=-1, keepdims=True)
     return np.sqrt(squares)
 
@@ -60,23 +60,23 @@ def norm(one: Floats) -> float:
 
 
 def plain(array: Any) -> Any:
-    """A Python number, or a read-only array."""
+    """Returns a Python number for a scalar, and otherwise a read-only array."""
     array = np.array(array)
     return array.item() if array.ndim == 0 else read_only(array)
 
 
 def vectors(array: Floats) -> Any:
-    """A Vector2 or Vector3, or a read-only array with one in each row."""
+    """Returns a Vector2 or Vector3, or a read-only array with a vector in each row."""
     if array.ndim > 1:
         return plain(array)
     return (Vector2 if len(array) == 2 else Vector3)(*(array + 0.0).tolist())
 
 
 class Operands:
-    """Arguments that are all vectors, or all numbers and arrays of separate cases.
+    """Arguments that are either all vectors, or all numbers and arrays of separate cases.
 
-    A Vector2, a Vector3 or a tuple of two or three numbers is a vector. Beside one, 0 is the zero
-    vector and an array holds a vector in each row.
+    A Vector2, a Vector3 or a tuple of two or three numbers is a vector. If any argument is a
+    vector, then 0 means the zero vector and an array holds a vector in each row.
     """
 
     def __init__(self, **given: ArrayLike) -> None:
@@ -87,7 +87,7 @@ class Operands:
             if isinstance(value, tuple | Vector2 | Vector3)
             and self.values[name].shape in ((2,), (3,))
         ]
-        self.size = sizes[0] if sizes else 0  # Components; 0 where there are no vectors.
+        self.size = sizes[0] if sizes else 0  # The number of components, or 0 without vectors.
         for name, value in self.values.items():
             if self.size and value.ndim == 0 and value == 0:
                 self.values[name] = np.zeros(self.size)
@@ -96,13 +96,13 @@ class Operands:
                     f"{name} must be a vector of {self.size} components like the others, "
                     f"got {given[name]!r:.120}"
                 )
-        self._require_fit()
+        self.shape = common_shape(**self.values)
 
     def scalar(self, value: ArrayLike, name: str) -> Floats:
         """Adds a quantity that is never negative and has no direction, such as a time."""
         array = not_negative(value, name)
         self.values[name] = array[..., None] if self.size else array
-        self._require_fit()
+        self.shape = common_shape(**self.values)
         return self.values[name]
 
     def out(self, array: Floats) -> Any:
@@ -112,9 +112,6 @@ class Operands:
     def scalar_out(self, array: Floats) -> Any:
         array = np.broadcast_to(array, self.shape)
         return plain(array[..., 0] if self.size else array)
-
-    def _require_fit(self) -> None:
-        self.shape = common_shape(**self.values)
 
 
 def common_shape(**given: Floats) -> tuple[int, ...]:

@@ -1,4 +1,4 @@
-"""Where a run's time and memory go."""
+"""Measures where a simulation spends its time and memory."""
 
 from tumble.profiling.profiler import Profiler
 

@@ -1,4 +1,4 @@
-"""What a profiler hands out. Durations are in milliseconds."""
+"""The results that a profiler returns. Durations are in milliseconds."""
 
 from __future__ import annotations
 
@@ -20,35 +20,35 @@ MEMORY = "bodies", "contacts", "broad_phase", "solver", "shapes"
 
 
 class Timeline(NamedTuple):
-    """When the parts of one step or frame ran, in milliseconds by `perf_counter`."""
+    """The time spans within one step or frame, in milliseconds on the `perf_counter` clock."""
 
-    spans: list[tuple[str, float, float]]  # On the stepping thread.
-    # Each is a worker's number, and its spans by the core's clock as pairs of doubles.
+    spans: list[tuple[str, float, float]]  # The name, start and end, on the stepping thread.
+    # Each worker's number, and its spans on the core's clock, packed as pairs of doubles.
     workers: list[tuple[int, bytes]]
 
 
 @dataclass(frozen=True, slots=True)
 class StepProfile:
-    """One step, or the mean of many."""
+    """The measurements of one step, or the mean of many."""
 
-    time: float  # s. The world's, after the step.
-    step_ms: float  # By a clock of its own, around the whole step.
+    time: float  # s. The world's time after the step.
+    step_ms: float  # Timed around the whole step, not summed from the stages.
     stages: dict[str, float]  # Has every key of `STAGES`.
-    threads: tuple[float, ...]  # How long each was busy, the stepping thread first.
-    update_ms: float  # A scene's frames since the step before, without their steps.
+    threads: tuple[float, ...]  # Each thread's busy time, the stepping thread first.
+    update_ms: float  # The time in a scene's frames since the previous step, excluding steps.
     counts: dict[str, int]
     memory: dict[str, int]  # Bytes.
     _timeline: Timeline | None = field(default=None, repr=False, compare=False)
 
     @property
     def other_ms(self) -> float:
-        """What no stage accounts for: getting into the core and out again."""
+        """The time outside all stages, spent on calling into the core and returning."""
         return self.step_ms - sum(self.stages.values())
 
 
 @dataclass(frozen=True, slots=True)
 class Cost:
-    """The mean milliseconds a step that one body or mesh has cost, on all threads together."""
+    """The mean milliseconds per step spent on one body or mesh, summed over all threads."""
 
     subject: Any  # The body, or the mesh's collider.
     name: str
@@ -62,7 +62,7 @@ class Cost:
 
 
 class Totals:
-    """Sums over all steps, also those that the history has let go."""
+    """Sums over all steps, including those that the history has dropped."""
 
     def __init__(self) -> None:
         self.steps = 0

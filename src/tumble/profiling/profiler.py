@@ -1,4 +1,4 @@
-"""The profiler: follows a world or a scene, and keeps a profile of each step."""
+"""The profiler, which observes a world or a scene and keeps a profile of each step."""
 
 from __future__ import annotations
 
@@ -11,14 +11,15 @@ from tumble.physics.observers import Observer
 from tumble.physics.world import AnyWorld, WorldBase
 from tumble.profiling import report, trace
 from tumble.profiling.figures import COUNTS, MEMORY, STAGES, Cost, StepProfile, Totals
-from tumble.profiling.gauge import Gauge, Tally
+from tumble.profiling.monitor import StepTimings, WorldMonitor
 from tumble.scene import Scene
 
 
 class Profiler:
     """Measures every step of a world or scene from now until `close`, or the end of a `with`.
 
-    Print it for a report. It keeps the last `history` steps one by one; means and costs cover all.
+    Print it for a report. It keeps the last `history` steps individually, while the means and costs
+    cover all steps.
     """
 
     def __init__(self, subject: Scene | AnyWorld, history: int = 1000) -> None:
@@ -28,7 +29,7 @@ class Profiler:
             maxlen=_core.check_whole(history, "history", 1, 10**8)
         )
         self._totals = Totals()
-        self._follower = _Follower(subject, self)
+        self._observer = _StepObserver(subject, self)
 
     def __enter__(self) -> Self:
         return self
@@ -37,15 +38,15 @@ class Profiler:
         self.close()
 
     def close(self) -> None:
-        """Stop measuring. What was measured can still be read."""
-        self._follower.close()
+        """Stops measuring. The results so far can still be read."""
+        self._observer.close()
 
     def reset(self) -> None:
-        """Forget the steps so far, such as those in which a scene settled."""
+        """Forgets the steps so far, such as those in which a scene settled."""
         self._steps.clear()
         self._totals = Totals()
-        for gauge in self._follower.gauges:
-            gauge.reset()
+        for monitor in self._observer.monitors:
+            monitor.reset()
 
     @property
     def step_count(self) -> int:
@@ -53,7 +54,7 @@ class Profiler:
 
     @property
     def steps(self) -> tuple[StepProfile, ...]:
-        """The last `history` of them, oldest first."""
+        """The profiles of the last `history` steps, oldest first."""
         return tuple(self._steps)
 
     @property
@@ -62,7 +63,7 @@ class Profiler:
         try:
             return self._steps[-1]
         except IndexError:
-            return self._follower.profile(Tally(), 0.0)
+            return self._observer.profile(StepTimings(), 0.0)
 
     @property
     def mean(self) -> StepProfile:
@@ -74,15 +75,15 @@ class Profiler:
         return self._totals.slowest or self.last
 
     def costliest_bodies(self, count: int = 10) -> list[Cost]:
-        """Of the bodies that still exist, the costliest first."""
+        """Returns the costliest bodies that still exist, in descending order."""
         return self._costliest(count, meshes=False)
 
     def costliest_meshes(self, count: int = 10) -> list[Cost]:
-        """The same of colliders made of pieces: meshes, height fields, chains, concave polygons."""
+        """Returns the costliest meshes, height fields, chains and concave polygons."""
         return self._costliest(count, meshes=True)
 
     def save_trace(self, path: str | os.PathLike[str]) -> None:
-        """Write `steps` as a Chrome trace, for Perfetto or chrome://tracing."""
+        """Writes `steps` as a Chrome trace, for Perfetto or chrome://tracing."""
         trace.save(self.steps, path)
 
     def __str__(self) -> str:
@@ -97,8 +98,8 @@ class Profiler:
 
     def _costliest(self, count: int, meshes: bool) -> list[Cost]:
         count = _core.check_whole(count, "count", 0, 10**9)
-        gauges = self._follower.gauges
-        costs = [cost for g in gauges for cost in g.costliest(count, meshes, self.step_count)]
+        monitors = self._observer.monitors
+        costs = [cost for m in monitors for cost in m.costliest(count, meshes, self.step_count)]
         return sorted(costs, key=lambda cost: -cost.ms)[:count]
 
     def _add(self, step: StepProfile) -> None:
@@ -106,22 +107,24 @@ class Profiler:
         self._totals.add(step)
 
 
-class _Follower(Observer):
-    """Joins the steps of a scene's worlds and the time between them into one profile.
+class _StepObserver(Observer):
+    """Combines the steps of a scene's worlds, and the time around them, into one profile.
 
-    Other observers' time is taken out, so a debugger's pause is not a slow step.
+    The time spent in other observers is subtracted, so a pause in the debugger is not a slow step.
     """
 
     def __init__(self, subject: Scene | AnyWorld, profiler: Profiler) -> None:
         self._subject, self._profiler = subject, profiler
         self._worlds = subject._worlds if isinstance(subject, Scene) else [subject]
-        self.gauges: list[Gauge] = []
+        self.monitors: list[WorldMonitor] = []
         self._is_open = True
-        self._tally: Tally | None = None  # During a scene's step.
-        self._in_worlds = self._in_steps = 0.0  # s, by the `seconds` of their observers.
+        self._timings: StepTimings | None = None  # Set only during a scene's step.
+        # s. The `Observers.seconds` of the worlds when a step began, and of the scene when a frame
+        # did.
+        self._in_worlds = self._in_steps = 0.0
         self._update_ms = 0.0
         self._frames: list[tuple[str, float, float]] = []
-        self._fit_gauges()
+        self._add_monitors()
         if isinstance(subject, Scene):
             subject._observers.add(self)
 
@@ -129,8 +132,8 @@ class _Follower(Observer):
         if self._is_open:
             self._is_open = False
             self._subject._observers.remove(self)
-            for gauge in self.gauges:
-                gauge.close()
+            for monitor in self.monitors:
+                monitor.close()
 
     def before_frame(self, subject: Any) -> None:
         self._in_steps = subject._observers.seconds
@@ -138,56 +141,56 @@ class _Follower(Observer):
     def after_frame(self, subject: Any) -> None:
         clocks = subject._observers
         self._update_ms += 1000 * (clocks.ended - clocks.began - clocks.seconds + self._in_steps)
-        if len(self._frames) < 100:  # A paused game has frames without end, and no step.
+        if len(self._frames) < 100:  # A paused game runs any number of frames with no step.
             self._frames.append(("Frame", 1000 * clocks.began, 1000 * clocks.ended))
 
     def before_step(self, subject: Any) -> None:
-        self._fit_gauges()
-        self._tally, self._in_worlds = Tally(), self._seconds_in_worlds()
+        self._add_monitors()
+        self._timings, self._in_worlds = StepTimings(), self._seconds_in_worlds()
 
     def after_step(self, subject: Any) -> None:
-        tally, self._tally = self._tally, None
-        if tally is None:
+        timings, self._timings = self._timings, None
+        if timings is None:
             return
         began, ended = 1000 * subject._observers.began, 1000 * subject._observers.ended
         scripts = ended - began - 1000 * (self._seconds_in_worlds() - self._in_worlds)
-        tally.stages["scripts"] = scripts
-        tally.step_ms += scripts
-        first, last = self.gauges[0].world._observers, self.gauges[-1].world._observers
-        tally.timeline.spans.append(("Scene.step", began, ended))
+        timings.stages["scripts"] = scripts
+        timings.step_ms += scripts
+        first, last = self.monitors[0].world._observers, self.monitors[-1].world._observers
+        timings.timeline.spans.append(("Scene.step", began, ended))
         if began <= 1000 * first.began <= 1000 * last.ended <= ended:
-            tally.timeline.spans.append((STAGES["scripts"], began, 1000 * first.began))
-            tally.timeline.spans.append((STAGES["scripts"], 1000 * last.ended, ended))
-        self._finish(tally)
+            timings.timeline.spans.append((STAGES["scripts"], began, 1000 * first.began))
+            timings.timeline.spans.append((STAGES["scripts"], 1000 * last.ended, ended))
+        self._finish(timings)
 
-    def profile(self, tally: Tally, update_ms: float) -> StepProfile:
-        counts = map(sum, zip(*(gauge.counts for gauge in self.gauges), strict=True))
-        memory = map(sum, zip(*(gauge.memory for gauge in self.gauges), strict=True))
+    def profile(self, timings: StepTimings, update_ms: float) -> StepProfile:
+        counts = map(sum, zip(*(monitor.counts for monitor in self.monitors), strict=True))
+        memory = map(sum, zip(*(monitor.memory for monitor in self.monitors), strict=True))
         return StepProfile(
             self._worlds[0].time,
-            tally.step_ms,
-            tally.stages,
-            (tally.step_ms - tally.waiting_ms, *tally.workers.values()),
+            timings.step_ms,
+            timings.stages,
+            (timings.step_ms - timings.waiting_ms, *timings.workers.values()),
             update_ms,
             dict(zip(COUNTS, counts, strict=True)),
             dict(zip(MEMORY, memory, strict=True)),
-            tally.timeline,
+            timings.timeline,
         )
 
-    def _fit_gauges(self) -> None:
-        """A scene gets its 2D world when it first needs one."""
-        for world in self._worlds[len(self.gauges) :]:
-            self.gauges.append(Gauge(world, self._world_stepped))
+    def _add_monitors(self) -> None:
+        """Adds a monitor for each new world. A scene creates its 2D world only when needed."""
+        for world in self._worlds[len(self.monitors) :]:
+            self.monitors.append(WorldMonitor(world, self._world_stepped))
 
     def _seconds_in_worlds(self) -> float:
-        return sum(gauge.world._observers.seconds for gauge in self.gauges)
+        return sum(monitor.world._observers.seconds for monitor in self.monitors)
 
-    def _world_stepped(self, gauge: Gauge) -> None:
-        tally = self._tally or Tally()
-        if gauge.read(tally) and self._tally is None:
-            self._finish(tally)
+    def _world_stepped(self, monitor: WorldMonitor) -> None:
+        timings = self._timings or StepTimings()
+        if monitor.read(timings) and self._timings is None:
+            self._finish(timings)
 
-    def _finish(self, tally: Tally) -> None:
-        tally.timeline.spans.extend(self._frames)
-        self._profiler._add(self.profile(tally, self._update_ms))
+    def _finish(self, timings: StepTimings) -> None:
+        timings.timeline.spans.extend(self._frames)
+        self._profiler._add(self.profile(timings, self._update_ms))
         self._update_ms, self._frames = 0.0, []

@@ -1,4 +1,4 @@
-"""A profile as plain data, and as text for a terminal."""
+"""Summarizes a profile as plain data, and formats that as text for a terminal."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from typing import Any, TypedDict
 from tumble.profiling.figures import STAGES, Cost, StepProfile
 from tumble.text import printable
 
-_BAR = 20  # Characters for a whole step.
-_NAME = 36  # Characters of a name, at most.
+_BAR_WIDTH = 20  # Characters in the bar of a whole step.
+_NAME_WIDTH = 36  # Characters. Longer names are shortened.
 
 
 class Summary(TypedDict):
@@ -52,13 +52,13 @@ def as_text(summary: Summary) -> str:
     if not steps:
         return "No step has been profiled."
 
-    def share(name: str, ms: float) -> list[str]:
-        return [name, f"{ms:z.3f}", f"{ms / whole:z.1%}", "#" * round(_BAR * ms / whole)]
+    def bar_row(name: str, ms: float) -> list[str]:
+        return [name, f"{ms:z.3f}", f"{ms / whole:z.1%}", "#" * round(_BAR_WIDTH * ms / whole)]
 
-    stages = [share(STAGES[name], ms) for name, ms in summary["stages"].items()]
-    stages.append(share("Other", summary["other_ms"]))
+    stages = [bar_row(STAGES[name], ms) for name, ms in summary["stages"].items()]
+    stages.append(bar_row("Other", summary["other_ms"]))
     threads = [
-        share(f"Worker {number}" if number else "Stepping thread", ms)
+        bar_row(f"Worker {number}" if number else "Stepping thread", ms)
         for number, ms in enumerate(summary["threads"])
     ]
     counts = (f"{name.replace('_', ' ')} {n:,}" for name, n in summary["counts"].items())
@@ -85,7 +85,7 @@ def as_text(summary: Summary) -> str:
 
 def _cost_row(name: str, *durations: float) -> list[str]:
     name = printable(name)
-    shown = name if len(name) <= _NAME else f"...{name[3 - _NAME :]}"
+    shown = name if len(name) <= _NAME_WIDTH else f"...{name[3 - _NAME_WIDTH :]}"
     return [shown, *(f"{1000 * ms:,.2f}" for ms in durations)]
 
 
@@ -94,7 +94,7 @@ def _size(size: int) -> str:
 
 
 def _table(rows: Sequence[Sequence[str]]) -> str:
-    """The first column, and one with no heading, go to the left; numbers go to the right."""
+    """Aligns the first column and any without a heading to the left, and numbers to the right."""
     widths = [max(len(row[i]) for row in rows if row) for i in range(len(rows[0]))]
     return "\n".join(
         "  ".join(

@@ -41,7 +41,7 @@ def connected(address: str | None, workers: int) -> Iterator[Any]:
 @contextmanager
 def local_cluster(workers: int) -> Iterator[Any]:
     # Unlike "spawn", loky starts a worker without running the user's script again.
-    import_module("loky")  # Registers the method.
+    import_module("loky")  # Registers the "loky" start method.
     with (
         dask.config.set({"distributed.worker.multiprocessing-method": "loky"}),
         distributed.LocalCluster(
@@ -49,8 +49,8 @@ def local_cluster(workers: int) -> Iterator[Any]:
             threads_per_worker=1,
             host="127.0.0.1",
             dashboard_address=None,
-            # With no dashboard the scheduler still serves its health over HTTP, and would take
-            # port 8787 for that. Cases are retried below, so the scheduler need not.
+            # Even with no dashboard the scheduler serves health checks over HTTP, and would take
+            # port 8787 for them. `on_cluster` retries cases, so the scheduler need not.
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "allowed_failures": 0},
             silence_logs=logging.CRITICAL,
         ) as cluster,
@@ -66,7 +66,7 @@ def on_cluster(
         shared = client.submit(bytes, packed_function, pure=False)  # Sent once for all cases.
 
         def run(indices: list[int]) -> list[int]:
-            """Reports these cases, but for those whose worker died, which it returns."""
+            """Runs and reports these cases. Those whose worker died are returned instead."""
             functions, parameters = [shared] * len(indices), [packed[i] for i in indices]
             futures = client.map(run_packed, functions, parameters, pure=False)
             index_of = {future.key: i for future, i in zip(futures, indices, strict=True)}
@@ -82,7 +82,8 @@ def on_cluster(
                 future.release()
             return killed
 
-        # Dask blames a death on every case that the worker held. Alone, only the cause dies again.
+        # Dask blames a worker's death on every case that it held. Running each again by itself
+        # finds the one that caused it.
         for index in sorted(run(list(packed))):
             if run([index]):
                 report(index, failure("its worker died, and again when the case ran alone"))

@@ -1,4 +1,4 @@
-"""How a case can end."""
+"""The ways in which a case of a sweep can end: with a result, a failure or an interruption."""
 
 import reprlib
 import traceback
@@ -13,10 +13,10 @@ _brief.maxdict = _brief.maxlist = _brief.maxtuple = 20
 
 
 class FailedCase(TumbleError):
-    """Stands in a sweep's results for a case that gave none.
+    """Takes the place of a failed case in a sweep's results.
 
-    `index` and `parameters` say which case, `error` is what it raised, and `traceback` is the text
-    of where.
+    `index` and `parameters` identify the case, `error` is the exception that it raised, and
+    `traceback` is that exception's traceback as text.
     """
 
     def __init__(self, index: int, parameters: Any, error: BaseException, traceback: str) -> None:
@@ -36,7 +36,7 @@ class FailedCase(TumbleError):
 
 
 class SweepInterrupted(KeyboardInterrupt):
-    """Ctrl-C stopped a sweep. `results` is its list, in which unfinished cases have failed."""
+    """Ctrl-C stopped a sweep. `results` is its list, with a `FailedCase` for unfinished cases."""
 
     def __init__(self, message: str, results: list[Any]) -> None:
         super().__init__(message, results)
@@ -47,7 +47,7 @@ class SweepInterrupted(KeyboardInterrupt):
 
 
 class Outcome(NamedTuple):
-    """What a backend reports of a case: a value, or else an error."""
+    """What a backend reports for one case: either a value or an error."""
 
     value: Any = None
     error: BaseException | None = None
@@ -61,7 +61,7 @@ def describe(error: BaseException) -> str:
 
 
 def failure(reason: str, cause: BaseException | None = None) -> Outcome:
-    """The outcome of a case that was lost through no exception of its own."""
+    """Returns the outcome of a case that was lost without raising an exception itself."""
     return Outcome(error=TumbleError(f"{reason} ({describe(cause)})" if cause else reason))
 
 
@@ -70,5 +70,5 @@ def attempt(function: Any, parameters: Any) -> Outcome:
         return Outcome(function(parameters))
     except BaseException as error:  # Even sys.exit() ends only its own case.
         text = "".join(traceback.format_exception(error))
-        traceback.clear_frames(error.__traceback__)  # Or each failure would keep its world alive.
+        traceback.clear_frames(error.__traceback__)  # The frames would keep its world alive.
         return Outcome(error=error, traceback=text)

@@ -1,4 +1,4 @@
-"""The backends of one machine: threads and processes."""
+"""The backends that run on one machine: threads and processes."""
 
 import signal
 from collections.abc import Sequence
@@ -33,12 +33,15 @@ def on_threads(function: Any, cases: Sequence[Any], workers: int, report: Report
 
 
 def leave_interrupts_to_parent() -> None:
-    """A terminal sends Ctrl-C to every process of the job."""
+    """Ignores Ctrl-C in a worker, because a terminal sends it to every process of the job."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def on_processes(function: Any, cases: Sequence[Any], workers: int, report: Report) -> None:
-    """Each worker is a pool of its own, since a death breaks a whole pool and names no case."""
+    """Runs the cases in worker processes, and retries a case once if its process dies.
+
+    Each worker is a pool of its own, because a death breaks a whole pool without naming the case.
+    """
     packed_function, packed = pack_function(function), pack_cases(cases, report)
     waiting = list(reversed(packed))
     pools: list[Any] = []
@@ -79,6 +82,6 @@ def on_processes(function: Any, cases: Sequence[Any], workers: int, report: Repo
 
 
 def exit_code(error: BrokenProcessPool) -> str:
-    """Such as ", with SIGSEGV(-11)". Only the text of loky's error holds it."""
+    """Returns a suffix such as ", with SIGSEGV(-11)". loky gives the code only in its message."""
     code = str(error).partition("{")[2].partition("}")[0]
     return f", with {code}" if code else ""

@@ -1,4 +1,4 @@
-"""`sweep`: checks its arguments, picks the backend, and gathers what that reports."""
+"""Implements `sweep`, which validates its arguments, picks a backend and gathers the outcomes."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -12,7 +12,7 @@ Parameters = TypeVar("Parameters")
 Result = TypeVar("Result")
 
 BACKENDS = ("threads", "processes", "dask")
-MOST_FAILURES_LOGGED = 10
+MAX_FAILURES_LOGGED = 10
 
 
 def sweep(
@@ -31,12 +31,12 @@ def sweep(
     without it, "dask" starts a cluster on this machine. `workers` is one for each core unless
     given. `progress` shows a bar on standard error, by default if that is a terminal or a notebook.
     """
-    check(function, parameters, backend, address, workers)
+    check_arguments(function, parameters, backend, address, workers)
     cases = list(parameters)
     if not cases:
         return []
 
-    # Imported at the top, the backends would slow `import tumble`.
+    # Importing the backends at the top would slow down `import tumble`.
     from tumble.batch.sweeping.pools import on_processes, on_threads, usable_cores
 
     count = min(int(workers or usable_cores()), len(cases))
@@ -63,7 +63,7 @@ def sweep(
     return results
 
 
-def check(
+def check_arguments(
     function: object, parameters: object, backend: object, address: object, workers: Any
 ) -> None:
     if not callable(function):
@@ -95,19 +95,19 @@ def in_order(cases: list[Any], outcomes: dict[int, Outcome]) -> list[Any]:
 
 
 def log_failures(failures: list[FailedCase]) -> None:
-    """Not as warnings: a filter that makes those errors would lose the results."""
+    """Logs rather than warns: a filter that turns warnings into errors would lose the results."""
     import logging
 
     logger = logging.getLogger("tumble")
-    for failed in failures[:MOST_FAILURES_LOGGED]:
+    for failed in failures[:MAX_FAILURES_LOGGED]:
         logger.warning("sweep: %s", failed)
-    if len(failures) > MOST_FAILURES_LOGGED:
-        logger.warning("sweep: %d more cases failed", len(failures) - MOST_FAILURES_LOGGED)
+    if len(failures) > MAX_FAILURES_LOGGED:
+        logger.warning("sweep: %d more cases failed", len(failures) - MAX_FAILURES_LOGGED)
 
 
 @contextmanager
 def progress_bar(total: int, shown: bool | None) -> Iterator[Callable[[bool], None]]:
-    """Gives a function to call as each case ends, with whether it failed."""
+    """Yields a function to call when each case ends. Its argument says whether the case failed."""
     from rich import progress
     from rich.console import Console
 

@@ -1,7 +1,7 @@
-"""Cases and outcomes as bytes, for the way to another process and back.
+"""Serializes cases and outcomes, to send them to another process and back.
 
-A pool or a cluster only ever carries bytes, so nothing that fails to pickle or to unpickle can
-break it, and the failure is laid to the one case that it belongs to.
+A pool or a cluster only ever carries bytes. An object that fails to pickle or unpickle therefore
+cannot break it, and the failure is reported for the one case that it belongs to.
 """
 
 import pickle
@@ -26,7 +26,7 @@ def pack_function(function: Any) -> bytes:
 
 
 def pack_cases(cases: Sequence[Any], report: Report) -> dict[int, bytes]:
-    """The cases that can travel, by index. The others are reported as failed."""
+    """Returns the pickled cases by index. Those that cannot be pickled are reported as failed."""
     packed = {}
     for index, parameters in enumerate(cases):
         try:
@@ -37,7 +37,7 @@ def pack_cases(cases: Sequence[Any], report: Report) -> dict[int, bytes]:
 
 
 def run_packed(function: bytes, parameters: bytes) -> bytes:
-    """The worker's side."""
+    """Runs one case in a worker, and returns its pickled outcome."""
     try:
         unpacked = pickle.loads(function), pickle.loads(parameters)
     except Exception as error:

@@ -1,1 +1,1 @@
-"""The parts of the debugger's page. Their `show` and their handlers run between steps."""
+"""The panels of the debugger's page. Their `show` methods and handlers run between steps."""

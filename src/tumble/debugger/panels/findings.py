@@ -1,4 +1,4 @@
-"""The doctor's findings, each with a button that selects what it is about."""
+"""The panel of the doctor's findings, each with a button that selects its subject."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from tumble.debugger.session import Session
 from tumble.diagnosis import Finding, doctor
 from tumble.errors import TumbleError
 
-_MOST = 30
+_MAX_FINDINGS = 30
 
 
 class Findings:
@@ -22,7 +22,7 @@ class Findings:
     ) -> None:
         self._gui, self._session, self._present = gui, session, present
         wired(session, gui.add_button("Examine"), lambda _: self._examine())
-        self._verdict = Readout(gui, note("Looks for the classic mistakes, as things stand."))
+        self._summary = Readout(gui, note("Looks for the classic mistakes, as things stand."))
         self._list = gui.add_folder(None)
         self._shown: list[Any] = []
 
@@ -31,13 +31,12 @@ class Findings:
         findings = doctor(session.subject)
         while self._shown:
             self._shown.pop().remove()
-        count = f"Findings: {len(findings)}" + f"; the first {_MOST} follow" * (
-            len(findings) > _MOST
-        )
+        more = f"; the first {_MAX_FINDINGS} follow" if len(findings) > _MAX_FINDINGS else ""
+        count = f"Findings: {len(findings)}{more}"
         time = session.worlds[0].time
-        self._verdict.content = note(f"At {time:.3f} s. {count if findings else 'Nothing found'}.")
+        self._summary.content = note(f"At {time:.3f} s. {count if findings else 'Nothing found'}.")
         with self._list:
-            for finding in findings[:_MOST]:
+            for finding in findings[:_MAX_FINDINGS]:
                 text = str(finding).removeprefix(finding.code)
                 name = finding.subject.encode(errors="replace").decode()[-50:]
                 self._shown.append(Readout(self._gui, note(strong(finding.code), text)))
@@ -45,7 +44,7 @@ class Findings:
                 self._shown.append(wired(session, button, partial(self._select, finding)))
 
     def _select(self, finding: Finding, _: object) -> None:
-        things = properties.named(self._session.worlds, finding.subject)
-        if not things:
+        items = properties.named(self._session.worlds, finding.subject)
+        if not items:
             raise TumbleError(f"{finding.subject} has no collider or body to select")
-        self._present(things)
+        self._present(items)

@@ -1,4 +1,7 @@
-"""Finding, selecting and editing a thing, and asking why it and the one before do not collide."""
+"""The inspector panel, which finds, selects and edits a collider or body.
+
+It also explains why the selection and the previous selection do or do not collide.
+"""
 
 from __future__ import annotations
 
@@ -7,36 +10,45 @@ from functools import partial
 from typing import Any
 
 from tumble.debugger import properties
-from tumble.debugger.panels.widgets import Html, Readout, joined, note, strong, table, wired
+from tumble.debugger.panels.widgets import (
+    Html,
+    Readout,
+    caption,
+    joined,
+    note,
+    strong,
+    table,
+    wired,
+)
 from tumble.debugger.properties import FLAGS, TEXTS, as_text, body_of
 from tumble.debugger.server import viser
 from tumble.debugger.session import Session
 from tumble.scene.finding import label
 
-_MOST_MATCHES = 6
+_MAX_MATCHES = 6
 _UNITS = {"rotation": "Degrees.", "mass": "kg.", "angular_velocity": "rad/s."}
 
 
 class Inspector:
     def __init__(self, gui: viser.GuiApi, session: Session, look_at: Callable[[Any], None]) -> None:
         self._session, self._look_at = session, look_at
-        self._thing: Any = None
-        self._other: Any = None  # The one selected before.
-        self._namesakes: list[Any] = []
+        self._selected: Any = None
+        self._previous: Any = None  # The previous selection.
+        self._namesakes: list[Any] = []  # Others with the same name, which are highlighted too.
         self._matches: list[Any] = []
-        self._typed: dict[str, str] = {}  # Not yet applied, and so not to be overwritten.
+        self._typed: dict[str, str] = {}  # Edits not yet applied, which `show` must not overwrite.
         wired(session, gui.add_text("Search", ""), self._search)
         self._buttons = [
             wired(
                 session, gui.add_button("", visible=False, color="gray"), partial(self._pick, row)
             )
-            for row in range(_MOST_MATCHES)
+            for row in range(_MAX_MATCHES)
         ]
-        self._tally, self._heading = Readout(gui), Readout(gui)
+        self._match_count, self._heading = Readout(gui), Readout(gui)
         self._fields: dict[str, Any] = {}
         with gui.add_form(None) as form:
             for name in TEXTS:
-                field = gui.add_text(_spelled(name), "", visible=False, hint=_UNITS.get(name))
+                field = gui.add_text(caption(name), "", visible=False, hint=_UNITS.get(name))
                 self._fields[name] = wired(session, field, partial(self._typed.__setitem__, name))
 
         @form.on_submit
@@ -44,7 +56,7 @@ class Inspector:
             session.post(self._apply)
 
         for name in FLAGS:
-            box = gui.add_checkbox(_spelled(name), False, visible=False)
+            box = gui.add_checkbox(caption(name), False, visible=False)
             self._fields[name] = wired(session, box, partial(self._set_flag, name))
         actions: dict[str, Callable[[], object]] = {
             "Apply": self._apply,
@@ -58,40 +70,44 @@ class Inspector:
     @property
     def chosen(self) -> list[Any]:
         """The colliders to highlight."""
-        things = [t for t in (self._thing, *self._namesakes) if t is not None and not t.is_removed]
-        return [c for t in things for c in (body_of(t).colliders if body_of(t) else (t,))]
+        items = [
+            t for t in (self._selected, *self._namesakes) if t is not None and not t.is_removed
+        ]
+        return [c for t in items for c in (body_of(t).colliders if body_of(t) else (t,))]
 
-    def select(self, thing: Any, *namesakes: Any) -> None:
-        if thing is not self._thing:
-            self._thing, self._other = thing, thing and self._thing
+    def select(self, item: Any, *namesakes: Any) -> None:
+        if item is not self._selected:
+            self._selected, self._previous = item, item and self._selected
             self._typed.clear()
         self._namesakes = list(namesakes)
 
     def show(self) -> None:
-        thing = None if self._thing is None or self._thing.is_removed else self._thing
-        values = properties.read(thing) if thing else {}
+        item = None if self._selected is None or self._selected.is_removed else self._selected
+        values = properties.read(item) if item else {}
         for name, field in self._fields.items():
             field.visible = name in values
             if name in values and name not in self._typed and not self._session.has_commands:
                 field.value = values[name]
-        self._actions.visible = thing is not None
-        self._facts.content = table(_facts(thing)) if thing else ""
-        if thing:
+        self._actions.visible = item is not None
+        self._facts.content = table(_facts(item)) if item else ""
+        if item:
             namesakes = len(self._namesakes)
             more = f", and {namesakes} more of that name" * (namesakes > 0)
-            self._heading.content = joined(note(strong(label(thing)), more), self._why(thing))
-        elif self._thing is not None:
-            self._heading.content = note(strong(self._thing.name), " does not exist at this time.")
+            self._heading.content = joined(note(strong(label(item)), more), self._why(item))
+        elif self._selected is not None:
+            self._heading.content = note(
+                strong(self._selected.name), " does not exist at this time."
+            )
         else:
             self._heading.content = note("Click something, or search for it by name.")
 
-    def _why(self, thing: Any) -> Html:
-        other = self._other
+    def _why(self, item: Any) -> Html:
+        other = self._previous
         if other is None or other.is_removed:
             return note("Select another to learn why the two do or do not collide.")
-        if other._world is not thing._world:
-            return note(f"{other.name} and {thing.name} never meet: one is 2D and the other 3D.")
-        return note(str(thing._world.why(other, thing)), color="#ffd479")
+        if other._world is not item._world:
+            return note(f"{other.name} and {item.name} never meet: one is 2D and the other 3D.")
+        return note(str(item._world.why(other, item)), color="#ffd479")
 
     def _search(self, text: str) -> None:
         self._matches = properties.search(self._session.worlds, text)
@@ -99,10 +115,10 @@ class Inspector:
             button.visible = row < len(self._matches)
             if button.visible:
                 button.label = label(self._matches[row]).encode(errors="replace").decode()[-60:]
-        more = len(self._matches) - _MOST_MATCHES
-        is_vain = text.strip() and not self._matches
-        self._tally.content = note(
-            "Nothing has such a name." if is_vain else f"And {more:,} more." * (more > 0)
+        more = len(self._matches) - _MAX_MATCHES
+        found_nothing = text.strip() and not self._matches
+        self._match_count.content = note(
+            "Nothing has such a name." if found_nothing else f"And {more:,} more." * (more > 0)
         )
 
     def _pick(self, row: int, _: object) -> None:
@@ -110,8 +126,8 @@ class Inspector:
             self.select(self._matches[row])
 
     def _look(self) -> None:
-        if self._thing is not None:
-            self._look_at(self._thing)
+        if self._selected is not None:
+            self._look_at(self._selected)
 
     def _apply(self) -> None:
         changes = dict(self._typed)
@@ -122,18 +138,14 @@ class Inspector:
         self._write({name: value})
 
     def _write(self, changes: Any) -> None:
-        if changes and self._thing is not None:
-            properties.write(self._thing, changes)
+        if changes and self._selected is not None:
+            properties.write(self._selected, changes)
             self._session.history.commit()
 
 
-def _spelled(name: str) -> str:
-    return name.removeprefix("is_").replace("_", " ").capitalize()
-
-
-def _facts(thing: Any) -> list[tuple[str, str]]:
-    body = body_of(thing)
-    facts = [("Shape", repr(thing.shape) if thing.shape else "none")]
+def _facts(item: Any) -> list[tuple[str, str]]:
+    body = body_of(item)
+    facts = [("Shape", repr(item.shape) if item.shape else "none")]
     if body is None:
         return [*facts, ("State", "static")]
     state = "kinematic" if body.is_kinematic else "asleep" if body.is_sleeping else "awake"

@@ -1,4 +1,4 @@
-"""The profiler's figures, as live plots."""
+"""The panel that shows the profiler's measurements as live plots."""
 
 from __future__ import annotations
 
@@ -9,14 +9,23 @@ from typing import Any
 
 import numpy as np
 
-from tumble.debugger.panels.widgets import Readout, joined, note, strong, swatch, table, wired
+from tumble.debugger.panels.widgets import (
+    Readout,
+    caption,
+    joined,
+    note,
+    strong,
+    swatch,
+    table,
+    wired,
+)
 from tumble.debugger.server import viser
 from tumble.debugger.session import Session
 from tumble.looks.tints import WHEEL
 from tumble.profiling import Profiler
 from tumble.profiling.figures import COUNTS, MEMORY, STAGES
 
-_STEPS = 250  # That the plots show.
+_STEPS = 250  # The number of steps that the plots show.
 _AXIS = {"stroke": "#a9b1c0", "font": "10px sans-serif", "grid": {"stroke": "#333842", "width": 1}}
 
 
@@ -24,16 +33,19 @@ class Plots:
     def __init__(self, server: viser.ViserServer, session: Session) -> None:
         self._server, self._session, gui = server, session, server.gui
         self._profiler: Profiler | None = None
-        self._plotted = -1  # The profiler's count of steps.
+        self._plotted = -1  # The profiler's step count when the plots were last drawn.
         hint = "Measuring slows the step a little, so it is done only while this is ticked."
         wired(session, gui.add_checkbox("Measure", False, hint=hint), self._measure)
         self._summary = Readout(gui)
         self._charts = [
             _Chart(gui, "Stages, ms", STAGES.values(), lambda s: s.stages.values()),
             _Chart(gui, "Threads, ms busy", (), lambda s: s.threads),
-            _Chart(gui, "Counts", _spelled(COUNTS), lambda s: s.counts.values()),
+            _Chart(gui, "Counts", map(caption, COUNTS), lambda s: s.counts.values()),
             _Chart(
-                gui, "Memory, MB", _spelled(MEMORY), lambda s: [b / 1e6 for b in s.memory.values()]
+                gui,
+                "Memory, MB",
+                map(caption, MEMORY),
+                lambda s: [b / 1e6 for b in s.memory.values()],
             ),
         ]
         self._costs = Readout(gui)
@@ -84,12 +96,8 @@ class Plots:
                 self._server.send_file_download(path.name, path.read_bytes(), save_immediately=True)
 
 
-def _spelled(names: Iterable[str]) -> list[str]:
-    return [name.replace("_", " ").capitalize() for name in names]
-
-
 class _Chart:
-    """Without names, its lines are numbered threads, of which there may come to be more."""
+    """One plot and its legend. With no `names` it plots threads, whose number can grow."""
 
     def __init__(
         self,
@@ -99,7 +107,7 @@ class _Chart:
         read: Callable[[Any], Iterable[float]],
     ) -> None:
         self._gui, self._title, self._names, self._read = gui, title, list(names), read
-        self._place = gui.add_folder(None)
+        self._folder = gui.add_folder(None)
         self._plot: Any = None
         self._legend: Any = None
 
@@ -137,7 +145,7 @@ class _Chart:
             "axes": (_AXIS | {"size": 26}, _AXIS | {"size": 46}),
             "legend": {"show": False},
         }
-        with self._place:
+        with self._folder:
             self._plot = self._gui.add_uplot(data, title=self._title, height=110, **options)
             self._legend = Readout(self._gui)
 

@@ -1,4 +1,4 @@
-"""The clock, the buttons that pause and step, and the slider that rewinds."""
+"""The timeline panel: the clock, the pause and step buttons, and the rewind slider."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class Timeline:
         wired(session, self._slider, lambda place: session.look_back(-place))
         self._speed: Any = gui.add_dropdown("Speed", list(_SPEEDS))
         wired(session, self._speed, lambda name: setattr(session, "speed", _SPEEDS[name]))
-        self._whereabouts = Readout(gui)
+        self._history_status = Readout(gui)
         self._back = 0
 
     def show(self) -> None:
@@ -50,33 +50,33 @@ class Timeline:
             )
         stats = [world.stats for world in session.worlds]
         awake, bodies = sum(s.awake_bodies for s in stats), sum(s.bodies for s in stats)
-        counts = f" · {awake:,} of {bodies:,} awake" * (history.back == history.footing)
+        counts = f" · {awake:,} of {bodies:,} awake" * (history.back == history.restored)
         self._status.content = note(strong(f"{time:.3f} s"), " · ", strong(state), counts)
-        self._slider.min = -max(len(history.moments) - 1, 1)
-        # Not at every frame, which would pull the slider from under a hand that is ahead of us.
+        self._slider.min = -max(len(history.entries) - 1, 1)
+        # Set the slider only on a change, or it would jump back while the user is dragging it.
         if history.back != self._back and not session.has_commands:
             self._slider.value, self._back = -history.back, history.back
         self._speed.value = next(name for name, speed in _SPEEDS.items() if speed == session.speed)
-        self._whereabouts.content = joined(
-            note(self._footing(), color="#ffd479"), note(self._kept())
+        self._history_status.content = joined(
+            note(self._resume_text(), color="#ffd479"), note(self._buffer_text())
         )
 
-    def _footing(self) -> str:
+    def _resume_text(self) -> str:
         session, history = self._session, self._session.history
         if not history.back:
             return ""
         time = session.worlds[0].time
         text = f"Going on resumes from {time:.3f} s."
-        if history.footing > history.back:
+        if history.restored > history.back:
             text += " That is the last snapshot, which the inspector shows too."
-        elif history.footing < history.back:
+        elif history.restored < history.back:
             text += " No earlier snapshot is kept."
         return text + " Scripts' own attributes are not rewound." * (session.scene is not None)
 
-    def _kept(self) -> str:
+    def _buffer_text(self) -> str:
         history = self._session.history
-        moments, interval = history.moments, history.interval
-        span = max(moments[-1].time - moments[0].time, 0) if moments else 0
+        entries, interval = history.entries, history.interval
+        span = max(entries[-1].time - entries[0].time, 0) if entries else 0
         text = f"{span:.1f} s kept in {history.nbytes / 1e6:.0f} of {history.budget / 1e6:.0f} MB"
         if interval == math.inf:
             return f"{text}. No snapshot fits, so the past can only be looked at."

@@ -1,4 +1,4 @@
-"""Controls that act through the session, and HTML in which users' text stays text."""
+"""Controls whose handlers run through the session, and HTML that escapes the user's text."""
 
 from __future__ import annotations
 
@@ -13,9 +13,9 @@ Control = TypeVar("Control")
 
 
 def wired(session: Session, control: Control, handler: Callable[[Any], object]) -> Control:
-    """`handler` gets the control's value, whenever a page and not the program changes it."""
+    """Posts `handler` with the control's value whenever a client, not the program, changes it."""
 
-    async def changed(event: Any) -> None:  # viser keeps only coroutines in order.
+    async def changed(event: Any) -> None:  # viser runs only coroutines in event order.
         if event.client is not None:
             value = event.target.value
             session.post(lambda: handler(value))
@@ -25,15 +25,18 @@ def wired(session: Session, control: Control, handler: Callable[[Any], object]) 
 
 
 class Html(str):
-    """Markup of our own. Any other string is escaped on its way into the page."""
+    """Trusted markup. Any other string is escaped before it goes into the page."""
 
 
 class Readout:
-    """A place on the page for `Html`."""
+    """A page element that shows `Html`."""
 
     def __init__(self, gui: Any, content: str = "") -> None:
         self._handle = gui.add_html("")
-        self.remove, self.content = self._handle.remove, content
+        self.content = content
+
+    def remove(self) -> None:
+        self._handle.remove()
 
     @property
     def content(self) -> str:
@@ -42,6 +45,11 @@ class Readout:
     @content.setter
     def content(self, content: str) -> None:
         self._handle.content = str(joined(content))  # viser sends only a plain str.
+
+
+def caption(name: str) -> str:
+    """Turns an attribute's name into a label: "is_kinematic" becomes "Kinematic"."""
+    return name.removeprefix("is_").replace("_", " ").capitalize()
 
 
 def joined(*items: str) -> Html:

@@ -1,1 +1,1 @@
-"""Runs kept as files, and played again. Only `page` and `player` need viser."""
+"""Records runs to files and plays them back. Only `page`, `player` and `showing` need viser."""

@@ -1,4 +1,4 @@
-"""Reads a recording's chunks, and tells a file that was cut short from one that is damaged."""
+"""Reads a recording's chunks, and tells a truncated file from a damaged one."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ class Chunk(NamedTuple):
 
 
 def is_recording(path: Path) -> bool:
-    """By its ending, or else by its first bytes."""
+    """Whether a file is a recording, by its extension or else by its first bytes."""
     if path.suffix.lower() == ENDING or not path.is_file():
         return path.suffix.lower() == ENDING
     with path.open("rb") as file:
@@ -25,6 +25,7 @@ def is_recording(path: Path) -> bool:
 
 
 def skip_start(file: BinaryIO, source: Source) -> None:
+    """Checks the file's magic bytes and version, and seeks to its first chunk."""
     place = "start of the file"
     start = source.checked(file.read(64), place)[: START.size]
     if not MAGIC.startswith(start[: len(MAGIC)]):
@@ -39,7 +40,7 @@ def skip_start(file: BinaryIO, source: Source) -> None:
 
 
 def read_chunk(file: BinaryIO, source: Source, place: str) -> Chunk | None:
-    """None if the file was cut short here."""
+    """Returns the next chunk, or None if the file is truncated here."""
     head = file.read(HEAD.size)
     if len(head) < HEAD.size:
         return None
@@ -58,7 +59,10 @@ def read_chunk(file: BinaryIO, source: Source, place: str) -> Chunk | None:
 
 
 def _ends_in_zeros(file: BinaryIO) -> bool:
-    """From the byte just read on. A power cut can leave zeros where the last writes belong."""
+    """Whether the file is all zeros from the last byte read onwards.
+
+    A power cut can leave zeros in place of the last writes.
+    """
     file.seek(-1, os.SEEK_CUR)
     while block := file.read(1 << 20):
         if block.count(0) != len(block):

@@ -1,4 +1,4 @@
-"""Checks frames, and turns them back into pictures. A fault in a frame is a `ValueError`."""
+"""Validates frames and decodes them into pictures. An invalid frame raises `ValueError`."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tumble import physics
 from tumble.debugger.recording import layout
-from tumble.debugger.recording.encoding import Shot
+from tumble.debugger.recording.encoding import WorldFrame
 from tumble.looks.picture import Part, Picture, Standing
 from tumble.physics.shapes import AnyShape, solid_hull
 
@@ -24,15 +24,15 @@ def decode(payload: bytes) -> layout.Frame:
         raise ValueError(str(error)[:200]) from None
 
 
-class Cast:
-    """All the shapes and parts that have come so far."""
+class PartTable:
+    """All the shapes and parts that the frames so far have defined."""
 
     def __init__(self) -> None:
         self.parts: dict[int, list[Part]] = {3: [], 2: []}  # By dimensions.
         self._shapes: list[AnyShape] = []
 
-    def admit(self, frame: layout.Frame) -> None:
-        """Checks the next frame, in a time that depends on its own size alone."""
+    def add_frame(self, frame: layout.Frame) -> None:
+        """Validates the next frame and adds its definitions, in time proportional to its size."""
         self._shapes += map(_shape, frame.shapes)
         if len({view.dimensions for view in frame.views}) < len(frame.views):
             raise ValueError("it holds the same world twice")
@@ -83,7 +83,7 @@ def _shape(stored: layout.Shape) -> AnyShape:
         raise ValueError(f"no shape is a {stored.kind[:40]!r} of {len(stored.arguments)} values")
     try:
         arguments = [_argument(value) for value in stored.arguments]
-        if stored.kind == "ConvexHull":  # What is left of a sliver may be too flat for a hull.
+        if stored.kind == "ConvexHull":  # A sliver may be too flat for `ConvexHull` to accept.
             return solid_hull(physics.arrays.table(arguments[0], "points", 3))
         shape: AnyShape = getattr(physics, stored.kind)(*arguments)
     except (ValueError, TypeError) as error:
@@ -98,33 +98,37 @@ def _argument(value: bool | float | layout.Numbers) -> Any:
     return numbers.reshape(-1, value.columns) if value.columns else numbers
 
 
-class Projector:
-    """Follows checked frames, from the first or from a whole one."""
+class Decoder:
+    """Applies validated frames in order, starting from the first frame or from a keyframe."""
 
-    def __init__(self, cast: Cast) -> None:
-        self._reels = {dimensions: _Reel(parts) for dimensions, parts in cast.parts.items()}
+    def __init__(self, table: PartTable) -> None:
+        self._worlds = {
+            dimensions: _WorldDecoder(parts) for dimensions, parts in table.parts.items()
+        }
 
     def apply(self, frame: layout.Frame) -> None:
         self._frame = frame
         for view in frame.views:
-            self._reels[view.dimensions].apply(view, frame.is_whole)
+            self._worlds[view.dimensions].apply(view, frame.is_whole)
 
-    def shots(self) -> list[Shot]:
+    def worlds(self) -> list[WorldFrame]:
         frame = self._frame
-        return [self._reels[view.dimensions].shot(view, frame.time) for view in frame.views]
+        return [self._worlds[view.dimensions].world(view, frame.time) for view in frame.views]
 
 
-class _Reel:
+class _WorldDecoder:
+    """The decoded state of one world."""
+
     def __init__(self, parts: list[Part]) -> None:
-        self._cast = parts
+        self._table = parts
         self._poses = np.zeros((len(parts), 7), np.float32)
         self._standings = np.full(len(parts), layout.GONE, np.uint8)
         self._lines = b""
         self._present = np.empty(0, np.intp)
         self._parts: tuple[Part, ...] = ()
 
-    def apply(self, view: layout.View, is_whole: bool) -> None:
-        if is_whole:
+    def apply(self, view: layout.View, is_keyframe: bool) -> None:
+        if is_keyframe:
             self._standings[:], self._lines = layout.GONE, b""
         moves = np.frombuffer(view.moves, layout.MOVE)
         self._poses[moves["part"]] = moves["pose"]
@@ -132,10 +136,10 @@ class _Reel:
         if view.lines is not None:
             self._lines = view.lines
 
-    def shot(self, view: layout.View, time: float) -> Shot:
+    def world(self, view: layout.View, time: float) -> WorldFrame:
         present = np.flatnonzero(self._standings != layout.GONE)
         if not np.array_equal(present, self._present):
-            self._present, self._parts = present, tuple(self._cast[n] for n in present.tolist())
+            self._present, self._parts = present, tuple(self._table[n] for n in present.tolist())
         state = self._parts, self._poses[present], self._standings[present]
         picture = Picture(time, view.dimensions, view.metre, view.is_y_down, *state)
-        return Shot(picture, np.frombuffer(self._lines, layout.LINE))
+        return WorldFrame(picture, np.frombuffer(self._lines, layout.LINE))

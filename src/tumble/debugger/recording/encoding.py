@@ -1,4 +1,4 @@
-"""Turns pictures into frames, which hold only what has changed."""
+"""Encodes pictures as frames, which hold only what has changed since the previous frame."""
 
 from __future__ import annotations
 
@@ -15,11 +15,11 @@ from tumble.debugger.recording import layout
 from tumble.looks.picture import Part, Picture
 from tumble.physics.shapes import AnyShape
 
-_WHOLE_EVERY = 128  # Frames: the most that a seek has to read.
+_KEYFRAME_INTERVAL = 128  # Frames between keyframes, which is the most that a seek has to read.
 
 
-class Shot(NamedTuple):
-    """One world in one frame."""
+class WorldFrame(NamedTuple):
+    """One world's picture and lines in one frame."""
 
     picture: Picture
     lines: NDArray[Any]  # Of `layout.LINE`.
@@ -28,21 +28,23 @@ class Shot(NamedTuple):
 class Encoder:
     def __init__(self) -> None:
         self._frames = 0
-        self._tracks = {2: _Track(), 3: _Track()}
+        self._worlds = {2: _WorldEncoder(), 3: _WorldEncoder()}
         self._shapes = _Shapes()
 
-    def encode(self, shots: Sequence[Shot]) -> bytes:
-        is_whole = self._frames % _WHOLE_EVERY == 0
+    def encode(self, worlds: Sequence[WorldFrame]) -> bytes:
+        is_keyframe = self._frames % _KEYFRAME_INTERVAL == 0
         self._frames += 1
-        views = [self._tracks[s.picture.dimensions].view(s, self._shapes, is_whole) for s in shots]
+        views = [
+            self._worlds[s.picture.dimensions].view(s, self._shapes, is_keyframe) for s in worlds
+        ]
         new, self._shapes.new = self._shapes.new, []
-        return msgspec.msgpack.encode(layout.Frame(shots[0].picture.time, views, new, is_whole))
+        return msgspec.msgpack.encode(layout.Frame(worlds[0].picture.time, views, new, is_keyframe))
 
 
 class _Shapes:
     def __init__(self) -> None:
         self.new: list[layout.Shape] = []
-        # Weak, or a game that spawns ever new sizes would fill the memory.
+        # The keys are weak, or a game that keeps spawning new sizes would run out of memory.
         self._numbers: WeakKeyDictionary[AnyShape, int] = WeakKeyDictionary()
         self._count = itertools.count()
 
@@ -65,28 +67,28 @@ def _argument(value: Any) -> bool | float | layout.Numbers:
     return layout.Numbers(kind, columns, array.astype(kind).tobytes())
 
 
-class _Track:
-    """What the file has said of one world so far."""
+class _WorldEncoder:
+    """The state of one world as written to the file so far."""
 
     def __init__(self) -> None:
         self._count = 0
         self._parts: tuple[Part, ...] = ()
-        # By row of the last picture.
+        # These three have a row for each part of the last picture.
         self._numbers = np.empty(0, np.uint32)
         self._poses = np.empty((0, 7), np.float32)
         self._standings = np.empty(0, np.uint8)
         self._lines = b""
 
-    def view(self, shot: Shot, shapes: _Shapes, is_whole: bool) -> layout.View:
-        picture = shot.picture
+    def view(self, world: WorldFrame, shapes: _Shapes, is_keyframe: bool) -> layout.View:
+        picture = world.picture
         dimensions: Any = picture.dimensions
         view = layout.View(dimensions, picture.metre, picture.is_y_down)
         gone = np.empty(0, layout.MOVE)
         if picture.parts is not self._parts:
-            gone = self._follow(picture.parts, view, shapes)
+            gone = self._update_parts(picture.parts, view, shapes)
         rows: slice | NDArray[np.intp] = slice(None)
-        if not is_whole:
-            # A product is several times quicker than `any` along such short rows.
+        if not is_keyframe:
+            # A matrix product is several times faster than `any` along such short rows.
             differs = (picture.poses != self._poses).view(np.uint8) @ np.ones(7, np.uint8)
             has_changed = differs | (picture.standings != self._standings)
             if not has_changed.all():
@@ -96,15 +98,20 @@ class _Track:
         moves["part"], moves["pose"] = numbers, picture.poses[rows]
         moves["standing"] = picture.standings[rows]
         view.moves = moves.tobytes() + gone.tobytes()
-        lines = shot.lines.tobytes()
-        if lines != (b"" if is_whole else self._lines):
+        lines = world.lines.tobytes()
+        if lines != (b"" if is_keyframe else self._lines):
             view.lines = lines
         self._poses, self._standings, self._lines = picture.poses, picture.standings, lines
         return view
 
-    def _follow(self, parts: tuple[Part, ...], view: layout.View, shapes: _Shapes) -> NDArray[Any]:
-        """Orders the rows as `parts`, and puts the new in `view`. Returns moves for the gone."""
-        # A part that has not changed is the same object, and that is quicker to find than its hash.
+    def _update_parts(
+        self, parts: tuple[Part, ...], view: layout.View, shapes: _Shapes
+    ) -> NDArray[Any]:
+        """Reorders the rows to match `parts`, and adds the new parts to `view`.
+
+        Returns the moves that mark the removed parts as gone.
+        """
+        # An unchanged part is the same object, and `id` is faster to look up than the part's hash.
         row_of = dict(zip(map(id, self._parts), itertools.count()))
         rows = np.fromiter(map(row_of.get, map(id, parts), itertools.repeat(-1)), np.intp)
         new = [parts[row] for row in np.flatnonzero(rows < 0)]
@@ -112,10 +119,10 @@ class _Track:
         view.parts = np.array(records, layout.PART).tobytes()
         view.names = [part.name.encode("utf-8", "surrogatepass") for part in new]
 
-        left = np.delete(self._numbers, rows[rows >= 0])
-        gone = np.zeros(len(left), layout.MOVE)
-        gone["part"], gone["standing"] = left, layout.GONE
-        # Row −1, which the new ones get, is one of a part that is not there.
+        removed = np.delete(self._numbers, rows[rows >= 0])
+        gone = np.zeros(len(removed), layout.MOVE)
+        gone["part"], gone["standing"] = removed, layout.GONE
+        # New parts have row −1, so they take the values of an absent part, appended here.
         self._numbers = np.append(self._numbers, np.uint32(0))[rows]
         self._poses = np.vstack([self._poses, np.zeros(7, np.float32)])[rows]
         self._standings = np.append(self._standings, np.uint8(layout.GONE))[rows]

@@ -1,4 +1,4 @@
-"""Where to look, so that a whole recording takes place in view."""
+"""Chooses a camera box that keeps a whole recording in view."""
 
 from __future__ import annotations
 
@@ -16,45 +16,49 @@ from tumble.physics.shapes import AnyShape
 if TYPE_CHECKING:
     from tumble.debugger.recording.reader import Recording
 
-_GLIMPSES = 9  # Frames that are looked at.
-_MOST = 2000  # Parts of each.
-_LEAST = 4.0  # m across, so that a single ball has some room.
-_STRAY = 1.0  # How far things are followed from where they began, in sizes of that beginning.
-_OUTLIERS = 0.02  # The share of things, at each side, that may leave the view.
-_BACKDROP = 3  # A static thing this many times as large as all that moves is not framed.
+_SAMPLE_FRAMES = 9  # The number of frames that are sampled.
+_MAX_PARTS = 2000  # The most parts that are sampled in each frame.
+_MIN_SIZE = 4.0  # m across, so that a single ball has some room.
+_MAX_GROWTH = 1.0  # How far the box may grow to follow bodies, as a multiple of its initial size.
+_OUTLIERS = 0.02  # The fraction of the corners, on each side, that may lie outside the box.
+_BACKDROP = 3  # A static part is left out if it is this many times the size of all that moves.
 
 
 def framed(recording: Recording) -> tuple[Picture, Floats, Floats]:
-    """A picture of the main world, and the centre and size of a box round what is worth seeing."""
-    numbers = np.unique(np.linspace(0, len(recording) - 1, _GLIMPSES).round().astype(int))
-    pictures = [shot.picture for number in numbers.tolist() for shot in recording._shots(number)]
+    """Returns a picture of the main world, and the centre and size of the box to show."""
+    numbers = np.unique(np.linspace(0, len(recording) - 1, _SAMPLE_FRAMES).round().astype(int))
+    pictures = [
+        world.picture for number in numbers.tolist() for world in recording._world_frames(number)
+    ]
     filled = [picture for picture in pictures if picture.parts] or pictures
     main = max(filled, key=lambda picture: picture.dimensions)
     filled = [picture for picture in filled if picture.dimensions == main.dimensions]
-    least = _LEAST * main.metre
+    min_size = _MIN_SIZE * main.metre
     static = _boxes(filled[0], static=True)
     moving = [boxes for picture in filled if len(boxes := _boxes(picture, static=False))]
-    points = np.zeros((0, 3))
     if moving:
-        reach = max(np.ptp(moving[0], axis=(0, 1)).max(), least)
-        small = static[np.ptp(static, axis=1).max(axis=1) < _BACKDROP * reach]
+        moving_size = max(np.ptp(moving[0], axis=(0, 1)).max(), min_size)
+        small = static[np.ptp(static, axis=1).max(axis=1) < _BACKDROP * moving_size]
         ground = np.clip(moving[0].mean(axis=(0, 1)), static[:, 0], static[:, 1])
         start = np.vstack([moving[0].reshape(-1, 3), small.reshape(-1, 3), ground])
-        room = _STRAY * max(np.ptp(start, axis=0).max(), least)
+        margin = _MAX_GROWTH * max(np.ptp(start, axis=0).max(), min_size)
         corners = np.sort(np.vstack(moving).reshape(-1, 3), axis=0)
-        strays = int(_OUTLIERS * len(corners))
-        later = corners[[strays, -1 - strays]]
-        points = np.vstack([start, later.clip(start.min(axis=0) - room, start.max(axis=0) + room)])
-    points = points if moving else static.reshape(-1, 3) if len(static) else np.zeros((1, 3))
+        outliers = int(_OUTLIERS * len(corners))
+        later = corners[[outliers, -1 - outliers]]
+        points = np.vstack(
+            [start, later.clip(start.min(axis=0) - margin, start.max(axis=0) + margin)]
+        )
+    else:
+        points = static.reshape(-1, 3) if len(static) else np.zeros((1, 3))
     low, high = points.min(axis=0), points.max(axis=0)
-    return main, (low + high) / 2, np.maximum(high - low, least)
+    return main, (low + high) / 2, np.maximum(high - low, min_size)
 
 
 def _boxes(picture: Picture, static: bool) -> Floats:
-    """The low and high corners of the parts, shaped (n, 2, 3)."""
+    """Returns the bounding boxes of the static or the moving parts, shaped (n, 2, 3)."""
     has_body = np.array([part.body_id != 0 for part in picture.parts], bool)
     rows = np.flatnonzero((has_body & (picture.standings != Standing.STATIC)) != static)
-    rows = rows[:: len(rows) // _MOST + 1]
+    rows = rows[:: len(rows) // _MAX_PARTS + 1]
     forms = [unit_form(picture.parts[row].shape) for row in rows]
     local = np.array([_corners(form) * scale for form, scale in forms]).reshape(-1, 8, 3)
     corners = placed(picture.poses[rows].astype(float), local)

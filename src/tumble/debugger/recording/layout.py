@@ -1,9 +1,9 @@
-"""What a .tumble-rec file holds. Every later release must still read all that is written here.
+"""The .tumble-rec file format. Every later release must still read all that is defined here.
 
 The file is `MAGIC`, the version as a uint32, and then chunks. A chunk is its payload's length, the
 payload's CRC-32, the CRC-32 of those eight bytes, and the payload: a `Frame` in MessagePack. An
-empty chunk ends a recording that was closed. Numbers are little-endian. The length has a checksum
-of its own so that a damaged one is not taken for a file that was cut short.
+empty chunk ends a recording that was closed. Numbers are little-endian. The length has its own
+checksum so that a damaged length is not mistaken for a truncated file.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from typing import Annotated, Literal
 import msgspec
 import numpy as np
 
-MAGIC = b"\x89Tumble recording\r\n\x1a\n"  # The odd bytes show a transfer as text.
+MAGIC = b"\x89Tumble recording\r\n\x1a\n"  # The control bytes detect a text-mode transfer.
 VERSION = 1
 ENDING = ".tumble-rec"
 START = struct.Struct(f"<{len(MAGIC)}sI")
@@ -23,7 +23,7 @@ HEAD = struct.Struct("<III")
 MAX_PAYLOAD = 1 << 30  # Bytes.
 FARTHEST = 1e30  # No coordinate is larger.
 
-GONE = 255  # In place of a `Standing`.
+GONE = 255  # Replaces the `Standing` of a part that is absent.
 PART = np.dtype([("id", "<u8"), ("body_id", "<u8"), ("shape", "<u4"), ("layer", "u1")])
 MOVE = np.dtype([("part", "<u4"), ("pose", "<f4", 7), ("standing", "u1")])
 LINE = np.dtype([("ends", "<f4", (2, 3)), ("color", "u1", 3)])
@@ -62,24 +62,26 @@ class Shape(_Record):
 
 
 class View(_Record):
-    """One world. Its parts are numbered from 0 through the file, in the order that they come."""
+    """One world in one frame. Parts are numbered from 0, in the order of the file."""
 
     dimensions: Literal[2, 3]
     metre: Annotated[float, msgspec.Meta(ge=1 / FARTHEST, le=FARTHEST)] = 1.0
     is_y_down: bool = False
-    parts: bytes = b""  # The new ones, as `PART`.
-    names: list[bytes] = []  # Theirs, in UTF-8 with any lone surrogates kept.
-    moves: bytes = b""  # As `MOVE`: parts that came, went, moved or changed their standing.
-    lines: bytes | None = None  # As `LINE`: joints and debug lines. None leaves the last ones.
+    parts: bytes = b""  # The new parts, as `PART` records.
+    names: list[bytes] = []  # Their names, in UTF-8 with any lone surrogates kept.
+    moves: bytes = b""  # `MOVE` records of the parts that appeared, left, moved or changed state.
+    # `LINE` records of joints, wheels and debug lines. None keeps the previous frame's.
+    lines: bytes | None = None
 
 
 class Frame(_Record):
-    time: Annotated[float, msgspec.Meta(ge=0, le=FARTHEST)]  # s. It falls where a run was rewound.
+    # s. It decreases where a run was rewound.
+    time: Annotated[float, msgspec.Meta(ge=0, le=FARTHEST)]
     views: Annotated[list[View], msgspec.Meta(min_length=1, max_length=2)]
-    shapes: list[Shape] = []  # The new ones. They are numbered as parts are.
-    is_whole: bool = False  # Its moves and lines tell all, so playing can start here.
+    shapes: list[Shape] = []  # The new shapes, which are numbered in the same way as parts.
+    is_whole: bool = False  # A keyframe has the complete state, so playback can start there.
 
 
 def chunk(payload: bytes) -> bytes:
-    described = struct.pack("<II", len(payload), zlib.crc32(payload))
-    return described + struct.pack("<I", zlib.crc32(described)) + payload
+    header = struct.pack("<II", len(payload), zlib.crc32(payload))
+    return header + struct.pack("<I", zlib.crc32(header)) + payload

@@ -1,4 +1,4 @@
-"""The lines that a recording keeps beside the colliders."""
+"""Collects the lines that a recording stores along with the colliders."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from tumble.scene import Scene
 
 _JOINT, _WHEEL = (246, 201, 69), (190, 198, 210)
 _SHORTEST = 1e-3  # m
-_PATH = np.r_[14:17, 0:3, 20:26, 7:10, 17:20]  # Columns of `inspect_joints`, as are the next two.
+_PATH = np.r_[14:17, 0:3, 20:26, 7:10, 17:20]  # Columns in the rows of `_core.inspect_joints`.
 _IS_BROKEN, _IS_PULLEY = 26, 27
 _NONE = np.empty(0, LINE)
 
@@ -28,7 +28,7 @@ _outline = functools.lru_cache(64)(outline)
 
 
 def lines_of(world: AnyWorld, scene: Scene | None) -> NDArray[Any]:
-    """A world's joints and wheels and, for the first of a scene, the scene's debug lines."""
+    """Returns the lines of a world's joints and wheels. A scene's 3D world adds its debug lines."""
     lines = _joints(world) if world._joints else _NONE
     if world._kits:
         lines = np.concatenate([lines, *map(_rims, discs(world))])
@@ -46,7 +46,7 @@ def _rims(disc: Disc) -> NDArray[Any]:
 
 
 def _joints(world: AnyWorld) -> NDArray[Any]:
-    """From one body's centre over the anchors, and any pulleys, to the other's."""
+    """Returns a path for each joint, from centre to centre through the anchors and any pulleys."""
     rows = _core.inspect_joints(world)
     rows = rows[rows[:, _IS_BROKEN] == 0]
     points = rows[:, _PATH].reshape(-1, 6, 3)

@@ -1,4 +1,4 @@
-"""A recording as one HTML file, which holds viser's viewer and all that was sent to it."""
+"""Exports a recording as one HTML file, which holds viser's viewer and all its messages."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tumble import _core
-from tumble.debugger.recording.encoding import Shot
+from tumble.debugger.recording.encoding import WorldFrame
 from tumble.debugger.recording.showing import Screen, require_frames
 from tumble.debugger.server import Server, viser
 from tumble.kinematics.files import replacing
@@ -25,14 +25,14 @@ from tumble.text import printable
 if TYPE_CHECKING:
     from tumble.debugger.recording.reader import Recording
 
-_RATE = 60  # Frames a second, at most.
-_MOST_FRAMES = 10_000
+_MAX_FPS = 60  # Frames a second, at most.
+_MAX_FRAMES = 10_000
 # Bytes of frames before compression. The browser holds them all, and a notebook stores them.
 _FILE_BUDGET, _NOTEBOOK_BUDGET = 100e6, 20e6
-_PART, _LINE = 31, 30  # What a moving part, or a line, takes of that.
-_OUTLINES = 0.2  # The share that outlines may take.
-_MOST_LABELS = 50
-_LAST_FRAME = 0.5  # s for which it stays, before the page starts again.
+_PART_BYTES, _LINE_BYTES = 31, 30  # The bytes that a moving part, and a line, take in each frame.
+_OUTLINE_FRACTION = 0.2  # The fraction of the budget that outlines may take.
+_MAX_LABELS = 50
+_LAST_FRAME_TIME = 0.5  # s for which the last frame stays before playback loops.
 _POLICY = "default-src data: blob: 'unsafe-inline' 'unsafe-eval'; base-uri 'none'"
 
 
@@ -40,8 +40,8 @@ def save(recording: Recording, path: Path, labels: bool) -> None:
     _core.check_flag(labels, "labels")
     if path.resolve() == recording.path.resolve():
         raise ValueError(f"path is the recording itself: {path}")
-    with replacing(path) as draft:
-        draft.write_text(as_html(recording, path.stem, labels), encoding="utf-8")
+    with replacing(path) as temporary:
+        temporary.write_text(as_html(recording, path.stem, labels), encoding="utf-8")
 
 
 def for_notebook(recording: Recording) -> str:
@@ -63,12 +63,12 @@ def as_html(
         screen = Screen(server, recording, has_edges, on_click=None)
         tags = _Labels(server.scene)
         serializer = server.get_scene_serializer()
-        ends = [*clock[numbers[1:]], clock[-1] + _LAST_FRAME * (len(numbers) > 1)]
+        ends = [*clock[numbers[1:]], clock[-1] + _LAST_FRAME_TIME * (len(numbers) > 1)]
         for number, end in zip(numbers, ends, strict=True):
-            shots = recording._shots(number)
-            screen.draw(shots)
+            worlds = recording._world_frames(number)
+            screen.draw(worlds)
             if labels:
-                tags.draw(shots)
+                tags.draw(worlds)
             serializer.insert_sleep(float(end - clock[number]))
         page = serializer.as_html(dark_mode=True)
     finally:
@@ -81,22 +81,27 @@ def as_html(
 
 
 def _chosen_frames(recording: Recording, budget: float) -> tuple[list[int], bool]:
-    """As many as fit, the first and last among them; and whether outlines fit too."""
+    """Returns as many frame numbers as fit in the budget, and whether outlines fit too.
+
+    The first and the last frame are always among them.
+    """
     clock = recording._clock()
-    ticks = np.floor(clock * _RATE + 1e-6)
+    ticks = np.floor(clock * _MAX_FPS + 1e-6)
     numbers = np.union1d(np.unique(ticks, return_index=True)[1], [len(clock) - 1])
     size = edges = 1
     for number in np.unique(np.linspace(0, len(clock) - 1, 9).astype(int)).tolist():
-        shots = recording._shots(number)
-        shapes = Counter(part.shape for s in shots for part in s.picture.parts if part.body_id)
-        size = max(size, _PART * shapes.total() + _LINE * sum(len(s.lines) for s in shots))
+        worlds = recording._world_frames(number)
+        shapes = Counter(part.shape for s in worlds for part in s.picture.parts if part.body_id)
+        size = max(
+            size, _PART_BYTES * shapes.total() + _LINE_BYTES * sum(len(s.lines) for s in worlds)
+        )
         edges = max(edges, sum(n * _edge_count(unit_form(s)[0]) for s, n in shapes.items()))
-    has_edges = len(numbers) * edges * _LINE < _OUTLINES * budget
-    most = int(np.clip(budget / size, 2, _MOST_FRAMES))
-    if len(numbers) > most:
-        numbers = numbers[np.linspace(0, len(numbers) - 1, most).round().astype(int)]
+    has_edges = len(numbers) * edges * _LINE_BYTES < _OUTLINE_FRACTION * budget
+    limit = int(np.clip(budget / size, 2, _MAX_FRAMES))
+    if len(numbers) > limit:
+        numbers = numbers[np.linspace(0, len(numbers) - 1, limit).round().astype(int)]
         warn(
-            f"The page shows {most:,} of the recording's {len(clock):,} frames, evenly spread, to "
+            f"The page shows {limit:,} of the recording's {len(clock):,} frames, evenly spread, to "
             "stay small. `tumble view` plays them all."
         )
     return numbers.tolist(), has_edges
@@ -108,25 +113,25 @@ def _edge_count(form: AnyShape) -> int:
 
 
 class _Labels:
-    """The names of the first bodies, each at its first collider. viser draws a label as text."""
+    """Labels the first few bodies, each at its first collider. viser draws labels as plain text."""
 
     def __init__(self, scene: viser.SceneApi) -> None:
         self._scene = scene
         self._nodes: dict[tuple[int, int], Any] = {}
-        self._has_advised = False
+        self._has_warned = False
 
-    def draw(self, shots: list[Shot]) -> None:
+    def draw(self, worlds: list[WorldFrame]) -> None:
         wanted: dict[tuple[int, int], tuple[str, Any]] = {}
-        for picture, _ in shots:
+        for picture, _ in worlds:
             for row in np.flatnonzero(picture.standings != Standing.STATIC).tolist():
-                if (part := picture.parts[row]).body_id and len(wanted) <= _MOST_LABELS:
+                if (part := picture.parts[row]).body_id and len(wanted) <= _MAX_LABELS:
                     key = picture.dimensions, part.body_id
                     wanted.setdefault(key, (part.name, picture.poses[row, :3].astype(float)))
-        if len(wanted) > _MOST_LABELS:
+        if len(wanted) > _MAX_LABELS:
             wanted.popitem()
-            if not self._has_advised:
-                self._has_advised = True
-                warn(f"The page labels only {_MOST_LABELS} bodies at a time.")
+            if not self._has_warned:
+                self._has_warned = True
+                warn(f"The page labels only {_MAX_LABELS} bodies at a time.")
         for key in self._nodes.keys() - wanted.keys():
             self._nodes.pop(key).remove()
         for key, (name, position) in wanted.items():

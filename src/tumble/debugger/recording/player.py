@@ -20,15 +20,17 @@ _TICK = 1 / 60  # s between two pictures, at least.
 
 
 class Player:
-    """The page's wishes are queued, and all else happens on the thread that calls `tick`."""
+    """The page's commands are queued, and they run on the thread that calls `tick`."""
 
     def __init__(self, recording: Recording, host: str = LOOPBACK, port: int | None = None) -> None:
         require_frames(recording)
         self._recording, self._clock = recording, recording._clock()
-        self._wishes: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._commands: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self.frame, self.is_playing = 0, True
-        self._now, self._ticked = 0.0, time.monotonic()  # s, by `_clock` and by the wall.
-        self._chosen: tuple[int, Part] | None = None  # With its world's dimensions.
+        # s. The playback time, and the wall-clock time of the last tick.
+        self._now, self._ticked = 0.0, time.monotonic()
+        # The selected part, and its world's dimensions.
+        self._chosen: tuple[int, Part] | None = None
         self._drawn: object = None
         self._server = Server(host, port)
         try:
@@ -50,17 +52,17 @@ class Player:
         return self._server.url
 
     def run(self, seconds: float | None = None) -> None:
-        """Until interrupted, or for so long."""
+        """Plays until it is interrupted, or for `seconds`."""
         began = time.monotonic()
         while seconds is None or time.monotonic() - began < seconds:
             self.tick()
             time.sleep(_TICK)
 
     def tick(self) -> None:
-        while not self._wishes.empty():
-            self._wishes.get()()
+        while not self._commands.empty():
+            self._commands.get()()
         before, self._ticked = self._ticked, time.monotonic()
-        if self.is_playing and self._server.get_clients():  # It waits for its audience.
+        if self.is_playing and self._server.get_clients():  # Playback waits for a client.
             self._now += (self._ticked - before) * _SPEEDS[self._speed.value]
             self.frame = int(np.searchsorted(self._clock, self._now, "right")) - 1
             self.is_playing = self.frame < len(self._clock) - 1
@@ -69,7 +71,7 @@ class Player:
     def _add_controls(self) -> None:
         gui, recording = self._server.gui, self._recording
         state = "" if recording.is_complete else " (unfinished)"
-        # A text box shows text; Markdown would not.
+        # A text box shows the name literally, whereas Markdown would interpret it.
         gui.add_text("Recording", printable(recording.path.name) + state, disabled=True)
         self._time: Any = gui.add_text("Time", "", disabled=True)
         self._slider: Any = gui.add_slider(
@@ -82,18 +84,18 @@ class Player:
             gui.add_text(label, "", disabled=True) for label in ("Selected", "State", "Position")
         ]
 
-        # Coroutines, because viser keeps only those in order.
+        # These are coroutines because viser runs only those in the order of their events.
         async def slid(event: Any) -> None:
             if event.client is not None:
                 frame = self._slider.value
-                self._wishes.put(lambda: self._seek(frame))
+                self._commands.put(lambda: self._seek(frame))
 
         async def stepped(_: Any) -> None:
-            way = -1 if steps.value == "Back" else 1
-            self._wishes.put(lambda: self._seek(self.frame + way))
+            offset = -1 if steps.value == "Back" else 1
+            self._commands.put(lambda: self._seek(self.frame + offset))
 
         async def toggled(_: Any) -> None:
-            self._wishes.put(self._toggle)
+            self._commands.put(self._toggle)
 
         self._slider.on_update(slid)
         steps.on_click(stepped)
@@ -117,16 +119,16 @@ class Player:
         wanted = self.frame, self.is_playing, scheme, chosen
         if wanted == self._drawn:
             return
-        self._drawn, shots = wanted, self._recording._shots(self.frame)
+        self._drawn, worlds = wanted, self._recording._world_frames(self.frame)
         with self._server.atomic():
-            self._screen.draw(shots, scheme, chosen and (chosen[0], chosen[1].id))
+            self._screen.draw(worlds, scheme, chosen and (chosen[0], chosen[1].id))
             self._play.label = "Pause" if self.is_playing else "Play"
             self._slider.value = self.frame
-            self._time.value = f"{shots[0].picture.time:.3f} s"
+            self._time.value = f"{worlds[0].picture.time:.3f} s"
             if chosen is None:
                 return
             details = printable(chosen[1].name[:200]), "not in this frame", ""
-            for picture in (s.picture for s in shots if s.picture.dimensions == chosen[0]):
+            for picture in (s.picture for s in worlds if s.picture.dimensions == chosen[0]):
                 for row in (r for r, part in enumerate(picture.parts) if part.id == chosen[1].id):
                     place = ", ".join(f"{x:z.3f}" for x in picture.poses[row, : chosen[0]].tolist())
                     details = details[0], Standing(picture.standings[row]).name.lower(), place

@@ -1,4 +1,4 @@
-"""A recording, opened. Frames stay in the file, and are read when they are asked for."""
+"""Reads a recording. Its frames stay in the file until they are needed."""
 
 from __future__ import annotations
 
@@ -14,15 +14,15 @@ from typing import NamedTuple
 import numpy as np
 
 from tumble.debugger.recording import chunks
-from tumble.debugger.recording.decoding import Cast, Projector, decode
-from tumble.debugger.recording.encoding import Shot
+from tumble.debugger.recording.decoding import Decoder, PartTable, decode
+from tumble.debugger.recording.encoding import WorldFrame
 from tumble.errors import FormatError
 from tumble.formats.files import Source
 from tumble.physics.arrays import Floats, read_only
 
 
 class RecordedFrame(NamedTuple):
-    """The colliders at one moment, a row for each. 2D ones lie in z = 0, and turn about Z."""
+    """The colliders at one time, a row for each. 2D ones lie in z = 0 and rotate about Z."""
 
     time: float
     ids: tuple[int, ...]
@@ -32,7 +32,7 @@ class RecordedFrame(NamedTuple):
 
 
 class Recording:
-    """What `record` wrote, up to its last whole frame. A notebook plays it.
+    """A file that `record` wrote, up to its last complete frame. A notebook plays it inline.
 
     Opening it checks the whole file, and raises `FormatError` if that is damaged.
     """
@@ -40,15 +40,16 @@ class Recording:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._path = Path(path).absolute()
         self._source = Source(Path(path))
-        self._cast = Cast()
+        self._part_table = PartTable()
         self._offsets, self._checksums, self._times = array("Q"), array("L"), array("d")
-        self._whole = array("Q", [0])  # The frames at which playing can start.
+        self._keyframes = array("Q", [0])  # The frames at which playing can start.
         self._is_complete = False
-        self._keeps: object = None  # A temporary folder that must last as long as this.
+        # Keeps a temporary folder alive as long as this object.
+        self._temporary_folder: object = None
         if self._path.exists() and not self._path.is_file():  # Reading a pipe would never end.
             raise FormatError(f"{path}: this is a folder or a device, not a file")
         self._scan()
-        self._projector, self._shown = Projector(self._cast), -1
+        self._decoder, self._decoded = Decoder(self._part_table), -1
         self._lock = threading.Lock()
 
     @property
@@ -57,7 +58,7 @@ class Recording:
 
     @property
     def is_complete(self) -> bool:
-        """False if its recorder was never closed: it crashed, or it is still running."""
+        """False if its recorder was never closed, because it crashed or is still running."""
         return self._is_complete
 
     @property
@@ -71,7 +72,7 @@ class Recording:
     def __getitem__(self, index: int) -> RecordedFrame:
         if not -len(self) <= operator.index(index) < len(self):
             raise IndexError(f"there is no frame {index}: the recording has {len(self)}")
-        pictures = [shot.picture for shot in self._shots(index % len(self))]
+        pictures = [world.picture for world in self._world_frames(index % len(self))]
         parts = [part for picture in pictures for part in picture.parts]
         poses = read_only(np.vstack([picture.poses for picture in pictures]).astype(float))
         ids, names = tuple(part.id for part in parts), tuple(part.name for part in parts)
@@ -81,7 +82,7 @@ class Recording:
         return (self[index] for index in range(len(self)))
 
     def save_html(self, path: str | os.PathLike[str], *, labels: bool = False) -> None:
-        """Write one file that plays in a browser with no network. Needs the extra `debugger`.
+        """Writes one file that plays in a browser with no network. Needs the extra `debugger`.
 
         With `labels`, moving bodies show their names.
         """
@@ -99,10 +100,10 @@ class Recording:
         return f"<Recording {self._path.name!r} of {len(self):,} frames{unfinished}>"
 
     def _clock(self) -> Floats:
-        """When each frame is shown, from 0. Where the run was rewound, it goes straight on."""
-        gaps = np.diff(self.times)
-        usual = np.median(gaps[gaps > 0]) if (gaps > 0).any() else 0.02
-        return np.concatenate([[0], np.cumsum(np.where(gaps > 0, gaps, usual))])
+        """Returns each frame's playback time, from 0. It keeps rising where a run was rewound."""
+        intervals = np.diff(self.times)
+        usual = np.median(intervals[intervals > 0]) if (intervals > 0).any() else 0.02
+        return np.concatenate([[0], np.cumsum(np.where(intervals > 0, intervals, usual))])
 
     def _scan(self) -> None:
         with self._path.open("rb") as file:
@@ -117,11 +118,11 @@ class Recording:
                     break
                 try:
                     frame = decode(chunk.payload)
-                    self._cast.admit(frame)
+                    self._part_table.add_frame(frame)
                 except ValueError as error:
                     raise self._source.error(place, str(error)) from None
                 if frame.is_whole:
-                    self._whole.append(len(self))
+                    self._keyframes.append(len(self))
                 self._offsets.append(offset)
                 self._checksums.append(chunk.checksum)
                 self._times.append(frame.time)
@@ -129,20 +130,20 @@ class Recording:
                 raise self._source.error(f"byte {offset:,}", "there is more after the end")
             self._is_complete = True
 
-    def _shots(self, index: int) -> list[Shot]:
+    def _world_frames(self, index: int) -> list[WorldFrame]:
         with self._lock, self._path.open("rb") as file:
-            first = self._whole[bisect.bisect_right(self._whole, index) - 1]
-            if first <= self._shown <= index:
-                first = self._shown + 1
+            first = self._keyframes[bisect.bisect_right(self._keyframes, index) - 1]
+            if first <= self._decoded <= index:
+                first = self._decoded + 1
             elif first == 0:
-                self._projector = Projector(self._cast)
-            self._shown = -1
+                self._decoder = Decoder(self._part_table)
+            self._decoded = -1
             for number in range(first, index + 1):
                 file.seek(self._offsets[number])
                 chunk = chunks.read_chunk(file, self._source, f"frame {number}")
                 if chunk is None or chunk.checksum != self._checksums[number]:
                     fault = "the file has changed since it was opened"
                     raise self._source.error(f"frame {number}", fault)
-                self._projector.apply(decode(chunk.payload))
-            self._shown = index
-            return self._projector.shots()
+                self._decoder.apply(decode(chunk.payload))
+            self._decoded = index
+            return self._decoder.worlds()

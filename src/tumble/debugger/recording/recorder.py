@@ -14,7 +14,7 @@ from typing import Any, Self
 
 from tumble import _core
 from tumble.debugger.recording import layout
-from tumble.debugger.recording.encoding import Encoder, Shot
+from tumble.debugger.recording.encoding import Encoder, WorldFrame
 from tumble.debugger.recording.lines import lines_of
 from tumble.debugger.recording.reader import Recording
 from tumble.looks.picture import Photographer
@@ -27,9 +27,9 @@ from tumble.scene import Scene
 def record(
     subject: Scene | AnyWorld, path: str | os.PathLike[str] | None = None, *, every: int = 1
 ) -> Recorder:
-    """Write a frame before the next step and after each `every` steps, until the recorder closes.
+    """Writes a frame before the next step and after each `every` steps, until it is closed.
 
-    Each goes to the file at once, so a crash loses none. With no path the file is a temporary one.
+    Each frame is written at once, so a crash loses none. With no path the file is temporary.
     """
     if not isinstance(subject, Scene | WorldBase):
         raise TypeError(f"subject must be a Scene, a World or a World2D, got {subject!r}")
@@ -39,7 +39,7 @@ def record(
 
 
 class Recorder:
-    """What `record` gives. The end of a `with` closes it, and a notebook plays it."""
+    """The result of `record`. The end of a `with` closes it, and a notebook plays it inline."""
 
     def __init__(
         self, subject: Scene | AnyWorld, path: str | os.PathLike[str] | None, every: int
@@ -59,13 +59,13 @@ class Recorder:
         return self._path
 
     def close(self) -> None:
-        """Finish the file. Raises `OSError` if some of the run could not be written."""
+        """Finishes the file. Raises `OSError` if some of the run could not be written."""
         self._writer.close()
 
     def read(self) -> Recording:
-        """What has been written so far."""
+        """Opens what has been written so far."""
         recording = Recording(self._path)
-        recording._keeps = self._writer.folder
+        recording._temporary_folder = self._writer.folder
         return recording
 
     def save_html(self, path: str | os.PathLike[str], *, labels: bool = False) -> None:
@@ -80,7 +80,7 @@ class Recorder:
 
 
 class _Folder:
-    """A temporary one, which lasts as long as this object."""
+    """A temporary folder that is deleted along with this object."""
 
     def __init__(self) -> None:
         self.path = Path(tempfile.mkdtemp(prefix="tumble-"))
@@ -88,7 +88,7 @@ class _Folder:
 
     @staticmethod
     def _remove(path: Path, owner: int) -> None:
-        if os.getpid() == owner:  # A forked child must leave it.
+        if os.getpid() == owner:  # A forked child must not delete it.
             shutil.rmtree(path, ignore_errors=True)
 
 
@@ -103,37 +103,37 @@ class _Writer(Observer):
         self._photographers: list[Photographer] = []
         self._encoder = Encoder()
         self._steps = 0  # Since the last frame.
-        self._time = 0.0  # Before the step that is being taken.
-        self._is_midway = False
+        self._time = 0.0  # The sum of the worlds' times before the current step.
+        self._is_mid_frame = False
         self._failure: OSError | None = None
         self._lock = threading.RLock()
         self._file = path.open("wb", buffering=0)
         weakref.finalize(self, self._file.close)
         self._write(layout.START.pack(layout.MAGIC, layout.VERSION))
         subject._observers.add(self)
-        self._follow_worlds()
+        self._observe_new_worlds()
 
     def before_step(self, subject: Any) -> None:
-        if self._is_own(subject):
+        if self._is_recorded(subject):
             self._time = sum(world.time for world in self._worlds)
             if self.frames == 0:
                 self._capture()
 
     def after_step(self, subject: Any) -> None:
-        if self._is_own(subject) and sum(world.time for world in self._worlds) != self._time:
+        if self._is_recorded(subject) and sum(world.time for world in self._worlds) != self._time:
             self._steps += 1
             if self._steps >= self._every:
                 self._capture()
 
     def close(self) -> None:
         if self._steps or self.frames == 0:
-            with contextlib.ExitStack() as turns:
+            with contextlib.ExitStack() as locks:
                 for world in self._worlds:  # Another thread may be in the middle of a step.
-                    turns.enter_context(world._lock.mutex)
+                    locks.enter_context(world._lock.mutex)
                 self._capture()
         with self._lock:
             try:
-                if not self._file.closed and not self._is_midway:
+                if not self._file.closed and not self._is_mid_frame:
                     self._write(layout.chunk(b""))
             finally:
                 self._stop()
@@ -141,11 +141,11 @@ class _Writer(Observer):
         if failure:
             raise failure
 
-    def _is_own(self, subject: Any) -> bool:
-        """A scene's world counts only when it is stepped by itself."""
+    def _is_recorded(self, subject: Any) -> bool:
+        """Whether to record this step. A scene's world counts only when it is stepped directly."""
         return self._scene is None or subject is self._scene or not self._scene.time._in_step
 
-    def _follow_worlds(self) -> None:
+    def _observe_new_worlds(self) -> None:
         for world in self._worlds[len(self._photographers) :]:
             self._photographers.append(Photographer(world))
             world._observers.add(self)
@@ -155,18 +155,19 @@ class _Writer(Observer):
             if self._file.closed:
                 return
             try:
-                if self._is_midway:  # The encoder and the file no longer agree.
+                if self._is_mid_frame:  # The encoder and the file no longer agree.
                     raise OSError(errno.EINTR, "it was interrupted in the middle of a frame")
-                self._is_midway = True
-                self._follow_worlds()
-                shots = [
-                    Shot(p.take(), lines_of(p.world, self._scene)) for p in self._photographers
+                self._is_mid_frame = True
+                self._observe_new_worlds()
+                worlds = [
+                    WorldFrame(p.take(), lines_of(p.world, self._scene))
+                    for p in self._photographers
                 ]
-                payload = self._encoder.encode(shots)
+                payload = self._encoder.encode(worlds)
                 if len(payload) > layout.MAX_PAYLOAD:
                     raise OSError(errno.EFBIG, "a frame would take more than 1 GiB")
                 self._write(layout.chunk(payload))
-                self.frames, self._steps, self._is_midway = self.frames + 1, 0, False
+                self.frames, self._steps, self._is_mid_frame = self.frames + 1, 0, False
             except OSError as error:  # A full disk must not stop the simulation.
                 self._failure = OSError(error.errno, error.strerror, str(self._path))
                 self._stop()

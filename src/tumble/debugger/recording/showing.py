@@ -1,4 +1,4 @@
-"""A recording's frames on a viser scene, for the page and the player alike."""
+"""Draws a recording's frames in a viser scene, for both the exported page and the player."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tumble.debugger import stage
 from tumble.debugger.canvas import Canvas, Click, depth, linear
-from tumble.debugger.recording.encoding import Shot
+from tumble.debugger.recording.encoding import WorldFrame
 from tumble.debugger.recording.framing import framed
 from tumble.debugger.server import viser
 from tumble.errors import TumbleError
@@ -36,20 +36,25 @@ class Screen:
         picture, centre, size = framed(recording)
         stage.light(server.scene, picture)
         self._pan = None
-        if on_click and picture.dimensions == 2:  # An exported page has no program to pan for it.
+        # An exported page has no server to do the panning.
+        if on_click and picture.dimensions == 2:
             panning = stage.Panning()
             panning.add_backdrop(server.scene, picture, centre, size)
             self._pan = panning.pan
-        stage.viewpoint(picture, centre, size, aspect=1.6).give_to(server.initial_camera)
+        stage.viewpoint(picture, centre, size, aspect=1.6).apply_to(server.initial_camera)
 
     def draw(
-        self, shots: list[Shot], scheme: Scheme = "state", chosen: tuple[int, int] | None = None
+        self,
+        worlds: list[WorldFrame],
+        scheme: Scheme = "state",
+        chosen: tuple[int, int] | None = None,
     ) -> None:
-        """`chosen` is the dimensions of a world, and the id of the collider to highlight in it."""
-        pictures = {shot.picture.dimensions: shot for shot in shots}
-        for dimensions in self._canvases.keys() - pictures.keys():  # A scene's 2D world came later.
-            picture, lines = shots[0]
-            pictures[dimensions] = Shot(picture.emptied(), lines[:0])
+        """Draws a frame. `chosen` is the collider to highlight: its world's dimensions, its id."""
+        pictures = {world.picture.dimensions: world for world in worlds}
+        # Clear a 2D world that the scene did not have yet in this frame.
+        for dimensions in self._canvases.keys() - pictures.keys():
+            picture, lines = worlds[0]
+            pictures[dimensions] = WorldFrame(picture.emptied(), lines[:0])
         for dimensions, (picture, lines) in pictures.items():
             if dimensions not in self._canvases:
                 self._canvases[dimensions] = Canvas(
@@ -72,7 +77,9 @@ class Screen:
                 node.points, node.colors = points, colors
         elif len(lines):
             self._lines[dimensions] = self._scene.add_line_segments(
-                *(f"/{dimensions}D lines", points, colors),
+                f"/{dimensions}D lines",
+                points,
+                colors,
                 thickness=2,
                 thickness_units="screen",
                 position=(0, 0, depth(picture, 4)),

@@ -1,1 +1,1 @@
-"""Scripts, the loop that calls them and their timers, and the watch on their mistakes."""
+"""Scripts, their timers and coroutines, the loop that calls them, and its runtime checks."""

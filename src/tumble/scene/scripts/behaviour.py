@@ -1,4 +1,4 @@
-"""Scripts."""
+"""`Behaviour`, the base class of scripts, and the engine's records of them."""
 
 from __future__ import annotations
 
@@ -24,12 +24,12 @@ EVENTS = tuple(
 )
 CONTROLLER_HIT = "on_controller_collider_hit"
 CALLBACKS = "start", "on_enable", "on_disable", "on_destroy", *UPDATES, *EVENTS, CONTROLLER_HIT
-_BY_LETTERS = {name.replace("_", ""): name for name in CALLBACKS}
+_BY_NORMALIZED_NAME = {name.replace("_", ""): name for name in CALLBACKS}
 
 
 @dataclass(slots=True, eq=False)
 class Script:
-    """The engine's record of a Behaviour, apart so that it takes none of the user's names."""
+    """The engine's state for a Behaviour, kept apart so as not to clash with a user's names."""
 
     behaviour: Behaviour
     game_object: GameObject
@@ -41,7 +41,7 @@ class Script:
 
 @dataclass(slots=True, eq=False, repr=False)
 class UnboundScript:
-    """A file's script for which no class was given. It does nothing, and keeps its fields."""
+    """A script in a loaded file that was given no class. It does nothing but keep its fields."""
 
     name: str
     game_object: GameObject
@@ -57,20 +57,20 @@ class Behaviour:
 
     `on_enable`, `start`, `fixed_update`, `update`, `late_update`, `on_disable`, `on_destroy`;
     `on_collision_enter`, `_stay` and `_exit` with a collision; `on_trigger_enter`, `_stay` and
-    `_exit` with the other collider; `on_controller_collider_hit` with what a character has met.
+    `_exit` with the other collider; `on_controller_collider_hit` with what a character has hit.
     A subclass's `__init__` need not call this class's.
     """
 
     _tumble_script: Script | None = None
-    _tumble_name: str | None = None  # What a file called it, if not by its class's name.
+    _tumble_name: str | None = None  # Its name in a loaded file, if that is not its class's name.
     __enabled = True
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
         for name, value in vars(cls).items():
-            meant = _BY_LETTERS.get(name.lower().replace("_", "").removesuffix("2d"))
-            if meant and name[0] != "_" and callable(value) and not hasattr(cls, meant):
-                warn(f"{cls.__name__}.{name} will never be called: name it {meant}.")
+            intended = _BY_NORMALIZED_NAME.get(name.lower().replace("_", "").removesuffix("2d"))
+            if intended and name[0] != "_" and callable(value) and not hasattr(cls, intended):
+                warn(f"{cls.__name__}.{name} will never be called: name it {intended}.")
 
     def __repr__(self) -> str:
         script = self._tumble_script
@@ -86,7 +86,7 @@ class Behaviour:
 
     @property
     def rigidbody(self) -> Any:
-        """Its object's Rigidbody or Rigidbody2D; None if there is none."""
+        """Its object's Rigidbody or Rigidbody2D, or None if it has neither."""
         return script_of(self).game_object.rigidbody
 
     @property
@@ -103,7 +103,7 @@ class Behaviour:
 
     @property
     def enabled(self) -> bool:
-        """A disabled script gets no `start` and no updates. It still hears of collisions."""
+        """A disabled script gets no `start` and no updates, but still gets collision events."""
         return self.__enabled
 
     @enabled.setter
@@ -115,11 +115,11 @@ class Behaviour:
     def invoke(
         self, function: Callable[[], object], delay: float, *, repeat: float | None = None
     ) -> Task:
-        """As `Scene.invoke`, until this script is destroyed."""
+        """Like `Scene.invoke`, but cancelled when this script is destroyed."""
         return self.scene._loop.tasks.invoke(function, delay, repeat, script_of(self))
 
     def start_coroutine(self, routine: Routine) -> Task:
-        """As `Scene.start_coroutine`, until this script is destroyed or its object inactive."""
+        """Like `Scene.start_coroutine`, but cancelled on destruction or object deactivation."""
         return self.scene._loop.tasks.start(routine, script_of(self))
 
 

@@ -1,4 +1,4 @@
-"""A push that lasts."""
+"""A script that applies the same force and torque in every step."""
 
 from __future__ import annotations
 
@@ -11,9 +11,10 @@ from tumble.scene.values import as_spin, as_vector
 
 
 class ConstantForce(Behaviour):
-    """Pushes its object's body in every step, in N and N·m: along the world's axes, and its own.
+    """Applies a force (N) and a torque (N·m) to its object's body in every step.
 
-    In 2D a force may be two numbers, and a torque one.
+    `force` and `torque` are in world axes, and the relative ones are in the body's local axes. In
+    2D a force may be two numbers, and a torque one.
     """
 
     force: Any

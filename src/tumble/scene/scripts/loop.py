@@ -1,7 +1,7 @@
-"""The frame loop: who is called, and when.
+"""The frame loop, which decides when each script callback runs.
 
-Invariant: between two rounds of callbacks every running script has started and all that was to be
-destroyed is gone. Frames therefore decide nothing about the order of what fixed steps see.
+Invariant: between two rounds of callbacks, every running script has started and all deferred
+destruction is done. What a fixed step sees therefore does not depend on where frames begin.
 """
 
 from __future__ import annotations
@@ -20,33 +20,39 @@ from tumble.scene.drawing import Drawing
 from tumble.scene.input import Input
 from tumble.scene.riders import Riders
 from tumble.scene.scripts.behaviour import CONTROLLER_HIT, UPDATES, Script
-from tumble.scene.scripts.runtime_checks import SLOW, RuntimeChecks
+from tumble.scene.scripts.runtime_checks import SLOW_CALLBACK, RuntimeChecks
 from tumble.scene.scripts.tasks import Tasks
 
 if TYPE_CHECKING:
     from tumble.scene.scene import Scene
 
-_READING_LASTS = 0.0005  # s. `thread_time` is a system call, too slow to make for every callback.
+# s. How long a value of `thread_time` is reused. It is a system call, and too slow to make for
+# every callback.
+_CPU_TIME_INTERVAL = 0.0005
 
 
 class Loop:
-    """`with loop:` holds back destruction and scripts' errors until the outermost block ends."""
+    """Runs a scene's frames and steps.
+
+    `with loop:` defers destruction and the errors of scripts until the outermost block ends.
+    """
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self.time = Time(scene.world)
-        self._read_at = self._used = 0.0  # The last `thread_time`: when, and what it said.
+        # When `thread_time` was last called, and what it returned.
+        self._cpu_time_read_at = self._cpu_time = 0.0
         self.checks = RuntimeChecks(self)
         self.input = Input(self.checks.edge_read)
         self.drawing = Drawing(self.time)
         self.tasks = Tasks(self)
         self.riders = Riders()
         self.observers = Observers()
-        self.callback: str | None = None  # The name of the one that is running.
-        self.script: Script | None = None  # And whose it is.
-        self.turns = 0  # Calls of `run_frame` and `step`.
+        self.callback: str | None = None  # The name of the callback that is running.
+        self.script: Script | None = None  # The script that it belongs to.
+        self.call_count = 0  # The number of calls of `run_frame` and `step`.
         self.smooth_at: float | None = None  # The world's time, while transforms are smoothed.
-        self.doomed: deque[Callable[[], None]] = deque()
+        self.doomed: deque[Callable[[], None]] = deque()  # Deferred destruction.
         self.scripts: dict[Script, None] = {}
         self._updates: dict[str, dict[Script, None]] = {
             name: {} for name in (*UPDATES, CONTROLLER_HIT)
@@ -65,7 +71,7 @@ class Loop:
             return
         try:
             if kind is None:
-                self._settle(may_start=False)
+                self._flush_deferred(may_start=False)
         finally:
             self._depth, errors, self._errors = 0, self._errors, []
         if errors and kind is None:
@@ -93,7 +99,7 @@ class Loop:
         self.checks.slow.pop(script, None)
 
     def review(self, script: Script) -> None:
-        """Follow a change to whether a script is enabled, or its object active."""
+        """Updates a script after it is enabled or disabled, or its object's activity changes."""
         is_active = script.game_object.active_in_hierarchy and not script.is_removed
         if not is_active:
             for task in [task for task in script.tasks if task._routines]:
@@ -118,18 +124,20 @@ class Loop:
         *arguments: object,
         source: Any = None,
     ) -> None:
-        """Run a user's code. One that raises costs none of the others their turn."""
+        """Runs user code. An exception is deferred, so that the other callbacks still run."""
         outer, self.callback, self.script = (self.callback, self.script), name, script
         try:
             start = perf_counter()
-            if start - self._read_at > _READING_LASTS:
-                self._read_at, self._used = start, thread_time()
-            used = self._used
+            if start - self._cpu_time_read_at > _CPU_TIME_INTERVAL:
+                self._cpu_time_read_at, self._cpu_time = start, thread_time()
+            cpu_start = self._cpu_time
             result = function(*arguments)
             seconds = perf_counter() - start
-            if seconds > SLOW or script in self.checks.slow:
-                # Processor time, as a busy machine or a breakpoint is not the script's fault.
-                self.checks.timed(source or function, min(seconds, thread_time() - used))
+            if seconds > SLOW_CALLBACK or script in self.checks.slow:
+                # Use CPU time, since a busy machine or a breakpoint is not the script's fault.
+                self.checks.callback_timed(
+                    source or function, min(seconds, thread_time() - cpu_start)
+                )
             if isinstance(result, GeneratorType):
                 self.tasks.start(result, script)
         except Exception as error:
@@ -138,23 +146,23 @@ class Loop:
             self.callback, self.script = outer
 
     def step(self) -> None:
-        self._begin_turn()
-        self._observed(self._lone_step)
+        self._begin_call()
+        self._run_observed(self._step_without_frame)
 
     def run_frame(self, elapsed: float) -> int:
         elapsed = _core.check_not_negative(elapsed, "elapsed")
-        self._begin_turn()
+        self._begin_call()
         if self.observers.members:
             return self.observers.around_frame(self._scene, lambda: self._frame(elapsed))
         return self._frame(elapsed)
 
-    def _observed(self, step: Callable[[], None]) -> None:
+    def _run_observed(self, step: Callable[[], None]) -> None:
         if self.observers.members:
             self.observers.around_step(self._scene, step)
         else:
             step()
 
-    def _lone_step(self) -> None:
+    def _step_without_frame(self) -> None:
         with self:
             self._step()
 
@@ -165,31 +173,31 @@ class Loop:
             self.input._begin_frame(is_paused=time.time_scale == 0)
             self.drawing._expire()
             waiting = self.tasks.take_frame()
-            self._settle()
+            self._flush_deferred()
             world._unspent_time += time._delta
-            # Sums of frame times fall a rounding error short of whole steps.
+            # A sum of frame times can fall a rounding error short of a whole step.
             while time.time_scale and world._unspent_time >= world.fixed_delta_time * (1 - 1e-9):
                 world._unspent_time = max(world._unspent_time - world.fixed_delta_time, 0)
-                self._observed(self._step)
+                self._run_observed(self._step)
                 steps += 1
             for other in self._scene._worlds[1:]:
                 other._unspent_time = world._unspent_time
             self.smooth_at = world.time
-            self._round("update")
+            self._call_all("update")
             for task in waiting:
                 self.tasks.resume(task)
-            self._settle()
-            self._round("late_update")
+            self._flush_deferred()
+            self._call_all("late_update")
         return steps
 
-    def _begin_turn(self) -> None:
+    def _begin_call(self) -> None:
         if self._depth or any(world._callbacks.is_delivering for world in self._scene._worlds):
             raise TumbleError("a scene cannot be stepped from one of its own callbacks")
-        self.turns += 1
+        self.call_count += 1
         self.share_step_length()
 
     def share_step_length(self) -> None:
-        """Give both worlds the step of whichever had it changed."""
+        """Copies `fixed_delta_time` from whichever world had it changed to the other."""
         for world in self._scene._worlds:
             if world.fixed_delta_time != self._step_length:
                 self._step_length = world.fixed_delta_time
@@ -203,8 +211,8 @@ class Loop:
         self.input._begin_step()
         try:
             self.drawing._expire()
-            self._settle()
-            self._round("fixed_update")
+            self._flush_deferred()
+            self._call_all("fixed_update")
             self.share_step_length()
             if self.riders.seats or self.riders.apart:
                 self.riders.before_step()
@@ -219,21 +227,23 @@ class Loop:
                 character = owner.character_controller
                 if character and character.desired_velocity is not None:
                     owner._character_moved()
-            self._settle()
+            self._flush_deferred()
             self.tasks.after_step()
-            self._settle()
+            self._flush_deferred()
             self.checks.after_step()
         finally:
             time._in_step = False
             self.input._end_step()
 
-    def _round(self, name: str) -> None:
+    def _call_all(self, name: str) -> None:
+        """Calls one update method on every running script that has it."""
         for script in list(self._updates[name]):
             if script.is_running and script.has_started:
                 self.send(script, name)
-        self._settle()
+        self._flush_deferred()
 
-    def _settle(self, may_start: bool = True) -> None:
+    def _flush_deferred(self, may_start: bool = True) -> None:
+        """Runs deferred destruction, ready coroutines and `start` calls until none is left."""
         while True:
             if self.doomed:
                 self.doomed.popleft()()

@@ -1,4 +1,4 @@
-"""Mistakes that show only while a scene runs. Each is reported once for each line that makes it."""
+"""Detects mistakes that show only while a scene runs. Each is reported once per source line."""
 
 from __future__ import annotations
 
@@ -22,18 +22,22 @@ if TYPE_CHECKING:
     from tumble.scene.scripts.behaviour import Script
     from tumble.scene.scripts.loop import Loop
 
-HABIT = 3  # Frames or steps in a row, after which a write is a way of moving and not a one-off.
-IMPULSE_HABIT = 5  # Steps in a row. A jump may fire on a few, until it has left the ground.
-KICK = 50.0  # m/s². A force this strong that lasts one step was meant as an impulse.
-SLOW = 0.008  # s: half of a frame at 60 a second.
-STALL = 0.25  # s
+# A mistake is reported once it is made in this many frames or steps in a row. Fewer could be a
+# deliberate one-off.
+REPEAT_LIMIT = 3
+# Steps in a row. A jump may apply a few impulses before it leaves the ground.
+IMPULSE_REPEAT_LIMIT = 5
+# m/s². A stronger force that lasts only one step was meant as an impulse.
+IMPULSIVE_ACCELERATION = 50.0
+SLOW_CALLBACK = 0.008  # s. Half a frame at 60 Hz.
+STALLED_CALLBACK = 0.25  # s. A callback that takes longer is reported the first time.
 
 _DEMOS = _PACKAGE + "demos" + os.sep
-_LASTING = ForceMode.FORCE, ForceMode.ACCELERATION
-_ONCE = {"start", "on_enable"} | {
+_CONTINUOUS_MODES = ForceMode.FORCE, ForceMode.ACCELERATION
+_ONE_SHOT_CALLBACKS = {"start", "on_enable"} | {
     f"on_{kind}_{phase}" for kind in ("collision", "trigger") for phase in ("enter", "exit")
 }
-_ADVICE = {
+_FIXES = {
     "force-in-update": "Do it in fixed_update. For a single kick, use ForceMode.IMPULSE.",
     "input-in-fixed-update": "Read it in update, keep it in an attribute, and act on that here.",
     "impulse-as-force": "Use ForceMode.IMPULSE for a single kick, and FORCE for a lasting push.",
@@ -56,7 +60,7 @@ class _Streak:
 
 
 def is_engine(frame: FrameType) -> bool:
-    """The demos are written as a user would write them, and are held to the same rules."""
+    """Whether a stack frame is in Tumble itself. The demos count as user code, and are checked."""
     file = frame.f_code.co_filename
     return file.startswith(_PACKAGE) and not file.startswith(_DEMOS)
 
@@ -69,85 +73,86 @@ def _user_site() -> Site:
 
 
 def _on_edit(
-    world: weakref.ref[AnyWorld],
-    checks: weakref.ref[RuntimeChecks],
+    world_ref: weakref.ref[AnyWorld],
+    checks_ref: weakref.ref[RuntimeChecks],
     key: int,
     what: str,
     *details: Any,
 ) -> None:
     """The core calls this after a force, a velocity or a pose is set."""
-    owner, watch = world(), checks()
-    if owner is None or watch is None or is_engine(sys._getframe(1)):
+    world, checks = world_ref(), checks_ref()
+    if world is None or checks is None or is_engine(sys._getframe(1)):
         return
-    if body := owner._bodies.get(key):
+    if body := world._bodies.get(key):
         if what == "push":
-            watch.pushed(body, *details)
+            checks.force_added(body, *details)
         elif what in ("velocity", "angular_velocity"):
-            watch.velocity_set(body)
+            checks.velocity_set(body)
         elif what == "position" or (what == "rotation" and body.is_kinematic):
-            watch.teleported(body)
-    elif (collider := owner._colliders.get(key)) and collider.rigidbody is None:
-        watch.static_moved(collider)
+            checks.teleported(body)
+    elif (collider := world._colliders.get(key)) and collider.rigidbody is None:
+        checks.static_moved(collider)
 
 
 class RuntimeChecks:
     def __init__(self, loop: Loop) -> None:
         self._loop = loop
         self.findings: dict[tuple[str, Site], Finding] = {}
-        # For how many calls in a row each function of a script has been slow.
+        # The number of consecutive slow calls of each function of each script.
         self.slow: dict[Script | None, dict[Any, int]] = {}
-        # By the clock that counts them: steps, frames, or the turns of the user's own loop.
+        # One table for each clock: steps, frames, and calls from the user's own loop.
         self._streaks: tuple[dict[Hashable, _Streak], ...] = {}, {}, {}
         self._kicks: dict[tuple[Any, Site], float] = {}
 
     def attach(self, world: AnyWorld) -> None:
-        # The garbage collector cannot see into the core, so a strong reference would leak.
+        # The garbage collector cannot see references in the core, so a strong one would leak.
         world._set_edit_hook(partial(_on_edit, weakref.ref(world), weakref.ref(self)))
 
-    def pushed(self, body: Any, mode: ForceMode, force: Any) -> None:
-        """`force` is None for a torque."""
-        callback, is_lasting = self._loop.callback, mode in _LASTING
+    def force_added(self, body: Any, mode: ForceMode, force: Any) -> None:
+        """Checks a force or a torque that was just added. `force` is None for a torque."""
+        callback, is_continuous = self._loop.callback, mode in _CONTINUOUS_MODES
         if callback is None:
             return
         site = _user_site()
-        if callback in _ONCE:
-            if is_lasting:
+        if callback in _ONE_SHOT_CALLBACKS:
+            if is_continuous:
                 why = f"is given a force in {callback}, which acts for one step only"
                 self._report("impulse-as-force", body, why, site)
         elif not self._loop.time._in_step:
-            if is_lasting or self._streak(body, site) >= HABIT:
+            if is_continuous or self._streak(body, site) >= REPEAT_LIMIT:
                 why = f"is pushed in {callback}, so the push depends on the frame rate"
                 self._report("force-in-update", body, why, site)
         elif mode is ForceMode.IMPULSE:
-            if self._streak(body, site) >= IMPULSE_HABIT:
+            if self._streak(body, site) >= IMPULSE_REPEAT_LIMIT:
                 why = "gets an impulse in every step, so the push depends on the step's length"
                 self._report("impulse-as-force", body, why, site)
-        elif is_lasting and self._streak(body, site) == 1 and force is not None:
+        elif is_continuous and self._streak(body, site) == 1 and force is not None:
             size = sum(float(part) ** 2 for part in force) ** 0.5
             mass = body.mass if mode is ForceMode.FORCE else 1
-            if size >= KICK * mass * body._world._units_per_metre:
+            if size >= IMPULSIVE_ACCELERATION * mass * body._world._units_per_metre:
                 self._kicks[body, site] = size
 
     def velocity_set(self, body: Any) -> None:
         callback = self._loop.callback
         if callback is not None and not self._loop.time._in_step:
             why = f"has its velocity set in every {callback}, so it depends on the frame rate"
-            self._habit("force-in-update", body, why)
+            self._report_if_repeated("force-in-update", body, why)
 
     def teleported(self, body: Any) -> None:
         if body.is_kinematic:
             why = "is teleported again and again, so it has no velocity to push or carry with"
-            self._habit("teleported-kinematic", body, why)
+            self._report_if_repeated("teleported-kinematic", body, why)
         else:
             why = "is dynamic, yet is put in place again and again, so it can pass through things"
-            self._habit("transform-moves-dynamic", body, why)
+            self._report_if_repeated("transform-moves-dynamic", body, why)
 
     def static_moved(self, collider: Any) -> None:
         if not collider.is_trigger and collider.enabled:
             why = "has no rigidbody, yet keeps moving, so it neither carries nor properly pushes"
-            self._habit("moving-static", collider, why)
+            self._report_if_repeated("moving-static", collider, why)
 
     def edge_read(self) -> None:
+        """Checks a query of whether a key went down or up."""
         callback, script = self._loop.callback or "", self._loop.script
         if script is not None and (callback == "fixed_update" or callback.endswith("_stay")):
             why = (
@@ -156,17 +161,17 @@ class RuntimeChecks:
             )
             self._report("input-in-fixed-update", script.game_object, why, _user_site())
 
-    def timed(self, source: Any, seconds: float) -> None:
-        """`source` is the function or generator that has just run."""
+    def callback_timed(self, source: Any, seconds: float) -> None:
+        """Checks a callback's duration. `source` is the function or generator that just ran."""
         code = getattr(source, "__code__", None) or getattr(source, "gi_code", None)
         script = self._loop.script
         counts = self.slow.pop(script, {})
         count = counts.pop(code, 0) + 1
         if counts:
             self.slow[script] = counts
-        if seconds > SLOW and code and self._loop.callback not in ("start", "on_enable"):
+        if seconds > SLOW_CALLBACK and code and self._loop.callback not in ("start", "on_enable"):
             self.slow.setdefault(script, {})[code] = count
-            if count >= HABIT or seconds > STALL:
+            if count >= REPEAT_LIMIT or seconds > STALLED_CALLBACK:
                 site = Site(code.co_filename, code.co_firstlineno)
                 why = (
                     f"spent {1000 * seconds:.0f} ms in {code.co_qualname}, which holds up the game"
@@ -187,10 +192,10 @@ class RuntimeChecks:
                 self._report("impulse-as-force", key[0], why, key[1])
 
     def _ticks(self) -> tuple[int, int, int]:
-        return self._loop.time._steps, self._loop.time._frames, self._loop.turns
+        return self._loop.time._steps, self._loop.time._frames, self._loop.call_count
 
     def _streak(self, subject: Any, site: Site) -> int:
-        """For how many ticks in a row this line has now done something to this subject."""
+        """Returns the number of consecutive ticks in which this line has changed this subject."""
         clock = 0 if self._loop.time._in_step else 1 if self._loop.callback else 2
         streaks, now = self._streaks[clock], self._ticks()[clock]
         streak = streaks.get((subject, site))
@@ -200,16 +205,16 @@ class RuntimeChecks:
             streak.tick, streak.length = now, streak.length + 1
         return streak.length
 
-    def _habit(self, code: str, subject: Any, why: str) -> None:
+    def _report_if_repeated(self, code: str, subject: Any, why: str) -> None:
         site = _user_site()
-        if self._streak(subject, site) >= HABIT:
+        if self._streak(subject, site) >= REPEAT_LIMIT:
             self._report(code, subject, why, site)
 
     def _report(self, code: str, part: Any, why: str, site: Site) -> None:
         if (code, site) not in self.findings:
             subject = "The scene" if part is None else label(part)
             place = f"{site.file}:{site.line}"
-            finding = Finding(code, subject, f"{subject} {why}.", _ADVICE[code], place)
+            finding = Finding(code, subject, f"{subject} {why}.", _FIXES[code], place)
             self.findings[code, site] = finding
             text = f"{code}: {finding.message} {finding.fix}"
             warnings.warn_explicit(text, PhysicsWarning, *site)

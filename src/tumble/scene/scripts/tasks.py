@@ -1,7 +1,7 @@
 """Timers and coroutines.
 
-Waits in seconds end after a fixed step, not in a frame, so what they do to the physics is the same
-at any frame rate.
+A wait in seconds ends after a fixed step and not in a frame, so its effect on the physics is the
+same at any frame rate.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 Routine = Generator[Any, None, object]
 
-_SLACK = 1e-9  # s. Sums of steps fall a rounding error short of round times.
+_TIME_TOLERANCE = 1e-9  # s. A sum of steps can fall a rounding error short of a round time.
 
 
 class Task:
@@ -31,7 +31,7 @@ class Task:
         self._tasks, self._owner = tasks, owner
         self._function: Callable[[], object] | None = None
         self._repeat: float | None = None
-        self._routines: list[Routine] = []  # Each waits for the next.
+        self._routines: list[Routine] = []  # A stack of nested coroutines, innermost last.
         self._waiting: list[Task] = []
         self._is_done = owner is not None and owner.is_removed
         if owner is not None:
@@ -42,7 +42,7 @@ class Task:
 
     @property
     def is_done(self) -> bool:
-        """Finished, failed or cancelled."""
+        """Whether it has finished, failed or been cancelled."""
         return self._is_done
 
     def cancel(self) -> None:
@@ -57,10 +57,10 @@ class Task:
 class Tasks:
     def __init__(self, loop: Loop) -> None:
         self._loop = loop
-        self._timed: list[tuple[float, int, Task]] = []  # A heap.
+        self._timed: list[tuple[float, int, Task]] = []  # A min-heap by due time.
         self._order = itertools.count()
         self._next_frame: list[Task] = []
-        self.ready: list[Task] = []  # What these waited for has ended.
+        self.ready: list[Task] = []  # Coroutines whose awaited task has ended.
 
     def invoke(
         self,
@@ -95,7 +95,7 @@ class Tasks:
         return task
 
     def after_step(self) -> None:
-        now, due = self._loop.time.time + _SLACK, []
+        now, due = self._loop.time.time + _TIME_TOLERANCE, []
         while self._timed and self._timed[0][0] <= now:
             due.append(heapq.heappop(self._timed))
         for when, _, task in due:
@@ -109,7 +109,7 @@ class Tasks:
                 self._wake_at(when + task._repeat, task)
 
     def take_frame(self) -> list[Task]:
-        """Those that are waiting for the frame which is about to begin."""
+        """Removes and returns the coroutines that wait for the frame that is about to begin."""
         due, self._next_frame = self._next_frame, []
         return due
 

@@ -1,4 +1,4 @@
-"""A profiler's instrument on one world."""
+"""Reads the core's timing probe in one world, on behalf of a `Profiler`."""
 
 from __future__ import annotations
 
@@ -16,20 +16,20 @@ from tumble.physics.world import AnyWorld
 from tumble.profiling.figures import STAGES, Cost, Timeline
 from tumble.scene.finding import label
 
-_ACCOUNT = np.dtype([("id", np.uint64), ("ms", np.float64, 3)])
-_MEMORY_TURNS = 32  # Steps between two counts of memory, which walk every collider.
+_COST_RECORD = np.dtype([("id", np.uint64), ("ms", np.float64, 3)])
+_MEMORY_INTERVAL = 32  # Steps between memory counts, since each one visits every collider.
 
 
 @functools.cache
 def clock_shift() -> float:
-    """What turns the core's clock into `perf_counter`'s, in ms."""
-    readings = [(perf_counter(), _core.clock_ms(), perf_counter()) for _ in range(16)]
-    before, core, after = min(readings, key=lambda reading: reading[2] - reading[0])
+    """Returns the offset in ms that converts the core's clock to that of `perf_counter`."""
+    samples = [(perf_counter(), _core.clock_ms(), perf_counter()) for _ in range(16)]
+    before, core, after = min(samples, key=lambda sample: sample[2] - sample[0])
     return 500 * (before + after) - core
 
 
-class Tally:
-    """A step's figures while they are being gathered, from one world or two."""
+class StepTimings:
+    """Accumulates one step's timings, from one world or from both of a scene's."""
 
     def __init__(self) -> None:
         self.step_ms = self.waiting_ms = 0.0
@@ -42,8 +42,10 @@ class Tally:
         self.timeline.spans.append((STAGES[stage], began, ended))
 
 
-class Gauge(Observer):
-    def __init__(self, world: AnyWorld, stepped: Callable[[Gauge], None]) -> None:
+class WorldMonitor(Observer):
+    """Observes one world, and calls `stepped` after each of its steps."""
+
+    def __init__(self, world: AnyWorld, stepped: Callable[[WorldMonitor], None]) -> None:
         self.world = world
         self._stepped = stepped
         self._probe = _core.Probe(world)
@@ -53,47 +55,48 @@ class Gauge(Observer):
         world._observers.add(self)
 
     def reset(self) -> None:
-        # Profilers of one world share its probe, so each counts from its own start.
-        self._start = {meshes: self._accounts(meshes) for meshes in (False, True)}
+        # Profilers of one world share its probe, so each subtracts the totals that it started with.
+        self._start = {meshes: self._cost_records(meshes) for meshes in (False, True)}
         self._steps = 0
         if self._final is None:
             self.counts, self.memory = self._probe.counts(), self._probe.memory()
 
     def close(self) -> None:
         self.world._observers.remove(self)
-        self._final = {meshes: self._accounts(meshes) for meshes in (False, True)}
+        self._final = {meshes: self._cost_records(meshes) for meshes in (False, True)}
         self._probe.close()
 
     def after_step(self, subject: Any) -> None:
         self._stepped(self)
 
-    def read(self, tally: Tally) -> bool:
-        """Adds the step just taken. False if it was refused before it began."""
+    def read(self, timings: StepTimings) -> bool:
+        """Adds the timings of the last step. Returns False if it was rejected before it began."""
         began, laps, threads = self._probe.last_step()
         if began == self._last_began:
             return False
         self._last_began, clocks = began, self.world._observers
-        tally.step_ms += 1000 * (clocks.ended - clocks.began)
+        timings.step_ms += 1000 * (clocks.ended - clocks.began)
         name = f"{type(self.world).__name__}.step"
-        tally.timeline.spans.append((name, 1000 * clocks.began, 1000 * clocks.ended))
+        timings.timeline.spans.append((name, 1000 * clocks.began, 1000 * clocks.ended))
         for stage, ended in laps:
-            tally.add(stage, began + clock_shift(), ended + clock_shift())
+            timings.add(stage, began + clock_shift(), ended + clock_shift())
             began = ended
         if clocks.callbacks_began > clocks.began:
-            tally.add("callbacks", 1000 * clocks.callbacks_began, 1000 * clocks.ended)
+            timings.add("callbacks", 1000 * clocks.callbacks_began, 1000 * clocks.ended)
         for number, (working, waiting, spans) in enumerate(threads):
-            tally.waiting_ms += waiting
+            timings.waiting_ms += waiting
             if number:
-                tally.workers[number] = tally.workers.get(number, 0) + working
-                tally.timeline.workers.append((number, spans))
+                timings.workers[number] = timings.workers.get(number, 0) + working
+                timings.timeline.workers.append((number, spans))
         self.counts = self._probe.counts()
-        if self._steps % _MEMORY_TURNS == 0 or self._steps < 4:  # The first steps fill the tables.
+        # The core's tables grow during the first steps, so those are all counted.
+        if self._steps % _MEMORY_INTERVAL == 0 or self._steps < 4:
             self.memory = self._probe.memory()
         self._steps += 1
         return True
 
     def costliest(self, count: int, meshes: bool, steps: int) -> list[Cost]:
-        now, start = self._accounts(meshes), self._start[meshes]
+        now, start = self._cost_records(meshes), self._start[meshes]
         ms, shared = now["ms"].copy(), min(len(now), len(start))
         is_same = now["id"][:shared] == start["id"][:shared]
         ms[:shared][is_same] -= start["ms"][:shared][is_same]
@@ -108,7 +111,7 @@ class Gauge(Observer):
                 costs.append(Cost(subject, label(subject), *ms[index].tolist()))
         return costs
 
-    def _accounts(self, meshes: bool) -> NDArray[Any]:
+    def _cost_records(self, meshes: bool) -> NDArray[Any]:
         if self._final is not None:
             return self._final[meshes]
-        return np.frombuffer(self._probe.costs(meshes), _ACCOUNT)
+        return np.frombuffer(self._probe.costs(meshes), _COST_RECORD)

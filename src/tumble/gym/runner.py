@@ -1,4 +1,4 @@
-"""A task at work in a batch: what `Env` and `VectorEnv` share."""
+"""Runs a task on a `WorldBatch`. `Env` and `VectorEnv` share this code."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ TaskLike = Task | type[Task] | str
 RENDER_MODES = ["rgb_array"]
 
 
-class Session:
+class TaskRunner:
     def __init__(
         self,
         task: TaskLike,
@@ -37,7 +37,7 @@ class Session:
         if np.shape(render_size) != (2,):
             raise ValueError(f"render_size must be (width, height), got {render_size!r}")
         self._size = [_core.check_whole(side, "render_size", 2, 4096) for side in render_size]
-        self.task = task = _made(task, options)
+        self.task = task = _make_task(task, options)
         world = task.build()
         self._name = type(task).__name__
         for name in ("observation_space", "action_space"):
@@ -55,29 +55,32 @@ class Session:
         self.has_begun = True
 
     def advance(self, actions: Any) -> Any:
-        """Gives the actions as the task got them."""
+        """Applies the actions and steps. Returns the validated actions that the task was given."""
         self.require_begun("step")
-        actions = _actions(self.task.action_space, actions, len(self.batch))
+        actions = _checked_actions(self.task.action_space, actions, len(self.batch))
         for _ in range(self._steps):
             self.task.act(actions)
             self.batch.step()
         return actions
 
     def observe(self) -> Any:
-        return self._observations(self.task.observation_space, self.task.observe())
+        return self._checked_observations(self.task.observation_space, self.task.observe())
 
     def score(self, observations: Any, actions: Any) -> tuple[arrays.Floats, Flags, Flags]:
-        """Rewards, terminations and truncations. A world with a runaway is no longer physics."""
+        """Returns rewards, terminations and truncations.
+
+        A world with a runaway body is truncated, because its state is no longer physical.
+        """
         rewards, terminated = self.task.score(observations, actions)
         return (
-            self._each(rewards, "score's rewards", np.float64),
-            self._each(terminated, "score's terminations", np.bool_),
+            self._per_world(rewards, "score's rewards", np.float64),
+            self._per_world(terminated, "score's terminations", np.bool_),
             self.batch.has_runaway.copy(),
         )
 
     def info(self) -> dict[str, NDArray[Any]]:
         return {
-            key: self._each(value, f"info[{key!r}]", None, np.shape(value)[1:])
+            key: self._per_world(value, f"info[{key!r}]", None, np.shape(value)[1:])
             for key, value in self.task.info().items()
         }
 
@@ -103,17 +106,23 @@ class Session:
             camera = Camera(world, target + np.array(away) * view._distance, target)
         return np.asarray(camera.picture(width, height, width / height).colors.round(), np.uint8)
 
-    def _observations(self, space: Space[Any], given: Any) -> Any:
+    def _checked_observations(self, space: Space[Any], given: Any) -> Any:
         if isinstance(space, spaces.Dict):
-            return {key: self._observations(part, given[key]) for key, part in space.items()}
+            return {
+                key: self._checked_observations(part, given[key]) for key, part in space.items()
+            }
         if isinstance(space, spaces.Tuple):
-            return tuple(self._observations(*pair) for pair in zip(space, given, strict=True))
+            return tuple(
+                self._checked_observations(*pair) for pair in zip(space, given, strict=True)
+            )
         if space.shape is None:
             return given
-        return self._each(given, "observe", space.dtype, space.shape)
+        return self._per_world(given, "observe", space.dtype, space.shape)
 
-    def _each(self, given: Any, name: str, dtype: Any, row: tuple[int, ...] = ()) -> NDArray[Any]:
-        """A new array with a row for each world; one number stands for all."""
+    def _per_world(
+        self, given: Any, name: str, dtype: Any, row: tuple[int, ...] = ()
+    ) -> NDArray[Any]:
+        """Returns a new array with a row for each world. A single number is broadcast to all."""
         array, shape = np.array(given, dtype), (len(self.batch), *row)
         if array.shape == () == row:
             return np.full(shape, array)
@@ -122,7 +131,7 @@ class Session:
         return array
 
 
-def _made(task: Any, options: dict[str, Any]) -> Task:
+def _make_task(task: Any, options: dict[str, Any]) -> Task:
     task = load_env_creator(task) if isinstance(task, str) and ":" in task else task
     if isinstance(task, type) and issubclass(task, Task):
         return task(**options)
@@ -135,11 +144,11 @@ def _made(task: Any, options: dict[str, Any]) -> Task:
     return task
 
 
-def _actions(space: Space[Any], given: Any, count: int) -> Any:
+def _checked_actions(space: Space[Any], given: Any, count: int) -> Any:
     if isinstance(space, spaces.Dict):
-        return {key: _actions(part, given[key], count) for key, part in space.items()}
+        return {key: _checked_actions(part, given[key], count) for key, part in space.items()}
     if isinstance(space, spaces.Tuple):
-        return tuple(_actions(*pair, count) for pair in zip(space, given, strict=True))
+        return tuple(_checked_actions(*pair, count) for pair in zip(space, given, strict=True))
     if space.shape is None:
         return given
     array = arrays.require_finite(arrays.numbers(given, "actions"), "actions", 1e30)
