@@ -181,7 +181,7 @@ class BodyBase(_core.Body[V, R, A, B, C]):
             self._listen(events.listening_bits(self._handlers))
 
     def _before_removal(self) -> None:
-        objects.keep_remains(self)
+        objects.remember_definition(self)
         if self._handlers:
             self._listen(0)
 

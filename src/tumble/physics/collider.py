@@ -169,7 +169,7 @@ class ColliderBase(_core.Collider[V, R, A, B, C]):
             self._listen(events.listening_bits(self._handlers))
 
     def _before_removal(self) -> None:
-        objects.keep_remains(self)
+        objects.remember_definition(self)
         self._body = self.rigidbody  # type: ignore[assignment]
         if self._handlers:
             self._listen(0)

@@ -176,7 +176,7 @@ def listening_bits(handlers: Handlers | None) -> int:
 
 
 class CallbackQueue:
-    """Calls that are due. One that raises costs none of the others their turn."""
+    """The callbacks that are due. If one raises, the others still run."""
 
     def __init__(self) -> None:
         self.due: deque[tuple[Any, int, Handler, object]] = deque()

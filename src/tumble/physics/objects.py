@@ -12,7 +12,7 @@ from tumble import _core
 
 # Version 1 pickles of removed objects list these, which the core now works out. They also call
 # a vehicle's members `_wheels`.
-_DERIVED = {"_colliders", "_joints", "_character", "_vehicle", "_gears", "_standing_height"}
+_DERIVED = {"_colliders", "_joints", "_character", "_vehicle", "_gears"}
 _DERIVED |= {"_couplings", "_front_axle", "_animal", "_made"}
 
 
@@ -31,7 +31,7 @@ def native_of(thing: Any) -> Any:
     return thing._native if isinstance(thing, Wrapper) else thing
 
 
-def keep_remains(thing: Any) -> None:
+def remember_definition(thing: Any) -> None:
     """Call before it is removed, so that it still tells its name afterwards."""
     for name in thing._definition[:1]:
         getattr(thing, name)  # The handle remembers the definition that it last read.
@@ -54,7 +54,6 @@ class Wrapper:
     _members: tuple[Any, ...] = ()  # Its parts that have no id, as a vehicle's wheels are.
     _native: Any
     _world: Any
-    user_data: Any
 
     def _fit(self, members: tuple[Any, ...]) -> None:
         """Makes these its members."""
@@ -63,7 +62,7 @@ class Wrapper:
         """Tells the core which events its callbacks wait for."""
 
     def _before_removal(self) -> None:
-        keep_remains(self)
+        remember_definition(self)
 
     __setstate__ = set_state
 

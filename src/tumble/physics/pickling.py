@@ -76,7 +76,7 @@ def user_state(thing: Any, is_for_pickle: bool) -> dict[str, Any]:
     if type(thing) is not engine_class(type(thing)):
         found["__class__"] = type(thing)
     handlers = {
-        number: tuple(handler for handler in some if _goes_along(handler, thing, is_for_pickle))
+        number: tuple(handler for handler in some if _is_copied(handler, thing, is_for_pickle))
         for number, some in (getattr(thing, "_handlers", None) or {}).items()
     }
     if any(handlers.values()):
@@ -84,9 +84,9 @@ def user_state(thing: Any, is_for_pickle: bool) -> dict[str, Any]:
     return found
 
 
-def _goes_along(handler: Any, thing: Any, is_for_pickle: bool) -> bool:
-    keeper = thing._world._scene_state
-    if keeper is not None and keeper.is_dispatcher(handler):
+def _is_copied(handler: Any, thing: Any, is_for_pickle: bool) -> bool:
+    scene_state = thing._world._scene_state
+    if scene_state is not None and scene_state.is_dispatcher(handler):
         return False
     if is_for_pickle and isinstance(handler, FunctionType) and "<" in handler.__qualname__:
         warn(

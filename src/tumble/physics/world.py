@@ -67,7 +67,7 @@ class Stats:
     awake_bodies: int
     colliders: int
     pairs: int  # Of colliders that are near each other.
-    contacts: int  # Patches that touch, or are about to.
+    contacts: int  # Manifolds: areas of contact that touch, or are about to.
     step_ms: float
     broad_phase_ms: float
     narrow_phase_ms: float

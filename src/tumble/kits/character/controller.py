@@ -43,7 +43,7 @@ class _Native(Generic[T]):
         self.__doc__ = doc
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name.removeprefix("_")
+        self._name = name
 
     def __get__(self, owner: AnyController, kind: object = None) -> T:
         return self if owner is None else getattr(owner._native, self._name)  # type: ignore[no-any-return]
@@ -60,6 +60,8 @@ class ControllerBase(GroundState[V], Wrapper):
     _native_type = _core.Character
     _native: _core.Character
     _table = "_kits"
+    _definition = ("_standing_height",)
+    _given: float | None = None  # The standing height that it last had.
     _links = "_collider", "_body", "_is_off_center"
 
     def __init__(
@@ -133,13 +135,25 @@ class ControllerBase(GroundState[V], Wrapper):
         self._native._require_alive()
         self._world.remove(self._body)
 
-    _standing_height = _Native[float | None]("Its full height, while it crouches.")
     step_offset = _Native[float]("The highest ledge that it walks onto.")
     skin_width = _Native[float]("The gap that it keeps between the capsule and all else.")
     push_force = _Native[float]("The most with which it pushes a dynamic body; 0 pushes nothing.")
     mass = _Native[float]("What it weighs on a dynamic body that it stands on. kg")
     gravity_scale = _Native[float]("Multiplies the world's gravity.")
     rise_speed = _Native[float]("The upward speed of its jump or fall.")
+
+    @property
+    def _standing_height(self) -> float | None:
+        """Its full height, while it crouches."""
+        if not self.is_removed:
+            self._given = self._native.standing_height
+        return self._given
+
+    @_standing_height.setter
+    def _standing_height(self, height: float | None) -> None:
+        self._given = height
+        if not self.is_removed:
+            self._native.standing_height = height
 
     @property
     def slope_limit(self) -> float:

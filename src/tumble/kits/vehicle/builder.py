@@ -12,6 +12,7 @@ from tumble.kits.vehicle.wheel import Wheel
 from tumble.physics import Box, Quaternion, Rigidbody, Vector3, World
 from tumble.physics.collider import checked_name
 from tumble.physics.layers import Layer
+from tumble.physics.objects import engine_class
 
 if TYPE_CHECKING:
     from tumble.kits.vehicle.vehicle import Vehicle
@@ -30,7 +31,7 @@ class Options(TypedDict, total=False):
 class VehicleBuilder:
     """Builds in a frame whose origin is on the ground. Use it in a `with`."""
 
-    def __init__(self, world: World, position: ArrayLike, name: str, options: Options) -> None:
+    def __init__(self, kind: type, world: World, position: ArrayLike, name: str, options: Options) -> None:
         if not isinstance(world, World):
             raise TypeError(f"world must be a 3D World, got {world!r}")
         if unknown := options.keys() - Options.__annotations__.keys():
@@ -40,6 +41,7 @@ class VehicleBuilder:
         self.rotation: Quaternion = _core.check_rotation(
             options.get("rotation", Quaternion.identity), "rotation"
         )
+        self._vehicle_type = engine_class(kind)
         self._layer = options.get("layer", 0)
         self._bodies: list[Rigidbody] = []
 
@@ -72,9 +74,7 @@ class VehicleBuilder:
         return body
 
     def vehicle(self, body: Rigidbody, wheels: Iterable[Wheel], **settings: Any) -> Vehicle:
-        from tumble.kits.vehicle.vehicle import Vehicle  # It offers the presets, so it comes later.
-
-        vehicle = Vehicle(body, wheels, **settings)
+        vehicle: Vehicle = self._vehicle_type(body, wheels, **settings)
         vehicle._made = (body,)
         return vehicle
 

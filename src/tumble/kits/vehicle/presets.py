@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 
 def car(
+    kind: type[Vehicle],
     world: World,
     position: ArrayLike = (0, 0, 0),
     *,
@@ -32,9 +33,9 @@ def car(
         raise ValueError(f"drive must be 'front', 'rear' or 'all', got {drive!r}")
     extra = 0.9 * (_core.check_whole(axles, "axles", 2, 32) - 2)
     _core.check_flag(trailer, "trailer")
-    with VehicleBuilder(world, position, "Car", options) as shop:
+    with VehicleBuilder(kind, world, position, "Car", options) as builder:
         half = 2.1 + extra / 2
-        body = shop.box("", (1.7, 0.55, 2 * half), (0, 0.6, 0), mass, drag_coefficient=0.32)
+        body = builder.box("", (1.7, 0.55, 2 * half), (0, 0.6, 0), mass, drag_coefficient=0.32)
         body.drag_area, body.center_of_mass = 2.2, (0, -0.15, 0)
         body.add_collider(Box((1.5, 0.5, 2 + extra)), position=(0, 0.525, 0.25))
         wheels = []
@@ -51,9 +52,9 @@ def car(
                 max_brake_torque=mass * (1.7 if is_front else 1.25),
                 max_handbrake_torque=0 if is_front else mass * 2,
             )
-        vehicle = shop.vehicle(body, wheels, engine=Engine())
+        vehicle = builder.vehicle(body, wheels, engine=Engine())
         if trailer:
-            cart = shop.box("trailer", (1.5, 0.4, 2.4), (0, 0.6, half + 2.4), mass / 4)
+            cart = builder.box("trailer", (1.5, 0.4, 2.4), (0, 0.6, half + 2.4), mass / 4)
             cart.add_collider(Box((0.1, 0.1, 1)), position=(0, -0.1, -1.7))
             wheels = axle(
                 *(0.8, 0.6, 0.25, 0.35),
@@ -62,11 +63,12 @@ def car(
                 sprung_mass=mass / 9,
                 max_brake_torque=mass * 0.6,
             )
-            vehicle.tow(shop.vehicle(cart, wheels), shop.at((0, 0.5, half + 0.2)))
-        return shop.finish(vehicle)
+            vehicle.tow(builder.vehicle(cart, wheels), builder.at((0, 0.5, half + 0.2)))
+        return builder.finish(vehicle)
 
 
 def tank(
+    kind: type[Vehicle],
     world: World,
     position: ArrayLike = (0, 0, 0),
     *,
@@ -74,8 +76,8 @@ def tank(
     **options: Unpack[Options],
 ) -> Vehicle:
     """A tank on two tracks of six wheels. `steer` turns it with or without throttle."""
-    with VehicleBuilder(world, position, "Tank", options) as shop:
-        body = shop.box("", (2.5, 0.9, 5.6), (0, 0.95, 0), mass, drag_coefficient=1, drag_area=6)
+    with VehicleBuilder(kind, world, position, "Tank", options) as builder:
+        body = builder.box("", (2.5, 0.9, 5.6), (0, 0.95, 0), mass, drag_coefficient=1, drag_area=6)
         body.add_collider(Box((1.9, 0.6, 2.2)), position=(0, 0.75, 0.2))
         body.add_collider(Box((0.18, 0.18, 2.8)), position=(0, 0.8, -2.3))
         wheels = []
@@ -95,13 +97,14 @@ def tank(
             wheel.skid_steer = 2 if wheel.position.x < 0 else -2
         engine = Engine(((600, 2200), (1600, 3000), (2600, 2400)), 600, inertia=2, braking=0.3)
         gearbox = Gearbox((5, 3, 1.8, 1.2), reverse=4.5, final_drive=5.5, efficiency=0.85)
-        return shop.finish(shop.vehicle(body, wheels, engine=engine, gearbox=gearbox))
+        return builder.finish(builder.vehicle(body, wheels, engine=engine, gearbox=gearbox))
 
 
 _CAR_LENGTH, _COUPLER, _BOGIE, _DECK = 10.0, 1.0, 3.5, 2.0  # m; the last is the body's height.
 
 
 def train(
+    kind: type[Vehicle],
     world: World,
     position: ArrayLike = (0, 0, 0),
     *,
@@ -118,38 +121,38 @@ def train(
     """
     _core.check_whole(wagons, "wagons", 0, 1000)
     _core.check_size(wagon_mass, "wagon_mass")
-    with VehicleBuilder(world, position, "Train", options) as shop:
+    with VehicleBuilder(kind, world, position, "Train", options) as builder:
         if track is not None and "rotation" in options:
             raise ValueError("give a track or a rotation, not both: a train faces along its track")
-        rails = Track([shop.at((0, 0, 5e4)), shop.at((0, 0, -5e4))] if track is None else track)
+        rails = Track([builder.at((0, 0, 5e4)), builder.at((0, 0, -5e4))] if track is None else track)
         pitch = _CAR_LENGTH + _COUPLER
         if rails.length < (needed := (wagons + 1) * pitch):
             raise ValueError(f"track is {rails.length:.4g} m long, and the train {needed:g} m")
-        start = rails.distance_to(shop.origin)
+        start = rails.distance_to(builder.origin)
         if not rails.is_loop:
             start = min(max(start, needed - pitch / 2), rails.length - pitch / 2)
         # 200 kN up to 10 m/s, then constant power, up to 33 m/s. The wheels' radius is 0.5 m.
         curve = tuple((v / 0.5 / RPM, min(200e3, 2e6 / v) * 0.5) for v in (10, 12, 15, 20, 26, 33))
         drive = {"engine": Engine(curve, 0, inertia=0, braking=0), "gearbox": _DIRECT}
-        locomotive = _rail_car(shop, rails, start, "", mass, drive)
+        locomotive = _rail_car(builder, rails, start, "", mass, drive)
         ahead = locomotive.body
         for number in range(1, wagons + 1):
             wagon = _rail_car(
-                shop, rails, start - number * pitch, f"wagon {number}", wagon_mass, {}
+                builder, rails, start - number * pitch, f"wagon {number}", wagon_mass, {}
             )
             front = wagon.body.transform_point((0, 1 - _DECK, -_CAR_LENGTH / 2))
             back = ahead.transform_point((0, 1 - _DECK, _CAR_LENGTH / 2))
             coupler = DistanceJoint(wagon.body, ahead, front, back, name=f"{wagon.name} coupler")
             locomotive._couple(wagon, coupler)
             ahead = wagon.body
-        return shop.finish(locomotive)
+        return builder.finish(locomotive)
 
 
 _DIRECT = Gearbox((1,), reverse=1, final_drive=1, efficiency=1)
 
 
 def _rail_car(
-    shop: VehicleBuilder,
+    builder: VehicleBuilder,
     rails: Track,
     distance: float,
     part: str,
@@ -157,8 +160,8 @@ def _rail_car(
     drive: dict[str, Any],
 ) -> Vehicle:
     front, back = rails.point_at(distance + _BOGIE), rails.point_at(distance - _BOGIE)
-    shop.origin, shop.rotation = (front + back) / 2, Quaternion.look_rotation(front - back)
-    body = shop.box(part, (2.8, 2, _CAR_LENGTH), (0, _DECK, 0), mass, drag_area=10)
+    builder.origin, builder.rotation = (front + back) / 2, Quaternion.look_rotation(front - back)
+    body = builder.box(part, (2.8, 2, _CAR_LENGTH), (0, _DECK, 0), mass, drag_area=10)
     body.drag_coefficient = 0.8 if drive else 0.15
     if drive:
         body.add_collider(Box((2.6, 1, 3)), position=(0, 1.5, 3))
@@ -176,10 +179,11 @@ def _rail_car(
         )
         for z in (-_BOGIE, _BOGIE)
     ]
-    return shop.vehicle(body, bogies, _track=rails, **drive)
+    return builder.vehicle(body, bogies, _track=rails, **drive)
 
 
 def carriage(
+    kind: type[Vehicle],
     world: World,
     position: ArrayLike = (0, 0, 0),
     *,
@@ -194,12 +198,12 @@ def carriage(
     """
     pull, pace = _core.check_not_negative(pull, "pull"), _core.check_size(pace, "pace")
     mass = _core.check_size(mass, "mass")
-    with VehicleBuilder(world, position, "Carriage", options) as shop:
-        body = shop.box("", (1.3, 0.6, 2.6), (0, 1.3, 0), 0.8 * mass)
+    with VehicleBuilder(kind, world, position, "Carriage", options) as builder:
+        body = builder.box("", (1.3, 0.6, 2.6), (0, 1.3, 0), 0.8 * mass)
         body.center_of_mass = (0, -0.3, 0)
-        beam = shop.box("axle", (1.4, 0.3, 0.4), (0, 0.7, -1.1), 0.14 * mass)
-        shaft = shop.box("shaft", (0.1, 0.1, 1.6), (0, 0.75, -2.15), 0.06 * mass)
-        horse = shop.box("animal", (0.6, 0.7, 1.7), (0, 1.1, -3.9), 600)
+        beam = builder.box("axle", (1.4, 0.3, 0.4), (0, 0.7, -1.1), 0.14 * mass)
+        shaft = builder.box("shaft", (0.1, 0.1, 1.6), (0, 0.75, -2.15), 0.06 * mass)
+        horse = builder.box("animal", (0.6, 0.7, 1.7), (0, 1.1, -3.9), 600)
         horse.add_collider(Box((0.3, 0.8, 0.45)), position=(0, 0.55, -0.95))
         horse.center_of_mass = (0, -0.3, 0)
 
@@ -211,9 +215,9 @@ def carriage(
             "max_brake_torque": mass,
         }
         wheels = axle(0.8, 1.3, 0.9, 0.65, sprung_mass=0.22 * mass, **wooden)
-        vehicle = shop.vehicle(body, wheels)
+        vehicle = builder.vehicle(body, wheels)
         wheels = axle(0.8, 0.7, 0, 0.48, sprung_mass=0.265 * mass, **wooden)
-        vehicle._front_axle = shop.vehicle(beam, wheels)
+        vehicle._front_axle = builder.vehicle(beam, wheels)
 
         hoof = 0.25  # Its legs are small driven wheels.
         legs: dict[str, Any] = {
@@ -228,13 +232,13 @@ def carriage(
         }
         hooves = axle(0.4, 1.1, -0.7, hoof, steers=True, **legs) + axle(0.4, 1.1, 0.7, hoof, **legs)
         muscle = Engine(((pace / hoof / RPM, pull * hoof),), 0, 0, braking=0, governed=True)
-        vehicle._animal = shop.vehicle(
+        vehicle._animal = builder.vehicle(
             horse, hooves, engine=muscle, gearbox=_DIRECT, max_steer_angle=15
         )
 
-        up, across = shop.rotation * (0, 1, 0), shop.rotation * (1, 0, 0)
+        up, across = builder.rotation * (0, 1, 0), builder.rotation * (1, 0, 0)
         world.add_joint(HingeJoint(beam, body, beam.position, up, (-70, 70), name=beam.name))
-        world.add_joint(HingeJoint(shaft, beam, shop.at((0, 0.75, -1.3)), across, name=shaft.name))
-        hitch = BallJoint(shaft, horse, shop.at((0, 0.75, -3)), name=f"{shop.name} hitch")
+        world.add_joint(HingeJoint(shaft, beam, builder.at((0, 0.75, -1.3)), across, name=shaft.name))
+        hitch = BallJoint(shaft, horse, builder.at((0, 0.75, -3)), name=f"{builder.name} hitch")
         vehicle._couple(None, hitch)
-        return shop.finish(vehicle)
+        return builder.finish(vehicle)

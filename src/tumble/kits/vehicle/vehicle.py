@@ -64,7 +64,7 @@ class _Coupled:
         def find(ids: Any) -> Any:
             return tuple(map(find, ids)) if isinstance(ids, tuple) else vehicle._world._living(ids)
 
-        found = find(vehicle._native.links.get(self._name, self._empty))
+        found = find((vehicle._native.links or {}).get(self._name, self._empty))
         if not isinstance(found, tuple):
             return found
         return tuple(item for item in found if (item[0] if isinstance(item, tuple) else item))
@@ -73,7 +73,7 @@ class _Coupled:
         def ids(things: Any) -> Any:
             return tuple(map(ids, things)) if isinstance(things, tuple) else things and things.id
 
-        vehicle._native.links = vehicle._native.links | {self._name: ids(value)}
+        vehicle._native.links = (vehicle._native.links or {}) | {self._name: ids(value)}
 
 
 class Vehicle(Wrapper):
@@ -107,10 +107,10 @@ class Vehicle(Wrapper):
     _animal = _Coupled(None)
     _made = _Coupled(())  # The bodies that a preset made, which are removed with it.
 
-    car = staticmethod(presets.car)
-    tank = staticmethod(presets.tank)
-    train = staticmethod(presets.train)
-    carriage = staticmethod(presets.carriage)
+    car = classmethod(presets.car)
+    tank = classmethod(presets.tank)
+    train = classmethod(presets.train)
+    carriage = classmethod(presets.carriage)
 
     def __init__(
         self,
@@ -143,7 +143,7 @@ class Vehicle(Wrapper):
         }
         settings = {k: vars(Vehicle)[k]._check(value, k) for k, value in given.items()}
         self._native = _core.Vehicle(body, _track.rail if _track else None)
-        self.name, self._settings, self._native.links = name, settings, {}
+        self.name, self._settings = name, settings
         try:
             self.wheels = wheels
         except BaseException:
