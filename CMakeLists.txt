@@ -63,7 +63,7 @@ compile_together(world core/world/*.cpp core/solver/*.cpp)
 compile_together(serialize core/serialize/*.cpp)
 set_source_files_properties(core/serialize/fingerprint.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(engine PROPERTIES UNITY_BUILD ${TUMBLE_UNITY} UNITY_BUILD_MODE GROUP)
-target_compile_options(engine PRIVATE $<$<CONFIG:Release>:-O2>)
+target_compile_options(engine PRIVATE $<$<CONFIG:Release>:-O2>)  # -O3 gains nothing outside the kernels.
 
 # A snapshot's caches are laid out as the core's records are, so only the same sources may read them.
 file(GLOB_RECURSE core_files CONFIGURE_DEPENDS core/*.h core/*.cpp)

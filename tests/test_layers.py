@@ -10,7 +10,8 @@ import pytest
 ROOT = Path(__file__).parents[1]
 CORE, SOURCE = ROOT / "core", ROOT / "src"
 # A folder includes only itself and those before it.
-LAYERS = "base geometry collision state solver queries dynamics systems serialize world".split()
+LAYERS = ["base", "geometry", "collision", "state", "solver", "queries", "dynamics"]
+LAYERS += ["systems", "serialize", "world"]
 
 
 def includes():

@@ -111,12 +111,12 @@ TUMBLE_INLINE Quat rotation_by(const Vec3& turn) {
 
 // The logarithmic map: the smallest angle or rotation vector that gives `q`.
 template <class T>
-TUMBLE_INLINE T turn_of(const Rotation<2, T>& q) {
+TUMBLE_INLINE T rotation_vector(const Rotation<2, T>& q) {
     return atan2(q.sin, q.cos);
 }
 
 template <class T>
-TUMBLE_INLINE Vec<3, T> turn_of(const Rotation<3, T>& q) {
+TUMBLE_INLINE Vec<3, T> rotation_vector(const Rotation<3, T>& q) {
     const T half = atan2(length(q.v), abs(q.w));
     return unit(q.v) * select(q.w < T{}, -(half + half), half + half);
 }
@@ -254,7 +254,7 @@ TUMBLE_INLINE Symmetric3<To> as(const Symmetric3<T>& m) {
 
 // R m Rᵀ: takes a tensor from a rotated frame to its parent frame.
 template <int N, class T>
-TUMBLE_INLINE Inertia<N, T> turned_tensor(const Rotation<N, T>& q, const Inertia<N, T>& m) {
+TUMBLE_INLINE Inertia<N, T> rotated_tensor(const Rotation<N, T>& q, const Inertia<N, T>& m) {
     if constexpr (N == 3) {
         const Frame<3, T> rows = frame_of(inverse(q));
         const Vec<3, T> x = m * rows.axis[0], y = m * rows.axis[1], z = m * rows.axis[2];

@@ -167,7 +167,7 @@ inline constexpr double standing_sag = 0.004;
 inline constexpr double standing_share = 0.1;
 // An island lands as a whole if more than this fraction of its contacts with immovable bodies close at
 // `landing_speed`.
-inline constexpr double struck_share = 0.5;
+inline constexpr double landing_contact_share = 0.5;
 // Overlap below this many slops is left alone. Loads shift between a heap's contacts, and pushing out each
 // one that is relieved would lift the heap.
 inline constexpr float firm_overlap = 0.5f;
@@ -179,7 +179,7 @@ inline constexpr float firm_force_growth = 4;
 inline constexpr unsigned container_contacts = 20;
 // Below this angular speed, in rad/s, a container's load loses under 1% of its angular momentum per minute to
 // rows that are not relinearized.
-inline constexpr float container_spin = 0.1f;
+inline constexpr float container_angular_speed = 0.1f;
 // If a contact's force would move its bodies by more than this many sizes in a substep, its rows stay fixed
 // for the step, since rotating them would be unstable (solver/relinearize.h).
 inline constexpr float followed_load = 2;
@@ -217,7 +217,7 @@ inline constexpr double tumbling_speed = 0.1;
 inline constexpr double falling_share = 0.5;
 // A round body is rocking if its centre of mass is off centre by more than this fraction of its radius, and
 // it turns faster than this many rad/s.
-inline constexpr float off_centre_share = 0.005f, rocking_spin = 0.01f;
+inline constexpr float off_centre_share = 0.005f, rocking_angular_speed = 0.01f;
 // An island with more bodies is a pile. Its bodies seem to rock on each other, but friction soon stops them.
 inline constexpr unsigned rocking_bodies = 8;
 // The sinking of a heap that has stopped tumbling may keep growing by this factor per step.

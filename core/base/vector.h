@@ -209,4 +209,8 @@ TUMBLE_INLINE Vec<2, T> perpendicular(const Vec<2, T>& n) {
     return {-n.y, n.x};
 }
 
+// The most points that a contact manifold has.
+template <int N>
+inline constexpr int manifold_points = N == 3 ? 4 : 2;
+
 }  // namespace tumble

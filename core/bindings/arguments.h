@@ -134,7 +134,7 @@ inline bool is_subclass(nb::handle type, nb::handle base) {
 template <class T>
 nb::object to_python(const T& value) {
     if constexpr (std::is_same_v<T, Rotation<2>>) {
-        return nb::float_(turn_of(value) * degrees_per_radian);
+        return nb::float_(rotation_vector(value) * degrees_per_radian);
     } else {
         return nb::cast(value, nb::rv_policy::copy);
     }

@@ -33,7 +33,7 @@ struct BatchWorld : World<N> {
     }
     void set_material(Index index, const Material& material) {
         this->collider(index).material = material;
-        review_contacts(*this, index);
+        refilter_contacts(*this, index);
     }
 };
 

@@ -135,7 +135,7 @@ void add_joint_fields(ColumnTable<N>& f) {
     f["target"] = coordinate_column<N, &CoordinateSettings::target>();
     f["motor_speed"] = coordinate_column<N, &CoordinateSettings::motor_speed>();
     f["effort"] = {joint, 1, nullptr, [](auto& world, Member m, const double* row) {
-                       push_joint(world, m.index, m.detail, *row);
+                       apply_joint_force(world, m.index, m.detail, *row);
                    }};
     f["is_broken"] = {
         joint, 1, [](const auto& world, Member m, double* row) { *row = world.joints[m.index].is_broken; }};

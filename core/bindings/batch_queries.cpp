@@ -34,7 +34,7 @@ void sum_contacts(World<N>& world, const WorldBatch::Location& subject, const Ot
                 return;
             }
             events.clear();
-            describe(world, events, contact, Phase::stay);
+            write_event(world, events, contact, Phase::stay);
             const double sign = contact.b() == own ? 1 : -1;
             impulse += events.list[0].impulse * sign;
             for (const auto& p : events.points) {
@@ -85,7 +85,7 @@ void cast_rays(WorldBatch& self, const Filter& filter, Index frame, const Input&
         (!are_shared && rays.size() != self.count * count * ray_width))
         throw nb::value_error("the arrays must have a row for each ray");
     self.each<N>(self.select<N>({}), 1 + 3 * count, [&](BatchWorld<N>& copy, std::size_t i) {
-        show_edits(copy);
+        expose_edits_to_queries(copy);
         for (std::size_t k = 0; k < count; ++k) {
             const double* given = rays.data() + (are_shared ? k : i * count + k) * ray_width;
             Ray<N> ray{take<Vec<N>>(given), take<Vec<N>>(given + N), given[2 * N]};

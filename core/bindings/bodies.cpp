@@ -22,9 +22,9 @@ Pose<N> render_pose(const World<N>& world, const Body<N>& body) {
     Rotation<N> rotation = rotation_by(body.angular_velocity * (fraction * dt)) * body.pose.rotation;
     if (body.interpolation == Interpolation::interpolate) {
         center = body.center + (body.previous * body.local_center - body.center) * (1 - fraction);
-        rotation =
-            rotation_by(turn_of(body.previous.rotation * inverse(body.pose.rotation)) * (1 - fraction)) *
-            body.pose.rotation;
+        rotation = rotation_by(rotation_vector(body.previous.rotation * inverse(body.pose.rotation)) *
+                               (1 - fraction)) *
+                   body.pose.rotation;
     }
     return {center - rotation * body.local_center, rotation};
 }

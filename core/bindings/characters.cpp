@@ -63,6 +63,7 @@ void bind_properties(Properties<CharacterHandle> p) {
 
 void bind_characters(nb::module_& m) {
     nb::class_<CharacterHandle> type(m, "Character");
+    m.attr("CHARACTER_SETTINGS") = setting_types(character_settings<3>);
     type.def(
         "__init__",
         [](CharacterHandle* self, const ColliderHandle& capsule) {
@@ -121,7 +122,7 @@ void bind_characters(nb::module_& m) {
         [](const BodyHandle& body, double distance) {
             return body.host->by_dimension([&]<int N>()->Typed<"typing.Any"> {
                 World<N>& world = open<N>(body).world;
-                show_edits(world);
+                expose_edits_to_queries(world);
                 return to_tuple<N>(ground_under(world, body.index, distance));
             });
         },

@@ -101,7 +101,7 @@ void bind_colliders(nb::module_& m) {
     type.def("_set_material", [](const ColliderHandle& self, const Material& surface, nb::handle material) {
         redefine(self, material_place, material, [&](auto& world, auto& collider) {
             collider.material = surface;
-            review_contacts(world, self.index);
+            refilter_contacts(world, self.index);
         });
     });
     type.def(
@@ -139,7 +139,7 @@ void bind_colliders(nb::module_& m) {
                                        angular_drag,
                                        level};
                 collider.has_effector = true;
-                review_contacts(world, self.index);  // Wakes the bodies inside, on removal too.
+                refilter_contacts(world, self.index);  // Wakes the bodies inside, on removal too.
                 collider.has_effector = !effector.is_none();
                 if (effector.is_none()) records.erase(self.index);
             });

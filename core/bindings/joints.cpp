@@ -73,7 +73,7 @@ JointDesign<N> read_design(nb::handle given) {
 // A broken joint reports the load that broke it until the next step, and zero after that.
 template <int N>
 JointReaction reaction_of(World<N>& world, const Joint<N>& joint) {
-    if (joint.is_broken && joint.loaded != world.steps) return {};
+    if (joint.is_broken && joint.angles_step != world.steps) return {};
     return world.joint_blocks[&joint - world.joints.data()].reaction;
 }
 
@@ -149,7 +149,8 @@ void bind_joints(nb::module_& m) {
     });
     type.def("push", [](const JointHandle& self, nb::handle index, double amount) {
         const int c = int(whole_number(index, "coordinate", 0, coordinate::radial));
-        self.host->by_dimension([&]<int N>() { push_joint(open<N>(self).world, self.index, c, amount); });
+        self.host->by_dimension(
+            [&]<int N>() { apply_joint_force(open<N>(self).world, self.index, c, amount); });
     });
     type.def(
         "set_turns",

@@ -78,7 +78,9 @@ void bind_checks(nb::module_& m) {
         "value"_a.none(), "name"_a);
     m.def(
         "rounded_angle",
-        [](nb::handle degrees) { return turn_of(rotation<2>(degrees, "angle")) * degrees_per_radian; },
+        [](nb::handle degrees) {
+            return rotation_vector(rotation<2>(degrees, "angle")) * degrees_per_radian;
+        },
         "What a 2D collider's rotation reads after it is set to this.");
     m.def("check_whole", whole_number, "value"_a.none(), "name"_a, "low"_a, "high"_a);
     m.def("check_flag", flag, "value"_a.none(), "name"_a);

@@ -26,7 +26,7 @@ auto run_query(const WorldHandle& self, Query query) {
     self.host->yield_to_waiters();
     World<N>& world = self.host->open<N>();
     return self.host->without_gil([&] {
-        show_edits(world);
+        expose_edits_to_queries(world);
         return query(std::as_const(world));
     });
 }
@@ -201,7 +201,7 @@ void bind_queries(nb::class_<WorldHandle>& type) {
                     if (!exists<ColliderHandle>(world, c->index, c->id)) raise_removed(c->noun);
                 }
                 const Distance<N> found = self.host->without_gil([&] {
-                    show_edits(world);
+                    expose_edits_to_queries(world);
                     return closest_points(world.collider(a.index), world.collider(b.index));
                 });
                 return nb::make_tuple(to_python(found.point),
@@ -230,7 +230,7 @@ void bind_queries(nb::class_<WorldHandle>& type) {
         [](const WorldHandle& self, const WorldHandle& source) {
             self.host->by_dimension([&]<int N>() {
                 World<N>& original = source.host->open<N>();
-                show_edits(original);
+                expose_edits_to_queries(original);
                 World<N>& copy = self.host->open<N>();
                 copy.space = original.space;
                 copy.threads = original.threads;

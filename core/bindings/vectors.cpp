@@ -216,7 +216,7 @@ Quat look_rotation(const Vec3& forward, const Vec3& up) {
 }
 
 Quat slerp(const Quat& a, const Quat& b, double t) {
-    return unit(rotation_by(turn_of(b * inverse(a)) * t) * a);
+    return unit(rotation_by(rotation_vector(b * inverse(a)) * t) * a);
 }
 
 void bind_quaternion(nb::module_& m) {
@@ -260,7 +260,7 @@ void bind_quaternion(nb::module_& m) {
         .def(
             "to_angle_axis",
             [](const Quat& q) {
-                const Vec3 turn = turn_of(q);
+                const Vec3 turn = rotation_vector(q);
                 return std::tuple(length(turn) * degrees_per_radian,
                                   length(turn) > 0 ? unit(turn) : Vec3{1, 0, 0});
             },
@@ -275,7 +275,7 @@ void bind_quaternion(nb::module_& m) {
         .def(
             "angle",
             [other](const Quat& a, VectorIn b) {
-                return length(turn_of(other(b) * inverse(a))) * degrees_per_radian;
+                return length(rotation_vector(other(b) * inverse(a))) * degrees_per_radian;
             },
             "other"_a, "The degrees between two rotations.")
         .def(
@@ -286,7 +286,7 @@ void bind_quaternion(nb::module_& m) {
             "rotate_towards",
             [other](const Quat& a, VectorIn target, double degrees) {
                 const Quat b = other(target);
-                const double apart = length(turn_of(b * inverse(a))) * degrees_per_radian;
+                const double apart = length(rotation_vector(b * inverse(a))) * degrees_per_radian;
                 return apart <= max(degrees, 0.0) ? b : slerp(a, b, degrees / apart);
             },
             "other"_a, "max_degrees"_a);

@@ -69,7 +69,7 @@ BodyOrCollider subject_of(const WorldHandle& self, nb::handle object) {
 // After a failed allocation: repairs the world if its step was interrupted or it is no longer valid.
 template <int N>
 void recover_world(World<N>& world) {
-    forget_scratch(world);
+    reset_workspace(world);
     try {
         if (!world.is_stepping) return validate<N>(world);
     } catch (const std::invalid_argument&) {

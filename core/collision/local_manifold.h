@@ -8,9 +8,6 @@
 namespace tumble {
 
 template <int N>
-inline constexpr int max_points = N == 3 ? 4 : 2;
-
-template <int N>
 struct LocalPoint {
     Vec<N> on_a;        // In a's frame.
     double separation;  // m, along the normal.
@@ -20,7 +17,7 @@ template <int N>
 struct LocalManifold {
     Vec<N> normal;  // From a towards b, in a's frame. Set even when there are no points.
     int count;
-    LocalPoint<N> points[max_points<N>];
+    LocalPoint<N> points[manifold_points<N>];
 };
 
 // Distances in metres.
@@ -38,22 +35,22 @@ double collide_convexes(const Convex<N>& a, const Convex<N>& b, const Frame<N>& 
 
 // Fills the manifold with the points of b that lie over the face of a with this normal.
 template <int N>
-void touch_face(const Convex<N>& a, const Convex<N>& b, const Frame<N>& b_in_a, const Vec<N>& normal,
-                const ContactMargins& margins, LocalManifold<N>& manifold);
+void collide_face(const Convex<N>& a, const Convex<N>& b, const Frame<N>& b_in_a, const Vec<N>& normal,
+                  const ContactMargins& margins, LocalManifold<N>& manifold);
 
 template <>
 double collide_convexes(const Convex<3>&, const Convex<3>&, const Frame<3>&, const Vec3&,
                         const ContactMargins&, LocalManifold<3>&);
 template <>
-void touch_face(const Convex<3>&, const Convex<3>&, const Frame<3>&, const Vec3&, const ContactMargins&,
-                LocalManifold<3>&);
+void collide_face(const Convex<3>&, const Convex<3>&, const Frame<3>&, const Vec3&, const ContactMargins&,
+                  LocalManifold<3>&);
 
 template <>
 double collide_convexes(const Convex<2>&, const Convex<2>&, const Frame<2>&, const Vec2&,
                         const ContactMargins&, LocalManifold<2>&);
 template <>
-void touch_face(const Convex<2>&, const Convex<2>&, const Frame<2>&, const Vec2&, const ContactMargins&,
-                LocalManifold<2>&);
+void collide_face(const Convex<2>&, const Convex<2>&, const Frame<2>&, const Vec2&, const ContactMargins&,
+                  LocalManifold<2>&);
 
 template <int N>
 double deepest(const LocalPoint<N>* points, int count) {

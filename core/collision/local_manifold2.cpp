@@ -52,11 +52,11 @@ double collide_convexes(const Convex<2>& a, const Convex<2>& b, const Frame<2>& 
     manifold.count = 0;
     if (a.count > 1 && b.count > 1) {
         const double radii = a.radius + b.radius;
-        const EdgeGap of_a = widest_gap(a, b, b_in_a);
+        const EdgeSeparation of_a = widest_gap(a, b, b_in_a);
         manifold.normal = a.corners[max(of_a.edge, 0)].normal;
         if (of_a.separation - radii > margins.margin || of_a.edge < 0) return of_a.separation - radii;
         const Frame<2> a_in_b = inverse(b_in_a);
-        const EdgeGap of_b = widest_gap(b, a, a_in_b);
+        const EdgeSeparation of_b = widest_gap(b, a, a_in_b);
         const bool use_b = of_b.separation > of_a.separation + 0.02 * margins.slop;
         const double separation = (use_b ? of_b : of_a).separation - radii;
         if (use_b) manifold.normal = -b_in_a.rotate(b.corners[of_b.edge].normal);
@@ -88,8 +88,8 @@ double collide_convexes(const Convex<2>& a, const Convex<2>& b, const Frame<2>& 
 }
 
 template <>
-void touch_face(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, const Vec2& normal,
-                const ContactMargins& margins, LocalManifold<2>& manifold) {
+void collide_face(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, const Vec2& normal,
+                  const ContactMargins& margins, LocalManifold<2>& manifold) {
     // `edge_facing` returns -1 if the normal is NaN.
     clip_to_edge(a, max(a.edge_facing(normal, true), 0), b, b_in_a, margins, manifold);
     if (deepest(manifold.points, manifold.count) > margins.margin) manifold.count = 0;

@@ -186,8 +186,8 @@ double collide_convexes(const Convex<3>& a, const Convex<3>& b, const Frame<3>& 
 }
 
 template <>
-void touch_face(const Convex<3>& a, const Convex<3>& b, const Frame<3>& b_in_a, const Vec3& normal,
-                const ContactMargins& margins, LocalManifold<3>& manifold) {
+void collide_face(const Convex<3>& a, const Convex<3>& b, const Frame<3>& b_in_a, const Vec3& normal,
+                  const ContactMargins& margins, LocalManifold<3>& manifold) {
     if (Pair{a, b, b_in_a, margins}.build(normal, nullptr, manifold) > margins.margin) manifold.count = 0;
 }
 

@@ -32,12 +32,12 @@ struct PairInput {
     Vec<N> motion;  // The predicted displacement of b, in m.
     Vec<N> guess;   // A likely normal, or zero.
     ContactMargins reach;
-    const SupportingFace<N>* floors = nullptr;  // From b's contacts with other colliders.
-    int floor_count = 0;
+    const SupportingFace<N>* supporting_faces = nullptr;  // From b's contacts with other colliders.
+    int supporting_face_count = 0;
     double overrun = 1;  // The solver holds b to a manifold's plane over this many times `motion`.
     const Siblings<N>* siblings = nullptr;
     bool is_one_way = false;  // `a` is a one-way platform, so b may be inside it.
-    // Tests all edges, and not only those that b would run into, for a caller that has no `floors`.
+    // Tests all edges, and not only those that b would run into, for a caller that has no `supporting_faces`.
     bool tests_every_edge = false;
     double speed = 0;  // The speed of b, in m/s.
     bool tumbles = false;
@@ -72,7 +72,7 @@ class ShapeCollision {
         } else {
             distance = collide_pieces(input, input.a.convex, none, input.b.convex, none);
         }
-        if (found.size() + input.floor_count > 1) {
+        if (found.size() + input.supporting_face_count > 1) {
             std::sort(found.begin(), found.end(), [](const Found& x, const Found& y) {
                 return std::tie(x.depth, x.piece_a, x.piece_b) < std::tie(y.depth, y.piece_a, y.piece_b);
             });
@@ -166,7 +166,7 @@ class ShapeCollision {
                                    length(along) * input.overrun + b.radius + input.reach.slop);
         const Vec<N> travel = direction * ahead + face * (highest(a, face) - lowest(b, input.b_in_a, face));
         LocalManifold<N> manifold;
-        touch_face(a, b, b_moved_by(input, travel), face, input.reach, manifold);
+        collide_face(a, b, b_moved_by(input, travel), face, input.reach, manifold);
         if (manifold.count == 0 && b.radius > 0) {  // A ball touches the edge beside its lowest point.
             turn_to_face(a, b, face, candidate.local);
         } else {
@@ -188,7 +188,7 @@ class ShapeCollision {
             const double separation = lowest(b, input.b_in_a, face) - highest(a, face);
             if (separation <= best) return;
             LocalManifold<N> manifold;
-            touch_face(a, b, input.b_in_a, face, input.reach, manifold);
+            collide_face(a, b, input.b_in_a, face, input.reach, manifold);
             if (surface_.covers(candidate.piece_a, manifold) && !opens_outwards(input, manifold)) return;
             best = candidate.depth = separation;
             candidate.local = manifold;
@@ -220,10 +220,10 @@ class ShapeCollision {
         }
         for (std::size_t i = found.size(); i-- > 0;) {
             Found& candidate = found[i];
-            if (candidate.on_face && input.floor_count == 0 && !could_be_a_side(i)) continue;
+            if (candidate.on_face && input.supporting_face_count == 0 && !could_be_a_side(i)) continue;
             bool is_hidden = false;
-            for (int k = 0; k < input.floor_count && !is_hidden; ++k)
-                is_hidden = hide_under(input, candidate, input.floors[k], true);
+            for (int k = 0; k < input.supporting_face_count && !is_hidden; ++k)
+                is_hidden = hide_under(input, candidate, input.supporting_faces[k], true);
             for (std::size_t k = 0; k < found.size() && !is_hidden; ++k) {
                 const Found& other = found[k];
                 if (k == i || other.local.count == 0 || other.piece_b != candidate.piece_b) continue;
@@ -259,8 +259,8 @@ class ShapeCollision {
         const Vec<N> face = a.face_normal(support.normal);
         if (dot(face, support.normal) > 0.5) {
             if (dot(face, candidate.local.normal) > same_normal) return false;
-            touch_face(a, input.b.piece(candidate.piece_b), b_moved_by(input, candidate.travel), face,
-                       input.reach, candidate.local);
+            collide_face(a, input.b.piece(candidate.piece_b), b_moved_by(input, candidate.travel), face,
+                         input.reach, candidate.local);
             return candidate.on_face = true;
         }
         if (is_wholly_under) candidate.local.count = 0;

@@ -17,11 +17,11 @@ struct Sweep {
     Angular<N> turn{};  // rad per step.
     Vec<N> local_center{};
     // m that the surface moves per radian. 0 for a ball, which rotation leaves unchanged.
-    double spin_radius = 0;
+    double rotation_radius = 0;
 
     Vec<N> center_at(double time) const { return center + move * (time - start); }
-    double angle() const { return spin_radius > 0 ? length(turn) : 0; }
-    double spin_travel() const { return angle() * spin_radius; }
+    double angle() const { return rotation_radius > 0 ? length(turn) : 0; }
+    double spin_travel() const { return angle() * rotation_radius; }
 
     Pose<N> at(double time, bool exactly = false) const {
         const bool turns = exactly || angle() > 0;
@@ -68,7 +68,7 @@ class RelativeSweep {
         : begin(begin), from(relative(a, b, begin)), to(relative(a, b, 1)), a_(a), b_(b) {
         const double angle_a = a.sweep.angle(), angle = angle_a + b.sweep.angle();
         stride_ = max(0.3 / max(angle, 1e-9), 1.0 / 256);
-        bulge_ = bulge_of(angle, b.sweep.spin_radius);
+        bulge_ = bulge_of(angle, b.sweep.rotation_radius);
         if (angle_a == 0) return;
         const double travel = length(b.sweep.move - a.sweep.move);
         bulge_ += bulge_of(angle_a, length(b.sweep.center - a.sweep.center) + travel) +
@@ -89,7 +89,7 @@ class RelativeSweep {
                 const Distance<N> start = signed_distance<N>(of_a, of_b, from, {}, infinity);
                 TimeOfImpact<N> toi{begin, start};
                 if (!accepts_pair(of_a, of_b, start) ||
-                    !first_touch(of_a, of_b, *this, end, stride_, sink, sink / 64, toi))
+                    !time_of_impact(of_a, of_b, *this, end, stride_, sink, sink / 64, toi))
                     return;
                 Impact<N> impact{toi.time, index_a, index_b, toi.gap};
                 if (precedes(impact, first) && accepts_impact(of_a, of_b, start, impact)) first = impact;
@@ -106,7 +106,7 @@ class RelativeSweep {
         const double sink = radius / 256;
         pieces_near(ball, [&](const Convex<N>& of_a, Index index_a) {
             TimeOfImpact<N> toi{begin, signed_distance<N>(of_a, ball, from, {}, infinity)};
-            if (!first_touch(of_a, ball, *this, 1, stride_, sink, sink, toi)) return;
+            if (!time_of_impact(of_a, ball, *this, 1, stride_, sink, sink, toi)) return;
             if (const Impact<N> impact{toi.time, index_a, none, toi.gap}; precedes(impact, first))
                 first = impact;
         });

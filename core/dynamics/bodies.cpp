@@ -20,7 +20,8 @@ void set_kinematic(World<N>& world, Index index, bool is_kinematic) {
     world.colliders_of(index, [&](Index c) { shape_for(*world.space.given_shapes[c], !is_kinematic); });
     wake(world, index);
     body.is_kinematic = is_kinematic;
-    body.was_carried = false;  // A body that becomes dynamic keeps the velocity of its last kinematic move.
+    body.followed_target =
+        false;  // A body that becomes dynamic keeps the velocity of its last kinematic move.
     if (is_kinematic) {
         body.velocity = {};
         body.angular_velocity = {};
@@ -63,7 +64,7 @@ void set_suspended(World<N>& world, Index index, bool is_suspended) {
     body.has_target = false;
     world.colliders_of(index, [&](Index c) {
         world.collider(c).is_suspended = is_suspended;
-        review_contacts(world, c);
+        refilter_contacts(world, c);
     });
     if (body.first_collider != none) reinsert(world, body.first_collider);
     reattach_joints(world, index);
@@ -93,7 +94,7 @@ void body_changed(World<N>& world, Index index) {
     wake(world, index);
     world.colliders_of(index, [&](Index c) {
         world.collider(c).pose = world.bodies[index].pose * world.collider(c).local;
-        review_contacts(world, c);
+        refilter_contacts(world, c);
     });
     mark_stale(world, index);
 }
@@ -105,14 +106,14 @@ void teleport(World<N>& world, Index index, const Pose<N>& pose) {
     body.previous = pose;
     body.has_target = false;
     wake(world, index);
-    world.colliders_of(index, [&](Index c) { review_contacts(world, c); });
+    world.colliders_of(index, [&](Index c) { refilter_contacts(world, c); });
     mark_stale(world, index);
 }
 
 template <int N>
 void velocity_changed(State<N>& world, Index index) {
     Body<N>& body = world.bodies[index];
-    body.was_carried = false;
+    body.followed_target = false;
     body.constrain(body.velocity, body.angular_velocity);
     if (!body.is_still()) wake(world, index);
     mark_stale(world, index);
@@ -127,7 +128,7 @@ bool drop_through(World<N>& world, Index body) {
             const Collider<N>& other = world.collider(contact.a() == collider ? contact.b() : contact.a());
             if (!other.is_one_way || contact.first_manifold == none) return;
             contact.is_dropping = drops = true;
-            forget_geometry(world, index);
+            invalidate_contact(world, index);
         });
     });
     if (drops) wake(world, body);

@@ -42,7 +42,7 @@ void leave_body(World<N>& world, Index index) {
     const Index owner = collider.body;
     if (owner != ground) finish_edits(world);
     collider.is_suspended = true;
-    review_contacts(world, index);
+    refilter_contacts(world, index);
     reinsert(world, index);
     collider.is_stale = false;
     if (owner == ground) return;
@@ -78,7 +78,7 @@ void collider_changed(World<N>& world, Index index) {
     if (collider.body != ground) world.edited_body = collider.body;
     collider.pose = world.bodies[collider.body].pose * collider.local;
     wake(world, collider.body);
-    review_contacts(world, index);
+    refilter_contacts(world, index);
     collider.body == ground ? reinsert(world, index) : mark_stale(world, collider.body);
 }
 
@@ -112,7 +112,7 @@ template <int N>
 void free_collider(World<N>& world, Index index) {
     Collider<N>& collider = world.collider(index);
     collider.enabled = false;
-    review_contacts(world, index);
+    refilter_contacts(world, index);
     world.space.broad_phase.remove(index);
     forget_ignored(world, collider.id);
     for (const auto& system : world.systems) system->removing_collider(world, index);
@@ -148,7 +148,8 @@ void change_collider_setting(World<N>& world, Index index, const Setting& settin
     world.trigger_count -= collider.is_trigger;
     setting.write(&collider, numbers);
     world.trigger_count += collider.is_trigger;
-    setting.effect == Setting::changes_pairs ? collider_changed(world, index) : review_contacts(world, index);
+    setting.effect == Setting::changes_pairs ? collider_changed(world, index)
+                                             : refilter_contacts(world, index);
 }
 
 TUMBLE_INSTANTIATE(shape_for, finish_edits, collider_changed, update_listens, add_collider, free_collider,

@@ -38,7 +38,7 @@ bool heads_for_articulated(const State<N>& world, const Collider<N>& collider, c
         Filter filter;
         filter.admits_also = [&](Index index) {
             const Collider<N>& other = world.collider(index);
-            return is_articulated(world, other.body) == articulated && may_meet(world, collider, other);
+            return is_articulated(world, other.body) == articulated && should_collide(world, collider, other);
         };
         return shape_cast(world.space, filter, *collider.shape, collider.pose.rotation,
                           Ray<N>{collider.pose.position, unit(motion), distance}, !articulated);
@@ -57,7 +57,7 @@ Sweep<N> predicted_path(const Body<N>& body, double dt) {
                   body.velocity * dt,
                   body.angular_velocity * dt,
                   body.local_center,
-                  body.spin_radius};
+                  body.rotation_radius};
     const Vec<N> before = as<double>(body.previous_velocity);
     const Vec<N> turned = rotation_by(as<double>(body.turn)) * before;
     if (body.first_joint == none ||
@@ -68,7 +68,7 @@ Sweep<N> predicted_path(const Body<N>& body, double dt) {
     path.center += to_axis;
     path.move = body.velocity_at(path.center) * dt;
     path.local_center = to_local(body.pose, path.center);
-    path.spin_radius += length(to_axis);
+    path.rotation_radius += length(to_axis);
     return path;
 }
 

@@ -13,7 +13,7 @@ bool comes_first(const State<N>& world, Index a, Index b) {
     const auto key = [&](Index index) {
         const Collider<N>& c = world.collider(index);
         return std::tuple(world.is_dynamic(c.body), !c.shape->has_pieces, c.shape->convex.rank(),
-                          -c.shape->core_reach, index);
+                          -c.shape->core_radius, index);
     };
     return key(a) < key(b);
 }
@@ -43,7 +43,7 @@ bool are_joined(const State<N>& world, Index a, Index b) {
 }
 
 template <int N>
-bool may_meet(const State<N>& world, const Collider<N>& a, const Collider<N>& b) {
+bool should_collide(const State<N>& world, const Collider<N>& a, const Collider<N>& b) {
     if (a.body == b.body || !a.is_active() || !b.is_active()) return false;
     if (world.settings.ignored_layers[a.layer] >> b.layer & 1) return false;
     if (!a.is_trigger && !b.is_trigger && !world.is_dynamic(a.body) && !world.is_dynamic(b.body))
@@ -110,7 +110,7 @@ void set_manifolds(State<N>& world, Index index, const Manifold<N>* fresh, Index
     };
     for (tail() = none; at != none;) {
         Manifold<N>& m = world.manifolds[at];
-        if (m.touching) world.unsettled.push_back(index);
+        if (m.touching) world.touch_changes.push_back(index);
         remove_edge(world, m.edge);
         world.graph.release_colour(a, b, m.colour);
         world.manifolds.remove(std::exchange(at, m.next));
@@ -150,7 +150,7 @@ void remove_contact(World<N>& world, Index index) {
 }
 
 template <int N>
-void forget_geometry(State<N>& world, Index index) {
+void invalidate_contact(State<N>& world, Index index) {
     activate_pair(world, index);
     Contact<N>& contact = world.contacts[index];
     contact.can_recycle = false;
@@ -158,7 +158,7 @@ void forget_geometry(State<N>& world, Index index) {
 }
 
 template <int N>
-void review_contacts(World<N>& world, Index collider) {
+void refilter_contacts(World<N>& world, Index collider) {
     for (const auto& system : world.systems) system->collider_changed(world, collider);
     world.contacts_of(collider, [&](Index index) {
         const Contact<N>& contact = world.contacts[index];
@@ -168,15 +168,15 @@ void review_contacts(World<N>& world, Index collider) {
             wake(world, (a.has_effector ? b : a).body);
         const bool is_trigger = a.is_trigger || b.is_trigger;
         const bool same_roles = contact.a_is_dynamic == world.is_dynamic(a.body) && world.is_dynamic(b.body);
-        if (may_meet(world, a, b) && contact.is_trigger == is_trigger && (is_trigger || same_roles)) {
-            forget_geometry(world, index);
+        if (should_collide(world, a, b) && contact.is_trigger == is_trigger && (is_trigger || same_roles)) {
+            invalidate_contact(world, index);
         } else {
             remove_contact(world, index);
         }
     });
 }
 
-TUMBLE_INSTANTIATE(is_ignored, are_joined, may_meet, add_contact, find_contact, overwrite_manifold,
-                   set_manifolds, remove_contact, forget_geometry, review_contacts);
+TUMBLE_INSTANTIATE(is_ignored, are_joined, should_collide, add_contact, find_contact, overwrite_manifold,
+                   set_manifolds, remove_contact, invalidate_contact, refilter_contacts);
 
 }  // namespace tumble

@@ -16,7 +16,7 @@ bool are_joined(const State<N>& world, Index a, Index b);
 // Applies every collision filter. As in Unity, a collision needs a dynamic body, and a trigger needs any
 // body.
 template <int N>
-bool may_meet(const State<N>& world, const Collider<N>& a, const Collider<N>& b);
+bool should_collide(const State<N>& world, const Collider<N>& a, const Collider<N>& b);
 
 template <int N>
 Index add_contact(State<N>& world, Index a, Index b);
@@ -39,12 +39,12 @@ void remove_contact(World<N>& world, Index index);
 
 // Makes the next narrow phase recompute the pair, in place of skipping or recycling it.
 template <int N>
-void forget_geometry(State<N>& world, Index index);
+void invalidate_contact(State<N>& world, Index index);
 
 // Call after a change to a collider. It wakes what rests on it, and removes the contacts that are no longer
 // valid.
 template <int N>
-void review_contacts(World<N>& world, Index collider);
+void refilter_contacts(World<N>& world, Index collider);
 
 // Calls visit(contact) for the contacts of all the body's colliders.
 template <int N, class Visit>

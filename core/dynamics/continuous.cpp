@@ -160,7 +160,7 @@ class ContinuousPass {
             double energy;
             const Vec3 momentum = angular_momentum(body, energy);
             const Vec3 angular_velocity =
-                turned_tensor(rotation, as<double>(body.inverse_inertia)) * momentum;
+                rotated_tensor(rotation, as<double>(body.inverse_inertia)) * momentum;
             if (dot(angular_velocity, momentum) > 0)
                 return angular_velocity * sqrt(2 * energy / dot(angular_velocity, momentum));
         }
@@ -197,7 +197,7 @@ class ContinuousPass {
         InverseMass<N> result{};
         if (!participant.pivot) {
             result.linear = body.inverse_mass;
-            result.angular = turned_tensor(as<float>(pose.rotation), body.inverse_inertia);
+            result.angular = rotated_tensor(as<float>(pose.rotation), body.inverse_inertia);
             return result;
         }
         const auto& [anchor, axis] = *participant.pivot;
@@ -390,9 +390,13 @@ class ContinuousPass {
     // A path that stays where the body is at `time`.
     static Sweep<N> stationary_path(const ImpactBody& participant, double time) {
         const Sweep<N>& old = participant.sweep;
-        return {
-            time,           old.center_at(time), unit(old.at(time, true).rotation), {}, {}, old.local_center,
-            old.spin_radius};
+        return {time,
+                old.center_at(time),
+                unit(old.at(time, true).rotation),
+                {},
+                {},
+                old.local_center,
+                old.rotation_radius};
     }
 
     // Gives the body a new path from `time` on, and moves it to that path's end.
@@ -411,14 +415,15 @@ class ContinuousPass {
         if (limits_energy) limit_energy(participant.index, energy, center);
         paths_.replace(participant.index, remainder, acceleration);
         update_proxies(world_, participant.index, settings_.dt);
-        contacts_of_body(world_, participant.index, [&](Index contact) { forget_geometry(world_, contact); });
+        contacts_of_body(world_, participant.index,
+                         [&](Index contact) { invalidate_contact(world_, contact); });
     }
 
     void report_impact(const HitManifold& hit_manifold, const Vec<N>& impulse) {
         const auto& [hit, pose_a, local, approach] = hit_manifold;
         Index index = find_contact(world_, hit->a, hit->b);
         if (index == none) index = add_contact(world_, hit->a, hit->b);
-        world_.unsettled.push_back(index);
+        world_.touch_changes.push_back(index);
         const double side = world_.contacts[index].a() == hit->a ? 1 : -1;
         ImpactRecord<N>& record = world_.impact_records[index];
         if (record.points.empty()) {

@@ -72,7 +72,7 @@ void hold_back(World<N>& world, Index index, double kept, double kept_move, doub
 template <int N>
 void reset_warm_start(World<N>& world, Index index) {
     contacts_of_body(world, index, [&](Index pair) {
-        forget_geometry(world, pair);
+        invalidate_contact(world, pair);
         world.manifolds_of(world.contacts[pair], [&](Index m) { world.manifolds[m].forget_forces(); });
     });
 }

@@ -51,8 +51,8 @@ Event<N>& add_event(const State<N>& world, Events<N>& events, Index index_a, Ind
 }  // namespace
 
 template <int N>
-void describe(const State<N>& world, Events<N>& events, const Contact<N>& contact, Phase phase,
-              bool is_stepping) {
+void write_event(const State<N>& world, Events<N>& events, const Contact<N>& contact, Phase phase,
+                 bool is_stepping) {
     Event<N>& event = add_event(world, events, contact.a(), contact.b(), contact.is_trigger, phase);
     const Collider<N>&of_a = world.collider(contact.a()), &of_b = world.collider(contact.b());
     if (contact.is_trigger) return;
@@ -106,8 +106,10 @@ template <int N>
 void report_touching(World<N>& world, Index index, bool touching) {
     Contact<N>& contact = world.contacts[index];
     if (contact.is_reported == touching) return;
-    if (!world.is_stepping && stays(world, contact)) describe(world, world.lost_stays, contact, Phase::stay);
-    describe(world, world.coming_events, contact, touching ? Phase::enter : Phase::exit, world.is_stepping);
+    if (!world.is_stepping && stays(world, contact))
+        write_event(world, world.lost_stays, contact, Phase::stay);
+    write_event(world, world.coming_events, contact, touching ? Phase::enter : Phase::exit,
+                world.is_stepping);
     contact.is_reported = touching;
     const Collider<N>&a = world.collider(contact.a()), &b = world.collider(contact.b());
     for (const auto& [zone, other] : {std::pair(&a, &b), std::pair(&b, &a)}) {
@@ -127,8 +129,8 @@ void report_crossing(State<N>& world, Index a, Index b) {
 
 template <int N>
 void report_collisions(World<N>& world) {
-    sort_unique(world.unsettled);
-    std::erase_if(world.unsettled, [&](Index index) {
+    sort_unique(world.touch_changes);
+    std::erase_if(world.touch_changes, [&](Index index) {
         const Contact<N>& contact = world.contacts[index];
         if (contact.a() == none || contact.is_trigger) return true;
         const bool had_impact = world.impact_records.contains(index);
@@ -171,11 +173,11 @@ Events<N> collect_events(const State<N>& world, Wanted wanted, bool with_stays) 
             for (const ActivePair& active : world.active_pairs[0]) consider(active.contact);
         }
         sort_unique(staying);
-        for (Index index : staying) describe(world, out, world.contacts[index], Phase::stay);
+        for (Index index : staying) write_event(world, out, world.contacts[index], Phase::stay);
     }
     return out;
 }
 
-TUMBLE_INSTANTIATE(describe, report_touching, report_crossing, report_collisions, collect_events);
+TUMBLE_INSTANTIATE(write_event, report_touching, report_crossing, report_collisions, collect_events);
 
 }  // namespace tumble

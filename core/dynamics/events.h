@@ -12,8 +12,8 @@ namespace tumble {
 // Appends the contact's event, with its points, impulse and time. The world's time advances only as a step
 // ends, so `is_stepping` says that the event lies in the step that begins at that time.
 template <int N>
-void describe(const State<N>& world, Events<N>& events, const Contact<N>& contact, Phase phase,
-              bool is_stepping = false);
+void write_event(const State<N>& world, Events<N>& events, const Contact<N>& contact, Phase phase,
+                 bool is_stepping = false);
 
 // Writes an Enter or an Exit if `touching` differs from what was last reported.
 template <int N>

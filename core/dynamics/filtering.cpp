@@ -38,7 +38,7 @@ void ignore_pair(World<N>& world, BodyOrCollider a, BodyOrCollider b, bool ignor
     }
     if (!a.is_body && world.collider(a.index).body == ground) a = b;  // Or all that rests on `a` would wake.
     each(a, [&](Index c) {
-        review_contacts(world, c);
+        refilter_contacts(world, c);
         reinsert(world, c);
     });
 }
@@ -51,7 +51,7 @@ void ignore_layers(World<N>& world, int a, int b, bool ignore) {
     if (a != b) rows[b] ^= 1u << a;
     for (Index c = 0; c < world.space.colliders.slots(); ++c) {
         if (world.collider(c).id && world.collider(c).layer == a) {
-            review_contacts(world, c);
+            refilter_contacts(world, c);
             reinsert(world, c);
         }
     }

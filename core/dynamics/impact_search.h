@@ -207,7 +207,7 @@ class ImpactSearch {
             paths_.near(mine, own, meets_bodies, [&](Index theirs) {
                 const Collider<N>& y = world_.collider(theirs);
                 if (!meets_bodies && world_.is_dynamic(y.body)) return;
-                if ((x.is_trigger || y.is_trigger) != triggers || !may_meet(world_, x, y)) return;
+                if ((x.is_trigger || y.is_trigger) != triggers || !should_collide(world_, x, y)) return;
                 if (!triggers && !is_swept(body, y.body)) return;
                 const Sweep<N> other = paths_.of(y.body);
                 if (max(own.start, other.start) < 1)

@@ -14,7 +14,7 @@ bool stayed_clear(const State<N>& world, const Body<N>& body, double angle) {
     const Collider<N>& collider = world.collider(body.first_collider);
     if (collider.next != none || collider.first_contact != none || !collider.is_active()) return false;
     // A fat box has half a margin to spare around the initial pose.
-    const double bulge = bulge_of(angle, body.spin_radius);
+    const double bulge = bulge_of(angle, body.rotation_radius);
     if (bulge > margins_for(body.inner_radius, world.space.metre).margin / 2) return false;
     const Bounds<N> now = collider.shape->bounds(frame_of(body.pose * collider.local));
     return widen(world.space.broad_phase.box(body.first_collider)).contains(now.grown(bulge));
@@ -77,7 +77,7 @@ void finish_body(World<N>& world, Index index, double dt, const BodyResult<N>& r
         } else {
             body.pose.position += shift;
         }
-        const double travel = distance + angle * body.spin_radius;
+        const double travel = distance + angle * body.rotation_radius;
         world.motion_bounds[index].travelled += travel;
         const double fast = body.is_kinematic ? tuning::contact_margin * world.space.metre
                                               : tuning::fast_share * body.inner_radius;

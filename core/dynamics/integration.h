@@ -28,7 +28,7 @@ template <int N>
 bool load_body(const State<N>& world, Index index, double dt, const BodyRows<N>& rows, Index slot) {
     const Body<N>& body = world.bodies[index];
     const Rotation<N, float> rotation = as<float>(body.pose.rotation);
-    const Inertia<N, float> inverse_inertia = turned_tensor(rotation, body.inverse_inertia);
+    const Inertia<N, float> inverse_inertia = rotated_tensor(rotation, body.inverse_inertia);
     const FreeMotion<N> free = free_motion(world, body, dt);
     write_rows(rows, slot, free.velocity, free.angular_velocity);
     rows.acceleration[slot].linear = as<float>(free.acceleration);
@@ -36,7 +36,7 @@ bool load_body(const State<N>& world, Index index, double dt, const BodyRows<N>&
         inverse_inertia * as<float>(free.torque) + as<float>(free.angular_acceleration);
     rows.inverse_mass[slot].linear = body.inverse_mass;
     rows.inverse_mass[slot].angular = inverse_inertia;
-    rows.inverse_mass[slot].slenderness = body.spin_radius / body.inner_radius;
+    rows.inverse_mass[slot].slenderness = body.rotation_radius / body.inner_radius;
     if constexpr (N == 3) {
         if (body.is_gyroscopic)
             rows.gyroscope[slot] = {rotation * body.gyroscope.axes, body.gyroscope.moments, 1};
@@ -97,7 +97,7 @@ TUMBLE_INLINE void finish_contact(Manifold<N>& m, bool is_in_heap, WorkerOutput<
     bool touching = false;
     for (int i = 0; i < manifold_points<N>; ++i)  // Branches here would be unpredictable.
         touching |= (i < m.count()) & ((m.impulse[i] > 0) | (m.points[i].separation < gap));
-    if (std::exchange(m.touching, touching) != touching) output.unsettled.push_back(m.contact);
+    if (std::exchange(m.touching, touching) != touching) output.touch_changes.push_back(m.contact);
     if (length_squared(m.head.surface_velocity) > 0 && touching) output.conveying.push_back(m.contact);
     if (is_pressed(m)) output.pressed.push_back(m.contact);
 }

@@ -56,12 +56,12 @@ void count_turns(const State<N>& world, Joint<N>& joint) {
         joint.angles[k] =
             !has_twist
                 ? 0
-                : joint_pose(world, hinge,
-                             estimate_twist(world, hinge, joint.angles[k], joint.loaded, world.steps - 1),
-                             true)
+                : joint_pose(
+                      world, hinge,
+                      estimate_twist(world, hinge, joint.angles[k], joint.angles_step, world.steps - 1), true)
                       .angle;
     }
-    joint.loaded = world.steps;
+    joint.angles_step = world.steps;
 }
 
 // Whether a spring is still moving the joint. A well-damped one covers the last of its way far below the
@@ -86,7 +86,7 @@ void count_idle_turns(State<N>& world) {
         if (!world.graph.nodes[body].is_kinematic) continue;
         world.joints_of(body, [&](Index index) {
             Joint<N>& joint = world.joints[index];
-            if (joint.counts_turns && joint.edge == none && joint.loaded != world.steps)
+            if (joint.counts_turns && joint.edge == none && joint.angles_step != world.steps)
                 count_turns(world, joint);
         });
     }
@@ -106,7 +106,7 @@ Angular<N> twist_axis(const State<N>& world, const Joint<N>& joint) {
 template <int N>
 CoordinateValue read_coordinate(const State<N>& world, const Joint<N>& joint, int index) {
     const auto now = joint_pose(
-        world, joint, estimate_twist(world, joint, joint.angles[0], joint.loaded, world.steps), true);
+        world, joint, estimate_twist(world, joint, joint.angles[0], joint.angles_step, world.steps), true);
     Jacobian<N> row;
     const double value = JointGeometry<N>(now, world.joint_kinds[joint.kind]).measure(index, row);
     const Body<N>&a = world.bodies[joint.bodies[0]], &b = world.bodies[joint.bodies[1]];
@@ -124,7 +124,7 @@ void load_joints(World<N>& world, TaskGroup& tasks) {
             if (!edge.is_joint()) continue;
             Joint<N>& joint = world.joints[edge.id];
             count_turns(world, joint);
-            if (joint.is_restless || is_creeping(world, joint))
+            if (joint.is_driven || is_creeping(world, joint))
                 world.workspace->output[worker].driven.push_back(joint.bodies[joint.is_dynamic[1]]);
         }
     });
@@ -132,7 +132,7 @@ void load_joints(World<N>& world, TaskGroup& tasks) {
 }
 
 template <int N>
-void push_joint(World<N>& world, Index index, int coordinate, double amount) {
+void apply_joint_force(World<N>& world, Index index, int coordinate, double amount) {
     const Joint<N>& joint = world.joints[index];
     if (joint.is_broken) return;
     Jacobian<N> row;
@@ -147,6 +147,6 @@ void push_joint(World<N>& world, Index index, int coordinate, double amount) {
     }
 }
 
-TUMBLE_INSTANTIATE(twist_axis, read_coordinate, load_joints, push_joint);
+TUMBLE_INSTANTIATE(twist_axis, read_coordinate, load_joints, apply_joint_force);
 
 }  // namespace tumble

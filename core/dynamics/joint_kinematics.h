@@ -22,6 +22,6 @@ void load_joints(World<N>& world, TaskGroup& tasks);
 
 // Applies the generalised force `amount` along a coordinate, in N or N·m, to both of the joint's bodies.
 template <int N>
-void push_joint(World<N>& world, Index index, int coordinate, double amount);
+void apply_joint_force(World<N>& world, Index index, int coordinate, double amount);
 
 }  // namespace tumble

@@ -17,7 +17,7 @@ template <int N>
 void refilter_bodies(World<N>& world, const Joint<N>& joint, bool may_now_collide) {
     if (joint.bodies[0] == ground || joint.bodies[1] == ground) return;
     world.colliders_of(joint.bodies[1],
-                       [&](Index c) { may_now_collide ? reinsert(world, c) : review_contacts(world, c); });
+                       [&](Index c) { may_now_collide ? reinsert(world, c) : refilter_contacts(world, c); });
 }
 
 // The gears that turn with a hinge. Each is in the list of one of its bodies.
@@ -40,7 +40,7 @@ void engage_gear(const State<N>& world, Joint<N>& gear) {
     for (int k = 0; k < 2; ++k)
         gear.angles[k] = read_coordinate(world, world.joints[gear.hinges[k]], coordinate::twist).value;
     gear.gear_sum = gear.angles[0] + gear.ratio * gear.angles[1];
-    gear.loaded = world.steps - 2;
+    gear.angles_step = world.steps - 2;
 }
 
 template <int N>
@@ -185,7 +185,7 @@ void redesign_joint(World<N>& world, Index index, const JointDesign<N>& design) 
     }
     if (has_new_zero) {
         joint.angles[0] = 0;
-        joint.loaded = world.steps - 2;
+        joint.angles_step = world.steps - 2;
         for (Index gear : gears_of(world, index)) engage_gear(world, world.joints[gear]);
     }
     const bool has_new_ratio = std::exchange(joint.ratio, given.ratio) != given.ratio;
@@ -195,7 +195,7 @@ void redesign_joint(World<N>& world, Index index, const JointDesign<N>& design) 
     joint.break_force = given.break_force;
     joint.break_torque = given.break_torque;
     joint.counts_turns = given.counts_turns;
-    joint.is_restless = given.is_restless;
+    joint.is_driven = given.is_driven;
     joint.kind = kind;
     const bool has_new_filter = std::exchange(joint.lets_collide, given.lets_collide) != given.lets_collide;
     if (joint.is_broken) return;
@@ -213,7 +213,7 @@ Index add_joint(World<N>& world, const JointDesign<N>& design) {
     Joint<N>& joint = world.joints[index];
     joint.id = ++world.last_id;
     joint.lets_collide = true;
-    joint.loaded = world.steps - 2;
+    joint.angles_step = world.steps - 2;
     std::copy_n(design.joint.owners, 2, joint.owners);
     std::copy_n(design.joint.bodies, 2, joint.bodies);
     std::copy_n(design.joint.hinges, 2, joint.hinges);
@@ -227,10 +227,9 @@ Index add_joint(World<N>& world, const JointDesign<N>& design) {
 
 template <int N>
 void follow_settings(Joint<N>& joint, const CoordinateSettings (&settings)[coordinate::count]) {
-    joint.is_restless = false;
+    joint.is_driven = false;
     for (const CoordinateSettings& s : settings)
-        joint.is_restless |=
-            (s.motor_cap > 0 && s.motor_speed != 0) || (s.damping > 0 && s.target_speed != 0);
+        joint.is_driven |= (s.motor_cap > 0 && s.motor_speed != 0) || (s.damping > 0 && s.target_speed != 0);
     const CoordinateSettings& twist = settings[coordinate::twist];
     joint.twist_middle =
         twist.high - twist.low < 4 * pi ? (double(twist.low) + twist.high) / 2 : twist.target;

@@ -45,7 +45,7 @@ double joint_margin(const Body<N>& body, double metre) {
 // How far the body's rotation can move its surface in a step. m
 template <int N>
 double rotation_margin(const Body<N>& body, double dt) {
-    return min(length(body.angular_velocity) * dt, 2.0) * body.spin_radius;
+    return min(length(body.angular_velocity) * dt, 2.0) * body.rotation_radius;
 }
 
 }  // namespace tumble

@@ -13,7 +13,7 @@ double invert_inertia(const Principal<2>& inertia, unsigned frozen) {
 
 Symmetric3<double> invert_inertia(const Principal<3>& inertia, unsigned frozen) {
     const Vec3 moments = inertia.moments;
-    Symmetric3<double> m = turned_tensor(
+    Symmetric3<double> m = rotated_tensor(
         inertia.axes,
         {{inverse_or_zero(moments.x), inverse_or_zero(moments.y), inverse_or_zero(moments.z)}, {}});
     for (int k = 0; k < 3; ++k) {
@@ -48,7 +48,7 @@ MassProperties<N> mass_of_shapes(const State<N>& world, Index body) {
         if (part.mass > 0) sum.center += (at * part.center - sum.center) * (part.mass / sum.mass);
     });
     each([&](const Pose<N>& at, const MassProperties<N>& part) {
-        sum.inertia = sum.inertia + turned_tensor(at.rotation, part.inertia) +
+        sum.inertia = sum.inertia + rotated_tensor(at.rotation, part.inertia) +
                       point_inertia(at * part.center - sum.center) * part.mass;
     });
     return sum;
@@ -77,14 +77,14 @@ template <int N>
 void update_size(State<N>& world, Index index) {
     Body<N>& body = world.bodies[index];
     body.inner_radius = float(infinity);
-    body.spin_radius = body.extent = 0;
+    body.rotation_radius = body.extent = 0;
     world.colliders_of(index, [&](Index c) {
         const Collider<N>& collider = world.collider(c);
         const Shape<N>& shape = *collider.shape;
         const double core_radius =
-            length(collider.local * shape.core.center() - body.local_center) + shape.core_reach;
+            length(collider.local * shape.core.center() - body.local_center) + shape.core_radius;
         body.inner_radius = min(body.inner_radius, float(shape.inner_radius));
-        body.spin_radius = max(body.spin_radius, float(core_radius));
+        body.rotation_radius = max(body.rotation_radius, float(core_radius));
         body.extent = max(body.extent, float(core_radius + shape.convex.radius));
     });
 }

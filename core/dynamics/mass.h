@@ -9,7 +9,7 @@ namespace tumble {
 template <int N>
 void update_graph_node(State<N>& world, Index index);
 
-// Recomputes the body's `inner_radius`, `spin_radius` and `extent`.
+// Recomputes the body's `inner_radius`, `rotation_radius` and `extent`.
 template <int N>
 void update_size(State<N>& world, Index index);
 

@@ -84,17 +84,18 @@ class PairUpdate {
     double moved_since_cached() const {
         using Turn = Rotation<N, float>;
         const auto turn_of_body = [](const Body<N>& body, const Turn& then) {
-            return body.spin_radius > 0 ? as<float>(body.pose.rotation) * inverse(then) : Turn::identity();
+            return body.rotation_radius > 0 ? as<float>(body.pose.rotation) * inverse(then)
+                                            : Turn::identity();
         };
         const Turn a = turn_of_body(body_a_, contact_.rotation_a),
                    b = turn_of_body(body_b_, contact_.rotation_b);
         const Vec<N> offset = body_b_.center - body_a_.center;
         const float lean = chord(a, Turn::identity());
-        if (contact_.a_is_dynamic && body_b_.spin_radius > 0 && lean < tuning::recycling_lean) {
-            return length(offset - as<double>(a) * contact_.offset) + chord(a, b) * body_b_.spin_radius;
+        if (contact_.a_is_dynamic && body_b_.rotation_radius > 0 && lean < tuning::recycling_lean) {
+            return length(offset - as<double>(a) * contact_.offset) + chord(a, b) * body_b_.rotation_radius;
         }
-        return length(offset - contact_.offset) + lean * body_a_.spin_radius +
-               chord(b, Turn::identity()) * body_b_.spin_radius;
+        return length(offset - contact_.offset) + lean * body_a_.rotation_radius +
+               chord(b, Turn::identity()) * body_b_.rotation_radius;
     }
 
     // The height along `up`, from b's centre of mass, at which the point will meet a. It may close along the
@@ -168,11 +169,12 @@ class PairUpdate {
         // Contact points move in straight lines in the solver, so a wide turn is left to continuous
         // collision. So is a turn that an impact with the other dynamic body could cause.
         const auto turns_wide = [&](const Body<N>& body, const Body<N>& other) {
-            if (body.spin_radius == 0) return false;
+            if (body.rotation_radius == 0) return false;
             const double impact = contact_.a_is_dynamic
                                       ? length(other.velocity - body.velocity) / (1 + body.mass / other.mass)
                                       : 0;
-            return (length(body.angular_velocity) + impact / body.spin_radius) * dt_ > tuning::slight_turn;
+            return (length(body.angular_velocity) + impact / body.rotation_radius) * dt_ >
+                   tuning::slight_turn;
         };
         return combine(x.bounce_rule, y.bounce_rule, x.bounciness, y.bounciness) == 0 &&
                !turns_wide(body_a_, body_b_) && !turns_wide(body_b_, body_a_);

@@ -58,7 +58,7 @@ class Paths {
         for (Index index : fast) {
             const Body<N>& body = world.bodies[index];
             const double travel = length(body.center - body.previous * body.local_center) +
-                                  length(body.turn) * body.spin_radius;
+                                  length(body.turn) * body.rotation_radius;
             if (!body.is_kinematic && travel <= look_ahead_limit(body, world.space.metre) &&
                 travel <= tuning::held_look_ahead * world.space.metre) {
                 longest_short_path_ = max(longest_short_path_, travel);
@@ -91,12 +91,12 @@ class Paths {
                        body.center - start,
                        as<double>(body.turn),
                        body.local_center,
-                       body.spin_radius};
+                       body.rotation_radius};
         if (const auto pivot = pivot_of(world_, index)) {
             sweep.center = pivot->anchor;
             sweep.move = {};
             sweep.local_center = to_local(body.previous, pivot->anchor);
-            sweep.spin_radius += length(pivot->anchor - start);
+            sweep.rotation_radius += length(pivot->anchor - start);
         }
         return sweep;
     }
@@ -127,7 +127,7 @@ class Paths {
     static FloatBounds<N> bounds(const Collider<N>& collider, const Sweep<N>& sweep) {
         return round_out(swept_bounds(*collider.shape, frame_of(sweep.at(sweep.start) * collider.local),
                                       frame_of(sweep.at(1) * collider.local),
-                                      bulge_of(sweep.angle(), sweep.spin_radius)));
+                                      bulge_of(sweep.angle(), sweep.rotation_radius)));
     }
 
     void add(Index body) {

@@ -32,7 +32,7 @@ void place_stale(State<N>& world, double dt, Place&& place) {
     broad.update();
 }
 
-// Undoes what `show_edits` did to the body's boxes in the trees.
+// Undoes what `expose_edits_to_queries` did to the body's boxes in the trees.
 template <int N>
 void show_fat_boxes(State<N>& world, Index body) {
     BroadPhase<N>& broad = world.space.broad_phase;
@@ -67,41 +67,42 @@ void reinsert(State<N>& world, Index index) {
 }
 
 template <int N>
-void show_edits(State<N>& world) {
+void expose_edits_to_queries(State<N>& world) {
     BroadPhase<N>& broad = world.space.broad_phase;
     if (world.stale_bodies.empty() && world.stale_colliders.empty()) return broad.update();
     const auto append = [](std::vector<Index>& shown, const std::vector<Index>& stale, Index slots) {
         shown.insert(shown.end(), stale.begin(), stale.end());
         if (shown.size() > 2 * std::size_t(slots)) sort_unique(shown);
     };
-    append(world.shown_bodies, world.stale_bodies, world.bodies.slots());
-    append(world.shown_colliders, world.stale_colliders, world.space.colliders.slots());
+    append(world.exposed_bodies, world.stale_bodies, world.bodies.slots());
+    append(world.exposed_colliders, world.stale_colliders, world.space.colliders.slots());
     for (Index body : world.stale_bodies) show_fat_boxes(world, body);
     place_stale(world, world.settings.fixed_delta_time,
                 [&](Index c, const FloatBounds<N>& box) { broad.show(c, box); });
 }
 
 template <int N>
-void hide_edits(State<N>& world) {
-    for (Index index : world.shown_colliders) {
+void retract_exposed_edits(State<N>& world) {
+    for (Index index : world.exposed_colliders) {
         if (world.collider(index).id && world.collider(index).body == ground) reinsert(world, index);
     }
-    for (Index body : world.shown_bodies) {
+    for (Index body : world.exposed_bodies) {
         if (world.bodies[body].id) {
             show_fat_boxes(world, body);
             mark_stale(world, body);
         }
     }
-    world.shown_colliders.clear();
-    world.shown_bodies.clear();
+    world.exposed_colliders.clear();
+    world.exposed_bodies.clear();
 }
 
 template <int N>
 void sync(State<N>& world, double dt) {
-    hide_edits(world);
+    retract_exposed_edits(world);
     place_stale(world, dt, [&](Index c, const FloatBounds<N>& box) { world.space.broad_phase.move(c, box); });
 }
 
-TUMBLE_INSTANTIATE(update_proxies, mark_stale, reinsert, show_edits, hide_edits, sync);
+TUMBLE_INSTANTIATE(update_proxies, mark_stale, reinsert, expose_edits_to_queries, retract_exposed_edits,
+                   sync);
 
 }  // namespace tumble

@@ -21,11 +21,11 @@ void reinsert(State<N>& world, Index index);
 // Lets queries see every edit, without changing the fat boxes. Those decide the order in which pairs are
 // found, and so the last bits of the results: a query must not change a world's future.
 template <int N>
-void show_edits(State<N>& world);
+void expose_edits_to_queries(State<N>& world);
 
-// Undoes `show_edits`.
+// Undoes `expose_edits_to_queries`.
 template <int N>
-void hide_edits(State<N>& world);
+void retract_exposed_edits(State<N>& world);
 
 // Brings the broad phase up to date with every edit. Steps and characters' moves begin with it.
 template <int N>

@@ -35,7 +35,7 @@ class Recollision {
     void find(const World<N>& world, Index index, const Pose<N>& pose, const Vec<N>& velocity,
               double angular_speed, double time, ShapeCollision<N>& collision) {
         const Body<N>& body = world.bodies[index];
-        const double metre = world.space.metre, turn = angular_speed * time * body.spin_radius;
+        const double metre = world.space.metre, turn = angular_speed * time * body.rotation_radius;
         world.colliders_of(index, [&](Index own) {
             const Collider<N>& b = world.collider(own);
             if (b.is_trigger || b.is_one_way) return;
@@ -48,7 +48,8 @@ class Recollision {
             broad.overlapping(broad.both, none, round_out(box.grown(tuning::contact_margin * metre + extra)),
                               [&](Index other) {
                                   const Collider<N>& a = world.collider(other);
-                                  if (is_recollided(a, b) && may_meet(world, a, b)) near_.push_back(other);
+                                  if (is_recollided(a, b) && should_collide(world, a, b))
+                                      near_.push_back(other);
                               });
             std::sort(near_.begin(), near_.end());
             for (const Index other : near_) {

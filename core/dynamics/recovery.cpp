@@ -28,7 +28,7 @@ void clear_runaway_loads(State<N>& world, Index body) {
         std::fill_n(block.loads, coordinate::count, CoordinateLoads{});
     });
     contacts_of_body(world, body, [&](Index contact) {
-        forget_geometry(world, contact);
+        invalidate_contact(world, contact);
         world.manifolds_of(world.contacts[contact], [&](Index index) {
             Manifold<N>& m = world.manifolds[index];
             m.head.friction_force = {};
@@ -41,7 +41,7 @@ void clear_runaway_loads(State<N>& world, Index body) {
 }
 
 template <int N>
-void forget_scratch(World<N>& world) {
+void reset_workspace(World<N>& world) {
     *world.workspace = {};
     world.graph.changed = true;
 }
@@ -49,11 +49,11 @@ void forget_scratch(World<N>& world) {
 template <int N>
 void recover(World<N>& world) {
     world.is_stepping = true;  // If this fails too, the next step tries again.
-    forget_scratch(world);
+    reset_workspace(world);
     clear_all(world.contacts, world.manifolds, world.pairs, world.graph, world.space.broad_phase,
               world.active_pairs[0], world.active_pairs[1], world.overlaps, world.impact_records,
-              world.unsettled, world.stale_bodies, world.stale_colliders, world.shown_bodies,
-              world.shown_colliders, world.events, world.coming_events, world.lost_stays, world.runaways,
+              world.touch_changes, world.stale_bodies, world.stale_colliders, world.exposed_bodies,
+              world.exposed_colliders, world.events, world.coming_events, world.lost_stays, world.runaways,
               world.broken);
     Pool<Collider<N>>& colliders = world.space.colliders;
     const auto is_free = [](const auto& record) { return record.id == 0; };
@@ -92,6 +92,6 @@ void recover(World<N>& world) {
     world.is_stepping = false;
 }
 
-TUMBLE_INSTANTIATE(clear_runaway_loads, forget_scratch, recover);
+TUMBLE_INSTANTIATE(clear_runaway_loads, reset_workspace, recover);
 
 }  // namespace tumble

@@ -12,7 +12,7 @@ void clear_runaway_loads(State<N>& world, Index body);
 
 // Resets the workspace. Call when a step has thrown, even if the state is intact.
 template <int N>
-void forget_scratch(World<N>& world);
+void reset_workspace(World<N>& world);
 
 // After an allocation has failed, any list may be half changed. This drops the contacts, which frees most of
 // the memory, and rebuilds all lists from the bodies, colliders and joints.

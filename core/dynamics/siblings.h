@@ -25,7 +25,7 @@ class SiblingColliders final : public Siblings<N> {
         broad.overlapping(broad.both, none, box, [&](Index index) {
             const Collider<N>& other = world_.collider(index);
             if (&other == &a_ || other.body != a_.body || other.is_trigger) return;
-            if ((a_.is_one_way || !other.is_one_way) && may_meet(world_, other, b_))
+            if ((a_.is_one_way || !other.is_one_way) && should_collide(world_, other, b_))
                 found.push_back({&*other.shape, frame_of(to_local(other.pose, a_.pose))});
         });
     }

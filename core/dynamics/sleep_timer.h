@@ -42,7 +42,7 @@ template <int N>
 bool update_sleep_timer(const State<N>& world, Index index, Body<N>& body, bool has_forces,
                         const Motion<N>& moved, double dt) {
     if (body.is_kinematic) {
-        body.sleep_timer = body.is_still() && !body.was_carried ? tuning::sleep_delay : 0;
+        body.sleep_timer = body.is_still() && !body.followed_target ? tuning::sleep_delay : 0;
         return body.sleep_timer > 0;
     }
     if (!world.settings.allow_sleep) {

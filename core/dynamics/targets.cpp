@@ -18,14 +18,14 @@ void shift_center(World<N>& world, Index index, const Vec<N>& local_center) {
     body.local_center = local_center;
     body.place(body.pose);
     update_size(world, index);
-    contacts_of_body(world, index, [&](Index contact) { forget_geometry(world, contact); });
+    contacts_of_body(world, index, [&](Index contact) { invalidate_contact(world, contact); });
 }
 
 // Whether the body is swung about its origin, like a bat about its handle. A centre of mass moves in a
 // straight line and would cut across the arc, so the origin replaces it for the step.
 template <int N>
 bool is_swung(const Body<N>& body, const Pose<N>& goal) {
-    const double angle = length(turn_of(goal.rotation * inverse(body.pose.rotation)));
+    const double angle = length(rotation_vector(goal.rotation * inverse(body.pose.rotation)));
     return body.is_kinematic && angle > tuning::swing_turn &&
            length(goal.position - body.pose.position) <
                tuning::handle_share * length(goal * body.local_center - body.center);
@@ -38,7 +38,7 @@ void begin_targets(World<N>& world, double dt) {
     for (auto entry = world.targets.begin(); entry != world.targets.end();) {
         auto& [index, target] = *entry;
         Body<N>& body = world.bodies[index];
-        if (std::exchange(body.was_carried, false)) {
+        if (std::exchange(body.followed_target, false)) {
             body.velocity = {};
             body.angular_velocity = {};
         }
@@ -60,7 +60,7 @@ void begin_targets(World<N>& world, double dt) {
         if (target.turns && is_swung(body, target.pose)) shift_center(world, index, {});
         body.velocity = (target.pose * body.local_center - body.center) / dt;
         if (target.turns)
-            body.angular_velocity = turn_of(target.pose.rotation * inverse(body.pose.rotation)) / dt;
+            body.angular_velocity = rotation_vector(target.pose.rotation * inverse(body.pose.rotation)) / dt;
         if (!body.is_still()) wake(world, index);
         ++entry;
     }
@@ -77,7 +77,7 @@ void end_targets(World<N>& world, double dt) {
                 shift_center(world, index, target.local_center);
                 body.velocity = (body.center - body.previous * body.local_center) / dt;
             }
-            body.was_carried = true;
+            body.followed_target = true;
         } else {
             if (target.moves) body.velocity = target.velocity;
             if (target.turns) body.angular_velocity = target.angular_velocity;

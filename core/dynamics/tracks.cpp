@@ -28,13 +28,13 @@ bool rolls_into_corner(const State<N>& world, const Body<N>& body, double dt) {
 
 template <int N>
 bool tumbles(const Body<N>& body, const Vec<N>& velocity, const Angular<N>& angular_velocity) {
-    const double arm = body.spin_radius / tuning::tumbling_share;
+    const double arm = body.rotation_radius / tuning::tumbling_share;
     return length_squared(angular_velocity) * arm * arm > length_squared(velocity);
 }
 
 template <int N>
 bool rolls(const State<N>& world, const Body<N>& body) {
-    if (body.spin_radius == 0) return true;
+    if (body.rotation_radius == 0) return true;
     if constexpr (N == 3) {
         if (body.first_collider != body.last_collider) return false;
         const Collider<3>& collider = world.collider(body.first_collider);

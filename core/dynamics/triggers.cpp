@@ -29,10 +29,10 @@ void update_triggers(World<N>& world, TaskGroup& tasks) {
         const double distance =
             distance_within(*a.shape, *b.shape, frame_of(to_local(a.pose, b.pose)), 0.1 * world.space.metre);
         if ((distance < 0) != contact.is_reported)
-            world.workspace->output[worker].unsettled.push_back(active.contact);
+            world.workspace->output[worker].touch_changes.push_back(active.contact);
         return abs(distance);
     });
-    for (Index index : world.workspace->gather(&WorkerOutput<N>::unsettled))
+    for (Index index : world.workspace->gather(&WorkerOutput<N>::touch_changes))
         report_touching(world, index, !world.contacts[index].is_reported);
 }
 

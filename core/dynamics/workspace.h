@@ -28,7 +28,7 @@ struct StrideContact {
     double time;  // Since the step began. s
     Vec<N> approach, impulse;
     int count;
-    typename Event<N>::Point points[max_points<N>];
+    typename Event<N>::Point points[manifold_points<N>];
 
     bool operator<(const StrideContact& other) const {
         return std::tie(b, order) < std::tie(other.b, other.order);
@@ -56,12 +56,12 @@ struct WorkerOutput {
     std::vector<Index> broken_joints;
 
     // Contacts.
-    std::vector<Index> separated;  // Their fat boxes no longer overlap.
-    std::vector<Index> asleep;     // Neither body is awake.
-    std::vector<Index> seams;      // They may be on an internal edge between two colliders.
-    std::vector<Index> unsettled;  // They began or ceased to touch.
-    std::vector<Index> conveying;  // They touch, and have a surface velocity.
-    std::vector<Index> pressed;    // They are deep in something static.
+    std::vector<Index> separated;      // Their fat boxes no longer overlap.
+    std::vector<Index> asleep;         // Neither body is awake.
+    std::vector<Index> seams;          // They may be on an internal edge between two colliders.
+    std::vector<Index> touch_changes;  // They began or ceased to touch.
+    std::vector<Index> conveying;      // They touch, and have a surface velocity.
+    std::vector<Index> pressed;        // They are deep in something static.
 
     // Bodies.
     std::vector<Index> fast;       // They need continuous collision.

@@ -27,7 +27,7 @@ Distance<2> corners_to_outline(const Convex<2>& a, const Convex<2>& b, const Fra
 
 // The separation along the normal of one of a's edges, at the deepest point of b over that edge.
 Distance<2> across_edge(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a,
-                        const EdgeGap& widest) {
+                        const EdgeSeparation& widest) {
     const int index = max(widest.edge, 0);  // The edge is -1 if a runaway body has made the frame NaN.
     const Corner& from = a.corners[index];
     const Vec2 edge = a.after(index) - from.point;
@@ -37,14 +37,14 @@ Distance<2> across_edge(const Convex<2>& a, const Convex<2>& b, const Frame<2>& 
 }
 
 Distance<2> between_cores(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, double limit) {
-    const EdgeGap of_a = widest_gap(a, b, b_in_a);
+    const EdgeSeparation of_a = widest_gap(a, b, b_in_a);
     if (of_a.separation > limit) return across_edge(a, b, b_in_a, of_a);
     if (b.count == 1) {
         return a.count > 2 && of_a.separation <= 0 ? across_edge(a, b, b_in_a, of_a)
                                                    : corners_to_outline(a, b, b_in_a);
     }
     const Frame<2> a_in_b = inverse(b_in_a);
-    const EdgeGap of_b = widest_gap(b, a, a_in_b);
+    const EdgeSeparation of_b = widest_gap(b, a, a_in_b);
     const double separation = max(of_a.separation, of_b.separation);
     // Two segments on one line have no separation across it, however far apart they are along it.
     const bool overlap = a.count + b.count > 4 || (a.count == 1 && b.count > 2)

@@ -62,13 +62,13 @@ struct Convex<2> {
 };
 
 // A result of the separating axis test: the edge of a with the greatest separation from b, between the cores.
-struct EdgeGap {
+struct EdgeSeparation {
     int edge = -1;
     double separation = -infinity;
 };
 
-inline EdgeGap widest_gap(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a) {
-    EdgeGap best;
+inline EdgeSeparation widest_gap(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a) {
+    EdgeSeparation best;
     for (int i = 0; i < a.count && a.count > 1; ++i) {
         const Vec2 normal = b_in_a.unrotate(a.corners[i].normal);
         double least = infinity;

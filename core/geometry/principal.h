@@ -17,7 +17,7 @@ inline Principal<2> principal(double inertia) { return {inertia}; }
 inline Principal<3> principal(const Symmetric3<double>& inertia) {
     Quat axes = Quat::identity();
     for (int iteration = 0;; ++iteration) {
-        const Symmetric3<double> m = turned_tensor(inverse(axes), inertia);
+        const Symmetric3<double> m = rotated_tensor(inverse(axes), inertia);
         const Vec3 off = abs(m.off);
         const int k = off.x >= off.y && off.x >= off.z ? 0 : off.y >= off.z ? 1 : 2;
         if (off[k] <= 1e-12 * largest(m.diagonal) || iteration == 32) return {m.diagonal, axes};

@@ -22,7 +22,7 @@ struct Shape {
     bool has_pieces = false;
     bool is_solid = true;              // Has an inside, and so a mass. Only solid shapes can be dynamic.
     Bounds<N> core{};                  // Local bounds, without convex.radius.
-    double core_reach = 0;             // m, from the centre of `core` to the core's farthest point.
+    double core_radius = 0;            // m, from the centre of `core` to the core's farthest point.
     double inner_radius = infinity;    // m, of a ball that fits inside. Scales the tolerances.
     double rolling_radius = infinity;  // m, the lever arm of rolling friction; infinite if it cannot roll.
     MassProperties<N> mass;
@@ -35,7 +35,7 @@ struct Shape {
     void enclose(const std::vector<Vec<N>>& points) {
         core = Bounds<N>::empty();
         for (const Vec<N>& p : points) core = core.joined(p);
-        for (const Vec<N>& p : points) core_reach = max(core_reach, length(p - core.center()));
+        for (const Vec<N>& p : points) core_radius = max(core_radius, length(p - core.center()));
     }
 
     // Conservative bounds, which may be larger than the shape.

@@ -92,7 +92,7 @@ ShapePtr<2> make_chain(std::span<const Vec2> points) {
     auto shape = std::make_shared<Shape<2>>();
     for (std::size_t i = 1; i < points.size(); ++i) add_piece(shape->pieces, {points[i - 1], points[i]});
     finish(*shape, true);
-    if (!(shape->core_reach > 1e-9)) throw std::invalid_argument("points must hold two different points");
+    if (!(shape->core_radius > 1e-9)) throw std::invalid_argument("points must hold two different points");
     shape->is_solid = false;
     return shape;
 }
@@ -104,12 +104,12 @@ const Shape<2>& Shape<2>::solid() const {
         // Each segment is given a little width, so that a straight chain has an area too.
         const auto at = [&](Index i) {
             const Corner& corner = pieces.corners[i / 2];
-            return corner.point + corner.normal * (core_reach / (i % 2 ? 1000 : -1000));
+            return corner.point + corner.normal * (core_radius / (i % 2 ? 1000 : -1000));
         };
         std::vector<Index> all(2 * pieces.corners.size());
         std::iota(all.begin(), all.end(), 0);
         std::vector<Vec2> outline;
-        for (Index i : convex_outline(all, at, core_reach * 1e-6)) outline.push_back(at(i));
+        for (Index i : convex_outline(all, at, core_radius * 1e-6)) outline.push_back(at(i));
         all.resize(outline.size());
         solid_ = as_stand_in([&] { return make_polygon(outline, {all}); });
     });

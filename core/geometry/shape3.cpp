@@ -14,7 +14,7 @@ std::shared_ptr<Shape<3>> primitive(Kind kind, double radius, const Vec3& half, 
     auto shape = std::make_shared<Shape<3>>();
     shape->convex = {.kind = kind, .radius = radius, .half = half};
     shape->core = Bounds<3>::around({}, half);
-    shape->core_reach = length(half);
+    shape->core_radius = length(half);
     shape->inner_radius = smallest(half) + radius;
     shape->mass = {volume, {}, {moments_per_kg * volume, {}}};
     return shape;
@@ -43,7 +43,7 @@ ShapePtr<3> make_cylinder(double r, double height) {
     const double across = r * r / 4 + height * height / 12;
     auto shape =
         primitive(Kind::cylinder, 0, {r, height / 2, r}, pi * r * r * height, {across, r * r / 2, across});
-    shape->core_reach = length(Vec2{r, height / 2});
+    shape->core_radius = length(Vec2{r, height / 2});
     shape->rolling_radius = r;
     return shape;
 }
@@ -90,7 +90,7 @@ ShapePtr<3> make_plane() {
     shape->convex.kind = Kind::plane;
     shape->is_solid = false;
     shape->core = bounds_of(shape->convex, {});
-    shape->core_reach = 1000;  // m. A rotating plane is assumed to matter only this far from its origin.
+    shape->core_radius = 1000;  // m. A rotating plane is assumed to matter only this far from its origin.
     return shape;
 }
 
@@ -109,7 +109,7 @@ const Shape<3>& Shape<3>::solid() const {
             // A flat mesh becomes a plate, a five-hundredth as thick as it is wide.
             std::vector<Vec3> plate;
             pieces_in(core, [&](const Convex<3>& triangle, Index) {
-                const Vec3 lift = triangle.face_normal({0, 1, 0}) * (core_reach / 500);
+                const Vec3 lift = triangle.face_normal({0, 1, 0}) * (core_radius / 500);
                 for (const Vec3& p : triangle.corners) {
                     plate.push_back(p + lift);
                     plate.push_back(p - lift);

@@ -55,8 +55,8 @@ bool advance_to(const Convex<N>& a, const Convex<N>& b, const Path& b_in_a, doub
 // a contact that would go on to penetrate by `sink` counts, so sliding along a surface or over a seam is no
 // hit.
 template <int N, class Path>
-bool first_touch(const Convex<N>& a, const Convex<N>& b, const Path& b_in_a, double end, double stride,
-                 double sink, double tolerance, TimeOfImpact<N>& now) {
+bool time_of_impact(const Convex<N>& a, const Convex<N>& b, const Path& b_in_a, double end, double stride,
+                    double sink, double tolerance, TimeOfImpact<N>& now) {
     TimeOfImpact<N> deep = now;
     if (!advance_to(a, b, b_in_a, end, stride, min(now.gap.distance, 0.0) - sink, sink / 4, deep))
         return false;

@@ -11,7 +11,7 @@ Hit<N> raycast_collider(const Collider<N>& collider, const Ray<N>& ray, double l
     const Shape<N>& shape = *collider.shape;
     const Vec<N> from = ray.origin - collider.pose.position;
     const double bounding_radius =
-        (largest(abs(shape.core.center())) * 2 + shape.core_reach + shape.convex.radius) * 1.000001;
+        (largest(abs(shape.core.center())) * 2 + shape.core_radius + shape.convex.radius) * 1.000001;
     if (!shape.convex.is_plane() &&
         length_squared(cross(from, ray.direction)) > bounding_radius * bounding_radius)
         return {};
@@ -144,8 +144,8 @@ Hit<N> shape_cast(const Space<N>& space, const Filter& filter, const Shape<N>& s
                         const double far = target.convex.is_plane()
                                                ? 1e12
                                                : length(from.origin - target.core.center()) +
-                                                     length(shape.core.center()) + target.core_reach +
-                                                     shape.core_reach + target.convex.radius +
+                                                     length(shape.core.center()) + target.core_radius +
+                                                     shape.core_radius + target.convex.radius +
                                                      shape.convex.radius;
                         shape.pieces_in(shape.core, [&](const Convex<N>& moving, Index) {
                             const auto test = [&](const Convex<N>& piece, Index index) {
@@ -154,8 +154,8 @@ Hit<N> shape_cast(const Space<N>& space, const Filter& filter, const Shape<N>& s
                                 if (overlaps && slides &&
                                     -dot(toi.gap.normal, direction) * ray.length < shape.inner_radius)
                                     return;
-                                if (!overlaps &&
-                                    !first_touch(piece, moving, path, far, far, 2 * depth, 1e-4 * depth, toi))
+                                if (!overlaps && !time_of_impact(piece, moving, path, far, far, 2 * depth,
+                                                                 1e-4 * depth, toi))
                                     return;
                                 best.keep_nearer({collider.id, toi.time, collider.pose * toi.gap.point,
                                                   collider.pose.rotation * toi.gap.normal, index, &collider});

@@ -120,7 +120,7 @@ std::size_t bytes_in(State<N>& state) {
 
 template <int N>
 std::string caches_of(State<N> state) {
-    hide_edits(state);
+    retract_exposed_edits(state);
     state.space.broad_phase.forget_trees();
     state.pairs = {};
     state.graph.changed = true;

@@ -76,11 +76,11 @@ void find_contacts(World<N>& world, const ObjectList<N>& objects, const std::vec
         if (sleeps[world.collider(contact.a()).body] == sleeps[world.collider(contact.b()).body]) continue;
         // An island is all awake or all asleep, so leave this contact for the next step to find and wake.
         set_manifolds<N>(world, index, nullptr, 0);
-        forget_geometry(world, index);
+        invalidate_contact(world, index);
     }
     for (const auto [a, b] : objects.reported_pairs) {
         const Pool<Collider<N>>& all = world.space.colliders;
-        require(max(a, b) < all.slots() && all[a].id && all[b].id && may_meet(world, all[a], all[b]),
+        require(max(a, b) < all.slots() && all[a].id && all[b].id && should_collide(world, all[a], all[b]),
                 "pairs");
         Index index = find_contact(world, a, b);
         if (index == none) index = add_contact(world, a, b);
@@ -89,7 +89,7 @@ void find_contacts(World<N>& world, const ObjectList<N>& objects, const std::vec
         contact.entered = world.steps;  // Its Stay event is among the stored ones.
         if (contact.is_trigger) world.overlaps.insert(index);
         world.manifolds_of(contact, [&](Index m) { world.manifolds[m].touching = true; });
-        if (!contact.is_trigger) world.unsettled.push_back(index);
+        if (!contact.is_trigger) world.touch_changes.push_back(index);
     }
 }
 

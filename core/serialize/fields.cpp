@@ -56,7 +56,7 @@ class StateFields {
         visitor_.stored("body.calm_speed", b.resting_speed);
         visitor_.stored("body.calm_shift", b.resting_shift);
         visitor_.stored("body.calm_turn", b.resting_turn);
-        visitor_.stored("body.was_carried", b.was_carried, any_share);
+        visitor_.stored("body.was_carried", b.followed_target, any_share);
         visitor_.stored("body.has_own_center", b.has_own_center, any_share);
         visitor_.stored("body.has_own_inertia", b.has_own_inertia, any_share);
         visitor_.described("body.mass", b.mass);
@@ -72,7 +72,7 @@ class StateFields {
     void target(Index index, Body<N>& b) {
         visitor_.stored("body.has_target", b.has_target, any_share);
         // A body that was moved to a target needs an entry, by which the next step finds and stops it.
-        if (visitor_.writes && b.was_carried) world_.targets[index];
+        if (visitor_.writes && b.followed_target) world_.targets[index];
         if (!b.has_target) return;
         Target<N>& t = world_.targets[index];
         visitor_.stored("target.moves", t.moves, any_share);
@@ -106,7 +106,7 @@ class StateFields {
         visitor_.stored("joint.is_broken", is_broken, any_share);
         visitor_.stored("joint.angles", j.angles);
         visitor_.stored("joint.gear_sum", j.gear_sum);
-        visitor_.unhashed("joint.step", j.loaded, any_count);
+        visitor_.unhashed("joint.step", j.angles_step, any_count);
         visitor_.unhashed("joint.reaction_force", block.reaction.force);
         visitor_.unhashed("joint.reaction_torque", block.reaction.torque);
         if (!is_broken && j.hinges[0] == none)

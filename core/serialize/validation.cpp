@@ -82,7 +82,7 @@ class Validator {
         require(awake == state_.graph.awake.size(), "awake bodies");
         each(state_.bodies, [&](Index index, const Body<N>& b) {
             require(are_flags(b.is_kinematic, b.use_gravity, b.is_gyroscopic, b.is_stale, b.has_target,
-                              b.was_carried, b.is_suspended, b.was_clear, b.was_recollided, b.has_ignored,
+                              b.followed_target, b.is_suspended, b.was_clear, b.was_recollided, b.has_ignored,
                               b.is_overloaded, b.has_own_center, b.has_own_inertia) &&
                         b.frozen < 64 && b.detection <= Detection::speculative &&
                         b.interpolation <= Interpolation::extrapolate,
@@ -90,7 +90,7 @@ class Validator {
             require(state_.graph.nodes[index].is_kinematic == b.is_kinematic, "bodies");
             require(is_pose(b.pose) && is_pose(b.previous) &&
                         length(b.center) + length(b.local_center) < 1e30 && b.inner_radius > 0 &&
-                        b.spin_radius >= 0 && abs(b.degrees) < 1e30 && b.mass > 0,
+                        b.rotation_radius >= 0 && abs(b.degrees) < 1e30 && b.mass > 0,
                     "bodies' numbers");
             require(!(b.is_suspended && state_.graph.is_awake(index)), "awake bodies");
             require(!b.has_target || state_.targets.contains(index), "targets");
@@ -222,7 +222,7 @@ class Validator {
         std::size_t ends = 0;
         each(state_.joints, [&](Index, const Joint<N>& j) {
             require(are_flags(j.is_dynamic[0], j.is_dynamic[1], j.is_broken, j.lets_collide, j.counts_turns,
-                              j.is_restless) &&
+                              j.is_driven) &&
                         j.kind < state_.joint_kinds.size() &&
                         max(j.bodies[0], j.bodies[1]) < state_.bodies.slots() &&
                         are_flags(state_.joint_kinds[j.kind].is_gear, state_.joint_kinds[j.kind].is_pulley),
@@ -279,10 +279,10 @@ class Validator {
         };
         const Index colliders = state_.space.colliders.slots();
         require(are_below(state_.stale_bodies, state_.bodies.slots()) &&
-                    are_below(state_.shown_bodies, state_.bodies.slots()) &&
+                    are_below(state_.exposed_bodies, state_.bodies.slots()) &&
                     are_below(state_.stale_colliders, colliders) &&
-                    are_below(state_.shown_colliders, colliders) &&
-                    are_below(state_.unsettled, state_.contacts.slots()),
+                    are_below(state_.exposed_colliders, colliders) &&
+                    are_below(state_.touch_changes, state_.contacts.slots()),
                 "edits");
         for (Index index : state_.overlaps) require(has(state_.contacts, index), "overlaps");
         for (const auto& [a, b] : state_.ignored)

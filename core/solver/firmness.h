@@ -40,7 +40,7 @@ bool lands(const Island& island, const Solve<N>& solve, std::span<const Partitio
             impacts += closing > tuning::landing_speed * solve.substep.metre;
         }
     }
-    return impacts > tuning::struck_share * island.immovable_contacts;
+    return impacts > tuning::landing_contact_share * island.immovable_contacts;
 }
 
 // Whether few enough of its contacts are tumbling for the island to count as standing.
@@ -77,10 +77,10 @@ bool would_sink(const Island& island, const Solve<N>& solve, std::span<const Par
             const float depth = force * largest(inverse[lane.a].linear + inverse[lane.b].linear) *
                                 contact_softness(m.head.slop, false, solve.substep).compliance;
             loaded += force > 0;
-            sag += std::int64_t(clamp((depth - m.sinking) / m.extras.size, -1, 1) * SweepError::unit);
+            sag += std::int64_t(clamp((depth - m.sinking) / m.extras.size, -1, 1) * IterativeError::unit);
         }
     }
-    return sag >= island.standing_sag(Index(loaded)) * loaded * SweepError::unit;
+    return sag >= island.standing_sag(Index(loaded)) * loaded * IterativeError::unit;
 }
 
 // The maximum number of firm iterations in each solve, or zero if the island keeps soft contacts.
@@ -101,7 +101,8 @@ bool has_rotating_container(const Graph& graph, const Solve<N>& solve,
         const Motion<N>* velocity = solve.bodies.velocity + partition.first_slot;
         const Index count = Index(partition.bodies.size());
         for (Index i = 0; i < count + partition.copies.size(); ++i) {
-            if (length_squared(velocity[i].angular) > tuning::container_spin * tuning::container_spin &&
+            if (length_squared(velocity[i].angular) >
+                    tuning::container_angular_speed * tuning::container_angular_speed &&
                 (i >= count || graph.nodes[partition.bodies[i]].edge_ends >= tuning::container_contacts))
                 return true;
         }

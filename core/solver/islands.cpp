@@ -52,24 +52,25 @@ double Island::tumbling_tolerance() const {
            all_loops * (tuning::tumbling_sinking + tuning::tumbling_sinking_growth * all_loops);
 }
 
-bool Island::admits(const SweepError& error, FallbackReasons reasons) const {
+bool Island::admits(const IterativeError& error, FallbackReasons reasons) const {
     if (reasons & (has_lead | is_crushed | is_between_belts | has_stiff_forces | is_broken_up)) return false;
     if (reasons & (is_on_track | has_simultaneous_impacts) && is_small()) return false;
     // In a pile that is still collapsing, the loads are impacts, which say nothing about the next step.
-    const bool is_falling = !is_small() && !has_heavy_body() &&
-                            error.tumbling / SweepError::unit > tuning::falling_share * (dynamic_ends / 2);
+    const bool is_falling =
+        !is_small() && !has_heavy_body() &&
+        error.tumbling / IterativeError::unit > tuning::falling_share * (dynamic_ends / 2);
     if (reasons & (was_overloaded | is_rocking) && !is_falling) return false;
-    const double before = error.sinking_before / SweepError::unit;
-    const double after = error.sinking_after / SweepError::unit;
-    if (error.turning > 0 && error.turning / SweepError::unit > tumbling_tolerance()) return false;
+    const double before = error.sinking_before / IterativeError::unit;
+    const double after = error.sinking_after / IterativeError::unit;
+    if (error.turning > 0 && error.turning / IterativeError::unit > tumbling_tolerance()) return false;
     if (after <= standing_tolerance()) return true;
-    return after <=
-           min(before * tuning::settling_growth + error.tumbling / SweepError::unit, tumbling_tolerance());
+    return after <= min(before * tuning::settling_growth + error.tumbling / IterativeError::unit,
+                        tumbling_tolerance());
 }
 
-bool Island::churns(const SweepError& error, FallbackReasons reasons) const {
+bool Island::churns(const IterativeError& error, FallbackReasons reasons) const {
     return !(reasons & (has_lead | has_stiff_forces | is_broken_up)) &&
-           error.tumbling / SweepError::unit > tuning::churning_share * (dynamic_ends / 2);
+           error.tumbling / IterativeError::unit > tuning::churning_share * (dynamic_ends / 2);
 }
 
 void Islands::unite(const Graph& graph, TaskGroup& tasks) {

@@ -52,7 +52,7 @@ enum FallbackReason : FallbackReasons {
 
 // The iterative solver's error, summed over an island's contacts. The sums are in fixed point, so that their
 // order does not matter.
-struct SweepError {
+struct IterativeError {
     static constexpr float unit = 65536;
     std::uint64_t sinking_before = 0, sinking_after = 0;  // Slops, times `unit`.
     std::uint64_t tumbling = 0;  // The number of contacts whose bodies move past each other, times `unit`.
@@ -113,10 +113,10 @@ struct Island {
     double standing_tolerance() const;
     double tumbling_tolerance() const;
     // Whether the iterative result is close enough to the rigid one.
-    bool admits(const SweepError& error, FallbackReasons reasons = 0) const;
+    bool admits(const IterativeError& error, FallbackReasons reasons = 0) const;
     // For a rejected result: whether so many contacts tumble that a firm solve should replace the direct
     // solver.
-    bool churns(const SweepError& error, FallbackReasons reasons) const;
+    bool churns(const IterativeError& error, FallbackReasons reasons) const;
 };
 
 // The bodies and the graph edges of a subsystem.

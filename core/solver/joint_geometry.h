@@ -37,7 +37,7 @@ TUMBLE_INLINE double raw_twist(const JointPose<N>& pose) {
     if constexpr (N == 3) {
         return 2 * atan2(q.w < 0 ? -q.v.x : q.v.x, abs(q.w));
     } else {
-        return turn_of(q);
+        return rotation_vector(q);
     }
 }
 

@@ -267,7 +267,7 @@ class Solver {
                 for (; next != stored; ++next) {
                     for (const ConstraintRef& lane : std::span(next->lanes, next->count)) {
                         if (!solve.is_rejected || !solve.is_rejected[lane.b])
-                            host.note(lane.id, !group.is_checked, worker);
+                            host.record_contact(lane.id, !group.is_checked, worker);
                     }
                 }
             }
@@ -314,7 +314,7 @@ class Solver {
         const bool a_is_dynamic = lane.a < dynamic_count;
         const Index root = island_of(job.graph, partition, lane.b);
         const Island& island = islands.islands[root];
-        SweepError& error = errors_[root];
+        IterativeError& error = errors_[root];
         FallbackReasons& reasons = fallback_reasons_[root];
         const Manifold<N>& m = solve.manifolds[lane.id];
 
@@ -350,7 +350,7 @@ class Solver {
             if (slot >= dynamic_count || solve.bodies.inverse_mass[slot].slenderness == 0) return false;
             const float angular_velocity =
                 length(solve.bodies.displacement[slot].angular) * solve.substep.per_dt;
-            return angular_velocity > tuning::rocking_spin &&
+            return angular_velocity > tuning::rocking_angular_speed &&
                    host.can_rock(lane.id, slot == lane.b, height, is_in_pile);
         };
         return is_rocked(lane.b, -dot(m.head.normal, arm)) ||
@@ -373,7 +373,7 @@ class Solver {
     std::vector<WorkerArena> arenas_;
     LargeVector<Curvature<>> curvatures_;  // By manifold.
     // By island.
-    std::vector<SweepError> errors_;
+    std::vector<IterativeError> errors_;
     std::vector<FallbackReasons> fallback_reasons_;
     std::vector<std::uint8_t> is_rejected_;
 };

@@ -52,7 +52,7 @@ struct Body {
     Inertia<N, float> inverse_inertia{};  // In the body's frame.
     Principal<N, float> gyroscope;        // The principal moments as fractions of the largest.
     float inner_radius = 0;               // m, of its thinnest collider.
-    float spin_radius = 0;                // m that its surface can move per radian of rotation.
+    float rotation_radius = 0;            // m that its surface can move per radian of rotation.
     float extent = 0;                     // m, from the centre of mass to its farthest point.
 
     float sleep_timer = 0;             // s
@@ -62,15 +62,15 @@ struct Body {
     Index first_collider = none, last_collider = none;
     Index first_joint = none;
     bool is_kinematic = false, use_gravity = true;
-    bool is_gyroscopic = false;   // Its principal moments differ, and nothing holds its rotation.
-    bool is_stale = false;        // Waiting for `sync`.
-    bool has_target = false;      // It moves to a kinematic target in the next step.
-    bool was_carried = false;     // Its velocity only comes from its last move to a target.
-    bool is_suspended = false;    // It keeps its state, but takes no part in the simulation.
-    bool was_clear = false;       // In the last step it stayed within a fat box that overlaps no other.
-    bool was_recollided = false;  // In the last step, its static contacts were found again for each stride.
-    bool has_ignored = false;     // It may have an entry in State::ignored.
-    bool is_overloaded = false;   // Its island would sink too far under the iterative solver.
+    bool is_gyroscopic = false;    // Its principal moments differ, and nothing holds its rotation.
+    bool is_stale = false;         // Waiting for `sync`.
+    bool has_target = false;       // It moves to a kinematic target in the next step.
+    bool followed_target = false;  // Its velocity only comes from its last move to a target.
+    bool is_suspended = false;     // It keeps its state, but takes no part in the simulation.
+    bool was_clear = false;        // In the last step it stayed within a fat box that overlaps no other.
+    bool was_recollided = false;   // In the last step, its static contacts were found again for each stride.
+    bool has_ignored = false;      // It may have an entry in State::ignored.
+    bool is_overloaded = false;    // Its island would sink too far under the iterative solver.
     std::uint8_t frozen = 0;
     Detection detection = Detection::continuous;
     Interpolation interpolation = Interpolation::none;
@@ -91,7 +91,7 @@ struct Body {
         return velocity + cross(angular_velocity, point - center);
     }
     Inertia<N> world_inverse_inertia() const {
-        return turned_tensor(pose.rotation, as<double>(inverse_inertia));
+        return rotated_tensor(pose.rotation, as<double>(inverse_inertia));
     }
     Vec<N, float> added_acceleration() const { return force * inverse_mass + acceleration; }
     void clear_forces() {
@@ -106,7 +106,7 @@ struct Body {
         if constexpr (N == 3) {
             return pose.rotation;
         } else {
-            const double exact = unwrapped(turn_of(pose.rotation), degrees * (pi / 180)) * (180 / pi);
+            const double exact = unwrapped(rotation_vector(pose.rotation), degrees * (pi / 180)) * (180 / pi);
             return abs(exact - degrees) < 1e-10 ? degrees : exact;
         }
     }
@@ -159,8 +159,9 @@ inline constexpr Setting body_settings[] = {
         {"gravity_scale", Setting::number, range::finite, Setting::wakes, "Multiplies the gravity on it."}),
     setting<&Body<N>::drag>({"drag", Setting::number, range::not_negative, Setting::wakes,
                              "Each step multiplies the velocity by 1 - drag·dt. 1/s."}),
-    setting<&Body<N>::angular_drag>({"angular_drag", Setting::number, range::not_negative, Setting::wakes,
-                                     "Each step multiplies the spin by 1 - angular_drag·dt. 1/s."}),
+    setting<&Body<N>::angular_drag>(
+        {"angular_drag", Setting::number, range::not_negative, Setting::wakes,
+         "Each step multiplies the angular velocity by 1 - angular_drag·dt. 1/s."}),
     setting<&Body<N>::drag_coefficient>({"drag_coefficient", Setting::number, range::not_negative,
                                          Setting::wakes, "C in the air's drag, ½ρ·C·A·v²."}),
     setting<&Body<N>::drag_area>({"drag_area", Setting::optional_number, range::not_negative, Setting::wakes,

@@ -16,7 +16,7 @@ struct Joint {
     std::uint16_t kind = 0;   // In State::joint_kinds.
     bool is_dynamic[2] = {};  // As of when it was attached. If neither is, the joint is idle.
     bool is_broken = false, lets_collide = false, counts_turns = false;
-    bool is_restless = false;  // Something drives it, however slowly, so it must not sleep.
+    bool is_driven = false;  // Something drives it, however slowly, so it must not sleep.
 
     Pose<N> frames[2];        // In each body's frame.
     Vec<N> pulleys[2] = {};   // In the world.
@@ -27,7 +27,7 @@ struct Joint {
     // Twist angles including whole turns, at the start of step number `loaded`: the joint's own, or those of
     // a gear's two hinges.
     double angles[2] = {};
-    std::uint32_t loaded = 0;
+    std::uint32_t angles_step = 0;
     Index hinges[2] = {none, none};
     double gear_sum = 0;  // The value at which a gear holds angles[0] + ratio * angles[1].
 

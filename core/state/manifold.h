@@ -36,9 +36,6 @@ struct ContactExtras {
     [[no_unique_address]] std::conditional_t<N == 3, Vec<2, F>, std::false_type> unused;
 };
 
-template <int N>
-inline constexpr int manifold_points = N == 3 ? 4 : 2;
-
 // The bits of a constraint's kind. All the lanes of a wide constraint have the same kind.
 namespace kind {
 inline constexpr std::uint8_t points = 3;    // The number of points, less one.

@@ -50,8 +50,8 @@ struct State {
     std::map<Index, Target<N>> targets;       // By body.
     std::vector<Index> stale_bodies, stale_colliders;
     // Also stale, but their new boxes are visible to queries.
-    std::vector<Index> shown_bodies, shown_colliders;
-    std::vector<Index> unsettled;  // Contacts that may have begun or ceased to touch.
+    std::vector<Index> exposed_bodies, exposed_colliders;
+    std::vector<Index> touch_changes;  // Contacts that may have begun or ceased to touch.
     Events<N> events, coming_events;
     Events<N> lost_stays;  // The Stay events of pairs that an edit ended after the last step.
     Index trigger_count = 0, listener_count = 0, stay_listener_count = 0;
@@ -101,7 +101,7 @@ std::uint64_t lineage_of(const State<N>& state) {
     for (Index index = 0; index < state.space.colliders.slots(); ++index) {
         const Collider<N>& collider = state.collider(index);
         if (collider.id)
-            digest.add(double(collider.id) + collider.shape->core_reach + collider.local.position.y);
+            digest.add(double(collider.id) + collider.shape->core_radius + collider.local.position.y);
     }
     for (Index index = 0; index < state.bodies.slots(); ++index)
         numbers_in(state.bodies[index].pose.position, [&](double x) { digest.add(x); });

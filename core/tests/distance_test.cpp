@@ -173,7 +173,7 @@ template <int N>
 std::optional<TimeOfImpact<N>> sweep(const Specimen<N>& a, const Specimen<N>& b,
                                      const std::function<Frame<N>(double)>& path, double stride = 1) {
     TimeOfImpact<N> touch{0, distance_of(a.convex(), b.convex(), path(0))};
-    if (!first_touch(a.convex(), b.convex(), path, 1, stride, sink, touch_tolerance, touch)) return {};
+    if (!time_of_impact(a.convex(), b.convex(), path, 1, stride, sink, touch_tolerance, touch)) return {};
     return touch;
 }
 

@@ -137,7 +137,7 @@ void step_all(std::span<World<N>* const> worlds, double dt, int threads) {
             own.size() == 1 ? step(*own[0], dt) : merged.step(own, dt);
         } catch (...) {
             for (World<N>* world : own) {
-                world->is_stepping ? recover(*world) : forget_scratch(*world);
+                world->is_stepping ? recover(*world) : reset_workspace(*world);
             }
             throw;
         }

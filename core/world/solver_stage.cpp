@@ -43,7 +43,8 @@ class SolverHost {
         }
         for (Index body : partition.copies) {
             write_rows(rows, slot, body_of(body).velocity, body_of(body).angular_velocity);
-            rows.inverse_mass[slot++].slenderness = body_of(body).spin_radius / body_of(body).inner_radius;
+            rows.inverse_mass[slot++].slenderness =
+                body_of(body).rotation_radius / body_of(body).inner_radius;
         }
         while (slot < partition.end_slot) write_rows<N>(rows, slot++, {}, {});
     }
@@ -79,7 +80,7 @@ class SolverHost {
                                 height, is_in_pile);
     }
 
-    void note(Index manifold, bool is_in_heap, int worker) const {
+    void record_contact(Index manifold, bool is_in_heap, int worker) const {
         const auto [world, index] = sources_.manifold(manifold);
         finish_contact(world->manifolds[index], is_in_heap, world->workspace->output[worker]);
     }
@@ -146,7 +147,7 @@ void report_strides(World<N>& world) {
     for (const StrideContact<N>& contact : world.workspace->gather(&WorkerOutput<N>::stride_contacts)) {
         Index index = find_contact(world, contact.a, contact.b);
         if (index == none) index = add_contact(world, contact.a, contact.b);
-        world.unsettled.push_back(index);
+        world.touch_changes.push_back(index);
         ImpactRecord<N>& record = world.impact_records[index];
         record.impulse += contact.impulse;
         if (record.points.empty() || (world.contacts[index].is_reported && contact.time > record.time)) {
@@ -177,8 +178,8 @@ void conclude_solve(World<N>& world, double dt) {
         world.space.broad_phase.move(collider, box);
     limit_crushing(world, dt);
     for (Index joint : world.workspace->gather(&WorkerOutput<N>::broken_joints)) break_joint(world, joint);
-    for (Index contact : world.workspace->gather(&WorkerOutput<N>::unsettled))
-        world.unsettled.push_back(contact);
+    for (Index contact : world.workspace->gather(&WorkerOutput<N>::touch_changes))
+        world.touch_changes.push_back(contact);
     for (Index contact : world.workspace->gather(&WorkerOutput<N>::conveying))
         world.bodies[world.collider(world.contacts[contact].b()).body].sleep_timer = 0;
     for (Index body : world.workspace->gather(&WorkerOutput<N>::runaways)) {

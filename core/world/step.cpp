@@ -97,7 +97,7 @@ void end_step(World<N>& world, TaskGroup& tasks, const SolverSettings& settings,
 
     update_triggers(world, tasks);
     for (std::uint64_t key : crossings) report_crossing(world, Index(key >> 32), Index(key));
-    reserve_events(world.coming_events, world.unsettled.size());
+    reserve_events(world.coming_events, world.touch_changes.size());
     report_collisions(world);
     std::swap(world.events, world.coming_events);
     world.coming_events.clear();

@@ -165,7 +165,7 @@ class SubsystemLoader {
             finish_contact(*contact.manifold, island_.regime == Regime::heap, output);
         }
         for (Manifold<N>* manifold : left_out_) {
-            if (std::exchange(manifold->touching, false)) output.unsettled.push_back(manifold->contact);
+            if (std::exchange(manifold->touching, false)) output.touch_changes.push_back(manifold->contact);
         }
         // The prediction assumes soft contacts. So an island that may be firm, which means iterated rigidly
         // until it converges (solver/firm.h), tries the iterative solver again.
@@ -331,7 +331,7 @@ class SubsystemLoader {
     bool suits_iterative_solver() const {
         const Subsystem<N>& s = subsystem;
         const auto moved = [&](Index i) { return s.now[i].center - starts_[i].center; };
-        SweepError predicted;
+        IterativeError predicted;
         for (const DirectContact<N>& contact : s.contacts) {
             const Manifold<N>& m = *contact.manifold;
             const float sag = float(lane_max(contact.sag(s, s.substep)));

@@ -790,7 +790,7 @@ class Body(Generic[V, R, A, B, C]):
 
     @property
     def angular_drag(self, /) -> float:
-        """Each step multiplies the spin by 1 - angular_drag·dt. 1/s."""
+        """Each step multiplies the angular velocity by 1 - angular_drag·dt. 1/s."""
 
     @angular_drag.setter
     def angular_drag(self, value: float, /) -> None: ...
@@ -1266,6 +1266,8 @@ class Character:
     def ground_under(body: object, distance: float, /) -> Any: ...
 
     def drop_through(self) -> bool: ...
+
+CHARACTER_SETTINGS: dict[str, str]
 
 class Rail:
     def __init__(self, arg0: Iterable, arg1: bool, /) -> None: ...

@@ -40,7 +40,9 @@ def test_equal_worlds_give_equal_bytes_in_any_process():
         dirty = os.environ | {"MALLOC_PERTURB_": filler}
         command = [sys.executable, "-c", WRITE_BYTES, filler, threads]
         folder = Path(everything.__file__).parent
-        return subprocess.run(command, env=dirty, cwd=folder, capture_output=True, check=True).stdout
+        return subprocess.run(
+            command, env=dirty, cwd=folder, capture_output=True, check=True
+        ).stdout
 
     assert written("17", "1") == written("201", "2")
 

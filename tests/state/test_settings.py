@@ -10,12 +10,11 @@ from hypothesis import strategies as st
 import tumble
 from tumble import Snapshot, _core
 
-CHARACTER_TMP = dict(step_offset="float",skin_width="float",push_force="float",mass="float",gravity_scale="float",standing_height="float | None",min_ground_up="float",walks="bool",desired_velocity="numpy.typing.ArrayLike",rise_speed="float")
 TABLES = {
     "world": _core.WORLD_SETTINGS,
     "body": _core.BODY_SETTINGS,
     "collider": _core.COLLIDER_SETTINGS,
-    "character": CHARACTER_TMP,
+    "character": _core.CHARACTER_SETTINGS,
     "vehicle": _core.VEHICLE_CONTROLS,
 }
 SHARE = st.integers(1, 63).map(lambda n: n / 64)  # In every range, and exact as a float.

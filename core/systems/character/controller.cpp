@@ -281,7 +281,7 @@ const Collider<N>* collider_of(const State<N>& world, const typename Character<N
 
 template <int N>
 bool has_room(World<N>& world, const Character<N>& character, const Convex<N>& capsule) {
-    show_edits(world);
+    expose_edits_to_queries(world);
     const Convex<N>& now = world.collider(character.collider).shape->convex;
     CapsuleMover<N> mover(world, character, capsule);
     const double growth = highest(capsule, mover.up) - highest(now, mover.up);

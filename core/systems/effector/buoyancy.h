@@ -157,7 +157,7 @@ class Immersion {
     double mass_ratio(const BodyState<N>& now, const Vec<N>& arm, const Vec<N>& way) const {
         const Angular<N> lever = cross(arm, way);
         return 1 + body_.mass *
-                       dot(lever, turned_tensor(now.rotation, as<double>(body_.inverse_inertia)) * lever);
+                       dot(lever, rotated_tensor(now.rotation, as<double>(body_.inverse_inertia)) * lever);
     }
 
     void accelerate(BodyForces<N>& forces, const Vec<N>& arm, const Vec<N>& acceleration) const {

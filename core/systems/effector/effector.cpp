@@ -59,7 +59,7 @@ void EffectorSystem<N>::find_submerged_parts(World<N>& world, Index water, doubl
         if (body.has_target) return;  // No force acts on it in this step.
         const Bounds<N> path = other.shape->bounds(frame_of(other.pose)).swept(body.velocity * dt);
         if (path.grown(rotation_margin(body, dt) + tuning::contact_margin * metre).overlaps(box) &&
-            may_meet(world, zone, other))
+            should_collide(world, zone, other))
             submerged_.push_back({other.body, index, water});
     });
 }

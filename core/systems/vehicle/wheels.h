@@ -112,7 +112,7 @@ class Wheels {
         filter.admits_also = [&](Index index) {
             const Collider<3>& other = world_.collider(index);
             return other.body != index_ && other.body != skipped && !(skips_loose && is_loose(other)) &&
-                   (!own || may_meet(world_, *own, other));
+                   (!own || should_collide(world_, *own, other));
         };
         const auto cast = [&](const Vec3& shift) {
             const Ray<3> ray{from + shift, -up_, s.travel + s.radius};

@@ -19,18 +19,6 @@ from numpy.typing import NDArray
 Points = NDArray[np.float64]
 
 
-def is_convex(vertices: Points, triangles: NDArray[Any]) -> bool:
-    """Whether its hull is as good as itself: it encloses the same volume to 0.5%, or is flat."""
-    from tumble.physics.shapes import ConvexHull
-
-    try:
-        hull = ConvexHull(vertices)
-    except ValueError:
-        return True
-    volume = abs(np.linalg.det((vertices - vertices.mean(axis=0))[triangles]).sum()) / 6
-    return bool(volume > 0.995 * hull.volume)
-
-
 def convex_parts(
     vertices: Points, triangles: NDArray[Any], tolerance: float, max_parts: int
 ) -> list[Points]:

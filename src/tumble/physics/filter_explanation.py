@@ -1,4 +1,4 @@
-"""Why two things do or do not collide. The checks follow the core's `may_meet`."""
+"""Why two things do or do not collide. The checks follow the core's `should_collide`."""
 
 from __future__ import annotations
 

@@ -48,7 +48,7 @@ class Observers:
         self.are_due = bool(self.members)
 
     def around_step(self, subject: Any, step: Callable[..., None], *arguments: Any) -> None:
-        """Runs `step` between the observers. `are_due` is false meanwhile, so it may call itself."""
+        """Runs `step` between the observers, with `are_due` false so that it may call itself."""
 
         def bare_step() -> None:
             self.are_due = False

@@ -171,10 +171,19 @@ class Mesh(Shape):
         if not 0.01 <= _core.check_finite(tolerance, "tolerance") <= 1:
             raise ValueError(f"tolerance must be from 0.01 to 1, got {tolerance!r}")
         most = -1 if max_parts is None else _core.check_whole(max_parts, "max_parts", 1, 10_000)
-        if most == 1 or decomposition.is_convex(self.vertices, self.triangles):
+        if most == 1 or self._is_convex():
             return (solid_hull(self.vertices),)
         parts = decomposition.convex_parts(self.vertices, self.triangles, tolerance, most)
         return tuple(map(solid_hull, parts))
+
+    def _is_convex(self) -> bool:
+        """Whether it encloses its hull's volume to 0.5%, or is flat."""
+        try:
+            hull = ConvexHull(self.vertices)
+        except ValueError:
+            return True
+        corners = (self.vertices - self.vertices.mean(axis=0))[self.triangles]
+        return bool(abs(np.linalg.det(corners).sum()) / 6 > 0.995 * hull.volume)
 
 
 class HeightField(Shape):

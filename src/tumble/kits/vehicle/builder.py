@@ -31,7 +31,9 @@ class Options(TypedDict, total=False):
 class VehicleBuilder:
     """Builds in a frame whose origin is on the ground. Use it in a `with`."""
 
-    def __init__(self, kind: type, world: World, position: ArrayLike, name: str, options: Options) -> None:
+    def __init__(
+        self, kind: type, world: World, position: ArrayLike, name: str, options: Options
+    ) -> None:
         if not isinstance(world, World):
             raise TypeError(f"world must be a 3D World, got {world!r}")
         if unknown := options.keys() - Options.__annotations__.keys():

@@ -124,7 +124,9 @@ def train(
     with VehicleBuilder(kind, world, position, "Train", options) as builder:
         if track is not None and "rotation" in options:
             raise ValueError("give a track or a rotation, not both: a train faces along its track")
-        rails = Track([builder.at((0, 0, 5e4)), builder.at((0, 0, -5e4))] if track is None else track)
+        rails = Track(
+            [builder.at((0, 0, 5e4)), builder.at((0, 0, -5e4))] if track is None else track
+        )
         pitch = _CAR_LENGTH + _COUPLER
         if rails.length < (needed := (wagons + 1) * pitch):
             raise ValueError(f"track is {rails.length:.4g} m long, and the train {needed:g} m")
@@ -238,7 +240,9 @@ def carriage(
 
         up, across = builder.rotation * (0, 1, 0), builder.rotation * (1, 0, 0)
         world.add_joint(HingeJoint(beam, body, beam.position, up, (-70, 70), name=beam.name))
-        world.add_joint(HingeJoint(shaft, beam, builder.at((0, 0.75, -1.3)), across, name=shaft.name))
+        world.add_joint(
+            HingeJoint(shaft, beam, builder.at((0, 0.75, -1.3)), across, name=shaft.name)
+        )
         hitch = BallJoint(shaft, horse, builder.at((0, 0.75, -3)), name=f"{builder.name} hitch")
         vehicle._couple(None, hitch)
         return builder.finish(vehicle)
