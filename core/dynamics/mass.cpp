@@ -81,11 +81,11 @@ void update_size(State<N>& world, Index index) {
     world.colliders_of(index, [&](Index c) {
         const Collider<N>& collider = world.collider(c);
         const Shape<N>& shape = *collider.shape;
-        const double core_radius =
+        const double core_extent =
             length(collider.local * shape.core.center() - body.local_center) + shape.core_radius;
         body.inner_radius = min(body.inner_radius, float(shape.inner_radius));
-        body.rotation_radius = max(body.rotation_radius, float(core_radius));
-        body.extent = max(body.extent, float(core_radius + shape.convex.radius));
+        body.rotation_radius = max(body.rotation_radius, float(core_extent));
+        body.extent = max(body.extent, float(core_extent + shape.convex.radius));
     });
 }
 

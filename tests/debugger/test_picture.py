@@ -59,6 +59,10 @@ def test_the_parts_are_shared_until_one_changes(dim):
     assert [part.shape for part in parts] == [dim.cube()] * 2
 
 
+# A chain's hull is thickened by a thousandth of its radius, so that a straight one has an inside.
+SKIN = 0.01
+
+
 def test_a_hollow_shape_on_a_dynamic_body_is_shown_as_its_hull(dim):
     world = dim.world()
     valley = dim.profile([(-1, 1), (0, 0), (1, 1)], 2)
@@ -68,7 +72,7 @@ def test_a_hollow_shape_on_a_dynamic_body_is_shown_as_its_hull(dim):
     with pytest.warns(tumble.PhysicsWarning):
         body.is_kinematic = False
     hull = photographer.take().parts[0].shape
-    assert (hull.volume / 2 if dim.n == 3 else hull.area) == approx(1)
+    assert (hull.volume / 2 if dim.n == 3 else hull.area) == approx(1, rel=SKIN)
 
 
 def test_islands_join_what_touches_but_not_through_the_ground(dim):
@@ -91,16 +95,19 @@ def drawn_as(points):
 @pytest.mark.parametrize(("size", "shift"), [(1, 0), (0.001, 0), (1000, 0), (1, 5000)])
 def test_a_dynamic_chain_is_drawn_as_its_hull(size, shift):
     cup = np.array([(0, 2), (0, 0), (1, 0), (1, 1), (2, 0), (3, 0), (3, 2), (0, 2)]) * size + shift
-    corners = np.array([(0, 0), (3, 0), (3, 2), (0, 2)]) * size + shift
-    assert drawn_as(cup) == tumble.Polygon(corners)
+    hull = drawn_as(cup)
+    points = (np.array(hull.points) - shift) / size
+    assert [*points.min(axis=0), *points.max(axis=0)] == approx([0, 0, 3, 2], abs=SKIN)
+    assert hull.area == approx(6 * size**2, rel=SKIN)
 
 
 def test_a_round_chain_of_many_points_keeps_its_area():
     angles = np.linspace(0, math.tau, 2000)
     ring = drawn_as(np.column_stack([np.cos(angles), np.sin(angles)]))
-    assert ring.area == approx(math.pi, rel=1e-3)
+    assert ring.area == approx(math.pi, rel=SKIN)
 
 
-def test_a_straight_chain_is_drawn_as_it_is():
-    line = [(0, 0), (1, 1), (3, 3)]
-    assert drawn_as(line) == tumble.Chain(line)
+def test_a_straight_chain_is_drawn_as_a_thin_strip():
+    points = np.array(drawn_as([(0, 0), (1, 1), (3, 3)]).points)
+    assert points[:, 0] == approx(points[:, 1], abs=SKIN)
+    assert (points.min(), points.max()) == approx((0, 3), abs=SKIN)

@@ -1,6 +1,6 @@
 """The shapes of 3D. Sizes are full sizes in metres, and round shapes stand along Y."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -171,19 +171,20 @@ class Mesh(Shape):
         if not 0.01 <= _core.check_finite(tolerance, "tolerance") <= 1:
             raise ValueError(f"tolerance must be from 0.01 to 1, got {tolerance!r}")
         most = -1 if max_parts is None else _core.check_whole(max_parts, "max_parts", 1, 10_000)
-        if most == 1 or self._is_convex():
+        if most == 1 or is_convex(self.vertices, self.triangles):
             return (solid_hull(self.vertices),)
         parts = decomposition.convex_parts(self.vertices, self.triangles, tolerance, most)
         return tuple(map(solid_hull, parts))
 
-    def _is_convex(self) -> bool:
-        """Whether it encloses its hull's volume to 0.5%, or is flat."""
-        try:
-            hull = ConvexHull(self.vertices)
-        except ValueError:
-            return True
-        corners = (self.vertices - self.vertices.mean(axis=0))[self.triangles]
-        return bool(abs(np.linalg.det(corners).sum()) / 6 > 0.995 * hull.volume)
+
+def is_convex(vertices: NDArray[Any], triangles: NDArray[Any]) -> bool:
+    """Whether a mesh encloses its hull's volume to 0.5%, or is flat."""
+    try:
+        hull = ConvexHull(vertices)
+    except ValueError:
+        return True
+    corners = (vertices - vertices.mean(axis=0))[triangles]
+    return bool(abs(np.linalg.det(corners).sum()) / 6 > 0.995 * hull.volume)
 
 
 class HeightField(Shape):

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from tumble.physics import Quaternion, Vector3
-from tumble.physics.decomposition import is_convex
+from tumble.physics.shapes import is_convex
 from tumble.scene import description as d
 from tumble.scene.conversion.values import described
 from tumble.scene.frame import Frame
