@@ -63,7 +63,6 @@ compile_together(world core/world/*.cpp core/solver/*.cpp)
 compile_together(serialize core/serialize/*.cpp)
 set_source_files_properties(core/serialize/fingerprint.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(engine PROPERTIES UNITY_BUILD ${TUMBLE_UNITY} UNITY_BUILD_MODE GROUP)
-target_compile_options(engine PRIVATE $<$<CONFIG:Release>:-O2>)  # -O3 gains nothing outside the kernels.
 
 # A snapshot's caches are laid out as the core's records are, so only the same sources may read them.
 file(GLOB_RECURSE core_files CONFIGURE_DEPENDS core/*.h core/*.cpp)
@@ -120,7 +119,7 @@ file(GLOB binding_sources CONFIGURE_DEPENDS core/bindings/*.cpp)
 # A domain of its own keeps our exception translators away from other nanobind extensions.
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN tumble ${binding_sources})
 set_target_properties(_core nanobind-static PROPERTIES UNITY_BUILD ${TUMBLE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
-# The bindings only pass arguments on, and more optimisation gains them nothing.
-target_compile_options(_core PRIVATE $<$<CONFIG:Release>:-O1>)
+# The bindings only pass arguments on, so -O3 would cost build time for nothing.
+target_compile_options(_core PRIVATE $<$<CONFIG:Release>:-O2>)
 target_link_libraries(_core PRIVATE ${objects} Threads::Threads)
 install(TARGETS _core LIBRARY DESTINATION tumble)

@@ -294,10 +294,13 @@ void bind_methods(Properties<BodyHandle> p) {
 template <int N>
 void parse_keywords(nb::dict keywords, Body<N>& body) {
     for (const auto [key, value] : keywords) {
-        const std::string_view name = nb::str(key).c_str();
-        const Setting* setting = std::ranges::find(body_settings<N>, name, &Setting::name);
+        const char* name = nb::borrow<nb::str>(key).c_str();
+        if (!name) throw nb::python_error();
+        const Setting* setting = std::ranges::find_if(body_settings<N>, [&](const Setting& other) {
+            return other.name[0] == name[0] && !std::strcmp(other.name, name);
+        });
         if (setting == std::end(body_settings<N>)) throw nb::type_error("a body has no such setting");
-        if (value.is_none() && name == "angular_drag") continue;
+        if (value.is_none() && !std::strcmp(name, "angular_drag")) continue;
         double numbers[3];
         parse_setting(*setting, value, N, numbers);
         setting->write(&body, numbers);

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -56,6 +57,9 @@ def add_collider(
     for keyword, value in surface.items():
         setattr(collider, keyword, value)
     return collider
+
+
+_NO_KITS = nullcontext()
 
 
 def _check_surface(world: AnyWorld, surface: dict[str, Any], is_trigger: bool) -> None:
@@ -129,7 +133,7 @@ def _remove_joint(world: AnyWorld, joint: AnyJoint) -> None:
 def _remove_body(world: AnyWorld, body: AnyBody) -> None:
     if body._game_object is not None:
         body._game_object._body_leaving(body)
-    for joint in reversed(body.joints):
+    for joint in reversed(body.joints) if world._joints else ():
         if not joint.is_removed:
             _remove_joint(world, joint)
     body._before_removal()
@@ -143,7 +147,7 @@ def _remove_parts(
     """Removes a body or a collider from the core, and with it these colliders."""
     for collider in colliders:
         collider._before_removal()
-    with world._dropping_kits(body):
+    with world._dropping_kits(body) if world._kits else _NO_KITS:
         thing._remove()
     for collider in colliders:
         world._just_removed[collider.id] = world._colliders.pop(collider.id)

@@ -20,7 +20,7 @@ from typing import (
     TypeVar,
     Unpack,
 )
-from weakref import WeakValueDictionary
+from weakref import WeakValueDictionary, ref
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -114,6 +114,7 @@ class WorldBase(_core.World[V, R, A, B, C]):
         self._removed_before: dict[int, AnyCollider] = {}
         # For as long as anything holds them: a snapshot from bytes may bring them back.
         self._removed: WeakValueDictionary[int, Any] = WeakValueDictionary()
+        self._last_state: ref[world_state.WorldState] | None = None  # Captured or restored.
         self._layer_names = LayerNames({0: "Default"})
         # The mode of each ragdoll that is not limp, and its handover; by the id of its root.
         self._ragdolls: dict[int, Any] = {}

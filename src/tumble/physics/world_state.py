@@ -6,6 +6,7 @@ that a restore brings back the same objects.
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -29,7 +30,7 @@ class Origin(NamedTuple):
     ancestors: Mapping[str, int]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, weakref_slot=True)
 class WorldState:
     world: AnyWorld
     origin: Origin
@@ -40,26 +41,54 @@ class WorldState:
     ragdolls: dict[int, Any]
 
 
+def _shared_tables(world: AnyWorld) -> dict[str, dict[int, Any]]:
+    """The tables of the state last captured or restored that still equal the world's.
+
+    New ids go to a table's end, so it is unchanged if its length and its last id are.
+    """
+
+    def summary(table: dict[int, Any]) -> tuple[int, int]:
+        return len(table), next(reversed(table), 0)
+
+    last = world._last_state and world._last_state()
+    if last is None:
+        return {}
+    tables = last.objects
+    return {
+        name: tables[name]
+        for name in LIVING
+        if summary(tables[name]) == summary(getattr(world, name))
+    }
+
+
 def capture(world: AnyWorld) -> WorldState:
     name, number, ancestors = world._origin
     world._origin = Origin(name, number + 1, ancestors)
     native = _core.SavedState(world, world._spare_states)
     world._lineages.add(f"{native.lineage:x}")
-    return WorldState(
+    shared = _shared_tables(world)
+    state = WorldState(
         world,
         world._origin,
         native,
-        {table: getattr(world, table).copy() for table in (*LIVING, *_DEPARTED)},
+        {name: shared.get(name) or getattr(world, name).copy() for name in (*LIVING, *_DEPARTED)},
         {key: kit._members for key, kit in world._kits.items()},
         world._layer_names._names.copy(),
         world._ragdolls.copy(),
     )
+    world._last_state = weakref.ref(state)
+    return state
 
 
 def restore(world: AnyWorld, state: WorldState) -> None:
     if state.world is not world:
         state = _Remapper(state, world).remapped()
-    changed = {name: then for name, then in state.objects.items() if getattr(world, name) != then}
+    shared = _shared_tables(world)
+    changed = {
+        name: then
+        for name, then in state.objects.items()
+        if shared.get(name) is not then and getattr(world, name) != then
+    }
     revived: list[Any] = []
     for name in filter(changed.__contains__, LIVING):
         now, then = getattr(world, name), changed[name]
@@ -73,6 +102,7 @@ def restore(world: AnyWorld, state: WorldState) -> None:
     state.native.restore(world)
     for name, then in changed.items():
         setattr(world, name, then.copy())
+    world._last_state = weakref.ref(state)
     for key, kit in world._kits.items():
         kit._fit(state.members[key])
     for thing in revived:
