@@ -128,3 +128,17 @@ def test_the_sdist_holds_every_source_and_no_litter(tmp_path):
     with tarfile.open(next(tmp_path.glob("dist/*.tar.gz"))) as archive:
         held = {name.split("/", 1)[1] for name in archive.getnames()}
     assert held == wanted | {"PKG-INFO"}
+
+
+def test_the_core_shares_no_exception_translators_with_other_nanobind_extensions():
+    # nanobind keeps them in one record for each domain, in the interpreter's own dictionary.
+    script = """if True:
+        import ctypes, tumble._core
+        def get(name, *types):
+            return ctypes.PYFUNCTYPE(ctypes.c_void_p, *types)((name, ctypes.pythonapi))
+        state = get("PyInterpreterState_GetDict", ctypes.c_void_p)(get("PyInterpreterState_Get")())
+        print(*ctypes.cast(state, ctypes.py_object).value)
+    """
+    keys = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    (record,) = (key for key in keys if key.startswith("__nb_internals"))
+    assert record.endswith("_tumble__")
