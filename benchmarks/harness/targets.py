@@ -121,7 +121,7 @@ def verdicts(results: Results) -> Iterator[Verdict]:
     ]
     for figure, title in (("first_step", "First step"), ("worst_step", "Worst later step")):
         spikes = {f"{r.trial} on {r.threads}": r.get(figure) for r in timed}
-        yield from most(f"{title} against its neighbours", 3, spikes)
+        yield from most(f"{title} against its neighbours, in large scenes", 3, spikes)
 
     times = (results.get(name, "tumble", "us_per_body") for name in ("stacks_100k", "stacks_10k"))
     yield from most("Time per body, 100,000 against 10,000", 1.5, {"": over(*times)})

@@ -50,7 +50,7 @@ class Pool {
     }
 
     // Makes an unused slot the next one that `add` returns.
-    void offer(Index index) {
+    void reserve_slot(Index index) {
         abandon_free_slots();
         if (const std::size_t size = items_.size(); index >= size) {
             items_.resize(index + 1);

@@ -1,4 +1,4 @@
-// Every threshold that changes what a step does, with its unit and its reason.
+// The thresholds that change what a step does, each with its unit and its reason.
 //
 // Lengths and speeds are in metres, and are scaled by the world's units per metre. Guards against rounding
 // and the grain sizes of parallel loops are not here, because they change no result.
@@ -30,7 +30,7 @@ inline constexpr double contact_margin = 0.02;
 inline constexpr double look_ahead = 2, held_look_ahead = 4;
 // How far beyond its predicted path a joint can throw a body within a step: in sizes, and an upper limit in
 // m.
-inline constexpr double fling_sizes = 2, fling_reach = 0.1;
+inline constexpr double joint_margin_sizes = 2, most_joint_margin = 0.1;
 // Contacts are also searched for as far as a spring or a motor can move a body in the step, up to this limit
 // in m.
 inline constexpr double drive_reach = 0.25;
@@ -51,7 +51,7 @@ inline constexpr float inherited_normal = 0.9f;
 inline constexpr double flush_share = 0.4;
 // Blocks on a curve meet at their tops and leave a wedge-shaped opening below. Its allowed width is this
 // fraction of the length of the straight path that reaches it, and at most this many slops.
-inline constexpr double gaping_share = 0.02, widest_gaping = 0.5;
+inline constexpr double seam_gap_share = 0.02, widest_seam_gap = 0.5;
 // A piece covers a contact if it stands out beyond the contact's plane by this fraction of the flush
 // distance.
 inline constexpr double cover_share = 0.05;
@@ -63,7 +63,7 @@ inline constexpr double face_leeway = 0.5;
 inline constexpr double cutting_travel = 4;
 // A body slides over an edge if it passes at least this fast, in slops per second, and its approach angle has
 // at most this sine.
-inline constexpr double gliding_speed = 100, gliding_slope = 0.2;
+inline constexpr double edge_slide_speed = 100, edge_slide_slope = 0.2;
 // A contact deeper than this many slops is pushed out through a face that no other piece covers.
 inline constexpr double deep_overlap = 2;
 // Advancing a pair to its predicted contact stops at this distance, in slops. The second is for a curved
@@ -196,7 +196,7 @@ inline constexpr unsigned most_direct_contacts = N == 3 ? 600 : 1200;
 // factor and takes all of Newton's iterations.
 inline constexpr unsigned most_jointed_contacts = 150;
 // An island with more contacts between dynamic bodies is not solved directly just because one of its bodies
-// follows a track or one bounce clatters.
+// follows a track or one bounce repeats.
 inline constexpr unsigned small_island_contacts = 32;
 // The most jointed assemblies that one subsystem of a heap joins, again to bound the cost. Three are a limb
 // and the two things that pinch it.
@@ -328,7 +328,7 @@ inline constexpr double curve_progress = 0.7;
 inline constexpr double contact_work = 0.05;
 // If rigid rows add more than this fraction of the kinetic energy in a step, it is an error. A smaller
 // surplus cancels by itself.
-inline constexpr double surplus_share = 0.01;
+inline constexpr double excess_energy_share = 0.01;
 // Rows are linearized again after this much motion, in rad or as a fraction of the subsystem's radius. Staler
 // rows would add energy.
 inline constexpr double still_motion = 1e-7;
@@ -402,7 +402,7 @@ inline constexpr double stride_overrun = 1.25;
 inline constexpr double steepest_road = 0.2;
 // A wheel's contact point is held back by an edge if it advances by less than this fraction of the wheel's
 // travel.
-inline constexpr double clinging_share = 0.9;
+inline constexpr double edge_hold_share = 0.9;
 
 // ---- Water (systems/effector/buoyancy.h) ----
 
@@ -480,7 +480,7 @@ inline constexpr float sleep_delay = 0.5f;
 inline constexpr double gathered_speed = 0.2;
 // A pinched body may jitter at this many times the sleep threshold and still sleep, provided that it stays
 // within the distance covered in this many seconds at the threshold.
-inline constexpr double trembling_speed = 4, trembling_time = 0.05;
+inline constexpr double jitter_speed = 4, jitter_time = 0.05;
 // A body is not at rest if it accelerates steadily by more than this many sleep thresholds per second. That
 // is the acceleration of a ball on a slope of 0.02°.
 inline constexpr double least_acceleration = 0.04;

@@ -9,7 +9,7 @@ namespace tumble {
 namespace {
 
 // Indices of the values in a collider's Definition.
-constexpr int shape_place = 1, material_place = 2, effector_place = 3;
+constexpr int shape_index = 1, material_index = 2, effector_index = 3;
 
 // Calls change(world, collider) and replaces one value of the definition. Both happen while the world is
 // open, so that no snapshot holds one change without the other.
@@ -92,14 +92,14 @@ void bind_colliders(nb::module_& m) {
     bind_properties(p);
 
     type.def("_set_shape", [](const ColliderHandle& self, const ShapeHandle& geometry, nb::handle shape) {
-        redefine(self, shape_place, shape, [&]<int N>(World<N>& world, Collider<N>& collider) {
+        redefine(self, shape_index, shape, [&]<int N>(World<N>& world, Collider<N>& collider) {
             collider.shape = shape_for(*geometry.get<N>(), world.is_dynamic(collider.body));
             world.space.given_shapes[self.index] = geometry.get<N>();
             collider_changed(world, self.index);
         });
     });
     type.def("_set_material", [](const ColliderHandle& self, const Material& surface, nb::handle material) {
-        redefine(self, material_place, material, [&](auto& world, auto& collider) {
+        redefine(self, material_index, material, [&](auto& world, auto& collider) {
             collider.material = surface;
             refilter_contacts(world, self.index);
         });
@@ -128,8 +128,9 @@ void bind_colliders(nb::module_& m) {
                 self.host->by_dimension([&]<int N>() {
                     read_numbers(given, "the effector's vector", range::finite, N, numbers);
                 });
-            redefine(self, effector_place, effector, [&]<int N>(World<N>& world, Collider<N>& collider) {
+            redefine(self, effector_index, effector, [&]<int N>(World<N>& world, Collider<N>& collider) {
                 auto& records = world.systems.template get<EffectorSystem<N>>().records;
+                // The remainders keep any number that Python passes within its enum.
                 records[self.index] = {typename Effector<N>::Kind(kind % 3),
                                        from_padded<N>(Vec3{numbers[0], numbers[1], numbers[2]}),
                                        strength,
@@ -138,8 +139,9 @@ void bind_colliders(nb::module_& m) {
                                        drag,
                                        angular_drag,
                                        level};
+                // The flag makes this wake the bodies inside, so it is set even when the effector is removed.
                 collider.has_effector = true;
-                refilter_contacts(world, self.index);  // Wakes the bodies inside, on removal too.
+                refilter_contacts(world, self.index);
                 collider.has_effector = !effector.is_none();
                 if (effector.is_none()) records.erase(self.index);
             });

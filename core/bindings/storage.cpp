@@ -33,7 +33,7 @@ void check_event_colliders(const State<N>& state, Departed known) {
     for (Index c = 0; c < state.space.colliders.slots(); ++c) {
         if (state.collider(c).id) known[state.collider(c).id] = true;
     }
-    for (const Events<N>* events : {&state.events, &state.coming_events, &state.lost_stays}) {
+    for (const Events<N>* events : {&state.events, &state.coming_events, &state.ended_stay_events}) {
         for (const Event<N>& event : events->list) {
             for (Id id : {event.a, event.b})
                 require(known.contains(id) && (known[id] || events != &state.coming_events), "events");
@@ -70,14 +70,14 @@ void bind_storage(nb::module_& m) {
         "reserve",
         [](const WorldHandle& self, const std::string& kind, Index slot, Id id) {
             self.host->with_world([&]<int N>(World<N>& world) {
-                const auto offer = [&](auto& pool) {
+                const auto reserve_slot = [&](auto& pool) {
                     require(slot >= pool.slots() || !pool[slot].id, "slots");
-                    pool.offer(slot);
+                    pool.reserve_slot(slot);
                 };
                 require(id > 0 && (kind != "body" || slot != ground), "slots");
-                if (kind == "body") offer(world.bodies);
-                if (kind == "collider") offer(world.space.colliders);
-                if (kind == "joint") offer(world.joints);
+                if (kind == "body") reserve_slot(world.bodies);
+                if (kind == "collider") reserve_slot(world.space.colliders);
+                if (kind == "joint") reserve_slot(world.joints);
                 world.last_id = id - 1;
                 world.time = 1;  // A world at time 0 skips free slots; see `State::is_new`.
             });

@@ -189,7 +189,7 @@ void bind_world(nb::module_& m) {
                 const World<N>& world = self.host->open_unfinished<N>();
                 const auto& all = world.ignored;
                 pairs.assign(all.lower_bound({of, 0}), of ? all.lower_bound({of + 1, 0}) : all.end());
-                std::erase_if(pairs, [&](const auto& pair) { return world.implied.contains(pair); });
+                std::erase_if(pairs, [&](const auto& pair) { return world.scene_ignored.contains(pair); });
             });
             return pairs;
         },

@@ -16,11 +16,11 @@ namespace tumble {
 // How far above a face something may stand and still count as flush with it, in m.
 inline double flush(double slop) { return tuning::flush_share * slop; }
 
-// Another shape of the same rigid surface. `other_in_it` is the first shape's frame in this one's.
+// Another shape of the same rigid surface. `shape_in_sibling` is the first shape's frame in this one's.
 template <int N>
 struct Sibling {
     const Shape<N>* shape;
-    Frame<N> other_in_it;
+    Frame<N> shape_in_sibling;
 };
 
 // The other colliders of a shape's body.
@@ -48,10 +48,11 @@ class Surface {
     bool has_seams() const { return shape_->has_pieces || siblings_; }
 
     // Whether other pieces cover every point of the manifold whose separation is at most `within`. A covering
-    // piece may be `gaping` farther from the point than the flush distance. `open_face` and `holds` use the
-    // covering pieces that the last call found.
-    bool covers(Index piece, const LocalManifold<N>& manifold, double within = infinity, double gaping = 0) {
-        search_radius_ = flush_ + gaping;
+    // piece may be `extra_gap` farther from the point than the flush distance. `open_face` and
+    // `penetrates_cover` use the covering pieces that the last call found.
+    bool covers(Index piece, const LocalManifold<N>& manifold, double within = infinity,
+                double extra_gap = 0) {
+        search_radius_ = flush_ + extra_gap;
         covers_.clear();
         covered_.clear();
         const double level = highest(shape_->piece(piece), manifold.normal);
@@ -102,7 +103,7 @@ class Surface {
         if (siblings_) siblings_->find(point, 0, near_);
         bool is_inside = false;
         for (const Sibling<N>& sibling : near_) {
-            const Frame<N> at = frame_of(Pose<N>{sibling.other_in_it.apply(point)});
+            const Frame<N> at = frame_of(Pose<N>{sibling.shape_in_sibling.apply(point)});
             sibling.shape->pieces_in(Bounds<N>::around(at.origin, {}), [&](const Convex<N>& piece, Index) {
                 is_inside |=
                     sibling.shape->is_solid && signed_distance<N>(piece, {}, at, {}, flush_).distance <= 0;
@@ -112,9 +113,9 @@ class Surface {
     }
 
     // Whether b is deeper than `depth` inside a covering piece.
-    bool holds(const Convex<N>& b, const Frame<N>& b_in_a, double depth) const {
+    bool penetrates_cover(const Convex<N>& b, const Frame<N>& b_in_a, double depth) const {
         for (const Cover& cover : covers_) {
-            if (signed_distance<N>(cover.piece, b, cover.shape_in_it * b_in_a, {}, 0).distance < -depth)
+            if (signed_distance<N>(cover.piece, b, cover.shape_in_cover * b_in_a, {}, 0).distance < -depth)
                 return true;
         }
         return false;
@@ -123,23 +124,23 @@ class Surface {
   private:
     struct Cover {
         Convex<N> piece;
-        Frame<N> shape_in_it;
+        Frame<N> shape_in_cover;
         Vec<N> point;  // The contact point that it covers.
 
         // How far it stands out beyond a plane, in m.
         double rise(const Vec<N>& normal, double level) const {
-            const Vec<N> own = shape_in_it.rotate(normal);
+            const Vec<N> own = shape_in_cover.rotate(normal);
             if (piece.is_plane() && own.y < tuning::flush_normal) return 1e30;
-            return highest(piece, own) - dot(own, shape_in_it.origin) - level;
+            return highest(piece, own) - dot(own, shape_in_cover.origin) - level;
         }
     };
 
     void find_covers(const Sibling<N>& sibling, Index except, const Vec<N>& point, const Vec<N>& normal,
                      double level) {
-        const Frame<N> at = frame_of(Pose<N>{sibling.other_in_it.apply(point)});
+        const Frame<N> at = frame_of(Pose<N>{sibling.shape_in_sibling.apply(point)});
         const Bounds<N> box = Bounds<N>::around(at.origin, filled<N>(search_radius_));
         sibling.shape->pieces_in(box, [&](const Convex<N>& piece, Index index) {
-            const Cover cover{piece, sibling.other_in_it, point};
+            const Cover cover{piece, sibling.shape_in_sibling, point};
             if (index == except && index != none) return;
             if (cover.rise(normal, level) > tuning::cover_share * flush_ &&
                 signed_distance<N>(piece, {}, at, {}, search_radius_).distance <= search_radius_)

@@ -122,23 +122,23 @@ class ShapeCollision {
                                (b.radius > 0 || length(input.motion) > tuning::cutting_travel * slop);
         // A long body in a bend rotates into an edge that its centre only passes.
         const bool glides =
-            !input.tumbles && input.speed > tuning::gliding_speed * slop &&
-            abs(dot(input.motion, candidate.local.normal)) < tuning::gliding_slope * length(input.motion);
+            !input.tumbles && input.speed > tuning::edge_slide_speed * slop &&
+            abs(dot(input.motion, candidate.local.normal)) < tuning::edge_slide_slope * length(input.motion);
         const bool is_suspect = input.tests_every_edge || input.is_one_way || is_deep || runs_into || glides;
         // A mesh has many edges that b is only near. `remove_internal_edges` handles those.
         if (!is_suspect && input.a.has_pieces) return;
         const double facing = dot(a.face_normal(candidate.local.normal), candidate.local.normal);
         // Only a solid has internal faces.
         if (facing > same_normal && !(input.a.is_solid && is_suspect)) return;
-        const double gaping = input.a.has_pieces ? 0
-                                                 : min(tuning::gaping_share * length(candidate.travel),
-                                                       tuning::widest_gaping * slop);
+        const double extra_gap = input.a.has_pieces ? 0
+                                                    : min(tuning::seam_gap_share * length(candidate.travel),
+                                                          tuning::widest_seam_gap * slop);
         if (!surface_.covers(candidate.piece_a, candidate.local,
-                             deepest(candidate.local.points, candidate.local.count) + slop / 4, gaping))
+                             deepest(candidate.local.points, candidate.local.count) + slop / 4, extra_gap))
             return;
 
         const double leeway = face_leeway(input.b.inner_radius, slop, input.is_one_way);
-        if (!input.is_one_way && surface_.holds(b, input.b_in_a, leeway))
+        if (!input.is_one_way && surface_.penetrates_cover(b, input.b_in_a, leeway))
             return use_exit_face(input, a, b, candidate);
         const Vec<N> face = surface_.open_face(a, candidate.local.normal, b, input.b_in_a, leeway);
         const bool has_face = length_squared(face) > 0;
@@ -149,7 +149,7 @@ class ShapeCollision {
         if (has_face && dot(face, candidate.local.normal) < same_normal)
             return slide_onto(input, a, b, face, start, candidate);
         if (is_deep) return use_exit_face(input, a, b, candidate);
-        if (!has_face && surface_.holds(b, b_moved_by(input, candidate.travel), flush(slop)))
+        if (!has_face && surface_.penetrates_cover(b, b_moved_by(input, candidate.travel), flush(slop)))
             candidate.local.count = 0;
     }
 

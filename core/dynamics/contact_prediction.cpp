@@ -75,7 +75,7 @@ Sweep<N> predicted_path(const Body<N>& body, double dt) {
 }  // namespace
 
 template <int N>
-void predict_strokes(State<N>& world, double dt) {
+void predict_drive_travel(State<N>& world, double dt) {
     if (world.joints.count() == 0) return;
     for (const GraphEdge& edge : world.graph.edges) {
         if (!edge.is_joint() || (edge.a_is_dynamic && edge.b_is_dynamic)) continue;
@@ -128,6 +128,6 @@ Vec<N> motion_to_impact(const State<N>& world, const Collider<N>& a, const Colli
     return a.pose.rotation * (center - start) * tuning::stride_overrun;
 }
 
-TUMBLE_INSTANTIATE(predict_strokes, predict_impacts, motion_to_impact);
+TUMBLE_INSTANTIATE(predict_drive_travel, predict_impacts, motion_to_impact);
 
 }  // namespace tumble

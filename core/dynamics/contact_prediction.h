@@ -10,7 +10,7 @@ namespace tumble {
 // move it in this step. A plunger or a flipper can go from rest to its limit in one step, so its velocity
 // does not predict what it will hit.
 template <int N>
-void predict_strokes(State<N>& world, double dt);
+void predict_drive_travel(State<N>& world, double dt);
 
 // Stretches the fat box of each fast body that is about to hit an articulated one over its whole path. The
 // solver must see that contact, because only it can pass an impact through joints.

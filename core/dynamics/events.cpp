@@ -107,7 +107,7 @@ void report_touching(World<N>& world, Index index, bool touching) {
     Contact<N>& contact = world.contacts[index];
     if (contact.is_reported == touching) return;
     if (!world.is_stepping && stays(world, contact))
-        write_event(world, world.lost_stays, contact, Phase::stay);
+        write_event(world, world.ended_stay_events, contact, Phase::stay);
     write_event(world, world.coming_events, contact, touching ? Phase::enter : Phase::exit,
                 world.is_stepping);
     contact.is_reported = touching;
@@ -157,7 +157,7 @@ Events<N> collect_events(const State<N>& world, Wanted wanted, bool with_stays) 
         };
         copy(world.events);
         if (!with_stays) continue;
-        copy(world.lost_stays);
+        copy(world.ended_stay_events);
         std::vector<Index> staying;
         const auto consider = [&](Index index) {
             const Contact<N>& contact = world.contacts[index];

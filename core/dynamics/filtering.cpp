@@ -11,8 +11,8 @@ void forget_ignored(State<N>& world, Id id) {
     auto entry = world.ignored.lower_bound({id, 0});
     for (; entry != world.ignored.end() && entry->first == id; entry = world.ignored.erase(entry)) {
         world.ignored.erase({entry->second, id});
-        world.implied.erase({entry->second, id});
-        world.implied.erase(*entry);
+        world.scene_ignored.erase({entry->second, id});
+        world.scene_ignored.erase(*entry);
     }
 }
 
@@ -22,12 +22,12 @@ void ignore_pair(World<N>& world, BodyOrCollider a, BodyOrCollider b, bool ignor
         return s.is_body ? world.bodies[s.index].id : world.collider(s.index).id;
     };
     const std::pair key(id(a), id(b));
-    if (is_implied && world.ignored.contains(key) && !world.implied.contains(key)) return;
+    if (is_implied && world.ignored.contains(key) && !world.scene_ignored.contains(key)) return;
     for (const auto& entry : {key, std::pair(id(b), id(a))}) {
         if (ignore) world.ignored.insert(entry);
         if (!ignore) world.ignored.erase(entry);
-        world.implied.erase(entry);
-        if (ignore && is_implied) world.implied.insert(entry);
+        world.scene_ignored.erase(entry);
+        if (ignore && is_implied) world.scene_ignored.insert(entry);
     }
     const auto each = [&](BodyOrCollider s, auto visit) {
         s.is_body ? world.colliders_of(s.index, visit) : visit(s.index);

@@ -29,7 +29,7 @@ double drag_area(const State<N>& world, const Body<N>& body, const Vec<N>& direc
     return area;
 }
 
-// Changes the initial velocity and the acceleration so that the step ends at the velocity after drag. Linear
+// Folds drag into the step's initial velocity and its acceleration. Linear
 // drag is Unity's (v + a dt)(1 - drag dt). Air drag is v' = v + (a - k|v|v') dt, which is stable for a
 // feather and settles at exactly the terminal speed.
 template <int N>
@@ -47,7 +47,6 @@ void apply_drag(const State<N>& world, const Body<N>& body, double dt, Vec<N>& v
     };
     if (body.drag_coefficient > 0) {
         const Vec<N> airspeed = velocity - world.settings.wind;
-
         const double k = world.settings.air_density * world.space.per_volume() * body.drag_coefficient *
                          drag_area(world, body, unit(airspeed)) / (2 * body.mass);
         slow(1 / (1 + k * length(airspeed) * dt), world.settings.wind);
@@ -60,10 +59,11 @@ void apply_drag(const State<N>& world, const Body<N>& body, double dt, Vec<N>& v
 // moved ahead by ½ · lead · dt², where the "lead" is the oscillating part of the added acceleration. The body
 // ends the step with the same velocity, and gravity never leads.
 //
-// `balanced` is the part that something else cancels, such as the weight that a hovering body holds up. A
-// constant force has no lead. Nor has one that was only just switched on, but if it then changes, its lead
-// makes up for that step. A force that repeats its value once, as it may around its peak, does not yet count
-// as constant.
+// `balanced` is the part that something else cancels, such as the weight that a hovering body holds up.
+// - A constant force has no lead. One that repeats its value only once, as it may at its peak, is not yet
+// constant.
+// - A force has no lead in the step in which it is switched on, because it may turn out constant.
+// - If it changes in the next step, it leads for both steps.
 template <class V>
 V lead_of(const V& now, const V& before, float last_change, const V& balanced) {
     if (length_squared(now) == 0 || length_squared(before) == 0) return {};
@@ -157,7 +157,7 @@ void consume_forces(const State<N>& world, Body<N>& body, const Motion<N>& respo
         body.balanced_acceleration =
             cancels_weight(linear, gravity) ? -gravity : initial_balance(linear, observed);
     } else if (dot(linear, gravity) > 0 && length_squared(body.balanced_acceleration + gravity) == 0) {
-        body.balanced_acceleration = {};  // It pulls down, so it was no support.
+        body.balanced_acceleration = {};  // It now points down, so it no longer cancels gravity.
     } else {
         update_balance(linear, response.linear, observed, dt, body.balanced_acceleration);
     }

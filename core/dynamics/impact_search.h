@@ -297,11 +297,11 @@ class ImpactSearch {
             const double leeway = face_leeway(thinnest, margins.slop, a.collider.is_one_way);
             // A body that began inside is being pushed out by the real surface.
             if (!a.collider.is_one_way &&
-                (start.distance < -leeway || surface.holds(of_b, relative.from, leeway)))
+                (start.distance < -leeway || surface.penetrates_cover(of_b, relative.from, leeway)))
                 return false;
             const Vec<N> face = surface.open_face(of_a, normal, of_b, relative.from, leeway);
             if (length_squared(face) == 0)
-                return !a.collider.is_one_way || !surface.holds(of_b, then, flush(margins.slop));
+                return !a.collider.is_one_way || !surface.penetrates_cover(of_b, then, flush(margins.slop));
             if (dot(face, normal) > ShapeCollision<N>::same_normal) return true;
             impact.face = face;
             return lowest(of_b, relative.to, face) <

@@ -39,7 +39,7 @@ template <int N>
 double joint_margin(const Body<N>& body, double metre) {
     return body.first_joint == none
                ? 0
-               : min(tuning::fling_sizes * body.inner_radius, tuning::fling_reach * metre);
+               : min(tuning::joint_margin_sizes * body.inner_radius, tuning::most_joint_margin * metre);
 }
 
 // How far the body's rotation can move its surface in a step. m

@@ -60,15 +60,15 @@ template <int N>
 void update_graph_node(State<N>& world, Index index) {
     const Body<N>& body = world.bodies[index];
     Graph::Node& node = world.graph.nodes[index];
-    std::uint8_t smallness = 0;
+    std::uint8_t size_class = 0;
     const double ordinary = tuning::slop / tuning::slop_share * world.space.metre;
-    while (smallness < tuning::largest_smallness &&
-           body.inner_radius * (1 << smallness) * tuning::smallness_leeway < ordinary)
-        ++smallness;
+    while (size_class < tuning::largest_smallness &&
+           body.inner_radius * (1 << size_class) * tuning::smallness_leeway < ordinary)
+        ++size_class;
     const std::uint8_t log_mass = Graph::log_of(float(body.mass));
     world.graph.changed |=
-        node.smallness != smallness || node.log_mass != log_mass || node.is_kinematic != body.is_kinematic;
-    node.smallness = smallness;
+        node.size_class != size_class || node.log_mass != log_mass || node.is_kinematic != body.is_kinematic;
+    node.size_class = size_class;
     node.log_mass = log_mass;
     node.is_kinematic = body.is_kinematic;
 }

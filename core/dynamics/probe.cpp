@@ -67,7 +67,7 @@ void begin_probing(World<N>& world, TaskGroup& tasks) {
 // SIMD lanes solve several constraints at once, so no clock can time one. The stage's time is shared out
 // instead: each body and each constraint counts by its rough cost, times its island's effort.
 template <int N>
-void charge_solver(World<N>& world, const SolverSettings& settings) {
+void record_solver_cost(World<N>& world, const SolverSettings& settings) {
     constexpr Index period = 8;  // Shares change slowly, and this walks every constraint.
     constexpr double per_body = 1, per_constraint = 2, per_direct = 10;
     Probe& probe = *world.probe;
@@ -78,7 +78,7 @@ void charge_solver(World<N>& world, const SolverSettings& settings) {
     const Islands& islands = world.workspace->solver.islands;
     const auto effort = [&](Index place) {
         const Island& island = islands.islands[islands.root[place]];
-        return settings.substeps_at(island.smallness) *
+        return settings.substeps_at(island.size_class) *
                (world.workspace->solver.was_direct(islands.root[place]) ? per_direct : 1);
     };
     std::vector<double> shares(world.bodies.slots());
@@ -146,6 +146,6 @@ Memory memory_of(const World<N>& world) {
     return memory;
 }
 
-TUMBLE_INSTANTIATE(begin_probing, charge_solver, end_probing, memory_of);
+TUMBLE_INSTANTIATE(begin_probing, record_solver_cost, end_probing, memory_of);
 
 }  // namespace tumble

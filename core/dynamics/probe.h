@@ -45,7 +45,7 @@ template <int N>
 void begin_probing(World<N>& world, TaskGroup& tasks);
 // Call right after the solver has run.
 template <int N>
-void charge_solver(World<N>& world, const SolverSettings& settings);
+void record_solver_cost(World<N>& world, const SolverSettings& settings);
 template <int N>
 void end_probing(World<N>& world);
 template <int N>

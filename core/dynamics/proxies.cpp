@@ -74,8 +74,8 @@ void expose_edits_to_queries(State<N>& world) {
         shown.insert(shown.end(), stale.begin(), stale.end());
         if (shown.size() > 2 * std::size_t(slots)) sort_unique(shown);
     };
-    append(world.exposed_bodies, world.stale_bodies, world.bodies.slots());
-    append(world.exposed_colliders, world.stale_colliders, world.space.colliders.slots());
+    append(world.queryable_stale_bodies, world.stale_bodies, world.bodies.slots());
+    append(world.queryable_stale_colliders, world.stale_colliders, world.space.colliders.slots());
     for (Index body : world.stale_bodies) show_fat_boxes(world, body);
     place_stale(world, world.settings.fixed_delta_time,
                 [&](Index c, const FloatBounds<N>& box) { broad.show(c, box); });
@@ -83,17 +83,17 @@ void expose_edits_to_queries(State<N>& world) {
 
 template <int N>
 void retract_exposed_edits(State<N>& world) {
-    for (Index index : world.exposed_colliders) {
+    for (Index index : world.queryable_stale_colliders) {
         if (world.collider(index).id && world.collider(index).body == ground) reinsert(world, index);
     }
-    for (Index body : world.exposed_bodies) {
+    for (Index body : world.queryable_stale_bodies) {
         if (world.bodies[body].id) {
             show_fat_boxes(world, body);
             mark_stale(world, body);
         }
     }
-    world.exposed_colliders.clear();
-    world.exposed_bodies.clear();
+    world.queryable_stale_colliders.clear();
+    world.queryable_stale_bodies.clear();
 }
 
 template <int N>

@@ -43,7 +43,7 @@ void wake_island(State<N>& world, Index first) {
         graph.nodes[body].place = Index(graph.awake.size());
         graph.awake.push_back(body);
         world.bodies[body].sleep_timer = 0;
-        ++world.disorder;
+        ++world.changes_since_sort;
     };
     std::size_t next = graph.awake.size();
     for (admit(first); next < graph.awake.size(); ++next) {
@@ -67,7 +67,7 @@ void activate_pair(State<N>& world, Index index) {
     std::vector<ActivePair>& list = world.active_pairs[contact.is_trigger];
     contact.place = Index(list.size());
     list.push_back({index, world.collider(contact.a()).body, world.collider(contact.b()).body, -1});
-    ++world.disorder;
+    ++world.changes_since_sort;
 }
 
 template <int N>
@@ -132,7 +132,6 @@ void deactivate_body(State<N>& world, Index index) {
     body.velocity = {};
     body.angular_velocity = {};
     body.previous_velocity = {};
-
     body.previous_angular_velocity = {};
     body.turn = {};
     body.clear_forces();

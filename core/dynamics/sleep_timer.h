@@ -56,7 +56,7 @@ bool update_sleep_timer(const State<N>& world, Index index, Body<N>& body, bool 
     const double speed =
         max(size(body.velocity, body.angular_velocity), size(moved.linear, moved.angular) / (2 * dt));
     const double threshold = world.settings.sleep_threshold * world.space.metre;
-    if (speed >= tuning::trembling_speed * threshold) {
+    if (speed >= tuning::jitter_speed * threshold) {
         body.sleep_timer = 0;
         return false;
     }
@@ -71,7 +71,7 @@ bool update_sleep_timer(const State<N>& world, Index index, Body<N>& body, bool 
     body.resting_shift += moved.linear;
     body.resting_turn += moved.angular;
     const bool jitters = world.graph.nodes[index].colours != 0 &&
-                         size(body.resting_shift, body.resting_turn) < tuning::trembling_time * threshold;
+                         size(body.resting_shift, body.resting_turn) < tuning::jitter_time * threshold;
     const bool is_unsupported = is_free(world, index) && !has_forces &&
                                 length_squared(as<float>(body.velocity) - body.previous_velocity) > 0 &&
                                 length_squared(body.velocity) >= length_squared(body.previous_velocity);

@@ -26,8 +26,8 @@ template <int N>
 void sort_spatially(State<N>& world) {
     Graph& graph = world.graph;
     const std::size_t count = graph.awake.size();
-    if (count < 128 || world.disorder < (count + world.active_pairs[0].size()) / 4) return;
-    world.disorder = 0;
+    if (count < 128 || world.changes_since_sort < (count + world.active_pairs[0].size()) / 4) return;
+    world.changes_since_sort = 0;
     Bounds<N> box = Bounds<N>::empty();
     for (Index body : graph.awake) box = box.joined(world.bodies[body].center);
     const Vec<N> size = box.high - box.low;

@@ -36,10 +36,10 @@ class StiffForces {
     virtual double frequency(const World<N>& world, Index body) const = 0;
     // The forces on a body in this state. They will be held constant for `time` seconds, and must be stable
     // for that long.
-    virtual BodyForces<N> at(const World<N>& world, Index body, const BodyState<N>& now,
-                             double time) const = 0;
+    virtual BodyForces<N> forces_at(const World<N>& world, Index body, const BodyState<N>& now,
+                                    double time) const = 0;
     // Adds them to the body as constant forces for the whole step, where the direct solver cannot take it.
-    virtual void hold(World<N>& world, Index body, double dt) const = 0;
+    virtual void apply_as_constant(World<N>& world, Index body, double dt) const = 0;
 
   protected:
     ~StiffForces() = default;

@@ -22,6 +22,7 @@ struct Feature {
 template <>
 struct Convex<3> {
     // In the order in which they are preferred as the first of a pair.
+    // `is_round` relies on the order, and queries/ray_convex.h on `sphere` being last.
     enum class Kind { plane, triangle, box, hull, cylinder, capsule, sphere };
 
     Kind kind = Kind::sphere;

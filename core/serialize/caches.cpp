@@ -130,7 +130,7 @@ std::string caches_of(State<N> state) {
         state.collider(c).listens = 0;
     }
     // The world that reads them may have other callbacks.
-    for (Events<N>* events : {&state.events, &state.coming_events, &state.lost_stays}) {
+    for (Events<N>* events : {&state.events, &state.coming_events, &state.ended_stay_events}) {
         for (Event<N>& event : events->list) event.is_awaited = true;
     }
     CacheWriter writer;

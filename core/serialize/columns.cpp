@@ -136,7 +136,7 @@ void take_columns(World<N>& world, const Columns& columns) {
     read();  // Again, because those changes clear forces and timers.
 
     for (const auto& system : world.systems) system->fields_written(world);
-    for (Events<N>* events : {&world.events, &world.lost_stays}) {
+    for (Events<N>* events : {&world.events, &world.ended_stay_events}) {
         *events = objects.events;
         std::erase_if(events->list, [&](const Event<N>& e) {
             return (e.phase == Phase::stay) == (events == &world.events);

@@ -72,7 +72,7 @@ class Validator {
         std::size_t awake = 0;
         for (Index index = 0; index < state_.bodies.slots(); ++index) {
             const Graph::Node& node = state_.graph.nodes[index];
-            require(node.smallness <= tuning::largest_smallness && are_flags(node.is_kinematic), "bodies");
+            require(node.size_class <= tuning::largest_smallness && are_flags(node.is_kinematic), "bodies");
             if (node.place == none) continue;
             require(has(state_.bodies, index) && node.place < state_.graph.awake.size() &&
                         state_.graph.awake[node.place] == index,
@@ -279,9 +279,9 @@ class Validator {
         };
         const Index colliders = state_.space.colliders.slots();
         require(are_below(state_.stale_bodies, state_.bodies.slots()) &&
-                    are_below(state_.exposed_bodies, state_.bodies.slots()) &&
+                    are_below(state_.queryable_stale_bodies, state_.bodies.slots()) &&
                     are_below(state_.stale_colliders, colliders) &&
-                    are_below(state_.exposed_colliders, colliders) &&
+                    are_below(state_.queryable_stale_colliders, colliders) &&
                     are_below(state_.touch_changes, state_.contacts.slots()),
                 "edits");
         for (Index index : state_.overlaps) require(has(state_.contacts, index), "overlaps");
@@ -305,7 +305,7 @@ class Validator {
                         std::ranges::count(unlisted_entries(state_, index), std::pair(owner, index)),
                     "joints");
         }
-        for (const Events<N>* events : {&state_.events, &state_.coming_events, &state_.lost_stays}) {
+        for (const Events<N>* events : {&state_.events, &state_.coming_events, &state_.ended_stay_events}) {
             for (const Event<N>& e : events->list) {
                 require(e.phase <= Phase::exit && are_flags(e.is_trigger, e.is_awaited) &&
                             std::size_t(e.first_point) + e.point_count <= events->points.size(),

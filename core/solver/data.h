@@ -155,10 +155,10 @@ struct Softness {
 // ordinary ones.
 template <class F>
 TUMBLE_INLINE Softness<F> contact_softness(F slop, bool is_static, const Substep& substep) {
-    const F smallness = clamp(sqrt(float(tuning::slop * substep.metre) / slop), splat<F>(1),
-                              splat<F>(tuning::stiffest_small_contact));
+    const F size_class = clamp(sqrt(float(tuning::slop * substep.metre) / slop), splat<F>(1),
+                               splat<F>(tuning::stiffest_small_contact));
     const F omega =
-        smallness * (substep.contact_frequency * float(is_static ? tuning::static_contact_stiffening : 1));
+        size_class * (substep.contact_frequency * float(is_static ? tuning::static_contact_stiffening : 1));
     const F damping =
         omega * substep.h + float(2 * (is_static ? tuning::static_contact_damping : tuning::contact_damping));
     const F give = 1.0f / (1.0f + omega * substep.h * damping);

@@ -47,7 +47,7 @@ bool lands(const Island& island, const Solve<N>& solve, std::span<const Partitio
 template <int N>
 bool holds_together(const Island& island, const Solve<N>& solve, std::span<const Partition> partitions) {
     const Motion<N>* velocity = solve.bodies.velocity;
-    const Index most = Index(tuning::standing_share * (island.dynamic_ends / 2));
+    const Index most = Index(tuning::standing_share * (island.dynamic_contacts()));
     Index tumbling = 0;
     for (const Partition& partition : partitions) {
         for (const ConstraintRef& lane : partition.lanes) {
@@ -87,9 +87,9 @@ bool would_sink(const Island& island, const Solve<N>& solve, std::span<const Par
 template <int N>
 int firm_rounds(const Island& island, const Solve<N>& solve, std::span<const Partition> partitions) {
     const bool is_landing = lands(island, solve, partitions);
-    const bool is_needed = is_landing || (!island.is_loaded() && would_sink(island, solve, partitions));
+    const bool is_needed = is_landing || (!island.is_always_firm() && would_sink(island, solve, partitions));
     if (is_needed && holds_together(island, solve, partitions)) return island.firm_rounds(is_landing);
-    return island.is_loaded() ? island.firm_rounds() : 0;
+    return island.is_always_firm() ? island.firm_rounds() : 0;
 }
 
 // Whether the island touches a rotating container: a kinematic body, or a body with very many contacts. In
@@ -100,7 +100,7 @@ bool has_rotating_container(const Graph& graph, const Solve<N>& solve,
     for (const Partition& partition : partitions) {
         const Motion<N>* velocity = solve.bodies.velocity + partition.first_slot;
         const Index count = Index(partition.bodies.size());
-        for (Index i = 0; i < count + partition.copies.size(); ++i) {
+        for (Index i = 0; i < count + partition.kinematic_copies.size(); ++i) {
             if (length_squared(velocity[i].angular) >
                     tuning::container_angular_speed * tuning::container_angular_speed &&
                 (i >= count || graph.nodes[partition.bodies[i]].edge_ends >= tuning::container_contacts))

@@ -21,7 +21,7 @@ bool Island::has_heavy_body() const {
 // between stacks that stand side by side, cost it almost nothing.
 bool Island::is_heap(Index most_contacts) const {
     if (jointed_contacts > tuning::most_jointed_contacts) return true;
-    if (!is_borderline()) return dynamic_ends / 2 > most_contacts;
+    if (!is_borderline()) return dynamic_contacts() > most_contacts;
     return used_contacts > most_contacts || (used_contacts > tuning::least_firm_contacts &&
                                              tumbling_contacts > tuning::churning_share * used_contacts);
 }
@@ -52,13 +52,15 @@ double Island::tumbling_tolerance() const {
            all_loops * (tuning::tumbling_sinking + tuning::tumbling_sinking_growth * all_loops);
 }
 
-bool Island::admits(const IterativeError& error, FallbackReasons reasons) const {
-    if (reasons & (has_lead | is_crushed | is_between_belts | has_stiff_forces | is_broken_up)) return false;
+bool Island::is_accurate_enough(const IterativeError& error, FallbackReasons reasons) const {
+    if (reasons &
+        (has_lead | has_overloaded_contact | is_between_belts | has_stiff_forces | has_impact_cascade))
+        return false;
     if (reasons & (is_on_track | has_simultaneous_impacts) && is_small()) return false;
     // In a pile that is still collapsing, the loads are impacts, which say nothing about the next step.
     const bool is_falling =
         !is_small() && !has_heavy_body() &&
-        error.tumbling / IterativeError::unit > tuning::falling_share * (dynamic_ends / 2);
+        error.tumbling / IterativeError::unit > tuning::falling_share * (dynamic_contacts());
     if (reasons & (was_overloaded | is_rocking) && !is_falling) return false;
     const double before = error.sinking_before / IterativeError::unit;
     const double after = error.sinking_after / IterativeError::unit;
@@ -68,9 +70,9 @@ bool Island::admits(const IterativeError& error, FallbackReasons reasons) const 
                         tumbling_tolerance());
 }
 
-bool Island::churns(const IterativeError& error, FallbackReasons reasons) const {
-    return !(reasons & (has_lead | has_stiff_forces | is_broken_up)) &&
-           error.tumbling / IterativeError::unit > tuning::churning_share * (dynamic_ends / 2);
+bool Island::is_mostly_tumbling(const IterativeError& error, FallbackReasons reasons) const {
+    return !(reasons & (has_lead | has_stiff_forces | has_impact_cascade)) &&
+           error.tumbling / IterativeError::unit > tuning::churning_share * (dynamic_contacts());
 }
 
 void Islands::unite(const Graph& graph, TaskGroup& tasks) {
@@ -90,7 +92,7 @@ void Islands::unite(const Graph& graph, TaskGroup& tasks) {
     });
 }
 
-void Islands::count_contacts(const Graph& graph, const UseOf& use_of) {
+void Islands::count_contacts(const Graph& graph, const ActivityOf& activity_of) {
     for (const GraphEdge& edge : graph.edges) {
         if (edge.is_joint()) continue;
         const Index b = graph.nodes[edge.b].place;
@@ -99,14 +101,14 @@ void Islands::count_contacts(const Graph& graph, const UseOf& use_of) {
         if (!edge.a_is_dynamic) continue;
         island.jointed_contacts += bool(flags_[graph.nodes[edge.a].place] & flags_[b] & has_joint);
         if (!island.is_borderline()) continue;
-        const Use use = use_of(edge);
-        island.used_contacts += use != Use::idle;
-        island.tumbling_contacts += use == Use::tumbling;
-        depends_on_use = true;
+        const ContactActivity use = activity_of(edge);
+        island.used_contacts += use != ContactActivity::idle;
+        island.tumbling_contacts += use == ContactActivity::tumbling;
+        depends_on_activity = true;
     }
 }
 
-void Islands::find(const Graph& graph, TaskGroup& tasks, Index most_contacts, const UseOf& use_of) {
+void Islands::find(const Graph& graph, TaskGroup& tasks, Index most_contacts, const ActivityOf& activity_of) {
     unite(graph, tasks);
     islands.assign(graph.awake.size(), {});
     kinematic_bodies.clear();
@@ -120,7 +122,7 @@ void Islands::find(const Graph& graph, TaskGroup& tasks, Index most_contacts, co
         ++island.bodies;
         island.immovable_contacts += immovable;
         island.dynamic_ends += node.edge_ends - 2 * immovable;
-        island.smallness = max(island.smallness, node.smallness);
+        island.size_class = max(island.size_class, node.size_class);
         island.log_masses += node.log_mass;
         island.heaviest = max(island.heaviest, node.log_mass);
         island.has_joints |= flags_[i] & has_joint;
@@ -131,25 +133,26 @@ void Islands::find(const Graph& graph, TaskGroup& tasks, Index most_contacts, co
         }
     }
 
-    depends_on_use = false;
-    if (all_flags) count_contacts(graph, use_of);
+    depends_on_activity = false;
+    if (all_flags) count_contacts(graph, activity_of);
 
     bool needs_coupling = false;
     has_direct_ = false;
     for (Index i = 0; i < root.size(); ++i) {
         Island& island = islands[i];
         if (root[i] != i || island.regime == Regime::kinematic) continue;
-        if (island.bodies < tuning::smallest_stack) island.smallness = 0;
+        if (island.bodies < tuning::smallest_stack) island.size_class = 0;
         if (island.is_heap(most_contacts)) {
             island.regime = Regime::heap;
-            needs_coupling |= island.has_joints || (island.overloaded_contacts > 0 && !island.is_loaded());
+            needs_coupling |=
+                island.has_joints || (island.overloaded_contacts > 0 && !island.is_always_firm());
         } else if (island.has_joints) {
             island.regime = Regime::direct;
             has_direct_ = true;
         }
     }
-    coupled.clear();
-    is_coupled.clear();
+    heap_subsystems.clear();
+    is_in_subsystem.clear();
     if (needs_coupling) couple(graph);
 }
 
@@ -168,7 +171,7 @@ void Islands::unite_subsystems(const Graph& graph) {
             const Island& island = islands[root[place]];
             if (island.regime != Regime::heap || (!takes_joints && island.is_overloaded())) continue;
             const Index other = edge.a_is_dynamic ? graph.nodes[edge.a].place : place;
-            if (island.is_loaded() && !(flags_[place] & flags_[other] & has_joint)) continue;
+            if (island.is_always_firm() && !(flags_[place] & flags_[other] & has_joint)) continue;
             const Index a = root_of(parents_.data(), other);
             const Index b = root_of(parents_.data(), place);
             const Index assemblies =
@@ -187,18 +190,18 @@ void Islands::couple(const Graph& graph) {
     for (Index i = 0; i < root.size(); ++i) {
         const Index first = root_of(parents_.data(), i);
         const bool begins = first == i && sets_[i].is_subsystem;
-        if (begins) coupled.push_back({{}, {}, root[i], islands[root[i]]});
-        group_of_[i] = begins ? Index(coupled.size() - 1) : first == i ? none : group_of_[first];
+        if (begins) heap_subsystems.push_back({{}, {}, root[i], islands[root[i]]});
+        group_of_[i] = begins ? Index(heap_subsystems.size() - 1) : first == i ? none : group_of_[first];
     }
-    if (coupled.empty()) return;
-    is_coupled.resize(graph.edges.size());
+    if (heap_subsystems.empty()) return;
+    is_in_subsystem.resize(graph.edges.size());
     for (Index i = 0; i < graph.edges.size(); ++i) {
         const GraphEdge& edge = graph.edges[i];
         const Index group = group_of_[owner(graph, edge)];
-        is_coupled[i] =
+        is_in_subsystem[i] =
             group != none && (!edge.a_is_dynamic || group_of_[graph.nodes[edge.a].place] == group);
     }
-    coupled_lists_.fill(graph, group_of_, is_coupled.data(), coupled);
+    subsystem_lists_.fill(graph, group_of_, is_in_subsystem.data(), heap_subsystems);
 }
 
 const std::vector<IslandMembers>& Islands::standalone(const Graph& graph,

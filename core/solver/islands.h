@@ -35,18 +35,18 @@ enum class Regime : std::uint8_t { kinematic, direct, checked, heap };
 // Bit flags: the reasons, other than its measured error, why an island may need the direct solver.
 using FallbackReasons = std::uint16_t;
 enum FallbackReason : FallbackReasons {
-    has_lead = 1,    // Only the direct solver can pass a force's lead (dynamics/forces.h) through contacts.
-    is_crushed = 2,  // A contact is overloaded.
+    has_lead = 1,  // Only the direct solver can pass a force's lead (dynamics/forces.h) through contacts.
+    has_overloaded_contact = 2,  // A contact is overloaded.
     // A body slips on one of several supports. Which conveyor belt wins depends on how they share the load,
     // and the iterative solver favours the first.
     is_between_belts = 4,
     was_overloaded = 8,             // The direct solver found that soft contacts would sink too far.
     is_on_track = 16,               // See dynamics/recollision.h.
     has_simultaneous_impacts = 32,  // See `ImpactTally`.
-    has_stiff_forces = 64,          // See systems/effector/buoyancy.h.
+    has_stiff_forces = 64,          // See dynamics/stiff_forces.h.
     // Simultaneous bounces have run through bodies that were at rest together, as in a rack of billiard
     // balls.
-    is_broken_up = 128,
+    has_impact_cascade = 128,
     is_rocking = 256,  // A body rocks like a roly-poly toy, a plank on a log or a ring on a peg.
 };
 
@@ -59,7 +59,7 @@ struct IterativeError {
     // How far the contact points strayed from straight paths. Slops, times `unit`.
     std::uint64_t turning = 0;
     // The number of contacts that were tumbling when the step began. It is counted only while the island
-    // `is_broken_up`.
+    // `has_impact_cascade`.
     Index were_tumbling = 0;
 
     // `speed` is the relative speed of the two bodies, or zero unless both are dynamic. m/s
@@ -80,7 +80,7 @@ struct Island {
     Index used_contacts = 0, tumbling_contacts = 0;  // Counted only if it `is_borderline`.
     Index log_masses = 0;                            // The sum of its bodies' `log_mass`.
     Regime regime = Regime::checked;
-    std::uint8_t smallness = 0;
+    std::uint8_t size_class = 0;
     std::uint8_t heaviest = 0;  // The largest `log_mass`.
     bool has_joints = false;
 
@@ -91,15 +91,15 @@ struct Island {
     bool is_overloaded() const { return overloaded_contacts > tuning::most_coupled_contacts; }
     // Whether it has joints, and a number of contacts that may suit either solver.
     bool is_borderline() const {
-        return has_joints && dynamic_ends / 2 > tuning::least_firm_contacts &&
-               dynamic_ends / 2 <= tuning::most_standing_contacts;
+        return has_joints && dynamic_contacts() > tuning::least_firm_contacts &&
+               dynamic_contacts() <= tuning::most_standing_contacts;
     }
     bool is_heap(Index most_contacts) const;
     bool may_be_firm() const {
-        return regime == Regime::heap || dynamic_ends / 2 > tuning::least_firm_contacts;
+        return regime == Regime::heap || dynamic_contacts() > tuning::least_firm_contacts;
     }
     // Whether it is a heap that is always firm, however it moves.
-    bool is_loaded() const {
+    bool is_always_firm() const {
         return regime == Regime::heap && (has_joints || is_overloaded() || has_heavy_body());
     }
     // The maximum number of iterations in one solve, while it is firm.
@@ -107,16 +107,17 @@ struct Island {
     // The island is firm while it stands if its contacts would sink by more than this on average. It is a
     // fraction of their colliders' size.
     double standing_sag(Index loaded_contacts) const;
-    bool is_small() const { return dynamic_ends / 2 <= tuning::small_island_contacts; }
+    Index dynamic_contacts() const { return dynamic_ends / 2; }
+    bool is_small() const { return dynamic_contacts() <= tuning::small_island_contacts; }
     double loops() const;
-    // The total penetration that its contacts may have, while it stands and while it tumbles. Slops
+    // The total penetration that its contacts may have while it stands and while it tumbles, in slops.
     double standing_tolerance() const;
     double tumbling_tolerance() const;
     // Whether the iterative result is close enough to the rigid one.
-    bool admits(const IterativeError& error, FallbackReasons reasons = 0) const;
+    bool is_accurate_enough(const IterativeError& error, FallbackReasons reasons = 0) const;
     // For a rejected result: whether so many contacts tumble that a firm solve should replace the direct
     // solver.
-    bool churns(const IterativeError& error, FallbackReasons reasons) const;
+    bool is_mostly_tumbling(const IterativeError& error, FallbackReasons reasons) const;
 };
 
 // The bodies and the graph edges of a subsystem.
@@ -127,26 +128,28 @@ struct IslandMembers {
 };
 
 // What a contact between dynamic bodies is doing.
-enum class Use { idle, standing, tumbling };
-using UseOf = std::function<Use(const GraphEdge&)>;
+enum class ContactActivity { idle, standing, tumbling };
+using ActivityOf = std::function<ContactActivity(const GraphEdge&)>;
 
 class Islands {
   public:
-    std::vector<Index> root;      // By place in graph.awake: the place of the island's first body.
+    // A body's `place` is its index in graph.awake.
+    std::vector<Index> root;      // By place: the place of the island's first body.
     std::vector<Island> islands;  // By root.
     std::vector<Index> kinematic_bodies;
 
     // The subsystems inside heaps, and for each edge whether it belongs to one. Both are empty if there are
     // none.
-    std::vector<IslandMembers> coupled;
-    std::vector<std::uint8_t> is_coupled;
+    std::vector<IslandMembers> heap_subsystems;
+    std::vector<std::uint8_t> is_in_subsystem;
 
-    // Whether the last `find` depended on the contacts' `Use`, which can change while the graph does not.
-    bool depends_on_use = false;
+    // Whether the last `find` depended on the contacts' `ContactActivity`, which can change while the graph
+    // does not.
+    bool depends_on_activity = false;
 
     // An island with more than `most_contacts` contacts between dynamic bodies is a heap. If it has joints,
-    // that also depends on the contacts' `Use`.
-    void find(const Graph& graph, TaskGroup& tasks, Index most_contacts, const UseOf& use_of);
+    // that also depends on the contacts' `ContactActivity`.
+    void find(const Graph& graph, TaskGroup& tasks, Index most_contacts, const ActivityOf& activity_of);
 
     // Returns the islands to solve directly: those with joints, and those marked in `is_rejected`, which is
     // indexed by root.
@@ -175,7 +178,7 @@ class Islands {
     };
 
     void unite(const Graph& graph, TaskGroup& tasks);
-    void count_contacts(const Graph& graph, const UseOf& use_of);
+    void count_contacts(const Graph& graph, const ActivityOf& activity_of);
     void unite_subsystems(const Graph& graph);
     void couple(const Graph& graph);
 
@@ -184,7 +187,7 @@ class Islands {
     std::vector<Index> parents_;  // By place, as `sets_` is.
     std::vector<Set> sets_;
     std::vector<IslandMembers> standalone_;
-    Grouping standalone_lists_, coupled_lists_;
+    Grouping standalone_lists_, subsystem_lists_;
     bool has_direct_ = false;
 };
 

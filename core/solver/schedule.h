@@ -25,7 +25,7 @@ struct alignas(128) Partition {
     // The slots hold the partition's own bodies, then a private copy of the immovable body of each two-body
     // constraint, so that no two lanes or threads ever write to the same slot.
     Index first_slot = 0, end_slot = 0;
-    std::vector<Index> bodies, copies;
+    std::vector<Index> bodies, kinematic_copies;
     std::vector<Index> edges;
 
     std::vector<ConstraintRef> lanes;  // The constraints, sorted by colour and then by kind.
@@ -51,7 +51,7 @@ struct alignas(128) Partition {
 // Islands that the iterative solver takes through the step together.
 struct IslandGroup {
     Index first_partition, partitions;
-    int smallness;
+    int size_class;
     bool is_checked;  // Whether its islands' results may be rejected. If so, it has one partition.
     Index island;     // The root of its only island, if that may be firm (firm.h); otherwise none.
 };
@@ -137,7 +137,8 @@ class Schedule {
             partition.lanes[next[bucket_of[edge.colour] + edge.kind]++] = {
                 edge.id, edge.a_is_dynamic ? slot[edge.a] : other, slot[edge.b]};
         }
-        TUMBLE_ASSERT(copy == partition.first_slot + partition.bodies.size() + partition.copies.size());
+        TUMBLE_ASSERT(copy ==
+                      partition.first_slot + partition.bodies.size() + partition.kinematic_copies.size());
     }
 
   private:
@@ -174,7 +175,7 @@ class Schedule {
                                             ? assignments_[islands.root[owner]].partition
                                             : partition_of_[owner];
                 const bool is_iterative =
-                    partition != none && (islands.is_coupled.empty() || !islands.is_coupled[i]);
+                    partition != none && (islands.is_in_subsystem.empty() || !islands.is_in_subsystem[i]);
                 edge_partitions_[i] = is_iterative ? partition | (needs_copy(edge) ? copy_flag : 0) : none;
             }
         });
@@ -190,7 +191,8 @@ class Schedule {
             const Index index = edge_partitions_[i] & ~copy_flag;
             if (index - first >= end - first) continue;
             partitions[index].edges.push_back(i);
-            if (edge_partitions_[i] & copy_flag) partitions[index].copies.push_back(graph.edges[i].a);
+            if (edge_partitions_[i] & copy_flag)
+                partitions[index].kinematic_copies.push_back(graph.edges[i].a);
         }
     }
 
@@ -199,7 +201,8 @@ class Schedule {
             Partition& partition = partitions[group.first_partition + i];
             partition.first_slot = next;
             for (Index body : partition.bodies) slot[body] = next++;
-            partition.end_slot = next = (next + Index(partition.copies.size()) + lanes - 1) / lanes * lanes;
+            partition.end_slot = next =
+                (next + Index(partition.kinematic_copies.size()) + lanes - 1) / lanes * lanes;
         }
     }
 
@@ -207,7 +210,7 @@ class Schedule {
         if (partitions.size() < used_ + count) partitions.resize(used_ + count);
         for (Index i = used_; i < used_ + count; ++i) {
             partitions[i].bodies.clear();
-            partitions[i].copies.clear();
+            partitions[i].kinematic_copies.clear();
             partitions[i].edges.clear();
         }
         return std::exchange(used_, used_ + count);
@@ -231,14 +234,14 @@ class Schedule {
             if (islands.root[i] != i || !(is_checked || island.regime == Regime::heap)) continue;
             const Index firm_island = island.may_be_firm() ? i : none;
             const Index which =
-                firm_island != none ? Index(builders_.size()) : 2 * island.smallness + is_checked;
+                firm_island != none ? Index(builders_.size()) : 2 * island.size_class + is_checked;
             if (firm_island != none) builders_.emplace_back();
             GroupBuilder& builder = builders_[which];
             if (threads > 1 && !is_checked && island.size() / 2 > max(large_island, total / (8 * threads))) {
                 if (builder.group == none) {
                     builder.group = Index(large.size());
                     large.push_back(
-                        {open_partitions(threads), Index(threads), island.smallness, false, firm_island});
+                        {open_partitions(threads), Index(threads), island.size_class, false, firm_island});
                 }
                 assignments_[i] = {large[builder.group].first_partition, which};
                 builder.size += island.size();
@@ -247,7 +250,7 @@ class Schedule {
             if (builder.room == 0) {
                 builder.partition = open_partitions(1);
                 builder.room = room;
-                small.push_back({builder.partition, 1, island.smallness, is_checked, firm_island});
+                small.push_back({builder.partition, 1, island.size_class, is_checked, firm_island});
             }
             assignments_[i].partition = builder.partition;
             builder.room -= min(builder.room, island.size() / 2);

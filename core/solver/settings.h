@@ -17,13 +17,13 @@ struct SolverSettings {
     bool operator==(const SolverSettings&) const = default;
 
     // Small bodies have stiffer contacts, which need shorter substeps to stay stable. Each level of
-    // `smallness` multiplies the count by about √2.
-    int substeps_at(int smallness) const {
-        return int((substeps << smallness / 2) * (smallness % 2 ? 1.42 : 1) + 0.9);
+    // `size_class` multiplies the count by about √2.
+    int substeps_at(int size_class) const {
+        return int((substeps << size_class / 2) * (size_class % 2 ? 1.42 : 1) + 0.9);
     }
 
-    Substep substep(int smallness = 0) const {
-        const double h = dt / substeps_at(smallness);
+    Substep substep(int size_class = 0) const {
+        const double h = dt / substeps_at(size_class);
         return {float(1 / dt),
                 float(metre),
                 float(h),

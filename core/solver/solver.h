@@ -35,24 +35,25 @@ class Solver {
     template <class Host>
     void run(TaskGroup& tasks, const InstructionSet& simd, Graph& graph, std::span<Manifold<N>> manifolds,
              const SolverSettings& settings, Host& host) {
-        graph.changed |= islands.depends_on_use;
+        graph.changed |= islands.depends_on_activity;
         const bool reschedule =
             graph.changed || schedule.threads != tasks.size() || schedule.lanes != simd.lanes;
-        const auto use_of = [&](const GraphEdge& edge) {
+        const auto activity_of = [&](const GraphEdge& edge) {
             const Manifold<N>& m = manifolds[edge.id];
-            if (!is_closed(m)) return Use::idle;
+            if (!is_closed(m)) return ContactActivity::idle;
             return is_tumbling(m, host.velocity_of(edge.a), host.velocity_of(edge.b), settings.metre)
-                       ? Use::tumbling
-                       : Use::standing;
+                       ? ContactActivity::tumbling
+                       : ContactActivity::standing;
         };
-        if (graph.changed) islands.find(graph, tasks, tuning::most_direct_contacts<N>, std::cref(use_of));
+        if (graph.changed)
+            islands.find(graph, tasks, tuning::most_direct_contacts<N>, std::cref(activity_of));
         if (reschedule) schedule.build(graph, islands, tasks, simd.lanes);
         if (arenas_.size() < std::size_t(tasks.size())) arenas_.resize(tasks.size());
         errors_.resize(graph.awake.size());
         is_rejected_.assign(graph.awake.size(), false);
         fallback_reasons_.assign(graph.awake.size(), 0);
         curvatures_.resize_unset(manifolds.size());
-        host.reserve_coupled(islands.coupled.size());
+        host.reserve_coupled(islands.heap_subsystems.size());
 
         const Run<Host> job{simd.kernels<N>(), graph, manifolds.data(), settings, host, reschedule};
         for (const IslandGroup& group : schedule.large) solve_group(job, group, tasks, 0);
@@ -89,7 +90,7 @@ class Solver {
         std::vector<std::uint8_t> is_rejected;  // By slot.
         std::vector<ImpactTally> impacts;       // By slot.
         std::vector<Sinking> sinkings;
-        std::vector<Index> coupled;  // The group's subsystems, as indices into `islands.coupled`.
+        std::vector<Index> heap_subsystems;  // The group's subsystems, as indices into `islands.coupled`.
 
         char* constraint_rows(std::size_t bytes) {
             constraints.resize_unset(0);  // So that growing copies nothing.
@@ -133,7 +134,7 @@ class Solver {
         const Index slots = partitions[group.partitions - 1].end_slot;
         Solve<N> solve{.bodies = arena.body_rows(slots),
                        .manifolds = job.manifolds,
-                       .substep = job.settings.substep(group.smallness)};
+                       .substep = job.settings.substep(group.size_class)};
         if (group.is_checked) {
             arena.impacts.assign(slots, {});
             solve.impacts = arena.impacts.data();
@@ -152,7 +153,7 @@ class Solver {
 
         if (group.is_checked && !is_second_try && check_islands(job, stages, arena)) {
             if (const Index i = group.island;
-                i != none && islands.islands[i].churns(errors_[i], fallback_reasons_[i])) {
+                i != none && islands.islands[i].is_mostly_tumbling(errors_[i], fallback_reasons_[i])) {
                 is_rejected_[i] = false;
                 return solve_group(job, group, tasks, own_worker, true);
             }
@@ -170,9 +171,9 @@ class Solver {
     // Calls visit(i, worker) for each of the group's subsystems, where i is its index in `islands.coupled`.
     template <class Visit>
     void each_coupled(TaskGroup& tasks, int own_worker, const Visit& visit) const {
-        const std::vector<Index>& coupled = arenas_[own_worker].coupled;
-        tasks.for_blocks(Index(coupled.size()),
-                         [&](Index i, int worker) { visit(coupled[i], max(worker, own_worker)); });
+        const std::vector<Index>& heap_subsystems = arenas_[own_worker].heap_subsystems;
+        tasks.for_blocks(Index(heap_subsystems.size()),
+                         [&](Index i, int worker) { visit(heap_subsystems[i], max(worker, own_worker)); });
     }
 
     // Loads the bodies, prepares and warm starts the contacts, and begins the subsystems.
@@ -191,15 +192,15 @@ class Solver {
             job.host.load(partition, stages.solve.bodies, !group.is_checked, add_reason);
         });
 
-        std::vector<Index>& coupled = arenas_[own_worker].coupled;
-        coupled.clear();
-        for (Index i = 0; i < islands.coupled.size(); ++i) {
-            if (schedule.first_partition_of(islands.coupled[i].root) == group.first_partition)
-                coupled.push_back(i);
+        std::vector<Index>& heap_subsystems = arenas_[own_worker].heap_subsystems;
+        heap_subsystems.clear();
+        for (Index i = 0; i < islands.heap_subsystems.size(); ++i) {
+            if (schedule.first_partition_of(islands.heap_subsystems[i].root) == group.first_partition)
+                heap_subsystems.push_back(i);
         }
         stages.prepare();
         each_coupled(stages.tasks, own_worker, [&](Index i, int) {
-            job.host.begin_coupled(i, islands.coupled[i], stages.solve, schedule.slot.data());
+            job.host.begin_coupled(i, islands.heap_subsystems[i], stages.solve, schedule.slot.data());
         });
     }
 
@@ -227,7 +228,7 @@ class Solver {
                              [&](Index i, int) { job.host.respond_coupled(i, has_moved); });
             });
         };
-        for (int substep = 0; substep < job.settings.substeps_at(group.smallness); ++substep) {
+        for (int substep = 0; substep < job.settings.substeps_at(group.size_class); ++substep) {
             solve.substeps_taken = substep;
             stages.accelerate(substep == 0);
             if (is_firm) converge(false);
@@ -244,8 +245,9 @@ class Solver {
             stages.by_colour(Pass::relax, false);
             if (is_firm || group.is_checked) stages.by_colour(Pass::forget_impact, false);
         }
-        each_coupled(stages.tasks, own_worker,
-                     [&](Index i, int worker) { job.host.finish_coupled(i, islands.coupled[i], worker); });
+        each_coupled(stages.tasks, own_worker, [&](Index i, int worker) {
+            job.host.finish_coupled(i, islands.heap_subsystems[i], worker);
+        });
     }
 
     // Writes the manifolds and the bodies back to the host, except those of rejected islands.
@@ -300,7 +302,8 @@ class Solver {
         for (Index slot = 0; slot < partition.bodies.size(); ++slot) {
             FallbackReasons& reasons = fallback_reasons_[island_of(graph, partition, slot)];
             if (arena.impacts[slot].are_simultaneous)
-                reasons |= has_simultaneous_impacts | (arena.impacts[slot].has_bounce ? is_broken_up : 0);
+                reasons |=
+                    has_simultaneous_impacts | (arena.impacts[slot].has_bounce ? has_impact_cascade : 0);
             has_reasons |= reasons;
         }
         return has_reasons;
@@ -321,16 +324,17 @@ class Solver {
         const Motion<N>* moved = solve.bodies.displacement;
         const float travel = a_is_dynamic ? length(moved[lane.b].linear - moved[lane.a].linear) : 0;
         error.add(sinking, travel * solve.substep.per_dt / solve.substep.metre);
-        if (reasons & is_broken_up && a_is_dynamic) {  // Only an island that was at rest can be broken up.
+        if (reasons & has_impact_cascade &&
+            a_is_dynamic) {  // Only an island that was at rest can be broken up.
             error.were_tumbling +=
                 is_tumbling(m, job.host.velocity_of(partition.bodies[lane.a]),
                             job.host.velocity_of(partition.bodies[lane.b]), solve.substep.metre);
-            if (error.were_tumbling > tuning::churning_share * (island.dynamic_ends / 2))
-                reasons &= ~is_broken_up;
+            if (error.were_tumbling > tuning::churning_share * (island.dynamic_contacts()))
+                reasons &= ~has_impact_cascade;
         }
         if (sinking.before > tuning::overload_share / tuning::slop_share &&
             min(sinking.before, sinking.after) * m.head.slop > overload_depth(m))
-            reasons |= is_crushed;
+            reasons |= has_overloaded_contact;
         if (sinking.turning > 0 &&
             rocks(job.host, solve, lane, dynamic_count, island.bodies > tuning::rocking_bodies))
             reasons |= is_rocking;
@@ -363,7 +367,8 @@ class Solver {
         arena.is_rejected.resize(partition.bodies.size());
         for (Index slot = 0; slot < partition.bodies.size(); ++slot) {
             const Index root = island_of(graph, partition, slot);
-            is_rejected_[root] = !islands.islands[root].admits(errors_[root], fallback_reasons_[root]);
+            is_rejected_[root] =
+                !islands.islands[root].is_accurate_enough(errors_[root], fallback_reasons_[root]);
             arena.is_rejected[slot] = is_rejected_[root];
             has_rejected |= is_rejected_[root];
         }

@@ -35,9 +35,9 @@ struct GraphEdge {
 
 struct Graph {
     struct Node {
-        std::uint64_t colours = 0;   // A bit for each colour that its contacts use.
-        Index place = none;          // Its index in `awake`.
-        std::uint8_t smallness = 0;  // Its contacts' frequency is up to √2 to this power times the usual.
+        std::uint64_t colours = 0;    // A bit for each colour that its contacts use.
+        Index place = none;           // Its index in `awake`.
+        std::uint8_t size_class = 0;  // Its contacts' frequency is up to √2 to this power times the usual.
         bool is_kinematic = false;
         // Counts its coloured contacts in halves: 1 for a contact with another dynamic body, and 2 for any
         // other.

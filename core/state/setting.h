@@ -1,6 +1,6 @@
 // A setting is a member of a record that users read and write by name.
 //
-// Each record lists its settings once, in a table beside it. The Python properties and keywords, their checks
+// Each record lists its settings once, in a table beside it. The Python properties, their checks
 // and types, the state's hash, copies, descriptions and the inspector are all driven by those tables.
 #pragma once
 

@@ -43,19 +43,19 @@ struct State {
     Systems<N> systems;
     std::map<Index, ImpactRecord<N>> impact_records;  // By contact.
     PairSet pairs;
-    std::vector<ActivePair> active_pairs[2];  // Solid pairs, then triggers.
-    std::set<Index> overlaps;                 // The trigger pairs that are reported.
-    std::set<std::pair<Id, Id>> ignored;      // Bodies or colliders, both ways round.
-    std::set<std::pair<Id, Id>> implied;      // Those of them that a scene asked for, and the user did not.
-    std::map<Index, Target<N>> targets;       // By body.
+    std::vector<ActivePair> active_pairs[2];    // Solid pairs, then triggers.
+    std::set<Index> overlaps;                   // The trigger pairs that are reported.
+    std::set<std::pair<Id, Id>> ignored;        // Bodies or colliders, both ways round.
+    std::set<std::pair<Id, Id>> scene_ignored;  // Those of them that a scene asked for, and the user did not.
+    std::map<Index, Target<N>> targets;         // By body.
     std::vector<Index> stale_bodies, stale_colliders;
     // Also stale, but their new boxes are visible to queries.
-    std::vector<Index> exposed_bodies, exposed_colliders;
+    std::vector<Index> queryable_stale_bodies, queryable_stale_colliders;
     std::vector<Index> touch_changes;  // Contacts that may have begun or ceased to touch.
     Events<N> events, coming_events;
-    Events<N> lost_stays;  // The Stay events of pairs that an edit ended after the last step.
+    Events<N> ended_stay_events;  // The Stay events of pairs that an edit ended after the last step.
     Index trigger_count = 0, listener_count = 0, stay_listener_count = 0;
-    Index disorder = 0;  // Counts changes to the awake lists since they were last sorted.
+    Index changes_since_sort = 0;  // Counts changes to the awake lists since they were last sorted.
     std::uint32_t steps = 0;
     std::uint64_t lineage = 0;                                       // See `lineage_of`.
     double time = 0, last_dt = 0, longest_dt = 0, unspent_time = 0;  // s

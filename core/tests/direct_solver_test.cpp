@@ -45,7 +45,7 @@ Twist<N> random_twist(Random& random, double low, double high) {
 // Owns the arrays that a ConstraintSystem points into. The body after the dynamic ones is the ground.
 template <int N>
 struct Problem {
-    std::vector<Twist<N>> mass, free_velocity, velocity, step, inverse_pivots, jacobians;
+    std::vector<Twist<N>> mass, free_velocity, velocity, delta, inverse_pivots, jacobians;
     std::vector<RowGroup> groups;
     std::vector<MatrixBlock<N>> diagonal_blocks, lower_blocks;
     LargeVector<bool> is_filled;
@@ -56,7 +56,7 @@ struct Problem {
         const Index bodies = Index(mass.size());
         free_velocity.resize(bodies + 1);
         velocity = free_velocity;
-        step.resize(bodies + 1);
+        delta.resize(bodies + 1);
         inverse_pivots.resize(bodies);
         diagonal_blocks.resize(bodies);
         lower_blocks.resize(ordering.lower_block_count());
@@ -66,7 +66,7 @@ struct Problem {
         result.mass = mass.data();
         result.free_velocity = free_velocity.data();
         result.velocity = velocity.data();
-        result.step = step.data();
+        result.delta = delta.data();
         result.groups = groups.data();
         result.group_count = Index(groups.size());
         result.jacobians = jacobians.data();
@@ -292,12 +292,12 @@ TEST_CASE_TEMPLATE("the sparse factor agrees with a dense solve", D, In2D, In3D)
                         group.weights.slip[r] = std::sqrt(weight) * random.between(-0.5, 0.5);
                 }
             }
-            for (Index i = 0; i < bodies; ++i) problem.step[i] = random_twist<N>(random, -1, 1);
-            const std::vector<double> expected = dense_solution(problem, problem.step);
+            for (Index i = 0; i < bodies; ++i) problem.delta[i] = random_twist<N>(random, -1, 1);
+            const std::vector<double> expected = dense_solution(problem, problem.delta);
             factorize(system);
             substitute(system);
             for (Index i = 0; i < expected.size(); ++i)
-                CHECK(problem.step[i / size][i % size] == about(expected[i]));
+                CHECK(problem.delta[i / size][i % size] == about(expected[i]));
         }
     }
 }

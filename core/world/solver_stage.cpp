@@ -35,13 +35,13 @@ class SolverHost {
             const auto [world, index] = sources_.body(partition.bodies[i]);
             if (world->workspace->has_stiff_forces(index)) {
                 fall_back(slot, has_stiff_forces);
-                if (is_heap) world->workspace->stiff_forces->hold(*world, index, settings_.dt);
+                if (is_heap) world->workspace->stiff_forces->apply_as_constant(*world, index, settings_.dt);
             }
             if (!load_body(*world, index, settings_.dt, rows, slot)) fall_back(slot, has_lead);
             if (world->bodies[index].is_overloaded) fall_back(slot, was_overloaded);
             if (!is_heap && follows_track(*world, index, settings_.dt)) fall_back(slot, is_on_track);
         }
-        for (Index body : partition.copies) {
+        for (Index body : partition.kinematic_copies) {
             write_rows(rows, slot, body_of(body).velocity, body_of(body).angular_velocity);
             rows.inverse_mass[slot++].slenderness =
                 body_of(body).rotation_radius / body_of(body).inner_radius;
@@ -198,7 +198,7 @@ void solve(World<N>& world, TaskGroup& tasks, const SolverSettings& settings) {
         world.simd->suited_to(world.graph.edges.size() + world.graph.awake.size() / 4);
     world.workspace->solver.run(tasks, simd, world.graph, {world.manifolds.data(), world.manifolds.slots()},
                                 settings, host);
-    if (world.probe) charge_solver(world, settings);
+    if (world.probe) record_solver_cost(world, settings);
     conclude_solve(world, settings.dt);
 }
 

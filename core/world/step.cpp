@@ -39,7 +39,7 @@ SolverSettings begin_step(World<N>& world, TaskGroup& tasks, double dt, Stopwatc
     if (world.is_stepping) recover(world);
     world.workspace->output.prepare(tasks);
     if (world.probe) begin_probing(world, tasks);
-    predict_strokes(world, dt);
+    predict_drive_travel(world, dt);
     sync(world, dt);
     predict_impacts(world, dt);
     if (!find_pairs(world, tasks)) throw_too_many_pairs(world);
@@ -49,7 +49,6 @@ SolverSettings begin_step(World<N>& world, TaskGroup& tasks, double dt, Stopwatc
         world.lineage = lineage_of(world);
         world.bodies.abandon_free_slots();
         world.space.colliders.abandon_free_slots();
-
         world.joints.abandon_free_slots();
     }
     ++world.steps;
@@ -101,7 +100,7 @@ void end_step(World<N>& world, TaskGroup& tasks, const SolverSettings& settings,
     report_collisions(world);
     std::swap(world.events, world.coming_events);
     world.coming_events.clear();
-    world.lost_stays.clear();
+    world.ended_stay_events.clear();
     sleep_islands(world, world.workspace->gather(&WorkerOutput<N>::sleepy));
 
     world.time += dt;

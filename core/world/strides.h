@@ -71,8 +71,8 @@ class Strides {
                 loader_->motion_of(base.number, loader_->subsystem.velocity[base.number]);
             const BodyState<N> now{pose * given.local_center, pose.rotation, as<double>(motion.linear),
                                    as<double>(motion.angular)};
-            BodyForces<N> forces =
-                world_->workspace->stiff_forces->at(*world_, loader_->bodies[base.number], now, longest_);
+            BodyForces<N> forces = world_->workspace->stiff_forces->forces_at(
+                *world_, loader_->bodies[base.number], now, longest_);
             given.constrain(forces.acceleration, forces.angular_acceleration);
             SubsystemBody<N>& body = loader_->subsystem.bodies[base.number];
             // The body's own drag scales every force by this (dynamics/forces.h), its weight included.

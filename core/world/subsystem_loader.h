@@ -323,7 +323,7 @@ class SubsystemLoader {
                 sunk += world_->manifolds[edge.id].sinking / world_->manifolds[edge.id].head.slop;
         }
         kept_share_ = tolerance < sunk && !may_have_been_heap() ? tolerance / sunk : 1;
-        mean_overlap_ = tolerance / max(island_.dynamic_ends / 2 + island_.immovable_contacts, 1u);
+        mean_overlap_ = tolerance / max(island_.dynamic_contacts() + island_.immovable_contacts, 1u);
     }
 
     // Predicts whether the iterative solver's result would be accepted, once the contacts had sunk as far as
@@ -341,7 +341,7 @@ class SubsystemLoader {
             predicted.add({m.sinking / m.head.slop, sag / m.head.slop},
                           float(travel * s.substep.per_dt / s.metre));
         }
-        return island_.admits(predicted);
+        return island_.is_accurate_enough(predicted);
     }
 
     void load_contact(const GraphEdge& edge) {

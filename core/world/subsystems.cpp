@@ -29,15 +29,15 @@ void respond_to_leads(const World<N>& world, SubsystemLoader<N>& loader, std::ve
     Index first = 0;
     while (first < s.dynamic_count && is_zero(lead(first))) ++first;
     if (first == s.dynamic_count) return;
-    for (Index i = 0; i < s.dynamic_count; ++i) s.step[i] = s.bodies[i].mass * loader.twist_of(i, lead(i));
+    for (Index i = 0; i < s.dynamic_count; ++i) s.delta[i] = s.bodies[i].mass * loader.twist_of(i, lead(i));
     direct_kernels(world).respond(s);
     // Friction's penalty lets a few per cent of slip through, which would damp a spring on a wheel. Solving
     // twice squares that error.
     if (s.contacts.size() > 0) {
-        for (Index i = 0; i < s.dynamic_count; ++i) s.step[i] = s.masses[i] * s.step[i];
+        for (Index i = 0; i < s.dynamic_count; ++i) s.delta[i] = s.masses[i] * s.delta[i];
         direct_kernels(world).respond(s);
     }
-    for (Index i = 0; i < s.dynamic_count; ++i) responses.push_back(loader.motion_of(i, s.step[i]));
+    for (Index i = 0; i < s.dynamic_count; ++i) responses.push_back(loader.motion_of(i, s.delta[i]));
 }
 
 // The step must end as if the leads had been impulses at its start, so the bodies move ahead by ½ a dt². This
@@ -46,7 +46,7 @@ template <int N>
 void lead_positions(const World<N>& world, SubsystemLoader<N>& loader, double dt,
                     const std::vector<Motion<N>>& responses) {
     for (Index i = 0; i < responses.size(); ++i)
-        loader.subsystem.step[i] = loader.twist_of(i, responses[i]) * (dt * dt / 2);
+        loader.subsystem.delta[i] = loader.twist_of(i, responses[i]) * (dt * dt / 2);
     direct_kernels(world).displace(loader.subsystem);
 }
 
@@ -167,11 +167,11 @@ struct CoupledSubsystem<N>::Parts {
         is_ready = false;
     }
 
-    // Sets the subsystem's `step` to its locks' response to the couplings' changes.
+    // Sets the subsystem's `delta` to its locks' response to the couplings' changes.
     void respond_by_locks() {
         Subsystem<N>& s = loader.subsystem;
         if (!std::exchange(is_ready, true)) kernels->factor_locks(s);
-        for (Index i = 0; i < s.dynamic_count; ++i) s.step[i] = s.bodies[i].mass * couplings[i].change;
+        for (Index i = 0; i < s.dynamic_count; ++i) s.delta[i] = s.bodies[i].mass * couplings[i].change;
         kernels->respond(s);
     }
 
@@ -179,7 +179,7 @@ struct CoupledSubsystem<N>::Parts {
         Subsystem<N>& s = loader.subsystem;
         const bool begins = !has_moved && !std::exchange(is_ready, true);
         for (Index i = 0; i < s.dynamic_count; ++i) {
-            s.step[i] = couplings[i].change;
+            s.delta[i] = couplings[i].change;
             if (begins) set_force(i, couplings[i].iterated);
         }
         kernels->amend_kick(s, begins);
@@ -255,7 +255,7 @@ void CoupledSubsystem<N>::respond(bool has_moved) {
     p.is_carrier ? p.respond_by_kick(has_moved) : p.respond_by_locks();
     for (Index i = 0; i < s.dynamic_count; ++i) {
         auto& c = p.couplings[i];
-        const Motion<N> reaction = p.loader.motion_of(i, s.step[i] - c.change);
+        const Motion<N> reaction = p.loader.motion_of(i, s.delta[i] - c.change);
         // All three change alike, so that `advance` does not mistake the joints' impulses for the contacts'.
         for (Motion<N>* velocity : {&p.rows.velocity[c.slot], &p.rows.unconstrained[c.slot], &c.written})
             *velocity = *velocity + reaction;

@@ -153,7 +153,7 @@ def test_a_glb_keeps_every_setting_of_a_body(tmp_path):
     body = crate.add_rigidbody()
     names = [name for name, kind in _core.BODY_SETTINGS.items() if kind.startswith("float")]
     for i, name in enumerate(names):
-        setattr(body, name, i + 2)
+        setattr(body, name, 1 / 2**i)
     tumble.save(scene, tmp_path / "a.glb")
     loaded = tumble.load(tmp_path / "a.glb").find("crate").rigidbody
-    assert [getattr(loaded, name) for name in names] == list(range(2, len(names) + 2))
+    assert [getattr(loaded, name) for name in names] == [1 / 2**i for i in range(len(names))]

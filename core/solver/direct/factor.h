@@ -157,11 +157,11 @@ TUMBLE_INLINE void factorize(ConstraintSystem<N>& system) {
     system.is_factor_stale = false;
 }
 
-// Replaces `step` with H⁻¹ times it.
+// Replaces `delta` with H⁻¹ times it.
 template <int N>
 TUMBLE_INLINE void substitute(const ConstraintSystem<N>& system) {
     const Index *starts = system.pattern.column_starts, *rows = system.pattern.rows;
-    Twist<N>* x = system.step;
+    Twist<N>* x = system.delta;
     for (Index body = 0; body < system.body_count; ++body) {
         const Twist<N> y = system.diagonal_blocks[body].transposed_times(x[body]);
         for (Index i = starts[body]; i < starts[body + 1]; ++i) {

@@ -5,6 +5,8 @@
 // forces, and finds the impulses under which the coming drift ends with every joint closed and no contact
 // deeper. A drift is a position update in free flight. A last kick makes the velocities agree with the
 // constraints. The method is second order, conserves momentum, and has no long-term energy error.
+//
+// `DirectKernels` in subsystem.h documents the entry points.
 #include "solver/direct/bounce.h"
 #include "solver/direct/position_projection.h"
 
@@ -13,8 +15,8 @@ namespace {
 
 template <int N>
 void begin(Subsystem<N>& s) {
-    for (Index i = 0; i < s.bodies.size(); ++i) s.masses[i] = s.step[i] = s.trend[i] = {};
-    s.time = s.last_drift = s.surplus = s.contact_force = 0;
+    for (Index i = 0; i < s.bodies.size(); ++i) s.masses[i] = s.delta[i] = s.last_acceleration[i] = {};
+    s.time = s.last_drift = s.excess_energy = s.contact_force = 0;
     s.held_splits = 1;
     for (const DirectJoint<N>& joint : s.joints) {
         const double splits = joint.block->held_splits * (1 - 1 / (s.substep.per_dt * tuning::split_memory));
@@ -72,7 +74,7 @@ void advance(Subsystem<N>& s, double time) {
 }
 
 template <int N>
-void respond_to_step(Subsystem<N>& s) {
+void respond_to_impulses(Subsystem<N>& s) {
     respond(s.system);
 }
 
@@ -98,7 +100,7 @@ void amend_kick(Subsystem<N>& s, bool begins) {
         // A flywheel shares the impulse.
         for (int p = 0; p < N - 1; ++p)
             s.free_velocity[i].part[p] +=
-                s.step[i].part[p] * s.bodies[i].mass.part[p] / max(s.masses[i].part[p], broadcast(1e-300));
+                s.delta[i].part[p] * s.bodies[i].mass.part[p] / max(s.masses[i].part[p], broadcast(1e-300));
     }
     do {
         set_solve_limits(s);
@@ -106,7 +108,7 @@ void amend_kick(Subsystem<N>& s, bool begins) {
         sum_joint_impulses(s, 0);
     } while (s.may_break && break_weakest(s, s.free_velocity));
     add_to_totals(s, 1);
-    for (Index i = 0; i < s.dynamic_count; ++i) s.step[i] = s.velocity[i] - s.start_velocity[i];
+    for (Index i = 0; i < s.dynamic_count; ++i) s.delta[i] = s.velocity[i] - s.start_velocity[i];
 }
 
 template <int N>
@@ -122,20 +124,20 @@ void advance_amended(Subsystem<N>& s) {
 
 template <int N>
 void displace(Subsystem<N>& s) {
-    try_motion(s, s.step.data(), 1, false);
+    try_motion(s, s.delta.data(), 1, false);
     take_trial(s);
 }
 
 // Rigid constraints should do no work, but the crack of a whip can be too fast for the shortest substep. The
 // energy that they then add is removed from the subsystem's internal motion. Returns whether any was removed.
 template <int N>
-bool remove_surplus(Subsystem<N>& s) {
-    const double surplus = std::exchange(s.surplus, 0);
-    if (surplus <= tuning::surplus_share * (s.kinetic_energy + s.visible_energy())) return false;
+bool remove_excess_energy(Subsystem<N>& s) {
+    const double excess_energy = std::exchange(s.excess_energy, 0);
+    if (excess_energy <= tuning::excess_energy_share * (s.kinetic_energy + s.visible_energy())) return false;
     Twist<N> common{};
     for (Index i = 0; !s.is_anchored && i < s.dynamic_count; ++i)
         common += Twist<N>::of((s.bodies[i].mass * s.velocity[i]).linear() / s.mass, Double4{});
-    const double kept = sqrt(max(1 - surplus * inverse_or_zero(s.kinetic_energy), 0.0));
+    const double kept = sqrt(max(1 - excess_energy * inverse_or_zero(s.kinetic_energy), 0.0));
     for (Index i = 0; i < s.dynamic_count; ++i) s.velocity[i] = common + (s.velocity[i] - common) * kept;
     return true;
 }
@@ -143,15 +145,15 @@ bool remove_surplus(Subsystem<N>& s) {
 template <int N>
 void synchronize(Subsystem<N>& s) {
     take_kick(s, 0, s.may_bounce);
-    if (!remove_surplus(s)) return;
+    if (!remove_excess_energy(s)) return;
     take_kick(s, 0, s.may_bounce);
-    s.surplus = 0;
+    s.excess_energy = 0;
 }
 
 template <int N>
 constexpr DirectKernels<N> kernels{
-    begin<N>,      linearize<N>,       advance<N>,  respond_to_step<N>,   factor_locks<N>,
-    amend_kick<N>, advance_amended<N>, displace<N>, project_positions<N>, synchronize<N>};
+    begin<N>,      linearize<N>,       advance<N>,  respond_to_impulses<N>, factor_locks<N>,
+    amend_kick<N>, advance_amended<N>, displace<N>, project_positions<N>,   synchronize<N>};
 
 }  // namespace
 

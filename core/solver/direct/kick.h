@@ -29,6 +29,7 @@ static void add_forces(Subsystem<N>& s, const Kick& kick) {
             free +=
                 Twist<N>::of(Double4{}, coupling.angular() * lag / max(mass.angular(), broadcast(1e-300)));
         }
+        // Only the angular mass can change, and its last lane changes whenever any does.
         s.system.is_factor_stale |= mass.part[N - 2][2] != s.masses[i].part[N - 2][2];
         s.masses[i] = mass;
         s.free_velocity[i] = free;
@@ -60,12 +61,12 @@ template <int N>
 static CurveChange set_curved_errors(Subsystem<N>& s, const Kick& kick) {
     try_motion(s, s.velocity.data(), kick.after, true);
     for (const DirectContact<N>& contact : s.contacts) contact.set_mean_slip(s);
-    const double per_h = 1 / kick.after, mended = min(kick.after / kick.h, 1.0);
+    const double per_h = 1 / kick.after, correction = min(kick.after / kick.h, 1.0);
     Double4 worst{}, work{};
     each_group(s, [&](RowGroup& group, const RowState& state) {
         if (state.role == RowRole::force) return;
         const bool is_lock = state.role == RowRole::lock;
-        const Double4 goal = is_lock ? state.value + (state.reference - state.value) * mended
+        const Double4 goal = is_lock ? state.value + (state.reference - state.value) * correction
                                      : select(state.value > state.skin, Double4{}, state.value);
         const Double4 speed = (state.trial_value - goal) * per_h;
         Double4 change = speed - group.speed;
@@ -89,8 +90,8 @@ static void set_linear_errors(Subsystem<N>& s, const Kick& kick) {
     });
 }
 
-// The tolerance grows with the subsystem's speed: fast motion hides errors, and needs the most iterations.
-// m/s
+// Returns the tolerance, in m/s. It grows with the subsystem's speed: fast motion hides errors, and needs the
+// most iterations.
 template <int N>
 TUMBLE_INLINE double tolerance_of(const Subsystem<N>& s, double share = 1) {
     return tuning::speed_tolerance * s.size +
@@ -102,19 +103,19 @@ TUMBLE_INLINE double tolerance_of(const Subsystem<N>& s, double share = 1) {
 // would be visible, except among very many contacts.
 template <int N>
 TUMBLE_INLINE void set_solve_limits(Subsystem<N>& s) {
-    const double tangle = min(s.contacts.size() / tuning::tangled_contacts, 1.0);
-    const double brevity = min(s.substep.h / tuning::usual_substep, 1.0);
-    s.system.tolerance = tolerance_of(s, tangle * tangle) * brevity;
+    const double crowding = min(s.contacts.size() / tuning::tangled_contacts, 1.0);
+    const double substep_factor = min(s.substep.h / tuning::usual_substep, 1.0);
+    s.system.tolerance = tolerance_of(s, crowding * crowding) * substep_factor;
     s.system.lock_tolerance = tolerance_of(s);
-    s.system.resting_speed = tolerance_of(s, 0) * brevity;
+    s.system.resting_speed = tolerance_of(s, 0) * substep_factor;
     s.system.rounds_left = tuning::newton_rounds;
     s.system.updates_left = tuning::multiplier_updates;
 }
 
-// Sets the system up from `start_velocity`. With `leaves_bounces`, points that are about to bounce are left
-// unconstrained.
+// Sets the system up from `start_velocity`. With `skips_bouncing_points`, points that are about to bounce are
+// left unconstrained.
 template <int N>
-static void prepare_kick(Subsystem<N>& s, const Kick& kick, bool leaves_bounces) {
+static void prepare_kick(Subsystem<N>& s, const Kick& kick, bool skips_bouncing_points) {
     const double span = kick.span();
     for (Index i = 0; i < s.dynamic_count; ++i) s.velocity[i] = s.start_velocity[i];
     add_forces(s, kick);
@@ -132,7 +133,7 @@ static void prepare_kick(Subsystem<N>& s, const Kick& kick, bool leaves_bounces)
             select((state.value <= state.skin) | (broadcast(kick.after) == 0), state.force * span, Double4{});
     });
     for (const DirectContact<N>& contact : s.contacts) {
-        if (!leaves_bounces || !contact.bounces) continue;
+        if (!skips_bouncing_points || !contact.bounces) continue;
         RowGroup& group = s.groups[contact.normal_group];
         group.high = select(bouncing_approach(s, contact) > 0, Double4{}, group.high);
         group.impulse = min(group.impulse, group.high);
@@ -142,7 +143,8 @@ static void prepare_kick(Subsystem<N>& s, const Kick& kick, bool leaves_bounces)
     } else {
         // With only locks, no impulse is sudden, so the last kick's acceleration predicts the bodies' curved
         // paths better.
-        for (Index i = 0; has_only_locks && i < s.dynamic_count; ++i) s.velocity[i] += s.trend[i] * span;
+        for (Index i = 0; has_only_locks && i < s.dynamic_count; ++i)
+            s.velocity[i] += s.last_acceleration[i] * span;
         set_curved_errors(s, kick);
     }
     set_solve_limits(s);
@@ -174,7 +176,7 @@ static bool limit_energy(Subsystem<N>& s) {
     return true;
 }
 
-// What the locks and the stops added to the kinetic energy in the last solve: Σ λ · J (v_before + v) / 2. J
+// The joules that the locks and the stops added in the last solve: Σ λ · J (v_before + v) / 2.
 template <int N>
 static double rigid_work(Subsystem<N>& s) {
     Double4 work{};
@@ -188,7 +190,7 @@ static double rigid_work(Subsystem<N>& s) {
 // Call once a solve is final.
 template <int N>
 static void accept_kick(Subsystem<N>& s, const Kick& kick) {
-    if (kick.h < s.substep.h / 2) s.surplus += rigid_work(s);
+    if (kick.h < s.substep.h / 2) s.excess_energy += rigid_work(s);
     const double per_span = inverse_or_zero(kick.span());
     for (DirectContact<N>& contact : s.contacts) {
         contact.accept(s, per_span);
@@ -202,7 +204,8 @@ static void accept_kick(Subsystem<N>& s, const Kick& kick) {
     s.least_contact_force = min(s.least_contact_force, max(s.contact_force, 0.0));
     for (CoordinateRows<N>& rows : s.coordinates) rows.accept(s, kick);
     each_group(s, [&](const RowGroup& group, RowState& state) { state.force = group.impulse * per_span; });
-    for (Index i = 0; i < s.dynamic_count; ++i) s.trend[i] = (s.velocity[i] - s.start_velocity[i]) * per_span;
+    for (Index i = 0; i < s.dynamic_count; ++i)
+        s.last_acceleration[i] = (s.velocity[i] - s.start_velocity[i]) * per_span;
     update_flywheels(s, kick);
 }
 
@@ -272,7 +275,7 @@ static bool converge_curves(Subsystem<N>& s, const Kick& kick, SolveResult& resu
 // length, and leaves its end in the trial placements. With h = 0, the velocities are only made to agree with
 // the constraints.
 template <int N>
-static double take_kick(Subsystem<N>& s, double h, bool leaves_bounces) {
+static double take_kick(Subsystem<N>& s, double h, bool skips_bouncing_points) {
     keep_start_velocity(s);
     const double shortest = s.substep.h / tuning::most_splits;
     double longest = s.accurate_substep;
@@ -282,7 +285,7 @@ static double take_kick(Subsystem<N>& s, double h, bool leaves_bounces) {
     };
     for (int restarts = 0;;) {
         const Kick kick{s.last_drift, h, longest};
-        prepare_kick(s, kick, leaves_bounces);
+        prepare_kick(s, kick, skips_bouncing_points);
         SolveResult result = solve(s.system, false);
         if (result == SolveResult::unfinished && s.joints.size() > 0 &&
             scale_contact_penalties(s, tuning::eased_penalty)) {
@@ -290,23 +293,25 @@ static double take_kick(Subsystem<N>& s, double h, bool leaves_bounces) {
             result = solve(s.system, true);
         }
         const bool lacks_flywheels = measure_loads(s, kick);
-        bool has_changed = false, is_curved = true;
+        bool has_changed = false, curves_converged = true;
         if (h > 0) {
             if (s.accurate_substep < h / 2) {
                 shorten(s.accurate_substep);
                 continue;
             }
-            if (leaves_bounces && s.coordinates.size() > 0 && h > 1.5 * shortest && suppresses_bounce(s)) {
+            if (skips_bouncing_points && s.coordinates.size() > 0 && h > 1.5 * shortest &&
+                suppresses_bounce(s)) {
                 h /= 2;
                 continue;
             }
             if (lacks_flywheels && restarts++ < tuning::flywheel_restarts) continue;
-            is_curved = converge_curves(s, kick, result, has_changed) && !throws_bodies(s);
-            if (!is_curved && result != SolveResult::unfinished && h > 1.5 * shortest) {
+            curves_converged = converge_curves(s, kick, result, has_changed) && !throws_bodies(s);
+            if (!curves_converged && result != SolveResult::unfinished && h > 1.5 * shortest) {
                 shorten(h / 2);
                 continue;
             }
-            if (!is_curved) {  // Linearised rows add no energy, and position projection removes their error.
+            if (!curves_converged) {  // Linearised rows add no energy, and position projection removes their
+                                      // error.
                 for (const DirectContact<N>& contact : s.contacts) contact.set_present_slip(s);
                 set_linear_errors(s, kick);
                 set_solve_limits(s);
@@ -316,7 +321,7 @@ static double take_kick(Subsystem<N>& s, double h, bool leaves_bounces) {
         const bool is_limited = result != SolveResult::converged && limit_energy(s);
         if (has_changed || is_limited) measure_loads(s, kick);
         if (s.may_break && break_weakest(s, s.start_velocity)) continue;
-        if (h > 0 && (is_limited || !is_curved)) try_motion(s, s.velocity.data(), h, true);
+        if (h > 0 && (is_limited || !curves_converged)) try_motion(s, s.velocity.data(), h, true);
         accept_kick(s, kick);
         if (result != SolveResult::converged) scale_contact_penalties(s, 1);  // Easing them did not help.
         s.last_drift = h;

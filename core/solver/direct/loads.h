@@ -12,14 +12,14 @@ namespace tumble {
 // is removed: among all impulses with the same effect on the bodies, the smallest are W J H⁻¹ Jᵀ λ.
 template <int N>
 static void remove_self_stress(Subsystem<N>& s) {
-    for (Index i = 0; i < s.dynamic_count; ++i) s.step[i] = {};
+    for (Index i = 0; i < s.dynamic_count; ++i) s.delta[i] = {};
     each_group(s, [&](const RowGroup& group, const RowState& state) {
         if (state.role == RowRole::lock) add_impulses(s.system, group, group.impulse);
     });
     respond(s.system);
     each_group(s, [&](RowGroup& group, const RowState& state) {
         if (state.role == RowRole::lock)
-            group.impulse = rates(group, s.jacobians.data(), s.step.data()) / group.regularization;
+            group.impulse = rates(group, s.jacobians.data(), s.delta.data()) / group.regularization;
     });
 }
 
@@ -56,10 +56,10 @@ static bool can_zigzag(Subsystem<N>& s, double h) {
             if (lack(i)[k] <= 0) continue;
             Double4 torque{};
             torque[k] = stable_inertia(s.bodies[i], h)[k] * (tuning::flywheel_growth * light);
-            for (Index other = 0; other < s.dynamic_count; ++other) s.step[other] = {};
-            s.step[i] = Twist<N>::of(Double4{}, torque);
+            for (Index other = 0; other < s.dynamic_count; ++other) s.delta[other] = {};
+            s.delta[i] = Twist<N>::of(Double4{}, torque);
             respond(s.system);
-            if (s.step[i].angular()[k] > 1) return true;
+            if (s.delta[i].angular()[k] > 1) return true;
         }
     }
     return false;
@@ -210,11 +210,11 @@ static bool break_weakest(Subsystem<N>& s, LargeVector<Twist<N>>& velocity) {
 
     DirectJoint<N>& broken = s.joints[weakest];
     broken.total = broken.total + broken.impulse;  // The joint reports the load that broke it.
-    for (Index i = 0; i < s.dynamic_count; ++i) s.step[i] = {};
+    for (Index i = 0; i < s.dynamic_count; ++i) s.delta[i] = {};
     for (Index i = broken.first_group; i < broken.end_group; ++i) {
         if (s.groups[i].is_enabled) add_impulses(s.system, s.groups[i], s.groups[i].impulse * share);
     }
-    for (Index i = 0; i < s.dynamic_count; ++i) velocity[i] += s.bodies[i].inverse_mass * s.step[i];
+    for (Index i = 0; i < s.dynamic_count; ++i) velocity[i] += s.bodies[i].inverse_mass * s.delta[i];
     for (DirectJoint<N>& joint : s.joints) {
         if (&joint != &broken && joint.hinges[0] != weakest && joint.hinges[1] != weakest) continue;
         joint.is_broken = true;

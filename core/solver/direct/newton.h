@@ -113,13 +113,14 @@ class Newton {
         linearize_all(is_first);
         if (s.is_factor_stale) refactor(s);
 
-        for (Index i = 0; i < s.body_count; ++i) s.step[i] = s.mass[i] * (s.free_velocity[i] - s.velocity[i]);
+        for (Index i = 0; i < s.body_count; ++i)
+            s.delta[i] = s.mass[i] * (s.free_velocity[i] - s.velocity[i]);
         each_group([&](const RowGroup& group) { add_impulses(s, group, group.response); });
         substitute(s);
 
         Double4 violation{}, largest_step{};  // m/s
         each_group([&](RowGroup& group) {
-            group.speed_step = rates(group, s.jacobians, s.step);
+            group.speed_step = rates(group, s.jacobians, s.delta);
             const Double4 impulse = group.response - group.factored_weights.times(group.speed_step);
             group.impulse_step = impulse - group.impulse;
             largest_step = max(abs(group.speed_step), largest_step);
@@ -143,7 +144,7 @@ class Newton {
             group.speed += group.speed_step * share;
             group.impulse += group.impulse_step * share;
         });
-        for (Index i = 0; i < s.body_count; ++i) s.velocity[i] += s.step[i] * share;
+        for (Index i = 0; i < s.body_count; ++i) s.velocity[i] += s.delta[i] * share;
         return is_settled;
     }
 
@@ -185,7 +186,7 @@ TUMBLE_FLATTEN [[gnu::noinline]] static SolveResult solve(ConstraintSystem<N>& s
     return Newton<N>(system).solve(is_resumed);
 }
 
-// Replaces the impulses in `step` with the velocities that they cause under the last factored rows.
+// Replaces the impulses in `delta` with the velocities that they cause under the last factored rows.
 template <int N>
 TUMBLE_FLATTEN [[gnu::noinline]] static void respond(ConstraintSystem<N>& system) {
     substitute(system);

@@ -26,9 +26,9 @@ struct Subsystem : Rows<N> {
     bool is_anchored = false;  // A joint ties it to something that is not dynamic.
     bool may_bounce = false, may_break = false;
 
-    // The integrator's working state. `trend` is each body's acceleration in the last kick.
+    // The integrator's working state. `last_acceleration` is each body's acceleration in the last kick.
     ConstraintSystem<N> system{};
-    LargeVector<Twist<N>> start_velocity, trend, masses, free_velocity, step, inverse_pivots;
+    LargeVector<Twist<N>> start_velocity, last_acceleration, masses, free_velocity, delta, inverse_pivots;
     LargeVector<MatrixBlock<N>> diagonal_blocks, lower_blocks;
     LargeVector<bool> is_filled;
     bool has_flywheels = false;         // Whether its bodies get flywheels when their loads need them.
@@ -38,7 +38,7 @@ struct Subsystem : Rows<N> {
     double accurate_substep = 0;        // s
     double held_splits = 1;             // The parts that a substep is split into, before rounding up.
     double kinetic_energy = 0;          // Relative to its centre of mass, unless it is anchored. J
-    double surplus = 0;                 // The work of its locks and stops, in the kicks of split substeps. J
+    double excess_energy = 0;           // The work of its locks and stops, in the kicks of split substeps. J
     double contact_force = 0, least_contact_force = 0;  // Of all contacts: in the last kick, and in any. N
 
     // The kinetic energy below which its motion is too slight to need extra accuracy. J
@@ -56,7 +56,7 @@ struct Subsystem : Rows<N> {
     void resize_bodies(std::size_t count) {
         const auto resize = [&](auto&... lists) { (lists.resize_unset((count + 3) / 4 * 4), ...); };
         resize(this->bodies, this->now, this->trial, this->trial_motion, this->velocity);
-        resize(start_velocity, trend, masses, free_velocity, step, inverse_pivots);
+        resize(start_velocity, last_acceleration, masses, free_velocity, delta, inverse_pivots);
     }
 
     // Call after adding all bodies and rows.
@@ -64,11 +64,11 @@ struct Subsystem : Rows<N> {
         diagonal_blocks.resize_unset(this->dynamic_count);
         lower_blocks.resize_unset(ordering.lower_block_count());
         is_filled.resize_unset(ordering.lower_block_count());
-        system = {
-            this->dynamic_count,  masses.data(),          free_velocity.data(),       this->velocity.data(),
-            step.data(),          this->groups.data(),    Index(this->groups.size()), this->jacobians.data(),
-            ordering.pattern(),   diagonal_blocks.data(), lower_blocks.data(),        is_filled.data(),
-            inverse_pivots.data()};
+        system = {this->dynamic_count,        masses.data(),          free_velocity.data(),
+                  this->velocity.data(),      delta.data(),           this->groups.data(),
+                  Index(this->groups.size()), this->jacobians.data(), ordering.pattern(),
+                  diagonal_blocks.data(),     lower_blocks.data(),    is_filled.data(),
+                  inverse_pivots.data()};
     }
 };
 
@@ -79,16 +79,16 @@ struct DirectKernels {
     void (*linearize)(Subsystem<N>&);
     // Advances by this many seconds: one of the world's substeps, or a stride of one (world/strides.h).
     void (*advance)(Subsystem<N>&, double);
-    // Replaces the impulses in `step` with the velocities that they would cause.
+    // Replaces the impulses in `delta` with the velocities that they would cause.
     void (*respond)(Subsystem<N>&);
     // Factorises the locks alone, so that `respond` ignores all other rows until the next solve.
     void (*factor_locks)(Subsystem<N>&);
-    // Solves the last kick again with the velocities in `step` added to the free velocities, and replaces
+    // Solves the last kick again with the velocities in `delta` added to the free velocities, and replaces
     // them with the resulting change. If the flag is set, it begins the kick of the coming substep instead.
     void (*amend_kick)(Subsystem<N>&, bool);
     // Advances by one substep, with the kick that `amend_kick` found.
     void (*advance_amended)(Subsystem<N>&);
-    // Moves the bodies by `step`.
+    // Moves the bodies by `delta`.
     void (*displace)(Subsystem<N>&);
     // Corrects position errors (position_projection.h).
     void (*project_positions)(Subsystem<N>&);

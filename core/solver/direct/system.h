@@ -65,7 +65,7 @@ struct ConstraintSystem {
     const Twist<N>* mass;
     const Twist<N>* free_velocity;
     Twist<N>* velocity;
-    Twist<N>* step;  // Scratch space, which is zero for bodies that are not dynamic.
+    Twist<N>* delta;  // Scratch space, which is zero for bodies that are not dynamic.
 
     RowGroup* groups;
     Index group_count;
@@ -112,12 +112,13 @@ TUMBLE_INLINE Twist<N> impulse_on(const RowGroup& group, int side, const Twist<N
     return sum;
 }
 
-// Adds Jᵀ λ to the system's `step`.
+// Adds Jᵀ λ to the system's `delta`.
 template <int N>
 TUMBLE_INLINE void add_impulses(const ConstraintSystem<N>& system, const RowGroup& group, Double4 impulse) {
     for (int side = 0; side < group.sides; ++side) {
         const Index body = group.bodies[side];
-        if (body < system.body_count) system.step[body] += impulse_on(group, side, system.jacobians, impulse);
+        if (body < system.body_count)
+            system.delta[body] += impulse_on(group, side, system.jacobians, impulse);
     }
 }
 

@@ -130,8 +130,8 @@ double EffectorSystem<N>::frequency(const World<N>& world, Index body) const {
 }
 
 template <int N>
-BodyForces<N> EffectorSystem<N>::at(const World<N>& world, Index body, const BodyState<N>& now,
-                                    double time) const {
+BodyForces<N> EffectorSystem<N>::forces_at(const World<N>& world, Index body, const BodyState<N>& now,
+                                           double time) const {
     BodyForces<N> forces;
     for (const SubmergedPart& part : submerged_parts(body))
         Immersion<N>(world, *this, part, time).add_to(forces, now, now);
@@ -139,7 +139,7 @@ BodyForces<N> EffectorSystem<N>::at(const World<N>& world, Index body, const Bod
 }
 
 template <int N>
-void EffectorSystem<N>::hold(World<N>& world, Index body, double dt) const {
+void EffectorSystem<N>::apply_as_constant(World<N>& world, Index body, double dt) const {
     for (const SubmergedPart& part : submerged_parts(body)) hold_water(world, part, dt);
 }
 

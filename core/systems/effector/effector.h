@@ -1,5 +1,5 @@
 // Effectors: triggers that act on the dynamic bodies in them, as force zones or as water. They push only
-// awake bodies, and only a stream keeps bodies awake.
+// awake bodies. A stream, or a zone whose own body is awake, keeps the bodies in it awake.
 #pragma once
 
 #include <compare>
@@ -42,8 +42,9 @@ class EffectorSystem final : public RecordSystem<N, Effector<N>>, public StiffFo
 
     bool acts_on(Index body) const override;
     double frequency(const World<N>& world, Index body) const override;
-    BodyForces<N> at(const World<N>& world, Index body, const BodyState<N>& now, double time) const override;
-    void hold(World<N>& world, Index body, double dt) const override;
+    BodyForces<N> forces_at(const World<N>& world, Index body, const BodyState<N>& now,
+                            double time) const override;
+    void apply_as_constant(World<N>& world, Index body, double dt) const override;
 
     std::span<const SubmergedPart> submerged_parts(Index body) const;
 

@@ -159,7 +159,7 @@ class Wheels {
             // A round wheel still touches the edge that it rolls off, after its load has moved on.
             if (s.probe && is_ground(ahead) && ahead.record->body == under->body &&
                 dot(ahead.normal, way) > 0 &&
-                dot(ahead.point - hit.point, way) < length_squared(way) * tuning::clinging_share) {
+                dot(ahead.point - hit.point, way) < length_squared(way) * tuning::edge_hold_share) {
                 skipped = under->body;
                 ahead = cast(way);
                 skipped = none;

@@ -123,10 +123,10 @@ def remove(world: AnyWorld, thing: Any) -> None:
 
 
 def _remove_joint(world: AnyWorld, joint: AnyJoint) -> None:
-    for gear in joint._added().gear_ids():
+    for gear in joint._require_native().gear_ids():
         _remove_joint(world, world._joints[gear])
     joint._before_removal()
-    joint._added().remove()
+    joint._require_native().remove()
     del world._joints[joint.id]
 
 

@@ -1,7 +1,7 @@
 """What the Python objects of a world have in common.
 
 The core owns the state. An object here is a handle to one of its records, with the user's
-`user_data` and callbacks, which no snapshot takes back.
+`user_data` and callbacks, which a restore leaves unchanged.
 """
 
 from __future__ import annotations
@@ -20,8 +20,8 @@ def is_world_object(thing: object) -> bool:
     """Whether it is a body, a collider, a joint, a character or a vehicle.
 
     Each of their classes has `_table`, the attribute of the world that lists its kind by id;
-    `_definition`, what the core holds of it as the user gave it; and `_links`, its own attributes,
-    which do not change once it is made.
+    `_definition`, what the core holds of it as the user gave it; and `_links`, the names of its
+    attributes that refer to other such objects, and that do not change once it is made.
     """
     return hasattr(type(thing), "_table")
 
@@ -55,7 +55,7 @@ class Wrapper:
     _native: Any
     _world: Any
 
-    def _fit(self, members: tuple[Any, ...]) -> None:
+    def _set_members(self, members: tuple[Any, ...]) -> None:
         """Makes these its members."""
 
     def _handlers_changed(self) -> None:

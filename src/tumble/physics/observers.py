@@ -41,7 +41,8 @@ class Observers:
 
     def add(self, observer: Observer) -> None:
         if observer not in self.members:
-            self.members, self.are_due = (*self.members, observer), True
+            self.members += (observer,)
+            self.are_due = True
 
     def remove(self, observer: Observer) -> None:
         self.members = tuple(member for member in self.members if member is not observer)

@@ -42,7 +42,7 @@ class WorldState:
 
 
 def _shared_tables(world: AnyWorld) -> dict[str, dict[int, Any]]:
-    """The tables of the state last captured or restored that still equal the world's.
+    """The tables that have not changed since the last capture or restore, and so can be shared.
 
     New ids go to a table's end, so it is unchanged if its length and its last id are.
     """
@@ -50,7 +50,7 @@ def _shared_tables(world: AnyWorld) -> dict[str, dict[int, Any]]:
     def summary(table: dict[int, Any]) -> tuple[int, int]:
         return len(table), next(reversed(table), 0)
 
-    last = world._last_state and world._last_state()
+    last = world._last_state() if world._last_state else None
     if last is None:
         return {}
     tables = last.objects
@@ -97,19 +97,19 @@ def restore(world: AnyWorld, state: WorldState) -> None:
         revived += (then[key] for key in then.keys() - now.keys())
     for key, kit in world._kits.items():
         if kit._members != state.members.get(key, kit._members):
-            kit._fit(())
+            kit._set_members(())
 
     state.native.restore(world)
     for name, then in changed.items():
         setattr(world, name, then.copy())
     world._last_state = weakref.ref(state)
     for key, kit in world._kits.items():
-        kit._fit(state.members[key])
+        kit._set_members(state.members[key])
     for thing in revived:
         thing._handlers_changed()
     world._layer_names._names = state.layer_names.copy()
     world._ragdolls = state.ragdolls.copy()
-    world._callbacks.due.clear()  # They tell of a future that is undone.
+    world._callbacks.due.clear()  # Those queued before the restore are for undone steps.
 
 
 class _Remapper:

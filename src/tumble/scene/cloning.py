@@ -147,7 +147,7 @@ class _Cloner:
         if old.is_broken:
             return
         settings = dict(old._settings)
-        new: Any = old._loose_copy(settings)
+        new: Any = old._detached_copy(settings)
         new._a, new._b = (self._copies.get(id(body), body) for body in (old.a, old.b))
         if hinges:
             new._hinges = hinges

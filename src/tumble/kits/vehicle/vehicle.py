@@ -167,7 +167,7 @@ class Vehicle(Wrapper):
     def _settings(self, settings: dict[str, Any]) -> None:
         self._native.settings = settings
 
-    def _fit(self, members: tuple[Wheel, ...]) -> None:
+    def _set_members(self, members: tuple[Wheel, ...]) -> None:
         for wheel in self._members:
             if wheel._vehicle is self and wheel not in members:
                 wheel._vehicle = None
@@ -216,7 +216,7 @@ class Vehicle(Wrapper):
             wheel._definition() for wheel in (*new, *self._members)
         ]  # Those that leave keep theirs.
         self._configure(self._settings, given[: len(new)])
-        self._fit(new)
+        self._set_members(new)
         for wheel, state in zip(new, states, strict=True):
             wheel._take_controls(state)
 

@@ -127,7 +127,8 @@ class Joint(Wrapper, Generic[V, A]):
 
     def __init__(self, a: AnyBody | None, b: AnyBody | None, **options: Unpack[Options]) -> None:
         first: Any = b if a is None and not self._needs_a else a
-        for label, body in (("b", b), ("a", first))[b is None :]:
+        given = {"a": first} if b is None else {"b": b, "a": first}
+        for label, body in given.items():
             if not isinstance(body, BodyBase) or body._world._dimensions != self._dimensions:
                 raise TypeError(f"{label} must be a {self._dimensions}D Rigidbody, got {body!r}")
             body._require_alive()
@@ -172,8 +173,8 @@ class Joint(Wrapper, Generic[V, A]):
             return own
         return body.rotation * own if self._dimensions == 3 else body.rotation + own
 
-    def _shape(self, design: Design) -> None:
-        """Says what holds each coordinate. Raises if the settings do not go together."""
+    def _configure(self, design: Design) -> None:
+        """Gives each coordinate its lock, limit or drive. Raises if the settings conflict."""
         raise NotImplementedError
 
     def _design(self) -> Design:
@@ -183,7 +184,7 @@ class Joint(Wrapper, Generic[V, A]):
             (s["frame_on_a"], s["frame_on_b"]),
             *(s["enable_collision"], s["break_force"], s["break_torque"]),
         )
-        self._shape(design)
+        self._configure(design)
         return design
 
     def _change(self, changes: dict[str, Any]) -> None:
@@ -192,9 +193,9 @@ class Joint(Wrapper, Generic[V, A]):
         if self._native is None:
             self._settings = settings
         else:
-            self._native.redesign(self._loose_copy(settings)._design(), settings)
+            self._native.redesign(self._detached_copy(settings)._design(), settings)
 
-    def _loose_copy(self, settings: dict[str, Any]) -> Self:
+    def _detached_copy(self, settings: dict[str, Any]) -> Self:
         """One with these settings, that is in no world."""
         other = object.__new__(type(self))
         vars(other).update(vars(self), _native=None, _handlers=None)
@@ -204,7 +205,7 @@ class Joint(Wrapper, Generic[V, A]):
     def _create(self, hinges: object = None) -> _core.Joint:
         return _core.Joint(self._a, self._b, self._design(), hinges, self._name, self._settings)
 
-    def _added(self) -> _core.Joint:
+    def _require_native(self) -> _core.Joint:
         if self._native is None:
             raise TumbleError(f"{self!r} is not in a world yet: give it to world.add_joint")
         return self._native
@@ -225,7 +226,7 @@ class Joint(Wrapper, Generic[V, A]):
     @property
     def id(self) -> int:
         """A number that no other object of its world ever has."""
-        return self._added().id
+        return self._require_native().id
 
     @property
     def name(self) -> str:
@@ -248,12 +249,12 @@ class Joint(Wrapper, Generic[V, A]):
     @property
     def reaction_force(self) -> V:
         """What it did to `a`, as a mean over the last step. N."""
-        return self._added().force  # type: ignore[no-any-return]
+        return self._require_native().force  # type: ignore[no-any-return]
 
     @property
     def reaction_torque(self) -> A:
         """What it did to `a` about the anchor in the last step; motors and drives count. N·m."""
-        return self._added().torque  # type: ignore[no-any-return]
+        return self._require_native().torque  # type: ignore[no-any-return]
 
     def off(self, handler: events.Handler) -> None:
         """Stops calling a handler."""

@@ -121,7 +121,7 @@ class WheelJoint2D(shared.Directed[Vector2, float]):
             damping = usual_damping * sqrt(self.stiffness / usual_stiffness)
         self._set_all(damping=damping, limits=limits, motor=motor, friction=friction)
 
-    def _shape(self, design: Design) -> None:
+    def _configure(self, design: Design) -> None:
         design.hold(Axis(self.limits, drive=Drive(0, self.stiffness, self.damping)), X)
         design.hold(Axis.LOCKED, Y)
         design.hold(Axis(motor=self.motor, friction=self.friction), TWIST)
@@ -130,17 +130,17 @@ class WheelJoint2D(shared.Directed[Vector2, float]):
     @property
     def offset(self) -> float:
         """The suspension's travel. m."""
-        return self._added().read(X)[0]
+        return self._require_native().read(X)[0]
 
     @property
     def angle(self) -> float:
         """Degrees since it was made, counting whole turns."""
-        return degrees(self._added().read(TWIST)[0])
+        return degrees(self._require_native().read(TWIST)[0])
 
     @property
     def speed(self) -> float:
         """rad/s."""
-        return self._added().read(TWIST)[1]
+        return self._require_native().read(TWIST)[1]
 
 
 class TargetJoint2D(Joint[Vector2, float]):
@@ -177,7 +177,7 @@ class TargetJoint2D(Joint[Vector2, float]):
             damping = usual_damping * sqrt(self.stiffness / usual_stiffness)
         self._set_all(damping=damping, max_force=max_force)
 
-    def _shape(self, design: Design) -> None:
+    def _configure(self, design: Design) -> None:
         design.hold(Axis(drive=Drive(0, self.stiffness, self.damping, self.max_force)), X, Y)
         design.has_round_cap = True
 
@@ -222,7 +222,7 @@ class RelativeJoint2D(Joint[Vector2, float]):
             correction_scale=correction_scale,
         )
 
-    def _shape(self, design: Design) -> None:
+    def _configure(self, design: Design) -> None:
         # A spring with so much damping that inertia no longer matters closes at stiffness/damping.
         damping, start = 1e14, self._settings["angle_at_start"]
         stiffness = damping * self.correction_scale / self._world.fixed_delta_time
@@ -253,7 +253,7 @@ class FrictionJoint2D(shared.Anchored[Vector2, float]):
         super().__init__(a, b, anchor, **options)
         self._set_all(max_force=max_force, max_torque=max_torque)
 
-    def _shape(self, design: Design) -> None:
+    def _configure(self, design: Design) -> None:
         design.hold(Axis(motor=Motor(0, self.max_force)), X, Y)
         design.hold(Axis(motor=Motor(0, self.max_torque)), TWIST)
         design.has_round_cap = True

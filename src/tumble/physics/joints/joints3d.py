@@ -179,7 +179,7 @@ class BallJoint(shared.Directed[Vector3, Vector3]):
     @property
     def twist_angle(self) -> float:
         """Degrees, within half a turn of the middle of its limits, or else of zero."""
-        return self._near_limits(degrees(self._added().read(TWIST)[0]))
+        return self._near_limits(degrees(self._require_native().read(TWIST)[0]))
 
     def _near_limits(self, twist: float) -> float:
         low, high = self.twist_limits or (-inf, inf)
@@ -189,9 +189,11 @@ class BallJoint(shared.Directed[Vector3, Vector3]):
     @property
     def swing_angle(self) -> float:
         """Degrees between the axis on `a` and the axis on `b`."""
-        return degrees(Vector2(*(self._added().read(k)[0] for k in (SWING_Y, SWING_Z))).magnitude)
+        return degrees(
+            Vector2(*(self._require_native().read(k)[0] for k in (SWING_Y, SWING_Z))).magnitude
+        )
 
-    def _shape(self, design: Design) -> None:
+    def _configure(self, design: Design) -> None:
         design.hold(Axis.LOCKED, X, Y, Z)
         drives: list[Drive | None] = [None] * 3
         if self.drive:
@@ -325,7 +327,7 @@ class ConfigurableJoint(shared.Anchored[Vector3, Vector3]):
 
     def _read(self, first: int) -> Vector3:
         lead = self._twist_axis()
-        return Vector3(*(self._added().read(first + (k - lead) % 3)[0] for k in range(3)))
+        return Vector3(*(self._require_native().read(first + (k - lead) % 3)[0] for k in range(3)))
 
     def _twist_axis(self) -> int:
         if self.swing_limit is not None:
@@ -336,7 +338,7 @@ class ConfigurableJoint(shared.Anchored[Vector3, Vector3]):
         least, middle, most = sorted(reach)
         return reach.index(least if least == 0 < middle and most <= 120 else most)
 
-    def _shape(self, design: Design) -> None:
+    def _configure(self, design: Design) -> None:
         lead = self._twist_axis()
         on_a, on_b = design.rotations
         design.rotations = on_a * LEADING[lead], on_b * LEADING[lead]

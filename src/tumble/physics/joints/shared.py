@@ -85,12 +85,12 @@ class Fixed(Anchored[V, A]):
     ) -> None:
         super().__init__(a, b, anchor, **options)
 
-    def _shape(self, design: Design) -> None:
+    def _configure(self, design: Design) -> None:
         design.hold(Axis.LOCKED, X, Y, Z, TWIST, SWING_Y, SWING_Z)
 
 
 class Hinge(Anchored[V, A], OneAxis[V, A]):
-    def _shape(self, design: Design) -> None:
+    def _configure(self, design: Design) -> None:
         design.hold(Axis.LOCKED, X, Y, Z, SWING_Y, SWING_Z)
         design.hold(self._free_axis(), TWIST)
         design.counts_turns = True
@@ -98,20 +98,20 @@ class Hinge(Anchored[V, A], OneAxis[V, A]):
     @property
     def angle(self) -> float:
         """Degrees since it was made, counting whole turns."""
-        return degrees(self._added().read(TWIST)[0])
+        return degrees(self._require_native().read(TWIST)[0])
 
     @property
     def speed(self) -> float:
         """rad/s."""
-        return self._added().read(TWIST)[1]
+        return self._require_native().read(TWIST)[1]
 
     def _set_turns(self, angle: float) -> None:
         """For a new one: counts the whole turns that bring it nearest to this angle, in degrees."""
-        self._added().set_turns(radians(angle))
+        self._require_native().set_turns(radians(angle))
 
     def add_torque(self, torque: float) -> None:
         """Turns `a` about the hinge over the next step, and `b` the other way. N·m."""
-        self._added().push(TWIST, _core.check_finite(torque, "torque"))
+        self._require_native().push(TWIST, _core.check_finite(torque, "torque"))
 
 
 class Slider(Directed[V, A], OneAxis[V, A]):
@@ -138,23 +138,23 @@ class Slider(Directed[V, A], OneAxis[V, A]):
             limits=limits, motor=motor, drive=drive, friction=friction, limit_spring=limit_spring
         )
 
-    def _shape(self, design: Design) -> None:
+    def _configure(self, design: Design) -> None:
         design.hold(Axis.LOCKED, Y, Z, TWIST, SWING_Y, SWING_Z)
         design.hold(self._free_axis(), X)
 
     @property
     def offset(self) -> float:
         """Metres along the axis since it was made."""
-        return self._added().read(X)[0]
+        return self._require_native().read(X)[0]
 
     @property
     def speed(self) -> float:
         """m/s."""
-        return self._added().read(X)[1]
+        return self._require_native().read(X)[1]
 
     def add_force(self, force: float) -> None:
         """Pushes `a` along the axis over the next step, and `b` the other way. N."""
-        self._added().push(X, _core.check_finite(force, "force"))
+        self._require_native().push(X, _core.check_finite(force, "force"))
 
 
 class Spanning(Joint[V, A]):
@@ -222,7 +222,7 @@ class Distance(Spanning[V, A], OneAxis[V, A]):
             limits=limits, motor=motor, drive=drive, friction=friction, limit_spring=limit_spring
         )
 
-    def _shape(self, design: Design) -> None:
+    def _configure(self, design: Design) -> None:
         if self.limits is None and (self.motor or self.drive):
             raise ValueError("a rod cannot be driven: give limits, such as (0, inf)")
         limits = self.limits or (self.length, self.length)
@@ -259,7 +259,7 @@ class Sprung(Spanning[V, A]):
         self.rest_length = self._span() if rest_length is None else rest_length
         self._set_all(stiffness=stiffness, damping=damping, limits=limits)
 
-    def _shape(self, design: Design) -> None:
+    def _configure(self, design: Design) -> None:
         drive = Drive(self.rest_length, self.stiffness, self.damping)
         hold_distance(design, Axis(self.limits, drive=drive))
 
@@ -312,7 +312,7 @@ class Pulley(Spanning[V, A]):
         )
         return float(side_a + (ratio or self.ratio) * side_b)
 
-    def _shape(self, design: Design) -> None:
+    def _configure(self, design: Design) -> None:
         if self.ratio < 0:
             raise ValueError(f"ratio must be positive, got {self.ratio}")
         design.pulleys, design.ratio = (self.pulley_a, self.pulley_b), self.ratio
@@ -348,8 +348,8 @@ class Gear(Joint[V, A]):
     def hinge_b(self) -> Hinge[V, A]:
         return self._hinges[1]
 
-    def _shape(self, design: Design) -> None:
+    def _configure(self, design: Design) -> None:
         design.is_gear, design.ratio = True, self.ratio
 
     def _create(self, hinges: object = None) -> _core.Joint:
-        return super()._create(tuple(hinge._added() for hinge in self._hinges))
+        return super()._create(tuple(hinge._require_native() for hinge in self._hinges))
