@@ -356,3 +356,18 @@ def test_worlds_too_large_to_share_a_solver(dim):
         for s in scenes:
             s.world.step()
     assert_same(batch, scenes, original)
+
+
+def test_each_world_steps_by_the_step_length_that_it_was_reset_to(dim):
+    world = dim.world()
+    dim.add(world, dim.cube())
+    world.fixed_delta_time = 0.02
+    batch = WorldBatch(world, 3)
+    world.fixed_delta_time = 0.01
+    batch.reset([1], to=world)
+    batch.step()
+    batch.step(mask=[1, 2])
+    assert batch.times.tolist() == [0.02, 0.02, 0.04]
+    batch.reset()
+    batch.step()
+    assert batch.times.tolist() == [0.02] * 3

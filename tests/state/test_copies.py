@@ -1,6 +1,7 @@
 """copy, deepcopy and pickle."""
 
 import copy
+import gc
 import pickle
 
 import everything
@@ -164,3 +165,55 @@ def test_the_world_of_a_scene_is_copied_bare(dim, clone):
     assert (body.name, body.game_object) == ("Crate", None)
     with pytest.raises(TypeError, match="a Scene cannot be copied"):
         clone(scene)
+
+
+class Level:
+    """A coin in a zone, and a snapshot to go back to. Nothing else holds the coin."""
+
+    def __init__(self, dim):
+        self.world, self.exits = dim.world(), 0
+        self.world.add_collider(dim.cube(9), is_trigger=True)
+        coin = dim.add(self.world, dim.ball(0.5))
+        coin.user_data = {"worth": 5}
+        coin.on_trigger_exit(self.count_exit)
+        self.world.step()
+        self.start = self.world.snapshot()
+        self.world.remove(coin)
+
+    def count_exit(self, zone):
+        self.exits += 1
+
+
+def through_pickle(thing):
+    return pickle.loads(pickle.dumps(thing))
+
+
+COPIERS = [lambda level: level, copy.deepcopy, through_pickle]
+
+
+@pytest.mark.parametrize("copied", COPIERS)
+def test_a_removed_body_hears_its_own_exit(dim, copied):
+    level = copied(Level(dim))
+    run(level.world, 3)
+    assert level.exits == 1
+
+
+@pytest.mark.parametrize("copied", COPIERS)
+def test_a_copy_revives_a_body_with_its_callbacks_and_data(dim, copied):
+    level = Level(dim)
+    run(level.world, 3)
+    level = copied(copied(level))
+    gc.collect()
+    level.world.restore(level.start)
+    assert level.world.rigidbodies[0].user_data == {"worth": 5}
+    run(level.world, 100)  # It falls out of the zone.
+    assert level.exits == 2
+
+
+def test_a_copy_leaves_out_a_removed_body_that_no_snapshot_holds(dim):
+    world = dim.world()
+    body = dim.add(world, dim.cube())
+    body.user_data = (step for step in ())  # It cannot be pickled.
+    world.remove(body)
+    run(world, 3)
+    assert through_pickle(world).rigidbodies == ()

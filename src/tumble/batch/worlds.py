@@ -68,6 +68,8 @@ class WorldBatch:
         self._native = _core.Batch(self._origin, self._count)
         # The world that each copy was last reset to, which supplies its `user_data`.
         self._sources = np.full(self._count, self._origin, object)
+        self._step_lengths = np.full(self._count, world.fixed_delta_time)
+        self._shared_step_length: float | None = world.fixed_delta_time  # None if they differ.
         self._warned: set[int] = set()
         self.threads = threads
 
@@ -85,7 +87,8 @@ class WorldBatch:
 
     @property
     def fixed_delta_time(self) -> float:
-        return self._origin.fixed_delta_time
+        """That of the first world. Each world steps by its own."""
+        return float(self._step_lengths[0])
 
     @property
     def times(self) -> Floats:
@@ -105,7 +108,14 @@ class WorldBatch:
     def step(self, dt: float | None = None, *, mask: ArrayLike | None = None) -> None:
         """Takes one step in every world, or in those of `mask`, and clears their forces."""
         chosen = None if mask is None else chosen_by(mask, self._count)
-        for index, key in self._native.step(chosen, self.fixed_delta_time if dt is None else dt):
+        length = self._shared_step_length if dt is None else dt
+        if length is None:
+            indices = np.arange(self._count) if chosen is None else chosen
+            lengths = self._step_lengths[indices]
+            for own in np.unique(lengths):
+                self.step(float(own), mask=indices[lengths == own])
+            return
+        for index, key in self._native.step(chosen, length):
             if key not in self._warned:
                 self._warned.add(key)
                 warn(
@@ -128,7 +138,12 @@ class WorldBatch:
             raise TypeError(f"to must be a world or a Snapshot, got {to!r}")
         source = None if to is None else to.to_world() if isinstance(to, Snapshot) else to.copy()
         self._native.reset(chosen, source)
-        self._sources[slice(None) if chosen is None else chosen] = source or self._origin
+        rows, source = slice(None) if chosen is None else chosen, source or self._origin
+        self._sources[rows] = source
+        if source.fixed_delta_time != self._shared_step_length:
+            self._step_lengths[rows] = source.fixed_delta_time
+            is_shared = self._step_lengths.min() == self._step_lengths.max()
+            self._shared_step_length = self.fixed_delta_time if is_shared else None
 
     def world(self, index: int) -> Any:
         """Returns an ordinary world that is a copy of one in the batch, to draw, save or debug.

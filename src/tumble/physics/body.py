@@ -182,10 +182,9 @@ class BodyBase(_core.Body[V, R, A, B, C]):
 
     def _before_removal(self) -> None:
         objects.remember_definition(self)
-        if self._handlers:
-            self._listen(0)
 
     __reduce__ = pickling.reduce
+    __deepcopy__ = pickling.deep_copy
     __setstate__ = objects.set_state
 
     def __repr__(self) -> str:

@@ -171,10 +171,9 @@ class ColliderBase(_core.Collider[V, R, A, B, C]):
     def _before_removal(self) -> None:
         objects.remember_definition(self)
         self._body = self.rigidbody  # type: ignore[assignment]
-        if self._handlers:
-            self._listen(0)
 
     __reduce__ = pickling.reduce
+    __deepcopy__ = pickling.deep_copy
     __setstate__ = objects.set_state
 
     def __repr__(self) -> str:

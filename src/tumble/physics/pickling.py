@@ -6,6 +6,7 @@ this module's public functions, so these keep their names and arguments for good
 
 from __future__ import annotations
 
+import copy
 from types import FunctionType
 from typing import Any
 
@@ -53,7 +54,7 @@ def loose(kind: type) -> Any:
     return object.__new__(kind)
 
 
-def reduce(thing: Any) -> tuple[Any, ...]:
+def reduce(thing: Any, is_for_pickle: bool = True) -> tuple[Any, ...]:
     """The `__reduce__` of every object of a world."""
     handle = native_of(thing)
     if handle is None:
@@ -64,7 +65,16 @@ def reduce(thing: Any) -> tuple[Any, ...]:
     if members := getattr(thing, "_members", ()):
         values["_members"] = members
     place = thing._world, type(thing), _core.slot_of(handle), handle.id
-    return removed, place, (None, {"user_data": None} | values | user_state(thing, True))
+    return removed, place, (None, {"user_data": None} | values | user_state(thing, is_for_pickle))
+
+
+def deep_copy(thing: Any, memo: dict[int, Any]) -> Any:
+    """Their `__deepcopy__`. Unlike a pickle, it keeps a removed object's lambdas."""
+    function, arguments, *states = reduce(thing, is_for_pickle=False)
+    other = memo[id(thing)] = function(*copy.deepcopy(arguments, memo))
+    for state in states:
+        other.__setstate__(copy.deepcopy(state, memo))
+    return other
 
 
 def user_state(thing: Any, is_for_pickle: bool) -> dict[str, Any]:

@@ -114,6 +114,7 @@ class WorldBase(_core.World[V, R, A, B, C]):
         self._removed_before: dict[int, AnyCollider] = {}
         # For as long as anything holds them: a snapshot from bytes may bring them back.
         self._removed: WeakValueDictionary[int, Any] = WeakValueDictionary()
+        self._revivable: list[Any] = []  # In a copy, those that snapshots of the original hold.
         self._last_state: ref[world_state.WorldState] | None = None  # Captured or restored.
         self._layer_names = LayerNames({0: "Default"})
         # The mode of each ragdoll that is not limp, and its handover; by the id of its root.
@@ -701,11 +702,15 @@ class WorldBase(_core.World[V, R, A, B, C]):
             "attributes": self._own_attributes(),
             "things": [pair for pair in owned if pair[1]],
             "departed": list(self._just_removed.values()),  # Their callbacks are owed an Exit.
+            "revivable": [
+                thing for thing in world_state.revivable(self) if pickling.user_state(thing, False)
+            ],
         }
 
     def __setstate__(self, user_state: dict[str, Any]) -> None:
         self.threads = user_state["threads"]
         vars(self).update(user_state["attributes"])
+        self._revivable = user_state.get("revivable", [])
         if "origin" in user_state:
             self._descend_from(Origin(*user_state["origin"]), user_state["lineages"])
         for thing, values in user_state["things"]:

@@ -40,6 +40,28 @@ class WorldState:
     layer_names: dict[int, str]
     ragdolls: dict[int, Any]
 
+    def __post_init__(self) -> None:
+        _live_states[id(self)] = self
+
+
+_live_states: weakref.WeakValueDictionary[int, WorldState] = weakref.WeakValueDictionary()
+
+
+def revivable(world: AnyWorld) -> list[Any]:
+    """The removed objects that a snapshot which still exists could bring back to the world."""
+    states = (reference() for reference in _live_states.valuerefs())
+    tables = {
+        id(state.objects[name]): state.objects[name]
+        for state in states
+        if state is not None and world._accepts(state)
+        for name in LIVING
+    }
+    return [
+        thing
+        for key, thing in list(world._removed.items())
+        if world._living(key) is None and any(key in table for table in tables.values())
+    ]
+
 
 def _shared_tables(world: AnyWorld) -> dict[str, dict[int, Any]]:
     """The tables that have not changed since the last capture or restore, and so can be shared.
@@ -94,6 +116,8 @@ def restore(world: AnyWorld, state: WorldState) -> None:
         now, then = getattr(world, name), changed[name]
         for key in now.keys() - then.keys():
             now[key]._before_removal()
+            if name in ("_bodies", "_colliders") and now[key]._handlers:
+                now[key]._listen(0)  # The core's listeners are no part of its state.
         revived += (then[key] for key in then.keys() - now.keys())
     for key, kit in world._kits.items():
         if kit._members != state.members.get(key, kit._members):

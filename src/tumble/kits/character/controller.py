@@ -343,6 +343,7 @@ class ControllerBase(GroundState[V], Wrapper):
             self.game_object._character_resized()
 
     __reduce__ = pickling.reduce
+    __deepcopy__ = pickling.deep_copy
 
     def __repr__(self) -> str:
         state = "removed" if self.is_removed else f"at {self.position:.4g}"

@@ -358,6 +358,7 @@ class Vehicle(Wrapper):
             self._world.remove(body)
 
     __reduce__ = pickling.reduce
+    __deepcopy__ = pickling.deep_copy
 
     def __repr__(self) -> str:
         state = "removed" if self.is_removed else f"at {self._body.position:.4g}"

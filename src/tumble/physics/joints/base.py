@@ -261,6 +261,7 @@ class Joint(Wrapper, Generic[V, A]):
         events.remove_handler(self, handler)
 
     __reduce__ = pickling.reduce
+    __deepcopy__ = pickling.deep_copy
 
     def __repr__(self) -> str:
         state = ", removed" if self.is_removed else ", broken" if self.is_broken else ""
