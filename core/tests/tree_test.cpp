@@ -243,7 +243,7 @@ TEST_CASE("a pool keeps count when slots are skipped, offered and abandoned") {
     REQUIRE(pool.add(true) == 3);
     pool[3] = 1;
     for (const Index slot : {9, 1}) {
-        pool.offer(slot);
+        pool.reserve_slot(slot);
         REQUIRE(pool.add() == slot);
         pool[slot] = 1;
     }
