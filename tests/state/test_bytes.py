@@ -188,3 +188,10 @@ def test_a_scene_takes_bytes_only_while_its_objects_are_the_same(dim):
     scene.create("Wall").add_collider(dim.cube())
     with pytest.raises(ValueError, match="hold no GameObjects"):
         world.restore(data)
+
+
+def test_bytes_with_a_random_id_keep_it_when_they_are_written_again(dim):
+    # The first release named a world so, and its pickles accept snapshots by that name.
+    data = altered(dim.world().snapshot().to_bytes(), world="5eed" * 8, number=3)
+    again = snapshots.unpack(tumble.Snapshot.from_bytes(data).to_bytes())
+    assert (again.world, again.number) == ("5eed" * 8, 3)

@@ -3,6 +3,8 @@
 import copy
 import gc
 import pickle
+import sys
+import threading
 
 import everything
 import pytest
@@ -217,3 +219,31 @@ def test_a_copy_leaves_out_a_removed_body_that_no_snapshot_holds(dim):
     world.remove(body)
     run(world, 3)
     assert through_pickle(world).rigidbodies == ()
+
+
+def test_a_world_from_bytes_accepts_the_originals_snapshots(dim):
+    world = dim.world()
+    dim.add(world, dim.cube())
+    world.step()
+    saved = world.snapshot()
+    world.step()
+    opened = tumble.Snapshot.from_bytes(world.snapshot().to_bytes()).to_world()
+    opened.restore(saved)
+    assert opened.state_hash() == saved.state_hash()
+
+
+@pytest.mark.parametrize("make", [tumble.Vehicle.car, tumble.CharacterController])
+def test_a_snapshot_is_whole_while_another_thread_adds_kits(make):
+    world, snapshots, interval = tumble.World(), [], sys.getswitchinterval()
+    thread = threading.Thread(target=lambda: [world.remove(make(world)) for _ in range(100)])
+    sys.setswitchinterval(1e-5)
+    try:
+        thread.start()
+        while not snapshots or (thread.is_alive() and len(snapshots) < 500):
+            snapshots.append(world.snapshot())
+    finally:
+        thread.join()
+        sys.setswitchinterval(interval)
+    for snapshot in snapshots:
+        opened = tumble.Snapshot.from_bytes(snapshot.to_bytes())
+        assert opened.state_hash() == snapshot.state_hash()

@@ -37,7 +37,10 @@ class Stored(Struct):
 
 def write(state: WorldState) -> bytes:
     portable, caches = describe(state), _core.caches_of(state.native)
-    return pack(Stored(f"{state.native.lineage:x}", 0, {}, portable, _core.FINGERPRINT, caches))
+    name, number, ancestors = state.origin
+    if name not in state.world._lineages:  # Otherwise it was read from bytes, and keeps their name.
+        name, number, ancestors = f"{state.native.lineage:x}", 0, {}
+    return pack(Stored(name, number, dict(ancestors), portable, _core.FINGERPRINT, caches))
 
 
 def read(data: bytes, exact: bool) -> tuple[WorldState, bool]:

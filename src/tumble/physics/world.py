@@ -727,6 +727,8 @@ class WorldBase(_core.World[V, R, A, B, C]):
         name, number, _ = state.origin
         is_past = number <= self._origin.ancestors.get(name, -1)
         is_own = is_past or name in self._lineages or name == self._origin.world
+        # A world that was opened from bytes knows the original only by its lineage.
+        is_own = is_own or f"{state.native.lineage:x}" in self._origin.ancestors
         return is_own and state.world._dimensions == self._dimensions
 
     def _descend_from(self, parent: Origin, lineages: Iterable[str]) -> None:

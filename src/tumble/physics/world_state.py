@@ -49,6 +49,8 @@ _live_states: weakref.WeakValueDictionary[int, WorldState] = weakref.WeakValueDi
 
 def revivable(world: AnyWorld) -> list[Any]:
     """The removed objects that a snapshot which still exists could bring back to the world."""
+    if not world._removed:
+        return []
     states = (reference() for reference in _live_states.valuerefs())
     tables = {
         id(state.objects[name]): state.objects[name]

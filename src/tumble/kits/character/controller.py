@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from tumble import _core
 from tumble._core import Interpolation, V, Vector2, Vector3
 from tumble.kits.character.ground import CharacterHit, GroundState, checked_slope
-from tumble.physics import Capsule, Capsule2D, World, World2D, pickling
+from tumble.physics import Capsule, Capsule2D, World, World2D, editing, pickling
 from tumble.physics.collider import AnyCollider
 from tumble.physics.layers import Layer
 from tumble.physics.objects import Wrapper
@@ -124,16 +124,17 @@ class ControllerBase(GroundState[V], Wrapper):
     def _take(self, collider: AnyCollider, settings: dict[str, Any]) -> None:
         self._world, self._collider = collider._world, collider
         self._body = collider.rigidbody  # type: ignore[assignment]
-        self._native = _core.Character(collider)
         self._is_off_center = any(collider.position)
         self.user_data: Any = None
-        for name, value in settings.items():
-            setattr(self, name, _given(self._world, name, value))
-        self._world._kits[self.id] = self
+        with self._world._lock.mutex:  # So that no snapshot holds the record without this object.
+            self._native = _core.Character(collider)
+            for name, value in settings.items():
+                setattr(self, name, _given(self._world, name, value))
+            self._world._kits[self.id] = self
 
     def _remove(self) -> None:
         self._native._require_alive()
-        self._world.remove(self._body)
+        editing.remove(self._world, self._body)
 
     step_offset = _Native[float]("The highest ledge that it walks onto.")
     skin_width = _Native[float]("The gap that it keeps between the capsule and all else.")

@@ -142,14 +142,15 @@ class Vehicle(Wrapper):
             "anti_lock": anti_lock,
         }
         settings = {k: vars(Vehicle)[k]._check(value, k) for k, value in given.items()}
-        self._native = _core.Vehicle(body, _track.rail if _track else None)
-        self.name, self._settings = name, settings
-        try:
-            self.wheels = wheels
-        except BaseException:
-            self._native.remove()
-            raise
-        self._world._kits[self.id] = self
+        with self._world._lock.mutex:  # So that no snapshot holds the record without this object.
+            self._native = _core.Vehicle(body, _track.rail if _track else None)
+            self.name, self._settings = name, settings
+            try:
+                self.wheels = wheels
+            except BaseException:
+                self._native.remove()
+                raise
+            self._world._kits[self.id] = self
 
     @property
     def name(self) -> str:
@@ -212,13 +213,13 @@ class Vehicle(Wrapper):
             if wheel._vehicle is not None and wheel._vehicle is not self:
                 raise ValueError(f"wheels has one of another vehicle: {wheel!r}")
         states = [wheel._state() if wheel._vehicle else {} for wheel in new]
-        given = [
-            wheel._definition() for wheel in (*new, *self._members)
-        ]  # Those that leave keep theirs.
-        self._configure(self._settings, given[: len(new)])
-        self._set_members(new)
-        for wheel, state in zip(new, states, strict=True):
-            wheel._take_controls(state)
+        # Reading their definitions lets the wheels that leave keep them.
+        given = [wheel._definition() for wheel in (*new, *self._members)]
+        with self._world._lock.mutex:
+            self._configure(self._settings, given[: len(new)])
+            self._set_members(new)
+            for wheel, state in zip(new, states, strict=True):
+                wheel._take_controls(state)
 
     @property
     def brake(self) -> float:
