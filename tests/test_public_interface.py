@@ -19,6 +19,7 @@ import tumble
 import tumble.gym
 import tumble.kinematics
 from tumble.cli.commands import app
+from tumble.unity_names import Absent
 
 PIN = Path(__file__).with_name("samples") / "public-interface.txt"
 MODULES = tumble, tumble.kinematics, tumble.gym
@@ -62,6 +63,8 @@ def members_of(cls):
     for base in filter(is_ours, reversed(cls.__mro__)):
         found |= dict.fromkeys(inspect.get_annotations(base)) | vars(base)
     for name, member in sorted(found.items()):
+        if isinstance(member, Absent):
+            continue
         if not name.startswith("_") or (OPERATORS.fullmatch(name) and member is not None):
             yield name, member
 

@@ -7,6 +7,7 @@ import numpy as np
 import tumble
 from tumble.physics.body import BodyBase
 from tumble.physics.collider import ColliderBase
+from tumble.unity_names import Absent
 
 KITS = tumble.CharacterController, tumble.CharacterController2D, tumble.Vehicle, tumble.Wheel
 THINGS = BodyBase, ColliderBase, tumble.Joint, *KITS
@@ -19,7 +20,10 @@ def properties(kind):
     return [
         name
         for name, member in members.items()
-        if name[0] != "_" and name not in NOT_STATE and hasattr(member, "__set__")
+        if name[0] != "_"
+        and name not in NOT_STATE
+        and hasattr(member, "__set__")
+        and not isinstance(member, Absent)
     ]
 
 

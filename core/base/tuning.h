@@ -436,6 +436,12 @@ inline constexpr double swing_turn = 0.125;
 // A body is swinging about its origin if that moves by less than this fraction of its centre of mass's
 // travel.
 inline constexpr double handle_share = 0.5;
+// A dynamic body's move is slid along its contacts this many times, which settles it in a corner.
+inline constexpr int move_slide_rounds = 8;
+// A contact cannot block a turn if the sine between its normal and the turn's axis is below this.
+inline constexpr double free_turn_slope = 0.02;
+// A moved body carries what presses on it within 45° of straight down. This is the cosine.
+inline constexpr double load_cosine = 0.7;
 
 // ---- Crushing (dynamics/crushing.h) ----
 

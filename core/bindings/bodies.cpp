@@ -46,7 +46,7 @@ void bind_motion(Properties<BodyHandle> p) {
         },
         [](auto& world, auto& b, Index index, auto value) {
             b.degrees = value.second;
-            teleport(world, index, {b.pose.position, value.first});
+            turn_at_once(world, index, value.first);
         });
     p.writable<VectorOut, VectorIn>(
         "velocity", "Of the centre of mass. m/s.", [](auto&, auto& b) { return b.velocity; }, parse::vector,

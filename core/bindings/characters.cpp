@@ -89,10 +89,19 @@ void bind_characters(nb::module_& m) {
         require_capsule(world, c);
         move_character(world, c, displacement);
     });
-    p.method("simple_move", "velocity", "", parse::point, [](auto& world, auto& c, Index, auto velocity) {
-        require_capsule(world, c);
-        walk_character(world, c, velocity);
-    });
+    type.def(
+        "simple_move",
+        [](const CharacterHandle& self, VectorIn given, NumberIn seconds) {
+            self.host->by_dimension([&]<int N>() {
+                const Vec<N> velocity = point<N>(given, "velocity");
+                const double dt = number(seconds, "the move's duration", range::not_negative);
+                const auto [world, character] = open<N>(self);
+                require_capsule(world, character);
+                if (dt > 1e-12)
+                    walk_character(world, character, velocity, dt);  // A paused frame has no length.
+            });
+        },
+        nb::arg().none(), nb::arg());
     p.method("place", "position", "", parse::point, [](auto& world, auto& c, Index body, auto position) {
         place_character(world, body, c, position);
     });

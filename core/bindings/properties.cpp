@@ -15,7 +15,8 @@ constexpr TypeNames type_names[] = {{"float", "float"},
                                     {"V", "numpy.typing.ArrayLike"},
                                     {"Constraints", "Constraints"},
                                     {"Interpolation", "Interpolation"},
-                                    {"CollisionDetection", "CollisionDetection"}};
+                                    {"CollisionDetection", "CollisionDetection"},
+                                    {"int", "int"}};
 
 }  // namespace
 
@@ -23,7 +24,8 @@ nb::object setting_to_python(const Setting& setting, const double* numbers, int 
     const double x = numbers[0];
     switch (setting.type) {
         case Setting::whole_number:
-            return nb::int_(int(x));
+        case Setting::layer_mask:
+            return nb::int_(std::int64_t(x));
         case Setting::flag:
             return nb::bool_(x != 0);
         case Setting::vector:
@@ -48,6 +50,8 @@ void parse_setting(const Setting& setting, nb::handle value, int dimensions, dou
         switch (setting.type) {
             case Setting::whole_number:
                 return int(whole_number(value, name, int(setting.range.low), int(setting.range.high)));
+            case Setting::layer_mask:  // Python's ~mask is negative.
+                return std::uint32_t(whole_number(value, name, -(1ll << 32), (1ll << 32) - 1));
             case Setting::flag:
                 return flag(value, name);
             case Setting::constraints:

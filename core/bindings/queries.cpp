@@ -2,9 +2,12 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/vector.h>
 
+#include <optional>
+
 #include "base/thread_pool.h"
 #include "bindings/filter.h"
 #include "bindings/rows.h"
+#include "dynamics/contacts.h"
 #include "dynamics/proxies.h"
 #include "queries/ray_batch.h"
 
@@ -43,6 +46,39 @@ const Shape<N>& bounded(const ShapeHandle& shape) {
         throw nb::value_error("shape must not be a Plane, which is endless");
     return *shape.get<N>();
 }
+
+// Runs a query of some colliders, which are looked up in this world. It may be a copy of theirs that
+// `_freeze` made.
+template <int N, class Query>
+auto run_on_colliders(const WorldHandle& self, std::initializer_list<const ColliderHandle*> colliders,
+                      Query query) {
+    self.host->yield_to_waiters();
+    World<N>& world = self.host->open<N>();
+    for (const ColliderHandle* c : colliders) {
+        if (!exists<ColliderHandle>(world, c->index, c->id)) raise_removed(c->noun);
+    }
+    return self.host->without_gil([&] {
+        expose_edits_to_queries(world);
+        return query(std::as_const(world));
+    });
+}
+
+// A pose of which either part may be left as it is.
+template <int N>
+struct PoseOverride {
+    std::optional<Vec<N>> position;
+    std::optional<Rotation<N>> rotation;
+
+    PoseOverride(nb::handle given_position, nb::handle given_rotation) {
+        if (!given_position.is_none()) position = point<N>(given_position, "position");
+        if (!given_rotation.is_none()) rotation = optional_rotation<N>(given_rotation);
+    }
+    Collider<N> applied_to(Collider<N> collider) const {
+        collider.pose = {position.value_or(collider.pose.position),
+                         rotation.value_or(collider.pose.rotation)};
+        return collider;
+    }
+};
 
 template <class T>
 using Column = nb::ndarray<T, nb::c_contig, nb::device::cpu>;
@@ -190,26 +226,85 @@ void bind_queries(nb::class_<WorldHandle>& type) {
         },
         any, any, any);
 
-    // The colliders are looked up in this world, which may be a copy of theirs that `_freeze` made.
+    type.def(
+        "_shape_cast_all",
+        [](const WorldHandle& self, const ShapeHandle& shape, OptionalVectorIn rotation, VectorIn origin,
+           VectorIn towards, NumberIn max_distance, FilterIn given) {
+            return self.host->by_dimension([&]<int N>()->Typed<"list[tuple[int, float, int, bytes]]"> {
+                const Ray<N> ray = ray_of<N>(origin, towards, max_distance);
+                const Rotation<N> orientation = optional_rotation<N>(rotation);
+                const Filter filter = filter_of(given);
+                const Shape<N>& moving = bounded<N>(shape);
+                nb::list hits;
+                for (const Hit<N>& hit : run_query<N>(self, [&](const World<N>& world) {
+                         return shape_cast_all(world.space, filter, moving, orientation, ray);
+                     }))
+                    hits.append(to_tuple(hit));
+                return hits;
+            });
+        },
+        nb::arg(), any, any, any, any, any);
+
+    type.def(
+        "_raycast_collider",
+        [](const WorldHandle& self, const ColliderHandle& collider, VectorIn origin, VectorIn towards,
+           NumberIn max_distance) {
+            return self.host->by_dimension([&]<int N>() -> HitOut {
+                const Ray<N> ray = ray_of<N>(origin, towards, max_distance);
+                return to_tuple(run_on_colliders<N>(self, {&collider}, [&](const World<N>& world) {
+                    const Collider<N>& own = world.collider(collider.index);
+                    const Hit<N> hit = own.is_active() ? raycast_collider(own, ray, ray.length) : Hit<N>{};
+                    return hit.distance <= ray.length ? hit : Hit<N>{};
+                }));
+            });
+        },
+        nb::arg(), any, any, any,
+        nb::sig("def _raycast_collider(self, collider: object, origin: object, direction: object, "
+                "max_distance: float, /) -> tuple[int, float, int, bytes] | None"));
+
+    type.def(
+        "_closest_point_on",
+        [](const WorldHandle& self, const ColliderHandle& collider, VectorIn from) {
+            return self.host->by_dimension([&]<int N>() {
+                const Vec<N> at = point<N>(from, "point");
+                return to_python(run_on_colliders<N>(self, {&collider}, [&](const World<N>& world) {
+                    return closest_point_on(world.collider(collider.index), at, infinity).point;
+                }));
+            });
+        },
+        nb::arg(), any, nb::sig("def _closest_point_on(self, collider: object, point: object, /) -> V"));
+
     type.def(
         "_closest_points",
-        [](const WorldHandle& self, const ColliderHandle& a, const ColliderHandle& b) {
+        [](const WorldHandle& self, const ColliderHandle& a, const ColliderHandle& b, nb::handle position_a,
+           nb::handle rotation_a, nb::handle position_b, nb::handle rotation_b) {
             return self.host->by_dimension([&]<int N>()->Typed<"tuple[V, V, V, float]"> {
-                self.host->yield_to_waiters();
-                World<N>& world = self.host->open<N>();
-                for (const ColliderHandle* c : {&a, &b}) {
-                    if (!exists<ColliderHandle>(world, c->index, c->id)) raise_removed(c->noun);
-                }
-                const Distance<N> found = self.host->without_gil([&] {
-                    expose_edits_to_queries(world);
-                    return closest_points(world.collider(a.index), world.collider(b.index));
+                const PoseOverride<N> at_a(position_a, rotation_a), at_b(position_b, rotation_b);
+                const Distance<N> found = run_on_colliders<N>(self, {&a, &b}, [&](const World<N>& world) {
+                    return closest_points(at_a.applied_to(world.collider(a.index)),
+                                          at_b.applied_to(world.collider(b.index)));
                 });
                 return nb::make_tuple(to_python(found.point),
                                       to_python(found.point + found.normal * found.distance),
                                       to_python(found.normal), found.distance);
             });
         },
-        nb::sig("def _closest_points(self, a: object, b: object, /) -> tuple[V, V, V, float]"));
+        nb::arg(), nb::arg(), any, any, any, any,
+        nb::sig("def _closest_points(self, a: object, b: object, position_a: object, rotation_a: object, "
+                "position_b: object, rotation_b: object, /) -> tuple[V, V, V, float]"));
+
+    type.def(
+        "_may_meet",
+        [](const WorldHandle& self, const ColliderHandle& a, const ColliderHandle& b) {
+            return self.host->by_dimension([&]<int N>() {
+                return run_on_colliders<N>(self, {&a, &b}, [&](const World<N>& world) {
+                    const Collider<N>&one = world.collider(a.index), &other = world.collider(b.index);
+                    return layers_meet(world, one, other) && !is_ignored(world, one, other);
+                });
+            });
+        },
+        "Whether neither layers nor an ignored pair keep two colliders apart.",
+        nb::sig("def _may_meet(self, a: object, b: object, /) -> bool"));
 
     type.def(
         "_batch",

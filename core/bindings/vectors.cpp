@@ -1,4 +1,5 @@
 // Vector2, Vector3 and Quaternion: immutable sequences with operators and Unity's helpers.
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/tuple.h>
 
 #include <string>
@@ -89,6 +90,73 @@ double angle_between(const Vec<N>& a, const Vec<N>& b) {
     return atan2(length(cross(a, b)), dot(a, b)) * degrees_per_radian;
 }
 
+// Turns the direction of `a` towards that of `b` by an angle in radians. The result is of length 1.
+template <int N>
+Vec<N> turned_towards(const Vec<N>& a, const Vec<N>& b, double angle) {
+    const Vec<N> from = unit(a), across = unit(b) - from * dot(unit(b), from);
+    const Vec<N> side = length(across) > 1e-12 ? unit(across) : perpendicular(from);
+    const Vec2 turned = rotation_by(angle) * Vec2{1, 0};
+    return from * turned.x + side * turned.y;
+}
+
+// What scripts steer and ease with.
+template <int N>
+void bind_steering(nb::class_<Vec<N>>& type) {
+    using V = Vec<N>;
+    type.def(
+            "lerp_unclamped",
+            [](const V& a, VectorIn b, double t) { return a * (1 - t) + operand<N>(b) * t; }, "other"_a,
+            "t"_a)
+        .def(
+            "min", [](const V& a, VectorIn b) { return min(a, operand<N>(b)); }, "other"_a,
+            "Component by component.")
+        .def(
+            "max", [](const V& a, VectorIn b) { return max(a, operand<N>(b)); }, "other"_a,
+            "Component by component.")
+        .def(
+            "slerp",
+            [](const V& a, VectorIn other, double share) {
+                const V b = operand<N>(other);
+                const double t = clamp(share, 0, 1);
+                if (dot(a, a) == 0 || dot(b, b) == 0 || t == 0 || t == 1) return a * (1 - t) + b * t;
+                return turned_towards(a, b, angle_between(a, b) / degrees_per_radian * t) *
+                       (length(a) * (1 - t) + length(b) * t);
+            },
+            "other"_a, "t"_a, "Turns and stretches a share `t` of the way; `t` is kept within 0 and 1.")
+        .def(
+            "rotate_towards",
+            [](const V& a, VectorIn target, double radians, double growth) {
+                const V b = operand<N>(target);
+                const double size = length(a) + clamp(length(b) - length(a), -abs(growth), abs(growth));
+                if (dot(a, a) == 0 || dot(b, b) == 0) return unit(a + b) * size;
+                const double apart = angle_between(a, b) / degrees_per_radian;
+                return (radians >= apart ? unit(b) : turned_towards(a, b, max(radians, apart - pi))) * size;
+            },
+            "target"_a, "max_radians"_a, "max_magnitude_delta"_a = 0.0,
+            "Turns towards it, or away for a negative angle. The angle is in radians, as in Unity.")
+        .def(
+            "smooth_damp",
+            [](const V& a, VectorIn goal, VectorIn given, NumberIn smooth_time, NumberIn delta_time,
+               NumberIn max_speed) {
+                const V target = operand<N>(goal), velocity = vector<N>(given, "velocity");
+                const double time = max(number(smooth_time, "smooth_time", range::not_negative), 1e-4);
+                const double dt = number(delta_time, "delta_time", range::not_negative);
+                const V offset = limited(a - target, number(max_speed, "max_speed", range::limit) * time);
+                // A critically damped spring. The polynomial stands for exp(x), and gives the same bits
+                // everywhere.
+                const double rate = 2 / time, x = rate * dt,
+                             decay = 1 / (1 + x * (1 + x * (0.48 + x * 0.235)));
+                const V drift = (velocity + offset * rate) * dt;
+                const V next = a - offset + (offset + drift) * decay;
+                if (dot(target - a, next - target) > 0)
+                    return std::tuple(target, V{});  // It never overshoots.
+                return std::tuple(next, (velocity - drift * rate) * decay);
+            },
+            "target"_a, "velocity"_a, "smooth_time"_a, "delta_time"_a, "max_speed"_a = infinity,
+            "Eases towards it in about `smooth_time`. Returns the new value, and the velocity for the next "
+            "call.");
+}
+
 template <int N>
 nb::class_<Vec<N>> bind_vector(nb::module_& m, const char* name) {
     using V = Vec<N>;
@@ -168,6 +236,7 @@ nb::class_<Vec<N>> bind_vector(nb::module_& m, const char* name) {
                 return a - n * (2 * dot(a, n));
             },
             "normal"_a);
+    bind_steering<N>(type);
     type.attr("zero") = V{};
     type.attr("one") = filled<N>(1.0);
     type.attr("right") = right;
@@ -283,6 +352,18 @@ void bind_quaternion(nb::module_& m) {
             [other](const Quat& a, VectorIn b, double t) { return slerp(a, other(b), clamp(t, 0, 1)); },
             "other"_a, "t"_a, "A share `t` of the shortest way; `t` is kept within 0 and 1.")
         .def(
+            "slerp_unclamped",
+            [other](const Quat& a, VectorIn b, NumberIn t) { return slerp(a, other(b), number(t, "t")); },
+            "other"_a, "t"_a)
+        .def(
+            "lerp",
+            [other](const Quat& a, VectorIn given, double share) {
+                const Quat b = other(given);
+                const double t = clamp(share, 0, 1), k = dot(a.v, b.v) + a.w * b.w < 0 ? -t : t;
+                return unit(Quat{a.v * (1 - t) + b.v * k, a.w * (1 - t) + b.w * k});
+            },
+            "other"_a, "t"_a, "As `slerp`, along the same path but not at an even pace.")
+        .def(
             "rotate_towards",
             [other](const Quat& a, VectorIn target, double degrees) {
                 const Quat b = other(target);
@@ -303,9 +384,36 @@ void bind_vectors(nb::module_& m) {
             "A quarter turn counter-clockwise.")
         .def(
             "rotated", [](const Vec2& v, NumberIn degrees) { return rotation<2>(degrees, "degrees") * v; },
-            "degrees"_a);
+            "degrees"_a)
+        .def(
+            "signed_angle",
+            [](const Vec2& a, VectorIn other) {
+                const Vec2 b = operand<2>(other);
+                return angle_between(a, b) * (cross(a, b) < 0 ? -1 : 1);
+            },
+            "other"_a, "In degrees, counter-clockwise, from -180 to 180.")
+        .def(
+            "replace",
+            [](const Vec2& a, std::optional<double> x, std::optional<double> y) {
+                return Vec2{x.value_or(a.x), y.value_or(a.y)};
+            },
+            nb::kw_only(), "x"_a = nb::none(), "y"_a = nb::none(), "A copy with some components changed.");
     bind_vector<3>(m, "Vector3")
-        .def(nb::init<double, double, double>(), "x"_a = 0.0, "y"_a = 0.0, "z"_a = 0.0);
+        .def(nb::init<double, double, double>(), "x"_a = 0.0, "y"_a = 0.0, "z"_a = 0.0)
+        .def(
+            "signed_angle",
+            [](const Vec3& a, VectorIn other, VectorIn axis) {
+                const Vec3 b = operand<3>(other);
+                return angle_between(a, b) * (dot(cross(a, b), operand<3>(axis)) < 0 ? -1 : 1);
+            },
+            "other"_a, "axis"_a, "`angle`, negative if the turn is clockwise as seen from the tip of `axis`.")
+        .def(
+            "replace",
+            [](const Vec3& a, std::optional<double> x, std::optional<double> y, std::optional<double> z) {
+                return Vec3{x.value_or(a.x), y.value_or(a.y), z.value_or(a.z)};
+            },
+            nb::kw_only(), "x"_a = nb::none(), "y"_a = nb::none(), "z"_a = nb::none(),
+            "A copy with some components changed.");
     bind_quaternion(m);
 }
 

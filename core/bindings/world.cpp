@@ -3,6 +3,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "bindings/properties.h"
+#include "dynamics/contacts.h"
 #include "dynamics/events.h"
 #include "dynamics/filtering.h"
 #include "dynamics/pair_finding.h"
@@ -170,6 +171,21 @@ void bind_world(nb::module_& m) {
             return to_list(collect_events(world, triggers ? Wanted::triggers : Wanted::collisions, stays));
         });
     });
+    type.def(
+        "_touches_of",
+        [](const WorldHandle& self, nb::handle subject) {
+            const BodyOrCollider of = subject_of(self, subject);
+            return self.host->with_world([&]<int N>(World<N>& world) -> EventList {
+                Events<N> touches;
+                const auto add = [&](Index index) {
+                    const Contact<N>& contact = world.contacts[index];
+                    if (contact.is_reported) write_event(world, touches, contact, Phase::stay);
+                };
+                of.is_body ? contacts_of_body(world, of.index, add) : world.contacts_of(of.index, add);
+                return to_list(touches);
+            });
+        },
+        "A Stay for each collision and overlap of a body or a collider, asleep or not.");
     type.def("_awaited_events", [](const WorldHandle& self) {
         return self.host->with_world([](const auto& world) -> EventList {
             return to_list(collect_events(world, Wanted::awaited, world.stay_listener_count > 0));

@@ -111,6 +111,17 @@ void teleport(World<N>& world, Index index, const Pose<N>& pose) {
 }
 
 template <int N>
+void turn_at_once(World<N>& world, Index index, const Rotation<N>& rotation) {
+    Body<N>& body = world.bodies[index];
+    const Vec<N> previous = body.previous.position;
+    const bool will_move = body.has_target && world.targets[index].moves;
+    teleport(world, index, {body.pose.position, rotation});
+    body.previous.position = previous;
+    body.has_target = will_move;
+    if (will_move) world.targets[index].turns = false;
+}
+
+template <int N>
 void velocity_changed(State<N>& world, Index index) {
     Body<N>& body = world.bodies[index];
     body.followed_target = false;
@@ -154,12 +165,18 @@ void change_body_setting(World<N>& world, Index index, const Setting& setting, c
     if (setting.effect == Setting::changes_motion_type) return set_kinematic(world, index, *numbers != 0);
     setting.write(&world.bodies[index], numbers);
     if (setting.effect == Setting::changes_mass) body_changed(world, index);
-    if (setting.effect != Setting::wakes) return;
+    if (setting.effect == Setting::changes_pairs) {
+        world.colliders_of(index, [&](Index c) {
+            refilter_contacts(world, c);
+            reinsert(world, c);
+        });
+    }
+    if (setting.effect != Setting::wakes && setting.effect != Setting::changes_pairs) return;
     wake(world, index);
     mark_stale(world, index);
 }
 
-TUMBLE_INSTANTIATE(add_body, set_suspended, remove_body, body_changed, teleport, velocity_changed,
-                   drop_through, copy_body_settings, change_body_setting);
+TUMBLE_INSTANTIATE(add_body, set_suspended, remove_body, body_changed, teleport, turn_at_once,
+                   velocity_changed, drop_through, copy_body_settings, change_body_setting);
 
 }  // namespace tumble

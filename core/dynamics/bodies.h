@@ -23,6 +23,10 @@ void body_changed(World<N>& world, Index index);
 template <int N>
 void teleport(World<N>& world, Index index, const Pose<N>& pose);
 
+// Teleports its rotation alone. Its position is still interpolated, and still goes to its target.
+template <int N>
+void turn_at_once(World<N>& world, Index index, const Rotation<N>& rotation);
+
 // Call after a change to a body's linear or angular velocity.
 template <int N>
 void velocity_changed(State<N>& world, Index index);

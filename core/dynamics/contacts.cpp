@@ -37,7 +37,7 @@ bool are_joined(const State<N>& world, Index a, Index b) {
     bool joined = false;
     world.joints_of(b, [&](Index index) {
         const Joint<N>& joint = world.joints[index];
-        joined |= !joint.lets_collide && joint.bodies[1 - joint.side_of(b)] == a;
+        joined |= !joint.lets_collide && joint.is_enabled && joint.bodies[1 - joint.side_of(b)] == a;
     });
     return joined;
 }
@@ -45,7 +45,7 @@ bool are_joined(const State<N>& world, Index a, Index b) {
 template <int N>
 bool should_collide(const State<N>& world, const Collider<N>& a, const Collider<N>& b) {
     if (a.body == b.body || !a.is_active() || !b.is_active()) return false;
-    if (world.settings.ignored_layers[a.layer] >> b.layer & 1) return false;
+    if (!layers_meet(world, a, b)) return false;
     if (!a.is_trigger && !b.is_trigger && !world.is_dynamic(a.body) && !world.is_dynamic(b.body))
         return false;
     return !is_ignored(world, a, b) && (world.joints.count() == 0 || !are_joined(world, a.body, b.body));

@@ -9,6 +9,19 @@ namespace tumble {
 template <int N>
 bool is_ignored(const State<N>& world, const Collider<N>& a, const Collider<N>& b);
 
+// Whether their layers meet. As in Unity, an exclusion by either side wins over an inclusion.
+template <int N>
+bool layers_meet(const State<N>& world, const Collider<N>& a, const Collider<N>& b) {
+    const Body<N>&of_a = world.bodies[a.body], &of_b = world.bodies[b.body];
+    const auto either = [&](std::uint32_t mask_a, std::uint32_t mask_b) {
+        return (mask_a >> b.layer | mask_b >> a.layer) & 1;
+    };
+    if (either(a.excluded_layers | of_a.excluded_layers, b.excluded_layers | of_b.excluded_layers))
+        return false;
+    return either(~world.settings.ignored_layers[a.layer] | a.included_layers | of_a.included_layers,
+                  b.included_layers | of_b.included_layers);
+}
+
 // Whether a joint between these two bodies disables their collisions.
 template <int N>
 bool are_joined(const State<N>& world, Index a, Index b);

@@ -1,4 +1,5 @@
 #include "dynamics/continuous.h"
+#include "dynamics/targets.h"
 
 #include <queue>
 
@@ -322,8 +323,9 @@ class ContinuousPass {
         find_local_manifolds(hit, frame_of(to_local(pose_a, of_b.at(time) * b.local)),
                              inverse(pose_a.rotation) * (of_b.move - of_a.move), slop);
         for (const LocalManifold<N>& local : local_manifolds_) {
-            const Manifold<N> manifold =
-                make_manifold(a, b, pose_a, local, of_a.center_at(time), of_b.center_at(time), slop);
+            const Manifold<N> manifold = exempting_moves(
+                world_, a.body, b.body,
+                make_manifold(a, b, pose_a, local, of_a.center_at(time), of_b.center_at(time), slop));
             const Vec<N, float> arm = from_padded<N>(manifold.points[0].arm);
             const Vec<N, float> approach = va.linear + cross(va.angular, arm + manifold.head.offset) -
                                            vb.linear - cross(vb.angular, arm);
@@ -355,7 +357,7 @@ class ContinuousPass {
             is_stopped || participant.pivot ? Vec<N>{} : acceleration_of(participant.index);
         Vec<N> linear = as<double>(participant.velocity.linear);
         Angular<N> angular_velocity = as<double>(participant.velocity.angular);
-        body.limit(linear, angular_velocity);
+        if (length_squared(body.added_velocity) == 0) body.limit(linear, angular_velocity);
         Sweep<N> remainder = stationary_path(participant, time);
         if (is_stopped) remainder.start = 1;  // Nothing can hit it any more.
         if (participant.pivot) {

@@ -184,6 +184,8 @@ struct FreeMotion {
 template <int N>
 TUMBLE_INLINE FreeMotion<N> free_motion(const State<N>& world, const Body<N>& body, double dt) {
     FreeMotion<N> free{body.velocity, {}, body.angular_velocity};
+    const bool has_move = length_squared(body.added_velocity) > 0;
+    if (has_move) free.velocity = body.own_velocity();
     if (!body.has_target) {
         if (body.mass < infinity) {
             free.acceleration = as<double>(body.added_acceleration() + body.steady_acceleration);
@@ -203,6 +205,8 @@ TUMBLE_INLINE FreeMotion<N> free_motion(const State<N>& world, const Body<N>& bo
     }
     body.constrain(free.velocity, free.angular_velocity);
     body.constrain(free.acceleration, free.angular_acceleration);
+    if (has_move) free.velocity += as<double>(body.added_velocity);
+    if (body.is_turned) return {free.velocity, free.acceleration, body.angular_velocity};
     return free;
 }
 

@@ -63,7 +63,7 @@ void finish_body(World<N>& world, Index index, double dt, const BodyResult<N>& r
             body.velocity = speeds > 1e-30 ? as<double>(velocity.linear) + Vec<N>{} : Vec<N>{};
             body.angular_velocity =
                 speeds > 1e-30 ? as<double>(velocity.angular) + Angular<N>{} : Angular<N>{};
-            body.limit(body.velocity, body.angular_velocity);
+            if (length_squared(body.added_velocity) == 0) body.limit(body.velocity, body.angular_velocity);
         }
         body.center += shift;
         if constexpr (N == 2) {

@@ -83,7 +83,8 @@ void attach_joint(State<N>& world, Index index) {
     bool is_idle = false;
     for (Index part : {index, joint.hinges[0], joint.hinges[1]}) {
         for (int side = 0; part != none && side < 2; ++side)
-            is_idle |= world.bodies[world.joints[part].bodies[side]].is_suspended;
+            is_idle |=
+                !world.joints[part].is_enabled || world.bodies[world.joints[part].bodies[side]].is_suspended;
     }
     for (Index body : joint.bodies) wake(world, body);
     for (int side = 0; side < 2; ++side) {
@@ -198,9 +199,14 @@ void redesign_joint(World<N>& world, Index index, const JointDesign<N>& design) 
     joint.is_driven = given.is_driven;
     joint.kind = kind;
     const bool has_new_filter = std::exchange(joint.lets_collide, given.lets_collide) != given.lets_collide;
+    const bool is_switched = std::exchange(joint.is_enabled, given.is_enabled) != given.is_enabled;
     if (joint.is_broken) return;
     for (Index body : joint.bodies) wake(world, body);
-    if (has_new_filter) refilter_bodies(world, joint, given.lets_collide);
+    if (is_switched) {
+        for (auto& loads : block.loads) loads = {};
+        reattach_joints(world, joint.bodies[joint.bodies[1] != ground]);
+    }
+    if (has_new_filter || is_switched) refilter_bodies(world, joint, given.lets_collide || !given.is_enabled);
 }
 
 template <int N>

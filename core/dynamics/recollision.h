@@ -10,6 +10,7 @@
 #include "dynamics/manifolds.h"
 #include "dynamics/margins.h"
 #include "dynamics/siblings.h"
+#include "dynamics/targets.h"
 #include "dynamics/tracks.h"
 
 namespace tumble {
@@ -71,8 +72,9 @@ class Recollision {
                      .speed = length(velocity)});
                 manifolds_.clear();
                 for (const auto& found : collision.found)
-                    manifolds_.push_back(
-                        make_manifold(a, b, found, {}, pose * body.local_center, margins.slop));
+                    manifolds_.push_back(exempting_moves(
+                        world, a.body, b.body,
+                        make_manifold(a, b, found, {}, pose * body.local_center, margins.slop)));
                 for (const StaticContact& old : earlier_) {
                     if (old.a == other && old.b == own)
                         transfer_warm_start(old.manifold, manifolds_.data(), manifolds_.size());

@@ -98,6 +98,45 @@ Distance<N> shape_distance(const Shape<N>& a, const Shape<N>& b, const Frame<N>&
     return best;
 }
 
+// Casts a shape against one collider, and keeps the hit if it is nearer than `best`.
+template <int N>
+void cast_against(const Space<N>& space, const Collider<N>& collider, const Shape<N>& shape,
+                  const Rotation<N>& rotation, const Ray<N>& ray, bool slides, Hit<N>& best) {
+    const double depth = touching_depth(space, shape);
+    const Pose<N> start{ray.origin, rotation};
+    const Frame<N> from = frame_of(to_local(collider.pose, start));
+    const Vec<N> direction = inverse(collider.pose.rotation) * ray.direction;
+    const auto path = [&](double distance) {
+        Frame<N> frame = from;
+        frame.origin += direction * distance;
+        return frame;
+    };
+    const Shape<N>& target = *collider.shape;
+    // By this distance the shapes have passed each other, so casting that far shows
+    // whether a contact would go on to penetrate.
+    const double far = target.convex.is_plane()
+                           ? 1e12
+                           : length(from.origin - target.core.center()) + length(shape.core.center()) +
+                                 target.core_radius + shape.core_radius + target.convex.radius +
+                                 shape.convex.radius;
+    shape.pieces_in(shape.core, [&](const Convex<N>& moving, Index) {
+        const auto test = [&](const Convex<N>& piece, Index index) {
+            TimeOfImpact<N> toi{0, signed_distance<N>(piece, moving, from, {}, infinity)};
+            const bool overlaps = toi.gap.distance < -depth;
+            if (overlaps && slides && -dot(toi.gap.normal, direction) * ray.length < shape.inner_radius)
+                return;
+            if (!overlaps && !time_of_impact(piece, moving, path, far, far, 2 * depth, 1e-4 * depth, toi))
+                return;
+            best.keep_nearer({collider.id, toi.time, collider.pose * toi.gap.point,
+                              collider.pose.rotation * toi.gap.normal, index, &collider});
+        };
+        if (!target.has_pieces) return test(target.convex, none);
+        const Bounds<N> local_box = bounds_of(moving, from);
+        target.tree.along(local_box.center(), direction, local_box.half(), best.distance,
+                          [&](Index index) { test(target.pieces[index], index); });
+    });
+}
+
 }  // namespace
 
 template <int N>
@@ -126,47 +165,27 @@ template <int N>
 Hit<N> shape_cast(const Space<N>& space, const Filter& filter, const Shape<N>& shape,
                   const Rotation<N>& rotation, const Ray<N>& ray, bool slides) {
     Hit<N> best{.distance = ray.length};
-    const double depth = touching_depth(space, shape);
-    const Pose<N> start{ray.origin, rotation};
-    const Bounds<N> box = shape.bounds(frame_of(start));
+    const Bounds<N> box = shape.bounds(frame_of(rotation, ray.origin));
     colliders_along(space, filter, box.center(), ray.direction, box.half(), best.distance,
                     [&](const Collider<N>& collider) {
-                        const Frame<N> from = frame_of(to_local(collider.pose, start));
-                        const Vec<N> direction = inverse(collider.pose.rotation) * ray.direction;
-                        const auto path = [&](double distance) {
-                            Frame<N> frame = from;
-                            frame.origin += direction * distance;
-                            return frame;
-                        };
-                        const Shape<N>& target = *collider.shape;
-                        // By this distance the shapes have passed each other, so casting that far shows
-                        // whether a contact would go on to penetrate.
-                        const double far = target.convex.is_plane()
-                                               ? 1e12
-                                               : length(from.origin - target.core.center()) +
-                                                     length(shape.core.center()) + target.core_radius +
-                                                     shape.core_radius + target.convex.radius +
-                                                     shape.convex.radius;
-                        shape.pieces_in(shape.core, [&](const Convex<N>& moving, Index) {
-                            const auto test = [&](const Convex<N>& piece, Index index) {
-                                TimeOfImpact<N> toi{0, signed_distance<N>(piece, moving, from, {}, infinity)};
-                                const bool overlaps = toi.gap.distance < -depth;
-                                if (overlaps && slides &&
-                                    -dot(toi.gap.normal, direction) * ray.length < shape.inner_radius)
-                                    return;
-                                if (!overlaps && !time_of_impact(piece, moving, path, far, far, 2 * depth,
-                                                                 1e-4 * depth, toi))
-                                    return;
-                                best.keep_nearer({collider.id, toi.time, collider.pose * toi.gap.point,
-                                                  collider.pose.rotation * toi.gap.normal, index, &collider});
-                            };
-                            if (!target.has_pieces) return test(target.convex, none);
-                            const Bounds<N> local_box = bounds_of(moving, from);
-                            target.tree.along(local_box.center(), direction, local_box.half(), best.distance,
-                                              [&](Index index) { test(target.pieces[index], index); });
-                        });
+                        cast_against(space, collider, shape, rotation, ray, slides, best);
                     });
     return best;
+}
+
+template <int N>
+std::vector<Hit<N>> shape_cast_all(const Space<N>& space, const Filter& filter, const Shape<N>& shape,
+                                   const Rotation<N>& rotation, const Ray<N>& ray) {
+    std::vector<Hit<N>> hits;
+    const Bounds<N> box = shape.bounds(frame_of(rotation, ray.origin));
+    colliders_along(space, filter, box.center(), ray.direction, box.half(), ray.length,
+                    [&](const Collider<N>& collider) {
+                        Hit<N> hit{.distance = ray.length};
+                        cast_against(space, collider, shape, rotation, ray, false, hit);
+                        if (hit.collider) hits.push_back(hit);
+                    });
+    std::sort(hits.begin(), hits.end());
+    return hits;
 }
 
 template <int N>
@@ -221,7 +240,7 @@ Distance<N> closest_points(const Collider<N>& a, const Collider<N>& b) {
     return {a.pose.rotation * found.normal, found.distance, a.pose * found.point};
 }
 
-TUMBLE_INSTANTIATE(raycast_collider, raycast, raycast_all, shape_cast, overlap, closest_point_on,
-                   closest_point, closest_points);
+TUMBLE_INSTANTIATE(raycast_collider, raycast, raycast_all, shape_cast, shape_cast_all, overlap,
+                   closest_point_on, closest_point, closest_points);
 
 }  // namespace tumble

@@ -59,6 +59,11 @@ template <int N>
 Hit<N> shape_cast(const Space<N>& space, const Filter& filter, const Shape<N>& shape,
                   const Rotation<N>& rotation, const Ray<N>& ray, bool slides = false);
 
+// The first hit on each collider, nearest first.
+template <int N>
+std::vector<Hit<N>> shape_cast_all(const Space<N>& space, const Filter& filter, const Shape<N>& shape,
+                                   const Rotation<N>& rotation, const Ray<N>& ray);
+
 // The colliders that the shape overlaps, oldest first.
 template <int N>
 std::vector<Id> overlap(const Space<N>& space, const Filter& filter, const Shape<N>& shape,

@@ -116,8 +116,9 @@ class StateFields {
             visitor_.stored("joint.axis", j.frames[k].rotation, {-2, 2});
             visitor_.described("joint.pulley", j.pulleys[k]);
         }
-        visitor_.described("joint.settings", std::array{j.ratio, j.cone[0], j.cone[1], j.break_force,
-                                                        j.break_torque, double(j.lets_collide)});
+        visitor_.described("joint.settings",
+                           std::array{j.ratio, j.cone[0], j.cone[1], j.break_force, j.break_torque,
+                                      double(j.lets_collide), double(j.is_enabled)});
         for (int c = 0; c < coordinate::count; ++c) {
             if (!world_.joint_kinds[j.kind].features[c]) continue;
             const CoordinateSettings& s = block.settings[c];

@@ -82,8 +82,8 @@ class Validator {
         require(awake == state_.graph.awake.size(), "awake bodies");
         each(state_.bodies, [&](Index index, const Body<N>& b) {
             require(are_flags(b.is_kinematic, b.use_gravity, b.is_gyroscopic, b.is_stale, b.has_target,
-                              b.followed_target, b.is_suspended, b.was_clear, b.was_recollided, b.has_ignored,
-                              b.is_overloaded, b.has_own_center, b.has_own_inertia) &&
+                              b.is_turned, b.followed_target, b.is_suspended, b.was_clear, b.was_recollided,
+                              b.has_ignored, b.is_overloaded, b.has_own_center, b.has_own_inertia) &&
                         b.frozen < 64 && b.detection <= Detection::speculative &&
                         b.interpolation <= Interpolation::extrapolate,
                     "bodies' settings");
@@ -221,8 +221,8 @@ class Validator {
     void joints() {
         std::size_t ends = 0;
         each(state_.joints, [&](Index, const Joint<N>& j) {
-            require(are_flags(j.is_dynamic[0], j.is_dynamic[1], j.is_broken, j.lets_collide, j.counts_turns,
-                              j.is_driven) &&
+            require(are_flags(j.is_dynamic[0], j.is_dynamic[1], j.is_broken, j.is_enabled, j.lets_collide,
+                              j.counts_turns, j.is_driven) &&
                         j.kind < state_.joint_kinds.size() &&
                         max(j.bodies[0], j.bodies[1]) < state_.bodies.slots() &&
                         are_flags(state_.joint_kinds[j.kind].is_gear, state_.joint_kinds[j.kind].is_pulley),

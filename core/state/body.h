@@ -62,9 +62,11 @@ struct Body {
     Index first_collider = none, last_collider = none;
     Index first_joint = none;
     bool is_kinematic = false, use_gravity = true;
-    bool is_gyroscopic = false;    // Its principal moments differ, and nothing holds its rotation.
-    bool is_stale = false;         // Waiting for `sync`.
-    bool has_target = false;       // It moves to a kinematic target in the next step.
+    bool is_gyroscopic = false;  // Its principal moments differ, and nothing holds its rotation.
+    bool is_stale = false;       // Waiting for `sync`.
+    bool has_target = false;     // It moves to a kinematic target in the next step.
+    bool is_turned =
+        false;  // Within a step: `move_rotation` sets its angular velocity, frozen axes included.
     bool followed_target = false;  // Its velocity only comes from its last move to a target.
     bool is_suspended = false;     // It keeps its state, but takes no part in the simulation.
     bool was_clear = false;        // In the last step it stayed within a fat box that overlaps no other.
@@ -79,6 +81,9 @@ struct Body {
     double drag_coefficient = 0, drag_area = -1;  // A negative area is taken from the shapes.
     double max_angular_velocity = 1000;           // rad/s
     double max_linear_velocity = infinity;        // m/s
+    Vec<N, float>
+        added_velocity{};  // Within a step: the part of `velocity` that is a move (dynamics/targets.h).
+    std::uint32_t included_layers = 0, excluded_layers = 0;  // For all of its colliders.
 
     Id id = 0;
     double degrees = 0;            // In 2D, roughly the angle including its whole turns.
@@ -115,6 +120,9 @@ struct Body {
         pose = at;
         center = at * local_center;
     }
+
+    // Its velocity without a move. Drag and speed limits act on this.
+    Vec<N> own_velocity() const { return velocity - as<double>(added_velocity); }
 
     // Clamps a velocity to the body's maximum speeds.
     void limit(Vec<N>& linear, Angular<N>& angular) const {
@@ -171,6 +179,18 @@ inline constexpr Setting body_settings[] = {
     setting<&Body<N>::max_linear_velocity>({"max_linear_velocity", Setting::number, range::limit,
                                             Setting::wakes,
                                             "The fastest that its centre of mass moves. m/s."}),
+    setting<&Body<N>::included_layers>(
+        {"include_layers",
+         Setting::layer_mask,
+         {},
+         Setting::changes_pairs,
+         "A mask of layers that it meets even if the world's layers ignore each other."}),
+    setting<&Body<N>::excluded_layers>(
+        {"exclude_layers",
+         Setting::layer_mask,
+         {},
+         Setting::changes_pairs,
+         "A mask of layers that it passes through. This wins over any `include_layers`."}),
     setting<&Body<N>::detection>({"collision_detection",
                                   Setting::detection,
                                   {},

@@ -41,7 +41,17 @@ void assign(Number& number, double value) {
 
 struct Setting {
     // How Python sees it. An optional number is negative while it is None.
-    enum Type { number, optional_number, whole_number, flag, vector, constraints, interpolation, detection };
+    enum Type {
+        number,
+        optional_number,
+        whole_number,
+        flag,
+        vector,
+        constraints,
+        interpolation,
+        detection,
+        layer_mask
+    };
     // What the world has to do after a change.
     enum Effect { nothing, wakes, changes_mass, changes_motion_type, changes_pairs, changes_surface };
 

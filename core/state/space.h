@@ -36,7 +36,8 @@ struct Collider {
     std::uint8_t listens = 0;          // A bit for each kind of event that a callback waits for.
     bool has_ignored = false;          // It or its body may have an entry in State::ignored.
     Vec<N, float> surface_velocity{};  // In its own frame. m/s
-    Pose<N> local;                     // In its body's frame.
+    std::uint32_t included_layers = 0, excluded_layers = 0;
+    Pose<N> local;  // In its body's frame.
 
     bool is_active() const { return enabled && !is_suspended; }
 };
@@ -55,6 +56,18 @@ inline constexpr Setting collider_settings[] = {
                                     {},
                                     Setting::changes_pairs,
                                     "A disabled collider touches nothing, and queries pass it by."}),
+    setting<&Collider<N>::included_layers>(
+        {"include_layers",
+         Setting::layer_mask,
+         {},
+         Setting::changes_pairs,
+         "A mask of layers that it meets even if the world's layers ignore each other."}),
+    setting<&Collider<N>::excluded_layers>(
+        {"exclude_layers",
+         Setting::layer_mask,
+         {},
+         Setting::changes_pairs,
+         "A mask of layers that it passes through. This wins over any `include_layers`."}),
     setting<&Collider<N>::is_one_way>(
         {"one_way",
          Setting::flag,

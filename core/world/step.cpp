@@ -73,6 +73,7 @@ SolverSettings begin_step(World<N>& world, TaskGroup& tasks, double dt, Stopwatc
     world.workspace->stiff_forces = nullptr;
     for (const auto& system : world.systems) system->apply_forces(world, tasks, dt);
     collide(world, tasks, dt);
+    if (!world.targets.empty()) exempt_moves_from_friction(world);
     for (const auto& system : world.systems) system->before_solve(world, dt);
     if (!stopwatch.is_at_rest) stopwatch.lap(&Timings::narrow_phase);
     return settings;

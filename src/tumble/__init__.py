@@ -184,6 +184,7 @@ __all__ = [
     "first_difference",
     "kinematics",
     "load",
+    "mathf",
     "play",
     "record",
     "save",
@@ -225,7 +226,7 @@ sys.meta_path.append(MovedModuleFinder())
 Snapshot._codec = partial(import_module, "tumble.formats.snapshots")
 
 if TYPE_CHECKING:
-    from tumble import kinematics
+    from tumble import kinematics, mathf
     from tumble.batch.sweeping import FailedCase, SweepInterrupted, sweep
     from tumble.batch.worlds import WorldBatch
     from tumble.debugger.live import Debugger
@@ -255,7 +256,7 @@ if TYPE_CHECKING:
 else:  # A type checker that saw __getattr__ would accept any misspelt name.
 
     def __getattr__(name: str) -> object:
-        if name in ("gym", "kinematics"):
+        if name in ("gym", "kinematics", "mathf"):
             return import_module(f"tumble.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'tumble' has no attribute {name!r}")

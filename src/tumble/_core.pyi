@@ -232,6 +232,29 @@ class Vector2(Sequence[float]):
 
     def reflect(self, normal: numpy.typing.ArrayLike) -> Vector2: ...
 
+    def lerp_unclamped(self, other: numpy.typing.ArrayLike, t: float) -> Vector2: ...
+
+    def min(self, other: numpy.typing.ArrayLike) -> Vector2:
+        """Component by component."""
+
+    def max(self, other: numpy.typing.ArrayLike) -> Vector2:
+        """Component by component."""
+
+    def slerp(self, other: numpy.typing.ArrayLike, t: float) -> Vector2:
+        """
+        Turns and stretches a share `t` of the way; `t` is kept within 0 and 1.
+        """
+
+    def rotate_towards(self, target: numpy.typing.ArrayLike, max_radians: float, max_magnitude_delta: float = 0.0) -> Vector2:
+        """
+        Turns towards it, or away for a negative angle. The angle is in radians, as in Unity.
+        """
+
+    def smooth_damp(self, target: numpy.typing.ArrayLike, velocity: numpy.typing.ArrayLike, smooth_time: float, delta_time: float, max_speed: float = float('inf')) -> tuple[Vector2, Vector2]:
+        """
+        Eases towards it in about `smooth_time`. Returns the new value, and the velocity for the next call.
+        """
+
     zero: Vector2 = ...
 
     one: Vector2 = ...
@@ -249,6 +272,12 @@ class Vector2(Sequence[float]):
         """A quarter turn counter-clockwise."""
 
     def rotated(self, degrees: float) -> Vector2: ...
+
+    def signed_angle(self, other: numpy.typing.ArrayLike) -> float:
+        """In degrees, counter-clockwise, from -180 to 180."""
+
+    def replace(self, *, x: float | None = None, y: float | None = None) -> Vector2:
+        """A copy with some components changed."""
 
 class Vector3(Sequence[float]):
     """
@@ -343,6 +372,29 @@ class Vector3(Sequence[float]):
 
     def reflect(self, normal: numpy.typing.ArrayLike) -> Vector3: ...
 
+    def lerp_unclamped(self, other: numpy.typing.ArrayLike, t: float) -> Vector3: ...
+
+    def min(self, other: numpy.typing.ArrayLike) -> Vector3:
+        """Component by component."""
+
+    def max(self, other: numpy.typing.ArrayLike) -> Vector3:
+        """Component by component."""
+
+    def slerp(self, other: numpy.typing.ArrayLike, t: float) -> Vector3:
+        """
+        Turns and stretches a share `t` of the way; `t` is kept within 0 and 1.
+        """
+
+    def rotate_towards(self, target: numpy.typing.ArrayLike, max_radians: float, max_magnitude_delta: float = 0.0) -> Vector3:
+        """
+        Turns towards it, or away for a negative angle. The angle is in radians, as in Unity.
+        """
+
+    def smooth_damp(self, target: numpy.typing.ArrayLike, velocity: numpy.typing.ArrayLike, smooth_time: float, delta_time: float, max_speed: float = float('inf')) -> tuple[Vector3, Vector3]:
+        """
+        Eases towards it in about `smooth_time`. Returns the new value, and the velocity for the next call.
+        """
+
     zero: Vector3 = ...
 
     one: Vector3 = ...
@@ -358,6 +410,14 @@ class Vector3(Sequence[float]):
     forward: Vector3 = ...
 
     back: Vector3 = ...
+
+    def signed_angle(self, other: numpy.typing.ArrayLike, axis: numpy.typing.ArrayLike) -> float:
+        """
+        `angle`, negative if the turn is clockwise as seen from the tip of `axis`.
+        """
+
+    def replace(self, *, x: float | None = None, y: float | None = None, z: float | None = None) -> Vector3:
+        """A copy with some components changed."""
 
 class Quaternion(Sequence[float]):
     """An immutable rotation, as (x, y, z, w)."""
@@ -441,6 +501,11 @@ class Quaternion(Sequence[float]):
 
     def slerp(self, other: numpy.typing.ArrayLike, t: float) -> Quaternion:
         """A share `t` of the shortest way; `t` is kept within 0 and 1."""
+
+    def slerp_unclamped(self, other: numpy.typing.ArrayLike, t: float) -> Quaternion: ...
+
+    def lerp(self, other: numpy.typing.ArrayLike, t: float) -> Quaternion:
+        """As `slerp`, along the same path but not at an even pace."""
 
     def rotate_towards(self, other: numpy.typing.ArrayLike, max_degrees: float) -> Quaternion: ...
 
@@ -606,7 +671,16 @@ class World(Generic[V, R, A, B, C]):
 
     def _closest_point(self, arg0: numpy.typing.ArrayLike | None, arg1: float | None, arg2: tuple[int | None, bool, Sequence[int]] | None | None) -> tuple[int, float, int, bytes] | None: ...
 
-    def _closest_points(self, a: object, b: object, /) -> tuple[V, V, V, float]: ...
+    def _shape_cast_all(self, arg0: Geometry, arg1: numpy.typing.ArrayLike | None | None, arg2: numpy.typing.ArrayLike | None, arg3: numpy.typing.ArrayLike | None, arg4: float | None, arg5: tuple[int | None, bool, Sequence[int]] | None | None) -> list[tuple[int, float, int, bytes]]: ...
+
+    def _raycast_collider(self, collider: object, origin: object, direction: object, max_distance: float, /) -> tuple[int, float, int, bytes] | None: ...
+
+    def _closest_point_on(self, collider: object, point: object, /) -> V: ...
+
+    def _closest_points(self, a: object, b: object, position_a: object, rotation_a: object, position_b: object, rotation_b: object, /) -> tuple[V, V, V, float]: ...
+
+    def _may_meet(self, a: object, b: object, /) -> bool:
+        """Whether neither layers nor an ignored pair keep two colliders apart."""
 
     def _batch(self, arg0: tuple[int | None, bool, Sequence[int]] | None | None, arg1: Geometry | None, arg2: numpy.typing.ArrayLike | None | None, arg3: Annotated[NDArray[numpy.float64], dict(order='C', device='cpu', writable=False)], arg4: Annotated[NDArray[numpy.float64], dict(order='C', device='cpu', writable=False)] | None, arg5: Annotated[NDArray[numpy.float64], dict(order='C', device='cpu', writable=False)], arg6: Annotated[NDArray[numpy.int64], dict(order='C', device='cpu')], arg7: Annotated[NDArray[numpy.float64], dict(order='C', device='cpu')], arg8: Annotated[NDArray[numpy.float64], dict(order='C', device='cpu')], arg9: Annotated[NDArray[numpy.float64], dict(order='C', device='cpu')], arg10: Annotated[NDArray[numpy.int32], dict(order='C', device='cpu')]) -> None: ...
 
@@ -624,6 +698,11 @@ class World(Generic[V, R, A, B, C]):
     def _runaways(self) -> list[int]: ...
 
     def _events(self, arg0: bool, arg1: bool, /) -> list[tuple[int, int, Phase, bool, V, V, list[tuple[V, V, float]], float]]: ...
+
+    def _touches_of(self, arg: object, /) -> list[tuple[int, int, Phase, bool, V, V, list[tuple[V, V, float]], float]]:
+        """
+        A Stay for each collision and overlap of a body or a collider, asleep or not.
+        """
 
     def _awaited_events(self) -> list[tuple[int, int, Phase, bool, V, V, list[tuple[V, V, float]], float]]: ...
 
@@ -824,6 +903,24 @@ class Body(Generic[V, R, A, B, C]):
     def max_linear_velocity(self, value: float, /) -> None: ...
 
     @property
+    def include_layers(self, /) -> int:
+        """
+        A mask of layers that it meets even if the world's layers ignore each other.
+        """
+
+    @include_layers.setter
+    def include_layers(self, value: int, /) -> None: ...
+
+    @property
+    def exclude_layers(self, /) -> int:
+        """
+        A mask of layers that it passes through. This wins over any `include_layers`.
+        """
+
+    @exclude_layers.setter
+    def exclude_layers(self, value: int, /) -> None: ...
+
+    @property
     def collision_detection(self, /) -> CollisionDetection:
         """What it is kept from passing through."""
 
@@ -974,6 +1071,24 @@ class Collider(Generic[V, R, A, B, C]):
 
     @enabled.setter
     def enabled(self, value: bool, /) -> None: ...
+
+    @property
+    def include_layers(self, /) -> int:
+        """
+        A mask of layers that it meets even if the world's layers ignore each other.
+        """
+
+    @include_layers.setter
+    def include_layers(self, value: int, /) -> None: ...
+
+    @property
+    def exclude_layers(self, /) -> int:
+        """
+        A mask of layers that it passes through. This wins over any `include_layers`.
+        """
+
+    @exclude_layers.setter
+    def exclude_layers(self, value: int, /) -> None: ...
 
     @property
     def one_way(self, /) -> bool:
@@ -1252,7 +1367,7 @@ class Character:
 
     def move(self, displacement: numpy.typing.ArrayLike | None) -> None: ...
 
-    def simple_move(self, velocity: numpy.typing.ArrayLike | None) -> None: ...
+    def simple_move(self, arg0: numpy.typing.ArrayLike | None, arg1: float) -> None: ...
 
     def place(self, position: numpy.typing.ArrayLike | None) -> None: ...
 

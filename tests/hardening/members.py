@@ -6,10 +6,12 @@ import inspect
 import re
 from typing import NamedTuple
 
+from tumble.unity_names import Absent
+
 REQUIRED = inspect.Parameter.empty
-SURFACE = "surface_velocity one_way effector"
+SURFACE = "surface_velocity one_way effector include_layers exclude_layers"
 FILTER = "layer_mask triggers ignore"
-JOINT = "break_force break_torque enable_collision name"
+JOINT = "break_force break_torque enable_collision enabled name"
 BODY = "mass velocity angular_velocity is_kinematic drag constraints material"
 # What a ** parameter takes, by its name or by its function's.
 FURTHER = {
@@ -35,7 +37,12 @@ def members(kind):
     for name in dir(kind):
         member = inspect.getattr_static(kind, name)
         is_pythons = getattr(member, "__module__", "") == "collections.abc"
-        if name[0] == "_" or is_pythons or name in ("count", "index", "user_data"):
+        if (
+            name[0] == "_"
+            or is_pythons
+            or isinstance(member, Absent)
+            or name in ("count", "index", "user_data")
+        ):
             continue
         if hasattr(member, "__set__"):
             is_settable = getattr(member, "fset", True) and not issubclass(kind, tuple)
@@ -75,7 +82,7 @@ def _python(function):
 def _native(function):
     text, _, defaults = (*function.__nb_signature__[0], None, None)[:3]
     arguments = ast.parse(re.sub(r"\\=?\d+", "0", text) + ": ...").body[0].args
-    given = [*arguments.posonlyargs, *arguments.args]
+    given = [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs]
     values = [REQUIRED] * (len(given) - len(defaults or ())) + list(defaults or ())
     for argument, default in zip(given, values, strict=True):
         if argument.arg != "self":

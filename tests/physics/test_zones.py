@@ -320,9 +320,12 @@ def test_a_light_ball_goes_where_it_is_moved_under_water(dim):
     world = dim.world()
     pool(dim, world)
     ball = dim.add(world, dim.ball(0.2), 0, -1, density=3)
+    unmoved = dim.add(world, dim.ball(0.2), -1, -1, density=3)
     ball.move_position(dim.vec(0.1, -1))
     world.step()
-    assert ball.position == pytest.approx(dim.vec(0.1, -1), abs=1e-4)
+    height = unmoved.position.y if dim.n == 3 else -1  # In 3D it keeps its own motion.
+    assert ball.position == pytest.approx(dim.vec(0.1, height), abs=1e-4)
+    assert ball.velocity.x == pytest.approx(0, abs=1e-4)
 
 
 def test_a_slow_stream_carries_a_loaded_raft_too(dim):

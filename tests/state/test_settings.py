@@ -135,7 +135,12 @@ def test_every_setting_is_found_again(dim, way, tmp_path, data):
 
 
 def test_every_setting_of_a_body_that_a_step_reads_is_in_the_hash(dim):
-    others = {"float": 0.25, "float | None": 0.25, "Constraints": tumble.Constraints.FREEZE_ALL}
+    others = {
+        "int": 1,
+        "float": 0.25,
+        "float | None": 0.25,
+        "Constraints": tumble.Constraints.FREEZE_ALL,
+    }
     others["CollisionDetection"] = tumble.CollisionDetection.DISCRETE
     for name, kind in _core.BODY_SETTINGS.items():
         world = dim.world()

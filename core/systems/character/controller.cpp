@@ -119,6 +119,7 @@ class CharacterMove {
         const bool keeps_to_ground = character_.is_grounded && rise <= 0;
         if (rise > 0) mover_.slide(up * rise, Way::down);
         const double from_level = rise > 0 ? mover_.feet() : level();
+        const std::size_t hits_before_walk = mover_.hits.size();
         if (length_squared(across) > 0) walk(across, keeps_to_ground, from_level);
 
         const Vec<N> before = mover_.position;
@@ -129,7 +130,14 @@ class CharacterMove {
             mover_.position = before;
             mover_.hits.resize(known);
         }
-        if (rise > 0) return leave_ground(character_);
+        if (rise > 0) {  // It lands if the ground has risen faster, and has blocked its way.
+            const auto is_ground = [&](const auto& hit) {
+                return dot(hit.normal, up) >= character_.min_ground_up;
+            };
+            const auto first = mover_.hits.begin() + min(hits_before_walk, mover_.hits.size());
+            if (std::any_of(first, mover_.hits.end(), is_ground)) return void(stand(mover_.feet()));
+            return leave_ground(character_);
+        }
         if (rise == 0) return void(stand(from_level));
         const double left = mover_.travel(-up, -rise);
         if (stand(max(from_level, mover_.feet())) || left <= 0) return;
@@ -270,8 +278,8 @@ void move_character(World<N>& world, Character<N>& character, const Vec<N>& disp
 }
 
 template <int N>
-void walk_character(World<N>& world, Character<N>& character, const Vec<N>& velocity) {
-    CharacterMove<N>(world, character).simple_move(velocity, world.settings.fixed_delta_time);
+void walk_character(World<N>& world, Character<N>& character, const Vec<N>& velocity, double dt) {
+    CharacterMove<N>(world, character).simple_move(velocity, dt);
 }
 
 template <int N>

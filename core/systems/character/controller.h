@@ -21,7 +21,7 @@ void move_character(World<N>& world, Character<N>& character, const Vec<N>& disp
 
 // Walks for one fixed step, under gravity.
 template <int N>
-void walk_character(World<N>& world, Character<N>& character, const Vec<N>& velocity);
+void walk_character(World<N>& world, Character<N>& character, const Vec<N>& velocity, double dt);
 
 // The collider that was hit, or null if there was none or it has been removed.
 template <int N>

@@ -31,7 +31,7 @@ void colliders_near(const State<N>& world, const Collider<N>& own, const Bounds<
     const auto& broad = world.space.broad_phase;
     broad.overlapping(broad.both, none, round_out(box), [&](Index index) {
         const Collider<N>& other = world.collider(index);
-        if (other.body == own.body || world.settings.ignored_layers[own.layer] >> other.layer & 1) return;
+        if (other.body == own.body || !layers_meet(world, own, other)) return;
         if (!is_ignored(world, own, other)) visit(index, other);
     });
 }

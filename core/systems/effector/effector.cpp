@@ -25,7 +25,7 @@ void apply_zone(const Effector<N>& effector, const Collider<N>& zone, Body<N>& b
         for (int i = 0; i < effector.falloff; ++i) force = force / distance;
     }
     (effector.ignores_mass ? body.acceleration : body.force) += as<float>(force);
-    body.steady_acceleration -= as<float>(body.velocity * min(effector.drag, 1 / dt));
+    body.steady_acceleration -= as<float>(body.own_velocity() * min(effector.drag, 1 / dt));
     body.angular_acceleration -= as<float>(body.angular_velocity * min(effector.angular_drag, 1 / dt));
 }
 
@@ -36,7 +36,7 @@ void apply_zone(const Effector<N>& effector, const Collider<N>& zone, Body<N>& b
 template <int N>
 void EffectorSystem<N>::hold_water(World<N>& world, const SubmergedPart& part, double dt) const {
     Body<N>& body = world.bodies[part.body];
-    const BodyState<N> start{body.center, body.pose.rotation, body.velocity, body.angular_velocity};
+    const BodyState<N> start{body.center, body.pose.rotation, body.own_velocity(), body.angular_velocity};
     BodyForces<N> forces;
     Immersion<N>(world, *this, part, dt).add_to(forces, start, start.after(dt / 2));
     body.steady_acceleration += as<float>(forces.acceleration);
@@ -133,8 +133,10 @@ template <int N>
 BodyForces<N> EffectorSystem<N>::forces_at(const World<N>& world, Index body, const BodyState<N>& now,
                                            double time) const {
     BodyForces<N> forces;
+    BodyState<N> own = now;
+    own.velocity -= as<double>(world.bodies[body].added_velocity);
     for (const SubmergedPart& part : submerged_parts(body))
-        Immersion<N>(world, *this, part, time).add_to(forces, now, now);
+        Immersion<N>(world, *this, part, time).add_to(forces, own, own);
     return forces;
 }
 

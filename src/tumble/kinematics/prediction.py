@@ -101,18 +101,9 @@ class _Sweep:
         world = self._world = body._world
         items = ignore if isinstance(ignore, Iterable) else (ignore,)
         self._ignore = [body, *(world._own_part(item, "ignore") for item in items)]
-        self._ignored_by = {
-            part: [other for one in (body, part) for _, other in world._ignored(one)]
-            for part in solid_colliders(body)
-        }
-        self._masks = {
-            part: world.layer_mask(
-                *(n for n in range(32) if not world.get_ignore_layer_collision(part.layer, n))
-            )
-            for part in solid_colliders(body)
-        }
+        self._parts = list(solid_colliders(body))
         self._is_round = all(
-            part.shape._fields == ("radius",) and not any(part.position) for part in self._masks
+            part.shape._fields == ("radius",) and not any(part.position) for part in self._parts
         )
         self._is_leaving = True  # True until it is clear of the colliders that it started on.
 
@@ -122,7 +113,7 @@ class _Sweep:
         for index in range(casts):
             a, b = start.lerp(end, index / casts), start.lerp(end, (index + 1) / casts)
             may_leave, self._is_leaving = self._is_leaving, False
-            hits = [h for part in self._masks if (h := self._cast(part, a, b, may_leave))]
+            hits = [h for part in self._parts if (h := self._cast(part, a, b, may_leave))]
             if hits:
                 fraction, hit = min(hits, key=lambda found: found[0])
                 return (index + fraction) / casts, hit
@@ -130,7 +121,7 @@ class _Sweep:
 
     def _cast(self, part: Any, a: _Pose, b: _Pose, may_leave: bool) -> tuple[float, Any] | None:
         origin, rotation = a.child_pose(part)
-        delta, ignore = b.child_pose(part).position - origin, self._ignore + self._ignored_by[part]
+        delta, ignore = b.child_pose(part).position - origin, self._ignore
         distance = delta.magnitude
         if distance < 1e-12:  # Rotating in place can still cause an overlap.
             delta = type(delta).down
@@ -140,9 +131,11 @@ class _Sweep:
             delta,
             distance,
             rotation=rotation,
-            layer_mask=self._masks[part],
             ignore=ignore,
         ):
+            if not self._world._may_meet(part, hit.collider):
+                ignore = [*ignore, hit.collider]
+                continue
             # A resting body penetrates its support slightly. That is no hit if it is moving away.
             if not (may_leave and hit.distance == 0 and hit.normal.dot(delta) > 0):
                 return (min(hit.distance / distance, 1.0) if distance else 0.0), hit

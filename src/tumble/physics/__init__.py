@@ -11,7 +11,7 @@ from tumble._core import (
     Vector2,
     Vector3,
 )
-from tumble.physics.collider import Bounds
+from tumble.physics.bounds import Bounds
 from tumble.physics.divergence import Difference, first_difference
 from tumble.physics.effectors import AreaEffector, BuoyancyEffector, PointEffector
 from tumble.physics.events import Collision, ContactPoint, TriggerEvent

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from math import inf
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from numpy.typing import ArrayLike
 
 from tumble import _core
 from tumble._core import A, B, C, R, V
-from tumble.physics import events, objects, pickling
+from tumble.physics import events, objects, pickling, touching
 from tumble.physics.collider import checked_name
+from tumble.physics.hits import Hit
 from tumble.physics.layers import Layer
 from tumble.physics.material import PhysicsMaterial, checked_material
 from tumble.physics.shapes import AnyShape
@@ -164,6 +166,22 @@ class BodyBase(_core.Body[V, R, A, B, C]):
         setattr(self, f"_{name}", value)
         for collider in self.colliders:
             setattr(collider, name, value)
+
+    def sweep_test(self, direction: ArrayLike, max_distance: float = inf) -> Hit[V, B, C] | None:
+        """The first collider that it would meet if it moved that way."""
+        return next(iter(self.sweep_test_all(direction, max_distance)), None)
+
+    def sweep_test_all(self, direction: ArrayLike, max_distance: float = inf) -> list[Hit[V, B, C]]:
+        """Each collider that it would meet if it moved that way, nearest first."""
+        return touching.sweep(self, direction, max_distance)
+
+    def get_contacts(self) -> list[events.Collision[V, B, C]]:
+        """Its collisions as the last step left them, also while it sleeps."""
+        return touching.collisions(self)
+
+    def is_touching(self, other: object) -> bool:
+        """Whether the last step left it touching or overlapping a body or a collider."""
+        return touching.is_touching(self, other)
 
     on_collision_enter = events.COLLISION_ENTER
     on_collision_stay = events.COLLISION_STAY

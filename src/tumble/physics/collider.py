@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias
+from math import inf
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from numpy.typing import ArrayLike
 
 from tumble import _core
 from tumble._core import A, B, C, R, V
-from tumble.physics import events, objects, pickling
+from tumble.physics import events, objects, pickling, touching
+from tumble.physics.bounds import Bounds
 from tumble.physics.effectors import Effector, check_effector
+from tumble.physics.hits import Hit
 from tumble.physics.layers import Layer
 from tumble.physics.material import PhysicsMaterial, checked_material
 from tumble.physics.shapes import AnyShape
@@ -17,26 +20,6 @@ from tumble.physics.shapes import AnyShape
 if TYPE_CHECKING:
     from tumble.physics.body import AnyBody
     from tumble.physics.world import AnyWorld
-
-
-class Bounds(NamedTuple, Generic[V]):
-    """A box along the world's axes."""
-
-    min: V
-    max: V
-
-    @property
-    def center(self) -> V:
-        return self.min + self.extents  # type: ignore[operator, no-any-return]
-
-    @property
-    def size(self) -> V:
-        return self.max - self.min  # type: ignore[operator, no-any-return]
-
-    @property
-    def extents(self) -> V:
-        """Half the size."""
-        return self.size / 2  # type: ignore[operator, return-value]
 
 
 def checked_name(name: str | None) -> str | None:
@@ -152,6 +135,26 @@ class ColliderBase(_core.Collider[V, R, A, B, C]):
     def bounds(self) -> Bounds[V]:
         """The smallest box around it, in the world."""
         return Bounds(*self._bounds)
+
+    def raycast(
+        self, origin: ArrayLike, direction: ArrayLike, max_distance: float = inf
+    ) -> Hit[V, B, C] | None:
+        """As `world.raycast`, against this collider alone."""
+        world = self._world
+        hit = world._hit(world._raycast_collider, self, origin, direction, max_distance)
+        return world._answer("raycast", hit, origin, direction, max_distance)
+
+    def closest_point(self, point: ArrayLike) -> V:
+        """Its nearest point. Inside a solid that is `point` itself."""
+        return self._world._closest_point_on(self, point)  # type: ignore[no-any-return]
+
+    def get_contacts(self) -> list[events.Collision[V, B, C]]:
+        """Its collisions as the last step left them, also while it sleeps."""
+        return touching.collisions(self)
+
+    def is_touching(self, other: object) -> bool:
+        """Whether the last step left it touching or overlapping a body or a collider."""
+        return touching.is_touching(self, other)
 
     on_collision_enter = events.COLLISION_ENTER
     on_collision_stay = events.COLLISION_STAY

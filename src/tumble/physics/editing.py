@@ -68,6 +68,8 @@ def _check_surface(world: AnyWorld, surface: dict[str, Any], is_trigger: bool) -
             _core.check_point(value, keyword, world._dimensions)
         elif keyword == "one_way":
             _core.check_flag(value, keyword)
+        elif keyword in ("include_layers", "exclude_layers"):
+            _core.check_whole(value, keyword, -(2**32), 2**32 - 1)
         elif keyword == "effector":
             check_effector(value, world._dimensions, is_trigger)
         else:

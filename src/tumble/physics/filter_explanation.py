@@ -58,7 +58,15 @@ def obstacle(world: AnyWorld, a: Any, b: Any) -> Reason | None:
         if not is_in_play(one):
             cause = "is disabled, on an inactive object, or scaled to nothing"
             return Reason("disabled", f"The collider of {one.name} {cause}.")
-    if world.get_ignore_layer_collision(a.layer, b.layer):
+    sides = [
+        (part, other) for one, other in ((a, b), (b, a)) for part in (one, one.rigidbody) if part
+    ]
+    for part, other in sides:
+        if part.exclude_layers >> other.layer & 1:
+            cause = f"has the layer of {other.name} in its exclude_layers"
+            return Reason("layers-never-collide", f"{part.name} {cause}.")
+    is_included = any(part.include_layers >> other.layer & 1 for part, other in sides)
+    if world.get_ignore_layer_collision(a.layer, b.layer) and not is_included:
         x, y = (repr(world.layer_names.get(one.layer, one.layer)) for one in (a, b))
         return Reason(
             "layers-never-collide",
@@ -68,7 +76,8 @@ def obstacle(world: AnyWorld, a: Any, b: Any) -> Reason | None:
     if any(y in (b, body_b) for x in filter(None, (a, body_a)) for _, y in world._ignored(x)):
         return Reason("ignored", f"{both} ignore each other, through ignore_collision.")
     for joint in body_a.joints if body_a and body_b else ():
-        if body_b in (joint.a, joint.b) and not (joint.enable_collision or joint.is_broken):
+        is_holding = joint.enabled and not joint.is_broken
+        if body_b in (joint.a, joint.b) and is_holding and not joint.enable_collision:
             return Reason("joined", f"{both} are joined by {joint!r}. Set its enable_collision.")
     if a.is_trigger or b.is_trigger:
         if body_a is body_b:

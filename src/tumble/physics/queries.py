@@ -16,7 +16,15 @@ if TYPE_CHECKING:
     from concurrent.futures import ThreadPoolExecutor
 
 NAMES = (
-    *("raycast", "linecast", "raycast_all", "shape_cast", "overlap", "closest_point"),
+    *(
+        "raycast",
+        "linecast",
+        "raycast_all",
+        "shape_cast",
+        "shape_cast_all",
+        "overlap",
+        "closest_point",
+    ),
     *("closest_points", "raycast_batch", "shape_cast_batch", "closest_point_batch"),
 )
 

@@ -193,7 +193,8 @@ class WorldBase(_core.World[V, R, A, B, C]):
     ) -> C:
         """Adds something that stays where it is.
 
-        `surface` may set `surface_velocity`, `one_way` and, on a trigger, `effector`.
+        `surface` may set `surface_velocity`, `one_way`, `include_layers`, `exclude_layers` and, on
+        a trigger, `effector`.
         """
         given = position, rotation, material, is_trigger, layer, name
         return editing.add_collider(self, None, shape, *given, surface)  # type: ignore[no-any-return]
@@ -487,6 +488,25 @@ class WorldBase(_core.World[V, R, A, B, C]):
         return self._answer("shape_cast", hit, shape, rotation, origin, direction, max_distance)
 
     @locked
+    def shape_cast_all(
+        self,
+        shape: AnyShape,
+        origin: ArrayLike,
+        direction: ArrayLike,
+        max_distance: float = inf,
+        *,
+        rotation: ArrayLike | None = None,
+        **which: Unpack[Filter],
+    ) -> list[Hit[V, B, C]]:
+        """Where a moving shape first meets each collider, nearest first."""
+        geometry, chosen = self._geometry_of(shape), self._filter(**which)
+        found = self._shape_cast_all(geometry, rotation, origin, direction, max_distance, chosen)
+        hits = [make_hit(self._colliders, hit) for hit in found]
+        last = hits[-1] if hits else None
+        self._answer("shape_cast", last, shape, rotation, origin, direction, max_distance)
+        return hits
+
+    @locked
     def overlap(
         self,
         shape: AnyShape,
@@ -507,13 +527,26 @@ class WorldBase(_core.World[V, R, A, B, C]):
         hit = self._hit(self._closest_point, point, max_distance, self._filter(**which))
         return self._answer("closest_point", hit, point)
 
-    def closest_points(self, collider_a: C, collider_b: C) -> ClosestPoints[V]:
-        """Where two colliders come nearest to each other, or overlap most."""
+    def closest_points(
+        self,
+        collider_a: C,
+        collider_b: C,
+        *,
+        position_a: ArrayLike | None = None,
+        rotation_a: ArrayLike | None = None,
+        position_b: ArrayLike | None = None,
+        rotation_b: ArrayLike | None = None,
+    ) -> ClosestPoints[V]:
+        """Where two colliders come nearest to each other, or overlap most.
+
+        The keywords are world poses at which to suppose them. Nothing is moved.
+        """
         self._own(collider_a, "collider_a", (ColliderBase,))
         self._own(collider_b, "collider_b", (ColliderBase,))
         if collider_a is collider_b:
             raise ValueError(f"collider_a and collider_b are the same: {collider_a!r}")
-        points = ClosestPoints(*self._closest_points(collider_a, collider_b))
+        poses = position_a, rotation_a, position_b, rotation_b
+        points = ClosestPoints(*self._closest_points(collider_a, collider_b, *poses))
         return self._answer("closest_points", points)
 
     def raycast_batch(

@@ -19,6 +19,7 @@ from tumble.scene.scripts import event_dispatch
 from tumble.scene.scripts.behaviour import Behaviour, Script
 from tumble.scene.transform import Transform
 from tumble.scene.values import as_rotation, as_vector
+from tumble.unity_names import refusing
 
 if TYPE_CHECKING:
     from tumble.scene.scene import Scene
@@ -26,6 +27,11 @@ if TYPE_CHECKING:
 B = TypeVar("B", bound=Behaviour)
 
 
+@refusing(
+    active_self="use active",
+    hide_flags="use hidden",
+    is_static="an object without a rigidbody is static",
+)
 class GameObject(Appearance):
     """A named thing with a transform, made by `Scene.create` or by loading a file."""
 
@@ -217,6 +223,43 @@ class GameObject(Appearance):
     def get_behaviour(self, kind: type[B]) -> B | None:
         """Its first script of this class or a subclass."""
         return next((b for b in self.behaviours if isinstance(b, kind)), None)
+
+    def get_behaviours(self, kind: type[B]) -> list[B]:
+        return [behaviour for behaviour in self.behaviours if isinstance(behaviour, kind)]
+
+    def get_behaviour_in_children(self, kind: type[B], include_inactive: bool = False) -> B | None:
+        """The first such script on it or below it, depth first."""
+        return next(iter(self.get_behaviours_in_children(kind, include_inactive)), None)
+
+    def get_behaviours_in_children(self, kind: type[B], include_inactive: bool = False) -> list[B]:
+        """Its own, and those of the active objects below it, depth first."""
+        found, stack = [], [self._transform]
+        while stack:
+            transform = stack.pop()
+            found += transform._game_object.get_behaviours(kind)
+            stack += (
+                child
+                for child in reversed(transform._children)
+                if include_inactive or child._game_object._is_live
+            )
+        return found
+
+    def get_behaviour_in_parent(self, kind: type[B], include_inactive: bool = False) -> B | None:
+        """The nearest such script on it or above it."""
+        return next(iter(self.get_behaviours_in_parent(kind, include_inactive)), None)
+
+    def get_behaviours_in_parent(self, kind: type[B], include_inactive: bool = False) -> list[B]:
+        """Its own, and those of the active objects above it, nearest first."""
+        line = (transform._game_object for transform in self._transform._lineage())
+        chosen = (thing for thing in line if include_inactive or thing._is_live or thing is self)
+        return [behaviour for thing in chosen for behaviour in thing.get_behaviours(kind)]
+
+    def compare_tag(self, tag: str) -> bool:
+        return self._tag == tag
+
+    def set_active(self, value: bool) -> None:
+        """The same as setting `active`."""
+        self.active = value
 
     def _attach(self, behaviour: Behaviour) -> Script:
         script = behaviour._tumble_script = Script(behaviour, self)

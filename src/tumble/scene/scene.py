@@ -195,7 +195,7 @@ class Scene:
         """Run a generator up to its first `yield`, and the rest as what it yields comes to pass.
 
         It yields nothing to wait for the next frame; seconds (0 for the end of the next fixed
-        step); or a generator or task, to wait for that to end.
+        step); a generator or task, to wait for that to end; or a function, until it returns true.
         """
         return self._loop.tasks.start(routine)
 

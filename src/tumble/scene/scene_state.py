@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 SCENE = Fields("_objects", "_unbound")
 LOOP = Fields("scripts", "_updates", "_unstarted", "doomed", "smooth_at", "_step_length")
 TIME = Fields("_scale", "_maximum", "_delta", "_steps", "_steps_before_frame")
-TASKS = Fields("_timed", "_next_frame", "ready")
+TASKS = Fields("_timed", "_due", "_next_frame", "_conditions", "ready", "running")
 RIDERS = Fields("seats", "apart")
 OBJECT = Fields(
     *("_rigidbody", "_is_body_undecided", "_mounts", "_scripts", "_tag", "_layer", "_name"),
@@ -40,11 +40,21 @@ TRANSFORM = Fields(
 MOUNT = Fields("shape", "position", "rotation", "placed", "was_enabled", fixed=("collider",))
 PART = Fields("_game_object")  # Of a body or a collider.
 SCRIPT = Fields(
-    "is_running", "has_started", "is_removed", "tasks", fixed=("behaviour", "game_object")
+    "is_running",
+    "has_started",
+    "is_removed",
+    "tasks",
+    "entered",
+    fixed=("behaviour", "game_object"),
 )
 BEHAVIOUR = Fields("_Behaviour__enabled")
 TASK = Fields(
-    "_function", "_repeat", "_routines", "_waiting", "_is_done", fixed=("_tasks", "_owner")
+    "_function",
+    "_repeat",
+    "_routines",
+    "_waiting",
+    "_is_done",
+    fixed=("_tasks", "_owner", "_yielded_in"),
 )
 # The fields of the core that follow from a scene's hierarchy.
 _LAYOUT = {
@@ -90,10 +100,7 @@ class SceneRecorder:
                 yield thing._rigidbody, PART
         for script in loop.scripts:
             yield from ((script, SCRIPT), (script.behaviour, BEHAVIOUR))
-        tasks = [*(entry[2] for entry in loop.tasks._timed), *loop.tasks._next_frame]
-        tasks += loop.tasks.ready
-        for task in tasks:
-            tasks += task._waiting
+        for task in loop.tasks.pending():
             yield task, TASK
 
     def rewind(self, records: Table, restored: list[AnyWorld]) -> None:
@@ -105,6 +112,9 @@ class SceneRecorder:
                 birth.world._restore_state(birth)
                 birth.world.fixed_delta_time = scene.world.fixed_delta_time
                 scene.world.layer_names = names  # The two worlds share them.
+        # A coroutine that makes this call cannot go back, and so goes on.
+        running = loop.tasks.running.copy()
+        stacks = {run.task: run.task._routines for run in running}
         changed, later = rewind(now, records)
         self._latest = records
         for thing in later:
@@ -114,8 +124,15 @@ class SceneRecorder:
                 thing._game_object = None  # An object adopted it later.
             elif isinstance(thing, Script):
                 thing.is_removed, thing.is_running = True, False
-            elif isinstance(thing, Task):
+            elif isinstance(thing, Task) and thing not in stacks:
                 thing._is_done, thing._function, thing._routines = True, None, []
+        loop.tasks.after_restore(running)
+        for task, routines in stacks.items():
+            task._routines = routines
+            if task._owner is not None:
+                task._owner.tasks[task] = None
+                if task._owner.is_removed:
+                    task.cancel()
         if later or any(thing is not loop.time and thing is not loop for thing in changed):
             scene._revision += 1
         loop.drawing._items = [[], []]

@@ -22,6 +22,7 @@ from tumble.scene.frame import ORIGIN, Frame
 from tumble.scene.mounts import place_colliders
 from tumble.scene.planar import engine_pose, scene_pose, tilt
 from tumble.scene.values import as_rotation, as_vector
+from tumble.unity_names import refusing
 
 if TYPE_CHECKING:
     from tumble.scene.game_object import GameObject
@@ -29,6 +30,15 @@ if TYPE_CHECKING:
 Space = Literal["self", "world"]
 
 
+@refusing(
+    has_changed="compare its pose with one that you kept",
+    hierarchy_capacity="a hierarchy grows as needed",
+    local_to_world_matrix="use transform_point",
+    world_to_local_matrix="use inverse_transform_point",
+    scale="set local_scale",
+    name="set game_object.name",
+    tag="set game_object.tag",
+)
 class Transform:
     """An object's position, rotation and scale. Writing one moves all that is below it.
 
@@ -61,6 +71,16 @@ class Transform:
     @property
     def children(self) -> tuple[Transform, ...]:
         return tuple(self._children)
+
+    @property
+    def child_count(self) -> int:
+        return len(self._children)
+
+    @property
+    def root(self) -> Transform:
+        """The topmost above it, or itself."""
+        *_, top = self._lineage()
+        return top
 
     @property
     def parent(self) -> Transform | None:
@@ -121,6 +141,14 @@ class Transform:
         self._move(self._current_local()._replace(rotation=as_rotation(value, "local_rotation")))
 
     @property
+    def local_euler_angles(self) -> Vector3:
+        return self.local_rotation.euler_angles
+
+    @local_euler_angles.setter
+    def local_euler_angles(self, value: ArrayLike) -> None:
+        self.local_rotation = Quaternion.euler(*as_vector(value, "local_euler_angles"))
+
+    @property
     def local_scale(self) -> Vector3:
         """Negative mirrors. Zero on all three axes switches the colliders off."""
         return self._local.scale
@@ -135,13 +163,28 @@ class Transform:
     def right(self) -> Vector3:
         return self.rotation * Vector3(1, 0, 0)
 
+    @right.setter
+    def right(self, value: ArrayLike) -> None:
+        if any(way := as_vector(value, "right")):
+            self.rotation = _turn_in_plane(Vector3.right, way)
+
     @property
     def up(self) -> Vector3:
         return self.rotation * Vector3(0, 1, 0)
 
+    @up.setter
+    def up(self, value: ArrayLike) -> None:
+        if any(way := as_vector(value, "up")):
+            self.rotation = _turn_in_plane(Vector3.up, way)
+
     @property
     def forward(self) -> Vector3:
         return self.rotation * Vector3(0, 0, -1)
+
+    @forward.setter
+    def forward(self, value: ArrayLike) -> None:
+        if any(way := as_vector(value, "forward")):
+            self.rotation = Quaternion.look_rotation(way)
 
     def transform_point(self, point: ArrayLike) -> Vector3:
         """From this object's space to the world's."""
@@ -158,6 +201,29 @@ class Transform:
     def inverse_transform_direction(self, direction: ArrayLike) -> Vector3:
         """From the world's axes to its own. Scale plays no part."""
         return self.rotation.inverse * as_vector(direction, "direction")
+
+    def transform_vector(self, vector: ArrayLike) -> Vector3:
+        """From this object's axes to the world's, with its scale."""
+        frame = self._frame(is_shown=True)
+        return frame.rotation * frame.stretched(as_vector(vector, "vector"))
+
+    def inverse_transform_vector(self, vector: ArrayLike) -> Vector3:
+        """From the world's axes to its own, with its scale."""
+        frame = self._frame(is_shown=True)._replace(position=Vector3.zero)
+        return frame.local_point(as_vector(vector, "vector"))
+
+    def set_position_and_rotation(self, position: ArrayLike, rotation: ArrayLike) -> None:
+        """Both at once, in the world."""
+        point = as_vector(position, "position", self._frame().position.z)
+        self._move_in_world(point, as_rotation(rotation, "rotation"), self._carrier is not self)
+
+    def rotate_around(self, point: ArrayLike, axis: ArrayLike, degrees: float) -> None:
+        """Orbit a line through a point in the world, turning with it."""
+        frame, turn = self._frame(), Quaternion.angle_axis(degrees, axis)
+        pivot = as_vector(point, "point", frame.position.z)
+        self._move_in_world(
+            pivot + turn * (frame.position - pivot), (turn * frame.rotation).normalized
+        )
 
     def translate(self, offset: ArrayLike, space: Space = "self") -> None:
         """Move by so many metres along its own axes, or the world's."""
@@ -198,6 +264,37 @@ class Transform:
             fit_body(new, dimensions.pop(), self._game_object.path)
         self._rearrange(new, local, self._game_object._rigidbody)
         self._game_object._review_activity()
+
+    def find(self, path: str) -> Transform | None:
+        """The child with this name, active or not, or the descendant at a path like "Arm/Hand"."""
+        if not isinstance(path, str):
+            raise TypeError(f"path must be a str, got {path!r}")
+        stack = [(child, path) for child in reversed(self._children)]
+        while stack:
+            transform, rest = stack.pop()
+            name = transform._game_object.name
+            if rest == name:
+                return transform
+            if rest.startswith(f"{name}/"):
+                stack += ((child, rest[len(name) + 1 :]) for child in reversed(transform._children))
+        return None
+
+    def is_child_of(self, parent: Transform | GameObject) -> bool:
+        """Whether it is that transform, or lies anywhere below it."""
+        return self._game_object.scene._as_parent(parent) in set(self._lineage())
+
+    def detach_children(self) -> None:
+        """Make each child a root, where it stands."""
+        for child in self.children:
+            child.set_parent(None)
+
+    def _move_in_world(
+        self, position: Vector3, rotation: Quaternion, is_shown: bool = False
+    ) -> None:
+        above = self._above(is_shown)
+        self._move(
+            Frame(above.local_point(position), above.local_rotation(rotation), self._local.scale)
+        )
 
     def _lineage(self) -> Iterator[Transform]:
         """This transform and its ancestors, nearest first."""
@@ -349,6 +446,13 @@ def local_under(parent: Transform | None, frame: Frame) -> Frame:
     inherited = above.child(position, rotation, ORIGIN.scale).scale
     scale = (s / i if i else s for s, i in zip(frame.scale, inherited, strict=True))
     return Frame(position, rotation, Vector3(*scale))
+
+
+def _turn_in_plane(axis: Vector3, way: Vector3) -> Quaternion:
+    """The shortest turn. Within the XY plane it is about Z, so that a half turn flips no sprite."""
+    if way.z == 0:
+        return Quaternion.euler(0, 0, axis.signed_angle(way, Vector3.back))
+    return Quaternion.from_to_rotation(axis, way)
 
 
 def _is_own(space: Space) -> bool:

@@ -32,7 +32,13 @@ KEPT: dict[type, dict[str, str]] = {
         for name in (*BODY_SETTINGS, "is_sleeping", "constant_force")
         if name not in ("is_kinematic", "use_gravity", "gravity_scale")  # The extension has these.
     },
-    d.Collider: {name: name for name in ("one_way", "surface_velocity", "effector", "layer")},
+    d.Collider: {
+        name: name
+        for name in (
+            *("one_way", "surface_velocity", "effector"),
+            *("layer", "include_layers", "exclude_layers"),
+        )
+    },
     d.Material: {
         "rolling_friction": "rolling_friction",
         **dict.fromkeys(("friction_combine", "friction_priority"), ""),

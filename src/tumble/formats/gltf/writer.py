@@ -194,6 +194,9 @@ class _Writer:
                 self.tumble_only.add("the geometric mean as a combine mode")
 
     def _add_joint(self, joint: AnyJoint) -> None:
+        if not joint.enabled:
+            self.tumble_only.add("a disabled joint", joint.name)
+            return
         design = joint._design()
         settings = joint_settings(design, lambda what: self.tumble_only.add(what, joint.name))
         if not settings:

@@ -16,6 +16,7 @@ from tumble.physics.collider import AnyCollider
 from tumble.physics.layers import Layer
 from tumble.physics.objects import Wrapper
 from tumble.physics.world import AnyWorld
+from tumble.unity_names import refusing
 
 T = TypeVar("T")
 
@@ -52,6 +53,21 @@ class _Native(Generic[T]):
         setattr(owner._native, self._name, value)
 
 
+@refusing(
+    center="give it to add_character_controller",
+    detect_collisions="use layers, or world.ignore_collision",
+    enable_overlap_recovery="a character always leaves an overlap",
+    min_move_distance="every move is made, however short",
+    **{
+        name: f"set collider.{name}"
+        for name in ("include_layers", "exclude_layers", "is_trigger", "material")
+    },
+    shared_material="set collider.material",
+    contact_offset="set skin_width",
+    layer_override_priority="an exclusion always wins",
+    provides_contacts="read hits",
+    tag="set game_object.tag",
+)
 class ControllerBase(GroundState[V], Wrapper):
     """What the controllers of both dimensions share."""
 
@@ -192,6 +208,15 @@ class ControllerBase(GroundState[V], Wrapper):
         self._collider.layer = layer
 
     @property
+    def enabled(self) -> bool:
+        """A disabled character does not move, and nothing meets its capsule."""
+        return self._collider.enabled
+
+    @enabled.setter
+    def enabled(self, value: bool) -> None:
+        self._collider.enabled = value
+
+    @property
     def interpolation(self) -> Interpolation:
         return self._body.interpolation
 
@@ -252,12 +277,23 @@ class ControllerBase(GroundState[V], Wrapper):
 
     def move(self, displacement: ArrayLike) -> CollisionFlags:
         """Goes at once as far as it can, sliding along what is in the way. Adds no gravity."""
+        if not self.enabled:
+            return _FLAGS[0]
         self._native.move(displacement)
         return self._moved()
 
     def simple_move(self, velocity: ArrayLike) -> bool:
-        """Walks for one fixed step, under gravity; `velocity.y` is unused. Gives `is_grounded`."""
-        self._native.simple_move(velocity)
+        """Walks under gravity; `velocity.y` is unused. Gives `is_grounded`.
+
+        It walks for `time.delta_time` in a scene's callback, and otherwise for one fixed step.
+        """
+        if not self.enabled:
+            return False
+        owner = self._body._game_object
+        seconds = (
+            self._world.fixed_delta_time if owner is None else owner._scene._loop.callback_seconds()
+        )
+        self._native.simple_move(velocity, seconds)
         is_grounded = self._native.is_grounded
         self._moved()
         return is_grounded

@@ -27,6 +27,7 @@ class Options(TypedDict, total=False):
     break_force: float  # N
     break_torque: float  # N·m
     enable_collision: bool  # Between its two bodies.
+    enabled: bool
     name: str | None
 
 
@@ -148,6 +149,18 @@ class Joint(Wrapper, Generic[V, A]):
         self.break_force = options.get("break_force", inf)
         self.break_torque = options.get("break_torque", inf)
         self.enable_collision = options.get("enable_collision", False)
+        self.enabled = options.get("enabled", True)
+
+    @property
+    def enabled(self) -> bool:
+        """A disabled joint holds nothing, and lets its bodies collide."""
+        self._require_alive()
+        # Pickles of version 1 lack it.
+        return self._settings.get("enabled", True)  # type: ignore[no-any-return]
+
+    @enabled.setter
+    def enabled(self, value: bool) -> None:
+        self._change({"enabled": _core.check_flag(value, "enabled")})
 
     def _set_all(self, **settings: object) -> None:
         for name, value in settings.items():
@@ -183,6 +196,7 @@ class Joint(Wrapper, Generic[V, A]):
             (s["point_on_a"], s["point_on_b"]),
             (s["frame_on_a"], s["frame_on_b"]),
             *(s["enable_collision"], s["break_force"], s["break_torque"]),
+            is_enabled=s.get("enabled", True),
         )
         self._configure(design)
         return design

@@ -39,6 +39,7 @@ class Design:
     radial_axes: int = 0b111
     pulleys: tuple[Any, Any] | None = None
     ratio: float = 1.0
+    is_enabled: bool = True
     is_gear: bool = False
     counts_turns: bool = False
     has_round_cap: bool = False

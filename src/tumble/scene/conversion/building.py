@@ -212,8 +212,9 @@ class Builder:
         options = {"material": material, "layer": layer or 0, "is_trigger": item.is_trigger}
         if item.name is not None:
             options["name"] = item.name
-        if item.one_way:
-            options["one_way"] = True
+        for name in ("one_way", "include_layers", "exclude_layers"):
+            if value := getattr(item, name):
+                options[name] = value
         if item.surface_velocity is not None:
             options["surface_velocity"] = vector_in(item.surface_velocity, dimensions)
         if effector := item.effector:

@@ -137,7 +137,9 @@ class Describer:
         item = d.Collider(
             shape=self._shape(shape, collider.name),
             material=self._material(collider.material),
-            **described_values(collider, ("is_trigger", "enabled", "one_way")),
+            **described_values(
+                collider, ("is_trigger", "enabled", "one_way", "include_layers", "exclude_layers")
+            ),
         )
         if any(collider.surface_velocity):
             item.surface_velocity = tuple(collider.surface_velocity)

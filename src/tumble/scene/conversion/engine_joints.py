@@ -11,7 +11,7 @@ from tumble.physics.objects import engine_class
 from tumble.scene import description as d
 from tumble.scene.conversion.values import described, rotation_in, to_engine, vector_in
 
-_OPTIONS = "name", "break_force", "break_torque", "enable_collision"
+_OPTIONS = "name", "break_force", "break_torque", "enable_collision", "enabled"
 _NOT_SETTINGS = {*d.EngineJoint.__struct_fields__, "hinge_a", "hinge_b", "angle"}
 
 
@@ -76,7 +76,7 @@ def describe_joint(joint: AnyJoint, key_of: Callable[[Any], str]) -> d.EngineJoi
     kind = getattr(d, engine_class(type(joint)).__name__.removesuffix("2D"))
     values = {name: described(value) for name, value in joint._settings.items()}
     if isinstance(joint, shared.Gear):
-        values = {name: values[name] for name in ("ratio", *_OPTIONS[1:])}
+        values = {name: values[name] for name in ("ratio", *_OPTIONS[1:]) if name in values}
         values.update(hinge_a=key_of(joint.hinge_a), hinge_b=key_of(joint.hinge_b))
     else:
         values.update(a=joint.a and key_of(joint.a), b=joint.b and key_of(joint.b))

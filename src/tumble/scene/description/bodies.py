@@ -96,6 +96,8 @@ class Collider(Record, kw_only=True):
     is_trigger: bool = False
     enabled: bool = True
     one_way: bool = False
+    include_layers: int = 0  # Masks, with a bit for each layer.
+    exclude_layers: int = 0
     surface_velocity: Vector | None = None
     effector: Effector | None = None
     compound: Key | None = None  # The node that all parts of a compound trigger report as.
@@ -134,6 +136,8 @@ class Body(Record, kw_only=True):
     drag_area: float | None = None
     max_angular_velocity: float = 1000.0
     max_linear_velocity: float = math.inf
+    include_layers: int = 0
+    exclude_layers: int = 0
     constraints: tuple[Constraint, ...] = ()  # The frozen degrees of freedom.
     interpolation: Literal["none", "interpolate", "extrapolate"] = "none"
     collision_detection: Literal[

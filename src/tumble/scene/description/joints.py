@@ -120,6 +120,7 @@ class EngineJoint(Record, kw_only=True, tag=lambda name: snake_case(name).remove
     break_force: float = math.inf
     break_torque: float = math.inf
     enable_collision: bool = False
+    enabled: bool = True
     user_data: Value = None
 
 

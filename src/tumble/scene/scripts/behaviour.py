@@ -37,6 +37,8 @@ class Script:
     has_started: bool = False
     is_removed: bool = False
     tasks: dict[Task, None] = field(default_factory=dict)
+    # Whether each Enter that awaits its Exit was heard, by kind and the other collider's id.
+    entered: dict[tuple[str, int], tuple[bool, ...]] = field(default_factory=dict)
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -121,6 +123,17 @@ class Behaviour:
     def start_coroutine(self, routine: Routine) -> Task:
         """Like `Scene.start_coroutine`, but cancelled on destruction or object deactivation."""
         return self.scene._loop.tasks.start(routine, script_of(self))
+
+    def cancel_invoke(self, function: Callable[[], object] | None = None) -> None:
+        """Cancels its timers: all, or those of one function."""
+        for task in list(script_of(self).tasks):
+            if task._function is not None and function in (None, task._function):
+                task.cancel()
+
+    def stop_all_coroutines(self) -> None:
+        for task in list(script_of(self).tasks):
+            if task._routines:
+                task.cancel()
 
 
 def script_of(behaviour: Behaviour) -> Script:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tumble.scene.scripts.behaviour import EVENTS
+from tumble.scene.scripts.behaviour import EVENTS, Script
 
 if TYPE_CHECKING:
     from tumble.scene.game_object import GameObject
@@ -27,8 +27,22 @@ class EventDispatcher(NamedTuple):
         loop = owner._scene._loop
         with loop:
             for script in tuple(owner._scripts):
-                if owner.active_in_hierarchy and not script.is_removed:
+                if not script.is_removed and _hears(script, name, event, owner._is_live):
                     loop.send(script, name, event)
+
+
+def _hears(script: Script, name: str, event: Any, is_live: bool) -> bool:
+    """An inactive script hears nothing new. An Exit is heard if its Enter was."""
+    kind, _, phase = name.rpartition("_")
+    pairs = all(hasattr(script.behaviour, f"{kind}_{end}") for end in ("enter", "exit"))
+    if phase == "stay" or not pairs:
+        return is_live
+    key = kind, (event if kind == "on_trigger" else event.collider).id
+    enters = script.entered.pop(key, ())
+    remaining = (*enters, is_live) if phase == "enter" else enters[1:]
+    if remaining:
+        script.entered[key] = remaining
+    return enters[0] if phase == "exit" and enters else is_live
 
 
 def handled_events(owner: GameObject) -> list[str]:

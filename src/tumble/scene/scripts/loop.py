@@ -145,6 +145,10 @@ class Loop:
         finally:
             self.callback, self.script = outer
 
+    def callback_seconds(self) -> float:
+        """The time that the running callback stands for; outside any, one fixed step."""
+        return self.time.delta_time if self.callback else self.time.fixed_delta_time
+
     def step(self) -> None:
         self._begin_call()
         self._run_observed(self._step_without_frame)
@@ -172,7 +176,6 @@ class Loop:
             time._begin_frame(elapsed)
             self.input._begin_frame(is_paused=time.time_scale == 0)
             self.drawing._expire()
-            waiting = self.tasks.take_frame()
             self._flush_deferred()
             world._unspent_time += time._delta
             # A sum of frame times can fall a rounding error short of a whole step.
@@ -184,8 +187,7 @@ class Loop:
                 other._unspent_time = world._unspent_time
             self.smooth_at = world.time
             self._call_all("update")
-            for task in waiting:
-                self.tasks.resume(task)
+            self.tasks.after_update()
             self._flush_deferred()
             self._call_all("late_update")
         return steps
