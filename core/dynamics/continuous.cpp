@@ -1,5 +1,4 @@
 #include "dynamics/continuous.h"
-#include "dynamics/targets.h"
 
 #include <queue>
 

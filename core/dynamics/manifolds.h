@@ -98,4 +98,22 @@ void transfer_warm_start(const Manifold<N>& old, Manifold<N>* fresh, std::size_t
     }
 }
 
+// Makes a manifold's friction act on the body's own motion, and not on its move (targets.h), unless the other
+// body is a load that it carries. `sign` is 1 if the body is the manifold's b, and -1 if it is its a.
+template <int N>
+void exempt_move(const State<N>& world, Index body, Index other, float sign, ContactHead<N>& head) {
+    const Vec<N, float>& move = world.bodies[body].added_velocity;
+    if (length_squared(move) == 0) return;
+    const double downward = dot(as<double>(head.normal * sign), unit(world.settings.gravity));
+    if (!world.is_dynamic(other) || downward <= tuning::load_cosine) head.surface_velocity += move * sign;
+}
+
+// The same for both bodies of a manifold that is made later in the step.
+template <int N>
+Manifold<N> exempting_moves(const State<N>& world, Index a, Index b, Manifold<N> manifold) {
+    exempt_move(world, a, b, -1, manifold.head);
+    exempt_move(world, b, a, 1, manifold.head);
+    return manifold;
+}
+
 }  // namespace tumble

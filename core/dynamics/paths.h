@@ -23,11 +23,14 @@ std::optional<Pivot<N>> pivot_of(const State<N>& world, Index index) {
     if (body.first_joint == none || body.is_kinematic || body.frozen) return {};
     const Joint<N>& joint = world.joints[body.first_joint];
     const int side = joint.side_of(index);
-    if (joint.next[side] != none || joint.bodies[1 - side] != ground) return {};
+    if (!joint.is_enabled || joint.next[side] != none || joint.bodies[1 - side] != ground) return {};
     const std::uint8_t* features = world.joint_kinds[joint.kind].features;
     const auto is_locked = [&](int c) { return (features[c] & feature::lock) != 0; };
     if (!is_locked(0) || !is_locked(1) || is_locked(coordinate::twist)) return {};
     const Pose<N> frame = body.previous * joint.frames[side];
+    // A hinge that is wide open, as after a teleport, moves the body as it closes.
+    const double gap = length(frame.position - joint.frames[1 - side].position);
+    if (gap > tuning::contact_margin * world.space.metre) return {};
     if constexpr (N == 3) {
         if (!is_locked(2) || !is_locked(coordinate::swing) || !is_locked(coordinate::swing + 1)) return {};
         return Pivot<N>{frame.position, frame.rotation * Vec3{1, 0, 0}};
@@ -39,7 +42,10 @@ std::optional<Pivot<N>> pivot_of(const State<N>& world, Index index) {
 // Whether the body is dynamic and has joints other than a single pivot, such as a flipper's.
 template <int N>
 bool is_articulated(const State<N>& world, Index body) {
-    return world.is_dynamic(body) && world.bodies[body].first_joint != none && !pivot_of(world, body);
+    if (!world.is_dynamic(body)) return false;
+    bool is_held = false;
+    world.joints_of(body, [&](Index joint) { is_held |= world.joints[joint].is_enabled; });
+    return is_held && !pivot_of(world, body);
 }
 
 template <int N>

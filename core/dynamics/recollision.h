@@ -10,7 +10,6 @@
 #include "dynamics/manifolds.h"
 #include "dynamics/margins.h"
 #include "dynamics/siblings.h"
-#include "dynamics/targets.h"
 #include "dynamics/tracks.h"
 
 namespace tumble {

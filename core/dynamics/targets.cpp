@@ -3,6 +3,8 @@
 #include "base/instantiate.h"
 #include "base/tuning.h"
 #include "dynamics/contacts.h"
+#include "dynamics/forces.h"
+#include "dynamics/manifolds.h"
 #include "dynamics/mass.h"
 #include "dynamics/proxies.h"
 #include "dynamics/sleep.h"
@@ -115,15 +117,20 @@ void complete_turn(World<3>& world, Index index, const Quat& goal, const std::ve
 }
 
 template <int N>
-void end_added_move(World<N>& world, Index index, const Target<N>& target) {
+void end_added_move(World<N>& world, Index index, const Target<N>& target, double dt) {
     Body<N>& body = world.bodies[index];
     Vec<N> move = as<double>(std::exchange(body.added_velocity, {}));
     if (std::ranges::count(world.runaways, index)) return;
-    // The part of the move that a contact has stopped is gone already. Taking it again would be a recoil.
+    // The part of the move that has been stopped is gone already. Taking it again would be a recoil.
     const std::vector<Vec<N>> normals = loaded_normals(world, index);
     for (int round = 0; round < tuning::move_slide_rounds; ++round) {
         for (const Vec<N>& normal : normals)
             move += normal * max(min(dot(body.velocity - move, normal), -dot(move, normal)), 0.0);
+    }
+    if (body.first_joint != none) {  // Joints have no normal, so the change of velocity stands for one.
+        const Vec<N> change = body.velocity - as<double>(body.previous_velocity), line = unit(change);
+        const double stopped = min(length(change - gravity_on(world, body) * dt), -dot(move, line));
+        move += line * max(min(dot(body.velocity - move, line), stopped), 0.0);
     }
     body.velocity -= move;
     if (target.turns) body.angular_velocity = target.angular_velocity;
@@ -201,7 +208,7 @@ void end_targets(World<N>& world, double dt) {
             }
             body.followed_target = true;
         } else if (keeps_own_motion(body, target)) {
-            end_added_move(world, index, target);
+            end_added_move(world, index, target, dt);
         } else {
             body.velocity = target.velocity;
             if (target.turns) body.angular_velocity = target.angular_velocity;

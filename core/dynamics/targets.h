@@ -6,7 +6,6 @@
 // afterwards.
 #pragma once
 
-#include "base/tuning.h"
 #include "state/world.h"
 
 namespace tumble {
@@ -15,25 +14,7 @@ namespace tumble {
 template <int N>
 void begin_targets(World<N>& world, double dt);
 
-// Makes a manifold's friction act on the body's own motion, and not on its move, unless the other body is a
-// load that it carries. `sign` is 1 if the body is the manifold's b, and -1 if it is its a.
-template <int N>
-void exempt_move(const State<N>& world, Index body, Index other, float sign, ContactHead<N>& head) {
-    const Vec<N, float>& move = world.bodies[body].added_velocity;
-    if (length_squared(move) == 0) return;
-    const double downward = dot(as<double>(head.normal * sign), unit(world.settings.gravity));
-    if (!world.is_dynamic(other) || downward <= tuning::load_cosine) head.surface_velocity += move * sign;
-}
-
-// The same for both bodies of a manifold that is made later in the step.
-template <int N>
-Manifold<N> exempting_moves(const State<N>& world, Index a, Index b, Manifold<N> manifold) {
-    exempt_move(world, a, b, -1, manifold.head);
-    exempt_move(world, b, a, 1, manifold.head);
-    return manifold;
-}
-
-// The same for all that the narrow phase has made.
+// Call after the narrow phase. Makes friction act on the bodies' own motion, and not on their moves.
 template <int N>
 void exempt_moves_from_friction(World<N>& world);
 

@@ -142,3 +142,17 @@ def test_a_fast_move_crosses_a_mesh_and_slides_along_a_wall(speed):
     body.velocity = (0, 5, 0)
     walk(world, body, (speed, 0, 0), 25)
     assert body.position.y == approx(0.5 + 5 * 0.5 - G * 0.5**2 / 2, abs=0.01)
+
+
+@pytest.mark.parametrize("holder", ["rope", "slider"])
+def test_a_joint_stops_it_without_recoil(holder):
+    world, body = on_floor(SHAPES[2], constraints=Constraints.FREEZE_ROTATION)
+    if holder == "rope":
+        joint = tumble.DistanceJoint(body, None, anchor_b=(-1, 0.5, 0), limits=(0, 3))
+    else:
+        body.position = (0, 3, 0)  # No floor's friction hides a recoil.
+        joint = tumble.SliderJoint(body, None, axis=(1, 0, 0), limits=(-2, 2))
+    world.add_joint(joint)
+    walk(world, body, (3, 0, 0), 60)
+    world.advance(1)
+    assert body.position.x == approx(2, abs=0.03)

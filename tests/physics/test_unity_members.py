@@ -180,3 +180,23 @@ def test_bounds(dim):
     assert box.expand(2) == (-one * 2, one * 2)
     assert box.intersect_ray(vector(dim, -5), vector(dim, 2)) == 4
     assert box.intersect_ray(vector(dim, -5, 2), vector(dim, 2)) is None
+
+
+@pytest.mark.parametrize("is_teleported", [False, True])
+def test_an_open_hinge_lifts_its_body_off_the_floor(dim, is_teleported):
+    world = dim.world()
+    dim.floor(world)
+    plank, anchor = dim.add(world, dim.box(1, 0.1), 0.5, 2), vector(dim, 0, 2)
+    if dim.n == 3:
+        joint = world.add_joint(tumble.HingeJoint(plank, None, anchor, (0, 0, 1)))
+    else:
+        joint = world.add_joint(tumble.HingeJoint2D(plank, None, anchor))
+    if is_teleported:
+        plank.position = vector(dim, 0.5, 0.05)
+    else:
+        joint.enabled = False
+        run(world, 120)
+        assert plank.position.y == approx(0.05, abs=0.005)
+        joint.enabled = True
+    run(world, 60)
+    assert plank.transform_point(vector(dim, -0.5)) == approx(anchor, abs=1e-3)
