@@ -49,6 +49,9 @@ inline constexpr float recycling_lean = 0.035f;
 inline constexpr float inherited_normal = 0.9f;
 // Pieces within this fraction of the slop of each other are flush: they form one surface.
 inline constexpr double flush_share = 0.4;
+// In slops. A separating axis is taken without EPA up to this depth, if its manifold's depth agrees with it
+// to this much. Deeper, another direction may lead out sooner.
+inline constexpr double trusted_axis_depth = 2, axis_agreement = 0.1;
 // Blocks on a curve meet at their tops and leave a wedge-shaped opening below. Its allowed width is this
 // fraction of the length of the straight path that reaches it, and at most this many slops.
 inline constexpr double seam_gap_share = 0.02, widest_seam_gap = 0.5;
@@ -218,6 +221,8 @@ inline constexpr double falling_share = 0.5;
 // A round body is rocking if its centre of mass is off centre by more than this fraction of its radius, and
 // it turns faster than this many rad/s.
 inline constexpr float off_centre_share = 0.005f, rocking_angular_speed = 0.01f;
+// In radii. A centre of mass that is higher lies outside the wheel, which is then only a part of its body.
+inline constexpr double highest_wheel_centre = 2;
 // An island with more bodies is a pile. Its bodies seem to rock on each other, but friction soon stops them.
 inline constexpr unsigned rocking_bodies = 8;
 // The sinking of a heap that has stopped tumbling may keep growing by this factor per step.
@@ -309,6 +314,9 @@ inline constexpr double turn_squared = 0.002;
 inline constexpr double widest_spin = 0.6;
 // The most parts that a substep is split into, which bounds the cost of a whip's crack.
 inline constexpr double most_splits = 16;
+// A substep is halved only while it is longer than this many of the shortest, so that rounding cannot halve
+// the shortest.
+inline constexpr double least_halved_substep = 1.5;
 // A split is kept for about this many seconds, which outlasts one revolution of a crank that needs it.
 inline constexpr double split_memory = 1;
 // A vibration causes no split if it turns its joints by less than the root of this, in rad.
@@ -499,6 +507,8 @@ inline constexpr double steady_share = 0.25;
 inline constexpr double swinging_speed = 0.3, hung_swinging_speed = 0.05;
 // A body is drifting if it moves with a current at more than this fraction of the current's speed.
 inline constexpr double drifting_share = 0.05;
+// m. A point effector's force stops growing this near, so that it stays finite for the smallest body.
+inline constexpr double least_effector_distance = 1e-3;
 // A drive has not yet arrived while it moves its joint faster than this fraction of the sleep threshold.
 inline constexpr double driven_speed = 0.05;
 // A body that exceeds this, in m/s or rad/s, is stopped and reported, long before floats overflow.

@@ -167,8 +167,9 @@ double collide_convexes(const Convex<3>& a, const Convex<3>& b, const Frame<3>& 
         // The axis is right if clipping finds a point as deep as its separation. In deep overlap, only EPA
         // finds the direction of least penetration.
         const bool is_exact = a.is_plane() || (a.kind == Kind::box && b.kind == Kind::box);
-        if (!has_ball && (is_exact || axis.separation > -2 * margins.slop) &&
-            pair.build(axis.normal, nullptr, manifold) <= axis.separation + 0.1 * margins.slop) {
+        if (!has_ball && (is_exact || axis.separation > -tuning::trusted_axis_depth * margins.slop) &&
+            pair.build(axis.normal, nullptr, manifold) <=
+                axis.separation + tuning::axis_agreement * margins.slop) {
             return axis.separation;
         }
         manifold.count = 0;

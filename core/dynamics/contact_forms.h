@@ -109,7 +109,8 @@ bool can_rock(const Collider<N>& a, const Collider<N>& b, const Manifold<N>& man
     if (height < (1 - tuning::off_centre_share) * rolling) return true;
     const Roundness round = roundness_of(is_b ? b : a, Vec<N>{});
     const bool is_wheel = round.rim_radius > 0 || length_squared(round.half_axis) == 0;
-    return is_wheel && height > (1 + tuning::off_centre_share) * own && height < 2 * own;
+    return is_wheel && height > (1 + tuning::off_centre_share) * own &&
+           height < tuning::highest_wheel_centre * own;
 }
 
 // The face whose normal is nearest to `normal`, given the extents of the whole convex. Its normal is zero if

@@ -299,14 +299,15 @@ static double take_kick(Subsystem<N>& s, double h, bool skips_bouncing_points) {
                 shorten(s.accurate_substep);
                 continue;
             }
-            if (skips_bouncing_points && s.coordinates.size() > 0 && h > 1.5 * shortest &&
-                suppresses_bounce(s)) {
+            if (skips_bouncing_points && s.coordinates.size() > 0 &&
+                h > tuning::least_halved_substep * shortest && suppresses_bounce(s)) {
                 h /= 2;
                 continue;
             }
             if (lacks_flywheels && restarts++ < tuning::flywheel_restarts) continue;
             curves_converged = converge_curves(s, kick, result, has_changed) && !throws_bodies(s);
-            if (!curves_converged && result != SolveResult::unfinished && h > 1.5 * shortest) {
+            if (!curves_converged && result != SolveResult::unfinished &&
+                h > tuning::least_halved_substep * shortest) {
                 shorten(h / 2);
                 continue;
             }

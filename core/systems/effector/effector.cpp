@@ -20,7 +20,8 @@ void apply_zone(const Effector<N>& effector, const Collider<N>& zone, Body<N>& b
     if (effector.kind == Effector<N>::Kind::point) {
         const Vec<N> away = body.center - zone.pose.position;
         // Within its own radius a body is no longer a point, and the force stops growing.
-        const double distance = max(length(away), max(double(body.extent), 1e-3 * metre)) / metre;
+        const double distance =
+            max(length(away), max(double(body.extent), tuning::least_effector_distance * metre)) / metre;
         force = unit(away) * effector.strength;
         for (int i = 0; i < effector.falloff; ++i) force = force / distance;
     }

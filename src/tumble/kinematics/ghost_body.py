@@ -13,6 +13,7 @@ from tumble.kinematics.medium import Medium
 from tumble.kinematics.values import norm
 from tumble.physics.arrays import Floats
 from tumble.physics.body import AnyBody, BodyBase
+from tumble.physics.touching import solid_colliders
 
 
 def checked_body(body: Any, name: str = "body") -> AnyBody:
@@ -25,10 +26,6 @@ def checked_body(body: Any, name: str = "body") -> AnyBody:
 def gravity_on(body: AnyBody) -> Any:
     has_gravity = body.use_gravity and not body.is_kinematic and body.mass < math.inf
     return body._world.gravity * (body.gravity_scale if has_gravity else 0)
-
-
-def solid_colliders(body: AnyBody) -> list[Any]:
-    return [c for c in body.colliders if c.enabled and not c.is_trigger]
 
 
 class GhostBody:

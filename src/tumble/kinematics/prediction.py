@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 from numpy.typing import ArrayLike
 
 from tumble import _core
-from tumble.kinematics.ghost_body import GhostBody, solid_colliders
+from tumble.kinematics.ghost_body import GhostBody
 from tumble.kinematics.values import plain
 from tumble.physics import Hit
 from tumble.physics.arrays import Floats
 from tumble.physics.body import AnyBody
+from tumble.physics.touching import solid_colliders
 
 # rad. A shape cast only translates, so a rotating body needs several in each step.
 _ANGLE_PER_CAST = 0.01
@@ -101,7 +102,7 @@ class _Sweep:
         world = self._world = body._world
         items = ignore if isinstance(ignore, Iterable) else (ignore,)
         self._ignore = [body, *(world._own_part(item, "ignore") for item in items)]
-        self._parts = list(solid_colliders(body))
+        self._parts = solid_colliders(body)
         self._is_round = all(
             part.shape._fields == ("radius",) and not any(part.position) for part in self._parts
         )

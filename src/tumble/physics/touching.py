@@ -38,14 +38,16 @@ def is_touching(part: Any, other: Any) -> bool:
     return any(other in (touch.collider, touch.rigidbody) for touch, _ in _touches(part))
 
 
+def solid_colliders(body: Any) -> list[Any]:
+    return [c for c in body.colliders if c.enabled and not c.is_trigger]
+
+
 def sweep(body: Any, direction: ArrayLike, max_distance: float) -> list[Hit[Any, Any, Any]]:
     """The first hit on each collider that the body's solid parts would meet, nearest first."""
     world: AnyWorld = body._world
     nearest: dict[Any, Hit[Any, Any, Any]] = {}
     with world._lock.mutex:
-        for part in body.colliders:
-            if part.is_trigger or not part.enabled:
-                continue
+        for part in solid_colliders(body):
             is_3d = world._dimensions == 3
             rotation = body.rotation * part.rotation if is_3d else body.rotation + part.rotation
             origin = body.transform_point(part.position)
