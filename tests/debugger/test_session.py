@@ -224,6 +224,14 @@ def test_edits_are_made_together_or_not_at_all(dim):
     assert properties.read(collider)["position"] == ", ".join(map(str, dim.vec(0, 1)))
 
 
+@pytest.mark.parametrize("flag", ["is_trigger", "enabled", "one_way"])
+def test_each_flag_of_a_collider_is_shown_and_edited(dim, flag):
+    collider = dim.floor(dim.world())
+    wanted = not getattr(collider, flag)
+    properties.write(collider, {flag: wanted})
+    assert getattr(collider, flag) is properties.read(collider)[flag] is wanted
+
+
 def test_a_static_collider_of_a_scene_moves_with_its_object():
     scene = tumble.Scene()
     wall = scene.create("Wall")

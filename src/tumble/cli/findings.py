@@ -22,8 +22,9 @@ def print_findings(title: str, findings: list[Finding], as_json: bool) -> None:
         alike = [finding for finding in findings if finding.code == code]
         out.print(code, style="bold yellow")
         for finding in alike[:_MAX_SHOWN]:
-            text = Text(printable(finding.message))
-            text.append(f"\nFix: {printable(finding.fix)}", style="dim")
+            text = Text.assemble(
+                printable(finding.message), (f"\nFix: {printable(finding.fix)}", "dim")
+            )
             out.print(Padding(text, (0, 0, 0, 2), expand=False))
         if len(alike) > _MAX_SHOWN:
             out.print(f"  And {len(alike) - _MAX_SHOWN} more; --json lists them all.")

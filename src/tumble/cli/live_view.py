@@ -29,7 +29,11 @@ _RAMP = " .:-=+*#%@"  # Sky, ground, and then things from dark to bright.
 def live_view(
     simulation: Simulation, demo: Demo, console: Console, steps: int
 ) -> Iterator[Callable[[], None]]:
-    camera = _camera(simulation, demo)
+    camera = (
+        FlatCamera(simulation.world, demo.target, demo.span or 10)
+        if demo.eye is None
+        else Camera(simulation.scene.world, demo.eye, demo.target)
+    )
     has_color = console.color_system in ("256", "truecolor") and not console.no_color
     draw = _colored if has_color and not console.options.ascii_only else _plain
     console.print(demo.summary, style="bold")
@@ -63,12 +67,6 @@ def live_view(
                 time.sleep(max(0.0, simulation.time - drawn))
 
         yield show
-
-
-def _camera(simulation: Simulation, demo: Demo) -> Camera | FlatCamera:
-    if demo.eye is not None:
-        return Camera(simulation.scene.world, demo.eye, demo.target)
-    return FlatCamera(simulation.world, demo.target, demo.span or 10)
 
 
 def _colored(camera: Camera | FlatCamera, columns: int, rows: int) -> Segments:

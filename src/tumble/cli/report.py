@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from functools import partial
 
 from rich import box
 from rich.console import Console
@@ -18,6 +19,10 @@ _NOUNS = {
     "triggers": ("trigger", "triggers"),
     "joints": ("joint", "joints"),
 }
+
+_table = partial(Table, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+_words = partial(Column, overflow="fold")
+_numbers = partial(Column, justify="right", no_wrap=True)
 
 
 def print_report(
@@ -50,18 +55,6 @@ def _print_table(console: Console, table: Table, total: int, rest: str) -> None:
     console.print(table)
     if total > table.row_count:
         console.print(f"and {total - table.row_count:,} more {rest} (see --json)", style="dim")
-
-
-def _table(*columns: Column) -> Table:
-    return Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-
-
-def _words(header: str) -> Column:
-    return Column(header, overflow="fold")
-
-
-def _numbers(header: str) -> Column:
-    return Column(header, justify="right", no_wrap=True)
 
 
 def _moved(body: BodyState) -> float:

@@ -59,15 +59,13 @@ def run_scene(scene: Scene, title: str, options: Options, demo: Demo | None = No
     with ExitStack() as stack:
         caught = stack.enter_context(warnings.catch_warnings(record=True))
         warnings.simplefilter("always", PhysicsWarning)
+        recorders = (
+            csv_recorder(simulation, options.csv) if options.csv else None,
+            plot_recorder(simulation, options.plot, title, steps) if options.plot else None,
+            bake_recorder(scene, options.bake, steps) if options.bake else None,
+        )
         # Each observer is called before the first step and after every step.
-        observers: list[Callable[[], None]] = []
-        if options.csv:
-            observers.append(stack.enter_context(csv_recorder(simulation, options.csv)))
-        if options.plot:
-            plotter = plot_recorder(simulation, options.plot, title, steps)
-            observers.append(stack.enter_context(plotter))
-        if options.bake:
-            observers.append(stack.enter_context(bake_recorder(scene, options.bake, steps)))
+        observers = [stack.enter_context(recorder) for recorder in recorders if recorder]
         if options.record or options.html:
             stack.enter_context(recorded(scene, title, options.record, options.html))
         if options.trace:

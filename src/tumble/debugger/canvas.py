@@ -6,7 +6,7 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Collection, Coroutine, Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -101,13 +101,8 @@ class Canvas:
 _unit_form = functools.lru_cache(8192)(unit_form)
 
 
-class _Model(NamedTuple):
-    vertices: Points
-    triangles: NDArray[np.intp]
-    edges: Points
-
-
-def _model(form: AnyShape, metre: float) -> _Model:
+def _model(form: AnyShape, metre: float) -> tuple[Points, NDArray[np.intp], Points]:
+    """Returns the vertices, the triangles and the edges that draw a unit shape."""
     (vertices, _, triangles), edges = surface(form), outline(form)
     if isinstance(form, Circle):  # A spoke shows its rotation.
         edges = np.vstack([edges, [[(0, 0, 0), (1, 0, 0)]]])
@@ -120,7 +115,7 @@ def _model(form: AnyShape, metre: float) -> _Model:
         side *= _RIBBON * metre / np.maximum(np.linalg.norm(side, axis=2, keepdims=True), 1e-30)
         vertices = np.hstack([edges + side, edges - side]).reshape(-1, 3)
         triangles = (4 * np.arange(len(edges))[:, None] + (0, 1, 3, 0, 3, 2)).reshape(-1, 3)
-    return _Model(vertices.astype(np.float32), triangles, edges.astype(np.float32))
+    return vertices.astype(np.float32), triangles, edges.astype(np.float32)
 
 
 class _InstancedMesh:
@@ -129,7 +124,7 @@ class _InstancedMesh:
     def __init__(self, canvas: Canvas, name: str, form: AnyShape, kind: int) -> None:
         self._canvas, self._name, self._form, self._kind = canvas, name, form, kind
         self._mesh: Any = None
-        self._lines: Any = None
+        self._lines = LineSet(canvas.scene, f"{name} edges", 1.2)
         self._shown: Any = ()
         self._dragged: Part | None = None
         self._is_faded = False
@@ -163,16 +158,16 @@ class _InstancedMesh:
             self._mesh.opacity, self._is_faded = 0.3 if is_faded else None, is_faded
 
     def remove(self) -> None:
-        for node in filter(None, (self._lines, self._mesh)):
+        for node in filter(None, (self._lines.node, self._mesh)):
             node.remove()
 
     def _create(self, picture: Picture, props: dict[str, Any]) -> None:
         canvas, is_solid = self._canvas, self._kind != _TRIGGER
-        self._model = _model(self._form, picture.metre)
+        vertices, triangles, self._edges = _model(self._form, picture.metre)
         self._mesh = canvas.scene.add_batched_meshes_simple(
             self._name,
-            self._model.vertices,
-            self._model.triangles,
+            vertices,
+            triangles,
             **props,
             lod="off",
             side="double",
@@ -189,27 +184,13 @@ class _InstancedMesh:
             self._mesh.on_drag(canvas.pan)
 
     def _outline(self, picture: Picture, poses: Points, colors: NDArray[np.uint8]) -> None:
-        edges = self._model.edges
-        if len(edges) * len(poses) > _MAX_EDGES:
-            edges = edges[:0]
+        edges = self._edges if len(self._edges) * len(poses) <= _MAX_EDGES else self._edges[:0]
         ends = edges.reshape(-1, 3) * self._scales[:, None]
         points = placed(poses, ends).reshape(-1, 2, 3)
         gain = 0.55 if self._kind == _MOVABLE else 1.1 if isinstance(self._form, Plane) else 1.5
         shade = np.minimum(colors * gain, 255)
         shades = linear(shade).repeat(2 * len(edges), axis=0).reshape(-1, 2, 3)
-        if self._lines is not None:
-            self._lines.visible = len(points) > 0
-            if len(points):
-                self._lines.points, self._lines.colors = points, shades
-        elif len(points):
-            self._lines = self._canvas.scene.add_line_segments(
-                f"{self._name} edges",
-                points,
-                shades,
-                thickness=1.2,
-                thickness_units="screen",
-                position=(0, 0, depth(picture, self._kind + 0.5)),
-            )
+        self._lines.show(points, shades, depth(picture, self._kind + 0.5))
 
     def _part(self, event: Any) -> Part | None:
         parts, index = self._parts, event.instance_index
@@ -244,23 +225,34 @@ class LineSet:
 
     def __init__(self, scene: viser.SceneApi, name: str, thickness: float = 2) -> None:
         self._scene, self._name, self._thickness = scene, name, thickness
-        self._node: Any = None
+        self.node: Any = None  # Created with the first segments.
+
+    def show(self, points: Any, colors: Any, z: float) -> None:
+        """Shows segments, with a linear colour for each end. Only a new node is placed at `z`."""
+        if self.node is not None:
+            self.node.visible = len(points) > 0
+            if len(points):
+                self.node.points, self.node.colors = points, colors
+        elif len(points):
+            self.node = self._scene.add_line_segments(
+                self._name,
+                points,
+                colors,
+                thickness=self._thickness,
+                thickness_units="screen",
+                position=(0, 0, z),
+            )
 
     def draw(self, strokes: Iterable[Strokes], z: float = 0) -> int:
         """Draws the segments, thinned out if there are too many. Returns how many were dropped."""
         every = [each for each in strokes if len(each.segments)]
-        if self._node is not None:
-            self._node.visible = bool(every)
         if not every:
+            self.show((), (), z)
             return 0
         points = np.concatenate([each.segments for each in every], dtype=np.float32)
         colors = linear([parsed(each.color)[:3] for each in every])
         colors = colors.repeat([2 * len(each.segments) for each in every], axis=0).reshape(-1, 2, 3)
-        total, stride = len(points), math.ceil(len(points) / _MAX_SEGMENTS)
-        points, colors = points[::stride], colors[::stride]
-        if self._node is None:
-            self._node = self._scene.add_line_segments(
-                self._name, points, colors, thickness=self._thickness, thickness_units="screen"
-            )
-        self._node.points, self._node.colors, self._node.position = points, colors, (0, 0, z)
-        return total - len(points)
+        stride = math.ceil(len(points) / _MAX_SEGMENTS)
+        self.show(points[::stride], colors[::stride], z)
+        self.node.position = (0, 0, z)  # It changes when a scene gains a 2D world.
+        return len(points) - len(points[::stride])

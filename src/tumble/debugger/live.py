@@ -5,20 +5,18 @@ from __future__ import annotations
 import atexit
 import math
 import sys
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from numpy.typing import ArrayLike
 
 from tumble import _core
+from tumble.debugger.session import Session
 from tumble.errors import TumbleError
 from tumble.physics.world import AnyWorld, WorldBase
 from tumble.scene import Scene
 from tumble.scene.colors import Color, checked_color
 from tumble.scene.drawing import Line
 from tumble.scene.values import as_vector
-
-if TYPE_CHECKING:
-    from tumble.debugger.session import Session
 
 
 class Debugger:
@@ -49,7 +47,6 @@ class Debugger:
 
         from tumble.debugger.page import Page
         from tumble.debugger.server import Server
-        from tumble.debugger.session import Session
 
         if any(isinstance(member, Session) for member in subject._observers.members):
             raise TumbleError(f"{subject!r} already has a debugger: close that one first")

@@ -19,7 +19,7 @@ from tumble.debugger.panels.widgets import Readout, note, wired
 from tumble.debugger.properties import body_of
 from tumble.debugger.server import Server, viser
 from tumble.debugger.session import Session
-from tumble.debugger.stage import Panning, light, viewpoint
+from tumble.debugger.stage import Panning, aim_camera, light
 from tumble.errors import TumbleError
 from tumble.looks.framing import FIELD_OF_VIEW, framed, main_world
 from tumble.looks.strokes import lifted
@@ -34,7 +34,7 @@ class Page:
     def __init__(self, server: Server, session: Session) -> None:
         self._server, self._session, gui = server, session, server.gui
         self._box: tuple[Any, Any] | None = None  # The centre and size to show. None shows all.
-        # Holds the `direction` argument of `viewpoint`, if it is not the default.
+        # Holds the `direction` argument of `aim_camera`, if it is not the default.
         self._view_args: dict[str, Any] = {}
         self._is_empty = True
         self._panning = Panning()
@@ -51,20 +51,13 @@ class Page:
             self._view_options = ViewOptions(
                 server, session, self._inspector.select, self._panning.pan
             )
-            wired(session, gui.add_button("Show all", color="gray"), self._show_all)
+            wired(session.post, gui.add_button("Show all", color="gray"), self._show_all)
         with doctor:
             Findings(gui, session, self._select_and_look)
         with profile:
             self._plots = Plots(server, session)
-
-        @server.on_client_connect
-        async def connected(client: viser.ClientHandle) -> None:
-            self._count_viewers()
-            session.post(lambda: self._frame_cameras([client]))
-
-        @server.on_client_disconnect
-        async def disconnected(_: viser.ClientHandle) -> None:
-            self._count_viewers()
+        server.on_client_connect(self._connected)
+        server.on_client_disconnect(self._count_viewers)
 
     def aim(self, target: ArrayLike, eye: ArrayLike | None, span: float | None) -> None:
         """Sets the initial camera: from `eye` in 3D, or showing `span` of the world in 2D."""
@@ -105,7 +98,11 @@ class Page:
     def close(self) -> None:
         self._plots.close()
 
-    def _count_viewers(self) -> None:
+    async def _connected(self, client: viser.ClientHandle) -> None:
+        await self._count_viewers(client)
+        self._session.post(lambda: self._frame_cameras([client]))
+
+    async def _count_viewers(self, _: viser.ClientHandle) -> None:
         self._session.count_viewers(len(self._server.get_clients()))
 
     def _show_all(self, _: object) -> None:
@@ -124,11 +121,12 @@ class Page:
             light(server.scene, picture)
             if picture.dimensions == 2:
                 self._panning.add_backdrop(server.scene, picture, centre, size)
-        viewpoint(picture, centre, size, **self._view_args).apply_to(server.initial_camera)
+        aim_camera(server.initial_camera, picture, centre, size, **self._view_args)
         for client in clients:
             with client.atomic():
-                view = viewpoint(picture, centre, size, client.camera.aspect, **self._view_args)
-                view.apply_to(client.camera)
+                aim_camera(
+                    client.camera, picture, centre, size, client.camera.aspect, **self._view_args
+                )
 
     def _select_and_look(self, items: list[Any]) -> None:
         self._inspector.select(*items)

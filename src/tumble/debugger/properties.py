@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from tumble._core import BODY_SETTINGS
+from tumble._core import BODY_SETTINGS, COLLIDER_SETTINGS
 from tumble.physics import PhysicsMaterial, Quaternion
 from tumble.physics.body import BodyBase
 from tumble.physics.world import AnyWorld
@@ -18,8 +18,9 @@ _POSE = ("position", "rotation")
 _NUMBERS = (name for name, kind in BODY_SETTINGS.items() if kind == "float")
 _BODY = ("velocity", "angular_velocity", "mass", *_NUMBERS)
 _MATERIAL = ("static_friction", "dynamic_friction", "bounciness")
+_COLLIDER_FLAGS = tuple(name for name, kind in COLLIDER_SETTINGS.items() if kind == "bool")
 TEXTS = (*_POSE, *_BODY, *_MATERIAL, "layer")
-FLAGS = ("is_kinematic", "is_trigger", "enabled")
+FLAGS = ("is_kinematic", *_COLLIDER_FLAGS)
 
 
 def body_of(item: Any) -> Any:
@@ -37,10 +38,10 @@ def search(worlds: list[AnyWorld], text: str) -> list[Any]:
     wanted = text.strip().casefold()
     found: dict[Any, Any] = {}
     for item in all_items(worlds) if wanted else ():
-        names = {label(item).casefold(), label(body_of(item) or item).casefold()}
-        names.add(item.name.casefold())
+        owner = body_of(item) or item
+        names = {name.casefold() for name in (item.name, label(item), label(owner))}
         if any(wanted in name for name in names):
-            found.setdefault(body_of(item) or item, (wanted not in names, item))
+            found.setdefault(owner, (wanted not in names, item))
     return [item for _, item in sorted(found.values(), key=lambda entry: entry[0])]
 
 
@@ -102,7 +103,7 @@ def _owners(item: Any) -> dict[str, Any]:
         owners |= dict.fromkeys((*_BODY, "is_kinematic"), body)
     if item is not body:
         owners |= dict.fromkeys(_MATERIAL, item.material)
-        owners |= dict.fromkeys(("layer", "is_trigger", "enabled"), item)
+        owners |= dict.fromkeys(("layer", *_COLLIDER_FLAGS), item)
     return owners
 
 

@@ -52,6 +52,8 @@ class Server(viser.ViserServer):
         listener = _listen(host, port)
         serve: Any = websockets.asyncio.server.serve
 
+        # viser calls `serve` by name, in the same method that defines its handlers as closures, on
+        # an object that its constructor both creates and starts. No override can reach that call.
         def guarded_serve(handler: Any, *address: Any, **options: Any) -> Any:
             if threading.current_thread() is not self._websock_server._server_thread:
                 return serve(handler, *address, **options)

@@ -58,7 +58,6 @@ class Session(Observer):
         self.speed = math.inf  # The limit on simulated seconds per real second.
         self.viewers = 0
         self.steps = 0
-        self._display: Display | None = None
         self._photographers: list[Photographer] = []
         self._commands: deque[Callable[[], object]] = deque()
         self._lock, self._wake = threading.RLock(), threading.Event()
@@ -294,14 +293,12 @@ class Session(Observer):
         return ran_commands
 
     def _show(self, cost_ratio: float) -> None:
-        assert self._display is not None
         start = perf_counter()
         self._guarded(self._display.show)
         self._next_frame = start + min(max(cost_ratio * (perf_counter() - start), _FRAME), 1)
 
     def _guarded(self, work: Callable[[], object]) -> None:
         """Runs debugger code. Its errors are shown on the page, and never stop the program."""
-        assert self._display is not None
         self.queries.is_muted = True
         try:
             work()

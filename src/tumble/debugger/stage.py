@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,39 +20,32 @@ _BACKDROP_COLOR = 40, 45, 58  # The background of a 2D world.
 _DEFAULT_DIRECTION = np.array((0.39, 0.41, 0.83))  # From the target to the eye.
 
 
-class Viewpoint(NamedTuple):
-    eye: Floats
-    target: Floats
-    up: tuple[float, float, float]
-    field_of_view: float  # rad
-
-    def apply_to(self, camera: Any) -> None:
-        """Sets a client's camera, or a server's `initial_camera`, to this viewpoint."""
-        distance = math.dist(self.eye, self.target)
-        camera.fov, camera.near, camera.far = self.field_of_view, distance / 100, distance * 200
-        if isinstance(camera, viser.CameraHandle):
-            camera.max_orbit_distance = distance * 100
-            camera.position, camera.look_at, camera.up_direction = self.eye, self.target, self.up
-        else:
-            camera.position, camera.look_at, camera.up = self.eye, self.target, self.up
-
-
-def viewpoint(
+def aim_camera(
+    camera: Any,
     picture: Picture,
     centre: ArrayLike,
     size: ArrayLike,
     aspect: float = 1.3,
     direction: ArrayLike = _DEFAULT_DIRECTION,
-) -> Viewpoint:
-    """Returns a viewpoint that shows a box, as from `framed`. `aspect` is width over height."""
+) -> None:
+    """Points a client's camera, or a server's `initial_camera`, at a box as from `framed`.
+
+    `aspect` is width over height.
+    """
     target, extent = np.asarray(centre, float), np.asarray(size, float)
     up = -1.0 if picture.is_y_down else 1.0
     if picture.dimensions == 2:
         span, fov, direction = 1.15 * max(extent[1], extent[0] / aspect), _FOV_2D, (0, 0, up)
     else:
         span, fov = 0.95 * math.hypot(*extent) * max(1, 1 / aspect), FIELD_OF_VIEW
-    offset = np.asarray(direction) / np.linalg.norm(direction) * span / (2 * math.tan(fov / 2))
-    return Viewpoint(target + offset, target, (0, up, 0), fov)
+    distance = span / (2 * math.tan(fov / 2))
+    eye = target + np.asarray(direction) / np.linalg.norm(direction) * distance
+    camera.fov, camera.near, camera.far = fov, distance / 100, distance * 200
+    if isinstance(camera, viser.CameraHandle):
+        camera.max_orbit_distance = distance * 100
+        camera.position, camera.look_at, camera.up_direction = eye, target, (0, up, 0)
+    else:
+        camera.position, camera.look_at, camera.up = eye, target, (0, up, 0)
 
 
 def light(scene: viser.SceneApi, picture: Picture) -> None:

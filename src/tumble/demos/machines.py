@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from typing import cast
 
 from tumble.demos.props import STEEL, STONE, add_body, add_floor, add_static, color
 from tumble.demos.registry import Point, demo
@@ -17,7 +16,6 @@ from tumble.physics import (
     Motor,
     PhysicsMaterial,
     Quaternion,
-    Rigidbody,
     SliderJoint,
     Sphere,
     Vector3,
@@ -26,10 +24,6 @@ from tumble.scene import GameObject, Scene
 
 _WOOD = "#b98a54"
 _SLICK = PhysicsMaterial(friction=0, friction_combine=Combine.MINIMUM)
-
-
-def _body(game_object: GameObject) -> Rigidbody:
-    return cast(Rigidbody, game_object.rigidbody)
 
 
 def _add_part(
@@ -59,9 +53,9 @@ def revolving_door(scene: Scene) -> None:
         material=_SLICK,
         mass=70,
     )
-    scene.world.add_joint(HingeJoint(_body(door), friction=15))
+    scene.world.add_joint(HingeJoint(door.rigidbody, friction=15))
     legs = Motor(speed=1.2, max_force=300)
-    scene.world.add_joint(SliderJoint(_body(walker), None, None, (0, 0, -1), (0, 8), legs))
+    scene.world.add_joint(SliderJoint(walker.rigidbody, None, None, (0, 0, -1), (0, 8), legs))
 
 
 @demo(eye=(3, 5.5, 14), target=(0, 3.8, 0), seconds=9)
@@ -109,7 +103,7 @@ def rope_bridge(scene: Scene) -> None:
         plank = add_body(
             scene, name, shape, middle, rotation=rotation, color=_WOOD, mass=5, drag=0.5
         )
-        planks.append(_body(plank))
+        planks.append(plank.rigidbody)
     for knot, a, b in zip(knots, [*planks, planks[-1]], [None, *planks[:-1], None], strict=True):
         for z in (-0.95, 0.95):
             scene.world.add_joint(BallJoint(a, b, knot + Vector3(0, 0, z)))

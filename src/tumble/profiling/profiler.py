@@ -87,14 +87,30 @@ class Profiler:
         trace.save(self.steps, path)
 
     def __str__(self) -> str:
-        return report.as_text(self._summary())
+        costs = self.costliest_bodies(), self.costliest_meshes()
+        return report.as_text(self.step_count, self.mean, self.slowest, *costs)
 
     def __repr__(self) -> str:
         return f"<Profiler of {self.step_count:,} steps, {self.mean.step_ms:.3f} ms each>"
 
-    def _summary(self) -> report.Summary:
-        costs = self.costliest_bodies(), self.costliest_meshes()
-        return report.summarize(self.step_count, self.mean, self.slowest, *costs)
+    def _summary(self) -> dict[str, Any]:
+        """Returns the report as plain data, which --json prints."""
+        mean, slowest = self.mean, self.slowest
+        parts = "name", "ms", "contacts_ms", "solver_ms", "continuous_ms"
+        return {
+            "steps": self.step_count,
+            "step_ms": mean.step_ms,
+            "slowest_ms": slowest.step_ms,
+            "slowest_time": slowest.time,
+            "stages": mean.stages,
+            "other_ms": mean.other_ms,
+            "update_ms": mean.update_ms,
+            "threads": list(mean.threads),
+            "counts": mean.counts,
+            "memory": mean.memory,
+            "bodies": [{part: getattr(c, part) for part in parts} for c in self.costliest_bodies()],
+            "meshes": [{"name": c.name, "ms": c.ms} for c in self.costliest_meshes()],
+        }
 
     def _costliest(self, count: int, meshes: bool) -> list[Cost]:
         count = _core.check_whole(count, "count", 0, 10**9)

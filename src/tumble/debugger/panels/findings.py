@@ -21,7 +21,7 @@ class Findings:
         self, gui: viser.GuiApi, session: Session, present: Callable[[list[Any]], None]
     ) -> None:
         self._gui, self._session, self._present = gui, session, present
-        wired(session, gui.add_button("Examine"), lambda _: self._examine())
+        wired(session.post, gui.add_button("Examine"), lambda _: self._examine())
         self._summary = Readout(gui, note("Looks for the classic mistakes, as things stand."))
         self._list = gui.add_folder(None)
         self._shown: list[Any] = []
@@ -41,7 +41,7 @@ class Findings:
                 name = finding.subject.encode(errors="replace").decode()[-50:]
                 self._shown.append(Readout(self._gui, note(strong(finding.code), text)))
                 button = self._gui.add_button(f"Select {name}", color="gray")
-                self._shown.append(wired(session, button, partial(self._select, finding)))
+                self._shown.append(wired(session.post, button, partial(self._select, finding)))
 
     def _select(self, finding: Finding, _: object) -> None:
         items = properties.named(self._session.worlds, finding.subject)

@@ -37,10 +37,12 @@ class Inspector:
         self._namesakes: list[Any] = []  # Others with the same name, which are highlighted too.
         self._matches: list[Any] = []
         self._typed: dict[str, str] = {}  # Edits not yet applied, which `show` must not overwrite.
-        wired(session, gui.add_text("Search", ""), self._search)
+        wired(session.post, gui.add_text("Search", ""), self._search)
         self._buttons = [
             wired(
-                session, gui.add_button("", visible=False, color="gray"), partial(self._pick, row)
+                session.post,
+                gui.add_button("", visible=False, color="gray"),
+                partial(self._pick, row),
             )
             for row in range(_MAX_MATCHES)
         ]
@@ -49,7 +51,9 @@ class Inspector:
         with gui.add_form(None) as form:
             for name in TEXTS:
                 field = gui.add_text(caption(name), "", visible=False, hint=_UNITS.get(name))
-                self._fields[name] = wired(session, field, partial(self._typed.__setitem__, name))
+                self._fields[name] = wired(
+                    session.post, field, partial(self._typed.__setitem__, name)
+                )
 
         @form.on_submit
         async def submitted(_: object) -> None:
@@ -57,14 +61,14 @@ class Inspector:
 
         for name in FLAGS:
             box = gui.add_checkbox(caption(name), False, visible=False)
-            self._fields[name] = wired(session, box, partial(self._set_flag, name))
+            self._fields[name] = wired(session.post, box, partial(self._set_flag, name))
         actions: dict[str, Callable[[], object]] = {
             "Apply": self._apply,
             "Look at": self._look,
             "Clear": lambda: self.select(None),
         }
         self._actions = gui.add_button_group("Selection", list(actions), visible=False)
-        wired(session, self._actions, lambda name: actions[name]())
+        wired(session.post, self._actions, lambda name: actions[name]())
         self._facts = Readout(gui)
 
     @property

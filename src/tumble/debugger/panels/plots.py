@@ -35,7 +35,7 @@ class Plots:
         self._profiler: Profiler | None = None
         self._plotted = -1  # The profiler's step count when the plots were last drawn.
         hint = "Measuring slows the step a little, so it is done only while this is ticked."
-        wired(session, gui.add_checkbox("Measure", False, hint=hint), self._measure)
+        wired(session.post, gui.add_checkbox("Measure", False, hint=hint), self._measure)
         self._summary = Readout(gui)
         self._charts = [
             _Chart(gui, "Stages, ms", STAGES.values(), lambda s: s.stages.values()),
@@ -50,7 +50,7 @@ class Plots:
         ]
         self._costs = Readout(gui)
         self._save = gui.add_button("Save a Chrome trace", visible=False)
-        wired(session, self._save, lambda _: self._send_trace())
+        wired(session.post, self._save, lambda _: self._send_trace())
 
     def show(self) -> None:
         profiler = self._profiler

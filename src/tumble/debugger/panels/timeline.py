@@ -26,7 +26,9 @@ class Timeline:
             "Step": session.step,
         }
         self._status = Readout(gui)
-        wired(session, gui.add_button_group("Run", list(actions)), lambda name: actions[name]())
+        wired(
+            session.post, gui.add_button_group("Run", list(actions)), lambda name: actions[name]()
+        )
         for name, key in (("Back", "B"), ("Pause", "P"), ("Go on", "G"), ("Step", "N")):
 
             @gui.add_command(name, hotkey=key).on_trigger  # type: ignore[arg-type]
@@ -34,9 +36,9 @@ class Timeline:
                 session.post(actions[name])
 
         self._slider: Any = gui.add_slider("Rewind", -1, 0, 1, 0)
-        wired(session, self._slider, lambda place: session.look_back(-place))
+        wired(session.post, self._slider, lambda place: session.look_back(-place))
         self._speed: Any = gui.add_dropdown("Speed", list(_SPEEDS))
-        wired(session, self._speed, lambda name: setattr(session, "speed", _SPEEDS[name]))
+        wired(session.post, self._speed, lambda name: setattr(session, "speed", _SPEEDS[name]))
         self._history_status = Readout(gui)
         self._back = 0
 

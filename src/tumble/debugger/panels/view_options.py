@@ -55,12 +55,11 @@ class ViewOptions:
         self._pan = pan
         self.size = 1.0  # The base size of an overlay's markers, in world units.
         self._canvases: list[Canvas] = []
-        self._line_sets: dict[str, LineSet] = {}
         self._parts: list[tuple[Part, ...]] = []
         self._layers: set[int] = set()
         gui = server.gui
         self._scheme: Any = wired(
-            session,
+            session.post,
             gui.add_dropdown("Colour by", ("state", "island", "layer")),
             lambda scheme: setattr(session, "wants_islands", scheme == "island"),
         )
@@ -70,11 +69,15 @@ class ViewOptions:
             # Wheels are not colliders, so they are invisible without their overlay.
             is_ticked = name in (_LINES, "Wheels")
             box = gui.add_checkbox(name, is_ticked, hint=_HINTS.get(name))
-            self._checkboxes[name] = wired(session, box, lambda _: None)
+            self._checkboxes[name] = wired(session.post, box, lambda _: None)
         self._scale = wired(
-            session, gui.add_slider("Size of marks", 0.2, 5.0, 0.1, 1.0), lambda _: None
+            session.post, gui.add_slider("Size of marks", 0.2, 5.0, 0.1, 1.0), lambda _: None
         )
         self._captions = Readout(gui)
+        self._line_sets = {
+            name: LineSet(server.scene, f"/marks/{name}", 1 if name == "Bounds" else 2)
+            for name in ("Mouse", *self._checkboxes)
+        }
 
     def show(self, chosen: list[Any]) -> None:
         session, history = self._session, self._session.history
@@ -91,10 +94,10 @@ class ViewOptions:
             ids = [item.id for item in chosen if item._world is world]
             self._canvases[index].draw(picture, self._scheme.value, ids, see_through)
         captions = [self._draw("Mouse", self._mouse_joint_line(), pictures)]
-        for name, checkbox in self._checkboxes.items():
-            captions.append(
-                self._draw(name, self._strokes(name) if checkbox.value else (), pictures)
-            )
+        captions += [
+            self._draw(name, self._strokes(name) if checkbox.value else (), pictures)
+            for name, checkbox in self._checkboxes.items()
+        ]
         self._legend.content = note(*self._swatches(pictures))
         self._captions.content = joined(*captions, *self._overlay_notes(is_live))
 
@@ -118,10 +121,6 @@ class ViewOptions:
         return Canvas(self._scene, name, on_click=clicked, on_drag=dragged, pan=self._pan)
 
     def _draw(self, name: str, strokes: Any, pictures: list[Picture]) -> Html:
-        if name not in self._line_sets:
-            self._line_sets[name] = LineSet(
-                self._scene, f"/marks/{name}", 1 if name == "Bounds" else 2
-            )
         left_out = self._line_sets[name].draw(strokes, depth(pictures[-1], 3))
         return note(f"{name}: {left_out:,} lines too many are left out." * (left_out > 0))
 

@@ -1,4 +1,4 @@
-"""Controls whose handlers run through the session, and HTML that escapes the user's text."""
+"""Controls whose handlers are posted to a queue, and HTML that escapes the user's text."""
 
 from __future__ import annotations
 
@@ -6,19 +6,20 @@ import html
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-from tumble.debugger.session import Session
 from tumble.text import printable
 
 Control = TypeVar("Control")
 
 
-def wired(session: Session, control: Control, handler: Callable[[Any], object]) -> Control:
+def wired(
+    post: Callable[[Callable[[], object]], None], control: Control, handler: Callable[[Any], object]
+) -> Control:
     """Posts `handler` with the control's value whenever a client, not the program, changes it."""
 
     async def changed(event: Any) -> None:  # viser runs only coroutines in event order.
         if event.client is not None:
             value = event.target.value
-            session.post(lambda: handler(value))
+            post(lambda: handler(value))
 
     (getattr(control, "on_click", None) or control.on_update)(changed)  # type: ignore[attr-defined]
     return control

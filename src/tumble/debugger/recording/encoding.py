@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -29,32 +29,27 @@ class Encoder:
     def __init__(self) -> None:
         self._frames = 0
         self._worlds = {2: _WorldEncoder(), 3: _WorldEncoder()}
-        self._shapes = _Shapes()
+        self._new_shapes: list[layout.Shape] = []
+        # The keys are weak, or a game that keeps spawning new sizes would run out of memory.
+        self._shape_numbers: WeakKeyDictionary[AnyShape, int] = WeakKeyDictionary()
+        self._shape_count = itertools.count()
 
     def encode(self, worlds: Sequence[WorldFrame]) -> bytes:
         is_keyframe = self._frames % _KEYFRAME_INTERVAL == 0
         self._frames += 1
         views = [
-            self._worlds[s.picture.dimensions].view(s, self._shapes, is_keyframe) for s in worlds
+            self._worlds[s.picture.dimensions].view(s, self._number_of, is_keyframe) for s in worlds
         ]
-        new, self._shapes.new = self._shapes.new, []
+        new, self._new_shapes = self._new_shapes, []
         return msgspec.msgpack.encode(layout.Frame(worlds[0].picture.time, views, new, is_keyframe))
 
-
-class _Shapes:
-    def __init__(self) -> None:
-        self.new: list[layout.Shape] = []
-        # The keys are weak, or a game that keeps spawning new sizes would run out of memory.
-        self._numbers: WeakKeyDictionary[AnyShape, int] = WeakKeyDictionary()
-        self._count = itertools.count()
-
-    def number(self, shape: AnyShape) -> int:
-        number = self._numbers.get(shape)
+    def _number_of(self, shape: AnyShape) -> int:
+        number = self._shape_numbers.get(shape)
         if number is None:
-            number = self._numbers[shape] = next(self._count)
+            number = self._shape_numbers[shape] = next(self._shape_count)
             kind = next(k.__name__ for k in type(shape).__mro__ if k.__name__ in layout.SHAPES)
             arguments = [_argument(getattr(shape, name)) for name in layout.SHAPES[kind]]
-            self.new.append(layout.Shape(kind, arguments))
+            self._new_shapes.append(layout.Shape(kind, arguments))
         return number
 
 
@@ -79,13 +74,15 @@ class _WorldEncoder:
         self._standings = np.empty(0, np.uint8)
         self._lines = b""
 
-    def view(self, world: WorldFrame, shapes: _Shapes, is_keyframe: bool) -> layout.View:
+    def view(
+        self, world: WorldFrame, number_of: Callable[[AnyShape], int], is_keyframe: bool
+    ) -> layout.View:
         picture = world.picture
         dimensions: Any = picture.dimensions
         view = layout.View(dimensions, picture.metre, picture.is_y_down)
         gone = np.empty(0, layout.MOVE)
         if picture.parts is not self._parts:
-            gone = self._update_parts(picture.parts, view, shapes)
+            gone = self._update_parts(picture.parts, view, number_of)
         rows: slice | NDArray[np.intp] = slice(None)
         if not is_keyframe:
             # A matrix product is several times faster than `any` along such short rows.
@@ -105,7 +102,7 @@ class _WorldEncoder:
         return view
 
     def _update_parts(
-        self, parts: tuple[Part, ...], view: layout.View, shapes: _Shapes
+        self, parts: tuple[Part, ...], view: layout.View, number_of: Callable[[AnyShape], int]
     ) -> NDArray[Any]:
         """Reorders the rows to match `parts`, and adds the new parts to `view`.
 
@@ -115,7 +112,7 @@ class _WorldEncoder:
         row_of = dict(zip(map(id, self._parts), itertools.count()))
         rows = np.fromiter(map(row_of.get, map(id, parts), itertools.repeat(-1)), np.intp)
         new = [parts[row] for row in np.flatnonzero(rows < 0)]
-        records = [(part.id, part.body_id, shapes.number(part.shape), part.layer) for part in new]
+        records = [(part.id, part.body_id, number_of(part.shape), part.layer) for part in new]
         view.parts = np.array(records, layout.PART).tobytes()
         view.names = [part.name.encode("utf-8", "surrogatepass") for part in new]
 

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from tumble.debugger.panels.widgets import wired
 from tumble.debugger.recording.reader import Recording
 from tumble.debugger.recording.showing import Screen, require_frames
 from tumble.debugger.server import LOOPBACK, Server
@@ -25,7 +26,7 @@ class Player:
     def __init__(self, recording: Recording, host: str = LOOPBACK, port: int | None = None) -> None:
         require_frames(recording)
         self._recording, self._clock = recording, recording._clock()
-        self._commands: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._commands: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self.frame, self.is_playing = 0, True
         # s. The playback time, and the wall-clock time of the last tick.
         self._now, self._ticked = 0.0, time.monotonic()
@@ -83,23 +84,10 @@ class Player:
         self._details: list[Any] = [
             gui.add_text(label, "", disabled=True) for label in ("Selected", "State", "Position")
         ]
-
-        # These are coroutines because viser runs only those in the order of their events.
-        async def slid(event: Any) -> None:
-            if event.client is not None:
-                frame = self._slider.value
-                self._commands.put(lambda: self._seek(frame))
-
-        async def stepped(_: Any) -> None:
-            offset = -1 if steps.value == "Back" else 1
-            self._commands.put(lambda: self._seek(self.frame + offset))
-
-        async def toggled(_: Any) -> None:
-            self._commands.put(self._toggle)
-
-        self._slider.on_update(slid)
-        steps.on_click(stepped)
-        self._play.on_click(toggled)
+        post = self._commands.put
+        wired(post, self._slider, self._seek)
+        wired(post, steps, lambda name: self._seek(self.frame + (-1 if name == "Back" else 1)))
+        wired(post, self._play, lambda _: self._toggle())
 
     def _seek(self, frame: float) -> None:
         self.frame = int(np.clip(np.nan_to_num(frame), 0, len(self._clock) - 1))

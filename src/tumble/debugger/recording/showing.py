@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
-
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING
 
 from tumble.debugger import stage
-from tumble.debugger.canvas import Canvas, Click, depth, linear
+from tumble.debugger.canvas import Canvas, Click, LineSet, depth, linear
 from tumble.debugger.recording.encoding import WorldFrame
 from tumble.debugger.recording.framing import framed
 from tumble.debugger.server import viser
 from tumble.errors import TumbleError
-from tumble.looks.picture import Picture
 from tumble.looks.tints import Scheme
 
 if TYPE_CHECKING:
@@ -32,7 +29,7 @@ class Screen:
     ) -> None:
         self._scene, self._edges, self._on_click = server.scene, edges, on_click
         self._canvases: dict[int, Canvas] = {}
-        self._lines: dict[int, Any] = {}
+        self._lines = {n: LineSet(server.scene, f"/{n}D lines") for n in (2, 3)}
         picture, centre, size = framed(recording)
         stage.light(server.scene, picture)
         self._pan = None
@@ -41,7 +38,7 @@ class Screen:
             panning = stage.Panning()
             panning.add_backdrop(server.scene, picture, centre, size)
             self._pan = panning.pan
-        stage.viewpoint(picture, centre, size, aspect=1.6).apply_to(server.initial_camera)
+        stage.aim_camera(server.initial_camera, picture, centre, size, aspect=1.6)
 
     def draw(
         self,
@@ -67,20 +64,5 @@ class Screen:
             self._canvases[dimensions].draw(
                 picture, scheme, chosen[1:] if chosen and chosen[0] == dimensions else ()
             )
-            self._draw_lines(dimensions, picture, lines)
-
-    def _draw_lines(self, dimensions: int, picture: Picture, lines: NDArray[Any]) -> None:
-        points, colors = lines["ends"].copy(), linear(lines["color"])[:, None].repeat(2, axis=1)
-        if (node := self._lines.get(dimensions)) is not None:
-            node.visible = len(lines) > 0
-            if len(lines):
-                node.points, node.colors = points, colors
-        elif len(lines):
-            self._lines[dimensions] = self._scene.add_line_segments(
-                f"/{dimensions}D lines",
-                points,
-                colors,
-                thickness=2,
-                thickness_units="screen",
-                position=(0, 0, depth(picture, 4)),
-            )
+            colors = linear(lines["color"])[:, None].repeat(2, axis=1)
+            self._lines[dimensions].show(lines["ends"].copy(), colors, depth(picture, 4))
