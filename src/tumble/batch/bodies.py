@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -29,9 +28,6 @@ from tumble.batch.rows import (
 )
 from tumble.physics.arrays import Floats, read_only
 from tumble.physics.material import PhysicsMaterial, checked_material
-
-if TYPE_CHECKING:
-    from tumble.physics.body import AnyBody
 
 _MASS = Range(1e-15, 1e30, "positive, from 1e-15 to 1e30 (or inf)", or_infinite=True)
 
@@ -118,7 +114,7 @@ class BatchBodies(Rows):
         if offsets.any() or angles.any():
             self.positions = positions + offsets
         if together and omegas.any():
-            bodies: Sequence[AnyBody] = [self._batch._origin._bodies[key] for key in self._ids]
+            bodies = [self._batch._origin._bodies[key] for key in self._ids]
             local_centers = np.array([tuple(body.center_of_mass) for body in bodies])
             centers = positions + quaternion_arrays.rotated(rotations, local_centers)
             linear = linear + quaternion_arrays.cross(omegas, centers - centers[:, :1])

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from tumble._core import Quaternion
 from tumble.batch.rows import FINITE, NUMBER, Column, Flags, Rows, members
-from tumble.physics import BallJoint, ConfigurableJoint, WheelJoint2D
+from tumble.physics import BallJoint, ConfigurableJoint
 from tumble.physics.arrays import Floats, read_only
 from tumble.physics.joints import shared
 from tumble.physics.joints.base import AnyJoint
@@ -40,21 +40,19 @@ class DegreeOfFreedom(NamedTuple):
 
     def change(self, kind: str, **changes: float) -> None:
         """Updates the Python joint's settings only, because the core already has the change."""
-        settings, actuator = self.joint._settings, replace(self.actuator(kind), **changes)
+        changed = {kind: replace(self.actuator(kind), **changes)}
         if isinstance(self.joint, ConfigurableJoint):
-            changed = {self.name: replace(settings[self.name], **{kind: actuator})}
-        else:
-            changed = {kind: actuator}
-        self.joint._settings = settings | changed
+            changed = {self.name: replace(self.joint._settings[self.name], **changed)}
+        self.joint._settings = self.joint._settings | changed
 
 
 def freedoms_of(joint: AnyJoint) -> Iterator[DegreeOfFreedom]:
     match joint:
-        case shared.Hinge() | WheelJoint2D():
+        case shared.Turning():
             yield DegreeOfFreedom(joint, "angle", TWIST)
         case shared.Slider():
             yield DegreeOfFreedom(joint, "offset", X)
-        case shared.Distance() | shared.Sprung():
+        case shared.Straight():
             yield DegreeOfFreedom(joint, "distance", RADIAL)
         case BallJoint():
             for name, coordinate in (("twist", TWIST), ("swing_y", SWING_Y), ("swing_z", SWING_Z)):

@@ -1,7 +1,5 @@
 """The doctor, which checks a scene or a world with one small rule for each common mistake."""
 
-from __future__ import annotations
-
 from tumble.diagnosis import callbacks, objects, physical
 from tumble.physics.world import AnyWorld, WorldBase
 from tumble.scene import Scene

@@ -1,7 +1,5 @@
 """Measures colliders and finds their neighbours, in 2D or 3D."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Finds mistakes in a world's bodies and colliders."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """The cart-pole task, with the dimensions of Barto, Sutton and Anderson (1983)."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

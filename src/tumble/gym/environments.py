@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tumble import _core
 from tumble.batch.rows import Flags, chosen_by
-from tumble.gym.runner import RENDER_MODES, TaskLike, TaskRunner
+from tumble.gym.runner import RENDER_MODES, TaskLike, TaskRunner, map_leaves
 from tumble.gym.task import Task
 from tumble.physics.arrays import Floats
 
@@ -49,7 +49,8 @@ class Env(gymnasium.Env[Any, Any]):
         return self._unbatched(self._runner.observe()), self._info()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        actions = self._runner.advance(_as_row(self.action_space, action))
+        batch_of_one = map_leaves(lambda space, part: [part], self.action_space, action)
+        actions = self._runner.advance(batch_of_one)
         observations = self._runner.observe()
         rewards, terminated, truncated = self._runner.score(observations, actions)
         ends = bool(terminated[0]), bool(truncated[0])
@@ -176,15 +177,6 @@ def register(id: str, task: type[Task] | str, **spec: Any) -> None:
     gymnasium.register(
         id, "tumble.gym:Env", vector_entry_point="tumble.gym:VectorEnv", kwargs=keywords, **spec
     )
-
-
-def _as_row(space: gymnasium.Space[Any], action: Any) -> Any:
-    """Turns one world's action into a batch of one."""
-    if isinstance(space, gymnasium.spaces.Dict):
-        return {key: _as_row(part, action[key]) for key, part in space.items()}
-    if isinstance(space, gymnasium.spaces.Tuple):
-        return tuple(_as_row(*pair) for pair in zip(space, action, strict=True))
-    return [action]
 
 
 def _reject_options(options: dict[str, Any]) -> None:

@@ -1,7 +1,5 @@
 """The lander task: land a rocket on a pad, in 2D."""
 
-from __future__ import annotations
-
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray

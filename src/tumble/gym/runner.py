@@ -1,7 +1,6 @@
 """Runs a task on a `WorldBatch`. `Env` and `VectorEnv` share this code."""
 
-from __future__ import annotations
-
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -57,14 +56,16 @@ class TaskRunner:
     def advance(self, actions: Any) -> Any:
         """Applies the actions and steps. Returns the validated actions that the task was given."""
         self.require_begun("step")
-        actions = _checked_actions(self.task.action_space, actions, len(self.batch))
+        actions = map_leaves(self._checked_actions, self.task.action_space, actions)
         for _ in range(self._steps):
             self.task.act(actions)
             self.batch.step()
         return actions
 
     def observe(self) -> Any:
-        return self._checked_observations(self.task.observation_space, self.task.observe())
+        return map_leaves(
+            self._checked_observations, self.task.observation_space, self.task.observe()
+        )
 
     def score(self, observations: Any, actions: Any) -> tuple[arrays.Floats, Flags, Flags]:
         """Returns rewards, terminations and truncations.
@@ -106,15 +107,24 @@ class TaskRunner:
             camera = Camera(world, target + np.array(away) * view._distance, target)
         return np.asarray(camera.picture(width, height, width / height).colors.round(), np.uint8)
 
-    def _checked_observations(self, space: Space[Any], given: Any) -> Any:
-        if isinstance(space, spaces.Dict):
-            return {
-                key: self._checked_observations(part, given[key]) for key, part in space.items()
-            }
-        if isinstance(space, spaces.Tuple):
-            return tuple(
-                self._checked_observations(*pair) for pair in zip(space, given, strict=True)
+    def _checked_actions(self, space: Space[Any], given: Any) -> Any:
+        if space.shape is None:
+            return given
+        array = arrays.require_finite(arrays.numbers(given, "actions"), "actions", 1e30)
+        if array.shape != (len(self.batch), *space.shape):
+            raise ValueError(
+                f"actions must have shape {space.shape} for each of {len(self.batch)} "
+                f"environments, got {array.shape}"
             )
+        if isinstance(space, spaces.Box):
+            return array.clip(space.low, space.high)
+        sizes = space.n if isinstance(space, spaces.Discrete) else getattr(space, "nvec", 2)
+        steps = array - getattr(space, "start", 0)
+        if (is_bad := (steps != steps.round()) | (steps < 0) | (steps >= sizes)).any():
+            raise ValueError(f"actions must be in {space}, got {array[is_bad][0]:g}")
+        return array.astype(np.int64)
+
+    def _checked_observations(self, space: Space[Any], given: Any) -> Any:
         if space.shape is None:
             return given
         return self._per_world(given, "observe", space.dtype, space.shape)
@@ -144,23 +154,10 @@ def _make_task(task: Any, options: dict[str, Any]) -> Task:
     return task
 
 
-def _checked_actions(space: Space[Any], given: Any, count: int) -> Any:
+def map_leaves(function: Callable[[Space[Any], Any], Any], space: Space[Any], given: Any) -> Any:
+    """Calls `function(space, value)` on each innermost part of a nest of Dict and Tuple spaces."""
     if isinstance(space, spaces.Dict):
-        return {key: _checked_actions(part, given[key], count) for key, part in space.items()}
+        return {key: map_leaves(function, part, given[key]) for key, part in space.items()}
     if isinstance(space, spaces.Tuple):
-        return tuple(_checked_actions(*pair, count) for pair in zip(space, given, strict=True))
-    if space.shape is None:
-        return given
-    array = arrays.require_finite(arrays.numbers(given, "actions"), "actions", 1e30)
-    if array.shape != (count, *space.shape):
-        raise ValueError(
-            f"actions must have shape {space.shape} for each of {count} environments, "
-            f"got {array.shape}"
-        )
-    if isinstance(space, spaces.Box):
-        return array.clip(space.low, space.high)
-    sizes = space.n if isinstance(space, spaces.Discrete) else getattr(space, "nvec", 2)
-    steps = array - getattr(space, "start", 0)
-    if (is_bad := (steps != steps.round()) | (steps < 0) | (steps >= sizes)).any():
-        raise ValueError(f"actions must be in {space}, got {array[is_bad][0]:g}")
-    return array.astype(np.int64)
+        return tuple(map_leaves(function, *pair) for pair in zip(space, given, strict=True))
+    return function(space, given)

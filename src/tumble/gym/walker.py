@@ -1,7 +1,5 @@
 """The walker task: walk on four legs, in 3D."""
 
-from __future__ import annotations
-
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray

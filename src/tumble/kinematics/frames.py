@@ -126,7 +126,7 @@ class Frame:
         return np.array([0, 0, _core.check_finite(value, name)])
 
     def _rows(self, **given: ArrayLike | None) -> list[Floats]:
-        return [_to_3d(rows) for rows in _vector_rows(self._size, given)]
+        return [_to_3d(rows) for rows in _vector_rows(self._size, **given)]
 
     def _out(self, rows: Floats) -> Any:
         return vectors(rows[..., : self._size])
@@ -144,19 +144,19 @@ def closest_approach(
     such as projectiles without drag.
     """
     size = 2 if finite(position_a, "position_a").shape[-1:] == (2,) else 3
-    given: dict[str, ArrayLike | None] = {
-        "position_a": position_a,
-        "velocity_a": velocity_a,
-        "position_b": position_b,
-        "velocity_b": velocity_b,
-    }
-    xa, va, xb, vb = _vector_rows(size, given)
+    xa, va, xb, vb = _vector_rows(
+        size,
+        position_a=position_a,
+        velocity_a=velocity_a,
+        position_b=position_b,
+        velocity_b=velocity_b,
+    )
     x, v = xb - xa, vb - va
     time = np.maximum(-(x * v).sum(axis=-1), 0) / np.maximum((v * v).sum(axis=-1), 1e-300)
     return State(plain(time), vectors(x + v * time[..., None]), vectors(v))
 
 
-def _vector_rows(size: int, given: dict[str, ArrayLike | None]) -> list[Floats]:
+def _vector_rows(size: int, **given: ArrayLike | None) -> list[Floats]:
     rows = {name: np.zeros(size) if x is None else finite(x, name) for name, x in given.items()}
     for name, array in rows.items():
         if array.shape[-1:] != (size,):

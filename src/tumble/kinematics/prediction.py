@@ -134,11 +134,10 @@ class _Sweep:
             rotation=rotation,
             ignore=ignore,
         ):
-            if not self._world._may_meet(part, hit.collider):
-                ignore = [*ignore, hit.collider]
-                continue
-            # A resting body penetrates its support slightly. That is no hit if it is moving away.
-            if not (may_leave and hit.distance == 0 and hit.normal.dot(delta) > 0):
-                return (min(hit.distance / distance, 1.0) if distance else 0.0), hit
-            ignore, self._is_leaving = [*ignore, hit.collider], True
+            if self._world._may_meet(part, hit.collider):
+                # A resting body penetrates its support slightly. That is no hit if it moves away.
+                if not (may_leave and hit.distance == 0 and hit.normal.dot(delta) > 0):
+                    return (min(hit.distance / distance, 1.0) if distance else 0.0), hit
+                self._is_leaving = True
+            ignore = [*ignore, hit.collider]
         return None

@@ -132,9 +132,8 @@ class Projectile:
         def value(t: float) -> float:
             return float(measure(self.at(t)))
 
-        medium = self._medium
         # The cost of integrating grows with the flight time, while that of a closed form does not.
-        longest = 4096 if medium.quadratic_drag else 1e9
+        longest = 4096 if self._medium.quadratic_drag else 1e9
         span = 1.0
         while value(after + span) > 0:
             if span >= longest:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tumble.kinematics.values import Operands, UnreachableError, finite, norm
+from tumble.kinematics.values import Operands, UnreachableError, norm
 from tumble.physics.arrays import Floats
 
 _RATES = ("initial_velocity", "final_velocity", "acceleration")
@@ -87,7 +87,7 @@ def _solve(
         times = _times(operands, s, u, v, a)
     else:
         times = [operands.scalar(time, "time")]
-        if (s is not None or a is None) and not finite(time, "time").all():
+        if (s is not None or a is None) and not times[0].all():
             raise ValueError("time must be more than zero to find a velocity or an acceleration")
     found = []
     for t in times:

@@ -4,8 +4,6 @@ The world goes whole, and a thing in it as a reference to its counterpart there.
 this module's public functions, so these keep their names and arguments for good.
 """
 
-from __future__ import annotations
-
 import copy
 from types import FunctionType
 from typing import Any

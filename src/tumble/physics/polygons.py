@@ -87,10 +87,9 @@ def convex_parts(outline: Floats) -> list[list[int]]:
         return turn.imag >= -_FLAT * abs(turn)
 
     following: dict[tuple[int, int], int] = {}  # For each directed edge, the corner after it.
-    preceding: dict[tuple[int, int], int] = {}
     for i, j, k in triangles[areas != 0].tolist():
         following |= {(i, j): k, (j, k): i, (k, i): j}
-        preceding |= {(i, j): k, (j, k): i, (k, i): j}
+    preceding = following.copy()  # In a triangle, the corner before an edge is the same one.
     for i, j in [edge for edge in following if edge[0] < edge[1] and edge[::-1] in following]:
         joins = (preceding[i, j], i, following[j, i]), (preceding[j, i], j, following[i, j])
         if all(is_convex(*join) for join in joins):

@@ -1,7 +1,5 @@
 """Snapshots: a world as it was at one time."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable
 from typing import Any, ClassVar, Protocol, Self
@@ -30,9 +28,9 @@ class Snapshot:
         raise TypeError("a Snapshot is made by world.snapshot() or Snapshot.from_bytes(data)")
 
     @classmethod
-    def _of(cls, *states: WorldState, scene: object | None = None) -> Self:
+    def _of(cls, *states: WorldState, scene: object | None = None, is_exact: bool = True) -> Self:
         snapshot = cls.__new__(cls)
-        snapshot._states, snapshot._scene, snapshot._is_exact = states, scene, True
+        snapshot._states, snapshot._scene, snapshot._is_exact = states, scene, is_exact
         return snapshot
 
     @property
@@ -80,9 +78,7 @@ class Snapshot:
         if not isinstance(data, bytes | bytearray | memoryview):
             raise TypeError(f"data must be bytes, got {data!r}")
         state, is_exact = Snapshot._codec().read(bytes(data), _core.check_flag(exact, "exact"))
-        snapshot = cls._of(state)
-        snapshot._is_exact = is_exact
-        return snapshot
+        return cls._of(state, is_exact=is_exact)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).from_bytes, (self.to_bytes(),)

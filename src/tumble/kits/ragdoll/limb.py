@@ -28,7 +28,7 @@ class Limb:
         self.carried = [body]  # With all that hang from it.
         start, end = ends(bone)
         own = _core.check_rotation(bone.rotation, "rotation")
-        shape, lie = solid(bone)
+        shape, lie = solid(bone, start, end)
         body.position, body.rotation = place.position + self._turn * start, self._turn * own
         body.density = _WATER
         body.add_collider(

@@ -56,11 +56,10 @@ def ends(bone: Bone) -> tuple[Vector3, Vector3]:
     return start, end
 
 
-def solid(bone: Bone) -> tuple[Shape, Quaternion]:
+def solid(bone: Bone, start: Vector3, end: Vector3) -> tuple[Shape, Quaternion]:
     """Its shape, and how that is turned in the skeleton's space."""
     if bone.shape is not None:
         return bone.shape, Quaternion.identity
-    start, end = ends(bone)
     length = start.distance(end)
     radius = length / 5 if bone.radius is None else _core.check_size(bone.radius, "radius")
     shape = Capsule(radius, length) if length > 2 * radius else Sphere(radius)

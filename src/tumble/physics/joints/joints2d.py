@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from math import degrees, inf, sqrt, tau
+from math import inf, sqrt, tau
 from typing import Any, Unpack
 
 from numpy.typing import ArrayLike
@@ -18,16 +18,16 @@ from tumble.physics.joints.design import TWIST, Design, X, Y
 from tumble.physics.joints.settings import Axis, Drive, Motor, Spring, checked_limits, optional
 
 
-class FixedJoint2D(shared.Fixed[Vector2, float]):
+class _Joint2D(Joint[Vector2, float]):
+    _dimensions = 2
+
+
+class FixedJoint2D(shared.Fixed[Vector2, float], _Joint2D):
     """Holds two bodies together as they stand. `anchor` is where torque is measured."""
 
-    _dimensions = 2
 
-
-class HingeJoint2D(shared.Hinge[Vector2, float]):
+class HingeJoint2D(shared.Hinge[Vector2, float], _Joint2D):
     """Lets `a` turn about `anchor`. Limits may span more than a turn."""
-
-    _dimensions = 2
 
     def __init__(
         self,
@@ -48,52 +48,57 @@ class HingeJoint2D(shared.Hinge[Vector2, float]):
         )
 
 
-class SliderJoint2D(shared.Slider[Vector2, float]):
+class SliderJoint2D(shared.Slider[Vector2, float], _Joint2D):
     """Lets `a` slide along `axis`, +X by default, without turning."""
 
-    _dimensions = 2
 
-
-class DistanceJoint2D(shared.Distance[Vector2, float]):
+class DistanceJoint2D(shared.Distance[Vector2, float], _Joint2D):
     """A rod between two points; with `limits=(0, length)`, a rope."""
 
-    _dimensions = 2
 
-
-class SpringJoint2D(shared.Sprung[Vector2, float]):
+class SpringJoint2D(shared.Sprung[Vector2, float], _Joint2D):
     """A spring between two points, at rest as it is made unless `rest_length` is given."""
 
-    _dimensions = 2
 
-
-class PulleyJoint2D(shared.Pulley[Vector2, float]):
+class PulleyJoint2D(shared.Pulley[Vector2, float], _Joint2D):
     """A rope from `a` over two fixed points to `b`. It can go slack."""
 
-    _dimensions = 2
 
-
-class GearJoint2D(shared.Gear[Vector2, float]):
+class GearJoint2D(shared.Gear[Vector2, float], _Joint2D):
     """Keeps hinge_a.angle + ratio · hinge_b.angle as it is: `ratio` is b's teeth over a's."""
 
-    _dimensions = 2
+
+class _TunedSpring(_Joint2D):
+    """A joint with a spring that suits the mass on it, unless the user gives one."""
+
+    stiffness = Setting(_core.check_not_negative, "N/m.")
+    damping = Setting(_core.check_not_negative, "N·s/m.")
+
+    def _set_spring(
+        self,
+        stiffness: float | None,
+        damping: float | None,
+        mass: float,
+        *,
+        hertz: float,
+        damping_ratio: float,
+    ) -> None:
+        mass, omega = mass if mass < inf else 1, tau * hertz
+        usual_stiffness = mass * omega * omega
+        self.stiffness = usual_stiffness if stiffness is None else stiffness
+        if damping is None:
+            damping = 2 * mass * omega * damping_ratio * sqrt(self.stiffness / usual_stiffness)
+        self.damping = damping
 
 
-def _spring_for(mass: float, hertz: float, damping_ratio: float) -> tuple[float, float]:
-    mass, omega = mass if mass < inf else 1, tau * hertz
-    return mass * omega * omega, 2 * mass * omega * damping_ratio
-
-
-class WheelJoint2D(shared.Directed[Vector2, float]):
+class WheelJoint2D(shared.Directed[Vector2, float], shared.Turning[Vector2, float], _TunedSpring):
     """A wheel `a` on a chassis `b`: it turns freely, and rides on a spring along `axis`.
 
     Unless given, the spring is one that carries half the chassis at 2 Hz, well damped.
     """
 
-    _dimensions = 2
     _slides = True
 
-    stiffness = Setting(_core.check_not_negative, "N/m.")
-    damping = Setting(_core.check_not_negative, "N·s/m.")
     limits = Setting(checked_limits, "The suspension's travel, (lower, upper) in metres, or None.")
     motor: Setting[Motor | None] = Setting(partial(optional, Motor), "Turns the wheel.")
     friction = Setting(_core.check_not_negative, "The brake. N·m.")
@@ -115,11 +120,8 @@ class WheelJoint2D(shared.Directed[Vector2, float]):
         super().__init__(a, b, anchor, **options)
         self.axis = axis
         mass = max(a.mass, b.mass / 2 if b else 0)
-        usual_stiffness, usual_damping = _spring_for(mass, 2, 0.7)
-        self.stiffness = usual_stiffness if stiffness is None else stiffness
-        if damping is None:
-            damping = usual_damping * sqrt(self.stiffness / usual_stiffness)
-        self._set_all(damping=damping, limits=limits, motor=motor, friction=friction)
+        self._set_spring(stiffness, damping, mass, hertz=2, damping_ratio=0.7)
+        self._set_all(limits=limits, motor=motor, friction=friction)
 
     def _configure(self, design: Design) -> None:
         design.hold(Axis(self.limits, drive=Drive(0, self.stiffness, self.damping)), X)
@@ -132,29 +134,15 @@ class WheelJoint2D(shared.Directed[Vector2, float]):
         """The suspension's travel. m."""
         return self._require_native().read(X)[0]
 
-    @property
-    def angle(self) -> float:
-        """Degrees since it was made, counting whole turns."""
-        return degrees(self._require_native().read(TWIST)[0])
 
-    @property
-    def speed(self) -> float:
-        """rad/s."""
-        return self._require_native().read(TWIST)[1]
-
-
-class TargetJoint2D(Joint[Vector2, float]):
+class TargetJoint2D(_TunedSpring):
     """Pulls a point of `a` towards `target`, as when dragging with the mouse.
 
     Unless given, the spring is one that moves the body at 5 Hz without overshoot.
     """
 
-    _dimensions = 2
-
     anchor = Anchor("a", "The point that is held, in the world.")
     target = Anchor("b", "Where it is pulled to.")
-    stiffness = Setting(_core.check_not_negative, "N/m.")
-    damping = Setting(_core.check_not_negative, "N·s/m.")
     max_force = Setting(_core.check_limit, "N.")
 
     def __init__(
@@ -171,24 +159,19 @@ class TargetJoint2D(Joint[Vector2, float]):
         super().__init__(a, None, **options)
         self.anchor = a.position if anchor is None else anchor
         self.target = self.anchor if target is None else target
-        usual_stiffness, usual_damping = _spring_for(a.mass, 5, 1)
-        self.stiffness = usual_stiffness if stiffness is None else stiffness
-        if damping is None:
-            damping = usual_damping * sqrt(self.stiffness / usual_stiffness)
-        self._set_all(damping=damping, max_force=max_force)
+        self._set_spring(stiffness, damping, a.mass, hertz=5, damping_ratio=1)
+        self._set_all(max_force=max_force)
 
     def _configure(self, design: Design) -> None:
         design.hold(Axis(drive=Drive(0, self.stiffness, self.damping, self.max_force)), X, Y)
         design.has_round_cap = True
 
 
-class RelativeJoint2D(Joint[Vector2, float]):
+class RelativeJoint2D(_Joint2D):
     """Drives `a` to a pose in b's frame with limited force; at first, the pose that it has.
 
     Each step takes out the share `correction_scale` of the error.
     """
-
-    _dimensions = 2
 
     linear_offset: Setting[Any] = Setting(lambda v, name: _core.check_point(v, name, 2), "m.")
     angular_offset = Setting(_core.check_finite, "Degrees.")
@@ -233,10 +216,8 @@ class RelativeJoint2D(Joint[Vector2, float]):
         design.has_round_cap = design.counts_turns = True
 
 
-class FrictionJoint2D(shared.Anchored[Vector2, float]):
+class FrictionJoint2D(shared.Anchored[Vector2, float], _Joint2D):
     """Resists a's sliding and turning relative to `b`, like the floor of a top-down game."""
-
-    _dimensions = 2
 
     max_force = Setting(_core.check_limit, "N.")
     max_torque = Setting(_core.check_limit, "N·m.")

@@ -15,21 +15,21 @@ from tumble import _core
 from tumble._core import Quaternion, Vector2, Vector3
 from tumble.physics.body import AnyBody
 from tumble.physics.joints import shared
-from tumble.physics.joints.base import Anchor, Options, Setting
+from tumble.physics.joints.base import Anchor, Joint, Options, Setting
 from tumble.physics.joints.design import CONE, SWING_Y, SWING_Z, TWIST, Design, X, Y, Z
 from tumble.physics.joints.settings import Axis, Drive, Motor, Spring, checked_limits, optional
 
 
-class FixedJoint(shared.Fixed[Vector3, Vector3]):
+class _Joint3D(Joint[Vector3, Vector3]):
+    _dimensions = 3
+
+
+class FixedJoint(shared.Fixed[Vector3, Vector3], _Joint3D):
     """Holds two bodies together as they stand. `anchor` is where torque is measured."""
 
-    _dimensions = 3
 
-
-class HingeJoint(shared.Hinge[Vector3, Vector3], shared.Directed[Vector3, Vector3]):
+class HingeJoint(shared.Hinge[Vector3, Vector3], shared.Directed[Vector3, Vector3], _Joint3D):
     """Lets `a` turn about `axis` through `anchor`. Limits may span more than a turn."""
-
-    _dimensions = 3
 
     def __init__(
         self,
@@ -52,34 +52,24 @@ class HingeJoint(shared.Hinge[Vector3, Vector3], shared.Directed[Vector3, Vector
         )
 
 
-class SliderJoint(shared.Slider[Vector3, Vector3]):
+class SliderJoint(shared.Slider[Vector3, Vector3], _Joint3D):
     """Lets `a` slide along `axis`, +X by default, without turning."""
 
-    _dimensions = 3
 
-
-class DistanceJoint(shared.Distance[Vector3, Vector3]):
+class DistanceJoint(shared.Distance[Vector3, Vector3], _Joint3D):
     """A rod between two points; with `limits=(0, length)`, a rope."""
 
-    _dimensions = 3
 
-
-class SpringJoint(shared.Sprung[Vector3, Vector3]):
+class SpringJoint(shared.Sprung[Vector3, Vector3], _Joint3D):
     """A spring between two points, at rest as it is made unless `rest_length` is given."""
 
-    _dimensions = 3
 
-
-class PulleyJoint(shared.Pulley[Vector3, Vector3]):
+class PulleyJoint(shared.Pulley[Vector3, Vector3], _Joint3D):
     """A rope from `a` over two fixed points to `b`. It can go slack."""
 
-    _dimensions = 3
 
-
-class GearJoint(shared.Gear[Vector3, Vector3]):
+class GearJoint(shared.Gear[Vector3, Vector3], _Joint3D):
     """Keeps hinge_a.angle + ratio · hinge_b.angle as it is: `ratio` is b's teeth over a's."""
-
-    _dimensions = 3
 
 
 def _swing_limit(value: Any, name: str) -> float | tuple[float, float] | None:
@@ -117,14 +107,12 @@ def twist_and_swing(turn: Quaternion) -> tuple[float, float, float]:
     return copysign(2 * angle((w, x)), x), swing_y * scale, swing_z * scale
 
 
-class BallJoint(shared.Directed[Vector3, Vector3]):
+class BallJoint(shared.Directed[Vector3, Vector3], _Joint3D):
     """Pins two bodies together at `anchor`. `a` twists about `axis`, and swings away from it.
 
     `swing_limit` is a cone's half angle, or an ellipse's two: about `swing_axis`, then about
     axis × swing_axis. `drive` turns `a` towards `target_rotation`; its own `target` is not used.
     """
-
-    _dimensions = 3
 
     swing_limit = Setting(_swing_limit, "Degrees, or None.")
     twist_limits = Setting(checked_limits, "(lower, upper), under 360 degrees apart; or None.")
@@ -229,7 +217,7 @@ _CYCLE = Quaternion(0.5, 0.5, 0.5, 0.5)  # Takes x to y, y to z and z to x.
 LEADING = (Quaternion.identity, _CYCLE, _CYCLE.inverse)
 
 
-class ConfigurableJoint(shared.Anchored[Vector3, Vector3]):
+class ConfigurableJoint(shared.Anchored[Vector3, Vector3], _Joint3D):
     """Six axes, each locked unless given, in a frame at `anchor` that is turned by `rotation`.
 
     `a` first twists about one angular axis and then swings about the other two. The twist is the
@@ -241,7 +229,6 @@ class ConfigurableJoint(shared.Anchored[Vector3, Vector3]):
     joined to the world, make that body `b`, and `a` None.
     """
 
-    _dimensions = 3
     _needs_a = False
 
     x = Setting(_axis)

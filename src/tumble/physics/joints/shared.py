@@ -89,11 +89,8 @@ class Fixed(Anchored[V, A]):
         design.hold(Axis.LOCKED, X, Y, Z, TWIST, SWING_Y, SWING_Z)
 
 
-class Hinge(Anchored[V, A], OneAxis[V, A]):
-    def _configure(self, design: Design) -> None:
-        design.hold(Axis.LOCKED, X, Y, Z, SWING_Y, SWING_Z)
-        design.hold(self._free_axis(), TWIST)
-        design.counts_turns = True
+class Turning(Joint[V, A]):
+    """A joint that turns about one axis."""
 
     @property
     def angle(self) -> float:
@@ -104,6 +101,13 @@ class Hinge(Anchored[V, A], OneAxis[V, A]):
     def speed(self) -> float:
         """rad/s."""
         return self._require_native().read(TWIST)[1]
+
+
+class Hinge(Anchored[V, A], OneAxis[V, A], Turning[V, A]):
+    def _configure(self, design: Design) -> None:
+        design.hold(Axis.LOCKED, X, Y, Z, SWING_Y, SWING_Z)
+        design.hold(self._free_axis(), TWIST)
+        design.counts_turns = True
 
     def _set_turns(self, angle: float) -> None:
         """For a new one: counts the whole turns that bring it nearest to this angle, in degrees."""
@@ -180,6 +184,15 @@ class Spanning(Joint[V, A]):
         return float(ends[0].distance(ends[1]))
 
 
+class Straight(Spanning[V, A]):
+    """A joint that acts along the line between its two points."""
+
+    @property
+    def distance(self) -> float:
+        """Between its ends, now. m."""
+        return self._span()
+
+
 def length_limits(value: Sequence[float] | None, name: str) -> tuple[float, float] | None:
     limits = checked_limits(value, name)
     if limits and limits[1] < 0:
@@ -197,7 +210,7 @@ def hold_distance(design: Design, axis: Axis) -> None:
     design.hold(Axis(limits, axis.motor, axis.drive, axis.friction, axis.limit_spring), RADIAL)
 
 
-class Distance(Spanning[V, A], OneAxis[V, A]):
+class Distance(Straight[V, A], OneAxis[V, A]):
     limits = Setting(length_limits, "(shortest, longest) in metres; None makes it a rod.")
     length = Setting(_core.check_not_negative, "Of the rod that it is without limits. m.")
 
@@ -230,13 +243,8 @@ class Distance(Spanning[V, A], OneAxis[V, A]):
             design, Axis(limits, self.motor, self.drive, self.friction, self.limit_spring)
         )
 
-    @property
-    def distance(self) -> float:
-        """Between its ends, now. m."""
-        return self._span()
 
-
-class Sprung(Spanning[V, A]):
+class Sprung(Straight[V, A]):
     rest_length = Setting(_core.check_not_negative, "m.")
     stiffness = Setting(_core.check_not_negative, "N/m.")
     damping = Setting(_core.check_not_negative, "N·s/m.")
@@ -262,11 +270,6 @@ class Sprung(Spanning[V, A]):
     def _configure(self, design: Design) -> None:
         drive = Drive(self.rest_length, self.stiffness, self.damping)
         hold_distance(design, Axis(self.limits, drive=drive))
-
-    @property
-    def distance(self) -> float:
-        """Between its ends, now. m."""
-        return self._span()
 
 
 def _ratio(value: float, name: str) -> float:
@@ -305,11 +308,8 @@ class Pulley(Spanning[V, A]):
         super()._change(changes)
 
     def _rope(self, ratio: float | None = None) -> float:
-        s = self._settings
-        side_a, side_b = (
-            s["pulley_a"].distance(self.anchor_a),
-            s["pulley_b"].distance(self.anchor_b),
-        )
+        side_a = self._settings["pulley_a"].distance(self.anchor_a)
+        side_b = self._settings["pulley_b"].distance(self.anchor_b)
         return float(side_a + (ratio or self.ratio) * side_b)
 
     def _configure(self, design: Design) -> None:
