@@ -1,7 +1,5 @@
 """The `tumble` command."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 

@@ -1,7 +1,5 @@
 """Draws one world in a viser scene. Colliders with the same unit shape share an instanced mesh."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 import math

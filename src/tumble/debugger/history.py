@@ -5,8 +5,6 @@ Invariant: while the cursor (`back`) is in the past, the worlds are in the state
 the present changes no result.
 """
 
-from __future__ import annotations
-
 import math
 from collections import deque
 from dataclasses import dataclass

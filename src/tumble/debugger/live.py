@@ -1,7 +1,5 @@
 """`Debugger`, the public interface of the browser debugger."""
 
-from __future__ import annotations
-
 import atexit
 import math
 import sys

@@ -1,7 +1,5 @@
 """Lays out the debugger's page and controls the cameras of its clients."""
 
-from __future__ import annotations
-
 import logging
 import math
 from time import perf_counter

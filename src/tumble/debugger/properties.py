@@ -3,8 +3,6 @@
 An "item" here is a collider, or a body that has no collider.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from typing import Any
 

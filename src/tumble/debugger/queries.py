@@ -1,7 +1,5 @@
 """Records a program's spatial queries as lines. A world pays for that only while it is logged."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Iterator
 from typing import Any

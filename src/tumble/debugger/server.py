@@ -7,8 +7,6 @@ internals and its version is pinned.
 Import `viser` from here, so that the error says what to install if it is missing.
 """
 
-from __future__ import annotations
-
 import contextlib
 import io
 import ipaddress

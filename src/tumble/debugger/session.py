@@ -5,8 +5,6 @@ the program's own thread at the end of a step, or the idle thread while the prog
 All other threads `post` commands.
 """
 
-from __future__ import annotations
-
 import contextlib
 import math
 import threading

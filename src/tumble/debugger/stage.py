@@ -1,7 +1,5 @@
 """Lighting and cameras. viser has only a perspective camera, so 2D uses a narrow field of view."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The results that a profiler returns. Durations are in milliseconds."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """The profiler, which observes a world or a scene and keeps a profile of each step."""
 
-from __future__ import annotations
-
 import os
 from collections import deque
 from typing import Any, Self

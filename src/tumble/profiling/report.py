@@ -1,7 +1,5 @@
 """Formats a profile as text for a terminal."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from tumble.profiling.figures import STAGES, Cost, StepProfile

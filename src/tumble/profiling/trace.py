@@ -1,7 +1,5 @@
 """Writes profiled steps in Chrome's Trace Event Format, whose times are in microseconds."""
 
-from __future__ import annotations
-
 import json
 import os
 import struct

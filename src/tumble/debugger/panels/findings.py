@@ -1,7 +1,5 @@
 """The panel of the doctor's findings, each with a button that selects its subject."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any

@@ -3,8 +3,6 @@
 It also explains why the selection and the previous selection do or do not collide.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """The panel that shows the profiler's measurements as live plots."""
 
-from __future__ import annotations
-
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path

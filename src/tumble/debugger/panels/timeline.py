@@ -1,7 +1,5 @@
 """The timeline panel: the clock, the pause and step buttons, and the rewind slider."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The panel of view options, which also draws the colliders and the enabled overlays."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Iterator
 from typing import Any

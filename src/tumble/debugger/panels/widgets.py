@@ -1,7 +1,5 @@
 """Controls whose handlers are posted to a queue, and HTML that escapes the user's text."""
 
-from __future__ import annotations
-
 import html
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar

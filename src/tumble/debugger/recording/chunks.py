@@ -1,7 +1,5 @@
 """Reads a recording's chunks, and tells a truncated file from a damaged one."""
 
-from __future__ import annotations
-
 import os
 import zlib
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Validates frames and decodes them into pictures. An invalid frame raises `ValueError`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import msgspec

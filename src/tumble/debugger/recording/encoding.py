@@ -1,7 +1,5 @@
 """Encodes pictures as frames, which hold only what has changed since the previous frame."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple

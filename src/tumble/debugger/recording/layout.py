@@ -6,8 +6,6 @@ empty chunk ends a recording that was closed. Numbers are little-endian. The len
 checksum so that a damaged length is not mistaken for a truncated file.
 """
 
-from __future__ import annotations
-
 import struct
 import zlib
 from typing import Annotated, Literal

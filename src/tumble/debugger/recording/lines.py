@@ -1,7 +1,5 @@
 """Collects the lines that a recording stores along with the colliders."""
 
-from __future__ import annotations
-
 import functools
 from typing import Any
 

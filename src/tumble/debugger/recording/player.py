@@ -1,7 +1,5 @@
 """Plays a recording of any length in the browser, reading its frames as they are due."""
 
-from __future__ import annotations
-
 import queue
 import time
 from collections.abc import Callable

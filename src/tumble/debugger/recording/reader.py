@@ -1,7 +1,5 @@
 """Reads a recording. Its frames stay in the file until they are needed."""
 
-from __future__ import annotations
-
 import bisect
 import operator
 import os
