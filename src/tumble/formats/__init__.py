@@ -37,11 +37,9 @@ def load(
     from tumble.formats.gltf.reader import read_gltf
     from tumble.formats.native.reader import read_native, with_line
     from tumble.formats.unity.reader import read_unity
-    from tumble.scene.conversion.binding import checked_classes
-    from tumble.scene.conversion.building import build_scene
-    from tumble.scene.conversion.splitting import split_moving_meshes
+    from tumble.scene.conversion import binding, building, splitting
 
-    bound = checked_classes(scripts)
+    bound = binding.checked_classes(scripts)
     readers = {".glb": read_gltf, ".gltf": read_gltf, ".tumble.json": read_native, ".fbx": read_fbx}
     readers[".unity"] = readers[".prefab"] = lambda source: read_unity(source, bound)
     source = Source(Path(path), None if root is None else Path(root))
@@ -51,8 +49,8 @@ def load(
     try:
         description = read(source)
         if decompose:
-            split_moving_meshes(description)
-        return build_scene(description, bound)
+            splitting.split_moving_meshes(description)
+        return building.build_scene(description, bound)
     except FormatError as error:
         if read is read_native:
             raise with_line(error, source) from error.__cause__

@@ -84,8 +84,10 @@ def parse_json(text: bytes, kind: Any, source: Source) -> Any:
         raise source.error(*place_and_fault(error)) from None
     except msgspec.DecodeError as error:
         if marker := _CONFLICT.search(text):
-            fault = "it holds a merge conflict; resolve that first"
-            raise source.error(line_and_column(text, marker.start()), fault) from None
+            raise source.error(
+                line_and_column(text, marker.start()),
+                "it holds a merge conflict; resolve that first",
+            ) from None
         found = re.fullmatch(r"JSON is malformed: (.*) \(byte (\d+)\)", str(error))
         fault, at = (found[1], int(found[2])) if found else ("it is cut short", len(text))
         raise source.error(line_and_column(text, at), f"not valid JSON: {fault}") from None

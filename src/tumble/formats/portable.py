@@ -11,17 +11,13 @@ from msgspec import Meta, Struct
 from tumble import _core
 from tumble.kits import BoneTransform
 from tumble.kits.ragdoll.doll import Handover
-from tumble.physics import Quaternion, Vector3, pickling
+from tumble.physics import Quaternion, Vector3, material, objects, pickling
 from tumble.physics.collider import AnyCollider
-from tumble.physics.material import DEFAULT_MATERIAL
-from tumble.physics.objects import native_of
 from tumble.physics.shapes import AnyShape
 from tumble.physics.world import AnyWorld
 from tumble.physics.world_state import WorldState
 from tumble.scene import description as d
-from tumble.scene.conversion.building import Builder
-from tumble.scene.conversion.describing import Describer
-from tumble.scene.conversion.values import described
+from tumble.scene.conversion import building, describing, values
 
 Id = Annotated[int, Meta(ge=1, lt=2**53)]
 Slot = Annotated[int, Meta(ge=0, lt=2**31)]
@@ -59,7 +55,7 @@ class Portable(Struct):
     former_triggers: list[Id] = []
 
 
-class _Describer(Describer):
+class _Describer(describing.Describer):
     def _register(self, thing: Any, item: Any) -> Any:
         if not isinstance(item, d.Wheel):
             item.id = str(thing.id)
@@ -70,14 +66,14 @@ class _Describer(Describer):
         elif isinstance(item, d.Vehicle):
             item.gear = None
         elif isinstance(item, d.Collider) and thing.effector is not None:
-            item.is_trigger, item.effector = True, described(thing.effector)
+            item.is_trigger, item.effector = True, values.described(thing.effector)
         return super()._register(thing, item)
 
     def _shape(self, shape: AnyShape, user: str = "") -> str:
         """Puts every shape in the table, so that colliders share shapes again after loading."""
         if shape not in self._shapes:
             self._shapes[shape] = key = f"shape {len(self._shapes)}"
-            self.description.shapes[key] = described(shape)
+            self.description.shapes[key] = values.described(shape)
         return str(self._shapes[shape])
 
     def _is_left_out(self, joint: Any) -> bool:
@@ -101,18 +97,19 @@ def describe(state: WorldState) -> Portable:
     return Portable(
         world._dimensions,
         describer.description,
-        {thing.id: _core.slot_of(native_of(thing)) for thing in things},
+        {thing.id: _core.slot_of(objects.native_of(thing)) for thing in things},
         state.native.last_id,
         _core.columns_of(state.native),
         departed,
-        {key: RagdollState(mode, _plain(start)) for key, (mode, start) in world._ragdolls.items()},
+        {
+            key: RagdollState(mode, start and _plain(start))
+            for key, (mode, start) in world._ragdolls.items()
+        },
         [c.id for c in world.colliders if c.effector is not None and not c.is_trigger],
     )
 
 
-def _plain(start: Handover | None) -> Any:
-    if start is None:
-        return None
+def _plain(start: Handover) -> Any:
     bones = {
         name: (tuple(position), tuple(rotation))
         for name, (position, rotation) in start.bones.items()
@@ -120,7 +117,7 @@ def _plain(start: Handover | None) -> Any:
     return start.time, bones, tuple(start.velocity)
 
 
-class _Builder(Builder):
+class _Builder(building.Builder):
     def __init__(self, portable: Portable, max_slots: int) -> None:
         super().__init__(portable.description)
         self._portable, self._max_slots = portable, max_slots
@@ -135,8 +132,7 @@ class _Builder(Builder):
             return _core.reserve(self.world, "kit", 0, key)
         if self._portable.slots[key] >= self._max_slots:
             raise ValueError(f"there is no slot {self._portable.slots[key]}")
-        kind = _KINDS.get(type(item), "joint")
-        _core.reserve(self.world, kind, self._portable.slots[key], key)
+        _core.reserve(self.world, _KINDS.get(type(item), "joint"), self._portable.slots[key], key)
 
     def departed(self, item: RemovedCollider) -> AnyCollider:
         if item.id in self._ids:
@@ -150,7 +146,7 @@ class _Builder(Builder):
 
     def _removed(self, kind: type, key: int, name: str | None) -> Any:
         part = pickling.removed(self.world, kind, self._portable.slots[key], key)
-        part._name, part._material = name, DEFAULT_MATERIAL
+        part._name, part._material = name, material.DEFAULT_MATERIAL
         return part
 
 

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tumble.formats.gltf import schema
+from tumble.formats.gltf import schema, schema_base
 from tumble.formats.gltf.document import Document
-from tumble.formats.gltf.schema_base import LARGEST
 
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC3": 3, "VEC4": 4, "MAT4": 16}
@@ -20,10 +19,12 @@ def read_floats(document: Document, index: int, kind: str, place: str) -> NDArra
         values = stored.astype(np.float64)
     if document.gltf.accessors[index].normalized and stored.dtype.kind != "f":
         values = np.maximum(values / np.iinfo(stored.dtype).max, -1.0)
-    bad = np.flatnonzero(~(np.abs(values) <= LARGEST).all(axis=1))
+    bad = np.flatnonzero(~(np.abs(values) <= schema_base.LARGEST).all(axis=1))
     if len(bad):
-        fault = f"element {bad[0]} is {values[bad[0]].tolist()}, not finite or far too large"
-        raise document.error(f"accessors[{index}]", fault)
+        raise document.error(
+            f"accessors[{index}]",
+            f"element {bad[0]} is {values[bad[0]].tolist()}, not finite or far too large",
+        )
     return values
 
 
@@ -59,8 +60,10 @@ def _read(document: Document, index: int, kind: str, place: str) -> NDArray[Any]
         index_type = np.dtype(_COMPONENTS[sparse.indices.component_type])
         rows = _view(document, sparse.indices, (sparse.count, 1), index_type, f"{place}.indices")
         if rows.size and rows.max() >= accessor.count:
-            fault = f"index {rows.max()} is past the accessor's {accessor.count} elements"
-            raise document.error(f"{place}.indices", fault)
+            raise document.error(
+                f"{place}.indices",
+                f"index {rows.max()} is past the accessor's {accessor.count} elements",
+            )
         values = values.copy()
         shape = sparse.count, width
         values[rows[:, 0]] = _view(document, sparse.values, shape, dtype, f"{place}.values")
@@ -91,7 +94,8 @@ def _view(
     if count == 0:
         return np.zeros(shape, dtype)
     if start.byte_offset + (count - 1) * stride + size > view.byte_length:
-        fault = f"{count} elements run past the {view.byte_length} bytes of {view_place}"
-        raise document.error(place, fault)
+        raise document.error(
+            place, f"{count} elements run past the {view.byte_length} bytes of {view_place}"
+        )
     offset = view.byte_offset + start.byte_offset
     return np.ndarray(shape, dtype, data, offset, (stride, dtype.itemsize))

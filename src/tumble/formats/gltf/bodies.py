@@ -35,8 +35,9 @@ def read_body(
     kind = "kinematic" if motion.is_kinematic else "dynamic"
     if is_omi:
         if motion.type not in _OMI_TYPES:
-            fault = f"it must be static, kinematic or dynamic, not {motion.type!r}"
-            raise document.error(f"{place}.type", fault)
+            raise document.error(
+                f"{place}.type", f"it must be static, kinematic or dynamic, not {motion.type!r}"
+            )
         kind = _OMI_TYPES[motion.type]
     if kind == "static":
         # Without a body of their own, its colliders would join the one above and move with it.

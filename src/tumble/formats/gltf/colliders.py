@@ -1,6 +1,7 @@
 """Reads a node's collider and trigger."""
 
 import functools
+from typing import Any
 
 from tumble.formats.gltf import schema_physics as schema
 from tumble.formats.gltf.document import Document
@@ -57,8 +58,10 @@ class Colliders:
             for member in trigger.nodes:
                 parts = self._document.item(self._parts, member, "node", f"{place}.nodes")
                 if not (parts and parts.trigger and index in self._tree.ancestors(member)):
-                    fault = f"node {member} must be a descendant with a trigger of its own"
-                    raise self._document.error(f"{place}.nodes", fault)
+                    raise self._document.error(
+                        f"{place}.nodes",
+                        f"node {member} must be a descendant with a trigger of its own",
+                    )
                 self._compounds[member] = self._compounds.get(index, index)
             self._filter(trigger, place, library)
             return None
@@ -95,12 +98,9 @@ class Colliders:
             is_trigger = early.is_trigger
         else:
             shape, is_trigger = self._document.item(library.shapes, listed, "shape", place)
-        collider, own = self._collider(index, shape), self._parts[index]
-        if collider:
-            collider.compound = self._area_above(index)
-            is_in_area = collider.compound is not None or bool(own and own.trigger)
-            collider.is_trigger = is_trigger or is_in_area
-        return collider
+        area, own = self._area_above(index), self._parts[index]
+        is_in_area = area is not None or bool(own and own.trigger)
+        return self._collider(index, shape, compound=area, is_trigger=is_trigger or is_in_area)
 
     def _volume(
         self, index: int, volume: schema.Volume, place: str, library: Library
@@ -119,9 +119,7 @@ class Colliders:
             return None
         else:
             raise self._document.error(place, "a collider needs `geometry`")
-        if collider := self._collider(index, shape):
-            collider.material, collider.filter = material, filter_
-        return collider
+        return self._collider(index, shape, material=material, filter=filter_)
 
     def _filter(self, volume: schema.Volume, place: str, library: Library) -> d.Filter:
         if volume.collision_filter < 0:
@@ -145,7 +143,7 @@ class Colliders:
             return self._meshes.hull(shape)
         return shape
 
-    def _collider(self, index: int, shape: d.Shape | None) -> d.Collider | None:
+    def _collider(self, index: int, shape: d.Shape | None, **settings: Any) -> d.Collider | None:
         label, frame = self._tree.label(index), self._tree.world[index]
         if shape is None:
             self._document.warn(label, "it has no collider, as its shape was left out")
@@ -160,4 +158,4 @@ class Colliders:
             if (key := (shape, frame.scale, frame.shear)) not in self._scaled:
                 self._scaled.add(key)  # The engine copies a shape for each scale.
                 self._document.count_elements(size, label)
-        return d.Collider(shape=shape)
+        return d.Collider(shape=shape, **settings)

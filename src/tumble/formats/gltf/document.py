@@ -61,8 +61,10 @@ class Document:
         if index not in self._buffers:
             data = self._read_buffer(index)
             if len(data) < length:
-                fault = f"byteLength is {length}, but the data ends after {len(data)} bytes"
-                raise self.error(f"buffers[{index}]", fault)
+                raise self.error(
+                    f"buffers[{index}]",
+                    f"byteLength is {length}, but the data ends after {len(data)} bytes",
+                )
             self._buffers[index] = memoryview(data)[:length]
         return self._buffers[index]
 

@@ -36,7 +36,7 @@ def read_joint(
         raise document.error(place, "a joint needs a `connectedNode`")
     limits, drives = _settings(document, library, joint, place)
     if frame_a.handedness < 0:
-        limits, drives = tuple(map(_mirrored_limit, limits)), tuple(map(_mirrored_drive, drives))
+        limits, drives = _mirrored(limits, drives)
     a, b = _attachment(body_of(ends[0]), frame_a), _attachment(body_of(ends[1]), frame_b)
     if a.body == b.body:
         fault = "neither of its ends can move" if a.body is None else "it joins a body to itself"
@@ -79,13 +79,13 @@ def _attachment(body: int | None, frame: Frame) -> d.Attachment:
     return d.Attachment(body=body, position=described(frame.position), rotation=described(rotation))
 
 
-def _mirrored_limit(limit: d.Limit) -> d.Limit:
-    if limit.kind == "linear" and len(limit.axes) == 1:
-        return replace(limit, lower=-limit.upper, upper=-limit.lower)
-    return limit
-
-
-def _mirrored_drive(drive: d.Drive) -> d.Drive:
-    if drive.kind == "linear":
-        return replace(drive, target=-drive.target, speed=-drive.speed)
-    return drive
+def _mirrored(limits: tuple[d.Limit, ...], drives: tuple[d.Drive, ...]) -> JointSettings:
+    """Changes the signs of the linear coordinates. A distance over several axes has no sign."""
+    limits = tuple(
+        replace(x, lower=-x.upper, upper=-x.lower) if x.kind == "linear" and len(x.axes) == 1 else x
+        for x in limits
+    )
+    drives = tuple(
+        replace(x, target=-x.target, speed=-x.speed) if x.kind == "linear" else x for x in drives
+    )
+    return limits, drives

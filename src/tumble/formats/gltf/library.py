@@ -68,8 +68,9 @@ class Library:
 
     def _material(self, material: schema.Material, place: str) -> d.Material:
         if material.restitution > 1:
-            fault = f"{material.restitution:g} would add energy, so 1 is used"
-            self._document.warn(f"{place}.restitution", fault)
+            self._document.warn(
+                f"{place}.restitution", f"{material.restitution:g} would add energy, so 1 is used"
+            )
         friction = self._combine(material.friction_combine, f"{place}.frictionCombine")
         bounce = self._combine(material.restitution_combine, f"{place}.restitutionCombine")
         return d.Material(
@@ -83,9 +84,8 @@ class Library:
         )
 
     def _combine(self, name: str | None, place: str) -> tuple[d.CombineMode, int]:
-        for priority, mode in enumerate(COMBINE_ORDER, 1):
-            if mode == name:
-                return mode, priority
+        if name in COMBINE_ORDER:
+            return name, COMBINE_ORDER.index(name) + 1
         if name is not None:
             self._document.warn(place, f"{name!r} is not a combine mode, so it counts as unset")
         return "average", 0
@@ -95,8 +95,10 @@ class Library:
         if self.is_omi:  # There an empty list is the default, and means unset.
             only, never = only or None, never or None
         if only is not None and never is not None:
-            fault = "it has both collideWithSystems and notCollideWithSystems; only one is allowed"
-            raise self._document.error(place, fault)
+            raise self._document.error(
+                place,
+                "it has both collideWithSystems and notCollideWithSystems; only one is allowed",
+            )
         return d.Filter(groups=item.collision_systems, only=only, never=never or frozenset())
 
     def _joint(self, joint: schema.JointSettings, place: str) -> JointSettings:
@@ -140,8 +142,10 @@ class Library:
         if stiffness is None or (self.is_omi and "Godot" in self._document.gltf.asset.generator):
             stiffness = math.inf
         limits = []
-        kinds: dict[Literal["linear", "angular"], list[int]]
-        kinds = {"linear": item.linear_axes, "angular": item.angular_axes}
+        kinds: dict[Literal["linear", "angular"], list[int]] = {
+            "linear": item.linear_axes,
+            "angular": item.angular_axes,
+        }
         for kind, axes in kinds.items():
             if len(set(axes)) < len(axes):
                 raise error(f"{place}.{kind}Axes", f"{axes} names an axis twice")
@@ -164,8 +168,10 @@ class Library:
             ("mode", item.mode, ("force", "acceleration")),
         ):
             if value not in known:
-                fault = f"{value!r} is not {' or '.join(known)}, so the drive was left out"
-                self._document.warn(f"{place}.{key}", fault)
+                self._document.warn(
+                    f"{place}.{key}",
+                    f"{value!r} is not {' or '.join(known)}, so the drive was left out",
+                )
                 return None
         is_angular = item.type == "angular"
         return d.Drive(

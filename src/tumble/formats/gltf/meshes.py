@@ -6,8 +6,7 @@ from collections.abc import Callable, Hashable, Iterable
 
 import numpy as np
 
-from tumble.formats.gltf import schema
-from tumble.formats.gltf.accessors import read_floats, read_indices
+from tumble.formats.gltf import accessors, schema
 from tumble.formats.gltf.document import Document
 from tumble.formats.gltf.hierarchy import Hierarchy
 from tumble.formats.model import hull_of
@@ -29,16 +28,13 @@ class Meshes:
         self._meshes: dict[Hashable, Mesh] = {}
         self.hull = functools.cache(hull_of)
 
-    def by_index(self, index: int, place: str) -> Mesh:
-        return self._decoded(index, place, None, None)
-
     def of_node(self, index: int) -> Mesh:
         """The node's own mesh, in its own space."""
         node = self._gltf.nodes[index]
         if node.mesh is None:
             return _merged([])
         skinned = None if node.skin is None else index
-        return self._decoded(node.mesh, f"nodes[{index}].mesh", node.weights, skinned)
+        return self.by_index(node.mesh, f"nodes[{index}].mesh", node.weights, skinned)
 
     def of_tree(self, root: int, user: int, place: str) -> Mesh:
         """Merges the meshes of `root` and its descendants, for a collider on the node `user`.
@@ -77,9 +73,10 @@ class Meshes:
             self._meshes[key] = make()
         return self._meshes[key]
 
-    def _decoded(
-        self, index: int, place: str, weights: list[float] | None, skinned: int | None
+    def by_index(
+        self, index: int, place: str, weights: list[float] | None = None, skinned: int | None = None
     ) -> Mesh:
+        """A mesh, posed by these morph weights and by the skin of the node `skinned`, if given."""
         mesh = self._document.item(self._gltf.meshes, index, "mesh", place)
         morph = tuple(mesh.weights if weights is None else weights)
         parts = (
@@ -97,18 +94,18 @@ class Meshes:
         accessor = document.item(self._gltf.accessors, positions, "accessor", position_place)
         if _DRACO in primitive.extensions and accessor.buffer_view is None:
             raise document.error(place, f"{_DRACO} is not supported; export it uncompressed")
-        vertices = read_floats(document, positions, "VEC3", position_place)
+        vertices = accessors.read_floats(document, positions, "VEC3", position_place)
         for i, (target, weight) in enumerate(zip(primitive.targets, morph, strict=False)):
             if weight and "POSITION" in target:
                 target_place = f"{place}.targets[{i}].POSITION"
-                offsets = read_floats(document, target["POSITION"], "VEC3", target_place)
+                offsets = accessors.read_floats(document, target["POSITION"], "VEC3", target_place)
                 self._check_count(len(offsets), len(vertices), target_place)
                 vertices += weight * offsets
         if skinned is not None and "JOINTS_0" in primitive.attributes:
             vertices = self._skinned(vertices, primitive, skinned, f"{place}.attributes")
         if primitive.indices is None:
             return Mesh(vertices, _triangles(np.arange(len(vertices)), primitive.mode))
-        indices = read_indices(
+        indices = accessors.read_indices(
             document, primitive.indices, "SCALAR", f"{place}.indices", below=len(vertices)
         )[:, 0]
         # Primitives may share one vertex list, and a hull must not take in the others' points.
@@ -128,7 +125,7 @@ class Meshes:
         )
         if skin.inverse_bind_matrices is not None:
             bind_place = f"skins[{index}].inverseBindMatrices"
-            binds = read_floats(document, skin.inverse_bind_matrices, "MAT4", bind_place)
+            binds = accessors.read_floats(document, skin.inverse_bind_matrices, "MAT4", bind_place)
             self._check_count(len(binds[: len(bones)]), len(bones), bind_place)
             bones = bones @ binds[: len(bones)].reshape(-1, 4, 4).transpose(0, 2, 1)
         posed, attributes = np.zeros_like(vertices), primitive.attributes
@@ -136,8 +133,10 @@ class Meshes:
             j, w = f"JOINTS_{n}", f"WEIGHTS_{n}"
             if w not in attributes:
                 raise document.error(place, f"{j} has no {w}")
-            which = read_indices(document, attributes[j], "VEC4", f"{place}.{j}", below=len(bones))
-            weights = read_floats(document, attributes[w], "VEC4", f"{place}.{w}")
+            which = accessors.read_indices(
+                document, attributes[j], "VEC4", f"{place}.{j}", below=len(bones)
+            )
+            weights = accessors.read_floats(document, attributes[w], "VEC4", f"{place}.{w}")
             self._check_count(len(which), len(vertices), f"{place}.{j}")
             self._check_count(len(weights), len(vertices), f"{place}.{w}")
             for k in range(4):

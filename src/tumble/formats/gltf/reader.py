@@ -3,16 +3,12 @@
 import re
 
 from tumble.formats.files import Source
-from tumble.formats.gltf.bodies import read_body
+from tumble.formats.gltf import bodies, extras, joints, legacy_extensions, names
 from tumble.formats.gltf.colliders import Colliders
 from tumble.formats.gltf.document import Document
-from tumble.formats.gltf.extras import apply_extras
 from tumble.formats.gltf.hierarchy import Hierarchy
-from tumble.formats.gltf.joints import read_joint
-from tumble.formats.gltf.legacy_extensions import node_parts
 from tumble.formats.gltf.library import Library
 from tumble.formats.gltf.meshes import Meshes
-from tumble.formats.gltf.names import apply_names
 from tumble.scene import description as d
 from tumble.scene.conversion.values import described
 
@@ -31,19 +27,20 @@ def read_gltf(source: Source) -> d.Description:
     document = Document(source)
     _report_extensions(document)
     reader = _Reader(document)
-    nodes, joints = reader.nodes(), reader.joints()
+    description = d.Description(
+        source=str(source.path), nodes=reader.nodes(), joints=reader.joints()
+    )
     reader.report_what_is_left_out()
-    description = d.Description(source=str(source.path), nodes=nodes, joints=joints)
-    if extras := _own_extras(document):
-        apply_extras(extras, description, reader.numbers, source)
+    if own := _own_extras(document):
+        extras.apply_extras(own, description, reader.numbers, source)
     description.warnings = source.warnings
     return description
 
 
 def _own_extras(document: Document) -> object:
-    extras = document.gltf.extras
-    is_ours = document.gltf.asset.generator.startswith("Tumble ") and isinstance(extras, dict)
-    return extras.get("tumble") if is_ours else None
+    gltf = document.gltf
+    is_ours = gltf.asset.generator.startswith("Tumble ") and isinstance(gltf.extras, dict)
+    return gltf.extras.get("tumble") if is_ours else None
 
 
 class _Reader:
@@ -54,7 +51,10 @@ class _Reader:
         self._tree = tree = Hierarchy(document)
         meshes = Meshes(document, tree)
         self._libraries = {omi: Library(document, meshes, is_omi=omi) for omi in (False, True)}
-        self._parts = [node_parts(node.extensions, i) for i, node in enumerate(document.gltf.nodes)]
+        self._parts = [
+            legacy_extensions.node_parts(node.extensions, i)
+            for i, node in enumerate(document.gltf.nodes)
+        ]
         self._colliders = Colliders(document, tree, meshes, self._parts)
         # Maps the file's node indices to the description's.
         self.numbers: dict[d.Key | None, int] = {old: n for n, old in enumerate(tree.in_scene)}
@@ -68,14 +68,14 @@ class _Reader:
         if not any(self._parts) and not _own_extras(self._document):
             for index in tree.in_scene:
                 nodes[index].colliders = self._colliders.from_mesh(index)
-            apply_names(in_scene, [tree.world[i] for i in tree.in_scene], self._document.warn)
+            names.apply_names(in_scene, [tree.world[i] for i in tree.in_scene], self._document.warn)
         return in_scene
 
     def joints(self) -> list[d.AnyJoint]:
-        joints: list[d.AnyJoint] = []
+        found: list[d.AnyJoint] = []
         for index in self._tree.order:
             if (parts := self._parts[index]) and parts.joint:
-                joint = read_joint(
+                joint = joints.read_joint(
                     self._document,
                     self._tree,
                     self._libraries[parts.is_omi],
@@ -85,8 +85,8 @@ class _Reader:
                     lambda node: self.numbers.get(self._body_nodes[node]),
                 )
                 if joint and index in self.numbers:
-                    joints.append(joint)
-        return joints
+                    found.append(joint)
+        return found
 
     def report_what_is_left_out(self) -> None:
         tree, warn = self._tree, self._document.warn
@@ -116,7 +116,7 @@ class _Reader:
             scale=described(local.scale),
         )
         if parts and parts.motion:
-            node.body = read_body(
+            node.body = bodies.read_body(
                 self._document,
                 parts.motion,
                 parts.motion_place,

@@ -7,11 +7,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from tumble import physics
+from tumble.formats.gltf import filter_writing, joint_writing, library
 from tumble.formats.gltf.extras import KEPT, Extras, NodeExtras, kept
-from tumble.formats.gltf.filter_writing import collision_filters
-from tumble.formats.gltf.joint_writing import joint_settings
 from tumble.formats.gltf.layout import Layout, is_enabled
-from tumble.formats.gltf.library import COMBINE_ORDER
 from tumble.formats.gltf.output import Json, Output
 from tumble.formats.plain import to_plain
 from tumble.physics.body import AnyBody, BodyBase
@@ -20,8 +18,7 @@ from tumble.physics.joints.base import AnyJoint
 from tumble.physics.shapes import AnyShape
 from tumble.physics.world import AnyWorld
 from tumble.scene import description as d
-from tumble.scene.conversion.describing import Describer, has_callbacks
-from tumble.scene.conversion.engine_joints import describe_joint
+from tumble.scene.conversion import describing, engine_joints
 from tumble.scene.conversion.omissions import Omissions
 from tumble.scene.conversion.values import described
 from tumble.scene.scene import Scene
@@ -38,7 +35,7 @@ def write_gltf(subject: Scene | AnyWorld, *, is_binary: bool) -> tuple[bytes, li
 class _Writer:
     def __init__(self, subject: Scene | AnyWorld) -> None:
         self.output, self.lost, self.tumble_only = Output(), Omissions(), Omissions()
-        describer = Describer(subject)
+        describer = describing.Describer(subject)
         self._item = describer.item_of
         self._layout = layout = Layout(subject, self.output, self.lost)
         self._extras = Extras(settings=self._keep(describer.description, d.Description(), None))
@@ -52,7 +49,7 @@ class _Writer:
             for part in (*world.rigidbodies, *world.colliders, *world.joints):
                 if part.user_data is not None:
                     self.lost.add("user_data", part.name)
-                if has_callbacks(part):
+                if describing.has_callbacks(part):
                     self.lost.add("a callback, which is code", part.name)
             if world._dimensions == 3:
                 self._add_world(world)
@@ -85,7 +82,7 @@ class _Writer:
         for part in (part for part, is_on in parts.items() if not is_on):
             self.lost.add("inactive bodies and disabled colliders", part.name)
         colliders = [collider for collider in world.colliders if parts[collider]]
-        filters = collision_filters(world, colliders)
+        filters = filter_writing.collision_filters(world, colliders)
         if filters is None:
             self.tumble_only.add("layers and ignored pairs, which are too many for filters")
         for body in filter(parts.get, world.rigidbodies):
@@ -104,7 +101,9 @@ class _Writer:
             ends = (parts[body] for body in (joint.a, joint.b) if body is not None)
             hinges = set(getattr(joint, "_hinges", ()))  # A gear needs both of its hinges.
             if all(ends) and not joint.is_broken and written.keys() >= hinges:
-                written[joint] = replace(describe_joint(joint, self._key), id=self._key(joint))
+                written[joint] = replace(
+                    engine_joints.describe_joint(joint, self._key), id=self._key(joint)
+                )
                 self._add_joint(joint)
             else:
                 self.lost.add("broken joints, and those of inactive bodies", joint.name)
@@ -117,7 +116,7 @@ class _Writer:
         inverse, item = frame.rotation.inverse, self._item(body)
         if body.is_kinematic and not item.is_independent and _is_below_a_body(body):
             self.lost.add("a kinematic body's following of the body above it", body.name)
-        motion = {
+        self._physics(self._layout.nodes[body])["motion"] = {
             "isKinematic": body.is_kinematic,
             "mass": _finite(body.mass),
             "centerOfMass": list(frame.local_point(body.world_center_of_mass)),
@@ -129,7 +128,6 @@ class _Writer:
             ),
             "gravityFactor": body.gravity_scale * body.use_gravity,
         }
-        self._physics(self._layout.nodes[body])["motion"] = motion
         item = replace(
             item, constant_force=item.constant_force and replace(item.constant_force, id="")
         )
@@ -168,8 +166,11 @@ class _Writer:
                 return self._make_geometry(physics.Sphere(shape.radius), is_dynamic)
             case physics.Capsule() | physics.Cylinder():
                 ends = 2 * shape.radius if isinstance(shape, physics.Capsule) else 0
-                sizes = {"radiusTop": shape.radius, "radiusBottom": shape.radius}
-                sizes["height"] = shape.height - ends
+                sizes = {
+                    "radiusTop": shape.radius,
+                    "radiusBottom": shape.radius,
+                    "height": shape.height - ends,
+                }
             case physics.Plane():
                 sizes = {}
             case _:  # The mesh is on a node outside the scene, where nothing can be below it.
@@ -198,7 +199,9 @@ class _Writer:
             self.tumble_only.add("a disabled joint", joint.name)
             return
         design = joint._design()
-        settings = joint_settings(design, lambda what: self.tumble_only.add(what, joint.name))
+        settings = joint_writing.joint_settings(
+            design, lambda what: self.tumble_only.add(what, joint.name)
+        )
         if not settings:
             return
         # glTF measures the connected node from the joint's own, as Tumble does `a` from `b`.
@@ -212,9 +215,7 @@ class _Writer:
 
 def _is_below_a_body(body: AnyBody) -> bool:
     above = body.game_object and body.game_object.transform.parent
-    while above and above.game_object.rigidbody is None:
-        above = above.parent
-    return above is not None
+    return above is not None and any(x.game_object.rigidbody is not None for x in above._lineage())
 
 
 def _finite(value: float) -> float:
@@ -227,9 +228,9 @@ def _combine(mode: d.CombineMode, priority: int) -> tuple[d.CombineMode, int]:
 
     The default mode is written as unset, so that it yields to any other.
     """
-    if mode not in COMBINE_ORDER or (mode == "average" and priority <= 0):
+    if mode not in library.COMBINE_ORDER or (mode == "average" and priority <= 0):
         return "average", 0
-    return mode, COMBINE_ORDER.index(mode) + 1
+    return mode, library.COMBINE_ORDER.index(mode) + 1
 
 
 def _material(material: d.Material) -> tuple[Json, d.Material]:

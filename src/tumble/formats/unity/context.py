@@ -1,5 +1,6 @@
 """The state that all parts of the Unity reader share."""
 
+import functools
 from typing import Any
 
 from tumble.formats.unity.hierarchy import Hierarchy, SceneObject
@@ -15,6 +16,10 @@ class Context:
         self.settings = Settings(assets)
         self.nodes: list[d.Node] = []
         self.made: dict[Item, Any] = {}  # What each component became; the first, if several.
+        # `shared(make, *arguments)` calls `make` once for equal arguments. So equal shapes and
+        # materials are one object, which the engine makes once.
+        self.shared = functools.cache(lambda make, *arguments: make(*arguments))
+        self.filled: dict[tuple[bytes, ...], tuple[list[d.Shape], bool]] = {}  # By the paths.
         self._reports: dict[str, dict[SceneObject, None]] = {}
         self._ids = 0
 

@@ -5,11 +5,10 @@ import math
 import numpy as np
 from msgspec.structs import replace
 
-from tumble.formats.unity.bodies import drag_2d
+from tumble.formats.unity import bodies, shapes2d
 from tumble.formats.unity.context import Context
 from tumble.formats.unity.hierarchy import SceneObject
 from tumble.formats.unity.items import Item
-from tumble.formats.unity.shapes2d import corners
 from tumble.physics import Vector2
 from tumble.scene import description as d
 from tumble.scene.planar import flattened, heading
@@ -54,8 +53,8 @@ def _zone(
     context: Context, obj: SceneObject, item: Item, collider: d.Collider, own_angle: float
 ) -> d.Effector:
     default_drag = 1 if item.kind == "BuoyancyEffector2D" else 0
-    drag = drag_2d(context, item.non_negative("m_LinearDamping", default_drag))
-    angular_drag = drag_2d(context, item.non_negative("m_AngularDamping", default_drag))
+    drag = bodies.drag_2d(context, item.non_negative("m_LinearDamping", default_drag))
+    angular_drag = bodies.drag_2d(context, item.non_negative("m_AngularDamping", default_drag))
     context.report_unused(obj, item, m_ForceVariation=0, m_FlowVariation=0)
     if item.kind == "AreaEffector2D":
         angle = item.number("m_ForceAngle") - own_angle
@@ -65,9 +64,11 @@ def _zone(
     if item.kind == "PointEffector2D":
         falloff = item.choice("m_ForceMode", _FALLOFFS)
         stretch = max(item.number("m_DistanceScale", 1), 1e-3) ** _FALLOFFS.index(falloff)
-        strength = item.number("m_ForceMagnitude") / stretch
         return d.PointEffector(
-            force=strength, falloff=falloff, drag=drag, angular_drag=angular_drag
+            force=item.number("m_ForceMagnitude") / stretch,
+            falloff=falloff,
+            drag=drag,
+            angular_drag=angular_drag,
         )
     # Unity's level is from the object's origin, scaled; ours is from the collider's.
     frame, density = flattened(obj.world), item.non_negative("m_Density", 2)
@@ -97,7 +98,7 @@ def _rotate_top(collider: d.Collider, own_angle: float, angle: float) -> None:
         top[:, 1] += shape.height / 2 - shape.radius
         shape = d.Polygon(np.vstack([top, -top]))
     elif isinstance(shape, d.Rectangle):
-        shape = d.Polygon(corners(shape.size))
+        shape = d.Polygon(shapes2d.corners(shape.size))
     if isinstance(shape, d.Polygon | d.Chain):
         shape = replace(shape, points=shape.points @ rotation)
     collider.shape, collider.rotation = shape, angle

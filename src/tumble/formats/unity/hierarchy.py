@@ -159,11 +159,10 @@ def _sorted(objects: list[SceneObject], lister: Item | None, key: str) -> list[S
         return objects
     listed = map(lister.scope.follow, lister.entries(key)) if lister else ()
     ranks = {item: rank for rank, item in enumerate(listed)}
-
-    def rank(obj: SceneObject) -> tuple[float, float]:
-        return ranks.get(obj.transform, math.inf), obj.transform.limit("m_RootOrder")
-
-    return sorted(objects, key=rank)
+    return sorted(
+        objects,
+        key=lambda obj: (ranks.get(obj.transform, math.inf), obj.transform.limit("m_RootOrder")),
+    )
 
 
 def _compute_frames(obj: SceneObject) -> None:

@@ -46,18 +46,23 @@ def read_joint(
         return {"stiffness": omega**2 / inverse, "damping": 2 * ratio * omega / inverse}
 
     ends = _ends(own, other, anchor, connected_anchor)
-    length = None if item.flag("m_AutoConfigureDistance") else item.non_negative("m_Distance", 1)
     length = max(
-        anchor.distance(connected_anchor) if length is None else length, 0.005
-    )  # Unity's minimum.
+        anchor.distance(connected_anchor)
+        if item.flag("m_AutoConfigureDistance")
+        else item.non_negative("m_Distance", 1),
+        0.005,  # Unity's minimum.
+    )
     match item.kind.removesuffix("Joint2D"):
         case "Fixed" if item.non_negative("m_Frequency"):  # Only its angle is soft.
             return d.HingeJoint(**ends, drive=d.AxisDrive(**spring("", 1, 0)))
         case "Fixed":
             return d.FixedJoint(**ends)
         case "Hinge":
-            limits = _limits(item, "m_AngleLimits", "Angle", -1)
-            return d.HingeJoint(**ends, limits=limits, motor=_motor(item, -math.radians(1)))
+            return d.HingeJoint(
+                **ends,
+                limits=_limits(item, "m_AngleLimits", "Angle", -1),
+                motor=_motor(item, -math.radians(1)),
+            )
         case "Slider":
             angle = heading(own.world.rotation) + item.number("m_Angle")
             if item.flag("m_AutoConfigureAngle") and anchor.distance(connected_anchor) > 1e-4:
@@ -118,8 +123,14 @@ def _off_center(obj: SceneObject, point: Vector2) -> float:
 def _ends(
     a: SceneObject, b: SceneObject | None, on_a: Vector2, on_b: Vector2, angle: float = 0.0
 ) -> dict[str, Any]:
-    points = {"point_on_a": tuple(on_a), "point_on_b": tuple(on_b)}
-    return {"a": a.index, "b": b and b.index, "frame_on_a": angle, "frame_on_b": angle} | points
+    return {
+        "a": a.index,
+        "b": b and b.index,
+        "point_on_a": tuple(on_a),
+        "point_on_b": tuple(on_b),
+        "frame_on_a": angle,
+        "frame_on_b": angle,
+    }
 
 
 def _limits(item: Item, key: str, noun: str, sign: int) -> d.Limits | None:

@@ -90,8 +90,9 @@ def _spring(item: Item, ends: dict[str, Any]) -> d.EngineJoint:
     shortest, longest = item.non_negative("m_MinDistance"), item.cap("m_MaxDistance", 0)
     if shortest >= longest:
         return d.SpringJoint(**ends, rest_length=shortest, stiffness=stiffness, damping=damping)
-    spring = d.Spring(stiffness, damping)
-    return d.DistanceJoint(**ends, limits=(shortest, longest), limit_spring=spring)
+    return d.DistanceJoint(
+        **ends, limits=(shortest, longest), limit_spring=d.Spring(stiffness, damping)
+    )
 
 
 def _character(item: Item, ends: dict[str, Any]) -> d.EngineJoint:
@@ -123,8 +124,12 @@ def _configurable(item: Item, ends: dict[str, Any]) -> d.ConfigurableJoint:
     sign = 1 if item.flag("m_SwapBodies") else -1
     if sign < 0 and len(set(linear)) > 1 and any(angular):
         sign = 1
-        ends |= {"a": ends["b"], "b": ends["a"]}
-        ends |= {"point_on_a": ends["point_on_b"], "point_on_b": ends["point_on_a"]}
+        ends |= {
+            "a": ends["b"],
+            "b": ends["a"],
+            "point_on_a": ends["point_on_b"],
+            "point_on_b": ends["point_on_a"],
+        }
     joint = d.ConfigurableJoint(**ends)
     _set_linear_axes(item, joint, linear, -sign)
     _set_angular_axes(item, joint, angular, sign)

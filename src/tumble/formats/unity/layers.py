@@ -61,7 +61,7 @@ class Layers:
 
     def finish(self, world: d.World, pairs: list[tuple[d.Key, d.Key]], in_use: set[int]) -> None:
         rules = list(self._members)
-        allowed = [[self._matrix_allows(a, b) for b in range(32)] for a in range(32)]
+        allowed = [row.copy() for row in self._matrix]
         spare = [layer for layer in range(31, 5, -1) if layer not in in_use]
         layers = {rule: rule.layer for rule in rules}
         for rule in rules:
@@ -89,13 +89,10 @@ class Layers:
             if allowed[layers[a]][layers[b]] and not self._collide(a, b):
                 self._separate(a, b, pairs)
 
-    def _matrix_allows(self, a: int, b: int) -> bool:
-        return bool(self._matrix[a] >> b & self._matrix[b] >> a & 1)
-
     def _collide(self, a: _Override, b: _Override) -> bool:
         first, second = a.verdict(b.layer), b.verdict(a.layer)
         if first is None and second is None:
-            return self._matrix_allows(a.layer, b.layer)
+            return self._matrix[a.layer][b.layer]
         if first is None or second is None or first == second:
             return bool(first or second)
         return a.priority != b.priority and (first if a.priority > b.priority else second)
@@ -104,8 +101,9 @@ class Layers:
         ones, others, key = self._members[a], self._members[b], self._context.key
         if len(pairs) + len(ones) * len(others) > MAX_PAIRS:
             item = self._first[a if a.exclude else b][1]
-            fault = f"layer overrides keep over {MAX_PAIRS:,} pairs apart; use the layer matrix"
-            raise item.document.error(fault)
+            raise item.document.error(
+                f"layer overrides keep over {MAX_PAIRS:,} pairs apart; use the layer matrix"
+            )
         found = itertools.combinations(ones, 2) if a == b else itertools.product(ones, others)
         pairs += ((key(one), key(other)) for one, other in found)
 

@@ -6,10 +6,9 @@ import math
 from tumble import physics
 from tumble.formats.unity.hierarchy import SceneObject
 from tumble.scene import description as d
+from tumble.scene import planar, scaling
 from tumble.scene.conversion.values import rotation_in, to_engine
 from tumble.scene.frame import ORIGIN, Frame
-from tumble.scene.planar import engine_pose, flattened, scene_pose
-from tumble.scene.scaling import scaled
 
 
 class Masses:
@@ -41,16 +40,16 @@ class Masses:
         )
         for obj, collider, _ in self._parts.get(body_owner, []):
             shape, frame = self._placed(obj, collider)
-            position, rotation = engine_pose(frame, 2)
+            position, rotation = planar.engine_pose(frame, 2)
             probe.add_collider(shape, position=position - probe.position, rotation=rotation)
         inertia = math.inf if "rotation_z" in body.constraints else probe.inertia_tensor
         return 1 / probe.mass, 1 / inertia if inertia else 0.0
 
     def _placed(self, obj: SceneObject, collider: d.Collider) -> tuple[physics.Shape2D, Frame]:
-        pose = scene_pose(
+        pose = planar.scene_pose(
             physics.Vector2(*collider.position[:2]), rotation_in(collider.rotation, 2)
         )
-        frame = flattened(obj.world.child(*pose, ORIGIN.scale))
-        shape = scaled(self._shape(collider.shape), frame.scale, frame.shear)
+        frame = planar.flattened(obj.world.child(*pose, ORIGIN.scale))
+        shape = scaling.scaled(self._shape(collider.shape), frame.scale, frame.shear)
         assert isinstance(shape, physics.Shape2D)
         return shape, frame

@@ -1,7 +1,5 @@
 """Physics materials."""
 
-import functools
-
 from tumble.formats.unity.context import Context
 from tumble.formats.unity.items import Item
 from tumble.scene import description as d
@@ -14,18 +12,12 @@ _MODES_2D: tuple[d.CombineMode, ...] = (
 )
 
 
-class Materials:
-    def __init__(self, context: Context) -> None:
-        self._settings = context.settings
-        self._read = functools.cache(_material)
-
-    def of(self, dimensions: int, *holders: Item | None) -> d.Material:
-        """The material of the first holder that has one, or else the project's default."""
-        fields = [(holder, "m_Material") for holder in holders if holder]
-        for holder, key in (*fields, (self._settings.physics[dimensions], "m_DefaultMaterial")):
-            if found := holder.scope.follow(holder.get(key), "physics material"):
-                return self._read(found, dimensions)
-        return self._read(None, dimensions)
+def material_of(context: Context, dimensions: int, *holders: Item | None) -> d.Material:
+    """The material of the first holder that has one, or else the project's default."""
+    fields = [(holder, "m_Material") for holder in holders if holder]
+    fields.append((context.settings.physics[dimensions], "m_DefaultMaterial"))
+    found = (holder.scope.follow(holder.get(key), "physics material") for holder, key in fields)
+    return context.shared(_material, next(filter(None, found), None), dimensions)  # type: ignore[no-any-return]
 
 
 def _material(item: Item | None, dimensions: int) -> d.Material:

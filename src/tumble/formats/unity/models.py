@@ -7,12 +7,10 @@ from typing import Any
 from xxhash import xxh64_intdigest
 
 from tumble.errors import FormatError
-from tumble.formats.fbx import fbx_parts
-from tumble.formats.files import Source
+from tumble.formats import fbx, files, model
 from tumble.formats.gltf.document import Document as Gltf
 from tumble.formats.gltf.hierarchy import Hierarchy
 from tumble.formats.gltf.meshes import Meshes
-from tumble.formats.model import Part
 from tumble.formats.unity.obj import obj_parts
 from tumble.formats.unity.project import Project
 from tumble.formats.unity.text import Document, Ref, Unreadable
@@ -56,7 +54,7 @@ class _Model:
         except (TypeError, ValueError):
             raise FormatError(f"{path}: the globalScale in its .meta is not a number") from None
         if kind == ".fbx":
-            parts, unit = fbx_parts(data, path)
+            parts, unit = fbx.fbx_parts(data, path)
             # Before Unity 5 this setting did not exist, and only globalScale applied.
             default = "0" if "optimizeGameObjects" in settings else "1"
             if settings.get("useFileScale", default) == "1":
@@ -75,10 +73,10 @@ class _Model:
                 if part.mesh and not self._uses[f"Mesh->{part.name}"]:
                     self._mesh(part.mesh, part.name)
 
-    def _add(self, parts: list[Part], is_top_the_root: bool) -> None:
+    def _add(self, parts: list[model.Part], is_top_the_root: bool) -> None:
         made: dict[int | None, tuple[str, Ref]] = {}
         if not is_top_the_root:
-            made[None] = self._object(Part(self._path.stem), f"{_ROOT}/root", _ROOT, Ref(0))
+            made[None] = self._object(model.Part(self._path.stem), f"{_ROOT}/root", _ROOT, Ref(0))
         for index, part in enumerate(parts):
             if part.parent in made:
                 above, father = made[part.parent]
@@ -87,7 +85,7 @@ class _Model:
                 named = part._replace(name=self._path.stem)
                 made[index] = self._object(named, f"{_ROOT}/root", _ROOT, Ref(0))
 
-    def _object(self, part: Part, path: str, old_name: str, father: Ref) -> tuple[str, Ref]:
+    def _object(self, part: model.Part, path: str, old_name: str, father: Ref) -> tuple[str, Ref]:
         """Unity mirrors a model in X. The fields are in Unity's axes, like those of any prefab."""
         (x, y, z), (i, j, k, w) = part.local.position * self._scale, part.local.rotation
         owner = self._register("GameObject", path, old_name, {"m_Name": part.name})
@@ -133,9 +131,12 @@ def _old_ids(importer: dict[str, Any]) -> dict[tuple[str, str], list[int]]:
     if isinstance(names := importer.get("fileIDToRecycleName"), dict):
         entries += ((file_id[:-5], file_id, name) for file_id, name in names.items())
     if isinstance(table := importer.get("internalIDToNameTable"), list):
-        for row in table:
-            if isinstance(row, dict) and isinstance(row.get("first"), dict):
-                entries += ((kind, n, row.get("second")) for kind, n in row["first"].items())
+        entries += (
+            (kind, file_id, row.get("second"))
+            for row in table
+            if isinstance(row, dict) and isinstance(row.get("first"), dict)
+            for kind, file_id in row["first"].items()
+        )
     ids: dict[tuple[str, str], list[int]] = {}
     for class_id, file_id, name in entries:
         try:
@@ -145,14 +146,16 @@ def _old_ids(importer: dict[str, Any]) -> dict[tuple[str, str], list[int]]:
     return ids
 
 
-def _gltf_parts(project: Project, path: Path) -> list[Part]:
-    document = Gltf(Source(path, project.root_for(path)))
+def _gltf_parts(project: Project, path: Path) -> list[model.Part]:
+    document = Gltf(files.Source(path, project.root_for(path)))
     tree = Hierarchy(document)
     meshes, numbers = Meshes(document, tree), {old: n for n, old in enumerate(tree.in_scene)}
     parts = []
     for index in tree.in_scene:
         above, number = tree.parents[index], document.gltf.nodes[index].mesh
-        part = Part(tree.names[index], None if above is None else numbers[above], tree.local[index])
+        part = model.Part(
+            tree.names[index], None if above is None else numbers[above], tree.local[index]
+        )
         if number is not None:
             mesh = meshes.by_index(number, f"nodes[{index}].mesh")
             part = part._replace(mesh=mesh, mesh_name=document.gltf.meshes[number].name or "")

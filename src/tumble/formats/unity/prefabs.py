@@ -54,7 +54,7 @@ class Assets:
         return Scope(documents, self)
 
     def source_of(self, instance: Document) -> Documents | None:
-        ref = _source_ref(instance)
+        ref = _ref(instance.fields.get("m_SourcePrefab") or instance.fields.get("m_ParentPrefab"))
         return self.documents(ref.guid, "prefab or model") if ref.guid else None
 
     def _read(self, guid: str, what: str) -> Documents | None:
@@ -101,24 +101,18 @@ class Scope:
 
     def __init__(self, documents: Documents, assets: Assets) -> None:
         self.assets, self.documents = assets, documents
-        self.items: list[Item] = []
-        self.root: Item | None = None  # Its topmost transform, if it is a prefab.
-        self.by_id: dict[int, Item] = {}
+        made = {  # By document, as an object of a model has several ids.
+            document: Item(document, self)
+            for document in documents.values()
+            if not document.is_stripped and document.kind not in _INSTANCES
+        }
+        self.items = list(made.values())
+        self.by_id = {file_id: made[x] for file_id, x in documents.items() if x in made}
         stripped: dict[Any, list[Item]] = {}
-        made: dict[Document, Item] = {}  # An object of a model has several ids.
-        for file_id, document in documents.items():
-            if document.is_stripped:
-                item = Item(document, self)
-                stripped.setdefault(_ref(item.get("m_PrefabInstance")).file_id, []).append(item)
-            elif document.kind not in _INSTANCES:
-                if document not in made:
-                    made[document] = Item(document, self)
-                self.by_id[file_id] = made[document]
-        self.items += made.values()
-        for document in made:
-            if document.kind in TRANSFORMS and _ref(document.fields.get("m_Father")) == _NULL:
-                self.root = made[document]
-                break
+        for item in (Item(x, self) for x in documents.values() if x.is_stripped):
+            stripped.setdefault(_ref(item.get("m_PrefabInstance")).file_id, []).append(item)
+        tops = (x for x in made if x.kind in TRANSFORMS and _ref(x.fields.get("m_Father")) == _NULL)
+        self.root = next(map(made.get, tops), None)  # Its topmost transform, if it is a prefab.
         instances = [
             _Instance(self, document, stripped.get(document.file_id, []))
             for document in _instances(documents)
@@ -229,8 +223,7 @@ class _Instance:
             if file_id in parts["transforms"]:
                 inner.by_id[file_id] = root
             else:
-                made = add("Missing Part", root)
-                inner.by_id[file_id] = made.document.fields["m_GameObject"]
+                inner.by_id[file_id] = add("Missing Part", root).document.fields["m_GameObject"]
 
 
 def _instances(documents: Documents) -> list[Document]:
@@ -255,10 +248,6 @@ def _instances(documents: Documents) -> list[Document]:
 
 def _ref(value: Any) -> Ref:
     return value if isinstance(value, Ref) else _NULL
-
-
-def _source_ref(instance: Document) -> Ref:
-    return _ref(instance.fields.get("m_SourcePrefab") or instance.fields.get("m_ParentPrefab"))
 
 
 def _source_id(stripped_item: Item) -> int:

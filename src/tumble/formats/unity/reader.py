@@ -5,20 +5,29 @@ import math
 from collections.abc import Collection
 from typing import Any
 
+from msgspec.structs import replace
+
 from tumble.formats.files import Source
-from tumble.formats.unity import effectors, joints2d, joints3d, shapes2d, shapes3d, tilemaps
+from tumble.formats.unity import (
+    effectors,
+    joints2d,
+    joints3d,
+    kits,
+    layers,
+    masses,
+    materials,
+    prefabs,
+    scripts,
+    shapes2d,
+    shapes3d,
+    text,
+    tilemaps,
+)
 from tumble.formats.unity.bodies import BODIES, FORCES, is_simulated, read_body
 from tumble.formats.unity.context import Context
 from tumble.formats.unity.hierarchy import Hierarchy, SceneObject
 from tumble.formats.unity.items import Item
-from tumble.formats.unity.kits import CHARACTER, WHEEL, Kits
-from tumble.formats.unity.layers import MAX_PAIRS, Layers, layer_of
-from tumble.formats.unity.masses import Masses
-from tumble.formats.unity.materials import Materials
-from tumble.formats.unity.prefabs import Assets, Scope
 from tumble.formats.unity.project import Project
-from tumble.formats.unity.scripts import Scripts
-from tumble.formats.unity.text import Ref
 from tumble.scene import description as d
 from tumble.scene.conversion.values import described
 
@@ -27,38 +36,36 @@ _UNSUPPORTED = "TerrainCollider", "ArticulationBody", "Cloth", "InteractiveCloth
 _WANTED = {
     *(*BODIES.values(), *FORCES.values(), *shapes3d.KINDS, *shapes2d.KINDS, *joints3d.KINDS),
     *(*joints2d.KINDS, *effectors.KINDS, *tilemaps.KINDS, *_UNSUPPORTED, "MonoBehaviour"),
-    *(CHARACTER, WHEEL),
+    *(kits.CHARACTER, kits.WHEEL),
 }
 
 
 def read_unity(source: Source, bound: Collection[str] = ()) -> d.Description:
     """`bound` names the scripts that will run: only those need the assets that they refer to."""
     project = Project(source)
-    assets = Assets(project)
+    assets = prefabs.Assets(project)
     reader = _Reader(assets, bound)
     description = reader.read(assets.expand(project.documents(source.path)))
-    description.source = str(source.path)
-    description.warnings = source.warnings + reader.context.warnings()
-    return description
+    warnings = source.warnings + reader.context.warnings()
+    return replace(description, source=str(source.path), warnings=warnings)
 
 
 class _Reader:
-    def __init__(self, assets: Assets, bound: Collection[str]) -> None:
+    def __init__(self, assets: prefabs.Assets, bound: Collection[str]) -> None:
         self.context = context = Context(assets, Hierarchy(_WANTED))
-        self._materials, self._masses = Materials(context), Masses()
-        self._shapes_3d, self._shapes_2d = shapes3d.Shapes3D(context), shapes2d.Shapes2D(context)
-        self._layers = {dimensions: Layers(context, dimensions) for dimensions in (3, 2)}
-        self._scripts = Scripts(context, bound, self._adopt)
-        self._kits = Kits(context, self._materials.of(3))
+        self._masses = masses.Masses()
+        self._layers = {dimensions: layers.Layers(context, dimensions) for dimensions in (3, 2)}
+        self._scripts = scripts.Scripts(context, bound, self._adopt)
+        self._kits = kits.Kits(context, materials.material_of(context, 3))
         self._objects: list[SceneObject] = []
-        self._adopted: set[Scope] = set()
+        self._adopted: set[prefabs.Scope] = set()
         self._prefab_root: int | None = None
         # For each object, the nearest one at or above it that has a body.
         self._body_owners: dict[SceneObject | None, SceneObject | None] = {None: None}
         self._inverses = functools.cache(self._inverses_of)
 
-    def read(self, scope: Scope) -> d.Description:
-        context, description = self.context, d.Description()
+    def read(self, scope: prefabs.Scope) -> d.Description:
+        context = self.context
         self._adopted.add(scope)
         self._add(scope, None)
         for obj in self._objects:  # Scripts may add more.
@@ -67,19 +74,24 @@ class _Reader:
             item, body = obj.first(BODIES[2]), context.nodes[obj.index].body
             if item and body and body.is_2d and item.flag("m_UseAutoMass"):
                 self._masses.apply_auto_mass(obj, body)
-        for obj in self._objects:
-            description.joints += filter(None, (self._joint(obj, x) for x in obj.components))
-        self._ignore_static_colliders(description)
+        found = (self._joint(obj, item) for obj in self._objects for item in obj.components)
+        joints = list(filter(None, found))
+        pairs = self._pairs_with_ground(joints)
         self._scripts.resolve_references()
-        description.nodes, description.characters = context.nodes, self._kits.characters
-        description.vehicles = list(self._kits.vehicles.values())
-        context.settings.describe(description)
+        description = replace(
+            context.settings.described(),
+            nodes=context.nodes,
+            joints=joints,
+            characters=self._kits.characters,
+            vehicles=list(self._kits.vehicles.values()),
+            ignored_pairs=pairs,
+        )
         in_use = {*(description.layer_names or ()), *(node.layer or 0 for node in context.nodes)}
         for dimensions, world in ((3, description.world), (2, description.world2d)):
-            self._layers[dimensions].finish(world or d.World(), description.ignored_pairs, in_use)
+            self._layers[dimensions].finish(world or d.World(), pairs, in_use)
         return description
 
-    def _adopt(self, scope: Scope) -> None:
+    def _adopt(self, scope: prefabs.Scope) -> None:
         """Adds a prefab asset under an inactive parent, so that only its copies are active."""
         if scope not in self._adopted:
             self._adopted.add(scope)
@@ -88,7 +100,7 @@ class _Reader:
                 self.context.nodes.append(d.Node(name="Prefabs", active=False))
             self._add(scope, self._prefab_root)
 
-    def _add(self, scope: Scope, top: int | None) -> None:
+    def _add(self, scope: prefabs.Scope, top: int | None) -> None:
         objects = self.context.hierarchy.add(scope, len(self.context.nodes))
         self._objects += objects
         for obj in objects:
@@ -101,7 +113,7 @@ class _Reader:
                 rotation=described(obj.local.rotation),
                 scale=described(obj.local.scale),
                 tag=None if tag in ("", "Untagged") else tag,
-                layer=layer_of(obj),
+                layer=layers.layer_of(obj),
                 active=obj.item.flag("m_IsActive", True),
             )
             self.context.nodes.append(node)
@@ -114,9 +126,9 @@ class _Reader:
             elif item.kind in BODIES.values():
                 node.body, context.made[item] = read_body(context, obj, item), obj.index
                 node.body.layer = node.layer or 0
-        controller = obj.first(CHARACTER)
+        controller = obj.first(kits.CHARACTER)
         if controller and (capsule := self._kits.add_character(obj, controller)):
-            capsule.material = self._materials.of(3, controller)
+            capsule.material = materials.material_of(context, 3, controller)
             node.colliders.append(capsule)
             self._layers[3].add(obj, controller, [capsule], None, None)
         self._body_owners[obj] = obj if node.body else self._body_owners[obj.parent]
@@ -126,7 +138,7 @@ class _Reader:
             elif item.kind == "MonoBehaviour" and (script := self._scripts.read(obj, item)):
                 node.scripts.append(script)
                 context.made[item] = script
-            elif item.kind == WHEEL:
+            elif item.kind == kits.WHEEL:
                 self._kits.add_wheel(obj, item, self._body_owners[obj])
             elif item.kind in _UNSUPPORTED:
                 context.report(obj, f"{item.kind} is not supported, and was left out")
@@ -141,20 +153,23 @@ class _Reader:
         )
         is_merged = _is_merged(item, body_owner)
         if dimensions == 3:
-            colliders = self._shapes_3d.colliders(obj, item)
+            colliders = shapes3d.colliders(context, obj, item)
         elif is_merged and item.kind == "TilemapCollider2D":
             return
         else:
             is_dynamic = body_item is not None and body is not None and not body.is_kinematic
-            colliders = self._shapes_2d.colliders(obj, item, is_dynamic)
+            colliders = shapes2d.colliders(context, obj, item, is_dynamic)
         if not colliders:
             return
-        material = self._materials.of(dimensions, item, body_item if dimensions == 2 else None)
+        material = materials.material_of(
+            context, dimensions, item, body_item if dimensions == 2 else None
+        )
         effector = effectors.effector_of(obj, item)
         for collider in colliders:
             collider.material, collider.is_trigger = material, item.flag("m_IsTrigger")
-            collider.enabled = item.flag("m_Enabled", True) and is_simulated(body_item)
-            collider.enabled &= not is_merged
+            collider.enabled = (
+                item.flag("m_Enabled", True) and is_simulated(body_item) and not is_merged
+            )
             if effector:
                 effectors.apply_effector(context, obj, effector, collider)
             if body_owner and body_item and dimensions == 2:
@@ -162,9 +177,14 @@ class _Reader:
         if is_mismatched:
             fault = f"its {dimensions}D collider is under a {5 - dimensions}D body"
             context.report(obj, f"{fault}, so it follows on a kinematic child")
-            follower = d.Body(is_2d=dimensions == 2, is_kinematic=True)
-            above, node = node, d.Node(name=item.kind, parent=obj.index, body=follower)
-            node.place, node.tag, node.layer = above.place, above.tag, above.layer
+            node = d.Node(
+                name=item.kind,
+                place=node.place,
+                parent=obj.index,
+                tag=node.tag,
+                layer=node.layer,
+                body=d.Body(is_2d=dimensions == 2, is_kinematic=True),
+            )
             context.nodes.append(node)
         node.colliders += colliders
         context.made[item] = colliders[0]
@@ -183,7 +203,7 @@ class _Reader:
             "one of its bodies is not simulated": not all(map(is_simulated, (body, connected))),
             "it joins a body to itself": other is own,
             "its connected body is not supported": (other and connected not in context.made)
-            or item.get("m_ConnectedArticulationBody") not in (None, Ref(0)),
+            or item.get("m_ConnectedArticulationBody") not in (None, text.Ref(0)),
         }
         if fault := next((fault for fault, is_so in faults.items() if is_so), None):
             context.report(own, f"a {item.kind} was left out: {fault}")
@@ -201,8 +221,8 @@ class _Reader:
         context.made[item] = joint
         return joint  # type: ignore[no-any-return]
 
-    def _ignore_static_colliders(self, description: d.Description) -> None:
-        """Makes 2D bodies that are joined to the world ignore static colliders, as Unity does.
+    def _pairs_with_ground(self, joints: list[d.AnyJoint]) -> list[tuple[d.Key, d.Key]]:
+        """Pairs 2D bodies that are joined to the world with the static colliders that they ignore.
 
         In Unity, 2D colliders with no body share one ground body, which also stands for "no
         connected body". So a body that is joined to the world passes through them all, unless the
@@ -212,7 +232,7 @@ class _Reader:
         context, nodes = self.context, self.context.nodes
         bodies = dict.fromkeys(
             joint.a
-            for joint in description.joints
+            for joint in joints
             if isinstance(joint, d.EngineJoint) and not isinstance(joint, d.TargetJoint)
             if joint.b is None and not joint.enable_collision
             if min(joint.break_force, joint.break_torque) == math.inf
@@ -224,11 +244,11 @@ class _Reader:
             for collider in nodes[obj.index].colliders
             if self._body_owners[obj] is None and isinstance(collider.shape, d.Shape2D)
         ]
-        if len(bodies) * len(ground) > MAX_PAIRS:
+        if len(bodies) * len(ground) > layers.MAX_PAIRS:
             fault = "bodies that are joined to the world collide with its static 2D colliders"
             context.assets.project.warn("joints", f"unlike in Unity, {fault}")
-        else:
-            description.ignored_pairs += ((a, context.key(c)) for a in bodies for c in ground)
+            return []
+        return [(a, context.key(c)) for a in bodies for c in ground]
 
     def _inverses_of(self, obj: SceneObject) -> tuple[float, float]:
         try:

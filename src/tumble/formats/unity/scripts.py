@@ -7,11 +7,10 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from tumble.errors import FormatError
-from tumble.formats.unity.bodies import BODIES
+from tumble.formats.unity import bodies, prefabs
 from tumble.formats.unity.context import Context
 from tumble.formats.unity.hierarchy import SceneObject
 from tumble.formats.unity.items import Item, packed_integers
-from tumble.formats.unity.prefabs import TRANSFORMS, Scope
 from tumble.formats.unity.text import Ref, decoded_loosely
 from tumble.scene import description as d
 
@@ -36,7 +35,7 @@ class Scripts:
     """`adopt` brings a prefab asset into the scene, so that a script can instantiate it."""
 
     def __init__(
-        self, context: Context, bound: Collection[str], adopt: Callable[[Scope], None]
+        self, context: Context, bound: Collection[str], adopt: Callable[[prefabs.Scope], None]
     ) -> None:
         self._context, self._bound, self._adopt = context, bound, adopt
         self._project = context.assets.project
@@ -59,9 +58,9 @@ class Scripts:
         for holder, key, item in self._references:
             if (obj := context.hierarchy.owner(item)) is None:
                 continue
-            if item.kind in TRANSFORMS:
+            if item.kind in prefabs.TRANSFORMS:
                 holder[key] = {"$transform": obj.index}
-            elif item.kind in BODIES.values() and item in context.made:
+            elif item.kind in bodies.BODIES.values() and item in context.made:
                 holder[key] = {"$rigidbody": context.made[item]}
             elif item in context.made:
                 holder[key] = {"$ref": context.key(context.made[item])}
@@ -148,11 +147,12 @@ class Scripts:
             text = decoded_loosely(self._project.read(path))
         except FormatError:
             return {}
-        types: dict[str, str] = {}
-        for _, kind, is_array, names in _DECLARATION.findall(" ".join(text.split())):
-            for name in names.split(","):
-                types.setdefault(name.strip(), kind + "[]" * bool(is_array))
-        return types
+        declarations = _DECLARATION.findall(" ".join(text.split()))
+        return {
+            name.strip(): kind + "[]" * bool(is_array)
+            for _, kind, is_array, names in reversed(declarations)  # The first of a name counts.
+            for name in names.split(",")
+        }
 
 
 def _scalar(text: str, kind: str) -> d.Value:

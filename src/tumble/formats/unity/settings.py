@@ -16,32 +16,36 @@ class Settings:
     def __init__(self, assets: Assets) -> None:
         self._assets = assets
         if not named(assets.project.folder, "ProjectSettings").is_dir():
-            fault = "there is none beside an Assets folder above the file, so defaults are used"
-            assets.project.warn("ProjectSettings", fault)
+            assets.project.warn(
+                "ProjectSettings",
+                "there is none beside an Assets folder above the file, so defaults are used",
+            )
         self._time, self._tags = self._read("TimeManager"), self._read("TagManager")
         self.physics = {3: self._read("DynamicsManager"), 2: self._read("Physics2DSettings")}
         self.fixed_delta_time = self._step()
         self.max_angular_velocity = self.physics[3].non_negative("m_DefaultMaxAngularSpeed", 7.0)
 
-    def describe(self, description: d.Description) -> None:
-        """Copies the settings, except the layer matrices, which colliders' overrides may extend."""
+    def described(self) -> d.Description:
+        """The settings, except the layer matrices, which colliders' overrides may extend."""
         solid, flat = self.physics[3], self.physics[2]
-        description.fixed_delta_time = step = self.fixed_delta_time
-        description.time_scale = self._time.non_negative("m_TimeScale", 1)
-        description.maximum_delta_time = max(
-            self._time.non_negative("Maximum Allowed Timestep", 1 / 3), step
-        )
-        description.layer_names = self._layer_names()
-        description.world = d.World(
-            gravity=tuple(solid.point("m_Gravity", (0, -9.81, 0))),
-            bounce_threshold=solid.non_negative("m_BounceThreshold", 2),
-            # Unity's is kinetic energy per kilogram, v²/2.
-            sleep_threshold=math.sqrt(2 * solid.non_negative("m_SleepThreshold", 0.005)),
-        )
-        description.world2d = d.World(
-            gravity=tuple(flat.pair("m_Gravity", (0, -9.81))),
-            bounce_threshold=flat.non_negative("m_BounceThreshold", 1),
-            sleep_threshold=flat.non_negative("m_LinearSleepTolerance", 0.01),
+        return d.Description(
+            fixed_delta_time=self.fixed_delta_time,
+            time_scale=self._time.non_negative("m_TimeScale", 1),
+            maximum_delta_time=max(
+                self._time.non_negative("Maximum Allowed Timestep", 1 / 3), self.fixed_delta_time
+            ),
+            layer_names=self._layer_names(),
+            world=d.World(
+                gravity=tuple(solid.point("m_Gravity", (0, -9.81, 0))),
+                bounce_threshold=solid.non_negative("m_BounceThreshold", 2),
+                # Unity's is kinetic energy per kilogram, v²/2.
+                sleep_threshold=math.sqrt(2 * solid.non_negative("m_SleepThreshold", 0.005)),
+            ),
+            world2d=d.World(
+                gravity=tuple(flat.pair("m_Gravity", (0, -9.81))),
+                bounce_threshold=flat.non_negative("m_BounceThreshold", 1),
+                sleep_threshold=flat.non_negative("m_LinearSleepTolerance", 0.01),
+            ),
         )
 
     def _layer_names(self) -> dict[int, str]:
@@ -54,14 +58,15 @@ class Settings:
                 layers.setdefault(name, layer)  # Unity allows a name twice, and finds the first.
         return dict(sorted((layer, name) for name, layer in layers.items()))
 
-    def matrix(self, dimensions: int) -> list[int]:
-        """For each layer, the mask of the layers that it collides with."""
+    def matrix(self, dimensions: int) -> list[list[bool]]:
+        """Whether each two layers collide, which the masks of both must allow."""
         item, key = self.physics[dimensions], "m_LayerCollisionMatrix"
         try:
             data = bytes.fromhex(item.text(key)).ljust(128, b"\xff")
         except ValueError:
             raise item.error(key, "it should be 256 hex digits") from None
-        return [int.from_bytes(data[4 * i : 4 * i + 4], "little") for i in range(32)]
+        masks = [int.from_bytes(data[4 * i : 4 * i + 4], "little") for i in range(32)]
+        return [[bool(masks[a] >> b & masks[b] >> a & 1) for b in range(32)] for a in range(32)]
 
     def _step(self) -> float:
         time, key = self._time, "Fixed Timestep"

@@ -1,12 +1,9 @@
 """The shapes of 2D colliders."""
 
-import functools
-
 import numpy as np
 
-from tumble.formats.unity import tilemaps
+from tumble.formats.unity import filling, tilemaps
 from tumble.formats.unity.context import Context
-from tumble.formats.unity.filling import counter_clockwise, filled
 from tumble.formats.unity.hierarchy import SceneObject
 from tumble.formats.unity.items import Item
 from tumble.formats.unity.shapes3d import THINNEST, length, sides
@@ -20,93 +17,88 @@ KINDS = tuple(
 _ARC_STEP = np.pi / 12  # rad, for each side of a rounded corner.
 
 
-class Shapes2D:
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        self._circle, self._rectangle = functools.cache(d.Circle), functools.cache(d.Rectangle)
-        self._capsule = functools.cache(d.Capsule2D)
-        self._filled: dict[tuple[bytes, ...], tuple[list[d.Shape], bool]] = {}
+def colliders(context: Context, obj: SceneObject, item: Item, is_dynamic: bool) -> list[d.Collider]:
+    # Before Unity 5, the offset was called the centre.
+    offset = item.pair("m_Offset" if item.get("m_Offset") else "m_Center")
+    if item.kind == "CapsuleCollider2D":
+        shape, angle = _any_capsule(context, obj, item)
+        return [d.Collider(shape=shape, position=tuple(offset), rotation=angle)]
+    shapes = _shapes(context, obj, item, is_dynamic)
+    if not shapes:
+        context.report(obj, f"an empty {item.kind} was left out")
+    return [d.Collider(shape=shape, position=tuple(offset)) for shape in shapes]
 
-    def colliders(self, obj: SceneObject, item: Item, is_dynamic: bool) -> list[d.Collider]:
-        # Before Unity 5, the offset was called the centre.
-        offset = item.pair("m_Offset" if item.get("m_Offset") else "m_Center")
-        if item.kind == "CapsuleCollider2D":
-            shape, angle = self._any_capsule(obj, item)
-            return [d.Collider(shape=shape, position=tuple(offset), rotation=angle)]
-        shapes = self._shapes(obj, item, is_dynamic)
-        if not shapes:
-            self._context.report(obj, f"an empty {item.kind} was left out")
-        return [d.Collider(shape=shape, position=tuple(offset)) for shape in shapes]
 
-    def _shapes(self, obj: SceneObject, item: Item, is_dynamic: bool) -> list[d.Shape]:
-        radius = item.non_negative("m_EdgeRadius")
-        match item.kind:
-            case "CircleCollider2D":
-                return [self._circle(length(item.number("m_Radius", 0.5)))]
-            case "BoxCollider2D":
-                x, y = sides(item.pair("m_Size", (1, 1)), flattened(obj.world).scale[:2])
-                if radius > THINNEST:
-                    return [_rounded(corners((x, y)), radius, obj)]
-                return [self._rectangle((x, y))]
-            case "EdgeCollider2D":
-                return _edges(item.outline(item.get("m_Points"), "m_Points"), radius, obj)
-            case "PolygonCollider2D":
-                return self._fill(
-                    obj, _paths(item, "m_Points" if item.get("m_Points") else "m_Poly")
-                )
-            case "CompositeCollider2D":
-                paths = _paths(item, "m_CompositePaths")
-                if item.integer("m_GeometryType") == 1 or (is_dynamic and radius <= THINNEST):
-                    return self._fill(obj, paths)
-                loops = (np.vstack([path, path[:1]]) for path in paths)
-                return [shape for loop in loops for shape in _edges(loop, radius, obj)]
-            case "TilemapCollider2D":
-                paths = tilemaps.outlines(self._context, obj)
-                if is_dynamic or item.flag("m_IsTrigger"):
-                    return self._fill(obj, paths)
-                return [d.Chain(path, True) for path in paths]
-        return self._custom(obj, item)
-
-    def _any_capsule(self, obj: SceneObject, item: Item) -> tuple[d.Shape, float]:
-        size = [length(part) for part in item.pair("m_Size", (0.5, 1))]
-        axis = 0 if item.integer("m_Direction") else 1
-        scale = _scale(obj)
-        width, height, across, along = size[1 - axis], size[axis], scale[1 - axis], scale[axis]
-        if height < width and along > across:
-            # It only gains a straight section once scaled, which a Capsule2D cannot express.
-            if (half := (height * along - width * across) / 2) <= 0:
-                return self._circle(width / 2 * across / along), 0.0
-            ends = np.outer((-1, 1), np.eye(2)[axis]) * half / along
-            return _rounded(ends, width * across / 2, obj), 0.0
-        return self._capsule(width / 2, max(height, width)), 90.0 * (axis == 0)
-
-    def _custom(self, obj: SceneObject, item: Item) -> list[d.Shape]:
-        key = "m_CustomShapes"
-        vertices, shapes = item.outline(item.get(f"{key}.m_Vertices"), key), list[d.Shape]()
-        for entry in item.entries(f"{key}.m_Shapes"):
-            names = "m_ShapeType", "m_VertexStartIndex", "m_VertexCount", "m_Radius"
-            kind, start, count, radius = item.numbers(entry, key, names, (0, 0, 0, 0))
-            points = vertices[int(start) : int(start + count)]
-            if kind == 3:
-                shapes += _edges(points, radius, obj)
-            elif len(points) and radius > THINNEST:  # A circle, a capsule or a rounded polygon.
-                if not np.ptp(points, axis=0).any():
-                    points = points[0] + np.array([(-THINNEST, 0), (THINNEST, 0)])
-                shapes.append(_rounded(points, radius, obj))
-            else:
-                shapes += self._fill(obj, [points])
-        return shapes
-
-    def _fill(self, obj: SceneObject, paths: list[d.Points]) -> list[d.Shape]:
-        key = tuple(path.tobytes() for path in paths)
-        if key not in self._filled:
-            self._filled[key] = filled(paths)
-        shapes, is_tangled = self._filled[key]
-        if is_tangled:
-            self._context.report(
-                obj, "an outline crosses itself, so only its largest loop is solid"
+def _shapes(context: Context, obj: SceneObject, item: Item, is_dynamic: bool) -> list[d.Shape]:
+    radius = item.non_negative("m_EdgeRadius")
+    match item.kind:
+        case "CircleCollider2D":
+            return [context.shared(d.Circle, length(item.number("m_Radius", 0.5)))]
+        case "BoxCollider2D":
+            x, y = sides(item.pair("m_Size", (1, 1)), flattened(obj.world).scale[:2])
+            if radius > THINNEST:
+                return [_rounded(corners((x, y)), radius, obj)]
+            return [context.shared(d.Rectangle, (x, y))]
+        case "EdgeCollider2D":
+            return _edges(item.outline(item.get("m_Points"), "m_Points"), radius, obj)
+        case "PolygonCollider2D":
+            return _fill(
+                context, obj, _paths(item, "m_Points" if item.get("m_Points") else "m_Poly")
             )
-        return shapes
+        case "CompositeCollider2D":
+            paths = _paths(item, "m_CompositePaths")
+            if item.integer("m_GeometryType") == 1 or (is_dynamic and radius <= THINNEST):
+                return _fill(context, obj, paths)
+            loops = (np.vstack([path, path[:1]]) for path in paths)
+            return [shape for loop in loops for shape in _edges(loop, radius, obj)]
+        case "TilemapCollider2D":
+            paths = tilemaps.outlines(context, obj)
+            if is_dynamic or item.flag("m_IsTrigger"):
+                return _fill(context, obj, paths)
+            return [d.Chain(path, True) for path in paths]
+    return _custom(context, obj, item)
+
+
+def _any_capsule(context: Context, obj: SceneObject, item: Item) -> tuple[d.Shape, float]:
+    size = [length(part) for part in item.pair("m_Size", (0.5, 1))]
+    axis = 0 if item.integer("m_Direction") else 1
+    scale = _scale(obj)
+    width, height, across, along = size[1 - axis], size[axis], scale[1 - axis], scale[axis]
+    if height < width and along > across:
+        # It only gains a straight section once scaled, which a Capsule2D cannot express.
+        if (half := (height * along - width * across) / 2) <= 0:
+            return context.shared(d.Circle, width / 2 * across / along), 0.0
+        ends = np.outer((-1, 1), np.eye(2)[axis]) * half / along
+        return _rounded(ends, width * across / 2, obj), 0.0
+    return context.shared(d.Capsule2D, width / 2, max(height, width)), 90.0 * (axis == 0)
+
+
+def _custom(context: Context, obj: SceneObject, item: Item) -> list[d.Shape]:
+    key = "m_CustomShapes"
+    vertices, shapes = item.outline(item.get(f"{key}.m_Vertices"), key), list[d.Shape]()
+    for entry in item.entries(f"{key}.m_Shapes"):
+        names = "m_ShapeType", "m_VertexStartIndex", "m_VertexCount", "m_Radius"
+        kind, start, count, radius = item.numbers(entry, key, names, (0, 0, 0, 0))
+        points = vertices[int(start) : int(start + count)]
+        if kind == 3:
+            shapes += _edges(points, radius, obj)
+        elif len(points) and radius > THINNEST:  # A circle, a capsule or a rounded polygon.
+            if not np.ptp(points, axis=0).any():
+                points = points[0] + np.array([(-THINNEST, 0), (THINNEST, 0)])
+            shapes.append(_rounded(points, radius, obj))
+        else:
+            shapes += _fill(context, obj, [points])
+    return shapes
+
+
+def _fill(context: Context, obj: SceneObject, paths: list[d.Points]) -> list[d.Shape]:
+    key = tuple(path.tobytes() for path in paths)
+    if key not in context.filled:
+        context.filled[key] = filling.filled(paths)
+    shapes, is_tangled = context.filled[key]
+    if is_tangled:
+        context.report(obj, "an outline crosses itself, so only its largest loop is solid")
+    return shapes
 
 
 def corners(size: d.Vec2) -> d.Points:
@@ -137,7 +129,7 @@ def _edges(points: d.Points, radius: float, obj: SceneObject) -> list[d.Shape]:
 
 
 def _rounded(convex: d.Points, radius: float, obj: SceneObject) -> d.Polygon:
-    return d.Polygon(_offset_loop(counter_clockwise(convex), radius, obj))
+    return d.Polygon(_offset_loop(filling.counter_clockwise(convex), radius, obj))
 
 
 def _offset_loop(loop: d.Points, radius: float, obj: SceneObject) -> d.Points:

@@ -1,6 +1,5 @@
 """The shapes of 3D colliders."""
 
-import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -25,83 +24,74 @@ def length(value: float) -> float:
     return max(abs(value), THINNEST)
 
 
-def sides(size: Sequence[float], scale: Sequence[float]) -> list[float]:
+def sides(size: Sequence[float], scale: Sequence[float]) -> tuple[float, ...]:
     """A box's sides, enlarged where the scale would make them too thin for the engine."""
     squashed = 1e-4 * max(map(abs, scale)) or 1  # What the scene uses for a scale of zero.
-    pairs = zip(size, scale, strict=False)
-    return [max(length(side), 2e-6 / (abs(factor) or squashed)) for side, factor in pairs]
+    return tuple(
+        max(length(side), 2e-6 / (abs(factor) or squashed))
+        for side, factor in zip(size, scale, strict=False)
+    )
 
 
-class Shapes3D:
-    """Equal shapes are one object, so that the engine makes them once."""
-
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        self._box, self._sphere = functools.cache(d.Box), functools.cache(d.Sphere)
-        self._capsule, self._hull = functools.cache(d.Capsule), functools.cache(hull_of)
-        self._stored = functools.cache(_stored)
-
-    def colliders(self, obj: SceneObject, item: Item) -> list[d.Collider]:
-        center = tuple(item.point("m_Center"))
-        if item.kind == "BoxCollider":
-            x, y, z = sides(item.raw_vector("m_Size"), obj.world.scale)
-            return [d.Collider(shape=self._box((x, y, z)), position=center)]
-        if item.kind == "SphereCollider":
-            radius = length(item.number("m_Radius", 0.5))
-            return [d.Collider(shape=self._sphere(radius), position=center)]
-        if item.kind == "CapsuleCollider":
-            return [self._capsule_collider(obj, item)]
-        try:
-            mesh, scale = self._mesh(item), tuple(obj.world.scale)
-            is_squashed = any(scale) and not all(scale)
-            if is_squashed and not has_area(d.Mesh(mesh.vertices * scale, mesh.triangles)):
-                raise Unreadable("its scale squashes it to a line")
-        except Unreadable as error:
-            self._context.report(obj, f"a MeshCollider was left out: {error}")
-            return []
-        return [d.Collider(shape=self._hull(mesh) if item.flag("m_Convex") else mesh)]
-
-    def _capsule_collider(self, obj: SceneObject, item: Item) -> d.Collider:
-        axis, center = item.integer("m_Direction", 1) % 3, tuple(item.point("m_Center"))
-        radius, height = length(item.number("m_Radius", 0.5)), length(item.number("m_Height", 1))
-        scale = [abs(part) for part in obj.world.scale]
-        along, across = scale[axis], max(scale[axis - 1], scale[axis - 2])
-        shape: d.Shape = self._capsule(radius, max(height, 2 * radius))
-        if height < 2 * radius and along > across > 0:
-            # It only gains a straight section once scaled, which a Capsule cannot express.
-            half = max(height * along / 2 - radius * across, 0)
-            if half == 0 or not min(scale):
-                shape = self._sphere(radius * across / along)
-            elif ball := meshes.built_in(_SPHERE):
-                points = ball.vertices * 2 * radius * across
-                points[:, axis] += np.where(points[:, axis] > 0, half, -half)
-                return d.Collider(shape=d.ConvexHull(points / scale), position=center)
-        return d.Collider(shape=shape, position=center, rotation=described(_LYING[axis]))
-
-    def _mesh(self, item: Item) -> d.Mesh:
-        ref, assets = item.get("m_Mesh"), self._context.assets
-        if isinstance(ref, Ref) and ref.guid == meshes.BUILT_IN:
-            if mesh := meshes.built_in(ref.file_id):
-                return mesh
-            raise Unreadable(f"the built-in mesh {ref.file_id} is not known")
-        found = item.scope.follow(ref, "model or mesh")
-        if found is None and isinstance(ref, Ref) and ref.guid:
-            path, scope = assets.project.path_of(ref.guid), assets.scope(ref.guid, "model or mesh")
-            name = assets.project.label(path) if path else ref.guid
-            if scope is None:
-                raise Unreadable(f"its model {name} is missing or could not be read")
-            # Each glTF importer has ids of its own. With one mesh, there is no doubt.
-            others = [other for other in scope.items if other.kind == "Mesh"]
-            if len(others) != 1:
-                raise Unreadable(f"its mesh was not found among the {len(others)} in {name}")
-            found = others[0]
-        if found is None or found.kind != "Mesh":
-            raise Unreadable("it has no mesh")
-        if (mesh := self._stored(found)) is None:
-            raise Unreadable("its mesh has no triangles")
-        return mesh
+def colliders(context: Context, obj: SceneObject, item: Item) -> list[d.Collider]:
+    center = tuple(item.point("m_Center"))
+    if item.kind == "BoxCollider":
+        size = sides(item.raw_vector("m_Size"), obj.world.scale)
+        return [d.Collider(shape=context.shared(d.Box, size), position=center)]
+    if item.kind == "SphereCollider":
+        radius = length(item.number("m_Radius", 0.5))
+        return [d.Collider(shape=context.shared(d.Sphere, radius), position=center)]
+    if item.kind == "CapsuleCollider":
+        return [_capsule_collider(context, obj, item)]
+    try:
+        mesh, scale = _mesh(context, item), tuple(obj.world.scale)
+        is_squashed = any(scale) and not all(scale)
+        if is_squashed and not has_area(d.Mesh(mesh.vertices * scale, mesh.triangles)):
+            raise Unreadable("its scale squashes it to a line")
+    except Unreadable as error:
+        context.report(obj, f"a MeshCollider was left out: {error}")
+        return []
+    return [d.Collider(shape=context.shared(hull_of, mesh) if item.flag("m_Convex") else mesh)]
 
 
-def _stored(item: Item) -> d.Mesh | None:
-    mesh = meshes.stored(item)
-    return mesh if has_area(mesh) else None
+def _capsule_collider(context: Context, obj: SceneObject, item: Item) -> d.Collider:
+    axis, center = item.integer("m_Direction", 1) % 3, tuple(item.point("m_Center"))
+    radius, height = length(item.number("m_Radius", 0.5)), length(item.number("m_Height", 1))
+    scale = [abs(part) for part in obj.world.scale]
+    along, across = scale[axis], max(scale[axis - 1], scale[axis - 2])
+    shape: d.Shape = context.shared(d.Capsule, radius, max(height, 2 * radius))
+    if height < 2 * radius and along > across > 0:
+        # It only gains a straight section once scaled, which a Capsule cannot express.
+        half = max(height * along / 2 - radius * across, 0)
+        if half == 0 or not min(scale):
+            shape = context.shared(d.Sphere, radius * across / along)
+        elif ball := meshes.built_in(_SPHERE):
+            points = ball.vertices * 2 * radius * across
+            points[:, axis] += np.where(points[:, axis] > 0, half, -half)
+            return d.Collider(shape=d.ConvexHull(points / scale), position=center)
+    return d.Collider(shape=shape, position=center, rotation=described(_LYING[axis]))
+
+
+def _mesh(context: Context, item: Item) -> d.Mesh:
+    ref, assets = item.get("m_Mesh"), context.assets
+    if isinstance(ref, Ref) and ref.guid == meshes.BUILT_IN:
+        if mesh := meshes.built_in(ref.file_id):
+            return mesh
+        raise Unreadable(f"the built-in mesh {ref.file_id} is not known")
+    found = item.scope.follow(ref, "model or mesh")
+    if found is None and isinstance(ref, Ref) and ref.guid:
+        path, scope = assets.project.path_of(ref.guid), assets.scope(ref.guid, "model or mesh")
+        name = assets.project.label(path) if path else ref.guid
+        if scope is None:
+            raise Unreadable(f"its model {name} is missing or could not be read")
+        # Each glTF importer has ids of its own. With one mesh, there is no doubt.
+        others = [other for other in scope.items if other.kind == "Mesh"]
+        if len(others) != 1:
+            raise Unreadable(f"its mesh was not found among the {len(others)} in {name}")
+        found = others[0]
+    if found is None or found.kind != "Mesh":
+        raise Unreadable("it has no mesh")
+    stored: d.Mesh = context.shared(meshes.stored, found)
+    if not context.shared(has_area, stored):
+        raise Unreadable("its mesh has no triangles")
+    return stored

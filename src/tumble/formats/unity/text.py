@@ -166,8 +166,7 @@ def parse(text: str, path: Path, first_line: int = 1) -> Any:
         return _tree(loader.get_event, path, first_line)
     except yaml.MarkedYAMLError as error:
         line = first_line + (error.problem_mark.line if error.problem_mark else 0)
-        fault = f"the text is damaged or cut short: {error.problem}"
-        raise error_at(path, line, fault) from None
+        raise error_at(path, line, f"the text is damaged or cut short: {error.problem}") from None
 
 
 def _tree(next_event: Any, path: Path, first_line: int) -> Any:

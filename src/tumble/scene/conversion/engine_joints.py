@@ -51,8 +51,11 @@ def _class_of(item: d.EngineJoint, dimensions: int) -> Any:
 
 
 def _set_settings(joint: Any, item: d.EngineJoint) -> None:
-    names = [name for name in item.__struct_fields__ if name not in _NOT_SETTINGS]
-    values = {name: to_engine(getattr(item, name)) for name in names}
+    values = {
+        name: to_engine(getattr(item, name))
+        for name in item.__struct_fields__
+        if name not in _NOT_SETTINGS
+    }
     for name in values.keys() & {"pulley_a", "pulley_b", "linear_offset"}:
         values[name] = values[name] and vector_in(values[name], joint._dimensions)
     initial: dict[str, Any] = {}  # Values at the scene's start, for the settings that are None.

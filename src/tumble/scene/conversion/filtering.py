@@ -3,7 +3,6 @@
 import itertools
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tumble.physics import Collider, World
 from tumble.scene.description import Filter
@@ -24,7 +23,8 @@ def apply_filters(world: World, colliders: dict[Filter, list[Collider]]) -> None
     if not colliders:
         return
     filters = list(colliders)
-    collides = _collision_matrix(filters)
+    accepts = np.array([[_accepts(a, b.groups) for b in filters] for a in filters], dtype=bool)
+    collides = accepts & accepts.T
     equivalent: dict[bytes, tuple[int, list[Collider]]] = {}
     for i, row in enumerate(collides):
         if not row.all():
@@ -45,11 +45,6 @@ def apply_filters(world: World, colliders: dict[Filter, list[Collider]]) -> None
             for one, other in itertools.product(classes[a][1], classes[b][1]):
                 if one is not other:
                     world.ignore_collision(one, other)
-
-
-def _collision_matrix(filters: list[Filter]) -> NDArray[np.bool_]:
-    accepts = np.array([[_accepts(a, b.groups) for b in filters] for a in filters], dtype=bool)
-    return np.asarray(accepts & accepts.T)
 
 
 def _accepts(filter_: Filter, groups: frozenset[str]) -> bool:

@@ -10,8 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from tumble import kits, physics
-from tumble.physics.effectors import Effector
-from tumble.physics.shapes import solid_hull
+from tumble.physics import effectors, shapes
 from tumble.scene import description as d
 from tumble.scene.planar import heading
 from tumble.scene.values import as_rotation
@@ -23,10 +22,14 @@ _ENGINE: dict[type, Any] = {
         *("Circle", "Rectangle", "Capsule2D", "Polygon", "Chain"),
         *("AreaEffector", "PointEffector", "BuoyancyEffector", "Motor", "Spring", "Axis"),
     )
+} | {
+    d.Material: physics.PhysicsMaterial,
+    d.AxisDrive: physics.Drive,
+    d.Suspension: kits.Suspension,
+    d.Tyre: kits.Tyre,
+    d.Engine: kits.Engine,
+    d.Gearbox: kits.Gearbox,
 }
-_ENGINE |= {d.Material: physics.PhysicsMaterial, d.AxisDrive: physics.Drive}
-_ENGINE |= {d.Suspension: kits.Suspension, d.Tyre: kits.Tyre}
-_ENGINE |= {d.Engine: kits.Engine, d.Gearbox: kits.Gearbox}
 _DESCRIBED = {engine: described for described, engine in _ENGINE.items()}
 _ENUMS: dict[str, type[Enum]] = {
     "friction_combine": physics.Combine,
@@ -49,7 +52,7 @@ def to_engine(value: Any, name: str = "") -> Any:
     if name == "constraints":
         return physics.Constraints(sum({_CONSTRAINTS[frozen].value for frozen in value}))
     if isinstance(value, d.ConvexHull) and value.max_vertices == 255:
-        return solid_hull(value.points)
+        return shapes.solid_hull(value.points)
     if isinstance(value, Struct):
         return _ENGINE[type(value)](**engine_values(value, value.__struct_fields__))
     return value
@@ -77,7 +80,7 @@ def described(value: Any) -> Any:
 
 def described_values(thing: object, names: tuple[str, ...]) -> dict[str, Any]:
     values = {name: described(getattr(thing, name)) for name in names}
-    if isinstance(thing, Effector):  # An effector keeps numbers in the type they were given.
+    if isinstance(thing, effectors.Effector):  # It keeps numbers in the type they were given.
         values.update({name: float(v) for name, v in values.items() if isinstance(v, Real)})
     return values
 
