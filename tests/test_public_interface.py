@@ -107,6 +107,7 @@ def unnamed_objects():
         pass
     return {
         "scene.input": scene.input,
+        "scene.camera": scene.camera,
         "scene.time": scene.time,
         "scene.draw": scene.draw,
         "scene.invoke()": scene.invoke(print, 1),

@@ -10,7 +10,7 @@ import tumble as t
 from tumble.physics.body import BodyBase
 
 MAKERS = {}
-IN_SCENES = "Scene", "GameObject", "Transform", "ConstantForce"
+IN_SCENES = "Scene", "GameObject", "Transform", "ConstantForce", "Camera"
 
 
 def named(names):
@@ -99,7 +99,7 @@ def vector(v, size=1):
 
 
 @named("position origin start end point target anchor anchor_a anchor_b pulley_a pulley_b")
-@named("connected_anchor local_position")
+@named("connected_anchor local_position pixel")
 def place(v):
     x, y, *z = vector(v, 2)
     return x, y + 2.25, *z
@@ -266,7 +266,11 @@ for names, maker in {
     "track": one_of([(0, 0, 30), (0, 0, 0), (4, 0, -30)]),
     "pose": lambda v: {"head": rotation(v)},
     "name tag": one_of("Ann", "Bo", "Ann/Bo", ""),
-    "key": one_of("space", "a"),
+    "key": one_of("space", "a", "gamepad a", "gamepad 2 left stick up"),
+    "stick": one_of("gamepad left stick", "gamepad 2 right stick"),
+    "trigger": one_of("gamepad left trigger", "gamepad 2 right trigger"),
+    "move_stick.position": one_of((0, 0), (0.5, -1)),
+    "Input.number": one_of(1, 2),
     "color": one_of("red", "#123456"),
     "space": one_of("self", "world"),
     "model sprite Transform.up": one_of(None),

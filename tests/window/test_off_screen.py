@@ -126,6 +126,60 @@ def test_a_pixels_ray_is_drawn_at_that_pixel(world):
     assert clip[:2] / clip[3] == approx((0.5, 0.5))
 
 
+@pytest.mark.parametrize("kind", ["perspective", "orthographic", "2D", "y down"])
+def test_the_scenes_camera_is_drawn_as_it_says_and_the_mouse_leaves_it_alone(kind):
+    scene = tumble.Scene(gravity=(0, 9 if kind == "y down" else -9))
+    scene.create().add_collider(Circle(1) if kind in ("2D", "y down") else Sphere(1))
+    game = Game(scene)
+    own = make_camera(game.world, SIZE)
+    controls, before = Controls(game, own, may_drag=True), own.matrix
+    camera = scene.camera
+    camera.orthographic = kind == "orthographic"
+    camera.position, camera.rotation = (1, 2, 9), tumble.Quaternion.euler(10, 20, 30)
+    for event in ("press", "mouse 1"), ("move", np.array((300.0, 75.0))), ("scroll", 2):
+        controls.handle(*event)
+    controls.before_frame()
+    origin, direction = scene.input.mouse_ray
+    clip = controls.view().matrix @ (*(origin + 7 * direction), 1)
+    assert clip[:2] / clip[3] == approx((0.5, 0.5)) and abs(clip[2]) < clip[3]
+    camera.enabled = False
+    assert controls.view() is own and (own.matrix == before).all()
+    assert np.array(scene.input.mouse_ray) == approx(np.array(own.ray((300, 75))))
+
+
+def test_a_locked_cursor_aims_at_the_middle_and_drags_nothing():
+    scene = tumble.Scene()
+    scene.world.add_rigidbody(Sphere(1))
+    camera = make_camera(scene.world, SIZE, target=(0, 0, 0), eye=(0, 0, 9))
+    controls = Controls(Game(scene), camera, may_drag=True)
+    controls.handle("move", np.array((205.0, 155.0)))
+    controls.handle("press", "mouse 0")
+    assert controls.hand.picked is not None
+    scene.input.cursor_locked = True
+    controls.after_frame()
+    controls.handle("press", "mouse 0")
+    controls.before_frame()
+    assert controls.hand.picked is None and scene.input.mouse_ray[1] == approx((0, 0, -1))
+
+
+@pytest.mark.parametrize("event", [("press", "escape"), ("focus", False)])
+def test_a_script_that_always_locks_the_cursor_does_not_trap_it(event):
+    scene = tumble.Scene()
+    controls = Controls(Game(scene, "escape"), make_camera(scene.world, SIZE), may_drag=True)
+
+    def frame(*events):
+        for one in events:
+            controls.handle(*one)
+        scene.input.cursor_locked = True
+        controls.after_frame()
+        return scene.input.cursor_locked
+
+    states = frame(), frame(event), frame(), frame(("press", "mouse 0")), frame(event)
+    assert states == (True, False, False, True, False) and not controls.wants_to_quit
+    frame(("press", "escape"))
+    assert controls.wants_to_quit
+
+
 def test_the_first_view_takes_in_what_moves_and_not_all_the_floor():
     world = tumble.World()
     world.add_collider(Box((1000, 1, 1000)), position=(0, -0.5, 0))
@@ -171,6 +225,7 @@ def test_pause_single_steps_and_a_held_body_that_is_removed():
         {"eye": (1, 2, 3), "target": (1, 2, 3)},
         {"eye": (1, 2, 3), "span": 4},
         {"span": -1},
+        {"quit_key": "gamepad left trigger"},
         {"seconds": float("nan")},
         {"screenshot": "no/such/folder.png"},
     ],

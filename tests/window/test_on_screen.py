@@ -105,6 +105,103 @@ def test_the_mouse_drags_a_body_to_the_pointer(screen, shape):
     act(screen, scene, script(), target=(0, 0), **view)
 
 
+def test_a_locked_cursor_turns_without_limit_or_jump_until_escape(screen):
+    scene, moved = tumble.Scene(), np.zeros(2)
+    keys = scene.input
+
+    class Listener(tumble.Behaviour):
+        def update(self):
+            moved[:] += keys.get_axis("Mouse X"), keys.get_axis("Mouse Y")
+
+    def script():
+        screen("mousemove 30 40")
+        yield frames()
+        moved[:] = 0
+        scene.camera.look_at((9, 1, 10))
+        keys.cursor_locked = True
+        yield frames()
+        assert not moved.any() and tuple(keys.mouse_position) == (200, 150)
+        for _ in range(4):
+            screen("mousemove_relative -- 500 -70")  # More than the screen is wide.
+            yield frames()
+        assert tuple(moved) == (2000, 280) and keys.mouse_ray[1] == pytest.approx((1, 0, 0))
+        screen("key Escape")
+        yield frames()
+        assert not keys.cursor_locked and tuple(keys.mouse_position) == (30, 40)
+        assert tuple(moved) == (2000, 280)
+        screen("mousemove 35 40")
+        yield frames()
+        assert tuple(moved) == (2005, 280)
+
+    scene.create().add_behaviour(Listener)
+    act(screen, scene, script())
+
+
+def test_losing_the_focus_frees_the_cursor(screen):
+    scene = tumble.Scene()
+    scene.input.cursor_locked = True
+
+    def script():
+        rl = sys.modules["raylib"]
+        window = rl.glfwGetCurrentContext()
+        yield frames()
+        assert rl.glfwGetInputMode(window, rl.GLFW_CURSOR) == rl.GLFW_CURSOR_DISABLED
+        other = rl.glfwCreateWindow(16, 16, b"Other", rl.ffi.NULL, rl.ffi.NULL)
+        rl.glfwFocusWindow(other)
+        yield frames()
+        assert not scene.input.cursor_locked
+        assert rl.glfwGetInputMode(window, rl.GLFW_CURSOR) == rl.GLFW_CURSOR_NORMAL
+        rl.glfwDestroyWindow(other)
+        rl.glfwFocusWindow(window)
+        yield frames()
+
+    act(screen, scene, script())
+
+
+def test_gamepads_are_read_as_they_come_and_go(screen, monkeypatch):
+    from tumble.window.display import rl
+
+    scene, plugged = tumble.Scene(), {}  # GLFW's buttons and axes, by its joystick.
+    keys, rest = scene.input, (0, 0, 0, 0, -1, -1)
+
+    def read(joystick, state):
+        if joystick in plugged:
+            buttons, state.axes = plugged[joystick]
+            state.buttons = [int(button in buttons) for button in range(15)]
+        return joystick in plugged
+
+    def script():
+        plugged[5] = (), rest
+        yield
+        assert keys.gamepads == (1,) and repr(keys) == "<Input holding []>"
+        plugged[2] = [rl.GLFW_GAMEPAD_BUTTON_A], (0, -1, -0.6, 0, -1, 1)
+        yield
+        assert keys.gamepads == (1, 2) and keys.get_button_down("Jump")
+        axes = "Horizontal", "Vertical", "Look X", "Left Trigger", "Right Trigger"
+        assert [keys.get_axis(name) for name in axes] == pytest.approx([0, 1, -0.5, 0, 1])
+        del plugged[5]
+        yield
+        assert keys.gamepads == (2,) and keys.get_key("gamepad 2 a")
+        names = {name: name for name in ("a", "b", "x", "y", "start")}
+        names |= {f"dpad {way}": f"dpad_{way}" for way in ("left", "right", "up", "down")}
+        for side in "left", "right":
+            names |= {f"{side} bumper": f"{side}_bumper", f"{side} stick": f"{side}_thumb"}
+        for name, code in names.items():
+            plugged[2] = [getattr(rl, f"GLFW_GAMEPAD_BUTTON_{code.upper()}")], rest
+            yield
+            assert [n for n in names if keys.get_key(f"gamepad 2 {n}")] == [name]
+        plugged.update(dict.fromkeys(range(8, 13), ((), (1, 0, 0, 0, -1, -1))))
+        yield
+        assert keys.gamepads == (1, 2, 3, 4)
+        plugged[2] = [rl.GLFW_GAMEPAD_BUTTON_BACK], rest
+
+    monkeypatch.setattr(rl, "glfwGetGamepadState", read)
+    task = scene.start_coroutine(script())
+    tumble.play(scene, size=SIZE, seconds=60, quit_key="gamepad back")
+    assert task.is_done and scene.time.unscaled_time < 60
+    assert keys.gamepads == () and repr(keys) == "<Input holding []>"
+
+
 def test_real_keys_roll_the_ball_onto_a_gem(screen):
     game = runpy.run_path(EXAMPLES / "roll_a_ball.py")
 
@@ -155,6 +252,28 @@ def test_a_3d_view_has_perspective_light_and_shadow(shot):
     half = 150 / np.tan(np.radians(18)) / 10
     assert box_round(where(picture, 0)) == [200 - half, 150 - half, 200 + half, 150 + half]
     assert picture[130, 260, 1] < 0.8 * picture[130, 140, 1]  # The sun is on the left.
+
+
+@pytest.mark.parametrize("is_orthographic", [False, True])
+def test_a_first_person_camera_sees_out_of_its_player(shot, is_orthographic):
+    scene = tumble.Scene()
+    scene.create(position=(6, 1, 1), color="red").add_collider(Box((2, 2, 2)))
+    player = scene.create(rotation=tumble.Quaternion.euler(0, -90, 0), color="lime")
+    player.add_character_controller()
+    camera = scene.camera
+    camera.transform.parent = player
+    camera.position, camera.forward = (0, 0, 0), player.transform.forward
+    camera.field_of_view, camera.orthographic = 90, is_orthographic
+    picture = shot(scene, eye=(0, 50, 0))  # Both show 5 m above the middle, at the box's face.
+    assert box_round(where(picture, 0)) == [200, 90, 260, 150] and not len(where(picture, 1))
+
+
+def test_a_2d_camera_moves_turns_and_zooms_the_view(shot):
+    scene = tumble.Scene()
+    scene.create(position=(12, 1), color="red").add_collider(Rectangle((4, 2)))
+    camera = scene.camera
+    camera.position, camera.rotation, camera.orthographic_size = (10, 0), 90, 7.5
+    assert box_round(where(shot(scene), 0)) == [200, 150, 240, 230]
 
 
 def test_sprites_stand_upright_and_bad_files_are_named(shot, tmp_path):

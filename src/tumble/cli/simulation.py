@@ -6,11 +6,11 @@ from time import perf_counter
 from typing import Literal, TypedDict
 
 from tumble.kinematics.sampling import velocity_of
-from tumble.looks.framing import main_world
 from tumble.physics import Phase
 from tumble.physics.body import AnyBody
 from tumble.physics.collider import AnyCollider
 from tumble.scene import GameObject, Scene
+from tumble.scene.shown_world import main_world
 
 Party = GameObject | AnyBody | AnyCollider
 

@@ -19,8 +19,9 @@ from tumble.debugger.server import Server, viser
 from tumble.debugger.session import Session
 from tumble.debugger.stage import Panning, aim_camera, light
 from tumble.errors import TumbleError
-from tumble.looks.framing import FIELD_OF_VIEW, framed, main_world
+from tumble.looks.framing import FIELD_OF_VIEW, framed
 from tumble.looks.strokes import lifted
+from tumble.scene.shown_world import main_world
 
 _PANEL_WIDTH = 350  # Pixels.
 # s between updates of the text, and of the plots, while running.

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from tumble.looks.framing import metre
 from tumble.looks.marks import Strokes
 from tumble.looks.strokes import Points, lifted, placed, segments
 from tumble.looks.surfaces import outline
 from tumble.physics import Quaternion
 from tumble.physics.shapes import AnyShape
 from tumble.physics.world import AnyWorld
+from tumble.scene.shown_world import metre
 
 HIT, MISS = "#ff4d5e", "#5cf08a"
 MAX_QUERIES = 500  # The most queries that are kept per step, and rows per batch query.

@@ -3,9 +3,9 @@
 import numpy as np
 
 from tumble.looks.camera import Picture
-from tumble.looks.framing import is_y_down
 from tumble.looks.palette import GROUND, color_of
 from tumble.physics.world import AnyWorld
+from tumble.scene.shown_world import is_y_down
 
 _TOP, _BOTTOM = np.array([14.0, 18, 32]), np.array([38.0, 48, 69])
 _RIM = 0.62  # The brightness of a body's edge, which tells it from its neighbours.

@@ -1,7 +1,6 @@
-"""Which world to show, and how much of it."""
+"""How much of a world to show."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,26 +8,11 @@ import numpy as np
 from tumble.physics import Plane
 from tumble.physics.arrays import Floats
 from tumble.physics.world import AnyWorld
+from tumble.scene.shown_world import metre
 
 FIELD_OF_VIEW = math.radians(36)  # From the top of the picture to its bottom.
 _BACKDROP = 6  # A static thing this many times as large as all that moves is not framed.
 _LEAST = 4.0  # m across, so that a single ball has some room.
-
-
-def main_world(worlds: Sequence[AnyWorld]) -> AnyWorld:
-    """The first that has anything in it."""
-    return next((w for w in worlds if w.colliders or w.rigidbodies), worlds[0])
-
-
-def metre(world: AnyWorld) -> float:
-    """In the world's units."""
-    return float(getattr(world, "units_per_metre", 1))
-
-
-def is_y_down(world: AnyWorld) -> bool:
-    """Whether it is laid out as a screen is: in 2D, falling towards +Y or floating in pixels."""
-    fall = world.gravity.y
-    return world._dimensions == 2 and (fall > 0 or (fall == 0 and metre(world) > 1))
 
 
 def framed(world: AnyWorld) -> tuple[Floats, Floats]:

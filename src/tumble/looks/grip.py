@@ -5,9 +5,9 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from tumble.looks.framing import metre
 from tumble.physics import Axis, ConfigurableJoint, Drive, TargetJoint2D
 from tumble.physics.body import AnyBody
+from tumble.scene.shown_world import metre
 
 _RATE = math.tau * 3  # rad/s of the spring, which is critically damped.
 _STRONGEST = 500  # m/s², which cannot force a body through a wall.

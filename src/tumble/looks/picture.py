@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tumble import _core
-from tumble.looks.framing import is_y_down, metre
 from tumble.physics import Chain, HeightField, Mesh, Polygon
 from tumble.physics.shapes import AnyShape, solid_hull
 from tumble.physics.world import AnyWorld
+from tumble.scene.shown_world import is_y_down, metre
 
 
 class Standing(enum.IntEnum):

@@ -16,6 +16,7 @@ from tumble.physics.snapshot import Snapshot
 from tumble.physics.world import AnyWorld
 from tumble.scene import lifetime
 from tumble.scene.appearance import File
+from tumble.scene.camera import Camera, MainCamera
 from tumble.scene.clock import Time
 from tumble.scene.cloning import clone
 from tumble.scene.colors import Color
@@ -47,6 +48,7 @@ class Scene:
         # Grows when objects come, go, or change their parts, parent, scale, looks or activity.
         self._revision = 0
         self._loop = Loop(self)
+        self._main_camera = MainCamera(self)
         self._has_checks = False
         self._unbound: dict[GameObject, list[UnboundScript]] = {}  # Kept, to be saved again.
         self._scene_state = SceneRecorder(self)
@@ -80,6 +82,11 @@ class Scene:
     @property
     def input(self) -> Input:
         return self._loop.input
+
+    @property
+    def camera(self) -> Camera:
+        """Its first use adds the object "Main Camera", through which the window then looks."""
+        return self._main_camera.find_or_create()
 
     @property
     def time(self) -> Time:
@@ -183,6 +190,8 @@ class Scene:
             self.invoke(functools.partial(self.destroy, target), delay)
             return
         with self._loop:
+            if self._main_camera.last is not None:
+                self._loop.doomed.append(functools.partial(self._main_camera.rescue_from, target))
             self._loop.doomed.append(functools.partial(lifetime.destroy_now, self, target))
 
     def invoke(

@@ -33,9 +33,10 @@ def play(
     """Run a scene or a world in a window, until that is closed or `seconds` have passed.
 
     The camera looks at `target`, or keeps up with `follow`. It stands at `eye`, or where it sees
-    `span` of the world from top to bottom; by default it takes in all that moves. With
-    `drag=False` the left mouse button is left to the game, and with `status=False` the bottom
-    of the window. `screenshot` names a PNG file for the last frame.
+    `span` of the world from top to bottom; by default it takes in all that moves. Once
+    `scene.camera` has been used, that takes its place. With `drag=False` the left mouse button is
+    left to the game, and with `status=False` the bottom of the window. `screenshot` names a PNG
+    file for the last frame.
     """
     from tumble.window.cameras import make_camera
     from tumble.window.game import Game

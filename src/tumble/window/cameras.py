@@ -1,4 +1,4 @@
-"""An orbiting camera for 3D and a flat one for 2D. Pixels count from the top left."""
+"""The window's own cameras, orbiting in 3D and flat in 2D. Pixels count from the top left."""
 
 import math
 from abc import ABC, abstractmethod
@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tumble import _core
-from tumble.looks.framing import FIELD_OF_VIEW, framed, is_y_down
+from tumble.looks.framing import FIELD_OF_VIEW, framed
 from tumble.physics.arrays import Floats
 from tumble.physics.world import AnyWorld
+from tumble.scene.shown_world import is_y_down
 from tumble.scene.values import as_vector
 from tumble.window.game import Leader
 
@@ -20,13 +21,15 @@ _LAG = 0.15  # s that a following camera takes to close most of a gap.
 _STEEPEST = math.radians(89)
 
 
-class Camera(ABC):
-    def __init__(self, target: Floats, span: float, size: tuple[int, int]) -> None:
-        self.target = target
-        self.span = span  # How much of the world is seen at the target, from top to bottom.
-        self.size = size
-        self.leader: Leader | None = None
-        self._led_to: Floats | None = None
+class View(ABC):
+    """What drawing and picking need to know of a camera."""
+
+    target: Floats  # The middle of what is seen, about which shadows are drawn.
+    span: float  # How much of the world is seen at the target, from top to bottom.
+    size: tuple[int, int]
+    # A line wins over the surface that it lies on: its clip z loses these times w, and times 1.
+    line_bias = 1e-4, 0.0
+    culls_back_faces = False
 
     @property
     @abstractmethod
@@ -41,6 +44,22 @@ class Camera(ABC):
     @abstractmethod
     def ray(self, pixel: ArrayLike) -> tuple[Floats, Floats]:
         """An origin, and a direction of length 1."""
+
+    @property
+    def eye(self) -> Floats:
+        return self.target
+
+    @property
+    def haze(self) -> float:
+        """The distance at which things have faded most of the way into the sky."""
+        return math.inf
+
+
+class Camera(View):
+    def __init__(self, target: Floats, span: float, size: tuple[int, int]) -> None:
+        self.target, self.span, self.size = target, span, size
+        self.leader: Leader | None = None
+        self._led_to: Floats | None = None
 
     def turn(self, pixels: Floats) -> None:
         self.pan(pixels)
@@ -101,6 +120,10 @@ class OrbitCamera(Camera):
     @property
     def eye(self) -> Floats:
         return np.asarray(self.target + self.distance * self.axes[2])
+
+    @property
+    def haze(self) -> float:
+        return max(6 * self.distance, 70)
 
     @property
     def axes(self) -> Floats:

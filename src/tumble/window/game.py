@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from tumble.errors import RemovedError
-from tumble.looks.framing import main_world
 from tumble.physics import Vector3
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.world import AnyWorld, WorldBase
 from tumble.scene import GameObject, Scene
-from tumble.scene.input import _key
+from tumble.scene.keys import ANALOGUE_KEYS, checked_key
+from tumble.scene.shown_world import main_world
 from tumble.scene.values import as_vector
 
 Leader = Callable[[], Vector3 | None]
@@ -22,7 +22,9 @@ class Game:
         # Beside a bare world, an empty scene holds the input and draws nothing.
         self.scene = subject if isinstance(subject, Scene) else Scene()
         self.world = main_world(self.worlds)
-        self.quit_key = None if quit_key is None else _key(quit_key)
+        self.quit_key = None if quit_key is None else checked_key(quit_key)
+        if self.quit_key in ANALOGUE_KEYS:
+            raise ValueError(f"quit_key cannot be a trigger or a direction, got {quit_key!r}")
         self.is_paused = False
 
     @property

@@ -9,38 +9,38 @@ from tumble.looks.grip import Grip, can_be_pulled
 from tumble.physics import Circle
 from tumble.physics.arrays import Floats
 from tumble.physics.world import AnyWorld
-from tumble.window.cameras import Camera
+from tumble.window.cameras import View
 
 _REACH = 3  # Pixels by which a click may miss in 2D.
 
 
 class Hand(Grip):
-    def __init__(self, world: AnyWorld, camera: Camera) -> None:
+    def __init__(self, world: AnyWorld) -> None:
         super().__init__()
-        self._world, self._camera = world, camera
+        self._world = world
         self._depth = 0.0  # From the eye, along the line of sight.
 
-    def grab(self, pixel: ArrayLike) -> None:
+    def grab(self, view: View, pixel: ArrayLike) -> None:
         self.drop()
-        origin, direction = self._camera.ray(pixel)
-        body, point = self._under(origin, direction)
+        origin, direction = view.ray(pixel)
+        body, point = self._under(view, origin, direction)
         if body is None:
             return
         if self._world._dimensions == 3:
-            self._depth = float((point - origin) @ self._camera.axes[2])
+            self._depth = float((point - origin) @ view.axes[2])
         self.hold(body, point)
 
-    def move(self, pixel: ArrayLike) -> None:
+    def move(self, view: View, pixel: ArrayLike) -> None:
         if self.picked is None:
             return
-        origin, direction = self._camera.ray(pixel)
-        point = origin + direction * (self._depth / (direction @ self._camera.axes[2]))
+        origin, direction = view.ray(pixel)
+        point = origin + direction * (self._depth / (direction @ view.axes[2]))
         self.pull_to(point[: self._world._dimensions])
 
-    def _under(self, origin: Floats, direction: Floats) -> tuple[Any, Floats]:
+    def _under(self, view: View, origin: Floats, direction: Floats) -> tuple[Any, Floats]:
         """The body there that can be pulled, if any. A hidden wall is not in the way."""
         if self._world._dimensions == 2:
-            tip = Circle(_REACH * self._camera.span / self._camera.size[1])
+            tip = Circle(_REACH * view.span / view.size[1])
             found = [(c, origin[:2]) for c in reversed(self._world.overlap(tip, origin[:2]))]
         else:
             hits = self._world.raycast_all(origin, direction)

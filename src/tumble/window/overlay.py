@@ -63,8 +63,13 @@ class Overlay:
 
     def _help(self) -> list[str]:
         turn = "orbit" if self._game.world._dimensions == 3 else "pan"
-        rows = [f"Left drag: pull a body, or {turn}"] * self._controls.may_drag
-        rows += [f"Right drag: {turn}", "Middle drag: pan", "Wheel: zoom"]
+        if self._game.scene.input.cursor_locked:
+            rows = ["Escape: free the pointer"]
+        elif self._game.scene._main_camera.in_use():
+            rows = ["Left drag: pull a body"] * self._controls.may_drag
+        else:
+            rows = [f"Left drag: pull a body, or {turn}"] * self._controls.may_drag
+            rows += [f"Right drag: {turn}", "Middle drag: pan", "Wheel: zoom"]
         rows += ["F2: pause", "F3: one step"]
         if self._game.quit_key:
             rows.append(f"{self._game.quit_key.capitalize()}: quit")

@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tumble.looks.framing import is_y_down, metre
 from tumble.looks.palette import parsed
 from tumble.looks.surfaces import outline, surface
-from tumble.physics import Chain, Circle, Plane, Rectangle, Sphere
+from tumble.physics import Chain, Circle, HeightField, Mesh, Plane, Rectangle, Sphere
 from tumble.physics.arrays import Floats
 from tumble.physics.shapes import AnyShape
 from tumble.physics.world import AnyWorld
 from tumble.scene.drawing import Line
+from tumble.scene.shown_world import is_y_down, metre
 from tumble.window import shaders
 from tumble.window.assets import Assets
 from tumble.window.batches import Batches, Instances, wheel_batches
-from tumble.window.cameras import Camera, OrbitCamera, orbit_axes, view_matrix
+from tumble.window.cameras import View, orbit_axes, view_matrix
 from tumble.window.display import rl
 from tumble.window.game import Game
 from tumble.window.gpu import SHADOW_SIZE, Model, Program, ShadowMap
@@ -53,12 +53,12 @@ class Renderer:
             self._paint, self._backdrop = Program(shaders.LIT), Program(shaders.SKY)
             self._depth, self._shadows = Program(shaders.DEPTH), ShadowMap()
 
-    def draw(self, camera: Camera, lines: list[Line]) -> None:
+    def draw(self, camera: View, lines: list[Line]) -> None:
         items = list(self._items())
         rl.rlDisableBackfaceCulling()
         rl.rlClearScreenBuffers()
-        self._lines.use(camera=camera.matrix, screen=camera.size)
-        if isinstance(camera, OrbitCamera):
+        self._lines.use(camera=camera.matrix, screen=camera.size, bias=camera.line_bias)
+        if self._game.world._dimensions == 3:
             self._draw_lit(camera, items)
         else:
             self._draw_flat(camera, items)
@@ -80,7 +80,7 @@ class Renderer:
             is_clear = piece.is_sprite or bool((instances[:, 3, 3] < 1).any())
             yield Item(piece.model, instances, None, piece.texture, is_clear=is_clear)
 
-    def _draw_lit(self, camera: OrbitCamera, items: list[Item]) -> None:
+    def _draw_lit(self, camera: View, items: list[Item]) -> None:
         reach = 2 ** (math.ceil(4 * math.log2(1.7 * camera.span)) / 4)
         light, matrix = _light_matrix(camera.target, reach), camera.matrix
         solid = [item for item in items if not item.is_clear]
@@ -95,10 +95,13 @@ class Renderer:
         self._screen.draw(_ONCE)
         rl.rlEnableDepthTest()
         self._paint.use(camera=matrix, light=light, eye=camera.eye, sun=_SUN[2])
-        self._paint.use(shadow_texel=2 * reach / SHADOW_SIZE, haze=max(6 * camera.distance, 70))
+        self._paint.use(shadow_texel=2 * reach / SHADOW_SIZE, haze=camera.haze)
         self._paint.bind("shadows", 1, self._shadows.texture)
         for item in solid:
+            if camera.culls_back_faces and _is_closed(item.shape):
+                rl.rlEnableBackfaceCulling()
             self._fill(item)
+            rl.rlDisableBackfaceCulling()
         rl.rlDisableDepthMask()
         for item in _far_to_near([item for item in items if item.is_clear], camera.axes[2]):
             self._fill(item)
@@ -107,11 +110,12 @@ class Renderer:
             if item.is_clear or isinstance(item.shape, Chain):
                 self._edge(item)
 
-    def _draw_flat(self, camera: Camera, items: list[Item]) -> None:
+    def _draw_flat(self, camera: View, items: list[Item]) -> None:
         unit = metre(self._game.world)
         square = unit * 5 ** math.ceil(math.log(camera.span / unit / 40, 5))
-        reach = camera.point((camera.size[0], 0)) - camera.target
-        self._backdrop.use(centre=camera.target[:2] / square % 1, reach=reach[:2] / square)
+        right, up = camera.axes[:2, :2] * (camera.span / 2 / square)
+        right *= camera.size[0] / camera.size[1]
+        self._backdrop.use(centre=camera.target[:2] / square % 1, right=right, up=up)
         self._screen.draw(_ONCE)
         self._paint.use(camera=camera.matrix)
         for item in _far_to_near(sorted(items, key=_flat_order), camera.axes[2]):
@@ -146,6 +150,11 @@ class _Models:
             for shape in self._models.keys() - self._used:
                 self._models.pop(shape).free()
         self._used.clear()
+
+
+def _is_closed(shape: AnyShape | None) -> bool:
+    """Whether its back faces can be seen only from inside it."""
+    return shape is not None and not isinstance(shape, Mesh | HeightField | Plane)
 
 
 def _flat_order(item: Item) -> tuple[bool, bool, bool]:

@@ -8,6 +8,7 @@ from tumble.window.controls import Controls
 from tumble.window.devices import Devices
 from tumble.window.display import opened, rl, save_screen
 from tumble.window.game import Game
+from tumble.window.gamepads import Gamepads
 from tumble.window.overlay import Overlay
 from tumble.window.renderer import Renderer
 
@@ -21,26 +22,25 @@ def run(
     seconds: float,
     picture: Path | None,
 ) -> None:
-    controls = Controls(game, camera, may_drag)
     with opened(title, camera.size):
-        devices, renderer, overlay = (
-            Devices(),
-            Renderer(game),
-            Overlay(game, controls, shows_status),
-        )
+        devices, gamepads, renderer = Devices(), Gamepads(), Renderer(game)
+        controls = Controls(game, camera, may_drag)
+        overlay = Overlay(game, controls, shows_status)
         # The first frame loads models and warms the driver up, which is not the game's time.
         elapsed, last = 0.0, None
         try:
             while True:
                 camera.size = max(rl.GetScreenWidth(), 1), max(rl.GetScreenHeight(), 1)
-                while devices.events:
-                    controls.handle(*devices.events.popleft())
+                for event in (*devices.events(), *gamepads.events()):
+                    controls.handle(*event)
                 controls.before_frame()
                 game.run_frame(min(elapsed, seconds))
+                controls.after_frame()
+                devices.capture_pointer(game.scene.input.cursor_locked)
                 camera.keep_up(elapsed)
                 seconds -= elapsed
                 rl.BeginDrawing()
-                renderer.draw(camera, overlay.lines())
+                renderer.draw(controls.view(), overlay.lines())
                 overlay.draw(*camera.size)
                 if seconds <= 0 or controls.wants_to_quit or rl.WindowShouldClose():
                     break

@@ -93,7 +93,7 @@ void main() {
 """
 
 _LINE = """
-uniform vec2 screen;
+uniform vec2 screen, bias;
 uniform float width, shade, opacity;
 flat out vec4 tint;
 vec4 in_front(vec4 a, vec4 b) {
@@ -105,7 +105,7 @@ void main() {
     vec4 here = in_front(a, b), there = in_front(b, a);
     vec2 along = normalize((there.xy / there.w - here.xy / here.w) * screen + 1e-9);
     here.xy += (uv.x * vec2(-along.y, along.x) - 0.5 * along) * width / screen * here.w;
-    here.z -= 1e-4 * here.w;  // Wins over the surface that it lies on.
+    here.z -= bias.x * here.w + bias.y;  // Wins over the surface that it lies on.
     tint = vec4(instance[3].rgb * shade, max(instance[3].a, opacity));
     gl_Position = here;
 }
@@ -127,9 +127,10 @@ void main() {
 """
 
 _PAPER = """
-uniform vec2 centre, reach;  // In squares of the grid.
+uniform vec2 centre, right, up;  // In squares of the grid. The last two reach the view's edges.
 void main() {
-    vec2 p = centre + clip * reach, pixels = abs(fract(p + 0.5) - 0.5) / fwidth(p);
+    vec2 p = centre + clip.x * right + clip.y * up;
+    vec2 pixels = abs(fract(p + 0.5) - 0.5) / fwidth(p);
     vec3 paper = mix(vec3(0.15, 0.19, 0.27), vec3(0.08, 0.10, 0.17), 0.5 + 0.5 * clip.y);
     color = vec4(paper + 0.03 * max(1 - min(pixels.x, pixels.y), 0), 1);
 }

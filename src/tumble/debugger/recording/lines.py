@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from tumble import _core
 from tumble.debugger.recording.layout import LINE
-from tumble.looks.framing import metre
 from tumble.looks.palette import parsed
 from tumble.looks.strokes import paths, placed
 from tumble.looks.surfaces import outline
 from tumble.looks.wheels import Disc, discs
 from tumble.physics.world import AnyWorld
 from tumble.scene import Scene
+from tumble.scene.shown_world import metre
 
 _JOINT, _WHEEL = (246, 201, 69), (190, 198, 210)
 _SHORTEST = 1e-3  # m

@@ -5,11 +5,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from tumble.scene import description as d
+from tumble.scene.camera import SETTINGS, Camera
 from tumble.scene.game_object import GameObject
 from tumble.scene.scripts.behaviour import CALLBACKS, Behaviour, UnboundScript
 from tumble.scene.scripts.constant_force import ConstantForce
 
 Classes = Mapping[str, type[Behaviour]]
+
+_BUILT_IN: Classes = {ConstantForce.__name__: ConstantForce, Camera._tumble_name: Camera}
 
 
 def checked_classes(scripts: Classes | None) -> Classes:
@@ -29,7 +32,7 @@ def make_script(item: d.Script, owner: GameObject, classes: Classes) -> Behaviou
     `__init__` runs only if it needs no arguments. Otherwise, as with a pickle, the saved fields are
     the script's whole state.
     """
-    kind = classes.get(item.name, ConstantForce if item.name == ConstantForce.__name__ else None)
+    kind = classes.get(item.name, _BUILT_IN.get(item.name))
     if kind is None:
         return UnboundScript(item.name, owner, item.enabled)
     try:
@@ -41,6 +44,8 @@ def make_script(item: d.Script, owner: GameObject, classes: Classes) -> Behaviou
     behaviour.enabled = item.enabled
     if item.name != kind.__name__:
         behaviour._tumble_name = item.name
+    if isinstance(behaviour, Camera) and owner.scene._main_camera.last is None:
+        owner.scene._main_camera.last = behaviour
     return behaviour
 
 
@@ -57,7 +62,8 @@ def set_field(script: Behaviour | UnboundScript, name: str, value: Any) -> bool:
     member = inspect.getattr_static(type(script), name, None)
     is_method = inspect.isroutine(member) and not inspect.isdatadescriptor(member)
     is_read_only = isinstance(member, property) and member.fset is None
-    if is_method or is_read_only or is_reserved(name):
+    is_cameras_own = isinstance(script, Camera) and member is not None and name not in SETTINGS
+    if is_method or is_read_only or is_cameras_own or is_reserved(name):
         return False
     setattr(script, name, value)
     return True
