@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[1]
 CORE, SOURCE = ROOT / "core", ROOT / "src"
 # A folder includes only itself and those before it.
 LAYERS = ["base", "geometry", "collision", "state", "solver", "queries", "dynamics"]
-LAYERS += ["systems", "serialize", "world"]
+LAYERS += ["hierarchy", "systems", "serialize", "world"]
 
 
 def includes():

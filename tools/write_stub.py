@@ -15,8 +15,11 @@ HEADER = "# Written by tools/write_stub.py.\n# mypy: ignore-errors\n"
 def stub_text() -> str:
     generator = StubGen(_core, include_private=True, quiet=True)
     generator.put(_core)
+    # It does not know the type of a vector's components.
+    component = r"@property\n    def \1(self) -> float: ..."
+    text = re.sub(r"([xyzw]): getset_descriptor = \.\.\.", component, generator.get())
     # The generator spells out the tables of settings, and leaves out the types inside them.
-    return HEADER + re.sub(r"(?m)^([A-Z_]+): dict = .*", r"\1: dict[str, str]", generator.get())
+    return HEADER + re.sub(r"(?m)^([A-Z_]+): dict = .*", r"\1: dict[str, str]", text)
 
 
 if __name__ == "__main__":

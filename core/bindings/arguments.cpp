@@ -1,5 +1,6 @@
 #include "bindings/arguments.h"
 
+#include <cstring>
 #include <string>
 
 #include "base/thread_pool.h"
@@ -38,6 +39,10 @@ bool read_sequence(PyObject* value, int count, double* out) {
         out[0] = v.x;
         out[1] = v.y;
         out[2] = v.z;
+        return true;
+    }
+    if (count == 4 && nb::isinstance<Quat>(value) && nb::inst_ready(value)) {
+        std::memcpy(out, nb::inst_ptr<Quat>(value), sizeof(Quat));
         return true;
     }
     if (!PySequence_Check(value) || PyUnicode_Check(value) || PyBytes_Check(value)) return false;

@@ -115,6 +115,13 @@ Rotation<N> rotation(nb::handle value, const char* name) {
     }
 }
 
+// Turns about Z, then X, then Y.
+inline Quat from_euler(const Vec3& degrees) {
+    const Vec3 r = degrees / degrees_per_radian;
+    const auto by = [](const Vec3& turn) { return dot(turn, turn) == 0 ? Quat{turn, 1} : rotation_by(turn); };
+    return by({0, r.y, 0}) * by({r.x, 0, 0}) * by({0, 0, r.z});
+}
+
 // None gives the identity.
 template <int N>
 Rotation<N> optional_rotation(nb::handle value) {

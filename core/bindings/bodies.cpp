@@ -12,23 +12,6 @@
 namespace tumble {
 namespace {
 
-// The pose to draw between steps, interpolated or extrapolated by the time that is not yet simulated.
-template <int N>
-Pose<N> render_pose(const World<N>& world, const Body<N>& body) {
-    if (body.interpolation == Interpolation::none) return body.pose;
-    const double dt = world.settings.fixed_delta_time;
-    const double fraction = min(world.unspent_time / dt, 1.0);
-    Vec<N> center = body.center + body.velocity * (fraction * dt);
-    Rotation<N> rotation = rotation_by(body.angular_velocity * (fraction * dt)) * body.pose.rotation;
-    if (body.interpolation == Interpolation::interpolate) {
-        center = body.center + (body.previous * body.local_center - body.center) * (1 - fraction);
-        rotation = rotation_by(rotation_vector(body.previous.rotation * inverse(body.pose.rotation)) *
-                               (1 - fraction)) *
-                   body.pose.rotation;
-    }
-    return {center - rotation * body.local_center, rotation};
-}
-
 // Gives 0, not NaN, for an infinite mass at rest.
 double times_mass(double mass, double x) { return x == 0 ? 0 : mass * x; }
 
@@ -64,11 +47,9 @@ void bind_motion(Properties<BodyHandle> p) {
     p.read_only<VectorOut>("world_center_of_mass", "", [](auto&, auto& b) { return b.center; });
     p.read_only<VectorOut>("render_position", "Where to draw it after `world.advance`.",
                            [](auto& world, auto& b) { return render_pose(world, b).position; });
-    p.read_only<RotationOut>("render_rotation", "How to draw it after `world.advance`.",
-                             [](auto& world, auto b) {
-                                 b.pose = render_pose(world, b);  // `b` is a copy.
-                                 return b.shown_rotation();
-                             });
+    p.read_only<RotationOut>(
+        "render_rotation", "How to draw it after `world.advance`.",
+        [](auto& world, auto& b) { return b.counted_rotation(render_pose(world, b).rotation); });
     p.read_only<VectorOut>(
         "acceleration", "The change of velocity over the last step. m/s².", [](auto& world, auto& b) {
             return as<double>(as<float>(b.velocity) - b.previous_velocity) * inverse_or_zero(world.last_dt);
@@ -152,7 +133,7 @@ void bind_internals(Properties<BodyHandle> p) {
         [](const BodyHandle& self, std::size_t most) {
             std::vector<Id> ids;
             self.host->by_dimension([&]<int N>() {
-                const auto [world, body] = open_unfinished<N>(self);
+                const auto [world, body] = open_unfinished<N>(self, Access::read);
                 for (Index c = body.first_collider; c != none && ids.size() < most;
                      c = world.collider(c).next)
                     ids.push_back(world.collider(c).id);
@@ -177,7 +158,7 @@ void bind_internals(Properties<BodyHandle> p) {
         [](const BodyHandle& self, const BodyHandle& original) {
             self.host->by_dimension([&]<int N>() {
                 const Body<N> from = open<N>(original).record;
-                copy_body_settings(open<N>(self).world, self.index, from);
+                imitate_body(open<N>(self).world, self.index, from);
             });
         },
         nb::sig("def _copy_settings(self, original: object, /) -> None"));
@@ -290,23 +271,6 @@ void bind_methods(Properties<BodyHandle> p) {
     p.action("_remove", "", [](auto& world, auto&, Index index) { remove_body(world, index); });
 }
 
-// Sets a body's settings from the keywords that name them.
-template <int N>
-void parse_keywords(nb::dict keywords, Body<N>& body) {
-    for (const auto [key, value] : keywords) {
-        const char* name = nb::borrow<nb::str>(key).c_str();
-        if (!name) throw nb::python_error();
-        const Setting* setting = std::ranges::find_if(body_settings<N>, [&](const Setting& other) {
-            return other.name[0] == name[0] && !std::strcmp(other.name, name);
-        });
-        if (setting == std::end(body_settings<N>)) throw nb::type_error("a body has no such setting");
-        if (value.is_none() && !std::strcmp(name, "angular_drag")) continue;
-        double numbers[3];
-        parse_setting(*setting, value, N, numbers);
-        setting->write(&body, numbers);
-    }
-}
-
 // Returns (body, its id, collider, its id), as instances of the given classes. Without `geometry`, the
 // collider is None and its id 0.
 nb::tuple make_body(const WorldHandle& owner, nb::handle body_type, nb::handle collider_type,
@@ -335,7 +299,7 @@ nb::tuple make_body(const WorldHandle& owner, nb::handle body_type, nb::handle c
         collider.is_trigger = flag(is_trigger, "is_trigger");
         collider.layer = std::uint8_t(whole_number(layer, "layer", 0, 31));
         body.angular_drag = owner.host->open<N>().settings.default_angular_drag;
-        parse_keywords(keywords, body);
+        parse_keywords(body_settings<N>, keywords, N, &body);
         // Raises for a shape that this body cannot have, before the world is changed.
         if (geometry) shape_for(*geometry->get<N>(), !body.is_kinematic);
         const Definition body_definition =

@@ -46,7 +46,7 @@ void bind_properties(Properties<ColliderHandle> p) {
         "_body_id",
         [](const ColliderHandle& self) {
             return self.host->by_dimension([&]<int N>() -> std::int64_t {
-                World<N>& world = self.host->open_unfinished<N>();
+                World<N>& world = self.host->open_unfinished<N>(Access::read);
                 return exists<ColliderHandle>(world, self.index, self.id) ? world.collider(self.index).body_id
                                                                           : -1;
             });
@@ -67,15 +67,14 @@ void bind_colliders(nb::module_& m) {
     type.def(
         "__init__",
         [](ColliderHandle* self, const WorldHandle& owner, const BodyHandle* body,
-           const ShapeHandle& geometry, const Material& surface, nb::tuple given) {
+           const ShapeHandle& geometry, const Material& surface, nb::tuple given, nb::dict keywords) {
             release_dropped_definitions();
             owner.host->by_dimension([&]<int N>() {
                 Collider<N> collider;
                 collider.material = surface;
                 collider.local = pose<N>(given[0], given[1]);
-                collider.is_trigger = flag(given[2], "is_trigger");
-                collider.layer = std::uint8_t(whole_number(given[3], "layer", 0, 31));
-                const Definition definition = make_definition({given[4], given[5], given[6]});
+                parse_keywords(collider_settings<N>, keywords, N, &collider);
+                const Definition definition = make_definition({given[2], given[3], given[4]});
                 if (body && body->host != owner.host)
                     throw nb::value_error("the body belongs to another world");
                 World<N>& world = body ? open_unfinished<N>(*body).world : owner.host->open_unfinished<N>();
@@ -84,10 +83,10 @@ void bind_colliders(nb::module_& m) {
                 new (self) ColliderHandle{{owner.host, index, world.collider(index).id, definition}};
             });
         },
-        "world"_a, "body"_a.none(), "geometry"_a, "surface"_a, "given"_a,
+        "world"_a, "body"_a.none(), "geometry"_a, "surface"_a, "given"_a, "keywords"_a,
         nb::sig("def __init__(self, world: object, body: object, geometry: Geometry, surface: Surface, "
-                "given: tuple[object, ...]) -> None"),
-        "`given` has the position, rotation, is_trigger, layer, name, shape and material.");
+                "given: tuple[object, ...], keywords: object) -> None"),
+        "`given` has the position, rotation, name, shape and material. The keywords are its settings.");
     Properties<ColliderHandle> p{type};
     bind_properties(p);
 

@@ -2,7 +2,8 @@
 //
 // One native class serves both dimensions: each binding is a generic lambda, dispatched at run time.
 // Short calls keep the GIL, which is all the locking they need. A long call releases it and marks the
-// world busy, and every other call waits in `open` until it ends.
+// world busy, and every other call waits in `open` until it ends. A pre-solve handler runs within such a
+// call, and may only read.
 #pragma once
 
 #include <memory>
@@ -11,6 +12,7 @@
 #include <thread>
 
 #include "bindings/definitions.h"
+#include "bindings/edit_watch.h"
 #include "bindings/module.h"
 #include "dynamics/bodies.h"
 #include "dynamics/colliders.h"
@@ -18,14 +20,16 @@
 
 namespace tumble {
 
+enum class Access { read, write };
+
 class Host {
   public:
     // Counts std::bad_alloc in calls on any world. After one, each world is validated when it is next opened.
     static inline unsigned failed_allocations = 0;
 
-    // If set, called after a force or a `Properties::writable` setter, with the object's id and the edit's
-    // name.
-    nb::object edit_hook;
+    std::shared_ptr<EditWatch>
+        watch;                       // If set, it hears of forces and of the `Properties::writable` setters.
+    std::thread::id handler_thread;  // Set while a pre-solve handler runs.
     std::unordered_map<Id, std::string> removal_reasons;  // Replace RemovedError's usual message.
 
     explicit Host(int dimensions) {
@@ -53,8 +57,8 @@ class Host {
     // Waits until the world is free, and finishes pending edits to a compound (see `finish_edits`).
     // The reference is valid until Python code runs or the GIL is released.
     template <int N>
-    World<N>& open() {
-        World<N>& world = open_unfinished<N>();
+    World<N>& open(Access access = Access::write) {
+        World<N>& world = open_unfinished<N>(access);
         if (world.edited_body != none) finish_edits(world);
         return world;
     }
@@ -62,9 +66,9 @@ class Host {
     // Like `open`, but leaves compound edits pending. For further edits to colliders, and for calls that
     // depend on neither a body's mass nor the broad phase.
     template <int N>
-    World<N>& open_unfinished() {
-        if (is_busy_) wait();
-        if (failures_seen_ != failed_allocations) [[unlikely]]
+    World<N>& open_unfinished(Access access = Access::write) {
+        if (!is_free(access)) wait();
+        if (failures_seen_ != failed_allocations && !is_busy_) [[unlikely]]
             recover_if_invalid();
         if constexpr (N == 3) {
             if (world3_) return *world3_;
@@ -72,6 +76,10 @@ class Host {
             if (world2_) return *world2_;
         }
         throw nb::type_error("2D and 3D do not mix");
+    }
+
+    bool is_free(Access access) const {
+        return !is_busy_ || (access == Access::read && handler_thread == std::this_thread::get_id());
     }
 
     bool is_contended() const { return is_busy_ || waiting_ > 0; }
@@ -100,7 +108,10 @@ class Host {
   private:
     void recover_if_invalid();
 
+    [[noreturn]] static void refuse_in_handler();
+
     void wait() {
+        if (handler_thread == std::this_thread::get_id()) refuse_in_handler();
         for (++waiting_; is_busy_;) {
             nb::gil_scoped_release released;
             mutex_.lock();
@@ -149,8 +160,7 @@ struct Handle {
 
     template <class... Details>
     void report_edit(const char* what, const Details&... details) const {
-        if (host->edit_hook) [[unlikely]]
-            nb::object(host->edit_hook)(id, what, details...);
+        if (host->watch) std::shared_ptr(host->watch)->report(host->is_3d(), id, what, details...);
     }
 };
 
@@ -213,8 +223,8 @@ bool exists(World<N>& world, Index index, Id id) {
 
 // Opens the handle's world with `Host::open_unfinished` and finds its record, or raises RemovedError.
 template <int N, class H>
-auto open_unfinished(const H& handle) {
-    World<N>& world = handle.host->template open_unfinished<N>();
+auto open_unfinished(const H& handle, Access access = Access::write) {
+    World<N>& world = handle.host->template open_unfinished<N>(access);
     if constexpr (std::is_same_v<H, WorldHandle>) {
         return Opened<N, Settings<N>>{world, world.settings};
     } else {
@@ -226,8 +236,8 @@ auto open_unfinished(const H& handle) {
 
 // The same with `Host::open`.
 template <int N, class H>
-auto open(const H& handle) {
-    const auto opened = open_unfinished<N>(handle);
+auto open(const H& handle, Access access = Access::write) {
+    const auto opened = open_unfinished<N>(handle, access);
     if (opened.world.edited_body != none) finish_edits(opened.world);
     return opened;
 }
@@ -236,7 +246,7 @@ auto open(const H& handle) {
 template <class H>
 Id id_of_record_on(const BodyHandle& body) {
     return body.host->by_dimension([&]<int N>() -> Id {
-        World<N>& world = body.host->open_unfinished<N>();
+        World<N>& world = body.host->open_unfinished<N>(Access::read);
         const auto* record =
             exists<BodyHandle>(world, body.index, body.id) ? H::find(world, body.index) : nullptr;
         return record ? record->id : 0;

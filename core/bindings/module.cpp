@@ -108,6 +108,9 @@ NB_MODULE(_core, m) {
     bind_world(m);
     bind_bodies(m);
     bind_colliders(m);
+    bind_hierarchy(m);
+    bind_transforms(m);
+    bind_scripts(m);
     bind_groups(m);
     bind_batches(m);
     bind_joints(m);

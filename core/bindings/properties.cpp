@@ -70,6 +70,21 @@ void parse_setting(const Setting& setting, nb::handle value, int dimensions, dou
     }();
 }
 
+void parse_keywords(SettingTable table, nb::dict keywords, int dimensions, void* record) {
+    for (const auto [key, value] : keywords) {
+        const char* name = nb::borrow<nb::str>(key).c_str();
+        if (!name) throw nb::python_error();
+        const auto setting = std::ranges::find_if(table, [&](const Setting& other) {
+            return other.name[0] == name[0] && !std::strcmp(other.name, name);
+        });
+        if (setting == table.end())
+            throw nb::type_error(nb::str("got an unexpected keyword argument {!r}").format(key).c_str());
+        double numbers[3];
+        parse_setting(*setting, value, dimensions, numbers);
+        setting->write(record, numbers);
+    }
+}
+
 std::string getter_signature(const char* name, const Setting& setting) {
     return std::string("def ") + name + "(self, /) -> " + type_names[setting.type].out;
 }

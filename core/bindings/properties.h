@@ -8,6 +8,8 @@ namespace tumble {
 // A setting's value is passed as up to three doubles (state/setting.h).
 nb::object setting_to_python(const Setting& setting, const double* numbers, int dimensions);
 void parse_setting(const Setting& setting, nb::handle value, int dimensions, double* numbers);
+// Sets a record's settings from the keywords that name them.
+void parse_keywords(SettingTable table, nb::dict keywords, int dimensions, void* record);
 // Signatures for the stub, _core.pyi.
 std::string getter_signature(const char* name, const Setting& setting);
 std::string setter_signature(const char* name, const Setting& setting);
@@ -51,7 +53,10 @@ struct Properties {
         const auto call = [=](const H& self, VectorIn given) {
             return self.host->by_dimension([&]<int N>() {
                 const auto value = parse.template operator()<N>(given, argument);
-                const auto [world, record] = open<N>(self);
+                // A method that returns something only reads.
+                constexpr bool writes = std::is_void_v<decltype(act(
+                    std::declval<World<N>&>(), *H::find(std::declval<World<N>&>(), 0), 0, value))>;
+                const auto [world, record] = open<N>(self, writes ? Access::write : Access::read);
                 return act(world, record, self.index, value);
             });
         };
@@ -67,7 +72,7 @@ struct Properties {
                 return self.host->by_dimension([&]<int N>() {
                     const Setting& setting = H::template settings<N>()[row];
                     double numbers[3];
-                    setting.read(&open_unfinished<N>(self).record, numbers);
+                    setting.read(&open_unfinished<N>(self, Access::read).record, numbers);
                     return setting_to_python(setting, numbers, N);
                 });
             };
@@ -109,11 +114,12 @@ struct Properties {
             "A number that no other object of its world ever has.");
         type.def_prop_ro("is_removed", [](const H& self) {
             return self.host->by_dimension([&]<int N>() {
-                return !exists<H>(self.host->template open_unfinished<N>(), self.index, self.id);
+                return !exists<H>(self.host->template open_unfinished<N>(Access::read), self.index, self.id);
             });
         });
-        type.def("_require_alive",
-                 [](const H& self) { self.host->by_dimension([&]<int N>() { open_unfinished<N>(self); }); });
+        type.def("_require_alive", [](const H& self) {
+            self.host->by_dimension([&]<int N>() { open_unfinished<N>(self, Access::read); });
+        });
     }
 
   private:
@@ -121,7 +127,7 @@ struct Properties {
     template <class Out, class Read>
     static Out get(const H& self) {
         return self.host->by_dimension([&]<int N>() {
-            const auto [world, record] = open_for_property<N>(self);
+            const auto [world, record] = open_for_property<N>(self, Access::read);
             return to_python(Read{}(world, record));
         });
     }
@@ -136,13 +142,13 @@ struct Properties {
 
     // A collider's properties leave edits pending, so that a run of them updates the compound only once.
     template <int N>
-    static auto open_for_property(const H& self) {
-        return std::is_same_v<H, ColliderHandle> ? open_unfinished<N>(self) : open<N>(self);
+    static auto open_for_property(const H& self, Access access = Access::write) {
+        return std::is_same_v<H, ColliderHandle> ? open_unfinished<N>(self, access) : open<N>(self, access);
     }
 
     static Definition& current_definition(const H& self) {
         return self.host->by_dimension([&]<int N>() -> Definition& {
-            World<N>& world = self.host->template open_unfinished<N>();
+            World<N>& world = self.host->template open_unfinished<N>(Access::read);
             if (!exists<H>(world, self.index, self.id)) return self.last_definition;
             self.last_definition = H::definition(world, self.index);
             return H::definition(world, self.index);

@@ -26,6 +26,12 @@ nb::tuple as_tuple(const T& value) {
     return result;
 }
 
+template <class T, int i>
+PyObject* get_component(PyObject* self, void*) {
+    if (!nb::inst_ready(self)) return PyErr_Format(PyExc_TypeError, "its constructor never ran");
+    return PyFloat_FromDouble(component(*nb::inst_ptr<T>(self), i));
+}
+
 nb::object not_implemented() { return nb::borrow(Py_NotImplemented); }
 
 template <int N>
@@ -59,6 +65,12 @@ nb::class_<T> bind_sequence(nb::module_& m, const char* name, const char* doc) {
         .def("__hash__", [](const T& self) { return nb::hash(as_tuple(self)); })
         .def(
             "__eq__", [](const T& self, nb::handle other)->Typed<"bool"> {
+                if (nb::isinstance<T>(other) && nb::inst_ready(other)) {
+                    bool is_equal = true;
+                    for (int i = 0; i < size_of<T>; ++i)
+                        is_equal &= component(self, i) == component(*nb::inst_ptr<T>(other), i);
+                    return nb::bool_(is_equal);
+                }
                 if (!nb::isinstance<T>(other) && !PyTuple_Check(other.ptr()) && !PyList_Check(other.ptr()))
                     return not_implemented();
                 return nb::bool_(as_tuple(self).equal(nb::tuple(other)));
@@ -77,8 +89,13 @@ nb::class_<T> bind_sequence(nb::module_& m, const char* name, const char* doc) {
                 return nb::make_tuple(nb::type<T>(), as_tuple(self));
             });
     for (int i = 0; i < size_of<T>; ++i) {
-        static const char* const names[] = {"x", "y", "z", "w"};
-        type.def_prop_ro(names[i], [i](const T& self) { return component(self, i); });
+        // Plain descriptors, which take half the time of a bound function.
+        static PyGetSetDef components[] = {{"x", get_component<T, 0>},
+                                           {"y", get_component<T, 1>},
+                                           {"z", get_component<T, 2>},
+                                           {"w", get_component<T, 3>}};
+        type.attr(components[i].name) =
+            nb::steal(PyDescr_NewGetSet((PyTypeObject*)type.ptr(), components + i));
     }
     type.attr("__array_priority__") = -1.0;  // NumPy scalars defer to our operators; arrays do not.
     nb::module_::import_("collections.abc").attr("Sequence").attr("register")(type);
@@ -248,11 +265,6 @@ nb::class_<Vec<N>> bind_vector(nb::module_& m, const char* name) {
         type.attr("back") = V{0, 0, 1};
     }
     return type;
-}
-
-Quat from_euler(const Vec3& degrees) {
-    const Vec3 r = degrees / degrees_per_radian;
-    return rotation_by(Vec3{0, r.y, 0}) * rotation_by(Vec3{r.x, 0, 0}) * rotation_by(Vec3{0, 0, r.z});
 }
 
 Vec3 to_euler(const Quat& q) {

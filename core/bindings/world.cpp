@@ -14,15 +14,20 @@
 namespace tumble {
 namespace {
 
+template <class Points>
+nb::list points_to_list(const Points& points) {
+    nb::list result;
+    for (const auto& p : points)
+        result.append(nb::make_tuple(to_python(p.point), to_python(p.normal), p.separation));
+    return result;
+}
+
 template <int N>
 nb::list to_list(const Events<N>& events) {
     nb::list result;
     for (const Event<N>& event : events.list) {
-        nb::list points;
-        for (Index i = 0; i < event.point_count; ++i) {
-            const auto& p = events.points[event.first_point + i];
-            points.append(nb::make_tuple(to_python(p.point), to_python(p.normal), p.separation));
-        }
+        const nb::list points =
+            points_to_list(std::span(events.points).subspan(event.first_point, event.point_count));
         result.append(nb::make_tuple(event.a, event.b, event.phase, event.is_trigger,
                                      to_python(event.relative_velocity), to_python(event.impulse), points,
                                      event.time));
@@ -34,6 +39,44 @@ nb::list to_list(const Events<N>& events) {
 template <int N>
 bool has_awaited(const Events<N>& events) {
     return std::ranges::any_of(events.list, &Event<N>::is_awaited);
+}
+
+// Takes a step without the GIL. The hook takes it back to call the Python world's `_pre_solve`. An error
+// there leaves that contact as it was, and the first is raised once the step is whole.
+template <int N>
+void step_with_hook(nb::handle owner, Host& host, World<N>& world, double dt) {
+    std::exception_ptr first_error;
+    const auto ask = [&](PreSolve<N>& q) {
+        const nb::gil_scoped_acquire held;
+        host.handler_thread = std::this_thread::get_id();
+        try {
+            const ContactRules<N>& old = q.rules;
+            const nb::object answer = owner.attr("_pre_solve")(
+                q.a, q.b, to_python(q.relative_velocity), points_to_list(q.points), old.static_friction,
+                old.dynamic_friction, old.bounciness, to_python(as<double>(old.surface_velocity)));
+            q.rules = {flag(answer[0], "enabled"),
+                       float(number(answer[1], "static_friction", range::not_negative)),
+                       float(number(answer[2], "dynamic_friction", range::not_negative)),
+                       float(number(answer[3], "bounciness", range::share)),
+                       as<float>(point<N>(answer[4], "surface_velocity"))};
+        } catch (const std::exception&) {
+            if (!first_error) first_error = std::current_exception();
+        }
+        host.handler_thread = {};
+    };
+    struct Unhook {
+        World<N>& world;
+        ~Unhook() {
+            world.pre_solve = nullptr;
+            if (!world.pre_solve_answers.empty()) world.pre_solve_answers.clear();
+        }
+    };
+    host.without_gil([&] {
+        const Unhook unhook{world};
+        if (world.listener_count > 0) world.pre_solve = std::cref(ask);
+        step(world, dt);
+    });
+    if (first_error) std::rethrow_exception(first_error);
 }
 
 void bind_settings(nb::class_<WorldHandle>& type) {
@@ -102,6 +145,14 @@ void raise_removed(const Handle& handle, const char* noun) {
     throw nb::python_error();
 }
 
+void Host::refuse_in_handler() {
+    PyErr_SetString(
+        nb::module_::import_("tumble.errors").attr("TumbleError").ptr(),
+        "a pre-solve handler runs in the middle of a step, so it can only read properties and change its "
+        "contact: note what to do, and do it in a collision callback or the next fixed_update");
+    throw nb::python_error();
+}
+
 void Host::recover_if_invalid() {
     world3_ ? recover_world(*world3_) : recover_world(*world2_);
     failures_seen_ = failed_allocations;
@@ -117,19 +168,17 @@ void bind_world(nb::module_& m) {
     bind_settings(type);
     bind_queries(type);
     m.attr("WORLD_SETTINGS") = setting_types(world_settings<3>);
-    type.def(
-        "_set_edit_hook", [](const WorldHandle& self, nb::object hook) { self.host->edit_hook = hook; },
-        "The hook must not keep the world alive.");
 
     // Returns whether Python has events to dispatch afterwards.
     type.def(
         "_step",
-        [](const WorldHandle& self, OptionalNumber given) {
+        [](nb::pointer_and_handle<WorldHandle> self, OptionalNumber given) {
             const double dt = given.is_none() ? 0 : number(given, "dt", range::time_step);
-            return self.host->by_dimension([&]<int N>() {
-                self.host->yield_to_waiters();
-                World<N>& world = self.host->open<N>();
-                self.host->without_gil([&] { step(world, dt > 0 ? dt : world.settings.fixed_delta_time); });
+            Host& host = *self.p->host;
+            return host.by_dimension([&]<int N>() {
+                host.yield_to_waiters();
+                World<N>& world = host.open<N>();
+                step_with_hook(self.h, host, world, dt > 0 ? dt : world.settings.fixed_delta_time);
                 return !world.runaways.empty() || !world.broken.empty() || world.stay_listener_count > 0 ||
                        has_awaited(world.events);
             });

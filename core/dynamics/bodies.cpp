@@ -147,17 +147,37 @@ bool drop_through(World<N>& world, Index body) {
 }
 
 template <int N>
-void copy_body_settings(World<N>& world, Index to, const Body<N>& from) {
-    set_kinematic(world, to, from.is_kinematic);
-    Body<N>& body = world.bodies[to];
-    copy_settings(body_settings<N>, &from, &body);
-    body.mass = from.mass;
-    body.density = from.density;
-    body.has_own_center = from.has_own_center;
-    body.has_own_inertia = from.has_own_inertia;
-    if (from.has_own_center) body.local_center = from.local_center;
-    if (from.has_own_inertia) body.inertia = from.inertia;
-    body_changed(world, to);
+void copy_body_settings(const Body<N>& from, Body<N>& to) {
+    copy_settings(body_settings<N>, &from, &to);
+    to.mass = from.mass;
+    to.density = from.density;
+    to.has_own_center = from.has_own_center;
+    to.has_own_inertia = from.has_own_inertia;
+    if (from.has_own_center) to.local_center = from.local_center;
+    if (from.has_own_inertia) to.inertia = from.inertia;
+}
+
+template <int N>
+void imitate_body(World<N>& world, Index index, const Body<N>& model) {
+    set_kinematic(world, index, model.is_kinematic);
+    copy_body_settings(model, world.bodies[index]);
+    body_changed(world, index);
+}
+
+template <int N>
+Pose<N> render_pose(const State<N>& world, const Body<N>& body) {
+    if (body.interpolation == Interpolation::none) return body.pose;
+    const double dt = world.settings.fixed_delta_time;
+    const double fraction = min(world.unspent_time / dt, 1.0);
+    Vec<N> center = body.center + body.velocity * (fraction * dt);
+    Rotation<N> rotation = rotation_by(body.angular_velocity * (fraction * dt)) * body.pose.rotation;
+    if (body.interpolation == Interpolation::interpolate) {
+        center = body.center + (body.previous * body.local_center - body.center) * (1 - fraction);
+        rotation = rotation_by(rotation_vector(body.previous.rotation * inverse(body.pose.rotation)) *
+                               (1 - fraction)) *
+                   body.pose.rotation;
+    }
+    return {center - rotation * body.local_center, rotation};
 }
 
 template <int N>
@@ -177,6 +197,7 @@ void change_body_setting(World<N>& world, Index index, const Setting& setting, c
 }
 
 TUMBLE_INSTANTIATE(add_body, set_suspended, remove_body, body_changed, teleport, turn_at_once,
-                   velocity_changed, drop_through, copy_body_settings, change_body_setting);
+                   velocity_changed, drop_through, copy_body_settings, imitate_body, render_pose,
+                   change_body_setting);
 
 }  // namespace tumble

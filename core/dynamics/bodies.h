@@ -35,9 +35,17 @@ void velocity_changed(State<N>& world, Index index);
 template <int N>
 bool drop_through(World<N>& world, Index body);
 
-// Copies the settings and the mass properties of `from`, which may belong to another world, to the body `to`.
+// Copies the settings and the mass properties to a record that is yet to be added.
 template <int N>
-void copy_body_settings(World<N>& world, Index to, const Body<N>& from);
+void copy_body_settings(const Body<N>& from, Body<N>& to);
+
+// The same to a body of the world. The model may belong to another world.
+template <int N>
+void imitate_body(World<N>& world, Index index, const Body<N>& model);
+
+// The pose to draw between steps, interpolated or extrapolated by the time that is not yet simulated.
+template <int N>
+Pose<N> render_pose(const State<N>& world, const Body<N>& body);
 
 template <int N>
 void change_body_setting(World<N>& world, Index index, const Setting& setting, const double* numbers);

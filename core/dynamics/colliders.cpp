@@ -45,6 +45,7 @@ void leave_body(World<N>& world, Index index) {
     refilter_contacts(world, index);
     reinsert(world, index);
     collider.is_stale = false;
+    world.collider_moves.erase(index);
     if (owner == ground) return;
     Body<N>& body = world.bodies[owner];
     for (const auto& system : world.systems) system->collider_leaving_body(world, index);
@@ -77,6 +78,7 @@ void collider_changed(World<N>& world, Index index) {
     if (collider.body != world.edited_body) finish_edits(world);
     if (collider.body != ground) world.edited_body = collider.body;
     collider.pose = world.bodies[collider.body].pose * collider.local;
+    world.collider_moves.erase(index);
     wake(world, collider.body);
     refilter_contacts(world, index);
     collider.body == ground ? reinsert(world, index) : mark_stale(world, collider.body);
@@ -90,6 +92,9 @@ void update_listens(World<N>& world, Index index) {
         if (const auto found = world.listeners.find(id); found != world.listeners.end())
             listens |= found->second;
     }
+    // The narrow phase would skip its resting pairs.
+    if (listens & ~collider.listens & pre_solve_bit)
+        world.contacts_of(index, [&](Index contact) { invalidate_contact(world, contact); });
     set_listens(world, collider, listens);
 }
 
@@ -117,6 +122,7 @@ void free_collider(World<N>& world, Index index) {
     forget_ignored(world, collider.id);
     for (const auto& system : world.systems) system->removing_collider(world, index);
     world.listeners.erase(collider.id);
+    world.collider_moves.erase(index);
     set_listens(world, collider, 0);
     world.trigger_count -= collider.is_trigger;
     TUMBLE_ASSERT(collider.first_contact == none);

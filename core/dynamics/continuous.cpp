@@ -113,6 +113,26 @@ class ContinuousPass {
                (is_articulated(world_, hit.mover) || is_articulated(world_, hit.other));
     }
 
+    // Asks the pre-solve hook, if it wants the pair and has not yet been asked.
+    bool is_vetoed(const Hit& hit) {
+        const Collider<N>&a = world_.collider(hit.a), &b = world_.collider(hit.b);
+        if (!wants_pre_solve(world_, a, b)) return false;
+        if (const auto* answer = pre_solve_answer(world_, hit.a, hit.b)) return !answer->rules.is_enabled;
+        const auto& [time, gap] = std::tie(hit.impact.time, hit.impact.gap);
+        const Pose<N> pose_a = paths_.of(a.body).at(time) * a.local;
+        const Vec<N> point = pose_a * gap.point;
+        const auto velocity_of = [&](Index body) {
+            const ImpactBody then = participant_at(body, time);
+            return as<double>(then.velocity.linear) +
+                   cross(as<double>(then.velocity.angular), point - then.sweep.center_at(time));
+        };
+        PreSolve<N> question{};
+        question.relative_velocity = velocity_of(a.body) - velocity_of(b.body);
+        question.points = {{point, pose_a.rotation * gap.normal, gap.distance}};
+        const Manifold<N> manifold = make_manifold<N>(a, b, pose_a, {gap.normal, 1}, {}, {}, 0);
+        return !ask_pre_solve(world_, hit.a, hit.b, manifold, question, true).rules.is_enabled;
+    }
+
     // Fills `simultaneous_` with the next hits that count as simultaneous, sorted by group.
     void pop_simultaneous() {
         simultaneous_.clear();
@@ -122,12 +142,17 @@ class ContinuousPass {
             if (is_postponed(hit) && !simultaneous_.empty()) break;
             queue_.pop();
             if (!is_current(hit)) continue;
+            if (is_vetoed(hit)) {
+                enqueue(search_.first_hit(hit.mover));
+                continue;
+            }
             end = min(end, hit.impact.time + hit.window);
             simultaneous_.push_back(hit);
             if (is_postponed(hit)) return;
             if (!hit.has_others) continue;
             search_.hits(hit.mover, [&](const Hit& other) {
-                if (other.impact.time <= hit.impact.time + hit.window && !is_postponed(other))
+                if (other.impact.time <= hit.impact.time + hit.window && !is_postponed(other) &&
+                    !is_vetoed(other))
                     simultaneous_.push_back(other);
             });
         }
@@ -322,9 +347,10 @@ class ContinuousPass {
         find_local_manifolds(hit, frame_of(to_local(pose_a, of_b.at(time) * b.local)),
                              inverse(pose_a.rotation) * (of_b.move - of_a.move), slop);
         for (const LocalManifold<N>& local : local_manifolds_) {
-            const Manifold<N> manifold = exempting_moves(
-                world_, a.body, b.body,
-                make_manifold(a, b, pose_a, local, of_a.center_at(time), of_b.center_at(time), slop));
+            Manifold<N> made =
+                make_manifold(a, b, pose_a, local, of_a.center_at(time), of_b.center_at(time), slop);
+            apply_pre_solve(world_, hit.a, hit.b, made);
+            const Manifold<N> manifold = exempting_moves(world_, a.body, b.body, made);
             const Vec<N, float> arm = from_padded<N>(manifold.points[0].arm);
             const Vec<N, float> approach = va.linear + cross(va.angular, arm + manifold.head.offset) -
                                            vb.linear - cross(vb.angular, arm);
@@ -462,7 +488,8 @@ bool sweep_fast_bodies(World<N>& world, TaskGroup& tasks, const SolverSettings& 
                        std::vector<std::uint64_t>& crossings) {
     const std::vector<Index>& fast = bodies_to_sweep(world);
     const std::vector<Index>& bounced = world.workspace->gather(&WorkerOutput<N>::bounced);
-    if (fast.empty() && bounced.empty()) return false;
+    const auto was_clear = [&](Index body) { return world.bodies[body].was_clear; };
+    if (bounced.empty() && std::ranges::all_of(fast, was_clear)) return false;
     ContinuousPass<N> continuous(world, settings, fast);
     continuous.run(tasks, bounced);
     crossings = std::move(continuous.crossings);

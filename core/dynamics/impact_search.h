@@ -9,6 +9,7 @@
 #include "dynamics/margins.h"
 #include "dynamics/one_way.h"
 #include "dynamics/paths.h"
+#include "dynamics/pre_solve.h"
 #include "dynamics/siblings.h"
 #include "dynamics/tracks.h"
 
@@ -100,10 +101,13 @@ class ImpactSearch {
             const Index index = find_contact(world_, mine.index, theirs.index);
             const Contact<N>* contact = index == none ? nullptr : &world_.contacts[index];
             if (contact && contact->is_dropping) return;
+            const PreSolveAnswer<N>* answer = pre_solve_answer(world_, mine.index, theirs.index);
+            if (answer && !answer->rules.is_enabled) return;
             const bool is_solved = contact && contact->first_manifold != none;
             if (is_solved || !has_whole_path || mover.first_joint != none || mover.was_recollided)
                 offer(theirs, mine, core_impact(theirs, mine), true);
-            if (mover.was_recollided && has_whole_path && is_recollided(theirs.collider, mine.collider))
+            if (mover.was_recollided && has_whole_path && is_recollided(theirs.collider, mine.collider) &&
+                !is_left_to_impacts(world_, theirs.index, mine.index))
                 return;
             const auto [a, b] = in_order(mine, theirs);
             offer(a, b, impact_of(a, b, is_solved), false);

@@ -8,6 +8,7 @@
 #include "dynamics/margins.h"
 #include "dynamics/one_way.h"
 #include "dynamics/paths.h"
+#include "dynamics/pre_solve.h"
 #include "dynamics/siblings.h"
 #include "dynamics/tracks.h"
 #include "dynamics/workspace.h"
@@ -34,7 +35,8 @@ class PairUpdate {
           margins_(margins_for(size_, world.space.metre)) {
         if (!contact_.a_is_dynamic)
             margins_.keep = margins_.margin += joint_margin(body_b_, world.space.metre);
-        if (world.joints.count() > 0) margins_.keep = margins_.margin += body_a_.stroke + body_b_.stroke;
+        if (world.joints.count() > 0 || !world.collider_moves.empty())
+            margins_.keep = margins_.margin += body_a_.stroke + body_b_.stroke;
     }
 
     // Returns how far the bodies may move before the pair needs another update. m
@@ -43,6 +45,7 @@ class PairUpdate {
         // Besides saving time, their fixed arms keep tall stacks steady.
         const double tolerance =
             min(tuning::recycling_slops * margins_.slop, tuning::recycling_share * size_);
+        if (wants_pre_solve(world_, a_, b_)) output_.pre_solves.push_back(index_);
         if (contact_.can_recycle) {
             const double moved = moved_since_cached();
             const double coming = length(body_b_.velocity - body_a_.velocity) * dt_;

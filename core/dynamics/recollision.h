@@ -9,6 +9,7 @@
 #include "dynamics/contacts.h"
 #include "dynamics/manifolds.h"
 #include "dynamics/margins.h"
+#include "dynamics/pre_solve.h"
 #include "dynamics/siblings.h"
 #include "dynamics/tracks.h"
 
@@ -48,7 +49,8 @@ class Recollision {
             broad.overlapping(broad.both, none, round_out(box.grown(tuning::contact_margin * metre + extra)),
                               [&](Index other) {
                                   const Collider<N>& a = world.collider(other);
-                                  if (is_recollided(a, b) && should_collide(world, a, b))
+                                  if (is_recollided(a, b) && should_collide(world, a, b) &&
+                                      !is_left_to_impacts(world, other, own))
                                       near_.push_back(other);
                               });
             std::sort(near_.begin(), near_.end());
@@ -70,10 +72,11 @@ class Recollision {
                      .tests_every_edge = true,
                      .speed = length(velocity)});
                 manifolds_.clear();
-                for (const auto& found : collision.found)
-                    manifolds_.push_back(exempting_moves(
-                        world, a.body, b.body,
-                        make_manifold(a, b, found, {}, pose * body.local_center, margins.slop)));
+                for (const auto& found : collision.found) {
+                    Manifold<N> made = make_manifold(a, b, found, {}, pose * body.local_center, margins.slop);
+                    apply_pre_solve(world, other, own, made);
+                    manifolds_.push_back(exempting_moves(world, a.body, b.body, made));
+                }
                 for (const StaticContact& old : earlier_) {
                     if (old.a == other && old.b == own)
                         transfer_warm_start(old.manifold, manifolds_.data(), manifolds_.size());

@@ -54,7 +54,7 @@ void recover(World<N>& world) {
               world.active_pairs[0], world.active_pairs[1], world.overlaps, world.impact_records,
               world.touch_changes, world.stale_bodies, world.stale_colliders, world.queryable_stale_bodies,
               world.queryable_stale_colliders, world.events, world.coming_events, world.ended_stay_events,
-              world.runaways, world.broken);
+              world.runaways, world.broken, world.collider_moves);
     Pool<Collider<N>>& colliders = world.space.colliders;
     const auto is_free = [](const auto& record) { return record.id == 0; };
     world.bodies.recount(is_free, 1);

@@ -26,8 +26,7 @@ void shift_center(World<N>& world, Index index, const Vec<N>& local_center) {
 // Whether the body is swung about its origin, like a bat about its handle. A centre of mass moves in a
 // straight line and would cut across the arc, so the origin replaces it for the step.
 template <int N>
-bool is_swung(const Body<N>& body, const Pose<N>& goal) {
-    const double angle = length(rotation_vector(goal.rotation * inverse(body.pose.rotation)));
+bool is_swung(const Body<N>& body, const Pose<N>& goal, double angle) {
     return body.is_kinematic && angle > tuning::swing_turn &&
            length(goal.position - body.pose.position) <
                tuning::handle_share * length(goal * body.local_center - body.center);
@@ -172,10 +171,12 @@ void begin_targets(World<N>& world, double dt) {
         if (!target.moves)
             target.pose.position = largest(abs(ahead)) <= largest_coordinate ? ahead : body.pose.position;
         target.local_center = body.local_center;
-        if (target.turns && is_swung(body, target.pose)) shift_center(world, index, {});
+        if (target.turns) {
+            const Angular<N> to_goal = rotation_vector(target.pose.rotation * inverse(body.pose.rotation));
+            if (is_swung(body, target.pose, length(to_goal))) shift_center(world, index, {});
+            body.angular_velocity = to_goal / dt;
+        }
         body.velocity = (target.pose * body.local_center - body.center) / dt;
-        if (target.turns)
-            body.angular_velocity = rotation_vector(target.pose.rotation * inverse(body.pose.rotation)) / dt;
         body.is_turned = target.turns;
         if (!body.is_still()) wake(world, index);
         ++entry;

@@ -61,6 +61,7 @@ struct WorkerOutput {
     std::vector<Index> seams;          // They may be on an internal edge between two colliders.
     std::vector<Index> touch_changes;  // They began or ceased to touch.
     std::vector<Index> conveying;      // They touch, and have a surface velocity.
+    std::vector<Index> pre_solves;     // The pre-solve hook wants them.
     std::vector<Index> pressed;        // They are deep in something static.
 
     // Bodies.

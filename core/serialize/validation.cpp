@@ -300,6 +300,11 @@ class Validator {
                                  target.turns ? target.pose.rotation : at.rotation}),
                     "targets");
         }
+        for (const auto& [index, start] : state_.collider_moves) {
+            require(
+                has(state_.space.colliders, index) && state_.collider(index).body != ground && is_pose(start),
+                "colliders");
+        }
         for (const auto& [owner, index] : state_.unlisted_joints) {
             require(has(state_.joints, index) &&
                         std::ranges::count(unlisted_entries(state_, index), std::pair(owner, index)),

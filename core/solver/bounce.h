@@ -12,17 +12,18 @@ struct ContactImpact {
     using Velocities = Motions<N, F, Two>;
 
     ContactRows<N, F, Two>& rows;
+    std::uint32_t kind;
     int count;
     F before[manifold_points<N>], target[manifold_points<N>];
     F impulse[manifold_points<N>]{}, friction_impulse[N - 1]{};
 
-    TUMBLE_INLINE ContactImpact(ContactRows<N, F, Two>& contact, std::uint32_t kind, const Velocities& v)
-        : rows(contact), count(contact.count(kind)) {
+    TUMBLE_INLINE ContactImpact(ContactRows<N, F, Two>& contact, std::uint32_t its_kind, const Velocities& v)
+        : rows(contact), kind(its_kind), count(contact.count(kind)) {
         for (int i = 0; i < count; ++i) before[i] = speed(v, i);
     }
 
     TUMBLE_INLINE F speed(const Velocities& v, int i) const {
-        return dot(rows.normal, relative_linear(v)) + rows.points()[i].angular.rate(v);
+        return rows.parting(v, kind) + rows.points()[i].angular.rate(v);
     }
 
     TUMBLE_INLINE void set_impulse(Velocities& v, int i, F next) {

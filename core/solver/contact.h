@@ -31,8 +31,8 @@ struct ContactRows {
     F friction, per_slop;
     Softness<F> softness;
     Sliding<N, F, Two> sliding;
-    // These follow in memory: the points; Twisting, Rolling and Bouncing if the kind has them; and the
-    // impulses of the last firm iteration (firm.h).
+    // These follow in memory: the points; Twisting, Rolling, Bouncing and a pushing speed if the kind has
+    // them; and the impulses of the last firm iteration (firm.h).
 
     static constexpr int count(std::uint32_t kind) { return (kind & kind::points) + 1; }
     static constexpr bool twists(std::uint32_t kind) { return N == 3 && count(kind) > 1; }
@@ -45,8 +45,11 @@ struct ContactRows {
     static constexpr std::size_t bouncing_at(std::uint32_t kind) {
         return rolling_at(kind) + (kind & kind::rolling ? sizeof(Rolling<N, F, Two>) : 0);
     }
-    static constexpr std::size_t last_round_at(std::uint32_t kind) {
+    static constexpr std::size_t pushing_at(std::uint32_t kind) {
         return bouncing_at(kind) + (kind & kind::bouncing ? sizeof(Bouncing) : 0);
+    }
+    static constexpr std::size_t last_round_at(std::uint32_t kind) {
+        return pushing_at(kind) + (kind & kind::pushing ? sizeof(F) : 0);
     }
     static constexpr std::size_t bytes(std::uint32_t kind) {
         return last_round_at(kind) + (count(kind) + N - 1 + twists(kind)) * sizeof(F) +
@@ -65,6 +68,20 @@ struct ContactRows {
         return at<Rolling<N, F, Two>>(rolling_at(kind));
     }
     TUMBLE_INLINE Bouncing& bouncing(std::uint32_t kind) { return at<Bouncing>(bouncing_at(kind)); }
+    // How fast the surfaces close while their bodies are at rest. m/s
+    TUMBLE_INLINE F& pushing(std::uint32_t kind) { return at<F>(pushing_at(kind)); }
+
+    // How fast the surfaces part, leaving out the bodies' rotation. m/s
+    TUMBLE_INLINE F parting(const Velocities& v, std::uint32_t kind) {
+        const F along = dot(normal, relative_linear(v));
+        return kind & kind::pushing ? along - pushing(kind) : along;
+    }
+
+    // Takes `time` seconds of pushing off the separations.
+    TUMBLE_INLINE void push(std::uint32_t kind, float time) {
+        if (!(kind & kind::pushing)) return;
+        for (int i = 0; i < count(kind); ++i) points()[i].start -= pushing(kind) * time;
+    }
 
     // The point at which friction acts: the mean of the points, weighted by their impulses. A touching point
     // without an impulse has a small weight, which fades as it lifts, so that the centre never jumps.
@@ -142,6 +159,7 @@ struct ContactRows {
             friction = select(sliding.slip_squared(v) > limit * limit, friction,
                               max(head.static_friction, friction));
         }
+        if (constraint.kind & kind::pushing) pushing(constraint.kind) = dot(head.surface_velocity, normal);
         if (constraint.kind & (kind::rolling | kind::bouncing)) {
             const auto extras =
                 gather<F, ContactExtras<N, F>>([&](int lane) { return &manifold(lane)->extras; });
@@ -218,7 +236,7 @@ struct ContactRows {
             for (int i = 0; i < count(kind); ++i) load += points()[i].impulse;
             settled_speed = select(load > F{}, settled_speed, settled_speed * tuning::landing_share);
         }
-        F along = dot(normal, relative_linear(v));
+        F along = parting(v, kind);
         F sum{}, excess_change;
         const auto iterate = [&](auto keep) {
             excess_change = F{};
@@ -260,6 +278,7 @@ struct ContactRows {
             const F soft = (p.impulse * scale - p.mass * bias) - (p.mass * scale) * speed;
             return IsFirm ? select(apart, soft, max(soft, p.impulse - p.mass * speed)) : soft;
         });
+        push(kind, s.h);  // The move comes next.
         v.store(solve.bodies.velocity, slots);
     }
 

@@ -65,7 +65,7 @@ TUMBLE_INLINE bool converge(ContactRows<N, F, Two>& rows, const Solve<N>& solve,
     Motions<N, F, Two> v(solve.bodies.velocity, rows.slots);
     const F tolerance = float(tuning::firm_tolerance) / rows.per_slop +
                         length(relative_linear(v)) * float(tuning::firm_relative_tolerance);  // m/s
-    F along = dot(rows.normal, relative_linear(v));
+    F along = rows.parting(v, kind);
     F sum{}, excess_change{};
     for (int i = 0; i < rows.count(kind); ++i) {
         auto& p = rows.points()[i];

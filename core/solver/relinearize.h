@@ -94,6 +94,8 @@ TUMBLE_INLINE void relinearize(ContactRows<N, F, true>& rows, const Solve<N>& so
     rows.apply(change, kind, splat<F>(0.5));
     for (int i = 0; i < count; ++i) {
         auto& p = rows.points()[i];
+        if (kind & kind::pushing)
+            separations[i] -= rows.pushing(kind) * (solve.substep.h * float(solve.substeps_taken + 1));
         const F along_row = dot(rows.normal, relative_linear(followed)) + p.angular.rate(followed);
         p.start = select(curvature.is_followed > F{}, separations[i] - along_row, p.start);
     }

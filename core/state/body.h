@@ -42,8 +42,8 @@ struct Body {
     Vec<N, float> steady_acceleration{};
     Angular<N, float> steady_torque{};
 
-    // How far joint drives may move the body in this step, in m. It widens its contact margins, and is 0
-    // between steps (dynamics/contact_prediction.h).
+    // How far joint drives may move the body in this step, or its colliders move on it, in m. It widens its
+    // contact margins, and is 0 between steps (dynamics/contact_prediction.h).
     float stroke = 0;
 
     // Derived by update_mass.
@@ -107,11 +107,14 @@ struct Body {
 
     // The rotation that users see. In 2D it is in degrees, counts whole turns, and returns exactly what was
     // set.
-    auto shown_rotation() const {
+    auto shown_rotation() const { return counted_rotation(pose.rotation); }
+
+    // The same for a rotation that is near its own.
+    auto counted_rotation(const Rotation<N>& rotation) const {
         if constexpr (N == 3) {
-            return pose.rotation;
+            return rotation;
         } else {
-            const double exact = unwrapped(rotation_vector(pose.rotation), degrees * (pi / 180)) * (180 / pi);
+            const double exact = unwrapped(rotation_vector(rotation), degrees * (pi / 180)) * (180 / pi);
             return abs(exact - degrees) < 1e-10 ? degrees : exact;
         }
     }

@@ -42,8 +42,10 @@ inline constexpr std::uint8_t points = 3;    // The number of points, less one.
 inline constexpr std::uint8_t one_body = 4;  // `a` is static.
 inline constexpr std::uint8_t rolling = 8;
 inline constexpr std::uint8_t bouncing = 16;
-inline constexpr std::uint8_t disc = 32;   // The points lie on the rim of a disc.
-inline constexpr std::uint8_t joint = 64;  // The iterative solver never takes it.
+inline constexpr std::uint8_t disc = 32;  // The points lie on the rim of a disc.
+// Its surface velocity acts along the normal too (dynamics/collider_moves.h).
+inline constexpr std::uint8_t pushing = 64;
+inline constexpr std::uint8_t joint = 128;  // The iterative solver never takes it.
 }  // namespace kind
 
 // Up to four contact points that share a normal: the solver's unit of work. It persists between steps, and

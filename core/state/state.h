@@ -48,6 +48,8 @@ struct State {
     std::set<std::pair<Id, Id>> ignored;        // Bodies or colliders, both ways round.
     std::set<std::pair<Id, Id>> scene_ignored;  // Those of them that a scene asked for, and the user did not.
     std::map<Index, Target<N>> targets;         // By body.
+    // By collider, its pose on its body as of the last step (dynamics/collider_moves.h).
+    std::map<Index, Pose<N>> collider_moves;
     std::vector<Index> stale_bodies, stale_colliders;
     // Also stale, but their new boxes are visible to queries.
     std::vector<Index> queryable_stale_bodies, queryable_stale_colliders;

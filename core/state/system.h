@@ -41,6 +41,10 @@ class System {
     // Whether it rewrites this body's joints in every step.
     virtual bool drives(Index) const { return false; }
 
+    // Whether it moves this kinematic body by itself. Such a body is put somewhere by `teleport_body`.
+    virtual bool steers(Index) const { return false; }
+    virtual void teleport_body(World<N>&, Index, const Vec<N>&) {}
+
     // Visits the fields that this system adds to a body or a collider.
     virtual void visit_body(const State<N>&, Index, FieldVisitor&) {}
     virtual void visit_collider(const State<N>&, Index, FieldVisitor&) {}

@@ -1,8 +1,10 @@
 // A world: its state, plus the runtime data that is neither copied nor restored with it.
 #pragma once
 
+#include <functional>
 #include <unordered_map>
 
+#include "state/pre_solve.h"
 #include "state/state.h"
 
 namespace tumble {
@@ -26,6 +28,10 @@ struct World : State<N> {
         listeners;             // The events that callbacks wait for, by body or collider.
     Index edited_body = none;  // See `finish_edits`.
     bool is_stepping = false;
+
+    // Set only for the length of a step (dynamics/pre_solve.h). The answers are by pair of colliders.
+    std::function<void(PreSolve<N>&)> pre_solve;
+    std::unordered_map<std::uint64_t, PreSolveAnswer<N>> pre_solve_answers;
 
     // Of the last step.
     Timings timings{};

@@ -1,11 +1,13 @@
 #include "world/step.h"
 
 #include "base/instantiate.h"
+#include "dynamics/collider_moves.h"
 #include "dynamics/contact_prediction.h"
 #include "dynamics/continuous.h"
 #include "dynamics/events.h"
 #include "dynamics/narrow_phase.h"
 #include "dynamics/pair_finding.h"
+#include "dynamics/pre_solve.h"
 #include "dynamics/probe.h"
 #include "dynamics/proxies.h"
 #include "dynamics/recovery.h"
@@ -62,7 +64,8 @@ SolverSettings begin_step(World<N>& world, TaskGroup& tasks, double dt, Stopwatc
     world.impact_records.clear();
     bool has_moves = false;
     for (const auto& system : world.systems) has_moves |= system->before_collision(world, dt);
-    if (has_moves || !world.targets.empty()) {
+    if (has_moves || !world.targets.empty() || !world.collider_moves.empty()) {
+        begin_collider_moves(world);
         begin_targets(world, dt);
         sync(world, dt);
         find_pairs(world, tasks);
@@ -73,7 +76,9 @@ SolverSettings begin_step(World<N>& world, TaskGroup& tasks, double dt, Stopwatc
     world.workspace->stiff_forces = nullptr;
     for (const auto& system : world.systems) system->apply_forces(world, tasks, dt);
     collide(world, tasks, dt);
+    if (world.pre_solve) run_pre_solve(world);
     if (!world.targets.empty()) exempt_moves_from_friction(world);
+    add_collider_velocities(world, dt);
     for (const auto& system : world.systems) system->before_solve(world, dt);
     if (!stopwatch.is_at_rest) stopwatch.lap(&Timings::narrow_phase);
     return settings;
@@ -89,6 +94,7 @@ void end_step(World<N>& world, TaskGroup& tasks, const SolverSettings& settings,
     std::vector<std::uint64_t> crossings;
     if (sweep_fast_bodies(world, tasks, settings, crossings)) stopwatch.lap(&Timings::continuous);
     end_targets(world, dt);
+    if (!world.collider_moves.empty()) end_collider_moves(world, dt);
     for (const auto& system : world.systems) system->after_impacts(world, dt);
     if (!world.space.broad_phase.moved().empty()) {
         find_pairs(world, tasks);

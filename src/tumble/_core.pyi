@@ -4,7 +4,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 import enum
-from typing import Annotated, Any, Generic, TypeVar, overload
+from typing import (
+    Annotated,
+    Any,
+    Generic,
+    Literal,
+    TypeVar,
+    overload
+)
 
 import numpy
 import numpy.typing
@@ -686,9 +693,6 @@ class World(Generic[V, R, A, B, C]):
 
     def _freeze(self, source: object, /) -> None: ...
 
-    def _set_edit_hook(self, arg: object, /) -> None:
-        """The hook must not keep the world alive."""
-
     def _step(self, dt: float | None | None) -> bool: ...
 
     def _step_if_brief(self, dt: float | None | None) -> bool: ...
@@ -1037,9 +1041,9 @@ def add_body(world: object, body_type: type, collider_type: type, geometry: Geom
 BODY_SETTINGS: dict[str, str]
 
 class Collider(Generic[V, R, A, B, C]):
-    def __init__(self, world: object, body: object, geometry: Geometry, surface: Surface, given: tuple[object, ...]) -> None:
+    def __init__(self, world: object, body: object, geometry: Geometry, surface: Surface, given: tuple[object, ...], keywords: object) -> None:
         """
-        `given` has the position, rotation, is_trigger, layer, name, shape and material.
+        `given` has the position, rotation, name, shape and material. The keywords are its settings.
         """
 
     @property
@@ -1166,6 +1170,184 @@ class Collider(Generic[V, R, A, B, C]):
     def _remove(self) -> None: ...
 
 COLLIDER_SETTINGS: dict[str, str]
+
+def frame_child(arg0: object, arg1: Vector3, arg2: Quaternion, arg3: Vector3, /) -> tuple[Vector3, Quaternion, Vector3, tuple[float, ...] | None]: ...
+
+def frame_local_point(arg0: object, arg1: Vector3, /) -> Vector3: ...
+
+def frame_flattened(arg: object, /) -> tuple[Vector3, Quaternion, Vector3, tuple[float, ...] | None]: ...
+
+def heading(arg: Quaternion, /) -> float:
+    """Degrees about Z, by the up axis."""
+
+def tilt(arg: Quaternion, /) -> Quaternion:
+    """What is left of a rotation after its `heading`."""
+
+def as_vector(value: object | None, name: str, z: float = 0.0) -> Vector3:
+    """`z` completes a vector of two numbers."""
+
+def as_rotation(value: object | None, name: str) -> Quaternion:
+    """One number is degrees about Z."""
+
+class EditWatch:
+    def __init__(self, arg0: object, arg1: int, arg2: int, /) -> None: ...
+
+    def tick(self, arg: int, /) -> None: ...
+
+    def use_clock(self, arg: int, /) -> None: ...
+
+    def clear(self) -> None: ...
+
+class SavedHierarchy:
+    pass
+
+class Hierarchy:
+    def __init__(self, world: object, watch: EditWatch, /) -> None: ...
+
+    def add_world2d(self, world: object, /) -> None: ...
+
+    def watch_edits(self) -> None:
+        """Makes the watch hear of direct edits to bodies and colliders too."""
+
+    def begin_frame(self) -> None: ...
+
+    def interpolate(self, arg: bool, /) -> None: ...
+
+    def before_step(self) -> None: ...
+
+    def after_step(self) -> None: ...
+
+    def save(self) -> SavedHierarchy: ...
+
+    def restore(self, arg: SavedHierarchy, /) -> None: ...
+
+    def follow_worlds(self) -> None:
+        """Call after a world has been restored without the hierarchy."""
+
+class Transform:
+    def __init__(self, hierarchy: Hierarchy, parent: Transform | None, position: numpy.typing.ArrayLike | None, rotation: numpy.typing.ArrayLike | None, scale: numpy.typing.ArrayLike | None, active: bool | None) -> None: ...
+
+    @property
+    def position(self) -> Vector3:
+        """In the world."""
+
+    @position.setter
+    def position(self, value: numpy.typing.ArrayLike | None) -> None: ...
+
+    @property
+    def rotation(self) -> Quaternion:
+        """In the world."""
+
+    @rotation.setter
+    def rotation(self, value: numpy.typing.ArrayLike | None) -> None: ...
+
+    @property
+    def local_position(self) -> Vector3:
+        """In its parent's space."""
+
+    @local_position.setter
+    def local_position(self, value: numpy.typing.ArrayLike | None) -> None: ...
+
+    @property
+    def local_rotation(self) -> Quaternion:
+        """In its parent's space."""
+
+    @local_rotation.setter
+    def local_rotation(self, value: numpy.typing.ArrayLike | None) -> None: ...
+
+    @property
+    def _local_scale(self) -> Vector3: ...
+
+    @_local_scale.setter
+    def _local_scale(self, value: numpy.typing.ArrayLike | None) -> None: ...
+
+    @property
+    def lossy_scale(self) -> Vector3:
+        """The scale in the world, leaving out any shear."""
+
+    def transform_point(self, point: numpy.typing.ArrayLike | None) -> Vector3:
+        """From this object's space to the world's."""
+
+    def inverse_transform_point(self, point: numpy.typing.ArrayLike | None) -> Vector3:
+        """From the world's space to this object's."""
+
+    def _set_pose(self, position: numpy.typing.ArrayLike | None, rotation: numpy.typing.ArrayLike | None, is_shown: bool) -> None: ...
+
+    def translate(self, offset: numpy.typing.ArrayLike | None, space: Literal['self', 'world'] | None = 'self') -> None:
+        """Move by so many metres along its own axes, or the world's."""
+
+    def rotate(self, angles: numpy.typing.ArrayLike | None, space: Literal['self', 'world'] | None = 'self') -> None:
+        """
+        Turn by Euler angles, a quaternion, or degrees about Z, in its axes or the world's.
+        """
+
+    def _world_frame(self, arg: bool, /) -> tuple[Vector3, Quaternion, Vector3, tuple[float, ...] | None]: ...
+
+    def _local_frame(self, arg: bool, /) -> tuple[Vector3, Quaternion, Vector3, tuple[float, ...] | None]: ...
+
+    def _offset_frame(self) -> tuple[Vector3, Quaternion, Vector3, tuple[float, ...] | None]: ...
+
+    @property
+    def _id(self) -> int: ...
+
+    @property
+    def _parent_id(self) -> int: ...
+
+    def _body_key(self) -> tuple[bool, int]:
+        """Whether the body that carries it is 2D, and its id."""
+
+    def _child_ids(self) -> list[int]: ...
+
+    def _subtree_ids(self) -> list[int]: ...
+
+    def _contains(self, arg: Transform, /) -> bool:
+        """Whether the other is this one, or lies below it."""
+
+    def _set_parent(self, parent: Transform | None, stays: bool) -> None: ...
+
+    @property
+    def _is_active(self) -> bool: ...
+
+    @property
+    def _is_live(self) -> bool: ...
+
+    @property
+    def _is_independent(self) -> bool: ...
+
+    @_is_independent.setter
+    def _is_independent(self, arg: bool, /) -> None: ...
+
+    def _set_active(self, arg: bool, /) -> list[int]:
+        """Returns the nodes whose activity in the hierarchy has changed."""
+
+    def _remove(self) -> None: ...
+
+    def _set_body(self, body: object) -> None:
+        """Gives it a body that stands where it does, or none."""
+
+    def _review_body(self) -> None: ...
+
+    def _frame_of_mount(self, arg0: Vector3, arg1: Quaternion, arg2: int, /) -> tuple[Vector3, Quaternion, Vector3, tuple[float, ...] | None]: ...
+
+    def _mount(self, collider: object, position: Vector3, rotation: Quaternion, /) -> None:
+        """
+        Makes it place a collider that already stands where `_frame_of_mount` says.
+        """
+
+    def _shift_mount(self, collider: object, placed: Vector3, /) -> None:
+        """Records that the collider has been moved on its body."""
+
+    def _mounts(self) -> list[Any]:
+        """
+        For each collider that is left: whether it is 2D, its id, its local pose, its frame, and whether it is enabled if it is off.
+        """
+
+    def _clone(self, parent: Transform | None, position: numpy.typing.ArrayLike | None | None, rotation: numpy.typing.ArrayLike | None | None, active: bool | None | None) -> tuple[list[Any], list[Any], list[Any]]: ...
+
+def call_scripts(scripts: Iterator[object], name: str, current: list[Any], seconds: float, /) -> object:
+    """
+    Calls a method of each script's `due` that is not None. It stops after a call that raises, that returns something, or that ends after `seconds`.
+    """
 
 class Quantity(enum.Enum):
     POSITION = 0

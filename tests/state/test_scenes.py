@@ -128,14 +128,9 @@ def test_every_attribute_is_either_restored_or_known_not_to_be(dim):
     scene, _ = level(dim)
     scene.find("Crate").add_behaviour(Spawner(dim.ball(0.25)))
     scene.step()
-    whole = (
-        scene_state.OBJECT,
-        scene_state.TRANSFORM,
-        scene_state.MOUNT,
-        scene_state.SCRIPT,
-        scene_state.TASK,
-    )
-    for thing, fields in scene._scene_state._holders():
+    whole = scene_state.OBJECT, scene_state.SCRIPT, scene_state.TASK
+    holders = [holder for thing in scene.objects for holder in scene_state.holders_in(thing)]
+    for thing, fields in (*holders, *scene._scene_state._common_holders()):
         if fields in whole:
             names = set(getattr(thing, "__slots__", None) or vars(thing))
             assert names - {*fields.names, *fields.fixed} <= {"user_data"}

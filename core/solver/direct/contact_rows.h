@@ -36,6 +36,9 @@ class alignas(32) DirectContact {
         touch_time = infinity;
         points_.normal = in_space(unit(as<double>(m.head.normal)));
         normal_group = rows.add_group(RowRole::stop, ImpulseSet::box, a, b, count_);
+        pushed_ = Double4{};
+        if (m.kind & kind::pushing)
+            rows.groups[normal_group].pushing = in_lanes(count_, dot(m.head.surface_velocity, m.head.normal));
         RowState& state = rows.states[normal_group];
         state.skin = tuning::touching_share * m.head.slop;
         state.allowed_overlap = max(allowed_overlap, tuning::allowed_overlap * m.head.slop);
@@ -70,10 +73,17 @@ class alignas(32) DirectContact {
         ContactPoints<N> points;
         points.normal = points_.normal;
         geometry_.place(rows.trial[a], rows.trial[b], points);
-        rows.states[normal_group].trial_value = points.gaps;
+        rows.states[normal_group].trial_value = points.gaps - pushed_;
         if (friction_group_ == none) return;
         trial_center_ = points.arms[0] * weights_[0];
         for (int i = 1; i < count_; ++i) trial_center_ += points.arms[i] * weights_[i];
+    }
+
+    // Takes a drift's pushing off the gaps. Call before the trial placements are taken.
+    TUMBLE_INLINE void push(Rows<N>& rows, double drift) {
+        const Double4 closed = rows.groups[normal_group].pushing * drift;
+        pushed_ += closed;
+        rows.states[normal_group].trial_value -= closed;
     }
 
     // Sets the slip to its mean over the trial drift, during which the lever arms turn and the angular
@@ -105,7 +115,7 @@ class alignas(32) DirectContact {
     TUMBLE_INLINE void linearize(Rows<N>& rows) {
         geometry_.slide(rows.now[a], rows.now[b]);
         geometry_.place(rows.now[a], rows.now[b], points_);
-        rows.states[normal_group].value = points_.gaps;
+        rows.states[normal_group].value = points_.gaps - pushed_;
         offset_ = rows.now[b].center - rows.now[a].center;
         RowGroup& normals = rows.groups[normal_group];
         for (int i = 0; i < count_; ++i) set_point_row(rows, normals, i, points_.arms[i], points_.normal);
@@ -287,6 +297,7 @@ class alignas(32) DirectContact {
 
     Double4 friction_force_, rolling_torque_;    // In the last solve.
     Double4 normal_impulse_, friction_impulse_;  // So far in the step.
+    Double4 pushed_;                             // How far pushing has closed the gaps. m
 };
 
 }  // namespace tumble

@@ -49,6 +49,7 @@ void take_drift(Subsystem<N>& s) {
     s.time += s.last_drift;
     for (Index i = 0; i < s.dynamic_count; ++i)
         s.velocity[i] = Twist<N>::of(s.velocity[i].linear(), s.trial_motion[i].angular_velocity);
+    for (DirectContact<N>& contact : s.contacts) contact.push(s, s.last_drift);
     take_trial(s);
 }
 

@@ -68,7 +68,7 @@ static CurveChange set_curved_errors(Subsystem<N>& s, const Kick& kick) {
         const bool is_lock = state.role == RowRole::lock;
         const Double4 goal = is_lock ? state.value + (state.reference - state.value) * correction
                                      : select(state.value > state.skin, Double4{}, state.value);
-        const Double4 speed = (state.trial_value - goal) * per_h;
+        const Double4 speed = (state.trial_value - goal) * per_h - group.pushing;
         Double4 change = speed - group.speed;
         if (!is_lock)
             change = select((group.impulse > 0) | ((speed < 0) & (group.high > 0)), change, Double4{});
@@ -182,7 +182,8 @@ static double rigid_work(Subsystem<N>& s) {
     Double4 work{};
     each_group(s, [&](const RowGroup& group, const RowState& state) {
         if (state.role == RowRole::force) return;
-        work += group.impulse * (rates(group, s.jacobians.data(), s.start_velocity.data()) + s.speeds(group));
+        work += group.impulse *
+                (rates(group, s.jacobians.data(), s.start_velocity.data()) - group.pushing + s.speeds(group));
     });
     return lane_sum(work) / 2;
 }

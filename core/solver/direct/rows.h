@@ -73,7 +73,7 @@ struct Rows {
         group.normals = none;
         group.set = set;
         group.is_enabled = true;
-        group.impulse = group.compliance = group.low = group.high = Double4{};
+        group.impulse = group.compliance = group.low = group.high = group.pushing = Double4{};
         group.factored_weights = RowWeights{};
         group.radius = 0;
         jacobians.resize_unset(jacobians.size() + side_count * row_count);
@@ -115,7 +115,7 @@ struct Rows {
     }
 
     TUMBLE_INLINE Double4 speeds(const RowGroup& group) const {
-        return rates(group, jacobians.data(), velocity.data());
+        return rates(group, jacobians.data(), velocity.data()) - group.pushing;
     }
 
     // Sets the group's inverse effective masses and its regularization. That is 1 / (`penalty` ·

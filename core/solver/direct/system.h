@@ -45,6 +45,7 @@ struct alignas(32) RowGroup {
     Double4 compliance;      // c, 1/kg
     Double4 inverse_mass;    // The diagonal of J M⁻¹ Jᵀ. 1/kg
     Double4 low, high;
+    Double4 pushing;  // How fast a contact closes while its bodies are at rest. m/s
     double radius, friction;
 
     // Newton's working state.

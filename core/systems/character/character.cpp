@@ -30,6 +30,13 @@ void CharacterSystem<N>::removing_body(World<N>&, Index body) {
 }
 
 template <int N>
+void CharacterSystem<N>::teleport_body(World<N>& world, Index body, const Vec<N>& position) {
+    Character<N>& character = *this->find(body);
+    const Vec<N> shift = position - world.bodies[body].pose.position;
+    place_character(world, body, character, center_of(world, character) + shift);
+}
+
+template <int N>
 void CharacterSystem<N>::visit_body(const State<N>& state, Index body, FieldVisitor& visitor) {
     if (!this->find(body)) return;
     Character<N>& c = *this->find(body);

@@ -76,6 +76,8 @@ class CharacterSystem final : public RecordSystem<N, Character<N>> {
     void after_impacts(World<N>& world, double dt) override;
     void collider_leaving_body(World<N>& world, Index collider) override;
     void removing_body(World<N>& world, Index body) override;
+    bool steers(Index body) const override { return this->records.contains(body); }
+    void teleport_body(World<N>& world, Index body, const Vec<N>& position) override;
     void visit_body(const State<N>& state, Index body, FieldVisitor& visitor) override;
     void validate(const State<N>& state) const override;
     void take_shared(const System<N>& built) override;

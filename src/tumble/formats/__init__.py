@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -46,6 +47,9 @@ def load(
     read = next((r for end, r in readers.items() if source.path.name.lower().endswith(end)), None)
     if read is None:
         raise FormatError(f"{path}: not a kind of file that Tumble reads ({', '.join(readers)})")
+    # The collector would look through all that is loaded, again and again, and find no garbage.
+    was_collecting = gc.isenabled()
+    gc.disable()
     try:
         description = read(source)
         if decompose:
@@ -55,6 +59,9 @@ def load(
         if read is read_native:
             raise with_line(error, source) from error.__cause__
         raise
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def save(scene: Scene | World | World2D, path: str | os.PathLike[str]) -> list[str]:

@@ -44,6 +44,7 @@ from tumble.physics.joints.joints3d import (
 )
 from tumble.physics.joints.settings import Axis, Drive, Motor, Spring
 from tumble.physics.material import PhysicsMaterial
+from tumble.physics.pre_solve import Contact
 from tumble.physics.shapes import (
     Box,
     Capsule,
@@ -80,6 +81,7 @@ __all__ = [
     "Combine",
     "ConfigurableJoint",
     "Constraints",
+    "Contact",
     "ContactPoint",
     "ConvexHull",
     "Cylinder",

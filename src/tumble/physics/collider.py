@@ -162,6 +162,7 @@ class ColliderBase(_core.Collider[V, R, A, B, C]):
     on_trigger_enter = events.TRIGGER_ENTER
     on_trigger_stay = events.TRIGGER_STAY
     on_trigger_exit = events.TRIGGER_EXIT
+    on_pre_solve = events.PRE_SOLVE
 
     def off(self, handler: events.Handler) -> None:
         """Stops calling a handler."""

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tumble import _core
 from tumble._core import Constraints, Quantity
 from tumble.physics import arrays
 from tumble.physics.body import AnyBody, BodyBase
@@ -47,33 +46,21 @@ def add_collider(
     surface: dict[str, Any],
 ) -> Any:
     material, name = checked_material(material), checked_name(name)
-    _check_surface(world, surface, is_trigger)
+    settings = {**surface, "is_trigger": is_trigger, "layer": world._layer_names.index(layer)}
+    if (effector := settings.pop("effector", None)) is not None:
+        check_effector(effector, world._dimensions, is_trigger)
     is_dynamic = body is not None and not body.is_kinematic
     geometry = world._geometry_of(shape, is_dynamic, body.name if body else None)
-    given = position, rotation, is_trigger, world._layer_names.index(layer), name, shape, material
-    collider = world._collider_type(world, body, geometry, material._surface, given)
+    given = position, rotation, name, shape, material
+    collider = world._collider_type(world, body, geometry, material._surface, given, settings)
     collider._adopt(world)
     world._colliders[collider.id] = collider
-    for keyword, value in surface.items():
-        setattr(collider, keyword, value)
+    if effector is not None:
+        collider.effector = effector
     return collider
 
 
 _NO_KITS = nullcontext()
-
-
-def _check_surface(world: AnyWorld, surface: dict[str, Any], is_trigger: bool) -> None:
-    for keyword, value in surface.items():
-        if keyword == "surface_velocity":
-            _core.check_point(value, keyword, world._dimensions)
-        elif keyword == "one_way":
-            _core.check_flag(value, keyword)
-        elif keyword in ("include_layers", "exclude_layers"):
-            _core.check_whole(value, keyword, -(2**32), 2**32 - 1)
-        elif keyword == "effector":
-            check_effector(value, world._dimensions, is_trigger)
-        else:
-            raise TypeError(f"got an unexpected keyword argument {keyword!r}")
 
 
 def add_rigidbodies(

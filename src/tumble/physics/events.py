@@ -158,7 +158,8 @@ TRIGGER_STAY = Callback(event_number(True, Phase.STAY), "Calls handler(other) in
 TRIGGER_EXIT = Callback(
     event_number(True, Phase.EXIT), "Calls handler(other) when an overlap ends."
 )
-BREAK = 6
+PRE_SOLVE = Callback(6, "Calls handler(contact) before each solve, to veto or change a contact.")
+BREAK = 6  # A joint has none of the others.
 JOINT_BREAK = Callback(BREAK, "Calls handler(joint) once, after the step in which it breaks.")
 
 

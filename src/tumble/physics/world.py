@@ -28,7 +28,7 @@ from numpy.typing import ArrayLike
 from tumble import _core
 from tumble._core import A, B, C, CollisionDetection, Constraints, Interpolation, R, V
 from tumble.errors import TumbleError
-from tumble.physics import arrays, editing, pickling, queries, world_state
+from tumble.physics import arrays, editing, pickling, pre_solve, queries, world_state
 from tumble.physics.arrays import Floats, read_only
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import AnyCollider, ColliderBase, checked_name
@@ -193,8 +193,8 @@ class WorldBase(_core.World[V, R, A, B, C]):
     ) -> C:
         """Adds something that stays where it is.
 
-        `surface` may set `surface_velocity`, `one_way`, `include_layers`, `exclude_layers` and, on
-        a trigger, `effector`.
+        `surface` may set any other setting of a collider, such as `surface_velocity` or `one_way`,
+        and on a trigger, `effector`.
         """
         given = position, rotation, material, is_trigger, layer, name
         return editing.add_collider(self, None, shape, *given, surface)  # type: ignore[no-any-return]
@@ -245,12 +245,14 @@ class WorldBase(_core.World[V, R, A, B, C]):
             name, shape, material,
         )
         settings = {
-            "drag": drag, "angular_drag": angular_drag, "drag_coefficient": drag_coefficient,
+            "drag": drag, "drag_coefficient": drag_coefficient,
             "drag_area": drag_area, "use_gravity": use_gravity, "gravity_scale": gravity_scale,
             "is_kinematic": is_kinematic, "constraints": constraints,
             "interpolation": interpolation, "collision_detection": collision_detection,
         }
         # fmt: on
+        if angular_drag is not None:
+            settings["angular_drag"] = angular_drag
         lock = self._lock
         try:  # As `locked` does.
             if not lock.mutex.acquire(False):
@@ -354,6 +356,8 @@ class WorldBase(_core.World[V, R, A, B, C]):
         finally:  # Ctrl-C is raised as the core returns, and must not cost the step its callbacks.
             if has_events is not None or self.time != began:
                 self._finish_step(has_events is not False)
+
+    _pre_solve = pre_solve.ask
 
     def _finish_step(self, has_events: bool) -> None:
         if self._just_removed or self._removed_before:

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 
 File = str | os.PathLike[str]
 
+_MODELS = ".glb", ".gltf"
+_SPRITES = ".png", ".jpg", ".jpeg"
+
 
 class Appearance:
     """The part of a GameObject that a window reads. By default its colliders are drawn."""
@@ -24,6 +27,21 @@ class Appearance:
     _sprite: Path | None = None
     _hidden = False
 
+    def _changed(self) -> None:
+        """Call after any change to an attribute that a restore puts back."""
+        scene = self._scene
+        scene._revision += 1
+        scene._scene_state.note(self)
+
+    def _set_looks(
+        self, color: Color | None, model: File | None, sprite: File | None, hidden: bool
+    ) -> None:
+        """For an object that is not yet in its scene."""
+        self._color = None if color is None else checked_color(color)
+        self._model = _file(model, "model", _MODELS)
+        self._sprite = _file(sprite, "sprite", _SPRITES)
+        self._hidden = _core.check_flag(hidden, "hidden")
+
     @property
     def color(self) -> str | None:
         """A CSS name or "#rrggbb"; 3 or 4 numbers from 0 to 1 can be assigned too."""
@@ -32,7 +50,7 @@ class Appearance:
     @color.setter
     def color(self, value: Color | None) -> None:
         self._color = None if value is None else checked_color(value)
-        self._scene._revision += 1
+        self._changed()
 
     @property
     def model(self) -> Path | None:
@@ -41,8 +59,8 @@ class Appearance:
 
     @model.setter
     def model(self, value: File | None) -> None:
-        self._model = _file(value, "model", (".glb", ".gltf"))
-        self._scene._revision += 1
+        self._model = _file(value, "model", _MODELS)
+        self._changed()
 
     @property
     def sprite(self) -> Path | None:
@@ -51,8 +69,8 @@ class Appearance:
 
     @sprite.setter
     def sprite(self, value: File | None) -> None:
-        self._sprite = _file(value, "sprite", (".png", ".jpg", ".jpeg"))
-        self._scene._revision += 1
+        self._sprite = _file(value, "sprite", _SPRITES)
+        self._changed()
 
     @property
     def hidden(self) -> bool:
@@ -62,7 +80,7 @@ class Appearance:
     @hidden.setter
     def hidden(self, value: bool) -> None:
         self._hidden = _core.check_flag(value, "hidden")
-        self._scene._revision += 1
+        self._changed()
 
     @property
     def _is_replaced(self) -> bool:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from tumble._core import BODY_SETTINGS
 from tumble.physics.body import AnyBody, BodyBase
-from tumble.scene.frame import ORIGIN, Frame
-from tumble.scene.mounts import Mount, live_mounts, mixed_dimensions, switch
+from tumble.scene.frame import ORIGIN
+from tumble.scene.mounts import mixed_dimensions, mount
 from tumble.scene.planar import engine_pose, scene_pose
 from tumble.scene.scripts import event_dispatch
 from tumble.scene.values import is_pair
@@ -17,10 +17,13 @@ if TYPE_CHECKING:
     from tumble.scene.game_object import GameObject
     from tumble.scene.transform import Transform
 
+_NOT_OPTIONS = "shape", "position", "rotation"
+
 
 def add_body(owner: GameObject, options: dict[str, Any], dimensions: int | None = None) -> AnyBody:
     _require_none(owner)
-    for key in sorted(options.keys() & {"shape", "position", "rotation"}):
+    if not options.keys().isdisjoint(_NOT_OPTIONS):
+        key = min(options.keys() & _NOT_OPTIONS)
         raise TypeError(f"{key} comes from the object's transform and colliders; set it there")
     chosen = dimensions or _likely_dimensions(owner, options)
     world = owner._scene._world_for(chosen)
@@ -34,10 +37,11 @@ def add_body(owner: GameObject, options: dict[str, Any], dimensions: int | None 
     except ValueError:
         world.remove(body)
         raise
-    body.velocity = velocity  # Of the centre of mass, wherever the colliders have put that.
-    for key in sorted(options.keys() & {"material", "layer", "is_trigger"}):
-        setattr(body, key, options[key])
-    owner._is_body_undecided = dimensions is None and body._first_collider is None
+    if has_colliders := bool(body._collider_ids(1)):
+        body.velocity = velocity  # Of the centre of mass, wherever the colliders have put that.
+        for key in sorted(options.keys() & {"material", "layer", "is_trigger"}):
+            setattr(body, key, options[key])
+    owner._is_body_undecided = dimensions is None and not has_colliders
     return body
 
 
@@ -55,20 +59,15 @@ def adopt_body(owner: GameObject, body: AnyBody) -> None:
     position, rotation = scene_pose(body.position, body.rotation)
     if body._world._dimensions == 2:
         position += (0, 0, transform._frame().position.z)
-    above, before = transform._above(), transform._local
-    local = above.local_point(position), above.local_rotation(rotation)
-    transform._move(Frame(*local, before.scale))
+    before = transform._frame()
+    transform._set_pose(position, rotation, False)
     try:
         _attach(owner, body)
     except ValueError:
-        transform._move(before)
+        transform._set_pose(before.position, before.rotation, False)
         raise
     for collider in colliders:
-        pose = scene_pose(collider.position, collider.rotation)
-        item = Mount(collider, collider.shape, *pose, Frame(*pose, ORIGIN.scale))
-        collider._game_object = owner
-        owner._mounts.append(item)
-        switch(owner, item)
+        mount(owner, collider, collider.shape, *scene_pose(collider.position, collider.rotation))
     event_dispatch.connect(owner)
 
 
@@ -76,16 +75,17 @@ def remove_body(owner: GameObject) -> None:
     """Its objects' colliders stay, and join the next body above or become static."""
     body = owner._rigidbody
     if body is not None:
-        owner._transform._change_body(None)
+        _set_body(owner, None)
         body._world.remove(body)
 
 
 def let_go_of_body(owner: GameObject) -> None:
     """Before `world.remove` takes it with its colliders, while its pose can still be read."""
     for transform in owner._transform._subtree():
-        if transform._carrier is owner._transform:
-            transform._game_object._mounts = []
-    owner._transform._change_body(None)
+        if transform._body() is owner._rigidbody:
+            transform._game_object._shapes = {}
+            transform._game_object._changed()
+    _set_body(owner, None)
 
 
 def fit_body(below: Transform, dimensions: int, path: str) -> None:
@@ -100,7 +100,7 @@ def fit_body(below: Transform, dimensions: int, path: str) -> None:
     if old._world._dimensions != dimensions:
         if not owner._is_body_undecided or old.colliders or old.joints:
             raise mixed_dimensions(path, dimensions)
-        settings = settings_of(old)
+        settings = _settings_of(old)
         settings["velocity"] = (*old.velocity, 0)[:dimensions]
         spin = old.angular_velocity
         settings["angular_velocity"] = spin.z if dimensions == 2 else (0, 0, spin)
@@ -117,25 +117,33 @@ def fit_body(below: Transform, dimensions: int, path: str) -> None:
         )
 
 
-def settings_of(body: AnyBody) -> dict[str, Any]:
+def fit_body_to_subtree(parent: Transform, top: Transform) -> None:
+    """The same for the colliders that would join that body if `top` had this parent."""
+    body = parent._body()
+    is_undecided = body is not None and body._game_object._is_body_undecided
+    if is_undecided and len(dimensions := _loose_dimensions(top)) == 1:
+        fit_body(parent, dimensions.pop(), top._game_object.name)
+
+
+def _settings_of(body: AnyBody) -> dict[str, Any]:
     """The keywords that would make one like it, but for the rest of its settings."""
     mass = {"mass": body.mass} if body.density is None else {"density": body.density}
     parts = {"material": body._material, "layer": body._layer, "is_trigger": body._is_trigger}
     return {"name": body.name, "is_kinematic": body.is_kinematic} | mass | parts
 
 
-def loose_dimensions(top: Transform) -> set[int]:
+def _loose_dimensions(top: Transform) -> set[int]:
     """Those of the colliders, here and below, that a body at or above `top` would take."""
     found, transforms = set(), [top]
     for transform in transforms:
         if transform._game_object._rigidbody is None:
-            found |= {item.shape._dimensions for item in live_mounts(transform._game_object)}
-            transforms += transform._children
+            found |= {collider._world._dimensions for collider in transform._game_object.colliders}
+            transforms += transform.children
     return found
 
 
 def _likely_dimensions(owner: GameObject, options: dict[str, Any]) -> int:
-    if found := loose_dimensions(owner._transform):
+    if found := _loose_dimensions(owner._transform):
         return max(found)
     if is_pair(options.get("velocity")) or isinstance(options.get("angular_velocity"), Real):
         return 2
@@ -149,7 +157,15 @@ def _require_none(owner: GameObject) -> None:
         raise ValueError(f"{owner.path!r} already has a rigidbody")
 
 
+def _set_body(owner: GameObject, body: AnyBody | None) -> None:
+    owner._transform._set_body(body)
+    owner._rigidbody = body
+    owner._changed()
+
+
 def _attach(owner: GameObject, body: AnyBody) -> None:
-    owner._transform._change_body(body)
-    body._game_object, body._enabled = owner, owner._is_live
+    _set_body(owner, body)
+    body._game_object = owner
+    if body._enabled != owner._transform._is_live:
+        body._enabled = owner._transform._is_live
     event_dispatch.connect(owner)

@@ -63,7 +63,8 @@ def follow_size(owner: GameObject) -> None:
         if item.collider is collider:
             x, y, z = (abs(part) or 1 for part in item.placed.scale)
             radius = collider.shape.radius / (max(x, z) if len(collider.position) == 3 else x)
-            item.shape = type(collider.shape)(radius, max(collider.shape.height / y, 2 * radius))
+            height = max(collider.shape.height / y, 2 * radius)
+            owner._shapes[collider] = type(collider.shape)(radius, height)
             center = scene_pose(collider.position, collider.rotation)[0]
-            item.position = owner._transform._offset.local_point(center)
-            item.placed = item.placed._replace(position=center)
+            owner._transform._shift_mount(collider, center)
+            owner._changed()

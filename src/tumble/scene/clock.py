@@ -12,7 +12,7 @@ class Time:
         self._scale = 1.0
         self._maximum = 1 / 3
         self._elapsed = self._delta = self._unscaled = 0.0
-        self._frames = self._steps = self._steps_before_frame = 0
+        self._frames = self._steps = 0
         self._in_step = False
 
     def __repr__(self) -> str:
@@ -78,7 +78,6 @@ class Time:
 
     def _begin_frame(self, elapsed: float) -> None:
         self._frames += 1
-        self._steps_before_frame = self._steps
         self._elapsed = elapsed
         self._unscaled += elapsed
         self._delta = min(elapsed, max(self._maximum, self.fixed_delta_time)) * self._scale

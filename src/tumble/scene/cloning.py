@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import copy
+import functools
 from collections import deque
 from types import MethodType
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from tumble._core import COLLIDER_SETTINGS
+from tumble import _core
 from tumble.physics import Joint, Quaternion, Vector3
 from tumble.physics.body import AnyBody
-from tumble.physics.collider import AnyCollider
 from tumble.physics.joints.shared import Hinge
 from tumble.scene import bodies, mounts
-from tumble.scene.characters import controller_of
-from tumble.scene.frame import ORIGIN, Frame
+from tumble.scene.frame import ORIGIN
 from tumble.scene.game_object import GameObject
 from tumble.scene.lifetime import destroy_now
 from tumble.scene.planar import engine_pose, heading
@@ -25,121 +25,158 @@ from tumble.scene.scripts.tasks import Task
 from tumble.scene.transform import Transform
 from tumble.scene.values import as_vector
 
-_PLAIN = "_tag", "_layer", "_color", "_model", "_sprite", "_hidden"
+_IMMUTABLE = frozenset({type(None), bool, int, float, str, Vector3, Quaternion})
+_COPY_HOOKS = (
+    "__copy__",
+    "__reduce_ex__",
+    "__reduce__",
+    "__getstate__",
+    "__setstate__",
+    "__slots__",
+    "__new__",
+)
 
 
 def clone(
-    original: GameObject, name: str, parent: Transform | None, local: Frame, is_active: bool
+    original: GameObject,
+    top: GameObject,
+    parent: Transform | None,
+    position: ArrayLike | None,
+    rotation: ArrayLike | None,
+    active: bool | None,
 ) -> GameObject:
-    scene, cloner = original._scene, _Cloner(original)
-    top = GameObject(scene, name)
-    top._enter(parent, local, is_active)
+    """Makes `top` a copy. The core copies the transforms, the bodies and the colliders."""
+    scene, cloner = original._scene, _Cloner(original, top)
+    with scene._world._lock.mutex, scene._worlds[-1]._lock.mutex:
+        nodes, parts, refits = original._transform._clone(parent, position, rotation, active)
+        cloner.copy_objects(nodes)
+        if parts:
+            cloner.copy_parts(parts)
     try:
-        behaviours = cloner.fill(top)
+        if parts:
+            cloner.link_parts(refits)
+        scripts = cloner.copy_scripts()
     except BaseException:
         destroy_now(scene, top)
         raise
-    scripts = [owner._attach(behaviour) for owner, behaviour in behaviours]
-    with scene._loop:
-        for script in scripts:
-            scene._loop.add(script)
+    if scripts:
+        scene._loop.add(*[owner._attach(behaviour) for owner, behaviour in scripts])
     return top
 
 
-class _Cloner:
-    def __init__(self, original: GameObject) -> None:
-        self._sources = [t._game_object for t in original._transform._subtree()]
-        self._copies: dict[int, Any] = {}  # By the original's id.
-        self._parts: list[Any] = []  # The bodies and colliders that were copied.
+@functools.lru_cache(256)
+def _copies_plainly(kind: type) -> bool:
+    """Whether `copy.copy` would only copy an instance's `__dict__`, which is quicker by hand."""
+    return not any(name in vars(base) for base in kind.__mro__[:-1] for name in _COPY_HOOKS)
 
-    def fill(self, top: GameObject) -> list[tuple[GameObject, Behaviour]]:
-        for source in self._sources:
-            self._copy_object(source, top if source is self._sources[0] else self._child(source))
-        self._from, self._to = (
-            thing._transform._frame()._replace(scale=ORIGIN.scale, shear=None)
-            for thing in (self._sources[0], top)
-        )
-        old_bodies = [s._rigidbody for s in self._sources if s._rigidbody is not None]
+
+class _Cloner:
+    __slots__ = ("_copies", "_linked", "_objects", "_original", "_parts", "_top")
+
+    def __init__(self, original: GameObject, top: GameObject) -> None:
+        self._original, self._top = original, top
+        self._copies: dict[int, Any] = {}  # By the original's id.
+        # Originals, each with its copy. The parts are bodies, colliders, characters and vehicles.
+        self._objects: list[tuple[GameObject, GameObject]] = []
+        self._parts: list[tuple[Any, Any]] = []
+        self._linked: list[tuple[Any, Any]] = []  # Parts with an effector or an ignored pair.
+
+    def copy_objects(self, nodes: list[tuple[int, Transform]]) -> None:
+        scene, copies = self._top._scene, self._copies
+        for key, transform in nodes:
+            old = scene._objects[key]
+            new = GameObject(scene, old._name) if self._objects else self._top
+            new._tag, new._layer, new._hidden = old._tag, old._layer, old._hidden
+            new._color, new._model, new._sprite = old._color, old._model, old._sprite
+            new._enter(transform)
+            copies[id(old)], copies[id(old._transform)] = new, transform
+            self._objects.append((old, new))
+
+    def copy_parts(self, parts: list[Any]) -> None:
+        """Makes the objects that stand for the core's new bodies and colliders."""
+        worlds, copies = self._top._scene._worlds, self._copies
+        for is_2d, is_body, original, slot, key, has_links in parts:
+            world = worlds[is_2d]
+            table: Any = world._bodies if is_body else world._colliders
+            old = table[original]
+            copies[id(old)] = table[key] = new = _core.handle(type(old), world, slot, key, old)
+            new._adopt(world)
+            # A compound trigger's parts report as another object.
+            new._game_object = copies.get(id(old._game_object), old._game_object)
+            self._parts.append((old, new))
+            if has_links:
+                self._linked.append((old, new))
+        for old, new in self._objects:
+            new._rigidbody = copies.get(id(old._rigidbody))
+            new._is_body_undecided, new._is_compound = old._is_body_undecided, old._is_compound
+            new._shapes = {
+                copies[id(part)]: shape for part, shape in old._shapes.items() if id(part) in copies
+            }
+        for part in (self._top._rigidbody, *self._top._shapes):
+            if part is not None and part._name == self._original._name:
+                part._name = self._top._name
+
+    def link_parts(self, refits: list[Any]) -> None:
+        scene, copies = self._top._scene, self._copies
+        for node, is_2d, *_ in refits:
+            bodies.fit_body(scene._objects[node]._transform, 3 - is_2d, self._top._name)
+        mounts.refit(scene, refits)
+        for old, new in self._linked:
+            if effector := getattr(old, "effector", None):
+                new._set_effector(effector, **effector._native())
+            for _, other in old._world._ignored(old):
+                old._world.ignore_collision(new, copies.get(id(other), other))
+        old_bodies = [
+            body
+            for old, _ in self._objects
+            if (body := old._rigidbody) is not None and (body._world._joints or body._world._kits)
+        ]
+        if old_bodies:
+            self._copy_kits_and_joints(old_bodies)
+
+    def _copy_kits_and_joints(self, old_bodies: list[AnyBody]) -> None:
+        copies = self._copies
+        kits: list[tuple[Any, Any]] = []
         for body in old_bodies:
-            self._finish_body(body, self._copies[id(body)])
+            if character := body._character:
+                kits.append((character, character._copy(copies[id(character.collider)])))
+            if vehicle := body._vehicle:
+                made = vehicle._copy(copies[id(body)])
+                kits += zip((vehicle, *vehicle._members), (made, *made._members), strict=True)
+        copies.update({id(old): new for old, new in kits})
+        self._parts += kits
         joints = {
             joint for body in old_bodies for joint in body.joints if (joint.a or joint.b) is body
         }
         for joint in sorted(joints, key=lambda joint: joint.id):  # Hinges before their gears.
             self._copy_joint(joint)
         for vehicle in filter(None, (body._vehicle for body in old_bodies)):
-            vehicle._link_copy(self._copies)
-        behaviours = [(source, b) for source in self._sources for b in source.behaviours]
-        for _, behaviour in behaviours:
-            self._copies[id(behaviour)] = copy.copy(behaviour)
-        for part in self._parts:
-            self._link_part(part, self._copies[id(part)])
-        for old in (*self._sources, *self._parts):
-            self._copies[id(old)].user_data = self._value(old.user_data)
-        for _, behaviour in behaviours:
-            fields = vars(self._copies[id(behaviour)])
-            fields.update({k: self._value(v) for k, v in fields.items()}, _tumble_script=None)
-        return [(self._copies[id(source)], self._copies[id(b)]) for source, b in behaviours]
+            vehicle._link_copy(copies)
 
-    def _child(self, source: GameObject) -> GameObject:
-        new, transform = GameObject(source._scene, source.name), source._transform
-        new._enter(self._copies[id(transform._parent)], transform._current_local(), source.active)
-        return new
-
-    def _copy_object(self, source: GameObject, new: GameObject) -> None:
-        self._copies[id(source)], self._copies[id(source._transform)] = new, new._transform
-        for name in _PLAIN:
-            setattr(new, name, getattr(source, name))
-
-        def options(part: Any, settings: dict[str, Any]) -> dict[str, Any]:
-            return settings | {"name": new.name if part.name == source.name else part.name}
-
-        if (body := source._rigidbody) is not None:
-            new._transform._is_independent = source._transform._is_independent
-            settings = options(body, bodies.settings_of(body))
-            self._note(body, bodies.add_body(new, settings, body._world._dimensions))
-            new._is_body_undecided = source._is_body_undecided
-        for item in mounts.live_mounts(source):
-            old = item.collider
-            bodies.fit_body(new._transform, item.shape._dimensions, new.name)
-            settings = options(old, _settings(old))
-            made = mounts.mount(new, item.shape, item.position, item.rotation, settings)
-            is_enabled = old.enabled if item.was_enabled is None else item.was_enabled
-            if made.was_enabled is None:
-                made.collider.enabled = is_enabled
-            else:
-                made.was_enabled = is_enabled
-            self._note(old, made.collider)
-
-    def _note(self, old: Any, new: Any) -> None:
-        self._copies[id(old)] = new
-        self._parts.append(old)
-
-    def _finish_body(self, old: AnyBody, new: AnyBody) -> None:
-        for part in old.colliders:
-            if part._game_object is None:  # It was added straight to the body.
-                pose = {"position": part.position, "rotation": part.rotation}
-                made = new.add_collider(part.shape, name=part._name, **pose, **_settings(part))
-                made.enabled = part.enabled
-                self._note(part, made)
-        if character := controller_of(old):
-            self._copies[id(character)] = twin = character._copy(
-                self._copies[id(character.collider)]
-            )
-            twin.user_data = self._value(character.user_data)
-        new._copy_settings(old)
-        if vehicle := old._vehicle:
-            self._copies[id(vehicle)] = copied = vehicle._copy(new)
-            for one, other in zip(
-                (vehicle, *vehicle._members), (copied, *copied._members), strict=True
-            ):
-                self._copies[id(one)], other.user_data = other, self._value(one.user_data)
-
-    def _link_part(self, old: Any, new: Any) -> None:
-        if old._game_object is not None:  # A compound trigger's parts report as another object.
-            new._game_object = self._copies.get(id(old._game_object), new._game_object)
-        for _, other in old._world._ignored(old):
-            old._world.ignore_collision(new, self._copies.get(id(other), other))
+    def copy_scripts(self) -> list[tuple[GameObject, Behaviour]]:
+        """Copies the scripts and all `user_data`, once all that they may refer to has a copy."""
+        scripts: list[tuple[GameObject, Behaviour]] = []
+        for old, new in self._objects:
+            for script in old._scripts:
+                model = script.behaviour
+                kind: Any = type(model)
+                if _copies_plainly(kind):
+                    made = object.__new__(kind)
+                    vars(made).update(vars(model))
+                else:
+                    made = copy.copy(model)
+                self._copies[id(model)] = made
+                scripts.append((new, made))
+        for one, other in self._objects + self._parts:
+            if one.user_data is not None:
+                other.user_data = self._value(one.user_data)
+        for _, behaviour in scripts:
+            fields = vars(behaviour)
+            fields["_tumble_script"] = None
+            for name, value in fields.items():
+                if type(value) not in _IMMUTABLE:
+                    fields[name] = self._value(value)
+        return scripts
 
     def _copy_joint(self, old: Joint[Any, Any]) -> None:
         """One that leads out of the copy holds the copy to the same body, or to the world."""
@@ -153,7 +190,10 @@ class _Cloner:
             new._hinges = hinges
         for key in settings.keys() & {"pulley_a", "pulley_b"}:
             settings[key] = self._carried(settings[key])
-        turn = self._to.rotation * self._from.rotation.inverse
+        turn = (
+            self._top._transform._frame().rotation
+            * self._original._transform._frame().rotation.inverse
+        )
         for side, body, copied in (("a", old.a, new.a), ("b", old.b, new.b)):
             if body is not copied:
                 continue
@@ -171,7 +211,11 @@ class _Cloner:
 
     def _carried(self, point: Any) -> Any:
         """Where a point of the world is, if it moves as the original does to become the copy."""
-        moved: Vector3 = self._to.point(self._from.local_point(as_vector(point, "point")))
+        start, end = (
+            thing._transform._frame()._replace(scale=ORIGIN.scale, shear=None)
+            for thing in (self._original, self._top)
+        )
+        moved = end.point(start.local_point(as_vector(point, "point")))
         return engine_pose(ORIGIN._replace(position=moved), len(point))[0]
 
     def _value(self, value: Any) -> Any:
@@ -198,8 +242,3 @@ class _Cloner:
         if isinstance(value, Task):  # The copy starts its own.
             return None
         return value.copy() if isinstance(value, np.ndarray) else value
-
-
-def _settings(collider: AnyCollider) -> dict[str, Any]:
-    names = "material", "effector", *(name for name in COLLIDER_SETTINGS if name != "enabled")
-    return {name: getattr(collider, name) for name in names}

@@ -1,7 +1,7 @@
 """Nested translations, rotations and scales, kept as a rigid pose and a stretch.
 
-Physics can only place rigid things, so what is left of the scales above an object, mirroring and
-shear included, goes into its shapes. Invariant: local point p is at position + rotation·stretch·p.
+A local point p is at position + rotation·stretch·p. The core does the arithmetic that has to agree
+with a scene's to the last bit (core/hierarchy/affine.h).
 """
 
 from __future__ import annotations
@@ -12,12 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tumble import _core
 from tumble.physics import Quaternion, Vector3
 
 Matrix = NDArray[np.float64]
-
-# Files hold rotations as float32, so a quarter turn leaves this much false shear.
-LEAST_SHEAR = 1e-5
 
 
 class Frame(NamedTuple):
@@ -66,26 +64,14 @@ class Frame(NamedTuple):
 
     def local_point(self, point: Vector3) -> Vector3:
         """The inverse of `point`; 0 along an axis that is scaled to nothing."""
-        offset = self.rotation.inverse * (point - self.position)
-        if self.shear is None:
-            return Vector3(*(o / s if s else 0.0 for o, s in zip(offset, self.scale, strict=True)))
-        return Vector3(*(np.linalg.pinv(self.stretch) @ tuple(offset)))
+        return _core.frame_local_point(self, point)
 
     def local_rotation(self, rotation: Quaternion) -> Quaternion:
         return self.mirrored(self.rotation.inverse * rotation)
 
     def child(self, position: Vector3, rotation: Quaternion, scale: Vector3) -> Frame:
         """The frame of something with this local pose and scale."""
-        turn = self.mirrored(rotation)
-        pose = self.point(position), self.rotation * turn
-        x, y, z = self.scale
-        if self.shear is None and (abs(x) == abs(y) == abs(z) or rotation == Quaternion.identity):
-            return Frame(*pose, self.scale.scale(scale))
-        stretch = rotation_matrix(turn).T @ self.stretch @ rotation_matrix(rotation) * tuple(scale)
-        diagonal = np.diag(stretch)
-        is_sheared = np.abs(stretch - np.diag(diagonal)).max() > LEAST_SHEAR * abs(diagonal).max()
-        shear = tuple(stretch.ravel().tolist()) if is_sheared else None
-        return Frame(*pose, Vector3(*diagonal), shear)
+        return Frame(*_core.frame_child(self, position, rotation, scale))
 
 
 ORIGIN = Frame(Vector3.zero, Quaternion.identity, Vector3.one)

@@ -10,11 +10,12 @@ from tumble import _core
 from tumble.errors import RemovedError
 from tumble.kits import CharacterController, CharacterController2D
 from tumble.physics.body import AnyBody
+from tumble.physics.collider import AnyCollider
 from tumble.physics.layers import Layer
 from tumble.physics.shapes import AnyShape
 from tumble.scene import bodies, characters, mounts
 from tumble.scene.appearance import Appearance
-from tumble.scene.frame import ORIGIN, Frame
+from tumble.scene.frame import ORIGIN
 from tumble.scene.scripts import event_dispatch
 from tumble.scene.scripts.behaviour import Behaviour, Script
 from tumble.scene.transform import Transform
@@ -35,27 +36,29 @@ B = TypeVar("B", bound=Behaviour)
 class GameObject(Appearance):
     """A named thing with a transform, made by `Scene.create` or by loading a file."""
 
+    user_data: Any = None
+    _rigidbody: AnyBody | None = None
+    _is_body_undecided = False
+    # Each of its colliders' shapes before scaling. `mounts.mount` replaces this empty one.
+    _shapes: dict[AnyCollider, AnyShape] = {}  # noqa: RUF012
+    _is_compound = False  # Whether colliders below it report as its own, as one trigger's parts.
+    _scripts: tuple[Script, ...] = ()
+    _tag: str | None = None
+    _layer: int | None = None
+    _is_destroyed = False
+    _transform: Transform
+
     def __init__(self, scene: Scene, name: str) -> None:
         """It is part of the scene once `_enter` is called, so a bad setting leaves nothing."""
-        self.user_data: Any = None
-        self._scene = scene
-        self._rigidbody: AnyBody | None = None
-        self._is_body_undecided = False
-        self._mounts: list[mounts.Mount] = []
-        self._scripts: list[Script] = []
-        self._tag: str | None = None
-        self._layer: int | None = None
-        self._is_active = self._is_live = True  # Its own setting; and with those above it.
-        self._is_destroyed = False
-        self._name = ""
-        self.name = name
+        if not isinstance(name, str):
+            raise TypeError(f"name must be a str, got {name!r}")
+        self._scene, self._name = scene, name
 
-    def _enter(self, parent: Transform | None, local: Frame, is_active: bool) -> None:
-        self._is_active = is_active
-        self._is_live = is_active and (parent is None or parent._game_object._is_live)
-        self._transform = Transform(self, parent, local)
-        self._scene._objects[self] = None
-        self._scene._revision += 1
+    def _enter(self, transform: Transform) -> None:
+        self._transform, transform._game_object = transform, self
+        self._scene._objects[transform._id] = self
+        self._scene._names.update(self)
+        self._changed()
 
     def __repr__(self) -> str:
         return f"<GameObject {self.path!r}{', destroyed' * self._is_destroyed}>"
@@ -73,6 +76,8 @@ class GameObject(Appearance):
             if part is not None and part.name == self._name:
                 part.name = value
         self._name = value
+        self._scene._names.update(self)
+        self._changed()
 
     @property
     def path(self) -> str:
@@ -85,9 +90,9 @@ class GameObject(Appearance):
 
     @tag.setter
     def tag(self, value: str | None) -> None:
-        if value is not None and not isinstance(value, str):
-            raise TypeError(f"tag must be a str or None, got {value!r}")
-        self._tag = value
+        self._tag = checked_tag(value)
+        self._scene._names.update(self)
+        self._changed()
 
     @property
     def layer(self) -> int:
@@ -100,22 +105,27 @@ class GameObject(Appearance):
         self._layer = self._scene.world.layer_names.index(value)
         for collider in self.colliders:
             collider.layer = self._layer
+        self._changed()
 
     @property
     def active(self) -> bool:
         """False takes it and all below it out of the physics, the scripts' loop and the picture."""
-        return self._is_active
+        return self._transform._is_active
 
     @active.setter
     def active(self, value: bool) -> None:
-        self._require_alive()
-        self._is_active = _core.check_flag(value, "active")
-        self._review_activity()
+        scene = self._scene
+        changed = self._transform._set_active(_core.check_flag(value, "active"))
+        scene._revision += 1
+        if scripts := [script for key in changed for script in scene._objects[key]._scripts]:
+            with scene._loop:  # They hear of it when all is in place.
+                for script in scripts:
+                    scene._loop.review(script)
 
     @property
     def active_in_hierarchy(self) -> bool:
         """Whether it and all above it are active."""
-        return self._is_live
+        return self._transform._is_live
 
     @property
     def is_destroyed(self) -> bool:
@@ -149,7 +159,7 @@ class GameObject(Appearance):
     @property
     def colliders(self) -> tuple[Any, ...]:
         """Its own, without those of its children."""
-        return tuple(item.collider for item in mounts.live_mounts(self))
+        return tuple(collider for collider in self._shapes if not collider.is_removed)
 
     @property
     def behaviours(self) -> tuple[Behaviour, ...]:
@@ -175,9 +185,8 @@ class GameObject(Appearance):
         if self._layer is not None:
             options.setdefault("layer", self._layer)
         bodies.fit_body(self._transform, shape._dimensions, self._name)
-        collider = mounts.mount(self, shape, *pose, {"name": self._name, **options}).collider
+        collider = mounts.add_collider(self, shape, *pose, {"name": self._name, **options})
         event_dispatch.connect(self)
-        self._scene._revision += 1
         return collider
 
     def add_rigidbody(self, **options: Any) -> Any:
@@ -239,8 +248,8 @@ class GameObject(Appearance):
             found += transform._game_object.get_behaviours(kind)
             stack += (
                 child
-                for child in reversed(transform._children)
-                if include_inactive or child._game_object._is_live
+                for child in reversed(transform.children)
+                if include_inactive or child._is_live
             )
         return found
 
@@ -251,7 +260,11 @@ class GameObject(Appearance):
     def get_behaviours_in_parent(self, kind: type[B], include_inactive: bool = False) -> list[B]:
         """Its own, and those of the active objects above it, nearest first."""
         line = (transform._game_object for transform in self._transform._lineage())
-        chosen = (thing for thing in line if include_inactive or thing._is_live or thing is self)
+        chosen = (
+            thing
+            for thing in line
+            if include_inactive or thing.active_in_hierarchy or thing is self
+        )
         return [behaviour for thing in chosen for behaviour in thing.get_behaviours(kind)]
 
     def compare_tag(self, tag: str) -> bool:
@@ -263,8 +276,8 @@ class GameObject(Appearance):
 
     def _attach(self, behaviour: Behaviour) -> Script:
         script = behaviour._tumble_script = Script(behaviour, self)
-        self._scripts.append(script)
-        self._scene._attach_checks()
+        self._scripts += (script,)
+        self._changed()
         event_dispatch.connect(self)
         return script
 
@@ -275,7 +288,7 @@ class GameObject(Appearance):
         characters.follow_size(self)
 
     def _kinematic_changed(self) -> None:
-        self._scene._loop.riders.review(self._transform)
+        self._transform._review_body()
 
     def _body_leaving(self, body: AnyBody) -> None:
         if body is self._rigidbody and not self._is_destroyed:
@@ -285,21 +298,8 @@ class GameObject(Appearance):
         if self._is_destroyed:
             raise RemovedError(f"{self.path!r} was destroyed")
 
-    def _review_activity(self) -> None:
-        """Follow a change to `active` or to the parent. Scripts hear when all is in place."""
-        changed = []
-        for transform in self._transform._subtree():
-            thing, parent = transform._game_object, transform._parent
-            is_live = thing._is_active and (parent is None or parent._game_object._is_live)
-            if is_live != thing._is_live:
-                transform._arrive()
-                thing._is_live = is_live
-                if thing._rigidbody is not None:
-                    thing._rigidbody._enabled = is_live
-                changed += thing._scripts
-            for item in mounts.live_mounts(thing):
-                mounts.switch(thing, item)
-        self._scene._revision += 1
-        with self._scene._loop:
-            for script in changed:
-                self._scene._loop.review(script)
+
+def checked_tag(tag: str | None) -> str | None:
+    if tag is not None and not isinstance(tag, str):
+        raise TypeError(f"tag must be a str or None, got {tag!r}")
+    return tag

@@ -18,10 +18,12 @@ if TYPE_CHECKING:
 
 
 def check_target(scene: Scene, target: object) -> None:
-    if isinstance(target, ControllerBase | Vehicle):
-        target = target.body
-    if isinstance(target, GameObject | Behaviour):
+    if isinstance(target, GameObject):
+        is_ours = target._scene is scene
+    elif isinstance(target, Behaviour):
         is_ours = target.scene is scene
+    elif isinstance(target, ControllerBase | Vehicle):
+        is_ours = target.body._world in scene._worlds
     elif isinstance(target, BodyBase | ColliderBase | Joint):
         is_ours = target._world in scene._worlds
     else:
@@ -37,8 +39,9 @@ def destroy_now(scene: Scene, target: Any) -> None:
     elif isinstance(target, Behaviour):
         script = script_of(target)
         scene._loop.remove(script)
-        if script in script.game_object._scripts:
-            script.game_object._scripts.remove(script)
+        owner = script.game_object
+        owner._scripts = tuple(other for other in owner._scripts if other is not script)
+        owner._changed()
     elif isinstance(target, ControllerBase):
         destroy_now(scene, target.collider)
         destroy_now(scene, target.body)
@@ -57,22 +60,39 @@ def destroy_now(scene: Scene, target: Any) -> None:
 def _destroy_object(top: GameObject) -> None:
     if top._is_destroyed:
         return
-    scene = top._scene
+    scene, root = top._scene, top._transform
+    objects = scene._objects
     while True:  # `on_destroy` sees everything whole, and may add to it or rescue children from it.
-        doomed = [transform._game_object for transform in top._transform._subtree()]
-        scripts = [s for thing in doomed for s in thing._scripts if not s.is_removed]
-        if not scripts:
+        doomed = [objects[key] for key in root._subtree_ids()]
+        revision = scene._revision
+        for thing in doomed:
+            for script in thing._scripts:
+                # Only a change to the scene can have rescued it.
+                if scene._revision == revision or _is_below(thing, top):
+                    scene._loop.remove(script)
+                if top._is_destroyed:  # The script has restored a snapshot from before it was made.
+                    return
+        if scene._revision == revision:
             break
-        for script in scripts:
-            if top._transform in script.game_object._transform._lineage():
-                scene._loop.remove(script)
-            if top._is_destroyed:  # The script has restored a snapshot from before it was made.
-                return
+        if all(s.is_removed for key in root._subtree_ids() for s in objects[key]._scripts):
+            doomed = [objects[key] for key in root._subtree_ids()]
+            break
     for thing in doomed:
-        thing._is_destroyed, thing._is_live = True, False
-        for part in (thing._rigidbody, *thing.colliders):
+        mark_destroyed(thing)
+        for part in (thing._rigidbody, *thing._shapes):
             if part is not None and not part.is_removed:
                 part._world.remove(part)
-        del scene._objects[thing]
-    if top._transform._parent is not None:
-        del top._transform._parent._children[top._transform]
+    root._remove()
+    for thing in doomed:
+        del objects[thing._transform._id]
+        scene._names.update(thing)
+        scene._scene_state.note(thing)
+
+
+def _is_below(thing: GameObject, top: GameObject) -> bool:
+    return not thing._is_destroyed and top._transform._contains(thing._transform)
+
+
+def mark_destroyed(thing: GameObject) -> None:
+    thing._transform._last_parent = thing._transform.parent
+    thing._is_destroyed = True

@@ -14,9 +14,10 @@ from typing import Any, NamedTuple
 
 def _detached(value: Any) -> Any:
     kind = type(value)
-    if kind is dict:
-        return {key: _detached(item) for key, item in value.items()}
-    return value.copy() if kind is list or kind is deque else value
+    # A dict's values are all of one kind.
+    if kind is dict and type(next(iter(value.values()), None)) in (dict, list):
+        return {key: item.copy() for key, item in value.items()}
+    return value.copy() if kind is dict or kind is list or kind is deque else value
 
 
 class Fields:

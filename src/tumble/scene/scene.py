@@ -21,17 +21,17 @@ from tumble.scene.clock import Time
 from tumble.scene.cloning import clone
 from tumble.scene.colors import Color
 from tumble.scene.drawing import Drawing
-from tumble.scene.frame import ORIGIN, Frame
-from tumble.scene.game_object import GameObject
+from tumble.scene.frame import ORIGIN
+from tumble.scene.game_object import GameObject, checked_tag
 from tumble.scene.input import Input
+from tumble.scene.names import NameIndex
 from tumble.scene.planar import solid_world
 from tumble.scene.scaling import scaled
 from tumble.scene.scene_state import SceneRecorder
 from tumble.scene.scripts.behaviour import Behaviour, UnboundScript
 from tumble.scene.scripts.loop import Loop
 from tumble.scene.scripts.tasks import Routine, Task
-from tumble.scene.transform import Transform, local_under
-from tumble.scene.values import as_rotation, as_vector
+from tumble.scene.transform import Transform
 
 B = TypeVar("B", bound=Behaviour)
 
@@ -43,13 +43,14 @@ class Scene:
         self.warnings: list[str] = []  # What its file held that is not simulated as written.
         self._world, self._flat_settings = solid_world(world_settings)
         self._worlds: list[AnyWorld] = [self._world]
-        self._objects: dict[GameObject, None] = {}
+        self._objects: dict[int, GameObject] = {}  # By their transforms' ids, so oldest first.
+        self._names = NameIndex(self)
         self._scaled = functools.lru_cache(1024)(scaled)  # Instances share their scaled shapes.
         # Grows when objects come, go, or change their parts, parent, scale, looks or activity.
         self._revision = 0
         self._loop = Loop(self)
         self._main_camera = MainCamera(self)
-        self._has_checks = False
+        self._hierarchy = _core.Hierarchy(self._world, self._loop.checks.watch)
         self._unbound: dict[GameObject, list[UnboundScript]] = {}  # Kept, to be saved again.
         self._scene_state = SceneRecorder(self)
         self._scene_state.adopt(self._world)
@@ -77,7 +78,7 @@ class Scene:
     @property
     def objects(self) -> tuple[GameObject, ...]:
         """All of them, active or not, in the order in which they were made."""
-        return tuple(self._objects)
+        return tuple(self._objects.values())
 
     @property
     def input(self) -> Input:
@@ -137,16 +138,14 @@ class Scene:
         hidden: bool = False,
     ) -> GameObject:
         """Make an empty object. Its position, rotation and scale are relative to its parent."""
-        local = Frame(
-            as_vector(position, "position"),
-            as_rotation(rotation, "rotation"),
-            as_vector(scale, "scale", z=1),
-        )
         new = GameObject(self, name)
-        new.tag, new.color, new.model, new.sprite, new.hidden = tag, color, model, sprite, hidden
+        new._tag = checked_tag(tag)
         if layer is not None:
-            new.layer = layer
-        new._enter(self._as_parent(parent), local, _core.check_flag(active, "active"))
+            new._layer = self._world.layer_names.index(layer)
+        if color is not None or model is not None or sprite is not None or hidden is not False:
+            new._set_looks(color, model, sprite, hidden)
+        above = self._as_parent(parent)
+        new._enter(Transform(self._hierarchy, above, position, rotation, scale, active))
         return new
 
     def instantiate(
@@ -166,19 +165,10 @@ class Scene:
         """
         if not isinstance(original, GameObject):
             raise TypeError(f"original must be a GameObject, got {original!r}")
-        if original.scene is not self:
+        if original._scene is not self:
             raise ValueError(f"original {original.path!r} belongs to another scene")
-        above, frame = self._as_parent(parent), original.transform._frame()
-        if above is not None:
-            beneath = above._frame().child(*original.transform._current_local()[:3])
-            frame = frame._replace(position=beneath.position, rotation=beneath.rotation)
-        if position is not None:
-            frame = frame._replace(position=as_vector(position, "position", frame.position.z))
-        if rotation is not None:
-            frame = frame._replace(rotation=as_rotation(rotation, "rotation"))
-        is_active = original.active if active is None else _core.check_flag(active, "active")
-        name = f"{original.name}(Clone)" if name is None else name
-        return clone(original, name, above, local_under(above, frame), is_active)
+        top = GameObject(self, f"{original._name}(Clone)" if name is None else name)
+        return clone(original, top, self._as_parent(parent), position, rotation, active)
 
     def destroy(self, target: object, delay: float = 0) -> None:
         """Remove an object with all below it; or just a script, body, collider or joint.
@@ -215,22 +205,15 @@ class Scene:
         """
         if not isinstance(name, str):
             raise TypeError(f"name must be a str, got {name!r}")
-        likely = [(o, f"/{o.path}") for o in self._objects if name.endswith(o.name)]
-        for game_object, path in likely:
-            if path in (name, f"/{name}"):
-                return game_object
-        for game_object, path in likely:
-            if path.endswith(f"/{name}"):
-                return game_object
-        raise KeyError(f"no object is called {name!r}{self._suggestions(name)}")
+        return self._names.find(name)
 
     def find_with_tag(self, tag: str) -> GameObject | None:
         """The first active object with this tag."""
-        return next((o for o in self._objects if o._tag == tag and o._is_live), None)
+        return next(iter(self._names.with_tag(tag)), None)
 
     def find_all_with_tag(self, tag: str) -> list[GameObject]:
         """Every active object with this tag."""
-        return [o for o in self._objects if o._tag == tag and o._is_live]
+        return list(self._names.with_tag(tag))
 
     def find_behaviour(self, kind: type[B]) -> B | None:
         """The first script of this class or a subclass on an active object."""
@@ -238,8 +221,8 @@ class Scene:
 
     def find_behaviours(self, kind: type[B]) -> list[B]:
         """Every script of this class or a subclass on an active object."""
-        live = (script.behaviour for script in self._loop.scripts if script.game_object._is_live)
-        return [behaviour for behaviour in live if isinstance(behaviour, kind)]
+        scripts = (script for script in self._loop.scripts if isinstance(script.behaviour, kind))
+        return [script.behaviour for script in scripts if script.transform._is_live]  # type: ignore[misc]
 
     @property
     def _observers(self) -> Observers:
@@ -255,32 +238,18 @@ class Scene:
             flat._layer_names = self._world._layer_names
             self._worlds.append(flat)
             self._scene_state.adopt(flat)
-            if self._has_checks:
-                self._attach_checks()
+            self._hierarchy.add_world2d(flat)
+            if self._loop.scripts:
+                self._hierarchy.watch_edits()
         return self._worlds[1]
-
-    def _attach_checks(self) -> None:
-        self._has_checks = True
-        for world in self._worlds:
-            self._loop.checks.attach(world)
-
-    def _suggestions(self, name: str) -> str:
-        import difflib
-
-        names = [o.path if "/" in name else o.name for o in self._objects]
-        known = {text.lower(): text for text in names}
-        if close := difflib.get_close_matches(name.lower(), known):
-            return f"; did you mean {' or '.join(repr(known[text]) for text in close)}?"
-        first = ", ".join(map(repr, list(known.values())[:8])) + ", ..." * (len(known) > 8)
-        return f"; the scene has {first or 'no objects'}"
 
     def _as_parent(self, parent: GameObject | Transform | None) -> Transform | None:
         if parent is None:
             return None
-        transform = parent.transform if isinstance(parent, GameObject) else parent
+        transform = parent._transform if isinstance(parent, GameObject) else parent
         if not isinstance(transform, Transform):
             raise TypeError(f"parent must be a GameObject, a Transform or None, got {parent!r}")
-        if transform.game_object.scene is not self:
+        if transform._game_object._scene is not self:
             raise ValueError(f"parent {transform.game_object.path!r} belongs to another scene")
-        transform.game_object._require_alive()
+        transform._require_alive()
         return transform

@@ -7,13 +7,15 @@ timers and the game's clock. A script's attributes and a coroutine's place in it
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from tumble import _core
 from tumble.physics.body import BodyBase
 from tumble.physics.collider import ColliderBase
 from tumble.physics.world import AnyWorld
 from tumble.physics.world_state import WorldState
 from tumble.scene.game_object import GameObject
+from tumble.scene.lifetime import mark_destroyed
 from tumble.scene.records import Fields, Table, compared, rewind
 from tumble.scene.scripts.behaviour import Script
 from tumble.scene.scripts.event_dispatch import EventDispatcher
@@ -23,29 +25,23 @@ if TYPE_CHECKING:
     from tumble.scene.scene import Scene
 
 SCENE = Fields("_objects", "_unbound")
-LOOP = Fields("scripts", "_updates", "_unstarted", "doomed", "smooth_at", "_step_length")
-TIME = Fields("_scale", "_maximum", "_delta", "_steps", "_steps_before_frame")
+LOOP = Fields("scripts", "_updates", "_unstarted", "doomed", "_step_length")
+TIME = Fields("_scale", "_maximum", "_delta", "_steps")
 TASKS = Fields("_timed", "_due", "_next_frame", "_conditions", "ready", "running")
-RIDERS = Fields("seats", "apart")
 OBJECT = Fields(
-    *("_rigidbody", "_is_body_undecided", "_mounts", "_scripts", "_tag", "_layer", "_name"),
-    *("_is_active", "_is_live", "_is_destroyed", "_color", "_model", "_sprite", "_hidden"),
+    *("_rigidbody", "_is_body_undecided", "_shapes", "_is_compound", "_scripts", "_tag", "_layer"),
+    *("_name", "_is_destroyed", "_color", "_model", "_sprite", "_hidden"),
     fixed=("_scene", "_transform"),
 )
-TRANSFORM = Fields(
-    *("_parent", "_children", "_local", "_carrier", "_offset", "_heading", "_steered_at"),
-    "_is_independent",
-    fixed=("_game_object",),
-)
-MOUNT = Fields("shape", "position", "rotation", "placed", "was_enabled", fixed=("collider",))
 PART = Fields("_game_object")  # Of a body or a collider.
 SCRIPT = Fields(
+    "due",
     "is_running",
     "has_started",
     "is_removed",
     "tasks",
     "entered",
-    fixed=("behaviour", "game_object"),
+    fixed=("behaviour", "game_object", "transform", "scene"),
 )
 BEHAVIOUR = Fields("_Behaviour__enabled")
 TASK = Fields(
@@ -63,13 +59,38 @@ _LAYOUT = {
 }
 
 
+class SceneRecords(NamedTuple):
+    hierarchy: _core.SavedHierarchy
+    common: Table  # Of the scene, its loop and its tasks.
+    objects: dict[GameObject, Table]  # Of each object, with its parts and its scripts.
+
+
+def holders_in(thing: GameObject) -> Iterator[tuple[Any, Fields]]:
+    yield thing, OBJECT
+    for part in filter(None, (thing._rigidbody, *thing._shapes)):
+        yield part, PART
+    for script in thing._scripts:
+        yield from ((script, SCRIPT), (script.behaviour, BEHAVIOUR))
+
+
 class SceneRecorder:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
-        self._latest: Table = {}
-        self._births: list[
-            WorldState
-        ] = []  # Of the 2D world, which may be younger than a snapshot.
+        self._common: Table = {}
+        self._objects: dict[GameObject, Table] = {}
+        # The objects that differ from those records. It is None until the first snapshot.
+        self._changed: dict[GameObject, None] | None = None
+        # The 2D world's first state, since it may be younger than a snapshot.
+        self._births: list[WorldState] = []
+
+    def note(self, thing: Any) -> None:
+        """Call after a change to an object, or to the engine's record of one of its scripts."""
+        if self._changed is None:
+            return
+        if thing._is_destroyed and thing not in self._objects:
+            self._changed.pop(thing, None)
+        else:
+            self._changed[thing] = None
 
     @property
     def worlds(self) -> list[AnyWorld]:
@@ -83,29 +104,41 @@ class SceneRecorder:
     def is_dispatcher(self, handler: object) -> bool:
         return isinstance(handler, EventDispatcher)
 
-    def records(self) -> Table:
-        self._latest = compared(self._holders(), self._latest)
-        return self._latest
+    def records(self) -> SceneRecords:
+        self._update()
+        return SceneRecords(self._scene._hierarchy.save(), self._common, self._objects)
 
-    def _holders(self) -> Iterator[tuple[Any, Fields]]:
+    def _update(self) -> None:
+        self._common = compared(self._common_holders(), self._common)
+        changed = self._scene.objects if self._changed is None else self._changed
+        objects = self._objects.copy() if changed else self._objects
+        for thing in changed:
+            if thing._is_destroyed:
+                objects.pop(thing, None)
+            else:
+                objects[thing] = compared(holders_in(thing), objects.get(thing, {}))
+        self._objects, self._changed = objects, {}
+
+    def _common_holders(self) -> Iterator[tuple[Any, Fields]]:
         scene, loop = self._scene, self._scene._loop
-        yield from ((scene, SCENE), (loop, LOOP), (loop.time, TIME))
-        yield from ((loop.tasks, TASKS), (loop.riders, RIDERS))
-        for thing in scene._objects:
-            yield thing, OBJECT
-            yield thing._transform, TRANSFORM
-            for mount in thing._mounts:
-                yield from ((mount, MOUNT), (mount.collider, PART))
-            if thing._rigidbody is not None:
-                yield thing._rigidbody, PART
-        for script in loop.scripts:
-            yield from ((script, SCRIPT), (script.behaviour, BEHAVIOUR))
+        yield from ((scene, SCENE), (loop, LOOP), (loop.time, TIME), (loop.tasks, TASKS))
         for task in loop.tasks.pending():
             yield task, TASK
 
-    def rewind(self, records: Table, restored: list[AnyWorld]) -> None:
+    def _rewind_objects(self, then: dict[GameObject, Table]) -> list[Any]:
+        """Returns the parts and the scripts that came later."""
+        now = self._objects
+        later: list[Any] = []
+        for thing in now.keys() - then.keys():
+            mark_destroyed(thing)
+            later += (record.thing for record in now[thing].values())
+        for thing in [thing for thing, table in then.items() if now.get(thing) is not table]:
+            later += rewind(now.get(thing, {}), then[thing])[1]
+        return later
+
+    def rewind(self, records: SceneRecords, restored: list[AnyWorld]) -> None:
         scene, loop = self._scene, self._scene._loop
-        now = self.records()
+        self._update()
         for birth in self._births:
             if birth.world not in restored:
                 names = dict(scene.world.layer_names)
@@ -115,15 +148,17 @@ class SceneRecorder:
         # A coroutine that makes this call cannot go back, and so goes on.
         running = loop.tasks.running.copy()
         stacks = {run.task: run.task._routines for run in running}
-        changed, later = rewind(now, records)
-        self._latest = records
+        later = [] if self._objects is records.objects else self._rewind_objects(records.objects)
+        later += rewind(self._common, records.common)[1]
+        self._common, self._objects = records.common, records.objects
+        scene._hierarchy.restore(records.hierarchy)
+        scene._names.reset()
+        scene._revision += 1
         for thing in later:
-            if isinstance(thing, GameObject):
-                thing._is_destroyed, thing._is_live = True, False
-            elif isinstance(thing, BodyBase | ColliderBase) and not thing.is_removed:
+            if isinstance(thing, BodyBase | ColliderBase) and not thing.is_removed:
                 thing._game_object = None  # An object adopted it later.
             elif isinstance(thing, Script):
-                thing.is_removed, thing.is_running = True, False
+                thing.is_removed, thing.is_running, thing.due = True, False, None
             elif isinstance(thing, Task) and thing not in stacks:
                 thing._is_done, thing._function, thing._routines = True, None, []
         loop.tasks.after_restore(running)
@@ -131,12 +166,11 @@ class SceneRecorder:
             task._routines = routines
             if task._owner is not None:
                 task._owner.tasks[task] = None
+                self.note(task._owner.game_object)
                 if task._owner.is_removed:
                     task.cancel()
-        if later or any(thing is not loop.time and thing is not loop for thing in changed):
-            scene._revision += 1
         loop.drawing._items = [[], []]
-        loop.checks._streaks, loop.checks._kicks = ({}, {}, {}), {}  # They count steps in a row.
+        loop.checks.forget_streaks()
 
     def restore_alone(self, state: WorldState, world: AnyWorld) -> None:
         """To a snapshot from bytes, which knows nothing of GameObjects."""
@@ -150,9 +184,4 @@ class SceneRecorder:
                 "colliders have changed since: restore one from memory, or use snapshot.to_world()"
             )
         world._restore_state(state)
-        loop = self._scene._loop
-        loop.smooth_at = None
-        for thing in self._scene._objects:
-            thing._transform._heading = None
-        for thing in self._scene._objects:
-            loop.riders.review(thing._transform)
+        self._scene._hierarchy.follow_worlds()

@@ -7,22 +7,9 @@ from numbers import Real
 from typing import Any
 
 from tumble import _core
-from tumble.physics import Quaternion, Vector3
+from tumble.physics import Vector3
 
-
-def as_vector(value: Any, name: str, z: float = 0.0) -> Vector3:
-    """`z` completes a vector of two numbers."""
-    if is_pair(value):
-        x, y = _core.check_point(value, name, 2)
-        return Vector3(x, y, z)
-    vector: Vector3 = _core.check_point(value, name, 3)
-    return vector
-
-
-def as_rotation(value: Any, name: str) -> Quaternion:
-    if isinstance(value, Real):
-        return Quaternion.euler(0, 0, _core.check_finite(value, name))
-    return _core.check_rotation(value, name)
+as_vector, as_rotation = _core.as_vector, _core.as_rotation
 
 
 def as_spin(value: Any, name: str) -> Vector3:

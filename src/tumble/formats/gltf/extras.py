@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from tumble._core import BODY_SETTINGS
+from tumble._core import BODY_SETTINGS, COLLIDER_SETTINGS
 from tumble.formats.files import Source
 from tumble.formats.plain import from_plain, to_plain
 from tumble.scene import description as d
@@ -34,10 +34,9 @@ KEPT: dict[type, dict[str, str]] = {
     },
     d.Collider: {
         name: name
-        for name in (
-            *("one_way", "surface_velocity", "effector"),
-            *("layer", "include_layers", "exclude_layers"),
-        )
+        for name in (*COLLIDER_SETTINGS, "effector")
+        if name
+        not in ("is_trigger", "enabled")  # It has triggers, and leaves out disabled colliders.
     },
     d.Material: {
         "rolling_friction": "rolling_friction",

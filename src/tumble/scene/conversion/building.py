@@ -5,6 +5,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from operator import attrgetter
 from typing import Any
 
 from msgspec.structs import replace
@@ -18,7 +19,7 @@ from tumble.physics.world import AnyWorld
 from tumble.scene import bodies
 from tumble.scene import description as d
 from tumble.scene.conversion import binding, fields, kits
-from tumble.scene.conversion.catalogue import MAX_DEPTH, Catalogue, items_of, place_of
+from tumble.scene.conversion.catalogue import MAX_DEPTH, Catalogue, place_of
 from tumble.scene.conversion.engine_joints import make_joint
 from tumble.scene.conversion.filtering import apply_filters
 from tumble.scene.conversion.six_axis_joints import build_joint
@@ -30,16 +31,25 @@ from tumble.scene.conversion.values import (
     vector_in,
 )
 from tumble.scene.game_object import GameObject
-from tumble.scene.planar import engine_pose, is_near
+from tumble.scene.planar import heading, is_near
 from tumble.scene.scene import Scene
 from tumble.scene.scripts.behaviour import Behaviour, UnboundScript
 from tumble.scene.scripts.constant_force import ConstantForce
+from tumble.scene.values import as_rotation, as_vector
 
 NODE_SETTINGS = "tag", "active", "color", "hidden"
 # The time step belongs to the scene, and vectors must be converted to each world's dimensions.
 WORLD_SETTINGS = tuple(
     name for name in _core.WORLD_SETTINGS if name not in ("fixed_delta_time", "gravity", "wind")
 )
+# A collider's layer may be inherited, and its surface velocity may have the other dimension.
+COLLIDER_SETTINGS = tuple(
+    name for name in _core.COLLIDER_SETTINGS if name not in ("layer", "surface_velocity")
+)
+_NODE = "position", "rotation", "scale", "layer", "model", "sprite", "tag", "color", "hidden"
+_body_values = attrgetter(*_core.BODY_SETTINGS)
+_DEFAULT_MATERIAL = d.Material()
+_node_values = attrgetter(*_NODE)
 FORCES = "force", "relative_force", "torque", "relative_torque"
 
 
@@ -57,9 +67,8 @@ class Builder:
         self._filtered: dict[d.Filter, list[physics.Collider]] = defaultdict(list)
         self._shape = functools.cache(to_engine)
         self._material = functools.cache(to_engine)
-        # Each collider's pose as it was set, because a 2D angle is rounded when read back.
-        self._poses: dict[AnyCollider, tuple[Any, Any]] = {}
-        self._depths: dict[int, int] = {}
+        # The angles of 2D colliders as they were set, because they are rounded when read back.
+        self._angles: dict[AnyCollider, float] = {}
         with self._errors_at("ids"):
             self.catalogue = Catalogue(description)
             self._parts = self.catalogue.parts_in_order()
@@ -70,8 +79,8 @@ class Builder:
         """Builds everything except the scripts and `user_data`, which `bind` adds."""
         with warnings.catch_warnings():  # These warnings go into scene.warnings, with their place.
             warnings.simplefilter("ignore", PhysicsWarning)
-            self._each(d.Body, self._add_body)
             self._add_objects()
+            self._each(d.Body, self._add_body)
             self._each(d.Collider, self._add_collider)
             self._each(d.Body, self._finish_body)
             with self._errors_at("collision filters"):
@@ -95,55 +104,58 @@ class Builder:
         """A hook that runs before each body, collider, joint, character or vehicle is created."""
 
     @contextmanager
-    def _errors_at(self, place: str) -> Iterator[None]:
-        """Turns a rejected value into a `FormatError` that names `place`."""
+    def _errors_at(self, place: str | Callable[[], str]) -> Iterator[None]:
+        """Turns a rejected value into a `FormatError` that names `place`, or what that returns."""
         try:
             yield
         except (ValueError, TypeError, OverflowError) as error:
-            raise FormatError(f"{self._description.source}: {place}: {error}") from error
+            where = place() if callable(place) else place
+            raise FormatError(f"{self._description.source}: {where}: {error}") from error
 
     def _each(self, kind: type, make: Callable[[Any, Any, str], None]) -> None:
-        for part in self._parts:
-            if isinstance(part.item, kind):
-                with self._errors_at(part.place):
+        with self._errors_at(lambda: part.place):
+            for part in self._parts:
+                if isinstance(part.item, kind):
                     make(*part)
 
     def _add_objects(self) -> None:
-        objects = self.scene._objects = dict.fromkeys(map(self._object, self._description.nodes))
-        # Put siblings in the description's order, whenever they were created.
-        for thing in objects:
-            if (parent := thing._transform._parent) is not None:
-                parent._children[thing._transform] = parent._children.pop(thing._transform)
-
-    def _object(self, node: d.Node) -> GameObject:
-        """Returns the node's object, creating it and its ancestors on first use.
-
-        Creating objects late is faster, because a new body has to re-attach everything that is
-        already below it.
-        """
-        built, depths = self.catalogue.built, self._depths
-        pending: list[d.Node] = []
-        ancestor: d.Node | None = node
-        with self._errors_at(place_of(node)):
-            while ancestor is not None and built(ancestor) is None and len(pending) <= MAX_DEPTH:
-                pending.append(ancestor)
-                ancestor = self.catalogue.parent(ancestor)
-            if depths.get(id(ancestor), 0) + len(pending) > MAX_DEPTH:
-                raise ValueError(f"its parents form a cycle, or are over {MAX_DEPTH:,} deep")
-        for new in reversed(pending):
-            names = "position", "rotation", "scale", "layer", "model", "sprite", *NODE_SETTINGS
-            options = {name: getattr(new, name) for name in names}
-            with self._errors_at(place_of(new)):
-                self.catalogue.register(
-                    new, self.scene.create(new.name, parent=built(ancestor), **options)
+        """Creates the objects as roots, and then gives them their parents, which may come later."""
+        catalogue, create = self.catalogue, self.scene.create
+        children: dict[int, list[d.Node]] = defaultdict(list)  # By the parent's identity.
+        links = []
+        with self._errors_at(lambda: place_of(node)):
+            for node in self._description.nodes:
+                catalogue.register(
+                    node, create(node.name, **dict(zip(_NODE, _node_values(node), strict=True)))
                 )
-            depths[id(new)], ancestor = depths.get(id(ancestor), 0) + 1, new
-        return built(node)  # type: ignore[no-any-return]
+                children[id(parent := catalogue.parent(node))].append(node)
+                if parent is not None:
+                    links.append((node, parent))
+            level = children.pop(id(None), [])
+            for _ in range(MAX_DEPTH - 1):
+                if not (
+                    level := [child for above in level for child in children.pop(id(above), ())]
+                ):
+                    break
+            for node, *_ in children.values():  # noqa: B007
+                raise ValueError(f"its parents form a cycle, or are over {MAX_DEPTH:,} deep")
+        for child, parent in links:
+            transform = catalogue.built(child)._transform
+            transform._set_parent(catalogue.built(parent)._transform, False)
+        for node in self._description.nodes:
+            if not node.active:
+                catalogue.built(node).active = False
 
     def _add_body(self, item: d.Body, node: d.Node | None, place: str) -> None:
         dimensions = 2 if item.is_2d else 3
-        options = engine_values(item, ("is_kinematic", "density", "mass", "layer", "is_trigger"))
-        options["material"] = self._material(item.material)
+        options = {
+            "is_kinematic": item.is_kinematic,
+            "mass": item.mass,
+            "density": item.density,
+            "layer": item.layer,
+            "is_trigger": item.is_trigger,
+            "material": self._material(item.material),
+        }
         if item.name is not None:
             options["name"] = item.name
         self._before_create(item)
@@ -155,11 +167,12 @@ class Builder:
         elif any(item.position) or item.rotation != d.IDENTITY:
             raise ValueError("a node's body stands where the node does: give the node the pose")
         else:
-            body = bodies.add_body(self._object(node), options, dimensions)
-            self._object(node)._transform._is_independent = item.is_independent
+            body = bodies.add_body(self.catalogue.built(node), options, dimensions)
+            if item.is_independent:
+                self.catalogue.built(node)._transform._is_independent = True
         if exact := _exact_pose(body, item.exact):
             body.position, body.rotation = exact
-        for name, value in engine_values(item, tuple(_core.BODY_SETTINGS)).items():
+        for name, value in _unusual_settings(_body_values(item)):
             setattr(body, name, value)
         self.catalogue.register(item, body)
 
@@ -184,37 +197,32 @@ class Builder:
             collider = holder.add_collider(
                 shape, position=item.position, rotation=item.rotation, **options
             )
-            mount = holder._mounts[-1]
-            pose = engine_pose(mount.placed, dimensions)
+            pose = None
             if not item.is_scaled:
                 collider.shape = shape
-            if mount.was_enabled is not None:
-                mount.was_enabled = item.enabled
         else:
             pose = _pose(item, dimensions)
             holder = holder or self.scene._world_for(dimensions)
             collider = holder.add_collider(shape, position=pose[0], rotation=pose[1], **options)
         if exact := _exact_pose(collider, item.exact):
             collider.position, collider.rotation = pose = exact
-        if not item.enabled:
-            collider.enabled = False
         if item.compound is not None:
             collider._game_object = self.catalogue.lookup(item.compound, GameObject, "a node")
+            collider._game_object._is_compound = True
         if dimensions == 3:
             self._filtered[item.filter].append(collider)
-        self._poses[collider] = pose
+        if dimensions == 2 and item.id:
+            self._angles[collider] = pose[1] if pose else _angle_on(holder, item)
         self.catalogue.register(item, collider)
 
     def _collider_options(self, item: d.Collider, owner: Any, dimensions: int) -> dict[str, Any]:
         layer = owner.layer if item.layer is None and owner is not None else item.layer
         default = owner.material if isinstance(owner, d.Body) else None
-        material = self._material(item.material or default or d.Material())
-        options = {"material": material, "layer": layer or 0, "is_trigger": item.is_trigger}
+        material = self._material(item.material or default or _DEFAULT_MATERIAL)
+        options = {name: getattr(item, name) for name in COLLIDER_SETTINGS}
+        options.update(material=material, layer=layer or 0)
         if item.name is not None:
             options["name"] = item.name
-        for name in ("one_way", "include_layers", "exclude_layers"):
-            if value := getattr(item, name):
-                options[name] = value
         if item.surface_velocity is not None:
             options["surface_velocity"] = vector_in(item.surface_velocity, dimensions)
         if effector := item.effector:
@@ -230,15 +238,18 @@ class Builder:
         for key in item.collider_order:
             collider = self.catalogue.lookup(key, ColliderBase, "a collider")
             if collider.rigidbody is body:
-                collider._move_to(body, *self._poses[collider])
+                collider._move_to(
+                    body, collider.position, self._angles.get(collider, collider.rotation)
+                )
         if item.center_of_mass is not None:
             body.center_of_mass = vector_in(item.center_of_mass, dimensions)
         if item.inertia_tensor is not None:
             body.inertia_tensor = axial_vector_in(item.inertia_tensor, dimensions)
             if dimensions == 3:
                 body.inertia_tensor_rotation = item.inertia_tensor_rotation
-        body.velocity = vector_in(item.velocity, dimensions)
-        body.angular_velocity = axial_vector_in(item.angular_velocity, dimensions)
+        if item.velocity != d.ZERO or item.angular_velocity != d.ZERO:
+            body.velocity = vector_in(item.velocity, dimensions)
+            body.angular_velocity = axial_vector_in(item.angular_velocity, dimensions)
 
     def _add_joint(self, item: d.AnyJoint) -> None:
         catalogue = self.catalogue
@@ -302,15 +313,17 @@ class Builder:
             where = repr(first.path) + f" and {len(others)} more" * bool(others)
             hint = f"pass scripts={{{name!r}: YourBehaviour}} to load"
             scene.warnings.append(f"script {name!r} on {where} does not run: {hint}")
-        with scene._loop:
-            for record in attached:
-                scene._loop.add(record)
+        if attached:
+            scene._loop.add(*attached)
 
     def _set_values(self) -> None:
         refused: dict[str, None] = {}
-        for item, place in items_of(self._description):
+        for item, place in self.catalogue.items:
+            data = getattr(item, "user_data", None)
+            if data is None and not isinstance(item, d.Script):
+                continue
             thing = self.catalogue.built(item)
-            if thing is not None and (data := getattr(item, "user_data", None)) is not None:
+            if thing is not None and data is not None:
                 with self._errors_at(f"{place}: user_data"):
                     thing.user_data = fields.decode(data, self._resolve)
             if not isinstance(item, d.Script):
@@ -365,6 +378,20 @@ def _configure_world(world: AnyWorld, item: d.World) -> None:
 
 def _pose(item: d.Body | d.Collider | d.Pose, dimensions: int) -> tuple[Any, Any]:
     return vector_in(item.position, dimensions), rotation_in(item.rotation, dimensions)
+
+
+@functools.lru_cache(256)
+def _unusual_settings(values: tuple[Any, ...]) -> list[tuple[str, Any]]:
+    """Those of a body's settings, converted, that a new body may not have already."""
+    rows = zip(_core.BODY_SETTINGS, values, _body_values(d.Body()), strict=True)
+    # The default angular drag is the world's.
+    return [(n, to_engine(v, n)) for n, v, default in rows if v != default or n == "angular_drag"]
+
+
+def _angle_on(owner: GameObject, item: d.Collider) -> float:
+    """The angle that the object gives a 2D collider."""
+    pose = as_vector(item.position, "position"), as_rotation(item.rotation, "rotation")
+    return heading(owner._transform._frame_of_mount(*pose, 2)[1])
 
 
 def _exact_pose(part: AnyBody | AnyCollider, exact: d.Pose | None) -> tuple[Any, Any] | None:

@@ -43,10 +43,10 @@ def parts_as_written(description: d.Description) -> list[Part]:
     return parts
 
 
-def items_of(description: d.Description) -> list[tuple[Any, str]]:
+def _items_of(description: d.Description, parts: list[Part]) -> list[tuple[Any, str]]:
     """Every item that can have an id or `user_data`, with its place in the file."""
     items: list[tuple[Any, str]] = [(node, place_of(node)) for node in description.nodes]
-    items += ((item, place) for item, _, place in parts_as_written(description))
+    items += ((item, place) for item, _, place in parts)
     for name in ("joints", "characters", "vehicles"):
         for i, item in enumerate(getattr(description, name)):
             items += ((x, f"{name}[{i}]") for x in (item, *getattr(item, "wheels", ())))
@@ -61,7 +61,8 @@ class Catalogue:
         self._parts = parts_as_written(description)
         self._by_id: dict[str, Any] = {}
         self._built: dict[int, Any] = {}  # By the item's identity.
-        for item, _ in items_of(description):
+        self.items = _items_of(description, self._parts)
+        for item, _ in self.items:
             if (key := getattr(item, "id", "")) and self._by_id.setdefault(key, item) is not item:
                 raise ValueError(f"two things have the id {key!r}")
 
@@ -99,6 +100,8 @@ class Catalogue:
         return found
 
     def parts_in_order(self) -> list[Part]:
+        if not self._description.creation_order:
+            return self._parts
         items = map(self.item, self._description.creation_order)
         ranks = {id(x.body if isinstance(x, d.Node) else x): i for i, x in enumerate(items)}
         last = len(self._description.creation_order)

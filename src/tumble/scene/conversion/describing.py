@@ -15,7 +15,12 @@ from tumble.physics.world import AnyWorld
 from tumble.scene import description as d
 from tumble.scene.characters import controller_of
 from tumble.scene.conversion import exactness, fields, kits
-from tumble.scene.conversion.building import FORCES, NODE_SETTINGS, WORLD_SETTINGS
+from tumble.scene.conversion.building import (
+    COLLIDER_SETTINGS,
+    FORCES,
+    NODE_SETTINGS,
+    WORLD_SETTINGS,
+)
 from tumble.scene.conversion.catalogue import parts_as_written
 from tumble.scene.conversion.engine_joints import describe_joint
 from tumble.scene.conversion.omissions import Omissions
@@ -137,9 +142,7 @@ class Describer:
         item = d.Collider(
             shape=self._shape(shape, collider.name),
             material=self._material(collider.material),
-            **described_values(
-                collider, ("is_trigger", "enabled", "one_way", "include_layers", "exclude_layers")
-            ),
+            **described_values(collider, COLLIDER_SETTINGS),
         )
         if any(collider.surface_velocity):
             item.surface_velocity = tuple(collider.surface_velocity)

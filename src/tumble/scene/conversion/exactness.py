@@ -26,7 +26,7 @@ from tumble.scene.values import as_rotation
 
 def local_frame(transform: Transform) -> Frame:
     """The local frame as the user set it, unless the object's body has since moved."""
-    given, body = transform._local, transform.game_object.rigidbody
+    given, body = Frame(*transform._local_frame(False)), transform.game_object.rigidbody
     if body is None or body.is_removed:
         return given
     current = transform._current_local()

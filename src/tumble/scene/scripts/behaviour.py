@@ -19,26 +19,49 @@ if TYPE_CHECKING:
     from tumble.scene.transform import Transform
 
 UPDATES = "fixed_update", "update", "late_update"
-EVENTS = tuple(
-    f"on_{kind}_{phase}" for kind in ("collision", "trigger") for phase in ("enter", "stay", "exit")
+EVENTS = (  # By their numbers in `physics.events`.
+    *(
+        f"on_{kind}_{phase}"
+        for kind in ("collision", "trigger")
+        for phase in ("enter", "stay", "exit")
+    ),
+    "on_pre_solve",
 )
 CONTROLLER_HIT = "on_controller_collider_hit"
 CALLBACKS = "start", "on_enable", "on_disable", "on_destroy", *UPDATES, *EVENTS, CONTROLLER_HIT
 _BY_NORMALIZED_NAME = {name.replace("_", ""): name for name in CALLBACKS}
 
 
-@dataclass(slots=True, eq=False)
 class Script:
     """The engine's state for a Behaviour, kept apart so as not to clash with a user's names."""
 
-    behaviour: Behaviour
-    game_object: GameObject
-    is_running: bool = False  # Enabled, on an active object.
-    has_started: bool = False
-    is_removed: bool = False
-    tasks: dict[Task, None] = field(default_factory=dict)
-    # Whether each Enter that awaits its Exit was heard, by kind and the other collider's id.
-    entered: dict[tuple[str, int], tuple[bool, ...]] = field(default_factory=dict)
+    __slots__ = (
+        "behaviour",
+        "due",
+        "entered",
+        "game_object",
+        "has_started",
+        "is_removed",
+        "is_running",
+        "scene",
+        "tasks",
+        "transform",
+    )
+
+    def __init__(self, behaviour: Behaviour, game_object: GameObject) -> None:
+        self.behaviour, self.game_object = behaviour, game_object
+        self.transform, self.scene = game_object._transform, game_object._scene
+        self.is_running = False  # Enabled, on an active object.
+        self.has_started = self.is_removed = False
+        self.due: Behaviour | None = None  # Its behaviour, while it runs and has started.
+        self.tasks: dict[Task, None] = {}
+        # Whether each Enter that awaits its Exit was heard, by kind and the other collider's id.
+        self.entered: dict[tuple[str, int], tuple[bool, ...]] = {}
+
+    def changed(self) -> None:
+        """Call after any change to it."""
+        self.due = self.behaviour if self.is_running and self.has_started else None
+        self.scene._scene_state.note(self.game_object)
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -59,7 +82,8 @@ class Behaviour:
 
     `on_enable`, `start`, `fixed_update`, `update`, `late_update`, `on_disable`, `on_destroy`;
     `on_collision_enter`, `_stay` and `_exit` with a collision; `on_trigger_enter`, `_stay` and
-    `_exit` with the other collider; `on_controller_collider_hit` with what a character has hit.
+    `_exit` with the other collider; `on_pre_solve` with a contact that it may change;
+    `on_controller_collider_hit` with what a character has hit.
     A subclass's `__init__` need not call this class's.
     """
 
@@ -78,30 +102,32 @@ class Behaviour:
         script = self._tumble_script
         return f"<{type(self).__name__}{f' on {script.game_object.path!r}' if script else ''}>"
 
+    # Scripts read these all the time, so the usual case makes no further call.
+
     @property
     def game_object(self) -> GameObject:
-        return script_of(self).game_object
+        return (self._tumble_script or script_of(self)).game_object
 
     @property
     def transform(self) -> Transform:
-        return script_of(self).game_object.transform
+        return (self._tumble_script or script_of(self)).transform
 
     @property
     def rigidbody(self) -> Any:
         """Its object's Rigidbody or Rigidbody2D, or None if it has neither."""
-        return script_of(self).game_object.rigidbody
+        return (self._tumble_script or script_of(self)).game_object._rigidbody
 
     @property
     def scene(self) -> Scene:
-        return script_of(self).game_object.scene
+        return (self._tumble_script or script_of(self)).scene
 
     @property
     def input(self) -> Input:
-        return self.scene.input
+        return (self._tumble_script or script_of(self)).scene._loop.input
 
     @property
     def time(self) -> Time:
-        return self.scene.time
+        return (self._tumble_script or script_of(self)).scene._loop.time
 
     @property
     def enabled(self) -> bool:

@@ -22,12 +22,12 @@ class EventDispatcher(NamedTuple):
     def __call__(self, event: object) -> None:
         owner, name, collider = self
         body = None if collider is None else collider.rigidbody
-        if body is not None and (body is owner._rigidbody or "collision" in name):
+        if body is not None and (body is owner._rigidbody or "trigger" not in name):
             return
         loop = owner._scene._loop
         with loop:
-            for script in tuple(owner._scripts):
-                if not script.is_removed and _hears(script, name, event, owner._is_live):
+            for script in owner._scripts:
+                if not script.is_removed and _hears(script, name, event, script.transform._is_live):
                     loop.send(script, name, event)
 
 
@@ -42,16 +42,18 @@ def _hears(script: Script, name: str, event: Any, is_live: bool) -> bool:
     remaining = (*enters, is_live) if phase == "enter" else enters[1:]
     if remaining:
         script.entered[key] = remaining
+    script.changed()
     return enters[0] if phase == "exit" and enters else is_live
 
 
 def handled_events(owner: GameObject) -> list[str]:
-    return [name for name in EVENTS if any(hasattr(s.behaviour, name) for s in owner._scripts)]
+    return [name for script in owner._scripts for name in EVENTS if hasattr(script.behaviour, name)]
 
 
 def reporting_colliders(owner: GameObject) -> list[Any]:
     """Returns an object's own colliders, and the parts of a compound trigger that report as it."""
-    below = (c for t in owner._transform._subtree() for c in t._game_object.colliders)
+    transforms = owner._transform._subtree() if owner._is_compound else [owner._transform]
+    below = (c for t in transforms for c in t._game_object.colliders)
     return [collider for collider in below if collider._game_object is owner]
 
 

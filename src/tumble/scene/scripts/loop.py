@@ -7,7 +7,8 @@ destruction is done. What a fixed step sees therefore does not depend on where f
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from operator import length_hint
 from time import perf_counter, thread_time
 from types import GeneratorType
 from typing import TYPE_CHECKING, Any
@@ -18,9 +19,8 @@ from tumble.physics.observers import Observers
 from tumble.scene.clock import Time
 from tumble.scene.drawing import Drawing
 from tumble.scene.input import Input
-from tumble.scene.riders import Riders
 from tumble.scene.scripts.behaviour import CONTROLLER_HIT, UPDATES, Script
-from tumble.scene.scripts.runtime_checks import SLOW_CALLBACK, RuntimeChecks
+from tumble.scene.scripts.runtime_checks import CALLS, FRAMES, SLOW_CALLBACK, STEPS, RuntimeChecks
 from tumble.scene.scripts.tasks import Tasks
 
 if TYPE_CHECKING:
@@ -46,12 +46,9 @@ class Loop:
         self.input = Input(self.checks.edge_read)
         self.drawing = Drawing(self.time)
         self.tasks = Tasks(self)
-        self.riders = Riders()
         self.observers = Observers()
         self.callback: str | None = None  # The name of the callback that is running.
-        self.script: Script | None = None  # The script that it belongs to.
-        self.call_count = 0  # The number of calls of `run_frame` and `step`.
-        self.smooth_at: float | None = None  # The world's time, while transforms are smoothed.
+        self._current: list[Script | None] = [None]  # A list, so that the core can set it quickly.
         self.doomed: deque[Callable[[], None]] = deque()  # Deferred destruction.
         self.scripts: dict[Script, None] = {}
         self._updates: dict[str, dict[Script, None]] = {
@@ -62,6 +59,11 @@ class Loop:
         self._depth = 0
         self._step_length = scene.world.fixed_delta_time
 
+    @property
+    def script(self) -> Script | None:
+        """The script whose callback is running."""
+        return self._current[0]
+
     def __enter__(self) -> None:
         self._depth += 1
 
@@ -70,7 +72,7 @@ class Loop:
             self._depth -= 1
             return
         try:
-            if kind is None:
+            if kind is None and (self.doomed or self.tasks.ready):
                 self._flush_deferred(may_start=False)
         finally:
             self._depth, errors, self._errors = 0, self._errors, []
@@ -79,18 +81,23 @@ class Loop:
                 errors[0].add_note(f"Another callback raised {other!r}")
             raise errors[0]
 
-    def add(self, script: Script) -> None:
-        self.scripts[script] = None
-        for name, scripts in self._updates.items():
-            if hasattr(script.behaviour, name):
-                scripts[script] = None
-        self.review(script)
+    def add(self, *added: Script) -> None:
+        if not self.scripts:
+            self._scene._hierarchy.watch_edits()
+        with self:
+            for script in added:
+                self.scripts[script] = None
+                for name, scripts in self._updates.items():
+                    if hasattr(script.behaviour, name):
+                        scripts[script] = None
+                self.review(script)
 
     def remove(self, script: Script) -> None:
         if script.is_removed:
             return
         script.is_removed = True
-        for scripts in (self.scripts, *self._updates.values()):
+        self.scripts.pop(script, None)
+        for scripts in self._updates.values():
             scripts.pop(script, None)
         self.review(script)
         self.send(script, "on_destroy")
@@ -100,16 +107,18 @@ class Loop:
 
     def review(self, script: Script) -> None:
         """Updates a script after it is enabled or disabled, or its object's activity changes."""
-        is_active = script.game_object.active_in_hierarchy and not script.is_removed
-        if not is_active:
+        is_active = not script.is_removed and script.transform._is_live
+        if not is_active and script.tasks:
             for task in [task for task in script.tasks if task._routines]:
                 task.cancel()
-        if script.is_running != (is_active and script.behaviour.enabled):
-            script.is_running = not script.is_running
+        was_running, script.is_running = script.is_running, is_active and script.behaviour.enabled
+        script.changed()
+        if script.is_running != was_running:
             if script.is_running and not script.has_started:
                 self._unstarted.append(script)
-            with self:
-                self.send(script, "on_enable" if script.is_running else "on_disable")
+            if hasattr(script.behaviour, name := "on_disable" if was_running else "on_enable"):
+                with self:
+                    self.send(script, name)
 
     def send(self, script: Script, name: str, *arguments: object) -> None:
         method = getattr(script.behaviour, name, None)
@@ -125,25 +134,30 @@ class Loop:
         source: Any = None,
     ) -> None:
         """Runs user code. An exception is deferred, so that the other callbacks still run."""
-        outer, self.callback, self.script = (self.callback, self.script), name, script
+        outer = self.callback, self._current[0]
+        self.callback, self._current[0] = name, script
         try:
-            start = perf_counter()
-            if start - self._cpu_time_read_at > _CPU_TIME_INTERVAL:
-                self._cpu_time_read_at, self._cpu_time = start, thread_time()
-            cpu_start = self._cpu_time
+            start = self._start_timing()
             result = function(*arguments)
-            seconds = perf_counter() - start
-            if seconds > SLOW_CALLBACK or script in self.checks.slow:
-                # Use CPU time, since a busy machine or a breakpoint is not the script's fault.
-                self.checks.callback_timed(
-                    source or function, min(seconds, thread_time() - cpu_start)
-                )
+            if perf_counter() - start > SLOW_CALLBACK or script in self.checks.slow:
+                self._check_duration(source or function, start)
             if isinstance(result, GeneratorType):
                 self.tasks.start(result, script)
         except Exception as error:
             self._errors.append(error)
         finally:
-            self.callback, self.script = outer
+            self.callback, self._current[0] = outer
+
+    def _start_timing(self) -> float:
+        now = perf_counter()
+        if now - self._cpu_time_read_at > _CPU_TIME_INTERVAL:
+            self._cpu_time_read_at, self._cpu_time = now, thread_time()
+        return now
+
+    def _check_duration(self, source: Any, start: float) -> None:
+        # Use CPU time, since a busy machine or a breakpoint is not the script's fault.
+        seconds = min(perf_counter() - start, thread_time() - self._cpu_time)
+        self.checks.callback_timed(source, seconds)
 
     def callback_seconds(self) -> float:
         """The time that the running callback stands for; outside any, one fixed step."""
@@ -168,12 +182,20 @@ class Loop:
 
     def _step_without_frame(self) -> None:
         with self:
-            self._step()
+            self._step(CALLS)
 
     def _frame(self, elapsed: float) -> int:
+        self.checks.watch.tick(FRAMES)
+        try:
+            return self._frame_rounds(elapsed)
+        finally:
+            self.checks.watch.use_clock(CALLS)
+
+    def _frame_rounds(self, elapsed: float) -> int:
         world, time, steps = self._scene.world, self.time, 0
         with self:
             time._begin_frame(elapsed)
+            self._scene._hierarchy.begin_frame()
             self.input._begin_frame(is_paused=time.time_scale == 0)
             self.drawing._expire()
             self._flush_deferred()
@@ -181,11 +203,11 @@ class Loop:
             # A sum of frame times can fall a rounding error short of a whole step.
             while time.time_scale and world._unspent_time >= world.fixed_delta_time * (1 - 1e-9):
                 world._unspent_time = max(world._unspent_time - world.fixed_delta_time, 0)
-                self._run_observed(self._step)
+                self._run_observed(lambda: self._step(FRAMES))
                 steps += 1
             for other in self._scene._worlds[1:]:
                 other._unspent_time = world._unspent_time
-            self.smooth_at = world.time
+            self._scene._hierarchy.interpolate(True)
             self._call_all("update")
             self.tasks.after_update()
             self._flush_deferred()
@@ -195,7 +217,7 @@ class Loop:
     def _begin_call(self) -> None:
         if self._depth or any(world._callbacks.is_delivering for world in self._scene._worlds):
             raise TumbleError("a scene cannot be stepped from one of its own callbacks")
-        self.call_count += 1
+        self.checks.watch.tick(CALLS)
         self.share_step_length()
 
     def share_step_length(self) -> None:
@@ -206,9 +228,11 @@ class Loop:
                 for other in self._scene._worlds:
                     other.fixed_delta_time = self._step_length
 
-    def _step(self) -> None:
-        time = self.time
-        self.smooth_at, time._in_step = None, True
+    def _step(self, outer_clock: int) -> None:
+        time, hierarchy = self.time, self._scene._hierarchy
+        hierarchy.interpolate(False)
+        self.checks.watch.tick(STEPS)
+        time._in_step = True
         time._steps += 1
         self.input._begin_step()
         try:
@@ -216,15 +240,13 @@ class Loop:
             self._flush_deferred()
             self._call_all("fixed_update")
             self.share_step_length()
-            if self.riders.seats or self.riders.apart:
-                self.riders.before_step()
+            hierarchy.before_step()
             for world in self._scene._worlds:
                 try:
                     world.step()
                 except Exception as error:  # From a handler on a body or collider.
                     self._errors.append(error)
-            if self.riders.seats:
-                self.riders.follow()
+            hierarchy.after_step()
             for owner in dict.fromkeys(s.game_object for s in self._updates[CONTROLLER_HIT]):
                 character = owner.character_controller
                 if character and character.desired_velocity is not None:
@@ -235,14 +257,36 @@ class Loop:
             self.checks.after_step()
         finally:
             time._in_step = False
+            self.checks.watch.use_clock(outer_clock)
             self.input._end_step()
 
     def _call_all(self, name: str) -> None:
         """Calls one update method on every running script that has it."""
-        for script in list(self._updates[name]):
-            if script.is_running and script.has_started:
-                self.send(script, name)
+        remaining = iter(list(self._updates[name]))
+        self.callback = name
+        try:
+            while length_hint(remaining):
+                self._call_some(remaining, name)
+        finally:
+            self.callback = self._current[0] = None
         self._flush_deferred()
+
+    def _call_some(self, remaining: Iterator[Script], name: str) -> None:
+        """Calls scripts for so short a time that only the last can have been slow."""
+        start, self._current[0] = self._start_timing(), None
+        try:
+            seconds = 0 if self.checks.slow else _CPU_TIME_INTERVAL
+            result = _core.call_scripts(remaining, name, self._current, seconds)
+            script = self.script
+            if script and (perf_counter() - start > SLOW_CALLBACK or script in self.checks.slow):
+                self._check_duration(getattr(script.behaviour, name, None), start)
+            if isinstance(result, GeneratorType):
+                self.tasks.start(result, script)
+        except Exception as error:
+            # A script may use the name for something else, or set its method to None.
+            is_own = error.__traceback__ is not None and error.__traceback__.tb_next is not None
+            if is_own or callable(getattr(self.script and self.script.behaviour, name, None)):
+                self._errors.append(error)
 
     def _flush_deferred(self, may_start: bool = True) -> None:
         """Runs deferred destruction, ready coroutines and `start` calls until none is left."""
@@ -255,6 +299,7 @@ class Loop:
                 script = self._unstarted.popleft()
                 if script.is_running and not script.has_started:
                     script.has_started = True
+                    script.changed()
                     self.send(script, "start")
             else:
                 return

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
+import math
 import os
 import sys
 import warnings
 import weakref
-from collections.abc import Hashable
-from dataclasses import dataclass
 from functools import partial
 from types import FrameType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from tumble import _core
 from tumble.errors import PhysicsWarning
 from tumble.physics import ForceMode
 from tumble.physics.warning import _PACKAGE
-from tumble.physics.world import AnyWorld
 from tumble.scene.finding import Finding, label
 
 if TYPE_CHECKING:
@@ -31,6 +30,8 @@ IMPULSE_REPEAT_LIMIT = 5
 IMPULSIVE_ACCELERATION = 50.0
 SLOW_CALLBACK = 0.008  # s. Half a frame at 60 Hz.
 STALLED_CALLBACK = 0.25  # s. A callback that takes longer is reported the first time.
+
+STEPS, FRAMES, CALLS = range(3)  # The clocks by which `_core.EditWatch` counts repeats.
 
 _DEMOS = _PACKAGE + "demos" + os.sep
 _CONTINUOUS_MODES = ForceMode.FORCE, ForceMode.ACCELERATION
@@ -53,12 +54,6 @@ class Site(NamedTuple):
     line: int
 
 
-@dataclass(slots=True)
-class _Streak:
-    tick: int
-    length: int = 1
-
-
 def is_engine(frame: FrameType) -> bool:
     """Whether a stack frame is in Tumble itself. The demos count as user code, and are checked."""
     file = frame.f_code.co_filename
@@ -73,22 +68,24 @@ def _user_site() -> Site:
 
 
 def _on_edit(
-    world_ref: weakref.ref[AnyWorld],
     checks_ref: weakref.ref[RuntimeChecks],
+    dimensions: int,
     key: int,
     what: str,
+    streak: int,
     *details: Any,
 ) -> None:
-    """The core calls this after a force, a velocity or a pose is set."""
-    world, checks = world_ref(), checks_ref()
-    if world is None or checks is None or is_engine(sys._getframe(1)):
+    """The core calls this in the first ticks in a row in which a line pushes or sets something."""
+    checks = checks_ref()
+    if checks is None or (what != "transform" and is_engine(sys._getframe(1))):
         return
+    world = checks._loop._scene._world_for(dimensions)
     if body := world._bodies.get(key):
         if what == "push":
-            checks.force_added(body, *details)
+            checks.force_added(body, streak, *details)
         elif what in ("velocity", "angular_velocity"):
             checks.velocity_set(body)
-        elif what == "position" or (what == "rotation" and body.is_kinematic):
+        elif what in ("position", "transform") or (what == "rotation" and body.is_kinematic):
             checks.teleported(body)
     elif (collider := world._colliders.get(key)) and collider.rigidbody is None:
         checks.static_moved(collider)
@@ -100,56 +97,59 @@ class RuntimeChecks:
         self.findings: dict[tuple[str, Site], Finding] = {}
         # The number of consecutive slow calls of each function of each script.
         self.slow: dict[Script | None, dict[Any, int]] = {}
-        # One table for each clock: steps, frames, and calls from the user's own loop.
-        self._streaks: tuple[dict[Hashable, _Streak], ...] = {}, {}, {}
-        self._kicks: dict[tuple[Any, Site], float] = {}
-
-    def attach(self, world: AnyWorld) -> None:
         # The garbage collector cannot see references in the core, so a strong one would leak.
-        world._set_edit_hook(partial(_on_edit, weakref.ref(world), weakref.ref(self)))
+        hook = partial(_on_edit, weakref.ref(self))
+        self.watch = _core.EditWatch(hook, REPEAT_LIMIT, IMPULSE_REPEAT_LIMIT)
+        # Strong forces that have acted for one step so far, with their size and that step.
+        self._kicks: dict[tuple[Any, Site], tuple[float, int]] = {}
 
-    def force_added(self, body: Any, mode: ForceMode, force: Any) -> None:
+    def forget_streaks(self) -> None:
+        self.watch.clear()
+        self._kicks = {}
+
+    def force_added(self, body: Any, streak: int, mode: ForceMode, force: Any) -> None:
         """Checks a force or a torque that was just added. `force` is None for a torque."""
         callback, is_continuous = self._loop.callback, mode in _CONTINUOUS_MODES
         if callback is None:
             return
-        site = _user_site()
         if callback in _ONE_SHOT_CALLBACKS:
             if is_continuous:
                 why = f"is given a force in {callback}, which acts for one step only"
-                self._report("impulse-as-force", body, why, site)
+                self._report("impulse-as-force", body, why)
         elif not self._loop.time._in_step:
-            if is_continuous or self._streak(body, site) >= REPEAT_LIMIT:
+            if is_continuous or streak >= REPEAT_LIMIT:
                 why = f"is pushed in {callback}, so the push depends on the frame rate"
-                self._report("force-in-update", body, why, site)
+                self._report("force-in-update", body, why)
         elif mode is ForceMode.IMPULSE:
-            if self._streak(body, site) >= IMPULSE_REPEAT_LIMIT:
+            if streak >= IMPULSE_REPEAT_LIMIT:
                 why = "gets an impulse in every step, so the push depends on the step's length"
-                self._report("impulse-as-force", body, why, site)
-        elif is_continuous and self._streak(body, site) == 1 and force is not None:
-            size = sum(float(part) ** 2 for part in force) ** 0.5
+                self._report("impulse-as-force", body, why)
+        elif streak > 1:
+            self._kicks.pop((body, _user_site()), None)
+        elif is_continuous and force is not None:
+            size = math.hypot(*force)
             mass = body.mass if mode is ForceMode.FORCE else 1
             if size >= IMPULSIVE_ACCELERATION * mass * body._world._units_per_metre:
-                self._kicks[body, site] = size
+                self._kicks[body, _user_site()] = size, self._loop.time._steps
 
     def velocity_set(self, body: Any) -> None:
         callback = self._loop.callback
         if callback is not None and not self._loop.time._in_step:
             why = f"has its velocity set in every {callback}, so it depends on the frame rate"
-            self._report_if_repeated("force-in-update", body, why)
+            self._report("force-in-update", body, why)
 
     def teleported(self, body: Any) -> None:
         if body.is_kinematic:
             why = "is teleported again and again, so it has no velocity to push or carry with"
-            self._report_if_repeated("teleported-kinematic", body, why)
+            self._report("teleported-kinematic", body, why)
         else:
             why = "is dynamic, yet is put in place again and again, so it can pass through things"
-            self._report_if_repeated("transform-moves-dynamic", body, why)
+            self._report("transform-moves-dynamic", body, why)
 
     def static_moved(self, collider: Any) -> None:
         if not collider.is_trigger and collider.enabled:
             why = "has no rigidbody, yet keeps moving, so it neither carries nor properly pushes"
-            self._report_if_repeated("moving-static", collider, why)
+            self._report("moving-static", collider, why)
 
     def edge_read(self) -> None:
         """Checks a query of whether a key went down or up."""
@@ -159,7 +159,7 @@ class RuntimeChecks:
                 f"asks in {callback} whether a key went down or up. Steps do not keep time with "
                 "frames: presses between two steps count as one, and those in a pause are lost"
             )
-            self._report("input-in-fixed-update", script.game_object, why, _user_site())
+            self._report("input-in-fixed-update", script.game_object, why)
 
     def callback_timed(self, source: Any, seconds: float) -> None:
         """Checks a callback's duration. `source` is the function or generator that just ran."""
@@ -179,38 +179,14 @@ class RuntimeChecks:
                 self._report("slow-callback", script and script.game_object, why, site)
 
     def after_step(self) -> None:
-        for streaks, now in zip(self._streaks, self._ticks(), strict=True):
-            for key in [key for key, streak in streaks.items() if streak.tick < now - 1]:
-                del streaks[key]
-        for key, size in list(self._kicks.items()):
-            streak = self._streaks[0].get(key)
-            if streak is None or streak.length > 1:
-                del self._kicks[key]
-            elif streak.tick < self._loop.time._steps:
-                del self._kicks[key]
+        for (body, site), (size, step) in list(self._kicks.items()):
+            if step < self._loop.time._steps:
+                del self._kicks[body, site]
                 why = f"is kicked by a force of {size:g} for one step, whose length sets the speed"
-                self._report("impulse-as-force", key[0], why, key[1])
+                self._report("impulse-as-force", body, why, site)
 
-    def _ticks(self) -> tuple[int, int, int]:
-        return self._loop.time._steps, self._loop.time._frames, self._loop.call_count
-
-    def _streak(self, subject: Any, site: Site) -> int:
-        """Returns the number of consecutive ticks in which this line has changed this subject."""
-        clock = 0 if self._loop.time._in_step else 1 if self._loop.callback else 2
-        streaks, now = self._streaks[clock], self._ticks()[clock]
-        streak = streaks.get((subject, site))
-        if streak is None or streak.tick < now - 1:
-            streak = streaks[subject, site] = _Streak(now)
-        elif streak.tick < now:
-            streak.tick, streak.length = now, streak.length + 1
-        return streak.length
-
-    def _report_if_repeated(self, code: str, subject: Any, why: str) -> None:
-        site = _user_site()
-        if self._streak(subject, site) >= REPEAT_LIMIT:
-            self._report(code, subject, why, site)
-
-    def _report(self, code: str, part: Any, why: str, site: Site) -> None:
+    def _report(self, code: str, part: Any, why: str, site: Site | None = None) -> None:
+        site = site or _user_site()
         if (code, site) not in self.findings:
             subject = "The scene" if part is None else label(part)
             place = f"{site.file}:{site.line}"

@@ -43,6 +43,7 @@ class Task:
         self._is_done = owner is not None and owner.is_removed
         if owner is not None:
             owner.tasks[self] = None
+            owner.changed()
 
     def __repr__(self) -> str:
         return f"<Task, {'done' if self._is_done else 'waiting'}>"
@@ -57,6 +58,7 @@ class Task:
         self._is_done, self._function, self._routines = True, None, []
         if self._owner is not None:
             self._owner.tasks.pop(self, None)
+            self._owner.changed()
         self._tasks.ready += self._waiting
         self._waiting = []
 
