@@ -63,6 +63,7 @@ nav:
           - continuous-collision.md
           - joints.md
           - 2d.md
+          - terrain.md
           - zones.md
       - Games:
           - scenes.md

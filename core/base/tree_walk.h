@@ -53,6 +53,14 @@ inline constexpr int walk_stack_size = 3 * TreeNode<3>::most_levels + 16;
 // A query's distance limit as a finite float.
 inline float reach_of(double limit) { return float(clamp(limit, 0.0, 1e30)); }
 
+// A mask of the node's children that overlap the box.
+template <int N>
+TUMBLE_INLINE auto overlaps(const TreeNode<N>& node, const FloatBounds<N>& box) {
+    auto hit = (node.side[0][0] <= box.high.x) & (node.side[1][0] >= box.low.x);
+    for (int k = 1; k < N; ++k) hit &= (node.side[0][k] <= box.high[k]) & (node.side[1][k] >= box.low[k]);
+    return hit;
+}
+
 template <int N, class Visit>
 void walk_overlapping(const Pool<TreeNode<N>>& nodes, Index root, const FloatBounds<N>& box, Visit& visit) {
     using Node = TreeNode<N>;
@@ -61,11 +69,7 @@ void walk_overlapping(const Pool<TreeNode<N>>& nodes, Index root, const FloatBou
     int top = 0;
     for (stack[top++] = root; top > 0;) {
         const Node& node = nodes[stack[--top]];
-        auto hit = (node.side[0][0] <= box.high.x) & (node.side[1][0] >= box.low.x);
-        for (int k = 1; k < N; ++k) {
-            hit &= (node.side[0][k] <= box.high[k]) & (node.side[1][k] >= box.low[k]);
-        }
-        for (unsigned remaining = bits(hit); remaining; remaining &= remaining - 1) {
+        for (unsigned remaining = bits(overlaps(node, box)); remaining; remaining &= remaining - 1) {
             const Index child = node.child[std::countr_zero(remaining)];
             if (child & Node::leaf) {
                 visit(child ^ Node::leaf);

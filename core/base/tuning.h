@@ -72,6 +72,10 @@ inline constexpr double deep_overlap = 2;
 // Advancing a pair to its predicted contact stops at this distance, in slops. The second is for a curved
 // surface, whose normal depends on where it is touched.
 inline constexpr double met_gap = 0.5, curved_met_gap = 1.0 / 32;
+// A body that is lifted out of edited ground carries those whose contact normal leans towards the lift by
+// more than this cosine. That is 75°, which takes in the balls of a close-packed pile, but not a neighbour
+// beside it.
+inline constexpr double carrying_normal = 0.25;
 // Manifolds whose normals are within this cosine (1.8°) are merged, unless that would change a body's normal
 // speed by more than this many slops per second.
 inline constexpr double merged_normal = 0.9995, merging_error = 3.5;

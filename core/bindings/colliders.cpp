@@ -3,6 +3,7 @@
 
 #include "bindings/properties.h"
 #include "dynamics/contacts.h"
+#include "dynamics/grid_edits.h"
 #include "systems/effector/effector.h"
 
 namespace tumble {
@@ -95,6 +96,14 @@ void bind_colliders(nb::module_& m) {
             collider.shape = shape_for(*geometry.get<N>(), world.is_dynamic(collider.body));
             world.space.given_shapes[self.index] = geometry.get<N>();
             collider_changed(world, self.index);
+        });
+    });
+    type.def("_edit_grid", [](const ColliderHandle& self, const ShapeHandle& geometry, nb::handle shape) {
+        redefine(self, shape_index, shape, [&]<int N>(World<N>& world, Collider<N>&) {
+            const auto &before = world.space.given_shapes[self.index]->grid, &after = geometry.get<N>()->grid;
+            if (!before || !after || !before->has_layout_of(*after))
+                throw nb::value_error("the collider's shape was replaced during the edit");
+            edit_grid(world, self.index, geometry.get<N>());
         });
     });
     type.def("_set_material", [](const ColliderHandle& self, const Material& surface, nb::handle material) {

@@ -105,6 +105,7 @@ NB_MODULE(_core, m) {
     bind_checks(m);
     bind_vectors(m);
     bind_shapes(m);
+    bind_grids(m);
     bind_world(m);
     bind_bodies(m);
     bind_colliders(m);

@@ -12,6 +12,7 @@ enum class Constraints : unsigned {};
 
 void bind_vectors(nb::module_& m);
 void bind_shapes(nb::module_& m);
+void bind_grids(nb::module_& m);
 void bind_world(nb::module_& m);
 void bind_bodies(nb::module_& m);
 void bind_colliders(nb::module_& m);

@@ -268,7 +268,8 @@ void bind_queries(nb::class_<WorldHandle>& type) {
             return self.host->by_dimension([&]<int N>() {
                 const Vec<N> at = point<N>(from, "point");
                 return to_python(run_on_colliders<N>(self, {&collider}, [&](const World<N>& world) {
-                    return closest_point_on(world.collider(collider.index), at, infinity).point;
+                    const Hit<N> hit = closest_point_on(world.collider(collider.index), at, infinity);
+                    return hit.collider ? hit.point : at;  // A tile map may be empty.
                 }));
             });
         },
@@ -284,8 +285,8 @@ void bind_queries(nb::class_<WorldHandle>& type) {
                     return closest_points(at_a.applied_to(world.collider(a.index)),
                                           at_b.applied_to(world.collider(b.index)));
                 });
-                return nb::make_tuple(to_python(found.point),
-                                      to_python(found.point + found.normal * found.distance),
+                const double gap = found.distance < infinity ? found.distance : 0;
+                return nb::make_tuple(to_python(found.point), to_python(found.point + found.normal * gap),
                                       to_python(found.normal), found.distance);
             });
         },

@@ -142,6 +142,7 @@ Memory memory_of(const World<N>& world) {
     for (const ShapePtr<N>& given : world.space.given_shapes) {
         if (!given || std::exchange(last, given.get()) == given.get() || !seen.insert(last).second) continue;
         memory.shapes += sizeof *given + bytes(given->pieces) + given->tree.bytes();
+        if (given->grid) memory.shapes += given->grid->bytes();
     }
     return memory;
 }

@@ -11,6 +11,17 @@ inline int farthest_axis(const Vec3& out) {
     return out.y >= out.x && out.y >= out.z ? 1 : out.x >= out.z ? 0 : 2;
 }
 
+inline Bounds<3> triangle_bounds(const Vec3 (&corners)[3]) {
+    return Bounds<3>{corners[0], corners[0]}.joined(corners[1]).joined(corners[2]);
+}
+
+// Whether a triangle is too narrow to have a normal. Such a one collides with nothing.
+inline bool is_degenerate(const Vec3 (&corners)[3]) {
+    const Bounds<3> box = triangle_bounds(corners);
+    return length(cross(corners[1] - corners[0], corners[2] - corners[0])) <=
+           1e-9 * length_squared(box.high - box.low) + 1e-24;
+}
+
 // The support feature of a core in some direction: a point, a segment or a flat polygon.
 struct Feature {
     static constexpr int capacity = 32;

@@ -1,14 +1,17 @@
 // Shapes: immutable, shared, and kept outside a world's state.
 //
 // A shape is one convex, or many convex pieces under a tree (the mid phase): the triangles of a
-// mesh or a height field, the segments of a chain, the parts of a concave polygon.
+// mesh, the segments of a chain, the parts of a concave polygon. A height field or a tile map has a grid in
+// place of both.
 #pragma once
 
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "base/tree.h"
 #include "geometry/convex.h"
+#include "geometry/grid.h"
 
 namespace tumble {
 
@@ -28,6 +31,7 @@ struct Shape {
     MassProperties<N> mass;
     Pieces<N> pieces;
     Tree<N> tree;
+    std::optional<Grid<N>> grid;
 
     // The solid that stands in for this shape on a dynamic body. Throws if there is none.
     const Shape& solid() const;
@@ -38,16 +42,43 @@ struct Shape {
         for (const Vec<N>& p : points) core_radius = max(core_radius, length(p - core.center()));
     }
 
+    void adopt(Grid<N> given) {
+        has_pieces = true;
+        core = given.bounds();
+        core_radius = given.radius();
+        mass = given.mass();
+        grid = std::move(given);
+    }
+
     // Conservative bounds, which may be larger than the shape.
     Bounds<N> bounds(const Frame<N>& frame) const { return transformed(frame, core).grown(convex.radius); }
 
-    Convex<N> piece(Index index) const { return has_pieces ? pieces[index] : convex; }
+    Convex<N> piece(Index index) const {
+        return !has_pieces ? convex : grid ? grid->piece(index) : pieces[index];
+    }
 
     // Calls visit(convex, index) for each piece that may overlap `box`; index is `none` without pieces.
     template <class Visit>
     void pieces_in(const Bounds<N>& box, Visit&& visit) const {
         if (!has_pieces) return visit(convex, none);
+        if (grid) return grid->overlapping(box, visit);
         tree.overlapping(round_out(box), [&](Index index) { visit(pieces[index], index); });
+    }
+
+    // The same for those that a box of half extents `half` may hit as it moves from `origin` to
+    // origin + limit * direction. `visit` may lower `limit`. This and the next need a shape with pieces.
+    template <class Visit>
+    void pieces_along(const Vec<N>& origin, const Vec<N>& direction, const Vec<N>& half, const double& limit,
+                      Visit&& visit) const {
+        if (grid) return grid->along(origin, direction, half, limit, visit);
+        tree.along(origin, direction, half, limit, [&](Index index) { visit(pieces[index], index); });
+    }
+
+    // The same for those that may be within `limit` of `box`.
+    template <class Visit>
+    void pieces_near(const Bounds<N>& box, const double& limit, Visit&& visit) const {
+        if (grid) return grid->near(box, limit, visit);
+        tree.near(round_out(box), limit, [&](Index index) { visit(pieces[index], index); });
     }
 
     // Calls visit(center, radius) for a ball inside each piece of a solid.
@@ -93,7 +124,7 @@ Bounds<N> exact_bounds(const Shape<N>& shape, const Frame<N>& frame) {
     Bounds<N> box = Bounds<N>::empty();
     shape.pieces_in(shape.core,
                     [&](const Convex<N>& piece, Index) { box = box.joined(bounds_of(piece, frame)); });
-    return box;
+    return box.low.x <= box.high.x ? box : Bounds<N>::around(frame.origin, {});  // A tile map may be empty.
 }
 
 // Calls visit(piece of a, its index, piece of b, its index) for the pieces that may come within

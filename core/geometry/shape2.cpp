@@ -97,6 +97,15 @@ ShapePtr<2> make_chain(std::span<const Vec2> points) {
     return shape;
 }
 
+ShapePtr<2> make_tilemap(Grid<2> grid) {
+    auto shape = std::make_shared<Shape<2>>();
+    shape->inner_radius = smallest(abs(grid.layout().spacing)) / 2;
+    shape->adopt(std::move(grid));
+    if (!(largest(shape->core.half()) < 1e13))
+        throw std::invalid_argument("tile_size makes the map too large");
+    return shape;
+}
+
 template <>
 const Shape<2>& Shape<2>::solid() const {
     if (is_solid) return *this;

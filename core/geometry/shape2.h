@@ -27,5 +27,6 @@ ShapePtr<2> make_capsule_2d(double radius, double height);
 ShapePtr<2> make_polygon(std::span<const Vec2> outline, const std::vector<std::vector<Index>>& parts);
 // Segments of zero length keep their index but collide with nothing.
 ShapePtr<2> make_chain(std::span<const Vec2> points);
+ShapePtr<2> make_tilemap(Grid<2> grid);
 
 }  // namespace tumble

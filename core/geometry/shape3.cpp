@@ -70,11 +70,10 @@ ShapePtr<3> make_mesh(std::vector<Vec3> vertices, std::vector<Triangle> triangle
     shape->is_solid = false;
     bool has_area = false;
     for (Index i = 0; i < triangles.size(); ++i) {
-        const Vec3 &a = vertices[triangles[i][0]], &b = vertices[triangles[i][1]],
-                   &c = vertices[triangles[i][2]];
-        const Bounds<3> box = Bounds<3>{a, a}.joined(b).joined(c);
-        if (length(cross(b - a, c - a)) <= 1e-9 * length_squared(box.high - box.low) + 1e-24) continue;
-        shape->tree.set(i, round_out(box));
+        const Vec3 corners[3] = {vertices[triangles[i][0]], vertices[triangles[i][1]],
+                                 vertices[triangles[i][2]]};
+        if (is_degenerate(corners)) continue;
+        shape->tree.set(i, round_out(triangle_bounds(corners)));
         has_area = true;
     }
     if (!has_area) throw std::invalid_argument("triangles holds no triangle with an area");
@@ -82,6 +81,16 @@ ShapePtr<3> make_mesh(std::vector<Vec3> vertices, std::vector<Triangle> triangle
     shape->enclose(vertices);
     shape->pieces.vertices = std::move(vertices);
     shape->pieces.triangles = std::move(triangles);
+    return shape;
+}
+
+ShapePtr<3> make_height_field(Grid<3> grid) {
+    if (!grid.has_pieces()) throw std::invalid_argument("heights and spacing leave no triangle with an area");
+    auto shape = std::make_shared<Shape<3>>();
+    shape->is_solid = false;
+    shape->adopt(std::move(grid));
+    if (!(shape->core_radius < 1e13))
+        throw std::invalid_argument("heights and spacing make the field too large");
     return shape;
 }
 
@@ -100,8 +109,11 @@ const Shape<3>& Shape<3>::solid() const {
     if (!has_pieces) throw std::invalid_argument("a Plane is endless, so it cannot be on a dynamic body");
     std::call_once(solid_built_, [this] {
         std::vector<Vec3> points;
-        for (const Triangle& t : pieces.triangles) {
-            for (Index corner : t) points.push_back(pieces.vertices[corner]);
+        const std::size_t count =
+            grid ? 2 * (grid->layout().columns - 1) * (grid->layout().rows - 1) : pieces.triangles.size();
+        for (Index i = 0; i < count; ++i) {
+            const Convex<3> triangle = piece(i);
+            points.insert(points.end(), triangle.corners, triangle.corners + 3);
         }
         try {
             solid_ = make_hull(points, 255);

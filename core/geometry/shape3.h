@@ -29,6 +29,7 @@ ShapePtr<3> make_cylinder(double radius, double height);
 ShapePtr<3> make_hull(std::span<const Vec3> points, int max_vertices);
 // Triangles without area are kept in the list but collide with nothing.
 ShapePtr<3> make_mesh(std::vector<Vec3> vertices, std::vector<Triangle> triangles);
+ShapePtr<3> make_height_field(Grid<3> grid);
 // The half-space below y = 0.
 ShapePtr<3> make_plane();
 

@@ -5,6 +5,20 @@
 #include "state/world.h"
 
 namespace tumble {
+namespace {
+
+// A ray that meets tiles exactly at a seam may be given the normal of the edge between them. This returns
+// that of the outline there.
+Vec2 outer_normal(const Convex<2>& tiles, const Vec2& normal, const Vec2& point, const Vec2& direction) {
+    if (!tiles.corners[max(tiles.edge_facing(normal), 0)].is_inner) return normal;
+    for (const Corner& edge : std::span(tiles.corners, std::size_t(tiles.count))) {
+        const bool is_on_edge = dot(edge.normal, point - edge.point) > -1e-9;
+        if (!edge.is_inner && is_on_edge && dot(edge.normal, direction) <= 0) return edge.normal;
+    }
+    return normal;
+}
+
+}  // namespace
 
 template <int N>
 Hit<N> raycast_collider(const Collider<N>& collider, const Ray<N>& ray, double limit) {
@@ -20,8 +34,8 @@ Hit<N> raycast_collider(const Collider<N>& collider, const Ray<N>& ray, double l
     RayEntry<N> best{limit, {}};
     Index piece = none;
     if (shape.has_pieces) {
-        shape.tree.along(origin, direction, {}, best.distance, [&](Index index) {
-            const RayEntry<N> entry = enter(shape.pieces[index], origin, direction);
+        shape.pieces_along(origin, direction, {}, best.distance, [&](const Convex<N>& part, Index index) {
+            const RayEntry<N> entry = enter(part, origin, direction);
             if (entry.distance < best.distance || (entry.distance == best.distance && index < piece)) {
                 best = entry;
                 piece = index;
@@ -30,7 +44,13 @@ Hit<N> raycast_collider(const Collider<N>& collider, const Ray<N>& ray, double l
         if (piece == none) return {};
         // A ray that starts in one part of a concave polygon may have hit another.
         bool starts_inside = false;
-        if (shape.is_solid) {
+        if (shape.grid) {
+            starts_inside = shape.grid->contains(origin);
+            if constexpr (N == 2) {
+                const Vec2 point = origin + direction * best.distance;
+                best.normal = outer_normal(shape.piece(piece), best.normal, point, direction);
+            }
+        } else if (shape.is_solid) {
             shape.pieces_in({origin, origin}, [&](const Convex<N>& part, Index) {
                 starts_inside |=
                     signed_distance<N>(part, {}, frame_of(Rotation<N>::identity(), origin), {}, 0).distance <
@@ -86,14 +106,12 @@ Distance<N> shape_distance(const Shape<N>& a, const Shape<N>& b, const Frame<N>&
             limit = found.distance;
         };
         if (!a.has_pieces) return test(a.convex, none);
-        a.tree.near(round_out(bounds_of(of_b, b_in_a)), limit,
-                    [&](Index index) { test(a.pieces[index], index); });
+        a.pieces_near(bounds_of(of_b, b_in_a), limit, test);
     };
     if (!b.has_pieces) {
         search(b.convex);
     } else {
-        b.tree.near(round_out(a.bounds(inverse(b_in_a))), limit,
-                    [&](Index index) { search(b.pieces[index]); });
+        b.pieces_near(a.bounds(inverse(b_in_a)), limit, [&](const Convex<N>& of_b, Index) { search(of_b); });
     }
     return best;
 }
@@ -132,8 +150,7 @@ void cast_against(const Space<N>& space, const Collider<N>& collider, const Shap
         };
         if (!target.has_pieces) return test(target.convex, none);
         const Bounds<N> local_box = bounds_of(moving, from);
-        target.tree.along(local_box.center(), direction, local_box.half(), best.distance,
-                          [&](Index index) { test(target.pieces[index], index); });
+        target.pieces_along(local_box.center(), direction, local_box.half(), best.distance, test);
     });
 }
 

@@ -87,8 +87,9 @@ class PacketCaster {
         const Ray<N>& given = rays_[ray];
         Hit<N>& hit = hits_[ray];
         // A concave polygon takes the scalar path, because a ray that starts in one part must miss the
-        // others.
-        if (collider.shape->is_solid) return hit.keep_nearer(raycast_collider(collider, given, hit.distance));
+        // others. So does a grid, whose nodes are not in one array.
+        if (collider.shape->is_solid || collider.shape->grid)
+            return hit.keep_nearer(raycast_collider(collider, given, hit.distance));
         in_shapes_.start(ray, collider.shape->tree, to_local(collider.pose, given.origin),
                          inverse(collider.pose.rotation) * given.direction, hit.distance);
     }

@@ -23,7 +23,7 @@ struct ColumnWriter final : FieldVisitor {
 
     ColumnWriter() : FieldVisitor(false) {}
     void visit(const Field& field, std::span<double> numbers) override {
-        if (field.role == Role::described) return;
+        if (!field.is_stored()) return;
         std::vector<double>& column = columns[field.name];
         column.insert(column.end(), numbers.begin(), numbers.end());
     }
@@ -41,7 +41,7 @@ class ColumnReader final : public FieldVisitor {
 
     void visit(const Field& field, std::span<double> numbers) override {
         const auto found = unread_.find(field.name);
-        if (field.role == Role::described || found == unread_.end()) return;
+        if (!field.is_stored() || found == unread_.end()) return;
         std::span<const double>& rest = found->second;
         if (rest.size() < numbers.size()) refuse(field.name, "is too short");
         for (std::size_t i = 0; i < numbers.size(); ++i) check_range(field, numbers[i] = rest[i]);

@@ -90,6 +90,12 @@ class StateFields {
         const Shape<N>& s = *world_.space.given_shapes[index];
         visitor_.described("collider.shape", std::array{s.core.low, s.core.high});
         visitor_.described("collider.shape", std::array{s.convex.radius, s.mass.mass});
+        if (s.grid) {
+            const std::uint64_t cells = s.grid->digest() >> 12;  // A double holds it exactly.
+            // Hashes of worlds with height fields are kept from release to release, and hold only their
+            // bounds.
+            N == 3 ? visitor_.compared("collider.shape", cells) : visitor_.described("collider.shape", cells);
+        }
         const Material& m = c.material;
         visitor_.described("collider.material", std::array{m.static_friction, m.dynamic_friction,
                                                            m.bounciness, m.rolling_friction});
@@ -179,7 +185,7 @@ struct Hasher final : FieldVisitor {
     Hasher() : FieldVisitor(false) {}
     void begin_object(Id) override { digest.add_bits(1); }
     void visit(const Field& field, std::span<double> numbers) override {
-        if (field.role == Role::unhashed) return;
+        if (field.role == Role::unhashed || field.role == Role::compared) return;
         for (double x : numbers) digest.add(x);
     }
 };

@@ -17,6 +17,7 @@ enum class Role {
     described,  // Hashed. A scene's description holds it.
     stored,     // Hashed, and stored beside the description.
     unhashed,   // Stored, but it holds ids, or depends on the frame rate.
+    compared,   // As `described`, but not hashed.
 };
 
 // The valid ranges of stored numbers. Forces and speeds may be anything, because a step stops a runaway body.
@@ -30,6 +31,8 @@ struct Field {
     Role role;
     const char* name;
     Range range;
+
+    bool is_stored() const { return role == Role::stored || role == Role::unhashed; }
 };
 
 class FieldVisitor {
@@ -45,6 +48,10 @@ class FieldVisitor {
     template <class T>
     void described(const char* name, T value) {
         field({Role::described, name, range::any}, value);
+    }
+    template <class T>
+    void compared(const char* name, T value) {
+        field({Role::compared, name, range::any}, value);
     }
     template <class T>
     void stored(const char* name, T& value, Range range = range::any) {

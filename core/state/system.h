@@ -20,6 +20,15 @@ struct State;
 template <int N>
 struct World;
 
+// A part of a body that stands on the ground without a contact: a character's capsule, or a wheel.
+template <int N>
+struct Foot {
+    Index body;
+    Id ground;  // The collider that it stands on; 0 in the air.
+    Convex<N> convex;
+    Pose<N> pose;  // In the world.
+};
+
 template <int N>
 class System {
   public:
@@ -37,6 +46,9 @@ class System {
     virtual void collider_leaving_body(World<N>&, Index) {}
     virtual void removing_collider(World<N>&, Index) {}
     virtual void removing_body(World<N>&, Index) {}
+
+    // Appends its feet, so that an edit to the ground can wake and lift them.
+    virtual void list_feet(const State<N>&, std::vector<Foot<N>>&) const {}
 
     // Whether it rewrites this body's joints in every step.
     virtual bool drives(Index) const { return false; }

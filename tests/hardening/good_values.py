@@ -135,7 +135,7 @@ def outline(v):
 
 def shape_kinds(n):
     if n == 2:
-        return t.Circle, t.Rectangle, t.Capsule2D, t.Polygon, t.Chain
+        return t.Circle, t.Rectangle, t.Capsule2D, t.Polygon, t.Chain, t.Tilemap
     return t.Sphere, t.Box, t.Capsule, t.Cylinder, t.ConvexHull, t.Mesh, t.HeightField, t.Plane
 
 
@@ -246,6 +246,10 @@ for names, maker in {
     "triangles": one_of([(0, 1, 2), (2, 3, 4), (4, 5, 0)], [(0, 2, 4)]),
     "heights": lambda v: [vector(v) for _ in range(3)],
     "tiles": one_of(["##.", ".##"], [[1]]),
+    "Tilemap.tiles": one_of([[1, 1, 0], [0, 2, 1]], [[1, 1], [1, 1]], [[0, 0], [0, 0]]),
+    "set_heights.heights": lambda v: [[v.rng.uniform(-1, 3)]],
+    "set_tiles.tiles": one_of([[0]], [[1]]),
+    "Collider.x Collider.z Collider2D.x Collider2D.y tile columns rows": one_of(0, 1),
     "limits twist_limits": one_of(None, (0, 0), (-0.5, 1), (0, 40), (-math.inf, 1)),
     "swing_limit": one_of(None, 30, (10, 80)),
     "distance_axes": one_of("x", "xz", "xyz"),

@@ -56,6 +56,7 @@ def values():
     notched = [(-2, 0), (2, 0), (2, 1), (0, 0.25), (-2, 1)]
     flats = [t.Circle(0.5), t.Rectangle((1, 2)), t.Capsule2D(0.25, 2)]
     yield "shapes 2D", [*flats, t.Polygon(notched), t.Chain(notched, loop=True)]
+    yield "tile map", t.Tilemap([(0, 1, 7), (1, 1, 0)], (2, -3))
     yield "material", RUBBER
     yield "effectors", [effector for dim in DIMENSIONS.values() for effector in effectors(dim)]
     yield "joint settings", [MOTOR, SPRING, DRIVE, AXIS, t.Axis.FREE, t.Axis.LOCKED]
@@ -413,9 +414,12 @@ def reading_of(name, value, data):
     return reading
 
 
-def write(path):
+def write(path, names=()):
+    """Writes all samples, or only those with these names."""
     with tarfile.open(path, "x:xz") as archive:  # Never over an archive that is there.
         for name, value in samples():
+            if names and name not in names:
+                continue
             data = pickle.dumps(value)
             reading = reading_of(name, value, data)
             for ending, content in (("pickle", data), ("json", json.dumps(reading).encode())):
@@ -426,4 +430,4 @@ def write(path):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", t.PhysicsWarning)
-    write(sys.argv[1])
+    write(sys.argv[1], sys.argv[2:])

@@ -37,6 +37,18 @@ void CharacterSystem<N>::teleport_body(World<N>& world, Index body, const Vec<N>
 }
 
 template <int N>
+void CharacterSystem<N>::list_feet(const State<N>& state, std::vector<Foot<N>>& feet) const {
+    for (const auto& [body, character] : this->records) {
+        const Collider<N>& own = state.collider(character.collider);
+        if (!own.is_active()) continue;
+        Convex<N> capsule = own.shape->convex;
+        capsule.radius += character.skin;
+        const Id under = character.is_grounded ? character.ground.id : 0;
+        feet.push_back({body, under, capsule, {center_of(state, character), Rotation<N>::identity()}});
+    }
+}
+
+template <int N>
 void CharacterSystem<N>::visit_body(const State<N>& state, Index body, FieldVisitor& visitor) {
     if (!this->find(body)) return;
     Character<N>& c = *this->find(body);

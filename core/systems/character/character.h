@@ -78,6 +78,7 @@ class CharacterSystem final : public RecordSystem<N, Character<N>> {
     void removing_body(World<N>& world, Index body) override;
     bool steers(Index body) const override { return this->records.contains(body); }
     void teleport_body(World<N>& world, Index body, const Vec<N>& position) override;
+    void list_feet(const State<N>& state, std::vector<Foot<N>>& feet) const override;
     void visit_body(const State<N>& state, Index body, FieldVisitor& visitor) override;
     void validate(const State<N>& state) const override;
     void take_shared(const System<N>& built) override;

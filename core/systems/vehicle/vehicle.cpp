@@ -92,6 +92,18 @@ void VehicleSystem::removing_body(World<3>& world, Index body) {
     }
 }
 
+void VehicleSystem::list_feet(const State<3>& state, std::vector<Foot<3>>& feet) const {
+    for (const auto& [index, vehicle] : records) {
+        const Body<3>& body = state.bodies[index];
+        if (vehicle.rail || body.is_suspended || !state.is_dynamic(index)) continue;
+        for (const Wheel& wheel : vehicle.wheels) {
+            const Vec3 center = body.pose * (wheel.settings.mount - Vec3{0, wheel.length, 0});
+            feet.push_back(
+                {index, wheel.ground, {.radius = wheel.settings.radius}, {center, Quat::identity()}});
+        }
+    }
+}
+
 void VehicleSystem::visit_body(const State<3>&, Index body, FieldVisitor& visitor) {
     if (!find(body)) return;
     Vehicle& v = *find(body);

@@ -107,6 +107,7 @@ class VehicleSystem final : public RecordSystem<3, Vehicle> {
     void after_solve(World<3>& world, double dt) override;
     void collider_changed(World<3>& world, Index collider) override;
     void removing_body(World<3>& world, Index body) override;
+    void list_feet(const State<3>& state, std::vector<Foot<3>>& feet) const override;
     bool drives(Index body) const override { return records.contains(body); }
     void visit_body(const State<3>& state, Index body, FieldVisitor& visitor) override;
     void fields_written(State<3>& state) override;

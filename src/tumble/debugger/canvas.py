@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tumble.debugger.server import viser
+from tumble.looks.chunks import Chunker
 from tumble.looks.marks import Strokes
 from tumble.looks.palette import parsed
 from tumble.looks.picture import Part, Picture
@@ -17,6 +18,7 @@ from tumble.looks.strokes import Points, placed
 from tumble.looks.surfaces import outline, surface, unit_form
 from tumble.looks.tints import Scheme, scattered, tints
 from tumble.physics import Chain, Circle, Plane
+from tumble.physics.grid import Grid
 from tumble.physics.shapes import AnyShape
 
 _FIXED, _MOVABLE, _TRIGGER = range(3)
@@ -54,6 +56,7 @@ class Canvas:
         self.on_click, self.on_drag, self.pan = on_click, on_drag, pan
         self._meshes: dict[tuple[AnyShape, int], _InstancedMesh] = {}
         self._numbers = itertools.count()
+        self._chunker = Chunker()
         self._parts: tuple[Part, ...] | None = None
         self._kinds = np.empty(0, np.uint8)
 
@@ -85,9 +88,9 @@ class Canvas:
         bodies = np.array([part.body_id for part in parts], np.uint64)
         self._shades = (1 - scattered(bodies) / 255 * 0.22).astype(np.float32)[:, None]
         groups: dict[tuple[AnyShape, int], list[tuple[float, ...]]] = {}
-        for row, (part, kind) in enumerate(zip(parts, kinds.tolist(), strict=True)):
-            form, scale = _unit_form(part.shape)
-            groups.setdefault((form, kind), []).append((row, *scale))
+        for row, (shape, offset) in self._chunker.cut((part.id, part.shape) for part in parts):
+            form, scale = (shape, (1, 1, 1)) if isinstance(shape, Grid) else _unit_form(shape)
+            groups.setdefault((form, int(kinds[row])), []).append((row, *scale, *offset))
         for key in self._meshes.keys() - groups.keys():
             self._meshes.pop(key).remove()
         for key, members in groups.items():
@@ -128,15 +131,20 @@ class _InstancedMesh:
         self._is_faded = False
 
     def assign(self, parts: tuple[Part, ...], members: NDArray[np.float64]) -> None:
-        self._rows, self._scales = members[:, 0].astype(np.intp), members[:, 1:].astype(np.float32)
+        """Each member is a part's row, its scale, and the offset of its chunk."""
+        self._rows, self._scales = members[:, 0].astype(np.intp), members[:, 1:4].astype(np.float32)
+        self._offsets = members[:, None, 4:] if members[:, 4:].any() else None
         self._parts = [parts[row] for row in self._rows]
 
     def show(self, picture: Picture, all_colors: NDArray[np.float32]) -> None:
         poses, colors = picture.poses[self._rows], all_colors[self._rows].astype(np.uint8)
         before = self._shown
-        self._shown = (poses, colors, self._scales)
+        self._shown = (poses, colors, self._scales, self._offsets)
         if before and all(np.array_equal(*pair) for pair in zip(before, self._shown, strict=True)):
             return
+        if self._offsets is not None:
+            poses = poses.copy()
+            poses[:, :3] = placed(poses, self._offsets).reshape(-1, 3)
         props = {
             "batched_positions": poses[:, :3].copy(),
             "batched_wxyzs": poses[:, [6, 3, 4, 5]].copy(),

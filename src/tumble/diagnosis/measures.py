@@ -21,6 +21,8 @@ def thickness(collider: Any) -> float:
         return float(min(2 * shape.radius, getattr(shape, "height", np.inf)))
     if hasattr(shape, "size"):
         return float(min(shape.size))
+    if hasattr(shape, "tile_size"):
+        return float(min(map(abs, shape.tile_size)))
     points = getattr(shape, "vertices", getattr(shape, "points", None))
     return np.inf if points is None else float(np.ptp(points, axis=0).min())
 

@@ -20,6 +20,8 @@ from tumble.physics import (
     Polygon,
     Rectangle,
     Sphere,
+    Tilemap,
+    Vector2,
 )
 from tumble.physics.arrays import Floats
 from tumble.physics.shapes import AnyShape
@@ -37,6 +39,20 @@ class Surface(NamedTuple):
     vertices: Floats  # (n, 3)
     normals: Floats  # (n, 3), outwards.
     triangles: NDArray[np.intp]  # (m, 3), counter-clockwise from outside. A chain has none.
+
+
+class TerrainChunk(HeightField):
+    """Part of a height field, to be drawn. It is shaded as the whole, and has no outline."""
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
+    normals: Floats
+
+
+class TileChunk(Tilemap):
+    """Part of a tile map, to be drawn. Its outline leaves out where it was cut."""
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
+    outline: Floats
 
 
 def unit_form(shape: AnyShape) -> tuple[AnyShape, tuple[float, ...]]:
@@ -63,16 +79,54 @@ def surface(shape: AnyShape) -> Surface:
             return faceted(_CUBE.vertices * tuple(shape.size), _CUBE.triangles)
         case ConvexHull() | Mesh():
             return faceted(shape.vertices, shape.triangles)
+        case TerrainChunk():
+            return _terrain(shape, shape.normals)
         case HeightField():
-            along_z, along_x = np.gradient(shape.heights, shape.spacing.y, shape.spacing.x)
-            normals = np.stack([-along_x, np.ones_like(along_x), -along_z], -1).reshape(-1, 3)
-            return Surface(shape.vertices, _unit(normals), shape.triangles.astype(np.intp))
+            return _terrain(shape, terrain_normals(shape.heights, shape.spacing))
+        case Tilemap():
+            return _flat(_tile_triangles(shape))
         case Plane():
             return faceted(PLANE_SIZE * np.insert(_SQUARE, 1, 0, axis=1), [(0, 2, 1), (0, 3, 2)])
         case Chain():
             return faceted(np.empty((0, 3)), np.empty((0, 3)))
     parts = shape.parts if isinstance(shape, Polygon) else (_border(shape),)
-    corners = np.array([(p[0], p[i], p[i + 1]) for p in parts for i in range(1, len(p) - 1)])
+    return _flat(np.array([(p[0], p[i], p[i + 1]) for p in parts for i in range(1, len(p) - 1)]))
+
+
+def terrain_normals(heights: Floats, spacing: Vector2) -> Floats:
+    along_z, along_x = np.gradient(heights, spacing.y, spacing.x)
+    return _unit(np.stack([-along_x, np.ones_like(along_x), -along_z], -1))
+
+
+def _terrain(field: HeightField, normals: Floats) -> Surface:
+    return Surface(field.vertices, normals.reshape(-1, 3), field.triangles.astype(np.intp))
+
+
+def _runs(flags: NDArray[np.bool_]) -> Floats:
+    """The runs of true cells along each row, as their first and last corners: (n, 2, 2) of x, y."""
+    ends = np.argwhere(np.diff(flags, prepend=False, append=False))
+    return ends[:, ::-1].reshape(-1, 2, 2).astype(float)
+
+
+def _tile_triangles(tilemap: Tilemap) -> Floats:
+    """Two for each run of tiles."""
+    runs, size = _runs(tilemap.tiles != 0), tilemap.tile_size
+    corners = np.concatenate([runs, runs[:, ::-1] + (0, 1)], axis=1) * tuple(size)
+    return np.asarray(corners[:, [0, 1, 2, 0, 2, 3] if size.x * size.y > 0 else [2, 1, 0, 3, 2, 0]])
+
+
+def tile_outline(tiles: NDArray[np.uint8], size: Vector2) -> Floats:
+    """`tiles` has a border of one cell, which only tells where the tiles within it go on."""
+    segments = []
+    for solid, order in ((tiles != 0, 1), (tiles.T != 0, -1)):
+        own = solid[1:-1, 1:-1]
+        segments.append(_runs(own & ~solid[:-2, 1:-1])[..., ::order])
+        segments.append((_runs(own & ~solid[2:, 1:-1]) + np.array([0, 1]))[..., ::order])
+    return _lifted(np.concatenate(segments).reshape(-1, 2) * tuple(size)).reshape(-1, 2, 3)
+
+
+def _flat(corners: Floats) -> Surface:
+    """From the corners of 2D triangles, in threes."""
     points = _lifted(corners.reshape(-1, 2))
     normals = np.tile((0.0, 0.0, 1.0), (len(points), 1))
     return Surface(points, normals, np.arange(len(points)).reshape(-1, 3))
@@ -80,6 +134,13 @@ def surface(shape: AnyShape) -> Surface:
 
 def outline(shape: AnyShape) -> Floats:
     """Segments, shaped (n, 2, 3): a 2D shape's border, or a 3D one's creases and main circles."""
+    match shape:
+        case TerrainChunk():
+            return np.empty((0, 2, 3))
+        case TileChunk():
+            return shape.outline
+        case Tilemap():
+            return tile_outline(np.pad(shape.tiles, 1), shape.tile_size)
     if shape._dimensions == 2:
         return _segments(_lifted(_border(shape)), not isinstance(shape, Chain) or shape.loop)
     if not isinstance(shape, Sphere | Capsule | Cylinder):

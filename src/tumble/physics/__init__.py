@@ -56,7 +56,7 @@ from tumble.physics.shapes import (
     Shape,
     Sphere,
 )
-from tumble.physics.shapes2d import Capsule2D, Chain, Circle, Polygon, Rectangle, Shape2D
+from tumble.physics.shapes2d import Capsule2D, Chain, Circle, Polygon, Rectangle, Shape2D, Tilemap
 from tumble.physics.snapshot import Snapshot
 from tumble.physics.world2d import Collider2D, Rigidbody2D, World2D
 from tumble.physics.world3d import Collider, Rigidbody, World
@@ -126,6 +126,7 @@ __all__ = [
     "SpringJoint",
     "SpringJoint2D",
     "TargetJoint2D",
+    "Tilemap",
     "TriggerEvent",
     "Vector2",
     "Vector3",

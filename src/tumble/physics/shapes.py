@@ -1,5 +1,6 @@
 """The shapes of 3D. Sizes are full sizes in metres, and round shapes stand along Y."""
 
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,6 +10,7 @@ from tumble import _core
 from tumble._core import Geometry, Vector2, Vector3
 from tumble.physics import arrays
 from tumble.physics.arrays import Floats, read_only
+from tumble.physics.grid import Grid, Window
 from tumble.physics.immutable import Immutable
 
 Indices = NDArray[np.uint32]
@@ -187,18 +189,18 @@ def is_convex(vertices: NDArray[Any], triangles: NDArray[Any]) -> bool:
     return bool(abs(np.linalg.det(corners).sum()) / 6 > 0.995 * hull.volume)
 
 
-class HeightField(Shape):
+class HeightField(Grid, Shape):
     """Terrain, centred on its origin: `heights[z, x]`.
 
-    `spacing` is the distance between samples: one number, or (along X, along Z).
+    `spacing` is the distance between samples: one number, or (along X, along Z). To edit it, call
+    its collider's `set_heights`.
     """
 
     _fields = ("heights", "spacing")
     _is_hollow = True
-    heights: Floats
-    spacing: Vector2
-    vertices: Floats
-    triangles: Indices
+    _dtype = np.float64
+    _read_native = _core.read_heights
+    _edit_native = _core.edit_heights
 
     def __init__(self, heights: ArrayLike, spacing: ArrayLike = 1.0) -> None:
         grid = arrays.require_finite(arrays.numbers(heights, "heights"), "heights")
@@ -206,18 +208,33 @@ class HeightField(Shape):
             raise ValueError(f"heights must be a grid of at least 2 by 2, got shape {grid.shape}")
         steps = arrays.rows(spacing, "spacing", (2,))
         dx, dz = (_core.check_size(step, "spacing") for step in steps.tolist())
-        rows, columns = grid.shape
-        z, x = np.indices(grid.shape)
-        points = np.stack([(x - (columns - 1) / 2) * dx, grid, (z - (rows - 1) / 2) * dz], axis=-1)
-        first = (z * columns + x)[:-1, :-1].reshape(-1, 1)
-        cell = np.array([0, columns, 1, 1, columns, columns + 1])
         self._set(
-            heights=read_only(grid.copy()),
-            spacing=Vector2(dx, dz),
-            vertices=read_only(points.reshape(-1, 3)),
-            triangles=read_only((first + cell).reshape(-1, 3).astype(np.uint32)),
+            _geometry=_core.make_heights(grid, dx, dz),
+            _whole=Window(0, 0, *grid.shape[::-1]),
+            _step=Vector2(dx, dz),
         )
-        self._set(_geometry=Geometry.mesh(self.vertices, self.triangles))
+
+    @cached_property
+    def heights(self) -> Floats:
+        return read_only(self._read(self._whole))
+
+    @property
+    def spacing(self) -> Vector2:
+        return self._step
+
+    @cached_property
+    def vertices(self) -> Floats:
+        (rows, columns), (dx, dz) = self.heights.shape, self.spacing
+        z, x = np.indices((rows, columns))
+        points = (x - (columns - 1) / 2) * dx, self.heights, (z - (rows - 1) / 2) * dz
+        return read_only(np.stack(points, axis=-1).reshape(-1, 3))
+
+    @cached_property
+    def triangles(self) -> Indices:
+        _, _, columns, rows = self._whole
+        first = np.arange(rows * columns).reshape(rows, columns)[:-1, :-1].reshape(-1, 1)
+        cell = np.array([0, columns, 1, 1, columns, columns + 1])
+        return read_only(np.asarray((first + cell).reshape(-1, 3), np.uint32))
 
 
 class Plane(Shape):

@@ -1,14 +1,16 @@
 """The shapes of 2D. Sizes are full sizes, and a capsule stands along Y."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from tumble import _core
 from tumble._core import Geometry, Vector2
 from tumble.physics import arrays, polygons
 from tumble.physics.arrays import Floats, read_only
+from tumble.physics.grid import Grid, Window
 from tumble.physics.shapes import AnyShape, capsule_size
 
 
@@ -116,3 +118,49 @@ class Chain(Shape2D):
         size = _core.check_sizes(arrays.rows(tile_size, "tile_size", (2,)), "tile_size")
         solid = grid != 0 if y_down else grid[::-1] != 0
         return [cls(np.multiply(loop, size), True) for loop in polygons.tile_outlines(solid)]
+
+
+class Tilemap(Grid, Shape2D):
+    """Solid tiles on a grid: `tiles[y, x]` is 0 for an empty cell, or a kind from 1 to 255.
+
+    Cell (0, 0) has a corner on the origin. `tile_size` is one number, or (along X, along Y); a
+    negative one makes the cells count the other way. To edit it, call its collider's `set_tile`.
+    """
+
+    _fields = ("tiles", "tile_size")
+    _dtype = np.uint8
+    _read_native = _core.read_tiles
+    _edit_native = _core.edit_tiles
+
+    def __init__(self, tiles: ArrayLike, tile_size: ArrayLike = 1.0) -> None:
+        grid = checked_tiles(tiles)
+        if not grid.size:
+            raise ValueError(f"tiles must be a grid of at least 1 by 1, got shape {grid.shape}")
+        width, height = arrays.rows(tile_size, "tile_size", (2,)).tolist()
+        _core.check_sizes((abs(width), abs(height)), "tile_size")
+        self._set(
+            _geometry=_core.make_tiles(grid, width, height),
+            _whole=Window(0, 0, *grid.shape[::-1]),
+            _step=Vector2(width, height),
+        )
+
+    @cached_property
+    def tiles(self) -> NDArray[np.uint8]:
+        return read_only(self._read(self._whole))
+
+    @property
+    def tile_size(self) -> Vector2:
+        return self._step
+
+
+def checked_tiles(tiles: ArrayLike) -> NDArray[np.uint8]:
+    grid = arrays.numbers(tiles, "tiles")
+    if grid.ndim != 2:
+        raise ValueError(f"tiles must be a grid of rows and columns, got shape {grid.shape}")
+    is_kind = (grid >= 0) & (grid <= 255) & (grid == np.floor(grid))
+    if not is_kind.all():
+        where = tuple(np.argwhere(~is_kind)[0].tolist())
+        raise ValueError(
+            f"tiles must be whole numbers from 0 to 255, got {grid[where]:g} at {where}"
+        )
+    return grid.astype(np.uint8)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from tumble import _core
 from tumble._core import Geometry, Vector2
+from tumble.physics import grid_edits
 from tumble.physics.body import BodyBase
 from tumble.physics.collider import ColliderBase
 from tumble.physics.joints.joints2d import RelativeJoint2D
@@ -21,6 +23,36 @@ class Collider2D(ColliderBase[Vector2, float, float, "Rigidbody2D", "Collider2D"
     """A shape in a world or on a body. Made by `world.add_collider` and `body.add_collider`."""
 
     __slots__ = ()
+
+    def get_tile(self, x: int, y: int) -> int:
+        """The kind of tile in a cell of its `Tilemap`: 0 if it is empty, or outside the map."""
+        return int(grid_edits.read(self, x, y, 1, 1).item())
+
+    def get_tiles(self, x: int, y: int, columns: int, rows: int) -> NDArray[np.uint8]:
+        """As `get_tile`, for the cells from (x, y) on. It is shaped (rows, columns)."""
+        return grid_edits.read(self, x, y, columns, rows)
+
+    def set_tile(self, x: int, y: int, tile: int) -> None:
+        """Puts a kind of tile, from 1 to 255, in a cell of its `Tilemap`. 0 empties the cell.
+
+        What lies on the cell wakes, and what a new tile buries is lifted out.
+        """
+        kind = (
+            tile if isinstance(tile, bool | np.bool_) else _core.check_whole(tile, "tile", 0, 255)
+        )
+        grid_edits.set_tiles(self, x, y, [[kind]])
+
+    def set_tiles(self, x: int, y: int, tiles: ArrayLike) -> None:
+        """As `set_tile`, for the cells from (x, y) on, given as `tiles[y, x]`."""
+        grid_edits.set_tiles(self, x, y, tiles)
+
+    def world_to_cell(self, point: ArrayLike) -> tuple[int, int]:
+        """The (x, y) of the cell of its `Tilemap` that holds a point. It may be outside."""
+        return grid_edits.tile_at(self, point)
+
+    def cell_center(self, x: int, y: int) -> Vector2:
+        """Where the middle of a cell of its `Tilemap` is in the world."""
+        return grid_edits.tile_center(self, x, y)
 
 
 class Rigidbody2D(BodyBase[Vector2, float, float, "Rigidbody2D", Collider2D]):

@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from numpy.typing import ArrayLike
 
 from tumble._core import Quaternion, Vector3
+from tumble.physics import grid_edits
+from tumble.physics.arrays import Floats
 from tumble.physics.body import BodyBase
 from tumble.physics.collider import ColliderBase
 from tumble.physics.world import WorldBase
@@ -16,6 +18,26 @@ class Collider(ColliderBase[Vector3, Quaternion, Vector3, "Rigidbody", "Collider
     """A shape in a world or on a body. Made by `world.add_collider` and `body.add_collider`."""
 
     __slots__ = ()
+
+    def get_heights(self, x: int, z: int, columns: int, rows: int) -> Floats:
+        """A copy of its `HeightField`'s samples from (x, z) on, shaped (rows, columns)."""
+        return grid_edits.read(self, x, z, columns, rows)
+
+    def set_heights(self, x: int, z: int, heights: ArrayLike) -> None:
+        """Replaces its `HeightField`'s samples from (x, z) on by `heights[z, x]`.
+
+        What lies on them wakes, and is lifted if the ground rises through it. On a GameObject the
+        heights are those before its scale.
+        """
+        grid_edits.set_heights(self, x, z, heights)
+
+    def world_to_cell(self, point: ArrayLike) -> tuple[int, int]:
+        """The (x, z) of its `HeightField`'s sample nearest below a point. It may be outside."""
+        return grid_edits.nearest_sample(self, point)
+
+    def cell_center(self, x: int, z: int) -> Vector3:
+        """Where a sample of its `HeightField` is in the world, at its height."""
+        return grid_edits.sample_point(self, x, z)
 
 
 class Rigidbody(BodyBase[Vector3, Quaternion, Vector3, "Rigidbody", Collider]):

@@ -13,7 +13,7 @@ from tumble.physics.body import AnyBody
 from tumble.physics.collider import AnyCollider
 from tumble.physics.layers import Layer
 from tumble.physics.shapes import AnyShape
-from tumble.scene import bodies, characters, mounts
+from tumble.scene import bodies, characters, grids, mounts
 from tumble.scene.appearance import Appearance
 from tumble.scene.frame import ORIGIN
 from tumble.scene.scripts import event_dispatch
@@ -286,6 +286,9 @@ class GameObject(Appearance):
 
     def _character_resized(self) -> None:
         characters.follow_size(self)
+
+    def _mounted_grid(self, collider: Any) -> Any:
+        return grids.mounted_grid(self, collider)
 
     def _kinematic_changed(self) -> None:
         self._transform._review_body()

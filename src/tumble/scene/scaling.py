@@ -17,8 +17,10 @@ from tumble.physics import (
     Polygon,
     Rectangle,
     Sphere,
+    Tilemap,
     Vector3,
 )
+from tumble.physics.grid_edits import scaled_heights
 from tumble.physics.shapes import THINNEST, AnyShape, solid_hull
 from tumble.scene.frame import ORIGIN
 
@@ -70,6 +72,7 @@ def _exactly_scaled(shape: AnyShape, scale: Vector3, shear: tuple[float, ...] | 
         triangles = shape.triangles[:, ::-1] if np.linalg.det(stretch) < 0 else shape.triangles
         return Mesh(shape.vertices @ stretch.T, triangles)
     if isinstance(shape, HeightField):
-        heights = shape.heights[:: -1 if scale.z < 0 else 1, :: -1 if scale.x < 0 else 1]
-        return HeightField(heights * scale.y, shape.spacing.scale((x, z)))
+        return HeightField(scaled_heights(shape.heights, scale), shape.spacing.scale((x, z)))
+    if isinstance(shape, Tilemap):
+        return Tilemap(shape.tiles, shape.tile_size.scale((scale.x or least, scale.y or least)))
     return shape

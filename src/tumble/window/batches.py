@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tumble.looks.chunks import Chunker
 from tumble.looks.palette import GROUND, color_of
 from tumble.looks.surfaces import unit_form
 from tumble.looks.wheels import RUBBER, discs
@@ -32,6 +33,7 @@ class Batches:
     def __init__(self, world: AnyWorld) -> None:
         self._world = world
         self._seen: object = None
+        self._chunker = Chunker()
 
     def current(self, revision: int) -> dict[Kind, Instances]:
         """`revision` changes whenever the looks of a scene's objects do."""
@@ -54,8 +56,11 @@ class Batches:
         return {kind: instances[rows] for kind, rows in self._rows.items()}
 
     def _gather(self, colliders: list[AnyCollider]) -> None:
-        self._colliders = colliders
-        forms, colors = [unit_form(c._shape) for c in colliders], list(map(color_of, colliders))
+        chunks = self._chunker.cut((c.id, c._shape) for c in colliders)
+        self._colliders = colliders = [colliders[row] for row, _ in chunks]
+        forms = [unit_form(chunk.shape) for _, chunk in chunks]
+        colors = list(map(color_of, colliders))
+        self._offsets = np.array([(*chunk.offset, 1) for _, chunk in chunks], float)
         rows = defaultdict(list)
         for row, ((shape, _), color) in enumerate(zip(forms, colors, strict=True)):
             rows[Kind(shape, color == GROUND, color[3] < 255)].append(row)
@@ -78,6 +83,7 @@ class Batches:
                 row for row, (p, r, old_p, old_r) in enumerate(both) if p != old_p or r != old_r
             ]
             placed = _matrices(*(np.array([column[row] for row in moved]) for column in poses))
+            placed[:, :, 3:] = placed @ self._offsets[moved, :, None]
             self._local[moved], self._poses = placed * self._scales[moved, None], poses
 
     def _body_matrices(self) -> Floats:

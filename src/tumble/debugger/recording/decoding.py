@@ -10,7 +10,9 @@ from tumble import physics
 from tumble.debugger.recording import layout
 from tumble.debugger.recording.encoding import WorldFrame
 from tumble.looks.picture import Part, Picture, Standing
+from tumble.physics.arrays import require_finite
 from tumble.physics.shapes import AnyShape, solid_hull
+from tumble.physics.shapes2d import checked_tiles
 
 _DECODER = msgspec.msgpack.Decoder(layout.Frame)
 
@@ -31,7 +33,9 @@ class PartTable:
 
     def add_frame(self, frame: layout.Frame) -> None:
         """Validates the next frame and adds its definitions, in time proportional to its size."""
-        self._shapes += map(_shape, frame.shapes)
+        for stored in frame.shapes:
+            is_edit = stored.kind == layout.EDITED
+            self._shapes.append(_edited(stored, self._shapes) if is_edit else _shape(stored))
         if len({view.dimensions for view in frame.views}) < len(frame.views):
             raise ValueError("it holds the same world twice")
         for view in frame.views:
@@ -86,6 +90,23 @@ def _shape(stored: layout.Shape) -> AnyShape:
         shape: AnyShape = getattr(physics, stored.kind)(*arguments)
     except (ValueError, TypeError) as error:
         raise ValueError(f"a {stored.kind} cannot be made: {str(error)[:200]}") from None
+    return shape
+
+
+def _edited(stored: layout.Shape, earlier: list[AnyShape]) -> AnyShape:
+    try:
+        places, values = (np.ravel(_argument(value)) for value in stored.arguments)
+        number, *rectangles = places.tolist()
+        shape = earlier[number]
+        if not isinstance(shape, physics.HeightField | physics.Tilemap):
+            raise ValueError(f"shape {number} is no grid")
+        for x, y, columns, rows in np.reshape(rectangles, (-1, 4)).tolist():
+            part, values = values[: rows * columns].reshape(rows, columns), values[rows * columns :]
+            is_tilemap = isinstance(shape, physics.Tilemap)
+            part = checked_tiles(part) if is_tilemap else require_finite(part, "heights")
+            shape = shape._edited(x, y, part)
+    except (ValueError, TypeError, IndexError) as error:
+        raise ValueError(f"an edited shape cannot be made: {str(error)[:200]}") from None
     return shape
 
 

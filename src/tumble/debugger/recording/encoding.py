@@ -1,7 +1,10 @@
 """Encodes pictures as frames, which hold only what has changed since the previous frame."""
 
+from __future__ import annotations
+
 import itertools
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -11,6 +14,7 @@ from numpy.typing import NDArray
 
 from tumble.debugger.recording import layout
 from tumble.looks.picture import Part, Picture
+from tumble.physics.grid import Grid
 from tumble.physics.shapes import AnyShape
 
 _KEYFRAME_INTERVAL = 128  # Frames between keyframes, which is the most that a seek has to read.
@@ -27,28 +31,49 @@ class Encoder:
     def __init__(self) -> None:
         self._frames = 0
         self._worlds = {2: _WorldEncoder(), 3: _WorldEncoder()}
-        self._new_shapes: list[layout.Shape] = []
-        # The keys are weak, or a game that keeps spawning new sizes would run out of memory.
-        self._shape_numbers: WeakKeyDictionary[AnyShape, int] = WeakKeyDictionary()
-        self._shape_count = itertools.count()
+        self._shapes = _Shapes()
 
     def encode(self, worlds: Sequence[WorldFrame]) -> bytes:
         is_keyframe = self._frames % _KEYFRAME_INTERVAL == 0
         self._frames += 1
         views = [
-            self._worlds[s.picture.dimensions].view(s, self._number_of, is_keyframe) for s in worlds
+            self._worlds[s.picture.dimensions].view(s, self._shapes, is_keyframe) for s in worlds
         ]
-        new, self._new_shapes = self._new_shapes, []
+        new, self._shapes.new = self._shapes.new, []
         return msgspec.msgpack.encode(layout.Frame(worlds[0].picture.time, views, new, is_keyframe))
 
-    def _number_of(self, shape: AnyShape) -> int:
-        number = self._shape_numbers.get(shape)
+
+class _Shapes:
+    def __init__(self) -> None:
+        self.new: list[layout.Shape] = []
+        # The keys are weak, or a game that keeps spawning new sizes would run out of memory.
+        self._numbers: WeakKeyDictionary[AnyShape, int] = WeakKeyDictionary()
+        self._count = itertools.count()
+
+    def number(self, shape: AnyShape, before: AnyShape | None) -> int:
+        """`before` is the shape that the same collider had in the last frame."""
+        number = self._numbers.get(shape)
         if number is None:
-            number = self._shape_numbers[shape] = next(self._shape_count)
-            kind = next(k.__name__ for k in type(shape).__mro__ if k.__name__ in layout.SHAPES)
-            arguments = [_argument(getattr(shape, name)) for name in layout.SHAPES[kind]]
-            self._new_shapes.append(layout.Shape(kind, arguments))
+            self.new.append(self._as_edit(shape, before) or _in_full(shape))
+            number = self._numbers[shape] = next(self._count)
         return number
+
+    def _as_edit(self, shape: AnyShape, before: AnyShape | None) -> layout.Shape | None:
+        if not (isinstance(shape, Grid) and isinstance(before, Grid)):
+            return None
+        if before not in self._numbers or not shape._has_layout_of(before):
+            return None
+        windows = shape._differences(before)
+        if not 0 < sum(w.columns * w.rows for w in windows) < math.prod(shape._whole[2:]) / 2:
+            return None
+        places = np.array([self._numbers[before], *itertools.chain(*windows)], np.uint32)
+        values = np.concatenate([shape._read(window).ravel() for window in windows])
+        return layout.Shape(layout.EDITED, [_argument(places), _argument(values)])
+
+
+def _in_full(shape: AnyShape) -> layout.Shape:
+    kind = next(k.__name__ for k in type(shape).__mro__ if k.__name__ in layout.SHAPES)
+    return layout.Shape(kind, [_argument(getattr(shape, name)) for name in layout.SHAPES[kind]])
 
 
 def _argument(value: Any) -> bool | float | layout.Numbers:
@@ -72,15 +97,13 @@ class _WorldEncoder:
         self._standings = np.empty(0, np.uint8)
         self._lines = b""
 
-    def view(
-        self, world: WorldFrame, number_of: Callable[[AnyShape], int], is_keyframe: bool
-    ) -> layout.View:
+    def view(self, world: WorldFrame, shapes: _Shapes, is_keyframe: bool) -> layout.View:
         picture = world.picture
         dimensions: Any = picture.dimensions
         view = layout.View(dimensions, picture.metre, picture.is_y_down)
         gone = np.empty(0, layout.MOVE)
         if picture.parts is not self._parts:
-            gone = self._update_parts(picture.parts, view, number_of)
+            gone = self._update_parts(picture.parts, view, shapes)
         rows: slice | NDArray[np.intp] = slice(None)
         if not is_keyframe:
             # A matrix product is several times faster than `any` along such short rows.
@@ -100,7 +123,7 @@ class _WorldEncoder:
         return view
 
     def _update_parts(
-        self, parts: tuple[Part, ...], view: layout.View, number_of: Callable[[AnyShape], int]
+        self, parts: tuple[Part, ...], view: layout.View, shapes: _Shapes
     ) -> NDArray[Any]:
         """Reorders the rows to match `parts`, and adds the new parts to `view`.
 
@@ -110,11 +133,16 @@ class _WorldEncoder:
         row_of = dict(zip(map(id, self._parts), itertools.count()))
         rows = np.fromiter(map(row_of.get, map(id, parts), itertools.repeat(-1)), np.intp)
         new = [parts[row] for row in np.flatnonzero(rows < 0)]
-        records = [(part.id, part.body_id, number_of(part.shape), part.layer) for part in new]
+        gone_rows = np.delete(np.arange(len(self._parts)), rows[rows >= 0]).tolist()
+        before = {self._parts[row].id: self._parts[row].shape for row in gone_rows}
+        records = [
+            (part.id, part.body_id, shapes.number(part.shape, before.get(part.id)), part.layer)
+            for part in new
+        ]
         view.parts = np.array(records, layout.PART).tobytes()
         view.names = [part.name.encode("utf-8", "surrogatepass") for part in new]
 
-        removed = np.delete(self._numbers, rows[rows >= 0])
+        removed = self._numbers[gone_rows]
         gone = np.zeros(len(removed), layout.MOVE)
         gone["part"], gone["standing"] = removed, layout.GONE
         # New parts have row −1, so they take the values of an absent part, appended here.

@@ -68,5 +68,6 @@ def _boxes(picture: Picture, static: bool) -> Floats:
 @functools.lru_cache(256)
 def _corners(form: AnyShape) -> Floats:
     points = surface(form).vertices if form._dimensions == 3 else outline(form).reshape(-1, 3)
+    points = points if len(points) else np.zeros((1, 3))  # A tile map may be empty.
     is_high = np.indices((2, 2, 2)).reshape(3, -1).T
     return np.asarray(np.where(is_high, points.max(axis=0), points.min(axis=0)))

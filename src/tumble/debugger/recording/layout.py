@@ -41,7 +41,12 @@ SHAPES = {
     "Capsule2D": ("radius", "height"),
     "Polygon": ("points",),
     "Chain": ("points", "loop"),
+    "Tilemap": ("tiles", "tile_size"),
 }
+# The kind of a height field or a tile map that is an earlier one with some values replaced. Its
+# first argument is a vector of that one's number, and then x, y, columns and rows for each
+# rectangle. Its second is a vector of the rectangles' values, row by row.
+EDITED = "Edited"
 
 
 class _Record(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=False):

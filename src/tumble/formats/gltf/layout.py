@@ -9,6 +9,7 @@ from tumble.formats.gltf.output import INDICES, VERTICES, Json, Output
 from tumble.formats.gltf.shapes import keeps_its_type
 from tumble.looks.palette import Rgba, color_of
 from tumble.looks.surfaces import surface
+from tumble.physics import Tilemap
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import AnyCollider
 from tumble.physics.shapes import AnyShape
@@ -133,6 +134,8 @@ class Layout:
             vertices, triangles = shape.vertices, shape.triangles
         else:
             vertices, normals, triangles = surface(shape)
+            if not len(triangles) and isinstance(shape, Tilemap):
+                return None
             if not len(triangles):  # A chain.
                 line = accessor(np.insert(shape.points, 2, 0, axis=1), VERTICES)
                 return {"attributes": {"POSITION": line}, "mode": 2 if shape.loop else 3}

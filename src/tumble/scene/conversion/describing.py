@@ -184,7 +184,7 @@ class Describer:
         """Describes a shape. One with many points goes into the shared table, and gives its key."""
         if shape not in self._shapes:
             item = self._shapes[shape] = described(shape)
-            if {"points", "vertices", "heights"} & set(shape._fields):
+            if {"points", "vertices", "heights", "tiles"} & set(shape._fields):
                 key = self._shapes[shape] = self._unique(f"{user}:{item.__struct_config__.tag}")
                 self.description.shapes[key] = item
         return self._shapes[shape]

@@ -19,7 +19,7 @@ _ENGINE: dict[type, Any] = {
     getattr(d, name): getattr(physics, name)
     for name in (
         *("Sphere", "Box", "Capsule", "Cylinder", "ConvexHull", "Mesh", "HeightField", "Plane"),
-        *("Circle", "Rectangle", "Capsule2D", "Polygon", "Chain"),
+        *("Circle", "Rectangle", "Capsule2D", "Polygon", "Chain", "Tilemap"),
         *("AreaEffector", "PointEffector", "BuoyancyEffector", "Motor", "Spring", "Axis"),
     )
 } | {

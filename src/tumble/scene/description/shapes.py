@@ -66,6 +66,11 @@ class Chain(_Shape, frozen=True):
     loop: bool = False
 
 
+class Tilemap(_Shape, frozen=True):
+    tiles: Points  # [y, x]
+    tile_size: Vec2 = (1.0, 1.0)
+
+
 Shape3D = Sphere | Box | Capsule | Cylinder | ConvexHull | Mesh | HeightField | Plane
-Shape2D = Circle | Rectangle | Capsule2D | Polygon | Chain
+Shape2D = Circle | Rectangle | Capsule2D | Polygon | Chain | Tilemap
 Shape = Shape3D | Shape2D
