@@ -59,7 +59,7 @@ def test_version_1_holds_what_was_run(is_kept, path):
             assert frame.positions[frame.names.index("Puck")] == approx((0.25 * (number - 3), 8, 0))
     (solid, drawn), (flat, joints) = recording._world_frames(5)
     kinds = [type(part.shape).__name__ for part in solid.parts + flat.parts]
-    assert set(kinds) == set(layout.SHAPES)
+    assert set(kinds) == set(layout.SHAPES) - {"Tilemap"}  # tests/terrain keeps a sample of it.
     assert solid.parts[0].shape == tumble.Box((1, 2, 3))
     assert solid.parts[5].shape == tumble.HeightField([(0, 1), (0.5, 0)], (1, 2))
     assert flat.parts[3].shape.loop

@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -222,9 +223,17 @@ def test_the_debugger_sends_only_the_edited_chunks_and_places_them(dim):
     ground.rotation = dim.rotation(180)
     view.draw(camera.take())
     page.reset_mock()
-    set_level(ground, 30, 34, 7)
+    set_level(ground, 35, 39, 7)
     view.draw(camera.take())
     ((_, vertices, _), keywords), *others = page.add_batched_meshes_simple.call_args_list
     top = vertices[vertices[:, 1].argmax()] * (-1, -1, 1) + keywords["batched_positions"][0]
-    expected = (-32, -7) if dim.n == 3 else (-48 - 80, -16 - 23)
+    expected = (-37, -7) if dim.n == 3 else (-48 - 85, -16 - 23)
     assert not others and top[1] == approx(expected[1]) and abs(top[0] - expected[0]) < 2.01
+
+
+def test_a_kept_recording_of_edits_still_opens():
+    recording = tumble.Recording(Path(__file__).with_name("edits.tumble-rec"))
+    heights, tiles = np.zeros((12, 12)), np.ones((2, 60))
+    heights[2, 1], tiles[1, 3] = 0.5, 9
+    shapes = [world.picture.parts[0].shape for world in recording._world_frames(len(recording) - 1)]
+    assert shapes == [tumble.HeightField(heights, 2), tumble.Tilemap(tiles, (1, -2))]
