@@ -32,7 +32,7 @@ class _Shapes(NamedTuple):
     given: Grid
     scaled: Grid  # The collider's own.
     scale: Vector3
-    mount: Any  # What keeps the given shape on a GameObject, or None.
+    owner: Any  # The GameObject that keeps the given shape, or None.
 
 
 @locked
@@ -43,7 +43,7 @@ def _shapes_of(world: AnyWorld, collider: AnyCollider) -> _Shapes:
         raise TypeError(f"the shape of {collider.name!r} must be a {kind.__name__}, got {shape!r}")
     if mounted := owner and owner._mounted_grid(collider):
         mount, scale = mounted
-        return _Shapes(mount.shape, shape, scale, mount)
+        return _Shapes(mount.shape, shape, scale, owner)
     return _Shapes(shape, shape, Vector3.one, None)
 
 
@@ -87,7 +87,7 @@ def set_tiles(collider: AnyCollider, x: int, y: int, tiles: ArrayLike) -> None:
 
 @locked
 def _write(world: AnyWorld, collider: AnyCollider, x: int, y: int, values: NDArray[Any]) -> None:
-    given, scaled, scale, mount = _shapes_of(world, collider)
+    given, scaled, scale, owner = _shapes_of(world, collider)
     rows, columns = values.shape
     _require_inside(given, Window(x, y, columns, rows))
     if scale == Vector3.one:
@@ -99,8 +99,8 @@ def _write(world: AnyWorld, collider: AnyCollider, x: int, y: int, values: NDArr
             values = arrays.require_finite(scaled_heights(values, scale), "the scaled heights")
         scaled = scaled._edited(x, y, values, unscaled=given)
     collider._edit_grid(scaled._geometry, scaled)
-    if mount is not None:
-        mount.shape = given
+    if owner is not None:
+        owner._set_unscaled(collider, given)
 
 
 def scaled_heights(heights: arrays.Floats, scale: Vector3) -> arrays.Floats:

@@ -64,7 +64,6 @@ def follow_size(owner: GameObject) -> None:
             x, y, z = (abs(part) or 1 for part in item.placed.scale)
             radius = collider.shape.radius / (max(x, z) if len(collider.position) == 3 else x)
             height = max(collider.shape.height / y, 2 * radius)
-            owner._shapes[collider] = type(collider.shape)(radius, height)
+            owner._set_unscaled(collider, type(collider.shape)(radius, height))
             center = scene_pose(collider.position, collider.rotation)[0]
             owner._transform._shift_mount(collider, center)
-            owner._changed()

@@ -185,7 +185,8 @@ class GameObject(Appearance):
         if self._layer is not None:
             options.setdefault("layer", self._layer)
         bodies.fit_body(self._transform, shape._dimensions, self._name)
-        collider = mounts.add_collider(self, shape, *pose, {"name": self._name, **options})
+        body = self._transform._body()
+        collider = mounts.add_collider(self, body, shape, *pose, {"name": self._name, **options})
         event_dispatch.connect(self)
         return collider
 
@@ -286,6 +287,10 @@ class GameObject(Appearance):
 
     def _character_resized(self) -> None:
         characters.follow_size(self)
+
+    def _set_unscaled(self, collider: AnyCollider, shape: AnyShape) -> None:
+        self._shapes[collider] = shape
+        self._scene._scene_state.note(self)
 
     def _mounted_grid(self, collider: Any) -> Any:
         return grids.mounted_grid(self, collider)

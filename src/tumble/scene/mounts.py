@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tumble.physics import Quaternion, Vector3
+from tumble.physics.body import AnyBody
 from tumble.physics.collider import AnyCollider
 from tumble.physics.shapes import AnyShape
 from tumble.scene.frame import Frame
-from tumble.scene.planar import engine_pose
+from tumble.scene.planar import engine_pose, heading
 
 if TYPE_CHECKING:
     from tumble.scene.game_object import GameObject
@@ -38,18 +39,22 @@ def live_mounts(owner: GameObject) -> list[Mount]:
 
 def add_collider(
     owner: GameObject,
+    body: AnyBody | None,
     shape: AnyShape,
     position: Vector3,
     rotation: Quaternion,
     options: dict[str, Any],
 ) -> AnyCollider:
+    """`body` is the one that carries the object."""
     scene, dimensions = owner._scene, shape._dimensions
-    frame = Frame(*owner._transform._frame_of_mount(position, rotation, dimensions))
-    place, turn = engine_pose(frame, dimensions)
-    holder = owner._transform._body() or scene._world_for(dimensions)
-    is_plain = frame.shear is None and frame.scale == Vector3.one
-    scaled = shape if is_plain else scene._scaled(shape, frame.scale, frame.shear)
-    collider: AnyCollider = holder.add_collider(scaled, position=place, rotation=turn, **options)
+    place, turn, scale, shear = owner._transform._frame_of_mount(position, rotation, dimensions)
+    pose = (place, turn) if dimensions == 3 else (place[:2], heading(turn))
+    is_plain = shear is None and scale == Vector3.one
+    scaled = shape if is_plain else scene._scaled(shape, scale, shear)
+    holder = body or scene._world_for(dimensions)
+    collider: AnyCollider = holder.add_collider(
+        scaled, position=pose[0], rotation=pose[1], **options
+    )
     mount(owner, collider, shape, position, rotation)
     return collider
 

@@ -8,15 +8,16 @@ from contextlib import contextmanager
 from operator import attrgetter
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from tumble import _core, physics
 from tumble.errors import FormatError, PhysicsWarning
 from tumble.kits.vehicle.track import Track
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import AnyCollider, ColliderBase
+from tumble.physics.shapes import AnyShape
 from tumble.physics.world import AnyWorld
-from tumble.scene import bodies
+from tumble.scene import bodies, mounts
 from tumble.scene import description as d
 from tumble.scene.conversion import binding, fields, kits
 from tumble.scene.conversion.catalogue import MAX_DEPTH, Catalogue, place_of
@@ -48,6 +49,9 @@ COLLIDER_SETTINGS = tuple(
 )
 _NODE = "position", "rotation", "scale", "layer", "model", "sprite", "tag", "color", "hidden"
 _body_values = attrgetter(*_core.BODY_SETTINGS)
+_collider_values = attrgetter(*COLLIDER_SETTINGS)
+_DEFAULT_COLLIDER = _collider_values(d.Collider(shape=""))
+_PRIMITIVES = d.Sphere, d.Box, d.Capsule, d.Cylinder, d.Circle, d.Rectangle, d.Capsule2D
 _DEFAULT_MATERIAL = d.Material()
 _node_values = attrgetter(*_NODE)
 FORCES = "force", "relative_force", "torque", "relative_torque"
@@ -65,7 +69,7 @@ class Builder:
     def __init__(self, description: d.Description) -> None:
         self._description = description
         self._filtered: dict[d.Filter, list[physics.Collider]] = defaultdict(list)
-        self._shape = functools.cache(to_engine)
+        self._shapes: dict[object, AnyShape] = {}
         self._material = functools.cache(to_engine)
         # The angles of 2D colliders as they were set, because they are rounded when read back.
         self._angles: dict[AnyCollider, float] = {}
@@ -170,11 +174,18 @@ class Builder:
             body = bodies.add_body(self.catalogue.built(node), options, dimensions)
             if item.is_independent:
                 self.catalogue.built(node)._transform._is_independent = True
-        if exact := _exact_pose(body, item.exact):
+        if item.exact and (exact := _exact_pose(body, item.exact)):
             body.position, body.rotation = exact
         for name, value in _unusual_settings(_body_values(item)):
             setattr(body, name, value)
         self.catalogue.register(item, body)
+
+    def _shape(self, item: d.Shape) -> AnyShape:
+        """Colliders share it if it is the same item, or an equal one that has no arrays."""
+        key = (type(item), astuple(item)) if isinstance(item, _PRIMITIVES) else item
+        if (shape := self._shapes.get(key)) is None:
+            shape = self._shapes[key] = to_engine(item)
+        return shape
 
     def _add_collider(self, item: d.Collider, owner: d.Node | d.Body | None, place: str) -> None:
         given = item.shape
@@ -182,8 +193,11 @@ class Builder:
             raise ValueError(f"there is no shape {given!r} among the file's shapes")
         shape = self._shape(self._description.shapes[given] if isinstance(given, str) else given)
         holder, dimensions = self.catalogue.built(owner), shape._dimensions
-        body = holder.transform._body() if isinstance(owner, d.Node) else holder
-        if body is not None and not body.is_kinematic:
+        is_on_node = isinstance(owner, d.Node)
+        body = holder._transform._body() if is_on_node else holder
+        if body is not None and body._world._dimensions != dimensions and is_on_node:
+            raise mounts.mixed_dimensions(holder.name, dimensions)
+        if body is not None and not isinstance(given, _PRIMITIVES) and not body.is_kinematic:
             warn = self.scene.warnings.append
             if isinstance(shape, physics.Plane):
                 warn(f"{place}: an endless plane cannot be dynamic, so it was left out")
@@ -193,10 +207,13 @@ class Builder:
                 warn(f"{place}: its body is dynamic, so its {noun} collides as its convex hull")
         options = self._collider_options(item, owner, dimensions)
         self._before_create(item)
-        if isinstance(owner, d.Node):
-            collider = holder.add_collider(
-                shape, position=item.position, rotation=item.rotation, **options
+        if is_on_node:
+            options.setdefault("name", holder._name)
+            offset, turn = (
+                as_vector(item.position, "position"),
+                as_rotation(item.rotation, "rotation"),
             )
+            collider = mounts.add_collider(holder, body, shape, offset, turn, options)
             pose = None
             if not item.is_scaled:
                 collider.shape = shape
@@ -204,7 +221,7 @@ class Builder:
             pose = _pose(item, dimensions)
             holder = holder or self.scene._world_for(dimensions)
             collider = holder.add_collider(shape, position=pose[0], rotation=pose[1], **options)
-        if exact := _exact_pose(collider, item.exact):
+        if item.exact and (exact := _exact_pose(collider, item.exact)):
             collider.position, collider.rotation = pose = exact
         if item.compound is not None:
             collider._game_object = self.catalogue.lookup(item.compound, GameObject, "a node")
@@ -219,8 +236,9 @@ class Builder:
         layer = owner.layer if item.layer is None and owner is not None else item.layer
         default = owner.material if isinstance(owner, d.Body) else None
         material = self._material(item.material or default or _DEFAULT_MATERIAL)
-        options = {name: getattr(item, name) for name in COLLIDER_SETTINGS}
-        options.update(material=material, layer=layer or 0)
+        options = {"material": material, "layer": layer or 0, "is_trigger": False}
+        if (values := _collider_values(item)) != _DEFAULT_COLLIDER:
+            options.update(zip(COLLIDER_SETTINGS, values, strict=True))
         if item.name is not None:
             options["name"] = item.name
         if item.surface_velocity is not None:
@@ -394,10 +412,8 @@ def _angle_on(owner: GameObject, item: d.Collider) -> float:
     return heading(owner._transform._frame_of_mount(*pose, 2)[1])
 
 
-def _exact_pose(part: AnyBody | AnyCollider, exact: d.Pose | None) -> tuple[Any, Any] | None:
+def _exact_pose(part: AnyBody | AnyCollider, exact: d.Pose) -> tuple[Any, Any] | None:
     """Returns the exact pose if it differs from the current one only by rounding, else None."""
-    if exact is None:
-        return None
     position, rotation = _pose(exact, part._world._dimensions)
     pose = _core.check_point(position, "exact.position", part._world._dimensions), rotation
     return pose if is_near(pose, (part.position, part.rotation)) else None
