@@ -46,10 +46,12 @@ def add_collider(
     surface: dict[str, Any],
 ) -> Any:
     material, name = checked_material(material), checked_name(name)
-    settings = {**surface, "is_trigger": is_trigger, "layer": world._layer_names.index(layer)}
+    if type(layer) is not int:
+        layer = world._layer_names.index(layer)
+    settings = {**surface, "is_trigger": is_trigger, "layer": layer}
     if (effector := settings.pop("effector", None)) is not None:
         check_effector(effector, world._dimensions, is_trigger)
-    is_dynamic = body is not None and not body.is_kinematic
+    is_dynamic = body is not None and not body._is_kinematic
     geometry = world._geometry_of(shape, is_dynamic, body.name if body else None)
     given = position, rotation, name, shape, material
     collider = world._collider_type(world, body, geometry, material._surface, given, settings)

@@ -27,10 +27,9 @@ def add_body(owner: GameObject, options: dict[str, Any], dimensions: int | None 
         raise TypeError(f"{key} comes from the object's transform and colliders; set it there")
     chosen = dimensions or _likely_dimensions(owner, options)
     world = owner._scene._world_for(chosen)
-    position, rotation = engine_pose(owner._transform._frame(), chosen)
-    body: AnyBody = world.add_rigidbody(
-        position=position, rotation=rotation, **{"name": owner.name, **options}
-    )
+    position, rotation = engine_pose(owner._transform._world_frame(False), chosen)
+    options.setdefault("name", owner._name)
+    body: AnyBody = world.add_rigidbody(position=position, rotation=rotation, **options)
     velocity = body.velocity
     try:
         _attach(owner, body)
@@ -166,6 +165,5 @@ def _set_body(owner: GameObject, body: AnyBody | None) -> None:
 def _attach(owner: GameObject, body: AnyBody) -> None:
     _set_body(owner, body)
     body._game_object = owner
-    if body._enabled != owner._transform._is_live:
-        body._enabled = owner._transform._is_live
+    body._enabled = owner._transform._is_live
     event_dispatch.connect(owner)

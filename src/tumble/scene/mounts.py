@@ -9,7 +9,7 @@ from tumble.physics.body import AnyBody
 from tumble.physics.collider import AnyCollider
 from tumble.physics.shapes import AnyShape
 from tumble.scene.frame import Frame
-from tumble.scene.planar import engine_pose, heading
+from tumble.scene.planar import engine_pose
 
 if TYPE_CHECKING:
     from tumble.scene.game_object import GameObject
@@ -47,14 +47,12 @@ def add_collider(
 ) -> AnyCollider:
     """`body` is the one that carries the object."""
     scene, dimensions = owner._scene, shape._dimensions
-    place, turn, scale, shear = owner._transform._frame_of_mount(position, rotation, dimensions)
-    pose = (place, turn) if dimensions == 3 else (place[:2], heading(turn))
+    frame = _, _, scale, shear = owner._transform._frame_of_mount(position, rotation, dimensions)
+    place, turn = engine_pose(frame, dimensions)
     is_plain = shear is None and scale == Vector3.one
     scaled = shape if is_plain else scene._scaled(shape, scale, shear)
     holder = body or scene._world_for(dimensions)
-    collider: AnyCollider = holder.add_collider(
-        scaled, position=pose[0], rotation=pose[1], **options
-    )
+    collider: AnyCollider = holder.add_collider(scaled, position=place, rotation=turn, **options)
     mount(owner, collider, shape, position, rotation)
     return collider
 

@@ -16,11 +16,11 @@ def flattened(frame: Frame) -> Frame:
     return Frame(*_core.frame_flattened(frame))
 
 
-def engine_pose(frame: Frame, dimensions: int) -> tuple[Any, Any]:
-    """A position and a rotation as a world of these dimensions takes them."""
+def engine_pose(frame: tuple[Any, ...], dimensions: int) -> tuple[Any, Any]:
+    """A frame's position and rotation, as a world of these dimensions takes them."""
     if dimensions == 3:
-        return frame.position, frame.rotation
-    return Vector2(frame.position.x, frame.position.y), heading(frame.rotation)
+        return frame[0], frame[1]
+    return Vector2(frame[0].x, frame[0].y), heading(frame[1])
 
 
 def scene_pose(position: Any, rotation: Any) -> tuple[Vector3, Quaternion]:

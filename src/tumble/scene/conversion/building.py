@@ -15,6 +15,7 @@ from tumble.errors import FormatError, PhysicsWarning
 from tumble.kits.vehicle.track import Track
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import AnyCollider, ColliderBase
+from tumble.physics.material import DEFAULT_MATERIAL
 from tumble.physics.shapes import AnyShape
 from tumble.physics.world import AnyWorld
 from tumble.scene import bodies, mounts
@@ -47,13 +48,10 @@ WORLD_SETTINGS = tuple(
 COLLIDER_SETTINGS = tuple(
     name for name in _core.COLLIDER_SETTINGS if name not in ("layer", "surface_velocity")
 )
-_NODE = "position", "rotation", "scale", "layer", "model", "sprite", "tag", "color", "hidden"
 _body_values = attrgetter(*_core.BODY_SETTINGS)
 _collider_values = attrgetter(*COLLIDER_SETTINGS)
 _DEFAULT_COLLIDER = _collider_values(d.Collider(shape=""))
 _PRIMITIVES = d.Sphere, d.Box, d.Capsule, d.Cylinder, d.Circle, d.Rectangle, d.Capsule2D
-_DEFAULT_MATERIAL = d.Material()
-_node_values = attrgetter(*_NODE)
 FORCES = "force", "relative_force", "torque", "relative_torque"
 
 
@@ -124,29 +122,32 @@ class Builder:
 
     def _add_objects(self) -> None:
         """Creates the objects as roots, and then gives them their parents, which may come later."""
-        catalogue, create = self.catalogue, self.scene.create
-        children: dict[int, list[d.Node]] = defaultdict(list)  # By the parent's identity.
-        links = []
+        catalogue, nodes = self.catalogue, self._description.nodes
+        links: list[tuple[d.Node, d.Node]] = []
         with self._errors_at(lambda: place_of(node)):
-            for node in self._description.nodes:
-                catalogue.register(
-                    node, create(node.name, **dict(zip(_NODE, _node_values(node), strict=True)))
+            for node in nodes:
+                thing = self.scene.create(
+                    node.name,
+                    position=node.position,
+                    rotation=node.rotation,
+                    scale=node.scale,
+                    tag=node.tag,
+                    layer=node.layer,
+                    color=node.color,
+                    model=node.model,
+                    sprite=node.sprite,
+                    hidden=node.hidden,
                 )
-                children[id(parent := catalogue.parent(node))].append(node)
-                if parent is not None:
+                catalogue.register(node, thing)
+                if parent := catalogue.parent(node):
                     links.append((node, parent))
-            level = children.pop(id(None), [])
-            for _ in range(MAX_DEPTH - 1):
-                if not (
-                    level := [child for above in level for child in children.pop(id(above), ())]
-                ):
-                    break
-            for node, *_ in children.values():  # noqa: B007
+        if lost := _too_deep(links):
+            with self._errors_at(place_of(lost)):
                 raise ValueError(f"its parents form a cycle, or are over {MAX_DEPTH:,} deep")
         for child, parent in links:
             transform = catalogue.built(child)._transform
             transform._set_parent(catalogue.built(parent)._transform, False)
-        for node in self._description.nodes:
+        for node in nodes:
             if not node.active:
                 catalogue.built(node).active = False
 
@@ -235,7 +236,7 @@ class Builder:
     def _collider_options(self, item: d.Collider, owner: Any, dimensions: int) -> dict[str, Any]:
         layer = owner.layer if item.layer is None and owner is not None else item.layer
         default = owner.material if isinstance(owner, d.Body) else None
-        material = self._material(item.material or default or _DEFAULT_MATERIAL)
+        material = self._material(item.material or default) or DEFAULT_MATERIAL
         options = {"material": material, "layer": layer or 0, "is_trigger": False}
         if (values := _collider_values(item)) != _DEFAULT_COLLIDER:
             options.update(zip(COLLIDER_SETTINGS, values, strict=True))
@@ -310,7 +311,7 @@ class Builder:
     def bind(self, classes: binding.Classes) -> None:
         """Attaches the scripts. All fields and `user_data` are set before any `on_enable` runs."""
         scene, built = self.scene, self.catalogue.built
-        scripts = [p for p in self._parts if isinstance(p.item, d.Script | d.ConstantForce)]
+        scripts = [p for p in self._parts if isinstance(p.item, (d.Script, d.ConstantForce))]
         for item, node, place in scripts:
             if isinstance(item, d.Script):
                 self.catalogue.register(item, binding.make_script(item, built(node), classes))
@@ -396,6 +397,17 @@ def _configure_world(world: AnyWorld, item: d.World) -> None:
 
 def _pose(item: d.Body | d.Collider | d.Pose, dimensions: int) -> tuple[Any, Any]:
     return vector_in(item.position, dimensions), rotation_in(item.rotation, dimensions)
+
+
+def _too_deep(links: list[tuple[d.Node, d.Node]]) -> d.Node | None:
+    """A node that is not within `MAX_DEPTH` of a root, given each child with its parent."""
+    children: dict[int, list[d.Node]] = defaultdict(list)  # By the parent's identity.
+    for child, parent in links:
+        children[id(parent)].append(child)
+    level = [parent for _, parent in links if parent.parent is None]
+    for _ in range(min(MAX_DEPTH - 1, len(links))):
+        level = [child for above in level for child in children.pop(id(above), ())]
+    return next((left[0] for left in children.values()), None)
 
 
 @functools.lru_cache(256)
