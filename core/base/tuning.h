@@ -408,6 +408,34 @@ inline constexpr double cornering_speed = 0.25;
 // Contacts are searched for this many times farther than a stride, since the speed changes within it.
 inline constexpr double stride_overrun = 1.25;
 
+// ---- Knocked characters (systems/character/blows.h and knock.h) ----
+
+// A body that comes at a character more slowly than this, in m/s, only leans on it, as a bobbing boat does.
+inline constexpr double least_blow_speed = 0.25;
+// A character holds a lasting force that would give it its `knock_threshold` in this time, in s. By default
+// that is twice its weight.
+inline constexpr double bracing_time = 0.05;
+// A wall holds a character against a push whose cosine with the wall's normal is above this (26°), where
+// the default friction keeps it from sliding out.
+inline constexpr double pinning_wall = 0.9;
+// A blow can come through loose things, such as a crate, from this far away. m
+inline constexpr double relay_reach = 2;
+// Strikers that travel less than this in a step are found by a search around each character. m
+inline constexpr double striker_search = 0.5;
+// The momentum behind a striker is summed over at most this many bodies, which are the nearest in a heap.
+inline constexpr unsigned most_backing_bodies = 32;
+// A script that moves a character faster than this is placing it, and gives it no momentum. m/s
+inline constexpr double fastest_walk = 20;
+// A knock that lifts a character faster than this takes it off the ground, in m/s. Less would be a hop of 1
+// cm.
+inline constexpr double take_off_speed = 0.5;
+// A slower knock has ended, in m/s. It is well above the rounding of the solver's floats.
+inline constexpr double least_knock_speed = 1e-3;
+// A character's feet have at least this coefficient of friction, so that it comes to rest on ice too.
+inline constexpr double least_skid_friction = 0.1;
+// The friction of a weightless character is what it would be under this gravity. m/s²
+inline constexpr double standard_gravity = 9.81;
+
 // ---- Wheels (systems/vehicle/wheels.h) ----
 
 // A wheel does not stand on a slope steeper than this cosine (78°).

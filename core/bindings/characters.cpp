@@ -45,6 +45,8 @@ void bind_properties(Properties<CharacterHandle> p) {
     p.identity();
     p.settings();
     p.read_only<Any>("position", "", [](auto& world, auto& c) { return center_of(world, c); });
+    p.read_only<Any>("unit_up", "Its own up, or else the world's.",
+                     [](auto& world, auto& c) { return up_of(world, c); });
     p.read_only<Any>("velocity", "", [](auto&, auto& c) { return c.velocity; });
     p.read_only<FlagIn>("is_grounded", "", [](auto&, auto& c) { return c.is_grounded; });
     p.read_only<CountIn>("flags", "", [](auto&, auto& c) { return c.flags; });
@@ -62,6 +64,13 @@ void bind_properties(Properties<CharacterHandle> p) {
 }  // namespace
 
 void bind_characters(nb::module_& m) {
+    m.def(
+        "up_in",
+        [](const WorldHandle& self) {
+            return self.host->with_world(
+                [](auto& world)->Typed<"typing.Any"> { return to_python(up_in(world)); });
+        },
+        nb::sig("def up_in(world: object, /) -> typing.Any"));
     nb::class_<CharacterHandle> type(m, "Character");
     m.attr("CHARACTER_SETTINGS") = setting_types(character_settings<3>);
     type.def(
@@ -76,6 +85,7 @@ void bind_characters(nb::module_& m) {
                 Character<N>& character = world.systems.template get<CharacterSystem<N>>().records[body];
                 character.id = ++world.last_id;
                 character.collider = capsule.index;
+                character.knock_threshold *= world.space.metre;
                 character.settled_position = world.bodies[body].pose.position;
                 new (self) CharacterHandle{{capsule.host, body, character.id}};
             });
@@ -102,6 +112,9 @@ void bind_characters(nb::module_& m) {
             });
         },
         nb::arg().none(), nb::arg());
+    p.method("change_up", "up", "Sets `up`, and turns its body likewise.", parse::vector,
+             [](auto& world, auto& c, Index, auto up) { change_up(world, c, up); });
+    p.action("align_capsule", "", [](auto& world, auto& c, Index) { align_capsule(world, c); });
     p.method("place", "position", "", parse::point, [](auto& world, auto& c, Index body, auto position) {
         place_character(world, body, c, position);
     });
@@ -128,16 +141,17 @@ void bind_characters(nb::module_& m) {
         "Whether this capsule would fit with its feet in place.");
     type.def_static(
         "ground_under",
-        [](const BodyHandle& body, double distance) {
+        [](const BodyHandle& body, VectorIn given, double distance) {
             return body.host->by_dimension([&]<int N>()->Typed<"typing.Any"> {
+                const Vec<N> up = unit(vector<N>(given, "up"));
                 World<N>& world = open<N>(body).world;
                 expose_edits_to_queries(world);
-                return to_tuple<N>(ground_under(world, body.index, distance));
+                return to_tuple<N>(ground_under(world, body.index, up, distance));
             });
         },
-        nb::sig("def ground_under(body: object, distance: float, /) -> typing.Any"));
+        nb::sig("def ground_under(body: object, up: object, distance: float, /) -> typing.Any"));
     p.action("drop_through", "", [](auto& world, auto& c, Index) {
-        const auto* platform = c.is_grounded ? collider_of(world, c.ground) : nullptr;
+        const auto* platform = floor_of(world, c);
         if (!platform || !platform->is_one_way) return false;
         c.dropping_through = platform->id;
         leave_ground(c);

@@ -131,16 +131,21 @@ void bind_vehicles(nb::module_& m) {
     nb::class_<VehicleHandle> type(m, "Vehicle");
     type.def(
         "__init__",
-        [](VehicleHandle* self, const BodyHandle& body, const RailHandle* rail) {
+        [](VehicleHandle* self, const BodyHandle& body, const RailHandle* rail, VectorIn given) {
+            // A unit vector is kept bit for bit, so that a copy runs as its original does.
+            Vec3 rail_up = vector<3>(given, "track_up");
+            if (abs(length(rail_up) - 1) > 1e-12) rail_up = direction<3>(given, "track_up");
             World<3>& world = open<3>(body).world;
             if (VehicleHandle::find(world, body.index))
                 throw nb::value_error("body already belongs to a vehicle");
             Vehicle& vehicle = world.systems.get<VehicleSystem>().records[body.index];
             vehicle.id = ++world.last_id;
             vehicle.rail = rail ? rail->rail : nullptr;
+            vehicle.rail_up = rail_up;
             new (self) VehicleHandle{{body.host, body.index, vehicle.id}};
         },
-        "body"_a, "rail"_a.none(), nb::sig("def __init__(self, body: object, rail: Rail | None) -> None"));
+        "body"_a, "rail"_a.none(), "rail_up"_a,
+        nb::sig("def __init__(self, body: object, rail: Rail | None, rail_up: object) -> None"));
 
     type.def(
         "configure",
@@ -213,6 +218,7 @@ void bind_vehicles(nb::module_& m) {
     p.settings();
     p.definition({"name", "settings", "wheel_settings", "links"});
     type.def_static("id_on", &id_of_record_on<VehicleHandle>, nb::sig("def id_on(body: object, /) -> int"));
+    p.read_only<Typed<"typing.Any">>("rail_up", "", [](auto&, auto& v) { return v.rail_up; });
     p.read_only<NumberIn>("engine_speed", "rad/s.", [](auto&, auto& v) { return v.engine_speed; });
 }
 

@@ -128,6 +128,8 @@ def test_every_setting_is_found_again(dim, way, tmp_path, data):
         del wanted["character", "desired_velocity"], found["character", "desired_velocity"]
     if way == "instantiate":  # A new object starts at rest.
         wanted["character", "rise_speed"] = 0
+        wanted["character", "knock_velocity"] = dim.vec(0, 0)
+        wanted["character", "is_thrown"] = False
     # A description holds the slope limit in degrees.
     cosine = "character", "min_ground_up"
     assert found.pop(cosine) == pytest.approx(wanted.pop(cosine), abs=1e-9)

@@ -35,28 +35,30 @@ class CapsuleMover {
 
     CapsuleMover(const State<N>& world, const Character<N>& character, const Convex<N>& capsule)
         : world_(world), character_(character), own_(world.collider(character.collider)), capsule_(capsule) {
-        position = center_of(world, character);
-        up = up_in(world);
+        const Pose<N> pose = capsule_pose(world, character);
+        position = pose.position;
+        up = up_of(world, character);
+        upright_ = pose.rotation;
     }
 
-    double feet() const { return dot(position, up) - highest(capsule_, up) - character_.skin; }
+    double feet() const { return dot(position, up) - highest(capsule_, y_axis<N>) - character_.skin; }
     double tolerance() const { return character_.skin / 50; }
 
     // Collects what lies within `distance` to the sides, and within `distance + height` above and below.
     void collect_obstacles(double distance, double height, Index ignored_body = none) {
         obstacles_.clear();
         measured_range_ = -1;
-        const Frame<N> here = frame_of(Rotation<N>::identity(), position);
+        const Frame<N> here = frame_of(upright_, position);
         Bounds<N> box = bounds_of(capsule_, here).grown(distance + 2 * character_.skin);
-        box.low.y -= height;
-        box.high.y += height;
+        box.low -= abs(up) * height;
+        box.high += abs(up) * height;
         triggers_near_.clear();
         colliders_near(world_, own_, box, [&](Index index, const Collider<N>& other) {
             if (other.is_trigger) return triggers_near_.push_back(index);
             if (other.body == ignored_body) return;
-            const Frame<N> frame = frame_of(other.pose), back = inverse(frame);
+            const Frame<N> frame = frame_of(other.pose), back = inverse(frame), capsule_in_it = back * here;
             other.shape->pieces_in(transformed(back, box), [&](const Convex<N>& piece, Index number) {
-                const Obstacle obstacle{piece, frame, back, index, number};
+                const Obstacle obstacle{piece, frame, capsule_in_it, index, number};
                 if (!other.is_one_way || lands_on_platform(obstacle)) obstacles_.push_back(obstacle);
             });
         });
@@ -70,8 +72,7 @@ class CapsuleMover {
     void triggers_here(Visit visit) const {
         for (Index index : triggers_near_) {
             const Collider<N>& trigger = world_.collider(index);
-            const Frame<N> in_it =
-                frame_of(to_local(trigger.pose, Pose<N>{position, Rotation<N>::identity()}));
+            const Frame<N> in_it = frame_of(to_local(trigger.pose, Pose<N>{position, upright_}));
             bool is_inside = false;
             trigger.shape->pieces_in(bounds_of(capsule_, in_it), [&](const Convex<N>& piece, Index) {
                 is_inside =
@@ -197,7 +198,7 @@ class CapsuleMover {
   private:
     struct Obstacle {
         Convex<N> convex;
-        Frame<N> frame, back;
+        Frame<N> frame, capsule_in_it;  // The origin of the second is out of date.
         Index collider, piece;
         Distance<N> seen{{}, -infinity, {}};  // The last distance query, in its own frame.
         Vec<N> seen_from{};
@@ -208,15 +209,23 @@ class CapsuleMover {
         return dot(normal, up) >= max(character_.min_ground_up - 1e-6, 0.05);
     }
 
+    // How deep it may be in a wall of this body without getting out. It is negative to keep the skin clear. m
+    double tolerated_overlap(Index body) const {
+        if (world_.is_dynamic(body)) return capsule_.radius / 10;  // The solver moves that body out.
+        if (!is_knocked(character_)) return -character_.skin;
+        // The solver keeps no skin, and a wedged character would jitter if it were pushed off each time. From
+        // another character it would back into what has struck it.
+        return find_record<CharacterSystem<N>>(world_, body) ? capsule_.radius : character_.skin;
+    }
+
     CollisionPlane plane_of(const Obstacle& o, const Distance<N>& found) const {
         const Collider<N>& other = world_.collider(o.collider);
         const Vec<N> normal = o.frame.rotate(found.normal), point = o.frame.apply(found.point);
         const double clearance = found.distance - character_.skin;
         CollisionPlane plane{
             {o.collider, other.id, point, normal}, clearance, clearance, normal, is_level(normal), false};
-        // If a dynamic body presses into it, the solver moves that body out.
-        if (!plane.is_walkable && clearance < 0 && world_.is_dynamic(other.body))
-            plane.room = min(found.distance + capsule_.radius / 10, 0.0);
+        if (!plane.is_walkable && clearance < 0)
+            plane.room = min(found.distance + tolerated_overlap(other.body), 0.0);
         if (dot(normal, up) <= 0.01) return plane;
         const Vec<N> face =
             o.frame.rotate(top_face_at(o.convex, found.point, o.frame.unrotate(up), tolerance()));
@@ -266,7 +275,7 @@ class CapsuleMover {
     }
 
     Distance<N> distance_to(const Obstacle& o, double limit) const {
-        Frame<N> capsule_in_it = o.back;
+        Frame<N> capsule_in_it = o.capsule_in_it;
         capsule_in_it.origin = o.frame.unapply(position);
         return signed_distance<N>(o.convex, capsule_, capsule_in_it, o.seen.normal, limit);
     }
@@ -302,6 +311,7 @@ class CapsuleMover {
     const Character<N>& character_;
     const Collider<N>& own_;
     const Convex<N>& capsule_;
+    Rotation<N> upright_;
     std::vector<Obstacle> obstacles_;
     std::vector<Index> triggers_near_;
     std::vector<double> corrections_;  // By plane.

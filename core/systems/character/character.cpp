@@ -1,20 +1,36 @@
 #include "systems/character/character.h"
 
+#include "dynamics/bodies.h"
 #include "state/archive.h"
 #include "state/field_visitor.h"
 #include "systems/character/controller.h"
+#include "systems/character/knock.h"
 
 namespace tumble {
 
 template <int N>
 bool CharacterSystem<N>::before_collision(World<N>& world, double dt) {
+    for (const Release<N>& release : std::exchange(released_, {})) {  // A step that failed has left these.
+        if (this->find(release.index) && world.is_dynamic(release.index))
+            copy_body_settings(world, release.index, release.kinematic);
+    }
+    if (this->records.empty()) return false;
     move_characters(world, dt);
-    return !this->records.empty();
+    release_characters(world, released_, dt);
+    return true;
+}
+
+template <int N>
+void CharacterSystem<N>::before_solve(World<N>& world, double) {
+    accelerate_released(world, released_);
 }
 
 template <int N>
 void CharacterSystem<N>::after_impacts(World<N>& world, double dt) {
-    if (!this->records.empty()) carry_characters(world, dt);
+    if (this->records.empty()) return;
+    recapture_characters(world, released_, dt);
+    carry_characters(world, released_, dt);
+    released_.clear();
 }
 
 template <int N>
@@ -73,6 +89,16 @@ void CharacterSystem<N>::visit_body(const State<N>& state, Index body, FieldVisi
 
     visitor.stored("character.collision_flags", c.flags, {0, 7});
     visitor.unhashed("character.dropping_through", c.dropping_through, any_id);
+    visitor.unhashed("character.knock_velocity", c.knock_velocity, range::coordinate);
+    visitor.unhashed("character.is_thrown", c.is_thrown, any_share);
+    // These are hashed only while they are in use, so that other worlds keep the hashes that users have
+    // pinned.
+    if (has_own_up(c)) visitor.described("character.up", c.up);
+    if (c.gravity >= 0) visitor.described("character.gravity", c.gravity);
+    if (c.knock_threshold != state.space.metre)
+        visitor.described("character.knock_threshold", c.knock_threshold);
+    if (length_squared(c.knock_velocity) > 0) visitor.described("character.knock_velocity", c.knock_velocity);
+    if (c.is_thrown) visitor.described("character.is_thrown", c.is_thrown);
     hit(c.ground);
     visitor.list("character.hits", c.hits, hit);
     visitor.list("character.pushes", c.pushes, [&](auto& push) {
@@ -86,7 +112,8 @@ void CharacterSystem<N>::validate(const State<N>& state) const {
     for (const auto& [body, c] : this->records) {
         require(state.bodies.has(body) && state.bodies[body].is_kinematic &&
                     state.space.colliders.has(c.collider) && state.collider(c.collider).body == body &&
-                    are_flags(c.walks, c.is_grounded) && c.flags < 8 && c.skin > 0,
+                    are_flags(c.walks, c.is_grounded, c.is_thrown) && c.flags < 8 && c.skin > 0 &&
+                    length(c.knock_velocity) < 2 * largest_coordinate,
                 "characters");
         const auto check = [&](const auto& hit) {
             require(!hit.id || hit.collider < state.space.colliders.slots(), "characters");
@@ -102,7 +129,7 @@ void CharacterSystem<N>::take_shared(const System<N>& built) {
     const auto is_alike = [](const auto& a, const auto& b) {
         const auto key = [](const Character<N>& c) {
             return std::tuple(c.id, c.collider, c.step_offset, c.skin, c.push_force, c.mass, c.gravity_scale,
-                              c.standing_height);
+                              c.standing_height, c.up.x, c.up.y, c.up[N - 1], c.gravity, c.knock_threshold);
         };
         return a.first == b.first && key(a.second) == key(b.second);
     };

@@ -2,7 +2,10 @@
 // kinematic body.
 #pragma once
 
+#include <optional>
+
 #include "systems/record_system.h"
+#include "systems/up.h"
 
 namespace tumble {
 
@@ -28,12 +31,17 @@ struct Character {
     double min_ground_up = 0.7;              // The cosine of the slope limit.
     double push_force = 300, mass = 70;      // N, kg
     double gravity_scale = 1;
+    Vec<N> up{};                  // As it was given, of any length. Zero takes the world's.
+    double gravity = -1;          // m/s². Negative takes the world's.
+    double knock_threshold = 1;   // m/s
     double standing_height = -1;  // m, while it crouches; else negative.
 
     bool walks = false;  // The step moves it, at `desired_velocity`.
     Vec<N> desired_velocity{};
-    double rise_speed = 0;  // m/s
-    Vec<N> drift{};         // The platform's velocity, which it keeps through a jump.
+    double rise_speed = 0;    // m/s
+    Vec<N> drift{};           // The platform's velocity, which it keeps through a jump.
+    Vec<N> knock_velocity{};  // In the world's frame, and without its own moves. Zero once it is at rest.
+    bool is_thrown = false;   // A knock has taken it off the ground, and it has not landed.
 
     Vec<N> velocity{};          // Over the last step, or the last simple move.
     Vec<N> settled_position{};  // After the last step.
@@ -54,9 +62,19 @@ inline constexpr Setting character_settings[] = {
     setting<&Character<N>::push_force>({"push_force", Setting::number, range::limit, Setting::nothing,
                                         "The most with which it pushes a dynamic body; 0 pushes nothing."}),
     setting<&Character<N>::mass>({"mass", Setting::number, range::not_negative, Setting::nothing,
-                                  "What it weighs on a dynamic body that it stands on. kg"}),
-    setting<&Character<N>::gravity_scale>({"gravity_scale", Setting::number, range::coordinate,
-                                           Setting::nothing, "Multiplies the world's gravity."}),
+                                  "What it weighs on a dynamic body, and takes blows with. kg"}),
+    setting<&Character<N>::gravity_scale>(
+        {"gravity_scale", Setting::number, range::coordinate, Setting::nothing, "Multiplies its gravity."}),
+    setting<&Character<N>::up>({"up", Setting::vector, range::finite, Setting::nothing, "", false}),
+    setting<&Character<N>::gravity>({"gravity", Setting::optional_number, range::not_negative,
+                                     Setting::nothing, "How fast it falls; None takes the world's. m/s²",
+                                     false}),
+    setting<&Character<N>::knock_threshold>(
+        {"knock_threshold", Setting::number, range::limit, Setting::nothing,
+         "It stands firm against an impulse of up to this times its mass. m/s", false}),
+    setting<&Character<N>::knock_velocity>({"knock_velocity", Setting::vector, range::coordinate,
+                                            Setting::nothing, "How it slides or flies from a blow.", false}),
+    setting<&Character<N>::is_thrown>({"is_thrown", Setting::flag, {}, Setting::nothing, "", false}),
     setting<&Character<N>::standing_height>(
         {"standing_height", Setting::optional_number, range::size, Setting::nothing, "", false}),
     setting<&Character<N>::min_ground_up>(
@@ -68,11 +86,33 @@ inline constexpr Setting character_settings[] = {
                                         "The upward speed of its jump or fall.", false}),
 };
 
+// A character whose body is dynamic for the present step (knock.h).
+template <int N>
+struct Release {
+    // A touch of one of its colliders with a dynamic body's.
+    struct Touch {
+        Index own, other;
+        bool is_reported = false;
+        std::uint32_t entered = 0;
+        std::optional<ImpactRecord<N>> impact{};  // Of this step.
+    };
+
+    Index index;
+    Body<N> kinematic;  // The body as it was, where it had walked to.
+    bool was_knocked;
+    Vec<N> own_velocity{}, knock_velocity{};  // Their sum is its velocity at the start.
+    Vec<N> acceleration{}, final_velocity{};
+    Vec<N> skid{};      // The direction of the slide that friction acts against, if any.
+    double travel = 0;  // How far it can go in the step. m
+    std::vector<Touch> touches{};
+};
+
 // Its records are by body.
 template <int N>
 class CharacterSystem final : public RecordSystem<N, Character<N>> {
   public:
     bool before_collision(World<N>& world, double dt) override;
+    void before_solve(World<N>& world, double dt) override;
     void after_impacts(World<N>& world, double dt) override;
     void collider_leaving_body(World<N>& world, Index collider) override;
     void removing_body(World<N>& world, Index body) override;
@@ -83,6 +123,9 @@ class CharacterSystem final : public RecordSystem<N, Character<N>> {
     void validate(const State<N>& state) const override;
     void take_shared(const System<N>& built) override;
     void archive_to(Archive& out) override;
+
+  private:
+    std::vector<Release<N>> released_;  // Empty between steps.
 };
 
 extern template class CharacterSystem<2>;
@@ -93,6 +136,43 @@ template <int N>
 Vec<N> center_of(const State<N>& world, const Character<N>& character) {
     const Collider<N>& own = world.collider(character.collider);
     return world.bodies[own.body].pose * own.local.position;
+}
+
+template <int N>
+bool is_knocked(const Character<N>& character) {
+    return character.is_thrown || length_squared(character.knock_velocity) > 0;
+}
+
+template <int N>
+bool has_own_up(const Character<N>& character) {
+    return largest(abs(character.up)) > 0;
+}
+
+template <int N>
+Vec<N> up_of(const State<N>& world, const Character<N>& character) {
+    return has_own_up(character) ? unit(character.up / largest(abs(character.up))) : up_in(world);
+}
+
+// Where the +Y of its capsule points. That is its up, but in a 2D world that is laid out as a screen nothing
+// is turned over.
+template <int N>
+Vec<N> axis_of(const State<N>& world, const Character<N>& character) {
+    const Vec<N> up = up_of(world, character);
+    return N == 2 && !has_own_up(character) && up.y == -1 ? y_axis<N> : up;
+}
+
+// The capsule as it stands, however its body has been turned.
+template <int N>
+Pose<N> capsule_pose(const State<N>& world, const Character<N>& character) {
+    return {center_of(world, character), shortest_arc(y_axis<N>, axis_of(world, character))};
+}
+
+// Its acceleration downwards, before `gravity_scale`. m/s²
+template <int N>
+double gravity_of(const State<N>& world, const Character<N>& character) {
+    if (character.gravity >= 0) return character.gravity;
+    const Vec<N>& gravity = world.settings.gravity;
+    return has_own_up(character) ? length(gravity) : -dot(gravity, up_in(world));
 }
 
 }  // namespace tumble

@@ -31,8 +31,13 @@ class CharacterMove {
         // few.
         const double wanted = length(displacement) / (capsule_.radius / 2);
         const int legs = wanted < 4096 ? int(wanted) + 1 : 32;
-        const double rise = dot(displacement, up) / legs;
-        const Vec<N> across = displacement / legs - up * rise;
+        double rise = dot(displacement, up) / legs;
+        Vec<N> across = displacement / legs - up * rise;
+        // Where up is along no axis, rounding must not make a level move a jump, or a fall a push.
+        const double rounding = abs(up.y) == 1 ? 0 : 1e-6 * length(displacement) / legs;
+        if (abs(rise) < rounding) rise = 0;
+        if (length(across) < rounding) across = {};
+        const bool is_vertical = rounding > 0 && length_squared(across) == 0;
         if (carrier == none) {
             character_.hits.clear();
             character_.flags = 0;
@@ -61,7 +66,7 @@ class CharacterMove {
             mover_.position = start;
             return leave_ground(character_);
         }
-        if (carrier == none) record_hits(displacement - up * dot(displacement, up));
+        if (carrier == none) record_hits(is_vertical ? Vec<N>{} : rejection(displacement, up));
         if (length_squared(mover_.position - start) == 0) return;
         shift_character(world_, character_, mover_.position - start);
         if (crossed.empty()) return;
@@ -73,7 +78,7 @@ class CharacterMove {
     // One step of walking under gravity.
     void simple_move(Vec<N> velocity, double dt) {
         const Vec<N> up = mover_.up, start = mover_.position;
-        const double gained = dot(world_.settings.gravity, up) * character_.gravity_scale * dt;
+        const double gained = -gravity_of(world_, character_) * character_.gravity_scale * dt;
         velocity -= up * dot(velocity, up);
         if (!character_.is_grounded) velocity += character_.drift;
         move((velocity + up * (character_.rise_speed + gained / 2)) * dt);
@@ -236,17 +241,76 @@ void add_steady_force(World<N>& world, Index index, const Vec<N>& force, const V
     body.steady_torque += as<float>(cross(point - body.center, force));
 }
 
-// The body may be turned any way, but the capsule stays upright.
+// The body may be turned any way, but the capsule stays upright. Returns whether it had to be turned.
 template <int N>
-void keep_upright(World<N>& world, Collider<N>& own) {
+bool keep_upright(World<N>& world, const Character<N>& character) {
+    Collider<N>& own = world.collider(character.collider);
     const Rotation<N>& facing = world.bodies[own.body].pose.rotation;
-    const Vec<N> up = up_in(world);
-    if (dot(facing * (own.local.rotation * up), up) > 1 - 1e-12) return;
-    own.local.rotation = inverse(facing);
+    const Vec<N> axis = axis_of(world, character);
+    if (dot(facing * (own.local.rotation * y_axis<N>), axis) > 1 - 1e-12) return false;
+    own.local.rotation = inverse(facing) * shortest_arc(y_axis<N>, axis);
     mark_stale(world, own.body);
+    return true;
+}
+
+// Its weight for each kilogram. N/kg
+template <int N>
+Vec<N> weight_of(const State<N>& world, const Character<N>& character) {
+    if (!has_own_up(character) && character.gravity < 0) return world.settings.gravity;
+    return up_of(world, character) * -gravity_of(world, character);
+}
+
+// Moves and turns it as its platform has moved and turned in this step.
+template <int N>
+void ride(World<N>& world, Index index, Character<N>& character, const Collider<N>& floor, double dt) {
+    const Vec<N> up = up_of(world, character);
+    Vec<N> shift = floor.pose.rotation * as<double>(floor.surface_velocity) * dt;
+    shift += last_shift(world, floor.body, character.ground.point);
+    character.drift = rejection(shift / dt, up);
+    if (length_squared(shift) > 0) CharacterMove<N>(world, character).move(shift, floor.body);
+    character.ground.point += shift;
+    if constexpr (N == 3) {
+        const double yaw = dot(as<double>(world.bodies[floor.body].turn), up);
+        if (!world.graph.is_awake(floor.body) || yaw == 0) return;
+        Body<N>& body = world.bodies[index];
+        body.place({body.pose.position, unit(rotation_by(up * yaw) * body.pose.rotation)});
+        mark_stale(world, index);
+    }
 }
 
 }  // namespace
+
+template <int N>
+void align_capsule(World<N>& world, const Character<N>& character) {
+    if (!has_own_up(character) && axis_of(world, character).y == 1) return;
+    if (keep_upright(world, character)) body_changed(world, world.collider(character.collider).body);
+}
+
+template <int N>
+void change_up(World<N>& world, Character<N>& character, const Vec<N>& up) {
+    const Collider<N>& own = world.collider(character.collider);
+    Body<N>& body = world.bodies[own.body];
+    const Vec<N> from = up_of(world, character);
+    const Vec<N> head =
+        body.pose.rotation * (own.local.rotation * y_axis<N>)*dot(axis_of(world, character), from);
+    character.up = up;
+    const Vec<N> to = up_of(world, character);
+    const Rotation<N> turn = shortest_arc(from, to);
+    character.drift = turn * character.drift;
+    // A script may have turned the body that way already.
+    if (length_squared(head - from) < length_squared(head - to)) {
+        const Pose<N> previous = body.previous;  // Kept, so that it is still drawn between steps.
+        const Rotation<N> facing = unit(turn * body.pose.rotation);
+        const Vec<N> origin = center_of(world, character) - facing * own.local.position;
+        const bool has_target = body.has_target;
+        character.settled_position += origin - body.pose.position;
+        teleport(world, own.body, {origin, facing});
+        body.previous = previous;
+        body.has_target = has_target;
+    }
+    keep_upright(world, character);
+    body_changed(world, own.body);
+}
 
 template <int N>
 void shift_character(World<N>& world, const Character<N>& character, const Vec<N>& shift) {
@@ -269,12 +333,20 @@ void place_character(World<N>& world, Index body, Character<N>& character, const
     leave_ground(character);
     character.dropping_through = 0;
     character.rise_speed = 0;
-    character.drift = {};
+    character.drift = character.knock_velocity = {};
+    character.is_thrown = false;
 }
 
 template <int N>
 void move_character(World<N>& world, Character<N>& character, const Vec<N>& displacement) {
     CharacterMove<N>(world, character).move(displacement);
+}
+
+template <int N>
+void settle_character(World<N>& world, Character<N>& character) {
+    auto kept = std::pair(character.flags, character.hits);
+    CharacterMove<N>(world, character).move({});
+    std::tie(character.flags, character.hits) = std::move(kept);
 }
 
 template <int N>
@@ -288,11 +360,16 @@ const Collider<N>* collider_of(const State<N>& world, const typename Character<N
 }
 
 template <int N>
+const Collider<N>* floor_of(const State<N>& world, const Character<N>& character) {
+    return character.is_grounded ? collider_of(world, character.ground) : nullptr;
+}
+
+template <int N>
 bool has_room(World<N>& world, const Character<N>& character, const Convex<N>& capsule) {
     expose_edits_to_queries(world);
     const Convex<N>& now = world.collider(character.collider).shape->convex;
     CapsuleMover<N> mover(world, character, capsule);
-    const double growth = highest(capsule, mover.up) - highest(now, mover.up);
+    const double growth = highest(capsule, y_axis<N>) - highest(now, y_axis<N>);
     mover.position += mover.up * growth;
     mover.collect_obstacles(0, 0);
     mover.find_planes(0);
@@ -304,55 +381,40 @@ bool has_room(World<N>& world, const Character<N>& character, const Convex<N>& c
 template <int N>
 void move_characters(World<N>& world, double dt) {
     active_characters(world, [&](Index, Character<N>& character) {
+        align_capsule(world, character);  // Gravity may have turned.
         if (character.walks) CharacterMove<N>(world, character).simple_move(character.desired_velocity, dt);
         for (const auto& [hit, distance] : std::exchange(character.pushes, {})) {
             const Collider<N>* other = collider_of(world, hit);
             if (!other || !world.is_dynamic(other->body)) continue;
             const Body<N>& body = world.bodies[other->body];
-            Vec<N> way = -hit.normal;
-            way.y = 0;
-            way = unit(way);
+            const Vec<N> way = unit(rejection(-hit.normal, up_of(world, character)));
             const Angular<N> lever = cross(hit.point - body.center, way);
             const double mass =
                 inverse_or_zero(1 / body.mass + dot(lever, body.world_inverse_inertia() * lever));
             const double lag = distance / dt - dot(body.velocity_at(hit.point), way);
             // Friction will absorb some of the push, and all of a slow one.
-            const double friction = other->material.static_friction * length(world.settings.gravity);
+            const double friction = other->material.static_friction * length(weight_of(world, character));
             const double wanted = distance > 0 ? mass * lag / dt + body.mass * friction : 0;
             add_steady_force(world, other->body, way * clamp(wanted, 0, character.push_force), hit.point);
         }
-        const Collider<N>* floor = character.is_grounded ? collider_of(world, character.ground) : nullptr;
+        const Collider<N>* floor = floor_of(world, character);
         if (floor && world.is_dynamic(floor->body)) {
             // A crate could not bear a hundred times its own weight without sinking into the floor.
             const double mass = min(character.mass, 4 * world.bodies[floor->body].mass);
-            add_steady_force(world, floor->body, world.settings.gravity * mass, character.ground.point);
+            add_steady_force(world, floor->body, weight_of(world, character) * mass, character.ground.point);
         }
     });
 }
 
 template <int N>
-void carry_characters(World<N>& world, double dt) {
+void carry_characters(World<N>& world, const std::vector<Release<N>>& released, double dt) {
     active_characters(world, [&](Index index, Character<N>& character) {
         Body<N>& body = world.bodies[index];
         const Rotation<N> facing = body.pose.rotation;
-        if (const Collider<N>* floor =
-                character.is_grounded ? collider_of(world, character.ground) : nullptr) {
-            const Body<N>& platform = world.bodies[floor->body];
-            const Vec<N> point = character.ground.point;
-            Vec<N> shift = floor->pose.rotation * as<double>(floor->surface_velocity) * dt;
-            shift += last_shift(world, floor->body, point);
-            character.drift = shift / dt;
-            character.drift.y = 0;
-            if (length_squared(shift) > 0) CharacterMove<N>(world, character).move(shift, floor->body);
-            character.ground.point += shift;
-            if constexpr (N == 3) {
-                if (world.graph.is_awake(floor->body) && platform.turn.y != 0) {
-                    body.place({body.pose.position, unit(rotation_by(Vec3{0, platform.turn.y, 0}) * facing)});
-                    mark_stale(world, index);
-                }
-            }
-        }
-        keep_upright(world, world.collider(character.collider));
+        const Collider<N>* floor = floor_of(world, character);
+        if (floor && std::ranges::find(released, index, &Release<N>::index) == released.end())
+            ride(world, index, character, *floor, dt);
+        keep_upright(world, character);
         sync(world, dt);
         const auto& broad = world.space.broad_phase;
         bool is_disturbed = false;
@@ -360,11 +422,7 @@ void carry_characters(World<N>& world, double dt) {
             const Index owner = world.collider(other).body;
             is_disturbed |= world.graph.is_awake(owner) && !world.bodies[owner].is_still();
         });
-        if (is_disturbed) {
-            auto kept = std::pair(character.flags, character.hits);
-            CharacterMove<N>(world, character).move({});
-            std::tie(character.flags, character.hits) = std::move(kept);
-        }
+        if (is_disturbed) settle_character(world, character);
         const Vec<N> from = std::exchange(character.settled_position, body.pose.position);
         character.velocity = (body.pose.position - from) / dt;
         // Kept awake, because a sleeping body is not interpolated.
@@ -376,7 +434,8 @@ void carry_characters(World<N>& world, double dt) {
     sync(world, dt);
 }
 
-TUMBLE_INSTANTIATE(shift_character, leave_ground, place_character, move_character, walk_character,
-                   collider_of, has_room, move_characters, carry_characters);
+TUMBLE_INSTANTIATE(align_capsule, change_up, shift_character, leave_ground, place_character, move_character,
+                   settle_character, walk_character, collider_of, floor_of, has_room, move_characters,
+                   carry_characters);
 
 }  // namespace tumble

@@ -11,13 +11,25 @@ void shift_character(World<N>& world, const Character<N>& character, const Vec<N
 template <int N>
 void leave_ground(Character<N>& character);
 
-// Teleports the capsule's centre, and ends a jump or a fall.
+// Turns the capsule within its body so that it stands along its up, unless that is simply +Y.
+template <int N>
+void align_capsule(World<N>& world, const Character<N>& character);
+
+// Gives it another up, or the world's if that is zero. Its body turns likewise, about the capsule's centre.
+template <int N>
+void change_up(World<N>& world, Character<N>& character, const Vec<N>& up);
+
+// Teleports the capsule's centre, and ends a jump, a fall or a knock.
 template <int N>
 void place_character(World<N>& world, Index body, Character<N>& character, const Vec<N>& position);
 
 // Moves as far as it can, sliding along what is in the way.
 template <int N>
 void move_character(World<N>& world, Character<N>& character, const Vec<N>& displacement);
+
+// Gets out of overlaps and finds the ground. The hits of its last move are kept.
+template <int N>
+void settle_character(World<N>& world, Character<N>& character);
 
 // Walks for one fixed step, under gravity.
 template <int N>
@@ -27,6 +39,10 @@ void walk_character(World<N>& world, Character<N>& character, const Vec<N>& velo
 template <int N>
 const Collider<N>* collider_of(const State<N>& world, const typename Character<N>::Hit& hit);
 
+// What it stands on, or null.
+template <int N>
+const Collider<N>* floor_of(const State<N>& world, const Character<N>& character);
+
 // Whether a capsule of another size would fit with its feet where they are.
 template <int N>
 bool has_room(World<N>& world, const Character<N>& character, const Convex<N>& capsule);
@@ -35,8 +51,9 @@ bool has_room(World<N>& world, const Character<N>& character, const Convex<N>& c
 template <int N>
 void move_characters(World<N>& world, double dt);
 
-// After the solve: each character rides its platform, and gets out of whatever has moved into it.
+// After the solve: each character rides its platform, and gets out of whatever has moved into it. The
+// solver has already moved those that were `released`.
 template <int N>
-void carry_characters(World<N>& world, double dt);
+void carry_characters(World<N>& world, const std::vector<Release<N>>& released, double dt);
 
 }  // namespace tumble

@@ -32,8 +32,7 @@ Vec<N> last_shift(const State<N>& world, Index index, const Vec<N>& point) {
 }
 
 template <int N>
-typename Character<N>::Hit ground_under(State<N>& world, Index body, double distance) {
-    const Vec<N> up = up_in(world);
+typename Character<N>::Hit ground_under(State<N>& world, Index body, const Vec<N>& up, double distance) {
     const double slop = 0.005 * world.space.metre;
     typename Character<N>::Hit best{none, 0, {}, {}};
     double best_score = -infinity;

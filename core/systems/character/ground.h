@@ -6,14 +6,6 @@
 
 namespace tumble {
 
-// The up direction: +Y, or -Y in a 2D world whose gravity points along +Y, as on a screen.
-template <int N>
-Vec<N> up_in(const State<N>& world) {
-    Vec<N> up{};
-    up.y = N == 2 && world.settings.gravity.y > 0 ? -1 : 1;
-    return up;
-}
-
 // The normal of the convex's upper face if the point lies on that, edges included; else zero.
 template <int N>
 Vec<N> top_face_at(const Convex<N>& convex, const Vec<N>& point, const Vec<N>& up, double tolerance) {
@@ -38,6 +30,6 @@ void colliders_near(const State<N>& world, const Collider<N>& own, const Bounds<
 
 // The most level surface within `distance` under a body's colliders. Its id is 0 if there is none.
 template <int N>
-typename Character<N>::Hit ground_under(State<N>& world, Index body, double distance);
+typename Character<N>::Hit ground_under(State<N>& world, Index body, const Vec<N>& up, double distance);
 
 }  // namespace tumble

@@ -121,6 +121,7 @@ void VehicleSystem::visit_body(const State<3>&, Index body, FieldVisitor& visito
                    d.shift_up, d.shift_down, d.shift_time, d.axle_lock, d.center_lock, d.max_curvature});
     visitor.described("vehicle.settings",
                       std::array{d.is_automatic, d.is_governed, d.has_traction_control, d.has_anti_lock});
+    if (v.rail_up.y != 1) visitor.described("vehicle.track_up", v.rail_up);
     for (Wheel& w : v.wheels) visit_wheel(w, visitor);
 }
 
@@ -164,6 +165,7 @@ void VehicleSystem::take_shared(const System<3>& built) {
         const Vehicle& model = models.at(body);
         vehicle.definition = model.definition;
         vehicle.rail = model.rail;
+        vehicle.rail_up = model.rail_up;
         for (std::size_t i = 0; i < model.wheels.size(); ++i)
             vehicle.wheels[i].settings.probe = model.wheels[i].settings.probe;
     }

@@ -78,6 +78,7 @@ struct Vehicle {
     std::vector<Wheel> wheels;
     Drivetrain drivetrain;
     std::shared_ptr<const Rail> rail;  // With one, each wheel is a bogie held on it.
+    Vec3 rail_up{0, 1, 0};             // A unit vector, which the rail does not bank from.
     double throttle = 0, brake = 0, handbrake = 0, steer = 0, clutch = 0;
     int gear = 1;  // -1 is reverse and 0 neutral.
     double engine_speed = 0, shift_left = 0;

@@ -10,6 +10,7 @@
 #include "dynamics/contacts.h"
 #include "dynamics/joints.h"
 #include "queries/queries.h"
+#include "systems/up.h"
 #include "systems/vehicle/drivetrain.h"
 #include "systems/vehicle/tyre.h"
 #include "systems/vehicle/vehicle.h"
@@ -181,6 +182,14 @@ class Wheels {
         return {under->body, under->material, under->pose.rotation * as<double>(under->surface_velocity)};
     }
 
+    // Without gravity the rail has no level, and its normal is carried along it without a twist. Along any
+    // curve on a sphere that keeps it radial, so a train stays upright on a planet.
+    Vec3 rail_up(const Wheel& wheel, const Vec3& forward) const {
+        if (length_squared(world_.settings.gravity) > 0) return vehicle_.rail_up;
+        const bool has_rolled_here = wheel.is_grounded && dot(wheel.forward, forward) > 0.9;
+        return has_rolled_here ? shortest_arc(wheel.forward, forward) * wheel.normal : up_;
+    }
+
     Ground find_rail(Wheel& wheel) const {
         const Rail& rail = *vehicle_.rail;
         const Index count = Index(rail.points.size()), segments = rail.is_loop ? count : count - 1;
@@ -208,9 +217,9 @@ class Wheels {
         const Vec3 tangent = unit(unit(along(i)) * (1 - abs(t - 0.5)) + unit(along(next)) * abs(t - 0.5));
         const bool is_reversed = dot(tangent, body_.pose.rotation * Vec3{0, 0, -1}) < 0;
         wheel.point = rail.points[i] + along(i) * t;
-        wheel.forward = is_reversed ? -tangent : tangent;
-        wheel.normal =
-            abs(tangent.y) < 0.999 ? unit(Vec3{0, 1, 0} - tangent * tangent.y) : perpendicular(tangent);
+        const Vec3 forward = is_reversed ? -tangent : tangent, up = rail_up(wheel, forward);
+        wheel.forward = forward;
+        wheel.normal = abs(dot(tangent, up)) < 0.999 ? unit(rejection(up, tangent)) : perpendicular(tangent);
         wheel.is_grounded = true;
         wheel.length = 0;
         Ground result{ground, {1, 1}};

@@ -37,7 +37,8 @@ def add_character(owner: GameObject, kind: type[K], options: dict[str, Any]) -> 
     collider = None
     try:
         center = options.get("center", ORIGIN.position)
-        collider = owner.add_collider(shape, position=center, **given("layer"))
+        turn = kind._turn_in(owner.rigidbody, options.get("up"))
+        collider = owner.add_collider(shape, position=center, rotation=turn, **given("layer"))
         return kind._around(collider, given(*SETTINGS))
     except BaseException:
         if collider is not None:

@@ -9,9 +9,11 @@ from typing import Any, ClassVar, Generic, Self, TypeAlias, TypeVar
 from numpy.typing import ArrayLike
 
 from tumble import _core
-from tumble._core import Interpolation, V, Vector2, Vector3
+from tumble._core import Interpolation, Quaternion, V, Vector2, Vector3
 from tumble.kits.character.ground import CharacterHit, GroundState, checked_slope
+from tumble.kits.upright import checked_up, upright
 from tumble.physics import Capsule, Capsule2D, World, World2D, editing, pickling
+from tumble.physics.body import AnyBody
 from tumble.physics.collider import AnyCollider
 from tumble.physics.layers import Layer
 from tumble.physics.objects import Wrapper
@@ -20,9 +22,13 @@ from tumble.unity_names import refusing
 
 T = TypeVar("T")
 
-SETTINGS = "step_offset", "slope_limit", "skin_width", "push_force", "mass", "gravity_scale"
+SETTINGS = (
+    *("step_offset", "slope_limit", "skin_width", "push_force", "mass", "gravity_scale"),
+    *("up", "gravity", "knock_threshold"),
+)
 # In metres and newtons, so a world with other units scales them.
 _DEFAULTS = {"radius": 0.5, "height": 2, "step_offset": 0.3, "skin_width": 0.005, "push_force": 300}
+_DEFAULTS["knock_threshold"] = 1
 
 
 class CollisionFlags(enum.IntFlag):
@@ -93,28 +99,33 @@ class ControllerBase(GroundState[V], Wrapper):
         push_force: float | None = None,
         mass: float = 70,
         gravity_scale: float = 1,
+        up: ArrayLike | None = None,
+        gravity: float | None = None,
+        knock_threshold: float | None = None,
         layer: Layer = 0,
         name: str | None = None,
         interpolation: Interpolation = Interpolation.NONE,
     ) -> None:
         """`position` is the capsule's centre. Every argument is also a property.
 
-        The defaults are radius 0.5 m, height 2 m, step_offset 0.3 m, skin_width 5 mm and
-        push_force 300 N, in the world's units.
+        The defaults are radius 0.5 m, height 2 m, step_offset 0.3 m, skin_width 5 mm,
+        push_force 300 N and knock_threshold 1 m/s, in the world's units.
         """
         if not isinstance(world, self._world_type):
             raise TypeError(f"world must be a {self._world_type.__name__}, got {world!r}")
         body = world.add_rigidbody(
             self._capsule(world, radius, height),
             position=position,
+            rotation=upright(world, checked_up(world, up)),
             is_kinematic=True,
             layer=layer,
             name=name,
             interpolation=interpolation,
         )
         values = step_offset, slope_limit, skin_width, push_force, mass, gravity_scale
+        settings = zip(SETTINGS, (*values, up, gravity, knock_threshold), strict=True)
         try:
-            self._take(body.colliders[0], dict(zip(SETTINGS, values, strict=True)))
+            self._take(body.colliders[0], dict(settings))
         except BaseException:
             world.remove(body)
             raise
@@ -122,6 +133,16 @@ class ControllerBase(GroundState[V], Wrapper):
     @classmethod
     def _capsule(cls, world: AnyWorld, radius: float | None, height: float | None) -> Any:
         return cls._capsule_type(_given(world, "radius", radius), _given(world, "height", height))
+
+    @staticmethod
+    def _turn_in(body: AnyBody, up: ArrayLike | None) -> Any:
+        """The rotation, in the body's frame, of a capsule that stands along this up."""
+        turn = upright(body._world, checked_up(body._world, up))
+        if turn in (0, Quaternion.identity):  # A Y-up capsule starts along its object's own Y.
+            return Quaternion.identity
+        return (
+            body.rotation.inverse * turn if isinstance(turn, Quaternion) else turn - body.rotation
+        )
 
     @classmethod
     def _around(cls, collider: AnyCollider, settings: dict[str, Any]) -> Self:
@@ -131,9 +152,8 @@ class ControllerBase(GroundState[V], Wrapper):
         return controller
 
     def _copy(self, collider: AnyCollider) -> Self:
-        twin = self._around(
-            collider, {n: getattr(self, n) for n in (*SETTINGS, "desired_velocity")}
-        )
+        settings = {n: getattr(self, n) for n in (*SETTINGS, "desired_velocity")}
+        twin = self._around(collider, settings | {"up": self._own_up})
         twin._standing_height = self._standing_height
         return twin
 
@@ -145,7 +165,9 @@ class ControllerBase(GroundState[V], Wrapper):
         with self._world._lock.mutex:  # So that no snapshot holds the record without this object.
             self._native = _core.Character(collider)
             for name, value in settings.items():
-                setattr(self, name, _given(self._world, name, value))
+                # Unlike a later change, the first up leaves the body turned as it is.
+                setattr(self, "_own_up" if name == "up" else name, _given(self._world, name, value))
+            self._native.align_capsule()
             self._world._kits[self.id] = self
 
     def _remove(self) -> None:
@@ -155,9 +177,54 @@ class ControllerBase(GroundState[V], Wrapper):
     step_offset = _Native[float]("The highest ledge that it walks onto.")
     skin_width = _Native[float]("The gap that it keeps between the capsule and all else.")
     push_force = _Native[float]("The most with which it pushes a dynamic body; 0 pushes nothing.")
-    mass = _Native[float]("What it weighs on a dynamic body that it stands on. kg")
-    gravity_scale = _Native[float]("Multiplies the world's gravity.")
+    mass = _Native[float]("What it weighs on a dynamic body, and takes blows with. kg")
+    gravity = _Native[float | None]("How fast it falls along its up; None takes the world's. m/s²")
+    gravity_scale = _Native[float]("Multiplies its gravity.")
+    knock_threshold = _Native[float](
+        "It stands firm against an impulse of up to this times its mass; inf against any. m/s"
+    )
     rise_speed = _Native[float]("The upward speed of its jump or fall.")
+
+    @property
+    def up(self) -> V | None:
+        """The unit vector that it stands along, or None for the world's up.
+
+        Setting it turns the body likewise, about the capsule's centre.
+        """
+        return None if self._own_up is None else self._up
+
+    @up.setter
+    def up(self, up: ArrayLike | None) -> None:
+        self._native.change_up(self._stored_up(up))
+
+    @property
+    def _up(self) -> Any:
+        return self._native.unit_up
+
+    @property
+    def _own_up(self) -> Any:
+        """As it was given, so that a copy has the same bits."""
+        return self._native.up if any(self._native.up) else None
+
+    @_own_up.setter
+    def _own_up(self, up: ArrayLike | None) -> None:
+        self._native.up = self._stored_up(up)
+
+    def _stored_up(self, up: ArrayLike | None) -> Any:
+        return (0,) * self._world._dimensions if up is None else checked_up(self._world, up)
+
+    @property
+    def knock_velocity(self) -> V:
+        """How it slides or flies from a blow, apart from its own moves; zero once it has stopped.
+
+        Set it to knock the character from a script, or to zero to end a knock.
+        """
+        return self._native.knock_velocity  # type: ignore[return-value]
+
+    @knock_velocity.setter
+    def knock_velocity(self, velocity: ArrayLike) -> None:
+        self._native.knock_velocity = velocity
+        self._native.is_thrown &= any(self.knock_velocity)
 
     @property
     def _standing_height(self) -> float | None:
@@ -234,7 +301,7 @@ class ControllerBase(GroundState[V], Wrapper):
 
     @property
     def position(self) -> V:
-        """The capsule's centre. Setting it teleports, and ends a jump or fall."""
+        """The capsule's centre. Setting it teleports, and ends a jump, fall or knock."""
         return self._native.position  # type: ignore[no-any-return]
 
     @position.setter
@@ -283,7 +350,7 @@ class ControllerBase(GroundState[V], Wrapper):
         return self._moved()
 
     def simple_move(self, velocity: ArrayLike) -> bool:
-        """Walks under gravity; `velocity.y` is unused. Gives `is_grounded`.
+        """Walks under gravity; the part of `velocity` along its up is unused. Gives `is_grounded`.
 
         It walks for `time.delta_time` in a scene's callback, and otherwise for one fixed step.
         """
@@ -396,7 +463,7 @@ def _given(world: AnyWorld, name: str, value: Any) -> Any:
 
 
 class CharacterController(ControllerBase[Vector3]):
-    """An upright capsule that walks where it is told, and that forces do not move."""
+    """An upright capsule that walks where it is told, and that only a heavy blow moves."""
 
     _world_type = World
     _capsule_type = Capsule

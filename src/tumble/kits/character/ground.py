@@ -5,8 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Generic
 
+from numpy.typing import ArrayLike
+
 from tumble import _core
 from tumble._core import V
+from tumble.kits.upright import checked_up
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import AnyCollider
 
@@ -66,9 +69,8 @@ class GroundState(Generic[V]):
 
     @property
     def _up(self) -> Any:
-        """+Y, but -Y in a 2D world whose gravity points down a screen."""
-        gravity = self._body._world.gravity
-        return -type(gravity).up if len(gravity) == 2 and gravity.y > 0 else type(gravity).up
+        """Its own up as a unit vector, or else the world's."""
+        raise NotImplementedError
 
     def _ground(self) -> tuple[int, V, V] | None:
         raise NotImplementedError
@@ -84,12 +86,36 @@ class GroundCheck(GroundState[Any]):
     Ground is whatever the body can collide with, within `distance` (5 cm) under its colliders.
     """
 
-    def __init__(self, body: AnyBody, slope_limit: float = 45, distance: float | None = None):
+    _own_up: Any = None
+
+    def __init__(
+        self,
+        body: AnyBody,
+        slope_limit: float = 45,
+        distance: float | None = None,
+        *,
+        up: ArrayLike | None = None,
+    ):
         if not isinstance(body, BodyBase):
             raise TypeError(f"body must be a Rigidbody or a Rigidbody2D, got {body!r}")
         body._require_alive()
         self._body, self.slope_limit = body, slope_limit
         self.distance = 0.05 * body._world._units_per_metre if distance is None else distance
+        self.up = up
+
+    @property
+    def up(self) -> Any:
+        """The unit vector that it looks down along, or None for the world's up."""
+        return self._own_up
+
+    @up.setter
+    def up(self, up: ArrayLike | None) -> None:
+        vector = checked_up(self._body._world, up)
+        self._own_up = None if vector is None else vector.normalized
+
+    @property
+    def _up(self) -> Any:
+        return _core.up_in(self._body._world) if self._own_up is None else self._own_up
 
     @property
     def slope_limit(self) -> float:
@@ -113,7 +139,7 @@ class GroundCheck(GroundState[Any]):
         return self.ground is not None and self.slope_angle <= self._slope_limit + 1e-3
 
     def _ground(self) -> Any:
-        return _core.Character.ground_under(self._body, self._distance)
+        return _core.Character.ground_under(self._body, self._up, self._distance)
 
     def __repr__(self) -> str:
         return f"<GroundCheck of {self._body!r}>"

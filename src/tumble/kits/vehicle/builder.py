@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, TypedDict
 from numpy.typing import ArrayLike
 
 from tumble import _core
+from tumble.kits.upright import upright
 from tumble.kits.vehicle.wheel import Wheel
 from tumble.physics import Box, Quaternion, Rigidbody, Vector3, World
 from tumble.physics.collider import checked_name
@@ -24,6 +25,7 @@ class Options(TypedDict, total=False):
     """The keywords that every preset takes."""
 
     rotation: ArrayLike
+    spring_gravity: float | None
     layer: Layer
     name: str | None
 
@@ -41,10 +43,11 @@ class VehicleBuilder:
         self.world, self.name = world, checked_name(options.get("name")) or name
         self.origin: Vector3 = _core.check_point(position, "position", 3)
         self.rotation: Quaternion = _core.check_rotation(
-            options.get("rotation", Quaternion.identity), "rotation"
+            options.get("rotation", upright(world)), "rotation"
         )
         self._vehicle_type = engine_class(kind)
         self._layer = options.get("layer", 0)
+        self._spring_gravity = options.get("spring_gravity")
         self._bodies: list[Rigidbody] = []
 
     def __enter__(self) -> Self:
@@ -76,7 +79,9 @@ class VehicleBuilder:
         return body
 
     def vehicle(self, body: Rigidbody, wheels: Iterable[Wheel], **settings: Any) -> Vehicle:
-        vehicle: Vehicle = self._vehicle_type(body, wheels, **settings)
+        vehicle: Vehicle = self._vehicle_type(
+            body, wheels, spring_gravity=self._spring_gravity, **settings
+        )
         vehicle._made = (body,)
         return vehicle
 

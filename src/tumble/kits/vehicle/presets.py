@@ -11,7 +11,7 @@ from tumble.kits.vehicle.builder import Options, VehicleBuilder, axle
 from tumble.kits.vehicle.parts import RPM, Engine, Gearbox, Suspension, Tyre
 from tumble.kits.vehicle.track import Track
 from tumble.kits.vehicle.wheel import Wheel
-from tumble.physics import BallJoint, Box, DistanceJoint, HingeJoint, Quaternion, World
+from tumble.physics import BallJoint, Box, DistanceJoint, HingeJoint, Quaternion, Vector3, World
 
 if TYPE_CHECKING:
     from tumble.kits.vehicle.vehicle import Vehicle
@@ -117,12 +117,13 @@ def train(
     """A locomotive of 2 MW and its wagons, on rails through the points of `track`.
 
     It starts at the place on them nearest to `position` that has room for it. Rails whose last
-    point is their first are a loop. Without any, they run straight for 50 km each way.
+    point is their first are a loop. Without any, they run straight for 50 km each way. In a world
+    without gravity, `rotation` says which way is up where it starts on its track.
     """
     _core.check_whole(wagons, "wagons", 0, 1000)
     _core.check_size(wagon_mass, "wagon_mass")
     with VehicleBuilder(kind, world, position, "Train", options) as builder:
-        if track is not None and "rotation" in options:
+        if track is not None and "rotation" in options and any(world.gravity):
             raise ValueError("give a track or a rotation, not both: a train faces along its track")
         rails = Track(
             [builder.at((0, 0, 5e4)), builder.at((0, 0, -5e4))] if track is None else track
@@ -162,7 +163,13 @@ def _rail_car(
     drive: dict[str, Any],
 ) -> Vehicle:
     front, back = rails.point_at(distance + _BOGIE), rails.point_at(distance - _BOGIE)
-    builder.origin, builder.rotation = (front + back) / 2, Quaternion.look_rotation(front - back)
+    up = world_up = _core.up_in(builder.world)
+    if not any(builder.world.gravity):  # The rails have no level, so a wagon follows the car ahead.
+        up = builder.rotation * Vector3.up
+        if not drive:
+            up = Quaternion.from_to_rotation(builder.rotation * Vector3.forward, front - back) * up
+    builder.origin = (front + back) / 2
+    builder.rotation = Quaternion.look_rotation(front - back, up)
     body = builder.box(part, (2.8, 2, _CAR_LENGTH), (0, _DECK, 0), mass, drag_area=10)
     body.drag_coefficient = 0.8 if drive else 0.15
     if drive:
@@ -181,7 +188,7 @@ def _rail_car(
         )
         for z in (-_BOGIE, _BOGIE)
     ]
-    return builder.vehicle(body, bogies, _track=rails, **drive)
+    return builder.vehicle(body, bogies, _track=rails, _track_up=world_up, **drive)
 
 
 def carriage(

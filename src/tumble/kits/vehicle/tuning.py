@@ -20,7 +20,9 @@ def records(
     """The core's settings of each wheel, and of the drivetrain."""
     levers = _steering_levers(wheels)
     total_drive = fsum(wheel.drive for wheel in wheels) or 1
-    gravity = body._world.gravity.magnitude * body.gravity_scale * body.use_gravity
+    gravity = settings["spring_gravity"]
+    if gravity is None:
+        gravity = body._world.gravity.magnitude * body.gravity_scale * body.use_gravity
     of_wheels = []
     for wheel, lever, mass in zip(wheels, levers, _sprung_masses(body, wheels), strict=True):
         axle = [

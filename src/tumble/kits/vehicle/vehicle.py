@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from tumble import _core
 from tumble.errors import RemovedError
 from tumble.kits.vehicle import presets, tuning
-from tumble.kits.vehicle.parts import RPM, Engine, Gearbox
+from tumble.kits.vehicle.parts import RPM, Engine, Gearbox, or_none
 from tumble.kits.vehicle.track import Track
 from tumble.kits.vehicle.wheel import Wheel, WheelDefinition, instance_of
 from tumble.physics import BallJoint, Rigidbody, Vector3, pickling
@@ -90,6 +90,10 @@ class Vehicle(Wrapper):
     center_lock = Setting(_core.check_share, "The differential between the axles, likewise.")
     traction_control = Setting(_core.check_flag, "Keeps the engine from spinning the wheels.")
     anti_lock = Setting(_core.check_flag, "Keeps `brake` from locking the wheels.")
+    spring_gravity = Setting(
+        or_none(_core.check_not_negative),
+        "The gravity that its springs are set for, as on a planet; None takes the world's. m/s²",
+    )
 
     throttle = _Control("From −1, which reverses an automatic, to 1.")
     steer = _Control("From −1 (left) to 1 (right).")
@@ -124,8 +128,10 @@ class Vehicle(Wrapper):
         center_lock: float = 0,
         traction_control: bool = True,
         anti_lock: bool = True,
+        spring_gravity: float | None = None,
         name: str | None = None,
         _track: Track | None = None,
+        _track_up: ArrayLike = Vector3.up,
     ) -> None:
         if not isinstance(body, Rigidbody):
             raise TypeError(f"body must be a 3D Rigidbody, got {body!r}")
@@ -140,10 +146,11 @@ class Vehicle(Wrapper):
             "center_lock": center_lock,
             "traction_control": traction_control,
             "anti_lock": anti_lock,
+            "spring_gravity": spring_gravity,
         }
         settings = {k: vars(Vehicle)[k]._check(value, k) for k, value in given.items()}
         with self._world._lock.mutex:  # So that no snapshot holds the record without this object.
-            self._native = _core.Vehicle(body, _track.rail if _track else None)
+            self._native = _core.Vehicle(body, _track.rail if _track else None, _track_up)
             self.name, self._settings = name, settings
             try:
                 self.wheels = wheels
@@ -302,6 +309,7 @@ class Vehicle(Wrapper):
             map(Wheel._copy, self._members),
             name=self.name,
             _track=self._track,
+            _track_up=self._native.rail_up,
             **self._settings,
         )
         for name in _core.VEHICLE_CONTROLS:

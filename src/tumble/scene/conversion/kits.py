@@ -12,13 +12,13 @@ from tumble.physics import Joint
 from tumble.physics.collider import ColliderBase
 from tumble.scene import description as d
 from tumble.scene.conversion.catalogue import Catalogue
-from tumble.scene.conversion.values import described_values, engine_values, vector_in
+from tumble.scene.conversion.values import described, described_values, engine_values, vector_in
 
 _CONTROLS = tuple(_core.VEHICLE_CONTROLS)
 _WHEEL_CONTROLS = "motor_torque", "brake_torque", "steer_angle"
 _VEHICLE_SETTINGS = (
     *("name", "engine", "gearbox", "max_steer_angle", "axle_lock", "center_lock"),
-    *("traction_control", "anti_lock"),
+    *("traction_control", "anti_lock", "spring_gravity"),
 )
 _WHEEL_SETTINGS = tuple(
     name for name in d.Wheel.__struct_fields__ if name not in ("id", "user_data", *_WHEEL_CONTROLS)
@@ -33,20 +33,32 @@ def add_character(item: d.Character, catalogue: Catalogue) -> None:
         raise ValueError(f"{item.collider!r} must be a capsule on a kinematic body")
     if body._character is not None:
         raise ValueError(f"the body of {item.collider!r} already has a character")
-    character = kind._around(collider, engine_values(item, (*SETTINGS, "rise_speed")))
-    if item.desired_velocity is not None:
-        character.desired_velocity = vector_in(item.desired_velocity, dimensions)
+    settings = engine_values(item, (*SETTINGS, "rise_speed"))
+    for name in ("up", "knock_velocity", "desired_velocity"):
+        if (vector := getattr(item, name)) is not None:
+            settings[name] = vector_in(vector, dimensions)
+    character = kind._around(collider, settings)
+    character._native.is_thrown = item.is_thrown
     if item.standing_height is not None:
         character._standing_height = _core.check_size(item.standing_height, "standing_height")
     catalogue.register(item, character)
 
 
 def describe_character(character: AnyController, key_of: Callable[[Any], str]) -> d.Character:
-    return d.Character(
+    item = d.Character(
         collider=key_of(character.collider),
         standing_height=character._standing_height,
+        is_thrown=character._native.is_thrown,
         **described_values(character, (*SETTINGS, "rise_speed", "desired_velocity")),
     )
+    item.up = described(character._own_up)
+    if any(character.knock_velocity):
+        item.knock_velocity = described(character.knock_velocity)
+    if item.knock_threshold == character._world._units_per_metre:
+        item.knock_threshold = (
+            None  # The default is left out, so that older releases open the file.
+        )
+    return item
 
 
 def add_vehicle(item: d.Vehicle, catalogue: Catalogue, tracks: Callable[[str], Track]) -> None:
@@ -55,7 +67,8 @@ def add_vehicle(item: d.Vehicle, catalogue: Catalogue, tracks: Callable[[str], T
         raise ValueError(f"{item.body!r} already has a vehicle")
     wheels = [Wheel(**engine_values(wheel, _WHEEL_SETTINGS)) for wheel in item.wheels]
     track = None if item.track is None else tracks(item.track)
-    vehicle = Vehicle(body, wheels, _track=track, **engine_values(item, _VEHICLE_SETTINGS))
+    settings = engine_values(item, _VEHICLE_SETTINGS)
+    vehicle = Vehicle(body, wheels, _track=track, _track_up=item.track_up, **settings)
     for name in _CONTROLS:
         if getattr(item, name) is not None:
             setattr(vehicle, name, getattr(item, name))
@@ -91,6 +104,7 @@ def describe_vehicle(vehicle: Vehicle, key_of: Callable[[Any], str]) -> d.Vehicl
     item = d.Vehicle(
         body=key_of(vehicle.body),
         wheels=list(map(_describe_wheel, vehicle._members)),
+        track_up=described(vehicle._native.rail_up),
         own_bodies=[key_of(body) for body in vehicle._made],
         **described_values(vehicle, _VEHICLE_SETTINGS),
         **described_values(vehicle._native, _CONTROLS),
