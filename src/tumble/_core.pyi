@@ -1465,6 +1465,8 @@ class Joint:
     @property
     def torque(self) -> Any: ...
 
+def up_in(world: object, /) -> Any: ...
+
 class Character:
     def __init__(self, capsule: object, /) -> None: ...
 
@@ -1500,17 +1502,50 @@ class Character:
 
     @property
     def mass(self, /) -> float:
-        """What it weighs on a dynamic body that it stands on. kg"""
+        """What it weighs on a dynamic body, and takes blows with. kg"""
 
     @mass.setter
     def mass(self, value: float, /) -> None: ...
 
     @property
     def gravity_scale(self, /) -> float:
-        """Multiplies the world's gravity."""
+        """Multiplies its gravity."""
 
     @gravity_scale.setter
     def gravity_scale(self, value: float, /) -> None: ...
+
+    @property
+    def up(self, /) -> V: ...
+
+    @up.setter
+    def up(self, value: numpy.typing.ArrayLike, /) -> None: ...
+
+    @property
+    def gravity(self, /) -> float | None:
+        """How fast it falls; None takes the world's. m/s²"""
+
+    @gravity.setter
+    def gravity(self, value: float | None, /) -> None: ...
+
+    @property
+    def knock_threshold(self, /) -> float:
+        """It stands firm against an impulse of up to this times its mass. m/s"""
+
+    @knock_threshold.setter
+    def knock_threshold(self, value: float, /) -> None: ...
+
+    @property
+    def knock_velocity(self, /) -> V:
+        """How it slides or flies from a blow."""
+
+    @knock_velocity.setter
+    def knock_velocity(self, value: numpy.typing.ArrayLike, /) -> None: ...
+
+    @property
+    def is_thrown(self, /) -> bool: ...
+
+    @is_thrown.setter
+    def is_thrown(self, value: bool, /) -> None: ...
 
     @property
     def standing_height(self, /) -> float | None: ...
@@ -1547,6 +1582,10 @@ class Character:
     def position(self) -> Any: ...
 
     @property
+    def unit_up(self) -> Any:
+        """Its own up, or else the world's."""
+
+    @property
     def velocity(self) -> Any: ...
 
     @property
@@ -1572,6 +1611,11 @@ class Character:
 
     def simple_move(self, arg0: numpy.typing.ArrayLike | None, arg1: float) -> None: ...
 
+    def change_up(self, up: numpy.typing.ArrayLike | None) -> None:
+        """Sets `up`, and turns its body likewise."""
+
+    def align_capsule(self) -> None: ...
+
     def place(self, position: numpy.typing.ArrayLike | None) -> None: ...
 
     def shift(self, arg: numpy.typing.ArrayLike, /) -> None:
@@ -1581,7 +1625,7 @@ class Character:
         """Whether this capsule would fit with its feet in place."""
 
     @staticmethod
-    def ground_under(body: object, distance: float, /) -> Any: ...
+    def ground_under(body: object, up: object, distance: float, /) -> Any: ...
 
     def drop_through(self) -> bool: ...
 
@@ -1591,7 +1635,7 @@ class Rail:
     def __init__(self, arg0: Iterable, arg1: bool, /) -> None: ...
 
 class Vehicle:
-    def __init__(self, body: object, rail: Rail | None) -> None: ...
+    def __init__(self, body: object, rail: Rail | None, rail_up: object) -> None: ...
 
     def configure(self, wheels: Sequence[dict], drivetrain: dict, settings: object, wheel_settings: object) -> None:
         """
@@ -1681,6 +1725,9 @@ class Vehicle:
 
     @staticmethod
     def id_on(body: object, /) -> int: ...
+
+    @property
+    def rail_up(self) -> Any: ...
 
     @property
     def engine_speed(self) -> float:

@@ -287,6 +287,8 @@ for names, maker in {
     "threads wagons": one_of(1, 2),
     "substeps max_vertices": one_of(4, 5, 8),
     "dt fixed_delta_time": between(0.005, 0.03),
+    "CharacterController.gravity CharacterController2D.gravity spring_gravity": one_of(None, 4),
+    "knock_velocity": strong,
     "radius": between(0.2, 0.5),
     "height": between(1.1, 2),
     "break_force break_torque": one_of(5, 300, math.inf),

@@ -124,18 +124,19 @@ double Strikers<N>::travel_of(const Body<N>& body) const {
 }
 
 template <int N>
-double Strikers<N>::threat_to(const Character<N>& character) const {
-    if (!has_any_) return 0;
+Vec<N> Strikers<N>::threat_to(const Character<N>& character) const {
+    if (!has_any_) return {};
     const Collider<N>& own = world_.collider(character.collider);
     const Pose<N> pose = capsule_pose(world_, character);
     const double metre = world_.space.metre;
     const Bounds<N> near = own.shape->bounds(frame_of(pose)).grown(tuning::relay_reach * metre);
-    double farthest = 0;
+    Vec<N> farthest{};
     const auto consider = [&](Index index) {
         const Collider<N>& other = world_.collider(index);
         if (!world_.is_dynamic(other.body)) return;
         const double travel = travel_of(world_.bodies[other.body]);
-        if (travel > farthest && strikes(other, character)) farthest = travel;
+        if (travel <= length(farthest)) return;
+        if (const Vec<N> way = blow_of(other, character); length_squared(way) > 0) farthest = way * travel;
     };
     const auto& broad = world_.space.broad_phase;
     broad.overlapping(broad.moving, none, round_out(near.grown(tuning::striker_search * metre)), consider);
@@ -148,13 +149,13 @@ double Strikers<N>::threat_to(const Character<N>& character) const {
 }
 
 template <int N>
-bool Strikers<N>::strikes(const Collider<N>& other, const Character<N>& character) const {
+Vec<N> Strikers<N>::blow_of(const Collider<N>& other, const Character<N>& character) const {
     const Collider<N>& own = world_.collider(character.collider);
     const Body<N>& body = world_.bodies[other.body];
     const double metre = world_.space.metre, least_speed = tuning::least_blow_speed * metre;
     if (top_speed(body) < least_speed || other.is_trigger || other.is_one_way ||
         other.body == body_under(world_, character) || !should_collide(world_, own, other))
-        return false;
+        return {};
     const Vec<N> up = up_of(world_, character);
     const Vec<N> carried = character.is_grounded ? ground_velocity(world_, character) : character.drift;
     const bool may_be_heavy =
@@ -162,9 +163,9 @@ bool Strikers<N>::strikes(const Collider<N>& other, const Character<N>& characte
     const double relayed = may_be_heavy ? tuning::relay_reach * metre : 0, range = travel_of(body) + relayed;
     const Frame<N> frame = frame_of(other.pose);
     const Frame<N> own_in_it = frame_of(to_local(other.pose, capsule_pose(world_, character)));
-    bool is_blow = false;
+    Vec<N> blow{};
     const auto consider = [&](auto& piece, Index, auto& capsule, Index) {
-        if (is_blow) return;
+        if (length_squared(blow) > 0) return;
         const Distance<N> found = signed_distance<N>(piece, capsule, own_in_it, {}, range);
         if (found.distance > range) return;
         const Vec<N> normal = frame.rotate(found.normal), point = frame.apply(found.point);
@@ -177,11 +178,11 @@ bool Strikers<N>::strikes(const Collider<N>& other, const Character<N>& characte
         if (approach < least_speed || gap > relayed) return;
         const double impulse = effective_mass(body, point, normal) * approach +
                                momentum_behind(world_, other.body, normal, carried);
-        is_blow = impulse * length(way) > firm_impulse(character) &&
-                  (gap <= 0 || has_relay(world_, character, other.body, point));
+        if (impulse * length(way) <= firm_impulse(character)) return;
+        if (gap <= 0 || has_relay(world_, character, other.body, point)) blow = unit(velocity);
     };
     piece_pairs<N>(*other.shape, *own.shape, own_in_it, {}, range, consider);
-    return is_blow;
+    return blow;
 }
 
 template <int N>

@@ -19,13 +19,14 @@ class Strikers {
   public:
     Strikers(const State<N>& world, double dt);
 
-    // How far the fastest body that may knock the character in this step can travel in it, in m. It is 0 if
-    // there is none. It errs towards a blow, since the solver finds out whether there is one.
-    double threat_to(const Character<N>& character) const;
+    // The travel in this step of the fastest body that may knock the character, in m, or zero if there is
+    // none. It errs towards a blow, since the solver finds out whether there is one.
+    Vec<N> threat_to(const Character<N>& character) const;
 
   private:
     double travel_of(const Body<N>& body) const;
-    bool strikes(const Collider<N>& other, const Character<N>& character) const;
+    // The direction in which the collider moves where it strikes, or zero if it does not.
+    Vec<N> blow_of(const Collider<N>& other, const Character<N>& character) const;
 
     const State<N>& world_;
     double look_ahead_;  // s

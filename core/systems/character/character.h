@@ -41,7 +41,7 @@ struct Character {
     double rise_speed = 0;    // m/s
     Vec<N> drift{};           // The platform's velocity, which it keeps through a jump.
     Vec<N> knock_velocity{};  // In the world's frame, and without its own moves. Zero once it is at rest.
-    bool is_thrown = false;   // A knock has taken it off the ground, and it has not landed.
+    bool is_thrown = false;   // It has been on the ground in this knock, which therefore ends there.
 
     Vec<N> velocity{};          // Over the last step, or the last simple move.
     Vec<N> settled_position{};  // After the last step.
@@ -102,8 +102,8 @@ struct Release {
     bool was_knocked;
     Vec<N> own_velocity{}, knock_velocity{};  // Their sum is its velocity at the start.
     Vec<N> acceleration{}, final_velocity{};
-    Vec<N> skid{};      // The direction of the slide that friction acts against, if any.
-    double travel = 0;  // How far it can go in the step. m
+    Vec<N> skid{};    // The direction of the slide that friction acts against, if any.
+    Vec<N> travel{};  // How far, and which way, it may be taken in the step. m
     std::vector<Touch> touches{};
 };
 

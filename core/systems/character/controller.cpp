@@ -33,7 +33,7 @@ class CharacterMove {
         const int legs = wanted < 4096 ? int(wanted) + 1 : 32;
         double rise = dot(displacement, up) / legs;
         Vec<N> across = displacement / legs - up * rise;
-        // Where up is along no axis, rounding must not make a level move a jump, or a fall a push.
+        // Where up is not along Y, rounding must not make a level move a jump, or a fall a push.
         const double rounding = abs(up.y) == 1 ? 0 : 1e-6 * length(displacement) / legs;
         if (abs(rise) < rounding) rise = 0;
         if (length(across) < rounding) across = {};
@@ -241,18 +241,6 @@ void add_steady_force(World<N>& world, Index index, const Vec<N>& force, const V
     body.steady_torque += as<float>(cross(point - body.center, force));
 }
 
-// The body may be turned any way, but the capsule stays upright. Returns whether it had to be turned.
-template <int N>
-bool keep_upright(World<N>& world, const Character<N>& character) {
-    Collider<N>& own = world.collider(character.collider);
-    const Rotation<N>& facing = world.bodies[own.body].pose.rotation;
-    const Vec<N> axis = axis_of(world, character);
-    if (dot(facing * (own.local.rotation * y_axis<N>), axis) > 1 - 1e-12) return false;
-    own.local.rotation = inverse(facing) * shortest_arc(y_axis<N>, axis);
-    mark_stale(world, own.body);
-    return true;
-}
-
 // Its weight for each kilogram. N/kg
 template <int N>
 Vec<N> weight_of(const State<N>& world, const Character<N>& character) {
@@ -279,6 +267,17 @@ void ride(World<N>& world, Index index, Character<N>& character, const Collider<
 }
 
 }  // namespace
+
+template <int N>
+bool keep_upright(World<N>& world, const Character<N>& character) {
+    Collider<N>& own = world.collider(character.collider);
+    const Rotation<N>& facing = world.bodies[own.body].pose.rotation;
+    const Vec<N> axis = axis_of(world, character);
+    if (dot(facing * (own.local.rotation * y_axis<N>), axis) > 1 - 1e-12) return false;
+    own.local.rotation = inverse(facing) * shortest_arc(y_axis<N>, axis);
+    mark_stale(world, own.body);
+    return true;
+}
 
 template <int N>
 void align_capsule(World<N>& world, const Character<N>& character) {
@@ -434,8 +433,8 @@ void carry_characters(World<N>& world, const std::vector<Release<N>>& released, 
     sync(world, dt);
 }
 
-TUMBLE_INSTANTIATE(align_capsule, change_up, shift_character, leave_ground, place_character, move_character,
-                   settle_character, walk_character, collider_of, floor_of, has_room, move_characters,
-                   carry_characters);
+TUMBLE_INSTANTIATE(keep_upright, align_capsule, change_up, shift_character, leave_ground, place_character,
+                   move_character, settle_character, walk_character, collider_of, floor_of, has_room,
+                   move_characters, carry_characters);
 
 }  // namespace tumble

@@ -11,7 +11,11 @@ void shift_character(World<N>& world, const Character<N>& character, const Vec<N
 template <int N>
 void leave_ground(Character<N>& character);
 
-// Turns the capsule within its body so that it stands along its up, unless that is simply +Y.
+// The body may be turned any way, but the capsule stays upright. Returns whether it had to be turned.
+template <int N>
+bool keep_upright(World<N>& world, const Character<N>& character);
+
+// The same, as an edit. Where up is simply +Y, that is left to the end of the next step.
 template <int N>
 void align_capsule(World<N>& world, const Character<N>& character);
 

@@ -6,6 +6,7 @@
 #include "dynamics/colliders.h"
 #include "dynamics/events.h"
 #include "dynamics/proxies.h"
+#include "queries/queries.h"
 #include "systems/character/blows.h"
 #include "systems/character/controller.h"
 #include "systems/character/ground.h"
@@ -139,7 +140,7 @@ void plan_motion(World<N>& world, Character<N>& character, Release<N>& release, 
 }
 
 template <int N>
-Release<N> release_character(World<N>& world, Index index, Character<N>& character, double travel,
+Release<N> release_character(World<N>& world, Index index, Character<N>& character, const Vec<N>& travel,
                              double dt) {
     Body<N>& body = world.bodies[index];
     if (body.has_target) {
@@ -150,8 +151,11 @@ Release<N> release_character(World<N>& world, Index index, Character<N>& charact
     }
     // What it has walked since the last step is taken back and done again as a velocity, which has momentum.
     Vec<N> own = (body.pose.position - character.settled_position) / dt;
-    if (!character.walks && length(own) > tuning::fastest_walk * world.space.metre) own = {};
+    const double asked = length(character.desired_velocity) * character.walks + abs(character.rise_speed) +
+                         length(character.drift);
+    if (length(own) > asked + tuning::fastest_walk * world.space.metre) own = {};
     if (length_squared(own) == 0) settle_character(world, character);
+    keep_upright(world, character);
     Release<N> release{index, body, is_knocked(character)};
     take_touches(world, release);
     plan_motion(world, character, release, own, dt);
@@ -162,13 +166,13 @@ Release<N> release_character(World<N>& world, Index index, Character<N>& charact
     dynamic.mass = mass_in_blows(character);
     dynamic.frozen = std::uint8_t(frozen_rotation(0) | frozen_rotation(1) | frozen_rotation(2));
     dynamic.use_gravity = false;
-    dynamic.detection = Detection::speculative;  // So that a wall stops it and its striker in one solve.
     dynamic.included_layers = body.included_layers;
     dynamic.excluded_layers = body.excluded_layers;
     copy_body_settings(world, index, dynamic);
     body.velocity = release.own_velocity + release.knock_velocity;
     velocity_changed(world, index);
-    release.travel = max(travel, tuning::stride_overrun * length(body.velocity) * dt);
+    const Vec<N> own_travel = body.velocity * (tuning::stride_overrun * dt);
+    release.travel = length(travel) > length(own_travel) ? travel : own_travel;
     return release;
 }
 
@@ -182,6 +186,30 @@ bool can_reach(const State<N>& world, const Character<N>& from, const Character<
            should_collide(world, a, b);
 }
 
+// Between a striker and an obstacle it needs contacts with both at once, though it does not yet move towards
+// one of them. Otherwise the obstacle would stop it only after the solve, inside the striker. So its contact
+// margins are widened, as those of a body that a joint drives are.
+template <int N>
+void prepare_for_crush(World<N>& world, const Character<N>& character, const Vec<N>& travel) {
+    const Collider<N>& own = world.collider(character.collider);
+    const double distance = min(length(travel), tuning::held_look_ahead * world.space.metre);
+    if (!(distance > tuning::contact_margin * world.space.metre)) return;
+    const auto first_hit = [&](const Vec<N>& way, auto is_wanted) {
+        Filter filter;
+        filter.admits_also = [&](Index index) {
+            const Collider<N>& other = world.collider(index);
+            return is_wanted(other.body) && should_collide(world, own, other);
+        };
+        return shape_cast(world.space, filter, *own.shape, own.pose.rotation,
+                          Ray<N>{own.pose.position, way, distance});
+    };
+    const Hit<N> behind = first_hit(-unit(travel), [&](Index body) { return world.is_dynamic(body); });
+    if (!behind.collider) return;
+    if (!first_hit(unit(travel), [&](Index body) { return body != behind.record->body; }).collider) return;
+    world.bodies[own.body].stroke = float(distance);
+    mark_stale(world, own.body);
+}
+
 // Finds the ground, and keeps what the solver has added to its own velocity as the knock.
 template <int N>
 void keep_knock(World<N>& world, Character<N>& character, const Release<N>& release, double dt) {
@@ -193,19 +221,23 @@ void keep_knock(World<N>& world, Character<N>& character, const Release<N>& rele
     if (character.is_grounded && takes_off(world, character, velocity)) leave_ground(character);
 
     const Vec<N> carried = ground_velocity(world, character);
+    const double least = tuning::least_knock_speed * world.space.metre;
     Vec<N> slip = velocity - release.own_velocity;
     if (character.is_grounded) {
         const Vec<N> normal = character.ground.normal;
         slip = rejection(velocity - carried, normal) - along_ground(release.own_velocity, normal, up);
         character.rise_speed = max(character.rise_speed, 0.0);
+    } else if (length(velocity) < min(length(slip), tuning::take_off_speed * world.space.metre) &&
+               length(slip) > length(release.knock_velocity) + least) {
+        // It is wedged, and the solver has only stopped its own moves. That is no knock the other way.
+        slip = velocity;
+        character.rise_speed = 0;
     }
-    character.is_thrown =
-        may_fall && !character.is_grounded && gravity_of(world, character) * character.gravity_scale > 0;
-    const double least = tuning::least_knock_speed * world.space.metre;
-    const bool has_stopped =
-        character.is_thrown
-            ? length(slip) < least
-            : dot(slip, release.skid) < least && length(slip) < length(release.acceleration) * dt + least;
+    const bool falls = may_fall && gravity_of(world, character) * character.gravity_scale > 0;
+    const bool is_in_flight = falls && !character.is_grounded;
+    const double braked = is_in_flight ? 0 : length(release.acceleration) * dt;
+    const bool has_stopped = dot(slip, release.skid) < least && length(slip) < braked + least;
+    character.is_thrown = is_in_flight || (falls && !has_stopped);
     character.knock_velocity = has_stopped ? Vec<N>{} : limited(carried + slip, largest_coordinate / 2);
     character.drift = has_stopped ? rejection(carried, up) : Vec<N>{};
 }
@@ -217,14 +249,15 @@ void release_characters(World<N>& world, std::vector<Release<N>>& released, doub
     auto& records = world.systems.template get<CharacterSystem<N>>().records;
     const Strikers<N> strikers(world, dt);
     // All are judged before any is released, so that none is taken for a striker.
-    std::vector<std::pair<Index, double>> chosen;
+    std::vector<std::pair<Index, Vec<N>>> chosen;
     for (auto& [index, character] : records) {
         const bool can_yield = character.knock_threshold < infinity;
-        const double travel = can_yield ? strikers.threat_to(character) : 0;
-        if (is_knocked(character) || travel > 0 || (can_yield && is_overpowered(world, character)))
+        const Vec<N> travel = can_yield ? strikers.threat_to(character) : Vec<N>{};
+        if (is_knocked(character) || length_squared(travel) > 0 ||
+            (can_yield && is_overpowered(world, character)))
             chosen.emplace_back(index, travel);
     }
-    const auto release = [&](Index index, double travel) {
+    const auto release = [&](Index index, Vec<N> travel) {
         if (Character<N>& character = records.at(index); can_release(world, index, character))
             released.push_back(release_character(world, index, character, travel, dt));
     };
@@ -233,10 +266,12 @@ void release_characters(World<N>& world, std::vector<Release<N>>& released, doub
     for (std::size_t i = 0; i < released.size(); ++i) {
         for (auto& [index, character] : records) {
             if (character.knock_threshold < infinity && !world.is_dynamic(index) &&
-                can_reach(world, records.at(released[i].index), character, released[i].travel))
+                can_reach(world, records.at(released[i].index), character, length(released[i].travel)))
                 release(index, released[i].travel);
         }
     }
+    if (!released.empty()) sync(world, dt);
+    for (const Release<N>& each : released) prepare_for_crush(world, records.at(each.index), each.travel);
 }
 
 template <int N>

@@ -111,7 +111,9 @@ def test_its_own_walk_has_momentum(dim, own, way):
     after = 0
     while after < 2:
         if way != "desired_velocity":
-            hero.move(dim.vec(own * DT, -0.01)) if way == "move" else hero.simple_move(dim.vec(own, 0))
+            hero.move(dim.vec(own * DT, -0.01)) if way == "move" else hero.simple_move(
+                dim.vec(own, 0)
+            )
         stage.world.step()
         after += any(hero.knock_velocity)
     shared = (140 * 9 + MASS * own) / 210
@@ -139,7 +141,9 @@ def test_a_blow_passes_through_crates_and_characters(dim, line, gap):
     stage.floor()
     for i, kind in enumerate(line):
         x = i * (0.8 + gap)
-        stage.walker(x) if kind == "h" else stage.add(dim.box(0.8, 1.6), x, 0.8, mass=10, material=SLICK)
+        stage.walker(x) if kind == "h" else stage.add(
+            dim.box(0.8, 1.6), x, 0.8, mass=10, material=SLICK
+        )
     block = sled(stage, 1000, 15, gap=0.3)
     run(stage.world, 12)
     total = 1000 + MASS * line.count("h") + 10 * line.count("c")
@@ -262,6 +266,19 @@ def test_a_car_carries_on_in_any_world(seed):
     assert math.dist(run_over(seed), run_over(seed, some_turn(THREE, seed))) < 0.05
 
 
+@pytest.mark.parametrize("wall", [0.5, 0.7, 1.5, 3.6])
+@pytest.mark.parametrize("speed", [8, 24])
+def test_a_car_pins_it_against_a_wall(wall, speed):
+    stage, hero = street(THREE)
+    behind = stage.world.add_collider(tumble.Box((9, 9, 1)), position=(0, 0, -wall - 0.5))
+    car = Vehicle.car(stage.world, (0, 0, 5))
+    car.body.velocity, car.throttle = (0, 0, -speed), 1
+    for _ in range(90):
+        stage.world.step()
+        assert depth_in(hero, behind, *car.body.colliders) < 0.01 and car.speed > -1
+    assert abs(car.speed) < 0.05 and hero.position.z == approx(0.4 - wall, abs=0.01)
+
+
 def test_a_knock_goes_on_in_every_copy(dim, tmp_path):
     stage, hero = street(dim, some_turn(dim, 0), walks=False)
     world = stage.world
@@ -296,6 +313,20 @@ def test_it_drops_when_what_pinned_it_in_the_air_has_gone(dim):
     stage.world.remove(ram)
     run(stage.world, 60)
     assert hero.is_grounded
+
+
+def test_a_knock_leaves_its_body_as_it_was(dim):
+    stage, hero = street(dim, interpolation=tumble.Interpolation.INTERPOLATE)
+    hero.body.add_collider(dim.ball(0.2), position=dim.vec(0, 1.2))
+    balloon = stage.add(dim.ball(0.1), 0, 3, mass=0.01, gravity_scale=-1)
+    rope = tumble.DistanceJoint if dim.n == 3 else tumble.DistanceJoint2D
+    stage.world.add_joint(rope(balloon, hero.body))
+    names = *tumble._core.BODY_SETTINGS, "mass", "velocity"
+    before = [getattr(hero.body, name) for name in names]
+    sled(stage, 100, 5)
+    until_knocked(stage.world, hero)
+    run(stage.world, 10)
+    assert [getattr(hero.body, name) for name in names] == before and hero.position.x > 0.3
 
 
 def test_a_teleport_ends_a_knock(dim):

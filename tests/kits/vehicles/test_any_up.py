@@ -66,7 +66,12 @@ def test_a_turned_world_is_driven_the_same(kind):
 @pytest.mark.parametrize("preset", PRESETS)
 @pytest.mark.parametrize(
     ("gravity", "up"),
-    [((G, 0, 0), (-1, 0, 0)), ((0, G, 0), (0, -1, 0)), ((3, -G, 2), (0, 1, 0)), ((0, 0, 0), (0, 1, 0))],
+    [
+        ((G, 0, 0), (-1, 0, 0)),
+        ((0, G, 0), (0, -1, 0)),
+        ((3, -G, 2), (0, 1, 0)),
+        ((0, 0, 0), (0, 1, 0)),
+    ],
 )
 def test_a_preset_stands_along_the_worlds_up(preset, gravity, up):
     body = preset(World(gravity=gravity)).body
@@ -108,7 +113,10 @@ def lap(world, vehicle, speed, by_script=False):
         before = vehicle.body.position
         world.step()
         angle += before.angle(vehicle.body.position)
-        leans = (b.position.angle(b.rotation * Vector3.up) for b in (vehicle.body, *(t.body for t in vehicle.trailers)))
+        leans = (
+            b.position.angle(b.rotation * Vector3.up)
+            for b in (vehicle.body, *(t.body for t in vehicle.trailers))
+        )
         lean = max(lean, *leans)
     return lean
 

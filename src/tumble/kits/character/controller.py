@@ -204,7 +204,8 @@ class ControllerBase(GroundState[V], Wrapper):
     @property
     def _own_up(self) -> Any:
         """As it was given, so that a copy has the same bits."""
-        return self._native.up if any(self._native.up) else None
+        up: Any = self._native.up
+        return up if any(up) else None
 
     @_own_up.setter
     def _own_up(self, up: ArrayLike | None) -> None:
@@ -224,7 +225,7 @@ class ControllerBase(GroundState[V], Wrapper):
     @knock_velocity.setter
     def knock_velocity(self, velocity: ArrayLike) -> None:
         self._native.knock_velocity = velocity
-        self._native.is_thrown &= any(self.knock_velocity)
+        self._native.is_thrown &= any(self._native.knock_velocity)
 
     @property
     def _standing_height(self) -> float | None:
