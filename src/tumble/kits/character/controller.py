@@ -225,7 +225,8 @@ class ControllerBase(GroundState[V], Wrapper):
     @knock_velocity.setter
     def knock_velocity(self, velocity: ArrayLike) -> None:
         self._native.knock_velocity = velocity
-        self._native.is_thrown &= any(self._native.knock_velocity)
+        stored: Any = self._native.knock_velocity
+        self._native.is_thrown &= any(stored)
 
     @property
     def _standing_height(self) -> float | None:
