@@ -207,6 +207,9 @@ void bind_world(nb::module_& m) {
         },
         "dt"_a.none());
 
+    type.def(
+        "_require_idle", [](const WorldHandle& self) { self.host->with_world([](auto&) {}); },
+        "Raises in a pre-solve handler, as any edit would.");
     type.def("_broken", [](const WorldHandle& self) {
         return self.host->with_world([](auto& world) { return world.broken; });
     });

@@ -36,7 +36,8 @@ class PairUpdate {
         if (!contact_.a_is_dynamic)
             margins_.keep = margins_.margin += joint_margin(body_b_, world.space.metre);
         // Most worlds have nothing that gives a stroke, and need not fetch it.
-        if (world.joints.count() > 0 || !world.collider_moves.empty() || world.systems.begin() != world.systems.end())
+        if (world.joints.count() > 0 || !world.collider_moves.empty() ||
+            world.systems.begin() != world.systems.end())
             margins_.keep = margins_.margin += body_a_.stroke + body_b_.stroke;
     }
 

@@ -716,6 +716,9 @@ class World(Generic[V, R, A, B, C]):
 
     def _step_if_brief(self, dt: float | None | None) -> bool: ...
 
+    def _require_idle(self) -> None:
+        """Raises in a pre-solve handler, as any edit would."""
+
     def _broken(self) -> list[int]: ...
 
     def _runaways(self) -> list[int]: ...

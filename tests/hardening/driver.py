@@ -1,6 +1,7 @@
 """Makes random calls on a world and all that hangs on it, and checks what must hold after each."""
 
 import collections
+import contextlib
 import copy
 import enum
 import random
@@ -43,7 +44,7 @@ class Driver(Observer):
         self.owed_an_exit, self.time = set(), 0
         self.depth = self.meddlers = self.interruptions = self.reactions_left = 0
         self.strangers = [thing for other in DIMENSIONS.values() for thing in _strangers(other)]
-        react = self.react = lambda *_: self._react()  # A plain function is never deep-copied.
+        react = self.react = lambda *a: self._react(*a)  # A plain function is never deep-copied.
         hooks = "fixed_update", "update", "on_collision_enter", "on_trigger_exit", "on_destroy"
         self.script = type("Script", (t.Behaviour,), dict.fromkeys(hooks, react))
         self._furnish()
@@ -64,6 +65,7 @@ class Driver(Observer):
                     thing.add_behaviour(self.script())
             else:
                 world.add_rigidbody(shape, position=place).on_collision_exit(self.react)
+        world.rigidbodies[0].on_pre_solve(self.react)
         for body in world.rigidbodies[-2:]:
             everything.hinge(dim, body, motor=t.Motor(1, 5), drive=t.Drive(0, 1))
 
@@ -134,7 +136,8 @@ class Driver(Observer):
             assert str(error), "the error names no cause"
             # A write that what is below cannot follow counts as a teleport, as docs/limits.md says.
             calls = {frame.f_code.co_name for frame, _ in traceback.walk_tb(error.__traceback__)}
-            if interruptions == self.interruptions and "_rearrange" not in calls:
+            is_undone = "_refit" in calls or "all below it" in str(error)
+            if interruptions == self.interruptions and not is_undone:
                 assert not (changes := self._state(subject, spoil).items() ^ before.items()), (
                     f"a change came with {error!r}: {changes}"
                 )
@@ -288,14 +291,30 @@ class Driver(Observer):
         finally:
             self.depth -= 1
 
-    def _react(self):
+    def _use_within_step(self, contact):
+        """Nothing can be checked until the step is over, and most calls are refused."""
+        self.interruptions += 1
+        subject = self.rng.choice((contact, self.rng.choice(self.subjects())))
+        with contextlib.suppress(*REFUSALS, LookupError):
+            member = self.rng.choice([m for m in members(type(subject)) if m.name not in LEFT_OUT])
+            values, found = Values(self, subject, member.name), getattr(subject, member.name)
+            if member.use == "set":
+                setattr(subject, member.name, values.good(member.name, found))
+            elif member.use == "call":
+                args, keywords = values.arguments(found)
+                found(*args, **keywords)
+
+    def _react(self, *news):
         if self.reactions_left <= 0:
-            return
+            return None
         self.reactions_left -= 1
+        if news and isinstance(news[-1], t.Contact):
+            return self._use_within_step(news[-1])
         action = self.rng.choice(("use_any", "use_any", "edit", "edit", "create", "step", "rewind"))
         self._nested(lambda: getattr(self, action)(self.rng.random() < 0.2))
         if self.rng.random() < 0.1:
             raise bad.Planted("from a callback")
+        return None
 
     def _meddle(self, subject):
         def grow():  # Enough to move the core's tables.

@@ -47,6 +47,7 @@ def members(kind):
         if hasattr(member, "__set__"):
             is_settable = getattr(member, "fset", True) and not issubclass(kind, tuple)
             is_settable = is_settable and not inspect.ismemberdescriptor(member)
+            is_settable = is_settable and not inspect.isgetsetdescriptor(member)
             is_settable = is_settable and getattr(member, "_allowed", True)  # A batch's column.
             is_settable = is_settable and type(member).__name__ != "_Reading"  # A wheel's.
             found += [Member(name, "set" if is_settable else "get")]

@@ -17,7 +17,7 @@ import tumble
 # Any other public class needs a sample.
 CANNOT_BE_PICKLED = {
     *("tumble.Scene", "tumble.GameObject", "tumble.Transform", "tumble.WorldBatch"),
-    *("tumble.Debugger", "tumble.Profiler", "tumble.Recording"),
+    *("tumble.Debugger", "tumble.Profiler", "tumble.Recording", "tumble.Contact"),
     *("tumble.gym.Env", "tumble.gym.VectorEnv"),
 }
 ONLY_BASES = {"tumble.Joint", "tumble.Shape", "tumble.Shape2D", "tumble.gym.Task"}

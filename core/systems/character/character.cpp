@@ -12,7 +12,7 @@ template <int N>
 bool CharacterSystem<N>::before_collision(World<N>& world, double dt) {
     for (const Release<N>& release : std::exchange(released_, {})) {  // A step that failed has left these.
         if (this->find(release.index) && world.is_dynamic(release.index))
-            copy_body_settings(world, release.index, release.kinematic);
+            imitate_body(world, release.index, release.kinematic);
     }
     if (this->records.empty()) return false;
     move_characters(world, dt);

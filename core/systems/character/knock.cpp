@@ -168,7 +168,7 @@ Release<N> release_character(World<N>& world, Index index, Character<N>& charact
     dynamic.use_gravity = false;
     dynamic.included_layers = body.included_layers;
     dynamic.excluded_layers = body.excluded_layers;
-    copy_body_settings(world, index, dynamic);
+    imitate_body(world, index, dynamic);
     body.velocity = release.own_velocity + release.knock_velocity;
     velocity_changed(world, index);
     const Vec<N> own_travel = body.velocity * (tuning::stride_overrun * dt);
@@ -290,7 +290,7 @@ void recapture_characters(World<N>& world, std::vector<Release<N>>& released, do
         release.final_velocity = world.bodies[release.index].velocity;
     }
     for (const Release<N>& release : released) {
-        copy_body_settings(world, release.index, release.kinematic);
+        imitate_body(world, release.index, release.kinematic);
         if (!release.was_knocked) teleport(world, release.index, release.kinematic.pose);
     }
     for (Release<N>& release : released) {

@@ -96,6 +96,7 @@ def add_rigidbodies(
 
 
 def remove(world: AnyWorld, thing: Any) -> None:
+    world._require_idle()
     if isinstance(thing, BodyGroup):
         for member in [world._own(body, "the group") for body in thing]:
             if not member.is_removed:

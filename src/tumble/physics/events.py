@@ -112,6 +112,8 @@ class Collision(_Event[B, C], Generic[V, B, C]):
 class _Listener(Protocol):
     _handlers: Handlers | None
 
+    @property
+    def _world(self) -> Any: ...
     def _handlers_changed(self) -> None: ...
     def _require_alive(self) -> None: ...
 
@@ -132,6 +134,7 @@ class Callback:
             if not callable(handler):
                 raise TypeError(f"handler must be callable, got {handler!r}")
             owner._require_alive()
+            owner._world._require_idle()
             handlers = owner._handlers = owner._handlers or {}
             if handler not in handlers.get(self._number, ()):
                 handlers[self._number] = (*handlers.get(self._number, ()), handler)
@@ -167,6 +170,7 @@ def remove_handler(owner: _Listener, handler: Handler) -> None:
     handlers = owner._handlers or {}
     if not any(handler in some for some in handlers.values()):
         raise ValueError(f"handler is not registered on {owner!r}: {handler!r}")
+    owner._world._require_idle()
     kept = {n: tuple(h for h in some if h != handler) for n, some in handlers.items()}
     owner._handlers = {n: some for n, some in kept.items() if some}
     owner._handlers_changed()

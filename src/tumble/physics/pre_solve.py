@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Generic
+from typing import TYPE_CHECKING, Any, Generic, NoReturn
 
 from numpy.typing import ArrayLike
 
@@ -80,6 +80,11 @@ class Contact(_Event[B, C], Generic[V, B, C]):
     def surface_velocity(self, value: ArrayLike) -> None:
         given = _core.check_point(value, "surface_velocity", len(self._velocity))
         self._rules[4] = given * -self._sign
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "a Contact lasts only for its handler's call, so it cannot be copied or pickled"
+        )
 
     def __repr__(self) -> str:
         return f"<Contact: {self._own!r} and {self._other!r}>"

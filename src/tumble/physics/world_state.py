@@ -105,6 +105,7 @@ def capture(world: AnyWorld) -> WorldState:
 
 
 def restore(world: AnyWorld, state: WorldState) -> None:
+    world._require_idle()
     if state.world is not world:
         state = _Remapper(state, world).remapped()
     shared = _shared_tables(world)

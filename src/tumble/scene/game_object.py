@@ -227,6 +227,8 @@ class GameObject(Appearance):
             raise TypeError(f"behaviour must be a Behaviour, got {behaviour!r}")
         if behaviour._tumble_script is not None:
             raise ValueError(f"behaviour is already attached: {behaviour!r}; make another")
+        for world in self._scene._worlds:
+            world._require_idle()
         self._scene._loop.add(self._attach(behaviour))
         return behaviour
 

@@ -66,7 +66,7 @@ def build_scene(description: d.Description, classes: binding.Classes) -> Scene:
 class Builder:
     def __init__(self, description: d.Description) -> None:
         self._description = description
-        self._filtered: dict[d.Filter, list[physics.Collider]] = defaultdict(list)
+        self._filtered: dict[d.Filter, list[Any]] = defaultdict(list)
         self._shapes: dict[object, AnyShape] = {}
         self._material = functools.cache(to_engine)
         # The angles of 2D colliders as they were set, because they are rounded when read back.
