@@ -18,10 +18,10 @@ def setting(**values):
 
 
 @pytest.mark.parametrize("speed", [0, 5, 60, 900])
-@pytest.mark.parametrize("ground", ["box", "mesh"])
-def test_a_vetoed_floor_is_fallen_through_without_events(dim, speed, ground):
+@pytest.mark.parametrize("floor", ["box", "mesh"])
+def test_a_vetoed_floor_is_fallen_through_without_events(dim, speed, floor):
     world = dim.world()
-    dim.floor(world, ground, size=10).on_pre_solve(setting(enabled=False))
+    dim.floor(world, floor, size=10).on_pre_solve(setting(enabled=False))
     ball = dim.add(world, dim.ball(0.2), 0.3, 1, vy=-speed)
     ball.on_collision_enter(pytest.fail)
     run(world, 60)
@@ -50,10 +50,10 @@ def test_the_normal_makes_a_one_way_platform(dim):
 
 
 @pytest.mark.parametrize("friction", [0, 0.2, 1])
-@pytest.mark.parametrize("ground", ["box", "mesh"])
-def test_friction_sets_the_deceleration(dim, friction, ground):
+@pytest.mark.parametrize("floor", ["box", "mesh"])
+def test_friction_sets_the_deceleration(dim, friction, floor):
     world = dim.world()
-    dim.floor(world, ground)
+    dim.floor(world, floor)
     crate = dim.add(world, dim.box(1, 0.2), 0, 0.1, vx=12)
     crate.on_pre_solve(setting(friction=friction))
     run(world, 30)

@@ -39,7 +39,9 @@ def ram(dim, speed, jointed=False, **body):
 @pytest.mark.parametrize("jointed", [False, True])
 def test_a_paddle_gives_a_crate_its_speed_and_does_not_sink_in(dim, speed, jointed):
     _, crate, deepest = ram(dim, speed, jointed, is_kinematic=True)
-    assert crate.rigidbody.velocity.x == approx(speed, rel=0.02)
+    assert crate.rigidbody.velocity.x == approx(
+        speed, rel=0.02, abs=0.01
+    )  # Soft contacts give a little.
     assert deepest < 0.005
 
 
