@@ -10,6 +10,7 @@ from pathlib import Path
 import compare
 import numpy as np
 import pytest
+import scripts
 from harness import model, peers, runner, scenes, tables, targets
 from harness.adapters.tumble import World
 from harness.catalogue import TRIALS
@@ -173,3 +174,9 @@ def test_the_command(tmp_path):
     saved = tmp_path / "results.json"
     assert len(json.loads(saved.read_text())["records"]) == 2
     assert tables.markdown(Results.load(saved)).strip() == run.stdout.strip()
+
+
+@pytest.mark.parametrize("job", scripts.JOBS)
+def test_each_scripted_frame_runs_without_a_warning(job):
+    (milliseconds,) = scripts.milliseconds([scripts.tumble_frame(job, 20)], rounds=1)
+    assert milliseconds > 0

@@ -123,3 +123,23 @@ def test_a_jump_up_a_slope_ends_where_it_meets_the_slope(dim):
     grounded = [scene.step() or controller.is_grounded for _ in range(20)]
     # The slope rises at 4.62 m/s, so they meet after 2 (5 − 4.62) / g = 0.078 s.
     assert grounded == [False] * 3 + [True] * 17
+
+
+@pytest.mark.parametrize("rate", [30, 60, 144])
+def test_a_character_that_update_moves_has_an_even_velocity(rate):
+    class Walker(tumble.Behaviour):
+        def update(self):
+            controller = self.game_object.character_controller
+            seen.append(controller.velocity.x)
+            controller.move((3 * self.time.delta_time, 0, 0))
+            controller.move((0, -self.time.delta_time, 0))
+
+    scene, seen = tumble.Scene(), []
+    scene.create("Floor").add_collider(tumble.Plane())
+    hero = scene.create("Hero")
+    controller = hero.add_character_controller(center=(0, 1, 0))
+    hero.add_behaviour(Walker)
+    for _ in range(rate):
+        scene.run_frame(1 / rate)
+        assert controller.velocity.x == pytest.approx(3)
+    assert seen[1:] == pytest.approx([3] * (rate - 1))

@@ -18,9 +18,9 @@ from tumble.scene import Scene
 from tumble.scene.drawing import Line
 
 _ENTRY_BYTES, _LINE_BYTES = 1500, 250  # The overhead of the Python objects.
-# A scene's snapshot reads every object in Python, so snapshots are spaced to average no more than
-# this many objects per step.
-_OBJECTS_PER_STEP = 50
+# A scene's snapshot copies every object's transform, so snapshots are spaced to average no more
+# than this many objects per step.
+_OBJECTS_PER_STEP = 1000
 _BYTES_PER_STEP = 100_000  # Snapshot bytes per step, on average. More would slow the run.
 _RETRY_STEPS = 500  # Steps after which a snapshot that did not fit is tried again.
 

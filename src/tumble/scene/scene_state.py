@@ -171,6 +171,7 @@ class SceneRecorder:
                     task.cancel()
         loop.drawing._items = [[], []]
         loop.checks.forget_streaks()
+        loop.frame_moves.clear()
 
     def restore_alone(self, state: WorldState, world: AnyWorld) -> None:
         """To a snapshot from bytes, which knows nothing of GameObjects."""

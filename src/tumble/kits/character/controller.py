@@ -312,8 +312,11 @@ class ControllerBase(GroundState[V], Wrapper):
 
     @property
     def velocity(self) -> V:
-        """How it really moved in the last step or `simple_move`."""
-        return self._native.velocity  # type: ignore[no-any-return]
+        """How it really moved in the last step or `simple_move`, or frame if `update` moves it."""
+        velocity, owner = self._native.velocity, self._body._game_object
+        if owner is not None:
+            velocity = owner._scene._loop.frame_moves.velocity(self, velocity)
+        return velocity  # type: ignore[no-any-return]
 
     @property
     def desired_velocity(self) -> V | None:
@@ -348,8 +351,9 @@ class ControllerBase(GroundState[V], Wrapper):
         """Goes at once as far as it can, sliding along what is in the way. Adds no gravity."""
         if not self.enabled:
             return _FLAGS[0]
+        start = self._native.position
         self._native.move(displacement)
-        return self._moved()
+        return self._moved(start)
 
     def simple_move(self, velocity: ArrayLike) -> bool:
         """Walks under gravity; the part of `velocity` along its up is unused. Gives `is_grounded`.
@@ -362,14 +366,16 @@ class ControllerBase(GroundState[V], Wrapper):
         seconds = (
             self._world.fixed_delta_time if owner is None else owner._scene._loop.callback_seconds()
         )
+        start = self._native.position
         self._native.simple_move(velocity, seconds)
         is_grounded = self._native.is_grounded
-        self._moved()
+        self._moved(start)
         return is_grounded
 
-    def _moved(self) -> CollisionFlags:
+    def _moved(self, start: Any) -> CollisionFlags:
         flags = _FLAGS[self._native.flags]  # Read first: a script may remove it.
         if (owner := self._body._game_object) is not None:
+            owner._scene._loop.frame_moves.add(self, self._native.position - start)
             owner._character_moved()
         return flags
 

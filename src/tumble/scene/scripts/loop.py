@@ -20,6 +20,7 @@ from tumble.scene.clock import Time
 from tumble.scene.drawing import Drawing
 from tumble.scene.input import Input
 from tumble.scene.scripts.behaviour import CONTROLLER_HIT, UPDATES, Script
+from tumble.scene.scripts.frame_moves import FrameMoves
 from tumble.scene.scripts.runtime_checks import CALLS, FRAMES, SLOW_CALLBACK, STEPS, RuntimeChecks
 from tumble.scene.scripts.tasks import Tasks
 
@@ -46,6 +47,7 @@ class Loop:
         self.input = Input(self.checks.edge_read)
         self.drawing = Drawing(self.time)
         self.tasks = Tasks(self)
+        self.frame_moves = FrameMoves(self.time)
         self.observers = Observers()
         self.callback: str | None = None  # The name of the callback that is running.
         self._current: list[Script | None] = [None]  # A list, so that the core can set it quickly.
@@ -181,6 +183,7 @@ class Loop:
             step()
 
     def _step_without_frame(self) -> None:
+        self.frame_moves.clear()
         with self:
             self._step(CALLS)
 
@@ -189,6 +192,7 @@ class Loop:
         try:
             return self._frame_rounds(elapsed)
         finally:
+            self.frame_moves.is_updating = False
             self.checks.watch.use_clock(CALLS)
 
     def _frame_rounds(self, elapsed: float) -> int:
@@ -208,6 +212,7 @@ class Loop:
             for other in self._scene._worlds[1:]:
                 other._unspent_time = world._unspent_time
             self._scene._hierarchy.interpolate(True)
+            self.frame_moves.begin_updates()
             self._call_all("update")
             self.tasks.after_update()
             self._flush_deferred()

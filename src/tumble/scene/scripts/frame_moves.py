@@ -1,0 +1,30 @@
+"""The velocities of characters that are moved in frames, which do not keep time with steps."""
+
+from typing import Any
+
+from tumble.scene.clock import Time
+
+
+class FrameMoves:
+    def __init__(self, time: Time) -> None:
+        self._time = time
+        self.is_updating = False
+        self.clear()
+
+    def clear(self) -> None:
+        self._now: dict[object, Any] = {}  # By character, in this frame.
+        self._before: dict[object, Any] = {}
+
+    def begin_updates(self) -> None:
+        self._before, self._now = self._now, {}
+        self.is_updating = True
+
+    def add(self, character: object, shift: Any) -> None:
+        if self.is_updating and self._time.delta_time > 0:
+            velocity = shift / self._time.delta_time
+            self._now[character] = velocity + self._now.get(character, velocity * 0)
+
+    def velocity(self, character: object, otherwise: Any) -> Any:
+        """That of this frame, or of the last one until it is moved again."""
+        recent = self._before if self.is_updating else {}
+        return self._now.get(character, recent.get(character, otherwise))
