@@ -18,15 +18,18 @@ import tumble
 
 DT = 1 / 60
 LIFETIME = 10  # Frames. A tenth of the objects are replaced in each.
-# Each job's kind of body.
+# Each job's kind of body. Spinning and moving are along an object's own axes. To yaw and to slide,
+# Panda3D sets one angle or one coordinate, which is its cheapest call; Tumble's scripts are the same.
 JOBS = {
     "spin": "kinematic",
     "move": "kinematic",
+    "yaw": "kinematic",
+    "slide": "kinematic",
     "read": "dynamic",
     "push": "dynamic",
     "spawn": "dynamic",
-    "spin, no body": None,
-    "move, no body": None,
+    "yaw, no body": None,
+    "slide, no body": None,
     "read, no body": None,
     "spawn, no body": None,
 }
@@ -72,7 +75,7 @@ def tumble_frame(job: str, count: int) -> Frame:
         template.add_collider(tumble.Box((1, 1, 1)))
         template.add_rigidbody(is_kinematic=JOBS[job] == "kinematic")
     kinds = {"spin": Spin, "move": Move, "read": Read, "push": Push, "spawn": Spawn}
-    template.add_behaviour(kinds[verb])
+    template.add_behaviour((kinds | {"yaw": Spin, "slide": Move})[verb])
     things, made = deque(), 0
 
     def add(number: int) -> None:
@@ -116,9 +119,15 @@ def panda_frame(job: str, count: int) -> Frame:
             self.path.remove_node()
 
         def spin(self, dt: float) -> None:
-            self.path.set_h(self.path.get_h() + 90 * dt)
+            self.path.set_h(self.path, 90 * dt)
 
         def move(self, dt: float) -> None:
+            self.path.set_y(self.path, dt)
+
+        def yaw(self, dt: float) -> None:
+            self.path.set_h(self.path.get_h() + 90 * dt)
+
+        def slide(self, dt: float) -> None:
             self.path.set_y(self.path.get_y() + dt)
 
         def read(self, dt: float) -> None:

@@ -120,6 +120,7 @@ std::size_t bytes_in(State<N>& state) {
 
 template <int N>
 std::string caches_of(State<N> state) {
+    expose_edits_to_queries(state);  // So that the bytes do not tell whether a query has been made.
     retract_exposed_edits(state);
     state.space.broad_phase.forget_trees();
     state.pairs = {};

@@ -200,3 +200,14 @@ def test_a_compound_has_its_mass_between_any_two_edits(dim):
     assert world.copy().rigidbodies[0].mass == pytest.approx(8)
     assert other.mass == pytest.approx(9)
     assert world.raycast(dim.vec(9, 0), dim.vec(-1, 0)).distance == pytest.approx(5.5)
+
+
+def test_a_query_changes_no_bytes(dim):
+    world = everything.build(dim).world
+    run(world, 2)
+    for i in range(3):
+        dim.add(world, dim.cube(), 3 * i, 50), dim.fix(world, dim.cube(), 3 * i, 60)
+        world.rigidbodies[i].velocity = dim.vec(1, 0)
+    data = bytes(world.snapshot())
+    assert world.raycast(dim.vec(0, 70), dim.vec(0, -1))
+    assert bytes(world.snapshot()) == data
