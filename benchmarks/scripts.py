@@ -18,8 +18,9 @@ import tumble
 
 DT = 1 / 60
 LIFETIME = 10  # Frames. A tenth of the objects are replaced in each.
-# Each job's kind of body. Spinning and moving are along an object's own axes. To yaw and to slide,
-# Panda3D sets one angle or one coordinate, which is its cheapest call; Tumble's scripts are the same.
+# Each job's kind of body. Spinning and moving are along an object's own axes. To yaw and to
+# slide, Panda3D sets one angle or coordinate, which is its cheapest call. Tumble's scripts are the
+# same for both.
 JOBS = {
     "spin": "kinematic",
     "move": "kinematic",

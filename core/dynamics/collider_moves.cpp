@@ -2,6 +2,7 @@
 
 #include "base/instantiate.h"
 #include "base/tuning.h"
+#include "collision/sweep.h"
 #include "dynamics/colliders.h"
 #include "dynamics/contacts.h"
 #include "dynamics/proxies.h"
@@ -19,6 +20,32 @@ void swap_poses(World<N>& world) {
     }
 }
 
+// Whether the collider, on its way to `end`, really meets the other. A manifold's plane alone would also hit
+// what the tip of a blade just misses.
+template <int N>
+bool meets(const World<N>& world, const Collider<N>& moved, const Pose<N>& end, const Collider<N>& other,
+           double depth, double dt) {
+    const Body<N>&own = world.bodies[moved.body], &body = world.bodies[other.body];
+    const Pose<N>&start = moved.pose, origin{};
+    const Sweep<N> path{0,
+                        start.position,
+                        start.rotation,
+                        end.position - start.position + own.velocity_at(start.position) * dt,
+                        rotation_vector(end.rotation * inverse(start.rotation)) + own.angular_velocity * dt,
+                        {},
+                        length(moved.shape->core.center()) + moved.shape->core_radius};
+    const Sweep<N> other_path{0,
+                              body.center,
+                              body.pose.rotation,
+                              body.velocity * dt,
+                              body.angular_velocity * dt,
+                              body.local_center,
+                              body.rotation_radius};
+    const auto always = [](const auto&...) { return true; };
+    const RelativeSweep<N> relative({*moved.shape, origin, path}, {*other.shape, other.local, other_path}, 0);
+    return relative.first_impact(1, depth, always, always).time <= 1;
+}
+
 }  // namespace
 
 template <int N>
@@ -34,16 +61,30 @@ void move_on_body(World<N>& world, Index index, const Pose<N>& local) {
 template <int N>
 void begin_collider_moves(World<N>& world) {
     swap_poses(world);
-    for (const auto& [index, goal] : world.collider_moves) {
-        const Collider<N>& collider = world.collider(index);
-        const Shape<N>& shape = *collider.shape;
-        const double travel = length(goal * shape.core.center() - collider.local * shape.core.center()) +
-                              chord(goal.rotation, collider.local.rotation) * shape.core_radius;
-        float& stroke = world.bodies[collider.body].stroke;
-        stroke = max(stroke, float(min(travel, tuning::drive_reach * world.space.metre)));
-        wake(world, collider.body);
-        mark_stale(world, collider.body);
+    for (const auto& entry : world.collider_moves) {
+        wake(world, world.collider(entry.first).body);
+        mark_stale(world, world.collider(entry.first).body);
     }
+}
+
+template <int N>
+void widen_moved_proxies(World<N>& world) {
+    BroadPhase<N>& broad = world.space.broad_phase;
+    for (const auto& [index, goal] : world.collider_moves) {
+        if (broad.has(index))
+            broad.move(index, round_out(widen(broad.box(index)).grown(travel_on_body(world, index))));
+    }
+}
+
+template <int N>
+double travel_on_body(const World<N>& world, Index index) {
+    const auto found = world.collider_moves.find(index);
+    if (found == world.collider_moves.end()) return 0;
+    const Pose<N>&start = world.collider(index).local, &goal = found->second;
+    const Shape<N>& shape = *world.collider(index).shape;
+    const double travel = length(goal * shape.core.center() - start * shape.core.center()) +
+                          chord(goal.rotation, start.rotation) * shape.core_radius;
+    return min(travel, tuning::held_look_ahead * world.space.metre);
 }
 
 template <int N>
@@ -58,6 +99,14 @@ void add_collider_velocities(World<N>& world, double dt) {
             const Vec<N> center_b = world.bodies[world.collider(contact.b()).body].center;
             world.manifolds_of(contact, [&](Index slot) {
                 Manifold<N> m = world.manifolds[slot];
+                const auto is_near = [&](const auto& p) {
+                    return p.separation < tuning::contact_margin * world.space.metre;
+                };
+                const Collider<N>& other = world.collider(is_a ? contact.b() : contact.a());
+                if (std::none_of(m.points, m.points + m.count(), is_near) &&
+                    !world.collider_moves.contains(is_a ? contact.b() : contact.a()) &&
+                    !meets(world, collider, end, other, tuning::graze_depth * m.head.slop, dt))
+                    return;
                 const Vec<N, float> normal = m.head.normal;
                 // A manifold has one velocity: that of the point which the move closes most.
                 Vec<N, float> velocity{};
@@ -91,6 +140,7 @@ void end_collider_moves(World<N>& world, double dt) {
     world.collider_moves.clear();
 }
 
-TUMBLE_INSTANTIATE(move_on_body, begin_collider_moves, add_collider_velocities, end_collider_moves);
+TUMBLE_INSTANTIATE(move_on_body, begin_collider_moves, widen_moved_proxies, travel_on_body,
+                   add_collider_velocities, end_collider_moves);
 
 }  // namespace tumble

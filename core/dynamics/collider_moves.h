@@ -13,9 +13,17 @@ namespace tumble {
 template <int N>
 void move_on_body(World<N>& world, Index collider, const Pose<N>& local);
 
-// Call before the broad phase.
+// Call before the edits are put into the broad phase.
 template <int N>
 void begin_collider_moves(World<N>& world);
+
+// Call after that, and before pairs are found.
+template <int N>
+void widen_moved_proxies(World<N>& world);
+
+// Within a step, how far the collider's move takes any of its points, up to a limit. m
+template <int N>
+double travel_on_body(const World<N>& world, Index collider);
 
 // Call after the narrow phase.
 template <int N>

@@ -2,6 +2,7 @@
 
 #include "base/instantiate.h"
 #include "dynamics/active_pairs.h"
+#include "dynamics/collider_moves.h"
 #include "dynamics/contact_prediction.h"
 #include "dynamics/contacts.h"
 #include "dynamics/manifolds.h"
@@ -36,9 +37,12 @@ class PairUpdate {
         if (!contact_.a_is_dynamic)
             margins_.keep = margins_.margin += joint_margin(body_b_, world.space.metre);
         // Most worlds have nothing that gives a stroke, and need not fetch it.
-        if (world.joints.count() > 0 || !world.collider_moves.empty() ||
-            world.systems.begin() != world.systems.end())
+        if (world.joints.count() > 0 || world.systems.begin() != world.systems.end())
             margins_.keep = margins_.margin += body_a_.stroke + body_b_.stroke;
+        if (!world.collider_moves.empty()) {
+            const double of_b = contact_.a_is_dynamic ? travel_on_body(world, contact_.b()) : 0;
+            margins_.keep = margins_.margin += travel_on_body(world, contact_.a()) + of_b;
+        }
     }
 
     // Returns how far the bodies may move before the pair needs another update. m

@@ -79,6 +79,7 @@ void clone(Scene& scene, Index original, Index parent, const LocalTransform& loc
                 node.body = copy_body(world, from.body, frame.pose, clones);
                 set_suspended(world, node.body.index, !node.is_live);
             });
+            mark_appeared(scene, node);
             node.carrier = index;
             node.is_on = true;
             node.offset = beyond_body(frame, node.body.is_2d);

@@ -38,9 +38,19 @@ std::vector<Index> parts_below(const Scene& scene, Index top) {
     return found;
 }
 
+// Whether the node is a character below a kinematic platform, which carries it already.
+bool rides(const Scene& scene, const Node& node) {
+    const Index carrier = node.parent == none ? none : scene.node(node.parent).carrier;
+    if (carrier == none || !scene.has_body(node.body) || !walks(scene, node.body)) return false;
+    const Node& platform = scene.node(carrier);
+    return scene.has_body(platform.body) && scene.with_world(platform.body, [&](auto& world) {
+        return platform.sent_at == world.time && world.bodies[platform.body.index].first_collider != none;
+    });
+}
+
 // Restores the invariant from the node's local transform, given that it holds for the parent. With `is_move`,
 // no node has changed its parent or its body.
-void place(Scene& scene, Index index, bool is_move) {
+void place(Scene& scene, Index index, bool is_move, bool is_written) {
     Node& node = scene.node(index);
     if (!node.has_parts) return inherit(scene, node);
     const Affine before = node.offset;
@@ -51,7 +61,7 @@ void place(Scene& scene, Index index, bool is_move) {
         node.carrier = index;
         node.is_on = true;
         node.offset = beyond_body(frame, node.body.is_2d);
-        send_body(scene, node, frame.pose);
+        if (is_written || !rides(scene, node)) send_body(scene, node, frame.pose);
     }
     if (!is_move || (node.body && node.parent != none)) review_kinematic_child(scene, index);
     if (!is_move || !is_same(before.pose, node.offset.pose) || !(before.stretch == node.offset.stretch))
@@ -66,10 +76,11 @@ void apply(Scene& scene, Index index, const Arrangement& next, const std::vector
         link(scene, index, next.parent);
     }
     if (next.body != node.body) node.sent_at = -1;
-    node.body = next.body;
+    if (std::exchange(node.body, next.body) != next.body && next.body && !scene.world3.is_new())
+        mark_appeared(scene, node);
     node.local = next.local;
-    place(scene, index, is_move);
-    for (const Index descendant : below) place(scene, descendant, is_move);
+    place(scene, index, is_move, true);
+    for (const Index descendant : below) place(scene, descendant, is_move, false);
 }
 
 }  // namespace
@@ -103,7 +114,8 @@ bool is_within(const Scene& scene, Index index, Index top) {
     return index == top;
 }
 
-Arrangement arrangement_of(const Scene& scene, Index index) {
+Arrangement arrangement_of(Scene& scene, Index index) {
+    catch_up_kinematic_child(scene, index);
     return {scene.node(index).parent, current_local(scene, index), scene.node(index).body};
 }
 
@@ -114,6 +126,7 @@ void rearrange(Scene& scene, Index index, const Arrangement& before, const Arran
     refreshed(scene, index);
     const std::vector<Index> below = parts_below(scene, index);
     for (const Index at : below) {
+        catch_up_kinematic_child(scene, at);
         // A body that has not moved keeps its local pose exactly, which a scale of zero would lose.
         Node& other = scene.node(at);
         if (other.body &&
@@ -145,6 +158,8 @@ std::vector<Index> update_activity(Scene& scene, Index top) {
             finish_edits(world);
             set_suspended(world, node.body.index, !node.is_live);
         });
+        mark_appeared(scene, node);
+        if (is_steered(scene, node.body)) review_kinematic_child(scene, index);
     }
     refreshed(scene, top);
     std::vector<Index> switched = parts_below(scene, top);

@@ -17,7 +17,7 @@ struct Arrangement {
     Part body;
 };
 
-Arrangement arrangement_of(const Scene& scene, Index index);
+Arrangement arrangement_of(Scene& scene, Index index);
 
 // Whether `index` is `top` or lies below it.
 bool is_within(const Scene& scene, Index index, Index top);

@@ -50,6 +50,10 @@ struct Node {
     Index carrier = none;
     Affine offset;
 
+    // Its body's world's time when it appeared in a running scene, and whether that was within a step.
+    double appeared_at = -1;
+    bool appeared_in_step = false;
+
     // Where a write has sent its kinematic body, and its world's time then.
     Pose<3> goal;
     double sent_at = -1;
@@ -59,6 +63,7 @@ struct Node {
 // What a kinematic body that goes along with the body above it remembers (kinematic_children.h).
 struct KinematicChild {
     Pose<3> parent_pose;      // Of the carrier above, when the child was last put in place.
+    Part root;                // The dynamic body or the character at the top of its chain, if any.
     Part own, ignored;        // Its body, and the dynamic one that it is kept from colliding with.
     bool is_carried = false;  // In this step. It then gets these velocities of its own back.
     Vec3 velocity{}, angular_velocity{};

@@ -11,7 +11,8 @@
 namespace tumble {
 namespace {
 
-// Keeps the child from shoving the body that carries it, which would carry it further, without end.
+// Keeps the child from shoving the body that carries it, which would carry it further, without end, and from
+// blocking a character that holds it.
 void set_ignored(const Scene& scene, KinematicChild& child, const Part& own, const Part& ignored) {
     const auto ignore = [&](bool is_ignored) {
         if (!scene.has_body(child.own) || !scene.has_body(child.ignored)) return;
@@ -25,6 +26,18 @@ void set_ignored(const Scene& scene, KinematicChild& child, const Part& own, con
     child.own = own;
     child.ignored = ignored;
     ignore(true);
+}
+
+void ignore_root(const Scene& scene, Index index, Index carrier) {
+    auto& children = scene.hierarchy.kinematic_children;
+    const Part &own = scene.node(index).body, &above = scene.node(carrier).body;
+    KinematicChild& child = children[index];
+    const auto found = children.find(carrier);
+    child.root = found == children.end() ? Part{} : found->second.root;
+    const auto is_dynamic = [&](auto& world) { return world.is_dynamic(above.index); };
+    if (scene.has_body(above) && (scene.with_world(above, is_dynamic) || walks(scene, above)))
+        child.root = above;
+    set_ignored(scene, child, own, child.root.is_2d == own.is_2d ? child.root : Part{});
 }
 
 // Each child with its carrier, parents first. Those that no longer follow anything are dropped.
@@ -130,26 +143,25 @@ void review_kinematic_child(const Scene& scene, Index index) {
     auto& children = scene.hierarchy.kinematic_children;
     if (const Index carrier = followed_carrier(scene, index); carrier != none) {
         children[index].parent_pose = world_frame(scene, carrier).pose;
+        ignore_root(scene, index, carrier);
     } else if (const auto found = children.find(index); found != children.end()) {
         set_ignored(scene, found->second, {}, {});
         children.erase(found);
     }
 }
 
+void catch_up_kinematic_child(Scene& scene, Index index) {
+    if (!scene.node(index).body || !scene.hierarchy.kinematic_children.contains(index)) return;
+    if (const Index carrier = followed_carrier(scene, index); carrier != none)
+        catch_up(scene, index, carrier);
+}
+
 void lead_kinematic_children(Scene& scene) {
-    auto& children = scene.hierarchy.kinematic_children;
-    if (children.empty()) return;
+    if (scene.hierarchy.kinematic_children.empty()) return;
     const auto order = in_order(scene);
-    std::unordered_map<Index, Part> roots;  // By child, the dynamic body at the top of its chain.
     for (const auto& [index, carrier] : order) {
         catch_up(scene, index, carrier);
-        const Part &own = scene.node(index).body, &above = scene.node(carrier).body;
-        const bool is_dynamic = scene.has_body(above) && scene.with_world(above, [&](auto& world) {
-            return world.is_dynamic(above.index);
-        });
-        const Part root = is_dynamic ? above : roots[carrier];
-        roots[index] = root;
-        set_ignored(scene, children[index], own, root.is_2d == own.is_2d ? root : Part{});
+        ignore_root(scene, index, carrier);
     }
     for (const auto& [index, carrier] : order) lead(scene, index, carrier);
 }

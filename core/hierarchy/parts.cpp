@@ -28,12 +28,14 @@ void send(Scene& scene, World<N>& world, Node& node, const Pose<3>& given) {
     finish_edits(world);
     const Pose<N> pose = pose_in<N>(given);
     const Body<N>& body = world.bodies[index];
+    // What has only just appeared is being put in place. It must not sweep through the level on its way.
+    const bool is_new = node.appeared_at == world.time && (node.appeared_in_step || !scene.is_in_step);
     if (is_steered(scene, node.body)) {
         turn_body(world, index, given);
         for (const auto& system : world.systems) {
             if (moves && system->steers(index)) system->teleport_body(world, index, pose.position);
         }
-    } else if (body.is_kinematic && node.is_live) {
+    } else if (body.is_kinematic && node.is_live && !is_new) {
         Target<N>& target = target_of<N>(world, index);
         if (moves) target.pose.position = pose.position;
         if (turns) target.pose.rotation = pose.rotation;
@@ -86,6 +88,11 @@ void require_in_range(const Vec3& position) {
 void send_body(Scene& scene, Node& node, const Pose<3>& pose) {
     if (scene.has_body(node.body))
         scene.with_world(node.body, [&](auto& world) { send(scene, world, node, pose); });
+}
+
+void mark_appeared(const Scene& scene, Node& node) {
+    node.appeared_at = scene.with_world(node.body, [](auto& world) { return world.time; });
+    node.appeared_in_step = scene.is_in_step;
 }
 
 void teleport_body(const Scene& scene, const Part& body, const Pose<3>& pose) {

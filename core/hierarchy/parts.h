@@ -12,6 +12,9 @@ void require_in_range(const Vec3& position);
 // is written, because rounding must not wake a body or stop a kinematic one.
 void send_body(Scene& scene, Node& node, const Pose<3>& pose);
 
+// Until a step has begun, writes teleport the node's body even if it is kinematic.
+void mark_appeared(const Scene& scene, Node& node);
+
 void teleport_body(const Scene& scene, const Part& body, const Pose<3>& pose);
 
 // The part of a frame that a body of this dimension cannot hold.

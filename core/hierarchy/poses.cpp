@@ -103,12 +103,19 @@ bool is_steered(const Scene& scene, const Part& body) {
     });
 }
 
+bool walks(const Scene& scene, const Part& body) {
+    return is_steered(scene, body) && scene.with_world(body, [&](auto& world) {
+        const Index collider = world.bodies[body.index].first_collider;
+        return collider != none && world.collider(collider).is_active();
+    });
+}
+
 Index followed_carrier(const Scene& scene, Index index) {
     const Node& node = scene.node(index);
     if (node.parent == none || node.is_independent || !scene.has_body(node.body)) return none;
     if (scene.with_world(node.body, [&](auto& world) { return world.is_dynamic(node.body.index); }))
         return none;
-    return is_steered(scene, node.body) ? none : scene.node(node.parent).carrier;
+    return walks(scene, node.body) ? none : scene.node(node.parent).carrier;
 }
 
 Pose<3> carried(const Pose<3>& pose, const Pose<3>& from, const Pose<3>& to) {

@@ -26,6 +26,9 @@ LocalTransform current_local(const Scene& scene, Index index, bool is_shown = fa
 // Whether the body is one that a system moves, such as a character's.
 bool is_steered(const Scene& scene, const Part& body);
 
+// Whether it is also enabled and active, and so goes its own way.
+bool walks(const Scene& scene, const Part& body);
+
 // The carrier that the node's own kinematic body goes along with, or none.
 Index followed_carrier(const Scene& scene, Index index);
 

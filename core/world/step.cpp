@@ -68,6 +68,7 @@ SolverSettings begin_step(World<N>& world, TaskGroup& tasks, double dt, Stopwatc
         begin_collider_moves(world);
         begin_targets(world, dt);
         sync(world, dt);
+        widen_moved_proxies(world);
         find_pairs(world, tasks);
     }
     sort_spatially(world);

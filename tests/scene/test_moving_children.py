@@ -1,5 +1,7 @@
 """Colliders and kinematic bodies that their parents move push and carry what they meet."""
 
+import math
+
 import pytest
 from dimensions import ICE
 from pytest import approx
@@ -99,3 +101,97 @@ def test_a_kinematic_child_carries_what_rests_on_it(dim, is_kinematic):
     assert crate.rigidbody.velocity.x == approx(1, abs=0.01)
     assert tuple(deck.transform.local_position) == approx((0, 1, 0), abs=1e-9)
     assert deck.rigidbody.velocity.magnitude == 0
+
+
+@pytest.mark.parametrize("degrees", [6, 18, 30])  # In a step.
+@pytest.mark.parametrize(("reach", "is_hit"), [(1.0, True), (1.7, False)])
+def test_a_fast_blade_hits_what_is_within_its_reach(dim, degrees, reach, is_hit):
+    for angle in range(60, 90, 3):
+        scene = tumble.Scene(gravity=(0, 0, 0), units_per_metre=1)
+        base = thing(scene, dim.ball(0.1), (0, 0), is_kinematic=True)
+        hand = scene.create(parent=base)
+        thing(scene, dim.box(1.4, 0.02, 0.1), (0.8, 0), hand)
+        ball = thing(scene, dim.ball(0.12), tumble.Vector2(reach, 0).rotated(angle), mass=1)
+        scene.step()
+        for _ in range(120 // degrees):
+            hand.transform.rotate(degrees)
+            scene.step()
+        blade_speed = math.radians(degrees) / 0.02 * reach
+        speed = ball.rigidbody.velocity.magnitude
+        assert 0.8 * blade_speed < speed < 1.7 * blade_speed if is_hit else speed == 0
+
+
+def walker(scene, dim, parent=None):
+    hero = scene.create(position=(0, 1.01, 0), parent=parent)
+    add = hero.add_character_controller if dim.n == 3 else hero.add_character_controller2d
+    return hero, add()
+
+
+def test_a_character_is_not_blocked_by_what_it_holds(dim):
+    scene = tumble.Scene(units_per_metre=1)
+    thing(scene, dim.box(50, 1), (0, -0.5))
+    hero, controller = walker(scene, dim)
+    held = thing(scene, dim.cube(0.5), (1, 0.3), hero, is_kinematic=True)
+    for _ in range(100):
+        controller.simple_move(dim.vec(3, 0))
+        hero.transform.rotate((0, 0.5 if dim.n == 3 else 0, 0))
+        scene.step()
+        assert tuple(held.transform.local_position) == approx((1, 0.3, 0), abs=1e-9)
+    assert hero.transform.position.x == approx(6, abs=1e-6)
+
+
+def test_a_character_moves_once_with_a_platform_that_is_its_parent(dim):
+    scene = tumble.Scene(units_per_metre=1)
+    platform = scene.create()
+    platform.add_collider(dim.box(3, 1), position=(0, -0.5, 0))
+    platform.add_rigidbody(is_kinematic=True)
+    hero, controller = walker(scene, dim, platform)
+    controller.desired_velocity = dim.vec(0, 0)
+    for step in range(110):
+        platform.transform.translate((0.02 * (step >= 10), 0, 0))
+        scene.step()
+    assert hero.transform.position.x == approx(2, abs=0.001)
+
+
+def test_a_disabled_character_goes_along_as_a_passenger(dim):
+    scene = tumble.Scene(gravity=(0, 0, 0), units_per_metre=1)
+    cart = thing(scene, dim.cube(), (0, 0), velocity=dim.vec(2, 0))
+    hero, controller = walker(scene, dim)
+    controller.enabled = False
+    hero.transform.parent = cart
+    for _ in range(50):
+        scene.step()
+    assert tuple(hero.transform.position) == approx((2, 1.01, 0), abs=1e-5)
+    hero.transform.translate((0, 3, 0))
+    controller.enabled = True
+    for _ in range(10):
+        scene.step()
+    assert tuple(hero.transform.position) == approx((2, 4.01, 0), abs=1e-5)
+
+
+@pytest.mark.parametrize("is_pooled", [False, True])
+def test_a_kinematic_body_that_has_just_appeared_is_placed_without_sweeping(dim, is_pooled):
+    scene = tumble.Scene(gravity=(0, 0, 0), units_per_metre=1)
+    template = thing(scene, dim.cube(), (0, 0), is_kinematic=True)
+    template.active = False
+    crate = thing(scene, dim.cube(), (5, 0), mass=1)
+    scene.step()
+    template.active = is_pooled
+    new = template if is_pooled else scene.instantiate(template, active=True)
+    new.transform.position = (10, 0, 0)
+    scene.step()
+    assert crate.rigidbody.velocity.magnitude == 0
+    new.transform.translate((0.1, 0, 0))
+    scene.step()
+    assert new.rigidbody.velocity.x == approx(5)
+
+
+def test_a_character_stays_on_ground_that_is_lowered(dim):
+    scene = tumble.Scene(units_per_metre=1)
+    floor = thing(scene, dim.box(9, 1), (0, -0.5)).colliders[0]
+    _, controller = walker(scene, dim)
+    controller.desired_velocity = dim.vec(0, 0)
+    for step in range(50):
+        floor.position = dim.vec(0, -0.5 - 0.02 * max(step - 10, 0))
+        scene.step()
+        assert controller.is_grounded or step < 10

@@ -120,8 +120,9 @@ class CharacterMove {
 
     void take_leg(const Vec<N>& across, double rise) {
         const Vec<N> up = mover_.up;
-        stand(character_.is_grounded ? min(ground_level_, mover_.feet() + capsule_.radius) : mover_.feet());
-        const bool keeps_to_ground = character_.is_grounded && rise <= 0;
+        const bool was_grounded = character_.is_grounded;  // The ground may since have been lowered.
+        stand(was_grounded ? min(ground_level_, mover_.feet() + capsule_.radius) : mover_.feet());
+        const bool keeps_to_ground = (was_grounded || character_.is_grounded) && rise <= 0;
         if (rise > 0) mover_.slide(up * rise, Way::down);
         const double from_level = rise > 0 ? mover_.feet() : level();
         const std::size_t hits_before_walk = mover_.hits.size();

@@ -284,6 +284,8 @@ class ControllerBase(GroundState[V], Wrapper):
     @enabled.setter
     def enabled(self, value: bool) -> None:
         self._collider.enabled = value
+        if (owner := self._body._game_object) is not None:
+            owner._kinematic_changed()
 
     @property
     def interpolation(self) -> Interpolation:
