@@ -140,10 +140,7 @@ class LargeVector {
         buffer_.swap(other.buffer_);
         std::swap(size_, other.size_);
     }
-    void push_back(const T& item) {
-        resize_unset(size_ + 1);
-        data()[size_ - 1] = item;
-    }
+    void push_back(const T& item) { grow() = item; }
     // Leaves new items uninitialized. This suits scratch space, where pages that are never written cost
     // nothing.
     void resize_unset(std::size_t size) {

@@ -115,6 +115,12 @@ void sort_unique(std::vector<T>& list) {
     list.erase(std::unique(list.begin(), list.end()), list.end());
 }
 
+// Empties the lists, which keep their memory.
+void clear_each(auto&... lists) { (lists.clear(), ...); }
+
+// For tables that share an index.
+void resize_each(std::size_t size, auto&... lists) { (lists.resize(size), ...); }
+
 // An unordered pair of indices as one number.
 inline std::uint64_t pair_key(Index a, Index b) { return std::uint64_t(min(a, b)) << 32 | max(a, b); }
 

@@ -5,6 +5,7 @@
 // in, so the calling thread can always finish alone.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "base/scalar.h"
@@ -55,6 +56,14 @@ class TaskGroup {
         });
     }
 
+    // As `for_ranges`, but it calls job(index, worker) for each index.
+    template <class Job>
+    void for_each(std::size_t count, std::size_t grain, const Job& job) {
+        for_ranges(count, grain, [&](Index begin, Index end, int worker) {
+            for (Index i = begin; i < end; ++i) job(i, worker);
+        });
+    }
+
     using Call = void (*)(const void* job, Index block, int worker);
 
   private:
@@ -95,10 +104,7 @@ class PerWorker {
 
     template <class Item>
     bool has_any(std::vector<Item> T::* list) const {
-        for (const Slot& slot : slots_) {
-            if (!(slot.value.*list).empty()) return true;
-        }
-        return false;
+        return std::ranges::any_of(slots_, [&](const Slot& slot) { return !(slot.value.*list).empty(); });
     }
 
     // Moves every worker's `list` into `all`. The order depends on timing: sort before use.

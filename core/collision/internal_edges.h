@@ -53,8 +53,7 @@ class Surface {
     bool covers(Index piece, const LocalManifold<N>& manifold, double within = infinity,
                 double extra_gap = 0) {
         search_radius_ = flush_ + extra_gap;
-        covers_.clear();
-        covered_.clear();
+        clear_each(covers_, covered_);
         const double level = highest(shape_->piece(piece), manifold.normal);
         for (int i = 0; i < manifold.count; ++i) {
             if (manifold.points[i].separation > within) continue;
@@ -114,11 +113,9 @@ class Surface {
 
     // Whether b is deeper than `depth` inside a covering piece.
     bool penetrates_cover(const Convex<N>& b, const Frame<N>& b_in_a, double depth) const {
-        for (const Cover& cover : covers_) {
-            if (signed_distance<N>(cover.piece, b, cover.shape_in_cover * b_in_a, {}, 0).distance < -depth)
-                return true;
-        }
-        return false;
+        return std::ranges::any_of(covers_, [&](const Cover& cover) {
+            return signed_distance<N>(cover.piece, b, cover.shape_in_cover * b_in_a, {}, 0).distance < -depth;
+        });
     }
 
   private:

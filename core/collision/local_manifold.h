@@ -29,28 +29,16 @@ struct ContactMargins {
 
 // Fills the manifold, and returns a lower bound on the distance along its normal. `guess` is a likely normal,
 // or zero.
-template <int N>
-double collide_convexes(const Convex<N>& a, const Convex<N>& b, const Frame<N>& b_in_a, const Vec<N>& guess,
-                        const ContactMargins& margins, LocalManifold<N>& manifold);
+double collide_convexes(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, const Vec2& guess,
+                        const ContactMargins& margins, LocalManifold<2>& manifold);
+double collide_convexes(const Convex<3>& a, const Convex<3>& b, const Frame<3>& b_in_a, const Vec3& guess,
+                        const ContactMargins& margins, LocalManifold<3>& manifold);
 
 // Fills the manifold with the points of b that lie over the face of a with this normal.
-template <int N>
-void collide_face(const Convex<N>& a, const Convex<N>& b, const Frame<N>& b_in_a, const Vec<N>& normal,
-                  const ContactMargins& margins, LocalManifold<N>& manifold);
-
-template <>
-double collide_convexes(const Convex<3>&, const Convex<3>&, const Frame<3>&, const Vec3&,
-                        const ContactMargins&, LocalManifold<3>&);
-template <>
-void collide_face(const Convex<3>&, const Convex<3>&, const Frame<3>&, const Vec3&, const ContactMargins&,
-                  LocalManifold<3>&);
-
-template <>
-double collide_convexes(const Convex<2>&, const Convex<2>&, const Frame<2>&, const Vec2&,
-                        const ContactMargins&, LocalManifold<2>&);
-template <>
-void collide_face(const Convex<2>&, const Convex<2>&, const Frame<2>&, const Vec2&, const ContactMargins&,
-                  LocalManifold<2>&);
+void collide_face(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, const Vec2& normal,
+                  const ContactMargins& margins, LocalManifold<2>& manifold);
+void collide_face(const Convex<3>& a, const Convex<3>& b, const Frame<3>& b_in_a, const Vec3& normal,
+                  const ContactMargins& margins, LocalManifold<3>& manifold);
 
 template <int N>
 double deepest(const LocalPoint<N>* points, int count) {

@@ -46,7 +46,6 @@ void clip_to_edge(const Convex<2>& reference, int edge, const Convex<2>& other, 
 
 }  // namespace
 
-template <>
 double collide_convexes(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, const Vec2& guess,
                         const ContactMargins& margins, LocalManifold<2>& manifold) {
     manifold.count = 0;
@@ -87,7 +86,6 @@ double collide_convexes(const Convex<2>& a, const Convex<2>& b, const Frame<2>& 
     return nearest.distance;
 }
 
-template <>
 void collide_face(const Convex<2>& a, const Convex<2>& b, const Frame<2>& b_in_a, const Vec2& normal,
                   const ContactMargins& margins, LocalManifold<2>& manifold) {
     // `edge_facing` returns -1 if the normal is NaN.

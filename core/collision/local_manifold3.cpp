@@ -154,7 +154,6 @@ Axis likely_axis(const Pair& pair, const Vec3& guess) {
 
 }  // namespace
 
-template <>
 double collide_convexes(const Convex<3>& a, const Convex<3>& b, const Frame<3>& b_in_a, const Vec3& guess,
                         const ContactMargins& margins, LocalManifold<3>& manifold) {
     const Pair pair{a, b, b_in_a, margins};
@@ -186,7 +185,6 @@ double collide_convexes(const Convex<3>& a, const Convex<3>& b, const Frame<3>& 
     return nearest.distance;
 }
 
-template <>
 void collide_face(const Convex<3>& a, const Convex<3>& b, const Frame<3>& b_in_a, const Vec3& normal,
                   const ContactMargins& margins, LocalManifold<3>& manifold) {
     if (Pair{a, b, b_in_a, margins}.build(normal, nullptr, manifold) > margins.margin) manifold.count = 0;

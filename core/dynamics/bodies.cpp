@@ -22,10 +22,7 @@ void set_kinematic(World<N>& world, Index index, bool is_kinematic) {
     body.is_kinematic = is_kinematic;
     body.followed_target =
         false;  // A body that becomes dynamic keeps the velocity of its last kinematic move.
-    if (is_kinematic) {
-        body.velocity = {};
-        body.angular_velocity = {};
-    }
+    if (is_kinematic) stop(body);
     world.colliders_of(index, [&](Index c) {
         world.collider(c).shape = shape_for(*world.space.given_shapes[c], !is_kinematic);
     });
@@ -40,9 +37,7 @@ void set_kinematic(World<N>& world, Index index, bool is_kinematic) {
 template <int N>
 Index add_body(World<N>& world, const Body<N>& given, Definition definition) {
     const Index index = world.bodies.add(world.is_new());
-    world.graph.nodes.resize(world.bodies.slots());
-    world.motion_bounds.resize(world.bodies.slots());
-    world.body_definitions.resize(world.bodies.slots());
+    resize_each(world.bodies.slots(), world.graph.nodes, world.motion_bounds, world.body_definitions);
     world.body_definitions[index] = std::move(definition);
     world.graph.nodes[index] = {};
     world.motion_bounds[index] = {};

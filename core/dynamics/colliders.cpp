@@ -102,8 +102,7 @@ template <int N>
 Index add_collider(World<N>& world, Collider<N> collider, ShapePtr<N> shape, Definition definition) {
     collider.shape = shape_for(*shape, world.is_dynamic(collider.body));
     const Index index = world.space.colliders.add(world.is_new());
-    world.space.given_shapes.resize(world.space.colliders.slots());
-    world.collider_definitions.resize(world.space.colliders.slots());
+    resize_each(world.space.colliders.slots(), world.space.given_shapes, world.collider_definitions);
     world.space.given_shapes[index] = std::move(shape);
     world.collider_definitions[index] = std::move(definition);
     collider.id = ++world.last_id;

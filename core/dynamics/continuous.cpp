@@ -46,11 +46,9 @@ class ContinuousPass {
     void run(TaskGroup& tasks, const std::vector<Index>& bounced) {
         world_.space.broad_phase.update();
         std::vector<Hit> hits(fast_.size());
-        tasks.for_ranges(fast_.size(), 8, [&](Index begin, Index end, int worker) {
-            for (Index i = begin; i < end; ++i) {
-                const CostTimer timer = CostTimer::of_sweep(world_, fast_[i], worker);
-                hits[i] = search_.first_hit(fast_[i]);
-            }
+        tasks.for_each(fast_.size(), 8, [&](Index i, int worker) {
+            const CostTimer timer = CostTimer::of_sweep(world_, fast_[i], worker);
+            hits[i] = search_.first_hit(fast_[i]);
         });
         for (const Hit& hit : hits) enqueue(hit);
         while (!queue_.empty()) {
@@ -126,9 +124,8 @@ class ContinuousPass {
             return as<double>(then.velocity.linear) +
                    cross(as<double>(then.velocity.angular), point - then.sweep.center_at(time));
         };
-        PreSolve<N> question{};
-        question.relative_velocity = velocity_of(a.body) - velocity_of(b.body);
-        question.points = {{point, pose_a.rotation * gap.normal, gap.distance}};
+        PreSolve<N> question{.relative_velocity = velocity_of(a.body) - velocity_of(b.body),
+                             .points = {{point, pose_a.rotation * gap.normal, gap.distance}}};
         const Manifold<N> manifold = make_manifold<N>(a, b, pose_a, {gap.normal, 1}, {}, {}, 0);
         return !ask_pre_solve(world_, hit.a, hit.b, manifold, question, true).rules.is_enabled;
     }
@@ -219,12 +216,9 @@ class ContinuousPass {
     InverseMass<N> inverse_mass_at(const ImpactBody& participant, double time) const {
         const Body<N>& body = world_.bodies[participant.index];
         const Pose<N> pose = participant.sweep.at(time, true);
+        if (!participant.pivot)
+            return {body.inverse_mass, rotated_tensor(as<float>(pose.rotation), body.inverse_inertia)};
         InverseMass<N> result{};
-        if (!participant.pivot) {
-            result.linear = body.inverse_mass;
-            result.angular = rotated_tensor(as<float>(pose.rotation), body.inverse_inertia);
-            return result;
-        }
         const auto& [anchor, axis] = *participant.pivot;
         const double parallel_axis =
             body.mass * length_squared(cross(axis, pose * body.local_center - anchor));
@@ -395,9 +389,8 @@ class ContinuousPass {
             remainder.move = (linear + acceleration * (left / 2)) * dt;
             remainder.turn = angular_velocity * dt;
         }
-        Motion<N> velocity{};
-        velocity.linear = as<float>(linear) + as<float>(acceleration * left);
-        velocity.angular = as<float>(angular_velocity);
+        const Motion<N> velocity{.linear = as<float>(linear) + as<float>(acceleration * left),
+                                 .angular = as<float>(angular_velocity)};
         take_path(participant, time, remainder, acceleration, velocity,
                   is_against_static && body.first_joint == none);
     }

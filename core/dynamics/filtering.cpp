@@ -24,8 +24,11 @@ void ignore_pair(World<N>& world, BodyOrCollider a, BodyOrCollider b, bool ignor
     const std::pair key(id(a), id(b));
     if (is_implied && world.ignored.contains(key) && !world.scene_ignored.contains(key)) return;
     for (const auto& entry : {key, std::pair(id(b), id(a))}) {
-        if (ignore) world.ignored.insert(entry);
-        if (!ignore) world.ignored.erase(entry);
+        if (ignore) {
+            world.ignored.insert(entry);
+        } else {
+            world.ignored.erase(entry);
+        }
         world.scene_ignored.erase(entry);
         if (ignore && is_implied) world.scene_ignored.insert(entry);
     }

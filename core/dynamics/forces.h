@@ -116,20 +116,17 @@ Angular<N, float> added_angular_acceleration(const Body<N>& body) {
 
 template <int N>
 Motion<N> lead_of(const Body<N>& body) {
-    Motion<N> lead{};
     if (length_squared(body.previous_acceleration) + length_squared(body.previous_angular_acceleration) ==
             0 ||
         body.has_target)
-        return lead;
+        return {};
     Vec<N> linear = as<double>(lead_of(body.added_acceleration(), body.previous_acceleration,
                                        body.acceleration_change, body.balanced_acceleration));
     Angular<N> angular =
         as<double>(lead_of(added_angular_acceleration(body), body.previous_angular_acceleration,
                            body.angular_acceleration_change, body.balanced_angular_acceleration));
     body.constrain(linear, angular);
-    lead.linear = as<float>(linear);
-    lead.angular = as<float>(angular);
-    return lead;
+    return as_motion<N>(linear, angular);
 }
 
 template <int N>

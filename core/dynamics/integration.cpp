@@ -4,6 +4,7 @@
 #include "collision/sweep.h"
 #include "dynamics/fat_boxes.h"
 #include "dynamics/margins.h"
+#include "dynamics/sleep.h"
 
 namespace tumble {
 namespace {
@@ -54,8 +55,7 @@ void finish_body(World<N>& world, Index index, double dt, const BodyResult<N>& r
     if (!(speeds < tuning::runaway_speed * tuning::runaway_speed &&
           distance + angle < tuning::runaway_speed * dt && farthest <= largest_coordinate &&
           is_valid_rotation)) {
-        body.velocity = {};
-        body.angular_velocity = {};
+        stop(body);
         body.turn = {};
         output.runaways.push_back(index);
     } else {

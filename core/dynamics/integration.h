@@ -11,14 +11,10 @@ namespace tumble {
 template <int N>
 void write_rows(const BodyRows<N>& rows, Index slot, const Vec<N>& velocity,
                 const Angular<N>& angular_velocity) {
-    Motion<N> motion{};
-    rows.acceleration[slot] = rows.displacement[slot] = rows.second_half[slot] = motion;
-    motion.linear = as<float>(velocity);
-    motion.angular = as<float>(angular_velocity);
-    rows.velocity[slot] = rows.unconstrained[slot] = motion;
+    rows.acceleration[slot] = rows.displacement[slot] = rows.second_half[slot] = {};
+    rows.velocity[slot] = rows.unconstrained[slot] = as_motion<N>(velocity, angular_velocity);
     rows.inverse_mass[slot] = {};
-    rows.turn[slot] = {};
-    rows.turn[slot].rotation = Rotation<N, float>::identity();
+    rows.turn[slot] = {Rotation<N, float>::identity()};
     if constexpr (N == 3) rows.gyroscope[slot] = {Rotation<3, float>::identity(), {1, 1, 1}, 0};
 }
 
@@ -34,9 +30,7 @@ bool load_body(const State<N>& world, Index index, double dt, const BodyRows<N>&
     rows.acceleration[slot].linear = as<float>(free.acceleration);
     rows.acceleration[slot].angular =
         inverse_inertia * as<float>(free.torque) + as<float>(free.angular_acceleration);
-    rows.inverse_mass[slot].linear = body.inverse_mass;
-    rows.inverse_mass[slot].angular = inverse_inertia;
-    rows.inverse_mass[slot].slenderness = body.rotation_radius / body.inner_radius;
+    rows.inverse_mass[slot] = {body.inverse_mass, inverse_inertia, body.rotation_radius / body.inner_radius};
     if constexpr (N == 3) {
         if (body.is_gyroscopic)
             rows.gyroscope[slot] = {rotation * body.gyroscope.axes, body.gyroscope.moments, 1};
@@ -66,12 +60,10 @@ struct BodyResult {
 // The result for a body that keeps its velocity.
 template <int N>
 BodyResult<N> constant_velocity_result(const Body<N>& body, double dt) {
-    BodyResult<N> result{{}, {}, as<float>(rotation_by(body.angular_velocity * dt)), {}};
-    result.velocity.linear = as<float>(body.velocity);
-    result.velocity.angular = as<float>(body.angular_velocity);
-    result.displacement.linear = as<float>(body.velocity * dt);
-    result.displacement.angular = as<float>(body.angular_velocity * dt);
-    return result;
+    return {as_motion<N>(body.velocity, body.angular_velocity),
+            as_motion<N>(body.velocity * dt, body.angular_velocity * dt),
+            as<float>(rotation_by(body.angular_velocity * dt)),
+            {}};
 }
 
 // Whether its velocity changed so much in the last step that its path was far from straight.

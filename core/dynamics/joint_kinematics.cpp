@@ -118,15 +118,13 @@ void load_joints(World<N>& world, TaskGroup& tasks) {
     if (world.joints.count() == 0) return;
     count_idle_turns(world);
 
-    tasks.for_ranges(world.graph.edges.size(), 128, [&](Index begin, Index end, int worker) {
-        for (Index i = begin; i < end; ++i) {
-            const GraphEdge& edge = world.graph.edges[i];
-            if (!edge.is_joint()) continue;
-            Joint<N>& joint = world.joints[edge.id];
-            count_turns(world, joint);
-            if (joint.is_driven || is_creeping(world, joint))
-                world.workspace->output[worker].driven.push_back(joint.bodies[joint.is_dynamic[1]]);
-        }
+    tasks.for_each(world.graph.edges.size(), 128, [&](Index i, int worker) {
+        const GraphEdge& edge = world.graph.edges[i];
+        if (!edge.is_joint()) return;
+        Joint<N>& joint = world.joints[edge.id];
+        count_turns(world, joint);
+        if (joint.is_driven || is_creeping(world, joint))
+            world.workspace->output[worker].driven.push_back(joint.bodies[joint.is_dynamic[1]]);
     });
     for (Index body : world.workspace->gather(&WorkerOutput<N>::driven)) world.bodies[body].sleep_timer = 0;
 }

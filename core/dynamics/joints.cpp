@@ -154,7 +154,7 @@ void reattach_joints(State<N>& world, Index body) {
     std::vector<Index> affected;
     world.joints_of(body, [&](Index joint) {
         affected.push_back(joint);
-        for (Index gear : gears_of(world, joint)) affected.push_back(gear);
+        std::ranges::copy(gears_of(world, joint), std::back_inserter(affected));
     });
     sort_unique(affected);
     for (Index index : affected) {
@@ -213,8 +213,7 @@ template <int N>
 Index add_joint(World<N>& world, const JointDesign<N>& design) {
     kind_index(world, design.kind);  // It can throw, so it comes before any change.
     const Index index = world.joints.add(world.is_new());
-    world.joint_blocks.resize(world.joints.slots());
-    world.joint_definitions.resize(world.joints.slots());
+    resize_each(world.joints.slots(), world.joint_blocks, world.joint_definitions);
     world.joint_blocks[index] = {};
     Joint<N>& joint = world.joints[index];
     joint.id = ++world.last_id;
@@ -233,9 +232,9 @@ Index add_joint(World<N>& world, const JointDesign<N>& design) {
 
 template <int N>
 void follow_settings(Joint<N>& joint, const CoordinateSettings (&settings)[coordinate::count]) {
-    joint.is_driven = false;
-    for (const CoordinateSettings& s : settings)
-        joint.is_driven |= (s.motor_cap > 0 && s.motor_speed != 0) || (s.damping > 0 && s.target_speed != 0);
+    joint.is_driven = std::ranges::any_of(settings, [](const CoordinateSettings& s) {
+        return (s.motor_cap > 0 && s.motor_speed != 0) || (s.damping > 0 && s.target_speed != 0);
+    });
     const CoordinateSettings& twist = settings[coordinate::twist];
     joint.twist_middle =
         twist.high - twist.low < 4 * pi ? (double(twist.low) + twist.high) / 2 : twist.target;

@@ -314,12 +314,10 @@ void collide(World<N>& world, TaskGroup& tasks, double dt) {
 
     std::vector<Index>& seams = world.workspace->gathered.seams;
     world.workspace->output.drain(&WorkerOutput<N>::seams, seams);
-    tasks.for_ranges(seams.size(), 64, [&](Index begin, Index end, int worker) {
-        for (Index i = begin; i < end; ++i) {
-            const Index body = world.collider(world.contacts[seams[i]].b()).body;
-            if (world.graph.immovable_constraints(body) > 1)
-                PairUpdate<N>(world, seams[i], worker, dt).smooth_seam();
-        }
+    tasks.for_each(seams.size(), 64, [&](Index i, int worker) {
+        const Index body = world.collider(world.contacts[seams[i]].b()).body;
+        if (world.graph.immovable_constraints(body) > 1)
+            PairUpdate<N>(world, seams[i], worker, dt).smooth_seam();
     });
     apply_manifold_updates(world, tasks);
 }

@@ -60,10 +60,7 @@ void throw_too_many_pairs(World<N>& world) {
         ++counts[key >> 32];
         ++counts[Index(key)];
     }
-    Index most = none;
-    for (Index c = 0; c < counts.size(); ++c) {
-        if (counts[c] > 0 && (most == none || counts[c] > counts[most])) most = c;
-    }
+    const Index most = Index(std::ranges::max_element(counts) - counts.begin());
     std::string place;
     for (int k = 0; k < N; ++k)
         place += (k ? ", " : "") + std::to_string(std::llround(world.collider(most).pose.position[k]));

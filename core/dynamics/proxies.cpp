@@ -27,8 +27,7 @@ void place_stale(State<N>& world, double dt, Place&& place) {
         broad.add(members, false);
         fit_body_proxies(world, body, dt, place);
     }
-    world.stale_colliders.clear();
-    world.stale_bodies.clear();
+    clear_each(world.stale_colliders, world.stale_bodies);
     broad.update();
 }
 
@@ -92,8 +91,7 @@ void retract_exposed_edits(State<N>& world) {
             mark_stale(world, body);
         }
     }
-    world.queryable_stale_colliders.clear();
-    world.queryable_stale_bodies.clear();
+    clear_each(world.queryable_stale_colliders, world.queryable_stale_bodies);
 }
 
 template <int N>

@@ -31,11 +31,9 @@ void clear_runaway_loads(State<N>& world, Index body) {
         invalidate_contact(world, contact);
         world.manifolds_of(world.contacts[contact], [&](Index index) {
             Manifold<N>& m = world.manifolds[index];
-            m.head.friction_force = {};
-            m.head.twist_torque = 0;
-            m.extras.rolling_torque = {};
+            m.forget_forces();
             m.friction_impulse = {};
-            for (int i = 0; i < m.count(); ++i) m.force[i] = m.impulse[i] = m.points[i].separation = 0;
+            for (int i = 0; i < m.count(); ++i) m.impulse[i] = m.points[i].separation = 0;
         });
     });
 }
@@ -60,13 +58,9 @@ void recover(World<N>& world) {
     world.bodies.recount(is_free, 1);
     colliders.recount(is_free);
     world.joints.recount(is_free);
-    world.graph.nodes.resize(world.bodies.slots());
-    world.motion_bounds.resize(world.bodies.slots());
-    world.space.given_shapes.resize(colliders.slots());
-    world.joint_blocks.resize(world.joints.slots());
-    world.body_definitions.resize(world.bodies.slots());
-    world.collider_definitions.resize(colliders.slots());
-    world.joint_definitions.resize(world.joints.slots());
+    resize_each(world.bodies.slots(), world.graph.nodes, world.motion_bounds, world.body_definitions);
+    resize_each(colliders.slots(), world.space.given_shapes, world.collider_definitions);
+    resize_each(world.joints.slots(), world.joint_blocks, world.joint_definitions);
 
     for (Index index = 0; index < colliders.slots(); ++index) {
         colliders[index].is_stale = false;

@@ -129,8 +129,7 @@ void deactivate_body(State<N>& world, Index index) {
                 [&](Index moved, Index at) { graph.nodes[moved].place = at; });
     graph.changed = true;
     Body<N>& body = world.bodies[index];
-    body.velocity = {};
-    body.angular_velocity = {};
+    stop(body);
     body.previous_velocity = {};
     body.previous_angular_velocity = {};
     body.turn = {};
@@ -155,8 +154,7 @@ void put_to_sleep(State<N>& world, const std::vector<Index>& bodies) {
 template <int N>
 void request_sleep(State<N>& world, Index first) {
     Body<N>& body = world.bodies[first];
-    body.velocity = {};
-    body.angular_velocity = {};
+    stop(body);
     body.sleep_timer = tuning::sleep_delay;
     if (!world.graph.is_awake(first)) return;
     std::vector<Index> island{first};

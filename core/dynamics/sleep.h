@@ -54,4 +54,10 @@ void request_sleep(State<N>& world, Index first);
 template <int N>
 void sleep_islands(World<N>& world, std::vector<Index>& sleepy);
 
+template <int N>
+void stop(Body<N>& body) {
+    body.velocity = {};
+    body.angular_velocity = {};
+}
+
 }  // namespace tumble

@@ -139,6 +139,27 @@ void end_added_move(World<N>& world, Index index, const Target<N>& target, doubl
     }
 }
 
+// Replaces the body's velocities with those that take it to its target in this step.
+template <int N>
+void begin_whole_move(World<N>& world, Index index, Target<N>& target, double dt) {
+    Body<N>& body = world.bodies[index];
+    // A position or a rotation that has no target continues at its velocity, unless it would run away.
+    const Angular<N> turn =
+        length(body.angular_velocity) < tuning::runaway_speed ? body.angular_velocity * dt : Angular<N>{};
+    const Vec<N> ahead = body.pose.position + body.velocity * dt;
+    if (!target.turns) target.pose.rotation = unit(rotation_by(turn) * body.pose.rotation);
+    if (!target.moves)
+        target.pose.position = largest(abs(ahead)) <= largest_coordinate ? ahead : body.pose.position;
+    target.local_center = body.local_center;
+    if (target.turns) {
+        const Angular<N> to_goal = rotation_vector(target.pose.rotation * inverse(body.pose.rotation));
+        if (is_swung(body, target.pose, length(to_goal))) shift_center(world, index, {});
+        body.angular_velocity = to_goal / dt;
+    }
+    body.velocity = (target.pose * body.local_center - body.center) / dt;
+    body.is_turned = target.turns;
+}
+
 }  // namespace
 
 template <int N>
@@ -146,10 +167,7 @@ void begin_targets(World<N>& world, double dt) {
     for (auto entry = world.targets.begin(); entry != world.targets.end();) {
         auto& [index, target] = *entry;
         Body<N>& body = world.bodies[index];
-        if (std::exchange(body.followed_target, false)) {
-            body.velocity = {};
-            body.angular_velocity = {};
-        }
+        if (std::exchange(body.followed_target, false)) stop(body);
         mark_stale(world, index);
         if (!body.has_target) {
             entry = world.targets.erase(entry);
@@ -159,25 +177,9 @@ void begin_targets(World<N>& world, double dt) {
         target.angular_velocity = body.angular_velocity;
         if (keeps_own_motion(body, target)) {
             begin_added_move(world, index, target, dt);
-            if (!body.is_still()) wake(world, index);
-            ++entry;
-            continue;
+        } else {
+            begin_whole_move(world, index, target, dt);
         }
-        // A position or a rotation that has no target continues at its velocity, unless it would run away.
-        const Angular<N> turn =
-            length(body.angular_velocity) < tuning::runaway_speed ? body.angular_velocity * dt : Angular<N>{};
-        const Vec<N> ahead = body.pose.position + body.velocity * dt;
-        if (!target.turns) target.pose.rotation = unit(rotation_by(turn) * body.pose.rotation);
-        if (!target.moves)
-            target.pose.position = largest(abs(ahead)) <= largest_coordinate ? ahead : body.pose.position;
-        target.local_center = body.local_center;
-        if (target.turns) {
-            const Angular<N> to_goal = rotation_vector(target.pose.rotation * inverse(body.pose.rotation));
-            if (is_swung(body, target.pose, length(to_goal))) shift_center(world, index, {});
-            body.angular_velocity = to_goal / dt;
-        }
-        body.velocity = (target.pose * body.local_center - body.center) / dt;
-        body.is_turned = target.turns;
         if (!body.is_still()) wake(world, index);
         ++entry;
     }

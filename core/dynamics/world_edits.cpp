@@ -35,8 +35,7 @@ void restore(World<N>& world, const State<N>& state) {
     static_cast<State<N>&>(world) = state;
     world.graph.changed = true;  // The solver's schedule is not part of the state.
     world.edited_body = none;
-    world.runaways.clear();
-    world.broken.clear();
+    clear_each(world.runaways, world.broken);
     if (world.listener_count == 0 && world.listeners.empty()) return;
     for (Index index = 0; index < world.space.colliders.slots(); ++index) update_listens(world, index);
 }

@@ -1,5 +1,6 @@
 // Signed distance in 3D: closed forms for the round shapes, else GJK, and EPA where cores overlap.
 #include <algorithm>
+#include <array>
 
 #include "geometry/convex3.h"
 
@@ -110,7 +111,7 @@ class Polytope {
   public:
     Polytope(const MinkowskiDifference& difference, const Simplex& simplex, double tolerance)
         : difference_(difference), tolerance_(tolerance), vertex_count_(simplex.count) {
-        for (int i = 0; i < simplex.count; ++i) vertices_[i] = simplex.v[i];
+        std::copy_n(simplex.v, simplex.count, vertices_);
     }
 
     Distance<3> penetration(const Vec3& guess) {
@@ -179,7 +180,8 @@ class Polytope {
 
     bool grow(const Vertex& apex) {
         if (vertex_count_ == max_vertices) return false;
-        int horizon[3 * max_faces][2], edges = 0;
+        std::array<int, 2> horizon[3 * max_faces];
+        int edges = 0;
         for (int i = face_count_; i-- > 0;) {
             const Face& face = faces_[i];
             if (dot(face.normal, apex.w) - face.distance < 1e-3 * tolerance_) continue;
@@ -189,12 +191,9 @@ class Polytope {
                 while (opposite < edges && (horizon[opposite][0] != to || horizon[opposite][1] != from))
                     ++opposite;
                 if (opposite < edges) {
-                    --edges;
-                    horizon[opposite][0] = horizon[edges][0];
-                    horizon[opposite][1] = horizon[edges][1];
+                    horizon[opposite] = horizon[--edges];
                 } else {
-                    horizon[edges][0] = from;
-                    horizon[edges++][1] = to;
+                    horizon[edges++] = {from, to};
                 }
             }
             faces_[i] = faces_[--face_count_];

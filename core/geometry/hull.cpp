@@ -30,8 +30,8 @@ class Quickhull {
             if (top->outside.empty()) break;
             add(top->apex);
         }
-        std::vector<Triangle> triangles;
-        for (const Facet& facet : facets_) triangles.push_back(facet.corners);
+        std::vector<Triangle> triangles(facets_.size());
+        std::ranges::transform(facets_, triangles.begin(), &Facet::corners);
         return triangles;
     }
 

@@ -17,8 +17,8 @@ void add_piece(Pieces<2>& pieces, const std::vector<Vec2>& points) {
 }
 
 void finish(Shape<2>& shape, bool has_pieces) {
-    std::vector<Vec2> points;
-    for (const Corner& corner : shape.pieces.corners) points.push_back(corner.point);
+    std::vector<Vec2> points(shape.pieces.corners.size());
+    std::ranges::transform(shape.pieces.corners, points.begin(), &Corner::point);
     shape.enclose(points);
     shape.has_pieces = has_pieces;
     if (!has_pieces) shape.convex = shape.pieces[0];

@@ -68,16 +68,13 @@ ShapePtr<3> make_mesh(std::vector<Vec3> vertices, std::vector<Triangle> triangle
     auto shape = std::make_shared<Shape<3>>();
     shape->has_pieces = true;
     shape->is_solid = false;
-    bool has_area = false;
     for (Index i = 0; i < triangles.size(); ++i) {
         const Vec3 corners[3] = {vertices[triangles[i][0]], vertices[triangles[i][1]],
                                  vertices[triangles[i][2]]};
-        if (is_degenerate(corners)) continue;
-        shape->tree.set(i, round_out(triangle_bounds(corners)));
-        has_area = true;
+        if (!is_degenerate(corners)) shape->tree.set(i, round_out(triangle_bounds(corners)));
     }
-    if (!has_area) throw std::invalid_argument("triangles holds no triangle with an area");
     shape->tree.update();
+    if (shape->tree.root() == none) throw std::invalid_argument("triangles holds no triangle with an area");
     shape->enclose(vertices);
     shape->pieces.vertices = std::move(vertices);
     shape->pieces.triangles = std::move(triangles);

@@ -84,8 +84,8 @@ struct SubmergedVolume {
 template <int N>
 SubmergedVolume<N> start(const Convex<N>& convex, const HalfSpace<N>& surface,
                          std::span<const HalfSpace<N>> walls) {
-    const auto& [up, level] = surface;
-    return {up, up * min(level, highest(convex, up) + 1e-9), walls};
+    return {surface.normal, surface.normal * min(surface.level, highest(convex, surface.normal) + 1e-9),
+            walls};
 }
 
 }  // namespace

@@ -30,17 +30,19 @@ struct Motion<2, F> {
 };
 
 template <int N>
-TUMBLE_INLINE Motion<N> operator+(Motion<N> a, const Motion<N>& b) {
-    a.linear += b.linear;
-    a.angular += b.angular;
-    return a;
+TUMBLE_INLINE Motion<N> operator+(const Motion<N>& a, const Motion<N>& b) {
+    return {.linear = a.linear + b.linear, .angular = a.angular + b.angular};
 }
 
 template <int N>
-TUMBLE_INLINE Motion<N> operator-(Motion<N> a, const Motion<N>& b) {
-    a.linear -= b.linear;
-    a.angular -= b.angular;
-    return a;
+TUMBLE_INLINE Motion<N> operator-(const Motion<N>& a, const Motion<N>& b) {
+    return {.linear = a.linear - b.linear, .angular = a.angular - b.angular};
+}
+
+// Rounds a linear and an angular quantity to floats.
+template <int N>
+TUMBLE_INLINE Motion<N> as_motion(const Vec<N>& linear, const Angular<N>& angular) {
+    return {.linear = as<float>(linear), .angular = as<float>(angular)};
 }
 
 template <int N, class F = float>
@@ -250,7 +252,7 @@ enum class Pass {
     firm_biased_solve,
     forget_impact,
     assess,
-    store
+    store  // It must stay the last.
 };
 
 // Everything that the kernels need to solve one island group.

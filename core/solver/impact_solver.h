@@ -17,13 +17,7 @@ class ImpactSolver {
     std::vector<Motion<N>> velocities;
     std::vector<InverseMass<N>> inverse_masses;
 
-    void clear() {
-        velocities.clear();
-        inverse_masses.clear();
-        manifolds_.clear();
-        lanes_.clear();
-        impacts_.clear();
-    }
+    void clear() { clear_each(velocities, inverse_masses, manifolds_, lanes_, impacts_); }
 
     // `a` and `b` are indices into `velocities`.
     void add(const Manifold<N>& manifold, Index a, Index b) {
@@ -71,11 +65,9 @@ class ImpactSolver {
     };
 
     void prepare(const Substep& substep) {
-        Solve<N> solve{};
-        solve.bodies.velocity = velocities.data();
-        solve.bodies.inverse_mass = inverse_masses.data();
-        solve.manifolds = manifolds_.data();
-        solve.substep = substep;
+        const Solve<N> solve{.bodies = {.velocity = velocities.data(), .inverse_mass = inverse_masses.data()},
+                             .manifolds = manifolds_.data(),
+                             .substep = substep};
         memory_.resize(lanes_.size());
         for (const ConstraintRef& lane : lanes_) {
             const Manifold<N>& m = manifolds_[lane.id];

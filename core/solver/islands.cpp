@@ -79,16 +79,14 @@ void Islands::unite(const Graph& graph, TaskGroup& tasks) {
     root.resize(graph.awake.size());
     std::iota(root.begin(), root.end(), 0);
     flags_.assign(graph.awake.size(), 0);
-    tasks.for_ranges(graph.edges.size(), 1024, [&](Index begin, Index end, int) {
-        for (Index i = begin; i < end; ++i) {
-            const GraphEdge& edge = graph.edges[i];
-            const bool is_between_bodies = edge.a_is_dynamic && edge.b_is_dynamic;
-            const Graph::Node &a = graph.nodes[edge.a], &b = graph.nodes[edge.b];
-            if (edge.is_overloaded) shared_or(flags_[owner(graph, edge)], has_overload);
-            if (edge.is_joint() && edge.a_is_dynamic) shared_or(flags_[a.place], has_joint);
-            if (edge.is_joint() && edge.b_is_dynamic) shared_or(flags_[b.place], has_joint);
-            if (is_between_bodies) unite_sets(root.data(), a.place, b.place);
-        }
+    tasks.for_each(graph.edges.size(), 1024, [&](Index i, int) {
+        const GraphEdge& edge = graph.edges[i];
+        const bool is_between_bodies = edge.a_is_dynamic && edge.b_is_dynamic;
+        const Graph::Node &a = graph.nodes[edge.a], &b = graph.nodes[edge.b];
+        if (edge.is_overloaded) shared_or(flags_[owner(graph, edge)], has_overload);
+        if (edge.is_joint() && edge.a_is_dynamic) shared_or(flags_[a.place], has_joint);
+        if (edge.is_joint() && edge.b_is_dynamic) shared_or(flags_[b.place], has_joint);
+        if (is_between_bodies) unite_sets(root.data(), a.place, b.place);
     });
 }
 
@@ -151,8 +149,7 @@ void Islands::find(const Graph& graph, TaskGroup& tasks, Index most_contacts, co
             has_direct_ = true;
         }
     }
-    heap_subsystems.clear();
-    is_in_subsystem.clear();
+    clear_each(heap_subsystems, is_in_subsystem);
     if (needs_coupling) couple(graph);
 }
 

@@ -21,13 +21,13 @@ TUMBLE_INLINE bool run_contact(const Solve<N>& solve, const WideConstraint& cons
     if constexpr (pass == Pass::bounce || pass == Pass::tally_bounces)
         return (constraint.kind & kind::bouncing) &&
                bounce<pass == Pass::tally_bounces>(rows, solve, constraint);
-    if constexpr (pass == Pass::update_separations) rows.update_separations(solve, constraint.kind);
+    if constexpr (pass == Pass::update_separations || (pass == Pass::relinearize && !Two))
+        rows.update_separations(solve, constraint.kind);
     if constexpr (pass == Pass::relinearize && Two) relinearize(rows, solve, constraint);
-    if constexpr (pass == Pass::relinearize && !Two) rows.update_separations(solve, constraint.kind);
-    if constexpr (pass == Pass::biased_solve) rows.template biased_solve<false>(solve, constraint.kind);
+    if constexpr (pass == Pass::biased_solve || pass == Pass::firm_biased_solve)
+        rows.template biased_solve<pass == Pass::firm_biased_solve>(solve, constraint.kind);
     if constexpr (pass == Pass::relax) rows.relax(solve, constraint.kind);
     if constexpr (pass == Pass::converge) return converge(rows, solve, constraint);
-    if constexpr (pass == Pass::firm_biased_solve) rows.template biased_solve<true>(solve, constraint.kind);
     if constexpr (pass == Pass::forget_impact) forget_impact(rows, solve, constraint);
     if constexpr (pass == Pass::assess) assess(rows, solve, constraint);
     if constexpr (pass == Pass::store) store(rows, solve, constraint);
@@ -64,37 +64,18 @@ TUMBLE_FLATTEN [[gnu::noinline]] bool run_pass(const Solve<N>& given, const Wide
     return wants_more;
 }
 
-template <class F, int N>
-bool run(Pass pass, const Solve<N>& solve, const WideConstraint* begin, const WideConstraint* end) {
-    switch (pass) {
-        case Pass::prepare:
-            return run_pass<Pass::prepare, F>(solve, begin, end);
-        case Pass::warm_start:
-            return run_pass<Pass::warm_start, F>(solve, begin, end);
-        case Pass::tally_bounces:
-            return run_pass<Pass::tally_bounces, F>(solve, begin, end);
-        case Pass::bounce:
-            return run_pass<Pass::bounce, F>(solve, begin, end);
-        case Pass::update_separations:
-            return run_pass<Pass::update_separations, F>(solve, begin, end);
-        case Pass::relinearize:
-            return run_pass<Pass::relinearize, F>(solve, begin, end);
-        case Pass::biased_solve:
-            return run_pass<Pass::biased_solve, F>(solve, begin, end);
-        case Pass::relax:
-            return run_pass<Pass::relax, F>(solve, begin, end);
-        case Pass::converge:
-            return run_pass<Pass::converge, F>(solve, begin, end);
-        case Pass::firm_biased_solve:
-            return run_pass<Pass::firm_biased_solve, F>(solve, begin, end);
-        case Pass::forget_impact:
-            return run_pass<Pass::forget_impact, F>(solve, begin, end);
-        case Pass::assess:
-            return run_pass<Pass::assess, F>(solve, begin, end);
-        default:
-            return run_pass<Pass::store, F>(solve, begin, end);
+// Calls `run_pass` through a table, which has an entry for each value of `Pass`.
+template <class F, int N, class Passes = std::make_integer_sequence<int, int(Pass::store) + 1>>
+struct PassTable;
+
+template <class F, int N, int... Passes>
+struct PassTable<F, N, std::integer_sequence<int, Passes...>> {
+    static bool run(Pass pass, const Solve<N>& solve, const WideConstraint* begin,
+                    const WideConstraint* end) {
+        static constexpr decltype(&run_pass<Pass::store, F, N>) table[] = {run_pass<Pass(Passes), F, N>...};
+        return table[int(pass)](solve, begin, end);
     }
-}
+};
 
 template <class F, int N>
 TUMBLE_FLATTEN std::size_t constraint_bytes(std::uint32_t kind) {
@@ -118,7 +99,7 @@ TUMBLE_FLATTEN void extrapolate_bodies(const Solve<N>& solve, Index begin, Index
 }
 
 template <int N, class F = Lanes>
-constexpr Kernels<N> kernels_for{constraint_bytes<F, N>, run<F, N>, velocities<N>, positions<N>,
+constexpr Kernels<N> kernels_for{constraint_bytes<F, N>, PassTable<F, N>::run, velocities<N>, positions<N>,
                                  extrapolate_bodies<N>};
 
 }  // namespace

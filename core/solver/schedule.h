@@ -167,17 +167,15 @@ class Schedule {
     // to one partition, so that one thread solves them in order.
     void assign_edges(const Graph& graph, const Islands& islands, TaskGroup& tasks) {
         edge_partitions_.resize(graph.edges.size());
-        tasks.for_ranges(graph.edges.size(), 1024, [&](Index begin, Index end, int) {
-            for (Index i = begin; i < end; ++i) {
-                const GraphEdge& edge = graph.edges[i];
-                const Index owner = Islands::owner(graph, edge);
-                const Index partition = edge.colour == overflow_colour
-                                            ? assignments_[islands.root[owner]].partition
-                                            : partition_of_[owner];
-                const bool is_iterative =
-                    partition != none && (islands.is_in_subsystem.empty() || !islands.is_in_subsystem[i]);
-                edge_partitions_[i] = is_iterative ? partition | (needs_copy(edge) ? copy_flag : 0) : none;
-            }
+        tasks.for_each(graph.edges.size(), 1024, [&](Index i, int) {
+            const GraphEdge& edge = graph.edges[i];
+            const Index owner = Islands::owner(graph, edge);
+            const Index partition = edge.colour == overflow_colour
+                                        ? assignments_[islands.root[owner]].partition
+                                        : partition_of_[owner];
+            const bool is_iterative =
+                partition != none && (islands.is_in_subsystem.empty() || !islands.is_in_subsystem[i]);
+            edge_partitions_[i] = is_iterative ? partition | (needs_copy(edge) ? copy_flag : 0) : none;
         });
     }
 
@@ -209,9 +207,7 @@ class Schedule {
     Index open_partitions(Index count) {
         if (partitions.size() < used_ + count) partitions.resize(used_ + count);
         for (Index i = used_; i < used_ + count; ++i) {
-            partitions[i].bodies.clear();
-            partitions[i].kinematic_copies.clear();
-            partitions[i].edges.clear();
+            clear_each(partitions[i].bodies, partitions[i].kinematic_copies, partitions[i].edges);
         }
         return std::exchange(used_, used_ + count);
     }
@@ -221,8 +217,7 @@ class Schedule {
         // not. An island that may be firm gets a group to itself, because its iteration count must not depend
         // on other islands.
         builders_.assign(2 * (tuning::largest_smallness + 1), {});
-        small.clear();
-        large.clear();
+        clear_each(small, large);
         used_ = 0;
         const Index count = Index(graph.awake.size()), total = Index(count + graph.edges.size());
         const Index groups_per_thread = total / (group_size * threads) + 1;

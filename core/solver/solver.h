@@ -62,12 +62,11 @@ class Solver {
             solve_group(job, schedule.small[i], alone, worker);
         });
         const std::vector<IslandMembers>& direct = islands.standalone(graph, is_rejected_);
-        tasks.for_ranges(direct.size(), 1, [&](Index begin, Index end, int worker) {
-            for (Index i = begin; i < end; ++i) host.solve_directly(direct[i], worker);
-        });
+        tasks.for_each(direct.size(), 1,
+                       [&](Index i, int worker) { host.solve_directly(direct[i], worker); });
         // Kinematic bodies move last, because every island that touches one reads its starting pose.
-        tasks.for_ranges(islands.kinematic_bodies.size(), 64, [&](Index begin, Index end, int worker) {
-            for (Index i = begin; i < end; ++i) host.finish_kinematic(islands.kinematic_bodies[i], worker);
+        tasks.for_each(islands.kinematic_bodies.size(), 64, [&](Index i, int worker) {
+            host.finish_kinematic(islands.kinematic_bodies[i], worker);
         });
         graph.changed = false;
     }
@@ -108,16 +107,10 @@ class Solver {
                 rows = reinterpret_cast<Row*>(next);
                 next += slots * sizeof(Row) / sizeof(CacheLine) + 2;
             };
+            const auto take_each = [&](auto&... tables) { (take(tables), ...); };
             BodyRows<N> rows;
-            take(rows.velocity);
-            take(rows.unconstrained);
-            take(rows.acceleration);
-            take(rows.displacement);
-            take(rows.last_round);
-            take(rows.second_half);
-            take(rows.inverse_mass);
-            take(rows.turn);
-            take(rows.gyroscope);
+            take_each(rows.velocity, rows.unconstrained, rows.acceleration, rows.displacement,
+                      rows.last_round, rows.second_half, rows.inverse_mass, rows.turn, rows.gyroscope);
             return rows;
         }
     };

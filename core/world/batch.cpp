@@ -61,14 +61,8 @@ class MultiWorldSolver {
     };
 
     void clear() {
-        members_.clear();
-        sources_.bodies.clear();
-        sources_.manifolds.clear();
-        sources_.edges.clear();
-        graph_.nodes.clear();
-        graph_.awake.clear();
-        graph_.edges.clear();
-        sources_.merged_manifolds.clear();
+        clear_each(members_, sources_.bodies, sources_.manifolds, sources_.edges, graph_.nodes, graph_.awake,
+                   graph_.edges, sources_.merged_manifolds);
     }
 
     // Whether the world can be merged. One with enough constraints for a heap fills the lanes by itself.

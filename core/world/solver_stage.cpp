@@ -12,6 +12,7 @@
 #include "dynamics/recovery.h"
 #include "dynamics/sleep_timer.h"
 #include "dynamics/tracks.h"
+#include "world/coupled_subsystem.h"
 #include "world/subsystems.h"
 
 namespace tumble {
@@ -50,10 +51,7 @@ class SolverHost {
     }
 
     Motion<N> velocity_of(Index body) const {
-        Motion<N> motion{};
-        motion.linear = as<float>(body_of(body).velocity);
-        motion.angular = as<float>(body_of(body).angular_velocity);
-        return motion;
+        return as_motion<N>(body_of(body).velocity, body_of(body).angular_velocity);
     }
 
     Curvature<> curvature_of(Index id, float h) const {
@@ -178,8 +176,8 @@ void conclude_solve(World<N>& world, double dt) {
         world.space.broad_phase.move(collider, box);
     limit_crushing(world, dt);
     for (Index joint : world.workspace->gather(&WorkerOutput<N>::broken_joints)) break_joint(world, joint);
-    for (Index contact : world.workspace->gather(&WorkerOutput<N>::touch_changes))
-        world.touch_changes.push_back(contact);
+    std::ranges::copy(world.workspace->gather(&WorkerOutput<N>::touch_changes),
+                      std::back_inserter(world.touch_changes));
     for (Index contact : world.workspace->gather(&WorkerOutput<N>::conveying))
         world.bodies[world.collider(world.contacts[contact].b()).body].sleep_timer = 0;
     for (Index body : world.workspace->gather(&WorkerOutput<N>::runaways)) {

@@ -34,8 +34,7 @@ struct Sources {
     // Translates an island's members to their own world's indices.
     IslandMembers own(IslandMembers members) {
         if (only) return members;
-        own_bodies.clear();
-        own_edges.clear();
+        clear_each(own_bodies, own_edges);
         for (Index body : members.bodies) own_bodies.push_back(bodies[body].index);
         for (Index edge : members.edges) own_edges.push_back(edges[edge]);
         members.bodies = own_bodies;

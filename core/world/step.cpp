@@ -54,8 +54,7 @@ SolverSettings begin_step(World<N>& world, TaskGroup& tasks, double dt, Stopwatc
         world.joints.abandon_free_slots();
     }
     ++world.steps;
-    world.runaways.clear();
-    world.broken.clear();
+    clear_each(world.runaways, world.broken);
     world.last_dt = dt;
     world.longest_dt = max(dt, tuning::step_memory * world.longest_dt);
     const SolverSettings settings{dt, world.settings.substeps,
@@ -107,8 +106,7 @@ void end_step(World<N>& world, TaskGroup& tasks, const SolverSettings& settings,
     reserve_events(world.coming_events, world.touch_changes.size());
     report_collisions(world);
     std::swap(world.events, world.coming_events);
-    world.coming_events.clear();
-    world.ended_stay_events.clear();
+    clear_each(world.coming_events, world.ended_stay_events);
     sleep_islands(world, world.workspace->gather(&WorkerOutput<N>::sleepy));
 
     world.time += dt;

@@ -15,6 +15,16 @@
 
 namespace tumble {
 
+template <int N>
+const DirectKernels<N>& direct_kernels([[maybe_unused]] const World<N>& world) {
+    const DirectInstructionSet& set = TUMBLE_SAME_SET(direct_simd, *world.simd, avx2);
+    if constexpr (N == 3) {
+        return set.in_3d;
+    } else {
+        return set.in_2d;
+    }
+}
+
 // Principal axes in the body's frame, with the inverse moments about them.
 inline Principal<2> inverse_principal(const Body<2>& body) {
     return {body.inverse_inertia > 0 ? 1 / body.inertia.moments : 0};
@@ -75,8 +85,7 @@ class SubsystemLoader {
         // straight path does not.
         const auto follows = [&](Index body) { return follows_track(world, body, dt); };
         is_on_track = may_recollide && island_.is_small() && std::ranges::any_of(dynamic_bodies_, follows);
-        joints_.clear();
-        left_out_.clear();
+        clear_each(joints_, left_out_);
         for (Index index : edges_) {
             const GraphEdge& edge = world.graph.edges[index];
             if (edge.is_joint()) {
@@ -124,10 +133,8 @@ class SubsystemLoader {
 
     // A velocity or a displacement of one of its bodies, along world axes.
     Motion<N> motion_of(Index i, const Twist<N>& twist) const {
-        Motion<N> motion{};
-        motion.linear = linear_from<N, float>(twist.linear());
-        motion.angular = angular_from<N, float>(subsystem.now[i].to_world(twist.angular()));
-        return motion;
+        return {.linear = linear_from<N, float>(twist.linear()),
+                .angular = angular_from<N, float>(subsystem.now[i].to_world(twist.angular()))};
     }
 
     Twist<N> twist_of(Index i, const Motion<N>& motion) const {
@@ -136,13 +143,12 @@ class SubsystemLoader {
 
     BodyResult<N> result_of(Index i) const {
         const Placement<N>& now = subsystem.now[i];
-        BodyResult<N> result{
-            motion_of(i, subsystem.velocity[i]), {}, as<float>(now.rotation * inverse(starts_[i].axes)), {}};
-        result.was_recollided = is_on_track;
-        result.had_stiff_forces = world_->workspace->has_stiff_forces(bodies[i]);
-        result.displacement.linear = linear_from<N, float>(now.center - starts_[i].center);
-        result.displacement.angular = angular_from<N, float>(subsystem.bodies[i].turn);
-        return result;
+        return {.velocity = motion_of(i, subsystem.velocity[i]),
+                .displacement = {.linear = linear_from<N, float>(now.center - starts_[i].center),
+                                 .angular = angular_from<N, float>(subsystem.bodies[i].turn)},
+                .turn = as<float>(now.rotation * inverse(starts_[i].axes)),
+                .was_recollided = is_on_track,
+                .had_stiff_forces = world_->workspace->has_stiff_forces(bodies[i])};
     }
 
     // Stores all results except the bodies' motion.

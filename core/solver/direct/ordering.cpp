@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <iterator>
 
+#include "base/pool.h"
+
 namespace tumble {
 
 void Ordering::reset(Index body_count) {
@@ -43,8 +45,7 @@ void Ordering::analyze() {
         queues_.resize(body_count_);
     }
     for (Index i = 0; i < body_count_; ++i) {
-        neighbours_[i].clear();
-        queues_[i].bodies.clear();
+        clear_each(neighbours_[i], queues_[i].bodies);
         queues_[i].next = 0;
     }
     for (const auto& [a, b] : edges_) {
@@ -52,9 +53,7 @@ void Ordering::analyze() {
         neighbours_[b].push_back(a);
     }
     for (Index i = 0; i < body_count_; ++i) {
-        std::vector<Index>& list = neighbours_[i];
-        std::ranges::sort(list);
-        list.erase(std::unique(list.begin(), list.end()), list.end());
+        sort_unique(neighbours_[i]);
         enqueue(i);
     }
 
