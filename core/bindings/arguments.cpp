@@ -34,15 +34,10 @@ bool not_a_sequence() {
 }
 
 bool read_sequence(PyObject* value, int count, double* out) {
-    if (count == 3 && nb::isinstance<Vec3>(value) && nb::inst_ready(value)) {
-        const Vec3& v = nb::cast<const Vec3&>(nb::handle(value));
-        out[0] = v.x;
-        out[1] = v.y;
-        out[2] = v.z;
-        return true;
-    }
-    if (count == 4 && nb::isinstance<Quat>(value) && nb::inst_ready(value)) {
-        std::memcpy(out, nb::inst_ptr<Quat>(value), sizeof(Quat));
+    const bool is_native =
+        count == 3 ? nb::isinstance<Vec3>(value) : count == 4 && nb::isinstance<Quat>(value);
+    if (is_native && nb::inst_ready(value)) {
+        std::memcpy(out, nb::inst_ptr<void>(value), count * sizeof(double));
         return true;
     }
     if (!PySequence_Check(value) || PyUnicode_Check(value) || PyBytes_Check(value)) return false;
@@ -68,10 +63,13 @@ void refuse(PyObject* error, const char* name, const char* expected, nb::handle 
     throw nb::python_error();
 }
 
-void raise_removed(const char* what) {
-    const nb::object error = nb::module_::import_("tumble.errors").attr("RemovedError");
-    PyErr_Format(error.ptr(), "this %s was removed from its world", what);
+void raise_error(const char* name, const char* message) {
+    PyErr_SetString(nb::module_::import_("tumble.errors").attr(name).ptr(), message);
     throw nb::python_error();
+}
+
+void raise_removed(const char* what) {
+    raise_error("RemovedError", (std::string("this ") + what + " was removed from its world").c_str());
 }
 
 double number(nb::handle value, const char* name, const Range& range) {

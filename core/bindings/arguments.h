@@ -5,6 +5,9 @@
 
 #include <nanobind/nanobind.h>
 
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <utility>
 
 #include "base/range.h"
@@ -18,9 +21,7 @@ namespace tumble {
 template <std::size_t Size>
 struct TypeName {
     char text[Size];
-    constexpr TypeName(const char (&given)[Size]) {
-        for (std::size_t i = 0; i < Size; ++i) text[i] = given[i];
-    }
+    constexpr TypeName(const char (&given)[Size]) { std::copy_n(given, Size, text); }
 };
 
 // Accepts any Python object, so that we can check it ourselves. `Text` is its type in the stub, _core.pyi.
@@ -48,6 +49,8 @@ inline constexpr double degrees_per_radian = 180 / pi;
 
 // Raises `error` with the message "<name> must be <expected>, got <value>".
 [[noreturn]] void refuse(PyObject* error, const char* name, const char* expected, nb::handle value);
+// Raises the class of `tumble.errors` that has this name.
+[[noreturn]] void raise_error(const char* name, const char* message);
 [[noreturn]] void raise_removed(const char* what);
 
 double number(nb::handle value, const char* name, const Range& range = range::finite);
@@ -71,11 +74,9 @@ Enum choice(nb::handle value, const char* name, const char* expected) {
 
 template <int N>
 Vec<N> vector(nb::handle value, const char* name, const Range& range = range::finite) {
-    double v[N];
-    read_numbers(value, name, range, N, v);
-    Vec<N> result;
-    for (int k = 0; k < N; ++k) result[k] = v[k];
-    return result;
+    std::array<double, N> numbers;
+    read_numbers(value, name, range, N, numbers.data());
+    return std::bit_cast<Vec<N>>(numbers);
 }
 
 template <int N>
@@ -145,6 +146,19 @@ nb::object to_python(const T& value) {
     } else {
         return nb::cast(value, nb::rv_policy::copy);
     }
+}
+
+struct DictEntry {
+    const char* key;
+    nb::object value;
+
+    DictEntry(const char* name, const auto& given) : key(name), value(to_python(given)) {}
+};
+
+inline nb::dict dict_of(std::initializer_list<DictEntry> entries) {
+    nb::dict result;
+    for (const DictEntry& entry : entries) result[entry.key] = entry.value;
+    return result;
 }
 
 }  // namespace tumble

@@ -127,35 +127,29 @@ void bind_batches(nb::module_& m) {
                 [&](auto&) { self.threads = threads; });  // Waits for a running call to end.
         },
         nb::for_setter("value"_a.none()));
-    type.def(
-        "step",
-        [](WorldBatch& self, Selection chosen, NumberIn given) {
-            const double dt = number(given, "dt", range::time_step);
-            return self.origin.by_dimension([&]<int N>() { return step_copies<N>(self, chosen, dt); });
-        },
-        "chosen"_a.none(), "dt"_a.none(), "Gives the world and the id of each body that newly ran away.");
-    type.def(
-        "reset",
-        [](WorldBatch& self, Selection chosen, const WorldHandle* to) {
-            self.origin.by_dimension([&]<int N>() { reset<N>(self, chosen, to); });
-        },
-        "chosen"_a.none(), "to"_a.none(), nb::sig("def reset(self, chosen: object, to: object) -> None"));
-    type.def(
-        "export",
-        [](WorldBatch& self, std::size_t index, const WorldHandle& into) {
-            self.origin.by_dimension([&]<int N>() {
-                if (index >= self.count) throw nb::index_error("the batch has no such world");
-                // Copy via a temporary: while we wait for one world, another thread may take the other.
-                World<N> taken;
-                self.origin.open<N>();
-                copy_state(taken, self.all<N>()[index]);
-                World<N>& world = into.host->open<N>();
-                require_same_objects(self, world);
-                taken.last_id = max(taken.last_id, world.last_id);
-                copy_state(world, taken);
-            });
-        },
-        nb::sig("def export(self, index: int, into: object, /) -> None"));
+    type.def("step", per_dimension([]<int N>(WorldBatch& self, Selection chosen, NumberIn given) {
+                 const double dt = number(given, "dt", range::time_step);
+                 return step_copies<N>(self, chosen, dt);
+             }),
+             "chosen"_a.none(), "dt"_a.none(),
+             "Gives the world and the id of each body that newly ran away.");
+    type.def("reset", per_dimension([]<int N>(WorldBatch& self, Selection chosen, const WorldHandle* to) {
+                 reset<N>(self, chosen, to);
+             }),
+             "chosen"_a.none(), "to"_a.none(),
+             nb::sig("def reset(self, chosen: object, to: object) -> None"));
+    type.def("export", per_dimension([]<int N>(WorldBatch& self, std::size_t index, const WorldHandle& into) {
+                 if (index >= self.count) throw nb::index_error("the batch has no such world");
+                 // Copy via a temporary: while we wait for one world, another thread may take the other.
+                 World<N> taken;
+                 self.origin.open<N>();
+                 copy_state(taken, self.all<N>()[index]);
+                 World<N>& world = into.host->open<N>();
+                 require_same_objects(self, world);
+                 taken.last_id = max(taken.last_id, world.last_id);
+                 copy_state(world, taken);
+             }),
+             nb::sig("def export(self, index: int, into: object, /) -> None"));
     bind_batch_fields(type);
     bind_batch_queries(type);
 }

@@ -51,6 +51,8 @@ struct WorldBatch {
 
     explicit WorldBatch(int dimensions) : origin(dimensions) {}
 
+    bool is_3d() const { return origin.is_3d(); }
+
     template <int N>
     std::vector<BatchWorld<N>>& all() {
         return std::get<N - 2>(copies);

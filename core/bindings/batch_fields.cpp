@@ -57,60 +57,68 @@ BatchColumn<N> force_column() {
 }
 
 template <int N>
-void add_body_fields(ColumnTable<N>& f) {
+ColumnTable<N> body_columns() {
     constexpr ObjectKind body = ObjectKind::body;
-    f["position"] = motion_column<N, Quantity::position>();
-    f["rotation"] = motion_column<N, Quantity::rotation>();
-    f["velocity"] = motion_column<N, Quantity::velocity>();
-    f["spin"] = motion_column<N, Quantity::angular_velocity>();
-    f["force"] = force_column<N, false, false>();
-    f["relative_force"] = force_column<N, false, true>();
-    f["torque"] = force_column<N, true, false>();
-    f["relative_torque"] = force_column<N, true, true>();
-    f["force_at"] = {body, 2 * N, nullptr, [](auto& world, Member m, const double* row) {
-                         add_force_at(world, m.index, take<Vec<N>>(row), take<Vec<N>>(row + N), mode_of(m));
-                     }};
-    f["move_position"] = {body, N, nullptr, [](auto& world, Member m, const double* row) {
-                              Target<N>& target = target_of<N>(world, m.index);
-                              target.pose.position = take<Vec<N>>(row);
-                              target.moves = true;
-                          }};
-    f["move_rotation"] = {body, columns<N>(Quantity::rotation), nullptr,
-                          [](auto& world, Member m, const double* row) {
-                              Target<N>& target = target_of<N>(world, m.index);
-                              Rotation<N> to = take<Rotation<N>>(row);
-                              if constexpr (N == 3)
-                                  to = abs(dot(to.v, to.v) + to.w * to.w - 1) < 1e-14 ? to : unit(to);
-                              target.pose.rotation = to;
-                              target.turns = true;
-                          }};
-    f["mass"] = {body, 1, [](const auto& world, Member m, double* row) { *row = world.bodies[m.index].mass; },
-                 [](auto& world, Member m, const double* row) {
-                     world.set_mass(m.index, world.mass_overrides[m.index] = *row);
-                 }};
-    f["is_sleeping"] = {
-        body, 1, [](const auto& world, Member m, double* row) { *row = !world.graph.is_awake(m.index); }};
-    f["material"] = {ObjectKind::collider, 8,
-                     [](const auto& world, Member m, double* row) {
-                         const Material& x = world.collider(m.index).material;
-                         const double values[8] = {x.static_friction,
-                                                   x.dynamic_friction,
-                                                   x.bounciness,
-                                                   x.rolling_friction,
-                                                   double(x.friction_rule.mode),
-                                                   double(x.bounce_rule.mode),
-                                                   double(x.friction_rule.priority),
-                                                   double(x.bounce_rule.priority)};
-                         put(row, values);
-                     },
-                     [](auto& world, Member m, const double* row) {
-                         const auto rule = [&](int k) {
-                             return Material::Rule{Combine(int(row[4 + k])), std::int16_t(row[6 + k])};
-                         };
-                         world.set_material(m.index, world.material_overrides[m.index] = {
-                                                         float(row[0]), float(row[1]), float(row[2]),
-                                                         float(row[3]), rule(0), rule(1)});
-                     }};
+    return {
+        {"position", motion_column<N, Quantity::position>()},
+        {"rotation", motion_column<N, Quantity::rotation>()},
+        {"velocity", motion_column<N, Quantity::velocity>()},
+        {"spin", motion_column<N, Quantity::angular_velocity>()},
+        {"force", force_column<N, false, false>()},
+        {"relative_force", force_column<N, false, true>()},
+        {"torque", force_column<N, true, false>()},
+        {"relative_torque", force_column<N, true, true>()},
+        {"force_at",
+         {body, 2 * N, nullptr,
+          [](auto& world, Member m, const double* row) {
+              add_force_at(world, m.index, take<Vec<N>>(row), take<Vec<N>>(row + N), mode_of(m));
+          }}},
+        {"move_position",
+         {body, N, nullptr,
+          [](auto& world, Member m, const double* row) {
+              Target<N>& target = target_of<N>(world, m.index);
+              target.pose.position = take<Vec<N>>(row);
+              target.moves = true;
+          }}},
+        {"move_rotation",
+         {body, columns<N>(Quantity::rotation), nullptr,
+          [](auto& world, Member m, const double* row) {
+              Target<N>& target = target_of<N>(world, m.index);
+              Rotation<N> to = take<Rotation<N>>(row);
+              if constexpr (N == 3) to = abs(dot(to.v, to.v) + to.w * to.w - 1) < 1e-14 ? to : unit(to);
+              target.pose.rotation = to;
+              target.turns = true;
+          }}},
+        {"mass",
+         {body, 1, [](const auto& world, Member m, double* row) { *row = world.bodies[m.index].mass; },
+          [](auto& world, Member m, const double* row) {
+              world.set_mass(m.index, world.mass_overrides[m.index] = *row);
+          }}},
+        {"is_sleeping",
+         {body, 1, [](const auto& world, Member m, double* row) { *row = !world.graph.is_awake(m.index); }}},
+        {"material",
+         {ObjectKind::collider, 8,
+          [](const auto& world, Member m, double* row) {
+              const Material& x = world.collider(m.index).material;
+              const double values[8] = {x.static_friction,
+                                        x.dynamic_friction,
+                                        x.bounciness,
+                                        x.rolling_friction,
+                                        double(x.friction_rule.mode),
+                                        double(x.bounce_rule.mode),
+                                        double(x.friction_rule.priority),
+                                        double(x.bounce_rule.priority)};
+              put(row, values);
+          },
+          [](auto& world, Member m, const double* row) {
+              const auto rule = [&](int k) {
+                  return Material::Rule{Combine(int(row[4 + k])), std::int16_t(row[6 + k])};
+              };
+              world.set_material(
+                  m.index, world.material_overrides[m.index] = {float(row[0]), float(row[1]), float(row[2]),
+                                                                float(row[3]), rule(0), rule(1)});
+          }}},
+    };
 }
 
 template <int N, float CoordinateSettings::* which>
@@ -124,63 +132,91 @@ BatchColumn<N> coordinate_column() {
 }
 
 template <int N>
-void add_joint_fields(ColumnTable<N>& f) {
+ColumnTable<N> joint_columns() {
     constexpr ObjectKind joint = ObjectKind::joint;
-    f["coordinate"] = {joint, 1, [](const auto& world, Member m, double* row) {
-                           *row = read_coordinate(world, world.joints[m.index], m.detail).value;
-                       }};
-    f["rate"] = {joint, 1, [](const auto& world, Member m, double* row) {
-                     *row = read_coordinate(world, world.joints[m.index], m.detail).rate;
-                 }};
-    f["target"] = coordinate_column<N, &CoordinateSettings::target>();
-    f["motor_speed"] = coordinate_column<N, &CoordinateSettings::motor_speed>();
-    f["effort"] = {joint, 1, nullptr, [](auto& world, Member m, const double* row) {
-                       apply_joint_force(world, m.index, m.detail, *row);
-                   }};
-    f["is_broken"] = {
-        joint, 1, [](const auto& world, Member m, double* row) { *row = world.joints[m.index].is_broken; }};
+    return {
+        {"coordinate",
+         {joint, 1,
+          [](const auto& world, Member m, double* row) {
+              *row = read_coordinate(world, world.joints[m.index], m.detail).value;
+          }}},
+        {"rate",
+         {joint, 1,
+          [](const auto& world, Member m, double* row) {
+              *row = read_coordinate(world, world.joints[m.index], m.detail).rate;
+          }}},
+        {"target", coordinate_column<N, &CoordinateSettings::target>()},
+        {"motor_speed", coordinate_column<N, &CoordinateSettings::motor_speed>()},
+        {"effort",
+         {joint, 1, nullptr,
+          [](auto& world, Member m, const double* row) {
+              apply_joint_force(world, m.index, m.detail, *row);
+          }}},
+        {"is_broken",
+         {joint, 1,
+          [](const auto& world, Member m, double* row) { *row = world.joints[m.index].is_broken; }}},
+    };
 }
 
 template <int N>
-void add_character_fields(ColumnTable<N>& f) {
+ColumnTable<N> character_columns() {
     constexpr ObjectKind character = ObjectKind::character;
-    f["center"] = {
-        character, N,
-        [](const auto& world, Member m, double* row) { put(row, center_of(world, character_of(world, m))); },
-        [](auto& world, Member m, const double* row) {
-            place_character(world, m.index, character_of(world, m), take<Vec<N>>(row));
-        }};
-    f["walked_velocity"] = {character, N, [](const auto& world, Member m, double* row) {
-                                put(row, character_of(world, m).velocity);
-                            }};
-    f["desired_velocity"] = {character, N,
-                             [](const auto& world, Member m, double* row) {
-                                 const Character<N>& c = character_of(world, m);
-                                 put(row, c.walks ? c.desired_velocity : Vec<N>{});
-                             },
-                             [](auto& world, Member m, const double* row) {
-                                 Character<N>& c = character_of(world, m);
-                                 c.desired_velocity = take<Vec<N>>(row);
-                                 c.walks = true;
-                             }};
-    f["rise_speed"] = {
-        character, 1,
-        [](const auto& world, Member m, double* row) { *row = character_of(world, m).rise_speed; },
-        [](auto& world, Member m, const double* row) { character_of(world, m).rise_speed = *row; }};
-    f["is_grounded"] = {character, 1, [](const auto& world, Member m, double* row) {
-                            *row = character_of(world, m).is_grounded;
-                        }};
-    f["flags"] = {character, 1,
-                  [](const auto& world, Member m, double* row) { *row = character_of(world, m).flags; }};
-    f["move"] = {character, N, nullptr, [](auto& world, Member m, const double* row) {
-                     Character<N>& c = character_of(world, m);
-                     if (!(world.collider(c.collider).shape->convex.radius > 0))
-                         throw std::invalid_argument("a character's shape must be a capsule");
-                     move_character(world, c, take<Vec<N>>(row));
-                 }};
+    return {
+        {"center",
+         {character, N,
+          [](const auto& world, Member m, double* row) {
+              put(row, center_of(world, character_of(world, m)));
+          },
+          [](auto& world, Member m, const double* row) {
+              place_character(world, m.index, character_of(world, m), take<Vec<N>>(row));
+          }}},
+        {"walked_velocity",
+         {character, N,
+          [](const auto& world, Member m, double* row) { put(row, character_of(world, m).velocity); }}},
+        {"desired_velocity",
+         {character, N,
+          [](const auto& world, Member m, double* row) {
+              const Character<N>& c = character_of(world, m);
+              put(row, c.walks ? c.desired_velocity : Vec<N>{});
+          },
+          [](auto& world, Member m, const double* row) {
+              Character<N>& c = character_of(world, m);
+              c.desired_velocity = take<Vec<N>>(row);
+              c.walks = true;
+          }}},
+        {"rise_speed",
+         {character, 1,
+          [](const auto& world, Member m, double* row) { *row = character_of(world, m).rise_speed; },
+          [](auto& world, Member m, const double* row) { character_of(world, m).rise_speed = *row; }}},
+        {"is_grounded",
+         {character, 1,
+          [](const auto& world, Member m, double* row) { *row = character_of(world, m).is_grounded; }}},
+        {"flags",
+         {character, 1,
+          [](const auto& world, Member m, double* row) { *row = character_of(world, m).flags; }}},
+        {"move",
+         {character, N, nullptr,
+          [](auto& world, Member m, const double* row) {
+              Character<N>& c = character_of(world, m);
+              if (!(world.collider(c.collider).shape->convex.radius > 0))
+                  throw std::invalid_argument("a character's shape must be a capsule");
+              move_character(world, c, take<Vec<N>>(row));
+          }}},
+    };
 }
 
-void add_vehicle_fields(ColumnTable<3>& f) {
+ColumnTable<3> vehicle_columns() {
+    ColumnTable<3> table{
+        {"engine_speed",
+         {ObjectKind::vehicle, 1,
+          [](const auto& world, Member m, double* row) { *row = vehicle_of(world, m).engine_speed; }}},
+        {"forward_speed",
+         {ObjectKind::vehicle, 1,
+          [](const auto& world, Member m, double* row) {
+              const Body<3>& body = world.bodies[m.index];
+              *row = dot(body.velocity, body.pose.rotation * Vec3{0, 0, -1});
+          }}},
+    };
     const auto read = [](const auto& world, Member m, double* row) {
         m.setting->read(&vehicle_of(world, m), row);
     };
@@ -188,25 +224,18 @@ void add_vehicle_fields(ColumnTable<3>& f) {
         change_control(world, m.index, *m.setting, clamp(*row, m.setting->range.low, m.setting->range.high));
     };
     for (const Setting& control : vehicle_controls)
-        f[control.name] = {ObjectKind::vehicle, 1, read, write, &control};
-    f["engine_speed"] = {ObjectKind::vehicle, 1, [](const auto& world, Member m, double* row) {
-                             *row = vehicle_of(world, m).engine_speed;
-                         }};
-    f["forward_speed"] = {ObjectKind::vehicle, 1, [](const auto& world, Member m, double* row) {
-                              const Body<3>& body = world.bodies[m.index];
-                              *row = dot(body.velocity, body.pose.rotation * Vec3{0, 0, -1});
-                          }};
+        table[control.name] = {ObjectKind::vehicle, 1, read, write, &control};
+    return table;
 }
 
 template <int N>
 const BatchColumn<N>& column_named(const char* name) {
     static const ColumnTable<N> table = [] {
-        ColumnTable<N> f;
-        add_body_fields(f);
-        add_joint_fields(f);
-        add_character_fields(f);
-        if constexpr (N == 3) add_vehicle_fields(f);
-        return f;
+        ColumnTable<N> all = body_columns<N>();
+        all.merge(joint_columns<N>());
+        all.merge(character_columns<N>());
+        if constexpr (N == 3) all.merge(vehicle_columns());
+        return all;
     }();
     const auto found = table.find(name);
     if (found == table.end()) throw nb::key_error(name);
@@ -245,33 +274,27 @@ void transfer(WorldBatch& self, const char* name, const Selection& chosen, const
 }  // namespace
 
 void bind_batch_fields(nb::class_<WorldBatch>& type) {
-    type.def(
-        "read",
-        [](WorldBatch& self, const char* name, Selection chosen, Integers members, Output out) {
-            self.origin.by_dimension(
-                [&]<int N>() { transfer<N>(self, name, chosen, members, out.data(), out.size()); });
-        },
-        "name"_a, "chosen"_a.none(), "members"_a, "out"_a.noconvert());
-    type.def(
-        "write",
-        [](WorldBatch& self, const char* name, Selection chosen, Integers members, Input in) {
-            self.origin.by_dimension(
-                [&]<int N>() { transfer<N>(self, name, chosen, members, in.data(), in.size()); });
-        },
-        "name"_a, "chosen"_a.none(), "members"_a, "rows"_a);
+    type.def("read",
+             per_dimension(
+                 []<int N>(WorldBatch& self, const char* name, Selection chosen, Integers members,
+                           Output out) { transfer<N>(self, name, chosen, members, out.data(), out.size()); }),
+             "name"_a, "chosen"_a.none(), "members"_a, "out"_a.noconvert());
+    type.def("write",
+             per_dimension(
+                 []<int N>(WorldBatch& self, const char* name, Selection chosen, Integers members, Input in) {
+                     transfer<N>(self, name, chosen, members, in.data(), in.size());
+                 }),
+             "name"_a, "chosen"_a.none(), "members"_a, "rows"_a);
     type.def("has", [](const WorldBatch& self, Id id) { return self.locations.contains(id); });
-    type.def(
-        "read_worlds",
-        [](WorldBatch& self, Output out) {
-            if (out.size() != 2 * self.count) throw nb::value_error("the array needs a row for each world");
-            self.origin.by_dimension([&]<int N>() {
-                self.each<N>(self.select<N>({}), 1, [&](const BatchWorld<N>& copy, std::size_t i) {
-                    out.data()[2 * i] = copy.time;
-                    out.data()[2 * i + 1] = double(copy.stopped.size());
-                });
-            });
-        },
-        "out"_a.noconvert(), "Each one's time, and how many of its bodies ran away.");
+    type.def("read_worlds", per_dimension([]<int N>(WorldBatch& self, Output out) {
+                 if (out.size() != 2 * self.count)
+                     throw nb::value_error("the array needs a row for each world");
+                 self.each<N>(self.select<N>({}), 1, [&](const BatchWorld<N>& copy, std::size_t i) {
+                     out.data()[2 * i] = copy.time;
+                     out.data()[2 * i + 1] = double(copy.stopped.size());
+                 });
+             }),
+             "out"_a.noconvert(), "Each one's time, and how many of its bodies ran away.");
 }
 
 }  // namespace tumble

@@ -108,20 +108,19 @@ void cast_rays(WorldBatch& self, const Filter& filter, Index frame, const Input&
 }  // namespace
 
 void bind_batch_queries(nb::class_<WorldBatch>& type) {
-    type.def(
-        "contacts",
-        [](WorldBatch& self, std::vector<Id> ids, Others others, Output out) {
-            self.origin.by_dimension([&]<int N>() { contacts<N>(self, ids, others, out); });
-        },
-        "ids"_a, "others"_a.none(), "out"_a.noconvert());
-    type.def(
-        "raycast",
-        [](WorldBatch& self, FilterIn given, std::optional<Id> body, Input rays, Output out) {
-            const Filter filter = filter_of(given);
-            const Index frame = body ? self.index_of(*body, ObjectKind::body) : ground;
-            self.origin.by_dimension([&]<int N>() { cast_rays<N>(self, filter, frame, rays, out); });
-        },
-        "filter"_a.none(), "body"_a.none(), "rays"_a, "out"_a.noconvert());
+    type.def("contacts",
+             per_dimension([]<int N>(WorldBatch& self, std::vector<Id> ids, Others others, Output out) {
+                 contacts<N>(self, ids, others, out);
+             }),
+             "ids"_a, "others"_a.none(), "out"_a.noconvert());
+    type.def("raycast",
+             per_dimension(
+                 []<int N>(WorldBatch& self, FilterIn given, std::optional<Id> body, Input rays, Output out) {
+                     const Filter filter = filter_of(given);
+                     const Index frame = body ? self.index_of(*body, ObjectKind::body) : ground;
+                     cast_rays<N>(self, filter, frame, rays, out);
+                 }),
+             "filter"_a.none(), "body"_a.none(), "rays"_a, "out"_a.noconvert());
 }
 
 }  // namespace tumble

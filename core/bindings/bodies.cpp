@@ -76,7 +76,7 @@ void bind_motion(Properties<BodyHandle> p) {
 void bind_mass(Properties<BodyHandle> p) {
     p.writable<NumberIn, NumberIn>(
         "mass", "kg. Nothing moves a body of infinite mass, not even gravity.",
-        [](auto&, auto& b) { return b.mass; }, parse::number(range::mass),
+        [](auto&, auto& b) { return b.mass; }, parse::number<range::mass>,
         [](auto& world, auto& b, Index index, double value) {
             b.mass = value;
             b.density = 0;
@@ -128,40 +128,28 @@ void bind_internals(Properties<BodyHandle> p) {
     p.writable<FlagIn, FlagIn>(
         "_enabled", "", [](auto&, auto& b) { return !b.is_suspended; }, parse::flag,
         [](auto& world, auto&, Index index, bool value) { set_suspended(world, index, !value); });
-    p.type.def(
-        "_collider_ids",
-        [](const BodyHandle& self, std::size_t most) {
-            std::vector<Id> ids;
-            self.host->by_dimension([&]<int N>() {
-                const auto [world, body] = open_unfinished<N>(self, Access::read);
-                for (Index c = body.first_collider; c != none && ids.size() < most;
-                     c = world.collider(c).next)
-                    ids.push_back(world.collider(c).id);
-            });
-            return ids;
-        },
-        "most"_a = none);
-    p.type.def("_joint_ids", [](const BodyHandle& self) {
-        return self.host->by_dimension([&]<int N>() {
-            return joints_attached_to<N>(open_unfinished<N>(self).world, self.id, self.index);
-        });
-    });
-    p.type.def("_listen", [](const BodyHandle& self, std::uint8_t events) {
-        self.host->by_dimension([&]<int N>() {
-            World<N>& world = open<N>(self).world;
-            set_listeners(world, self.id, events);
-            world.colliders_of(self.index, [&](Index c) { update_listens(world, c); });
-        });
-    });
-    p.type.def(
-        "_copy_settings",
-        [](const BodyHandle& self, const BodyHandle& original) {
-            self.host->by_dimension([&]<int N>() {
-                const Body<N> from = open<N>(original).record;
-                imitate_body(open<N>(self).world, self.index, from);
-            });
-        },
-        nb::sig("def _copy_settings(self, original: object, /) -> None"));
+    p.type.def("_collider_ids", per_dimension([]<int N>(const BodyHandle& self, std::size_t most) {
+                   std::vector<Id> ids;
+                   const auto [world, body] = open_unfinished<N>(self, Access::read);
+                   for (Index c = body.first_collider; c != none && ids.size() < most;
+                        c = world.collider(c).next)
+                       ids.push_back(world.collider(c).id);
+                   return ids;
+               }),
+               "most"_a = none);
+    p.type.def("_joint_ids", per_dimension([]<int N>(const BodyHandle& self) {
+                   return joints_attached_to<N>(open_unfinished<N>(self).world, self.id, self.index);
+               }));
+    p.type.def("_listen", per_dimension([]<int N>(const BodyHandle& self, std::uint8_t events) {
+                   World<N>& world = open<N>(self).world;
+                   set_listeners(world, self.id, events);
+                   world.colliders_of(self.index, [&](Index c) { update_listens(world, c); });
+               }));
+    p.type.def("_copy_settings", per_dimension([]<int N>(const BodyHandle& self, const BodyHandle& original) {
+                   const Body<N> from = open<N>(original).record;
+                   imitate_body(open<N>(self).world, self.index, from);
+               }),
+               nb::sig("def _copy_settings(self, original: object, /) -> None"));
     p.type.def("_explain_removal", [](const BodyHandle& self, std::string reason) {
         self.host->removal_reasons[self.id] = reason;
     });
@@ -197,33 +185,28 @@ void bind_forces(nb::class_<BodyHandle>& type) {
     bind_force("add_torque", true, false, "Turns about world axes. N·m in the default mode.");
     bind_force("add_relative_force", false, true, "Pushes at the centre of mass, along its own axes.");
     bind_force("add_relative_torque", true, true, "Turns about its own axes.");
-    type.def(
-        "add_force_at_position",
-        [](const BodyHandle& self, VectorIn force, VectorIn position, ModeIn mode) {
-            self.host->by_dimension([&]<int N>() {
-                const Vec<N> applied = vector<N>(force, "force");
-                const Vec<N> at = point<N>(position, "position");
-                const ForceMode how = mode_of(mode);
-                add_force_at(open<N>(self).world, self.index, applied, at, how);
-            });
-            self.report_edit("push", mode, force);
-        },
-        "force"_a.none(), "position"_a.none(), "mode"_a.none() = ForceMode::force,
-        "Pushes at a point in the world, which also turns it.");
+    type.def("add_force_at_position",
+             per_dimension([]<int N>(const BodyHandle& self, VectorIn force, VectorIn position, ModeIn mode) {
+                 const Vec<N> applied = vector<N>(force, "force");
+                 const Vec<N> at = point<N>(position, "position");
+                 const ForceMode how = mode_of(mode);
+                 add_force_at(open<N>(self).world, self.index, applied, at, how);
+                 self.report_edit("push", mode, force);
+             }),
+             "force"_a.none(), "position"_a.none(), "mode"_a.none() = ForceMode::force,
+             "Pushes at a point in the world, which also turns it.");
     type.def(
         "add_explosion_force",
-        [](const BodyHandle& self, NumberIn force, VectorIn position, NumberIn radius, NumberIn lift,
-           ModeIn mode) {
-            self.host->by_dimension([&]<int N>() {
-                const double strength = number(force, "force");
-                const double fade_radius = number(radius, "radius", range::limit);
-                const double up = number(lift, "upwards_modifier", range::coordinate);
-                const Vec<N> origin = point<N>(position, "position");
-                const ForceMode how = mode_of(mode);
-                explode(open<N>(self).world, self.index, strength, origin, fade_radius, up, how);
-            });
+        per_dimension([]<int N>(const BodyHandle& self, NumberIn force, VectorIn position, NumberIn radius,
+                                NumberIn lift, ModeIn mode) {
+            const double strength = number(force, "force");
+            const double fade_radius = number(radius, "radius", range::limit);
+            const double up = number(lift, "upwards_modifier", range::coordinate);
+            const Vec<N> origin = point<N>(position, "position");
+            const ForceMode how = mode_of(mode);
+            explode(open<N>(self).world, self.index, strength, origin, fade_radius, up, how);
             self.report_edit("push", mode, nb::handle(Py_None));
-        },
+        }),
         "force"_a.none(), "position"_a.none(), "radius"_a.none() = 0.0, "upwards_modifier"_a.none() = 0.0,
         "mode"_a.none() = ForceMode::force,
         "Pushes its nearest point away from `position`, fading to nothing at `radius` (0: no fading).\n\n"

@@ -43,16 +43,13 @@ void bind_properties(Properties<ColliderHandle> p) {
             c.local.rotation = value;
             collider_changed(world, index);
         });
-    p.type.def_prop_ro(
-        "_body_id",
-        [](const ColliderHandle& self) {
-            return self.host->by_dimension([&]<int N>() -> std::int64_t {
-                World<N>& world = self.host->open_unfinished<N>(Access::read);
-                return exists<ColliderHandle>(world, self.index, self.id) ? world.collider(self.index).body_id
-                                                                          : -1;
-            });
-        },
-        "0 if it is static, and -1 if it is removed.");
+    p.type.def_prop_ro("_body_id", per_dimension([]<int N>(const ColliderHandle& self) -> std::int64_t {
+                           World<N>& world = self.host->open_unfinished<N>(Access::read);
+                           return exists<ColliderHandle>(world, self.index, self.id)
+                                      ? world.collider(self.index).body_id
+                                      : -1;
+                       }),
+                       "0 if it is static, and -1 if it is removed.");
     p.read_only<Typed<"tuple[V, V]">>("_bounds", "", [](auto& world, auto& c) {
         const auto box = exact_bounds(*c.shape, frame_of(world.bodies[c.body].pose * c.local));
         return std::pair(box.low, box.high);
@@ -112,20 +109,18 @@ void bind_colliders(nb::module_& m) {
             refilter_contacts(world, self.index);
         });
     });
-    type.def(
-        "_attach",
-        [](const ColliderHandle& self, const BodyHandle* body, OptionalVectorIn position,
-           OptionalVectorIn rotation) {
-            self.host->by_dimension([&]<int N>() {
-                const Pose<N> local = pose<N>(position, rotation);
-                if (body && body->host != self.host)
-                    throw nb::value_error("the body belongs to another world");
-                if (body) open_unfinished<N>(*body);
-                move_collider(open_unfinished<N>(self).world, self.index, body ? body->index : ground, local);
-            });
-        },
-        "body"_a.none(), "position"_a.none(), "rotation"_a.none(),
-        nb::sig("def _attach(self, body: object, position: object, rotation: object) -> None"));
+    type.def("_attach",
+             per_dimension([]<int N>(const ColliderHandle& self, const BodyHandle* body,
+                                     OptionalVectorIn position, OptionalVectorIn rotation) {
+                 const Pose<N> local = pose<N>(position, rotation);
+                 if (body && body->host != self.host)
+                     throw nb::value_error("the body belongs to another world");
+                 if (body) open_unfinished<N>(*body);
+                 move_collider(open_unfinished<N>(self).world, self.index, body ? body->index : ground,
+                               local);
+             }),
+             "body"_a.none(), "position"_a.none(), "rotation"_a.none(),
+             nb::sig("def _attach(self, body: object, position: object, rotation: object) -> None"));
     type.def(
         "_set_effector",
         [](const ColliderHandle& self, nb::handle effector, unsigned kind, OptionalVectorIn given,
@@ -133,9 +128,7 @@ void bind_colliders(nb::module_& m) {
            double level) {
             double numbers[3] = {};
             if (!given.is_none())
-                self.host->by_dimension([&]<int N>() {
-                    read_numbers(given, "the effector's vector", range::finite, N, numbers);
-                });
+                read_numbers(given, "the effector's vector", range::finite, self.is_3d() ? 3 : 2, numbers);
             redefine(self, effector_index, effector, [&]<int N>(World<N>& world, Collider<N>& collider) {
                 auto& records = world.systems.template get<EffectorSystem<N>>().records;
                 // The remainders keep any number that Python passes within its enum.
@@ -156,13 +149,11 @@ void bind_colliders(nb::module_& m) {
         },
         "effector"_a.none(), "kind"_a = 0, "vector"_a.none() = nb::none(), "strength"_a = 0.0,
         "falloff"_a = 0, "ignores_mass"_a = false, "drag"_a = 0.0, "angular_drag"_a = 0.0, "level"_a = 0.0);
-    type.def("_listen", [](const ColliderHandle& self, std::uint8_t events) {
-        self.host->by_dimension([&]<int N>() {
-            World<N>& world = open_unfinished<N>(self).world;
-            set_listeners(world, self.id, events);
-            update_listens(world, self.index);
-        });
-    });
+    type.def("_listen", per_dimension([]<int N>(const ColliderHandle& self, std::uint8_t events) {
+                 World<N>& world = open_unfinished<N>(self).world;
+                 set_listeners(world, self.id, events);
+                 update_listens(world, self.index);
+             }));
     p.action("_remove", "", [](auto& world, auto&, Index index) { remove_collider(world, index); });
 }
 

@@ -32,13 +32,9 @@ class Host {
     std::thread::id handler_thread;  // Set while a pre-solve handler runs.
     std::unordered_map<Id, std::string> removal_reasons;  // Replace RemovedError's usual message.
 
-    explicit Host(int dimensions) {
-        if (dimensions == 3) {
-            world3_ = std::make_unique<World<3>>();
-        } else {
-            world2_ = std::make_unique<World<2>>();
-        }
-    }
+    explicit Host(int dimensions)
+        : world3_(dimensions == 3 ? std::make_unique<World<3>>() : nullptr),
+          world2_(dimensions == 3 ? nullptr : std::make_unique<World<2>>()) {}
 
     bool is_3d() const { return world3_ != nullptr; }
 
@@ -108,10 +104,13 @@ class Host {
   private:
     void recover_if_invalid();
 
-    [[noreturn]] static void refuse_in_handler();
-
     void wait() {
-        if (handler_thread == std::this_thread::get_id()) refuse_in_handler();
+        if (handler_thread == std::this_thread::get_id())
+            raise_error(
+                "TumbleError",
+                "a pre-solve handler runs in the middle of a step, so it can only read properties and change "
+                "its "
+                "contact: note what to do, and do it in a collision callback or the next fixed_update");
         for (++waiting_; is_busy_;) {
             nb::gil_scoped_release released;
             mutex_.lock();
@@ -129,11 +128,28 @@ class Host {
     std::mutex mutex_;
 };
 
+template <class Function, class Result, class Self, class... Arguments>
+auto dispatcher(Result (Function::*)(Self, Arguments...) const) {
+    return +[](Self self, Arguments... arguments) -> Result {
+        return self.is_3d() ? Function{}.template operator()<3>(self, std::forward<Arguments>(arguments)...)
+                            : Function{}.template operator()<2>(self, std::forward<Arguments>(arguments)...);
+    };
+}
+
+// Turns `[]<int N>(self, arguments...)`, which must capture nothing, into a function that calls it with the
+// dimension of `self`. Unlike lambdas, plain functions of one signature share nanobind's code for calling
+// them.
+template <class Function>
+auto per_dimension(Function) {
+    return dispatcher(&Function::template operator()<3>);
+}
+
 // Has the `index`, `settings` and `change` of the other handles, so that `Properties` serves it too.
 struct WorldHandle {
     static constexpr Index index = none;
     std::shared_ptr<Host> host;
 
+    bool is_3d() const { return host->is_3d(); }
     template <int N>
     static SettingTable settings() {
         return world_settings<N>;
@@ -158,9 +174,10 @@ struct Handle {
     Id id;
     mutable Definition last_definition;  // Kept so that a removed object still has its name.
 
+    bool is_3d() const { return host->is_3d(); }
     template <class... Details>
     void report_edit(const char* what, const Details&... details) const {
-        if (host->watch) std::shared_ptr(host->watch)->report(host->is_3d(), id, what, details...);
+        if (host->watch) std::shared_ptr(host->watch)->report(is_3d(), id, what, details...);
     }
 };
 

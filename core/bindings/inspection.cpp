@@ -227,27 +227,25 @@ nb::object inspect_joints(const World<N>& world) {
     return to_array<float>(std::move(rows));
 }
 
-template <int N>
-using Inspect = nb::object (*)(const World<N>&);
+template <auto in_2d, auto in_3d>
+Array inspector(const WorldHandle& self) {
+    return self.is_3d() ? in_3d(self.host->open<3>()) : in_2d(self.host->open<2>());
+}
 
 }  // namespace
 
 void bind_inspection(nb::module_& m) {
     using Colliders = Typed<"tuple[typing.Any, typing.Any, int, typing.Any]">;
-    m.def("inspect_colliders", [](const WorldHandle& self, std::uint64_t known) -> Colliders {
-        return self.host->with_world([&](const auto& world) { return inspect_colliders(world, known); });
-    });
-    const auto bind = [&](const char* name, Inspect<2> in_2d, Inspect<3> in_3d) {
-        m.def(name, [=](const WorldHandle& self) -> Array {
-            return self.host->is_3d() ? in_3d(self.host->open<3>()) : in_2d(self.host->open<2>());
-        });
-    };
-    bind("inspect_islands", inspect_islands<2>, inspect_islands<3>);
-    bind("inspect_bounds", inspect_bounds<2>, inspect_bounds<3>);
-    bind("inspect_bodies", inspect_bodies<2>, inspect_bodies<3>);
-    bind("inspect_contacts", inspect_contacts<2>, inspect_contacts<3>);
-    bind("inspect_impacts", inspect_impacts<2>, inspect_impacts<3>);
-    bind("inspect_joints", inspect_joints<2>, inspect_joints<3>);
+    m.def("inspect_colliders",
+          per_dimension([]<int N>(const WorldHandle& self, std::uint64_t known) -> Colliders {
+              return inspect_colliders(open<N>(self).world, known);
+          }));
+    m.def("inspect_islands", inspector<inspect_islands<2>, inspect_islands<3>>);
+    m.def("inspect_bounds", inspector<inspect_bounds<2>, inspect_bounds<3>>);
+    m.def("inspect_bodies", inspector<inspect_bodies<2>, inspect_bodies<3>>);
+    m.def("inspect_contacts", inspector<inspect_contacts<2>, inspect_contacts<3>>);
+    m.def("inspect_impacts", inspector<inspect_impacts<2>, inspect_impacts<3>>);
+    m.def("inspect_joints", inspector<inspect_joints<2>, inspect_joints<3>>);
 }
 
 }  // namespace tumble

@@ -128,38 +128,32 @@ void bind_joints(nb::module_& m) {
         nb::sig("def __init__(self, a: object, b: object, design: object, hinges: object, name: object, "
                 "settings: object) -> None"));
 
-    type.def("redesign", [](const JointHandle& self, nb::handle given, nb::handle settings) {
-        release_dropped_definitions();
-        self.host->by_dimension([&]<int N>() {
-            const JointDesign<N> design = read_design<N>(given);
-            const auto [world, joint] = open<N>(self);
-            if (design.kind.is_gear != (joint.hinges[0] != none))
-                throw nb::value_error("only a gear has hinges");
-            const Definition next = with_value(world.joint_definitions[self.index], 1, settings);
-            if (!design.kind.is_gear || !joint.is_broken) redesign_joint(world, self.index, design);
-            self.last_definition = world.joint_definitions[self.index] = next;
-        });
-    });
-    type.def("read", [](const JointHandle& self, nb::handle index) {
-        const int c = int(whole_number(index, "coordinate", 0, coordinate::radial));
-        return self.host->by_dimension([&]<int N>() {
-            const auto [world, joint] = open<N>(self);
-            const CoordinateValue current = read_coordinate(world, joint, c);
-            return std::pair(current.value, current.rate);
-        });
-    });
-    type.def("push", [](const JointHandle& self, nb::handle index, double amount) {
-        const int c = int(whole_number(index, "coordinate", 0, coordinate::radial));
-        self.host->by_dimension(
-            [&]<int N>() { apply_joint_force(open<N>(self).world, self.index, c, amount); });
-    });
-    type.def(
-        "set_turns",
-        [](const JointHandle& self, nb::handle given) {
-            const double angle = number(given, "angle", range::coordinate);
-            self.host->by_dimension([&]<int N>() { open<N>(self).record.angles[0] = angle; });
-        },
-        "Gives a new hinge the whole turns that bring its twist nearest to this angle. rad");
+    type.def("redesign",
+             per_dimension([]<int N>(const JointHandle& self, nb::handle given, nb::handle settings) {
+                 release_dropped_definitions();
+                 const JointDesign<N> design = read_design<N>(given);
+                 const auto [world, joint] = open<N>(self);
+                 if (design.kind.is_gear != (joint.hinges[0] != none))
+                     throw nb::value_error("only a gear has hinges");
+                 const Definition next = with_value(world.joint_definitions[self.index], 1, settings);
+                 if (!design.kind.is_gear || !joint.is_broken) redesign_joint(world, self.index, design);
+                 self.last_definition = world.joint_definitions[self.index] = next;
+             }));
+    type.def("read", per_dimension([]<int N>(const JointHandle& self, nb::handle index) {
+                 const int c = int(whole_number(index, "coordinate", 0, coordinate::radial));
+                 const auto [world, joint] = open<N>(self);
+                 const CoordinateValue current = read_coordinate(world, joint, c);
+                 return std::pair(current.value, current.rate);
+             }));
+    type.def("push", per_dimension([]<int N>(const JointHandle& self, nb::handle index, double amount) {
+                 const int c = int(whole_number(index, "coordinate", 0, coordinate::radial));
+                 apply_joint_force(open<N>(self).world, self.index, c, amount);
+             }));
+    type.def("set_turns", per_dimension([]<int N>(const JointHandle& self, nb::handle given) {
+                 const double angle = number(given, "angle", range::coordinate);
+                 open<N>(self).record.angles[0] = angle;
+             }),
+             "Gives a new hinge the whole turns that bring its twist nearest to this angle. rad");
 
     Properties<JointHandle> p{type};
     p.action("gear_ids", "", []<int N>(World<N>& world, Joint<N>& joint, Index) {

@@ -91,34 +91,15 @@ void bind_checks(nb::module_& m) {
 NB_MODULE(_core, m) {
     m.doc() = "Tumble's engine. Private: use the classes that `tumble` exports.";
     nb::set_leak_warnings(false);  // Types that hold constants of their own type outlive the interpreter.
-    nb::register_exception_translator([](const std::exception_ptr& thrown, void*) {
-        try {
-            std::rethrow_exception(thrown);
-        } catch (const nb::cast_error&) {
-            PyErr_SetString(PyExc_TypeError,
-                            "an argument is of the wrong type, or its constructor never ran");
-        }
-    });
+
     // Type variables for what differs by dimension: vector, rotation, angular quantity, body and collider.
     for (const char* name : {"V", "R", "A", "B", "C"}) m.attr(name) = nb::type_var(name);
-    bind_enums(m);
-    bind_checks(m);
-    bind_vectors(m);
-    bind_shapes(m);
-    bind_grids(m);
-    bind_world(m);
-    bind_bodies(m);
-    bind_colliders(m);
-    bind_hierarchy(m);
-    bind_transforms(m);
-    bind_scripts(m);
-    bind_groups(m);
-    bind_batches(m);
-    bind_joints(m);
-    bind_characters(m);
-    bind_vehicles(m);
-    bind_inspection(m);
-    bind_probe(m);
-    bind_state(m);
-    bind_storage(m);
+    // A type must be bound before a default argument or a constant uses it. This is also the order of the
+    // stub.
+    constexpr std::array parts{bind_enums,      bind_checks,     bind_vectors,    bind_shapes,
+                               bind_grids,      bind_world,      bind_bodies,     bind_colliders,
+                               bind_hierarchy,  bind_transforms, bind_scripts,    bind_groups,
+                               bind_batches,    bind_joints,     bind_characters, bind_vehicles,
+                               bind_inspection, bind_probe,      bind_state,      bind_storage};
+    for (const auto bind : parts) bind(m);
 }

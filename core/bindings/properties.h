@@ -26,41 +26,43 @@ struct Properties {
         type.def_prop_ro(name, &get<Out, Read>, doc);
     }
 
-    // parse<N>(object, name) checks a value, and write(world, record, index, value) stores it.
+    // parse<N>(object, name) checks a value, and write(world, record, index, value) stores it. None of the
+    // three may capture anything.
     template <class Out, class In, class Read, class Parse, class Write>
-    void writable(const char* name, const char* doc, Read, Parse parse, Write write) {
-        const auto setter = [=](const H& self, In given) {
-            self.host->by_dimension([&]<int N>() {
-                const auto value = parse.template operator()<N>(given, name);
-                const auto [world, record] = open_for_property<N>(self);
-                write(world, record, self.index, value);
-            });
-            if constexpr (!std::is_same_v<H, WorldHandle>) self.report_edit(name);
-        };
-        type.def_prop_rw(name, &get<Out, Read>, setter, nb::for_getter(doc),
+    void writable(const char* name, const char* doc, Read, Parse, Write) {
+        const auto setter = per_dimension([]<int N>(const H& self, In given, const char* property) {
+            const auto value = Parse{}.template operator()<N>(given, property);
+            const auto [world, record] = open_for_property<N>(self);
+            Write{}(world, record, self.index, value);
+            if constexpr (!std::is_same_v<H, WorldHandle>) self.report_edit(property);
+        });
+        type.def_prop_rw(name, &get<Out, Read>, with_name(setter, name), nb::for_getter(doc),
                          nb::for_setter("value"_a.none()));
     }
 
     // A method without arguments, which returns act(world, record, index). `act` must capture nothing.
     template <class Act>
     void action(const char* name, const char* doc, Act) {
-        type.def(name, &run<Act>, doc);
+        type.def(name, per_dimension([]<int N>(const H& self) {
+                     const auto [world, record] = open<N>(self);
+                     return Act{}(world, record, self.index);
+                 }),
+                 doc);
     }
 
     // A method of one argument, which `parse` checks. It returns act(world, record, index, value).
+    // Neither may capture anything.
     template <class Parse, class Act>
-    void method(const char* name, const char* argument, const char* doc, Parse parse, Act act) {
-        const auto call = [=](const H& self, VectorIn given) {
-            return self.host->by_dimension([&]<int N>() {
-                const auto value = parse.template operator()<N>(given, argument);
-                // A method that returns something only reads.
-                constexpr bool writes = std::is_void_v<decltype(act(
-                    std::declval<World<N>&>(), *H::find(std::declval<World<N>&>(), 0), 0, value))>;
-                const auto [world, record] = open<N>(self, writes ? Access::write : Access::read);
-                return act(world, record, self.index, value);
-            });
-        };
-        type.def(name, call, nb::arg(argument).none(), doc);
+    void method(const char* name, const char* argument, const char* doc, Parse, Act) {
+        const auto call = per_dimension([]<int N>(const H& self, VectorIn given, const char* called) {
+            const auto value = Parse{}.template operator()<N>(given, called);
+            // A method that returns something only reads.
+            constexpr bool writes = std::is_void_v<decltype(Act{}(
+                std::declval<World<N>&>(), *H::find(std::declval<World<N>&>(), 0), 0, value))>;
+            const auto [world, record] = open<N>(self, writes ? Access::write : Access::read);
+            return Act{}(world, record, self.index, value);
+        });
+        type.def(name, with_name(call, argument), nb::arg(argument).none(), doc);
     }
 
     // A property for each row of the handle's settings table. The one named `wrapped` gets a leading
@@ -112,18 +114,16 @@ struct Properties {
         type.def_prop_ro(
             "id", [](const H& self) { return self.id; },
             "A number that no other object of its world ever has.");
-        type.def_prop_ro("is_removed", [](const H& self) {
-            return self.host->by_dimension([&]<int N>() {
-                return !exists<H>(self.host->template open_unfinished<N>(Access::read), self.index, self.id);
-            });
-        });
-        type.def("_require_alive", [](const H& self) {
-            self.host->by_dimension([&]<int N>() { open_unfinished<N>(self, Access::read); });
-        });
+        type.def_prop_ro("is_removed", per_dimension([]<int N>(const H& self) {
+                             return !exists<H>(self.host->template open_unfinished<N>(Access::read),
+                                               self.index, self.id);
+                         }));
+        type.def("_require_alive",
+                 per_dimension([]<int N>(const H& self) { open_unfinished<N>(self, Access::read); }));
     }
 
   private:
-    // These are plain functions, not lambdas, so that nanobind instantiates one dispatcher per signature.
+    // A plain function, not a lambda, so that nanobind instantiates one dispatcher per signature.
     template <class Out, class Read>
     static Out get(const H& self) {
         return self.host->by_dimension([&]<int N>() {
@@ -132,12 +132,10 @@ struct Properties {
         });
     }
 
-    template <class Act>
-    static auto run(const H& self) {
-        return self.host->by_dimension([&]<int N>() {
-            const auto [world, record] = open<N>(self);
-            return Act{}(world, record, self.index);
-        });
+    // Supplies the name that errors give the value. The result's type depends only on the signature.
+    template <class Result, class In>
+    static auto with_name(Result (*function)(const H&, In, const char*), const char* name) {
+        return [=](const H& self, In given) { return function(self, std::move(given), name); };
     }
 
     // A collider's properties leave edits pending, so that a run of them updates the compound only once.
@@ -158,9 +156,9 @@ struct Properties {
 
 // The usual `parse` arguments of `writable` and `method`.
 namespace parse {
-inline auto number(const Range& range) {
-    return [&range]<int N>(nb::handle value, const char* name) { return tumble::number(value, name, range); };
-}
+template <const Range& range>
+inline constexpr auto number =
+    []<int N>(nb::handle value, const char* name) { return tumble::number(value, name, range); };
 inline constexpr auto flag = []<int N>(nb::handle value, const char* name) {
     return tumble::flag(value, name);
 };

@@ -31,10 +31,10 @@ class SavedState {
         if (const auto spares = spares_.lock()) *spares = std::move(states_);
     }
 
-    template <class Function>
-    decltype(auto) with_state(Function&& function) {
-        auto& [in_2d, in_3d] = states_;
-        return in_3d ? function(*in_3d) : function(*in_2d);
+    bool is_3d() const { return std::get<1>(states_) != nullptr; }
+    template <int N>
+    State<N>& state() {
+        return *std::get<N - 2>(states_);
     }
 
   private:

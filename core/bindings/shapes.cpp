@@ -41,10 +41,8 @@ void bind_shapes(nb::module_& m) {
                         std::vector<Triangle> triangles(corners.shape(0));
                         for (std::size_t i = 0; i < triangles.size(); ++i) {
                             triangles[i] = {corners(i, 0), corners(i, 1), corners(i, 2)};
-                            for (Index corner : triangles[i]) {
-                                if (corner >= vertices.shape(0))
-                                    throw nb::value_error("triangles must refer to vertices that exist");
-                            }
+                            if (std::ranges::max(triangles[i]) >= vertices.shape(0))
+                                throw nb::value_error("triangles must refer to vertices that exist");
                         }
                         std::vector<Vec3> points = points_of<3>(vertices);
                         nb::gil_scoped_release released;

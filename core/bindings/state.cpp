@@ -33,10 +33,8 @@ void require_handle_type(nb::handle type) {
             found.push_back(nb::object(nb::module_::import_("tumble._core").attr(name)).release());
         return found;
     }();
-    for (nb::handle kind : kinds) {
-        if (is_subclass(type, kind)) return;
-    }
-    throw nb::type_error("this is no body, collider, joint, character or vehicle");
+    if (std::ranges::none_of(kinds, [&](nb::handle kind) { return is_subclass(type, kind); }))
+        throw nb::type_error("this is no body, collider, joint, character or vehicle");
 }
 
 const Handle& handle_in(nb::handle object) {
@@ -73,38 +71,27 @@ void bind_state(nb::module_& m) {
                 from.host->with_world([&](const auto& world) { new (self) SavedState(world, spares); });
             },
             nb::sig("def __init__(self, world: object, spares: SpareStates, /) -> None"))
-        .def(
-            "restore",
-            [](SavedState& self, const WorldHandle& into) {
-                self.with_state([&]<int N>(State<N>& state) {
-                    World<N>& world = into.host->open<N>();
-                    restore(world, state);
-                    world.last_id = max(world.last_id, self.last_id);
-                });
-            },
-            nb::sig("def restore(self, world: object, /) -> None"))
-        .def_prop_ro(
-            "nbytes",
-            [](SavedState& self) { return self.with_state([](auto& state) { return bytes_in(state); }); })
-        .def_prop_ro("time",
-                     [](SavedState& self) { return self.with_state([](auto& state) { return state.time; }); })
-        .def("hash",
-             [](SavedState& self) { return self.with_state([](auto& state) { return state_hash(state); }); })
-        .def_prop_ro(
-            "lineage",
-            [](SavedState& self) { return self.with_state([](auto& state) { return lineage_of(state); }); })
+        .def("restore", per_dimension([]<int N>(SavedState& self, const WorldHandle& into) {
+                 World<N>& world = into.host->open<N>();
+                 restore(world, self.state<N>());
+                 world.last_id = max(world.last_id, self.last_id);
+             }),
+             nb::sig("def restore(self, world: object, /) -> None"))
+        .def_prop_ro("nbytes",
+                     per_dimension([]<int N>(SavedState& self) { return bytes_in(self.state<N>()); }))
+        .def_prop_ro("time", per_dimension([]<int N>(SavedState& self) { return self.state<N>().time; }))
+        .def("hash", per_dimension([]<int N>(SavedState& self) { return state_hash(self.state<N>()); }))
+        .def_prop_ro("lineage",
+                     per_dimension([]<int N>(SavedState& self) { return lineage_of(self.state<N>()); }))
         .def_ro("last_id", &SavedState::last_id)
-        .def("fields", [](SavedState& self) {
-            FieldLister lister;
-            self.with_state([&](auto& state) { visit_objects(state, lister); });
-            return lister.rows;
-        });
-    m.def(
-        "state_hash",
-        [](const WorldHandle& self) {
-            return self.host->with_world([](auto& world) { return state_hash(world); });
-        },
-        nb::sig("def state_hash(world: object, /) -> int"));
+        .def("fields", per_dimension([]<int N>(SavedState& self) {
+                 FieldLister lister;
+                 visit_objects(self.state<N>(), lister);
+                 return lister.rows;
+             }));
+    m.def("state_hash",
+          per_dimension([]<int N>(const WorldHandle& self) { return state_hash(open<N>(self).world); }),
+          nb::sig("def state_hash(world: object, /) -> int"));
 }
 
 }  // namespace tumble

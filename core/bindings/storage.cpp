@@ -54,16 +54,16 @@ void adopt(World<N>& world, State<N>& state, const Departed& departed, Id last_i
 
 void bind_storage(nb::module_& m) {
     m.attr("FINGERPRINT") = fingerprint;
-    m.def("caches_of", [](SavedState& saved) {
-        const std::string bytes = saved.with_state([](auto& state) { return caches_of(state); });
-        return nb::bytes(bytes.data(), bytes.size());
-    });
-    m.def("columns_of", [](SavedState& saved) -> ColumnsIn {
-        nb::dict all;
-        for (const auto& [name, column] : saved.with_state([](auto& state) { return columns_of(state); }))
-            all[name.c_str()] = nb::bytes(column.data(), column.size() * sizeof(double));
-        return all;
-    });
+    m.def("caches_of", per_dimension([]<int N>(SavedState& saved) {
+              const std::string bytes = caches_of(saved.state<N>());
+              return nb::bytes(bytes.data(), bytes.size());
+          }));
+    m.def("columns_of", per_dimension([]<int N>(SavedState& saved) -> ColumnsIn {
+              nb::dict all;
+              for (const auto& [name, column] : columns_of(saved.state<N>()))
+                  all[name.c_str()] = nb::bytes(column.data(), column.size() * sizeof(double));
+              return all;
+          }));
 
     // Makes the next object that is created get this id and this slot. Characters and vehicles have no slot.
     m.def(
@@ -108,10 +108,8 @@ void bind_storage(nb::module_& m) {
         nb::sig(
             "def take_columns(world: object, columns: dict[str, bytes], departed: dict[int, bool], last_id: "
             "int, /) -> None"));
-    m.def(
-        "validate",
-        [](const WorldHandle& self) { self.host->with_world([](auto& world) { validate(world); }); },
-        nb::sig("def validate(world: object, /) -> None"));
+    m.def("validate", per_dimension([]<int N>(const WorldHandle& self) { validate(open<N>(self).world); }),
+          nb::sig("def validate(world: object, /) -> None"));
 }
 
 }  // namespace tumble

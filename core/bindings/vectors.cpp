@@ -32,8 +32,6 @@ PyObject* get_component(PyObject* self, void*) {
     return PyFloat_FromDouble(component(*nb::inst_ptr<T>(self), i));
 }
 
-nb::object not_implemented() { return nb::borrow(Py_NotImplemented); }
-
 template <int N>
 Vec<N> operand(nb::handle value) {
     return vector<N>(value, "the other vector", range::any);
@@ -66,13 +64,12 @@ nb::class_<T> bind_sequence(nb::module_& m, const char* name, const char* doc) {
         .def(
             "__eq__", [](const T& self, nb::handle other)->Typed<"bool"> {
                 if (nb::isinstance<T>(other) && nb::inst_ready(other)) {
-                    bool is_equal = true;
-                    for (int i = 0; i < size_of<T>; ++i)
-                        is_equal &= component(self, i) == component(*nb::inst_ptr<T>(other), i);
-                    return nb::bool_(is_equal);
+                    using Numbers = std::array<double, size_of<T>>;
+                    return nb::bool_(std::bit_cast<Numbers>(self) ==
+                                     std::bit_cast<Numbers>(*nb::inst_ptr<T>(other)));
                 }
                 if (!nb::isinstance<T>(other) && !PyTuple_Check(other.ptr()) && !PyList_Check(other.ptr()))
-                    return not_implemented();
+                    return nb::borrow(Py_NotImplemented);
                 return nb::bool_(as_tuple(self).equal(nb::tuple(other)));
             },
             nb::arg().none())
@@ -179,7 +176,6 @@ nb::class_<Vec<N>> bind_vector(nb::module_& m, const char* name) {
     using V = Vec<N>;
     auto type =
         bind_sequence<V>(m, name, "An immutable vector. It is a sequence, and mixes with tuples and arrays.");
-    const V right{1, 0}, up{0, 1};
     const auto add = [](const V& a, VectorIn b) { return a + operand<N>(b); };
     const auto multiply = [](const V& a, double k) { return a * k; };
     type.def("__add__", add)
@@ -254,12 +250,10 @@ nb::class_<Vec<N>> bind_vector(nb::module_& m, const char* name) {
             },
             "normal"_a);
     bind_steering<N>(type);
-    type.attr("zero") = V{};
-    type.attr("one") = filled<N>(1.0);
-    type.attr("right") = right;
-    type.attr("left") = V{} - right;
-    type.attr("up") = up;
-    type.attr("down") = V{} - up;
+    const std::pair<const char*, V> constants[] = {{"zero", {}},      {"one", filled<N>(1.0)},
+                                                   {"right", {1, 0}}, {"left", {-1, 0}},
+                                                   {"up", {0, 1}},    {"down", {0, -1}}};
+    for (const auto& [key, value] : constants) type.attr(key) = to_python(value);
     if constexpr (N == 3) {
         type.attr("forward") = V{0, 0, -1};
         type.attr("back") = V{0, 0, 1};

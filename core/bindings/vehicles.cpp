@@ -192,24 +192,24 @@ void bind_vehicles(nb::module_& m) {
     type.def(
         "wheel", [](const VehicleHandle& self, std::size_t index)->Typed<"dict[str, typing.Any]"> {
             const Wheel w = wheel_of(open<3>(self).record, index);
-            nb::dict state;
-            state["spin"] = w.angular_velocity;
-            state["roll"] = w.roll;
-            state["steer"] = w.steer;
-            state["length"] = w.length;
-            state["is_grounded"] = w.is_grounded;
-            state["ground"] = w.ground;
-            state["point"] = to_python(w.point);
-            state["normal"] = to_python(w.normal);
-            state["load"] = w.load;
-            state["traction"] = w.traction;
-            state["side_force"] = w.side_force;
-            state["slip_along"] = w.slip_along;
-            state["slip_across"] = w.slip_across;
-            state["own_motor"] = w.own_motor;
-            state["own_brake"] = w.own_brake;
-            state["own_steer"] = w.own_steer;
-            return state;
+            return dict_of({
+                {"spin", w.angular_velocity},
+                {"roll", w.roll},
+                {"steer", w.steer},
+                {"length", w.length},
+                {"is_grounded", w.is_grounded},
+                {"ground", w.ground},
+                {"point", w.point},
+                {"normal", w.normal},
+                {"load", w.load},
+                {"traction", w.traction},
+                {"side_force", w.side_force},
+                {"slip_along", w.slip_along},
+                {"slip_across", w.slip_across},
+                {"own_motor", w.own_motor},
+                {"own_brake", w.own_brake},
+                {"own_steer", w.own_steer},
+            });
         });
 
     m.attr("VEHICLE_CONTROLS") = setting_types(vehicle_controls);

@@ -94,7 +94,7 @@ void bind_settings(nb::class_<WorldHandle>& type) {
     p.read_only<NumberIn>("time", "Seconds simulated so far.", [](auto& world, auto&) { return world.time; });
     p.writable<NumberIn, NumberIn>(
         "_unspent_time", "", [](auto& world, auto&) { return world.unspent_time; },
-        parse::number(range::not_negative),
+        parse::number<range::not_negative>,
         [](auto& world, auto&, Index, double value) { world.unspent_time = value; });
 }
 
@@ -130,6 +130,8 @@ void translate(const std::exception_ptr& thrown, void*) {
             PyExc_MemoryError,
             "Tumble ran out of memory. A world that was being stepped or edited keeps its bodies, "
             "colliders and joints, but may have lost its contacts and a part of the step");
+    } catch (const nb::cast_error&) {
+        PyErr_SetString(PyExc_TypeError, "an argument is of the wrong type, or its constructor never ran");
     } catch (const TooManyPairs& error) {
         PyErr_SetString(nb::module_::import_("tumble.errors").attr("TumbleError").ptr(), error.what());
     }
@@ -140,17 +142,8 @@ void translate(const std::exception_ptr& thrown, void*) {
 void raise_removed(const Handle& handle, const char* noun) {
     const auto found = handle.host->removal_reasons.find(handle.id);
     if (found == handle.host->removal_reasons.end()) raise_removed(noun);
-    const std::string reason = found->second;
-    PyErr_SetString(nb::module_::import_("tumble.errors").attr("RemovedError").ptr(), reason.c_str());
-    throw nb::python_error();
-}
-
-void Host::refuse_in_handler() {
-    PyErr_SetString(
-        nb::module_::import_("tumble.errors").attr("TumbleError").ptr(),
-        "a pre-solve handler runs in the middle of a step, so it can only read properties and change its "
-        "contact: note what to do, and do it in a collision callback or the next fixed_update");
-    throw nb::python_error();
+    // The reason is copied, because raising it may run Python code.
+    raise_error("RemovedError", std::string(found->second).c_str());
 }
 
 void Host::recover_if_invalid() {
@@ -210,19 +203,17 @@ void bind_world(nb::module_& m) {
     type.def(
         "_require_idle", [](const WorldHandle& self) { self.host->with_world([](auto&) {}); },
         "Raises in a pre-solve handler, as any edit would.");
-    type.def("_broken", [](const WorldHandle& self) {
-        return self.host->with_world([](auto& world) { return world.broken; });
-    });
-    type.def("_runaways", [](const WorldHandle& self) {
-        return self.host->with_world([](auto& world) { return world.runaways; });
-    });
+    type.def("_broken",
+             per_dimension([]<int N>(const WorldHandle& self) { return open<N>(self).world.broken; }));
+    type.def("_runaways",
+             per_dimension([]<int N>(const WorldHandle& self) { return open<N>(self).world.runaways; }));
 
     using EventList = Typed<"list[tuple[int, int, Phase, bool, V, V, list[tuple[V, V, float]], float]]">;
-    type.def("_events", [](const WorldHandle& self, bool triggers, bool stays) {
-        return self.host->with_world([&](auto& world) -> EventList {
-            return to_list(collect_events(world, triggers ? Wanted::triggers : Wanted::collisions, stays));
-        });
-    });
+    type.def(
+        "_events", per_dimension([]<int N>(const WorldHandle& self, bool triggers, bool stays) -> EventList {
+            return to_list(
+                collect_events(open<N>(self).world, triggers ? Wanted::triggers : Wanted::collisions, stays));
+        }));
     type.def(
         "_touches_of",
         [](const WorldHandle& self, nb::handle subject) {
@@ -244,51 +235,47 @@ void bind_world(nb::module_& m) {
         });
     });
 
-    type.def("_ignore_pair", [](const WorldHandle& self, nb::handle a, nb::handle b, bool ignore,
-                                bool is_implied) {
-        const BodyOrCollider first = subject_of(self, a), second = subject_of(self, b);
-        self.host->with_world([&](auto& world) { ignore_pair(world, first, second, ignore, is_implied); });
-    });
-    type.def(
-        "_ignored_pairs",
-        [](const WorldHandle& self, Id of) {
-            std::vector<std::pair<Id, Id>> pairs;
-            self.host->by_dimension([&]<int N>() {
-                const World<N>& world = self.host->open_unfinished<N>();
-                const auto& all = world.ignored;
-                pairs.assign(all.lower_bound({of, 0}), of ? all.lower_bound({of + 1, 0}) : all.end());
-                std::erase_if(pairs, [&](const auto& pair) { return world.scene_ignored.contains(pair); });
-            });
-            return pairs;
-        },
-        "of"_a = 0, "The user's, both ways round: all of them, or those of one id.");
-    type.def("_ignore_layers", [](const WorldHandle& self, unsigned a, unsigned b, bool ignore) {
-        self.host->with_world([&](auto& world) { ignore_layers(world, a % 32, b % 32, ignore); });
-    });
-    type.def("_are_layers_ignored", [](const WorldHandle& self, unsigned a, unsigned b) {
-        return self.host->with_world(
-            [&](auto& world) { return bool(world.settings.ignored_layers[a % 32] >> b % 32 & 1); });
-    });
+    type.def("_ignore_pair", per_dimension([]<int N>(const WorldHandle& self, nb::handle a, nb::handle b,
+                                                     bool ignore, bool is_implied) {
+                 const BodyOrCollider first = subject_of(self, a), second = subject_of(self, b);
+                 ignore_pair(open<N>(self).world, first, second, ignore, is_implied);
+             }));
+    type.def("_ignored_pairs", per_dimension([]<int N>(const WorldHandle& self, Id of) {
+                 const World<N>& world = self.host->open_unfinished<N>();
+                 const auto& all = world.ignored;
+                 std::vector<std::pair<Id, Id>> pairs(all.lower_bound({of, 0}),
+                                                      of ? all.lower_bound({of + 1, 0}) : all.end());
+                 std::erase_if(pairs, [&](const auto& pair) { return world.scene_ignored.contains(pair); });
+                 return pairs;
+             }),
+             "of"_a = 0, "The user's, both ways round: all of them, or those of one id.");
+    type.def("_ignore_layers",
+             per_dimension([]<int N>(const WorldHandle& self, unsigned a, unsigned b, bool ignore) {
+                 ignore_layers(open<N>(self).world, a % 32, b % 32, ignore);
+             }));
+    type.def("_are_layers_ignored", per_dimension([]<int N>(const WorldHandle& self, unsigned a, unsigned b) {
+                 return bool(open<N>(self).world.settings.ignored_layers[a % 32] >> b % 32 & 1);
+             }));
 
     using Stats = Typed<"dict[str, typing.Any]">;
     type.def("_stats", [](const WorldHandle& self) {
         return self.host->with_world([](const auto& world) -> Stats {
-            nb::dict stats;
-            stats["simd"] = instruction_set_name(world);
-            stats["threads"] = world.threads;
-            stats["bodies"] = world.bodies.count() - 1;
-            stats["awake_bodies"] = world.graph.awake.size();
-            stats["colliders"] = world.space.colliders.count();
-            stats["pairs"] = world.contacts.count();
-            stats["contacts"] = world.manifolds.count();
             const Timings& t = world.timings;
-            stats["step_ms"] = t.step;
-            stats["broad_phase_ms"] = t.broad_phase;
-            stats["narrow_phase_ms"] = t.narrow_phase;
-            stats["solver_ms"] = t.solver;
-            stats["continuous_ms"] = t.continuous;
-            stats["events_ms"] = t.events;
-            return stats;
+            return dict_of({
+                {"simd", instruction_set_name(world)},
+                {"threads", world.threads},
+                {"bodies", world.bodies.count() - 1},
+                {"awake_bodies", world.graph.awake.size()},
+                {"colliders", world.space.colliders.count()},
+                {"pairs", world.contacts.count()},
+                {"contacts", world.manifolds.count()},
+                {"step_ms", t.step},
+                {"broad_phase_ms", t.broad_phase},
+                {"narrow_phase_ms", t.narrow_phase},
+                {"solver_ms", t.solver},
+                {"continuous_ms", t.continuous},
+                {"events_ms", t.events},
+            });
         });
     });
 }
