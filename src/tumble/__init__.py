@@ -188,6 +188,8 @@ __all__ = [
     "first_difference",
     "kinematics",
     "load",
+    "load_additive",
+    "load_prefab",
     "mathf",
     "play",
     "record",
@@ -203,7 +205,7 @@ _LAZY = {
     "debugger.recording.reader": ["Recording"],
     "debugger.recording.recorder": ["record"],
     "diagnosis": ["Finding", "doctor"],
-    "formats": ["load", "save"],
+    "formats": ["load", "load_additive", "load_prefab", "save"],
     "kits": [
         "Bone",
         "BoneTransform",
@@ -237,7 +239,7 @@ if TYPE_CHECKING:
     from tumble.debugger.recording.reader import Recording
     from tumble.debugger.recording.recorder import record
     from tumble.diagnosis import Finding, doctor
-    from tumble.formats import load, save
+    from tumble.formats import load, load_additive, load_prefab, save
     from tumble.kits import (
         Bone,
         BoneTransform,

@@ -263,6 +263,7 @@ for names, maker in {
     "gearbox": made_by(t.Gearbox),
     "suspension": made_by(t.Suspension),
     "tyre": made_by(t.Tyre),
+    "doll": of_kind(t.Ragdoll),
     "Tyre.forward": one_of((0.1, 0.5, 0.8)),
     "car.drive": one_of("front", "rear", "all"),
     "cast": one_of("ray", "sphere", "cylinder"),

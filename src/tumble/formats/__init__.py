@@ -4,16 +4,26 @@ from __future__ import annotations
 
 import gc
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import ArrayLike
 
 from tumble.errors import FormatError
 from tumble.formats.files import Source
 from tumble.physics import World, World2D
 from tumble.physics.warning import warn
 from tumble.scene.conversion.omissions import LOST
+from tumble.scene.game_object import GameObject
 from tumble.scene.scene import Scene
 from tumble.scene.scripts.behaviour import Behaviour
+from tumble.scene.transform import Transform
+
+if TYPE_CHECKING:
+    from tumble.scene.conversion.binding import Classes
+    from tumble.scene.description import Description
 
 WRITTEN = ".tumble.json", ".glb", ".gltf"
 
@@ -34,13 +44,109 @@ def load(
     `FormatError`, and a missing one `FileNotFoundError`.
     """
     # These bring in msgspec, which `import tumble` should not wait for.
+    from tumble.scene.conversion import binding, building
+
+    bound = binding.checked_classes(scripts)
+    with _reading(path, root, bound, decompose) as description:
+        return building.build_scene(description, bound)
+
+
+def load_additive(
+    scene: Scene,
+    source: str | os.PathLike[str] | Scene,
+    position: ArrayLike | None = None,
+    rotation: ArrayLike | None = None,
+    *,
+    parent: GameObject | Transform | None = None,
+    root: str | os.PathLike[str] | None = None,
+    scripts: Mapping[str, type[Behaviour]] | None = None,
+    decompose: bool = False,
+) -> GameObject:
+    """Add a file's level, or a copy of another scene, below one new object. Destroy that to unload.
+
+    The level's origin goes to the position and rotation, which are in the world; left out, they
+    are the parent's. The scene keeps its settings, layers are matched by name, and what differs is
+    added to `scene.warnings`. The other keywords and the errors are those of `load`; after an error
+    the scene is as it was.
+    """
+    from tumble.scene.conversion import adding, binding
+
+    bound, above = binding.checked_classes(scripts), _checked_scene(scene)._as_parent(parent)
+    place = adding.place_in(above, position, rotation)
+    # These formats say nothing of a world, unless Tumble wrote them and changed a setting.
+    has_defaults = not str(source).lower().endswith((".glb", ".gltf", ".fbx"))
+    with _opening(source, (Scene,), root, bound, decompose) as (contents, name):
+        merger = adding.add_level(
+            scene, contents, name, bound, place=place, parent=above, has_defaults=has_defaults
+        )
+    merger.start_scripts()
+    return merger.top
+
+
+def load_prefab(
+    scene: Scene,
+    source: str | os.PathLike[str] | Scene | GameObject,
+    *,
+    root: str | os.PathLike[str] | None = None,
+    scripts: Mapping[str, type[Behaviour]] | None = None,
+    decompose: bool = False,
+) -> GameObject:
+    """Bring a file, another scene or one of its objects into a scene, for `scene.instantiate`.
+
+    The prefab waits below an inactive object named "Prefabs", so it does nothing itself and its
+    copies are active. Layers, warnings, keywords and errors are as in `load_additive`.
+    """
+    from tumble.scene.conversion import adding, binding
+
+    bound = binding.checked_classes(scripts)
+    _checked_scene(scene)
+    with _opening(source, (Scene, GameObject), root, bound, decompose) as (contents, name):
+        return adding.add_prefab(scene, contents, name, bound)
+
+
+def _checked_scene(scene: Scene) -> Scene:
+    if not isinstance(scene, Scene):
+        raise TypeError(f"scene must be the Scene to add to, got {scene!r}")
+    return scene
+
+
+@contextmanager
+def _opening(
+    source: Any,
+    kinds: tuple[type, ...],
+    root: str | os.PathLike[str] | None,
+    bound: Classes,
+    decompose: bool,
+) -> Iterator[tuple[Any, str]]:
+    """Gives what is to be added from a file or from one of these kinds, and a name for it."""
+    from tumble.scene.conversion.excerpts import Excerpt
+
+    if isinstance(source, str | os.PathLike):
+        with _reading(source, root, bound, decompose) as description:
+            yield description, Path(source).stem.removesuffix(".tumble")
+    elif not isinstance(source, kinds):
+        wanted = " or a ".join(kind.__name__ for kind in kinds)
+        raise TypeError(f"source must be a file's path or a {wanted}, got {source!r}")
+    elif root is not None or decompose:
+        raise ValueError(f"root and decompose are only for files, and source is {source!r}")
+    else:
+        yield Excerpt(source), "Scene"  # type: ignore[arg-type]
+
+
+@contextmanager
+def _reading(
+    path: str | os.PathLike[str],
+    root: str | os.PathLike[str] | None,
+    bound: Classes,
+    decompose: bool,
+) -> Iterator[Description]:
+    """Gives a file's description, for a block that builds it."""
     from tumble.formats.fbx import read_fbx
     from tumble.formats.gltf.reader import read_gltf
     from tumble.formats.native.reader import read_native, with_line
     from tumble.formats.unity.reader import read_unity
-    from tumble.scene.conversion import binding, building, splitting
+    from tumble.scene.conversion import splitting
 
-    bound = binding.checked_classes(scripts)
     readers = {".glb": read_gltf, ".gltf": read_gltf, ".tumble.json": read_native, ".fbx": read_fbx}
     readers[".unity"] = readers[".prefab"] = lambda source: read_unity(source, bound)
     source = Source(Path(path), None if root is None else Path(root))
@@ -54,7 +160,7 @@ def load(
         description = read(source)
         if decompose:
             splitting.split_moving_meshes(description)
-        return building.build_scene(description, bound)
+        yield description
     except FormatError as error:
         if read is read_native:
             raise with_line(error, source) from error.__cause__
@@ -64,12 +170,18 @@ def load(
             gc.enable()
 
 
-def save(scene: Scene | World | World2D, path: str | os.PathLike[str]) -> list[str]:
+def save(scene: Scene | World | World2D | GameObject, path: str | os.PathLike[str]) -> list[str]:
     """Write a .tumble.json, .glb or .gltf file, whole or not at all.
 
-    Returns what the format could not express. If any of that is lost, it also gives a warning.
+    A GameObject is written with all below it, as a prefab. Returns what the format could not
+    express. If any of that is lost, it also gives a warning.
     """
-    notes = write(scene, Path(path))
+    notes: list[str] = []
+    if isinstance(scene, GameObject):
+        from tumble.scene.conversion.excerpts import scene_of
+
+        scene, notes = scene_of(scene)
+    notes += write(scene, Path(path))
     if lost := [note for note in notes if note.startswith(LOST)]:
         warn(f"{path}: {'; '.join(lost)}")
     return notes
@@ -83,7 +195,7 @@ def write(scene: Scene | World | World2D, path: Path) -> list[str]:
     from tumble.scene.conversion.describing import Describer
 
     if not isinstance(scene, Scene | World | World2D):
-        raise TypeError(f"scene must be a Scene, a World or a World2D, got {scene!r}")
+        raise TypeError(f"scene must be a Scene, a World, a World2D or a GameObject, got {scene!r}")
     ending = checked_ending(path, WRITTEN)
     with replacing(path) as draft:
         if ending == ".tumble.json":

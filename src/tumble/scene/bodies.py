@@ -21,7 +21,7 @@ _NOT_OPTIONS = "shape", "position", "rotation"
 
 
 def add_body(owner: GameObject, options: dict[str, Any], dimensions: int | None = None) -> AnyBody:
-    _require_none(owner)
+    require_none(owner)
     if not options.keys().isdisjoint(_NOT_OPTIONS):
         key = min(options.keys() & _NOT_OPTIONS)
         raise TypeError(f"{key} comes from the object's transform and colliders; set it there")
@@ -45,7 +45,7 @@ def add_body(owner: GameObject, options: dict[str, Any], dimensions: int | None 
 
 
 def adopt_body(owner: GameObject, body: AnyBody) -> None:
-    _require_none(owner)
+    require_none(owner)
     if not isinstance(body, BodyBase):
         raise TypeError(f"body must be a Rigidbody or a Rigidbody2D, got {body!r}")
     if body._world not in owner._scene._worlds:
@@ -53,8 +53,7 @@ def adopt_body(owner: GameObject, body: AnyBody) -> None:
     if body._game_object is not None:
         raise ValueError(f"body already belongs to {body._game_object.path!r}")
     transform, colliders = owner._transform, body.colliders
-    if transform.lossy_scale != ORIGIN.scale:
-        raise ValueError(f"{owner.path!r} is scaled: adopt the body first, or scale a child")
+    require_unscaled(owner)
     position, rotation = scene_pose(body.position, body.rotation)
     if body._world._dimensions == 2:
         position += (0, 0, transform._frame().position.z)
@@ -150,7 +149,12 @@ def _likely_dimensions(owner: GameObject, options: dict[str, Any]) -> int:
     return 2 if any(other._colliders for other in flat) and not world._colliders else 3
 
 
-def _require_none(owner: GameObject) -> None:
+def require_unscaled(owner: GameObject) -> None:
+    if owner._transform.lossy_scale != ORIGIN.scale:
+        raise ValueError(f"{owner.path!r} is scaled: adopt the body first, or scale a child")
+
+
+def require_none(owner: GameObject) -> None:
     owner._require_alive()
     if owner._rigidbody is not None:
         raise ValueError(f"{owner.path!r} already has a rigidbody")

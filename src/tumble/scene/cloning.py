@@ -16,14 +16,13 @@ from tumble.physics import Joint, Quaternion, Vector3
 from tumble.physics.body import AnyBody
 from tumble.physics.joints.shared import Hinge
 from tumble.scene import bodies, mounts
-from tumble.scene.frame import ORIGIN
+from tumble.scene.carrying import Move, carried_end, carried_pulleys
 from tumble.scene.game_object import GameObject
 from tumble.scene.lifetime import destroy_now
-from tumble.scene.planar import engine_pose, heading
+from tumble.scene.ragdolls import Rig, rig_below
 from tumble.scene.scripts.behaviour import Behaviour
 from tumble.scene.scripts.tasks import Task
 from tumble.scene.transform import Transform
-from tumble.scene.values import as_vector
 
 _IMMUTABLE = frozenset({type(None), bool, int, float, str, Vector3, Quaternion})
 _COPY_HOOKS = (
@@ -70,19 +69,72 @@ def _copies_plainly(kind: type) -> bool:
     return not any(name in vars(base) for base in kind.__mro__[:-1] for name in _COPY_HOOKS)
 
 
-class _Cloner:
-    __slots__ = ("_copies", "_linked", "_objects", "_original", "_parts", "_top")
+class ValueCopier:
+    """Copies scripts and their fields. References to things that have copies lead to those."""
+
+    __slots__ = ("copies",)
+
+    def __init__(self) -> None:
+        self.copies: dict[int, Any] = {}  # By the original's id.
+
+    def shallow_copy(self, model: Behaviour) -> Behaviour:
+        kind: Any = type(model)
+        made: Behaviour
+        if _copies_plainly(kind):
+            made = object.__new__(kind)
+            vars(made).update(vars(model))
+        else:
+            made = copy.copy(model)
+        self.copies[id(model)] = made
+        return made
+
+    def copy_fields(self, made: Behaviour) -> None:
+        """Completes a shallow copy, once all that it may refer to has a copy."""
+        fields = vars(made)
+        fields["_tumble_script"] = None
+        for name, value in fields.items():
+            if type(value) not in _IMMUTABLE:
+                fields[name] = self.value(value)
+
+    def value(self, value: Any) -> Any:
+        """A script's field: containers are copied, and references into the original redirected."""
+        if id(value) in self.copies:
+            return self.copies[id(value)]
+        if isinstance(value, list | dict | set | deque):
+            # A subclass keeps what it was made with, such as a default factory.
+            made: Any = copy.copy(value)
+            self.copies[id(value)] = made
+            made.clear()
+            if isinstance(value, dict):
+                for key, item in value.items():
+                    made[self.value(key)] = self.value(item)
+            else:
+                (made.update if isinstance(value, set) else made.extend)(map(self.value, value))
+            return made
+        if isinstance(value, tuple) and hasattr(value, "_make"):  # A named tuple.
+            return value._make(map(self.value, value))
+        if type(value) is tuple:
+            return tuple(map(self.value, value))
+        if isinstance(value, MethodType):
+            return MethodType(value.__func__, self.value(value.__self__))
+        if isinstance(value, Task):  # The copy starts its own.
+            return None
+        return value.copy() if isinstance(value, np.ndarray) else value
+
+
+class _Cloner(ValueCopier):
+    __slots__ = ("_linked", "_objects", "_original", "_parts", "_top")
 
     def __init__(self, original: GameObject, top: GameObject) -> None:
         self._original, self._top = original, top
-        self._copies: dict[int, Any] = {}  # By the original's id.
+        self.copies = {}
         # Originals, each with its copy. The parts are bodies, colliders, characters and vehicles.
         self._objects: list[tuple[GameObject, GameObject]] = []
         self._parts: list[tuple[Any, Any]] = []
         self._linked: list[tuple[Any, Any]] = []  # Parts with an effector or an ignored pair.
 
     def copy_objects(self, nodes: list[tuple[int, Transform]]) -> None:
-        scene, copies = self._top._scene, self._copies
+        scene, copies = self._top._scene, self.copies
         for key, transform in nodes:
             old = scene._objects[key]
             new = GameObject(scene, old._name) if self._objects else self._top
@@ -94,7 +146,7 @@ class _Cloner:
 
     def copy_parts(self, parts: list[Any]) -> None:
         """Makes the objects that stand for the core's new bodies and colliders."""
-        worlds, copies = self._top._scene._worlds, self._copies
+        worlds, copies = self._top._scene._worlds, self.copies
         for is_2d, is_body, original, slot, key, has_links in parts:
             world = worlds[is_2d]
             table: Any = world._bodies if is_body else world._colliders
@@ -117,7 +169,7 @@ class _Cloner:
                 part._name = self._top._name
 
     def link_parts(self, refits: list[Any]) -> None:
-        scene, copies = self._top._scene, self._copies
+        scene, copies = self._top._scene, self.copies
         for node, is_2d, *_ in refits:
             bodies.fit_body(scene._objects[node]._transform, 3 - is_2d, self._top._name)
         mounts.refit(scene, refits)
@@ -133,9 +185,21 @@ class _Cloner:
         ]
         if old_bodies:
             self._copy_kits_and_joints(old_bodies)
+        for old, new in self._objects:
+            if old._rig is not None and (rig := rig_below(old)):
+                self._copy_ragdoll(rig, new)
+
+    def _move(self) -> Move:
+        """What takes the original to where the copy stands."""
+        return Move(self._original._transform._frame(), self._top._transform._frame())
+
+    def _copy_ragdoll(self, rig: Rig, root: GameObject) -> None:
+        doll = self.copies[id(rig.doll)] = rig.doll._copy(self.copies, self._move())
+        self._parts.append((rig.doll, doll))
+        Rig(doll, root, rig.rest).link()
 
     def _copy_kits_and_joints(self, old_bodies: list[AnyBody]) -> None:
-        copies = self._copies
+        copies = self.copies
         kits: list[tuple[Any, Any]] = []
         for body in old_bodies:
             if character := body._character:
@@ -148,8 +212,10 @@ class _Cloner:
         joints = {
             joint for body in old_bodies for joint in body.joints if (joint.a or joint.b) is body
         }
-        for joint in sorted(joints, key=lambda joint: joint.id):  # Hinges before their gears.
-            self._copy_joint(joint)
+        if joints:
+            move = self._move()
+            for joint in sorted(joints, key=lambda joint: joint.id):  # Hinges before their gears.
+                self._copy_joint(joint, move)
         for vehicle in filter(None, (body._vehicle for body in old_bodies)):
             vehicle._link_copy(copies)
 
@@ -158,87 +224,27 @@ class _Cloner:
         scripts: list[tuple[GameObject, Behaviour]] = []
         for old, new in self._objects:
             for script in old._scripts:
-                model = script.behaviour
-                kind: Any = type(model)
-                if _copies_plainly(kind):
-                    made = object.__new__(kind)
-                    vars(made).update(vars(model))
-                else:
-                    made = copy.copy(model)
-                self._copies[id(model)] = made
-                scripts.append((new, made))
+                scripts.append((new, self.shallow_copy(script.behaviour)))
         for one, other in self._objects + self._parts:
             if one.user_data is not None:
-                other.user_data = self._value(one.user_data)
+                other.user_data = self.value(one.user_data)
         for _, behaviour in scripts:
-            fields = vars(behaviour)
-            fields["_tumble_script"] = None
-            for name, value in fields.items():
-                if type(value) not in _IMMUTABLE:
-                    fields[name] = self._value(value)
+            self.copy_fields(behaviour)
         return scripts
 
-    def _copy_joint(self, old: Joint[Any, Any]) -> None:
+    def _copy_joint(self, old: Joint[Any, Any], move: Move) -> None:
         """One that leads out of the copy holds the copy to the same body, or to the world."""
-        hinges = tuple(self._copies.get(id(hinge), hinge) for hinge in getattr(old, "_hinges", ()))
+        hinges = tuple(self.copies.get(id(hinge), hinge) for hinge in getattr(old, "_hinges", ()))
         if old.is_broken:
             return
-        settings = dict(old._settings)
+        settings = old._settings | carried_pulleys(old, move)
         new: Any = old._detached_copy(settings)
-        new._a, new._b = (self._copies.get(id(body), body) for body in (old.a, old.b))
+        new._a, new._b = (self.copies.get(id(body), body) for body in (old.a, old.b))
         if hinges:
             new._hinges = hinges
-        for key in settings.keys() & {"pulley_a", "pulley_b"}:
-            settings[key] = self._carried(settings[key])
-        turn = (
-            self._top._transform._frame().rotation
-            * self._original._transform._frame().rotation.inverse
-        )
         for side, body, copied in (("a", old.a, new.a), ("b", old.b, new.b)):
-            if body is not copied:
-                continue
-            point, frame = settings[f"point_on_{side}"], settings[f"frame_on_{side}"]
-            point = self._carried(body.transform_point(point) if body else point)
-            settings[f"point_on_{side}"] = body.inverse_transform_point(point) if body else point
-            if isinstance(frame, Quaternion):
-                own_turn = body.rotation.inverse * turn * body.rotation if body else turn
-                settings[f"frame_on_{side}"] = own_turn * frame
-            else:
-                settings[f"frame_on_{side}"] = frame + heading(turn)
-        self._copies[id(old)] = old._world.add_joint(new)
+            if body is copied:
+                settings.update(carried_end(old, side, move, body))
+        self.copies[id(old)] = old._world.add_joint(new)
         if isinstance(old, Hinge):
             new._set_turns(old.angle)
-
-    def _carried(self, point: Any) -> Any:
-        """Where a point of the world is, if it moves as the original does to become the copy."""
-        start, end = (
-            thing._transform._frame()._replace(scale=ORIGIN.scale, shear=None)
-            for thing in (self._original, self._top)
-        )
-        moved = end.point(start.local_point(as_vector(point, "point")))
-        return engine_pose(ORIGIN._replace(position=moved), len(point))[0]
-
-    def _value(self, value: Any) -> Any:
-        """A script's field: containers are copied, and references into the original redirected."""
-        if id(value) in self._copies:
-            return self._copies[id(value)]
-        if isinstance(value, list | dict | set | deque):
-            # A subclass keeps what it was made with, such as a default factory.
-            made: Any = copy.copy(value)
-            self._copies[id(value)] = made
-            made.clear()
-            if isinstance(value, dict):
-                for key, item in value.items():
-                    made[self._value(key)] = self._value(item)
-            else:
-                (made.update if isinstance(value, set) else made.extend)(map(self._value, value))
-            return made
-        if isinstance(value, tuple) and hasattr(value, "_make"):  # A named tuple.
-            return value._make(map(self._value, value))
-        if type(value) is tuple:
-            return tuple(map(self._value, value))
-        if isinstance(value, MethodType):
-            return MethodType(value.__func__, self._value(value.__self__))
-        if isinstance(value, Task):  # The copy starts its own.
-            return None
-        return value.copy() if isinstance(value, np.ndarray) else value

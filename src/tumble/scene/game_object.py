@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 
 from tumble import _core
 from tumble.errors import RemovedError
-from tumble.kits import CharacterController, CharacterController2D
+from tumble.kits import CharacterController, CharacterController2D, Ragdoll
 from tumble.physics.body import AnyBody
 from tumble.physics.collider import AnyCollider
 from tumble.physics.layers import Layer
 from tumble.physics.shapes import AnyShape
-from tumble.scene import bodies, characters, grids, mounts
+from tumble.scene import bodies, characters, grids, mounts, ragdolls
 from tumble.scene.appearance import Appearance
 from tumble.scene.frame import ORIGIN
 from tumble.scene.scripts import event_dispatch
@@ -42,6 +42,7 @@ class GameObject(Appearance):
     # Each of its colliders' shapes before scaling. `mounts.mount` replaces this empty one.
     _shapes: dict[AnyCollider, AnyShape] = {}  # noqa: RUF012
     _is_compound = False  # Whether colliders below it report as its own, as one trigger's parts.
+    _rig: ragdolls.Rig | None = None  # On a ragdoll's root and on its limbs.
     _scripts: tuple[Script, ...] = ()
     _tag: str | None = None
     _layer: int | None = None
@@ -157,6 +158,12 @@ class GameObject(Appearance):
         return None if body is None or body.is_removed else body._vehicle
 
     @property
+    def ragdoll(self) -> Any:
+        """The Ragdoll whose root or limb it is, or None."""
+        rig = self._rig
+        return None if rig is None or rig.doll.is_removed else rig.doll
+
+    @property
     def colliders(self) -> tuple[Any, ...]:
         """Its own, without those of its children."""
         return tuple(collider for collider in self._shapes if not collider.is_removed)
@@ -217,6 +224,13 @@ class GameObject(Appearance):
     def adopt_rigidbody(self, body: AnyBody) -> None:
         """Take over a body of the scene's world, with its colliders. The object moves to it."""
         bodies.adopt_body(self, body)
+
+    def adopt_ragdoll(self, doll: Ragdoll) -> None:
+        """Take over a ragdoll of the scene's world. Each limb gets a child, named after its bone.
+
+        The object moves to the origin of the doll's skeleton, which is between a humanoid's feet.
+        """
+        ragdolls.adopt_ragdoll(self, doll)
 
     def add_behaviour(self, behaviour: B | type[B]) -> B:
         """Attach a script, or a new one of a class, and return it."""

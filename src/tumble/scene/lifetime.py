@@ -4,17 +4,24 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from tumble.kits import Vehicle
+from tumble.kits import Ragdoll, Vehicle
 from tumble.kits.character.controller import ControllerBase
 from tumble.physics import Joint
 from tumble.physics.body import BodyBase
 from tumble.physics.collider import ColliderBase
 from tumble.scene.bodies import remove_body
 from tumble.scene.game_object import GameObject
+from tumble.scene.ragdolls import limb_objects
 from tumble.scene.scripts.behaviour import Behaviour, script_of
 
 if TYPE_CHECKING:
     from tumble.scene.scene import Scene
+
+PREFABS = "Prefabs"  # The name of an inactive object below which prefabs wait.
+
+
+def holds_prefabs(thing: GameObject) -> bool:
+    return thing._name == PREFABS and not thing._transform._is_active
 
 
 def check_target(scene: Scene, target: object) -> None:
@@ -24,7 +31,7 @@ def check_target(scene: Scene, target: object) -> None:
         is_ours = target.scene is scene
     elif isinstance(target, ControllerBase | Vehicle):
         is_ours = target.body._world in scene._worlds
-    elif isinstance(target, BodyBase | ColliderBase | Joint):
+    elif isinstance(target, BodyBase | ColliderBase | Joint | Ragdoll):
         is_ours = target._world in scene._worlds
     else:
         kinds = "a GameObject, Behaviour, body, collider or joint"
@@ -50,6 +57,11 @@ def destroy_now(scene: Scene, target: Any) -> None:
         target._remove()
         for part in [part for body in made for part in (*body.colliders, body)]:
             destroy_now(scene, part)
+    elif isinstance(target, Ragdoll):
+        for limb in limb_objects(target):
+            _destroy_object(limb)
+        if not target.is_removed:
+            target.remove()
     elif isinstance(target, BodyBase) and target._game_object and not target.is_removed:
         remove_body(target._game_object)
     elif not target.is_removed:
@@ -69,7 +81,7 @@ def _destroy_object(top: GameObject) -> None:
             for script in thing._scripts:
                 # Only a change to the scene can have rescued it.
                 if scene._revision == revision or _is_below(thing, top):
-                    scene._loop.remove(script)
+                    scene._loop.remove(script, is_silent=_is_prefab(thing))
                 if top._is_destroyed:  # The script has restored a snapshot from before it was made.
                     return
         if scene._revision == revision:
@@ -85,8 +97,18 @@ def _destroy_object(top: GameObject) -> None:
     root._remove()
     for thing in doomed:
         del objects[thing._transform._id]
+        scene._unbound.pop(thing, None)
+        if thing._rig is not None and thing._rig.doll.is_removed:
+            thing._rig.doll._set_mode("limp")  # The world keeps any other.
         scene._names.update(thing)
         scene._scene_state.note(thing)
+
+
+def _is_prefab(thing: GameObject) -> bool:
+    transform = thing._transform
+    return not transform._is_live and any(
+        holds_prefabs(t._game_object) for t in transform._lineage()
+    )
 
 
 def _is_below(thing: GameObject, top: GameObject) -> bool:

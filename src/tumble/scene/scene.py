@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any, NoReturn, TypeVar, cast
+from typing import Any, ClassVar, NoReturn, TypeVar, cast
 
 from numpy.typing import ArrayLike
 
@@ -38,6 +38,9 @@ B = TypeVar("B", bound=Behaviour)
 
 class Scene:
     """GameObjects over a `World` and a `World2D`, which take the keywords given here."""
+
+    # Gives `conversion.adding`, which is built on scenes. The package sets it.
+    _adding: ClassVar[Callable[[], Any]]
 
     def __init__(self, **world_settings: Any) -> None:
         self.warnings: list[str] = []  # What its file held that is not simulated as written.
@@ -162,13 +165,13 @@ class Scene:
 
         The position and rotation are in the world. Left out, they are the original's; under a
         parent, its local ones. The copy starts at rest, and is active if the original is.
+        The original may be in another scene; `tumble.load_prefab` makes many such copies quicker.
         """
         if not isinstance(original, GameObject):
             raise TypeError(f"original must be a GameObject, got {original!r}")
-        if original._scene is not self:
-            raise ValueError(f"original {original.path!r} belongs to another scene")
         top = GameObject(self, f"{original._name}(Clone)" if name is None else name)
-        return clone(original, top, self._as_parent(parent), position, rotation, active)
+        make = clone if original._scene is self else Scene._adding().instantiate
+        return make(original, top, self._as_parent(parent), position, rotation, active)
 
     def destroy(self, target: object, delay: float = 0) -> None:
         """Remove an object with all below it; or just a script, body, collider or joint.

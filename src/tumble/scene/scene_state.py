@@ -30,7 +30,7 @@ TIME = Fields("_scale", "_maximum", "_delta", "_steps")
 TASKS = Fields("_timed", "_due", "_next_frame", "_conditions", "ready", "running")
 OBJECT = Fields(
     *("_rigidbody", "_is_body_undecided", "_shapes", "_is_compound", "_scripts", "_tag", "_layer"),
-    *("_name", "_is_destroyed", "_color", "_model", "_sprite", "_hidden"),
+    *("_name", "_is_destroyed", "_color", "_model", "_sprite", "_hidden", "_rig"),
     fixed=("_scene", "_transform"),
 )
 PART = Fields("_game_object")  # Of a body or a collider.

@@ -45,6 +45,8 @@ class _Writer:
             for name in ("scripts", "model", "sprite", "user_data"):
                 if getattr(self._item(thing), name) not in (None, []):
                     self.lost.add(f"an object's {name}", thing.name)
+        for doll in describer.description.ragdolls:
+            self.lost.add("ragdolls, which become plain bodies and joints", doll.name)
         for world in layout.worlds:
             for part in (*world.rigidbodies, *world.colliders, *world.joints):
                 if part.user_data is not None:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from math import fsum, inf
 from types import MappingProxyType
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Protocol, Self
 
 from numpy.typing import ArrayLike
 
@@ -16,6 +17,7 @@ from tumble.errors import RemovedError
 from tumble.kits.ragdoll.humanoid import humanoid_bones
 from tumble.kits.ragdoll.limb import Limb
 from tumble.kits.ragdoll.skeleton import Bone, BoneTransform, Pose, local_rotations, parents_first
+from tumble.kits.upright import upright
 from tumble.physics import (
     BallJoint,
     HingeJoint,
@@ -31,12 +33,26 @@ from tumble.physics.layers import Layer
 _Mode = Literal["limp", "powered", "kinematic"]
 
 
+class Motion(Protocol):
+    """A rigid motion of the whole doll."""
+
+    def point(self, point: Any) -> Any: ...
+    def vector(self, vector: Any) -> Any: ...
+    def rotation(self, rotation: Any) -> Any: ...
+
+
 class Handover(NamedTuple):
     """How the doll was when an animation took it over."""
 
     time: float
     bones: dict[str, BoneTransform]  # Each in its parent's frame.
     velocity: Vector3  # Of the root.
+
+    def carried(self, root: str, move: Motion) -> Handover:
+        bones = self.bones.copy()
+        if old := bones.get(root):
+            bones[root] = BoneTransform(move.point(old.position), move.rotation(old.rotation))
+        return Handover(self.time, bones, move.vector(self.velocity))
 
 
 class Ragdoll:
@@ -59,8 +75,7 @@ class Ragdoll:
         layer: Layer = 0,
         name: str | None = None,
     ) -> None:
-        if not isinstance(world, World):
-            raise TypeError(f"world must be a 3D World, got {world!r}")
+        _check_world(world)
         self.name = checked_name(name) or "Ragdoll"
         self.user_data: Any = None
         self._world = world
@@ -96,9 +111,43 @@ class Ragdoll:
         mass: float = 70,
         **options: Any,
     ) -> Self:
-        """A person of 16 bones, facing −Z, with the point between the feet at `position`."""
+        """A person of 16 bones, facing −Z, with the point between the feet at `position`.
+
+        Unless it is given a `rotation`, it stands along the world's up.
+        """
+        _check_world(world)
+        options.setdefault("rotation", upright(world))
         bones = humanoid_bones(_core.check_size(height, "height"))
         return cls(world, bones, position, mass=_core.check_size(mass, "mass"), **options)
+
+    @classmethod
+    def _around(cls, name: str, limbs: list[Limb]) -> Self:
+        """A limp one of limbs that exist already, parents first."""
+        doll = cls.__new__(cls)
+        doll.name, doll.user_data = name, None
+        doll._take(limbs)
+        return doll
+
+    def _take(self, limbs: list[Limb]) -> None:
+        self._limbs = {limb.bone.name: limb for limb in limbs}
+        self._bodies = {name: limb.body for name, limb in self._limbs.items()}
+        self._root = limbs[0].bone.name
+        self._world = limbs[0].body._world  # type: ignore[assignment]
+
+    def _copy(self, copies: dict[int, Any], move: Motion) -> Self:
+        """One like it of the copies of its bodies and joints, which are listed by `id()`."""
+        limbs: dict[Limb | None, Limb] = {}
+        for old in self._limbs.values():
+            new = limbs[old] = copy.copy(old)
+            new.body = copies.get(id(old.body)) or lost_body(self._world)
+            new.parent, new.carried = limbs.get(old.parent), []
+            is_joined = new.parent is not None and not new.parent.body.is_removed
+            new.joint = copies.get(id(old.joint)) if is_joined else None
+        twin = copy.copy(self)
+        twin._take(list(limbs.values()))
+        mode, start = self._standing
+        twin._set_mode(mode, start and start.carried(self._root, move))
+        return twin
 
     def _join(self, up: Vector3) -> None:
         bodies, world = list(self._bodies.values()), self._world
@@ -202,7 +251,9 @@ class Ragdoll:
                 origin, above = placed[limb.parent]
                 point, turn = origin + above * (point + (limb.offset - point) * share), above * turn
             elif goal is None:
-                point = limb.body.position
+                # A write to a transform above it has sent the body on, but not yet moved it.
+                owner = limb.body._game_object
+                point = owner._transform._frame().position if owner else limb.body.position
             else:
                 point += start.velocity * min(elapsed, blend)
                 point += (goal - point) * share
@@ -214,7 +265,7 @@ class Ragdoll:
         """Takes its bodies and joints out of the world."""
         self._live()
         self._remove_bodies()
-        self._world._ragdolls.pop(self._bodies[self._root].id, None)
+        self._set_mode("limp")
 
     def _remove_bodies(self) -> None:
         for body in self._bodies.values():
@@ -232,15 +283,17 @@ class Ragdoll:
         attached: dict[str, Limb] = {}
         for name, limb in self._live().items():
             joint = limb.joint
-            if joint is None or (
-                limb.bone.parent in attached and not (joint.is_removed or joint.is_broken)
-            ):
+            is_whole = joint is not None and not (joint.is_removed or joint.is_broken)
+            if limb.parent is None or (is_whole and limb.bone.parent in attached):
                 attached[name] = limb
         return attached
 
     def _rotations(self, pose: Pose) -> dict[str, Quaternion]:
         parents = {name: limb.bone.parent for name, limb in self._limbs.items()}
         rest = {name: limb.rest for name, limb in self._limbs.items()}
+        owner = self._bodies[self._root]._game_object
+        if owner and owner._rig and (turn := owner._rig.rest_in_world()):
+            rest[self._root] = turn
         return local_rotations(pose, parents, rest)
 
     def _become(self, mode: _Mode, handover: Handover | None = None) -> None:
@@ -249,6 +302,9 @@ class Ragdoll:
             carried = self._attached() if mode == "kinematic" else {}
             for name, limb in live.items():
                 limb.body.is_kinematic = name in carried
+        self._set_mode(mode, handover)
+
+    def _set_mode(self, mode: _Mode, handover: Handover | None = None) -> None:
         key = self._bodies[self._root].id
         self._world._ragdolls[key] = mode, handover
         if mode == "limp":
@@ -257,6 +313,18 @@ class Ragdoll:
     def __repr__(self) -> str:
         state = "removed" if self.is_removed else self.mode
         return f"<Ragdoll {self.name!r} of {len(self._bodies)} bones, {state}>"
+
+
+def lost_body(world: World) -> Rigidbody:
+    """A removed body, for a bone that a copy lacks. Poses may still name that bone."""
+    body = world.add_rigidbody()
+    world.remove(body)
+    return body
+
+
+def _check_world(world: World) -> None:
+    if not isinstance(world, World):
+        raise TypeError(f"world must be a 3D World, got {world!r}")
 
 
 @contextmanager

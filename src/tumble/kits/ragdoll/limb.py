@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from math import fsum, radians, sqrt
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from tumble import _core
 from tumble.kits.ragdoll.skeleton import Bone, BoneTransform, ends, solid
@@ -18,7 +18,16 @@ _BALANCE = 6  # A leg joint's stiffness, over the least that would keep a rigid 
 _FOOTING = 0.002  # A leg bone's least inertia, over the doll's about its feet. With less, it rocks.
 
 
+class Muscle(NamedTuple):
+    stiffness: float  # N·m/rad, at strength 1.
+    damping: float  # N·m·s/rad
+    zero: Quaternion  # The bone's rotation in its parent's frame when the joint is at its zero.
+    frame: Quaternion  # In its parent's frame. Its X is a hinge's axis.
+
+
 class Limb:
+    _frame = Quaternion.identity
+
     def __init__(
         self, body: Rigidbody, bone: Bone, parent: Limb | None, place: BoneTransform
     ) -> None:
@@ -42,6 +51,39 @@ class Limb:
         while parent is not None:
             parent.carried.append(body)
             parent = parent.parent
+
+    @classmethod
+    def around(
+        cls,
+        name: str,
+        body: Rigidbody,
+        parent: Limb | None,
+        joint: BallJoint | HingeJoint | None,
+        rest: BoneTransform,
+        muscle: Muscle | None,
+    ) -> Self:
+        """One whose body and joint exist already. `rest` is in its parent's frame.
+
+        Its `bone` has only the names, since the rest of that serves to make the body and the joint.
+        """
+        limb = cls.__new__(cls)
+        limb.bone = Bone(name, parent.bone.name if parent else None, Vector3.zero, Vector3.up)
+        limb.body, limb.parent, limb.joint = body, parent, joint
+        limb.offset, limb.rest = rest
+        if muscle is not None:
+            limb._stiffness, limb._damping, limb._zero, limb._frame = muscle
+        return limb
+
+    @property
+    def muscle(self) -> Muscle | None:
+        if self.joint is None:
+            return None
+        return Muscle(self._stiffness, self._damping, self._zero, self._frame)
+
+    def skeleton_place(self) -> BoneTransform:
+        """For the root: where the skeleton is, if this bone is at rest as it stands."""
+        turn = self.body.rotation * _core.check_rotation(self.bone.rotation, "rotation").inverse
+        return BoneTransform(self.body.position - turn * ends(self.bone)[0], turn)
 
     def local(self) -> BoneTransform:
         """In its parent's frame, or else the world's."""

@@ -20,8 +20,8 @@ from tumble.physics.shapes import AnyShape
 from tumble.physics.world import AnyWorld
 from tumble.scene import bodies, mounts
 from tumble.scene import description as d
-from tumble.scene.conversion import binding, fields, kits
-from tumble.scene.conversion.catalogue import MAX_DEPTH, Catalogue, place_of
+from tumble.scene.conversion import binding, fields, kits, ragdolls
+from tumble.scene.conversion.catalogue import MAX_DEPTH, Catalogue, Part, place_of
 from tumble.scene.conversion.engine_joints import make_joint
 from tumble.scene.conversion.filtering import apply_filters
 from tumble.scene.conversion.six_axis_joints import build_joint
@@ -35,7 +35,7 @@ from tumble.scene.conversion.values import (
 from tumble.scene.game_object import GameObject
 from tumble.scene.planar import heading, is_near
 from tumble.scene.scene import Scene
-from tumble.scene.scripts.behaviour import Behaviour, UnboundScript
+from tumble.scene.scripts.behaviour import Behaviour, Script, UnboundScript
 from tumble.scene.scripts.constant_force import ConstantForce
 from tumble.scene.values import as_rotation, as_vector
 
@@ -64,18 +64,21 @@ def build_scene(description: d.Description, classes: binding.Classes) -> Scene:
 
 
 class Builder:
-    def __init__(self, description: d.Description) -> None:
+    def __init__(self, description: d.Description, scene: Scene | None = None) -> None:
+        """Without a scene, it makes one with the description's settings."""
         self._description = description
         self._filtered: dict[d.Filter, list[Any]] = defaultdict(list)
         self._shapes: dict[object, AnyShape] = {}
         self._material = functools.cache(to_engine)
         # The angles of 2D colliders as they were set, because they are rounded when read back.
         self._angles: dict[AnyCollider, float] = {}
+        self._refused: dict[str, None] = {}  # Says which fields of scripts could not be set.
         with self._errors_at("ids"):
             self.catalogue = Catalogue(description)
             self._parts = self.catalogue.parts_in_order()
         with self._errors_at("settings"):
-            self.scene = _empty_scene(description)
+            self.scene = scene or _empty_scene(description)
+        self.warnings = self.scene.warnings
 
     def build(self) -> None:
         """Builds everything except the scripts and `user_data`, which `bind` adds."""
@@ -86,7 +89,7 @@ class Builder:
             self._each(d.Collider, self._add_collider)
             self._each(d.Body, self._finish_body)
             with self._errors_at("collision filters"):
-                apply_filters(self.scene.world, self._filtered)
+                self._apply_filters()
             for i, joint in enumerate(self._description.joints):
                 with self._errors_at(
                     f"joints[{i}] {joint.name!r}" if joint.name else f"joints[{i}]"
@@ -98,9 +101,15 @@ class Builder:
                     kinds, noun = (BodyBase, ColliderBase), "a body or a collider"
                     a, b = (self.catalogue.lookup(key, kinds, noun) for key in keys)
                     a._world.ignore_collision(a, b)
-            for item, _, _ in self._parts:
-                if isinstance(item, d.Body) and item.is_sleeping:
-                    self.catalogue.built(item).sleep()
+            self.put_to_sleep()
+
+    def put_to_sleep(self) -> None:
+        for item, _, _ in self._parts:
+            if isinstance(item, d.Body) and item.is_sleeping:
+                self.catalogue.built(item).sleep()
+
+    def _apply_filters(self) -> None:
+        apply_filters(self.scene.world, self._filtered)
 
     def _before_create(self, item: Any) -> None:
         """A hook that runs before each body, collider, joint, character or vehicle is created."""
@@ -182,7 +191,10 @@ class Builder:
         self.catalogue.register(item, body)
 
     def _shape(self, item: d.Shape) -> AnyShape:
-        """Colliders share it if it is the same item, or an equal one that has no arrays."""
+        """Colliders share it if it is the same item, or an equal one that has no arrays.
+
+        A description that never leaves memory may hold the engine's own shape as an item.
+        """
         key = (type(item), astuple(item)) if isinstance(item, _PRIMITIVES) else item
         if (shape := self._shapes.get(key)) is None:
             shape = self._shapes[key] = to_engine(item)
@@ -199,7 +211,7 @@ class Builder:
         if body is not None and body._world._dimensions != dimensions and is_on_node:
             raise mounts.mixed_dimensions(holder.name, dimensions)
         if body is not None and not isinstance(given, _PRIMITIVES) and not body.is_kinematic:
-            warn = self.scene.warnings.append
+            warn = self.warnings.append
             if isinstance(shape, physics.Plane):
                 warn(f"{place}: an endless plane cannot be dynamic, so it was left out")
                 return
@@ -274,7 +286,7 @@ class Builder:
         catalogue = self.catalogue
         joint: physics.Joint[Any, Any]
         if isinstance(item, d.Joint):
-            joint = build_joint(item, self._body_3d, self.scene.warnings)
+            joint = build_joint(item, self._body_3d, self.warnings)
         else:
             earlier = functools.partial(
                 catalogue.lookup, kind=physics.Joint, noun="an earlier joint"
@@ -298,6 +310,7 @@ class Builder:
             ("characters", kits.add_character),
             ("vehicles", functools.partial(kits.add_vehicle, tracks=track)),
             ("vehicles", kits.link_vehicle),
+            ("ragdolls", ragdolls.add_ragdoll),
         ]
         for name, step in steps:
             for i, item in enumerate(getattr(description, name)):
@@ -310,9 +323,18 @@ class Builder:
 
     def bind(self, classes: binding.Classes) -> None:
         """Attaches the scripts. All fields and `user_data` are set before any `on_enable` runs."""
-        scene, built = self.scene, self.catalogue.built
-        scripts = [p for p in self._parts if isinstance(p.item, (d.Script, d.ConstantForce))]
-        for item, node, place in scripts:
+        self.make_scripts(classes)
+        if attached := self.attach_scripts():
+            self.scene._loop.add(*attached)
+
+    @functools.cached_property
+    def _script_parts(self) -> list[Part]:
+        return [p for p in self._parts if isinstance(p.item, (d.Script, d.ConstantForce))]
+
+    def make_scripts(self, classes: binding.Classes) -> None:
+        """Makes the scripts, with their fields, and sets all `user_data`."""
+        built = self.catalogue.built
+        for item, node, place in self._script_parts:
             if isinstance(item, d.Script):
                 self.catalogue.register(item, binding.make_script(item, built(node), classes))
             elif isinstance(item, d.ConstantForce):
@@ -320,9 +342,14 @@ class Builder:
                     self.catalogue.register(item, ConstantForce(**engine_values(item, FORCES)))
                 built(item).enabled = item.enabled
         self._set_values()
+
+    def attach_scripts(self) -> list[Script]:
+        """They hear nothing until the scene's loop is given them."""
+        scene, built = self.scene, self.catalogue.built
+        self.warnings += (f"{text}: the class uses that name" for text in self._refused)
         unbound: dict[str, list[GameObject]] = {}
         attached = []
-        for item, node, _ in scripts:
+        for item, node, _ in self._script_parts:
             if isinstance(script := built(item), Behaviour):
                 attached.append(built(node)._attach(script))
             elif isinstance(script, UnboundScript):
@@ -331,12 +358,11 @@ class Builder:
         for name, (first, *others) in unbound.items():
             where = repr(first.path) + f" and {len(others)} more" * bool(others)
             hint = f"pass scripts={{{name!r}: YourBehaviour}} to load"
-            scene.warnings.append(f"script {name!r} on {where} does not run: {hint}")
-        if attached:
-            scene._loop.add(*attached)
+            self.warnings.append(f"script {name!r} on {where} does not run: {hint}")
+        return attached
 
     def _set_values(self) -> None:
-        refused: dict[str, None] = {}
+        decode = functools.partial(fields.decode, resolve=self._resolve)
         for item, place in self.catalogue.items:
             data = getattr(item, "user_data", None)
             if data is None and not isinstance(item, d.Script):
@@ -344,14 +370,17 @@ class Builder:
             thing = self.catalogue.built(item)
             if thing is not None and data is not None:
                 with self._errors_at(f"{place}: user_data"):
-                    thing.user_data = fields.decode(data, self._resolve)
-            if not isinstance(item, d.Script):
-                continue
-            for name, value in item.fields.items():
-                with self._errors_at(f"{place}: {item.name}.{name}"):
-                    if not binding.set_field(thing, name, fields.decode(value, self._resolve)):
-                        refused[f"script {item.name!r}: field {name!r} was not set"] = None
-        self.scene.warnings += (f"{text}: the class uses that name" for text in refused)
+                    thing.user_data = decode(data)
+            if isinstance(item, d.Script):
+                self.set_fields(item, item.fields, decode, place)
+
+    def set_fields(
+        self, item: d.Script, values: dict[str, Any], convert: Callable[[Any], Any], place: str
+    ) -> None:
+        for name, value in values.items():
+            with self._errors_at(f"{place}: {item.name}.{name}"):
+                if not binding.set_field(self.catalogue.built(item), name, convert(value)):
+                    self._refused[f"script {item.name!r}: field {name!r} was not set"] = None
 
     def _resolve(self, tag: str, key: d.Key) -> object:
         if tag == "$transform":

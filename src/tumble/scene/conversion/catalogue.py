@@ -47,7 +47,7 @@ def _items_of(description: d.Description, parts: list[Part]) -> list[tuple[Any, 
     """Every item that can have an id or `user_data`, with its place in the file."""
     items: list[tuple[Any, str]] = [(node, place_of(node)) for node in description.nodes]
     items += ((item, place) for item, _, place in parts)
-    for name in ("joints", "characters", "vehicles"):
+    for name in ("joints", "characters", "vehicles", "ragdolls"):
         for i, item in enumerate(getattr(description, name)):
             items += ((x, f"{name}[{i}]") for x in (item, *getattr(item, "wheels", ())))
     return items

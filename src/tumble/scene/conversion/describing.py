@@ -2,6 +2,7 @@
 
 import itertools
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from tumble._core import BODY_SETTINGS
@@ -14,7 +15,7 @@ from tumble.physics.shapes import AnyShape
 from tumble.physics.world import AnyWorld
 from tumble.scene import description as d
 from tumble.scene.characters import controller_of
-from tumble.scene.conversion import exactness, fields, kits
+from tumble.scene.conversion import exactness, fields, kits, ragdolls
 from tumble.scene.conversion.building import (
     COLLIDER_SETTINGS,
     FORCES,
@@ -28,6 +29,7 @@ from tumble.scene.conversion.values import described, described_values
 from tumble.scene.game_object import GameObject
 from tumble.scene.input import Input
 from tumble.scene.mounts import Mount, live_mounts
+from tumble.scene.ragdolls import rig_below
 from tumble.scene.scene import Scene
 from tumble.scene.scripts.behaviour import Behaviour, UnboundScript
 from tumble.scene.scripts.constant_force import ConstantForce
@@ -51,6 +53,9 @@ class Describer:
         self._names: Counter[str] = Counter()
         self._classes: dict[str, type] = {}
         self._omitted = Omissions()
+        self._add_all(scene)
+
+    def _add_all(self, scene: Scene | None) -> None:
         for thing in scene.objects if scene else ():
             self._add_node(thing)
         for world in self.worlds:
@@ -58,6 +63,7 @@ class Describer:
         for world in self.worlds:
             self._add_joints_and_ignored_pairs(world)
             self._add_kits(world)
+        self._add_ragdolls(scene.objects if scene else ())
         for thing, item in self._items.values():
             self._add_references(thing, item)
         self._record_creation_order(scene)
@@ -225,6 +231,11 @@ class Describer:
                 vehicle_item.track = tracks[track] = tracks.get(track) or self._unique("track")
                 description.tracks[vehicle_item.track] = track.points
 
+    def _add_ragdolls(self, objects: Iterable[GameObject]) -> None:
+        for rig in filter(None, map(rig_below, objects)):
+            item = ragdolls.describe_ragdoll(rig, lambda x: self.item_of(x) and self.key_of(x))
+            self.description.ragdolls.append(self._register(rig.doll, item))
+
     def _add_references(self, thing: Any, item: Any) -> None:
         """Fills in an item's references to other objects, once all of them have items."""
         if isinstance(item, d.Script):
@@ -314,7 +325,7 @@ def _label(thing: Any, item: Any) -> str:
         return "/".join(reversed([transform.game_object.name for transform in lineage]))
     if isinstance(thing, Behaviour | UnboundScript):
         return f"{_label(thing.game_object, None)}:{_script_name(thing)}"
-    if isinstance(item, d.Character | d.Vehicle | d.Wheel):
+    if isinstance(item, d.Character | d.Vehicle | d.Wheel | d.Ragdoll):
         return f"{thing.name}:{type(item).__name__.lower()}"
     if isinstance(thing, BodyBase):
         return thing._name or "body"

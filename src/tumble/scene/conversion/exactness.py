@@ -68,14 +68,17 @@ def store_exact_poses(
     scene: Scene,
     item_of: Callable[[object], Any],
     describe_shape: Callable[[AnyShape, str], d.Shape | str],
+    tops: list[GameObject] | None = None,
 ) -> None:
     """Stores the exact pose or shape wherever rebuilding the scene would round differently.
 
     It repeats the arithmetic by which `Transform` and `mount` will place the described objects.
+    `tops` are those that are described as roots, if they are not the scene's own.
     """
     # A queue of objects. Each has its parent's frame, which is relative to the body above it if
     # there is one and to the world otherwise.
-    queue = [(top, ORIGIN, False) for top in scene.objects if top.transform.parent is None]
+    tops = tops or [top for top in scene.objects if top.transform.parent is None]
+    queue = [(top, ORIGIN, False) for top in tops]
     for thing, parent_frame, is_under_body in queue:
         node = item_of(thing)
         rotation = as_rotation(node.rotation, "rotation")

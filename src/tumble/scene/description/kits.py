@@ -1,4 +1,4 @@
-"""A description's characters and vehicles."""
+"""A description's characters, vehicles and ragdolls."""
 
 # msgspec gives each instance its own copy of an empty list or dict.
 # ruff: noqa: RUF012
@@ -6,7 +6,18 @@
 import math
 from typing import Literal
 
-from tumble.scene.description.values import FrozenRecord, Key, Record, Value, Vec2, Vec3, Vector
+from tumble.scene.description.values import (
+    IDENTITY,
+    ZERO,
+    FrozenRecord,
+    Key,
+    Quat,
+    Record,
+    Value,
+    Vec2,
+    Vec3,
+    Vector,
+)
 
 
 class Character(Record, kw_only=True):
@@ -116,4 +127,41 @@ class Vehicle(Record, kw_only=True):
     front_axle: str | None = None  # This and `animal` are the vehicles that make up a carriage.
     animal: str | None = None
     own_bodies: list[Key] = []  # Bodies that are removed with the vehicle.
+    user_data: Value = None
+
+
+class Muscle(FrozenRecord, frozen=True, kw_only=True):
+    """What `drive_to` needs of a limb. The joint itself holds its present drive."""
+
+    joint: str  # A ball joint or a hinge, from the limb to its parent.
+    stiffness: float  # N·m/rad, at strength 1.
+    damping: float  # N·m·s/rad
+    zero: Quat = IDENTITY  # The bone's rotation in its parent's frame, at the joint's zero.
+    frame: Quat = IDENTITY  # In its parent's frame. Its X is a hinge's axis.
+
+
+class Limb(Record, kw_only=True):
+    name: str  # Its bone's.
+    parent: str | None = None  # The name of an earlier limb. Only the first has none.
+    body: Key | None = None  # None if it was removed.
+    position: Vec3 = ZERO  # At rest, in its parent's frame; the root's is in its node's.
+    rotation: Quat = IDENTITY
+    muscle: Muscle | None = None  # None for the root, and for a limb that has come off.
+
+
+class Handover(Record, kw_only=True):
+    """How a ragdoll lay when it began to follow an animation."""
+
+    elapsed: float  # Seconds since then.
+    bones: dict[str, tuple[Vec3, Quat]]  # Each in its parent's frame, and the root in the world.
+    velocity: Vec3 = ZERO  # Of the root.
+
+
+class Ragdoll(Record, kw_only=True):
+    id: str = ""
+    name: str = "Ragdoll"
+    node: Key  # Its root.
+    limbs: list[Limb]
+    mode: Literal["limp", "powered", "kinematic"] = "limp"
+    handover: Handover | None = None
     user_data: Value = None

@@ -5,7 +5,7 @@
 
 from tumble.scene.description.bodies import Body, Collider
 from tumble.scene.description.joints import AnyJoint
-from tumble.scene.description.kits import Character, Vehicle
+from tumble.scene.description.kits import Character, Ragdoll, Vehicle
 from tumble.scene.description.shapes import Shape
 from tumble.scene.description.values import (
     IDENTITY,
@@ -80,6 +80,7 @@ class Description(Record, kw_only=True):
     joints: list[AnyJoint] = []
     characters: list[Character] = []
     vehicles: list[Vehicle] = []
+    ragdolls: list[Ragdoll] = []
     ignored_pairs: list[tuple[Key, Key]] = []  # Of bodies and colliders.
     # A simulation's rounding depends on the order in which bodies, colliders and scripts were
     # created. Those named here are created first, and the rest in the order they are written.

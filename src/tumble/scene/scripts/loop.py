@@ -94,7 +94,7 @@ class Loop:
                         scripts[script] = None
                 self.review(script)
 
-    def remove(self, script: Script) -> None:
+    def remove(self, script: Script, is_silent: bool = False) -> None:
         if script.is_removed:
             return
         script.is_removed = True
@@ -102,7 +102,8 @@ class Loop:
         for scripts in self._updates.values():
             scripts.pop(script, None)
         self.review(script)
-        self.send(script, "on_destroy")
+        if not is_silent:
+            self.send(script, "on_destroy")
         for task in list(script.tasks):
             task.cancel()
         self.checks.slow.pop(script, None)
