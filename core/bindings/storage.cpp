@@ -4,6 +4,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "bindings/saved.h"
+#include "bindings/scene_host.h"
 #include "serialize/caches.h"
 #include "serialize/columns.h"
 #include "serialize/validation.h"
@@ -25,6 +26,13 @@ Columns columns_from(nb::handle given) {
         if (!column.empty()) std::memcpy(column.data(), bytes.data(), column.size() * sizeof(double));
     }
     return columns;
+}
+
+ColumnsIn columns_to_python(const Columns& columns) {
+    nb::dict all;
+    for (const auto& [name, column] : columns)
+        all[name.c_str()] = nb::bytes(column.data(), column.size() * sizeof(double));
+    return all;
 }
 
 // Checks that Python will find an object for each collider that an event refers to.
@@ -58,12 +66,16 @@ void bind_storage(nb::module_& m) {
               const std::string bytes = caches_of(saved.state<N>());
               return nb::bytes(bytes.data(), bytes.size());
           }));
-    m.def("columns_of", per_dimension([]<int N>(SavedState& saved) -> ColumnsIn {
-              nb::dict all;
-              for (const auto& [name, column] : columns_of(saved.state<N>()))
-                  all[name.c_str()] = nb::bytes(column.data(), column.size() * sizeof(double));
-              return all;
+    m.def("columns_of", per_dimension([]<int N>(SavedState& saved) {
+              return columns_to_python(columns_of(saved.state<N>()));
           }));
+    m.def("hierarchy_columns", [](const HierarchyHandle& self) {
+        return columns_to_python(hierarchy_columns(self.host->open()));
+    });
+    m.def("take_hierarchy_columns", [](const HierarchyHandle& self, ColumnsIn given) {
+        const Columns columns = columns_from(given);
+        take_hierarchy_columns(self.host->open(), columns);
+    });
 
     // Makes the next object that is created get this id and this slot. Characters and vehicles have no slot.
     m.def(

@@ -206,6 +206,18 @@ void bind_pose(Type& type) {
             is_current ? current_local(scene, self.p->index) : scene.node(self.p->index).local;
         return frame_to_python({local.pose, {local.scale}});
     });
+    type.def(
+        "_settled_frame",
+        [](NodeIn self, bool is_local) {
+            const Scene scene = open(self, Access::read);
+            const double interpolated_at = std::exchange(scene.hierarchy.interpolated_at, -1);
+            const LocalTransform local = current_local(scene, self.p->index, true);
+            const Affine outer = world_frame(scene, self.p->index, true);
+            scene.hierarchy.interpolated_at = interpolated_at;
+            return frame_to_python(is_local ? Affine{local.pose, {local.scale}} : outer);
+        },
+        "Its local or world frame once kinematic children have followed their parents, without "
+        "interpolation.");
     type.def("_offset_frame", [](NodeIn self) {
         return frame_to_python(refreshed(open(self, Access::read), self.p->index).offset);
     });

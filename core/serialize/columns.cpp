@@ -12,6 +12,7 @@
 #include "dynamics/pair_finding.h"
 #include "dynamics/proxies.h"
 #include "dynamics/sleep.h"
+#include "hierarchy/fields.h"
 #include "serialize/fields.h"
 #include "serialize/validation.h"
 
@@ -143,6 +144,19 @@ void take_columns(World<N>& world, const Columns& columns) {
         });
     }
     validate(world);
+}
+
+Columns hierarchy_columns(const Scene& scene) {
+    ColumnWriter writer;
+    visit_hierarchy(scene, writer);
+    return std::move(writer.columns);
+}
+
+void take_hierarchy_columns(const Scene& scene, const Columns& columns) {
+    Hierarchy trial = scene.hierarchy;
+    ColumnReader reader(columns);
+    visit_hierarchy({trial, scene.world3, scene.world2, scene.is_in_step}, reader);
+    scene.hierarchy = std::move(trial);
 }
 
 TUMBLE_INSTANTIATE(columns_of, take_columns);

@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "hierarchy/hierarchy.h"
 #include "state/world.h"
 
 namespace tumble {
@@ -16,5 +17,9 @@ Columns columns_of(State<N>& state);
 // Completes a world that was just built from its description.
 template <int N>
 void take_columns(World<N>& world, const Columns& columns);
+
+Columns hierarchy_columns(const Scene& scene);
+// Completes a hierarchy that was just built from its description, once its worlds are complete.
+void take_hierarchy_columns(const Scene& scene, const Columns& columns);
 
 }  // namespace tumble

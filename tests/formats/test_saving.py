@@ -260,3 +260,18 @@ def test_what_was_removed_before_saving_leaves_no_trace(path):
     for _ in range(100):
         world.step(), loaded.step()
     assert [b.position for b in loaded.rigidbodies] == [b.position for b in world.rigidbodies]
+
+
+@pytest.mark.parametrize("is_teleported", [False, True])
+def test_a_level_holds_kinematic_bodies_where_they_are_shown(dim, path, is_teleported):
+    scene = t.Scene()
+    lift = thing(scene, "Lift", dim.cube(), {"is_kinematic": True})
+    thing(scene, "Rail", dim.cube(), {"is_kinematic": True}, parent=lift, position=(0, 2, 0))
+    scene.step()
+    if is_teleported:
+        lift.rigidbody.position = dim.vec(5, 0)
+    else:
+        lift.transform.position = (5, 0, 0)
+    t.save(scene, path)
+    assert "exact" not in path.read_text()
+    assert [o.rigidbody.position for o in t.load(path).objects] == [dim.vec(5, 0), dim.vec(5, 2)]

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
+from tumble import _core
 from tumble.errors import FormatError
 from tumble.formats.files import Source
 from tumble.physics import World, World2D
@@ -32,7 +33,7 @@ def load(
     path: str | os.PathLike[str],
     *,
     root: str | os.PathLike[str] | None = None,
-    scripts: Mapping[str, type[Behaviour]] | None = None,
+    scripts: Mapping[str, type] | None = None,
     decompose: bool = False,
 ) -> Scene:
     """Read a .tumble.json, .glb, .gltf, .unity, .prefab or .fbx file into a scene.
@@ -59,7 +60,7 @@ def load_additive(
     *,
     parent: GameObject | Transform | None = None,
     root: str | os.PathLike[str] | None = None,
-    scripts: Mapping[str, type[Behaviour]] | None = None,
+    scripts: Mapping[str, type] | None = None,
     decompose: bool = False,
 ) -> GameObject:
     """Add a file's level, or a copy of another scene, below one new object. Destroy that to unload.
@@ -88,7 +89,7 @@ def load_prefab(
     source: str | os.PathLike[str] | Scene | GameObject,
     *,
     root: str | os.PathLike[str] | None = None,
-    scripts: Mapping[str, type[Behaviour]] | None = None,
+    scripts: Mapping[str, type] | None = None,
     decompose: bool = False,
 ) -> GameObject:
     """Bring a file, another scene or one of its objects into a scene, for `scene.instantiate`.
@@ -123,6 +124,8 @@ def _opening(
 
     if isinstance(source, str | os.PathLike):
         with _reading(source, root, bound, decompose) as description:
+            if description.running is not None:
+                raise FormatError(f"{source}: it is a saved game, which only `load` can open")
             yield description, Path(source).stem.removesuffix(".tumble")
     elif not isinstance(source, kinds):
         wanted = " or a ".join(kind.__name__ for kind in kinds)
@@ -170,36 +173,52 @@ def _reading(
             gc.enable()
 
 
-def save(scene: Scene | World | World2D | GameObject, path: str | os.PathLike[str]) -> list[str]:
+def save(
+    scene: Scene | World | World2D | GameObject,
+    path: str | os.PathLike[str],
+    *,
+    running: bool = False,
+) -> list[str]:
     """Write a .tumble.json, .glb or .gltf file, whole or not at all.
 
-    A GameObject is written with all below it, as a prefab. Returns what the format could not
-    express. If any of that is lost, it also gives a warning.
+    The file is a level, which starts anew when it is loaded. With `running` it is a saved game,
+    which goes on from this moment; only .tumble.json can hold one. A GameObject is written with all
+    below it, as a prefab. Returns what the format could not express. If any of that is lost, it
+    also gives a warning.
     """
+    running = _core.check_flag(running, "running")
     notes: list[str] = []
     if isinstance(scene, GameObject):
         from tumble.scene.conversion.excerpts import scene_of
 
+        if running:
+            raise ValueError("running=True saves a whole scene, not one GameObject")
         scene, notes = scene_of(scene)
-    notes += write(scene, Path(path))
+    notes += write(scene, Path(path), running)
     if lost := [note for note in notes if note.startswith(LOST)]:
         warn(f"{path}: {'; '.join(lost)}")
     return notes
 
 
-def write(scene: Scene | World | World2D, path: Path) -> list[str]:
+def write(scene: Scene | World | World2D, path: Path, running: bool = False) -> list[str]:
     """As `save`, but without the warning."""
     from tumble.formats.gltf.writer import write_gltf
     from tumble.formats.native.writer import write_native
     from tumble.kinematics.files import replacing
     from tumble.scene.conversion.describing import Describer
+    from tumble.scene.conversion.game_describing import GameDescriber
 
     if not isinstance(scene, Scene | World | World2D):
         raise TypeError(f"scene must be a Scene, a World, a World2D or a GameObject, got {scene!r}")
     ending = checked_ending(path, WRITTEN)
+    if running and ending != ".tumble.json":
+        raise FormatError(
+            f"{path}: running=True needs a .tumble.json file: glTF holds no saved game"
+        )
     with replacing(path) as draft:
         if ending == ".tumble.json":
-            data, notes = write_native(Describer(scene).description, path.resolve().parent)
+            describer = GameDescriber(scene) if running else Describer(scene)
+            data, notes = write_native(describer.description, path.resolve().parent)
         else:
             data, notes = write_gltf(scene, is_binary=ending == ".glb")
         draft.write_bytes(data)

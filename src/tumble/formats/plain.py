@@ -1,5 +1,6 @@
 """Converts a description's structs to and from JSON values, and says where a JSON error is."""
 
+import base64
 import functools
 import math
 import re
@@ -27,6 +28,8 @@ def to_plain(value: Any) -> Any:
         return {str(key): to_plain(item) for key, item in value.items()}
     if isinstance(value, frozenset):
         return sorted(value)
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
     if not isinstance(value, Struct):
         return value
     tag = value.__struct_config__.tag

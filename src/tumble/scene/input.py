@@ -7,7 +7,8 @@ turn, so a press reaches exactly one frame and exactly one step, however the two
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -347,6 +348,15 @@ class Input:
     def _begin_step(self) -> None:
         self._seen, self._for_step = self._closed(self._for_step), _Changes()
         self._forget_answers()
+
+    @contextmanager
+    def _withheld(self) -> Iterator[None]:
+        """Keeps presses and releases from the steps within, for the first one after them."""
+        waiting, self._for_step = self._for_step, _Changes()
+        try:
+            yield
+        finally:
+            self._for_step = waiting
 
     def _end_step(self) -> None:
         self._seen = self._frame

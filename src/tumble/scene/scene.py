@@ -118,7 +118,7 @@ class Scene:
         return self._world.snapshot()
 
     def restore(self, snapshot: Snapshot | bytes) -> None:
-        """Go back to a snapshot. Scripts keep their own attributes, and hear nothing of it."""
+        """Go back to a snapshot. Scripts hear nothing, and only `restored_fields` go back."""
         if isinstance(snapshot, bytes | bytearray | memoryview):
             snapshot = Snapshot.from_bytes(snapshot)
         is_flat = isinstance(snapshot, Snapshot) and snapshot._states[0].world._dimensions == 2
@@ -183,9 +183,7 @@ class Scene:
             self.invoke(functools.partial(self.destroy, target), delay)
             return
         with self._loop:
-            if self._main_camera.last is not None:
-                self._loop.doomed.append(functools.partial(self._main_camera.rescue_from, target))
-            self._loop.doomed.append(functools.partial(lifetime.destroy_now, self, target))
+            self._loop.doomed.append(target)
 
     def invoke(
         self, function: Callable[[], object], delay: float, *, repeat: float | None = None
@@ -230,6 +228,11 @@ class Scene:
     @property
     def _observers(self) -> Observers:
         return self._loop.observers
+
+    def _destroy_now(self, target: object) -> None:
+        if self._main_camera.last is not None:
+            self._main_camera.rescue_from(target)
+        lifetime.destroy_now(self, target)
 
     def _world_for(self, dimensions: int) -> AnyWorld:
         if dimensions == 3:

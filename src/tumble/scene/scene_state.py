@@ -1,7 +1,8 @@
 """Takes a scene back in time with its worlds.
 
 The engine's own records go back: objects, transforms, which scripts are attached and running,
-timers and the game's clock. A script's attributes and a coroutine's place in its code cannot.
+timers and the game's clock. So do the fields that a script declares, but not its other attributes,
+or a coroutine's place in its code.
 """
 
 from __future__ import annotations
@@ -14,10 +15,11 @@ from tumble.physics.body import BodyBase
 from tumble.physics.collider import ColliderBase
 from tumble.physics.world import AnyWorld
 from tumble.physics.world_state import WorldState
+from tumble.scene import restored_fields
 from tumble.scene.game_object import GameObject
 from tumble.scene.lifetime import mark_destroyed
 from tumble.scene.records import Fields, Table, compared, rewind
-from tumble.scene.scripts.behaviour import Script
+from tumble.scene.scripts.behaviour import RESTORED_FIELDS, Script
 from tumble.scene.scripts.event_dispatch import EventDispatcher
 from tumble.scene.scripts.tasks import Task
 
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
     from tumble.scene.scene import Scene
 
 SCENE = Fields("_objects", "_unbound")
-LOOP = Fields("scripts", "_updates", "_unstarted", "doomed", "_step_length")
+LOOP = Fields("scripts", "_updates", "_unstarted", "doomed", "unfinished", "_step_length")
 TIME = Fields("_scale", "_maximum", "_delta", "_steps")
 TASKS = Fields("_timed", "_due", "_next_frame", "_conditions", "ready", "running")
 OBJECT = Fields(
@@ -63,6 +65,7 @@ class SceneRecords(NamedTuple):
     hierarchy: _core.SavedHierarchy
     common: Table  # Of the scene, its loop and its tasks.
     objects: dict[GameObject, Table]  # Of each object, with its parts and its scripts.
+    fields: restored_fields.Contents
 
 
 def holders_in(thing: GameObject) -> Iterator[tuple[Any, Fields]]:
@@ -106,7 +109,9 @@ class SceneRecorder:
 
     def records(self) -> SceneRecords:
         self._update()
-        return SceneRecords(self._scene._hierarchy.save(), self._common, self._objects)
+        scripts = self._scene._loop._updates[RESTORED_FIELDS]
+        fields = restored_fields.record(script.behaviour for script in scripts) if scripts else []
+        return SceneRecords(self._scene._hierarchy.save(), self._common, self._objects, fields)
 
     def _update(self) -> None:
         self._common = compared(self._common_holders(), self._common)
@@ -172,6 +177,8 @@ class SceneRecorder:
         loop.drawing._items = [[], []]
         loop.checks.forget_streaks()
         loop.frame_moves.clear()
+        loop.progress.owed.clear()  # As a world drops the callbacks of the step that it undoes.
+        restored_fields.rewind(records.fields)
 
     def restore_alone(self, state: WorldState, world: AnyWorld) -> None:
         """To a snapshot from bytes, which knows nothing of GameObjects."""

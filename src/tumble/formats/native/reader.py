@@ -6,6 +6,7 @@ from typing import Any
 
 from tumble.errors import FormatError
 from tumble.formats.files import Source
+from tumble.formats.native.digest import digest_of
 from tumble.formats.native.schema import NOT_IN_FILES, VERSION
 from tumble.formats.plain import from_plain, parse_json
 from tumble.scene import description as d
@@ -29,6 +30,9 @@ def read_native(source: Source) -> d.Description:
     if isinstance(plain.get("nodes"), list) and len(plain["nodes"]) > MAX_NODES:
         raise source.error("nodes", f"there are more than {MAX_NODES:,}")
     description = from_plain(plain, d.Description, source)
+    if description.running is not None and description.running.digest != digest_of(plain):
+        fault = "this game's objects or physics have changed since it was saved, so it cannot go on"
+        raise source.error("running.digest", f"{fault}; only scripts, tags and looks may be edited")
     for i, node in enumerate(description.nodes):
         node.place = f"nodes[{i}] {node.name!r}"
         node.model = node.model and _file(source, node.model, node.place)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from tumble.formats.native.digest import digest_of
 from tumble.formats.native.schema import NOT_IN_FILES, VERSION
 from tumble.formats.plain import to_plain
 from tumble.scene import description as d
@@ -28,6 +29,8 @@ def write_native(description: d.Description, folder: Path) -> tuple[bytes, list[
             node[name] = Path(os.path.relpath(path, folder) if is_reachable else path).as_posix()
             if not path.is_relative_to(folder):
                 notes[f"{node[name]!r} is outside the file's folder: loading needs `root`"] = None
+    if "running" in plain:
+        plain["running"] = {"digest": digest_of(plain), **plain["running"]}
     text = "\n".join(_lines({"tumble": VERSION, **plain}, "", "", "")) + "\n"
     return text.encode(errors="replace"), list(notes)
 

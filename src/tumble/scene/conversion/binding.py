@@ -6,11 +6,12 @@ from typing import Any
 
 from tumble.scene import description as d
 from tumble.scene.camera import SETTINGS, Camera
+from tumble.scene.conversion.classes import ClassFinder, is_value_class
 from tumble.scene.game_object import GameObject
 from tumble.scene.scripts.behaviour import CALLBACKS, Behaviour, UnboundScript
 from tumble.scene.scripts.constant_force import ConstantForce
 
-Classes = Mapping[str, type[Behaviour]]
+Classes = Mapping[str, type]  # Of scripts, and of the enums and dataclasses in their fields.
 
 _BUILT_IN: Classes = {ConstantForce.__name__: ConstantForce, Camera._tumble_name: Camera}
 
@@ -21,8 +22,9 @@ def checked_classes(scripts: Classes | None) -> Classes:
     if not isinstance(scripts, Mapping):
         raise TypeError(f"scripts must map names to Behaviour classes, got {scripts!r}")
     for name, kind in scripts.items():
-        if not (isinstance(kind, type) and issubclass(kind, Behaviour)):
-            raise TypeError(f"scripts[{name!r}] must be a Behaviour class, got {kind!r}")
+        if not (isinstance(kind, type) and (issubclass(kind, Behaviour) or is_value_class(kind))):
+            wanted = "a Behaviour class, an enum, a dataclass or a named tuple"
+            raise TypeError(f"scripts[{name!r}] must be {wanted}, got {kind!r}")
     return scripts
 
 
@@ -33,7 +35,7 @@ def make_script(item: d.Script, owner: GameObject, classes: Classes) -> Behaviou
     the script's whole state.
     """
     kind = classes.get(item.name, _BUILT_IN.get(item.name))
-    if kind is None:
+    if kind is None or not issubclass(kind, Behaviour):
         return UnboundScript(item.name, owner, item.enabled)
     try:
         inspect.signature(kind).bind()
@@ -49,14 +51,19 @@ def make_script(item: d.Script, owner: GameObject, classes: Classes) -> Behaviou
     return behaviour
 
 
-def set_field(script: Behaviour | UnboundScript, name: str, value: Any) -> bool:
-    """Sets a field, or returns False if the class uses that name for something else.
+def set_field(
+    script: Behaviour | UnboundScript, name: str, value: Any, finder: ClassFinder
+) -> str | None:
+    """Sets a field to the value that was last decoded, or returns why it cannot.
 
     A Unity-style name such as `jumpForce` goes to `jump_force` if the script has only that.
     """
+    missing = finder.take_missing() if finder.missing else None
     if isinstance(script, UnboundScript):
         script.fields[name] = value
-        return True
+        return None
+    if missing:
+        return "; ".join(missing)
     if not _has(script, name) and _has(script, d.snake_case(name)):
         name = d.snake_case(name)
     member = inspect.getattr_static(type(script), name, None)
@@ -64,9 +71,9 @@ def set_field(script: Behaviour | UnboundScript, name: str, value: Any) -> bool:
     is_read_only = isinstance(member, property) and member.fset is None
     is_cameras_own = isinstance(script, Camera) and member is not None and name not in SETTINGS
     if is_method or is_read_only or is_cameras_own or is_reserved(name):
-        return False
+        return "the class uses that name"
     setattr(script, name, value)
-    return True
+    return None
 
 
 def is_reserved(name: str) -> bool:

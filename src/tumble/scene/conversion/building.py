@@ -22,8 +22,10 @@ from tumble.scene import bodies, mounts
 from tumble.scene import description as d
 from tumble.scene.conversion import binding, fields, kits, ragdolls
 from tumble.scene.conversion.catalogue import MAX_DEPTH, Catalogue, Part, place_of
+from tumble.scene.conversion.classes import TAGS, ClassFinder
 from tumble.scene.conversion.engine_joints import make_joint
 from tumble.scene.conversion.filtering import apply_filters
+from tumble.scene.conversion.game_building import GameBuilder
 from tumble.scene.conversion.six_axis_joints import build_joint
 from tumble.scene.conversion.values import (
     axial_vector_in,
@@ -73,18 +75,26 @@ class Builder:
         # The angles of 2D colliders as they were set, because they are rounded when read back.
         self._angles: dict[AnyCollider, float] = {}
         self._refused: dict[str, None] = {}  # Says which fields of scripts could not be set.
+        self._finder = ClassFinder({}, ())
         with self._errors_at("ids"):
             self.catalogue = Catalogue(description)
             self._parts = self.catalogue.parts_in_order()
         with self._errors_at("settings"):
             self.scene = scene or _empty_scene(description)
         self.warnings = self.scene.warnings
+        self._game: GameBuilder | None = None
+        if description.running is not None:
+            self._game = GameBuilder(
+                description.running, self.scene, self.catalogue, self._errors_at
+            )
 
     def build(self) -> None:
         """Builds everything except the scripts and `user_data`, which `bind` adds."""
         with warnings.catch_warnings():  # These warnings go into scene.warnings, with their place.
             warnings.simplefilter("ignore", PhysicsWarning)
             self._add_objects()
+            if self._game:
+                self._game.order_siblings()
             self._each(d.Body, self._add_body)
             self._each(d.Collider, self._add_collider)
             self._each(d.Body, self._finish_body)
@@ -102,6 +112,8 @@ class Builder:
                     a, b = (self.catalogue.lookup(key, kinds, noun) for key in keys)
                     a._world.ignore_collision(a, b)
             self.put_to_sleep()
+            if self._game:
+                self._game.restore_physics()
 
     def put_to_sleep(self) -> None:
         for item, _, _ in self._parts:
@@ -113,6 +125,8 @@ class Builder:
 
     def _before_create(self, item: Any) -> None:
         """A hook that runs before each body, collider, joint, character or vehicle is created."""
+        if self._game:
+            self._game.reserve(item)
 
     @contextmanager
     def _errors_at(self, place: str | Callable[[], str]) -> Iterator[None]:
@@ -315,7 +329,8 @@ class Builder:
         for name, step in steps:
             for i, item in enumerate(getattr(description, name)):
                 with self._errors_at(f"{name}[{i}]"):
-                    self._before_create(item)
+                    if name != "ragdolls":  # A ragdoll is made of parts that exist.
+                        self._before_create(item)
                     step(item, catalogue)
 
     def _body_3d(self, key: d.Key) -> physics.Rigidbody:
@@ -324,7 +339,10 @@ class Builder:
     def bind(self, classes: binding.Classes) -> None:
         """Attaches the scripts. All fields and `user_data` are set before any `on_enable` runs."""
         self.make_scripts(classes)
-        if attached := self.attach_scripts():
+        attached = self.attach_scripts()
+        if self._game:
+            self._game.start(attached)
+        elif attached:
             self.scene._loop.add(*attached)
 
     @functools.cached_property
@@ -341,12 +359,17 @@ class Builder:
                 with self._errors_at(place):
                     self.catalogue.register(item, ConstantForce(**engine_values(item, FORCES)))
                 built(item).enabled = item.enabled
+        gone = self._game.add_what_is_gone(classes) if self._game else []
+        scripts = (built(part.item) for part in self._script_parts)
+        self._finder = ClassFinder(classes, [*scripts, *gone])
+        if self._game:
+            self._game.add_shared_values(lambda x: fields.decode(x, self._resolve), self._finder)
         self._set_values()
 
     def attach_scripts(self) -> list[Script]:
         """They hear nothing until the scene's loop is given them."""
         scene, built = self.scene, self.catalogue.built
-        self.warnings += (f"{text}: the class uses that name" for text in self._refused)
+        self.warnings += self._refused
         unbound: dict[str, list[GameObject]] = {}
         attached = []
         for item, node, _ in self._script_parts:
@@ -371,18 +394,28 @@ class Builder:
             if thing is not None and data is not None:
                 with self._errors_at(f"{place}: user_data"):
                     thing.user_data = decode(data)
+                for cause in self._finder.take_missing():
+                    self._refused[f"user_data holds a stand-in: {cause}"] = None
             if isinstance(item, d.Script):
                 self.set_fields(item, item.fields, decode, place)
 
     def set_fields(
         self, item: d.Script, values: dict[str, Any], convert: Callable[[Any], Any], place: str
     ) -> None:
+        script = self.catalogue.built(item)
         for name, value in values.items():
             with self._errors_at(f"{place}: {item.name}.{name}"):
-                if not binding.set_field(self.catalogue.built(item), name, convert(value)):
-                    self._refused[f"script {item.name!r}: field {name!r} was not set"] = None
+                if fault := binding.set_field(script, name, convert(value), self._finder):
+                    text = f"script {item.name!r}: field {name!r} was not set: {fault}"
+                    self._refused[text] = None
 
-    def _resolve(self, tag: str, key: d.Key) -> object:
+    def _resolve(self, tag: str, key: Any) -> object:
+        if tag in TAGS:
+            return self._finder.make(tag, key)
+        if tag in fields.GAME_TAGS:
+            if self._game is None:
+                raise ValueError(f"only a saved game can hold a {tag}")
+            return self._game.resolve(tag, key)
         if tag == "$transform":
             return self.catalogue.lookup(key, GameObject, "a node").transform
         if tag == "$rigidbody":

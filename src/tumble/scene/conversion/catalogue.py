@@ -50,6 +50,11 @@ def _items_of(description: d.Description, parts: list[Part]) -> list[tuple[Any, 
     for name in ("joints", "characters", "vehicles", "ragdolls"):
         for i, item in enumerate(getattr(description, name)):
             items += ((x, f"{name}[{i}]") for x in (item, *getattr(item, "wheels", ())))
+    if (running := description.running) is not None:
+        scripts = (script for _, script in running.destroyed_scripts)
+        items += (
+            (x, "running") for x in (*running.destroyed_nodes, *running.removed_parts, *scripts)
+        )
     return items
 
 

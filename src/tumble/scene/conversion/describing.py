@@ -23,6 +23,7 @@ from tumble.scene.conversion.building import (
     WORLD_SETTINGS,
 )
 from tumble.scene.conversion.catalogue import parts_as_written
+from tumble.scene.conversion.classes import attributes_of
 from tumble.scene.conversion.engine_joints import describe_joint
 from tumble.scene.conversion.omissions import Omissions
 from tumble.scene.conversion.values import described, described_values
@@ -47,7 +48,9 @@ class Describer:
         scene = subject if isinstance(subject, Scene) else None
         self.worlds = subject._worlds if isinstance(subject, Scene) else [subject]
         self.description = _settings(scene, self.worlds)
-        self._items: dict[int, tuple[Any, Any]] = {}  # Maps id(object) to the object and its item.
+        self._items: list[tuple[Any, Any]] = []  # Each engine object, with its item.
+        self._item_by_identity: dict[int, Any] = {}
+        self._encoder = fields.Encoder(self._refer)
         self._shapes: dict[AnyShape, d.Shape | str] = {}
         self._materials: dict[PhysicsMaterial, d.Material | None] = {DEFAULT_MATERIAL: None}
         self._names: Counter[str] = Counter()
@@ -64,8 +67,7 @@ class Describer:
             self._add_joints_and_ignored_pairs(world)
             self._add_kits(world)
         self._add_ragdolls(scene.objects if scene else ())
-        for thing, item in self._items.values():
-            self._add_references(thing, item)
+        self._add_values()
         self._record_creation_order(scene)
         if scene is not None:
             exactness.store_exact_poses(scene, self.item_of, self._shape)
@@ -76,10 +78,11 @@ class Describer:
 
     def item_of(self, thing: object) -> Any:
         """The item that describes an engine object, or None if the object was left out."""
-        return self._items.get(id(thing), (None, None))[1]
+        return self._item_by_identity.get(id(thing))
 
     def _register(self, thing: object, item: Any) -> Any:
-        self._items[id(thing)] = thing, item
+        self._items.append((thing, item))
+        self._item_by_identity[id(thing)] = item
         return item
 
     def _unique(self, name: str) -> str:
@@ -96,7 +99,7 @@ class Describer:
         Only items that are referred to get an id. It is based on the name, so that edits elsewhere
         in the scene do not change it.
         """
-        if isinstance(thing, BodyBase) and thing._game_object is not None:
+        if isinstance(self.item_of(thing), d.Body) and self.item_of(thing._game_object):
             thing = thing._game_object
         item = self.item_of(thing)
         if not item.id:
@@ -120,7 +123,7 @@ class Describer:
                 force = d.ConstantForce(enabled=script.enabled, **described_values(script, FORCES))
                 node.body.constant_force = self._register(script, force)
             else:
-                item = d.Script(name=_script_name(script), enabled=script.enabled)
+                item = d.Script(name=script_name(script), enabled=script.enabled)
                 node.scripts.append(self._register(script, item))
 
     def _body(self, body: AnyBody, name: str | None) -> d.Body:
@@ -155,8 +158,11 @@ class Describer:
         if collider.is_trigger:
             item.effector = described(collider.effector)
         elif collider.effector is not None:
-            self._omitted.add("an effector on a collider that is not a trigger", collider.name)
+            self._omit_effector(collider)
         return self._register(collider, item)  # type: ignore[no-any-return]
+
+    def _omit_effector(self, collider: AnyCollider) -> None:
+        self._omitted.add("an effector on a collider that is not a trigger", collider.name)
 
     def _attached_collider(self, owner: GameObject, mount: Mount) -> d.Collider:
         collider = mount.collider
@@ -236,21 +242,21 @@ class Describer:
             item = ragdolls.describe_ragdoll(rig, lambda x: self.item_of(x) and self.key_of(x))
             self.description.ragdolls.append(self._register(rig.doll, item))
 
+    def _add_values(self) -> None:
+        for thing, item in self._items:  # In a saved game, a reference may add to these.
+            self._add_references(thing, item)
+
     def _add_references(self, thing: Any, item: Any) -> None:
         """Fills in an item's references to other objects, once all of them have items."""
         if isinstance(item, d.Script):
-            values = thing.fields if isinstance(thing, UnboundScript) else self._fields(thing)
-            for name in (name for name in values if name not in _ENGINE_FIELDS):
+            self._check_class(thing)
+            for name, value in self._fields(thing).items():
                 what, where = f"field {name!r} of script {item.name!r}", thing.game_object.name
-                self._encode_into(item.fields, name, values[name], what, where)
+                self._encode_into(item.fields, name, value, what, where)
         if isinstance(thing, Behaviour | UnboundScript):
             return
-        if thing.user_data is not None:
-            found: dict[str, d.Value] = {}
-            self._encode_into(found, "", thing.user_data, "user_data", thing.name)
-            item.user_data = found.get("")
-        if has_callbacks(thing):
-            self._omitted.add("a callback, which is code", thing.name)
+        self._add_user_data(thing, item)
+        self._omit_callbacks(thing)
         if isinstance(thing, Vehicle):
             kits.describe_links(thing, item, lambda x: self.item_of(x) and self.key_of(x))
         elif isinstance(thing, GameObject):
@@ -264,18 +270,30 @@ class Describer:
         ):
             item.collider_order = list(map(self.key_of, thing.colliders))
 
-    def _fields(self, script: Behaviour) -> dict[str, Any]:
-        name = _script_name(script)
-        if self._classes.setdefault(name, type(script)) is not type(script):
+    def _add_user_data(self, thing: Any, item: Any) -> None:
+        if thing.user_data is not None:
+            found: dict[str, d.Value] = {}
+            self._encode_into(found, "", thing.user_data, "user_data", thing.name)
+            item.user_data = found.get("")
+
+    def _omit_callbacks(self, thing: Any) -> None:
+        if has_callbacks(thing):
+            self._omitted.add("a callback, which is code", thing.name)
+
+    def _check_class(self, script: Behaviour | UnboundScript) -> None:
+        name, kind = script_name(script), type(script)
+        if kind is not UnboundScript and self._classes.setdefault(name, kind) is not kind:
             self._omitted.add(f"which of two classes {name!r} is", script.game_object.name)
-        state: Any = object.__getstate__(script)  # A pair if the class has slots.
-        return state[0] | state[1] if isinstance(state, tuple) else state  # type: ignore[no-any-return]
+
+    def _fields(self, script: Behaviour | UnboundScript) -> dict[str, Any]:
+        values = script.fields if isinstance(script, UnboundScript) else attributes_of(script)
+        return {name: value for name, value in values.items() if name not in _ENGINE_FIELDS}
 
     def _encode_into(
         self, into: dict[str, Any], name: str, value: Any, what: str, where: str
     ) -> None:
         try:
-            into[name] = fields.encode(value, self._refer)
+            into[name] = self._encoder.encode(value)
         except fields.NotPlainError as found:
             self._omitted.add(f"{what}, which holds {found}", where)
 
@@ -313,7 +331,7 @@ def _creation_rank(part: Any) -> tuple[bool, int]:
     return isinstance(part, ColliderBase), part.id
 
 
-def _script_name(script: Behaviour | UnboundScript) -> str:
+def script_name(script: Behaviour | UnboundScript) -> str:
     if isinstance(script, UnboundScript):
         return script.name
     return script._tumble_name or type(script).__name__
@@ -324,7 +342,7 @@ def _label(thing: Any, item: Any) -> str:
         lineage = itertools.islice(thing.transform._lineage(), _ID_DEPTH)
         return "/".join(reversed([transform.game_object.name for transform in lineage]))
     if isinstance(thing, Behaviour | UnboundScript):
-        return f"{_label(thing.game_object, None)}:{_script_name(thing)}"
+        return f"{_label(thing.game_object, None)}:{script_name(thing)}"
     if isinstance(item, d.Character | d.Vehicle | d.Wheel | d.Ragdoll):
         return f"{thing.name}:{type(item).__name__.lower()}"
     if isinstance(thing, BodyBase):

@@ -25,11 +25,14 @@ from tumble.scene.values import as_rotation
 
 
 def local_frame(transform: Transform) -> Frame:
-    """The local frame as the user set it, unless the object's body has since moved."""
+    """The local frame as the user set it, unless the object's body has since moved.
+
+    A kinematic body counts as being where a write has sent it, or where its parent will take it.
+    """
     given, body = Frame(*transform._local_frame(False)), transform.game_object.rigidbody
     if body is None or body.is_removed:
         return given
-    current = transform._current_local()
+    current = Frame(*transform._settled_frame(True))
     return given if is_near(given[:2], current[:2]) else current
 
 
@@ -85,9 +88,13 @@ def store_exact_poses(
         frame = parent_frame.child(Vector3(*node.position), rotation, Vector3(*node.scale))
         body: Any = thing.rigidbody
         if node.body is not None:
-            pose = body.position, body.rotation
+            pose, dimensions = (body.position, body.rotation), body._world._dimensions
+            # A kinematic body may not have reached its node's pose, which is the one that is saved.
+            is_there = not body.is_kinematic or is_near(
+                pose, engine_pose(thing.transform._settled_frame(False), dimensions)
+            )
             # Under another body, the last bits also depend on which of the two is made first.
-            if is_under_body or pose != engine_pose(frame, body._world._dimensions):
+            if is_there and (is_under_body or pose != engine_pose(frame, dimensions)):
                 node.body.exact = d.Pose(*map(described, pose))
             frame, is_under_body = thing.transform._offset, True
         for mount, item in zip(live_mounts(thing), node.colliders, strict=True):

@@ -49,7 +49,7 @@ class Excerpt(Describer):
         """Gives what was built its scripts, which are not yet attached, and its `user_data`."""
         catalogue, copier = builder.catalogue, ValueCopier()
         pairs = []
-        for thing, item in self._items.values():
+        for thing, item in self._items:
             if isinstance(thing, Behaviour):
                 catalogue.register(item, copier.shallow_copy(thing))
             elif isinstance(thing, UnboundScript):
@@ -103,8 +103,7 @@ class Excerpt(Describer):
         for vehicle in self.description.vehicles:
             vehicle.own_bodies = list(filter(None, vehicle.own_bodies))
         self._add_ragdolls(objects)
-        for thing, item in self._items.values():
-            self._add_references(thing, item)
+        self._add_values()
         exactness.store_exact_poses(top._scene, self.item_of, self._shape, [top])
 
     def _part_of(self, world: AnyWorld, objects: list[GameObject]) -> _WorldPart:

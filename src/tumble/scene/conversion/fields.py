@@ -1,16 +1,19 @@
 """Scripts' fields and `user_data`, to and from plain data that holds no code."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from enum import Enum
 from typing import Any
 
 import numpy as np
 
 from tumble.physics import Quaternion, Vector2, Vector3
 from tumble.scene import description as d
+from tumble.scene.conversion import classes
 
 MAX_DEPTH = 64
 REFERENCES = "$ref", "$transform", "$rigidbody"
+GAME_TAGS = "$shared", "$timer", "$method", "$ragdoll", "$collision", "$scene"  # In saved games.
 
 _DTYPES = (
     *("bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
@@ -27,8 +30,12 @@ class NotPlainError(Exception):
     """A value cannot be stored as plain data. The message says what it holds."""
 
 
-def decode(value: d.Value, resolve: Callable[[str, d.Key], object], depth: int = 0) -> Any:
-    """Turns plain data back into a value. `resolve` looks up one of REFERENCES and its key."""
+def decode(value: d.Value, resolve: Callable[[str, Any], object], depth: int = 0) -> Any:
+    """Turns plain data back into a value.
+
+    `resolve` takes one of REFERENCES and its key, or one of `classes.TAGS` or GAME_TAGS and its
+    decoded content.
+    """
     if depth > 3 * MAX_DEPTH:  # A dict with other keys than text takes three levels.
         raise ValueError(f"a value is nested more than {MAX_DEPTH} deep")
     if isinstance(value, list):
@@ -40,8 +47,12 @@ def decode(value: d.Value, resolve: Callable[[str, d.Key], object], depth: int =
     ((tag, content),) = value.items()
     if tag in REFERENCES:
         return resolve(tag, content)
+    if tag in classes.TAGS or tag in GAME_TAGS:
+        return resolve(tag, decode(content, resolve, depth + 1))
     if tag not in _MAKERS:
-        raise ValueError(f"{tag!r} is not one of {', '.join((*REFERENCES, *_MAKERS))}")
+        raise ValueError(
+            f"{tag!r} is not one of {', '.join((*REFERENCES, *_MAKERS, *classes.TAGS))}"
+        )
     return _MAKERS[tag](decode(content, resolve, depth + 1))
 
 
@@ -106,44 +117,84 @@ _MAKERS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def encode(value: Any, refer: Callable[[Any], d.Value], within: tuple[int, ...] = ()) -> d.Value:
-    """Turns a value into plain data.
+class Encoder:
+    """Turns values into plain data."""
 
-    `refer` is called for anything that is not data. It returns a reference or raises
-    `NotPlainError`.
-    """
-    if isinstance(value, np.generic):
-        value = value.item()
-    if type(value) is float and not math.isfinite(value):
-        return {"$float": str(value)}
-    if value is None or type(value) in (bool, int, float, str):
-        return value
-    if id(value) in within or len(within) >= MAX_DEPTH:
-        raise NotPlainError(f"data that holds itself or is nested over {MAX_DEPTH} deep")
+    def __init__(self, refer: Callable[[Any], d.Value]) -> None:
+        """`refer` takes what is not data, and returns a reference or raises `NotPlainError`."""
+        self._refer = refer
 
-    def inner(item: Any) -> d.Value:
-        return encode(item, refer, (*within, id(value)))
+    def encode(self, value: Any, within: tuple[int, ...] = ()) -> d.Value:
+        """`within` has the identities of the values that hold this one."""
+        if isinstance(value, np.generic):
+            value = value.item()
+        if type(value) is float and not math.isfinite(value):
+            return {"$float": str(value)}
+        if value is None or type(value) in (bool, int, float, str):
+            return value
+        if id(value) in within or len(within) >= MAX_DEPTH:
+            raise NotPlainError(f"data that holds itself or is nested over {MAX_DEPTH} deep")
+        within = (*within, id(value))
 
-    if isinstance(value, Vector2 | Vector3 | Quaternion):
-        return {"$quaternion" if len(value) == 4 else "$vector": list(map(inner, value))}
-    if type(value) is list:
-        return list(map(inner, value))
-    if type(value) is tuple:
-        return {"$tuple": list(map(inner, value))}
-    if type(value) is set:
-        return {"$set": sorted(map(inner, value), key=repr)}
-    if type(value) is dict:
-        if all(type(key) is str for key in value) and not _is_tagged(value):
-            return {key: inner(item) for key, item in value.items()}
-        return {"$dict": [[inner(key), inner(item)] for key, item in value.items()]}
-    if isinstance(value, np.ndarray) and value.dtype.name in _DTYPES:
-        if value.size == 0 and _is_too_large(value.shape):
-            raise NotPlainError(f"an empty array of shape {value.shape}")
-        values = inner(value.tolist()) if value.size else []
-        if value.size and value.dtype.name in _INFERRED:
-            return {"$array": values}
-        return {"$array": {"dtype": value.dtype.name, "shape": [*value.shape], "values": values}}
-    return refer(value)
+        def inner(item: Any) -> d.Value:
+            return self.encode(item, within)
+
+        if isinstance(value, Vector2 | Vector3 | Quaternion):
+            return {"$quaternion" if len(value) == 4 else "$vector": list(map(inner, value))}
+        if type(value) is list:
+            return list(map(inner, value))
+        if type(value) is tuple:
+            return {"$tuple": list(map(inner, value))}
+        if type(value) is set:
+            return {"$set": sorted(map(inner, value), key=repr)}
+        if type(value) is dict:
+            if all(type(key) is str for key in value) and not _is_tagged(value):
+                return {key: inner(item) for key, item in value.items()}
+            return {"$dict": [[inner(key), inner(item)] for key, item in value.items()]}
+        if isinstance(value, np.ndarray) and value.dtype.name in _DTYPES:
+            return {"$array": _encode_array(value, inner)}
+        if isinstance(value, classes.UnboundValue):
+            return {value.tag: list(map(inner, value.content))}
+        if classes.is_value_class(kind := type(value)) and classes.can_be_made_again(value):
+            if isinstance(value, Enum):
+                return {"$enum": [classes.name_of(kind), classes.member_name(value)]}
+            return {"$object": [classes.name_of(kind), inner(classes.fields_of(value))]}
+        return self._encode_other(value, within)
+
+    def _encode_other(self, value: Any, within: tuple[int, ...]) -> d.Value:
+        return self._refer(value)
+
+
+def _encode_array(array: Any, encode: Callable[[Any], d.Value]) -> d.Value:
+    if array.size == 0 and _is_too_large(array.shape):
+        raise NotPlainError(f"an empty array of shape {array.shape}")
+    values = encode(array.tolist()) if array.size else []
+    if array.size and array.dtype.name in _INFERRED:
+        return values
+    return {"dtype": array.dtype.name, "shape": [*array.shape], "values": values}
+
+
+def parts_of(value: Any) -> Iterable[Any] | None:
+    """The values that a container of data holds; None for anything else."""
+    kind = type(value)
+    if kind in (list, tuple, set):
+        return value  # type: ignore[no-any-return]
+    if kind is dict:
+        return *value, *value.values()
+    if isinstance(value, np.ndarray):
+        return ()
+    if isinstance(value, classes.UnboundValue):
+        return value.content  # type: ignore[no-any-return]
+    if classes.is_value_class(kind) and not isinstance(value, Enum):
+        return classes.fields_of(value).values()
+    return None
+
+
+def is_shareable(value: Any) -> bool:
+    """Whether its identity may matter. A frozen value is as good as its copy."""
+    kind: Any = type(value)
+    options = getattr(kind, "__dataclass_params__", None)
+    return kind.__hash__ in (None, object.__hash__) or bool(options and not options.frozen)
 
 
 def _is_tagged(value: dict[Any, Any]) -> bool:

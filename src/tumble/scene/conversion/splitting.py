@@ -17,6 +17,8 @@ def split_moving_meshes(description: d.Description) -> None:
 
     The first part keeps the collider's id, and every part inherits its ignored pairs.
     """
+    if description.running is not None:  # A saved game goes on with the shapes that it had.
+        return
     try:
         _split(description)
     except ValueError as error:

@@ -13,6 +13,8 @@ one, or to change a default, needs a new version of that format.
 from tumble.scene.description.bodies import *
 from tumble.scene.description.joints import *
 from tumble.scene.description.kits import *
+from tumble.scene.description.running import *
 from tumble.scene.description.scene import *
+from tumble.scene.description.scripts import *
 from tumble.scene.description.shapes import *
 from tumble.scene.description.values import *

@@ -6,6 +6,8 @@
 from tumble.scene.description.bodies import Body, Collider
 from tumble.scene.description.joints import AnyJoint
 from tumble.scene.description.kits import Character, Ragdoll, Vehicle
+from tumble.scene.description.running import Running
+from tumble.scene.description.scripts import Script
 from tumble.scene.description.shapes import Shape
 from tumble.scene.description.values import (
     IDENTITY,
@@ -19,15 +21,6 @@ from tumble.scene.description.values import (
     Vec3,
     Vector,
 )
-
-
-class Script(Record, kw_only=True):
-    """Only a name: whoever loads the scene says which class it stands for."""
-
-    name: str
-    id: str = ""
-    enabled: bool = True
-    fields: dict[str, Value] = {}
 
 
 class Node(Record, kw_only=True):
@@ -87,4 +80,5 @@ class Description(Record, kw_only=True):
     creation_order: list[Key] = []
     shapes: dict[str, Shape] = {}
     tracks: dict[str, Points] = {}  # Rail tracks, each as closely spaced points.
+    running: Running | None = None  # Only in a saved game.
     warnings: list[str] = []

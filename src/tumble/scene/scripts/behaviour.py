@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from tumble import _core
 from tumble.errors import TumbleError
@@ -28,6 +28,7 @@ EVENTS = (  # By their numbers in `physics.events`.
     "on_pre_solve",
 )
 CONTROLLER_HIT = "on_controller_collider_hit"
+RESTORED_FIELDS = "restored_fields"
 CALLBACKS = "start", "on_enable", "on_disable", "on_destroy", *UPDATES, *EVENTS, CONTROLLER_HIT
 _BY_NORMALIZED_NAME = {name.replace("_", ""): name for name in CALLBACKS}
 
@@ -72,6 +73,7 @@ class UnboundScript:
     game_object: GameObject
     enabled: bool
     fields: dict[str, Any] = field(default_factory=dict)
+    has_started: bool = False  # In the saved game that it came from.
 
     def __repr__(self) -> str:
         return f"<unbound script {self.name!r} on {self.game_object.path!r}>"
@@ -84,8 +86,11 @@ class Behaviour:
     `on_collision_enter`, `_stay` and `_exit` with a collision; `on_trigger_enter`, `_stay` and
     `_exit` with the other collider; `on_pre_solve` with a contact that it may change;
     `on_controller_collider_hit` with what a character has hit.
-    A subclass's `__init__` need not call this class's.
+    A subclass's `__init__` need not call this class's. A subclass may set `restored_fields` to
+    the names of the attributes that `scene.restore` takes back, besides those of its bases.
     """
+
+    restored_fields: ClassVar[tuple[str, ...]]  # Snapshots pass over the scripts that lack it.
 
     _tumble_script: Script | None = None
     _tumble_name: str | None = None  # Its name in a loaded file, if that is not its class's name.
@@ -93,6 +98,7 @@ class Behaviour:
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
+        restored_names(cls)
         for name, value in vars(cls).items():
             intended = _BY_NORMALIZED_NAME.get(name.lower().replace("_", "").removesuffix("2d"))
             if intended and name[0] != "_" and callable(value) and not hasattr(cls, intended):
@@ -160,6 +166,21 @@ class Behaviour:
         for task in list(script_of(self).tasks):
             if task._routines:
                 task.cancel()
+
+
+def restored_names(kind: type) -> tuple[str, ...]:
+    """The checked `restored_fields` of a class and its bases."""
+    found: dict[str, None] = {}
+    for base in reversed(kind.__mro__):
+        names, where = vars(base).get(RESTORED_FIELDS, ()), f"{base.__name__}.{RESTORED_FIELDS}"
+        if not isinstance(names, tuple | list) or not all(isinstance(n, str) for n in names):
+            raise TypeError(f"{where} must be a tuple of names, as in ('score',), got {names!r}")
+        for name in names:
+            if not name.isidentifier() or hasattr(Behaviour, name):
+                raise ValueError(f"{where} must name the script's own attributes, got {name!r}")
+            is_private = name.startswith("__") and not name.endswith("__")
+            found[f"_{base.__name__.lstrip('_')}{name}" if is_private else name] = None
+    return tuple(found)
 
 
 def script_of(behaviour: Behaviour) -> Script:

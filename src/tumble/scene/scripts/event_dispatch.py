@@ -19,14 +19,14 @@ class EventDispatcher(NamedTuple):
     name: str
     collider: Any  # None if this dispatcher is registered on the body.
 
-    def __call__(self, event: object) -> None:
+    def __call__(self, event: object, scripts: list[Script] | None = None) -> None:
         owner, name, collider = self
         body = None if collider is None else collider.rigidbody
         if body is not None and (body is owner._rigidbody or "trigger" not in name):
             return
         loop = owner._scene._loop
         with loop:
-            for script in owner._scripts:
+            for script in scripts or owner._scripts:
                 if not script.is_removed and _hears(script, name, event, script.transform._is_live):
                     loop.send(script, name, event)
 

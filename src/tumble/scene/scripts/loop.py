@@ -7,7 +7,7 @@ destruction is done. What a fixed step sees therefore does not depend on where f
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from operator import length_hint
 from time import perf_counter, thread_time
 from types import GeneratorType
@@ -19,7 +19,8 @@ from tumble.physics.observers import Observers
 from tumble.scene.clock import Time
 from tumble.scene.drawing import Drawing
 from tumble.scene.input import Input
-from tumble.scene.scripts.behaviour import CONTROLLER_HIT, UPDATES, Script
+from tumble.scene.scripts import progress as stages
+from tumble.scene.scripts.behaviour import CONTROLLER_HIT, RESTORED_FIELDS, UPDATES, Script
 from tumble.scene.scripts.frame_moves import FrameMoves
 from tumble.scene.scripts.runtime_checks import CALLS, FRAMES, SLOW_CALLBACK, STEPS, RuntimeChecks
 from tumble.scene.scripts.tasks import Tasks
@@ -51,10 +52,12 @@ class Loop:
         self.observers = Observers()
         self.callback: str | None = None  # The name of the callback that is running.
         self._current: list[Script | None] = [None]  # A list, so that the core can set it quickly.
-        self.doomed: deque[Callable[[], None]] = deque()  # Deferred destruction.
+        self.doomed: deque[object] = deque()  # What is destroyed after this round of callbacks.
+        self.progress = stages.Progress()
+        self.unfinished: stages.Unfinished | None = None  # Of a game that was saved in a callback.
         self.scripts: dict[Script, None] = {}
         self._updates: dict[str, dict[Script, None]] = {
-            name: {} for name in (*UPDATES, CONTROLLER_HIT)
+            name: {} for name in (*UPDATES, CONTROLLER_HIT, RESTORED_FIELDS)
         }
         self._unstarted: deque[Script] = deque()
         self._errors: list[Exception] = []
@@ -137,8 +140,9 @@ class Loop:
         source: Any = None,
     ) -> None:
         """Runs user code. An exception is deferred, so that the other callbacks still run."""
-        outer = self.callback, self._current[0]
+        outer = self.callback, self._current[0], self.progress.call
         self.callback, self._current[0] = name, script
+        self.progress.call = script, name, arguments, outer[2]
         try:
             start = self._start_timing()
             result = function(*arguments)
@@ -149,7 +153,7 @@ class Loop:
         except Exception as error:
             self._errors.append(error)
         finally:
-            self.callback, self._current[0] = outer
+            self.callback, self._current[0], self.progress.call = outer
 
     def _start_timing(self) -> float:
         now = perf_counter()
@@ -185,8 +189,11 @@ class Loop:
 
     def _step_without_frame(self) -> None:
         self.frame_moves.clear()
-        with self:
-            self._step(CALLS)
+        try:
+            with self:
+                self._step(CALLS)
+        finally:
+            self.progress.reset()
 
     def _frame(self, elapsed: float) -> int:
         self.checks.watch.tick(FRAMES)
@@ -195,16 +202,24 @@ class Loop:
         finally:
             self.frame_moves.is_updating = False
             self.checks.watch.use_clock(CALLS)
+            self.progress.reset()
 
     def _frame_rounds(self, elapsed: float) -> int:
-        world, time, steps = self._scene.world, self.time, 0
         with self:
-            time._begin_frame(elapsed)
+            self.time._begin_frame(elapsed)
             self._scene._hierarchy.begin_frame()
-            self.input._begin_frame(is_paused=time.time_scale == 0)
+            self.input._begin_frame(is_paused=self.time.time_scale == 0)
             self.drawing._expire()
+            self.progress.stage, self.progress.is_in_frame = stages.FRAME, True
+            return self._finish_frame(stages.FRAME)
+
+    def _finish_frame(self, stage: int) -> int:
+        """Goes on from a stage that has begun."""
+        world, time, steps = self._scene.world, self.time, 0
+        if stage == stages.FRAME:
             self._flush_deferred()
             world._unspent_time += time._delta
+        if stage < stages.UPDATE:
             # A sum of frame times can fall a rounding error short of a whole step.
             while time.time_scale and world._unspent_time >= world.fixed_delta_time * (1 - 1e-9):
                 world._unspent_time = max(world._unspent_time - world.fixed_delta_time, 0)
@@ -215,6 +230,7 @@ class Loop:
             self._scene._hierarchy.interpolate(True)
             self.frame_moves.begin_updates()
             self._call_all("update")
+        if stage < stages.LATE_UPDATE:
             self.tasks.after_update()
             self._flush_deferred()
             self._call_all("late_update")
@@ -223,6 +239,8 @@ class Loop:
     def _begin_call(self) -> None:
         if self._depth or any(world._callbacks.is_delivering for world in self._scene._worlds):
             raise TumbleError("a scene cannot be stepped from one of its own callbacks")
+        if self.unfinished is not None:
+            stages.finish(self, self.unfinished)
         self.checks.watch.tick(CALLS)
         self.share_step_length()
 
@@ -234,8 +252,10 @@ class Loop:
                 for other in self._scene._worlds:
                     other.fixed_delta_time = self._step_length
 
-    def _step(self, outer_clock: int) -> None:
-        time, hierarchy = self.time, self._scene._hierarchy
+    def _step(self, outer_clock: int, stage: int = stages.STEP) -> None:
+        """Only a loaded game starts at a later stage."""
+        time, hierarchy, progress = self.time, self._scene._hierarchy, self.progress
+        progress.stage = stage
         hierarchy.interpolate(False)
         self.checks.watch.tick(STEPS)
         time._in_step = True
@@ -243,22 +263,33 @@ class Loop:
         self.input._begin_step()
         try:
             self.drawing._expire()
-            self._flush_deferred()
-            self._call_all("fixed_update")
-            self.share_step_length()
-            hierarchy.before_step()
+            if progress.owed:
+                stages.make_owed_calls(self)
+            if stage == stages.STEP:
+                self._flush_deferred()
+                self._call_all("fixed_update")
+            if stage < stages.EVENTS_3D:
+                self.share_step_length()
+                hierarchy.before_step()
             for world in self._scene._worlds:
                 try:
-                    world.step()
+                    if progress.begins(stages.EVENTS_3D + (world._dimensions == 2)):
+                        world.step()
                 except Exception as error:  # From a handler on a body or collider.
                     self._errors.append(error)
-            hierarchy.after_step()
-            for owner in dict.fromkeys(s.game_object for s in self._updates[CONTROLLER_HIT]):
-                character = owner.character_controller
-                if character and character.desired_velocity is not None:
-                    owner._character_moved()
-            self._flush_deferred()
-            self.tasks.after_step()
+            if progress.begins(stages.HITS):
+                hierarchy.after_step()
+                owners = dict.fromkeys(s.game_object for s in self._updates[CONTROLLER_HIT])
+                progress.remaining = remaining = iter(list(owners))
+                for owner in remaining:
+                    character = owner.character_controller
+                    if character and character.desired_velocity is not None:
+                        owner._character_moved()
+            if stage < stages.TIMERS:
+                self._flush_deferred()
+                progress.stage = stages.TIMERS
+                self.tasks.take_due()
+            self.tasks.fire_due()
             self._flush_deferred()
             self.checks.after_step()
         finally:
@@ -266,9 +297,10 @@ class Loop:
             self.checks.watch.use_clock(outer_clock)
             self.input._end_step()
 
-    def _call_all(self, name: str) -> None:
-        """Calls one update method on every running script that has it."""
-        remaining = iter(list(self._updates[name]))
+    def _call_all(self, name: str, scripts: Iterable[Script] | None = None) -> None:
+        """Calls one update method on every running script that has it, or on these."""
+        remaining = iter(list(self._updates[name] if scripts is None else scripts))
+        self.progress.stage, self.progress.remaining = stages.ROUNDS[name], remaining
         self.callback = name
         try:
             while length_hint(remaining):
@@ -298,7 +330,9 @@ class Loop:
         """Runs deferred destruction, ready coroutines and `start` calls until none is left."""
         while True:
             if self.doomed:
-                self.doomed.popleft()()
+                self.progress.destroyed = self.doomed.popleft()
+                self._scene._destroy_now(self.progress.destroyed)
+                self.progress.destroyed = None
             elif self.tasks.ready:
                 self.tasks.resume(self.tasks.ready.pop(0))
             elif self._unstarted and may_start:

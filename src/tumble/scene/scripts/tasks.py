@@ -81,6 +81,8 @@ class Tasks:
         self._conditions: dict[Task, Callable[[], object]] = {}
         self.running: list[Run] = []  # Innermost last.
         self.ready: list[Task] = []  # Coroutines whose awaited task has ended.
+        # While a saved game is loaded: gives the task that already stands for a function, if any.
+        self.substitute: Callable[[Callable[[], object]], Task | None] | None = None
 
     def invoke(
         self,
@@ -93,6 +95,8 @@ class Tasks:
             raise TypeError(f"function must be callable (pass it without ()), got {function!r}")
         delay = _core.check_not_negative(delay, "delay")
         repeat = None if repeat is None else _core.check_size(repeat, "repeat")
+        if self.substitute is not None and (existing := self.substitute(function)) is not None:
+            return existing
         task = Task(self, owner)
         task._function, task._repeat = function, repeat
         self._wake_at(self._loop.time.time + delay, task)
@@ -120,10 +124,19 @@ class Tasks:
             self.resume(task)
         return task
 
-    def after_step(self) -> None:
+    def queue(self, when: float, task: Task, is_due: bool) -> None:
+        """Adds a saved game's timer. One that is due fires in the step that it has to finish."""
+        if is_due:
+            self._due.append((when, next(self._order), task))
+        else:
+            self._wake_at(when, task)
+
+    def take_due(self) -> None:
         now = self._loop.time.time + _TIME_TOLERANCE
         while self._timed and self._timed[0][0] <= now:
             self._due.append(heapq.heappop(self._timed))
+
+    def fire_due(self) -> None:
         for _ in range(len(self._due)):  # A restore may empty it, or fill it again.
             if self._due:
                 self._fire(*self._due.popleft())
