@@ -344,3 +344,52 @@ def test_it_is_refused_where_it_cannot_be_whole(tmp_path, path):
     with pytest.raises(t.TumbleError, match="middle of a step"):
         scene.step()
     assert not list(tmp_path.iterdir())
+
+
+def test_a_saved_game_is_neither_a_prefab_nor_a_level_to_add(path):
+    scene = t.Scene()
+    ball = thing(scene, "Ball", t.Sphere(1), {})
+    with pytest.raises(ValueError, match="a whole scene"):
+        t.save(ball, path, running=True)
+    t.save(scene, path, running=True)
+    for add in (t.load_additive, t.load_prefab):
+        with pytest.raises(t.FormatError, match="saved game"):
+            add(scene, path)
+    assert list(scene.objects) == [ball]
+
+
+class Mourner(t.Behaviour):
+    doll = None
+
+
+def test_a_ragdoll_on_objects_goes_on_falling(path):
+    scene = t.Scene()
+    thing(scene, "Floor", t.Plane())
+    guard = scene.create("Guard")
+    guard.adopt_ragdoll(t.Ragdoll.humanoid(scene.world))
+    guard.add_behaviour(Mourner).doll = guard.ragdoll
+    scene.find("head").rigidbody.add_force((0, 0, 30), t.ForceMode.IMPULSE)
+    steps(10, scene)
+    twin = twin_of(scene, path, Mourner)
+    assert twin.find_behaviour(Mourner).doll is twin.find("Guard").ragdoll
+    steps(30, scene, twin)
+    assert twin.world.state_hash() == scene.world.state_hash()
+
+
+class Strider(t.Behaviour):
+    def update(self):
+        character = self.game_object.character_controller
+        self.seen = character.velocity.x
+        character.move((3 * self.time.delta_time, 0, 0))
+
+
+def test_a_character_that_is_moved_in_frames_keeps_its_velocity(path):
+    scene = t.Scene()
+    walker = scene.create("Walker")
+    walker.add_character_controller()
+    walker.add_behaviour(Strider)
+    for _ in range(5):
+        scene.update(1 / 144)
+    twin = twin_of(scene, path, Strider)
+    twin.update(1 / 144)
+    assert twin.find_behaviour(Strider).seen == pytest.approx(3, rel=1e-3)

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, get_args
 
 from tumble import _core, physics
 from tumble.errors import FormatError
-from tumble.kits import CharacterHit
+from tumble.kits import CharacterController, CharacterController2D, CharacterHit
 from tumble.physics import Collision, Joint, Phase, pickling
 from tumble.physics.body import BodyBase
 from tumble.physics.collider import ColliderBase
@@ -254,6 +254,8 @@ class GameBuilder:
             unstarted = self._restore_scripts(attached)
             scene.input.cursor_locked = running.cursor_locked
             scene.input.dead_zone = running.dead_zone
+            loop.frame_moves.now = self._velocities(running.frame_moves)
+            loop.frame_moves.before = self._velocities(running.earlier_frame_moves)
             if running.camera is not None:
                 scene._main_camera.last = self._catalogue.lookup(running.camera, Camera, "a camera")
         loaded = self._add_timers()
@@ -270,6 +272,14 @@ class GameBuilder:
             timer.arm()
         ranks = {script: i for i, script in enumerate(unstarted)}
         loop._unstarted = deque(sorted(loop._unstarted, key=lambda s: ranks.get(s, len(ranks))))
+
+    def _velocities(self, moves: dict[str, tuple[float, ...]]) -> dict[object, Any]:
+        found = {}
+        for key, velocity in moves.items():
+            kinds = CharacterController, CharacterController2D
+            character = self._catalogue.lookup(key, kinds, "a character")
+            found[character] = type(character.position)(*velocity)
+        return found
 
     def _restore_scripts(self, attached: list[Script]) -> list[Script]:
         """Returns those that have not started."""

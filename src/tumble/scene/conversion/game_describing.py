@@ -68,6 +68,9 @@ class GameDescriber(Describer):
             self._add_clock(scene)
             running.cursor_locked = scene.input.cursor_locked
             running.dead_zone = scene.input.dead_zone
+            moves = scene._loop.frame_moves
+            running.frame_moves = self._velocities(moves.now)
+            running.earlier_frame_moves = self._velocities(moves.before)
             self._add_timers(scene)
             self._add_objects(scene)
             self._add_scripts(scene)
@@ -99,6 +102,9 @@ class GameDescriber(Describer):
             unscaled_delta_time=time._elapsed,
             step_length=scene._loop._step_length,
         )
+
+    def _velocities(self, moves: dict[object, Any]) -> dict[str, tuple[float, ...]]:
+        return {self.key_of(x): tuple(v) for x, v in moves.items() if self.item_of(x) is not None}
 
     def _add_timers(self, scene: Scene) -> None:
         tasks = scene._loop.tasks

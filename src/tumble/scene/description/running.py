@@ -101,6 +101,9 @@ class Running(Record, kw_only=True):
     camera: Key | None = None
     cursor_locked: bool = False  # This and the dead zone are the input's.
     dead_zone: float = 0.2
+    # The velocities of the characters that `update` has moved, in this frame and in the one before.
+    frame_moves: dict[str, tuple[float, ...]] = {}
+    earlier_frame_moves: dict[str, tuple[float, ...]] = {}
     siblings: list[list[Key]] = []  # A node's children, wherever they are not oldest first.
     undecided: list[Key] = []  # Nodes whose body takes the dimension of its first collider.
     shared: list[Value] = []  # Values that several fields hold. One refers only to earlier ones.

@@ -12,19 +12,19 @@ class FrameMoves:
         self.clear()
 
     def clear(self) -> None:
-        self._now: dict[object, Any] = {}  # By character, in this frame.
-        self._before: dict[object, Any] = {}
+        self.now: dict[object, Any] = {}  # By character, in this frame.
+        self.before: dict[object, Any] = {}
 
     def begin_updates(self) -> None:
-        self._before, self._now = self._now, {}
+        self.before, self.now = self.now, {}
         self.is_updating = True
 
     def add(self, character: object, shift: Any) -> None:
         if self.is_updating and self._time.delta_time > 0:
             velocity = shift / self._time.delta_time
-            self._now[character] = velocity + self._now.get(character, velocity * 0)
+            self.now[character] = velocity + self.now.get(character, velocity * 0)
 
     def velocity(self, character: object, otherwise: Any) -> Any:
         """That of this frame, or of the last one until it is moved again."""
-        recent = self._before if self.is_updating else {}
-        return self._now.get(character, recent.get(character, otherwise))
+        recent = self.before if self.is_updating else {}
+        return self.now.get(character, recent.get(character, otherwise))

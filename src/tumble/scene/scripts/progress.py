@@ -115,6 +115,7 @@ def finish(loop: Loop, work: Unfinished) -> None:
     try:
         with loop, loop.input._withheld():
             loop.doomed += work.doomed
+            loop.frame_moves.is_updating = work.stage >= UPDATE
             if STEP <= work.stage <= TIMERS:
                 loop.time._steps -= 1  # It was counted when it began.
                 loop._run_observed(lambda: loop._step(CALLS, work.stage))
@@ -125,6 +126,7 @@ def finish(loop: Loop, work: Unfinished) -> None:
     finally:
         progress.owed.clear()
         progress.reset()
+        loop.frame_moves.is_updating = False
         loop.checks.watch.use_clock(CALLS)
 
 
