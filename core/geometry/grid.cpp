@@ -49,11 +49,19 @@ struct GridWriter {
         return size == GridLeaf<N>::side ? leaf(old, x, y) : branch(old, x, y, size);
     }
 
-    GridNodePtr<N> leaf(const GridNodePtr<N>& old, int x, int y) const {
-        const auto made = std::make_shared<GridLeaf<N>>();
+    template <class Node>
+    static std::shared_ptr<Node> blank(int x, int y, int size) {
+        const auto made = std::make_shared<Node>();
         made->x = x;
         made->y = y;
-        made->size = made->side;
+        made->size = size;
+        made->boxes.height = std::uint16_t(std::countr_zero(unsigned(size)));
+        TUMBLE_ASSERT(made->boxes.height <= made->most_levels);
+        return made;
+    }
+
+    GridNodePtr<N> leaf(const GridNodePtr<N>& old, int x, int y) const {
+        const auto made = blank<GridLeaf<N>>(x, y, GridLeaf<N>::side);
         const GridWindow kept = kept_by<N>(x, y, made->side);
         bool has_changed = !old;
         Digest digest;
@@ -76,10 +84,7 @@ struct GridWriter {
 
     GridNodePtr<N> branch(const GridNodePtr<N>& old, int x, int y, int size) const {
         static const GridNodePtr<N> absent;
-        const auto made = std::make_shared<GridBranch<N>>();
-        made->x = x;
-        made->y = y;
-        made->size = size;
+        const auto made = blank<GridBranch<N>>(x, y, size);
         made->bytes = sizeof *made;
         bool has_changed = false;
         Digest digest;
@@ -95,8 +100,7 @@ struct GridWriter {
             if constexpr (N == 2) made->moments += child->moments;
             if (!child->has_pieces) continue;
             made->has_pieces = true;
-            made->boxes.put(slot, round_out(child->bounds));
-            made->boxes.child[slot] = slot;
+            made->link(slot, child->boxes, round_out(child->bounds));
         }
         if (!has_changed) return old;
         made->digest = digest.value;
@@ -129,11 +133,17 @@ void walk_grid(const GridLayout& layout, const GridNode<N>& node, const double& 
         return bits(test(boxes, splat<Float4>(reach_of(limit)), near));
     };
     if (const GridLeaf<N>* leaf = as_leaf(node)) {
-        for (const TreeNode<N>& group : leaf->groups) {
+        const auto search = [&](const TreeNode<N>& group) {
             for (unsigned remaining = passing(group); remaining; remaining &= remaining - 1) {
-                const Index item = group.child[std::countr_zero(remaining)];
-                if (item != none) leaf->pieces_of(layout, item, visit);
+                const Index child = group.child[std::countr_zero(remaining)];
+                if (child != none) leaf->pieces_of(layout, child ^ group.leaf, visit);
             }
+        };
+        if constexpr (N == 3) {
+            for (unsigned remaining = passing(leaf->boxes); remaining; remaining &= remaining - 1)
+                search(leaf->groups[std::countr_zero(remaining)]);
+        } else {
+            std::ranges::for_each(leaf->groups, search);
         }
         return;
     }
@@ -256,6 +266,11 @@ std::uint64_t Grid<N>::digest() const {
 template <int N>
 std::size_t Grid<N>::bytes() const {
     return root_->bytes;
+}
+
+template <int N>
+const GridLinks<N>& Grid<N>::root() const {
+    return *root_;
 }
 
 template <int N>

@@ -10,7 +10,7 @@
 #include <memory>
 
 #include "base/function_ref.h"
-#include "base/pool.h"
+#include "base/tree_walk.h"
 #include "geometry/convex.h"
 
 namespace tumble {
@@ -45,6 +45,27 @@ struct GridLayout {
     GridWindow whole() const { return {0, 0, columns, rows}; }
 };
 
+// What a search needs of a node: the boxes of its four quarters, and the way to theirs. A child in `boxes` is
+// an item, or else 4 * boxes.height + its slot. So a 32-bit stack and a path from the root can stand for
+// pointers (queries/ray_kernels.h).
+template <int N>
+struct GridLinks {
+    static constexpr int most_levels = 28;  // Of a grid whose `most_values` are in one row.
+
+    TreeNode<N> boxes;
+    const TreeNode<N>* below[4] = {&boxes, &boxes, &boxes, &boxes};  // Never null, so a search need not test.
+
+    void link(int slot, const TreeNode<N>& quarter, const FloatBounds<N>& box) {
+        boxes.put(slot, box);
+        boxes.child[slot] = 4 * boxes.height + slot;
+        below[slot] = &quarter;
+    }
+    // Those that begin with these boxes.
+    TUMBLE_INLINE static const GridLinks& of(const TreeNode<N>& boxes) {
+        return reinterpret_cast<const GridLinks&>(boxes);
+    }
+};
+
 template <int N>
 struct GridNode;
 
@@ -68,6 +89,7 @@ class Grid {
     std::uint64_t digest() const;  // Of the values.
     std::size_t bytes() const;
 
+    const GridLinks<N>& root() const;
     Convex<N> piece(Index index) const;
     // These three are as those of Tree.
     void overlapping(const Bounds<N>& box, PieceVisitor visit) const;

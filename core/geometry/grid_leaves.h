@@ -25,7 +25,7 @@ struct TileMoments {
 
 // A square of cells, and a summary of all that is in it. A node whose `size` is a leaf's is a leaf.
 template <int N>
-struct GridNode {
+struct GridNode : GridLinks<N> {
     int x = 0, y = 0, size = 0;
     bool has_pieces = false;
     Bounds<N> bounds = Bounds<N>::empty();
@@ -36,7 +36,6 @@ struct GridNode {
 
 template <int N>
 struct GridBranch : GridNode<N> {
-    TreeNode<N> boxes;
     std::shared_ptr<const GridNode<N>> children[4];  // Null beyond the grid's edge.
 };
 
@@ -51,24 +50,24 @@ struct GridBranch : GridNode<N> {
 template <int N>
 struct GridLeaf;
 
-// An item is a cell, which is two triangles.
+// An item is a cell, which is two triangles. A group is a quarter of the leaf, and is linked as a node is.
 template <>
 struct GridLeaf<3> : GridNode<3> {
     static constexpr int side = 4, before = 0, width = side + 1;
 
-    double values[width][width]{};
     std::uint32_t has_area = 0;  // A bit for each triangle.
-    std::array<TreeNode<3>, side> groups;
+    double values[width][width]{};
+    std::array<TreeNode<3>, 4> groups;
 
     static GridWindow cells(const GridLayout& layout) { return {0, 0, layout.columns - 1, layout.rows - 1}; }
     static Index cell_of(Index index) { return index / 2; }
 
-    Vec3 vertex(const GridLayout& layout, int i, int k) const {
+    TUMBLE_INLINE Vec3 vertex(const GridLayout& layout, int i, int k) const {
         return {(x + i - (layout.columns - 1) / 2.0) * layout.spacing.x, values[k][i],
                 (y + k - (layout.rows - 1) / 2.0) * layout.spacing.y};
     }
 
-    Convex<3> triangle(const GridLayout& layout, int i, int k, int half) const {
+    TUMBLE_INLINE Convex<3> triangle(const GridLayout& layout, int i, int k, int half) const {
         const Vec3 right = vertex(layout, i + 1, k), ahead = vertex(layout, i, k + 1);
         return {.kind = Convex<3>::Kind::triangle,
                 .corners = {half ? right : vertex(layout, i, k), ahead,
@@ -85,25 +84,34 @@ struct GridLeaf<3> : GridNode<3> {
             for (int i = 0; i < own.columns; ++i) {
                 const Bounds<3> box = cell_bounds(layout, i, k);
                 bounds = bounds.joined(box);
-                groups[k].put(i, round_out(box));
-                groups[k].child[i] = k * side + i;
+                TreeNode<3>& group = groups[k / 2 * 2 + i / 2];
+                const int slot = k % 2 * 2 + i % 2;
+                group.put(slot, round_out(box));
+                group.child[slot] = group.leaf | Index(k * side + i);
                 for (int half = 0; half < 2; ++half) {
                     if (!is_degenerate(triangle(layout, i, k, half).corners))
                         has_area |= 1u << (2 * (k * side + i) + half);
                 }
             }
         }
+        for (int slot = 0; slot < 4; ++slot) {
+            if (groups[slot].child[0] != none) link(slot, groups[slot], groups[slot].whole());
+        }
         has_pieces = has_area != 0;
         bytes = sizeof *this;
     }
 
+    // Visits one of a cell's two triangles, unless it has no area.
+    template <class Visit>
+    TUMBLE_INLINE void half_of(const GridLayout& layout, Index item, int half, const Visit& visit) const {
+        const int i = item % side, k = item / side;
+        if (has_area >> (2 * item + half) & 1)
+            visit(triangle(layout, i, k, half), 2 * Index(cells(layout).place(x + i, y + k)) + half);
+    }
+
     template <class Visit>
     void pieces_of(const GridLayout& layout, Index item, const Visit& visit) const {
-        const int i = item % side, k = item / side;
-        const Index first = 2 * Index(cells(layout).place(x + i, y + k));
-        for (int half = 0; half < 2; ++half) {
-            if (has_area >> (2 * item + half) & 1) visit(triangle(layout, i, k, half), first + half);
-        }
+        for (int half = 0; half < 2; ++half) half_of(layout, item, half, visit);
     }
 
     Convex<3> piece(const GridLayout& layout, Index index) const {
@@ -198,7 +206,7 @@ struct GridLeaf<2> : GridNode<2> {
                               Index(layout.whole().place(x + tiles.x, y + tiles.y))});
         if (item % 4 == 0) groups.emplace_back();
         groups.back().put(item % 4, round_out(box));
-        groups.back().child[item % 4] = item;
+        groups.back().child[item % 4] = TreeNode<2>::leaf | item;
         bounds = bounds.joined(box);
     }
 

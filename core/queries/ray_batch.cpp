@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "base/instantiate.h"
+#include "geometry/grid_leaves.h"
 #include "queries/packet_traversal.h"
 #include "solver/kernels.h"
 
@@ -13,8 +14,8 @@ const RayInstructionSet& rays_for([[maybe_unused]] const InstructionSet& simd) {
     return TUMBLE_SAME_SET(ray_simd, simd, avx512);
 }
 
-// One thread's working memory. The rays traverse the broad phase, and from there the trees of compounds and
-// meshes. The convexes that they reach are queued by form, and tested with SIMD.
+// One thread's working memory. The rays traverse the broad phase, and from there the trees of compounds,
+// meshes and height fields. The convexes that they reach are queued by form, and tested with SIMD.
 template <int N>
 class PacketCaster {
   public:
@@ -47,8 +48,8 @@ class PacketCaster {
         traversal.start(ray, tree, rays_[ray].origin, rays_[ray].direction, hits_[ray].distance);
     }
 
-    template <class Visit>
-    void run(PacketTraversal<N>& traversal, Visit&& visit) {
+    template <Linking linking, class Visit>
+    void run(PacketTraversal<N, linking>& traversal, Visit&& visit) {
         traversal.run(*kernels_, visit, [hits = hits_](int ray) { return hits[ray].distance; });
     }
 
@@ -86,12 +87,15 @@ class PacketCaster {
     void visit_pieces(int ray, const Collider<N>& collider) {
         const Ray<N>& given = rays_[ray];
         Hit<N>& hit = hits_[ray];
-        // A concave polygon takes the scalar path, because a ray that starts in one part must miss the
-        // others. So does a grid, whose nodes are not in one array.
-        if (collider.shape->is_solid || collider.shape->grid)
+        const Shape<N>& shape = *collider.shape;
+        // A concave polygon or a tile map takes the scalar path, because a ray that starts in one part must
+        // miss the others.
+        if (shape.is_solid || (N == 2 && shape.grid))
             return hit.keep_nearer(raycast_collider(collider, given, hit.distance));
-        in_shapes_.start(ray, collider.shape->tree, to_local(collider.pose, given.origin),
-                         inverse(collider.pose.rotation) * given.direction, hit.distance);
+        const Vec<N> origin = to_local(collider.pose, given.origin);
+        const Vec<N> direction = inverse(collider.pose.rotation) * given.direction;
+        if (shape.grid) return in_fields_.start(ray, *shape.grid, origin, direction, hit.distance);
+        in_shapes_.start(ray, shape.tree, origin, direction, hit.distance);
     }
 
     void test_colliders() {
@@ -103,6 +107,31 @@ class PacketCaster {
             }
             test_queues();
         });
+        if constexpr (N == 3) run(in_fields_, [&](Arrivals arrivals) { test_cells(arrivals); });
+    }
+
+    void test_cells(Arrivals arrivals)
+        requires(N == 3)
+    {
+        using Leaf = GridLeaf<N>;
+        const auto leaf_of = [&](int ray) -> const Leaf& {
+            return static_cast<const Leaf&>(in_fields_.ancestor(ray, std::countr_zero(unsigned(Leaf::side))));
+        };
+        for (const auto [walk, cell] : arrivals) {
+            const Leaf& leaf = leaf_of(in_fields_.ray_of(walk));
+            __builtin_prefetch(&leaf.has_area);
+            prefetch(leaf.values[cell / Leaf::side], 2 * sizeof leaf.values[0]);
+        }
+        for (int half = 0; half < 2; ++half) {
+            for (const auto [walk, cell] : arrivals) {
+                const int ray = in_fields_.ray_of(walk);
+                const GridLayout& layout = colliders_[ray]->shape->grid->layout();
+                leaf_of(ray).half_of(layout, cell, half, [&](const Convex<N>& triangle, Index piece) {
+                    enqueue(ray, pieces_[ray] = triangle, piece);
+                });
+            }
+            test_queues();
+        }
     }
 
     TUMBLE_INLINE void enqueue(int ray, const Convex<N>& convex, Index piece) {
@@ -159,6 +188,7 @@ class PacketCaster {
     Queue queues_[form_count<N>];
     RayEntries<N> entries_;
     PacketTraversal<N> outer_, in_compounds_, in_shapes_;
+    PacketTraversal<N, Linking::grid> in_fields_;
 };
 
 }  // namespace

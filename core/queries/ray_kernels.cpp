@@ -31,7 +31,7 @@ TUMBLE_INLINE void order(F& distance, I& child) {
     distance = sorted;
 }
 
-template <int N>
+template <int N, Linking linking>
 TUMBLE_FLATTEN typename Traversals<N>::Counts open(Traversals<N>& lists,
                                                    typename Traversals<N>::Counts counts) {
     const std::size_t count = counts.openings;
@@ -82,7 +82,7 @@ TUMBLE_FLATTEN typename Traversals<N>::Counts open(Traversals<N>& lists,
         Index* top = walk->top;
         __builtin_memcpy(top, children + 4 * i, 16);
         __builtin_memcpy(top + Traversal<N>::to_distance, distances + 4 * i, 16);
-        lists.advance(walk, top + hit_counts[4 * i], counts);
+        lists.template advance<linking>(walk, top + hit_counts[4 * i], counts);
     }
     return counts;
 }
@@ -124,6 +124,9 @@ void enter_all(int form, RayTests<N>& tests, int count, RayEntries<N>& entries) 
 
 }  // namespace
 
-const RayInstructionSet ray_simd::TUMBLE_SIMD = {{open<2>, enter_all<2>}, {open<3>, enter_all<3>}};
+// No packet goes through a tile map.
+const RayInstructionSet ray_simd::TUMBLE_SIMD = {
+    {{open<2, Linking::pool>, nullptr}, enter_all<2>},
+    {{open<3, Linking::pool>, open<3, Linking::grid>}, enter_all<3>}};
 
 }  // namespace tumble

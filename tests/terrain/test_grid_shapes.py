@@ -50,6 +50,34 @@ def test_an_edited_field_is_the_mesh_of_its_heights(size):
     assert np.array_equal(ours.triangle, theirs.triangle)
 
 
+@pytest.mark.parametrize("simd", ["sse2", "avx2", "avx512"])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_batch_of_rays_is_its_single_rays_bit_for_bit(simd, threads, monkeypatch):
+    """Fields of several depths overlap, so the rays of one packet are in different ones."""
+    monkeypatch.setenv("TUMBLE_SIMD", simd)
+    rng, world = np.random.default_rng(1), tumble.World(threads=threads)
+    for size in ((2, 2), (3, 300), (38, 70)):
+        land = world.add_collider(HeightField(rng.uniform(-1, 1, size), (0.5, 1)))
+        for x, z, patch in patches(rng, *size, 5):
+            land.set_heights(x, z, rng.uniform(-2, 2, patch))
+    cliff = np.zeros((6, 6))
+    cliff[:, 3:] = 1e10  # Its face's triangles are too narrow to be hit.
+    tilt = tumble.Quaternion.euler(10, 30, 0)
+    world.add_collider(HeightField(cliff), position=(9, 2, 9))
+    world.add_rigidbody(is_kinematic=True, rotation=tilt).add_collider(land.shape)
+    origins = rng.uniform((-20, 0, -20), (20, 6, 20), (900, 3))
+    ways = rng.normal(size=(900, 3)) * (1, 0.3, 1)
+    origins[:300], ways[:300] = origins[:300].round(), (0, -1, 0)  # Onto shared edges.
+    batch = world.raycast_batch(origins, ways, 30)
+    assert 300 < batch.hit.sum() < 800
+    for i, ray in enumerate(zip(origins, ways, strict=True)):
+        hit = world.raycast(*ray, 30)
+        assert batch.hit[i] == (hit is not None)
+        if hit:
+            assert (hit.distance, *hit.normal) == (batch.distance[i], *batch.normal[i])
+            assert (hit.collider.id, hit.triangle) == (batch.collider_id[i], batch.triangle[i])
+
+
 @pytest.mark.parametrize("tile_size", [(1, 1), (0.5, -2), (-0.3, 0.7)])
 @pytest.mark.parametrize("size", [(1, 1), (16, 16), (17, 40)])
 def test_an_edited_map_is_a_rectangle_for_each_tile(size, tile_size):
