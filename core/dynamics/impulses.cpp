@@ -4,6 +4,7 @@
 #include "dynamics/bodies.h"
 #include "dynamics/proxies.h"
 #include "dynamics/sleep.h"
+#include "dynamics/up.h"
 #include "queries/queries.h"
 
 namespace tumble {
@@ -57,9 +58,7 @@ void explode(World<N>& world, Index index, double force, const Vec<N>& origin, d
         return best.collider ? best.point : body.center;
     };
     const double strength = radius > 0 ? max(1 - length(nearest_to(origin) - origin) / radius, 0.0) : 1;
-    Vec<N> up{};
-    up.y = N == 2 && world.settings.gravity.y > 0 ? -1 : 1;
-    const Vec<N> source = origin - up * lift;
+    const Vec<N> up = up_in(world), source = origin - up * lift;
     Vec<N> point = nearest_to(source);
     if (length(point - source) < 1e-9) point = body.center;
     const Vec<N> away = length(point - source) < 1e-9 ? up : unit(point - source);

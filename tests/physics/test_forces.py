@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from dimensions import DT, ICE, G, run
 from pytest import approx
+from turning import Turned, some_turn
 
 from tumble import Box, Constraints, ForceMode, HingeJoint, HingeJoint2D, World
 
@@ -90,6 +91,14 @@ def test_an_explosion_can_lift(dim):
     body = dim.add(dim.world(0), dim.ball(0.5), 3)
     body.add_explosion_force(10, dim.vec(0, 0), 0, 4, ForceMode.IMPULSE)
     assert body.velocity == approx(dim.vec(6, 8), abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2, None])
+def test_an_explosion_lifts_along_the_worlds_up(dim, seed):
+    stage = Turned(dim, dim.rotation(180) if seed is None else some_turn(dim, seed))
+    body = stage.add(dim.ball(0.5), 3, 0)
+    body.add_explosion_force(10, dim.vec(0, 0), 0, 4, ForceMode.IMPULSE)
+    assert tuple(stage.back(body.velocity)) == approx(dim.vec(6, 8), abs=1e-5)
 
 
 def test_a_body_circles_a_point_without_turning(dim):

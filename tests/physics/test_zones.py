@@ -6,15 +6,19 @@ import math
 import numpy as np
 import pytest
 from dimensions import ICE, G, material, run
+from turning import Turned, some_turn
 
 from tumble import (
     AreaEffector,
+    Box,
     BuoyancyEffector,
     ForceMode,
     HingeJoint,
     HingeJoint2D,
     Phase,
     PointEffector,
+    Quaternion,
+    Rectangle,
 )
 
 
@@ -47,6 +51,32 @@ def test_a_jump_that_falls_short_is_not_lifted_on_top(dim, made_of):
     body = dim.add(world, dim.cube(0.5), 0, 0, 0, math.sqrt(2 * G * 1.18))
     world.advance(2)
     assert body.position.y < -3
+
+
+def landing_height(stage):
+    """Of a ball that is thrown up at a platform whose top is at 1 m."""
+    ball = stage.add(stage.dim.ball(0.25), 0.1, 0, vy=7)
+    stage.world.advance(2)
+    return stage.back(ball.position).y
+
+
+@pytest.mark.parametrize("rounding", [-1e-15, 0, 1e-15])
+@pytest.mark.parametrize("sign", [-1, 1])
+def test_an_unrotated_platform_faces_the_worlds_up(dim, sign, rounding):
+    """Up is ±Z, or ±X in 2D."""
+    turn = Quaternion.euler(90 * sign, 0, 0) if dim.n == 3 else -90 * sign
+    gravity = (0, rounding, -G * sign) if dim.n == 3 else (-G * sign, rounding)
+    stage = Turned(dim, turn, gravity=gravity)
+    slab = Box((4, 4, 0.2)) if dim.n == 3 else Rectangle((0.2, 4))
+    stage.world.add_collider(slab, position=stage.vec(0, 0.9), one_way=True)
+    assert landing_height(stage) == pytest.approx(1.25, abs=0.01)
+
+
+@pytest.mark.parametrize("seed", [0, 2, 3])
+def test_a_platform_that_is_turned_with_its_world_keeps_its_top(dim, seed):
+    stage = Turned(dim, some_turn(dim, seed))
+    stage.fix(dim.flat_mesh(4, 1), 0, 1, one_way=True)
+    assert landing_height(stage) == pytest.approx(1.25, abs=0.01)
 
 
 def test_a_platform_lets_a_body_in_from_the_side(dim):

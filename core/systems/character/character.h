@@ -4,8 +4,8 @@
 
 #include <optional>
 
+#include "dynamics/up.h"
 #include "systems/record_system.h"
-#include "systems/up.h"
 
 namespace tumble {
 

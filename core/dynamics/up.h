@@ -1,4 +1,4 @@
-// Which way is up, for characters and vehicles.
+// Which way is up, for characters, vehicles, one-way platforms and explosions.
 #pragma once
 
 #include "state/world.h"
