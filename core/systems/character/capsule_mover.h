@@ -154,6 +154,16 @@ class CapsuleMover {
                                    [&](const CollisionPlane& plane) { return plane.room < -tolerance(); });
     }
 
+    // Whether all that it is stuck in are walls at rest, and only as deep as a knock may leave it.
+    bool only_grazes_walls() {
+        find_planes(0);
+        return std::ranges::all_of(planes, [&](const CollisionPlane& plane) {
+            return plane.room >= -tolerance() ||
+                   (!plane.is_walkable && plane.clearance >= -2 * character_.skin - tolerance() &&
+                    world_.bodies[world_.collider(plane.hit.collider).body].is_still());
+        });
+    }
+
     // Depenetration: moves at most `range` towards the nearest free place. If it is crushed and there is
     // none, it stays in what has moved into it, and enters nothing else. Returns false if it cannot move.
     bool depenetrate(double range) {

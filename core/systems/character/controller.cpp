@@ -51,8 +51,14 @@ class CharacterMove {
             };
             look();
             if (leg == 0 && mover_.is_stuck()) {
+                const bool may_stay = character_.is_grounded && mover_.only_grazes_walls();
                 depenetrate(carrier);
                 look();
+                // From a steep slope or a wedge, the way out is upwards. Its skin is not worth its footing.
+                if (may_stay && !mover_.support(footing())) {
+                    mover_.position = start;
+                    look();
+                }
             }
             mover_.triggers_here([&](Index trigger) { crossed.insert(trigger); });
             if (carrier != none) {
@@ -104,6 +110,11 @@ class CharacterMove {
     // The height that steps are measured from.
     double level() const { return max(character_.is_grounded ? ground_level_ : -infinity, mover_.feet()); }
 
+    // The same, before it is known whether it still stands where it did.
+    double footing() const {
+        return character_.is_grounded ? min(ground_level_, mover_.feet() + capsule_.radius) : mover_.feet();
+    }
+
     // Looks for ground under the capsule, records it, and returns whether there is any.
     bool stand(double from_level) {
         const CollisionPlane* support = mover_.support(from_level);
@@ -121,7 +132,7 @@ class CharacterMove {
     void take_leg(const Vec<N>& across, double rise) {
         const Vec<N> up = mover_.up;
         const bool was_grounded = character_.is_grounded;  // The ground may since have been lowered.
-        stand(was_grounded ? min(ground_level_, mover_.feet() + capsule_.radius) : mover_.feet());
+        stand(footing());
         const bool keeps_to_ground = (was_grounded || character_.is_grounded) && rise <= 0;
         if (rise > 0) mover_.slide(up * rise, Way::down);
         const double from_level = rise > 0 ? mover_.feet() : level();

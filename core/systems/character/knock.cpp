@@ -8,6 +8,7 @@
 #include "dynamics/proxies.h"
 #include "queries/queries.h"
 #include "systems/character/blows.h"
+#include "systems/character/capsule_mover.h"
 #include "systems/character/controller.h"
 #include "systems/character/ground.h"
 
@@ -38,6 +39,21 @@ template <int N>
 bool takes_off(const State<N>& world, const Character<N>& character, const Vec<N>& velocity) {
     return dot(velocity - ground_velocity(world, character), character.ground.normal) >
            tuning::take_off_speed * world.space.metre;
+}
+
+// A character whose fall has ended between steep surfaces counts as grounded, but has no floor whose friction
+// would stop it. So its knock ends once it is too slow to be a blow.
+template <int N>
+void end_knock_if_wedged(World<N>& world, Character<N>& character) {
+    if (!is_knocked(character) || !character.is_grounded) return;
+    const Vec<N> slip = character.knock_velocity - ground_velocity(world, character);
+    if (length(slip) >= tuning::least_blow_speed * world.space.metre) return;
+    expose_edits_to_queries(world);
+    CapsuleMover<N> mover(world, character, world.collider(character.collider).shape->convex);
+    mover.collect_obstacles(character.skin, 0);
+    if (mover.support(dot(character.ground.point, mover.up)) || mover.planes.empty()) return;
+    character.knock_velocity = {};
+    character.is_thrown = false;
 }
 
 // A change of motion type removes a body's contacts, which would report an Exit for each. So this lists
@@ -90,13 +106,37 @@ void hand_back_touches(World<N>& world, Release<N>& release) {
     }
 }
 
+// Whether a released character can reach another in this step.
+template <int N>
+bool can_reach(const State<N>& world, const Character<N>& from, const Character<N>& to, double travel) {
+    const Collider<N>&a = world.collider(from.collider), &b = world.collider(to.collider);
+    const double range = travel + tuning::contact_margin * world.space.metre;
+    const Frame<N> b_in_a = frame_of(to_local(capsule_pose(world, from), capsule_pose(world, to)));
+    return signed_distance<N>(a.shape->convex, b.shape->convex, b_in_a, {}, range).distance <= range &&
+           should_collide(world, a, b);
+}
+
+// Whether it touches what may push it: a dynamic body, or another knocked character. Two characters have no
+// contact between steps, so `touches` never lists one.
+template <int N>
+bool may_be_pushed(World<N>& world, const Character<N>& character, const Release<N>& release) {
+    if (!release.touches.empty()) return true;
+    return std::ranges::any_of(
+        world.systems.template get<CharacterSystem<N>>().records, [&](const auto& record) {
+            const auto& [index, other] = record;
+            return index != release.index && is_knocked(other) && can_reach(world, other, character, 0);
+        });
+}
+
 // Friction of this deceleration slows its `slip` over the ground. It brings a free character just to rest,
 // but acts in full while something pushes.
 template <int N>
-void set_skid(Release<N>& release, const Vec<N>& slip, double deceleration, double dt) {
+void set_skid(World<N>& world, const Character<N>& character, Release<N>& release, const Vec<N>& slip,
+              double deceleration, double dt) {
     release.skid = unit(slip);
-    release.acceleration =
-        -release.skid * (release.touches.empty() ? min(deceleration, length(slip) / dt) : deceleration);
+    const double to_rest = length(slip) / dt;
+    const bool comes_to_rest = to_rest < deceleration && !may_be_pushed(world, character, release);
+    release.acceleration = -release.skid * (comes_to_rest ? to_rest : deceleration);
 }
 
 // Sets the release's velocities and acceleration, given the velocity of the character's own moves.
@@ -119,7 +159,7 @@ void plan_motion(World<N>& world, Character<N>& character, Release<N>& release, 
         knock = carried + slip;
         release.own_velocity = along_ground(own, normal, up);
         const double friction = max(double(floor->material.dynamic_friction), tuning::least_skid_friction);
-        return set_skid(release, slip, friction * grip, dt);
+        return set_skid(world, character, release, slip, friction * grip, dt);
     }
     release.own_velocity = own;
     const double own_rise = dot(own, up), rise = dot(knock, up);
@@ -133,7 +173,7 @@ void plan_motion(World<N>& world, Character<N>& character, Release<N>& release, 
         release.own_velocity -= taken;
     } else if (!character.is_thrown) {
         // It hovers, as in a game that is seen from above. Nothing else would ever stop it.
-        set_skid(release, knock, Material{}.dynamic_friction * grip, dt);
+        set_skid(world, character, release, knock, Material{}.dynamic_friction * grip, dt);
     } else if (rise > 0 || own_rise >= 0 || !moves_vertically) {  // Otherwise a script is making it fall.
         release.acceleration = -up * gravity;
     }
@@ -176,16 +216,6 @@ Release<N> release_character(World<N>& world, Index index, Character<N>& charact
     return release;
 }
 
-// Whether a released character can reach another in this step.
-template <int N>
-bool can_reach(const State<N>& world, const Character<N>& from, const Character<N>& to, double travel) {
-    const Collider<N>&a = world.collider(from.collider), &b = world.collider(to.collider);
-    const double range = travel + tuning::contact_margin * world.space.metre;
-    const Frame<N> b_in_a = frame_of(to_local(capsule_pose(world, from), capsule_pose(world, to)));
-    return signed_distance<N>(a.shape->convex, b.shape->convex, b_in_a, {}, range).distance <= range &&
-           should_collide(world, a, b);
-}
-
 // Between a striker and an obstacle it needs contacts with both at once, though it does not yet move towards
 // one of them. Otherwise the obstacle would stop it only after the solve, inside the striker. So its contact
 // margins are widened, as those of a body that a joint drives are.
@@ -222,16 +252,19 @@ void keep_knock(World<N>& world, Character<N>& character, const Release<N>& rele
 
     const Vec<N> carried = ground_velocity(world, character);
     const double least = tuning::least_knock_speed * world.space.metre;
-    Vec<N> slip = velocity - release.own_velocity;
+    Vec<N> motion = velocity, own = release.own_velocity;
     if (character.is_grounded) {
-        const Vec<N> normal = character.ground.normal;
-        slip = rejection(velocity - carried, normal) - along_ground(release.own_velocity, normal, up);
+        motion = rejection(velocity - carried, character.ground.normal);
+        own = along_ground(own, character.ground.normal, up);
         character.rise_speed = max(character.rise_speed, 0.0);
-    } else if (length(velocity) < min(length(slip), tuning::take_off_speed * world.space.metre) &&
-               length(slip) > length(release.knock_velocity) + least) {
+    }
+    Vec<N> slip = motion - own;
+    const Vec<N> free_slip = release.knock_velocity + release.acceleration * dt - carried;
+    if (length(motion) < min(length(slip), tuning::take_off_speed * world.space.metre) &&
+        length(slip) > length(free_slip) + least) {
         // It is wedged, and the solver has only stopped its own moves. That is no knock the other way.
-        slip = velocity;
-        character.rise_speed = 0;
+        slip = motion - unit(own) * max(dot(motion, unit(own)), 0.0);
+        if (!character.is_grounded) character.rise_speed = 0;
     }
     const bool falls = may_fall && gravity_of(world, character) * character.gravity_scale > 0;
     const bool is_in_flight = falls && !character.is_grounded;
@@ -251,6 +284,7 @@ void release_characters(World<N>& world, std::vector<Release<N>>& released, doub
     // All are judged before any is released, so that none is taken for a striker.
     std::vector<std::pair<Index, Vec<N>>> chosen;
     for (auto& [index, character] : records) {
+        end_knock_if_wedged(world, character);
         const bool can_yield = character.knock_threshold < infinity;
         const Vec<N> travel = can_yield ? strikers.threat_to(character) : Vec<N>{};
         if (is_knocked(character) || length_squared(travel) > 0 ||

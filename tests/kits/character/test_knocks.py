@@ -336,3 +336,68 @@ def test_a_teleport_ends_a_knock(dim):
     hero.position = dim.vec(9, 0.905)
     run(stage.world, 5)
     assert hero.position.x == 9 and not any(hero.knock_velocity)
+
+
+@pytest.mark.parametrize("count", [2, 3, 4])
+def test_a_row_of_characters_stops_under_a_push_that_their_friction_holds(dim, count):
+    stage = Turned(dim)
+    stage.floor()
+    row = [stage.walker(0.8 * i) for i in range(count)]
+    block = sled(stage, 300, 2, gap=0)
+    for _ in range(200):
+        block.add_force(dim.vec(0.6 * count * MASS * FRICTION, 0))
+        stage.world.step()
+    assert row[-1].position.x > 0.8 * count - 0.5 and abs(block.velocity.x) < 1e-3
+    assert not any(any(hero.knock_velocity) for hero in row)
+
+
+@pytest.mark.parametrize("slope", [48, 52, 58])
+@pytest.mark.parametrize("speed", [3, 4, 5, 6])
+def test_it_keeps_its_footing_at_the_foot_of_a_steep_slope(dim, slope, speed):
+    stage, hero = street(dim, walks=False)
+    stage.fix(dim.box(12, 1, 30), 1.2, -0.5, slope)
+    ball = stage.add(dim.ball(0.6), -1.1, 0.6, vx=speed, mass=180)
+    until_knocked(stage.world, hero)
+    run(stage.world, 150)
+    ball.velocity = dim.vec(-2, 0)
+    run(stage.world, 60)
+    assert not any(hero.knock_velocity)
+    assert hero.is_grounded and hero.position.y == approx(0.905, abs=0.003)
+
+
+@pytest.mark.parametrize("radius", [0.3, 0.33, 0.36])
+def test_it_keeps_its_footing_between_a_low_ball_and_a_wall(dim, radius):
+    stage, hero = street(dim, walks=False)
+    stage.fix(dim.box(1, 8, 8), 1.5, 0)
+    stage.add(dim.ball(radius), -1, radius, vx=6, mass=2000, material=SLICK)
+    run(stage.world, 90)
+    assert hero.position.x == approx(0.6, abs=0.01) and not any(hero.knock_velocity)
+    assert hero.is_grounded and hero.position.y == approx(0.905, abs=0.003)
+
+
+@pytest.mark.parametrize("way", ["desired_velocity", "simple_move"])
+@pytest.mark.parametrize("speed", [5, 6, 7, 8])
+def test_it_rests_once_it_is_wedged_between_a_car_and_a_steep_slope(way, speed):
+    stage, hero = street(THREE, walks=way == "desired_velocity")
+    stage.fix(THREE.box(12, 1, 30), 1.5, -0.5, 52)
+    car = Vehicle.car(stage.world, (-3, 0, -0.4), rotation=tumble.Quaternion.euler(0, -88, 0))
+    car.body.velocity = (speed, 0, 0)
+    for step in range(300):
+        car.brake = float(step > 20)
+        if way == "simple_move":
+            hero.simple_move((0, 0, 0))
+        stage.world.step()
+    assert hero.position.x > 0.2 and not any(hero.knock_velocity)
+
+
+@pytest.mark.parametrize("aside", [0.5, 1, 2])
+def test_a_walk_that_a_squeeze_stops_is_no_knock_the_other_way(aside):
+    stage, hero = street(THREE)
+    stage.fix(THREE.box(1, 8, 30), 1.5, 0)
+    rails = Constraints.FREEZE_ROTATION | Constraints.FREEZE_POSITION_Z
+    press = stage.add(THREE.box(2, 1.2, 30), -1.6, 0.6, vx=3, mass=2000, constraints=rails)
+    hero.desired_velocity = (0, 0, aside)
+    for _ in range(120):
+        press.add_force((30_000, 0, 0))
+        stage.world.step()
+    assert hero.position.x == approx(0.6, abs=0.01) and not any(hero.knock_velocity)
