@@ -91,7 +91,8 @@ void bind_storage(nb::module_& m) {
                 if (kind == "collider") reserve_slot(world.space.colliders);
                 if (kind == "joint") reserve_slot(world.joints);
                 world.last_id = id - 1;
-                world.time = 1;  // A world at time 0 skips free slots; see `State::is_new`.
+                // A new world skips free slots; see `State::is_new`.
+                world.last_dt = world.settings.fixed_delta_time;
             });
         },
         nb::sig("def reserve(world: object, kind: str, slot: int, id: int, /) -> None"));

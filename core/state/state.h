@@ -66,7 +66,7 @@ struct State {
     const Collider<N>& collider(Index index) const { return space.colliders[index]; }
     // Results depend on the order of indices. Until the first step that is the order of creation,
     // whatever was removed, so a world that is saved then and built again runs the same.
-    bool is_new() const { return time == 0; }
+    bool is_new() const { return last_dt == 0; }
     bool is_dynamic(Index body) const { return body != ground && !bodies[body].is_kinematic; }
 
     // `visit` may remove the item that it is given.

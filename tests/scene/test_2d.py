@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 from scripting import recorder, script
 
@@ -158,3 +160,52 @@ def test_the_doctors_lengths_follow_the_units(height, count):
     scene.create(position=(0, -50)).add_collider(Rectangle((900, 100)))
     scene.world2d.add_rigidbody(Circle(50), position=(0, height))
     assert len(doctor(scene)) == count
+
+
+@pytest.mark.parametrize(
+    "made", ["late", "on enter", "in pre-solve", "after a snapshot", "after bytes"]
+)
+def test_the_2d_world_keeps_the_scenes_clock(made):
+    scene = Scene()
+    scene.world.add_collider(Box((9, 1, 9)))
+    stone = scene.world.add_rigidbody(Sphere(0.5), position=(0, 2, 0))
+    if made == "on enter":
+        stone.on_collision_enter(lambda _: scene.world2d)
+    if made == "in pre-solve":
+        stone.colliders[0].on_pre_solve(lambda _: scene.world2d)
+    for _ in range(40):
+        scene.step()
+    if made.startswith("after"):
+        early = scene.snapshot()
+        scene.step()
+        scene.world2d.add_rigidbody(Circle(1), position=(-9, 0))
+        scene.step()
+        scene.restore(bytes(early) if made == "after bytes" else early)
+    flat, began, heard = scene.world2d, scene.time.time, []
+    assert flat.time == began > 0
+    flat.add_collider(Rectangle((1, 9)), position=(2, 0))
+    flat.add_rigidbody(Circle(0.5), velocity=(4, 0)).on_collision_enter(heard.append)
+    for _ in range(20):
+        scene.step()
+    assert flat.time == scene.time.time
+    assert heard[0].time == pytest.approx(began + 1 / 4, abs=0.005)
+
+
+def test_a_late_2d_world_is_new_until_its_first_step():
+    """So what was removed before then leaves no mark on the order of its bodies."""
+
+    def pile(steps_before):
+        scene = Scene()
+        for _ in range(steps_before):
+            scene.step()
+        flat = scene.world2d
+        flat.add_collider(Rectangle((9, 1)))
+        bodies = [flat.add_rigidbody(Circle(0.5), position=(i / 9, 1 + i)) for i in range(4)]
+        flat.remove(bodies[0])
+        flat.add_rigidbody(Circle(0.5), position=(0, 1))
+        for _ in range(60):
+            scene.step()
+        assert pickle.loads(pickle.dumps(flat)).state_hash() == flat.state_hash()
+        return [body.position for body in flat.rigidbodies]
+
+    assert pile(5) == pile(0)

@@ -241,6 +241,7 @@ class Scene:
             self._loop.share_step_length()
             flat = World2D(**self._flat_settings)
             flat.fixed_delta_time = self._world.fixed_delta_time
+            flat._time = self._world.time
             flat._layer_names = self._world._layer_names
             self._worlds.append(flat)
             self._scene_state.adopt(flat)

@@ -149,6 +149,7 @@ class SceneRecorder:
                 names = dict(scene.world.layer_names)
                 birth.world._restore_state(birth)
                 birth.world.fixed_delta_time = scene.world.fixed_delta_time
+                birth.world._time = scene.world.time
                 scene.world.layer_names = names  # The two worlds share them.
         # A coroutine that makes this call cannot go back, and so goes on.
         running = loop.tasks.running.copy()
@@ -192,4 +193,6 @@ class SceneRecorder:
                 "colliders have changed since: restore one from memory, or use snapshot.to_world()"
             )
         world._restore_state(state)
+        if world is self._scene.world:
+            self.worlds[-1]._time = world.time
         self._scene._hierarchy.follow_worlds()

@@ -271,12 +271,15 @@ class Loop:
             if stage < stages.EVENTS_3D:
                 self.share_step_length()
                 hierarchy.before_step()
-            for world in self._scene._worlds:
+            stepped = self._scene._worlds.copy()
+            for world in stepped:
                 try:
                     if progress.begins(stages.EVENTS_3D + (world._dimensions == 2)):
                         world.step()
                 except Exception as error:  # From a handler on a body or collider.
                     self._errors.append(error)
+            if len(stepped) < len(self._scene._worlds):  # A callback has made the 2D world.
+                self._scene.world2d._time = self._scene.world.time
             if progress.begins(stages.HITS):
                 hierarchy.after_step()
                 owners = dict.fromkeys(s.game_object for s in self._updates[CONTROLLER_HIT])
