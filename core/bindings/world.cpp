@@ -93,7 +93,7 @@ void bind_settings(nb::class_<WorldHandle>& type) {
         [](auto& world, auto&, Index, double value) { set_metre(world, value); });
     p.read_only<NumberIn>("time", "Seconds simulated so far.", [](auto& world, auto&) { return world.time; });
     p.writable<NumberIn, NumberIn>(
-        "_time", "", [](auto& world, auto&) { return world.time; }, parse::number(range::not_negative),
+        "_time", "", [](auto& world, auto&) { return world.time; }, parse::number<range::not_negative>,
         [](auto& world, auto&, Index, double value) { world.time = value; });
     p.writable<NumberIn, NumberIn>(
         "_unspent_time", "", [](auto& world, auto&) { return world.unspent_time; },

@@ -680,6 +680,12 @@ class World(Generic[V, R, A, B, C]):
         """Seconds simulated so far."""
 
     @property
+    def _time(self) -> float: ...
+
+    @_time.setter
+    def _time(self, value: float | None) -> None: ...
+
+    @property
     def _unspent_time(self) -> float: ...
 
     @_unspent_time.setter

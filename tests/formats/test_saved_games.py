@@ -389,7 +389,7 @@ def test_a_character_that_is_moved_in_frames_keeps_its_velocity(path):
     walker.add_character_controller()
     walker.add_behaviour(Strider)
     for _ in range(5):
-        scene.update(1 / 144)
+        scene.run_frame(1 / 144)
     twin = twin_of(scene, path, Strider)
-    twin.update(1 / 144)
+    twin.run_frame(1 / 144)
     assert twin.find_behaviour(Strider).seen == pytest.approx(3, rel=1e-3)

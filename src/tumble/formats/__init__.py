@@ -19,7 +19,6 @@ from tumble.physics.warning import warn
 from tumble.scene.conversion.omissions import LOST
 from tumble.scene.game_object import GameObject
 from tumble.scene.scene import Scene
-from tumble.scene.scripts.behaviour import Behaviour
 from tumble.scene.transform import Transform
 
 if TYPE_CHECKING:

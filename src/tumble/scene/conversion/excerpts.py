@@ -78,7 +78,7 @@ class Excerpt(Describer):
             self.description.shapes[key] = shape  # type: ignore[assignment]
         return str(self._shapes[shape])
 
-    def _fields(self, script: Behaviour) -> dict[str, Any]:
+    def _fields(self, script: Behaviour | UnboundScript) -> dict[str, Any]:
         return {}
 
     def _encode_into(self, *_: Any) -> None:

@@ -30,7 +30,7 @@ from tumble.scene.scripts.behaviour import Behaviour, Script, UnboundScript
 from tumble.scene.scripts.tasks import Task
 from tumble.scene.transform import Transform
 
-_PUBLIC_ATTRIBUTES = "user_data", "warnings"  # Those that the engine gives its own objects.
+_PUBLIC_ATTRIBUTES = "name", "user_data", "warnings"  # Those that the engine gives its own objects.
 
 
 class GameDescriber(Describer):
