@@ -296,7 +296,7 @@ def test_what_cannot_be_saved_is_named(path):
     scene = t.Scene()
     guard = thing(scene, "Guard", t.Sphere(1), {})
     script = guard.add_behaviour(Witness)
-    script.task, script.dice, script.lives = script.start_coroutine(patrol()), random.Random(1), 3
+    script.task, script.dice, script.lives = script.start_coroutine(patrol()), iter([1]), 3
     script.invoke(lambda: None, 1)
     guard.rigidbody.on_collision_enter(print)
     guard.health = 5
@@ -393,3 +393,35 @@ def test_a_character_that_is_moved_in_frames_keeps_its_velocity(path):
     twin = twin_of(scene, path, Strider)
     twin.run_frame(1 / 144)
     assert twin.find_behaviour(Strider).seen == pytest.approx(3, rel=1e-3)
+
+
+def test_a_character_that_is_made_after_a_car(path):
+    scene = t.Scene()
+    scene.create("Car").adopt_rigidbody(t.Vehicle.car(scene.world).body)
+    scene.create("Player", position=(5, 1, 0)).add_character_controller()
+    scene.create("Other", position=(9, 1, 0)).adopt_rigidbody(t.Vehicle.car(scene.world).body)
+    twin = twin_of(scene, path)
+    steps(5, scene, twin)
+    assert twin.world.state_hash() == scene.world.state_hash()
+
+
+class Hoarder(t.Behaviour):
+    pass
+
+
+def test_the_standard_collections_and_generators_go_on(path):
+    scene = t.Scene()
+    old = scene.create("A").add_behaviour(Hoarder)
+    old.queue = collections.deque([1, old.game_object], maxlen=2)
+    old.bag, old.order = collections.Counter("aab"), collections.OrderedDict({2: 0, 1: 0})
+    old.groups = collections.defaultdict(list, a=[1])
+    old.dice = old.same_dice = random.Random(5)
+    old.dice.gauss()
+    new = twin_of(scene, path, Hoarder).find_behaviour(Hoarder)
+    new.queue.append(3)
+    assert list(new.queue) == [new.game_object, 3]
+    assert new.bag["z"] == 0 and new.bag == old.bag
+    assert type(new.order) is collections.OrderedDict and new.order == old.order
+    assert new.groups["b"] == [] and new.groups["a"] == [1]
+    assert new.dice is new.same_dice
+    assert [new.dice.gauss() for _ in range(3)] == [old.dice.gauss() for _ in range(3)]

@@ -5,6 +5,7 @@
 #include "dynamics/events.h"
 #include "dynamics/proxies.h"
 #include "dynamics/sleep.h"
+#include "queries/queries.h"
 #include "systems/character/capsule_mover.h"
 #include "systems/character/ground.h"
 
@@ -242,6 +243,19 @@ void active_characters(World<N>& world, Visit visit) {
     }
 }
 
+// Where the capsule's straight side lies along a face, the hit may be anywhere on it, and the push acts where
+// it tips the body least: inertia resists at the centre of mass, and friction at the floor.
+template <int N>
+Vec<N> center_of_push(const World<N>& world, const Character<N>& character, const Collider<N>& pushed,
+                      const Vec<N>& hit, double inertia_share) {
+    const Convex<N>& capsule = world.collider(character.collider).shape->convex;
+    const Vec<N> up = up_of(world, character), middle = capsule_pose(world, character).position;
+    const double top = highest(capsule, y_axis<N>), side = top - capsule.radius;
+    const double best = -top + (dot(world.bodies[pushed.body].center - middle, up) + top) * inertia_share;
+    const Vec<N> point = hit + up * (clamp(best, -side, side) - dot(hit - middle, up));
+    return closest_point_on(pushed, point, character.skin).distance <= character.skin ? point : hit;
+}
+
 // Adds a force without lead compensation (dynamics/forces.h), which would move the body away from the
 // character.
 template <int N>
@@ -399,14 +413,18 @@ void move_characters(World<N>& world, double dt) {
             if (!other || !world.is_dynamic(other->body)) continue;
             const Body<N>& body = world.bodies[other->body];
             const Vec<N> way = unit(rejection(-hit.normal, up_of(world, character)));
-            const Angular<N> lever = cross(hit.point - body.center, way);
-            const double mass =
-                inverse_or_zero(1 / body.mass + dot(lever, body.world_inverse_inertia() * lever));
-            const double lag = distance / dt - dot(body.velocity_at(hit.point), way);
             // Friction will absorb some of the push, and all of a slow one.
             const double friction = other->material.static_friction * length(weight_of(world, character));
+            const double speeding = clamp(distance / dt - dot(body.velocity, way), 0,
+                                          max(character.push_force / body.mass - friction, 0.0) * dt);
+            const double inertia_share = friction > 0 ? speeding / (speeding + friction * dt) : 1;
+            const Vec<N> point = center_of_push(world, character, *other, hit.point, inertia_share);
+            const Angular<N> lever = cross(point - body.center, way);
+            const double mass =
+                inverse_or_zero(1 / body.mass + dot(lever, body.world_inverse_inertia() * lever));
+            const double lag = distance / dt - dot(body.velocity_at(point), way);
             const double wanted = distance > 0 ? mass * lag / dt + body.mass * friction : 0;
-            add_steady_force(world, other->body, way * clamp(wanted, 0, character.push_force), hit.point);
+            add_steady_force(world, other->body, way * clamp(wanted, 0, character.push_force), point);
         }
         const Collider<N>* floor = floor_of(world, character);
         if (floor && world.is_dynamic(floor->body)) {

@@ -112,6 +112,17 @@ def test_it_pushes_what_its_force_can_slide(dim, mass, moves):
     assert crate.position.x - hero.position.x > 1.39 and feet(hero) == approx(0, abs=1e-3)
 
 
+@pytest.mark.parametrize("way", [1, -1])
+@pytest.mark.parametrize(("width", "height", "mass"), [(1, 1, 2), (1, 1, 20), (0.8, 2, 20)])
+def test_a_flat_face_is_pushed_without_tipping_in_either_direction(dim, way, width, height, mass):
+    world, hero = on_floor(dim)  # At 0.4 m, a friction of 0.6 tips nothing wider than 0.48 m.
+    crate = dim.add(world, dim.box(width, height), 2 * way, height / 2, mass=mass)
+    for _ in range(150):
+        walk(world, hero, (2 * way,), 1)
+        assert crate.position.y == approx(height / 2, abs=0.002)
+    assert crate.velocity.x == approx(2 * way, abs=0.1)
+
+
 def test_it_pushes_at_a_creep(dim):
     world, hero = on_floor(dim)
     crate = dim.add(world, dim.box(2, 1), 1.405, 0.5, mass=10)

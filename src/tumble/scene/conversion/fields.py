@@ -1,6 +1,8 @@
 """Scripts' fields and `user_data`, to and from plain data that holds no code."""
 
 import math
+import random
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum
 from typing import Any
@@ -15,6 +17,7 @@ MAX_DEPTH = 64
 REFERENCES = "$ref", "$transform", "$rigidbody"
 GAME_TAGS = "$shared", "$timer", "$method", "$ragdoll", "$collision", "$scene"  # In saved games.
 
+_FACTORIES = {kind.__name__: kind for kind in (bool, int, float, str, list, set, dict, deque)}
 _DTYPES = (
     *("bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
     *("float16", "float32", "float64"),
@@ -106,6 +109,20 @@ def _is_too_large(shape: Sequence[int]) -> bool:
     return math.prod(length for length in shape if length) > _MAX_EMPTY_ROWS
 
 
+def _generator(state: Any) -> random.Random:
+    version, words, spare = state
+    generator = random.Random(0)
+    generator.setstate((version, words, spare))
+    return generator
+
+
+def _default_dict(content: Any) -> defaultdict[Any, Any]:
+    name, items = content
+    if name not in _FACTORIES:
+        raise ValueError(f"a $defaultdict makes one of {', '.join(_FACTORIES)}, got {name!r}")
+    return defaultdict(_FACTORIES[name], items)
+
+
 _MAKERS: dict[str, Callable[[Any], Any]] = {
     "$vector": lambda parts: (Vector2 if len(parts) == 2 else Vector3)(*parts),
     "$quaternion": lambda parts: Quaternion(*parts),
@@ -114,6 +131,11 @@ _MAKERS: dict[str, Callable[[Any], Any]] = {
     "$set": set,
     "$dict": dict,
     "$array": _array,
+    "$deque": lambda content: deque(*content),
+    "$counter": lambda items: Counter(dict(items)),
+    "$ordered": OrderedDict,
+    "$defaultdict": _default_dict,
+    "$random": _generator,
 }
 
 
@@ -151,6 +173,15 @@ class Encoder:
             if all(type(key) is str for key in value) and not _is_tagged(value):
                 return {key: inner(item) for key, item in value.items()}
             return {"$dict": [[inner(key), inner(item)] for key, item in value.items()]}
+        if type(value) is deque:
+            return {"$deque": [list(map(inner, value)), value.maxlen]}
+        if type(value) in (Counter, OrderedDict):
+            return {"$counter" if type(value) is Counter else "$ordered": inner(dict(value))}
+        if type(value) is defaultdict and value.default_factory in _FACTORIES.values():
+            name = value.default_factory.__name__  # type: ignore[union-attr]
+            return {"$defaultdict": [name, inner(dict(value))]}
+        if type(value) is random.Random:
+            return {"$random": inner(value.getstate())}
         if isinstance(value, np.ndarray) and value.dtype.name in _DTYPES:
             return {"$array": _encode_array(value, inner)}
         if isinstance(value, classes.UnboundValue):
@@ -177,11 +208,11 @@ def _encode_array(array: Any, encode: Callable[[Any], d.Value]) -> d.Value:
 def parts_of(value: Any) -> Iterable[Any] | None:
     """The values that a container of data holds; None for anything else."""
     kind = type(value)
-    if kind in (list, tuple, set):
+    if kind in (list, tuple, set, deque):
         return value  # type: ignore[no-any-return]
-    if kind is dict:
+    if kind in (dict, Counter, OrderedDict, defaultdict):
         return *value, *value.values()
-    if isinstance(value, np.ndarray):
+    if isinstance(value, np.ndarray | random.Random):
         return ()
     if isinstance(value, classes.UnboundValue):
         return value.content  # type: ignore[no-any-return]

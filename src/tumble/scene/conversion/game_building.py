@@ -85,7 +85,8 @@ class GameBuilder:
         except FormatError as error:  # So that it is given its place in the file.
             raise ValueError(str(error)) from error
         world = self._scene._world_for(state.world._dimensions)
-        things = [(pool, x) for name, pool in _POOLS.items() for x in state.objects[name].values()]
+        tables = {pool: sorted(state.objects[name].items()) for name, pool in _POOLS.items()}
+        things = [(pool, thing) for pool, table in tables.items() for _, thing in table]
         if len(things) != len(item.parts) or any(world is other for other, _ in self._states):
             raise ValueError("its snapshot is not of these parts")
         self._states.append((world, state))

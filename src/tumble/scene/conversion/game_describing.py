@@ -59,7 +59,8 @@ class GameDescriber(Describer):
         for thing in (*filter(None, [scene]), *self.worlds, *(thing for thing, _ in self._items)):
             self._name_added_attributes(thing)
         for world, snapshot in zip(self.worlds, self._snapshots, strict=True):
-            parts = [self.key_of(part) for name in LIVING for part in getattr(world, name).values()]
+            tables = (sorted(getattr(world, name).items()) for name in LIVING)
+            parts = [self.key_of(part) for table in tables for _, part in table]
             running.worlds.append(d.RunningWorld(parts=[*parts], snapshot=snapshot))
             for collider in (*world._removed_before.values(), *world._just_removed.values()):
                 self._add_gone(collider)

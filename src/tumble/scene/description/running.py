@@ -26,7 +26,7 @@ Stage = Literal[
 
 
 class RunningWorld(Record, kw_only=True):
-    parts: list[Key] = []  # Its bodies, colliders, joints and kits, in the snapshot's order.
+    parts: list[Key] = []  # Its bodies, colliders, joints and kits, each kind oldest first.
     snapshot: bytes
 
 
