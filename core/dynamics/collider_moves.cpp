@@ -46,6 +46,16 @@ bool meets(const World<N>& world, const Collider<N>& moved, const Pose<N>& end, 
     return relative.first_impact(1, depth, always, always).time <= 1;
 }
 
+// How far a point of a collider moves. The solver keeps the normal that it starts with, so this includes how
+// much nearer the face turns to the other's point, which would end at `point + across` if nothing hit it.
+template <int N>
+Vec<N> move_of(const Pose<N>& start, const Pose<N>& end, const Vec<N>& point, const Vec<N>& normal,
+               const Vec<N>& across) {
+    const Vec<N> move = end * to_local(start, point) - point;
+    const Vec<N> turned = end.rotation * (inverse(start.rotation) * normal);
+    return move + normal * max(dot(across - move, normal - turned), 0.0);
+}
+
 }  // namespace
 
 template <int N>
@@ -114,7 +124,13 @@ void add_collider_velocities(World<N>& world, double dt) {
                 for (const ContactPoint<N>& p : std::span(m.points, m.count())) {
                     const Vec<N> point =
                         center_b + as<double>(from_padded<N>(p.arm) - normal * (is_a ? p.separation : 0.0f));
-                    const Vec<N> move = (end * to_local(collider.pose, point) - point) * (is_a ? 1.0 : -1.0);
+                    const Vec<N> outward = as<double>(normal) * (is_a ? 1.0 : -1.0);
+                    const Vec<N> across =
+                        outward * double(p.separation) + (world.bodies[other.body].velocity_at(point) -
+                                                          world.bodies[collider.body].velocity_at(point)) *
+                                                             dt;
+                    const Vec<N> move =
+                        move_of(collider.pose, end, point, outward, across) * (is_a ? 1.0 : -1.0);
                     const double gap = p.separation - dot(move, as<double>(normal));
                     if (gap < least) velocity = as<float>(limited(move / dt, tuning::runaway_speed));
                     least = min(least, gap);

@@ -118,7 +118,9 @@ def test_a_fast_blade_hits_what_is_within_its_reach(dim, degrees, reach, is_hit)
             scene.step()
         blade_speed = math.radians(degrees) / 0.02 * reach
         speed = ball.rigidbody.velocity.magnitude
-        assert 0.8 * blade_speed < speed < 1.7 * blade_speed if is_hit else speed == 0
+        # A bead that slides freely from 1 m along a turning rod leaves its end the fastest.
+        fastest = math.sqrt(2 * (1.5 + 0.12) ** 2 - 1) * blade_speed
+        assert blade_speed < speed < fastest if is_hit else speed == 0
 
 
 def walker(scene, dim, parent=None):
