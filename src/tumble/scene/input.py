@@ -299,6 +299,14 @@ class Input:
         self._for_step.up.add(key)
         self._forget_answers()
 
+    def _take_over(self, other: Input) -> None:
+        """Holds what `other` does. Nothing goes down, or the key that loads a game would again."""
+        self._held, self._amounts = set(other._held), dict(other._amounts)
+        self._gamepads, self._mouse = set(other._gamepads), other._mouse
+        for changes in self._for_frame, self._for_step:
+            changes.up -= self._held
+        self._forget_answers()
+
     def _set_window_ray(self, ray: Ray) -> None:
         """The pointer's ray from the window's own camera, to which `scene.camera` is preferred."""
         self._ray, self._is_ray_given = ray, False

@@ -53,6 +53,7 @@ class Scene:
         self._revision = 0
         self._loop = Loop(self)
         self._main_camera = MainCamera(self)
+        self._next_scene: Scene | None = None
         self._hierarchy = _core.Hierarchy(self._world, self._loop.checks.watch)
         self._unbound: dict[GameObject, list[UnboundScript]] = {}  # Kept, to be saved again.
         self._scene_state = SceneRecorder(self)
@@ -100,6 +101,17 @@ class Scene:
     def draw(self) -> Drawing:
         """Text and debug lines for the window: `draw.text(...)` and `draw.line(...)`."""
         return self._loop.drawing
+
+    @property
+    def next_scene(self) -> Scene | None:
+        """Set it, and the window goes on with that scene after this frame, and sets it to None."""
+        return self._next_scene
+
+    @next_scene.setter
+    def next_scene(self, value: Scene | None) -> None:
+        if not isinstance(value, Scene | None):
+            raise TypeError(f"next_scene must be a Scene, as from tumble.load, got {value!r}")
+        self._next_scene = value
 
     def run_frame(self, elapsed: float) -> int:
         """Take the fixed steps due after `elapsed` more seconds, then `update` and `late_update`.

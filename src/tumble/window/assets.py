@@ -36,16 +36,16 @@ class Piece(NamedTuple):
 
 
 class Assets:
-    def __init__(self, scene: Scene, metre: float, is_y_down: bool) -> None:
-        self._scene, self._metre, self._is_y_down = scene, metre, is_y_down
-        self._revision = -1
+    def __init__(self, metre: float, is_y_down: bool) -> None:
+        self._metre, self._is_y_down = metre, is_y_down
+        self._seen: tuple[Scene, int] | None = None
         self._users: dict[Path, list[GameObject]] = {}
         self._pieces: dict[Path, list[Piece]] = {}
 
-    def current(self) -> Iterator[tuple[Piece, Instances]]:
-        if self._revision != self._scene._revision:
-            self._revision, self._users = self._scene._revision, defaultdict(list)
-            for thing in self._scene.objects:
+    def current(self, scene: Scene) -> Iterator[tuple[Piece, Instances]]:
+        if self._seen != (scene, scene._revision):
+            self._seen, self._users = (scene, scene._revision), defaultdict(list)
+            for thing in scene.objects:
                 if thing.active_in_hierarchy and not thing.hidden:
                     for path in filter(None, (thing.model, thing.sprite)):
                         self._users[path].append(thing)

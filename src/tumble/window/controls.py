@@ -8,7 +8,7 @@ from tumble.physics import Vector3
 from tumble.physics.arrays import Floats
 from tumble.scene.camera import Layout
 from tumble.scene.keys import GAMEPAD_KEYS
-from tumble.window.cameras import Camera, View
+from tumble.window.cameras import Camera, View, make_camera
 from tumble.window.game import Game
 from tumble.window.hand import Hand
 from tumble.window.scene_view import SceneView
@@ -34,30 +34,51 @@ class Event(NamedTuple):
 
 class Controls:
     def __init__(self, game: Game, camera: Camera, may_drag: bool) -> None:
-        self._game, self._camera, self._input = game, camera, game.scene.input
-        self._main_camera = game.scene._main_camera
-        self._main_camera.window_layout = Layout.of(game.world)
-        self._input.screen_size = camera.size
+        self._game, self.camera = game, camera
+        self._attach()
         self.may_drag = may_drag
-        self.hand = Hand(game.world)
         self.pointer = np.zeros(2)
         self.shows_help = self.wants_to_quit = False
         self._held: set[str] = set()
         self._gamepads: set[int] = set()
         self._was_freed = False  # The cursor, by the player, while the game asks to lock it.
 
+    def _attach(self) -> None:
+        self._input, self._main_camera = self._game.scene.input, self._game.scene._main_camera
+        self._main_camera.window_layout = Layout.of(self._game.world)
+        self._input.screen_size = self.camera.size
+        self.hand = Hand(self._game.world)
+
+    def switch_scene(self) -> bool:
+        """Go on with the scene's `next_scene`, if it has one."""
+        game = self._game
+        scene, game.scene.next_scene = game.scene.next_scene, None
+        if scene is None or scene is game.scene:
+            return False
+        layout, held, gamepads = Layout.of(game.world), set(self._held), set(self._gamepads)
+        scene.input._take_over(self._input)
+        self.let_go()
+        self._held, self._gamepads = held, gamepads
+        leader = game.switch_to(scene)
+        if Layout.of(game.world) == layout:
+            self.camera.leader = leader
+        else:
+            self.camera = make_camera(game.world, self.camera.size, leader)
+        self._attach()
+        return True
+
     def view(self) -> View:
         """Through the scene's camera if that is in use, or else through the window's own."""
         camera = self._main_camera.in_use()
-        return SceneView(camera, self._game.world, self._camera.size) if camera else self._camera
+        return SceneView(camera, self._game.world, self.camera.size) if camera else self.camera
 
     def handle(self, kind: str, value: Any) -> None:
         getattr(self, f"_{kind}")(value)
 
     def before_frame(self) -> None:
         """The camera may have moved under a still pointer."""
-        self._input.screen_size = self._camera.size
-        origin, direction = self._camera.ray(np.array(self._input.mouse_position))
+        self._input.screen_size = self.camera.size
+        origin, direction = self.camera.ray(np.array(self._input.mouse_position))
         self._input._set_window_ray((Vector3(*origin), Vector3(*direction)))
         if self.hand.picked is not None:
             self.hand.move(self.view(), self.pointer)
@@ -117,9 +138,9 @@ class Controls:
             return
         is_free = self.may_drag and self.hand.picked is None
         if "mouse 2" in self._held:
-            self._camera.pan(moved)
+            self.camera.pan(moved)
         elif "mouse 1" in self._held or ("mouse 0" in self._held and is_free):
-            self._camera.turn(moved)
+            self.camera.turn(moved)
 
     def _motion(self, pixels: Floats) -> None:
         """Of a captured pointer, which has no position."""
@@ -129,7 +150,7 @@ class Controls:
     def _scroll(self, notches: float) -> None:
         self._input.scroll(notches)
         if self._may_move_camera:
-            self._camera.zoom(notches, self.pointer)
+            self.camera.zoom(notches, self.pointer)
 
     def _focus(self, has_focus: bool) -> None:
         if not has_focus and self._input.cursor_locked:

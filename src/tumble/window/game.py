@@ -18,14 +18,26 @@ class Game:
     def __init__(self, subject: Scene | AnyWorld, quit_key: str | None = None) -> None:
         if not isinstance(subject, Scene | WorldBase):
             raise TypeError(f"subject must be a Scene, a World or a World2D, got {subject!r}")
-        self._subject = subject
-        # Beside a bare world, an empty scene holds the input and draws nothing.
-        self.scene = subject if isinstance(subject, Scene) else Scene()
-        self.world = main_world(self.worlds)
+        self._run(subject)
+        self._leader: GameObject | None = None
         self.quit_key = None if quit_key is None else checked_key(quit_key)
         if self.quit_key in ANALOGUE_KEYS:
             raise ValueError(f"quit_key cannot be a trigger or a direction, got {quit_key!r}")
         self.is_paused = False
+
+    def _run(self, subject: Scene | AnyWorld) -> None:
+        self._subject = subject
+        # Beside a bare world, an empty scene holds the input and draws nothing.
+        self.scene = subject if isinstance(subject, Scene) else Scene()
+        self.world = main_world(self.worlds)
+
+    def switch_to(self, scene: Scene) -> Leader | None:
+        """Go on with another scene. Returns the leader there, which has the last one's path."""
+        self._run(scene)
+        try:
+            return self.followed(self._leader and scene.find(f"/{self._leader.path}"))
+        except KeyError:
+            return None
 
     @property
     def worlds(self) -> list[AnyWorld]:
@@ -57,6 +69,7 @@ class Game:
             self.worlds
         ):
             raise ValueError(f"follow belongs to another scene or world: {leader!r}")
+        self._leader = leader if isinstance(leader, GameObject) else leader.game_object
 
         def place() -> Vector3 | None:
             try:

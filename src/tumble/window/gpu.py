@@ -14,6 +14,7 @@ from tumble.window.batches import Instances
 from tumble.window.display import ffi, rl
 
 SHADOW_SIZE = 2048
+_NOWHERE = np.zeros(3), np.zeros(3)
 
 
 class Program:
@@ -52,6 +53,8 @@ class Model:
         """A row for each corner of each triangle: position, normal and texture coordinates."""
         data = np.ascontiguousarray(corners, np.float32)
         self._count, self._room, self._instances = len(data), 0, 0
+        low, high = (data[:, :3].min(axis=0), data[:, :3].max(axis=0)) if len(data) else _NOWHERE
+        self.centre, self.extents = (low + high) / 2, (high - low) / 2  # Of a box round it.
         self._array = rl.rlLoadVertexArray()
         rl.rlEnableVertexArray(self._array)
         self._corners = rl.rlLoadVertexBuffer(ffi.from_buffer(data), data.nbytes, False)

@@ -1,5 +1,6 @@
 """Draws a game's worlds: lit and shadowed in 3D, flat and outlined in 2D."""
 
+import functools
 import itertools
 import math
 from collections.abc import Callable, Iterator
@@ -25,6 +26,9 @@ from tumble.window.gpu import SHADOW_SIZE, Model, Program, ShadowMap
 
 _SUN = orbit_axes(math.radians(-52), math.radians(50))
 _ONCE = np.zeros((1, 4, 4), np.float32)
+_SHADOW_BIAS = 2e-5  # Of the shadow map's depth, when it is as wide as the view asks.
+_SHADOW_FILL = 0.8  # The share of its width within which shadows do not yet fade.
+_LEAST_SHADOW_SHARE = 1 / 32  # Of that width. Any narrower, and the bias is lost in 24 bits.
 _SPARE_MODELS = 256  # Kept after their last use, for shapes that come and go.
 
 
@@ -41,17 +45,14 @@ class Renderer:
     def __init__(self, game: Game) -> None:
         self._game = game
         self._batches: dict[AnyWorld, Batches] = {}
-        self._assets = Assets(game.scene, metre(game.world), is_y_down(game.world))
+        # These outlast a scene, so that going on to the next loads nothing twice.
+        self._assets, self._program = functools.cache(Assets), functools.cache(Program)
         self._solids = _Models(lambda shape: Model.solid(surface(shape)))
         self._outlines = _Models(lambda shape: Model.lines(outline(shape)))
         self._screen = Model.solid(surface(Rectangle((1, 1))))
         self._segment = Model.lines(np.array([[(0.0, 0, 0), (1, 0, 0)]]))
         self._lines = Program(shaders.LINES)
-        if game.world._dimensions == 2:
-            self._paint, self._backdrop = Program(shaders.FLAT), Program(shaders.PAPER)
-        else:
-            self._paint, self._backdrop = Program(shaders.LIT), Program(shaders.SKY)
-            self._depth, self._shadows = Program(shaders.DEPTH), ShadowMap()
+        self._depth, self._shadows = Program(shaders.DEPTH), ShadowMap()
 
     def draw(self, camera: View, lines: list[Line]) -> None:
         items = list(self._items())
@@ -71,31 +72,36 @@ class Renderer:
         self._outlines.tidy()
 
     def _items(self) -> Iterator[Item]:
-        for world in self._game.worlds:
-            batches = self._batches.get(world) or self._batches.setdefault(world, Batches(world))
-            solids = batches.current(self._game.scene._revision).items()
+        game = self._game
+        self._batches = {world: self._batches.get(world) or Batches(world) for world in game.worlds}
+        for world, batches in self._batches.items():
+            solids = batches.current(game.scene._revision).items()
             for (shape, *looks), instances in (*solids, *wheel_batches(world)):
                 yield Item(self._solids.of(shape), instances, shape, 0, *looks)
-        for piece, instances in self._assets.current():
+        assets = self._assets(metre(game.world), is_y_down(game.world))
+        for piece, instances in assets.current(game.scene):
             is_clear = piece.is_sprite or bool((instances[:, 3, 3] < 1).any())
             yield Item(piece.model, instances, None, piece.texture, is_clear=is_clear)
 
     def _draw_lit(self, camera: View, items: list[Item]) -> None:
-        reach = 2 ** (math.ceil(4 * math.log2(1.7 * camera.span)) / 4)
-        light, matrix = _light_matrix(camera.target, reach), camera.matrix
+        self._paint, self._backdrop = self._program(shaders.LIT), self._program(shaders.SKY)
         solid = [item for item in items if not item.is_clear]
+        casters = [item for item in solid if not isinstance(item.shape, Plane)]
+        view_reach = _rounded_up(1.7 * camera.span)
+        centre, reach = _shadowed_square(casters, camera.target, view_reach)
+        light, matrix = _light_matrix(centre, reach, 4 * view_reach), camera.matrix
         with self._shadows.drawing():
             rl.rlEnableDepthTest()
             self._depth.use(camera=light)
-            for item in solid:
-                if not isinstance(item.shape, Plane):
-                    item.model.draw(item.instances)
+            for item in casters:
+                item.model.draw(item.instances)
         rl.rlDisableDepthTest()
         self._backdrop.use(inverse_camera=np.linalg.inv(matrix), eye=camera.eye)
         self._screen.draw(_ONCE)
         rl.rlEnableDepthTest()
         self._paint.use(camera=matrix, light=light, eye=camera.eye, sun=_SUN[2])
         self._paint.use(shadow_texel=2 * reach / SHADOW_SIZE, haze=camera.haze)
+        self._paint.use(shadow_bias=_SHADOW_BIAS * reach / view_reach)
         self._paint.bind("shadows", 1, self._shadows.texture)
         for item in solid:
             if camera.culls_back_faces and _is_closed(item.shape):
@@ -111,6 +117,7 @@ class Renderer:
                 self._edge(item)
 
     def _draw_flat(self, camera: View, items: list[Item]) -> None:
+        self._paint, self._backdrop = self._program(shaders.FLAT), self._program(shaders.PAPER)
         unit = metre(self._game.world)
         square = unit * 5 ** math.ceil(math.log(camera.span / unit / 40, 5))
         right, up = camera.axes[:2, :2] * (camera.span / 2 / square)
@@ -174,11 +181,35 @@ def _far_to_near(items: list[Item], towards_viewer: Floats) -> Iterator[Item]:
         yield items[owners[order[start]]]._replace(instances=instances[order[start:end]])
 
 
-def _light_matrix(centre: Floats, reach: float) -> Floats:
+def _rounded_up(reach: float) -> float:
+    """To a quarter of an octave, so that the shadows' texels seldom change size."""
+    return 2 ** (math.ceil(4 * math.log2(reach)) / 4)
+
+
+def _shadowed_square(casters: list[Item], target: Floats, reach: float) -> tuple[Floats, float]:
+    """The centre and half width of the shadow map: about the target, or less if that holds all."""
+    low, high = np.full(2, math.inf), np.full(2, -math.inf)
+    needed = reach
+    for item in casters:
+        across = _SUN[:2] @ item.instances[:, :3]  # From the model to the sun's picture.
+        centres = across @ (*item.model.centre, 1)
+        extents = np.abs(across[..., :3]) @ item.model.extents
+        low = np.minimum(low, (centres - extents).min(axis=0))
+        high = np.maximum(high, (centres + extents).max(axis=0))
+        needed = float((high - low).max()) / 2 / _SHADOW_FILL
+        if needed >= reach:
+            break
+    if not needed < reach:
+        return target, reach
+    centre = target + ((low + high) / 2 - _SUN[:2] @ target) @ _SUN[:2]
+    return centre, _rounded_up(max(needed, _LEAST_SHADOW_SHARE * reach))
+
+
+def _light_matrix(centre: Floats, reach: float, depth: float) -> Floats:
     """It moves by whole texels, so that shadows do not shimmer under a following camera."""
     view, texel = view_matrix(_SUN, centre), 2 * reach / SHADOW_SIZE
     view[:3, 3] = np.round(view[:3, 3] / texel) * texel
-    return np.diag((1 / reach, 1 / reach, -0.25 / reach, 1)) @ view
+    return np.diag((1 / reach, 1 / reach, -1 / depth, 1)) @ view
 
 
 def _line_instances(lines: list[Line]) -> Instances:

@@ -30,11 +30,14 @@ def run(
         elapsed, last = 0.0, None
         try:
             while True:
+                has_switched = controls.switch_scene()
+                camera = controls.camera
                 camera.size = max(rl.GetScreenWidth(), 1), max(rl.GetScreenHeight(), 1)
                 for event in (*devices.events(), *gamepads.events()):
                     controls.handle(*event)
                 controls.before_frame()
-                game.run_frame(min(elapsed, seconds))
+                # Nor is the time that it took to make the next scene.
+                game.run_frame(0 if has_switched else min(elapsed, seconds))
                 controls.after_frame()
                 devices.capture_pointer(game.scene.input.cursor_locked)
                 camera.keep_up(elapsed)

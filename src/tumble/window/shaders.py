@@ -51,7 +51,7 @@ _LIT = """
 uniform sampler2D shadows;
 uniform mat4 light;
 uniform vec3 eye, sun;
-uniform float is_ground, shadow_texel, haze;
+uniform float is_ground, shadow_texel, shadow_bias, haze;
 
 // The share of light squares under a pixel, so that far ones fade instead of flickering.
 float chequer(vec2 p) {
@@ -69,7 +69,7 @@ float sunlight(vec3 n) {
     float lit = 0;
     for (int i = 0; i < 9; ++i) {
         vec2 tap = centre + vec2(i % 3, i / 3) - 1, weight = clamp(1.5 - abs(tap - cell), 0, 1);
-        lit += weight.x * weight.y * step(at.z - 2e-5, texelFetch(shadows, ivec2(tap), 0).r);
+        lit += weight.x * weight.y * step(at.z - shadow_bias, texelFetch(shadows, ivec2(tap), 0).r);
     }
     return mix(lit / 4, 1, fade);
 }
