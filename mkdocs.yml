@@ -72,6 +72,8 @@ nav:
           - characters.md
           - ragdolls.md
           - vehicles.md
+          - first-person.md
+          - pinball.md
       - Experiments:
           - kinematics.md
           - state.md

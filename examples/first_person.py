@@ -61,7 +61,11 @@ class Player(tumble.Behaviour):
             elif not self.car:
                 self.shoot()
         self.scene.draw.text("+", self.input.screen_size / 2 - (8, 12))
-        for line in ("E: pick up, drop, get in or out", "Click: shoot, throw", "F5, F9: save, load"):
+        for line in (
+            "E: pick up, drop, get in or out",
+            "Click: shoot, throw",
+            "F5, F9: save, load",
+        ):
             self.scene.draw.text(line, size=16)
 
     def fixed_update(self):
@@ -152,7 +156,9 @@ class Saver(tumble.Behaviour):
 
 
 def part(name, position, shape, color=None, mass=None, tilt=0):
-    thing = scene.create(name, position=position, rotation=Quaternion.euler(tilt, 0, 0), color=color)
+    thing = scene.create(
+        name, position=position, rotation=Quaternion.euler(tilt, 0, 0), color=color
+    )
     thing.add_collider(shape)
     if mass:
         thing.add_rigidbody(mass=mass, interpolation=SMOOTH)

@@ -117,4 +117,5 @@ def test_no_example_is_left_out():
     tests = Path(__file__).read_text(encoding="utf-8")
     names = {path.stem for path in (Path(__file__).parents[1] / "examples").glob("*.py")}
     untested = {name for name in names if f'example("{name}")' not in tests}
-    assert untested == {"learn_to_balance", "pinball"}  # See test_gym.py and test_pinball.py.
+    # See test_gym.py, test_pinball.py and test_first_person.py.
+    assert untested == {"learn_to_balance", "pinball", "first_person"}

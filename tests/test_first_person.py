@@ -75,7 +75,7 @@ def level(tmp_path, monkeypatch):
     level = Level(runpy.run_path(Path(__file__).parents[1] / "examples/first_person.py")["scene"])
     level.wait(0.5)
     yield level
-    assert [found for found in tumble.doctor(level.scene) if found.code != "slow-callback"] == []
+    assert tumble.doctor(level.scene) == []
 
 
 def test_the_look_turns_by_the_mouses_travel_while_the_cursor_is_locked(level):
@@ -116,9 +116,11 @@ def test_a_carried_thing_does_not_go_through_a_wall(level):
     level.pick_up()
     level.turn(-900)
     level.keys.press("w")
-    for frame in range(200):
-        level.turn(600 * (frame % 20 == 0) * (-1) ** (frame // 20) * (frame > 80))
-        assert level.ball.position.x > -5.9 + 0.2 - 0.01
+    for pixels in 0, 0, 0, 0, 0, -300, 600, -600, 300:  # Up to the wall, and then to and fro.
+        level.turn(pixels)
+        for _ in range(15):
+            level.wait(FRAME)
+            assert level.ball.position.x > -5.9 + 0.2 - 0.01
     assert level.player.held is level.ball and level.hero.position.x < -5.5
 
 
@@ -244,13 +246,13 @@ def test_a_loaded_game_goes_on_as_the_original(level, doing, tmp_path):
     assert play_at_random(loaded, seed=1) == original
 
 
-@pytest.mark.filterwarnings("ignore:slow-callback")  # Waiting for xdotool makes one slow.
-def test_a_real_window_looks_saves_and_goes_on_with_the_loaded_game(level, screen):  # noqa: F811
+def test_a_real_window_looks_saves_and_goes_on_with_the_loaded_game(level, screen, monkeypatch):  # noqa: F811
     level.pick_up()
-    tasks = []
+    shown, run_frame = [], tumble.Scene.run_frame
 
-    def before():
-        yield
+    def script():
+        """It yields what to wait for. A scene's own coroutine could not be saved."""
+        yield lambda: len(shown) > 3
         screen("mousemove_relative 900 0")
         yield lambda: level.eye.forward.x > 0.9999
         screen("key F5")
@@ -258,21 +260,24 @@ def test_a_real_window_looks_saves_and_goes_on_with_the_loaded_game(level, scree
         screen("click 1")
         yield lambda: level.player.held is None
         screen("keydown w keydown F9")
-        yield lambda: level.scene.next_scene is not None
-        loaded = level.scene.next_scene
-        tasks.append(loaded.start_coroutine(after(loaded)))
-
-    def after(scene):
-        [player] = scene.find("Player").behaviours
-        yield lambda: player.hero.position.x > 2  # The key is still held, and F9 loads only once.
+        yield lambda: shown[-1] is not level.scene
+        loaded = shown[-1]
+        [player] = loaded.find("Player").behaviours
+        yield lambda: player.hero.position.x > 2  # W is still held.
         assert player.held.position.x > 3
         screen("keyup w keyup F9 mousemove_relative 900 0")
-        yield lambda: scene.camera.forward.z > 0.9999
-        assert not scene.input.get_key("w")
+        yield lambda: loaded.camera.forward.z > 0.9999
+        assert not loaded.input.get_key("w") and len(set(shown)) == 2  # F9 loaded only once.
         screen("key Escape key Escape")
 
-    # The script that presses the keys is in a scene that is saved, and is reported as left out.
-    level.scene.start_coroutine(before())
-    with pytest.warns(tumble.PhysicsWarning, match="coroutine"):
-        tumble.play(level.scene, size=(400, 300), seconds=30, drag=False)
-    assert tasks[0].is_done
+    steps, waits = script(), [lambda: True]
+
+    def frame(scene, elapsed):
+        run_frame(scene, elapsed)
+        shown.append(scene)
+        if waits[-1] and waits[-1]():
+            waits.append(next(steps, None))
+
+    monkeypatch.setattr(tumble.Scene, "run_frame", frame)
+    tumble.play(level.scene, size=(400, 300), seconds=60, drag=False)
+    assert waits[-1] is None, f"it stopped at wait {len(waits) - 1}"

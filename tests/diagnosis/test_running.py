@@ -2,12 +2,13 @@
 
 import time
 import warnings
+from functools import partial
 
 import pytest
 from scripting import ball_on_floor, script
 
-from tumble import Box, Constraints, ForceMode, PhysicsWarning, Rigidbody, Scene, doctor
-from tumble.scene.scripts import loop
+from tumble import Box, Constraints, ForceMode, PhysicsWarning, Rigidbody, Scene, doctor, load, save
+from tumble.scene.scripts import loop, runtime_checks
 
 IMPULSE, PUSH = ForceMode.IMPULSE, (1, 0, 0)
 KINEMATIC, UPRIGHT = {"is_kinematic": True}, {"constraints": Constraints.FREEZE_ROTATION}
@@ -166,6 +167,7 @@ def test_slow_callback(monkeypatch, recwarn, costs, is_slow):
     scene, now = Scene(), [0]
     for clock in ("perf_counter", "thread_time"):
         monkeypatch.setattr(loop, clock, lambda: now[0] / 1000)
+    monkeypatch.setattr(runtime_checks._file_use, "began_at", -1)
 
     def update(self):
         now[0] += costs[self.time.frame_count - 1]
@@ -175,6 +177,29 @@ def test_slow_callback(monkeypatch, recwarn, costs, is_slow):
         scene.run_frame(0.01)
     assert [finding.code for finding in doctor(scene)] == ["slow-callback"] * is_slow
     assert [w.lineno for w in recwarn] == [update.__code__.co_firstlineno] * is_slow
+
+
+@pytest.mark.parametrize("use", [load, partial(save, Scene())], ids=["load", "save"])
+@pytest.mark.parametrize(
+    ("frames", "is_slow"), [("file", False), ("file other", True), ("file file file", True)]
+)
+def test_one_save_or_load_may_stall(monkeypatch, recwarn, tmp_path, use, frames, is_slow):
+    scene, now, path = Scene(), [0], tmp_path / "level.tumble.json"
+    for module, clock in (loop, "perf_counter"), (loop, "thread_time"):
+        monkeypatch.setattr(module, clock, lambda: now[0])
+    monkeypatch.setattr(runtime_checks, "perf_counter", lambda: now[0])
+    save(scene, path)
+    now[0] += 1
+
+    def update(self):
+        if frames.split()[self.time.frame_count - 1] == "file":
+            use(path)
+        now[0] += 1
+
+    scene.create().add_behaviour(script(update=update))
+    for _ in frames.split():
+        scene.run_frame(0.01)
+    assert [finding.code for finding in doctor(scene)] == ["slow-callback"] * is_slow
 
 
 def test_bodies_stay_native_in_scenes_without_scripts():

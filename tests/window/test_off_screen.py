@@ -266,3 +266,40 @@ def test_without_the_extra_or_a_display_it_says_what_to_do(before, advice):
     done = subprocess.run([sys.executable, "-c", code], env=bare, capture_output=True, text=True)
     assert done.returncode == 2
     assert advice in done.stderr and done.stderr.count("\n") == 1
+
+
+def test_the_next_scene_gets_the_held_keys_but_no_press_and_the_leader_of_that_path():
+    first, second = tumble.Scene(), tumble.Scene()
+    leader = first.create("Ball")
+    leader.add_collider(Sphere(1))
+    leader.add_rigidbody()
+    second.create("Ball", position=(5, 0, 0))
+    game = Game(first)
+    controls = Controls(game, make_camera(first.world, SIZE, game.followed(leader)), may_drag=True)
+    controls.handle("move", np.array((200.0, 150.0)))
+    for key in "d", "mouse 0", "gamepad 2 a":
+        controls.handle("press", key)
+    assert first.world.joints and not controls.switch_scene()
+    first.next_scene = second
+    assert controls.switch_scene() and game.scene is second and first.next_scene is None
+    assert not first.world.joints and repr(first.input) == "<Input holding []>"
+    game.run_frame(0.02)
+    keys = second.input
+    assert keys.get_axis("Horizontal") == 1 and keys.get_button("Jump") and keys.gamepads == (2,)
+    assert not keys.get_key_down("d") and keys.mouse_position == (200, 150)
+    controls.camera.keep_up(3)
+    assert controls.camera.target == approx((5, 0, 0)) and first.time.time == 0
+
+    controls.handle("release", "gamepad 2 a")
+    second.next_scene = first  # As from a menu.
+    assert controls.switch_scene()
+    game.run_frame(0.02)
+    assert first.input.get_key("d") and not first.input.get_key_up("d")
+    assert first.input.get_button_up("Jump")
+    controls.let_go()
+    assert repr(first.input) == "<Input holding []>"
+
+
+def test_the_next_scene_must_be_a_scene():
+    with pytest.raises(TypeError, match="next_scene must be a Scene"):
+        tumble.Scene().next_scene = "level.tumble.json"

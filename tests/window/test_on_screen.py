@@ -215,7 +215,9 @@ def test_real_keys_roll_the_ball_onto_a_gem(screen):
     assert game["ball"].transform.position.x > 4
 
 
-@pytest.mark.parametrize("name", ["roll_a_ball", "catapult", "bullets", "four_ways_to_move"])
+@pytest.mark.parametrize(
+    "name", ["roll_a_ball", "catapult", "bullets", "four_ways_to_move", "first_person"]
+)
 def test_an_example_opens_and_draws(name, shot, monkeypatch):
     calls = []
     with monkeypatch.context() as patch:
@@ -252,6 +254,29 @@ def test_a_3d_view_has_perspective_light_and_shadow(shot):
     half = 150 / np.tan(np.radians(18)) / 10
     assert box_round(where(picture, 0)) == [200 - half, 150 - half, 200 + half, 150 + half]
     assert picture[130, 260, 1] < 0.8 * picture[130, 140, 1]  # The sun is on the left.
+
+
+@pytest.mark.parametrize("size", [0.02, 2])
+def test_a_scenes_camera_shows_the_shadow_of_a_small_thing_as_of_a_large_one(shot, size):
+    scene = tumble.Scene()
+    scene.create(color="white").add_collider(tumble.Plane())
+    scene.create(position=(0, size / 2, 0), color="red").add_collider(Box((size,) * 3))
+    scene.camera.position, scene.camera.near_clip_plane = (0, 6 * size, 0), size
+    scene.camera.rotation, scene.camera.field_of_view = tumble.Quaternion.euler(-90, 0, 0), 36
+    picture = shot(scene)
+    assert picture[130, 260, 1] < 0.8 * picture[130, 140, 1]
+
+
+def test_the_window_goes_on_from_a_3d_scene_to_a_2d_one(screen, tmp_path):
+    first, second, path = tumble.Scene(), tumble.Scene(), tmp_path / "shot.png"
+    first.create(color="lime").add_collider(Sphere(1))
+    second.create(color="red").add_collider(Rectangle((4, 2)))
+    second.camera.orthographic_size = 5
+    first.invoke(lambda: setattr(first, "next_scene", second), 0)
+    second.invoke(lambda: screen("key Escape"), 0)
+    tumble.play(first, size=SIZE, seconds=60, screenshot=path)
+    picture = imread(path)[..., :3]
+    assert box_round(where(picture, 0)) == [140, 120, 260, 180] and not len(where(picture, 1))
 
 
 @pytest.mark.parametrize("is_orthographic", [False, True])

@@ -19,6 +19,7 @@ from tumble.physics.warning import warn
 from tumble.scene.conversion.omissions import LOST
 from tumble.scene.game_object import GameObject
 from tumble.scene.scene import Scene
+from tumble.scene.scripts.runtime_checks import excuse_stall
 from tumble.scene.transform import Transform
 
 if TYPE_CHECKING:
@@ -149,6 +150,7 @@ def _reading(
     from tumble.formats.unity.reader import read_unity
     from tumble.scene.conversion import splitting
 
+    excuse_stall()
     readers = {".glb": read_gltf, ".gltf": read_gltf, ".tumble.json": read_native, ".fbx": read_fbx}
     readers[".unity"] = readers[".prefab"] = lambda source: read_unity(source, bound)
     source = Source(Path(path), None if root is None else Path(root))
@@ -214,6 +216,7 @@ def write(scene: Scene | World | World2D, path: Path, running: bool = False) -> 
         raise FormatError(
             f"{path}: running=True needs a .tumble.json file: glTF holds no saved game"
         )
+    excuse_stall()
     with replacing(path) as draft:
         if ending == ".tumble.json":
             describer = GameDescriber(scene) if running else Describer(scene)

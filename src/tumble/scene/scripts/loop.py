@@ -164,7 +164,7 @@ class Loop:
     def _check_duration(self, source: Any, start: float) -> None:
         # Use CPU time, since a busy machine or a breakpoint is not the script's fault.
         seconds = min(perf_counter() - start, thread_time() - self._cpu_time)
-        self.checks.callback_timed(source, seconds)
+        self.checks.callback_timed(source, start, seconds)
 
     def callback_seconds(self) -> float:
         """The time that the running callback stands for; outside any, one fixed step."""

@@ -5,9 +5,11 @@ from __future__ import annotations
 import math
 import os
 import sys
+import threading
 import warnings
 import weakref
 from functools import partial
+from time import perf_counter
 from types import FrameType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -47,6 +49,18 @@ _FIXES = {
     "moving-static": "Give it a kinematic body: add_rigidbody(is_kinematic=True).",
     "slow-callback": "Spread the work over frames with a coroutine, or do it once in start.",
 }
+
+
+class _FileUse(threading.local):
+    began_at = -math.inf  # By `perf_counter`, when this thread last saved or loaded.
+
+
+_file_use = _FileUse()
+
+
+def excuse_stall() -> None:
+    """A save or a load cannot be spread over frames, so the callback that asks for it may stall."""
+    _file_use.began_at = perf_counter()
 
 
 class Site(NamedTuple):
@@ -161,7 +175,7 @@ class RuntimeChecks:
             )
             self._report("input-in-fixed-update", script.game_object, why)
 
-    def callback_timed(self, source: Any, seconds: float) -> None:
+    def callback_timed(self, source: Any, start: float, seconds: float) -> None:
         """Checks a callback's duration. `source` is the function or generator that just ran."""
         code = getattr(source, "__code__", None) or getattr(source, "gi_code", None)
         script = self._loop.script
@@ -171,7 +185,8 @@ class RuntimeChecks:
             self.slow[script] = counts
         if seconds > SLOW_CALLBACK and code and self._loop.callback not in ("start", "on_enable"):
             self.slow.setdefault(script, {})[code] = count
-            if count >= REPEAT_LIMIT or seconds > STALLED_CALLBACK:
+            has_stalled = seconds > STALLED_CALLBACK and _file_use.began_at < start
+            if count >= REPEAT_LIMIT or has_stalled:
                 site = Site(code.co_filename, code.co_firstlineno)
                 why = (
                     f"spent {1000 * seconds:.0f} ms in {code.co_qualname}, which holds up the game"
