@@ -134,7 +134,7 @@ class Player(tumble.Behaviour):
             ground = self.world.raycast(door, Vector3.down, 3)
             if not ground or self.world.linecast(body.position, door, ignore=body):
                 continue
-            place = ground.point + (0, BODY.height / 2 + 0.1, 0)
+            place = ground.point + (BODY.height / 2 + 0.1) * Vector3.up
             if not self.world.overlap(BODY, place):
                 self.car.throttle, self.car.brake = 0, 1
                 self.look.yaw = self.eye.euler_angles.y

@@ -232,6 +232,7 @@ def play_at_random(level, seed):
 def test_a_loaded_game_goes_on_as_the_original(level, doing, tmp_path):
     if doing != "jumping":
         level.pick_up() if doing == "carrying" else level.get_in()
+    level.turn(*-level.pointer)  # To where it starts for the loaded game, so moves round alike.
     level.hold("w,d", 1)
     level.hold("space", 0.1)
     level.hold("f5")

@@ -36,6 +36,7 @@ class Controls:
     def __init__(self, game: Game, camera: Camera, may_drag: bool) -> None:
         self._game, self.camera = game, camera
         self._attach()
+        self._input._mouse = None  # Where the window first finds the pointer is no movement.
         self.may_drag = may_drag
         self.pointer = np.zeros(2)
         self.shows_help = self.wants_to_quit = False
