@@ -319,3 +319,13 @@ def test_a_bad_pose_changes_nothing(method, pose):
     with pytest.raises((TypeError, ValueError), match="pose"):
         method(doll, pose)
     assert doll.mode == "limp" and not any(joint.drive for joint in doll.joints)
+
+
+@pytest.mark.parametrize("height", [0.5, 1.8, 4])
+@pytest.mark.parametrize("drop", [0, 0.3])
+def test_a_limp_humanoid_falls_without_a_push(height, drop):
+    world = tumble.World()
+    world.add_collider(tumble.Plane())
+    doll = tumble.Ragdoll.humanoid(world, (0, drop, 0), height=height)
+    world.advance(4)
+    assert doll.pose["head"].position.y < height / 3

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from tumble.scene.description import Description
 
 WRITTEN = ".tumble.json", ".glb", ".gltf"
+_MANY_OBJECTS = 100_000  # The collector takes about 10 ms to look through so many.
 
 
 def load(
@@ -171,6 +172,9 @@ def _reading(
         raise
     finally:
         if was_collecting:
+            if gc.get_count()[0] > _MANY_OBJECTS and not gc.get_freeze_count():
+                gc.freeze()  # With the next line, it makes all objects old without a look at them.
+                gc.unfreeze()
             gc.enable()
 
 

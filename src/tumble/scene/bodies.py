@@ -169,5 +169,6 @@ def _set_body(owner: GameObject, body: AnyBody | None) -> None:
 def _attach(owner: GameObject, body: AnyBody) -> None:
     _set_body(owner, body)
     body._game_object = owner
-    body._enabled = owner._transform._is_live
+    if body._enabled != (is_live := owner._transform._is_live):
+        body._enabled = is_live
     event_dispatch.connect(owner)

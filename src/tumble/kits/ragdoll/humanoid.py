@@ -40,7 +40,8 @@ def humanoid_bones(height: float) -> list[Bone]:
         x = 0.125 * sign
         shoulder, elbow, wrist, fingers = ((x, y, 0) for y in (0.82, 0.63, 0.485, 0.385))
         x = 0.052 * sign
-        hip, knee, ankle, toes = (x, 0.52, 0), (x, 0.285, 0), (x, 0.04, 0), (x, 0, -0.07)
+        # The knees are soft, or a limp doll would stand on its straight legs for ever.
+        hip, knee, ankle, toes = (x, 0.52, 0), (x, 0.285, -0.008), (x, 0.04, 0), (x, 0, -0.07)
         # fmt: off
         add(f"{side}_upper_arm", "chest", shoulder, elbow, 0.027, 2.8, swing_axis=_RIGHT,
             swing_center=(sign, -0.45, -0.5), swing_limit=105, twist_limits=(-80, 80))

@@ -78,7 +78,13 @@ class Builder:
         self._finder = ClassFinder({}, ())
         with self._errors_at("ids"):
             self.catalogue = Catalogue(description)
-            self._parts = self.catalogue.parts_in_order()
+            parts = self.catalogue.parts_in_order()
+        self._bodies: list[Part] = []
+        self._colliders: list[Part] = []
+        self._script_parts: list[Part] = []
+        by_kind = {d.Body: self._bodies, d.Collider: self._colliders}
+        for part in parts:
+            by_kind.get(type(part.item), self._script_parts).append(part)
         with self._errors_at("settings"):
             self.scene = scene or _empty_scene(description)
         self.warnings = self.scene.warnings
@@ -95,9 +101,9 @@ class Builder:
             self._add_objects()
             if self._game:
                 self._game.order_siblings()
-            self._each(d.Body, self._add_body)
-            self._each(d.Collider, self._add_collider)
-            self._each(d.Body, self._finish_body)
+            self._each(self._bodies, self._add_body)
+            self._each(self._colliders, self._add_collider)
+            self._each(self._bodies, self._finish_body)
             with self._errors_at("collision filters"):
                 self._apply_filters()
             for i, joint in enumerate(self._description.joints):
@@ -116,7 +122,7 @@ class Builder:
                 self._game.restore_physics()
 
     def put_to_sleep(self) -> None:
-        for item, _, _ in self._parts:
+        for item, _, _ in self._bodies:
             if isinstance(item, d.Body) and item.is_sleeping:
                 self.catalogue.built(item).sleep()
 
@@ -137,11 +143,10 @@ class Builder:
             where = place() if callable(place) else place
             raise FormatError(f"{self._description.source}: {where}: {error}") from error
 
-    def _each(self, kind: type, make: Callable[[Any, Any, str], None]) -> None:
+    def _each(self, parts: list[Part], make: Callable[[Any, Any, str], None]) -> None:
         with self._errors_at(lambda: part.place):
-            for part in self._parts:
-                if isinstance(part.item, kind):
-                    make(*part)
+            for part in parts:
+                make(*part)
 
     def _add_objects(self) -> None:
         """Creates the objects as roots, and then gives them their parents, which may come later."""
@@ -183,6 +188,7 @@ class Builder:
             "layer": item.layer,
             "is_trigger": item.is_trigger,
             "material": self._material(item.material),
+            "angular_drag": item.angular_drag,  # Left out, it would be the world's.
         }
         if item.name is not None:
             options["name"] = item.name
@@ -345,10 +351,6 @@ class Builder:
         elif attached:
             self.scene._loop.add(*attached)
 
-    @functools.cached_property
-    def _script_parts(self) -> list[Part]:
-        return [p for p in self._parts if isinstance(p.item, (d.Script, d.ConstantForce))]
-
     def make_scripts(self, classes: binding.Classes) -> None:
         """Makes the scripts, with their fields, and sets all `user_data`."""
         built = self.catalogue.built
@@ -476,8 +478,7 @@ def _too_deep(links: list[tuple[d.Node, d.Node]]) -> d.Node | None:
 def _unusual_settings(values: tuple[Any, ...]) -> list[tuple[str, Any]]:
     """Those of a body's settings, converted, that a new body may not have already."""
     rows = zip(_core.BODY_SETTINGS, values, _body_values(d.Body()), strict=True)
-    # The default angular drag is the world's.
-    return [(n, to_engine(v, n)) for n, v, default in rows if v != default or n == "angular_drag"]
+    return [(n, to_engine(v, n)) for n, v, default in rows if v != default]
 
 
 def _angle_on(owner: GameObject, item: d.Collider) -> float:

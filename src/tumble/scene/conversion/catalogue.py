@@ -1,5 +1,6 @@
 """An index of a description's items: their creation order, and what each key refers to."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from tumble.physics.body import AnyBody, BodyBase
@@ -25,18 +26,22 @@ def place_of(node: d.Node) -> str:
 def parts_as_written(description: d.Description) -> list[Part]:
     parts: list[Part] = []
 
+    def add(items: Iterable[Any], owner: d.Node | d.Body | None, place: str) -> None:
+        for item in items:  # A generator would take as long as all the rest.
+            parts.append(Part(item, owner, place))
+
     def add_body(body: d.Body, node: d.Node | None, place: str) -> None:
         parts.append(Part(body, node, place))
-        parts.extend(Part(collider, body, place) for collider in body.colliders)
+        add(body.colliders, body, place)
 
     for node in description.nodes:
         place = place_of(node)
         if node.body:
             add_body(node.body, node, place)
-        parts += (Part(collider, node, place) for collider in node.colliders)
+        add(node.colliders, node, place)
         if node.body and node.body.constant_force:
             parts.append(Part(node.body.constant_force, node, place))
-        parts += (Part(script, node, place) for script in node.scripts)
+        add(node.scripts, node, place)
     parts += (Part(c, None, f"colliders[{i}]") for i, c in enumerate(description.colliders))
     for i, body in enumerate(description.bodies):
         add_body(body, None, f"bodies[{i}]")

@@ -65,7 +65,7 @@ class Merger(Builder):
     @property
     def dimensions(self) -> set[int]:
         """Those in which it has bodies."""
-        return {3 - item.is_2d for item, _, _ in self._parts if isinstance(item, d.Body)}
+        return {3 - item.is_2d for item, _, _ in self._bodies if isinstance(item, d.Body)}
 
     @contextmanager
     def merging(self, name: str, classes: binding.Classes) -> Iterator[GameObject]:

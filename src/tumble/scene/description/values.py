@@ -40,7 +40,7 @@ def snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z0-9])", "_", name).lower()
 
 
-class Record(Struct, omit_defaults=True, forbid_unknown_fields=True):
+class Record(Struct, omit_defaults=True, forbid_unknown_fields=True, gc=False):
     pass
 
 
