@@ -128,6 +128,41 @@ Vec<N> motion_to_impact(const State<N>& world, const Collider<N>& a, const Colli
     return a.pose.rotation * (center - start) * tuning::stride_overrun;
 }
 
-TUMBLE_INSTANTIATE(predict_drive_travel, predict_impacts, motion_to_impact);
+template <int N>
+bool swings_clear(const State<N>& world, const Collider<N>& a, const Collider<N>& b, double travel,
+                  double slop) {
+    const auto pivot = pivot_of(world, b.body);
+    if (!pivot) return false;
+    const Body<N>& body = world.bodies[b.body];
+    const Joint<N>& joint = world.joints[body.first_joint];
+    const double widest = min(travel / body.rotation_radius, pi);
+    double low = -widest, high = widest;
+    if (world.joint_kinds[joint.kind].features[coordinate::twist] & feature::hard_limits) {
+        const CoordinateSettings& limits = world.joint_blocks[body.first_joint].settings[coordinate::twist];
+        const double now = read_coordinate(world, joint, coordinate::twist).value;
+        low = clamp(limits.low - now, low, 0);
+        high = clamp(limits.high - now, 0, high);
+    }
+    const Angular<N> axis = twist_axis(world, joint) * (joint.bodies[1] == b.body ? 1.0 : -1.0);
+    const Sweep<N> still{.center = a.pose.position, .rotation = a.pose.rotation};
+    const Pose<N> origin{};
+    const auto always = [](const auto&...) { return true; };
+    bool touches = false;
+    const auto is_apart = [&](const auto&, const auto&, const Distance<N>& start) {
+        touches |= start.distance <= slop;
+        return !touches;
+    };
+    return std::ranges::none_of(std::array{low, high}, [&](double angle) {
+        const Sweep<N> arc{.center = pivot->anchor,
+                           .rotation = body.pose.rotation,
+                           .turn = axis * angle,
+                           .local_center = to_local(body.pose, pivot->anchor),
+                           .rotation_radius = body.rotation_radius + length(pivot->anchor - body.center)};
+        const RelativeSweep<N> relative({*a.shape, origin, still}, {*b.shape, b.local, arc}, 0);
+        return relative.first_impact(1, tuning::graze_depth * slop, is_apart, always).time <= 1 || touches;
+    });
+}
+
+TUMBLE_INSTANTIATE(predict_drive_travel, predict_impacts, motion_to_impact, swings_clear);
 
 }  // namespace tumble

@@ -23,4 +23,10 @@ template <int N>
 Vec<N> motion_to_impact(const State<N>& world, const Collider<N>& a, const Collider<N>& b, double slop,
                         double dt);
 
+// Whether b's body is on a pivot, and neither touches the static collider a nor can reach it by turning
+// either way until its surface has moved by `travel`, in m, or its hinge is at a limit.
+template <int N>
+bool swings_clear(const State<N>& world, const Collider<N>& a, const Collider<N>& b, double travel,
+                  double slop);
+
 }  // namespace tumble

@@ -198,6 +198,15 @@ class PairUpdate {
         return !touches && rotation_margin(club, dt_) > size_;
     }
 
+    // Whether b swings wide on a pivot, past a static collider that it does not touch. A manifold's plane has
+    // no end, and would stop it in mid-air. `travel` bounds the motion of its surface, in m.
+    bool is_passed_by(double travel) const {
+        if (a_.body != ground || body_b_.first_joint == none || body_b_.rotation_radius == 0) return false;
+        return body_b_.stroke + rotation_margin(body_b_, dt_) >
+                   tuning::slight_turn * body_b_.rotation_radius &&
+               swings_clear(world_, a_, b_, travel, margins_.slop);
+    }
+
     // The motion of b, relative to a, along which speculative contacts are looked for.
     Vec<N> look_ahead() const {
         const Vec<N> motion = (body_b_.velocity - body_a_.velocity) * dt_;
@@ -241,6 +250,7 @@ class PairUpdate {
         if (const double limit = a_.body == ground ? look_ahead_limit(body_b_, world_.space.metre) : infinity;
             length_squared(motion) > limit * limit && !is_speculative())
             drop_walls(output_.collision.found, inverse(a_.pose.rotation) * unit(motion), limit);
+        if (!output_.collision.found.empty() && is_passed_by(margins.keep)) output_.collision.found.clear();
         if (a_.is_one_way || b_.is_one_way) keep_landings(output_.collision.found, distance);
         contact_.can_recycle = !output_.collision.found.empty();
         if (!contact_.can_recycle && contact_.first_manifold == none) return distance;

@@ -225,6 +225,26 @@ def test_a_flipper_that_starts_from_rest_strikes_a_near_ball_squarely(dim, hertz
     assert ball.velocity == approx(dim.vec(-speed * sine, speed * cosine), abs=0.02 * speed)
 
 
+@pytest.mark.parametrize("way", [1, -1])
+@pytest.mark.parametrize(
+    "post", [(-0.017, 0), (-0.004, 0.019), (0.08, 0.04), (0.06, 0.065), (0.04, -0.016)]
+)
+def test_a_flipper_is_not_slowed_by_a_post_that_it_never_touches(dim, way, post):
+    def angles(has_post):
+        world = dim.world(0, fixed_delta_time=0.02)
+        flipper = dim.add(world, dim.box(0.085, 0.012, 0.02), 0.0375, mass=0.1)
+        if has_post:
+            world.add_collider(dim.ball(0.005), position=dim.vec(post[0], post[1] * way))
+        limits, motor = sorted((0, 55 * way)), tumble.Motor(50 * way, 0.5)
+        hinge = join(
+            dim, world, "Hinge", flipper, None, anchor=dim.vec(0, 0), limits=limits, motor=motor
+        )
+        return [world.step() or hinge.angle * way for _ in range(3)]
+
+    assert angles(True) == approx(angles(False), abs=0.01)
+    assert angles(True)[-1] == approx(55, abs=0.1)
+
+
 @pytest.mark.parametrize("rows", [3, 5, 8])
 @pytest.mark.parametrize("speed", [3, 4, 8])
 def test_a_rack_of_any_size_breaks_evenly(dim, rows, speed):
