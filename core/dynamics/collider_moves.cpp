@@ -5,6 +5,7 @@
 #include "collision/sweep.h"
 #include "dynamics/colliders.h"
 #include "dynamics/contacts.h"
+#include "dynamics/paths.h"
 #include "dynamics/proxies.h"
 #include "dynamics/sleep.h"
 
@@ -34,13 +35,7 @@ bool meets(const World<N>& world, const Collider<N>& moved, const Pose<N>& end, 
                         rotation_vector(end.rotation * inverse(start.rotation)) + own.angular_velocity * dt,
                         {},
                         length(moved.shape->core.center()) + moved.shape->core_radius};
-    const Sweep<N> other_path{0,
-                              body.center,
-                              body.pose.rotation,
-                              body.velocity * dt,
-                              body.angular_velocity * dt,
-                              body.local_center,
-                              body.rotation_radius};
+    const Sweep<N> other_path = straight_path(body, dt);
     const auto always = [](const auto&...) { return true; };
     const RelativeSweep<N> relative({*moved.shape, origin, path}, {*other.shape, other.local, other_path}, 0);
     return relative.first_impact(1, depth, always, always).time <= 1;

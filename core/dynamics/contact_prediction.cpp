@@ -51,13 +51,7 @@ bool heads_for_articulated(const State<N>& world, const Collider<N>& collider, c
 // continues about its screw axis. The centre of any other body, such as a wheel, moves in a straight line.
 template <int N>
 Sweep<N> predicted_path(const Body<N>& body, double dt) {
-    Sweep<N> path{0,
-                  body.center,
-                  body.pose.rotation,
-                  body.velocity * dt,
-                  body.angular_velocity * dt,
-                  body.local_center,
-                  body.rotation_radius};
+    Sweep<N> path = straight_path(body, dt);
     const Vec<N> before = as<double>(body.previous_velocity);
     const Vec<N> turned = rotation_by(as<double>(body.turn)) * before;
     if (body.first_joint == none ||

@@ -9,6 +9,18 @@
 
 namespace tumble {
 
+// The path that a body would take through the coming step at its present velocities.
+template <int N>
+Sweep<N> straight_path(const Body<N>& body, double dt) {
+    return {0,
+            body.center,
+            body.pose.rotation,
+            body.velocity * dt,
+            body.angular_velocity * dt,
+            body.local_center,
+            body.rotation_radius};
+}
+
 // A hinge to the world, which leaves a body one degree of freedom. Both members are in world space.
 template <int N>
 struct Pivot {
