@@ -1,0 +1,1 @@
+"""Tumble under other renderers. Each module is named for its framework, and needs that extra."""
