@@ -4,11 +4,19 @@ import pytest
 from dimensions import DIMENSIONS
 from hypothesis import settings
 
+from tumble.scene.scripts import loop
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 # An argument with one of these names takes each such kind of shape that the dimension has.
 KINDS = {"kind": "convex_kinds", "other_kind": "convex_kinds", "ground": "ground_kinds"}
+
+
+@pytest.fixture(autouse=True)
+def scripts_take_no_time(monkeypatch):
+    """Whether the doctor finds a script slow must not depend on the machine that runs the tests."""
+    monkeypatch.setattr(loop, "thread_time", lambda: 0.0)
 
 
 def pytest_generate_tests(metafunc):

@@ -173,7 +173,6 @@ def test_in_random_play_the_ball_never_sticks_or_escapes(machine, seed):
     assert play_at_random(machine, seed, seconds=25) >= 100
 
 
-@pytest.mark.filterwarnings("ignore:slow-callback")  # Waiting for xdotool makes one slow.
 def test_real_keys_flip_and_launch_in_a_real_window(machine, screen):  # noqa: F811
     def script():
         yield

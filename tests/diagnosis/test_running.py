@@ -1,5 +1,6 @@
 """Mistakes that show while a scene runs: each beside a near miss."""
 
+import gc
 import time
 import warnings
 from functools import partial
@@ -152,7 +153,8 @@ def test_a_loop_without_scripts_is_watched_too_and_triggers_may_move():
     assert [finding.subject for finding in doctor(scene)] == ["Door"]
 
 
-def test_a_callback_that_is_kept_waiting_is_not_slow():
+def test_a_callback_that_is_kept_waiting_is_not_slow(monkeypatch):
+    monkeypatch.setattr(loop, "thread_time", time.thread_time)
     scene = Scene()
     scene.create().add_behaviour(script(update=lambda self: time.sleep(0.3)))
     scene.run_frame(0.01)
@@ -177,6 +179,23 @@ def test_slow_callback(monkeypatch, recwarn, costs, is_slow):
         scene.run_frame(0.01)
     assert [finding.code for finding in doctor(scene)] == ["slow-callback"] * is_slow
     assert [w.lineno for w in recwarn] == [update.__code__.co_firstlineno] * is_slow
+
+
+@pytest.mark.parametrize(("frames", "is_slow"), [(1, False), (3, True)])
+def test_one_garbage_collection_may_stall(monkeypatch, recwarn, frames, is_slow):
+    scene, now = Scene(), [1]
+    for clock in ("perf_counter", "thread_time"):
+        monkeypatch.setattr(loop, clock, lambda: now[0])
+    monkeypatch.setattr(runtime_checks._file_use, "began_at", -1)
+
+    def update(self):
+        gc.collect()
+        now[0] += 1
+
+    scene.create().add_behaviour(script(update=update))
+    for _ in range(frames):
+        scene.run_frame(0.01)
+    assert [finding.code for finding in doctor(scene)] == ["slow-callback"] * is_slow
 
 
 @pytest.mark.parametrize("use", [load, partial(save, Scene())], ids=["load", "save"])

@@ -12,8 +12,6 @@ import tumble
 from tumble import Box, Circle, Rectangle, Sphere
 from tumble.cli import main
 
-# Waiting for xdotool makes a callback slow.
-pytestmark = pytest.mark.filterwarnings("ignore:slow-callback")
 SIZE = (400, 300)
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

@@ -6,6 +6,7 @@ destruction is done. What a fixed step sees therefore does not depend on where f
 
 from __future__ import annotations
 
+import gc
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from operator import length_hint
@@ -33,6 +34,10 @@ if TYPE_CHECKING:
 _CPU_TIME_INTERVAL = 0.0005
 
 
+def _count_full_collections() -> int:
+    return int(gc.get_stats()[-1]["collections"])
+
+
 class Loop:
     """Runs a scene's frames and steps.
 
@@ -44,6 +49,7 @@ class Loop:
         self.time = Time(scene.world)
         # When `thread_time` was last called, and what it returned.
         self._cpu_time_read_at = self._cpu_time = 0.0
+        self._full_collections = 0  # The garbage collector's, by that time.
         self.checks = RuntimeChecks(self)
         self.input = Input(self.checks.edge_read)
         self.drawing = Drawing(self.time)
@@ -159,12 +165,14 @@ class Loop:
         now = perf_counter()
         if now - self._cpu_time_read_at > _CPU_TIME_INTERVAL:
             self._cpu_time_read_at, self._cpu_time = now, thread_time()
+            self._full_collections = _count_full_collections()
         return now
 
     def _check_duration(self, source: Any, start: float) -> None:
         # Use CPU time, since a busy machine or a breakpoint is not the script's fault.
         seconds = min(perf_counter() - start, thread_time() - self._cpu_time)
-        self.checks.callback_timed(source, start, seconds)
+        has_collected = _count_full_collections() > self._full_collections
+        self.checks.callback_timed(source, start, seconds, has_collected)
 
     def callback_seconds(self) -> float:
         """The time that the running callback stands for; outside any, one fixed step."""

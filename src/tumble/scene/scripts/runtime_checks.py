@@ -175,8 +175,13 @@ class RuntimeChecks:
             )
             self._report("input-in-fixed-update", script.game_object, why)
 
-    def callback_timed(self, source: Any, start: float, seconds: float) -> None:
-        """Checks a callback's duration. `source` is the function or generator that just ran."""
+    def callback_timed(
+        self, source: Any, start: float, seconds: float, has_collected: bool
+    ) -> None:
+        """Checks a callback's duration. `source` is the function or generator that just ran.
+
+        A full garbage collection stalls whichever callback it falls in, through no fault of that.
+        """
         code = getattr(source, "__code__", None) or getattr(source, "gi_code", None)
         script = self._loop.script
         counts = self.slow.pop(script, {})
@@ -185,7 +190,8 @@ class RuntimeChecks:
             self.slow[script] = counts
         if seconds > SLOW_CALLBACK and code and self._loop.callback not in ("start", "on_enable"):
             self.slow.setdefault(script, {})[code] = count
-            has_stalled = seconds > STALLED_CALLBACK and _file_use.began_at < start
+            is_excused = has_collected or _file_use.began_at >= start
+            has_stalled = seconds > STALLED_CALLBACK and not is_excused
             if count >= REPEAT_LIMIT or has_stalled:
                 site = Site(code.co_filename, code.co_firstlineno)
                 why = (
