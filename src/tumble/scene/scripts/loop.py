@@ -7,6 +7,7 @@ destruction is done. What a fixed step sees therefore does not depend on where f
 from __future__ import annotations
 
 import gc
+import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from operator import length_hint
@@ -48,7 +49,7 @@ class Loop:
         self._scene = scene
         self.time = Time(scene.world)
         # When `thread_time` was last called, and what it returned.
-        self._cpu_time_read_at = self._cpu_time = 0.0
+        self._cpu_time_read_at, self._cpu_time = -math.inf, 0.0
         self._full_collections = 0  # The garbage collector's, by that time.
         self.checks = RuntimeChecks(self)
         self.input = Input(self.checks.edge_read)
