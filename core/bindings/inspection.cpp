@@ -70,10 +70,16 @@ std::uint64_t digest_of(const Collider<N>& c) {
     return digest;
 }
 
+template <int N>
+Pose<N> pose_to_draw(const World<N>& world, Index index, bool interpolate) {
+    const Body<N>& body = world.bodies[index];
+    return interpolate ? render_pose<N>(world, body) : body.pose;
+}
+
 // Returns (poses, states, digest, keys). The keys are None if the digest equals `known`, which means that
 // the colliders and their shapes have not changed.
 template <int N>
-nb::object inspect_colliders(const World<N>& world, std::uint64_t known) {
+nb::object inspect_colliders(const World<N>& world, std::uint64_t known, bool interpolate) {
     std::vector<FloatPose> poses;
     std::vector<ColliderState> states;
     poses.reserve(world.space.colliders.count());
@@ -81,7 +87,7 @@ nb::object inspect_colliders(const World<N>& world, std::uint64_t known) {
     std::uint64_t digest = 1;
     for_active_colliders(world, [&](const Collider<N>& c, Index) {
         digest = digest * 0x100000001b3 + digest_of(c);
-        poses.push_back(to_3d(world.bodies[c.body].pose * c.local));
+        poses.push_back(to_3d(pose_to_draw(world, c.body, interpolate) * c.local));
         states.push_back(c.is_trigger                   ? ColliderState::trigger
                          : c.body == ground             ? ColliderState::fixed
                          : !world.is_dynamic(c.body)    ? ColliderState::kinematic
@@ -227,6 +233,36 @@ nb::object inspect_joints(const World<N>& world) {
     return to_array<float>(std::move(rows));
 }
 
+// The path of each joint that acts: from one centre of mass, through the anchors and any pulleys, to the
+// other.
+template <int N>
+nb::object inspect_joint_paths(const World<N>& world, bool interpolate) {
+    struct Row {
+        Point points[6];  // Without pulleys, the anchors stand in their places.
+        float is_rope;    // Whether it acts along the line between its anchors.
+    };
+    std::vector<Row> rows;
+    for (Index index = 0; index < world.joints.slots(); ++index) {
+        const Joint<N>& joint = world.joints[index];
+        if (!joint.id || joint.is_broken) continue;
+        if (world.bodies[joint.bodies[0]].is_suspended || world.bodies[joint.bodies[1]].is_suspended)
+            continue;
+        const JointKind& kind = world.joint_kinds[joint.kind];
+        Row& row = rows.emplace_back();
+        row.is_rope = kind.features[coordinate::radial] != 0;
+        for (int side = 0; side < 2; ++side) {
+            const Index body = joint.bodies[side];
+            const Pose<N> pose = pose_to_draw(world, body, interpolate);
+            const Point anchor = to_3d(pose * joint.frames[side].position);
+            row.points[side ? 5 : 0] =
+                body == ground ? anchor : to_3d(pose * world.bodies[body].local_center);
+            row.points[side ? 4 : 1] = anchor;
+            row.points[side ? 3 : 2] = kind.is_pulley ? to_3d(joint.pulleys[side]) : anchor;
+        }
+    }
+    return to_array<float>(std::move(rows));
+}
+
 template <auto in_2d, auto in_3d>
 Array inspector(const WorldHandle& self) {
     return self.is_3d() ? in_3d(self.host->open<3>()) : in_2d(self.host->open<2>());
@@ -236,9 +272,14 @@ Array inspector(const WorldHandle& self) {
 
 void bind_inspection(nb::module_& m) {
     using Colliders = Typed<"tuple[typing.Any, typing.Any, int, typing.Any]">;
-    m.def("inspect_colliders",
-          per_dimension([]<int N>(const WorldHandle& self, std::uint64_t known) -> Colliders {
-              return inspect_colliders(open<N>(self).world, known);
+    m.def(
+        "inspect_colliders",
+        per_dimension([]<int N>(const WorldHandle& self, std::uint64_t known, bool interpolate) -> Colliders {
+            return inspect_colliders(open<N>(self).world, known, interpolate);
+        }),
+        nb::arg("world"), nb::arg("known"), nb::arg("interpolate") = false);
+    m.def("inspect_joint_paths", per_dimension([]<int N>(const WorldHandle& self, bool interpolate) -> Array {
+              return inspect_joint_paths(open<N>(self).world, interpolate);
           }));
     m.def("inspect_islands", inspector<inspect_islands<2>, inspect_islands<3>>);
     m.def("inspect_bounds", inspector<inspect_bounds<2>, inspect_bounds<3>>);

@@ -19,7 +19,8 @@ from recorded_runs import NAME, STEPS, record_everything
 import tumble
 from tumble.debugger.recording import layout
 from tumble.debugger.recording.recorder import _Writer
-from tumble.looks.picture import Photographer, Standing
+from tumble.rendering.extractor import FrameExtractor
+from tumble.rendering.frame import ColliderState
 
 SAMPLE = Path(__file__).with_name("version_1.tumble-rec")
 approx = pytest.approx
@@ -58,16 +59,16 @@ def test_version_1_holds_what_was_run(is_kept, path):
         if "Puck" in frame.names:
             assert frame.positions[frame.names.index("Puck")] == approx((0.25 * (number - 3), 8, 0))
     (solid, drawn), (flat, joints) = recording._world_frames(5)
-    kinds = [type(part.shape).__name__ for part in solid.parts + flat.parts]
+    kinds = [type(part.shape).__name__ for part in solid.colliders + flat.colliders]
     assert set(kinds) == set(layout.SHAPES) - {"Tilemap"}  # tests/terrain keeps a sample of it.
-    assert solid.parts[0].shape == tumble.Box((1, 2, 3))
-    assert solid.parts[5].shape == tumble.HeightField([(0, 1), (0.5, 0)], (1, 2))
-    assert flat.parts[3].shape.loop
-    assert [part.layer for part in solid.parts[:6]] == [0, 1, 2, 3, 4, 5]
-    assert solid.standings[[0, 1, 7]].tolist() == [
-        Standing.STATIC,
-        Standing.TRIGGER,
-        Standing.AWAKE,
+    assert solid.colliders[0].shape == tumble.Box((1, 2, 3))
+    assert solid.colliders[5].shape == tumble.HeightField([(0, 1), (0.5, 0)], (1, 2))
+    assert flat.colliders[3].shape.loop
+    assert [part.layer for part in solid.colliders[:6]] == [0, 1, 2, 3, 4, 5]
+    assert solid.states[[0, 1, 7]].tolist() == [
+        ColliderState.STATIC,
+        ColliderState.TRIGGER,
+        ColliderState.AWAKE,
     ]
     assert drawn["ends"].tolist() == [[[0, 0, 0], [1, 2, 3]]]
     assert drawn["color"].tolist() == [[255, 0, 0]]
@@ -85,14 +86,14 @@ def test_every_shape_has_a_place_in_the_format():
 def test_frames_are_the_worlds_pictures_in_any_order_of_reading(dim, path):
     world, rng = dim.world(), np.random.default_rng(1)
     dim.floor(world, "mesh")
-    camera, pictures = Photographer(world), []
+    camera, pictures = FrameExtractor(world), []
 
     def seen(picture):
-        rows = zip(picture.parts, picture.poses.tolist(), picture.standings.tolist(), strict=True)
+        rows = zip(picture.colliders, picture.poses.tolist(), picture.states.tolist(), strict=True)
         return {part.id: (part, pose, standing) for part, pose, standing in rows}
 
     with tumble.record(world, path):
-        pictures.append(seen(camera.take()))
+        pictures.append(seen(camera.extract()))
         for _ in range(300):
             bodies, luck = world.rigidbodies, rng.random()
             body = bodies[rng.integers(len(bodies))] if bodies else None
@@ -106,10 +107,10 @@ def test_frames_are_the_worlds_pictures_in_any_order_of_reading(dim, path):
             elif body and luck < 0.2:
                 body.colliders[0].layer = int(rng.integers(32))
             world.step()
-            pictures.append(seen(camera.take()))
+            pictures.append(seen(camera.extract()))
     recording = tumble.Recording(path)
     assert len(recording) == 301
-    assert any(s == Standing.ASLEEP for picture in pictures for *_, s in picture.values())
+    assert any(s == ColliderState.ASLEEP for picture in pictures for *_, s in picture.values())
     for number in [*range(301), *rng.integers(301, size=40), 0, 0, 128, 127, 300]:
         assert seen(recording._world_frames(number)[0].picture) == pictures[number]
 

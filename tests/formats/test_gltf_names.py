@@ -5,7 +5,7 @@ import pytest
 from gltf_maker import CUBE, QUARTER_TURN_Y, run
 
 import tumble as t
-from tumble.looks.surfaces import surface
+from tumble.rendering.meshes import surface
 
 BOX = t.ConvexHull(CUBE)
 

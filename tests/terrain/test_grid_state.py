@@ -11,9 +11,9 @@ from dimensions import run
 from grounds import add_ground, ground_place, ground_shape, level_at, set_level
 
 import tumble
-from tumble.looks.chunks import Chunker
-from tumble.looks.picture import Photographer
-from tumble.looks.surfaces import outline, surface
+from tumble.rendering.chunks import Chunker
+from tumble.rendering.extractor import FrameExtractor
+from tumble.rendering.meshes import outline, surface
 from tumble.window.batches import Batches
 
 approx = pytest.approx
@@ -212,19 +212,19 @@ def test_a_recording_stores_edits_and_not_the_whole_ground_again(dim, tmp_path):
             shapes.append(ground.shape)
             world.step()
     recording = tumble.Recording(path)
-    seen = [recording._world_frames(i)[0].picture.parts[0].shape for i in range(len(recording))]
+    seen = [recording._world_frames(i)[0].picture.colliders[0].shape for i in range(len(recording))]
     assert seen[-20:] == shapes[-20:] and path.stat().st_size < 1.2 * values.nbytes
 
 
 def test_the_debugger_sends_only_the_edited_chunks_and_places_them(dim):
     canvas = pytest.importorskip("tumble.debugger.canvas")
     world, page = dim.world(), mock.Mock()
-    ground, camera, view = add_ground(world), Photographer(world), canvas.Canvas(page)
+    ground, camera, view = add_ground(world), FrameExtractor(world), canvas.Canvas(page)
     ground.rotation = dim.rotation(180)
-    view.draw(camera.take())
+    view.draw(camera.extract())
     page.reset_mock()
     set_level(ground, 35, 39, 7)
-    view.draw(camera.take())
+    view.draw(camera.extract())
     ((_, vertices, _), keywords), *others = page.add_batched_meshes_simple.call_args_list
     top = vertices[vertices[:, 1].argmax()] * (-1, -1, 1) + keywords["batched_positions"][0]
     expected = (-37, -7) if dim.n == 3 else (-48 - 85, -16 - 23)
@@ -235,5 +235,7 @@ def test_a_kept_recording_of_edits_still_opens():
     recording = tumble.Recording(Path(__file__).with_name("edits.tumble-rec"))
     heights, tiles = np.zeros((12, 12)), np.ones((2, 60))
     heights[2, 1], tiles[1, 3] = 0.5, 9
-    shapes = [world.picture.parts[0].shape for world in recording._world_frames(len(recording) - 1)]
+    shapes = [
+        world.picture.colliders[0].shape for world in recording._world_frames(len(recording) - 1)
+    ]
     assert shapes == [tumble.HeightField(heights, 2), tumble.Tilemap(tiles, (1, -2))]

@@ -10,9 +10,10 @@ import pytest
 import tumble
 from tumble import Box, Circle, Sphere
 from tumble.cli import main
-from tumble.looks.camera import Camera
-from tumble.looks.framing import framed
-from tumble.looks.surfaces import outline, surface, unit_form
+from tumble.rendering.extractor import FrameExtractor
+from tumble.rendering.framing import view_bounds
+from tumble.rendering.meshes import outline, surface, unit_form
+from tumble.rendering.traced3d import Camera
 from tumble.window.batches import Batches, wheel_batches
 from tumble.window.cameras import make_camera
 from tumble.window.controls import Controls
@@ -184,7 +185,7 @@ def test_the_first_view_takes_in_what_moves_and_not_all_the_floor():
     world = tumble.World()
     world.add_collider(Box((1000, 1, 1000)), position=(0, -0.5, 0))
     world.add_rigidbodies(Sphere(1), [(10, 9, 0), (20, 9, 0)])
-    centre, size = framed(world)
+    centre, size = view_bounds(FrameExtractor(world).extract())[:2]
     assert [*centre, *size[:2]] == approx([15, 5, 0, 12, 10], abs=0.1)
 
 

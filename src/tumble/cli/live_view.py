@@ -16,8 +16,8 @@ from rich.text import Text
 
 from tumble.cli.simulation import Simulation
 from tumble.demos import Demo
-from tumble.looks.camera import Camera
-from tumble.looks.flat_camera import FlatCamera
+from tumble.rendering.traced2d import FlatCamera
+from tumble.rendering.traced3d import Camera
 
 _ASPECT = 1.9  # Of the picture. A character cell is twice as tall as it is wide.
 _MAX_ROWS = 36

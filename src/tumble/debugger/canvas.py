@@ -10,19 +10,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tumble.debugger.server import viser
-from tumble.looks.chunks import Chunker
-from tumble.looks.marks import Strokes
-from tumble.looks.palette import parsed
-from tumble.looks.picture import Part, Picture
-from tumble.looks.strokes import Points, placed
-from tumble.looks.surfaces import outline, surface, unit_form
-from tumble.looks.tints import Scheme, scattered, tints
 from tumble.physics import Chain, Circle, Plane
 from tumble.physics.grid import Grid
 from tumble.physics.shapes import AnyShape
+from tumble.rendering.chunks import Chunker
+from tumble.rendering.debug_colors import Scheme, debug_colors, hash_bytes
+from tumble.rendering.debug_draw import ColoredLines
+from tumble.rendering.frame import RenderCollider, RenderFrame
+from tumble.rendering.lines import Points, transform_points
+from tumble.rendering.meshes import outline, surface, unit_form
+from tumble.rendering.palette import parsed
 
 _FIXED, _MOVABLE, _TRIGGER = range(3)
-_KINDS = np.array([_FIXED, _FIXED, _MOVABLE, _MOVABLE, _TRIGGER], np.uint8)  # By `Standing`.
+_KINDS = np.array([_FIXED, _FIXED, _MOVABLE, _MOVABLE, _TRIGGER], np.uint8)  # By `ColliderState`.
 # Per instanced mesh. Edges are transformed here, not in the browser, so they are costly.
 _MAX_EDGES = 12_000
 _MAX_SEGMENTS = 100_000
@@ -31,7 +31,7 @@ _GRID = 60  # m. The half-extent of the grid on a plane.
 _HIGHLIGHT = np.array((255, 244, 190), np.float32)
 _LINEAR = (255 * (np.arange(256) / 255) ** 2.2).round().astype(np.uint8)
 
-Click = Callable[[Part, Any], None]
+Click = Callable[[RenderCollider, Any], None]
 Pan = Callable[[Any], Coroutine[Any, Any, None]]
 
 
@@ -57,36 +57,36 @@ class Canvas:
         self._meshes: dict[tuple[AnyShape, int], _InstancedMesh] = {}
         self._numbers = itertools.count()
         self._chunker = Chunker()
-        self._parts: tuple[Part, ...] | None = None
+        self._parts: tuple[RenderCollider, ...] | None = None
         self._kinds = np.empty(0, np.uint8)
 
     def draw(
         self,
-        picture: Picture,
+        picture: RenderFrame,
         scheme: Scheme = "state",
         chosen: Collection[int] = (),
         see_through: bool = False,
     ) -> None:
         """Sends only what has changed. `chosen` holds the ids of the colliders to highlight."""
-        kinds = _KINDS[picture.standings]
-        if picture.parts is not self._parts or not np.array_equal(kinds, self._kinds):
+        kinds = _KINDS[picture.states]
+        if picture.colliders is not self._parts or not np.array_equal(kinds, self._kinds):
             self._regroup(picture, kinds)
-        colors = tints(scheme, picture.standings, picture.islands, self._layers) * self._shades
+        colors = debug_colors(scheme, picture.states, picture.islands, self._layers) * self._shades
         if chosen:
             colors[np.isin(self._ids, list(chosen))] = _HIGHLIGHT
         for mesh in self._meshes.values():
             mesh.show(picture, colors)
             mesh.fade(see_through and picture.dimensions == 3)
 
-    def _regroup(self, picture: Picture, kinds: NDArray[np.uint8]) -> None:
+    def _regroup(self, picture: RenderFrame, kinds: NDArray[np.uint8]) -> None:
         """Groups the parts into instanced meshes, by unit shape and kind."""
-        parts = self._parts = picture.parts
+        parts = self._parts = picture.colliders
         self._kinds = kinds
         self._ids = np.array([part.id for part in parts], np.uint64)
         self._layers = np.array([part.layer for part in parts], np.intp)
         # Vary the shade by body, so that the bodies in a stack can be told apart.
         bodies = np.array([part.body_id for part in parts], np.uint64)
-        self._shades = (1 - scattered(bodies) / 255 * 0.22).astype(np.float32)[:, None]
+        self._shades = (1 - hash_bytes(bodies) / 255 * 0.22).astype(np.float32)[:, None]
         groups: dict[tuple[AnyShape, int], list[tuple[float, ...]]] = {}
         for row, (shape, offset) in self._chunker.cut((part.id, part.shape) for part in parts):
             form, scale = (shape, (1, 1, 1)) if isinstance(shape, Grid) else _unit_form(shape)
@@ -127,16 +127,16 @@ class _InstancedMesh:
         self._mesh: Any = None
         self._lines = LineSet(canvas.scene, f"{name} edges", 1.2)
         self._shown: Any = ()
-        self._dragged: Part | None = None
+        self._dragged: RenderCollider | None = None
         self._is_faded = False
 
-    def assign(self, parts: tuple[Part, ...], members: NDArray[np.float64]) -> None:
+    def assign(self, parts: tuple[RenderCollider, ...], members: NDArray[np.float64]) -> None:
         """Each member is a part's row, its scale, and the offset of its chunk."""
         self._rows, self._scales = members[:, 0].astype(np.intp), members[:, 1:4].astype(np.float32)
         self._offsets = members[:, None, 4:] if members[:, 4:].any() else None
         self._parts = [parts[row] for row in self._rows]
 
-    def show(self, picture: Picture, all_colors: NDArray[np.float32]) -> None:
+    def show(self, picture: RenderFrame, all_colors: NDArray[np.float32]) -> None:
         poses, colors = picture.poses[self._rows], all_colors[self._rows].astype(np.uint8)
         before = self._shown
         self._shown = (poses, colors, self._scales, self._offsets)
@@ -144,7 +144,7 @@ class _InstancedMesh:
             return
         if self._offsets is not None:
             poses = poses.copy()
-            poses[:, :3] = placed(poses, self._offsets).reshape(-1, 3)
+            poses[:, :3] = transform_points(poses, self._offsets).reshape(-1, 3)
         props = {
             "batched_positions": poses[:, :3].copy(),
             "batched_wxyzs": poses[:, [6, 3, 4, 5]].copy(),
@@ -167,9 +167,9 @@ class _InstancedMesh:
         for node in filter(None, (self._lines.node, self._mesh)):
             node.remove()
 
-    def _create(self, picture: Picture, props: dict[str, Any]) -> None:
+    def _create(self, picture: RenderFrame, props: dict[str, Any]) -> None:
         canvas, is_solid = self._canvas, self._kind != _TRIGGER
-        vertices, triangles, self._edges = _model(self._form, picture.metre)
+        vertices, triangles, self._edges = _model(self._form, picture.units_per_metre)
         self._mesh = canvas.scene.add_batched_meshes_simple(
             self._name,
             vertices,
@@ -189,16 +189,16 @@ class _InstancedMesh:
         elif canvas.pan and picture.dimensions == 2:
             self._mesh.on_drag(canvas.pan)
 
-    def _outline(self, picture: Picture, poses: Points, colors: NDArray[np.uint8]) -> None:
+    def _outline(self, picture: RenderFrame, poses: Points, colors: NDArray[np.uint8]) -> None:
         edges = self._edges if len(self._edges) * len(poses) <= _MAX_EDGES else self._edges[:0]
         ends = edges.reshape(-1, 3) * self._scales[:, None]
-        points = placed(poses, ends).reshape(-1, 2, 3)
+        points = transform_points(poses, ends).reshape(-1, 2, 3)
         gain = 0.55 if self._kind == _MOVABLE else 1.1 if isinstance(self._form, Plane) else 1.5
         shade = np.minimum(colors * gain, 255)
         shades = linear(shade).repeat(2 * len(edges), axis=0).reshape(-1, 2, 3)
         self._lines.show(points, shades, depth(picture, self._kind + 0.5))
 
-    def _part(self, event: Any) -> Part | None:
+    def _part(self, event: Any) -> RenderCollider | None:
         parts, index = self._parts, event.instance_index
         return parts[index] if index is not None and 0 <= index < len(parts) else None
 
@@ -214,11 +214,11 @@ class _InstancedMesh:
             self._canvas.on_drag(self._dragged, event)
 
 
-def depth(picture: Picture, level: float) -> float:
+def depth(picture: RenderFrame, level: float) -> float:
     """Returns the z that puts a layer of a 2D picture in front of those with a lower `level`."""
     if picture.dimensions == 3:
         return 0.0
-    return 0.01 * level * picture.metre * (-1 if picture.is_y_down else 1)
+    return 0.01 * level * picture.units_per_metre * (-1 if picture.is_y_down else 1)
 
 
 def linear(colors: ArrayLike) -> NDArray[np.uint8]:
@@ -249,7 +249,7 @@ class LineSet:
                 position=(0, 0, z),
             )
 
-    def draw(self, strokes: Iterable[Strokes], z: float = 0) -> int:
+    def draw(self, strokes: Iterable[ColoredLines], z: float = 0) -> int:
         """Draws the segments, thinned out if there are too many. Returns how many were dropped."""
         every = [each for each in strokes if len(each.segments)]
         if not every:

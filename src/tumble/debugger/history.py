@@ -9,11 +9,11 @@ import math
 from collections import deque
 from dataclasses import dataclass
 
-from tumble.looks.marks import Strokes
-from tumble.looks.picture import Picture
-from tumble.looks.strokes import Points
 from tumble.physics.snapshot import Snapshot
 from tumble.physics.world import AnyWorld
+from tumble.rendering.debug_draw import ColoredLines
+from tumble.rendering.frame import RenderFrame
+from tumble.rendering.lines import Points
 from tumble.scene import Scene
 from tumble.scene.drawing import Line
 
@@ -29,9 +29,9 @@ _RETRY_STEPS = 500  # Steps after which a snapshot that did not fit is tried aga
 class HistoryEntry:
     """The state at the end of a step, with the impacts and queries since the previous entry."""
 
-    pictures: list[Picture]  # By world.
+    pictures: list[RenderFrame]  # By world.
     impacts: list[Points]  # By world. Empty in the entry before the first step.
-    queries: list[Strokes]
+    queries: list[ColoredLines]
     lines: tuple[Line, ...]
     steps: int = 1  # Since the previous entry.
     saved: Snapshot | None = None
@@ -130,10 +130,10 @@ class History:
         size = _ENTRY_BYTES + _LINE_BYTES * len(entry.lines)
         size += sum(rows.nbytes for rows in entry.impacts)
         size += sum(strokes.segments.nbytes for strokes in entry.queries)
-        before = [p.parts for p in self.entries[-1].pictures] if self.entries else []
+        before = [p.colliders for p in self.entries[-1].pictures] if self.entries else []
         for picture in entry.pictures:
-            size += picture.poses.nbytes + picture.standings.nbytes
+            size += picture.poses.nbytes + picture.states.nbytes
             size += 0 if picture.islands is None else picture.islands.nbytes
-            if not any(parts is picture.parts for parts in before):
-                size += 8 * len(picture.parts)
+            if not any(parts is picture.colliders for parts in before):
+                size += 8 * len(picture.colliders)
         return size

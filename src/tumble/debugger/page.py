@@ -19,8 +19,10 @@ from tumble.debugger.server import Server, viser
 from tumble.debugger.session import Session
 from tumble.debugger.stage import Panning, aim_camera, light
 from tumble.errors import TumbleError
-from tumble.looks.framing import FIELD_OF_VIEW, framed
-from tumble.looks.strokes import lifted
+from tumble.rendering.camera import FIELD_OF_VIEW
+from tumble.rendering.extractor import FrameExtractor
+from tumble.rendering.framing import view_bounds
+from tumble.rendering.lines import to_3d
 from tumble.scene.shown_world import main_world
 
 _PANEL_WIDTH = 350  # Pixels.
@@ -60,10 +62,14 @@ class Page:
 
     def aim(self, target: ArrayLike, eye: ArrayLike | None, span: float | None) -> None:
         """Sets the initial camera: from `eye` in 3D, or showing `span` of the world in 2D."""
-        centre = lifted(target)[0]
+        centre = to_3d(target)[0]
         if eye is not None:
             self._view_args = {"direction": eye - centre}
-            span = math.hypot(*self._view_args["direction"]) * 2 * math.tan(FIELD_OF_VIEW / 2)
+            span = (
+                math.hypot(*self._view_args["direction"])
+                * 2
+                * math.tan(math.radians(FIELD_OF_VIEW) / 2)
+            )
         if span is not None:
             self._box = (
                 centre,
@@ -113,10 +119,10 @@ class Page:
         session, server = self._session, self._server
         world = main_world(session.worlds)
         picture = session.pictures()[session.worlds.index(world)]
-        centre, size = self._box or framed(world)
+        centre, size = self._box or view_bounds(FrameExtractor(world).extract())[:2]
         self._view_options.size = max(size) / 40
         if self._is_empty:
-            self._is_empty = not picture.parts
+            self._is_empty = not picture.colliders
             light(server.scene, picture)
             if picture.dimensions == 2:
                 self._panning.add_backdrop(server.scene, picture, centre, size)
@@ -133,7 +139,7 @@ class Page:
 
     def _look_at(self, item: Any) -> None:
         body = body_of(item)
-        target = lifted(body.world_center_of_mass if body else item.position)[0]
+        target = to_3d(body.world_center_of_mass if body else item.position)[0]
         for client in self._server.get_clients().values():
             camera = client.camera  # Its target moves with its position.
             camera.position = camera.position + target - camera.look_at

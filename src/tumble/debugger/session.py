@@ -19,11 +19,12 @@ from numpy.typing import ArrayLike
 from tumble import _core
 from tumble.debugger.history import History, HistoryEntry
 from tumble.debugger.queries import QueryLog
-from tumble.looks.grip import Grip, can_be_pulled
-from tumble.looks.picture import Photographer, Picture
-from tumble.looks.strokes import Points
 from tumble.physics.observers import Observer
 from tumble.physics.world import AnyWorld
+from tumble.rendering.extractor import FrameExtractor
+from tumble.rendering.frame import RenderFrame
+from tumble.rendering.lines import Points
+from tumble.rendering.mouse_joint import MouseJoint, can_be_pulled
 from tumble.scene import Scene
 from tumble.scene.drawing import Line
 
@@ -48,7 +49,7 @@ class Session(Observer):
         self.scene = subject if isinstance(subject, Scene) else None
         self.worlds = subject._worlds if isinstance(subject, Scene) else [subject]
         self.history = History(self.worlds[0], self.scene, seconds, budget)
-        self.queries, self.grip = QueryLog(), Grip()
+        self.queries, self.grip = QueryLog(), MouseJoint()
         self.lines: list[tuple[Line, float]] = []  # Each with the time until which it lasts.
         self.wants_islands = False
         self.is_paused = self.is_closed = self.is_idle = False
@@ -56,7 +57,7 @@ class Session(Observer):
         self.speed = math.inf  # The limit on simulated seconds per real second.
         self.viewers = 0
         self.steps = 0
-        self._photographers: list[Photographer] = []
+        self._extractors: list[FrameExtractor] = []
         self._commands: deque[Callable[[], object]] = deque()
         self._lock, self._wake = threading.RLock(), threading.Event()
         self._depth = 0  # Steps and frames that have begun and not ended.
@@ -177,10 +178,13 @@ class Session(Observer):
     def has_commands(self) -> bool:
         return bool(self._commands)
 
-    def pictures(self) -> list[Picture]:
+    def pictures(self) -> list[RenderFrame]:
         """Returns a picture of each world in its current state."""
-        self._photographers += map(Photographer, self.worlds[len(self._photographers) :])
-        return [each.take(islands=self.wants_islands) for each in self._photographers]
+        self._extractors += (
+            FrameExtractor(world, interpolate=False)
+            for world in self.worlds[len(self._extractors) :]
+        )
+        return [each.extract(islands=self.wants_islands) for each in self._extractors]
 
     def current_lines(self) -> tuple[Line, ...]:
         own = tuple(line for line, _ in self.lines)
@@ -240,8 +244,8 @@ class Session(Observer):
 
     def _was_built_since(self) -> bool:
         """Whether colliders changed since attaching. Rewinding that far would undo the setup."""
-        then = [p.parts for entry in self.history.entries for p in entry.pictures]
-        return then != [picture.parts for picture in self.pictures()]
+        then = [p.colliders for entry in self.history.entries for p in entry.pictures]
+        return then != [picture.colliders for picture in self.pictures()]
 
     def _record_step(self) -> None:
         self._unrecorded += 1

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from tumble.debugger.canvas import depth
 from tumble.debugger.server import viser
-from tumble.looks.framing import FIELD_OF_VIEW
-from tumble.looks.picture import Picture
 from tumble.physics.arrays import Floats
+from tumble.rendering.camera import FIELD_OF_VIEW
+from tumble.rendering.frame import RenderFrame
 
 _FOV_2D = math.radians(4)
 _SKY = (17, 21, 31), (62, 74, 102)  # The colours at the top and the bottom.
@@ -20,7 +20,7 @@ _DEFAULT_DIRECTION = np.array((0.39, 0.41, 0.83))  # From the target to the eye.
 
 def aim_camera(
     camera: Any,
-    picture: Picture,
+    picture: RenderFrame,
     centre: ArrayLike,
     size: ArrayLike,
     aspect: float = 1.3,
@@ -35,7 +35,7 @@ def aim_camera(
     if picture.dimensions == 2:
         span, fov, direction = 1.15 * max(extent[1], extent[0] / aspect), _FOV_2D, (0, 0, up)
     else:
-        span, fov = 0.95 * math.hypot(*extent) * max(1, 1 / aspect), FIELD_OF_VIEW
+        span, fov = 0.95 * math.hypot(*extent) * max(1, 1 / aspect), math.radians(FIELD_OF_VIEW)
     distance = span / (2 * math.tan(fov / 2))
     eye = target + np.asarray(direction) / np.linalg.norm(direction) * distance
     camera.fov, camera.near, camera.far = fov, distance / 100, distance * 200
@@ -46,7 +46,7 @@ def aim_camera(
         camera.position, camera.look_at, camera.up = eye, target, (0, up, 0)
 
 
-def light(scene: viser.SceneApi, picture: Picture) -> None:
+def light(scene: viser.SceneApi, picture: RenderFrame) -> None:
     """Sets up shaded lighting in 3D and flat lighting in 2D.
 
     Shadows are off, because viser's end 20 m from the camera.
@@ -72,7 +72,7 @@ class Panning:
         self._starts: dict[int, tuple[Floats, Floats]] = {}  # The pointer and the eye, by client.
 
     def add_backdrop(
-        self, scene: viser.SceneApi, picture: Picture, centre: Floats, size: Floats
+        self, scene: viser.SceneApi, picture: RenderFrame, centre: Floats, size: Floats
     ) -> None:
         """Adds a background mesh that catches the drags which begin on empty space."""
         corners = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]) * 1000 * max(size)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tumble.looks.palette import COLORS
 from tumble.physics import Box, PhysicsMaterial, Quaternion
 from tumble.physics.shapes import AnyShape
+from tumble.rendering.palette import COLORS
 from tumble.scene import GameObject, Scene
 
 STONE = "#8d96a3"

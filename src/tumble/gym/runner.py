@@ -13,9 +13,9 @@ from tumble import _core
 from tumble.batch.rows import Flags
 from tumble.batch.worlds import WorldBatch
 from tumble.gym.task import Task, View
-from tumble.looks.camera import Camera
-from tumble.looks.flat_camera import FlatCamera
 from tumble.physics import arrays
+from tumble.rendering.traced2d import FlatCamera
+from tumble.rendering.traced3d import Camera
 
 TaskLike = Task | type[Task] | str
 RENDER_MODES = ["rgb_array"]

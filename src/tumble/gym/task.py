@@ -11,8 +11,10 @@ from gymnasium import Space
 from numpy.typing import ArrayLike, NDArray
 
 from tumble.batch.worlds import WorldBatch
-from tumble.looks.framing import FIELD_OF_VIEW, framed
 from tumble.physics.world import AnyWorld
+from tumble.rendering.camera import FIELD_OF_VIEW
+from tumble.rendering.extractor import FrameExtractor
+from tumble.rendering.framing import view_bounds
 
 
 class View(NamedTuple):
@@ -24,7 +26,7 @@ class View(NamedTuple):
 
     @property
     def _distance(self) -> float:
-        return self.span / 2 / math.tan(FIELD_OF_VIEW / 2)
+        return self.span / 2 / math.tan(math.radians(FIELD_OF_VIEW) / 2)
 
 
 class Task(ABC):
@@ -66,6 +68,6 @@ class Task(ABC):
     def view(self, world: Any, index: int) -> View:
         """Aims the camera. `world` is a copy of world `index`, so markers can be added to it."""
         if "_framed" not in vars(self):
-            center, size = framed(self.batch._origin)
+            center, size = view_bounds(FrameExtractor(self.batch._origin).extract())[:2]
             self._framed = View(center[: world._dimensions], 1.3 * float(size.max()))
         return self._framed

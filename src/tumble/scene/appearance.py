@@ -33,6 +33,10 @@ class Appearance:
         scene._revision += 1
         scene._scene_state.note(self)
 
+    def _appearance_changed(self) -> None:
+        self._scene._appearance_revision += 1
+        self._changed()
+
     def _set_looks(
         self, color: Color | None, model: File | None, sprite: File | None, hidden: bool
     ) -> None:
@@ -50,7 +54,7 @@ class Appearance:
     @color.setter
     def color(self, value: Color | None) -> None:
         self._color = None if value is None else checked_color(value)
-        self._changed()
+        self._appearance_changed()
 
     @property
     def model(self) -> Path | None:
@@ -60,7 +64,7 @@ class Appearance:
     @model.setter
     def model(self, value: File | None) -> None:
         self._model = _file(value, "model", _MODELS)
-        self._changed()
+        self._appearance_changed()
 
     @property
     def sprite(self) -> Path | None:
@@ -70,7 +74,7 @@ class Appearance:
     @sprite.setter
     def sprite(self, value: File | None) -> None:
         self._sprite = _file(value, "sprite", _SPRITES)
-        self._changed()
+        self._appearance_changed()
 
     @property
     def hidden(self) -> bool:
@@ -80,7 +84,7 @@ class Appearance:
     @hidden.setter
     def hidden(self, value: bool) -> None:
         self._hidden = _core.check_flag(value, "hidden")
-        self._changed()
+        self._appearance_changed()
 
     @property
     def _is_replaced(self) -> bool:

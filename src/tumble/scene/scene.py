@@ -51,6 +51,7 @@ class Scene:
         self._scaled = functools.lru_cache(1024)(scaled)  # Instances share their scaled shapes.
         # Grows when objects come, go, or change their parts, parent, scale, looks or activity.
         self._revision = 0
+        self._appearance_revision = 0  # Grows when objects that exist may look different.
         self._loop = Loop(self)
         self._main_camera = MainCamera(self)
         self._next_scene: Scene | None = None

@@ -160,6 +160,7 @@ class SceneRecorder:
         scene._hierarchy.restore(records.hierarchy)
         scene._names.reset()
         scene._revision += 1
+        scene._appearance_revision += 1
         for thing in later:
             if isinstance(thing, BodyBase | ColliderBase) and not thing.is_removed:
                 thing._game_object = None  # An object adopted it later.

@@ -177,6 +177,7 @@ class Transform(_core.Transform):
             fit_body_to_subtree(new, self)
         self._set_parent(new, bool(world_position_stays))
         owner._scene._names.update(owner)
+        owner._appearance_changed()  # It may take its colour from the new parent.
         owner.active = self._is_active
 
     def find(self, path: str) -> Transform | None:

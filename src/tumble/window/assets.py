@@ -13,11 +13,11 @@ from tumble.formats.files import Source
 from tumble.formats.gltf.document import Document
 from tumble.formats.gltf.hierarchy import Hierarchy
 from tumble.formats.gltf.meshes import Meshes
-from tumble.looks.palette import parsed
-from tumble.looks.surfaces import Surface, faceted, surface
 from tumble.physics import Box, Rectangle
 from tumble.physics.arrays import Floats
 from tumble.physics.warning import warn
+from tumble.rendering.meshes import Surface, faceted, surface
+from tumble.rendering.palette import parsed
 from tumble.scene import GameObject, Scene
 from tumble.window.batches import Instances
 from tumble.window.display import ffi, rl

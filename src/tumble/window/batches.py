@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tumble.looks.chunks import Chunker
-from tumble.looks.palette import GROUND, color_of
-from tumble.looks.surfaces import unit_form
-from tumble.looks.wheels import RUBBER, discs
 from tumble.physics import Interpolation
 from tumble.physics.arrays import Floats
 from tumble.physics.collider import AnyCollider
 from tumble.physics.shapes import AnyShape
 from tumble.physics.world import AnyWorld
+from tumble.rendering.chunks import Chunker
+from tumble.rendering.meshes import unit_form
+from tumble.rendering.palette import GROUND, color_of
+from tumble.rendering.wheels import RUBBER, discs
 
 Instances = NDArray[np.float32]  # (n, 4, 4): the three rows of a placing matrix, then a colour.
 

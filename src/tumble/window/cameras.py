@@ -7,14 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tumble import _core
-from tumble.looks.framing import FIELD_OF_VIEW, framed
 from tumble.physics.arrays import Floats
 from tumble.physics.world import AnyWorld
+from tumble.rendering.camera import FIELD_OF_VIEW
+from tumble.rendering.extractor import FrameExtractor
+from tumble.rendering.framing import view_bounds
 from tumble.scene.shown_world import is_y_down
 from tumble.scene.values import as_vector
 from tumble.window.game import Leader
 
-_SLOPE = math.tan(FIELD_OF_VIEW / 2)
+_SLOPE = math.tan(math.radians(FIELD_OF_VIEW) / 2)
 _TURN = 0.006  # rad for each pixel of dragging.
 _ZOOM = 0.88  # For each notch of the wheel.
 _LAG = 0.15  # s that a following camera takes to close most of a gap.
@@ -173,7 +175,7 @@ def make_camera(
 ) -> Camera:
     if eye is not None and (span is not None or world._dimensions == 2):
         raise ValueError("give eye or span, not both; a 2D view takes only span")
-    centre, extent = framed(world)
+    centre, extent = view_bounds(FrameExtractor(world).extract())[:2]
     if target is None and leader is not None:
         target = leader()
     if target is not None:

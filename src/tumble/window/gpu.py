@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tumble.errors import TumbleError
-from tumble.looks.surfaces import Surface
 from tumble.physics.arrays import Floats
+from tumble.rendering.meshes import Surface
 from tumble.window.batches import Instances
 from tumble.window.display import ffi, rl
 

@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tumble.looks.grip import Grip, can_be_pulled
 from tumble.physics import Circle
 from tumble.physics.arrays import Floats
 from tumble.physics.world import AnyWorld
+from tumble.rendering.mouse_joint import MouseJoint, can_be_pulled
 from tumble.window.cameras import View
 
 _REACH = 3  # Pixels by which a click may miss in 2D.
 
 
-class Hand(Grip):
+class Hand(MouseJoint):
     def __init__(self, world: AnyWorld) -> None:
         super().__init__()
         self._world = world

@@ -7,7 +7,7 @@ from typing import Any
 
 from tumble.errors import TumbleError
 from tumble.extras import missing_extra
-from tumble.looks.palette import Rgba
+from tumble.rendering.palette import Rgba
 from tumble.text import printable
 from tumble.window.display import ffi, rl
 

@@ -2,8 +2,8 @@
 
 import itertools
 
-from tumble.looks.palette import parsed
 from tumble.physics.joints.shared import Pulley, Spanning
+from tumble.rendering.palette import parsed
 from tumble.scene.drawing import Line, Text
 from tumble.scene.values import as_vector
 from tumble.window.controls import Controls

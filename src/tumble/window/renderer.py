@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tumble.looks.palette import parsed
-from tumble.looks.surfaces import outline, surface
 from tumble.physics import Chain, Circle, HeightField, Mesh, Plane, Rectangle, Sphere
 from tumble.physics.arrays import Floats
 from tumble.physics.shapes import AnyShape
 from tumble.physics.world import AnyWorld
+from tumble.rendering.meshes import outline, surface
+from tumble.rendering.palette import parsed
 from tumble.scene.drawing import Line
 from tumble.scene.shown_world import is_y_down, metre
 from tumble.window import shaders

@@ -19,9 +19,9 @@ from tumble.debugger.panels.widgets import (
 )
 from tumble.debugger.server import viser
 from tumble.debugger.session import Session
-from tumble.looks.tints import WHEEL
 from tumble.profiling import Profiler
 from tumble.profiling.figures import COUNTS, MEMORY, STAGES
+from tumble.rendering.debug_colors import CATEGORY_COLORS
 
 _STEPS = 250  # The number of steps that the plots show.
 _AXIS = {"stroke": "#a9b1c0", "font": "10px sans-serif", "grid": {"stroke": "#333842", "width": 1}}
@@ -120,7 +120,9 @@ class _Chart:
         self._plot.data = data
         self._legend.content = note(
             *(
-                swatch(WHEEL[row % len(WHEEL)], f"{name} {_short(values[row, -1])}")
+                swatch(
+                    CATEGORY_COLORS[row % len(CATEGORY_COLORS)], f"{name} {_short(values[row, -1])}"
+                )
                 for row, name in enumerate(names)
             )
         )
@@ -131,7 +133,7 @@ class _Chart:
         lines = [
             {
                 "label": name,
-                "stroke": WHEEL[row % len(WHEEL)],
+                "stroke": CATEGORY_COLORS[row % len(CATEGORY_COLORS)],
                 "width": 1.5,
                 "points": {"show": False},
             }

@@ -12,30 +12,30 @@ from tumble.debugger.history import HistoryEntry
 from tumble.debugger.panels.widgets import Html, Readout, joined, note, swatch, wired
 from tumble.debugger.server import viser
 from tumble.debugger.session import Session
-from tumble.looks import marks
-from tumble.looks.marks import Strokes
-from tumble.looks.picture import Part, Picture
-from tumble.looks.strokes import lifted
-from tumble.looks.tints import STANDING_COLORS, WHEEL
 from tumble.physics.world import AnyWorld
+from tumble.rendering import debug_draw
+from tumble.rendering.debug_colors import CATEGORY_COLORS, STATE_COLORS
+from tumble.rendering.debug_draw import ColoredLines
+from tumble.rendering.frame import RenderCollider, RenderFrame, emptied
+from tumble.rendering.lines import to_3d
 
 _RECENT_IMPACTS = 0.5  # s for which an impact stays in view.
 _RECENT_QUERIES = 0.1  # s
 _IMPACTS, _QUERIES, _LINES = "Times of impact", "Recent queries", "Debug lines"
 _WORLD_OVERLAYS = {
-    "Contacts": marks.contacts,
-    "Velocities": marks.velocities,
-    "Centres of mass": marks.centres,
-    "Bounds": marks.bounds,
-    "Joints and limits": marks.joints,
-    "Wheels": marks.wheels,
-    "Characters": marks.characters,
+    "Contacts": debug_draw.contacts,
+    "Velocities": debug_draw.velocities,
+    "Centres of mass": debug_draw.centres,
+    "Bounds": debug_draw.bounds,
+    "Joints and limits": debug_draw.joints,
+    "Wheels": debug_draw.wheels,
+    "Characters": debug_draw.characters,
 }
 # Solid bodies would hide these overlays, so they turn translucent while one is on.
 _HIDDEN_BY_SOLIDS = "Contacts", "Velocities", "Centres of mass", "Joints and limits", _IMPACTS
 _HINTS = {
     "Contacts": "White: the normal. Red: the impulse, as a share of the largest.",
-    "Velocities": f"Where the centre of mass would be in {marks.LOOK_AHEAD} s.",
+    "Velocities": f"Where the centre of mass would be in {debug_draw.LOOK_AHEAD} s.",
     "Bounds": "The broad phase's boxes, which are a little larger than they need be.",
     "Joints and limits": "Green: anchors. Yellow: limits. White: the angle now. Red: broken.",
     "Wheels": "Green on the ground. Yellow: the suspension. Red: the ground's forces.",
@@ -53,7 +53,7 @@ class ViewOptions:
         self._pan = pan
         self.size = 1.0  # The base size of an overlay's markers, in world units.
         self._canvases: list[Canvas] = []
-        self._parts: list[tuple[Part, ...]] = []
+        self._parts: list[tuple[RenderCollider, ...]] = []
         self._layers: set[int] = set()
         gui = server.gui
         self._scheme: Any = wired(
@@ -88,7 +88,7 @@ class ViewOptions:
         for index, world in enumerate(session.worlds):
             if index == len(self._canvases):
                 self._canvases.append(self._new_canvas(world, f"/world/{index}"))
-            picture = pictures[index] if index < len(pictures) else pictures[0].emptied()
+            picture = pictures[index] if index < len(pictures) else emptied(pictures[0])
             ids = [item.id for item in chosen if item._world is world]
             self._canvases[index].draw(picture, self._scheme.value, ids, see_through)
         captions = [self._draw("Mouse", self._mouse_joint_line(), pictures)]
@@ -102,10 +102,10 @@ class ViewOptions:
     def _new_canvas(self, world: AnyWorld, name: str) -> Canvas:
         session = self._session
 
-        def clicked(part: Part, _: Any) -> None:
+        def clicked(part: RenderCollider, _: Any) -> None:
             session.post(lambda: self._select(world._colliders.get(part.id)))
 
-        def dragged(part: Part, event: Any) -> None:
+        def dragged(part: RenderCollider, event: Any) -> None:
             start, end = (
                 p[: world._dimensions] for p in (event.start_position, event.end_position)
             )
@@ -118,13 +118,13 @@ class ViewOptions:
 
         return Canvas(self._scene, name, on_click=clicked, on_drag=dragged, pan=self._pan)
 
-    def _draw(self, name: str, strokes: Any, pictures: list[Picture]) -> Html:
+    def _draw(self, name: str, strokes: Any, pictures: list[RenderFrame]) -> Html:
         left_out = self._line_sets[name].draw(strokes, depth(pictures[-1], 3))
         return note(f"{name}: {left_out:,} lines too many are left out." * (left_out > 0))
 
-    def _mouse_joint_line(self) -> list[Strokes]:
+    def _mouse_joint_line(self) -> list[ColoredLines]:
         ends = self._session.grip.tether
-        return [Strokes(lifted(ends)[None], "white")] if ends else []
+        return [ColoredLines(to_3d(ends)[None], "white")] if ends else []
 
     def _recent(self, seconds: float) -> Iterator[HistoryEntry]:
         history = self._session.history
@@ -132,7 +132,7 @@ class ViewOptions:
         earlier = itertools.islice(reversed(history.entries), history.back, None)
         return itertools.takewhile(lambda entry: entry.time > since, earlier)
 
-    def _strokes(self, name: str) -> Iterator[Strokes]:
+    def _strokes(self, name: str) -> Iterator[ColoredLines]:
         session, history = self._session, self._session.history
         size = self.size * self._scale.value
         if name == _QUERIES:
@@ -141,11 +141,15 @@ class ViewOptions:
         elif name == _LINES:
             lines = history.at(history.back).lines if history.back else session.current_lines()
             for color, alike in itertools.groupby(lines, lambda line: line.color):
-                yield Strokes(np.array([(*a, *b) for a, b, _ in alike]).reshape(-1, 2, 3), color)
+                yield ColoredLines(
+                    np.array([(*a, *b) for a, b, _ in alike]).reshape(-1, 2, 3), color
+                )
         elif name == _IMPACTS:
             for entry in self._recent(_RECENT_IMPACTS):
                 for rows, picture in zip(entry.impacts, entry.pictures, strict=False):
-                    yield from marks.impacts(rows, size, picture.dimensions) if len(rows) else ()
+                    yield from (
+                        debug_draw.impacts(rows, size, picture.dimensions) if len(rows) else ()
+                    )
         elif history.back == history.restored:
             for world in session.worlds:
                 yield from _WORLD_OVERLAYS[name](world, size)
@@ -169,9 +173,9 @@ class ViewOptions:
                 for speed in dict.fromkeys(speeds):
                     yield f"Impact at {speed:.3g} m/s, by {entry.time:.3f} s."
 
-    def _swatches(self, pictures: list[Picture]) -> list[str]:
+    def _swatches(self, pictures: list[RenderFrame]) -> list[str]:
         if self._scheme.value == "state":
-            return [swatch(color, kind.name.lower()) for kind, color in STANDING_COLORS.items()]
+            return [swatch(color, kind.name.lower()) for kind, color in STATE_COLORS.items()]
         if self._scheme.value == "island":
             if pictures[0].islands is None:
                 return ["Islands were not kept of this step."]
@@ -179,7 +183,10 @@ class ViewOptions:
                 len(np.unique(p.islands[p.islands > 0])) for p in pictures if p.islands is not None
             )
             return [f"Islands: {count:,}. The bodies of one are solved, and sleep, together."]
-        if self._parts != (parts := [picture.parts for picture in pictures]):
+        if self._parts != (parts := [picture.colliders for picture in pictures]):
             self._parts, self._layers = parts, {part.layer for some in parts for part in some}
         names = self._session.worlds[0].layer_names
-        return [swatch(WHEEL[n % len(WHEEL)], names.get(n, str(n))) for n in sorted(self._layers)]
+        return [
+            swatch(CATEGORY_COLORS[n % len(CATEGORY_COLORS)], names.get(n, str(n)))
+            for n in sorted(self._layers)
+        ]

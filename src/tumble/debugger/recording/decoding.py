@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from tumble import physics
 from tumble.debugger.recording import layout
 from tumble.debugger.recording.encoding import WorldFrame
-from tumble.looks.picture import Part, Picture, Standing
 from tumble.physics.arrays import require_finite
 from tumble.physics.shapes import AnyShape, solid_hull
 from tumble.physics.shapes2d import checked_tiles
+from tumble.rendering.frame import ColliderState, RenderCollider, RenderFrame
 
 _DECODER = msgspec.msgpack.Decoder(layout.Frame)
 
@@ -28,7 +28,7 @@ class PartTable:
     """All the shapes and parts that the frames so far have defined."""
 
     def __init__(self) -> None:
-        self.parts: dict[int, list[Part]] = {3: [], 2: []}  # By dimensions.
+        self.parts: dict[int, list[RenderCollider]] = {3: [], 2: []}  # By dimensions.
         self._shapes: list[AnyShape] = []
 
     def add_frame(self, frame: layout.Frame) -> None:
@@ -44,8 +44,8 @@ class PartTable:
                 moves = _rows(view.moves, layout.MOVE, "moves")
                 if moves["part"].max() >= len(self.parts[view.dimensions]):
                     raise ValueError("it moves a collider that was never added")
-                standings = moves["standing"]
-                if ((standings > max(Standing)) & (standings != layout.GONE)).any():
+                states = moves["standing"]
+                if ((states > max(ColliderState)) & (states != layout.GONE)).any():
                     raise ValueError("a collider is in an unknown state")
                 _check_range(moves["pose"], "a pose")
                 if abs(moves["pose"][:, 3:]).max() > 1.01:
@@ -64,7 +64,7 @@ class PartTable:
                 raise ValueError(f"a collider is in layer {layer}")
             text = name.decode("utf-8", "surrogatepass")
             self.parts[view.dimensions].append(
-                Part(key, body_id, text, self._shapes[number], layer)
+                RenderCollider(key, body_id, text, self._shapes[number], layer)
             )
 
 
@@ -138,27 +138,30 @@ class Decoder:
 class _WorldDecoder:
     """The decoded state of one world."""
 
-    def __init__(self, parts: list[Part]) -> None:
+    def __init__(self, parts: list[RenderCollider]) -> None:
         self._table = parts
         self._poses = np.zeros((len(parts), 7), np.float32)
-        self._standings = np.full(len(parts), layout.GONE, np.uint8)
+        self._states = np.full(len(parts), layout.GONE, np.uint8)
         self._lines = b""
         self._present = np.empty(0, np.intp)
-        self._parts: tuple[Part, ...] = ()
+        self._parts: tuple[RenderCollider, ...] = ()
 
     def apply(self, view: layout.View, is_keyframe: bool) -> None:
         if is_keyframe:
-            self._standings[:], self._lines = layout.GONE, b""
+            self._states[:], self._lines = layout.GONE, b""
         moves = np.frombuffer(view.moves, layout.MOVE)
         self._poses[moves["part"]] = moves["pose"]
-        self._standings[moves["part"]] = moves["standing"]
+        self._states[moves["part"]] = moves["standing"]
         if view.lines is not None:
             self._lines = view.lines
 
     def world(self, view: layout.View, time: float) -> WorldFrame:
-        present = np.flatnonzero(self._standings != layout.GONE)
+        present = np.flatnonzero(self._states != layout.GONE)
         if not np.array_equal(present, self._present):
             self._present, self._parts = present, tuple(self._table[n] for n in present.tolist())
-        state = self._parts, self._poses[present], self._standings[present]
-        picture = Picture(time, view.dimensions, view.metre, view.is_y_down, *state)
+        state = self._parts, self._poses[present], self._states[present]
+        colors, visible = np.zeros((len(present), 4), np.uint8), np.ones(len(present), bool)
+        picture = RenderFrame(
+            time, view.dimensions, view.metre, view.is_y_down, *state, colors, visible
+        )
         return WorldFrame(picture, np.frombuffer(self._lines, layout.LINE))

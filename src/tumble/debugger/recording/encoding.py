@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tumble.debugger.recording import layout
-from tumble.looks.picture import Part, Picture
 from tumble.physics.grid import Grid
 from tumble.physics.shapes import AnyShape
+from tumble.rendering.frame import RenderCollider, RenderFrame
 
 _KEYFRAME_INTERVAL = 128  # Frames between keyframes, which is the most that a seek has to read.
 
@@ -23,7 +23,7 @@ _KEYFRAME_INTERVAL = 128  # Frames between keyframes, which is the most that a s
 class WorldFrame(NamedTuple):
     """One world's picture and lines in one frame."""
 
-    picture: Picture
+    picture: RenderFrame
     lines: NDArray[Any]  # Of `layout.LINE`.
 
 
@@ -90,40 +90,40 @@ class _WorldEncoder:
 
     def __init__(self) -> None:
         self._count = 0
-        self._parts: tuple[Part, ...] = ()
+        self._parts: tuple[RenderCollider, ...] = ()
         # These three have a row for each part of the last picture.
         self._numbers = np.empty(0, np.uint32)
         self._poses = np.empty((0, 7), np.float32)
-        self._standings = np.empty(0, np.uint8)
+        self._states = np.empty(0, np.uint8)
         self._lines = b""
 
     def view(self, world: WorldFrame, shapes: _Shapes, is_keyframe: bool) -> layout.View:
         picture = world.picture
         dimensions: Any = picture.dimensions
-        view = layout.View(dimensions, picture.metre, picture.is_y_down)
+        view = layout.View(dimensions, picture.units_per_metre, picture.is_y_down)
         gone = np.empty(0, layout.MOVE)
-        if picture.parts is not self._parts:
-            gone = self._update_parts(picture.parts, view, shapes)
+        if picture.colliders is not self._parts:
+            gone = self._update_parts(picture.colliders, view, shapes)
         rows: slice | NDArray[np.intp] = slice(None)
         if not is_keyframe:
             # A matrix product is several times faster than `any` along such short rows.
             differs = (picture.poses != self._poses).view(np.uint8) @ np.ones(7, np.uint8)
-            has_changed = differs | (picture.standings != self._standings)
+            has_changed = differs | (picture.states != self._states)
             if not has_changed.all():
                 rows = np.flatnonzero(has_changed)
         numbers = self._numbers[rows]
         moves = np.empty(len(numbers), layout.MOVE)
         moves["part"], moves["pose"] = numbers, picture.poses[rows]
-        moves["standing"] = picture.standings[rows]
+        moves["standing"] = picture.states[rows]
         view.moves = moves.tobytes() + gone.tobytes()
         lines = world.lines.tobytes()
         if lines != (b"" if is_keyframe else self._lines):
             view.lines = lines
-        self._poses, self._standings, self._lines = picture.poses, picture.standings, lines
+        self._poses, self._states, self._lines = picture.poses, picture.states, lines
         return view
 
     def _update_parts(
-        self, parts: tuple[Part, ...], view: layout.View, shapes: _Shapes
+        self, parts: tuple[RenderCollider, ...], view: layout.View, shapes: _Shapes
     ) -> NDArray[Any]:
         """Reorders the rows to match `parts`, and adds the new parts to `view`.
 
@@ -148,7 +148,7 @@ class _WorldEncoder:
         # New parts have row −1, so they take the values of an absent part, appended here.
         self._numbers = np.append(self._numbers, np.uint32(0))[rows]
         self._poses = np.vstack([self._poses, np.zeros(7, np.float32)])[rows]
-        self._standings = np.append(self._standings, np.uint8(layout.GONE))[rows]
+        self._states = np.append(self._states, np.uint8(layout.GONE))[rows]
         self._numbers[rows < 0] = np.arange(self._count, self._count + len(new))
         self._parts, self._count = parts, self._count + len(new)
         return gone

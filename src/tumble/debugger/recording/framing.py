@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tumble.looks.picture import Picture, Standing
-from tumble.looks.strokes import placed
-from tumble.looks.surfaces import outline, surface, unit_form
 from tumble.physics.arrays import Floats
 from tumble.physics.shapes import AnyShape
+from tumble.rendering.frame import ColliderState, RenderFrame
+from tumble.rendering.lines import transform_points
+from tumble.rendering.meshes import outline, surface, unit_form
 
 if TYPE_CHECKING:
     from tumble.debugger.recording.reader import Recording
@@ -24,16 +24,16 @@ _OUTLIERS = 0.02  # The fraction of the corners, on each side, that may lie outs
 _BACKDROP = 3  # A static part is left out if it is this many times the size of all that moves.
 
 
-def framed(recording: Recording) -> tuple[Picture, Floats, Floats]:
+def framed(recording: Recording) -> tuple[RenderFrame, Floats, Floats]:
     """Returns a picture of the main world, and the centre and size of the box to show."""
     numbers = np.unique(np.linspace(0, len(recording) - 1, _SAMPLE_FRAMES).round().astype(int))
     pictures = [
         world.picture for number in numbers.tolist() for world in recording._world_frames(number)
     ]
-    filled = [picture for picture in pictures if picture.parts] or pictures
+    filled = [picture for picture in pictures if picture.colliders] or pictures
     main = max(filled, key=lambda picture: picture.dimensions)
     filled = [picture for picture in filled if picture.dimensions == main.dimensions]
-    min_size = _MIN_SIZE * main.metre
+    min_size = _MIN_SIZE * main.units_per_metre
     static = _boxes(filled[0], static=True)
     moving = [boxes for picture in filled if len(boxes := _boxes(picture, static=False))]
     if moving:
@@ -54,14 +54,14 @@ def framed(recording: Recording) -> tuple[Picture, Floats, Floats]:
     return main, (low + high) / 2, np.maximum(high - low, min_size)
 
 
-def _boxes(picture: Picture, static: bool) -> Floats:
+def _boxes(picture: RenderFrame, static: bool) -> Floats:
     """Returns the bounding boxes of the static or the moving parts, shaped (n, 2, 3)."""
-    has_body = np.array([part.body_id != 0 for part in picture.parts], bool)
-    rows = np.flatnonzero((has_body & (picture.standings != Standing.STATIC)) != static)
+    has_body = np.array([part.body_id != 0 for part in picture.colliders], bool)
+    rows = np.flatnonzero((has_body & (picture.states != ColliderState.STATIC)) != static)
     rows = rows[:: len(rows) // _MAX_PARTS + 1]
-    forms = [unit_form(picture.parts[row].shape) for row in rows]
+    forms = [unit_form(picture.colliders[row].shape) for row in rows]
     local = np.array([_corners(form) * scale for form, scale in forms]).reshape(-1, 8, 3)
-    corners = placed(picture.poses[rows].astype(float), local)
+    corners = transform_points(picture.poses[rows].astype(float), local)
     return np.stack([corners.min(axis=1), corners.max(axis=1)], axis=1)
 
 

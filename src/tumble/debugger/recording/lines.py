@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from tumble import _core
 from tumble.debugger.recording.layout import LINE
-from tumble.looks.palette import parsed
-from tumble.looks.strokes import paths, placed
-from tumble.looks.surfaces import outline
-from tumble.looks.wheels import Disc, discs
 from tumble.physics.world import AnyWorld
+from tumble.rendering.lines import paths, transform_points
+from tumble.rendering.meshes import outline
+from tumble.rendering.palette import parsed
+from tumble.rendering.wheels import Disc, discs
 from tumble.scene import Scene
 from tumble.scene.shown_world import metre
 
@@ -39,7 +39,10 @@ def lines_of(world: AnyWorld, scene: Scene | None) -> NDArray[Any]:
 def _rims(disc: Disc) -> NDArray[Any]:
     edges, pose = _outline(disc.shape), np.array([(*disc.position, *disc.rotation)])
     lines = np.empty(len(edges), LINE)
-    lines["ends"], lines["color"] = placed(pose, edges.reshape(-1, 3)).reshape(-1, 2, 3), _WHEEL
+    lines["ends"], lines["color"] = (
+        transform_points(pose, edges.reshape(-1, 3)).reshape(-1, 2, 3),
+        _WHEEL,
+    )
     return lines
 
 

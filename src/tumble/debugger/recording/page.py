@@ -16,10 +16,10 @@ from tumble.debugger.recording.encoding import WorldFrame
 from tumble.debugger.recording.showing import Screen, require_frames
 from tumble.debugger.server import Server, viser
 from tumble.kinematics.files import replacing
-from tumble.looks.picture import Standing
-from tumble.looks.surfaces import outline, unit_form
 from tumble.physics.shapes import AnyShape
 from tumble.physics.warning import warn
+from tumble.rendering.frame import ColliderState
+from tumble.rendering.meshes import outline, unit_form
 from tumble.text import printable
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ def _chosen_frames(recording: Recording, budget: float) -> tuple[list[int], bool
     size = edges = 1
     for number in np.unique(np.linspace(0, len(clock) - 1, 9).astype(int)).tolist():
         worlds = recording._world_frames(number)
-        shapes = Counter(part.shape for s in worlds for part in s.picture.parts if part.body_id)
+        shapes = Counter(part.shape for s in worlds for part in s.picture.colliders if part.body_id)
         size = max(
             size, _PART_BYTES * shapes.total() + _LINE_BYTES * sum(len(s.lines) for s in worlds)
         )
@@ -123,8 +123,8 @@ class _Labels:
     def draw(self, worlds: list[WorldFrame]) -> None:
         wanted: dict[tuple[int, int], tuple[str, Any]] = {}
         for picture, _ in worlds:
-            for row in np.flatnonzero(picture.standings != Standing.STATIC).tolist():
-                if (part := picture.parts[row]).body_id and len(wanted) <= _MAX_LABELS:
+            for row in np.flatnonzero(picture.states != ColliderState.STATIC).tolist():
+                if (part := picture.colliders[row]).body_id and len(wanted) <= _MAX_LABELS:
                     key = picture.dimensions, part.body_id
                     wanted.setdefault(key, (part.name, picture.poses[row, :3].astype(float)))
         if len(wanted) > _MAX_LABELS:

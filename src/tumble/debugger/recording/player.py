@@ -11,7 +11,7 @@ from tumble.debugger.panels.widgets import wired
 from tumble.debugger.recording.reader import Recording
 from tumble.debugger.recording.showing import Screen, require_frames
 from tumble.debugger.server import LOOPBACK, Server
-from tumble.looks.picture import Part, Standing
+from tumble.rendering.frame import ColliderState, RenderCollider
 from tumble.text import printable
 
 _SPEEDS = {"0.1×": 0.1, "0.25×": 0.25, "0.5×": 0.5, "1×": 1.0, "2×": 2.0, "4×": 4.0}
@@ -29,7 +29,7 @@ class Player:
         # s. The playback time, and the wall-clock time of the last tick.
         self._now, self._ticked = 0.0, time.monotonic()
         # The selected part, and its world's dimensions.
-        self._chosen: tuple[int, Part] | None = None
+        self._chosen: tuple[int, RenderCollider] | None = None
         self._drawn: object = None
         self._server = Server(host, port)
         try:
@@ -97,7 +97,7 @@ class Player:
             self._seek(0)
         self.is_playing = not was_playing
 
-    def _clicked(self, part: Part, _: Any) -> None:
+    def _clicked(self, part: RenderCollider, _: Any) -> None:
         self._chosen = part.shape._dimensions, part
 
     def _draw(self) -> None:
@@ -115,8 +115,10 @@ class Player:
                 return
             details = printable(chosen[1].name[:200]), "not in this frame", ""
             for picture in (s.picture for s in worlds if s.picture.dimensions == chosen[0]):
-                for row in (r for r, part in enumerate(picture.parts) if part.id == chosen[1].id):
+                for row in (
+                    r for r, part in enumerate(picture.colliders) if part.id == chosen[1].id
+                ):
                     place = ", ".join(f"{x:z.3f}" for x in picture.poses[row, : chosen[0]].tolist())
-                    details = details[0], Standing(picture.standings[row]).name.lower(), place
+                    details = details[0], ColliderState(picture.states[row]).name.lower(), place
             for box, text in zip(self._details, details, strict=True):
                 box.value = text

@@ -71,7 +71,7 @@ class Recording:
         if not -len(self) <= operator.index(index) < len(self):
             raise IndexError(f"there is no frame {index}: the recording has {len(self)}")
         pictures = [world.picture for world in self._world_frames(index % len(self))]
-        parts = [part for picture in pictures for part in picture.parts]
+        parts = [part for picture in pictures for part in picture.colliders]
         poses = read_only(np.vstack([picture.poses for picture in pictures]).astype(float))
         ids, names = tuple(part.id for part in parts), tuple(part.name for part in parts)
         return RecordedFrame(pictures[0].time, ids, names, poses[:, :3], poses[:, 3:])

@@ -17,10 +17,10 @@ from tumble.debugger.recording import layout
 from tumble.debugger.recording.encoding import Encoder, WorldFrame
 from tumble.debugger.recording.lines import lines_of
 from tumble.debugger.recording.reader import Recording
-from tumble.looks.picture import Photographer
 from tumble.physics.observers import Observer
 from tumble.physics.warning import warn
 from tumble.physics.world import AnyWorld, WorldBase
+from tumble.rendering.extractor import FrameExtractor
 from tumble.scene import Scene
 
 
@@ -100,7 +100,7 @@ class _Writer(Observer):
         self._subject, self._path, self._every = subject, path, every
         self._scene = subject if isinstance(subject, Scene) else None
         self._worlds = subject._worlds if isinstance(subject, Scene) else [subject]
-        self._photographers: list[Photographer] = []
+        self._extractors: list[FrameExtractor] = []
         self._encoder = Encoder()
         self._steps = 0  # Since the last frame.
         self._time = 0.0  # The sum of the worlds' times before the current step.
@@ -146,8 +146,8 @@ class _Writer(Observer):
         return self._scene is None or subject is self._scene or not self._scene.time._in_step
 
     def _observe_new_worlds(self) -> None:
-        for world in self._worlds[len(self._photographers) :]:
-            self._photographers.append(Photographer(world))
+        for world in self._worlds[len(self._extractors) :]:
+            self._extractors.append(FrameExtractor(world, interpolate=False))
             world._observers.add(self)
 
     def _capture(self) -> None:
@@ -160,8 +160,8 @@ class _Writer(Observer):
                 self._is_mid_frame = True
                 self._observe_new_worlds()
                 worlds = [
-                    WorldFrame(p.take(), lines_of(p.world, self._scene))
-                    for p in self._photographers
+                    WorldFrame(p.extract(), lines_of(world, self._scene))
+                    for p, world in zip(self._extractors, self._worlds, strict=True)
                 ]
                 payload = self._encoder.encode(worlds)
                 if len(payload) > layout.MAX_PAYLOAD:

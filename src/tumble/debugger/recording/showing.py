@@ -10,7 +10,8 @@ from tumble.debugger.recording.encoding import WorldFrame
 from tumble.debugger.recording.framing import framed
 from tumble.debugger.server import viser
 from tumble.errors import TumbleError
-from tumble.looks.tints import Scheme
+from tumble.rendering.debug_colors import Scheme
+from tumble.rendering.frame import emptied
 
 if TYPE_CHECKING:
     from tumble.debugger.recording.reader import Recording
@@ -51,7 +52,7 @@ class Screen:
         # Clear a 2D world that the scene did not have yet in this frame.
         for dimensions in self._canvases.keys() - pictures.keys():
             picture, lines = worlds[0]
-            pictures[dimensions] = WorldFrame(picture.emptied(), lines[:0])
+            pictures[dimensions] = WorldFrame(emptied(picture), lines[:0])
         for dimensions, (picture, lines) in pictures.items():
             if dimensions not in self._canvases:
                 self._canvases[dimensions] = Canvas(

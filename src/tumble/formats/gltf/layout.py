@@ -7,13 +7,13 @@ import numpy as np
 
 from tumble.formats.gltf.output import INDICES, VERTICES, Json, Output
 from tumble.formats.gltf.shapes import keeps_its_type
-from tumble.looks.palette import Rgba, color_of
-from tumble.looks.surfaces import surface
 from tumble.physics import Tilemap
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import AnyCollider
 from tumble.physics.shapes import AnyShape
 from tumble.physics.world import AnyWorld
+from tumble.rendering.meshes import surface
+from tumble.rendering.palette import Rgba, color_of
 from tumble.scene.conversion.omissions import Omissions
 from tumble.scene.conversion.values import described
 from tumble.scene.frame import ORIGIN, Frame

@@ -179,10 +179,15 @@ class Wheel:
 
     def get_world_pose(self) -> tuple[Vector3, Quaternion]:
         """Where to draw it: sprung, steered and rolled, with its axle along X."""
+        return self._world_pose(interpolate=True)
+
+    def _world_pose(self, interpolate: bool) -> tuple[Vector3, Quaternion]:
         state, body = self._state(), self._owner().body
         centre = self.position - (0, state["length"], 0)
         turn = Quaternion.euler(-degrees(state["roll"]), -degrees(state["steer"]), 0)
-        return body.render_position + body.render_rotation * centre, body.render_rotation * turn
+        position = body.render_position if interpolate else body.position
+        rotation = body.render_rotation if interpolate else body.rotation
+        return position + rotation * centre, rotation * turn
 
     def _at_ground(self, key: str) -> Vector3 | None:
         state = self._state()

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tumble.looks.camera import Picture
-from tumble.looks.palette import GROUND, color_of
 from tumble.physics.world import AnyWorld
+from tumble.rendering.palette import GROUND, color_of
+from tumble.rendering.traced3d import Picture
 from tumble.scene.shown_world import is_y_down
 
 _TOP, _BOTTOM = np.array([14.0, 18, 32]), np.array([38.0, 48, 69])

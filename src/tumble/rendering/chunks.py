@@ -6,10 +6,10 @@ import itertools
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tumble.looks.surfaces import TerrainChunk, TileChunk, terrain_normals, tile_outline
 from tumble.physics import HeightField
 from tumble.physics.grid import Grid, Window
 from tumble.physics.shapes import AnyShape
+from tumble.rendering.meshes import TerrainChunk, TileChunk, terrain_normals, tile_outline
 
 _SIDE = 64  # Cells. A larger chunk takes longer to upload, and a smaller one more draw calls.
 

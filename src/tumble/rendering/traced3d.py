@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tumble.looks.framing import FIELD_OF_VIEW
-from tumble.looks.palette import GROUND, color_of
-from tumble.looks.wheels import RUBBER, discs
 from tumble.physics import World
 from tumble.physics.world import AnyWorld
+from tumble.rendering.camera import FIELD_OF_VIEW
+from tumble.rendering.palette import GROUND, color_of
+from tumble.rendering.wheels import RUBBER, discs
 
 Array = NDArray[np.float64]
 
@@ -37,7 +37,7 @@ class Camera:
 
     def picture(self, columns: int, rows: int, aspect: float) -> Picture:
         """`aspect` is the picture's width over its height."""
-        half = math.tan(FIELD_OF_VIEW / 2)
+        half = math.tan(math.radians(FIELD_OF_VIEW) / 2)
         across = np.linspace(-1, 1, columns)[None, :, None] * half * aspect * self._right
         down = np.linspace(1, -1, rows)[:, None, None] * half * self._up
         rays = _unit(self._forward + across + down).reshape(-1, 3)

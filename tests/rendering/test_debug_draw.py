@@ -12,9 +12,9 @@ import tumble
 from tumble import _core
 from tumble.debugger.queries import HIT, MISS, QueryLog
 from tumble.demos import DEMOS
-from tumble.looks import marks
+from tumble.rendering import debug_draw
 
-LIMIT = marks._YELLOW
+LIMIT = debug_draw._YELLOW
 
 
 def points(strokes, color=None):
@@ -34,18 +34,18 @@ def test_the_impulses_under_a_box_carry_its_weight(dim):
     rows = _core.inspect_contacts(world)
     assert rows[:, 6] @ rows[:, 4] == approx(4 * G * DT, rel=1e-3)
     assert abs(rows[:, :2] - (3, 0)) == approx(np.tile((0.5, 0), (2 ** (dim.n - 1), 1)), abs=5e-3)
-    assert points(marks.contacts(world, 0.1))[:, 1].max() == approx(0.3, abs=5e-3)
+    assert points(debug_draw.contacts(world, 0.1))[:, 1].max() == approx(0.3, abs=5e-3)
 
 
 def test_velocities_start_at_the_centre_of_mass_and_bounds_enclose(dim):
     world = dim.world(gravity=0)
     body = world.add_rigidbody(velocity=dim.vec(0, 20))
     body.add_collider(dim.cube(), position=dim.vec(2, 0))
-    arrow = points(marks.velocities(world, 0.1))
-    assert has(arrow, 2, 0) and has(arrow, 2, 20 * marks.LOOK_AHEAD)
-    assert points(marks.centres(world, 0.1)).mean(axis=0) == approx((2, 0, 0))
+    arrow = points(debug_draw.velocities(world, 0.1))
+    assert has(arrow, 2, 0) and has(arrow, 2, 20 * debug_draw.LOOK_AHEAD)
+    assert points(debug_draw.centres(world, 0.1)).mean(axis=0) == approx((2, 0, 0))
     world.step()
-    box, (low, high) = points(marks.bounds(world, 0.1))[:, : dim.n], body.colliders[0].bounds
+    box, (low, high) = points(debug_draw.bounds(world, 0.1))[:, : dim.n], body.colliders[0].bounds
     assert len(box) == 2 * (12 if dim.n == 3 else 4)
     assert (box.min(axis=0) <= tuple(low)).all() and (box.max(axis=0) >= tuple(high)).all()
 
@@ -60,8 +60,8 @@ def test_a_hinge_at_its_limit_points_at_the_end_of_its_arc(dim, push):
     for _ in range(90):
         body.add_torque(dim.about_z(3 * push))
         world.step()
-    strokes = list(marks.joints(world, 0.1))
-    needle, arc = points(strokes, marks._WHITE)[1], points(strokes, LIMIT)
+    strokes = list(debug_draw.joints(world, 0.1))
+    needle, arc = points(strokes, debug_draw._WHITE)[1], points(strokes, LIMIT)
     assert has(arc[[1, -2]], *needle / 1.2)
     assert math.degrees(math.acos(arc[1] @ arc[-2] / 0.15**2)) == approx(90, abs=0.01)
 
@@ -71,7 +71,7 @@ def test_a_slider_shows_its_stops(dim):
     body = dim.add(world, dim.cube(), 0, 5)
     slider = tumble.SliderJoint2D if dim.n == 2 else tumble.SliderJoint
     world.add_joint(slider(body, None, axis=dim.vec(0, 1), limits=(-1, 2)))
-    stops = points(marks.joints(world, 0.1), LIMIT)
+    stops = points(debug_draw.joints(world, 0.1), LIMIT)
     assert has(stops, 0, 4) and has(stops, 0, 7)
 
 
@@ -82,7 +82,7 @@ def test_an_impact_is_where_a_bullet_met_the_wall(dim):
     world.step()
     (row,) = _core.inspect_impacts(world)
     assert row[:3] == approx((5, 1, 0), abs=0.02) and np.linalg.norm(row[6:9]) == approx(600)
-    drawn = points(marks.impacts(row[None], 0.1, dim.n))
+    drawn = points(debug_draw.impacts(row[None], 0.1, dim.n))
     assert drawn[:, 0].min() == approx(4.6, abs=0.02)  # The arrow comes from the bullet's side.
 
 
@@ -91,9 +91,9 @@ def test_a_standing_car_has_its_weight_on_its_wheels():
     world.add_collider(tumble.Plane())
     car = tumble.Vehicle.car(world, position=(0, 1, 0))
     run(world, 150)
-    strokes = list(marks.wheels(world, 0.1))
-    assert points(strokes, marks._GREEN)[:, 1].min() == approx(0, abs=0.02)
-    lift = sum(s.segments[..., 1].max() for s in strokes if s.color == marks._RED)
+    strokes = list(debug_draw.wheels(world, 0.1))
+    assert points(strokes, debug_draw._GREEN)[:, 1].min() == approx(0, abs=0.02)
+    lift = sum(s.segments[..., 1].max() for s in strokes if s.color == debug_draw._RED)
     assert lift == approx(10 * car.wheels[0].radius, rel=0.02)
 
 
@@ -104,7 +104,7 @@ def test_a_character_shows_its_ground(dim):
     hero = kind(world, position=dim.vec(2, 1.5))
     hero.desired_velocity = dim.vec(0, 0)
     run(world, 60)
-    drawn = points(marks.characters(world, 0.1), marks._GREEN)
+    drawn = points(debug_draw.characters(world, 0.1), debug_draw._GREEN)
     assert has(drawn, 2, 0) and has(drawn, 2, hero.height / 2)
 
 
@@ -112,9 +112,15 @@ def test_a_character_shows_its_ground(dim):
 def test_every_mark_of_every_demo_is_finite(name):
     scene = DEMOS[name].scene()
     run(scene, 3)
-    kinds = marks.contacts, marks.velocities, marks.centres, marks.bounds, marks.joints
+    kinds = (
+        debug_draw.contacts,
+        debug_draw.velocities,
+        debug_draw.centres,
+        debug_draw.bounds,
+        debug_draw.joints,
+    )
     for world in scene._worlds:
-        for kind in (*kinds, marks.wheels, marks.characters):
+        for kind in (*kinds, debug_draw.wheels, debug_draw.characters):
             for strokes in kind(world, 0.1):
                 assert strokes.segments.shape[1:] == (2, 3) and np.isfinite(strokes.segments).all()
 

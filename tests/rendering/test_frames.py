@@ -8,8 +8,9 @@ from dimensions import run
 from pytest import approx
 
 import tumble
-from tumble.looks.picture import Photographer, Standing
-from tumble.looks.strokes import placed
+from tumble.rendering.extractor import FrameExtractor
+from tumble.rendering.frame import ColliderState
+from tumble.rendering.lines import transform_points
 
 
 def test_each_collider_has_its_standing_and_a_disabled_one_is_left_out(dim):
@@ -21,14 +22,15 @@ def test_each_collider_has_its_standing_and_a_disabled_one_is_left_out(dim):
     dim.fix(world, dim.cube(), 9, 5, is_trigger=True, name="zone")
     dim.fix(world, dim.cube(), 12, 5).enabled = False
     run(world, 60)
-    picture = Photographer(world).take()
+    picture = FrameExtractor(world).extract()
     assert [
-        (p.name, Standing(s).name) for p, s in zip(picture.parts, picture.standings, strict=True)
+        (p.name, ColliderState(s).name)
+        for p, s in zip(picture.colliders, picture.states, strict=True)
     ] == [
         *(("floor", "STATIC"), ("resting", "ASLEEP"), ("falling", "AWAKE")),
         *(("lift", "KINEMATIC"), ("zone", "TRIGGER")),
     ]
-    assert [part.layer for part in picture.parts] == [0, 0, 0, 3, 0]
+    assert [part.layer for part in picture.colliders] == [0, 0, 0, 3, 0]
     assert (picture.time, picture.dimensions) == (approx(1), dim.n)
 
 
@@ -38,24 +40,24 @@ def test_a_pose_is_in_the_world_also_straight_after_an_edit(dim, degrees):
     body = world.add_rigidbody()
     body.add_collider(dim.cube(), position=dim.vec(2, 0))
     body.position, body.rotation = dim.vec(5, 7), dim.rotation(degrees)
-    tip = placed(Photographer(world).take().poses, [(1, 0, 0)])[0, 0]
+    tip = transform_points(FrameExtractor(world).extract().poses, [(1, 0, 0)])[0, 0]
     angle = math.radians(degrees)
     assert tip == approx((5 + 3 * math.cos(angle), 7 + 3 * math.sin(angle), 0), abs=1e-5)
 
 
 def test_the_parts_are_shared_until_one_changes(dim):
     world = dim.world()
-    photographer = Photographer(world)
-    assert photographer.take().poses.shape == (0, 7)
+    extractor = FrameExtractor(world)
+    assert extractor.extract().poses.shape == (0, 7)
     first, second = (dim.add(world, dim.cube(), x) for x in (0, 5))
-    parts = photographer.take().parts
+    parts = extractor.extract().colliders
     world.step()
-    assert photographer.take().parts is parts
+    assert extractor.extract().colliders is parts
     second.shape = dim.ball(2)
-    assert [part.shape for part in photographer.take().parts] == [dim.cube(), dim.ball(2)]
+    assert [part.shape for part in extractor.extract().colliders] == [dim.cube(), dim.ball(2)]
     world.remove(first)
     third = dim.add(world, dim.cube(3), -9)
-    assert {part.body_id for part in photographer.take().parts} == {second.id, third.id}
+    assert {part.body_id for part in extractor.extract().colliders} == {second.id, third.id}
     assert [part.shape for part in parts] == [dim.cube()] * 2
 
 
@@ -67,11 +69,11 @@ def test_a_hollow_shape_on_a_dynamic_body_is_shown_as_its_hull(dim):
     world = dim.world()
     valley = dim.profile([(-1, 1), (0, 0), (1, 1)], 2)
     body = world.add_rigidbody(valley, is_kinematic=True)
-    photographer = Photographer(world)
-    assert photographer.take().parts[0].shape is valley
+    extractor = FrameExtractor(world)
+    assert extractor.extract().colliders[0].shape is valley
     with pytest.warns(tumble.PhysicsWarning):
         body.is_kinematic = False
-    hull = photographer.take().parts[0].shape
+    hull = extractor.extract().colliders[0].shape
     assert (hull.volume / 2 if dim.n == 3 else hull.area) == approx(1, rel=SKIN)
 
 
@@ -81,7 +83,7 @@ def test_islands_join_what_touches_but_not_through_the_ground(dim):
     left, _, right = (dim.add(world, dim.cube(), *at) for at in ((0, 0.5), (0, 1.5), (5, 0.5)))
     for steps in (2, 100):  # Awake, and asleep.
         run(world, steps)
-        islands = Photographer(world).take(islands=True).islands
+        islands = FrameExtractor(world).extract(islands=True).islands
         assert np.array_equal(islands, [0, left.id, left.id, right.id])
 
 
@@ -89,7 +91,7 @@ def drawn_as(points):
     world = tumble.World2D()
     with pytest.warns(tumble.PhysicsWarning, match="hull"):
         world.add_rigidbody(tumble.Chain(points))
-    return Photographer(world).take().parts[0].shape
+    return FrameExtractor(world).extract().colliders[0].shape
 
 
 @pytest.mark.parametrize(("size", "shift"), [(1, 0), (0.001, 0), (1000, 0), (1, 5000)])

@@ -9,16 +9,20 @@ from numpy.typing import ArrayLike, NDArray
 Points = NDArray[np.floating[Any]]
 
 
-def placed(poses: Points, points: ArrayLike) -> Points:
-    """Local points (m, 3) or (n, m, 3) under each of the poses (n, 7), as (n, m, 3)."""
+def rotation_axes(poses: Points) -> Points:
+    """Where each of the poses (n, 7) turns X, Y and Z to, as the rows of (n, 3, 3)."""
     x, y, z, w = poses[:, 3:].T
     halves = (
         *(0.5 - y * y - z * z, x * y + z * w, x * z - y * w),
         *(x * y - z * w, 0.5 - x * x - z * z, y * z + x * w),
         *(x * z + y * w, y * z - x * w, 0.5 - x * x - y * y),
     )
-    axes = 2 * np.stack(halves, -1).reshape(-1, 3, 3)
-    return np.asarray(np.asarray(points, poses.dtype) @ axes + poses[:, None, :3])
+    return np.asarray(2 * np.stack(halves, -1).reshape(-1, 3, 3))
+
+
+def transform_points(poses: Points, points: ArrayLike) -> Points:
+    """Local points (m, 3) or (n, m, 3) under each of the poses (n, 7), as (n, m, 3)."""
+    return np.asarray(np.asarray(points, poses.dtype) @ rotation_axes(poses) + poses[:, None, :3])
 
 
 def segments(starts: ArrayLike, ends: ArrayLike) -> Points:
@@ -65,7 +69,7 @@ def ring(first: int, second: int) -> Points:
     return np.asarray(arcs(0, math.tau, first, second)[0])
 
 
-def lifted(points: Any) -> Points:
+def to_3d(points: Any) -> Points:
     """Points of either dimension, as rows of three."""
     rows = np.atleast_2d(np.array(points, float))
     return rows if rows.shape[1] == 3 else np.pad(rows, ((0, 0), (0, 1)))

@@ -18,7 +18,7 @@ def can_be_pulled(body: AnyBody | None) -> bool:
     return body is not None and not body.is_kinematic and body.mass < math.inf
 
 
-class Grip:
+class MouseJoint:
     def __init__(self) -> None:
         self._joint: Any = None
         self._end = ""  # The joint's name for the point that it pulls to.

@@ -12,76 +12,76 @@ from typing import NamedTuple
 import numpy as np
 
 from tumble import _core
-from tumble.looks.strokes import (
+from tumble.physics.joints.design import CONE, RADIAL, SWING_Y, SWING_Z, TWIST
+from tumble.physics.world import AnyWorld
+from tumble.rendering.lines import (
     Points,
     arcs,
     arrows,
     boxes,
     crosses,
-    lifted,
     paths,
-    placed,
     ring,
     segments,
+    to_3d,
+    transform_points,
 )
-from tumble.looks.wheels import bodies_with_kits
-from tumble.physics.joints.design import CONE, RADIAL, SWING_Y, SWING_Z, TWIST
-from tumble.physics.world import AnyWorld
+from tumble.rendering.wheels import bodies_with_kits
 
 LOOK_AHEAD = 0.1  # s of travel that a velocity's arrow shows.
 _WHITE, _RED, _YELLOW, _GREEN, _CYAN = "#ffffff", "#ff4d5e", "#ffe14d", "#5cf08a", "#4fe3ff"
 _GREY, _PINK = "#8f9bb0", "#ff6bf0"
 
 
-class Strokes(NamedTuple):
+class ColoredLines(NamedTuple):
     segments: Points
     color: str
 
 
-def contacts(world: AnyWorld, size: float) -> Iterator[Strokes]:
+def contacts(world: AnyWorld, size: float) -> Iterator[ColoredLines]:
     """Each point's normal, and an arrow for its impulse as a share of the largest."""
     rows = _core.inspect_contacts(world)
     points, normals, impulses = rows[:, :3], rows[:, 3:6], rows[:, 6:]
     shares = impulses / max(impulses.max(initial=0), 1e-30)
-    yield Strokes(segments(points - normals * size / 2, points), _WHITE)
-    yield Strokes(arrows(points, normals * shares * 3 * size, size / 3), _RED)
+    yield ColoredLines(segments(points - normals * size / 2, points), _WHITE)
+    yield ColoredLines(arrows(points, normals * shares * 3 * size, size / 3), _RED)
 
 
-def velocities(world: AnyWorld, size: float) -> Iterator[Strokes]:
+def velocities(world: AnyWorld, size: float) -> Iterator[ColoredLines]:
     rows = _core.inspect_bodies(world)
-    yield Strokes(arrows(rows[:, :3], rows[:, 3:] * LOOK_AHEAD, size / 2), _CYAN)
+    yield ColoredLines(arrows(rows[:, :3], rows[:, 3:] * LOOK_AHEAD, size / 2), _CYAN)
 
 
-def centres(world: AnyWorld, size: float) -> Iterator[Strokes]:
+def centres(world: AnyWorld, size: float) -> Iterator[ColoredLines]:
     points = _core.inspect_bodies(world)[:, :3]
-    yield Strokes(crosses(points, size / 3, world._dimensions), _YELLOW)
+    yield ColoredLines(crosses(points, size / 3, world._dimensions), _YELLOW)
 
 
-def bounds(world: AnyWorld, size: float) -> Iterator[Strokes]:
+def bounds(world: AnyWorld, size: float) -> Iterator[ColoredLines]:
     """The broad phase's boxes, but for the endless ones of planes."""
     rows = _core.inspect_bounds(world)
     rows = rows[(rows[:, 3:] - rows[:, :3]).max(axis=1) < 1e12]
-    yield Strokes(boxes(rows[:, :3], rows[:, 3:], world._dimensions), _GREY)
+    yield ColoredLines(boxes(rows[:, :3], rows[:, 3:], world._dimensions), _GREY)
 
 
-def joints(world: AnyWorld, size: float) -> Iterator[Strokes]:
+def joints(world: AnyWorld, size: float) -> Iterator[ColoredLines]:
     rows, dimensions = _core.inspect_joints(world), world._dimensions
     is_broken = rows[:, 26] > 0
-    yield Strokes(crosses(rows[is_broken, 7:10], size / 2, dimensions), _RED)
+    yield ColoredLines(crosses(rows[is_broken, 7:10], size / 2, dimensions), _RED)
     rows = rows[~is_broken]
     fixed, moving, limits = rows[:, :7], rows[:, 7:14], rows[:, 30:].reshape(-1, 8, 2)
     start, end, is_pulley = fixed[:, :3], moving[:, :3], rows[:, 27:28] > 0
     over = np.where(is_pulley, rows[:, 20:23], start), np.where(is_pulley, rows[:, 23:26], end)
-    yield Strokes(segments([rows[:, 14:17], rows[:, 17:20]], [start, end]), _GREY)
-    yield Strokes(paths(np.stack([start, *over, end], 1)), _GREEN)
-    yield Strokes(crosses(np.vstack([start, end]), size / 4, dimensions), _GREEN)
+    yield ColoredLines(segments([rows[:, 14:17], rows[:, 17:20]], [start, end]), _GREY)
+    yield ColoredLines(paths(np.stack([start, *over, end], 1)), _GREEN)
+    yield ColoredLines(crosses(np.vstack([start, end]), size / 4, dimensions), _GREEN)
 
     is_limited, reach = ~np.isnan(limits[..., 0]), 1.5 * size
     for axis in range(3):
         which = is_limited[:, axis]
         stops = np.nan_to_num(limits[which, axis], posinf=20 * size, neginf=-20 * size)
-        ends = placed(fixed[which], stops[..., None] * np.eye(3)[axis])
-        yield Strokes(
+        ends = transform_points(fixed[which], stops[..., None] * np.eye(3)[axis])
+        yield ColoredLines(
             np.vstack([ends, crosses(ends.reshape(-1, 3), size / 4, dimensions)]), _YELLOW
         )
     # Each angle turns one axis of the frame towards another.
@@ -94,16 +94,18 @@ def joints(world: AnyWorld, size: float) -> Iterator[Strokes]:
         lows, highs = stops.T * (-1 if angle == SWING_Y else 1)
         rim = arcs(lows, highs, first, second) * reach
         fan = np.pad(rim, ((0, 0), (1, 1), (0, 0)))
-        yield Strokes(paths(placed(fixed[which], fan)), _YELLOW)
-        yield Strokes(placed(moving[which], [(0, 0, 0), np.eye(3)[first] * 1.2 * reach]), _WHITE)
+        yield ColoredLines(paths(transform_points(fixed[which], fan)), _YELLOW)
+        yield ColoredLines(
+            transform_points(moving[which], [(0, 0, 0), np.eye(3)[first] * 1.2 * reach]), _WHITE
+        )
 
     which = is_limited[:, CONE]
     swings = ring(1, 2) * np.pad(rows[which, 28:30], ((0, 0), (1, 0)))[:, None]
     angles = np.linalg.norm(swings, axis=2, keepdims=True)
     ways = np.cos(angles) * (1, 0, 0) + np.sinc(angles / math.pi) * np.cross(swings, (1, 0, 0))
-    rim = placed(fixed[which], ways * reach)
-    yield Strokes(np.vstack([paths(rim), segments(start[which, None], rim[:, ::6])]), _YELLOW)
-    yield Strokes(placed(moving[which], [(0, 0, 0), (1.2 * reach, 0, 0)]), _WHITE)
+    rim = transform_points(fixed[which], ways * reach)
+    yield ColoredLines(np.vstack([paths(rim), segments(start[which, None], rim[:, ::6])]), _YELLOW)
+    yield ColoredLines(transform_points(moving[which], [(0, 0, 0), (1.2 * reach, 0, 0)]), _WHITE)
 
     which = is_limited[:, RADIAL] & ~is_pulley[:, 0]
     gaps = (end - start)[which]
@@ -111,19 +113,19 @@ def joints(world: AnyWorld, size: float) -> Iterator[Strokes]:
     for lengths in limits[which, RADIAL].T:
         shown = np.isfinite(lengths) & (lengths > 0)
         stops = start[which][shown] + ways[shown] * lengths[shown, None]
-        yield Strokes(crosses(stops, size / 2, dimensions), _YELLOW)
+        yield ColoredLines(crosses(stops, size / 2, dimensions), _YELLOW)
 
 
-def impacts(rows: Points, size: float, dimensions: int) -> Iterator[Strokes]:
+def impacts(rows: Points, size: float, dimensions: int) -> Iterator[ColoredLines]:
     """From rows of `inspect_impacts`: the point, the normal, and the way in."""
     points, normals, approaches = rows[:, :3], rows[:, 3:6], rows[:, 6:9]
     ways = approaches / np.maximum(np.linalg.norm(approaches, axis=1, keepdims=True), 1e-30)
-    yield Strokes(crosses(points, size / 2, dimensions), _PINK)
-    yield Strokes(arrows(points + ways * 4 * size, ways * -4 * size, size / 2), _PINK)
-    yield Strokes(segments(points, points + normals * size), _WHITE)
+    yield ColoredLines(crosses(points, size / 2, dimensions), _PINK)
+    yield ColoredLines(arrows(points + ways * 4 * size, ways * -4 * size, size / 2), _PINK)
+    yield ColoredLines(segments(points, points + normals * size), _WHITE)
 
 
-def wheels(world: AnyWorld, size: float) -> Iterator[Strokes]:
+def wheels(world: AnyWorld, size: float) -> Iterator[ColoredLines]:
     """Rims, suspensions, and the ground's force on each tyre as a share of the vehicle's weight."""
     for body in bodies_with_kits(world):
         weight = body.mass * max(math.hypot(*world.gravity), 1)
@@ -132,31 +134,35 @@ def wheels(world: AnyWorld, size: float) -> Iterator[Strokes]:
             sides = np.array([(-0.5, 0, 0), (0.5, 0, 0)])[:, None] * wheel.width
             rims = np.pad(ring(1, 2), ((1, 0), (0, 0))) * wheel.radius + sides  # With a spoke.
             drawn = paths(
-                placed(np.array([(*centre, *rotation)]), rims.reshape(-1, 3)).reshape(rims.shape)
+                transform_points(np.array([(*centre, *rotation)]), rims.reshape(-1, 3)).reshape(
+                    rims.shape
+                )
             )
-            yield Strokes(drawn, _GREEN if wheel.is_grounded else _GREY)
-            yield Strokes(segments(body.transform_point(wheel.position), centre), _YELLOW)
+            yield ColoredLines(drawn, _GREEN if wheel.is_grounded else _GREY)
+            yield ColoredLines(segments(body.transform_point(wheel.position), centre), _YELLOW)
             if wheel.is_grounded:
                 up, right = np.array(wheel.normal), np.array(rotation * (1, 0, 0))
                 forward = np.cross(up, right)
                 forces = [up * wheel.load, forward * wheel.forward_force]
                 forces.append(np.cross(forward, up) * wheel.sideways_force)
                 vectors = np.array(forces) * 10 * wheel.radius / weight
-                yield Strokes(arrows(lifted([wheel.point] * 3), vectors, size / 3), _RED)
+                yield ColoredLines(arrows(to_3d([wheel.point] * 3), vectors, size / 3), _RED)
 
 
-def characters(world: AnyWorld, size: float) -> Iterator[Strokes]:
+def characters(world: AnyWorld, size: float) -> Iterator[ColoredLines]:
     """The ground's normal, what the last move hit, and the velocities wanted and reached."""
     for character in filter(None, (body._character for body in bodies_with_kits(world))):
-        here = lifted([character.position])
+        here = to_3d([character.position])
         touches = [(hit, _RED) for hit in character.hits] + [(character.ground, _GREEN)]
         for hit, color in touches:
             if hit is not None:
-                normal = lifted([hit.normal]) * character.height / 2
-                yield Strokes(arrows(lifted([hit.point]), normal, size / 3), color)
+                normal = to_3d([hit.normal]) * character.height / 2
+                yield ColoredLines(arrows(to_3d([hit.point]), normal, size / 3), color)
         for velocity, color in ((character.desired_velocity, _WHITE), (character.velocity, _CYAN)):
             if velocity is not None:
-                yield Strokes(arrows(here, lifted([velocity]) * 3 * LOOK_AHEAD, size / 3), color)
-        yield Strokes(
+                yield ColoredLines(
+                    arrows(here, to_3d([velocity]) * 3 * LOOK_AHEAD, size / 3), color
+                )
+        yield ColoredLines(
             crosses(here, size / 3, world._dimensions), _GREEN if character.is_grounded else _GREY
         )

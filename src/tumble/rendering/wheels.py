@@ -4,8 +4,11 @@ import functools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from tumble.physics import Cylinder, Quaternion, Vector3
 from tumble.physics.world import AnyWorld
+from tumble.rendering.frame import NO_WHEELS, Wheels
 
 RUBBER = (43, 46, 53, 255)
 _AXLE = Quaternion.euler(0, 0, 90)  # A cylinder's is along Y, and a wheel's along X.
@@ -25,11 +28,19 @@ def bodies_with_kits(world: AnyWorld) -> list[Any]:
     return [body for body in bodies if body._enabled]
 
 
-def discs(world: AnyWorld) -> Iterator[Disc]:
+def discs(world: AnyWorld, interpolate: bool = True) -> Iterator[Disc]:
     """None for an object that is hidden, or drawn as a model."""
     for body in bodies_with_kits(world):
         owner = body.game_object
         if body._vehicle and not (owner and owner._is_replaced):
             for wheel in body._vehicle._members:
-                position, rotation = wheel.get_world_pose()
+                position, rotation = wheel._world_pose(interpolate)
                 yield Disc(_cylinder(wheel.radius, wheel.width), position, rotation * _AXLE)
+
+
+def wheels_of(world: AnyWorld, interpolate: bool) -> Wheels:
+    rows = [(*p, *r, shape.radius, shape.height) for shape, p, r in discs(world, interpolate)]
+    if not rows:
+        return NO_WHEELS
+    table = np.array(rows, np.float32)
+    return Wheels(table[:, :7], table[:, 7:])

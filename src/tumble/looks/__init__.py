@@ -1,1 +1,0 @@
-"""What every way of showing a scene shares: triangles, colours, framing, traced pictures."""

@@ -1,0 +1,199 @@
+"""Makes render frames of a world or a scene."""
+
+from __future__ import annotations
+
+import functools
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tumble import _core
+from tumble.physics import Chain, HeightField, Mesh, Polygon
+from tumble.physics.arrays import read_only
+from tumble.physics.shapes import AnyShape, solid_hull
+from tumble.physics.world import AnyWorld, WorldBase
+from tumble.rendering.frame import (
+    NO_LINES,
+    NO_SEGMENTS,
+    ColliderState,
+    DebugLines,
+    RenderCollider,
+    RenderFrame,
+    following,
+)
+from tumble.rendering.lines import paths
+from tumble.rendering.palette import color_of, parsed
+from tumble.rendering.wheels import wheels_of
+from tumble.scene import Scene
+from tumble.scene.shown_world import is_y_down, main_world, metre
+
+_SHORTEST_JOINT = 1e-3  # m. Shorter parts of a joint's path are left out.
+_SPAN = np.array([False, True, True, True, False])  # The parts of that path between the anchors.
+# By `ColliderState`: what a default colour depends on, which falling asleep does not change.
+_COLOR_CLASSES = np.array([0, 1, 2, 2, 4], np.uint8)
+
+
+class FrameExtractor:
+    """Makes frames of a world or a scene, without changing it. Keep one for a whole run.
+
+    With `interpolate`, bodies are where their `render_position` and `render_rotation` say, and
+    otherwise where the last step left them. No other thread may be editing the subject.
+    """
+
+    def __init__(self, subject: Scene | AnyWorld, *, interpolate: bool = True) -> None:
+        if not isinstance(subject, Scene | WorldBase):
+            raise TypeError(f"subject must be a Scene, a World or a World2D, got {subject!r}")
+        self._scene = subject if isinstance(subject, Scene) else None
+        self._subject = subject
+        self._interpolate = _core.check_flag(interpolate, "interpolate")
+        self._extractors: dict[int, _WorldExtractor] = {}  # By dimensions.
+        self._last: tuple[RenderFrame, ...] = ()  # What the last call returned.
+
+    def extract(self, *, islands: bool = False) -> RenderFrame:
+        """The frame of now. Of a scene, that of its 3D world, or if that is empty of its 2D one."""
+        frame = self._frame_of(main_world(self._worlds), islands, has_lines=True)
+        if self._last and self._last[0].dimensions != frame.dimensions:
+            frame = following(self._last[0], frame)
+        self._last = (frame,)
+        return frame
+
+    def extract_all(self, *, islands: bool = False) -> tuple[RenderFrame, ...]:
+        """A frame for each world of a scene that mixes 3D and 2D, the 3D one first."""
+        main = main_world(self._worlds)
+        return tuple(self._frame_of(world, islands, world is main) for world in self._worlds)
+
+    @property
+    def _worlds(self) -> list[AnyWorld]:
+        return self._subject._worlds if isinstance(self._subject, Scene) else [self._subject]
+
+    def _frame_of(self, world: AnyWorld, islands: bool, has_lines: bool) -> RenderFrame:
+        if world._dimensions not in self._extractors:
+            self._extractors[world._dimensions] = _WorldExtractor(world, self._interpolate)
+        lines = _debug_lines(self._scene) if self._scene and has_lines else NO_LINES
+        return self._extractors[world._dimensions].extract(lines, islands)
+
+
+class _WorldExtractor:
+    """Spends Python's time only on the colliders that are new or have changed their look."""
+
+    def __init__(self, world: AnyWorld, interpolate: bool) -> None:
+        self._world, self._interpolate = world, interpolate
+        self._digest = 0
+        self._colliders: tuple[RenderCollider, ...] = ()
+        self._scene: Scene | None = None  # Known once a collider of one of its objects is seen.
+        self._appearance_revision = -1
+        self._effectors: list[object] = []  # Of the triggers.
+        # These have a row for each collider.
+        self._digests = np.empty(0, np.uint64)
+        # Its record, itself, and its given shape, which must live as a digest holds its address.
+        self._known: NDArray[np.object_] = np.empty((0, 3), object)
+        self._color_classes = np.empty(0, np.uint8)
+        self._colors = np.empty((0, 4), np.uint8)
+        self._visible = np.empty(0, bool)
+
+    def extract(self, lines: DebugLines, islands: bool) -> RenderFrame:
+        world = self._world
+        poses, states, digest, keys = _core.inspect_colliders(
+            world, self._digest, self._interpolate
+        )
+        created, destroyed = ((), ()) if keys is None else self._update_colliders(keys)
+        self._digest = digest
+        self._update_colors(states)
+        joints, ropes = _joints(world, self._interpolate)
+        return RenderFrame(
+            time=world.time,
+            dimensions=world._dimensions,
+            units_per_metre=metre(world),
+            is_y_down=is_y_down(world),
+            colliders=self._colliders,
+            poses=poses,
+            states=states,
+            colors=self._colors,
+            visible=self._visible,
+            joints=joints,
+            ropes=ropes,
+            wheels=wheels_of(world, self._interpolate),
+            lines=lines,
+            created=created,
+            destroyed=destroyed,
+            islands=_core.inspect_islands(world) if islands else None,
+        )
+
+    def _update_colliders(self, keys: NDArray[np.uint64]) -> tuple[Any, Any]:
+        """Returns the colliders that were created, and those that were destroyed."""
+        digests = keys[:, 0].copy()
+        _, kept, old_rows = np.intersect1d(digests, self._digests, True, return_indices=True)
+
+        def carried(column: NDArray[Any], blank: object) -> NDArray[Any]:
+            rows = np.full((len(keys), *column.shape[1:]), blank, column.dtype)
+            rows[kept] = column[old_rows]
+            return rows
+
+        known, new_rows = carried(self._known, None), np.delete(np.arange(len(keys)), kept)
+        for row in new_rows:
+            _, key, body_id, layer, is_hull = keys[row].tolist()
+            collider = self._world._colliders[key]
+            shape = _solid(collider._shape) if is_hull else collider._shape
+            known[row, 0] = RenderCollider(key, body_id, collider.name, shape, layer)
+            known[row, 1] = collider
+            known[row, 2] = collider._shape
+            if collider.game_object is not None:
+                self._scene = collider.game_object.scene
+        destroyed = tuple(np.delete(self._known[:, 0], old_rows).tolist())
+        self._color_classes = carried(self._color_classes, 255)  # No class, so it gets a colour.
+        self._colors = read_only(carried(self._colors, 0))
+        self._visible = read_only(carried(self._visible, True))
+        self._digests, self._known = digests, known
+        self._colliders = tuple(known[:, 0].tolist())
+        return tuple(known[new_rows, 0].tolist()), destroyed
+
+    def _update_colors(self, states: NDArray[np.uint8]) -> None:
+        classes, is_trigger = _COLOR_CLASSES[states], states == ColliderState.TRIGGER
+        is_stale = classes != self._color_classes
+        effectors = list(map(attrgetter("_effector"), self._known[is_trigger, 1]))
+        if effectors != self._effectors:
+            is_stale |= is_trigger
+        revision = self._scene._appearance_revision if self._scene else -1
+        if revision != self._appearance_revision:
+            is_stale[:] = True
+        self._color_classes, self._effectors = classes, effectors
+        self._appearance_revision = revision
+        if not is_stale.any():
+            return
+        colliders = self._known[is_stale, 1].tolist()
+        colors, visible = self._colors.copy(), self._visible.copy()
+        colors[is_stale] = list(map(color_of, colliders))
+        visible[is_stale] = [not (c.game_object and c.game_object._is_replaced) for c in colliders]
+        if not np.array_equal(colors, self._colors):
+            self._colors = read_only(colors)
+        if not np.array_equal(visible, self._visible):
+            self._visible = read_only(visible)
+
+
+def _joints(world: AnyWorld, interpolate: bool) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Returns the segments of a frame's `joints` and `ropes`."""
+    if not world._joints:
+        return NO_SEGMENTS, NO_SEGMENTS
+    rows = _core.inspect_joint_paths(world, interpolate)
+    segments = paths(rows[:, :18].reshape(-1, 6, 3))
+    is_rope = ((rows[:, 18:] > 0) & _SPAN).ravel()
+    lengths = np.linalg.norm(segments[:, 0] - segments[:, 1], axis=1)
+    is_shown = lengths > _SHORTEST_JOINT * metre(world)
+    return segments[is_shown & ~is_rope], segments[is_shown & is_rope]
+
+
+def _debug_lines(scene: Scene) -> DebugLines:
+    if not (lines := scene.draw.lines):
+        return NO_LINES
+    segments = np.array([(*line.start, *line.end) for line in lines], np.float32)
+    colors = np.array([parsed(line.color) for line in lines], np.uint8)
+    return DebugLines(segments.reshape(-1, 2, 3), colors)
+
+
+@functools.lru_cache(256)
+def _solid(shape: AnyShape) -> AnyShape:
+    if isinstance(shape, Mesh | HeightField):
+        return solid_hull(shape.vertices)
+    return Polygon(shape._geometry.solid_outline) if isinstance(shape, Chain) else shape
