@@ -1,4 +1,4 @@
-"""The run that tests/debugger/version_1.tumble-rec holds, with all that the format can say."""
+"""The run that the samples tests/debugger/version_*.tumble-rec hold."""
 
 import numpy as np
 
@@ -9,7 +9,10 @@ STEPS = 12
 
 
 def record_everything(path):
-    """Nothing touches, so every path follows from its velocity or from gravity."""
+    """With all that the format can say.
+
+    Nothing touches, so every path follows from its velocity or from gravity.
+    """
     scene = tumble.Scene(gravity=(0, -10, 0), fixed_delta_time=0.125, units_per_metre=1)
     world, flat = scene.world, scene.world2d
     flat.gravity = (0, 0)
@@ -37,12 +40,21 @@ def record_everything(path):
         flat.add_collider(shape, position=(2 * x + 2, 4))
     bob = flat.add_rigidbody(tumble.Circle(0.25), position=(-4, 0), name="Bob")
     flat.add_joint(tumble.HingeJoint2D(bob, None, anchor=(-4, 2)))
+    # The sample of version 1 was written without these.
+    cart = scene.create("Cart", position=(-9, 9, 0), color="#102030")
+    cart.add_collider(tumble.Box((1, 1, 1)))
+    wheel = tumble.Wheel((2, 0, 0), radius=0.5, width=0.25)
+    tumble.Vehicle(cart.add_rigidbody(mass=100), [wheel])
+    scene.create("Ghost", position=(0, 0, 9), hidden=True).add_collider(tumble.Sphere(1))
+    flat.add_joint(tumble.DistanceJoint2D(bob, None, (-4, 0), (-7, 0)))
     with tumble.record(scene, path):
         for step in range(STEPS):
             if step == 3:
                 puck = flat.add_rigidbody(tumble.Circle(0.5), position=(0, 8), velocity=(2, 0))
                 puck.name = "Puck"
                 scene.draw.line((0, 0, 0), (1, 2, 3), "#ff0000")
+            if step == 6:
+                cart.color = "#405060"
             if step == 8:
                 flat.remove(puck)
             scene.step()

@@ -19,8 +19,10 @@ from recorded_runs import NAME, STEPS, record_everything
 import tumble
 from tumble.debugger.recording import layout
 from tumble.debugger.recording.recorder import _Writer
+from tumble.rendering.debug_draw import frame_lines
 from tumble.rendering.extractor import FrameExtractor
 from tumble.rendering.frame import ColliderState
+from tumble.rendering.palette import GROUND
 
 SAMPLE = Path(__file__).with_name("version_1.tumble-rec")
 approx = pytest.approx
@@ -44,11 +46,15 @@ def packed(frames):
     return layout.MAGIC + struct.pack("<I", 1) + b"".join(map(layout.chunk, [*frames, b""]))
 
 
-@pytest.mark.parametrize("is_kept", [True, False], ids=["kept sample", "written now"])
-def test_version_1_holds_what_was_run(is_kept, path):
-    if not is_kept:
+@pytest.fixture(params=[1, 2, "written now"])
+def recording(request, path):
+    if request.param == "written now":
         record_everything(path)
-    recording = tumble.Recording(SAMPLE if is_kept else path)
+        return tumble.Recording(path)
+    return tumble.Recording(SAMPLE.with_name(f"version_{request.param}.tumble-rec"))
+
+
+def test_each_version_holds_what_was_run(recording):
     assert recording.is_complete
     assert recording.times == approx(0.125 * np.arange(STEPS + 1))
     for number, frame in enumerate(recording):
@@ -58,7 +64,7 @@ def test_version_1_holds_what_was_run(is_kept, path):
         assert ("Puck" in frame.names) == (4 <= number <= 8)
         if "Puck" in frame.names:
             assert frame.positions[frame.names.index("Puck")] == approx((0.25 * (number - 3), 8, 0))
-    (solid, drawn), (flat, joints) = recording._world_frames(5)
+    solid, flat = recording._world_frames(5)
     kinds = [type(part.shape).__name__ for part in solid.colliders + flat.colliders]
     assert set(kinds) == set(layout.SHAPES) - {"Tilemap"}  # tests/terrain keeps a sample of it.
     assert solid.colliders[0].shape == tumble.Box((1, 2, 3))
@@ -70,9 +76,48 @@ def test_version_1_holds_what_was_run(is_kept, path):
         ColliderState.TRIGGER,
         ColliderState.AWAKE,
     ]
-    assert drawn["ends"].tolist() == [[[0, 0, 0], [1, 2, 3]]]
-    assert drawn["color"].tolist() == [[255, 0, 0]]
-    assert sorted(joints["ends"][0].tolist()) == [[-4, 0, 0], [-4, 2, 0]]
+    assert solid.lines.segments.tolist() == [[[0, 0, 0], [1, 2, 3]]]
+    assert solid.lines.colors.tolist() == [[255, 0, 0, 255]]
+    assert sorted(frame_lines(flat).segments[0].tolist()) == [[-4, 0, 0], [-4, 2, 0]]
+    wall, trigger, ball = solid.colors[[0, 1, 7]].tolist()
+    assert tuple(wall) == GROUND and trigger[3] < 255 and ball[3] == 255 and ball != wall
+
+
+@pytest.mark.parametrize("recording", [2, "written now"], indirect=True)
+def test_version_2_holds_colours_ropes_and_wheels(recording):
+    early, late = recording.render_frames([6, 7])
+    names = [collider.name for collider in late.colliders]
+    cart = names.index("Cart")
+    assert early.colors[cart].tolist() == [0x10, 0x20, 0x30, 255]
+    assert late.colors[cart].tolist() == [0x40, 0x50, 0x60, 255]
+    assert late.visible.tolist() == [name != "Ghost" for name in names]
+    assert late.wheels.sizes.tolist() == [[0.5, 0.25]]
+    assert late.wheels.poses[0, [0, 2]] == approx((-7, 0), abs=1e-5)
+    [rope] = recording._world_frames(7)[1].ropes
+    assert sorted(rope.tolist()) == [[-7, 0, 0], [-4, 0, 0]]
+
+
+def test_render_frames_tell_what_came_and_went_since_the_last_one_asked_for(dim):
+    world = dim.world()
+    dim.add(world, dim.cube()).colliders[0].name = "Stays"
+    with tumble.record(world) as recorder:
+        world.step()
+        guest = dim.add(world, dim.cube(), 5)
+        guest.colliders[0].name = "Guest"
+        run(world, 2)
+        world.remove(guest)
+        world.step()
+
+    def changes(indices):
+        return [
+            [f"+{c.name}" for c in frame.created] + [f"-{c.name}" for c in frame.destroyed]
+            for frame in recorder.read().render_frames(indices)
+        ]
+
+    assert changes(None) == [["+Stays"], [], ["+Guest"], [], ["-Guest"]]
+    assert changes([0, -1, 3]) == [["+Stays"], [], ["+Guest"]]
+    with pytest.raises(IndexError, match="no frame 5"):
+        changes([5])
 
 
 def test_every_shape_has_a_place_in_the_format():
@@ -89,8 +134,8 @@ def test_frames_are_the_worlds_pictures_in_any_order_of_reading(dim, path):
     camera, pictures = FrameExtractor(world), []
 
     def seen(picture):
-        rows = zip(picture.colliders, picture.poses.tolist(), picture.states.tolist(), strict=True)
-        return {part.id: (part, pose, standing) for part, pose, standing in rows}
+        columns = picture.poses.tolist(), picture.colors.tolist(), picture.states.tolist()
+        return {row[0].id: row for row in zip(picture.colliders, *columns, strict=True)}
 
     with tumble.record(world, path):
         pictures.append(seen(camera.extract()))
@@ -106,13 +151,15 @@ def test_frames_are_the_worlds_pictures_in_any_order_of_reading(dim, path):
                 body.colliders[0].enabled ^= True
             elif body and luck < 0.2:
                 body.colliders[0].layer = int(rng.integers(32))
+            elif body and luck < 0.22:
+                body.colliders[0].is_trigger ^= True
             world.step()
             pictures.append(seen(camera.extract()))
     recording = tumble.Recording(path)
     assert len(recording) == 301
     assert any(s == ColliderState.ASLEEP for picture in pictures for *_, s in picture.values())
     for number in [*range(301), *rng.integers(301, size=40), 0, 0, 128, 127, 300]:
-        assert seen(recording._world_frames(number)[0].picture) == pictures[number]
+        assert seen(recording._world_frames(number)[0]) == pictures[number]
 
 
 def test_recording_changes_no_result(dim, path):
@@ -129,14 +176,17 @@ def test_recording_changes_no_result(dim, path):
     assert tumble.Recording(path)[-1].positions[1:, : dim.n] == approx(ends[0], rel=1e-6, abs=1e-7)
 
 
-def test_wheels_are_kept_as_their_rims():
-    world = tumble.World()
+def test_wheels_are_kept_where_the_step_left_them():
+    world = tumble.World(gravity=(0, 0, 0))
     wheel = tumble.Wheel((2, 0, 0), radius=0.5, width=0.3)
-    tumble.Vehicle(world.add_rigidbody(tumble.Box((1, 1, 1)), mass=100), [wheel])
+    body = world.add_rigidbody(tumble.Box((1, 1, 1)), mass=100, velocity=(0, 0, 10))
+    body.interpolation = tumble.Interpolation.INTERPOLATE
+    tumble.Vehicle(body, [wheel])
     with tumble.record(world) as recorder:
         world.step()
-    (shot,) = recorder.read()._world_frames(1)
-    x, y, z = (shot.lines["ends"].reshape(-1, 3) - tuple(wheel.get_world_pose()[0])).T
+    [frame] = recorder.read().render_frames([1])
+    centre = 2, wheel.get_world_pose()[0].y, body.position.z
+    x, y, z = (frame_lines(frame).segments.reshape(-1, 3) - centre).T
     assert (abs(x), np.hypot(y, z).max()) == (approx(0.15, abs=1e-5), approx(0.5, abs=1e-5))
 
 
@@ -237,7 +287,7 @@ def head(length):
         (layout.MAGIC, "ends before"),
         (b"glTF" * 100, "not a Tumble recording"),
         (b"version https://git-lfs.github.com/spec/v1", "Git LFS"),
-        (layout.MAGIC + struct.pack("<I", 2), "version 2"),
+        (layout.MAGIC + struct.pack("<I", 3), "version 3"),
         (packed([]) + b"x", "more after the end"),
         (head(2**32 - 1), "length"),
         (packed([b"\x91" * 100_000]), "frame 0"),
@@ -284,13 +334,16 @@ def changed_move(**values):
         (changed_move(part=2**32 - 1), "never added"),
         (changed_move(pose=np.nan), "out of range"),
         (changed_move(pose=5), "unit quaternion"),
-        (changed_move(standing=9), "unknown state"),
+        (changed_move(state=9), "unknown state"),
         (lambda frame: frame.update(time=np.nan), "time"),
         (lambda frame: frame.update(shapes=[]), "shape 0"),
         (lambda frame: frame["shapes"][0].update(kind="load"), "no shape is"),
         (lambda frame: frame["shapes"][1].update(arguments=[-1.0, 1.0]), "radius"),
         (lambda frame: frame["views"][0].update(names=[]), "0 names"),
         (lambda frame: frame["views"][0].update(lines=b"x"), "middle"),
+        (lambda frame: frame["views"][0].update(colors=b"\xff" * 9), "never added"),
+        (lambda frame: frame["views"][0].update(ropes=b"\xff" * 24), "out of range"),
+        (lambda frame: frame["views"][0].update(wheels=bytes(36)), "not positive"),
         (lambda frame: frame["views"][1].update(dimensions=3), "twice"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

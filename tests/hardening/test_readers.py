@@ -15,7 +15,7 @@ from hardening.mutation import mutated_text, mutated_tree, mutated_words
 
 import tumble
 from tumble.debugger.recording import layout
-from tumble.debugger.recording.framing import framed
+from tumble.rendering import RenderCamera
 
 pytestmark = pytest.mark.filterwarnings("ignore::tumble.PhysicsWarning")
 
@@ -134,8 +134,8 @@ def test_changed_real_files(kind, seeds, tmp_path):
     both_happen([try_real_file(rng.choice(paths), tmp_path, rng) for rng in chances], seeds)
 
 
-def recorded_frames():
-    data = (Path(__file__).parents[1] / "debugger" / "version_1.tumble-rec").read_bytes()
+def recorded_frames(version):
+    data = (Path(__file__).parents[1] / "debugger" / f"version_{version}.tumble-rec").read_bytes()
     at, frames = layout.START.size, []
     while length := layout.HEAD.unpack_from(data, at)[0]:
         at += layout.HEAD.size + length
@@ -156,12 +156,13 @@ def try_recording(frames, path, rng):
         return False
     assert [frame.time for frame in recording] == list(recording.times)
     recording[rng.randrange(len(recording))]
-    framed(recording)
+    RenderCamera.framing(recording.render_frames(), (64, 36))
     return True
 
 
-def test_changed_recordings(seeds, tmp_path):
-    frames, path = recorded_frames(), tmp_path / "run.tumble-rec"
+@pytest.mark.parametrize("version", [1, 2])
+def test_changed_recordings(version, seeds, tmp_path):
+    frames, path = recorded_frames(version), tmp_path / "run.tumble-rec"
     both_happen([try_recording(frames, path, random.Random(seed)) for seed in seeds(200)], seeds)
 
 

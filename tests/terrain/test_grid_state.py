@@ -212,7 +212,7 @@ def test_a_recording_stores_edits_and_not_the_whole_ground_again(dim, tmp_path):
             shapes.append(ground.shape)
             world.step()
     recording = tumble.Recording(path)
-    seen = [recording._world_frames(i)[0].picture.colliders[0].shape for i in range(len(recording))]
+    seen = [recording._world_frames(i)[0].colliders[0].shape for i in range(len(recording))]
     assert seen[-20:] == shapes[-20:] and path.stat().st_size < 1.2 * values.nbytes
 
 
@@ -235,7 +235,5 @@ def test_a_kept_recording_of_edits_still_opens():
     recording = tumble.Recording(Path(__file__).with_name("edits.tumble-rec"))
     heights, tiles = np.zeros((12, 12)), np.ones((2, 60))
     heights[2, 1], tiles[1, 3] = 0.5, 9
-    shapes = [
-        world.picture.colliders[0].shape for world in recording._world_frames(len(recording) - 1)
-    ]
+    shapes = [world.colliders[0].shape for world in recording._world_frames(len(recording) - 1)]
     assert shapes == [tumble.HeightField(heights, 2), tumble.Tilemap(tiles, (1, -2))]

@@ -14,6 +14,7 @@ import numpy as np
 from tumble import _core
 from tumble.physics.joints.design import CONE, RADIAL, SWING_Y, SWING_Z, TWIST
 from tumble.physics.world import AnyWorld
+from tumble.rendering.frame import DebugLines, RenderFrame
 from tumble.rendering.lines import (
     Points,
     arcs,
@@ -26,7 +27,8 @@ from tumble.rendering.lines import (
     to_3d,
     transform_points,
 )
-from tumble.rendering.wheels import bodies_with_kits
+from tumble.rendering.palette import JOINT, RIM, ROPE
+from tumble.rendering.wheels import bodies_with_kits, rims
 
 LOOK_AHEAD = 0.1  # s of travel that a velocity's arrow shows.
 _WHITE, _RED, _YELLOW, _GREEN, _CYAN = "#ffffff", "#ff4d5e", "#ffe14d", "#5cf08a", "#4fe3ff"
@@ -36,6 +38,16 @@ _GREY, _PINK = "#8f9bb0", "#ff6bf0"
 class ColoredLines(NamedTuple):
     segments: Points
     color: str
+
+
+def frame_lines(frame: RenderFrame) -> DebugLines:
+    """A frame's joints, ropes, wheels' rims and debug lines together."""
+    groups = frame.joints, frame.ropes, rims(frame.wheels)
+    colors = np.repeat(np.array([JOINT, ROPE, RIM], np.uint8), list(map(len, groups)), axis=0)
+    return DebugLines(
+        np.concatenate([*groups, frame.lines.segments], dtype=np.float32),
+        np.concatenate([colors, frame.lines.colors]),
+    )
 
 
 def contacts(world: AnyWorld, size: float) -> Iterator[ColoredLines]:
@@ -132,10 +144,10 @@ def wheels(world: AnyWorld, size: float) -> Iterator[ColoredLines]:
         for wheel in body._vehicle._members if body._vehicle else ():
             centre, rotation = wheel.get_world_pose()
             sides = np.array([(-0.5, 0, 0), (0.5, 0, 0)])[:, None] * wheel.width
-            rims = np.pad(ring(1, 2), ((1, 0), (0, 0))) * wheel.radius + sides  # With a spoke.
+            circles = np.pad(ring(1, 2), ((1, 0), (0, 0))) * wheel.radius + sides  # With a spoke.
             drawn = paths(
-                transform_points(np.array([(*centre, *rotation)]), rims.reshape(-1, 3)).reshape(
-                    rims.shape
+                transform_points(np.array([(*centre, *rotation)]), circles.reshape(-1, 3)).reshape(
+                    circles.shape
                 )
             )
             yield ColoredLines(drawn, _GREEN if wheel.is_grounded else _GREY)

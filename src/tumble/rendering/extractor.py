@@ -15,6 +15,7 @@ from tumble.physics.arrays import read_only
 from tumble.physics.shapes import AnyShape, solid_hull
 from tumble.physics.world import AnyWorld, WorldBase
 from tumble.rendering.frame import (
+    COLOR_CLASSES,
     NO_LINES,
     NO_SEGMENTS,
     ColliderState,
@@ -31,8 +32,6 @@ from tumble.scene.shown_world import is_y_down, main_world, metre
 
 _SHORTEST_JOINT = 1e-3  # m. Shorter parts of a joint's path are left out.
 _SPAN = np.array([False, True, True, True, False])  # The parts of that path between the anchors.
-# By `ColliderState`: what a default colour depends on, which falling asleep does not change.
-_COLOR_CLASSES = np.array([0, 1, 2, 2, 4], np.uint8)
 
 
 class FrameExtractor:
@@ -150,7 +149,7 @@ class _WorldExtractor:
         return tuple(known[new_rows, 0].tolist()), destroyed
 
     def _update_colors(self, states: NDArray[np.uint8]) -> None:
-        classes, is_trigger = _COLOR_CLASSES[states], states == ColliderState.TRIGGER
+        classes, is_trigger = COLOR_CLASSES[states], states == ColliderState.TRIGGER
         is_stale = classes != self._color_classes
         effectors = list(map(attrgetter("_effector"), self._known[is_trigger, 1]))
         if effectors != self._effectors:

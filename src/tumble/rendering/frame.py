@@ -23,6 +23,10 @@ class ColliderState(enum.IntEnum):
     TRIGGER = 4
 
 
+# By state: what a default colour depends on, which falling asleep does not change.
+COLOR_CLASSES = np.array([0, 1, 2, 2, 4], np.uint8)
+
+
 class RenderCollider(NamedTuple):
     """What does not change as a collider moves. It is enabled, and so is its body."""
 

@@ -1,9 +1,13 @@
-"""The colour of a collider."""
+"""The colours of colliders, joints and wheels."""
 
 import functools
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tumble.physics import BuoyancyEffector
 from tumble.physics.collider import AnyCollider
+from tumble.rendering.frame import ColliderState, RenderFrame
 from tumble.scene.colors import rgba
 
 Rgba = tuple[int, int, int, int]
@@ -13,6 +17,15 @@ COLORS = ("#e4572e", "#f39237", "#f6c945", "#76b041", "#17a5a3", "#3a86d4", "#8f
 _KINEMATIC = (190, 198, 210, 255)
 _TRIGGER = (110, 230, 150, 56)
 _WATER = (70, 150, 240, 110)
+_BY_STATE: dict[int, Rgba] = {
+    ColliderState.STATIC: GROUND,
+    ColliderState.KINEMATIC: _KINEMATIC,
+    ColliderState.TRIGGER: _TRIGGER,
+}
+JOINT = (246, 201, 69, 255)
+ROPE = (216, 207, 184, 255)
+RIM = (190, 198, 210, 255)  # Of a wheel that is drawn as lines.
+_DEEPEST_SHADE = 0.2  # The largest share of its brightness that `shaded` takes from a colour.
 
 parsed = functools.lru_cache(1024)(rgba)
 
@@ -29,4 +42,27 @@ def color_of(collider: AnyCollider) -> Rgba:
     body = collider.rigidbody
     if body is None:
         return GROUND
-    return _KINEMATIC if body.is_kinematic else parsed(COLORS[hash((body.id,)) % len(COLORS)])
+    return default_color(
+        ColliderState.KINEMATIC if body.is_kinematic else ColliderState.AWAKE, body.id
+    )
+
+
+def default_color(state: int, body_id: int) -> Rgba:
+    """Of a collider in this `ColliderState` whose object has no colour."""
+    return _BY_STATE.get(state) or parsed(COLORS[hash((body_id,)) % len(COLORS)])
+
+
+def shaded(frame: RenderFrame) -> NDArray[np.uint8]:
+    """The frame's colours, with each body a little darker by a share of its own.
+
+    That tells apart touching things of one colour. The result stays the same while the frame's
+    `colliders` and `colors` do.
+    """
+    # A body's colliders are one thing, and each static collider is another.
+    ids = np.array([c.body_id or c.id for c in frame.colliders], np.uint64)
+    # Multiples of the golden ratio stay far apart for things that were made one after another.
+    shares = (ids * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(56)) / 255
+    shares[(frame.colors == GROUND).all(axis=1)] = 0
+    colors = frame.colors.copy()
+    colors[:, :3] = np.round(colors[:, :3] * (1 - _DEEPEST_SHADE * shares[:, None]))
+    return colors

@@ -9,9 +9,14 @@ import numpy as np
 from tumble.physics import Cylinder, Quaternion, Vector3
 from tumble.physics.world import AnyWorld
 from tumble.rendering.frame import NO_WHEELS, Wheels
+from tumble.rendering.lines import Points, transform_points
+from tumble.rendering.meshes import outline
 
 RUBBER = (43, 46, 53, 255)
 _AXLE = Quaternion.euler(0, 0, 90)  # A cylinder's is along Y, and a wheel's along X.
+
+UNIT_WHEEL = Cylinder(1, 1)
+_UNIT_RIM = outline(UNIT_WHEEL).reshape(-1, 3)
 
 _cylinder = functools.lru_cache(256)(Cylinder)
 
@@ -44,3 +49,14 @@ def wheels_of(world: AnyWorld, interpolate: bool) -> Wheels:
         return NO_WHEELS
     table = np.array(rows, np.float32)
     return Wheels(table[:, :7], table[:, 7:])
+
+
+def wheel_scales(wheels: Wheels) -> Points:
+    """The scales (n, 3) that turn `UNIT_WHEEL` into each wheel."""
+    return wheels.sizes[:, [0, 1, 0]]
+
+
+def rims(wheels: Wheels) -> Points:
+    """The wheels' outlines, as segments. They have spokes, so that their turning shows."""
+    points = _UNIT_RIM * wheel_scales(wheels)[:, None]
+    return transform_points(wheels.poses, points).reshape(-1, 2, 3)

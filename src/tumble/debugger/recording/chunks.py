@@ -30,9 +30,9 @@ def skip_start(file: BinaryIO, source: Source) -> None:
         raise source.error(place, "this is not a Tumble recording")
     if len(start) < START.size:
         raise source.error(place, "the file ends before the recording begins")
-    if (version := START.unpack(start)[1]) != VERSION:
+    if not 1 <= (version := START.unpack(start)[1]) <= VERSION:
         raise source.error(
-            place, f"the recording is of version {version}, and this Tumble reads only {VERSION}"
+            place, f"the recording is of version {version}, and this Tumble reads 1 to {VERSION}"
         )
     file.seek(START.size)
 

@@ -1,4 +1,4 @@
-"""Validates frames and decodes them into pictures. An invalid frame raises `ValueError`."""
+"""Validates frames and decodes them into render frames. An invalid frame raises `ValueError`."""
 
 from typing import Any
 
@@ -8,11 +8,18 @@ from numpy.typing import NDArray
 
 from tumble import physics
 from tumble.debugger.recording import layout
-from tumble.debugger.recording.encoding import WorldFrame
-from tumble.physics.arrays import require_finite
+from tumble.physics.arrays import read_only, require_finite
 from tumble.physics.shapes import AnyShape, solid_hull
 from tumble.physics.shapes2d import checked_tiles
-from tumble.rendering.frame import ColliderState, RenderCollider, RenderFrame
+from tumble.rendering.frame import (
+    COLOR_CLASSES,
+    ColliderState,
+    DebugLines,
+    RenderCollider,
+    RenderFrame,
+    Wheels,
+)
+from tumble.rendering.palette import default_color
 
 _DECODER = msgspec.msgpack.Decoder(layout.Frame)
 
@@ -40,18 +47,7 @@ class PartTable:
             raise ValueError("it holds the same world twice")
         for view in frame.views:
             self._add_parts(view)
-            if view.moves:
-                moves = _rows(view.moves, layout.MOVE, "moves")
-                if moves["part"].max() >= len(self.parts[view.dimensions]):
-                    raise ValueError("it moves a collider that was never added")
-                states = moves["standing"]
-                if ((states > max(ColliderState)) & (states != layout.GONE)).any():
-                    raise ValueError("a collider is in an unknown state")
-                _check_range(moves["pose"], "a pose")
-                if abs(moves["pose"][:, 3:]).max() > 1.01:
-                    raise ValueError("a rotation is not a unit quaternion")
-            if view.lines:
-                _check_range(_rows(view.lines, layout.LINE, "lines")["ends"], "a line")
+            _check_view(view, len(self.parts[view.dimensions]))
 
     def _add_parts(self, view: layout.View) -> None:
         records = _rows(view.parts, layout.PART, "colliders")
@@ -66,6 +62,33 @@ class PartTable:
             self.parts[view.dimensions].append(
                 RenderCollider(key, body_id, text, self._shapes[number], layer)
             )
+
+
+def _check_view(view: layout.View, part_count: int) -> None:
+    if view.moves:
+        moves = _rows(view.moves, layout.MOVE, "moves")
+        if moves["part"].max() >= part_count:
+            raise ValueError("it moves a collider that was never added")
+        if ((moves["state"] > max(ColliderState)) & (moves["state"] != layout.GONE)).any():
+            raise ValueError("a collider is in an unknown state")
+        _check_poses(moves["pose"])
+    if view.colors and _rows(view.colors, layout.COLOR, "colours")["part"].max() >= part_count:
+        raise ValueError("it colours a collider that was never added")
+    for name in ("lines", "joints", "ropes"):
+        if data := getattr(view, name):
+            _check_range(_rows(data, layout.TABLES[name], name)["ends"], "a line")
+    if view.wheels:
+        wheels = _rows(view.wheels, layout.WHEEL, "wheels")
+        _check_poses(wheels["pose"])
+        _check_range(wheels["size"], "a wheel's size")
+        if wheels["size"].min() <= 0:
+            raise ValueError("a wheel's size is not positive")
+
+
+def _check_poses(poses: NDArray[np.float32]) -> None:
+    _check_range(poses, "a pose")
+    if abs(poses[:, 3:]).max() > 1.01:
+        raise ValueError("a rotation is not a unit quaternion")
 
 
 def _rows(data: bytes, kind: np.dtype[Any], what: str) -> NDArray[Any]:
@@ -130,7 +153,7 @@ class Decoder:
         for view in frame.views:
             self._worlds[view.dimensions].apply(view, frame.is_whole)
 
-    def worlds(self) -> list[WorldFrame]:
+    def worlds(self) -> list[RenderFrame]:
         frame = self._frame
         return [self._worlds[view.dimensions].world(view, frame.time) for view in frame.views]
 
@@ -140,28 +163,67 @@ class _WorldDecoder:
 
     def __init__(self, parts: list[RenderCollider]) -> None:
         self._table = parts
+        # These have a row for each part of the table.
         self._poses = np.zeros((len(parts), 7), np.float32)
         self._states = np.full(len(parts), layout.GONE, np.uint8)
-        self._lines = b""
+        self._colors = np.zeros((len(parts), 4), np.uint8)
+        self._visible = np.ones(len(parts), bool)
+        self._color_classes = np.full(len(parts), layout.GONE, np.uint8)  # Of default colours.
+        self._tables = dict.fromkeys(layout.TABLES, b"")
+        # What the last frame held, which the next shares if it can.
         self._present = np.empty(0, np.intp)
-        self._parts: tuple[RenderCollider, ...] = ()
+        self._colliders: tuple[RenderCollider, ...] = ()
+        self._shared = self._colors[:0], self._visible[:0]
 
     def apply(self, view: layout.View, is_keyframe: bool) -> None:
         if is_keyframe:
-            self._states[:], self._lines = layout.GONE, b""
+            self._states[:] = layout.GONE
+            self._tables = dict.fromkeys(layout.TABLES, b"")
         moves = np.frombuffer(view.moves, layout.MOVE)
         self._poses[moves["part"]] = moves["pose"]
-        self._states[moves["part"]] = moves["standing"]
-        if view.lines is not None:
-            self._lines = view.lines
+        self._states[moves["part"]] = moves["state"]
+        if view.colors is None:
+            self._give_default_colors(moves[moves["state"] != layout.GONE])
+        else:
+            looks = np.frombuffer(view.colors, layout.COLOR)
+            self._colors[looks["part"]] = looks["color"]
+            self._visible[looks["part"]] = looks["visible"]
+        for name in layout.TABLES:
+            if (table := getattr(view, name)) is not None:
+                self._tables[name] = table
 
-    def world(self, view: layout.View, time: float) -> WorldFrame:
+    def _give_default_colors(self, moves: NDArray[Any]) -> None:
+        stale = moves[COLOR_CLASSES[moves["state"]] != self._color_classes[moves["part"]]]
+        self._color_classes[stale["part"]] = COLOR_CLASSES[stale["state"]]
+        for part, state in stale[["part", "state"]].tolist():
+            self._colors[part] = default_color(state, self._table[part].body_id)
+
+    def world(self, view: layout.View, time: float) -> RenderFrame:
         present = np.flatnonzero(self._states != layout.GONE)
         if not np.array_equal(present, self._present):
-            self._present, self._parts = present, tuple(self._table[n] for n in present.tolist())
-        state = self._parts, self._poses[present], self._states[present]
-        colors, visible = np.zeros((len(present), 4), np.uint8), np.ones(len(present), bool)
-        picture = RenderFrame(
-            time, view.dimensions, view.metre, view.is_y_down, *state, colors, visible
+            self._present = present
+            self._colliders = tuple(self._table[number] for number in present.tolist())
+        looks = self._colors[present], self._visible[present]
+        colors, visible = (
+            old if np.array_equal(old, new) else read_only(new)
+            for old, new in zip(self._shared, looks, strict=True)
         )
-        return WorldFrame(picture, np.frombuffer(self._lines, layout.LINE))
+        self._shared = colors, visible
+        lines, joints, ropes, wheels = (
+            np.frombuffer(self._tables[name], kind) for name, kind in layout.TABLES.items()
+        )
+        return RenderFrame(
+            time=time,
+            dimensions=view.dimensions,
+            units_per_metre=view.metre,
+            is_y_down=view.is_y_down,
+            colliders=self._colliders,
+            poses=self._poses[present],
+            states=self._states[present],
+            colors=colors,
+            visible=visible,
+            joints=joints["ends"],
+            ropes=ropes["ends"],
+            wheels=Wheels(wheels["pose"].copy(), wheels["size"].copy()),
+            lines=DebugLines(lines["ends"].copy(), np.insert(lines["color"], 3, 255, axis=1)),
+        )

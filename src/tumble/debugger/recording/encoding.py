@@ -1,11 +1,11 @@
-"""Encodes pictures as frames, which hold only what has changed since the previous frame."""
+"""Encodes render frames for the file, which holds only what has changed since the last."""
 
 from __future__ import annotations
 
 import itertools
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import msgspec
@@ -20,27 +20,21 @@ from tumble.rendering.frame import RenderCollider, RenderFrame
 _KEYFRAME_INTERVAL = 128  # Frames between keyframes, which is the most that a seek has to read.
 
 
-class WorldFrame(NamedTuple):
-    """One world's picture and lines in one frame."""
-
-    picture: RenderFrame
-    lines: NDArray[Any]  # Of `layout.LINE`.
-
-
 class Encoder:
     def __init__(self) -> None:
         self._frames = 0
         self._worlds = {2: _WorldEncoder(), 3: _WorldEncoder()}
         self._shapes = _Shapes()
 
-    def encode(self, worlds: Sequence[WorldFrame]) -> bytes:
+    def encode(self, worlds: Sequence[RenderFrame]) -> bytes:
         is_keyframe = self._frames % _KEYFRAME_INTERVAL == 0
         self._frames += 1
         views = [
-            self._worlds[s.picture.dimensions].view(s, self._shapes, is_keyframe) for s in worlds
+            self._worlds[frame.dimensions].view(frame, self._shapes, is_keyframe)
+            for frame in worlds
         ]
         new, self._shapes.new = self._shapes.new, []
-        return msgspec.msgpack.encode(layout.Frame(worlds[0].picture.time, views, new, is_keyframe))
+        return msgspec.msgpack.encode(layout.Frame(worlds[0].time, views, new, is_keyframe))
 
 
 class _Shapes:
@@ -91,36 +85,49 @@ class _WorldEncoder:
     def __init__(self) -> None:
         self._count = 0
         self._parts: tuple[RenderCollider, ...] = ()
-        # These three have a row for each part of the last picture.
+        # These four have a row for each part of the last frame.
         self._numbers = np.empty(0, np.uint32)
         self._poses = np.empty((0, 7), np.float32)
         self._states = np.empty(0, np.uint8)
-        self._lines = b""
+        self._looks = np.empty(0, np.int64)  # The colour, then whether it is visible, or −1.
+        self._last: RenderFrame | None = None
+        self._tables = dict.fromkeys(layout.TABLES, b"")
 
-    def view(self, world: WorldFrame, shapes: _Shapes, is_keyframe: bool) -> layout.View:
-        picture = world.picture
-        dimensions: Any = picture.dimensions
-        view = layout.View(dimensions, picture.units_per_metre, picture.is_y_down)
+    def view(self, frame: RenderFrame, shapes: _Shapes, is_keyframe: bool) -> layout.View:
+        dimensions: Any = frame.dimensions
+        view = layout.View(dimensions, frame.units_per_metre, frame.is_y_down)
         gone = np.empty(0, layout.MOVE)
-        if picture.colliders is not self._parts:
-            gone = self._update_parts(picture.colliders, view, shapes)
+        if frame.colliders is not self._parts:
+            gone = self._update_parts(frame.colliders, view, shapes)
         rows: slice | NDArray[np.intp] = slice(None)
         if not is_keyframe:
             # A matrix product is several times faster than `any` along such short rows.
-            differs = (picture.poses != self._poses).view(np.uint8) @ np.ones(7, np.uint8)
-            has_changed = differs | (picture.states != self._states)
+            differs = (frame.poses != self._poses).view(np.uint8) @ np.ones(7, np.uint8)
+            has_changed = differs | (frame.states != self._states)
             if not has_changed.all():
                 rows = np.flatnonzero(has_changed)
         numbers = self._numbers[rows]
         moves = np.empty(len(numbers), layout.MOVE)
-        moves["part"], moves["pose"] = numbers, picture.poses[rows]
-        moves["standing"] = picture.states[rows]
+        moves["part"], moves["pose"] = numbers, frame.poses[rows]
+        moves["state"] = frame.states[rows]
         view.moves = moves.tobytes() + gone.tobytes()
-        lines = world.lines.tobytes()
-        if lines != (b"" if is_keyframe else self._lines):
-            view.lines = lines
-        self._poses, self._states, self._lines = picture.poses, picture.states, lines
+        view.colors = self._changed_colors(frame, is_keyframe)
+        for name, table in _tables(frame).items():
+            if table != (b"" if is_keyframe else self._tables[name]):
+                setattr(view, name, table)
+            self._tables[name] = table
+        self._poses, self._states, self._last = frame.poses, frame.states, frame
         return view
+
+    def _changed_colors(self, frame: RenderFrame, is_keyframe: bool) -> bytes:
+        last = None if is_keyframe else self._last
+        if last and last.colors is frame.colors and last.visible is frame.visible:
+            return b""
+        looks = frame.colors.view("<u4")[:, 0].astype(np.int64) << 1 | frame.visible
+        rows = np.flatnonzero((looks != self._looks) | is_keyframe)
+        self._looks = looks
+        columns = self._numbers[rows], frame.colors[rows], frame.visible[rows]
+        return _packed(layout.COLOR, *columns)
 
     def _update_parts(
         self, parts: tuple[RenderCollider, ...], view: layout.View, shapes: _Shapes
@@ -144,11 +151,30 @@ class _WorldEncoder:
 
         removed = self._numbers[gone_rows]
         gone = np.zeros(len(removed), layout.MOVE)
-        gone["part"], gone["standing"] = removed, layout.GONE
+        gone["part"], gone["state"] = removed, layout.GONE
         # New parts have row −1, so they take the values of an absent part, appended here.
         self._numbers = np.append(self._numbers, np.uint32(0))[rows]
         self._poses = np.vstack([self._poses, np.zeros(7, np.float32)])[rows]
+        self._looks = np.append(self._looks, -1)[rows]
         self._states = np.append(self._states, np.uint8(layout.GONE))[rows]
         self._numbers[rows < 0] = np.arange(self._count, self._count + len(new))
         self._parts, self._count = parts, self._count + len(new)
         return gone
+
+
+def _tables(frame: RenderFrame) -> dict[str, bytes]:
+    return {
+        "lines": _packed(layout.LINE, frame.lines.segments, frame.lines.colors[:, :3]),
+        "joints": _packed(layout.SEGMENT, frame.joints),
+        "ropes": _packed(layout.SEGMENT, frame.ropes),
+        "wheels": _packed(layout.WHEEL, *frame.wheels),
+    }
+
+
+def _packed(kind: np.dtype[Any], *columns: NDArray[Any]) -> bytes:
+    if not len(columns[0]):
+        return b""
+    records = np.empty(len(columns[0]), kind)
+    for name, column in zip(kind.names or (), columns, strict=True):
+        records[name] = column
+    return records.tobytes()

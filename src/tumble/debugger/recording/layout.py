@@ -14,7 +14,7 @@ import msgspec
 import numpy as np
 
 MAGIC = b"\x89Tumble recording\r\n\x1a\n"  # The control bytes detect a text-mode transfer.
-VERSION = 1
+VERSION = 2  # Version 1 lacks the fields of a `View` from `colors` on.
 ENDING = ".tumble-rec"
 START = struct.Struct(f"<{len(MAGIC)}sI")
 HEAD = struct.Struct("<III")
@@ -23,7 +23,10 @@ FARTHEST = 1e30  # No coordinate is larger.
 
 GONE = 255  # Replaces the `Standing` of a part that is absent.
 PART = np.dtype([("id", "<u8"), ("body_id", "<u8"), ("shape", "<u4"), ("layer", "u1")])
-MOVE = np.dtype([("part", "<u4"), ("pose", "<f4", 7), ("standing", "u1")])
+MOVE = np.dtype([("part", "<u4"), ("pose", "<f4", 7), ("state", "u1")])
+COLOR = np.dtype([("part", "<u4"), ("color", "u1", 4), ("visible", "u1")])
+SEGMENT = np.dtype([("ends", "<f4", (2, 3))])
+WHEEL = np.dtype([("pose", "<f4", 7), ("size", "<f4", 2)])  # Its size is its radius and width.
 LINE = np.dtype([("ends", "<f4", (2, 3)), ("color", "u1", 3)])
 
 # The arguments that each kind of shape is made from, in order.
@@ -73,8 +76,17 @@ class View(_Record):
     parts: bytes = b""  # The new parts, as `PART` records.
     names: list[bytes] = []  # Their names, in UTF-8 with any lone surrogates kept.
     moves: bytes = b""  # `MOVE` records of the parts that appeared, left, moved or changed state.
-    # `LINE` records of joints, wheels and debug lines. None keeps the previous frame's.
-    lines: bytes | None = None
+    lines: bytes | None = None  # The debug lines. In version 1, joints and wheels too.
+    # `COLOR` records of the parts that appeared or changed their look. None leaves each part the
+    # default colour of its state.
+    colors: bytes | None = None
+    joints: bytes | None = None
+    ropes: bytes | None = None
+    wheels: bytes | None = None
+
+
+# The fields of a `View` that are whole tables, and their records. None keeps the previous frame's.
+TABLES = {"lines": LINE, "joints": SEGMENT, "ropes": SEGMENT, "wheels": WHEEL}
 
 
 class Frame(_Record):

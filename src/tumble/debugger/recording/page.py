@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tumble import _core
-from tumble.debugger.recording.encoding import WorldFrame
 from tumble.debugger.recording.showing import Screen, require_frames
 from tumble.debugger.server import Server, viser
 from tumble.kinematics.files import replacing
 from tumble.physics.shapes import AnyShape
 from tumble.physics.warning import warn
-from tumble.rendering.frame import ColliderState
+from tumble.rendering.debug_draw import frame_lines
+from tumble.rendering.frame import ColliderState, RenderFrame
 from tumble.rendering.meshes import outline, unit_form
 from tumble.text import printable
 
@@ -91,9 +91,11 @@ def _chosen_frames(recording: Recording, budget: float) -> tuple[list[int], bool
     size = edges = 1
     for number in np.unique(np.linspace(0, len(clock) - 1, 9).astype(int)).tolist():
         worlds = recording._world_frames(number)
-        shapes = Counter(part.shape for s in worlds for part in s.picture.colliders if part.body_id)
+        shapes = Counter(part.shape for s in worlds for part in s.colliders if part.body_id)
         size = max(
-            size, _PART_BYTES * shapes.total() + _LINE_BYTES * sum(len(s.lines) for s in worlds)
+            size,
+            _PART_BYTES * shapes.total()
+            + _LINE_BYTES * sum(len(frame_lines(s).segments) for s in worlds),
         )
         edges = max(edges, sum(n * _edge_count(unit_form(s)[0]) for s, n in shapes.items()))
     has_edges = len(numbers) * edges * _LINE_BYTES < _OUTLINE_FRACTION * budget
@@ -120,9 +122,9 @@ class _Labels:
         self._nodes: dict[tuple[int, int], Any] = {}
         self._has_warned = False
 
-    def draw(self, worlds: list[WorldFrame]) -> None:
+    def draw(self, worlds: list[RenderFrame]) -> None:
         wanted: dict[tuple[int, int], tuple[str, Any]] = {}
-        for picture, _ in worlds:
+        for picture in worlds:
             for row in np.flatnonzero(picture.states != ColliderState.STATIC).tolist():
                 if (part := picture.colliders[row]).body_id and len(wanted) <= _MAX_LABELS:
                     key = picture.dimensions, part.body_id

@@ -110,11 +110,11 @@ class Player:
             self._screen.draw(worlds, scheme, chosen and (chosen[0], chosen[1].id))
             self._play.label = "Pause" if self.is_playing else "Play"
             self._slider.value = self.frame
-            self._time.value = f"{worlds[0].picture.time:.3f} s"
+            self._time.value = f"{worlds[0].time:.3f} s"
             if chosen is None:
                 return
             details = printable(chosen[1].name[:200]), "not in this frame", ""
-            for picture in (s.picture for s in worlds if s.picture.dimensions == chosen[0]):
+            for picture in (s for s in worlds if s.dimensions == chosen[0]):
                 for row in (
                     r for r, part in enumerate(picture.colliders) if part.id == chosen[1].id
                 ):

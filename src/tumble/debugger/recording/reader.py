@@ -5,7 +5,7 @@ import operator
 import os
 import threading
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,10 +13,12 @@ import numpy as np
 
 from tumble.debugger.recording import chunks
 from tumble.debugger.recording.decoding import Decoder, PartTable, decode
-from tumble.debugger.recording.encoding import WorldFrame
 from tumble.errors import FormatError
 from tumble.formats.files import Source
 from tumble.physics.arrays import Floats, read_only
+from tumble.rendering.frame import RenderFrame, following
+
+_SAMPLES = 17
 
 
 class RecordedFrame(NamedTuple):
@@ -68,16 +70,25 @@ class Recording:
         return len(self._offsets)
 
     def __getitem__(self, index: int) -> RecordedFrame:
-        if not -len(self) <= operator.index(index) < len(self):
-            raise IndexError(f"there is no frame {index}: the recording has {len(self)}")
-        pictures = [world.picture for world in self._world_frames(index % len(self))]
-        parts = [part for picture in pictures for part in picture.colliders]
-        poses = read_only(np.vstack([picture.poses for picture in pictures]).astype(float))
+        worlds = self._world_frames(self._checked(index))
+        parts = [part for world in worlds for part in world.colliders]
+        poses = read_only(np.vstack([world.poses for world in worlds]).astype(float))
         ids, names = tuple(part.id for part in parts), tuple(part.name for part in parts)
-        return RecordedFrame(pictures[0].time, ids, names, poses[:, :3], poses[:, 3:])
+        return RecordedFrame(worlds[0].time, ids, names, poses[:, :3], poses[:, 3:])
 
     def __iter__(self) -> Iterator[RecordedFrame]:
         return (self[index] for index in range(len(self)))
+
+    def render_frames(self, indices: Iterable[int] | None = None) -> Iterator[RenderFrame]:
+        """Yields all that there is to draw of each frame, or of those with these indices.
+
+        Of a scene it is the 3D world, or while that is empty the 2D one.
+        """
+        last = None
+        for index in range(len(self)) if indices is None else indices:
+            worlds = self._world_frames(self._checked(index))
+            last = following(last, next((w for w in worlds if w.colliders), worlds[0]))
+            yield last
 
     def save_html(self, path: str | os.PathLike[str], *, labels: bool = False) -> None:
         """Writes one file that plays in a browser with no network. Needs the extra `debugger`.
@@ -96,6 +107,16 @@ class Recording:
     def __repr__(self) -> str:
         unfinished = "" if self._is_complete else ", unfinished"
         return f"<Recording {self._path.name!r} of {len(self):,} frames{unfinished}>"
+
+    def _checked(self, index: int) -> int:
+        if not -len(self) <= operator.index(index) < len(self):
+            raise IndexError(f"there is no frame {index}: the recording has {len(self)}")
+        return index % len(self)
+
+    def _sampled_frames(self) -> list[RenderFrame]:
+        """Frames from all over the run, for a camera to frame."""
+        indices = np.unique(np.linspace(0, len(self) - 1, _SAMPLES).round().astype(int))
+        return list(self.render_frames(indices.tolist()))
 
     def _clock(self) -> Floats:
         """Returns each frame's playback time, from 0. It keeps rising where a run was rewound."""
@@ -128,7 +149,7 @@ class Recording:
                 raise self._source.error(f"byte {offset:,}", "there is more after the end")
             self._is_complete = True
 
-    def _world_frames(self, index: int) -> list[WorldFrame]:
+    def _world_frames(self, index: int) -> list[RenderFrame]:
         with self._lock, self._path.open("rb") as file:
             first = self._keyframes[bisect.bisect_right(self._keyframes, index) - 1]
             if first <= self._decoded <= index:

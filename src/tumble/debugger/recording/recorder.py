@@ -14,8 +14,7 @@ from typing import Any, Self
 
 from tumble import _core
 from tumble.debugger.recording import layout
-from tumble.debugger.recording.encoding import Encoder, WorldFrame
-from tumble.debugger.recording.lines import lines_of
+from tumble.debugger.recording.encoding import Encoder
 from tumble.debugger.recording.reader import Recording
 from tumble.physics.observers import Observer
 from tumble.physics.warning import warn
@@ -100,7 +99,8 @@ class _Writer(Observer):
         self._subject, self._path, self._every = subject, path, every
         self._scene = subject if isinstance(subject, Scene) else None
         self._worlds = subject._worlds if isinstance(subject, Scene) else [subject]
-        self._extractors: list[FrameExtractor] = []
+        self._observed = 0  # How many of the worlds.
+        self._extractor = FrameExtractor(subject, interpolate=False)
         self._encoder = Encoder()
         self._steps = 0  # Since the last frame.
         self._time = 0.0  # The sum of the worlds' times before the current step.
@@ -146,8 +146,8 @@ class _Writer(Observer):
         return self._scene is None or subject is self._scene or not self._scene.time._in_step
 
     def _observe_new_worlds(self) -> None:
-        for world in self._worlds[len(self._extractors) :]:
-            self._extractors.append(FrameExtractor(world, interpolate=False))
+        for world in self._worlds[self._observed :]:
+            self._observed += 1
             world._observers.add(self)
 
     def _capture(self) -> None:
@@ -159,11 +159,7 @@ class _Writer(Observer):
                     raise OSError(errno.EINTR, "it was interrupted in the middle of a frame")
                 self._is_mid_frame = True
                 self._observe_new_worlds()
-                worlds = [
-                    WorldFrame(p.extract(), lines_of(world, self._scene))
-                    for p, world in zip(self._extractors, self._worlds, strict=True)
-                ]
-                payload = self._encoder.encode(worlds)
+                payload = self._encoder.encode(self._extractor.extract_all())
                 if len(payload) > layout.MAX_PAYLOAD:
                     raise OSError(errno.EFBIG, "a frame would take more than 1 GiB")
                 self._write(layout.chunk(payload))

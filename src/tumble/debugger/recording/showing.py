@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from tumble.debugger import stage
 from tumble.debugger.canvas import Canvas, Click, LineSet, depth, linear
-from tumble.debugger.recording.encoding import WorldFrame
-from tumble.debugger.recording.framing import framed
 from tumble.debugger.server import viser
 from tumble.errors import TumbleError
 from tumble.rendering.debug_colors import Scheme
-from tumble.rendering.frame import emptied
+from tumble.rendering.debug_draw import frame_lines
+from tumble.rendering.frame import RenderFrame, emptied
+from tumble.rendering.framing import view_bounds
 
 if TYPE_CHECKING:
     from tumble.debugger.recording.reader import Recording
@@ -31,7 +31,9 @@ class Screen:
         self._scene, self._edges, self._on_click = server.scene, edges, on_click
         self._canvases: dict[int, Canvas] = {}
         self._lines = {n: LineSet(server.scene, f"/{n}D lines") for n in (2, 3)}
-        picture, centre, size = framed(recording)
+        samples = recording._sampled_frames()
+        centre, size, dimensions, _ = view_bounds(samples, max_growth=1)
+        picture = next(frame for frame in samples if frame.dimensions == dimensions)
         stage.light(server.scene, picture)
         self._pan = None
         # An exported page has no server to do the panning.
@@ -43,17 +45,16 @@ class Screen:
 
     def draw(
         self,
-        worlds: list[WorldFrame],
+        worlds: list[RenderFrame],
         scheme: Scheme = "state",
         chosen: tuple[int, int] | None = None,
     ) -> None:
         """Draws a frame. `chosen` is the collider to highlight: its world's dimensions, its id."""
-        pictures = {world.picture.dimensions: world for world in worlds}
+        pictures = {world.dimensions: world for world in worlds}
         # Clear a 2D world that the scene did not have yet in this frame.
         for dimensions in self._canvases.keys() - pictures.keys():
-            picture, lines = worlds[0]
-            pictures[dimensions] = WorldFrame(emptied(picture), lines[:0])
-        for dimensions, (picture, lines) in pictures.items():
+            pictures[dimensions] = emptied(worlds[0])
+        for dimensions, picture in pictures.items():
             if dimensions not in self._canvases:
                 self._canvases[dimensions] = Canvas(
                     self._scene,
@@ -65,5 +66,6 @@ class Screen:
             self._canvases[dimensions].draw(
                 picture, scheme, chosen[1:] if chosen and chosen[0] == dimensions else ()
             )
-            colors = linear(lines["color"])[:, None].repeat(2, axis=1)
-            self._lines[dimensions].show(lines["ends"].copy(), colors, depth(picture, 4))
+            lines = frame_lines(picture)
+            colors = linear(lines.colors[:, :3])[:, None].repeat(2, axis=1)
+            self._lines[dimensions].show(lines.segments, colors, depth(picture, 4))
