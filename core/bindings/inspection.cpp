@@ -141,9 +141,14 @@ nb::object inspect_islands(const World<N>& world) {
 template <int N>
 nb::object inspect_bounds(const World<N>& world) {
     std::vector<FloatBounds<3>> boxes;
-    for_active_colliders(world, [&](const Collider<N>&, Index index) {
-        if (!world.space.broad_phase.has(index)) return;
-        const auto& box = world.space.broad_phase.box(index);
+    for_active_colliders(world, [&](const Collider<N>& collider, Index index) {
+        // What was added or moved since the last step has no fat box round it yet, and shows its tight one.
+        const BroadPhase<N>& broad = world.space.broad_phase;
+        const Pose<N> pose =
+            collider.body == ground ? collider.pose : world.bodies[collider.body].pose * collider.local;
+        const Bounds<N> tight = collider.shape->bounds(frame_of(pose));
+        const bool is_fitted = broad.has(index) && widen(broad.box(index)).contains(tight);
+        const FloatBounds<N> box = is_fitted ? broad.box(index) : round_out(tight);
         boxes.push_back({to_3d(box.low), to_3d(box.high)});
     });
     return to_array<float>(std::move(boxes));

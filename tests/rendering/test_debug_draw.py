@@ -50,6 +50,23 @@ def test_velocities_start_at_the_centre_of_mass_and_bounds_enclose(dim):
     assert (box.min(axis=0) <= tuple(low)).all() and (box.max(axis=0) >= tuple(high)).all()
 
 
+def test_bounds_follow_what_was_added_or_moved_since_the_last_step(dim):
+    world = dim.world(gravity=0)
+    body = dim.add(world, dim.cube(), x=3)
+    dim.fix(world, dim.cube(), x=-3)
+
+    def extent():
+        x = points(debug_draw.bounds(world, 0.1))[:, 0]
+        return x.min(), x.max()
+
+    assert extent() == approx((-3.5, 3.5))
+    world.raycast(dim.vec(0, 5), dim.vec(0, -1))
+    assert extent() == approx((-3.5, 3.5))
+    world.step()
+    body.position = dim.vec(10, 0)
+    assert extent()[1] == approx(10.5)
+
+
 @pytest.mark.parametrize("push", [1, -1])
 def test_a_hinge_at_its_limit_points_at_the_end_of_its_arc(dim, push):
     world = dim.world(gravity=0)
