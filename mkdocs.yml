@@ -74,6 +74,10 @@ nav:
           - vehicles.md
           - first-person.md
           - pinball.md
+      - Other renderers:
+          - pygame.md
+          - arcade.md
+          - sprites.md
       - Experiments:
           - kinematics.md
           - state.md
@@ -102,6 +106,7 @@ nav:
       - reference/kits.md
       - reference/batches.md
       - reference/kinematics.md
+      - reference/sprites.md
       - reference/tools.md
   - About:
       - limits.md

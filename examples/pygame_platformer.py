@@ -1,29 +1,31 @@
-"""A platform game in pygame-ce, in pixels with y down. Tumble does only the physics.
+"""A platform game in pygame, in pixels with y down. Tumble does only the physics.
 
-Left and right run, space jumps, and down drops through a plank.
+Left and right run, space jumps, and down drops through a plank. R starts again, and tab shows the
+colliders.
 """
 
 import pygame
 
 import tumble
+from tumble.adapters.pygame import Adapter
 
 TILE = 40  # Pixels.
+WINDOW = 24 * TILE, 13 * TILE
 RUN, JUMP = 280, 680  # Pixels a second.
 LEVEL = """\
-#......................#
-#......................#
-#..................o...#
-#................====..#
-#..........o...........#
-#........=====.........#
-#...o..............o...#
-#..====...........######
-#...........o.....######
-#.........=====...######
-#.................######
-#..@.....c......########
-########################
-########################""".splitlines()
+#......................................#
+#......................................#
+#..................o...................#
+#................====..................#
+#..........o...........................#
+#........=====.........................#
+#...o..............o................o..#
+#..====...........#####............===.#
+#...........o.....#####................#
+#.........=====...#####==..............#
+#.................#####.......^........#
+#..@.....c......#########.*............#
+########################################""".splitlines()
 
 
 def cells(letter):
@@ -36,89 +38,117 @@ def cells(letter):
     ]
 
 
+def block(color, size, radius=0):
+    image = pygame.Surface(size, pygame.SRCALPHA)
+    pygame.draw.rect(image, color, image.get_rect(), border_radius=radius)
+    return image
+
+
+def figure(color, size, corners):
+    image = pygame.Surface(size, pygame.SRCALPHA)
+    pygame.draw.polygon(image, color, corners)
+    return image
+
+
+ROCK, GRASS = block("#546074", (TILE, TILE)), block("#546074", (TILE, TILE))
+GRASS.fill("#76b041", (0, 0, TILE, 8))
+PLANK, COIN = block("#d09a5b", (TILE, 10), 3), block("#f6c945", (20, 20), 10)
+CRATE, HERO = block("#b9834f", (36, 36)), block("#e4572e", (26, 38), 13)
+pygame.draw.rect(CRATE, "#8a5d33", CRATE.get_rect(), 4)
+HERO.fill("white", (17, 9, 5, 7))  # Its eye.
+HERO_LEFT = pygame.transform.flip(HERO, True, False)
+HILL = figure("#76b041", (280, 120), [(0, 119), (70, 95), (170, 30), (220, 30), (279, 119)])
+JACK = block("#8f63c9", (40, 40))
+for corner in (0, 0), (26, 0), (0, 26), (26, 26):
+    JACK.fill((0, 0, 0, 0), (corner, (14, 14)))
+
+
+class Thing(pygame.sprite.Sprite):
+    def __init__(self, image, place, *groups):
+        super().__init__(*groups)
+        self.image, self.rect = image, image.get_rect(center=place)
+
+
 class Game:
     def __init__(self):
         self.world = world = tumble.World2D(gravity=(0, 1600), units_per_metre=TILE)
-        # Outlines have no seams to catch on, as a box for each tile would.
+        self.physics = physics = Adapter(world)
+
         solid = [[cell == "#" for cell in row] for row in LEVEL]
-        for outline in tumble.Chain.from_tiles(solid, TILE, y_down=True):
-            world.add_collider(outline)
-        plank = tumble.Rectangle((TILE, 10))
-        self.planks = [
-            world.add_collider(plank, position=(x, y - 15), one_way=True) for x, y in cells("=")
-        ]
-        self.coins = [
-            world.add_collider(tumble.Circle(10), position=place, is_trigger=True)
-            for place in cells("o")
-        ]
-        smooth = tumble.Interpolation.INTERPOLATE
-        self.crates = [
-            world.add_rigidbody(tumble.Rectangle((36, 36)), position=place, interpolation=smooth)
-            for place in cells("c")
-        ]
-        self.hero = world.add_rigidbody(
+        ground = world.add_collider(tumble.Tilemap(solid, TILE))
+        tiles = set(cells("#"))
+        for x, y in tiles:
+            image = ROCK if y < TILE or (x, y - TILE) in tiles else GRASS
+            physics.follow(Thing(image, (x, y)), ground, offset=(x, y))
+        for x, y in cells("="):
+            plank = tumble.Rectangle((TILE, 10))
+            physics.colliders_from_sprite(Thing(PLANK, (x, y - 15)), plank, one_way=True)
+        self.coins = pygame.sprite.Group()
+        for place in cells("o"):
+            coin = Thing(COIN, place, self.coins)
+            physics.colliders_from_sprite(coin, tumble.Circle(10), is_trigger=True)
+
+        # These are given no shape, so they collide as their images' outlines.
+        physics.colliders_from_sprite(Thing(HILL, cells("^")[0]))
+        self.crate = physics.rigidbody_from_sprite(Thing(CRATE, cells("c")[0]))
+        self.jack = physics.rigidbody_from_sprite(Thing(JACK, cells("*")[0]))
+
+        self.hero_sprite = Thing(HERO, cells("@")[0])
+        self.hero = physics.rigidbody_from_sprite(
+            self.hero_sprite,
             tumble.Capsule2D(13, 38),
-            position=cells("@")[0],
             mass=3,
             # With friction it would cling to walls.
             material=tumble.PhysicsMaterial(friction=0, friction_combine=tumble.Combine.MINIMUM),
             constraints=tumble.Constraints.FREEZE_ROTATION,
-            interpolation=smooth,
         )
-        self.hero.on_trigger_enter(self.collect)
-        self.held = set()
+        # Killing a sprite removes the colliders that were made from it.
+        self.hero.on_trigger_enter(lambda coin: physics.sprite_of(coin).kill())
+        self.start = world.snapshot()
+        self.held, self.shows_colliders = set(), False
 
-    def collect(self, coin):
-        self.coins.remove(coin)
-        self.world.remove(coin)
-
-    def ground(self):
-        """What the hero stands on, or None. Down is +y."""
+    def is_on_ground(self):
+        """Down is +y."""
         feet = tumble.Circle(11)
-        hit = self.world.shape_cast(feet, self.hero.position, (0, 1), 10, ignore=self.hero)
-        return hit.collider if hit and hit.distance > 5 and hit.normal.y < -0.5 else None
+        hit = self.world.shape_cast(feet, self.hero.position, (0, 1), 12, ignore=self.hero)
+        return hit is not None and hit.distance > 5 and hit.normal.y < -0.5
 
     def press(self, key):
         self.held.add(key)
-        if key == pygame.K_SPACE and self.ground():
+        if key == pygame.K_SPACE and self.is_on_ground():
             self.hero.velocity = (self.hero.velocity.x, -JUMP)
-        if key == pygame.K_DOWN:
+        elif key == pygame.K_DOWN:
             self.hero.drop_through()
+        elif key == pygame.K_r:
+            self.world.restore(self.start)  # The coins' sprites come back with their colliders.
+        elif key == pygame.K_TAB:
+            self.shows_colliders = not self.shows_colliders
 
     def advance(self, elapsed):
         way = (pygame.K_RIGHT in self.held) - (pygame.K_LEFT in self.held)
         self.hero.velocity = (RUN * way, self.hero.velocity.y)
+        if way:
+            self.hero_sprite.image = HERO if way > 0 else HERO_LEFT
         self.world.advance(elapsed)
+        half = WINDOW[0] / 2
+        x = min(max(self.hero.render_position.x, half), TILE * len(LEVEL[0]) - half)
+        self.physics.center_on((x, WINDOW[1] / 2))
+        self.physics.update()
 
     def draw(self, screen, font):
-        def rectangle(color, centre, size, radius=0):
-            area = pygame.FRect((0, 0), size).move_to(center=tuple(centre))
-            pygame.draw.rect(screen, color, area, border_radius=radius)
-
         screen.fill("#1c2436")
-        tiles = set(cells("#"))
-        for x, y in tiles:
-            rectangle("#546074", (x, y), (TILE, TILE))
-            if y > TILE and (x, y - TILE) not in tiles:
-                rectangle("#76b041", (x, y - 16), (TILE, 8))
-        for plank in self.planks:
-            rectangle("#d09a5b", plank.position, (TILE - 2, 10), 3)
-        for coin in self.coins:
-            pygame.draw.aacircle(screen, "#f6c945", tuple(coin.position), 10)
-        for crate in self.crates:
-            corner = pygame.Vector2(18, 18).rotate(crate.render_rotation)
-            corners = [corner.rotate(90 * i) + tuple(crate.render_position) for i in range(4)]
-            pygame.draw.polygon(screen, "#b9834f", corners)
-        rectangle("#e4572e", self.hero.render_position, (26, 38), 13)
+        self.physics.sprites.draw(screen)
+        if self.shows_colliders:
+            self.physics.draw(screen, fill=False, contacts=True)
         score = f"Coins left: {len(self.coins)}" if self.coins else "You win!"
         screen.blit(font.render(score, True, "white"), (TILE + 16, 16))
 
 
-def main():
+def main(game):
     pygame.init()
-    screen = pygame.display.set_mode((TILE * len(LEVEL[0]), TILE * len(LEVEL)))
-    pygame.display.set_caption("Arrows run and drop, space jumps")
-    game, clock, font = Game(), pygame.Clock(), pygame.Font(None, 36)
+    screen = pygame.display.set_mode(WINDOW)
+    pygame.display.set_caption("Arrows run and drop, space jumps, R restarts, tab shows colliders")
+    clock, font = pygame.time.Clock(), pygame.font.Font(None, 36)
     while pygame.K_ESCAPE not in game.held:
         for event in pygame.event.get():
             if event.type == pygame.KEYDOWN:
@@ -134,4 +164,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(Game())

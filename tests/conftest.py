@@ -1,4 +1,5 @@
 import itertools
+import os
 
 import pytest
 from dimensions import DIMENSIONS
@@ -8,6 +9,9 @@ from tumble.scene.scripts import loop
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# pygame and Arcade read these as they start. Arcade then draws through EGL, with no screen.
+os.environ.update(SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy", ARCADE_HEADLESS="1")
 
 # An argument with one of these names takes each such kind of shape that the dimension has.
 KINDS = {"kind": "convex_kinds", "other_kind": "convex_kinds", "ground": "ground_kinds"}

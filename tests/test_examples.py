@@ -4,7 +4,6 @@ import runpy
 from pathlib import Path
 from types import SimpleNamespace
 
-import pygame
 import pytest
 
 import tumble
@@ -66,46 +65,6 @@ def test_the_four_ways_differ_as_their_captions_say():
     assert [c.transform.position.x > 3 for c in game.crates] == [False, True, True, True]
 
 
-def test_the_platformers_hero_runs_jumps_through_a_plank_and_drops_back():
-    game = example("pygame_platformer").Game()
-    floor, plank = 12 * 40 - 19, 9 * 40 - 19  # The hero's centre, when it stands on each.
-
-    def wait(seconds):
-        for _ in range(round(60 * seconds)):
-            game.advance(1 / 60)
-
-    wait(0.3)
-    game.press(pygame.K_RIGHT)
-    for _ in range(30):
-        wait(1 / 60)
-        assert tuple(game.hero.velocity) == approx((280, 0), abs=1)  # No kick from the tiles.
-    game.held.clear()
-    game.hero.position = (12.5 * 40, floor)
-    wait(0.1)
-    game.press(pygame.K_SPACE)
-    wait(1.2)
-    assert game.hero.position.y == approx(plank, abs=1) and len(game.coins) == 4
-    game.press(pygame.K_DOWN)
-    wait(1)
-    assert game.hero.position.y == approx(floor, abs=1)
-    assert tumble.doctor(game.world) == []
-
-
-def test_the_platformer_runs_without_a_screen(monkeypatch):
-    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
-    monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
-    colors = []
-
-    def flip():
-        colors.append(pygame.display.get_surface().get_at((140, 460)))
-        if len(colors) == 5:
-            pygame.event.post(pygame.event.Event(pygame.QUIT))
-
-    monkeypatch.setattr(pygame.display, "flip", flip)
-    example("pygame_platformer").main()
-    assert colors == [pygame.Color("#e4572e")] * 6  # The hero, where the map puts it.
-
-
 def test_both_players_of_the_rollback_game_see_one_match():
     game = example("rollback")
     left, right = game.play_match()
@@ -118,4 +77,5 @@ def test_no_example_is_left_out():
     names = {path.stem for path in (Path(__file__).parents[1] / "examples").glob("*.py")}
     untested = {name for name in names if f'example("{name}")' not in tests}
     # See test_gym.py, test_pinball.py and test_first_person.py.
+    untested -= {"pygame_platformer", "arcade_truck"}  # See tests/adapters.
     assert untested == {"learn_to_balance", "pinball", "first_person"}

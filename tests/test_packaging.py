@@ -21,6 +21,7 @@ EXTRAS = {name: needs for name, needs in PROJECT["optional-dependencies"].items(
 
 # For each extra: the module that it brings, and code that needs it.
 USES = {
+    "arcade": ("arcade", "import tumble.adapters.arcade"),
     "dask": ("distributed", "tumble.sweep(abs, [1], backend='dask')"),
     "debugger": ("viser", "tumble.Debugger(tumble.World()).__enter__()"),
     "decompose": (
@@ -30,7 +31,15 @@ USES = {
     ),
     "fbx": ("ufbx", "open('a.fbx', 'wb').write(b'Kaydara FBX Binary  \\0'); tumble.load('a.fbx')"),
     "gym": ("gymnasium", "import tumble.gym"),
+    "outlines": (
+        "shapely",
+        "import pygame, tumble.adapters.pygame\n"
+        "sprite = pygame.sprite.Sprite(); sprite.image = pygame.Surface((9, 9))\n"
+        "adapter = tumble.adapters.pygame.Adapter(tumble.World2D(), origin=(0, 0))\n"
+        "adapter.rigidbody_from_sprite(sprite)",
+    ),
     "plot": ("matplotlib", "from tumble.cli import main; main(['demo', '--plot', 'a.png'])"),
+    "pygame": ("pygame", "import tumble.adapters.pygame"),
     "window": ("raylib", "tumble.play(tumble.World())"),
 }
 

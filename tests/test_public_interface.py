@@ -6,6 +6,7 @@ After a deliberate addition, rewrite the pin and read its diff:
 """
 
 import ast
+import contextlib
 import enum
 import inspect
 import operator
@@ -21,8 +22,13 @@ import tumble.kinematics
 from tumble.cli.commands import app
 from tumble.unity_names import Absent
 
+with contextlib.redirect_stdout(None):  # pygame prints a greeting, which must not be pinned.
+    import tumble.adapters.arcade
+    import tumble.adapters.pygame
+
 PIN = Path(__file__).with_name("samples") / "public-interface.txt"
 MODULES = tumble, tumble.kinematics, tumble.gym
+MODULES += tumble.adapters.arcade, tumble.adapters.pygame
 # Only the engine makes these, so their constructors are free to change.
 HANDED_OUT = {"BodyGroup", "CharacterHit", "Collider", "Collider2D", "Collision", "Difference"}
 HANDED_OUT |= {"FailedCase", "GameObject", "Hits", "Joint", "Snapshot", "SweepInterrupted"}

@@ -1,12 +1,15 @@
 """What to say when an optional package is missing."""
 
 REQUIREMENTS = {
+    "arcade": ["arcade>=3.3,<4", "shapely>=2.1"],
     "dask": ["distributed>=2024.8"],
     "debugger": ["viser==1.1.1"],
     "decompose": ["coacd>=1.0.7", "platformdirs>=4"],
     "fbx": ["ufbx>=0.0.5"],
     "gym": ["gymnasium>=1.1"],
+    "outlines": ["shapely>=2.1"],
     "plot": ["matplotlib>=3.8"],
+    "pygame": ["pygame-ce>=2.5", "shapely>=2.1"],
     "window": ["raylib>=6.2,<7", "matplotlib>=3.8"],
 }
 

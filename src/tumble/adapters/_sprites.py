@@ -1,0 +1,422 @@
+"""What the adapters of 2D share: pixels, sprites that follow, and colliders from sprites.
+
+Pixel coordinates are the framework's own. Its angles turn from pixel +x towards pixel −y, which is
+counter-clockwise in pygame and clockwise in Arcade.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tumble import _core
+from tumble.adapters import _followers
+from tumble.adapters._debug_drawing import DebugDrawing, Figure, View
+from tumble.adapters._followers import Follower, Followers, Leader, Target
+from tumble.errors import RemovedError
+from tumble.physics import (
+    Circle,
+    Collider2D,
+    Interpolation,
+    Polygon,
+    Rigidbody2D,
+    Shape2D,
+    Vector2,
+    Vector3,
+    World2D,
+)
+from tumble.scene import GameObject, Scene
+from tumble.scene.input import Input
+from tumble.scene.keys import DESKTOP_KEYS
+
+S = TypeVar("S")
+Shapes = Shape2D | Iterable[Shape2D]
+Pair = tuple[float, float]
+Axes = tuple[Pair, Pair]
+
+_PIXELS_PER_METRE = 50  # Unless told otherwise, for a world in metres.
+_PICKING_REACH = 2  # Pixels, so that a chain, which has no width, can be hit.
+_OF_OBJECTS = {"name", "position", "rotation", "layer", "tag"}  # Keywords of `scene.create`.
+
+
+class SpriteAdapter(ABC, Generic[S]):
+    """The base of pygame's `Adapter` and Arcade's."""
+
+    _is_y_down: ClassVar[bool]  # On the framework's screen.
+    _sprite_type: ClassVar[type]
+    _zoom = 1.0
+
+    def __init__(
+        self,
+        world: World2D | Scene,
+        *,
+        pixels_per_metre: float | None = None,
+        origin: ArrayLike | None = None,
+        y_down: bool | None = None,
+    ) -> None:
+        """By default, a world that has `units_per_metre` is in the framework's own pixels.
+
+        Any other is shown at 50 pixels a metre, with its origin in the middle of the window, and
+        with y up unless things fall towards +y.
+        """
+        if not isinstance(world, World2D | Scene):
+            raise TypeError(f"world must be a World2D or a Scene, got {world!r}")
+        self._scene = world if isinstance(world, Scene) else None
+        self._world = world = world.world2d if isinstance(world, Scene) else world
+        is_in_pixels = world.units_per_metre != 1
+        if pixels_per_metre is None:
+            pixels_per_metre = world.units_per_metre if is_in_pixels else _PIXELS_PER_METRE
+        self._unit = _core.check_size(pixels_per_metre, "pixels_per_metre") / world.units_per_metre
+        if y_down is None:
+            y_down = self._is_y_down if is_in_pixels else world.gravity.y > 0
+        self._y_sign = 1 if _core.check_flag(y_down, "y_down") == self._is_y_down else -1
+        if origin is None:
+            origin = (0, 0) if is_in_pixels else self._window_size() / 2
+        self.origin = origin
+        self._followers = Followers(world)
+        self._sprites = self._new_group()
+        self._debug_drawing = DebugDrawing(world, self._scene, self._y_sign)
+        self._pointer: Vector2 | None = None
+
+    @property
+    def origin(self) -> Vector2:
+        """The pixel at which the world's origin lies."""
+        return self._origin
+
+    @origin.setter
+    def origin(self, value: ArrayLike) -> None:
+        self._origin = self._pixel(value, "origin")
+
+    def to_pixels(self, point: ArrayLike) -> Vector2:
+        """The pixel of a point of the world."""
+        x, y = self._pixel(point, "point")
+        return self._origin + Vector2(x, self._y_sign * y) * (self._unit * self._zoom)
+
+    def to_world(self, pixel: ArrayLike) -> Vector2:
+        """The point of the world at a pixel."""
+        x, y = (self._pixel(pixel, "pixel") - self._origin) / (self._unit * self._zoom)
+        return Vector2(x, self._y_sign * y)
+
+    def pick(self, pixel: ArrayLike, **which: Any) -> Collider2D | None:
+        """The collider at a pixel, or None. `which` takes the keywords of every query.
+
+        Of several, it is the nearest, then one on a body, and then the newest.
+        """
+        point = self.to_world(pixel)
+        reach = Circle(_PICKING_REACH / (self._unit * self._zoom))
+
+        def rank(collider: Collider2D) -> tuple[float, bool, int]:
+            distance = math.dist(collider.closest_point(point), point) / reach.radius
+            return round(distance, 6), collider.rigidbody is None, -collider.id
+
+        return min(self._world.overlap(reach, point, **which), key=rank, default=None)
+
+    def follow(
+        self, sprite: S, target: Target, *, offset: ArrayLike = (0, 0), rotate: bool = True
+    ) -> S:
+        """Makes a sprite follow a body, a collider, a character or a GameObject, and returns it.
+
+        `offset` is the pixels from the target's origin to the centre of the upright image. A body
+        that had no `interpolation` is given `INTERPOLATE`.
+        """
+        self._check_sprite(sprite)
+        leader = _followers.leader_of(target, "target")
+        if _followers.is_removed(leader):
+            raise RemovedError(f"target {leader.name!r} has been removed")
+        home = leader.scene.world2d if isinstance(leader, GameObject) else leader._world
+        if home is not self._world:
+            raise ValueError(f"target {leader.name!r} belongs to another world")
+        self._follow(
+            sprite, leader, self._pixel(offset, "offset"), _core.check_flag(rotate, "rotate")
+        )
+        return sprite
+
+    def unfollow(self, sprite: S) -> None:
+        """Leaves a sprite where it is, and its body in the world. Twice does no harm."""
+        if follower := self._followers.get(sprite):
+            self._followers.discard(follower)
+            self._show(follower, not _followers.is_removed(follower.leader))
+            if self._sprites in self._groups(sprite):
+                self._sprites.remove(sprite)
+
+    def sprite_of(self, target: Target) -> S | None:
+        """The sprite that follows it, or else its body or its GameObject. None if none does."""
+        follower = self._followers.of(_followers.leader_of(target, "target"))
+        return None if follower is None else follower.sprite
+
+    def update(self) -> None:
+        """Moves the sprites to where their targets are drawn. Call it after the physics.
+
+        A sprite leaves its groups while its target is removed, inactive or hidden.
+        """
+        self._followers.note_restores()
+        for follower in list(self._followers.present.values()):
+            if follower.is_shown:
+                groups = self._groups(follower.sprite)
+                if self._sprites in groups:
+                    follower.groups = groups
+                else:
+                    self._on_killed(follower)
+                    continue
+            if _followers.is_removed(follower.leader):
+                self._followers.note_removal(follower)
+                self._show(follower, False)
+            else:
+                self._refresh(follower)
+        self._aim()
+
+    def shapes_from_sprite(
+        self, sprite: S, *, threshold: int = 127, tolerance: float = 1.5, convex: bool = False
+    ) -> list[Polygon]:
+        """Polygons that cover the pixels whose alpha is over `threshold`, to `tolerance` pixels.
+
+        They are in the world's units, about the centre of the upright image. Each island gives
+        one, and each hole one more. With `convex` there is just one, which wraps them all.
+        """
+        self._check_sprite(sprite)
+        solid, axes = self._solid_pixels(sprite, _core.check_whole(threshold, "threshold", 0, 254))
+        if not solid.any():
+            raise ValueError(
+                f"the image is transparent: no pixel has an alpha over {threshold}, so it has no "
+                "outline. Lower the threshold, or give a shape"
+            )
+        if not np.linalg.det(axes):
+            raise ValueError("the sprite has a scale of 0, so it has no outline")
+        shapes = _traced(
+            np.packbits(solid).tobytes(),
+            solid.shape,
+            tuple((x / self._unit, self._y_sign * y / self._unit) for x, y in axes),
+            _core.check_not_negative(tolerance, "tolerance") / self._unit,
+            _core.check_flag(convex, "convex"),
+        )
+        return list(shapes)
+
+    def rigidbody_from_sprite(
+        self, sprite: S, shape: Shapes | None = None, **options: Any
+    ) -> Rigidbody2D:
+        """Adds a body where the sprite is, which the sprite follows. Killing the sprite removes it.
+
+        `shape` is one or several, and by default the sprite's outline. `options` are those of
+        `add_rigidbody`. In a scene the body is on a new GameObject.
+        """
+        first, *others = self._shapes(sprite, shape)
+        options = self._pose(sprite) | {"interpolation": Interpolation.INTERPOLATE} | options
+        leader: Leader
+        body: Rigidbody2D
+        if self._scene is None:
+            leader = body = self._world.add_rigidbody(first, **options)
+            for other in others:
+                body.add_collider(other)
+        else:
+            leader = self._create(self._scene, sprite, options)
+            with self._undone_on_error([leader]):
+                for each in (first, *others):
+                    leader.add_collider(each)
+                body = leader.add_rigidbody2d(**options)
+        self._follow(sprite, leader, owned=(leader,))
+        body.interpolation = options["interpolation"]
+        return body
+
+    def colliders_from_sprite(
+        self, sprite: S, shape: Shapes | None = None, **options: Any
+    ) -> list[Collider2D]:
+        """As `rigidbody_from_sprite`, for what is static. `options` are those of `add_collider`."""
+        shapes = self._shapes(sprite, shape)
+        options = self._pose(sprite) | options
+        made: list[Leader] = []
+        with self._undone_on_error(made):
+            if self._scene is None:
+                colliders = []
+                for each in shapes:
+                    colliders.append(self._world.add_collider(each, **options))
+                    made.append(colliders[-1])
+            else:
+                owner = self._create(self._scene, sprite, options)
+                made.append(owner)
+                colliders = [owner.add_collider(each, **options) for each in shapes]
+        self._follow(sprite, made[0], owned=tuple(made))
+        return colliders
+
+    def _figures(
+        self, view: View, fill: bool, contacts: bool, shift: Vector2 = Vector2.zero
+    ) -> list[Figure]:
+        flags = _core.check_flag(fill, "fill"), _core.check_flag(contacts, "contacts")
+        origin, scale = complex(*self._origin + shift), self._unit * self._zoom
+        return self._debug_drawing.figures(origin, scale, view, *flags)
+
+    # Following.
+
+    def _follow(
+        self,
+        sprite: S,
+        leader: Leader,
+        offset: Vector2 = Vector2.zero,
+        rotates: bool = True,
+        owned: tuple[Leader, ...] = (),
+    ) -> None:
+        body = _followers.body_of(leader)
+        if body is not None and body.interpolation is Interpolation.NONE:
+            body.interpolation = Interpolation.INTERPOLATE
+        colliders = leader.colliders if isinstance(leader, GameObject) else (leader,)
+        follower = Follower(sprite, leader, (body, *colliders), offset, rotates, owned)
+        if old := self._followers.get(sprite):
+            if leader in (*old.owned, *_followers.with_owners(old.leader)):
+                follower.owned = old.owned  # Only its settings change.
+            elif old.is_shown and self._sprites not in self._groups(sprite):
+                self._remove(old.owned)  # It was killed, and is used again before an update.
+            self.unfollow(sprite)
+        self._join(sprite, [self._sprites])
+        follower.groups = self._groups(sprite)
+        self._followers.add(follower)
+        self._refresh(follower)
+
+    def _refresh(self, follower: Follower) -> None:
+        self._show(follower, _followers.is_visible(follower.leader))
+        x, y, rotation, scale_x, scale_y = _followers.shown_pose(follower.leader)
+        scale, origin = self._unit * self._zoom, self._origin
+        x, y = origin.x + scale * x, origin.y + self._y_sign * scale * y
+        angle = -self._y_sign * rotation if follower.rotates else None
+        scale_x, scale_y = scale_x * self._zoom, scale_y * self._zoom
+        if (offset := follower.offset).x or offset.y:
+            arm = Vector2(offset.x * scale_x, offset.y * scale_y).rotated(-(angle or 0))
+            x, y = x + arm.x, y + arm.y
+        self._place(follower.sprite, x, y, angle, (scale_x, scale_y))
+
+    def _show(self, follower: Follower, is_shown: bool) -> None:
+        if is_shown and not follower.is_shown:
+            self._join(follower.sprite, follower.groups)
+        elif follower.is_shown and not is_shown:
+            for group in self._groups(follower.sprite):  # A game's own `kill` may do more.
+                group.remove(follower.sprite)
+        follower.is_shown = is_shown
+
+    def _on_killed(self, follower: Follower) -> None:
+        self._remove(follower.owned)
+        if follower.owned or _followers.is_removed(follower.leader):
+            follower.is_shown = False
+            self._followers.note_removal(follower)
+        else:
+            self._followers.discard(follower)
+
+    # Making bodies and colliders.
+
+    def _shapes(self, sprite: S, shape: Shapes | None) -> Sequence[Shape2D]:
+        self._check_sprite(sprite)
+        if shape is None:
+            return self.shapes_from_sprite(sprite)
+        shapes = list(shape) if isinstance(shape, Iterable) else [shape]
+        if not shapes or not all(isinstance(each, Shape2D) for each in shapes):
+            raise TypeError(f"shape must be a 2D shape, or a list of them, got {shape!r}")
+        return shapes
+
+    def _pose(self, sprite: S) -> dict[str, Any]:
+        x, y, angle = self._centre_and_angle(sprite)
+        return {"position": self.to_world((x, y)), "rotation": -self._y_sign * angle}
+
+    def _create(self, scene: Scene, sprite: S, options: dict[str, Any]) -> GameObject:
+        """Takes from `options` what belongs to the object."""
+        taken = {name: options.pop(name) for name in options.keys() & _OF_OBJECTS}
+        return scene.create(taken.pop("name", None) or type(sprite).__name__, **taken)
+
+    @contextmanager
+    def _undone_on_error(self, made: list[Leader]) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            self._remove(made)
+            raise
+
+    def _remove(self, things: Iterable[Leader]) -> None:
+        for thing in things:
+            if isinstance(thing, GameObject):
+                thing.scene.destroy(thing)
+            elif not thing.is_removed:
+                self._world.remove(thing)
+
+    # A scene's input.
+
+    @property
+    def _input(self) -> Input:
+        if self._scene is None:
+            raise TypeError("only a Scene has input to feed, and this adapter has a World2D")
+        return self._scene.input
+
+    def _feed_key(self, name: str, is_down: bool) -> None:
+        """Keys that a scene has no name for are passed over."""
+        if name in DESKTOP_KEYS:
+            (self._input.press if is_down else self._input.release)(name)
+
+    def _feed_pointer(self, x: float, y: float) -> None:
+        self._input.screen_size = size = self._window_size()
+        self._input.move_mouse((x, y if self._is_y_down else size.y - y))
+        self._pointer = Vector2(x, y)
+        self._aim()
+
+    def _aim(self) -> None:
+        """Done in each frame too, as the view may scroll under a still pointer."""
+        if self._pointer is not None:
+            x, y = self.to_world(self._unprojected(self._pointer))
+            self._input.mouse_ray = Vector3(x, y, 0), Vector3.forward
+
+    def _unprojected(self, pointer: Vector2) -> ArrayLike:
+        return pointer
+
+    # Checks.
+
+    def _check_sprite(self, sprite: S) -> None:
+        if not isinstance(sprite, self._sprite_type):
+            framework = self._sprite_type.__module__.split(".")[0]
+            raise TypeError(f"sprite must be a Sprite of {framework}, got {sprite!r}")
+
+    @staticmethod
+    def _pixel(value: Any, name: str) -> Vector2:
+        """A third number is dropped: a transform's position has one, and so has Arcade's mouse."""
+        if isinstance(value, Vector3 | tuple) and len(value) == 3:
+            value = tuple(value)[:2]
+        return _core.check_point(value, name, 2)  # type: ignore[no-any-return]
+
+    # What each framework supplies.
+
+    @abstractmethod
+    def _window_size(self) -> Vector2: ...
+
+    @abstractmethod
+    def _new_group(self) -> Any: ...
+
+    @abstractmethod
+    def _groups(self, sprite: S) -> tuple[Any, ...]: ...
+
+    @abstractmethod
+    def _join(self, sprite: S, groups: Iterable[Any]) -> None: ...
+
+    @abstractmethod
+    def _place(self, sprite: S, x: float, y: float, angle: float | None, scale: Pair) -> None:
+        """Puts its centre at a pixel. With no angle it keeps its own."""
+
+    @abstractmethod
+    def _centre_and_angle(self, sprite: S) -> tuple[float, float, float]: ...
+
+    @abstractmethod
+    def _solid_pixels(self, sprite: S, threshold: int) -> tuple[NDArray[np.bool_], Axes]:
+        """The image's rows from the top, and how far one column and one row go as it is drawn."""
+
+
+@functools.lru_cache(256)
+def _traced(
+    bits: bytes, size: tuple[int, int], axes: Axes, tolerance: float, convex: bool
+) -> tuple[Polygon, ...]:
+    """The many sprites of one image share their shapes."""
+    from tumble.adapters._outlines import trace  # Only this needs Shapely.
+
+    rows, columns = size
+    solid = np.unpackbits(np.frombuffer(bits, np.uint8), count=rows * columns).view(bool)
+    longest = max(math.hypot(*axis) for axis in axes)
+    outlines = trace(solid.reshape(size), tolerance / longest, convex)
+    return tuple(Polygon((ring - (columns / 2, rows / 2)) @ np.array(axes)) for ring in outlines)
