@@ -216,7 +216,7 @@ nb::object inspect_joints(const World<N>& world) {
     std::vector<Row> rows;
     for (Index index = 0; index < world.joints.slots(); ++index) {
         const Joint<N>& joint = world.joints[index];
-        if (!joint.id) continue;  // Free, or a wheel's.
+        if (!joint.id || joint.is_internal()) continue;  // Free, or a wheel's.
         const JointKind& kind = world.joint_kinds[joint.kind];
         Row& row = rows.emplace_back();
         for (int side = 0; side < 2; ++side) {
@@ -249,7 +249,7 @@ nb::object inspect_joint_paths(const World<N>& world, bool interpolate) {
     std::vector<Row> rows;
     for (Index index = 0; index < world.joints.slots(); ++index) {
         const Joint<N>& joint = world.joints[index];
-        if (!joint.id || joint.is_broken) continue;
+        if (!joint.id || joint.is_internal() || joint.is_broken) continue;
         if (world.bodies[joint.bodies[0]].is_suspended || world.bodies[joint.bodies[1]].is_suspended)
             continue;
         const JointKind& kind = world.joint_kinds[joint.kind];
