@@ -10,7 +10,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 CORE, SOURCE = ROOT / "core", ROOT / "src"
 # A folder includes only itself and those before it.
-LAYERS = ["base", "geometry", "collision", "state", "solver", "queries", "dynamics"]
+LAYERS = ["base", "raster", "geometry", "collision", "state", "solver", "queries", "dynamics"]
 LAYERS += ["hierarchy", "systems", "serialize", "world"]
 
 

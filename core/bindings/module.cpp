@@ -96,10 +96,10 @@ NB_MODULE(_core, m) {
     for (const char* name : {"V", "R", "A", "B", "C"}) m.attr(name) = nb::type_var(name);
     // A type must be bound before a default argument or a constant uses it. This is also the order of the
     // stub.
-    constexpr std::array parts{bind_enums,      bind_checks,     bind_vectors,    bind_shapes,
-                               bind_grids,      bind_world,      bind_bodies,     bind_colliders,
-                               bind_hierarchy,  bind_transforms, bind_scripts,    bind_groups,
-                               bind_batches,    bind_joints,     bind_characters, bind_vehicles,
-                               bind_inspection, bind_probe,      bind_state,      bind_storage};
+    constexpr std::array parts{
+        bind_enums,   bind_checks,    bind_vectors,    bind_shapes,     bind_grids,      bind_world,
+        bind_bodies,  bind_colliders, bind_hierarchy,  bind_transforms, bind_scripts,    bind_groups,
+        bind_batches, bind_joints,    bind_characters, bind_vehicles,   bind_inspection, bind_probe,
+        bind_state,   bind_storage,   bind_raster};
     for (const auto bind : parts) bind(m);
 }

@@ -28,5 +28,6 @@ void bind_inspection(nb::module_& m);
 void bind_probe(nb::module_& m);
 void bind_state(nb::module_& m);
 void bind_storage(nb::module_& m);
+void bind_raster(nb::module_& m);
 
 }  // namespace tumble

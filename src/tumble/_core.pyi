@@ -1833,3 +1833,14 @@ def take_caches(world: object, caches: bytes, departed: dict[int, bool], last_id
 def take_columns(world: object, columns: dict[str, bytes], departed: dict[int, bool], last_id: int, /) -> None: ...
 
 def validate(world: object, /) -> None: ...
+
+class RasterMesh:
+    def __init__(self, points: Annotated[NDArray[numpy.float32], dict(shape=(None, 3), order='C', device='cpu', writable=False)], normals: Annotated[NDArray[numpy.float32], dict(shape=(None, 3), order='C', device='cpu', writable=False)], triangles: Annotated[NDArray[numpy.uint32], dict(shape=(None, 3), order='C', device='cpu', writable=False)], tones: Annotated[NDArray[numpy.float32], dict(shape=(None,), order='C', device='cpu', writable=False)], is_closed: bool) -> None: ...
+
+class Rasterizer:
+    def __init__(self) -> None: ...
+
+    def draw(self, pixels: Annotated[NDArray[numpy.uint8], dict(shape=(None, None, 3), order='C', device='cpu')], meshes: list[RasterMesh], instances: Annotated[NDArray[numpy.uint8], dict(shape=(None, 128), order='C', device='cpu', writable=False)], scale: float, is_orthographic: bool, near: float, vectors: Annotated[NDArray[numpy.float64], dict(shape=(12, 3), order='C', device='cpu', writable=False)], haze: float, shadow_size: int) -> None:
+        """
+        `instances` holds the bytes of `Instance`s, and `vectors` those of an `Environment` in order.
+        """
