@@ -1,5 +1,6 @@
 #include "bindings/arguments.h"
 
+#include <algorithm>
 #include <cstring>
 #include <string>
 
@@ -47,6 +48,9 @@ bool read_sequence(PyObject* value, int count, double* out) {
         if (!item.is_valid()) return not_a_sequence();
         if (!read_number(item.ptr(), out[i])) return false;
     }
+    // Panda3D's quaternions, which Ursina uses too, begin with the real part.
+    if (count == 4 && !PyList_Check(value) && nb::hasattr(nb::handle(value).type(), "get_k"))
+        std::rotate(out, out + 1, out + 4);
     return true;
 }
 

@@ -1,6 +1,7 @@
 // Reads and writes many bodies of one world at once, as arrays with a row per body. Python checks the
 // numbers.
 #include "bindings/rows.h"
+#include "dynamics/bodies.h"
 
 namespace tumble {
 namespace {
@@ -32,6 +33,21 @@ void for_each_row(const Group& group, Quantity what, const Array& array, Visit v
 void read_group(const Group& group, Quantity what, Output out) {
     for_each_row(group, what, out,
                  [what](auto& world, Index index, double* row) { read_row(world.bodies[index], what, row); });
+}
+
+// Each row is a position and a quaternion, as they are drawn between steps. Only for 3D.
+void read_render_poses(const Group& group, Output out) {
+    if (!group.host->is_3d()) throw nb::type_error("the group must be of a 3D world");
+    if (out.size() != group.members.size() * 7) throw nb::value_error("the array needs a row for each body");
+    World<3>& world = group.host->open<3>();
+    double* row = out.data();
+    for (const auto& [index, id] : group.members) {
+        if (!exists<BodyHandle>(world, index, id)) raise_removed("group's body");
+        const Pose<3> pose = render_pose<3>(world, world.bodies[index]);
+        put(row, pose.position);
+        put(row + 3, pose.rotation);
+        row += 7;
+    }
 }
 
 void write_group(const Group& group, Quantity what, Input in) {
@@ -69,6 +85,7 @@ void bind_groups(nb::module_& m) {
             },
             nb::sig("def __init__(self, world: object, bodies: collections.abc.Iterable[object], /) -> None"))
         .def("read", read_group, "what"_a, "out"_a.noconvert())
+        .def("read_render_poses", read_render_poses, "out"_a.noconvert())
         .def("write", write_group)
         .def("push", add_group_forces, "is_torque"_a, "rows"_a, "mode"_a.none());
 }

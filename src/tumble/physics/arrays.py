@@ -43,12 +43,23 @@ def rows(
     value: ArrayLike, name: str, shape: tuple[int, ...], largest: float = LARGEST_COORDINATE
 ) -> Floats:
     """Finite rows of exactly this shape; a single row stands for all of them."""
+    if shape[1:] == (4,):
+        value = _real_part_last(value)
     array = numbers(value, name)
     if array.shape not in (shape, shape[1:]) and (array.size or shape[0]):
         raise ValueError(f"{name} must have shape {shape} or {shape[1:]}, got {array.shape}")
     if not shape[0]:
         return np.empty(shape)
     return np.ascontiguousarray(np.broadcast_to(require_finite(array, name, largest), shape))
+
+
+def _real_part_last(value: Any) -> Any:
+    """Panda3D's quaternions, which Ursina uses too, begin with the real part."""
+
+    def reordered(row: Any) -> Any:
+        return (row[1], row[2], row[3], row[0]) if hasattr(type(row), "get_k") else row
+
+    return list(map(reordered, value)) if isinstance(value, list | tuple) else reordered(value)
 
 
 def require_nonzero_rows(array: Floats, name: str) -> None:
