@@ -8,8 +8,10 @@ REQUIREMENTS = {
     "fbx": ["ufbx>=0.0.5"],
     "gym": ["gymnasium>=1.1"],
     "outlines": ["shapely>=2.1"],
+    "pictures": ["pillow>=10.2"],
     "plot": ["matplotlib>=3.8"],
     "pygame": ["pygame-ce>=2.5", "shapely>=2.1"],
+    "video": ["av>=14", "pillow>=10.2"],
     "window": ["raylib>=6.2,<7", "matplotlib>=3.8"],
 }
 
