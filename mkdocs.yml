@@ -69,6 +69,7 @@ nav:
           - scenes.md
           - scripts.md
           - window.md
+          - rendering.md
           - characters.md
           - ragdolls.md
           - vehicles.md
@@ -107,6 +108,7 @@ nav:
       - reference/batches.md
       - reference/kinematics.md
       - reference/sprites.md
+      - reference/rendering.md
       - reference/tools.md
   - About:
       - limits.md

@@ -8,6 +8,7 @@ import pytest
 
 import tumble
 import tumble.gym
+import tumble.rendering
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -39,7 +40,7 @@ def test_links_lead_to_files(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-@pytest.mark.parametrize("module", [tumble, tumble.kinematics, tumble.gym])
+@pytest.mark.parametrize("module", [tumble, tumble.kinematics, tumble.gym, tumble.rendering])
 def test_the_reference_shows_every_public_name_and_member(module):
     """It is built from the sources and the stub, which could miss what is added at run time."""
     text = "".join(map(text_of, ROOT.glob("docs/reference/*.md")))

@@ -19,6 +19,7 @@ import typer
 import tumble
 import tumble.gym
 import tumble.kinematics
+import tumble.rendering
 from tumble.cli.commands import app
 from tumble.unity_names import Absent
 
@@ -27,12 +28,12 @@ with contextlib.redirect_stdout(None):  # pygame prints a greeting, which must n
     import tumble.adapters.pygame
 
 PIN = Path(__file__).with_name("samples") / "public-interface.txt"
-MODULES = tumble, tumble.kinematics, tumble.gym
+MODULES = tumble, tumble.kinematics, tumble.gym, tumble.rendering
 MODULES += tumble.adapters.arcade, tumble.adapters.pygame
 # Only the engine makes these, so their constructors are free to change.
 HANDED_OUT = {"BodyGroup", "CharacterHit", "Collider", "Collider2D", "Collision", "Difference"}
 HANDED_OUT |= {"FailedCase", "GameObject", "Hits", "Joint", "Snapshot", "SweepInterrupted"}
-HANDED_OUT |= {"Transform", "TriggerEvent"}
+HANDED_OUT |= {"RenderCamera", "RenderCollider", "RenderFrame", "Transform", "TriggerEvent"}
 OPERATORS = re.compile(
     r"__(r?(add|sub|mul|truediv|matmul)|neg|len|iter|getitem|contains|enter|exit|bytes|array)__"
 )

@@ -12,6 +12,7 @@ from saved_scenes import everything, joints, machines, solids, states, thing
 
 import tumble as t
 from tumble.cli import main
+from tumble.formats.gltf.baking import Baker
 
 ROOT = Path(__file__).parents[2]
 VALIDATOR = ROOT / ".tools" / "npm" / "node_modules" / "gltf-validator"
@@ -176,6 +177,82 @@ def test_a_baked_animation_matches_the_run(tmp_path):
             )
             assert shown.distance(true) < 1e-4, name
     assert complaints(baked) == []
+
+
+def baked_run(scene, script, path):
+    """Bakes ten steps, with `script(step)` before each. Returns a function that samples a node."""
+    baker = Baker(scene)
+    baker.record()
+    for step in range(1, 11):
+        script(step)
+        scene.step()
+        baker.record()
+    path.write_bytes(baker.to_bytes(is_binary=False))
+    gltf = json.loads(path.read_text())
+    (animation,) = gltf["animations"]
+
+    def sample(name, what, step):
+        [index] = [i for i, node in enumerate(gltf["nodes"]) if node["name"] == name]
+        assert "mesh" in gltf["nodes"][index]
+        for channel in animation["channels"]:
+            if channel["target"] == {"node": index, "path": what}:
+                sampler = animation["samplers"][channel["sampler"]]
+                passed = (values(gltf, sampler["input"]) < (step + 0.5) * 0.02).sum()
+                return values(gltf, sampler["output"])[max(passed - 1, 0)].tolist()
+        return gltf["nodes"][index][what]
+
+    return sample, baker.lost.texts()
+
+
+@pytest.mark.parametrize("shape", [t.Sphere(0.25), t.Circle(0.25)], ids=["3D", "2D"])
+def test_what_comes_and_goes_is_baked_while_it_is_there(shape, tmp_path):
+    scene, path = t.Scene(gravity=(0, 0, 0)), tmp_path / "run.gltf"
+    scene.create("Wall", position=(0, 9, 0)).add_collider(t.Box((1, 1, 1)))
+
+    def script(step):
+        if step == 3:
+            shot = scene.create("Shot")
+            shot.add_collider(shape)
+            shot.add_rigidbody().velocity = (50, 0, 0)[: shape._dimensions]
+        if step in (5, 8):
+            scene.destroy(scene.find("Wall" if step == 5 else "Shot"))
+
+    sample, lost = baked_run(scene, script, path)
+    assert [sample("Shot", "scale", n)[0] for n in (0, 2, 3, 7, 8)] == [0, 0, 0.25, 0.25, 0]
+    assert sample("Shot", "translation", 6) == pytest.approx([4, 0, 0])
+    assert [sample("Wall (shape)", "scale", n)[0] for n in (0, 4, 5, 10)] == [1, 1, 0, 0]
+    assert lost == [] and complaints(path) == []
+
+
+def test_wheels_are_baked_and_edits_to_terrain_are_reported(tmp_path):
+    scene, path = t.Scene(gravity=(0, 0, 0)), tmp_path / "run.gltf"
+    land = scene.create("Land", position=(0, -9, 0)).add_collider(t.HeightField(np.zeros((3, 3))))
+    cart = scene.create("Cart")
+    cart.add_collider(t.Box((1, 1, 1)))
+    body = cart.add_rigidbody(mass=100)
+    t.Vehicle(body, [t.Wheel((2, 0, 0), radius=0.5, width=0.25)])
+    body.velocity = (0, 0, 5)
+
+    def script(step):
+        land.shape = t.HeightField(np.full((3, 3), step / 10))
+
+    sample, lost = baked_run(scene, script, path)
+    assert sample("Wheel", "scale", 0) == [0.5, 0.25, 0.5]
+    assert sample("Wheel", "translation", 10)[::2] == pytest.approx([2, body.position.z])
+    assert lost == ["not saved: edits to a height field or a tile map (on 'Land')"]
+    assert complaints(path) == []
+
+
+def test_baking_reports_where_what_was_added_outgrows_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr("tumble.formats.gltf.baking.MAX_KEYS", 20)
+    scene = t.Scene()
+
+    def script(step):
+        scene.world.add_rigidbody(t.Sphere(0.1), position=(step, 0, 0))
+
+    # After five steps there are 1 + 2 + ... + 5 keys, and after six more than 20.
+    _, [lost] = baked_run(scene, script, tmp_path / "run.gltf")
+    assert "after 0.12 s" in lost and "20 keys" in lost
 
 
 def test_convert_goes_both_ways_and_says_what_is_left(tmp_path, capsys):

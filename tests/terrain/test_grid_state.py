@@ -186,14 +186,14 @@ def test_chunks_draw_the_whole_and_an_edit_replaces_only_its_own(dim):
 
 def test_the_window_places_the_edited_chunks(dim):
     world = dim.world()
-    ground, batches = add_ground(world), Batches(world)
+    ground, batches, extractor = add_ground(world), Batches(), FrameExtractor(world)
     ground.rotation = dim.rotation(90)
-    batches.current(0)
+    batches.of(extractor.extract())
     set_level(ground, 30, 34, 7)
     points = np.vstack(
         [
             surface(kind.shape).vertices @ matrix[:3, :3].T + matrix[:3, 3]
-            for kind, matrices in batches.current(0).items()
+            for kind, matrices in batches.of(extractor.extract())
             for matrix in matrices
         ]
     )[:, : dim.n]

@@ -14,14 +14,18 @@ from tumble.rendering.extractor import FrameExtractor
 from tumble.rendering.framing import view_bounds
 from tumble.rendering.meshes import outline, surface, unit_form
 from tumble.rendering.traced3d import Camera
-from tumble.window.batches import Batches, wheel_batches
-from tumble.window.cameras import make_camera
+from tumble.window.batches import Batches
+from tumble.window.camera_rig import CameraRig
 from tumble.window.controls import Controls
 from tumble.window.game import Game
 
 approx = pytest.approx
 SIZE = (400, 300)
 ELL = [(0, 0), (2, 0), (2, 1), (1, 1), (1, 3), (0, 3)]
+
+
+def batches_of(subject):
+    return Batches().of(FrameExtractor(subject).extract())
 
 
 def length(segments):
@@ -78,7 +82,7 @@ def test_a_vehicles_wheels_are_drawn_unless_its_object_is_hidden():
         aim = np.add(centre, (0, height, 0))
         return Camera(scene.world, np.add(aim, (9, 0, 0)), aim).picture(3, 3, 1).light[1, 1] > 0
 
-    ((kind, (placed,)),) = wheel_batches(scene.world)
+    _, (kind, (placed,)) = batches_of(scene)
     points = surface(kind.shape).vertices @ placed[:3, :3].T + placed[:3, 3] - centre
     assert (points.min(axis=0), points.max(axis=0)) == (
         approx((-0.15, -0.5, -0.5), abs=1e-5),
@@ -86,7 +90,7 @@ def test_a_vehicles_wheels_are_drawn_unless_its_object_is_hidden():
     )
     assert is_traced(-0.45) and not is_traced(-0.55)
     cart.hidden = True
-    assert not list(wheel_batches(scene.world)) and not is_traced(-0.45)
+    assert not batches_of(scene) and not is_traced(-0.45)
 
 
 def test_batches_follow_every_change_to_a_world():
@@ -94,11 +98,11 @@ def test_batches_follow_every_change_to_a_world():
     wall = world.add_collider(Box((1, 2, 3)))
     body = world.add_rigidbody(position=(5, 0, 0), rotation=tumble.Quaternion.euler(0, 90, 0))
     part = body.add_collider(Box((2, 2, 2)), position=(1, 0, 0))
-    batches = Batches(world)
+    batches, extractor = Batches(), FrameExtractor(world)
 
     def corners():
-        placed = [i[:, :3] @ (0.5, 0.5, 0.5, 1) for i in batches.current(0).values()]
-        return sorted(np.concatenate(placed).round(4).tolist()) if placed else []
+        placed = [i[:, :3] @ (0.5, 0.5, 0.5, 1) for _, i in batches.of(extractor.extract())]
+        return sorted(np.concatenate(placed).astype(float).round(4).tolist()) if placed else []
 
     assert corners() == [[0.5, 1, 1.5], [6, 1, -2]]
     wall.position, body.position = (0, 1, 0), (7, 0, 0)
@@ -113,17 +117,17 @@ def test_interpolated_bodies_are_drawn_between_steps():
     world = tumble.World2D(gravity=(0, 0))
     world.add_rigidbody(Circle(1), velocity=(1, 0), interpolation=tumble.Interpolation.INTERPOLATE)
     world.advance(0.03)
-    [instances] = Batches(world).current(0).values()
+    [(_, instances)] = batches_of(world)
     assert instances[0, 0, 3] == approx(0.01)
 
 
 @pytest.mark.parametrize("world", [tumble.World(), tumble.World2D(), tumble.World2D((0, 9))])
 def test_a_pixels_ray_is_drawn_at_that_pixel(world):
-    camera = make_camera(world, SIZE, target=(3, 4))
-    camera.turn(np.array((40.0, 25.0)))
-    camera.zoom(2, (10, 10))
-    origin, direction = camera.ray((300, 75))
-    clip = camera.matrix @ (*(origin + 7 * direction), 1)
+    rig = CameraRig(world, SIZE, target=(3, 4))
+    rig.turn(np.array((40.0, 25.0)))
+    rig.zoom(2, (10, 10))
+    origin, direction = rig.camera.rays((300, 75))
+    clip = rig.camera.matrix @ (*(origin + 7 * direction), 1)
     assert clip[:2] / clip[3] == approx((0.5, 0.5))
 
 
@@ -132,8 +136,8 @@ def test_the_scenes_camera_is_drawn_as_it_says_and_the_mouse_leaves_it_alone(kin
     scene = tumble.Scene(gravity=(0, 9 if kind == "y down" else -9))
     scene.create().add_collider(Circle(1) if kind in ("2D", "y down") else Sphere(1))
     game = Game(scene)
-    own = make_camera(game.world, SIZE)
-    controls, before = Controls(game, own, may_drag=True), own.matrix
+    own = CameraRig(game.world, SIZE)
+    controls, before = Controls(game, own, may_drag=True), own.camera.matrix
     camera = scene.camera
     camera.orthographic = kind == "orthographic"
     camera.position, camera.rotation = (1, 2, 9), tumble.Quaternion.euler(10, 20, 30)
@@ -141,32 +145,32 @@ def test_the_scenes_camera_is_drawn_as_it_says_and_the_mouse_leaves_it_alone(kin
         controls.handle(*event)
     controls.before_frame()
     origin, direction = scene.input.mouse_ray
-    clip = controls.view().matrix @ (*(origin + 7 * direction), 1)
+    clip = controls.view().camera.matrix @ (*(origin + 7 * direction), 1)
     assert clip[:2] / clip[3] == approx((0.5, 0.5)) and abs(clip[2]) < clip[3]
     camera.enabled = False
-    assert controls.view() is own and (own.matrix == before).all()
-    assert np.array(scene.input.mouse_ray) == approx(np.array(own.ray((300, 75))))
+    assert controls.view().camera is own.camera and (own.camera.matrix == before).all()
+    assert np.array(scene.input.mouse_ray) == approx(np.array(own.camera.rays((300, 75))))
 
 
 def test_a_locked_cursor_aims_at_the_middle_and_drags_nothing():
     scene = tumble.Scene()
     scene.world.add_rigidbody(Sphere(1))
-    camera = make_camera(scene.world, SIZE, target=(0, 0, 0), eye=(0, 0, 9))
-    controls = Controls(Game(scene), camera, may_drag=True)
+    rig = CameraRig(scene.world, SIZE, target=(0, 0, 0), eye=(0, 0, 9))
+    controls = Controls(Game(scene), rig, may_drag=True)
     controls.handle("move", np.array((205.0, 155.0)))
     controls.handle("press", "mouse 0")
-    assert controls.hand.picked is not None
+    assert controls.picker.picked is not None
     scene.input.cursor_locked = True
     controls.after_frame()
     controls.handle("press", "mouse 0")
     controls.before_frame()
-    assert controls.hand.picked is None and scene.input.mouse_ray[1] == approx((0, 0, -1))
+    assert controls.picker.picked is None and scene.input.mouse_ray[1] == approx((0, 0, -1))
 
 
 @pytest.mark.parametrize("event", [("press", "escape"), ("focus", False)])
 def test_a_script_that_always_locks_the_cursor_does_not_trap_it(event):
     scene = tumble.Scene()
-    controls = Controls(Game(scene, "escape"), make_camera(scene.world, SIZE), may_drag=True)
+    controls = Controls(Game(scene, "escape"), CameraRig(scene.world, SIZE), may_drag=True)
 
     def frame(*events):
         for one in events:
@@ -192,27 +196,27 @@ def test_the_first_view_takes_in_what_moves_and_not_all_the_floor():
 def test_the_camera_keeps_up_until_its_leader_is_gone():
     world = tumble.World()
     body = world.add_rigidbody(Sphere(1))
-    camera = make_camera(world, SIZE, Game(world).followed(body))
+    rig = CameraRig(world, SIZE, Game(world).followed(body))
     body.position = (5, 0, 0)
-    camera.keep_up(3)
+    rig.keep_up(3)
     world.remove(body)
-    camera.keep_up(3)
-    assert camera.target == approx((5, 0, 0))
+    rig.keep_up(3)
+    assert rig.camera.target == approx((5, 0, 0))
 
 
 def test_pause_single_steps_and_a_held_body_that_is_removed():
     world = tumble.World()
     body, game = world.add_rigidbody(Sphere(1)), Game(world)
-    controls = Controls(game, make_camera(world, SIZE), may_drag=True)
+    controls = Controls(game, CameraRig(world, SIZE), may_drag=True)
     controls.handle("move", np.array((200.0, 150.0)))
     for key in ("mouse 0", "f2", "f3", "f3"):
         controls.handle("press", key)
         game.run_frame(0.1 * game.is_paused)
-    assert world.time == approx(0.04) and controls.hand.picked is body
+    assert world.time == approx(0.04) and controls.picker.picked is body
     world.remove(body)
     controls.before_frame()
     controls.let_go()
-    assert controls.hand.picked is None and not world.joints
+    assert controls.picker.picked is None and not world.joints
 
 
 @pytest.mark.parametrize(
@@ -276,7 +280,7 @@ def test_the_next_scene_gets_the_held_keys_but_no_press_and_the_leader_of_that_p
     leader.add_rigidbody()
     second.create("Ball", position=(5, 0, 0))
     game = Game(first)
-    controls = Controls(game, make_camera(first.world, SIZE, game.followed(leader)), may_drag=True)
+    controls = Controls(game, CameraRig(first.world, SIZE, game.followed(leader)), may_drag=True)
     controls.handle("move", np.array((200.0, 150.0)))
     for key in "d", "mouse 0", "gamepad 2 a":
         controls.handle("press", key)
@@ -288,8 +292,8 @@ def test_the_next_scene_gets_the_held_keys_but_no_press_and_the_leader_of_that_p
     keys = second.input
     assert keys.get_axis("Horizontal") == 1 and keys.get_button("Jump") and keys.gamepads == (2,)
     assert not keys.get_key_down("d") and keys.mouse_position == (200, 150)
-    controls.camera.keep_up(3)
-    assert controls.camera.target == approx((5, 0, 0)) and first.time.time == 0
+    controls.rig.keep_up(3)
+    assert controls.rig.camera.target == approx((5, 0, 0)) and first.time.time == 0
 
     controls.handle("release", "gamepad 2 a")
     second.next_scene = first  # As from a menu.

@@ -237,6 +237,40 @@ def test_a_2d_view_puts_shapes_and_lines_at_their_pixels(shot):
     assert (abs(where(picture, 2) - (330, 210)) < (35, 12)).all() and len(where(picture, 2)) > 30
 
 
+@pytest.mark.parametrize("color", ["red", None])
+@pytest.mark.parametrize("kind", ["rectangles", "boxes", "cylinders", "balls"])
+def test_a_line_parts_touching_things_of_one_colour(shot, kind, color):
+    scene, eye = tumble.Scene(), (0, 0, 5 / np.tan(np.radians(18)))
+    shape, places = {
+        "rectangles": (Rectangle((4, 4)), [(0, -2), (0, 2)]),
+        "boxes": (Box((4, 4, 4)), [(0, -2, -2), (0, 2, -2)]),
+        "cylinders": (tumble.Cylinder(2, 4), [(0, -2, -2), (0, 2, -2)]),
+        "balls": (Sphere(2), [(0, -2, 0), (0, 0, -5)]),  # The top of one is before the other.
+    }[kind]
+    for place in places:
+        scene.create(position=place, color=color).add_collider(shape)
+    view = {"span": 10} if kind == "rectangles" else {"eye": eye}
+    brightness = shot(scene, target=(0, 0), **view)[144:156, 203].sum(axis=1)
+    sides, seam = brightness[[0, -1]], brightness[3:-3]
+    assert seam.min() < 0.85 * sides.min() or seam.max() > 1.15 * sides.max()
+
+
+def test_a_camera_inside_a_box_does_not_see_its_edges(shot):
+    scene = tumble.Scene()
+    scene.camera.position, scene.camera.field_of_view = (0, 0, 0), 120
+    empty = shot(scene, status=False)
+    scene.create(color="red").add_collider(Box((2, 2, 2)))
+    assert np.array_equal(shot(scene, status=False), empty)
+
+
+def test_ropes_are_drawn(shot):
+    world = tumble.World2D()
+    bob = world.add_rigidbody(position=(-4, 2))
+    world.add_joint(tumble.DistanceJoint2D(bob, None, (-4, 2), (3, 2)))
+    picture = shot(world, target=(0, 0), span=10, status=False)
+    assert box_round(np.argwhere(picture.max(axis=2) > 0.5)[:, ::-1]) == [80, 89, 290, 91]
+
+
 def test_a_bare_world_in_pixels_is_drawn_with_y_down(shot):
     world = tumble.World2D(gravity=(0, 981), units_per_metre=100)
     world.add_rigidbody(Circle(20), position=(100, 60))

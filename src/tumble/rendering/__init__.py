@@ -4,6 +4,7 @@ from tumble.rendering.camera import RenderCamera
 from tumble.rendering.extractor import FrameExtractor
 from tumble.rendering.frame import ColliderState, RenderCollider, RenderFrame
 from tumble.rendering.meshes import outline, surface
+from tumble.rendering.palette import shaded
 
 __all__ = [
     "ColliderState",
@@ -12,5 +13,6 @@ __all__ = [
     "RenderCollider",
     "RenderFrame",
     "outline",
+    "shaded",
     "surface",
 ]

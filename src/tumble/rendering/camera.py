@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from tumble import _core
 from tumble.physics import arrays
 from tumble.physics.arrays import Floats
+from tumble.physics.world import AnyWorld
 from tumble.rendering.frame import RenderFrame
 from tumble.rendering.framing import Bounds, view_bounds
 from tumble.scene import Scene
@@ -22,10 +23,10 @@ FIELD_OF_VIEW = 36.0  # Degrees from the top of a perspective view to its bottom
 _YAW, _PITCH = 25.0, 24.0  # Degrees. A view from here shows three faces of a box.
 _STEEPEST = 89.0  # Degrees of pitch. Straight down, no direction would be up.
 _NEAR = 0.02  # The near plane's distance, as a share of the target's.
-_ORTHOGRAPHIC_DEPTH = 200  # How deep an orthographic view is, in distances to its target.
+ORTHOGRAPHIC_DEPTH = 200  # How deep an orthographic view is, in distances to its target.
 _SPANS = 1e-2, 1e6  # The range to which zooming keeps, in the world's units.
 _MARGIN = 1.15  # How much more than a framed box is seen.
-_SCENE_FOCUS = 20.0  # m ahead of a scene's camera, which has no target of its own.
+_SCENE_FOCUS = 20.0  # m. A scene's camera has no target, so it gets one at least so far ahead.
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +60,8 @@ class RenderCamera:
         x, y, z = np.array(_core.check_point(eye, "eye", 3)) - centre
         if x == y == z == 0:
             raise ValueError("eye must differ from the point that the camera looks at")
-        if not _core.check_size(field_of_view, "field_of_view") < 180:
-            raise ValueError(f"field_of_view must be less than 180 degrees, got {field_of_view!r}")
+        if not 0 < _core.check_finite(field_of_view, "field_of_view") < 180:
+            raise ValueError(f"field_of_view must be from 0 to 180 degrees, got {field_of_view!r}")
         distance = math.hypot(x, y, z)
         axes = orbit_axes(*np.degrees([math.atan2(x, z), math.atan2(y, math.hypot(x, z))]))
         span = 2 * distance * _slope(field_of_view)
@@ -109,7 +110,9 @@ class RenderCamera:
             span = _core.check_size(span, "span")
         if bounds.dimensions == 2:
             fitted = _MARGIN * max(bounds.size[1], bounds.size[0] * height / width)
-            return cls.planar(centre, span or fitted, size, is_y_down=bounds.is_y_down)
+            flat = cls.planar((0, 0), 1, size, is_y_down=bounds.is_y_down)
+            span = span or float(fitted)  # Which may be past what `planar` accepts.
+            return dataclasses.replace(flat, target=centre, span=span, distance=span)
         if eye is not None:
             return cls.looking_at(centre, eye, size)
         axes, slope = orbit_axes(_YAW, _PITCH), _slope(FIELD_OF_VIEW)
@@ -118,7 +121,8 @@ class RenderCamera:
             x, y, z = axes @ ((np.indices((2, 2, 2)).reshape(3, -1).T - 0.5) * bounds.size).T
             reach = _MARGIN * np.maximum(abs(x) * height / width, abs(y))
             span = 2 * float((reach + slope * z).max())
-        return cls.looking_at(centre, centre + axes[2] * span / (2 * slope), size)
+        distance = span / (2 * slope)
+        return cls(centre, axes, distance, span, size, _NEAR * distance)
 
     @classmethod
     def of_scene(cls, scene: Scene, size: tuple[int, int]) -> RenderCamera | None:
@@ -127,12 +131,16 @@ class RenderCamera:
         if camera is None:
             return None
         lens, is_2d = camera._projection(), camera._layout.is_2d
-        distance = 0.0 if is_2d else _SCENE_FOCUS
+        height, distance = 2 * lens.half_height, 0.0
+        if not is_2d:
+            # Shadows are drawn about the target, so it is far only when all else is.
+            gap = _clearance(scene.world, lens.eye)
+            distance = max(1.4 * gap, height * lens.is_orthographic, _SCENE_FOCUS)
         return cls(
             target=np.array(lens.eye + lens.forward * distance),
             axes=np.array((lens.right, lens.up, -lens.forward)),
             distance=distance,
-            span=2 * lens.half_height * (1 if lens.is_orthographic else distance),
+            span=height * (1 if lens.is_orthographic else distance),
             size=checked_size(size),
             near=camera.near_clip_plane,
             is_orthographic=lens.is_orthographic,
@@ -163,7 +171,7 @@ class RenderCamera:
         if not self.is_orthographic:
             matrix[2:, 2:] = (-1, -2 * self.near), (-1, 0)
         elif not self.is_2d:
-            depth = _ORTHOGRAPHIC_DEPTH * self.distance
+            depth = ORTHOGRAPHIC_DEPTH * self.distance
             matrix[2, 2:] = -2 / depth, -1 - 2 * self.near / depth
         return matrix
 
@@ -213,8 +221,10 @@ class RenderCamera:
 
     def zoomed(self, factor: float, pixel: ArrayLike | None = None) -> RenderCamera:
         """Things look `factor` times as large. What `pixel` shows, or the target, stays put."""
+        if not _core.check_finite(factor, "factor") > 0:
+            raise ValueError(f"factor must be positive, got {factor!r}")
         low, high = min(_SPANS[0], self.span), max(_SPANS[1], self.span)
-        scale = min(max(self.span / _core.check_size(factor, "factor"), low), high) / self.span
+        scale = min(max(self.span / factor, low), high) / self.span
         closer = dataclasses.replace(
             self, span=self.span * scale, distance=self.distance * scale, near=self.near * scale
         )
@@ -257,6 +267,12 @@ def checked_size(size: ArrayLike) -> tuple[int, int]:
         for side in _core.check_point(size, "size", 2)
     )
     return width, height
+
+
+def _clearance(world: AnyWorld, eye: ArrayLike) -> float:
+    """The distance to the nearest collider. The debugger, which draws queries, is not told."""
+    hit = world._hit(world._closest_point, eye, math.inf, world._filter())
+    return 0.0 if hit is None else hit.distance
 
 
 def _slope(field_of_view: float) -> float:

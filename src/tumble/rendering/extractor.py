@@ -18,6 +18,7 @@ from tumble.rendering.frame import (
     COLOR_CLASSES,
     NO_LINES,
     NO_SEGMENTS,
+    NO_WHEELS,
     ColliderState,
     DebugLines,
     RenderCollider,
@@ -38,24 +39,28 @@ class FrameExtractor:
     """Makes frames of a world or a scene, without changing it. Keep one for a whole run.
 
     With `interpolate`, bodies are where their `render_position` and `render_rotation` say, and
-    otherwise where the last step left them. No other thread may be editing the subject.
+    otherwise where the last step left them. With `hulls`, a mesh or a chain on a dynamic body is
+    the hull that collides. No other thread may be editing the subject.
     """
 
-    def __init__(self, subject: Scene | AnyWorld, *, interpolate: bool = True) -> None:
+    def __init__(
+        self, subject: Scene | AnyWorld, *, interpolate: bool = True, hulls: bool = True
+    ) -> None:
         if not isinstance(subject, Scene | WorldBase):
             raise TypeError(f"subject must be a Scene, a World or a World2D, got {subject!r}")
         self._scene = subject if isinstance(subject, Scene) else None
         self._subject = subject
         self._interpolate = _core.check_flag(interpolate, "interpolate")
+        self._hulls = _core.check_flag(hulls, "hulls")
         self._extractors: dict[int, _WorldExtractor] = {}  # By dimensions.
-        self._last: tuple[RenderFrame, ...] = ()  # What the last call returned.
+        self._last: RenderFrame | None = None  # What `extract` last returned.
 
     def extract(self, *, islands: bool = False) -> RenderFrame:
         """The frame of now. Of a scene, that of its 3D world, or if that is empty of its 2D one."""
         frame = self._frame_of(main_world(self._worlds), islands, has_lines=True)
-        if self._last and self._last[0].dimensions != frame.dimensions:
-            frame = following(self._last[0], frame)
-        self._last = (frame,)
+        if self._last and self._last.dimensions != frame.dimensions:
+            frame = following(self._last, frame)
+        self._last = frame
         return frame
 
     def extract_all(self, *, islands: bool = False) -> tuple[RenderFrame, ...]:
@@ -69,7 +74,9 @@ class FrameExtractor:
 
     def _frame_of(self, world: AnyWorld, islands: bool, has_lines: bool) -> RenderFrame:
         if world._dimensions not in self._extractors:
-            self._extractors[world._dimensions] = _WorldExtractor(world, self._interpolate)
+            self._extractors[world._dimensions] = _WorldExtractor(
+                world, self._interpolate, self._hulls
+            )
         lines = _debug_lines(self._scene) if self._scene and has_lines else NO_LINES
         return self._extractors[world._dimensions].extract(lines, islands)
 
@@ -77,13 +84,15 @@ class FrameExtractor:
 class _WorldExtractor:
     """Spends Python's time only on the colliders that are new or have changed their look."""
 
-    def __init__(self, world: AnyWorld, interpolate: bool) -> None:
-        self._world, self._interpolate = world, interpolate
+    def __init__(self, world: AnyWorld, interpolate: bool, hulls: bool) -> None:
+        self._world, self._interpolate, self._hulls = world, interpolate, hulls
         self._digest = 0
         self._colliders: tuple[RenderCollider, ...] = ()
         self._scene: Scene | None = None  # Known once a collider of one of its objects is seen.
-        self._appearance_revision = -1
-        self._effectors: list[object] = []  # Of the triggers.
+        self._triggers: list[object] = []
+        # What the colours were found for: the digest, the states, the triggers' effectors, and the
+        # scene's revision.
+        self._seen: tuple[int, bytes, list[object], int] = 0, b"", [], -1
         # These have a row for each collider.
         self._digests = np.empty(0, np.uint64)
         # Its record, itself, and its given shape, which must live as a digest holds its address.
@@ -113,7 +122,7 @@ class _WorldExtractor:
             visible=self._visible,
             joints=joints,
             ropes=ropes,
-            wheels=wheels_of(world, self._interpolate),
+            wheels=wheels_of(world, self._interpolate) if world._kits else NO_WHEELS,
             lines=lines,
             created=created,
             destroyed=destroyed,
@@ -134,7 +143,7 @@ class _WorldExtractor:
         for row in new_rows:
             _, key, body_id, layer, is_hull = keys[row].tolist()
             collider = self._world._colliders[key]
-            shape = _solid(collider._shape) if is_hull else collider._shape
+            shape = _solid(collider._shape) if is_hull and self._hulls else collider._shape
             known[row, 0] = RenderCollider(key, body_id, collider.name, shape, layer)
             known[row, 1] = collider
             known[row, 2] = collider._shape
@@ -149,16 +158,19 @@ class _WorldExtractor:
         return tuple(known[new_rows, 0].tolist()), destroyed
 
     def _update_colors(self, states: NDArray[np.uint8]) -> None:
+        effectors = list(map(attrgetter("_effector"), self._triggers))
+        revision = self._scene._appearance_revision if self._scene else -1
+        # Most frames end here. Bytes compare far faster than arrays do.
+        if self._seen == (seen := (self._digest, states.tobytes(), effectors, revision)):
+            return
         classes, is_trigger = COLOR_CLASSES[states], states == ColliderState.TRIGGER
         is_stale = classes != self._color_classes
-        effectors = list(map(attrgetter("_effector"), self._known[is_trigger, 1]))
-        if effectors != self._effectors:
+        if effectors != self._seen[2]:
             is_stale |= is_trigger
-        revision = self._scene._appearance_revision if self._scene else -1
-        if revision != self._appearance_revision:
+        if revision != self._seen[3]:
             is_stale[:] = True
-        self._color_classes, self._effectors = classes, effectors
-        self._appearance_revision = revision
+        self._color_classes, self._triggers = classes, self._known[is_trigger, 1].tolist()
+        self._seen = *seen[:2], list(map(attrgetter("_effector"), self._triggers)), revision
         if not is_stale.any():
             return
         colliders = self._known[is_stale, 1].tolist()

@@ -33,7 +33,7 @@ class RenderCollider(NamedTuple):
     id: int
     body_id: int  # 0 if it is static.
     name: str  # When it was first seen.
-    shape: AnyShape  # What collides: on a dynamic body, the hull of a mesh or a chain.
+    shape: AnyShape
     layer: int
 
 

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -37,7 +37,8 @@ def view_bounds(
     To take in where things go later, it grows on each side by at most `max_growth` times its first
     size. Of frames in both 3D and 2D, only the 3D ones count.
     """
-    every = [frames] if isinstance(frames, RenderFrame) else list(frames)
+    is_many = isinstance(frames, Iterable) and not isinstance(frames, RenderFrame)
+    every: list[Any] = list(frames) if is_many else [frames]
     if not every or not all(isinstance(frame, RenderFrame) for frame in every):
         raise TypeError("frames must be a RenderFrame, or one or more of them")
     filled = [frame for frame in every if frame.colliders or len(frame.joints) + len(frame.ropes)]

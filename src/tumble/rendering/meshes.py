@@ -28,6 +28,7 @@ from tumble.physics.shapes import AnyShape
 
 PLANE_SIZE = 4000.0  # m of an endless plane that are drawn.
 _SIDES = 32  # Of a circle.
+_SHARP = math.cos(math.radians(20))  # The same for `sharp_edges`, which circles' sides are not.
 _CREASE = math.cos(math.radians(1))  # Faces that meet more evenly than this show no edge.
 _UNIT_BOX, _UNIT_SPHERE, _UNIT_CYLINDER = Box((1, 1, 1)), Sphere(1), Cylinder(1, 1)
 _UNIT_SQUARE, _UNIT_CIRCLE = Rectangle((1, 1)), Circle(1)
@@ -144,13 +145,18 @@ def outline(shape: AnyShape) -> Floats:
     if shape._dimensions == 2:
         return _segments(_lifted(_border(shape)), not isinstance(shape, Chain) or shape.loop)
     if not isinstance(shape, Sphere | Capsule | Cylinder):
-        return _creases(surface(shape))
+        return _creases(surface(shape), _CREASE)
     profile = _profile(shape)
     grid = _turned(profile).vertices.reshape(len(profile), _SIDES + 1, 3)
     widest = profile[:, 0] > profile[:, 0].max() * (1 - 1e-9)
     paths = [*grid[widest], *grid[:, : _SIDES : _SIDES // 4].swapaxes(0, 1)]
     segments = np.unique(np.concatenate([_segments(path, False) for path in paths]), axis=0)
     return np.asarray(segments[(segments[:, 0] != segments[:, 1]).any(axis=1)])
+
+
+def sharp_edges(shape: Box | ConvexHull | Cylinder) -> Floats:
+    """The segments (n, 2, 3) at which a solid's faces meet at a clear angle."""
+    return _creases(surface(shape), _SHARP)
 
 
 def faceted(vertices: Floats, triangles: ArrayLike) -> Surface:
@@ -201,7 +207,7 @@ def _border(shape: AnyShape) -> Floats:
     raise TypeError(f"shape must be one of Tumble's shapes, got {shape!r}")
 
 
-def _creases(solid: Surface) -> Floats:
+def _creases(solid: Surface, cosine: float) -> Floats:
     points, index = np.unique(solid.vertices, axis=0, return_inverse=True)
     triangles = index.reshape(-1)[solid.triangles]
     sides = np.sort(np.stack([triangles, np.roll(triangles, 1, axis=1)], -1).reshape(-1, 2))
@@ -210,7 +216,7 @@ def _creases(solid: Surface) -> Floats:
     )
     normals, which = faceted(points, triangles).normals, which.reshape(-1)
     is_shown = counts == 1
-    is_shown[which[(normals * normals[first[which]]).sum(axis=1) < _CREASE]] = True
+    is_shown[which[(normals * normals[first[which]]).sum(axis=1) < cosine]] = True
     return np.asarray(points[edges[is_shown]])
 
 

@@ -38,7 +38,7 @@ def play(
     left to the game, and with `status=False` the bottom of the window. `screenshot` names a PNG
     file for the last frame.
     """
-    from tumble.window.cameras import make_camera
+    from tumble.window.camera_rig import CameraRig
     from tumble.window.game import Game
 
     game = Game(subject, quit_key)
@@ -48,14 +48,14 @@ def play(
         _core.check_whole(round(side), "size", 16, 16384)
         for side in _core.check_point(size, "size", 2)
     )
-    camera = make_camera(game.world, (width, height), game.followed(follow), target, eye, span)
+    rig = CameraRig(game.world, (width, height), game.followed(follow), target, eye, span)
     may_drag, shows_status = _core.check_flag(drag, "drag"), _core.check_flag(status, "status")
     limit = float("inf") if seconds is None else _core.check_limit(seconds, "seconds")
     picture = checked_screenshot(screenshot)
 
     from tumble.window.session import run
 
-    run(game, camera, title, may_drag, shows_status, limit, picture)
+    run(game, rig, title, may_drag, shows_status, limit, picture)
 
 
 def checked_screenshot(screenshot: str | os.PathLike[str] | None) -> Path | None:

@@ -1,22 +1,18 @@
-"""The visible colliders of a world, gathered by shape so that each kind is one draw call."""
+"""A frame's visible colliders and wheels, gathered by shape so that each kind is one draw call."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tumble.physics import Interpolation
-from tumble.physics.arrays import Floats
-from tumble.physics.collider import AnyCollider
 from tumble.physics.shapes import AnyShape
-from tumble.physics.world import AnyWorld
+from tumble.rendering import RenderFrame
 from tumble.rendering.chunks import Chunker
+from tumble.rendering.frame import pose_matrices
 from tumble.rendering.meshes import unit_form
-from tumble.rendering.palette import GROUND, color_of
-from tumble.rendering.wheels import RUBBER, discs
+from tumble.rendering.palette import GROUND, shaded
+from tumble.rendering.wheels import RUBBER, UNIT_WHEEL, wheel_scales
 
 Instances = NDArray[np.float32]  # (n, 4, 4): the three rows of a placing matrix, then a colour.
 
@@ -28,109 +24,42 @@ class Kind(NamedTuple):
 
 
 class Batches:
-    """Worlds do not announce changes, so each frame compares what it sees with the last one."""
+    """Of one world's frames. It gathers anew only when their colliders or looks change."""
 
-    def __init__(self, world: AnyWorld) -> None:
-        self._world = world
-        self._seen: object = None
+    def __init__(self) -> None:
+        self._gathered: tuple[Any, ...] = (None, None, None)
         self._chunker = Chunker()
 
-    def current(self, revision: int) -> dict[Kind, Instances]:
-        """`revision` changes whenever the looks of a scene's objects do."""
-        colliders, bodies = self._world.colliders, self._world.rigidbodies
-        seen = (
-            revision,
-            colliders,
-            *_columns(colliders, "_shape", "_body", "_effector", "enabled", "is_trigger"),
-            *_columns(bodies, "_is_kinematic", "interpolation"),
-        )
-        if seen != self._seen:
-            self._gather([c for c in colliders if _is_visible(c)])
-            self._seen = seen
-        if not self._colliders:
-            return {}
-        self._follow_colliders()
-        instances = np.empty((len(self._colliders), 4, 4), np.float32)
-        instances[:, :3] = (self._body_matrices()[self._carriers] @ self._local)[:, :3]
+    def of(self, frame: RenderFrame) -> list[tuple[Kind, Instances]]:
+        looks = frame.colliders, frame.colors, frame.visible
+        if any(new is not old for new, old in zip(looks, self._gathered, strict=True)):
+            self._gather(frame)
+            self._gathered = looks
+        instances = pose_matrices(frame.poses[self._rows]) @ self._local
         instances[:, 3] = self._colors
-        return {kind: instances[rows] for kind, rows in self._rows.items()}
+        batches = [(kind, instances[members]) for kind, members in self._members.items()]
+        if len(frame.wheels.poses):
+            wheels = pose_matrices(frame.wheels.poses)
+            wheels[:, :3, :3] *= wheel_scales(frame.wheels)[:, None]
+            wheels[:, 3] = np.divide(RUBBER, 255)
+            batches.append((Kind(UNIT_WHEEL, is_ground=False, is_clear=False), wheels))
+        return batches
 
-    def _gather(self, colliders: list[AnyCollider]) -> None:
-        chunks = self._chunker.cut((c.id, c._shape) for c in colliders)
-        self._colliders = colliders = [colliders[row] for row, _ in chunks]
+    def _gather(self, frame: RenderFrame) -> None:
+        shown = np.flatnonzero(frame.visible)
+        colliders = (frame.colliders[row] for row in shown.tolist())
+        chunks = self._chunker.cut((collider.id, collider.shape) for collider in colliders)
+        self._rows = shown[[place for place, _ in chunks]]  # The frame's row for each chunk.
         forms = [unit_form(chunk.shape) for _, chunk in chunks]
-        colors = list(map(color_of, colliders))
-        self._offsets = np.array([(*chunk.offset, 1) for _, chunk in chunks], float)
-        rows = defaultdict(list)
-        for row, ((shape, _), color) in enumerate(zip(forms, colors, strict=True)):
-            rows[Kind(shape, color == GROUND, color[3] < 255)].append(row)
-        self._rows = {kind: np.array(found) for kind, found in rows.items()}
-        self._colors = np.divide(colors, 255)
-        self._scales = np.array([(*scale, 1) for _, scale in forms])
-        bodies = list(dict.fromkeys(c.rigidbody for c in colliders if c.rigidbody is not None))
-        numbers: dict[Any, int] = {body: number for number, body in enumerate(bodies)}
-        self._carriers = np.array([numbers.get(c.rigidbody, -1) for c in colliders], int)
-        self._group = self._world.group(bodies)
-        self._smoothed = [n for n, b in enumerate(bodies) if b.interpolation != Interpolation.NONE]
-        self._poses: list[list[Any]] = [[None] * len(colliders)] * 2
-        self._local = np.empty((len(colliders), 4, 4))
-
-    def _follow_colliders(self) -> None:
-        poses = _columns(self._colliders, "position", "rotation")
-        if poses != self._poses:
-            both = zip(*poses, *self._poses, strict=True)
-            moved = [
-                row for row, (p, r, old_p, old_r) in enumerate(both) if p != old_p or r != old_r
-            ]
-            placed = _matrices(*(np.array([column[row] for row in moved]) for column in poses))
-            placed[:, :, 3:] = placed @ self._offsets[moved, :, None]
-            self._local[moved], self._poses = placed * self._scales[moved, None], poses
-
-    def _body_matrices(self) -> Floats:
-        """With the world's own last, for static colliders."""
-        positions, rotations = self._group.positions.copy(), self._group.rotations.copy()
-        if smoothed := [self._group[number] for number in self._smoothed]:
-            positions[self._smoothed] = [body.render_position for body in smoothed]
-            rotations[self._smoothed] = [body.render_rotation for body in smoothed]
-        return np.concatenate([_matrices(positions, rotations), np.eye(4)[None]])
-
-
-def wheel_batches(world: AnyWorld) -> Iterator[tuple[Kind, Instances]]:
-    alike = defaultdict(list)
-    for shape, *pose in discs(world):
-        alike[shape].append(pose)
-    for shape, poses in alike.items():
-        form, scale = unit_form(shape)
-        matrices = _matrices(*map(np.array, zip(*poses, strict=True))) * (*scale, 1)
-        matrices[:, 3] = np.divide(RUBBER, 255)
-        yield Kind(form, is_ground=False, is_clear=False), matrices.astype(np.float32)
-
-
-def _columns(things: Sequence[Any], *names: str) -> list[list[Any]]:
-    return [list(map(attrgetter(name), things)) for name in names]
-
-
-def _is_visible(collider: AnyCollider) -> bool:
-    owner = collider.game_object
-    if owner is None:
-        return bool(collider.enabled)
-    return collider.enabled and owner.active_in_hierarchy and not owner._is_replaced
-
-
-def _matrices(positions: Floats, rotations: Floats) -> Floats:
-    """From quaternions, or in 2D from degrees."""
-    if rotations.ndim == 1:
-        half, zero = np.radians(rotations) / 2, np.zeros_like(rotations)
-        rotations = np.stack([zero, zero, np.sin(half), np.cos(half)], -1)
-    x, y, z, w = rotations.T
-    matrices = np.zeros((len(positions), 4, 4))
-    matrices[:, :3, :3] = 2 * np.transpose(
-        [
-            [0.5 - y * y - z * z, x * y - z * w, x * z + y * w],
-            [x * y + z * w, 0.5 - x * x - z * z, y * z - x * w],
-            [x * z - y * w, y * z + x * w, 0.5 - x * x - y * y],
-        ],
-        (2, 0, 1),
-    )
-    matrices[:, : positions.shape[1], 3], matrices[:, 3, 3] = positions, 1
-    return matrices
+        colors = frame.colors[self._rows]
+        is_ground, is_clear = (colors == GROUND).all(axis=1), colors[:, 3] < 255
+        members = defaultdict(list)
+        kinds = zip((form for form, _ in forms), is_ground.tolist(), is_clear.tolist(), strict=True)
+        for number, kind in enumerate(kinds):
+            members[kind].append(number)
+        self._members = {Kind(*kind): np.array(numbers) for kind, numbers in members.items()}
+        # In 2D outlines are enough to part neighbours, so the colours stay exact.
+        self._colors = (colors if frame.dimensions == 2 else shaded(frame)[self._rows]) / 255
+        self._local = np.zeros((len(chunks), 4, 4), np.float32)
+        self._local[:, range(3), range(3)] = np.reshape([scale for _, scale in forms], (-1, 3))
+        self._local[:, :, 3] = np.reshape([(*chunk.offset, 1) for _, chunk in chunks], (-1, 4))

@@ -6,12 +6,13 @@ import numpy as np
 
 from tumble.physics import Vector3
 from tumble.physics.arrays import Floats
+from tumble.rendering import RenderCamera
 from tumble.scene.camera import Layout
 from tumble.scene.keys import GAMEPAD_KEYS
-from tumble.window.cameras import Camera, View, make_camera
+from tumble.window.camera_rig import CameraRig
 from tumble.window.game import Game
-from tumble.window.hand import Hand
-from tumble.window.scene_view import SceneView
+from tumble.window.picking import Picker
+from tumble.window.view import View
 
 
 class Event(NamedTuple):
@@ -33,8 +34,8 @@ class Event(NamedTuple):
 
 
 class Controls:
-    def __init__(self, game: Game, camera: Camera, may_drag: bool) -> None:
-        self._game, self.camera = game, camera
+    def __init__(self, game: Game, rig: CameraRig, may_drag: bool) -> None:
+        self._game, self.rig = game, rig
         self._attach()
         self._input._mouse = None  # Where the window first finds the pointer is no movement.
         self.may_drag = may_drag
@@ -47,8 +48,8 @@ class Controls:
     def _attach(self) -> None:
         self._input, self._main_camera = self._game.scene.input, self._game.scene._main_camera
         self._main_camera.window_layout = Layout.of(self._game.world)
-        self._input.screen_size = self.camera.size
-        self.hand = Hand(self._game.world)
+        self._input.screen_size = self.rig.camera.size
+        self.picker = Picker(self._game.world)
 
     def switch_scene(self) -> bool:
         """Go on with the scene's `next_scene`, if it has one."""
@@ -62,34 +63,34 @@ class Controls:
         self._held, self._gamepads = held, gamepads
         leader = game.switch_to(scene)
         if Layout.of(game.world) == layout:
-            self.camera.leader = leader
+            self.rig.leader = leader
         else:
-            self.camera = make_camera(game.world, self.camera.size, leader)
+            self.rig = CameraRig(game.world, self.rig.camera.size, leader)
         self._attach()
         return True
 
     def view(self) -> View:
         """Through the scene's camera if that is in use, or else through the window's own."""
-        camera = self._main_camera.in_use()
-        return SceneView(camera, self._game.world, self.camera.size) if camera else self.camera
+        camera = RenderCamera.of_scene(self._game.scene, self.rig.camera.size)
+        return View(camera, is_in_scene=True) if camera else View(self.rig.camera)
 
     def handle(self, kind: str, value: Any) -> None:
         getattr(self, f"_{kind}")(value)
 
     def before_frame(self) -> None:
         """The camera may have moved under a still pointer."""
-        self._input.screen_size = self.camera.size
-        origin, direction = self.camera.ray(np.array(self._input.mouse_position))
+        self._input.screen_size = self.rig.camera.size
+        origin, direction = self.rig.camera.rays(np.array(self._input.mouse_position))
         self._input._set_window_ray((Vector3(*origin), Vector3(*direction)))
-        if self.hand.picked is not None:
-            self.hand.move(self.view(), self.pointer)
+        if self.picker.picked is not None:
+            self.picker.move(self.view().camera, self.pointer)
 
     def after_frame(self) -> None:
         if self._was_freed:  # A script that locks the cursor in every frame must not trap it.
             self._was_freed = self._input.cursor_locked
             self._input.cursor_locked = False
         if self._input.cursor_locked:
-            self.hand.drop()
+            self.picker.drop()
 
     def let_go(self) -> None:
         """Leave the game with nothing held, so that it can go on without the window."""
@@ -114,7 +115,7 @@ class Controls:
         if not self._game.is_paused:
             self._input.press(key)
         if key == "mouse 0" and self.may_drag and not self._input.cursor_locked:
-            self.hand.grab(self.view(), self.pointer)
+            self.picker.grab(self.view().camera, self.pointer)
         elif key == "f1":
             self.shows_help = not self.shows_help
         elif key == "f2":
@@ -130,18 +131,18 @@ class Controls:
         self._held.discard(key)
         self._input.release(key)
         if key == "mouse 0":
-            self.hand.drop()
+            self.picker.drop()
 
     def _move(self, pixel: Floats) -> None:
         moved, self.pointer = pixel - self.pointer, pixel
         self._input.move_mouse(pixel)
         if not self._may_move_camera:
             return
-        is_free = self.may_drag and self.hand.picked is None
+        is_free = self.may_drag and self.picker.picked is None
         if "mouse 2" in self._held:
-            self.camera.pan(moved)
+            self.rig.pan(moved)
         elif "mouse 1" in self._held or ("mouse 0" in self._held and is_free):
-            self.camera.turn(moved)
+            self.rig.turn(moved)
 
     def _motion(self, pixels: Floats) -> None:
         """Of a captured pointer, which has no position."""
@@ -151,7 +152,7 @@ class Controls:
     def _scroll(self, notches: float) -> None:
         self._input.scroll(notches)
         if self._may_move_camera:
-            self.camera.zoom(notches, self.pointer)
+            self.rig.zoom(notches, self.pointer)
 
     def _focus(self, has_focus: bool) -> None:
         if not has_focus and self._input.cursor_locked:

@@ -6,6 +6,7 @@ from tumble.errors import RemovedError
 from tumble.physics import Vector3
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.world import AnyWorld, WorldBase
+from tumble.rendering import FrameExtractor, RenderFrame
 from tumble.scene import GameObject, Scene
 from tumble.scene.keys import ANALOGUE_KEYS, checked_key
 from tumble.scene.shown_world import main_world
@@ -30,6 +31,7 @@ class Game:
         # Beside a bare world, an empty scene holds the input and draws nothing.
         self.scene = subject if isinstance(subject, Scene) else Scene()
         self.world = main_world(self.worlds)
+        self._extractor = FrameExtractor(subject, hulls=False)
 
     def switch_to(self, scene: Scene) -> Leader | None:
         """Go on with another scene. Returns the leader there, which has the last one's path."""
@@ -42,6 +44,9 @@ class Game:
     @property
     def worlds(self) -> list[AnyWorld]:
         return self._subject._worlds if isinstance(self._subject, Scene) else [self._subject]
+
+    def frames(self) -> tuple[RenderFrame, ...]:
+        return self._extractor.extract_all()
 
     def run_frame(self, elapsed: float) -> None:
         if self.is_paused:

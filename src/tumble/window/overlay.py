@@ -1,11 +1,7 @@
-"""What goes over the picture: the game's text and lines, ropes, the status and the help."""
+"""What goes over the picture: the game's text, the status and the help."""
 
-import itertools
-
-from tumble.physics.joints.shared import Pulley, Spanning
 from tumble.rendering.palette import parsed
-from tumble.scene.drawing import Line, Text
-from tumble.scene.values import as_vector
+from tumble.scene.drawing import Text
 from tumble.window.controls import Controls
 from tumble.window.display import rl
 from tumble.window.game import Game
@@ -20,21 +16,6 @@ class Overlay:
         self._shows_status = shows_status
         self._game, self._controls, self._letters = game, controls, Lettering()
 
-    def lines(self) -> list[Line]:
-        paths = [(self._controls.hand.tether, "white")]
-        for joint in (joint for world in self._game.worlds for joint in world.joints):
-            if isinstance(joint, Spanning) and joint.a._enabled:
-                over = (joint.pulley_a, joint.pulley_b) if isinstance(joint, Pulley) else ()
-                paths.append(((joint.anchor_a, *over, joint.anchor_b), "#d8cfb8"))
-        return [
-            *self._game.scene.draw.lines,
-            *(
-                Line(as_vector(start, "start"), as_vector(end, "end"), color)
-                for path, color in paths
-                for start, end in itertools.pairwise(path)
-            ),
-        ]
-
     def draw(self, width: int, height: int) -> None:
         texts = self._game.scene.draw.texts
         if listed := [text for text in texts if text.position is None]:
@@ -46,7 +27,7 @@ class Overlay:
             self._panel(_small(self._status()), _MARGIN, height - _MARGIN, (0, 1))
         if self._controls.shows_help:
             self._panel(_small(*self._help()), width - _MARGIN, _MARGIN, (1, 0))
-        if (picked := self._controls.hand.picked) is not None:
+        if (picked := self._controls.picker.picked) is not None:
             name = picked.game_object.path if picked.game_object else picked.name
             x, y = self._controls.pointer
             label = f"{name}   {picked.mass:.3g} kg"

@@ -3,28 +3,41 @@
 import functools
 import itertools
 import math
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tumble.physics import Chain, Circle, HeightField, Mesh, Plane, Rectangle, Sphere
+from tumble.physics import (
+    Box,
+    Capsule,
+    Chain,
+    Circle,
+    ConvexHull,
+    Cylinder,
+    HeightField,
+    Mesh,
+    Plane,
+    Rectangle,
+    Sphere,
+)
 from tumble.physics.arrays import Floats
 from tumble.physics.shapes import AnyShape
-from tumble.physics.world import AnyWorld
-from tumble.rendering.meshes import outline, surface
-from tumble.rendering.palette import parsed
-from tumble.scene.drawing import Line
+from tumble.rendering import RenderCamera, RenderFrame
+from tumble.rendering.camera import orbit_axes, view_matrix
+from tumble.rendering.lines import to_3d
+from tumble.rendering.meshes import outline, sharp_edges, surface
+from tumble.rendering.palette import ROPE, parsed
 from tumble.scene.shown_world import is_y_down, metre
 from tumble.window import shaders
 from tumble.window.assets import Assets
-from tumble.window.batches import Batches, Instances, wheel_batches
-from tumble.window.cameras import View, orbit_axes, view_matrix
+from tumble.window.batches import Batches, Instances
 from tumble.window.display import rl
 from tumble.window.game import Game
 from tumble.window.gpu import SHADOW_SIZE, Model, Program, ShadowMap
+from tumble.window.view import View
 
-_SUN = orbit_axes(math.radians(-52), math.radians(50))
+_SUN = orbit_axes(-52, 50)
 _ONCE = np.zeros((1, 4, 4), np.float32)
 _SHADOW_BIAS = 2e-5  # Of the shadow map's depth, when it is as wide as the view asks.
 _SHADOW_FILL = 0.8  # The share of its width within which shadows do not yet fade.
@@ -44,50 +57,51 @@ class Item(NamedTuple):
 class Renderer:
     def __init__(self, game: Game) -> None:
         self._game = game
-        self._batches: dict[AnyWorld, Batches] = {}
+        self._batches = {2: Batches(), 3: Batches()}  # By dimensions.
         # These outlast a scene, so that going on to the next loads nothing twice.
         self._assets, self._program = functools.cache(Assets), functools.cache(Program)
         self._solids = _Models(lambda shape: Model.solid(surface(shape)))
         self._outlines = _Models(lambda shape: Model.lines(outline(shape)))
+        self._edges = _Models(lambda shape: Model.lines(sharp_edges(shape)))
         self._screen = Model.solid(surface(Rectangle((1, 1))))
         self._segment = Model.lines(np.array([[(0.0, 0, 0), (1, 0, 0)]]))
         self._lines = Program(shaders.LINES)
         self._depth, self._shadows = Program(shaders.DEPTH), ShadowMap()
 
-    def draw(self, camera: View, lines: list[Line]) -> None:
-        items = list(self._items())
+    def draw(self, frames: Sequence[RenderFrame], view: View, tether: Sequence[Any]) -> None:
+        """`tether` is the two ends of the mouse's spring, or nothing."""
+        items, camera = list(self._items(frames)), view.camera
         rl.rlDisableBackfaceCulling()
         rl.rlClearScreenBuffers()
-        self._lines.use(camera=camera.matrix, screen=camera.size, bias=camera.line_bias)
-        if self._game.world._dimensions == 3:
-            self._draw_lit(camera, items)
-        else:
+        self._lines.use(camera=camera.matrix, screen=camera.size, bias=view.line_bias)
+        if camera.is_2d:
             self._draw_flat(camera, items)
-        if lines:
+        else:
+            self._draw_lit(view, items)
+        if len(lines := _line_instances(frames, tether)):
             self._lines.use(width=2, shade=1, opacity=0)
-            self._segment.draw(_line_instances(lines))
+            self._segment.draw(lines)
         rl.rlDisableDepthTest()
         rl.rlDisableShader()
-        self._solids.tidy()
-        self._outlines.tidy()
+        for models in (self._solids, self._outlines, self._edges):
+            models.tidy()
 
-    def _items(self) -> Iterator[Item]:
+    def _items(self, frames: Sequence[RenderFrame]) -> Iterator[Item]:
         game = self._game
-        self._batches = {world: self._batches.get(world) or Batches(world) for world in game.worlds}
-        for world, batches in self._batches.items():
-            solids = batches.current(game.scene._revision).items()
-            for (shape, *looks), instances in (*solids, *wheel_batches(world)):
+        for frame in frames:
+            for (shape, *looks), instances in self._batches[frame.dimensions].of(frame):
                 yield Item(self._solids.of(shape), instances, shape, 0, *looks)
         assets = self._assets(metre(game.world), is_y_down(game.world))
         for piece, instances in assets.current(game.scene):
             is_clear = piece.is_sprite or bool((instances[:, 3, 3] < 1).any())
             yield Item(piece.model, instances, None, piece.texture, is_clear=is_clear)
 
-    def _draw_lit(self, camera: View, items: list[Item]) -> None:
+    def _draw_lit(self, view: View, items: list[Item]) -> None:
+        camera = view.camera
         self._paint, self._backdrop = self._program(shaders.LIT), self._program(shaders.SKY)
         solid = [item for item in items if not item.is_clear]
         casters = [item for item in solid if not isinstance(item.shape, Plane)]
-        view_reach = _rounded_up(1.7 * camera.span)
+        view_reach = _rounded_up(1.7 * view.shadow_span)
         centre, reach = _shadowed_square(casters, camera.target, view_reach)
         light, matrix = _light_matrix(centre, reach, 4 * view_reach), camera.matrix
         with self._shadows.drawing():
@@ -100,23 +114,34 @@ class Renderer:
         self._screen.draw(_ONCE)
         rl.rlEnableDepthTest()
         self._paint.use(camera=matrix, light=light, eye=camera.eye, sun=_SUN[2])
-        self._paint.use(shadow_texel=2 * reach / SHADOW_SIZE, haze=camera.haze)
+        self._paint.use(shadow_texel=2 * reach / SHADOW_SIZE, haze=view.haze)
         self._paint.use(shadow_bias=_SHADOW_BIAS * reach / view_reach)
         self._paint.bind("shadows", 1, self._shadows.texture)
         for item in solid:
-            if camera.culls_back_faces and _is_closed(item.shape):
+            if view.is_in_scene and _is_closed(item.shape):
                 rl.rlEnableBackfaceCulling()
             self._fill(item)
             rl.rlDisableBackfaceCulling()
         rl.rlDisableDepthMask()
+        self._darken_edges(view, solid)
         for item in _far_to_near([item for item in items if item.is_clear], camera.axes[2]):
             self._fill(item)
         rl.rlEnableDepthMask()
         for item in items:
             if item.is_clear or isinstance(item.shape, Chain):
-                self._edge(item)
+                self._outline(item)
 
-    def _draw_flat(self, camera: View, items: list[Item]) -> None:
+    def _darken_edges(self, view: View, items: list[Item]) -> None:
+        """Parts touching solids of one colour. Curved ones get a dark rim as they are filled."""
+        program, camera = self._program(shaders.EDGES), view.camera
+        program.use(camera=camera.matrix, screen=camera.size, bias=view.line_bias, width=1.3)
+        program.use(eye=camera.eye, zoom=camera.projection_matrix[1, 1], haze=view.haze)
+        for item in items:
+            if isinstance(item.shape, Box | ConvexHull | Cylinder):
+                program.use(centre=item.model.centre, extents=item.model.extents)
+                self._edges.of(item.shape).draw(item.instances)
+
+    def _draw_flat(self, camera: RenderCamera, items: list[Item]) -> None:
         self._paint, self._backdrop = self._program(shaders.FLAT), self._program(shaders.PAPER)
         unit = metre(self._game.world)
         square = unit * 5 ** math.ceil(math.log(camera.span / unit / 40, 5))
@@ -127,14 +152,15 @@ class Renderer:
         self._paint.use(camera=camera.matrix)
         for item in _far_to_near(sorted(items, key=_flat_order), camera.axes[2]):
             self._fill(item)
-            self._edge(item)
+            self._outline(item)
 
     def _fill(self, item: Item) -> None:
         self._paint.use(is_ground=item.is_ground, is_round=isinstance(item.shape, Sphere | Circle))
+        self._paint.use(is_curved=isinstance(item.shape, Sphere | Capsule | Cylinder))
         self._paint.bind("picture", 0, item.texture or rl.rlGetTextureIdDefault())
         item.model.draw(item.instances)
 
-    def _edge(self, item: Item) -> None:
+    def _outline(self, item: Item) -> None:
         if item.shape is not None:
             is_chain = isinstance(item.shape, Chain)
             shade = 1.6 if item.is_ground else 1 if item.is_clear or is_chain else 0.6
@@ -143,7 +169,7 @@ class Renderer:
 
 
 class _Models:
-    def __init__(self, make: Callable[[AnyShape], Model]) -> None:
+    def __init__(self, make: Callable[[Any], Model]) -> None:
         self._make = make
         self._models: dict[AnyShape, Model] = {}
         self._used: set[AnyShape] = set()
@@ -212,9 +238,14 @@ def _light_matrix(centre: Floats, reach: float, depth: float) -> Floats:
     return np.diag((1 / reach, 1 / reach, -1 / depth, 1)) @ view
 
 
-def _line_instances(lines: list[Line]) -> Instances:
-    starts, ends, colors = zip(*lines, strict=True)
-    instances = np.zeros((len(lines), 4, 4), np.float32)
-    instances[:, :3, 0], instances[:, :3, 3] = np.subtract(ends, starts), starts
-    instances[:, 3] = np.divide(list(map(parsed, colors)), 255)
+def _line_instances(frames: Sequence[RenderFrame], tether: Sequence[Any]) -> Instances:
+    """Of debug lines, ropes and the tether. Other joints are for the debugger to show."""
+    groups: list[tuple[Any, Any]] = [frame.lines for frame in frames]
+    groups += [(frame.ropes, ROPE) for frame in frames]
+    if tether:
+        groups.append((to_3d(tether)[None], parsed("white")))
+    ends = np.concatenate([segments for segments, _ in groups])
+    instances = np.zeros((len(ends), 4, 4), np.float32)
+    instances[:, :3, 0], instances[:, :3, 3] = ends[:, 1] - ends[:, 0], ends[:, 0]
+    instances[:, 3] = np.vstack([np.broadcast_to(c, (len(s), 4)) for s, c in groups]) / 255
     return instances

@@ -3,7 +3,7 @@
 from pathlib import Path
 from time import perf_counter
 
-from tumble.window.cameras import Camera
+from tumble.window.camera_rig import CameraRig
 from tumble.window.controls import Controls
 from tumble.window.devices import Devices
 from tumble.window.display import opened, rl, save_screen
@@ -15,24 +15,24 @@ from tumble.window.renderer import Renderer
 
 def run(
     game: Game,
-    camera: Camera,
+    rig: CameraRig,
     title: str,
     may_drag: bool,
     shows_status: bool,
     seconds: float,
     picture: Path | None,
 ) -> None:
-    with opened(title, camera.size):
+    with opened(title, rig.camera.size):
         devices, gamepads, renderer = Devices(), Gamepads(), Renderer(game)
-        controls = Controls(game, camera, may_drag)
+        controls = Controls(game, rig, may_drag)
         overlay = Overlay(game, controls, shows_status)
         # The first frame loads models and warms the driver up, which is not the game's time.
         elapsed, last = 0.0, None
         try:
             while True:
                 has_switched = controls.switch_scene()
-                camera = controls.camera
-                camera.size = max(rl.GetScreenWidth(), 1), max(rl.GetScreenHeight(), 1)
+                size = max(rl.GetScreenWidth(), 1), max(rl.GetScreenHeight(), 1)
+                controls.rig.resize(size)
                 for event in (*devices.events(), *gamepads.events()):
                     controls.handle(*event)
                 controls.before_frame()
@@ -40,11 +40,11 @@ def run(
                 game.run_frame(0 if has_switched else min(elapsed, seconds))
                 controls.after_frame()
                 devices.capture_pointer(game.scene.input.cursor_locked)
-                camera.keep_up(elapsed)
+                controls.rig.keep_up(elapsed)
                 seconds -= elapsed
                 rl.BeginDrawing()
-                renderer.draw(controls.view(), overlay.lines())
-                overlay.draw(*camera.size)
+                renderer.draw(game.frames(), controls.view(), controls.picker.tether)
+                overlay.draw(*size)
                 if seconds <= 0 or controls.wants_to_quit or rl.WindowShouldClose():
                     break
                 rl.EndDrawing()

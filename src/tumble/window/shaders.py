@@ -51,7 +51,7 @@ _LIT = """
 uniform sampler2D shadows;
 uniform mat4 light;
 uniform vec3 eye, sun;
-uniform float is_ground, shadow_texel, shadow_bias, haze;
+uniform float is_ground, is_curved, shadow_texel, shadow_bias, haze;
 
 // The share of light squares under a pixel, so that far ones fade instead of flickering.
 float chequer(vec2 p) {
@@ -81,6 +81,10 @@ void main() {
     vec3 most = abs(n);
     vec2 across = most.y >= max(most.x, most.z) ? point.xz : most.x > most.z ? point.yz : point.xy;
     base.rgb *= 1 + is_ground * (0.16 + 0.12 * chequer(across));
+    // Near a curved thing's silhouette this grows in step with the distance from it.
+    float inward = dot(n, view) * dot(n, view), slope = fwidth(inward) + 1e-9;
+    float rim = (1 - smoothstep(0.5, 2.0, inward / slope)) * (1 - smoothstep(0.2, 0.7, slope));
+    base.rgb *= 1 - 0.45 * is_curved * rim;
     float direct = max(dot(n, sun), 0);
     if (direct > 0) direct *= sunlight(n);
     vec3 ambient = mix(vec3(0.20, 0.19, 0.19), vec3(0.36, 0.40, 0.48), 0.5 + 0.5 * n.y);
@@ -92,22 +96,55 @@ void main() {
 }
 """
 
-_LINE = """
-uniform vec2 screen, bias;
-uniform float width, shade, opacity;
-flat out vec4 tint;
+_WIDENING = """
+uniform vec2 screen;
+uniform float width, bias;
 vec4 in_front(vec4 a, vec4 b) {
     float near_a = a.z + a.w, near_b = b.z + b.w;
     return near_a < 0 && near_b > 0 ? mix(a, b, near_a / (near_a - near_b)) : a;
 }
-void main() {
+// This corner of a segment that is `width` pixels wide.
+vec4 widened() {
     vec4 a = camera * placed(position), b = camera * placed(normal);
     vec4 here = in_front(a, b), there = in_front(b, a);
     vec2 along = normalize((there.xy / there.w - here.xy / here.w) * screen + 1e-9);
     here.xy += (uv.x * vec2(-along.y, along.x) - 0.5 * along) * width / screen * here.w;
-    here.z -= bias.x * here.w + bias.y;  // Wins over the surface that it lies on.
+    here.z -= bias;  // Wins over the surface that it lies on.
+    return here;
+}
+"""
+
+_LINE = """
+uniform float shade, opacity;
+flat out vec4 tint;
+void main() {
     tint = vec4(instance[3].rgb * shade, max(instance[3].a, opacity));
-    gl_Position = here;
+    gl_Position = widened();
+}
+"""
+
+_EDGE = """
+uniform vec3 eye, centre, extents;  // The last two are of a box round the model.
+uniform float zoom;
+flat out float darkness;
+void main() {
+    mat3 m = mat3(instance);
+    vec4 middle = placed(centre);
+    // Edges would blacken what is only a few pixels across, so they fade there.
+    float pixels = length(extents * m) * zoom * screen.y / max((camera * middle).w, 1e-9);
+    bool holds_eye = all(lessThan(abs((eye - middle.xyz) * inverse(m)), extents));
+    darkness = holds_eye ? 0 : 0.33 * smoothstep(4, 30, pixels);
+    gl_Position = widened();
+}
+"""
+
+_DARKEN = """#version 330
+flat in float darkness;
+out vec4 color;
+uniform float haze;
+void main() {
+    float far = 1 / (gl_FragCoord.w * haze);
+    color = vec4(0, 0, 0, darkness * exp(-far * far));
 }
 """
 
@@ -141,8 +178,9 @@ LIT = _INPUTS + _SOLID, _PAINT + _AIR + _LIT
 FLAT = _INPUTS + _SOLID, _PAINT + "void main() { color = paint(); }"
 DEPTH = _INPUTS + _SOLID, "#version 330\nvoid main() {}"
 LINES = (
-    _INPUTS + _LINE,
+    _INPUTS + _WIDENING + _LINE,
     "#version 330\nflat in vec4 tint;\nout vec4 color;\nvoid main() { color = tint; }",
 )
+EDGES = _INPUTS + _WIDENING + _EDGE, _DARKEN
 SKY = _INPUTS + _BACKDROP, _BEHIND + _AIR + _SKY
 PAPER = _INPUTS + _BACKDROP, _BEHIND + _PAPER

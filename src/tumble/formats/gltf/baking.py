@@ -4,8 +4,10 @@ from array import array
 
 import numpy as np
 
+from tumble.formats.gltf.animation import Animation
+from tumble.formats.gltf.frame_tracks import FrameTracks
 from tumble.formats.gltf.layout import Layout
-from tumble.formats.gltf.output import Json, Output
+from tumble.formats.gltf.output import Output
 from tumble.scene.conversion.omissions import Omissions
 from tumble.scene.planar import scene_pose
 from tumble.scene.scene import Scene
@@ -22,6 +24,8 @@ class Baker:
         self._start = scene.world.time
         self._times = array("f")
         self._tracks = {body: array("f") for world in scene._worlds for body in world.rigidbodies}
+        self._frame_tracks = [FrameTracks(w, self._layout, self.lost) for w in scene._worlds]
+        self._keys = 0
 
     def keys_in(self, steps: int) -> int:
         return (steps + 1) * max(len(self._tracks), 1)
@@ -33,6 +37,9 @@ class Baker:
         if len(self._times) > 1 and self._times[-1] == self._times[-2]:
             self._times.pop()
             return
+        if self._keys <= MAX_KEYS:
+            self._record_frames()
+        # The first bodies move in their parents' space, so that the file keeps the hierarchy.
         for body, track in self._tracks.items():
             if body.is_removed:
                 track.extend(track[-7:])
@@ -43,28 +50,19 @@ class Baker:
             track.extend((*position, *rotation))
 
     def to_bytes(self, is_binary: bool) -> bytes:
-        for world in self._scene._worlds:
-            for body in world.rigidbodies:
-                if body not in self._tracks:
-                    self.lost.add("bodies that were added during the run", body.name)
-        channels: list[Json] = []
-        samplers: list[Json] = []
-        times = None
+        animation = Animation(self._output, self._times)
         for body, track in self._tracks.items():
-            if body.is_removed:
-                self.lost.add("the removal of a body, which stays where it last was", body.name)
-            keys = np.array(track, np.float32).reshape(-1, 7)
-            positions, rotations = keys[:, :3], keys[:, 3:].clip(-1, 1)
-            # q and −q are one rotation, but some players take the long way between them.
-            flips = np.where((rotations[1:] * rotations[:-1]).sum(axis=1) < 0, -1, 1)
-            rotations[1:] *= np.cumprod(flips)[:, None]
-            for path, values in (("translation", positions), ("rotation", rotations)):
-                if (values != values[:1]).any():
-                    times = self._output.accessor(self._times) if times is None else times
-                    target = {"node": self._layout.nodes[body], "path": path}
-                    channels.append({"sampler": len(samplers), "target": target})
-                    samplers.append({"input": times, "output": self._output.accessor(values)})
-        if channels:
-            animation = {"name": "Simulation", "channels": channels, "samplers": samplers}
-            self._output.add("animations", animation)
+            animation.move(self._layout.nodes[body], np.array(track, np.float32).reshape(-1, 7))
+        for tracks in self._frame_tracks:
+            tracks.write(self._output, animation)
+        animation.finish("Simulation")
         return self._output.to_bytes(is_binary)
+
+    def _record_frames(self) -> None:
+        for world in self._scene._worlds[len(self._frame_tracks) :]:
+            self._frame_tracks.append(FrameTracks(world, self._layout, self.lost))
+        self._keys += len(self._tracks)
+        self._keys += sum(tracks.record(len(self._times) - 1) for tracks in self._frame_tracks)
+        if self._keys > MAX_KEYS:
+            when = f"after {self._times[-1]:.6g} s, when the file had {MAX_KEYS:,} keys"
+            self.lost.add(f"wheels, and what was added or removed, {when}")

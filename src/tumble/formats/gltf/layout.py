@@ -87,7 +87,7 @@ class Layout:
             else:
                 pose = scene_pose(collider.position, collider.rotation)
                 self.nodes[collider] = self.place(collider.name, body, *pose, near=owner)
-        if not collider.is_trigger and not (owner and owner.hidden):
+        if is_shown(collider):
             mesh = self.mesh(self.shapes[collider], color_of(collider))
             if mesh is not None:
                 self._output.lists["nodes"][self.nodes[collider]]["mesh"] = mesh
@@ -142,6 +142,12 @@ class Layout:
             attributes["NORMAL"] = accessor(normals, VERTICES)
         attributes["POSITION"] = accessor(vertices, VERTICES)
         return {"attributes": attributes, "indices": accessor(triangles, INDICES)}
+
+
+def is_shown(collider: AnyCollider) -> bool:
+    """Whether it gets a mesh. One with a model or a sprite does, as the file has neither."""
+    owner = collider.game_object
+    return not collider.is_trigger and not (owner and owner.hidden)
 
 
 def is_enabled(part: Any) -> bool:

@@ -8,39 +8,39 @@ from numpy.typing import ArrayLike
 from tumble.physics import Circle
 from tumble.physics.arrays import Floats
 from tumble.physics.world import AnyWorld
+from tumble.rendering import RenderCamera
 from tumble.rendering.mouse_joint import MouseJoint, can_be_pulled
-from tumble.window.cameras import View
 
 _REACH = 3  # Pixels by which a click may miss in 2D.
 
 
-class Hand(MouseJoint):
+class Picker(MouseJoint):
     def __init__(self, world: AnyWorld) -> None:
         super().__init__()
         self._world = world
         self._depth = 0.0  # From the eye, along the line of sight.
 
-    def grab(self, view: View, pixel: ArrayLike) -> None:
+    def grab(self, camera: RenderCamera, pixel: ArrayLike) -> None:
         self.drop()
-        origin, direction = view.ray(pixel)
-        body, point = self._under(view, origin, direction)
+        origin, direction = camera.rays(pixel)
+        body, point = self._under(camera, origin, direction)
         if body is None:
             return
         if self._world._dimensions == 3:
-            self._depth = float((point - origin) @ view.axes[2])
+            self._depth = float((point - origin) @ camera.axes[2])
         self.hold(body, point)
 
-    def move(self, view: View, pixel: ArrayLike) -> None:
+    def move(self, camera: RenderCamera, pixel: ArrayLike) -> None:
         if self.picked is None:
             return
-        origin, direction = view.ray(pixel)
-        point = origin + direction * (self._depth / (direction @ view.axes[2]))
+        origin, direction = camera.rays(pixel)
+        point = origin + direction * (self._depth / (direction @ camera.axes[2]))
         self.pull_to(point[: self._world._dimensions])
 
-    def _under(self, view: View, origin: Floats, direction: Floats) -> tuple[Any, Floats]:
+    def _under(self, camera: RenderCamera, origin: Floats, direction: Floats) -> tuple[Any, Floats]:
         """The body there that can be pulled, if any. A hidden wall is not in the way."""
         if self._world._dimensions == 2:
-            tip = Circle(_REACH * view.span / view.size[1])
+            tip = Circle(_REACH * camera.span / camera.size[1])
             found = [(c, origin[:2]) for c in reversed(self._world.overlap(tip, origin[:2]))]
         else:
             hits = self._world.raycast_all(origin, direction)
