@@ -249,6 +249,23 @@ def test_a_pooled_sprite_is_used_again_at_once(fw):
     assert_alike(lit(fw.shot(adapter)), colliding(fw, adapter, world))
 
 
+@pytest.mark.parametrize("updates", [0, 1])
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_a_sprite_that_gets_a_new_body_has_its_groups_unless_killed(
+    fw, subject, updates, is_killed
+):
+    adapter, group = fw.Adapter(subject), fw.Group()
+    old = adapter.rigidbody_from_sprite(sprite := fw.sprite(SQUARE, group=group))
+    collider = old.colliders[0]
+    sprite.kill() if is_killed else remove(subject, old)
+    for _ in range(updates):
+        adapter.update()
+    new = adapter.rigidbody_from_sprite(sprite)
+    adapter.update()
+    assert list(world_of(subject).rigidbodies) == [new] and adapter.sprite_of(collider) is None
+    assert list(adapter.sprites) == [sprite] and len(group) == (not is_killed)
+
+
 def test_an_unfollowed_sprite_stays_behind(fw):
     world = in_pixels()
     adapter, group = fw.Adapter(world), fw.Group()

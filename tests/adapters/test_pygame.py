@@ -90,7 +90,8 @@ def test_zooming_and_centring_move_sprites_drawing_and_picking_alike(fw, world):
     assert box_of(lit(fw.shot(adapter, debug=True))) == approx((40, 65, 160, 95), abs=1)
     assert adapter.pick((155, 90)).rigidbody is body
     assert adapter.shapes_from_sprite(fw.sprite(BAR))[0].area == 400
-    shifted = fw.shot(adapter, debug=True, offset=(-30, 20))
+    adapter.center_on(body.position, pygame.Surface((220, 100)))
+    shifted = fw.shot(adapter, debug=True, offset=(-40, 50))
     assert box_of(lit(shifted)) == approx((10, 85, 130, 115), abs=1)
 
 
@@ -122,6 +123,9 @@ def test_what_is_missing_is_named(world):
         adapter.rigidbody_from_sprite(sprite)
     sprite.image = pygame.Surface((0, 5))
     with pytest.raises(ValueError, match="transparent"):
+        adapter.rigidbody_from_sprite(sprite)
+    sprite.rect = (0, 0)
+    with pytest.raises(TypeError, match=r"sprite\.rect must be"):
         adapter.rigidbody_from_sprite(sprite)
     with pytest.raises(TypeError, match="surface must be"):
         adapter.draw(world)

@@ -74,6 +74,7 @@ class Follower:
     owned: tuple[Leader, ...] = ()  # What was made from the sprite, and goes when it is killed.
     groups: tuple[Any, ...] = ()  # Those that it was last seen in.
     is_shown: bool = True
+    was_killed: bool = False  # Whether the game took it from its groups, and not the adapter.
 
 
 class Followers:

@@ -37,7 +37,8 @@ def paint(surface: pygame.Surface, figures: Sequence[Figure]) -> None:
     for (mesh, turn, place, _, edge), border in zip(figures, borders, strict=True):
         if border:
             pygame.draw.lines(surface, edge, True, border)
-            paths = _rows(mesh.segments[len(border) :] * turn + place).tolist()
+            spokes = mesh.segments[len(border) :]
+            paths = _rows(spokes * turn + place).tolist() if len(spokes) else []
         else:
             paths = list(_clipped(mesh.segments * turn + place, corner))
         for path in paths:

@@ -1,4 +1,4 @@
-"""What the adapters of 2D share: pixels, sprites that follow, and colliders from sprites.
+"""Sprites that follow bodies, and colliders from sprites, for any 2D framework.
 
 Pixel coordinates are the framework's own. Its angles turn from pixel +x towards pixel −y, which is
 counter-clockwise in pygame and clockwise in Arcade.
@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import functools
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, ClassVar, Generic, TypeVar
@@ -17,106 +17,40 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tumble import _core
-from tumble.adapters import _followers
-from tumble.adapters._debug_drawing import DebugDrawing, Figure, View
+from tumble.adapters import _followers as followers
 from tumble.adapters._followers import Follower, Followers, Leader, Target
+from tumble.adapters._pixels import PixelAdapter
 from tumble.errors import RemovedError
 from tumble.physics import (
-    Circle,
     Collider2D,
     Interpolation,
     Polygon,
     Rigidbody2D,
     Shape2D,
     Vector2,
-    Vector3,
-    World2D,
 )
 from tumble.scene import GameObject, Scene
-from tumble.scene.input import Input
-from tumble.scene.keys import DESKTOP_KEYS
 
 S = TypeVar("S")
 Shapes = Shape2D | Iterable[Shape2D]
 Pair = tuple[float, float]
 Axes = tuple[Pair, Pair]
 
-_PIXELS_PER_METRE = 50  # Unless told otherwise, for a world in metres.
-_PICKING_REACH = 2  # Pixels, so that a chain, which has no width, can be hit.
 _OF_OBJECTS = {"name", "position", "rotation", "layer", "tag"}  # Keywords of `scene.create`.
 
 
-class SpriteAdapter(ABC, Generic[S]):
+class SpriteAdapter(PixelAdapter, Generic[S]):
     """The base of pygame's `Adapter` and Arcade's."""
 
-    _is_y_down: ClassVar[bool]  # On the framework's screen.
     _sprite_type: ClassVar[type]
-    _zoom = 1.0
 
-    def __init__(
-        self,
-        world: World2D | Scene,
-        *,
-        pixels_per_metre: float | None = None,
-        origin: ArrayLike | None = None,
-        y_down: bool | None = None,
-    ) -> None:
-        """By default, a world that has `units_per_metre` is in the framework's own pixels.
+    @functools.cached_property
+    def _followers(self) -> Followers:
+        return Followers(self._world)
 
-        Any other is shown at 50 pixels a metre, with its origin in the middle of the window, and
-        with y up unless things fall towards +y.
-        """
-        if not isinstance(world, World2D | Scene):
-            raise TypeError(f"world must be a World2D or a Scene, got {world!r}")
-        self._scene = world if isinstance(world, Scene) else None
-        self._world = world = world.world2d if isinstance(world, Scene) else world
-        is_in_pixels = world.units_per_metre != 1
-        if pixels_per_metre is None:
-            pixels_per_metre = world.units_per_metre if is_in_pixels else _PIXELS_PER_METRE
-        self._unit = _core.check_size(pixels_per_metre, "pixels_per_metre") / world.units_per_metre
-        if y_down is None:
-            y_down = self._is_y_down if is_in_pixels else world.gravity.y > 0
-        self._y_sign = 1 if _core.check_flag(y_down, "y_down") == self._is_y_down else -1
-        if origin is None:
-            origin = (0, 0) if is_in_pixels else self._window_size() / 2
-        self.origin = origin
-        self._followers = Followers(world)
-        self._sprites = self._new_group()
-        self._debug_drawing = DebugDrawing(world, self._scene, self._y_sign)
-        self._pointer: Vector2 | None = None
-
-    @property
-    def origin(self) -> Vector2:
-        """The pixel at which the world's origin lies."""
-        return self._origin
-
-    @origin.setter
-    def origin(self, value: ArrayLike) -> None:
-        self._origin = self._pixel(value, "origin")
-
-    def to_pixels(self, point: ArrayLike) -> Vector2:
-        """The pixel of a point of the world."""
-        x, y = self._pixel(point, "point")
-        return self._origin + Vector2(x, self._y_sign * y) * (self._unit * self._zoom)
-
-    def to_world(self, pixel: ArrayLike) -> Vector2:
-        """The point of the world at a pixel."""
-        x, y = (self._pixel(pixel, "pixel") - self._origin) / (self._unit * self._zoom)
-        return Vector2(x, self._y_sign * y)
-
-    def pick(self, pixel: ArrayLike, **which: Any) -> Collider2D | None:
-        """The collider at a pixel, or None. `which` takes the keywords of every query.
-
-        Of several, it is the nearest, then one on a body, and then the newest.
-        """
-        point = self.to_world(pixel)
-        reach = Circle(_PICKING_REACH / (self._unit * self._zoom))
-
-        def rank(collider: Collider2D) -> tuple[float, bool, int]:
-            distance = math.dist(collider.closest_point(point), point) / reach.radius
-            return round(distance, 6), collider.rigidbody is None, -collider.id
-
-        return min(self._world.overlap(reach, point, **which), key=rank, default=None)
+    @functools.cached_property
+    def _sprites(self) -> Any:
+        return self._new_group()
 
     def follow(
         self, sprite: S, target: Target, *, offset: ArrayLike = (0, 0), rotate: bool = True
@@ -127,8 +61,8 @@ class SpriteAdapter(ABC, Generic[S]):
         that had no `interpolation` is given `INTERPOLATE`.
         """
         self._check_sprite(sprite)
-        leader = _followers.leader_of(target, "target")
-        if _followers.is_removed(leader):
+        leader = followers.leader_of(target, "target")
+        if followers.is_removed(leader):
             raise RemovedError(f"target {leader.name!r} has been removed")
         home = leader.scene.world2d if isinstance(leader, GameObject) else leader._world
         if home is not self._world:
@@ -139,16 +73,17 @@ class SpriteAdapter(ABC, Generic[S]):
         return sprite
 
     def unfollow(self, sprite: S) -> None:
-        """Leaves a sprite where it is, and its body in the world. Twice does no harm."""
+        """Leaves a sprite where it is and in its groups, and its body in the world."""
         if follower := self._followers.get(sprite):
             self._followers.discard(follower)
-            self._show(follower, not _followers.is_removed(follower.leader))
+            if not follower.was_killed:
+                self._show(follower, True)
             if self._sprites in self._groups(sprite):
                 self._sprites.remove(sprite)
 
     def sprite_of(self, target: Target) -> S | None:
         """The sprite that follows it, or else its body or its GameObject. None if none does."""
-        follower = self._followers.of(_followers.leader_of(target, "target"))
+        follower = self._followers.of(followers.leader_of(target, "target"))
         return None if follower is None else follower.sprite
 
     def update(self) -> None:
@@ -165,7 +100,7 @@ class SpriteAdapter(ABC, Generic[S]):
                 else:
                     self._on_killed(follower)
                     continue
-            if _followers.is_removed(follower.leader):
+            if followers.is_removed(follower.leader):
                 self._followers.note_removal(follower)
                 self._show(follower, False)
             else:
@@ -244,13 +179,6 @@ class SpriteAdapter(ABC, Generic[S]):
         self._follow(sprite, made[0], owned=tuple(made))
         return colliders
 
-    def _figures(
-        self, view: View, fill: bool, contacts: bool, shift: Vector2 = Vector2.zero
-    ) -> list[Figure]:
-        flags = _core.check_flag(fill, "fill"), _core.check_flag(contacts, "contacts")
-        origin, scale = complex(*self._origin + shift), self._unit * self._zoom
-        return self._debug_drawing.figures(origin, scale, view, *flags)
-
     # Following.
 
     def _follow(
@@ -261,13 +189,13 @@ class SpriteAdapter(ABC, Generic[S]):
         rotates: bool = True,
         owned: tuple[Leader, ...] = (),
     ) -> None:
-        body = _followers.body_of(leader)
+        body = followers.body_of(leader)
         if body is not None and body.interpolation is Interpolation.NONE:
             body.interpolation = Interpolation.INTERPOLATE
         colliders = leader.colliders if isinstance(leader, GameObject) else (leader,)
         follower = Follower(sprite, leader, (body, *colliders), offset, rotates, owned)
         if old := self._followers.get(sprite):
-            if leader in (*old.owned, *_followers.with_owners(old.leader)):
+            if leader in (*old.owned, *followers.with_owners(old.leader)):
                 follower.owned = old.owned  # Only its settings change.
             elif old.is_shown and self._sprites not in self._groups(sprite):
                 self._remove(old.owned)  # It was killed, and is used again before an update.
@@ -278,8 +206,8 @@ class SpriteAdapter(ABC, Generic[S]):
         self._refresh(follower)
 
     def _refresh(self, follower: Follower) -> None:
-        self._show(follower, _followers.is_visible(follower.leader))
-        x, y, rotation, scale_x, scale_y = _followers.shown_pose(follower.leader)
+        self._show(follower, followers.is_visible(follower.leader))
+        x, y, rotation, scale_x, scale_y = followers.shown_pose(follower.leader)
         scale, origin = self._unit * self._zoom, self._origin
         x, y = origin.x + scale * x, origin.y + self._y_sign * scale * y
         angle = -self._y_sign * rotation if follower.rotates else None
@@ -295,12 +223,12 @@ class SpriteAdapter(ABC, Generic[S]):
         elif follower.is_shown and not is_shown:
             for group in self._groups(follower.sprite):  # A game's own `kill` may do more.
                 group.remove(follower.sprite)
-        follower.is_shown = is_shown
+        follower.is_shown, follower.was_killed = is_shown, False
 
     def _on_killed(self, follower: Follower) -> None:
         self._remove(follower.owned)
-        if follower.owned or _followers.is_removed(follower.leader):
-            follower.is_shown = False
+        if follower.owned or followers.is_removed(follower.leader):
+            follower.is_shown, follower.was_killed = False, True
             self._followers.note_removal(follower)
         else:
             self._followers.discard(follower)
@@ -340,52 +268,12 @@ class SpriteAdapter(ABC, Generic[S]):
             elif not thing.is_removed:
                 self._world.remove(thing)
 
-    # A scene's input.
-
-    @property
-    def _input(self) -> Input:
-        if self._scene is None:
-            raise TypeError("only a Scene has input to feed, and this adapter has a World2D")
-        return self._scene.input
-
-    def _feed_key(self, name: str, is_down: bool) -> None:
-        """Keys that a scene has no name for are passed over."""
-        if name in DESKTOP_KEYS:
-            (self._input.press if is_down else self._input.release)(name)
-
-    def _feed_pointer(self, x: float, y: float) -> None:
-        self._input.screen_size = size = self._window_size()
-        self._input.move_mouse((x, y if self._is_y_down else size.y - y))
-        self._pointer = Vector2(x, y)
-        self._aim()
-
-    def _aim(self) -> None:
-        """Done in each frame too, as the view may scroll under a still pointer."""
-        if self._pointer is not None:
-            x, y = self.to_world(self._unprojected(self._pointer))
-            self._input.mouse_ray = Vector3(x, y, 0), Vector3.forward
-
-    def _unprojected(self, pointer: Vector2) -> ArrayLike:
-        return pointer
-
-    # Checks.
-
     def _check_sprite(self, sprite: S) -> None:
         if not isinstance(sprite, self._sprite_type):
             framework = self._sprite_type.__module__.split(".")[0]
             raise TypeError(f"sprite must be a Sprite of {framework}, got {sprite!r}")
 
-    @staticmethod
-    def _pixel(value: Any, name: str) -> Vector2:
-        """A third number is dropped: a transform's position has one, and so has Arcade's mouse."""
-        if isinstance(value, Vector3 | tuple) and len(value) == 3:
-            value = tuple(value)[:2]
-        return _core.check_point(value, name, 2)  # type: ignore[no-any-return]
-
     # What each framework supplies.
-
-    @abstractmethod
-    def _window_size(self) -> Vector2: ...
 
     @abstractmethod
     def _new_group(self) -> Any: ...

@@ -66,9 +66,10 @@ class Adapter(SpriteAdapter[pygame.sprite.Sprite]):
     def zoom(self, value: float) -> None:
         self._zoom = _core.check_size(value, "zoom")
 
-    def center_on(self, point: ArrayLike) -> None:
-        """Scrolls, so that a point of the world is in the middle of the window."""
-        self.origin += self._window_size() / 2 - self.to_pixels(point)
+    def center_on(self, point: ArrayLike, surface: pygame.Surface | None = None) -> None:
+        """Scrolls a point of the world to the middle of the window, or of another surface."""
+        size = self._window_size() if surface is None else Vector2(*_checked(surface).get_size())
+        self.origin += size / 2 - self.to_pixels(point)
 
     def draw(
         self,
@@ -83,10 +84,9 @@ class Adapter(SpriteAdapter[pygame.sprite.Sprite]):
         Without `fill` there are only outlines, to go over sprites. `offset` is added to every
         pixel, for a game that moves its sprites' rects by a camera of its own as it blits them.
         """
-        if not isinstance(surface, pygame.Surface):
-            raise TypeError(f"surface must be a pygame.Surface, got {surface!r}")
+        view = View(0, complex(*_checked(surface).get_size()))
         shift = self._pixel(offset, "offset")
-        paint(surface, self._figures(View(0, complex(*surface.get_size())), fill, contacts, shift))
+        paint(surface, self._figures(view, fill, contacts, shift))
 
     def feed_input(self, event: pygame.event.Event) -> None:
         """Hands an event of the keyboard or the mouse to `scene.input`, and passes over others."""
@@ -121,21 +121,27 @@ class Adapter(SpriteAdapter[pygame.sprite.Sprite]):
         super()._check_sprite(sprite)
         if not isinstance(image := getattr(sprite, "image", None), pygame.Surface):
             raise TypeError(f"sprite.image must be a pygame.Surface, got {image!r}")
+        if (rect := getattr(sprite, "rect", None)) is not None and not hasattr(rect, "topleft"):
+            raise TypeError(f"sprite.rect must be a pygame.Rect or FRect, got {rect!r}")
 
     def _place(self, sprite: Any, x: float, y: float, angle: float | None, scale: Pair) -> None:
         # Turning is slow, so a body that only trembles keeps its image.
-        look = round(angle or 0, 1) % 360, round(scale[0], 6), round(scale[1], 6)
+        if scale != (1, 1):
+            scale = round(scale[0], 6), round(scale[1], 6)
+        look = round(10 * (angle or 0)) % 3600 / 10, *scale
         last = _last_turned(sprite)
         if is_turned := last is None or last.look != look:
             upright = _upright(sprite)
             sprite.image = _transformed(upright, *look)
             _turned[sprite] = _Turned(upright, look, sprite.image, sprite.image.get_alpha())
         width, height = sprite.image.get_size()
-        before = getattr(sprite, "rect", None)
-        kind = pygame.Rect if before is None else type(before)
-        sprite.rect = kind(_whole(x - width / 2), _whole(y - height / 2), width, height)
-        if getattr(sprite, "dirty", None) == 0 and (is_turned or sprite.rect != before):
-            sprite.dirty = 1
+        area = _whole(x - width / 2), _whole(y - height / 2), width, height
+        if (rect := getattr(sprite, "rect", None)) is None:
+            sprite.rect = pygame.Rect(area)
+        elif is_turned or rect != area:
+            rect.update(area)
+            if getattr(sprite, "dirty", None) == 0:
+                sprite.dirty = 1
 
     def _centre_and_angle(self, sprite: Any) -> tuple[float, float, float]:
         rect = getattr(sprite, "rect", None) or sprite.image.get_rect()
@@ -152,6 +158,12 @@ class Adapter(SpriteAdapter[pygame.sprite.Sprite]):
         if 0 in mask.get_size():
             return np.zeros((0, 0), bool), ((1, 0), (0, 1))
         return pygame.surfarray.array_red(mask.to_surface()).T > 0, ((1, 0), (0, 1))
+
+
+def _checked(surface: pygame.Surface) -> pygame.Surface:
+    if not isinstance(surface, pygame.Surface):
+        raise TypeError(f"surface must be a pygame.Surface, got {surface!r}")
+    return surface
 
 
 def _last_turned(sprite: Any) -> _Turned | None:
@@ -188,4 +200,4 @@ def _transformed(image: pygame.Surface, angle: float, x: float, y: float) -> pyg
 
 
 def _whole(coordinate: float) -> int:
-    return math.floor(max(-_FARTHEST, min(coordinate, _FARTHEST)) + 0.5)
+    return math.floor(coordinate + 0.5 if abs(coordinate) < _FARTHEST else _FARTHEST)
