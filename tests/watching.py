@@ -15,12 +15,11 @@ _FLAGS = (
 )
 
 
-def until(condition, retry=lambda: None):
-    """Returns what the condition gives, once that is true. `retry` redoes what came too soon."""
+def until(condition):
+    """Returns what the condition gives, once that is true."""
     end = time.monotonic() + PATIENCE
     while not (result := condition()):
         assert time.monotonic() < end, "it never came to pass"
-        retry()
         time.sleep(0.005)
     return result
 

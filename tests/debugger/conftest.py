@@ -1,6 +1,13 @@
 import logging
 
 import pytest
+from watching import chromium
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as started:
+        yield started
 
 
 @pytest.fixture(autouse=True)

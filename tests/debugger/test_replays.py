@@ -1,28 +1,19 @@
 """Recordings as pages, in a notebook and in the player, judged by what real Chromium draws."""
 
 import contextlib
-import io
-import re
 import threading
 
-import numpy as np
 import pytest
 from dimensions import DIMENSIONS, run
-from matplotlib.image import imread
+from pytest import approx
 from recorded_runs import NAME
-from watching import PATIENCE, chromium, until
+from visitor import NO_NOTICES, Viewer, opened
+from watching import until
 
 import tumble
 from tumble.debugger.recording import page as pages
 from tumble.debugger.recording.player import Player
-
-NO_NOTICES = ".mantine-Notifications-root { display: none }"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
+from tumble.demos import DEMOS
 
 
 def relay(dim, path=None):
@@ -38,63 +29,101 @@ def relay(dim, path=None):
     return recorder
 
 
-@contextlib.contextmanager
-def visiting(browser, address, width=400, **options):
-    with browser.new_context(viewport={"width": width, "height": 400}, **options) as context:
-        page, addresses, errors = context.new_page(), [], []
-        page.set_default_timeout(1000 * PATIENCE)
-        page.on("request", lambda request: addresses.append(request.url))
-        page.on("websocket", lambda socket: addresses.append(socket.url.replace("ws", "http", 1)))
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("console", lambda m: "Content Security" in m.text and errors.append(m.text))
-        page.goto(address)
-        yield page
-        assert not any(frame.evaluate("window.hacked") for frame in page.frames)
-    assert errors == []
-    assert all(
-        a.startswith((address.partition("?")[0].rstrip("/"), "data:", "blob:")) for a in addresses
-    )
+def clock(viewer):
+    return viewer.frame.locator("input").first
 
 
-def orange(page, frame=None):
-    """The middle of what is drawn as awake, in pixels; None if nothing is."""
-    box = (frame or page).locator("canvas").first.bounding_box()
-    box["height"] -= 2
-    red, _, blue = imread(io.BytesIO(page.screenshot(clip=box)))[..., :3].transpose(2, 0, 1)
-    rows, columns = np.nonzero(red > blue + 0.3)
-    return (columns.mean() + box["x"], rows.mean() + box["y"]) if len(rows) > 300 else None
+def stopped(viewer):
+    """Waits for an exported page to play, and stops it."""
+    until(lambda: float(clock(viewer).input_value()) > 0)
+    viewer.frame.locator("button:has(.tabler-icon-player-pause-filled)").click()
+    viewer.await_frame()
+    return viewer
+
+
+def seek(viewer, seconds, place):
+    """Goes to a time at which a collider is at `place`."""
+    clock(viewer).fill(str(seconds))
+    viewer.await_drawn(place)
 
 
 def test_the_page_plays_with_the_network_off(browser, dim, tmp_path):
     file = tmp_path / "<img src=x onerror=hacked=1>&amp;.html"
     relay(dim).save_html(file, labels=True)
-    with visiting(browser, f"{file.as_uri()}?fixedDpr=0.5", offline=True) as page:
+    with opened(browser, file.as_uri(), offline=True) as page:
         assert page.title() == "<img src=x onerror=hacked=1>&amp; - Tumble"
-        page.add_style_tag(content=NO_NOTICES)
-        clock = page.locator("input").first
-        until(lambda: float(clock.input_value()) > 0)
-        page.keyboard.press("Space")
-
-        def seek(seconds, is_right):
-            clock.fill(str(seconds))
-            until(lambda: is_right(orange(page)))
-
-        seek(1.9, lambda at: at and at[0] > 240)
-        seek(2.5, lambda at: at is None)
-        seek(3.5, lambda at: at and abs(at[0] - 200) < 20)
-        seek(0.1, lambda at: at and at[0] < 160)
+        viewer = stopped(Viewer(page))
+        for seconds, is_right in (
+            (1.9, lambda at: at and at[0] > 240),
+            (2.5, lambda at: at is None),
+            (3.5, lambda at: at and abs(at[0] - 200) < 20),
+            (0.1, lambda at: at and at[0] < 160),
+        ):
+            clock(viewer).fill(str(seconds))
+            until(lambda is_right=is_right: is_right(viewer.orange()))
 
 
-def test_a_notebook_plays_it(browser, tmp_path):
+def test_a_drag_pans_an_exported_2d_page_and_a_seek_keeps_the_view(browser, tmp_path):
+    relay(DIMENSIONS["2D"]).save_html(tmp_path / "run.html")
+    with opened(browser, (tmp_path / "run.html").as_uri(), offline=True) as page:
+        viewer = stopped(Viewer(page))
+        seek(viewer, 1.55, (1, 0))
+        viewer.pans((50, 50), (60, 40))
+        panned = viewer.pixel((0, 0))
+        seek(viewer, 0.55, (-1, 0))
+        assert viewer.pixel((0, 0)) == approx(panned, abs=1)
+
+
+def test_the_car_is_in_view_all_through_its_export(browser, tmp_path):
+    demo, file = DEMOS["car-2d"], tmp_path / "car.html"
+    scene = demo.scene()
+    with tumble.record(scene, every=5) as recorder:
+        while scene.time.fixed_time < demo.seconds:
+            scene.run_frame(scene.time.fixed_delta_time)
+    recorder.save_html(file)
+    frames = list(recorder.read())
+    with opened(browser, file.as_uri(), (640, 400), offline=True) as page:
+        viewer = stopped(Viewer(page))
+        for frame in frames[:: len(frames) // 4]:
+            car = frame.positions[frame.names.index("Car")]
+            seek(viewer, round(frame.time + 0.01, 2), car)
+            assert all(viewer.sees((car[0] + end, car[1])) for end in (-2, 2))
+
+
+def test_the_camera_follows_a_journey_too_long_to_show_whole(browser, dim, tmp_path):
+    world = dim.world(gravity=0, fixed_delta_time=0.1)
+    dim.add(world, dim.cube(2), vx=100)
+    with tumble.record(world) as recorder:
+        run(world, 50)
+    recorder.save_html(tmp_path / "run.html")
+    with opened(browser, (tmp_path / "run.html").as_uri(), offline=True) as page:
+        viewer = stopped(Viewer(page))
+        for seconds, x in (4.05, 400), (1.05, 100):
+            seek(viewer, seconds, dim.vec(x, 0))
+            assert viewer.orange()[0] == approx(200, abs=10)
+
+
+def test_a_notebook_plays_each_output_on_its_own(browser, tmp_path):
     notebook = tmp_path / "notebook.html"
-    shown = relay(DIMENSIONS["2D"])._repr_html_()
-    assert "<script" not in shown  # All of it stays within its own frame.
-    notebook.write_text(f"<!doctype html><body>{shown}</body>", encoding="utf-8")
-    with visiting(browser, notebook.as_uri(), offline=True) as page:
-        frame = until(lambda: page.frames[1:])[0]
-        until(lambda: float(frame.locator("input").first.input_value()) > 0)
-        frame.add_style_tag(content=NO_NOTICES)
-        until(lambda: orange(page, frame))
+    notebook.write_text("<!doctype html><body style='margin: 0'>")
+    outputs = [relay(DIMENSIONS[name])._repr_html_() for name in ("2D", "3D")]
+    assert not any("<script" in shown for shown in outputs)  # Each stays within its own frame.
+    with opened(browser, notebook.as_uri(), (300, 980), offline=True) as page:
+        for shown in outputs:  # As a notebook does, into a page that has already loaded.
+            page.evaluate("html => document.body.insertAdjacentHTML('beforeend', html)", shown)
+        flat, solid = (
+            Viewer(page, element.content_frame()) for element in page.query_selector_all("iframe")
+        )
+        for viewer in flat, solid:
+            clock(viewer).wait_for()
+            viewer.frame.add_style_tag(content=NO_NOTICES)
+        seek(stopped(solid), 0.05, (-2, 0, 0))
+        # Left alone, the other plays on: the box crosses its picture, and the run starts again.
+        for side in 1, -1:
+            until(lambda side=side: (at := flat.orange()) and side * (at[0] - 150) > 20)
+        assert solid.orange()[0] < 130
+        seek(stopped(flat), 1.55, (1, 0))
+        flat.pans((40, 60), (30, 30))
 
 
 def test_the_player_plays_seeks_steps_and_names_what_is_clicked(browser, tmp_path):
@@ -113,14 +142,9 @@ def test_the_player_plays_seeks_steps_and_names_what_is_clicked(browser, tmp_pat
         thread.start()
         stack.callback(thread.join)
         stack.callback(done.set)
-        page = stack.enter_context(visiting(browser, f"{player.url}/?fixedDpr=0.5", width=800))
-        page.add_style_tag(content=NO_NOTICES)
-
-        def field(label):
-            name = page.locator("label", has_text=re.compile(f"^{label}$"))
-            row = name.locator("xpath=ancestor::div[.//input[not(@type='hidden')]][1]")
-            return row.locator("input:not([type=hidden])").first
-
+        page = stack.enter_context(opened(browser, player.url, (800, 400)))
+        viewer = Viewer(page)
+        field = viewer.field
         assert field("Recording").input_value() == "run.tumble-rec (unfinished)"
         until(lambda: player.frame > 0)
         page.get_by_role("button", name="Back").click()
@@ -129,9 +153,10 @@ def test_the_player_plays_seeks_steps_and_names_what_is_clicked(browser, tmp_pat
         until(lambda: field("Time").input_value() == "0.400 s")
         page.get_by_role("button", name="Next").click()
         until(lambda: field("Time").input_value() == "0.500 s")
-        eye = next(iter(player._server.get_clients().values())).camera
-        assert eye.look_at == pytest.approx((0, 0, 0), abs=0.1)
-        until(field("Selected").input_value, retry=lambda: page.mouse.click(360, 200))
+        viewer.await_drawn((-1, 0, 0))
+        assert viewer.pixel((0, 0, 0)) == approx((400, 200), abs=5)
+        page.mouse.click(*viewer.pixel((-1, 0, 0)))
+        until(field("Selected").input_value)
         assert field("Selected").input_value().startswith(NAME[:44])
         assert field("Position").input_value() == "-1.000, 0.000, 0.000"
 
@@ -141,9 +166,9 @@ def test_a_long_run_is_thinned_with_a_warning(dim):
     world.add_rigidbodies(dim.cube(), [dim.vec(2 * x, 0) for x in range(10)])
     with tumble.record(world) as recorder:
         run(world, 120)
-    assert pages._chosen_frames(recorder.read(), 1e9) == (list(range(121)), True)
+    assert pages._chosen_frames(recorder.read(), 1e9) == list(range(121))
     with pytest.warns(tumble.PhysicsWarning, match="5 of the recording's 121 frames"):
-        assert pages._chosen_frames(recorder.read(), 1600) == ([0, 30, 60, 90, 120], False)
+        assert pages._chosen_frames(recorder.read(), 1600) == [0, 30, 60, 90, 120]
 
 
 def test_what_cannot_be_exported_is_named_and_nothing_is_lost(dim, tmp_path):

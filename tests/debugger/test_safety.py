@@ -1,10 +1,13 @@
 """Who can reach the server, and what a page can do to the program."""
 
+import asyncio
+import contextlib
 import http.client
 import socket
 import subprocess
 import sys
 from unittest import mock
+from urllib.parse import urlsplit
 
 import msgspec
 import pytest
@@ -45,9 +48,9 @@ def socket_to(url, **options):
     return connect(address, subprotocols=protocols, **options)
 
 
-def get(server, **headers):
+def get(server, path="/", **headers):
     connection = http.client.HTTPConnection("127.0.0.1", server.get_port())
-    connection.request("GET", "/", headers=headers)
+    connection.request("GET", path, headers=headers)
     with connection.getresponse() as response:
         response.read()
     connection.close()
@@ -57,8 +60,43 @@ def get(server, **headers):
 def test_it_listens_on_loopback_only():
     with mock.patch("socket.create_server", wraps=socket.create_server) as listen:
         with tumble.Debugger(tumble.World(), port=0) as debugger:
-            assert debugger.url.startswith("http://127.0.0.1:")
+            assert debugger.url == f"http://127.0.0.1:{debugger._server.get_port()}"
         assert [call.args[0][0] for call in listen.call_args_list] == ["127.0.0.1"]
+
+
+def test_the_listener_that_viser_opens_is_closed_again():
+    listeners, create = [], asyncio.BaseEventLoop.create_server
+
+    async def noted(*args, **options):
+        listeners.append(await create(*args, **options))
+        return listeners[-1]
+
+    with (
+        mock.patch.object(asyncio.BaseEventLoop, "create_server", noted),
+        tumble.Debugger(tumble.World(), port=0) as debugger,
+    ):
+        ports = [[s.getsockname()[1] for s in each.sockets] for each in listeners]
+        assert ports == [[], [debugger._server.get_port()]]
+    assert not any(each.is_serving() for each in listeners)
+
+
+def test_off_loopback_the_page_and_its_websocket_need_the_secret():
+    with contextlib.ExitStack() as stack:
+        servers = [Server("0.0.0.0", port=0) for _ in range(2)]
+        for each in servers:
+            stack.callback(each.stop)
+        server, (secret, other) = servers[0], (urlsplit(each.url).path for each in servers)
+        assert len(secret) > 20 and secret != other
+        bare = server.url.removesuffix(secret)
+        for path in "/", "/index.html", other, secret[:-1], f"{secret}x", f"/?{secret}":
+            assert get(server, path).status == 403
+            with pytest.raises(InvalidStatus, match="403"), socket_to(bare + path):
+                pass
+        for path in secret, f"{secret}/", f"{secret}?a=b":
+            page = get(server, path)
+            assert (page.status, page.headers["Referrer-Policy"]) == (200, "no-referrer")
+        with socket_to(server.url) as own:
+            assert own.recv(30)
 
 
 @pytest.mark.parametrize("origin", ["http://example.invalid", "http://127.0.0.1:1", "null"])

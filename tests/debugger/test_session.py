@@ -11,6 +11,7 @@ from pytest import approx
 from watching import ask, running, until
 
 import tumble
+from tumble.debugger import history as histories
 from tumble.debugger import properties
 from tumble.debugger import session as sessions
 from tumble.debugger.session import Session
@@ -25,6 +26,9 @@ class Blind:
 
     def show_error(self, error):
         self.errors.append(error)
+
+    def clear_error(self):
+        pass
 
 
 @contextlib.contextmanager
@@ -157,7 +161,7 @@ def test_history_stays_in_its_budget_and_resumes_from_the_last_snapshot(dim, sna
             world.step()
             hashes[world.time] = world.state_hash()
             held = sum(
-                m.pictures[0].poses.nbytes + (m.saved.nbytes if m.saved else 0)
+                m.frames[0].poses.nbytes + (m.saved.nbytes if m.saved else 0)
                 for m in history.entries
             )
             assert held <= history.nbytes <= budget
@@ -209,6 +213,59 @@ def test_rewinding_does_not_bring_back_the_spring_of_a_drag(dim):
         assert len(world.joints) == 1
         session.look_back(2)
         assert (world.joints, body.angular_drag, world.time) == ((), 0, approx(5 * DT))
+
+
+@pytest.mark.parametrize("is_breakpoint", [False, True])
+def test_going_back_to_an_edit_repeats_the_step_after_it(dim, is_breakpoint):
+    """A breakpoint pauses after the program has added its force, which must not count twice."""
+    world = dim.world(gravity=0)
+    body = dim.add(world, dim.cube())
+
+    def program():
+        while world.time < 4.5 * DT:
+            body.add_force(dim.vec(6, 0))
+            world.step()
+            if session.steps == 2 and is_breakpoint:
+                session.is_paused = True
+            elif session.steps == 1 and not is_breakpoint:
+                session.post(session.pause)
+
+    with attached(world) as session, running(session, program) as thread:
+        until(lambda: session.is_paused and session._depth and session.steps == 2)
+        session.post(lambda: session.edit(lambda: setattr(body, "mass", 3)))
+        session.post(session.step)
+        until(lambda: session.steps == 3)
+        session.post(lambda: (session.look_back(1), session.resume()))
+        until(lambda: not thread.is_alive())
+    assert (body.mass, body.velocity.x) == (3, approx((2 * 6 + 3 * 2) * DT, rel=1e-5))
+
+
+def test_an_edit_is_kept_where_snapshots_are_few(dim, monkeypatch):
+    monkeypatch.setattr(histories, "_BYTES_PER_STEP", 10)
+    world, (body, *_) = stack(dim)
+    with attached(world) as session, session._lock:
+        run(world, 5)
+        assert session.history.at(0).saved is None
+        session.edit(lambda: setattr(body, "mass", 3))
+        run(world, 5)
+        session.look_back(2)
+        assert (body.mass, world.time) == (3, approx(5 * DT))
+
+
+@pytest.mark.parametrize("floor", ["box", "mesh"])
+def test_a_carried_body_stops_in_a_corner_and_passes_triggers(dim, floor):
+    world = dim.world()
+    dim.floor(world, floor)
+    dim.fix(world, dim.box(0.02, 10, 10), x=3.01)
+    dim.fix(world, dim.cube(), 1.5, 0.5, is_trigger=True)
+    body = dim.add(world, dim.cube(), 0, 0.5)
+    run(world, 30)  # So that it has sunk in a little.
+    with attached(world) as session, session._lock:
+        session.pause()
+        session.grab(body, body.position)
+        for target, reached in ((50, -20), (2.5, 0.5)), ((9, -9), (2.5, 0.5)), ((0, 4), (0, 4)):
+            session.drag(dim.vec(*target))
+            assert body.position == approx(dim.vec(*reached), abs=0.005)
 
 
 def test_edits_are_made_together_or_not_at_all(dim):

@@ -225,7 +225,8 @@ def test_the_debugger_sends_only_the_edited_chunks_and_places_them(dim):
     page.reset_mock()
     set_level(ground, 35, 39, 7)
     view.draw(camera.extract())
-    ((_, vertices, _), keywords), *others = page.add_batched_meshes_simple.call_args_list
+    calls = page.add_batched_meshes_simple.call_args_list
+    ((_, vertices, _), keywords), *others = (c for c in calls if "wireframe" not in c.kwargs)
     top = vertices[vertices[:, 1].argmax()] * (-1, -1, 1) + keywords["batched_positions"][0]
     expected = (-37, -7) if dim.n == 3 else (-48 - 85, -16 - 23)
     assert not others and top[1] == approx(expected[1]) and abs(top[0] - expected[0]) < 2.01

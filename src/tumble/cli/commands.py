@@ -221,7 +221,7 @@ def view(
     ] = None,
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
     host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="Whoever can reach it can steer the run.")
+        str, typer.Option(metavar="ADDRESS", help="Off loopback, the URL ends in a secret.")
     ] = "127.0.0.1",
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, metavar="N", help="0 takes any that is free.")

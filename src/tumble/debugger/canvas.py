@@ -3,7 +3,7 @@
 import functools
 import itertools
 import math
-from collections.abc import Callable, Collection, Coroutine, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -14,17 +14,16 @@ from tumble.physics import Chain, Circle, Plane
 from tumble.physics.grid import Grid
 from tumble.physics.shapes import AnyShape
 from tumble.rendering.chunks import Chunker
-from tumble.rendering.debug_colors import Scheme, debug_colors, hash_bytes
+from tumble.rendering.debug_colors import Scheme, debug_colors
 from tumble.rendering.debug_draw import ColoredLines
 from tumble.rendering.frame import RenderCollider, RenderFrame
 from tumble.rendering.lines import Points, transform_points
 from tumble.rendering.meshes import outline, surface, unit_form
-from tumble.rendering.palette import parsed
+from tumble.rendering.palette import parsed, shaded
 
 _FIXED, _MOVABLE, _TRIGGER = range(3)
 _KINDS = np.array([_FIXED, _FIXED, _MOVABLE, _MOVABLE, _TRIGGER], np.uint8)  # By `ColliderState`.
-# Per instanced mesh. Edges are transformed here, not in the browser, so they are costly.
-_MAX_EDGES = 12_000
+_MAX_EDGES = 12_000  # Of one shape. More would hide it.
 _MAX_SEGMENTS = 100_000
 _RIBBON = 0.03  # m. A chain's half-width, so that it can be seen and clicked.
 _GRID = 60  # m. The half-extent of the grid on a plane.
@@ -32,14 +31,12 @@ _HIGHLIGHT = np.array((255, 244, 190), np.float32)
 _LINEAR = (255 * (np.arange(256) / 255) ** 2.2).round().astype(np.uint8)
 
 Click = Callable[[RenderCollider, Any], None]
-Pan = Callable[[Any], Coroutine[Any, Any, None]]
 
 
 class Canvas:
-    """Draws a world's pictures under the scene node `name`.
+    """Draws a world's frames under the scene node `name`.
 
-    `on_click` and `on_drag` get the part and viser's event. Only dynamic parts can be dragged. In
-    2D, `pan` gets the drags of all other parts. Without `edges`, motion takes far fewer bytes.
+    `on_click` and `on_drag` get the part and viser's event. Only dynamic parts can be dragged.
     """
 
     def __init__(
@@ -47,13 +44,11 @@ class Canvas:
         scene: viser.SceneApi,
         name: str = "/world",
         *,
-        edges: bool = True,
         on_click: Click | None = None,
         on_drag: Click | None = None,
-        pan: Pan | None = None,
     ) -> None:
-        self.scene, self.name, self.has_edges = scene, name, edges
-        self.on_click, self.on_drag, self.pan = on_click, on_drag, pan
+        self.scene, self.name = scene, name
+        self.on_click, self.on_drag = on_click, on_drag
         self._meshes: dict[tuple[AnyShape, int], _InstancedMesh] = {}
         self._numbers = itertools.count()
         self._chunker = Chunker()
@@ -62,31 +57,30 @@ class Canvas:
 
     def draw(
         self,
-        picture: RenderFrame,
+        frame: RenderFrame,
         scheme: Scheme = "state",
         chosen: Collection[int] = (),
         see_through: bool = False,
     ) -> None:
         """Sends only what has changed. `chosen` holds the ids of the colliders to highlight."""
-        kinds = _KINDS[picture.states]
-        if picture.colliders is not self._parts or not np.array_equal(kinds, self._kinds):
-            self._regroup(picture, kinds)
-        colors = debug_colors(scheme, picture.states, picture.islands, self._layers) * self._shades
+        kinds = _KINDS[frame.states]
+        if frame.colliders is not self._parts or not np.array_equal(kinds, self._kinds):
+            self._regroup(frame, kinds)
+        colors = debug_colors(scheme, frame.states, frame.islands, self._layers) * self._shades
         if chosen:
             colors[np.isin(self._ids, list(chosen))] = _HIGHLIGHT
         for mesh in self._meshes.values():
-            mesh.show(picture, colors)
-            mesh.fade(see_through and picture.dimensions == 3)
+            mesh.show(frame, colors)
+            mesh.fade(see_through and frame.dimensions == 3)
 
-    def _regroup(self, picture: RenderFrame, kinds: NDArray[np.uint8]) -> None:
+    def _regroup(self, frame: RenderFrame, kinds: NDArray[np.uint8]) -> None:
         """Groups the parts into instanced meshes, by unit shape and kind."""
-        parts = self._parts = picture.colliders
+        parts = self._parts = frame.colliders
         self._kinds = kinds
         self._ids = np.array([part.id for part in parts], np.uint64)
         self._layers = np.array([part.layer for part in parts], np.intp)
-        # Vary the shade by body, so that the bodies in a stack can be told apart.
-        bodies = np.array([part.body_id for part in parts], np.uint64)
-        self._shades = (1 - hash_bytes(bodies) / 255 * 0.22).astype(np.float32)[:, None]
+        white = np.full((len(parts), 4), 255, np.uint8)
+        self._shades = shaded(frame._replace(colors=white))[:, :3] / np.float32(255)
         groups: dict[tuple[AnyShape, int], list[tuple[float, ...]]] = {}
         for row, (shape, offset) in self._chunker.cut((part.id, part.shape) for part in parts):
             form, scale = (shape, (1, 1, 1)) if isinstance(shape, Grid) else _unit_form(shape)
@@ -125,7 +119,7 @@ class _InstancedMesh:
     def __init__(self, canvas: Canvas, name: str, form: AnyShape, kind: int) -> None:
         self._canvas, self._name, self._form, self._kind = canvas, name, form, kind
         self._mesh: Any = None
-        self._lines = LineSet(canvas.scene, f"{name} edges", 1.2)
+        self._outline: Any = None
         self._shown: Any = ()
         self._dragged: RenderCollider | None = None
         self._is_faded = False
@@ -136,8 +130,8 @@ class _InstancedMesh:
         self._offsets = members[:, None, 4:] if members[:, 4:].any() else None
         self._parts = [parts[row] for row in self._rows]
 
-    def show(self, picture: RenderFrame, all_colors: NDArray[np.float32]) -> None:
-        poses, colors = picture.poses[self._rows], all_colors[self._rows].astype(np.uint8)
+    def show(self, frame: RenderFrame, all_colors: NDArray[np.floating]) -> None:
+        poses, colors = frame.poses[self._rows], all_colors[self._rows].astype(np.uint8)
         before = self._shown
         self._shown = (poses, colors, self._scales, self._offsets)
         if before and all(np.array_equal(*pair) for pair in zip(before, self._shown, strict=True)):
@@ -149,54 +143,60 @@ class _InstancedMesh:
             "batched_positions": poses[:, :3].copy(),
             "batched_wxyzs": poses[:, [6, 3, 4, 5]].copy(),
             "batched_scales": self._scales,
-            "batched_colors": linear(colors),
         }
+        gain = 0.5 if self._kind == _MOVABLE else 1.1 if isinstance(self._form, Plane) else 1.5
+        fills, edges = linear(colors), linear(np.minimum(colors * gain, 255))
         if self._mesh is None:
-            self._create(picture, props)
-        else:
-            for name, value in props.items():
-                setattr(self._mesh, name, value)
-        if self._canvas.has_edges:
-            self._outline(picture, poses, colors)
+            self._create(frame, props, fills, edges)
+            return
+        for node, node_colors in (self._mesh, fills), (self._outline, edges):
+            if node is not None:
+                for name, value in (props | {"batched_colors": node_colors}).items():
+                    setattr(node, name, value)
 
     def fade(self, is_faded: bool) -> None:
         if self._kind == _MOVABLE and is_faded != self._is_faded:
             self._mesh.opacity, self._is_faded = 0.3 if is_faded else None, is_faded
 
     def remove(self) -> None:
-        for node in filter(None, (self._lines.node, self._mesh)):
+        for node in filter(None, (self._outline, self._mesh)):
             node.remove()
 
-    def _create(self, picture: RenderFrame, props: dict[str, Any]) -> None:
-        canvas, is_solid = self._canvas, self._kind != _TRIGGER
-        vertices, triangles, self._edges = _model(self._form, picture.units_per_metre)
-        self._mesh = canvas.scene.add_batched_meshes_simple(
-            self._name,
-            vertices,
-            triangles,
+    def _create(
+        self, frame: RenderFrame, props: dict[str, Any], fills: Any, edge_colors: Any
+    ) -> None:
+        canvas = self._canvas
+        vertices, triangles, edges = _model(self._form, frame.units_per_metre)
+        add: Any = functools.partial(
+            canvas.scene.add_batched_meshes_simple,
             **props,
             lod="off",
             side="double",
-            opacity=None if is_solid else 0.22,
             cast_shadow=False,
             receive_shadow=False,
-            position=(0, 0, depth(picture, self._kind)),
         )
+        self._mesh = add(
+            self._name,
+            vertices,
+            triangles,
+            batched_colors=fills,
+            opacity=0.22 if self._kind == _TRIGGER else None,
+            position=(0, 0, depth(frame, self._kind)),
+        )
+        if 0 < len(edges) <= _MAX_EDGES:
+            # viser cannot instance lines, so each edge is the wireframe of a triangle with no area.
+            self._outline = add(
+                f"{self._name} edges",
+                edges.reshape(-1, 3),
+                2 * np.arange(len(edges))[:, None] + (0, 1, 1),
+                batched_colors=edge_colors,
+                wireframe=True,
+                position=(0, 0, depth(frame, self._kind + 0.5)),
+            )
         if canvas.on_click:
             self._mesh.on_click(self._on_click)
         if canvas.on_drag and self._kind == _MOVABLE:
             self._mesh.on_drag(self._on_drag)
-        elif canvas.pan and picture.dimensions == 2:
-            self._mesh.on_drag(canvas.pan)
-
-    def _outline(self, picture: RenderFrame, poses: Points, colors: NDArray[np.uint8]) -> None:
-        edges = self._edges if len(self._edges) * len(poses) <= _MAX_EDGES else self._edges[:0]
-        ends = edges.reshape(-1, 3) * self._scales[:, None]
-        points = transform_points(poses, ends).reshape(-1, 2, 3)
-        gain = 0.55 if self._kind == _MOVABLE else 1.1 if isinstance(self._form, Plane) else 1.5
-        shade = np.minimum(colors * gain, 255)
-        shades = linear(shade).repeat(2 * len(edges), axis=0).reshape(-1, 2, 3)
-        self._lines.show(points, shades, depth(picture, self._kind + 0.5))
 
     def _part(self, event: Any) -> RenderCollider | None:
         parts, index = self._parts, event.instance_index
@@ -214,11 +214,11 @@ class _InstancedMesh:
             self._canvas.on_drag(self._dragged, event)
 
 
-def depth(picture: RenderFrame, level: float) -> float:
-    """Returns the z that puts a layer of a 2D picture in front of those with a lower `level`."""
-    if picture.dimensions == 3:
+def depth(frame: RenderFrame, level: float) -> float:
+    """Returns the z that puts a layer of a 2D frame in front of those with a lower `level`."""
+    if frame.dimensions == 3:
         return 0.0
-    return 0.01 * level * picture.units_per_metre * (-1 if picture.is_y_down else 1)
+    return 0.01 * level * frame.units_per_metre * (-1 if frame.is_y_down else 1)
 
 
 def linear(colors: ArrayLike) -> NDArray[np.uint8]:

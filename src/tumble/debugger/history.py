@@ -1,4 +1,4 @@
-"""The rewind buffer: the last seconds of a run, as pictures to view and snapshots to resume from.
+"""The rewind buffer: the last seconds of a run, as frames to view and snapshots to resume from.
 
 Invariant: while the cursor (`back`) is in the past, the worlds are in the state of the entry at
 `restored`, which has a snapshot. Nothing is discarded until `commit`, so rewinding and returning to
@@ -7,6 +7,7 @@ the present changes no result.
 
 import math
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from tumble.physics.snapshot import Snapshot
@@ -29,7 +30,7 @@ _RETRY_STEPS = 500  # Steps after which a snapshot that did not fit is tried aga
 class HistoryEntry:
     """The state at the end of a step, with the impacts and queries since the previous entry."""
 
-    pictures: list[RenderFrame]  # By world.
+    frames: list[RenderFrame]  # By world.
     impacts: list[Points]  # By world. Empty in the entry before the first step.
     queries: list[ColoredLines]
     lines: tuple[Line, ...]
@@ -39,7 +40,7 @@ class HistoryEntry:
 
     @property
     def time(self) -> float:
-        return self.pictures[0].time
+        return self.frames[0].time
 
 
 class History:
@@ -57,24 +58,48 @@ class History:
         self._reserve = 0  # Bytes that are left free for a snapshot of the present.
         self._present: Snapshot | None = None
 
+    @property
+    def _length(self) -> float:
+        """The buffer's length in steps."""
+        return min(self._seconds / self._world.fixed_delta_time, 1e9)
+
     def at(self, back: int) -> HistoryEntry:
         return self.entries[-1 - back]
 
     def add(self, entry: HistoryEntry, may_save: bool = True) -> None:
         entry.nbytes = self._size_of(entry)
-        length = min(self._seconds / self._world.fixed_delta_time, 1e9)  # Steps.
         self._since_saved += entry.steps
         wait = _RETRY_STEPS if self.interval == math.inf else self.interval
-        if may_save and length >= 1 and self._since_saved >= wait:
-            self._save(entry, length)
+        if may_save and self._length >= 1 and self._since_saved >= wait:
+            self._save(entry, self._length)
         self.entries.append(entry)
         self.nbytes += entry.nbytes
         self._steps += entry.steps
         while len(self.entries) > 1 and (
-            self._steps - self.entries[0].steps > length + 0.5
+            self._steps - self.entries[0].steps > self._length + 0.5
             or self.nbytes + self._reserve > self.budget
         ):
             self._discard(self.entries.popleft())
+
+    def amend(self, frames: list[RenderFrame], may_save: bool = True) -> None:
+        """Makes the newest entry hold the worlds as they are now, so that an edit is kept in it."""
+        if self.entries:
+            entry = self.entries.pop()
+            self._discard(entry)
+            entry.frames, entry.saved = frames, None
+            if may_save and self.interval < math.inf:
+                self._since_saved = math.inf
+            self.add(entry, may_save)
+
+    def at_newest(self, work: Callable[[], object]) -> None:
+        """Does `work` with the worlds at the newest entry's snapshot, and then puts them back."""
+        saved, present = self.at(0).saved, self._world.snapshot()
+        assert saved is not None
+        try:
+            self._world.restore(saved)
+            work()
+        finally:
+            self._world.restore(present)
 
     def clear(self) -> None:
         self.entries.clear()
@@ -130,10 +155,10 @@ class History:
         size = _ENTRY_BYTES + _LINE_BYTES * len(entry.lines)
         size += sum(rows.nbytes for rows in entry.impacts)
         size += sum(strokes.segments.nbytes for strokes in entry.queries)
-        before = [p.colliders for p in self.entries[-1].pictures] if self.entries else []
-        for picture in entry.pictures:
-            size += picture.poses.nbytes + picture.states.nbytes
-            size += 0 if picture.islands is None else picture.islands.nbytes
-            if not any(parts is picture.colliders for parts in before):
-                size += 8 * len(picture.colliders)
+        before = [p.colliders for p in self.entries[-1].frames] if self.entries else []
+        for frame in entry.frames:
+            size += frame.poses.nbytes + frame.states.nbytes
+            size += 0 if frame.islands is None else frame.islands.nbytes
+            if not any(parts is frame.colliders for parts in before):
+                size += 8 * len(frame.colliders)
         return size

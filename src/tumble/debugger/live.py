@@ -22,7 +22,8 @@ class Debugger:
 
     The program keeps stepping as before, or calls `run`. While the page has paused it, `step` does
     not return. The last `history_seconds` are kept for rewinding, in at most `history_mb`
-    megabytes. Anyone who can reach `host` can control the run. It needs the extra `debugger`.
+    megabytes. Unless `host` is a loopback address, `url` ends in a secret, without which the page
+    is refused. It needs the extra `debugger`.
     """
 
     def __init__(

@@ -1,11 +1,10 @@
-"""Lays out the debugger's page and controls the cameras of its clients."""
+"""Lays out the debugger's page and tells the cameras of its clients what to show."""
 
+import itertools
 import logging
-import math
 from time import perf_counter
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from tumble.debugger.panels.findings import Findings
@@ -13,33 +12,33 @@ from tumble.debugger.panels.inspector import Inspector
 from tumble.debugger.panels.plots import Plots
 from tumble.debugger.panels.timeline import Timeline
 from tumble.debugger.panels.view_options import ViewOptions
-from tumble.debugger.panels.widgets import Readout, note, wired
-from tumble.debugger.properties import body_of
+from tumble.debugger.panels.widgets import GREY, Html, Readout, joined, wired
+from tumble.debugger.properties import exists, location
 from tumble.debugger.server import Server, viser
 from tumble.debugger.session import Session
-from tumble.debugger.stage import Panning, aim_camera, light
+from tumble.debugger.stage import light, view_of
 from tumble.errors import TumbleError
-from tumble.rendering.camera import FIELD_OF_VIEW
-from tumble.rendering.extractor import FrameExtractor
+from tumble.rendering.camera import RenderCamera
+from tumble.rendering.frame import RenderFrame
 from tumble.rendering.framing import view_bounds
-from tumble.rendering.lines import to_3d
+from tumble.rendering.lines import Points, to_3d
 from tumble.scene.shown_world import main_world
 
 _PANEL_WIDTH = 350  # Pixels.
 # s between updates of the text, and of the plots, while running.
 _TEXT_TIME, _PLOT_TIME = 0.15, 0.5
-_ERROR_TIME = 10.0  # s for which an error stays on the page.
+_VIEW_SIZE = 800, 600  # Pixels. Only its shape counts: a page fits this view into its own canvas.
+_ZOOM_STEP, _MAX_ZOOM_STEPS = 1.05, 100  # For widening a view until it shows every body.
 
 
 class Page:
     def __init__(self, server: Server, session: Session) -> None:
         self._server, self._session, gui = server, session, server.gui
-        self._box: tuple[Any, Any] | None = None  # The centre and size to show. None shows all.
-        # Holds the `direction` argument of `aim_camera`, if it is not the default.
-        self._view_args: dict[str, Any] = {}
-        self._is_empty = True
-        self._panning = Panning()
-        self._text_due = self._plots_due = self._error_ends = 0.0
+        self._first_view: RenderCamera | None = None  # None shows all.
+        # The dimensions of the main world when it was last framed, and whether it had colliders.
+        self._framed: tuple[int, bool] | None = None
+        self._logged = ""  # The last failure that was logged.
+        self._text_due = self._plots_due = 0.0
         gui.main_panel.dock_right()
         gui.main_panel.set_width(_PANEL_WIDTH)
         self._timeline = Timeline(gui, session)
@@ -49,39 +48,26 @@ class Page:
         with inspect:
             self._inspector = Inspector(gui, session, self._look_at)
         with see:
-            self._view_options = ViewOptions(
-                server, session, self._inspector.select, self._panning.pan
-            )
-            wired(session.post, gui.add_button("Show all", color="gray"), self._show_all)
+            self._view_options = ViewOptions(server, session, self._inspector.select)
+            wired(session.post, gui.add_button("Show all", color=GREY), self._show_all)
         with doctor:
-            Findings(gui, session, self._select_and_look)
+            Findings(gui, session, self._inspect)
         with profile:
             self._plots = Plots(server, session)
         server.on_client_connect(self._connected)
         server.on_client_disconnect(self._count_viewers)
 
     def aim(self, target: ArrayLike, eye: ArrayLike | None, span: float | None) -> None:
-        """Sets the initial camera: from `eye` in 3D, or showing `span` of the world in 2D."""
-        centre = to_3d(target)[0]
-        if eye is not None:
-            self._view_args = {"direction": eye - centre}
-            span = (
-                math.hypot(*self._view_args["direction"])
-                * 2
-                * math.tan(math.radians(FIELD_OF_VIEW) / 2)
-            )
-        if span is not None:
-            self._box = (
-                centre,
-                np.full(3, span * 0.7) if self._view_args else np.array((1.5, 0.87, 0)) * span,
-            )
+        """Sets the first view: from `eye` in 3D, or of `span` in 2D, widened to show every body."""
+        self._session.post(lambda: self._aim(target, eye, span))
 
     def show(self) -> None:
         session, now = self._session, perf_counter()
-        if self._is_empty and any(world._colliders for world in session.worlds):
-            self._frame_cameras(self._server.get_clients().values())
+        world = main_world(session.worlds)
+        if world._colliders and self._framed != (world._dimensions, True):
+            self._frame_cameras()
         with self._server.atomic():
-            self._view_options.show(self._inspector.chosen)
+            self._view_options.show(self._inspector.selected)
             if session.is_paused or now > self._text_due:
                 self._text_due = now + _TEXT_TIME
                 self._timeline.show()
@@ -89,57 +75,78 @@ class Page:
             if now > self._plots_due:
                 self._plots_due = now + _PLOT_TIME
                 self._plots.show()
-        if now > self._error_ends:
-            self._error.content = ""
 
     def show_error(self, error: Exception) -> None:
         """Shows an error on the page. One that is not about invalid input is also logged."""
         is_input_error = isinstance(error, TumbleError | ValueError | TypeError)
-        text = note(str(error) if is_input_error else repr(error), color="#ff8087")
-        if not is_input_error and text != self._error.content:
+        text = str(error) if is_input_error else repr(error)
+        if not is_input_error and text != self._logged:
+            self._logged = text
             logging.getLogger("tumble").error("The debugger failed", exc_info=error)
-        self._error.content, self._error_ends = text, perf_counter() + _ERROR_TIME
+        self._error.content = Html(f'<div class="tumble-error" role="alert">{joined(text)}</div>')
+
+    def clear_error(self) -> None:
+        self._error.content = ""
 
     def close(self) -> None:
         self._plots.close()
 
     async def _connected(self, client: viser.ClientHandle) -> None:
         await self._count_viewers(client)
-        self._session.post(lambda: self._frame_cameras([client]))
+        self._session.post(lambda: self._frame_cameras(client))
 
     async def _count_viewers(self, _: viser.ClientHandle) -> None:
         self._session.count_viewers(len(self._server.get_clients()))
 
+    def _main_frame(self) -> RenderFrame:
+        session = self._session
+        return session.frames()[session.worlds.index(main_world(session.worlds))]
+
+    def _aim(self, target: ArrayLike, eye: ArrayLike | None, span: float | None) -> None:
+        frame = self._main_frame()
+        camera = RenderCamera.framing(frame, _VIEW_SIZE, target=target, eye=eye, span=span)
+        boxes = (c.bounds for c in main_world(self._session.worlds).colliders if c.rigidbody)
+        corners = [corner for box in boxes for corner in itertools.product(*zip(*box, strict=True))]
+        self._first_view = _widened(camera, to_3d(corners)) if corners else camera
+        self._frame_cameras()
+
     def _show_all(self, _: object) -> None:
-        self._box = None
-        self._frame_cameras(self._server.get_clients().values())
+        self._first_view = None
+        self._frame_cameras()
 
-    def _frame_cameras(self, clients: Any) -> None:
-        """Points these clients' cameras, and the initial one, at the chosen box or the world."""
-        session, server = self._session, self._server
-        world = main_world(session.worlds)
-        picture = session.pictures()[session.worlds.index(world)]
-        centre, size = self._box or view_bounds(FrameExtractor(world).extract())[:2]
-        self._view_options.size = max(size) / 40
-        if self._is_empty:
-            self._is_empty = not picture.colliders
-            light(server.scene, picture)
-            if picture.dimensions == 2:
-                self._panning.add_backdrop(server.scene, picture, centre, size)
-        aim_camera(server.initial_camera, picture, centre, size, **self._view_args)
-        for client in clients:
-            with client.atomic():
-                aim_camera(
-                    client.camera, picture, centre, size, client.camera.aspect, **self._view_args
-                )
+    def _frame_cameras(self, client: viser.ClientHandle | None = None) -> None:
+        """Gives one client, or all of them, the first view or a view of the whole world."""
+        frame = self._main_frame()
+        if self._framed is None or self._framed[0] != frame.dimensions:
+            light(self._server.scene, frame.dimensions)
+        self._framed = frame.dimensions, bool(main_world(self._session.worlds)._colliders)
+        bounds = view_bounds(frame)
+        camera = self._first_view or RenderCamera._fitted(bounds, _VIEW_SIZE)
+        self._view_options.size = (camera.span if self._first_view else max(bounds.size)) / 40
+        self._server.call("aim", view_of(camera, frame.units_per_metre), client=client)
 
-    def _select_and_look(self, items: list[Any]) -> None:
-        self._inspector.select(*items)
-        self._look_at(items[0])
+    def _inspect(self, item: Any) -> None:
+        self._inspector.select(item)
+        self._look_at(item)
+        self._server.call("openTab", "Inspect")
 
     def _look_at(self, item: Any) -> None:
-        body = body_of(item)
-        target = to_3d(body.world_center_of_mass if body else item.position)[0]
-        for client in self._server.get_clients().values():
-            camera = client.camera  # Its target moves with its position.
-            camera.position = camera.position + target - camera.look_at
+        if exists(item):
+            self._server.call("lookAt", *to_3d([location(item)])[0].tolist())
+
+
+def _widened(camera: RenderCamera, points: Points) -> RenderCamera:
+    """Returns the camera if it sees all the points, or else one that does, from the same side."""
+
+    def sees_all() -> bool:
+        projected = camera.project(points)
+        return bool((projected > 0).all() and (projected[:, :2] < camera.size).all())
+
+    if sees_all():
+        return camera
+    camera = camera.moved((points.min(axis=0) + points.max(axis=0)) / 2 - camera.target)
+    for _ in range(_MAX_ZOOM_STEPS):
+        if sees_all():
+            break
+        camera = camera.zoomed(1 / _ZOOM_STEP)
+    return camera.zoomed(1 / _ZOOM_STEP)  # A margin.

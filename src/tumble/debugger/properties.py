@@ -1,16 +1,18 @@
 """Reads and edits the properties of a collider and its body as text, and finds them by name.
 
-An "item" here is a collider, or a body that has no collider.
+An "item" here is a collider, a body that has no collider, or a GameObject that has neither.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from tumble._core import BODY_SETTINGS, COLLIDER_SETTINGS
 from tumble.physics import PhysicsMaterial, Quaternion
 from tumble.physics.body import BodyBase
 from tumble.physics.world import AnyWorld
+from tumble.scene import GameObject
 from tumble.scene.finding import label
+from tumble.text import printable
 
 _POSE = ("position", "rotation")
 _NUMBERS = (name for name, kind in BODY_SETTINGS.items() if kind == "float")
@@ -19,10 +21,57 @@ _MATERIAL = ("static_friction", "dynamic_friction", "bounciness")
 _COLLIDER_FLAGS = tuple(name for name, kind in COLLIDER_SETTINGS.items() if kind == "bool")
 TEXTS = (*_POSE, *_BODY, *_MATERIAL, "layer")
 FLAGS = ("is_kinematic", *_COLLIDER_FLAGS)
+_MAX_TITLE = 60  # Characters of a path, counted from its end.
 
 
 def body_of(item: Any) -> Any:
     return item if isinstance(item, BodyBase) else item.rigidbody
+
+
+def item_of(thing: Any) -> Any:
+    """Returns the item that stands for a collider, a body or a GameObject."""
+    if not exists(thing):
+        return thing
+    if isinstance(thing, GameObject):
+        thing = next(iter(thing.colliders), None) or thing.rigidbody or thing
+    return next(iter(thing.colliders), thing) if isinstance(thing, BodyBase) else thing
+
+
+def exists(item: Any) -> bool:
+    if item is None:
+        return False
+    return not (item.is_destroyed if isinstance(item, GameObject) else item.is_removed)
+
+
+def colliders_of(item: Any) -> list[Any]:
+    """Returns the colliders that are highlighted for an item."""
+    if isinstance(item, GameObject):
+        return [c for below in item.transform._subtree() for c in below.game_object.colliders]
+    body = body_of(item)
+    return list(body.colliders) if body else [item]
+
+
+def location(item: Any) -> Any:
+    """Returns where an item is in the world."""
+    body = body_of(item)
+    return body.world_center_of_mass if body else _owners(item)["position"].position
+
+
+def titles(items: Sequence[Any], shown: slice = slice(None)) -> list[str]:
+    """Returns the paths of the items in `shown`. Namesakes also get a number and their place."""
+    names = [printable(label(item))[-_MAX_TITLE:] for item in items]
+    numbers: dict[str, dict[Any, int]] = {}
+    for name, item in zip(names, items, strict=True):
+        alike = numbers.setdefault(name, {})
+        alike.setdefault(item, len(alike) + 1)
+
+    def title(name: str, item: Any) -> str:
+        if len(numbers[name]) == 1:
+            return name
+        place = ", ".join(f"{round(x, 1):zg}" for x in location(item)) if exists(item) else ""
+        return f"{name} #{numbers[name][item]}" + (f" at {place}" if place else "")
+
+    return [title(names[row], items[row]) for row in range(len(items))[shown]]
 
 
 def all_items(worlds: list[AnyWorld]) -> Iterator[Any]:
@@ -43,16 +92,13 @@ def search(worlds: list[AnyWorld], text: str) -> list[Any]:
     return [item for _, item in sorted(found.values(), key=lambda entry: entry[0])]
 
 
-def named(worlds: list[AnyWorld], name: str) -> list[Any]:
-    """Returns the items that a finding calls `name`, or else those below that object."""
-    labelled = [(item, label(item), label(body_of(item) or item)) for item in all_items(worlds)]
-    exact = [item for item, *names in labelled if name in names]
-    return exact or [item for item, path, _ in labelled if path.startswith(f"{name}/")]
-
-
 def read(item: Any) -> dict[str, str | bool]:
     """Returns the values of those properties in `TEXTS` and `FLAGS` that the item has."""
     values = {name: getattr(owner, name) for name, owner in _owners(item).items()}
+    if isinstance(values["rotation"], float):
+        values["rotation"] = _degrees(values["rotation"])
+    if isinstance(values.get("angular_velocity"), float):  # In 2D, as noisy as a vector.
+        values["angular_velocity"] = round(values["angular_velocity"], 4)
     if "layer" in values:
         values["layer"] = item._world.layer_names.get(values["layer"], values["layer"])
     return {name: value if name in FLAGS else as_text(value) for name, value in values.items()}
@@ -60,17 +106,22 @@ def read(item: Any) -> dict[str, str | bool]:
 
 def as_text(value: Any) -> str:
     if isinstance(value, Quaternion):
-        value = value.euler_angles
+        value = [_degrees(angle) for angle in value.euler_angles]
     if isinstance(value, str | int):
         return str(value)
-    numbers = [value] if isinstance(value, float) else value
     # Vectors are rounded to hide floating-point noise. Scalars are not, as a tiny mass can be real.
-    return ", ".join(f"{n if numbers is not value else round(n, 4) + 0.0:.5g}" for n in numbers)
+    numbers = [value] if isinstance(value, float) else [round(number, 4) for number in value]
+    return ", ".join(f"{number:z.5g}" for number in numbers)
+
+
+def _degrees(angle: float) -> float:
+    """Rounds an angle into (-180, 180], so that what is upright reads 0 from either side."""
+    return round(180 - (180 - round(angle, 2)) % 360, 2)
 
 
 def write(item: Any, changes: Mapping[str, str | bool]) -> None:
     """Applies all the changes, or none if one is rejected."""
-    world = item._world
+    world = item.scene.world if isinstance(item, GameObject) else item._world
     snapshot = world.snapshot()
     try:
         _set(item, changes)
@@ -93,6 +144,8 @@ def _set(item: Any, changes: Mapping[str, str | bool]) -> None:
 
 def _owners(item: Any) -> dict[str, Any]:
     """Maps each property's name to the object that holds it."""
+    if isinstance(item, GameObject):
+        return dict.fromkeys(_POSE, item.transform)
     body = body_of(item)
     # In a scene, a static collider is positioned by its object's transform.
     mover = body or (item.game_object.transform if item.game_object else item)

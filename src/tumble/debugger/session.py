@@ -17,8 +17,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tumble import _core
+from tumble.debugger.carrying import carried
 from tumble.debugger.history import History, HistoryEntry
 from tumble.debugger.queries import QueryLog
+from tumble.errors import RemovedError
 from tumble.physics.observers import Observer
 from tumble.physics.world import AnyWorld
 from tumble.rendering.extractor import FrameExtractor
@@ -41,6 +43,7 @@ _IDLE_TIME = 0.25  # s without a step, after which the idle thread serves the pa
 class Display(Protocol):
     def show(self) -> None: ...
     def show_error(self, error: Exception) -> None: ...
+    def clear_error(self) -> None: ...
 
 
 class Session(Observer):
@@ -49,7 +52,7 @@ class Session(Observer):
         self.scene = subject if isinstance(subject, Scene) else None
         self.worlds = subject._worlds if isinstance(subject, Scene) else [subject]
         self.history = History(self.worlds[0], self.scene, seconds, budget)
-        self.queries, self.grip = QueryLog(), MouseJoint()
+        self.queries, self.mouse_joint = QueryLog(), MouseJoint()
         self.lines: list[tuple[Line, float]] = []  # Each with the time until which it lasts.
         self.wants_islands = False
         self.is_paused = self.is_closed = self.is_idle = False
@@ -62,6 +65,8 @@ class Session(Observer):
         self._lock, self._wake = threading.RLock(), threading.Event()
         self._depth = 0  # Steps and frames that have begun and not ended.
         self._steps_granted = 0
+        # The pause is at the start of a step, so the program may have added that step's forces.
+        self._has_forces = False
         self._unrecorded = 0  # Steps since the history's last entry.
         self._impacts: list[list[Points]] = []  # The impacts in those steps, by world.
         self._late_observers: list[Observer] = []
@@ -123,7 +128,7 @@ class Session(Observer):
 
     def pause(self) -> None:
         self.is_paused, self._steps_granted = True, 0
-        self.grip.drop()
+        self.mouse_joint.drop()
 
     def resume(self) -> None:
         self.history.commit()
@@ -142,26 +147,52 @@ class Session(Observer):
         self.pause()
         self.history.look_back(back)
 
+    def edit(self, change: Callable[[], object]) -> None:
+        """Makes a change to what is shown, which becomes the present. `change` may be called twice.
+
+        The history's newest entry gets the change too, so that coming back to it keeps the change.
+        """
+        history = self.history
+        change()
+        if history.restored:
+            self._has_forces = False
+        history.commit()
+
+        def amend() -> None:
+            history.amend(self.frames(), may_save=self.mouse_joint.picked is None)
+
+        def change_and_amend() -> None:
+            with contextlib.suppress(RemovedError):  # It was made after that entry.
+                change()
+                amend()
+
+        if self._has_forces and history.entries and history.at(0).saved:
+            # The program adds its forces again when it goes on, so the snapshot must not hold them.
+            history.at_newest(change_and_amend)
+        else:
+            amend()
+
     def grab(self, body: Any, point: ArrayLike) -> None:
         if can_be_pulled(body):
             self._held = body, body.inverse_transform_point(point)
 
     def drag(self, point: ArrayLike) -> None:
-        """Pulls the body with a mouse joint. While paused no force acts, so it teleports it."""
+        """Pulls the body with a mouse joint. While paused no force acts, so it carries it."""
         if self._held is None or self._held[0].is_removed:
             return
-        self.history.commit()
         body, local = self._held
         if self.is_paused:
-            body.position = np.add(body.position, point) - body.transform_point(local)
+            position = carried(body, np.subtract(point, body.transform_point(local)))
+            if position is not None:
+                self.edit(lambda: setattr(body, "position", position))
             return
-        if self.grip.picked is None:
-            self.grip.hold(body, body.transform_point(local))
-        self.grip.pull_to(point)
+        if self.mouse_joint.picked is None:
+            self.mouse_joint.hold(body, body.transform_point(local))
+        self.mouse_joint.pull_to(point)
 
     def release(self) -> None:
         self._held = None
-        self.grip.drop()
+        self.mouse_joint.drop()
 
     def count_viewers(self, count: int) -> None:
         """Sets the number of connected clients. The server's thread calls this."""
@@ -178,8 +209,8 @@ class Session(Observer):
     def has_commands(self) -> bool:
         return bool(self._commands)
 
-    def pictures(self) -> list[RenderFrame]:
-        """Returns a picture of each world in its current state."""
+    def frames(self) -> list[RenderFrame]:
+        """Returns a frame of each world in its current state."""
         self._extractors += (
             FrameExtractor(world, interpolate=False)
             for world in self.worlds[len(self._extractors) :]
@@ -237,15 +268,19 @@ class Session(Observer):
         """
         observers = self.subject._observers
         counted = observers.members
-        self._serve(0)
+        self._has_forces = True
+        try:
+            self._serve(0)
+        finally:
+            self._has_forces = False
         self._late_observers = [member for member in observers.members if member not in counted]
         for member in self._late_observers:
             member.before_step(self.subject)
 
     def _was_built_since(self) -> bool:
         """Whether colliders changed since attaching. Rewinding that far would undo the setup."""
-        then = [p.colliders for entry in self.history.entries for p in entry.pictures]
-        return then != [picture.colliders for picture in self.pictures()]
+        then = [p.colliders for entry in self.history.entries for p in entry.frames]
+        return then != [frame.colliders for frame in self.frames()]
 
     def _record_step(self) -> None:
         self._unrecorded += 1
@@ -261,10 +296,10 @@ class Session(Observer):
         impacts = [np.concatenate(found) for found in self._impacts]
         steps, self._unrecorded, self._impacts = max(self._unrecorded, 1), 0, []
         entry = HistoryEntry(
-            self.pictures(), impacts, self.queries.take(), self.current_lines(), steps
+            self.frames(), impacts, self.queries.take(), self.current_lines(), steps
         )
         # Take no snapshot during a drag: it would restore a mouse joint that nothing releases.
-        self.history.add(entry, may_save and self.grip.picked is None)
+        self.history.add(entry, may_save and self.mouse_joint.picked is None)
 
     def _serve(self, simulated: float) -> None:
         """Runs commands and redraws, for as long as the pause or the slow motion lasts."""
@@ -291,6 +326,7 @@ class Session(Observer):
         if ran_commands and self._unrecorded:  # Rewinding needs an entry for the present.
             self._record(may_save=False)  # The next step's forces may already be added.
         while self._commands:
+            self._display.clear_error()
             self._guarded(self._commands.popleft())
         return ran_commands
 

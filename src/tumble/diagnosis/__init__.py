@@ -31,4 +31,10 @@ def doctor(subject: Scene | AnyWorld) -> list[Finding]:
         found += subject._loop.checks.findings.values()
     else:
         raise TypeError(f"subject must be a Scene, a World or a World2D, got {subject!r}")
-    return list(dict.fromkeys(found))
+    # Namesakes with the same mistake each keep their finding.
+    return list({(finding, _owner(finding._source)): finding for finding in found}.values())
+
+
+def _owner(part: object) -> object:
+    """Returns the object or the body that a part belongs to, or else the part itself."""
+    return getattr(part, "game_object", None) or getattr(part, "rigidbody", None) or part

@@ -90,7 +90,7 @@ def unreachable_scripts(scene: Scene) -> Iterator[Finding]:
         owner, behaviour = script.game_object, script.behaviour
         names = [name for name in EVENTS if hasattr(behaviour, name)]
         faults = [_script_fault(indexes, owner, name) for name in names]
-        yield from _finding(owner.path, names, faults, f"{type(behaviour).__name__}.")
+        yield from _finding(label(owner), names, faults, f"{type(behaviour).__name__}.")
 
 
 def _script_fault(

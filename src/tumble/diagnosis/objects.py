@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from tumble.physics import Circle, Sphere
 from tumble.scene import GameObject, Scene
-from tumble.scene.finding import Finding
+from tumble.scene.finding import Finding, label
 from tumble.scene.mounts import Mount, live_mounts
 
 SCALE_TOLERANCE = 0.01  # A fraction of the largest scale.
@@ -16,7 +16,7 @@ def non_uniform_scale(scene: Scene) -> Iterator[Finding]:
     for owner in scene.objects:
         faults = [_parent_scale_fault(owner), *map(_shape_scale_fault, live_mounts(owner))]
         for fault in filter(None, faults):
-            yield Finding("non-uniform-scale", owner.path, f"{owner.path} {fault[0]}.", fault[1])
+            yield Finding("non-uniform-scale", label(owner), f"{owner.path} {fault[0]}.", fault[1])
 
 
 def _parent_scale_fault(owner: GameObject) -> tuple[str, str] | None:
@@ -68,7 +68,7 @@ def missing_asset(scene: Scene) -> Iterator[Finding]:
         for kind, file in (("model", owner.model), ("sprite", owner.sprite)):
             if file is not None and not file.is_file():
                 message = f"The {kind} of {owner.path} is missing: there is no {file.absolute()}."
-                yield Finding("missing-asset", owner.path, message, fix)
+                yield Finding("missing-asset", label(owner), message, fix)
     for warning in scene.warnings:
         if " is missing" in warning:  # Every file reader uses these words.
             yield Finding("missing-asset", warning.partition(": ")[0], f"{warning}.", fix)

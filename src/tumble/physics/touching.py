@@ -42,8 +42,13 @@ def solid_colliders(body: Any) -> list[Any]:
     return [c for c in body.colliders if c.enabled and not c.is_trigger]
 
 
-def sweep(body: Any, direction: ArrayLike, max_distance: float) -> list[Hit[Any, Any, Any]]:
-    """The first hit on each collider that the body's solid parts would meet, nearest first."""
+def sweep(
+    body: Any, direction: ArrayLike, max_distance: float, offset: ArrayLike | None = None
+) -> list[Hit[Any, Any, Any]]:
+    """The first hit on each collider that the body's solid parts would meet, nearest first.
+
+    With `offset`, the body starts that far from where it is.
+    """
     world: AnyWorld = body._world
     nearest: dict[Any, Hit[Any, Any, Any]] = {}
     with world._lock.mutex:
@@ -51,6 +56,8 @@ def sweep(body: Any, direction: ArrayLike, max_distance: float) -> list[Hit[Any,
             is_3d = world._dimensions == 3
             rotation = body.rotation * part.rotation if is_3d else body.rotation + part.rotation
             origin = body.transform_point(part.position)
+            if offset is not None:
+                origin += offset
             for hit in world.shape_cast_all(
                 part.shape, origin, direction, max_distance, rotation=rotation, ignore=body
             ):

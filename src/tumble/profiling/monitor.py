@@ -108,7 +108,7 @@ class WorldMonitor(Observer):
             if len(costs) == count or total[index] == 0:
                 break
             if (subject := owners.get(int(now["id"][index]))) is not None:
-                costs.append(Cost(subject, label(subject), *ms[index].tolist()))
+                costs.append(Cost(subject, str(label(subject)), *ms[index].tolist()))
         return costs
 
     def _cost_records(self, meshes: bool) -> NDArray[Any]:

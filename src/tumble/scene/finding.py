@@ -1,7 +1,13 @@
 """What the doctor, and a running scene, say about a mistake."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
+
+
+class Label(str):
+    """A name that remembers what it names, because several things may share the name."""
+
+    source: Any = None
 
 
 @dataclass(frozen=True)
@@ -14,12 +20,25 @@ class Finding:
     fix: str
     location: str | None = None  # "file:line", for a mistake seen while the scene ran.
 
+    # The object, body or collider that `subject` names, if it was given as a `Label`. It is not a
+    # field, so it is neither compared nor copied.
+    _source: ClassVar[Any] = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.subject, Label):
+            vars(self).update(_source=self.subject.source, subject=str(self.subject))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_source"}
+
     def __str__(self) -> str:
         place = f" ({self.location})" if self.location else ""
         return f"{self.code}: {self.message} {self.fix}{place}"
 
 
-def label(part: Any) -> str:
+def label(part: Any) -> Label:
     """The path of an object, or of the one that owns a body or collider; else the part's name."""
     owner = getattr(part, "game_object", None) or part
-    return str(getattr(owner, "path", owner.name))
+    name = Label(getattr(owner, "path", owner.name))
+    name.source = part
+    return name

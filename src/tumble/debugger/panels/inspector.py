@@ -8,7 +8,9 @@ from functools import partial
 from typing import Any
 
 from tumble.debugger import properties
+from tumble.debugger.panels.form import Form
 from tumble.debugger.panels.widgets import (
+    GREY,
     Html,
     Readout,
     caption,
@@ -18,9 +20,11 @@ from tumble.debugger.panels.widgets import (
     table,
     wired,
 )
-from tumble.debugger.properties import FLAGS, TEXTS, as_text, body_of
+from tumble.debugger.properties import FLAGS, TEXTS, as_text, body_of, exists
 from tumble.debugger.server import viser
 from tumble.debugger.session import Session
+from tumble.errors import TumbleError
+from tumble.scene import GameObject
 from tumble.scene.finding import label
 
 _MAX_MATCHES = 6
@@ -32,37 +36,38 @@ class Inspector:
         self._session, self._look_at = session, look_at
         self._selected: Any = None
         self._previous: Any = None  # The previous selection.
-        self._namesakes: list[Any] = []  # Others with the same name, which are highlighted too.
+        self._selections = 0  # Counts them, so that an edit can say which one it was typed for.
         self._matches: list[Any] = []
-        self._typed: dict[str, str] = {}  # Edits not yet applied, which `show` must not overwrite.
+        self._first_match = 0  # The one on the first button.
+        self._shown_flags: dict[str, Any] = {}
         wired(session.post, gui.add_text("Search", ""), self._search)
         self._buttons = [
             wired(
                 session.post,
-                gui.add_button("", visible=False, color="gray"),
+                gui.add_button("", visible=False, color=GREY),
                 partial(self._pick, row),
             )
             for row in range(_MAX_MATCHES)
         ]
-        self._match_count, self._heading = Readout(gui), Readout(gui)
-        self._fields: dict[str, Any] = {}
-        with gui.add_form(None) as form:
-            for name in TEXTS:
-                field = gui.add_text(caption(name), "", visible=False, hint=_UNITS.get(name))
-                self._fields[name] = wired(
-                    session.post, field, partial(self._typed.__setitem__, name)
-                )
-
-        @form.on_submit
-        async def submitted(_: object) -> None:
-            session.post(self._apply)
-
-        for name in FLAGS:
-            box = gui.add_checkbox(caption(name), False, visible=False)
-            self._fields[name] = wired(session.post, box, partial(self._set_flag, name))
+        self._more = wired(
+            session.post,
+            gui.add_button("", visible=False, color=GREY),
+            lambda _: self._list_matches(self._first_match + _MAX_MATCHES),
+        )
+        self._no_match, self._heading = Readout(gui), Readout(gui)
+        self._form = Form(
+            gui, session.post, {name: _UNITS.get(name, "") for name in TEXTS}, self._apply
+        )
+        self._flags: dict[str, Any] = {
+            name: wired(
+                session.post,
+                gui.add_checkbox(caption(name), False, visible=False),
+                partial(self._set_flag, name),
+            )
+            for name in FLAGS
+        }
         actions: dict[str, Callable[[], object]] = {
-            "Apply": self._apply,
-            "Look at": self._look,
+            "Look at": lambda: self._look_at(self.selected),
             "Clear": lambda: self.select(None),
         }
         self._actions = gui.add_button_group("Selection", list(actions), visible=False)
@@ -70,32 +75,29 @@ class Inspector:
         self._facts = Readout(gui)
 
     @property
-    def chosen(self) -> list[Any]:
-        """The colliders to highlight."""
-        items = [
-            t for t in (self._selected, *self._namesakes) if t is not None and not t.is_removed
-        ]
-        return [c for t in items for c in (body_of(t).colliders if body_of(t) else (t,))]
+    def selected(self) -> Any:
+        """The selected item, if it exists at the time that is shown."""
+        return self._selected if exists(self._selected) else None
 
-    def select(self, item: Any, *namesakes: Any) -> None:
+    def select(self, item: Any) -> None:
         if item is not self._selected:
             self._selected, self._previous = item, item and self._selected
-            self._typed.clear()
-        self._namesakes = list(namesakes)
+            self._selections += 1
 
     def show(self) -> None:
-        item = None if self._selected is None or self._selected.is_removed else self._selected
+        item = self.selected
         values = properties.read(item) if item else {}
-        for name, field in self._fields.items():
-            field.visible = name in values
-            if name in values and name not in self._typed and not self._session.has_commands:
-                field.value = values[name]
+        texts = {name: value for name, value in values.items() if isinstance(value, str)}
+        self._form.show(self._selections if item else None, texts)
+        for name, box in self._flags.items():
+            box.visible = name in values
+            # Set a box only on a change, or a click that is on its way would be overwritten.
+            if name in values and values[name] != self._shown_flags.get(name):
+                box.value = self._shown_flags[name] = bool(values[name])
         self._actions.visible = item is not None
         self._facts.content = table(_facts(item)) if item else ""
         if item:
-            namesakes = len(self._namesakes)
-            more = f", and {namesakes} more of that name" * (namesakes > 0)
-            self._heading.content = joined(note(strong(label(item)), more), self._why(item))
+            self._heading.content = joined(note(strong(label(item))), self._why(item))
         elif self._selected is not None:
             self._heading.content = note(
                 strong(self._selected.name), " does not exist at this time."
@@ -105,7 +107,9 @@ class Inspector:
 
     def _why(self, item: Any) -> Html:
         other = self._previous
-        if other is None or other.is_removed:
+        if isinstance(item, GameObject):
+            return note("It has no collider or body of its own.")
+        if not exists(other) or isinstance(other, GameObject):
             return note("Select another to learn why the two do or do not collide.")
         if other._world is not item._world:
             return note(f"{other.name} and {item.name} never meet: one is 2D and the other 3D.")
@@ -113,39 +117,42 @@ class Inspector:
 
     def _search(self, text: str) -> None:
         self._matches = properties.search(self._session.worlds, text)
+        found_nothing = bool(text.strip()) and not self._matches
+        self._no_match.content = note("Nothing has such a name." * found_nothing)
+        self._list_matches(0)
+
+    def _list_matches(self, first: int) -> None:
+        count = len(self._matches)
+        first = self._first_match = first if first < count else 0
+        titles = properties.titles(self._matches, slice(first, first + _MAX_MATCHES))
         for row, button in enumerate(self._buttons):
-            button.visible = row < len(self._matches)
+            button.visible = row < len(titles)
             if button.visible:
-                button.label = label(self._matches[row]).encode(errors="replace").decode()[-60:]
-        more = len(self._matches) - _MAX_MATCHES
-        found_nothing = text.strip() and not self._matches
-        self._match_count.content = note(
-            "Nothing has such a name." if found_nothing else f"And {more:,} more." * (more > 0)
-        )
+                button.label = titles[row]
+        self._more.visible = count > _MAX_MATCHES
+        self._more.label = f"{first + 1:,} to {first + len(titles):,} of {count:,}: show others"
 
     def _pick(self, row: int, _: object) -> None:
-        if row < len(self._matches):
-            self.select(self._matches[row])
+        if self._first_match + row < len(self._matches):
+            self.select(self._matches[self._first_match + row])
 
-    def _look(self) -> None:
-        if self._selected is not None:
-            self._look_at(self._selected)
-
-    def _apply(self) -> None:
-        changes = dict(self._typed)
-        self._typed.clear()
+    def _apply(self, selection: int, changes: dict[str, str]) -> None:
+        if selection != self._selections:
+            raise TumbleError("nothing was set, because the selection changed meanwhile")
         self._write(changes)
 
     def _set_flag(self, name: str, value: bool) -> None:
+        self._shown_flags.pop(name, None)  # If it is refused, the box must change back.
         self._write({name: value})
 
     def _write(self, changes: Any) -> None:
         if changes and self._selected is not None:
-            properties.write(self._selected, changes)
-            self._session.history.commit()
+            self._session.edit(partial(properties.write, self._selected, changes))
 
 
 def _facts(item: Any) -> list[tuple[str, str]]:
+    if isinstance(item, GameObject):
+        return []
     body = body_of(item)
     facts = [("Shape", repr(item.shape) if item.shape else "none")]
     if body is None:

@@ -31,6 +31,8 @@ class Plots:
     def __init__(self, server: viser.ViserServer, session: Session) -> None:
         self._server, self._session, gui = server, session, server.gui
         self._profiler: Profiler | None = None
+        # The one whose figures are shown and saved. A new one replaces it with its first step.
+        self._shown: Profiler | None = None
         self._plotted = -1  # The profiler's step count when the plots were last drawn.
         hint = "Measuring slows the step a little, so it is done only while this is ticked."
         wired(session.post, gui.add_checkbox("Measure", False, hint=hint), self._measure)
@@ -54,6 +56,7 @@ class Plots:
         profiler = self._profiler
         if profiler is None or profiler.step_count in (0, self._plotted):
             return
+        self._shown = profiler
         self._plotted, steps = profiler.step_count, profiler.steps[-_STEPS:]
         mean, slowest = profiler.mean.step_ms, profiler.slowest
         self._summary.content = note(
@@ -82,15 +85,20 @@ class Plots:
 
     def _measure(self, is_ticked: bool) -> None:
         self.close()
+        self.show()
         if is_ticked:
             self._profiler, self._plotted = Profiler(self._session.subject), -1
-            self._summary.content = note("Waiting for a step.")
+            earlier = " These figures are from the last time." * (self._shown is not None)
+            self._summary.content = note("Waiting for a step.", earlier)
+        elif self._profiler is not None and not self._profiler.step_count:
+            self._summary.content = note("No step was measured.")
 
     def _send_trace(self) -> None:
-        if self._profiler is not None:
+        self.show()
+        if self._shown is not None:
             with tempfile.TemporaryDirectory() as folder:
                 path = Path(folder, "tumble-trace.json")
-                self._profiler.save_trace(path)
+                self._shown.save_trace(path)
                 self._server.send_file_download(path.name, path.read_bytes(), save_immediately=True)
 
 

@@ -38,7 +38,7 @@ class Timeline:
         self._speed: Any = gui.add_dropdown("Speed", list(_SPEEDS))
         wired(session.post, self._speed, lambda name: setattr(session, "speed", _SPEEDS[name]))
         self._history_status = Readout(gui)
-        self._back = 0
+        self._back, self._shown_speed = 0, math.inf
 
     def show(self) -> None:
         session, history = self._session, self._session.history
@@ -56,7 +56,9 @@ class Timeline:
         # Set the slider only on a change, or it would jump back while the user is dragging it.
         if history.back != self._back and not session.has_commands:
             self._slider.value, self._back = -history.back, history.back
-        self._speed.value = next(name for name, speed in _SPEEDS.items() if speed == session.speed)
+        if session.speed != self._shown_speed:
+            self._shown_speed = session.speed
+            self._speed.value = next(name for name in _SPEEDS if _SPEEDS[name] == session.speed)
         self._history_status.content = joined(
             note(self._resume_text(), color="#ffd479"), note(self._buffer_text())
         )

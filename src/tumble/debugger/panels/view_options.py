@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from tumble import _core
-from tumble.debugger.canvas import Canvas, LineSet, Pan, depth
+from tumble.debugger import properties
+from tumble.debugger.canvas import Canvas, LineSet, depth
 from tumble.debugger.history import HistoryEntry
 from tumble.debugger.panels.widgets import Html, Readout, joined, note, swatch, wired
 from tumble.debugger.server import viser
@@ -17,7 +18,7 @@ from tumble.rendering import debug_draw
 from tumble.rendering.debug_colors import CATEGORY_COLORS, STATE_COLORS
 from tumble.rendering.debug_draw import ColoredLines
 from tumble.rendering.frame import RenderCollider, RenderFrame, emptied
-from tumble.rendering.lines import to_3d
+from tumble.rendering.lines import crosses, to_3d
 
 _RECENT_IMPACTS = 0.5  # s for which an impact stays in view.
 _RECENT_QUERIES = 0.1  # s
@@ -47,10 +48,9 @@ _HINTS = {
 
 class ViewOptions:
     def __init__(
-        self, server: viser.ViserServer, session: Session, select: Callable[[Any], None], pan: Pan
+        self, server: viser.ViserServer, session: Session, select: Callable[[Any], None]
     ) -> None:
         self._scene, self._session, self._select = server.scene, session, select
-        self._pan = pan
         self.size = 1.0  # The base size of an overlay's markers, in world units.
         self._canvases: list[Canvas] = []
         self._parts: list[tuple[RenderCollider, ...]] = []
@@ -74,29 +74,32 @@ class ViewOptions:
         self._captions = Readout(gui)
         self._line_sets = {
             name: LineSet(server.scene, f"/marks/{name}", 1 if name == "Bounds" else 2)
-            for name in ("Mouse", *self._checkboxes)
+            for name in ("Mouse", "Selection", *self._checkboxes)
         }
 
-    def show(self, chosen: list[Any]) -> None:
+    def show(self, selected: Any) -> None:
+        """`selected` is an item as in `properties`, or None."""
+        chosen = properties.colliders_of(selected) if selected else []
         session, history = self._session, self._session.history
         session.queries.listen(session.worlds if self._checkboxes[_QUERIES].value else [])
-        # Between two snapshots only the picture is stored, and the worlds are at the restored
+        # Between two snapshots only the frame is stored, and the worlds are at the restored
         # entry.
         is_live = history.back == history.restored
-        pictures = session.pictures() if is_live else history.at(history.back).pictures
+        frames = session.frames() if is_live else history.at(history.back).frames
         see_through = any(self._checkboxes[name].value for name in _HIDDEN_BY_SOLIDS)
         for index, world in enumerate(session.worlds):
             if index == len(self._canvases):
                 self._canvases.append(self._new_canvas(world, f"/world/{index}"))
-            picture = pictures[index] if index < len(pictures) else emptied(pictures[0])
+            frame = frames[index] if index < len(frames) else emptied(frames[0])
             ids = [item.id for item in chosen if item._world is world]
-            self._canvases[index].draw(picture, self._scheme.value, ids, see_through)
-        captions = [self._draw("Mouse", self._mouse_joint_line(), pictures)]
-        captions += [
-            self._draw(name, self._strokes(name) if checkbox.value else (), pictures)
+            self._canvases[index].draw(frame, self._scheme.value, ids, see_through)
+        self._draw("Mouse", self._mouse_joint_line(), frames)
+        self._draw("Selection", self._marker(selected) if selected and not chosen else (), frames)
+        captions = [
+            self._draw(name, self._strokes(name) if checkbox.value else (), frames)
             for name, checkbox in self._checkboxes.items()
         ]
-        self._legend.content = note(*self._swatches(pictures))
+        self._legend.content = note(*self._swatches(frames))
         self._captions.content = joined(*captions, *self._overlay_notes(is_live))
 
     def _new_canvas(self, world: AnyWorld, name: str) -> Canvas:
@@ -116,15 +119,20 @@ class ViewOptions:
             if event.phase == "end":
                 session.post(session.release)
 
-        return Canvas(self._scene, name, on_click=clicked, on_drag=dragged, pan=self._pan)
+        return Canvas(self._scene, name, on_click=clicked, on_drag=dragged)
 
-    def _draw(self, name: str, strokes: Any, pictures: list[RenderFrame]) -> Html:
-        left_out = self._line_sets[name].draw(strokes, depth(pictures[-1], 3))
+    def _draw(self, name: str, strokes: Any, frames: list[RenderFrame]) -> Html:
+        left_out = self._line_sets[name].draw(strokes, depth(frames[-1], 3))
         return note(f"{name}: {left_out:,} lines too many are left out." * (left_out > 0))
 
     def _mouse_joint_line(self) -> list[ColoredLines]:
-        ends = self._session.grip.tether
+        ends = self._session.mouse_joint.tether
         return [ColoredLines(to_3d(ends)[None], "white")] if ends else []
+
+    def _marker(self, item: Any) -> list[ColoredLines]:
+        """A cross for a selection that has no collider to highlight."""
+        place = to_3d([properties.location(item)])
+        return [ColoredLines(crosses(place, 2 * self.size * self._scale.value, 3), "#fff4be")]
 
     def _recent(self, seconds: float) -> Iterator[HistoryEntry]:
         history = self._session.history
@@ -146,9 +154,9 @@ class ViewOptions:
                 )
         elif name == _IMPACTS:
             for entry in self._recent(_RECENT_IMPACTS):
-                for rows, picture in zip(entry.impacts, entry.pictures, strict=False):
+                for rows, frame in zip(entry.impacts, entry.frames, strict=False):
                     yield from (
-                        debug_draw.impacts(rows, size, picture.dimensions) if len(rows) else ()
+                        debug_draw.impacts(rows, size, frame.dimensions) if len(rows) else ()
                     )
         elif history.back == history.restored:
             for world in session.worlds:
@@ -173,17 +181,17 @@ class ViewOptions:
                 for speed in dict.fromkeys(speeds):
                     yield f"Impact at {speed:.3g} m/s, by {entry.time:.3f} s."
 
-    def _swatches(self, pictures: list[RenderFrame]) -> list[str]:
+    def _swatches(self, frames: list[RenderFrame]) -> list[str]:
         if self._scheme.value == "state":
             return [swatch(color, kind.name.lower()) for kind, color in STATE_COLORS.items()]
         if self._scheme.value == "island":
-            if pictures[0].islands is None:
+            if frames[0].islands is None:
                 return ["Islands were not kept of this step."]
             count = sum(
-                len(np.unique(p.islands[p.islands > 0])) for p in pictures if p.islands is not None
+                len(np.unique(p.islands[p.islands > 0])) for p in frames if p.islands is not None
             )
             return [f"Islands: {count:,}. The bodies of one are solved, and sleep, together."]
-        if self._parts != (parts := [picture.colliders for picture in pictures]):
+        if self._parts != (parts := [frame.colliders for frame in frames]):
             self._parts, self._layers = parts, {part.layer for some in parts for part in some}
         names = self._session.worlds[0].layer_names
         return [

@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 from tumble.text import printable
 
 Control = TypeVar("Control")
+GREY = 70, 80, 99  # Of a lesser button. viser's "gray" is lost against its dark panel.
+Post = Callable[[Callable[[], object]], None]
 
 
-def wired(
-    post: Callable[[Callable[[], object]], None], control: Control, handler: Callable[[Any], object]
-) -> Control:
+def wired(post: Post, control: Control, handler: Callable[[Any], object]) -> Control:
     """Posts `handler` with the control's value whenever a client, not the program, changes it."""
 
     async def changed(event: Any) -> None:  # viser runs only coroutines in event order.

@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-import functools
 import html
-import re
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tumble import _core
+from tumble.debugger.client import extended
 from tumble.debugger.recording.showing import Screen, require_frames
 from tumble.debugger.server import Server, viser
 from tumble.kinematics.files import replacing
-from tumble.physics.shapes import AnyShape
 from tumble.physics.warning import warn
 from tumble.rendering.debug_draw import frame_lines
 from tumble.rendering.frame import ColliderState, RenderFrame
-from tumble.rendering.meshes import outline, unit_form
 from tumble.text import printable
 
 if TYPE_CHECKING:
@@ -30,7 +26,6 @@ _MAX_FRAMES = 10_000
 # Bytes of frames before compression. The browser holds them all, and a notebook stores them.
 _FILE_BUDGET, _NOTEBOOK_BUDGET = 100e6, 20e6
 _PART_BYTES, _LINE_BYTES = 31, 30  # The bytes that a moving part, and a line, take in each frame.
-_OUTLINE_FRACTION = 0.2  # The fraction of the budget that outlines may take.
 _MAX_LABELS = 50
 _LAST_FRAME_TIME = 0.5  # s for which the last frame stays before playback loops.
 _POLICY = "default-src data: blob: 'unsafe-inline' 'unsafe-eval'; base-uri 'none'"
@@ -57,16 +52,19 @@ def as_html(
 ) -> str:
     require_frames(recording)
     clock = recording._clock()
-    numbers, has_edges = _chosen_frames(recording, budget)
+    numbers = _chosen_frames(recording, budget)
     server = Server(port=0)
     try:
-        screen = Screen(server, recording, has_edges, on_click=None)
+        screen = Screen(server, recording, on_click=None)
+        server.record_call("aimOnce", screen.view)
         tags = _Labels(server.scene)
         serializer = server.get_scene_serializer()
         ends = [*clock[numbers[1:]], clock[-1] + _LAST_FRAME_TIME * (len(numbers) > 1)]
         for number, end in zip(numbers, ends, strict=True):
             worlds = recording._world_frames(number)
             screen.draw(worlds)
+            if offset := screen.tracker.offset(worlds):
+                server.record_call("follow", *offset)
             if labels:
                 tags.draw(worlds)
             serializer.insert_sleep(float(end - clock[number]))
@@ -77,28 +75,23 @@ def as_html(
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}" />'
         f"<title>{html.escape(printable(title))} - Tumble</title>"
     )
-    return re.sub("<title>.*?</title>", lambda _: head, page, count=1)
+    return extended(page, head)
 
 
-def _chosen_frames(recording: Recording, budget: float) -> tuple[list[int], bool]:
-    """Returns as many frame numbers as fit in the budget, and whether outlines fit too.
+def _chosen_frames(recording: Recording, budget: float) -> list[int]:
+    """Returns as many frame numbers as fit in the budget.
 
     The first and the last frame are always among them.
     """
     clock = recording._clock()
     ticks = np.floor(clock * _MAX_FPS + 1e-6)
     numbers = np.union1d(np.unique(ticks, return_index=True)[1], [len(clock) - 1])
-    size = edges = 1
+    size = 1
     for number in np.unique(np.linspace(0, len(clock) - 1, 9).astype(int)).tolist():
         worlds = recording._world_frames(number)
-        shapes = Counter(part.shape for s in worlds for part in s.colliders if part.body_id)
-        size = max(
-            size,
-            _PART_BYTES * shapes.total()
-            + _LINE_BYTES * sum(len(frame_lines(s).segments) for s in worlds),
-        )
-        edges = max(edges, sum(n * _edge_count(unit_form(s)[0]) for s, n in shapes.items()))
-    has_edges = len(numbers) * edges * _LINE_BYTES < _OUTLINE_FRACTION * budget
+        moving = sum(collider.body_id != 0 for world in worlds for collider in world.colliders)
+        lines = sum(len(frame_lines(world).segments) for world in worlds)
+        size = max(size, _PART_BYTES * moving + _LINE_BYTES * lines)
     limit = int(np.clip(budget / size, 2, _MAX_FRAMES))
     if len(numbers) > limit:
         numbers = numbers[np.linspace(0, len(numbers) - 1, limit).round().astype(int)]
@@ -106,12 +99,7 @@ def _chosen_frames(recording: Recording, budget: float) -> tuple[list[int], bool
             f"The page shows {limit:,} of the recording's {len(clock):,} frames, evenly spread, to "
             "stay small. `tumble view` plays them all."
         )
-    return numbers.tolist(), has_edges
-
-
-@functools.lru_cache(256)
-def _edge_count(form: AnyShape) -> int:
-    return len(outline(form))
+    return list(numbers.tolist())
 
 
 class _Labels:
@@ -124,11 +112,11 @@ class _Labels:
 
     def draw(self, worlds: list[RenderFrame]) -> None:
         wanted: dict[tuple[int, int], tuple[str, Any]] = {}
-        for picture in worlds:
-            for row in np.flatnonzero(picture.states != ColliderState.STATIC).tolist():
-                if (part := picture.colliders[row]).body_id and len(wanted) <= _MAX_LABELS:
-                    key = picture.dimensions, part.body_id
-                    wanted.setdefault(key, (part.name, picture.poses[row, :3].astype(float)))
+        for frame in worlds:
+            for row in np.flatnonzero(frame.states != ColliderState.STATIC).tolist():
+                if (part := frame.colliders[row]).body_id and len(wanted) <= _MAX_LABELS:
+                    key = frame.dimensions, part.body_id
+                    wanted.setdefault(key, (part.name, frame.poses[row, :3].astype(float)))
         if len(wanted) > _MAX_LABELS:
             wanted.popitem()
             if not self._has_warned:

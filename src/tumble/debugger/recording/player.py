@@ -10,12 +10,12 @@ import numpy as np
 from tumble.debugger.panels.widgets import wired
 from tumble.debugger.recording.reader import Recording
 from tumble.debugger.recording.showing import Screen, require_frames
-from tumble.debugger.server import LOOPBACK, Server
+from tumble.debugger.server import LOOPBACK, Server, viser
 from tumble.rendering.frame import ColliderState, RenderCollider
 from tumble.text import printable
 
 _SPEEDS = {"0.1×": 0.1, "0.25×": 0.25, "0.5×": 0.5, "1×": 1.0, "2×": 2.0, "4×": 4.0}
-_TICK = 1 / 60  # s between two pictures, at least.
+_TICK = 1 / 60  # s between two frames, at least.
 
 
 class Player:
@@ -33,7 +33,8 @@ class Player:
         self._drawn: object = None
         self._server = Server(host, port)
         try:
-            self._screen = Screen(self._server, recording, True, self._clicked)
+            self._screen = Screen(self._server, recording, self._clicked)
+            self._server.on_client_connect(self._connected)
             self._add_controls()
             self._draw()
         except BaseException:
@@ -66,6 +67,10 @@ class Player:
             self.frame = int(np.searchsorted(self._clock, self._now, "right")) - 1
             self.is_playing = self.frame < len(self._clock) - 1
         self._draw()
+
+    async def _connected(self, client: viser.ClientHandle) -> None:
+        self._server.call("aim", self._screen.view, client=client)
+        self._commands.put(lambda: setattr(self, "_drawn", None))  # To tell it where to follow.
 
     def _add_controls(self) -> None:
         gui, recording = self._server.gui, self._recording
@@ -106,6 +111,8 @@ class Player:
         if wanted == self._drawn:
             return
         self._drawn, worlds = wanted, self._recording._world_frames(self.frame)
+        if offset := self._screen.tracker.offset(worlds):
+            self._server.call("follow", *offset)
         with self._server.atomic():
             self._screen.draw(worlds, scheme, chosen and (chosen[0], chosen[1].id))
             self._play.label = "Pause" if self.is_playing else "Play"
@@ -114,11 +121,9 @@ class Player:
             if chosen is None:
                 return
             details = printable(chosen[1].name[:200]), "not in this frame", ""
-            for picture in (s for s in worlds if s.dimensions == chosen[0]):
-                for row in (
-                    r for r, part in enumerate(picture.colliders) if part.id == chosen[1].id
-                ):
-                    place = ", ".join(f"{x:z.3f}" for x in picture.poses[row, : chosen[0]].tolist())
-                    details = details[0], ColliderState(picture.states[row]).name.lower(), place
+            for frame in (s for s in worlds if s.dimensions == chosen[0]):
+                for row in (r for r, part in enumerate(frame.colliders) if part.id == chosen[1].id):
+                    place = ", ".join(f"{x:z.3f}" for x in frame.poses[row, : chosen[0]].tolist())
+                    details = details[0], ColliderState(frame.states[row]).name.lower(), place
             for box, text in zip(self._details, details, strict=True):
                 box.value = text

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from tumble.debugger import stage
 from tumble.debugger.canvas import Canvas, Click, LineSet, depth, linear
+from tumble.debugger.recording.tracking import TrackingCamera
 from tumble.debugger.server import viser
 from tumble.errors import TumbleError
 from tumble.rendering.debug_colors import Scheme
 from tumble.rendering.debug_draw import frame_lines
 from tumble.rendering.frame import RenderFrame, emptied
-from tumble.rendering.framing import view_bounds
 
 if TYPE_CHECKING:
     from tumble.debugger.recording.reader import Recording
@@ -23,25 +23,17 @@ def require_frames(recording: Recording) -> None:
 
 
 class Screen:
-    """Sets the light and the first camera, and draws frames."""
+    """Sets the light, chooses the view, and draws frames."""
 
     def __init__(
-        self, server: viser.ViserServer, recording: Recording, edges: bool, on_click: Click | None
+        self, server: viser.ViserServer, recording: Recording, on_click: Click | None
     ) -> None:
-        self._scene, self._edges, self._on_click = server.scene, edges, on_click
+        self._scene, self._on_click = server.scene, on_click
         self._canvases: dict[int, Canvas] = {}
         self._lines = {n: LineSet(server.scene, f"/{n}D lines") for n in (2, 3)}
-        samples = recording._sampled_frames()
-        centre, size, dimensions, _ = view_bounds(samples, max_growth=1)
-        picture = next(frame for frame in samples if frame.dimensions == dimensions)
-        stage.light(server.scene, picture)
-        self._pan = None
-        # An exported page has no server to do the panning.
-        if on_click and picture.dimensions == 2:
-            panning = stage.Panning()
-            panning.add_backdrop(server.scene, picture, centre, size)
-            self._pan = panning.pan
-        stage.aim_camera(server.initial_camera, picture, centre, size, aspect=1.6)
+        self.tracker = TrackingCamera(recording._sampled_frames())
+        self.view = stage.view_of(self.tracker.camera, self.tracker.units_per_metre)
+        stage.light(server.scene, 2 if self.tracker.camera.is_2d else 3)
 
     def draw(
         self,
@@ -50,22 +42,17 @@ class Screen:
         chosen: tuple[int, int] | None = None,
     ) -> None:
         """Draws a frame. `chosen` is the collider to highlight: its world's dimensions, its id."""
-        pictures = {world.dimensions: world for world in worlds}
+        frames = {world.dimensions: world for world in worlds}
         # Clear a 2D world that the scene did not have yet in this frame.
-        for dimensions in self._canvases.keys() - pictures.keys():
-            pictures[dimensions] = emptied(worlds[0])
-        for dimensions, picture in pictures.items():
+        for dimensions in self._canvases.keys() - frames.keys():
+            frames[dimensions] = emptied(worlds[0])
+        for dimensions, frame in frames.items():
             if dimensions not in self._canvases:
-                self._canvases[dimensions] = Canvas(
-                    self._scene,
-                    f"/{dimensions}D",
-                    edges=self._edges,
-                    on_click=self._on_click,
-                    pan=self._pan,
-                )
+                name = f"/{dimensions}D"
+                self._canvases[dimensions] = Canvas(self._scene, name, on_click=self._on_click)
             self._canvases[dimensions].draw(
-                picture, scheme, chosen[1:] if chosen and chosen[0] == dimensions else ()
+                frame, scheme, chosen[1:] if chosen and chosen[0] == dimensions else ()
             )
-            lines = frame_lines(picture)
+            lines = frame_lines(frame)
             colors = linear(lines.colors[:, :3])[:, None].repeat(2, axis=1)
-            self._lines[dimensions].show(lines.segments, colors, depth(picture, 4))
+            self._lines[dimensions].show(lines.segments, colors, depth(frame, 4))
