@@ -26,7 +26,7 @@ from tumble.rendering.frame import (
     following,
 )
 from tumble.rendering.lines import paths
-from tumble.rendering.palette import color_of, parsed
+from tumble.rendering.palette import color_of, is_shown, parsed
 from tumble.rendering.wheels import wheels_of
 from tumble.scene import Scene
 from tumble.scene.shown_world import is_y_down, main_world, metre
@@ -40,11 +40,17 @@ class FrameExtractor:
 
     With `interpolate`, bodies are where their `render_position` and `render_rotation` say, and
     otherwise where the last step left them. With `hulls`, a mesh or a chain on a dynamic body is
-    the hull that collides. No other thread may be editing the subject.
+    the hull that collides. Without `assets`, an object's model or sprite does not hide its
+    colliders, for a renderer that cannot draw those. No other thread may be editing the subject.
     """
 
     def __init__(
-        self, subject: Scene | AnyWorld, *, interpolate: bool = True, hulls: bool = True
+        self,
+        subject: Scene | AnyWorld,
+        *,
+        interpolate: bool = True,
+        hulls: bool = True,
+        assets: bool = True,
     ) -> None:
         if not isinstance(subject, Scene | WorldBase):
             raise TypeError(f"subject must be a Scene, a World or a World2D, got {subject!r}")
@@ -52,6 +58,7 @@ class FrameExtractor:
         self._subject = subject
         self._interpolate = _core.check_flag(interpolate, "interpolate")
         self._hulls = _core.check_flag(hulls, "hulls")
+        self._assets = _core.check_flag(assets, "assets")
         self._extractors: dict[int, _WorldExtractor] = {}  # By dimensions.
         self._last: RenderFrame | None = None  # What `extract` last returned.
 
@@ -75,7 +82,7 @@ class FrameExtractor:
     def _frame_of(self, world: AnyWorld, islands: bool, has_lines: bool) -> RenderFrame:
         if world._dimensions not in self._extractors:
             self._extractors[world._dimensions] = _WorldExtractor(
-                world, self._interpolate, self._hulls
+                world, self._interpolate, self._hulls, self._assets
             )
         lines = _debug_lines(self._scene) if self._scene and has_lines else NO_LINES
         return self._extractors[world._dimensions].extract(lines, islands)
@@ -84,8 +91,9 @@ class FrameExtractor:
 class _WorldExtractor:
     """Spends Python's time only on the colliders that are new or have changed their look."""
 
-    def __init__(self, world: AnyWorld, interpolate: bool, hulls: bool) -> None:
+    def __init__(self, world: AnyWorld, interpolate: bool, hulls: bool, assets: bool) -> None:
         self._world, self._interpolate, self._hulls = world, interpolate, hulls
+        self._assets = assets
         self._digest = 0
         self._colliders: tuple[RenderCollider, ...] = ()
         self._scene: Scene | None = None  # Known once a collider of one of its objects is seen.
@@ -122,7 +130,7 @@ class _WorldExtractor:
             visible=self._visible,
             joints=joints,
             ropes=ropes,
-            wheels=wheels_of(world, self._interpolate) if world._kits else NO_WHEELS,
+            wheels=wheels_of(world, self._interpolate, self._assets) if world._kits else NO_WHEELS,
             lines=lines,
             created=created,
             destroyed=destroyed,
@@ -176,7 +184,7 @@ class _WorldExtractor:
         colliders = self._known[is_stale, 1].tolist()
         colors, visible = self._colors.copy(), self._visible.copy()
         colors[is_stale] = list(map(color_of, colliders))
-        visible[is_stale] = [not (c.game_object and c.game_object._is_replaced) for c in colliders]
+        visible[is_stale] = [is_shown(c.game_object, self._assets) for c in colliders]
         if not np.array_equal(colors, self._colors):
             self._colors = read_only(colors)
         if not np.array_equal(visible, self._visible):

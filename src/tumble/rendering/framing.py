@@ -45,7 +45,7 @@ def view_bounds(
     dimensions = max(frame.dimensions for frame in filled or every)
     run = [frame for frame in filled or every if frame.dimensions == dimensions]
     min_size = _MIN_SIZE * run[0].units_per_metre
-    local = _LocalBoxes()
+    local = LocalBoxes()
     moving = [boxes for frame in run if len(boxes := _moving_boxes(frame, local))]
     points = _first_view(run[0], local, moving[0] if moving else np.empty((0, 2, 3)), min_size)
     low, high = points.min(axis=0), points.max(axis=0)
@@ -61,7 +61,7 @@ def view_bounds(
     return Bounds((low + high) / 2, size, dimensions, run[0].is_y_down)
 
 
-class _LocalBoxes:
+class LocalBoxes:
     """The boxes of colliders in their own space, kept while frames have the same colliders."""
 
     def __init__(self) -> None:
@@ -72,7 +72,7 @@ class _LocalBoxes:
         if frame.colliders is not self._colliders:
             self._colliders = frame.colliders
             shapes = [collider.shape for collider in frame.colliders]
-            self._boxes = np.array(list(map(_local_box, shapes))).reshape(-1, 2, 3)
+            self._boxes = np.array(list(map(local_box, shapes))).reshape(-1, 2, 3)
             self._is_round = np.array([isinstance(s, Sphere | Circle) for s in shapes], bool)
             self.is_plane = np.array([isinstance(s, Plane) for s in shapes], bool)
             self.has_body = np.array([c.body_id != 0 for c in frame.colliders], bool)
@@ -83,14 +83,14 @@ class _LocalBoxes:
         return np.stack([centres - extents, centres + extents], axis=1)
 
 
-def _moving_boxes(frame: RenderFrame, local: _LocalBoxes) -> Floats:
+def _moving_boxes(frame: RenderFrame, local: LocalBoxes) -> Floats:
     boxes = local.world_boxes(frame)[local.has_body & ~local.is_plane]
     links = np.sort(np.concatenate([frame.joints, frame.ropes]), axis=1)
     wheels = frame.wheels.poses[:, None, :3] + frame.wheels.sizes[:, None, :1] * [[-1], [1]]
     return np.concatenate([boxes, links, wheels])
 
 
-def _first_view(frame: RenderFrame, local: _LocalBoxes, moving: Floats, min_size: float) -> Floats:
+def _first_view(frame: RenderFrame, local: LocalBoxes, moving: Floats, min_size: float) -> Floats:
     """The corners of what moves and of small scenery, and the nearest point of large scenery."""
     static = local.world_boxes(frame)[~local.has_body & ~local.is_plane]
     middle = moving.mean(axis=(0, 1)) if len(moving) else np.zeros(3)
@@ -110,7 +110,7 @@ def _first_view(frame: RenderFrame, local: _LocalBoxes, moving: Floats, min_size
     return points if len(points) else middle[None]
 
 
-def _local_box(shape: AnyShape) -> Floats:
+def local_box(shape: AnyShape) -> Floats:
     """The centre and the half size."""
     form, scale = unit_form(shape)
     # A grid may be large, and each edit makes a new one, so none is kept in the cache.

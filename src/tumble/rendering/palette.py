@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from tumble.physics import BuoyancyEffector
 from tumble.physics.collider import AnyCollider
 from tumble.rendering.frame import ColliderState, RenderFrame
+from tumble.scene import GameObject
 from tumble.scene.colors import rgba
 
 Rgba = tuple[int, int, int, int]
@@ -28,6 +29,11 @@ RIM = (190, 198, 210, 255)  # Of a wheel that is drawn as lines.
 _DEEPEST_SHADE = 0.2  # The largest share of its brightness that `shaded` takes from a colour.
 
 parsed = functools.lru_cache(1024)(rgba)
+
+
+def is_shown(owner: GameObject | None, assets: bool) -> bool:
+    """Whether an object's parts are drawn. `assets` tells whether models and sprites are."""
+    return owner is None or not (owner._is_replaced if assets else owner.hidden)
 
 
 def color_of(collider: AnyCollider) -> Rgba:

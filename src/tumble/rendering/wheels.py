@@ -11,6 +11,7 @@ from tumble.physics.world import AnyWorld
 from tumble.rendering.frame import NO_WHEELS, Wheels
 from tumble.rendering.lines import Points, transform_points
 from tumble.rendering.meshes import outline
+from tumble.rendering.palette import is_shown
 
 RUBBER = (43, 46, 53, 255)
 _AXLE = Quaternion.euler(0, 0, 90)  # A cylinder's is along Y, and a wheel's along X.
@@ -33,18 +34,18 @@ def bodies_with_kits(world: AnyWorld) -> list[Any]:
     return [body for body in bodies if body._enabled]
 
 
-def discs(world: AnyWorld, interpolate: bool = True) -> Iterator[Disc]:
+def discs(world: AnyWorld, interpolate: bool, assets: bool) -> Iterator[Disc]:
     """None for an object that is hidden, or drawn as a model."""
     for body in bodies_with_kits(world):
-        owner = body.game_object
-        if body._vehicle and not (owner and owner._is_replaced):
+        if body._vehicle and is_shown(body.game_object, assets):
             for wheel in body._vehicle._members:
                 position, rotation = wheel._world_pose(interpolate)
                 yield Disc(_cylinder(wheel.radius, wheel.width), position, rotation * _AXLE)
 
 
-def wheels_of(world: AnyWorld, interpolate: bool) -> Wheels:
-    rows = [(*p, *r, shape.radius, shape.height) for shape, p, r in discs(world, interpolate)]
+def wheels_of(world: AnyWorld, interpolate: bool, assets: bool) -> Wheels:
+    found = discs(world, interpolate, assets)
+    rows = [(*p, *r, shape.radius, shape.height) for shape, p, r in found]
     if not rows:
         return NO_WHEELS
     table = np.array(rows, np.float32)

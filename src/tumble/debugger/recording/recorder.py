@@ -100,7 +100,7 @@ class _Writer(Observer):
         self._scene = subject if isinstance(subject, Scene) else None
         self._worlds = subject._worlds if isinstance(subject, Scene) else [subject]
         self._observed = 0  # How many of the worlds.
-        self._extractor = FrameExtractor(subject, interpolate=False)
+        self._extractor = FrameExtractor(subject, interpolate=False, assets=False)
         self._encoder = Encoder()
         self._steps = 0  # Since the last frame.
         self._time = 0.0  # The sum of the worlds' times before the current step.
