@@ -69,6 +69,7 @@ nav:
           - scenes.md
           - scripts.md
           - window.md
+          - pictures.md
           - rendering.md
           - characters.md
           - ragdolls.md

@@ -185,6 +185,7 @@ __all__ = [
     "World2D",
     "WorldBatch",
     "doctor",
+    "film",
     "first_difference",
     "kinematics",
     "load",
@@ -193,6 +194,7 @@ __all__ = [
     "mathf",
     "play",
     "record",
+    "render",
     "save",
     "sweep",
 ]
@@ -223,6 +225,8 @@ _LAZY = {
         "Wheel",
     ],
     "profiling": ["Profiler"],
+    "rendering.filming": ["film"],
+    "rendering.pictures": ["render"],
     "scene": ["Behaviour", "ConstantForce", "GameObject", "Scene", "Transform"],
     "window": ["play"],
 }
@@ -257,6 +261,8 @@ if TYPE_CHECKING:
         Wheel,
     )
     from tumble.profiling import Profiler
+    from tumble.rendering.filming import film
+    from tumble.rendering.pictures import render
     from tumble.scene import Behaviour, ConstantForce, GameObject, Scene, Transform
     from tumble.window import play
 else:  # A type checker that saw __getattr__ would accept any misspelt name.

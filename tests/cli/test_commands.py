@@ -5,8 +5,10 @@ import math
 import subprocess
 import sys
 
+import av
 import pytest
 from gltf_maker import KHR
+from PIL import Image
 from rich.console import Console
 
 from tumble.cli import main, running
@@ -125,6 +127,22 @@ def test_a_plot_is_drawn_for_odd_names_and_for_no_bodies(tumble, gltf, tmp_path,
         ("run scene.gltf --csv nowhere/out.csv", "nowhere/out.csv"),
         ("run scene.gltf --csv scene.gltf", "the scene itself"),
         ("run scene.gltf --csv old.csv --plot out.txt", ".png"),
+        ("run scene.gltf --video out.avi", ".gif or .mp4"),
+        ("run scene.gltf --image out.gif", ".png"),
+        ("run scene.gltf --csv old.csv --video nowhere/out.gif", "nowhere/out.gif"),
+        ("run scene.gltf --video out.mp4 --size 101x50", "even"),
+        ("run scene.gltf --image out.png --size large", "640x360"),
+        ("run scene.gltf --image out.png --size 9000x10", "4096"),
+        ("run scene.gltf --image out.png --arrows spin", "'velocity', 'force'"),
+        ("run scene.gltf --image out.png --eye up", "--eye"),
+        ("run scene.gltf --image out.png --target 1", "target"),
+        ("run scene.gltf --image out.png --follow Bal", "--follow"),
+        ("run scene.gltf --image out.png --background sunset", "sunset"),
+        ("run scene.gltf --video out.gif --speed 0", "speed"),
+        ("run scene.gltf --video out.gif --seconds 1e9", "--speed"),
+        ("run scene.gltf --trails", "none is written"),
+        ("convert scene.gltf out.gif", "only a recording"),
+        ("demo car-2d --image out.png --eye 1,2,3", "no eye"),
         ("demo piramid", "did you mean 'pyramid'"),
     ],
 )
@@ -140,6 +158,35 @@ def test_bad_input_gives_one_message_and_touches_no_file(tumble, gltf, monkeypat
 def test_a_plot_without_its_extra_says_what_to_install(tumble, monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
     assert ".[plot]" in tumble("demo", "--plot", tmp_path / "out.png", status=2)
+
+
+@pytest.mark.parametrize("name", ["car", "car-2d"])
+def test_a_run_and_its_recording_give_the_same_pictures(tumble, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    looks = "--size", "160x90", "--background", "white", "--target", "0,1,0", "--span", 50
+    outputs = "--image", "run.png", "--video", "run.gif", "--record", "run.tumble-rec"
+    assert "Wrote run.gif" in tumble("demo", name, "--seconds", 0.4, *outputs, *looks)
+    for ending in ("png", "gif"):
+        tumble("convert", "run.tumble-rec", f"again.{ending}", *looks)
+        with Image.open(f"run.{ending}") as first, Image.open(f"again.{ending}") as second:
+            assert first.size == (160, 90) and first.convert("L").getextrema()[0] < 200
+            assert first.convert("RGB").tobytes() == second.convert("RGB").tobytes()
+    marks = "--trails", "--arrows", "velocity", "--follow", "Car", "--speed", 0.5
+    tumble("convert", "run.tumble-rec", "slow.mp4", "--size", "160x90", *marks)
+    with av.open("slow.mp4") as video:
+        assert [frame.time for frame in video.decode()] == approx([i / 25 for i in range(21)])
+    assert "no forces" in tumble(
+        "convert", "run.tumble-rec", "a.gif", "--arrows", "force", status=2
+    )
+    assert "'Bus'" in tumble("convert", "run.tumble-rec", "a.gif", "--follow", "Bus", status=2)
+
+
+def test_a_scene_file_is_filmed_with_its_marks(tumble, gltf, tmp_path):
+    path, marks = tmp_path / "out.gif", ("--trails", "--arrows", "velocity,force")
+    looks = "--size", "200x200", "--follow", "Ball", "--eye", "0,6,9"
+    report = tumble("run", drop(gltf), "--seconds", 0.4, "--json", "--video", path, *marks, *looks)
+    with Image.open(path) as image:
+        assert json.loads(report)["steps"] == 20 and image.n_frames == 11
 
 
 @pytest.fixture

@@ -13,7 +13,6 @@ from tumble.cli import main
 from tumble.rendering.extractor import FrameExtractor
 from tumble.rendering.framing import view_bounds
 from tumble.rendering.meshes import outline, surface, unit_form
-from tumble.rendering.traced3d import Camera
 from tumble.window.batches import Batches
 from tumble.window.camera_rig import CameraRig
 from tumble.window.controls import Controls
@@ -78,9 +77,10 @@ def test_a_vehicles_wheels_are_drawn_unless_its_object_is_hidden():
     tumble.Vehicle(cart.add_rigidbody(mass=100), [wheel])
     centre = np.array(wheel.get_world_pose()[0])
 
-    def is_traced(height):
+    def is_pictured(height):
         aim = np.add(centre, (0, height, 0))
-        return Camera(scene.world, np.add(aim, (9, 0, 0)), aim).picture(3, 3, 1).light[1, 1] > 0
+        view = {"target": aim, "eye": np.add(aim, (1, 0, 0)), "background": "black"}
+        return tumble.render(scene, (31, 31), **view)[15, 15].any()
 
     _, (kind, (placed,)) = batches_of(scene)
     points = surface(kind.shape).vertices @ placed[:3, :3].T + placed[:3, 3] - centre
@@ -88,9 +88,9 @@ def test_a_vehicles_wheels_are_drawn_unless_its_object_is_hidden():
         approx((-0.15, -0.5, -0.5), abs=1e-5),
         approx((0.15, 0.5, 0.5), abs=1e-5),
     )
-    assert is_traced(-0.45) and not is_traced(-0.55)
+    assert is_pictured(-0.45) and not is_pictured(-0.55)
     cart.hidden = True
-    assert not batches_of(scene) and not is_traced(-0.45)
+    assert not batches_of(scene) and not is_pictured(-0.45)
 
 
 def test_batches_follow_every_change_to_a_world():

@@ -14,6 +14,7 @@ from rich.table import Table
 
 from tumble import window
 from tumble.cli.findings import print_findings
+from tumble.cli.pictures import IMAGES, VIDEOS, PictureFlags
 from tumble.cli.replays import convert_recording, play_recording, recording_warnings
 from tumble.cli.running import Options, run_scene
 from tumble.cli.terminal import InputError, console
@@ -76,6 +77,31 @@ Html = Annotated[
     Path | None,
     typer.Option(metavar="OUT.html", help="Write the run as a page that plays offline."),
 ]
+Image = Annotated[Path | None, typer.Option(metavar="OUT.png", help="Draw the end of the run.")]
+Video = Annotated[
+    Path | None, typer.Option(metavar="OUT.gif", help="Film the run, as a .gif or .mp4 file.")
+]
+Size = Annotated[
+    str | None, typer.Option(metavar="WxH", help="Pixels of an image or a video. Default: 640x360.")
+]
+Trails = Annotated[bool, typer.Option("--trails", help="Draw each body's path.")]
+Arrows = Annotated[
+    str | None, typer.Option(metavar="KINDS", help="Draw velocity, force or velocity,force.")
+]
+Follow = Annotated[
+    str | None, typer.Option(metavar="OBJECT", help="Keep the camera on this object.")
+]
+Target = Annotated[str | None, typer.Option(metavar="X,Y,Z", help="What the camera looks at.")]
+Eye = Annotated[str | None, typer.Option(metavar="X,Y,Z", help="Where a 3D camera stands.")]
+Span = Annotated[
+    float | None, typer.Option(metavar="HEIGHT", help="How much is seen from top to bottom.")
+]
+Background = Annotated[
+    str | None, typer.Option(metavar="COLOUR", help="A name or #rrggbb, in place of the sky.")
+]
+Speed = Annotated[
+    float | None, typer.Option(metavar="FACTOR", help="A video's pace: 0.5 is slow motion.")
+]
 Decompose = Annotated[
     bool, typer.Option("--decompose", help="Split moving concave meshes into convex parts.")
 ]
@@ -107,12 +133,25 @@ def run(
     trace: Trace = None,
     record: Record = None,
     html: Html = None,
+    image: Image = None,
+    video: Video = None,
+    size: Size = None,
+    trails: Trails = False,
+    arrows: Arrows = None,
+    follow: Follow = None,
+    target: Target = None,
+    eye: Eye = None,
+    span: Span = None,
+    background: Background = None,
+    speed: Speed = None,
     root: Root = None,
     decompose: Decompose = False,
 ) -> None:
     """Simulate a scene file and report on it."""
-    _check_not_overwritten(file, csv, plot, bake, trace, record, html)
-    options = Options(seconds, threads, json, csv, plot, bake, profile, trace, record, html)
+    outputs = csv, plot, bake, trace, record, html, image, video
+    _check_not_overwritten(file, *outputs)
+    flags = PictureFlags(size, trails, arrows, follow, target, eye, span, background, speed)
+    options = Options(seconds, threads, json, profile, flags, *outputs)
     run_scene(load(file, root=root, decompose=decompose), file.name, options)
 
 
@@ -122,17 +161,31 @@ def convert(
     output: Annotated[
         Path,
         typer.Argument(
-            metavar="OUT", help="A .tumble.json, .glb or .gltf file; for a recording, .html."
+            metavar="OUT",
+            help="A .tumble.json, .glb or .gltf file; for a recording, .html, .png, .gif or .mp4.",
         ),
     ],
+    size: Size = None,
+    trails: Trails = False,
+    arrows: Arrows = None,
+    follow: Follow = None,
+    target: Target = None,
+    eye: Eye = None,
+    span: Span = None,
+    background: Background = None,
+    speed: Speed = None,
     root: Root = None,
     decompose: Decompose = False,
 ) -> None:
     """Write a scene file in another format, and list what does not carry over."""
     _check_not_overwritten(file, output)
+    flags = PictureFlags(size, trails, arrows, follow, target, eye, span, background, speed)
     if is_recording(file):
-        _warn(convert_recording(file, output))
+        _warn(convert_recording(file, output, flags))
     else:
+        if output.suffix.lower() in IMAGES + VIDEOS:
+            raise InputError("only a recording converts to pictures; use `tumble run --video`")
+        flags.check_unused()
         checked_ending(output, WRITTEN)
         scene = load(file, root=root, decompose=decompose)
         _warn(scene.warnings + write(scene, output))
@@ -167,6 +220,17 @@ def demo(
     trace: Trace = None,
     record: Record = None,
     html: Html = None,
+    image: Image = None,
+    video: Video = None,
+    size: Size = None,
+    trails: Trails = False,
+    arrows: Arrows = None,
+    follow: Follow = None,
+    target: Target = None,
+    eye: Eye = None,
+    span: Span = None,
+    background: Background = None,
+    speed: Speed = None,
 ) -> None:
     """Show a built-in scene in the terminal and report on it."""
     if list_:
@@ -178,16 +242,16 @@ def demo(
         return
     chosen = _find_demo(name)
     length = chosen.seconds if seconds is None else seconds
-    options = Options(length, threads, json, csv, plot, bake, profile, trace, record, html)
+    outputs = csv, plot, bake, trace, record, html, image, video
+    flags = PictureFlags(size, trails, arrows, follow, target, eye, span, background, speed)
+    options = Options(length, threads, json, profile, flags, *outputs)
     run_scene(chosen.scene(), chosen.name, options, chosen)
 
 
 @app.command()
 def play(
     name: Annotated[str, typer.Argument(metavar="FILE_OR_DEMO", help="A scene file or a demo.")],
-    follow: Annotated[
-        str | None, typer.Option(metavar="OBJECT", help="Keep the camera on this object.")
-    ] = None,
+    follow: Follow = None,
     seconds: Annotated[
         float | None, typer.Option(callback=_duration, help="Close the window after this time.")
     ] = None,

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
+from numpy.typing import NDArray
 from rich.color import Color
 from rich.console import Console, Group
 from rich.live import Live
@@ -16,26 +17,26 @@ from rich.text import Text
 
 from tumble.cli.simulation import Simulation
 from tumble.demos import Demo
-from tumble.rendering.traced2d import FlatCamera
-from tumble.rendering.traced3d import Camera
+from tumble.rendering import FrameExtractor, RenderCamera, RenderFrame
+from tumble.rendering.palette import GROUND
+from tumble.rendering.software import Pixels, SoftwareRenderer
 
 _ASPECT = 1.9  # Of the picture. A character cell is twice as tall as it is wide.
 _MAX_ROWS = 36
 _FRAME_TIME = 1 / 30  # s
 _RAMP = " .:-=+*#%@"  # Sky, ground, and then things from dark to bright.
+_FINENESS = 3  # The picture is drawn this many times as large, so that its outlines are thin.
+_BLACK, _TEXT_GROUND = (0, 0, 0, 255), 48
 
 
 @contextmanager
 def live_view(
     simulation: Simulation, demo: Demo, console: Console, steps: int
 ) -> Iterator[Callable[[], None]]:
-    camera = (
-        FlatCamera(simulation.world, demo.target, demo.span or 10)
-        if demo.eye is None
-        else Camera(simulation.scene.world, demo.eye, demo.target)
-    )
     has_color = console.color_system in ("256", "truecolor") and not console.no_color
-    draw = _colored if has_color and not console.options.ascii_only else _plain
+    is_plain = not has_color or console.options.ascii_only
+    extractor = FrameExtractor(simulation.scene)
+    renderer = SoftwareRenderer(_BLACK if is_plain else None)
     console.print(demo.summary, style="bold")
 
     def frame(max_rows: int) -> Group:
@@ -45,7 +46,15 @@ def live_view(
             f"t = {simulation.time:.2f} s   {stats.awake_bodies} of {stats.bodies} bodies awake   "
             f"{stats.contacts} contacts\n"
         )
-        picture = draw(camera, int(2 * _ASPECT * rows), rows)
+        size = _FINENESS * int(2 * _ASPECT * rows), _FINENESS * 2 * rows
+        if demo.eye is None:
+            camera = RenderCamera.planar(demo.target, demo.span or 10, size)
+        else:
+            camera = RenderCamera.looking_at(demo.target, demo.eye, size)
+        if is_plain:
+            picture = _plain(renderer.draw([_in_greys(extractor.extract())], camera))
+        else:
+            picture = _colored(renderer.draw([extractor.extract()], camera))
         return Group(picture, Text(status, "dim", no_wrap=True))
 
     if not console.is_interactive:
@@ -69,16 +78,18 @@ def live_view(
         yield show
 
 
-def _colored(camera: Camera | FlatCamera, columns: int, rows: int) -> Segments:
-    """Draws in colour, with four rays to a pixel.
+def _shrunk(picture: Pixels, rows_to_one: int) -> NDArray[np.float64]:
+    height, width, _ = picture.shape
+    blocks = picture.reshape(height // rows_to_one, rows_to_one, width // _FINENESS, _FINENESS, 3)
+    return np.asarray(blocks.mean(axis=(1, 3)))
 
-    Each character cell shows two pixels: a half block and its background.
-    """
-    fine = camera.picture(2 * columns, 4 * rows, _ASPECT).colors
-    pixels = fine.reshape(2 * rows, 2, columns, 2, 3).mean(axis=(1, 3)).astype(np.int64)
+
+def _colored(picture: Pixels) -> Segments:
+    """Each character cell shows two pixels: a half block and its background."""
+    pixels = _shrunk(picture, _FINENESS).astype(np.int64)
     packed = (pixels & 0xFC) @ (1 << 16, 1 << 8, 1)  # Coarser colours make longer runs.
     segments = []
-    for upper, lower in packed.reshape(rows, 2, columns).tolist():
+    for upper, lower in packed.reshape(-1, 2, packed.shape[1]).tolist():
         for pair, run in itertools.groupby(zip(upper, lower, strict=True)):
             segments.append(Segment("▄" * len(list(run)), _style(*pair)))
         segments.append(Segment.line())
@@ -90,8 +101,15 @@ def _style(upper: int, lower: int) -> Style:
     return Style.from_color(*(Color.from_rgb(*rgb.to_bytes(3)) for rgb in (lower, upper)))
 
 
-def _plain(camera: Camera | FlatCamera, columns: int, rows: int) -> Segments:
-    light = camera.picture(columns, rows, _ASPECT).light
-    levels = np.interp(light, (-1, -0.5, 0.35, 1), (0, 1, 3, len(_RAMP) - 1)).round().astype(int)
+def _in_greys(frame: RenderFrame) -> RenderFrame:
+    """Text has only brightness, so things are white on dark ground."""
+    colors = frame.colors.copy()
+    colors[:, :3] = np.where((colors == GROUND).all(axis=1, keepdims=True), _TEXT_GROUND, 255)
+    return frame._replace(colors=colors)
+
+
+def _plain(picture: Pixels) -> Segments:
+    light = _shrunk(picture, 2 * _FINENESS).mean(axis=2)
+    levels = np.interp(light, (0, _TEXT_GROUND, 255), (0, 1.3, len(_RAMP) - 1)).round().astype(int)
     lines = ("".join(_RAMP[level] for level in row).rstrip() for row in levels.tolist())
     return Segments([Segment(f"{line}\n") for line in lines])

@@ -1,4 +1,4 @@
-"""Recordings on the command line: making one, turning it into a page, and playing it."""
+"""Recordings on the command line: making one, converting it, and playing it."""
 
 import sys
 import warnings
@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from tumble.cli.outputs import opened
+from tumble.cli.pictures import IMAGES, VIDEOS, PictureFlags, film_recording
 from tumble.debugger.recording.reader import Recording
 from tumble.debugger.recording.recorder import record
 from tumble.errors import PhysicsWarning
@@ -32,13 +33,17 @@ def recorded(scene: Scene, title: str, path: Path | None, html: Path | None) -> 
             draft.write_text(page.as_html(recorder.read(), title), encoding="utf-8")
 
 
-def convert_recording(path: Path, html: Path) -> list[str]:
-    """Writes a recording as an HTML page, and returns the warnings."""
-    checked_ending(html, _PAGES)
+def convert_recording(path: Path, output: Path, flags: PictureFlags) -> list[str]:
+    """Writes a recording as an HTML page, an image or a video, and returns the warnings."""
+    is_page = checked_ending(output, _PAGES + IMAGES + VIDEOS) in _PAGES
     recording = Recording(path)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", PhysicsWarning)
-        recording.save_html(html)
+        if is_page:
+            flags.check_unused()
+            recording.save_html(output)
+        else:
+            film_recording(recording, flags, output)
     return recording_warnings(recording) + [str(item.message) for item in caught]
 
 

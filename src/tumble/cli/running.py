@@ -13,6 +13,7 @@ from rich.progress import Progress
 
 from tumble.cli.live_view import live_view
 from tumble.cli.outputs import bake_recorder, csv_recorder, plot_recorder, trace_recorder
+from tumble.cli.pictures import PictureFlags, filmed
 from tumble.cli.replays import recorded
 from tumble.cli.report import print_report
 from tumble.cli.simulation import Simulation
@@ -23,7 +24,8 @@ from tumble.profiling import Profiler
 from tumble.scene import Scene
 from tumble.text import printable
 
-_OUTPUTS = "csv", "plot", "bake", "trace", "record", "html"  # The options that name a file.
+# The options that name a file.
+_OUTPUTS = "csv", "plot", "bake", "trace", "record", "html", "image", "video"
 _PROGRESS_DELAY = 1.0  # s of waiting before a progress bar appears.
 
 
@@ -32,13 +34,16 @@ class Options:
     seconds: float
     threads: int | None
     json: bool
+    profile: bool
+    pictures: PictureFlags
     csv: Path | None
     plot: Path | None
     bake: Path | None
-    profile: bool
     trace: Path | None
     record: Path | None
     html: Path | None
+    image: Path | None
+    video: Path | None
 
 
 def run_scene(scene: Scene, title: str, options: Options, demo: Demo | None = None) -> None:
@@ -59,6 +64,12 @@ def run_scene(scene: Scene, title: str, options: Options, demo: Demo | None = No
     with ExitStack() as stack:
         caught = stack.enter_context(warnings.catch_warnings(record=True))
         warnings.simplefilter("always", PhysicsWarning)
+        if options.image or options.video:
+            stack.enter_context(
+                filmed(scene, options.pictures, options.image, options.video, steps)
+            )
+        else:
+            options.pictures.check_unused()
         recorders = (
             csv_recorder(simulation, options.csv) if options.csv else None,
             plot_recorder(simulation, options.plot, title, steps) if options.plot else None,
@@ -71,7 +82,7 @@ def run_scene(scene: Scene, title: str, options: Options, demo: Demo | None = No
         if options.trace:
             stack.enter_context(trace_recorder(scene, options.trace, steps))
         profiler = stack.enter_context(Profiler(scene, history=1)) if options.profile else None
-        if demo and not options.json:
+        if demo and not (options.json or options.image or options.video):
             observers.append(stack.enter_context(live_view(simulation, demo, out, steps)))
         else:
             observers.append(stack.enter_context(_progress_bar(simulation, steps)))

@@ -14,8 +14,8 @@ from tumble.batch.rows import Flags
 from tumble.batch.worlds import WorldBatch
 from tumble.gym.task import Task, View
 from tumble.physics import arrays
-from tumble.rendering.traced2d import FlatCamera
-from tumble.rendering.traced3d import Camera
+from tumble.rendering import FrameExtractor, RenderCamera
+from tumble.rendering.software import SoftwareRenderer
 
 TaskLike = Task | type[Task] | str
 RENDER_MODES = ["rgb_array"]
@@ -35,7 +35,8 @@ class TaskRunner:
             raise ValueError(f"render_mode must be 'rgb_array' or None, got {render_mode!r}")
         if np.shape(render_size) != (2,):
             raise ValueError(f"render_size must be (width, height), got {render_size!r}")
-        self._size = [_core.check_whole(side, "render_size", 2, 4096) for side in render_size]
+        width, height = (_core.check_whole(side, "render_size", 2, 4096) for side in render_size)
+        self._size = width, height
         self.task = task = _make_task(task, options)
         world = task.build()
         self._name = type(task).__name__
@@ -47,6 +48,7 @@ class TaskRunner:
         task.start()
         self.fps = 1 / (self._steps * self.batch.fixed_delta_time)
         self.has_begun = False
+        self._renderer = SoftwareRenderer()
 
     def reset(self, mask: Flags, rng: np.random.Generator) -> None:
         self.batch.reset(mask)
@@ -91,21 +93,22 @@ class TaskRunner:
 
     def render(self, index: int) -> NDArray[np.uint8]:
         self.require_begun("render")
-        world, (width, height) = self.batch.world(index), self._size
+        world = self.batch.world(index)
         view = self.task.view(world, index)
         if not isinstance(view, View):
             raise TypeError(f"{self._name}.view must return a View, got {view!r}")
         target = np.array(_core.check_point(view.target, "the view's target", world._dimensions))
         _core.check_size(view.span, "the view's span")
-        camera: Camera | FlatCamera
+        frame = FrameExtractor(world).extract()
         if world._dimensions == 2:
-            camera = FlatCamera(world, tuple(target), view.span)
+            camera = RenderCamera.planar(target, view.span, self._size, is_y_down=frame.is_y_down)
         else:
             away = _core.check_point(view.direction, "the view's direction", 3).normalized
             if away.magnitude == 0:
                 raise ValueError("the view's direction must not be zero")
-            camera = Camera(world, target + np.array(away) * view._distance, target)
-        return np.asarray(camera.picture(width, height, width / height).colors.round(), np.uint8)
+            eye = target + np.array(away) * view._distance
+            camera = RenderCamera.looking_at(target, eye, self._size)
+        return self._renderer.draw([frame], camera)
 
     def _checked_actions(self, space: Space[Any], given: Any) -> Any:
         if space.shape is None:

@@ -1,0 +1,40 @@
+"""The key in a film's corner, which says what its arrows stand for and how long they are."""
+
+import math
+
+import numpy as np
+
+from tumble.rendering.image_files import library
+from tumble.rendering.motion import ARROW_COLORS, arrow_length
+from tumble.rendering.pictures import Shot
+from tumble.rendering.software import Pixels, pen_width
+
+_LABELS = {"velocity": "velocity, {:g} m/s", "force": "net force, {:g} N"}
+_TEXT, _ROW, _INSET = 13, 19, 12  # Pixels, at 360 rows.
+
+
+def with_legend(picture: Pixels, shot: Shot) -> Pixels:
+    """Each bar is as long as an arrow of its value that lies across the middle of the view."""
+    units = {kind: unit for kind, unit in shot.arrow_units.items() if unit < math.inf}
+    if not units:
+        return picture
+    modules = (library(f"PIL.Image{name}", "pictures", "A key") for name in ("", "Draw", "Font"))
+    image_module, draw_module, font_module = modules
+    camera, image = shot.cameras[0], image_module.fromarray(picture)
+    pen, draw = pen_width(camera), draw_module.Draw(image)
+    font, ink = font_module.load_default(_TEXT * pen), shot.renderer.ink(camera)
+    longest = arrow_length(camera) / camera.span * camera.size[1]
+    for row, (kind, unit) in enumerate(units.items()):
+        in_metres = unit / shot.units_per_metre
+        value = _rounded_down(in_metres)
+        x, y = _INSET * pen, (_INSET + _ROW * (row + 0.3)) * pen
+        end = x + longest * value / in_metres
+        draw.line((x, y, end, y), ARROW_COLORS[kind][:3], round(3 * pen))
+        draw.text((end + 6 * pen, y), _LABELS[kind].format(value), ink, font, "lm")
+    return np.array(image)
+
+
+def _rounded_down(value: float) -> float:
+    """To 1, 2 or 5 times a power of ten."""
+    power = 10.0 ** math.floor(math.log10(value))
+    return max((k * power for k in (2, 5) if k * power <= value), default=power)

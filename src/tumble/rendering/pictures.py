@@ -1,0 +1,213 @@
+"""Pictures of a world or a scene, made without a display."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tumble import _core
+from tumble.physics.arrays import Floats
+from tumble.physics.world import AnyWorld
+from tumble.rendering import motion
+from tumble.rendering.camera import RenderCamera
+from tumble.rendering.composition import Subject, body_subject, fitted_camera, run_subject
+from tumble.rendering.extractor import FrameExtractor
+from tumble.rendering.frame import NO_LINES, RenderFrame, emptied
+from tumble.rendering.motion import ARROW_COLORS, BODY, Arrow, Bodies
+from tumble.rendering.software import Annotations, Pixels, SoftwareRenderer
+from tumble.scene import Scene
+from tumble.scene.colors import Color, checked_color, rgba
+from tumble.scene.shown_world import main_world
+from tumble.scene.values import as_vector
+
+SIZE = (640, 360)
+LARGEST_SIDE = 4096  # Pixels.
+
+_MARGIN, _MARGIN_FOR_ARROWS = 1.15, 1.35  # How much more than the action is seen.
+_FOLLOWING_LAG = 0.2  # s before and after, over which a followed body's path is averaged.
+
+
+def render(
+    subject: Scene | AnyWorld | RenderFrame,
+    size: tuple[int, int] = SIZE,
+    *,
+    target: ArrayLike | None = None,
+    eye: ArrayLike | None = None,
+    span: float | None = None,
+    camera: RenderCamera | None = None,
+    arrows: Arrow | Iterable[Arrow] = (),
+    joints: bool = True,
+    background: Color | None = None,
+) -> Pixels:
+    """Returns a picture as RGB bytes, shaped (height, width, 3). It needs no display and no extra.
+
+    The camera looks at `target`. It stands at `eye`, or where it sees `span` of the world from top
+    to bottom. By default it is `scene.camera` if that is used, and else it takes in all that can
+    move. `arrows` may hold "velocity" and "force".
+    """
+    options = PictureOptions(size, target, eye, span, camera, arrows, joints, background)
+    if isinstance(subject, RenderFrame):
+        if options.arrows:
+            raise ValueError("a frame holds no velocities or forces, so it can have no arrows")
+        moment = Instant(0.0, (subject,), np.empty(0, BODY), None)
+    else:
+        moment = capture(subject, FrameExtractor(subject, hulls=False, assets=False), options, 0.0)
+    return next(Shot([moment], options).pictures())
+
+
+class PictureOptions:
+    """The checked arguments of `render` and `film`."""
+
+    def __init__(
+        self,
+        size: tuple[int, int],
+        target: ArrayLike | None,
+        eye: ArrayLike | None,
+        span: float | None,
+        camera: RenderCamera | None,
+        arrows: Arrow | Iterable[Arrow],
+        joints: bool,
+        background: Color | None,
+        trails: bool | float = False,
+        follow: int | None = None,
+    ) -> None:
+        if not isinstance(size, tuple | list | np.ndarray) or len(size) != 2:
+            raise TypeError(f"size must be (width, height), got {size!r}")
+        width, height = (_core.check_whole(side, "size", 1, LARGEST_SIDE) for side in size)
+        self.size = width, height
+        self.target = None if target is None else np.array(as_vector(target, "target"))
+        self.eye = None if eye is None else np.array(_core.check_point(eye, "eye", 3))
+        self.span = None if span is None else _core.check_size(span, "span")
+        if eye is not None and span is not None:
+            raise ValueError("give eye or span, not both")
+        if eye is not None and np.array_equal(self.eye, self.target):  # type: ignore[arg-type]
+            raise ValueError("eye must differ from target")
+        if target is not None and follow is not None:
+            raise ValueError("give target or follow, not both")
+        is_aimed = any(value is not None for value in (target, eye, span, follow))
+        if not isinstance(camera, RenderCamera | None):
+            raise TypeError(f"camera must be a RenderCamera or None, got {camera!r}")
+        if camera and is_aimed:
+            raise ValueError("a camera takes the place of target, eye, span and follow")
+        self.camera = camera and camera.resized(self.size)
+        self.uses_scene_camera = not (camera or is_aimed)
+        is_one = isinstance(arrows, str) or not isinstance(arrows, Iterable)
+        kinds = [arrows] if is_one else list(arrows)
+        if any(kind not in list(ARROW_COLORS) for kind in kinds):
+            raise ValueError(f"arrows must be 'velocity', 'force' or both, got {arrows!r}")
+        self.arrows = [kind for kind in ARROW_COLORS if kind in kinds]
+        self.joints = _core.check_flag(joints, "joints")
+        self.background = None if background is None else rgba(checked_color(background))
+        self.trails = math.inf if trails is True else _core.check_limit(trails or 0, "trails")
+        self.follow = follow  # A body's id.
+
+    @property
+    def needs_bodies(self) -> bool:
+        return bool(self.arrows or self.trails or self.follow)
+
+    def check_dimensions(self, dimensions: int, is_empty: bool) -> None:
+        if self.eye is not None and dimensions == 2:
+            raise ValueError("a 2D view has no eye; give span")
+        if self.camera and self.camera.is_2d and dimensions == 3 and not is_empty:
+            raise ValueError("a 2D camera cannot show a 3D world")
+
+
+class Instant(NamedTuple):
+    """All that is kept of one time in a run."""
+
+    time: float  # s since the run began. It rises even where the world was rewound.
+    frames: tuple[RenderFrame, ...]  # One for each of a scene's worlds.
+    bodies: Bodies  # Of the main world, if the options need them.
+    camera: RenderCamera | None  # The scene's own.
+
+
+def capture(
+    subject: Scene | AnyWorld, extractor: FrameExtractor, options: PictureOptions, time: float
+) -> Instant:
+    world, camera = subject, None
+    if isinstance(subject, Scene):
+        world = main_world(subject._worlds)
+        if options.uses_scene_camera:
+            camera = RenderCamera.of_scene(subject, options.size)
+    assert not isinstance(world, Scene)
+    bodies = motion.measure_bodies(world) if options.needs_bodies else np.empty(0, BODY)
+    return Instant(time, extractor.extract_all(), bodies, camera)
+
+
+def main_frames(instants: Sequence[Instant]) -> list[RenderFrame]:
+    """Each instant's frame of the world that decides the view: the 3D one, unless it is empty."""
+    frames = [frame for instant in instants for frame in instant.frames]
+    main = max([f for f in frames if f.colliders] or frames[:1], key=lambda f: f.dimensions)
+    return [
+        next((f for f in instant.frames if f.dimensions == main.dimensions), emptied(main))
+        for instant in instants
+    ]
+
+
+class Shot:
+    """A run with its cameras and its arrows' scales, which depend on the whole of it."""
+
+    def __init__(self, instants: Sequence[Instant], options: PictureOptions) -> None:
+        self._instants, self._options = instants, options
+        self._frames = main_frames(instants)
+        options.check_dimensions(
+            self._frames[0].dimensions, not any(f.colliders for f in self._frames)
+        )
+        self.units_per_metre = self._frames[0].units_per_metre
+        self.cameras = self._cameras()
+        run, duration = [instant.bodies for instant in instants], instants[-1].time
+        self.arrow_units = {
+            k: motion.arrow_unit(k, run, self.cameras, duration) for k in options.arrows
+        }
+        self.renderer = SoftwareRenderer(options.background, options.joints)
+
+    def pictures(self, numbers: Iterable[int] | None = None) -> Iterator[Pixels]:
+        """Those of all instants, or of some, in order of time."""
+        wanted = set(range(len(self._instants)) if numbers is None else numbers)
+        trails, lines = motion.Trails(self._options.trails), NO_LINES
+        for number, (time, frames, bodies, _) in enumerate(self._instants):
+            camera = self.cameras[number]
+            if self._options.trails:
+                lines = trails.advance(time, self._frames[number], bodies, camera)
+            if number in wanted:
+                units = self.arrow_units.items()
+                arrows = [motion.arrows(kind, bodies, unit, camera) for kind, unit in units]
+                yield self.renderer.draw(frames, camera, Annotations(lines, arrows))
+
+    def _cameras(self) -> list[RenderCamera]:
+        options = self._options
+        if options.follow is not None:
+            return self._following(options.follow)
+        cameras = [options.camera or instant.camera for instant in self._instants]
+        if all(cameras):
+            return list(filter(None, cameras))
+        fitted = self._fitted(run_subject(self._frames), options.target)
+        return [camera or fitted for camera in cameras]
+
+    def _fitted(self, subject: Subject, target: Floats | None) -> RenderCamera:
+        options = self._options
+        margin = _MARGIN_FOR_ARROWS if options.arrows else _MARGIN
+        return fitted_camera(subject, options.size, target, options.eye, options.span, margin)
+
+    def _following(self, body_id: int) -> list[RenderCamera]:
+        """It waits where the body will appear, and stays where that was last seen."""
+        times = np.array([instant.time for instant in self._instants])
+        found = [i.bodies["centre"][i.bodies["id"] == body_id] for i in self._instants]
+        seen = np.flatnonzero(list(map(len, found)))
+        if not len(seen):
+            raise ValueError("the body to follow is in no frame of the run")
+        path = np.stack([np.interp(times, times[seen], x) for x in np.concatenate(found).T], -1)
+        first = self._fitted(body_subject(self._frames[seen[0]], body_id, path), path[0])
+        return [first.moved(point - path[0]) for point in _smoothed(path, times)]
+
+
+def _smoothed(path: Floats, times: Floats) -> Floats:
+    """A moving average, which leaves the ends and any steady motion as they are."""
+    count = int(np.searchsorted(times, times[0] + _FOLLOWING_LAG)) - 1
+    padded = np.pad(path, ((count, count), (0, 0)), "reflect", reflect_type="odd")
+    windows = np.lib.stride_tricks.sliding_window_view(padded, 2 * count + 1, axis=0)
+    return np.asarray(windows.mean(axis=-1))
