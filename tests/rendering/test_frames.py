@@ -11,7 +11,7 @@ import tumble
 from tumble.rendering.extractor import FrameExtractor
 from tumble.rendering.frame import ColliderState
 from tumble.rendering.lines import transform_points
-from tumble.rendering.meshes import sharp_edges
+from tumble.rendering.meshes import outline, sharp_edges, surface
 from tumble.rendering.palette import color_of, shaded
 
 
@@ -254,3 +254,11 @@ def test_what_a_restore_brings_back_between_two_frames_can_still_be_recoloured()
     scene.world.restore(saved)
     ball.color = "blue"
     assert extractor.extract().colors.tolist() == [[0, 0, 255, 255]]
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"), [(FrameExtractor, "subject"), (surface, "shape"), (outline, "shape")]
+)
+def test_a_bad_argument_is_named(call, cause):
+    with pytest.raises(TypeError, match=cause):
+        call("ball")

@@ -15,7 +15,7 @@ from tumble.physics import arrays
 from tumble.physics.arrays import Floats
 from tumble.physics.world import AnyWorld
 from tumble.rendering.frame import RenderFrame
-from tumble.rendering.framing import Bounds, view_bounds
+from tumble.rendering.framing import ViewBounds, view_bounds
 from tumble.scene import Scene
 from tumble.scene.values import as_vector
 
@@ -96,7 +96,7 @@ class RenderCamera:
     @classmethod
     def _fitted(
         cls,
-        bounds: Bounds,
+        bounds: ViewBounds,
         size: tuple[int, int],
         target: ArrayLike | None = None,
         eye: ArrayLike | None = None,

@@ -1,4 +1,4 @@
-"""The colours that tell what the engine makes of each part of a picture."""
+"""The colours that tell what the engine makes of each collider of a frame."""
 
 from typing import Literal
 

@@ -1,6 +1,6 @@
-"""What the engine knows and a picture does not show, as coloured lines.
+"""What the engine knows and its colliders do not show, as coloured lines.
 
-`size` is the length, in the world, of a mark that has no length of its own.
+`size` is the length, in the world, of a marker that has no length of its own.
 """
 
 from __future__ import annotations

@@ -20,7 +20,7 @@ _BACKDROP = 6  # A static thing this many times as large as all that moves is no
 _OUTLIERS = 0.02  # The share of later boxes, on each side, that may be out of view.
 
 
-class Bounds(NamedTuple):
+class ViewBounds(NamedTuple):
     """A box to be seen, and how its world is laid out."""
 
     centre: Floats  # (3,)
@@ -31,7 +31,7 @@ class Bounds(NamedTuple):
 
 def view_bounds(
     frames: RenderFrame | Iterable[RenderFrame], max_growth: float = math.inf
-) -> Bounds:
+) -> ViewBounds:
     """A box round all that moves and the scenery near it, over some frames of a run.
 
     To take in where things go later, it grows on each side by at most `max_growth` times its first
@@ -58,7 +58,7 @@ def view_bounds(
             points = np.vstack([points, ends.clip(low - margin, high + margin)])
         low, high = points.min(axis=0), points.max(axis=0)
     size = np.maximum(high - low, min_size) * (1, 1, dimensions == 3)
-    return Bounds((low + high) / 2, size, dimensions, run[0].is_y_down)
+    return ViewBounds((low + high) / 2, size, dimensions, run[0].is_y_down)
 
 
 class LocalBoxes:

@@ -19,6 +19,7 @@ from tumble.physics import (
     Plane,
     Polygon,
     Rectangle,
+    Shape2D,
     Sphere,
     Tilemap,
     Vector2,
@@ -73,6 +74,7 @@ def unit_form(shape: AnyShape) -> tuple[AnyShape, tuple[float, ...]]:
 
 
 def surface(shape: AnyShape) -> Surface:
+    """Its vertices, their normals, and triangles that are counter-clockwise from outside."""
     match shape:
         case Sphere() | Capsule() | Cylinder():
             return _turned(_profile(shape))
@@ -142,7 +144,7 @@ def outline(shape: AnyShape) -> Floats:
             return shape.outline
         case Tilemap():
             return tile_outline(np.pad(shape.tiles, 1), shape.tile_size)
-    if shape._dimensions == 2:
+    if isinstance(shape, Shape2D):
         return _segments(_lifted(_border(shape)), not isinstance(shape, Chain) or shape.loop)
     if not isinstance(shape, Sphere | Capsule | Cylinder):
         return _creases(surface(shape), _CREASE)

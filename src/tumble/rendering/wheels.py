@@ -1,12 +1,10 @@
 """Vehicles' wheels as solids. They are no colliders, so a picture of those would lack them."""
 
-import functools
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from tumble.physics import Cylinder, Quaternion, Vector3
+from tumble.physics import Cylinder, Quaternion
 from tumble.physics.world import AnyWorld
 from tumble.rendering.frame import NO_WHEELS, Wheels
 from tumble.rendering.lines import Points, transform_points
@@ -19,14 +17,6 @@ _AXLE = Quaternion.euler(0, 0, 90)  # A cylinder's is along Y, and a wheel's alo
 UNIT_WHEEL = Cylinder(1, 1)
 _UNIT_RIM = outline(UNIT_WHEEL).reshape(-1, 3)
 
-_cylinder = functools.lru_cache(256)(Cylinder)
-
-
-class Disc(NamedTuple):
-    shape: Cylinder
-    position: Vector3
-    rotation: Quaternion
-
 
 def bodies_with_kits(world: AnyWorld) -> list[Any]:
     """The active ones that have a vehicle or a character."""
@@ -34,18 +24,14 @@ def bodies_with_kits(world: AnyWorld) -> list[Any]:
     return [body for body in bodies if body._enabled]
 
 
-def discs(world: AnyWorld, interpolate: bool, assets: bool) -> Iterator[Disc]:
-    """None for an object that is hidden, or drawn as a model."""
+def wheels_of(world: AnyWorld, interpolate: bool, assets: bool) -> Wheels:
+    """Leaves out those of an object that is not shown."""
+    rows = []
     for body in bodies_with_kits(world):
         if body._vehicle and is_shown(body.game_object, assets):
             for wheel in body._vehicle._members:
                 position, rotation = wheel._world_pose(interpolate)
-                yield Disc(_cylinder(wheel.radius, wheel.width), position, rotation * _AXLE)
-
-
-def wheels_of(world: AnyWorld, interpolate: bool, assets: bool) -> Wheels:
-    found = discs(world, interpolate, assets)
-    rows = [(*p, *r, shape.radius, shape.height) for shape, p, r in found]
+                rows.append((*position, *(rotation * _AXLE), wheel.radius, wheel.width))
     if not rows:
         return NO_WHEELS
     table = np.array(rows, np.float32)

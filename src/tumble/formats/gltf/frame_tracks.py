@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tumble.formats.gltf.animation import Animation
-from tumble.formats.gltf.layout import Layout, is_shown
+from tumble.formats.gltf.layout import Layout
 from tumble.formats.gltf.output import Output
 from tumble.physics.grid import Grid
 from tumble.physics.shapes import AnyShape
 from tumble.physics.world import AnyWorld
-from tumble.rendering import FrameExtractor, RenderFrame
+from tumble.rendering import ColliderState, FrameExtractor, RenderFrame
 from tumble.rendering.meshes import unit_form
 from tumble.rendering.palette import Rgba
 from tumble.rendering.wheels import RUBBER, UNIT_WHEEL, wheel_scales
@@ -34,8 +34,8 @@ class FrameTracks:
     """Of one world. Each thing that comes gets a node at the root, as it may have no object."""
 
     def __init__(self, world: AnyWorld, layout: Layout, lost: Omissions) -> None:
-        self._world, self._layout, self._lost = world, layout, lost
-        self._extractor = FrameExtractor(world, interpolate=False, hulls=False)
+        self._layout, self._lost = layout, lost
+        self._extractor = FrameExtractor(world, interpolate=False, hulls=False, assets=False)
         # The layout's nodes, by their colliders' ids, and the keys at which some of them went.
         self._nodes = {c.id: layout.nodes[c] for c in world.colliders if c in layout.shapes}
         if self._nodes:
@@ -96,8 +96,9 @@ class FrameTracks:
             else:
                 self._colliders.pop(old.id, None)
         self._rows = []
+        is_shown = frame.visible & (frame.states != ColliderState.TRIGGER)
         for row, collider in enumerate(frame.colliders):
-            if collider.id in created and is_shown(self._world._colliders[collider.id]):
+            if collider.id in created and is_shown[row]:
                 color = tuple(frame.colors[row].tolist())
                 track = _Track(collider.name, *unit_form(collider.shape), color, key)
                 self._colliders[collider.id] = track

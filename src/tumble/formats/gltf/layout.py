@@ -13,7 +13,7 @@ from tumble.physics.collider import AnyCollider
 from tumble.physics.shapes import AnyShape
 from tumble.physics.world import AnyWorld
 from tumble.rendering.meshes import surface
-from tumble.rendering.palette import Rgba, color_of
+from tumble.rendering.palette import Rgba, color_of, is_shown
 from tumble.scene.conversion.omissions import Omissions
 from tumble.scene.conversion.values import described
 from tumble.scene.frame import ORIGIN, Frame
@@ -87,7 +87,7 @@ class Layout:
             else:
                 pose = scene_pose(collider.position, collider.rotation)
                 self.nodes[collider] = self.place(collider.name, body, *pose, near=owner)
-        if is_shown(collider):
+        if not collider.is_trigger and is_shown(owner, assets=False):
             mesh = self.mesh(self.shapes[collider], color_of(collider))
             if mesh is not None:
                 self._output.lists["nodes"][self.nodes[collider]]["mesh"] = mesh
@@ -142,12 +142,6 @@ class Layout:
             attributes["NORMAL"] = accessor(normals, VERTICES)
         attributes["POSITION"] = accessor(vertices, VERTICES)
         return {"attributes": attributes, "indices": accessor(triangles, INDICES)}
-
-
-def is_shown(collider: AnyCollider) -> bool:
-    """Whether it gets a mesh. One with a model or a sprite does, as the file has neither."""
-    owner = collider.game_object
-    return not collider.is_trigger and not (owner and owner.hidden)
 
 
 def is_enabled(part: Any) -> bool:
