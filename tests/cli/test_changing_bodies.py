@@ -8,9 +8,7 @@ from tumble.cli.running import Options, run_scene
 
 
 def run(scene, folder, as_json=True):
-    options = Options(
-        1, None, as_json, folder / "a.csv", folder / "a.svg", None, False, *[None] * 3
-    )
+    options = Options(1, None, as_json, csv=folder / "a.csv", plot=folder / "a.svg")
     run_scene(scene, "Scene", options)
     return list(csv.DictReader((folder / "a.csv").read_text().splitlines()))
 

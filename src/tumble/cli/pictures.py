@@ -27,15 +27,15 @@ _IMAGE_INSTANTS = 1000  # The most from which an image alone gets its view and i
 class PictureFlags:
     """The options that say how pictures look, as they were typed."""
 
-    size: str | None
-    trails: bool
-    arrows: str | None
-    follow: str | None
-    target: str | None
-    eye: str | None
-    span: float | None
-    background: str | None
-    speed: float | None
+    size: str | None = None
+    trails: bool = False
+    arrows: str | None = None
+    follow: str | None = None
+    target: str | None = None
+    eye: str | None = None
+    span: float | None = None
+    background: str | None = None
+    speed: float | None = None
 
     def check_unused(self) -> None:
         for field in fields(self):

@@ -5,7 +5,7 @@ import json
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from time import perf_counter
 
@@ -34,16 +34,16 @@ class Options:
     seconds: float
     threads: int | None
     json: bool
-    profile: bool
-    pictures: PictureFlags
-    csv: Path | None
-    plot: Path | None
-    bake: Path | None
-    trace: Path | None
-    record: Path | None
-    html: Path | None
-    image: Path | None
-    video: Path | None
+    profile: bool = False
+    pictures: PictureFlags = field(default_factory=PictureFlags)
+    csv: Path | None = None
+    plot: Path | None = None
+    bake: Path | None = None
+    trace: Path | None = None
+    record: Path | None = None
+    html: Path | None = None
+    image: Path | None = None
+    video: Path | None = None
 
 
 def run_scene(scene: Scene, title: str, options: Options, demo: Demo | None = None) -> None:

@@ -34,6 +34,7 @@ FPS = 30.0
 MAX_POSES = 50_000_000  # Frames times colliders. They are kept until the end, in 1.5 GB.
 
 _MAX_FPS = 50  # A GIF can play no faster.
+_LONGEST_FRAME = 600  # s. A GIF counts hundredths in 16 bits.
 _PALETTE_SAMPLES = 6  # Pictures from which a GIF's colours are chosen.
 
 Progress = Callable[[Iterator[Pixels], int], Iterable[Pixels]]
@@ -82,9 +83,11 @@ class Film:
     def __init__(
         self, options: PictureOptions, path: str | os.PathLike[str] | None, speed: float, fps: float
     ) -> None:
-        if _core.check_size(fps, "fps") > _MAX_FPS:
-            raise ValueError(f"fps must be at most {_MAX_FPS}, got {fps!r}")
-        self._options, self._speed = options, _core.check_size(speed, "speed")
+        if not 0 < _core.check_finite(fps, "fps") <= _MAX_FPS:
+            raise ValueError(f"fps must be above 0 and at most {_MAX_FPS}, got {fps!r}")
+        if _core.check_finite(speed, "speed") <= 0:
+            raise ValueError(f"speed must be above 0, got {speed!r}")
+        self._options, self._speed = options, speed
         self._path = None if path is None else image_files.checked_output(path, options.size)
         self._interval = speed / fps  # s of the run between frames, at least.
         self._instants: list[Instant] = []
@@ -193,6 +196,8 @@ class Film:
 
         times = [instant.time / self._speed for instant in instants]
         times.append(times[-1] + (times[1] if last else self._interval / self._speed))
+        if path.suffix.lower() != ".png" and np.diff(times).max() > _LONGEST_FRAME:
+            raise ValueError(f"a frame would last over {_LONGEST_FRAME} s; raise speed or fps")
         match path.suffix.lower():
             case ".png":
                 image_files.write_png(file, next(pictures([last])))

@@ -114,7 +114,7 @@ def write_mp4(
 ) -> None:
     """H.264 in the colour format that browsers and slide programs play."""
     av = library("av", "video", "An MP4 file")
-    rate = Fraction(1 / float(np.median(np.diff(times)))).limit_denominator(1001)
+    rate = Fraction(min(1 / float(np.median(np.diff(times))), 1000)).limit_denominator(1001)
     with av.open(file, "w", format="mp4") as container:
         stream = container.add_stream("libx264", rate, options={"crf": "18", "preset": "fast"})
         stream.width, stream.height = size
