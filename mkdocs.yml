@@ -80,6 +80,9 @@ nav:
           - pygame.md
           - arcade.md
           - sprites.md
+          - panda3d.md
+          - ursina.md
+          - nodes.md
       - Experiments:
           - kinematics.md
           - state.md
@@ -109,6 +112,7 @@ nav:
       - reference/batches.md
       - reference/kinematics.md
       - reference/sprites.md
+      - reference/nodes.md
       - reference/rendering.md
       - reference/tools.md
   - About:

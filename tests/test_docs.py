@@ -21,11 +21,21 @@ def text_of(page):
     return page.read_text(encoding="utf-8")
 
 
+# Each of these needs a process of its own, which adapters/test_3d.py gives it.
+APART = {"panda3d.md", "ursina.md"}
+
+
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if "```python" in text_of(page)], ids=lambda page: page.name
+    "page",
+    [page for page in PAGES if "```python" in text_of(page) and page.name not in APART],
+    ids=lambda page: page.name,
 )
 def test_examples_run_in_order(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    run_examples(page)
+
+
+def run_examples(page):
     text, namespace = text_of(page), {"__name__": "__main__"}
     examples = list(EXAMPLE.finditer(text))
     assert len(examples) == text.count("```python"), "an example is indented or not closed"

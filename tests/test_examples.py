@@ -78,4 +78,5 @@ def test_no_example_is_left_out():
     untested = {name for name in names if f'example("{name}")' not in tests}
     # See test_gym.py, test_pinball.py and test_first_person.py.
     untested -= {"pygame_platformer", "arcade_truck"}  # See tests/adapters.
+    untested -= {"panda3d_gallery", "ursina_coins"}
     assert untested == {"learn_to_balance", "pinball", "first_person"}

@@ -38,9 +38,11 @@ USES = {
         "adapter = tumble.adapters.pygame.Adapter(tumble.World2D(), origin=(0, 0))\n"
         "adapter.rigidbody_from_sprite(sprite)",
     ),
+    "panda3d": ("panda3d", "import tumble.adapters.panda3d"),
     "pictures": ("PIL", "tumble.film(tumble.World(), 'a.gif')"),
     "plot": ("matplotlib", "from tumble.cli import main; main(['demo', '--plot', 'a.png'])"),
     "pygame": ("pygame", "import tumble.adapters.pygame"),
+    "ursina": ("ursina", "import tumble.adapters.ursina"),
     "video": ("av", "tumble.film(tumble.World(), 'a.mp4')"),
     "window": ("raylib", "tumble.play(tumble.World())"),
 }

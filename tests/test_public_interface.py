@@ -25,11 +25,14 @@ from tumble.unity_names import Absent
 
 with contextlib.redirect_stdout(None):  # pygame prints a greeting, which must not be pinned.
     import tumble.adapters.arcade
+    import tumble.adapters.panda3d
     import tumble.adapters.pygame
+    import tumble.adapters.ursina
 
 PIN = Path(__file__).with_name("samples") / "public-interface.txt"
 MODULES = tumble, tumble.kinematics, tumble.gym, tumble.rendering
 MODULES += tumble.adapters.arcade, tumble.adapters.pygame
+MODULES += tumble.adapters.panda3d, tumble.adapters.ursina
 # Only the engine makes these, so their constructors are free to change.
 HANDED_OUT = {"BodyGroup", "CharacterHit", "Collider", "Collider2D", "Collision", "Difference"}
 HANDED_OUT |= {"FailedCase", "GameObject", "Hits", "Joint", "Snapshot", "SweepInterrupted"}

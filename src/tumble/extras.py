@@ -8,9 +8,11 @@ REQUIREMENTS = {
     "fbx": ["ufbx>=0.0.5"],
     "gym": ["gymnasium>=1.1"],
     "outlines": ["shapely>=2.1"],
+    "panda3d": ["panda3d>=1.10.15,<1.11"],
     "pictures": ["pillow>=10.2"],
     "plot": ["matplotlib>=3.8"],
     "pygame": ["pygame-ce>=2.5", "shapely>=2.1"],
+    "ursina": ["ursina>=7,<9"],
     "video": ["av>=14", "pillow>=10.2"],
     "window": ["raylib>=6.2,<7", "matplotlib>=3.8"],
 }

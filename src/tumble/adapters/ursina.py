@@ -1,0 +1,305 @@
+"""Tumble under Ursina. The world has Ursina's own coordinates: Y is up, and Z is forward."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable
+from math import inf
+from typing import Any, NamedTuple
+
+try:
+    import ursina
+except ImportError as error:
+    from tumble.extras import missing_extra
+
+    raise ImportError(missing_extra("tumble.adapters.ursina", "ursina", error)) from None
+
+import numpy as np
+from numpy.typing import ArrayLike
+from panda3d.core import ClockObject, GraphicsWindow, NodePath, RenderState
+from ursina import Entity, Vec2, Vec3, application, camera, held_keys, mouse
+
+from tumble import _core
+from tumble.adapters._scene_graph import axes, fitting, models, walking
+from tumble.adapters._scene_graph.adapter import NodeAdapter
+from tumble.adapters._scene_graph.axes import Pose
+from tumble.adapters._scene_graph.fitting import PlacedShape, Shapes
+from tumble.adapters._scene_graph.leaders import Target
+from tumble.errors import TumbleError
+from tumble.kits import CharacterController
+from tumble.mathf import clamp
+from tumble.physics import Collider, Mesh, Quaternion, Rigidbody, Vector3, World
+from tumble.scene import Scene
+
+__all__ = [
+    "Adapter",
+    "FirstPersonController",
+    "Hit",
+    "euler_from_rotation",
+    "mesh_from_model",
+    "rotation_from_euler",
+]
+
+
+def rotation_from_euler(angles: ArrayLike) -> Quaternion:
+    """From degrees as `entity.rotation` has them."""
+    _require_app()
+    x, y, z = _core.check_point(angles, "angles", 3)
+    return axes.from_hpr(Vector3(y, x, z).scale(Entity.rotation_directions))
+
+
+def euler_from_rotation(rotation: ArrayLike) -> Vec3:
+    """For `entity.rotation`."""
+    _require_app()
+    y, x, z = Vector3(*axes.to_quat(rotation).get_hpr()).scale(Entity.rotation_directions)
+    return Vec3(x, y, z)
+
+
+def mesh_from_model(model: Entity | NodePath | str) -> Mesh:
+    """The triangles of an Ursina `Mesh`, of a model's name, or of an entity at its scale."""
+    _require_app()
+    if isinstance(model, str):
+        folders = application.asset_folder, application.internal_models_compressed_folder
+        found = (ursina.load_model(model, folder) for folder in folders)
+        if (loaded := next(filter(None, found), None)) is None:
+            raise ValueError(f"Ursina finds no model named {model!r}")
+        model = loaded
+    if not isinstance(model, NodePath) or model.is_empty():
+        raise TypeError(f"model must be a Mesh, an Entity or a model's name, got {model!r}")
+    return models.mesh_of(model, _models_of(model) if isinstance(model, Entity) else [model])
+
+
+class Hit(NamedTuple):
+    """Where a ray met a collider. The vectors are in the world's space."""
+
+    entity: Entity | None  # None if the collider has no entity.
+    point: Vec3
+    normal: Vec3
+    distance: float
+    collider: Collider
+    rigidbody: Rigidbody | None
+
+
+class Adapter(NodeAdapter[Hit]):
+    """Runs a world or a scene in Ursina's loop, and keeps entities and bodies together."""
+
+    _noun, _node_type = "entity", Entity
+
+    def __init__(self, world: World | Scene | None = None, *, auto_advance: bool = True) -> None:
+        """By default it makes a world. It obeys `application.paused` and `time_scale`."""
+        _require_app()
+        super().__init__(world, ursina.scene, auto_advance)
+
+    def rigidbody_from_entity(
+        self, entity: Entity, shape: Shapes = None, **options: Any
+    ) -> Rigidbody:
+        """Adds a body where the entity is, which it follows. Destroying the entity removes it.
+
+        `shape` is a kind to fit to the model, such as "box"; or one shape or several, in metres.
+        `options` are those of `add_rigidbody`. In a scene the body is on a new GameObject.
+        """
+        return self._rigidbody_from(entity, shape, options)
+
+    def collider_from_entity(
+        self, entity: Entity, shape: Shapes = None, **options: Any
+    ) -> Collider:
+        """As `rigidbody_from_entity`, for what is static, or is a part of an ancestor's body.
+
+        `options` are those of `add_collider`.
+        """
+        return self._collider_from(entity, shape, options)
+
+    def entity_from_group(self, bodies: Iterable[Rigidbody], **keywords: Any) -> Entity:
+        """One new entity that shows a copy of a small model on each body, far faster than one each.
+
+        The keywords are those of `Entity`. Its `origin`, `scale` and the like apply to each copy.
+        """
+        for keyword in sorted(keywords.keys() & {"parent", "world_parent", "collider"}):
+            raise TypeError(f"the entity of a group takes no {keyword}")
+        entity = Entity(**keywords)
+        try:
+            sources = [NodePath(entity.model).copy_to(NodePath("top"))] if entity.model else []
+            for source in sources:  # The entity gives its colour and texture to the new model.
+                source.set_transform(NodePath.get_transform(entity.model, self._root))
+                source.set_state(RenderState.make_empty())
+            copies = self._copies_of(bodies, sources, NodePath())
+        except BaseException:
+            ursina.destroy(entity)
+            raise
+        state = entity.model.get_state()
+        entity.model = copies.model
+        entity.model.set_state(state)
+        NodePath.clear_transform(entity)
+        self._copies.append((entity, copies))
+        return entity
+
+    def entity_of(self, target: Target) -> Entity | None:
+        """The entity that goes with it, or else with its body or its GameObject; or None."""
+        return self._node_of(target)
+
+    def mouse_ray(self, point: ArrayLike | None = None) -> tuple[Vec3, Vec3]:
+        """The origin and the direction of the ray under the mouse, from the camera's near plane.
+
+        `point` stands in for `mouse.position`. A locked mouse is in the middle of the window.
+        """
+        base = application.base
+        if base.cam is None:
+            raise TumbleError("a ray from the mouse needs a window, and this app has none")
+        if point is None:
+            has_mouse = isinstance(base.win, GraphicsWindow) and not mouse.locked
+            point = mouse.position if has_mouse else (0, 0)
+        x, y = _core.check_point(point.xy if isinstance(point, Vec3) else point, "point", 2)
+        aspect_ratio = base.win.get_x_size() / base.win.get_y_size()
+        origin, direction = self._ray_through(base.cam, 2 * x / aspect_ratio, 2 * y)
+        return Vec3(*origin), Vec3(*direction)
+
+    def pick(
+        self, point: ArrayLike | None = None, max_distance: float = inf, **which: Any
+    ) -> Hit | None:
+        """What `mouse_ray` hits first. `which` takes the keywords of `raycast`."""
+        return self.raycast(*self.mouse_ray(point), max_distance, **which)
+
+    def _frame_time(self) -> float | None:
+        if application.paused:
+            return None
+        if not application.calculate_dt:
+            return float(time.dt)  # type: ignore[attr-defined]
+        # This runs before Ursina sets `time.dt`, and in the same way.
+        return float(ClockObject.get_global_clock().get_dt() * application.time_scale)
+
+    def _models(self, node: Entity) -> list[NodePath]:
+        return _models_of(node, self._has_physics)
+
+    def _shapes(self, node: Any, pose: Pose, shape: Shapes, is_dynamic: bool) -> list[PlacedShape]:
+        """An entity's own `collider` says which shape it wants."""
+        own = node.collider
+        if shape is None and isinstance(own, ursina.BoxCollider | ursina.SphereCollider):
+            is_box = isinstance(own, ursina.BoxCollider)
+            size = np.array(own.size) if is_box else 2 * own.radius
+            corners = (np.indices((2, 2, 2)).reshape(3, -1).T - 0.5) * size + tuple(own.center)
+            matrix = NodePath.get_mat(node, self._root) * axes.to_matrix(pose.inverse)
+            points = corners @ axes.linear_part(matrix).T
+            return [fitting.fitted_around(points, "box" if is_box else "sphere")]
+        if shape is None and isinstance(own, ursina.CapsuleCollider):
+            shape = "capsule"
+        return super()._shapes(node, pose, shape, is_dynamic)
+
+    def _show(self, node: Entity, is_shown: bool) -> None:
+        node.enabled = is_shown
+
+    def _hit(self, node: Entity | None, hit: Any) -> Hit:
+        vectors = Vec3(*hit.point), Vec3(*hit.normal)
+        return Hit(node, *vectors, hit.distance, hit.collider, hit.rigidbody)
+
+
+class FirstPersonController(Entity):  # type: ignore[misc]
+    """As Ursina's own: the mouse looks, WASD walks, space jumps, and its position is its feet.
+
+    It also climbs stairs, slides along walls, pushes bodies and rides platforms.
+    """
+
+    character: CharacterController
+    camera_pivot: Entity
+    """At the eyes, with the camera as its child."""
+    cursor: Entity
+
+    def __init__(
+        self,
+        adapter: Adapter,
+        *,
+        speed: float = 5,
+        jump_height: float = 1,
+        mouse_sensitivity: ArrayLike = (40, 40),
+        **options: Any,
+    ) -> None:
+        """`speed` is in m/s and `jump_height` in metres. These three are also attributes.
+
+        `options` are those of `Entity`, such as `position`, and of `CharacterController`, here
+        1.8 m high and 0.3 m in radius.
+        """
+        walking.check_settings(adapter, Adapter, speed, jump_height)
+        sensitivity = _core.check_point(mouse_sensitivity, "mouse_sensitivity", 2)
+        settings = {name: options.pop(name) for name in options.keys() & walking.SETTINGS}
+        self._is_ready = False  # Ursina calls `on_enable` and `on_disable` at any time.
+        super().__init__(**options)
+        try:
+            self._walker = walking.Walker(adapter, self, settings)
+        except BaseException:
+            ursina.destroy(self)
+            raise
+        self.character = self._walker.character
+        self.speed, self.jump_height = speed, jump_height
+        self.mouse_sensitivity = Vec2(*sensitivity)
+        self.camera_pivot = Entity(parent=self, y=self._walker.walk(0, 0, 0))
+        self.cursor = Entity(parent=camera.ui, model="quad", scale=0.008, rotation_z=45)
+        camera.parent = self.camera_pivot
+        camera.position = camera.rotation = (0, 0, 0)
+        camera.fov, camera.clip_plane_near = 90, walking.NEAR_PLANE
+        self._is_ready = True
+
+    @property
+    def grounded(self) -> bool:
+        return self.character.is_grounded
+
+    def jump(self) -> None:
+        """Jumps `jump_height` high, if it is on the ground."""
+        self._walker.jump(self.jump_height)
+
+    def update(self) -> None:
+        """Ursina calls this in each frame."""
+        if self.character.is_removed:
+            return
+        pivot, limit = self.camera_pivot, walking.STEEPEST_LOOK
+        if mouse.locked:
+            self.rotation_y += mouse.velocity[0] * self.mouse_sensitivity[0]
+            pitch = pivot.rotation_x - mouse.velocity[1] * self.mouse_sensitivity[1]
+            pivot.rotation_x = clamp(pitch, -limit, limit)
+        right, ahead = held_keys["d"] - held_keys["a"], held_keys["w"] - held_keys["s"]
+        pivot.y = self._walker.walk(right, ahead, self.speed)
+
+    def input(self, key: str) -> None:
+        """Ursina calls this for each key."""
+        if key == "space":
+            self.jump()
+
+    def on_enable(self) -> None:
+        """Locks the mouse."""
+        self._take_mouse(True)
+
+    def on_disable(self) -> None:
+        """Frees the mouse."""
+        self._take_mouse(False)
+
+    def on_destroy(self) -> None:
+        """Frees the mouse, and leaves the camera where it is."""
+        if self._is_ready:
+            self._take_mouse(False)
+            if camera.parent is self.camera_pivot:
+                # Ursina 7 has emptied `camera_pivot` by now, but the camera is still below it.
+                eyes = NodePath.get_parent(camera).get_transform()
+                view = NodePath.get_transform(self, ursina.scene).compose(eyes)
+                camera.parent = ursina.scene
+                NodePath.set_transform(camera, view.compose(NodePath.get_transform(camera)))
+            ursina.destroy(self.cursor)
+
+    def _take_mouse(self, is_taken: bool) -> None:
+        if self._is_ready:
+            self.cursor.enabled = is_taken
+            if isinstance(application.base.win, GraphicsWindow):
+                mouse.locked = is_taken
+                if is_taken:  # Or its distance from the middle would count as a move.
+                    mouse.position = (0, 0)
+
+
+def _require_app() -> None:
+    """It is the app that gives Panda3D Ursina's axes."""
+    if application.base is None:
+        raise TumbleError("make the app first, with app = Ursina()")
+
+
+def _models_of(entity: Entity, is_left_out: Any = lambda _: False) -> list[NodePath]:
+    """Its own model, or else those of its children. A label or a held tool is then no part."""
+    if entity.model:
+        return [entity.model]
+    children = (child for child in entity.children if child.enabled and not is_left_out(child))
+    return [model for child in children for model in _models_of(child, is_left_out)]
