@@ -1,14 +1,12 @@
 """Whole frames of scripted objects, step included, beside Panda3D with Bullet doing the same.
 
-./run --with panda3d python benchmarks/scripts.py
+./run python benchmarks/scripts.py
 
 Each object has a script whose method is called once in a frame, and a frame takes one step on one
 thread. Nothing is drawn. The two engines take turns, so that they share the machine's moods.
 """
 
 import argparse
-import importlib.util
-import math
 from collections import deque
 from collections.abc import Callable
 from statistics import median
@@ -177,15 +175,10 @@ def main() -> None:
     parser.add_argument("-n", "--count", type=int, default=2000, help="objects")
     parser.add_argument("-r", "--rounds", type=int, default=10)
     options = parser.parse_args()
-    makers = [tumble_frame]
-    if importlib.util.find_spec("panda3d"):
-        makers.append(panda_frame)
-    else:
-        print("Panda3D is not installed, so it is left out.\n")
     print("| Job | Tumble, ms | Panda3D, ms | Lead |\n| --- | --- | --- | --- |")
     for job in options.jobs:
-        frames = [make(job, options.count) for make in makers]
-        ours, theirs, *_ = *milliseconds(frames, options.rounds), math.nan
+        frames = [make(job, options.count) for make in (tumble_frame, panda_frame)]
+        ours, theirs = milliseconds(frames, options.rounds)
         print(
             f"| {job.capitalize()} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f}× |", flush=True
         )
