@@ -268,6 +268,17 @@ def test_a_carried_body_stops_in_a_corner_and_passes_triggers(dim, floor):
             assert body.position == approx(dim.vec(*reached), abs=0.005)
 
 
+def test_a_body_with_a_hollow_shape_is_carried_as_its_hull(dim):
+    world = dim.world()
+    dim.floor(world)
+    body = dim.add(world, dim.profile([(-1, 1), (0, 0), (1, 1)], depth=1), 0, 3)
+    with attached(world) as session, session._lock:
+        session.pause()
+        session.grab(body, body.position)
+        session.drag(dim.vec(0, -5))
+    assert body.position == approx(dim.vec(0, 0), abs=0.005)
+
+
 def test_edits_are_made_together_or_not_at_all(dim):
     world, (body, *_) = stack(dim)
     collider, before = body.colliders[0], world.state_hash()

@@ -144,7 +144,7 @@ class _InstancedMesh:
             "batched_wxyzs": poses[:, [6, 3, 4, 5]].copy(),
             "batched_scales": self._scales,
         }
-        gain = 0.5 if self._kind == _MOVABLE else 1.1 if isinstance(self._form, Plane) else 1.5
+        gain = 0.5 if self._kind == _MOVABLE else 1.3 if isinstance(self._form, Plane) else 1.5
         fills, edges = linear(colors), linear(np.minimum(colors * gain, 255))
         if self._mesh is None:
             self._create(frame, props, fills, edges)

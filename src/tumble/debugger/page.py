@@ -136,7 +136,12 @@ class Page:
 
 
 def _widened(camera: RenderCamera, points: Points) -> RenderCamera:
-    """Returns the camera if it sees all the points, or else one that does, from the same side."""
+    """Returns the camera if it sees all the points, or else one that does, from the same side.
+
+    Points straight above the view do not count, since what is there falls into it.
+    """
+    x, y, depth = camera.project(points).T
+    points = points[~((y < 0) & (x > 0) & (x < camera.size[0]) & (depth > 0))]
 
     def sees_all() -> bool:
         projected = camera.project(points)

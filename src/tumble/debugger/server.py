@@ -106,7 +106,8 @@ class Server(viser.ViserServer):
         """Does nothing, because a public tunnel would let anyone control the program."""
 
     def stop(self) -> None:
-        if not self._event_loop.is_closed():
+        thread = self._websock_server._server_thread
+        if thread and thread.is_alive():  # It is not after a stop, nor in a forked process.
             self._await(_close(self._front))
         with contextlib.redirect_stdout(io.StringIO()):
             super().stop()
