@@ -1,6 +1,7 @@
 """Selecting, typing, dragging and rewinding, in the ways that a new user gets them wrong."""
 
 import json
+import math
 
 import numpy as np
 import pytest
@@ -107,6 +108,11 @@ def test_fast_typing_is_applied_whole_while_the_values_change(browser):
         until(lambda: crate.mass != 1)
         assert user.ask(lambda: crate.mass) == 324
 
+        user.field("Max angular velocity").select_text()
+        user.page.keyboard.type("inf\n")  # Outside a field, N is the key that steps.
+        until(lambda: crate.max_angular_velocity == math.inf)
+        assert not user.ask(lambda: user.session.is_paused)
+
         # Several fields go together, and neither is overwritten as the body moves on.
         user.field("Position").fill("0, 2")
         user.field("Mass").fill("8")
@@ -166,7 +172,7 @@ def test_an_upright_body_reads_zero(browser, dim):
     with visiting(browser, paused(world)) as user:
         user.find("Crate")
         for angle, text in (-30, "-30"), (-1e-5, "0"), (10, "10"), (-0.0, "0"), (360, "0"):
-            user.ask(lambda angle=angle: setattr(crate, "rotation", dim.rotation(angle)) or True)
+            user.ask(lambda angle=angle: setattr(crate, "rotation", dim.rotation(angle)))
             user.has("Rotation", text if dim.n == 2 else f"0, 0, {text}")
 
 

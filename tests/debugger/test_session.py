@@ -15,6 +15,7 @@ from tumble.debugger import history as histories
 from tumble.debugger import properties
 from tumble.debugger import session as sessions
 from tumble.debugger.session import Session
+from tumble.demos import DEMOS
 
 
 class Blind:
@@ -271,12 +272,28 @@ def test_a_carried_body_stops_in_a_corner_and_passes_triggers(dim, floor):
 def test_a_body_with_a_hollow_shape_is_carried_as_its_hull(dim):
     world = dim.world()
     dim.floor(world)
-    body = dim.add(world, dim.profile([(-1, 1), (0, 0), (1, 1)], depth=1), 0, 3)
+    with pytest.warns(tumble.PhysicsWarning, match="convex hull"):
+        body = dim.add(world, dim.profile([(-1, 1), (0, 0), (1, 1)], depth=1), 0, 3)
     with attached(world) as session, session._lock:
         session.pause()
         session.grab(body, body.position)
         session.drag(dim.vec(0, -5))
     assert body.position == approx(dim.vec(0, 0), abs=0.005)
+
+
+def test_wheels_and_joints_stay_in_view_between_snapshots(monkeypatch):
+    monkeypatch.setattr(histories, "_BYTES_PER_STEP", 10)
+    scene = DEMOS["car"].scene()
+    with tumble.Debugger(scene, port=0) as debugger, debugger._session._lock:
+        session, options = debugger._session, debugger._page._view_options
+        run(scene, 5)
+        session.look_back(2)
+        assert session.history.restored > 2
+        frame = session.history.at(2).frames[0]
+        (rims,), (joints,) = (options._strokes(name) for name in ("Wheels", "Joints and limits"))
+        middle = frame.wheels.poses[:, :3].mean(axis=0)
+        assert rims.segments.mean(axis=(0, 1)) == approx(middle, abs=0.05)
+        assert len(joints.segments) == len(frame.joints) + len(frame.ropes) > 0
 
 
 def test_edits_are_made_together_or_not_at_all(dim):

@@ -84,9 +84,10 @@ def test_a_2d_view_stays_true_when_zoomed_far_in_and_out(browser):
         user.await_drawn((0, 0.5))
         start, height = pixels_per_metre(), user.canvas["height"]
         user.page.mouse.move(*user.pixel((0.3, 0.5)))
-        zoom(-20, lambda: pixels_per_metre() > 100 * start)
-        until(lambda: pixels_per_metre() == approx(height / 0.01, rel=1e-3))  # It shows 1 cm.
+        zoom(-20, lambda: pixels_per_metre() > 200 * start)
+        user.await_frame()
         assert user.orange()
+        until(lambda: pixels_per_metre() == approx(height / 0.01, rel=1e-3))  # It shows 1 cm.
         user.page.evaluate("tumble.lookAt(0.503, 0.5, 0)")  # Layers must not stand out sideways.
         user.await_frame()
         red, _, blue = user.screenshot()[int(height) // 2].T

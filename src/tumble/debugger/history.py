@@ -155,10 +155,14 @@ class History:
         size = _ENTRY_BYTES + _LINE_BYTES * len(entry.lines)
         size += sum(rows.nbytes for rows in entry.impacts)
         size += sum(strokes.segments.nbytes for strokes in entry.queries)
-        before = [p.colliders for p in self.entries[-1].frames] if self.entries else []
+        before = self.entries[-1].frames if self.entries else []
         for frame in entry.frames:
-            size += frame.poses.nbytes + frame.states.nbytes
+            arrays = frame.poses, frame.states, frame.joints, frame.ropes, *frame.wheels
+            size += sum(array.nbytes for array in arrays)
             size += 0 if frame.islands is None else frame.islands.nbytes
-            if not any(parts is frame.colliders for parts in before):
-                size += 8 * len(frame.colliders)
+            # Frames share these for as long as they do not change.
+            if not any(earlier.colliders is frame.colliders for earlier in before):
+                size += 8 * len(frame.colliders) + frame.visible.nbytes
+            if not any(earlier.colors is frame.colors for earlier in before):
+                size += frame.colors.nbytes
         return size

@@ -19,27 +19,30 @@ from tumble.rendering.debug_colors import CATEGORY_COLORS, STATE_COLORS
 from tumble.rendering.debug_draw import ColoredLines
 from tumble.rendering.frame import RenderCollider, RenderFrame, emptied
 from tumble.rendering.lines import crosses, to_3d
+from tumble.rendering.wheels import rims
 
 _RECENT_IMPACTS = 0.5  # s for which an impact stays in view.
 _RECENT_QUERIES = 0.1  # s
 _IMPACTS, _QUERIES, _LINES = "Times of impact", "Recent queries", "Debug lines"
+_JOINTS, _WHEELS = "Joints and limits", "Wheels"
+_FROM_FRAME = "#8f9bb0"  # Grey, since a frame does not tell what state they are in.
 _WORLD_OVERLAYS = {
     "Contacts": debug_draw.contacts,
     "Velocities": debug_draw.velocities,
     "Centres of mass": debug_draw.centres,
     "Bounds": debug_draw.bounds,
-    "Joints and limits": debug_draw.joints,
-    "Wheels": debug_draw.wheels,
+    _JOINTS: debug_draw.joints,
+    _WHEELS: debug_draw.wheels,
     "Characters": debug_draw.characters,
 }
 # Solid bodies would hide these overlays, so they turn translucent while one is on.
-_HIDDEN_BY_SOLIDS = "Contacts", "Velocities", "Centres of mass", "Joints and limits", _IMPACTS
+_HIDDEN_BY_SOLIDS = "Contacts", "Velocities", "Centres of mass", _JOINTS, _IMPACTS
 _HINTS = {
     "Contacts": "White: the normal. Red: the impulse, as a share of the largest.",
     "Velocities": f"Where the centre of mass would be in {debug_draw.LOOK_AHEAD} s.",
     "Bounds": "The broad phase's boxes, which are a little larger than they need be.",
-    "Joints and limits": "Green: anchors. Yellow: limits. White: the angle now. Red: broken.",
-    "Wheels": "Green on the ground. Yellow: the suspension. Red: the ground's forces.",
+    _JOINTS: "Green: anchors. Yellow: limits. White: the angle now. Red: broken.",
+    _WHEELS: "Green on the ground. Yellow: the suspension. Red: the ground's forces.",
     "Characters": "Green: the ground. Red: hits. White: the velocity wanted. Blue: that reached.",
     _IMPACTS: f"Where the sweep stopped a fast body, in the last {_RECENT_IMPACTS} s.",
     _QUERIES: "Red: a hit. Green: a miss. They are noted only while this is ticked.",
@@ -65,7 +68,7 @@ class ViewOptions:
         self._checkboxes = {}
         for name in (*_WORLD_OVERLAYS, _IMPACTS, _QUERIES, _LINES):
             # Wheels are not colliders, so they are invisible without their overlay.
-            is_ticked = name in (_LINES, "Wheels")
+            is_ticked = name in (_LINES, _WHEELS)
             box = gui.add_checkbox(name, is_ticked, hint=_HINTS.get(name))
             self._checkboxes[name] = wired(session.post, box, lambda _: None)
         self._scale = wired(
@@ -161,10 +164,16 @@ class ViewOptions:
         elif history.back == history.restored:
             for world in session.worlds:
                 yield from _WORLD_OVERLAYS[name](world, size)
+        else:  # Between snapshots, there is only what the frames hold.
+            for frame in history.at(history.back).frames:
+                if name == _WHEELS:
+                    yield ColoredLines(rims(frame.wheels), _FROM_FRAME)
+                elif name == _JOINTS:
+                    yield ColoredLines(np.concatenate([frame.joints, frame.ropes]), _FROM_FRAME)
 
     def _overlay_notes(self, is_live: bool) -> Iterator[Html]:
         if not is_live:
-            yield note("Between snapshots only colliders, impacts, queries and lines are kept.")
+            yield note("Between snapshots contacts, velocities, bounds and limits are not kept.")
         elif self._checkboxes["Contacts"].value:
             impulses = np.hstack([_core.inspect_contacts(w)[:, 6] for w in self._session.worlds])
             largest = impulses.max(initial=0)
