@@ -16,7 +16,7 @@ from tumble.physics.shapes import AnyShape
 from tumble.rendering.chunks import Chunker
 from tumble.rendering.debug_colors import Scheme, debug_colors
 from tumble.rendering.debug_draw import ColoredLines
-from tumble.rendering.frame import RenderCollider, RenderFrame
+from tumble.rendering.frame import ColliderState, RenderCollider, RenderFrame
 from tumble.rendering.lines import Points, transform_points
 from tumble.rendering.meshes import outline, surface, unit_form
 from tumble.rendering.palette import parsed, shaded
@@ -27,6 +27,7 @@ _MAX_EDGES = 12_000  # Of one shape. More would hide it.
 _MAX_SEGMENTS = 100_000
 _RIBBON = 0.03  # m. A chain's half-width, so that it can be seen and clicked.
 _GRID = 60  # m. The half-extent of the grid on a plane.
+_GRID_PIECE = 4  # m
 _HIGHLIGHT = np.array((255, 244, 190), np.float32)
 _LINEAR = (255 * (np.arange(256) / 255) ** 2.2).round().astype(np.uint8)
 
@@ -81,6 +82,8 @@ class Canvas:
         self._layers = np.array([part.layer for part in parts], np.intp)
         white = np.full((len(parts), 4), 255, np.uint8)
         self._shades = shaded(frame._replace(colors=white))[:, :3] / np.float32(255)
+        # Scenery is too dark for shades, and is told apart by its light outlines.
+        self._shades[frame.states == ColliderState.STATIC] = 1
         groups: dict[tuple[AnyShape, int], list[tuple[float, ...]]] = {}
         for row, (shape, offset) in self._chunker.cut((part.id, part.shape) for part in parts):
             form, scale = (shape, (1, 1, 1)) if isinstance(shape, Grid) else _unit_form(shape)
@@ -102,8 +105,10 @@ def _model(form: AnyShape, metre: float) -> tuple[Points, NDArray[np.intp], Poin
     if isinstance(form, Circle):  # A spoke shows its rotation.
         edges = np.vstack([edges, [[(0, 0, 0), (1, 0, 0)]]])
     elif isinstance(form, Plane):
-        across = np.arange(-_GRID, _GRID + 1)[:, None, None] * (1, 0, 0)
-        lines = across + np.array([(0, 0.003, -_GRID), (0, 0.003, _GRID)])
+        # In short pieces, since some software renderers drop a line that passes behind the eye.
+        x, z = np.meshgrid(np.arange(-_GRID, _GRID + 1), np.arange(-_GRID, _GRID, _GRID_PIECE))
+        starts = np.stack([x, np.zeros(x.shape), z], axis=-1).reshape(-1, 1, 3)
+        lines = starts + np.array([(0, 0.003, 0), (0, 0.003, _GRID_PIECE)])
         vertices, edges = vertices * metre, np.vstack([lines, lines[..., ::-1]]) * metre
     elif isinstance(form, Chain):
         side = np.cross(edges[:, 1] - edges[:, 0], (0, 0, 1))[:, None]

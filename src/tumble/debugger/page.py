@@ -138,10 +138,12 @@ class Page:
 def _widened(camera: RenderCamera, points: Points) -> RenderCamera:
     """Returns the camera if it sees all the points, or else one that does, from the same side.
 
-    Points straight above the view do not count, since what is there falls into it.
+    What is above the view will fall into it, so it counts as if it were at the target's height.
     """
-    x, y, depth = camera.project(points).T
-    points = points[~((y < 0) & (x > 0) & (x < camera.size[0]) & (depth > 0))]
+    _, y, depth = camera.project(points).T
+    is_above = ((y < 0) | (depth < 0)) & (points[:, 1] > camera.target[1])
+    points = points.copy()
+    points[is_above, 1] = camera.target[1]
 
     def sees_all() -> bool:
         projected = camera.project(points)
