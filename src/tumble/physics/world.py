@@ -116,6 +116,7 @@ class WorldBase(_core.World[V, R, A, B, C]):
         self._removed: WeakValueDictionary[int, Any] = WeakValueDictionary()
         self._revivable: list[Any] = []  # In a copy, those that snapshots of the original hold.
         self._last_state: ref[world_state.WorldState] | None = None  # Captured or restored.
+        self._restores = 0  # How many there have been, for whatever mirrors the world.
         self._layer_names = LayerNames({0: "Default"})
         # The mode of each ragdoll that is not limp, and its handover; by the id of its root.
         self._ragdolls: dict[int, Any] = {}

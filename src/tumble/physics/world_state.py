@@ -130,6 +130,7 @@ def restore(world: AnyWorld, state: WorldState) -> None:
     for name, then in changed.items():
         setattr(world, name, then.copy())
     world._last_state = weakref.ref(state)
+    world._restores += 1
     for key, kit in world._kits.items():
         kit._set_members(state.members[key])
     for thing in revived:

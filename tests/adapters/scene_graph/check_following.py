@@ -265,6 +265,16 @@ def test_what_was_made_from_a_node_goes_with_it(either, target):
     assert either.world.rigidbodies == (followed,) and len(either.world.colliders) == 1
 
 
+def test_a_node_that_is_moved_to_another_graph_loses_its_body(game):
+    node, elsewhere = game.node(), NodePath("elsewhere").attach_new_node("below")
+    body = game.body(node)
+    NodePath.reparent_to(
+        node, elsewhere if IS_URSINA else elsewhere.get_top()
+    )  # As deep as it was.
+    game.frame()
+    assert body.is_removed
+
+
 @pytest.mark.parametrize("event", ["on_collision_stay", "on_pre_solve"])
 def test_a_node_can_be_destroyed_in_a_callback(either, event):
     either.floor()
@@ -296,6 +306,34 @@ def test_a_removed_body_hides_its_node_until_a_restore(game, form):
     assert game.position(node) == at(0, 0, 5) and game.position(other) == at(3, 0, 5)
     game.run(0.5)
     assert height(game.position(node)) == approx(5 - G * (0.5 - STEP) ** 2 / 2, abs=1e-3)
+
+
+def test_a_restore_puts_back_static_nodes_parts_and_disabled_nodes(either):
+    wall, coin, crate, door = (either.node(position=(3 * i, 0, 0), hpr=(9, 0, 0)) for i in range(4))
+    handle = either.node(position=(0, 0, 1), parent=crate)
+    either.body(crate, **FLOATING)
+    colliders = [either.collider(node) for node in (wall, coin, door, handle)]
+    drawn = [vertices(node, either.root) for node in (wall, crate)]
+    saved = either.world.snapshot()
+
+    for node in (wall, handle, crate):
+        NodePath.set_pos_hpr(node, (1, 5, 5), (10, 20, 30))
+    either.set_enabled(coin, False)
+    owner = colliders[2].game_object
+    owner.scene.destroy(owner) if owner else either.world.remove(colliders[2])
+    late = either.node(position=(0, 9, 0))
+    either.collider(late)
+    either.frame()
+    assert NodePath.is_stashed(door) and not NodePath.is_stashed(late)
+
+    either.world.restore(saved)
+    either.run(0.1)
+    for node, expected in zip((wall, crate), drawn, strict=True):
+        assert vertices(node, either.root) == approx(expected, abs=1e-4)
+    assert [NodePath.is_stashed(node) for node in (coin, door, late)] == [False, False, True]
+    for node in (wall, coin, door):
+        start = either.position(node) - (0, 0, 5)
+        assert either.adapter.raycast(start, (0, 0, 1))[0] is node
 
 
 def test_a_restore_brings_back_no_body_without_its_node(either):

@@ -99,6 +99,14 @@ class Link:
         else:  # Under a stretched parent, only a shear keeps it rigid as it turns.
             NodePath.set_mat(self.node, root, self.stretch * axes.to_matrix(pose))
 
+    @property
+    def is_enabled(self) -> bool:
+        """Whether what was made from the node takes part in the physics."""
+        if (owner := self.owned_object) is not None:
+            return owner.active
+        is_body = isinstance(self.owned, Rigidbody)
+        return bool(self.owned._enabled if is_body else self.owned.enabled)
+
     def set_enabled(self, is_enabled: bool) -> None:
         """Takes what was made from the node out of the physics, or puts it back."""
         if self.owned is None or self.owned.is_removed:

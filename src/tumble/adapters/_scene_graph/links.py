@@ -17,7 +17,7 @@ from tumble.errors import RemovedError
 from tumble.physics import Collider, Rigidbody, World
 from tumble.scene import GameObject, Scene
 
-_ROUNDING = 1e-4  # Of a matrix's floats, when a node is reparented and keeps its place.
+_ROUNDING = 1e-4  # Matrices that differ by less are of a node that has kept its place.
 
 
 class Links:
@@ -26,17 +26,18 @@ class Links:
     ) -> None:
         self._world, self._scene, self._root, self._show = world, scene, root, show
         self.steering = Steering()
-        self._watch: NodeWatch[Link] = NodeWatch(root)
+        self._watch: NodeWatch[Link] = NodeWatch()
         self._by_key: dict[int, Link] = {}
         self._by_thing: dict[object, dict[Link, None]] = {}
         self._parents: dict[int, Parent] = {}
-        # A link that follows is in one of these three.
+        # A link is in one of these four, unless it is that of a static GameObject.
         self._bodies = BodyTable(world)
         self._others: dict[Link, None] = {}
-        self._removed: dict[int, dict[Link, None]] = {}  # By the id of the body that is gone.
+        self._fixed: dict[int, Link] = {}  # Those that only the node leads, by the collider's id.
+        self._removed: dict[int, dict[Link, None]] = {}  # By the id of what is gone.
         # The ids of what went with its node. A restore brings it back, but not the node.
         self._orphans: set[int] = set()
-        self._revision = -1
+        self._revision, self._restores = -1, world._restores
 
     def __iter__(self) -> Iterator[Link]:
         return iter(list(self._by_key.values()))
@@ -111,16 +112,16 @@ class Links:
     # From the nodes to the physics.
 
     def has_empty_node(self) -> bool:
-        return self._watch.has_empty_node()
+        return bool(self._watch.emptied())
 
     def read_removals(self) -> None:
-        for link in self._watch.regrafted():
-            if not self.is_in_graph(link.node):
+        for link in self._watch.emptied():
+            self.drop(link)
+        for link in self._watch.reparented():
+            self._reparented(link) if self.is_in_graph(link.node) else self.drop(link)
+        for parent in [each for each in self._parents.values() if not self.is_in_graph(each.node)]:
+            for link in list(parent.children):
                 self.drop(link)
-                continue
-            self._watch.note_parent(link)
-            if NodePath.get_parent(link.node) != link.parent.node:
-                self._reparented(link)
         for table in (self._world._bodies, self._world._colliders):
             if self._orphans and not table.keys().isdisjoint(self._orphans):
                 for key in sorted(table.keys() & self._orphans):
@@ -128,6 +129,8 @@ class Links:
 
     def read_edits(self, is_gradual: bool = False) -> None:
         self.read_removals()
+        if self._restores != self._world._restores:
+            self.steering.paths.clear()
         for link in self._watch.restashed():
             link.set_enabled(not NodePath.is_stashed(link.node))
         moves = {link: link.parent.seen.compose(old) for link, old in self._watch.moved()}
@@ -140,6 +143,9 @@ class Links:
                         moves.setdefault(link, before.compose(self._local(link)))
         for link, before in moves.items():
             self._moved(link, before, is_gradual)
+        if self._restores != self._world._restores:
+            self._restores = self._world._restores
+            self._follow_restore()
 
     def _reparented(self, link: Link) -> None:
         before = link.parent.seen.compose(self._watch.transform(link))
@@ -175,9 +181,7 @@ class Links:
             is_written, waiting = self._bodies.write(self.steering.paths)
         except RemovedError:
             for link in [link for link in self._bodies.links if leaders.is_removed(link.leader)]:
-                self._delist(link)
-                self._enlist(link)
-                self._set_shown(link)
+                self._relist(link)
             is_written, waiting = self._bodies.write(self.steering.paths)
         poses = {link: self._bodies.pose(link) for link in waiting}
         for link in self._others:
@@ -209,22 +213,48 @@ class Links:
         return is_written
 
     def _review(self) -> None:
-        """Looks for restored bodies, and for objects that came, went or changed their activity."""
-        bodies = self._world._bodies
-        for key in bodies.keys() & self._removed.keys() if self._removed else ():
-            for link in self._removed.pop(key):
-                self._unindex(link)
-                # A snapshot's bytes may bring it back as a new Python object.
-                link.leader = bodies[key]  # type: ignore[assignment]
-                link.owned = link.leader if link.owned is not None else None
-                self._index(link)
-                self._enlist(link)
-                self._set_shown(link)
+        """Looks for what was removed or has come back, and for objects' changes of activity."""
+        colliders = self._world._colliders
+        if not self._fixed.keys() <= colliders.keys():
+            for key in self._fixed.keys() - colliders.keys():
+                self._relist(self._fixed[key])
+        for table in (self._world._bodies, colliders) if self._removed else ():
+            for key in table.keys() & self._removed.keys():
+                for link in list(self._removed[key]):
+                    self._unindex(link)
+                    # A snapshot's bytes may bring it back as a new Python object.
+                    link.leader = table[key]  # type: ignore[assignment]
+                    link.owned = link.leader if link.owned is not None else None
+                    self._index(link)
+                    self._relist(link)
         if self._scene is not None and self._scene._revision != self._revision:
             self._revision = self._scene._revision
             for link in self._by_key.values():
-                if link.follows or isinstance(link.leader, GameObject):
-                    self._set_shown(link)
+                self._set_shown(link)
+
+    def _follow_restore(self) -> None:
+        """Puts back what is otherwise the nodes' to say: where static ones are, and what is on."""
+        self._review()
+        links = [link for link in self if link.owned is not None and not link.owned.is_removed]
+        for link in sorted(links, key=lambda each: NodePath.get_num_nodes(each.node)):
+            if not link.is_hidden and link.is_enabled == NodePath.is_stashed(link.node):
+                self._show(link.node, link.is_enabled)
+                link.set_enabled(not NodePath.is_stashed(link.node))  # An ancestor may be stashed.
+                self._watch.note_stashed(link)
+            if not link.follows and not self._transform(link.parent).is_singular():
+                self._place_if_moved(link)
+
+    def _place_if_moved(self, link: Link) -> None:
+        pose = link.shown_pose()
+        if link.carrier is not None:
+            if not self.is_in_graph(link.carrier.node):
+                return
+            on_body = Pose(link.owned.position, link.owned.rotation).then(link.local)
+            pose = self.pose_of(link.carrier.node).then(link.carrier.local.inverse).then(on_body)
+        now = NodePath.get_mat(link.node, self._root)
+        if not now.almost_equal(link.stretch * axes.to_matrix(pose), _ROUNDING):
+            link.place(pose, self._root)
+            self._watch.note_transform(link)
 
     def _set_shown(self, link: Link) -> bool:
         """Hides or shows its node, and returns whether its leader is there."""
@@ -238,20 +268,30 @@ class Links:
     # The tables.
 
     def _enlist(self, link: Link) -> None:
-        if not link.follows:
-            return
-        if not link.is_simple:
+        leader: Any = link.leader
+        if link.follows and not link.is_simple:
             self._others[link] = None
-        elif leaders.is_removed(link.leader):
-            self._removed.setdefault(link.leader.id, {})[link] = None  # type: ignore[union-attr]
-        else:
+        elif isinstance(leader, GameObject):
+            return  # The scene's revision tells of its changes.
+        elif leader.is_removed:
+            self._removed.setdefault(leader.id, {})[link] = None
+        elif link.follows:
             self._bodies.add(link)
+        else:
+            self._fixed[leader.id] = link
 
     def _delist(self, link: Link) -> None:
         self._bodies.discard(link)
         self._others.pop(link, None)
-        if isinstance(link.leader, Rigidbody):
+        if isinstance(link.leader, Rigidbody | Collider):
             _discard(self._removed, link.leader.id, link)
+            if self._fixed.get(link.leader.id) is link:
+                del self._fixed[link.leader.id]
+
+    def _relist(self, link: Link) -> None:
+        self._delist(link)
+        self._enlist(link)
+        self._set_shown(link)
 
     def _index(self, link: Link) -> None:
         for thing in {link.leader, link.owned} - {None}:

@@ -16,60 +16,39 @@ T = TypeVar("T")
 class NodeWatch(Generic[T]):
     """A table with a row for each item: its node, and what was last seen of that."""
 
-    def __init__(self, root: Any) -> None:
-        self._root = root
+    def __init__(self) -> None:
         self._rows: dict[T, int] = {}
         self._items: list[T] = []
         self._nodes: list[Any] = []
-        self._depths: list[int] = []
         self._parents: list[Any] = []
         self._transforms: list[Any] = []
         self._stashed: list[bool] = []
-        self._nested = 0  # How many are not children of the root.
 
     def add(self, item: T, node: Any) -> None:
         self._rows[item] = len(self._items)
         self._items.append(item)
         self._nodes.append(node)
-        self._depths.append(NodePath.get_num_nodes(node))
         self._parents.append(NodePath.get_parent(node))
         self._transforms.append(NodePath.get_transform(node))
         self._stashed.append(False)
-        self._nested += self._parents[-1] != self._root
 
     def discard(self, item: T) -> None:
         """The last row takes its place."""
         row = self._rows[item]
-        self._nested -= self._parents[row] != self._root
         self._rows[self._items[-1]] = row
         del self._rows[item]
-        columns: tuple[list[Any], ...] = self._items, self._nodes, self._depths, self._parents
+        columns: tuple[list[Any], ...] = self._items, self._nodes, self._parents
         for column in (*columns, self._transforms, self._stashed):
             column[row] = column[-1]
             column.pop()
 
-    def has_empty_node(self) -> bool:
-        return any(map(NodePath.is_empty, self._nodes))
+    def emptied(self) -> list[T]:
+        """Those whose nodes were removed. Discard them first: an empty path answers nothing."""
+        return list(compress(self._items, map(NodePath.is_empty, self._nodes)))
 
-    def regrafted(self) -> list[T]:
-        """Those that were removed or reparented, themselves or with an ancestor.
-
-        Call this first, and discard or `note_parent` each: an empty path can be asked nothing else.
-        """
-        depths = list(map(NodePath.get_num_nodes, self._nodes))
-        found = [] if depths == self._depths else list(self._differing(depths, self._depths))
-        if self._nested:  # A child of the root cannot get another parent at the same depth.
-            is_asked = list(map(bool, depths))
-            parents = map(NodePath.get_parent, compress(self._nodes, is_asked))
-            is_new = map(ne, parents, compress(self._parents, is_asked))
-            found += compress(compress(self._items, is_asked), is_new)
-        return list(dict.fromkeys(found))
-
-    def note_parent(self, item: T) -> None:
-        row = self._rows[item]
-        parent = NodePath.get_parent(self._nodes[row])
-        self._nested += (parent != self._root) - (self._parents[row] != self._root)
-        self._parents[row], self._depths[row] = parent, NodePath.get_num_nodes(self._nodes[row])
+    def reparented(self) -> list[T]:
+        before, self._parents = self._parents, list(map(NodePath.get_parent, self._nodes))
+        return [] if before == self._parents else list(self._differing(self._parents, before))
 
     def moved(self) -> list[tuple[T, Any]]:
         """Those whose own transform has changed, each with the one that it had."""
