@@ -104,6 +104,7 @@ class Course(Entity):
 
 
 if __name__ == "__main__":
-    app = Ursina(title="Coins", borderless=False, editor_ui_enabled=False)
+    app = Ursina(title="Coins", borderless=False)
+    window.editor_ui.enabled = False
     Course()
     app.run()

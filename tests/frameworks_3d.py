@@ -30,7 +30,7 @@ def start():
         return ShowBase()
     from ursina import Ursina, window
 
-    app = Ursina(size=(WIDTH, HEIGHT), editor_ui_enabled=False)
+    app = Ursina(size=(WIDTH, HEIGHT))
     window.editor_ui.enabled = False
     window.position = (0, 0)
     return app
