@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, TypeAlias
 
 from tumble.kits import CharacterController2D
@@ -109,6 +110,16 @@ class Followers:
             self._by_leader[leader].remove(follower)
             if not self._by_leader[leader]:
                 del self._by_leader[leader]
+
+    def note_leaving(self, sprite: Any, own_group: Any, groups: tuple[Any, ...]) -> None:
+        """The sprite is leaving the adapter's group, and is still in `groups`.
+
+        Killing takes it from its groups in the order in which it joined them, so this is the last
+        chance to see those that it joined since the last update.
+        """
+        if (follower := self.present.get(sprite)) and follower.is_shown:
+            earlier = takewhile(lambda group: group is not own_group, follower.groups)
+            follower.groups = (*earlier, own_group, *groups)
 
     def note_removal(self, follower: Follower) -> None:
         self._removed[follower.sprite] = self.present.pop(follower.sprite)

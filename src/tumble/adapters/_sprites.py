@@ -37,6 +37,7 @@ Pair = tuple[float, float]
 Axes = tuple[Pair, Pair]
 
 _OF_OBJECTS = {"name", "position", "rotation", "layer", "tag"}  # Keywords of `scene.create`.
+_OF_COLLIDERS = {"effector", "one_way", "surface_velocity"}  # Settings that a body lacks.
 
 
 class SpriteAdapter(PixelAdapter, Generic[S]):
@@ -139,21 +140,26 @@ class SpriteAdapter(PixelAdapter, Generic[S]):
         """Adds a body where the sprite is, which the sprite follows. Killing the sprite removes it.
 
         `shape` is one or several, and by default the sprite's outline. `options` are those of
-        `add_rigidbody`. In a scene the body is on a new GameObject.
+        `add_rigidbody`, and settings of its colliders, such as `one_way`. In a scene the body is on
+        a new GameObject.
         """
         first, *others = self._shapes(sprite, shape)
         options = self._pose(sprite) | {"interpolation": Interpolation.INTERPOLATE} | options
+        surface = {name: options.pop(name) for name in options.keys() & _OF_COLLIDERS}
         leader: Leader
         body: Rigidbody2D
         if self._scene is None:
             leader = body = self._world.add_rigidbody(first, **options)
-            for other in others:
-                body.add_collider(other)
+            with self._undone_on_error([leader]):
+                for name, value in surface.items():
+                    setattr(body.colliders[0], name, value)
+                for other in others:
+                    body.add_collider(other, **surface)
         else:
             leader = self._create(self._scene, sprite, options)
             with self._undone_on_error([leader]):
                 for each in (first, *others):
-                    leader.add_collider(each)
+                    leader.add_collider(each, **surface)
                 body = leader.add_rigidbody2d(**options)
         self._follow(sprite, leader, owned=(leader,))
         body.interpolation = options["interpolation"]
@@ -221,6 +227,7 @@ class SpriteAdapter(PixelAdapter, Generic[S]):
         if is_shown and not follower.is_shown:
             self._join(follower.sprite, follower.groups)
         elif follower.is_shown and not is_shown:
+            follower.is_shown = False  # First, so that this is not taken for a kill.
             for group in self._groups(follower.sprite):  # A game's own `kill` may do more.
                 group.remove(follower.sprite)
         follower.is_shown, follower.was_killed = is_shown, False
@@ -237,12 +244,25 @@ class SpriteAdapter(PixelAdapter, Generic[S]):
 
     def _shapes(self, sprite: S, shape: Shapes | None) -> Sequence[Shape2D]:
         self._check_sprite(sprite)
+        self._check_has_no_body(sprite)
         if shape is None:
             return self.shapes_from_sprite(sprite)
         shapes = list(shape) if isinstance(shape, Iterable) else [shape]
         if not shapes or not all(isinstance(each, Shape2D) for each in shapes):
             raise TypeError(f"shape must be a 2D shape, or a list of them, got {shape!r}")
         return shapes
+
+    def _check_has_no_body(self, sprite: S) -> None:
+        """A sprite follows one thing, so the first would stay in the world unseen."""
+        old = self._followers.get(sprite)
+        if old is None or all(map(followers.is_removed, old.owned)):
+            return
+        is_killed = old.was_killed or (old.is_shown and self._sprites not in self._groups(sprite))
+        if not is_killed:
+            raise ValueError(
+                "the sprite already has a body or colliders that were made from it. Give all its "
+                "shapes in one call, or first kill the sprite, remove them, or call unfollow"
+            )
 
     def _pose(self, sprite: S) -> dict[str, Any]:
         x, y, angle = self._centre_and_angle(sprite)
@@ -276,7 +296,8 @@ class SpriteAdapter(PixelAdapter, Generic[S]):
     # What each framework supplies.
 
     @abstractmethod
-    def _new_group(self) -> Any: ...
+    def _new_group(self) -> Any:
+        """One that tells `Followers.note_leaving` of each sprite that is taken from it."""
 
     @abstractmethod
     def _groups(self, sprite: S) -> tuple[Any, ...]: ...

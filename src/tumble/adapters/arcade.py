@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tumble.adapters._arcade_painting import Painter, view_of
+from tumble.adapters._followers import Followers
 from tumble.adapters._sprites import Axes, Pair, SpriteAdapter
 from tumble.physics import Vector2
 
@@ -46,6 +47,16 @@ _KEYS |= {code: chr(code) for code in range(33, 127)}
 
 # What each sprite's own scale has been multiplied by.
 _scales: WeakKeyDictionary[arcade.Sprite, Pair] = WeakKeyDictionary()
+
+
+class _SpriteList(arcade.SpriteList[arcade.Sprite]):
+    def __init__(self, followers: Followers) -> None:
+        super().__init__(lazy=True)
+        self._followers = followers
+
+    def remove(self, sprite: arcade.Sprite) -> None:
+        self._followers.note_leaving(sprite, self, tuple(sprite.sprite_lists))
+        super().remove(sprite)
 
 
 class Adapter(SpriteAdapter[arcade.Sprite]):
@@ -100,7 +111,7 @@ class Adapter(SpriteAdapter[arcade.Sprite]):
             ) from None
 
     def _new_group(self) -> Any:
-        return arcade.SpriteList(lazy=True)
+        return _SpriteList(self._followers)
 
     def _groups(self, sprite: arcade.Sprite) -> tuple[Any, ...]:
         return tuple(sprite.sprite_lists)

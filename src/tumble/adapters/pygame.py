@@ -19,6 +19,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tumble import _core
 from tumble.adapters._debug_drawing import View
+from tumble.adapters._followers import Followers
 from tumble.adapters._pygame_painting import paint
 from tumble.adapters._sprites import Axes, Pair, SpriteAdapter
 from tumble.physics import Vector2
@@ -40,6 +41,15 @@ class _Turned(NamedTuple):
 
 # Sprites outlive their bodies and adapters: they are pooled, and go on to the next level.
 _turned: WeakKeyDictionary[pygame.sprite.Sprite, _Turned] = WeakKeyDictionary()
+
+
+class _Group(pygame.sprite.Group):  # type: ignore[type-arg]
+    followers: Followers | None = None  # A copy has none.
+
+    def remove_internal(self, sprite: Any) -> None:
+        if self.followers:
+            self.followers.note_leaving(sprite, self, tuple(sprite.groups()))
+        super().remove_internal(sprite)
 
 
 class Adapter(SpriteAdapter[pygame.sprite.Sprite]):
@@ -109,7 +119,9 @@ class Adapter(SpriteAdapter[pygame.sprite.Sprite]):
         return Vector2(*window.get_size())
 
     def _new_group(self) -> Any:
-        return pygame.sprite.Group()
+        group = _Group()
+        group.followers = self._followers
+        return group
 
     def _groups(self, sprite: pygame.sprite.Sprite) -> tuple[Any, ...]:
         return tuple(sprite.groups())
