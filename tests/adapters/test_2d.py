@@ -445,7 +445,10 @@ def test_chains_joints_and_debug_lines_are_drawn(fw):
     scene.draw.line((0.5, 0), (1.5, 1), "#00ff00")
     shot = fw.shot(adapter, debug=True)
     assert lit(shot)[129:132].any(axis=0).all()
-    assert box_of(lit(shot)[:100, :100]) == approx((50, 30, 50, 80), abs=1)
+    assert box_of(lit(shot)[:75, :100]) == approx((50, 30, 50, 75), abs=1)
+    assert box_of(lit(shot)[75:100, :100]) == approx(
+        (46.5, 0, 53.5, 8.5), abs=1.5
+    )  # Its end's dot.
     assert box_of((shot == (0, 255, 0)).all(axis=2)) == approx((125, 30, 175, 80), abs=1)
 
 
@@ -458,3 +461,50 @@ def test_contacts_are_marked_where_things_touch(fw):
     marks = fw.shot(adapter, debug=True, contacts=True) != fw.shot(adapter, debug=True)
     left, top, right, bottom = box_of(marks.any(axis=2))
     assert 145 <= left <= 150 <= right <= 155 and top < 80 < bottom
+
+
+@pytest.mark.parametrize("joins_first", [False, True])
+def test_a_restore_returns_a_sprite_to_groups_that_no_update_saw(fw, subject, joins_first):
+    adapter, early, coins = fw.Adapter(subject), fw.Group(), fw.Group()
+    sprite = fw.sprite(SQUARE, group=early if joins_first else None)
+    adapter.rigidbody_from_sprite(sprite)
+    (coins.add if fw.down == 1 else coins.append)(sprite)
+    snapshot = subject.snapshot()
+    sprite.kill()
+    adapter.update()
+    assert len(coins) == len(early) == 0
+    subject.restore(snapshot)
+    adapter.update()
+    assert list(coins) == list(adapter.sprites) == [sprite] and len(early) == joins_first
+
+
+@pytest.mark.parametrize("first", ["rigidbody_from_sprite", "colliders_from_sprite"])
+@pytest.mark.parametrize("second", ["rigidbody_from_sprite", "colliders_from_sprite"])
+def test_a_sprite_gets_no_second_body_until_it_is_killed(fw, subject, first, second):
+    adapter, sprite, world = fw.Adapter(subject), fw.sprite(SQUARE), world_of(subject)
+    getattr(adapter, first)(sprite)
+    with pytest.raises(ValueError, match="already has a body"):
+        getattr(adapter, second)(sprite)
+    assert len(world.colliders) == 1
+    sprite.kill()
+    getattr(adapter, second)(sprite)
+    assert len(world.colliders) == 1
+
+
+def test_a_body_from_a_sprite_takes_its_colliders_settings(fw, subject):
+    adapter, shapes = fw.Adapter(subject), [tumble.Circle(1), tumble.Rectangle((3, 1))]
+    with pytest.raises((TypeError, ValueError), match="surface_velocity"):
+        adapter.rigidbody_from_sprite(fw.sprite(SQUARE), shapes, surface_velocity="fast")
+    assert not world_of(subject).rigidbodies
+    lift = adapter.rigidbody_from_sprite(fw.sprite(SQUARE), shapes, is_kinematic=True, one_way=True)
+    assert lift.is_kinematic and [each.one_way for each in lift.colliders] == [True, True]
+
+
+def test_debug_drawing_shows_a_body_with_no_collider_and_the_edges_of_black(fw):
+    scene = tumble.Scene(gravity=(0, 0), units_per_metre=50)
+    scene.create("Point", position=fw.at(30, 40), color="white").add_rigidbody2d()
+    brick = scene.create("Brick", position=fw.at(120, 80), color="black")
+    brick.add_collider(tumble.Rectangle((40, 20)))
+    seen = lit(fw.shot(fw.Adapter(scene), debug=True))
+    assert box_of(seen[:, :60]) == approx((26.5, 36.5, 33.5, 43.5), abs=1.5)
+    assert box_of(seen[:, 60:]) == approx((40, 70, 80, 90), abs=1.5) and not seen[80, 120]

@@ -268,7 +268,9 @@ def test_ropes_are_drawn(shot):
     bob = world.add_rigidbody(position=(-4, 2))
     world.add_joint(tumble.DistanceJoint2D(bob, None, (-4, 2), (3, 2)))
     picture = shot(world, target=(0, 0), span=10, status=False)
-    assert box_round(np.argwhere(picture.max(axis=2) > 0.5)[:, ::-1]) == [80, 89, 290, 91]
+    bright = np.argwhere(picture.max(axis=2) > 0.5)[:, ::-1]
+    assert box_round(bright[bright[:, 0] >= 90]) == [90, 89, 290, 91]
+    assert box_round(bright[bright[:, 0] < 90]) == [76, 86, 90, 94]  # With the dot of its body.
 
 
 def test_a_bare_world_in_pixels_is_drawn_with_y_down(shot):
@@ -380,3 +382,27 @@ def test_the_command_plays_a_demo(screen, tmp_path):
     picture = imread(path)
     middle = picture[picture.shape[0] // 2, picture.shape[1] // 2, :3]
     assert middle * 255 == pytest.approx((0xE4, 0x57, 0x2E), abs=1)  # The car.
+
+
+def test_a_z_up_world_looks_as_a_y_up_one_does(shot):
+    pictures = []
+    for turn in (tumble.Quaternion.identity, tumble.Quaternion.euler(90, 0, 0)):
+        world = tumble.World(gravity=turn * (0, -9.81, 0))
+        world.add_collider(tumble.Plane(), rotation=turn)
+        world.add_rigidbody(Box((1, 2, 1)), position=turn * (0, 1, 0), rotation=turn)
+        pictures.append(shot(world, status=False))
+    assert (abs(pictures[0] - pictures[1]) > 0.02).mean() < 0.005
+
+
+def test_black_bricks_have_light_edges_and_a_body_with_no_collider_is_a_dot(shot, dim):
+    scene = tumble.Scene()
+    for x, y, color in ((-1, 0, "black"), (1, 0, "black"), (0, 2, "red")):
+        thing = scene.create("Thing", position=(x, y, 0), color=color)
+        if color == "black":
+            thing.add_collider(dim.cube(2))
+        thing.add_rigidbody() if dim.n == 3 else thing.add_rigidbody2d()
+    view = {"eye": (0, 0, 9)} if dim.n == 3 else {"span": 6}
+    picture = shot(scene, status=False, target=(0, 0, 0), **view)
+    row = picture[150, 190:210].mean(axis=1)
+    assert row[9:11].max() > row[[0, -1]].max() + 0.15
+    assert where(picture, 0).mean(axis=0) == pytest.approx((200, 48), abs=4)

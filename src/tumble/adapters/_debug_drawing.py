@@ -15,13 +15,14 @@ from tumble.physics import Chain, Circle, Tilemap, World2D
 from tumble.physics.shapes import AnyShape
 from tumble.rendering import ColliderState, FrameExtractor, RenderFrame, debug_draw, meshes
 from tumble.rendering.chunks import Chunker
-from tumble.rendering.palette import Rgba, parsed
+from tumble.rendering.palette import DARK, Rgba, brightness, parsed
 from tumble.scene import Scene
 
 Points = NDArray[np.complex128]
 
 _JOINT = (235, 238, 245, 255)
 _SHADOW = (20, 22, 28, 255)
+_DOT = 3.5  # Pixels: the radius of a body that has no collider.
 _MARK = 8  # Pixels: the size of a contact's mark.
 _DARKER, _LIGHTER = 0.5, 0.6  # An edge's share of black on its fill, and of white with no fill.
 _NO_TRIANGLES: Points = np.empty((0, 3), complex)
@@ -57,6 +58,7 @@ class DebugDrawing:
         self._world, self._y_sign = world, y_sign
         self._extractor = FrameExtractor(scene or world)
         self._chunker = Chunker()
+        self._dot = self._mesh(Circle(1))
         self._colliders: object = None
         self._by_shape: dict[int, tuple[AnyShape, Mesh2D]] = {}  # By the shape's address.
         # These have an item for each chunk.
@@ -72,6 +74,10 @@ class DebugDrawing:
         frames = self._extractor.extract_all()
         frame = frames[-1]
         figures = list(self._shapes(frame, origin, scale, view, fill))
+        places = origin + scale * self._points(frame.particles.positions)
+        for place, color in zip(places.tolist(), frame.particles.colors.tolist(), strict=True):
+            if abs(place - (view.low + view.high) / 2) < abs(view.high - view.low):
+                figures.append(Figure(self._dot, _DOT * view.pixel, place, color, color))
         lines = [(frame.joints, _JOINT), (frame.ropes, _JOINT)]
         for segments, colors in (each.lines for each in frames):
             for color in set(map(tuple, colors.tolist())):
@@ -109,6 +115,8 @@ class DebugDrawing:
         colors = frame.colors[self._rows[seen]]
         dark = colors * (1 - _DARKER)
         light = colors * (1 - _LIGHTER) + 255 * _LIGHTER
+        is_dark = brightness(colors) < DARK
+        dark[is_dark] = light[is_dark]
         dark[:, 3] = light[:, 3] = 255
         columns = seen, turns[seen], places[seen], colors, dark.astype(int), light.astype(int)
         for index, turn, place, color, darker, lighter in zip(

@@ -13,6 +13,7 @@ from tumble.cli.terminal import InputError, console
 from tumble.debugger.recording.reader import Recording
 from tumble.formats import checked_ending
 from tumble.rendering.filming import FPS, MAX_POSES, Film, followed_id
+from tumble.rendering.frame import body_keys
 from tumble.rendering.image_files import checked_output, frame_limit
 from tumble.rendering.pictures import SIZE, PictureOptions
 from tumble.rendering.software import Pixels
@@ -127,10 +128,11 @@ def _save(made: Film, image: Path | None, video: Path | None) -> None:
 
 
 def _recorded_body(recording: Recording, name: str) -> int:
-    for frame in recording.render_frames():
-        for collider in frame.created:
-            if collider.body_id and collider.name == name:
-                return collider.body_id
+    for number in range(len(recording)):
+        for frame in recording._world_frames(number):
+            for collider in frame.colliders:
+                if collider.body_id and collider.name == name:
+                    return int(body_keys(collider.body_id, frame.dimensions))
     raise InputError(f"--follow: the recording has no body's collider called {name!r}")
 
 

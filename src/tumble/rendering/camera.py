@@ -14,18 +14,23 @@ from tumble import _core
 from tumble.physics import arrays
 from tumble.physics.arrays import Floats
 from tumble.physics.world import AnyWorld
-from tumble.rendering.frame import RenderFrame
+from tumble.rendering.extractor import up_of
+from tumble.rendering.frame import Y_UP, RenderFrame
 from tumble.rendering.framing import ViewBounds, view_bounds
+from tumble.rendering.lines import upright_axes
 from tumble.scene import Scene
 from tumble.scene.values import as_vector
 
 FIELD_OF_VIEW = 36.0  # Degrees from the top of a perspective view to its bottom.
-_YAW, _PITCH = 25.0, 24.0  # Degrees. A view from here shows three faces of a box.
+_ANGLES = 25.0, 24.0  # Degrees of yaw and pitch. A view from here shows three faces of a box.
+_FLAT = 0.25  # Action that is less deep than this share of its size lies in an upright plane,
+_FLAT_ANGLES = 12.0, 13.0  # and is seen more squarely.
 _STEEPEST = 89.0  # Degrees of pitch. Straight down, no direction would be up.
 _NEAR = 0.02  # The near plane's distance, as a share of the target's.
 ORTHOGRAPHIC_DEPTH = 200  # How deep an orthographic view is, in distances to its target.
 _SPANS = 1e-2, 1e6  # The range to which zooming keeps, in the world's units.
 _MARGIN = 1.15  # How much more than a framed box is seen.
+_LEVEL = 0.5  # The sine of the most that a level camera is rolled.
 _SCENE_FOCUS = 20.0  # m. A scene's camera has no target, so it gets one at least so far ahead.
 
 
@@ -45,6 +50,7 @@ class RenderCamera:
     near: float  # Nothing nearer to the eye is drawn, except in 2D.
     is_orthographic: bool = False
     is_2d: bool = False
+    up: tuple[float, float, float] = Y_UP  # Where the sky is in 3D. It orbits about this.
 
     @classmethod
     def looking_at(
@@ -54,10 +60,16 @@ class RenderCamera:
         size: tuple[int, int],
         *,
         field_of_view: float = FIELD_OF_VIEW,
+        up: ArrayLike = Y_UP,
     ) -> RenderCamera:
-        """A perspective view with +Y up. `field_of_view` is in degrees from top to bottom."""
+        """A perspective view. `field_of_view` is in degrees from top to bottom."""
         centre = np.array(_core.check_point(target, "target", 3))
-        x, y, z = np.array(_core.check_point(eye, "eye", 3)) - centre
+        way = _core.check_point(up, "up", 3)
+        if not (length := math.hypot(*way)):
+            raise ValueError("up must not be zero")
+        above = way.x / length, way.y / length, way.z / length
+        along = upright_axes(above)
+        x, y, z = along @ (np.array(_core.check_point(eye, "eye", 3)) - centre)
         if x == y == z == 0:
             raise ValueError("eye must differ from the point that the camera looks at")
         if not 0 < _core.check_finite(field_of_view, "field_of_view") < 180:
@@ -65,7 +77,9 @@ class RenderCamera:
         distance = math.hypot(x, y, z)
         axes = orbit_axes(*np.degrees([math.atan2(x, z), math.atan2(y, math.hypot(x, z))]))
         span = 2 * distance * _slope(field_of_view)
-        return cls(centre, axes, distance, span, checked_size(size), _NEAR * distance)
+        return cls(
+            centre, axes @ along, distance, span, checked_size(size), _NEAR * distance, up=above
+        )
 
     @classmethod
     def planar(
@@ -108,21 +122,31 @@ class RenderCamera:
         centre = bounds.centre if target is None else np.array(as_vector(target, "target"))
         if span is not None:
             span = _core.check_size(span, "span")
-        if bounds.dimensions == 2:
-            fitted = _MARGIN * max(bounds.size[1], bounds.size[0] * height / width)
-            flat = cls.planar((0, 0), 1, size, is_y_down=bounds.is_y_down)
-            span = span or float(fitted)  # Which may be past what `planar` accepts.
-            return dataclasses.replace(flat, target=centre, span=span, distance=span)
         if eye is not None:
-            return cls.looking_at(centre, eye, size)
-        axes, slope = orbit_axes(_YAW, _PITCH), _slope(FIELD_OF_VIEW)
+            return cls.looking_at(centre, eye, size, up=bounds.up)
+        along, extent, axes, slope = upright_axes(bounds.up), bounds.extent, np.eye(3), 0.0
+        if bounds.dimensions == 3:
+            yaw, pitch = _FLAT_ANGLES if extent[::2].min() < _FLAT * extent.max() else _ANGLES
+            axes = orbit_axes(yaw + 90 * (extent[2] > 1.5 * extent[0]), pitch)  # From the side.
+            slope = _slope(FIELD_OF_VIEW)
         if span is None:
-            # Each corner needs the eye so far behind it that it is within the picture's sides.
-            x, y, z = axes @ ((np.indices((2, 2, 2)).reshape(3, -1).T - 0.5) * bounds.size).T
-            reach = _MARGIN * np.maximum(abs(x) * height / width, abs(y))
-            span = 2 * float((reach + slope * z).max())
+            # For each side of the picture, the half height at the centre that takes in every box.
+            aspect, boxes = width / height, bounds.boxes - along @ centre
+            sides = np.array([axes[0] / aspect, axes[1], -axes[0] / aspect, -axes[1]])
+            normals = _MARGIN * sides + slope * axes[2]
+            halves = np.ptp(boxes, axis=1) / 2
+            needs = (boxes.mean(axis=1) @ normals.T + halves @ abs(normals).T).max(axis=0)
+            if target is None and not bounds.is_centred:
+                shift = (needs[:2] - needs[2:]) / 2
+                centre = centre + (shift * (aspect, 1) / _MARGIN) @ axes[:2] @ along
+                needs = needs[:2] - shift
+            span = 2 * float(needs.max()) or 1.0
+        if bounds.dimensions == 2:
+            flat = cls.planar((0, 0), 1, size, is_y_down=bounds.is_y_down)
+            # The span may be past what `planar` accepts.
+            return dataclasses.replace(flat, target=centre * (1, 1, 0), span=span, distance=span)
         distance = span / (2 * slope)
-        return cls(centre, axes, distance, span, size, _NEAR * distance)
+        return cls(centre, axes @ along, distance, span, size, _NEAR * distance, up=bounds.up)
 
     @classmethod
     def of_scene(cls, scene: Scene, size: tuple[int, int]) -> RenderCamera | None:
@@ -136,6 +160,9 @@ class RenderCamera:
             # Shadows are drawn about the target, so it is far only when all else is.
             gap = _clearance(scene.world, lens.eye)
             distance = max(1.4 * gap, height * lens.is_orthographic, _SCENE_FOCUS)
+        # A game that turns its gravity and not its camera keeps its sky.
+        up = up_of(scene.world)
+        is_level = np.dot(lens.up, up) > -_LEVEL and abs(np.dot(lens.right, up)) < _LEVEL
         return cls(
             target=np.array(lens.eye + lens.forward * distance),
             axes=np.array((lens.right, lens.up, -lens.forward)),
@@ -145,6 +172,7 @@ class RenderCamera:
             near=camera.near_clip_plane,
             is_orthographic=lens.is_orthographic,
             is_2d=is_2d,
+            up=up if is_level else Y_UP,
         )
 
     @property
@@ -236,11 +264,12 @@ class RenderCamera:
         """Takes the eye round the target by degrees: to its right, and upwards. 2D cannot orbit."""
         if self.is_2d:
             raise ValueError("a 2D camera cannot orbit")
-        right, up, back = self.axes
+        along = upright_axes(self.up)
+        right, up, back = self.axes @ along.T
         yaw = _core.check_finite(yaw, "yaw") + math.degrees(math.atan2(-right[2], right[0]))
         pitch = _core.check_finite(pitch, "pitch") + math.degrees(math.atan2(back[1], up[1]))
         axes = orbit_axes(yaw, min(max(pitch, -_STEEPEST), _STEEPEST))
-        return dataclasses.replace(self, axes=axes)
+        return dataclasses.replace(self, axes=axes @ along)
 
     def _across(self, pixels: Floats) -> Floats:
         return np.asarray((pixels * (1, -1)) @ self.axes[:2] * (self.span / self.size[1]))

@@ -17,16 +17,19 @@ from tumble.physics.world import AnyWorld, WorldBase
 from tumble.rendering.frame import (
     COLOR_CLASSES,
     NO_LINES,
+    NO_PARTICLES,
     NO_SEGMENTS,
     NO_WHEELS,
+    Y_UP,
     ColliderState,
     DebugLines,
+    Particles,
     RenderCollider,
     RenderFrame,
     following,
 )
-from tumble.rendering.lines import paths
-from tumble.rendering.palette import color_of, is_shown, parsed
+from tumble.rendering.lines import paths, to_3d
+from tumble.rendering.palette import Colors, checked_colors, color_of, is_shown, parsed
 from tumble.rendering.wheels import wheels_of
 from tumble.scene import Scene
 from tumble.scene.shown_world import is_y_down, main_world, metre
@@ -41,7 +44,8 @@ class FrameExtractor:
     With `interpolate`, bodies are where their `render_position` and `render_rotation` say, and
     otherwise where the last step left them. With `hulls`, a mesh or a chain on a dynamic body is
     the hull that collides. Without `assets`, an object's model or sprite does not hide its
-    colliders, for a renderer that cannot draw those. No other thread may be editing the subject.
+    colliders, for a renderer that cannot draw those. `colors` maps bodies and colliders to colours,
+    and is read when each is first seen. No other thread may be editing the subject.
     """
 
     def __init__(
@@ -51,6 +55,7 @@ class FrameExtractor:
         interpolate: bool = True,
         hulls: bool = True,
         assets: bool = True,
+        colors: Colors | None = None,
     ) -> None:
         if not isinstance(subject, Scene | WorldBase):
             raise TypeError(f"subject must be a Scene, a World or a World2D, got {subject!r}")
@@ -59,6 +64,7 @@ class FrameExtractor:
         self._interpolate = _core.check_flag(interpolate, "interpolate")
         self._hulls = _core.check_flag(hulls, "hulls")
         self._assets = _core.check_flag(assets, "assets")
+        self._colors = checked_colors(colors)
         self._extractors: dict[int, _WorldExtractor] = {}  # By dimensions.
         self._last: RenderFrame | None = None  # What `extract` last returned.
 
@@ -82,7 +88,7 @@ class FrameExtractor:
     def _frame_of(self, world: AnyWorld, islands: bool, has_lines: bool) -> RenderFrame:
         if world._dimensions not in self._extractors:
             self._extractors[world._dimensions] = _WorldExtractor(
-                world, self._interpolate, self._hulls, self._assets
+                world, self._interpolate, self._hulls, self._assets, self._colors
             )
         lines = _debug_lines(self._scene) if self._scene and has_lines else NO_LINES
         return self._extractors[world._dimensions].extract(lines, islands)
@@ -91,9 +97,12 @@ class FrameExtractor:
 class _WorldExtractor:
     """Spends Python's time only on the colliders that are new or have changed their look."""
 
-    def __init__(self, world: AnyWorld, interpolate: bool, hulls: bool, assets: bool) -> None:
+    def __init__(
+        self, world: AnyWorld, interpolate: bool, hulls: bool, assets: bool, colors: Colors
+    ) -> None:
         self._world, self._interpolate, self._hulls = world, interpolate, hulls
-        self._assets = assets
+        self._assets, self._given_colors = assets, colors
+        self._owners: set[int] = set()  # The ids of the bodies that have an enabled collider.
         self._digest = 0
         self._colliders: tuple[RenderCollider, ...] = ()
         self._scene: Scene | None = None  # Known once a collider of one of its objects is seen.
@@ -135,6 +144,26 @@ class _WorldExtractor:
             created=created,
             destroyed=destroyed,
             islands=_core.inspect_islands(world) if islands else None,
+            particles=self._particles(),
+            up=up_of(world),
+        )
+
+    def _particles(self) -> Particles:
+        table = self._world._bodies
+        if len(table) == len(self._owners):
+            return NO_PARTICLES
+        bodies = [
+            body
+            for body in map(table.__getitem__, sorted(table.keys() - self._owners))
+            if body._enabled and not body.colliders and is_shown(body.game_object, self._assets)
+        ]
+        if not bodies:
+            return NO_PARTICLES
+        places = [tuple(b.render_position if self._interpolate else b.position) for b in bodies]
+        return Particles(
+            np.array([body.id for body in bodies], np.int64),
+            to_3d(places).astype(np.float32),
+            np.array([color_of(body, self._given_colors) for body in bodies], np.uint8),
         )
 
     def _update_colliders(self, keys: NDArray[np.uint64]) -> tuple[Any, Any]:
@@ -162,6 +191,7 @@ class _WorldExtractor:
         self._colors = read_only(carried(self._colors, 0))
         self._visible = read_only(carried(self._visible, True))
         self._digests, self._known = digests, known
+        self._owners = set(keys[:, 2].tolist()) - {0}
         self._colliders = tuple(known[:, 0].tolist())
         return tuple(known[new_rows, 0].tolist()), destroyed
 
@@ -183,12 +213,19 @@ class _WorldExtractor:
             return
         colliders = self._known[is_stale, 1].tolist()
         colors, visible = self._colors.copy(), self._visible.copy()
-        colors[is_stale] = list(map(color_of, colliders))
+        colors[is_stale] = [color_of(c, self._given_colors) for c in colliders]
         visible[is_stale] = [is_shown(c.game_object, self._assets) for c in colliders]
         if not np.array_equal(colors, self._colors):
             self._colors = read_only(colors)
         if not np.array_equal(visible, self._visible):
             self._visible = read_only(visible)
+
+
+def up_of(world: AnyWorld) -> tuple[float, float, float]:
+    if world._dimensions == 2:
+        return Y_UP
+    x, y, z = _core.up_in(world)
+    return x, y, z
 
 
 def _joints(world: AnyWorld, interpolate: bool) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -21,10 +21,11 @@ from tumble.physics.world import AnyWorld, WorldBase
 from tumble.rendering import image_files, motion
 from tumble.rendering.camera import RenderCamera
 from tumble.rendering.extractor import FrameExtractor
-from tumble.rendering.frame import RenderFrame
+from tumble.rendering.frame import RenderFrame, body_keys
 from tumble.rendering.legend import with_legend
 from tumble.rendering.motion import BODY, Arrow
-from tumble.rendering.pictures import SIZE, Instant, PictureOptions, Shot, capture, main_frames
+from tumble.rendering.palette import Colors
+from tumble.rendering.pictures import SIZE, Instant, PictureOptions, Shot, capture
 from tumble.rendering.software import Pixels
 from tumble.scene import GameObject, Scene
 from tumble.scene.colors import Color
@@ -54,6 +55,7 @@ def film(
     arrows: Arrow | Iterable[Arrow] = (),
     joints: bool = True,
     background: Color | None = None,
+    colors: Colors | None = None,
     speed: float = 1,
     fps: float = FPS,
 ) -> Film:
@@ -71,7 +73,9 @@ def film(
     )
     made = Film(options, path, speed, fps)
     if isinstance(subject, Scene | WorldBase):
-        made._observe(subject)
+        made._observe(subject, colors)
+    elif colors is not None:
+        raise ValueError("frames have their colours already, so they take no colors")
     else:
         made._replay(_each_alone(subject))
     return made
@@ -132,10 +136,10 @@ class Film:
     def __repr__(self) -> str:
         return f"<Film of {len(self):,} frames>"
 
-    def _observe(self, subject: Scene | AnyWorld) -> None:
+    def _observe(self, subject: Scene | AnyWorld, colors: Colors | None = None) -> None:
         world = main_world(subject._worlds) if isinstance(subject, Scene) else subject
         self._options.check_dimensions(world._dimensions, not world._colliders)
-        self._observer = _StepObserver(self, subject)
+        self._observer = _StepObserver(self, subject, colors)
 
     def _replay(self, run: Iterable[Sequence[RenderFrame]]) -> None:
         """Takes a finished run, with each world's frame for each time, and closes the film."""
@@ -156,7 +160,7 @@ class Film:
             self._instants.append(last)
         if self._options.needs_bodies:
             times = [instant.time for instant in self._instants]
-            tables = motion.estimate_bodies(main_frames(self._instants), times)
+            tables = motion.estimate_bodies([i.frames for i in self._instants], times)
             pairs = zip(self._instants, tables, strict=True)
             self._instants = [instant._replace(bodies=bodies) for instant, bodies in pairs]
         self.close()
@@ -167,7 +171,7 @@ class Film:
 
     def _add(self, instant: Instant) -> None:
         self._instants.append(instant)
-        self._poses += sum(len(frame.poses) for frame in instant.frames)
+        self._poses += sum(len(f.poses) + len(f.particles.body_ids) for f in instant.frames)
         limit = image_files.frame_limit(self._path, self._options.size)
         if len(self) >= limit or self._poses > MAX_POSES:
             self._is_full = True
@@ -191,8 +195,10 @@ class Film:
             raise ValueError(f"a GIF of this size holds {limit:,} frames, not {len(instants):,}")
         shot, last = Shot(instants, self._options), len(instants) - 1
 
-        def pictures(numbers: Iterable[int] | None = None) -> Iterator[Pixels]:
-            return (with_legend(picture, shot) for picture in shot.pictures(numbers))
+        def pictures(numbers: Iterable[int] = range(last + 1)) -> Iterator[Pixels]:
+            wanted = sorted(set(numbers))
+            for number, picture in zip(wanted, shot.pictures(wanted), strict=True):
+                yield with_legend(picture, shot, shot.cameras[number])
 
         times = [instant.time / self._speed for instant in instants]
         times.append(times[-1] + (times[1] if last else self._interval / self._speed))
@@ -211,10 +217,12 @@ class Film:
 class _StepObserver(Observer):
     """Gives a film the state before the first step, and after each step at which a frame is due."""
 
-    def __init__(self, owner: Film, subject: Scene | AnyWorld) -> None:
+    def __init__(self, owner: Film, subject: Scene | AnyWorld, colors: Colors | None) -> None:
         self.time = 0.0  # s that have been stepped.
         self._film, self._subject = owner, subject
-        self._extractor = FrameExtractor(subject, interpolate=False, hulls=False, assets=False)
+        self._extractor = FrameExtractor(
+            subject, interpolate=False, hulls=False, assets=False, colors=colors
+        )
         self._worlds = subject._worlds if isinstance(subject, Scene) else [subject]
         self._began = 0.0  # The time of the world that is being stepped, before the step.
         for observed in (subject, *self._worlds):
@@ -265,10 +273,10 @@ def followed_id(subject: object, follow: GameObject | AnyBody | None) -> int | N
     if not isinstance(follow, GameObject | BodyBase):
         raise TypeError(f"follow must be a GameObject or a rigidbody, got {follow!r}")
     body = _body_of(follow) if isinstance(follow, GameObject) else follow
-    shown = main_world(subject._worlds) if isinstance(subject, Scene) else subject
-    if isinstance(shown, WorldBase) and body._world is not shown:
+    worlds = subject._worlds if isinstance(subject, Scene) else [subject]
+    if isinstance(subject, Scene | WorldBase) and body._world not in worlds:
         raise ValueError(f"follow is not in the world that is filmed: {follow!r}")
-    return body.id
+    return int(body_keys(body.id, body._world._dimensions))
 
 
 def _body_of(thing: GameObject) -> AnyBody:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import enum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,9 +51,19 @@ class Wheels(NamedTuple):
     sizes: NDArray[np.float32]  # (n, 2): the radius and the width.
 
 
+class Particles(NamedTuple):
+    """Bodies that have no collider, such as a point mass. They are drawn as dots."""
+
+    body_ids: NDArray[np.int64]  # (n,)
+    positions: NDArray[np.float32]  # (n, 3)
+    colors: NDArray[np.uint8]  # (n, 4)
+
+
+Y_UP = 0.0, 1.0, 0.0
 NO_SEGMENTS = read_only(np.empty((0, 2, 3), np.float32))
 NO_LINES = DebugLines(NO_SEGMENTS, read_only(np.empty((0, 4), np.uint8)))
 NO_WHEELS = Wheels(*(read_only(np.empty((0, columns), np.float32)) for columns in (7, 2)))
+NO_PARTICLES = Particles(read_only(np.empty(0, np.int64)), NO_SEGMENTS[:, 0], NO_LINES.colors)
 
 
 class RenderFrame(NamedTuple):
@@ -81,6 +91,8 @@ class RenderFrame(NamedTuple):
     created: tuple[RenderCollider, ...] = ()
     destroyed: tuple[RenderCollider, ...] = ()
     islands: NDArray[np.uint64] | None = None  # (n,): the oldest body's id, or 0 if not dynamic.
+    particles: Particles = NO_PARTICLES
+    up: tuple[float, float, float] = Y_UP  # Of a 3D world, as its characters have it.
 
     @property
     def positions(self) -> NDArray[np.float32]:
@@ -112,6 +124,22 @@ def emptied(frame: RenderFrame) -> RenderFrame:
     """A frame of the same world and time, with nothing in it."""
     rows = frame.poses, frame.states, frame.colors, frame.visible
     return RenderFrame(*frame[:4], (), *(array[:0] for array in rows))  # type: ignore[arg-type]
+
+
+def is_filled(frame: RenderFrame) -> bool:
+    links = len(frame.joints) + len(frame.ropes)
+    return bool(frame.colliders or links or len(frame.particles.body_ids))
+
+
+def body_keys(body_ids: Any, dimensions: int) -> Any:
+    """Numbers that tell apart the bodies of both of a scene's worlds, whose ids may agree."""
+    return body_ids if dimensions == 3 else -body_ids
+
+
+def row_keys(frame: RenderFrame) -> NDArray[np.int64]:
+    """The key of each collider's body, or 0 if it is static, and then of each particle."""
+    owners = np.array([collider.body_id for collider in frame.colliders], np.int64)
+    return np.asarray(body_keys(np.append(owners, frame.particles.body_ids), frame.dimensions))
 
 
 def following(before: RenderFrame | None, frame: RenderFrame) -> RenderFrame:

@@ -1,127 +1,243 @@
-"""Chooses the part of a world that is worth seeing."""
+"""Chooses the part of a world that is worth seeing, for every renderer.
 
-import functools
+Boxes are shaped (n, 2, 3): the low corners and the high ones. They are on the world's upright axes,
+so that y is a height whichever way gravity points.
+"""
+
+import itertools
 import math
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tumble.physics import Circle, Plane, Sphere
 from tumble.physics.arrays import Floats
-from tumble.physics.grid import Grid
-from tumble.physics.shapes import AnyShape
-from tumble.rendering.frame import RenderFrame
-from tumble.rendering.lines import rotation_axes
-from tumble.rendering.meshes import outline, surface, unit_form
+from tumble.rendering.boxes import LocalBoxes
+from tumble.rendering.frame import RenderFrame, is_filled, row_keys
+from tumble.rendering.lines import rotation_axes, upright_axes
 
-_MIN_SIZE = 4.0  # m across, so that a single ball has some room.
-_BACKDROP = 6  # A static thing this many times as large as all that moves is not framed whole.
-_OUTLIERS = 0.02  # The share of later boxes, on each side, that may be out of view.
+_MAX_BOXES = 200_000  # Of a longer or larger run, only some frames are looked at.
+_LEAST_VIEW = 1.8  # Times the size of the largest moving collider.
+_NEAR_SCENERY = 12  # In that size: how far off the ground may be, and still be shown.
+_SMALL_SCENERY = 1.6  # Scenery up to this many times as large as the action is framed,
+_SURROUND = 0.15  # as far as this share of the action's size beyond it.
+_STRAYS = 0.15  # The share of the moving bodies that may run out of view on each side.
+_ALLOWANCE = 0.3  # How far strays and falling bodies are followed, in sizes of all the rest.
+_ROOM = 4.0  # m across, at least, of a view that leaves room, or of one with nothing to go by.
+_BACKDROP = 6  # Such a view takes in all scenery up to this many times as large as the action.
+_CORNERS = np.array([(-0.5, -0.5, -0.5), (0.5, 0.5, 0.5)])
 
 
 class ViewBounds(NamedTuple):
     """A box to be seen, and how its world is laid out."""
 
-    centre: Floats  # (3,)
-    size: Floats  # (3,). In 2D its z is 0.
+    centre: Floats  # (3,), in the world.
+    size: Floats  # (3,), along the upright axes. In 2D its z is 0.
     dimensions: int
     is_y_down: bool
+    up: tuple[float, float, float]
+    parts: Floats  # The boxes in it that must be seen, in shares of its size from its centre.
+    extent: Floats  # Of the action along each axis, which decides the side that it is seen from.
+    is_centred: bool = False  # Whether a camera must look at its centre, so as to orbit about that.
+
+    @property
+    def boxes(self) -> Floats:
+        return np.asarray(upright_axes(self.up) @ self.centre + self.parts * self.size)
+
+    def holds(self, points: Floats) -> NDArray[np.bool_]:
+        offsets = abs((points - self.centre) @ upright_axes(self.up).T)
+        return np.asarray((offsets <= self.size / 2 + 1e-6 * self.size.max()).all(axis=-1))
+
+    def including(self, points: Floats) -> "ViewBounds":
+        """Grown to hold these points of the world, and seen from the same side."""
+        boxes = np.concatenate([self.boxes, _as_boxes(points @ upright_axes(self.up).T)])
+        return _enclosing(boxes, self)._replace(extent=self.extent)
 
 
 def view_bounds(
-    frames: RenderFrame | Iterable[RenderFrame], max_growth: float = math.inf
+    frames: RenderFrame | Iterable[RenderFrame],
+    max_growth: float = math.inf,
+    *,
+    leaves_room: bool = True,
 ) -> ViewBounds:
-    """A box round all that moves and the scenery near it, over some frames of a run.
+    """All that moves in some frames of a run, of one world or of both, and the scenery near it.
 
-    To take in where things go later, it grows on each side by at most `max_growth` times its first
-    size. Of frames in both 3D and 2D, only the 3D ones count.
+    Bodies that fall for ever, and a few strays of a crowd, are followed only a little way. To take
+    in where things go later, it grows on each side by at most `max_growth` times its first size.
+    With `leaves_room` it also takes in where they may go next, and suits a camera that will be
+    moved. A finished film needs neither, and fits more closely.
     """
     is_many = isinstance(frames, Iterable) and not isinstance(frames, RenderFrame)
     every: list[Any] = list(frames) if is_many else [frames]
     if not every or not all(isinstance(frame, RenderFrame) for frame in every):
         raise TypeError("frames must be a RenderFrame, or one or more of them")
-    filled = [frame for frame in every if frame.colliders or len(frame.joints) + len(frame.ropes)]
-    dimensions = max(frame.dimensions for frame in filled or every)
-    run = [frame for frame in filled or every if frame.dimensions == dimensions]
-    min_size = _MIN_SIZE * run[0].units_per_metre
-    local = LocalBoxes()
-    moving = [boxes for frame in run if len(boxes := _moving_boxes(frame, local))]
-    points = _first_view(run[0], local, moving[0] if moving else np.empty((0, 2, 3)), min_size)
-    low, high = points.min(axis=0), points.max(axis=0)
-    if len(moving) > 1:
-        margin = max_growth * max((high - low).max(), min_size)
-        # Each frame may lose a few strays of a crowd, but never one of a few bodies.
-        for boxes in moving[1:]:
-            strays = int(_OUTLIERS * len(boxes))
-            ends = np.sort(boxes, axis=0)[[strays, -1 - strays], [0, 1]]
-            points = np.vstack([points, ends.clip(low - margin, high + margin)])
-        low, high = points.min(axis=0), points.max(axis=0)
-    size = np.maximum(high - low, min_size) * (1, 1, dimensions == 3)
-    return ViewBounds((low + high) / 2, size, dimensions, run[0].is_y_down)
+    run = list(filter(is_filled, every)) or every[:1]
+    worlds = [[frame for frame in run if frame.dimensions == n] for n in (3, 2)]
+    worlds = [_sampled(world) for world in worlds if world]
+    boxes = _worth_seeing(worlds, leaves_room)
+    if max_growth < math.inf:
+        starts = [next(([f] for f in world if row_keys(f).any()), world[:1]) for world in worlds]
+        first = _worth_seeing(starts, leaves_room)
+        low, high = _bounds(first)
+        margin = max_growth * (high - low).max()
+        if (boxes < low - margin).any() or (boxes > high + margin).any():
+            boxes = np.concatenate([first, boxes.clip(low - margin, high + margin)])
+    return _enclosing(boxes, worlds[0][0])._replace(is_centred=leaves_room)
 
 
-class LocalBoxes:
-    """The boxes of colliders in their own space, kept while frames have the same colliders."""
-
-    def __init__(self) -> None:
-        self._colliders: object = None
-
-    def world_boxes(self, frame: RenderFrame) -> Floats:
-        """Shaped (n, 2, 3): the low corners and the high ones."""
-        if frame.colliders is not self._colliders:
-            self._colliders = frame.colliders
-            shapes = [collider.shape for collider in frame.colliders]
-            self._boxes = np.array(list(map(local_box, shapes))).reshape(-1, 2, 3)
-            self._is_round = np.array([isinstance(s, Sphere | Circle) for s in shapes], bool)
-            self.is_plane = np.array([isinstance(s, Plane) for s in shapes], bool)
-            self.has_body = np.array([c.body_id != 0 for c in frame.colliders], bool)
-        axes = rotation_axes(frame.poses.astype(float))
-        axes[self._is_round] = np.eye(3)
-        centres = (self._boxes[:, :1] @ axes)[:, 0] + frame.positions
-        extents = (self._boxes[:, 1:] @ abs(axes))[:, 0]
-        return np.stack([centres - extents, centres + extents], axis=1)
+def body_bounds(frames: Sequence[RenderFrame], key: int, path: Floats) -> ViewBounds:
+    """A body at the start of its path, with room about it for a camera that follows."""
+    main = max(list(filter(is_filled, frames)) or frames, key=lambda frame: frame.dimensions)
+    along = upright_axes(main.up)
+    found = (_contents(frame, LocalBoxes(), along, False) for frame in frames)
+    own = np.concatenate([each.moving[each.owners == key] for each in found])
+    size = (np.ptp(own, axis=(0, 1)).max() if len(own) else 0) or main.units_per_metre
+    room = size * _CORNERS * ((1.4, 1, 1.4) if main.dimensions == 3 else (3.4, 3.4, 0))
+    bounds = _enclosing((along @ path[0] + room)[None], main)
+    return bounds._replace(extent=np.ptp(path @ along.T, axis=0) + size)
 
 
-def _moving_boxes(frame: RenderFrame, local: LocalBoxes) -> Floats:
-    boxes = local.world_boxes(frame)[local.has_body & ~local.is_plane]
-    links = np.sort(np.concatenate([frame.joints, frame.ropes]), axis=1)
-    wheels = frame.wheels.poses[:, None, :3] + frame.wheels.sizes[:, None, :1] * [[-1], [1]]
-    return np.concatenate([boxes, links, wheels])
+class _Contents(NamedTuple):
+    moving: Floats  # The boxes of what is on bodies, and of particles.
+    owners: NDArray[np.int64]  # Those bodies' keys.
+    attached: Floats  # The boxes of joints, ropes and wheels.
+    scenery: Floats
+    planes: Floats  # (n, 2, 3): a point, and the normal.
 
 
-def _first_view(frame: RenderFrame, local: LocalBoxes, moving: Floats, min_size: float) -> Floats:
-    """The corners of what moves and of small scenery, and the nearest point of large scenery."""
-    static = local.world_boxes(frame)[~local.has_body & ~local.is_plane]
-    middle = moving.mean(axis=(0, 1)) if len(moving) else np.zeros(3)
-    reach = max(np.ptp(moving, axis=(0, 1)).max(), min_size) if len(moving) else math.inf
-    is_small = np.ptp(static, axis=1).max(axis=1) < _BACKDROP * reach
+def _contents(frame: RenderFrame, local: LocalBoxes, along: Floats, has_assets: bool) -> _Contents:
+    boxes, keys = local.world_boxes(frame, along), row_keys(frame)
+    owners, particles = keys[: len(boxes)], keys[len(boxes) :]
+    # A live view may draw a model or a sprite in the place of what is not `visible`.
+    is_solid = ~local.is_plane & (frame.visible | has_assets)
+    is_moving = is_solid & (owners != 0)
+    links = np.sort(np.concatenate([frame.joints, frame.ropes]) @ along.T, axis=1)
+    hubs, radii = frame.wheels.poses[:, :3] @ along.T, frame.wheels.sizes[:, :1]
     planes = frame.poses[local.is_plane].astype(float)
-    normals = rotation_axes(planes)[:, 1]
-    heights = (normals * (middle - planes[:, :3])).sum(axis=1, keepdims=True)
-    points = np.vstack(
-        [
-            moving.reshape(-1, 3),
-            static[is_small].reshape(-1, 3),
-            middle.clip(static[~is_small, 0], static[~is_small, 1]),
-            middle - normals * heights,
-        ]
+    return _Contents(
+        np.concatenate([boxes[is_moving], _as_boxes(frame.particles.positions @ along.T)]),
+        np.append(owners[is_moving], particles),
+        np.concatenate([links, np.stack([hubs - radii, hubs + radii], axis=1)]),
+        boxes[is_solid & (owners == 0)],
+        np.stack([planes[:, :3], rotation_axes(planes)[:, 1]], axis=1) @ along.T,
     )
-    return points if len(points) else middle[None]
 
 
-def local_box(shape: AnyShape) -> Floats:
-    """The centre and the half size."""
-    form, scale = unit_form(shape)
-    # A grid may be large, and each edit makes a new one, so none is kept in the cache.
-    box = _form_box.__wrapped__(form) if isinstance(form, Grid) else _form_box(form)
-    return np.asarray(box * scale, float)
+def _sampled(frames: list[RenderFrame]) -> list[RenderFrame]:
+    rows = max(len(frame.colliders) + len(frame.particles.body_ids) for frame in frames)
+    count = min(max(_MAX_BOXES // max(rows, 1), 8), len(frames))
+    return [frames[int(n)] for n in np.unique(np.linspace(0, len(frames) - 1, count).round())]
 
 
-@functools.lru_cache(256)
-def _form_box(form: AnyShape) -> Floats:
-    points = surface(form).vertices if form._dimensions == 3 else outline(form).reshape(-1, 3)
-    if not len(points):  # A tile map may be empty.
-        return np.zeros((2, 3))
-    low, high = points.min(axis=0), points.max(axis=0)
-    return np.array([(low + high) / 2, (high - low) / 2])
+def _worth_seeing(worlds: list[list[RenderFrame]], leaves_room: bool) -> Floats:
+    """`worlds` has each world's frames in order of time, and the 3D one first."""
+    main = worlds[0][0]
+    along, room = upright_axes(main.up), _ROOM * main.units_per_metre
+    local: dict[int, LocalBoxes] = defaultdict(LocalBoxes)
+    runs = [[_contents(f, local[f.dimensions], along, leaves_room) for f in run] for run in worlds]
+    moving, owners, attached, _, _ = map(np.concatenate, zip(*itertools.chain(*runs), strict=True))
+    scenery = np.concatenate([each.scenery for run in runs for each in (run[0], run[-1])])
+    planes = np.concatenate([run[-1].planes for run in runs])
+    if len(moving):
+        fixtures = np.append(scenery[..., 1], planes[:, 0, 1])
+        low, high = _limits(moving, owners, fixtures, 1 if main.is_y_down else -1)
+        boxes = np.concatenate([moving, attached])
+        boxes = boxes[((boxes[:, 1] >= low) & (boxes[:, 0] <= high)).all(axis=1)].clip(low, high)
+        boxes = np.concatenate([boxes, *(run[0].attached for run in runs)])
+        # Particles have no size, so their paths give the scale.
+        extent = np.ptp(boxes, axis=(0, 1)).max()
+        body_size = float(np.ptp(moving, axis=1).max() or extent / _NEAR_SCENERY or room / 2)
+        if leaves_room:
+            beside = _surroundings(boxes, max(extent, room), scenery, planes)
+        else:
+            beside = _near_scenery(boxes, body_size, scenery, planes)
+        boxes = np.concatenate([boxes, beside])
+        least = _LEAST_VIEW * body_size * _CORNERS * (1, 1, 0)
+        boxes = np.concatenate([boxes, [_bounds(boxes).mean(axis=0) + least]])
+    elif len(scenery):
+        boxes = scenery
+    else:
+        boxes = ((planes[0, 0] if len(planes) else 0) + room * _CORNERS)[None]
+    if leaves_room:
+        boxes = np.concatenate([boxes, [_bounds(boxes).mean(axis=0) + room * _CORNERS]])
+    return np.asarray(boxes * (1, 1, main.dimensions == 3))
+
+
+def _enclosing(boxes: Floats, world: RenderFrame | ViewBounds) -> ViewBounds:
+    low, high = _bounds(boxes)
+    middle, size = (low + high) / 2, high - low
+    parts = (boxes - middle) / np.where(size > 0, size, 1)
+    centre = middle @ upright_axes(world.up)
+    return ViewBounds(centre, size, world.dimensions, world.is_y_down, world.up, parts, size)
+
+
+def _limits(boxes: Floats, owners: NDArray[np.int64], fixtures: Floats, down: int) -> Any:
+    """The low and high corners beyond which bodies are let go. `boxes` are in order of time.
+
+    `fixtures` are the heights of static things, and `down` is the sign of y in a fall.
+    """
+    _, firsts, which = np.unique(owners, return_index=True, return_inverse=True)
+    lasts = np.zeros_like(firsts)
+    np.maximum.at(lasts, which, np.arange(len(boxes)))
+    depths = (boxes[..., 1] * down).max(axis=1)
+    deepest = np.full(len(firsts), -np.inf)
+    np.maximum.at(deepest, which, depths)
+
+    # A body is lost if it ends at its deepest, far below all that could have caught it.
+    floor = max(depths[firsts].max(), (fixtures * down).max(initial=-np.inf))
+    size = np.ptp(boxes[depths <= floor], axis=(0, 1)).max()
+    is_lost = (depths[lasts] >= deepest) & (deepest > floor + size)
+    if len(fixtures) or not is_lost.all():  # Or else the fall is all that there is to see.
+        is_kept = ~is_lost[which] | (depths <= floor + _ALLOWANCE * size)
+    else:
+        is_kept = np.ones(len(boxes), bool)
+
+    lows, highs = np.full((len(firsts), 3), np.inf), np.full((len(firsts), 3), -np.inf)
+    np.minimum.at(lows, which[is_kept], boxes[is_kept, 0])
+    np.maximum.at(highs, which[is_kept], boxes[is_kept, 1])
+    has_moved = (highs - lows).max(axis=1) > 1.5 * np.ptp(boxes[firsts], axis=1).max(axis=1)
+    whole = _bounds(boxes[is_kept])
+    if not (strays := int(_STRAYS * has_moved.sum())):
+        return whole
+    crowd = np.sort(lows[has_moved], axis=0)[strays], np.sort(highs[has_moved], axis=0)[-1 - strays]
+    low, high = _bounds(np.concatenate([boxes[firsts], [crowd]]))
+    allowance = _ALLOWANCE * (high - low).max()
+    return whole.clip(low - allowance, high + allowance)
+
+
+def _near_scenery(action: Floats, body_size: float, scenery: Floats, planes: Floats) -> Floats:
+    """Small scenery beside the action, and the nearest point of any scenery or plane."""
+    low, high = _bounds(action)
+    middle, size = (low + high) / 2, (high - low).max()
+    gaps = np.maximum(scenery[:, 0] - high, low - scenery[:, 1]).max(axis=1)
+    is_small = np.ptp(scenery, axis=1).max(axis=1) < _SMALL_SCENERY * size
+    points = _nearest_points(middle, scenery, planes)
+    distances = np.maximum(points - high, low - points).max(axis=1)
+    beside = scenery[is_small & (gaps < 0.1 * size)].clip(
+        low - _SURROUND * size, high + _SURROUND * size
+    )
+    if len(points) and distances.min() < max(size, _NEAR_SCENERY * body_size):
+        return np.concatenate([beside, _as_boxes(points[[distances.argmin()]])])
+    return np.asarray(beside)
+
+
+def _surroundings(action: Floats, size: float, scenery: Floats, planes: Floats) -> Floats:
+    """All that bodies may yet reach: small scenery whole, and the nearest points of the rest."""
+    is_small = np.ptp(scenery, axis=1).max(axis=1) < _BACKDROP * size
+    points = _nearest_points(action.mean(axis=(0, 1)), scenery[~is_small], planes)
+    return np.concatenate([scenery[is_small], _as_boxes(points)])
+
+
+def _nearest_points(point: Floats, scenery: Floats, planes: Floats) -> Floats:
+    heights = (planes[:, 1] * (point - planes[:, 0])).sum(axis=1, keepdims=True)
+    return np.vstack([point.clip(scenery[:, 0], scenery[:, 1]), point - planes[:, 1] * heights])
+
+
+def _as_boxes(points: Floats) -> Floats:
+    return np.stack([points, points], axis=1)
+
+
+def _bounds(boxes: Floats) -> Floats:
+    return np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])

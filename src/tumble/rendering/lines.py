@@ -20,6 +20,13 @@ def rotation_axes(poses: Points) -> Points:
     return np.asarray(2 * np.stack(halves, -1).reshape(-1, 3, 3))
 
 
+def upright_axes(up: ArrayLike) -> NDArray[np.float64]:
+    """X, Y and Z as rows, after the shortest turn that takes Y to the unit vector `up`."""
+    x, y, z = np.asarray(up, float)
+    turn = np.array((z, 0, -x, 1 + y)) if x or z or y > 0 else np.array((1.0, 0, 0, 0))
+    return np.asarray(rotation_axes(np.r_[0, 0, 0, turn / math.hypot(*turn)][None])[0], float)
+
+
 def transform_points(poses: Points, points: ArrayLike) -> Points:
     """Local points (m, 3) or (n, m, 3) under each of the poses (n, 7), as (n, m, 3)."""
     return np.asarray(np.asarray(points, poses.dtype) @ rotation_axes(poses) + poses[:, None, :3])

@@ -10,12 +10,12 @@ from tumble.kinematics.sampling import velocity_of
 from tumble.physics.arrays import Floats
 from tumble.physics.world import AnyWorld
 from tumble.rendering.camera import RenderCamera
-from tumble.rendering.frame import DebugLines, RenderFrame
+from tumble.rendering.frame import DebugLines, RenderFrame, body_keys, row_keys
 from tumble.rendering.lines import segments
 from tumble.rendering.palette import Rgba
 
 Arrow = Literal["velocity", "force"]
-Bodies = NDArray[Any]  # Rows of `BODY`, in the order of their ids.
+Bodies = NDArray[Any]  # Rows of `BODY`, whose ids are `body_keys`.
 
 BODY = np.dtype(
     [("id", "i8"), ("centre", "f8", 3), ("velocity", "f4", 3), ("force", "f4", 3), ("mass", "f4")]
@@ -32,10 +32,10 @@ _MAX_SEGMENTS = 20_000  # Of all trails. Beyond that the oldest go.
 
 def measure_bodies(world: AnyWorld) -> Bodies:
     """A force is the net force over the last step. A kinematic body has none."""
-    bodies = sorted((b for b in world.rigidbodies if b._enabled), key=lambda body: body.id)
+    bodies = [body for body in world.rigidbodies if body._enabled]
     table, axes = np.zeros(len(bodies), BODY), world._dimensions
     if bodies:
-        table["id"] = [body.id for body in bodies]
+        table["id"] = [body_keys(body.id, axes) for body in bodies]
         table["centre"][:, :axes] = [tuple(body.world_center_of_mass) for body in bodies]
         table["velocity"][:, :axes] = [tuple(velocity_of(body)) for body in bodies]
         table["mass"] = [0 if b.is_kinematic or b.mass == np.inf else b.mass for b in bodies]
@@ -44,15 +44,18 @@ def measure_bodies(world: AnyWorld) -> Bodies:
     return table
 
 
-def estimate_bodies(frames: Sequence[RenderFrame], times: Sequence[float]) -> list[Bodies]:
+def estimate_bodies(run: Sequence[Sequence[RenderFrame]], times: Sequence[float]) -> list[Bodies]:
     """For frames that come without their world. A body is at the mean of its colliders."""
     tables = []
-    for frame in frames:
-        owners = np.array([collider.body_id for collider in frame.colliders], np.int64)
+    for frames in run:
+        owners = np.concatenate([row_keys(frame) for frame in frames])
+        positions = np.vstack(
+            [rows for f in frames for rows in (f.positions, f.particles.positions)]
+        )
         ids, which, counts = np.unique(owners, return_inverse=True, return_counts=True)
         table = np.zeros(len(ids), BODY)
         table["id"] = ids
-        np.add.at(table["centre"], which, frame.positions / counts[which, None])
+        np.add.at(table["centre"], which, positions / counts[which, None])
         tables.append(table[ids != 0])
     # A central difference, or a one-sided one where a body was made or destroyed.
     for index, table in enumerate(tables):
@@ -104,7 +107,7 @@ class Trails:
         self._ends = np.empty((0, 3))  # Where the finished segments of each of those end.
 
     def advance(
-        self, time: float, frame: RenderFrame, bodies: Bodies, camera: RenderCamera
+        self, time: float, frames: Sequence[RenderFrame], bodies: Bodies, camera: RenderCamera
     ) -> DebugLines:
         """Takes the next instant of the run, and returns the trails as they are then."""
         rows, before = _common_rows(bodies["id"], self._bodies["id"])
@@ -117,10 +120,10 @@ class Trails:
         ends[rows[has_run]] = self._ends[before[has_run]]
         tips = np.zeros(len(bodies), self._SEGMENT)
         tips["ends"], tips["time"] = segments(ends, bodies["centre"]), time
-        owners = np.array([collider.body_id for collider in frame.colliders], np.int64)
-        shown = np.flatnonzero(frame.visible)
-        rows, colliders = _common_rows(bodies["id"], owners[shown])
-        tips["color"][rows] = frame.colors[shown[colliders]]
+        for frame in frames:
+            shown = np.append(frame.visible, np.ones(len(frame.particles.body_ids), bool))
+            rows, parts = _common_rows(bodies["id"], row_keys(frame)[shown])
+            tips["color"][rows] = np.vstack([frame.colors, frame.particles.colors])[shown][parts]
         is_finished = _lengths(bodies["centre"] - ends) > step
         ends[is_finished] = bodies["centre"][is_finished]
         kept = self._segments[self._segments["time"] > time - self._seconds]

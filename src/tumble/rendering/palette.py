@@ -1,17 +1,21 @@
 """The colours of colliders, joints and wheels."""
 
 import functools
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tumble.physics import BuoyancyEffector
-from tumble.physics.collider import AnyCollider
+from tumble.physics.body import AnyBody, BodyBase
+from tumble.physics.collider import AnyCollider, ColliderBase
 from tumble.rendering.frame import ColliderState, RenderFrame
 from tumble.scene import GameObject
-from tumble.scene.colors import rgba
+from tumble.scene.colors import Color, checked_color, rgba
 
 Rgba = tuple[int, int, int, int]
+Colors = Mapping[Any, Color]  # By body or by collider.
 
 GROUND = (84, 96, 116, 255)  # What is static and has no colour. In 3D it is chequered.
 COLORS = ("#e4572e", "#f39237", "#f6c945", "#76b041", "#17a5a3", "#3a86d4", "#8f63c9")
@@ -27,6 +31,8 @@ JOINT = (246, 201, 69, 255)
 ROPE = (216, 207, 184, 255)
 RIM = (190, 198, 210, 255)  # Of a wheel that is drawn as lines.
 _DEEPEST_SHADE = 0.2  # The largest share of its brightness that `shaded` takes from a colour.
+# The `brightness` below which a darker edge would not show, so that it gets a lighter one.
+DARK = 90
 
 parsed = functools.lru_cache(1024)(rgba)
 
@@ -36,21 +42,42 @@ def is_shown(owner: GameObject | None, assets: bool) -> bool:
     return owner is None or not (owner._is_replaced if assets else owner.hidden)
 
 
-def color_of(collider: AnyCollider) -> Rgba:
-    """That of its object or the nearest one above; or else one that tells what kind it is."""
-    transform = collider.game_object and collider.game_object.transform
+def checked_colors(colors: Colors | None) -> Colors:
+    """The very same mapping, so that what is added during a run can be given a colour too."""
+    if colors is None:
+        return {}
+    if not isinstance(colors, Mapping):
+        raise TypeError(f"colors must be a dict from bodies or colliders, got {colors!r}")
+    for thing, color in colors.items():
+        if not isinstance(thing, BodyBase | ColliderBase):
+            raise TypeError(f"a key of colors must be a body or a collider, got {thing!r}")
+        checked_color(color)
+    return colors
+
+
+def color_of(thing: AnyCollider | AnyBody, given: Colors | None = None) -> Rgba:
+    """The one given for it or its body, that of the nearest object that has one, or its kind's."""
+    body = thing.rigidbody if isinstance(thing, ColliderBase) else thing
+    if given and (color := given.get(thing, given.get(body))) is not None:
+        return parsed(checked_color(color))
+    transform = thing.game_object and thing.game_object.transform
     while transform is not None:
         if transform.game_object.color is not None:
             return parsed(transform.game_object.color)
         transform = transform.parent
-    if collider.is_trigger:
-        return _WATER if isinstance(collider.effector, BuoyancyEffector) else _TRIGGER
-    body = collider.rigidbody
+    if isinstance(thing, ColliderBase) and thing.is_trigger:
+        return _WATER if isinstance(thing.effector, BuoyancyEffector) else _TRIGGER
     if body is None:
         return GROUND
     return default_color(
         ColliderState.KINEMATIC if body.is_kinematic else ColliderState.AWAKE, body.id
     )
+
+
+def brightness(colors: NDArray[Any]) -> NDArray[np.float64]:
+    """The mean of the luma and the largest channel, as pure blue looks lighter than its luma."""
+    channels = colors[..., :3]
+    return np.asarray((channels @ (0.3, 0.6, 0.1) + channels.max(axis=-1)) / 2)
 
 
 def default_color(state: int, body_id: int) -> Rgba:

@@ -14,20 +14,24 @@ from tumble.physics.arrays import Floats
 from tumble.physics.world import AnyWorld
 from tumble.rendering import motion
 from tumble.rendering.camera import RenderCamera
-from tumble.rendering.composition import Subject, body_subject, fitted_camera, run_subject
 from tumble.rendering.extractor import FrameExtractor
-from tumble.rendering.frame import NO_LINES, RenderFrame, emptied
+from tumble.rendering.frame import NO_LINES, RenderFrame, is_filled
+from tumble.rendering.framing import ViewBounds, body_bounds, view_bounds
 from tumble.rendering.motion import ARROW_COLORS, BODY, Arrow, Bodies
+from tumble.rendering.occlusion import SeeThrough
+from tumble.rendering.palette import GROUND, Colors
 from tumble.rendering.software import Annotations, Pixels, SoftwareRenderer
 from tumble.scene import Scene
 from tumble.scene.colors import Color, checked_color, rgba
-from tumble.scene.shown_world import main_world
 from tumble.scene.values import as_vector
 
 SIZE = (640, 360)
 LARGEST_SIDE = 4096  # Pixels.
 
-_MARGIN, _MARGIN_FOR_ARROWS = 1.15, 1.35  # How much more than the action is seen.
+# Arrows grow with the view that is widened for them. Each round leaves at most 0.6 of what is still
+# out of view, and the last of that is well within the margin.
+_ARROW_ROUNDS = 6
+_MAX_ARROWS = 100_000  # Of a longer or larger run, only some instants are looked at.
 _FOLLOWING_LAG = 0.2  # s before and after, over which a followed body's path is averaged.
 
 
@@ -42,20 +46,24 @@ def render(
     arrows: Arrow | Iterable[Arrow] = (),
     joints: bool = True,
     background: Color | None = None,
+    colors: Colors | None = None,
 ) -> Pixels:
     """Returns a picture as RGB bytes, shaped (height, width, 3). It needs no display and no extra.
 
     The camera looks at `target`. It stands at `eye`, or where it sees `span` of the world from top
     to bottom. By default it is `scene.camera` if that is used, and else it takes in all that can
-    move. `arrows` may hold "velocity" and "force".
+    move. `arrows` may hold "velocity" and "force". `colors` maps bodies and colliders to colours.
     """
     options = PictureOptions(size, target, eye, span, camera, arrows, joints, background)
     if isinstance(subject, RenderFrame):
         if options.arrows:
             raise ValueError("a frame holds no velocities or forces, so it can have no arrows")
+        if colors is not None:
+            raise ValueError("a frame has its colours already; give colors to its FrameExtractor")
         moment = Instant(0.0, (subject,), np.empty(0, BODY), None)
     else:
-        moment = capture(subject, FrameExtractor(subject, hulls=False, assets=False), options, 0.0)
+        extractor = FrameExtractor(subject, hulls=False, assets=False, colors=colors)
+        moment = capture(subject, extractor, options, 0.0)
     return next(Shot([moment], options).pictures())
 
 
@@ -103,7 +111,7 @@ class PictureOptions:
         self.joints = _core.check_flag(joints, "joints")
         self.background = None if background is None else rgba(checked_color(background))
         self.trails = math.inf if trails is True else _core.check_limit(trails or 0, "trails")
-        self.follow = follow  # A body's id.
+        self.follow = follow  # One of `body_keys`.
 
     @property
     def needs_bodies(self) -> bool:
@@ -121,31 +129,20 @@ class Instant(NamedTuple):
 
     time: float  # s since the run began. It rises even where the world was rewound.
     frames: tuple[RenderFrame, ...]  # One for each of a scene's worlds.
-    bodies: Bodies  # Of the main world, if the options need them.
+    bodies: Bodies  # Of all those worlds, if the options need them.
     camera: RenderCamera | None  # The scene's own.
 
 
 def capture(
     subject: Scene | AnyWorld, extractor: FrameExtractor, options: PictureOptions, time: float
 ) -> Instant:
-    world, camera = subject, None
-    if isinstance(subject, Scene):
-        world = main_world(subject._worlds)
-        if options.uses_scene_camera:
-            camera = RenderCamera.of_scene(subject, options.size)
-    assert not isinstance(world, Scene)
-    bodies = motion.measure_bodies(world) if options.needs_bodies else np.empty(0, BODY)
+    camera, bodies = None, np.empty(0, BODY)
+    if isinstance(subject, Scene) and options.uses_scene_camera:
+        camera = RenderCamera.of_scene(subject, options.size)
+    if options.needs_bodies:
+        worlds = subject._worlds if isinstance(subject, Scene) else [subject]
+        bodies = np.concatenate([motion.measure_bodies(world) for world in worlds])
     return Instant(time, extractor.extract_all(), bodies, camera)
-
-
-def main_frames(instants: Sequence[Instant]) -> list[RenderFrame]:
-    """Each instant's frame of the world that decides the view: the 3D one, unless it is empty."""
-    frames = [frame for instant in instants for frame in instant.frames]
-    main = max([f for f in frames if f.colliders] or frames[:1], key=lambda f: f.dimensions)
-    return [
-        next((f for f in instant.frames if f.dimensions == main.dimensions), emptied(main))
-        for instant in instants
-    ]
 
 
 class Shot:
@@ -153,17 +150,26 @@ class Shot:
 
     def __init__(self, instants: Sequence[Instant], options: PictureOptions) -> None:
         self._instants, self._options = instants, options
-        self._frames = main_frames(instants)
-        options.check_dimensions(
-            self._frames[0].dimensions, not any(f.colliders for f in self._frames)
-        )
-        self.units_per_metre = self._frames[0].units_per_metre
-        self.cameras = self._cameras()
-        run, duration = [instant.bodies for instant in instants], instants[-1].time
-        self.arrow_units = {
-            k: motion.arrow_unit(k, run, self.cameras, duration) for k in options.arrows
-        }
+        self._frames = [frame for instant in instants for frame in instant.frames]
+        filled = list(filter(is_filled, self._frames))
+        main = max(filled or self._frames[:1], key=lambda frame: frame.dimensions)
+        options.check_dimensions(main.dimensions, not filled)
+        self.units_per_metre = main.units_per_metre
+        self._see_through: SeeThrough | None = None
+        given = [options.camera or instant.camera for instant in instants]
+        if options.follow is not None:
+            self._aim(self._following(options.follow))
+        elif all(given):
+            self._aim(list(filter(None, given)))
+        else:
+            self._frame_run(given)
         self.renderer = SoftwareRenderer(options.background, options.joints)
+
+    @property
+    def has_squares(self) -> bool:
+        """Whether there is paper, or ground with no colour of its own."""
+        colors = (f.colors[f.visible] for f in self._instants[-1].frames)
+        return self.cameras[0].is_2d or any((c == GROUND).all(axis=1).any() for c in colors)
 
     def pictures(self, numbers: Iterable[int] | None = None) -> Iterator[Pixels]:
         """Those of all instants, or of some, in order of time."""
@@ -172,36 +178,56 @@ class Shot:
         for number, (time, frames, bodies, _) in enumerate(self._instants):
             camera = self.cameras[number]
             if self._options.trails:
-                lines = trails.advance(time, self._frames[number], bodies, camera)
+                lines = trails.advance(time, frames, bodies, camera)
             if number in wanted:
+                if self._see_through:
+                    frames = tuple(map(self._see_through.applied, frames))
                 units = self.arrow_units.items()
                 arrows = [motion.arrows(kind, bodies, unit, camera) for kind, unit in units]
                 yield self.renderer.draw(frames, camera, Annotations(lines, arrows))
 
-    def _cameras(self) -> list[RenderCamera]:
-        options = self._options
-        if options.follow is not None:
-            return self._following(options.follow)
-        cameras = [options.camera or instant.camera for instant in self._instants]
-        if all(cameras):
-            return list(filter(None, cameras))
-        fitted = self._fitted(run_subject(self._frames), options.target)
-        return [camera or fitted for camera in cameras]
+    def _aim(self, cameras: list[RenderCamera]) -> None:
+        self.cameras = cameras
+        run, duration = [instant.bodies for instant in self._instants], self._instants[-1].time
+        self.arrow_units = {
+            kind: motion.arrow_unit(kind, run, cameras, duration) for kind in self._options.arrows
+        }
 
-    def _fitted(self, subject: Subject, target: Floats | None) -> RenderCamera:
-        options = self._options
-        margin = _MARGIN_FOR_ARROWS if options.arrows else _MARGIN
-        return fitted_camera(subject, options.size, target, options.eye, options.span, margin)
+    def _frame_run(self, given: list[RenderCamera | None]) -> None:
+        """One still camera for the instants that have none."""
+        options, bounds = self._options, view_bounds(self._frames, leaves_room=False)
+        fitted = self._fitted(bounds, options.target)
+        self._aim([camera or fitted for camera in given])
+        if options.arrows and options.eye is None and options.span is None:
+            fitted = self._holding_arrows(bounds, fitted)
+            self.cameras = [camera or fitted for camera in given]
+        if options.eye is None and not any(given):
+            self._see_through = SeeThrough(self._frames, fitted)
 
-    def _following(self, body_id: int) -> list[RenderCamera]:
+    def _holding_arrows(self, bounds: ViewBounds, camera: RenderCamera) -> RenderCamera:
+        every = max(sum(len(i.bodies) for i in self._instants) // _MAX_ARROWS, 1)
+        instants = (*self._instants[::every], self._instants[-1])
+        bodies = np.concatenate([instant.bodies for instant in instants])
+        bodies = bodies[bounds.holds(bodies["centre"])]
+        for _ in range(_ARROW_ROUNDS):
+            units = self.arrow_units.items()
+            tips = [motion.arrows(kind, bodies, unit, camera)[0][:, 1] for kind, unit in units]
+            camera = self._fitted(bounds.including(np.vstack(tips)), self._options.target)
+        return camera
+
+    def _fitted(self, bounds: ViewBounds, target: Floats | None) -> RenderCamera:
+        options = self._options
+        return RenderCamera._fitted(bounds, options.size, target, options.eye, options.span)
+
+    def _following(self, key: int) -> list[RenderCamera]:
         """It waits where the body will appear, and stays where that was last seen."""
         times = np.array([instant.time for instant in self._instants])
-        found = [i.bodies["centre"][i.bodies["id"] == body_id] for i in self._instants]
+        found = [i.bodies["centre"][i.bodies["id"] == key] for i in self._instants]
         seen = np.flatnonzero(list(map(len, found)))
         if not len(seen):
             raise ValueError("the body to follow is in no frame of the run")
         path = np.stack([np.interp(times, times[seen], x) for x in np.concatenate(found).T], -1)
-        first = self._fitted(body_subject(self._frames[seen[0]], body_id, path), path[0])
+        first = self._fitted(body_bounds(self._instants[seen[0]].frames, key, path), path[0])
         return [first.moved(point - path[0]) for point in _smoothed(path, times)]
 
 

@@ -13,8 +13,8 @@ from tumble.physics.arrays import Floats
 from tumble.rendering.camera import RenderCamera, orbit_axes
 from tumble.rendering.frame import NO_LINES, DebugLines, RenderFrame
 from tumble.rendering.instances import INSTANCE, Billboards, Instances, Style, camera_axes
-from tumble.rendering.lines import segments
-from tumble.rendering.palette import Rgba
+from tumble.rendering.lines import segments, upright_axes
+from tumble.rendering.palette import DARK, Rgba, brightness
 from tumble.rendering.solids import BODY_LAYER, STATIC_LAYER, Solids, billboard_meshes
 
 Pixels = NDArray[np.uint8]  # (height, width, 3)
@@ -58,8 +58,7 @@ class SoftwareRenderer:
         """Draws the frames of one instant, one for each of a scene's worlds."""
         meshes, tables, marks = list(self._billboards), [], Billboards(camera)
         pen, ink = pen_width(camera), self.ink(camera)
-        tone = 1.4 if ink == _LIGHT_INK else 0.6  # Of edges, which must stand out too.
-        square = square_size(camera, frames[-1].units_per_metre if camera.is_2d else 1)
+        square = square_size(camera, frames[-1].units_per_metre)
         if camera.is_2d:
             marks.lines(_grid(camera, square), (*ink, 16), pen, layer=_GRID_LAYER)
         marks.lines(*annotations.trails, 2 * pen, layer=_LINK_LAYER)
@@ -69,7 +68,7 @@ class SoftwareRenderer:
             tables[-1]["mesh"] += len(meshes)
             meshes += solids.meshes
             edges, colors = solids.edges(frame)
-            marks.lines(edges, np.minimum(colors * (tone, tone, tone, 3), 255), 1.5 * pen)
+            marks.lines(edges, _edge_colors(colors, ink), 1.5 * pen)
             if self._shows_joints:
                 _mark_joints(marks, frame, ink, pen)
             marks.lines(*frame.lines, 1.5 * pen)
@@ -78,6 +77,7 @@ class SoftwareRenderer:
         for frame in frames:
             specks = self._solids[frame.dimensions].specks(frame, camera, _SPECK * pen)
             marks.dots(*specks, _DOT * pen)
+            marks.dots(frame.particles.positions, frame.particles.colors, _DOT * pen)
         instances = np.concatenate([_far_to_near(np.concatenate(tables)), *marks.instances])
         return self._rasterize(camera, meshes, instances, square)
 
@@ -97,8 +97,9 @@ class SoftwareRenderer:
     ) -> Pixels:
         width, height = camera.size
         to_world = camera_axes(camera).T * camera.span**2
-        right = camera.axes[0]
-        sun = orbit_axes(math.degrees(math.atan2(-right[2], right[0])) + _SUN[0], _SUN[1])
+        along = upright_axes(camera.up)
+        right = along @ camera.axes[0]
+        sun = orbit_axes(math.degrees(math.atan2(-right[2], right[0])) + _SUN[0], _SUN[1]) @ along
         per_pixel, least, most = _SHADOW_TEXELS
         texels = 0 if camera.is_2d else min(max(per_pixel * max(width, height), least), most)
         reach = _SHADOW_REACH * camera.span * max(width / height, 1.5)
@@ -109,10 +110,10 @@ class SoftwareRenderer:
         )
         vectors = np.vstack(
             [
-                np.array([sun[2], (0, 1, 0)]) @ camera_axes(camera) * camera.span,
+                np.array([sun[2], camera.up]) @ camera_axes(camera) * camera.span,
                 np.divide(self._backdrop(camera), 255),
-                to_world / square,
-                camera.eye / square % 2,
+                to_world @ along.T / square,
+                along @ camera.eye / square % 2,
                 to_world @ to_texels,
                 shadow_origin,
             ]
@@ -140,9 +141,18 @@ def pen_width(camera: RenderCamera) -> float:
 
 def square_size(camera: RenderCamera, metre: float) -> float:
     """The side of a square of the floor or the paper: 1, 2 or 5 times a power of ten metres."""
+    metre = metre if camera.is_2d else 1
     wanted = camera.span / metre / _SQUARES
     sizes = np.array([1, 2, 5, 10]) * 10.0 ** math.floor(math.log10(wanted))
     return metre * float(sizes[abs(np.log(sizes / wanted)).argmin()])
+
+
+def _edge_colors(colors: NDArray[np.uint8], ink: tuple[int, int, int]) -> Floats:
+    """Of chains and of what is translucent, which must stand out from the background."""
+    edges = colors * ((1.4, 1.4, 1.4, 3) if ink == _LIGHT_INK else (0.6, 0.6, 0.6, 3))
+    if ink == _LIGHT_INK:
+        edges[brightness(colors) < DARK, :3] += DARK
+    return np.asarray(np.minimum(edges, 255))
 
 
 def _shadow_centre(camera: RenderCamera, instances: Instances) -> Floats:

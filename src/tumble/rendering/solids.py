@@ -9,14 +9,14 @@ from tumble import _core
 from tumble.physics import Chain, Circle, Cylinder, HeightField, Mesh, Plane, Sphere
 from tumble.physics.arrays import Floats
 from tumble.physics.shapes import AnyShape
+from tumble.rendering.boxes import local_box
 from tumble.rendering.camera import RenderCamera
 from tumble.rendering.chunks import Chunker
 from tumble.rendering.frame import RenderFrame
-from tumble.rendering.framing import local_box
 from tumble.rendering.instances import INSTANCE, Instances, Style, camera_axes, to_camera
 from tumble.rendering.lines import rotation_axes, transform_points
 from tumble.rendering.meshes import PLANE_SIZE, outline, surface, unit_form
-from tumble.rendering.palette import GROUND
+from tumble.rendering.palette import DARK, GROUND, brightness
 from tumble.rendering.wheels import RUBBER, UNIT_WHEEL, wheel_scales
 
 BODY_LAYER, STATIC_LAYER = 1, 3  # Depths in a 2D picture.
@@ -25,6 +25,8 @@ _PLANE_SPANS = 1000  # How much of an endless plane is drawn. The haze hides its
 _DARK_QUARTER = 0.86  # Round things have darker quarters, so that their turning shows.
 # Factors on a colour at its thing's edge, which tell it from its neighbours.
 _OUTLINE, _STATIC_OUTLINE, _FLAT_GROUND_OUTLINE = 0.6, 0.85, 1.5
+_BLACK = 20  # Of 255: the least of a dark colour's channels, since no factor would lighten 0.
+_LIGHTER = 85  # Of 255: how much brighter than a dark colour its edge is.
 _LIT_GROUND = 1.85, 1.78, 1.66  # The ground's colour is for dark paper, and is lighter in the sun.
 _HUB = (190, 198, 210, 255)
 _HUB_SIZE = 0.58, 1.06, 0.58  # As shares of its wheel's.
@@ -109,6 +111,10 @@ class Solids:
             table["color"][is_ground, :3] *= _LIT_GROUND
             table["outline"][is_static] = _STATIC_OUTLINE
             table["outline"][is_plane] = 1
+        is_dark = (brightness(colors) < DARK) & ~is_clear & ~is_plane
+        lifted = np.maximum(colors[is_dark, :3], _BLACK)
+        table["color"][is_dark, :3] = lifted / 255
+        table["outline"][is_dark] = 1 + _LIGHTER / brightness(lifted)
         table = table[frame.visible[rows]]
         if len(frame.wheels.poses):
             return np.concatenate([table, _wheels(frame, camera)])

@@ -48,7 +48,7 @@ def play(
         _core.check_whole(round(side), "size", 16, 16384)
         for side in _core.check_point(size, "size", 2)
     )
-    rig = CameraRig(game.world, (width, height), game.followed(follow), target, eye, span)
+    rig = CameraRig(game.subject, (width, height), game.followed(follow), target, eye, span)
     may_drag, shows_status = _core.check_flag(drag, "drag"), _core.check_flag(status, "status")
     limit = float("inf") if seconds is None else _core.check_limit(seconds, "seconds")
     picture = checked_screenshot(screenshot)

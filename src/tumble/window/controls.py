@@ -65,7 +65,7 @@ class Controls:
         if Layout.of(game.world) == layout:
             self.rig.leader = leader
         else:
-            self.rig = CameraRig(game.world, self.rig.camera.size, leader)
+            self.rig = CameraRig(game.subject, self.rig.camera.size, leader)
         self._attach()
         return True
 

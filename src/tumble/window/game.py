@@ -27,7 +27,7 @@ class Game:
         self.is_paused = False
 
     def _run(self, subject: Scene | AnyWorld) -> None:
-        self._subject = subject
+        self.subject = subject
         # Beside a bare world, an empty scene holds the input and draws nothing.
         self.scene = subject if isinstance(subject, Scene) else Scene()
         self.world = main_world(self.worlds)
@@ -43,7 +43,7 @@ class Game:
 
     @property
     def worlds(self) -> list[AnyWorld]:
-        return self._subject._worlds if isinstance(self._subject, Scene) else [self._subject]
+        return self.subject._worlds if isinstance(self.subject, Scene) else [self.subject]
 
     def frames(self) -> tuple[RenderFrame, ...]:
         return self._extractor.extract_all()
@@ -51,10 +51,10 @@ class Game:
     def run_frame(self, elapsed: float) -> None:
         if self.is_paused:
             return
-        if isinstance(self._subject, Scene):
-            self._subject.run_frame(elapsed)
+        if isinstance(self.subject, Scene):
+            self.subject.run_frame(elapsed)
         else:
-            self._subject.advance(min(elapsed, self.scene.time.maximum_delta_time))
+            self.subject.advance(min(elapsed, self.scene.time.maximum_delta_time))
 
     def toggle_pause(self) -> None:
         self.is_paused = not self.is_paused

@@ -2,10 +2,12 @@
 
 from tumble.rendering.palette import parsed
 from tumble.scene.drawing import Text
+from tumble.scene.shown_world import metre
 from tumble.window.controls import Controls
 from tumble.window.display import rl
 from tumble.window.game import Game
 from tumble.window.lettering import Lettering
+from tumble.window.view import paper_square
 
 _MARGIN, _PADDING, _GAP = 16, 10, 4  # Pixels.
 _PANEL = (12, 16, 28, 170)
@@ -37,9 +39,12 @@ class Overlay:
         stats = [world.stats for world in self._game.worlds]
         awake, bodies = sum(s.awake_bodies for s in stats), sum(s.bodies for s in stats)
         state = "Paused" if self._game.is_paused else f"{rl.GetFPS()} fps"
+        camera = self._controls.view().camera
+        square = paper_square(camera.span / metre(self._game.world)) if camera.is_2d else 1
         return (
             f"{self._game.world.time:.1f} s    {awake} of {bodies} awake    "
-            f"{sum(s.step_ms for s in stats):.1f} ms a step    {state}    F1: help"
+            f"{sum(s.step_ms for s in stats):.1f} ms a step    {state}    "
+            f"squares of {square:g} m    F1: help"
         )
 
     def _help(self) -> list[str]:

@@ -25,7 +25,7 @@ from tumble.physics.arrays import Floats
 from tumble.physics.shapes import AnyShape
 from tumble.rendering import RenderCamera, RenderFrame
 from tumble.rendering.camera import orbit_axes, view_matrix
-from tumble.rendering.lines import to_3d
+from tumble.rendering.lines import to_3d, upright_axes
 from tumble.rendering.meshes import outline, sharp_edges, surface
 from tumble.rendering.palette import ROPE, parsed
 from tumble.scene.shown_world import is_y_down, metre
@@ -35,9 +35,11 @@ from tumble.window.batches import Batches, Instances
 from tumble.window.display import rl
 from tumble.window.game import Game
 from tumble.window.gpu import SHADOW_SIZE, Model, Program, ShadowMap
-from tumble.window.view import View
+from tumble.window.view import View, paper_square
 
-_SUN = orbit_axes(-52, 50)
+_SUN = orbit_axes(-52, 50)  # Where +Y is up.
+_DOT = 4  # Pixels: the radius of a body that has no collider.
+_DOTS = {2: Circle(1), 3: Sphere(1)}
 _ONCE = np.zeros((1, 4, 4), np.float32)
 _SHADOW_BIAS = 2e-5  # Of the shadow map's depth, when it is as wide as the view asks.
 _SHADOW_FILL = 0.8  # The share of its width within which shadows do not yet fade.
@@ -70,7 +72,7 @@ class Renderer:
 
     def draw(self, frames: Sequence[RenderFrame], view: View, tether: Sequence[Any]) -> None:
         """`tether` is the two ends of the mouse's spring, or nothing."""
-        items, camera = list(self._items(frames)), view.camera
+        items, camera = list(self._items(frames, view.camera)), view.camera
         rl.rlDisableBackfaceCulling()
         rl.rlClearScreenBuffers()
         self._lines.use(camera=camera.matrix, screen=camera.size, bias=view.line_bias)
@@ -86,11 +88,14 @@ class Renderer:
         for models in (self._solids, self._outlines, self._edges):
             models.tidy()
 
-    def _items(self, frames: Sequence[RenderFrame]) -> Iterator[Item]:
+    def _items(self, frames: Sequence[RenderFrame], camera: RenderCamera) -> Iterator[Item]:
         game = self._game
         for frame in frames:
             for (shape, *looks), instances in self._batches[frame.dimensions].of(frame):
                 yield Item(self._solids.of(shape), instances, shape, 0, *looks)
+            if len(frame.particles.body_ids):
+                dot = _DOTS[frame.dimensions]
+                yield Item(self._solids.of(dot), _dot_instances(frame, camera), dot)
         assets = self._assets(metre(game.world), is_y_down(game.world))
         for piece, instances in assets.current(game.scene):
             is_clear = piece.is_sprite or bool((instances[:, 3, 3] < 1).any())
@@ -102,18 +107,20 @@ class Renderer:
         solid = [item for item in items if not item.is_clear]
         casters = [item for item in solid if not isinstance(item.shape, Plane)]
         view_reach = _rounded_up(1.7 * view.shadow_span)
-        centre, reach = _shadowed_square(casters, camera.target, view_reach)
-        light, matrix = _light_matrix(centre, reach, 4 * view_reach), camera.matrix
+        upright = view_matrix(upright_axes(camera.up), np.zeros(3))
+        sun = _SUN @ upright[:3, :3]
+        centre, reach = _shadowed_square(sun, casters, camera.target, view_reach)
+        light, matrix = _light_matrix(sun, centre, reach, 4 * view_reach), camera.matrix
         with self._shadows.drawing():
             rl.rlEnableDepthTest()
             self._depth.use(camera=light)
             for item in casters:
                 item.model.draw(item.instances)
         rl.rlDisableDepthTest()
-        self._backdrop.use(inverse_camera=np.linalg.inv(matrix), eye=camera.eye)
+        self._backdrop.use(inverse_camera=np.linalg.inv(matrix), eye=camera.eye, upright=upright)
         self._screen.draw(_ONCE)
         rl.rlEnableDepthTest()
-        self._paint.use(camera=matrix, light=light, eye=camera.eye, sun=_SUN[2])
+        self._paint.use(camera=matrix, light=light, eye=camera.eye, sun=sun[2], upright=upright)
         self._paint.use(shadow_texel=2 * reach / SHADOW_SIZE, haze=view.haze)
         self._paint.use(shadow_bias=_SHADOW_BIAS * reach / view_reach)
         self._paint.bind("shadows", 1, self._shadows.texture)
@@ -123,7 +130,7 @@ class Renderer:
             self._fill(item)
             rl.rlDisableBackfaceCulling()
         rl.rlDisableDepthMask()
-        self._darken_edges(view, solid)
+        self._draw_edges(view, solid)
         for item in _far_to_near([item for item in items if item.is_clear], camera.axes[2]):
             self._fill(item)
         rl.rlEnableDepthMask()
@@ -131,8 +138,8 @@ class Renderer:
             if item.is_clear or isinstance(item.shape, Chain):
                 self._outline(item)
 
-    def _darken_edges(self, view: View, items: list[Item]) -> None:
-        """Parts touching solids of one colour. Curved ones get a dark rim as they are filled."""
+    def _draw_edges(self, view: View, items: list[Item]) -> None:
+        """Parts touching solids of one colour. Curved ones get a rim as they are filled."""
         program, camera = self._program(shaders.EDGES), view.camera
         program.use(camera=camera.matrix, screen=camera.size, bias=view.line_bias, width=1.3)
         program.use(eye=camera.eye, zoom=camera.projection_matrix[1, 1], haze=view.haze)
@@ -144,7 +151,7 @@ class Renderer:
     def _draw_flat(self, camera: RenderCamera, items: list[Item]) -> None:
         self._paint, self._backdrop = self._program(shaders.FLAT), self._program(shaders.PAPER)
         unit = metre(self._game.world)
-        square = unit * 5 ** math.ceil(math.log(camera.span / unit / 40, 5))
+        square = unit * paper_square(camera.span / unit)
         right, up = camera.axes[:2, :2] * (camera.span / 2 / square)
         right *= camera.size[0] / camera.size[1]
         self._backdrop.use(centre=camera.target[:2] / square % 1, right=right, up=up)
@@ -212,12 +219,14 @@ def _rounded_up(reach: float) -> float:
     return 2 ** (math.ceil(4 * math.log2(reach)) / 4)
 
 
-def _shadowed_square(casters: list[Item], target: Floats, reach: float) -> tuple[Floats, float]:
+def _shadowed_square(
+    sun: Floats, casters: list[Item], target: Floats, reach: float
+) -> tuple[Floats, float]:
     """The centre and half width of the shadow map: about the target, or less if that holds all."""
     low, high = np.full(2, math.inf), np.full(2, -math.inf)
     needed = reach
     for item in casters:
-        across = _SUN[:2] @ item.instances[:, :3]  # From the model to the sun's picture.
+        across = sun[:2] @ item.instances[:, :3]  # From the model to the sun's picture.
         centres = across @ (*item.model.centre, 1)
         extents = np.abs(across[..., :3]) @ item.model.extents
         low = np.minimum(low, (centres - extents).min(axis=0))
@@ -227,15 +236,26 @@ def _shadowed_square(casters: list[Item], target: Floats, reach: float) -> tuple
             break
     if not needed < reach:
         return target, reach
-    centre = target + ((low + high) / 2 - _SUN[:2] @ target) @ _SUN[:2]
+    centre = target + ((low + high) / 2 - sun[:2] @ target) @ sun[:2]
     return centre, _rounded_up(max(needed, _LEAST_SHADOW_SHARE * reach))
 
 
-def _light_matrix(centre: Floats, reach: float, depth: float) -> Floats:
+def _light_matrix(sun: Floats, centre: Floats, reach: float, depth: float) -> Floats:
     """It moves by whole texels, so that shadows do not shimmer under a following camera."""
-    view, texel = view_matrix(_SUN, centre), 2 * reach / SHADOW_SIZE
+    view, texel = view_matrix(sun, centre), 2 * reach / SHADOW_SIZE
     view[:3, 3] = np.round(view[:3, 3] / texel) * texel
     return np.diag((1 / reach, 1 / reach, -1 / depth, 1)) @ view
+
+
+def _dot_instances(frame: RenderFrame, camera: RenderCamera) -> Instances:
+    _, positions, colors = frame.particles
+    radii = np.full((len(positions), 1), _DOT * camera.span / camera.size[1])
+    if not camera.is_orthographic:
+        radii *= abs(camera.project(positions)[:, 2:]) / camera.distance
+    instances = np.zeros((len(positions), 4, 4), np.float32)
+    instances[:, range(3), range(3)] = radii
+    instances[:, :3, 3], instances[:, 3] = positions, colors / 255
+    return instances
 
 
 def _line_instances(frames: Sequence[RenderFrame], tether: Sequence[Any]) -> Instances:

@@ -43,7 +43,9 @@ def run(
                 controls.rig.keep_up(elapsed)
                 seconds -= elapsed
                 rl.BeginDrawing()
-                renderer.draw(game.frames(), controls.view(), controls.picker.tether)
+                view = controls.view()
+                frames = game.frames() if view.is_in_scene else controls.rig.seen(game.frames())
+                renderer.draw(frames, view, controls.picker.tether)
                 overlay.draw(*size)
                 if seconds <= 0 or controls.wants_to_quit or rl.WindowShouldClose():
                     break

@@ -1,5 +1,7 @@
 """The programs that the graphics card runs, in GLSL."""
 
+from tumble.rendering.palette import DARK
+
 _INPUTS = """#version 330
 layout(location = 0) in vec3 position;
 layout(location = 1) in vec3 normal;  // For a line, its other end.
@@ -9,10 +11,20 @@ uniform mat4 camera;
 vec4 placed(vec3 point) { return vec4((vec4(point, 1) * instance).xyz, 1); }
 """
 
+# As `palette.brightness` and `palette.DARK`. Such colours get lighter edges, not darker.
+_DARK = f"""
+bool is_dark(vec3 c) {{
+    return dot(c, vec3(0.3, 0.6, 0.1)) + max(c.r, max(c.g, c.b)) < {2 * DARK / 255};
+}}
+"""
+
 _AIR = """
+uniform mat4 upright;  // From the world's axes to those in which y is up.
+vec3 raised(vec3 way) { return (upright * vec4(way, 0)).xyz; }
 const vec3 HORIZON = vec3(0.60, 0.68, 0.79), ZENITH = vec3(0.20, 0.35, 0.62);
 const vec3 NADIR = vec3(0.17, 0.21, 0.30);
 vec3 sky(vec3 way) {
+    way = raised(way);
     return mix(HORIZON, way.y > 0 ? ZENITH : NADIR, 1 - exp(way.y > 0 ? -5 * way.y : 2 * way.y));
 }
 """
@@ -78,16 +90,16 @@ void main() {
     vec4 base = paint();
     vec3 view = normalize(eye - point), n = normalize(facing);
     if (dot(cross(dFdx(point), dFdy(point)), n) < 0) n = -n;  // The side that is seen.
-    vec3 most = abs(n);
-    vec2 across = most.y >= max(most.x, most.z) ? point.xz : most.x > most.z ? point.yz : point.xy;
+    vec3 most = abs(raised(n)), at = raised(point);
+    vec2 across = most.y >= max(most.x, most.z) ? at.xz : most.x > most.z ? at.yz : at.xy;
     base.rgb *= 1 + is_ground * (0.16 + 0.12 * chequer(across));
     // Near a curved thing's silhouette this grows in step with the distance from it.
     float inward = dot(n, view) * dot(n, view), slope = fwidth(inward) + 1e-9;
     float rim = (1 - smoothstep(0.5, 2.0, inward / slope)) * (1 - smoothstep(0.2, 0.7, slope));
-    base.rgb *= 1 - 0.45 * is_curved * rim;
+    base.rgb = mix(base.rgb, vec3(is_dark(tint.rgb)), 0.45 * is_curved * rim);
     float direct = max(dot(n, sun), 0);
     if (direct > 0) direct *= sunlight(n);
-    vec3 ambient = mix(vec3(0.20, 0.19, 0.19), vec3(0.36, 0.40, 0.48), 0.5 + 0.5 * n.y);
+    vec3 ambient = mix(vec3(0.20, 0.19, 0.19), vec3(0.36, 0.40, 0.48), 0.5 + 0.5 * raised(n).y);
     ambient += 0.12 * max(dot(n, view), 0);
     float gloss = 0.22 * (1 - is_ground) * pow(max(dot(n, normalize(sun + view)), 0), 48);
     vec3 lit = base.rgb * base.rgb * (ambient + direct * vec3(0.78, 0.72, 0.60)) + gloss * direct;
@@ -119,6 +131,8 @@ uniform float shade, opacity;
 flat out vec4 tint;
 void main() {
     tint = vec4(instance[3].rgb * shade, max(instance[3].a, opacity));
+    // Only the outline of a shape has an opacity of its own.
+    if (opacity > 0 && is_dark(instance[3].rgb)) tint.rgb = mix(instance[3].rgb, vec3(1), 0.4);
     gl_Position = widened();
 }
 """
@@ -126,25 +140,25 @@ void main() {
 _EDGE = """
 uniform vec3 eye, centre, extents;  // The last two are of a box round the model.
 uniform float zoom;
-flat out float darkness;
+flat out vec4 ink;
 void main() {
     mat3 m = mat3(instance);
     vec4 middle = placed(centre);
     // Edges would blacken what is only a few pixels across, so they fade there.
     float pixels = length(extents * m) * zoom * screen.y / max((camera * middle).w, 1e-9);
     bool holds_eye = all(lessThan(abs((eye - middle.xyz) * inverse(m)), extents));
-    darkness = holds_eye ? 0 : 0.33 * smoothstep(4, 30, pixels);
+    ink = vec4(vec3(is_dark(instance[3].rgb)), holds_eye ? 0 : 0.33 * smoothstep(4, 30, pixels));
     gl_Position = widened();
 }
 """
 
-_DARKEN = """#version 330
-flat in float darkness;
+_INK = """#version 330
+flat in vec4 ink;
 out vec4 color;
 uniform float haze;
 void main() {
     float far = 1 / (gl_FragCoord.w * haze);
-    color = vec4(0, 0, 0, darkness * exp(-far * far));
+    color = vec4(ink.rgb, ink.a * exp(-far * far));
 }
 """
 
@@ -174,13 +188,13 @@ void main() {
 """
 
 # Each is a vertex program and a fragment program.
-LIT = _INPUTS + _SOLID, _PAINT + _AIR + _LIT
+LIT = _INPUTS + _SOLID, _PAINT + _DARK + _AIR + _LIT
 FLAT = _INPUTS + _SOLID, _PAINT + "void main() { color = paint(); }"
 DEPTH = _INPUTS + _SOLID, "#version 330\nvoid main() {}"
 LINES = (
-    _INPUTS + _WIDENING + _LINE,
+    _INPUTS + _WIDENING + _DARK + _LINE,
     "#version 330\nflat in vec4 tint;\nout vec4 color;\nvoid main() { color = tint; }",
 )
-EDGES = _INPUTS + _WIDENING + _EDGE, _DARKEN
+EDGES = _INPUTS + _WIDENING + _DARK + _EDGE, _INK
 SKY = _INPUTS + _BACKDROP, _BEHIND + _AIR + _SKY
 PAPER = _INPUTS + _BACKDROP, _BEHIND + _PAPER

@@ -1,5 +1,6 @@
 """A camera, and how far shadows and haze reach from it."""
 
+import math
 from typing import NamedTuple
 
 from tumble.rendering import RenderCamera
@@ -31,3 +32,8 @@ class View(NamedTuple):
         """What a line's z loses in clip space, so that it wins over the surface that it lies on."""
         camera = self.camera
         return 2 * _LINE_LIFT * (1 / ORTHOGRAPHIC_DEPTH if camera.is_orthographic else camera.near)
+
+
+def paper_square(span: float) -> float:
+    """The side of a square of the 2D paper in a view that is `span` high, both in metres."""
+    return 5.0 ** math.ceil(math.log(span / 40, 5))

@@ -13,8 +13,10 @@ from tumble.physics.shapes import AnyShape, solid_hull
 from tumble.physics.shapes2d import checked_tiles
 from tumble.rendering.frame import (
     COLOR_CLASSES,
+    Y_UP,
     ColliderState,
     DebugLines,
+    Particles,
     RenderCollider,
     RenderFrame,
     Wheels,
@@ -65,6 +67,10 @@ class PartTable:
 
 
 def _check_view(view: layout.View, part_count: int) -> None:
+    if view.up and abs(np.linalg.norm(view.up) - 1) > 1e-3:
+        raise ValueError("a world's up is no unit vector")
+    if view.particles:
+        _check_range(_rows(view.particles, layout.PARTICLE, "particles")["position"], "a particle")
     if view.moves:
         moves = _rows(view.moves, layout.MOVE, "moves")
         if moves["part"].max() >= part_count:
@@ -209,7 +215,7 @@ class _WorldDecoder:
             for old, new in zip(self._shared, looks, strict=True)
         )
         self._shared = colors, visible
-        lines, joints, ropes, wheels = (
+        lines, joints, ropes, wheels, particles = (
             np.frombuffer(self._tables[name], kind) for name, kind in layout.TABLES.items()
         )
         return RenderFrame(
@@ -226,4 +232,6 @@ class _WorldDecoder:
             ropes=ropes["ends"],
             wheels=Wheels(wheels["pose"].copy(), wheels["size"].copy()),
             lines=DebugLines(lines["ends"].copy(), np.insert(lines["color"], 3, 255, axis=1)),
+            particles=Particles(*(particles[k].copy() for k in ("body_id", "position", "color"))),
+            up=view.up or Y_UP,
         )

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from tumble.debugger.recording import layout
 from tumble.physics.grid import Grid
 from tumble.physics.shapes import AnyShape
-from tumble.rendering.frame import RenderCollider, RenderFrame
+from tumble.rendering.frame import Y_UP, RenderCollider, RenderFrame
 
 _KEYFRAME_INTERVAL = 128  # Frames between keyframes, which is the most that a seek has to read.
 
@@ -96,6 +96,7 @@ class _WorldEncoder:
     def view(self, frame: RenderFrame, shapes: _Shapes, is_keyframe: bool) -> layout.View:
         dimensions: Any = frame.dimensions
         view = layout.View(dimensions, frame.units_per_metre, frame.is_y_down)
+        view.up = None if frame.up == Y_UP else frame.up
         gone = np.empty(0, layout.MOVE)
         if frame.colliders is not self._parts:
             gone = self._update_parts(frame.colliders, view, shapes)
@@ -168,6 +169,7 @@ def _tables(frame: RenderFrame) -> dict[str, bytes]:
         "joints": _packed(layout.SEGMENT, frame.joints),
         "ropes": _packed(layout.SEGMENT, frame.ropes),
         "wheels": _packed(layout.WHEEL, *frame.wheels),
+        "particles": _packed(layout.PARTICLE, *frame.particles),
     }
 
 

@@ -27,6 +27,7 @@ MOVE = np.dtype([("part", "<u4"), ("pose", "<f4", 7), ("state", "u1")])
 COLOR = np.dtype([("part", "<u4"), ("color", "u1", 4), ("visible", "u1")])
 SEGMENT = np.dtype([("ends", "<f4", (2, 3))])
 WHEEL = np.dtype([("pose", "<f4", 7), ("size", "<f4", 2)])  # Its size is its radius and width.
+PARTICLE = np.dtype([("body_id", "<i8"), ("position", "<f4", 3), ("color", "u1", 4)])
 LINE = np.dtype([("ends", "<f4", (2, 3)), ("color", "u1", 3)])
 
 # The arguments that each kind of shape is made from, in order.
@@ -50,6 +51,8 @@ SHAPES = {
 # first argument is a vector of that one's number, and then x, y, columns and rows for each
 # rectangle. Its second is a vector of the rectangles' values, row by row.
 EDITED = "Edited"
+
+_Cosine = Annotated[float, msgspec.Meta(ge=-1, le=1)]
 
 
 class _Record(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=False):
@@ -83,10 +86,18 @@ class View(_Record):
     joints: bytes | None = None
     ropes: bytes | None = None
     wheels: bytes | None = None
+    particles: bytes | None = None
+    up: tuple[_Cosine, _Cosine, _Cosine] | None = None  # A unit vector, unless it is +Y.
 
 
 # The fields of a `View` that are whole tables, and their records. None keeps the previous frame's.
-TABLES = {"lines": LINE, "joints": SEGMENT, "ropes": SEGMENT, "wheels": WHEEL}
+TABLES = {
+    "lines": LINE,
+    "joints": SEGMENT,
+    "ropes": SEGMENT,
+    "wheels": WHEEL,
+    "particles": PARTICLE,
+}
 
 
 class Frame(_Record):
