@@ -232,7 +232,7 @@ class FirstPersonController:
     @mouse_locked.setter
     def mouse_locked(self, value: bool) -> None:
         self._is_locked = _core.check_flag(value, "mouse_locked")
-        self._is_centred = False
+        self._centred_frames = 0
         if isinstance(self._base.win, GraphicsWindow):
             mode = WindowProperties.M_confined if value else WindowProperties.M_absolute
             self._base.win.request_properties(
@@ -270,11 +270,11 @@ class FirstPersonController:
         if not (self._is_locked and isinstance(window, GraphicsWindow)):
             return
         pointer, x, y = window.get_pointer(0), window.get_x_size() // 2, window.get_y_size() // 2
-        if self._is_centred and pointer.in_window:
+        if self._centred_frames >= walking.LOCKING_FRAMES and pointer.in_window:
             self.node.set_h(self.node.get_h() - (pointer.x - x) * self.mouse_sensitivity)
             pitch = self.head.get_p() - (pointer.y - y) * self.mouse_sensitivity
             self.head.set_p(clamp(pitch, -walking.STEEPEST_LOOK, walking.STEEPEST_LOOK))
-        self._is_centred = window.move_pointer(0, x, y)
+        self._centred_frames = self._centred_frames + 1 if window.move_pointer(0, x, y) else 0
 
 
 def _check_model(model: NodePath) -> None:

@@ -235,6 +235,7 @@ class FirstPersonController(Entity):  # type: ignore[misc]
         camera.parent = self.camera_pivot
         camera.position = camera.rotation = (0, 0, 0)
         camera.fov, camera.clip_plane_near = 90, walking.NEAR_PLANE
+        self._locked_frames = 0
         self._is_ready = True
 
     @property
@@ -250,7 +251,12 @@ class FirstPersonController(Entity):  # type: ignore[misc]
         if self.character.is_removed:
             return
         pivot, limit = self.camera_pivot, walking.STEEPEST_LOOK
-        if mouse.locked:
+        if not mouse.locked:
+            self._locked_frames = 0
+        elif self._locked_frames < walking.LOCKING_FRAMES:
+            self._locked_frames += 1
+            mouse.position = (0, 0)
+        else:
             self.rotation_y += mouse.velocity[0] * self.mouse_sensitivity[0]
             pitch = pivot.rotation_x - mouse.velocity[1] * self.mouse_sensitivity[1]
             pivot.rotation_x = clamp(pitch, -limit, limit)
@@ -284,11 +290,9 @@ class FirstPersonController(Entity):  # type: ignore[misc]
 
     def _take_mouse(self, is_taken: bool) -> None:
         if self._is_ready:
-            self.cursor.enabled = is_taken
+            self.cursor.enabled, self._locked_frames = is_taken, 0
             if isinstance(application.base.win, GraphicsWindow):
                 mouse.locked = is_taken
-                if is_taken:  # Or its distance from the middle would count as a move.
-                    mouse.position = (0, 0)
 
 
 def _require_app() -> None:

@@ -17,6 +17,9 @@ from tumble.physics import Interpolation, Vector3
 # A character's keywords, less those that Ursina's entities have too.
 SETTINGS = {"radius", "height", "layer", "interpolation", *controller.SETTINGS} - {"up"}
 STEEPEST_LOOK = 89  # Degrees up or down.
+# A window takes the pointer only as a frame ends, and may move it then. Until it has been centred
+# after that, its distance from the middle is no move of the mouse.
+LOCKING_FRAMES = 2
 NEAR_PLANE = 0.05  # m. Its corners must stay within the capsule, or one would see through walls.
 _EYE_DEPTH = 0.15  # m below the top of the head.
 _DEFAULTS: dict[str, Any] = {
