@@ -106,6 +106,21 @@ def test_a_ball_from_the_inlane_is_cradled_and_shot_up_the_table(machine, key, s
     assert max(place.y for place in machine.wait(0.5)) > 0.68
 
 
+@pytest.mark.parametrize("rolled", [8, 14, 20, 26, 32, 38])
+def test_a_shot_from_any_part_of_a_flipper_is_that_of_a_much_shorter_step(rolled):
+    def shot(step):
+        machine = Machine()
+        machine.put(-0.175, 0.26)
+        machine.hold("left", 3)
+        machine.wait(0.02 * rolled)
+        machine.scene.world.fixed_delta_time = step
+        machine.hold("left", 0.05)
+        return machine.velocity
+
+    fine = shot(0.0005)
+    assert (shot(0.02) - fine).magnitude < 0.1 * fine.magnitude
+
+
 @pytest.mark.parametrize(
     ("start", "velocity", "points", "kick"),
     [((0.005, 0.69), (0, 0.4, 0), 100, 0.9), ((0.1, 0.26), (0.4, 0, 0), 10, 0.6)],

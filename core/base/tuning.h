@@ -9,7 +9,7 @@
 // - A heap is a large island that always takes the iterative (Gauss-Seidel) solver.
 // - A firm island is one whose iterations are rigid and run until they converge (solver/firm.h).
 // - A subsystem is a set of bodies and constraints that the direct solver solves at once.
-// - A stride is a part of a substep, before which a fast body's static contacts are found again.
+// - A stride is a part of a substep, before which a fast body's contacts are found again.
 #pragma once
 
 namespace tumble::tuning {
@@ -396,6 +396,13 @@ inline constexpr double steepest_bend = 0.5;
 // The longest stride, in sizes, and at most `track_travel`. Over that length a 7° corner takes the straight
 // path half a size deep.
 inline constexpr double stride_sizes = 4;
+// The most that a swinging body turns in a stride, in rad. A ball that it carries past a corner then leaves
+// within a few per cent of the right speed.
+inline constexpr double stride_turn = 0.04;
+// A jointed body takes strides if it turns by more than this many radians in a step against a loose one.
+inline constexpr double throwing_turn = 0.01;
+// A contact or a limit that is open by fewer skins than this only rattles, and shortens no stride.
+inline constexpr double open_stop = 12;
 // The most strides in a substep, which bounds the cost of a thin body.
 inline constexpr double most_strides = 16;
 // Corners that add up to a smaller sine (0.6°) are taken as one. That loses 1.5% of the speed in half a turn.

@@ -11,22 +11,35 @@
 namespace tumble {
 namespace {
 
+// How far the drives of one of the joint's coordinates can take it within the step, beyond its present
+// motion. m or rad
+template <int N>
+double drive_travel(const State<N>& world, Index index, int c, const Body<N>& body, double dt) {
+    const Joint<N>& joint = world.joints[index];
+    const std::uint8_t features = world.joint_kinds[joint.kind].features[c];
+    if (!(features & (feature::spring | feature::motor))) return 0;
+    const CoordinateSettings& s = world.joint_blocks[index].settings[c];
+    const CoordinateValue now = read_coordinate(world, joint, c);
+    const double per_force =
+        (coordinate::is_angle(c) ? upper_bound(as<double>(body.inverse_inertia)) : 1 / body.mass) * dt * dt /
+        2;
+    const auto within_limits = [&](double travel, double direction) {
+        if (!(features & feature::hard_limits)) return travel;
+        return min(travel, max(direction > 0 ? s.high - now.value : now.value - s.low, 0.0));
+    };
+    const double error = s.target - now.value, lag = s.motor_speed - now.rate;
+    const double of_spring =
+        min(min(s.stiffness * abs(error), double(s.spring_cap)) * per_force, 2 * abs(error));
+    return within_limits(of_spring, error) + within_limits(min(s.motor_cap * per_force, abs(lag) * dt), lag);
+}
+
 // How far the joint's drives can take a point of the body within the step, beyond its present motion. m
 template <int N>
 double stroke_of(const State<N>& world, Index index, const Body<N>& body, double dt) {
-    const Joint<N>& joint = world.joints[index];
     double longest = 0;
     for (int c = 0; c < coordinate::cone; ++c) {
-        if (!(world.joint_kinds[joint.kind].features[c] & (feature::spring | feature::motor))) continue;
-        const CoordinateSettings& s = world.joint_blocks[index].settings[c];
-        const CoordinateValue now = read_coordinate(world, joint, c);
-        const bool is_angle = coordinate::is_angle(c);
-        const double per_force =
-            (is_angle ? upper_bound(as<double>(body.inverse_inertia)) : 1 / body.mass) * dt * dt / 2;
-        const double error = abs(s.target - now.value);
-        const double of_spring = min(min(s.stiffness * error, double(s.spring_cap)) * per_force, 2 * error);
-        const double of_motor = min(s.motor_cap * per_force, abs(s.motor_speed - now.rate) * dt);
-        longest = max(longest, (of_spring + of_motor) * (is_angle ? 2 * body.extent : 1));
+        const double arm = coordinate::is_angle(c) ? 2 * body.extent : 1;
+        longest = max(longest, drive_travel(world, index, c, body, dt) * arm);
     }
     return min(longest, tuning::drive_reach * world.space.metre);
 }
@@ -84,6 +97,20 @@ void predict_drive_travel(State<N>& world, double dt) {
         body.stroke = float(stroke);
         mark_stale(world, index);
     }
+}
+
+template <int N>
+double drive_turn(const State<N>& world, Index index, double dt) {
+    const Body<N>& body = world.bodies[index];
+    if (body.stroke == 0) return 0;
+    double widest = 0;
+    world.joints_of(index, [&](Index id) {
+        const Joint<N>& joint = world.joints[id];
+        if (joint.edge == none || (joint.is_dynamic[0] && joint.is_dynamic[1])) return;
+        for (int c = coordinate::twist; c < coordinate::radial; ++c)
+            widest = max(widest, drive_travel(world, id, c, body, dt));
+    });
+    return widest;
 }
 
 template <int N>
@@ -157,6 +184,6 @@ bool swings_clear(const State<N>& world, const Collider<N>& a, const Collider<N>
     });
 }
 
-TUMBLE_INSTANTIATE(predict_drive_travel, predict_impacts, motion_to_impact, swings_clear);
+TUMBLE_INSTANTIATE(predict_drive_travel, drive_turn, predict_impacts, motion_to_impact, swings_clear);
 
 }  // namespace tumble

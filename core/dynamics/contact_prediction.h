@@ -12,6 +12,10 @@ namespace tumble {
 template <int N>
 void predict_drive_travel(State<N>& world, double dt);
 
+// The part of the body's `stroke` that is a rotation. rad
+template <int N>
+double drive_turn(const State<N>& world, Index index, double dt);
+
 // Stretches the fat box of each fast body that is about to hit an articulated one over its whole path. The
 // solver must see that contact, because only it can pass an impact through joints.
 template <int N>

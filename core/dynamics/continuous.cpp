@@ -4,14 +4,13 @@
 
 #include "base/instantiate.h"
 #include "dynamics/contacts.h"
-#include "dynamics/forces.h"
+#include "dynamics/impact_bodies.h"
+#include "dynamics/impact_island.h"
 #include "dynamics/impact_search.h"
 #include "dynamics/manifolds.h"
 #include "dynamics/margins.h"
-#include "dynamics/mass.h"
 #include "dynamics/paths.h"
 #include "dynamics/probe.h"
-#include "dynamics/proxies.h"
 #include "dynamics/sleep.h"
 #include "dynamics/workspace.h"
 #include "solver/impact_solver.h"
@@ -35,16 +34,20 @@ class ContinuousPass {
     // Pairs of a trigger and something that may have passed right through it.
     std::vector<std::uint64_t> crossings;
 
-    ContinuousPass(World<N>& world, const SolverSettings& settings, const std::vector<Index>& fast)
+    ContinuousPass(World<N>& world, const SolverSettings& settings, const IslandSolver<N>& solve_island,
+                   const std::vector<Index>& fast)
         : world_(world),
           settings_(settings),
           fast_(fast),
           paths_(world, fast),
-          search_(world, paths_, settings.dt) {}
+          search_(world, paths_, settings.dt),
+          bodies_(world, paths_, settings.dt),
+          island_(world, paths_, bodies_, solve_island) {}
 
     // Bodies that are not fast but `bounced` are only tested against triggers.
     void run(TaskGroup& tasks, const std::vector<Index>& bounced) {
         world_.space.broad_phase.update();
+        skip_to_bounces(tasks);
         std::vector<Hit> hits(fast_.size());
         tasks.for_each(fast_.size(), 8, [&](Index i, int worker) {
             const CostTimer timer = CostTimer::of_sweep(world_, fast_[i], worker);
@@ -72,16 +75,7 @@ class ContinuousPass {
 
   private:
     using Hit = PathHit<N>;
-
-    // A body at the time of impact.
-    struct ImpactBody {
-        Index index;
-        Sweep<N> sweep;
-        std::optional<Pivot<N>> pivot;
-        Motion<N> velocity;
-        Index version;
-        bool is_lighter = false;  // It is no heavier than one of the bodies that it hits.
-    };
+    using Participant = ImpactBody<N>;
 
     // A local manifold of a hit, with what its collision event needs.
     struct HitManifold {
@@ -90,6 +84,15 @@ class ContinuousPass {
         LocalManifold<N> local;
         Vec<N> approach;
     };
+
+    void skip_to_bounces(TaskGroup& tasks) {
+        std::vector<std::optional<Sweep<N>>> legs(fast_.size());
+        tasks.for_each(fast_.size(), 64, [&](Index i, int) { legs[i] = search_.leg_after_bounce(fast_[i]); });
+        for (Index i = 0; i < fast_.size(); ++i) {
+            if (legs[i]) paths_.skip_to(fast_[i], *legs[i]);
+        }
+        paths_.update();
+    }
 
     void enqueue(const Hit& hit) {
         if (hit.mover != none) queue_.push(hit);
@@ -104,9 +107,9 @@ class ContinuousPass {
         return false;
     }
 
-    // Whether the hit is left to the next step's solver, because it is between an articulated body and
-    // another dynamic one.
-    bool is_postponed(const Hit& hit) const {
+    // Whether the hit is between an articulated body and another dynamic one. An impulse on that body alone
+    // would ignore the rest. Most such impacts are predicted (contact_prediction.h), but not a ricochet.
+    bool needs_island(const Hit& hit) const {
         return world_.is_dynamic(hit.mover) && world_.is_dynamic(hit.other) &&
                (is_articulated(world_, hit.mover) || is_articulated(world_, hit.other));
     }
@@ -120,7 +123,7 @@ class ContinuousPass {
         const Pose<N> pose_a = paths_.of(a.body).at(time) * a.local;
         const Vec<N> point = pose_a * gap.point;
         const auto velocity_of = [&](Index body) {
-            const ImpactBody then = participant_at(body, time);
+            const Participant then = bodies_.at(body, time);
             return as<double>(then.velocity.linear) +
                    cross(as<double>(then.velocity.angular), point - then.sweep.center_at(time));
         };
@@ -136,7 +139,7 @@ class ContinuousPass {
         double end = infinity;
         while (!queue_.empty() && queue_.top().impact.time <= end) {
             const Hit hit = queue_.top();
-            if (is_postponed(hit) && !simultaneous_.empty()) break;
+            if (needs_island(hit) && !simultaneous_.empty()) break;
             queue_.pop();
             if (!is_current(hit)) continue;
             if (is_vetoed(hit)) {
@@ -145,10 +148,10 @@ class ContinuousPass {
             }
             end = min(end, hit.impact.time + hit.window);
             simultaneous_.push_back(hit);
-            if (is_postponed(hit)) return;
+            if (needs_island(hit)) return;
             if (!hit.has_others) continue;
             search_.hits(hit.mover, [&](const Hit& other) {
-                if (other.impact.time <= hit.impact.time + hit.window && !is_postponed(other) &&
+                if (other.impact.time <= hit.impact.time + hit.window && !needs_island(other) &&
                     !is_vetoed(other))
                     simultaneous_.push_back(other);
             });
@@ -162,75 +165,6 @@ class ContinuousPass {
             const Index contact = find_contact(world_, a, b);
             if (contact == none || !world_.contacts[contact].is_reported) crossings.push_back(pair_key(a, b));
         });
-    }
-
-    // The body's acceleration over the step if it was in free flight, which gives its velocity at any earlier
-    // time. Otherwise zero, because after a contact only the final velocity is known.
-    Vec<N> acceleration_of(Index index) const {
-        if (const auto* remainder = paths_.remainder(index)) return remainder->acceleration;
-        const Body<N>& body = world_.bodies[index];
-        const Vec<N> gained = (body.velocity - as<double>(body.previous_velocity)) / settings_.dt;
-        const double weight = length(world_.settings.gravity * body.gravity_scale);
-        return world_.is_dynamic(index) && length(gained) < tuning::free_flight * weight ? gained : Vec<N>{};
-    }
-
-    // The angular velocity at an earlier rotation. A gyroscopic body keeps its angular momentum and its
-    // energy as it turns, and not its angular velocity.
-    static Angular<N> angular_velocity_at(const Body<N>& body, const Rotation<N>& rotation) {
-        if constexpr (N == 3) {
-            if (!body.is_gyroscopic) return body.angular_velocity;
-            double energy;
-            const Vec3 momentum = angular_momentum(body, energy);
-            const Vec3 angular_velocity =
-                rotated_tensor(rotation, as<double>(body.inverse_inertia)) * momentum;
-            if (dot(angular_velocity, momentum) > 0)
-                return angular_velocity * sqrt(2 * energy / dot(angular_velocity, momentum));
-        }
-        return body.angular_velocity;
-    }
-
-    ImpactBody participant_at(Index index, double time) const {
-        const Body<N>& body = world_.bodies[index];
-        ImpactBody participant{index, paths_.of(index), pivot_of(world_, index), {}, paths_.version(index)};
-        if (participant.pivot) {
-            // If a joint limit has stopped it since, the mean angular velocity is too low, and the initial
-            // one is used.
-            const Angular<N> mean = participant.sweep.turn / settings_.dt;
-            const Angular<N> first = as<double>(body.previous_angular_velocity);
-            const bool has_stopped =
-                dot(body.angular_velocity, mean) < dot(mean, mean) / 2 && dot(first, mean) > dot(mean, mean);
-            participant.velocity.angular = as<float>(has_stopped && !paths_.remainder(index) ? first : mean);
-        } else {
-            participant.velocity.linear =
-                as<float>(body.velocity - acceleration_of(index) * ((1 - time) * settings_.dt));
-            // After an impact, its path has a constant angular velocity.
-            participant.velocity.angular =
-                as<float>(paths_.remainder(index)
-                              ? body.angular_velocity
-                              : angular_velocity_at(body, participant.sweep.at(time, true).rotation));
-        }
-        return participant;
-    }
-
-    // The inverse mass and inertia about the centre of the body's sweep, which is its pivot if it has one.
-    InverseMass<N> inverse_mass_at(const ImpactBody& participant, double time) const {
-        const Body<N>& body = world_.bodies[participant.index];
-        const Pose<N> pose = participant.sweep.at(time, true);
-        if (!participant.pivot)
-            return {body.inverse_mass, rotated_tensor(as<float>(pose.rotation), body.inverse_inertia)};
-        InverseMass<N> result{};
-        const auto& [anchor, axis] = *participant.pivot;
-        const double parallel_axis =
-            body.mass * length_squared(cross(axis, pose * body.local_center - anchor));
-        if constexpr (N == 3) {
-            const Vec3 own = inverse(pose.rotation * body.inertia.axes) * axis;
-            const double moment = parallel_axis + dot(own * own, body.inertia.moments);
-            const Symmetric3<double> along{axis * axis, {axis.y * axis.z, axis.x * axis.z, axis.x * axis.y}};
-            if (moment < infinity) result.angular = as<float>(along * (1 / moment));
-        } else if (const double moment = parallel_axis + body.inertia.moments; moment < infinity) {
-            result.angular = float(1 / moment);
-        }
-        return result;
     }
 
     // Fills `local_manifolds_`. The hit's own comes first; any others are on further faces of the same
@@ -266,25 +200,30 @@ class ContinuousPass {
         for (const Hit& hit : hits) {
             for (const Index body : {world_.collider(hit.a).body, world_.collider(hit.b).body}) {
                 if (places_.try_emplace(body, Index(participants_.size())).second)
-                    participants_.push_back(participant_at(body, time));
+                    participants_.push_back(bodies_.at(body, time));
             }
         }
-        if (const Hit& hit = hits[0]; is_postponed(hit)) {
-            const int articulated = is_articulated(world_, participants_[0].index) ? 0 : 1;
-            const Pose<N> pose = participants_[0].sweep.at(time) * world_.collider(hit.a).local;
-            postpone(participants_[1 - articulated], participants_[articulated], pose * hit.impact.gap.point,
-                     pose.rotation * hit.impact.gap.normal, time);
+        if (const Hit& hit = hits[0]; needs_island(hit)) {
+            for (const Participant& participant : participants_) wake(world_, participant.index);
+            // A body whose path begins later has had an impact since, or is out of impacts.
+            const auto can_go_back = [&](Index body) { return paths_.of(body).start <= time; };
+            if (time < 1 && island_.gather(hit.mover, hit.other) &&
+                std::ranges::all_of(island_.bodies(), can_go_back)) {
+                solve_with_island(hit, time);
+            } else {
+                postpone(hit, time);
+            }
         } else {
             count_impacts(hits);
             exchange_impulses(hits, time);
             const bool is_against_static = participants_.size() == 2 && participants_[0].index == ground;
-            for (const ImpactBody& participant : participants_) {
+            for (const Participant& participant : participants_) {
                 if (world_.is_dynamic(participant.index)) deflect(participant, time, is_against_static);
             }
         }
         paths_.update();
         world_.space.broad_phase.update();
-        for (const ImpactBody& participant : participants_) {
+        for (const Participant& participant : participants_) {
             places_.erase(participant.index);
             // A mover whose path has not changed goes on to its next hit.
             const auto is_mover = [&](const Hit& hit) { return hit.mover == participant.index; };
@@ -304,7 +243,7 @@ class ContinuousPass {
             participants_[places_[hit.mover]].is_lighter |= mass(hit.mover) <= mass(hit.other);
             participants_[places_[hit.other]].is_lighter |= mass(hit.other) <= mass(hit.mover);
         }
-        for (const ImpactBody& participant : participants_)
+        for (const Participant& participant : participants_)
             impact_counts_[participant.index] +=
                 world_.is_dynamic(participant.index) && participant.is_lighter;
     }
@@ -317,9 +256,9 @@ class ContinuousPass {
     void exchange_impulses(std::span<const Hit> hits, double time) {
         impact_solver_.clear();
         hit_manifolds_.clear();
-        for (const ImpactBody& participant : participants_) {
+        for (const Participant& participant : participants_) {
             impact_solver_.velocities.push_back(participant.velocity);
-            impact_solver_.inverse_masses.push_back(inverse_mass_at(participant, time));
+            impact_solver_.inverse_masses.push_back(bodies_.inverse_mass_at(participant, time));
         }
         for (const Hit& hit : hits) add_to_impact(hit);
         const bool is_valid = impact_solver_.solve(settings_.substep());
@@ -345,35 +284,45 @@ class ContinuousPass {
                 make_manifold(a, b, pose_a, local, of_a.center_at(time), of_b.center_at(time), slop);
             apply_pre_solve(world_, hit.a, hit.b, made);
             const Manifold<N> manifold = exempting_moves(world_, a.body, b.body, made);
-            const Vec<N, float> arm = from_padded<N>(manifold.points[0].arm);
-            const Vec<N, float> approach = va.linear + cross(va.angular, arm + manifold.head.offset) -
-                                           vb.linear - cross(vb.angular, arm);
+            const Vec<N, float> approach = approach_at(manifold, manifold.points[0], va, vb);
             impact_solver_.add(manifold, place_a, place_b);
             hit_manifolds_.push_back({&hit, pose_a, local, as<double>(approach)});
         }
     }
 
-    // An impulse on one body of an articulation would ignore the rest. Most such impacts are predicted
-    // (contact_prediction.h). In the others, the free body only keeps its position relative to the `point`
-    // that it hit. It keeps its velocity, and the next step's solver resolves the impact.
-    void postpone(const ImpactBody& participant, const ImpactBody& articulated, const Vec<N>& point,
-                  const Vec<N>& normal, double time) {
+    // The island's bodies become the participants.
+    void solve_with_island(const Hit& hit, double time) {
+        for (const Participant& participant : participants_) {
+            impact_counts_[participant.index] += !is_articulated(world_, participant.index);
+        }
+        for (const Index body : island_.bodies()) find_crossings(body, time);
+        participants_ = island_.solve(hit, time);
+    }
+
+    // A large island is not solved again. The free body only keeps its position relative to the point that it
+    // hit. It keeps its velocity, and the next step's solver resolves the impact.
+    void postpone(const Hit& hit, double time) {
+        const int side = is_articulated(world_, participants_[0].index) ? 0 : 1;
+        const Participant &articulated = participants_[side], &participant = participants_[1 - side];
+        const Pose<N> pose = participants_[0].sweep.at(time) * world_.collider(hit.a).local;
+        const Vec<N> point = pose * hit.impact.gap.point, normal = pose.rotation * hit.impact.gap.normal;
         Sweep<N> remainder = stationary_path(participant, time);
         const Vec<N> turned = cross(articulated.sweep.turn, point - articulated.sweep.center_at(time));
         if (++impact_counts_[participant.index] >= tuning::most_impacts) remainder.start = 1;
         if (!participant.pivot && remainder.start < 1)
             remainder.move = articulated.sweep.move + normal * dot(turned, normal);
-        wake(world_, articulated.index);
-        take_path(participant, time, remainder, {}, participant.velocity, !participant.pivot);
+        find_crossings(participant.index, time);
+        bodies_.take_path(participant, {remainder}, remainder.at(1, true), participant.velocity,
+                          !participant.pivot);
     }
 
     // Sends the body on from the impact. With `is_against_static`, nothing can have given it energy.
-    void deflect(const ImpactBody& participant, double time, bool is_against_static) {
+    void deflect(const Participant& participant, double time, bool is_against_static) {
         const bool is_stopped = is_out_of_impacts(participant.index);
         const Body<N>& body = world_.bodies[participant.index];
         const double dt = settings_.dt, left = (1 - time) * dt;
         const Vec<N> acceleration =
-            is_stopped || participant.pivot ? Vec<N>{} : acceleration_of(participant.index);
+            is_stopped || participant.pivot ? Vec<N>{} : bodies_.acceleration_of(participant.index);
         Vec<N> linear = as<double>(participant.velocity.linear);
         Angular<N> angular_velocity = as<double>(participant.velocity.angular);
         if (length_squared(body.added_velocity) == 0) body.limit(linear, angular_velocity);
@@ -391,52 +340,9 @@ class ContinuousPass {
         }
         const Motion<N> velocity{.linear = as<float>(linear) + as<float>(acceleration * left),
                                  .angular = as<float>(angular_velocity)};
-        take_path(participant, time, remainder, acceleration, velocity,
-                  is_against_static && body.first_joint == none);
-    }
-
-    // Going back along a path that was not free flight can lift a body without slowing it. This removes the
-    // energy so gained, given the kinetic `energy` that the solver left it with at `center`.
-    void limit_energy(Index index, double energy, const Vec<N>& center) {
-        Body<N>& body = world_.bodies[index];
-        const double lifted = dot(center - body.center, gravity_on(world_, body));
-        const double allowed = max(energy - body.mass * lifted, 0.0), now = kinetic_energy(body);
-        if (!(lifted > 0 && now > allowed && now < infinity)) return;
-        const double kept = sqrt(max(allowed, now - body.mass * lifted) / now);
-        body.velocity = body.velocity * kept;
-        body.angular_velocity = body.angular_velocity * kept;
-    }
-
-    // A path that stays where the body is at `time`.
-    static Sweep<N> stationary_path(const ImpactBody& participant, double time) {
-        const Sweep<N>& old = participant.sweep;
-        return {time,
-                old.center_at(time),
-                unit(old.at(time, true).rotation),
-                {},
-                {},
-                old.local_center,
-                old.rotation_radius};
-    }
-
-    // Gives the body a new path from `time` on, and moves it to that path's end.
-    void take_path(const ImpactBody& participant, double time, const Sweep<N>& remainder,
-                   const Vec<N>& acceleration, const Motion<N>& velocity, bool limits_energy) {
         find_crossings(participant.index, time);
-        wake(world_, participant.index);
-        Body<N>& body = world_.bodies[participant.index];
-        const Vec<N> center = body.center;
-        const double energy = kinetic_energy(body);
-        body.place(remainder.at(1, true));
-        body.angular_velocity = as<double>(velocity.angular);
-        body.velocity = participant.pivot
-                            ? cross(body.angular_velocity, body.center - participant.pivot->anchor)
-                            : as<double>(velocity.linear);
-        if (limits_energy) limit_energy(participant.index, energy, center);
-        paths_.replace(participant.index, remainder, acceleration);
-        update_proxies(world_, participant.index, settings_.dt);
-        contacts_of_body(world_, participant.index,
-                         [&](Index contact) { invalidate_contact(world_, contact); });
+        bodies_.take_path(participant, {remainder, acceleration}, remainder.at(1, true), velocity,
+                          is_against_static && body.first_joint == none);
     }
 
     void report_impact(const HitManifold& hit_manifold, const Vec<N>& impulse) {
@@ -462,12 +368,14 @@ class ContinuousPass {
     const std::vector<Index>& fast_;
     Paths<N> paths_;
     ImpactSearch<N> search_;
+    ImpactBodies<N> bodies_;
+    ImpactIsland<N> island_;
     std::unordered_map<Index, int> impact_counts_;  // By body.
     std::priority_queue<Hit> queue_;
     std::vector<Hit> simultaneous_;
 
     // Of the hits that are being resolved.
-    std::vector<ImpactBody> participants_;
+    std::vector<Participant> participants_;
     std::unordered_map<Index, Index> places_;  // In `participants_`, by body.
     std::vector<LocalManifold<N>> local_manifolds_;
     std::vector<HitManifold> hit_manifolds_;
@@ -478,12 +386,12 @@ class ContinuousPass {
 
 template <int N>
 bool sweep_fast_bodies(World<N>& world, TaskGroup& tasks, const SolverSettings& settings,
-                       std::vector<std::uint64_t>& crossings) {
+                       const IslandSolver<N>& solve_island, std::vector<std::uint64_t>& crossings) {
     const std::vector<Index>& fast = bodies_to_sweep(world);
     const std::vector<Index>& bounced = world.workspace->gather(&WorkerOutput<N>::bounced);
     const auto was_clear = [&](Index body) { return world.bodies[body].was_clear; };
     if (bounced.empty() && std::ranges::all_of(fast, was_clear)) return false;
-    ContinuousPass<N> continuous(world, settings, fast);
+    ContinuousPass<N> continuous(world, settings, solve_island, fast);
     continuous.run(tasks, bounced);
     crossings = std::move(continuous.crossings);
     return true;

@@ -28,25 +28,29 @@ template <int N>
 std::map<Index, KinematicLoad> kinematic_loads(const World<N>& world,
                                                std::span<const Index> kinematic_bodies) {
     std::map<Index, KinematicLoad> loads;
-    const auto add = [&](const Body<N>& pusher, Index pushed, const Manifold<N>& m) {
-        const Vec<N> normal = as<double>(m.head.normal);
-        for (int i = 0; i < m.count(); ++i) {
-            const Vec<N> arm = as<double>(from_padded<N>(m.points[i].arm) + m.head.offset);
-            const Vec<N> velocity = pusher.velocity + cross(pusher.angular_velocity, arm);
-            if (!(m.impulse[i] * dot(velocity, normal) > 0)) continue;
-            KinematicLoad& load =
-                loads[world.workspace->solver.islands.root[world.graph.nodes[pushed].place]];
-            load.speed = max(load.speed, length(velocity));
-            load.work += m.impulse[i] * dot(velocity, normal);
-        }
+    const auto add = [&](Index pushed, const Vec<N>& velocity, const Vec<N>& impulse) {
+        if (!(dot(velocity, impulse) > 0)) return;
+        KinematicLoad& load = loads[world.workspace->solver.islands.root[world.graph.nodes[pushed].place]];
+        load.speed = max(load.speed, length(velocity));
+        load.work += dot(velocity, impulse);
     };
     for (Index index : kinematic_bodies) {
+        const Body<N>& pusher = world.bodies[index];
         contacts_of_body(world, index, [&](Index pair) {
             const Contact<N>& contact = world.contacts[pair];
-            world.manifolds_of(contact, [&](Index m) {
-                if (world.manifolds[m].edge != none)
-                    add(world.bodies[index], world.collider(contact.b()).body, world.manifolds[m]);
+            const Index pushed = world.collider(contact.b()).body;
+            world.manifolds_of(contact, [&](Index at) {
+                const Manifold<N>& m = world.manifolds[at];
+                for (int i = 0; m.edge != none && i < m.count(); ++i) {
+                    const Vec<N> arm = as<double>(from_padded<N>(m.points[i].arm) + m.head.offset);
+                    add(pushed, pusher.velocity + cross(pusher.angular_velocity, arm),
+                        as<double>(m.head.normal) * double(m.impulse[i]));
+                }
             });
+            // So far the only records with points are those of strides.
+            const auto record = world.impact_records.find(pair);
+            if (record == world.impact_records.end() || record->second.points.empty()) return;
+            add(pushed, pusher.velocity_at(record->second.points[0].point), record->second.impulse);
         });
     }
     return loads;

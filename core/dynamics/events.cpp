@@ -3,7 +3,6 @@
 #include "base/instantiate.h"
 #include "dynamics/contacts.h"
 #include "dynamics/sleep.h"
-#include "dynamics/tracks.h"
 
 namespace tumble {
 namespace {
@@ -66,7 +65,7 @@ void write_event(const State<N>& world, Events<N>& events, const Contact<N>& con
     Vec<N> middle{};
     world.manifolds_of(contact, [&](Index index) {
         const Manifold<N>& m = world.manifolds[index];
-        if (b.was_recollided && is_recollided(of_a, of_b)) return;  // The impact record has its strides.
+        if (b.was_recollided && contact.was_recollided) return;  // The impact record has its strides.
         const Vec<N> normal = as<double>(m.head.normal);
         event.impulse += as<double>(from_padded<N>(m.friction_impulse));
         for (int i = 0; i < m.count(); ++i) {

@@ -79,13 +79,38 @@ class ImpactSearch {
         return first;
     }
 
+    // The rest of a loose body's path, if the solver bounced it once and it hit nothing on its way there. Its
+    // chord would cut that corner, and hit what stands inside it.
+    std::optional<Sweep<N>> leg_after_bounce(Index index) const {
+        const Body<N>& body = world_.bodies[index];
+        if (body.is_kinematic || body.first_joint != none || !has_bounced(body, world_.space.metre, dt_))
+            return {};
+        const Sweep<N> chord = paths_.chord(index);
+        // Speculative contacts cover all of a shorter path.
+        if (length(chord.move) < look_ahead_limit(body, world_.space.metre)) return {};
+        const Legs<N> legs(body, chord, dt_);
+        const double cut = length(legs.last.center - chord.center_at(legs.last.start));
+        const double error = length(legs.last.move - body.velocity * dt_) * (1 - legs.last.start);
+        const double margin = margins_for(body.inner_radius, world_.space.metre).margin;
+        if (!(error < margin && cut > margin / 2)) return {};
+        // The bounce itself is found too, at about the time of the corner.
+        const double arrival = legs.last.start - margin / 2 * inverse_or_zero(length(legs.first.move));
+        bool is_clear = true;
+        hits_on(index, legs.first, [&](const PathHit<N>& hit) { is_clear &= hit.impact.time >= arrival; });
+        return is_clear ? std::optional(legs.last) : std::nullopt;
+    }
+
     // Calls visit(hit) for everything that the body's path hits.
     template <class Visit>
     void hits(Index body, const Visit& visit) const {
+        hits_on(body, paths_.of(body), visit);
+    }
+
+    template <class Visit>
+    void hits_on(Index body, const Sweep<N>& own, const Visit& visit) const {
         const Body<N>& mover = world_.bodies[body];
         const bool has_whole_path = paths_.version(body) == 0;
         if (mover.was_clear && has_whole_path) return;
-        const Sweep<N> own = paths_.of(body);
         pairs(body, own, false, [&](const SweptCollider& mine, const SweptCollider& theirs) {
             const auto offer = [&](const SweptCollider& a, const SweptCollider& b, const Impact<N>& impact,
                                    bool is_core) {
@@ -106,9 +131,7 @@ class ImpactSearch {
             const bool is_solved = contact && contact->first_manifold != none;
             if (is_solved || !has_whole_path || mover.first_joint != none || mover.was_recollided)
                 offer(theirs, mine, core_impact(theirs, mine), true);
-            if (mover.was_recollided && has_whole_path && is_recollided(theirs.collider, mine.collider) &&
-                !is_left_to_impacts(world_, theirs.index, mine.index))
-                return;
+            if (was_in_strides(mine, theirs, is_solved ? contact : nullptr)) return;
             const auto [a, b] = in_order(mine, theirs);
             offer(a, b, impact_of(a, b, is_solved), false);
         });
@@ -132,23 +155,12 @@ class ImpactSearch {
                     visit(a.index, b.index);
             });
         };
-        Sweep<N> leg = paths_.of(index);
-        const Vec<N> before = as<double>(body.previous_velocity) * dt_, after = body.velocity * dt_;
-        if (!has_whole_path || body.is_kinematic || pivot_of(world_, index) ||
-            !has_bounced(body, world_.space.metre, dt_))
-            return search_leg(leg, end);
-        // The solver bounced it, so its path has a corner: it had its old velocity before, and the new one
-        // after.
-        const double corner =
-            clamp(dot(leg.move - after, before - after) / length_squared(before - after), 0, 0.999);
-        const Vec<N> finish = leg.center_at(1);
-        leg.move = before;
-        search_leg(leg, min(corner, end));
-        leg.rotation = leg.at(corner, true).rotation;
-        leg.center = leg.center_at(corner);
-        leg.start = corner;
-        leg.move = (finish - leg.center) / (1 - corner);
-        search_leg(leg, end);
+        if (!has_whole_path) return search_leg(paths_.of(index), end);
+        if (body.is_kinematic || pivot_of(world_, index) || !has_bounced(body, world_.space.metre, dt_))
+            return search_leg(paths_.chord(index), end);
+        const Legs<N> legs(body, paths_.chord(index), dt_);
+        search_leg(legs.first, min(legs.last.start, end));
+        search_leg(legs.last, end);
     }
 
   private:
@@ -159,6 +171,17 @@ class ImpactSearch {
 
         Swept<N> swept() const { return {*collider.shape, collider.local, sweep}; }
     };
+
+    // Whether strides took care of this pair. `solved` is its contact, if that has manifolds.
+    bool was_in_strides(const SweptCollider& mine, const SweptCollider& theirs,
+                        const Contact<N>* solved) const {
+        for (const Index body : {mine.collider.body, theirs.collider.body}) {
+            if (world_.is_dynamic(body) && !paths_.was_recollided(body)) return false;
+        }
+        if (theirs.collider.body != ground) return solved && solved->was_recollided;
+        return is_recollided(theirs.collider, mine.collider) &&
+               !is_left_to_impacts(world_, theirs.index, mine.index);
+    }
 
     // Orders a pair. The search is fastest in the frame of the flat collider, or of the rotating one.
     static std::pair<SweptCollider, SweptCollider> in_order(const SweptCollider& mine,
@@ -260,11 +283,12 @@ class ImpactSearch {
         for (const auto& [articulated, other] : {std::pair(&a, &b), std::pair(&b, &a)}) {
             const Body<N>& body = world_.bodies[articulated->collider.body];
             if (!is_articulated(world_, articulated->collider.body)) continue;
-            // Stopping one body would pull its joints apart, so that is done only where it would tunnel. On a
-            // mesh, the solver has seen only the predicted part of the path.
+            // On a mesh, the solver has seen only the predicted part of the path.
             const Shape<N>& obstacle = *other->collider.shape;
             const double expected = length(as<double>(body.previous_velocity)) * dt_ + thinnest;
             if (is_solved && (!obstacle.has_pieces || length(articulated->sweep.move) < expected)) return {};
+            if (are_dynamic) continue;
+            // Stopping one body would pull its joints apart, so that is done only where it would tunnel.
             const double depth =
                 obstacle.has_pieces ? 0 : min(obstacle.inner_radius, tuning::jointed_depth * metre);
             sink = tuning::jointed_depth_share * (thinnest + depth);

@@ -49,12 +49,7 @@ void finish_body(World<N>& world, Index index, double dt, const BodyResult<N>& r
     const double distance = length(shift), angle = length(as<double>(moved.angular));
     const double speeds =
         length_squared(as<double>(velocity.linear)) + length_squared(as<double>(velocity.angular));
-    const bool is_valid_rotation = abs(norm_squared(result.turn) - 1) < 0.5f;
-    const double farthest =
-        largest(abs(body.pose.position + shift)) + 2 * angle * largest(abs(body.local_center));
-    if (!(speeds < tuning::runaway_speed * tuning::runaway_speed &&
-          distance + angle < tuning::runaway_speed * dt && farthest <= largest_coordinate &&
-          is_valid_rotation)) {
+    if (has_run_away(body, result, dt)) {
         stop(body);
         body.turn = {};
         output.runaways.push_back(index);

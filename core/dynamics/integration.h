@@ -66,6 +66,21 @@ BodyResult<N> constant_velocity_result(const Body<N>& body, double dt) {
             {}};
 }
 
+// Whether the result would take the body out of the valid range of speeds or positions.
+template <int N>
+TUMBLE_INLINE bool has_run_away(const Body<N>& body, const BodyResult<N>& result, double dt) {
+    const Vec<N> shift = as<double>(result.displacement.linear);
+    const double angle = length(as<double>(result.displacement.angular));
+    const double speeds = length_squared(as<double>(result.velocity.linear)) +
+                          length_squared(as<double>(result.velocity.angular));
+    const bool is_valid_rotation = abs(norm_squared(result.turn) - 1) < 0.5f;
+    const double farthest =
+        largest(abs(body.pose.position + shift)) + 2 * angle * largest(abs(body.local_center));
+    return !(speeds < tuning::runaway_speed * tuning::runaway_speed &&
+             length(shift) + angle < tuning::runaway_speed * dt && farthest <= largest_coordinate &&
+             is_valid_rotation);
+}
+
 // Whether its velocity changed so much in the last step that its path was far from straight.
 template <int N>
 bool has_bounced(const Body<N>& body, double metre, double dt);

@@ -67,6 +67,15 @@ Manifold<N> make_manifold(const Collider<N>& a, const Collider<N>& b,
     return m;
 }
 
+// The velocity of a's surface relative to b's at one of the manifold's points, given their bodies'
+// velocities.
+template <int N>
+Vec<N, float> approach_at(const Manifold<N>& m, const ContactPoint<N>& point, const Motion<N>& a,
+                          const Motion<N>& b) {
+    const Vec<N, float> arm = from_padded<N>(point.arm);
+    return a.linear + cross(a.angular, arm + m.head.offset) - b.linear - cross(b.angular, arm);
+}
+
 // Warm starting: adds an old manifold's forces to the new one with the most similar normal. Each point's
 // force goes to the nearest new point.
 template <int N>

@@ -211,10 +211,8 @@ class PairUpdate {
     Vec<N> look_ahead() const {
         const Vec<N> motion = (body_b_.velocity - body_a_.velocity) * dt_;
         const double metre = world_.space.metre, least = min(size_, tuning::look_ahead * metre);
-        if (swings_at(body_a_, body_b_) || swings_at(body_b_, body_a_)) {  // A sweep follows a hinge's arc.
-            const bool is_predicted = is_articulated(world_, a_.body) || is_articulated(world_, b_.body);
-            return is_predicted ? motion_to_impact(world_, a_, b_, margins_.slop, dt_) : Vec<N>{};
-        }
+        if (swings_at(body_a_, body_b_) || swings_at(body_b_, body_a_))
+            return motion_to_impact(world_, a_, b_, margins_.slop, dt_);
         if (length_squared(motion) <= least * least || is_speculative()) return motion;
         if (a_.body == ground) return predicted_along_track(world_, b_.body, motion);
         if (contact_.a_is_dynamic && (is_articulated(world_, a_.body) || is_articulated(world_, b_.body)))

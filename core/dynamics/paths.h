@@ -60,16 +60,34 @@ bool is_articulated(const State<N>& world, Index body) {
     return is_held && !pivot_of(world, body);
 }
 
+// If the solver bounced a body, its path has a corner: it had its old velocity before, and its new one after.
+template <int N>
+struct Legs {
+    Sweep<N> first, last;  // The first ends at the `start` of the last.
+
+    Legs(const Body<N>& body, const Sweep<N>& chord, double dt) : first(chord), last(chord) {
+        const Vec<N> before = as<double>(body.previous_velocity) * dt, after = body.velocity * dt;
+        first.move = before;
+        last.start =
+            clamp(dot(chord.move - after, before - after) / length_squared(before - after), 0, 0.999);
+        last.rotation = chord.at(last.start, true).rotation;
+        last.center = first.center_at(last.start);
+        last.move = (chord.center_at(1) - last.center) / (1 - last.start);
+    }
+};
+
+// What is left of a path after an impact.
+template <int N>
+struct Remainder {
+    Sweep<N> sweep;
+    Vec<N> acceleration{};
+    bool was_recollided = false;  // The direct solver found it in strides, and this is its chord.
+    Index version = 0;
+};
+
 template <int N>
 class Paths {
   public:
-    // What is left of a path after an impact.
-    struct Remainder {
-        Sweep<N> sweep;
-        Vec<N> acceleration;
-        Index version = 0;
-    };
-
     // Two fast bodies can cross where neither ends up, so the broad phase alone would miss them. A long path
     // goes into a tree of its own. For the short ones, it is cheaper to enlarge the broad-phase query.
     Paths(const World<N>& world, const std::vector<Index>& fast) : world_(world) {
@@ -87,20 +105,32 @@ class Paths {
         update();
     }
 
-    // Null until the body has had an impact.
-    const Remainder* remainder(Index body) const {
+    // Null until the body has had an impact, in the solver or here.
+    const Remainder<N>* remainder(Index body) const {
         const auto found = remainders_.find(body);
         return found == remainders_.end() ? nullptr : &found->second;
     }
 
     // How many impacts have changed its path.
     Index version(Index body) const {
-        const Remainder* remaining = remainder(body);
+        const Remainder<N>* remaining = remainder(body);
         return remaining ? remaining->version : 0;
     }
 
+    // Whether its contacts were found in strides all along its present path.
+    bool was_recollided(Index body) const {
+        const Remainder<N>* remaining = remainder(body);
+        return remaining ? remaining->was_recollided : world_.bodies[body].was_recollided;
+    }
+
+    // The part of the body's path that is still to be swept.
     Sweep<N> of(Index index) const {
-        if (const Remainder* remaining = remainder(index)) return remaining->sweep;
+        if (const Remainder<N>* remaining = remainder(index)) return remaining->sweep;
+        return chord(index);
+    }
+
+    // The straight path, or the arc about a pivot, from where the body began the step to where it is.
+    Sweep<N> chord(Index index) const {
         const Body<N>& body = world_.bodies[index];
         const Vec<N> start = body.previous * body.local_center;
         Sweep<N> sweep{0,
@@ -120,10 +150,16 @@ class Paths {
     }
 
     // Call `update` afterwards.
-    void replace(Index body, const Sweep<N>& sweep, const Vec<N>& acceleration) {
-        Remainder& remaining = remainders_[body];
-        remaining = {sweep, acceleration, remaining.version + 1};
+    void replace(Index body, Remainder<N> remaining) {
+        remaining.version = version(body) + 1;
+        remainders_[body] = remaining;
         add(body);
+    }
+
+    // Leaves only the last leg of the body's path to be swept. Call `update` afterwards.
+    void skip_to(Index body, const Sweep<N>& leg) {
+        remainders_[body] = {leg, {}, was_recollided(body)};
+        if (tree_.has(world_.bodies[body].first_collider)) add(body);
     }
 
     void update() { tree_.update(); }
@@ -156,7 +192,7 @@ class Paths {
     const World<N>& world_;
     Tree<N> tree_;                   // By collider.
     double longest_short_path_ = 0;  // m
-    std::unordered_map<Index, Remainder> remainders_;
+    std::unordered_map<Index, Remainder<N>> remainders_;
 };
 
 }  // namespace tumble

@@ -146,7 +146,8 @@ class Validator {
         std::size_t ends = 2 * std::size_t(state_.contacts.count());  // Each is in two colliders' lists.
         each(state_.contacts, [&](Index index, const Contact<N>& c) {
             require(has(state_.space.colliders, c.a()) && has(state_.space.colliders, c.b()) &&
-                        are_flags(c.is_trigger, c.a_is_dynamic, c.is_reported, c.can_recycle, c.is_dropping),
+                        are_flags(c.is_trigger, c.a_is_dynamic, c.is_reported, c.can_recycle, c.is_dropping,
+                                  c.was_recollided),
                     "pairs");
             const Collider<N>& a = state_.collider(c.a());
             const Collider<N>& b = state_.collider(c.b());

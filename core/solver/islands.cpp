@@ -56,7 +56,7 @@ bool Island::is_accurate_enough(const IterativeError& error, FallbackReasons rea
     if (reasons &
         (has_lead | has_overloaded_contact | is_between_belts | has_stiff_forces | has_impact_cascade))
         return false;
-    if (reasons & (is_on_track | has_simultaneous_impacts) && is_small()) return false;
+    if (reasons & (needs_strides | has_simultaneous_impacts) && is_small()) return false;
     // In a pile that is still collapsing, the loads are impacts, which say nothing about the next step.
     const bool is_falling =
         !is_small() && !has_heavy_body() &&

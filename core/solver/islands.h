@@ -41,7 +41,7 @@ enum FallbackReason : FallbackReasons {
     // and the iterative solver favours the first.
     is_between_belts = 4,
     was_overloaded = 8,             // The direct solver found that soft contacts would sink too far.
-    is_on_track = 16,               // See dynamics/recollision.h.
+    needs_strides = 16,             // See dynamics/recollision.h.
     has_simultaneous_impacts = 32,  // See `ImpactTally`.
     has_stiff_forces = 64,          // See dynamics/stiff_forces.h.
     // Simultaneous bounces have run through bodies that were at rest together, as in a rack of billiard

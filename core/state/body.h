@@ -70,7 +70,7 @@ struct Body {
     bool followed_target = false;  // Its velocity only comes from its last move to a target.
     bool is_suspended = false;     // It keeps its state, but takes no part in the simulation.
     bool was_clear = false;        // In the last step it stayed within a fat box that overlaps no other.
-    bool was_recollided = false;   // In the last step, its static contacts were found again for each stride.
+    bool was_recollided = false;   // In the last step, its contacts were found again for each stride.
     bool has_ignored = false;      // It may have an entry in State::ignored.
     bool is_overloaded = false;    // Its island would sink too far under the iterative solver.
     std::uint8_t frozen = 0;

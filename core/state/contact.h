@@ -19,7 +19,10 @@ struct Contact {
     bool is_trigger = false, a_is_dynamic = false;
     bool is_reported = false;  // Its Enter event has been sent, and its Exit has not.
     bool can_recycle = false;
-    bool is_dropping = false;   // A body is dropping through a one-way platform.
+    bool is_dropping = false;  // A body is dropping through a one-way platform.
+    // Its manifolds were replaced in each stride of the last step. It holds only if b's body
+    // `was_recollided`.
+    bool was_recollided = false;
     std::uint32_t entered = 0;  // The step of its Enter.
     Vec<N, float> axis{};       // The cached separating axis, in a's frame.
     // The bodies' rotations, and the offset from a's centre of mass to b's, when the manifolds were made.

@@ -11,6 +11,7 @@
 #include "dynamics/probe.h"
 #include "dynamics/recovery.h"
 #include "dynamics/sleep_timer.h"
+#include "dynamics/swerves.h"
 #include "dynamics/tracks.h"
 #include "world/coupled_subsystem.h"
 #include "world/subsystems.h"
@@ -40,7 +41,9 @@ class SolverHost {
             }
             if (!load_body(*world, index, settings_.dt, rows, slot)) fall_back(slot, has_lead);
             if (world->bodies[index].is_overloaded) fall_back(slot, was_overloaded);
-            if (!is_heap && follows_track(*world, index, settings_.dt)) fall_back(slot, is_on_track);
+            if (!is_heap &&
+                (follows_track(*world, index, settings_.dt) || swerves(*world, index, settings_.dt)))
+                fall_back(slot, needs_strides);
         }
         for (Index body : partition.kinematic_copies) {
             write_rows(rows, slot, body_of(body).velocity, body_of(body).angular_velocity);

@@ -18,6 +18,7 @@
 #include "dynamics/workspace.h"
 #include "world/solver_stage.h"
 #include "world/stopwatch.h"
+#include "world/subsystems.h"
 
 namespace tumble {
 namespace {
@@ -92,7 +93,13 @@ void end_step(World<N>& world, TaskGroup& tasks, const SolverSettings& settings,
     if (!stopwatch.is_at_rest) stopwatch.lap(&Timings::solver);
 
     std::vector<std::uint64_t> crossings;
-    if (sweep_fast_bodies(world, tasks, settings, crossings)) stopwatch.lap(&Timings::continuous);
+    const auto solve_island = [&](const IslandMembers& members, double start) {
+        auto results = solve_rest_of_step(world, members, settings, start, world.workspace->output[0]);
+        conclude_solve(world, dt);
+        return results;
+    };
+    if (sweep_fast_bodies<N>(world, tasks, settings, std::cref(solve_island), crossings))
+        stopwatch.lap(&Timings::continuous);
     end_targets(world, dt);
     if (!world.collider_moves.empty()) end_collider_moves(world, dt);
     for (const auto& system : world.systems) system->after_impacts(world, dt);

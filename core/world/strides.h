@@ -1,5 +1,5 @@
 // Advances a subsystem through a substep in shorter intervals, called strides. Before each it finds again the
-// static contacts of a body that follows a track (dynamics/recollision.h), and the stiff forces on a body
+// contacts of bodies that follow a track or swerve (dynamics/recollision.h), and the stiff forces on a body
 // that bobs fast in water (dynamics/stiff_forces.h).
 #pragma once
 
@@ -14,14 +14,15 @@ namespace tumble {
 template <int N>
 class Strides {
   public:
-    // Call after the kernels' `begin`.
+    // Call after the kernels' `begin`, which is `start` seconds into the step.
     void begin(const World<N>& world, SubsystemLoader<N>& loader, const DirectKernels<N>& kernels,
-               WorkerOutput<N>& output) {
+               WorkerOutput<N>& output, double start = 0) {
         world_ = &world;
         loader_ = &loader;
         kernels_ = &kernels;
         output_ = &output;
         recollision_.contacts.clear();
+        start_ = start;
         time_ = 0;
         recorded_ = 0;
         stiff_bodies_.clear();
@@ -35,15 +36,15 @@ class Strides {
     }
 
     void advance(double h) {
-        if (!loader_->is_on_track && stiff_bodies_.empty()) return kernels_->advance(loader_->subsystem, h);
+        if (!loader_->recollides && stiff_bodies_.empty()) return kernels_->advance(loader_->subsystem, h);
         double strides = frequency_ * h / tuning::bobbing_turn;
-        for (Index i = 0; loader_->is_on_track && i < loader_->subsystem.dynamic_count; ++i)
+        for (Index i = 0; loader_->recollides && i < loader_->subsystem.dynamic_count; ++i)
             strides = max(strides, strides_of(world_->bodies[loader_->bodies[i]], h, world_->space.metre));
         const double shortest = h / tuning::most_strides;
         longest_ = max(h / max(__builtin_ceil(strides), 1.0), shortest);
         for (double left = h; left > shortest / 1024;) {
             double stride = left / __builtin_ceil(left / longest_ - 1e-6);
-            if (loader_->is_on_track) stride = recollide(stride, shortest);
+            if (loader_->recollides) stride = recollide(stride, shortest);
             update_stiff_forces();
             kernels_->advance(loader_->subsystem, stride);
             began_ = std::exchange(time_, time_ + stride);
@@ -54,7 +55,7 @@ class Strides {
     void finish() {
         update_stiff_forces();
         kernels_->synchronize(loader_->subsystem);
-        if (loader_->is_on_track) end_contacts();
+        if (loader_->recollides) end_contacts();
     }
 
   private:
@@ -84,26 +85,39 @@ class Strides {
         }
     }
 
-    // Finds the static contacts for a stride of at most `longest` seconds, and returns its length.
+    StrideBody<N> state_of(Index i) const {
+        StrideBody<N> now{loader_->pose_of(i), loader_->motion_of(i, loader_->subsystem.velocity[i])};
+        if (loader_->is_swerving) {
+            const double dt = 1 / loader_->subsystem.substep.per_dt;
+            now.swing_rate = swing_rate(*world_, loader_->bodies[i], length(now.velocity.angular), dt);
+        }
+        return now;
+    }
+
+    // Finds the contacts for a stride of at most `longest` seconds, and returns its length.
     double recollide(double longest, double shortest) {
         Subsystem<N>& s = loader_->subsystem;
         // The facet that a ball is leaving must still apply the second half of the last kick.
         if (time_ > 0 && ends_at_corner_) kernels_->synchronize(s);
         if (time_ > 0) kernels_->project_positions(s);
         end_contacts();
-        recollision_.begin_stride();
-        approaches_.clear();
+        recollision_.begin_stride(*world_, longest, loader_->is_swerving, output_->collision);
         double stride = longest;
         for (Index i = 0; i < s.dynamic_count; ++i) {
-            const Motion<N> motion = loader_->motion_of(i, s.velocity[i]);
-            recollision_.find(*world_, loader_->bodies[i], loader_->pose_of(i), as<double>(motion.linear),
-                              length(motion.angular), longest, output_->collision);
+            const StrideBody<N> now = state_of(i);
+            const Motion<N>& motion = now.velocity;
+            const std::size_t first = recollision_.contacts.size();
+            recollision_.find_static(loader_->bodies[i], now);
             const Body<N>& body = world_->bodies[loader_->bodies[i]];
-            const auto own = std::span(recollision_.contacts).subspan(approaches_.size());
+            const auto own = std::span(recollision_.contacts).subspan(first);
             const bool is_rolling = rolls(*world_, body);
             if (is_rolling || !tumbles(body, as<double>(motion.linear), as<double>(motion.angular)))
                 stride = min(stride, time_to_corner(own, motion.linear, is_rolling, shortest));
-            approaches_.resize(recollision_.contacts.size(), {i, motion});
+        }
+        for (const Index index : loader_->moving_pairs) {
+            const Contact<N>& pair = world_->contacts[index];
+            recollision_.find(pair.a(), pair.b(), state_of(number_of(pair.a())),
+                              state_of(number_of(pair.b())));
         }
         if (stride >= longest - shortest / 2) stride = longest;
         ends_at_corner_ = drop_facets_reached(stride, shortest / 2);
@@ -111,38 +125,69 @@ class Strides {
             loader_->add_contact(contact.manifold, world_->collider(contact.a), world_->collider(contact.b));
         loader_->allocate();
         kernels_->linearize(s);
-        return stride;
+        if (!loader_->is_swerving) return stride;
+        const double safe = max(safe_stride(), shortest);
+        return safe < stride - shortest / 2 ? safe : stride;
+    }
+
+    // Conservative advancement. Where a plane may not be a true surface, a stride stops short of every
+    // impact, and the next looks again from there. A limit is approached in the same way if the joint may be
+    // throwing something, which would lose the push of the whole stride in which the joint stopped. s
+    double safe_stride() const {
+        const Subsystem<N>& s = loader_->subsystem;
+        double longest = infinity;
+        bool needs_care = false, may_throw = false;
+        for (const auto& found : recollision_.contacts) {
+            if (!found.needs_care) continue;
+            needs_care = true;
+            may_throw |= has_loose_body(*world_, world_->collider(found.a), world_->collider(found.b));
+            longest = min(longest, tuning::stride_turn / found.swing_rate);
+        }
+        for (Index group = 0; needs_care && group < s.groups.size(); ++group) {
+            const RowState& state = s.states[group];
+            if (state.role == RowRole::stop && (may_throw || !state.is_limit))
+                longest = min(longest, time_to_stop(group));
+        }
+        return longest;
+    }
+
+    // A time within which no open row of a contact or a limit closes. s
+    double time_to_stop(Index group) const {
+        const Subsystem<N>& s = loader_->subsystem;
+        const RowState& state = s.states[group];
+        const Double4 closing = -s.speeds(s.groups[group]) * tuning::stride_overrun;
+        double first = infinity;
+        for (int row = 0; s.groups[group].is_enabled && row < s.groups[group].rows; ++row) {
+            if (closing[row] > 0 && state.value[row] > tuning::open_stop * state.skin)
+                first = min(first, state.value[row] / closing[row]);
+        }
+        return first;
     }
 
     // Drops the facets that a ball reaches just as the stride ends, and returns whether there are any. One
     // that it reached slightly earlier would bear all its weight for the stride, and so hold it back.
     bool drop_facets_reached(double stride, double window) {
-        auto& contacts = recollision_.contacts;
-        std::size_t kept = 0;
-        for (std::size_t k = 0; k < contacts.size(); ++k) {
-            const auto& [body, motion] = approaches_[k];
-            const bool is_ball = rolls(*world_, world_->bodies[loader_->bodies[body]]);
-            if (is_ball && abs(time_to_facet(contacts[k].manifold, motion.linear) - stride) <= window)
-                continue;
-            contacts[kept] = contacts[k];
-            approaches_[kept++] = approaches_[k];
-        }
-        const bool has_any = kept < contacts.size();
-        contacts.resize(kept);
-        approaches_.resize(kept);
-        return has_any;
+        const auto is_reached = [&](const auto& found) {
+            return world_->collider(found.a).body == ground &&
+                   rolls(*world_, world_->bodies[world_->collider(found.b).body]) &&
+                   abs(time_to_facet(found.manifold, found.velocity_b.linear) - stride) <= window;
+        };
+        return std::erase_if(recollision_.contacts, is_reached) > 0;
     }
+
+    Index number_of(Index collider) const { return loader_->number_of(world_->collider(collider).body); }
 
     // Removes the last stride's contacts, and records those that touched, for the events.
     void end_contacts() {
         loader_->remove_added_contacts();
-        for (std::size_t k = 0; k < recollision_.contacts.size(); ++k) {
-            const auto& [a, b, m] = recollision_.contacts[k];
-            const auto& [body, before] = approaches_[k];
-            const Vec<N> center = loader_->pose_of(body) * world_->bodies[loader_->bodies[body]].local_center;
+        for (const auto& found : recollision_.contacts) {
+            const auto& [a, b, m] = std::tie(found.a, found.b, found.manifold);
+            const Vec<N> center =
+                loader_->pose_of(number_of(b)) * world_->bodies[world_->collider(b).body].local_center;
             const Vec<N> normal = as<double>(m.head.normal);
             StrideContact<N> record{
-                a, b, recorded_++, began_, {}, as<double>(from_padded<N>(m.friction_impulse)), 0, {}};
+                a, b, recorded_++, start_ + began_, {}, as<double>(from_padded<N>(m.friction_impulse)),
+                0, {}};
             for (int i = 0; i < m.count(); ++i) {
                 const double separation = m.points[i].separation;
                 if (m.impulse[i] == 0 && separation > m.head.slop * tuning::touching_share) continue;
@@ -150,7 +195,7 @@ class Strides {
                 record.points[record.count++] = {center + as<double>(arm) - normal * separation, normal,
                                                  min(separation, 0.0)};
                 record.impulse += normal * double(m.impulse[i]);
-                record.approach = -as<double>(before.linear + cross(before.angular, arm));
+                record.approach = as<double>(approach_at(m, m.points[i], found.velocity_a, found.velocity_b));
             }
             if (record.count > 0) output_->stride_contacts.push_back(record);
         }
@@ -161,11 +206,10 @@ class Strides {
     const DirectKernels<N>* kernels_;
     WorkerOutput<N>* output_;
     double longest_;       // The longest stride in this substep. s
-    double time_, began_;  // Now, and the start of the last stride, from the start of the step. s
+    double start_;         // Of the first stride, from the start of the step. s
+    double time_, began_;  // Now, and the start of the last stride, from `start_`. s
 
     Recollision<N> recollision_;
-    // By contact: its body, and that body's velocity before the stride.
-    std::vector<std::pair<Index, Motion<N>>> approaches_;
     Index recorded_;
     bool ends_at_corner_;  // Whether the last stride did.
 

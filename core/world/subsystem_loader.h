@@ -9,6 +9,8 @@
 #include "dynamics/forces.h"
 #include "dynamics/integration.h"
 #include "dynamics/joint_kinematics.h"
+#include "dynamics/recollision.h"
+#include "dynamics/swerves.h"
 #include "dynamics/tracks.h"
 #include "dynamics/workspace.h"
 #include "solver/direct/subsystem.h"
@@ -53,17 +55,21 @@ inline Principal<3> inverse_principal(const Body<3>& body) {
     return {m, axes};
 }
 
+enum class Recollide { never, if_needed, always };
+
 template <int N>
 class SubsystemLoader {
   public:
     Subsystem<N> subsystem;
     std::vector<Index> bodies;  // The world's indices, by the subsystem's own numbers.
 
-    bool is_on_track = false;  // Its static contacts are left out.
+    // With the first, its static contacts are left out. With the second, so are those of `moving_pairs`.
+    bool recollides = false, is_swerving = false;
+    std::vector<Index> moving_pairs;  // Contacts with moving bodies.
 
-    // With `may_recollide`, the caller must add the static contacts if it `is_on_track`.
+    // Unless `recollision` is never, the caller must add the contacts that are left out.
     void load(World<N>& world, const IslandMembers& members, double dt, const Substep& substep,
-              bool may_recollide = false) {
+              Recollide recollision = Recollide::never) {
         Subsystem<N>& s = subsystem;
         world_ = &world;
         s.clear();
@@ -84,8 +90,12 @@ class SubsystemLoader {
         // One body on a track is enough: a cart's chassis clears the track that its wheels follow, though its
         // straight path does not.
         const auto follows = [&](Index body) { return follows_track(world, body, dt); };
-        is_on_track = may_recollide && island_.is_small() && std::ranges::any_of(dynamic_bodies_, follows);
-        clear_each(joints_, left_out_);
+        const auto has_swerve = [&](Index body) { return swerves(world, body, dt); };
+        const bool may_recollide = recollision == Recollide::if_needed && island_.is_small();
+        is_swerving = recollision == Recollide::always ||
+                      (may_recollide && std::ranges::any_of(dynamic_bodies_, has_swerve));
+        recollides = is_swerving || (may_recollide && std::ranges::any_of(dynamic_bodies_, follows));
+        clear_each(joints_, left_out_, moving_pairs);
         for (Index index : edges_) {
             const GraphEdge& edge = world.graph.edges[index];
             if (edge.is_joint()) {
@@ -107,13 +117,16 @@ class SubsystemLoader {
                 rotation};
     }
 
-    // Adds a contact with something static, which lasts until `remove_added_contacts`. The manifold must live
-    // that long too.
+    // The subsystem's own number for one of the world's bodies.
+    Index number_of(Index body) const { return numbers_[body]; }
+
+    // Adds a contact that lasts until `remove_added_contacts`. The manifold must live that long too.
     void add_contact(Manifold<N>& manifold, const Collider<N>& a, const Collider<N>& b) {
-        const Pose<N> pose = pose_of(numbers_[b.body]);
-        Collider<N> moved = b;
-        moved.pose = pose * b.local;
-        load_contact(manifold, a, moved, pose * world_->bodies[b.body].local_center);
+        const Pose<N> pose_a = a.body == ground ? Pose<N>{} : pose_of(numbers_[a.body]);
+        const Pose<N> pose_b = pose_of(numbers_[b.body]);
+        load_contact(manifold, placed(a, pose_a), placed(b, pose_b),
+                     pose_a * world_->bodies[a.body].local_center,
+                     pose_b * world_->bodies[b.body].local_center);
     }
 
     // Call after adding contacts.
@@ -147,7 +160,7 @@ class SubsystemLoader {
                 .displacement = {.linear = linear_from<N, float>(now.center - starts_[i].center),
                                  .angular = angular_from<N, float>(subsystem.bodies[i].turn)},
                 .turn = as<float>(now.rotation * inverse(starts_[i].axes)),
-                .was_recollided = is_on_track,
+                .was_recollided = recollides,
                 .had_stiff_forces = world_->workspace->has_stiff_forces(bodies[i])};
     }
 
@@ -171,6 +184,7 @@ class SubsystemLoader {
             finish_contact(*contact.manifold, island_.regime == Regime::heap, output);
         }
         for (Manifold<N>* manifold : left_out_) {
+            std::ranges::fill(manifold->impulse, 0.0f);
             if (std::exchange(manifold->touching, false)) output.touch_changes.push_back(manifold->contact);
         }
         // The prediction assumes soft contacts. So an island that may be firm, which means iterated rigidly
@@ -352,13 +366,19 @@ class SubsystemLoader {
 
     void load_contact(const GraphEdge& edge) {
         Manifold<N>& manifold = world_->manifolds[edge.id];
-        const Contact<N>& pair = world_->contacts[manifold.contact];
+        Contact<N>& pair = world_->contacts[manifold.contact];
         const Collider<N>&a = world_->collider(pair.a()), &b = world_->collider(pair.b());
-        if (is_on_track && is_recollided(a, b)) return left_out_.push_back(&manifold);
-        load_contact(manifold, a, b, world_->bodies[edge.b].center);
+        if (recollides) {
+            const bool is_moving_pair =
+                is_swerving && a.body != ground && is_recollided_in_swerve(*world_, pair);
+            if (is_moving_pair && edge.id == pair.first_manifold) moving_pairs.push_back(manifold.contact);
+            pair.was_recollided = is_moving_pair || is_recollided(a, b);
+            if (pair.was_recollided) return left_out_.push_back(&manifold);
+        }
+        load_contact(manifold, a, b, world_->bodies[a.body].center, world_->bodies[b.body].center);
     }
 
-    void load_contact(Manifold<N>& manifold, const Collider<N>& a, const Collider<N>& b,
+    void load_contact(Manifold<N>& manifold, const Collider<N>& a, const Collider<N>& b, Vec<N> center_a,
                       const Vec<N>& center_b) {
         DirectContact<N>& contact = subsystem.contacts.grow();
         contact.manifold = &manifold;
@@ -366,7 +386,7 @@ class SubsystemLoader {
         contact.b = numbers_[b.body];
         const double deepest = overload_depth(manifold) * tuning::overloaded_overlap;
         const Body<N>& body_a = world_->bodies[a.body];
-        const Vec<N> center_a = a.body == ground ? origin_ : body_a.center;
+        if (a.body == ground) center_a = origin_;
         const Roundness of_a = roundness_of(a, center_a), of_b = roundness_of(b, center_b);
         const ContactForm form = form_of(a, b, of_a, of_b, manifold);
         contact.load(subsystem, form, of_a, of_b, a.body == ground ? in_space(origin_) : Double4{},

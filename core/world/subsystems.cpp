@@ -76,7 +76,7 @@ void solve_directly(World<N>& world, const IslandMembers& members, const SolverS
     Subsystem<N>& subsystem = loader.subsystem;
     const DirectKernels<N>& kernels = direct_kernels(world);
     const Substep substep = settings.substep();
-    loader.load(world, members, settings.dt, substep, true);
+    loader.load(world, members, settings.dt, substep, Recollide::if_needed);
     kernels.begin(subsystem);
     strides.begin(world, loader, kernels, output);
     for (int i = 0; i < settings.substeps; ++i) {
@@ -97,6 +97,32 @@ void solve_directly(World<N>& world, const IslandMembers& members, const SolverS
     }
 }
 
-TUMBLE_INSTANTIATE(solve_directly);
+template <int N>
+std::vector<BodyResult<N>> solve_rest_of_step(World<N>& world, const IslandMembers& members,
+                                              const SolverSettings& settings, double start,
+                                              WorkerOutput<N>& output) {
+    thread_local SubsystemLoader<N> loader;
+    thread_local Strides<N> strides;
+    const DirectKernels<N>& kernels = direct_kernels(world);
+    const double left = (1 - start) * settings.dt;
+    loader.load(world, members, left, settings.substep(), Recollide::always);
+    kernels.begin(loader.subsystem);
+    strides.begin(world, loader, kernels, output, start * settings.dt);
+    const int substeps = int(__builtin_ceil((1 - start) * settings.substeps));
+    for (int i = 0; i < substeps; ++i) strides.advance(left / substeps);
+    kernels.project_positions(loader.subsystem);
+    strides.finish();
+    loader.store(output);
+    std::vector<BodyResult<N>> results;
+    for (const Index body : members.bodies) {
+        results.push_back(loader.result_of(loader.number_of(body)));
+        if (!has_run_away(world.bodies[body], results.back(), settings.dt)) continue;
+        results.back() = {.turn = Rotation<N, float>::identity()};
+        output.runaways.push_back(body);
+    }
+    return results;
+}
+
+TUMBLE_INSTANTIATE(solve_directly, solve_rest_of_step);
 
 }  // namespace tumble

@@ -1,7 +1,7 @@
 // Runs the direct solver on an island of a world.
 #pragma once
 
-#include "dynamics/workspace.h"
+#include "dynamics/integration.h"
 
 namespace tumble {
 
@@ -9,5 +9,12 @@ namespace tumble {
 template <int N>
 void solve_directly(World<N>& world, const IslandMembers& members, const SolverSettings& settings,
                     WorkerOutput<N>& output);
+
+// Takes an island from a fraction of the step to its end, in strides, and stores the results in its
+// constraints. Returns those of its bodies. Call `conclude_solve` afterwards.
+template <int N>
+std::vector<BodyResult<N>> solve_rest_of_step(World<N>& world, const IslandMembers& members,
+                                              const SolverSettings& settings, double start,
+                                              WorkerOutput<N>& output);
 
 }  // namespace tumble

@@ -293,7 +293,7 @@ def test_a_wall_shields_a_jointed_target(dim, sunk):
 
 
 @pytest.mark.parametrize("hertz", [30, 60, 240])
-def test_a_ricochet_gives_a_jointed_target_its_whole_blow(dim, hertz):
+def test_a_ricochet_gives_a_jointed_target_its_whole_blow_on_time(dim, hertz):
     world, glass = dim.world(0, fixed_delta_time=1 / hertz), material(0, 1)
     dim.fix(world, dim.box(50, 1, 50), 0, -0.5, material=glass)
     target = dim.add(world, dim.box(0.1, 1, 1), 0.6, 0.7, mass=5, material=glass)
@@ -302,6 +302,24 @@ def test_a_ricochet_gives_a_jointed_target_its_whole_blow(dim, hertz):
     world.advance(0.1)
     assert target.velocity.x == approx(100 * 0.1 / 5.05, rel=0.01)
     assert (ball.velocity.x, ball.velocity.y) == approx((-100 * 4.95 / 5.05, 100), rel=0.01)
+    since = world.time - 2.83 / 100
+    assert target.position.x == approx(0.6 + target.velocity.x * since, abs=0.001)
+    assert ball.position.x == approx(0.53 + ball.velocity.x * since, abs=0.02)
+
+
+@pytest.mark.parametrize("is_breakable", [False, True])
+def test_a_ricochet_on_a_jointed_target_is_told_once_with_its_time_and_impulse(dim, is_breakable):
+    world = dim.world(0, fixed_delta_time=1 / 30)
+    dim.fix(world, dim.box(50, 1, 50), 0, -0.5, material=RUBBER)
+    target = dim.add(world, dim.box(0.1, 1, 1), 0.6, 0.55, mass=5, material=RUBBER)
+    weld = join(dim, world, "Fixed", target, None, break_force=1 if is_breakable else math.inf)
+    dim.add(world, dim.ball(0.02), -2.3, 2.32, vx=100, vy=-100, mass=0.05, material=RUBBER)
+    world.step()
+    (event,) = [e for e in world.collision_events() if e.rigidbody]
+    assert event.time == approx(2.83 / 100, abs=0.0005)
+    assert event.impulse.magnitude == approx(10 * (5 / 5.05 if is_breakable else 1), rel=0.005)
+    assert weld.is_broken == is_breakable
+    assert target.velocity.x == approx(10 / 5.05 * is_breakable, abs=0.02)
 
 
 @pytest.mark.parametrize("hertz", [30, 60, 240])

@@ -11,8 +11,8 @@ import pytest
 import tumble
 
 PINNED = {
-    2: "bc097e4d9f587840",
-    3: "1e5151d46b8b9b69",
+    2: "ef8351eaf60ed4dc",
+    3: "f56d7ea3eda0cd48",
 }
 
 

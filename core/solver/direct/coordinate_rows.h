@@ -219,8 +219,11 @@ class CoordinateRows {
         double cap = s.friction;
         if (row.feature == feature::motor) {
             double speed = s.motor_speed;
-            if (kind->features[c] & feature::hard_limits)  // The motor stops at a limit.
-                speed = clamp(speed, min(s.low - q, 0.0) / kick.h, max(s.high - q, 0.0) / kick.h);
+            if (kind->features[c] & feature::hard_limits) {
+                // The motor stops at a limit, but does not brake before the drift that reaches it.
+                const double drift = max(kick.after, kick.h / tuning::most_strides);
+                speed = clamp(speed, min(s.low - q, 0.0) / drift, max(s.high - q, 0.0) / drift);
+            }
             group.speed[r] -= speed * metres;
             cap = s.motor_cap;
         } else if (row.feature != feature::friction) {

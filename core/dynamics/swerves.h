@@ -1,0 +1,40 @@
+// Decides which bodies swerve too much for contacts that are found once a step (see recollision.h): a jointed
+// body that swings, and a fast one that is about to be deflected. The plane of such a contact would stop the
+// body at something that it only passes, and would keep pushing a ball that has rolled round the end of a
+// flipper.
+#pragma once
+
+#include "state/world.h"
+
+namespace tumble {
+
+// Whether the direct solver follows the manifold's true surfaces while b moves by `travel`, in m: both are
+// round, or b stays well within a flat face.
+template <int N>
+bool is_followed(const Manifold<N>& m, const Collider<N>& a, const Collider<N>& b, double travel);
+
+// Whether the pair is of a jointed body and a loose one, which it may throw. The speed of that throw depends
+// on just when a limit stops the joint.
+template <int N>
+bool has_loose_body(const State<N>& world, const Collider<N>& a, const Collider<N>& b) {
+    return world.is_dynamic(a.body) &&
+           (world.bodies[a.body].first_joint == none) != (world.bodies[b.body].first_joint == none);
+}
+
+// How fast the body's joints can turn its surface in the coming step, from `angular_speed` on. It is zero for
+// a body without joints, and for a ball or a wheel. rad/s
+template <int N>
+double swing_rate(const State<N>& world, Index index, double angular_speed, double dt);
+
+// Whether the body strays from a straight path within the step, near something that it may or may not hit.
+template <int N>
+bool swerves(const State<N>& world, Index index, double dt);
+
+// Whether the contacts of a pair with manifolds are found in each stride, if a body of its island swerves.
+template <int N>
+bool is_recollided_in_swerve(const State<N>& world, const Contact<N>& contact) {
+    if (world.collider(contact.a()).is_one_way || world.collider(contact.b()).is_one_way) return false;
+    return !(world.manifolds[contact.first_manifold].kind & kind::pushing);
+}
+
+}  // namespace tumble
