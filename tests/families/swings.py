@@ -1,5 +1,6 @@
 """Paths that are far from straight within one step: the swings of jointed things, and ricochets."""
 
+import itertools
 import math
 
 import numpy as np
@@ -11,7 +12,7 @@ from families.stage import ORIGIN, X, Y, Z, heading
 
 
 def agrees_in_velocity(stage, build, share):
-    """The last body leaves as it does with a much shorter step, within a share of `build`'s speed."""
+    """The last body leaves as with a much shorter step, within a share of `build`'s speed."""
     (motion, speed), (finer, _) = build(stage), build(stage.finer())
     error = norm(motion.velocities[-1, -1] - finer.velocities[-1, -1])
     judges.require_near("ball", error, 0, share * speed)
@@ -60,7 +61,7 @@ def whirl(stage, material):
     rate, start = stage.spread(5, min(40, 1 / stage.dt)), stage.uniform(-120, -60)
     ends = [heading(start) * length * i / links for i in range(links + 1)]
     is_round, last = stage.chance(), None
-    for near, far in zip(ends, ends[1:], strict=False):
+    for near, far in itertools.pairwise(ends):
         motion = {"velocity": np.cross(Z * rate, (near + far) / 2), "spin": Z * rate}
         link = stage.bar(near, far, 1, thickness, is_round=is_round, material=material, **motion)
         stage.hinge(link, last, near)
