@@ -172,7 +172,7 @@ def ricochet(stage):
 
 FAMILIES = {
     "flippers": flipper,
-    "near-misses": near_miss,
+    "near misses": near_miss,
     "clubs": club,
     "whips": whip,
     "glances": glance,
