@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tarfile
 import tomllib
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -124,7 +125,7 @@ def test_a_pickle_of_kits_opens_in_a_process_that_has_not_loaded_them():
     assert int(subprocess.check_output(command, input=data, timeout=120)) == world.state_hash()
 
 
-def test_the_sdist_holds_every_source_and_no_litter(tmp_path):
+def test_the_sdist_and_the_wheel_hold_every_source_and_no_litter(tmp_path):
     wanted = {"CMakeLists.txt", "LICENSE", "README.md", "pyproject.toml"}
     for name in wanted:
         shutil.copy(ROOT / name, tmp_path)
@@ -141,6 +142,16 @@ def test_the_sdist_holds_every_source_and_no_litter(tmp_path):
     with tarfile.open(next(tmp_path.glob("dist/*.tar.gz"))) as archive:
         held = {name.split("/", 1)[1] for name in archive.getnames()}
     assert held == wanted | {"PKG-INFO"}
+
+    # Without CMake, a wheel has all but the compiled core.
+    build = "from scikit_build_core.build import *; build_wheel('dist', {'wheel.cmake': 'false'})"
+    (tmp_path / "src/tumble/_core.so").unlink()
+    done = python(build, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    with zipfile.ZipFile(next(tmp_path.glob("dist/*.whl"))) as wheel:
+        held = {f"src/{name}" for name in wheel.namelist() if ".dist-info/" not in name}
+    assert held == {name for name in wanted if name.startswith("src/")}
+    assert {".css", ".js"} <= {Path(name).suffix for name in held}
 
 
 def test_the_core_shares_no_exception_translators_with_other_nanobind_extensions():
