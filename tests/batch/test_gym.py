@@ -113,6 +113,32 @@ def test_pictures_show_each_world_and_change_nothing(name):
     assert envs.task.batch.world(0).state_hash() == before
 
 
+@pytest.mark.parametrize("direction", [None, (1, 0, 0)])
+@pytest.mark.parametrize("up", [(0, 1, 0), (0, 0, 1)])
+def test_pictures_are_upright_and_from_above(up, direction):
+    class Tower(Drop):
+        def build(self):
+            world = tumble.World(gravity=np.multiply(up, -9.81))
+            self.ball = world.add_rigidbody(tumble.Sphere(0.3), position=up)
+            return world
+
+        def reset(self, mask, rng):
+            pass
+
+        def view(self, world, index):
+            return tumble.gym.View((0, 0, 0), 4, direction)
+
+    env = tumble.gym.Env(Tower, render_mode="rgb_array", render_size=(100, 100))
+    env.reset()
+    picture = env.render().astype(int)
+    rows, columns = np.nonzero(abs(picture - picture[:, :1]).max(axis=2) > 30)  # Not the sky.
+    # The ball is 1 m above the target, which is 25 pixels, and the usual view is 22° from level.
+    pitch = math.atan2(0.45, math.hypot(0.5, 1)) if direction is None else 0
+    distance = 2 / math.tan(math.radians(18))
+    height = 25 * math.cos(pitch) * distance / (distance - math.sin(pitch))
+    assert (columns.mean(), rows.mean()) == approx((49.5, 49.5 - height), abs=1.5)
+
+
 class Drop(tumble.gym.Task):
     """A ball falls from a random height. Its spaces are nested."""
 

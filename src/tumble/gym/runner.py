@@ -15,9 +15,11 @@ from tumble.batch.worlds import WorldBatch
 from tumble.gym.task import Task, View
 from tumble.physics import arrays
 from tumble.rendering import FrameExtractor, RenderCamera
+from tumble.rendering.lines import upright_axes
 from tumble.rendering.software import SoftwareRenderer
 
 TaskLike = Task | type[Task] | str
+_VIEW_DIRECTION = 0.5, 0.45, 1  # Towards the eye, where up is +Y.
 RENDER_MODES = ["rgb_array"]
 
 
@@ -103,11 +105,13 @@ class TaskRunner:
         if world._dimensions == 2:
             camera = RenderCamera.planar(target, view.span, self._size, is_y_down=frame.is_y_down)
         else:
-            away = _core.check_point(view.direction, "the view's direction", 3).normalized
+            usual = _VIEW_DIRECTION @ upright_axes(frame.up)
+            direction = usual if view.direction is None else view.direction
+            away = _core.check_point(direction, "the view's direction", 3).normalized
             if away.magnitude == 0:
                 raise ValueError("the view's direction must not be zero")
             eye = target + np.array(away) * view._distance
-            camera = RenderCamera.looking_at(target, eye, self._size)
+            camera = RenderCamera.looking_at(target, eye, self._size, up=frame.up)
         return self._renderer.draw([frame], camera)
 
     def _checked_actions(self, space: Space[Any], given: Any) -> Any:

@@ -22,7 +22,8 @@ class View(NamedTuple):
 
     target: ArrayLike  # The point at the centre of the image.
     span: float  # m. The visible height at the target.
-    direction: ArrayLike = (0.5, 0.45, 1)  # From the target towards the eye. Unused in 2D.
+    # From the target towards the eye. None is from above and aside. Unused in 2D.
+    direction: ArrayLike | None = None
 
     @property
     def _distance(self) -> float:
