@@ -216,9 +216,14 @@ def test_rewinding_does_not_bring_back_the_spring_of_a_drag(dim):
         assert (world.joints, body.angular_drag, world.time) == ((), 0, approx(5 * DT))
 
 
+@pytest.mark.parametrize("is_sparse", [False, True])
 @pytest.mark.parametrize("is_breakpoint", [False, True])
-def test_going_back_to_an_edit_repeats_the_step_after_it(dim, is_breakpoint):
+def test_going_back_to_an_edit_keeps_it_and_counts_each_force_once(
+    dim, is_breakpoint, is_sparse, monkeypatch
+):
     """A breakpoint pauses after the program has added its force, which must not count twice."""
+    if is_sparse:
+        monkeypatch.setattr(histories, "_BYTES_PER_STEP", 10)
     world = dim.world(gravity=0)
     body = dim.add(world, dim.cube())
 
@@ -233,6 +238,7 @@ def test_going_back_to_an_edit_repeats_the_step_after_it(dim, is_breakpoint):
 
     with attached(world) as session, running(session, program) as thread:
         until(lambda: session.is_paused and session._depth and session.steps == 2)
+        assert ask(session, lambda: session.history.at(0).saved is None) == is_sparse
         session.post(lambda: session.edit(lambda: setattr(body, "mass", 3)))
         session.post(session.step)
         until(lambda: session.steps == 3)

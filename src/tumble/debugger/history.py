@@ -36,6 +36,7 @@ class HistoryEntry:
     lines: tuple[Line, ...]
     steps: int = 1  # Since the previous entry.
     saved: Snapshot | None = None
+    is_edited: bool = False  # Earlier snapshots lack that edit, so they do not stand in for it.
     nbytes: int = 0
 
     @property
@@ -82,12 +83,15 @@ class History:
             self._discard(self.entries.popleft())
 
     def amend(self, frames: list[RenderFrame], may_save: bool = True) -> None:
-        """Makes the newest entry hold the worlds as they are now, so that an edit is kept in it."""
+        """Makes the newest entry hold the worlds as they are now, so that an edit is kept in it.
+
+        Unless it `may_save`, the next entry that may gets the snapshot.
+        """
         if self.entries:
             entry = self.entries.pop()
             self._discard(entry)
-            entry.frames, entry.saved = frames, None
-            if may_save and self.interval < math.inf:
+            entry.frames, entry.saved, entry.is_edited = frames, None, True
+            if self.interval < math.inf:
                 self._since_saved = math.inf
             self.add(entry, may_save)
 
@@ -106,10 +110,9 @@ class History:
         self.nbytes, self._steps, self._since_saved = 0, 0, math.inf
 
     def look_back(self, back: int) -> None:
-        """Moves the cursor, and restores the last snapshot up to there, or else the next one."""
+        """Moves the cursor, and restores the snapshot from which the run would go on."""
         self.back = min(max(back, 0), max(len(self.entries) - 1, 0))
-        candidates = [*range(self.back, len(self.entries)), *range(self.back - 1, 0, -1)]
-        restored = next((n for n in candidates if self.at(n).saved), 0) if self.back else 0
+        restored = self._resume_point(self.back) if self.back else 0
         if restored == self.restored:
             return
         if self.restored == 0:  # The present may have been edited since the newest entry.
@@ -126,6 +129,15 @@ class History:
             self._since_saved = 0
         self.back = self.restored = 0
         self._present = None
+
+    def _resume_point(self, back: int) -> int:
+        """The last snapshot up to an entry, if it has all the edits so far, or else the next."""
+        for earlier in range(back, len(self.entries)):
+            if self.at(earlier).saved:
+                return earlier
+            if self.at(earlier).is_edited:
+                break
+        return next((later for later in range(back - 1, 0, -1) if self.at(later).saved), 0)
 
     def _discard(self, entry: HistoryEntry) -> None:
         self.nbytes -= entry.nbytes
@@ -158,7 +170,7 @@ class History:
         before = self.entries[-1].frames if self.entries else []
         for frame in entry.frames:
             arrays = frame.poses, frame.states, frame.joints, frame.ropes, *frame.wheels
-            size += sum(array.nbytes for array in arrays)
+            size += sum(array.nbytes for array in (*arrays, *frame.particles))
             size += 0 if frame.islands is None else frame.islands.nbytes
             # Frames share these for as long as they do not change.
             if not any(earlier.colliders is frame.colliders for earlier in before):

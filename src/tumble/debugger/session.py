@@ -166,11 +166,13 @@ class Session(Observer):
                 change()
                 amend()
 
-        if self._has_forces and history.entries and history.at(0).saved:
-            # The program adds its forces again when it goes on, so the snapshot must not hold them.
+        # The program adds its forces again when it goes on, so no snapshot may hold them.
+        if not self._has_forces:
+            amend()
+        elif history.entries and history.at(0).saved:
             history.at_newest(change_and_amend)
         else:
-            amend()
+            history.amend(self.frames(), may_save=False)
 
     def grab(self, body: Any, point: ArrayLike) -> None:
         if can_be_pulled(body):
