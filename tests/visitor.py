@@ -9,7 +9,6 @@ from matplotlib.image import imread
 from pytest import approx
 from watching import PATIENCE, ask, running, until
 
-NO_NOTICES = ".mantine-Notifications-root { display: none }"
 # Where a point of the world is on the page, and the direction in which the camera looks.
 _CAMERA = """point => {
     const { camera, canvas, nodeRefFromName: { "": root } } = window.__viserMutable;
@@ -172,7 +171,6 @@ def opened(browser, address, size=(400, 400), sharpness=0.5, **options):
         page.on("pageerror", lambda error: errors.append(error))
         page.on("console", lambda m: "Content Security" in m.text and errors.append(m.text))
         page.goto(f"{address}?fixedDpr={sharpness}")  # Few pixels, as they are drawn in software.
-        page.add_style_tag(content=NO_NOTICES)
         yield page
         assert page.is_closed() or not any(f.evaluate("window.hacked") for f in page.frames)
     assert errors == []

@@ -1,5 +1,6 @@
 """Selecting, typing, dragging and rewinding, in the ways that a new user gets them wrong."""
 
+import contextlib
 import json
 import math
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 from dimensions import DIMENSIONS, DT, run
 from pytest import approx
-from visitor import visiting
+from visitor import Visitor, opened, visiting
 from watching import until
 
 import tumble
@@ -74,6 +75,8 @@ def test_an_error_is_in_sight_until_something_succeeds(browser):
         box = error.bounding_box()
         middle = [box["x"] + box["width"] / 2, box["y"] + box["height"] / 2]
         assert error.evaluate("(e, at) => e.contains(document.elementFromPoint(...at))", middle)
+        notice = user.page.get_by_text("Software WebGL rendering detected")
+        assert notice.count() == 1 and not notice.is_visible()
         user.has("Layer", "Default")
         user.enter("Mass", "5.0")
         user.has("Mass", "5")
@@ -182,7 +185,7 @@ def test_search_tells_namesakes_apart_and_reaches_them_all(browser):
         FLAT.add(world, FLAT.cube(), x=2 * (number // 2), mass=number, name="Crate")
     with visiting(browser, paused(world)) as user:
         user.open_tab("Inspect")
-        user.field("Search").fill("crate")
+        user.page.get_by_role("textbox", name="Search").fill("crate")
         buttons = user.page.get_by_role("button", name="Crate")
         until(lambda: buttons.count() == 6)
         assert len(set(buttons.all_inner_texts())) == 6
@@ -217,6 +220,26 @@ def test_the_trace_holds_the_steps_that_are_shown(browser, tmp_path):
         user.step(3 * DT)
         user.reads("over 1 steps")
         assert saved_steps() == 1
+
+
+def test_early_clicks_are_not_lost(browser):
+    """No control moves when the program first answers, and a busy page drops no click."""
+    names = "Contacts", "Velocities", "Bounds"
+    with paused(crate_on_floor(FLAT)[0]) as debugger, contextlib.ExitStack() as stack:
+        with debugger._session._lock:  # As in a long step.
+            page = stack.enter_context(opened(browser, debugger.url, (800, 640), 0.4))
+            user = Visitor(page, debugger)
+            until(lambda: user.field("Bounds").is_visible() and user.canvas["width"] < 500)
+            place = user.field("Bounds").bounding_box()
+            # No timer can fire between these, as when clicks have queued up behind a slow frame.
+            page.evaluate(
+                "async boxes => { for (const box of boxes) await box.click() }",
+                [user.field(name).element_handle() for name in names],
+            )
+        user.reads(" kept in ")
+        user.reads("the program is taking no steps")
+        assert user.field("Bounds").bounding_box() == approx(place, abs=1)
+        until(lambda: all(debugger._page._view_options._checkboxes[name].value for name in names))
 
 
 def test_bounds_show_before_the_first_step(browser):

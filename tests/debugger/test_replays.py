@@ -7,7 +7,7 @@ import pytest
 from dimensions import DIMENSIONS, run
 from pytest import approx
 from recorded_runs import NAME
-from visitor import NO_NOTICES, Viewer, opened
+from visitor import Viewer, opened
 from watching import until
 
 import tumble
@@ -74,6 +74,22 @@ def test_a_drag_pans_an_exported_2d_page_and_a_seek_keeps_the_view(browser, tmp_
         assert viewer.pixel((0, 0)) == approx(panned, abs=1)
 
 
+def test_a_page_tells_the_time_of_a_late_run_and_ends_with_it(browser, tmp_path):
+    world = DIMENSIONS["2D"].world(gravity=0, fixed_delta_time=0.1)
+    run(world, 200)
+    world.add_rigidbody(tumble.Circle(1))
+    with tumble.record(world) as recorder:
+        run(world, 16)
+    recorder.save_html(tmp_path / "run.html")
+    with opened(browser, (tmp_path / "run.html").as_uri(), offline=True) as page:
+        viewer = stopped(Viewer(page))
+        for seconds, text in (1.55, "21.500"), (0.05, "20.000"):
+            clock(viewer).fill(str(seconds))
+            viewer.reads(f"World time {text} s")
+        length = float(page.locator("[role=slider]").get_attribute("aria-valuemax"))
+        assert length == approx(1.6 + 1 / 60)
+
+
 def test_the_car_is_in_view_all_through_its_export(browser, tmp_path):
     demo, file = DEMOS["car-2d"], tmp_path / "car.html"
     scene = demo.scene()
@@ -116,7 +132,6 @@ def test_a_notebook_plays_each_output_on_its_own(browser, tmp_path):
         )
         for viewer in flat, solid:
             clock(viewer).wait_for()
-            viewer.frame.add_style_tag(content=NO_NOTICES)
         seek(stopped(solid), 0.05, (-2, 0, 0))
         # Left alone, the other plays on: the box crosses its picture, and the run starts again.
         for side in 1, -1:

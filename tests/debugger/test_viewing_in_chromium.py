@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from dimensions import DIMENSIONS
 from pytest import approx
-from visitor import opened, visiting
+from visitor import Viewer, opened, visiting
 from watching import until
 
 import tumble
@@ -125,6 +125,57 @@ def test_each_seam_shows_between_thousands_of_like_boxes(browser, dim):
         for seam in np.arange(7) + 0.5:
             x, y = np.round(user.pixel(dim.vec(seam, 0, 0.5))).astype(int)
             assert red[y, x - 2 : x + 3].min() < 0.9 * min(red[y, x - 8], red[y, x + 8])
+
+
+def test_a_z_up_world_is_upright_and_orbits_about_z_live_and_exported(browser, tmp_path):
+    def check(viewer):
+        viewer.await_drawn((0, 0, 0))
+        (x, y), (top_x, top_y) = viewer.pixel((0, 0, 0)), viewer.pixel((0, 0, 1))
+        assert top_x == approx(x, abs=5) and top_y < y - 10
+        red = viewer.screenshot()[..., 0]
+        top, side = (np.round(viewer.pixel(p)).astype(int) for p in ((0, 0, 0.5), (0, -0.5, 0)))
+        assert red[top[1], top[0]] > red[side[1], side[0]]  # The sun is above.
+        before = viewer.direction
+        viewer.drag((20, 100), (80, 100))
+        viewer.page.mouse.up()
+        until(lambda: abs(viewer.direction[0] - before[0]) > 0.2)
+        assert viewer.direction[2] == approx(before[2], abs=1e-4)
+
+    world = tumble.World(gravity=(0, 0, -9.81))
+    world.add_rigidbody(tumble.Box((1, 1, 1)))
+    with tumble.record(world) as recorder:
+        pass
+    recorder.save_html(tmp_path / "run.html")
+    with visiting(browser, tumble.Debugger(world, port=0, paused=True)) as user:
+        check(user)
+    with opened(browser, (tmp_path / "run.html").as_uri()) as page:
+        check(Viewer(page))
+
+
+def test_a_body_with_no_collider_is_a_dot_and_black_neighbours_have_a_seam(browser, dim):
+    def is_dot_drawn():
+        x, y = np.round(user.pixel(dim.vec(0, 1.5))).astype(int)
+        is_white = user.screenshot()[y - 20 : y + 20, x - 20 : x + 20].min(axis=2) > 0.8
+        return is_white[20, 20] and 30 < is_white.sum() < 100  # 9 pixels across.
+
+    scene = tumble.Scene()
+    for x, color in (-0.5, "black"), (0.5, "navy"):
+        crate = scene.create("Crate", position=(x, 0, 0), color=color)
+        crate.add_collider(dim.cube())
+        crate.add_rigidbody()
+    point = scene.create("Point", position=(0, 1.5, 0))
+    (point.add_rigidbody if dim.n == 3 else point.add_rigidbody2d)()
+    debugger = tumble.Debugger(scene, port=0, paused=True)
+    debugger._page.aim(dim.vec(0, 0), *(((0, 0, 12), None) if dim.n == 3 else (None, 8)))
+    with visiting(browser, debugger, sharpness=1) as user:
+        user.await_drawn((0.5, 0))
+        until(is_dot_drawn)
+        red = user.screenshot()[..., 0]
+        x, y = np.round(user.pixel(dim.vec(0, 0, 0.5))).astype(int)
+        assert red[y, x - 2 : x + 3].min() < 0.9 * min(red[y, x - 8], red[y, x + 8])
+        user.ask(lambda: scene.destroy(point))
+        user.step(scene.time.fixed_delta_time)
+        until(lambda: not is_dot_drawn())
 
 
 def test_off_loopback_the_page_works_only_with_its_secret(browser):

@@ -29,6 +29,7 @@ _RIBBON = 0.03  # m. A chain's half-width, so that it can be seen and clicked.
 _GRID = 60  # m. The half-extent of the grid on a plane.
 _GRID_PIECE = 4  # m
 _HIGHLIGHT = np.array((255, 244, 190), np.float32)
+_DOT_COLOR = 242, 244, 248  # No state's colour, since a frame does not tell a particle's state.
 _LINEAR = (255 * (np.arange(256) / 255) ** 2.2).round().astype(np.uint8)
 
 Click = Callable[[RenderCollider, Any], None]
@@ -55,6 +56,7 @@ class Canvas:
         self._chunker = Chunker()
         self._parts: tuple[RenderCollider, ...] | None = None
         self._kinds = np.empty(0, np.uint8)
+        self._dots: Any = None  # Created with the first body that has no collider.
 
     def draw(
         self,
@@ -73,6 +75,24 @@ class Canvas:
         for mesh in self._meshes.values():
             mesh.show(frame, colors)
             mesh.fade(see_through and frame.dimensions == 3)
+        self._draw_dots(frame)
+
+    def _draw_dots(self, frame: RenderFrame) -> None:
+        """Draws the bodies that have no collider. `client/camera.js` gives the dots their size."""
+        points = frame.particles.positions + np.array((0, 0, depth(frame, 5)), np.float32)
+        if self._dots is not None:
+            self._dots.visible = len(points) > 0
+            if len(points):
+                self._dots.points = points
+        elif len(points):
+            self._dots = self.scene.add_point_cloud(
+                f"{self.name}/dots",
+                points,
+                _DOT_COLOR,
+                point_shape="circle",
+                point_shading="flat",
+                precision="float32",
+            )
 
     def _regroup(self, frame: RenderFrame, kinds: NDArray[np.uint8]) -> None:
         """Groups the parts into instanced meshes, by unit shape and kind."""

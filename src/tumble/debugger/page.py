@@ -5,6 +5,7 @@ import logging
 from time import perf_counter
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from tumble.debugger.panels.findings import Findings
@@ -18,6 +19,7 @@ from tumble.debugger.server import Server, viser
 from tumble.debugger.session import Session
 from tumble.debugger.stage import light, view_of
 from tumble.errors import TumbleError
+from tumble.physics.world import AnyWorld
 from tumble.rendering.camera import RenderCamera
 from tumble.rendering.frame import RenderFrame
 from tumble.rendering.framing import view_bounds
@@ -35,8 +37,7 @@ class Page:
     def __init__(self, server: Server, session: Session) -> None:
         self._server, self._session, gui = server, session, server.gui
         self._first_view: RenderCamera | None = None  # None shows all.
-        # The dimensions of the main world when it was last framed, and whether it had colliders.
-        self._framed: tuple[int, bool] | None = None
+        self._framed: tuple[int, bool] | None = None  # The `_layout` that was last framed.
         self._logged = ""  # The last failure that was logged.
         self._text_due = self._plots_due = 0.0
         gui.main_panel.dock_right()
@@ -63,8 +64,8 @@ class Page:
 
     def show(self) -> None:
         session, now = self._session, perf_counter()
-        world = main_world(session.worlds)
-        if world._colliders and self._framed != (world._dimensions, True):
+        layout = _layout(main_world(session.worlds))
+        if layout and self._framed not in (layout, (layout[0], True)):
             self._frame_cameras()
         with self._server.atomic():
             self._view_options.show(self._inspector.selected)
@@ -117,11 +118,10 @@ class Page:
     def _frame_cameras(self, client: viser.ClientHandle | None = None) -> None:
         """Gives one client, or all of them, the first view or a view of the whole world."""
         frame = self._main_frame()
-        if self._framed is None or self._framed[0] != frame.dimensions:
-            light(self._server.scene, frame.dimensions)
-        self._framed = frame.dimensions, bool(main_world(self._session.worlds)._colliders)
+        self._framed = _layout(main_world(self._session.worlds))
         bounds = view_bounds(frame)
         camera = self._first_view or RenderCamera._fitted(bounds, _VIEW_SIZE)
+        light(self._server.scene, camera)
         self._view_options.size = (camera.span if self._first_view else max(bounds.size)) / 40
         self._server.call("aim", view_of(camera, frame.units_per_metre), client=client)
 
@@ -135,15 +135,21 @@ class Page:
             self._server.call("lookAt", *to_3d([location(item)])[0].tolist())
 
 
+def _layout(world: AnyWorld) -> tuple[int, bool] | None:
+    """Returns its dimensions and whether it has colliders, or None if it is empty."""
+    is_empty = not (world._colliders or world._bodies)
+    return None if is_empty else (world._dimensions, bool(world._colliders))
+
+
 def _widened(camera: RenderCamera, points: Points) -> RenderCamera:
     """Returns the camera if it sees all the points, or else one that does, from the same side.
 
     What is above the view will fall into it, so it counts as if it were at the target's height.
     """
     _, y, depth = camera.project(points).T
-    is_above = ((y < 0) | (depth < 0)) & (points[:, 1] > camera.target[1])
-    points = points.copy()
-    points[is_above, 1] = camera.target[1]
+    heights = (points - camera.target) @ camera.up
+    is_above = ((y < 0) | (depth < 0)) & (heights > 0)
+    points = points - np.outer(heights * is_above, camera.up)
 
     def sees_all() -> bool:
         projected = camera.project(points)

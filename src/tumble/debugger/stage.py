@@ -7,6 +7,7 @@ import numpy as np
 
 from tumble.debugger.server import viser
 from tumble.rendering.camera import RenderCamera
+from tumble.rendering.lines import upright_axes
 
 # Degrees. viser has only a perspective camera, so 2D is seen from afar through a narrow lens.
 _FIELD_OF_VIEW_2D = 4.0
@@ -23,7 +24,7 @@ def view_of(camera: RenderCamera, units_per_metre: float) -> dict[str, Any]:
     return {
         "eye": eye.tolist(),
         "target": camera.target.tolist(),
-        "up": up.tolist() if camera.is_2d else (0, 1, 0),
+        "up": up.tolist() if camera.is_2d else camera.up,
         "fov": fov,
         "aspect": camera.size[0] / camera.size[1],
         "closest": _SMALLEST_SPAN * units_per_metre * spans_away,
@@ -32,16 +33,16 @@ def view_of(camera: RenderCamera, units_per_metre: float) -> dict[str, Any]:
     }
 
 
-def light(scene: viser.SceneApi, dimensions: int) -> None:
-    """Sets up shaded lighting in 3D and flat lighting in 2D.
+def light(scene: viser.SceneApi, camera: RenderCamera) -> None:
+    """Sets up lighting from the sky of that camera in 3D, and flat lighting in 2D.
 
     Shadows are off, because viser's end 20 m from the camera.
     """
-    is_2d = dimensions == 2
+    is_2d, along = camera.is_2d, upright_axes(camera.up)
     scene.configure_environment_map(None)
     scene.configure_default_lights(False, False)
     scene.add_light_ambient("/light/all", intensity=math.pi if is_2d else 1.1)
     for name, place, intensity in (("sun", (4, 10, 6), 2.2), ("fill", (-8, 3, -3), 0.7)):
         scene.add_light_directional(
-            f"/light/{name}", intensity=intensity, position=place, visible=not is_2d
+            f"/light/{name}", intensity=intensity, position=tuple(place @ along), visible=not is_2d
         )

@@ -9,6 +9,7 @@
   };
   const PAN_STEP = 0.05; // Of the view's height, for each press or repeat of a key.
   const CLICK_SLIP = 10; // Pixels. A press that moves less is a click, and drags nothing.
+  const DOT = 9; // Pixels across, of a body that has no collider and is as far as the target.
   // As CSS, since viser's background image is lost once the near plane is over 1 m away.
   const SKY = "linear-gradient(#11151f, #3e4a66)";
   const BACKDROP = "#1b1f2a";
@@ -63,7 +64,12 @@
     camera.near = distance / (view.isFlat ? 2 : 100);
     camera.far = view.isFlat ? 2 * distance : 200 * Math.max(distance, homeDistance);
     camera.updateProjectionMatrix();
-    viewer().scene.traverse((node) => prepareOutlines(node, renderer));
+    viewer().scene.traverse((node) => {
+      prepareOutlines(node, renderer);
+      // viser's shader divides this by the point's depth.
+      const dotScale = node.isPoints && node.material.uniforms?.scale;
+      if (dotScale) dotScale.value = DOT * renderer.getPixelRatio() * distance;
+    });
     const root = nodes[""];
     if (root) {
       root.scale.z = view.isFlat ? distance / (100 * view.metre) : 1;

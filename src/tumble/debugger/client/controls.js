@@ -1,4 +1,4 @@
-// The inspector's form, whose Python side is `panels/form.py`.
+// The inspector's form, whose Python side is `panels/form.py`, and additions to viser's controls.
 //
 // Invariant: typed text stays in the browser, as a draft, until all drafts are sent in one message.
 // viser's own inputs send each keystroke through a throttle that drops some, and the values that
@@ -61,6 +61,30 @@
     window.__viserMutable.sendMessage({ type: "GuiUpdateMessage", uuid, updates: { value } });
     forgetDrafts();
   });
+
+  // All of viser's controls share one throttle, which keeps only the last message until its timer
+  // fires. On a busy page that is late, so it would lose clicks. Only drags are left to wait for it.
+  const THROTTLE = 50; // ms
+  const nativeTimeout = window.setTimeout.bind(window);
+  window.setTimeout = (work, delay, ...rest) => {
+    const isThrottle = delay === THROTTLE && ["click", "input"].includes(window.event?.type);
+    return isThrottle ? queueMicrotask(work) : nativeTimeout(work, delay, ...rest);
+  };
+
+  // viser labels some inputs by an id that it does not give them, which leaves them with no name.
+  new MutationObserver(() => {
+    for (const label of document.querySelectorAll("label[for]")) {
+      if (label.control) continue;
+      const input = label.closest(".mantine-Flex-root")?.querySelector("input:not([type=hidden])");
+      input?.setAttribute("aria-label", label.textContent);
+    }
+  }).observe(document.documentElement, { childList: true, subtree: true });
+
+  const time = Object.assign(document.createElement("div"), { className: "tumble-time" });
+  tumble.showTime = (text) => {
+    time.textContent = text;
+    if (!time.isConnected) document.body.append(time);
+  };
 
   tumble.openTab = (name) => {
     const tabs = [...document.querySelectorAll("[role=tab]")];

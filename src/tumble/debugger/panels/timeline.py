@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from tumble.debugger.panels.widgets import Readout, joined, note, strong, wired
+from tumble.debugger.panels.widgets import Html, Readout, joined, note, strong, tag, wired
 from tumble.debugger.server import viser
 from tumble.debugger.session import Session
 
@@ -12,6 +12,11 @@ _SPEEDS = {
     "Real time": 1,
     **{f"1/{divisor}": 1 / divisor for divisor in (2, 4, 10, 50)},
 }
+
+
+def _status(*items: str) -> Html:
+    """It has room for two lines, which it takes while the program is idle."""
+    return tag("div", "min-height:40px", note(*items))
 
 
 class Timeline:
@@ -23,7 +28,7 @@ class Timeline:
             "Go on": session.resume,
             "Step": session.step,
         }
-        self._status = Readout(gui)
+        self._status = Readout(gui, _status("Waiting for the program"))
         wired(
             session.post, gui.add_button_group("Run", list(actions)), lambda name: actions[name]()
         )
@@ -37,7 +42,7 @@ class Timeline:
         wired(session.post, self._slider, lambda place: session.look_back(-place))
         self._speed: Any = gui.add_dropdown("Speed", list(_SPEEDS))
         wired(session.post, self._speed, lambda name: setattr(session, "speed", _SPEEDS[name]))
-        self._history_status = Readout(gui)
+        self._history_status = Readout(gui, note("Nothing is kept yet."))
         self._back, self._shown_speed = 0, math.inf
 
     def show(self) -> None:
@@ -51,7 +56,7 @@ class Timeline:
         stats = [world.stats for world in session.worlds]
         awake, bodies = sum(s.awake_bodies for s in stats), sum(s.bodies for s in stats)
         counts = f" · {awake:,} of {bodies:,} awake" * (history.back == history.restored)
-        self._status.content = note(strong(f"{time:.3f} s"), " · ", strong(state), counts)
+        self._status.content = _status(strong(f"{time:.3f} s"), " · ", strong(state), counts)
         self._slider.min = -max(len(history.entries) - 1, 1)
         # Set the slider only on a change, or it would jump back while the user is dragging it.
         if history.back != self._back and not session.has_commands:
@@ -71,6 +76,8 @@ class Timeline:
         text = f"Going on resumes from {time:.3f} s."
         if history.restored > history.back:
             text += " That is the last snapshot, which the inspector shows too."
+        elif history.restored < history.back and history.at(history.back).is_edited:
+            text += " That is the first snapshot with your edit."
         elif history.restored < history.back:
             text += " No earlier snapshot is kept."
         return text + " Scripts' own attributes are not rewound." * (session.scene is not None)

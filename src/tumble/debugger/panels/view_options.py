@@ -64,7 +64,7 @@ class ViewOptions:
             gui.add_dropdown("Colour by", ("state", "island", "layer")),
             lambda scheme: setattr(session, "wants_islands", scheme == "island"),
         )
-        self._legend = Readout(gui)
+        self._legend = Readout(gui, note(*self._swatches([])))
         self._checkboxes = {}
         for name in (*_WORLD_OVERLAYS, _IMPACTS, _QUERIES, _LINES):
             # Wheels are not colliders, so they are invisible without their overlay.

@@ -28,7 +28,10 @@ class Html(str):
 
 
 class Readout:
-    """A page element that shows `Html`."""
+    """A page element that shows `Html`.
+
+    One that stands above controls starts as high as it will be, or they would move under a click.
+    """
 
     def __init__(self, gui: Any, content: str = "") -> None:
         self._handle = gui.add_html("")

@@ -25,9 +25,9 @@ _MAX_FPS = 60  # Frames a second, at most.
 _MAX_FRAMES = 10_000
 # Bytes of frames before compression. The browser holds them all, and a notebook stores them.
 _FILE_BUDGET, _NOTEBOOK_BUDGET = 100e6, 20e6
-_PART_BYTES, _LINE_BYTES = 31, 30  # The bytes that a moving part, and a line, take in each frame.
+_PART_BYTES, _LINE_BYTES, _DOT_BYTES = 31, 30, 12  # In each frame, for a moving part, line or dot.
 _MAX_LABELS = 50
-_LAST_FRAME_TIME = 0.5  # s for which the last frame stays before playback loops.
+_LAST_FRAME_TIME = 1 / _MAX_FPS  # s. At the timeline's very end, viser goes back to its start.
 _POLICY = "default-src data: blob: 'unsafe-inline' 'unsafe-eval'; base-uri 'none'"
 
 
@@ -53,6 +53,8 @@ def as_html(
     require_frames(recording)
     clock = recording._clock()
     numbers = _chosen_frames(recording, budget)
+    # viser's timeline always counts from 0, so any other time needs a clock of its own.
+    has_own_clock = not np.allclose(recording.times, clock)
     server = Server(port=0)
     try:
         screen = Screen(server, recording, on_click=None)
@@ -65,6 +67,8 @@ def as_html(
             screen.draw(worlds)
             if offset := screen.tracker.offset(worlds):
                 server.record_call("follow", *offset)
+            if has_own_clock:
+                server.record_call("showTime", f"World time {worlds[0].time:.3f} s")
             if labels:
                 tags.draw(worlds)
             serializer.insert_sleep(float(end - clock[number]))
@@ -91,7 +95,8 @@ def _chosen_frames(recording: Recording, budget: float) -> list[int]:
         worlds = recording._world_frames(number)
         moving = sum(collider.body_id != 0 for world in worlds for collider in world.colliders)
         lines = sum(len(frame_lines(world).segments) for world in worlds)
-        size = max(size, _PART_BYTES * moving + _LINE_BYTES * lines)
+        dots = sum(len(world.particles.body_ids) for world in worlds)
+        size = max(size, _PART_BYTES * moving + _LINE_BYTES * lines + _DOT_BYTES * dots)
     limit = int(np.clip(budget / size, 2, _MAX_FRAMES))
     if len(numbers) > limit:
         numbers = numbers[np.linspace(0, len(numbers) - 1, limit).round().astype(int)]

@@ -16,7 +16,7 @@ from tumble.debugger.recording.decoding import Decoder, PartTable, decode
 from tumble.errors import FormatError
 from tumble.formats.files import Source
 from tumble.physics.arrays import Floats, read_only
-from tumble.rendering.frame import RenderFrame, following
+from tumble.rendering.frame import RenderFrame, following, is_filled
 
 _SAMPLES = 17
 
@@ -87,7 +87,7 @@ class Recording:
         last = None
         for index in range(len(self)) if indices is None else indices:
             worlds = self._world_frames(self._checked(index))
-            last = following(last, next((w for w in worlds if w.colliders), worlds[0]))
+            last = following(last, next(filter(is_filled, worlds), worlds[0]))
             yield last
 
     def save_html(self, path: str | os.PathLike[str], *, labels: bool = False) -> None:

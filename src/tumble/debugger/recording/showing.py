@@ -33,7 +33,7 @@ class Screen:
         self._lines = {n: LineSet(server.scene, f"/{n}D lines") for n in (2, 3)}
         self.tracker = TrackingCamera(recording._sampled_frames())
         self.view = stage.view_of(self.tracker.camera, self.tracker.units_per_metre)
-        stage.light(server.scene, 2 if self.tracker.camera.is_2d else 3)
+        stage.light(server.scene, self.tracker.camera)
 
     def draw(
         self,
