@@ -18,7 +18,7 @@ from direct.showbase.DirectObject import DirectObject
 from numpy.typing import ArrayLike
 
 from tumble import _core
-from tumble.adapters._scene_graph import axes, models, walking
+from tumble.adapters._scene_graph import axes, models, rays, walking
 from tumble.adapters._scene_graph.adapter import TASK_SORT, NodeAdapter
 from tumble.adapters._scene_graph.fitting import Shapes
 from tumble.adapters._scene_graph.leaders import Target
@@ -98,14 +98,14 @@ class Adapter(NodeAdapter[Hit]):
         `shape` is a kind to fit to the model, such as "box"; or one shape or several, in metres.
         `options` are those of `add_rigidbody`. In a scene the body is on a new GameObject.
         """
-        return self._rigidbody_from(node, shape, options)
+        return self._builder.rigidbody(node, shape, options)
 
     def collider_from_node(self, node: NodePath, shape: Shapes = None, **options: Any) -> Collider:
         """As `rigidbody_from_node`, for what is static, or is a part of an ancestor's body.
 
         `options` are those of `add_collider`.
         """
-        return self._collider_from(node, shape, options)
+        return self._builder.collider(node, shape, options)
 
     def node_from_group(self, bodies: Iterable[Rigidbody], model: NodePath) -> NodePath:
         """One new node that shows a copy of a small model on each body, far faster than one each.
@@ -139,7 +139,9 @@ class Adapter(NodeAdapter[Hit]):
             camera = _base("a ray without a camera").cam
         if not isinstance(camera, NodePath) or not hasattr(camera.node(), "get_lens"):
             raise TypeError(f"camera must be a camera's NodePath, as base.cam is, got {camera!r}")
-        origin, direction = self._ray_through(camera, *_core.check_point(point, "point", 2))
+        origin, direction = rays.ray_through(
+            self._root, camera, *_core.check_point(point, "point", 2)
+        )
         return Point3(*origin), Vec3(*direction)
 
     def pick(

@@ -20,7 +20,7 @@ from panda3d.core import ClockObject, GraphicsWindow, NodePath, RenderState
 from ursina import Entity, Vec2, Vec3, application, camera, held_keys, mouse
 
 from tumble import _core
-from tumble.adapters._scene_graph import axes, fitting, models, walking
+from tumble.adapters._scene_graph import axes, fitting, models, rays, walking
 from tumble.adapters._scene_graph.adapter import NodeAdapter
 from tumble.adapters._scene_graph.axes import Pose
 from tumble.adapters._scene_graph.fitting import PlacedShape, Shapes
@@ -98,7 +98,7 @@ class Adapter(NodeAdapter[Hit]):
         `shape` is a kind to fit to the model, such as "box"; or one shape or several, in metres.
         `options` are those of `add_rigidbody`. In a scene the body is on a new GameObject.
         """
-        return self._rigidbody_from(entity, shape, options)
+        return self._builder.rigidbody(entity, shape, options)
 
     def collider_from_entity(
         self, entity: Entity, shape: Shapes = None, **options: Any
@@ -107,7 +107,7 @@ class Adapter(NodeAdapter[Hit]):
 
         `options` are those of `add_collider`.
         """
-        return self._collider_from(entity, shape, options)
+        return self._builder.collider(entity, shape, options)
 
     def entity_from_group(self, bodies: Iterable[Rigidbody], **keywords: Any) -> Entity:
         """One new entity that shows a copy of a small model on each body, far faster than one each.
@@ -150,7 +150,7 @@ class Adapter(NodeAdapter[Hit]):
             point = mouse.position if has_mouse else (0, 0)
         x, y = _core.check_point(point.xy if isinstance(point, Vec3) else point, "point", 2)
         aspect_ratio = base.win.get_x_size() / base.win.get_y_size()
-        origin, direction = self._ray_through(base.cam, 2 * x / aspect_ratio, 2 * y)
+        origin, direction = rays.ray_through(self._root, base.cam, 2 * x / aspect_ratio, 2 * y)
         return Vec3(*origin), Vec3(*direction)
 
     def pick(

@@ -7,16 +7,17 @@ from collections.abc import Callable, Iterable
 from math import inf
 from typing import Any, ClassVar, Generic, TypeVar
 
-from direct.showbase import ShowBaseGlobal
 from direct.task.TaskManagerGlobal import taskMgr
 from numpy.typing import ArrayLike
-from panda3d.core import LPoint3f, NodePath
+from panda3d.core import NodePath
 
 from tumble import _core
-from tumble.adapters._scene_graph import axes, fitting, leaders, models
+from tumble.adapters._scene_graph import axes, fitting, leaders, models, rays
 from tumble.adapters._scene_graph.axes import Pose
+from tumble.adapters._scene_graph.building import Builder
+from tumble.adapters._scene_graph.checks import NodeChecks
 from tumble.adapters._scene_graph.copies import Copies
-from tumble.adapters._scene_graph.debug_lines import DebugLines
+from tumble.adapters._scene_graph.debug_lines import DebugLines, own_capsule
 from tumble.adapters._scene_graph.fitting import PlacedShape, Shapes
 from tumble.adapters._scene_graph.leaders import Target
 from tumble.adapters._scene_graph.link import Link
@@ -36,8 +37,6 @@ F = TypeVar("F", bound=Callable[[], object])
 TASK_SORT = -10
 _GRAVITY = 9.81  # m/s².
 _LONGEST_FRAME = 1 / 3  # s, as in a scene: after a stall the game slows, and does not catch up.
-_OF_OBJECTS = {"name", "layer", "tag"}  # Keywords of `scene.create`.
-_SURFACE = {"material", "is_trigger"}  # Keywords that a body hands on to its colliders.
 
 
 class _BeforeStep(Observer):
@@ -69,6 +68,10 @@ class NodeAdapter(ABC, Generic[H]):
                 "Give it gravity=(0, 0, -9.81)."
             )
         self._links = Links(self._world, self._scene, root, self._show)
+        self._checks = NodeChecks(self._noun, self._node_type, root)
+        self._builder = Builder(
+            self._world, self._scene, root, self._links, self._checks, self._shapes
+        )
         self._lines: DebugLines | None = None
         self._copies: list[tuple[Any, Copies]] = []  # Each with its node.
         self._step_handlers: tuple[Callable[[], object], ...] = ()
@@ -130,18 +133,7 @@ class NodeAdapter(ABC, Generic[H]):
         flags = _core.check_flag(contacts, "contacts"), _core.check_flag(through, "through")
         if self._lines is None:
             self._lines = DebugLines(self._subject, self._world, self._root)
-        self._lines.draw(*flags, self._own_capsule())
-
-    def _own_capsule(self) -> int | None:
-        """The id of the collider of the character that the camera looks out of."""
-        camera: Any = getattr(getattr(ShowBaseGlobal, "base", None), "cam", None)
-        body = None if camera is None else self._body_of(camera)
-        if body is None or not (character := body._character):
-            return None
-        eyes = Vector3(*camera.get_pos(self._root))
-        # The capsule is a step ahead of the camera, so "inside" has to allow for that.
-        is_inside = eyes.distance(character.collider.closest_point(eyes)) < character.radius
-        return character.collider.id if is_inside else None
+        self._lines.draw(*flags, own_capsule(self._links, self._root))
 
     def close(self) -> None:
         """Stops running, and lets go of all nodes. They and the world stay as they are."""
@@ -193,7 +185,7 @@ class NodeAdapter(ABC, Generic[H]):
         `offset` is the node's position from the target's origin. Without `rotate` the node keeps
         its own rotation. A body that had no `interpolation` is given `INTERPOLATE`.
         """
-        self._check_node(node)
+        self._checks.check_placed(node)
         leader = leaders.leader_of(target, "target")
         if leaders.is_removed(leader):
             raise RemovedError(f"target has been removed: {target!r}")
@@ -217,17 +209,12 @@ class NodeAdapter(ABC, Generic[H]):
 
     def unfollow(self, node: Any, /) -> None:
         """Leaves a node where it is, and its body in the world. Twice does no harm."""
-        if link := self._links.get(self._checked_type(node)):
+        if link := self._links.get(self._checks.checked_type(node)):
             self._links.release(link)
 
     def rigidbody_of(self, node: Any, /) -> Rigidbody | None:
         """The body that carries it, or else its nearest ancestor. None if it is static."""
-        return self._body_of(self._checked_type(node))
-
-    def _body_of(self, node: Any) -> Rigidbody | None:
-        link = self._nearest_link(node)
-        is_there = link is not None and not leaders.is_removed(link.leader)
-        return leaders.body_of(link.leader) if link and is_there else None
+        return self._links.body_of(self._checks.checked_type(node))
 
     def _node_of(self, target: Target) -> Any:
         leader = leaders.leader_of(target, "target")
@@ -249,90 +236,7 @@ class NodeAdapter(ABC, Generic[H]):
         copies.write()
         return copies
 
-    def _nearest_link(self, node: Any) -> Link | None:
-        paths = () if NodePath.is_empty(node) else NodePath.get_ancestors(node)
-        return next(filter(None, map(self._links.get, paths)), None)
-
-    # Bodies and colliders from nodes.
-
-    def _rigidbody_from(self, node: Any, shape: Shapes, options: dict[str, Any]) -> Rigidbody:
-        pose = self._new_pose(node, options)
-        parts = self._shapes(node, pose, shape, not options.get("is_kinematic", False))
-        options = {"name": NodePath.get_name(node)} | options
-        options.setdefault("interpolation", Interpolation.INTERPOLATE)
-        surface = {name: options[name] for name in options.keys() & _SURFACE}
-        holder: Any
-        if self._scene is None:
-            holder = body = self._world.add_rigidbody(**pose._asdict(), **options)
-        else:
-            holder = self._create(self._scene, pose, options)
-        try:
-            for part in parts:
-                holder.add_collider(part.shape, **part.pose._asdict(), **surface)
-            if self._scene is not None:
-                body = holder.add_rigidbody(**options)
-        except BaseException:
-            self._world.remove(holder) if self._scene is None else self._scene.destroy(holder)
-            raise
-        self._links.add(Link(node, body, owned=body))
-        return body
-
-    def _collider_from(self, node: Any, shape: Shapes, options: dict[str, Any]) -> Collider:
-        pose = self._new_pose(node, options)
-        carrier = self._nearest_link(node)
-        while carrier is not None and not (body := self._carrying_body(carrier)):
-            carrier = self._nearest_link(NodePath.get_parent(carrier.node))
-        is_dynamic = carrier is not None and not body.is_kinematic
-        part, *others = self._shapes(node, pose, shape, is_dynamic)
-        if others:
-            raise TypeError("shape must be one shape here: only a rigidbody takes a list")
-        options = {"name": NodePath.get_name(node)} | options
-        collider: Collider
-        if carrier is not None:
-            place = self._links.pose_on_body(node, carrier).then(part.pose)
-            collider = body.add_collider(part.shape, **place._asdict(), **options)
-            link = Link(node, collider, part.pose.inverse, carrier=carrier)
-        elif self._scene is None:
-            place = pose.then(part.pose)
-            collider = self._world.add_collider(part.shape, **place._asdict(), **options)
-            link = Link(node, collider, part.pose.inverse)
-        else:
-            owner = self._create(self._scene, pose, options)
-            try:
-                collider = owner.add_collider(part.shape, **part.pose._asdict(), **options)
-            except BaseException:
-                self._scene.destroy(owner)
-                raise
-            link = Link(node, owner)
-        link.owned, link.follows = collider, False
-        self._links.add(link)
-        return collider
-
-    @staticmethod
-    def _carrying_body(link: Link) -> Any:
-        """The body whose frame the node stands for, or None."""
-        leader = link.leader
-        if leaders.is_removed(leader) or not link.rotates:
-            return None
-        body = leader.rigidbody if isinstance(leader, GameObject) else leader
-        return body if isinstance(body, Rigidbody) else None
-
-    def _new_pose(self, node: Any, options: dict[str, Any]) -> Pose:
-        """Checks a node that is to get a body or a collider, and returns its pose."""
-        self._check_node(node)
-        name = NodePath.get_name(node)
-        for keyword in sorted(options.keys() & {"position", "rotation"}):
-            raise TypeError(f"the {keyword} is that of the {self._noun}: set it on {name!r}")
-        if NodePath.get_transform(node, self._root).is_singular():
-            raise ValueError(f"{name!r} has a scale of 0, so it has no shape")
-        if (old := self._links.get(node)) is not None:
-            if not leaders.is_removed(old.leader):
-                raise ValueError(
-                    f"{name!r} already goes with {old.leader!r}. Give a further shape to a child "
-                    f"{self._noun}, or unfollow this one first"
-                )
-            self._links.release(old)
-        return self._links.pose_of(node)
+    # Shapes.
 
     def _shapes(self, node: Any, pose: Pose, shape: Shapes, is_dynamic: bool) -> list[PlacedShape]:
         """In the frame that has this pose."""
@@ -351,65 +255,14 @@ class NodeAdapter(ABC, Generic[H]):
     def _has_physics(self, node: Any) -> bool:
         return self._links.get(node) is not None
 
-    def _create(self, scene: Scene, pose: Pose, options: dict[str, Any]) -> GameObject:
-        """Takes from `options` what belongs to the object."""
-        taken = {name: options.pop(name) for name in options.keys() & _OF_OBJECTS}
-        return scene.create(**pose._asdict(), **taken)
-
-    def _checked_type(self, node: Any) -> Any:
-        if not isinstance(node, self._node_type):
-            raise TypeError(
-                f"{self._noun} must be of the type {self._node_type.__name__}, got {node!r}"
-            )
-        return node
-
-    def _check_node(self, node: Any) -> None:
-        if NodePath.is_empty(self._checked_type(node)):
-            raise RemovedError(f"this {self._noun} has been removed from the scene graph")
-        if NodePath.get_key(node) == NodePath.get_key(self._root) or not self._links.is_in_graph(
-            node
-        ):
-            raise ValueError(
-                f"{NodePath.get_name(node)!r} must be below {NodePath.get_name(self._root)!r}, "
-                "whose space is the world's: give it a parent there first"
-            )
-
     # Rays.
 
     def raycast(
         self, origin: ArrayLike, direction: ArrayLike, max_distance: float = inf, **which: Any
     ) -> H | None:
         """As `world.raycast`, but the hit names its node, and `ignore` also takes nodes."""
-        given = which.get("ignore", ())
-        things = given if isinstance(given, Iterable) else (given,)
-        ignored = [each for thing in things for each in self._physics_of(thing)]
-        which["ignore"] = ignored
-        while hit := self._world.raycast(origin, direction, max_distance, **which):
-            link = self._links.of(hit.collider)
-            is_there = link is not None and self._links.is_in_graph(link.node)
-            if link and link.owned and (not is_there or NodePath.is_stashed(link.node)):
-                ignored.append(hit.collider)  # Its node went in this frame, and it is about to.
-            else:
-                return self._hit(self._node_of(hit.collider), hit)
-        return None
-
-    def _physics_of(self, thing: Any) -> list[Any]:
-        if not isinstance(thing, NodePath):
-            return [thing]
-        link = self._links.get(thing) or self._nearest_link(thing)
-        if link is None or leaders.is_removed(link.leader):
-            return []
-        if isinstance(link.leader, GameObject):
-            return [*link.leader.colliders, *filter(None, [link.leader.rigidbody])]
-        return [link.leader if isinstance(link.leader, Collider) else leaders.body_of(link.leader)]
-
-    def _ray_through(self, camera: Any, x: float, y: float) -> tuple[Vector3, Vector3]:
-        """From the near plane, through a point of the film, whose corners are at ±1."""
-        near, far = LPoint3f(), LPoint3f()
-        camera.node().get_lens().extrude((x, y), near, far)
-        start = NodePath.get_relative_point(self._root, camera, near)
-        way = NodePath.get_relative_vector(self._root, camera, far - near)
-        return Vector3(*start), Vector3(*way).normalized
+        hit = rays.first_hit(self._world, self._links, (origin, direction, max_distance), which)
+        return None if hit is None else self._hit(self._node_of(hit.collider), hit)
 
     # What each framework does in its own way.
 

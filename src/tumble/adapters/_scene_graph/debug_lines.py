@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from direct.showbase import ShowBaseGlobal
 from numpy.typing import ArrayLike, NDArray
 from panda3d.core import (
     ColorAttrib,
@@ -14,7 +15,8 @@ from panda3d.core import (
     NodePath,
 )
 
-from tumble.physics import Cylinder, Plane, World
+from tumble.adapters._scene_graph.links import Links
+from tumble.physics import Cylinder, Plane, Vector3, World
 from tumble.physics.shapes import AnyShape
 from tumble.rendering import ColliderState, FrameExtractor, RenderFrame, debug_draw, lines, meshes
 from tumble.rendering.debug_colors import STATE_COLORS
@@ -121,3 +123,15 @@ def _geom(segments: NDArray[Any], colors: ArrayLike) -> Any:
 def _grid() -> NDArray[Any]:
     along_x = np.array([((-_GRID, 0, z), (_GRID, 0, z)) for z in range(-_GRID, _GRID + 1, 2)])
     return np.vstack([along_x, along_x[..., ::-1]])
+
+
+def own_capsule(links: Links, root: Any) -> int | None:
+    """The id of the collider of the character that the camera looks out of."""
+    camera: Any = getattr(getattr(ShowBaseGlobal, "base", None), "cam", None)
+    body = None if camera is None else links.body_of(camera)
+    if body is None or not (character := body._character):
+        return None
+    eyes = Vector3(*camera.get_pos(root))
+    # The capsule is a step ahead of the camera, so "inside" has to allow for that.
+    is_inside = eyes.distance(character.collider.closest_point(eyes)) < character.radius
+    return character.collider.id if is_inside else None

@@ -52,6 +52,16 @@ class Links:
                 return next(iter(self._by_thing[candidate]))
         return None
 
+    def nearest(self, node: Any) -> Link | None:
+        """Its own link, or else that of the nearest ancestor that has one."""
+        paths = () if NodePath.is_empty(node) else NodePath.get_ancestors(node)
+        return next(filter(None, map(self.get, paths)), None)
+
+    def body_of(self, node: Any) -> Rigidbody | None:
+        link = self.nearest(node)
+        is_there = link is not None and not leaders.is_removed(link.leader)
+        return leaders.body_of(link.leader) if link and is_there else None
+
     def is_in_graph(self, node: Any) -> bool:
         is_empty = NodePath.is_empty(node)
         return not is_empty and bool(NodePath.is_ancestor_of(self._root, node))

@@ -1,0 +1,50 @@
+"""Rays from a camera, and casts that know about nodes."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from numpy.typing import ArrayLike
+from panda3d.core import LPoint3f, NodePath
+
+from tumble.adapters._scene_graph import leaders
+from tumble.adapters._scene_graph.links import Links
+from tumble.physics import Collider, Vector3, World
+from tumble.scene import GameObject
+
+
+def first_hit(
+    world: World, links: Links, ray: tuple[ArrayLike, ArrayLike, float], which: dict[str, Any]
+) -> Any:
+    """As `world.raycast`, but `ignore` also takes nodes."""
+    given = which.get("ignore", ())
+    things = given if isinstance(given, Iterable) else (given,)
+    ignored = [each for thing in things for each in _physics_of(links, thing)]
+    which["ignore"] = ignored
+    while hit := world.raycast(*ray, **which):
+        link = links.of(hit.collider)
+        is_there = link is not None and links.is_in_graph(link.node)
+        if link and link.owned and (not is_there or NodePath.is_stashed(link.node)):
+            ignored.append(hit.collider)  # Its node went in this frame, and it is about to.
+        else:
+            return hit
+    return None
+
+
+def _physics_of(links: Links, thing: Any) -> list[Any]:
+    if not isinstance(thing, NodePath):
+        return [thing]
+    link = links.get(thing) or links.nearest(thing)
+    if link is None or leaders.is_removed(link.leader):
+        return []
+    if isinstance(link.leader, GameObject):
+        return [*link.leader.colliders, *filter(None, [link.leader.rigidbody])]
+    return [link.leader if isinstance(link.leader, Collider) else leaders.body_of(link.leader)]
+
+
+def ray_through(root: Any, camera: Any, x: float, y: float) -> tuple[Vector3, Vector3]:
+    """From the near plane, through a point of the film, whose corners are at ±1."""
+    near, far = LPoint3f(), LPoint3f()
+    camera.node().get_lens().extrude((x, y), near, far)
+    start = NodePath.get_relative_point(root, camera, near)
+    way = NodePath.get_relative_vector(root, camera, far - near)
+    return Vector3(*start), Vector3(*way).normalized
