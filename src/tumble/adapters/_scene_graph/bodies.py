@@ -6,7 +6,7 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
-from panda3d.core import NodePath, PTA_LVecBase3f
+from panda3d.core import LQuaternionf, LVecBase4f, NodePath, PTA_LVecBase3f, PTA_LVecBase4f
 
 from tumble import _core
 from tumble.adapters._scene_graph.axes import Pose
@@ -21,6 +21,7 @@ class BodyTable:
         self._world = world
         self.links: dict[Link, None] = {}
         self._is_stale = True
+        self._quats: list[Any] = []
         self._poses = np.empty((0, 7))  # As last read: a position, and x, y, z, w.
 
     def add(self, link: Link) -> None:
@@ -52,13 +53,14 @@ class BodyTable:
             return False, []
         is_written = is_moved & self._is_plain
         moved = poses[is_written]
-        # Each of Panda3D's vectors that is made costs half as much as the write. So the positions
-        # go through vectors that look into an array.
-        self._positions[: len(moved)] = moved[:, :3]
-        x, y, z, w = moved[:, 3:].T.tolist()
+        # Each of Panda3D's vectors that is made costs half as much as the write. So the poses go
+        # through vectors that look into arrays, and quaternions that are used again.
+        count = len(moved)
+        self._positions[:count], self._rotations[:count] = moved[:, :3], moved[:, [6, 3, 4, 5]]
+        deque(map(LVecBase4f.assign, self._quats[:count], self._rotation_vectors), 0)
         nodes = compress(self._nodes, is_written.tolist())
-        deque(map(NodePath.set_pos_quat, nodes, self._vectors, zip(w, x, y, z, strict=True)), 0)
-        return bool(w), [self._order[row] for row in np.flatnonzero(is_moved & ~is_written)]
+        deque(map(NodePath.set_pos_quat, nodes, self._position_vectors, self._quats), 0)
+        return count > 0, [self._order[row] for row in np.flatnonzero(is_moved & ~is_written)]
 
     def pose(self, link: Link) -> Pose:
         row = self._poses[link.row].tolist()
@@ -74,7 +76,8 @@ class BodyTable:
         self._group = _core.Group(self._world, [link.leader for link in order])
         self._nodes = [link.node for link in order]
         self._is_plain = np.array([link.is_plain for link in order], bool)
-        self._memory = PTA_LVecBase3f.empty_array(len(order))
-        self._vectors: list[Any] = list(self._memory)
-        self._positions = np.asarray(memoryview(self._memory))
+        self._memory = [kind.empty_array(len(order)) for kind in (PTA_LVecBase3f, PTA_LVecBase4f)]
+        self._position_vectors, self._rotation_vectors = (list(each) for each in self._memory)
+        self._positions, self._rotations = (np.asarray(memoryview(each)) for each in self._memory)
+        self._quats += (LQuaternionf() for _ in range(len(self._quats), len(order)))
         self._is_stale = False

@@ -141,7 +141,7 @@ class Links:
         self.read_removals()
         if self._restores != self._world._restores:
             self.steering.paths.clear()
-        for link in self._watch.restashed():
+        for link in self._watch.restashed(each.node for each in self._parents.values()):
             link.set_enabled(not NodePath.is_stashed(link.node))
         moves = {link: link.parent.seen.compose(old) for link, old in self._watch.moved()}
         for parent in self._parents.values():

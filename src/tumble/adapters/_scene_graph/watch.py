@@ -3,7 +3,7 @@
 Each check is one `map` of a native method over a list, so a node at rest runs no Python.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import compress
 from operator import ne
 from typing import Any, Generic, TypeVar
@@ -70,8 +70,14 @@ class NodeWatch(Generic[T]):
         row = self._rows[item]
         self._transforms[row] = NodePath.get_transform(self._nodes[row])
 
-    def restashed(self) -> list[T]:
-        """Those that were stashed or unstashed, themselves or with an ancestor."""
+    def restashed(self, parents: Iterable[Any]) -> list[T]:
+        """Those that were stashed or unstashed, themselves or with an ancestor.
+
+        `parents` are those of all the nodes. They are mostly few, and mostly have nothing stashed.
+        """
+        is_any_stashed = any(p.node().get_num_stashed() or p.is_stashed() for p in parents)
+        if not is_any_stashed and True not in self._stashed:
+            return []
         before, self._stashed = self._stashed, list(map(NodePath.is_stashed, self._nodes))
         return [] if before == self._stashed else list(self._differing(self._stashed, before))
 
