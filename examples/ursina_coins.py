@@ -21,7 +21,9 @@ class Course(Entity):
     def __init__(self):
         super().__init__()
         self.physics = Adapter()  # It steps its world before the updates of each frame.
-        self.player = FirstPersonController(self.physics, position=(0, 0, -8))
+        self.player = FirstPersonController(
+            self.physics, position=(0, 0, -8), height=1.8, jump_height=1
+        )
         self.coins, self.seconds, self.shows_colliders = [], 0, False
         self.status = Text(position=window.top_left + Vec2(0.03, -0.03), scale=1.5)
         window.color = color.hex("#73a1d6")

@@ -20,6 +20,7 @@ from numpy.typing import ArrayLike
 from tumble import _core
 from tumble.adapters._scene_graph import axes, models, rays, walking
 from tumble.adapters._scene_graph.adapter import TASK_SORT, NodeAdapter
+from tumble.adapters._scene_graph.checks import keywords_of
 from tumble.adapters._scene_graph.fitting import Shapes
 from tumble.adapters._scene_graph.leaders import Target
 from tumble.errors import TumbleError
@@ -98,14 +99,16 @@ class Adapter(NodeAdapter[Hit]):
         `shape` is a kind to fit to the model, such as "box"; or one shape or several, in metres.
         `options` are those of `add_rigidbody`. In a scene the body is on a new GameObject.
         """
-        return self._builder.rigidbody(node, shape, options)
+        with keywords_of("rigidbody_from_node"):
+            return self._builder.rigidbody(node, shape, options)
 
     def collider_from_node(self, node: NodePath, shape: Shapes = None, **options: Any) -> Collider:
         """As `rigidbody_from_node`, for what is static, or is a part of an ancestor's body.
 
         `options` are those of `add_collider`.
         """
-        return self._builder.collider(node, shape, options)
+        with keywords_of("collider_from_node"):
+            return self._builder.collider(node, shape, options)
 
     def node_from_group(self, bodies: Iterable[Rigidbody], model: NodePath) -> NodePath:
         """One new node that shows a copy of a small model on each body, far faster than one each.
@@ -135,6 +138,8 @@ class Adapter(NodeAdapter[Hit]):
             if watcher is None or not watcher.has_mouse():
                 return None
             point = watcher.get_mouse()
+        else:
+            rays.check_near_window(point, (1, 1))
         if camera is None:
             camera = _base("a ray without a camera").cam
         if not isinstance(camera, NodePath) or not hasattr(camera.node(), "get_lens"):
@@ -154,7 +159,8 @@ class Adapter(NodeAdapter[Hit]):
     ) -> Hit | None:
         """What `mouse_ray` hits first. `which` takes the keywords of `raycast`."""
         ray = self.mouse_ray(point, camera=camera)
-        return None if ray is None else self.raycast(*ray, max_distance, **which)
+        with keywords_of("pick"):
+            return None if ray is None else self.raycast(*ray, max_distance, **which)
 
     def _frame_time(self) -> float:
         return float(ClockObject.get_global_clock().get_dt())

@@ -23,6 +23,7 @@ from tumble import _core
 from tumble.adapters._scene_graph import axes, fitting, models, rays, walking
 from tumble.adapters._scene_graph.adapter import NodeAdapter
 from tumble.adapters._scene_graph.axes import Pose
+from tumble.adapters._scene_graph.checks import keywords_of
 from tumble.adapters._scene_graph.fitting import PlacedShape, Shapes
 from tumble.adapters._scene_graph.leaders import Target
 from tumble.errors import TumbleError
@@ -98,7 +99,8 @@ class Adapter(NodeAdapter[Hit]):
         `shape` is a kind to fit to the model, such as "box"; or one shape or several, in metres.
         `options` are those of `add_rigidbody`. In a scene the body is on a new GameObject.
         """
-        return self._builder.rigidbody(entity, shape, options)
+        with keywords_of("rigidbody_from_entity"):
+            return self._builder.rigidbody(entity, shape, options)
 
     def collider_from_entity(
         self, entity: Entity, shape: Shapes = None, **options: Any
@@ -107,7 +109,8 @@ class Adapter(NodeAdapter[Hit]):
 
         `options` are those of `add_collider`.
         """
-        return self._builder.collider(entity, shape, options)
+        with keywords_of("collider_from_entity"):
+            return self._builder.collider(entity, shape, options)
 
     def entity_from_group(self, bodies: Iterable[Rigidbody], **keywords: Any) -> Entity:
         """One new entity that shows a copy of a small model on each body, far faster than one each.
@@ -145,11 +148,13 @@ class Adapter(NodeAdapter[Hit]):
         base = application.base
         if base.cam is None:
             raise TumbleError("a ray from the mouse needs a window, and this app has none")
+        aspect_ratio = base.win.get_x_size() / base.win.get_y_size()
         if point is None:
             has_mouse = isinstance(base.win, GraphicsWindow) and not mouse.locked
-            point = mouse.position if has_mouse else (0, 0)
-        x, y = _core.check_point(point.xy if isinstance(point, Vec3) else point, "point", 2)
-        aspect_ratio = base.win.get_x_size() / base.win.get_y_size()
+            x, y = mouse.position.xy if has_mouse else (0, 0)
+        else:
+            given = point.xy if isinstance(point, Vec3) else point
+            x, y = rays.check_near_window(given, (aspect_ratio / 2, 0.5))
         origin, direction = rays.ray_through(self._root, base.cam, 2 * x / aspect_ratio, 2 * y)
         return Vec3(*origin), Vec3(*direction)
 
@@ -157,7 +162,8 @@ class Adapter(NodeAdapter[Hit]):
         self, point: ArrayLike | None = None, max_distance: float = inf, **which: Any
     ) -> Hit | None:
         """What `mouse_ray` hits first. `which` takes the keywords of `raycast`."""
-        return self.raycast(*self.mouse_ray(point), max_distance, **which)
+        with keywords_of("pick"):
+            return self.raycast(*self.mouse_ray(point), max_distance, **which)
 
     def _frame_time(self) -> float | None:
         if application.paused:
@@ -192,6 +198,24 @@ class Adapter(NodeAdapter[Hit]):
         return Hit(node, *vectors, hit.distance, hit.collider, hit.rigidbody)
 
 
+class _Refused:
+    """A member of Ursina's own controller that would have no effect here."""
+
+    def __init__(self, advice: str) -> None:
+        self._advice = advice
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.reason = f"Tumble's FirstPersonController has no {name}: {self._advice}"
+
+    def __get__(self, player: object, kind: object = None) -> Any:
+        if player is None:
+            return self
+        raise AttributeError(self.reason)
+
+    def __set__(self, player: object, value: object) -> None:
+        raise AttributeError(self.reason)
+
+
 class FirstPersonController(Entity):  # type: ignore[misc]
     """As Ursina's own: the mouse looks, WASD walks, space jumps, and its position is its feet.
 
@@ -202,24 +226,43 @@ class FirstPersonController(Entity):  # type: ignore[misc]
     camera_pivot: Entity
     """At the eyes, with the camera as its child."""
     cursor: Entity
+    direction: Vec3
+    """The way that the keys ask for, as a unit vector or zero."""
+
+    jump_up_duration = _Refused("a jump's time follows from jump_height and gravity")
+    fall_after = _Refused("a jump's time follows from jump_height and gravity")
+    start_fall = _Refused("set character.rise_speed = 0 to cut a jump short")
+    jumping = _Refused("read character.rise_speed > 0")
+    air_time = _Refused("read or set character.rise_speed")
+    traverse_target = _Refused("it meets all colliders of the world; use layers")
+    ignore_list = _Refused("use layers, or world.ignore_collision")
+    gravity_scale = _Refused("gravity is that factor")
 
     def __init__(
         self,
         adapter: Adapter,
         *,
         speed: float = 5,
-        jump_height: float = 1,
+        height: float = 2,
+        gravity: float = 1,
+        jump_height: float = 2,
         mouse_sensitivity: ArrayLike = (40, 40),
         **options: Any,
     ) -> None:
-        """`speed` is in m/s and `jump_height` in metres. These three are also attributes.
+        """`speed` is in m/s, heights are in metres, and `gravity` is a factor on the world's.
 
-        `options` are those of `Entity`, such as `position`, and of `CharacterController`, here
-        1.8 m high and 0.3 m in radius.
+        These are also attributes. `options` are those of `Entity`, such as `position`, and of
+        `CharacterController`, here 0.3 m in radius.
         """
         walking.check_settings(adapter, Adapter, speed, jump_height)
         sensitivity = _core.check_point(mouse_sensitivity, "mouse_sensitivity", 2)
+        for name in options:
+            if isinstance(member := getattr(type(self), name, None), _Refused):
+                raise TypeError(member.reason)
+            if name in ("grounded", "direction", "camera_pivot", "cursor"):
+                raise TypeError(f"{name} is no keyword of Tumble's FirstPersonController")
         settings = {name: options.pop(name) for name in options.keys() & walking.SETTINGS}
+        settings |= {"height": height, "gravity_scale": _checked_gravity(gravity)}
         self._is_ready = False  # Ursina calls `on_enable` and `on_disable` at any time.
         super().__init__(**options)
         try:
@@ -230,17 +273,49 @@ class FirstPersonController(Entity):  # type: ignore[misc]
         self.character = self._walker.character
         self.speed, self.jump_height = speed, jump_height
         self.mouse_sensitivity = Vec2(*sensitivity)
-        self.camera_pivot = Entity(parent=self, y=self._walker.walk(0, 0, 0))
-        self.cursor = Entity(parent=camera.ui, model="quad", scale=0.008, rotation_z=45)
+        self.direction, self._eyes = Vec3(0, 0, 0), self._walker.walk(0, 0, 0)
+        self.camera_pivot = Entity(parent=self, y=self._eyes)
+        self.cursor = Entity(
+            parent=camera.ui, model="quad", color=ursina.color.pink, scale=0.008, rotation_z=45
+        )
         camera.parent = self.camera_pivot
         camera.position = camera.rotation = (0, 0, 0)
         camera.fov, camera.clip_plane_near = 90, walking.NEAR_PLANE
-        self._locked_frames = 0
+        self._locked_frames, self._was_grounded = 0, False
+        self._camera_transform = None  # Below the pivot, while a disabled player has let it go.
         self._is_ready = True
+
+    @property
+    def height(self) -> float:
+        """From the feet to the top of the head. It needs room to grow."""
+        return self.character.height
+
+    @height.setter
+    def height(self, height: float) -> None:
+        self.character.height = height
+        self._set_eyes(self._walker.fit_height())
+
+    @property
+    def gravity(self) -> float:
+        """A factor on the world's gravity. Setting it to 0 also ends a jump or a fall."""
+        return self.character.gravity_scale
+
+    @gravity.setter
+    def gravity(self, gravity: float) -> None:
+        self.character.gravity_scale = _checked_gravity(gravity)
+        if not gravity:
+            self.character.rise_speed = 0
 
     @property
     def grounded(self) -> bool:
         return self.character.is_grounded
+
+    @grounded.setter
+    def grounded(self, value: bool) -> None:
+        raise AttributeError("grounded can only be read: character.jump(speed) jumps in the air")
+
+    def land(self) -> None:
+        """Called on each landing, for a subclass to override."""
 
     def jump(self) -> None:
         """Jumps `jump_height` high, if it is on the ground."""
@@ -257,11 +332,16 @@ class FirstPersonController(Entity):  # type: ignore[misc]
             self._locked_frames += 1
             mouse.position = (0, 0)
         else:
-            self.rotation_y += mouse.velocity[0] * self.mouse_sensitivity[0]
-            pitch = pivot.rotation_x - mouse.velocity[1] * self.mouse_sensitivity[1]
+            # As in Ursina, the sensitivities are about the X axis and about the Y axis.
+            self.rotation_y += mouse.velocity[0] * self.mouse_sensitivity[1]
+            pitch = pivot.rotation_x - mouse.velocity[1] * self.mouse_sensitivity[0]
             pivot.rotation_x = clamp(pitch, -limit, limit)
         right, ahead = held_keys["d"] - held_keys["a"], held_keys["w"] - held_keys["s"]
-        pivot.y = self._walker.walk(right, ahead, self.speed)
+        self.direction = Vec3(self.forward * ahead + self.right * right).normalized()
+        self._set_eyes(self._walker.walk(right, ahead, self.speed))
+        was_grounded, self._was_grounded = self._was_grounded, self.grounded
+        if self.grounded and not was_grounded:
+            self.land()
 
     def input(self, key: str) -> None:
         """Ursina calls this for each key."""
@@ -269,12 +349,18 @@ class FirstPersonController(Entity):  # type: ignore[misc]
             self.jump()
 
     def on_enable(self) -> None:
-        """Locks the mouse."""
+        """Locks the mouse, and takes the camera back."""
         self._take_mouse(True)
+        if self._is_ready and self._camera_transform is not None:
+            camera.parent = self.camera_pivot
+            camera.transform, self._camera_transform = self._camera_transform, None
 
     def on_disable(self) -> None:
-        """Frees the mouse."""
+        """Frees the mouse, and leaves the camera where it is."""
         self._take_mouse(False)
+        if self._is_ready and camera.parent is self.camera_pivot:
+            self._camera_transform = camera.transform
+            camera.world_parent = ursina.scene
 
     def on_destroy(self) -> None:
         """Frees the mouse, and leaves the camera where it is."""
@@ -288,11 +374,21 @@ class FirstPersonController(Entity):  # type: ignore[misc]
                 NodePath.set_transform(camera, view.compose(NodePath.get_transform(camera)))
             ursina.destroy(self.cursor)
 
+    def _set_eyes(self, height: float) -> None:
+        """Only by the change, so that a game can move the pivot too."""
+        self.camera_pivot.y += height - self._eyes
+        self._eyes = height
+
     def _take_mouse(self, is_taken: bool) -> None:
         if self._is_ready:
             self.cursor.enabled, self._locked_frames = is_taken, 0
             if isinstance(application.base.win, GraphicsWindow):
                 mouse.locked = is_taken
+
+
+def _checked_gravity(gravity: float) -> float:
+    """Ursina's games also write True and False."""
+    return _core.check_finite(int(gravity) if isinstance(gravity, bool) else gravity, "gravity")
 
 
 def _require_app() -> None:

@@ -12,7 +12,9 @@ from tumble import Vector3
 def player(either):
     either.floor()
     either.do("mousemove 50 60")  # Its distance from the middle must not turn the view.
-    player = either.module.FirstPersonController(either.adapter, position=at(0, 0, 0.01), speed=4)
+    player = either.module.FirstPersonController(
+        either.adapter, position=at(0, 0, 0.01), speed=4, height=1.8
+    )
     either.feet = player if IS_URSINA else player.node
     either.run(0.2)
     yield player

@@ -501,3 +501,37 @@ def test_bad_input_is_named_and_leaves_nothing_behind(either):
     either.body(node)
     with pytest.raises(ValueError, match="already goes with"):
         either.body(node)
+
+
+def test_the_models_of_a_humanoids_bones_stand_as_a_cars_does(either):
+    car = either.adapter.follow(either.node(), tumble.Vehicle.car(either.world, at(9, 0, 0)))
+    doll = tumble.Ragdoll.humanoid(either.world, name="Old Tom")
+    targets = [doll, *doll.bodies.values()]
+    if (scene := either.adapter._scene) is not None:
+        (owner := scene.create("Tom")).adopt_ragdoll(doll)
+        targets.append(owner.transform.find("head"))
+    for target in targets:
+        node = either.adapter.follow(either.node(), target)
+        assert axis_of(either, node, at(0, 0, 1)) == approx(at(0, 0, 1), abs=1e-6)
+        ahead = axis_of(either, node, at(0, 1, 0))
+        assert ahead == approx(axis_of(either, car, at(0, 1, 0)), abs=1e-6)
+        assert ahead == approx(doll.bodies["head"].rotation * Vector3.forward, abs=1e-6)
+
+
+def test_a_bone_of_ones_own_skeleton_keeps_its_frame(game):
+    bones = [tumble.Bone("chest", None, at(0, 0, 1), at(0, 0, 2))]
+    bones.append(tumble.Bone("head", "chest", at(0, 0, 2), at(0, 0, 3)))
+    node = game.adapter.follow(game.node(), tumble.Ragdoll(game.world, bones).bodies["head"])
+    assert axis_of(game, node, (1, 2, 3)) == approx((1, 2, 3), abs=1e-6)
+
+
+def test_a_misspelt_keyword_is_blamed_on_the_call_that_got_it(either):
+    adapter, node = either.adapter, either.node()
+    for name, call in {
+        "rigidbody_from_[a-z]+": lambda: either.body(node, mas=1),
+        "collider_from_[a-z]+": lambda: either.collider(node, mas=1),
+        "raycast": lambda: adapter.raycast((0, 0, 0), (1, 0, 0), mas=1),
+        "pick": lambda: adapter.pick((0, 0), mas=1),
+    }.items():
+        with pytest.raises(TypeError, match=rf"^{name}\(\) got an unexpected keyword .* 'mas'"):
+            call()

@@ -131,3 +131,10 @@ def test_debug_lines_can_show_through_models(game):
     paint(node, (0, 0, 0))
     game.collider(node, tumble.Sphere(1))
     assert not game.screenshot_with_lines().any() and game.screenshot_with_lines(through=True).any()
+
+
+def test_a_point_in_pixels_is_refused(game):
+    for point in (320, 200), (0, 200), (-320, 0):
+        with pytest.raises(ValueError, match="not in pixels"):
+            game.adapter.pick(point)
+    assert game.adapter.pick((1.1, 0.6)) is None  # A drag may leave the window.

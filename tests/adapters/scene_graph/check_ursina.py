@@ -1,15 +1,23 @@
 """Ursina's own conventions: left-handed axes, its angles, origins, meshes, colliders and clock."""
 
+import inspect
 import math
+import re
 
 import numpy as np
 import pytest
 import ursina
 from pytest import approx
 from ursina import Entity, Vec3, application
+from ursina.prefabs import first_person_controller
 
 import tumble
-from tumble.adapters.ursina import euler_from_rotation, mesh_from_model, rotation_from_euler
+from tumble.adapters.ursina import (
+    FirstPersonController,
+    euler_from_rotation,
+    mesh_from_model,
+    rotation_from_euler,
+)
 
 
 @pytest.fixture
@@ -139,3 +147,82 @@ def test_clearing_the_scene_clears_the_world(game, entity):
 def test_a_missing_model_is_named(app):
     with pytest.raises(ValueError, match="no model named 'nothing'"):
         mesh_from_model("nothing")
+
+
+@pytest.fixture
+def player(game):
+    def make(kind=FirstPersonController, **keywords):
+        game._made.append(kind(game.adapter, **keywords))
+        return game._made[-1]
+
+    return make
+
+
+@pytest.mark.parametrize("gravity", [1, 0.25, 0, True, False])
+def test_a_players_gravity_is_a_factor(game, player, gravity):
+    given, changed = player(y=50, gravity=gravity), player(x=5, y=50)
+    changed.gravity = gravity
+    game.run(1)
+    for each in given, changed:
+        assert each.gravity == gravity
+        assert each.character.rise_speed == approx(-9.81 * gravity, rel=0.03)
+
+
+def test_without_gravity_a_player_stops_falling_and_can_climb(game, player):
+    game.floor()
+    falling, climbing = player(y=50), player(x=5)
+    game.run(0.5)
+    falling.gravity = climbing.gravity = 0
+    game.run(0.1)
+    y, start = falling.y, climbing.y
+    for _ in range(30):
+        climbing.y += 0.02
+        game.frame()
+    game.run(0.5)
+    assert falling.y == approx(y) and climbing.y - start == approx(0.6, abs=0.01)
+
+
+def test_a_players_height_pivot_and_landing_are_as_in_ursina(game, player):
+    class Counting(FirstPersonController):
+        landings = 0
+
+        def land(self):
+            self.landings += 1
+
+    game.floor()
+    hero = player(Counting, y=0.5)
+    assert (hero.height, hero.jump_height, hero.speed, hero.gravity) == (2, 2, 5, 1)
+    game.run(1)
+    hero.height = 1
+    hero.camera_pivot.y -= 0.25
+    game.run(0.2)
+    assert hero.y == approx(0, abs=0.01) and hero.camera_pivot.y == approx(1 - 0.15 - 0.25)
+    assert hero.landings == 1
+
+
+def test_a_disabled_player_lends_the_camera(game, player):
+    hero = player(x=3, gravity=0)
+    hero.enabled = False
+    assert ursina.camera.parent is ursina.scene and ursina.camera.x == approx(3)
+    ursina.camera.x = 20
+    hero.enabled = True
+    assert ursina.camera.parent is hero.camera_pivot and ursina.camera.x == approx(0)
+
+
+def test_each_member_of_ursinas_controller_is_there_or_refused_by_name(game, player):
+    own = first_person_controller.FirstPersonController
+    names = {*re.findall(r"self\.([a-z]\w*) = ", inspect.getsource(own)), *vars(own)}
+    hero, refused = player(), set()
+    for name in (name for name in names if not name.startswith("_")):
+        try:
+            getattr(hero, name)
+        except AttributeError as error:
+            assert f"has no {name}: " in str(error)
+            refused.add(name)
+    assert {"jump_up_duration", "ignore_list"} <= refused
+    for name in (*refused, "grounded"):
+        with pytest.raises(AttributeError, match=name):
+            setattr(hero, name, 1)
+        with pytest.raises(TypeError, match=name):
+            player(**{name: 1})
+    assert len(game.world.rigidbodies) == 1

@@ -15,7 +15,7 @@ from tumble import _core
 from tumble.adapters._scene_graph import axes, fitting, leaders, models, rays
 from tumble.adapters._scene_graph.axes import Pose
 from tumble.adapters._scene_graph.building import Builder
-from tumble.adapters._scene_graph.checks import NodeChecks
+from tumble.adapters._scene_graph.checks import NodeChecks, keywords_of
 from tumble.adapters._scene_graph.copies import Copies
 from tumble.adapters._scene_graph.debug_lines import DebugLines, own_capsule
 from tumble.adapters._scene_graph.fitting import PlacedShape, Shapes
@@ -180,7 +180,7 @@ class NodeAdapter(ABC, Generic[H]):
     def follow(
         self, node: N, /, target: Target, *, offset: ArrayLike = (0, 0, 0), rotate: bool = True
     ) -> N:
-        """Makes a node follow a body, collider, character, vehicle, wheel or GameObject.
+        """Puts a node on a body, collider, character, vehicle, wheel, ragdoll or GameObject.
 
         `offset` is the node's position from the target's origin. Without `rotate` the node keeps
         its own rotation. A body that had no `interpolation` is given `INTERPOLATE`.
@@ -261,7 +261,8 @@ class NodeAdapter(ABC, Generic[H]):
         self, origin: ArrayLike, direction: ArrayLike, max_distance: float = inf, **which: Any
     ) -> H | None:
         """As `world.raycast`, but the hit names its node, and `ignore` also takes nodes."""
-        hit = rays.first_hit(self._world, self._links, (origin, direction, max_distance), which)
+        with keywords_of("raycast"):
+            hit = rays.first_hit(self._world, self._links, (origin, direction, max_distance), which)
         return None if hit is None else self._hit(self._node_of(hit.collider), hit)
 
     # What each framework does in its own way.

@@ -1,5 +1,8 @@
-"""Refuses what is not a node in the world's space, in the framework's own words."""
+"""Refuses bad nodes and keywords, in the words of the call that the user made."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,3 +33,14 @@ class NodeChecks:
                 f"{NodePath.get_name(node)!r} must be below {NodePath.get_name(self._root)!r}, "
                 "whose space is the world's: give it a parent there first"
             )
+
+
+@contextmanager
+def keywords_of(caller: str) -> Iterator[None]:
+    """Python blames a wrong keyword on the function that it was handed on to. This names ours."""
+    try:
+        yield
+    except TypeError as error:
+        if match := re.search("got an unexpected keyword argument .*", str(error)):
+            raise TypeError(f"{caller}() {match[0]}") from None
+        raise

@@ -4,26 +4,31 @@ from typing import Any, TypeAlias
 
 from tumble.adapters._scene_graph import axes
 from tumble.adapters._scene_graph.axes import Pose
-from tumble.kits import CharacterController, Vehicle, Wheel
+from tumble.kits import CharacterController, Ragdoll, Vehicle, Wheel
+from tumble.kits.ragdoll.humanoid import humanoid_bones
 from tumble.physics import Collider, Rigidbody, Vector3
 from tumble.scene import GameObject, Transform
 
 Target: TypeAlias = (
-    Rigidbody | Collider | CharacterController | Vehicle | Wheel | GameObject | Transform
+    Rigidbody | Collider | CharacterController | Vehicle | Wheel | Ragdoll | GameObject | Transform
 )
 Leader: TypeAlias = Rigidbody | Collider | Wheel | GameObject
+
+_HUMAN_BONES = {bone.name for bone in humanoid_bones(1)}
 
 
 def leader_of(target: Target, name: str) -> Leader:
     if isinstance(target, CharacterController | Vehicle):
         return target.body
+    if isinstance(target, Ragdoll):
+        return next(iter(target.bodies.values()))
     if isinstance(target, Transform):
         return target.game_object
     if isinstance(target, Leader):
         return target
     raise TypeError(
-        f"{name} must be a Rigidbody, a Collider, a CharacterController, a Vehicle, a Wheel or a "
-        f"GameObject, got {target!r}"
+        f"{name} must be a Rigidbody, a Collider, a CharacterController, a Vehicle, a Wheel, a "
+        f"Ragdoll or a GameObject, got {target!r}"
     )
 
 
@@ -55,14 +60,28 @@ def is_present(leader: Leader) -> bool:
 def model_pose(leader: Leader) -> Pose:
     """Where a model in the framework's axes goes, in the leader's frame.
 
-    The bodies of vehicles and characters have Y as their own up, whatever the world's is.
+    Vehicles, humanoids and characters have Y as their bodies' own up, whatever the world's is.
     """
     body = leader.rigidbody if isinstance(leader, GameObject) else leader
-    if isinstance(leader, Wheel) or (isinstance(body, Rigidbody) and body._vehicle):
+    is_preset = isinstance(body, Rigidbody) and (body._vehicle or _is_of_humanoid(body))
+    if isinstance(leader, Wheel) or is_preset:
         return Pose(rotation=axes.facing())
     if isinstance(leader, Rigidbody) and (character := leader._character):
         return Pose(rotation=character.collider.rotation * axes.upright().inverse)
     return Pose()
+
+
+def _is_of_humanoid(body: Rigidbody) -> bool:
+    """A body has no link to its ragdoll, and a file keeps only a skeleton's names and joints.
+
+    Any other skeleton has the frames that its maker gave it, so its nodes are not turned.
+    """
+    missing, reached = set(_HUMAN_BONES), [body]
+    for each in reached:
+        if (bone := each.name.rpartition(" ")[2]) in missing:
+            missing.remove(bone)
+            reached += (end for joint in each.joints for end in (joint.a, joint.b) if end)
+    return not missing
 
 
 def shown_pose(leader: Leader) -> Pose:

@@ -6,10 +6,13 @@ from typing import Any
 from numpy.typing import ArrayLike
 from panda3d.core import LPoint3f, NodePath
 
+from tumble import _core
 from tumble.adapters._scene_graph import leaders
 from tumble.adapters._scene_graph.links import Links
-from tumble.physics import Collider, Vector3, World
+from tumble.physics import Collider, Vector2, Vector3, World
 from tumble.scene import GameObject
+
+_FARTHEST = 3  # Half windows from the middle. A drag may leave the window, but not by more.
 
 
 def first_hit(
@@ -39,6 +42,17 @@ def _physics_of(links: Links, thing: Any) -> list[Any]:
     if isinstance(link.leader, GameObject):
         return [*link.leader.colliders, *filter(None, [link.leader.rigidbody])]
     return [link.leader if isinstance(link.leader, Collider) else leaders.body_of(link.leader)]
+
+
+def check_near_window(point: ArrayLike, corner: tuple[float, float]) -> Vector2:
+    """Refuses what can only have been meant as pixels. `corner` is the window's top right one."""
+    x, y = _core.check_point(point, "point", 2)
+    if abs(x) > _FARTHEST * corner[0] or abs(y) > _FARTHEST * corner[1]:
+        raise ValueError(
+            f"point is not in pixels: the window's middle is (0, 0) and its top right corner is "
+            f"({corner[0]:.3g}, {corner[1]:.3g}), got {point!r}"
+        )
+    return Vector2(x, y)
 
 
 def ray_through(root: Any, camera: Any, x: float, y: float) -> tuple[Vector3, Vector3]:

@@ -9,6 +9,7 @@ from tumble import _core
 from tumble.adapters._scene_graph import axes
 from tumble.adapters._scene_graph.adapter import NodeAdapter
 from tumble.adapters._scene_graph.axes import Pose
+from tumble.adapters._scene_graph.checks import keywords_of
 from tumble.adapters._scene_graph.link import Link
 from tumble.kits import CharacterController
 from tumble.kits.character import controller
@@ -33,6 +34,7 @@ _DEFAULTS: dict[str, Any] = {
 class Walker:
     """A character whose feet a node follows. Moving the node teleports it."""
 
+    @keywords_of("FirstPersonController")
     def __init__(self, adapter: NodeAdapter[Any], node: Any, options: dict[str, Any]) -> None:
         self._adapter, self._node = adapter, node
         options = _DEFAULTS | options
@@ -59,6 +61,10 @@ class Walker:
         way = NodePath.get_quat(self._node, self._adapter._root).xform(wish)
         speed = _core.check_not_negative(speed, "speed")
         self.character.desired_velocity = Vector3(*way).clamp_magnitude(1) * speed
+        return self.fit_height()
+
+    def fit_height(self) -> float:
+        """Keeps the node at the feet after a change of height. Returns that of the eyes."""
         self._link.local = self._feet()
         return self.character.height - _EYE_DEPTH
 
