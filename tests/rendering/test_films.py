@@ -10,7 +10,7 @@ from dimensions import run
 from PIL import Image, ImageSequence
 
 import tumble
-from tumble.rendering import RenderCamera, image_files
+from tumble.rendering import FrameExtractor, RenderCamera, image_files, trails
 
 approx = pytest.approx
 SIZE = (120, 90)
@@ -111,10 +111,10 @@ def test_a_trail_is_the_parabola_and_a_short_one_only_its_end(dim):
     camera = RenderCamera.planar((5, 2), 12, size)
     if dim.n == 3:
         camera = RenderCamera.looking_at((5, 2, 0), (5, 2, 20), size)
-    for trails, start in ((True, 0), (0.5, 7.5)):
+    for seconds, start in ((True, 0), (0.5, 7.5)):
         scene = tumble.Scene()
         add(dim, scene, "red", vx=5, vy=9.81, radius=0.01)
-        *_, last = filmed(scene, 100, size=size, camera=camera, trails=trails, fps=10)
+        *_, last = filmed(scene, 100, size=size, camera=camera, trails=seconds, fps=10)
         x, y, _ = camera.unproject(where(last)[:, ::-1] + 0.5).T
         assert (x.min(), x.max()) == (approx(start, abs=0.6), approx(10, abs=0.15))
         assert abs(y - 9.81 * (x / 5 - (x / 5) ** 2 / 2)).max() < 0.3
@@ -254,3 +254,55 @@ def test_bad_options_are_refused_before_the_run(options, error, words):
     with pytest.raises(error, match=words):
         tumble.film(**{"subject": world} | options)
     assert world._observers.members == ()
+
+
+@pytest.mark.parametrize("is_recorded", [False, True])
+@pytest.mark.parametrize("start", [2.1, 2.2, 2.3])
+def test_a_trail_reaches_the_floor_in_a_bounce_between_frames(dim, is_recorded, start):
+    scene, bouncy = (
+        tumble.Scene(gravity=(0, 0, 0)),
+        tumble.PhysicsMaterial(friction=0, bounciness=1),
+    )
+    add_floor(dim, scene)
+    add(dim, scene, "red", -2, start, vx=20, vy=-20, radius=0.05)
+    world = scene.world if dim.n == 3 else scene.world2d
+    for collider in world.colliders:
+        collider.material = bouncy
+    size = (400, 400)
+    camera = RenderCamera.planar((0, 1), 4, size)
+    if dim.n == 3:
+        camera = RenderCamera.looking_at((0, 1, 0), (0, 1, 6), size)
+    options = {"size": size, "camera": camera, "trails": True, "fps": 5, "background": "black"}
+    extractor = FrameExtractor(scene, interpolate=False)
+    frames = [extractor.extract()]
+    with tumble.film(scene, **options) as film:
+        for _ in range(10):
+            scene.step()
+            frames.append(extractor.extract())
+    *_, last = tumble.film(frames, **options) if is_recorded else film
+    x, y, _ = camera.unproject(where(last)[:, ::-1] + 0.5).T
+    # It comes and goes at 45°, and turns a radius above the floor.
+    assert y.min() == approx(0.05, abs=0.03)
+    assert abs(y - 0.05 - abs(x - (start - 2.05))).max() < 0.1
+
+
+def test_a_long_run_keeps_evenly_spaced_steps_for_its_trails(monkeypatch):
+    monkeypatch.setattr(trails, "MAX_POINTS", 200)
+    world = tumble.World2D()
+    world.add_rigidbody(tumble.Circle(1))
+    times = [sample.time for sample in filmed(world, 100, trails=True)._steps.samples]
+    assert np.diff(times) == approx(8 * 0.02) and times[-1] > 2 - 8 * 0.02
+
+
+@pytest.mark.parametrize(
+    "make", [tumble.Vehicle.car, tumble.Ragdoll.humanoid, tumble.CharacterController]
+)
+def test_a_kit_is_followed_and_coloured_as_its_bodies(make):
+    world = tumble.World(gravity=(0, 0, 0))
+    world.add_rigidbody(tumble.Sphere(1), position=(-50, 0, 0))
+    kit, colors = make(world, (50, 0, 0)), {}
+    colors[kit] = "red"
+    frame = FrameExtractor(world, colors=colors).extract()
+    assert ((frame.colors == (255, 0, 0, 255)).all(axis=1) == (frame.positions[:, 0] > 0)).all()
+    *_, last = filmed(world, 2, follow=kit, colors=colors)
+    assert where(last).mean(axis=0) == approx((45, 60), abs=8)

@@ -262,3 +262,27 @@ def test_what_a_restore_brings_back_between_two_frames_can_still_be_recoloured()
 def test_a_bad_argument_is_named(call, cause):
     with pytest.raises(TypeError, match=cause):
         call("ball")
+
+
+@pytest.mark.parametrize("interpolate", [False, True])
+def test_a_spring_is_a_zigzag_that_keeps_its_width_and_a_rope_is_straight(dim, interpolate):
+    world, suffix = dim.world(gravity=0), "" if dim.n == 3 else "2D"
+    smooth = {"vx": 1, "interpolation": tumble.Interpolation.INTERPOLATE}
+    widths = []
+    for top in 2, 3:
+        a, b = dim.add(world, dim.cube(), **smooth), dim.add(world, dim.cube(), 0, top, **smooth)
+        ends = dim.vec(0, 0.5), dim.vec(0, top)
+        world.add_joint(getattr(tumble, f"SpringJoint{suffix}")(a, b, *ends, 2, stiffness=0.01))
+        world.add_joint(getattr(tumble, f"DistanceJoint{suffix}")(a, b, *ends))
+        world.advance(1.5 * DT)
+        rope, *coil = FrameExtractor(world, interpolate=interpolate).extract().ropes
+        coil = np.array(coil)
+        assert (coil[1:, 0] == coil[:-1, 1]).all()
+        assert np.sort([coil[0, 0], coil[-1, 1]], axis=0) == approx(np.sort(rope, axis=0), abs=1e-6)
+        sides = (coil[:, 1, 0] - rope[0, 0]).round(4)
+        assert np.count_nonzero(np.diff(np.sign(sides[sides != 0]))) > 8
+        assert dim.n == 3 or not coil[..., 2].any()
+        widths.append(np.ptp(sides))
+        world.remove(a)
+        world.remove(b)
+    assert widths[0] == approx(widths[1])

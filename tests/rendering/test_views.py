@@ -193,3 +193,18 @@ def test_colors_are_given_by_body_and_by_collider_and_bad_ones_are_named():
     for colors, words in (("red", "must be a dict"), ({1: "red"}, "key"), ({body: "rot"}, "rot")):
         with pytest.raises((TypeError, ValueError), match=words):
             tumble.render(world, colors=colors)
+
+
+@pytest.mark.parametrize(
+    ("width", "lid", "eye", "count"),
+    [(50, 0.1, (0, 5, 9), 1), (50, 49, (0, 5, 1), 0), (1, 0.1, (0, 5, 9), 0)],
+    ids=["open", "covered", "small"],
+)
+def test_the_key_names_only_squares_that_are_seen(tmp_path, monkeypatch, width, lid, eye, count):
+    written = []
+    monkeypatch.setattr(ImageDraw.ImageDraw, "text", lambda *given: written.append(given))
+    world = tumble.World()
+    world.add_collider(tumble.Box((width, 0.1, width)))
+    world.add_rigidbody(tumble.Box((lid, 0.1, lid)), position=(0, 0.1, 0))
+    last_picture(world, 0, path=tmp_path / "a.png", size=(200, 200), target=(0, 0, 0), eye=eye)
+    assert len(written) == count

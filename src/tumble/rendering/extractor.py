@@ -29,7 +29,8 @@ from tumble.rendering.frame import (
     following,
 )
 from tumble.rendering.lines import paths, to_3d
-from tumble.rendering.palette import Colors, checked_colors, color_of, is_shown, parsed
+from tumble.rendering.palette import Colors, by_body, checked_colors, color_of, is_shown, parsed
+from tumble.rendering.springs import with_coils
 from tumble.rendering.wheels import wheels_of
 from tumble.scene import Scene
 from tumble.scene.shown_world import is_y_down, main_world, metre
@@ -159,11 +160,12 @@ class _WorldExtractor:
         ]
         if not bodies:
             return NO_PARTICLES
+        given = by_body(self._given_colors)
         places = [tuple(b.render_position if self._interpolate else b.position) for b in bodies]
         return Particles(
             np.array([body.id for body in bodies], np.int64),
             to_3d(places).astype(np.float32),
-            np.array([color_of(body, self._given_colors) for body in bodies], np.uint8),
+            np.array([color_of(body, given) for body in bodies], np.uint8),
         )
 
     def _update_colliders(self, keys: NDArray[np.uint64]) -> tuple[Any, Any]:
@@ -213,7 +215,8 @@ class _WorldExtractor:
             return
         colliders = self._known[is_stale, 1].tolist()
         colors, visible = self._colors.copy(), self._visible.copy()
-        colors[is_stale] = [color_of(c, self._given_colors) for c in colliders]
+        given = by_body(self._given_colors)
+        colors[is_stale] = [color_of(c, given) for c in colliders]
         visible[is_stale] = [is_shown(c.game_object, self._assets) for c in colliders]
         if not np.array_equal(colors, self._colors):
             self._colors = read_only(colors)
@@ -237,7 +240,9 @@ def _joints(world: AnyWorld, interpolate: bool) -> tuple[NDArray[Any], NDArray[A
     is_rope = ((rows[:, 18:] > 0) & _SPAN).ravel()
     lengths = np.linalg.norm(segments[:, 0] - segments[:, 1], axis=1)
     is_shown = lengths > _SHORTEST_JOINT * metre(world)
-    return segments[is_shown & ~is_rope], segments[is_shown & is_rope]
+    return segments[is_shown & ~is_rope], with_coils(
+        segments[is_shown & is_rope], world, interpolate
+    )
 
 
 def _debug_lines(scene: Scene) -> DebugLines:

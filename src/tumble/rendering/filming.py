@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tumble import _core
+from tumble.errors import RemovedError
 from tumble.kinematics.files import replacing
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.observers import Observer
@@ -24,9 +25,10 @@ from tumble.rendering.extractor import FrameExtractor
 from tumble.rendering.frame import RenderFrame, body_keys
 from tumble.rendering.legend import with_legend
 from tumble.rendering.motion import BODY, Arrow
-from tumble.rendering.palette import Colors
-from tumble.rendering.pictures import SIZE, Instant, PictureOptions, Shot, capture
+from tumble.rendering.palette import Colors, Kit, bodies_of
+from tumble.rendering.pictures import SIZE, Instant, PictureOptions, Shot, capture, measure_all
 from tumble.rendering.software import Pixels
+from tumble.rendering.trails import StepLog
 from tumble.scene import GameObject, Scene
 from tumble.scene.colors import Color
 from tumble.scene.shown_world import main_world
@@ -46,7 +48,7 @@ def film(
     path: str | os.PathLike[str] | None = None,
     *,
     size: tuple[int, int] = SIZE,
-    follow: GameObject | AnyBody | None = None,
+    follow: GameObject | AnyBody | Kit | None = None,
     target: ArrayLike | None = None,
     eye: ArrayLike | None = None,
     span: float | None = None,
@@ -95,6 +97,7 @@ class Film:
         self._path = None if path is None else image_files.checked_output(path, options.size)
         self._interval = speed / fps  # s of the run between frames, at least.
         self._instants: list[Instant] = []
+        self._steps = StepLog()
         self._poses = 0
         self._is_full = False
         self._observer: _StepObserver | None = None
@@ -113,7 +116,7 @@ class Film:
 
     def __iter__(self) -> Iterator[Pixels]:
         """Draws each frame, as `render` would."""
-        return Shot(self._so_far(), self._options).pictures()
+        return Shot(self._so_far(), self._options, self._steps.samples).pictures()
 
     def close(self) -> None:
         """Stops filming, and writes the file if one was named."""
@@ -150,6 +153,8 @@ class Film:
             if last and frames[0].time > last.frames[0].time:  # Or else it was rewound.
                 step = frames[0].time - last.frames[0].time
             last = Instant(last.time + step if last else 0, tuple(frames), np.empty(0, BODY), None)
+            if self._is_step_due():
+                self._steps.add(last.time, motion.locate_bodies(frames))
             if self._is_due(last.time):
                 self._add(last)
             if self._is_full:
@@ -158,6 +163,7 @@ class Film:
             raise ValueError("there are no frames to film")
         if last is not self._instants[-1] and not self._is_full:
             self._instants.append(last)
+        self._steps.estimate_velocities()
         if self._options.needs_bodies:
             times = [instant.time for instant in self._instants]
             tables = motion.estimate_bodies([i.frames for i in self._instants], times)
@@ -168,6 +174,10 @@ class Film:
     def _is_due(self, time: float) -> bool:
         since = time - self._instants[-1].time if self._instants else np.inf
         return not self._is_full and since > 0 and since > self._interval * (1 - 1e-6)
+
+    def _is_step_due(self) -> bool:
+        """Call once for each step. Trails need those between the frames too."""
+        return bool(self._options.trails) and not self._is_full and self._steps.count_step()
 
     def _add(self, instant: Instant) -> None:
         self._instants.append(instant)
@@ -193,16 +203,18 @@ class Film:
         instants, size = self._so_far(), self._options.size
         if len(instants) > (limit := image_files.frame_limit(path, size)):
             raise ValueError(f"a GIF of this size holds {limit:,} frames, not {len(instants):,}")
-        shot, last = Shot(instants, self._options), len(instants) - 1
+        shot, last = Shot(instants, self._options, self._steps.samples), len(instants) - 1
+        is_still = path.suffix.lower() == ".png"
+        has_squares = any(map(shot.shows_squares, {last} if is_still else {0, last}))
 
         def pictures(numbers: Iterable[int] = range(last + 1)) -> Iterator[Pixels]:
             wanted = sorted(set(numbers))
             for number, picture in zip(wanted, shot.pictures(wanted), strict=True):
-                yield with_legend(picture, shot, shot.cameras[number])
+                yield with_legend(picture, shot, shot.cameras[number], has_squares)
 
         times = [instant.time / self._speed for instant in instants]
         times.append(times[-1] + (times[1] if last else self._interval / self._speed))
-        if path.suffix.lower() != ".png" and np.diff(times).max() > _LONGEST_FRAME:
+        if not is_still and np.diff(times).max() > _LONGEST_FRAME:
             raise ValueError(f"a frame would last over {_LONGEST_FRAME} s; raise speed or fps")
         match path.suffix.lower():
             case ".png":
@@ -237,8 +249,13 @@ class _StepObserver(Observer):
     def after_step(self, subject: Any) -> None:
         if self._is_filmed(subject):
             self.time += max(_world_of(subject).time - self._began, 0)
-            if self._film._is_due(self.time):
-                self._film._add(self.capture())
+            film = self._film
+            instant = self.capture() if film._is_due(self.time) else None
+            if film._is_step_due():
+                bodies = instant.bodies if instant else measure_all(self._subject)
+                film._steps.add(self.time, bodies)
+            if instant:
+                film._add(instant)
 
     def capture(self) -> Instant:
         return capture(self._subject, self._extractor, self._film._options, self.time)
@@ -267,12 +284,18 @@ def _each_alone(frames: Any) -> Iterator[tuple[RenderFrame]]:
         yield (frame,)
 
 
-def followed_id(subject: object, follow: GameObject | AnyBody | None) -> int | None:
+def followed_id(subject: object, follow: GameObject | AnyBody | Kit | None) -> int | None:
     if follow is None:
         return None
-    if not isinstance(follow, GameObject | BodyBase):
-        raise TypeError(f"follow must be a GameObject or a rigidbody, got {follow!r}")
-    body = _body_of(follow) if isinstance(follow, GameObject) else follow
+    if not isinstance(follow, GameObject | BodyBase | Kit):
+        raise TypeError(
+            "follow must be a GameObject, a rigidbody, a character, a vehicle or a ragdoll, "
+            f"got {follow!r}"
+        )
+    bodies = [_body_of(follow)] if isinstance(follow, GameObject) else bodies_of(follow)
+    if not bodies:
+        raise RemovedError(f"follow has been removed: {follow!r}")
+    body = bodies[0]
     worlds = subject._worlds if isinstance(subject, Scene) else [subject]
     if isinstance(subject, Scene | WorldBase) and body._world not in worlds:
         raise ValueError(f"follow is not in the world that is filmed: {follow!r}")

@@ -15,10 +15,10 @@ _TEXT, _ROW, _INSET = 13, 19, 12  # Pixels, at 360 rows.
 _SMALLEST = 150  # Pixels. A picture with a shorter side has no room for the size of its squares.
 
 
-def with_legend(picture: Pixels, shot: Shot, camera: RenderCamera) -> Pixels:
+def with_legend(picture: Pixels, shot: Shot, camera: RenderCamera, has_squares: bool) -> Pixels:
     """Each bar is as long as an arrow of its value that lies across the middle of the view."""
     units = {kind: unit for kind, unit in shot.arrow_units.items() if unit < math.inf}
-    has_squares = shot.has_squares and min(camera.size) >= _SMALLEST
+    has_squares = has_squares and min(camera.size) >= _SMALLEST
     if not units and not has_squares:
         return picture
     modules = (library(f"PIL.Image{name}", "pictures", "A key") for name in ("", "Draw", "Font"))

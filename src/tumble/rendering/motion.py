@@ -1,4 +1,4 @@
-"""How bodies move, shown as trails and arrows."""
+"""How bodies move, and the arrows that show it."""
 
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -10,7 +10,7 @@ from tumble.kinematics.sampling import velocity_of
 from tumble.physics.arrays import Floats
 from tumble.physics.world import AnyWorld
 from tumble.rendering.camera import RenderCamera
-from tumble.rendering.frame import DebugLines, RenderFrame, body_keys, row_keys
+from tumble.rendering.frame import RenderFrame, body_keys, row_keys
 from tumble.rendering.lines import segments
 from tumble.rendering.palette import Rgba
 
@@ -26,8 +26,6 @@ _ARROW_LENGTH = 0.2  # Of a long arrow, as a share of the picture's height.
 _LONGEST_ARROW = 1.5  # In such lengths. An impact's force would else cross the picture.
 _LONG = 0.9  # The share of all arrows that are no longer than a long one.
 _STILL = 0.01  # Picture heights. What would move a body less in the whole run is noise.
-_TRAIL_STEP = 2.5  # Pixels that a body moves before its trail gets another segment.
-_MAX_SEGMENTS = 20_000  # Of all trails. Beyond that the oldest go.
 
 
 def measure_bodies(world: AnyWorld) -> Bodies:
@@ -44,24 +42,25 @@ def measure_bodies(world: AnyWorld) -> Bodies:
     return table
 
 
-def estimate_bodies(run: Sequence[Sequence[RenderFrame]], times: Sequence[float]) -> list[Bodies]:
+def locate_bodies(frames: Sequence[RenderFrame]) -> Bodies:
     """For frames that come without their world. A body is at the mean of its colliders."""
-    tables = []
-    for frames in run:
-        owners = np.concatenate([row_keys(frame) for frame in frames])
-        positions = np.vstack(
-            [rows for f in frames for rows in (f.positions, f.particles.positions)]
-        )
-        ids, which, counts = np.unique(owners, return_inverse=True, return_counts=True)
-        table = np.zeros(len(ids), BODY)
-        table["id"] = ids
-        np.add.at(table["centre"], which, positions / counts[which, None])
-        tables.append(table[ids != 0])
+    owners = np.concatenate([row_keys(frame) for frame in frames])
+    positions = np.vstack([rows for f in frames for rows in (f.positions, f.particles.positions)])
+    ids, which, counts = np.unique(owners, return_inverse=True, return_counts=True)
+    table = np.zeros(len(ids), BODY)
+    table["id"] = ids
+    np.add.at(table["centre"], which, positions / counts[which, None])
+    return np.asarray(table[ids != 0])
+
+
+def estimate_bodies(run: Sequence[Sequence[RenderFrame]], times: Sequence[float]) -> list[Bodies]:
+    """As `locate_bodies`, with velocities."""
+    tables = list(map(locate_bodies, run))
     # A central difference, or a one-sided one where a body was made or destroyed.
     for index, table in enumerate(tables):
         moves, durations = np.zeros((len(table), 3)), np.zeros((len(table), 1))
         for other, sign in ((max(index - 1, 0), -1), (min(index + 1, len(tables) - 1), 1)):
-            rows, others = _common_rows(table["id"], tables[other]["id"])
+            rows, others = common_rows(table["id"], tables[other]["id"])
             moves[rows] += sign * (tables[other]["centre"][others] - table["centre"][rows])
             durations[rows] += sign * (times[other] - times[index])
         table["velocity"] = moves / np.where(durations > 0, durations, np.inf)
@@ -95,52 +94,6 @@ def arrows(kind: Arrow, bodies: Bodies, unit: float, camera: RenderCamera) -> tu
     return np.asarray(segments(tails, tails + vectors * arrow_length(camera))), ARROW_COLORS[kind]
 
 
-class Trails:
-    """The paths of bodies' centres over the last `seconds`, which may be infinite."""
-
-    _SEGMENT = np.dtype([("ends", "f8", (2, 3)), ("color", "u1", 4), ("time", "f8")])
-
-    def __init__(self, seconds: float) -> None:
-        self._seconds, self._time = seconds, 0.0
-        self._segments = np.empty(0, self._SEGMENT)
-        self._bodies = np.empty(0, BODY)  # As they were last given.
-        self._ends = np.empty((0, 3))  # Where the finished segments of each of those end.
-
-    def advance(
-        self, time: float, frames: Sequence[RenderFrame], bodies: Bodies, camera: RenderCamera
-    ) -> DebugLines:
-        """Takes the next instant of the run, and returns the trails as they are then."""
-        rows, before = _common_rows(bodies["id"], self._bodies["id"])
-        step = _TRAIL_STEP * camera.span / camera.size[1]
-        # A body that has moved much further than its speed allows was teleported.
-        speeds = [_lengths(self._bodies["velocity"][before]), _lengths(bodies["velocity"][rows])]
-        moves = _lengths(bodies["centre"][rows] - self._bodies["centre"][before])
-        has_run = moves < 1.5 * np.maximum(*speeds) * (time - self._time) + 4 * step
-        ends = bodies["centre"].copy()
-        ends[rows[has_run]] = self._ends[before[has_run]]
-        tips = np.zeros(len(bodies), self._SEGMENT)
-        tips["ends"], tips["time"] = segments(ends, bodies["centre"]), time
-        for frame in frames:
-            shown = np.append(frame.visible, np.ones(len(frame.particles.body_ids), bool))
-            rows, parts = _common_rows(bodies["id"], row_keys(frame)[shown])
-            tips["color"][rows] = np.vstack([frame.colors, frame.particles.colors])[shown][parts]
-        is_finished = _lengths(bodies["centre"] - ends) > step
-        ends[is_finished] = bodies["centre"][is_finished]
-        kept = self._segments[self._segments["time"] > time - self._seconds]
-        self._segments = np.concatenate([kept, tips[is_finished]])[-_MAX_SEGMENTS:]
-        self._time, self._bodies, self._ends = time, bodies, ends
-        drawn = np.concatenate([self._segments, tips[~is_finished]])
-        # They fade in the second half of their life.
-        drawn["color"][:, 3] = drawn["color"][:, 3] * np.minimum(
-            2 * (1 - (time - drawn["time"]) / self._seconds), 1
-        )
-        return DebugLines(drawn["ends"], drawn["color"])
-
-
-def _common_rows(ids: NDArray[np.int64], others: NDArray[np.int64]) -> tuple[Any, Any]:
+def common_rows(ids: NDArray[np.int64], others: NDArray[np.int64]) -> tuple[Any, Any]:
     """Where in each the ids that both have first stand."""
     return np.intersect1d(ids, others, return_indices=True)[1:]
-
-
-def _lengths(vectors: NDArray[Any]) -> Floats:
-    return np.asarray(np.linalg.norm(vectors.astype(float), axis=1))

@@ -2,11 +2,12 @@
 
 import functools
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tumble.kits import CharacterController, CharacterController2D, Ragdoll, Vehicle
 from tumble.physics import BuoyancyEffector
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import AnyCollider, ColliderBase
@@ -15,7 +16,8 @@ from tumble.scene import GameObject
 from tumble.scene.colors import Color, checked_color, rgba
 
 Rgba = tuple[int, int, int, int]
-Colors = Mapping[Any, Color]  # By body or by collider.
+Colors = Mapping[Any, Color]  # By collider, body or kit.
+Kit: TypeAlias = CharacterController | CharacterController2D | Vehicle | Ragdoll
 
 GROUND = (84, 96, 116, 255)  # What is static and has no colour. In 3D it is chequered.
 COLORS = ("#e4572e", "#f39237", "#f6c945", "#76b041", "#17a5a3", "#3a86d4", "#8f63c9")
@@ -49,10 +51,31 @@ def checked_colors(colors: Colors | None) -> Colors:
     if not isinstance(colors, Mapping):
         raise TypeError(f"colors must be a dict from bodies or colliders, got {colors!r}")
     for thing, color in colors.items():
-        if not isinstance(thing, BodyBase | ColliderBase):
-            raise TypeError(f"a key of colors must be a body or a collider, got {thing!r}")
+        if not isinstance(thing, BodyBase | ColliderBase | Kit):
+            raise TypeError(
+                "a key of colors must be a body, a collider, a character, a vehicle or a ragdoll, "
+                f"got {thing!r}"
+            )
         checked_color(color)
     return colors
+
+
+def bodies_of(thing: AnyBody | Kit) -> list[AnyBody]:
+    """The main one first. A kit that has been removed has none."""
+    if isinstance(thing, BodyBase):
+        return [thing]
+    if thing.is_removed:
+        return []
+    if isinstance(thing, Ragdoll):
+        return list(thing.bodies.values())
+    return list(thing.bodies) if isinstance(thing, Vehicle) else [thing.body]
+
+
+def by_body(colors: Colors) -> Colors:
+    """With the bodies of its kits. A body's own colour wins, and so does a trailer's own."""
+    kits = [(bodies_of(key), color) for key, color in colors.items() if isinstance(key, Kit)]
+    kits.sort(key=lambda kit: -len(kit[0]))
+    return {body: color for bodies, color in kits for body in bodies} | dict(colors)
 
 
 def color_of(thing: AnyCollider | AnyBody, given: Colors | None = None) -> Rgba:

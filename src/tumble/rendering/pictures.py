@@ -19,8 +19,9 @@ from tumble.rendering.frame import NO_LINES, RenderFrame, is_filled
 from tumble.rendering.framing import ViewBounds, body_bounds, view_bounds
 from tumble.rendering.motion import ARROW_COLORS, BODY, Arrow, Bodies
 from tumble.rendering.occlusion import SeeThrough
-from tumble.rendering.palette import GROUND, Colors
+from tumble.rendering.palette import Colors
 from tumble.rendering.software import Annotations, Pixels, SoftwareRenderer
+from tumble.rendering.trails import Sample, Trails
 from tumble.scene import Scene
 from tumble.scene.colors import Color, checked_color, rgba
 from tumble.scene.values import as_vector
@@ -33,6 +34,7 @@ LARGEST_SIDE = 4096  # Pixels.
 _ARROW_ROUNDS = 6
 _MAX_ARROWS = 100_000  # Of a longer or larger run, only some instants are looked at.
 _FOLLOWING_LAG = 0.2  # s before and after, over which a followed body's path is averaged.
+_LEAST_SQUARES = 0.08  # The share of a picture that must be chequered to give its scale.
 
 
 def render(
@@ -52,7 +54,7 @@ def render(
 
     The camera looks at `target`. It stands at `eye`, or where it sees `span` of the world from top
     to bottom. By default it is `scene.camera` if that is used, and else it takes in all that can
-    move. `arrows` may hold "velocity" and "force". `colors` maps bodies and colliders to colours.
+    move. `arrows` may hold "velocity" and "force". `colors` gives colours to bodies and the like.
     """
     options = PictureOptions(size, target, eye, span, camera, arrows, joints, background)
     if isinstance(subject, RenderFrame):
@@ -140,16 +142,22 @@ def capture(
     if isinstance(subject, Scene) and options.uses_scene_camera:
         camera = RenderCamera.of_scene(subject, options.size)
     if options.needs_bodies:
-        worlds = subject._worlds if isinstance(subject, Scene) else [subject]
-        bodies = np.concatenate([motion.measure_bodies(world) for world in worlds])
+        bodies = measure_all(subject)
     return Instant(time, extractor.extract_all(), bodies, camera)
+
+
+def measure_all(subject: Scene | AnyWorld) -> Bodies:
+    worlds = subject._worlds if isinstance(subject, Scene) else [subject]
+    return np.concatenate([motion.measure_bodies(world) for world in worlds])
 
 
 class Shot:
     """A run with its cameras and its arrows' scales, which depend on the whole of it."""
 
-    def __init__(self, instants: Sequence[Instant], options: PictureOptions) -> None:
-        self._instants, self._options = instants, options
+    def __init__(
+        self, instants: Sequence[Instant], options: PictureOptions, steps: Sequence[Sample] = ()
+    ) -> None:
+        self._instants, self._options, self._steps = instants, options, steps
         self._frames = [frame for instant in instants for frame in instant.frames]
         filled = list(filter(is_filled, self._frames))
         main = max(filled or self._frames[:1], key=lambda frame: frame.dimensions)
@@ -165,26 +173,29 @@ class Shot:
             self._frame_run(given)
         self.renderer = SoftwareRenderer(options.background, options.joints)
 
-    @property
-    def has_squares(self) -> bool:
-        """Whether there is paper, or ground with no colour of its own."""
-        colors = (f.colors[f.visible] for f in self._instants[-1].frames)
-        return self.cameras[0].is_2d or any((c == GROUND).all(axis=1).any() for c in colors)
+    def shows_squares(self, number: int) -> bool:
+        """Whether that instant has paper, or enough chequered ground that nothing hides."""
+        camera, frames = self.cameras[number], self._shown(self._instants[number].frames)
+        if camera.is_2d:
+            return True
+        usual, swapped = (self.renderer.draw(frames, camera, shift=shift) for shift in (0, 1))
+        return bool((usual != swapped).any(axis=2).mean() >= _LEAST_SQUARES)
 
     def pictures(self, numbers: Iterable[int] | None = None) -> Iterator[Pixels]:
         """Those of all instants, or of some, in order of time."""
         wanted = set(range(len(self._instants)) if numbers is None else numbers)
-        trails, lines = motion.Trails(self._options.trails), NO_LINES
+        trails, lines = Trails(self._options.trails, self._steps), NO_LINES
         for number, (time, frames, bodies, _) in enumerate(self._instants):
             camera = self.cameras[number]
             if self._options.trails:
                 lines = trails.advance(time, frames, bodies, camera)
             if number in wanted:
-                if self._see_through:
-                    frames = tuple(map(self._see_through.applied, frames))
                 units = self.arrow_units.items()
                 arrows = [motion.arrows(kind, bodies, unit, camera) for kind, unit in units]
-                yield self.renderer.draw(frames, camera, Annotations(lines, arrows))
+                yield self.renderer.draw(self._shown(frames), camera, Annotations(lines, arrows))
+
+    def _shown(self, frames: Sequence[RenderFrame]) -> Sequence[RenderFrame]:
+        return tuple(map(self._see_through.applied, frames)) if self._see_through else frames
 
     def _aim(self, cameras: list[RenderCamera]) -> None:
         self.cameras = cameras

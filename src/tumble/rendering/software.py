@@ -29,6 +29,7 @@ _SQUARES = 8  # About so many squares of the floor or the paper span the picture
 _SPECK, _DOT = 4, 7  # Pixels across, at 360 rows. A body as small as a speck is drawn as a dot.
 _ARROW_WIDTHS = 3.6, 2.4  # The second kind is thinner, so that both show where they agree.
 _LINK_LAYER = (BODY_LAYER + STATIC_LAYER) / 2  # In 2D, bodies cover trails and joints.
+_PULLEY_SEGMENTS = 3
 _GRID_LAYER = STATIC_LAYER + 1
 _LIGHT_INK, _DARK_INK = (232, 236, 244), (38, 44, 58)
 
@@ -54,8 +55,12 @@ class SoftwareRenderer:
         frames: Sequence[RenderFrame],
         camera: RenderCamera,
         annotations: Annotations = Annotations(),  # noqa: B008
+        shift: int = 0,
     ) -> Pixels:
-        """Draws the frames of one instant, one for each of a scene's worlds."""
+        """Draws the frames of one instant, one for each of a scene's worlds.
+
+        `shift` moves the ground's pattern by so many squares.
+        """
         meshes, tables, marks = list(self._billboards), [], Billboards(camera)
         pen, ink = pen_width(camera), self.ink(camera)
         square = square_size(camera, frames[-1].units_per_metre)
@@ -79,7 +84,7 @@ class SoftwareRenderer:
             marks.dots(*specks, _DOT * pen)
             marks.dots(frame.particles.positions, frame.particles.colors, _DOT * pen)
         instances = np.concatenate([_far_to_near(np.concatenate(tables)), *marks.instances])
-        return self._rasterize(camera, meshes, instances, square)
+        return self._rasterize(camera, meshes, instances, square, shift)
 
     def ink(self, camera: RenderCamera) -> tuple[int, int, int]:
         """A colour that stands out from the background."""
@@ -93,7 +98,12 @@ class SoftwareRenderer:
         return (_PAPER, _PAPER) if camera.is_2d else (_HORIZON, _ZENITH)
 
     def _rasterize(
-        self, camera: RenderCamera, meshes: list[Any], instances: Instances, square: float
+        self,
+        camera: RenderCamera,
+        meshes: list[Any],
+        instances: Instances,
+        square: float,
+        shift: int,
     ) -> Pixels:
         width, height = camera.size
         to_world = camera_axes(camera).T * camera.span**2
@@ -113,7 +123,7 @@ class SoftwareRenderer:
                 np.array([sun[2], camera.up]) @ camera_axes(camera) * camera.span,
                 np.divide(self._backdrop(camera), 255),
                 to_world @ along.T / square,
-                along @ camera.eye / square % 2,
+                (along @ camera.eye / square + (shift, 0, 0)) % 2,
                 to_world @ to_texels,
                 shadow_origin,
             ]
@@ -176,7 +186,15 @@ def _grid(camera: RenderCamera, square: float) -> Floats:
 def _mark_joints(marks: Billboards, frame: RenderFrame, ink: Any, pen: float) -> None:
     for links, width in ((frame.ropes, 1.5), (frame.joints, 2)):
         marks.lines(links, (*ink, 255), width * pen, layer=_LINK_LAYER)
-        marks.dots(links.reshape(-1, 3), (*ink, 255), 5 * pen)
+        marks.dots(_knots(links), (*ink, 255), 5 * pen)
+
+
+def _knots(links: NDArray[Any]) -> NDArray[Any]:
+    """The ends of segments, less the inner corners of a long run of them, which is a spring."""
+    is_first = np.append(True, (links[1:, 0] != links[:-1, 1]).any(axis=1))[: len(links)]
+    runs = np.cumsum(is_first)
+    is_short = np.bincount(runs)[runs] <= _PULLEY_SEGMENTS
+    return np.vstack([links[is_first | is_short, 0], links[np.roll(is_first, -1) | is_short, 1]])
 
 
 def _far_to_near(table: Instances) -> Instances:
