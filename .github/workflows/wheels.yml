@@ -15,26 +15,32 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2022]
+        include:
+          - { os: ubuntu-24.04, platform: linux }
+          - { os: ubuntu-24.04-arm, platform: linux }
+          - { os: macos-15, platform: macos }
+          - { os: macos-15-intel, platform: macos }
+          - { os: windows-2022, platform: windows }
+          - { os: ubuntu-24.04, platform: pyodide }
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - run: python -m pip install "cibuildwheel>=3,<4"
-      - run: python -m cibuildwheel --output-dir wheelhouse
-      - uses: actions/upload-artifact@v4
+      - run: python -m pip install "cibuildwheel>=4.4,<5"
+      - run: python -m cibuildwheel --platform ${{ matrix.platform }} --output-dir wheelhouse
+      - uses: actions/upload-artifact@v6
         with:
-          name: wheels-${{ matrix.os }}
+          name: wheels-${{ matrix.platform }}-${{ matrix.os }}
           path: wheelhouse/*.whl
 
   sdist:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: pipx run build --sdist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: sdist
           path: dist/*.tar.gz
