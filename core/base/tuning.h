@@ -401,6 +401,8 @@ inline constexpr double stride_sizes = 4;
 inline constexpr double stride_turn = 0.04;
 // A jointed body takes strides if it turns by more than this many radians in a step against a loose one.
 inline constexpr double throwing_turn = 0.01;
+// The arc of a swing is searched for loose bodies over this many steps, since a motor may be speeding it up.
+inline constexpr double swing_overrun = 1.5;
 // A contact or a limit that is open by fewer skins than this only rattles, and shortens no stride.
 inline constexpr double open_stop = 12;
 // The most strides in a substep, which bounds the cost of a thin body.

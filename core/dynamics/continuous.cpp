@@ -107,11 +107,12 @@ class ContinuousPass {
         return false;
     }
 
-    // Whether the hit is between an articulated body and another dynamic one. An impulse on that body alone
-    // would ignore the rest. Most such impacts are predicted (contact_prediction.h), but not a ricochet.
+    // Whether the hit is between a jointed body and another dynamic one. An impulse on that body alone would
+    // ignore its joints, limits and motors. Most such impacts are predicted (contact_prediction.h), but not a
+    // ricochet.
     bool needs_island(const Hit& hit) const {
         return world_.is_dynamic(hit.mover) && world_.is_dynamic(hit.other) &&
-               (is_articulated(world_, hit.mover) || is_articulated(world_, hit.other));
+               (is_jointed(world_, hit.mover) || is_jointed(world_, hit.other));
     }
 
     // Asks the pre-solve hook, if it wants the pair and has not yet been asked.
@@ -203,16 +204,12 @@ class ContinuousPass {
                     participants_.push_back(bodies_.at(body, time));
             }
         }
-        if (const Hit& hit = hits[0]; needs_island(hit)) {
-            for (const Participant& participant : participants_) wake(world_, participant.index);
-            // A body whose path begins later has had an impact since, or is out of impacts.
-            const auto can_go_back = [&](Index body) { return paths_.of(body).start <= time; };
-            if (time < 1 && island_.gather(hit.mover, hit.other) &&
-                std::ranges::all_of(island_.bodies(), can_go_back)) {
-                solve_with_island(hit, time);
-            } else {
-                postpone(hit, time);
-            }
+        const Hit& first = hits[0];
+        if (needs_island(first) && gather_island(first, time)) {
+            solve_with_island(first, time);
+        } else if (needs_island(first) &&
+                   (is_articulated(world_, first.mover) || is_articulated(world_, first.other))) {
+            postpone(first, time);
         } else {
             count_impacts(hits);
             exchange_impulses(hits, time);
@@ -290,10 +287,19 @@ class ContinuousPass {
         }
     }
 
+    // Returns whether the hit's island can be solved again from `time`. A body whose path begins later has
+    // had an impact since, or is out of impacts.
+    bool gather_island(const Hit& hit, double time) {
+        for (const Participant& participant : participants_) wake(world_, participant.index);
+        const auto can_go_back = [&](Index body) { return paths_.of(body).start <= time; };
+        return time < 1 && island_.gather(hit.mover, hit.other) &&
+               std::ranges::all_of(island_.bodies(), can_go_back);
+    }
+
     // The island's bodies become the participants.
     void solve_with_island(const Hit& hit, double time) {
         for (const Participant& participant : participants_) {
-            impact_counts_[participant.index] += !is_articulated(world_, participant.index);
+            impact_counts_[participant.index] += !is_jointed(world_, participant.index);
         }
         for (const Index body : island_.bodies()) find_crossings(body, time);
         participants_ = island_.solve(hit, time);

@@ -32,7 +32,9 @@ void fit_body_proxies(State<N>& world, Index index, double dt, UpdateProxy&& upd
     world.motion_bounds[index].expected =
         world.motion_bounds[index].travelled + speed * dt + rotation + body.stroke;
     const bool is_speculative = body.detection == Detection::speculative;
-    const double of_joints = joint_margin(body, world.space.metre);
+    const double bend =
+        body.first_joint == none ? 0 : min(bend_margin(body, dt), tuning::drive_reach * world.space.metre);
+    const double of_joints = max(joint_margin(body, world.space.metre), bend);
     const double extra_margin = is_speculative             ? of_joints + rotation
                                 : body.first_joint != none ? max(of_joints, rotation)
                                                            : 0;

@@ -121,8 +121,18 @@ class ImpactBodies {
         if (limits_energy) limit_energy(participant.index, energy, center);
         paths_.replace(participant.index, remainder);
         update_proxies(world_, participant.index, dt_);
-        contacts_of_body(world_, participant.index,
-                         [&](Index contact) { invalidate_contact(world_, contact); });
+        contacts_of_body(world_, participant.index, [&](Index index) {
+            invalidate_contact(world_, index);
+            // Events are written from the manifolds' gaps at the end of the step.
+            const Contact<N>& contact = world_.contacts[index];
+            const double side = world_.collider(contact.b()).body == participant.index ? 1 : -1;
+            world_.manifolds_of(contact, [&](Index at) {
+                Manifold<N>& m = world_.manifolds[at];
+                const double opened = side * dot(as<double>(m.head.normal), body.center - center);
+                for (ContactPoint<N>& point : std::span(m.points, m.count()))
+                    point.separation += float(opened);
+            });
+        });
     }
 
   private:

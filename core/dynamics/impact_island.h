@@ -5,9 +5,11 @@
 #include <unordered_set>
 
 #include "dynamics/continuous.h"
+#include "dynamics/events.h"
 #include "dynamics/impact_bodies.h"
 #include "dynamics/impact_search.h"
 #include "dynamics/manifolds.h"
+#include "dynamics/swerves.h"
 
 namespace tumble {
 
@@ -36,8 +38,11 @@ class ImpactIsland {
 
     // Call after `gather`. Returns its bodies as they were at `time`.
     std::vector<ImpactBody<N>> solve(const PathHit<N>& hit, double time) {
-        add_manifold(hit, time);
         sort_unique(edges_);
+        for (const Index edge : edges_) {
+            if (!world_.graph.edges[edge].is_joint()) keep_collision(world_.graph.edges[edge].id, time);
+        }
+        add_manifold(hit, time);
         std::vector<ImpactBody<N>> participants;
         for (const Index index : bodies_) {
             participants.push_back(impact_bodies_.at(index, time));
@@ -72,6 +77,30 @@ class ImpactIsland {
             add_edge(world_.manifolds[m].edge);
             ++(world_.contacts[contact].a_is_dynamic ? island_.dynamic_ends : island_.immovable_contacts);
         });
+    }
+
+    // The second solve discards the manifolds' results, so what a pair did before `time` goes into its impact
+    // record. A lasting contact's impulse is spread evenly over the step.
+    void keep_collision(Index manifold, double time) {
+        const Index index = world_.manifolds[manifold].contact;
+        const Contact<N>& contact = world_.contacts[index];
+        if (manifold != contact.first_manifold || !is_recollided_in_swerve(world_, contact)) return;
+        bool touches = world_.impact_records.contains(index);
+        world_.manifolds_of(contact, [&](Index m) { touches |= world_.manifolds[m].touching; });
+        if (!touches) return;
+        Events<N> written;
+        write_event(world_, written, contact, Phase::enter, true);
+        const Event<N>& event = written.list[0];
+        const double began = event.time - world_.time;
+        if (!contact.is_reported && began > time * world_.last_dt) {
+            world_.impact_records.erase(index);
+            return;
+        }
+        world_.impact_records[index] = {event.relative_velocity,
+                                        event.impulse * (contact.is_reported ? time : 1),
+                                        began,
+                                        {written.points.begin(), written.points.end()}};
+        world_.touch_changes.push_back(index);
     }
 
     // Gives the hit's pair a manifold, and so a place in the island, unless it has one.
@@ -117,6 +146,7 @@ class ImpactIsland {
         chord.move = (end * chord.local_center - chord.center) / (1 - time);
         chord.turn = as<double>(result.displacement.angular) / (1 - time);
         impact_bodies_.take_path(participant, {chord, {}, true}, end, result.velocity, false);
+        if (length_squared(body.added_velocity) == 0) body.limit(body.velocity, body.angular_velocity);
     }
 
     World<N>& world_;

@@ -42,6 +42,12 @@ double joint_margin(const Body<N>& body, double metre) {
                : min(tuning::joint_margin_sizes * body.inner_radius, tuning::most_joint_margin * metre);
 }
 
+// How far the body's centre strays from a straight path in a step, if it accelerates as it did in the last. m
+template <int N>
+double bend_margin(const Body<N>& body, double dt) {
+    return length(body.velocity - as<double>(body.previous_velocity)) * dt / 2;
+}
+
 // How far the body's rotation can move its surface in a step. m
 template <int N>
 double rotation_margin(const Body<N>& body, double dt) {

@@ -195,7 +195,7 @@ class PairUpdate {
         if (!contact_.a_is_dynamic || club.first_joint == none || ball.first_joint != none) return false;
         const bool touches =
             contact_.first_manifold != none && world_.manifolds[contact_.first_manifold].touching;
-        return !touches && rotation_margin(club, dt_) > size_;
+        return !touches && rotation_margin(club, dt_) + bend_margin(club, dt_) > size_;
     }
 
     // Whether b swings wide on a pivot, past a static collider that it does not touch. A manifold's plane has
@@ -212,7 +212,7 @@ class PairUpdate {
         const Vec<N> motion = (body_b_.velocity - body_a_.velocity) * dt_;
         const double metre = world_.space.metre, least = min(size_, tuning::look_ahead * metre);
         if (swings_at(body_a_, body_b_) || swings_at(body_b_, body_a_))
-            return motion_to_impact(world_, a_, b_, margins_.slop, dt_);
+            return motion_to_impact(world_, a_, b_, margins_.slop, dt_ * tuning::swing_overrun);
         if (length_squared(motion) <= least * least || is_speculative()) return motion;
         if (a_.body == ground) return predicted_along_track(world_, b_.body, motion);
         if (contact_.a_is_dynamic && (is_articulated(world_, a_.body) || is_articulated(world_, b_.body)))

@@ -51,13 +51,19 @@ std::optional<Pivot<N>> pivot_of(const State<N>& world, Index index) {
     }
 }
 
-// Whether the body is dynamic and has joints other than a single pivot, such as a flipper's.
+// Whether the body is dynamic and has a joint that is enabled.
 template <int N>
-bool is_articulated(const State<N>& world, Index body) {
+bool is_jointed(const State<N>& world, Index body) {
     if (!world.is_dynamic(body)) return false;
     bool is_held = false;
     world.joints_of(body, [&](Index joint) { is_held |= world.joints[joint].is_enabled; });
-    return is_held && !pivot_of(world, body);
+    return is_held;
+}
+
+// Whether it has joints other than a single pivot, such as a flipper's.
+template <int N>
+bool is_articulated(const State<N>& world, Index body) {
+    return is_jointed(world, body) && !pivot_of(world, body);
 }
 
 // If the solver bounced a body, its path has a corner: it had its old velocity before, and its new one after.

@@ -113,8 +113,8 @@ class Recollision {
                 transfer_warm_start(old.manifold, manifolds_.data(), manifolds_.size());
         }
         for (const Manifold<N>& manifold : manifolds_) {
-            const bool needs_care =
-                is_swerving_ && (has_loose_body(world, a, b) || !is_followed(manifold, a, b, margins.keep));
+            const bool needs_care = is_swerving_ && (may_throw(world, manifold, a, b) ||
+                                                     !is_followed(manifold, a, b, margins.keep));
             contacts.push_back({index_a, index_b, manifold, of_a.velocity, of_b.velocity,
                                 max(of_a.swing_rate, of_b.swing_rate), needs_care});
         }

@@ -52,8 +52,7 @@ bool swings(const State<N>& world, Index index, double dt) {
     // A body that is coming to rest has a spring that something holds back.
     if (body.sleep_timer > 0) return false;
     const double turn = swing_rate(world, index, length(body.angular_velocity), dt) * dt;
-    const double bend = length(body.velocity - as<double>(body.previous_velocity)) * dt / 2;
-    const double stray = turn * body.rotation_radius + bend;  // m
+    const double stray = turn * body.rotation_radius + bend_margin(body, dt);  // m
     const ContactMargins margins = margins_for(body.inner_radius, world.space.metre);
     if (stray < tuning::met_gap * margins.slop) return false;
     const bool outruns_margin = stray > margins.margin + joint_margin(body, world.space.metre);
@@ -67,7 +66,7 @@ bool swings(const State<N>& world, Index index, double dt) {
             const Manifold<N>& manifold = world.manifolds[m];
             const Body<N>&of_a = world.bodies[a.body], &of_b = world.bodies[b.body];
             const bool is_wide = stray > margins.margin / 2 || closes(manifold, of_a, of_b, dt);
-            if (has_loose_body(world, a, b)) {
+            if (may_throw(world, manifold, a, b)) {
                 is_near = is_wide || turn > tuning::throwing_turn;
             } else if (is_wide) {
                 is_near = !is_followed(manifold, a, b, stray + length(of_b.velocity - of_a.velocity) * dt);

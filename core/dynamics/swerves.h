@@ -13,12 +13,13 @@ namespace tumble {
 template <int N>
 bool is_followed(const Manifold<N>& m, const Collider<N>& a, const Collider<N>& b, double travel);
 
-// Whether the pair is of a jointed body and a loose one, which it may throw. The speed of that throw depends
-// on just when a limit stops the joint.
+// Whether a jointed body may throw the other of the pair, because that is loose or they bounce. The speed of
+// that throw depends on just when a limit stops the joint.
 template <int N>
-bool has_loose_body(const State<N>& world, const Collider<N>& a, const Collider<N>& b) {
-    return world.is_dynamic(a.body) &&
-           (world.bodies[a.body].first_joint == none) != (world.bodies[b.body].first_joint == none);
+bool may_throw(const State<N>& world, const Manifold<N>& m, const Collider<N>& a, const Collider<N>& b) {
+    const int jointed =
+        (world.bodies[a.body].first_joint != none) + (world.bodies[b.body].first_joint != none);
+    return world.is_dynamic(a.body) && (jointed == 1 || (jointed == 2 && m.extras.bounciness > 0));
 }
 
 // How fast the body's joints can turn its surface in the coming step, from `angular_speed` on. It is zero for

@@ -136,16 +136,17 @@ class Strides {
     double safe_stride() const {
         const Subsystem<N>& s = loader_->subsystem;
         double longest = infinity;
-        bool needs_care = false, may_throw = false;
+        bool needs_care = false, is_throwing = false;
         for (const auto& found : recollision_.contacts) {
             if (!found.needs_care) continue;
             needs_care = true;
-            may_throw |= has_loose_body(*world_, world_->collider(found.a), world_->collider(found.b));
+            is_throwing |=
+                may_throw(*world_, found.manifold, world_->collider(found.a), world_->collider(found.b));
             longest = min(longest, tuning::stride_turn / found.swing_rate);
         }
         for (Index group = 0; needs_care && group < s.groups.size(); ++group) {
             const RowState& state = s.states[group];
-            if (state.role == RowRole::stop && (may_throw || !state.is_limit))
+            if (state.role == RowRole::stop && (is_throwing || !state.is_limit))
                 longest = min(longest, time_to_stop(group));
         }
         return longest;

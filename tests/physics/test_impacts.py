@@ -280,6 +280,50 @@ def test_a_ball_loses_no_time_on_a_jointed_target(dim, speed, share):
     assert ball.position.x == approx(-0.3 - speed * 4.95 / 5.05 * (2 - share) / 30, abs=0.005)
 
 
+@pytest.mark.parametrize("is_hinged", [False, True])
+def test_a_bounce_is_told_on_time_though_another_impact_follows_it(dim, is_hinged):
+    world = dim.world(0, fixed_delta_time=0.02)
+    wall = dim.fix(world, dim.box(0.1, 2, 2), 0.07, material=RUBBER)
+    target = dim.add(world, dim.box(0.1, 0.2, 0.2), -0.17, mass=5, material=RUBBER)
+    if is_hinged:
+        join(dim, world, "Hinge", target, None, dim.vec(-0.17, 0.5))
+    dim.add(world, dim.ball(0.02), -0.005, vx=8, mass=0.05, material=RUBBER)
+    told = []
+    wall.on_collision_enter(lambda collision: told.append(collision))
+    world.step()
+    assert target.velocity.x < 0
+    assert [collision.time for collision in told] == approx([0.005 / 8], abs=0.001)
+    assert told[0].impulse.magnitude == approx(2 * 8 * 0.05, rel=0.01)
+
+
+@pytest.mark.parametrize("speed", [40, 350, 600])
+def test_a_shot_gong_swings_for_the_rest_of_the_step(dim, speed):
+    world = dim.world(0)
+    gong = dim.add(world, dim.box(0.01, 0.2, 0.2), mass=2.5, material=ICE)
+    join(dim, world, "Hinge", gong, None, dim.vec(0, 0.25))
+    start = -0.01 - 0.4 * speed * DT
+    dim.add(world, dim.ball(0.005), start, vx=speed, mass=0.008, material=ICE)
+    world.step()
+    rate = 0.008 * speed * 0.25 / (dim.inertia(gong) + 2.508 * 0.25**2)
+    assert math.radians(dim.angle(gong.rotation)) == approx(rate * 0.6 * DT, rel=0.02)
+
+
+@pytest.mark.parametrize("torque", range(40, 300, 6))
+def test_a_club_that_gathers_speed_strikes_its_ball_before_the_tee(dim, torque):
+    def speed(step):
+        world, face = dim.world(fixed_delta_time=step), material(0.3, 0.8)
+        dim.fix(world, dim.box(0.012, 0.04), 0, 0.02)
+        head = dim.add(world, dim.box(0.05, 0.06, 0.11), -1.6, 1.66, mass=0.6, material=face)
+        join(dim, world, "Hinge", head, None, dim.vec(0, 1.66), motor=tumble.Motor(25, torque))
+        ball = dim.add(world, dim.ball(0.0213), 0, 0.0613, mass=0.046, material=face)
+        while ball.velocity.magnitude < 1 and world.time < 0.5:
+            world.step()
+        world.advance(0.02)
+        return ball.velocity.magnitude
+
+    assert speed(0.02) == approx(speed(0.001), rel=0.1)
+
+
 @pytest.mark.parametrize("sunk", [-0.1, 0, 0.002])
 def test_a_wall_shields_a_jointed_target(dim, sunk):
     world = dim.world(0)
