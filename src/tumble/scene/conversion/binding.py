@@ -7,6 +7,7 @@ from typing import Any
 from tumble.scene import description as d
 from tumble.scene.camera import SETTINGS, Camera
 from tumble.scene.conversion.classes import ClassFinder, is_value_class
+from tumble.scene.conversion.introspection import annotations_of, needs_arguments
 from tumble.scene.game_object import GameObject
 from tumble.scene.scripts.behaviour import CALLBACKS, Behaviour, UnboundScript
 from tumble.scene.scripts.constant_force import ConstantForce
@@ -37,12 +38,7 @@ def make_script(item: d.Script, owner: GameObject, classes: Classes) -> Behaviou
     kind = classes.get(item.name, _BUILT_IN.get(item.name))
     if kind is None or not issubclass(kind, Behaviour):
         return UnboundScript(item.name, owner, item.enabled)
-    try:
-        inspect.signature(kind).bind()
-    except TypeError:
-        behaviour = kind.__new__(kind)
-    else:
-        behaviour = kind()
+    behaviour = kind.__new__(kind) if needs_arguments(kind) else kind()
     behaviour.enabled = item.enabled
     if item.name != kind.__name__:
         behaviour._tumble_name = item.name
@@ -81,5 +77,5 @@ def is_reserved(name: str) -> bool:
 
 
 def _has(script: Behaviour, name: str) -> bool:
-    annotated = (getattr(kind, "__annotations__", ()) for kind in type(script).__mro__)
+    annotated = map(annotations_of, type(script).__mro__)
     return name in vars(script) or hasattr(type(script), name) or any(name in a for a in annotated)

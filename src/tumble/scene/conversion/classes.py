@@ -18,6 +18,7 @@ from typing import Any
 from tumble import kits, physics
 from tumble.errors import TumbleError
 from tumble.physics.immutable import Immutable
+from tumble.scene.conversion.introspection import annotations_of
 from tumble.scene.scripts.behaviour import Behaviour
 
 TAGS = "$enum", "$object"
@@ -261,11 +262,7 @@ def _named_by(kind: type) -> Iterator[Any]:
         yield getattr(init, "__defaults__", None)
         yield getattr(init, "__kwdefaults__", None)
         for owner in filter(None, (base, init)):
-            try:
-                annotations = inspect.get_annotations(owner)
-            except NameError:  # From Python 3.14 on, this is where they are evaluated.
-                continue
-            yield from (_evaluated(hint, base) for hint in annotations.values())
+            yield from (_evaluated(hint, base) for hint in annotations_of(owner).values())
 
 
 def _evaluated(hint: Any, owner: type) -> Any:

@@ -5,7 +5,6 @@ from its snapshot, as if that were its own.
 """
 
 import functools
-import inspect
 import itertools
 import struct
 import zlib
@@ -31,6 +30,7 @@ from tumble.scene.camera import Camera
 from tumble.scene.conversion import binding, fields, ragdoll_fields, timers
 from tumble.scene.conversion.catalogue import Catalogue
 from tumble.scene.conversion.classes import ClassFinder, UnboundValue
+from tumble.scene.conversion.introspection import needs_arguments
 from tumble.scene.game_object import GameObject
 from tumble.scene.scene import Scene
 from tumble.scene.scripts import progress
@@ -326,12 +326,8 @@ class GameBuilder:
             return functools.partial(self._scene.destroy, target)
         if not isinstance(target, Behaviour):
             raise ValueError(f"the target of the method {name!r} must be a script")
-        if (method := timers.method_of(target, name)) is not None:
-            try:
-                inspect.signature(method).bind()
-            except TypeError:
-                return None
-        return method
+        method = timers.method_of(target, name)
+        return None if method is None or needs_arguments(method) else method
 
     def _unfinished(self, item: d.Unfinished) -> progress.Unfinished:
         stage = STAGES.index(item.stage)
