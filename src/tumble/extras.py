@@ -2,7 +2,7 @@
 
 REQUIREMENTS = {
     "arcade": ["arcade>=3.3,<4", "shapely>=2.1"],
-    "dask": ["distributed>=2024.8"],
+    "dask": ["distributed>=2024.9"],
     "debugger": ["viser==1.1.1"],
     "decompose": ["coacd>=1.0.7", "platformdirs>=4"],
     "fbx": ["ufbx>=0.0.5"],

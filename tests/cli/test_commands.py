@@ -118,6 +118,7 @@ def test_a_plot_is_drawn_for_odd_names_and_for_no_bodies(tumble, gltf, tmp_path,
 @pytest.mark.parametrize(
     ("args", "words"),
     [
+        ("run", "Missing argument"),
         ("run absent.glb", "absent.glb: No such file"),
         ("run broken.gltf", "broken.gltf: line 1"),
         ("run scene.gltf --seconds nan", "--seconds"),
@@ -222,6 +223,11 @@ def test_what_a_script_destroys_is_still_reported(tumble, name):
     events = json.loads(tumble("demo", name, "--json", "--seconds", 3))["events"]
     coin = [(event["kind"], event["b"]) for event in events if event["a"] == "Coin 1"]
     assert coin == [("trigger_enter", "Hero"), ("trigger_exit", "Hero")]
+
+
+def test_help_lists_the_commands_and_their_options(tumble):
+    assert "Simulate a scene file" in tumble("--help")
+    assert "--seconds" in tumble("run", "--help")
 
 
 def test_list_names_every_demo(tumble):
