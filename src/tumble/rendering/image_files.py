@@ -117,9 +117,10 @@ def write_mp4(
     rate = Fraction(min(1 / float(np.median(np.diff(times))), 1000)).limit_denominator(1001)
     with av.open(file, "w", format="mp4") as container:
         stream = container.add_stream("libx264", rate, options={"crf": "18", "preset": "fast"})
-        stream.width, stream.height = size
-        stream.pix_fmt = "yuv420p"
-        stream.codec_context.time_base = Fraction(1, _MP4_TICKS)
+        codec = stream.codec_context
+        codec.width, codec.height = size
+        codec.pix_fmt = "yuv420p"
+        codec.time_base = Fraction(1, _MP4_TICKS)
         tick = -1
         for picture, time in zip(pictures, times, strict=False):
             frame = av.VideoFrame.from_ndarray(picture, format="rgb24")
