@@ -15,15 +15,19 @@ from tumble import FailedCase, sweep
 
 @pytest.fixture(scope="module")
 def cluster():
+    import dask.config
     from distributed import LocalCluster
 
-    with LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-    ) as cluster:
+    with (
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "1 day"}),
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        ) as cluster,
+    ):
         yield cluster
 
 
@@ -119,7 +123,9 @@ def test_a_worker_killed_mid_run_loses_nothing(where, tmp_path):
 
 
 @pytest.mark.parametrize("backend", ["processes", "dask"])
-def test_a_script_with_a_deadly_case_and_no_main_guard(backend, tmp_path):
+def test_a_script_with_a_deadly_case_and_no_main_guard(backend, tmp_path, monkeypatch):
+    # As on a busy machine, a worker restarts more slowly than Dask would wait.
+    monkeypatch.setenv("DASK_DISTRIBUTED__DEPLOY__LOST_WORKER_TIMEOUT", "1ms")
     script = tmp_path / "script.py"
     script.write_text(f"""
 import os, psutil, tumble

@@ -42,8 +42,14 @@ def connected(address: str | None, workers: int) -> Iterator[Any]:
 def local_cluster(workers: int) -> Iterator[Any]:
     # Unlike "spawn", loky starts a worker without running the user's script again.
     import_module("loky")  # Registers the "loky" start method.
+    settings = {
+        "distributed.worker.multiprocessing-method": "loky",
+        # By default a dead worker that is not back in 15 s is given up, which a busy machine would
+        # do to them all.
+        "distributed.deploy.lost-worker-timeout": "1 day",
+    }
     with (
-        dask.config.set({"distributed.worker.multiprocessing-method": "loky"}),
+        dask.config.set(settings),
         distributed.LocalCluster(
             n_workers=workers,
             threads_per_worker=1,
