@@ -164,7 +164,7 @@ class Paths {
 
     // Leaves only the last leg of the body's path to be swept. Call `update` afterwards.
     void skip_to(Index body, const Sweep<N>& leg) {
-        remainders_[body] = {leg, {}, was_recollided(body)};
+        remainders_[body] = {leg, {}, world_.bodies[body].was_recollided};
         if (tree_.has(world_.bodies[body].first_collider)) add(body);
     }
 
