@@ -97,6 +97,9 @@ class ImpactSearch {
         const double arrival = legs.last.start - margin / 2 * inverse_or_zero(length(legs.first.move));
         bool is_clear = true;
         hits_on(index, legs.first, [&](const PathHit<N>& hit) { is_clear &= hit.impact.time >= arrival; });
+        // The tangents of a bend in a track meet too, but behind its surface.
+        if (is_clear && body.was_recollided)
+            hits_on(index, legs.last, [&](const PathHit<N>& hit) { is_clear &= !hit.is_core; });
         return is_clear ? std::optional(legs.last) : std::nullopt;
     }
 

@@ -20,7 +20,7 @@ def test_a_car_does_not_bob_on_the_bricks_that_it_has_pressed_into():
     assert fault_of("pavements", 500033) is None
 
 
-@pytest.mark.parametrize("seed", [930075, 930122, 930199])
+@pytest.mark.parametrize("seed", [930075, 930122, 930199, 930424])
 def test_a_bend_that_is_taken_in_one_step_is_no_bounce(seed):
     assert fault_of("tracks", seed) is None
 
