@@ -348,6 +348,9 @@ class FirstPersonController(Entity):  # type: ignore[misc]
         if key == "space":
             self.jump()
 
+    def on_window_ready(self) -> None:
+        """Ursina 8 calls this once. It is for a subclass, as the camera is already in place."""
+
     def on_enable(self) -> None:
         """Locks the mouse, and takes the camera back."""
         self._take_mouse(True)
