@@ -114,7 +114,7 @@ def test_a_worker_killed_mid_run_loses_nothing(where, tmp_path):
     def kill():
         while not note.exists():
             time.sleep(0.01)
-        os.kill(int(note.read_text()), signal.SIGKILL)
+        os.kill(int(note.read_text()), 9)  # SIGKILL, which has no name on Windows.
 
     threading.Thread(target=kill, daemon=True).start()
     start = time.monotonic()
@@ -146,6 +146,7 @@ print("done")
     assert "case 2 with parameters 2 failed" in run.stderr
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="there os.kill ends the process outright")
 @everywhere
 def test_ctrl_c_keeps_what_had_ended(where, tmp_path):
     parent, over = os.getpid(), tmp_path / "over"

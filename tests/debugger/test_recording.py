@@ -237,15 +237,15 @@ def test_a_scene_gets_one_frame_a_step_however_it_is_stepped(path):
 
 def test_a_killed_process_loses_no_frame(path):
     program = f"""
-import os, signal, tumble
+import os, tumble
 world = tumble.World()
 world.add_rigidbody(tumble.Sphere(1))
 with tumble.record(world, {str(path)!r}):
     for _ in range(7):
         world.step()
-    os.kill(os.getpid(), signal.SIGKILL)
+    os.kill(os.getpid(), 9)  # SIGKILL. On Windows it is the exit status.
 """
-    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == -9
+    assert abs(subprocess.run([sys.executable, "-c", program], check=False).returncode) == 9
     recording = tumble.Recording(path)
     assert (len(recording), recording.is_complete) == (8, False)
 
@@ -309,11 +309,10 @@ def test_a_bad_file_is_refused_in_little_memory(data, fault, path):
         tracemalloc.stop()
 
 
-def test_a_folder_a_pipe_and_a_missing_file_are_named(tmp_path, path):
+def test_a_folder_a_device_and_a_missing_file_are_named(tmp_path, path):
     with pytest.raises(FileNotFoundError):
         tumble.Recording(path)
-    os.mkfifo(path)
-    for other in (tmp_path, path):
+    for other in (tmp_path, os.devnull):
         with pytest.raises(tumble.FormatError, match="not a file"):
             tumble.Recording(other)
 

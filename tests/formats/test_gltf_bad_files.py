@@ -5,13 +5,17 @@ import contextlib
 import copy
 import math
 import re
+import sys
+from pathlib import Path
 
 import pytest
 from gltf_maker import CUBE, KHR, QUAD, Maker
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from links import link
 
 import tumble
+from tumble.formats.files import Source
 
 
 def refused(path, *words):
@@ -45,10 +49,21 @@ def test_bom_crlf_and_an_encoded_uri(quad, tmp_path):
 def test_files_outside_the_folder_need_the_callers_leave(quad, tmp_path, uri):
     (tmp_path / "a.bin").write_bytes(quad.data)
     (tmp_path / "level").mkdir()
-    (tmp_path / "level" / "link.bin").symlink_to(tmp_path / "a.bin")
+    if uri == "link.bin":
+        link(tmp_path / "level" / "link.bin", tmp_path / "a.bin")
     path = quad.write("level/scene.gltf", uri.format(tmp_path))
     refused(path, "buffers[0].uri", "outside", "root")
     assert len(tumble.load(path, root=tmp_path).world.colliders) == 1
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows has such paths")
+@pytest.mark.parametrize("name", ["//host/share/a.bin", r"\\host\share\a.bin", r"\\?\UNC\host\a\b"])
+def test_a_network_share_is_refused_without_being_looked_up(tmp_path, monkeypatch, name):
+    source = Source(tmp_path / "scene.gltf")
+    with monkeypatch.context() as patch, pytest.raises(tumble.FormatError, match="outside"):
+        for method in ("resolve", "is_file"):
+            patch.setattr(Path, method, lambda path: pytest.fail(f"{path} was looked up"))
+        source.neighbour(name, "uri")
 
 
 def test_a_url_is_refused_even_for_a_file_that_could_be_read(quad, tmp_path):

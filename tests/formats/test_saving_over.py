@@ -9,7 +9,7 @@ import pytest
 import tumble as t
 from tumble.kinematics.files import replacing
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no modes")
+with_modes = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no modes")
 as_root = pytest.mark.skipif(
     sys.platform == "win32" or os.geteuid() != 0, reason="only root can give a file away"
 )
@@ -37,6 +37,20 @@ def mode_of(path):
     return stat.S_IMODE(path.stat().st_mode)
 
 
+def test_it_is_replaced_whole(path):
+    save(path)
+    assert list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="other systems replace an open file")
+def test_a_file_that_is_held_open_is_named_and_kept(path):
+    with path.open(), pytest.raises(PermissionError) as caught:
+        save(path)
+    assert caught.value.filename == str(path)
+    assert (path.read_text(), list(path.parent.iterdir())) == ("old", [path])
+
+
+@with_modes
 @pytest.mark.parametrize("mode", [0o600, 0o640, 0o666, 0o444, 0o755], ids=oct)
 def test_it_keeps_its_permissions(path, mode):
     path.chmod(mode)
@@ -44,11 +58,13 @@ def test_it_keeps_its_permissions(path, mode):
     assert mode_of(path) == mode and list(path.parent.iterdir()) == [path]
 
 
+@with_modes
 def test_a_new_file_follows_the_umask(tmp_path):
     save(tmp_path / "new.tumble.json")
     assert mode_of(tmp_path / "new.tumble.json") == 0o644
 
 
+@with_modes
 def test_the_draft_is_private_and_a_failure_changes_nothing(path):
     path.chmod(0o640)
     with pytest.raises(KeyboardInterrupt), replacing(path) as draft:
@@ -57,6 +73,7 @@ def test_the_draft_is_private_and_a_failure_changes_nothing(path):
     assert (path.read_text(), mode_of(path), list(path.parent.iterdir())) == ("old", 0o640, [path])
 
 
+@with_modes
 def test_a_link_stays_and_its_target_keeps_its_permissions(path):
     path.chmod(0o600)
     (link := path.with_name("link.tumble.json")).symlink_to(path.name)
@@ -64,12 +81,14 @@ def test_a_link_stays_and_its_target_keeps_its_permissions(path):
     assert link.is_symlink() and mode_of(path) == 0o600
 
 
+@with_modes
 def test_a_link_to_nothing_makes_its_target(tmp_path):
     (link := tmp_path / "link.tumble.json").symlink_to("new.tumble.json")
     save(link)
     assert link.is_symlink() and mode_of(tmp_path / "new.tumble.json") == 0o644
 
 
+@with_modes
 def test_a_link_to_itself_is_an_os_error(tmp_path):
     (link := tmp_path / "link.tumble.json").symlink_to("link.tumble.json")
     with pytest.raises(OSError, match="symbolic links"):

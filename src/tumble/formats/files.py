@@ -51,9 +51,13 @@ class Source:
 
     def neighbour(self, name: str, place: str) -> Path:
         """Resolves a path written in the file, following links. The target need not exist."""
+        path = Path(name.replace("\\", "/"))
+        # Resolving a path on a network share would make Windows log in to the host that it names.
+        is_on_share = path.drive.startswith("\\\\")
         try:
-            path = (self.path.parent / name.replace("\\", "/")).resolve()
-            path.is_file()  # Raises for a name that is too long.
+            if not is_on_share or self.root.is_relative_to(path.anchor):
+                path = (self.path.parent / path).resolve()
+                path.is_file()  # Raises for a name that is too long.
         except (OSError, ValueError, RuntimeError) as error:
             raise self.error(place, f"{name[:200]!r} is not a usable path") from error
         if not path.is_relative_to(self.root):

@@ -57,18 +57,26 @@ def replacing(path: Path) -> Iterator[Path]:
         return
     target = path.resolve()
     temporary = target.with_name(f".{target.name}.{os.urandom(4).hex()}.part")
-    try:
+    with _blaming(path):
         # Create it private, because a process that opens it now could still read it after a chmod.
         temporary.touch(0o600 if old else 0o666, exist_ok=False)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
     try:
         yield temporary
         if old:
             _inherit_access(temporary, old)
-        temporary.replace(target)
+        with _blaming(path):  # Windows refuses while another program has the file open.
+            temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    """Makes an error name the user's file, and not the temporary one."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
 
 
 def _inherit_access(temporary: Path, old: os.stat_result) -> None:

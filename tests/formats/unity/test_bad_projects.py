@@ -3,6 +3,7 @@ import codecs
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from links import link
 from unity_maker import File, guid_of, ref, v, warned
 
 import tumble
@@ -83,12 +84,12 @@ def test_links_out_of_the_project_are_followed_only_if_allowed(project, tmp_path
     assets, outside = project.folder / "Assets", tmp_path / "outside"
     outside.mkdir()
     (assets / "Ball.prefab").rename(outside / "Ball.prefab")
-    (assets / "loop").symlink_to(assets)
+    link(assets / "loop", assets)
     if is_folder:
         (assets / "Ball.prefab.meta").rename(outside / "Ball.prefab.meta")
-        (assets / "Shared").symlink_to(outside)
+        link(assets / "Shared", outside)
     else:
-        (assets / "Ball.prefab").symlink_to(outside / "Ball.prefab")
+        link(assets / "Ball.prefab", outside / "Ball.prefab")
     scene = project.load()
     assert (len(scene.world.rigidbodies), warned(scene, "outside", "root")) == (0, 1)
     assert len(project.load(root=tmp_path).world.rigidbodies) == 1

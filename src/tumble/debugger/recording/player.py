@@ -27,7 +27,7 @@ class Player:
         self._commands: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self.frame, self.is_playing = 0, True
         # s. The playback time, and the wall-clock time of the last tick.
-        self._now, self._ticked = 0.0, time.monotonic()
+        self._now, self._ticked = 0.0, time.perf_counter()
         # The selected part, and its world's dimensions.
         self._chosen: tuple[int, RenderCollider] | None = None
         self._drawn: object = None
@@ -53,15 +53,15 @@ class Player:
 
     def run(self, seconds: float | None = None) -> None:
         """Plays until it is interrupted, or for `seconds`."""
-        began = time.monotonic()
-        while seconds is None or time.monotonic() - began < seconds:
+        began = time.perf_counter()
+        while seconds is None or time.perf_counter() - began < seconds:
             self.tick()
             time.sleep(_TICK)
 
     def tick(self) -> None:
         while not self._commands.empty():
             self._commands.get()()
-        before, self._ticked = self._ticked, time.monotonic()
+        before, self._ticked = self._ticked, time.perf_counter()
         if self.is_playing and self._server.get_clients():  # Playback waits for a client.
             self._now += (self._ticked - before) * _SPEEDS[self._speed.value]
             self.frame = int(np.searchsorted(self._clock, self._now, "right")) - 1
