@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import tumble
 from tumble import Capsule2D, Chain, Circle, Polygon, Rectangle, World2D
+from tumble.physics.triangulation import triangulate
 
 ELL = [(0, 0), (2, 0), (2, 1), (1, 1), (1, 2), (0, 2)]
 
@@ -37,6 +38,34 @@ def test_the_parts_of_a_star_are_convex_and_fill_it(radii, is_reversed):
     for part in star.parts:
         corners = zip(np.roll(part, 1, 0), part, np.roll(part, -1, 0), strict=True)
         assert all(signed_area(corner) > -1e-9 for corner in corners)
+
+
+def comb(teeth):
+    """Many of its corners lie in one line, and so on the borders of candidate ears."""
+    tooth = [(1, 3), (1, 1), (2, 1), (2, 3)]
+    top = [(0, 3), *((2 * i + x, y) for i in range(teeth - 1) for x, y in tooth)]
+    return np.array([*top, (2 * teeth - 1, 3), (2 * teeth - 1, 0), (0, 0)][::-1], float)
+
+
+def spiral(corners):
+    """It has ears only at its two ends."""
+    angles = np.linspace(0, 40, corners // 2)[:, None]
+    ways = np.c_[np.cos(angles), np.sin(angles)]
+    return np.r_[ways * (angles + 5), (ways * (angles + 3))[::-1]]
+
+
+@pytest.mark.parametrize("points", [comb(2), comb(50), spiral(600)], ids=len)
+@pytest.mark.parametrize("turn", [(1, 0), (0, 1), (0.06, 0.08)])
+def test_the_parts_of_a_winding_outline_fill_it_without_overlap(points, turn):
+    cosine, sine = turn
+    points = points @ [(cosine, sine), (-sine, cosine)]
+    areas = [signed_area(part) for part in Polygon(points).parts]
+    assert min(areas) > 0 and sum(areas) == pytest.approx(signed_area(points))
+
+
+def test_an_outline_without_ears_is_still_triangulated():
+    in_line = np.array([(0, 0), (1, 0), (2, 0), (3, 0), (4, 0)], float)
+    assert len(triangulate(in_line)) == 3
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tumble.physics.arrays import Floats
+from tumble.physics.triangulation import triangulate
 
 _FLAT = 1e-9  # The sine of an angle that counts as none.
 
@@ -73,10 +74,7 @@ def convex_parts(outline: Floats) -> list[list[int]]:
     """Triangulates, then removes each diagonal that convexity can spare (Hertel and Mehlhorn)."""
     if (_lock(outline)[0] > 0).all():
         return [list(range(len(outline)))]
-    from mapbox_earcut import triangulate_float64
-
-    ends = np.array([len(outline)], dtype=np.uint32)
-    triangles = triangulate_float64(outline, ends).reshape(-1, 3).astype(np.intp)
+    triangles = np.array(triangulate(outline))
     a, b, c = outline[triangles.T]
     areas = _cross(b - a, c - a)
     triangles[areas < 0] = triangles[areas < 0, ::-1]
