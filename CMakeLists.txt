@@ -26,6 +26,9 @@ if(MSVC) # clang-cl, which ignores Clang's own flags unless they are marked.
 else()
   add_compile_options(${exact} -Wall -Wextra -Wno-missing-field-initializers -Wno-psabi)
 endif()
+if(EMSCRIPTEN) # Never -mrelaxed-simd, whose results vary between processors.
+  add_compile_options(-msimd128)
+endif()
 if(TUMBLE_SANITIZE)
   add_compile_options(-fsanitize=${TUMBLE_SANITIZE} -fno-sanitize-recover=all -DTUMBLE_SANITIZE)
   add_link_options(-fsanitize=${TUMBLE_SANITIZE})

@@ -1,6 +1,7 @@
 #include "bindings/arguments.h"
 
 #include <algorithm>
+#include <climits>
 #include <cstring>
 #include <string>
 
@@ -85,8 +86,10 @@ double number(nb::handle value, const char* name, const Range& range) {
 
 long long whole_number(nb::handle value, const char* name, long long low, long long high) {
     if (!PyIndex_Check(value.ptr())) refuse(PyExc_TypeError, name, "a whole number", value);
-    const long long result = PyNumber_AsSsize_t(value.ptr(), nullptr);
+    int overflow;
+    long long result = PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);
     if (result == -1 && PyErr_Occurred()) throw nb::python_error();
+    if (overflow) result = overflow > 0 ? LLONG_MAX : LLONG_MIN;
     if (result >= low && result <= high) return result;
     refuse(PyExc_ValueError, name, ("from " + std::to_string(low) + " to " + std::to_string(high)).c_str(),
            value);

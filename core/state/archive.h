@@ -26,11 +26,18 @@ class Archive {
     explicit Archive(bool reads) : is_reading(reads) {}
 };
 
+template <class T, template <class...> class Template>
+inline constexpr bool is_a = false;
+template <template <class...> class Template, class... Arguments>
+inline constexpr bool is_a<Template<Arguments...>, Template> = true;
+
 // Calls visit(first, second, ...) with all the members of a struct. The build generates a case for each
 // count.
 template <class T, class Visit>
 void with_members(T& record, const Visit& visit) {
-    if constexpr (!std::is_aggregate_v<T>) {
+    if constexpr (is_a<T, std::pair>) {
+        visit(record.first, record.second);
+    } else if constexpr (!std::is_aggregate_v<T>) {
         record.members(visit);
     } else
 #include "member_cases.inc"
@@ -62,20 +69,12 @@ void archive_records(Archive& stream, T* first, std::size_t count) {
     if (count > 0) stream.records(first, count, mask);
 }
 
-template <class T, template <class...> class Template>
-inline constexpr bool is_a = false;
-template <template <class...> class Template, class... Arguments>
-inline constexpr bool is_a<Template<Arguments...>, Template> = true;
-
 template <class T>
 void archive(Archive& stream, T& value) {
     if constexpr (std::is_trivially_copyable_v<T>) {
         archive_records(stream, &value, 1);
     } else if constexpr (std::is_array_v<T>) {
         for (auto& item : value) archive(stream, item);
-    } else if constexpr (is_a<T, std::pair>) {
-        archive(stream, value.first);
-        archive(stream, value.second);
     } else if constexpr (is_a<T, std::shared_ptr>) {
         // Takes a byte, so that a corrupt count cannot ask for more items than there are bytes.
         char placeholder = 0;
