@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from tumble import _core
 from tumble.errors import FormatError
+from tumble.extras import IN_BROWSER, require
 from tumble.formats.files import Source
 from tumble.physics import World, World2D
 from tumble.physics.warning import warn
@@ -45,6 +46,7 @@ def load(
     What it holds that Tumble cannot simulate is listed in `scene.warnings`. A bad file raises
     `FormatError`, and a missing one `FileNotFoundError`.
     """
+    require("loading a file", "msgspec")
     # These bring in msgspec, which `import tumble` should not wait for.
     from tumble.scene.conversion import binding, building
 
@@ -71,6 +73,7 @@ def load_additive(
     added to `scene.warnings`. The other keywords and the errors are those of `load`; after an error
     the scene is as it was.
     """
+    require("adding a level", "msgspec")
     from tumble.scene.conversion import adding, binding
 
     bound, above = binding.checked_classes(scripts), _checked_scene(scene)._as_parent(parent)
@@ -98,6 +101,7 @@ def load_prefab(
     The prefab waits below an inactive object named "Prefabs", so it does nothing itself and its
     copies are active. Layers, warnings, keywords and errors are as in `load_additive`.
     """
+    require("adding a prefab", "msgspec")
     from tumble.scene.conversion import adding, binding
 
     bound = binding.checked_classes(scripts)
@@ -148,12 +152,11 @@ def _reading(
     from tumble.formats.fbx import read_fbx
     from tumble.formats.gltf.reader import read_gltf
     from tumble.formats.native.reader import read_native, with_line
-    from tumble.formats.unity.reader import read_unity
     from tumble.scene.conversion import splitting
 
     excuse_stall()
     readers = {".glb": read_gltf, ".gltf": read_gltf, ".tumble.json": read_native, ".fbx": read_fbx}
-    readers[".unity"] = readers[".prefab"] = lambda source: read_unity(source, bound)
+    readers[".unity"] = readers[".prefab"] = lambda source: _read_unity(source, bound)
     source = Source(Path(path), None if root is None else Path(root))
     read = next((r for end, r in readers.items() if source.path.name.lower().endswith(end)), None)
     if read is None:
@@ -178,6 +181,14 @@ def _reading(
             gc.enable()
 
 
+def _read_unity(source: Source, bound: Classes) -> Description:
+    if IN_BROWSER:
+        raise FormatError(f"{source.path}: Unity's files need mapbox-earcut, which browsers lack")
+    from tumble.formats.unity.reader import read_unity
+
+    return read_unity(source, bound)
+
+
 def save(
     scene: Scene | World | World2D | GameObject,
     path: str | os.PathLike[str],
@@ -191,6 +202,7 @@ def save(
     below it, as a prefab. Returns what the format could not express. If any of that is lost, it
     also gives a warning.
     """
+    require("saving a file", "msgspec")
     running = _core.check_flag(running, "running")
     notes: list[str] = []
     if isinstance(scene, GameObject):

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import copy
 import functools
-from typing import TYPE_CHECKING, Any, TypedDict
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tumble.extras import IN_BROWSER
 from tumble.physics import arrays
 from tumble.physics.arrays import Floats
 
 if TYPE_CHECKING:
-    from concurrent.futures import ThreadPoolExecutor
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+T = TypeVar("T")
 
 NAMES = (
     *(
@@ -38,11 +43,25 @@ class Filter(TypedDict, total=False):
 
 
 @functools.cache
-def worker(process: int) -> ThreadPoolExecutor:
+def _worker(process: int) -> ThreadPoolExecutor:
     """One for each process: a forked child has none of its parent's threads."""
     from concurrent.futures import ThreadPoolExecutor
 
     return ThreadPoolExecutor(1, "tumble-query")
+
+
+def submit(query: Callable[[], T]) -> Future[T]:
+    """Hands a query to the worker. A browser has no threads, so there it runs at once."""
+    if not IN_BROWSER:
+        return _worker(os.getpid()).submit(query)
+    from concurrent.futures import Future
+
+    future = Future[T]()
+    try:
+        future.set_result(query())
+    except Exception as error:
+        future.set_exception(error)
+    return future
 
 
 def detached(value: Any) -> Any:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, ClassVar, Protocol, Self
 
 from tumble import _core
+from tumble.extras import require
 from tumble.physics.world_state import WorldState
 
 
@@ -65,6 +66,7 @@ class Snapshot:
 
     def to_bytes(self) -> bytes:
         """For a file or a network. Of a scene they hold the one world, without GameObjects."""
+        require("turning a world into bytes", "msgspec")
         return Snapshot._codec().write(self._states[0])
 
     __bytes__ = to_bytes
@@ -77,6 +79,7 @@ class Snapshot:
         """
         if not isinstance(data, bytes | bytearray | memoryview):
             raise TypeError(f"data must be bytes, got {data!r}")
+        require("reading a world from bytes", "msgspec")
         state, is_exact = Snapshot._codec().read(bytes(data), _core.check_flag(exact, "exact"))
         return cls._of(state, is_exact=is_exact)
 

@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from math import inf
 from time import perf_counter
 from typing import (
@@ -629,9 +630,7 @@ class WorldBase(_core.World[V, R, A, B, C]):
         frozen._freeze(self)
         frozen._colliders, frozen._original = self._colliders.copy(), self
         keywords = {key: queries.detached(value) for key, value in kwargs.items()}
-        return queries.worker(os.getpid()).submit(
-            getattr(frozen, name), *queries.detached(args), **keywords
-        )
+        return queries.submit(partial(getattr(frozen, name), *queries.detached(args), **keywords))
 
     def _filter(
         self, layer_mask: int | None = None, triggers: bool = False, ignore: Any = ()

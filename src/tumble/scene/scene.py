@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NoReturn, TypeVar, cast
 from numpy.typing import ArrayLike
 
 from tumble import _core
+from tumble.extras import require
 from tumble.physics import World, World2D
 from tumble.physics.layers import Layer
 from tumble.physics.observers import Observers
@@ -183,6 +184,8 @@ class Scene:
         if not isinstance(original, GameObject):
             raise TypeError(f"original must be a GameObject, got {original!r}")
         top = GameObject(self, f"{original._name}(Clone)" if name is None else name)
+        if original._scene is not self:
+            require("instantiating an object of another scene", "msgspec")
         make = clone if original._scene is self else Scene._adding().instantiate
         return make(original, top, self._as_parent(parent), position, rotation, active)
 

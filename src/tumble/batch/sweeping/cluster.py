@@ -6,9 +6,8 @@ from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from typing import Any
 
-from tumble.batch.sweeping.outcomes import failure
+from tumble.batch.sweeping.outcomes import Report, failure
 from tumble.batch.sweeping.task_serialization import (
-    Report,
     pack_cases,
     pack_function,
     run_packed,

@@ -2,6 +2,7 @@
 
 import reprlib
 import traceback
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from tumble.errors import TumbleError
@@ -52,6 +53,9 @@ class Outcome(NamedTuple):
     value: Any = None
     error: BaseException | None = None
     traceback: str = ""
+
+
+Report = Callable[[int, Outcome], None]  # Takes the index of a case that has ended.
 
 
 def describe(error: BaseException) -> str:

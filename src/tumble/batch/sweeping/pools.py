@@ -8,9 +8,8 @@ from typing import Any
 
 import loky  # type: ignore[import-untyped]
 
-from tumble.batch.sweeping.outcomes import attempt, failure
+from tumble.batch.sweeping.outcomes import Report, attempt, failure
 from tumble.batch.sweeping.task_serialization import (
-    Report,
     pack_cases,
     pack_function,
     run_packed,

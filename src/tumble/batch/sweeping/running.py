@@ -6,7 +6,15 @@ from contextlib import contextmanager
 from numbers import Integral
 from typing import Any, Literal, TypeVar
 
-from tumble.batch.sweeping.outcomes import FailedCase, Outcome, SweepInterrupted, failure
+from tumble.batch.sweeping.outcomes import (
+    FailedCase,
+    Outcome,
+    Report,
+    SweepInterrupted,
+    attempt,
+    failure,
+)
+from tumble.extras import IN_BROWSER, missing_extra, require
 
 Parameters = TypeVar("Parameters")
 Result = TypeVar("Result")
@@ -36,10 +44,6 @@ def sweep(
     if not cases:
         return []
 
-    # Importing the backends at the top would slow down `import tumble`.
-    from tumble.batch.sweeping.pools import on_processes, on_threads, usable_cores
-
-    count = min(int(workers or usable_cores()), len(cases))
     outcomes: dict[int, Outcome] = {}
     try:
         with progress_bar(len(cases), progress) as advance:
@@ -48,19 +52,45 @@ def sweep(
                 outcomes[index] = outcome
                 advance(outcome.error is not None)
 
-            if backend == "dask":
-                from tumble.batch.sweeping.cluster import on_cluster
-
-                on_cluster(function, cases, count, report, address)
+            if IN_BROWSER:
+                run_serially(function, cases, report)
             else:
-                run = on_threads if backend == "threads" else on_processes
-                run(function, cases, count, report)
+                run_in_parallel(function, cases, report, backend, address, workers)
     except KeyboardInterrupt:
         message = f"{len(outcomes)} of {len(cases)} cases had ended; this error's .results has them"
         raise SweepInterrupted(message, in_order(cases, outcomes)) from None
     results = in_order(cases, outcomes)
     log_failures([results[i] for i in sorted(outcomes) if outcomes[i].error is not None])
     return results
+
+
+def run_serially(function: Any, cases: list[Any], report: Report) -> None:
+    for index, case in enumerate(cases):
+        outcome = attempt(function, case)
+        if isinstance(outcome.error, KeyboardInterrupt):
+            raise outcome.error
+        report(index, outcome)
+
+
+def run_in_parallel(
+    function: Any,
+    cases: list[Any],
+    report: Report,
+    backend: str,
+    address: str | None,
+    workers: int | None,
+) -> None:
+    # Importing the backends at the top would slow down `import tumble`.
+    from tumble.batch.sweeping.pools import on_processes, on_threads, usable_cores
+
+    count = min(int(workers or usable_cores()), len(cases))
+    if backend == "dask":
+        from tumble.batch.sweeping.cluster import on_cluster
+
+        on_cluster(function, cases, count, report, address)
+    else:
+        run = on_threads if backend == "threads" else on_processes
+        run(function, cases, count, report)
 
 
 def check_arguments(
@@ -73,6 +103,8 @@ def check_arguments(
         raise TypeError(f"parameters must be a list or the like, an item for each case, got {kind}")
     if backend not in BACKENDS:
         raise ValueError(f"backend must be one of {BACKENDS}, got {backend!r}")
+    if IN_BROWSER and backend == "dask":
+        raise ImportError(missing_extra('backend="dask"', "dask"))
     if workers is not None and not (isinstance(workers, Integral) and int(workers) > 0):
         raise ValueError(f"workers must be a whole number from 1, or None, got {workers!r}")
     if address is None:
@@ -108,6 +140,10 @@ def log_failures(failures: list[FailedCase]) -> None:
 @contextmanager
 def progress_bar(total: int, shown: bool | None) -> Iterator[Callable[[bool], None]]:
     """Yields a function to call when each case ends. Its argument says whether the case failed."""
+    if IN_BROWSER and not shown:  # A page has no terminal.
+        yield lambda failed: None
+        return
+    require("a progress bar", "rich")
     from rich import progress
     from rich.console import Console
 

@@ -7,18 +7,16 @@ cannot break it, and the failure is reported for the one case that it belongs to
 import io
 import pickle
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from types import FunctionType
 from typing import Any, ForwardRef
 
 import cloudpickle  # type: ignore[import-untyped]
 
-from tumble.batch.sweeping.outcomes import Outcome, attempt, describe, failure
+from tumble.batch.sweeping.outcomes import Outcome, Report, attempt, describe, failure
 
 if sys.version_info >= (3, 14):
     from annotationlib import Format, get_annotations
-
-Report = Callable[[int, Outcome], None]
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]

@@ -8,15 +8,17 @@ from __future__ import annotations
 
 import gc
 import math
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from operator import length_hint
-from time import perf_counter, thread_time
+from time import perf_counter
 from types import GeneratorType
 from typing import TYPE_CHECKING, Any
 
 from tumble import _core
 from tumble.errors import TumbleError
+from tumble.extras import IN_BROWSER
 from tumble.physics.observers import Observers
 from tumble.scene.clock import Time
 from tumble.scene.drawing import Drawing
@@ -29,6 +31,8 @@ from tumble.scene.scripts.tasks import Tasks
 
 if TYPE_CHECKING:
     from tumble.scene.scene import Scene
+
+thread_time = perf_counter if IN_BROWSER else time.thread_time  # A browser has no processor clock.
 
 # s. How long a value of `thread_time` is reused. It is a system call, and too slow to make for
 # every callback.
