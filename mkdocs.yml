@@ -71,6 +71,7 @@ nav:
           - window.md
           - pictures.md
           - rendering.md
+          - browser.md
           - characters.md
           - ragdolls.md
           - vehicles.md

@@ -7,9 +7,6 @@ import struct
 
 import numpy as np
 
-from tumble.formats.files import Source
-from tumble.formats.gltf.reader import read_gltf
-
 KHR = "KHR_physics_rigid_bodies"
 OMI = "OMI_physics_body"
 COMPONENTS = {"int8": 5120, "uint8": 5121, "int16": 5122, "uint16": 5123, "uint32": 5125}
@@ -104,6 +101,10 @@ class Maker:
 
 
 def describe(path):
+    # The reader needs msgspec, which the tests that run in a browser do without.
+    from tumble.formats.files import Source
+    from tumble.formats.gltf.reader import read_gltf
+
     return read_gltf(Source(path))
 
 

@@ -114,6 +114,19 @@ def test_every_public_name_is_listed_and_loads_without_any_extra():
         _ = tumble.Wrold
 
 
+def test_a_game_needs_none_of_the_packages_that_a_browser_lacks():
+    lacking = "cloudpickle", "loky", "mapbox_earcut", "msgspec", "rich", "typer", "xxhash", "yaml"
+    caught = printed(
+        f"import random, runpy, sys; sys.modules.update({dict.fromkeys(lacking)!r})\n"
+        "import tumble.kinematics, tumble.kits, tumble.rendering\n"
+        f"game = runpy.run_path({str(ROOT / 'examples/browser/game.py')!r})\n"
+        "random.seed(1)\n"
+        "for _ in range(120): game['scene'].run_frame(0.02)\n"
+        "print(game['cup'].caught)"
+    )
+    assert caught == 1
+
+
 def test_a_pickle_of_kits_opens_in_a_process_that_has_not_loaded_them():
     world = tumble.World()
     tumble.Vehicle.car(world, (0, 1, 0))

@@ -120,5 +120,5 @@ def test_bad_input(monkeypatch, tmp_path):
         with pytest.raises(error, match=words):
             call()
     monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
-    with pytest.raises(ImportError, match=r"pip install .*\[plot\]"):
+    with pytest.raises(ImportError, match=r"needs the extra plot.*install.*matplotlib"):
         trace.plot()

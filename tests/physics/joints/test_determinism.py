@@ -46,7 +46,7 @@ def test_threads_change_nothing(dim):
 
 
 def test_the_vector_width_changes_nothing(dim, monkeypatch):
-    if dim.world().stats.simd in ("sse2", "neon"):
+    if dim.world().stats.simd in ("sse2", "neon", "portable"):
         pytest.skip("this processor has one vector width")
     widest = digest(dim, 1)
     monkeypatch.setenv("TUMBLE_SIMD", "sse2")
