@@ -28,6 +28,14 @@
 #define TUMBLE_FLATTEN [[gnu::flatten]]
 #endif
 
+// The solver reads records as rows of floats, so an empty member must take no room. clang-cl ignores the
+// standard's attribute, and knows Microsoft's from version 18.
+#if defined(_MSC_VER)
+#define TUMBLE_NO_UNIQUE_ADDRESS [[msvc::no_unique_address]]
+#else
+#define TUMBLE_NO_UNIQUE_ADDRESS [[no_unique_address]]
+#endif
+
 namespace tumble {
 
 using Index = std::uint32_t;

@@ -1,6 +1,7 @@
 #include "base/thread_pool.h"
 
 #include <atomic>
+#include <bit>
 #include <chrono>
 #include <condition_variable>
 #include <exception>
@@ -11,7 +12,12 @@
 
 #include "base/thread_activity.h"
 
-#if !defined(_WIN32)
+#if defined(_WIN32)
+// Declared here because the macros of <windows.h> would reach the other files of a unity build.
+extern "C" __declspec(dllimport) void* GetCurrentProcess();
+extern "C" __declspec(dllimport) int GetProcessAffinityMask(void* process, std::uint64_t* allowed,
+                                                            std::uint64_t* all);
+#else
 #include <pthread.h>
 #include <sched.h>
 #endif
@@ -158,6 +164,10 @@ int default_thread_count() {
 #if defined(__linux__)
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) cores = CPU_COUNT(&allowed);
+#elif defined(_WIN32)
+    std::uint64_t allowed = 0, all = 0;  // Both stay 0 for a process that spans several processor groups.
+    GetProcessAffinityMask(GetCurrentProcess(), &allowed, &all);
+    if (allowed != 0) cores = std::popcount(allowed);
 #endif
     return clamp(cores, 1, 8);
 }

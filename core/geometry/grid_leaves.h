@@ -31,7 +31,7 @@ struct GridNode : GridLinks<N> {
     Bounds<N> bounds = Bounds<N>::empty();
     std::uint64_t digest = 0;
     std::size_t bytes = 0;
-    [[no_unique_address]] std::conditional_t<N == 2, TileMoments, std::false_type> moments;
+    TUMBLE_NO_UNIQUE_ADDRESS std::conditional_t<N == 2, TileMoments, std::false_type> moments;
 };
 
 template <int N>

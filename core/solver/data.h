@@ -50,7 +50,7 @@ struct InverseMass {
     Vec<N, F> linear;       // By world axis: zero along a frozen one.
     Inertia<N, F> angular;  // In world axes, fixed for the step.
     F slenderness;          // The body's spin radius over its inner radius.
-    [[no_unique_address]] std::conditional_t<N == 3, Vec<2, F>, std::false_type> unused;
+    TUMBLE_NO_UNIQUE_ADDRESS std::conditional_t<N == 3, Vec<2, F>, std::false_type> unused;
 };
 
 // The rotation since the step began.

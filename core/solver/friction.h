@@ -25,7 +25,7 @@ struct Sliding {
     Vec<N, F> tangent[rows];
     AngularPart<N, F, Two> angular[rows];
     F target[rows];
-    [[no_unique_address]] IfTwo<Two, F[rows]> surface_speed;  // The target, before `follow_turn`.
+    TUMBLE_NO_UNIQUE_ADDRESS IfTwo<Two, F[rows]> surface_speed;  // The target, before `follow_turn`.
     F impulse[rows], total[rows];
     F mass[N == 3 ? 4 : 1];  // In 3D the inverse of the 2x2 block (uu, vv, uv), then one mass for both rows.
 
@@ -126,7 +126,7 @@ struct Sliding {
 template <class F, bool Two>
 struct Twisting {
     Vec<3, F> response_b;
-    [[no_unique_address]] IfTwo<Two, Vec<3, F>> response_a;
+    TUMBLE_NO_UNIQUE_ADDRESS IfTwo<Two, Vec<3, F>> response_a;
     F mass, impulse;
 
     TUMBLE_INLINE void prepare(const ContactHead<3, F>& head, const Both<InverseMass, 3, F, Two>& inverse,
@@ -173,7 +173,7 @@ struct Twisting {
 template <int N, class F, bool Two>
 struct Rolling {
     Inertia<N, F> inverse_b;
-    [[no_unique_address]] IfTwo<Two, Inertia<N, F>> inverse_a;
+    TUMBLE_NO_UNIQUE_ADDRESS IfTwo<Two, Inertia<N, F>> inverse_a;
     Angular<N, F> impulse;
     F mass, arm;
 

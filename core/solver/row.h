@@ -16,7 +16,7 @@ using IfTwo = std::conditional_t<Two, T, Absent>;
 template <int N, class F, bool Two>
 struct Slots {
     Index b[lane_count<F>];
-    [[no_unique_address]] IfTwo<Two, Index[lane_count<F>]> a;
+    TUMBLE_NO_UNIQUE_ADDRESS IfTwo<Two, Index[lane_count<F>]> a;
 
     TUMBLE_INLINE void fill(const WideConstraint& constraint, Index* ids) {
         for (Index i = 0; i < lane_count<F>; ++i) {
@@ -60,7 +60,7 @@ TUMBLE_INLINE Vec<N, F> relative_linear(const Motions<N, F, Two>& v) {
 template <int N, class F, bool Two>
 struct LinearPart {
     Vec<N, F> b;
-    [[no_unique_address]] IfTwo<Two, Vec<N, F>> a;
+    TUMBLE_NO_UNIQUE_ADDRESS IfTwo<Two, Vec<N, F>> a;
 
     TUMBLE_INLINE void set(const Both<InverseMass, N, F, Two>& mass) {
         b = mass.b.linear;
@@ -83,7 +83,7 @@ struct LinearPart {
 template <int N, class F, bool Two>
 struct AngularPart {
     Angular<N, F> lever_b, response_b;
-    [[no_unique_address]] IfTwo<Two, Angular<N, F>> lever_a, response_a;
+    TUMBLE_NO_UNIQUE_ADDRESS IfTwo<Two, Angular<N, F>> lever_a, response_a;
 
     TUMBLE_INLINE void set(const Both<InverseMass, N, F, Two>& mass, const Angular<N, F>& on_a,
                            const Angular<N, F>& on_b) {

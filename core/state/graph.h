@@ -28,7 +28,9 @@ struct GraphEdge {
     std::uint8_t colour;  // Only contacts have one.
     bool a_is_dynamic : 1, b_is_dynamic : 1;
     bool is_overloaded : 1 = false;  // A copy of its manifold's flag.
-    std::uint16_t unused : 13 = 0;   // Named, so that no bit of a stored record is left unset.
+    // Named, so that no bit of a stored record is left unset. Windows packs only bit-fields of one size.
+    std::uint8_t unused_bits : 5 = 0;
+    std::uint8_t unused_byte = 0;
 
     bool is_joint() const { return kind == kind::joint; }
 };

@@ -33,7 +33,7 @@ struct ContactExtras {
     F rolling_arm;                 // Rolling friction times the radius. m
     F bounciness;
     F size;  // The inner radius of the thinner collider. m
-    [[no_unique_address]] std::conditional_t<N == 3, Vec<2, F>, std::false_type> unused;
+    TUMBLE_NO_UNIQUE_ADDRESS std::conditional_t<N == 3, Vec<2, F>, std::false_type> unused;
 };
 
 // The bits of a constraint's kind. All the lanes of a wide constraint have the same kind.
