@@ -164,6 +164,16 @@ def test_a_thread_that_steps_without_pause_lets_another_in(dim):
     assert joined.result()
 
 
+def test_the_default_thread_count_follows_the_cores_allowed():
+    if sys.platform == "win32":
+        confine = "import ctypes as c; c.windll.kernel32.SetProcessAffinityMask(c.c_void_p(-1), 1)"
+    elif sys.platform == "linux":
+        confine = "os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])"
+    else:
+        pytest.skip("this system cannot confine a process to one core")
+    assert python(f"{confine}\nimport tumble; print(tumble.World().threads)") == ["1"]
+
+
 def steps_after_fork():
     world = busy_world(DIMENSIONS["3D"], 2)
     run(world, 3)
