@@ -39,13 +39,18 @@ class ImpactIsland {
     // Call after `gather`. Returns its bodies as they were at `time`.
     std::vector<ImpactBody<N>> solve(const PathHit<N>& hit, double time) {
         sort_unique(edges_);
+        bool had_blow = false;
         for (const Index edge : edges_) {
-            if (!world_.graph.edges[edge].is_joint()) keep_collision(world_.graph.edges[edge].id, time);
+            const GraphEdge& link = world_.graph.edges[edge];
+            if (!link.is_joint()) had_blow |= keep_collision(link.id, time);
         }
         add_manifold(hit, time);
         std::vector<ImpactBody<N>> participants;
         for (const Index index : bodies_) {
             participants.push_back(impact_bodies_.at(index, time));
+            // After a blow only the final velocity is known. Any other would lose a part of that blow.
+            if (const Body<N>& body = world_.bodies[index]; had_blow && is_jointed(world_, index))
+                participants.back().velocity = as_motion<N>(body.velocity, body.angular_velocity);
             go_back(participants.back(), time);
         }
         std::vector<Pose<N>> ends;
@@ -79,28 +84,25 @@ class ImpactIsland {
         });
     }
 
-    // The second solve discards the manifolds' results, so what a pair did before `time` goes into its impact
-    // record. A lasting contact's impulse is spread evenly over the step.
-    void keep_collision(Index manifold, double time) {
+    // The second solve discards the manifolds' results, so what a pair has done goes into its impact record.
+    // Of a lasting contact's impulse, that is the share before `time`. Returns whether they collided in this
+    // step.
+    bool keep_collision(Index manifold, double time) {
         const Index index = world_.manifolds[manifold].contact;
         const Contact<N>& contact = world_.contacts[index];
-        if (manifold != contact.first_manifold || !is_recollided_in_swerve(world_, contact)) return;
+        if (manifold != contact.first_manifold || !is_recollided_in_swerve(world_, contact)) return false;
         bool touches = world_.impact_records.contains(index);
         world_.manifolds_of(contact, [&](Index m) { touches |= world_.manifolds[m].touching; });
-        if (!touches) return;
+        if (!touches) return false;
         Events<N> written;
         write_event(world_, written, contact, Phase::enter, true);
         const Event<N>& event = written.list[0];
-        const double began = event.time - world_.time;
-        if (!contact.is_reported && began > time * world_.last_dt) {
-            world_.impact_records.erase(index);
-            return;
-        }
         world_.impact_records[index] = {event.relative_velocity,
                                         event.impulse * (contact.is_reported ? time : 1),
-                                        began,
+                                        event.time - world_.time,
                                         {written.points.begin(), written.points.end()}};
         world_.touch_changes.push_back(index);
+        return !contact.is_reported;
     }
 
     // Gives the hit's pair a manifold, and so a place in the island, unless it has one.

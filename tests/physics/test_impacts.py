@@ -296,6 +296,21 @@ def test_a_bounce_is_told_on_time_though_another_impact_follows_it(dim, is_hinge
     assert told[0].impulse.magnitude == approx(2 * 8 * 0.05, rel=0.01)
 
 
+@pytest.mark.parametrize("joint", ["Hinge", "Slider"])
+def test_a_ricochet_does_not_undo_an_earlier_blow(dim, joint):
+    world = dim.world(0, fixed_delta_time=0.02)
+    dim.fix(world, dim.box(50, 1, 50), 0, -0.5, material=RUBBER)
+    target = dim.add(world, dim.box(0.1, 1, 1), 0.6, 0.55, mass=50, material=RUBBER)
+    if joint == "Hinge":
+        join(dim, world, joint, target, None, dim.vec(0.6, 20))
+    else:
+        join(dim, world, joint, target, None, axis=dim.vec(1, 0))
+    dim.add(world, dim.ball(0.1), 0.44, 0.55, vx=4, mass=5, material=RUBBER)
+    dim.add(world, dim.ball(0.02), -0.3, 0.62, vx=100, vy=-100, mass=0.001, material=RUBBER)
+    world.advance(0.04)
+    assert target.velocity.x == approx(2 * 4 * 5 / 55 + 2 * 100 * 0.001 / 50, rel=0.02)
+
+
 @pytest.mark.parametrize("speed", [40, 350, 600])
 def test_a_shot_gong_swings_for_the_rest_of_the_step(dim, speed):
     world = dim.world(0)
