@@ -229,7 +229,8 @@ nb::object inspect_joints(const World<N>& world) {
         row.is_broken = joint.is_broken;
         row.is_pulley = kind.is_pulley;
         for (int k = 0; k < coordinate::count; ++k) {
-            const bool is_limited = kind.features[k] & (feature::hard_limits | feature::soft_limits);
+            const bool is_limited =
+                !kind.is_gear && kind.features[k] & (feature::hard_limits | feature::soft_limits);
             const auto& settings = world.joint_blocks[index].settings[k];
             row.limits[k][0] = is_limited ? settings.low : NAN;
             row.limits[k][1] = is_limited ? settings.high : NAN;

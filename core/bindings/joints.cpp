@@ -23,11 +23,13 @@ std::uint8_t read_coordinate_settings(nb::handle given, CoordinateSettings& sett
     if (settings.low == settings.high && !is_soft) return feature::lock;
     const bool is_passive =
         settings.armature > 0 || settings.passive_damping > 0 || settings.passive_stiffness > 0;
+    const bool has_spring = settings.stiffness > 0 || settings.damping > 0;
+    const bool is_governed = has_spring && settings.max_speed > 0 && settings.max_speed < no_cap;
     const bool is_limited = x[0] > -infinity || x[1] < infinity;
     return std::uint8_t((!is_limited ? 0
                          : is_soft   ? feature::soft_limits
                                      : feature::hard_limits) |
-                        (settings.stiffness > 0 || settings.damping > 0 ? feature::spring : 0) |
+                        (has_spring ? feature::spring : 0) | (is_governed ? feature::governor : 0) |
                         (settings.motor_cap > 0 ? feature::motor : 0) |
                         (settings.friction > 0 ? feature::friction : 0) |
                         (is_passive ? feature::passive : 0));
@@ -39,12 +41,15 @@ JointDesign<N> read_design(nb::handle given) {
     JointDesign<N> design;
     Joint<N>& joint = design.joint;
     JointKind& kind = design.kind;
+    kind.is_gear = nb::cast<bool>(given.attr("is_gear"));
     for (int k = 0; k < 2; ++k)
         joint.frames[1 - k] = pose<N>(given.attr("anchors")[k], given.attr("rotations")[k]);
     for (auto [key, value] : nb::cast<nb::dict>(given.attr("coordinates"))) {
         const auto c = whole_number(key, "coordinate", 0, coordinate::count - 1);
         const bool exists = N == 3 || c < 2 || c == coordinate::twist || c == coordinate::radial;
         if (exists) kind.features[c] = read_coordinate_settings(value, design.settings[c]);
+        // A gear that is quite free must still not be taken for one that has no coordinate.
+        if (exists && kind.is_gear && !kind.features[c]) kind.features[c] = feature::passive;
     }
     follow_settings(joint, design.settings);
     kind.has_total_angle = nb::cast<bool>(given.attr("has_total_angle"));
@@ -54,7 +59,6 @@ JointDesign<N> read_design(nb::handle given) {
         for (int k = 0; k < 2; ++k) joint.pulleys[1 - k] = point<N>(pulleys[k], "pulley");
         kind.is_pulley = true;
     }
-    kind.is_gear = nb::cast<bool>(given.attr("is_gear"));
     kind.is_unbreakable = !nb::cast<bool>(given.attr("is_breakable"));
     kind.radial_axes = nb::cast<std::uint8_t>(given.attr("radial_axes"));
     bool is_round = nb::cast<bool>(given.attr("has_round_cap"));

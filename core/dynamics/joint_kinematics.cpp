@@ -117,6 +117,12 @@ Angular<N> twist_axis(const State<N>& world, const Joint<N>& joint) {
 
 template <int N>
 CoordinateValue read_coordinate(const State<N>& world, const Joint<N>& joint, int index) {
+    if (joint.hinges[0] != none) {
+        const Joint<N>&first = world.joints[joint.hinges[0]], &second = world.joints[joint.hinges[1]];
+        const CoordinateValue a = read_coordinate(world, first, first.geared_coordinate());
+        const CoordinateValue b = read_coordinate(world, second, second.geared_coordinate());
+        return {a.value + joint.ratio * b.value, a.rate + joint.ratio * b.rate};
+    }
     const auto now = joint_pose(
         world, joint, estimate_twist(world, joint, joint.angles[0], joint.angles_step, world.steps), true);
     Jacobian<N> row;
@@ -146,6 +152,12 @@ template <int N>
 void apply_joint_force(World<N>& world, Index index, int coordinate, double amount) {
     const Joint<N>& joint = world.joints[index];
     if (joint.is_broken) return;
+    if (joint.hinges[0] != none) {
+        for (int k = 0; k < 2; ++k)
+            apply_joint_force(world, joint.hinges[k], world.joints[joint.hinges[k]].geared_coordinate(),
+                              k ? amount * joint.ratio : amount);
+        return;
+    }
     Jacobian<N> row;
     JointGeometry<N>(joint_pose(world, joint, 0, false), world.joint_kinds[joint.kind])
         .measure(coordinate, row);
@@ -164,7 +176,7 @@ void leave_rotors_behind(State<N>& world, Index body, const Vec<N>& linear, cons
         const Joint<N>& joint = world.joints[index];
         JointBlock& block = world.joint_blocks[index];
         for (int c = 0; c < coordinate::count; ++c) {
-            if (!(block.settings[c].armature > 0)) continue;
+            if (!(block.settings[c].armature > 0) || joint.hinges[0] != none) continue;
             Jacobian<N> row;
             JointGeometry<N>(joint_pose(world, joint, 0, false), world.joint_kinds[joint.kind])
                 .measure(c, row);

@@ -140,6 +140,8 @@ class StateFields {
             if (world_.joint_kinds[j.kind].features[c] & feature::passive)
                 visitor_.described("joint.settings",
                                    std::array{s.armature, s.passive_damping, s.passive_stiffness, s.rest});
+            if (world_.joint_kinds[j.kind].features[c] & feature::governor)
+                visitor_.described("joint.settings", s.max_speed);
         }
         visitor_.unhashed("joint.forces", block.forces, {-no_cap, no_cap});
         if (std::ranges::any_of(block.forces, [](float force) { return force != 0; }))

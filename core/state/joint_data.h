@@ -2,8 +2,12 @@
 //
 // A joint is two frames, one on each body, and up to eight coordinates that measure b's frame from
 // a's. Each coordinate can be locked, or have any of limits, a spring, a motor and friction. Every
-// kind of joint in both dimensions, apart from the gear, is a choice of these.
+// kind of joint in both dimensions is a choice of these. A gear has at most one coordinate, which
+// it takes from its hinges.
 #pragma once
+
+#include <algorithm>
+#include <functional>
 
 #include "base/rotation.h"
 
@@ -22,7 +26,7 @@ TUMBLE_INLINE bool is_angle(int index) { return index >= twist && index != radia
 
 namespace feature {
 inline constexpr std::uint8_t lock = 1, hard_limits = 2, soft_limits = 4, spring = 8, motor = 16,
-                              friction = 32, passive = 64;
+                              friction = 32, passive = 64, governor = 128;
 }
 
 // Which coordinates a joint uses, and how.
@@ -33,6 +37,9 @@ struct JointKind {
     bool has_total_angle = false;     // The cone's coordinate is the whole angle between the frames.
     bool is_unbreakable = false;      // A load past its break force is only reported.
     std::uint8_t round_cap_from = 3;  // The linear axes from this one on share one force cap.
+
+    // A gear without a coordinate is locked.
+    bool has_coordinates() const { return std::ranges::any_of(features, std::identity{}); }
 
     bool operator==(const JointKind&) const = default;
 };
@@ -50,6 +57,7 @@ struct CoordinateSettings {
     float free_spin;                 // Not zero if the motor never brakes.
     // The passive forces. The armature is the inertia of a rotor that turns with the coordinate. kg or kg·m²
     float armature, passive_damping, passive_stiffness, rest;
+    float max_speed;  // The spring drives the coordinate no faster.
 };
 
 // The forces at the end of the last step, which warm start the next one.

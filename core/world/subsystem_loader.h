@@ -494,11 +494,8 @@ class SubsystemLoader {
                 features[c] |= feature::passive;
         }
         joint.add_rows(s, features);
-        if (kind.is_gear) {
-            load_gear(given, joint);
-        } else if (std::any_of(features, features + coordinate::count, std::identity{})) {
-            load_coordinates(given, index, features);
-        }
+        if (kind.is_gear) load_gear(given, joint);
+        if (std::ranges::any_of(features, std::identity{})) load_coordinates(given, index, features);
         joint.end_group = Index(s.groups.size());
     }
 
@@ -514,7 +511,9 @@ class SubsystemLoader {
                 joint.hinges[k] =
                     Index(std::find(joints_.begin(), joints_.end(), given.hinges[k]) - joints_.begin());
         }
-        gear.load(subsystem, given.angles[0] + given.ratio * given.angles[1] - given.gear_sum);
+        const bool is_locked = !world_->joint_kinds[given.kind].has_coordinates();
+        const double sum = given.angles[0] + given.ratio * given.angles[1];
+        gear.load(subsystem, is_locked ? sum - given.gear_sum : sum, is_locked);
     }
 
     void load_slider(const Joint<N>& given, double ratio, typename GearRow<N>::Hinge& slider) const {
@@ -543,7 +542,7 @@ class SubsystemLoader {
         rows.load(s, joint, features);
         s.penalty_mass += rows.rotor_mass(s);
         s.may_bounce |= s.bouncy_limits.size() > 0;
-        if (features[coordinate::radial] && !kind.is_pulley && kind.radial_axes == 7) {
+        if (features[coordinate::radial] && !kind.is_pulley && !kind.is_gear && kind.radial_axes == 7) {
             SwayRows<N>& sway = s.sways.grow();
             sway.joint = index;
             sway.load(s, joint);

@@ -6,10 +6,15 @@
 //     Motor, and friction with a speed of 0:  dq/dt = speed, with |force| ≤ its cap. With free spin, the
 //                                             force has the sign of the speed.
 //     Spring, and a soft limit past its end:  force = k (target − q) + c (speed − dq/dt), within its cap.
+//     Governor:                               dq/dt ≤ max_speed, the way that the spring pulls. The two
+//                                             together keep within the spring's cap.
 //     Passive:                                force = k (rest − q) − c dq/dt − armature d²q/dt².
 //
 // A joint force is added to the spring's, or to the passive one where there is no spring.
 #pragma once
+
+#include <algorithm>
+#include <span>
 
 #include "solver/direct/joint_rows.h"
 #include "solver/joint_geometry.h"
@@ -43,17 +48,17 @@ class CoordinateRows {
         first_force_group_ = Index(rows.groups.size());
         constexpr std::uint8_t capped = feature::spring | feature::motor | feature::friction;
         const int round = min(int(kind->round_cap_from), N);
+        constexpr std::uint8_t others = feature::soft_limits | feature::passive | feature::governor;
         if (round < N) {
             add_rows(RowRole::force, ImpulseSet::box, capped, 0, round);
             for (const std::uint8_t which : {feature::spring, feature::motor, feature::friction})
                 add_rows(RowRole::force, ImpulseSet::ball, which, round, N);
-            add_rows(RowRole::force, ImpulseSet::box, feature::soft_limits | feature::passive, 0, N);
+            add_rows(RowRole::force, ImpulseSet::box, others, 0, N);
         }
-        add_rows(RowRole::force, ImpulseSet::box, capped | feature::soft_limits | feature::passive,
-                 round < N ? N : 0, coordinate::count);
+        add_rows(RowRole::force, ImpulseSet::box, capped | others, round < N ? N : 0, coordinate::count);
         end_group_ = Index(rows.groups.size());
 
-        counts_turns_ = features[coordinate::twist] & ~(feature::motor | feature::friction);
+        counts_turns_ = !of.is_gear && features[coordinate::twist] & ~(feature::motor | feature::friction);
         trial_angle_ = angle;
         for (int c = 0; c < coordinate::count; ++c) flywheel_speeds_[c] = block_->loads[c].flywheel_speed;
     }
@@ -62,6 +67,7 @@ class CoordinateRows {
     // their values at the trial ones.
     template <bool Linearizes>
     TUMBLE_INLINE void measure(Rows<N>& rows, const DirectJoint<N>& of) {
+        if (of.is_gear) return measure_gear<Linearizes>(rows, of.first_group);
         const Placement<N>* placements = Linearizes ? rows.now.data() : rows.trial.data();
         JointPose<N> pose = pose_of(of, placements[of.a], placements[of.b]);
         if (!Linearizes && counts_turns_) {  // A wheel can make more than half a turn in a substep.
@@ -90,12 +96,16 @@ class CoordinateRows {
                          in_space(j.linear_b) * times, in_space(j.angular_a) * times,
                          in_space(j.angular_b) * times);
         }
-        for (Index i = first_group_; Linearizes && i < end_group_; ++i) {
-            const RowRole role = rows.states[i].role;
-            if (role != RowRole::lock)
-                rows.weigh(rows.groups[i],
-                           role == RowRole::stop ? tuning::stop_penalty : tuning::drive_penalty);
-        }
+        if (Linearizes) weigh(rows);
+    }
+
+    // The sum of its rows' impulses in the last solve, if it has only one coordinate. N·s or N·m·s
+    TUMBLE_INLINE double impulse(const Rows<N>& rows) const {
+        double sum = 0;
+        for (const Row& row : std::span(rows_, count_))
+            sum += rows.groups[first_group_ + row.group].impulse[row.lane] * row.sign *
+                   scale(rows, row.coordinate);
+        return sum;
     }
 
     // The largest force that any of its drives can apply, among those where that is finite. Call after the
@@ -208,6 +218,35 @@ class CoordinateRows {
         return coordinate::is_angle(c) ? rows.radius : 1;
     }
 
+    TUMBLE_INLINE void weigh(Rows<N>& rows) const {
+        for (Index i = first_group_; i < end_group_; ++i) {
+            const RowRole role = rows.states[i].role;
+            if (role != RowRole::lock)
+                rows.weigh(rows.groups[i],
+                           role == RowRole::stop ? tuning::stop_penalty : tuning::drive_penalty);
+        }
+    }
+
+    // As `measure`, from the gear's own row (gear_rows.h).
+    template <bool Linearizes>
+    TUMBLE_INLINE void measure_gear(Rows<N>& rows, Index gear) {
+        constexpr Double4 RowState::* value = Linearizes ? &RowState::value : &RowState::trial_value;
+        const double q = (rows.states[gear].*value)[0] / rows.radius;
+        std::ranges::fill(Linearizes ? values_ : trial_values_, q);
+        const Twist<N>* own = &rows.jacobians[rows.groups[gear].first_jacobian];
+        for (const Row& row : std::span(rows_, count_)) {
+            const CoordinateSettings& s = block_->settings[row.coordinate];
+            const RowGroup& group = rows.groups[first_group_ + row.group];
+            const double times = row.sign * scale(rows, row.coordinate);
+            (rows.states[first_group_ + row.group].*value)[row.lane] =
+                (q - (row.sign > 0 ? s.low : s.high)) * times;
+            for (int side = 0; Linearizes && side < group.sides; ++side)
+                rows.jacobians[group.first_jacobian + side * group.rows + row.lane] =
+                    own[side] * (times / rows.radius);
+        }
+        if (Linearizes) weigh(rows);
+    }
+
     template <class Visit>
     TUMBLE_INLINE void each_rotor(const Visit& visit) const {
         for (int i = first_force_row_; has_passive_rows_ && i < count_; ++i) {
@@ -223,7 +262,7 @@ class CoordinateRows {
     float& load_of(const Row& row) const {
         CoordinateLoads& loads = block_->loads[row.coordinate];
         if (row.feature == feature::spring) return loads.spring;
-        if (row.feature == feature::motor) return loads.motor;
+        if (row.feature & (feature::motor | feature::governor)) return loads.motor;
         if (row.feature == feature::passive) return loads.passive;
         return row.feature == feature::friction ? loads.friction : loads.limit;
     }
@@ -242,7 +281,12 @@ class CoordinateRows {
 
     void add_group(Rows<N>& rows, const DirectJoint<N>& of, RowRole role, ImpulseSet set, int first,
                    int count) {
-        const Index index = rows.add_group(role, set, of.a, of.b, count);
+        const Index index = rows.add_group(role, set, of.a, of.b, count, of.is_gear ? 4 : 2);
+        if (of.is_gear) {
+            const RowGroup& gear = rows.groups[of.first_group];
+            rows.groups[index].sides = gear.sides;
+            std::copy_n(gear.bodies, gear.sides, rows.groups[index].bodies);
+        }
         RowState& state = rows.states[index];
         state.skin = tuning::limit_skin * min(rows.metre, rows.radius);
         state.allowed_overlap = 0;
@@ -283,6 +327,7 @@ class CoordinateRows {
         const CoordinateSettings& s = block_->settings[c];
         const double metres = scale(rows, c), q = values_[c];
         if (row.feature == feature::passive) return prepare_passive(group, row, metres, kick);
+        if (row.feature == feature::governor) return prepare_governor(group, row, metres, rows.metre, kick);
         double cap = s.friction;
         if (row.feature == feature::motor) {
             double speed = s.motor_speed;
@@ -298,15 +343,39 @@ class CoordinateRows {
             prepare_spring(group, row, metres, kick);
             cap = row.feature == feature::spring ? s.spring_cap : infinity;
         }
-        // Without a cap, a motor that met a wall would push ever harder, until the contact gave way.
-        const double most = tuning::drive_kick * rows.metre / (kick.h * group.regularization[r]);
-        const double bound = min(cap / metres, most) * kick.span();
+        const double bound = min(cap / metres, most_force(group, r, rows.metre, kick)) * kick.span();
         const bool is_limit = row.feature == feature::soft_limits;
         group.high[r] = is_limit && q >= s.low ? 0 : bound;
         group.low[r] = is_limit && q <= s.high ? 0 : -bound;
         if (row.feature != feature::motor || s.free_spin == 0) return;
         if (s.motor_speed >= 0) group.low[r] = 0;
         if (s.motor_speed <= 0) group.high[r] = 0;
+    }
+
+    // Without a cap, a motor that met a wall would push ever harder, until the contact gave way. N
+    TUMBLE_INLINE static double most_force(const RowGroup& group, int lane, double metre, const Kick& kick) {
+        return tuning::drive_kick * metre / (kick.h * group.regularization[lane]);
+    }
+
+    // The spring's force at no speed, and without its cap.
+    TUMBLE_INLINE double pull(int c) const {
+        const CoordinateSettings& s = block_->settings[c];
+        return s.stiffness * (s.target - values_[c]) + double(s.damping) * s.target_speed + block_->forces[c];
+    }
+
+    // It may cancel what the spring gives at the top speed, and then brake with the spring's cap.
+    TUMBLE_INLINE void prepare_governor(RowGroup& group, const Row& row, double metres, double metre,
+                                        const Kick& kick) const {
+        const CoordinateSettings& s = block_->settings[row.coordinate];
+        const int r = row.lane;
+        const double force = pull(row.coordinate), way = force < 0 ? -1 : 1;
+        const double cap = min(s.spring_cap / metres, most_force(group, r, metre, kick));
+        const double speed = max(way * group.speed[r] / metres, double(s.max_speed));
+        const double bound =
+            (cap + clamp((abs(force) - s.damping * speed) / metres, -cap, cap)) * kick.span();
+        group.speed[r] -= way * s.max_speed * metres;
+        group.low[r] = way > 0 ? -bound : 0;
+        group.high[r] = way > 0 ? 0 : bound;
     }
 
     // The spring force is explicit, from the present position, which conserves its energy. The impulse is
@@ -318,9 +387,7 @@ class CoordinateRows {
         const double q = values_[row.coordinate], span = kick.span();
         const double stiffness = is_limit ? s.limit_stiffness : s.stiffness;
         const double damping = is_limit ? s.limit_damping : s.damping;
-        const double force =
-            is_limit ? stiffness * (clamp(q, s.low, s.high) - q)
-                     : stiffness * (s.target - q) + damping * s.target_speed + block_->forces[row.coordinate];
+        const double force = is_limit ? stiffness * (clamp(q, s.low, s.high) - q) : pull(row.coordinate);
         const double own_mass = metres * metres / group.inverse_mass[row.lane] + s.armature;
         const double safe_mass = tuning::explicit_share * own_mass;
 

@@ -3,6 +3,7 @@
 //     C = θ₁ + ratio θ₂ = 0,    dθ/dt = n · (ω_b − ω_a).
 //
 // Either may be a slider instead, with its offset for θ and the row of solver/joint_geometry.h.
+// Where the gear has a coordinate, the row is disabled and only measures that for coordinate_rows.h.
 #pragma once
 
 #include "solver/direct/rows.h"
@@ -20,9 +21,10 @@ class alignas(32) GearRow {
     } hinges[2];
 
     // Each body gets one side of the row, even if both hinges are attached to it. `error` is in radians.
-    void load(Rows<N>& rows, double error) {
+    void load(Rows<N>& rows, double error, bool is_locked) {
         group_ = rows.add_group(RowRole::lock, ImpulseSet::unbounded, none, none, 1, 4);
         RowGroup& group = rows.groups[group_];
+        group.is_enabled = is_locked;
         group.sides = 0;
         for (int end = 0; end < 4; ++end) {
             const Index body = end % 2 ? hinges[end / 2].b : hinges[end / 2].a;

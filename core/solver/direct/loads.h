@@ -152,6 +152,12 @@ static void sum_joint_impulses(Subsystem<N>& s, double per_span) {
     for (DirectJoint<N>& joint : s.joints) {
         if (!joint.is_broken) joint.sum_impulses(s, per_span);
     }
+    for (Index i = 0; s.gears.size() > 0 && i < s.coordinates.size(); ++i) {
+        DirectJoint<N>& joint = s.joints[s.coordinates[i].joint];
+        if (!joint.is_gear || joint.is_broken) continue;
+        joint.impulse.torque = in_space(s.coordinates[i].impulse(s));
+        if (per_span > 0) joint.load = joint.impulse * per_span;
+    }
 }
 
 // Adds the joints' impulses to their totals for the step. A `sign` of −1 undoes that.

@@ -23,16 +23,16 @@ static void try_motion(Subsystem<N>& s, const Twist<N>* velocity, double h, bool
     for (Index i = 0; i < s.bodies.size(); i += 4)
         drift_four(&s.bodies[i], &s.now[i], velocity + i, h, is_gyroscopic, &s.trial[i], &s.trial_motion[i]);
     for (DirectJoint<N>& joint : s.joints) joint.template measure<false>(s);
+    for (const GearRow<N>& gear : s.gears) gear.measure_trial(s, velocity, h);
     for (CoordinateRows<N>& rows : s.coordinates) rows.template measure<false>(s, s.joints[rows.joint]);
     for (DirectContact<N>& contact : s.contacts) contact.measure_trial(s);
-    for (const GearRow<N>& gear : s.gears) gear.measure_trial(s, velocity, h);
 }
 
 template <int N>
 static void linearize(Subsystem<N>& s) {
     for (DirectJoint<N>& joint : s.joints) joint.template measure<true>(s);
-    for (CoordinateRows<N>& rows : s.coordinates) rows.template measure<true>(s, s.joints[rows.joint]);
     for (const GearRow<N>& gear : s.gears) gear.linearize(s);
+    for (CoordinateRows<N>& rows : s.coordinates) rows.template measure<true>(s, s.joints[rows.joint]);
     for (SwayRows<N>& sway : s.sways) sway.linearize(s, s.joints[sway.joint]);
     for (DirectContact<N>& contact : s.contacts) contact.linearize(s);
     s.moved_since_linearized = 0;

@@ -28,6 +28,8 @@ def joint_settings(design: Design, report: Callable[[str], None]) -> Json | None
         bounciness, _, free_spin = values[12:15]
         if any(values[15:18]):
             report("a joint's armature, damping and own spring")
+        if (stiffness or damping) and values[19] < math.inf:
+            report("a drive's max_speed")
         if bounciness:
             report("a joint limit's bounce")
         if free_spin:

@@ -26,10 +26,12 @@ from tumble.physics.joints.base import AnyJoint, Joint
 from tumble.physics.joints.design import SWING_Y, TWIST
 from tumble.physics.joints.freedoms import Freedom
 from tumble.physics.joints.joints3d import BallJoint
-from tumble.physics.joints.settings import Drive, Passive
+from tumble.physics.joints.settings import Drive, Passive, check_max_speed
 
 if TYPE_CHECKING:
     from tumble.physics.world import AnyWorld
+
+_CHECKS: dict[str, Any] = {"max_force": _core.check_limit, "max_speed": check_max_speed}
 
 
 class _Settings:
@@ -51,7 +53,7 @@ class _Settings:
         return read_only(np.array(values, float))
 
     def __set__(self, robot: Articulation, value: JointValues) -> None:
-        check = _core.check_limit if self._field == "max_force" else _core.check_not_negative
+        check = _CHECKS.get(self._field, _core.check_not_negative)
         numbers = [check(x, self._name) for x in robot._joint_rows(value, self._name).tolist()]
         changes: dict[AnyJoint, dict[str, Any]] = defaultdict(dict)
         for freedom, number in zip(robot._tree.freedoms, numbers, strict=True):
@@ -83,6 +85,7 @@ class Articulation(JointSpaceView):
     drive_stiffness = _Settings("drive", "stiffness", Drive(), "N·m/rad or N/m.")
     drive_damping = _Settings("drive", "damping", Drive(), "N·m·s/rad or N·s/m.")
     max_forces = _Settings("drive", "max_force", Drive(), "Caps a drive and joint force together.")
+    max_speeds = _Settings("drive", "max_speed", Drive(), "Of the drives. rad/s or m/s.")
     joint_armature = _Settings("passive", "armature", Passive(), "kg·m² or kg.")
     joint_damping = _Settings("passive", "damping", Passive(), "N·m·s/rad or N·s/m.")
     joint_friction = _Settings("friction", "", None, "N·m or N.")

@@ -71,7 +71,8 @@ class Search:
         world, modes = self._robot._world, np.eye(self._tree.count)
         keys = {key for joint in columns for key in joint._native.gear_ids()}
         for gear in (world._joints[key] for key in sorted(keys)):
-            if gear.is_broken or not gear.enabled or not {*gear._hinges} <= columns.keys():
+            is_locked = gear.enabled and not gear.is_broken and gear.limits is None
+            if not is_locked or not {*gear._hinges} <= columns.keys():
                 continue
             slip = modes[columns[gear.hinge_a]] + gear.ratio * modes[columns[gear.hinge_b]]
             if abs(slip[pivot := np.abs(slip).argmax()]) > 1e-12:

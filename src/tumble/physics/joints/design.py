@@ -26,6 +26,7 @@ def coordinate(axis: Axis, is_angle: bool) -> tuple[float, ...]:
         *(drive.max_force, motor.speed, motor.max_force, axis.friction),
         *(bounce.bounciness, bounce.threshold, float(motor.free_spin)),
         *(passive.armature, passive.damping, passive.stiffness, passive.rest * unit),
+        drive.max_speed,
     )
 
 

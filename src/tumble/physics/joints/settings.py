@@ -16,6 +16,12 @@ def check_fields(value: object, **checks: Any) -> None:
         object.__setattr__(value, name, check(getattr(value, name), name))
 
 
+def check_max_speed(value: float, name: str) -> float:
+    if (speed := _core.check_limit(value, name)) < 1e-30:
+        raise ValueError(f"{name} must be above 0, or inf for no limit, got {value!r}")
+    return speed
+
+
 @dataclass(frozen=True)
 class Motor:
     """Drives towards `speed` (m/s or rad/s) with at most `max_force`.
@@ -59,7 +65,8 @@ class Bounce:
 class Drive:
     """A spring towards `target` (metres or degrees) that gives at most `max_force`.
 
-    The force is stiffness · (target − position) + damping · (target_speed − speed).
+    The force is stiffness · (target − position) + damping · (target_speed − speed). It gives less,
+    or brakes, where it would move the joint faster than `max_speed` (m/s or rad/s).
     """
 
     target: float = 0.0
@@ -67,6 +74,7 @@ class Drive:
     damping: float = 0.0
     max_force: float = inf
     target_speed: float = 0.0
+    max_speed: float = inf
 
     def __post_init__(self) -> None:
         check_fields(
@@ -76,6 +84,7 @@ class Drive:
             damping=_core.check_not_negative,
             max_force=_core.check_limit,
             target_speed=_core.check_finite,
+            max_speed=check_max_speed,
         )
 
 

@@ -87,7 +87,7 @@ class OneAxis(Joint[V, A]):
     limits = Setting(checked_limits, "(lower, upper) in metres or degrees, or None.")
     motor: Setting[Motor | None] = Setting(partial(optional, Motor))
     drive: Setting[Drive | None] = Setting(partial(optional, Drive))
-    friction = Setting(_core.check_not_negative, "What it takes to move it. N or N·m.")
+    friction = Setting(_core.check_not_negative, "What it takes to move it. N or N·m.", 0.0)
     limit_spring = limit_spring_setting()
     limit_bounce = limit_bounce_setting()
     passive = passive_setting()
@@ -364,8 +364,9 @@ class Pulley(Spanning[V, A]):
         design.hold(Axis((-inf, self.length)), RADIAL)
 
 
-class Gear(Joint[V, A]):
+class Gear(OneAxis[V, A]):
     _links = "_a", "_b", "_hinges"
+    limits = Setting(checked_limits, "(lower, upper) of its `angle`; None locks it as it is.")
     ratio = Setting(_ratio, "The first hinge turns −ratio times as fast as the second.")
 
     def __init__(
@@ -373,6 +374,14 @@ class Gear(Joint[V, A]):
         hinge_a: Hinge[V, A] | Slider[V, A],
         hinge_b: Hinge[V, A] | Slider[V, A],
         ratio: float = 1,
+        *,
+        limits: Sequence[float] | None = None,
+        motor: Motor | None = None,
+        drive: Drive | None = None,
+        friction: float = 0,
+        limit_spring: Spring | None = None,
+        limit_bounce: Bounce | None = None,
+        passive: Passive | None = None,
         **options: Unpack[Options],
     ) -> None:
         for label, hinge in (("hinge_a", hinge_a), ("hinge_b", hinge_b)):
@@ -383,7 +392,16 @@ class Gear(Joint[V, A]):
             raise ValueError(f"hinge_a and hinge_b are the same: {hinge_a!r}")
         super().__init__(hinge_a.a, None if hinge_a.a is hinge_b.a else hinge_b.a, **options)
         self._hinges = hinge_a, hinge_b
-        self._set_all(ratio=ratio)
+        self._set_all(
+            ratio=ratio,
+            limits=limits,
+            motor=motor,
+            drive=drive,
+            friction=friction,
+            limit_spring=limit_spring,
+            limit_bounce=limit_bounce,
+            passive=passive,
+        )
 
     @property
     def hinge_a(self) -> Hinge[V, A] | Slider[V, A]:
@@ -393,8 +411,40 @@ class Gear(Joint[V, A]):
     def hinge_b(self) -> Hinge[V, A] | Slider[V, A]:
         return self._hinges[1]
 
+    @property
+    def _coordinate(self) -> int:
+        return TWIST if isinstance(self.hinge_a, Hinge) else X
+
+    @property
+    def angle(self) -> float:
+        """That of `hinge_a`, plus `ratio` times that of `hinge_b`.
+
+        Degrees, or metres if `hinge_a` is a slider.
+        """
+        value = self._read()[0]
+        return degrees(value) if self._coordinate == TWIST else value
+
+    @property
+    def speed(self) -> float:
+        """The rate of `angle`. rad/s or m/s."""
+        return self._read()[1]
+
+    def add_torque(self, torque: float) -> None:
+        """Gives `hinge_a` this over the next step, and `hinge_b` `ratio` times it. N·m or N."""
+        self._require_native().push(self._coordinate, _core.check_finite(torque, "torque"))
+
+    def _read(self) -> tuple[float, float]:
+        return self._require_native().read(self._coordinate)
+
+    def _freedoms(self) -> list[Freedom]:
+        return [Freedom(self, "angle", self._coordinate)] if self.limits else []
+
     def _configure(self, design: Design) -> None:
         design.is_gear, design.ratio = True, self.ratio
+        if self.limits:
+            design.hold(self._free_axis(), self._coordinate)
+        elif self.motor or self.drive:
+            raise ValueError("a locked gear cannot be driven: give limits, such as (-inf, inf)")
 
     def _create(self, hinges: object = None) -> _core.Joint:
         return super()._create(tuple(hinge._require_native() for hinge in self._hinges))

@@ -9,7 +9,13 @@ from tumble.physics.joints import shared
 from tumble.physics.joints.base import AnyJoint, Joint
 from tumble.physics.objects import engine_class
 from tumble.scene import description as d
-from tumble.scene.conversion.values import described, rotation_in, to_engine, vector_in
+from tumble.scene.conversion.values import (
+    described,
+    engine_values,
+    rotation_in,
+    to_engine,
+    vector_in,
+)
 
 _OPTIONS = (
     "name",
@@ -30,7 +36,8 @@ def make_joint(
     if isinstance(item, d.GearJoint):
         hinges = joint_of(item.hinge_a), joint_of(item.hinge_b)
         gear = _class_of(item, hinges[0]._dimensions)
-        return gear(*hinges, item.ratio, **options)  # type: ignore[no-any-return]
+        axis = engine_values(item, d.Axis.__struct_fields__)
+        return gear(*hinges, item.ratio, **axis, **options)  # type: ignore[no-any-return]
     a, b = (None if key is None else body_of(key) for key in (item.a, item.b))
     if (first := a or b) is None:
         raise ValueError("a joint needs a body")
@@ -91,7 +98,8 @@ def describe_joint(joint: AnyJoint, key_of: Callable[[Any], str]) -> d.EngineJoi
     kind = getattr(d, engine_class(type(joint)).__name__.removesuffix("2D"))
     values = {name: described(value) for name, value in joint._settings.items()}
     if isinstance(joint, shared.Gear):
-        values = {name: values[name] for name in ("ratio", *_OPTIONS[1:]) if name in values}
+        names = "ratio", *d.Axis.__struct_fields__, *_OPTIONS[1:]
+        values = {name: values[name] for name in names if name in values}
         values.update(hinge_a=key_of(joint.hinge_a), hinge_b=key_of(joint.hinge_b))
     else:
         values.update(a=joint.a and key_of(joint.a), b=joint.b and key_of(joint.b))

@@ -101,6 +101,7 @@ class AxisDrive(FrozenRecord, frozen=True, kw_only=True):
     damping: float = 0.0
     max_force: float = math.inf
     target_speed: float = 0.0
+    max_speed: float = math.inf
 
 
 class Axis(FrozenRecord, frozen=True, kw_only=True):
@@ -186,7 +187,7 @@ class PulleyJoint(EngineJoint, kw_only=True):
     length: float | None = None
 
 
-class GearJoint(EngineJoint, kw_only=True):
+class GearJoint(_OneAxis, kw_only=True):
     """Its bodies are those of its hinges, which come before it."""
 
     hinge_a: str
