@@ -2,6 +2,7 @@
 
 import functools
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import gymnasium
@@ -133,10 +134,11 @@ def test_actuators_couplings_loops_and_what_is_left_out(load):
     scene = load("""<option gravity="0 1 -2" density="1"/><worldbody>
     <body name="a"><joint name="a"/><geom size="0.1"/><site name="hook"/>
      <body name="b" pos="1 0 0"><joint name="b" type="slide"/><geom size="0.1"/></body></body>
-    <body name="c" pos="0 3 0" gravcomp="1"><freejoint/><geom size="0.1"/></body></worldbody>
-    <equality><joint joint1="b" joint2="a" polycoef="0.1 2 0 0 0"/>
+    <body name="c" pos="0 3 0" gravcomp="1"><freejoint/><geom size="0.1"/><site name="eye"/></body>
+    </worldbody><equality><joint joint1="b" joint2="a" polycoef="0.1 2 0 0 0"/>
      <connect body1="c" anchor="0 0 1"/></equality>
-    <tendon><fixed name="cord" stiffness="1"><joint joint="a" coef="1"/></fixed></tendon>
+    <tendon><spatial name="cord" stiffness="1">
+     <site site="hook"/><site site="eye"/><site site="hook"/></spatial></tendon>
     <actuator><position joint="a" kp="500" kv="40" gear="2" forcerange="-30 40"/>
      <motor name="winch" site="hook"/></actuator><sensor><jointpos joint="a"/></sensor>""")
     (robot,) = scene.articulations
@@ -163,6 +165,72 @@ def test_a_grippers_tendon_drives_its_coupled_fingers(load):
     (hand,) = scene.articulations
     assert (hand.drive_stiffness[0], hand.drive_damping[0], hand.max_forces[0]) == (900, 90, 15)
     assert scene.warnings == []
+
+
+def fixed(settings, **coefficients):
+    joints = "".join(f'<joint joint="{name}" coef="{x}"/>' for name, x in coefficients.items())
+    return f'<tendon><fixed name="t" {settings}>{joints}</fixed></tendon>'
+
+
+STIFF = 'solreflimit="0.001 1" solimplimit="0.999 0.999"'
+LEG = """<mujoco><default><geom type="capsule" size="0.04" contype="0"/></default><worldbody>
+<site name="hook" pos="0 0 0.5"/>
+<body><joint name="hip" axis="0 1 0" ref="10"/><geom fromto="0 0 0 0.4 0 0"/>
+ <body pos="0.4 0 0"><joint name="knee" axis="0 1 0.3"/><geom fromto="0 0 0 0.3 0 0"/>
+  <body pos="0.3 0 0"><joint name="toe" type="slide" axis="1 0 0" stiffness="300"/>
+   <geom size="0.05 0.01"/><site name="tip"/></body></body></body></worldbody>{}</mujoco>"""
+
+
+@pytest.mark.parametrize(
+    "tendon",
+    [
+        fixed('stiffness="20" damping="0.5"', hip=-1.5, knee=0.5),
+        fixed('stiffness="200" springlength="0.05"', toe=2, hip=0.3),
+        fixed('stiffness="2" springlength="-0.1 0.5"', hip=1, knee=-2),
+        fixed(f'range="-0.3 0.2" {STIFF}', hip=-0.5, knee=0.5),
+        fixed(
+            'frictionloss="3" solreffriction="0.001 1" solimpfriction="0.999 0.999"', hip=2, knee=1
+        ),
+        fixed('stiffness="10" damping="0.2" springlength="0.3"', hip=-2),
+        fixed("", hip=1, knee=-2) + '<equality><tendon tendon1="t" solref="0.001 1"/></equality>',
+        f'<tendon><spatial range="0 1" stiffness="30" {STIFF}>'
+        '<site site="hook"/><site site="tip"/></spatial></tendon>',
+    ],
+    ids=["spring", "slider", "slack", "limit", "friction", "alone", "equality", "cable"],
+)
+def test_tendons_move_a_leg_as_in_mujoco(load, tendon):
+    def in_mujoco(text):
+        model = mujoco.MjModel.from_xml_string(LEG.format(text))
+        model.opt.timestep, data = 5e-5, mujoco.MjData(model)
+        mujoco.mj_step(model, data, 8000)
+        return data.qpos
+
+    scene, truth = load(LEG.format(tendon)), in_mujoco(tendon)
+    run(scene.world, 20)
+    assert scene.articulations[0].joint_positions == pytest.approx(truth, abs=0.01)
+    assert abs(truth - in_mujoco("")).max() > 0.1 and scene.warnings == []
+
+
+def test_a_servo_on_a_tendon_drives_the_sum_of_its_joints(load):
+    servo = '<actuator><position tendon="t" kp="100" kv="10"/></actuator><option gravity="0 0 0"/>'
+    scene = load(LEG.format(fixed("", hip=2, knee=1) + servo))
+    tendon = scene.world.joints[-1]
+    assert (tendon.name, tendon.drive.stiffness, tendon.drive.target) == (
+        "t",
+        400,
+        pytest.approx(10),
+    )
+    tendon.drive = replace(tendon.drive, target=30)
+    run(scene.world, 50)
+    assert scene.articulations[0].joint_positions @ (1, 0.5, 0) == pytest.approx(
+        math.pi / 6, abs=0.01
+    )
+
+
+def test_a_welded_links_weight_is_compensated_by_itself(load):
+    scene = load("""<worldbody><body><freejoint/><geom size="1" mass="1"/>
+    <body gravcomp="1"><geom size="1" mass="3"/></body></body></worldbody>""")
+    assert scene.world.rigidbodies[0].gravity_scale == 0.25
 
 
 def test_collision_masks_and_a_height_field(load):
@@ -202,6 +270,8 @@ def test_includes_meshes_and_attached_models_are_read_and_textures_are_not(load,
     wedge = scene.find("a")
     assert wedge.colliders[0].bounds.size == pytest.approx((1, 3, 2), abs=1e-5)
     assert wedge.rigidbody.mass == pytest.approx(1000) and wedge.color == "#ff0000"
+    (drawn,) = (thing for thing in scene.objects if thing.model)
+    assert drawn.transform.transform_point((1, 2, 3)) == pytest.approx((1, 3, -2), abs=1e-5)
     assert scene.articulations[0].links[1].name == "left palm"
 
 

@@ -11,6 +11,7 @@ from dimensions import run
 from hardening.mutation import mutated_text
 
 import tumble
+from tumble.rendering import FrameExtractor
 
 CUBE = [(x, y, z) for x in (0, 1) for y in (0, 1) for z in (0, 1)]
 FACES = [(1, 2, 4, 3), (5, 7, 8, 6), (1, 5, 6, 2), (3, 4, 8, 7), (1, 3, 7, 5), (2, 6, 8, 4)]
@@ -113,10 +114,92 @@ def test_limits_efforts_and_dynamics(load):
     assert robot.joint_limits[:2].tolist() == [[0.5, 1], [-math.inf, math.inf]]
     assert robot.joint_positions == pytest.approx([0.5, 0, -0.75])
     assert (robot.max_forces[0], robot.joint_damping[0], robot.joint_friction[0]) == (9, 3, 4)
-    assert scene.warnings == ["not simulated: <gazebo>, joints' velocity limits"]
+    assert scene.warnings == ["not simulated: <gazebo>"] and robot.max_speeds[0] == 2
     scene.world.gravity, robot.joint_friction, robot.joint_targets = (0, 0, 0), 0, {"to a": 0.75}
     run(scene.world, 300)
     assert robot.joint_positions[[0, 2]] == pytest.approx([0.75, -1.25], abs=1e-3)
+
+
+def test_a_drive_keeps_to_the_velocity_limit_and_a_torque_does_not(load):
+    more = '<limit effort="100" velocity="0.5"/>'  # With neither end, it has no limits.
+    scene = load(link("world"), link("a", inertial(1)), joint("revolute", "world", "a", more=more))
+    (robot,) = scene.articulations
+    robot.drive_stiffness, robot.drive_damping, robot.joint_targets = 1000, 50, 2
+    run(scene.world, 100)
+    assert robot.joint_positions == pytest.approx([1], abs=0.003)
+    robot.drive_stiffness, robot.drive_damping, robot.joint_forces = 0, 0, 3
+    run(scene.world, 50)
+    assert robot.joint_velocities == pytest.approx([3.5], abs=1e-3)
+
+
+UNRATED, RATED = '<limit effort="0" velocity="0"/>', '<limit effort="5"/>'
+
+
+@pytest.mark.parametrize(
+    ("base", "first", "second", "driven"),
+    [
+        ("torso", ("continuous", ""), ("continuous", ""), [True, True]),
+        ("world", ("continuous", ""), ("continuous", ""), [False, False]),
+        ("world", ("revolute", UNRATED), ("prismatic", UNRATED), [True, True]),
+        ("torso", ("prismatic", RATED), ("continuous", ""), [True, False]),
+        ("torso", ("revolute", RATED), ("revolute", UNRATED), [True, False]),
+        ("torso", ("revolute", RATED), ("spherical", ""), [True] * 4),
+    ],
+)
+def test_joints_without_an_effort_are_held_where_the_file_leaves_that_open(
+    load, base, first, second, driven
+):
+    scene = load(
+        *(link(name, inertial(1)) for name in (base, "a", "b")),
+        joint(first[0], base, "a", more=first[1]),
+        joint(second[0], "a", "b", more=second[1]),
+    )
+    assert (scene.articulations[0].drive_stiffness > 0).tolist() == driven
+    assert any("no effort" in text and "to b" in text for text in scene.warnings) == driven[1]
+
+
+def test_a_chain_of_mimics_starts_at_its_offsets_in_any_order(load):
+    scene = load(
+        *(link(name, inertial(1)) for name in ("world", "a", "b", "c")),
+        joint("continuous", "world", "a", more='<mimic joint="to b" multiplier="2" offset="0.1"/>'),
+        joint("continuous", "a", "b", more='<mimic joint="to c" multiplier="3" offset="0.2"/>'),
+        joint("revolute", "b", "c", more='<limit lower="0.1" upper="1"/>'),
+    )
+    assert scene.articulations[0].joint_positions == pytest.approx([1.1, 0.5, 0.1])
+
+
+def test_launch_substitutions_take_their_defaults(load, tmp_path, monkeypatch):
+    monkeypatch.setenv("PLACE", "9 9 9")
+    (tmp_path / "cube.obj").write_text(CUBE_OBJ)
+    scene = load(
+        link("world"),
+        link("a", shape('<mesh filename="$(find arm)/cube.obj"/>')),
+        joint("fixed", "world", "a", "$(optenv PLACE 1 2 3)"),
+    )
+    assert scene.world.colliders[0].bounds.min == pytest.approx((1, 3, -3))
+
+
+def visual(name, more=""):
+    mesh = f'<geometry><mesh filename="{name}" scale="1 2 3"/></geometry>'
+    return f"<visual>{more}{mesh}</visual>"
+
+
+def test_visual_meshes_stand_in_for_shapes_where_models_are_drawn(load, tmp_path):
+    (tmp_path / "cube.obj").write_text(CUBE_OBJ)
+    origin = '<origin xyz="1 2 3" rpy="0.3 0.5 0.7"/>'
+    red, ball = '<material><color rgba="1 0 0 1"/></material>', shape('<sphere radius="1"/>')
+    scene = load(
+        link("a", ball, visual("cube.obj", origin + red)),
+        link("b", ball, visual("cube.obj"), visual("../outside.obj")),
+        joint("fixed", "a", "b", "1 2 3", rpy="0.3 0.5 0.7"),
+    )
+    (drawn,) = (thing for thing in scene.objects if thing.model)
+    assert (drawn.model, drawn.color) == (tmp_path.resolve() / "cube.obj", "#ff0000")
+    corner = scene.find("b").transform.transform_point((1, 2, 3))
+    assert drawn.transform.transform_point((1, 1, 1)) == pytest.approx(corner)
+    for assets, visible in ((True, [False, True]), (False, [True, True])):
+        assert FrameExtractor(scene.world, assets=assets).extract().visible.tolist() == visible
+    assert "'../outside.obj'" in scene.warnings[0]
 
 
 def test_planar_floating_and_spherical_joints(load):
@@ -227,6 +310,7 @@ def chain(count):
         ([link("a", inertial("nan"))], "link 'a': mass"),
         ([link("a", shape('<sphere radius="-1"/>'))], "'a': radius"),
         (['<x:m xmlns:x="http://www.ros.org/wiki/xacro"/>'], "run `xacro`"),
+        ([link("a"), link("b"), joint("fixed", "a", "b", "${x} 0 0")], "run `xacro`"),
         (["<link"], "XML: it is not valid"),
         (["<a>" * 300 + "</a>" * 300], "nested over 256 deep"),
         (list(chain(300)), "over 256 links deep"),
@@ -261,11 +345,13 @@ def test_a_changed_file_runs_or_is_refused(tmp_path):
         ("kuka_iiwa/model.urdf", (0.3, 0.8, 0, -1.2, 0, 0.9, 0), None),
         ("franka_panda/panda.urdf", (0, -0.3, 0, -2.2, 0, 2, 0.8, 0.02, 0.02), None),
         ("a1/a1.urdf", (0, 0.9, -1.8) * 4, 0.28),
+        ("mini_cheetah/mini_cheetah.urdf", (0, -0.8, 1.6) * 4, 0.31),
+        ("husky/husky.urdf", (0,) * 4, 0),
     ],
 )
 def test_pybullets_robots_hold_a_pose(name, pose, height):
     if not (found := importlib.util.find_spec("pybullet_data")):
-        pytest.skip("PyBullet, which is no dependency, is not installed")
+        pytest.skip("PyBullet is installed only where it has a wheel")
     scene = tumble.load(Path(found.origin).parent / name)
     (robot,), world = scene.articulations, scene.world
     world.allow_sleep, robot.base.is_kinematic = False, height is None

@@ -211,7 +211,7 @@ def test_an_object_adopts_a_body_with_its_colliders():
 
 def test_looks_are_checked_and_a_bad_one_creates_nothing():
     scene = Scene()
-    for keyword, value in {"color": "rde", "model": "a.obj", "sprite": 1, "layer": 32}.items():
+    for keyword, value in {"color": "rde", "model": "a.blend", "sprite": 1, "layer": 32}.items():
         with pytest.raises((ValueError, TypeError), match=keyword):
             scene.create(**{keyword: value})
     assert scene.objects == ()

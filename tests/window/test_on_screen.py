@@ -364,6 +364,15 @@ def test_a_model_is_drawn_in_its_colour(shot, tmp_path):
     assert box_round(where(picture, 1)) == [230, 60, 320, 120]
 
 
+def test_an_obj_file_is_drawn_in_place_of_its_parents_colliders(shot, tmp_path):
+    (tmp_path / "sail.obj").write_text("v 1 0 0\nv 4 0 0\nv 1 2 0\nf 1 2 3\n")
+    scene = tumble.Scene()
+    (mast := scene.create(position=(0, 1, 0), color="lime")).add_collider(tumble.Sphere(0.9))
+    scene.create(parent=mast, model=tmp_path / "sail.obj", tag="Visual", color="lime")
+    picture = shot(scene, target=(0, 0, 0), eye=(0, 0, 5 / np.tan(np.radians(18))))
+    assert box_round(where(picture, 1)) == [230, 60, 320, 120]
+
+
 def test_a_compressed_model_is_drawn_without_raylibs_loader(shot, tmp_path):
     import DracoPy
 

@@ -19,7 +19,8 @@ class VecEnv(vec_env.VecEnv):  # type: ignore[misc]
 
     def __init__(self, id: str, num_envs: int, **options: Any) -> None:
         envs = gymnasium.make_vec(id, num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options)
-        assert isinstance(envs, VectorEnv)
+        if not isinstance(envs, VectorEnv):
+            raise TypeError(f"{id!r} must be a task of Tumble's, with no wrappers, got {envs!r}")
         self.envs = envs
         super().__init__(num_envs, envs.single_observation_space, envs.single_action_space)
 

@@ -11,10 +11,12 @@ from tumble.scene.colors import Color, checked_color
 
 if TYPE_CHECKING:
     from tumble.scene.scene import Scene
+    from tumble.scene.transform import Transform
 
 File = str | os.PathLike[str]
 
-_MODELS = ".glb", ".gltf"
+MODELS = ".glb", ".gltf", ".obj", ".stl", ".dae"
+VISUAL = "Visual"  # The tag of a child whose model is drawn in place of its parent's colliders.
 _SPRITES = ".png", ".jpg", ".jpeg"
 
 
@@ -22,6 +24,7 @@ class Appearance:
     """The part of a GameObject that a window reads. By default its colliders are drawn."""
 
     _scene: Scene
+    _transform: Transform
     _color: str | None = None
     _model: Path | None = None
     _sprite: Path | None = None
@@ -42,7 +45,7 @@ class Appearance:
     ) -> None:
         """For an object that is not yet in its scene."""
         self._color = None if color is None else checked_color(color)
-        self._model = _file(model, "model", _MODELS)
+        self._model = _file(model, "model", MODELS)
         self._sprite = _file(sprite, "sprite", _SPRITES)
         self._hidden = _core.check_flag(hidden, "hidden")
 
@@ -58,12 +61,12 @@ class Appearance:
 
     @property
     def model(self) -> Path | None:
-        """A .glb or .gltf file, drawn in the object's space in place of its colliders."""
+        """A glTF, OBJ, STL or COLLADA file, drawn in the object's space in place of colliders."""
         return self._model
 
     @model.setter
     def model(self, value: File | None) -> None:
-        self._model = _file(value, "model", _MODELS)
+        self._model = _file(value, "model", MODELS)
         self._appearance_changed()
 
     @property
@@ -89,7 +92,10 @@ class Appearance:
     @property
     def _is_replaced(self) -> bool:
         """Whether something else, or nothing, is drawn in place of its parts."""
-        return bool(self._hidden or self._model or self._sprite)
+        if self._hidden or self._model or self._sprite:
+            return True
+        children = (child._game_object for child in self._transform.children)
+        return any(child._model and child._tag == VISUAL for child in children)
 
 
 def _file(value: File | None, name: str, endings: tuple[str, ...]) -> Path | None:

@@ -13,6 +13,7 @@ from tumble.formats.files import Source
 from tumble.formats.gltf.document import Document
 from tumble.formats.gltf.hierarchy import Hierarchy
 from tumble.formats.gltf.meshes import Meshes
+from tumble.formats.robots.meshes import KINDS, read_meshes
 from tumble.physics import Box, Rectangle
 from tumble.physics.arrays import Floats
 from tumble.physics.warning import warn
@@ -82,6 +83,14 @@ class Assets:
 
 
 def _model(path: Path) -> list[Piece]:
+    if path.suffix.lower() not in KINDS:
+        return _gltf(path)
+    if not (meshes := read_meshes(path)):
+        raise FormatError(f"{path}: it has no triangles")
+    return [Piece(Model.solid(faceted(mesh.vertices, mesh.triangles))) for mesh in meshes]
+
+
+def _gltf(path: Path) -> list[Piece]:
     """Our reader goes first, as raylib's trusts the file. raylib's adds materials and normals."""
     document = Document(Source(path))
     tree = Hierarchy(document)

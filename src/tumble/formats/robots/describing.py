@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from tumble.formats.files import Source
 from tumble.formats.robots import model
@@ -18,6 +18,7 @@ from tumble.formats.robots.documents import MAX_DEPTH, MAX_LINKS
 from tumble.formats.robots.model import ALONG_Z, MASSLESS, Geometry, Inertial, Link, Pose, Robot
 from tumble.physics import Quaternion, Vector3
 from tumble.scene import description as d
+from tumble.scene.appearance import VISUAL
 from tumble.scene.conversion.values import described
 
 UPRIGHT = Pose(rotation=ALONG_Z.inverse)
@@ -42,7 +43,7 @@ class _Body:
     top: "_Body | None" = None  # The first of its tree.
     is_dynamic: bool = False
     anchor: Vector3 = Vector3.zero  # Of its joint.
-    gravity_scale: float = 1.0
+    weighed: float = 0.0  # Its links' masses, each times its gravity scale. kg
     inertial: Inertial = MASSLESS
     shapes: list[tuple[Geometry, Pose, d.Collider]] = field(default_factory=list)
     children: "list[_Body]" = field(default_factory=list)
@@ -73,7 +74,10 @@ class Describer:
         robot, description = self._robot, self._description
         if len(robot.links) > MAX_LINKS:
             raise self._source.error(robot.name, f"it has more than {MAX_LINKS:,} links")
-        for follower, leader, multiplier, offset in robot.couplings:
+        couplings = {x.follower: x for x in robot.couplings}
+        for follower, leader, multiplier, offset in (
+            model.leader_of(x, couplings) for x in couplings
+        ):
             follower.start = offset + multiplier * leader.start
         for geometry in robot.geometry:
             node = self._add_node(geometry.name or "Ground", None, UPRIGHT)
@@ -84,12 +88,14 @@ class Describer:
             self._finish(body)
         self._name_articulations()
         for follower, leader, multiplier, _ in robot.couplings:
-            ends = {"hinge_a": self._joints[follower][0].id, "hinge_b": self._joints[leader][0].id}
             name = f"{follower.name} follows {leader.name}"
-            description.joints.append(d.GearJoint(name=name, ratio=-multiplier, **ends))
+            self._add_gear(model.Tendon(name, follower, leader, -multiplier, d.FREE))
+        for tendon in robot.tendons:
+            self._add_gear(tendon)
         for loop in robot.loops:
             self._add_loop(loop)
         self._ignore_pairs(collides)
+        self._add_visuals()
         if robot.gravity is not None:
             x, y, z = robot.gravity
             description.world = d.World(gravity=(x, z, 0 - y))
@@ -127,13 +133,22 @@ class Describer:
                 body.top, on_body = body, Pose()
         assert above
         above.color = link.color
-        if above is body.node:
-            body.gravity_scale = link.gravity_scale
         self._places[link] = above, body, on_body, depth
         for geometry in link.geometry:
             self._add_geometry(geometry, above, body, on_body)
         if body is not self._world:
             body.inertial = body.inertial.joined(link.inertial.moved(on_body))
+            body.weighed += link.inertial.mass * link.gravity_scale
+
+    def _add_visuals(self) -> None:
+        if sum(len(link.visuals) for link in self._robot.links) > MAX_LINKS:
+            self._source.warn("looks", f"its visual meshes are left out, being over {MAX_LINKS:,}")
+            return
+        for link in self._robot.links:
+            for path, pose, scale, color in link.visuals:
+                node = self._add_node(f"{link.name} ({path.name})", self._places[link][0], pose)
+                node.tag, node.model, node.scale = VISUAL, str(path), described(scale)
+                node.color = color
 
     def _add_body(self, node: d.Node, pose: Pose, is_dynamic: bool) -> _Body:
         node.body = d.Body(is_kinematic=not is_dynamic, angular_drag=0.0)
@@ -152,8 +167,7 @@ class Describer:
         """`link` is where the file places the child, in the parent's frame."""
         on_child = Pose(joint.anchor, Quaternion.from_to_rotation(Vector3.right, joint.axis))
         on_parent = link.then(_motion(joint, -joint.reference)).then(on_child)
-        unit = 1 if joint.kind == "slider" else math.degrees(1)
-        limits = joint.limits and (joint.limits[0] * unit, joint.limits[1] * unit)
+        unit, limits = _unit(joint), _limits(joint.limits, joint)
         item: Any
         if joint.kind == "ball":
             item = d.BallJoint()
@@ -174,6 +188,16 @@ class Describer:
         self._description.joints.append(item)
         self._joints[joint] = item, child
 
+    def _add_gear(self, tendon: model.Tendon) -> None:
+        name, first, second, ratio, axis = tendon
+        ends = {"hinge_a": self._joints[first][0].id, "hinge_b": self._joints[second][0].id}
+        item, unit = d.GearJoint(name=name, ratio=ratio, **ends, **asdict(axis)), _unit(first)
+        item.limits = _limits(axis.limits, first)
+        start = first.start + ratio * second.start
+        item.drive = axis.drive and replace(axis.drive, target=start * unit)
+        item.passive = axis.passive and replace(axis.passive, rest=axis.passive.rest * unit)
+        self._description.joints.append(item)
+
     def _name_articulations(self) -> None:
         """A file's only one takes the robot's name."""
         tops = {child.top for _, child in self._joints.values()}
@@ -185,6 +209,7 @@ class Describer:
         """Sets its mass. Its children have theirs."""
         assert body.node and body.node.body
         mass, center, tensor = body.inertial
+        gravity_scale = body.weighed / mass if mass else 1.0
         if mass == 0:
             carried = max(
                 (child.inertial for child in body.children), key=lambda x: x.mass, default=None
@@ -209,15 +234,17 @@ class Describer:
         moments, axes = np.linalg.eigh(tensor)
         axes[:, 2] = np.cross(axes[:, 0], axes[:, 1])
         item = body.node.body
-        item.mass, item.gravity_scale = float(mass), body.gravity_scale
+        item.mass, item.gravity_scale = float(mass), gravity_scale
         item.center_of_mass, item.inertia_tensor = tuple(center.tolist()), tuple(moments.tolist())
         item.inertia_tensor_rotation = described(model.rotation_of(axes))
 
-    def _add_loop(self, loop: model.Loop) -> None:
+    def _add_loop(self, loop: model.Loop | model.Cable) -> None:
         ends = [self._places[link][1:3] for link in loop.links]
         if ends[0][0] is ends[1][0] or not any(body.is_dynamic for body, _ in ends):
             return
         item: Any = d.BallJoint() if loop.points else d.FixedJoint()
+        if isinstance(loop, model.Cable):
+            item = d.DistanceJoint(enable_collision=True, **asdict(loop.axis))
         order = (0, 1) if ends[0][0].is_dynamic else (1, 0)
         for side, k in zip("ab", order, strict=True):
             body, link = ends[k]
@@ -256,6 +283,15 @@ class Describer:
                 if len(pairs) > MAX_IGNORED_PAIRS:
                     fault = f"over {MAX_IGNORED_PAIRS:,} pairs of its parts must not collide"
                     raise self._source.error(self._robot.name, fault)
+
+
+def _unit(joint: model.Joint) -> float:
+    """A description's degrees or metres for each of the joint's radians or metres."""
+    return 1 if joint.kind == "slider" else math.degrees(1)
+
+
+def _limits(limits: tuple[float, float] | None, joint: model.Joint) -> tuple[float, float] | None:
+    return limits and (limits[0] * _unit(joint), limits[1] * _unit(joint))
 
 
 def _motion(joint: model.Joint, amount: float) -> Pose:

@@ -1,26 +1,34 @@
-"""The meshes that a URDF file names."""
+"""The meshes that a robot's file names."""
+
+from __future__ import annotations
 
 import functools
 import io
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 from xml.etree.ElementTree import tostring
 
 import numpy as np
 
 from tumble.errors import FormatError
+from tumble.extras import missing_extra
+from tumble.formats.files import Source
 from tumble.formats.model import has_area
 from tumble.formats.obj import obj_model
-from tumble.formats.robots.documents import Files, parse_xml
 from tumble.formats.stl import stl_model
 from tumble.scene import description as d
+from tumble.scene.appearance import MODELS
 
-_KINDS = ".stl", ".obj", ".dae"
+if TYPE_CHECKING:
+    from tumble.formats.robots.documents import Files
+
+KINDS = ".stl", ".obj", ".dae"
 
 
 class Meshes:
     def __init__(self, files: Files) -> None:
         self._files, self._source = files, files.source
-        self._read = functools.cache(_read)
+        self._read = functools.cache(read_meshes)
         self._counted: set[Path] = set()
 
     def pieces(self, name: str, place: str) -> list[d.Mesh]:
@@ -29,14 +37,22 @@ class Meshes:
         if not path.is_file():
             self._source.warn(place, f"the mesh {name!r} is missing, so that shape is left out")
             return []
-        if path.suffix.lower() not in _KINDS:
-            kinds = ", ".join(_KINDS)
+        if path.suffix.lower() not in KINDS:
+            kinds = ", ".join(KINDS)
             self._source.warn(place, f"the mesh {name!r} is left out: only {kinds} are read")
             return []
         if path not in self._counted:
             self._counted.add(path)
             self._files.count_mesh(path, place)
         return self._read(path)
+
+    def visual(self, name: str) -> Path | None:
+        """The file, if it is there, may be read and can be drawn."""
+        try:
+            path = self._find(name, "")
+        except FormatError:
+            return None
+        return path if path.is_file() and path.suffix.lower() in MODELS else None
 
     def _find(self, name: str, place: str) -> Path:
         """A package is a folder of that name: one that holds the file, or one in such a folder."""
@@ -57,8 +73,8 @@ class Meshes:
         return source.neighbour("../" * next(levels, 0) + inner, place)
 
 
-def _read(path: Path) -> list[d.Mesh]:
-    data, kind = path.read_bytes(), path.suffix.lower()
+def read_meshes(path: Path) -> list[d.Mesh]:
+    data, kind = Source(path).read(), path.suffix.lower()
     if kind == ".dae":
         meshes = [_collada(data, path)]
     else:
@@ -69,7 +85,12 @@ def _read(path: Path) -> list[d.Mesh]:
 
 def _collada(data: bytes, path: Path) -> d.Mesh:
     """As in ROS, its unit of length counts and its up axis does not."""
-    import trimesh
+    try:
+        import trimesh
+
+        from tumble.formats.robots.documents import parse_xml
+    except ImportError as error:
+        raise FormatError(f"{path}: {missing_extra('a COLLADA file', 'urdf', error)}") from None
 
     root = parse_xml(data, path)
     for images in root.findall("{*}library_images"):

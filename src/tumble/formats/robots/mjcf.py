@@ -4,6 +4,7 @@ import functools
 import io
 import json
 import math
+from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
@@ -18,13 +19,16 @@ from tumble.formats.robots import model
 from tumble.formats.robots.describing import Describer
 from tumble.formats.robots.documents import MAX_LINKS, Files
 from tumble.formats.robots.mjcf_document import Document
+from tumble.formats.robots.mjcf_transmissions import Transmissions
 from tumble.formats.robots.model import ALONG_Z, Geometry, Inertial, Joint, Link, Pose, Robot
 from tumble.formats.worker import Worker, WorkerError
 from tumble.physics import Quaternion, Vector3
 from tumble.scene import description as d
+from tumble.scene.appearance import MODELS
 
 _MEMORY, _MEMORY_PER_BYTE = 1 << 30, 20  # What the compiler may take; the second is for meshes.
 _ELLIPSOID_POINTS = 200
+_SHOWN_GROUPS = 3  # MuJoCo's viewer draws the geoms of the groups below this.
 
 
 def read_mjcf(source: Source) -> d.Description:
@@ -41,7 +45,7 @@ def read_mjcf(source: Source) -> d.Description:
             raise source.error("MuJoCo's compiler", " ".join(str(error).split())) from None
     reader = _Reader(source, answer, SimpleNamespace(**np.load(io.BytesIO(packed))))
     try:
-        robot = reader.read(document.left_out)
+        robot = reader.read(document)
         return Describer(source, robot).describe(reader.collides)
     except ValueError as error:  # The compiler lets through numbers that are not finite.
         raise source.error("its numbers", str(error)) from error
@@ -53,7 +57,6 @@ class _Reader:
         self._enum = SimpleNamespace(**answer["enums"])
         self._links: list[Link | None] = [None]
         self._joints: dict[int, Joint] = {}
-        self._caps: dict[Joint, float] = {}  # On the sum of a joint's actuators.
         self._geoms: dict[Geometry, int] = {}
         self._left_out: list[str] = []
         self._hull = functools.cache(self._make_hull)
@@ -65,7 +68,7 @@ class _Reader:
     def _is_disabled(self, what: str) -> bool:
         return bool(self._answer["disabled"] & getattr(self._enum, f"mjDSBL_{what}"))
 
-    def read(self, left_out: list[str]) -> Robot:
+    def read(self, document: Document) -> Robot:
         m, answer = self._m, self._answer
         for body in range(1, len(m.body_mass)):
             self._links.append(self._link(body))
@@ -74,28 +77,18 @@ class _Reader:
         robot.gravity = Vector3(*answer["gravity"]) * (not self._is_disabled("GRAVITY"))
         for geom in range(len(m.geom_type)):
             self._add_geom(geom, robot)
+        self._add_visuals(document.shifted_meshes)
         for site, own in enumerate(answer["names"]["site"]):
             if own:
                 pose = _pose(m.site_pos[site], m.site_quat[site])
                 robot.links.append(Link(own, self._links[m.site_bodyid[site]], pose))
-        for equality in np.flatnonzero(m.eq_active0).tolist():
-            self._add_equality(equality, robot)
-        for actuator in range(len(m.actuator_trntype)):
-            self._add_actuator(actuator, robot)
-        self._left_out += left_out
-        self._left_out += (
-            f"the tendon {self._name('tendon', i)!r}" for i in self._acting_tendons()
-        )
+        transmissions = Transmissions(m, self._enum, self._name, self._links, self._joints, robot)
+        self._left_out += transmissions.read() + document.left_out
         self._left_out += ["the fluid's density and viscosity"] * answer["has_fluid"]
         self._left_out += ["plugins"] * answer["has_plugins"]
         if self._left_out:
             self._source.warn("not simulated", ", ".join(dict.fromkeys(self._left_out)))
         return robot
-
-    def _acting_tendons(self) -> list[int]:
-        m = self._m
-        forces = m.tendon_limited, m.tendon_stiffness, m.tendon_damping, m.tendon_frictionloss
-        return np.flatnonzero(np.any(forces, axis=0)).tolist()
 
     def _link(self, body: int) -> Link:
         m = self._m
@@ -133,17 +126,12 @@ class _Reader:
         joint.stiffness = float(m.jnt_stiffness[index])
         joint.start_within_limits()
         self._joints[index] = joint
-        if m.jnt_actfrclimited[index]:
-            self._caps[joint] = np.abs(m.jnt_actfrcrange[index]).max()
         return joint
 
     def _add_geom(self, geom: int, robot: Robot) -> None:
         m, link = self._m, self._links[self._m.geom_bodyid[geom]]
         if link and not link.color:
-            material = m.geom_matid[geom]
-            link.color = model.color_of(
-                m.mat_rgba[material] if material >= 0 else m.geom_rgba[geom]
-            )
+            link.color = model.color_of(self._rgba(geom))
         if not (m.geom_contype[geom] or m.geom_conaffinity[geom] or geom in self._paired):
             return
         shape, stands = self._shape(geom)
@@ -161,6 +149,32 @@ class _Reader:
         )
         self._geoms[geometry] = geom
         (link or robot).geometry.append(geometry)
+
+    def _rgba(self, geom: int) -> Any:
+        material = self._m.geom_matid[geom]
+        return self._m.mat_rgba[material] if material >= 0 else self._m.geom_rgba[geom]
+
+    def _add_visuals(self, shifted: set[Path]) -> None:
+        """A link gets them only if all that MuJoCo would show of it is mesh files."""
+        m, found = self._m, defaultdict[Link, list[model.Visual | None]](list)
+        for geom in np.flatnonzero(m.geom_group < _SHOWN_GROUPS).tolist():
+            if (link := self._links[m.geom_bodyid[geom]]) and self._rgba(geom)[3] > 0:
+                found[link].append(self._visual(geom, shifted))
+        for link, visuals in found.items():
+            link.visuals = list(filter(None, visuals)) if all(visuals) else []
+
+    def _visual(self, geom: int, shifted: set[Path]) -> model.Visual | None:
+        m, mesh = self._m, self._m.geom_dataid[geom]
+        if m.geom_type[geom] != self._enum.mjGEOM_MESH:
+            return None
+        path = Path(self._answer["mesh_files"][mesh])
+        if path.suffix.lower() not in MODELS or path in shifted:
+            return None
+        # The compiler has moved the mesh to its centre of mass and its principal axes.
+        centred = _pose(m.mesh_pos[mesh], m.mesh_quat[mesh])
+        pose = _pose(m.geom_pos[geom], m.geom_quat[geom]).then(centred.inverse)
+        color = model.color_of(self._rgba(geom))
+        return model.Visual(path, pose, Vector3(*m.mesh_scale[mesh]), color)
 
     def _shape(self, geom: int) -> tuple[d.Shape, bool]:
         """With whether it must be turned to stand along +Z."""
@@ -195,80 +209,6 @@ class _Reader:
         data = m.hfield_data[m.hfield_adr[index] :][: rows * columns].reshape(rows, columns)
         spacing = 2 * x / max(columns - 1, 1), 2 * y / max(rows - 1, 1)
         return d.HeightField(data[::-1].astype(float) * height, spacing)  # Its rows run along −y.
-
-    def _transmission(self, index: int, robot: Robot) -> tuple[Joint | None, float]:
-        """The one joint that the actuator moves, if there is one, and its length's rate with that.
-
-        A gripper's fixed tendon is such, as its joints are coupled.
-        """
-        m, enum = self._m, self._enum
-        number, gear = int(m.actuator_trnid[index, 0]), float(m.actuator_gear[index, 0])
-        if m.actuator_trntype[index] in (enum.mjTRN_JOINT, enum.mjTRN_JOINTINPARENT):
-            return self._joints.get(number), gear
-        if m.actuator_trntype[index] != enum.mjTRN_TENDON:
-            return None, 0
-        leaders = {x.follower: (x.leader, x.multiplier) for x in robot.couplings}
-        rates: dict[Joint, float] = {}
-        for wrap in range(m.tendon_adr[number], m.tendon_adr[number] + m.tendon_num[number]):
-            if m.wrap_type[wrap] != enum.mjWRAP_JOINT:
-                return None, 0
-            own = self._joints[m.wrap_objid[wrap]]
-            leader, multiplier = leaders.get(own, (own, 1))
-            rates[leader] = rates.get(leader, 0) + gear * multiplier * float(m.wrap_prm[wrap])
-        return rates.popitem() if len(rates) == 1 else (None, 0)
-
-    def _add_actuator(self, index: int, robot: Robot) -> None:
-        """Its force is gain · control + bias · (1, length, velocity), with length = gear · q."""
-        m, enum = self._m, self._enum
-        joint, rate = self._transmission(index, robot)
-        is_linear = m.actuator_gaintype[index] == enum.mjGAIN_FIXED
-        is_linear &= m.actuator_biastype[index] in (enum.mjBIAS_NONE, enum.mjBIAS_AFFINE)
-        label = f"the actuator {self._name('actuator', index)!r}"
-        if joint is None or joint.kind == "ball" or not is_linear:
-            self._left_out.append(label)
-            return
-        if m.actuator_dyntype[index] != enum.mjDYN_NONE:
-            self._left_out.append(f"the activation dynamics of {label}")
-        gear, is_servo = abs(rate), m.actuator_biastype[index] != enum.mjBIAS_NONE
-        stiffness, damping = (-m.actuator_biasprm[index, 1:3] * gear**2 * is_servo).clip(0).tolist()
-        caps = [math.inf]
-        if m.actuator_forcelimited[index]:
-            caps.append(gear * np.abs(m.actuator_forcerange[index]).max())
-        if m.actuator_ctrllimited[index] and not is_servo:
-            gain = gear * abs(m.actuator_gainprm[index, 0])
-            caps.append(gain * np.abs(m.actuator_ctrlrange[index]).max())
-        before = joint.drive or d.AxisDrive(max_force=0)
-        cap = before.max_force + min(caps)
-        cap = min(cap, self._caps.get(joint, math.inf))
-        joint.drive = d.AxisDrive(
-            stiffness=before.stiffness + stiffness,
-            damping=before.damping + damping,
-            max_force=float(cap),
-        )
-
-    def _add_equality(self, index: int, robot: Robot) -> None:
-        m, enum = self._m, self._enum
-        kind, data, name = m.eq_type[index], m.eq_data[index].tolist(), self._name("eq", index)
-        ends = [int(m.eq_obj1id[index]), int(m.eq_obj2id[index])]
-        if kind in (enum.mjEQ_CONNECT, enum.mjEQ_WELD):
-            points = Vector3(*data[:3]), Vector3(*data[3:6])
-            if m.eq_objtype[index] == enum.mjOBJ_SITE:
-                points = Vector3(*m.site_pos[ends[0]]), Vector3(*m.site_pos[ends[1]])
-                ends = m.site_bodyid[ends].tolist()
-            links = self._links[ends[0]], self._links[ends[1]]
-            robot.loops.append(
-                model.Loop(name, links, points if kind == enum.mjEQ_CONNECT else None)
-            )
-        elif kind == enum.mjEQ_JOINT and not any(data[2:5]):
-            follower, leader = self._joints[ends[0]], self._joints.get(ends[1])
-            offset = follower.reference + data[0]
-            if leader and data[1]:
-                offset -= data[1] * leader.reference
-                robot.couplings.append(model.Coupling(follower, leader, data[1], offset))
-            else:
-                follower.limits, follower.start = (offset, offset), offset
-        else:
-            self._left_out.append(f"the equality constraint {name!r}")
 
     def collides(self, first: list[Geometry], second: list[Geometry]) -> Any:
         m = self._m

@@ -33,6 +33,7 @@ class Document:
         self._includes = 0
         self.models: dict[str, str] = {}  # Those that it attaches, by their new file names.
         self.left_out: list[str] = []
+        self.shifted_meshes: set[Path] = set()  # The compiled model does not say by how much.
 
     def text(self, path: Path, within: list[Path]) -> str:
         """`within` are the files that led to it."""
@@ -109,5 +110,7 @@ class Document:
         below = folders.get("meshdir", "").replace("\\", "/")
         path = self._existing(name, [top / below, own / below, own], place)
         self._files.count_mesh(path, place)
+        if element.attrib.keys() & {"refpos", "refquat"}:
+            self.shifted_meshes.add(path)
         element.attrib.setdefault("name", Path(name).stem)
         element.set("file", str(path))

@@ -13,7 +13,7 @@ import numpy as np
 _PREFIXES: tuple[str, ...] = "body_", "jnt_", "dof_", "geom_", "site_", "actuator_", "eq_"
 _PREFIXES += "hfield_", "tendon_", "wrap_"
 _OTHERS = "qpos0 qpos_spring mat_rgba exclude_signature pair_geom1 pair_geom2"
-_MESHES = "mesh_vert mesh_vertadr mesh_vertnum"
+_MESHES = "mesh_vert mesh_vertadr mesh_vertnum mesh_pos mesh_quat mesh_scale"
 _NAMED = {"body": "nbody", "joint": "njnt", "geom": "ngeom", "site": "nsite"}
 _NAMED |= {"actuator": "nu", "eq": "neq", "tendon": "ntendon"}
 _ENUMS = "mjtJoint mjtGeom mjtEq mjtObj mjtTrn mjtDyn mjtGain mjtBias mjtWrap mjtDisableBit"
@@ -42,6 +42,10 @@ def read(data: bytes, most_parts: int) -> tuple[dict[str, Any], list[bytes]]:
             for kind in _ENUMS.split()
             for name, value in getattr(mujoco, kind).__members__.items()
         },
+        "mesh_files": [
+            model.paths[start:].partition(b"\0")[0].decode() if start >= 0 else ""
+            for start in model.mesh_pathadr
+        ],
         "gravity": option.gravity.tolist(),
         "has_fluid": bool(option.density or option.viscosity),
         "disabled": int(option.disableflags),

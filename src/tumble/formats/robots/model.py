@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from tumble.formats.robots.documents import MAX_DEPTH
 from tumble.physics import Quaternion, Vector3, World
 from tumble.scene import description as d
 from tumble.scene.conversion.values import to_engine
@@ -86,6 +88,15 @@ class Geometry:
     material: d.Material | None = None
 
 
+class Visual(NamedTuple):
+    """A mesh file that is only drawn."""
+
+    path: Path
+    pose: Pose
+    scale: Vector3
+    color: str | None
+
+
 @dataclass(eq=False)
 class Joint:
     """Its anchor and axis are in its link's frame. Its numbers are radians or metres."""
@@ -119,6 +130,7 @@ class Link:
     inertial: Inertial = MASSLESS
     joints: list[Joint] = field(default_factory=list)
     geometry: list[Geometry] = field(default_factory=list)
+    visuals: list[Visual] = field(default_factory=list)
     is_free: bool = False
     is_kinematic: bool = False
     gravity_scale: float = 1.0
@@ -134,6 +146,25 @@ class Coupling(NamedTuple):
     offset: float
 
 
+class Tendon(NamedTuple):
+    """Acts on first + ratio · second, in radians or metres."""
+
+    name: str
+    first: Joint
+    second: Joint
+    ratio: float
+    axis: d.Axis
+
+
+class Cable(NamedTuple):
+    """Acts on the distance between a point of one link and a point of another."""
+
+    name: str
+    links: tuple[Link | None, Link | None]
+    points: tuple[Vector3, Vector3]
+    axis: d.Axis
+
+
 class Loop(NamedTuple):
     """Pins a point of one link to a point of another, or welds them as they stand."""
 
@@ -147,9 +178,22 @@ class Robot:
     name: str
     links: list[Link]
     couplings: list[Coupling] = field(default_factory=list)
-    loops: list[Loop] = field(default_factory=list)
+    tendons: list[Tendon] = field(default_factory=list)
+    loops: list[Loop | Cable] = field(default_factory=list)
     geometry: list[Geometry] = field(default_factory=list)  # The world's.
     gravity: Vector3 | None = None
+
+
+def leader_of(joint: Joint, couplings: dict[Joint, Coupling]) -> Coupling:
+    """Follows a chain of couplings, which are listed by their followers, to its head."""
+    whole, seen = Coupling(joint, joint, 1, 0), {joint}
+    while (
+        (link := couplings.get(whole.leader)) and link.leader not in seen and len(seen) < MAX_DEPTH
+    ):
+        seen.add(link.leader)
+        offset = whole.offset + whole.multiplier * link.offset
+        whole = Coupling(joint, link.leader, whole.multiplier * link.multiplier, offset)
+    return whole
 
 
 def color_of(rgba: Any) -> str:

@@ -3,9 +3,10 @@
 import functools
 import io
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Literal
 from xml.etree.ElementTree import Element, tostring
 
@@ -20,7 +21,8 @@ from tumble.formats.robots.describing import Describer
 from tumble.formats.robots.documents import MAX_LINKS, Files
 from tumble.formats.robots.meshes import Meshes
 from tumble.formats.robots.model import ALONG_Z, Geometry, Inertial, Joint, Link, Pose, Robot
-from tumble.physics import Vector3
+from tumble.formats.robots.urdf_drives import Rating, add_drives
+from tumble.physics import Quaternion, Vector3
 from tumble.scene import description as d
 
 _KINDS: dict[str, Literal["hinge", "slider", "ball"]] = {
@@ -31,9 +33,13 @@ _KINDS: dict[str, Literal["hinge", "slider", "ball"]] = {
 }
 _SHAPES = "box", "sphere", "cylinder", "capsule", "mesh"
 _CONTACT = "lateral_friction", "restitution"
-# A drive gives by this much under the whole robot's weight at its whole reach. rad
-_SAG = 0.01
 _PACKAGE_DEPTH = 4  # Folders above the file in which its ROS package's manifest is looked for.
+# What roslaunch would put in: an environment variable's default, and a package's folder.
+_OPTIONAL, _FOUND = (
+    re.compile(r"\$\(optenv \w+ ?([^()]*)\)"),
+    re.compile(r"^(?:file://)?\$\(find (\w+)\)"),
+)
+_XACRO = "it has xacro macros; run `xacro` on it, and load the URDF that it writes"
 
 
 def read_urdf(source: Source, has_root: bool, keeps_meshes: bool) -> d.Description:
@@ -69,13 +75,17 @@ class _Reader:
         self._scaled = functools.cache(_scaled)  # So that links share their shapes.
         self._capsules: set[Element] = set()
         self._joints: dict[str, Joint] = {}
-        self._efforts: dict[Joint, float] = {}
+        self._ratings: dict[Joint, Rating | None] = {}
+        self._colors: dict[str | None, Element | None] = {}
+        self._unseen: list[str] = []  # Visual meshes that cannot be drawn.
 
     def read(self) -> Robot:
         root = self._files.xml(self._source.path, "robot")
-        if any("xacro}" in element.tag for element in root.iter()):
-            fault = "it has xacro macros; run `xacro` on it, and load the URDF that it writes"
-            raise self._source.error("<robot>", fault)
+        for element in root.iter():
+            if "xacro}" in element.tag:
+                raise self._source.error("<robot>", _XACRO)
+            for key, text in element.items():
+                element.set(key, _FOUND.sub(r"package://\1", _OPTIONAL.sub(r"\1", text)))
         name = root.get("name") or self._source.path.stem
         if len(root.findall("link")) > MAX_LINKS:
             raise self._source.error(name, f"it has more than {MAX_LINKS:,} links")
@@ -87,7 +97,14 @@ class _Reader:
             if joint.mimic and joint.name in self._joints:
                 with _errors_at(self._source, f"joint {joint.name!r}"):
                     robot.couplings += self._coupling(joint)
-        self._add_drives(robot)
+        if held := add_drives(robot, self._ratings):
+            names = ", ".join(joint.name for joint in held)
+            self._source.warn(
+                "no effort is given, so drives of any strength hold these joints", names
+            )
+        if self._unseen:
+            fault = "cannot be found or read, so their links are drawn as their collision shapes"
+            self._source.warn("looks", f"visual meshes such as {self._unseen[0]!r} {fault}")
         self._name_what_is_left_out(root, joints)
         return robot
 
@@ -120,7 +137,8 @@ class _Reader:
         except KeyError as error:
             raise self._source.error(place, f"the attribute {error} is missing") from error
         except (ValueError, TypeError, IndexError) as error:
-            raise self._source.error(place, f"its numbers are not valid: {error}") from error
+            fault = _XACRO if "'$" in str(error) else f"its numbers are not valid: {error}"
+            raise self._source.error(place, fault) from error
         return (parsed.robot.links or parsed.robot.joints)[0]
 
     def _tree(self, links: list[tuple[Element, Any]], joints: list[Any]) -> list[Link]:
@@ -160,7 +178,11 @@ class _Reader:
         return list(made.values())
 
     def _link(self, element: Element, parsed: Any) -> Link:
-        link = Link(parsed.name, None, Pose(), color=self._color(element))
+        link, visuals = Link(parsed.name, None, Pose()), element.findall("visual")
+        colors = [self._color(visual, link) for visual in visuals]
+        link.color = next(filter(None, colors), None)
+        found = list(map(self._visual, visuals, colors))
+        link.visuals = list(filter(None, found)) if all(found) else []
         if given := parsed.inertial:
             mass = _core.check_not_negative(given.mass or 0, "mass")
             tensor = np.zeros((3, 3)) if given.inertia is None else given.inertia
@@ -189,23 +211,36 @@ class _Reader:
             return [d.Cylinder(rod.radius, rod.length)]
         if not geometry.mesh.filename:
             raise ValueError("a mesh has no filename")
-        given = 1 if geometry.mesh.scale is None else geometry.mesh.scale
-        scale = np.array(
-            _core.check_point(np.full(3, given) if np.ndim(given) == 0 else given, "scale", 3)
-        )
+        scale = _scale(1 if geometry.mesh.scale is None else geometry.mesh.scale)
         is_concave = self._keeps_meshes or collision.get("concave") in ("yes", "true")
         pieces = self._meshes.pieces(geometry.mesh.filename, place)
         return [self._scaled(piece, tuple(scale), is_concave) for piece in pieces]
 
-    def _color(self, link: Element) -> str | None:
-        for material in link.findall("visual/material"):
-            if (own := material.find("color")) is not None:
-                self._colors[material.get("name")] = own
-            if (color := self._colors.get(material.get("name"))) is not None:
-                try:
-                    return model.color_of(np.array(color.get("rgba", "").split(), float)[[0, 1, 2]])
-                except (ValueError, IndexError):
-                    self._source.warn(f"link {link.get('name')!r}", "its colour is not valid")
+    def _color(self, visual: Element, link: Link) -> str | None:
+        if (material := visual.find("material")) is None:
+            return None
+        if (own := material.find("color")) is not None:
+            self._colors[material.get("name")] = own
+        if (color := self._colors.get(material.get("name"))) is not None:
+            try:
+                return model.color_of(_numbers(color, "rgba", "")[[0, 1, 2]])
+            except (ValueError, IndexError):
+                self._source.warn(f"link {link.name!r}", "its colour is not valid")
+        return None
+
+    def _visual(self, visual: Element, color: str | None) -> model.Visual | None:
+        """The library would refuse the whole file for a fault in its looks."""
+        if (mesh := visual.find("geometry/mesh")) is None:
+            return None
+        name, origin = mesh.get("filename", ""), visual.find("origin")
+        with suppress(ValueError, TypeError):
+            position = _core.check_point(_numbers(origin, "xyz", "0 0 0"), "xyz", 3)
+            roll, pitch, yaw = map(math.degrees, _numbers(origin, "rpy", "0 0 0"))
+            rotation = Quaternion.euler(0, 0, yaw) * Quaternion.euler(roll, pitch, 0)
+            scale = _scale(_numbers(mesh, "scale", "1"))
+            if all(scale) and (path := self._meshes.visual(name)):
+                return model.Visual(path, Pose(position, rotation), scale, color)
+        self._unseen.append(name)
         return None
 
     def _attach(self, link: Link, parent: Link, given: Any) -> None:
@@ -228,12 +263,17 @@ class _Reader:
         if given.type not in _KINDS:
             raise ValueError(f"there is no joint of the type {given.type!r}")
         joint = self._joints[given.name] = Joint(given.name, _KINDS[given.type], axis=axis)
+        self._ratings[joint] = None
         if limit := given.limit:
             low, high = (_core.check_bound(x or 0, "limit") for x in (limit.lower, limit.upper))
-            # PyBullet's files turn a limit off by reversing it.
-            if given.type in ("revolute", "prismatic") and low <= high:
+            # PyBullet's files turn a limit off by reversing it, or by giving neither end.
+            is_given = (limit.lower, limit.upper) != (None, None)
+            if given.type in ("revolute", "prismatic") and is_given and low <= high:
                 joint.limits = low, high
-            self._efforts[joint] = _core.check_bound(limit.effort or 0, "effort")
+            effort = _core.check_bound(limit.effort or 0, "effort")
+            self._ratings[joint] = Rating(
+                effort, _core.check_bound(limit.velocity or 0, "velocity")
+            )
         if dynamics := given.dynamics:
             joint.damping = _core.check_not_negative(float(dynamics.damping or 0), "damping")
             joint.friction = _core.check_not_negative(float(dynamics.friction or 0), "friction")
@@ -248,36 +288,17 @@ class _Reader:
             fault = f"it cannot mimic {given.mimic.joint!r}, which is no other hinge or slider"
             self._source.warn(f"joint {given.name!r}", fault)
             return []
-        self._efforts.pop(follower, None)
+        del self._ratings[follower]
         if multiplier == 0:
             follower.limits, follower.start = (offset, offset), offset
             return []
         return [model.Coupling(follower, leader, multiplier, offset)]
-
-    def _add_drives(self, robot: Robot) -> None:
-        """A file gives efforts and no gains, so these suit the robot's mass and size."""
-        mass = sum(link.inertial.mass for link in robot.links) or 1.0
-        reaches: dict[Link | None, float] = {None: 0.0}
-        for link in robot.links:
-            is_placement = link.parent is None or link.parent.name == "world"
-            reaches[link] = (
-                0 if is_placement else reaches[link.parent] + link.pose.position.magnitude
-            )
-        centers = [reaches[x] + math.hypot(*x.inertial.center) for x in robot.links]
-        reach = max(0.05, *reaches.values(), *centers)
-        stiffness = mass * 9.81 * reach / _SAG
-        lag = 2 * math.sqrt(mass * reach**2 / 2 / stiffness)  # s. It damps a rod critically.
-        for joint, effort in self._efforts.items():
-            if effort > 0:
-                own = stiffness / reach**2 if joint.kind == "slider" else stiffness
-                joint.drive = d.AxisDrive(stiffness=own, damping=own * lag, max_force=effort)
 
     def _name_what_is_left_out(self, root: Element, joints: list[Any]) -> None:
         known = "link", "joint", "material", "transmission"
         names = [f"<{child.tag}>" for child in root if child.tag not in known]
         contacts = root.findall("link/contact/*")
         names += (f"a contact's <{x.tag}>" for x in contacts if x.tag not in _CONTACT)
-        names += ("joints' velocity limits" for x in joints if x.limit and x.limit.velocity)
         names += ("<safety_controller>" for joint in joints if joint.safety_controller)
         limited = (
             x
@@ -293,6 +314,16 @@ def _scaled(mesh: d.Mesh, scale: tuple[float, ...], is_concave: bool) -> d.Shape
     winding = slice(None, None, -1 if math.prod(scale) < 0 else 1)
     scaled = d.Mesh(mesh.vertices * scale, mesh.triangles[:, winding])
     return scaled if is_concave else hull_of(scaled)
+
+
+def _scale(given: Any) -> Vector3:
+    sides = np.full(3, given) if np.size(given) == 1 else given
+    return Vector3(*_core.check_point(sides, "scale", 3))
+
+
+def _numbers(holder: Element | None, name: str, absent: str) -> d.Points:
+    text = absent if holder is None else holder.get(name, absent)
+    return np.array(text.replace(",", " ").split(), float)
 
 
 def _pose(holder: Any) -> Pose:
