@@ -1,5 +1,5 @@
 // Position projection: corrects a subsystem's position errors by moving its bodies, without changing their
-// velocities.
+// velocities relative to each other.
 //
 // It is a damped Gauss-Newton method. Each iteration finds the smallest mass-weighted move that satisfies the
 // linearised locks and stops. Where they contradict each other, it minimises their errors.
@@ -90,6 +90,53 @@ static double try_projection(Subsystem<N>& s, double damping, double max_move) {
     return move * share;
 }
 
+// Whether nothing immovable acts on it, so that its momentum is its own.
+template <int N>
+static bool is_isolated(Subsystem<N>& s) {
+    bool is_held = false;
+    each_group(s, [&](const RowGroup& group, const RowState&) {
+        is_held |= *std::max_element(group.bodies, group.bodies + group.sides) >= s.dynamic_count;
+    });
+    for (Index i = 0; i < s.dynamic_count; ++i)
+        is_held |= smallest(linear_from<N>(s.bodies[i].inverse_mass.linear())) == 0;
+    return !is_held;
+}
+
+// Calls visit(body, its place from the centre of mass, its mass).
+template <int N, class Visit>
+static void each_arm(const Subsystem<N>& s, const Visit& visit) {
+    Double4 center{};
+    for (Index i = 0; i < s.dynamic_count; ++i)
+        center += s.now[i].center * s.bodies[i].mass.linear() / s.mass;
+    for (Index i = 0; i < s.dynamic_count; ++i)
+        visit(i, linear_from<N>(s.now[i].center - center), s.bodies[i].mass.linear()[0]);
+}
+
+// The angular momentum that is due to the motion of the bodies' centres.
+template <int N>
+static Angular<N> orbital_momentum(const Subsystem<N>& s) {
+    Angular<N> sum{};
+    each_arm(s, [&](Index i, const Vec<N>& arm, double mass) {
+        sum += cross(arm, linear_from<N>(s.velocity[i].linear())) * mass;
+    });
+    return sum;
+}
+
+// Adds a rigid rotation that has this angular momentum along its axis.
+template <int N>
+static void add_angular_momentum(Subsystem<N>& s, const Angular<N>& momentum) {
+    double inertia = 0;  // Times the square of the momentum.
+    each_arm(s, [&](Index i, const Vec<N>& arm, double mass) {
+        const Double4 own = s.now[i].to_own(in_space(momentum));
+        inertia +=
+            mass * length_squared(cross(momentum, arm)) + lane_sum(own * own * s.bodies[i].mass.angular());
+    });
+    const Angular<N> spin = momentum * (length_squared(momentum) * inverse_or_zero(inertia));
+    each_arm(s, [&](Index i, const Vec<N>& arm, double) {
+        s.velocity[i] += Twist<N>::of(in_space(cross(spin, arm)), s.now[i].to_own(in_space(spin)));
+    });
+}
+
 template <int N>
 static void project_positions(Subsystem<N>& s) {
     const double gap = tuning::joint_gap * s.size;
@@ -103,6 +150,10 @@ static void project_positions(Subsystem<N>& s) {
 
     scale_contact_penalties(s, 1);
     const double max_move = set_goals(s);
+    // Lifting the load of a free, spinning box out of its walls would take angular momentum from it. A joint
+    // that is wide open has been teleported, and closing it must not spin the bodies up.
+    const bool keeps_momentum = is_isolated(s) && max_move < 2 * s.substep.push_out_speed / s.substep.per_dt;
+    const Angular<N> momentum = keeps_momentum ? orbital_momentum(s) : Angular<N>{};
     for (Index i = 0; i < s.bodies.size(); ++i) s.start_velocity[i] = s.velocity[i];
     for (Index i = 0; i < s.groups.size(); ++i) {
         RowState& state = s.states[i];
@@ -137,6 +188,7 @@ static void project_positions(Subsystem<N>& s) {
     }
     for (Index i = 0; i < s.groups.size(); ++i) s.groups[i].is_enabled |= s.states[i].is_suspended;
     for (Index i = 0; i < s.bodies.size(); ++i) s.velocity[i] = s.start_velocity[i];
+    if (keeps_momentum) add_angular_momentum(s, momentum - orbital_momentum(s));
 }
 
 }  // namespace tumble
