@@ -11,8 +11,8 @@ import pytest
 import tumble
 
 PINNED = {
-    2: "bf9314a510c537ce",
-    3: "c53a223757a5bb20",
+    2: "165519dd82a13fbc",
+    3: "ee86c5508db898df",
 }
 
 

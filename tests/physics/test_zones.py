@@ -324,6 +324,19 @@ def test_a_slow_stream_carries_a_raft(dim):
     assert raft.position.x == pytest.approx(0.2, rel=0.01)
 
 
+@pytest.mark.parametrize("density", [30, 300, 900])
+@pytest.mark.parametrize("is_round", [True, False])
+def test_all_that_floats_soon_drifts_with_the_stream(dim, density, is_round):
+    world = dim.world()
+    stream = BuoyancyEffector(flow=dim.vec(1.5, 0))
+    dim.fix(world, dim.box(40, 4, 10), 0, -2, is_trigger=True, effector=stream)
+    shape = dim.ball(0.2) if is_round else dim.box(0.8, 0.4, 0.8)
+    body = dim.add(world, shape, 0, 0.2 - density / 2500, density=density)
+    world.advance(4)
+    assert body.velocity.x == pytest.approx(1.5, rel=0.01)
+    assert dim.z_of(body.angular_velocity) == pytest.approx(0, abs=0.02)
+
+
 def test_a_heap_of_light_balls_floats_without_leaping(dim):
     """So many are swept, and their lift is found once a step."""
     world = dim.world()

@@ -37,6 +37,20 @@ bool find_walls(const Convex<N>& water, const Convex<N>& piece, const Frame<N>& 
     return !is_outside;
 }
 
+// Where the water's drag acts on a piece whose wet part has this centre. The pressure on a round surface
+// passes through its axis, so a ball or a log cannot escape a current by rolling on it.
+template <int N>
+Vec<N> center_of_drag(const Convex<N>& piece, const Vec<N>& wet) {
+    if constexpr (N == 3) {
+        if (piece.kind < Convex<3>::Kind::cylinder) return wet;
+        return {0, clamp(wet.y, -piece.half.y, piece.half.y), 0};
+    } else {
+        if (piece.count > 2) return wet;
+        const Vec2 from = piece.corners[0].point, along = piece.after(0) - from;
+        return from + along * clamp(dot(wet - from, along) * inverse_or_zero(length_squared(along)), 0, 1);
+    }
+}
+
 // The forces on one collider of a body from one volume of water.
 template <int N>
 class Immersion {
@@ -74,12 +88,12 @@ class Immersion {
         // If the interval is too long for its bobbing, buoyancy is reduced to stay stable, and it floats
         // deeper.
         const double turn = frequency() * time_, lift = density_ * gravity_ / max(turn * turn, 1.0);
-        wet_parts(now, [&](double wet, const Vec<N>& arm) {
+        wet_parts(now, [&](double wet, const Vec<N>& arm, const Vec<N>& drag_arm) {
             forces.acceleration += up_ * (lift * wet) * as<double>(body_.inverse_mass);
             forces.torque += cross(arm, up_ * (lift * wet));
-            drag(forces, now, arm, wet * inverse_or_zero(double(body_.volume)));
+            drag(forces, now, drag_arm, wet * inverse_or_zero(double(body_.volume)));
             if (has_anchored_joint(world_, collider_.body)) {
-                resist_current(forces, now, arm, wet);
+                resist_current(forces, now, drag_arm, wet);
             } else {
                 resist_rise(forces, now, arm, wet);
             }
@@ -139,7 +153,8 @@ class Immersion {
         return {volume, all.center + shift / volume};
     }
 
-    // Calls visit(volume, arm from the centre of mass) for each part that is under water.
+    // Calls visit(volume, arm of buoyancy, arm of drag) for each part that is under water. The arms are from
+    // the centre of mass.
     template <class Visit>
     void wet_parts(const BodyState<N>& now, const Visit& visit) const {
         const Pose<N> pose =
@@ -152,7 +167,9 @@ class Immersion {
             const std::vector<Region> others = newer_regions(piece, pose);
             regions(piece, pose, [&](const Region& region) {
                 const auto [volume, center] = wet_part(piece, surface_from(pose), region, others);
-                if (volume > 0) visit(volume * share, pose * center - now.center);
+                if (volume > 0)
+                    visit(volume * share, pose * center - now.center,
+                          pose * center_of_drag(piece, center) - now.center);
             });
         });
     }
@@ -169,10 +186,12 @@ class Immersion {
         forces.torque += cross(arm, acceleration * body_.mass);
     }
 
-    // Drags the wet `share` of the body towards the flow's velocity, but never past it.
+    // Drags the wet `share` of the body towards the flow's velocity, but never past it. The force goes by the
+    // wet part's mass, or by that of the water that it displaces if that is more.
     void drag(BodyForces<N>& forces, const BodyState<N>& now, const Vec<N>& arm, double share) const {
-        const double linear = min(effector_.drag, 1 / time_),
-                     angular = min(effector_.angular_drag, 1 / time_);
+        const double lightness = max(density_ * body_.volume / body_.mass, 1.0);
+        const double linear = min(effector_.drag * lightness, 1 / time_);
+        const double angular = min(effector_.angular_drag * lightness, 1 / time_);
         double orbit = 0;  // The fraction of its rotational inertia that is due to the part's offset.
         if (body_.mass < infinity) {
             const Vec<N> current = effector_.vector - now.velocity - cross(now.angular_velocity, arm);
@@ -185,8 +204,8 @@ class Immersion {
             now.angular_velocity * ((angular - min(linear, angular) * orbit) * share);
     }
 
-    // Linear drag is proportional to the body's mass, so it hardly slows a light body that is released under
-    // water. This adds quadratic drag for the water that it displaces beyond its own mass.
+    // Linear drag hardly slows a small, light body that is released under water. This adds quadratic drag for
+    // the water that it displaces beyond its own mass.
     void resist_rise(BodyForces<N>& forces, const BodyState<N>& now, const Vec<N>& arm, double volume) const {
         const double rising = dot(now.velocity + cross(now.angular_velocity, arm) - effector_.vector, up_);
         const double excess = density_ * volume / body_.mass - 1;
@@ -222,14 +241,14 @@ class Immersion {
         later.center = now.center + up_ * (dot(now.velocity - effector_.vector, up_) * time_);
         double volume = 0;
         Vec<N> moment{};
-        wet_parts(later, [&](double wet, const Vec<N>& arm) {
+        wet_parts(later, [&](double wet, const Vec<N>& arm, const Vec<N>&) {
             volume += wet;
             moment += arm * wet;
         });
         const Vec<N> arm = moment * inverse_or_zero(volume);
         const double sinking = dot(effector_.vector - now.velocity - cross(now.angular_velocity, arm), up_);
         if (volume == 0 || sinking <= 0) return;
-        wet_parts(now, [&](double wet, const Vec<N>&) { volume -= wet; });
+        wet_parts(now, [&](double wet, const Vec<N>&, const Vec<N>&) { volume -= wet; });
         const double added = density_ * max(volume, 0.0) * added_share();
         // It keeps exp(−x) of its speed, in however many steps it goes in.
         const double ratio = mass_ratio(now, arm, up_), x = added * ratio / body_.mass;
