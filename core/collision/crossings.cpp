@@ -76,6 +76,13 @@ std::optional<Vec<N>> exit_from_crossing(const Shape<N>& a, const Shape<N>& b, c
                 exit = direction * distance;
         }
     }
+    if (!exit) return exit;
+    // Manifolds are then sought as far as it may overshoot, and each piece pairs with all that are so near.
+    Vec<N> crossed = *exit * tuning::exit_precision;
+    while (length(*exit - crossed) > exit_overshoot(a, b)) {
+        const Vec<N> middle = (crossed + *exit) * 0.5;
+        (test.is_clear(middle) ? *exit : crossed) = middle;
+    }
     return exit;
 }
 

@@ -28,6 +28,12 @@ class Crossings {
     bool any_ = false;
 };
 
+// How far `exit_from_crossing` may go past the place where the crossing ends, in m.
+template <int N>
+double exit_overshoot(const Shape<N>& a, const Shape<N>& b) {
+    return a.pieces.skin + b.pieces.skin;
+}
+
 // Nearly the shortest displacement of b after which it crosses a nowhere, if there is one within `farthest`
 // metres. `guess` is a likely direction, or zero.
 template <int N>

@@ -56,6 +56,7 @@ class ShapeCollision {
         Index piece_a, piece_b;
         double depth;
         bool on_face;
+        double start;  // The distance of the two pieces before the motion, in m.
     };
 
     std::vector<Found> found;
@@ -89,11 +90,10 @@ class ShapeCollision {
         } else {
             distance = collide_pieces(input, input.a.convex, none, input.b.convex, none);
         }
+        if (crossings.any()) return distance;
+        if (has_shell(input)) finish_shell(input);
         if (found.size() + input.supporting_face_count > 1) {
-            std::sort(found.begin(), found.end(), [](const Found& x, const Found& y) {
-                return std::tie(x.depth, x.piece_a, x.piece_b) < std::tie(y.depth, y.piece_a, y.piece_b);
-            });
-            if (input.a.envelope || input.b.envelope) thin_out();
+            sort_by_depth();
             remove_internal_edges(input);
             merge(input);
         }
@@ -110,7 +110,7 @@ class ShapeCollision {
         if (const auto exit = exit_from_crossing(a, b, input.b_in_a, input.guess, farthest)) {
             PairInput<N> outside = input;
             outside.b_in_a.origin += *exit;
-            const double overshoot = length(*exit) * (1 - tuning::exit_precision);
+            const double overshoot = min(length(*exit) * (1 - tuning::exit_precision), exit_overshoot(a, b));
             outside.reach.margin += overshoot;
             outside.reach.keep += overshoot;
             Crossings<N> crossings(a, b);
@@ -129,10 +129,29 @@ class ShapeCollision {
         return hulls;
     }
 
-    // Keeps the deepest manifolds, which come first, and an even sample of the rest.
+    static bool has_shell(const PairInput<N>& input) { return input.a.envelope || input.b.envelope; }
+
+    void sort_by_depth() {
+        std::sort(found.begin(), found.end(), [](const Found& x, const Found& y) {
+            return std::tie(x.depth, x.piece_a, x.piece_b) < std::tie(y.depth, y.piece_a, y.piece_b);
+        });
+    }
+
+    // Two surfaces can have a manifold for each pair of their pieces, and the test for a ghost searches the
+    // pieces once more. So only the manifolds that are kept take it.
+    void finish_shell(const PairInput<N>& input) {
+        thin_out();
+        if (!surface_.has_seams()) return;
+        for (Found& each : found)
+            avoid_ghost(input, input.a.piece(each.piece_a), input.b.piece(each.piece_b), each);
+        std::erase_if(found, [](const Found& each) { return each.local.count == 0; });
+    }
+
+    // Keeps the deepest manifolds, and an even sample of the rest.
     void thin_out() {
         constexpr std::size_t most = tuning::shell_manifolds;
         if (found.size() <= 2 * most) return;
+        sort_by_depth();
         std::size_t kept = most;
         for (std::size_t i = most; i < found.size(); i += found.size() / most) found[kept++] = found[i];
         found.resize(kept);
@@ -158,8 +177,8 @@ class ShapeCollision {
             distance = collide_convexes(a, b, frame, Vec<N>(manifold.normal), input.reach, manifold);
         }
         if (manifold.count == 0 || (input.is_one_sided && passes_from_behind(input, a, start))) return start;
-        Found candidate{manifold, input.motion * time, index_a, index_b, distance, false};
-        if (surface_.has_seams()) avoid_ghost(input, a, b, start, candidate);
+        Found candidate{manifold, input.motion * time, index_a, index_b, distance, false, start};
+        if (surface_.has_seams() && !has_shell(input)) avoid_ghost(input, a, b, candidate);
         if (candidate.local.count > 0) found.push_back(candidate);
         return start;
     }
@@ -172,10 +191,8 @@ class ShapeCollision {
                (distance < -depth && dot(input.motion, unit(input.a.front_of(a))) > depth);
     }
 
-    // Replaces a contact with an internal edge that b would run into, or that it is deep inside. `start` is
-    // the distance of the two pieces now.
-    void avoid_ghost(const PairInput<N>& input, const Convex<N>& a, const Convex<N>& b, double start,
-                     Found& candidate) {
+    // Replaces a contact with an internal edge that b would run into, or that it is deep inside.
+    void avoid_ghost(const PairInput<N>& input, const Convex<N>& a, const Convex<N>& b, Found& candidate) {
         const double slop = input.reach.slop;
         const double closing = -dot(input.motion, candidate.local.normal) * input.overrun;
         const bool is_deep = candidate.depth < -tuning::deep_overlap * slop && !input.is_one_way;
@@ -208,7 +225,7 @@ class ShapeCollision {
         if (has_face && !is_deep && b.radius > 0 && dot(candidate.local.normal - face, input.motion) > 0)
             return;
         if (has_face && dot(face, candidate.local.normal) < same_normal)
-            return slide_onto(input, a, b, face, start, candidate);
+            return slide_onto(input, a, b, face, candidate.start, candidate);
         if (is_deep) return use_exit_face(input, a, b, candidate);
         if (!has_face && surface_.penetrates_cover(b, b_moved_by(input, candidate.travel), flush(slop)))
             candidate.local.count = 0;
