@@ -1,5 +1,6 @@
 """Animations move bodies and colliders, and gravity volumes pull on bodies."""
 
+import json
 import math
 
 import pytest
@@ -103,14 +104,12 @@ def test_what_is_not_played_is_named_and_what_is_only_looks_is_never_read(gltf):
     door = gltf.node("Door", collider=gltf.solid())
     for x in (2, -2):
         animate(gltf, door, [(0, 0, 0), (x, 0, 0)])
-    blob = gltf.node("Blob", mesh=gltf.mesh(), collider={"geometry": {"node": 1}})
-    animate(gltf, blob, [0, 1], path="weights")
-    pointer = {"pointer": "/extensions/KHR_implicit_shapes/shapes/0/box/size"}
+    pointer = {"pointer": f"/nodes/0/extensions/{KHR}/collider/geometry/shape"}  # It is read-only.
     animate(gltf, door, [0, 1])["target"] = {"extensions": {"KHR_animation_pointer": pointer}}
-    animate(gltf, gltf.node("Bird", mesh=0), [0])["sampler"] = 7
+    animate(gltf, gltf.node("Bird", mesh=gltf.mesh()), [0])["sampler"] = 7
     scene = run(tumble.load(gltf.write()), 1)
     assert place(scene, "Door")[0] == approx(1)
-    for warning, word in zip(scene.warnings, ("box/size", "'Door'", "'Blob'"), strict=True):
+    for warning, word in zip(scene.warnings, ("geometry/shape", "'Door'"), strict=True):
         assert word in warning
 
 
@@ -263,3 +262,73 @@ def test_a_volumes_gravity_is_played(gltf):
     before = body.velocity
     scene.step()
     assert tuple((body.velocity - before) / 0.02) == approx((3, 0, 0), abs=1e-3)
+
+
+def test_a_gravity_lines_points_are_played(gltf):
+    volume(gltf, "line", 4, {"points": [-9, 9, 0, 9, 9, 0]}, stop=True)
+    gltf.node(motion={"gravityFactor": 0}, collider=gltf.solid())
+    ends = [-9, 3, 0, 9, 3, 0, -9, 3, 8, 9, 3, 8]
+    gltf.play("/nodes/2/extensions/OMI_physics_gravity/line/points", ends)
+    scene = run(tumble.load(gltf.write()), 0.98)
+    (body,) = scene.world.rigidbodies
+    body.gravity_scale, body.position = 1, (0, 0, 0)
+    body.wake_up()
+    scene.step()
+    assert tuple(body.velocity / 0.02) == approx((0, 2.4, 3.2), abs=1e-3) and scene.warnings == []
+
+
+def test_the_shape_that_a_volume_pulls_to_is_played(gltf):
+    gltf.shape("box", "OMI_physics_shape", size=[2, 2, 2])
+    volume(gltf, "shaped", 5, {"shape": 0})
+    gltf.play("/extensions/OMI_physics_shape/shapes/0/box/size", [(2, 2, 2), (2, 14, 2)])
+    field = run(tumble.load(gltf.write()), 1).find("Field").behaviours[1]
+    assert tuple(field.at(tumble.Vector3(4, 8, 0))) == approx((-3, -4, 0))
+
+
+def test_the_worlds_gravity_is_played_and_wakes_what_sleeps(gltf):
+    gltf.json["extensions"] = {"OMI_physics_gravity": {"gravity": 0, "direction": [0, 0, 2]}}
+    gltf.node(motion={}, collider=gltf.solid())
+    gltf.play("/extensions/OMI_physics_gravity/gravity", [0, 3], (0, 2.01), interpolation="STEP")
+    scene = run(tumble.load(gltf.write()), 2)
+    (body,) = scene.world.rigidbodies
+    assert body.is_sleeping and scene.warnings == []
+    assert tuple(run(scene, 1) and body.velocity) == approx((0, 0, 3), abs=1e-4)
+    assert scene.find("Gravity").behaviours[0].elapsed == approx(2.01)
+
+
+def test_a_restored_scene_forgets_what_was_played_since(gltf):
+    """The first volume acts for both, before the second's animation has had its turn."""
+    for _ in range(2):
+        volume(gltf, "directional", 1)
+    gltf.node(motion={}, collider=gltf.solid())
+    gltf.play("/nodes/5/extensions/OMI_physics_gravity/gravity", [0, 20])
+    scene = run(tumble.load(gltf.write()), 0.1)
+    snapshot = scene.snapshot()
+    first = run(scene, 1).world.state_hash()
+    scene.restore(snapshot)
+    assert run(scene, 1).world.state_hash() == first
+
+
+def test_a_material_is_played_in_a_file_that_tumble_wrote(gltf, tmp_path):
+    scene = tumble.Scene()
+    scene.create("Mat").add_collider(
+        tumble.Box((1, 1, 1)), material=tumble.PhysicsMaterial(bounciness=0.1)
+    )
+    tumble.save(scene, tmp_path / "own.gltf")
+    own = json.loads((tmp_path / "own.gltf").read_text())
+    gltf.json |= {key: own[key] for key in ("asset", "extensions", "extras") if key in own}
+    gltf.json["nodes"] = [{k: v for k, v in node.items() if k != "mesh"} for node in own["nodes"]]
+    gltf.play(f"/extensions/{KHR}/physicsMaterials/0/restitution", [0, 1])
+    (collider,) = run(tumble.load(gltf.write()), 1).world.colliders
+    assert collider.material.bounciness == approx(0.5)
+
+
+def test_values_past_the_engines_range_do_not_stop_a_run(gltf):
+    gltf.node(motion={}, collider=gltf.solid())
+    gltf.play(f"{MOTION}/mass", [1e-20, 1e-20])
+    assert run(tumble.load(gltf.write()), 0.1).world.rigidbodies[0].mass == approx(
+        1e-15, rel=1e-6, abs=0
+    )
+    gltf.play(f"{MOTION}/centerOfMass", [(0, 0, 0), (1e17, 0, 0)])
+    with pytest.raises(tumble.FormatError, match="center_of_mass has a value of over"):
+        tumble.load(gltf.write())

@@ -226,3 +226,56 @@ def test_what_cannot_be_used_is_named(gltf):
     gltf.node(extensions={"OMI_vehicle_wheel": {"wheel": 7}})
     with pytest.raises(t.FormatError, match="OMI_vehicle_wheel: there is no wheel 7"):
         gltf.describe()
+
+
+WHEELS = "/extensions/OMI_vehicle_wheel/wheels"
+
+
+def test_a_car_rises_on_wheels_that_grow_and_not_with_their_travel(gltf):
+    for number in range(4):
+        gltf.play(f"{WHEELS}/{number}/radius", [0.25, 0.75])
+        gltf.play(f"{WHEELS}/{number}/width", [0.125, 0.5])
+        gltf.play(f"{WHEELS}/{number}/suspensionTravel", [0.25, 0.4])
+    scene, body = car(gltf)
+    wheel = run(scene, 5).find("Craft").vehicle.wheels[0]
+    assert (wheel.radius, wheel.width, wheel.suspension.travel) == approx((0.75, 0.5, 0.8))
+    assert wheel.position.y == approx(0.4) and scene.warnings == []
+    assert body.position.y == approx(0.75, abs=2e-3) and body.is_sleeping
+
+
+def test_a_wheels_sizes_take_its_nodes_scale(gltf):
+    gltf.play(f"{WHEELS}/0/radius", [1, 2])
+    gltf.play(f"{WHEELS}/0/width", [1, 2])
+    wheel = part(gltf, "wheel")
+    gltf.json["nodes"][wheel]["scale"] = [3, 2, 2]
+    (wheel,) = run(ship(gltf, [wheel])[0], 1).find("Craft").vehicle.wheels
+    assert (wheel.radius, wheel.width) == approx((3, 4.5))
+
+
+def test_a_wheel_follows_its_material_and_changes_to_another(gltf):
+    for friction in (0.3, 0.6, 1.2):
+        gltf.add("physicsMaterials", {"staticFriction": friction}, OMI)
+    gltf.play(f"{WHEELS}/0/physicsMaterial", [2, 1], (0, 1), "uint8", interpolation="STEP")
+    for number in (0, 1):
+        gltf.play(
+            f"/extensions/{OMI}/physicsMaterials/{number}/staticFriction", [0, 0.3 * (1 + number)]
+        )
+    scene, _ = ship(gltf, [part(gltf, "wheel"), part(gltf, "wheel", physicsMaterial=0)])
+    wheels = scene.find("Craft").vehicle.wheels
+    for seconds, frictions in ((0.5, [1.2, 0.075]), (1, [0.45, 0.225])):
+        run(scene, seconds)
+        assert [0.6 * wheel.tyre.friction for wheel in wheels] == approx(frictions)
+
+
+@pytest.mark.parametrize(
+    ("field", "sampler", "fault"),
+    [
+        ("0/physicsMaterial", {"interpolation": "STEP"}, "no material 0"),
+        ("0/physicsMaterial", {}, "STEP"),
+        ("7/radius", {}, "no wheel 7"),
+    ],
+)
+def test_a_bad_animation_of_a_wheel_is_named(gltf, field, sampler, fault):
+    gltf.play(f"{WHEELS}/{field}", [0, 1], dtype="uint8", **sampler)
+    with pytest.raises(t.FormatError, match=fault):
+        car(gltf)

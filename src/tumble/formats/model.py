@@ -1,15 +1,15 @@
 """Mesh helpers for all readers, and the named parts that any model file is read into."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tumble.physics import Quaternion
+from tumble.physics import Quaternion, Vector3
 from tumble.physics.triangulation import triangulate
 from tumble.scene.description import ConvexHull, Mesh, Points, Triangles
-from tumble.scene.frame import ORIGIN, Frame
+from tumble.scene.frame import ORIGIN, Frame, Matrix, matrix_rotation
 
 
 class Part(NamedTuple):
@@ -26,6 +26,18 @@ class Model(NamedTuple):
     parts: list[Part]
     unit: float = 1.0  # m. The parts are in the file's own unit of length.
     upright: Quaternion = Quaternion.identity  # What the top parts were turned by, to have Y up.
+
+
+def decomposed(matrix: Matrix) -> tuple[Frame, bool]:
+    """A 4×4 matrix as a position, a rotation and a scale, and whether it also had a shear."""
+    scale = np.linalg.norm(matrix[:3, :3], axis=0)
+    if np.linalg.det(matrix[:3, :3]) < 0:
+        # Any one axis can take the negative scale. This choice gives a pure mirror no rotation.
+        scale[np.argmin(np.diag(matrix)[:3] / scale)] *= -1
+    axes = matrix[:3, :3] / np.where(scale == 0, 1, scale)
+    rotation = matrix_rotation(axes) if scale.any() else ORIGIN.rotation
+    is_sheared = bool(np.abs(np.triu(axes.T @ axes, 1)).max() > 1e-3)
+    return Frame(Vector3(*matrix[:3, 3]), rotation, Vector3(*scale)), is_sheared
 
 
 def triangulated(vertices: Points, corners: NDArray[np.int64], sizes: NDArray[np.int64]) -> Mesh:
@@ -51,6 +63,15 @@ def triangulated(vertices: Points, corners: NDArray[np.int64], sizes: NDArray[np
 def split_quads(quads: NDArray[np.int64]) -> Triangles:
     """Splits each row of four corner indices into two triangles with the same winding."""
     return quads[:, (0, 1, 2, 0, 2, 3)].reshape(-1, 3)
+
+
+def merged(meshes: Iterable[Mesh]) -> Mesh:
+    vertices, triangles, count = [np.zeros((0, 3))], [np.zeros((0, 3), np.int64)], 0
+    for mesh in meshes:
+        vertices.append(mesh.vertices)
+        triangles.append(mesh.triangles + count)
+        count += len(mesh.vertices)
+    return Mesh(np.concatenate(vertices), np.concatenate(triangles))
 
 
 def hull_of(mesh: Mesh) -> ConvexHull:

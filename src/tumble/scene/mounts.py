@@ -77,6 +77,12 @@ def mount(
     owner._changed()
 
 
+def reshape(owner: GameObject, mount: Mount, shape: AnyShape) -> None:
+    """Gives a collider another shape, as that is before any transform applies."""
+    mount.collider.shape = owner._scene._scaled(shape, mount.placed.scale, mount.placed.shear)
+    owner._set_unscaled(mount.collider, shape)
+
+
 def refit(scene: Scene, refits: list[Any]) -> None:
     for node, is_2d, key, frame, is_rescaled in refits:
         owner, world, placed = scene._objects[node], scene._worlds[is_2d], Frame(*frame)

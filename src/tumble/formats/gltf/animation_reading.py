@@ -1,34 +1,31 @@
-"""Reads the animations that move physics or change its fields, as scripts."""
+"""Chooses the animations that move physics or change its fields, and gives them scripts."""
 
 import functools
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from tumble.formats.gltf import accessors, schema
+from tumble.formats.gltf.animation_scripts import Scripts, Tracks
+from tumble.formats.gltf.deformation import Deformations
 from tumble.formats.gltf.document import Document
 from tumble.formats.gltf.fields import ABOUT_PHYSICS
 from tumble.formats.gltf.hierarchy import Hierarchy
 from tumble.formats.gltf.legacy_extensions import PhysicsParts
 from tumble.formats.gltf.library import Library
-from tumble.formats.gltf.pointers import Pointers, accessor_type
+from tumble.formats.gltf.pointers import WORLD, Pointers, Target
+from tumble.formats.gltf.tracks import Track, accessor_type, read_track
 from tumble.physics import Quaternion, Vector3
 from tumble.scene import description as d
 from tumble.scene.conversion.values import described
 from tumble.scene.frame import Frame
-from tumble.scene.scripts.keyframe_animation import KeyframeAnimation, sample
+from tumble.scene.implicit_shapes import as_hull, keeps_its_type
 
-_TRACKS = {
-    "translation": "local_position",
-    "rotation": "local_rotation",
-    "scale": "local_scale",
-    "weights": "weights",  # It is never played.
-}
-_PATHS = {track: path for path, track in _TRACKS.items()}
-_MOTIONS = _PATHS.keys() - {"weights"}
-_NODE_POINTER = re.compile(r"/nodes/(\d{1,9})/(translation|rotation|scale|weights)")
+_TRACKS = {"translation": "local_position", "rotation": "local_rotation", "scale": "local_scale"}
+_MOTIONS = set(_TRACKS.values())
+_NODE_POINTER = re.compile(r"/nodes/(\d{1,9})/(translation|rotation|scale|weights(?:/\d{1,9})?)")
 
 
 class _Channel(NamedTuple):
@@ -37,12 +34,7 @@ class _Channel(NamedTuple):
     sampler: int
     node: int  # The file's index.
     track: str  # Its name in the script.
-
-
-class _Track(NamedTuple):
-    interpolation: str
-    times: d.Points
-    values: d.Points
+    length: int
 
 
 def apply_animations(
@@ -51,70 +43,108 @@ def apply_animations(
     nodes: dict[int, d.Node],
     parts: list[PhysicsParts | None],
     physical: set[int],
-    deformers: set[tuple[int, str]],
+    deformations: Deformations,
     libraries: dict[bool, Library],
-) -> None:
-    """Plays the channels that move a body or one of the `physical` nodes.
+) -> d.Node | None:
+    """Plays the channels that change physics, or move a body or one of the `physical` nodes.
 
-    `nodes` holds the scene's nodes by the file's indices, parents first. `deformers` holds the
-    nodes and paths whose animation would change the form of a collider's mesh. `libraries`
-    has OMI's under True, and Khronos's under False.
+    `nodes` holds the scene's nodes by the file's indices, parents first. `libraries` has OMI's
+    under True, and Khronos's under False. Returns a further node if the world's gravity is played.
     """
     pointers = Pointers(document, nodes, parts, libraries)
-    channels = [channel for channel in _channels(document, pointers) if channel.node in nodes]
+    channels = [
+        x for x in _channels(document, pointers, deformations) if x.node == WORLD or x.node in nodes
+    ]
     # A behaviour graph starts the clips itself, and it is reported as not read.
     if not channels or "KHR_interactivity" in document.gltf.extensions_used:
-        return
-    animated = {channel.node for channel in channels if channel.track in _MOTIONS}
-    movers = _movers(tree, nodes, physical, animated)
-    unmarked = _movers(tree, nodes, {i for i in nodes if nodes[i].colliders}, animated)
-    owners: dict[int, int] = {}  # Of each node, the first clip that changes it.
-    clips: dict[int, list[_Channel]] = {}
-    faults: dict[str, dict[int, None]] = {}
-    for channel in channels:
-        fault = None
-        if channel.track != "weights" and (channel.track not in _MOTIONS or channel.node in movers):
-            if owners.setdefault(channel.node, channel.clip) == channel.clip:
-                clips.setdefault(channel.clip, []).append(channel)
-            else:
-                fault = "it has several animations, and only the first is played"
-        elif (channel.node, _PATHS[channel.track]) in deformers:
-            fault = "its animation would deform a collider, which keeps its first form"
-        elif channel.track in _MOTIONS and channel.node in unmarked:
-            fault = "its animation is not played; to play it, end its name with -kinematic"
-        if fault:
-            faults.setdefault(fault, {})[channel.node] = None
-    for fault, (first, *others) in faults.items():
-        document.warn(tree.label(first) + f" and {len(others):,} more" * bool(others), fault)
-    for clip in clips.values():
-        _add_scripts(document, clip, tree, nodes, parts)
-    moved = {x.node for clip in clips.values() for x in clip if x.track in _MOTIONS}
+        return None
+    tracks, clocks = _read(document, _played(document, tree, nodes, physical, channels))
+    moved = {index for index, own in tracks.items() if own.keys() & _MOTIONS}
     if moved:
-        tree.move({index: _frame_of(nodes[index]) for index in moved})
+        _start_at_first_keys(tree, nodes, {index: tracks[index] for index in moved})
         _make_kinematic(tree, nodes, moved)
+    scripts, world = Scripts(document, tree, libraries, deformations, pointers.wheels), None
+    for index, own in tracks.items():
+        if index == WORLD:
+            world = d.Node(name="Gravity", scripts=[scripts.of_world(own, clocks[index])])
+            continue
+        # Exporters write channels that never change, and setting a scale can rebuild a shape.
+        own = {name: x for name, x in own.items() if name not in _MOTIONS or not x.is_constant}
+        is_omi = (physics := parts[index]) is not None and physics.is_omi
+        nodes[index].scripts.insert(0, scripts.of_node(index, own, clocks[index], is_omi=is_omi))
+    return world
 
 
-def _follows(body: d.Body) -> bool:
-    return body.is_kinematic and not body.is_independent
-
-
-def _frame_of(node: d.Node) -> Frame:
-    return Frame(Vector3(*node.position), Quaternion(*node.rotation), Vector3(*node.scale))
-
-
-def _channels(document: Document, pointers: Pointers) -> Iterator[_Channel]:
+def _channels(
+    document: Document, pointers: Pointers, deformations: Deformations
+) -> Iterator[_Channel]:
     for clip, animation in enumerate(document.gltf.animations):
         for i, channel in enumerate(animation.channels):
             place, target = f"animations[{clip}].channels[{i}]", channel.target
             pointer = target.extensions.pointer.pointer if target.extensions.pointer else ""
             if found := _NODE_POINTER.fullmatch(pointer):
-                yield _Channel(clip, place, channel.sampler, int(found[1]), _TRACKS[found[2]])
-            elif (targets := pointers.targets(pointer, place)) is not None:
-                yield from (_Channel(clip, place, channel.sampler, *each) for each in targets)
+                targets = _of_node(int(found[1]), found[2], deformations)
+            elif (named := pointers.targets(pointer, place)) is not None:
+                targets = named
             elif ABOUT_PHYSICS.search(pointer):
-                document.warn(place, f"the animation of {pointer!r} is not played")
-            elif target.node is not None and target.path in _TRACKS:
-                yield _Channel(clip, place, channel.sampler, target.node, _TRACKS[target.path])
+                fault = f"{pointer!r} is nothing in the scene that its extension lets change"
+                document.warn(place, f"{fault}, so its animation is not played")
+                continue
+            elif target.node is not None and target.path in (*_TRACKS, "weights"):
+                targets = _of_node(target.node, target.path, deformations)
+            else:
+                continue
+            document.count_elements(len(targets), place)
+            yield from (_Channel(clip, place, channel.sampler, *each) for each in targets)
+
+
+def _of_node(index: int, path: str, deformations: Deformations) -> list[Target]:
+    """The node's own motion, and the colliders that this path of it deforms."""
+    if path in _TRACKS:
+        path, length = _TRACKS[path], 1
+        targets, deformed = [Target(index, path)], deformations.moved_by.get(index, [])
+    else:
+        targets, deformed = [], deformations.morphed_by.get(index, [])
+        if not deformed or not (count := len(deformations.weights_of(index))):
+            return []
+        length = count if path == "weights" else 1
+    return targets + [
+        Target(deformations.geometries[number].user, f"form/{number}/{index}/{path}", length)
+        for number in deformed
+    ]
+
+
+def _played(
+    document: Document,
+    tree: Hierarchy,
+    nodes: dict[int, d.Node],
+    physical: set[int],
+    channels: list[_Channel],
+) -> list[_Channel]:
+    """Those of each node's first clip that matter to physics. It warns of the rest that do."""
+    animated = {channel.node for channel in channels if channel.track in _MOTIONS}
+    movers = _movers(tree, nodes, physical, animated)
+    unmarked = _movers(tree, nodes, {i for i in nodes if nodes[i].colliders}, animated)
+    owners: dict[int, int] = {}  # Of each node, the first clip that changes it.
+    played, faults = [], defaultdict[str, dict[int, None]](dict)
+    for channel in channels:
+        is_motion, is_form = channel.track in _MOTIONS, channel.track.startswith("form/")
+        if channel.node not in (movers if is_motion else physical) and (is_motion or is_form):
+            if channel.node in unmarked:
+                fault = "its animation is not played; to play it, end its name with -kinematic"
+                faults[fault][channel.node] = None
+        elif owners.setdefault(channel.node, channel.clip) == channel.clip:
+            played.append(channel)
+        else:
+            faults["it has several animations, and only the first is played"][channel.node] = None
+    for fault, (first, *others) in faults.items():
+        label = "extensions.OMI_physics_gravity" if first == WORLD else tree.label(first)
+        document.warn(label + f" and {len(others):,} more" * bool(others), fault)
+    return played
+
+
+def _follows(body: d.Body) -> bool:
+    return body.is_kinematic and not body.is_independent
 
 
 def _movers(
@@ -130,77 +160,59 @@ def _movers(
     return movers
 
 
-def _add_scripts(
-    document: Document,
-    clip: list[_Channel],
-    tree: Hierarchy,
-    nodes: dict[int, d.Node],
-    parts: list[PhysicsParts | None],
+def _read(
+    document: Document, channels: list[_Channel]
+) -> tuple[dict[int, Tracks], dict[int, dict[str, d.Value]]]:
+    """By node, its tracks, and the `duration` and `loop` of its clip.
+
+    glTF does not say whether a clip repeats. Here it does if it ends as it begins.
+    """
+    read = functools.cache(functools.partial(read_track, document))  # One may serve many nodes.
+    tracks, clips = defaultdict[int, Tracks](dict), defaultdict[int, dict[int, Track]](dict)
+    for x in channels:
+        samplers = document.gltf.animations[x.clip].samplers
+        document.item(samplers, x.sampler, "sampler", f"{x.place}.sampler")
+        track = read(x.clip, x.sampler, accessor_type(x.track), x.length)
+        tracks[x.node][x.track] = clips[x.clip][x.sampler] = track
+    clocks: dict[int, dict[str, d.Value]] = {
+        clip: {
+            "duration": max(float(track.times[-1]) for track in own.values()),
+            "loop": all(track.is_closed for track in own.values()),
+        }
+        for clip, own in clips.items()
+    }
+    return tracks, {x.node: clocks[x.clip] for x in channels}
+
+
+def _start_at_first_keys(
+    tree: Hierarchy, nodes: dict[int, d.Node], tracks: dict[int, Tracks]
 ) -> None:
-    """glTF does not say whether a clip repeats. Here it does if it ends as it begins."""
-    read = functools.cache(functools.partial(_track, document))  # A material's serves many nodes.
-    tracks = {(channel.node, channel.track): read(channel._replace(node=0)) for channel in clip}
-    duration = max(float(track.times[-1]) for track in tracks.values())
-    loop = all(map(_is_closed, tracks.values()))
-    plain: dict[int, dict[str, d.Value]] = {}
-    for (index, name), track in tracks.items():
-        own = plain.setdefault(index, {})
-        if name in _MOTIONS:
-            # From any other pose it would sweep to its first key, and throw what is in the way.
-            first = tuple(map(float, sample(*track, 0.0)))
-            setattr(nodes[index], name.removeprefix("local_"), first)
-            # Exporters write channels that never change, and setting a scale can rebuild a shape.
-            if track.interpolation != "CUBICSPLINE" and not np.ptp(track.values, axis=0).any():
-                continue
-        values = _in_body_axes(name, track.values, tree.world[index], _is_omi(parts[index]))
-        own[name] = {"$tuple": [track.interpolation, {"$array": track.times}, {"$array": values}]}
-    for index, own in plain.items():
-        fields = {"tracks": own, "duration": duration, "loop": loop}
-        fields |= {"is_omi": True} if _is_omi(parts[index]) else {}
-        nodes[index].scripts.append(d.Script(name=KeyframeAnimation._tumble_name, fields=fields))
+    """From any other pose a node would sweep to its first key, and throw what is in the way.
 
-
-def _is_omi(parts: PhysicsParts | None) -> bool:
-    return parts is not None and parts.is_omi
-
-
-def _in_body_axes(name: str, values: d.Points, frame: Frame, is_omi: bool) -> d.Points:
-    """A body has no scale and no mirror, so its fields take the node's, as in `read_body`."""
-    polar, axial = np.array(frame.signs), np.array(frame.signs * frame.handedness)
-    if name == "center_of_mass":
-        return np.asarray(values @ frame.stretch.T)
-    if name == "inertia_tensor_rotation":
-        return np.asarray(values * np.append(axial, 1))
-    if name in ("velocity", "angular_velocity") and not is_omi:
-        return np.asarray(values * (polar if name == "velocity" else axial))
-    return values
-
-
-def _track(document: Document, channel: _Channel) -> _Track:
-    samplers = document.gltf.animations[channel.clip].samplers
-    sampler: schema.Sampler = document.item(
-        samplers, channel.sampler, "sampler", f"{channel.place}.sampler"
-    )
-    place = f"animations[{channel.clip}].samplers[{channel.sampler}]"
-    times = accessors.read_floats(document, sampler.input, "SCALAR", f"{place}.input")[:, 0]
-    if not len(times) or (np.diff(times, prepend=0) < 0).any():
-        raise document.error(f"{place}.input", "it needs one or more times, rising from 0 or later")
-    kind = accessor_type(channel.track)
-    values = accessors.read_floats(document, sampler.output, kind, f"{place}.output")
-    rows = 3 if sampler.interpolation == "CUBICSPLINE" else 1
-    if len(values) != rows * len(times):
-        fault = f"it has {len(values)} elements, but needs {rows * len(times)}"
-        raise document.error(f"{place}.output", fault)
-    if kind == "VEC4":
-        keys = slice(rows // 2, None, rows)
-        values[keys] = accessors.unit_quaternions(document, values[keys], f"{place}.output")
-    return _Track(sampler.interpolation, times, values)
-
-
-def _is_closed(track: _Track) -> bool:
-    first, last = (sample(*track, time) for time in (-np.inf, np.inf))
-    signs = (1, -1) if len(first) == 4 else (1,)  # q and −q are one rotation.
-    return any(np.allclose(first, sign * last, atol=1e-3) for sign in signs)
+    A shape that the first keys, or any later scale, would stretch or shear becomes a hull.
+    """
+    frames, stretched = {}, {}
+    for index, own in tracks.items():
+        node = nodes[index]
+        for name in own.keys() & _MOTIONS:
+            setattr(node, name.removeprefix("local_"), own[name].at(0))
+        pose = Vector3(*node.position), Quaternion(*node.rotation), Vector3(*node.scale)
+        frames[index] = Frame(*pose)
+        if "local_scale" in own:
+            keys = own["local_scale"].keys
+            sizes = np.abs(keys) / np.abs(keys).max(axis=1, keepdims=True).clip(1e-300)
+            # A cylinder minds only a difference between X and Z.
+            unevenness = np.ptp(sizes, axis=1), np.ptp(sizes[:, ::2], axis=1)
+            stretched[index] = [Frame(*pose[:2], Vector3(*keys[x.argmax()])) for x in unevenness]
+    probes = [{index: pair[k] for index, pair in stretched.items()} for k in (0, 1) if stretched]
+    hull = functools.cache(as_hull)
+    for probe in (*probes, {}):
+        tree.move(frames | probe)
+        for index, node in nodes.items():
+            for collider in node.colliders:
+                shape = collider.shape
+                if not isinstance(shape, str) and not keeps_its_type(shape, tree.world[index]):
+                    collider.shape = hull(shape)
 
 
 def _make_kinematic(tree: Hierarchy, nodes: dict[int, d.Node], played: set[int]) -> None:

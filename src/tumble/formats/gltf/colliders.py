@@ -6,13 +6,15 @@ from typing import Any
 from msgspec.structs import replace
 
 from tumble.formats.gltf import schema_physics as schema
+from tumble.formats.gltf.deformation import NodeGeometry
 from tumble.formats.gltf.document import Document
 from tumble.formats.gltf.hierarchy import Hierarchy
 from tumble.formats.gltf.legacy_extensions import PhysicsParts
 from tumble.formats.gltf.library import Library
 from tumble.formats.gltf.meshes import Meshes
-from tumble.formats.gltf.shapes import ListedShape, as_hull, keeps_its_type, read_shape
+from tumble.formats.gltf.shapes import ListedShape, read_shape
 from tumble.scene import description as d
+from tumble.scene.implicit_shapes import as_hull, keeps_its_type
 
 _SHARED = "physics_material", "collision_filter"  # What a group lends to the colliders below it.
 
@@ -33,6 +35,7 @@ class Colliders:
         self._as_hull = functools.cache(as_hull)
         self._scaled: set[object] = set()
         self._compounds: dict[int, int] = {}
+        self.of_nodes: list[NodeGeometry] = []
         self._has_groups = any(x and x.collider and not x.collider.has_shape for x in parts)
 
     def read(self, index: int, parts: PhysicsParts, library: Library) -> list[d.Collider]:
@@ -53,7 +56,10 @@ class Colliders:
         if self._document.gltf.nodes[index].mesh is None:
             return []
         collider = self._collider(index, ListedShape(self._meshes.of_node(index)))
-        return [collider] if collider else []
+        if collider is None:
+            return []
+        self.of_nodes.append(NodeGeometry(index, collider, None))
+        return [collider]
 
     def _trigger(
         self, index: int, trigger: schema.Volume, place: str, library: Library
@@ -120,7 +126,10 @@ class Colliders:
         is_in_area = area is not None or bool(own and own.trigger)
         filter_ = self._filter_of_trigger(index if area is None else area, library)
         shape = shape._replace(is_trigger=shape.is_trigger or is_in_area)
-        return self._collider(index, shape, compound=area, filter=filter_)
+        collider = self._collider(index, shape, compound=area, filter=filter_)
+        if collider and listed is not None:
+            library.shape_users[listed].append((index, collider))
+        return collider
 
     def _volume(
         self, index: int, volume: schema.Volume, place: str, library: Library
@@ -139,7 +148,14 @@ class Colliders:
             return None
         else:
             raise self._document.error(place, "a collider needs `geometry`")
-        return self._collider(index, shape, material=material, filter=filter_)
+        if collider := self._collider(index, shape, material=material, filter=filter_):
+            library.material_users[volume.physics_material].append(index)
+            listed = volume.geometry.shape if volume.geometry else volume.shape
+            if listed is not None:
+                library.shape_users[listed].append((index, collider))
+            elif volume.geometry and volume.geometry.node is not None:
+                self.of_nodes.append(NodeGeometry(index, collider, volume.geometry.node))
+        return collider
 
     def _filter(self, volume: schema.Volume, place: str, library: Library) -> d.Filter:
         if volume.collision_filter < 0:

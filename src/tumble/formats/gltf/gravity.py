@@ -37,7 +37,7 @@ def apply_gravity(
         elif numbers.get(index) not in volumes:
             document.warn(place, "its node is not a whole trigger in the scene, so it was left out")
         else:
-            _add_field(document, library, volume, place, description, numbers[index])
+            _add_field(document, library, volume, place, description.nodes[numbers[index]], index)
 
 
 def _add_field(
@@ -45,8 +45,8 @@ def _add_field(
     library: Library,
     volume: schema.Gravity,
     place: str,
-    description: d.Description,
-    number: int,
+    node: d.Node,
+    index: int,
 ) -> None:
     details: schema.GravityDetails = getattr(volume, volume.type) or schema.GravityDetails()
     place += f".{volume.type}"
@@ -70,9 +70,8 @@ def _add_field(
             document.warn(f"{place}.shape", "it has no shape, so it was left out")
             return
         # A disabled collider touches nothing, but still gives its nearest point.
-        figure = d.Collider(id=f"{number}:gravity", shape=shape, is_trigger=True, enabled=False)
-        description.nodes[number].colliders.append(figure)
+        figure = d.Collider(id=f"{index}:gravity", shape=shape, is_trigger=True, enabled=False)
+        node.colliders.append(figure)
+        library.shape_users[details.shape].append((index, figure))
         fields["shape"] = {"$ref": figure.id}
-    description.nodes[number].scripts.append(
-        d.Script(name=GravityField._tumble_name, fields=fields)
-    )
+    node.scripts.append(d.Script(name=GravityField._tumble_name, fields=fields))

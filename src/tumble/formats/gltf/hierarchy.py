@@ -7,9 +7,10 @@ import numpy as np
 from tumble.formats.gltf.document import Document
 from tumble.formats.gltf.instances import expand_instances
 from tumble.formats.gltf.schema_base import LARGEST
+from tumble.formats.model import decomposed
 from tumble.physics import Quaternion, Vector3
 from tumble.scene.conversion.catalogue import MAX_DEPTH
-from tumble.scene.frame import ORIGIN, Frame, matrix_rotation
+from tumble.scene.frame import ORIGIN, Frame
 
 
 class Hierarchy:
@@ -81,16 +82,10 @@ class Hierarchy:
         if node.matrix is None:
             rotation = self._document.rotation(node.rotation, f"{place}.rotation")
             return Frame(Vector3(*node.translation), Quaternion(*rotation), Vector3(*node.scale))
-        matrix = np.reshape(node.matrix, (4, 4)).T
-        scale = np.linalg.norm(matrix[:3, :3], axis=0)
-        if np.linalg.det(matrix[:3, :3]) < 0:
-            # Any one axis can take the negative scale. This choice gives a pure mirror no rotation.
-            scale[np.argmin(np.diag(matrix)[:3] / scale)] *= -1
-        axes = matrix[:3, :3] / np.where(scale == 0, 1, scale)
-        if np.abs(np.triu(axes.T @ axes, 1)).max() > 1e-3:
+        frame, is_sheared = decomposed(np.reshape(node.matrix, (4, 4)).T)
+        if is_sheared:
             self._document.warn(f"{place}.matrix", "glTF allows no shear here, so it was dropped")
-        orientation = matrix_rotation(axes) if scale.any() else ORIGIN.rotation
-        return Frame(Vector3(*matrix[:3, 3]), orientation, Vector3(*scale))
+        return frame
 
     def _world_frames(self) -> list[Frame]:
         frames, depths = [ORIGIN] * len(self._nodes), [0] * len(self._nodes)

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from tumble.formats.gltf.output import INDICES, VERTICES, Json, Output
-from tumble.formats.gltf.shapes import keeps_its_type
 from tumble.physics import Tilemap
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import AnyCollider
@@ -18,6 +17,7 @@ from tumble.scene.conversion.omissions import Omissions
 from tumble.scene.conversion.values import described
 from tumble.scene.frame import ORIGIN, Frame
 from tumble.scene.game_object import GameObject
+from tumble.scene.implicit_shapes import keeps_its_type
 from tumble.scene.mounts import live_mounts
 from tumble.scene.planar import engine_pose, is_near, scene_pose
 from tumble.scene.scene import Scene

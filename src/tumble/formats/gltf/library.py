@@ -4,6 +4,7 @@ All of them are checked, used or not.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Literal, TypeVar
 
@@ -64,6 +65,9 @@ class Library:
         self.written: list[schema.JointSettings] = []  # The same, as the file has them.
         self.numbers: list[tuple[list[int], list[int]]] = []  # Of their limits and drives, there.
         self.constraints: list[list[d.Limit]] = []
+        # By a shape's or a material's number, the nodes that use it. Animations look them up.
+        self.shape_users = defaultdict[int, list[tuple[int, d.Collider]]](list)
+        self.material_users = defaultdict[int, list[int]](list)
         for name, lists in libraries.items():
             if lists:
                 self._add(name, lists)
@@ -211,3 +215,8 @@ class Library:
             max_force=math.inf if item.max_force is None else item.max_force,
             is_acceleration=item.mode == "acceleration",
         )
+
+
+def wheel_materials(libraries: dict[bool, Library]) -> list[d.Material]:
+    """The list that a wheel's `physicsMaterial` refers to. OMI's library is under True."""
+    return libraries[True].materials or libraries[False].materials

@@ -1,8 +1,10 @@
 """Reads meshes as collision shapes, posed by their morph weights and skins."""
 
+import copy
 import functools
 import itertools
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable
+from typing import Any
 
 import numpy as np
 
@@ -10,12 +12,11 @@ from tumble.formats.gltf import accessors, schema
 from tumble.formats.gltf.document import NODE_COST, Document
 from tumble.formats.gltf.draco import DracoDecoder
 from tumble.formats.gltf.hierarchy import Hierarchy
-from tumble.formats.model import hull_of
+from tumble.formats.model import hull_of, merged
 from tumble.scene.description import Mesh, Points, Triangles
 from tumble.scene.frame import Matrix
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
-_POSE = "translation", "rotation", "scale"
 
 
 class Meshes:
@@ -26,19 +27,26 @@ class Meshes:
         self._gltf = document.gltf
         self._hierarchy = hierarchy
         self._meshes: dict[Hashable, Mesh] = {}
-        # The nodes and paths that posed a mesh, and that would deform it if they were animated.
-        self.deformers: set[tuple[int, str]] = set()
+        self._weights: dict[int, list[float]] = {}  # By node, in place of the file's.
+        self._data: dict[str, Any] | None = None  # By place, if it is kept for further poses.
         self.draco = DracoDecoder(document)
         self.hull = functools.cache(hull_of)
+
+    def posed(self, hierarchy: Hierarchy, weights: dict[int, list[float]]) -> "Meshes":
+        """The same meshes in another pose. Those that come from the result share its data."""
+        other = copy.copy(self)
+        other._hierarchy, other._weights, other._meshes = hierarchy, weights, {}
+        other._data = {} if self._data is None else self._data
+        return other
 
     def of_node(self, index: int) -> Mesh:
         """The node's own mesh, in its own space."""
         node = self._gltf.nodes[index]
         if node.mesh is None:
-            return _merged([])
-        self.deformers.add((index, "weights"))
+            return merged([])
+        weights = self._weights.get(index, node.weights)
         skinned = None if node.skin is None else index
-        return self.by_index(node.mesh, f"nodes[{index}].mesh", node.weights, skinned)
+        return self.by_index(node.mesh, f"nodes[{index}].mesh", weights, skinned)
 
     def of_tree(self, root: int, user: int, place: str) -> Mesh:
         """Merges the meshes of `root` and its descendants, for a collider on the node `user`.
@@ -61,16 +69,14 @@ class Meshes:
             for index in tree.walk([root]):
                 above = matrices.get(tree.parents[index])
                 matrices[index] = start if above is None else above @ tree.local[index].matrix
-                if above is not None:
-                    self.deformers.update(itertools.product([index], _POSE))
                 mesh = self.of_node(index)
-                self._document.count_elements(
-                    NODE_COST + len(mesh.vertices) + mesh.triangles.size, place, "scaled"
-                )
+                if self._data is None:  # Further poses have a limit of their own.
+                    size = NODE_COST + len(mesh.vertices) + mesh.triangles.size
+                    self._document.count_elements(size, place, "scaled")
                 order = -1 if np.linalg.det(matrices[index]) < 0 else 1  # Mirrors flip the winding.
                 vertices = _transformed(mesh.vertices, matrices[index])
                 parts.append(Mesh(vertices, mesh.triangles[:, ::order]))
-            return _merged(parts)
+            return merged(parts)
 
         return self._cached((root, start.tobytes()), gather)
 
@@ -78,6 +84,26 @@ class Meshes:
         if key not in self._meshes:
             self._meshes[key] = make()
         return self._meshes[key]
+
+    def _once(self, place: str, read: Callable[[], Any]) -> Any:
+        if self._data is None:
+            return read()
+        if place not in self._data:
+            self._data[place] = read()
+        return self._data[place]
+
+    def _floats(
+        self, index: int, kind: str, place: str, decoded: accessors.Decoded | None = None
+    ) -> Any:
+        read = functools.partial(accessors.read_floats, self._document, index, kind, place, decoded)
+        return self._once(place, read)
+
+    def _indices(
+        self, index: int, kind: str, place: str, decoded: accessors.Decoded, below: int
+    ) -> Any:
+        arguments = self._document, index, kind, place, decoded
+        read = functools.partial(accessors.read_indices, *arguments, below=below)
+        return self._once(f"{place} below {below}", read)
 
     def by_index(
         self, index: int, place: str, weights: list[float] | None = None, skinned: int | None = None
@@ -90,30 +116,30 @@ class Meshes:
             for i, primitive in enumerate(mesh.primitives)
             if "POSITION" in primitive.attributes
         )
-        return self._cached((index, morph, skinned), lambda: _merged(parts))
+        return self._cached((index, morph, skinned), lambda: merged(parts))
 
     def _primitive(
         self, primitive: schema.Primitive, place: str, morph: tuple[float, ...], skinned: int | None
     ) -> Mesh:
-        document, positions = self._document, primitive.attributes["POSITION"]
+        positions = primitive.attributes["POSITION"]
         position_place = f"{place}.attributes.POSITION"
-        decoded, triangles = self.draco.decode(primitive, place)
-        vertices = accessors.read_floats(document, positions, "VEC3", position_place, decoded)
+        decoded, triangles = self._once(place, lambda: self.draco.decode(primitive, place))
+        vertices = self._floats(positions, "VEC3", position_place, decoded)
         for i, (target, weight) in enumerate(zip(primitive.targets, morph, strict=False)):
             if weight and "POSITION" in target:
                 target_place = f"{place}.targets[{i}].POSITION"
-                offsets = accessors.read_floats(document, target["POSITION"], "VEC3", target_place)
+                offsets = self._floats(target["POSITION"], "VEC3", target_place)
                 self._check_count(len(offsets), len(vertices), target_place)
-                vertices += weight * offsets
+                vertices = vertices + weight * offsets
         if skinned is not None and "JOINTS_0" in primitive.attributes:
             vertices = self._skinned(vertices, primitive, skinned, f"{place}.attributes", decoded)
         if triangles is not None:
             return Mesh(vertices, triangles)
         if primitive.indices is None:
             return Mesh(vertices, _triangles(np.arange(len(vertices)), primitive.mode))
-        indices = accessors.read_indices(
-            document, primitive.indices, "SCALAR", f"{place}.indices", {}, below=len(vertices)
-        )[:, 0]
+        indices = self._indices(primitive.indices, "SCALAR", f"{place}.indices", {}, len(vertices))[
+            :, 0
+        ]
         # Primitives may share one vertex list, and a hull must not take in the others' points.
         used, indices = np.unique(indices, return_inverse=True)
         return Mesh(vertices[used], _triangles(indices, primitive.mode))
@@ -130,14 +156,13 @@ class Meshes:
         index = self._gltf.nodes[node].skin or 0
         skin = document.item(self._gltf.skins, index, "skin", f"nodes[{node}].skin")
         joints = [document.item(world, j, "node", f"skins[{index}].joints") for j in skin.joints]
-        self.deformers.update(itertools.product(skin.joints, _POSE))
         # Joints place vertices in world space, whatever the transform of the mesh's own node.
         bones = np.linalg.pinv(world[node].matrix) @ np.reshape(
             [joint.matrix for joint in joints], (-1, 4, 4)
         )
         if skin.inverse_bind_matrices is not None:
             bind_place = f"skins[{index}].inverseBindMatrices"
-            binds = accessors.read_floats(document, skin.inverse_bind_matrices, "MAT4", bind_place)
+            binds = self._floats(skin.inverse_bind_matrices, "MAT4", bind_place)
             self._check_count(len(binds[: len(bones)]), len(bones), bind_place)
             bones = bones @ binds[: len(bones)].reshape(-1, 4, 4).transpose(0, 2, 1)
         posed, attributes = np.zeros_like(vertices), primitive.attributes
@@ -145,12 +170,8 @@ class Meshes:
             j, w = f"JOINTS_{n}", f"WEIGHTS_{n}"
             if w not in attributes:
                 raise document.error(place, f"{j} has no {w}")
-            which = accessors.read_indices(
-                document, attributes[j], "VEC4", f"{place}.{j}", decoded, below=len(bones)
-            )
-            weights = accessors.read_floats(
-                document, attributes[w], "VEC4", f"{place}.{w}", decoded
-            )
+            which = self._indices(attributes[j], "VEC4", f"{place}.{j}", decoded, len(bones))
+            weights = self._floats(attributes[w], "VEC4", f"{place}.{w}", decoded)
             self._check_count(len(which), len(vertices), f"{place}.{j}")
             self._check_count(len(weights), len(vertices), f"{place}.{w}")
             for k in range(4):
@@ -178,12 +199,3 @@ def _triangles(indices: Triangles, mode: int) -> Triangles:
     elif mode == _STRIP:
         triangles[1::2] = triangles[1::2, [0, 2, 1]]
     return triangles
-
-
-def _merged(meshes: Iterable[Mesh]) -> Mesh:
-    vertices, triangles, count = [np.zeros((0, 3))], [np.zeros((0, 3), np.int64)], 0
-    for mesh in meshes:
-        vertices.append(mesh.vertices)
-        triangles.append(mesh.triangles + count)
-        count += len(mesh.vertices)
-    return Mesh(np.concatenate(vertices), np.concatenate(triangles))

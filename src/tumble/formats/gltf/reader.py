@@ -15,12 +15,13 @@ from tumble.formats.gltf import (
 )
 from tumble.formats.gltf.animation_reading import apply_animations
 from tumble.formats.gltf.colliders import Colliders
+from tumble.formats.gltf.deformation import Deformations
 from tumble.formats.gltf.document import Document
 from tumble.formats.gltf.extras_joints import FileJoint, JointChooser
 from tumble.formats.gltf.gravity import apply_gravity
 from tumble.formats.gltf.hierarchy import Hierarchy
 from tumble.formats.gltf.joint_splitting import split_joint
-from tumble.formats.gltf.library import Library
+from tumble.formats.gltf.library import Library, wheel_materials
 from tumble.formats.gltf.meshes import Meshes
 from tumble.formats.gltf.shapes import open_half_spaces
 from tumble.formats.gltf.static_objects import StaticObjects
@@ -74,16 +75,25 @@ class _Reader:
                 physical.update(joints.ends_of(document, index, parts.joint, parts.joint_place))
         if self._extras is not None:
             extras.apply_extras(self._extras, description, nodes, document.source)
-        deformers = self._meshes.deformers
-        apply_animations(document, tree, nodes, self._parts, physical, deformers, self._libraries)
+        apply_gravity(document, self._libraries[True], description, self._numbers)
+        world = self._apply_animations(nodes, physical) if document.gltf.animations else None
         if self._extras is None:  # In our own exports a plane is the engine's solid one.
             open_half_spaces(description.nodes, [tree.world[index] for index in nodes])
         self._add_joints(description, nodes)
-        apply_gravity(document, self._libraries[True], description, self._numbers)
-        materials = self._libraries[True].materials or self._libraries[False].materials
+        materials = wheel_materials(self._libraries)
         vehicles = Vehicles(document, tree, nodes, self._carriers(nodes), materials)
         description.vehicles = vehicles.read()
+        description.nodes += [world] if world else []
         return description
+
+    def _apply_animations(self, nodes: dict[int, d.Node], physical: set[int]) -> d.Node | None:
+        document, tree = self._document, self._tree
+        kept = {id(collider) for node in nodes.values() for collider in node.colliders}
+        geometries = [x for x in self._colliders.of_nodes if id(x.collider) in kept]
+        deformations = Deformations(document, tree, self._meshes, geometries)
+        return apply_animations(
+            document, tree, nodes, self._parts, physical, deformations, self._libraries
+        )
 
     def _apply_names(self, nodes: dict[int, d.Node]) -> set[int]:
         """Makes colliders of the meshes. Returns the nodes that have them on a body."""

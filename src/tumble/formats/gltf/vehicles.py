@@ -10,11 +10,11 @@ from tumble.formats.gltf.hierarchy import Hierarchy
 from tumble.physics import Quaternion, Vector3
 from tumble.scene import description as d
 from tumble.scene.conversion.values import described
+from tumble.scene.scripts.played_wheels import THINNEST_WHEEL, tyre_friction
 from tumble.scene.scripts.vehicle_control import Thruster, VehicleControl, WheelControl
 
 _IDLE_HOVER = 0.75  # The share of its energy with which a vehicle's hover thruster runs, if unset.
 _WHEEL_MASS = 0.01  # As a share of the body's. OMI gives none, and a wheel needs one to spin.
-_THINNEST = 1e-3  # m
 
 
 class Vehicles:
@@ -115,18 +115,18 @@ class Vehicles:
         up = body_frame.rotation.inverse * frame.rotation * Vector3.up
         up = up if up.y >= 0 else -up  # A wheel that was turned over is the same wheel.
         friction = 1.0
-        if item.physics_material >= 0:  # It grips so on the default ground.
+        if item.physics_material >= 0:
             material = self._document.item(
                 self._materials, item.physics_material, "material", place
             )
-            friction = material.static_friction / d.Material().static_friction
+            friction = tyre_friction(material.static_friction)
         wheel = d.Wheel(
             id=f"{index}:wheel",
             name=self._nodes[index].name,
             position=described(centre + up * travel),
             rotation=described(Quaternion.from_to_rotation(Vector3.up, up)),
-            radius=max(item.radius * scale, _THINNEST),
-            width=max(item.width * across, _THINNEST),
+            radius=max(item.radius * scale, THINNEST_WHEEL),
+            width=max(item.width * across, THINNEST_WHEEL),
             suspension=d.Suspension(
                 travel=2 * travel,
                 stiffness=item.suspension_stiffness,

@@ -20,6 +20,10 @@ class GravityField(Behaviour):
     """
 
     _tumble_name: str = "tumble.GravityField"
+    restored_fields = (
+        *("gravity", "priority", "replace", "stop"),
+        *("direction", "unit_distance", "radius", "points"),
+    )
 
     def __init__(self) -> None:
         self.kind = "directional"  # Or point, disc, torus, line or shaped.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,8 @@ from numpy.typing import NDArray
 from tumble.physics import PhysicsMaterial, Quaternion, Rigidbody, Vector3
 from tumble.scene.scripts.behaviour import Behaviour
 from tumble.scene.scripts.gravity_field import GravityField
+from tumble.scene.scripts.played_shapes import play_shapes
+from tumble.scene.scripts.played_wheels import play_wheel
 from tumble.scene.scripts.vehicle_control import Thruster, VehicleControl, WheelControl
 
 Floats = NDArray[np.float64]
@@ -23,6 +24,7 @@ _BODY = (
     *("mass", "gravity_scale", "center_of_mass", "inertia_tensor", "inertia_tensor_rotation"),
     *("velocity", "angular_velocity"),
 )
+_LIGHTEST = 1e-15  # kg or kg·m²: the least that a body can have.
 _SCRIPTS = {kind.__name__: kind for kind in (GravityField, Thruster, VehicleControl, WheelControl)}
 
 
@@ -31,7 +33,8 @@ class KeyframeAnimation(Behaviour):
 
     `tracks` maps a property of the transform, the body or the colliders' material to its
     interpolation, its times in seconds and its values. A name such as "Thruster/force_ratio" is
-    for a field of the object's scripts of that class. `elapsed` is the time within the clip, and
+    for a field of the object's scripts of that class, and one such as "wheel/radius" for its wheel.
+    `shapes` says which tracks reshape which colliders. `elapsed` is the time within the clip, and
     runs at `speed`.
     """
 
@@ -40,6 +43,7 @@ class KeyframeAnimation(Behaviour):
 
     def __init__(self) -> None:
         self.tracks: dict[str, tuple[str, Floats, Floats]] = {}
+        self.shapes: list[dict[str, Any]] = []
         self.duration = 0.0
         self.loop = False
         self.elapsed = 0.0
@@ -53,6 +57,8 @@ class KeyframeAnimation(Behaviour):
         else:
             self.elapsed = min(max(elapsed, 0.0), self.duration)
         now = {name: sample(*track, self.elapsed) for name, track in self.tracks.items()}
+        if "world/gravity" in now and self.scene.world.gravity != Vector3(*now["world/gravity"]):
+            self.scene.world.gravity = Vector3(*now["world/gravity"])
         body, is_free = self.rigidbody, False
         if body is not None and "is_kinematic" in now:
             is_free = not now["is_kinematic"][0]
@@ -62,6 +68,8 @@ class KeyframeAnimation(Behaviour):
             # A spline of rotations may pass through zero.
             if name in now and (np.any(now[name]) or name != "local_rotation"):
                 setattr(self.transform, name, now[name])
+        if self.shapes:
+            play_shapes(self.game_object, self.shapes, now)
         for name in _BODY:
             if name in now and body is not None:
                 self._set_on_body(body, name, np.array(now[name]))
@@ -72,14 +80,17 @@ class KeyframeAnimation(Behaviour):
                 for script in self.game_object.behaviours:
                     if isinstance(script, kind):
                         _set_on_script(script, name.partition("/")[2], value)
+        if of_wheel := {k[6:]: float(v[0]) for k, v in now.items() if k.startswith("wheel/")}:
+            for control in self.game_object.get_behaviours(WheelControl):
+                if control.is_running and control.wheel is not None:
+                    play_wheel(control.wheel, of_wheel)
 
     def _set_on_body(self, body: Rigidbody, name: str, value: Floats) -> None:
         """What does not change leaves it asleep."""
         before = np.array(getattr(body, name))
         if name in ("mass", "inertia_tensor"):  # In glTF, zero is infinite.
-            value = np.where(
-                value > 0, value, before if self.is_omi and name != "mass" else math.inf
-            )
+            at_zero = before if self.is_omi and name != "mass" else math.inf
+            value = np.where(value > 0, value.clip(_LIGHTEST), at_zero)
         elif name.endswith("velocity") and not self.is_omi:
             value = np.array(body.rotation * Vector3(*value))
         elif name == "inertia_tensor_rotation" and not value.any():
@@ -100,10 +111,8 @@ class KeyframeAnimation(Behaviour):
 def _set_on_script(script: Behaviour, name: str, value: Floats) -> None:
     """Sets a field that holds numbers, and keeps its type."""
     before = vars(script).get(name)
-    if isinstance(script, WheelControl) and name in ("stiffness", "damping", "rebound_damping"):
-        number, wheel = max(float(value[0]), 1e-6 if name == "stiffness" else 0.0), script.wheel
-        if script.is_running and wheel is not None and getattr(wheel.suspension, name) != number:
-            wheel.suspension = replace(wheel.suspension, **{name: number})
+    if isinstance(before, np.ndarray):
+        setattr(script, name, np.reshape(value, before.shape).copy())
     elif isinstance(before, Vector3):
         setattr(script, name, Vector3(*value))
     elif isinstance(before, tuple):

@@ -6,7 +6,7 @@ A ratio is a share of a part's strength. A part's own ratio adds to what its veh
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 from tumble.physics import Quaternion, Vector3
 from tumble.scene.scripts.behaviour import Behaviour
@@ -27,7 +27,10 @@ class VehicleControl(Behaviour):
     """
 
     _tumble_name: str = "tumble.VehicleControl"
-    restored_fields = ("linear_activation", "angular_activation")
+    restored_fields = (
+        *("linear_activation", "angular_activation", "gyro_torque", "max_speed"),
+        *("linear_dampeners", "angular_dampeners", "use_throttle"),
+    )
 
     def __init__(self) -> None:
         self.linear_activation = Vector3.zero
@@ -84,7 +87,12 @@ class VehicleControl(Behaviour):
 
 
 class _Part(Behaviour):
-    restored_fields = ("force_ratio", "force")
+    restored_fields: ClassVar[tuple[str, ...]] = (
+        "max_force",
+        "force_ratio",
+        "force_change_rate",
+        "force",
+    )
 
     def __init__(self) -> None:
         self.body: Any = None
@@ -117,7 +125,10 @@ class WheelControl(_Part):
     """Drives, steers and brakes a `Wheel`, which rolls along its object's +Z."""
 
     _tumble_name: str = "tumble.WheelControl"
-    restored_fields = ("steering_ratio", "steering")
+    restored_fields = (
+        *("braking_force", "max_steering_angle"),
+        *("steering_ratio", "steering_change_rate", "steering"),
+    )
 
     def __init__(self) -> None:
         super().__init__()
@@ -171,7 +182,10 @@ class Thruster(_Part):
     """
 
     _tumble_name: str = "tumble.Thruster"
-    restored_fields = ("gimbal_ratio", "gimbal")
+    restored_fields = (
+        *("max_gimbal", "gimbal_ratio", "gimbal_change_rate"),
+        *("linear_gimbal_adjust_ratio", "gimbal"),
+    )
 
     def __init__(self) -> None:
         super().__init__()
