@@ -8,6 +8,7 @@ import zlib
 import numpy as np
 import pytest
 from PIL import Image
+from psd_tools import PSDImage
 from unity_maker import flow, ref, run, v, warned
 
 import tumble
@@ -218,3 +219,75 @@ def test_without_the_extra_tiles_are_whole_cells(project, monkeypatch):
     monkeypatch.setitem(sys.modules, "shapely", None)
     scene = load(project, [tile(0, 0)], [sprite(project, shape=LOWER_HALF)])
     assert (tops(scene, 0.5), warned(scene, "whole cells", ".[unity]")) == ([1], 1)
+
+
+# A package's sprite, and the id by which Unity refers to it.
+SPRITE_ID, ITS_FILE_ID = "9f1f5715c1a7b594e936ca36eae55759", 1488604845247895568
+
+
+def packaged(project, name, data, lists, x=4, y=4, shape=(), mode=2, **fields):
+    """`lists` names where the sprite is."""
+    rect = {"x": x, "y": y, "width": 16, "height": 16}
+    outlines = [{"outline": path} for path in shape]
+    own = {"spriteID": SPRITE_ID, "rect": rect, "spritePhysicsOutline": outlines}
+    settings = {"spriteMode": mode, "spritePixelsToUnits": 16}
+    fields |= {"textureImporterSettings": settings, f"{lists}ImportData": [own]}
+    return ref(ITS_FILE_ID, project.asset(name, data, f"ScriptedImporter: {flow(fields)}\n"))
+
+
+def psd(size=(64, 64), is_grouped=False):
+    """The layer Step is 16 pixels square, and its right half is 6 high. Hidden covers all."""
+    solid = np.ones((16, 16))
+    solid[6:, 8:] = 0
+    document = PSDImage.new("RGBA", size)
+    padded = Image.open(io.BytesIO(png(np.pad(solid, 3))))
+    step = document.create_pixel_layer(padded, "Step", top=size[1] - 19, left=-3)
+    document.create_pixel_layer(Image.new("RGBA", size, "red"), "Hidden").visible = False
+    if is_grouped:
+        document.create_group([step], "Group")
+    document.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("lists", "layers", "name", "fields"),
+    [
+        ("layeredSprite", "psdLayers", "Step", {}),
+        ("layeredSprite", "psdLayers", "Group", {}),
+        ("rigSprite", "rigPSDLayers", "Step", {"characterMode": 1}),
+        ("mosaicSprite", "mosaicPSDLayers", "Step", {}),
+    ],
+)
+def test_a_psd_layer_is_traced_where_the_mosaic_has_it(project, lists, layers, name, fields):
+    entries = [{"name": name, "mosaicPosition": v(40, 7)}, {"name": "Hidden"}]
+    fields = fields | {"mosaicLayers": 1, layers: entries}
+    step = packaged(project, "a.psb", psd(is_grouped=name == "Group"), lists, 40, 7, **fields)
+    scene = load(project, [tile(0, 0)], [step])
+    assert tops(scene, 0.2, 0.9) == pytest.approx([1, 0.5], abs=0.07) and not scene.warnings
+
+
+@pytest.mark.parametrize(("hidden", "right"), [(0, 0.5), (1, 1)])
+@pytest.mark.parametrize(("lists", "mode", "size"), [("multiSprite", 2, 64), ("sprite", 1, 16)])
+def test_a_flattened_psd_is_traced(project, lists, mode, size, hidden, right):
+    data = psd((size, size))
+    step = packaged(project, "a.psb", data, lists, 0, 0, mode=mode, importHiddenLayers=hidden)
+    scene = load(project, [tile(0, 0)], [step])
+    assert tops(scene, 0.2, 0.9) == pytest.approx([1, right], abs=0.07) and not scene.warnings
+
+
+@pytest.mark.parametrize(
+    ("name", "lists", "fields"),
+    [
+        ("a.psb", "layeredSprite", {"mosaicLayers": 1}),
+        ("a.aseprite", "spriteSheet", {"asepriteImporterSettings": {"fileImportMode": 0}}),
+        ("a.ase", "animatedSprite", {"asepriteImporterSettings": {"fileImportMode": 1}}),
+        ("a.ase", "tileSet", {"asepriteImporterSettings": {"fileImportMode": 2}}),
+    ],
+)
+@pytest.mark.parametrize("shape", [RAMP, []])
+def test_a_packages_custom_physics_shape_needs_no_pixels(project, name, lists, fields, shape):
+    ramp = packaged(project, name, "No picture", lists, shape=shape, **fields)
+    scene = load(project, [tile(0, 0)], [ramp])
+    assert corners(scene) == {(0, 0), (1, 1), (1, 0)} | (set() if shape else {(0, 1)})
+    advice = "damaged" if name == "a.psb" else "Custom Physics Shape"
+    assert len(scene.warnings) == warned(scene, name, "whole cells", advice) == (not shape)

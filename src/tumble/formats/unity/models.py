@@ -12,6 +12,7 @@ import numpy as np
 
 from tumble.errors import FormatError
 from tumble.formats import files
+from tumble.formats.collada import collada_model
 from tumble.formats.gltf.document import Document as Gltf
 from tumble.formats.gltf.hierarchy import Hierarchy
 from tumble.formats.gltf.meshes import Meshes
@@ -24,8 +25,8 @@ from tumble.physics import Quaternion, Vector3
 from tumble.scene.description import Mesh
 from tumble.scene.frame import Frame, rotation_matrix
 
-_READ = (".obj", ".fbx", ".gltf", ".glb")
-_OTHERS = (".blend", ".dae", ".3ds", ".dxf", ".ma", ".mb", ".max", ".c4d", ".skp", ".lxo", ".ply")
+_READ = (".obj", ".fbx", ".dae", ".gltf", ".glb")
+_OTHERS = (".blend", ".3ds", ".dxf", ".ma", ".mb", ".max", ".c4d", ".skp", ".lxo", ".ply")
 _SPEEDTREE = (".spm", ".st", ".st9")
 _ROOT = "//RootNode"
 _HALF_TURN = Quaternion(0, 1, 0, 0)
@@ -59,6 +60,8 @@ class _Prefab:
         self._has_colliders, kind = settings.get("addColliders") == "1", path.suffix.lower()
         if kind == ".fbx":
             model = project.fbx.model(lambda: project.read(path), path, self._has_colliders)
+        elif kind == ".dae":
+            model = collada_model(project.read(path), path)
         elif kind == ".obj":
             model = obj_model(data := project.read(path), path, "g")
         else:
@@ -77,7 +80,7 @@ class _Prefab:
         # Unity mirrors a model in X and Tumble mirrors Unity in Z, which makes half a turn. With
         # Bake Axis Conversion, Unity mirrors in Z, and what turned the top parts upright turns
         # every part's axes instead.
-        is_baked = kind == ".fbx" and settings.get("bakeAxisConversion") == "1"
+        is_baked = kind in (".fbx", ".dae") and settings.get("bakeAxisConversion") == "1"
         self._turn = model.upright if is_baked else _HALF_TURN
         self._top_turn = Quaternion.identity if is_baked else _HALF_TURN
         self._meshes: dict[Callable[[], Mesh], Ref] = {}

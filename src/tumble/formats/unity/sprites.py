@@ -14,10 +14,9 @@ from tumble.extras import missing_extra
 from tumble.formats.unity.asset_ids import hashed_id, recorded_ids
 from tumble.formats.unity.items import Item
 from tumble.formats.unity.prefabs import Assets, Scope
+from tumble.formats.unity.sprite_packages import DAMAGED, MAX_PIXELS, TOO_LARGE, Package
 from tumble.formats.unity.text import Document, Ref, Unreadable
 from tumble.scene.description import Points
-
-MAX_PIXELS = 1 << 26
 
 _FORMATS = "PNG", "JPEG", "GIF", "BMP", "TGA", "TIFF", "PSD"  # Those that Unity imports, too.
 _SHEET, _POLYGON = 2, 3  # Sprite modes.
@@ -63,15 +62,22 @@ class _Sheet:
 
     def __init__(self, assets: Assets, path: Path) -> None:
         self._project, self._path, self._scope = assets.project, path, Scope({}, assets)
-        self._importer = importer = self._item(assets.project.import_settings(path))
+        importer, self._package = self._item(assets.project.import_settings(path)), None
+        if settings := importer.get("textureImporterSettings"):
+            importer, self._package = self._item(settings), Package(importer, self._item)
+        self._importer = importer
         if importer.get("spriteMode") is None:
             raise Unreadable("its importer is not one that Tumble reads; save it as PNG")
         self._sprites: dict[int, Item] = {}
-        if importer.integer("spriteMode") == _SHEET:
+        self._is_sheet = importer.integer("spriteMode") == _SHEET
+        if self._is_sheet and self._package:
+            for sprite in self._package.sheet():
+                self._sprites[hashed_id("Sprite", sprite.text("spriteID"))] = sprite
+        elif self._is_sheet:
             recorded, table = recorded_ids(importer.fields), importer.get("spriteSheet")
             table = table.get("nameFileIdTable") if isinstance(table, dict) else None
             for number, entry in enumerate(importer.entries("spriteSheet.sprites")):
-                sprite = self._item(entry if isinstance(entry, dict) else {})
+                sprite = self._item(entry)
                 name = sprite.text("name")
                 ids: list[Any] = [sprite.text("internalID"), *recorded.get(("Sprite", name), ())]
                 ids += [table.get(name)] if isinstance(table, dict) else []
@@ -81,7 +87,7 @@ class _Sheet:
 
     def outlines(self, file_id: int) -> list[Points]:
         importer = self._importer
-        if importer.integer("spriteMode") == _SHEET:
+        if self._is_sheet:
             if (sprite := self._sprites.get(file_id)) is None:
                 raise Unreadable("their sprite is no longer in it")
             keys = "x", "y", "width", "height"
@@ -93,6 +99,8 @@ class _Sheet:
             saved = importer.entries("spriteSheet.physicsShape")
             if importer.integer("spriteMode") == _POLYGON:
                 saved = saved or importer.entries("spriteSheet.outline")
+        if package := self._package:
+            saved = package.outlines(sprite if self._is_sheet else package.single())
         alignment = sprite.integer("alignment")
         shift = 0.5 - np.array(_PIVOTS[alignment] if 0 <= alignment < len(_PIVOTS) else pivot)
         if rect is None and (shift.any() or not saved):
@@ -134,25 +142,31 @@ class _Sheet:
     @functools.cached_property
     def _pixels(self) -> NDArray[np.bool_] | str:
         """Which pixels are solid, from the bottom row up; or why that is not known."""
+        if self._package:
+            try:
+                opacity = self._package.alpha(self._project.read(self._path), self._is_sheet)
+            except Unreadable as error:
+                return str(error)
+            return (opacity * 255).round() > _SOLID
         try:
             from PIL import Image
         except ImportError as error:
             return missing_extra("tracing a sprite", "unity", error)
         data, usage = self._project.read(self._path), self._importer.integer("alphaUsage", 1)
-        too_large = f"it has over {MAX_PIXELS:,} pixels"
         try:
             with warnings.catch_warnings(action="ignore"):  # Of sizes and of odd metadata.
                 image = Image.open(io.BytesIO(data), formats=_FORMATS)
                 if image.width * image.height > MAX_PIXELS:
-                    return too_large
+                    return TOO_LARGE
                 # Alpha Source is none, the picture's own, or its brightness.
                 alpha = image.convert("L") if usage == 2 else image.convert("RGBA").getchannel("A")
         except Image.DecompressionBombError:
-            return too_large
+            return TOO_LARGE
         except (OSError, ValueError, SyntaxError, EOFError):
-            return "the picture is damaged, or of a kind that Tumble does not read"
+            return DAMAGED
         return (np.asarray(alpha)[::-1] > _SOLID) | (usage == 0)
 
-    def _item(self, fields: dict[str, Any]) -> Item:
+    def _item(self, fields: Any) -> Item:
+        fields = fields if isinstance(fields, dict) else {}
         meta = self._path.with_name(f"{self._path.name}.meta")
         return Item(Document(meta, 1, "TextureImporter", 0, fields), self._scope)
