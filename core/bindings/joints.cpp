@@ -59,6 +59,7 @@ JointDesign<N> read_design(nb::handle given) {
         for (int k = 0; k < 2; ++k) joint.pulleys[1 - k] = point<N>(pulleys[k], "pulley");
         kind.is_pulley = true;
     }
+    kind.is_ball = N == 3 && !kind.is_gear && nb::cast<bool>(given.attr("is_ball"));
     kind.is_unbreakable = !nb::cast<bool>(given.attr("is_breakable"));
     kind.radial_axes = nb::cast<std::uint8_t>(given.attr("radial_axes"));
     bool is_round = nb::cast<bool>(given.attr("has_round_cap"));

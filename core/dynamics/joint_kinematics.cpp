@@ -178,8 +178,9 @@ void leave_rotors_behind(State<N>& world, Index body, const Vec<N>& linear, cons
         for (int c = 0; c < coordinate::count; ++c) {
             if (!(block.settings[c].armature > 0) || joint.hinges[0] != none) continue;
             Jacobian<N> row;
-            JointGeometry<N>(joint_pose(world, joint, 0, false), world.joint_kinds[joint.kind])
-                .measure(c, row);
+            const JointPose<N> pose = joint_pose(world, joint, 0, false);
+            JointGeometry<N>(pose, world.joint_kinds[joint.kind]).measure(c, row);
+            if (world.joint_kinds[joint.kind].has_round_passive(c)) row = round_row(pose, c);
             const Jacobian<N> change = joint.side_of(body) ? Jacobian<N>{{}, linear, {}, angular}
                                                            : Jacobian<N>{-linear, {}, -angular, {}};
             block.loads[c].rotor_lag += float(row.dot_with(change));

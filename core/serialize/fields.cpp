@@ -128,6 +128,8 @@ class StateFields {
         if (j.ignores_static) visitor_.described("joint.settings", 1);
         if (world_.joint_kinds[j.kind].is_unbreakable) visitor_.described("joint.settings", 2);
         if (world_.joint_kinds[j.kind].has_total_angle) visitor_.described("joint.settings", 3);
+        if (world_.joint_kinds[j.kind].has_round_passive(coordinate::twist))
+            visitor_.described("joint.settings", 4);
         for (int c = 0; c < coordinate::count; ++c) {
             if (!world_.joint_kinds[j.kind].features[c]) continue;
             const CoordinateSettings& s = block.settings[c];

@@ -225,14 +225,15 @@ class Validator {
     void joints() {
         std::size_t ends = 0;
         each(state_.joints, [&](Index, const Joint<N>& j) {
-            require(are_flags(j.is_dynamic[0], j.is_dynamic[1], j.is_broken, j.is_enabled, j.lets_collide,
-                              j.counts_turns, j.is_driven, j.is_tuned, j.ignores_static) &&
-                        j.kind < state_.joint_kinds.size() &&
-                        max(j.bodies[0], j.bodies[1]) < state_.bodies.slots() &&
-                        are_flags(state_.joint_kinds[j.kind].is_gear, state_.joint_kinds[j.kind].is_pulley,
-                                  state_.joint_kinds[j.kind].is_unbreakable,
-                                  state_.joint_kinds[j.kind].has_total_angle),
-                    "joints");
+            require(
+                are_flags(j.is_dynamic[0], j.is_dynamic[1], j.is_broken, j.is_enabled, j.lets_collide,
+                          j.counts_turns, j.is_driven, j.is_tuned, j.ignores_static) &&
+                    j.kind < state_.joint_kinds.size() &&
+                    max(j.bodies[0], j.bodies[1]) < state_.bodies.slots() &&
+                    are_flags(state_.joint_kinds[j.kind].is_gear, state_.joint_kinds[j.kind].is_pulley,
+                              state_.joint_kinds[j.kind].is_unbreakable,
+                              state_.joint_kinds[j.kind].has_total_angle, state_.joint_kinds[j.kind].is_ball),
+                "joints");
         });
         each(state_.joints, [&](Index index, const Joint<N>& j) {
             const bool is_gear = state_.joint_kinds[j.kind].is_gear;

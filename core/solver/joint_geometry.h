@@ -41,6 +41,18 @@ TUMBLE_INLINE double raw_twist(const JointPose<N>& pose) {
     }
 }
 
+// The row of a coordinate that `has_round_passive`.
+template <int N>
+TUMBLE_INLINE Jacobian<N> round_row(const JointPose<N>& pose, int c) {
+    Jacobian<N> row{};
+    if constexpr (N == 3) {
+        Vec3 axis{};
+        axis[c - coordinate::twist] = 1;
+        row.angular_a = row.angular_b = pose.frame_b * axis;
+    }
+    return row;
+}
+
 template <int N>
 class JointGeometry {
   public:

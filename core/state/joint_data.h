@@ -34,12 +34,19 @@ struct JointKind {
     std::uint8_t features[coordinate::count] = {};
     std::uint8_t radial_axes = 7;  // A bit for each of a's axes that the radial distance counts.
     bool is_pulley = false, is_gear = false;
-    bool has_total_angle = false;     // The cone's coordinate is the whole angle between the frames.
+    bool has_total_angle = false;  // The cone's coordinate is the whole angle between the frames.
+    bool is_ball = false;
     bool is_unbreakable = false;      // A load past its break force is only reported.
     std::uint8_t round_cap_from = 3;  // The linear axes from this one on share one force cap.
 
     // A gear without a coordinate is locked.
     bool has_coordinates() const { return std::ranges::any_of(features, std::identity{}); }
+
+    // A ball's passive forces are the same about every axis. So their rows are about the axes of b's frame,
+    // and not along the twist and the swings, which are neither orthogonal nor of unit length.
+    TUMBLE_INLINE bool has_round_passive(int c) const {
+        return is_ball && c >= coordinate::twist && c < coordinate::radial && features[c] & feature::passive;
+    }
 
     bool operator==(const JointKind&) const = default;
 };

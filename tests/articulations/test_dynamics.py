@@ -1,6 +1,7 @@
 """Jacobians, mass matrices, inverse dynamics and inverse kinematics, against mechanics."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -57,7 +58,7 @@ def test_jacobians_and_the_mass_matrix_give_the_links_velocities_and_energy(is_f
     assert velocities @ robot.mass_matrix() @ velocities / 2 == pytest.approx(energy)
 
 
-@pytest.mark.parametrize("passive", [None, ROTOR])
+@pytest.mark.parametrize("passive", [None, ROTOR, replace(ROTOR, rest=0)])
 @pytest.mark.parametrize("is_free", [False, True])
 def test_the_solver_gives_the_accelerations_that_the_equations_of_motion_do(is_free, passive):
     world, robot = moving_tree(is_free, passive)
@@ -80,6 +81,24 @@ def test_a_tree_with_armatures_keeps_its_energy():
     start = energy()
     run(world, 50)
     assert energy() == pytest.approx(start, rel=5e-3)
+
+
+@pytest.mark.parametrize("swing", [0, 90, 170])
+def test_a_ball_joints_passive_forces_are_the_same_in_every_pose(swing):
+    def ball(**passive):
+        world = tumble.World.textbook(gravity=(0, 0, 0))
+        body = world.add_rigidbody(tumble.Sphere(0.5), mass=1)  # 0.1 kg·m²
+        joint = world.add_joint(tumble.BallJoint(body, passive=tumble.Passive(**passive)))
+        (robot := tumble.Articulation([joint])).joint_positions = 0.1, math.radians(swing), 0
+        return world, body, robot
+
+    world, body, _ = ball(armature=0.1, damping=0.2)
+    body.angular_velocity = spin = np.array([0.2, -0.1, 0.1])
+    run(world, 50)
+    assert body.angular_velocity == pytest.approx(spin / math.e, abs=2e-4)
+    world, body, robot = ball(stiffness=0.1 * (math.pi / 2) ** 2)
+    run(world, 50)  # A quarter of its period.
+    assert robot.joint_positions == pytest.approx([0, 0, 0], abs=1e-3)
 
 
 def test_an_arm_floats_on_its_inverse_dynamics(dim):

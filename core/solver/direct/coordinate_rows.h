@@ -82,6 +82,7 @@ class CoordinateRows {
         for (int c = 0; c < coordinate::count; ++c)
             values[c] = used_ >> c & 1 ? geometry.measure(c, jacobians[c]) : 0;
         if (Linearizes && counts_turns_) twist_axis_ = jacobians[coordinate::twist].angular_b;
+        if (Linearizes && kind->is_ball) find_round_torque(pose, jacobians);
 
         for (int i = 0; i < (Linearizes ? count_ : first_force_row_); ++i) {
             const Row& row = rows_[i];
@@ -91,7 +92,8 @@ class CoordinateRows {
             (Linearizes ? state.value : state.trial_value)[row.lane] =
                 (values[row.coordinate] - (row.sign > 0 ? s.low : s.high)) * times;
             if (!Linearizes) continue;
-            const Jacobian<N>& j = jacobians[row.coordinate];
+            const bool is_round = row.feature == feature::passive && kind->has_round_passive(row.coordinate);
+            const Jacobian<N>& j = is_round ? round_row(pose, row.coordinate) : jacobians[row.coordinate];
             rows.set_row(rows.groups[first_group_ + row.group], row.lane, in_space(j.linear_a) * times,
                          in_space(j.linear_b) * times, in_space(j.angular_a) * times,
                          in_space(j.angular_b) * times);
@@ -413,6 +415,31 @@ class CoordinateRows {
         group.speed[row.lane] -= kicked / drag * metres;
     }
 
+    // That of a passive spring, with the joint force unless a drive has that.
+    TUMBLE_INLINE double passive_force(int c, double stiffness) const {
+        const CoordinateSettings& s = block_->settings[c];
+        const double force = stiffness * (s.rest - values_[c]);
+        if (kind->features[c] & feature::spring) return force;
+        return force + clamp(block_->forces[c], -s.spring_cap, s.spring_cap);
+    }
+
+    // A ball's spring pulls back by the shortest turn, unless it has a rest for each coordinate.
+    TUMBLE_INLINE void find_round_torque(const JointPose<N>& pose, const Jacobian<N>* jacobians) {
+        if constexpr (N == 3) {
+            if (!has_passive_rows_) return;
+            const CoordinateSettings& s = block_->settings[coordinate::twist];
+            const double each = s.rest == 0 ? 0 : s.passive_stiffness;
+            Vec3 torque{};
+            for (int c = coordinate::twist; c < coordinate::radial; ++c) {
+                if (kind->has_round_passive(c)) torque += jacobians[c].angular_b * passive_force(c, each);
+            }
+            round_torque_ = inverse(pose.frame_b) * torque;
+            if (s.passive_stiffness > each)
+                round_torque_ -=
+                    rotation_vector(inverse(pose.frame_a) * pose.frame_b) * double(s.passive_stiffness);
+        }
+    }
+
     // As `prepare_spring`. The rotor has a speed of its own, because the row turns between kicks: the bodies'
     // old velocities along the new row would give it a share of their centripetal acceleration.
     TUMBLE_INLINE void prepare_passive(RowGroup& group, const Row& row, double metres,
@@ -422,9 +449,8 @@ class CoordinateRows {
         const double span = kick.span(), damping = s.passive_damping;
         const double own_mass = metres * metres / group.inverse_mass[r] + s.armature;
         const double safe_mass = tuning::explicit_share * own_mass;
-        double force = s.passive_stiffness * (s.rest - values_[c]);
-        if (!(kind->features[c] & feature::spring))
-            force += clamp(block_->forces[c], -s.spring_cap, s.spring_cap);
+        const double force = kind->has_round_passive(c) ? round_torque_[c - coordinate::twist]
+                                                        : passive_force(c, s.passive_stiffness);
 
         const double earlier = min(damping * kick.before / 2, safe_mass);
         const double flywheel = max((s.passive_stiffness * kick.h - damping) * span - safe_mass, 0.0);
@@ -448,6 +474,7 @@ class CoordinateRows {
     Row rows_[7 * coordinate::count];  // Two hard limits, and one for each other feature.
 
     Angular<N> twist_axis_;
+    Vec3 round_torque_;  // About the axes of b's frame. N·m
     double trial_angle_;
     double values_[coordinate::count], trial_values_[coordinate::count];
     double flywheel_speeds_[coordinate::count], rotor_speeds_[coordinate::count];

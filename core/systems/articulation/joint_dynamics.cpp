@@ -26,6 +26,31 @@ void columns_moving(const Articulation& tree, int link, const Visit& visit) {
     }
 }
 
+template <int N>
+bool has_round_passive(const State<N>& world, Index joint, int c) {
+    return world.joint_kinds[world.joints[joint].kind].has_round_passive(c);
+}
+
+// The torque that overcomes a ball's round passive forces (solver/direct/coordinate_rows.h).
+template <int N>
+Angular<N> round_torque(const State<N>& world, Index index, const LinkMotion<N>& parent,
+                        const LinkMotion<N>& child) {
+    if constexpr (N == 3) {
+        if (!has_round_passive(world, index, coordinate::twist)) return {};
+        const CoordinateSettings& s = world.joint_blocks[index].settings[coordinate::twist];
+        const Pose<3>* frames = world.joints[index].frames;
+        const Vec3 turn = rotation_vector(child.pose.rotation * frames[1].rotation *
+                                          inverse(parent.pose.rotation * frames[0].rotation));
+        const Vec3 spin = child.velocity.angular - parent.velocity.angular;
+        const Vec3 change =
+            child.acceleration.angular - parent.acceleration.angular - cross(parent.velocity.angular, spin);
+        return change * double(s.armature) + spin * double(s.passive_damping) +
+               turn * (s.rest == 0 ? s.passive_stiffness : 0.0);
+    } else {
+        return 0;
+    }
+}
+
 }  // namespace
 
 template <int N>
@@ -47,7 +72,7 @@ Pose<N> link_jacobian(const State<N>& world, const Articulation& tree, const dou
     return pose;
 }
 
-// M = Σ Jᵀ I J over the links, and the armatures on the diagonal.
+// M = Σ Jᵀ I J over the links, and the armatures.
 template <int N>
 void mass_matrix(const State<N>& world, const Articulation& tree, double* matrix) {
     thread_local ForwardKinematics<N> kinematics;
@@ -68,9 +93,23 @@ void mass_matrix(const State<N>& world, const Articulation& tree, double* matrix
             });
         });
     }
-    tree.each_column([&](Index joint, int c, int column) {
-        matrix[(base_columns<N> + column) * (width + 1)] += world.joint_blocks[joint].settings[c].armature;
-    });
+    for (const Articulation::Link& link : tree.links) {
+        for (int c = 0; c < Articulation::coordinates; ++c) {
+            if (link.columns[c] < 0) continue;
+            const double armature = world.joint_blocks[link.joint].settings[c].armature;
+            const int row = base_columns<N> + link.columns[c];
+            if (!has_round_passive(world, link.joint, c)) {
+                matrix[row * (width + 1)] += armature;
+                continue;
+            }
+            for (int other = coordinate::twist; other < Articulation::coordinates; ++other) {
+                const int column = base_columns<N> + link.columns[other];
+                if (link.columns[other] >= 0)
+                    matrix[row * width + column] +=
+                        armature * dot(kinematics.axes[row].angular, kinematics.axes[column].angular);
+            }
+        }
+    }
 }
 
 // The recursive Newton-Euler algorithm.
@@ -97,6 +136,7 @@ void inverse_dynamics(const State<N>& world, const Articulation& tree, const dou
         const Articulation::Link& link = tree.links[i - 1];
         loads[link.parent + 1].force += loads[i].force;
         loads[link.parent + 1].torque += loads[i].torque;
+        loads[i].torque += round_torque(world, link.joint, kinematics.links[link.parent + 1], motion);
         for (int column : link.columns) {
             const int at = base_columns<N> + column;
             if (column >= 0) forces[at] = loads[i].along(kinematics.axes[at], origin);
@@ -106,8 +146,9 @@ void inverse_dynamics(const State<N>& world, const Articulation& tree, const dou
     tree.each_column([&](Index joint, int c, int column) {
         const CoordinateSettings& s = world.joint_blocks[joint].settings[c];
         const int at = base_columns<N> + column;
-        forces[at] += s.armature * accelerations[at] + s.passive_damping * velocities[column] +
-                      s.passive_stiffness * (positions[column] - s.rest);
+        const bool is_round = has_round_passive(world, joint, c);
+        if (!is_round) forces[at] += s.armature * accelerations[at] + s.passive_damping * velocities[column];
+        if (!is_round || s.rest != 0) forces[at] += s.passive_stiffness * (positions[column] - s.rest);
     });
 }
 

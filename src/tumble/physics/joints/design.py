@@ -48,6 +48,7 @@ class Design:
     is_breakable: bool = True
     ignores_static: bool = False
     is_gear: bool = False
+    is_ball: bool = False
     counts_turns: bool = False
     has_round_cap: bool = False
     has_total_angle: bool = False  # CONE is then the whole angle between the frames.

@@ -234,6 +234,7 @@ class BallJoint(shared.Directed[Vector3, Vector3], _Joint3D):
 
     def _configure(self, design: Design) -> None:
         design.hold(Axis.LOCKED, X, Y, Z)
+        design.is_ball = True
         drives: list[Drive | None] = [None] * 3
         if self.drive:
             frame = design.rotations[1]
