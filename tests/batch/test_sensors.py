@@ -119,3 +119,17 @@ def test_a_copy_of_a_batch_goes_on_alike_with_its_views_and_its_overrides(dim, d
     assert twin.group(twin_crate).masses[:, 0].tolist() == [1, 7, 1]
     assert floors.friction[2, 0] == 0.125 and crates.positions[1, 0, 0] == 5
     assert batch.times.min() > 0
+
+
+def test_sensors_ride_on_an_object_that_is_fixed_to_a_body():
+    scene = tumble.Scene()
+    scene.world.add_collider(tumble.Plane())
+    mast = scene.create(position=(0, 1, 0))
+    mast.add_collider(tumble.Box((0.5, 2, 0.5)))
+    mast.add_rigidbody()
+    head = scene.create(parent=mast)
+    head.transform.position, head.transform.rotation = (1, 3, 0), Quaternion.euler(-90, 0, 0)
+    batch = stepped(scene.world, 100)
+    assert batch.imu(head).acceleration[1] == pytest.approx((0, 0, G), abs=0.01)
+    depth = batch.images((1, 1), (0, 0, -0.5), relative_to=head).depth
+    assert depth[1, 0, 0] == pytest.approx(2.5, abs=2e-3)

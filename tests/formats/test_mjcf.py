@@ -156,6 +156,22 @@ def test_actuators_couplings_loops_and_what_is_left_out(load):
     assert robot.joint_positions == pytest.approx([0.3, 0.7], abs=0.02)
 
 
+@pytest.mark.parametrize(
+    ("actuator", "lost"),
+    [
+        ('motor gear="-2" ctrlrange="-1 1"', "reversed direction"),
+        ('motor ctrlrange="0 1"', "one-sided ctrlrange"),
+        ('position forcerange="-1 2"', "one-sided forcerange"),
+        ('position kp="20" ctrlrange="-0.5 0.5"', "ctrlrange"),
+        ('position kp="20" gear="-2" ctrlrange="-3.14 0"', None),
+    ],
+)
+def test_what_a_drive_cannot_keep_of_an_actuator_is_named(load, actuator, lost):
+    body = '<worldbody><body><joint name="j" range="0 90"/><geom size="1"/></body></worldbody>'
+    scene = load(f'{body}<actuator><{actuator} name="m" joint="j"/></actuator>')
+    assert scene.warnings == [f"not simulated: the {lost} of the actuator 'm'"] * bool(lost)
+
+
 def test_a_grippers_tendon_drives_its_coupled_fingers(load):
     finger = '<body><joint name="{}" type="slide"/><geom size="0.1" contype="0"/></body>'.format
     scene = load(f"""<worldbody><body>{finger("a")}{finger("b")}</body></worldbody>

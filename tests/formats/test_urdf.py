@@ -179,6 +179,17 @@ def test_launch_substitutions_take_their_defaults(load, tmp_path, monkeypatch):
     assert scene.world.colliders[0].bounds.min == pytest.approx((1, 3, -3))
 
 
+def test_slips_that_pybullet_forgives_are_read_with_a_warning(load):
+    scene = load(
+        link("world"),
+        link("a", inertial(1)),
+        joint("revolute", "world", "a", "1, 2, 3, 4", more='<limit effort="1" upper="1.5."/>'),
+    )
+    assert scene.articulations[0].joint_limits.tolist() == [[0, pytest.approx(1.5)]]
+    assert scene.find("a").transform.position == pytest.approx((1, 3, -2))
+    assert len(scene.warnings) == 2 and "upper='1.5.' is read as '1.5'" in scene.warnings[1]
+
+
 def visual(name, more=""):
     mesh = f'<geometry><mesh filename="{name}" scale="1 2 3"/></geometry>'
     return f"<visual>{more}{mesh}</visual>"

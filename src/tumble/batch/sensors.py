@@ -15,6 +15,7 @@ from tumble._core import Quaternion
 from tumble.batch.bodies import BatchBodies
 from tumble.batch.quaternion_arrays import compose, cross, inverse, rotated
 from tumble.physics.arrays import Floats, read_only
+from tumble.physics.articulations.tree import mount_of
 from tumble.physics.hits import Hits
 
 if TYPE_CHECKING:
@@ -33,6 +34,18 @@ class Imu:
     acceleration: Floats  # m/s² over the last step, less gravity: at rest it points up.
     angular_velocity: Floats  # rad/s
     rotation: Floats  # In the world: (x, y, z, w), or in 2D degrees.
+
+
+def mounted(dimensions: int, thing: Any, position: Any, rotation: Any) -> tuple[Any, Any, Any]:
+    """A sensor's body and its pose there, from its pose on a body or on an object of one."""
+    body, origin, turn = mount_of(thing, dimensions)
+    if origin is None:
+        return body, position, rotation
+    if position is not None:
+        origin += turn * _core.check_point(position, "position", 3)
+    if rotation is not None:
+        turn *= _core.check_rotation(rotation, "rotation")
+    return body, origin, turn
 
 
 def read_imu(bodies: BatchBodies, position: ArrayLike | None, rotation: Any) -> Imu:

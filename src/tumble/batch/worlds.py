@@ -25,6 +25,7 @@ from tumble.kits.character.controller import AnyController, ControllerBase
 from tumble.physics import arrays
 from tumble.physics.arrays import Floats, read_only
 from tumble.physics.articulations.articulation import Articulation
+from tumble.physics.articulations.tree import Mount
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import AnyCollider, ColliderBase
 from tumble.physics.hits import Hits
@@ -247,9 +248,13 @@ class WorldBatch:
         return Hits(*map(read_only, columns))
 
     def imu(
-        self, body: AnyBody, position: ArrayLike | None = None, rotation: ArrayLike | None = None
+        self, body: Mount, position: ArrayLike | None = None, rotation: ArrayLike | None = None
     ) -> sensors.Imu:
-        """Returns what an inertial measurement unit reads that has this pose on the body."""
+        """Returns what an inertial measurement unit reads that has this pose on the body.
+
+        In 3D it may also be on an object that is fixed to a body, such as a robot's welded link.
+        """
+        body, position, rotation = sensors.mounted(self._dimensions, body, position, rotation)
         bodies = BatchBodies(self, self._ids([body], "body", BodyBase))
         return sensors.read_imu(bodies, position, rotation)
 
@@ -259,18 +264,21 @@ class WorldBatch:
         position: ArrayLike = (0, 0, 0),
         rotation: ArrayLike = (0, 0, 0, 1),
         *,
-        relative_to: AnyBody | None = None,
+        relative_to: Mount | None = None,
         field_of_view: float = 60,
         max_distance: float = inf,
         **which: Unpack[Filter],
     ) -> sensors.Images:
         """Returns the depths and colours that a camera of (width, height) sees in every world.
 
-        It looks along its −Z, with its +Y up. With `relative_to`, its pose is on that body.
-        `field_of_view` is in degrees from bottom to top.
+        It looks along its −Z, with its +Y up. With `relative_to`, its pose is on that body,
+        or on that object of one. `field_of_view` is in degrees from bottom to top.
         """
+        body, position, rotation = sensors.mounted(
+            self._dimensions, relative_to, position, rotation
+        )
         pose, lens = (position, rotation), (field_of_view, max_distance)
-        return sensors.take_images(self, size, *pose, *lens, relative_to=relative_to, **which)
+        return sensors.take_images(self, size, *pose, *lens, relative_to=body, **which)
 
     @cached_property
     def _colors(self) -> Any:

@@ -5,7 +5,7 @@ written in those that lead. It then acts on one joint, or through a gear on two.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from tumble.physics import Vector3
 from tumble.scene import description as d
 
 _UNLIMITED = -math.inf, math.inf
+_RANGE_LEEWAY = 0.01  # Of a joint's range. Files round the same angles differently.
 _WIDEST_RATIO = 1e6  # Of a gear.
 
 
@@ -144,11 +145,40 @@ class Transmissions:
             return
         if m.actuator_dyntype[index] != enum.mjDYN_NONE:
             self._left_out.append(f"the activation dynamics of {label}")
-        gear = abs(rate * float(m.actuator_gear[index, 0]))
+        gear = rate * float(m.actuator_gear[index, 0])
+        limits = joint.limits if len(rates) == 1 else None
+        offset = self._length(number).offset * gear / rate if kind == enum.mjTRN_TENDON else 0
+        self._left_out += (f"the {x} of {label}" for x in self._lost(index, gear, offset, limits))
+        gear = abs(gear)
         if len(rates) == 1:
             joint.drive = self._with_actuator(joint.drive, index, gear)
         else:
             self._drives[number] = self._with_actuator(self._drives.get(number), index, gear)
+
+    def _lost(
+        self, index: int, gear: float, offset: float, limits: tuple[float, float] | None
+    ) -> Iterator[str]:
+        """A drive takes a joint's own forces and targets, and has one cap for both ways."""
+        m = self._m
+        gain, (bias, stiffness, _) = m.actuator_gainprm[index, 0], m.actuator_biasprm[index, :3]
+        low, high = m.actuator_ctrlrange[index] if m.actuator_ctrllimited[index] else _UNLIMITED
+        is_servo = m.actuator_biastype[index] != self._enum.mjBIAS_NONE
+        if not is_servo and gear * gain < 0:
+            yield "reversed direction"
+        if not is_servo and not math.isclose(low, -high):
+            yield "one-sided ctrlrange"
+        if m.actuator_forcelimited[index] and not np.isclose(
+            *m.actuator_forcerange[index] * (1, -1)
+        ):
+            yield "one-sided forcerange"
+        if not is_servo or not m.actuator_ctrllimited[index]:
+            return
+        if stiffness and gear and limits:  # The joint's limits may be as narrow as its targets'.
+            ends = ((gain * np.array([low, high]) + bias) / -stiffness - offset) / gear
+            leeway = _RANGE_LEEWAY * (limits[1] - limits[0])
+            if ends.min() <= limits[0] + leeway and ends.max() >= limits[1] - leeway:
+                return
+        yield "ctrlrange"
 
     def _with_actuator(self, drive: d.AxisDrive | None, index: int, gear: float) -> d.AxisDrive:
         """Its force is gain · control + bias · (1, length, velocity), with length = gear · q."""

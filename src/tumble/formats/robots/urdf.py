@@ -39,6 +39,9 @@ _OPTIONAL, _FOUND = (
     re.compile(r"\$\(optenv \w+ ?([^()]*)\)"),
     re.compile(r"^(?:file://)?\$\(find (\w+)\)"),
 )
+# How many numbers these attributes hold. PyBullet forgives more, and a point after one.
+_NUMBERS = {"xyz": 3, "rpy": 3, "scale": 3, "lower": 1, "upper": 1}
+_STRAY_POINT = re.compile(r"^(-?\d*\.\d+)\.$")
 _XACRO = "it has xacro macros; run `xacro` on it, and load the URDF that it writes"
 
 
@@ -125,8 +128,14 @@ class _Reader:
             elif shape.tag == "capsule":  # The library knows none, and a cylinder has its numbers.
                 shape.tag = "cylinder"
                 self._capsules.add(collision)
-        for origin in element.iter("origin"):
-            origin.attrib = {key: text.replace(",", " ") for key, text in origin.items()}
+        for part in element.iter():
+            for key in part.attrib.keys() & _NUMBERS.keys():
+                words = part.attrib[key].replace(",", " ").split()
+                kept = [_STRAY_POINT.sub(r"\1", word) for word in words[: _NUMBERS[key]]]
+                if kept != words:
+                    fault = f"{key}={part.attrib[key][:80]!r} is read as {' '.join(kept)[:80]!r}"
+                    self._source.warn(place, fault)
+                part.set(key, " ".join(kept))
         bare, holder = Element(element.tag, element.attrib), Element("robot", name="")
         bare.extend(child for child in element if child.tag != "visual")
         holder.append(bare)
@@ -323,7 +332,7 @@ def _scale(given: Any) -> Vector3:
 
 def _numbers(holder: Element | None, name: str, absent: str) -> d.Points:
     text = absent if holder is None else holder.get(name, absent)
-    return np.array(text.replace(",", " ").split(), float)
+    return np.array(text.split(), float)
 
 
 def _pose(holder: Any) -> Pose:

@@ -23,7 +23,8 @@ class _Object(Protocol):
     def transform(self) -> Any: ...
 
 
-LinkLike = AnyBody | _Object | str
+Mount = AnyBody | _Object
+LinkLike = Mount | str
 
 
 class LinkFrame(NamedTuple):
@@ -41,6 +42,18 @@ class LinkFrame(NamedTuple):
         if self.position is None:
             return position, rotation
         return position + rotation * self.position, rotation * self.rotation
+
+
+def _is_object(thing: object, dimensions: int) -> bool:
+    return hasattr(thing, "_transform") and dimensions == 3
+
+
+def mount_of(thing: Any, dimensions: int) -> tuple[Any, Any, Any]:
+    """For an object in 3D, the body that it is fixed to and its pose there. Else it has no pose."""
+    if not _is_object(thing, dimensions) or (body := thing._transform._body()) is None:
+        return thing, None, None
+    position = body.inverse_transform_point(thing._transform.position)
+    return body, position, body.rotation.inverse * thing._transform.rotation
 
 
 def can_be_in_tree(joint: AnyJoint) -> bool:
@@ -126,19 +139,16 @@ class Tree:
     def frame_of(self, link: LinkLike, world: Any) -> LinkFrame:
         """`link` is of `world`, which may be the one that the tree's world is a copy of."""
         found: Any = self._named(link, world) if isinstance(link, str) else link
-        is_object = hasattr(found, "_transform") and self.dimensions == 3
-        if not is_object and not isinstance(found, BodyBase):
+        if not _is_object(found, self.dimensions) and not isinstance(found, BodyBase):
             raise TypeError(f"link must be a body, an object on one, or a name, got {link!r}")
-        body = found._transform._body() if is_object else found
-        if body is None or body._world is not world or body.id not in self._numbers:
+        body, *pose = mount_of(found, self.dimensions)
+        if (
+            not isinstance(body, BodyBase)
+            or body._world is not world
+            or body.id not in self._numbers
+        ):
             raise ValueError(f"link must be one of the articulation's, got {link!r}")
-        if not is_object:
-            return LinkFrame(self._numbers[body.id])
-        transform = found._transform
-        position = body.inverse_transform_point(transform.position)
-        return LinkFrame(
-            self._numbers[body.id], position, body.rotation.inverse * transform.rotation
-        )
+        return LinkFrame(self._numbers[body.id], *pose)
 
     def _named(self, name: str, world: Any) -> Any:
         """A link, or else an object that is fixed to one."""
