@@ -50,11 +50,18 @@ inline constexpr double largest_coordinate = 1e12;  // m. No position beyond it 
 
 using Float4 = float __attribute__((vector_size(16)));
 
+// Whether T is a double, or has lanes of them.
+template <class T>
+inline constexpr bool holds_doubles =
+    std::is_same_v<T, double> || requires(T x) { requires sizeof x[0] == sizeof(double); };
+
 // `value` as a T, in every lane if T has lanes.
 template <class T>
 TUMBLE_INLINE T splat(double value) {
     if constexpr (std::is_arithmetic_v<T>) {
         return T(value);
+    } else if constexpr (holds_doubles<T>) {
+        return value - T{};
     } else {
         return float(value) - T{};
     }
@@ -174,8 +181,8 @@ TUMBLE_INLINE T atan2(T y, T x) {
     const auto upper = t > splat<T>(0.41421356);  // Past tan(π/8), measure from π/4 instead.
     t = select(upper, (t - one) / (t + one), t);
     // The Taylor series, as several independent chains that the processor can overlap.
-    constexpr int chains = std::is_same_v<T, double> ? 4 : 2;
-    constexpr int length = std::is_same_v<T, double> ? 5 : 4;
+    constexpr int chains = holds_doubles<T> ? 4 : 2;
+    constexpr int length = holds_doubles<T> ? 5 : 4;
     const T tt = t * t;
     const T stride = chains == 4 ? (tt * tt) * (tt * tt) : tt * tt;
     T series{};

@@ -30,14 +30,26 @@ struct Jacobian {
     }
 };
 
+template <class T>
+TUMBLE_INLINE T twist_between(const Rotation<3, T>& a, const Rotation<3, T>& b) {
+    const Rotation<3, T> q = inverse(a) * b;
+    return 2 * atan2(select(q.w < T{}, -q.v.x, q.v.x), abs(q.w));
+}
+
+// dC/dt = (x_a + x_b) / (1 + x_a · x_b) · (ω_b − ω_a), which diverges as the two x axes become opposite.
+template <class T>
+TUMBLE_INLINE Vec<3, T> twist_row(const Rotation<3, T>& frame_a, const Rotation<3, T>& frame_b) {
+    const Vec<3, T> x{splat<T>(1), T{}, T{}}, a = frame_a * x, b = frame_b * x;
+    return (a + b) / max(1 + dot(a, b), splat<T>(1 / tuning::steepest_row));
+}
+
 // The twist of b's frame from a's, within half a turn of zero.
 template <int N>
 TUMBLE_INLINE double raw_twist(const JointPose<N>& pose) {
-    const Rotation<N> q = inverse(pose.frame_a) * pose.frame_b;
     if constexpr (N == 3) {
-        return 2 * atan2(q.w < 0 ? -q.v.x : q.v.x, abs(q.w));
+        return twist_between(pose.frame_a, pose.frame_b);
     } else {
-        return rotation_vector(q);
+        return rotation_vector(inverse(pose.frame_a) * pose.frame_b);
     }
 }
 
@@ -109,10 +121,8 @@ class JointGeometry {
         return dot(b, pose_.rope_b) - dot(a, pose_.rope_a);
     }
 
-    // dC/dt = (x_a + x_b) / (1 + x_a · x_b) · (ω_b − ω_a), which diverges as the two x axes become opposite.
     TUMBLE_INLINE double twist(Vec3& axis) const {
-        const Vec3 x{1, 0, 0}, a = pose_.frame_a * x, b = pose_.frame_b * x;
-        axis = (a + b) / max(1 + dot(a, b), 1 / tuning::steepest_row);
+        axis = twist_row(pose_.frame_a, pose_.frame_b);
         return pose_.angle;
     }
 

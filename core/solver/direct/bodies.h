@@ -98,6 +98,16 @@ TUMBLE_INLINE void rotate_about(Double4 angle, Rotation<3, Double4>& step, Vec<3
     momentum[j] = rest.y;
 }
 
+TUMBLE_INLINE Double4 as_lanes(const Quat& q) { return __builtin_bit_cast(Double4, q); }
+
+// Puts four vectors or quaternions side by side, each in a lane.
+template <class VectorOf>
+TUMBLE_INLINE Rotation<3, Double4> gather_four(const VectorOf& vector_of) {
+    Double4 a = vector_of(0), b = vector_of(1), c = vector_of(2), d = vector_of(3);
+    transpose(a, b, c, d);
+    return {{a, b, c}, d};
+}
+
 // Takes four bodies from `now` to where their velocities bring them in h seconds. Without `is_gyroscopic`,
 // each turns about a fixed axis.
 //
@@ -107,19 +117,15 @@ TUMBLE_INLINE void rotate_about(Double4 angle, Rotation<3, Double4>& step, Vec<3
 TUMBLE_INLINE void drift_four(const SubsystemBody<3>* bodies, const Placement<3>* now,
                               const Twist<3>* velocity, double h, bool is_gyroscopic, Placement<3>* trial,
                               TrialMotion* motion) {
-    const auto gather = [](const auto& vector_of) {
-        Double4 a = vector_of(0), b = vector_of(1), c = vector_of(2), d = vector_of(3);
-        transpose(a, b, c, d);
-        return Rotation<3, Double4>{{a, b, c}, d};
-    };
     const auto scatter = [](Vec<3, Double4> v, Double4 w, const auto& place_of) {
         transpose(v.x, v.y, v.z, w);
         const Double4 each[4] = {v.x, v.y, v.z, w};
         for (int i = 0; i < 4; ++i) __builtin_memcpy(place_of(i), each + i, sizeof w);
     };
     const Vec<3, Double4> ratios =
-        gather([&](int i) { return is_gyroscopic ? bodies[i].moment_ratios : broadcast(1); }).v;
-    Vec<3, Double4> momentum = gather([&](int i) { return velocity[i].angular(); }).v * ratios;  // Over I_y.
+        gather_four([&](int i) { return is_gyroscopic ? bodies[i].moment_ratios : broadcast(1); }).v;
+    Vec<3, Double4> momentum =
+        gather_four([&](int i) { return velocity[i].angular(); }).v * ratios;  // Over I_y.
     const SincCos half = sinc_cos(length_squared(momentum) * (h * h / 4));
     Rotation<3, Double4> step{momentum * (half.sinc * (h / 2)), half.cos};
     const Double4 per_x = 1 / ratios.x, per_z = 1 / ratios.z;
@@ -128,7 +134,7 @@ TUMBLE_INLINE void drift_four(const SubsystemBody<3>* bodies, const Placement<3>
     rotate_about<0>((per_x - 1) * momentum.x * h, step, momentum);
     if (is_asymmetric) rotate_about<2>((per_z - 1) * momentum.z * (h / 2), step, momentum);
 
-    const auto rotation = gather([&](int i) { return __builtin_bit_cast(Double4, now[i].rotation); }) * step;
+    const auto rotation = gather_four([&](int i) { return as_lanes(now[i].rotation); }) * step;
     const Frame<3, Double4> frame = frame_of(rotation);
     scatter(rotation.v, rotation.w, [&](int i) { return static_cast<void*>(&trial[i].rotation); });
     for (int k = 0; k < 3; ++k) scatter(frame.axis[k], Double4{}, [&](int i) { return trial[i].axis + k; });

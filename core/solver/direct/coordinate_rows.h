@@ -60,7 +60,10 @@ class CoordinateRows {
 
         counts_turns_ = !of.is_gear && features[coordinate::twist] & ~(feature::motor | feature::friction);
         trial_angle_ = angle;
-        for (int c = 0; c < coordinate::count; ++c) flywheel_speeds_[c] = block_->loads[c].flywheel_speed;
+        for (int c = 0; c < coordinate::count; ++c) {
+            flywheel_speeds_[c] = block_->loads[c].flywheel_speed;
+            values_[c] = trial_values_[c] = 0;
+        }
     }
 
     // With `Linearizes`, sets the rows and their values at the bodies' present placements. Without, sets
@@ -70,10 +73,7 @@ class CoordinateRows {
         if (of.is_gear) return measure_gear<Linearizes>(rows, of.first_group);
         const Placement<N>* placements = Linearizes ? rows.now.data() : rows.trial.data();
         JointPose<N> pose = pose_of(of, placements[of.a], placements[of.b]);
-        if (!Linearizes && counts_turns_) {  // A wheel can make more than half a turn in a substep.
-            const Double4 turn = rows.trial_motion[of.b].turn - rows.trial_motion[of.a].turn;
-            trial_angle_ = unwrapped(raw_twist(pose), angle + dot(twist_axis_, angular_from<N>(turn)));
-        }
+        if (!Linearizes && counts_turns_) follow_twist(rows, of, raw_twist(pose));
         pose.angle = Linearizes ? angle : trial_angle_;
 
         JointGeometry<N> geometry(pose, *kind);
@@ -99,6 +99,41 @@ class CoordinateRows {
                          in_space(j.angular_b) * times);
         }
         if (Linearizes) weigh(rows);
+    }
+
+    // Whether `measure_hinges` can stand in for `measure`.
+    TUMBLE_INLINE bool is_hinge() const {
+        return N == 3 && used_ == 1 << coordinate::twist && counts_turns_ && !kind->is_ball;
+    }
+
+    // As `measure`, for four hinges across the lanes. The same one may be given several times.
+    template <bool Linearizes>
+    TUMBLE_INLINE static void measure_hinges(Rows<3>& rows, const DirectJoint<3>* joints,
+                                             CoordinateRows* const (&four)[4]) {
+        const Placement<3>* placements = Linearizes ? rows.now.data() : rows.trial.data();
+        const auto of = [&](int i) -> const DirectJoint<3>& { return joints[four[i]->joint]; };
+        const auto frame = [&](int side) {
+            return gather_four(
+                       [&](int i) { return as_lanes(placements[side ? of(i).b : of(i).a].rotation); }) *
+                   gather_four([&](int i) { return as_lanes(of(i).frames[side]); });
+        };
+        const Rotation<3, Double4> a = frame(0), b = frame(1);
+        if constexpr (Linearizes) {
+            Vec<3, Double4> axis = twist_row(a, b);
+            Double4 unused{};
+            transpose(axis.x, axis.y, axis.z, unused);
+            const Double4 axes[4] = {axis.x, axis.y, axis.z, unused};
+            for (int i = 0; i < 4 && (i == 0 || four[i] != four[0]); ++i)
+                four[i]->linearize_hinge(rows, of(i), axes[i]);
+        } else {
+            const Double4 raw = twist_between(a, b);
+            for (int i = 0; i < 4 && (i == 0 || four[i] != four[0]); ++i) {
+                CoordinateRows& own = *four[i];
+                own.follow_twist(rows, of(i), raw[i]);
+                own.set_hinge_values(rows, own.trial_angle_, own.trial_values_, &RowState::trial_value,
+                                     own.first_force_row_);
+            }
+        }
     }
 
     // The sum of its rows' impulses in the last solve, if it has only one coordinate. N·s or N·m·s
@@ -229,6 +264,36 @@ class CoordinateRows {
         }
     }
 
+    // Gives the trial twist its whole turns. A wheel can make more than half of one in a substep.
+    TUMBLE_INLINE void follow_twist(const Rows<N>& rows, const DirectJoint<N>& of, double raw) {
+        const Double4 turn = rows.trial_motion[of.b].turn - rows.trial_motion[of.a].turn;
+        trial_angle_ = unwrapped(raw, angle + dot(twist_axis_, angular_from<N>(turn)));
+    }
+
+    TUMBLE_INLINE void set_hinge_values(Rows<N>& rows, double twist, double* values,
+                                        Double4 RowState::* value, int count) const {
+        const CoordinateSettings& s = block_->settings[coordinate::twist];
+        values[coordinate::twist] = twist;
+        for (const Row& row : std::span(rows_, count))
+            (rows.states[first_group_ + row.group].*value)[row.lane] =
+                (twist - (row.sign > 0 ? s.low : s.high)) * (row.sign * rows.radius);
+    }
+
+    // All its rows are the same but for their signs.
+    TUMBLE_INLINE void linearize_hinge(Rows<N>& rows, const DirectJoint<N>& of, Double4 axis) {
+        twist_axis_ = angular_from<N>(axis);
+        set_hinge_values(rows, angle, values_, &RowState::value, count_);
+        const Double4 on_b = rows.now[of.b].to_own(axis * rows.radius),
+                      on_a = rows.now[of.a].to_own(axis * -rows.radius);
+        for (const Row& row : std::span(rows_, count_)) {
+            const RowGroup& group = rows.groups[first_group_ + row.group];
+            Twist<N>* out = &rows.jacobians[group.first_jacobian + row.lane];
+            out[0] = Twist<N>::of(Double4{}, row.sign > 0 ? on_b : -on_b);
+            out[group.rows] = Twist<N>::of(Double4{}, row.sign > 0 ? on_a : -on_a);
+        }
+        weigh(rows);
+    }
+
     // As `measure`, from the gear's own row (gear_rows.h).
     template <bool Linearizes>
     TUMBLE_INLINE void measure_gear(Rows<N>& rows, Index gear) {
@@ -289,6 +354,9 @@ class CoordinateRows {
             rows.groups[index].sides = gear.sides;
             std::copy_n(gear.bodies, gear.sides, rows.groups[index].bodies);
         }
+        rows.groups[index].is_angular =
+            !of.is_gear && std::all_of(rows_ + first, rows_ + first + count,
+                                       [](const Row& row) { return coordinate::is_angle(row.coordinate); });
         RowState& state = rows.states[index];
         state.skin = tuning::limit_skin * min(rows.metre, rows.radius);
         state.allowed_overlap = 0;

@@ -31,8 +31,25 @@ TUMBLE_INLINE MatrixBlock<N>& lower_block(const ConstraintSystem<N>& system, Ind
     return filled_block(system, at);
 }
 
-// Adds Jᵀ W J for a group of `Rows` rows.
-template <int Rows, int N>
+// Adds to a block the outer products of `Rows` pairs of twists, whose parts before `First` are zero. Of a
+// diagonal block only the lower triangle matters.
+template <int Rows, int First, bool IsDiagonal, int N>
+TUMBLE_INLINE void add_products(MatrixBlock<N>& block, const Twist<N>* left, const Twist<N>* right) {
+#pragma GCC unroll 2
+    for (int p = First; p < N - 1; ++p) {
+        Double4 own[Rows];
+        for (int r = 0; r < Rows; ++r) own[r] = left[r].part[p];
+#pragma GCC unroll 6
+        for (int k = 3 * First; k < (IsDiagonal ? 3 * p + 3 : degrees_of_freedom<N>); ++k) {
+            Double4 sum = block.column[k].part[p];
+            for (int r = 0; r < Rows; ++r) sum += own[r] * right[r][k];
+            block.column[k].part[p] = sum;
+        }
+    }
+}
+
+// Adds Jᵀ W J for a group of this shape.
+template <int Rows, int First, int N>
 TUMBLE_INLINE void add_rows(const ConstraintSystem<N>& system, const RowGroup& group) {
     const Twist<N>* jacobians = system.jacobians + group.first_jacobian;
     for (int side = 0; side < group.sides; ++side) {
@@ -45,45 +62,49 @@ TUMBLE_INLINE void add_rows(const ConstraintSystem<N>& system, const RowGroup& g
             const Twist<N> along = impulse_on(group, side, system.jacobians, group.weights.slip);
             for (int r = 0; r < Rows; ++r) weighted[r] -= along * group.weights.slip[r];
         }
+        add_products<Rows, First, true>(system.diagonal_blocks[column], own, weighted);
         for (int other = 0; other < group.sides; ++other) {
             const Index row = group.bodies[other];
-            if (row < column || row >= system.body_count) continue;
-            MatrixBlock<N>& block =
-                row == column ? system.diagonal_blocks[column] : lower_block(system, row, column);
-            Twist<N> theirs[Rows];
-            for (int r = 0; r < Rows; ++r) theirs[r] = jacobians[other * Rows + r];
-#pragma GCC unroll 6
-            for (int k = 0; k < degrees_of_freedom<N>; ++k) {
-                Twist<N> sum = block.column[k];
-                for (int r = 0; r < Rows; ++r) sum += theirs[r] * weighted[r][k];
-                block.column[k] = sum;
-            }
+            if (row > column && row < system.body_count)
+                add_products<Rows, First, false>(lower_block(system, row, column), jacobians + other * Rows,
+                                                 weighted);
         }
     }
 }
 
 template <int N>
-TUMBLE_INLINE MatrixBlock<N> diagonal_block(const Twist<N>& diagonal) {
-    MatrixBlock<N> block{};
+TUMBLE_INLINE void set_diagonal(MatrixBlock<N>& block, const Twist<N>& diagonal) {
 #pragma GCC unroll 6
-    for (int k = 0; k < degrees_of_freedom<N>; ++k) block.column[k].part[k / 3][k % 3] = diagonal[k];
-    return block;
+    for (int k = 0; k < degrees_of_freedom<N>; ++k) {
+        for (int p = 0; p < N - 1; ++p)
+            block.column[k].part[p] = p == k / 3 ? in_lane(k % 3, diagonal.part[p]) : Double4{};
+    }
 }
 
 template <int N>
 TUMBLE_INLINE void assemble(const ConstraintSystem<N>& system) {
-    for (Index i = 0; i < system.body_count; ++i) system.diagonal_blocks[i] = diagonal_block(system.mass[i]);
+    for (Index i = 0; i < system.body_count; ++i) set_diagonal(system.diagonal_blocks[i], system.mass[i]);
     for (Index i = 0; i < system.pattern.column_starts[system.body_count]; ++i) system.is_filled[i] = false;
     for (RowGroup* group = system.groups; group != system.groups + system.group_count; ++group) {
         if (!group->is_enabled) continue;
         TUMBLE_ASSERT(group->rows >= 1 && group->rows <= 4 && group->sides <= 4);
         group->factored_weights = group->weights;
-        if (lane_max(group->weights.diagonal) == 0) continue;
-        if (group->rows == 1) add_rows<1>(system, *group);
-        if (group->rows == 2) add_rows<2>(system, *group);
-        if (group->rows == 3) add_rows<3>(system, *group);
-        if (group->rows == 4) add_rows<4>(system, *group);
+        if (!any_lane(group->weights.diagonal != 0)) continue;
+        by_shape<N>(*group, [&]<int Rows, int First>() { add_rows<Rows, First>(system, *group); });
     }
+}
+
+// Takes Z Yᵀ off one part of three columns, so few that their sums stay in registers.
+template <int N>
+TUMBLE_INLINE void subtract_products(MatrixBlock<N>& block, const MatrixBlock<N>& z, const MatrixBlock<N>& y,
+                                     int part, int first) {
+    Double4 sums[3];
+    for (int m = 0; m < 3; ++m) sums[m] = block.column[first + m].part[part];
+#pragma GCC unroll 6
+    for (int k = 0; k < degrees_of_freedom<N>; ++k) {
+        for (int m = 0; m < 3; ++m) sums[m] -= z.column[k].part[part] * y.column[k][first + m];
+    }
+    for (int m = 0; m < 3; ++m) block.column[first + m].part[part] = sums[m];
 }
 
 // Eliminates one body. Its diagonal block A becomes U = L⁻ᵀ, where A = L D Lᵀ, and each block B below
@@ -101,9 +122,9 @@ TUMBLE_INLINE void eliminate(const ConstraintSystem<N>& system, Index body) {
     for (int k = 0; k < size; ++k) {
         const double pivot = max(a.column[k][k], system.mass[body][k]);  // Only rounding makes it less.
         const double inverse = 1 / pivot;
-        inverse_pivots.part[k / 3][k % 3] = inverse;
+        inverse_pivots.part[k / 3] += in_lane(k % 3, broadcast(inverse));
         l[k] = a.column[k] * inverse;
-        u.column[k].part[k / 3][k % 3] = 1;
+        u.column[k].part[k / 3] += in_lane(k % 3, broadcast(1));
 #pragma GCC unroll 5
         for (int j = k + 1; j < size; ++j) {
             // Only the lower triangle of A and the upper one of U matter.
@@ -133,18 +154,10 @@ TUMBLE_INLINE void eliminate(const ConstraintSystem<N>& system, Index body) {
                           target < system.pattern.column_starts[rows[j] + 1]);  // The fill-in is there.
             MatrixBlock<N>& block = i == j ? system.diagonal_blocks[rows[j]] : filled_block(system, target);
             const MatrixBlock<N>& z = system.lower_blocks[i];
-            // One part at a time, so that the sums stay in registers.
+#pragma GCC unroll 2
             for (int p = 0; p < N - 1; ++p) {
-                Double4 sums[size];
-#pragma GCC unroll 6
-                for (int m = 0; m < size; ++m) sums[m] = block.column[m].part[p];
-#pragma GCC unroll 1
-                for (int k = 0; k < size; ++k) {
-#pragma GCC unroll 6
-                    for (int m = 0; m < size; ++m) sums[m] -= z.column[k].part[p] * y.column[k][m];
-                }
-#pragma GCC unroll 6
-                for (int m = 0; m < size; ++m) block.column[m].part[p] = sums[m];
+                subtract_products(block, z, y, p, 0);
+                if (N == 3 && (p > 0 || i != j)) subtract_products(block, z, y, p, 3);
             }
         }
     }

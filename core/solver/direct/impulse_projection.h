@@ -55,16 +55,19 @@ TUMBLE_INLINE void linearize(RowGroup& group, const Projected& at) {
     const Double4 zero{}, one = broadcast(1), tiny = broadcast(1e-300);
     if (group.set != ImpulseSet::ball) {
         const auto is_inside = (at.wish == at.impulse) & (group.low < group.high);
-        const Double4 bound = abs(at.impulse);
-        const Double4 facing = clamp(group.impulse * at.impulse / (bound * bound + tiny), zero, one);
-        const Double4 secant = bound / (max(abs(q), bound * s) + tiny);
-        const Double4 slipping = select(facing > tuning::facing_slip, zero, secant * (one - facing));
+        Double4 slipping = zero;
+        if (any_lane(~is_inside & (at.impulse != 0))) {
+            const Double4 bound = abs(at.impulse);
+            const Double4 facing = clamp(group.impulse * at.impulse / (bound * bound + tiny), zero, one);
+            const Double4 secant = bound / (max(abs(q), bound * s) + tiny);
+            slipping = select(facing > tuning::facing_slip, zero, secant * (one - facing));
+        }
         group.weights = {select(is_inside, one / s, slipping), zero};
         group.response = select(is_inside, q / s, at.impulse);
     } else if (group.radius == 0) {
         group.weights = RowWeights{};
         group.response = zero;
-    } else if (lane_max(abs(at.wish - at.impulse)) == 0) {
+    } else if (!any_lane(at.wish != at.impulse)) {
         group.weights = {one / s, zero};
         group.response = q / s;
     } else {

@@ -54,6 +54,7 @@ class alignas(32) DirectJoint {
             }
             for (int c = first; c < first + count; ++c) features[c] = 0;
             rows.add_group(RowRole::lock, ImpulseSet::unbounded, a, b, count);
+            rows.groups[rows.groups.size() - 1].is_angular = first != coordinate::linear;
             return true;
         };
         first_group = Index(rows.groups.size());
@@ -72,7 +73,13 @@ class alignas(32) DirectJoint {
                     max(a, b) >= rows.ground() || features[coordinate::twist] == feature::lock;
                 const bool turns = !is_gear && !(has_axle_ && is_held);
                 if (turns) across_axle_[side] = in_lanes(3, 1) - axle * axle;
+                axles_[side] = axle;
             }
+        }
+        if constexpr (N == 3) {
+            const Frame<3> own = frame_of(frames[0]);
+            axles_[0] = in_space(own.axis[0]);
+            for (int k = 0; k < 2; ++k) own_across_[k] = in_space(own.axis[k + 1]);
         }
     }
 
@@ -91,15 +98,14 @@ class alignas(32) DirectJoint {
         if constexpr (N == 3) {
             if (!has_axle_) return;
             const Index axle = first_group + has_pin_;
-            const Frame<3> own = frame_of(frames[0]);
             // The error is measured along the rows' own axes, which a fast wheel's frame would leave behind.
             for (int k = 0; Linearizes && k < 2; ++k) {
-                across_[k] = on_a.rotate(in_space(own.axis[k + 1])) * rows.radius;
+                across_[k] = on_a.rotate(own_across_[k]) * rows.radius;
                 rows.set_row(rows.groups[axle], k, Double4{}, Double4{}, across_[k], across_[k]);
             }
             // Twice the sine of half the angle, which grows all the way to half a turn.
-            const Double4 x_a = on_a.rotate(in_space(own.axis[0]));
-            const Double4 x_b = on_b.rotate(in_space(frames[1] * Vec3{1, 0, 0}));
+            const Double4 x_a = on_a.rotate(axles_[0]);
+            const Double4 x_b = on_b.rotate(axles_[1]);
             const Double4 error = cross(x_a, x_b) * (2 * inverse_or_zero(length(x_a + x_b)));
             rows.states[axle].*value =
                 lane_sums(error * across_[0], error * across_[1], Double4{}, Double4{});
@@ -148,7 +154,8 @@ class alignas(32) DirectJoint {
   private:
     bool has_pin_, has_axle_;
     Double4 levers_[2], across_axle_[2];
-    Double4 across_[2];  // The axes of the axle's two rows.
+    Double4 axles_[2], own_across_[2];  // Each body's axle and a's other two axes, in their own frames.
+    Double4 across_[2];                 // The axes of the axle's two rows.
 };
 
 }  // namespace tumble

@@ -26,13 +26,14 @@ void begin(Subsystem<N>& s) {
     s.least_contact_force = infinity;
     s.contact_penalty_share = 1;
     linearize(s);
+    const double weighed_mass = s.penalty_mass;
     for (CoordinateRows<N>& rows : s.coordinates) {
         rows.turn_rotors(s, true);
         const double impulse = rows.strongest_drive(s) * s.substep.h;
         s.penalty_mass =
             max(s.penalty_mass, impulse / (tuning::drive_penalty * tuning::drive_kick * s.metre / 2));
     }
-    if (s.penalty_mass > s.mass) linearize(s);
+    if (s.penalty_mass > weighed_mass) linearize(s);
     each_group(s, [&](RowGroup& group, RowState& state) {
         if (state.role != RowRole::lock) return;
         s.weigh(group, tuning::lock_penalty);

@@ -17,6 +17,25 @@ TUMBLE_INLINE void each_group(Subsystem<N>& s, const Visit& visit) {
     }
 }
 
+template <bool Linearizes, int N>
+TUMBLE_INLINE void measure_coordinates(Subsystem<N>& s) {
+    for (CoordinateRows<N>& rows : s.coordinates) {
+        if (!rows.is_hinge()) rows.template measure<Linearizes>(s, s.joints[rows.joint]);
+    }
+    if constexpr (N == 3) {
+        for (Index next = 0; next < s.coordinates.size();) {
+            CoordinateRows<N>* four[4];
+            int count = 0;
+            for (; count < 4 && next < s.coordinates.size(); ++next) {
+                if (s.coordinates[next].is_hinge()) four[count++] = &s.coordinates[next];
+            }
+            if (count == 0) break;
+            while (count < 4) four[count++] = four[0];
+            CoordinateRows<N>::template measure_hinges<Linearizes>(s, s.joints.data(), four);
+        }
+    }
+}
+
 // Sets the trial placements to where `velocity` takes the bodies in h seconds, and the rows' trial values.
 template <int N>
 static void try_motion(Subsystem<N>& s, const Twist<N>* velocity, double h, bool is_gyroscopic) {
@@ -24,7 +43,7 @@ static void try_motion(Subsystem<N>& s, const Twist<N>* velocity, double h, bool
         drift_four(&s.bodies[i], &s.now[i], velocity + i, h, is_gyroscopic, &s.trial[i], &s.trial_motion[i]);
     for (DirectJoint<N>& joint : s.joints) joint.template measure<false>(s);
     for (const GearRow<N>& gear : s.gears) gear.measure_trial(s, velocity, h);
-    for (CoordinateRows<N>& rows : s.coordinates) rows.template measure<false>(s, s.joints[rows.joint]);
+    measure_coordinates<false>(s);
     for (DirectContact<N>& contact : s.contacts) contact.measure_trial(s);
 }
 
@@ -32,7 +51,7 @@ template <int N>
 static void linearize(Subsystem<N>& s) {
     for (DirectJoint<N>& joint : s.joints) joint.template measure<true>(s);
     for (const GearRow<N>& gear : s.gears) gear.linearize(s);
-    for (CoordinateRows<N>& rows : s.coordinates) rows.template measure<true>(s, s.joints[rows.joint]);
+    measure_coordinates<true>(s);
     for (SwayRows<N>& sway : s.sways) sway.linearize(s, s.joints[sway.joint]);
     for (DirectContact<N>& contact : s.contacts) contact.linearize(s);
     s.moved_since_linearized = 0;

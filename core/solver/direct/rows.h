@@ -83,6 +83,7 @@ struct Rows {
         group.normals = none;
         group.set = set;
         group.is_enabled = true;
+        group.is_angular = false;
         group.impulse = group.compliance = group.low = group.high = group.pushing = Double4{};
         group.factored_weights = RowWeights{};
         group.radius = 0;

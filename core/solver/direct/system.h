@@ -38,6 +38,8 @@ struct alignas(32) RowGroup {
     std::uint8_t rows, sides;
     ImpulseSet set;
     bool is_enabled = true;
+    bool is_angular = false;  // In 3D: its Jacobians have no linear parts, which are then not read.
+    bool is_idle = false;     // Newton's: it has no impulse, and gets none in this iteration.
 
     Double4 speed;           // u, at the system's velocity.
     Double4 impulse;         // λ: a guess before a solve, and its result after.
@@ -85,19 +87,38 @@ struct ConstraintSystem {
     int updates_left;                  // The budget of multiplier updates.
 };
 
+// Calls visit<Rows, First>() with the group's number of rows, and the first part of a twist that they use.
+template <int N, class Visit>
+TUMBLE_INLINE auto by_shape(const RowGroup& group, const Visit& visit) {
+    if constexpr (N == 3) {
+        if (group.is_angular && group.rows == 2) return visit.template operator()<2, 1>();
+        if (group.is_angular && group.rows == 1) return visit.template operator()<1, 1>();
+        if (group.is_angular && group.rows == 3) return visit.template operator()<3, 1>();
+    }
+    if (group.rows == 3) return visit.template operator()<3, 0>();
+    if (group.rows == 2) return visit.template operator()<2, 0>();
+    if (group.rows == 1) return visit.template operator()<1, 0>();
+    return visit.template operator()<4, 0>();
+}
+
 // J v, for each of a group's rows.
 template <int N>
 TUMBLE_INLINE Double4 rates(const RowGroup& group, const Twist<N>* jacobians, const Twist<N>* velocity) {
-    const Twist<N>* row = jacobians + group.first_jacobian;
-    Double4 sums[4] = {};
-    for (int side = 0; side < group.sides; ++side, row += group.rows) {
-        const Twist<N> v = velocity[group.bodies[side]];
-#pragma GCC unroll 4
-        for (int r = 0; r < 4; ++r) {
-            if (r < group.rows) sums[r] += partial_dot(row[r], v);
+    return by_shape<N>(group, [&]<int Rows, int First>() {
+        const Twist<N>* row = jacobians + group.first_jacobian;
+        Double4 sums[4] = {};
+        const auto term = [&](int side, int r) {
+            const Twist<N>&own = row[side * Rows + r], &v = velocity[group.bodies[side]];
+            return First ? own.angular() * v.angular() : partial_dot(own, v);
+        };
+        for (int r = 0; r < Rows; ++r) sums[r] = term(0, r);
+#pragma GCC unroll 3
+        for (int side = 1; side < 4; ++side) {
+            if (side >= group.sides) break;
+            for (int r = 0; r < Rows; ++r) sums[r] += term(side, r);
         }
-    }
-    return lane_sums(sums[0], sums[1], sums[2], sums[3]);
+        return lane_sums(sums[0], sums[1], sums[2], sums[3]);
+    });
 }
 
 // Jᵀ λ, on one of a group's bodies.
@@ -116,11 +137,19 @@ TUMBLE_INLINE Twist<N> impulse_on(const RowGroup& group, int side, const Twist<N
 // Adds Jᵀ λ to the system's `delta`.
 template <int N>
 TUMBLE_INLINE void add_impulses(const ConstraintSystem<N>& system, const RowGroup& group, Double4 impulse) {
-    for (int side = 0; side < group.sides; ++side) {
-        const Index body = group.bodies[side];
-        if (body < system.body_count)
-            system.delta[body] += impulse_on(group, side, system.jacobians, impulse);
-    }
+    by_shape<N>(group, [&]<int Rows, int First>() {
+        const Twist<N>* row = system.jacobians + group.first_jacobian;
+#pragma GCC unroll 4
+        for (int side = 0; side < 4; ++side, row += Rows) {
+            if (side >= group.sides) break;
+            if (group.bodies[side] >= system.body_count) continue;
+            for (int p = First; p < N - 1; ++p) {
+                Double4 sum = row[0].part[p] * impulse[0];
+                for (int r = 1; r < Rows; ++r) sum += row[r].part[p] * impulse[r];
+                system.delta[group.bodies[side]].part[p] += sum;
+            }
+        }
+    });
 }
 
 enum class SolveResult {

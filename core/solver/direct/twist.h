@@ -14,6 +14,20 @@ TUMBLE_INLINE Double4 broadcast(double x) { return Double4{x, x, x, x}; }
 TUMBLE_INLINE double lane_sum(Double4 x) { return (x[0] + x[1]) + (x[2] + x[3]); }
 TUMBLE_INLINE double lane_max(Double4 x) { return max(max(x[0], x[1]), max(x[2], x[3])); }
 
+// Whether a comparison of vectors holds in any lane.
+TUMBLE_INLINE bool any_lane(decltype(Double4{} < Double4{}) holds) {
+#ifdef __AVX__
+    return bits(holds) != 0;
+#else
+    return ((holds[0] | holds[2]) | (holds[1] | holds[3])) != 0;
+#endif
+}
+
+// Returns `value` in one lane, and zero in the rest. A store to that lane alone would stall the next load.
+TUMBLE_INLINE Double4 in_lane(int lane, Double4 value) {
+    return select(Double4{0, 1, 2, 3} == double(lane), value, Double4{});
+}
+
 // The lane sums of four vectors, side by side.
 TUMBLE_INLINE Double4 lane_sums(Double4 a, Double4 b, Double4 c, Double4 d) {
     const Double4 ab = __builtin_shufflevector(a, b, 0, 4, 2, 6) + __builtin_shufflevector(a, b, 1, 5, 3, 7);
