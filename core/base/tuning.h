@@ -62,6 +62,8 @@ inline constexpr double box_slack = 0.05, box_slack_share = 0.25;
 // A manifold is recycled while its bodies have moved less than this: in slops, and at most this fraction of
 // the size. Fixed lever arms keep tall stacks steady.
 inline constexpr double recycling_slops = 2, recycling_share = 0.025;
+// A body that touches no other dynamic one gets only this share of that.
+inline constexpr double lone_recycling = 0.01;
 // Two bodies that tilt together by less than this many radians keep their manifold. Otherwise soft contacts
 // would buckle a column.
 inline constexpr float recycling_lean = 0.035f;

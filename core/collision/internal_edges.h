@@ -96,6 +96,13 @@ class Surface {
         return best;
     }
 
+    // How far the covering pieces stand out beyond a plane. m
+    double cover_height(const Vec<N>& normal, double level) const {
+        double height = 0;
+        for (const Cover& cover : covers_) height = max(height, cover.rise(normal, level));
+        return height;
+    }
+
     // Whether the point is inside the shape or a sibling.
     bool contains(const Vec<N>& point) {
         near_.assign(1, {shape_, frame_of(Pose<N>{})});

@@ -56,7 +56,8 @@ class ShapeCollision {
         Index piece_a, piece_b;
         double depth;
         bool on_face;
-        double start;  // The distance of the two pieces before the motion, in m.
+        double start;          // The distance of the two pieces before the motion, in m.
+        bool is_slid = false;  // It is on the plane of a face that b is not yet over.
     };
 
     std::vector<Found> found;
@@ -257,9 +258,11 @@ class ShapeCollision {
             separation = max(separation, min(start, 0.0) + dot(candidate.travel, face));
         }
         candidate.depth = deepest(candidate.local.points, candidate.local.count);
+        candidate.is_slid = true;
     }
 
-    // Replaces the manifold by one on the least penetrated face that is not covered.
+    // Replaces the manifold by one on the face that is the shortest way out. A covered face counts with what
+    // covers it, as the lower of two floors that overlap does.
     void use_exit_face(const PairInput<N>& input, const Convex<N>& a, const Convex<N>& b, Found& candidate) {
         double best = -infinity;
         a.faces([&](const Vec<N>& face) {
@@ -267,18 +270,23 @@ class ShapeCollision {
             if (separation <= best) return;
             LocalManifold<N> manifold;
             collide_face(a, b, input.b_in_a, face, input.reach, manifold);
-            if (surface_.covers(candidate.piece_a, manifold) && !opens_outwards(input, manifold)) return;
-            best = candidate.depth = separation;
+            double beyond = 0;
+            if (surface_.covers(candidate.piece_a, manifold) && !opens_outwards(input, manifold, 0)) {
+                beyond = surface_.cover_height(face, highest(a, face));
+                if (separation - beyond <= best || !opens_outwards(input, manifold, beyond)) return;
+            }
+            best = separation - beyond;
+            candidate.depth = separation;
             candidate.local = manifold;
             candidate.travel = {};
         });
     }
 
-    // Whether there is free space just outside the manifold's points. In the crease of a bend, each of the
-    // two faces is covered by the other's piece, and yet b can leave through it.
-    bool opens_outwards(const PairInput<N>& input, const LocalManifold<N>& manifold) {
+    // Whether there is free space just past `beyond` m outside the manifold's points. In the crease of a
+    // bend, each of the two faces is covered by the other's piece, and yet b can leave through it.
+    bool opens_outwards(const PairInput<N>& input, const LocalManifold<N>& manifold, double beyond) {
         const auto is_blocked = [&](const LocalPoint<N>& p) {
-            return surface_.contains(p.on_a + manifold.normal * (2 * flush(input.reach.slop)));
+            return surface_.contains(p.on_a + manifold.normal * (beyond + 2 * flush(input.reach.slop)));
         };
         return input.a.is_solid &&
                std::none_of(manifold.points, manifold.points + manifold.count, is_blocked);
@@ -298,6 +306,8 @@ class ShapeCollision {
         }
         for (std::size_t i = found.size(); i-- > 0;) {
             Found& candidate = found[i];
+            if (candidate.is_slid && falls_away(input, candidate)) candidate.local.count = 0;
+            if (candidate.local.count == 0) continue;
             if (candidate.on_face && input.supporting_face_count == 0 && !could_be_a_side(i)) continue;
             bool is_hidden = false;
             for (int k = 0; k < input.supporting_face_count && !is_hidden; ++k)
@@ -313,6 +323,23 @@ class ShapeCollision {
             }
         }
         std::erase_if(found, [](const Found& candidate) { return candidate.local.count == 0; });
+    }
+
+    static bool rises_above(const PairInput<N>& input, const Convex<N>& a, const SupportingFace<N>& support) {
+        return highest(a, support.normal) > support.level + 1e-3 * input.reach.slop;
+    }
+
+    // Whether the candidate's piece slopes away from a face that b is on, as beside a ridge. Its plane passes
+    // over that face, and would steer b aside.
+    bool falls_away(const PairInput<N>& input, const Found& candidate) const {
+        const Convex<N> piece = input.a.piece(candidate.piece_a);
+        return !piece.is_plane() && std::ranges::any_of(found, [&](const Found& other) {
+            const Vec<N>& normal = other.local.normal;
+            return other.on_face && !other.is_slid && other.local.count > 0 &&
+                   other.piece_b == candidate.piece_b && other.start < input.reach.slop &&
+                   dot(normal, candidate.local.normal) < same_normal &&
+                   !rises_above(input, piece, {normal, highest(input.a.piece(other.piece_a), normal)});
+        });
     }
 
     // Whether another manifold's normal is over 60° away, so that this face could be a side under that one.
@@ -345,7 +372,7 @@ class ShapeCollision {
             const bool rises_ahead = !input.tumbles && input.speed > tuning::facet_speed * input.reach.slop &&
                                      dot(face, support.normal) < same_normal &&
                                      dot(face - support.normal, input.motion) < 0 &&
-                                     dot(from_b, input.motion) > 0;
+                                     dot(from_b, input.motion) > 0 && rises_above(input, a, support);
             if (manifold.count == 0 && rises_ahead &&
                 candidate.depth < tuning::recycling_slops * input.reach.slop) {
                 slide_onto(input, a, b, face, candidate.depth, candidate);

@@ -11,8 +11,8 @@ import pytest
 import tumble
 
 PINNED = {
-    2: "165519dd82a13fbc",
-    3: "ee86c5508db898df",
+    2: "3363c8601cd94bc0",
+    3: "c45a7678a83da49b",
 }
 
 

@@ -263,3 +263,33 @@ def test_a_long_roller_loses_as_much_in_a_half_pipe_at_any_step(make):
         world.advance(6)
         kept.append((roller.position.y - 0.05 + roller.kinetic_energy / G) / (y - 0.05))
     assert kept[0] == approx(kept[1], abs=0.01)
+
+
+@pytest.mark.parametrize("form", ["ball", "box"])
+@pytest.mark.parametrize("depth", [0.025, 0.3])
+def test_a_body_inside_two_floors_that_overlap_comes_up(dim, form, depth):
+    world = dim.world()
+    for top in (0, -0.01):
+        dim.fix(world, dim.box(50, 4), 0, top - 2)
+    body = dim.add(world, dim.convex(form), 0, 0.5 - depth)
+    world.advance(2)
+    assert body.position.y == pytest.approx(0.5, abs=0.003)
+
+
+def test_a_ball_rolls_straight_down_a_narrow_face_of_a_roof():
+    sides, rows = 32, 20
+    angles = math.tau * (np.arange(sides) + 0.5) / sides
+    vertices = [
+        (r * math.cos(a), -0.3 * r, r * math.sin(a))
+        for r in np.linspace(0.01, 4, rows)
+        for a in angles
+    ]
+    here = np.arange((rows - 1) * sides)
+    beside = here - here % sides + (here + 1) % sides
+    quads = np.stack([here, beside, beside + sides, here, beside + sides, here + sides], axis=1)
+    world = tumble.World()
+    world.add_collider(tumble.Mesh(vertices, quads.reshape(-1, 3)))
+    ball = world.add_rigidbody(tumble.Sphere(0.15), position=(0.3, 0.067, 0))
+    world.advance(1.7)
+    assert ball.position.x > 2.5
+    assert ball.position.z == pytest.approx(0, abs=0.002)

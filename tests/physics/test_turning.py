@@ -272,3 +272,15 @@ def test_a_prism_rolls_down_a_slope_at_the_speed_of_a_rimless_wheel(dim, sides, 
     rates = np.sqrt(gains[-1] * kept**2 / (1 - kept**2) + gains)
     speed = radius * math.sin(half) / half / np.mean(1 / rates)
     assert (prism.position.x - start) / 6 == pytest.approx(speed, rel=0.025)
+
+
+@pytest.mark.parametrize("degrees", [1, 0.1, 0.02])
+def test_a_box_that_is_barely_past_tipping_falls_on_time(dim, degrees):
+    """The lean grows as cosh(t √(3 g / 4 l)), with l from its edge to its centre."""
+    world, arm, lean = dim.world(), math.hypot(0.3, 1), math.radians(degrees)
+    dim.floor(world)
+    turn = dim.rotation(-math.degrees(math.atan(0.3)) - degrees)
+    box = dim.add(world, dim.box(0.6, 2), arm * math.sin(lean), arm * math.cos(lean), rotation=turn)
+    while box.position.x < arm * math.sin(0.3) and world.time < 5:
+        world.step()
+    assert world.time == approx(math.acosh(0.3 / lean) / math.sqrt(0.75 * 9.81 / arm), rel=0.03)
