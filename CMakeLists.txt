@@ -63,6 +63,7 @@ compile_together(queries core/queries/*.cpp)
 compile_together(dynamics core/dynamics/*.cpp)
 compile_together(hierarchy core/hierarchy/*.cpp)
 compile_together(systems core/systems/*.cpp)
+compile_together(soft core/systems/soft/*.cpp)
 compile_together(world core/world/*.cpp core/solver/*.cpp)
 compile_together(serialize core/serialize/*.cpp)
 set_source_files_properties(core/serialize/fingerprint.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -82,7 +83,8 @@ set_source_files_properties(core/serialize/fingerprint.cpp PROPERTIES
 set(objects engine)
 
 function(add_kernels name lanes narrower)
-  add_library(kernels_${name} OBJECT core/solver/kernels.cpp core/queries/ray_kernels.cpp)
+  add_library(kernels_${name} OBJECT core/solver/kernels.cpp core/queries/ray_kernels.cpp
+              core/systems/soft/kernels.cpp)
   # The direct solver gains nothing from AVX-512, for which GCC fuses its multiply-adds whatever it is told.
   if(lanes LESS 16)
     target_sources(kernels_${name} PRIVATE core/solver/direct/kernels.cpp)

@@ -76,6 +76,7 @@ nav:
           - ragdolls.md
           - articulations.md
           - vehicles.md
+          - soft-bodies.md
           - first-person.md
           - pinball.md
       - Other renderers:

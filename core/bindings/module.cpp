@@ -97,9 +97,9 @@ NB_MODULE(_core, m) {
     // A type must be bound before a default argument or a constant uses it. This is also the order of the
     // stub.
     constexpr std::array parts{
-        bind_enums,   bind_checks,    bind_vectors,       bind_shapes,     bind_grids,    bind_world,
-        bind_bodies,  bind_colliders, bind_hierarchy,     bind_transforms, bind_scripts,  bind_groups,
-        bind_batches, bind_joints,    bind_articulations, bind_characters, bind_vehicles, bind_inspection,
-        bind_probe,   bind_state,     bind_storage,       bind_raster};
+        bind_enums,      bind_checks,    bind_vectors,       bind_shapes,     bind_grids,    bind_world,
+        bind_bodies,     bind_colliders, bind_hierarchy,     bind_transforms, bind_scripts,  bind_groups,
+        bind_batches,    bind_joints,    bind_articulations, bind_characters, bind_vehicles, bind_soft_bodies,
+        bind_inspection, bind_probe,     bind_state,         bind_storage,    bind_raster};
     for (const auto bind : parts) bind(m);
 }

@@ -25,6 +25,7 @@ void bind_joints(nb::module_& m);
 void bind_articulations(nb::module_& m);
 void bind_characters(nb::module_& m);
 void bind_vehicles(nb::module_& m);
+void bind_soft_bodies(nb::module_& m);
 void bind_inspection(nb::module_& m);
 void bind_probe(nb::module_& m);
 void bind_state(nb::module_& m);

@@ -18,6 +18,7 @@ class StateFields {
         for (Index index : objects_.colliders) collider(index);
         for (std::size_t i = 0; i < objects_.joints.size(); ++i)
             joint(objects_.joints[i], objects_.is_broken[i]);
+        for (const auto& system : world_.systems) system->visit_objects(world_, visitor_);
         visitor_.begin_object(0);
         world_fields();
     }

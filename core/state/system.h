@@ -34,10 +34,14 @@ class System {
   public:
     virtual ~System() = default;
 
+    // How much work its next step is, in bodies and constraints. It decides whether threads are worth
+    // starting.
+    virtual std::size_t workload() const { return 0; }
+
     // The stages of a step, in their order. The first returns whether it may have moved a body.
     virtual bool before_collision(World<N>&, double) { return false; }
     virtual void apply_forces(World<N>&, TaskGroup&, double) {}
-    virtual void before_solve(World<N>&, double) {}
+    virtual void before_solve(World<N>&, TaskGroup&, double) {}
     virtual void after_solve(World<N>&, double) {}
     virtual void after_impacts(World<N>&, double) {}  // The bodies have their final poses.
 
@@ -60,6 +64,8 @@ class System {
     // Visits the fields that this system adds to a body or a collider.
     virtual void visit_body(const State<N>&, Index, FieldVisitor&) {}
     virtual void visit_collider(const State<N>&, Index, FieldVisitor&) {}
+    // Visits its own objects, which belong to no body.
+    virtual void visit_objects(const State<N>&, FieldVisitor&) {}
     // Must be called after a visitor has written fields.
     virtual void fields_written(State<N>&) {}
     // Throws std::invalid_argument if its records do not fit the state.

@@ -3,6 +3,7 @@
 #include "state/archive.h"
 #include "systems/character/character.h"
 #include "systems/effector/effector.h"
+#include "systems/soft/soft_body.h"
 #include "systems/vehicle/vehicle.h"
 
 namespace tumble {
@@ -13,6 +14,8 @@ std::vector<std::unique_ptr<System<N>>> make_systems() {
     all.push_back(std::make_unique<CharacterSystem<N>>());
     if constexpr (N == 3) all.push_back(std::make_unique<VehicleSystem>());
     all.push_back(std::make_unique<EffectorSystem<N>>());
+    all.push_back(
+        std::make_unique<SoftSystem<N>>());  // Last, since it models what the others do to the bodies.
     return all;
 }
 

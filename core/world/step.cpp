@@ -81,7 +81,7 @@ SolverSettings begin_step(World<N>& world, TaskGroup& tasks, double dt, Stopwatc
     if (world.pre_solve) run_pre_solve(world);
     if (!world.targets.empty()) exempt_moves_from_friction(world);
     add_collider_velocities(world, dt);
-    for (const auto& system : world.systems) system->before_solve(world, dt);
+    for (const auto& system : world.systems) system->before_solve(world, tasks, dt);
     if (!stopwatch.is_at_rest) stopwatch.lap(&Timings::narrow_phase);
     return settings;
 }
@@ -127,9 +127,11 @@ void end_step(World<N>& world, TaskGroup& tasks, const SolverSettings& settings,
 template <int N>
 void step(World<N>& world, double dt) {
     Stopwatch stopwatch(world.timings, world.probe.get());
-    stopwatch.is_at_rest = world.graph.awake.empty() && !world.probe;
     constexpr std::size_t worth_threads = 400;  // Awake bodies and constraints.
-    TaskGroup tasks(world.graph.awake.size() + world.graph.edges.size() < worth_threads ? 1 : world.threads);
+    std::size_t workload = world.graph.awake.size() + world.graph.edges.size();
+    for (const auto& system : world.systems) workload += system->workload();
+    stopwatch.is_at_rest = workload == 0 && !world.probe;
+    TaskGroup tasks(workload < worth_threads ? 1 : world.threads);
     const SolverSettings settings = begin_step(world, tasks, dt, stopwatch);
     if (!world.graph.awake.empty()) solve(world, tasks, settings);
     end_step(world, tasks, settings, stopwatch);

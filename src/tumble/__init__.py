@@ -70,6 +70,7 @@ from tumble.physics import (
     SliderJoint,
     SliderJoint2D,
     Snapshot,
+    SoftBody,
     Sphere,
     Spring,
     SpringJoint,
@@ -83,6 +84,7 @@ from tumble.physics import (
     WheelJoint2D,
     World,
     World2D,
+    cloth_grid,
     first_difference,
 )
 
@@ -171,6 +173,7 @@ __all__ = [
     "SliderJoint",
     "SliderJoint2D",
     "Snapshot",
+    "SoftBody",
     "Sphere",
     "Spring",
     "SpringJoint",
@@ -192,6 +195,7 @@ __all__ = [
     "World",
     "World2D",
     "WorldBatch",
+    "cloth_grid",
     "doctor",
     "film",
     "first_difference",

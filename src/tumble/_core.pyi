@@ -1929,6 +1929,258 @@ class Vehicle:
 
 VEHICLE_CONTROLS: dict[str, str]
 
+class SoftMesh:
+    def __init__(self, arg0: int, arg1: Annotated[NDArray[numpy.float64], dict(order='C', device='cpu', writable=False)], arg2: Annotated[NDArray[numpy.uint32], dict(order='C', device='cpu', writable=False)], /) -> None: ...
+
+    @property
+    def kind(self) -> int: ...
+
+    @property
+    def measure(self) -> float: ...
+
+    @property
+    def spacing(self) -> float: ...
+
+    @property
+    def size(self) -> float: ...
+
+    @property
+    def volume(self) -> float: ...
+
+    @property
+    def vertex_count(self) -> int: ...
+
+    @property
+    def element_count(self) -> int: ...
+
+    def points(self) -> numpy.typing.NDArray[Any]: ...
+
+    def elements(self) -> numpy.typing.NDArray[Any]: ...
+
+    def mass_shares(self) -> numpy.typing.NDArray[Any]: ...
+
+    def facets(self) -> numpy.typing.NDArray[Any]: ...
+
+class SoftBody:
+    def __init__(self, world: object, mesh: SoftMesh, settings: dict[str, Any], surface: Surface, name: str | None, material: object, shape: object) -> None: ...
+
+    @property
+    def mesh(self) -> SoftMesh: ...
+
+    def set_material(self, arg0: Surface, arg1: object, /) -> None: ...
+
+    def tear(self, arg: Annotated[NDArray[numpy.uint32], dict(order='C', device='cpu', writable=False)], /) -> None: ...
+
+    def is_torn(self) -> numpy.typing.NDArray[Any]: ...
+
+    def positions(self) -> numpy.typing.NDArray[Any]: ...
+
+    def previous_positions(self) -> numpy.typing.NDArray[Any]: ...
+
+    def velocities(self) -> numpy.typing.NDArray[Any]: ...
+
+    def set_positions(self, arg: Annotated[NDArray[numpy.float64], dict(order='C', device='cpu', writable=False)], /) -> None: ...
+
+    def set_velocities(self, arg: Annotated[NDArray[numpy.float64], dict(order='C', device='cpu', writable=False)], /) -> None: ...
+
+    def add_forces(self, arg: Annotated[NDArray[numpy.float64], dict(order='C', device='cpu', writable=False)], /) -> None: ...
+
+    def pin(self, vertices: object, to: object, points: object, are_local: bool) -> None: ...
+
+    def unpin(self, arg: Annotated[NDArray[numpy.uint32], dict(order='C', device='cpu', writable=False)], /) -> None: ...
+
+    def pins(self) -> list[tuple[int, int, Any]]:
+        """
+        Each pin's vertex, its body's id or 0, and its anchor in that body's frame.
+        """
+
+    @property
+    def id(self) -> int:
+        """A number that no other object of its world ever has."""
+
+    @property
+    def is_removed(self) -> bool: ...
+
+    def _require_alive(self) -> None: ...
+
+    @property
+    def mass(self, /) -> float:
+        """Of the whole, spread evenly over its material. kg."""
+
+    @mass.setter
+    def mass(self, value: float, /) -> None: ...
+
+    @property
+    def stretch_stiffness(self, /) -> float:
+        """
+        The load for each unit of strain: a rope's EA in N, a cloth's Et in N/m, a solid's Young's modulus in Pa.
+        """
+
+    @stretch_stiffness.setter
+    def stretch_stiffness(self, value: float, /) -> None: ...
+
+    @property
+    def bend_stiffness(self, /) -> float:
+        """A rope's EI in N·m², or a cloth's flexural rigidity in N·m."""
+
+    @bend_stiffness.setter
+    def bend_stiffness(self, value: float, /) -> None: ...
+
+    @property
+    def poisson_ratio(self, /) -> float:
+        """How well a solid keeps its volume: near 0.5, fully."""
+
+    @poisson_ratio.setter
+    def poisson_ratio(self, value: float, /) -> None: ...
+
+    @property
+    def damping(self, /) -> float:
+        """The time in which the material relaxes. It slows no rigid motion. s."""
+
+    @damping.setter
+    def damping(self, value: float, /) -> None: ...
+
+    @property
+    def pressure(self, /) -> float:
+        """
+        Of what fills a closed surface, at its rest volume, over that outside. Pa.
+        """
+
+    @pressure.setter
+    def pressure(self, value: float, /) -> None: ...
+
+    @property
+    def bulk_modulus(self, /) -> float:
+        """How hard what fills a closed surface resists a change of volume. Pa."""
+
+    @bulk_modulus.setter
+    def bulk_modulus(self, value: float, /) -> None: ...
+
+    @property
+    def tear_strain(self, /) -> float:
+        """Cloth or a rope tears where it is stretched by more than this share."""
+
+    @tear_strain.setter
+    def tear_strain(self, value: float, /) -> None: ...
+
+    @property
+    def thickness(self, /) -> float:
+        """Other things stay half of this from its surface. m."""
+
+    @thickness.setter
+    def thickness(self, value: float, /) -> None: ...
+
+    @property
+    def drag(self, /) -> float:
+        """The rate at which each vertex loses its velocity. 1/s."""
+
+    @drag.setter
+    def drag(self, value: float, /) -> None: ...
+
+    @property
+    def drag_coefficient(self, /) -> float:
+        """C in the air's drag on each part of its surface, ½ρ·C·A·v²."""
+
+    @drag_coefficient.setter
+    def drag_coefficient(self, value: float, /) -> None: ...
+
+    @property
+    def gravity_scale(self, /) -> float:
+        """Multiplies the gravity on it."""
+
+    @gravity_scale.setter
+    def gravity_scale(self, value: float, /) -> None: ...
+
+    @property
+    def layer(self, /) -> int:
+        """0 to 31."""
+
+    @layer.setter
+    def layer(self, value: int, /) -> None: ...
+
+    @property
+    def include_layers(self, /) -> int:
+        """
+        A mask of layers that it meets even if the world's layers ignore each other.
+        """
+
+    @include_layers.setter
+    def include_layers(self, value: int, /) -> None: ...
+
+    @property
+    def exclude_layers(self, /) -> int:
+        """A mask of layers that it passes through."""
+
+    @exclude_layers.setter
+    def exclude_layers(self, value: int, /) -> None: ...
+
+    @property
+    def self_collision(self, /) -> bool:
+        """Whether it collides with itself."""
+
+    @self_collision.setter
+    def self_collision(self, value: bool, /) -> None: ...
+
+    @property
+    def enabled(self, /) -> bool:
+        """A disabled one keeps its state, and takes no part in steps or queries."""
+
+    @enabled.setter
+    def enabled(self, value: bool, /) -> None: ...
+
+    @property
+    def allow_sleep(self, /) -> bool:
+        """Whether it may fall asleep."""
+
+    @allow_sleep.setter
+    def allow_sleep(self, value: bool, /) -> None: ...
+
+    @property
+    def name(self) -> Any: ...
+
+    @name.setter
+    def name(self, value: Any | None) -> None: ...
+
+    @property
+    def material(self) -> Any: ...
+
+    @material.setter
+    def material(self, value: Any | None) -> None: ...
+
+    @property
+    def shape(self) -> Any: ...
+
+    @shape.setter
+    def shape(self, value: Any | None) -> None: ...
+
+    def remove(self) -> None: ...
+
+    def wake_up(self) -> None: ...
+
+    @property
+    def is_sleeping(self) -> bool: ...
+
+    @property
+    def substep(self) -> float:
+        """s."""
+
+    @property
+    def tears(self) -> list[int]: ...
+
+    @property
+    def touching(self) -> list[int]: ...
+
+    @property
+    def was_touching(self) -> list[int]: ...
+
+    @property
+    def triggers(self) -> list[int]: ...
+
+    @property
+    def was_in_triggers(self) -> list[int]: ...
+
+SOFT_BODY_SETTINGS: dict[str, str]
+
 def inspect_colliders(world: World, known: int, interpolate: bool = False) -> tuple[Any, Any, int, Any]: ...
 
 def inspect_joint_paths(arg0: World, arg1: bool, /) -> numpy.typing.NDArray[Any]: ...

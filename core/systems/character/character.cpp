@@ -21,7 +21,7 @@ bool CharacterSystem<N>::before_collision(World<N>& world, double dt) {
 }
 
 template <int N>
-void CharacterSystem<N>::before_solve(World<N>& world, double) {
+void CharacterSystem<N>::before_solve(World<N>& world, TaskGroup&, double) {
     accelerate_released(world, released_);
 }
 

@@ -115,7 +115,7 @@ template <int N>
 class CharacterSystem final : public RecordSystem<N, Character<N>> {
   public:
     bool before_collision(World<N>& world, double dt) override;
-    void before_solve(World<N>& world, double dt) override;
+    void before_solve(World<N>& world, TaskGroup&, double dt) override;
     void after_impacts(World<N>& world, double dt) override;
     void collider_leaving_body(World<N>& world, Index collider) override;
     void removing_body(World<N>& world, Index body) override;

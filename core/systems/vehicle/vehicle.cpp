@@ -71,7 +71,7 @@ void visit_wheel(Wheel& w, FieldVisitor& visitor) {
 
 }  // namespace
 
-void VehicleSystem::before_solve(World<3>& world, double dt) {
+void VehicleSystem::before_solve(World<3>& world, TaskGroup&, double dt) {
     update_wheels(world, records, dt, &Wheels::before_solve);
 }
 

@@ -110,7 +110,7 @@ void change_control(World<3>& world, Index body, const Setting& control, double 
 // Its records are by body.
 class VehicleSystem final : public RecordSystem<3, Vehicle> {
   public:
-    void before_solve(World<3>& world, double dt) override;
+    void before_solve(World<3>& world, TaskGroup&, double dt) override;
     void after_solve(World<3>& world, double dt) override;
     void collider_changed(World<3>& world, Index collider) override;
     void removing_body(World<3>& world, Index body) override;

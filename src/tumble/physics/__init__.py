@@ -59,6 +59,8 @@ from tumble.physics.shapes import (
 )
 from tumble.physics.shapes2d import Capsule2D, Chain, Circle, Polygon, Rectangle, Shape2D, Tilemap
 from tumble.physics.snapshot import Snapshot
+from tumble.physics.soft.body import SoftBody
+from tumble.physics.soft.making import cloth_grid
 from tumble.physics.world2d import Collider2D, Rigidbody2D, World2D
 from tumble.physics.world3d import Collider, Rigidbody, World
 
@@ -125,6 +127,7 @@ __all__ = [
     "SliderJoint",
     "SliderJoint2D",
     "Snapshot",
+    "SoftBody",
     "Sphere",
     "Spring",
     "SpringJoint",
@@ -138,5 +141,6 @@ __all__ = [
     "WheelJoint2D",
     "World",
     "World2D",
+    "cloth_grid",
     "first_difference",
 ]

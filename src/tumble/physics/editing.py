@@ -21,6 +21,7 @@ from tumble.physics.lock import locked
 from tumble.physics.material import PhysicsMaterial, checked_material
 from tumble.physics.objects import Wrapper
 from tumble.physics.shapes import AnyShape
+from tumble.physics.soft.body import SoftBody
 
 if TYPE_CHECKING:
     from tumble.physics.world import AnyWorld
@@ -101,6 +102,8 @@ def remove(world: AnyWorld, thing: Any) -> None:
         for member in [world._own(body, "the group") for body in thing]:
             if not member.is_removed:
                 remove(world, member)
+    elif isinstance(thing, SoftBody):
+        world._own(thing, "what is removed", (SoftBody,))._remove()
     elif isinstance(thing, Wrapper) and thing._table == "_kits":
         world._own(thing._body, "what is removed")  # type: ignore[attr-defined]
         thing._remove()  # type: ignore[attr-defined]

@@ -46,6 +46,9 @@ from tumble.physics.observers import Observers
 from tumble.physics.queries import Filter
 from tumble.physics.shapes import AnyShape
 from tumble.physics.snapshot import Snapshot
+from tumble.physics.soft import lattice, making
+from tumble.physics.soft.body import SoftBody
+from tumble.physics.soft.making import SoftSettings
 from tumble.physics.warning import warn
 from tumble.physics.world_state import Origin, WorldState
 
@@ -111,6 +114,7 @@ class WorldBase(_core.World[V, R, A, B, C]):
         self._colliders: dict[int, AnyCollider] = {}
         self._joints: dict[int, AnyJoint] = {}
         self._kits: dict[int, Any] = {}  # Characters and vehicles.
+        self._soft_bodies: dict[int, SoftBody] = {}
         # Events still name a removed collider during the step after its removal.
         self._just_removed: dict[int, AnyCollider] = {}
         self._removed_before: dict[int, AnyCollider] = {}
@@ -166,6 +170,11 @@ class WorldBase(_core.World[V, R, A, B, C]):
     def joints(self) -> tuple[AnyJoint, ...]:
         """Oldest first."""
         return tuple(self._joints.values())
+
+    @property
+    def soft_bodies(self) -> tuple[SoftBody, ...]:
+        """Ropes, cloth and soft solids, oldest first."""
+        return tuple(self._soft_bodies.values())
 
     @property
     def articulations(self) -> tuple[Articulation, ...]:
@@ -295,6 +304,56 @@ class WorldBase(_core.World[V, R, A, B, C]):
         """
         return BodyGroup(self, editing.add_rigidbodies(self, shape, positions, keywords))  # type: ignore[arg-type]
 
+    def add_rope(
+        self,
+        points: ArrayLike,
+        *,
+        mass: float = 1,
+        loop: bool = False,
+        **settings: Unpack[SoftSettings],
+    ) -> SoftBody:
+        """Adds a rope that has a vertex at each point, and is not stretched there."""
+        given = arrays.table(points, "points", self._dimensions)
+        mesh = making.rope_mesh(given, _core.check_flag(loop, "loop"))
+        return making.add(self, mesh, mass, dict(settings))
+
+    def add_cloth(
+        self,
+        vertices: ArrayLike,
+        triangles: ArrayLike,
+        *,
+        mass: float = 1,
+        **settings: Unpack[SoftSettings],
+    ) -> SoftBody:
+        """Adds a sheet whose rest shape is this mesh. A closed one can hold a `pressure`."""
+        points = arrays.table(vertices, "vertices", self._dimensions)
+        mesh = making.mesh_of("cloth", points, triangles, "triangles")
+        return making.add(self, mesh, mass, dict(settings))
+
+    def add_soft_body(
+        self,
+        shape: AnyShape,
+        *,
+        position: ArrayLike | None = None,
+        rotation: ArrayLike | None = None,
+        mass: float | None = None,
+        density: float | None = None,
+        resolution: int = 5,
+        **settings: Unpack[SoftSettings],
+    ) -> SoftBody:
+        """Adds a soft solid, which fills a solid shape or a closed mesh.
+
+        It has `resolution` cells along the shape's longest side. It weighs 1 kg unless `mass` or
+        `density` is given.
+        """
+        self._geometry_of(shape)
+        mesh = lattice.solid_mesh(type(self)._empty, shape, resolution, position, rotation)
+        if density is not None:
+            if mass is not None:
+                raise ValueError("give mass or density, not both")
+            mass = _core.check_not_negative(density, "density") * mesh.measure
+        return making.add(self, mesh, 1 if mass is None else mass, dict(settings), shape)
+
     @locked
     def add_joint(self, joint: J) -> J:
         """Makes a joint act, and returns it."""
@@ -403,8 +462,8 @@ class WorldBase(_core.World[V, R, A, B, C]):
         for key in self._runaways():
             self._warn_once(
                 ("runaway", key),
-                f"{self._bodies[key].name} passed 1e9 m/s or rad/s, or 1e12 m, so it was stopped "
-                "where it last was. Check the forces on it against its mass.",
+                f"{self._living(key).name} passed the limit of speed or of distance, so it was "
+                "stopped where it last was. Check the forces on it against its mass.",
             )
         self._callbacks.deliver()
 
@@ -738,6 +797,7 @@ class WorldBase(_core.World[V, R, A, B, C]):
         things = [
             *(*self._bodies.values(), *self._colliders.values(), *self._joints.values()),
             *(part for kit in self._kits.values() for part in (kit, *kit._members)),
+            *self._soft_bodies.values(),
         ]
         owned = [(thing, pickling.user_state(thing, is_for_pickle)) for thing in things]
         return {
@@ -805,6 +865,7 @@ class WorldBase(_core.World[V, R, A, B, C]):
             or self._colliders.get(key)
             or self._joints.get(key)
             or self._kits.get(key)
+            or self._soft_bodies.get(key)
         )
 
     def _objects(self, list_ids: Callable[[], Iterable[int]]) -> tuple[Any, ...]:

@@ -17,7 +17,7 @@ from tumble.physics.objects import handle_for, is_world_object, native_of
 if TYPE_CHECKING:
     from tumble.physics.world import AnyWorld
 
-LIVING = "_bodies", "_colliders", "_joints", "_kits"
+LIVING = "_bodies", "_colliders", "_joints", "_kits", "_soft_bodies"
 _DEPARTED = "_just_removed", "_removed_before"
 
 

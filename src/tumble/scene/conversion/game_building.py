@@ -47,7 +47,7 @@ from tumble.scene.scripts.event_dispatch import EventDispatcher
 STAGES: tuple[d.Stage | None, ...] = (None, *get_args(d.Stage))  # By their numbers in the loop.
 SCENE_PARTS = "scene", "time", "input", "draw", "world", "world2d"
 
-_POOLS = dict(zip(LIVING, ("body", "collider", "joint", "kit"), strict=True))
+_POOLS = dict(zip(LIVING, ("body", "collider", "joint", "kit", "soft_body"), strict=True))
 _MAX_COLUMN_BYTES = 72  # For each node or collider: the nine doubles of a shear.
 
 

@@ -1,0 +1,1 @@
+"""Ropes, cloth and soft solids."""
