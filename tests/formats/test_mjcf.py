@@ -243,6 +243,12 @@ def test_a_servo_on_a_tendon_drives_the_sum_of_its_joints(load):
     )
 
 
+def test_the_worlds_own_geoms_keep_their_colours(load):
+    scene = load("""<asset><material name="m" rgba="0 0 1 1"/></asset><worldbody>
+    <geom size="1" rgba="1 0 0 1"/><geom size="1" material="m"/><geom size="1"/></worldbody>""")
+    assert [thing.color for thing in scene.objects] == ["#ff0000", "#0000ff", None]
+
+
 def test_a_welded_links_weight_is_compensated_by_itself(load):
     scene = load("""<worldbody><body><freejoint/><geom size="1" mass="1"/>
     <body gravcomp="1"><geom size="1" mass="3"/></body></body></worldbody>""")

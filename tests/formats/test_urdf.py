@@ -190,6 +190,19 @@ def test_slips_that_pybullet_forgives_are_read_with_a_warning(load):
     assert len(scene.warnings) == 2 and "upper='1.5.' is read as '1.5'" in scene.warnings[1]
 
 
+def test_misspelt_elements_and_a_stray_link_are_named(load):
+    scene = load(
+        link("world"),
+        link("a", inertial(1), "<colision/>"),
+        link("stray", inertial(1)),
+        joint("continuous", "world", "a", more="<dynamic/>"),
+    )
+    assert scene.warnings == [
+        "link 'stray': no joint holds it, so it is apart from the robot",
+        "not simulated: <colision>, <dynamic>",
+    ]
+
+
 def visual(name, more=""):
     mesh = f'<geometry><mesh filename="{name}" scale="1 2 3"/></geometry>'
     return f"<visual>{more}{mesh}</visual>"
@@ -322,6 +335,7 @@ def chain(count):
         ([link("a", shape('<sphere radius="-1"/>'))], "'a': radius"),
         (['<x:m xmlns:x="http://www.ros.org/wiki/xacro"/>'], "run `xacro`"),
         ([link("a"), link("b"), joint("fixed", "a", "b", "${x} 0 0")], "run `xacro`"),
+        ([link("a"), link("b"), joint("fixed", "a", "b", "0 1")], "'to b': xyz must be 3 numbers"),
         (["<link"], "XML: it is not valid"),
         (["<a>" * 300 + "</a>" * 300], "nested over 256 deep"),
         (list(chain(300)), "over 256 links deep"),

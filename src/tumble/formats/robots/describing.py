@@ -81,6 +81,7 @@ class Describer:
             follower.start = offset + multiplier * leader.start
         for geometry in robot.geometry:
             node = self._add_node(geometry.name or "Ground", None, UPRIGHT)
+            node.color = geometry.color
             self._add_geometry(geometry, node, self._world, UPRIGHT)
         for link in robot.links:
             self._add_link(link)

@@ -28,6 +28,7 @@ from tumble.scene.appearance import MODELS
 
 _MEMORY, _MEMORY_PER_BYTE = 1 << 30, 20  # What the compiler may take; the second is for meshes.
 _ELLIPSOID_POINTS = 200
+_PLAIN = 0.5, 0.5, 0.5, 1  # The colour of a geom that was given none.
 _SHOWN_GROUPS = 3  # MuJoCo's viewer draws the geoms of the groups below this.
 
 
@@ -147,6 +148,8 @@ class _Reader:
                 static_friction=friction, dynamic_friction=friction, friction_combine="maximum"
             ),
         )
+        if link is None and (m.geom_matid[geom] >= 0 or tuple(m.geom_rgba[geom]) != _PLAIN):
+            geometry.color = model.color_of(self._rgba(geom))
         self._geoms[geometry] = geom
         (link or robot).geometry.append(geometry)
 

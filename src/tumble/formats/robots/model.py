@@ -86,6 +86,7 @@ class Geometry:
     pose: Pose
     name: str | None = None
     material: d.Material | None = None
+    color: str | None = None  # Only for the world's, which have no link to give them one.
 
 
 class Visual(NamedTuple):

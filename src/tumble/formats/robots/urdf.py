@@ -33,6 +33,14 @@ _KINDS: dict[str, Literal["hinge", "slider", "ball"]] = {
 }
 _SHAPES = "box", "sphere", "cylinder", "capsule", "mesh"
 _CONTACT = "lateral_friction", "restitution"
+# The elements within each that are read, or that have no effect on a simulation.
+_KNOWN = {
+    ".": "link joint material transmission",
+    "link": "inertial collision visual contact material",
+    "link/inertial": "origin mass inertia",
+    "link/collision": "origin geometry material",
+    "joint": "origin parent child axis limit dynamics mimic calibration",
+}
 _PACKAGE_DEPTH = 4  # Folders above the file in which its ROS package's manifest is looked for.
 # What roslaunch would put in: an environment variable's default, and a package's folder.
 _OPTIONAL, _FOUND = (
@@ -108,7 +116,7 @@ class _Reader:
         if self._unseen:
             fault = "cannot be found or read, so their links are drawn as their collision shapes"
             self._source.warn("looks", f"visual meshes such as {self._unseen[0]!r} {fault}")
-        self._name_what_is_left_out(root, joints)
+        self._name_what_is_left_out(root)
         return robot
 
     def _parse(self, element: Element) -> Any:
@@ -128,10 +136,13 @@ class _Reader:
             elif shape.tag == "capsule":  # The library knows none, and a cylinder has its numbers.
                 shape.tag = "cylinder"
                 self._capsules.add(collision)
-        for part in element.iter():
+        for part in (x for child in element if child.tag != "visual" for x in child.iter()):
             for key in part.attrib.keys() & _NUMBERS.keys():
                 words = part.attrib[key].replace(",", " ").split()
                 kept = [_STRAY_POINT.sub(r"\1", word) for word in words[: _NUMBERS[key]]]
+                if key in ("xyz", "rpy") and len(kept) < 3 and "$" not in part.attrib[key]:
+                    fault = f"{key} must be 3 numbers, got {part.attrib[key][:80]!r}"
+                    raise self._source.error(place, fault)
                 if kept != words:
                     fault = f"{key}={part.attrib[key][:80]!r} is read as {' '.join(kept)[:80]!r}"
                     self._source.warn(place, fault)
@@ -170,6 +181,8 @@ class _Reader:
             below[joint.parent].append(joint.child)
         made: dict[str, Link] = {}
         stack = [name for name in reversed(by_name) if name not in above]
+        for name in stack[-2::-1]:
+            self._source.warn(f"link {name!r}", "no joint holds it, so it is apart from the robot")
         while stack:
             name, joint = stack[-1], above.get(stack.pop())
             with _errors_at(self._source, f"link {name!r}"):
@@ -303,12 +316,15 @@ class _Reader:
             return []
         return [model.Coupling(follower, leader, multiplier, offset)]
 
-    def _name_what_is_left_out(self, root: Element, joints: list[Any]) -> None:
-        known = "link", "joint", "material", "transmission"
-        names = [f"<{child.tag}>" for child in root if child.tag not in known]
+    def _name_what_is_left_out(self, root: Element) -> None:
+        names = [
+            f"<{child.tag}>"
+            for path, known in _KNOWN.items()
+            for child in root.findall(f"{path}/*")
+            if child.tag not in known.split()
+        ]
         contacts = root.findall("link/contact/*")
         names += (f"a contact's <{x.tag}>" for x in contacts if x.tag not in _CONTACT)
-        names += ("<safety_controller>" for joint in joints if joint.safety_controller)
         limited = (
             x
             for x in root.findall("joint[@type='spherical']/limit")
@@ -332,7 +348,7 @@ def _scale(given: Any) -> Vector3:
 
 def _numbers(holder: Element | None, name: str, absent: str) -> d.Points:
     text = absent if holder is None else holder.get(name, absent)
-    return np.array(text.split(), float)
+    return np.array(text.replace(",", " ").split()[:3], float)
 
 
 def _pose(holder: Any) -> Pose:

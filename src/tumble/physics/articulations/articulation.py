@@ -227,7 +227,8 @@ def _checked_joints(given: Iterable[AnyJoint]) -> list[AnyJoint]:
         if joint.a in parents:
             raise ValueError(
                 f"joints must make a tree, but {joint.a.name!r} is the child `a` of both "
-                f"{parents[joint.a]!r} and {joint!r}. Leave out a joint that closes a loop"
+                f"{parents[joint.a]!r} and {joint!r}. Give each joint its child first, and "
+                "leave out one that closes a loop"
             )
         parents[joint.a] = joint
     trees = trees_of(joints)
