@@ -164,6 +164,8 @@ TRIGGER_EXIT = Callback(
 PRE_SOLVE = Callback(6, "Calls handler(contact) before each solve, to veto or change a contact.")
 BREAK = 6  # A joint has none of the others.
 JOINT_BREAK = Callback(BREAK, "Calls handler(joint) once, after the step in which it breaks.")
+TEAR = 6  # A soft body has no pre-solve.
+SOFT_TEAR = Callback(TEAR, "Calls handler(tear) after each step in which it tears.")
 
 
 def remove_handler(owner: _Listener, handler: Handler) -> None:

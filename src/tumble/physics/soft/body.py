@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tumble import _core
 from tumble._core import ForceMode
-from tumble.physics import arrays
+from tumble.physics import arrays, events
 from tumble.physics.arrays import Floats, read_only
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import checked_name
@@ -93,6 +93,7 @@ class SoftBody(Wrapper):
     _table = "_soft_bodies"
     _definition = "name", "material"
     _links = ()
+    _handlers: events.Handlers | None = None
     user_data: Any = None
 
     def __init__(self) -> None:
@@ -322,6 +323,21 @@ class SoftBody(Wrapper):
         """The colliders and the other soft bodies that it touched in the last step."""
         found = (self._world._living(key) for key in self._native.touching)
         return tuple(thing for thing in found if thing is not None)
+
+    on_collision_enter = events.COLLISION_ENTER
+    on_collision_stay = events.COLLISION_STAY
+    on_collision_exit = events.COLLISION_EXIT
+    on_trigger_enter = events.TRIGGER_ENTER
+    on_trigger_stay = events.TRIGGER_STAY
+    on_trigger_exit = events.TRIGGER_EXIT
+    on_tear = events.SOFT_TEAR
+
+    def off(self, handler: events.Handler) -> None:
+        """Stops calling a handler."""
+        events.remove_handler(self, handler)
+
+    def _require_alive(self) -> None:
+        self._native._require_alive()
 
     def _remove(self) -> None:
         self._native._require_alive()
