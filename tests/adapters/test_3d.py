@@ -16,7 +16,7 @@ from window.conftest import screen, virtual_screen  # noqa: F401
 
 ROOT = Path(__file__).parents[2]
 SHARED = "check_following.py check_groups.py check_shapes.py check_rays_and_lines.py"
-SHARED += " check_first_person.py"
+SHARED += " check_first_person.py check_soft_bodies.py"
 RUNS = {
     "panda3d": f"{SHARED} check_panda3d.py",
     "panda3d-example": "check_panda3d_example.py",

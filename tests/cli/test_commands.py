@@ -56,6 +56,7 @@ def test_json_reports_bodies_counts_and_events(tumble, gltf):
     assert report["counts"] == {
         "dynamic": 1,
         "kinematic": 0,
+        "soft": 0,
         "static": 1,
         "triggers": 2,
         "joints": 0,

@@ -56,7 +56,7 @@ class Painter:
             self._draw(edges, context.LINES)
 
     def _draw(self, parts: Sequence[tuple[Points, complex, complex, Rgba]], mode: int) -> None:
-        if not parts:
+        if not any(mesh.size for mesh, *_ in parts):
             return
         meshes, *columns = zip(*parts, strict=True)
         counts = [mesh.size for mesh in meshes]

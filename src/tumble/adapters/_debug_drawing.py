@@ -5,7 +5,7 @@ Points are complex numbers, x + iy, so that placing a shape is one product and o
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,9 @@ from tumble.physics import Chain, Circle, Tilemap, World2D
 from tumble.physics.shapes import AnyShape
 from tumble.rendering import ColliderState, FrameExtractor, RenderFrame, debug_draw, meshes
 from tumble.rendering.chunks import Chunker
-from tumble.rendering.palette import DARK, Rgba, brightness, parsed
+from tumble.rendering.palette import DARK, Colors, Rgba, brightness, parsed
+from tumble.rendering.soft_extractor import extract_soft_body
+from tumble.rendering.soft_shapes import RenderSoftBody, at_least, soft_outline, soft_surface
 from tumble.scene import Scene
 
 Points = NDArray[np.complex128]
@@ -26,6 +28,7 @@ _DOT = 3.5  # Pixels: the radius of a body that has no collider.
 _MARK = 8  # Pixels: the size of a contact's mark.
 _DARKER, _LIGHTER = 0.5, 0.6  # An edge's share of black on its fill, and of white with no fill.
 _NO_TRIANGLES: Points = np.empty((0, 3), complex)
+_NO_SEGMENTS: Points = np.empty((0, 2), complex)
 
 
 class View(NamedTuple):
@@ -53,12 +56,29 @@ class Figure(NamedTuple):
     edge: Rgba
 
 
+def _figures(
+    shapes: list[Mesh2D], turns: list[complex], places: list[complex], colors: Any, fill: bool
+) -> Iterator[Figure]:
+    dark = colors * (1 - _DARKER)
+    light = colors * (1 - _LIGHTER) + 255 * _LIGHTER
+    is_dark = brightness(colors) < DARK
+    dark[is_dark] = light[is_dark]
+    dark[:, 3] = light[:, 3] = 255
+    inks = (column.astype(int).tolist() for column in (colors, dark, light))
+    for mesh, turn, place, color, darker, lighter in zip(shapes, turns, places, *inks, strict=True):
+        if fill and len(mesh.triangles):
+            yield Figure(mesh, turn, place, color, darker if color[3] == 255 else lighter)
+        else:
+            yield Figure(mesh, turn, place, None, lighter)
+
+
 class DebugDrawing:
     def __init__(self, world: World2D, scene: Scene | None, y_sign: int) -> None:
         self._world, self._y_sign = world, y_sign
         self._extractor = FrameExtractor(scene or world)
         self._chunker = Chunker()
         self._dot = self._mesh(Circle(1))
+        self._soft: dict[int, RenderSoftBody] = {}  # By id, as `soft_figures` last had them.
         self._colliders: object = None
         self._by_shape: dict[int, tuple[AnyShape, Mesh2D]] = {}  # By the shape's address.
         # These have an item for each chunk.
@@ -74,6 +94,7 @@ class DebugDrawing:
         frames = self._extractor.extract_all()
         frame = frames[-1]
         figures = list(self._shapes(frame, origin, scale, view, fill))
+        figures += self._soft_bodies(frame.soft_bodies, origin, scale, view, fill)
         places = origin + scale * self._points(frame.particles.positions)
         for place, color in zip(places.tolist(), frame.particles.colors.tolist(), strict=True):
             if abs(place - (view.low + view.high) / 2) < abs(view.high - view.low):
@@ -95,6 +116,18 @@ class DebugDrawing:
         shadows = [Figure(f.mesh, f.turn, f.place + aside, None, _SHADOW) for f in bare]
         return [figure for figure in figures if figure.fill] + shadows + bare
 
+    def soft_figures(
+        self, origin: complex, scale: float, view: View, colors: Colors
+    ) -> list[Figure]:
+        """The soft bodies that are not hidden, filled."""
+        self._soft = {
+            body.id: extract_soft_body(body, self._soft.get(body.id), True, colors)
+            for body in self._world.soft_bodies
+            if body.enabled
+        }
+        shown = (body for body in self._soft.values() if body.visible)
+        return list(self._soft_bodies(shown, origin, scale, view, True))
+
     def _shapes(
         self, frame: RenderFrame, origin: complex, scale: float, view: View, fill: bool
     ) -> Iterator[Figure]:
@@ -113,20 +146,23 @@ class DebugDrawing:
         seen = seen[np.argsort(layers, kind="stable")]
 
         colors = frame.colors[self._rows[seen]]
-        dark = colors * (1 - _DARKER)
-        light = colors * (1 - _LIGHTER) + 255 * _LIGHTER
-        is_dark = brightness(colors) < DARK
-        dark[is_dark] = light[is_dark]
-        dark[:, 3] = light[:, 3] = 255
-        columns = seen, turns[seen], places[seen], colors, dark.astype(int), light.astype(int)
-        for index, turn, place, color, darker, lighter in zip(
-            *(column.tolist() for column in columns), strict=True
-        ):
-            mesh = self._meshes[index]
-            if fill and len(mesh.triangles):
-                yield Figure(mesh, turn, place, color, darker if color[3] == 255 else lighter)
-            else:
-                yield Figure(mesh, turn, place, None, lighter)
+        shapes = [self._meshes[index] for index in seen.tolist()]
+        return _figures(shapes, turns[seen].tolist(), places[seen].tolist(), colors, fill)
+
+    def _soft_bodies(
+        self,
+        bodies: Iterable[RenderSoftBody],
+        origin: complex,
+        scale: float,
+        view: View,
+        fill: bool,
+    ) -> Iterator[Figure]:
+        for body in bodies:
+            vertices, _, indices = soft_surface(at_least(body, view.pixel / scale))
+            has_edges = not fill or body.shape.kind != "rope"  # They would be down its middle.
+            edges = self._points(soft_outline(body)) if has_edges else _NO_SEGMENTS
+            mesh = Mesh2D(self._points(vertices)[indices], edges)
+            yield from _figures([mesh], [scale], [origin], np.array([body.color]), fill)
 
     def _update_meshes(self, frame: RenderFrame) -> None:
         chunks = self._chunker.cut((each.id, each.shape) for each in frame.colliders)

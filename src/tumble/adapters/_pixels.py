@@ -17,6 +17,7 @@ from tumble.physics import (
     Vector3,
     World2D,
 )
+from tumble.rendering.palette import Colors, checked_colors
 from tumble.scene import Scene
 from tumble.scene.input import Input
 from tumble.scene.keys import DESKTOP_KEYS
@@ -100,6 +101,12 @@ class PixelAdapter(ABC):
         flags = _core.check_flag(fill, "fill"), _core.check_flag(contacts, "contacts")
         origin, scale = complex(*self._origin + shift), self._unit * self._zoom
         return self._debug_drawing.figures(origin, scale, view, *flags)
+
+    def _soft_figures(
+        self, view: View, colors: Colors | None, shift: Vector2 = Vector2.zero
+    ) -> list[Figure]:
+        origin, scale = complex(*self._origin + shift), self._unit * self._zoom
+        return self._debug_drawing.soft_figures(origin, scale, view, checked_colors(colors))
 
     @staticmethod
     def _pixel(value: Any, name: str) -> Vector2:

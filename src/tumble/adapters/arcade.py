@@ -20,6 +20,7 @@ from tumble.adapters._arcade_painting import Painter, view_of
 from tumble.adapters._followers import Followers
 from tumble.adapters._sprites import Axes, Pair, SpriteAdapter
 from tumble.physics import Vector2
+from tumble.rendering.palette import Colors
 
 __all__ = ["Adapter"]
 
@@ -77,14 +78,23 @@ class Adapter(SpriteAdapter[arcade.Sprite]):
         return self._sprites  # type: ignore[no-any-return]
 
     def draw(self, *, fill: bool = True, contacts: bool = False) -> None:
-        """Draws the colliders, the joints and a scene's debug lines.
+        """Draws the colliders, the soft bodies, the joints and a scene's debug lines.
 
         Without `fill` there are only outlines, to go over sprites.
         """
+        painter = self._current_painter()
+        painter.paint(self._figures(view_of(painter.context), fill, contacts))
+
+    def draw_soft_bodies(self, *, colors: Colors | None = None) -> None:
+        """Draws only the soft bodies, which no sprite can follow. `colors` maps them to colours."""
+        painter = self._current_painter()
+        painter.paint(self._soft_figures(view_of(painter.context), colors))
+
+    def _current_painter(self) -> Painter:
         context = arcade.get_window().ctx
         if self._painter is None or self._painter.context is not context:
             self._painter = Painter(context)
-        self._painter.paint(self._figures(view_of(context), fill, contacts))
+        return self._painter
 
     def feed_input(self, camera: arcade.Camera2D | None = None) -> None:
         """From now on, hands the window's keys and mouse to `scene.input`.

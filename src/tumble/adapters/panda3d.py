@@ -23,10 +23,11 @@ from tumble.adapters._scene_graph.adapter import TASK_SORT, NodeAdapter
 from tumble.adapters._scene_graph.checks import keywords_of
 from tumble.adapters._scene_graph.fitting import Shapes
 from tumble.adapters._scene_graph.leaders import Target
+from tumble.adapters._scene_graph.soft_model import SoftModel
 from tumble.errors import TumbleError
 from tumble.kits import CharacterController
 from tumble.mathf import clamp
-from tumble.physics import Collider, Mesh, Quaternion, Rigidbody, World
+from tumble.physics import Collider, Mesh, Quaternion, Rigidbody, SoftBody, World
 from tumble.scene import Scene
 
 __all__ = [
@@ -120,6 +121,17 @@ class Adapter(NodeAdapter[Hit]):
         copies.model.reparent_to(self._root)
         self._copies.append((copies.model, copies))
         return copies.model
+
+    def node_from_soft_body(self, body: SoftBody, *, uvs: ArrayLike | None = None) -> NodePath:
+        """A new node whose mesh keeps the body's shape. Removing the node leaves the body.
+
+        `uvs` has texture coordinates for each of its vertices. By default a texture covers its rest
+        shape once, along the two axes on which that is largest.
+        """
+        soft = SoftModel(self._world, body, uvs)
+        soft.model.reparent_to(self._root)
+        self._copies.append((soft.model, soft))
+        return soft.model
 
     def node_of(self, target: Target) -> NodePath | None:
         """The node that goes with it, or else with its body or its GameObject; or None."""

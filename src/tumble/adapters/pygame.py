@@ -23,6 +23,7 @@ from tumble.adapters._followers import Followers
 from tumble.adapters._pygame_painting import paint
 from tumble.adapters._sprites import Axes, Pair, SpriteAdapter
 from tumble.physics import Vector2
+from tumble.rendering.palette import Colors
 
 __all__ = ["Adapter"]
 
@@ -89,7 +90,7 @@ class Adapter(SpriteAdapter[pygame.sprite.Sprite]):
         contacts: bool = False,
         offset: ArrayLike = (0, 0),
     ) -> None:
-        """Draws the colliders, the joints and a scene's debug lines.
+        """Draws the colliders, the soft bodies, the joints and a scene's debug lines.
 
         Without `fill` there are only outlines, to go over sprites. `offset` is added to every
         pixel, for a game that moves its sprites' rects by a camera of its own as it blits them.
@@ -97,6 +98,13 @@ class Adapter(SpriteAdapter[pygame.sprite.Sprite]):
         view = View(0, complex(*_checked(surface).get_size()))
         shift = self._pixel(offset, "offset")
         paint(surface, self._figures(view, fill, contacts, shift))
+
+    def draw_soft_bodies(
+        self, surface: pygame.Surface, *, colors: Colors | None = None, offset: ArrayLike = (0, 0)
+    ) -> None:
+        """Draws only the soft bodies, which no sprite can follow. `colors` maps them to colours."""
+        view = View(0, complex(*_checked(surface).get_size()))
+        paint(surface, self._soft_figures(view, colors, self._pixel(offset, "offset")))
 
     def feed_input(self, event: pygame.event.Event) -> None:
         """Hands an event of the keyboard or the mouse to `scene.input`, and passes over others."""

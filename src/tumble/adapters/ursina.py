@@ -26,10 +26,11 @@ from tumble.adapters._scene_graph.axes import Pose
 from tumble.adapters._scene_graph.checks import keywords_of
 from tumble.adapters._scene_graph.fitting import PlacedShape, Shapes
 from tumble.adapters._scene_graph.leaders import Target
+from tumble.adapters._scene_graph.soft_model import SoftModel
 from tumble.errors import TumbleError
 from tumble.kits import CharacterController
 from tumble.mathf import clamp
-from tumble.physics import Collider, Mesh, Quaternion, Rigidbody, Vector3, World
+from tumble.physics import Collider, Mesh, Quaternion, Rigidbody, SoftBody, Vector3, World
 from tumble.scene import Scene
 
 __all__ = [
@@ -134,6 +135,21 @@ class Adapter(NodeAdapter[Hit]):
         entity.model.set_state(state)
         NodePath.clear_transform(entity)
         self._copies.append((entity, copies))
+        return entity
+
+    def entity_from_soft_body(
+        self, body: SoftBody, *, uvs: ArrayLike | None = None, **keywords: Any
+    ) -> Entity:
+        """A new entity whose model keeps the body's shape. Destroying the entity leaves the body.
+
+        `uvs` has texture coordinates for each of its vertices. By default a texture covers its rest
+        shape once, along the two axes on which that is largest. The keywords are those of `Entity`.
+        """
+        for keyword in sorted(keywords.keys() & {"parent", "world_parent", "collider", "model"}):
+            raise TypeError(f"the entity of a soft body takes no {keyword}")
+        soft = SoftModel(self._world, body, uvs)
+        entity = Entity(model=soft.model, **keywords)
+        self._copies.append((entity, soft))
         return entity
 
     def entity_of(self, target: Target) -> Entity | None:

@@ -20,6 +20,7 @@ from tumble.demos import Demo
 from tumble.rendering import FrameExtractor, RenderCamera, RenderFrame
 from tumble.rendering.palette import GROUND
 from tumble.rendering.software import Pixels, SoftwareRenderer
+from tumble.scene.shown_world import awake_counts
 
 _ASPECT = 1.9  # Of the picture. A character cell is twice as tall as it is wide.
 _MAX_ROWS = 36
@@ -41,10 +42,10 @@ def live_view(
 
     def frame(max_rows: int) -> Group:
         rows = max(2, min(max_rows, int(console.width / (2 * _ASPECT))))
-        stats = simulation.world.stats
+        awake, bodies = awake_counts([simulation.world])
         status = (
-            f"t = {simulation.time:.2f} s   {stats.awake_bodies} of {stats.bodies} bodies awake   "
-            f"{stats.contacts} contacts\n"
+            f"t = {simulation.time:.2f} s   {awake} of {bodies} bodies awake   "
+            f"{simulation.world.stats.contacts} contacts\n"
         )
         size = _FINENESS * int(2 * _ASPECT * rows), _FINENESS * 2 * rows
         if demo.eye is None:
@@ -105,7 +106,8 @@ def _in_greys(frame: RenderFrame) -> RenderFrame:
     """Text has only brightness, so things are white on dark ground."""
     colors = frame.colors.copy()
     colors[:, :3] = np.where((colors == GROUND).all(axis=1, keepdims=True), _TEXT_GROUND, 255)
-    return frame._replace(colors=colors)
+    soft = tuple(body._replace(color=(255, 255, 255, body.color[3])) for body in frame.soft_bodies)
+    return frame._replace(colors=colors, soft_bodies=soft)
 
 
 def _plain(picture: Pixels) -> Segments:

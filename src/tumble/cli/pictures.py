@@ -133,6 +133,9 @@ def _recorded_body(recording: Recording, name: str) -> int:
             for collider in frame.colliders:
                 if collider.body_id and collider.name == name:
                     return int(body_keys(collider.body_id, frame.dimensions))
+            for body in frame.soft_bodies:
+                if body.name == name:
+                    return int(body_keys(body.id, frame.dimensions))
     raise InputError(f"--follow: the recording has no body's collider called {name!r}")
 
 

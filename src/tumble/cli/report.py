@@ -15,6 +15,7 @@ from tumble.text import printable
 _NOUNS = {
     "dynamic": ("dynamic body", "dynamic bodies"),
     "kinematic": ("kinematic body", "kinematic bodies"),
+    "soft": ("soft body", "soft bodies"),
     "static": ("static collider", "static colliders"),
     "triggers": ("trigger", "triggers"),
     "joints": ("joint", "joints"),

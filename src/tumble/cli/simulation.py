@@ -101,6 +101,7 @@ class Simulation:
             counts={
                 "dynamic": len(self.bodies) - kinematic,
                 "kinematic": kinematic,
+                "soft": sum(len(world.soft_bodies) for world in self.worlds),
                 "static": sum(c.rigidbody is None and not c.is_trigger for c in colliders),
                 "triggers": sum(c.is_trigger for c in colliders),
                 "joints": sum(len(world.joints) for world in self.worlds),

@@ -20,6 +20,7 @@ from tumble.rendering.frame import ColliderState, RenderCollider, RenderFrame
 from tumble.rendering.lines import Points, transform_points
 from tumble.rendering.meshes import outline, surface, unit_form
 from tumble.rendering.palette import parsed, shaded
+from tumble.rendering.soft_shapes import RenderSoftBody, soft_outline, soft_surface
 
 _FIXED, _MOVABLE, _TRIGGER = range(3)
 _KINDS = np.array([_FIXED, _FIXED, _MOVABLE, _MOVABLE, _TRIGGER], np.uint8)  # By `ColliderState`.
@@ -32,7 +33,8 @@ _HIGHLIGHT = np.array((255, 244, 190), np.float32)
 _DOT_COLOR = 242, 244, 248  # No state's colour, since a frame does not tell a particle's state.
 _LINEAR = (255 * (np.arange(256) / 255) ** 2.2).round().astype(np.uint8)
 
-Click = Callable[[RenderCollider, Any], None]
+Part = RenderCollider | RenderSoftBody
+Click = Callable[[Part, Any], None]
 
 
 class Canvas:
@@ -57,6 +59,7 @@ class Canvas:
         self._parts: tuple[RenderCollider, ...] | None = None
         self._kinds = np.empty(0, np.uint8)
         self._dots: Any = None  # Created with the first body that has no collider.
+        self._soft: dict[int, _SoftMesh] = {}  # By id.
 
     def draw(
         self,
@@ -65,7 +68,7 @@ class Canvas:
         chosen: Collection[int] = (),
         see_through: bool = False,
     ) -> None:
-        """Sends only what has changed. `chosen` holds the ids of the colliders to highlight."""
+        """Sends only what has changed. `chosen` holds the ids of the parts to highlight."""
         kinds = _KINDS[frame.states]
         if frame.colliders is not self._parts or not np.array_equal(kinds, self._kinds):
             self._regroup(frame, kinds)
@@ -76,6 +79,22 @@ class Canvas:
             mesh.show(frame, colors)
             mesh.fade(see_through and frame.dimensions == 3)
         self._draw_dots(frame)
+        self._draw_soft_bodies(frame, scheme, chosen, see_through and frame.dimensions == 3)
+
+    def _draw_soft_bodies(
+        self, frame: RenderFrame, scheme: Scheme, chosen: Collection[int], is_faded: bool
+    ) -> None:
+        bodies = [body for body in frame.soft_bodies if len(body.shape.indices)]
+        for key in self._soft.keys() - {body.id for body in bodies}:
+            self._soft.pop(key).remove()
+        states = np.array([body.state for body in bodies], np.uint8)
+        layers = np.array([body.layer for body in bodies], np.intp)
+        for body, color in zip(bodies, debug_colors(scheme, states, None, layers), strict=True):
+            if body.id not in self._soft:
+                self._soft[body.id] = _SoftMesh(self, f"{self.name}/{next(self._numbers)}")
+            self._soft[body.id].show(
+                frame, body, _HIGHLIGHT if body.id in chosen else color, is_faded
+            )
 
     def _draw_dots(self, frame: RenderFrame) -> None:
         """Draws the bodies that have no collider. `client/camera.js` gives the dots their size."""
@@ -237,6 +256,63 @@ class _InstancedMesh:
             self._dragged = self._part(event)
         if self._dragged and self._canvas.on_drag:
             self._canvas.on_drag(self._dragged, event)
+
+
+class _SoftMesh:
+    """A soft body's mesh and its outline."""
+
+    def __init__(self, canvas: Canvas, name: str) -> None:
+        self._canvas, self._name = canvas, name
+        self._mesh: Any = None
+        self._outline = LineSet(canvas.scene, f"{name} edges", 1.5)
+        self._body: RenderSoftBody | None = None
+        self._look: object = None
+
+    def show(self, frame: RenderFrame, body: RenderSoftBody, color: Any, is_faded: bool) -> None:
+        look = tuple(color.astype(int).tolist()), 0.3 if is_faded else None
+        if body is self._body and look == self._look:
+            return
+        last, self._body, self._look = self._body, body, look
+        points, _, triangles = soft_surface(body)
+        vertices, faces = points.astype(np.float32), triangles.astype(np.uint32)
+        if last is None:
+            self._create(frame, vertices, faces)
+        else:
+            self._mesh.vertices = vertices
+            if last.shape is not body.shape:
+                self._mesh.faces = faces
+        self._mesh.color, self._mesh.opacity = look
+        # A rope's middle shows where its tube is thinner than a pixel.
+        edge = linear(color * (1 if body.shape.kind == "rope" else 0.5))
+        self._outline.show(soft_outline(body), edge, depth(frame, _MOVABLE + 0.5))
+
+    def remove(self) -> None:
+        for node in filter(None, (self._outline.node, self._mesh)):
+            node.remove()
+
+    def _create(self, frame: RenderFrame, vertices: Any, faces: Any) -> None:
+        canvas = self._canvas
+        self._mesh = canvas.scene.add_mesh_simple(
+            self._name,
+            vertices,
+            faces,
+            side="double",
+            cast_shadow=False,
+            receive_shadow=False,
+            position=(0, 0, depth(frame, _MOVABLE)),
+        )
+        if canvas.on_click:
+            self._mesh.on_click(self._on_click)
+        if canvas.on_drag:
+            self._mesh.on_drag(self._on_drag)
+
+    async def _on_click(self, event: Any) -> None:
+        if self._body and self._canvas.on_click:
+            self._canvas.on_click(self._body, event)
+
+    async def _on_drag(self, event: Any) -> None:
+        if self._body and self._canvas.on_drag:
+            self._canvas.on_drag(self._body, event)
 
 
 def depth(frame: RenderFrame, level: float) -> float:

@@ -172,6 +172,10 @@ class History:
             arrays = frame.poses, frame.states, frame.joints, frame.ropes, *frame.wheels
             size += sum(array.nbytes for array in (*arrays, *frame.particles))
             size += 0 if frame.islands is None else frame.islands.nbytes
+            shared = {id(body.positions) for earlier in before for body in earlier.soft_bodies}
+            size += sum(
+                b.positions.nbytes for b in frame.soft_bodies if id(b.positions) not in shared
+            )
             # Frames share these for as long as they do not change.
             if not any(earlier.colliders is frame.colliders for earlier in before):
                 size += 8 * len(frame.colliders) + frame.visible.nbytes

@@ -106,7 +106,9 @@ class Page:
     def _aim(self, target: ArrayLike, eye: ArrayLike | None, span: float | None) -> None:
         frame = self._main_frame()
         camera = RenderCamera.framing(frame, _VIEW_SIZE, target=target, eye=eye, span=span)
-        boxes = (c.bounds for c in main_world(self._session.worlds).colliders if c.rigidbody)
+        world = main_world(self._session.worlds)
+        boxes: list[Any] = [c.bounds for c in world.colliders if c.rigidbody]
+        boxes += ((b.positions.min(axis=0), b.positions.max(axis=0)) for b in world.soft_bodies)
         corners = [corner for box in boxes for corner in itertools.product(*zip(*box, strict=True))]
         self._first_view = _widened(camera, to_3d(corners)) if corners else camera
         self._frame_cameras()
@@ -136,9 +138,9 @@ class Page:
 
 
 def _layout(world: AnyWorld) -> tuple[int, bool] | None:
-    """Returns its dimensions and whether it has colliders, or None if it is empty."""
-    is_empty = not (world._colliders or world._bodies)
-    return None if is_empty else (world._dimensions, bool(world._colliders))
+    """Returns its dimensions and whether it has anything with a size, or None if it is empty."""
+    has_size = bool(world._colliders or world._soft_bodies)
+    return (world._dimensions, has_size) if has_size or world._bodies else None
 
 
 def _widened(camera: RenderCamera, points: Points) -> RenderCamera:

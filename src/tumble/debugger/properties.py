@@ -1,14 +1,16 @@
 """Reads and edits the properties of a collider and its body as text, and finds them by name.
 
-An "item" here is a collider, a body that has no collider, or a GameObject that has neither.
+An "item" here is a collider, a body that has no collider, a soft body, or a GameObject that has
+none of these.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from tumble._core import BODY_SETTINGS, COLLIDER_SETTINGS
-from tumble.physics import PhysicsMaterial, Quaternion
+from tumble._core import BODY_SETTINGS, COLLIDER_SETTINGS, SOFT_BODY_SETTINGS
+from tumble.physics import PhysicsMaterial, Quaternion, SoftBody
 from tumble.physics.body import BodyBase
+from tumble.physics.soft.body import check_setting
 from tumble.physics.world import AnyWorld
 from tumble.scene import GameObject
 from tumble.scene.finding import label
@@ -19,12 +21,17 @@ _NUMBERS = (name for name, kind in BODY_SETTINGS.items() if kind == "float")
 _BODY = ("velocity", "angular_velocity", "mass", *_NUMBERS)
 _MATERIAL = ("static_friction", "dynamic_friction", "bounciness")
 _COLLIDER_FLAGS = tuple(name for name, kind in COLLIDER_SETTINGS.items() if kind == "bool")
-TEXTS = (*_POSE, *_BODY, *_MATERIAL, "layer")
-FLAGS = ("is_kinematic", *_COLLIDER_FLAGS)
+_SOFT = tuple(name for name, kind in SOFT_BODY_SETTINGS.items() if kind == "float")
+_SOFT_FLAGS = tuple(name for name, kind in SOFT_BODY_SETTINGS.items() if kind == "bool")
+TEXTS = tuple(dict.fromkeys((*_POSE, *_BODY, *_SOFT, *_MATERIAL, "layer")))
+FLAGS = tuple(dict.fromkeys(("is_kinematic", *_COLLIDER_FLAGS, *_SOFT_FLAGS)))
 _MAX_TITLE = 60  # Characters of a path, counted from its end.
 
 
 def body_of(item: Any) -> Any:
+    """Returns its rigid body, or None."""
+    if isinstance(item, SoftBody):
+        return None
     return item if isinstance(item, BodyBase) else item.rigidbody
 
 
@@ -44,7 +51,7 @@ def exists(item: Any) -> bool:
 
 
 def colliders_of(item: Any) -> list[Any]:
-    """Returns the colliders that are highlighted for an item."""
+    """Returns the colliders, or the soft body, that are highlighted for an item."""
     if isinstance(item, GameObject):
         return [c for below in item.transform._subtree() for c in below.game_object.colliders]
     body = body_of(item)
@@ -53,6 +60,8 @@ def colliders_of(item: Any) -> list[Any]:
 
 def location(item: Any) -> Any:
     """Returns where an item is in the world."""
+    if isinstance(item, SoftBody):
+        return item.center_of_mass
     body = body_of(item)
     return body.world_center_of_mass if body else _owners(item)["position"].position
 
@@ -78,6 +87,7 @@ def all_items(worlds: list[AnyWorld]) -> Iterator[Any]:
     for world in worlds:
         yield from world.colliders
         yield from (body for body in world.rigidbodies if not body.colliders)
+        yield from world.soft_bodies
 
 
 def search(worlds: list[AnyWorld], text: str) -> list[Any]:
@@ -95,7 +105,7 @@ def search(worlds: list[AnyWorld], text: str) -> list[Any]:
 def read(item: Any) -> dict[str, str | bool]:
     """Returns the values of those properties in `TEXTS` and `FLAGS` that the item has."""
     values = {name: getattr(owner, name) for name, owner in _owners(item).items()}
-    if isinstance(values["rotation"], float):
+    if isinstance(values.get("rotation"), float):
         values["rotation"] = _degrees(values["rotation"])
     if isinstance(values.get("angular_velocity"), float):  # In 2D, as noisy as a vector.
         values["angular_velocity"] = round(values["angular_velocity"], 4)
@@ -146,6 +156,10 @@ def _owners(item: Any) -> dict[str, Any]:
     """Maps each property's name to the object that holds it."""
     if isinstance(item, GameObject):
         return dict.fromkeys(_POSE, item.transform)
+    if isinstance(item, SoftBody):
+        names = [name for name in (*_SOFT, *_SOFT_FLAGS) if _applies(item, name)]
+        friction = [name for name in _MATERIAL if name != "bounciness"]
+        return dict.fromkeys((*names, "layer"), item) | dict.fromkeys(friction, item.material)
     body = body_of(item)
     # In a scene, a static collider is positioned by its object's transform.
     mover = body or (item.game_object.transform if item.game_object else item)
@@ -156,6 +170,15 @@ def _owners(item: Any) -> dict[str, Any]:
         owners |= dict.fromkeys(_MATERIAL, item.material)
         owners |= dict.fromkeys(("layer", *_COLLIDER_FLAGS), item)
     return owners
+
+
+def _applies(body: SoftBody, setting: str) -> bool:
+    """Whether it means something for that kind of soft body."""
+    try:
+        check_setting(body._native.mesh, setting, 1)
+    except (TypeError, ValueError):
+        return False
+    return True
 
 
 def _parsed(name: str, text: str, old: Any) -> Any:

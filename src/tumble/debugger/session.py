@@ -22,6 +22,7 @@ from tumble.debugger.history import History, HistoryEntry
 from tumble.debugger.queries import QueryLog
 from tumble.errors import RemovedError
 from tumble.physics.observers import Observer
+from tumble.physics.soft.body import SoftBody
 from tumble.physics.world import AnyWorld
 from tumble.rendering.extractor import FrameExtractor
 from tumble.rendering.frame import RenderFrame
@@ -44,6 +45,10 @@ class Display(Protocol):
     def show(self) -> None: ...
     def show_error(self, error: Exception) -> None: ...
     def clear_error(self) -> None: ...
+
+
+def _parts(frame: RenderFrame) -> object:
+    return frame.colliders, [body.id for body in frame.soft_bodies]
 
 
 class Session(Observer):
@@ -175,12 +180,16 @@ class Session(Observer):
             history.amend(self.frames(), may_save=False)
 
     def grab(self, body: Any, point: ArrayLike) -> None:
-        if can_be_pulled(body):
+        if isinstance(body, SoftBody):
+            if not self.is_paused:  # Only a force can move a part of it.
+                self.mouse_joint.hold(body, point)
+        elif can_be_pulled(body):
             self._held = body, body.inverse_transform_point(point)
 
     def drag(self, point: ArrayLike) -> None:
         """Pulls the body with a mouse joint. While paused no force acts, so it carries it."""
         if self._held is None or self._held[0].is_removed:
+            self.mouse_joint.pull_to(point)  # It may hold a soft body.
             return
         body, local = self._held
         if self.is_paused:
@@ -280,9 +289,9 @@ class Session(Observer):
             member.before_step(self.subject)
 
     def _was_built_since(self) -> bool:
-        """Whether colliders changed since attaching. Rewinding that far would undo the setup."""
-        then = [p.colliders for entry in self.history.entries for p in entry.frames]
-        return then != [frame.colliders for frame in self.frames()]
+        """Whether its parts changed since attaching. Rewinding that far would undo the setup."""
+        then = [_parts(frame) for entry in self.history.entries for frame in entry.frames]
+        return then != [_parts(frame) for frame in self.frames()]
 
     def _record_step(self) -> None:
         self._unrecorded += 1

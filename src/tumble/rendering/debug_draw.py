@@ -28,9 +28,12 @@ from tumble.rendering.lines import (
     transform_points,
 )
 from tumble.rendering.palette import JOINT, RIM, ROPE
+from tumble.rendering.soft_extractor import extract_soft_body
+from tumble.rendering.soft_shapes import soft_wireframe
 from tumble.rendering.wheels import bodies_with_kits, rims
 
 LOOK_AHEAD = 0.1  # s of travel that a velocity's arrow shows.
+_STRETCHED = 1.1  # Times its rest length, from which a soft body's edge is red.
 _WHITE, _RED, _YELLOW, _GREEN, _CYAN = "#ffffff", "#ff4d5e", "#ffe14d", "#5cf08a", "#4fe3ff"
 _GREY, _PINK = "#8f9bb0", "#ff6bf0"
 
@@ -59,13 +62,19 @@ def contacts(world: AnyWorld, size: float) -> Iterator[ColoredLines]:
     yield ColoredLines(arrows(points, normals * shares * 3 * size, size / 3), _RED)
 
 
+def _centres_and_velocities(world: AnyWorld) -> Points:
+    soft = (body for body in world.soft_bodies if body.enabled)
+    rows = [to_3d([body.center_of_mass, body.velocity]).ravel() for body in soft]
+    return np.vstack([_core.inspect_bodies(world), *rows])
+
+
 def velocities(world: AnyWorld, size: float) -> Iterator[ColoredLines]:
-    rows = _core.inspect_bodies(world)
+    rows = _centres_and_velocities(world)
     yield ColoredLines(arrows(rows[:, :3], rows[:, 3:] * LOOK_AHEAD, size / 2), _CYAN)
 
 
 def centres(world: AnyWorld, size: float) -> Iterator[ColoredLines]:
-    points = _core.inspect_bodies(world)[:, :3]
+    points = _centres_and_velocities(world)[:, :3]
     yield ColoredLines(crosses(points, size / 3, world._dimensions), _YELLOW)
 
 
@@ -159,6 +168,19 @@ def wheels(world: AnyWorld, size: float) -> Iterator[ColoredLines]:
                 forces.append(np.cross(forward, up) * wheel.sideways_force)
                 vectors = np.array(forces) * 10 * wheel.radius / weight
                 yield ColoredLines(arrows(to_3d([wheel.point] * 3), vectors, size / 3), _RED)
+
+
+def soft_bodies(world: AnyWorld, size: float) -> Iterator[ColoredLines]:
+    """The edges of what is drawn of each, by how far they are stretched, and the pins."""
+    for body in (body for body in world.soft_bodies if body.enabled):
+        drawn = extract_soft_body(body, None, interpolate=False, colors={})
+        edges = soft_wireframe(drawn)
+        at_rest = soft_wireframe(drawn._replace(positions=drawn.shape.rest_positions))
+        now, then = (np.linalg.norm(each[:, 1] - each[:, 0], axis=1) for each in (edges, at_rest))
+        yield ColoredLines(edges[now <= _STRETCHED * then], _WHITE)
+        yield ColoredLines(edges[now > _STRETCHED * then], _RED)
+        pins = drawn.positions[body.pinned]
+        yield ColoredLines(crosses(pins, size / 4, world._dimensions), _YELLOW)
 
 
 def characters(world: AnyWorld, size: float) -> Iterator[ColoredLines]:

@@ -30,6 +30,8 @@ from tumble.rendering.frame import (
 )
 from tumble.rendering.lines import paths, to_3d
 from tumble.rendering.palette import Colors, by_body, checked_colors, color_of, is_shown, parsed
+from tumble.rendering.soft_extractor import extract_soft_body
+from tumble.rendering.soft_shapes import RenderSoftBody
 from tumble.rendering.springs import with_coils
 from tumble.rendering.wheels import wheels_of
 from tumble.scene import Scene
@@ -118,6 +120,7 @@ class _WorldExtractor:
         self._color_classes = np.empty(0, np.uint8)
         self._colors = np.empty((0, 4), np.uint8)
         self._visible = np.empty(0, bool)
+        self._soft: dict[int, RenderSoftBody] = {}  # Those of the last frame, by id.
 
     def extract(self, lines: DebugLines, islands: bool) -> RenderFrame:
         world = self._world
@@ -147,7 +150,16 @@ class _WorldExtractor:
             islands=_core.inspect_islands(world) if islands else None,
             particles=self._particles(),
             up=up_of(world),
+            soft_bodies=self._soft_bodies(),
         )
+
+    def _soft_bodies(self) -> tuple[RenderSoftBody, ...]:
+        self._soft = {
+            key: extract_soft_body(body, self._soft.get(key), self._interpolate, self._given_colors)
+            for key, body in self._world._soft_bodies.items()
+            if body.enabled
+        }
+        return tuple(self._soft.values())
 
     def _particles(self) -> Particles:
         table = self._world._bodies

@@ -17,12 +17,13 @@ from tumble.errors import RemovedError
 from tumble.kinematics.files import replacing
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.observers import Observer
+from tumble.physics.soft.body import SoftBody
 from tumble.physics.warning import warn
 from tumble.physics.world import AnyWorld, WorldBase
 from tumble.rendering import image_files, motion
 from tumble.rendering.camera import RenderCamera
 from tumble.rendering.extractor import FrameExtractor
-from tumble.rendering.frame import RenderFrame, body_keys
+from tumble.rendering.frame import RenderFrame, body_keys, soft_vertex_count
 from tumble.rendering.legend import with_legend
 from tumble.rendering.motion import BODY, Arrow
 from tumble.rendering.palette import Colors, Kit, bodies_of
@@ -48,7 +49,7 @@ def film(
     path: str | os.PathLike[str] | None = None,
     *,
     size: tuple[int, int] = SIZE,
-    follow: GameObject | AnyBody | Kit | None = None,
+    follow: GameObject | AnyBody | SoftBody | Kit | None = None,
     target: ArrayLike | None = None,
     eye: ArrayLike | None = None,
     span: float | None = None,
@@ -141,7 +142,9 @@ class Film:
 
     def _observe(self, subject: Scene | AnyWorld, colors: Colors | None = None) -> None:
         world = main_world(subject._worlds) if isinstance(subject, Scene) else subject
-        self._options.check_dimensions(world._dimensions, not world._colliders)
+        self._options.check_dimensions(
+            world._dimensions, not (world._colliders or world._soft_bodies)
+        )
         self._observer = _StepObserver(self, subject, colors)
 
     def _replay(self, run: Iterable[Sequence[RenderFrame]]) -> None:
@@ -182,6 +185,7 @@ class Film:
     def _add(self, instant: Instant) -> None:
         self._instants.append(instant)
         self._poses += sum(len(f.poses) + len(f.particles.body_ids) for f in instant.frames)
+        self._poses += sum(map(soft_vertex_count, instant.frames)) // 2  # Half a pose's bytes.
         limit = image_files.frame_limit(self._path, self._options.size)
         if len(self) >= limit or self._poses > MAX_POSES:
             self._is_full = True
@@ -284,15 +288,21 @@ def _each_alone(frames: Any) -> Iterator[tuple[RenderFrame]]:
         yield (frame,)
 
 
-def followed_id(subject: object, follow: GameObject | AnyBody | Kit | None) -> int | None:
+def followed_id(
+    subject: object, follow: GameObject | AnyBody | SoftBody | Kit | None
+) -> int | None:
     if follow is None:
         return None
-    if not isinstance(follow, GameObject | BodyBase | Kit):
+    if not isinstance(follow, GameObject | BodyBase | SoftBody | Kit):
         raise TypeError(
-            "follow must be a GameObject, a rigidbody, a character, a vehicle or a ragdoll, "
-            f"got {follow!r}"
+            "follow must be a GameObject, a rigidbody, a character, a vehicle, a ragdoll or a soft "
+            f"body, got {follow!r}"
         )
-    bodies = [_body_of(follow)] if isinstance(follow, GameObject) else bodies_of(follow)
+    bodies: Sequence[AnyBody | SoftBody]
+    if isinstance(follow, SoftBody):
+        bodies = [] if follow.is_removed else [follow]
+    else:
+        bodies = [_body_of(follow)] if isinstance(follow, GameObject) else bodies_of(follow)
     if not bodies:
         raise RemovedError(f"follow has been removed: {follow!r}")
     body = bodies[0]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tumble.physics.arrays import read_only
 from tumble.physics.shapes import AnyShape
 from tumble.rendering.lines import rotation_axes
+from tumble.rendering.soft_shapes import RenderSoftBody
 
 
 class ColliderState(enum.IntEnum):
@@ -93,6 +94,7 @@ class RenderFrame(NamedTuple):
     islands: NDArray[np.uint64] | None = None  # (n,): the oldest body's id, or 0 if not dynamic.
     particles: Particles = NO_PARTICLES
     up: tuple[float, float, float] = Y_UP  # Of a 3D world, as its characters have it.
+    soft_bodies: tuple[RenderSoftBody, ...] = ()
 
     @property
     def positions(self) -> NDArray[np.float32]:
@@ -128,7 +130,7 @@ def emptied(frame: RenderFrame) -> RenderFrame:
 
 def is_filled(frame: RenderFrame) -> bool:
     links = len(frame.joints) + len(frame.ropes)
-    return bool(frame.colliders or links or len(frame.particles.body_ids))
+    return bool(frame.colliders or frame.soft_bodies or links or len(frame.particles.body_ids))
 
 
 def body_keys(body_ids: Any, dimensions: int) -> Any:
@@ -137,9 +139,15 @@ def body_keys(body_ids: Any, dimensions: int) -> Any:
 
 
 def row_keys(frame: RenderFrame) -> NDArray[np.int64]:
-    """The key of each collider's body, or 0 if it is static, and then of each particle."""
+    """The key of each collider's body, which is 0 if it is static, each particle and soft body."""
     owners = np.array([collider.body_id for collider in frame.colliders], np.int64)
-    return np.asarray(body_keys(np.append(owners, frame.particles.body_ids), frame.dimensions))
+    soft = np.array([body.id for body in frame.soft_bodies], np.int64)
+    ids = np.concatenate([owners, frame.particles.body_ids, soft])
+    return np.asarray(body_keys(ids, frame.dimensions))
+
+
+def soft_vertex_count(frame: RenderFrame) -> int:
+    return sum(len(body.positions) for body in frame.soft_bodies)
 
 
 def following(before: RenderFrame | None, frame: RenderFrame) -> RenderFrame:

@@ -17,9 +17,11 @@ from tumble.physics.arrays import Floats
 from tumble.rendering.boxes import LocalBoxes
 from tumble.rendering.frame import RenderFrame, is_filled, row_keys
 from tumble.rendering.lines import rotation_axes, upright_axes
+from tumble.rendering.soft_shapes import soft_box
 
 _MAX_BOXES = 200_000  # Of a longer or larger run, only some frames are looked at.
 _LEAST_VIEW = 1.8  # Times the size of the largest moving collider.
+_SHEET_SIZE = 0.6  # A rope or a cloth is mostly air, so it counts as this share of its size.
 _NEAR_SCENERY = 12  # In that size: how far off the ground may be, and still be shown.
 _SMALL_SCENERY = 1.6  # Scenery up to this many times as large as the action is framed,
 _SURROUND = 0.15  # as far as this share of the action's size beyond it.
@@ -100,8 +102,9 @@ def body_bounds(frames: Sequence[RenderFrame], key: int, path: Floats) -> ViewBo
 
 
 class _Contents(NamedTuple):
-    moving: Floats  # The boxes of what is on bodies, and of particles.
+    moving: Floats  # The boxes of what is on bodies, of particles and of soft bodies.
     owners: NDArray[np.int64]  # Those bodies' keys.
+    sizes: Floats  # How large each of those looks.
     attached: Floats  # The boxes of joints, ropes and wheels.
     scenery: Floats
     planes: Floats  # (n, 2, 3): a point, and the normal.
@@ -109,16 +112,22 @@ class _Contents(NamedTuple):
 
 def _contents(frame: RenderFrame, local: LocalBoxes, along: Floats, has_assets: bool) -> _Contents:
     boxes, keys = local.world_boxes(frame, along), row_keys(frame)
-    owners, particles = keys[: len(boxes)], keys[len(boxes) :]
+    owners, particles, soft = np.split(keys, [len(boxes), len(keys) - len(frame.soft_bodies)])
     # A live view may draw a model or a sprite in the place of what is not `visible`.
     is_solid = ~local.is_plane & (frame.visible | has_assets)
     is_moving = is_solid & (owners != 0)
     links = np.sort(np.concatenate([frame.joints, frame.ropes]) @ along.T, axis=1)
     hubs, radii = frame.wheels.poses[:, :3] @ along.T, frame.wheels.sizes[:, :1]
     planes = frame.poses[local.is_plane].astype(float)
+    shown = [body for body in frame.soft_bodies if body.visible]
+    rigid = np.concatenate([boxes[is_moving], _as_boxes(frame.particles.positions @ along.T)])
+    moving = np.concatenate([rigid, *(soft_box(body, along)[None] for body in shown)])
+    sizes = np.ptp(moving, axis=1).max(axis=1)
+    sizes[len(rigid) :] *= [1 if body.shape.kind == "solid" else _SHEET_SIZE for body in shown]
     return _Contents(
-        np.concatenate([boxes[is_moving], _as_boxes(frame.particles.positions @ along.T)]),
-        np.append(owners[is_moving], particles),
+        moving,
+        np.r_[owners[is_moving], particles, soft[[body.visible for body in frame.soft_bodies]]],
+        sizes,
         np.concatenate([links, np.stack([hubs - radii, hubs + radii], axis=1)]),
         boxes[is_solid & (owners == 0)],
         np.stack([planes[:, :3], rotation_axes(planes)[:, 1]], axis=1) @ along.T,
@@ -126,7 +135,7 @@ def _contents(frame: RenderFrame, local: LocalBoxes, along: Floats, has_assets: 
 
 
 def _sampled(frames: list[RenderFrame]) -> list[RenderFrame]:
-    rows = max(len(frame.colliders) + len(frame.particles.body_ids) for frame in frames)
+    rows = max(len(f.colliders) + len(f.particles.body_ids) + len(f.soft_bodies) for f in frames)
     count = min(max(_MAX_BOXES // max(rows, 1), 8), len(frames))
     return [frames[int(n)] for n in np.unique(np.linspace(0, len(frames) - 1, count).round())]
 
@@ -137,7 +146,8 @@ def _worth_seeing(worlds: list[list[RenderFrame]], leaves_room: bool) -> Floats:
     along, room = upright_axes(main.up), _ROOM * main.units_per_metre
     local: dict[int, LocalBoxes] = defaultdict(LocalBoxes)
     runs = [[_contents(f, local[f.dimensions], along, leaves_room) for f in run] for run in worlds]
-    moving, owners, attached, _, _ = map(np.concatenate, zip(*itertools.chain(*runs), strict=True))
+    columns = zip(*itertools.chain(*runs), strict=True)
+    moving, owners, sizes, attached, _, _ = map(np.concatenate, columns)
     scenery = np.concatenate([each.scenery for run in runs for each in (run[0], run[-1])])
     planes = np.concatenate([run[-1].planes for run in runs])
     if len(moving):
@@ -148,7 +158,7 @@ def _worth_seeing(worlds: list[list[RenderFrame]], leaves_room: bool) -> Floats:
         boxes = np.concatenate([boxes, *(run[0].attached for run in runs)])
         # Particles have no size, so their paths give the scale.
         extent = np.ptp(boxes, axis=(0, 1)).max()
-        body_size = float(np.ptp(moving, axis=1).max() or extent / _NEAR_SCENERY or room / 2)
+        body_size = float(sizes.max() or extent / _NEAR_SCENERY or room / 2)
         if leaves_room:
             beside = _surroundings(boxes, max(extent, room), scenery, planes)
         else:

@@ -98,7 +98,7 @@ def surface(shape: AnyShape) -> Surface:
 
 def terrain_normals(heights: Floats, spacing: Vector2) -> Floats:
     along_z, along_x = np.gradient(heights, spacing.y, spacing.x)
-    return _unit(np.stack([-along_x, np.ones_like(along_x), -along_z], -1))
+    return unit(np.stack([-along_x, np.ones_like(along_x), -along_z], -1))
 
 
 def _terrain(field: HeightField, normals: Floats) -> Surface:
@@ -164,7 +164,7 @@ def sharp_edges(shape: Box | ConvexHull | Cylinder) -> Floats:
 def faceted(vertices: Floats, triangles: ArrayLike) -> Surface:
     """Each triangle gets its own corners, and so a flat shade."""
     corners = vertices[np.asarray(triangles, np.intp)]
-    normals = _unit(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
+    normals = unit(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
     indices = np.arange(3 * len(corners)).reshape(-1, 3)
     return Surface(corners.reshape(-1, 3), normals.repeat(3, axis=0), indices)
 
@@ -231,6 +231,6 @@ def _lifted(points: Floats) -> Floats:
     return np.insert(points, 2, 0, axis=1)
 
 
-def _unit(vectors: NDArray[np.floating]) -> Floats:
+def unit(vectors: NDArray[np.floating]) -> Floats:
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
     return np.asarray(vectors / np.where(lengths > 0, lengths, 1), float)

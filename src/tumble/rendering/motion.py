@@ -29,7 +29,7 @@ _STILL = 0.01  # Picture heights. What would move a body less in the whole run i
 
 
 def measure_bodies(world: AnyWorld) -> Bodies:
-    """A force is the net force over the last step. A kinematic body has none."""
+    """A force is the net force over the last step. A kinematic or a soft body has none."""
     bodies = [body for body in world.rigidbodies if body._enabled]
     table, axes = np.zeros(len(bodies), BODY), world._dimensions
     if bodies:
@@ -39,18 +39,29 @@ def measure_bodies(world: AnyWorld) -> Bodies:
         table["mass"] = [0 if b.is_kinematic or b.mass == np.inf else b.mass for b in bodies]
         table["force"][:, :axes] = [tuple(body.acceleration) for body in bodies]
         table["force"] *= table["mass"][:, None]
-    return table
+    soft = [body for body in world.soft_bodies if body.enabled]
+    more = np.zeros(len(soft), BODY)
+    for row, body in zip(more, soft, strict=True):
+        row["id"] = body_keys(body.id, axes)
+        row["centre"][:axes], row["velocity"][:axes] = body.center_of_mass, body.velocity
+    return np.concatenate([table, more]) if soft else table
 
 
 def locate_bodies(frames: Sequence[RenderFrame]) -> Bodies:
-    """For frames that come without their world. A body is at the mean of its colliders."""
+    """For frames that come without their world. A body is at its colliders' or vertices' mean."""
     owners = np.concatenate([row_keys(frame) for frame in frames])
-    positions = np.vstack([rows for f in frames for rows in (f.positions, f.particles.positions)])
+    positions = np.vstack([rows for frame in frames for rows in _row_positions(frame)])
     ids, which, counts = np.unique(owners, return_inverse=True, return_counts=True)
     table = np.zeros(len(ids), BODY)
     table["id"] = ids
     np.add.at(table["centre"], which, positions / counts[which, None])
     return np.asarray(table[ids != 0])
+
+
+def _row_positions(frame: RenderFrame) -> list[NDArray[Any]]:
+    """In the order of `row_keys`."""
+    soft = [body.positions.mean(axis=0, dtype=float) for body in frame.soft_bodies]
+    return [frame.positions, frame.particles.positions, *soft]
 
 
 def estimate_bodies(run: Sequence[Sequence[RenderFrame]], times: Sequence[float]) -> list[Bodies]:

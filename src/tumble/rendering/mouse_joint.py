@@ -3,10 +3,12 @@
 import math
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from tumble.physics import Axis, ConfigurableJoint, Drive, TargetJoint2D
+from tumble.physics import Axis, ConfigurableJoint, Drive, SoftBody, TargetJoint2D
 from tumble.physics.body import AnyBody
+from tumble.rendering.soft_pull import SoftPull
 from tumble.scene.shown_world import metre
 
 _RATE = math.tau * 3  # rad/s of the spring, which is critically damped.
@@ -14,7 +16,9 @@ _STRONGEST = 500  # m/s², which cannot force a body through a wall.
 _STEADYING = 5  # 1/s of angular drag, so that a held body does not swing for ever.
 
 
-def can_be_pulled(body: AnyBody | None) -> bool:
+def can_be_pulled(body: AnyBody | SoftBody | None) -> bool:
+    if isinstance(body, SoftBody):
+        return True
     return body is not None and not body.is_kinematic and body.mass < math.inf
 
 
@@ -23,18 +27,28 @@ class MouseJoint:
         self._joint: Any = None
         self._end = ""  # The joint's name for the point that it pulls to.
         self._own_drag = 0.0
+        self._soft: SoftPull | None = None  # In the joint's place, for a soft body.
 
     @property
-    def picked(self) -> AnyBody | None:
+    def picked(self) -> AnyBody | SoftBody | None:
+        if self._soft:
+            return None if self._soft.body.is_removed else self._soft.body
         return None if self._joint is None or self._joint.is_removed else self._joint.a
 
     @property
     def tether(self) -> tuple[Any, ...]:
         """The point that is held, and where it is pulled to; or nothing."""
-        return () if self.picked is None else (self._joint.anchor, getattr(self._joint, self._end))
+        if self.picked is None:
+            return ()
+        if self._soft:
+            return self._soft.anchor, self._soft.target
+        return self._joint.anchor, getattr(self._joint, self._end)
 
     def hold(self, body: Any, point: ArrayLike) -> None:
         self.drop()
+        if isinstance(body, SoftBody):
+            self._soft = SoftPull(body, point)
+            return
         name, mass, world = "Mouse", body.mass, body._world
         spring: dict[str, Any] = {
             "stiffness": mass * _RATE**2,
@@ -53,10 +67,15 @@ class MouseJoint:
         self._own_drag, body.angular_drag = body.angular_drag, max(body.angular_drag, _STEADYING)
 
     def pull_to(self, point: ArrayLike) -> None:
-        if self.picked is not None:
+        if self._soft:
+            self._soft.target = np.array(point, float)
+        elif self.picked is not None:
             setattr(self._joint, self._end, point)
 
     def drop(self) -> None:
+        if self._soft:
+            self._soft.release()
+            self._soft = None
         joint, self._joint = self._joint, None
         if joint is not None and not joint.a.is_removed:
             joint.a.angular_drag = self._own_drag

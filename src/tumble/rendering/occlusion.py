@@ -53,7 +53,8 @@ def _lines_of_sight(frame: RenderFrame, camera: RenderCamera) -> list[set[tuple[
     along, local = upright_axes(camera.up), LocalBoxes()
     boxes = local.world_boxes(frame, along)
     is_dynamic = np.isin(frame.states, (ColliderState.AWAKE, ColliderState.ASLEEP))
-    points = np.vstack([boxes[is_dynamic].mean(axis=1) @ along, frame.particles.positions])
+    soft = [body.positions.mean(axis=0) for body in frame.soft_bodies if body.shape.kind == "solid"]
+    points = np.vstack([boxes[is_dynamic].mean(axis=1) @ along, frame.particles.positions, *soft])
     pixels = camera.project(points)
     points = points[(pixels >= 0).all(axis=1) & (pixels[:, :2] <= camera.size).all(axis=1)]
     points = points[:: len(points) // _BODIES + 1]

@@ -11,12 +11,13 @@ from tumble.kits import CharacterController, CharacterController2D, Ragdoll, Veh
 from tumble.physics import BuoyancyEffector
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import AnyCollider, ColliderBase
+from tumble.physics.soft.body import SoftBody
 from tumble.rendering.frame import ColliderState, RenderFrame
 from tumble.scene import GameObject
 from tumble.scene.colors import Color, checked_color, rgba
 
 Rgba = tuple[int, int, int, int]
-Colors = Mapping[Any, Color]  # By collider, body or kit.
+Colors = Mapping[Any, Color]  # By collider, body, soft body or kit.
 Kit: TypeAlias = CharacterController | CharacterController2D | Vehicle | Ragdoll
 
 GROUND = (84, 96, 116, 255)  # What is static and has no colour. In 3D it is chequered.
@@ -51,10 +52,10 @@ def checked_colors(colors: Colors | None) -> Colors:
     if not isinstance(colors, Mapping):
         raise TypeError(f"colors must be a dict from bodies or colliders, got {colors!r}")
     for thing, color in colors.items():
-        if not isinstance(thing, BodyBase | ColliderBase | Kit):
+        if not isinstance(thing, BodyBase | ColliderBase | SoftBody | Kit):
             raise TypeError(
-                "a key of colors must be a body, a collider, a character, a vehicle or a ragdoll, "
-                f"got {thing!r}"
+                "a key of colors must be a body, a collider, a character, a vehicle, a ragdoll "
+                f"or a soft body, got {thing!r}"
             )
         checked_color(color)
     return colors
@@ -78,12 +79,13 @@ def by_body(colors: Colors) -> Colors:
     return {body: color for bodies, color in kits for body in bodies} | dict(colors)
 
 
-def color_of(thing: AnyCollider | AnyBody, given: Colors | None = None) -> Rgba:
+def color_of(thing: AnyCollider | AnyBody | SoftBody, given: Colors | None = None) -> Rgba:
     """The one given for it or its body, that of the nearest object that has one, or its kind's."""
     body = thing.rigidbody if isinstance(thing, ColliderBase) else thing
     if given and (color := given.get(thing, given.get(body))) is not None:
         return parsed(checked_color(color))
-    transform = thing.game_object and thing.game_object.transform
+    owner = getattr(thing, "game_object", None)
+    transform = owner and owner.transform
     while transform is not None:
         if transform.game_object.color is not None:
             return parsed(transform.game_object.color)
@@ -92,9 +94,8 @@ def color_of(thing: AnyCollider | AnyBody, given: Colors | None = None) -> Rgba:
         return _WATER if isinstance(thing.effector, BuoyancyEffector) else _TRIGGER
     if body is None:
         return GROUND
-    return default_color(
-        ColliderState.KINEMATIC if body.is_kinematic else ColliderState.AWAKE, body.id
-    )
+    is_kinematic = isinstance(body, BodyBase) and body.is_kinematic
+    return default_color(ColliderState.KINEMATIC if is_kinematic else ColliderState.AWAKE, body.id)
 
 
 def brightness(colors: NDArray[Any]) -> NDArray[np.float64]:

@@ -15,7 +15,7 @@ from tumble.rendering.frame import NO_LINES, DebugLines, RenderFrame
 from tumble.rendering.instances import INSTANCE, Billboards, Instances, Style, camera_axes
 from tumble.rendering.lines import segments, upright_axes
 from tumble.rendering.palette import DARK, Rgba, brightness
-from tumble.rendering.solids import BODY_LAYER, STATIC_LAYER, Solids, billboard_meshes
+from tumble.rendering.solids import BODY_LAYER, STATIC_LAYER, Solids, billboard_meshes, soft_solids
 
 Pixels = NDArray[np.uint8]  # (height, width, 3)
 
@@ -72,6 +72,11 @@ class SoftwareRenderer:
             tables.append(solids.instances(frame, camera))
             tables[-1]["mesh"] += len(meshes)
             meshes += solids.meshes
+            if frame.soft_bodies:
+                soft_meshes, table = soft_solids(frame, camera, pen)
+                table["mesh"] += len(meshes)
+                tables.append(table)
+                meshes += soft_meshes
             edges, colors = solids.edges(frame)
             marks.lines(edges, _edge_colors(colors, ink), 1.5 * pen)
             if self._shows_joints:

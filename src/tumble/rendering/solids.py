@@ -1,4 +1,4 @@
-"""A frame's colliders and wheels as meshes and instances for the core's rasteriser."""
+"""A frame's colliders, wheels and soft bodies as meshes and instances for the core's rasteriser."""
 
 from typing import Any
 
@@ -17,6 +17,7 @@ from tumble.rendering.instances import INSTANCE, Instances, Style, camera_axes, 
 from tumble.rendering.lines import rotation_axes, transform_points
 from tumble.rendering.meshes import PLANE_SIZE, outline, surface, unit_form
 from tumble.rendering.palette import DARK, GROUND, brightness
+from tumble.rendering.soft_shapes import at_least, soft_surface
 from tumble.rendering.wheels import RUBBER, UNIT_WHEEL, wheel_scales
 
 BODY_LAYER, STATIC_LAYER = 1, 3  # Depths in a 2D picture.
@@ -28,6 +29,8 @@ _OUTLINE, _STATIC_OUTLINE, _FLAT_GROUND_OUTLINE = 0.6, 0.85, 1.5
 _BLACK = 20  # Of 255: the least of a dark colour's channels, since no factor would lighten 0.
 _LIGHTER = 85  # Of 255: how much brighter than a dark colour its edge is.
 _LIT_GROUND = 1.85, 1.78, 1.66  # The ground's colour is for dark paper, and is lighter in the sun.
+_BODY_GROUPS = 2**31  # The first outline group of bodies. Those of scenery are lower.
+_THINNEST_ROPE = 2  # In thin lines.
 _HUB = (190, 198, 210, 255)
 _HUB_SIZE = 0.58, 1.06, 0.58  # As shares of its wheel's.
 
@@ -111,10 +114,7 @@ class Solids:
             table["color"][is_ground, :3] *= _LIT_GROUND
             table["outline"][is_static] = _STATIC_OUTLINE
             table["outline"][is_plane] = 1
-        is_dark = (brightness(colors) < DARK) & ~is_clear & ~is_plane
-        lifted = np.maximum(colors[is_dark, :3], _BLACK)
-        table["color"][is_dark, :3] = lifted / 255
-        table["outline"][is_dark] = 1 + _LIGHTER / brightness(lifted)
+        _outline_the_dark(table, colors, ~is_clear & ~is_plane)
         table = table[frame.visible[rows]]
         if len(frame.wheels.poses):
             return np.concatenate([table, _wheels(frame, camera)])
@@ -168,7 +168,9 @@ class Solids:
         self._is_static = body_ids[self._rows] == 0
         # Of two groups that meet, the higher is outlined: bodies before scenery, planes never.
         scenery = ~self._is_plane * (1 + self._rows)
-        self._groups = np.where(self._is_static, scenery, 2**31 + body_ids[self._rows] % 2**30)
+        self._groups = np.where(
+            self._is_static, scenery, _BODY_GROUPS + body_ids[self._rows] % 2**30
+        )
         boxes = np.zeros((len(body_ids), 2, 3))
         for row in np.flatnonzero(body_ids):
             boxes[row] = local_box(frame.colliders[row].shape)
@@ -187,6 +189,39 @@ def _placed(camera: RenderCamera, axes: Floats, origins: Floats, colors: Any) ->
     table["color"] = np.divide(colors, 255)
     table["outline"] = _OUTLINE
     return table
+
+
+def _outline_the_dark(table: Instances, colors: Any, is_outlined: NDArray[np.bool_]) -> None:
+    is_dark = (brightness(colors) < DARK) & is_outlined
+    lifted = np.maximum(colors[is_dark, :3], _BLACK)
+    table["color"][is_dark, :3] = lifted / 255
+    table["outline"][is_dark] = 1 + _LIGHTER / brightness(lifted)
+
+
+def soft_solids(
+    frame: RenderFrame, camera: RenderCamera, pen: float
+) -> tuple[list[_core.RasterMesh], Instances]:
+    """A mesh and an instance for each visible soft body. `pen` is a thin line's pixels."""
+    bodies = [body for body in frame.soft_bodies if body.visible]
+    colors = np.array([body.color for body in bodies], np.uint8).reshape(-1, 4)
+    origins = np.array([body.positions[0] for body in bodies], float).reshape(-1, 3)
+    table = _placed(camera, np.eye(3), origins, colors)
+    meshes, pixel = [], camera.span / camera.size[1]
+    for row, body in enumerate(bodies):
+        shown = at_least(body, _THINNEST_ROPE * pen * pixel)
+        vertices, normals, triangles = soft_surface(shown)
+        is_closed = body.shape.kind != "cloth" and frame.dimensions == 3
+        meshes.append(_raster_mesh(vertices - origins[row], normals, triangles, "", is_closed))
+        table["group"][row] = _BODY_GROUPS + body.id % 2**30
+    is_clear = colors[:, 3] < 255
+    table["mesh"], table["style"] = np.arange(len(bodies)), is_clear * Style.BLENDED
+    if camera.is_2d:
+        table["placement"][..., 2] = 0
+        table["placement"][:, 3, 2] = BODY_LAYER * ~is_clear
+    else:
+        table["style"] += (Style.LIT + ~is_clear * Style.CASTS_SHADOW).astype(np.uint32)
+    _outline_the_dark(table, colors, ~is_clear)
+    return meshes, table
 
 
 def _wheels(frame: RenderFrame, camera: RenderCamera) -> Instances:

@@ -153,9 +153,11 @@ def _segments(ids: NDArray[np.int64], starts: Floats, ends: Floats, time: float)
 
 def _paint(table: NDArray[Any], frame: RenderFrame) -> None:
     """Gives each segment the colour of its body's first collider that shows."""
-    shown = np.append(frame.visible, np.ones(len(frame.particles.body_ids), bool))
+    soft_colors = np.array([body.color for body in frame.soft_bodies], np.uint8).reshape(-1, 4)
+    are_soft_shown = np.array([body.visible for body in frame.soft_bodies], bool)
+    shown = np.r_[frame.visible, np.ones(len(frame.particles.body_ids), bool), are_soft_shown]
     keys, firsts = np.unique(row_keys(frame)[shown], return_index=True)
-    colors = np.vstack([frame.colors, frame.particles.colors])[shown][firsts]
+    colors = np.vstack([frame.colors, frame.particles.colors, soft_colors])[shown][firsts]
     is_there = np.isin(table["id"], keys)
     table["color"][is_there] = colors[np.searchsorted(keys, table["id"][is_there])]
 

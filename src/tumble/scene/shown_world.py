@@ -7,7 +7,14 @@ from tumble.physics.world import AnyWorld
 
 def main_world(worlds: Sequence[AnyWorld]) -> AnyWorld:
     """The first that has anything in it."""
-    return next((w for w in worlds if w._colliders or w._bodies), worlds[0])
+    return next((w for w in worlds if w._colliders or w._bodies or w._soft_bodies), worlds[0])
+
+
+def awake_counts(worlds: Sequence[AnyWorld]) -> tuple[int, int]:
+    """How many of their rigid and soft bodies are awake, and how many there are."""
+    stats, soft = [w.stats for w in worlds], [b for w in worlds for b in w.soft_bodies]
+    awake = sum(s.awake_bodies for s in stats) + sum(b.enabled and not b.is_sleeping for b in soft)
+    return awake, sum(s.bodies for s in stats) + len(soft)
 
 
 def metre(world: AnyWorld) -> float:

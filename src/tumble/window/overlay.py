@@ -2,7 +2,8 @@
 
 from tumble.rendering.palette import parsed
 from tumble.scene.drawing import Text
-from tumble.scene.shown_world import metre
+from tumble.scene.finding import label
+from tumble.scene.shown_world import awake_counts, metre
 from tumble.window.controls import Controls
 from tumble.window.display import rl
 from tumble.window.game import Game
@@ -30,14 +31,14 @@ class Overlay:
         if self._controls.shows_help:
             self._panel(_small(*self._help()), width - _MARGIN, _MARGIN, (1, 0))
         if (picked := self._controls.picker.picked) is not None:
-            name = picked.game_object.path if picked.game_object else picked.name
+            name = label(picked)
             x, y = self._controls.pointer
-            label = f"{name}   {picked.mass:.3g} kg"
-            self._panel(_small(label), x + _MARGIN, y + _MARGIN, (0, 0))
+            text = f"{name}   {picked.mass:.3g} kg"
+            self._panel(_small(text), x + _MARGIN, y + _MARGIN, (0, 0))
 
     def _status(self) -> str:
         stats = [world.stats for world in self._game.worlds]
-        awake, bodies = sum(s.awake_bodies for s in stats), sum(s.bodies for s in stats)
+        awake, bodies = awake_counts(self._game.worlds)
         state = "Paused" if self._game.is_paused else f"{rl.GetFPS()} fps"
         camera = self._controls.view().camera
         square = paper_square(camera.span / metre(self._game.world)) if camera.is_2d else 1

@@ -35,6 +35,7 @@ from tumble.window.batches import Batches, Instances
 from tumble.window.display import rl
 from tumble.window.game import Game
 from tumble.window.gpu import SHADOW_SIZE, Model, Program, ShadowMap
+from tumble.window.soft_models import SoftModels
 from tumble.window.view import View, paper_square
 
 _SUN = orbit_axes(-52, 50)  # Where +Y is up.
@@ -54,6 +55,8 @@ class Item(NamedTuple):
     texture: int = 0
     is_ground: bool = False
     is_clear: bool = False
+    is_soft: bool = False
+    outline: Model | None = None  # Of a soft body.
 
 
 class Renderer:
@@ -65,6 +68,7 @@ class Renderer:
         self._solids = _Models(lambda shape: Model.solid(surface(shape)))
         self._outlines = _Models(lambda shape: Model.lines(outline(shape)))
         self._edges = _Models(lambda shape: Model.lines(sharp_edges(shape)))
+        self._soft = SoftModels()
         self._screen = Model.solid(surface(Rectangle((1, 1))))
         self._segment = Model.lines(np.array([[(0.0, 0, 0), (1, 0, 0)]]))
         self._lines = Program(shaders.LINES)
@@ -91,11 +95,16 @@ class Renderer:
     def _items(self, frames: Sequence[RenderFrame], camera: RenderCamera) -> Iterator[Item]:
         game = self._game
         for frame in frames:
-            for (shape, *looks), instances in self._batches[frame.dimensions].of(frame):
-                yield Item(self._solids.of(shape), instances, shape, 0, *looks)
+            for (shape, is_ground, is_clear), instances in self._batches[frame.dimensions].of(
+                frame
+            ):
+                yield Item(self._solids.of(shape), instances, shape, 0, is_ground, is_clear)
             if len(frame.particles.body_ids):
                 dot = _DOTS[frame.dimensions]
                 yield Item(self._solids.of(dot), _dot_instances(frame, camera), dot)
+        for soft in self._soft.of(frames, camera):
+            item = Item(soft.solid, soft.instances, is_soft=True, outline=soft.outline)
+            yield item._replace(is_clear=soft.body.color[3] < 255)
         assets = self._assets(metre(game.world), is_y_down(game.world))
         for piece, instances in assets.current(game.scene):
             is_clear = piece.is_sprite or bool((instances[:, 3, 3] < 1).any())
@@ -168,11 +177,12 @@ class Renderer:
         item.model.draw(item.instances)
 
     def _outline(self, item: Item) -> None:
-        if item.shape is not None:
+        model = item.outline if item.shape is None else self._outlines.of(item.shape)
+        if model is not None:
             is_chain = isinstance(item.shape, Chain)
             shade = 1.6 if item.is_ground else 1 if item.is_clear or is_chain else 0.6
             self._lines.use(width=3 if is_chain else 1.5, shade=shade, opacity=0.7)
-            self._outlines.of(item.shape).draw(item.instances)
+            model.draw(item.instances)
 
 
 class _Models:
@@ -199,7 +209,8 @@ def _is_closed(shape: AnyShape | None) -> bool:
 
 def _flat_order(item: Item) -> tuple[bool, bool, bool]:
     """At one depth: the ground, other shapes, sprites, and then water and triggers."""
-    return item.is_clear and item.shape is not None, item.shape is None, not item.is_ground
+    is_asset = item.shape is None and not item.is_soft
+    return item.is_clear and not is_asset, is_asset, not item.is_ground
 
 
 def _far_to_near(items: list[Item], towards_viewer: Floats) -> Iterator[Item]:

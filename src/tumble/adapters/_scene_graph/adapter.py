@@ -23,6 +23,7 @@ from tumble.adapters._scene_graph.fitting import PlacedShape, Shapes
 from tumble.adapters._scene_graph.leaders import Target
 from tumble.adapters._scene_graph.link import Link
 from tumble.adapters._scene_graph.links import Links
+from tumble.adapters._scene_graph.soft_model import SoftModel
 from tumble.errors import RemovedError
 from tumble.physics import Collider, Interpolation, Rigidbody, Vector3, World
 from tumble.physics.observers import Observer
@@ -74,7 +75,7 @@ class NodeAdapter(ABC, Generic[H]):
             self._world, self._scene, root, self._links, self._checks, self._shapes
         )
         self._lines: DebugLines | None = None
-        self._copies: list[tuple[Any, Copies]] = []  # Each with its node.
+        self._copies: list[tuple[Any, Copies | SoftModel]] = []  # Each with its node.
         self._step_handlers: tuple[Callable[[], object], ...] = ()
         self._elapsed: float | None = None  # Of the frame, during `advance`.
         self._callbacks_seen = 0.0
@@ -127,7 +128,7 @@ class NodeAdapter(ABC, Generic[H]):
         self._step_handlers = tuple(each for each in self._step_handlers if each != handler)
 
     def draw(self, *, contacts: bool = False, through: bool = False) -> None:
-        """Shows the colliders, joints, wheels and a scene's debug lines, for this frame.
+        """Shows the colliders, soft bodies, joints, wheels and debug lines, for this frame.
 
         With `through`, the models do not hide them.
         """

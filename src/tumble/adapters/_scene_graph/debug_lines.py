@@ -21,6 +21,7 @@ from tumble.physics.shapes import AnyShape
 from tumble.rendering import ColliderState, FrameExtractor, RenderFrame, debug_draw, lines, meshes
 from tumble.rendering.debug_colors import STATE_COLORS
 from tumble.rendering.palette import parsed
+from tumble.rendering.soft_shapes import soft_wireframe
 from tumble.scene import Scene
 
 _THICKNESS = 2  # Pixels.
@@ -96,6 +97,8 @@ class DebugLines:
         parts: list[tuple[NDArray[Any], ArrayLike]] = [
             (segments, parsed(_WHITE)) for segments in (frame.joints, frame.ropes, wheels)
         ]
+        for body in frame.soft_bodies:
+            parts.append((soft_wireframe(body), parsed(_COLORS[ColliderState(body.state)])))
         parts += (each.lines for each in frames)
         if contacts:
             marks = debug_draw.contacts(self._world, _MARK)

@@ -24,6 +24,7 @@ from tumble.debugger.properties import FLAGS, TEXTS, as_text, body_of, exists
 from tumble.debugger.server import viser
 from tumble.debugger.session import Session
 from tumble.errors import TumbleError
+from tumble.physics import SoftBody
 from tumble.scene import GameObject
 from tumble.scene.finding import label
 
@@ -153,6 +154,18 @@ class Inspector:
 def _facts(item: Any) -> list[tuple[str, str]]:
     if isinstance(item, GameObject):
         return []
+    if isinstance(item, SoftBody):
+        return [
+            ("Soft body", f"a {item.kind} of {len(item.positions):,} vertices"),
+            (
+                "State",
+                "inactive" if not item.enabled else "asleep" if item.is_sleeping else "awake",
+            ),
+            ("Centre of mass", as_text(item.center_of_mass)),
+            ("Velocity", as_text(item.velocity)),
+            ("Pinned vertices", f"{len(item.pinned):,}"),
+            ("Torn elements", f"{len(item.torn):,}"),
+        ]
     body = body_of(item)
     facts = [("Shape", repr(item.shape) if item.shape else "none")]
     if body is None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from tumble import _core
 from tumble.debugger import properties
-from tumble.debugger.canvas import Canvas, LineSet, depth
+from tumble.debugger.canvas import Canvas, LineSet, Part, depth
 from tumble.debugger.history import HistoryEntry
 from tumble.debugger.panels.widgets import Html, Readout, joined, note, swatch, wired
 from tumble.debugger.server import viser
@@ -34,6 +34,7 @@ _WORLD_OVERLAYS = {
     _JOINTS: debug_draw.joints,
     _WHEELS: debug_draw.wheels,
     "Characters": debug_draw.characters,
+    "Soft bodies": debug_draw.soft_bodies,
 }
 # Solid bodies would hide these overlays, so they turn translucent while one is on.
 _HIDDEN_BY_SOLIDS = "Contacts", "Velocities", "Centres of mass", _JOINTS, _IMPACTS
@@ -44,6 +45,7 @@ _HINTS = {
     _JOINTS: "Green: anchors. Yellow: limits. White: the angle now. Red: broken.",
     _WHEELS: "Green on the ground. Yellow: the suspension. Red: the ground's forces.",
     "Characters": "Green: the ground. Red: hits. White: the velocity wanted. Blue: that reached.",
+    "Soft bodies": "White: their edges. Red: those that are stretched by over 10%. Yellow: pins.",
     _IMPACTS: f"Where the sweep stopped a fast body, in the last {_RECENT_IMPACTS} s.",
     _QUERIES: "Red: a hit. Green: a miss. They are noted only while this is ticked.",
 }
@@ -108,16 +110,17 @@ class ViewOptions:
     def _new_canvas(self, world: AnyWorld, name: str) -> Canvas:
         session = self._session
 
-        def clicked(part: RenderCollider, _: Any) -> None:
-            session.post(lambda: self._select(world._colliders.get(part.id)))
+        def clicked(part: Part, _: Any) -> None:
+            session.post(lambda: self._select(world._living(part.id)))
 
-        def dragged(part: RenderCollider, event: Any) -> None:
+        def dragged(part: Part, event: Any) -> None:
             start, end = (
                 p[: world._dimensions] for p in (event.start_position, event.end_position)
             )
             if event.phase == "start":
                 clicked(part, event)
-                session.post(lambda: session.grab(world._bodies.get(part.body_id), start))
+                key = part.body_id if isinstance(part, RenderCollider) else part.id
+                session.post(lambda: session.grab(world._living(key), start))
             session.post(lambda: session.drag(end))
             if event.phase == "end":
                 session.post(session.release)
@@ -205,5 +208,5 @@ class ViewOptions:
         names = self._session.worlds[0].layer_names
         return [
             swatch(CATEGORY_COLORS[n % len(CATEGORY_COLORS)], names.get(n, str(n)))
-            for n in sorted(self._layers)
+            for n in sorted(self._layers | {b.layer for frame in frames for b in frame.soft_bodies})
         ]

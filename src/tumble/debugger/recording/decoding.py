@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tumble import physics
 from tumble.debugger.recording import layout
+from tumble.debugger.recording.soft_bodies import Definition, SoftDecoder, add_definitions
 from tumble.physics.arrays import read_only, require_finite
 from tumble.physics.shapes import AnyShape, solid_hull
 from tumble.physics.shapes2d import checked_tiles
@@ -38,6 +39,7 @@ class PartTable:
 
     def __init__(self) -> None:
         self.parts: dict[int, list[RenderCollider]] = {3: [], 2: []}  # By dimensions.
+        self.soft: dict[int, list[Definition]] = {3: [], 2: []}
         self._shapes: list[AnyShape] = []
 
     def add_frame(self, frame: layout.Frame) -> None:
@@ -50,6 +52,7 @@ class PartTable:
         for view in frame.views:
             self._add_parts(view)
             _check_view(view, len(self.parts[view.dimensions]))
+            add_definitions(view, self.soft[view.dimensions])
 
     def _add_parts(self, view: layout.View) -> None:
         records = _rows(view.parts, layout.PART, "colliders")
@@ -150,9 +153,7 @@ class Decoder:
     """Applies validated frames in order, starting from the first frame or from a keyframe."""
 
     def __init__(self, table: PartTable) -> None:
-        self._worlds = {
-            dimensions: _WorldDecoder(parts) for dimensions, parts in table.parts.items()
-        }
+        self._worlds = {n: _WorldDecoder(parts, table.soft[n]) for n, parts in table.parts.items()}
 
     def apply(self, frame: layout.Frame) -> None:
         self._frame = frame
@@ -167,8 +168,8 @@ class Decoder:
 class _WorldDecoder:
     """The decoded state of one world."""
 
-    def __init__(self, parts: list[RenderCollider]) -> None:
-        self._table = parts
+    def __init__(self, parts: list[RenderCollider], soft: list[Definition]) -> None:
+        self._table, self._soft = parts, SoftDecoder(soft)
         # These have a row for each part of the table.
         self._poses = np.zeros((len(parts), 7), np.float32)
         self._states = np.full(len(parts), layout.GONE, np.uint8)
@@ -197,6 +198,7 @@ class _WorldDecoder:
         for name in layout.TABLES:
             if (table := getattr(view, name)) is not None:
                 self._tables[name] = table
+        self._soft.apply(view)
 
     def _give_default_colors(self, moves: NDArray[Any]) -> None:
         stale = moves[COLOR_CLASSES[moves["state"]] != self._color_classes[moves["part"]]]
@@ -234,4 +236,5 @@ class _WorldDecoder:
             lines=DebugLines(lines["ends"].copy(), np.insert(lines["color"], 3, 255, axis=1)),
             particles=Particles(*(particles[k].copy() for k in ("body_id", "position", "color"))),
             up=view.up or Y_UP,
+            soft_bodies=tuple(self._soft.bodies.values()),
         )

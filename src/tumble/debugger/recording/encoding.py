@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tumble.debugger.recording import layout
+from tumble.debugger.recording.soft_bodies import SoftEncoder
 from tumble.physics.grid import Grid
 from tumble.physics.shapes import AnyShape
 from tumble.rendering.frame import Y_UP, RenderCollider, RenderFrame
@@ -92,6 +93,7 @@ class _WorldEncoder:
         self._looks = np.empty(0, np.int64)  # The colour, then whether it is visible, or −1.
         self._last: RenderFrame | None = None
         self._tables = dict.fromkeys(layout.TABLES, b"")
+        self._soft = SoftEncoder()
 
     def view(self, frame: RenderFrame, shapes: _Shapes, is_keyframe: bool) -> layout.View:
         dimensions: Any = frame.dimensions
@@ -117,6 +119,7 @@ class _WorldEncoder:
             if table != (b"" if is_keyframe else self._tables[name]):
                 setattr(view, name, table)
             self._tables[name] = table
+        self._soft.write(frame.soft_bodies, view, is_keyframe)
         self._poses, self._states, self._last = frame.poses, frame.states, frame
         return view
 

@@ -53,6 +53,7 @@ SHAPES = {
 EDITED = "Edited"
 
 _Cosine = Annotated[float, msgspec.Meta(ge=-1, le=1)]
+_Byte = Annotated[int, msgspec.Meta(ge=0, le=255)]
 
 
 class _Record(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=False):
@@ -68,6 +69,29 @@ class Numbers(_Record):
 class Shape(_Record):
     kind: str
     arguments: Annotated[list[bool | float | Numbers], msgspec.Meta(max_length=2)]
+
+
+class SoftMesh(_Record):
+    """What does not change of a soft body. Those of a world are numbered as its parts are."""
+
+    id: Annotated[int, msgspec.Meta(ge=1, le=(1 << 63) - 1)]
+    name: bytes
+    kind: Literal["rope", "cloth", "solid"]
+    rest_positions: bytes  # Three float32 for each vertex.
+    elements: bytes  # Two uint32 for each segment of a rope, or else three for each triangle.
+
+
+class SoftBody(_Record):
+    """A soft body in one frame. None keeps the previous frame's, and is never in a keyframe."""
+
+    mesh: Annotated[int, msgspec.Meta(ge=0)]
+    thickness: Annotated[float, msgspec.Meta(ge=0, le=FARTHEST)]
+    color: tuple[_Byte, _Byte, _Byte, _Byte]
+    is_visible: bool = True
+    is_asleep: bool = False
+    layer: Annotated[int, msgspec.Meta(ge=0, le=31)] = 0
+    positions: bytes | None = None  # Three float32 for each vertex.
+    torn: bytes | None = None  # A bit for each element, from each byte's highest.
 
 
 class View(_Record):
@@ -88,6 +112,8 @@ class View(_Record):
     wheels: bytes | None = None
     particles: bytes | None = None
     up: tuple[_Cosine, _Cosine, _Cosine] | None = None  # A unit vector, unless it is +Y.
+    soft_meshes: list[SoftMesh] = []  # The new ones.
+    soft_bodies: list[SoftBody] = []  # All that are in this frame.
 
 
 # The fields of a `View` that are whole tables, and their records. None keeps the previous frame's.

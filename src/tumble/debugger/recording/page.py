@@ -16,6 +16,7 @@ from tumble.kinematics.files import replacing
 from tumble.physics.warning import warn
 from tumble.rendering.debug_draw import frame_lines
 from tumble.rendering.frame import ColliderState, RenderFrame
+from tumble.rendering.soft_shapes import soft_outline
 from tumble.text import printable
 
 if TYPE_CHECKING:
@@ -96,6 +97,9 @@ def _chosen_frames(recording: Recording, budget: float) -> list[int]:
         moving = sum(collider.body_id != 0 for world in worlds for collider in world.colliders)
         lines = sum(len(frame_lines(world).segments) for world in worlds)
         dots = sum(len(world.particles.body_ids) for world in worlds)
+        for body in (body for world in worlds for body in world.soft_bodies):
+            dots += len(body.shape.sources)
+            lines += len(soft_outline(body))
         size = max(size, _PART_BYTES * moving + _LINE_BYTES * lines + _DOT_BYTES * dots)
     limit = int(np.clip(budget / size, 2, _MAX_FRAMES))
     if len(numbers) > limit:
@@ -122,6 +126,9 @@ class _Labels:
                 if (part := frame.colliders[row]).body_id and len(wanted) <= _MAX_LABELS:
                     key = frame.dimensions, part.body_id
                     wanted.setdefault(key, (part.name, frame.poses[row, :3].astype(float)))
+            for body in frame.soft_bodies[: _MAX_LABELS + 1 - len(wanted)]:
+                place = body.positions.mean(axis=0, dtype=float)
+                wanted[frame.dimensions, body.id] = body.name, place
         if len(wanted) > _MAX_LABELS:
             wanted.popitem()
             if not self._has_warned:

@@ -2,16 +2,17 @@
 
 import queue
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import numpy as np
 
+from tumble.debugger.canvas import Part
 from tumble.debugger.panels.widgets import wired
 from tumble.debugger.recording.reader import Recording
 from tumble.debugger.recording.showing import Screen, require_frames
 from tumble.debugger.server import LOOPBACK, Server, viser
-from tumble.rendering.frame import ColliderState, RenderCollider
+from tumble.rendering.frame import ColliderState, RenderFrame
 from tumble.text import printable
 
 _SPEEDS = {"0.1×": 0.1, "0.25×": 0.25, "0.5×": 0.5, "1×": 1.0, "2×": 2.0, "4×": 4.0}
@@ -29,7 +30,7 @@ class Player:
         # s. The playback time, and the wall-clock time of the last tick.
         self._now, self._ticked = 0.0, time.perf_counter()
         # The selected part, and its world's dimensions.
-        self._chosen: tuple[int, RenderCollider] | None = None
+        self._chosen: tuple[int, Part] | None = None
         self._drawn: object = None
         self._server = Server(host, port)
         try:
@@ -102,7 +103,7 @@ class Player:
             self._seek(0)
         self.is_playing = not was_playing
 
-    def _clicked(self, part: RenderCollider, _: Any) -> None:
+    def _clicked(self, part: Part, _: Any) -> None:
         self._chosen = part.shape._dimensions, part
 
     def _draw(self) -> None:
@@ -122,8 +123,16 @@ class Player:
                 return
             details = printable(chosen[1].name[:200]), "not in this frame", ""
             for frame in (s for s in worlds if s.dimensions == chosen[0]):
-                for row in (r for r, part in enumerate(frame.colliders) if part.id == chosen[1].id):
-                    place = ", ".join(f"{x:z.3f}" for x in frame.poses[row, : chosen[0]].tolist())
-                    details = details[0], ColliderState(frame.states[row]).name.lower(), place
+                for state, position in _found(frame, chosen[1].id):
+                    place = ", ".join(f"{x:z.3f}" for x in position[: chosen[0]].tolist())
+                    details = details[0], ColliderState(state).name.lower(), place
             for box, text in zip(self._details, details, strict=True):
                 box.value = text
+
+
+def _found(frame: RenderFrame, key: int) -> Iterator[tuple[int, Any]]:
+    """The state and the position of the collider or the soft body that has this id."""
+    for row, part in enumerate(frame.colliders):
+        if part.id == key:
+            yield frame.states[row], frame.positions[row]
+    yield from ((b.state, b.positions.mean(axis=0)) for b in frame.soft_bodies if b.id == key)
