@@ -5,6 +5,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "systems/character/character.h"
+#include "systems/soft/soft_body.h"
 #include "systems/vehicle/vehicle.h"
 #include "world/batch.h"
 
@@ -17,10 +18,13 @@ void copy_state(World<N>& world, const World<N>& from) {
     world.last_id = from.last_id;
 }
 
-// Calls visit(id, kind, index) for each object that a user can refer to. Internal joints are left out,
+// Calls visit(id, location) for each object that a user can refer to. Internal joints are left out,
 // because the step adds and removes those of wheels.
 template <int N, class Visit>
-void list_objects(const World<N>& world, Visit visit) {
+void list_objects(const World<N>& world, Visit visit_location) {
+    const auto visit = [&](Id id, ObjectKind kind, Index index, std::size_t vertices = 1) {
+        visit_location(id, WorldBatch::Location{kind, index, vertices});
+    };
     for (Index i = 0; i < world.bodies.slots(); ++i) {
         if (world.bodies[i].id) visit(world.bodies[i].id, ObjectKind::body, i);
         if (const auto* character = find_record<CharacterSystem<N>>(world, i))
@@ -36,13 +40,17 @@ void list_objects(const World<N>& world, Visit visit) {
     for (Index i = 0; i < world.joints.slots(); ++i) {
         if (!world.joints[i].is_internal()) visit(world.joints[i].id, ObjectKind::joint, i);
     }
+    if (const auto* system = world.systems.template find<SoftSystem<N>>()) {
+        for (const auto& [index, body] : system->records)
+            visit(body.id, ObjectKind::soft_body, index, body.positions.size());
+    }
 }
 
 template <int N>
 void populate(WorldBatch& self, const World<N>& given, std::size_t count) {
     World<N>& origin = self.origin.open<N>();
     copy_state(origin, given);
-    list_objects(origin, [&](Id id, ObjectKind kind, Index index) { self.locations[id] = {kind, index}; });
+    list_objects(origin, [&](Id id, WorldBatch::Location location) { self.locations[id] = location; });
     self.all<N>().resize(self.count = count);
     for (BatchWorld<N>& copy : self.all<N>()) copy_state(copy, origin);
 }
@@ -51,10 +59,9 @@ template <int N>
 void require_same_objects(const WorldBatch& self, const World<N>& world) {
     std::size_t found = 0;
     bool is_same = true;
-    list_objects(world, [&](Id id, ObjectKind kind, Index index) {
+    list_objects(world, [&](Id id, WorldBatch::Location location) {
         const auto entry = self.locations.find(id);
-        is_same &=
-            entry != self.locations.end() && entry->second.kind == kind && entry->second.index == index;
+        is_same &= entry != self.locations.end() && entry->second == location;
         ++found;
     });
     if (!is_same || found != self.locations.size())
@@ -83,10 +90,11 @@ template <int N>
 void keep_overrides(WorldBatch& self, BatchWorld<N>& copy, const Integers& ids) {
     self.origin.open<N>();
     for (std::int64_t id : std::span(ids.data(), ids.size())) {
-        if (const auto [kind, index] = self.location_of(id); kind == ObjectKind::body) {
-            copy.mass_overrides[index] = copy.bodies[index].mass;
+        if (const auto& location = self.location_of(id); location.kind == ObjectKind::body) {
+            copy.mass_overrides[location.index] = copy.bodies[location.index].mass;
         } else {
-            copy.material_overrides[index] = copy.collider(self.index_of(id, ObjectKind::collider)).material;
+            copy.material_overrides[location.index] =
+                copy.collider(self.index_of(id, ObjectKind::collider)).material;
         }
     }
 }

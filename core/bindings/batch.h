@@ -12,7 +12,7 @@
 
 namespace tumble {
 
-enum class ObjectKind { body, collider, joint, character, vehicle };
+enum class ObjectKind { body, collider, joint, character, vehicle, soft_body };
 
 using Integers = nb::ndarray<const std::int64_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 // The indices of the copies that a call applies to, without repeats. None selects all of them.
@@ -41,6 +41,9 @@ struct WorldBatch {
     struct Location {
         ObjectKind kind;
         Index index;
+        std::size_t vertices;  // Of a soft body; 1 for the rest.
+
+        bool operator==(const Location&) const = default;
     };
 
     Host origin;  // The state that a reset restores. Its lock guards the copies too.

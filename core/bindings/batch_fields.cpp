@@ -7,6 +7,7 @@
 #include "dynamics/joints.h"
 #include "dynamics/targets.h"
 #include "systems/character/controller.h"
+#include "systems/soft/soft_body.h"
 #include "systems/vehicle/vehicle.h"
 
 namespace tumble {
@@ -17,12 +18,13 @@ struct Member {
     Index index;
     int detail;              // A joint's coordinate, or a force's mode.
     const Setting* setting;  // The column's.
+    std::size_t rows;
 };
 
 template <int N>
 struct BatchColumn {
     ObjectKind kind;
-    std::size_t width;  // Doubles per row.
+    std::size_t width;  // Doubles per row. A soft body has a row for each vertex.
     // Either is null if the column cannot be used that way.
     void (*read)(const BatchWorld<N>&, Member, double* row);
     void (*write)(BatchWorld<N>&, Member, const double* row) = nullptr;
@@ -238,6 +240,40 @@ ColumnTable<N> character_columns() {
     };
 }
 
+template <int N, std::vector<Vec<N>> SoftBody<N>::* which>
+BatchColumn<N> vertex_column() {
+    return {ObjectKind::soft_body, N,
+            [](const auto& world, Member m, double* rows) {
+                for (const Vec<N>& vector : find_record<SoftSystem<N>>(world, m.index)->*which)
+                    put(std::exchange(rows, rows + N), vector);
+            },
+            [](auto& world, Member m, const double* rows) {
+                SoftBody<N>& body = *find_record<SoftSystem<N>>(world, m.index);
+                for (Vec<N>& vector : body.*which) vector = take<Vec<N>>(std::exchange(rows, rows + N));
+                wake_soft_body<N>(world, body);
+                if (which != &SoftBody<N>::positions) return;
+                for (soft::Pin<N>& pin : body.pins)
+                    pin.anchor = to_local(world.bodies[pin.body].pose, body.positions[pin.vertex]);
+                soft_body_placed(body);
+            }};
+}
+
+template <int N>
+ColumnTable<N> soft_body_columns() {
+    return {{"vertex_position", vertex_column<N, &SoftBody<N>::positions>()},
+            {"vertex_velocity", vertex_column<N, &SoftBody<N>::velocities>()},
+            // For copies of the whole batch. All of a body's rows are alike.
+            {"soft_body_has_run_away",
+             {ObjectKind::soft_body, 1,
+              [](const auto& world, Member m, double* rows) {
+                  const Id id = find_record<SoftSystem<N>>(world, m.index)->id;
+                  std::fill_n(rows, m.rows, double(std::ranges::count(world.stopped, id)));
+              },
+              [](auto& world, Member m, const double* rows) {
+                  if (*rows != 0) world.stopped.push_back(find_record<SoftSystem<N>>(world, m.index)->id);
+              }}}};
+}
+
 ColumnTable<3> vehicle_columns() {
     ColumnTable<3> table{
         {"engine_speed",
@@ -267,6 +303,7 @@ const BatchColumn<N>& column_named(const char* name) {
         ColumnTable<N> all = body_columns<N>();
         all.merge(joint_columns<N>());
         all.merge(character_columns<N>());
+        all.merge(soft_body_columns<N>());
         if constexpr (N == 3) all.merge(vehicle_columns());
         return all;
     }();
@@ -283,23 +320,26 @@ void transfer(WorldBatch& self, const char* name, const Selection& chosen, const
     const BatchColumn<N>& column = column_named<N>(name);
     if (writes ? !column.write : !column.read) throw nb::key_error(name);
     std::vector<Member> members;
+    std::size_t count = 0;  // Of each world's rows.
     for (std::size_t i = 0; i + 1 < given.size(); i += 2) {
         const std::int64_t detail = given.data()[i + 1];
         if (detail < 0 || detail > coordinate::radial) throw nb::value_error("there is no such coordinate");
-        members.push_back({self.index_of(given.data()[i], column.kind), int(detail), column.setting});
+        members.push_back({self.index_of(given.data()[i], column.kind), int(detail), column.setting,
+                           self.location_of(given.data()[i]).vertices});
+        count += members.back().rows;
     }
     const auto list = self.select<N>(chosen);
-    if (size != list.size() * members.size() * column.width)
+    if (size != list.size() * count * column.width)
         throw nb::value_error("the array needs a row for each object of each world");
-    self.each<N>(list, members.size(), [&](BatchWorld<N>& copy, std::size_t i) {
-        Number* row = rows + i * members.size() * column.width;
+    self.each<N>(list, count, [&](BatchWorld<N>& copy, std::size_t i) {
+        Number* row = rows + i * count * column.width;
         for (Member member : members) {
             if constexpr (writes) {
                 column.write(copy, member, row);
             } else {
                 column.read(copy, member, row);
             }
-            row += column.width;
+            row += member.rows * column.width;
         }
     });
 }

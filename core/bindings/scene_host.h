@@ -48,6 +48,8 @@ using NodeIn = nb::pointer_and_handle<NodeHandle>;
 // Opens the scene. If the node is gone, it calls the Python subclass's `_require_alive`, which raises.
 Scene open(const NodeIn& node, Access access = Access::write);
 
+void bind_soft_scenes(nb::module_& m);
+
 // Transforms are 3D, but take two numbers for a vector, which `z` completes, and degrees about Z for a
 // rotation.
 struct PartialVector {

@@ -29,12 +29,12 @@ struct FieldLister final : FieldVisitor {
 void require_handle_type(nb::handle type) {
     static const std::vector<nb::handle> kinds = [] {
         std::vector<nb::handle> found;
-        for (const char* name : {"Body", "Collider", "Joint", "Character", "Vehicle"})
+        for (const char* name : {"Body", "Collider", "Joint", "Character", "Vehicle", "SoftBody"})
             found.push_back(nb::object(nb::module_::import_("tumble._core").attr(name)).release());
         return found;
     }();
     if (std::ranges::none_of(kinds, [&](nb::handle kind) { return is_subclass(type, kind); }))
-        throw nb::type_error("this is no body, collider, joint, character or vehicle");
+        throw nb::type_error("this is no body, collider, joint, character, vehicle or soft body");
 }
 
 const Handle& handle_in(nb::handle object) {

@@ -61,6 +61,7 @@ void adopt(World<N>& world, State<N>& state, const Departed& departed, Id last_i
 }  // namespace
 
 void bind_storage(nb::module_& m) {
+    bind_soft_scenes(m);
     m.attr("FINGERPRINT") = fingerprint;
     m.def("caches_of", per_dimension([]<int N>(SavedState& saved) {
               const std::string bytes = caches_of(saved.state<N>());

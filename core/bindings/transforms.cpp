@@ -33,10 +33,22 @@ Index index_of_parent(const std::shared_ptr<SceneHost>& host, const NodeHandle* 
     return parent ? parent->index : none;
 }
 
-// Calls change(scene, arrangement) and rearranges the node accordingly. Python then refits the shapes. If one
-// cannot take its new scale or join its new body, everything is put back.
+// Tells Python of the watched nodes that a write may move. Returns what to call after the write, or null.
+nb::object announce_write(const NodeIn& self) {
+    if (self.p->host->hierarchy.watched.empty()) return {};
+    const Scene scene = open(self);
+    std::vector<Id> ids;
+    for (const Index index : scene.hierarchy.watched) {
+        if (is_within(scene, index, self.p->index)) ids.push_back(scene.node(index).id);
+    }
+    return ids.empty() ? nb::object() : self.h.attr("_before_write")(ids);
+}
+
+// Calls change(scene, arrangement) and rearranges the node accordingly. Python then refits the shapes, and
+// carries the soft bodies. If one cannot take its new scale or join its new body, everything is put back.
 template <class Change>
 void write(const NodeIn& self, const Change& change) {
+    const nb::object after_write = announce_write(self);
     const Index index = self.p->index;
     Scene scene = open(self);
     const Arrangement before = arrangement_of(scene, index);
@@ -49,6 +61,7 @@ void write(const NodeIn& self, const Change& change) {
     rearrange(scene, index, before, next);
     try {
         if (!scene.refits.empty()) self.h.attr("_refit")(refits_to_python(scene.refits));
+        if (after_write) after_write();
     } catch (const nb::python_error&) {
         Scene again = open(self);
         const bool has_parent =
@@ -307,6 +320,13 @@ void bind_parts(Type& type) {
         },
         "body"_a.none(), nb::sig("def _set_body(self, body: object) -> None"),
         "Gives it a body that stands where it does, or none.");
+    type.def(
+        "_watch",
+        [](NodeIn self) {
+            std::vector<Index>& watched = open(self).hierarchy.watched;
+            if (!std::ranges::count(watched, self.p->index)) watched.push_back(self.p->index);
+        },
+        "Makes each write at or above it call `_before_write` on the transform that is written.");
     type.def("_review_body", [](NodeIn self) { review_kinematic_child(open(self), self.p->index); });
     type.def("_frame_of_mount", [](NodeIn self, const Vec3& position, const Quat& rotation, int dimensions) {
         const Node& node = refreshed(open(self), self.p->index);

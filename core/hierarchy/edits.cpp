@@ -98,6 +98,7 @@ Index add_node(const Scene& scene, Id id, Index parent, const LocalTransform& lo
 
 void remove_nodes(const Scene& scene, Index top) {
     const std::vector<Index> doomed = scene.subtree(top);
+    std::erase_if(scene.hierarchy.watched, [&](Index index) { return is_within(scene, index, top); });
     unlink(scene, scene.node(top));
     for (const Index index : doomed) {
         Pool<Mount>& mounts = scene.hierarchy.mounts;

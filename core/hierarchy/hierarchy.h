@@ -73,6 +73,7 @@ struct Hierarchy {
     Pool<Node> nodes;
     Pool<Mount> mounts;
     std::map<Index, KinematicChild> kinematic_children;  // By node.
+    std::vector<Index> watched;  // Nodes with soft bodies, which the caller carries along with each write.
     // The 3D world's time when the last frame began, and while its poses are shown interpolated.
     double frame_began_at = 0, interpolated_at = -1;
 };

@@ -8,6 +8,15 @@
 namespace tumble {
 namespace {
 
+// Strikes out the ids of the objects that it visits.
+struct IdEraser final : FieldVisitor {
+    std::set<Id>& ids;
+
+    explicit IdEraser(std::set<Id>& given) : FieldVisitor(false), ids(given) {}
+    void begin_object(Id id) override { ids.erase(id); }
+    void visit(const Field&, std::span<double>) override {}
+};
+
 template <int N>
 class Validator {
   public:
@@ -24,6 +33,7 @@ class Validator {
         manifolds();
         lists();
         for (const auto& system : state_.systems) system->validate(state_);
+        ignored_pairs();
         require(edges_ == state_.graph.edges.size(), "constraints");
         for (Index body = 0; body < colours_.size(); ++body)
             require(colours_[body] == state_.graph.nodes[body].colours, "colours");
@@ -280,6 +290,20 @@ class Validator {
         }
     }
 
+    void ignored_pairs() {
+        for (const auto& [a, b] : state_.ignored)
+            require(a != b && state_.ignored.contains({b, a}), "ignored pairs");
+        std::set<Id> named;
+        for (const auto& [a, b] : state_.ignored) named.insert(a);
+        each(state_.bodies, [&](Index, const Body<N>& body) { named.erase(body.id); });
+        each(state_.space.colliders, [&](Index, const Collider<N>& collider) { named.erase(collider.id); });
+        IdEraser eraser(named);
+        for (const auto& system : state_.systems) {
+            if (!named.empty()) system->visit_objects(state_, eraser);
+        }
+        require(named.empty(), "ignored pairs");
+    }
+
     void lists() {
         const auto are_below = [](const auto& list, Index limit) {
             return std::all_of(list.begin(), list.end(), [limit](Index index) { return index < limit; });
@@ -292,13 +316,6 @@ class Validator {
                     are_below(state_.touch_changes, state_.contacts.slots()),
                 "edits");
         for (Index index : state_.overlaps) require(has(state_.contacts, index), "overlaps");
-        for (const auto& [a, b] : state_.ignored)
-            require(a != b && state_.ignored.contains({b, a}), "ignored pairs");
-        std::set<Id> named;
-        for (const auto& [a, b] : state_.ignored) named.insert(a);
-        each(state_.bodies, [&](Index, const Body<N>& body) { named.erase(body.id); });
-        each(state_.space.colliders, [&](Index, const Collider<N>& collider) { named.erase(collider.id); });
-        require(named.empty(), "ignored pairs");
         for (const auto& [body, target] : state_.targets) {
             require(has(state_.bodies, body) && are_flags(target.moves, target.turns), "targets");
             const Pose<N> at;

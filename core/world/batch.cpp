@@ -116,10 +116,14 @@ class MultiWorldSolver {
 template <int N>
 void step_all(std::span<World<N>* const> worlds, double dt, int threads) {
     if (worlds.empty()) return;
-    const std::size_t count = worlds.size(), bodies = worlds[0]->bodies.slots();
+    const std::size_t count = worlds.size();
+    std::size_t bodies = worlds[0]->bodies.slots(), other_work = 0;
+    for (const auto& system : worlds[0]->systems) other_work += system->workload();
+    bodies += other_work;
     std::size_t size = min(MultiWorldSolver<N>::most_bodies / bodies, MultiWorldSolver<N>::most_worlds);
     const std::size_t lanes = worlds[0]->simd->lanes;
-    size = min(size, max((count + threads - 1) / threads, lanes));
+    // The systems' work is not merged, so for that it is better to fill the threads than the lanes.
+    size = min(size, max((count + threads - 1) / threads, other_work > 0 ? 1 : lanes));
     if (size > lanes) size -= size % lanes;
     size = max(size, std::size_t(1));
     const Index groups = Index((count + size - 1) / size);

@@ -34,7 +34,11 @@ def message_of(dim, number):
         for action in ("create", "edit", "step") * 8 + ("edit",) * 2:
             getattr(driver, action)(False)
         world = driver.world
-    return msgspec.msgpack.decode(zlib.decompress(bytes(world.snapshot())[len(HEAD) : -32]))
+    return decoded(world.snapshot())
+
+
+def decoded(snapshot):
+    return msgspec.msgpack.decode(zlib.decompress(bytes(snapshot)[len(HEAD) : -32]))
 
 
 def signed(message):

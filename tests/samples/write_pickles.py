@@ -407,6 +407,22 @@ def learning():
     yield "environments", [env, envs]
 
 
+def soft_bodies(dim):
+    world = dim.world()
+    dim.floor(world)
+    rope = world.add_rope(np.linspace(dim.vec(0, 2), dim.vec(1, 2), 5), pinned=[0], name="Rope")
+    rope.pin(3, dim.add(world, dim.ball(0.1), 0.75, 2))
+    rope.tear([3])
+    grid = t.cloth_grid(dim.vec(2, 2), dim.vec(1, 0), dim.vec(0, -1, 1), 3, 2)
+    sheet = world.add_cloth(*grid, pinned=[0, 2], material=RUBBER, tear_strain=0.5)
+    jelly = world.add_soft_body(dim.cube(0.4), position=dim.vec(-2, 0.21), resolution=1)
+    jelly.user_data = "lime"
+    gone = world.add_rope([dim.vec(0, 5), dim.vec(1, 5)], name="Gone")
+    world.remove(gone)
+    run(world, 5)
+    yield "soft bodies", {"world": world, "bodies": [rope, sheet, jelly, gone]}
+
+
 def samples():
     for group in (
         values,
@@ -423,7 +439,7 @@ def samples():
     ):
         yield from group()
     for label, dim in DIMENSIONS.items():
-        for group in (bodies, joints, characters):
+        for group in (bodies, joints, characters, soft_bodies):
             yield from ((f"{name} {label}", value) for name, value in group(dim))
 
 

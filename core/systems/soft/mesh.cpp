@@ -48,16 +48,18 @@ std::shared_ptr<const Mesh> make_mesh(Kind kind, int dimensions, std::vector<Vec
     mesh.mass_shares.resize(mesh.rest.size());
     for (Index i = 0; i < mesh.element_count(); ++i) {
         const std::span<const Index> corners = mesh.element(i);
+        if (std::ranges::max(corners) >= mesh.rest.size())
+            refuse(noun, i, "names a vertex that does not exist");
+        // First, so that a mesh that is made again from these elements has the same bits.
+        if (measure_of(mesh, i) < 0)
+            std::swap(mesh.elements[i * mesh.corner_count], mesh.elements[i * mesh.corner_count + 1]);
         double sum = 0, longest = 0;
         for (Index k = 0; k < corners.size(); ++k) {
-            if (corners[k] >= mesh.rest.size()) refuse(noun, i, "names a vertex that does not exist");
             for (Index other : corners.first(k)) {
                 sum += length(mesh.rest[corners[k]] - mesh.rest[other]);
                 longest = max(longest, length(mesh.rest[corners[k]] - mesh.rest[other]));
             }
         }
-        if (measure_of(mesh, i) < 0)
-            std::swap(mesh.elements[i * mesh.corner_count], mesh.elements[i * mesh.corner_count + 1]);
         const double measure = measure_of(mesh, i);
         double height = measure;
         for (Index k = 2; k < corners.size(); ++k) height *= inverse_or_zero(longest);

@@ -22,7 +22,12 @@ def warn_of_ignored_callbacks(world: AnyWorld) -> None:
 
 
 def _ignored_callbacks(world: AnyWorld) -> Iterator[str]:
-    owners: tuple[Any, ...] = (*world.rigidbodies, *world.colliders, *world.joints)
+    owners: tuple[Any, ...] = (
+        *world.rigidbodies,
+        *world.colliders,
+        *world.joints,
+        *world.soft_bodies,
+    )
     for owner in owners:
         for number, handlers in (owner._handlers or {}).items():
             for handler in handlers:

@@ -20,6 +20,7 @@ from tumble.batch.ignored_callbacks import warn_of_ignored_callbacks
 from tumble.batch.joints import BatchJoints
 from tumble.batch.kits import BatchCharacters, BatchVehicles
 from tumble.batch.rows import Flags, Range, Rows, checked, chosen_by
+from tumble.batch.soft_bodies import BatchSoftBody
 from tumble.kits import Vehicle
 from tumble.kits.character.controller import AnyController, ControllerBase
 from tumble.physics import arrays
@@ -32,6 +33,7 @@ from tumble.physics.hits import Hits
 from tumble.physics.joints.base import AnyJoint, Joint
 from tumble.physics.queries import Filter
 from tumble.physics.snapshot import Snapshot
+from tumble.physics.soft.body import SoftBody
 from tumble.physics.warning import warn
 from tumble.physics.world import AnyWorld, WorldBase
 
@@ -43,6 +45,7 @@ _NOUNS: dict[type, str] = {
     Joint: "joints",
     ControllerBase: "characters",
     Vehicle: "vehicles",
+    SoftBody: "a soft body",
 }
 
 
@@ -126,10 +129,12 @@ class WorldBatch:
         for index, key in self._native.step(chosen, length):
             if key not in self._warned:
                 self._warned.add(key)
+                body = self._origin._living(key)
+                limit = "1e7 m/s" if isinstance(body, SoftBody) else "1e9 m/s or rad/s, or 1e12 m"
                 warn(
-                    f"{self._origin._bodies[key].name} of world {index} passed 1e9 m/s or rad/s, "
-                    "or 1e12 m, so it was stopped where it last was. Check the forces on it "
-                    "against its mass. batch.has_runaway tells of every such world."
+                    f"{body.name} of world {index} passed {limit}, so it was stopped where it "
+                    "last was. Check the forces on it against its mass. batch.has_runaway tells "
+                    "of every such world."
                 )
 
     def reset(
@@ -198,6 +203,10 @@ class WorldBatch:
         if self._world._dimensions == 2:
             raise TypeError("vehicles exist only in 3D, and this is a batch of 2D worlds")
         return BatchVehicles(self, chosen)
+
+    def soft_body(self, body: SoftBody) -> BatchSoftBody:
+        """Returns a view of this soft body's vertices in every world."""
+        return BatchSoftBody(self, self._ids([body], "body", SoftBody)[0])
 
     def contacts(self, objects: Any, against: Any = None) -> Contacts:
         """Returns the contacts of these bodies or colliders in the last step.
@@ -300,6 +309,10 @@ class WorldBatch:
                 np.array(bodies + colliders, np.int64)[row] for row in np.hstack(overrides) > 0
             ],
             "stopped": Rows(self, bodies)._read("has_run_away"),
+            "stopped_soft_bodies": {
+                key: BatchSoftBody(self, key)._read("soft_body_has_run_away")
+                for key in self._warned & self._origin._soft_bodies.keys()
+            },
             "threads": self.threads,
         }
 
@@ -313,6 +326,8 @@ class WorldBatch:
             self._native.reset(np.array([index], np.int64), world)
             self._native.keep_overrides(np.array([index], np.int64), state["overridden"][index])
         Rows(self, list(self._origin._bodies))._write("has_run_away", state["stopped"])
+        for key, rows in state.get("stopped_soft_bodies", {}).items():
+            BatchSoftBody(self, key)._write("soft_body_has_run_away", rows)
 
     def _ids(self, objects: Any, name: str, *kinds: type) -> list[int]:
         return [item.id for item in self._checked_objects(objects, name, *kinds)]

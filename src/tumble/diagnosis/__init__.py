@@ -1,6 +1,6 @@
 """The doctor, which checks a scene or a world with one small rule for each common mistake."""
 
-from tumble.diagnosis import callbacks, objects, physical
+from tumble.diagnosis import callbacks, objects, physical, soft_bodies
 from tumble.physics.world import AnyWorld, WorldBase
 from tumble.scene import Scene
 from tumble.scene.finding import Finding
@@ -12,6 +12,10 @@ _WORLD_RULES = (
     physical.mass_ratio,
     physical.layers_never_collide,
     physical.starts_overlapping,
+    soft_bodies.too_stiff,
+    soft_bodies.too_thick,
+    soft_bodies.overstretched,
+    soft_bodies.falls_for_ever,
     callbacks.unreachable_handlers,
 )
 _SCENE_RULES = callbacks.unreachable_scripts, objects.non_uniform_scale, objects.missing_asset

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from tumble.physics.filter_explanation import is_dynamic
+from tumble.physics.soft.body import SoftBody
 from tumble.physics.world import AnyWorld
 from tumble.scene import GameObject, Scene
 from tumble.scene.finding import Finding, label
-from tumble.scene.scripts.behaviour import EVENTS
+from tumble.scene.scripts.behaviour import EVENTS, SOFT_EVENTS, TEAR
 from tumble.scene.scripts.event_dispatch import EventDispatcher, reporting_colliders
 
 
@@ -23,6 +24,8 @@ class _Kind(NamedTuple):
 
     @classmethod
     def of(cls, collider: Any) -> _Kind:
+        if isinstance(collider, SoftBody):
+            return cls(collider.layer, False, True, True)
         body = collider.rigidbody
         reports = bool(body and (body.reports_static_contacts or body.reports_kinematic_contacts))
         return cls(collider.layer, collider.is_trigger, is_dynamic(collider) or reports, bool(body))
@@ -35,17 +38,17 @@ class _Fault(NamedTuple):
 
 
 class _ColliderIndex:
-    """Groups a world's colliders by kind. Inactive ones count, as they may be activated later."""
+    """Groups a world's colliders and soft bodies by kind. Inactive ones count too."""
 
     def __init__(self, world: AnyWorld) -> None:
         self._world = world
         self._kinds: dict[_Kind, set[Any]] = {}
-        for collider in world.colliders:
-            self._kinds.setdefault(_Kind.of(collider), set()).add(collider.rigidbody or collider)
+        for part in (*world.colliders, *world.soft_bodies):
+            self._kinds.setdefault(_Kind.of(part), set()).add(_whole_of(part))
 
     def fault(self, collider: Any, is_trigger_event: bool) -> _Fault | None:
         """Returns why the collider can never get this kind of event, or None if it can."""
-        own, alone = _Kind.of(collider), {collider.rigidbody or collider}
+        own, alone = _Kind.of(collider), {_whole_of(collider)}
         others = [kind for kind, owners in self._kinds.items() if owners != alone]
         if is_trigger_event:
             others = [kind for kind in others if own.is_trigger or kind.is_trigger]
@@ -72,14 +75,20 @@ class _ColliderIndex:
         return None
 
 
+def _whole_of(part: Any) -> Any:
+    return getattr(part, "rigidbody", None) or part
+
+
 def unreachable_handlers(world: AnyWorld) -> Iterator[Finding]:
     indexes = {world: _ColliderIndex(world)}
-    for part in (*world.rigidbodies, *world.colliders):
+    for part in (*world.rigidbodies, *world.colliders, *world.soft_bodies):
         names = [
-            EVENTS[number]
+            (SOFT_EVENTS if isinstance(part, SoftBody) else EVENTS)[number]
             for number, handlers in (part._handlers or {}).items()
             if not all(isinstance(handler, EventDispatcher) for handler in handlers)
         ]
+        if TEAR in names:
+            continue
         colliders = getattr(part, "colliders", (part,))
         faults = [_first_fault(indexes, colliders, name) for name in names]
         yield from _finding(label(part), names, faults, "")
@@ -89,6 +98,8 @@ def unreachable_scripts(scene: Scene) -> Iterator[Finding]:
     indexes = {world: _ColliderIndex(world) for world in scene._worlds}
     for script in scene._loop.scripts:
         owner, behaviour = script.game_object, script.behaviour
+        if owner.soft_body is not None and hasattr(behaviour, TEAR):
+            continue
         names = [name for name in EVENTS if hasattr(behaviour, name)]
         faults = [_script_fault(indexes, owner, name) for name in names]
         yield from _finding(label(owner), names, faults, f"{type(behaviour).__name__}.")
@@ -100,7 +111,9 @@ def _script_fault(
     body, colliders = owner.transform._body(), reporting_colliders(owner)
     if owner.rigidbody is not None:
         colliders = owner.rigidbody.colliders
-    elif body is not None and "collision" in name:
+    if owner.soft_body is not None:
+        colliders = [*colliders, owner.soft_body]
+    elif owner.rigidbody is None and body is not None and "collision" in name:
         cause = f"its collisions go to {label(body)}, which has the rigidbody"
         return _Fault("no-rigidbody", cause, f"Put the script on {label(body)}.")
     return _first_fault(indexes, colliders, name)

@@ -7,11 +7,16 @@ import numpy as np
 
 from tumble.physics import Box, Rectangle
 from tumble.physics.filter_explanation import is_dynamic, is_in_play, obstacle
+from tumble.physics.soft.body import SoftBody
 from tumble.physics.world import AnyWorld
 
 
 def solids(world: AnyWorld) -> list[Any]:
     return [c for c in world.colliders if is_in_play(c) and not c.is_trigger]
+
+
+def soft_bodies(world: AnyWorld) -> list[SoftBody]:
+    return [body for body in world.soft_bodies if body.enabled]
 
 
 def thickness(collider: Any) -> float:

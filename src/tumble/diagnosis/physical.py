@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from tumble.diagnosis.measures import dynamic_solids, neighbours, solids, thickness
+from tumble.diagnosis.measures import dynamic_solids, neighbours, soft_bodies, solids, thickness
 from tumble.physics import CollisionDetection
 from tumble.physics.filter_explanation import is_dynamic, length
 from tumble.physics.world import AnyWorld
@@ -73,6 +73,13 @@ def layers_never_collide(world: AnyWorld) -> Iterator[Finding]:
         users.setdefault(collider.layer, set()).add(collider.rigidbody)
         if is_dynamic(collider):
             bodies.setdefault(collider.rigidbody, set()).add(collider.layer)
+    for soft in soft_bodies(world):
+        users.setdefault(soft.layer, set()).add(soft)
+        pins = soft._native.pins()
+        for _, key, _ in pins:  # It may hang from the soft body, and need touch nothing.
+            bodies.pop(world._bodies.get(key), None)
+        if pins and ground:
+            ground.add(soft.layer)
     for body, own in bodies.items():
         falls = ground and body.use_gravity and world.gravity.magnitude > 0 and not body.joints
         others = ground if falls else {layer for layer, some in users.items() if some != {body}}

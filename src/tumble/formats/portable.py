@@ -66,6 +66,8 @@ class _Describer(describing.Describer):
             item.angle = 0.0
         elif isinstance(item, d.Vehicle):
             item.gear = None
+        elif isinstance(item, d.SoftBody):
+            item.is_sleeping, item.positions, item.velocities, item.torn = False, None, None, []
         elif isinstance(item, d.Collider) and thing.effector is not None:
             item.is_trigger = is_suited(thing.effector, True)
             item.effector = values.described(thing.effector)
@@ -130,7 +132,7 @@ class _Builder(building.Builder):
         key = int(item.id)
         if not 0 < key <= self._portable.last_id or self._ids.setdefault(key, item) is not item:
             raise ValueError(f"the id {key} is not free")
-        if isinstance(item, d.Character | d.Vehicle):
+        if isinstance(item, d.Character | d.Vehicle | d.SoftBody):  # These have no slots.
             return _core.reserve(self.world, "kit", 0, key)
         if self._portable.slots[key] >= self._max_slots:
             raise ValueError(f"there is no slot {self._portable.slots[key]}")
@@ -159,9 +161,8 @@ def build(portable: Portable, max_slots: int) -> AnyWorld:
     builder = _Builder(portable, max_slots)
     builder.build()
     world = builder.world
-    if any(
-        other._bodies or other._colliders for other in builder.scene._worlds if other is not world
-    ):
+    others = (other for other in builder.scene._worlds if other is not world)
+    if any(other._bodies or other._colliders or other._soft_bodies for other in others):
         raise ValueError("it mixes 2D and 3D")
     world._scene_state = None
     for key in portable.former_triggers:

@@ -11,6 +11,14 @@ from tumble import _core
 from tumble.physics.snapshot import Snapshot
 from tumble.physics.world import AnyWorld, WorldBase
 
+_TABLES = {
+    "body": "_bodies",
+    "collider": "_colliders",
+    "joint": "_joints",
+    "soft body": "_soft_bodies",
+}
+_MOST_SHOWN = 12  # Numbers. A soft body has several for each vertex.
+
 Run = AnyWorld | Iterable[AnyWorld | Snapshot | bytes]
 
 
@@ -20,16 +28,22 @@ class Difference:
 
     step: int  # How many states of each run came before this one.
     time: float  # In the first run. s
-    subject: Any  # The first run's body, collider or joint; None for a setting of the world.
+    subject: Any  # The first run's body, collider, joint or soft body; None for the world.
     name: str  # The subject's.
     quantity: str  # Such as "body.velocity".
     a: tuple[float, ...]  # Its numbers in each run; none in a run that lacks it.
     b: tuple[float, ...]
 
     def __str__(self) -> str:
-        a, b = (", ".join(map(repr, numbers)) or "missing" for numbers in (self.a, self.b))
+        first, part = 0, ""
+        if max(len(self.a), len(self.b)) > _MOST_SHOWN:
+            pairs = enumerate(zip(self.a, self.b, strict=False))
+            first = next((i for i, (one, other) in pairs if one != other), 0)
+            part = f", from number {first} on"
+        shown = (numbers[first : first + _MOST_SHOWN] for numbers in (self.a, self.b))
+        a, b = (", ".join(map(repr, numbers)) or "missing" for numbers in shown)
         where = f"At step {self.step} ({self.time:g} s), {self.name}"
-        return f"{where} differs in {self.quantity}: ({a}) against ({b})"
+        return f"{where} differs in {self.quantity}{part}: ({a}) against ({b})"
 
 
 def first_difference(a: Run, b: Run, steps: int | None = None) -> Difference | None:
@@ -70,7 +84,7 @@ def _described(step: int, *states: AnyWorld | Snapshot) -> Difference:
     things: dict[tuple[str, int], Any] = {}
     for state, table in zip(captured[::-1], tables[::-1], strict=True):
         places = {0: ("world", 0)}  # Ids differ after a rollback, so things are paired by age.
-        for kind, name in (("body", "_bodies"), ("collider", "_colliders"), ("joint", "_joints")):
+        for kind, name in _TABLES.items():
             for age, (key, thing) in enumerate(state.objects[name].items()):
                 places[key], things[kind, age] = (kind, age), thing
         for key, quantity, numbers in state.native.fields():

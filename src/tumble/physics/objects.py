@@ -17,7 +17,7 @@ _DERIVED |= {"_couplings", "_front_axle", "_animal", "_made"}
 
 
 def is_world_object(thing: object) -> bool:
-    """Whether it is a body, a collider, a joint, a character or a vehicle.
+    """Whether it is a body, a collider, a joint, a character, a vehicle or a soft body.
 
     Each of their classes has `_table`, the attribute of the world that lists its kind by id;
     `_definition`, what the core holds of it as the user gave it; and `_links`, the names of its
@@ -45,13 +45,14 @@ def set_state(thing: Any, state: tuple[None, dict[str, Any]]) -> None:
 
 
 class Wrapper:
-    """A joint, a character or a vehicle. A body or a collider is its own handle instead."""
+    """A joint, a kit or a soft body. A body or a collider is its own handle instead."""
 
     _native_type: ClassVar[Any]
     _table: ClassVar[str]
     _definition: ClassVar[tuple[str, ...]] = ()
     _links: ClassVar[tuple[str, ...]]
     _members: tuple[Any, ...] = ()  # Its parts that have no id, as a vehicle's wheels are.
+    _game_object: Any = None  # Only a soft body has one of its own.
     _native: Any
     _world: Any
 

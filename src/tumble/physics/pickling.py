@@ -22,6 +22,7 @@ _INTERNAL = (
     "_vehicle",
     "_index",
     "_given",
+    "_game_object",
 )
 
 

@@ -177,7 +177,7 @@ class _Remapper:
         if not is_new:
             return thing
         if handle is not original:  # It may have attributes of the user's.
-            unshared = "_handlers", "_members"
+            unshared = "_handlers", "_members", "_game_object"
             own = {name: value for name, value in vars(original).items() if name not in unshared}
             vars(thing).update(own | vars(thing))
         for name in original._links:

@@ -86,8 +86,8 @@ def let_go_of_body(owner: GameObject) -> None:
     _set_body(owner, None)
 
 
-def fit_body(below: Transform, dimensions: int, path: str) -> None:
-    """Make ready the body above a transform, if any, for a collider of these dimensions.
+def fit_body(below: Transform, dimensions: int, path: str, noun: str = "collider") -> None:
+    """Make ready the body above a transform, if any, for a part of these dimensions.
 
     One that was added before any collider could only guess, and is replaced if it guessed wrong.
     """
@@ -96,8 +96,9 @@ def fit_body(below: Transform, dimensions: int, path: str) -> None:
         return
     owner = old._game_object
     if old._world._dimensions != dimensions:
-        if not owner._is_body_undecided or old.colliders or old.joints:
-            raise mixed_dimensions(path, dimensions)
+        holds = (t._game_object.soft_body for t in owner._transform._subtree() if t._body() is old)
+        if not owner._is_body_undecided or old.colliders or old.joints or any(holds):
+            raise mixed_dimensions(path, dimensions, noun)
         settings = _settings_of(old)
         settings["velocity"] = (*old.velocity, 0)[:dimensions]
         spin = old.angular_velocity
@@ -131,11 +132,12 @@ def _settings_of(body: AnyBody) -> dict[str, Any]:
 
 
 def _loose_dimensions(top: Transform) -> set[int]:
-    """Those of the colliders, here and below, that a body at or above `top` would take."""
+    """Those of the parts, here and below, that a body at or above `top` would take."""
     found, transforms = set(), [top]
     for transform in transforms:
         if transform._game_object._rigidbody is None:
-            found |= {collider._world._dimensions for collider in transform._game_object.colliders}
+            parts = *transform._game_object.colliders, transform._game_object.soft_body
+            found |= {part._world._dimensions for part in parts if part is not None}
             transforms += transform.children
     return found
 

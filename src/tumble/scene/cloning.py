@@ -15,7 +15,7 @@ from tumble import _core
 from tumble.physics import Joint, Quaternion, Vector3
 from tumble.physics.body import AnyBody
 from tumble.physics.joints.shared import Hinge
-from tumble.scene import bodies, mounts
+from tumble.scene import bodies, mounts, soft_bodies
 from tumble.scene.carrying import Move, carried_end, carried_pulleys
 from tumble.scene.game_object import GameObject
 from tumble.scene.lifetime import destroy_now
@@ -54,6 +54,9 @@ def clone(
     try:
         if parts:
             cloner.link_parts(refits)
+        if scene._world._soft_bodies or scene._worlds[-1]._soft_bodies:
+            cloner.copy_soft_bodies()
+        cloner.copy_ignored_pairs()
         scripts = cloner.copy_scripts()
     except BaseException:
         destroy_now(scene, top)
@@ -169,15 +172,13 @@ class _Cloner(ValueCopier):
                 part._name = self._top._name
 
     def link_parts(self, refits: list[Any]) -> None:
-        scene, copies = self._top._scene, self.copies
+        scene = self._top._scene
         for node, is_2d, *_ in refits:
             bodies.fit_body(scene._objects[node]._transform, 3 - is_2d, self._top._name)
         mounts.refit(scene, refits)
         for old, new in self._linked:
             if effector := getattr(old, "effector", None):
                 new._set_effector(effector, **effector._native())
-            for _, other in old._world._ignored(old):
-                old._world.ignore_collision(new, copies.get(id(other), other))
         old_bodies = [
             body
             for old, _ in self._objects
@@ -188,6 +189,22 @@ class _Cloner(ValueCopier):
         for old, new in self._objects:
             if old._rig is not None and (rig := rig_below(old)):
                 self._copy_ragdoll(rig, new)
+
+    def copy_soft_bodies(self) -> None:
+        copies = self.copies
+        made = [
+            (old.soft_body, soft_bodies.copy_of(old, new, copies))
+            for old, new in self._objects
+            if old.soft_body is not None
+        ]
+        copies.update({id(old): new for old, new in made})
+        self._parts += made
+        self._linked += made
+
+    def copy_ignored_pairs(self) -> None:
+        pairs = [(new, other) for old, new in self._linked for _, other in old._world._ignored(old)]
+        for new, other in pairs:
+            new._world.ignore_collision(new, self.copies.get(id(other), other))
 
     def _move(self) -> Move:
         """What takes the original to where the copy stands."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from numpy.typing import ArrayLike
 
@@ -13,7 +13,10 @@ from tumble.physics.body import AnyBody
 from tumble.physics.collider import AnyCollider
 from tumble.physics.layers import Layer
 from tumble.physics.shapes import AnyShape
-from tumble.scene import bodies, characters, grids, mounts, ragdolls
+from tumble.physics.soft import making
+from tumble.physics.soft.body import SoftBody
+from tumble.physics.soft.making import SoftSettings
+from tumble.scene import bodies, characters, grids, mounts, ragdolls, soft_bodies
 from tumble.scene.appearance import Appearance
 from tumble.scene.frame import ORIGIN
 from tumble.scene.scripts import event_dispatch
@@ -43,6 +46,7 @@ class GameObject(Appearance):
     _shapes: dict[AnyCollider, AnyShape] = {}  # noqa: RUF012
     _is_compound = False  # Whether colliders below it report as its own, as one trigger's parts.
     _rig: ragdolls.Rig | None = None  # On a ragdoll's root and on its limbs.
+    _soft: soft_bodies.SoftMount | None = None
     _scripts: tuple[Script, ...] = ()
     _tag: str | None = None
     _layer: int | None = None
@@ -66,14 +70,14 @@ class GameObject(Appearance):
 
     @property
     def name(self) -> str:
-        """Its rigidbody and colliders share it, unless they were given names of their own."""
+        """Its bodies and colliders share it, unless they were given names of their own."""
         return self._name
 
     @name.setter
     def name(self, value: str) -> None:
         if not isinstance(value, str):
             raise TypeError(f"name must be a str, got {value!r}")
-        for part in (self._rigidbody, *self.colliders):
+        for part in (self._rigidbody, *self.colliders, self.soft_body):
             if part is not None and part.name == self._name:
                 part.name = value
         self._name = value
@@ -97,16 +101,19 @@ class GameObject(Appearance):
 
     @property
     def layer(self) -> int:
-        """Setting it, by number or by name, sets that of its own colliders, now and later."""
-        colliders = self.colliders
-        return int(colliders[0].layer) if colliders else self._layer or 0
+        """Setting it, by number or by name, sets that of its colliders and its soft body."""
+        parts = self._layered()
+        return int(parts[0].layer) if parts else self._layer or 0
 
     @layer.setter
     def layer(self, value: Layer) -> None:
         self._layer = self._scene.world.layer_names.index(value)
-        for collider in self.colliders:
-            collider.layer = self._layer
+        for part in self._layered():
+            part.layer = self._layer
         self._changed()
+
+    def _layered(self) -> tuple[Any, ...]:
+        return self.colliders if self.soft_body is None else (*self.colliders, self.soft_body)
 
     @property
     def active(self) -> bool:
@@ -118,6 +125,9 @@ class GameObject(Appearance):
         scene = self._scene
         changed = self._transform._set_active(_core.check_flag(value, "active"))
         scene._revision += 1
+        for key in changed:
+            if scene._objects[key]._soft is not None:
+                soft_bodies.review_activity(scene._objects[key])
         if scripts := [script for key in changed for script in scene._objects[key]._scripts]:
             with scene._loop:  # They hear of it when all is in place.
                 for script in scripts:
@@ -162,6 +172,11 @@ class GameObject(Appearance):
         """The Ragdoll whose root or limb it is, or None."""
         rig = self._rig
         return None if rig is None or rig.doll.is_removed else rig.doll
+
+    @property
+    def soft_body(self) -> Any:
+        """The SoftBody that is its rope, its cloth or its soft solid, or None."""
+        return None if self._soft is None or self._soft.body.is_removed else self._soft.body
 
     @property
     def colliders(self) -> tuple[Any, ...]:
@@ -220,6 +235,53 @@ class GameObject(Appearance):
     def add_character_controller2d(self, **options: Any) -> CharacterController2D:
         """As `add_character_controller`, in the scene's 2D world."""
         return characters.add_character(self, CharacterController2D, options)
+
+    def add_rope(
+        self,
+        points: ArrayLike,
+        *,
+        mass: float = 1,
+        loop: bool = False,
+        **settings: Unpack[SoftSettings],
+    ) -> SoftBody:
+        """As `World.add_rope`, in this object's space. It is 2D if the points are.
+
+        The `pinned` vertices follow the object.
+        """
+        rest = soft_bodies.scaled_points(self, points, "points")
+        mesh = making.rope_mesh(rest, _core.check_flag(loop, "loop"))
+        return soft_bodies.add(self, mesh, mass, dict(settings))
+
+    def add_cloth(
+        self,
+        vertices: ArrayLike,
+        triangles: ArrayLike,
+        *,
+        mass: float = 1,
+        **settings: Unpack[SoftSettings],
+    ) -> SoftBody:
+        """As `World.add_cloth`, in this object's space. It is 2D if the vertices are.
+
+        The `pinned` vertices follow the object.
+        """
+        rest = soft_bodies.scaled_points(self, vertices, "vertices")
+        mesh = making.mesh_of("cloth", rest, triangles, "triangles")
+        return soft_bodies.add(self, mesh, mass, dict(settings))
+
+    def add_soft_body(
+        self,
+        shape: AnyShape,
+        *,
+        position: ArrayLike | None = None,
+        rotation: ArrayLike | None = None,
+        mass: float | None = None,
+        density: float | None = None,
+        resolution: int = 5,
+        **settings: Unpack[SoftSettings],
+    ) -> SoftBody:
+        """As `World.add_soft_body`, in this object's space. The `pinned` vertices follow it."""
+        pose = position, rotation
+        return soft_bodies.add_solid(self, shape, pose, resolution, mass, density, dict(settings))
 
     def adopt_rigidbody(self, body: AnyBody) -> None:
         """Take over a body of the scene's world, with its colliders. The object moves to it."""

@@ -9,6 +9,7 @@ from tumble.kits.character.controller import ControllerBase
 from tumble.physics import Joint
 from tumble.physics.body import BodyBase
 from tumble.physics.collider import ColliderBase
+from tumble.physics.soft.body import SoftBody
 from tumble.scene.bodies import remove_body
 from tumble.scene.game_object import GameObject
 from tumble.scene.ragdolls import limb_objects
@@ -31,7 +32,7 @@ def check_target(scene: Scene, target: object) -> None:
         is_ours = target.scene is scene
     elif isinstance(target, ControllerBase | Vehicle):
         is_ours = target.body._world in scene._worlds
-    elif isinstance(target, BodyBase | ColliderBase | Joint | Ragdoll):
+    elif isinstance(target, BodyBase | ColliderBase | Joint | Ragdoll | SoftBody):
         is_ours = target._world in scene._worlds
     else:
         kinds = "a GameObject, Behaviour, body, collider or joint"
@@ -91,7 +92,7 @@ def _destroy_object(top: GameObject) -> None:
             break
     for thing in doomed:
         mark_destroyed(thing)
-        for part in (thing._rigidbody, *thing._shapes):
+        for part in (thing.soft_body, thing._rigidbody, *thing._shapes):
             if part is not None and not part.is_removed:
                 part._world.remove(part)
     root._remove()

@@ -97,8 +97,8 @@ def refit(scene: Scene, refits: list[Any]) -> None:
             collider._move_to(body, *engine_pose(placed, world._dimensions))
 
 
-def mixed_dimensions(path: str, dimensions: int) -> ValueError:
+def mixed_dimensions(path: str, dimensions: int, noun: str = "collider") -> ValueError:
     return ValueError(
-        f"{path!r}: a {dimensions}D collider cannot join a {5 - dimensions}D rigidbody; "
+        f"{path!r}: a {dimensions}D {noun} cannot join a {5 - dimensions}D rigidbody; "
         "give it an object that is not below that body"
     )

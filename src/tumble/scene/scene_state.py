@@ -32,7 +32,7 @@ TIME = Fields("_scale", "_maximum", "_delta", "_steps")
 TASKS = Fields("_timed", "_due", "_next_frame", "_conditions", "ready", "running")
 OBJECT = Fields(
     *("_rigidbody", "_is_body_undecided", "_shapes", "_is_compound", "_scripts", "_tag", "_layer"),
-    *("_name", "_is_destroyed", "_color", "_model", "_sprite", "_hidden", "_rig"),
+    *("_name", "_is_destroyed", "_color", "_model", "_sprite", "_hidden", "_rig", "_soft"),
     fixed=("_scene", "_transform"),
 )
 PART = Fields("_game_object")  # Of a body or a collider.
@@ -57,6 +57,7 @@ TASK = Fields(
 # The fields of the core that follow from a scene's hierarchy.
 _LAYOUT = {
     "body.is_inactive",
+    *("soft_body.mesh", "soft_body.enabled"),
     *(f"collider.{name}" for name in ("rigidbody", "position", "rotation", "shape", "enabled")),
 }
 

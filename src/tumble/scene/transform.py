@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
@@ -13,6 +13,7 @@ from tumble.physics.body import AnyBody
 from tumble.scene.bodies import fit_body_to_subtree
 from tumble.scene.frame import Frame
 from tumble.scene.mounts import refit
+from tumble.scene.soft_bodies import before_write
 from tumble.scene.values import as_vector
 from tumble.unity_names import refusing
 
@@ -238,6 +239,10 @@ class Transform(_core.Transform):
 
     def _current_local(self) -> Frame:
         return Frame(*self._local_frame(True))
+
+    def _before_write(self, ids: list[int]) -> Callable[[], None]:
+        """The core calls this with the objects at or below it that have had a soft body."""
+        return before_write(transform._game_object for transform in self._others(ids))
 
     def _refit(self, refits: list[Any]) -> None:
         """The core calls this for the colliders that need another shape or another body."""

@@ -83,4 +83,5 @@ def are_as_written(description: d.Description) -> bool:
 
 
 def _colliders(part: Any) -> tuple[AnyCollider, ...]:
-    return (part,) if isinstance(part, ColliderBase) else part.colliders
+    """A soft body has none."""
+    return (part,) if isinstance(part, ColliderBase) else getattr(part, "colliders", ())

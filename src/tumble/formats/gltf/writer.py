@@ -48,6 +48,8 @@ class _Writer:
         for doll in describer.description.ragdolls:
             self.lost.add("ragdolls, which become plain bodies and joints", doll.name)
         for world in layout.worlds:
+            for body in world.soft_bodies:
+                self.lost.add("ropes, cloth and soft solids", body.name)
             for part in (*world.rigidbodies, *world.colliders, *world.joints):
                 if part.user_data is not None:
                     self.lost.add("user_data", part.name)
@@ -96,7 +98,7 @@ class _Writer:
         self._extras.ignored_pairs = sorted(
             (self._key(a), self._key(b))
             for a, b in world._ignored()
-            if parts[a] and parts[b] and a.id < b.id
+            if parts.get(a) and parts.get(b) and a.id < b.id
         )
         written: dict[AnyJoint, Any] = {}
         for joint in world.joints:

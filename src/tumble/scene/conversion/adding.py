@@ -90,7 +90,7 @@ def _single_root(top: GameObject, name: str) -> GameObject:
 
 def _has_anything(thing: GameObject) -> bool:
     """Whether it is more than a marker, as a light or the far end of a joint is in a glTF file."""
-    parts = thing._rigidbody, thing._shapes, thing._model, thing._sprite
+    parts = thing._rigidbody, thing._shapes, thing.soft_body, thing._model, thing._sprite
     return any(parts) or bool(thing._transform.children)
 
 

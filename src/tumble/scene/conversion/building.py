@@ -18,10 +18,11 @@ from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import AnyCollider, ColliderBase
 from tumble.physics.material import DEFAULT_MATERIAL
 from tumble.physics.shapes import AnyShape
+from tumble.physics.soft.body import SoftBody
 from tumble.physics.world import AnyWorld
 from tumble.scene import bodies, mounts
 from tumble.scene import description as d
-from tumble.scene.conversion import binding, fields, kits, ragdolls
+from tumble.scene.conversion import binding, fields, kits, ragdolls, soft_bodies
 from tumble.scene.conversion.catalogue import MAX_DEPTH, Catalogue, Part, place_of
 from tumble.scene.conversion.classes import TAGS, ClassFinder
 from tumble.scene.conversion.engine_joints import make_joint
@@ -82,8 +83,9 @@ class Builder:
             parts = self.catalogue.parts_in_order()
         self._bodies: list[Part] = []
         self._colliders: list[Part] = []
+        self._soft_bodies: list[Part] = []
         self._script_parts: list[Part] = []
-        by_kind = {d.Body: self._bodies, d.Collider: self._colliders}
+        by_kind = {d.Body: self._bodies, d.Collider: self._colliders, d.SoftBody: self._soft_bodies}
         for part in parts:
             by_kind.get(type(part.item), self._script_parts).append(part)
         with self._errors_at("settings"):
@@ -113,9 +115,10 @@ class Builder:
                 ):
                     self._add_joint(joint)
             self._add_kits()
+            self._each(self._soft_bodies, self._add_soft_body)
             with self._errors_at("ignored_pairs"):
                 for keys in self._description.ignored_pairs:
-                    kinds, noun = (BodyBase, ColliderBase), "a body or a collider"
+                    kinds, noun = (BodyBase, ColliderBase, SoftBody), "a body or a collider"
                     a, b = (self.catalogue.lookup(key, kinds, noun) for key in keys)
                     a._world.ignore_collision(a, b)
             self.put_to_sleep()
@@ -126,12 +129,16 @@ class Builder:
         for item, _, _ in self._bodies:
             if isinstance(item, d.Body) and item.is_sleeping:
                 self.catalogue.built(item).sleep()
+        for item, _, _ in self._soft_bodies:
+            body = self.catalogue.built(item)
+            if isinstance(item, d.SoftBody) and item.is_sleeping and body.enabled:
+                _core.put_soft_body_to_sleep(body._world, body.id)
 
     def _apply_filters(self) -> None:
         apply_filters(self.scene.world, self._filtered)
 
     def _before_create(self, item: Any) -> None:
-        """A hook that runs before each body, collider, joint, character or vehicle is created."""
+        """A hook that runs before each part that has an id in its world is created."""
         if self._game:
             self._game.reserve(item)
 
@@ -337,6 +344,13 @@ class Builder:
                     if name != "ragdolls":  # A ragdoll is made of parts that exist.
                         self._before_create(item)
                     step(item, catalogue)
+
+    def _add_soft_body(self, item: d.SoftBody, node: d.Node | None, place: str) -> None:
+        self._before_create(item)
+        body = soft_bodies.add_soft_body(
+            item, self.catalogue.built(node), self.scene, self.catalogue
+        )
+        self.catalogue.register(item, body)
 
     def _body_3d(self, key: d.Key) -> physics.Rigidbody:
         return self.catalogue.lookup(key, physics.Rigidbody, "a 3D body")  # type: ignore[no-any-return]

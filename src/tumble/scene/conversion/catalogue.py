@@ -12,9 +12,9 @@ MAX_DEPTH = 10_000  # Of the node hierarchy.
 
 
 class Part(NamedTuple):
-    """A body, collider or script, with its owner and its place in the file for messages."""
+    """A body, collider, soft body or script, with its owner and its place in the file."""
 
-    item: d.Body | d.Collider | d.Script | d.ConstantForce
+    item: d.Body | d.Collider | d.SoftBody | d.Script | d.ConstantForce
     owner: d.Node | d.Body | None
     place: str
 
@@ -39,12 +39,15 @@ def parts_as_written(description: d.Description) -> list[Part]:
         if node.body:
             add_body(node.body, node, place)
         add(node.colliders, node, place)
+        if node.soft_body:
+            parts.append(Part(node.soft_body, node, place))
         if node.body and node.body.constant_force:
             parts.append(Part(node.body.constant_force, node, place))
         add(node.scripts, node, place)
     parts += (Part(c, None, f"colliders[{i}]") for i, c in enumerate(description.colliders))
     for i, body in enumerate(description.bodies):
         add_body(body, None, f"bodies[{i}]")
+    parts += (Part(x, None, f"soft_bodies[{i}]") for i, x in enumerate(description.soft_bodies))
     return parts
 
 

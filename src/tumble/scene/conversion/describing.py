@@ -13,10 +13,11 @@ from tumble.physics.collider import AnyCollider, ColliderBase
 from tumble.physics.effectors import is_suited
 from tumble.physics.material import DEFAULT_MATERIAL, PhysicsMaterial
 from tumble.physics.shapes import AnyShape
+from tumble.physics.soft.body import SoftBody
 from tumble.physics.world import AnyWorld
 from tumble.scene import description as d
 from tumble.scene.characters import controller_of
-from tumble.scene.conversion import exactness, fields, kits, ragdolls
+from tumble.scene.conversion import exactness, fields, kits, ragdolls, soft_bodies
 from tumble.scene.conversion.building import (
     COLLIDER_SETTINGS,
     FORCES,
@@ -118,6 +119,8 @@ class Describer:
         if (body := thing.rigidbody) is not None and not body.is_removed:
             node.body = self._body(body, None if body.name == thing.name else body.name)
         node.colliders = [self._attached_collider(thing, mount) for mount in live_mounts(thing)]
+        if thing.soft_body is not None:
+            node.soft_body = self._soft_body(thing.soft_body)
         scripts: list[Any] = [*thing.behaviours, *thing.scene._unbound.get(thing, ())]
         for script in scripts:
             if type(script) is ConstantForce and node.body and not node.body.constant_force:
@@ -148,6 +151,10 @@ class Describer:
                 item.inertia_tensor_rotation = described(body.inertia_tensor_rotation)
         return self._register(body, item)  # type: ignore[no-any-return]
 
+    def _soft_body(self, body: SoftBody) -> d.SoftBody:
+        item = soft_bodies.describe_soft_body(body, self._material(body.material))
+        return self._register(body, item)  # type: ignore[no-any-return]
+
     def _collider(self, collider: AnyCollider, shape: AnyShape) -> d.Collider:
         item = d.Collider(
             shape=self._shape(shape, collider.name),
@@ -176,7 +183,7 @@ class Describer:
         return item
 
     def _add_unowned(self, world: AnyWorld) -> None:
-        """Describes the bodies and colliders that belong to no game object."""
+        """Describes the bodies, colliders and soft bodies that belong to no game object."""
         for body in world.rigidbodies:
             if self.item_of(body) is None:
                 item = self._body(body, body._name)
@@ -193,6 +200,9 @@ class Describer:
                     is_same = collider.material == material
                     part.material = None if is_same else described(collider.material)
                 (self.item_of(holder) or self.description).colliders.append(part)
+        for soft_body in world.soft_bodies:
+            if self.item_of(soft_body) is None:
+                self.description.soft_bodies.append(self._soft_body(soft_body))
 
     def _shape(self, shape: AnyShape, user: str) -> d.Shape | str:
         """Describes a shape. One with many points goes into the shared table, and gives its key."""
@@ -261,6 +271,8 @@ class Describer:
         self._omit_callbacks(thing)
         if isinstance(thing, Vehicle):
             kits.describe_links(thing, item, lambda x: self.item_of(x) and self.key_of(x))
+        elif isinstance(thing, SoftBody):
+            item.pins = soft_bodies.describe_pins(thing, self.key_of)
         elif isinstance(thing, GameObject):
             if (parent := thing.transform.parent) is not None:
                 item.parent = self.key_of(parent.game_object)
@@ -307,14 +319,18 @@ class Describer:
             tag = "$rigidbody"
         if self.item_of(thing) is not None:
             return {tag: self.key_of(thing)}
-        if isinstance(thing, GameObject | BodyBase | ColliderBase | Joint | UnboundScript):
+        if isinstance(
+            thing, GameObject | BodyBase | ColliderBase | Joint | SoftBody | UnboundScript
+        ):
             raise fields.NotPlainError("something that is not in the scene")
         raise fields.NotPlainError(f"a {type(value).__name__}")
 
     def _record_creation_order(self, scene: Scene | None) -> None:
         """Records the creation order of each kind of object that is written in another order."""
         ranks = {id(item): i for i, (item, *_) in enumerate(parts_as_written(self.description))}
-        lists: list[Any] = [x for w in self.worlds for x in (w.rigidbodies, w.colliders)]
+        lists: list[Any] = [
+            x for w in self.worlds for x in (w.rigidbodies, w.colliders, w.soft_bodies)
+        ]
         lists.append([script.behaviour for script in scene._loop.scripts] if scene else [])
         for things in lists:
             written = [ranks[id(self.item_of(thing))] for thing in things]
@@ -328,9 +344,9 @@ def has_callbacks(part: object) -> bool:
     return any(not isinstance(handler, EventDispatcher) for some in handlers for handler in some)
 
 
-def _creation_rank(part: Any) -> tuple[bool, int]:
-    """A sort key that survives saving and loading: bodies before colliders, then oldest first."""
-    return isinstance(part, ColliderBase), part.id
+def _creation_rank(part: Any) -> tuple[bool, bool, int]:
+    """A sort key that survives saving and loading: by kind, and then oldest first."""
+    return isinstance(part, SoftBody), isinstance(part, ColliderBase), part.id
 
 
 def script_name(script: Behaviour | UnboundScript) -> str:
@@ -349,7 +365,8 @@ def _label(thing: Any, item: Any) -> str:
         return f"{thing.name}:{type(item).__name__.lower()}"
     if isinstance(thing, BodyBase):
         return thing._name or "body"
-    kind = "collider" if isinstance(thing, ColliderBase) else "joint"
+    kinds = (ColliderBase, "collider"), (SoftBody, "soft_body")
+    kind = next((noun for base, noun in kinds if isinstance(thing, base)), "joint")
     owner = getattr(thing, "_game_object", None)
     return item.name or (f"{_label(owner, None)}:{kind}" if owner else kind)
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from tumble.physics.collider import AnyCollider
 from tumble.physics.joints.base import AnyJoint
 from tumble.physics.shapes import AnyShape
+from tumble.physics.soft.body import SoftBody
 from tumble.physics.world import AnyWorld
 from tumble.scene import description as d
 from tumble.scene.carrying import Move, carried_end
@@ -20,6 +21,7 @@ from tumble.scene.conversion.values import described
 from tumble.scene.game_object import GameObject
 from tumble.scene.scene import Scene
 from tumble.scene.scripts.behaviour import Behaviour, UnboundScript
+from tumble.scene.soft_bodies import pins_of
 
 
 class _WorldPart(NamedTuple):
@@ -27,6 +29,7 @@ class _WorldPart(NamedTuple):
 
     rigidbodies: list[Any]
     colliders: list[AnyCollider]
+    soft_bodies: list[SoftBody]
     joints: list[AnyJoint]
     pairs: list[tuple[Any, Any]]
 
@@ -111,7 +114,13 @@ class Excerpt(Describer):
         bodies = [body for body in owned if body and body._world is world and not body.is_removed]
         holders: list[Any] = [*objects, *bodies]
         colliders = {c: None for holder in holders for c in holder.colliders if c._world is world}
-        inside: dict[Any, None] = dict.fromkeys((*bodies, *colliders))
+        soft = [x for x in (thing.soft_body for thing in objects) if x and x._world is world]
+        inside: dict[Any, None] = dict.fromkeys((*bodies, *colliders, *soft))
+        for body in soft:
+            kept = None, body._game_object.transform._body()
+            if any(pins.holder not in inside and pins.holder not in kept for pins in pins_of(body)):
+                what = "the outside body of a pin, which now holds on to the world"
+                self._omitted.add(what, body.name)
         pairs = []
         for a, b in (pair for part in inside for pair in world._ignored(part)):
             if b in inside:
@@ -126,7 +135,7 @@ class Excerpt(Describer):
                 joints.append(joint)
             else:
                 self._omitted.add("a joint of a body outside the object", joint.name)
-        return _WorldPart(bodies, list(colliders), joints, pairs)
+        return _WorldPart(bodies, list(colliders), soft, joints, pairs)
 
     def _anchor_to_world(self, joint: AnyJoint) -> None:
         """A joint to a body that is outside holds on to the world instead, at the same place."""

@@ -22,6 +22,7 @@ from tumble.physics.collider import ColliderBase
 from tumble.physics.material import DEFAULT_MATERIAL
 from tumble.physics.objects import native_of
 from tumble.physics.snapshot import Snapshot
+from tumble.physics.soft.body import SoftBody
 from tumble.physics.world import AnyWorld
 from tumble.physics.world_state import LIVING, WorldState
 from tumble.scene import description as d
@@ -37,6 +38,7 @@ from tumble.scene.scripts import progress
 from tumble.scene.scripts.behaviour import (
     CONTROLLER_HIT,
     EVENTS,
+    SOFT_EVENTS,
     Behaviour,
     Script,
     UnboundScript,
@@ -141,6 +143,12 @@ class GameBuilder:
         with self._errors_at("running.undecided"):
             for key in self._running.undecided:
                 self._node(key)._is_body_undecided = True
+        with self._errors_at("running.new_soft_bodies"):
+            new = set(map(self._node, self._running.new_soft_bodies))
+            for thing in self._scene._objects.values():
+                if (mount := thing._soft) is not None:
+                    time = mount.body._world.time if thing in new else -1
+                    thing._soft = mount._replace(appeared_at=time)
         with self._errors_at("running.clock"):
             self._restore_clock(self._running.clock)
 
@@ -190,8 +198,10 @@ class GameBuilder:
         return body
 
     def _removed_part(self, item: d.RemovedPart) -> Any:
-        kind: Any = getattr(physics, item.kind) if item.kind in physics.__all__ else None
-        is_part = isinstance(kind, type) and issubclass(kind, BodyBase | ColliderBase | Joint)
+        name = "SoftBody" if item.kind == "SoftBody2D" else item.kind
+        kind: Any = getattr(physics, name) if name in physics.__all__ else None
+        kinds = BodyBase, ColliderBase, Joint, SoftBody
+        is_part = isinstance(kind, type) and issubclass(kind, kinds)
         dimensions = 2 if item.kind.endswith("2D") else 3
         world, state = next(
             (pair for pair in self._states if pair[0]._dimensions == dimensions), (None, None)
@@ -200,19 +210,23 @@ class GameBuilder:
             raise ValueError(f"there is no {item.kind!r} in this game")
         part = world._find(item.number)  # The world has those that its events name.
         if part is None and 0 < item.number <= state.native.last_id:
-            part = pickling.removed(world, kind, 0, item.number)
-            part._name, part.user_data = item.name, None
-            if isinstance(part, Joint):
-                part._a = part._b = None
+            slot = item.number % 2**32 if kind is SoftBody else 0
+            part = pickling.removed(world, kind, slot, item.number)
+            part.user_data = None
+            if isinstance(part, SoftBody):
+                part._native.name, part._native.material = item.name, DEFAULT_MATERIAL
+            elif isinstance(part, Joint):
+                part._name, part._a, part._b = item.name, None, None
             else:
-                part._material = DEFAULT_MATERIAL
+                part._name, part._material = item.name, DEFAULT_MATERIAL
         if type(part) is not kind or not part.is_removed:
             raise ValueError(f"no removed {item.kind} can have the number {item.number}")
         if item.owner is not None and not isinstance(part, Joint):
             part._game_object = owner = self._node(item.owner)
             if not owner._is_destroyed:  # Its scripts are owed the Exits of what it touched.
                 collider = part if isinstance(part, ColliderBase) else None
-                dispatchers = (EventDispatcher(owner, name, collider) for name in EVENTS)
+                names = SOFT_EVENTS if isinstance(part, SoftBody) else EVENTS
+                dispatchers = (EventDispatcher(owner, name, collider) for name in names)
                 part._handlers = {number: (each,) for number, each in enumerate(dispatchers)}
         return part
 
@@ -355,7 +369,7 @@ class GameBuilder:
 
 
 def _pool_of(item: object) -> str | None:
-    kinds: tuple[Any, ...] = d.Body, d.Collider, d.EngineJoint, d.Character | d.Vehicle
+    kinds: tuple[Any, ...] = d.Body, d.Collider, d.EngineJoint, d.Character | d.Vehicle, d.SoftBody
     pools = zip(_POOLS.values(), kinds, strict=True)
     return next((pool for pool, kind in pools if isinstance(item, kind)), None)
 

@@ -1,7 +1,7 @@
 """Describes a running game: a level, with all else that decides how it goes on.
 
 Each world goes in as its snapshot's bytes. The level says which of the scene's objects each of the
-snapshot's bodies, colliders, joints and kits is.
+snapshot's bodies, colliders, joints, kits and soft bodies is.
 """
 
 import itertools
@@ -17,6 +17,7 @@ from tumble.physics.body import BodyBase
 from tumble.physics.collider import ColliderBase
 from tumble.physics.objects import engine_class
 from tumble.physics.snapshot import Snapshot
+from tumble.physics.soft.body import SoftBody
 from tumble.physics.world import AnyWorld
 from tumble.physics.world_state import LIVING
 from tumble.scene import description as d
@@ -28,6 +29,7 @@ from tumble.scene.scene import Scene
 from tumble.scene.scripts import progress
 from tumble.scene.scripts.behaviour import Behaviour, Script, UnboundScript
 from tumble.scene.scripts.tasks import Task
+from tumble.scene.soft_bodies import is_new
 from tumble.scene.transform import Transform
 
 _PUBLIC_ATTRIBUTES = "name", "user_data", "warnings"  # Those that the engine gives its own objects.
@@ -141,6 +143,8 @@ class GameDescriber(Describer):
                 running.siblings.append([self.key_of(scene._objects[key]) for key in ids])
             if thing._is_body_undecided and thing._rigidbody is not None:
                 running.undecided.append(self.key_of(thing))
+            if thing.soft_body is not None and is_new(thing):
+                running.new_soft_bodies.append(self.key_of(thing))
         if camera := scene._main_camera.find():
             running.camera = self.key_of(camera)
 
@@ -202,10 +206,11 @@ class GameDescriber(Describer):
             self._add_gone(thing.game_object)
             if self.item_of(thing) is None:
                 self._add_destroyed_script(thing)
-        elif isinstance(thing, BodyBase | ColliderBase | Joint):
+        elif isinstance(thing, BodyBase | ColliderBase | Joint | SoftBody):
             is_ours = thing._world in self.worlds and getattr(thing, "_native", thing) is not None
             if is_ours and thing.is_removed:
                 kind = engine_class(type(thing)).__name__
+                kind += "2D" * (isinstance(thing, SoftBody) and thing._world._dimensions == 2)
                 part = d.RemovedPart(kind=kind, number=thing.id, name=thing.name)
                 self._running.removed_parts.append(self._register(thing, part))
 

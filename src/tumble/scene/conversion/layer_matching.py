@@ -10,6 +10,7 @@ from tumble.scene.conversion.catalogue import Catalogue
 from tumble.scene.conversion.filtering import LAYERS, apply_filters, label_of
 from tumble.scene.scene import Scene
 
+_Layered = d.Node | d.Body | d.Collider | d.SoftBody
 _ALL = 2**LAYERS - 1
 _PAIRS = list(itertools.combinations_with_replacement(range(LAYERS), 2))
 
@@ -30,7 +31,7 @@ class LayerMatch:
         self._new: set[int] = set()  # Of the scene's.
         self._homeless: set[int] = set()  # Of the description's: those for which none was free.
         self._ignored: set[tuple[int, int, int]] = set()  # Dimensions, and two layers.
-        items = [x for x, _ in catalogue.items if isinstance(x, d.Node | d.Body | d.Collider)]
+        items = [x for x, _ in catalogue.items if isinstance(x, _Layered)]
         used = {item.layer or 0 for item in items}
         self._match(description.layer_names or {}, used)
         self._match_matrix(3, description.world, used)
@@ -62,6 +63,7 @@ class LayerMatch:
         taken = {0, *scene.world.layer_names, *(thing._layer for thing in scene._objects.values())}
         for world in scene._worlds:
             taken.update(part._layer for part in (*world.rigidbodies, *world.colliders))
+            taken.update(body.layer for body in world.soft_bodies)
             taken.update(*(pair for pair in _PAIRS if world._are_layers_ignored(*pair)))
         return [layer for layer in range(LAYERS) if layer not in taken]
 
@@ -132,7 +134,7 @@ class LayerMatch:
                         f"{dimensions}D layers {one!r} and {other!r} {verb} here, unlike in it"
                     )
 
-    def _renumber(self, item: d.Node | d.Body | d.Collider) -> None:
+    def _renumber(self, item: _Layered) -> None:
         if item.layer is not None:
             item.layer = self._numbers.get(item.layer, 0)
         elif isinstance(item, d.Node):

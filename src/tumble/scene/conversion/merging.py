@@ -17,7 +17,7 @@ from tumble.physics.joints.shared import Hinge
 from tumble.scene import description as d
 from tumble.scene.camera import Camera
 from tumble.scene.carrying import Move, carried_end, carried_pulleys
-from tumble.scene.conversion import binding
+from tumble.scene.conversion import binding, soft_bodies
 from tumble.scene.conversion.building import Builder
 from tumble.scene.conversion.differences import different_units
 from tumble.scene.conversion.excerpts import Excerpt
@@ -57,6 +57,9 @@ class Merger(Builder):
             self._turn_vectors()
         if place != ORIGIN:
             self._carry_kits()
+            for item, _ in self.catalogue.items:
+                if isinstance(item, d.SoftBody):
+                    soft_bodies.carry(item, place)
 
     @property
     def description(self) -> d.Description:
@@ -65,7 +68,9 @@ class Merger(Builder):
     @property
     def dimensions(self) -> set[int]:
         """Those in which it has bodies."""
-        return {3 - item.is_2d for item, _, _ in self._bodies if isinstance(item, d.Body)}
+        rigid = {3 - item.is_2d for item, _, _ in self._bodies if isinstance(item, d.Body)}
+        soft = (item for item, _, _ in self._soft_bodies if isinstance(item, d.SoftBody))
+        return rigid | set(map(soft_bodies.dimensions_of, soft))
 
     @contextmanager
     def merging(self, name: str, classes: binding.Classes) -> Iterator[GameObject]:
@@ -203,4 +208,6 @@ def _give_objects_to_loose_parts(description: d.Description) -> None:
         node = d.Node(name=body.name or "Body", body=body)
         node.position, node.rotation = described(position), described(rotation)
         description.nodes.append(node)
-    description.colliders, description.bodies = [], []
+    for soft in description.soft_bodies:
+        description.nodes.append(d.Node(name=soft.name or "Soft Body", soft_body=soft))
+    description.colliders, description.bodies, description.soft_bodies = [], [], []

@@ -17,4 +17,5 @@ from tumble.scene.description.running import *
 from tumble.scene.description.scene import *
 from tumble.scene.description.scripts import *
 from tumble.scene.description.shapes import *
+from tumble.scene.description.soft_bodies import *
 from tumble.scene.description.values import *

@@ -26,7 +26,7 @@ Stage = Literal[
 
 
 class RunningWorld(Record, kw_only=True):
-    parts: list[Key] = []  # Its bodies, colliders, joints and kits, each kind oldest first.
+    parts: list[Key] = []  # Its bodies, colliders, joints, kits and soft bodies, oldest first.
     snapshot: bytes
 
 
@@ -78,10 +78,10 @@ class DestroyedNode(Record, kw_only=True):
 
 
 class RemovedPart(Record, kw_only=True):
-    """A body, a collider or a joint."""
+    """A body, a collider, a joint or a soft body."""
 
     id: str = ""
-    kind: str  # Its class in Tumble.
+    kind: str  # Its class in Tumble. A 2D soft body is a "SoftBody2D".
     number: Count  # The `id` that it had in its world.
     name: str
     owner: Key | None = None  # Its node.
@@ -106,6 +106,7 @@ class Running(Record, kw_only=True):
     earlier_frame_moves: dict[str, tuple[float, ...]] = {}
     siblings: list[list[Key]] = []  # A node's children, wherever they are not oldest first.
     undecided: list[Key] = []  # Nodes whose body takes the dimension of its first collider.
+    new_soft_bodies: list[Key] = []  # Nodes whose soft body has yet to take its first step.
     shared: list[Value] = []  # Values that several fields hold. One refers only to earlier ones.
     # What is gone, but is still named by a field or by an event.
     destroyed_nodes: list[DestroyedNode] = []

@@ -9,6 +9,7 @@ from tumble.scene.description.kits import Character, Ragdoll, Vehicle
 from tumble.scene.description.running import Running
 from tumble.scene.description.scripts import Script
 from tumble.scene.description.shapes import Shape
+from tumble.scene.description.soft_bodies import SoftBody
 from tumble.scene.description.values import (
     IDENTITY,
     ONE,
@@ -40,6 +41,7 @@ class Node(Record, kw_only=True):
     hidden: bool = False
     body: Body | None = None
     colliders: list[Collider] = []
+    soft_body: SoftBody | None = None
     scripts: list[Script] = []
     user_data: Value = None
 
@@ -70,11 +72,12 @@ class Description(Record, kw_only=True):
     nodes: list[Node] = []
     colliders: list[Collider] = []  # Those that belong to no node or body.
     bodies: list[Body] = []  # Those that belong to no node.
+    soft_bodies: list[SoftBody] = []  # Those that belong to no node.
     joints: list[AnyJoint] = []
     characters: list[Character] = []
     vehicles: list[Vehicle] = []
     ragdolls: list[Ragdoll] = []
-    ignored_pairs: list[tuple[Key, Key]] = []  # Of bodies and colliders.
+    ignored_pairs: list[tuple[Key, Key]] = []  # Of bodies, colliders and soft bodies.
     # A simulation's rounding depends on the order in which bodies, colliders and scripts were
     # created. Those named here are created first, and the rest in the order they are written.
     creation_order: list[Key] = []

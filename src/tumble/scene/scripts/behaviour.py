@@ -27,9 +27,20 @@ EVENTS = (  # By their numbers in `physics.events`.
     ),
     "on_pre_solve",
 )
+TEAR = "on_tear"
+SOFT_EVENTS = *EVENTS[:-1], TEAR  # A soft body's, likewise.
 CONTROLLER_HIT = "on_controller_collider_hit"
 RESTORED_FIELDS = "restored_fields"
-CALLBACKS = "start", "on_enable", "on_disable", "on_destroy", *UPDATES, *EVENTS, CONTROLLER_HIT
+CALLBACKS = (
+    "start",
+    "on_enable",
+    "on_disable",
+    "on_destroy",
+    *UPDATES,
+    *EVENTS,
+    CONTROLLER_HIT,
+    TEAR,
+)
 _BY_NORMALIZED_NAME = {name.replace("_", ""): name for name in CALLBACKS}
 
 
@@ -85,7 +96,7 @@ class Behaviour:
     `on_enable`, `start`, `fixed_update`, `update`, `late_update`, `on_disable`, `on_destroy`;
     `on_collision_enter`, `_stay` and `_exit` with a collision; `on_trigger_enter`, `_stay` and
     `_exit` with the other collider; `on_pre_solve` with a contact that it may change;
-    `on_controller_collider_hit` with what a character has hit.
+    `on_controller_collider_hit` with what a character has hit; `on_tear` when its soft body tears.
     A subclass's `__init__` need not call this class's. A subclass may set `restored_fields` to
     the names of the attributes that `scene.restore` takes back, besides those of its bases.
     """

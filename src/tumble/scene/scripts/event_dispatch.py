@@ -1,14 +1,15 @@
 """Dispatches the events of bodies and colliders to their objects' scripts, by Unity's rules.
 
 A collision goes to the body's object, or to the collider's if it is static. A trigger event goes to
-both. Handlers are registered only for the events that some script has a method for.
+both. A soft body's go to its own object. Handlers are registered only for the events that some
+script has a method for.
 """
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tumble.scene.scripts.behaviour import EVENTS, Script
+from tumble.scene.scripts.behaviour import EVENTS, SOFT_EVENTS, Script
 
 if TYPE_CHECKING:
     from tumble.scene.game_object import GameObject
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 class EventDispatcher(NamedTuple):
     game_object: GameObject
     name: str
-    collider: Any  # None if this dispatcher is registered on the body.
+    collider: Any  # None if this dispatcher is registered on the body or the soft body.
 
     def __call__(self, event: object, scripts: list[Script] | None = None) -> None:
         owner, name, collider = self
@@ -46,8 +47,8 @@ def _hears(script: Script, name: str, event: Any, is_live: bool) -> bool:
     return enters[0] if phase == "exit" and enters else is_live
 
 
-def handled_events(owner: GameObject) -> list[str]:
-    return [name for script in owner._scripts for name in EVENTS if hasattr(script.behaviour, name)]
+def handled_events(owner: GameObject, names: tuple[str, ...] = EVENTS) -> list[str]:
+    return [name for script in owner._scripts for name in names if hasattr(script.behaviour, name)]
 
 
 def reporting_colliders(owner: GameObject) -> list[Any]:
@@ -58,9 +59,12 @@ def reporting_colliders(owner: GameObject) -> list[Any]:
 
 
 def connect(owner: GameObject) -> None:
-    """Registers an object's dispatchers, after a change to its scripts, body or colliders."""
+    """Registers an object's dispatchers, after a change to its scripts or its parts."""
     for name in handled_events(owner) if owner._scripts else ():
         if owner._rigidbody is not None:
             getattr(owner._rigidbody, name)(EventDispatcher(owner, name, None))
         for collider in reporting_colliders(owner):
             getattr(collider, name)(EventDispatcher(owner, name, collider))
+    if owner._scripts and owner.soft_body is not None:
+        for name in handled_events(owner, SOFT_EVENTS):
+            getattr(owner.soft_body, name)(EventDispatcher(owner, name, None))

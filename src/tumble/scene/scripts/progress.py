@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tumble.scene.scripts.behaviour import CONTROLLER_HIT, EVENTS, UPDATES, Script
+from tumble.scene.scripts.behaviour import CONTROLLER_HIT, EVENTS, TEAR, UPDATES, Script
 from tumble.scene.scripts.event_dispatch import EventDispatcher
 from tumble.scene.scripts.runtime_checks import CALLS
 
@@ -91,7 +91,7 @@ def _rest_of_running_calls(progress: Progress) -> Iterator[Call]:
     call = progress.call
     while call is not None:
         script, name, arguments, call = call
-        if name not in (*EVENTS, CONTROLLER_HIT) or script not in script.game_object._scripts:
+        if name not in (*EVENTS, CONTROLLER_HIT, TEAR) or script not in script.game_object._scripts:
             continue
         owner = script.game_object
         if later := owner._scripts[owner._scripts.index(script) + 1 :]:
