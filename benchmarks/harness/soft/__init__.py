@@ -1,0 +1,1 @@
+"""The scenes, engines and judges of benchmarks/soft.py."""
