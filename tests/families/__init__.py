@@ -11,6 +11,7 @@ from families import (
     machines,
     piles,
     shots,
+    soft,
     swings,
     tracks,
     turning,
@@ -31,6 +32,7 @@ FAMILIES = dict(
     **crowds.FAMILIES,
     **water.FAMILIES,
     **driving.FAMILIES,
+    **soft.FAMILIES,
 )
 
 

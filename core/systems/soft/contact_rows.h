@@ -24,12 +24,17 @@ struct ContactRow {
     float slop;        // m
     float static_friction, dynamic_friction;
     float mass = 0, friction_mass = 0;
-    float burden = 0;  // The vertices' mass over the proxy's.
+    float proxy_mobility = 0;  // The inverse of the proxy's mass along the normal.
+    unsigned backed = 0;       // A bit for each light vertex that it presses towards that vertex's plane.
+    float burden = 0;          // The vertices' mass over the proxy's.
 
-    // Against a tight curve, the row follows the nearest point. The curve is at `radius` from a point, or
-    // from a line through it along `axis`.
+    // A row whose normal turns quickly follows the nearest points in each substep: a stale normal would lift
+    // what slides, and pump up vibrations. They are `radius` apart when they touch.
+    enum Following : std::uint8_t { nothing, curve, corner, facet, edges } following = nothing;
     float radius = 0;
-    Float4 pivot{}, axis{};  // The pivot is from the proxy's centre of mass, less its turn in this step.
+    // A rigid curve is around a point, or around a line through it along `axis`. So is a corner or an edge.
+    Float4 pivot{}, axis{},
+        turned{};  // The pivot is from the proxy's centre of mass, when that had so turned.
 
     // What it is between, and how fast they near each other and move past each other. m/s
     Index part, feature, other_feature;
@@ -48,6 +53,8 @@ struct PinRow {
 
 class RowSolver {
   public:
+    float unrest = 0;  // The square of the most by which a backed row has changed a rigid body's speed.
+
     RowSolver(const VertexPass& vertices, Proxy* proxies) : v_(vertices), proxies_(proxies) {}
 
     Float4 sum(const ContactRow& row, const Float4* table) const {
@@ -73,49 +80,48 @@ class RowSolver {
     // Call when its geometry and its present gap have been set.
     void anchor(ContactRow& row) const {
         row.gap -= dot3(row.normal, relative(row, v_.moved, &Proxy::moved));
-        float own = 0, lightest = 0;
-        for (Index k = 0; k < row.count; ++k) {
-            own += row.weights[k] * row.weights[k] * v_.inverse_mass[row.vertices[k]][0];
-            lightest = max(lightest, v_.inverse_mass[row.vertices[k]][0]);
-        }
-        own = max(own, 0.05f * lightest);  // Next to a pin, a row would lever the other vertices away.
         const Proxy& proxy = proxies_[row.proxy];
-        if (!proxy.is_dynamic) {
-            row.mass = row.friction_mass = inverse_or_zero(own);
-            return;
+        if (proxy.is_dynamic) {
+            const Float4 lever = cross3(row.arm, row.normal);
+            row.proxy_mobility =
+                dot3(row.normal * proxy.inverse_mass, row.normal) + dot3(proxy.spin_from(lever), lever);
         }
-        const Float4 lever = cross3(row.arm, row.normal);
-        row.mass = inverse_or_zero(own + dot3(row.normal * proxy.inverse_mass, row.normal) +
-                                   dot3(proxy.spin_from(lever), lever));
+        float own = 0, lightest = 0, backed = 0;
+        row.backed = 0;
+        for (Index k = 0; k < row.count; ++k) {
+            const float inverse_mass = v_.inverse_mass[row.vertices[k]][0],
+                        share = row.weights[k] * row.weights[k] * inverse_mass;
+            own += share;
+            lightest = max(lightest, inverse_mass);
+            if (dot3(v_.plane[row.vertices[k]], row.normal) * row.weights[k] >=
+                -float(tuning::same_normal) * abs(row.weights[k]))
+                continue;
+            row.backed |= 1u << k;
+            backed += share;
+        }
+        const float rest = own - backed + row.proxy_mobility;
+        if (rest > backed * tuning::backed_share || (row.proxy_mobility == 0 && rest < 1e-5f * own))
+            row.backed = 0;
+        own = max(own, 0.05f * lightest);  // Next to a pin, a row would lever the other vertices away.
+        row.mass = inverse_or_zero(own + row.proxy_mobility);
         row.friction_mass = inverse_or_zero(own + mobility(proxy, row.arm));
-        row.burden = min(inverse_or_zero(own * row.mass) - 1, 1e6f);
+        row.burden = row.proxy_mobility * min(inverse_or_zero(own), 1e20f);
     }
 
     void warm_start(ContactRow& row) {
-        if (row.radius > 0) follow_curve(row);
-        if (bits(row.impulse != 0)) apply(row, row.impulse);
+        const bool is_loaded = bits(row.impulse != 0);
+        if (row.following == ContactRow::curve || (is_loaded && row.following != ContactRow::nothing))
+            follow(row);
+        if (is_loaded) apply(row, row.impulse);
     }
 
     void solve(ContactRow& row) {
+        if (const unsigned backed = row.backed ? settle_backed(row) : 0) return solve_backed(row, backed);
         const float gap = gap_of(row);
-        const Float4 velocity = relative(row, v_.velocity, &Proxy::velocity) - row.surface_velocity;
-        const float rate = dot3(velocity, row.normal), before = dot3(row.impulse, row.normal);
-        if (gap < -row.slop) {
-            const float push = min((-gap - row.slop) * float(tuning::push_share), v_.push);
-            displace(row, row.normal * (push * row.mass));
-        }
-        const float pressed = before - row.mass * (rate + max(gap, 0.0f) / v_.h);
-        Float4 impulse{};
-        if (pressed > 0) {
-            Float4 friction =
-                row.impulse - row.normal * before - (velocity - row.normal * rate) * row.friction_mass;
-            const float square = dot3(friction, friction), most = row.static_friction * pressed;
-            if (square > most * most) friction *= min(row.dynamic_friction * pressed / sqrt(square), 1.0f);
-            impulse = row.normal * pressed + friction;
-        } else if (!bits(row.impulse != 0)) {
-            return;
-        }
-        apply(row, impulse - std::exchange(row.impulse, impulse));
+        if (gap < -row.slop) displace(row, row.normal * (push_for(row, gap) * row.mass));
+        const Float4 velocity = relative(row, v_.velocity, &Proxy::velocity);
+        const Float4 impulse = impulse_for(row, gap, velocity, row.mass, row.friction_mass);
+        if (bits(impulse != row.impulse)) apply(row, impulse - std::exchange(row.impulse, impulse));
     }
 
     void warm_start(const PinRow& pin) { apply(pin, pin.impulse); }
@@ -133,22 +139,117 @@ class RowSolver {
     }
 
   private:
-    void follow_curve(ContactRow& row) const {
+    float push_for(const ContactRow& row, float gap) const {
+        return min((-gap - row.slop) * float(tuning::push_share), v_.push);
+    }
+
+    // The row's whole impulse, if these masses were right.
+    Float4 impulse_for(const ContactRow& row, float gap, Float4 velocity, float mass,
+                       float friction_mass) const {
+        const float rate = dot3(velocity, row.normal), before = dot3(row.impulse, row.normal);
+        const float pressed = before - mass * (rate + max(gap, 0.0f) / v_.h);
+        if (!(pressed > 0)) return Float4{};
+        const Float4 slip = velocity - row.surface_velocity - row.normal * rate;
+        Float4 friction = row.impulse - row.normal * before - slip * friction_mass;
+        const float square = dot3(friction, friction), most = row.static_friction * pressed;
+        if (square > most * most) friction *= min(row.dynamic_friction * pressed / sqrt(square), 1.0f);
+        return row.normal * pressed + friction;
+    }
+
+    // Solves the planes of the vertices that the row presses on them. Returns those that touch theirs.
+    unsigned settle_backed(const ContactRow& row) const {
+        unsigned touching = 0;
+        for (Index k = 0; k < row.count; ++k) {
+            const Index i = row.vertices[k];
+            const float gap = v_.plane[i][3] + dot3(v_.plane[i], v_.moved[i]);
+            if (!(row.backed >> k & 1) || gap > row.slop) continue;
+            const Float4 grip = v_.grip[i], free = v_.velocity[i] - v_.support[i] * (grip[2] * v_.h);
+            const Float4 change =
+                packed(plane_response(unpacked(v_.plane[i]), gap, unpacked(free), grip[0], grip[1], v_.h));
+            v_.velocity[i] = free + change;
+            v_.support[i] = change * (grip[3] / v_.h);
+            touching |= 1u << k;
+        }
+        return touching;
+    }
+
+    // A light vertex between a crate and the floor would pass on only its own mass's worth in each substep,
+    // and the crate would sink and rock as on a spring. So the row is solved together with the floor: the
+    // vertex is immovable if the floor's friction can hold it, and otherwise it moves only along the floor.
+    void solve_backed(ContactRow& row, unsigned backed) {
+        float free = 0, squeezed = 0;
+        Float4 ways[4];
+        for (Index k = 0; k < row.count; ++k) {
+            const Index i = row.vertices[k];
+            const Float4 up = backed >> k & 1 ? v_.plane[i] * Float4{1, 1, 1, 0} : Float4{};
+            ways[k] = (row.normal - up * dot3(up, row.normal)) * (row.weights[k] * v_.inverse_mass[i][0]);
+            (backed >> k & 1 ? squeezed : free) += max(dot3(ways[k], row.normal) * row.weights[k], 0.0f);
+        }
+        Proxy& proxy = proxies_[row.proxy];
+        const float gap = gap_of(row), mass = inverse_or_zero(free + squeezed + row.proxy_mobility);
+        if (gap < -row.slop) {
+            const float push = push_for(row, gap) * mass;
+            for (Index k = 0; k < row.count; ++k) v_.moved[row.vertices[k]] += ways[k] * push;
+            if (proxy.is_dynamic)
+                proxy.push(proxy.moved, row.normal * -push, cross3(row.normal * push, row.arm));
+        }
+        const Float4 velocity = relative(row, v_.velocity, &Proxy::velocity);
+        Float4 impulse = impulse_for(row, gap, velocity, inverse_or_zero(free + row.proxy_mobility),
+                                     inverse_or_zero(free + mobility(proxy, row.arm)));
+        for (Index k = 0; k < row.count; ++k) {
+            const Index i = row.vertices[k];
+            const Float4 needed = v_.support[i] * v_.h - (impulse - row.impulse) * row.weights[k];
+            const float pressed = dot3(needed, v_.plane[i]), most = pressed * v_.grip[i][0];
+            if (!(backed >> k & 1) ||
+                (pressed >= 0 && dot3(needed, needed) - pressed * pressed <= most * most))
+                continue;
+            impulse = impulse_for(row, gap, velocity, mass, row.friction_mass);
+            break;
+        }
+        const Float4 change = impulse - std::exchange(row.impulse, impulse);
+        unrest = max(unrest, dot3(change, change) * row.proxy_mobility * row.proxy_mobility);
+        apply(row, change);
+        settle_backed(row);
+    }
+
+    void follow(ContactRow& row) const {
+        const auto position = [&](Index k) { return v_.position[row.vertices[k]]; };
         const Proxy& proxy = proxies_[row.proxy];
         const Float4 center = proxy.center + proxy.moved.linear;
-        const Float4 pivot =
-            row.pivot + center + (row.proxy ? cross3(proxy.moved.angular, row.pivot) : Float4{});
+        float weights[4] = {1};
+        Float4 apart;
         Vec3f corners[3];
-        for (Index k = 0; k < row.count; ++k) {
-            const Float4 from = v_.position[row.vertices[k]] - pivot;
-            corners[k] = unpacked(from - row.axis * dot3(from, row.axis));
+        if (row.following == ContactRow::edges) {
+            const Crossing crossing = crossing_of(position(0), position(1), position(2), position(3));
+            if (!crossing.is_within(0)) return;
+            std::ranges::copy(crossing.weights(), weights);
+            apart = crossing.normal * crossing.distance;
+        } else if (row.following == ContactRow::facet) {
+            for (Index k = 1; k < row.count; ++k) corners[k - 1] = unpacked(position(k) - position(0));
+            const Nearest<float> nearest = nearest_on(corners, row.count - 1);
+            for (Index k = 1; k < 4; ++k) weights[k] = -nearest.weights[k - 1];
+            apart = -packed(nearest.point);
+        } else {
+            const Float4 turn = proxy.moved.angular - row.turned,
+                         pivot = center + row.pivot + cross3(turn, row.pivot);
+            const Float4 axis = row.axis + cross3(turn, row.axis);
+            const float per_square = inverse_or_zero(dot3(axis, axis));
+            for (Index k = 0; k < row.count; ++k)
+                corners[k] =
+                    unpacked(position(k) - pivot - axis * (dot3(position(k) - pivot, axis) * per_square));
+            const Nearest<float> nearest = nearest_on(corners, row.count);
+            std::copy_n(nearest.weights, 3, weights);
+            apart = packed(nearest.point);
         }
-        const Nearest<float> nearest = nearest_on(corners, row.count);
-        const Float4 normal = unit3(packed(nearest.point));
-        if (dot3(normal, row.normal) < tuning::same_normal) return;  // It is at the pivot, or has passed it.
-        std::copy_n(nearest.weights, 3, row.weights);
-        row.normal = normal;
-        row.gap = length(nearest.point) - row.radius;
+        const float distance = length3(apart);
+        // The points may have met, or passed each other.
+        if (distance < row.slop || dot3(apart, row.normal) < float(tuning::same_normal) * distance) return;
+        const float pressed = dot3(row.impulse, row.normal);
+        row.impulse -= row.normal * pressed;
+        row.normal = apart / distance;
+        row.impulse += row.normal * (pressed - dot3(row.impulse, row.normal));
+        std::ranges::copy(weights, row.weights);
+        row.gap = distance - row.radius;
         row.arm = sum(row, v_.position) - center;
         anchor(row);
     }
@@ -160,18 +261,20 @@ class RowSolver {
         proxy.received.angular += moment;
     }
 
-    void spread(const ContactRow& row, Float4* table, Float4 impulse) const {
-        for (Index k = 0; k < row.count; ++k)
-            table[row.vertices[k]] += impulse * row.weights[k] * v_.inverse_mass[row.vertices[k]];
-    }
-
     void apply(const ContactRow& row, Float4 impulse) {
-        spread(row, v_.velocity, impulse);
+        for (Index k = 0; k < row.count; ++k)
+            v_.velocity[row.vertices[k]] += impulse * row.weights[k] * v_.inverse_mass[row.vertices[k]];
         if (proxies_[row.proxy].is_dynamic) react(proxies_[row.proxy], row.arm, impulse);
     }
 
     void displace(const ContactRow& row, Float4 push) {
-        spread(row, v_.moved, push);
+        for (Index k = 0; k < row.count; ++k) {  // No vertex is pushed into static geometry.
+            const Index i = row.vertices[k];
+            const Float4 up = v_.plane[i] * Float4{1, 1, 1, 0},
+                         move = push * row.weights[k] * v_.inverse_mass[i];
+            v_.moved[i] +=
+                move - up * min(dot3(up, move) + max(v_.plane[i][3] + dot3(up, v_.moved[i]), 0.0f), 0.0f);
+        }
         if (Proxy& proxy = proxies_[row.proxy]; proxy.is_dynamic)
             proxy.push(proxy.moved, -push, cross3(push, row.arm));
     }

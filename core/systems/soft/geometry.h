@@ -1,6 +1,8 @@
 // Small geometry that the contact searches and the contact solver share.
 #pragma once
 
+#include <array>
+
 #include "base/bounds.h"
 #include "base/lanes.h"
 #include "state/manifold.h"
@@ -94,6 +96,25 @@ template <class T>
 TUMBLE_INLINE Nearest<T> nearest_on(const Vec<3, T> (&corners)[3], Index count) {
     if (count == 1) return {{1, 0, 0}, corners[0], false};
     return count == 2 ? nearest_on(corners[0], corners[1]) : nearest_on(corners[0], corners[1], corners[2]);
+}
+
+// Where the lines of two edges pass each other, as fractions along each. Parallel ones get -1.
+struct Crossing {
+    float s = -1, t = -1;
+    Float4 normal{};
+    float distance = 0;  // Of the first from the second, along the normal.
+
+    bool is_within(float margin) const { return min(s, t) >= margin && max(s, t) <= 1 - margin; }
+    std::array<float, 4> weights() const { return {1 - s, s, t - 1, -t}; }
+};
+
+inline Crossing crossing_of(Float4 a_from, Float4 a_to, Float4 b_from, Float4 b_to) {
+    const Float4 u = a_to - a_from, v = b_to - b_from, apart = a_from - b_from, across = cross3(u, v);
+    const float square = dot3(across, across);
+    if (square <= 1e-4f * dot3(u, u) * dot3(v, v)) return {};
+    const Float4 normal = across / sqrt(square);
+    return {dot3(cross3(v, apart), across) / square, dot3(cross3(u, apart), across) / square, normal,
+            dot3(normal, apart)};
 }
 
 }  // namespace tumble::soft

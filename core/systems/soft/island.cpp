@@ -55,7 +55,7 @@ void IslandSolver<N>::load_part(Part<N>& part) {
     part.bending = passes.bending;
     part.stretching.position = part.bending.position = &v.position[part.first];
     part.stretching.force = &v.force[part.first];
-    part.bending.force = &v.held[part.first];
+    part.bending.force = part.mesh->kind == Kind::rope ? &v.force[part.first] : &v.held[part.first];
 }
 
 // A vertex that is pinned to something immovable goes straight to where its pin will be.
@@ -95,19 +95,20 @@ void IslandSolver<N>::turn_pins() {
 template <int N>
 void IslandSolver<N>::list_jobs() {
     constexpr Index vertex_bundles = 16;
-    clear_each(stretching_jobs_, bending_jobs_, vertex_jobs_);
+    clear_each(stretching_jobs_, kink_jobs_, hinge_jobs_, vertex_jobs_);
     for (const Part<N>& part : parts_) {
         for (const auto& chunk : part.mesh->stretching.chunks)
             stretching_jobs_.push_back({part.index, chunk.begin, chunk.end, chunk.phase});
         for (const auto& chunk : part.mesh->bending.chunks) {
             if (part.body->bend > 0)
-                bending_jobs_.push_back({part.index, chunk.begin, chunk.end, chunk.phase});
+                (part.mesh->kind == Kind::rope ? kink_jobs_ : hinge_jobs_)
+                    .push_back({part.index, chunk.begin, chunk.end, chunk.phase});
         }
         for (Index i = part.first / bundle_size; i < part.end / bundle_size; i += vertex_bundles)
             vertex_jobs_.push_back({part.index, i, min(i + vertex_bundles, part.end / bundle_size)});
     }
-    std::ranges::stable_sort(stretching_jobs_, {}, &Job::phase);
-    std::ranges::stable_sort(bending_jobs_, {}, &Job::phase);
+    for (auto* jobs : {&stretching_jobs_, &kink_jobs_, &hinge_jobs_})
+        std::ranges::stable_sort(*jobs, {}, &Job::phase);
 }
 
 template <int N>
@@ -141,12 +142,13 @@ void IslandSolver<N>::renew_held_forces(TaskGroup& tasks) {
         }
         add_air_forces(*world_, part, vertices_, hold);
     });
-    run_elements(tasks, bending_jobs_, &Mesh::bending, &Part<N>::bending);
+    run_elements(tasks, hinge_jobs_, &Mesh::bending, &Part<N>::bending);
 }
 
 template <int N>
 void IslandSolver<N>::take_substep(TaskGroup& tasks) {
     run_elements(tasks, stretching_jobs_, &Mesh::stretching, &Part<N>::stretching);
+    run_elements(tasks, kink_jobs_, &Mesh::bending, &Part<N>::bending);
     const auto each_run = [&](bool accelerates, bool moves) {
         tasks.for_blocks(Index(vertex_jobs_.size()), [&](Index i, int) {
             const Job& job = vertex_jobs_[i];
@@ -166,10 +168,16 @@ void IslandSolver<N>::take_substep(TaskGroup& tasks) {
     for (const Part<N>& part : parts_) {
         if (has_filling(part)) apply_pressure(part, vertices_, pass_.h);
     }
-    // A light body hands on only its own mass's worth of a blow each time that its rows are solved.
+    // A light body hands on only its own mass's worth of a blow each time that its rows are solved. A heavy
+    // one that lands on cloth over a floor needs rounds too, or the first contact would take all the blow and
+    // spin it.
+    const float calm = float(tuning::calm_speed * world_->space.metre);
     float most_burden = 0;
     for (Index round = 0;
-         round < rounds_ || round < min(tuning::burden_rounds * most_burden, tuning::most_rounds); ++round) {
+         round < rounds_ || round < min(tuning::burden_rounds * most_burden, tuning::most_rounds) ||
+         (solver.unrest > calm * calm && round < tuning::most_landing_rounds);
+         ++round) {
+        solver.unrest = 0;
         for (ContactRow& row : contacts_.rows) {
             Proxy& proxy = model_.proxies[row.proxy];
             if (round == 0 || proxy.is_dynamic) solver.solve(row);
@@ -253,11 +261,11 @@ void IslandSolver<N>::run(const World<N>& world, Island<N>& island, TaskGroup& t
 
     contacts_.begin(world, parts_, vertices_, model_, pass_, *kernels_);
     for (Index i = 0, total = holds_ * substeps_; i < total; ++i) {
-        if (i % substeps_ == 0) {
+        if (i % substeps_ == 0 || model_.has_turned_far()) {
             model_.relinearize();
             turn_pins();
-            renew_held_forces(tasks);
         }
+        if (i % substeps_ == 0) renew_held_forces(tasks);
         if (!contacts_.update(tasks, float((total - i) * h))) break;
         take_substep(tasks);
     }

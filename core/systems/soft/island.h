@@ -55,7 +55,7 @@ class IslandSolver {
     ContactSet<N> contacts_;
     std::vector<PinRow> pin_rows_;
     std::vector<Pin<N>*> pins_;  // Of those rows.
-    std::vector<Job> stretching_jobs_, bending_jobs_, vertex_jobs_;
+    std::vector<Job> stretching_jobs_, kink_jobs_, hinge_jobs_, vertex_jobs_;
     std::unordered_map<Index, Pose<N>> seen_;
 };
 

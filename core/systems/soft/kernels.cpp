@@ -96,7 +96,15 @@ TUMBLE_INLINE void add_forces(const Elements<ElementKind::segment>& e) {
     const V along = e.position(1) - e.position(0);
     const F size = length(along), strain = size * e.constant(1) - one();
     const F stress = select(strain > F{}, strain, strain * e.pass.compression);
-    e.apply({along * (e.viscous(stress, 0) * e.stiffness() * inverse_or_zero(size))});
+    const F force = e.viscous(stress, 0) * e.stiffness() * inverse_or_zero(size);
+    // A taut rope's sideways vibration hardly strains it, and would ring for ever. So its tension leads a
+    // little.
+    V change;
+    for (int k = 0; k < 3; ++k) {
+        change[k] = along[k] - load(e.memory(3 + k));
+        store(e.memory(3 + k), along[k]);
+    }
+    e.apply({along * force + change * (max(force, F{}) * e.pass.damping)});
 }
 
 // A rope's bending at its corner 0. Constants: weight, 1 / length of each side, the imperfection. The energy
@@ -240,13 +248,8 @@ TUMBLE_INLINE void meet_planes(const VertexPass& p, float slop, Index first) {
     const Padded plane = read(p.plane), grip = read(p.grip);
     const V moved = read(p.moved).v, velocity = read(p.velocity).v;
     const V free = velocity - read(p.support).v * (grip.v.z * p.h);
-    const F gap = plane.w + dot(plane.v, moved), rising = dot(plane.v, free);
-    const F stopped = max(-rising - max(gap, F{}) * (1 / p.h), F{});
-    const V sliding = free - plane.v * rising;
-    const F speed = length(sliding);
-    const F share =
-        select(speed <= stopped * grip.v.x, one(), min(stopped * grip.v.y * inverse_or_zero(speed), one()));
-    const V change = plane.v * stopped - sliding * share;
+    const F gap = plane.w + dot(plane.v, moved);
+    const V change = plane_response(plane.v, gap, free, grip.v.x, grip.v.y, p.h);
     const auto has_plane = grip.w > F{};
     write(p.velocity, select(has_plane, free + change, velocity));
     write(p.support, select(has_plane, change * (grip.w * (1 / p.h)), V{}));

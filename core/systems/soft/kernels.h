@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/lanes.h"
+#include "base/vector.h"
 
 namespace tumble::soft {
 
@@ -24,7 +25,7 @@ struct ElementLayout {
 };
 
 TUMBLE_INLINE constexpr ElementLayout layout_of(ElementKind kind) {
-    constexpr ElementLayout all[] = {{2, 2, 3}, {3, 6, 3}, {3, 4, 7}, {4, 3, 3}, {3, 5, 7}, {4, 10, 17}};
+    constexpr ElementLayout all[] = {{2, 2, 6}, {3, 6, 3}, {3, 4, 7}, {4, 3, 3}, {3, 5, 7}, {4, 10, 17}};
     return all[int(kind)];
 }
 
@@ -56,6 +57,19 @@ struct VertexPass {
     const Float4 *expected, *expected_velocity;  // The straight path of `moved`, from the last search.
     float h, push;                               // The substep in s, and the most that it pushes out in m.
 };
+
+// The change of velocity of a point that meets a plane `gap` m away, with Coulomb friction. `free` is its
+// velocity without the plane.
+template <class F>
+TUMBLE_INLINE Vec<3, F> plane_response(const Vec<3, F>& normal, F gap, const Vec<3, F>& free,
+                                       F static_friction, F dynamic_friction, float h) {
+    const F rising = dot(normal, free), stopped = max(-rising - max(gap, F{}) * (1 / h), F{});
+    const Vec<3, F> sliding = free - normal * rising;
+    const F speed = length(sliding), one = splat<F>(1);
+    const F share = select(speed <= stopped * static_friction, one,
+                           min(stopped * dynamic_friction * inverse_or_zero(speed), one));
+    return normal * stopped - sliding * share;
+}
 
 struct Kernels {
     // The ranges count bundles.

@@ -66,6 +66,9 @@ template <int N>
 Passes passes_of(SoftBody<N>& body, double h, double hold) {
     const auto [stretching, bending] = squared_rates(body);
     const auto [stiffness, compression] = moduli_of(body);
+    if (body.mesh->kind == Kind::rope) hold = h;
+    // The damping is that of its own substep, so that stiffer neighbours do not change it.
+    const double own_substeps = max(rates_of(body).substep / h, 1.0);
     const double bend_share = min(inverse_or_zero(bending * hold * hold), 1.0);
     const double stretch_share =
         min(max(1 - bend_share * bending * h * h / 2, 0.5) / (stretching * h * h), 1.0);
@@ -82,7 +85,7 @@ Passes passes_of(SoftBody<N>& body, double h, double hold) {
     };
     return {
         pass(body.mesh->stretching, body.stretching_memory, stiffness * stretch_share, h,
-             tuning::stretch_damping),
+             tuning::stretch_damping * own_substeps),
         pass(body.mesh->bending, body.bending_memory, body.bend * bend_share, hold, tuning::bend_damping)};
 }
 
@@ -146,7 +149,12 @@ SoftRates rates_of(const SoftBody<N>& body) {
         return clamp(1 / sqrt(max(square, 1.0)), soft::tuning::shortest_substep,
                      soft::tuning::longest_substep);
     };
-    return {time(max(stretching + bending / 2, bending)), time(bending)};
+    const double substep = time(max(stretching + bending / 2, bending));
+    if (body.mesh->kind == soft::Kind::rope) return {substep, soft::tuning::longest_substep};
+    double hold = time(bending);
+    while (hold > substep && bending * hold * hold * hold > soft::tuning::held_substeps * substep)
+        hold *= 0.9;
+    return {substep, max(hold, substep)};
 }
 
 template <int N>

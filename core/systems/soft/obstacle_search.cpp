@@ -3,6 +3,7 @@
 #include "collision/local_manifold.h"
 #include "dynamics/one_way.h"
 #include "systems/soft/facet_shape.h"
+#include "systems/soft/pivots.h"
 
 namespace tumble::soft {
 namespace {
@@ -109,11 +110,13 @@ void ObstacleSearch<N>::search_body(Index proxy, std::span<const Index> collider
     if (pieces_.empty()) return;
     exempt_pins();
     measure_vertices();
+    for (Candidate& candidate : candidates_) {
+        Candidate& nearest = candidates_[nearest_[candidate.vertex]];
+        candidate.is_hidden = &candidate != &nearest && is_behind(pieces_[candidate.piece], nearest);
+        nearest.hides |= candidate.is_hidden;
+    }
     for (Index i = 0; i < candidates_.size(); ++i) {
-        const Candidate& candidate = candidates_[i];
-        const Index nearest = nearest_[candidate.vertex];
-        if (i == nearest || !is_behind(pieces_[candidate.piece], candidates_[nearest]))
-            add_vertex(candidate, i == nearest);
+        if (!candidates_[i].is_hidden) add_vertex(candidates_[i], i == nearest_[candidates_[i].vertex]);
     }
     for (const Piece& piece : pieces_) {
         for (Index i = piece.first_leaf; i < piece.end_leaf && !piece.convex.is_plane(); ++i) {
@@ -169,18 +172,28 @@ void ObstacleSearch<N>::exempt_pins() {
         const bool is_held = vertices_->inverse_mass[part_->first + pin.vertex][0] == 0;
         if (pin.body != model_->body_of(proxy_) && !(is_held && !model_->proxies[proxy_].is_dynamic))
             continue;
-        double depth = -infinity;
-        for (const Piece& piece : pieces_) {
-            if (vertices_->boxes[part_->first + pin.vertex].overlaps(piece.box))
-                depth = max(
-                    depth, 2 * part_->radius -
-                               distance_to(piece.convex, piece.frame.unapply(position(pin.vertex))).distance);
-        }
+        const double depth = depth_of(pin.vertex) + 2 * part_->radius;
         if (depth < 0) continue;
         is_exempt_[pin.vertex] = true;
         for (Index i = 0; depth > mesh.spacing / 2 && i < mesh.rest.size(); ++i)
             is_exempt_[i] |= length_squared(mesh.rest[i] - mesh.rest[pin.vertex]) < depth * depth;
+        if (mesh.kind != Kind::rope) continue;
+        for (const Index way : {Index(1), Index(-1)}) {
+            for (Index i = pin.vertex + way;
+                 i < mesh.rest.size() && (is_exempt_[i] || depth_of(i) > -part_->radius / 2); i += way)
+                is_exempt_[i] = true;
+        }
     }
+}
+
+template <int N>
+double ObstacleSearch<N>::depth_of(Index vertex) const {
+    double depth = -infinity;
+    for (const Piece& piece : pieces_) {
+        if (vertices_->boxes[part_->first + vertex].overlaps(piece.box))
+            depth = max(depth, -distance_to(piece.convex, piece.frame.unapply(position(vertex))).distance);
+    }
+    return depth;
 }
 
 template <int N>
@@ -232,16 +245,32 @@ bool ObstacleSearch<N>::is_shielded(const Piece& piece, const Facet& facet) cons
     if (part_->is_gone(facet.owners)) return true;
     const Index* c = facet.corners;
     if (!is_exempt_.empty() && (is_exempt_[c[0]] | is_exempt_[c[1]] | is_exempt_[c[2]])) return true;
-    if (max(max(nearest_[c[0]], nearest_[c[1]]), nearest_[c[2]]) == none) return false;
-    // A convex surface rises between two points by at most a quarter of their distance times the change of
-    // slope.
-    for (Index k = 0; k < 3; ++k) {
-        const Index a = c[k], b = c[(k + 1) % 3];
-        const Vec<N> turn =
-            candidates_[nearest_[a]].separation.normal - candidates_[nearest_[b]].separation.normal;
-        if (dot(turn, position(a) - position(b)) > 4 * tuning::bulge * part_->radius) return false;
+    const Index first = min(min(nearest_[c[0]], nearest_[c[1]]), nearest_[c[2]]);
+    if (first == none) return false;
+    const auto distance = [&](Index vertex) {
+        return nearest_[vertex] == none ? infinity : candidates_[nearest_[vertex]].separation.distance;
+    };
+    const Candidate& lowest = candidates_[nearest_[std::ranges::min(facet.corners, {}, distance)]];
+    const Vec<N>& normal = lowest.separation.normal;
+    for (Index vertex : facet.corners) {
+        if (vertex == lowest.vertex) continue;
+        const Vec<N> along = position(vertex) - position(lowest.vertex);
+        // A convex surface rises between two points by at most a quarter of their distance times the change
+        // of slope. From afar that change looks smaller, and a small piece could pass between them.
+        const double turn = nearest_[vertex] == none
+                                ? infinity
+                                : dot(candidates_[nearest_[vertex]].separation.normal - normal, along);
+        if (turn < 4 * tuning::bulge * part_->radius &&
+            4 * turn * lowest.separation.distance < length_squared(along))
+            continue;
+        const Index i = part_->first + vertex;
+        const float approach =
+            -dot3(velocity_past(vertices_->velocity[i], vertices_->position[i]), packed(normal));
+        if (lowest.separation.distance + dot(normal, along) <
+            part_->radius + reach_ + max(approach, 0.0f) * settings_.horizon)
+            return false;
     }
-    return is_behind(piece, candidates_[nearest_[c[0]]]);
+    return is_behind(piece, lowest);
 }
 
 template <int N>
@@ -262,43 +291,36 @@ ContactRow ObstacleSearch<N>::row_for(const Piece& piece, const Separation& sepa
             .reach = reach_};
 }
 
+// Lets the row follow a tight curve of the piece, or a corner or an edge that presses on a facet.
 template <int N>
-void ObstacleSearch<N>::find_curve(ContactRow& row, const Piece& piece, Float4 point) const {
+void ObstacleSearch<N>::find_pivot(ContactRow& row, const Piece& piece, Float4 point) const {
     const Convex<N>& convex = piece.convex;
     const Vec<N> normal = piece.frame.unrotate(unpacked<N, double>(row.normal));
-    double radius = convex.radius;
-    Vec<N> pivot = convex.support(normal), axis{};
-    if constexpr (N == 3) {
-        if (convex.kind < Convex<3>::Kind::cylinder) return;
-        const bool is_side = convex.half.y > 0 && abs(normal.y) < 1e-3;
-        if (convex.kind == Convex<3>::Kind::cylinder && !is_side) return;
-        radius += convex.half.x;
-        if (is_side) {
-            pivot = {0, piece.frame.unapply(unpacked<N, double>(point)).y, 0};
-            axis = piece.frame.axis[1];
-        }
-    } else if (radius == 0 || dot(convex.face_normal(normal), normal) > 1 - 1e-6) {
-        return;
-    }
-    if (radius > tuning::tight_curve * part_->mesh->spacing) return;
-    if (length_squared(axis) > 0 &&
-        row.count > 1) {  // Only an edge that crosses the axis has one nearest point.
+    const Vec<N> surface =
+        piece.frame.unapply(unpacked<N, double>(point)) - normal * double(row.gap + part_->radius);
+    std::optional<Bend<N>> pivot = curve_at(convex, surface, normal);
+    if (pivot && pivot->radius > tuning::tight_curve * part_->mesh->spacing) return;
+    const bool is_curve = pivot.has_value();
+    if (!is_curve && row.count > 1) pivot = corner_at(convex, surface, normal, part_->slop);
+    if (!pivot) return;
+    Float4 axis = packed(piece.frame.rotate(pivot->axis));
+    if (bits(axis != 0) && row.count > 1) {  // Only an edge that crosses the axis has one nearest point.
         for (Index k = 0; k < row.count && row.count == 3; ++k) {
-            if (row.weights[k] > 1 - tuning::corner_weight) continue;
+            if (row.weights[k] > 1e-3f) continue;
             row.vertices[k] = row.vertices[2];
             row.weights[k] = row.weights[--row.count];
         }
         const Float4 along =
             unit3(vertices_->position[row.vertices[1]] - vertices_->position[row.vertices[0]]);
-        if (row.count == 3 || abs(dot3(along, packed(axis))) > tuning::same_normal) return;
+        if (row.count == 2 && abs(dot3(along, axis)) > tuning::crossing_edges) return;
+        if (row.count == 3) axis = Float4{};
     }
     const Proxy& body = model_->proxies[proxy_];
-    const Float4 arm = packed(piece.frame.apply(pivot)) - body.center - body.moved.linear;
-    // Solves p + θ × p = arm, so that the turn so far brings the pivot to where it is.
-    const Float4 turn = body.moved.angular;
-    row.pivot = (arm - cross3(turn, arm) + turn * dot3(turn, arm)) / (1 + dot3(turn, turn));
-    row.axis = packed(axis);
-    row.radius = float(radius) + part_->radius;
+    row.following = is_curve ? ContactRow::curve : ContactRow::corner;
+    row.pivot = packed(piece.frame.apply(pivot->point)) - body.center - body.moved.linear;
+    row.axis = axis;
+    row.turned = body.moved.angular;
+    row.radius = float(pivot->radius) + part_->radius;
 }
 
 // Fills in the rest of a row that has its vertices. Returns whether it could come to touch.
@@ -316,6 +338,10 @@ bool ObstacleSearch<N>::complete(ContactRow& row, const Piece& piece) const {
     if (row.gap > row.reach + max(row.approach, 0.0f) * settings_.horizon) return false;
     row.speed =
         piece.convex.is_plane() && proxy_ == 0 ? 0 : length3(velocity - body.velocity.linear) + swing_;
+    const Shape<N>& shape = *piece.collider->shape;
+    const double width = 2 * (shape.core_radius + shape.convex.radius);
+    if (width < part_->mesh->spacing)
+        row.speed *= float(part_->mesh->spacing / max(width, 2.0 * part_->radius));
     row.arm = point - body.center - body.moved.linear;
     const Collider<N>& collider = *piece.collider;
     set_friction(row, part_->body->material, collider.material);
@@ -324,7 +350,7 @@ bool ObstacleSearch<N>::complete(ContactRow& row, const Piece& piece) const {
                                Float4{row.normal[1], -row.normal[0], 0, 0} * collider.tangent_speed;
         row.surface_velocity = running - row.normal * dot3(running, row.normal);
     }
-    find_curve(row, piece, point);
+    find_pivot(row, piece, point);
     return true;
 }
 
@@ -347,7 +373,7 @@ void ObstacleSearch<N>::add_vertex(const Candidate& candidate, bool is_nearest) 
     const Vec<N> motion = unpacked<N, double>(velocity * settings_.horizon);
     const Vec<N> shift = shift_to_passing(candidate.separation.normal, candidate.separation.distance, row.gap,
                                           motion, row.slop);
-    if (row.radius == 0 && length_squared(shift) > 0 && !piece.convex.is_plane()) {
+    if (!row.following && !candidate.hides && length_squared(shift) > 0 && !piece.convex.is_plane()) {
         const Distance<N> passing =
             distance_to(piece.convex, piece.frame.unapply(position(candidate.vertex) + shift));
         const Vec<N> normal = piece.frame.rotate(passing.normal);
@@ -358,7 +384,7 @@ void ObstacleSearch<N>::add_vertex(const Candidate& candidate, bool is_nearest) 
         }
     }
 
-    if (!is_nearest || proxy_ != 0 || row.radius > 0 || bits(row.surface_velocity != 0))
+    if (!is_nearest || proxy_ != 0 || row.following || bits(row.surface_velocity != 0))
         return rows_->push_back(row);
     vertices_->plane[vertex] = row.normal;
     vertices_->plane[vertex][3] = row.gap - dot3(row.normal, vertices_->moved[vertex]);
@@ -429,8 +455,8 @@ void ObstacleSearch<N>::add_facet(const Piece& piece, Index index) {
             row.weights[k] = float(on_facet.weights[k]);
         }
         // A row that follows a curve may move in from its corner.
-        if (complete(row, piece) &&
-            (row.radius > 0 || std::ranges::max(on_facet.weights) < tuning::corner_weight))
+        if (complete(row, piece) && (row.following == ContactRow::curve ||
+                                     std::ranges::max(on_facet.weights) < tuning::corner_weight))
             rows_->push_back(row);
     }
 }

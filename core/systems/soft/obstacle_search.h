@@ -34,11 +34,14 @@ class ObstacleSearch {
     struct Candidate {
         Index vertex, piece;
         Separation separation;
+        bool is_hidden = false,
+             hides = false;  // It is behind the nearest one's plane, or is such a nearest one.
     };
 
     void search_body(Index proxy, std::span<const Index> colliders);
     void list_pieces(const Collider<N>& collider);
     void exempt_pins();
+    double depth_of(Index vertex) const;
     void measure_vertices();
     void add_vertex(const Candidate& candidate, bool is_nearest);
     bool is_shielded(const Piece& piece, const Facet& facet) const;
@@ -52,7 +55,7 @@ class ObstacleSearch {
     bool admits(const Piece& piece, const Vec<N>& point, const Separation& separation) const;
     ContactRow row_for(const Piece& piece, const Separation& separation) const;
     bool complete(ContactRow& row, const Piece& piece) const;
-    void find_curve(ContactRow& row, const Piece& piece, Float4 point) const;
+    void find_pivot(ContactRow& row, const Piece& piece, Float4 point) const;
 
     const World<N>* world_;
     const RigidModel<N>* model_;

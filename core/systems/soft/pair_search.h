@@ -18,7 +18,7 @@ class PairSearch {
         horizon_ = horizon;
         rows_ = &rows;
         radius_ = a.radius + b.radius;
-        blank_ = {.slop = a.slop + b.slop, .reach = a.allowance + b.allowance};
+        blank_ = {.slop = a.slop + b.slop, .radius = radius_, .reach = a.allowance + b.allowance};
         set_friction(blank_, a.body->material, b.body->material);
         clear_each(candidates_[0], candidates_[1]);
         descend(a, 0, b, 0);
@@ -151,6 +151,7 @@ class PairSearch {
         }
         row.feature = candidate.vertex;
         row.other_feature = candidate.facet;
+        if (b.mesh->kind != Kind::solid) row.following = ContactRow::facet;
         row.gap = candidate.distance;
         row.normal = packed(candidate.nearest.point) * -inverse_or_zero(candidate.distance);
         const bool has_face = b.mesh->facet_corners == N;
@@ -243,21 +244,18 @@ class PairSearch {
 
     void add_edge(const Part<N>& a, Index i, const Part<N>& b, Index j) {
         const Edge &x = a.mesh->edges[i], &y = b.mesh->edges[j];
-        const Float4 u = position(a, x.ends[1]) - position(a, x.ends[0]),
-                     v = position(b, y.ends[1]) - position(b, y.ends[0]);
-        const Float4 apart = position(a, x.ends[0]) - position(b, y.ends[0]), across = cross3(u, v);
-        const float square = dot3(across, across);
-        if (square <= 1e-4f * dot3(u, u) * dot3(v, v)) return;
-        const float s = dot3(cross3(v, apart), across) / square, t = dot3(cross3(u, apart), across) / square;
-        constexpr float least = 1 - tuning::corner_weight;
-        if (min(s, t) < least || max(s, t) > 1 - least) return;
+        const Crossing crossing = crossing_of(position(a, x.ends[0]), position(a, x.ends[1]),
+                                              position(b, y.ends[0]), position(b, y.ends[1]));
+        if (!crossing.is_within(1 - tuning::corner_weight)) return;
         ContactRow row = blank_;
-        row.normal = across / sqrt(square);
-        row.gap = dot3(row.normal, apart);
+        row.normal = crossing.normal;
+        row.gap = crossing.distance;
+        std::ranges::copy(crossing.weights(), row.weights);
         if (row.gap < 0) reverse(row);
         if (&a == &b &&
-            !is_folded(*a.mesh, row.gap, {x.ends[0], x.ends[1], y.ends[0], y.ends[1]}, {1 - s, s, t - 1, -t}))
+            !is_folded(*a.mesh, row.gap, {x.ends[0], x.ends[1], y.ends[0], y.ends[1]}, row.weights))
             return;
+        if (a.mesh->kind != Kind::solid || b.mesh->kind != Kind::solid) row.following = ContactRow::edges;
         row.feature = a.edge_feature(i);
         row.other_feature = j;
         keep_side(a, b, row);
@@ -271,7 +269,7 @@ class PairSearch {
         std::ranges::copy(
             std::array{a.first + x.ends[0], a.first + x.ends[1], b.first + y.ends[0], b.first + y.ends[1]},
             row.vertices);
-        std::ranges::copy(std::array{1 - s, s, t - 1, -t}, row.weights);
+
         add(a, b, row);
     }
 

@@ -8,10 +8,28 @@
 #include "dynamics/contacts.h"
 #include "dynamics/forces.h"
 #include "dynamics/joint_kinematics.h"
+#include "dynamics/workspace.h"
 #include "solver/joint_geometry.h"
 #include "systems/soft/tuning.h"
 
 namespace tumble::soft {
+namespace {
+
+// The free rotation of a body's principal axes, which begins as `turn` would. The energy is split into that
+// of a ball with the middle moment of inertia and a rest about each other axis, whose motions are exact
+// (Touma and Wisdom).
+Quat turn_freely(Quat axes, const Vec3& moments, const Vec3& turn) {
+    const Vec3 momentum = axes * (inverse(axes) * turn * moments);
+    const double middle = moments.x + moments.y + moments.z - largest(moments) - smallest(moments);
+    for (const int k : {0, 1, 2, 1, 0}) {
+        Vec3 rest{};
+        rest[k] = (inverse(axes) * momentum)[k] * (1 / moments[k] - 1 / middle) * (k == 2 ? 1 : 0.5);
+        axes = axes * rotation_by(rest);
+    }
+    return unit(rotation_by(momentum / middle) * axes);
+}
+
+}  // namespace
 
 template <int N>
 Index RigidModel<N>::add_proxy(Index index, bool is_free) {
@@ -188,6 +206,7 @@ void RigidModel<N>::load(const World<N>& world, std::span<const Index> bodies,
     origin_ = origin;
     dt_ = dt;
     h_ = h;
+
     clear_each(proxies, details_, rows_, joints_, places_);
     add_proxy(ground, false);
     for (Index body : bodies) add_proxy(body, true);
@@ -250,19 +269,40 @@ void RigidModel<N>::relinearize() {
         Proxy& proxy = proxies[i];
         Detail& detail = details_[i];
         const Rotation<N> before = std::exchange(detail.rotation, pose_of(i).rotation);
-        detail.turned = proxy.moved.angular;
+        const Float4 turn = proxy.moved.angular - std::exchange(detail.turned, proxy.moved.angular);
         if constexpr (N == 3) {
             if (!proxy.is_dynamic) continue;
-            update_inertia(i);
             const Body<N>& body = world_->bodies[detail.body];
-            if (!body.is_gyroscopic) continue;
             const Quat axes = before * body.inertia.axes;
+            const bool wobbles = body.is_gyroscopic && bits(turn != 0);
+            if (wobbles)
+                detail.rotation = turn_freely(axes, body.inertia.moments, unpacked<3, double>(turn)) *
+                                  inverse(body.inertia.axes);
+            update_inertia(i);
+            if (!wobbles) continue;
             const Vec3 own = inverse(axes) * unpacked<3, double>(proxy.velocity.angular);
             proxy.velocity.angular = proxy.spin_from(packed(axes * (own * body.inertia.moments)));
         }
     }
     for (JointRows& joint : joints_) measure_joint(joint, false);
     for (Row& row : rows_) weigh(row);
+}
+
+template <int N>
+bool RigidModel<N>::has_turned_far() const {
+    for (Index i = 1; i < proxies.size(); ++i) {
+        const Float4 turn = proxies[i].moved.angular - details_[i].turned;
+        if (proxies[i].is_dynamic && dot3(turn, turn) > tuning::held_turn * tuning::held_turn) return true;
+    }
+    return false;
+}
+
+// Whether the model knows all that acts on the body, and no joint would be opened by moving it alone.
+template <int N>
+bool RigidModel<N>::is_loose(Index index) const {
+    const Body<N>& body = world_->bodies[body_of(index)];
+    return body.first_joint == none && !body.has_target && !body.is_turned &&
+           length_squared(body.added_velocity) == 0 && !world_->workspace->has_stiff_forces(body_of(index));
 }
 
 template <int N>
@@ -360,16 +400,24 @@ void RigidModel<N>::conclude(Index holds, Index substeps, Index rounds, std::vec
         if (was_pushed(proxies[i])) is_affected[root_of(parents.data(), i)] = true;
     }
 
+    relinearize();
+    // A mean torque does nothing like a blow to a body that turns far within the step, such as a needle.
+    std::vector<bool> takes_spin(proxies.size());
+    for (Index i = 1; i < proxies.size(); ++i) {
+        const bool turns_freely =
+            !proxies[i].has_rows || length3(proxies[i].moved.angular) > tuning::replayed_turn;
+        takes_spin[i] = was_pushed(proxies[i]) && turns_freely && is_loose(i);
+    }
     const std::vector<Proxy> coupled = std::exchange(proxies, first_proxies_);
     std::swap(details_, first_details_);
     std::swap(rows_, first_rows_);
     std::swap(joints_, first_joints_);
     for (Index i = 1; i < proxies.size(); ++i) {
         details_[i].acceleration.linear += coupled[i].received.linear * proxies[i].inverse_mass / float(dt_);
-        details_[i].torque += coupled[i].received.angular / float(dt_);
+        if (!takes_spin[i]) details_[i].torque += coupled[i].received.angular / float(dt_);
     }
     for (Index i = 0; i < holds * substeps; ++i) {
-        if (i % substeps == 0) relinearize();
+        if (i % substeps == 0 || has_turned_far()) relinearize();
         accelerate();
         for (Index round = 0; round < rounds; ++round) solve_rows();
         move();
@@ -381,13 +429,27 @@ void RigidModel<N>::conclude(Index holds, Index substeps, Index rounds, std::vec
             return coupled[i].moved.*part - proxies[i].moved.*part +
                    (proxies[i].velocity.*part - first_proxies_[i].velocity.*part) * (h_ / 2);
         };
-        couplings.push_back({body_of(i), unpacked<N, double>(coupled[i].received.linear),
-                             unpacked<N, double>(missed(&Movement::linear)),
-                             unpacked_angular<N>(coupled[i].received.angular),
-                             unpacked_angular<N>(missed(&Movement::angular))});
+        const Proxy &wanted = coupled[i], &replayed = proxies[i];
+        const Float4 lag = wanted.velocity.linear - replayed.velocity.linear;
+        Coupling<N>& coupling = couplings.emplace_back(
+            Coupling<N>{body_of(i),
+                        unpacked<N, double>(wanted.received.linear),
+                        takes_spin[i] ? Angular<N>{} : unpacked_angular<N>(wanted.received.angular),
+                        {unpacked<N, double>(missed(&Movement::linear)),
+                         replayed.has_rows ? unpacked<N, double>(lag) : Vec<N>{}, false},
+                        {rotation_by(unpacked_angular<N>(missed(&Movement::angular))),
+                         unpacked_angular<N>(wanted.velocity.angular - replayed.velocity.angular), false}});
+        // The mean force has met a contact that the body never did, as with the floor under a cloth.
+        const bool has_strayed =
+            replayed.has_rows && length3(lag) > tuning::replayed_speed * world_->space.metre && is_loose(i);
+        if (has_strayed) {
+            coupling.linear = {world_->bodies[body_of(i)].center + unpacked<N, double>(wanted.moved.linear),
+                               unpacked<N, double>(wanted.velocity.linear), true};
+        }
+        if (has_strayed || takes_spin[i])
+            coupling.angular = {first_details_[i].rotation, unpacked_angular<N>(wanted.velocity.angular),
+                                true};
     }
-    proxies = coupled;
-    std::swap(details_, first_details_);
 }
 
 template class RigidModel<2>;

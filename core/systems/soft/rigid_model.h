@@ -43,9 +43,19 @@ struct Proxy {
 // What the step must do to a real body.
 template <int N>
 struct Coupling {
+    // Either added to what the real solver gives, or in place of it.
+    template <class Place, class Rate>
+    struct Correction {
+        Place place;
+        Rate velocity;
+        bool replaces;
+    };
+
     Index body;
-    Vec<N> impulse, shift;
-    Angular<N> angular_impulse, turn;
+    Vec<N> impulse;
+    Angular<N> angular_impulse;
+    Correction<Vec<N>, Vec<N>> linear;  // Of its centre of mass.
+    Correction<Rotation<N>, Angular<N>> angular;
 };
 
 template <int N>
@@ -68,6 +78,7 @@ class RigidModel {
 
     // Turns the bodies' axes and the joints' rows to where the bodies are now.
     void relinearize();
+    bool has_turned_far() const;
     void accelerate();
     void solve_rows();
     void solve_rows_of(Index proxy);
@@ -116,6 +127,7 @@ class RigidModel {
     void add_joint(Index index, Index a, Index b);
     void measure_joint(JointRows& joint, bool is_first);
     void update_inertia(Index proxy);
+    bool is_loose(Index proxy) const;
     void solve(Row& row);
     void weigh(Row& row) const;
     float along(const Row& row, Movement Proxy::* movement) const;
@@ -126,6 +138,7 @@ class RigidModel {
     Vec<N> origin_{};
     double dt_ = 0;
     float h_ = 0;
+
     std::unordered_map<Index, Index> places_;
     std::vector<Detail> details_, first_details_;
     std::vector<Row> rows_, first_rows_;

@@ -68,8 +68,12 @@ bool update_sleep_timer(const World<N>& world, SoftBody<N>& body, double dt) {
     const double threshold = world.settings.sleep_threshold * world.space.metre;
     const double reach = min(threshold * tuning::resting_time, tuning::resting_spacings * body.mesh->spacing);
     bool rests = world.settings.allow_sleep && body.allow_sleep && !body.resting_positions.empty();
-    for (Index i = 0; rests && i < body.positions.size(); ++i)
-        rests = length_squared(body.positions[i] - body.resting_positions[i]) < reach * reach;
+    double room =
+        double(body.positions.size()) * tuning::resting_share * tuning::resting_share * reach * reach;
+    for (Index i = 0; rests && i < body.positions.size(); ++i) {
+        const double square = length_squared(body.positions[i] - body.resting_positions[i]);
+        rests = square < reach * reach && (room -= square) > 0;
+    }
     body.sleep_timer = rests ? min(body.sleep_timer + dt, 1e9) : 0;
     if (!rests) body.resting_positions = body.positions;
     return body.sleep_timer >= tumble::tuning::sleep_delay;
@@ -155,11 +159,21 @@ void SoftSystem<N>::after_solve(World<N>& world, double dt) {
     for (const auto& island : workspace_->islands) {
         for (const soft::Coupling<N>& coupling : island.couplings) {
             Body<N>& body = world.bodies[coupling.body];
-            const double travel = length(coupling.shift) + length(coupling.turn) * body.rotation_radius;
-            if (!(travel + length(coupling.turn) < soft::tuning::runaway_speed * dt)) continue;
-            const Rotation<N> rotation = unit(rotation_by(coupling.turn) * body.pose.rotation);
-            body.place({body.center + coupling.shift - rotation * body.local_center, rotation});
-            body.turn += as<float>(coupling.turn);
+            const auto& [linear, angular] = std::tie(coupling.linear, coupling.angular);
+            const Vec<N> center = linear.replaces ? linear.place : body.center + linear.place;
+            const Rotation<N> rotation =
+                unit(angular.replaces ? angular.place : angular.place * body.pose.rotation);
+            const Angular<N> turn = rotation_vector(rotation * inverse(body.pose.rotation));
+            const double travel = length(center - body.center) + length(turn) * body.rotation_radius;
+            if (!(travel + length(linear.velocity) + length(angular.velocity) < soft::tuning::runaway_speed))
+                continue;
+            body.turn += as<float>(turn);
+            if constexpr (N == 2) body.degrees += turn * (180 / pi);
+            body.place({center - rotation * body.local_center, rotation});
+            body.velocity = linear.replaces ? linear.velocity : body.velocity + linear.velocity;
+            body.angular_velocity =
+                angular.replaces ? angular.velocity : body.angular_velocity + angular.velocity;
+            body.limit(body.velocity, body.angular_velocity);
             body.was_clear = false;
             world.motion_bounds[coupling.body].travelled += travel;
             update_proxies(world, coupling.body, dt);

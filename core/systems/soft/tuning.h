@@ -13,6 +13,9 @@ inline constexpr double shortest_substep = 2e-5;
 inline constexpr double most_substeps = 20000;
 // The share of the stable substep's square that is used.
 inline constexpr double stability = 0.9;
+// Cloth's bending is held for several substeps, and a rope's for none. A held force pumps up faster
+// vibrations, so one that is at its limit of stability lasts for at most this many.
+inline constexpr double held_substeps = 3;
 // Slivers must not set the substep. An element is softened if its frequency squared is over `sliver_excess`
 // times that below which `regular_share` of the material lies.
 inline constexpr double regular_share = 0.9, sliver_excess = 1.5;
@@ -26,7 +29,7 @@ inline constexpr double stretch_damping = 0.4, bend_damping = 1;
 // stiff in bending. With more, a mesh could fold only along its edges.
 inline constexpr double least_compression = 0.01;
 // The rest angles differ from the given ones by up to this, so that what is dropped on its edge buckles. rad
-inline constexpr double imperfection = 0.003;
+inline constexpr double imperfection = 0.0005;
 // The drag along a surface, as a share of that across it. A sheet in 2D has no other, and gets more.
 inline constexpr double skin_friction = 0.02, planar_friction = 0.2;
 // A gas that is squeezed below this share of its volume gets no stiffer.
@@ -42,15 +45,21 @@ inline constexpr double least_allowance = 0.1, most_allowance = 0.6;
 // Before an impact, it covers what is thrown before the next check, up to this many spacings.
 inline constexpr double impact_allowance = 4;
 inline constexpr double check_time = 0.0005;  // s, between checks of the allowance.
-// They are also found again when surfaces have slid by this many spacings, but not within `least_interval` s.
-inline constexpr double sliding = 0.4, least_interval = 0.001;
+// They are also found again when surfaces have slid by this many spacings, or widths of a smaller rigid
+// shape, but not within `least_interval` s.
+inline constexpr double sliding = 0.4, least_interval = 0.00025;
 // A round shape with a radius under this many spacings is followed exactly. Its tangent plane would lift what
 // slides over it, and the work would be lost.
 inline constexpr double tight_curve = 10;
+// Edges whose cosine is over this are too nearly parallel for their nearest points to be followed.
+inline constexpr float crossing_edges = 0.95f;
 // Shares of the radius: the overlap that is left alone, and how far a shape may reach in between vertices.
 inline constexpr double slop = 0.2, bulge = 0.5;
 // Each substep removes this share of an overlap, at no more than `push_speed` m/s.
 inline constexpr double push_share = 0.2, push_speed = 0.5;
+// Vertices that a contact presses on static geometry are solved together with it, if they have under this
+// share of the mass that presses them.
+inline constexpr float backed_share = 0.25;
 // A contact on a facet that gives one vertex this much of its weight is left to that vertex.
 inline constexpr double corner_weight = 0.98;
 // A contact inherits the force of an old one whose normal is within this cosine.
@@ -74,14 +83,23 @@ inline constexpr double round_time = 0.0006;
 // Contacts get this many rounds for each time that a vertex outweighs the rigid body that it pushes, up to a
 // limit.
 inline constexpr float burden_rounds = 2, most_rounds = 16;
+// A body that lands on backed vertices gets rounds until none changes its speed by this, in m/s.
+inline constexpr double calm_speed = 0.002;
+inline constexpr unsigned most_landing_rounds = 100;
+// A loose body moves as it did in the model if the mean force would have left its velocity this far off. m/s
+inline constexpr double replayed_speed = 0.05;
+// The bodies' axes and rows are found again when one has turned by this. rad
+inline constexpr float held_turn = 0.05f;
+// A loose body that turns farther than this in a step turns as it did in the model. rad
+inline constexpr float replayed_turn = 0.5f;
 // A kinematic body that has been put this many extents away was teleported, and sweeps nothing aside.
 inline constexpr double teleport_extents = 2;
 
 // ---- Sleep ----
 
 // A body rests while no vertex strays farther than the sleep threshold would take it in `resting_time` s, or
-// by `resting_spacings`.
-inline constexpr double resting_time = 0.05, resting_spacings = 0.05;
+// by `resting_spacings`, and their root mean square is under `resting_share` of that.
+inline constexpr double resting_time = 0.05, resting_spacings = 0.05, resting_share = 0.1;
 inline constexpr double runaway_speed = 1e7;  // m/s
 
 }  // namespace tumble::soft::tuning

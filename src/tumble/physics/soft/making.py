@@ -119,6 +119,8 @@ def _defaults(
     length = min(mesh.measure, 2 * metre) if kind == "rope" else extent
     found: dict[str, Any] = {
         "stretch_stiffness": weight * length / _OWN_STRAIN[kind],
+        # It damps best the vibrations that are ten times as long. Cloth's are slow.
+        "damping": 0.1 if kind == "cloth" else 0.03,
         "drag_coefficient": 0 if kind == "solid" else 1.2,
         "thickness": {
             "rope": min(mesh.spacing / 2, 0.02 * metre),
