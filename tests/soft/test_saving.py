@@ -16,6 +16,7 @@ from hardening.exercise import exercise
 
 import tumble
 from tumble.formats import snapshots
+from tumble.formats.gltf.baking import Baker
 
 SCHEMA = json.loads((Path(__file__).parents[2] / "docs" / "tumble.schema.json").read_text())
 ARRAYS = "positions", "velocities", "rest_positions", "elements", "torn", "pinned"
@@ -210,6 +211,16 @@ def test_gltf_names_what_it_leaves_out(dim, tmp_path):
     assert "not saved: ropes, cloth and soft solids (on 'Rope' and 2 more)" in notes
 
 
+def test_baking_names_what_it_leaves_out():
+    scene = tumble.Scene()
+    baker = Baker(scene)
+    scene.create("Rope").add_rope([(0, 0, 0), (1, 0, 0)])
+    for _ in range(2):
+        scene.step()
+        baker.record()
+    assert baker.lost.texts() == ["not saved: ropes, cloth and soft solids (on 'Rope')"]
+
+
 ROPE = {"kind": "rope", "vertices": [[0, 0, 0], [1, 0, 0]], "elements": [[0, 1]]}
 
 
@@ -224,6 +235,9 @@ def test_a_file_needs_only_the_mesh_which_takes_its_nodes_frame(tmp_path):
     node = {"name": "Rope", "position": [0, 5, 0], "scale": [2, 2, 2], "soft_body": rope}
     body = tumble.load(written(tmp_path, nodes=[node])).find("Rope").soft_body
     assert body.positions.tolist() == [[0, 5, 0], [2, 5, 0]] and body.pinned.tolist() == [0]
+    like = tumble.World().add_rope(body.positions)
+    for name in tumble._core.SOFT_BODY_SETTINGS:
+        assert getattr(body, name) == getattr(like, name), name
 
 
 @pytest.mark.parametrize(

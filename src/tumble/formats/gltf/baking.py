@@ -6,8 +6,9 @@ import numpy as np
 
 from tumble.formats.gltf.animation import Animation
 from tumble.formats.gltf.frame_tracks import FrameTracks
-from tumble.formats.gltf.layout import Layout
+from tumble.formats.gltf.layout import SOFT_BODIES, Layout
 from tumble.formats.gltf.output import Output
+from tumble.physics.soft.body import SoftBody
 from tumble.scene.conversion.omissions import Omissions
 from tumble.scene.planar import scene_pose
 from tumble.scene.scene import Scene
@@ -26,6 +27,7 @@ class Baker:
         self._tracks = {body: array("f") for world in scene._worlds for body in world.rigidbodies}
         self._frame_tracks = [FrameTracks(w, self._layout, self.lost) for w in scene._worlds]
         self._keys = 0
+        self._soft_bodies: set[SoftBody] = set()  # Those that have been reported.
 
     def keys_in(self, steps: int) -> int:
         return (steps + 1) * max(len(self._tracks), 1)
@@ -37,6 +39,10 @@ class Baker:
         if len(self._times) > 1 and self._times[-1] == self._times[-2]:
             self._times.pop()
             return
+        for body in (body for world in self._scene._worlds for body in world.soft_bodies):
+            if body not in self._soft_bodies:
+                self._soft_bodies.add(body)
+                self.lost.add(SOFT_BODIES, body.name)
         if self._keys <= MAX_KEYS:
             self._record_frames()
         # The first bodies move in their parents' space, so that the file keeps the hierarchy.

@@ -22,6 +22,8 @@ from tumble.scene.mounts import live_mounts
 from tumble.scene.planar import engine_pose, is_near, scene_pose
 from tumble.scene.scene import Scene
 
+SOFT_BODIES = "ropes, cloth and soft solids"  # As a warning names them: glTF has none.
+
 
 class Layout:
     """A glTF node holds one collider and scales it, so most colliders need a node of their own."""

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from tumble import physics
 from tumble.formats.gltf import filter_writing, joint_writing, library
 from tumble.formats.gltf.extras import KEPT, Extras, NodeExtras, kept
-from tumble.formats.gltf.layout import Layout, is_enabled
+from tumble.formats.gltf.layout import SOFT_BODIES, Layout, is_enabled
 from tumble.formats.gltf.output import Json, Output
 from tumble.formats.plain import to_plain
 from tumble.physics.body import AnyBody, BodyBase
@@ -49,7 +49,7 @@ class _Writer:
             self.lost.add("ragdolls, which become plain bodies and joints", doll.name)
         for world in layout.worlds:
             for body in world.soft_bodies:
-                self.lost.add("ropes, cloth and soft solids", body.name)
+                self.lost.add(SOFT_BODIES, body.name)
             for part in (*world.rigidbodies, *world.colliders, *world.joints):
                 if part.user_data is not None:
                     self.lost.add("user_data", part.name)

@@ -19,7 +19,7 @@ class Pins(Record, kw_only=True):
 
 
 class SoftBody(Record, kw_only=True):
-    """It is 2D if its vertices are. A setting of None follows from its mass and its size."""
+    """It is 2D if its vertices are. A setting of None follows from its kind, mass and size."""
 
     id: str = ""
     name: str | None = None  # None inherits from the node, as for the layer.
@@ -28,7 +28,7 @@ class SoftBody(Record, kw_only=True):
     stretch_stiffness: float | None = None
     bend_stiffness: float | None = None
     poisson_ratio: float = 0.3
-    damping: float = 0.02
+    damping: float | None = None
     pressure: float = 0.0
     bulk_modulus: float | None = None
     tear_strain: float = math.inf
