@@ -249,7 +249,7 @@ def crowd(dim, threads):
     return world
 
 
-PINNED = {2: "53bd50c6b4a5c2c4", 3: "5ff4f77f44199dbd"}
+PINNED = {2: "9ff3845153bbaee0", 3: "411134411ea04d48"}
 
 
 @pytest.mark.parametrize(("simd", "threads"), [("sse2", 1), ("avx2", 3), ("avx512", 2)])
@@ -259,3 +259,28 @@ def test_the_soft_result_is_the_pinned_one(dim, threads, simd, monkeypatch):
     world.advance(0.8)
     digest = hashlib.sha256(b"".join((b.positions + 0.0).tobytes() for b in world.soft_bodies))
     assert digest.hexdigest()[:16] == PINNED[dim.n]
+
+
+@pytest.mark.parametrize("resolution", range(5, 11))
+def test_a_filled_ball_has_its_outside_on_the_ball(dim, resolution):
+    ball = dim.world().add_soft_body(dim.ball(0.4), resolution=resolution)
+    assert np.linalg.norm(ball.positions[np.unique(ball.surface)], axis=1) == approx(0.4, rel=0.02)
+    assert ball.volume == approx(math.pi * 0.4**dim.n * (dim.n + 1) / 3, rel=0.1)
+
+
+def test_a_filled_star_has_its_area():
+    turns = np.arange(10) * math.pi / 5
+    star = tumble.Polygon(np.c_[np.cos(turns), np.sin(turns)] * np.tile([[0.5], [0.25]], (5, 1)))
+    assert tumble.World2D().add_soft_body(star, resolution=8).volume == approx(star.area, rel=0.01)
+
+
+def test_a_flag_that_has_flapped_keeps_no_crease():
+    world = tumble.World()
+    vertices, triangles = tumble.cloth_grid((0, 0, 0), (2.1, 0, 0), (0, -1.4, 0), 20, 14)
+    flag = world.add_cloth(vertices, triangles, mass=0.4, pinned=vertices[:, 0] == 0)
+    for _ in range(150):
+        world.wind = 6.5, 0, 2 * math.sin(13 * world.time)
+        world.step()
+    world.wind, world.gravity, flag.drag = (0, 0, 0), (G, 0, 0), 2
+    world.advance(8)
+    assert flag.positions == approx(vertices, abs=0.03)

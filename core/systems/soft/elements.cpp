@@ -85,7 +85,7 @@ std::vector<Element> hinges_of(const Mesh& mesh) {
         e.constants[0] = size * size / e.measure;
         e.constants[1] = atan2(dot(cross(b, a), edge) / size, dot(a, b)) +
                          tuning::imperfection * scattered(Index(all.size()));
-        constexpr double steepening = 2;
+        constexpr double steepening = 1.3;
         e.constants[2] = steepening * (left * left + right * right + end * end + first * first);
         e.rigidity = steepening * e.constants[0];
         e.gradients[0].x = end;
@@ -155,12 +155,12 @@ void cut_into_chunks(const Mesh& mesh, ElementSet& set) {
                                                    (end - begin) * corners);
         std::uint32_t taken = 0;
         for (const auto& row : rows) {
-            for (Index vertex : row.at) taken |= phases[vertex];
+            for (Index offset : row.at) taken |= phases[offset / sizeof(Float4)];
         }
         const Index phase = std::countr_one(taken);
         set.chunks.push_back({begin, end, phase < last_phase ? phase : late++});
         for (const auto& row : rows) {
-            for (Index vertex : row.at) phases[vertex] |= 1u << min(phase, last_phase);
+            for (Index offset : row.at) phases[offset / sizeof(Float4)] |= 1u << min(phase, last_phase);
         }
     }
 }
@@ -190,7 +190,7 @@ ElementSet bundled(const Mesh& mesh, ElementKind kind, std::vector<Element> all)
             e.constants[0] = 0;  // Spare lanes repeat the last element, without its weight.
         const Index bundle = slot / bundle_size, lane = slot % bundle_size;
         for (Index k = 0; k < layout.corners; ++k)
-            set.corners[bundle * layout.corners + k].at[lane] = e.corners[k];
+            set.corners[bundle * layout.corners + k].at[lane] = e.corners[k] * sizeof(Float4);
         for (Index k = 0; k < layout.constants; ++k)
             set.constants[bundle * layout.constants + k].at[lane] = float(e.constants[k]);
         set.owners.push_back(e.owners);

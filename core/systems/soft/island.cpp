@@ -18,6 +18,12 @@ void IslandSolver<N>::choose_substeps() {
     };
     holds_ = count(dt_ / rates.hold, tuning::most_substeps);
     substeps_ = count(dt_ / holds_ / rates.substep, tuning::most_substeps / holds_);
+    // A hold is a whole number of substeps, so one more hold may save some.
+    const Index fewer = count(dt_ / (holds_ + 1) / rates.substep, tuning::most_substeps);
+    if ((holds_ + 1) * fewer + 1 < holds_ * substeps_) {
+        ++holds_;
+        substeps_ = fewer;
+    }
 }
 
 template <int N>

@@ -34,10 +34,13 @@ TUMBLE_INLINE F one() { return splat<F>(1); }
 template <ElementKind kind>
 struct Elements {
     static constexpr ElementLayout layout = layout_of(kind);
-    const ElementPass pass;
+    const ElementPass& pass;
     const Index bundle, lane;
+    // From the first corner to each other one. `apply` replaces them by the energy's gradients for those
+    // corners.
+    V* const sides;
 
-    TUMBLE_INLINE const Index* corner(Index k) const {
+    TUMBLE_INLINE const Index* offsets(Index k) const {
         return pass.corners[bundle * layout.corners + k].at + lane;
     }
     TUMBLE_INLINE F constant(Index k) const {
@@ -45,10 +48,15 @@ struct Elements {
     }
     TUMBLE_INLINE float* memory(Index k) const { return pass.memory[bundle * layout.memory + k].at + lane; }
 
-    TUMBLE_INLINE V position(Index k) const {
-        const Index* indices = corner(k);
-        const Float4* table = pass.position;
-        return gather<F, Padded>([=](int i) { return table + indices[i]; }).v;
+    TUMBLE_INLINE void gather_sides() const {
+        const auto position = [&](Index k) {
+            const Index* at = offsets(k);
+            const char* table = reinterpret_cast<const char*>(pass.position);
+            return gather<F, Padded>([=](int i) { return table + at[i]; }).v;
+        };
+        const V first = position(0);
+#pragma GCC unroll 3
+        for (Index k = 1; k < layout.corners; ++k) sides[k - 1] = position(k) - first;
     }
 
     TUMBLE_INLINE F stiffness() const { return constant(0) * (one() - load(memory(0))) * pass.stiffness; }
@@ -66,34 +74,43 @@ struct Elements {
         return stress + excess * pass.maxwell + change * pass.damping;
     }
 
-    // Takes the energy's gradient for each corner but the first, which gets the reaction.
     TUMBLE_INLINE void apply(const V (&gradients)[layout.corners - 1]) const {
+#pragma GCC unroll 3
+        for (Index k = 0; k + 1 < layout.corners; ++k) sides[k] = gradients[k];
+    }
+
+    // The first corner gets the reaction.
+    TUMBLE_INLINE void scatter_forces() const {
         Float4 rows[layout.corners][lanes];
-        const auto put = [&](Index k, const V& force) {
-            F at[4] = {force.x, force.y, force.z, F{}};
-            transpose(at[0], at[1], at[2], at[3]);
-            __builtin_memcpy(rows[k], at, sizeof at);
-        };
-        V sum = gradients[0];
-#pragma GCC unroll 4
+        F sum[4] = {};
+#pragma GCC unroll 3
         for (Index k = 1; k < layout.corners; ++k) {
-            if (k > 1) sum += gradients[k - 1];
-            put(k, -gradients[k - 1]);
+            F at[4] = {sides[k - 1].x, sides[k - 1].y, sides[k - 1].z, F{}};
+            transpose(at[0], at[1], at[2], at[3]);
+#pragma GCC unroll 4
+            for (Index i = 0; i < 4; ++i) {
+                store(rows[k] + i * lanes / 4, at[i]);
+                sum[i] = k == 1 ? -at[i] : sum[i] - at[i];
+            }
         }
-        put(0, sum);
+#pragma GCC unroll 4
+        for (Index i = 0; i < 4; ++i) store(rows[0] + i * lanes / 4, sum[i]);
         asm("" : "+m"(rows));  // Reloading the rows is quicker than taking them out of registers.
+        char* table = reinterpret_cast<char*>(pass.force);
+        const Index* at = offsets(0);
 #pragma GCC unroll 16
         for (Index i = 0; i < lanes; ++i) {
 #pragma GCC unroll 4
             for (Index k = 0; k < layout.corners; ++k)
-                pass.force[corner(k)[i]] += rows[k][i % 4 * (lanes / 4) + i / 4];
+                *reinterpret_cast<Float4*>(table + at[k * bundle_size + i]) -=
+                    rows[k][i % 4 * (lanes / 4) + i / 4];
         }
     }
 };
 
 // Constants: weight, 1 / length. The force is EA times the strain.
 TUMBLE_INLINE void add_forces(const Elements<ElementKind::segment>& e) {
-    const V along = e.position(1) - e.position(0);
+    const V along = e.sides[0];
     const F size = length(along), strain = size * e.constant(1) - one();
     const F stress = select(strain > F{}, strain, strain * e.pass.compression);
     const F force = e.viscous(stress, 0) * e.stiffness() * inverse_or_zero(size);
@@ -110,8 +127,7 @@ TUMBLE_INLINE void add_forces(const Elements<ElementKind::segment>& e) {
 // A rope's bending at its corner 0. Constants: weight, 1 / length of each side, the imperfection. The energy
 // is EI |t₁ − t₀|² / (2 l), with the sides divided by their rest lengths, so that its stiffness is constant.
 TUMBLE_INLINE void add_forces(const Elements<ElementKind::kink>& e) {
-    const V middle = e.position(0);
-    const V bend = (e.position(1) - middle) * e.constant(1) + (e.position(2) - middle) * e.constant(2) +
+    const V bend = e.sides[0] * e.constant(1) + e.sides[1] * e.constant(2) +
                    V{e.constant(3), e.constant(4), e.constant(5)};
     const F size = length(bend);
     const F factor =
@@ -125,17 +141,18 @@ TUMBLE_INLINE void add_forces(const Elements<ElementKind::kink>& e) {
 // The second Piola stress along a principal stretch σ is (σ² − 1) / (1.5 σ² + 0.5) in tension. That is
 // Hooke's law to 3% at a strain of a half, needs no root, and never stiffens.
 TUMBLE_INLINE void add_forces(const Elements<ElementKind::triangle>& e) {
-    const V first = e.position(0);
-    const V u = (e.position(1) - first) * e.constant(1);
-    const V v = (e.position(2) - first - u * e.constant(2)) * e.constant(3);
+    const V u = e.sides[0] * e.constant(1);
+    const V v = (e.sides[1] - u * e.constant(2)) * e.constant(3);
     const F uu = dot(u, u), vv = dot(v, v), uv = dot(u, v);
     const F mean = (uu + vv) * 0.5f, half = (uu - vv) * 0.5f, spread = sqrt(half * half + uv * uv);
     const F most = mean + spread, least = mean - spread;
     const F over_most = most * 1.5f + 0.5f, over_least = abs(least) * 1.5f + 0.5f;
-    const F shared = one() / (over_most * over_least), slack = splat<F>(0.5) * e.pass.compression;
+    const F both = over_most * over_least, width = max(spread, splat<F>(1e-12));
+    const F inverse = one() / (both * width), shared = inverse * width,
+            slack = splat<F>(0.5) * e.pass.compression;
     const F high = (most - one()) * select(most > one(), over_least * shared, slack);
     const F low = (least - one()) * select(least > one(), over_most * shared, slack);
-    const F middle = (high + low) * 0.5f, slope = (high - low) * 0.5f * inverse_or_zero(spread);
+    const F middle = (high + low) * 0.5f, slope = (high - low) * 0.5f * (inverse * both);
     const F k = e.stiffness();
     const F s_uu = e.viscous(middle + slope * half, 0) * k, s_vv = e.viscous(middle - slope * half, 1) * k;
     const F s_uv = e.viscous(slope * uv, 2) * k;
@@ -147,14 +164,15 @@ TUMBLE_INLINE void add_forces(const Elements<ElementKind::triangle>& e) {
 // angle, and the most that the squared gradient may be. Past that the triangles are crumpled, and would be
 // too stiff.
 TUMBLE_INLINE void add_forces(const Elements<ElementKind::hinge>& e) {
-    const V first = e.position(0);
-    const V edge = e.position(1) - first, left = e.position(2) - first, right = e.position(3) - first;
+    const V edge = e.sides[0], left = e.sides[1], right = e.sides[2];
     const V a = cross(edge, left), b = cross(right, edge);
     const F size = length(edge), per_size = inverse_or_zero(size), tiny = splat<F>(1e-30);
-    F angle = atan2(dot(cross(b, a), edge) * per_size, dot(a, b)) - e.constant(1);
-    // Cloth that has folded through itself unfolds the way it came.
-    const F jump = angle - load(e.memory(2)), turn = splat<F>(2 * pi);
-    angle -= select(jump > splat<F>(pi), turn, select(jump < splat<F>(-pi), -turn, F{}));
+    const F angle = atan2(dot(cross(b, a), edge) * per_size, dot(a, b)) - e.constant(1);
+    // Where the cloth folds through itself the angle jumps by a turn, which is no motion to be damped.
+    const F jump = angle - load(e.memory(2));
+    const auto has_jumped = abs(jump) > splat<F>(pi);
+    store(e.memory(1), select(has_jumped, angle, load(e.memory(1))));
+    store(e.memory(2), select(has_jumped, angle, load(e.memory(2))));
     const V on_left = a * (size / max(dot(a, a), tiny)), on_right = b * (size / max(dot(b, b), tiny));
     const V on_end = -(on_left * dot(left, edge) + on_right * dot(right, edge)) * (per_size * per_size);
     const F steepness = length_squared(on_left) + length_squared(on_right) + length_squared(on_end) +
@@ -167,7 +185,7 @@ TUMBLE_INLINE void add_forces(const Elements<ElementKind::hinge>& e) {
 // any strain, never stiffens, and turns an inverted cell back. Constants: weight, and the shape functions'
 // gradients.
 TUMBLE_INLINE void add_forces(const Elements<ElementKind::triangle_cell>& e) {
-    const V first = e.position(0), a = e.position(1) - first, b = e.position(2) - first;
+    const V a = e.sides[0], b = e.sides[1];
     const V u = a * e.constant(1) + b * e.constant(3), v = a * e.constant(2) + b * e.constant(4);
     const V x = unit(V{u.x + v.y, u.y - v.x, F{}}), y{-x.y, x.x, F{}};
     const F xx = e.viscous(dot(x, u) - one(), 0), yy = e.viscous(dot(y, v) - one(), 1);
@@ -177,8 +195,7 @@ TUMBLE_INLINE void add_forces(const Elements<ElementKind::triangle_cell>& e) {
 }
 
 TUMBLE_INLINE void add_forces(const Elements<ElementKind::tetrahedron>& e) {
-    const V first = e.position(0),
-            sides[3] = {e.position(1) - first, e.position(2) - first, e.position(3) - first};
+    const V* sides = e.sides;
     V f[3];
 #pragma GCC unroll 3
     for (Index j = 0; j < 3; ++j)
@@ -209,11 +226,21 @@ TUMBLE_INLINE void add_forces(const Elements<ElementKind::tetrahedron>& e) {
     e.apply({gradient(1), gradient(4), gradient(7)});
 }
 
+// One element's work is a chain too long for the processor to overlap with the next. So each stage takes a
+// run of them.
 template <ElementKind kind>
 TUMBLE_FLATTEN void elements(const ElementPass& pass, Index begin, Index end) {
+    constexpr Index run = 8;
     const ElementPass own = pass;
-    for (Index bundle = begin; bundle < end; ++bundle) {
-        for (Index lane = 0; lane < bundle_size; lane += lanes) add_forces(Elements<kind>{own, bundle, lane});
+    V sides[run * bundle_size / lanes][layout_of(kind).corners - 1];
+    for (Index first = begin; first < end; first += run) {
+        const auto each = [&](const auto& stage) {
+            for (Index i = 0; i < min(run, end - first) * bundle_size; i += lanes)
+                stage(Elements<kind>{own, first + i / bundle_size, i % bundle_size, sides[i / lanes]});
+        };
+        each([](const Elements<kind>& e) { e.gather_sides(); });
+        each([](const Elements<kind>& e) { add_forces(e); });
+        each([](const Elements<kind>& e) { e.scatter_forces(); });
     }
 }
 

@@ -33,8 +33,8 @@ inline constexpr Index rotation_row = 13;  // In a tetrahedron's memory: x, y, z
 
 struct ElementPass {
     const Float4* position;
-    Float4* force;  // The elements add to it.
-    const Bundled<Index>* corners;
+    Float4* force;                  // The elements add to it.
+    const Bundled<Index>* corners;  // As offsets in bytes into the two tables above.
     const Bundled<float>* constants;
     Bundled<float>* memory;
     float stiffness;    // For a cell, twice the shear modulus.

@@ -47,7 +47,7 @@ void guess_rotations(const ElementSet& set, const Float4* position, std::vector<
     for (Index slot = 0; slot < set.owners.size(); ++slot) {
         const Index bundle = slot / bundle_size, lane = slot % bundle_size;
         const auto corner = [&](Index k) {
-            return position[set.corners[bundle * layout.corners + k].at[lane]];
+            return position[set.corners[bundle * layout.corners + k].at[lane] / sizeof(Float4)];
         };
         Vec3 columns[3] = {};
         for (Index k = 0; k < 9; ++k) {
@@ -146,11 +146,10 @@ template <int N>
 SoftRates rates_of(const SoftBody<N>& body) {
     const auto [stretching, bending] = soft::squared_rates(body);
     const auto time = [](double square) {
-        return clamp(1 / sqrt(max(square, 1.0)), soft::tuning::shortest_substep,
-                     soft::tuning::longest_substep);
+        return clamp(1 / sqrt(max(square, 1.0)), soft::tuning::shortest_substep, soft::tuning::longest_hold);
     };
-    const double substep = time(max(stretching + bending / 2, bending));
-    if (body.mesh->kind == soft::Kind::rope) return {substep, soft::tuning::longest_substep};
+    const double substep = min(time(max(stretching + bending / 2, bending)), soft::tuning::longest_substep);
+    if (body.mesh->kind == soft::Kind::rope) return {substep, soft::tuning::longest_hold};
     double hold = time(bending);
     while (hold > substep && bending * hold * hold * hold > soft::tuning::held_substeps * substep)
         hold *= 0.9;

@@ -8,11 +8,17 @@
 namespace tumble::soft {
 namespace {
 
+constexpr Float4 far_plane{0, 0, 0, 3e38f};
+
 // The distance of a point from a convex, in the convex's frame.
 template <int N>
 Distance<N> distance_to(const Convex<N>& convex, const Vec<N>& point) {
     if constexpr (N == 3) {
-        if (convex.kind == Convex<3>::Kind::triangle) {
+        if (convex.kind == Convex<3>::Kind::box || convex.is_round()) {
+            const Vec3 out = point - min(max(point, -convex.half), convex.half);
+            if (const double size = length(out); size > 1e-12)
+                return {out * (1 / size), size - convex.radius};
+        } else if (convex.kind == Convex<3>::Kind::triangle) {
             const Vec3* c = convex.corners;
             const Vec3 to = nearest_on(c[0] - point, c[1] - point, c[2] - point).point;
             const double size = length(to);
@@ -65,6 +71,7 @@ float ObstacleSearch<N>::run(const World<N>& world, const RigidModel<N>& model, 
     rows_ = &rows;
     lifetime_ = settings.horizon;
     nearest_.resize(max(nearest_.size(), part.mesh->rest.size()), none);
+    planes_.resize(nearest_.size(), far_plane);
     for (Index bundle = part.first / bundle_size; bundle < part.end / bundle_size; ++bundle) {
         if (!std::exchange(vertices.has_plane[bundle], 0)) continue;
         std::fill_n(&vertices.plane[bundle * bundle_size], bundle_size, Float4{});
@@ -127,7 +134,10 @@ void ObstacleSearch<N>::search_body(Index proxy, std::span<const Index> collider
             }
         }
     }
-    for (const Candidate& candidate : candidates_) nearest_[candidate.vertex] = none;
+    for (const Candidate& candidate : candidates_) {
+        nearest_[candidate.vertex] = none;
+        planes_[candidate.vertex] = far_plane;
+    }
 }
 
 template <int N>
@@ -213,8 +223,10 @@ void ObstacleSearch<N>::measure_vertices() {
                 const Separation separation{piece.frame.rotate(found.normal), found.distance};
                 if (!admits(piece, point, separation)) continue;
                 Index& nearest = nearest_[vertex];
-                if (nearest == none || found.distance < candidates_[nearest].separation.distance)
+                if (nearest == none || found.distance < candidates_[nearest].separation.distance) {
                     nearest = Index(candidates_.size());
+                    planes_[vertex] = packed(separation.normal) + Float4{0, 0, 0, float(found.distance)};
+                }
                 candidates_.push_back({vertex, p, separation});
             }
         }
@@ -245,32 +257,24 @@ bool ObstacleSearch<N>::is_shielded(const Piece& piece, const Facet& facet) cons
     if (part_->is_gone(facet.owners)) return true;
     const Index* c = facet.corners;
     if (!is_exempt_.empty() && (is_exempt_[c[0]] | is_exempt_[c[1]] | is_exempt_[c[2]])) return true;
-    const Index first = min(min(nearest_[c[0]], nearest_[c[1]]), nearest_[c[2]]);
-    if (first == none) return false;
-    const auto distance = [&](Index vertex) {
-        return nearest_[vertex] == none ? infinity : candidates_[nearest_[vertex]].separation.distance;
-    };
-    const Candidate& lowest = candidates_[nearest_[std::ranges::min(facet.corners, {}, distance)]];
-    const Vec<N>& normal = lowest.separation.normal;
+    Index low = c[0];
+    for (Index vertex : {c[1], c[2]}) low = planes_[vertex][3] < planes_[low][3] ? vertex : low;
+    if (nearest_[low] == none) return false;
+    const Float4 plane = planes_[low], *position = &vertices_->position[part_->first];
     for (Index vertex : facet.corners) {
-        if (vertex == lowest.vertex) continue;
-        const Vec<N> along = position(vertex) - position(lowest.vertex);
+        const Float4 along = position[vertex] - position[low];
         // A convex surface rises between two points by at most a quarter of their distance times the change
         // of slope. From afar that change looks smaller, and a small piece could pass between them.
-        const double turn = nearest_[vertex] == none
-                                ? infinity
-                                : dot(candidates_[nearest_[vertex]].separation.normal - normal, along);
-        if (turn < 4 * tuning::bulge * part_->radius &&
-            4 * turn * lowest.separation.distance < length_squared(along))
+        const float turn = dot3(planes_[vertex] - plane, along);
+        if (nearest_[vertex] != none && turn < float(4 * tuning::bulge) * part_->radius &&
+            4 * turn * plane[3] <= dot3(along, along))
             continue;
-        const Index i = part_->first + vertex;
         const float approach =
-            -dot3(velocity_past(vertices_->velocity[i], vertices_->position[i]), packed(normal));
-        if (lowest.separation.distance + dot(normal, along) <
-            part_->radius + reach_ + max(approach, 0.0f) * settings_.horizon)
+            -dot3(velocity_past(vertices_->velocity[part_->first + vertex], position[vertex]), plane);
+        if (plane[3] + dot3(plane, along) < part_->radius + reach_ + max(approach, 0.0f) * settings_.horizon)
             return false;
     }
-    return is_behind(piece, lowest);
+    return is_behind(piece, candidates_[nearest_[low]]);
 }
 
 template <int N>

@@ -72,6 +72,7 @@ class ObstacleSearch {
     std::vector<Piece> pieces_;
     std::vector<Candidate> candidates_;
     std::vector<Index> nearest_;  // By vertex, in `candidates_`.
+    std::vector<Float4> planes_;  // By vertex, that one's normal and distance.
     std::vector<std::uint8_t> is_exempt_;
 };
 

@@ -7,7 +7,7 @@ namespace tumble::soft::tuning {
 // ---- Substeps ----
 
 // The longest substep, and the longest time for which bending, wind and rigid bodies' axes are held. s
-inline constexpr double longest_substep = 0.0025;
+inline constexpr double longest_substep = 0.0025, longest_hold = 0.005;
 // A material that would need a shorter substep than this is softened, which bounds the cost. s
 inline constexpr double shortest_substep = 2e-5;
 inline constexpr double most_substeps = 20000;

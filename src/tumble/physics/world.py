@@ -338,7 +338,7 @@ class WorldBase(_core.World[V, R, A, B, C]):
         rotation: ArrayLike | None = None,
         mass: float | None = None,
         density: float | None = None,
-        resolution: int = 5,
+        resolution: int = 6,
         **settings: Unpack[SoftSettings],
     ) -> SoftBody:
         """Adds a soft solid, which fills a solid shape or a closed mesh.

@@ -276,7 +276,7 @@ class GameObject(Appearance):
         rotation: ArrayLike | None = None,
         mass: float | None = None,
         density: float | None = None,
-        resolution: int = 5,
+        resolution: int = 6,
         **settings: Unpack[SoftSettings],
     ) -> SoftBody:
         """As `World.add_soft_body`, in this object's space. The `pinned` vertices follow it."""

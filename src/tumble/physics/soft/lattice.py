@@ -1,7 +1,8 @@
 """Fills a solid shape with cells: tetrahedra, or triangles in 2D.
 
-A lattice is laid over the shape's bounds, so a box comes out exactly. The cells whose centres are
-inside are kept, and their outer vertices are drawn to the surface as far as the cells stay sound.
+A lattice is laid over the shape's bounds, so a box comes out exactly. Of each edge that crosses the
+surface, the nearer end is moved onto it, as in Labelle and Shewchuk's isosurface stuffing. The
+cells that are then inside are kept, and smoothed.
 """
 
 from __future__ import annotations
@@ -17,13 +18,17 @@ from numpy.typing import ArrayLike
 from tumble import _core
 from tumble.physics.arrays import Floats
 from tumble.physics.grid import Grid
-from tumble.physics.shapes import AnyShape, Mesh, Plane
-from tumble.physics.shapes2d import Chain, Polygon
+from tumble.physics.shapes import AnyShape, Box, Mesh, Plane
+from tumble.physics.shapes2d import Chain, Polygon, Rectangle
 from tumble.physics.soft.body import Indices
 from tumble.physics.soft.making import mesh_of
 
 MOST_CUBES = 100_000
-_ROUNDS = 24
+_ROUNDS = 6
+_MOST_CORNERS = 24  # A shape with more counts as curved.
+_LEAST_SKIN = (
+    0.12  # A cell with every corner on the surface is dropped under this share of its volume.
+)
 _LEAST_VOLUME = (
     0.3  # As a share of a cell's volume in the lattice. Flatter cells need short substeps.
 )
@@ -46,6 +51,8 @@ class _Solid:
 
     def __init__(self, new_world: Callable[[], Any], shape: AnyShape) -> None:
         self._facets: Floats | None = None
+        corners = np.unique(getattr(shape, "vertices", getattr(shape, "points", [])), axis=0)
+        self.corners = corners if len(corners) <= _MOST_CORNERS else corners[:0]
         if isinstance(shape, Polygon):
             shape = Chain(shape.points, loop=True)
         if isinstance(shape, Chain):
@@ -63,8 +70,10 @@ class _Solid:
 
     def contains(self, points: Floats) -> Any:
         if self._facets is None:
-            return np.array([self._world.closest_point(point).distance == 0 for point in points])
-        return np.array([abs(_winding_number(self._facets - point)) > 0.5 for point in points])
+            return np.array([self._world.closest_point(p).distance == 0 for p in points], bool)
+        return np.array(
+            [abs(_winding_number(self._facets - point)) > 0.5 for point in points], bool
+        )
 
     def nearest(self, points: Floats) -> Floats:
         return np.array([self._nearest(point) for point in points])
@@ -132,39 +141,64 @@ def _outer_sides(cells: Indices) -> Any:
     return sides, (counts[places.reshape(-1)] == 1).reshape(-1, n)
 
 
+def _snapped(solid: _Solid, lattice: Floats, cells: Indices) -> tuple[Floats, Indices]:
+    """The lattice with its vertices near the surface moved onto it, and the cells inside."""
+    nearest = solid.nearest(lattice)
+    distances = np.sqrt(((nearest - lattice) ** 2).sum(axis=1))
+    is_on = distances < 1e-9 * (solid.high - solid.low).max()
+    is_in, is_out = (~is_on & (solid.contains(lattice) == side) for side in (True, False))
+    edges = cells[:, list(itertools.permutations(range(cells.shape[1]), 2))].reshape(-1, 2)
+    inner, outer = edges[is_in[edges[:, 0]] & is_out[edges[:, 1]]].T
+    is_on[np.where(distances[inner] < distances[outer], inner, outer)] = True
+    # A part that is thinner than a cell may have no vertex inside.
+    thin = cells[~is_in[cells].any(axis=1) & is_out[cells].any(axis=1)]
+    is_on[thin[solid.contains(lattice[thin].mean(axis=1))]] = True
+
+    points = np.where(is_on[:, None], nearest, lattice)
+    cells = cells[(is_on | is_in)[cells].all(axis=1)]
+    skin = np.flatnonzero(is_on[cells].all(axis=1))
+    is_full = _volumes(points, cells[skin]) / _volumes(lattice, cells[skin]) > _LEAST_SKIN
+    is_kept = is_full & solid.contains(points[cells[skin]].mean(axis=1))
+    return points, np.delete(cells, skin[~is_kept], axis=0)
+
+
+def _move(points: Floats, goals: Floats, cells: Indices, volumes: Floats) -> None:
+    """Moves the points towards their goals, but flattens no cell further."""
+    moves, least = goals - points, np.minimum(_volumes(points, cells) / volumes, _LEAST_VOLUME)
+    for tries_left in itertools.count(4, -1):
+        flat = _volumes(points + moves, cells) / volumes < least
+        if not flat.any():
+            break
+        moves[np.unique(cells[flat])] *= 0.5 if tries_left > 0 else 0
+    points += moves
+
+
 def _fill(new_world: Callable[[], Any], shape: AnyShape, resolution: int) -> tuple[Floats, Indices]:
     """The vertices and the cells, with `resolution` cubes along the shape's longest side."""
     solid = _Solid(new_world, shape)
     lattice, cells = _lattice(solid.low, solid.high, resolution)
-    cells = cells[solid.contains(lattice[cells].mean(axis=1))]
-    if not len(cells):
-        raise ValueError(f"shape is too thin for a resolution of {resolution}: raise it")
-    used, cells = np.unique(cells, return_inverse=True)
-    lattice, cells = lattice[used], cells.reshape(-1, lattice.shape[1] + 1)
+    if isinstance(shape, Box | Rectangle):
+        return lattice, cells
+    points, cells = _snapped(solid, lattice, cells)
+    volumes = _volumes(lattice, cells)
     sides, is_outer = _outer_sides(cells)
     outer = np.unique(sides[is_outer])
-
-    points, volumes = lattice.copy(), _volumes(lattice, cells)
-    if (
-        np.abs(solid.nearest(points[outer]) - points[outer]).max()
-        < 1e-9 * (solid.high - solid.low).max()
-    ):
-        return points, cells
-    valence = np.bincount(cells.reshape(-1))[:, None]
-    for round_left in range(_ROUNDS, 0, -1):
+    valence = np.maximum(np.bincount(cells.reshape(-1), minlength=len(points)), 1)[:, None]
+    for _ in range(_ROUNDS if len(cells) else 0):
         # Each vertex goes along with its neighbours, which spreads the strain into the inside.
         shifts = np.zeros_like(points)
         np.add.at(shifts, cells, (points - lattice)[cells].mean(axis=1, keepdims=True))
-        goals = lattice + shifts / valence if round_left > _ROUNDS // 4 else points.copy()
-        goals[outer] = solid.nearest(goals[outer])
-        moves = goals - points
-        for tries_left in itertools.count(6, -1):
-            flat = _volumes(points + moves, cells) / volumes < _LEAST_VOLUME
-            if not flat.any():
-                break
-            moves[np.unique(cells[flat])] *= 0.5 if tries_left > 0 else 0
-        points += moves
-    return points, cells
+        goals = lattice + shifts / valence
+        goals[outer] = solid.nearest(points[outer])
+        for corner in solid.corners:
+            distances = ((points[outer] - corner) ** 2).sum(axis=1)
+            goals[outer[np.argmin(distances)]] = corner
+        _move(points, goals, cells, volumes)
+    cells = cells[_volumes(points, cells) / volumes > _LEAST_SKIN / 4]
+    if not len(cells):
+        raise ValueError(f"shape is too thin for a resolution of {resolution}: raise it")
+    used, places = np.unique(cells, return_inverse=True)
+    return points[used], places.reshape(cells.shape)
 
 
 def solid_mesh(

@@ -129,7 +129,7 @@ def _defaults(
         }[kind],
     }
     if kind != "solid":  # It overhangs an edge by about this length before it droops.
-        overhang = min((mesh.measure if kind == "rope" else extent) / 60, 0.03 * metre)
+        overhang = min((mesh.measure if kind == "rope" else extent) / 60, 0.02 * metre)
         found["bend_stiffness"] = weight * overhang * overhang * overhang
     if given.get("pressure"):
         found["bulk_modulus"] = _AIR / (metre if dimensions == 3 else 1)
