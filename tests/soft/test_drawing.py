@@ -10,6 +10,7 @@ from frameworks_2d import Arcade, Pygame, box_of, lit, needs_egl
 from pytest import approx
 
 import tumble
+from tumble.debugger import properties
 from tumble.debugger.recording import layout
 from tumble.rendering import (
     ColliderState,
@@ -20,6 +21,7 @@ from tumble.rendering import (
     soft_surface,
 )
 from tumble.rendering.mouse_joint import MouseJoint
+from tumble.window.game import Game
 
 SOLID = DIMENSIONS["3D"]
 SIZE = 200, 200
@@ -298,3 +300,15 @@ def test_the_adapters_for_2d_draw_soft_bodies(kind):
         picture = fw.shot(adapter, debug=True, colors={jelly: "#00ff00"})
         assert box_of(lit(picture)) == approx((40, 40, 80, 60), abs=1.5)
         assert picture[50, 60].tolist() == [0, 255, 0]
+
+
+def test_a_soft_body_has_its_objects_looks_and_the_window_follows_it(dim):
+    scene = tumble.Scene()
+    thing = scene.create("Jelly", parent=scene.create("Shelf", color="red"))
+    jelly = thing.add_soft_body(dim.cube(), position=dim.vec(0, 0, -0.5), resolution=2)
+    assert red_pixels(dim, scene).mean() == approx(1 / 16, rel=0.1)
+    thing.hidden = True
+    assert not red_pixels(dim, scene).any()
+    jelly.positions = jelly.positions + dim.vec(7, 0, 0.5)
+    assert [Game(scene).followed(leader)() for leader in (thing, jelly)] == [approx((7, 0, 0))] * 2
+    assert properties.item_of(thing) is jelly

@@ -437,3 +437,24 @@ def test_black_bricks_have_light_edges_and_a_body_with_no_collider_is_a_dot(shot
     row = picture[150, 190:210].mean(axis=1)
     assert row[9:11].max() > row[[0, -1]].max() + 0.15
     assert where(picture, 0).mean(axis=0) == pytest.approx((200, 48), abs=4)
+
+
+def test_soft_bodies_are_drawn_as_they_move_and_tear(screen, dim, tmp_path):
+    scene, path = tumble.Scene(gravity=(0, 0, 0)), tmp_path / "shot.png"
+    grid = tumble.cloth_grid(dim.vec(-5, 1), dim.vec(2, 0), dim.vec(0, -2), 3, 3)
+    cloth = scene.create(color="#ff0000").add_cloth(*grid)
+    scene.create(color="#00ff00").add_rope([dim.vec(-1, -1.5), dim.vec(1, -1.5)], thickness=0.4)
+
+    def script():
+        yield from frames()
+        cloth.positions = cloth.positions + dim.vec(4, 0)
+        cloth.tear(range(4))
+        yield from frames()
+
+    act(screen, scene, script(), screenshot=path, target=dim.vec(0, 0), span=6)
+    picture = imread(path)[..., :3]
+    red, green = np.ptp(where(picture, 0), axis=0), np.ptp(where(picture, 1), axis=0)
+    assert where(picture, 0).mean(axis=0) == pytest.approx((200, 175), abs=10)
+    assert green[0] / red[0] == pytest.approx(2.4 / 2, rel=0.1)
+    if dim.n == 2:
+        assert [*red, green[1]] == pytest.approx([100, 50, 20], abs=4)

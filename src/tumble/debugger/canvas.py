@@ -269,7 +269,7 @@ class _SoftMesh:
         self._look: object = None
 
     def show(self, frame: RenderFrame, body: RenderSoftBody, color: Any, is_faded: bool) -> None:
-        look = tuple(color.astype(int).tolist()), 0.3 if is_faded else None
+        look = tuple(linear(color).tolist()), 0.3 if is_faded else None
         if body is self._body and look == self._look:
             return
         last, self._body, self._look = self._body, body, look

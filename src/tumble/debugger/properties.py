@@ -40,7 +40,7 @@ def item_of(thing: Any) -> Any:
     if not exists(thing):
         return thing
     if isinstance(thing, GameObject):
-        thing = next(iter(thing.colliders), None) or thing.rigidbody or thing
+        thing = next(iter(thing.colliders), None) or thing.rigidbody or thing.soft_body or thing
     return next(iter(thing.colliders), thing) if isinstance(thing, BodyBase) else thing
 
 
@@ -53,7 +53,8 @@ def exists(item: Any) -> bool:
 def colliders_of(item: Any) -> list[Any]:
     """Returns the colliders, or the soft body, that are highlighted for an item."""
     if isinstance(item, GameObject):
-        return [c for below in item.transform._subtree() for c in below.game_object.colliders]
+        objects = (below.game_object for below in item.transform._subtree())
+        return [part for each in objects for part in (*each.colliders, each.soft_body) if part]
     body = body_of(item)
     return list(body.colliders) if body else [item]
 

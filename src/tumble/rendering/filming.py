@@ -312,7 +312,7 @@ def followed_id(
     return int(body_keys(body.id, body._world._dimensions))
 
 
-def _body_of(thing: GameObject) -> AnyBody:
+def _body_of(thing: GameObject) -> AnyBody | SoftBody:
     """Its own, or else the first one below it, as a ragdoll has."""
     candidates = [thing]
     for candidate in candidates:
@@ -321,4 +321,9 @@ def _body_of(thing: GameObject) -> AnyBody:
         if candidate.rigidbody:
             return candidate.rigidbody  # type: ignore[no-any-return]
         candidates += (child.game_object for child in candidate.transform.children)
-    raise ValueError(f"follow must have a rigidbody or a character, and {thing.name!r} has none")
+    for candidate in candidates:
+        if candidate.soft_body:
+            return candidate.soft_body  # type: ignore[no-any-return]
+    raise ValueError(
+        f"follow must have a rigidbody, a character or a soft body, and {thing.name!r} has none"
+    )

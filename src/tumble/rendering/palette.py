@@ -84,7 +84,7 @@ def color_of(thing: AnyCollider | AnyBody | SoftBody, given: Colors | None = Non
     body = thing.rigidbody if isinstance(thing, ColliderBase) else thing
     if given and (color := given.get(thing, given.get(body))) is not None:
         return parsed(checked_color(color))
-    owner = getattr(thing, "game_object", None)
+    owner = thing.game_object if isinstance(thing, ColliderBase) else thing._game_object
     transform = owner and owner.transform
     while transform is not None:
         if transform.game_object.color is not None:

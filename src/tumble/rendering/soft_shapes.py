@@ -17,7 +17,7 @@ Indices = NDArray[np.intp]
 
 # Triangles that meet at more than this angle at rest have a sharp edge between them, as a cube's
 # faces do. A fold that comes later stays smooth, so that no edge flickers.
-_CREASE = math.cos(math.radians(55))
+_CREASE = math.cos(math.radians(70))
 _TUBE_SIDES = 8
 _CAP = np.radians([90, 45])  # The latitudes of the rings that round off a rope's end.
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from tumble import _core
 from tumble.physics.body import AnyBody
+from tumble.physics.soft.body import SoftBody
 from tumble.physics.world import AnyWorld
 from tumble.scene import GameObject, Scene
 
@@ -20,7 +21,7 @@ def play(
     *,
     title: str = "Tumble",
     size: tuple[int, int] = (1280, 720),
-    follow: GameObject | AnyBody | None = None,
+    follow: GameObject | AnyBody | SoftBody | None = None,
     target: ArrayLike | None = None,
     eye: ArrayLike | None = None,
     span: float | None = None,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from tumble.errors import RemovedError
-from tumble.physics import Vector3
+from tumble.physics import SoftBody, Vector3
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.world import AnyWorld, WorldBase
 from tumble.rendering import FrameExtractor, RenderFrame
@@ -64,24 +64,34 @@ class Game:
         self.run_frame(self.world.fixed_delta_time)
         self.is_paused = True
 
-    def followed(self, leader: GameObject | AnyBody | None) -> Leader | None:
+    def followed(self, leader: GameObject | AnyBody | SoftBody | None) -> Leader | None:
         """A function that tells where the leader is shown, or None once it is gone."""
         if leader is None:
             return None
-        if not isinstance(leader, GameObject | BodyBase):
-            raise TypeError(f"follow must be a GameObject or a rigidbody, got {leader!r}")
+        if not isinstance(leader, GameObject | BodyBase | SoftBody):
+            raise TypeError(
+                f"follow must be a GameObject, a rigidbody or a soft body, got {leader!r}"
+            )
         if (leader.scene.world if isinstance(leader, GameObject) else leader._world) not in (
             self.worlds
         ):
             raise ValueError(f"follow belongs to another scene or world: {leader!r}")
-        self._leader = leader if isinstance(leader, GameObject) else leader.game_object
+        self._leader = leader if isinstance(leader, GameObject) else leader._game_object
 
         def place() -> Vector3 | None:
             try:
                 if isinstance(leader, GameObject):
-                    return leader.transform.position
+                    # A soft body does not carry its object along.
+                    soft = None if leader.transform._body() else leader.soft_body
+                    return _middle(soft) if soft else leader.transform.position
+                if isinstance(leader, SoftBody):
+                    return _middle(leader)
                 return as_vector(leader.render_position, "follow")
             except RemovedError:
                 return None
 
         return place
+
+
+def _middle(body: SoftBody) -> Vector3:
+    return as_vector(body.render_positions.mean(axis=0), "follow")

@@ -6,6 +6,7 @@ from typing import Any
 from tumble.debugger.panels.widgets import Html, Readout, joined, note, strong, tag, wired
 from tumble.debugger.server import viser
 from tumble.debugger.session import Session
+from tumble.scene.shown_world import awake_counts
 
 _SPEEDS = {
     "Unlimited": math.inf,
@@ -53,8 +54,7 @@ class Timeline:
             state = (
                 f"{'Paused' if session.is_paused else 'Waiting'}: the program is taking no steps"
             )
-        stats = [world.stats for world in session.worlds]
-        awake, bodies = sum(s.awake_bodies for s in stats), sum(s.bodies for s in stats)
+        awake, bodies = awake_counts(session.worlds)
         counts = f" · {awake:,} of {bodies:,} awake" * (history.back == history.restored)
         self._status.content = _status(strong(f"{time:.3f} s"), " · ", strong(state), counts)
         self._slider.min = -max(len(history.entries) - 1, 1)
