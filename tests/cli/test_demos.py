@@ -16,7 +16,11 @@ def played(name):
 
 
 def positions(scene):
-    return [body.position for world in (scene.world, scene.world2d) for body in world.rigidbodies]
+    worlds = scene.world, scene.world2d
+    vertices = [
+        vertex for world in worlds for body in world.soft_bodies for vertex in body.positions
+    ]
+    return [body.position for world in worlds for body in world.rigidbodies] + vertices
 
 
 @pytest.mark.parametrize("name", DEMOS)

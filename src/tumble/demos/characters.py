@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from tumble.demos.props import STEEL, add_body, add_floor, add_static, color
+from tumble.demos.props import STEEL, WOOD, add_body, add_floor, add_static, color
 from tumble.demos.registry import Point, demo
 from tumble.physics import (
     Box,
@@ -22,7 +22,6 @@ from tumble.scene import Behaviour, GameObject, Scene
 
 SPEED, JUMP = 4.5, 8.5  # m/s
 GRAVITY_SCALE = 2  # Real gravity feels floaty. A jump is 1.84 m high.
-WOOD = "#b9834f"
 SMOOTH = Interpolation.INTERPOLATE
 _HERO = {"radius": 0.4, "height": 1.8, "gravity_scale": GRAVITY_SCALE, "interpolation": SMOOTH}
 

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tumble.physics import Box, PhysicsMaterial, Quaternion
+from tumble.physics import Box, Capsule, PhysicsMaterial, Quaternion, Vector3
 from tumble.physics.shapes import AnyShape
 from tumble.rendering.palette import COLORS
 from tumble.scene import GameObject, Scene
 
 STONE = "#8d96a3"
 STEEL = "#dfe5ec"
+WOOD = "#b9834f"
 
 
 def color(index: int) -> str:
@@ -29,6 +30,14 @@ def add_static(
     game_object = scene.create(name, position=position, rotation=rotation, color=color)
     game_object.add_collider(shape, material=material)
     return game_object
+
+
+def add_bar(scene: Scene, name: str, start: Any, end: Any, radius: float, color: str) -> None:
+    """Adds a static capsule from one point to another."""
+    start, end = Vector3(*start), Vector3(*end)
+    shape = Capsule(radius, start.distance(end) + 2 * radius)
+    rotation = Quaternion.from_to_rotation(Vector3.up, end - start)
+    add_static(scene, name, shape, tuple((start + end) / 2), rotation=rotation, color=color)
 
 
 def add_body(
