@@ -7,6 +7,7 @@
 #include "bindings/filter.h"
 #include "dynamics/events.h"
 #include "dynamics/proxies.h"
+#include "systems/soft/soft_queries.h"
 
 namespace tumble {
 namespace {
@@ -86,6 +87,7 @@ void cast_rays(WorldBatch& self, const Filter& filter, Index frame, const Input&
         throw nb::value_error("the arrays must have a row for each ray");
     self.each<N>(self.select<N>({}), 1 + 3 * count, [&](BatchWorld<N>& copy, std::size_t i) {
         expose_edits_to_queries(copy);
+        SoftQueries<N> soft(copy, filter);
         for (std::size_t k = 0; k < count; ++k) {
             const double* given = rays.data() + (are_shared ? k : i * count + k) * ray_width;
             Ray<N> ray{take<Vec<N>>(given), take<Vec<N>>(given + N), given[2 * N]};
@@ -94,7 +96,7 @@ void cast_rays(WorldBatch& self, const Filter& filter, Index frame, const Input&
                 ray.direction = pose.rotation * ray.direction;
             }
             ray.direction = ray.direction / length(ray.direction);
-            const Hit<N> hit = raycast(copy.space, filter, ray);
+            const Hit<N> hit = soft.raycast(raycast(copy.space, filter, ray), ray);
             double* row = out.data() + (i * count + k) * hit_width;
             row[0] = hit.collider ? double(hit.collider) : -1;
             row[1] = std::int32_t(hit.piece);

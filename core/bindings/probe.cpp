@@ -25,6 +25,7 @@ const char* name_of(double Timings::* stage) {
     return stage == &Timings::broad_phase    ? "broad_phase"
            : stage == &Timings::narrow_phase ? "narrow_phase"
            : stage == &Timings::solver       ? "solver"
+           : stage == &Timings::soft_bodies  ? "soft_bodies"
            : stage == &Timings::continuous   ? "continuous"
                                              : "events";
 }

@@ -10,6 +10,7 @@
 #include "dynamics/contacts.h"
 #include "dynamics/proxies.h"
 #include "queries/ray_batch.h"
+#include "systems/soft/soft_queries.h"
 
 namespace tumble {
 namespace {
@@ -22,6 +23,18 @@ nb::object to_tuple(const Hit<N>& hit) {
     const Vec<N> vectors[2] = {hit.point, hit.normal};  // Returned as bytes: most callers never read them.
     return nb::make_tuple(hit.collider, hit.distance, std::int32_t(hit.piece),
                           nb::bytes(vectors, sizeof vectors));
+}
+
+// On a soft body, the vertex follows the vectors, as one more double.
+template <int N>
+nb::object to_tuple(const SoftHit<N>& hit) {
+    if (hit.vertex == none) return to_tuple(static_cast<const Hit<N>&>(hit));
+    double numbers[2 * N + 1];
+    put(numbers, hit.point);
+    put(numbers + N, hit.normal);
+    numbers[2 * N] = hit.vertex;
+    return nb::make_tuple(hit.collider, hit.distance, std::int32_t(hit.piece),
+                          nb::bytes(numbers, sizeof numbers));
 }
 
 template <int N, class Query>
@@ -100,37 +113,43 @@ void run_batch(const WorldHandle& self, const Filter& filter, const Shape<N>* sh
     }
     run_query<N>(self, [&](const World<N>& world) {
         TaskGroup tasks(count < 256 ? 1 : world.threads);
-        tasks.for_ranges(count, shape || !has_directions ? 64 : packet_size,
-                         [&](Index begin, Index end, int) {
-                             Ray<N> rays[packet_size];
-                             Hit<N> hits[packet_size];
-                             for (std::size_t first = begin; first < end; first += packet_size) {
-                                 const int size = int(min(end - first, packet_size));
-                                 for (int n = 0; n < size; ++n) {
-                                     Ray<N>& ray = rays[n];
-                                     ray.length = limits.data()[one_limit ? 0 : first + n];
-                                     ray.origin = take<Vec<N>>(origins.data() + (first + n) * N);
-                                     if (has_directions) {
-                                         ray.direction = take<Vec<N>>(directions.data() + (first + n) * N);
-                                         ray.direction = ray.direction / length(ray.direction);
-                                         if (shape)
-                                             hits[n] = shape_cast(world.space, filter, *shape, rotation, ray);
-                                     } else {
-                                         hits[n] = closest_point(world.space, filter, ray.origin, ray.length);
-                                     }
-                                 }
-                                 if (has_directions && !shape)
-                                     raycast_packet(world.space, *world.simd, filter, rays, size, hits);
-                                 for (std::size_t i = first; i < first + size; ++i) {
-                                     const Hit<N>& hit = hits[i - first];
-                                     ids.data()[i] = hit.collider ? std::int64_t(hit.collider) : -1;
-                                     distances.data()[i] = hit.collider ? hit.distance : infinity;
-                                     pieces.data()[i] = std::int32_t(hit.piece);
-                                     put(points.data() + i * N, hit.point);
-                                     put(normals.data() + i * N, hit.normal);
-                                 }
-                             }
-                         });
+        SoftQueries<N> soft(world, filter);
+        soft.fit_all();
+        tasks.for_ranges(
+            count, shape || !has_directions ? 64 : packet_size, [&](Index begin, Index end, int) {
+                Ray<N> rays[packet_size];
+                Hit<N> hits[packet_size];
+                for (std::size_t first = begin; first < end; first += packet_size) {
+                    const int size = int(min(end - first, packet_size));
+                    for (int n = 0; n < size; ++n) {
+                        Ray<N>& ray = rays[n];
+                        ray.length = limits.data()[one_limit ? 0 : first + n];
+                        ray.origin = take<Vec<N>>(origins.data() + (first + n) * N);
+                        if (has_directions) {
+                            ray.direction = take<Vec<N>>(directions.data() + (first + n) * N);
+                            ray.direction = ray.direction / length(ray.direction);
+                            if (shape) hits[n] = shape_cast(world.space, filter, *shape, rotation, ray);
+                        } else {
+                            hits[n] = closest_point(world.space, filter, ray.origin, ray.length);
+                        }
+                    }
+                    if (has_directions && !shape)
+                        raycast_packet(world.space, *world.simd, filter, rays, size, hits);
+                    for (int n = 0; n < size && !soft.empty(); ++n) {
+                        const Ray<N>& ray = rays[n];
+                        hits[n] = has_directions ? soft.cast(hits[n], shape, rotation, ray)
+                                                 : soft.closest_point(hits[n], ray.origin, ray.length);
+                    }
+                    for (std::size_t i = first; i < first + size; ++i) {
+                        const Hit<N>& hit = hits[i - first];
+                        ids.data()[i] = hit.collider ? std::int64_t(hit.collider) : -1;
+                        distances.data()[i] = hit.collider ? hit.distance : infinity;
+                        pieces.data()[i] = std::int32_t(hit.piece);
+                        put(points.data() + i * N, hit.point);
+                        put(normals.data() + i * N, hit.normal);
+                    }
+                }
+            });
     });
 }
 
@@ -145,8 +164,9 @@ void bind_queries(nb::class_<WorldHandle>& type) {
             return self.host->by_dimension([&]<int N>() -> HitOut {
                 const Ray<N> ray = ray_of<N>(origin, towards, max_distance);
                 const Filter filter = filter_of(given);
-                return to_tuple(run_query<N>(
-                    self, [&](const World<N>& world) { return raycast(world.space, filter, ray); }));
+                return to_tuple(run_query<N>(self, [&](const World<N>& world) {
+                    return SoftQueries<N>(world, filter).raycast(raycast(world.space, filter, ray), ray);
+                }));
             });
         },
         any, any, any, any);
@@ -160,7 +180,8 @@ void bind_queries(nb::class_<WorldHandle>& type) {
                 const Filter filter = filter_of(given);
                 if (length(along) < 1e-30) return nb::none();
                 return to_tuple(run_query<N>(self, [&](const World<N>& world) {
-                    return raycast<N>(world.space, filter, {from, unit(along), length(along)});
+                    const Ray<N> ray{from, unit(along), length(along)};
+                    return SoftQueries<N>(world, filter).raycast(raycast(world.space, filter, ray), ray);
                 }));
             });
         },
@@ -174,8 +195,10 @@ void bind_queries(nb::class_<WorldHandle>& type) {
                 const Ray<N> ray = ray_of<N>(origin, towards, max_distance);
                 const Filter filter = filter_of(given);
                 nb::list hits;
-                for (const Hit<N>& hit : run_query<N>(
-                         self, [&](const World<N>& world) { return raycast_all(world.space, filter, ray); }))
+                for (const SoftHit<N>& hit : run_query<N>(self, [&](const World<N>& world) {
+                         return SoftQueries<N>(world, filter)
+                             .cast_all(raycast_all(world.space, filter, ray), nullptr, {}, ray);
+                     }))
                     hits.append(to_tuple(hit));
                 return hits;
             });
@@ -192,7 +215,8 @@ void bind_queries(nb::class_<WorldHandle>& type) {
                 const Filter filter = filter_of(given);
                 const Shape<N>& moving = bounded<N>(shape);
                 return to_tuple(run_query<N>(self, [&](const World<N>& world) {
-                    return shape_cast(world.space, filter, moving, orientation, ray);
+                    const Hit<N> rigid = shape_cast(world.space, filter, moving, orientation, ray);
+                    return SoftQueries<N>(world, filter).cast(rigid, &moving, orientation, ray);
                 }));
             });
         },
@@ -206,7 +230,9 @@ void bind_queries(nb::class_<WorldHandle>& type) {
                 const Pose<N> at{point<N>(position, "position"), optional_rotation<N>(rotation)};
                 const Filter filter = filter_of(given);
                 return run_query<N>(self, [&](const World<N>& world) {
-                    return overlap(world.space, filter, *shape.get<N>(), at);
+                    const Shape<N>& placed = *shape.get<N>();
+                    return SoftQueries<N>(world, filter)
+                        .overlap(overlap(world.space, filter, placed, at), placed, at);
                 });
             });
         },
@@ -220,7 +246,8 @@ void bind_queries(nb::class_<WorldHandle>& type) {
                 const double limit = number(max_distance, "max_distance", range::limit);
                 const Filter filter = filter_of(given);
                 return to_tuple(run_query<N>(self, [&](const World<N>& world) {
-                    return closest_point(world.space, filter, at, limit);
+                    const Hit<N> rigid = closest_point(world.space, filter, at, limit);
+                    return SoftQueries<N>(world, filter).closest_point(rigid, at, limit);
                 }));
             });
         },
@@ -236,8 +263,9 @@ void bind_queries(nb::class_<WorldHandle>& type) {
                 const Filter filter = filter_of(given);
                 const Shape<N>& moving = bounded<N>(shape);
                 nb::list hits;
-                for (const Hit<N>& hit : run_query<N>(self, [&](const World<N>& world) {
-                         return shape_cast_all(world.space, filter, moving, orientation, ray);
+                for (const SoftHit<N>& hit : run_query<N>(self, [&](const World<N>& world) {
+                         const auto rigid = shape_cast_all(world.space, filter, moving, orientation, ray);
+                         return SoftQueries<N>(world, filter).cast_all(rigid, &moving, orientation, ray);
                      }))
                     hits.append(to_tuple(hit));
                 return hits;
@@ -321,7 +349,7 @@ void bind_queries(nb::class_<WorldHandle>& type) {
         },
         any, any, any, nb::arg(), any, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg());
 
-    // Makes this new, empty world a copy of another's colliders, good only for queries.
+    // Makes this new, empty world a copy of another's colliders and soft bodies, good only for queries.
     type.def(
         "_freeze",
         [](const WorldHandle& self, const WorldHandle& source) {
@@ -331,6 +359,8 @@ void bind_queries(nb::class_<WorldHandle>& type) {
                 World<N>& copy = self.host->open<N>();
                 copy.space = original.space;
                 copy.threads = original.threads;
+                if (const auto* soft = original.systems.template find<SoftSystem<N>>())
+                    copy.systems.template get<SoftSystem<N>>().assign(*soft);
             });
         },
         nb::sig("def _freeze(self, source: object, /) -> None"));

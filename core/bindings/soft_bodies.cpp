@@ -67,6 +67,15 @@ std::span<const Index> checked(const Indices& indices, std::size_t count) {
     return all;
 }
 
+template <int N, class H>
+Id living_id(const SoftBodyHandle& self, nb::handle given) {
+    const H& other = nb::cast<const H&>(given);
+    if (other.host != self.host || other.id == self.id)
+        throw nb::value_error("it must be another thing of the same world");
+    open<N>(other);
+    return other.id;
+}
+
 void bind_meshes(nb::module_& m) {
     nb::class_<SoftMeshHandle>(m, "SoftMesh")
         .def("__init__",
@@ -148,12 +157,13 @@ void bind_pins(nb::class_<SoftBodyHandle>& type) {
                  const auto [world, body] = open<N>(self);
                  const Index holder = to ? to->index : ground;
                  const std::vector<Vec<N>> anchors = vectors_of<N>(points, vertices.size());
-                 body.pins.reserve(body.pins.size() + vertices.size());
-                 for (std::size_t i = 0; Index vertex : checked(vertices, body.positions.size())) {
-                     const Vec<N>& given = anchors[i++];
-                     set_pin(body, {vertex, holder,
-                                    are_local || !to ? given : to_local(world.bodies[holder].pose, given)});
+                 std::vector<soft::Pin<N>> pins;
+                 for (Index vertex : checked(vertices, body.positions.size())) {
+                     const Vec<N>& given = anchors[pins.size()];
+                     pins.push_back({vertex, holder,
+                                     are_local || !to ? given : to_local(world.bodies[holder].pose, given)});
                  }
+                 set_pins(body, std::move(pins));
                  wake_soft_body(world, body);
              }),
              "vertices"_a, "to"_a.none(), "points"_a, "are_local"_a,
@@ -239,10 +249,26 @@ void bind_soft_bodies(nb::module_& m) {
     p.read_only<FlagIn>("is_sleeping", "", [](auto&, auto& body) { return body.is_sleeping; });
     p.read_only<NumberIn>("substep", "s.", [](auto&, auto& body) { return rates_of(body).substep; });
     p.read_only<Ids>("tears", "", [](auto&, auto& body) { return body.tears; });
-    p.read_only<Ids>("touching", "", [](auto&, auto& body) { return body.touching; });
-    p.read_only<Ids>("was_touching", "", [](auto&, auto& body) { return body.was_touching; });
-    p.read_only<Ids>("triggers", "", [](auto&, auto& body) { return body.triggers; });
-    p.read_only<Ids>("was_in_triggers", "", [](auto&, auto& body) { return body.was_in_triggers; });
+    p.read_only<Ids>("touching", "", [](auto&, auto& body) {
+        std::vector<Id> ids;
+        for (const auto& touch : body.touches) {
+            if (!touch.is_trigger) ids.push_back(touch.other);
+        }
+        return ids;
+    });
+    type.def("listen", per_dimension([]<int N>(const SoftBodyHandle& self, std::uint8_t events) {
+                 set_listeners(open<N>(self).world, self.id, events);
+             }));
+    type.def("ignore", per_dimension([]<int N>(const SoftBodyHandle& self, nb::handle other, bool ignores) {
+                 const Id id =
+                     nb::isinstance<SoftBodyHandle>(other) ? living_id<N, SoftBodyHandle>(self, other)
+                     : nb::isinstance<BodyHandle>(other)   ? living_id<N, BodyHandle>(self, other)
+                                                           : living_id<N, ColliderHandle>(self, other);
+                 const auto [world, body] = open<N>(self);
+                 for (const auto& pair : {std::pair(self.id, id), std::pair(id, self.id)})
+                     ignores ? void(world.ignored.insert(pair)) : void(world.ignored.erase(pair));
+                 wake_soft_body(world, body);
+             }));
 }
 
 }  // namespace tumble

@@ -9,6 +9,7 @@
 #include "serialize/columns.h"
 #include "serialize/validation.h"
 #include "state/field_visitor.h"
+#include "systems/soft/soft_body.h"
 
 namespace tumble {
 namespace {
@@ -40,6 +41,9 @@ template <int N>
 void check_event_colliders(const State<N>& state, Departed known) {
     for (Index c = 0; c < state.space.colliders.slots(); ++c) {
         if (state.collider(c).id) known[state.collider(c).id] = true;
+    }
+    if (const auto* system = state.systems.template find<SoftSystem<N>>()) {
+        for (const auto& [index, body] : system->records) known[body.id] = true;
     }
     for (const Events<N>* events : {&state.events, &state.coming_events, &state.ended_stay_events}) {
         for (const Event<N>& event : events->list) {

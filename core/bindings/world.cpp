@@ -9,6 +9,7 @@
 #include "dynamics/pair_finding.h"
 #include "dynamics/recovery.h"
 #include "serialize/validation.h"
+#include "systems/soft/soft_events.h"
 #include "world/step.h"
 
 namespace tumble {
@@ -176,7 +177,7 @@ void bind_world(nb::module_& m) {
                 World<N>& world = host.open<N>();
                 step_with_hook(self.h, host, world, dt > 0 ? dt : world.settings.fixed_delta_time);
                 return !world.runaways.empty() || !world.broken.empty() || world.stay_listener_count > 0 ||
-                       has_awaited(world.events);
+                       has_awaited(world.events) || soft::has_awaited_tears(world);
             });
         },
         "dt"_a.none());
@@ -192,7 +193,7 @@ void bind_world(nb::module_& m) {
                 constexpr std::size_t few_objects = 32;
                 if (self.p->host->is_contended()) return false;
                 World<N>& world = self.p->host->open<N>();
-                if (world.timings.step > brief_ms || world.listener_count > 0 ||
+                if (world.timings.step > brief_ms || !world.listeners.empty() ||
                     world.graph.awake.size() + world.stale_colliders.size() > few_objects ||
                     has_awaited(world.coming_events))
                     return false;
@@ -232,6 +233,20 @@ void bind_world(nb::module_& m) {
             });
         },
         "A Stay for each collision and overlap of a body or a collider, asleep or not.");
+    type.def(
+        "_soft_touches",
+        [](const WorldHandle& self) {
+            return self.host->with_world([&]<int N>(World<N>& world) -> EventList {
+                Events<N> touches;
+                if (const auto* system = world.systems.template find<SoftSystem<N>>()) {
+                    for (const auto& [index, body] : system->records) {
+                        for (const auto& touch : body.touches) soft::write_stay(world, touches, body, touch);
+                    }
+                }
+                return to_list(touches);
+            });
+        },
+        "The same for all soft bodies, each as the second of its pairs.");
     type.def("_awaited_events", [](const WorldHandle& self) {
         return self.host->with_world([](const auto& world) -> EventList {
             return to_list(collect_events(world, Wanted::awaited, world.stay_listener_count > 0));
@@ -277,6 +292,7 @@ void bind_world(nb::module_& m) {
                 {"narrow_phase_ms", t.narrow_phase},
                 {"solver_ms", t.solver},
                 {"continuous_ms", t.continuous},
+                {"soft_bodies_ms", t.soft_bodies},
                 {"events_ms", t.events},
             });
         });

@@ -15,6 +15,7 @@ namespace tumble {
 class Archive;
 class FieldVisitor;
 class TaskGroup;
+struct Timings;
 template <int N>
 struct State;
 template <int N>
@@ -37,6 +38,9 @@ class System {
     // How much work its next step is, in bodies and constraints. It decides whether threads are worth
     // starting.
     virtual std::size_t workload() const { return 0; }
+
+    // The timing that `before_solve` counts towards, if that is not the narrow phase's.
+    virtual double Timings::* own_stage() const { return nullptr; }
 
     // The stages of a step, in their order. The first returns whether it may have moved a body.
     virtual bool before_collision(World<N>&, double) { return false; }

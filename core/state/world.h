@@ -16,7 +16,7 @@ template <int N>
 struct Workspace;
 
 struct Timings {
-    double broad_phase, narrow_phase, solver, continuous, events, step;  // ms
+    double broad_phase, narrow_phase, solver, continuous, soft_bodies, events, step;  // ms
 };
 
 template <int N>

@@ -19,7 +19,12 @@ std::vector<std::unique_ptr<System<N>>> make_systems() {
     return all;
 }
 
-TUMBLE_INSTANTIATE(make_systems);
+template <int N>
+Walking<N>& walking_in(const State<N>& state) {
+    return *state.systems.template find<CharacterSystem<N>>();
+}
+
+TUMBLE_INSTANTIATE(make_systems, walking_in);
 
 template <int N>
 void Systems<N>::archive_to(Archive& out) {

@@ -81,7 +81,12 @@ SolverSettings begin_step(World<N>& world, TaskGroup& tasks, double dt, Stopwatc
     if (world.pre_solve) run_pre_solve(world);
     if (!world.targets.empty()) exempt_moves_from_friction(world);
     add_collider_velocities(world, dt);
-    for (const auto& system : world.systems) system->before_solve(world, tasks, dt);
+    for (const auto& system : world.systems) {
+        const auto stage = system->own_stage();
+        if (stage) stopwatch.lap(&Timings::narrow_phase);
+        system->before_solve(world, tasks, dt);
+        if (stage) stopwatch.lap(stage);
+    }
     if (!stopwatch.is_at_rest) stopwatch.lap(&Timings::narrow_phase);
     return settings;
 }

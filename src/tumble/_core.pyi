@@ -730,6 +730,9 @@ class World(Generic[V, R, A, B, C]):
         A Stay for each collision and overlap of a body or a collider, asleep or not.
         """
 
+    def _soft_touches(self) -> list[tuple[int, int, Phase, bool, V, V, list[tuple[V, V, float]], float, int]]:
+        """The same for all soft bodies, each as the second of its pairs."""
+
     def _awaited_events(self) -> list[tuple[int, int, Phase, bool, V, V, list[tuple[V, V, float]], float, int]]: ...
 
     def _ignore_pair(self, arg0: object, arg1: object, arg2: bool, arg3: bool, /) -> None: ...
@@ -2175,14 +2178,9 @@ class SoftBody:
     @property
     def touching(self) -> list[int]: ...
 
-    @property
-    def was_touching(self) -> list[int]: ...
+    def listen(self, arg: int, /) -> None: ...
 
-    @property
-    def triggers(self) -> list[int]: ...
-
-    @property
-    def was_in_triggers(self) -> list[int]: ...
+    def ignore(self, arg0: object, arg1: bool, /) -> None: ...
 
 SOFT_BODY_SETTINGS: dict[str, str]
 

@@ -5,6 +5,7 @@
 #include "state/field_visitor.h"
 #include "systems/character/controller.h"
 #include "systems/character/knock.h"
+#include "systems/character/soft_ground.h"
 
 namespace tumble {
 
@@ -99,6 +100,14 @@ void CharacterSystem<N>::visit_body(const State<N>& state, Index body, FieldVisi
         visitor.described("character.knock_threshold", c.knock_threshold);
     if (length_squared(c.knock_velocity) > 0) visitor.described("character.knock_velocity", c.knock_velocity);
     if (c.is_thrown) visitor.described("character.is_thrown", c.is_thrown);
+    visitor.unhashed("character.soft_velocity", c.soft.velocity, any_place);
+    visitor.unhashed("character.soft_lag", c.soft.lag, any_place);
+    visitor.unhashed("character.soft_obstacle", c.soft.obstacle.id, any_id);
+    visitor.unhashed("character.soft_obstacle_point", c.soft.obstacle.point, any_place);
+    visitor.unhashed("character.soft_obstacle_normal", c.soft.obstacle.normal, {-2, 2});
+    visitor.unhashed("character.falls", c.soft.falls, any_share);
+    if (visitor.writes) c.soft.obstacle.collider = c.collider;
+    if (length_squared(c.soft.lag) > 0) visitor.described("character.soft_lag", c.soft.lag);
     hit(c.ground);
     visitor.list("character.hits", c.hits, hit);
     visitor.list("character.pushes", c.pushes, [&](auto& push) {
@@ -112,13 +121,14 @@ void CharacterSystem<N>::validate(const State<N>& state) const {
     for (const auto& [body, c] : this->records) {
         require(state.bodies.has(body) && state.bodies[body].is_kinematic &&
                     state.space.colliders.has(c.collider) && state.collider(c.collider).body == body &&
-                    are_flags(c.walks, c.is_grounded, c.is_thrown) && c.flags < 8 && c.skin > 0 &&
-                    length(c.knock_velocity) < 2 * largest_coordinate,
+                    are_flags(c.walks, c.is_grounded, c.is_thrown, c.soft.falls) && c.flags < 8 &&
+                    c.skin > 0 && length(c.knock_velocity) < 2 * largest_coordinate,
                 "characters");
         const auto check = [&](const auto& hit) {
             require(!hit.id || hit.collider < state.space.colliders.slots(), "characters");
         };
         check(c.ground);
+        check(c.soft.obstacle);
         for (const auto& hit : c.hits) check(hit);
         for (const auto& push : c.pushes) check(push.hit);
     }
@@ -140,6 +150,34 @@ void CharacterSystem<N>::take_shared(const System<N>& built) {
 template <int N>
 void CharacterSystem<N>::archive_to(Archive& out) {
     archive(out, this->records);
+}
+
+template <int N>
+std::optional<Walker<N>> CharacterSystem<N>::begin_walk(const World<N>& world, Index body, const Vec<N>& seen,
+                                                        double dt) const {
+    const auto found = this->records.find(body);
+    return found == this->records.end() ? std::nullopt : walker_of(world, found->second, seen, dt);
+}
+
+template <int N>
+void CharacterSystem<N>::end_walk(World<N>& world, const Walker<N>& walker, const SoftSurroundings<N>& soft) {
+    follow_walker(world, this->records.at(walker.body), walker, soft);
+}
+
+template <int N>
+void CharacterSystem<N>::update_footings(World<N>& world, std::span<const Index> walked,
+                                         const SoftSurroundings<N>& soft) {
+    for (auto& [body, character] : this->records) {
+        if (std::ranges::find(walked, body) == walked.end()) update_footing(world, character, soft);
+    }
+}
+
+template <int N>
+void CharacterSystem<N>::removing_soft_body(Id id) {
+    for (auto& [body, character] : this->records) {
+        if (character.ground.id == id) leave_ground(character);
+        if (character.soft.obstacle.id == id) character.soft = {.falls = character.soft.falls};
+    }
 }
 
 template class CharacterSystem<2>;

@@ -6,6 +6,7 @@
 
 #include "dynamics/up.h"
 #include "systems/record_system.h"
+#include "systems/walker.h"
 
 namespace tumble {
 
@@ -23,6 +24,13 @@ struct Character {
     struct Push {
         Hit hit;
         double distance;  // How far it has tried to walk into the body since the last step.
+    };
+
+    // What soft bodies did to it in the last step (soft_ground.h).
+    struct SoftMotion {
+        Vec<N> velocity{}, lag{};  // At the step's end; and that less the velocity of its own moves.
+        Hit obstacle{};            // The one that held it back, if any.
+        bool falls = false;        // Its last move was a simple one, so its `rise_speed` is in use.
     };
 
     Id id = 0;
@@ -52,6 +60,7 @@ struct Character {
     std::uint8_t flags = 0;       // The `touched` bits of the last move.
     std::vector<Hit> hits;        // Of the last move.
     std::vector<Push> pushes;
+    SoftMotion soft;
 };
 
 template <int N>
@@ -112,7 +121,7 @@ struct Release {
 
 // Its records are by body.
 template <int N>
-class CharacterSystem final : public RecordSystem<N, Character<N>> {
+class CharacterSystem final : public RecordSystem<N, Character<N>>, public Walking<N> {
   public:
     bool before_collision(World<N>& world, double dt) override;
     void before_solve(World<N>& world, TaskGroup&, double dt) override;
@@ -126,6 +135,13 @@ class CharacterSystem final : public RecordSystem<N, Character<N>> {
     void validate(const State<N>& state) const override;
     void take_shared(const System<N>& built) override;
     void archive_to(Archive& out) override;
+
+    std::optional<Walker<N>> begin_walk(const World<N>& world, Index body, const Vec<N>& seen,
+                                        double dt) const override;
+    void end_walk(World<N>& world, const Walker<N>& walker, const SoftSurroundings<N>& soft) override;
+    void update_footings(World<N>& world, std::span<const Index> walked,
+                         const SoftSurroundings<N>& soft) override;
+    void removing_soft_body(Id id) override;
 
   private:
     std::vector<Release<N>> released_;  // Empty between steps.
@@ -144,6 +160,12 @@ Vec<N> center_of(const State<N>& world, const Character<N>& character) {
 template <int N>
 bool is_knocked(const Character<N>& character) {
     return character.is_thrown || length_squared(character.knock_velocity) > 0;
+}
+
+// A hit on a soft body has that body's id, and the character's own slot.
+template <int N>
+bool stands_on_soft(const Character<N>& character) {
+    return character.is_grounded && character.ground.id && character.ground.collider == character.collider;
 }
 
 template <int N>

@@ -73,7 +73,10 @@ class CharacterMove {
             mover_.position = start;
             return leave_ground(character_);
         }
-        if (carrier == none) record_hits(is_vertical ? Vec<N>{} : rejection(displacement, up));
+        if (carrier == none) {
+            record_hits(is_vertical ? Vec<N>{} : rejection(displacement, up));
+            record_soft_hits(displacement);
+        }
         if (length_squared(mover_.position - start) == 0) return;
         shift_character(world_, character_, mover_.position - start);
         if (crossed.empty()) return;
@@ -89,6 +92,7 @@ class CharacterMove {
         velocity -= up * dot(velocity, up);
         if (length(velocity) * dt < character_.min_move) velocity = {};
         if (!character_.is_grounded) velocity += character_.drift;
+        character_.soft.falls = true;
         move((velocity + up * (character_.rise_speed + gained / 2)) * dt);
         character_.rise_speed =
             clamp(character_.rise_speed + gained, -largest_coordinate, largest_coordinate);
@@ -131,7 +135,17 @@ class CharacterMove {
         return support;
     }
 
+    // On a soft body it walks level. The step lets it sink or rise with that, and finds when it has left it.
+    void take_soft_leg(const Vec<N>& across) {
+        const auto ground = character_.ground;
+        if (length_squared(across) > 0) walk(across, true, level());
+        if (stand(level())) return;
+        character_.is_grounded = true;
+        character_.ground = ground;
+    }
+
     void take_leg(const Vec<N>& across, double rise) {
+        if (rise <= 0 && stands_on_soft(character_)) return take_soft_leg(across);
         const Vec<N> up = mover_.up;
         const bool was_grounded = character_.is_grounded;  // The ground may since have been lowered.
         stand(footing());
@@ -228,6 +242,15 @@ class CharacterMove {
             });
             character_.pushes.push_back({hit, distance});
         }
+    }
+
+    // A move goes through soft bodies, so these are the ones that the last step has met.
+    void record_soft_hits(const Vec<N>& displacement) {
+        if (stands_on_soft(character_)) character_.hits.push_back(character_.ground);
+        const auto& obstacle = character_.soft.obstacle;
+        if (!obstacle.id || dot(obstacle.normal, displacement) >= 0) return;
+        character_.flags |= dot(obstacle.normal, mover_.up) < -0.5 ? touched::above : touched::sides;
+        character_.hits.push_back(obstacle);
     }
 
     World<N>& world_;
@@ -365,12 +388,20 @@ void place_character(World<N>& world, Index body, Character<N>& character, const
     character.rise_speed = 0;
     character.drift = character.knock_velocity = {};
     character.is_thrown = false;
+    character.soft = {};
 }
 
 template <int N>
 void move_character(World<N>& world, Character<N>& character, const Vec<N>& displacement) {
+    character.soft.falls = false;
     CharacterMove<N>(world, character)
         .move(length(displacement) < character.min_move ? Vec<N>{} : displacement);
+}
+
+template <int N>
+void displace_character(World<N>& world, Character<N>& character, const Vec<N>& shift) {
+    CharacterMove<N>(world, character).move(shift, world.collider(character.collider).body);
+    settle_character(world, character);
 }
 
 template <int N>
@@ -470,7 +501,7 @@ void carry_characters(World<N>& world, const std::vector<Release<N>>& released, 
 }
 
 TUMBLE_INSTANTIATE(keep_upright, align_capsule, change_up, shift_character, leave_ground, place_character,
-                   move_character, settle_character, walk_character, collider_of, floor_of, has_room,
-                   move_characters, carry_characters);
+                   move_character, displace_character, settle_character, walk_character, collider_of,
+                   floor_of, has_room, move_characters, carry_characters);
 
 }  // namespace tumble

@@ -31,6 +31,10 @@ void place_character(World<N>& world, Index body, Character<N>& character, const
 template <int N>
 void move_character(World<N>& world, Character<N>& character, const Vec<N>& displacement);
 
+// Moves it as something else has pushed it, as far as it can, and finds the ground. Its hits are kept.
+template <int N>
+void displace_character(World<N>& world, Character<N>& character, const Vec<N>& shift);
+
 // Gets out of overlaps and finds the ground. The hits of its last move are kept.
 template <int N>
 void settle_character(World<N>& world, Character<N>& character);

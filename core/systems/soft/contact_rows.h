@@ -20,8 +20,9 @@ struct ContactRow {
     Float4 arm{};     // From the proxy's centre of mass.
     Float4 surface_velocity{};
     Float4 impulse{};  // Over a substep.
-    float gap;         // As found, and after `anchor` as it would be if nothing had moved in this step. m
-    float slop;        // m
+    Float4 summed_impulse{};
+    float gap;   // As found, and after `anchor` as it would be if nothing had moved in this step. m
+    float slop;  // m
     float static_friction, dynamic_friction;
     float mass = 0, friction_mass = 0;
     float proxy_mobility = 0;  // The inverse of the proxy's mass along the normal.

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "systems/soft/surface_forces.h"
+#include "systems/soft/touches.h"
 
 namespace tumble::soft {
 
@@ -105,6 +106,7 @@ void ContactSet<N>::remember() {
         if (row.other != body.id) note(body.touching, row.other);
     }
     for (Part<N>& part : parts_) sort_unique(part.body->touching);
+    tally_contacts<N>(parts_, rows, *vertices_, solver, expected_, pass_.h);
 }
 
 template <int N>

@@ -156,7 +156,7 @@ class Grouping {
         }
     }
 
-    // A dynamic body is in one island, and brings in what it touches or is joined to.
+    // A dynamic body is in one island, and brings in what it touches or is joined to. So is a character.
     void join_by_rigid_bodies() {
         std::unordered_map<Index, Index> owners;
         const auto claim = [&](Index body, Index member) {
@@ -168,6 +168,8 @@ class Grouping {
         for (Index i = 0; i < members_.size(); ++i) {
             for (Index body : members_[i].rigid_bodies) {
                 if (world_.is_dynamic(body) && claim(body, i)) queues[i].push_back(body);
+                const auto steers = [&](const auto& system) { return system->steers(body); };
+                if (!world_.is_dynamic(body) && std::ranges::any_of(world_.systems, steers)) claim(body, i);
             }
         }
         for (Index i = 0; i < members_.size(); ++i) {
@@ -203,8 +205,8 @@ std::uint64_t surroundings_of(const World<N>& world, const SoftBody<N>& body) {
         return digest.value;
     };
     const Settings<N>& settings = world.settings;
-    std::uint64_t sum =
-        digest_of(settings.gravity, settings.wind, settings.air_density, settings.allow_sleep);
+    std::uint64_t sum = digest_of(settings.gravity, settings.wind, settings.air_density, settings.allow_sleep,
+                                  settings.ignored_layers[body.layer]);
     for (const Pin<N>& pin : body.pins)
         sum += digest_of(world.bodies[pin.body].pose * pin.anchor, world.bodies[pin.body].is_suspended);
     const Collider<N> own = filter_of(body);

@@ -3,6 +3,7 @@
 #include "solver/kernels.h"
 #include "systems/soft/material.h"
 #include "systems/soft/surface_forces.h"
+#include "systems/soft/touches.h"
 
 namespace tumble::soft {
 
@@ -41,6 +42,7 @@ void IslandSolver<N>::load_model() {
     }
     const double h = dt_ / (holds_ * substeps_);
     model_.load(*world_, island_->rigid_bodies, seen_, origin_, dt_, float(h));
+    walkers_.load(*world_, parts_, model_, origin_, dt_, float(h));
     rounds_ = model_.has_rows() ? Index(clamp(h / tuning::round_time, 1, 8)) : 1;
 }
 
@@ -160,6 +162,7 @@ void IslandSolver<N>::take_substep(TaskGroup& tasks) {
             const Job& job = vertex_jobs_[i];
             if (accelerates) kernels_->accelerate(pass_, job.begin, job.end);
             if (moves) kernels_->move(pass_, parts_[job.part].slop, job.begin, job.end);
+            if (moves) sum_supports(vertices_, job.begin, job.end);
         });
     };
     const auto has_filling = [](const Part<N>& part) { return is_filled(*part.body); };
@@ -167,6 +170,7 @@ void IslandSolver<N>::take_substep(TaskGroup& tasks) {
         !contacts_.rows.empty() || !pin_rows_.empty() || std::ranges::any_of(parts_, has_filling);
     each_run(true, !is_coupled);
     model_.accelerate();
+    walkers_.accelerate(contacts_.rows);
 
     RowSolver solver(pass_, model_.proxies.data());
     for (ContactRow& row : contacts_.rows) solver.warm_start(row);
@@ -195,6 +199,8 @@ void IslandSolver<N>::take_substep(TaskGroup& tasks) {
         model_.solve_rows();
     }
     if (is_coupled) each_run(false, true);
+    sum_impulses(contacts_.rows);
+    walkers_.steer();
     model_.move();
 }
 
@@ -214,6 +220,7 @@ void IslandSolver<N>::store(Part<N>& part) {
     }
     for (const Vec<N>& position : body.positions) body.bounds = body.bounds.joined(position);
 
+    island_->touches[part.index] = touches_of(part, origin_);
     body.neighbours.clear();
     const auto note = [&](Index index, bool touches) {
         if (body.neighbours.empty() || body.neighbours.back().index != index) {
@@ -240,6 +247,7 @@ void IslandSolver<N>::run(const World<N>& world, Island<N>& island, TaskGroup& t
     choose_substeps();
 
     parts_.resize(island.bodies.size());
+    island.touches.resize(island.bodies.size());
     Bounds<N> all = Bounds<N>::empty();
     Index count = 0;
     for (Index i = 0; i < parts_.size(); ++i) {
@@ -253,6 +261,7 @@ void IslandSolver<N>::run(const World<N>& world, Island<N>& island, TaskGroup& t
         part.slop = float(tuning::slop) * part.radius;
         part.obstacles = island.obstacles[i];
         part.body->touching.clear();
+        part.tallies.clear();
         all = all.joined(part.body->bounds);
     }
     origin_ = all.center();
@@ -280,6 +289,7 @@ void IslandSolver<N>::run(const World<N>& world, Island<N>& island, TaskGroup& t
     contacts_.finish();
     for (Index i = 0; i < pins_.size(); ++i) pins_[i]->force = unpacked(pin_rows_[i].impulse / pass_.h);
     tasks.for_each(parts_.size(), 4, [&](Index i, int) { store(parts_[i]); });
+    island.walkers = walkers_.finish();
     model_.conclude(holds_, substeps_, rounds_, island.couplings);
 }
 

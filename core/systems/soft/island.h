@@ -5,6 +5,7 @@
 #pragma once
 
 #include "systems/soft/contact_set.h"
+#include "systems/soft/walkers.h"
 
 namespace tumble::soft {
 
@@ -13,7 +14,9 @@ struct Island {
     std::vector<SoftBody<N>*> bodies;           // In the order of their ids.
     std::vector<std::vector<Index>> obstacles;  // For each: colliders of moving bodies, body by body.
     std::vector<Index> rigid_bodies;
-    std::vector<Coupling<N>> couplings;  // The result.
+    std::vector<Coupling<N>> couplings;          // The result.
+    std::vector<std::vector<Touch<N>>> touches;  // For each body.
+    std::vector<Walker<N>> walkers;
     bool has_run_away = false;
 };
 
@@ -52,6 +55,7 @@ class IslandSolver {
     std::vector<Part<N>> parts_;
     Vertices vertices_;
     RigidModel<N> model_;
+    Walkers<N> walkers_;
     ContactSet<N> contacts_;
     std::vector<PinRow> pin_rows_;
     std::vector<Pin<N>*> pins_;  // Of those rows.

@@ -11,6 +11,7 @@ namespace tumble::soft {
 struct Vertices {
     std::vector<Float4> start, moved, position, velocity, force, held, inverse_mass, plane, grip, support,
         expected, expected_velocity;
+    std::vector<Float4> summed_support;  // Over the substeps since the last search.
     std::vector<std::uint8_t> has_plane;
     std::vector<Id> plane_colliders;
     std::vector<Box> boxes;       // Around each one's path, in the frame that drifts with the island.
@@ -18,7 +19,7 @@ struct Vertices {
 
     void reset(Index count) {
         for (auto* each : {&start, &moved, &position, &velocity, &force, &held, &inverse_mass, &plane, &grip,
-                           &support, &expected, &expected_velocity})
+                           &support, &expected, &expected_velocity, &summed_support})
             each->assign(count, Float4{});
         has_plane.assign(count / bundle_size, 0);
         plane_colliders.resize(count);
@@ -61,6 +62,14 @@ bool meets(const State<N>& world, const Collider<N>& own, const Collider<N>& oth
            (world.ignored.empty() || !(ignores(other.id) || ignores(other.body_id)));
 }
 
+// A `Touch` while it is summed up (touches.h).
+struct Tally {
+    Id other;
+    Float4 point{}, normal{}, impulse{}, velocity{};
+    float weight = 0;
+    bool is_past_impact = false;
+};
+
 template <int N>
 struct Part {
     SoftBody<N>* body;
@@ -72,6 +81,7 @@ struct Part {
     ElementPass stretching, bending;
     std::vector<Index> obstacles;  // Colliders on the rigid bodies in its region, body by body.
     std::vector<Box> node_boxes, facet_boxes;
+    std::vector<Tally> tallies;
 
     // Its past contacts, as a list for each feature.
     std::vector<Index> first_past, next_past;

@@ -33,6 +33,24 @@ struct Neighbour {
     bool is_held;  // It is dynamic, and they pushed each other.
 };
 
+// What it touched or overlapped in the last step. The vectors are means over that step, by the force.
+template <int N>
+struct Touch {
+    Id other;
+    Index collider = none;  // The other's slot, or `none` for a soft body.
+    bool is_trigger = false;
+    Vec<N> point{}, normal{}, impulse{};  // The normal and the impulse act on the soft body.
+    Vec<N> relative_velocity{};           // The other's less its own, before the impact.
+};
+
+// The boxes of a mesh's nodes, for queries, and the positions that they were fitted to.
+template <int N>
+struct FittedTree {
+    std::shared_ptr<const Mesh> mesh;
+    std::vector<Vec<N>> positions;
+    std::vector<Bounds<N>> boxes;
+};
+
 }  // namespace soft
 
 template <int N>
@@ -64,8 +82,8 @@ struct SoftBody {
 
     // Of the last step. The lists of ids are sorted.
     std::vector<Index> tears;
-    std::vector<Id> touching, triggers;  // Colliders and soft bodies; triggers that it overlaps.
-    std::vector<Id> was_touching, was_in_triggers;
+    std::vector<Id> touching;             // Colliders and soft bodies.
+    std::vector<soft::Touch<N>> touches;  // Those, and triggers, as its events have told of them.
 
     // Caches. The elements' memories are made afresh if they are empty.
     Bounds<N> bounds{};  // Of its vertices.
@@ -159,10 +177,14 @@ class SoftSystem final : public RecordSystem<N, SoftBody<N>> {
     SoftSystem();
     ~SoftSystem() override;
 
+    std::map<Index, soft::FittedTree<N>> trees;  // A cache, which is no part of the state.
+
     std::size_t workload() const override;
+    double Timings::* own_stage() const override;
     void before_solve(World<N>& world, TaskGroup& tasks, double dt) override;
     void after_solve(World<N>& world, double dt) override;
     void after_impacts(World<N>& world, double dt) override;
+    void removing_collider(World<N>& world, Index collider) override;
     void removing_body(World<N>& world, Index body) override;
 
     void visit_objects(const State<N>& state, FieldVisitor& visitor) override;
@@ -191,9 +213,9 @@ void wake_soft_body(World<N>& world, SoftBody<N>& body);
 template <int N>
 void soft_body_placed(SoftBody<N>& body);
 
-// Replaces any pin that the vertex has.
+// Replaces any pins that these vertices have. Of several for one vertex, the last holds.
 template <int N>
-void set_pin(SoftBody<N>& body, const soft::Pin<N>& pin);
+void set_pins(SoftBody<N>& body, std::vector<soft::Pin<N>> pins);
 
 template <int N>
 void tear_element(SoftBody<N>& body, Index element);

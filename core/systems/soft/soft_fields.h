@@ -3,7 +3,7 @@
 
 #include "state/archive.h"
 #include "state/field_visitor.h"
-#include "systems/soft/soft_body.h"
+#include "systems/soft/soft_events.h"
 
 namespace tumble {
 namespace soft {
@@ -49,8 +49,8 @@ void visit_last_step(SoftBody<N>& body, FieldVisitor& visitor) {
         visitor.list(count, list, [&](auto& item) { visitor.unhashed(name, item, range); });
     };
     numbers("soft_body.tears", "soft_body.tear", body.tears, any_count);
-    for (std::vector<Id>* ids : {&body.touching, &body.was_touching, &body.triggers, &body.was_in_triggers})
-        numbers("soft_body.touches", "soft_body.touch", *ids, any_id);
+    numbers("soft_body.touches", "soft_body.touch", body.touching, any_id);
+    visit_touches(body, visitor);
     visitor.list("soft_body.neighbours", body.neighbours, [&](Neighbour<N>& neighbour) {
         visitor.unhashed("neighbour.slot", neighbour.index, any_count);
         visitor.unhashed("neighbour.id", neighbour.id, any_id);
@@ -114,10 +114,8 @@ bool has_valid_links(const State<N>& state, const SoftBody<N>& body) {
         holds = holds && are_flags(neighbour.is_held) && (neighbour.id != 0 || !neighbour.is_held) &&
                 are_finite(neighbour.pose.position, neighbour.pose.rotation);
     }
-    for (const std::vector<Id>* ids :
-         {&body.touching, &body.was_touching, &body.triggers, &body.was_in_triggers})
-        holds &= std::ranges::adjacent_find(*ids, std::greater_equal()) == ids->end();
-    return holds;
+    return holds && std::ranges::adjacent_find(body.touching, std::greater_equal()) == body.touching.end() &&
+           has_valid_touches(state, body);
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include "dynamics/proxies.h"
 #include "dynamics/sleep.h"
 #include "systems/soft/grouping.h"
-#include "systems/soft/soft_queries.h"
+#include "systems/soft/soft_events.h"
 
 namespace tumble {
 
@@ -13,6 +13,7 @@ template <int N>
 struct SoftWorkspace {
     std::vector<soft::Island<N>> islands;
     PerWorker<soft::IslandSolver<N>> solvers;
+    soft::NewTouches<N> touches;  // Those of the islands.
 };
 
 namespace soft {
@@ -97,13 +98,17 @@ std::size_t SoftSystem<N>::workload() const {
 }
 
 template <int N>
+double Timings::* SoftSystem<N>::own_stage() const {
+    return this->records.empty() ? nullptr : &Timings::soft_bodies;
+}
+
+template <int N>
 void SoftSystem<N>::before_solve(World<N>& world, TaskGroup& tasks, double dt) {
     if (workspace_) workspace_->islands.clear();
     if (this->records.empty()) return;
     if (!workspace_) workspace_ = std::make_unique<SoftWorkspace<N>>();
     world.space.broad_phase.update();
     for (auto& [index, body] : this->records) {
-        body.was_touching = body.touching;
         body.tears.clear();
         if (!body.enabled) {
             body.touching.clear();
@@ -179,6 +184,16 @@ void SoftSystem<N>::after_solve(World<N>& world, double dt) {
             update_proxies(world, coupling.body, dt);
         }
     }
+    workspace_->touches.clear();
+    for (const auto& island : workspace_->islands) {
+        for (Index i = 0; i < island.bodies.size(); ++i)
+            workspace_->touches[island.bodies[i]->id] = &island.touches[i];
+    }
+    for (const auto& island : workspace_->islands) {
+        for (const Walker<N>& walker : island.walkers)
+            walking_in(world).end_walk(world, walker,
+                                       soft::surroundings_of_walkers(world, workspace_->touches));
+    }
 }
 
 // An island sleeps as a whole, with the rigid bodies that it holds.
@@ -203,9 +218,20 @@ void SoftSystem<N>::after_impacts(World<N>& world, double dt) {
             body->surroundings = soft::surroundings_of(world, *body);
         }
     }
-    for (auto& [index, body] : this->records)
-        body.was_in_triggers = std::exchange(body.triggers, triggers_around(world, body));
+    for (auto& [index, body] : this->records) soft::report_touches(world, body, workspace_->touches[body.id]);
+    workspace_->touches.clear();
+    std::vector<Index> walked;
+    for (const auto& island : workspace_->islands) {
+        for (const Walker<N>& walker : island.walkers) walked.push_back(walker.body);
+    }
+    walking_in(world).update_footings(world, walked,
+                                      soft::surroundings_of_walkers(world, workspace_->touches));
     workspace_->islands.clear();
+}
+
+template <int N>
+void SoftSystem<N>::removing_collider(World<N>& world, Index collider) {
+    soft::end_touches(world, world.collider(collider).id);
 }
 
 template <int N>
@@ -230,10 +256,15 @@ Index add_soft_body(World<N>& world, SoftBody<N> given) {
 
 template <int N>
 void remove_soft_body(World<N>& world, Index index) {
-    auto& records = world.systems.template get<SoftSystem<N>>().records;
-    wake_soft_body(world, records.at(index));
-    forget_ignored(world, records.at(index).id);
-    records.erase(index);
+    SoftSystem<N>& system = world.systems.template get<SoftSystem<N>>();
+    const Id id = system.records.at(index).id;
+    wake_soft_body(world, system.records.at(index));
+    soft::end_touches(world, id);
+    walking_in(world).removing_soft_body(id);
+    forget_ignored(world, id);
+    world.listeners.erase(id);
+    system.records.erase(index);
+    system.trees.erase(index);
 }
 
 template <int N>
@@ -257,16 +288,15 @@ void soft_body_placed(SoftBody<N>& body) {
 }
 
 template <int N>
-void set_pin(SoftBody<N>& body, const soft::Pin<N>& pin) {
-    const auto place = std::ranges::lower_bound(body.pins, pin.vertex, {}, &soft::Pin<N>::vertex);
-    if (place != body.pins.end() && place->vertex == pin.vertex) {
-        *place = pin;
-    } else {
-        body.pins.insert(place, pin);
-    }
+void set_pins(SoftBody<N>& body, std::vector<soft::Pin<N>> pins) {
+    std::ranges::reverse(pins);
+    pins.insert(pins.end(), body.pins.begin(), body.pins.end());
+    std::ranges::stable_sort(pins, {}, &soft::Pin<N>::vertex);
+    pins.erase(std::ranges::unique(pins, {}, &soft::Pin<N>::vertex).begin(), pins.end());
+    body.pins = std::move(pins);
 }
 
-TUMBLE_INSTANTIATE(add_soft_body, remove_soft_body, wake_soft_body, soft_body_placed, set_pin);
+TUMBLE_INSTANTIATE(add_soft_body, remove_soft_body, wake_soft_body, soft_body_placed, set_pins);
 
 }  // namespace tumble
 

@@ -93,6 +93,7 @@ class PixelAdapter(ABC):
             distance = math.dist(collider.closest_point(point), point) / reach.radius
             return round(distance, 6), collider.rigidbody is None, -collider.id
 
+        which["soft_bodies"] = False
         return min(self._world.overlap(reach, point, **which), key=rank, default=None)
 
     def _figures(

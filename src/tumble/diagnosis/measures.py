@@ -36,7 +36,7 @@ def neighbours(world: AnyWorld, collider: Any, margin: float) -> Iterator[tuple[
     """Yields the solid colliders within `margin` that it can hit, with their closest points."""
     bounds = collider.bounds
     box = (Box if world._dimensions == 3 else Rectangle)(np.add(bounds.size, 2 * margin + 1e-3))
-    for other in world.overlap(box, bounds.center, layer_mask=2**32 - 1):
+    for other in world.overlap(box, bounds.center, layer_mask=2**32 - 1, soft_bodies=False):
         if obstacle(world, collider, other) is None:
             nearest = world.closest_points(collider, other)
             if nearest.distance <= margin:

@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from tumble import _core
 from tumble.kits import BoneTransform
 from tumble.kits.ragdoll.doll import Handover
-from tumble.physics import Quaternion, Vector3, material, objects, pickling
+from tumble.physics import Quaternion, SoftBody, Vector3, material, objects, pickling
 from tumble.physics.collider import AnyCollider
 from tumble.physics.effectors import is_suited
 from tumble.physics.shapes import AnyShape
@@ -36,6 +36,14 @@ class RemovedCollider(Struct):
     awaits_exit: bool
 
 
+class RemovedSoftBody(Struct):
+    """Likewise."""
+
+    id: Id
+    name: str | None
+    awaits_exit: bool
+
+
 class RagdollState(Struct):
     """A ragdoll that is not limp. `handover` is its state when it began to follow an animation."""
 
@@ -54,6 +62,7 @@ class Portable(Struct):
     # Colliders whose `is_trigger` no longer suits their effector. They are described with its
     # opposite, so that the effector is kept.
     former_triggers: list[Id] = []
+    departed_soft_bodies: list[RemovedSoftBody] = []
 
 
 class _Describer(describing.Describer):
@@ -110,6 +119,10 @@ def describe(state: WorldState) -> Portable:
             for key, (mode, start) in world._ragdolls.items()
         },
         [c.id for c in world.colliders if c.effector and not is_suited(c.effector, c.is_trigger)],
+        [
+            RemovedSoftBody(key, gone._name, key in world._soft_just_removed)
+            for key, gone in (world._soft_removed_before | world._soft_just_removed).items()
+        ],
     )
 
 
@@ -148,8 +161,14 @@ class _Builder(building.Builder):
             collider._body = self._removed(self.world._body_type, item.body, item.body_name)
         return collider  # type: ignore[no-any-return]
 
+    def departed_soft_body(self, item: RemovedSoftBody) -> SoftBody:
+        if item.id in self._ids or self.world._find(item.id):
+            raise ValueError(f"the id {item.id} is not free")
+        return self._removed(SoftBody, item.id, item.name)  # type: ignore[no-any-return]
+
     def _removed(self, kind: type, key: int, name: str | None) -> Any:
-        part = pickling.removed(self.world, kind, self._portable.slots[key], key)
+        slot = key % 2**32 if kind is SoftBody else self._portable.slots[key]
+        part = pickling.removed(self.world, kind, slot, key)
         part._name, part._material = name, material.DEFAULT_MATERIAL
         return part
 
@@ -170,6 +189,9 @@ def build(portable: Portable, max_slots: int) -> AnyWorld:
     for item in portable.departed:
         removed = world._just_removed if item.awaits_exit else world._removed_before
         removed[item.id] = builder.departed(item)
+    for gone in portable.departed_soft_bodies:
+        table = world._soft_just_removed if gone.awaits_exit else world._soft_removed_before
+        table[gone.id] = builder.departed_soft_body(gone)
     for key, ragdoll in portable.ragdolls.items():
         world._ragdolls[key] = ragdoll.mode, ragdoll.handover and _handover(*ragdoll.handover)
     return world

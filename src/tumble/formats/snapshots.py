@@ -53,6 +53,7 @@ def read(data: bytes, exact: bool) -> tuple[WorldState, bool]:
         portable = stored.portable
         world = build(portable, 4096 + len(stored.caches) // 128)
         departed = {item.id: item.awaits_exit for item in portable.departed}
+        departed |= {item.id: item.awaits_exit for item in portable.departed_soft_bodies}
         if exact:
             _core.take_caches(world, stored.caches, departed, portable.last_id)
         else:

@@ -133,6 +133,7 @@ class _Sweep:
             distance,
             rotation=rotation,
             ignore=ignore,
+            soft_bodies=False,
         ):
             if self._world._may_meet(part, hit.collider):
                 # A resting body penetrates its support slightly. That is no hit if it moves away.

@@ -62,6 +62,7 @@ from tumble.physics.snapshot import Snapshot
 from tumble.physics.soft import pickling as _  # noqa: F401 (it makes soft bodies picklable)
 from tumble.physics.soft.body import SoftBody
 from tumble.physics.soft.making import cloth_grid
+from tumble.physics.soft.tears import TearEvent
 from tumble.physics.world2d import Collider2D, Rigidbody2D, World2D
 from tumble.physics.world3d import Collider, Rigidbody, World
 
@@ -135,6 +136,7 @@ __all__ = [
     "SpringJoint2D",
     "SurfaceEffector",
     "TargetJoint2D",
+    "TearEvent",
     "Tilemap",
     "TriggerEvent",
     "Vector2",

@@ -7,9 +7,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
 
 from tumble._core import B, C, Phase, V
+from tumble.physics.objects import as_soft_body
 
 if TYPE_CHECKING:
     from tumble.physics.collider import AnyCollider
+    from tumble.physics.soft.body import SoftBody
 
 Handler = Callable[[Any], object]
 H = TypeVar("H", bound=Handler)
@@ -51,6 +53,11 @@ class _Event(Generic[B, C]):
     def rigidbody(self) -> B | None:
         """The other party's body; None if it is static."""
         return self._other.rigidbody  # type: ignore[no-any-return]
+
+    @property
+    def soft_body(self) -> SoftBody | None:
+        """The other party, if it is a soft body. It is then `collider` too."""
+        return as_soft_body(self._other)
 
     @property
     def game_object(self) -> Any:

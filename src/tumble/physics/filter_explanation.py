@@ -6,6 +6,8 @@ import itertools
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from tumble.physics.objects import as_soft_body
+
 if TYPE_CHECKING:
     from tumble.physics.world import AnyWorld
 
@@ -49,19 +51,18 @@ def is_in_play(collider: Any) -> bool:
     return bool(collider.enabled and (collider.rigidbody is None or collider.rigidbody._enabled))
 
 
-def obstacle(world: AnyWorld, a: Any, b: Any) -> Reason | None:
-    """What keeps two colliders from ever meeting, as solids or as triggers."""
+def _filter_between(world: AnyWorld, a: Any, b: Any) -> Reason | None:
+    """The checks that colliders and soft bodies share."""
     body_a, body_b, both = a.rigidbody, b.rigidbody, f"{a.name} and {b.name}"
     if a is b or (body_a is body_b and body_a is not None):
         return Reason("same-body", f"{both} are parts of one body.")
     for one in (a, b):
         if not is_in_play(one):
             cause = "is disabled, on an inactive object, or scaled to nothing"
-            return Reason("disabled", f"The collider of {one.name} {cause}.")
+            subject = one.name if as_soft_body(one) else f"The collider of {one.name}"
+            return Reason("disabled", f"{subject} {cause}.")
     for one, other in ((a, b), (b, a)):
-        is_overruled = other.layer_override_priority > one.layer_override_priority and _naming(
-            other, "include_layers", one
-        )
+        is_overruled = _priority(other) > _priority(one) and _naming(other, "include_layers", one)
         if (part := _naming(one, "exclude_layers", other)) and not is_overruled:
             cause = f"has the layer of {other.name} in its exclude_layers"
             return Reason("layers-never-collide", f"{part.name} {cause}.")
@@ -75,6 +76,19 @@ def obstacle(world: AnyWorld, a: Any, b: Any) -> Reason | None:
         )
     if any(y in (b, body_b) for x in filter(None, (a, body_a)) for _, y in world._ignored(x)):
         return Reason("ignored", f"{both} ignore each other, through ignore_collision.")
+    return None
+
+
+def _priority(collider: Any) -> int:
+    return 0 if as_soft_body(collider) else int(collider.layer_override_priority)
+
+
+def obstacle(world: AnyWorld, a: Any, b: Any) -> Reason | None:
+    """What keeps two colliders from ever meeting, as solids or as triggers."""
+    reason = _filter_between(world, a, b)
+    if reason or as_soft_body(a) or as_soft_body(b):
+        return reason
+    body_a, body_b, both = a.rigidbody, b.rigidbody, f"{a.name} and {b.name}"
     for joint in body_a.joints if body_a and body_b else ():
         is_holding = joint.enabled and not joint.is_broken
         if body_b in (joint.a, joint.b) and is_holding and not joint.enable_collision:
@@ -113,11 +127,20 @@ def _naming(collider: Any, mask: str, other: Any) -> Any:
 
 
 def _answer(world: AnyWorld, a: Any, b: Any) -> tuple[Reason, float]:
+    if a is b and as_soft_body(a):
+        does = "collides with" if a.self_collision else "passes through"
+        return Reason("same-body", f"{a.name} {does} itself, by its self_collision."), 0.0
     if reason := obstacle(world, a, b):
         return reason, 0.0
-    gap, both = world.closest_points(a, b).distance, f"{a.name} and {b.name}"
-    is_touching = gap <= _TOUCH * world._units_per_metre
-    state = "they touch now" if is_touching else f"they are {length(world, gap)} apart"
+    both = f"{a.name} and {b.name}"
+    if soft := as_soft_body(a) or as_soft_body(b):
+        is_touching = soft.is_touching(b if soft is a else a)
+        gap = float(not is_touching)
+        state = f"they {'touched' if is_touching else 'did not touch'} in the last step"
+    else:
+        gap = world.closest_points(a, b).distance
+        is_touching = gap <= _TOUCH * world._units_per_metre
+        state = "they touch now" if is_touching else f"they are {length(world, gap)} apart"
     if a.is_trigger or b.is_trigger:
         trigger = a if a.is_trigger else b
         text = f"{trigger.name} is a trigger, so {both} get trigger events and no collision"
@@ -129,8 +152,9 @@ def _colliders(world: AnyWorld, thing: Any, name: str) -> list[Any]:
     if hasattr(thing, "transform"):  # A GameObject stands for its body, or else its colliders.
         thing._require_alive()
         parts = [thing.rigidbody] if thing.rigidbody else thing.colliders
+        parts = [*parts, *filter(None, [getattr(thing, "soft_body", None)])]
     else:
         parts = [thing]
     for part in parts:
-        world._own(part, name)._require_alive()
+        (world._own_part if as_soft_body(part) else world._own)(part, name)._require_alive()
     return [collider for part in parts for collider in getattr(part, "colliders", (part,))]

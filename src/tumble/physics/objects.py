@@ -6,9 +6,12 @@ The core owns the state. An object here is a handle to one of its records, with 
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from tumble import _core
+
+if TYPE_CHECKING:
+    from tumble.physics.soft.body import SoftBody
 
 # Version 1 pickles of removed objects list these, which the core now works out. They also call
 # a vehicle's members `_wheels`.
@@ -24,6 +27,11 @@ def is_world_object(thing: object) -> bool:
     attributes that refer to other such objects, and that do not change once it is made.
     """
     return hasattr(type(thing), "_table")
+
+
+def as_soft_body(thing: Any) -> SoftBody | None:
+    """The thing if it is a soft body, which stands as its own collider in hits and events."""
+    return thing if getattr(thing, "_table", None) == "_soft_bodies" else None
 
 
 def native_of(thing: Any) -> Any:

@@ -39,7 +39,8 @@ class Filter(TypedDict, total=False):
 
     layer_mask: int | None  # From `world.layer_mask`; every layer by default.
     triggers: bool  # Whether triggers count; False by default.
-    ignore: Any  # Bodies, colliders, characters and vehicles to pass over, or one of them.
+    soft_bodies: bool  # Whether soft bodies count; True by default.
+    ignore: Any  # Bodies of any kind, colliders, characters and vehicles to pass over, or one.
 
 
 @functools.cache

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from tumble.physics.events import Collision
+from tumble.physics.objects import as_soft_body
 
 if TYPE_CHECKING:
     from tumble.physics.hits import Hit
@@ -20,12 +21,16 @@ def _touches(part: Any) -> list[tuple[Collision[Any, Any, Any], bool]]:
     world: AnyWorld = part._world
     found: list[tuple[Collision[Any, Any, Any], bool]] = []
     with world._lock.mutex:
-        for key_a, key_b, phase, is_trigger, speed, push, points, time, _ in world._touches_of(
-            part
-        ):
+        part._require_alive()
+        is_soft = as_soft_body(part) is not None
+        touches = [] if is_soft else world._touches_of(part)
+        if world._soft_bodies:
+            keys = {collider.id for collider in getattr(part, "colliders", (part,))}
+            touches += (touch for touch in world._soft_touches() if touch[is_soft] in keys)
+        for key_a, key_b, phase, is_trigger, speed, push, points, time, _ in touches:
             a, b = world._collider(key_a), world._collider(key_b)
             own, other = (a, b) if part in (a, a.rigidbody) else (b, a)
-            if not own.contact_capture_layers >> other.layer & 1:
+            if not is_soft and not own.contact_capture_layers >> other.layer & 1:
                 continue
             found.append(
                 (Collision(own, other, phase, (speed, push, points, time), own is a), is_trigger)
@@ -68,7 +73,13 @@ def sweep(
             if offset is not None:
                 origin += offset
             for hit in world.shape_cast_all(
-                part.shape, origin, direction, max_distance, rotation=rotation, ignore=body
+                part.shape,
+                origin,
+                direction,
+                max_distance,
+                rotation=rotation,
+                ignore=body,
+                soft_bodies=False,
             ):
                 # A body sinks a little into its support, which blocks only a move into it.
                 is_leaving = hit.distance == 0 and hit.normal.angle(direction) < _PARALLEL

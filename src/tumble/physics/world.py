@@ -27,14 +27,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tumble import _core
-from tumble._core import A, B, C, CollisionDetection, Constraints, Interpolation, R, V
+from tumble._core import A, B, C, CollisionDetection, Constraints, Interpolation, Phase, R, V
 from tumble.errors import TumbleError
 from tumble.physics import arrays, editing, pickling, pre_solve, queries, world_state
 from tumble.physics.arrays import Floats, read_only
 from tumble.physics.articulations.articulation import Articulation, articulations_of
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import AnyCollider, ColliderBase, checked_name
-from tumble.physics.events import BREAK, CallbackQueue, Collision, TriggerEvent
+from tumble.physics.events import BREAK, TEAR, CallbackQueue, Collision, TriggerEvent
 from tumble.physics.filter_explanation import Reason, why
 from tumble.physics.group import BodyGroup
 from tumble.physics.hits import ClosestPoints, Hit, Hits, make_hit
@@ -42,6 +42,7 @@ from tumble.physics.joints.base import AnyJoint, Joint
 from tumble.physics.layers import Layer, LayerNames
 from tumble.physics.lock import WorldLock, locked
 from tumble.physics.material import PhysicsMaterial, checked_material
+from tumble.physics.objects import native_of
 from tumble.physics.observers import Observers
 from tumble.physics.queries import Filter
 from tumble.physics.shapes import AnyShape
@@ -49,6 +50,7 @@ from tumble.physics.snapshot import Snapshot
 from tumble.physics.soft import lattice, making
 from tumble.physics.soft.body import SoftBody
 from tumble.physics.soft.making import SoftSettings
+from tumble.physics.soft.tears import TearEvent, tear_events
 from tumble.physics.warning import warn
 from tumble.physics.world_state import Origin, WorldState
 
@@ -79,6 +81,9 @@ class Stats:
     solver_ms: float
     continuous_ms: float
     events_ms: float  # Triggers, events and sleep; callbacks are not in it.
+    soft_bodies: int = 0
+    awake_soft_bodies: int = 0
+    soft_bodies_ms: float = 0.0
 
 
 class HasBody(Protocol):
@@ -118,6 +123,8 @@ class WorldBase(_core.World[V, R, A, B, C]):
         # Events still name a removed collider during the step after its removal.
         self._just_removed: dict[int, AnyCollider] = {}
         self._removed_before: dict[int, AnyCollider] = {}
+        self._soft_just_removed: dict[int, SoftBody] = {}
+        self._soft_removed_before: dict[int, SoftBody] = {}
         # For as long as anything holds them: a snapshot from bytes may bring them back.
         self._removed: WeakValueDictionary[int, Any] = WeakValueDictionary()
         self._revivable: list[Any] = []  # In a copy, those that snapshots of the original hold.
@@ -380,15 +387,21 @@ class WorldBase(_core.World[V, R, A, B, C]):
         editing.remove(self, thing)
 
     @locked
-    def ignore_collision(self, a: B | C | HasBody, b: B | C | HasBody, ignore: bool = True) -> None:
+    def ignore_collision(
+        self, a: B | C | SoftBody | HasBody, b: B | C | SoftBody | HasBody, ignore: bool = True
+    ) -> None:
         """Lets two bodies or colliders pass through each other, with no events; or undoes that.
 
-        A character or a vehicle stands for its body.
+        Either may be a soft body. A character or a vehicle stands for its body.
         """
         first, second = self._own_part(a, "a"), self._own_part(b, "b")
         if first is second:
             raise ValueError(f"a and b are the same: {a!r}")
-        self._ignore_pair(first, second, _core.check_flag(ignore, "ignore"), False)
+        ignore = _core.check_flag(ignore, "ignore")
+        for soft, other in ((first, second), (second, first)):
+            if isinstance(soft, SoftBody):
+                return soft._native.ignore(native_of(other), ignore)
+        return self._ignore_pair(first, second, ignore, False)
 
     def ignore_layer_collision(self, a: Layer, b: Layer, ignore: bool = True) -> None:
         """Lets all of two layers pass through each other, with no events; or undoes that."""
@@ -429,10 +442,14 @@ class WorldBase(_core.World[V, R, A, B, C]):
     def _finish_step(self, has_events: bool) -> None:
         if self._just_removed or self._removed_before:
             self._removed_before, self._just_removed = self._just_removed, {}
+        if self._soft_just_removed or self._soft_removed_before:
+            self._soft_removed_before, self._soft_just_removed = self._soft_just_removed, {}
         due = self._callbacks.due
         if has_events or due:
             self._dispatch_events()
-        self._lock.is_needed = bool(self._just_removed or self._removed_before or due)
+        departed = self._just_removed or self._removed_before
+        departed_soft = self._soft_just_removed or self._soft_removed_before
+        self._lock.is_needed = bool(departed or departed_soft or due)
 
     @locked
     def advance(self, elapsed: float) -> int:
@@ -459,6 +476,9 @@ class WorldBase(_core.World[V, R, A, B, C]):
         self._callbacks.post_events(self._awaited_events(), self._collider)
         for key in self._broken():
             self._callbacks.post(self._joints[key], BREAK, self._joints[key])
+        if self._soft_bodies:
+            for tear in tear_events(body for body in self._soft_bodies.values() if body._handlers):
+                self._callbacks.post(tear.soft_body, TEAR, tear)
         for key in self._runaways():
             self._warn_once(
                 ("runaway", key),
@@ -475,6 +495,7 @@ class WorldBase(_core.World[V, R, A, B, C]):
                 self._collider(b), self._collider(a), phase, (speed, push, points, time), False
             )
             for a, b, phase, _, speed, push, points, time, _ in self._events(False, bool(stay))
+            if stay or phase is not Phase.STAY
         ]
 
     @locked
@@ -483,15 +504,27 @@ class WorldBase(_core.World[V, R, A, B, C]):
         return [
             TriggerEvent(self._collider(a), self._collider(b), phase)
             for a, b, phase, *_ in self._events(True, bool(stay))
+            if stay or phase is not Phase.STAY
         ]
 
+    @locked
+    def tear_events(self) -> list[TearEvent]:
+        """What tore in the last step: an event for each rope or cloth."""
+        return tear_events(self._soft_bodies.values())
+
     def why(self, a: object, b: object) -> Reason:
-        """Why two bodies, colliders or GameObjects do or do not collide: `.code`, or print it."""
+        """Why two bodies of any kind, colliders or GameObjects do or do not collide.
+
+        Test its `code`, or print it.
+        """
         return why(self, a, b)
 
     @property
+    @locked
     def stats(self) -> Stats:
-        return Stats(**self._stats())
+        soft = self.soft_bodies
+        awake = sum(body.enabled and not body.is_sleeping for body in soft)
+        return Stats(**self._stats(), soft_bodies=len(soft), awake_soft_bodies=awake)
 
     # Queries. Each sees all changes so far, and releases the GIL while it runs.
 
@@ -512,7 +545,10 @@ class WorldBase(_core.World[V, R, A, B, C]):
             try:
                 hit.collider = self._colliders[key]
             except KeyError:
-                hit = self._hit_locked(self._raycast, origin, direction, max_distance, chosen)
+                if (soft := self._soft_bodies.get(key)) is not None:
+                    hit.collider = soft
+                else:
+                    hit = self._hit_locked(self._raycast, origin, direction, max_distance, chosen)
         if self._query_hook is not None:
             self._query_hook(self, "raycast", hit, origin, direction, max_distance)
         return hit
@@ -534,7 +570,7 @@ class WorldBase(_core.World[V, R, A, B, C]):
     ) -> list[Hit[V, B, C]]:
         """Where the ray enters each collider, nearest first."""
         found = self._raycast_all(origin, direction, max_distance, self._filter(**which))
-        hits = [make_hit(self._colliders, hit) for hit in found]
+        hits = [make_hit(self, hit) for hit in found]
         return self._answer("raycast_all", hits, origin, direction, max_distance)
 
     def shape_cast(
@@ -572,7 +608,7 @@ class WorldBase(_core.World[V, R, A, B, C]):
         """Where a moving shape first meets each collider, nearest first."""
         geometry, chosen = self._geometry_of(shape), self._filter(**which)
         found = self._shape_cast_all(geometry, rotation, origin, direction, max_distance, chosen)
-        hits = [make_hit(self._colliders, hit) for hit in found]
+        hits = [make_hit(self, hit) for hit in found]
         last = hits[-1] if hits else None
         self._answer("shape_cast", last, shape, rotation, origin, direction, max_distance)
         return hits
@@ -694,26 +730,34 @@ class WorldBase(_core.World[V, R, A, B, C]):
         frozen = self._empty()
         frozen._freeze(self)
         frozen._colliders, frozen._original = self._colliders.copy(), self
+        frozen._soft_bodies = self._soft_bodies.copy()
         keywords = {key: queries.detached(value) for key, value in kwargs.items()}
         return queries.submit(partial(getattr(frozen, name), *queries.detached(args), **keywords))
 
     def _filter(
-        self, layer_mask: int | None = None, triggers: bool = False, ignore: Any = ()
+        self,
+        layer_mask: int | None = None,
+        triggers: bool = False,
+        ignore: Any = (),
+        soft_bodies: bool = True,
     ) -> tuple[int | None, bool, list[int]]:
         things = ignore if isinstance(ignore, Iterable) else (ignore,)
-        return layer_mask, triggers, [self._own_part(thing, "ignore").id for thing in things]
+        ignored = [self._own_part(thing, "ignore").id for thing in things]
+        if soft_bodies is not True and not _core.check_flag(soft_bodies, "soft_bodies"):
+            ignored += self._soft_bodies
+        return layer_mask, triggers, ignored
 
     def _hit(self, query: Callable[..., Any], *args: Any) -> Hit[V, B, C] | None:
         found = query(*args)
         try:
-            return None if found is None else make_hit(self._colliders, found)
+            return None if found is None else make_hit(self, found)
         except KeyError:  # Another thread is adding it, or has just removed it.
             return self._hit_locked(query, *args)
 
     @locked
     def _hit_locked(self, query: Callable[..., Any], *args: Any) -> Hit[V, B, C] | None:
         found = query(*args)
-        return None if found is None else make_hit(self._colliders, found)
+        return None if found is None else make_hit(self, found)
 
     def _answer(self, query: str, answer: T, *arguments: Any) -> T:
         if self._query_hook is not None:
@@ -804,7 +848,8 @@ class WorldBase(_core.World[V, R, A, B, C]):
             "threads": self.threads,
             "attributes": self._own_attributes(),
             "things": [pair for pair in owned if pair[1]],
-            "departed": list(self._just_removed.values()),  # Their callbacks are owed an Exit.
+            # Their callbacks are owed an Exit.
+            "departed": [*self._just_removed.values(), *self._soft_just_removed.values()],
             "revivable": [
                 thing for thing in world_state.revivable(self) if pickling.user_state(thing, False)
             ],
@@ -893,8 +938,16 @@ class WorldBase(_core.World[V, R, A, B, C]):
             if kit.is_removed:
                 del self._kits[kit.id]
 
-    def _collider(self, key: int) -> AnyCollider:
-        return self._colliders.get(key) or self._just_removed.get(key) or self._removed_before[key]
+    def _collider(self, key: int) -> Any:
+        """The collider or the soft body that an event names."""
+        return (
+            self._colliders.get(key)
+            or self._just_removed.get(key)
+            or self._removed_before.get(key)
+            or self._soft_bodies.get(key)
+            or self._soft_just_removed.get(key)
+            or self._soft_removed_before[key]
+        )
 
     def _warn_once(self, cause: Hashable, message: str) -> None:
         if cause not in self._warned:
@@ -912,7 +965,9 @@ class WorldBase(_core.World[V, R, A, B, C]):
         return shape._geometry
 
     def _own_part(self, thing: Any, name: str) -> Any:
-        """As `_own`, but a character, a vehicle or the like stands for its body."""
+        """As `_own`, but a character or the like stands for its body, and a soft body will do."""
+        if isinstance(thing, SoftBody):
+            return self._own(thing, name, (SoftBody,))
         is_part = isinstance(thing, BodyBase | ColliderBase)
         body = None if is_part else getattr(thing, "body", None)
         return self._own(body if isinstance(body, BodyBase) else thing, name)

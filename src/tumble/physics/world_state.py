@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from tumble.physics.world import AnyWorld
 
 LIVING = "_bodies", "_colliders", "_joints", "_kits", "_soft_bodies"
-_DEPARTED = "_just_removed", "_removed_before"
+_DEPARTED = "_just_removed", "_removed_before", "_soft_just_removed", "_soft_removed_before"
 
 
 class Origin(NamedTuple):
@@ -119,7 +119,7 @@ def restore(world: AnyWorld, state: WorldState) -> None:
         now, then = getattr(world, name), changed[name]
         for key in now.keys() - then.keys():
             now[key]._before_removal()
-            if name in ("_bodies", "_colliders") and now[key]._handlers:
+            if name in ("_bodies", "_colliders", "_soft_bodies") and now[key]._handlers:
                 now[key]._listen(0)  # The core's listeners are no part of its state.
         revived += (then[key] for key in then.keys() - now.keys())
     for key, kit in world._kits.items():

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 STAGES = {
     "broad_phase": "Broad phase",
     "narrow_phase": "Mid and narrow phase",
+    "soft_bodies": "Soft bodies",
     "solver": "Solver",
     "continuous": "Continuous",
     "events": "Triggers, events, sleep",

@@ -90,6 +90,6 @@ def _hits(world: World, starts: Floats, ends: Floats) -> NDArray[np.int64]:
     if not len(starts):
         return np.empty(0, np.int64)
     lengths = np.linalg.norm(ends - starts, axis=1)
-    there = world.raycast_batch(starts, ends - starts, lengths)
-    back = world.raycast_batch(ends, starts - ends, lengths)
+    there = world.raycast_batch(starts, ends - starts, lengths, soft_bodies=False)
+    back = world.raycast_batch(ends, starts - ends, lengths, soft_bodies=False)
     return np.where(back.hit, back.collider_id, there.collider_id)

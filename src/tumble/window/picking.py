@@ -41,9 +41,12 @@ class Picker(MouseJoint):
         """The body there that can be pulled, if any. A hidden wall is not in the way."""
         if self._world._dimensions == 2:
             tip = Circle(_REACH * camera.span / camera.size[1])
-            found = [(c, origin[:2]) for c in reversed(self._world.overlap(tip, origin[:2]))]
+            found = [
+                (c, origin[:2])
+                for c in reversed(self._world.overlap(tip, origin[:2], soft_bodies=False))
+            ]
         else:
-            hits = self._world.raycast_all(origin, direction)
+            hits = self._world.raycast_all(origin, direction, soft_bodies=False)
             found = [(hit.collider, np.array(hit.point)) for hit in hits]
         for collider, point in found:
             body, owner = collider.rigidbody, collider.game_object

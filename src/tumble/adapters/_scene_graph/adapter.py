@@ -25,7 +25,8 @@ from tumble.adapters._scene_graph.link import Link
 from tumble.adapters._scene_graph.links import Links
 from tumble.adapters._scene_graph.soft_model import SoftModel
 from tumble.errors import RemovedError
-from tumble.physics import Collider, Interpolation, Rigidbody, Vector3, World
+from tumble.physics import Collider, Interpolation, Rigidbody, SoftBody, Vector3, World
+from tumble.physics.objects import as_soft_body
 from tumble.physics.observers import Observer
 from tumble.physics.warning import warn
 from tumble.scene import GameObject, Scene
@@ -219,11 +220,11 @@ class NodeAdapter(ABC, Generic[H]):
         return self._links.body_of(self._checks.checked_type(node))
 
     def _node_of(self, target: Target) -> Any:
-        leader = leaders.leader_of(target, "target")
+        leader = as_soft_body(target) or leaders.leader_of(target, "target")
         if link := self._links.of(leader):
             return link.node if self._links.is_in_graph(link.node) else None
         body = leader.rigidbody if isinstance(leader, Collider) else leader
-        key = body.id if isinstance(body, Rigidbody) else None
+        key = body.id if isinstance(body, Rigidbody | SoftBody) else None
         nodes = (node for node, copies in self._copies if key in copies.ids)
         return next(filter(self._links.is_in_graph, nodes), None)
 

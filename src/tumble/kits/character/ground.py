@@ -12,6 +12,8 @@ from tumble._core import V
 from tumble.kits.upright import checked_up
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import AnyCollider
+from tumble.physics.objects import as_soft_body
+from tumble.physics.soft.body import SoftBody
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +28,11 @@ class CharacterHit(Generic[V]):
     def rigidbody(self) -> Any:
         """None if the collider is static."""
         return self.collider.rigidbody
+
+    @property
+    def soft_body(self) -> SoftBody | None:
+        """What it touches, if that is a soft body. It is then `collider` too."""
+        return as_soft_body(self.collider)
 
     @property
     def game_object(self) -> Any:
@@ -76,7 +83,7 @@ class GroundState(Generic[V]):
         raise NotImplementedError
 
     def _hit(self, found: tuple[int, V, V] | None) -> CharacterHit[V] | None:
-        collider = found and self._body._world._colliders.get(found[0])
+        collider = found and self._body._world._living(found[0])
         return CharacterHit(collider, *found[1:]) if found and collider else None
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tumble import _core
 from tumble._core import ForceMode
-from tumble.physics import arrays, events
+from tumble.physics import arrays, events, pickling, touching
 from tumble.physics.arrays import Floats, read_only
 from tumble.physics.body import AnyBody, BodyBase
 from tumble.physics.collider import checked_name
@@ -48,7 +48,10 @@ def check_setting(mesh: _core.SoftMesh, name: str, value: object) -> None:
 
 def checked_indices(given: ArrayLike, name: str, count: int) -> NDArray[np.uint32]:
     """One index, several, or a mask. Negative ones count from the end."""
-    array = np.asarray(list(given) if isinstance(given, set | frozenset) else given).reshape(-1)
+    try:
+        array = np.asarray(list(given) if isinstance(given, set | frozenset) else given).reshape(-1)
+    except ValueError:
+        raise ValueError(f"{name} must have rows of equal length") from None
     if array.dtype == bool:
         if len(array) != count:
             raise ValueError(f"{name} as a mask must have {count} values, got {len(array)}")
@@ -80,6 +83,19 @@ class _Setting(Generic[T]):
         setattr(body._native, self._name, value)
 
 
+class _Given:
+    """A part of the definition, which the handle keeps after the body's removal."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name.removeprefix("_")
+
+    def __get__(self, body: SoftBody | None, kind: object = None) -> Any:
+        return self if body is None else getattr(body._native, self._name)
+
+    def __set__(self, body: SoftBody, value: object) -> None:
+        setattr(body._native, self._name, value)
+
+
 class SoftBody(Wrapper):
     """A rope, a cloth or a soft solid, in 3D or 2D.
 
@@ -91,10 +107,15 @@ class SoftBody(Wrapper):
     _native: _core.SoftBody
     _world: AnyWorld
     _table = "_soft_bodies"
-    _definition = "name", "material"
+    _definition = "_name", "_material"
     _links = ()
+    _body = None  # As for a static collider.
+    _game_object: Any = None
     _handlers: events.Handlers | None = None
     user_data: Any = None
+    # In hits and events it stands as its own collider.
+    rigidbody: None = property(lambda _: None, doc="Always None.")  # type: ignore[assignment]
+    is_trigger: bool = property(lambda _: False, doc="Always False.")  # type: ignore[assignment]
 
     def __init__(self) -> None:
         raise TypeError("use world.add_rope, world.add_cloth or world.add_soft_body")
@@ -116,6 +137,8 @@ class SoftBody(Wrapper):
     self_collision = _Setting[bool]()
     enabled = _Setting[bool]()
     allow_sleep = _Setting[bool]()
+    _name = _Given()
+    _material = _Given()
 
     @property
     def id(self) -> int:
@@ -125,6 +148,11 @@ class SoftBody(Wrapper):
     @property
     def is_removed(self) -> bool:
         return self._native.is_removed
+
+    @property
+    def game_object(self) -> Any:
+        """The GameObject that owns it; None outside a scene."""
+        return self._game_object
 
     @property
     def kind(self) -> Kind:
@@ -177,7 +205,9 @@ class SoftBody(Wrapper):
 
     @positions.setter
     def positions(self, positions: ArrayLike) -> None:
-        self._native.set_positions(self._rows(positions, "positions"))
+        if np.ndim(given := arrays.numbers(positions, "positions")) != 2:  # One row would crush it.
+            raise ValueError(f"positions must have shape {self.positions.shape}, got {given.shape}")
+        self._native.set_positions(self._rows(given, "positions"))
 
     @property
     def velocities(self) -> Floats:
@@ -252,7 +282,8 @@ class SoftBody(Wrapper):
         total = np.zeros((len(masses), self._world._dimensions))
         np.add.at(total, chosen, rows)
         if mode in (ForceMode.IMPULSE, ForceMode.VELOCITY_CHANGE):
-            self.velocities = self.velocities + total / masses
+            velocities = self.velocities + total / masses
+            self.velocities = arrays.require_finite(velocities, "the speed from force", _FASTEST)
         else:
             self._native.add_forces(total)
 
@@ -324,6 +355,14 @@ class SoftBody(Wrapper):
         found = (self._world._living(key) for key in self._native.touching)
         return tuple(thing for thing in found if thing is not None)
 
+    def get_contacts(self) -> list[events.Collision[Any, Any, Any]]:
+        """Its collisions as the last step left them, also while it sleeps."""
+        return touching.collisions(self)
+
+    def is_touching(self, other: object) -> bool:
+        """Whether the last step left it touching or overlapping a body or a collider."""
+        return touching.is_touching(self, other)
+
     on_collision_enter = events.COLLISION_ENTER
     on_collision_stay = events.COLLISION_STAY
     on_collision_exit = events.COLLISION_EXIT
@@ -336,6 +375,13 @@ class SoftBody(Wrapper):
         """Stops calling a handler."""
         events.remove_handler(self, handler)
 
+    def _listen(self, bits: int) -> None:
+        self._native.listen(bits)
+
+    def _handlers_changed(self) -> None:
+        if not self.is_removed:
+            self._listen(events.listening_bits(self._handlers))
+
     def _require_alive(self) -> None:
         self._native._require_alive()
 
@@ -343,7 +389,10 @@ class SoftBody(Wrapper):
         self._native._require_alive()
         self._before_removal()
         self._native.remove()
-        del self._world._soft_bodies[self.id]
+        self._world._soft_just_removed[self.id] = self._world._soft_bodies.pop(self.id)
+
+    __reduce__ = pickling.reduce
+    __deepcopy__ = pickling.deep_copy
 
     def __repr__(self) -> str:
         return f"<SoftBody {self.name!r}{', removed' if self.is_removed else ''}>"
