@@ -12,7 +12,7 @@
 namespace tumble {
 namespace {
 
-using Others = std::optional<std::vector<Id>>;  // Sorted ids of bodies or colliders. None means all.
+using Others = std::optional<std::vector<Id>>;  // Sorted ids of what counts. None means all.
 
 // Fills a row with the number of touching pairs, their total impulse, their mean point and their mean normal.
 template <int N>
@@ -46,10 +46,36 @@ void sum_contacts(World<N>& world, const WorldBatch::Location& subject, const Ot
             ++pairs;
         });
     };
-    if (subject.kind == ObjectKind::body) {
-        world.colliders_of(subject.index, add);
+    // A soft body keeps its own touches, as it feels them.
+    const auto add_soft = [&](const SoftBody<N>& body, bool is_subject) {
+        for (const soft::Touch<N>& touch : body.touches) {
+            const Collider<N>* rigid = touch.collider == none ? nullptr : &world.collider(touch.collider);
+            const bool is_own_collider =
+                subject.kind == ObjectKind::collider && touch.collider == subject.index;
+            const bool is_on_own_body =
+                subject.kind == ObjectKind::body && rigid && rigid->body == subject.index;
+            if (is_subject ? others && !is_named(touch.other) && !(rigid && is_named(rigid->body_id))
+                           : !(is_own_collider || is_on_own_body) || (others && !is_named(body.id)))
+                continue;
+            if (touch.is_trigger) {
+                pairs += is_subject ? is_named(touch.other) : is_own_collider;
+                continue;
+            }
+            const double sign = is_subject ? 1 : -1;
+            impulse += touch.impulse * sign;
+            point += touch.point;
+            normal += touch.normal * sign;
+            ++points;
+            ++pairs;
+        }
+    };
+    if (subject.kind == ObjectKind::soft_body) {
+        add_soft(*find_record<SoftSystem<N>>(world, subject.index), true);
     } else {
-        add(subject.index);
+        subject.kind == ObjectKind::body ? world.colliders_of(subject.index, add) : add(subject.index);
+        if (const auto* system = world.systems.template find<SoftSystem<N>>()) {
+            for (const auto& [index, body] : system->records) add_soft(body, false);
+        }
     }
     row[0] = pairs;
     put(row + 1, impulse);
@@ -63,8 +89,10 @@ void contacts(WorldBatch& self, const std::vector<Id>& ids, Others others, const
     std::vector<WorldBatch::Location> subjects;
     for (Id id : ids) {
         subjects.push_back(self.location_of(id));
-        // Raises unless it is a body or a collider.
-        if (subjects.back().kind != ObjectKind::body) self.index_of(id, ObjectKind::collider);
+        // Raises unless it is a body, a soft body or a collider.
+        if (const ObjectKind kind = subjects.back().kind;
+            kind != ObjectKind::body && kind != ObjectKind::soft_body)
+            self.index_of(id, ObjectKind::collider);
     }
     if (others) sort_unique(*others);
     if (out.size() != self.count * ids.size() * width)

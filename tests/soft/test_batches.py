@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from dimensions import run
+from dimensions import DT, G, run
 
 import tumble
 
@@ -79,3 +79,30 @@ def test_a_runaway_marks_its_world_and_a_pickle_keeps_that(dim):
     other, view = pickle.loads(pickle.dumps((batch, batch.soft_body(rope))))
     assert other.has_runaway.tolist() == batch.has_runaway.tolist() == [False, True]
     assert (view.positions == batch.soft_body(rope).positions).all()
+
+
+def test_contacts_include_soft_bodies(dim):
+    world = dim.world(allow_sleep=False)
+    floor = dim.floor(world)
+    zone = dim.fix(world, dim.cube(0.2), 0.2, 0.1, is_trigger=True)
+    jelly = world.add_soft_body(dim.cube(0.4), position=dim.vec(0, 0.21), resolution=2, mass=3)
+    crate = dim.add(world, dim.box(0.3, 0.1), 0, 0.47, mass=0.5)
+    batch = tumble.WorldBatch(world, 2)
+    run(batch, 180)
+    weight = G * DT  # The impulse that holds up a kilogram for a step.
+    felt = batch.contacts([crate, jelly, floor]).impulse[1, :, 1]
+    assert felt == pytest.approx(np.array([0.5, 3, -3.5]) * weight, rel=0.03)
+    assert batch.contacts(jelly, against=crate).impulse[1, 0, 1] == pytest.approx(-felt[0])
+    assert batch.contacts([crate, zone], against=jelly).touching.all()
+    assert batch.contacts(jelly, against=zone).touching.all()
+    assert not batch.contacts(crate, against=floor).touching.any()
+
+
+def test_a_camera_sees_a_soft_body_in_its_colour():
+    scene = tumble.Scene()
+    scene.create(position=(0, 0, -9), color="blue").add_collider(tumble.Box((1, 1, 1)))
+    thing = scene.create(position=(0, 0, -3), color="red")
+    jelly = thing.add_soft_body(tumble.Box((1, 1, 1)), resolution=1)
+    images = tumble.WorldBatch(scene.world, 1).images((1, 1))
+    red, green, blue = images.color[0, 0, 0]
+    assert images.collider_id[0, 0, 0] == jelly.id and red > 100 and green == blue == 0

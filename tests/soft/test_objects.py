@@ -7,6 +7,7 @@ import pytest
 from dimensions import run
 
 import tumble
+from tumble.rendering import FrameExtractor
 
 
 def world_of(dim, scene):
@@ -29,7 +30,9 @@ def test_vertices_are_in_the_objects_space(dim):
         [dim.vec(0, 0), dim.vec(0, 1)]
     )
     assert rope.positions == near([dim.vec(1, 4), dim.vec(-2, 4)])
-    assert world_of(dim, scene).soft_bodies == (rope,) and rope.name == "Rope"
+    assert (
+        world_of(dim, scene).soft_bodies == (rope,) and rope.game_object.name == rope.name == "Rope"
+    )
     scene.world.gravity = scene.world2d.gravity.x, 0, 0
     scene.world2d.gravity = 0, 0
     run(scene, 10)
@@ -281,4 +284,105 @@ def test_a_copy_of_the_world_has_no_objects(dim):
     hang(dim, scene.create())
     world = world_of(dim, scene)
     for other in (world.copy(), pickle.loads(pickle.dumps(world))):
-        assert other.soft_bodies[0]._game_object is None
+        assert other.soft_bodies[0].game_object is None
+
+
+class Diary(tumble.Behaviour):
+    """Notes what it hears. At `saves_on`, it saves the game to `path`."""
+
+    saves_on = path = None
+
+    def __init__(self):
+        self.heard = []
+
+    def note(self, what, about):
+        self.heard.append([what, about])
+        if what == self.saves_on:
+            self.saves_on = None
+            assert tumble.save(self.scene, self.path, running=True) == []
+
+    def on_collision_enter(self, collision):
+        self.note("collision", collision.game_object.name)
+
+    def on_collision_exit(self, collision):
+        self.note("parting", collision.game_object.name)
+
+    def on_trigger_enter(self, other):
+        self.note("trigger", other.game_object.name)
+
+    def on_tear(self, tear):
+        self.note("tear", tear.elements.tolist())
+
+
+def mishaps(dim):
+    """A jelly falls through a zone onto the floor, and a weight breaks its thread."""
+    scene = tumble.Scene()
+    scene.create("Floor", position=(0, -0.5, 0)).add_collider(dim.cube())
+    scene.create("Zone", position=(0, 0.3, 0)).add_collider(dim.box(1, 0.1), is_trigger=True)
+    scene.create("Jelly", position=(0, 0.7, 0)).add_soft_body(dim.cube(0.3), resolution=2)
+    thread = scene.create("Thread", position=(5, 0, 0)).add_rope(
+        [dim.vec(0, 0), dim.vec(0, -1)], pinned=[0], stretch_stiffness=100, tear_strain=0.1
+    )
+    thread.pin(1, dim.add(world_of(dim, scene), None, 5, -1, mass=10))
+    for thing in scene.objects:
+        thing.add_behaviour(Diary)
+        thing.add_behaviour(Diary)
+    return scene
+
+
+def heard(scene):
+    return {thing.name: thing.behaviours[1].heard for thing in scene.objects}
+
+
+def test_scripts_on_both_sides_hear_of_it(dim):
+    scene = mishaps(dim)
+    run(scene, 20)
+    notes = heard(scene)
+    assert notes["Jelly"][:2] == [["trigger", "Zone"], ["collision", "Floor"]]
+    assert notes["Zone"] == [["trigger", "Jelly"]] and notes["Floor"][0] == ["collision", "Jelly"]
+    assert notes["Thread"] == [["tear", [0]]]
+
+
+@pytest.mark.parametrize(
+    ("name", "event"), [("Thread", "tear"), ("Zone", "trigger"), ("Jelly", "collision")]
+)
+def test_a_game_saved_in_a_callback_makes_the_calls_that_were_left(dim, name, event, tmp_path):
+    scene = mishaps(dim)
+    diary = scene.find(name).behaviours[0]
+    diary.saves_on, diary.path = event, str(tmp_path / "game.tumble.json")
+    run(scene, 20)
+    other = tumble.load(diary.path, scripts={"Diary": Diary})
+    run(other, round((scene.time.time - other.time.time) / 0.02))
+    assert heard(other) == heard(scene)
+
+
+def test_a_game_saved_just_after_a_destruction_still_tells_of_the_parting(dim, tmp_path):
+    scene = mishaps(dim)
+    run(scene, 150)
+    scene.destroy(scene.find("Jelly"))
+    assert tumble.save(scene, tmp_path / "game.tumble.json", running=True) == []
+    other = tumble.load(tmp_path / "game.tumble.json", scripts={"Diary": Diary})
+    count = len(heard(other)["Floor"])
+    other.step()
+    assert heard(other)["Floor"][count:] == [["parting", "Jelly"]]
+
+
+@pytest.mark.parametrize("way", ["instantiate", "another scene", "prefab file", "added file"])
+def test_an_ignored_pair_holds_between_the_copies(dim, way, tmp_path):
+    top = lantern(dim, tumble.Scene())
+    top.soft_body._world.ignore_collision(
+        top.soft_body, top.transform.children[0].game_object.rigidbody
+    )
+    made = copied(way, top, tumble.Scene(), tmp_path)
+    rope, lamp = made.soft_body, made.transform.children[0].game_object.rigidbody
+    assert rope._world._ignored(rope) == [(rope, lamp)]
+    assert rope._world._ignored(lamp) == [(lamp, rope)]
+    other = tumble.Snapshot.from_bytes(bytes(rope._world.snapshot())).to_world()
+    assert other.state_hash() == rope._world.state_hash()
+
+
+def test_it_is_drawn_in_the_colour_of_its_object(dim):
+    scene = tumble.Scene()
+    hang(dim, scene.create(parent=scene.create(color="#102030")))
+    (drawn,) = FrameExtractor(world_of(dim, scene)).extract().soft_bodies
+    assert tuple(drawn.color) == (16, 32, 48, 255)

@@ -30,6 +30,7 @@ def fill(dim, world):
     rope = world.add_rope(points, mass=0.2, pinned=[0], name="Rope", tear_strain=2, layer=3)
     lamp = dim.add(world, dim.ball(0.1), 1, 3, name="Lamp")
     rope.pin(-1, lamp)
+    world.ignore_collision(rope, lamp)
     grid = tumble.cloth_grid(dim.vec(3, 2), dim.vec(1, 0), dim.vec(0, -0.6, 0.6), 4, 3)
     sheet = world.add_cloth(*grid, pinned=[0, 3], damping=0.05, self_collision=True, name="Sheet")
     sheet.tear([7])

@@ -127,10 +127,12 @@ def take_images(
 def collider_colors(*worlds: Any) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
     """Sorted ids, from −1 for the sky, and their colours. A later world's colours win."""
     from tumble.rendering import FrameExtractor
+    from tumble.rendering.palette import color_of
 
     colors: dict[int, Any] = {-1: SKY}
     for world in worlds:
         frame = FrameExtractor(world).extract()
         colors.update(zip((x.id for x in frame.colliders), frame.colors[:, :3], strict=True))
+        colors.update((body.id, color_of(body)[:3]) for body in world.soft_bodies)
     ids = sorted(colors)
     return np.array(ids), np.array([colors[key] for key in ids], np.uint8)

@@ -45,7 +45,7 @@ _NOUNS: dict[type, str] = {
     Joint: "joints",
     ControllerBase: "characters",
     Vehicle: "vehicles",
-    SoftBody: "a soft body",
+    SoftBody: "soft bodies",
 }
 
 
@@ -206,15 +206,17 @@ class WorldBatch:
 
     def soft_body(self, body: SoftBody) -> BatchSoftBody:
         """Returns a view of this soft body's vertices in every world."""
-        return BatchSoftBody(self, self._ids([body], "body", SoftBody)[0])
+        if not isinstance(body, SoftBody):
+            raise TypeError(f"body must be a soft body, got {body!r}")
+        return BatchSoftBody(self, self._ids(body, "body", SoftBody)[0])
 
     def contacts(self, objects: Any, against: Any = None) -> Contacts:
-        """Returns the contacts of these bodies or colliders in the last step.
+        """Returns the contacts of these bodies, soft bodies or colliders in the last step.
 
         With `against`, only contacts with those count. An overlap with a trigger counts if the
         trigger itself is in either list.
         """
-        kinds = BodyBase, ColliderBase
+        kinds = BodyBase, ColliderBase, SoftBody
         ids = self._ids(objects, "objects", *kinds)
         others = None if against is None else self._ids(against, "against", *kinds)
         n = self._dimensions

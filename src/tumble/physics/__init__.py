@@ -59,7 +59,6 @@ from tumble.physics.shapes import (
 )
 from tumble.physics.shapes2d import Capsule2D, Chain, Circle, Polygon, Rectangle, Shape2D, Tilemap
 from tumble.physics.snapshot import Snapshot
-from tumble.physics.soft import pickling as _  # noqa: F401 (it makes soft bodies picklable)
 from tumble.physics.soft.body import SoftBody
 from tumble.physics.soft.making import cloth_grid
 from tumble.physics.soft.tears import TearEvent

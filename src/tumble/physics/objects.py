@@ -60,7 +60,6 @@ class Wrapper:
     _definition: ClassVar[tuple[str, ...]] = ()
     _links: ClassVar[tuple[str, ...]]
     _members: tuple[Any, ...] = ()  # Its parts that have no id, as a vehicle's wheels are.
-    _game_object: Any = None  # Only a soft body has one of its own.
     _native: Any
     _world: Any
 

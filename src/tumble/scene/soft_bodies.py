@@ -273,6 +273,6 @@ def settings_of(kind: Kind) -> list[str]:
 def settings_in(body: SoftBody) -> dict[str, Any]:
     """Those that its kind takes. `enabled` is as it was set, even if its object is inactive."""
     settings = {name: getattr(body, name) for name in settings_of(body.kind)}
-    if body._game_object is not None and body._game_object._soft.was_enabled is not None:
-        settings["enabled"] = body._game_object._soft.was_enabled
+    if body.game_object is not None and body.game_object._soft.was_enabled is not None:
+        settings["enabled"] = body.game_object._soft.was_enabled
     return settings

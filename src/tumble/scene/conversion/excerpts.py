@@ -117,7 +117,7 @@ class Excerpt(Describer):
         soft = [x for x in (thing.soft_body for thing in objects) if x and x._world is world]
         inside: dict[Any, None] = dict.fromkeys((*bodies, *colliders, *soft))
         for body in soft:
-            kept = None, body._game_object.transform._body()
+            kept = None, body.game_object.transform._body()
             if any(pins.holder not in inside and pins.holder not in kept for pins in pins_of(body)):
                 what = "the outside body of a pin, which now holds on to the world"
                 self._omitted.add(what, body.name)

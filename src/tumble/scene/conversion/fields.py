@@ -15,7 +15,8 @@ from tumble.scene.conversion import classes
 
 MAX_DEPTH = 64
 REFERENCES = "$ref", "$transform", "$rigidbody"
-GAME_TAGS = "$shared", "$timer", "$method", "$ragdoll", "$collision", "$scene"  # In saved games.
+# In saved games.
+GAME_TAGS = "$shared", "$timer", "$method", "$ragdoll", "$collision", "$tear", "$scene"
 
 _FACTORIES = {kind.__name__: kind for kind in (bool, int, float, str, list, set, dict, deque)}
 _DTYPES = (

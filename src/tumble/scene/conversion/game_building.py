@@ -13,10 +13,12 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, get_args
 
+import numpy as np
+
 from tumble import _core, physics
 from tumble.errors import FormatError
 from tumble.kits import CharacterController, CharacterController2D, CharacterHit
-from tumble.physics import Collision, Joint, Phase, pickling
+from tumble.physics import Collision, Joint, Phase, TearEvent, arrays, pickling
 from tumble.physics.body import BodyBase
 from tumble.physics.collider import ColliderBase
 from tumble.physics.material import DEFAULT_MATERIAL
@@ -39,6 +41,7 @@ from tumble.scene.scripts.behaviour import (
     CONTROLLER_HIT,
     EVENTS,
     SOFT_EVENTS,
+    TEAR,
     Behaviour,
     Script,
     UnboundScript,
@@ -50,6 +53,7 @@ STAGES: tuple[d.Stage | None, ...] = (None, *get_args(d.Stage))  # By their numb
 SCENE_PARTS = "scene", "time", "input", "draw", "world", "world2d"
 
 _POOLS = dict(zip(LIVING, ("body", "collider", "joint", "kit", "soft_body"), strict=True))
+_TOUCHED = ColliderBase, SoftBody  # What events name.
 _MAX_COLUMN_BYTES = 72  # For each node or collider: the nine doubles of a shear.
 
 
@@ -213,9 +217,7 @@ class GameBuilder:
             slot = item.number % 2**32 if kind is SoftBody else 0
             part = pickling.removed(world, kind, slot, item.number)
             part.user_data = None
-            if isinstance(part, SoftBody):
-                part._native.name, part._native.material = item.name, DEFAULT_MATERIAL
-            elif isinstance(part, Joint):
+            if isinstance(part, Joint):
                 part._name, part._a, part._b = item.name, None, None
             else:
                 part._name, part._material = item.name, DEFAULT_MATERIAL
@@ -258,6 +260,8 @@ class GameBuilder:
             return ragdoll_fields.make_ragdoll(content, scene.world)
         if tag == "$collision":
             return _collision(*content)
+        if tag == "$tear":
+            return _tear(*content)
         if content not in SCENE_PARTS:
             raise ValueError(f"a $scene is one of {', '.join(SCENE_PARTS)}, got {content!r}")
         return scene if content == "scene" else getattr(scene, content)
@@ -395,21 +399,31 @@ def _at(table: list[Any], index: object, noun: str) -> Any:
     return table[index]
 
 
-def _argument_class(name: str, stage: int) -> type:
+def _argument_class(name: str, stage: int) -> Any:
     if progress.ROUNDS.get(name) == stage:
         return type(None)
     if name == CONTROLLER_HIT:
         return CharacterHit
+    if name == TEAR:
+        return TearEvent
     if name not in EVENTS[:-1]:  # The last is `on_pre_solve`, which only the core can call.
         raise ValueError(f"{name!r} is no callback of this stage")
-    return ColliderBase if "trigger" in name else Collision
+    return _TOUCHED if "trigger" in name else Collision
+
+
+def _tear(body: Any, elements: Any, points: Any) -> TearEvent:
+    if not isinstance(body, SoftBody):
+        raise ValueError("a $tear starts with a soft body")
+    rows = np.asarray(elements).astype(np.int64, casting="safe").reshape(-1)
+    places = arrays.rows(points, "points", (len(rows), body._world._dimensions))
+    return TearEvent(body, arrays.read_only(rows), arrays.read_only(places))
 
 
 def _collision(
     own: Any, other: Any, phase: Any, velocity: Any, impulse: Any, points: Any, *rest: Any
 ) -> Collision[Any, Any, Any]:
     time, is_mirrored = rest
-    are_colliders = isinstance(own, ColliderBase) and isinstance(other, ColliderBase)
+    are_colliders = isinstance(own, _TOUCHED) and isinstance(other, _TOUCHED)
     if not are_colliders or not isinstance(phase, Phase):
         raise ValueError("a $collision starts with two colliders and a phase")
     vector: Any = physics.Vector3 if own._world._dimensions == 3 else physics.Vector2

@@ -12,7 +12,7 @@ from typing import Any
 
 from tumble import _core
 from tumble.kits import Ragdoll
-from tumble.physics import Collision, Joint
+from tumble.physics import Collision, Joint, TearEvent
 from tumble.physics.body import BodyBase
 from tumble.physics.collider import ColliderBase
 from tumble.physics.objects import engine_class
@@ -67,6 +67,8 @@ class GameDescriber(Describer):
             for collider in (*world._removed_before.values(), *world._just_removed.values()):
                 self._add_gone(collider)
                 self._add_gone(collider._body)
+            for body in (*world._soft_removed_before.values(), *world._soft_just_removed.values()):
+                self._add_gone(body)
         if scene is not None:
             self._add_clock(scene)
             running.cursor_locked = scene.input.cursor_locked
@@ -232,7 +234,9 @@ class GameDescriber(Describer):
         if not isinstance(item, d.RemovedPart):
             return super()._add_references(thing, item)
         self._add_user_data(thing, item)
-        if thing.id in thing._world._just_removed:  # Its handlers are owed an Exit.
+        world = thing._world
+        if thing.id in world._just_removed or thing.id in world._soft_just_removed:
+            # Its handlers are owed an Exit.
             self._omit_callbacks(thing)
         self._add_gone(owner := getattr(thing, "_game_object", None))
         if self.item_of(owner) is not None:
@@ -247,6 +251,8 @@ class GameDescriber(Describer):
             points = [list(point) for point in value._points]
             details = value._velocity, value._impulse, points, value._time, value._is_mirrored
             return "$collision", [value._own, value._other, value.phase, *details]
+        if isinstance(value, TearEvent):
+            return "$tear", [value.soft_body, value.elements, value.points]
         if scene is None:
             return None
         if isinstance(value, Task) and value._tasks is scene._loop.tasks:

@@ -72,7 +72,7 @@ def _add_pins(item: d.SoftBody, body: SoftBody, catalogue: Catalogue) -> None:
 
 def describe_soft_body(body: SoftBody, material: d.Material | None) -> d.SoftBody:
     """All but its pins, which need the bodies to be described first."""
-    owner, rest, dimensions = body._game_object, body.rest_positions, body._world._dimensions
+    owner, rest, dimensions = body.game_object, body.rest_positions, body._world._dimensions
     item = d.SoftBody(
         name=None if owner and body.name == owner.name else body._native.name,
         kind=body.kind,
