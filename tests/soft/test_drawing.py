@@ -20,8 +20,10 @@ from tumble.rendering import (
     soft_outline,
     soft_surface,
 )
+from tumble.rendering.lines import to_3d
 from tumble.rendering.mouse_joint import MouseJoint
 from tumble.window.game import Game
+from tumble.window.picking import Picker
 
 SOLID = DIMENSIONS["3D"]
 SIZE = 200, 200
@@ -312,3 +314,20 @@ def test_a_soft_body_has_its_objects_looks_and_the_window_follows_it(dim):
     jelly.positions = jelly.positions + dim.vec(7, 0, 0.5)
     assert [Game(scene).followed(leader)() for leader in (thing, jelly)] == [approx((7, 0, 0))] * 2
     assert properties.item_of(thing) is jelly
+
+
+@pytest.mark.parametrize("add", [add_line, add_sheet])
+def test_the_window_drags_cloth_and_a_thread_that_is_barely_missed(dim, add):
+    world = dim.world(gravity=0)
+    body, picker = add(dim, world, thickness=1e-3, drag=2), Picker(world)
+    camera = RenderCamera.planar((0, 0), 4, SIZE)
+    if dim.n == 3:
+        camera = RenderCamera.looking_at((0, 0, 0), (0, 0, 6), SIZE)
+    picker.grab(camera, (100, 10))
+    assert picker.picked is None
+    picker.grab(camera, (100, 98))
+    assert picker.picked is body
+    picker.move(camera, (100, 48))
+    run(world, 240)
+    assert camera.project(to_3d([picker.tether[0]]))[0, :2] == approx((100, 48), abs=2)
+    assert body.center_of_mass.y > 0.3

@@ -84,8 +84,7 @@ def color_of(thing: AnyCollider | AnyBody | SoftBody, given: Colors | None = Non
     body = thing.rigidbody if isinstance(thing, ColliderBase) else thing
     if given and (color := given.get(thing, given.get(body))) is not None:
         return parsed(checked_color(color))
-    owner = thing.game_object if isinstance(thing, ColliderBase) else thing._game_object
-    transform = owner and owner.transform
+    transform = thing.game_object and thing.game_object.transform
     while transform is not None:
         if transform.game_object.color is not None:
             return parsed(transform.game_object.color)

@@ -27,7 +27,7 @@ def extract_soft_body(
         positions=read_only(positions.astype(np.float32)),
         thickness=body.thickness,
         color=color_of(body, colors),
-        visible=is_shown(body._game_object, assets=False),  # No model can bend in its place.
+        visible=is_shown(body.game_object, assets=False),  # No model can bend in its place.
         state=ColliderState.ASLEEP if body.is_sleeping else ColliderState.AWAKE,
         layer=body.layer,
     )

@@ -12,9 +12,9 @@ def main_world(worlds: Sequence[AnyWorld]) -> AnyWorld:
 
 def awake_counts(worlds: Sequence[AnyWorld]) -> tuple[int, int]:
     """How many of their rigid and soft bodies are awake, and how many there are."""
-    stats, soft = [w.stats for w in worlds], [b for w in worlds for b in w.soft_bodies]
-    awake = sum(s.awake_bodies for s in stats) + sum(b.enabled and not b.is_sleeping for b in soft)
-    return awake, sum(s.bodies for s in stats) + len(soft)
+    stats = [world.stats for world in worlds]
+    awake = sum(s.awake_bodies + s.awake_soft_bodies for s in stats)
+    return awake, sum(s.bodies + s.soft_bodies for s in stats)
 
 
 def metre(world: AnyWorld) -> float:

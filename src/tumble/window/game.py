@@ -76,7 +76,7 @@ class Game:
             self.worlds
         ):
             raise ValueError(f"follow belongs to another scene or world: {leader!r}")
-        self._leader = leader if isinstance(leader, GameObject) else leader._game_object
+        self._leader = leader if isinstance(leader, GameObject) else leader.game_object
 
         def place() -> Vector3 | None:
             try:

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tumble.physics import Circle
+from tumble.physics import Circle, SoftBody, Sphere
 from tumble.physics.arrays import Floats
 from tumble.physics.world import AnyWorld
 from tumble.rendering import RenderCamera
 from tumble.rendering.mouse_joint import MouseJoint, can_be_pulled
 
-_REACH = 3  # Pixels by which a click may miss in 2D.
+_REACH = 3  # Pixels by which a click may miss in 2D, or miss a rope.
 
 
 class Picker(MouseJoint):
@@ -39,17 +39,20 @@ class Picker(MouseJoint):
 
     def _under(self, camera: RenderCamera, origin: Floats, direction: Floats) -> tuple[Any, Floats]:
         """The body there that can be pulled, if any. A hidden wall is not in the way."""
+        reach = _REACH * camera.span / camera.size[1]
         if self._world._dimensions == 2:
-            tip = Circle(_REACH * camera.span / camera.size[1])
-            found = [
-                (c, origin[:2])
-                for c in reversed(self._world.overlap(tip, origin[:2], soft_bodies=False))
-            ]
+            tip = Circle(reach)
+            found = [(c, origin[:2]) for c in reversed(self._world.overlap(tip, origin[:2]))]
         else:
-            hits = self._world.raycast_all(origin, direction, soft_bodies=False)
+            hits = list(self._world.raycast_all(origin, direction))
+            if self._world._soft_bodies:  # A rope may be thinner than a pixel.
+                near = self._world.shape_cast_all(Sphere(reach), origin, direction)
+                hits += (hit for hit in near if hit.soft_body and hit.soft_body.kind == "rope")
+                hits.sort(key=lambda hit: hit.distance)
             found = [(hit.collider, np.array(hit.point)) for hit in hits]
         for collider, point in found:
-            body, owner = collider.rigidbody, collider.game_object
+            body = collider if isinstance(collider, SoftBody) else collider.rigidbody
+            owner = collider.game_object
             if can_be_pulled(body):
                 return body, point
             if self._world._dimensions == 3 and not (owner and owner.hidden):
