@@ -421,6 +421,10 @@ def soft_bodies(dim):
     world.remove(gone)
     run(world, 5)
     yield "soft bodies", {"world": world, "bodies": [rope, sheet, jelly, gone]}
+    sheet.velocities = np.outer(np.arange(6), dim.vec(0, -20))
+    world.step()
+    (tear,) = world.tear_events()
+    yield "tear", tear
 
 
 def samples():
