@@ -166,6 +166,23 @@ def test_what_stops_it_takes_its_push_force(dim, obstacle, push_force):
     assert character.position.x == pytest.approx(stopped - 0.5, abs=0.02)
 
 
+@pytest.mark.parametrize("frames_a_second", [30, 144])
+def test_moves_out_of_time_with_the_steps_do_not_ram_a_net_in_each_frame(dim, frames_a_second):
+    world = dim.world()
+    dim.floor(world)
+    net = taut_sheet(dim, world, (1, 0), (1, 2.4), 7, mass=3, stretch_stiffness=2e4)
+    character, frame = hero(dim, world, speed=None), 1 / frames_a_second
+    impulses = []
+    character.body.on_collision_stay(lambda hit: impulses.append((hit.time, hit.impulse.x)))
+    for _ in range(3 * frames_a_second):
+        character.move(dim.vec(3 * frame, -frame))
+        world.advance(frame)
+    assert net.is_touching(character)
+    force = -sum(impulse for time, impulse in impulses if time > 2)  # Over the last second.
+    ramming = character.mass * 3 * 30  # Its momentum, 30 times a second.
+    assert 0.9 * character.push_force < force < ramming / 2
+
+
 def test_it_brushes_through_a_curtain_in_a_cape(dim):
     world = dim.world()
     dim.floor(world)

@@ -23,7 +23,10 @@ constexpr double blocking_speed = 0.5;
 // not throw it backwards once it stops walking, and a blocked character gains nothing by walking faster.
 template <int N>
 Vec<N> carried_velocity(const Walker<N>& walker, const typename Character<N>::SoftMotion& last) {
-    const Vec<N> lag = walker.level(last.lag), way = unit(lag);
+    const Vec<N> lag = walker.level(last.lag);
+    // Where frames are longer than steps, it stands in some steps, and then has no lag to show the way.
+    const bool has_stood = walker.was_blocked && length(lag) < length(walker.level(walker.own)) / 2;
+    const Vec<N> way = unit(has_stood ? walker.level(last.obstacle.normal) : lag);
     const double kept = max(dot(last.velocity - walker.own, way), 0.0);
     const Vec<N> across = way * (walker.was_blocked ? kept : min(kept, length(lag)));
     const double rise = dot(last.lag - lag, walker.up);
@@ -161,8 +164,8 @@ void follow_walker(World<N>& world, Character<N>& character, const Walker<N>& wa
     }
     const double slowed = max(length(walker.level(lag)), -dot(reaction.impulse, up) / walker.mass);
     const double enough = min(blocking_speed * world.space.metre, length(walker.own) / 2);
-    character.soft.obstacle =
-        slowed > enough && enough > 0 ? reaction.obstacle : typename Character<N>::Hit{};
+    const bool is_blocked = enough > 0 ? slowed > enough : walker.was_blocked;
+    character.soft.obstacle = is_blocked ? reaction.obstacle : typename Character<N>::Hit{};
 }
 
 template <int N>

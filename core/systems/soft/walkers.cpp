@@ -53,7 +53,7 @@ void Walkers<N>::load(const World<N>& world, std::span<const Part<N>> parts, Rig
 
 // The capsule's lower end grips as a wheel would that rolls at the speed of its walk. So it is carried by
 // what it stands on, does not drag that along, and climbs onto what is no higher than a step. It climbs
-// nothing that it also leans on, and its sides slip, or it would hang in a net.
+// nothing that it also leans on, and its sides slip while it walks or is blocked, or it would hang in a net.
 template <int N>
 void Walkers<N>::grip(Member& walker, std::span<ContactRow> rows) const {
     const Id capsule = world_->collider(walker.collider).id;
@@ -64,12 +64,14 @@ void Walkers<N>::grip(Member& walker, std::span<ContactRow> rows) const {
     walker.leans = std::ranges::any_of(rows, [&](const ContactRow& row) {
         return is_own(row) && -dot3(row.normal, up) < walker.min_step_up && bits(row.impulse != 0);
     });
-    const double gripped_up = !walker.leans        ? walker.min_step_up
-                              : walker.is_on_floor ? infinity
-                                                   : walker.min_ground_up;
+    const bool is_stopped = walker.leans && (walker.is_on_floor || walker.was_blocked);
+    const double gripped_up = is_stopped     ? infinity
+                              : walker.leans ? walker.min_ground_up
+                                             : walker.min_step_up;
+    const bool slips = walker.was_blocked || bits(walk != 0);
     for (ContactRow& row : rows) {
-        if (!is_own(row)) continue;
         const float upward = -dot3(row.normal, up);
+        if (!is_own(row) || (upward < gripped_up && !slips)) continue;
         row.static_friction = row.dynamic_friction = upward < gripped_up ? 0 : float(walker.friction);
         row.surface_velocity = -up * dot3(walk, row.normal) - walk * upward;
     }
