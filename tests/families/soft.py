@@ -274,10 +274,14 @@ def soft_slope(stage):
 
 
 def underlay(stage):
-    """A crate lands on a sheet that lies on the floor, and comes to rest there."""
+    """A crate lands on a sheet that lies on the floor or on a loose slab, and comes to rest there."""
     stage.open()
     size = stage.spread(0.5, 3)
-    thin_floor(stage, size)
+    if stage.chance():
+        thin_floor(stage, size)
+    else:
+        stage.fix(stage.box(40, 2, 40), -1.2 * Y)
+        stage.add(stage.box(1.2 * size, 0.2, 1.2 * size), -0.1 * Y, stage.spread(5, 100))
     cloth = sheet(stage, 0.01 * Y, size, stage.count(8, 14), mass=stage.spread(0.1, 2))
     width = size * stage.uniform(0.2, 0.5)
     shape = stage.box(width, width * stage.uniform(0.3, 1), width)
@@ -286,9 +290,9 @@ def underlay(stage):
     )
     motion = SoftMotion(stage, 3)
     soft.gains_no_energy(motion)
-    soft.stays_above_the_floor(motion)
+    soft.stays_above_the_floor(motion, 0.005)
     soft.calms_down(motion, 1e-3)
-    height = stage.bodies[0].colliders[0].closest_point(stage.vector(-1000 * Y)).y
+    height = stage.bodies[-1].colliders[0].closest_point(stage.vector(-1000 * Y)).y
     require(-0.002 < height < cloth.thickness * 1.5, f"rest: the crate is {height:.3g} m up")
 
 

@@ -87,11 +87,12 @@ def keeps_momentum(motion, size):
     require_near("angular momentum", turning, turning[0], 0.01 * motion.momentum_in_play * size)
 
 
-def stays_above_the_floor(motion):
+def stays_above_the_floor(motion, give=0.001):
+    """A floor that is a loose body may give way a little."""
     lowest = min(
         rows[:, np.unique(body.surface), 1].min() for body, rows in motion.positions.items()
     )
-    require(lowest > -0.001, f"through: a vertex is {-lowest:.3g} m under the floor")
+    require(lowest > -give, f"through: a vertex is {-lowest:.3g} m under the floor")
 
 
 def crossings_below(points, corners):

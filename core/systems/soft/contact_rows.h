@@ -54,6 +54,7 @@ struct PinRow {
 
 class RowSolver {
   public:
+    bool is_sinking = false;  // A rigid body is going further into an overlap, faster than that is pushed out.
     float unrest = 0;  // The square of the most by which a backed row has changed a rigid body's speed.
 
     RowSolver(const VertexPass& vertices, Proxy* proxies) : v_(vertices), proxies_(proxies) {}
@@ -117,12 +118,43 @@ class RowSolver {
     }
 
     void solve(ContactRow& row) {
-        if (const unsigned backed = row.backed ? settle_backed(row) : 0) return solve_backed(row, backed);
+        if (row.backed) settle_backed(row);
         const float gap = gap_of(row);
         if (gap < -row.slop) displace(row, row.normal * (push_for(row, gap) * row.mass));
-        const Float4 velocity = relative(row, v_.velocity, &Proxy::velocity);
+        const Float4 velocity = velocity_of(row);
         const Float4 impulse = impulse_for(row, gap, velocity, row.mass, row.friction_mass);
+        is_sinking |= gap < -2 * row.slop && row.proxy_mobility > 0 && dot3(velocity, row.normal) * v_.h < -v_.push / 4;
         if (bits(impulse != row.impulse)) apply(row, impulse - std::exchange(row.impulse, impulse));
+        if (const unsigned backed = row.backed && bits(impulse != 0) ? settle_backed(row) : 0) solve_backed(row, backed);
+    }
+
+    // The row's whole impulse, if these masses were right.
+    Float4 impulse_for(const ContactRow& row, float gap, Float4 velocity, float mass,
+                       float friction_mass) const {
+        const float rate = dot3(velocity, row.normal), before = dot3(row.impulse, row.normal);
+        const float pressed = before - mass * (rate + max(gap, 0.0f) / v_.h);
+        if (!(pressed > 0)) return Float4{};
+        const Float4 slip = velocity - row.surface_velocity - row.normal * rate;
+        Float4 friction = row.impulse - row.normal * before - slip * friction_mass;
+        const float square = dot3(friction, friction), most = row.static_friction * pressed;
+        if (square > most * most) friction *= min(row.dynamic_friction * pressed / sqrt(square), 1.0f);
+        return row.normal * pressed + friction;
+    }
+
+    Float4 velocity_of(const ContactRow& row) const { return relative(row, v_.velocity, &Proxy::velocity); }
+    float mobility_of(const ContactRow& row) const { return mobility(proxies_[row.proxy], row.arm); }
+
+    // For a change that is found with the rigid body's whole mass.
+    void add_impulse(ContactRow& row, Float4 change) {
+        row.impulse += change;
+        unrest = max(unrest, dot3(change, change) * row.proxy_mobility * row.proxy_mobility);
+        apply(row, change);
+    }
+
+    // Moves a vertex without changing its velocity, but not into static geometry.
+    void shift(Index i, Float4 by) const {
+        const Float4 up = v_.plane[i] * Float4{1, 1, 1, 0};
+        v_.moved[i] += by - up * min(dot3(up, by) + max(v_.plane[i][3] + dot3(up, v_.moved[i]), 0.0f), 0.0f);
     }
 
     void warm_start(const PinRow& pin) { apply(pin, pin.impulse); }
@@ -144,20 +176,7 @@ class RowSolver {
         return min((-gap - row.slop) * float(tuning::push_share), v_.push);
     }
 
-    // The row's whole impulse, if these masses were right.
-    Float4 impulse_for(const ContactRow& row, float gap, Float4 velocity, float mass,
-                       float friction_mass) const {
-        const float rate = dot3(velocity, row.normal), before = dot3(row.impulse, row.normal);
-        const float pressed = before - mass * (rate + max(gap, 0.0f) / v_.h);
-        if (!(pressed > 0)) return Float4{};
-        const Float4 slip = velocity - row.surface_velocity - row.normal * rate;
-        Float4 friction = row.impulse - row.normal * before - slip * friction_mass;
-        const float square = dot3(friction, friction), most = row.static_friction * pressed;
-        if (square > most * most) friction *= min(row.dynamic_friction * pressed / sqrt(square), 1.0f);
-        return row.normal * pressed + friction;
-    }
-
-    // Solves the planes of the vertices that the row presses on them. Returns those that touch theirs.
+    // Solves the planes of the vertices that the row presses on them. Returns those that theirs hold up.
     unsigned settle_backed(const ContactRow& row) const {
         unsigned touching = 0;
         for (Index k = 0; k < row.count; ++k) {
@@ -169,7 +188,7 @@ class RowSolver {
                 packed(plane_response(unpacked(v_.plane[i]), gap, unpacked(free), grip[0], grip[1], v_.h));
             v_.velocity[i] = free + change;
             v_.support[i] = change * (grip[3] / v_.h);
-            touching |= 1u << k;
+            if (bits(change != 0)) touching |= 1u << k;
         }
         return touching;
     }
@@ -194,22 +213,20 @@ class RowSolver {
             if (proxy.is_dynamic)
                 proxy.push(proxy.moved, row.normal * -push, cross3(row.normal * push, row.arm));
         }
-        const Float4 velocity = relative(row, v_.velocity, &Proxy::velocity);
+        const Float4 velocity = velocity_of(row);
         Float4 impulse = impulse_for(row, gap, velocity, inverse_or_zero(free + row.proxy_mobility),
                                      inverse_or_zero(free + mobility(proxy, row.arm)));
         for (Index k = 0; k < row.count; ++k) {
             const Index i = row.vertices[k];
             const Float4 needed = v_.support[i] * v_.h - (impulse - row.impulse) * row.weights[k];
             const float pressed = dot3(needed, v_.plane[i]), most = pressed * v_.grip[i][0];
-            if (!(backed >> k & 1) ||
-                (pressed >= 0 && dot3(needed, needed) - pressed * pressed <= most * most))
-                continue;
+            const Float4 slip = cross3(v_.velocity[i], v_.plane[i]) * v_.h;
+            const bool is_stuck = length3(slip) < 1e-3f * row.slop;
+            if (!(backed >> k & 1) || (is_stuck && pressed >= 0 && dot3(needed, needed) - pressed * pressed <= most * most)) continue;
             impulse = impulse_for(row, gap, velocity, mass, row.friction_mass);
             break;
         }
-        const Float4 change = impulse - std::exchange(row.impulse, impulse);
-        unrest = max(unrest, dot3(change, change) * row.proxy_mobility * row.proxy_mobility);
-        apply(row, change);
+        add_impulse(row, impulse - row.impulse);
         settle_backed(row);
     }
 
@@ -269,13 +286,7 @@ class RowSolver {
     }
 
     void displace(const ContactRow& row, Float4 push) {
-        for (Index k = 0; k < row.count; ++k) {  // No vertex is pushed into static geometry.
-            const Index i = row.vertices[k];
-            const Float4 up = v_.plane[i] * Float4{1, 1, 1, 0},
-                         move = push * row.weights[k] * v_.inverse_mass[i];
-            v_.moved[i] +=
-                move - up * min(dot3(up, move) + max(v_.plane[i][3] + dot3(up, v_.moved[i]), 0.0f), 0.0f);
-        }
+        for (Index k = 0; k < row.count; ++k) shift(row.vertices[k], push * row.weights[k] * v_.inverse_mass[row.vertices[k]]);
         if (Proxy& proxy = proxies_[row.proxy]; proxy.is_dynamic)
             proxy.push(proxy.moved, -push, cross3(push, row.arm));
     }

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "systems/soft/crushing.h"
 #include "systems/soft/surface_forces.h"
 #include "systems/soft/touches.h"
 
@@ -183,6 +184,9 @@ void ContactSet<N>::list_jobs() {
                 pairs.push_back(std::minmax(order_[i], order_[j]));
         }
     }
+    std::erase_if(pairs, [&](const auto& pair) {
+        return std::ranges::count(parts_[pair.first].body->tangled, parts_[pair.second].body->id) > 0;
+    });
     std::ranges::sort(pairs);
     for (Index i = 0; i < parts_.size(); ++i) pairs.push_back({i, none});  // What is solved last holds best.
     job_count_ = Index(pairs.size());
@@ -240,6 +244,7 @@ void ContactSet<N>::search(TaskGroup& tasks, float left) {
             job.lifetime = settings.horizon;
             double spacing = parts_[job.a].mesh->spacing;
             if (job.b == none) {
+                if (parts_[job.a].mesh->kind == Kind::solid) find_crushed_cells(parts_[job.a], *vertices_, settings.horizon, job.rows);
                 job.lifetime = searches_[worker].obstacles.run(*world_, *model_, parts_[job.a], *vertices_,
                                                                settings, job.rows);
             } else {
@@ -268,6 +273,7 @@ void ContactSet<N>::search(TaskGroup& tasks, float left) {
         }
     }
     inherit_forces();
+    sandwiches.find(rows, Index(vertices_->position.size()));
     expected_ = model_->proxies;
     elapsed_ = since_check_ = 0;
 }

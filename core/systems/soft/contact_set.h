@@ -8,6 +8,7 @@
 #include "base/thread_pool.h"
 #include "systems/soft/obstacle_search.h"
 #include "systems/soft/pair_search.h"
+#include "systems/soft/sandwiches.h"
 
 namespace tumble::soft {
 
@@ -15,6 +16,7 @@ template <int N>
 class ContactSet {
   public:
     std::vector<ContactRow> rows;
+    Sandwiches sandwiches;
 
     // The arguments must last until `finish`.
     void begin(const World<N>& world, std::span<Part<N>> parts, Vertices& vertices, RigidModel<N>& model,

@@ -68,6 +68,7 @@ std::shared_ptr<const Mesh> make_mesh(Kind kind, int dimensions, std::vector<Vec
             refuse(noun, i,
                    kind == Kind::rope ? "has no length: its points are the same"
                                       : "is flat: its corners are in line");
+        mesh.measures.push_back(float(measure));
         mesh.measure += measure;
         mesh.spacing += measure * sum / (corners.size() * (corners.size() - 1) / 2);
         for (Index corner : corners) mesh.mass_shares[corner] += measure / corners.size();

@@ -65,6 +65,7 @@ struct Mesh {
     std::vector<Vec3> rest;
     Index corner_count;           // Of an element.
     std::vector<Index> elements;  // As given.
+    std::vector<float> measures;  // By element.
     std::vector<double> mass_shares;
     double measure = 0;  // Its length, area or volume.
     double spacing = 0;  // The mean length of its edges. m

@@ -252,11 +252,19 @@ bool ObstacleSearch<N>::is_behind(const Piece& piece, const Candidate& nearest) 
     return top < dot(normal, position(nearest.vertex)) - nearest.separation.distance + part_->slop;
 }
 
+// Whether it could pass between vertices. Its contacts must then follow it more closely.
+template <int N>
+bool ObstacleSearch<N>::is_small(const Piece& piece) const {
+    const Shape<N>& shape = *piece.collider->shape;
+    return !piece.convex.is_plane() && shape.core_radius + shape.convex.radius < part_->mesh->spacing;
+}
+
 template <int N>
 bool ObstacleSearch<N>::is_shielded(const Piece& piece, const Facet& facet) const {
     if (part_->is_gone(facet.owners)) return true;
     const Index* c = facet.corners;
     if (!is_exempt_.empty() && (is_exempt_[c[0]] | is_exempt_[c[1]] | is_exempt_[c[2]])) return true;
+    if (is_small(piece)) return false;
     Index low = c[0];
     for (Index vertex : {c[1], c[2]}) low = planes_[vertex][3] < planes_[low][3] ? vertex : low;
     if (nearest_[low] == none) return false;
@@ -342,10 +350,11 @@ bool ObstacleSearch<N>::complete(ContactRow& row, const Piece& piece) const {
     if (row.gap > row.reach + max(row.approach, 0.0f) * settings_.horizon) return false;
     row.speed =
         piece.convex.is_plane() && proxy_ == 0 ? 0 : length3(velocity - body.velocity.linear) + swing_;
-    const Shape<N>& shape = *piece.collider->shape;
-    const double width = 2 * (shape.core_radius + shape.convex.radius);
-    if (width < part_->mesh->spacing)
-        row.speed *= float(part_->mesh->spacing / max(width, 2.0 * part_->radius));
+    if (is_small(piece)) {
+        const double skin = part_->radius + piece.convex.radius, spacing = part_->mesh->spacing;
+        const double width = 2 * (piece.collider->shape->core_radius + skin);
+        row.speed = float(row.speed * max(spacing / width, 1.0) + swing_ * spacing / max(skin, width / 20));
+    }
     row.arm = point - body.center - body.moved.linear;
     const Collider<N>& collider = *piece.collider;
     set_friction(row, part_->body->material, collider.material);
@@ -429,6 +438,19 @@ void ObstacleSearch<N>::add_facet(const Piece& piece, Index index) {
     LocalManifold<N> local = manifold_of(piece.convex, shape, guess, {part_->slop, margin, margin});
     if (local.count == 0) return;
     const double distance = deepest(local.points, local.count);
+    // What touched in the last interval, and is now just on the other side, has been pressed through.
+    Vec<N> side{};
+    double agreement = -2;
+    part_->past_contacts(part_->facet_feature(index), piece.collider->id, [&](Index i) {
+        const PastContact& past = part_->body->contacts[i];
+        const Vec<N> normal = piece.frame.unrotate(unpacked<N, double>(packed(past.normal)));
+        if (past.other_feature != piece.index || dot(normal, local.normal) <= agreement) return;
+        agreement = dot(side = normal, local.normal);
+    });
+    if (agreement > -2 && agreement < -tuning::same_normal && distance < part_->radius && is_small(piece)) {
+        local.normal = side;
+        for (LocalPoint<N>& point : std::span(local.points, local.count)) point.separation = dot(side, point.on_a) - highest(piece.convex, side);
+    }
     const Vec<N> motion = (motions[0] + motions[1] + motions[2]) / 3;
     const Vec<N> shift = shift_to_passing(local.normal, distance + piece.convex.radius,
                                           distance - part_->radius, motion, part_->slop);

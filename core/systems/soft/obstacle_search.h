@@ -44,6 +44,7 @@ class ObstacleSearch {
     double depth_of(Index vertex) const;
     void measure_vertices();
     void add_vertex(const Candidate& candidate, bool is_nearest);
+    bool is_small(const Piece& piece) const;
     bool is_shielded(const Piece& piece, const Facet& facet) const;
     void add_facet(const Piece& piece, Index facet);
 

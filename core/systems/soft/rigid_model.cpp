@@ -336,7 +336,8 @@ void RigidModel<N>::accelerate() {
             row.goal = rate < -bounce_speed && gap + rate * h_ < 0 ? -row.speed * rate : 0;
         }
     }
-    for (const Row& row : rows_) {
+    for (Row& row : rows_) {
+        row.warm_start = row.impulse;
         if (row.impulse != 0) push(row, &Proxy::velocity, row.impulse);
     }
 }
@@ -374,6 +375,11 @@ template <int N>
 void RigidModel<N>::solve_rows_of(Index proxy) {
     for (Index row : rows_by_proxy_[proxy]) solve(rows_[row]);
     proxies[proxy].burden = 0;
+}
+
+template <int N>
+void RigidModel<N>::forget_impulses(float kept) {
+    for (Row& row : rows_) row.impulse = row.warm_start + (row.impulse - row.warm_start) * kept;
 }
 
 template <int N>

@@ -82,6 +82,7 @@ class RigidModel {
     void accelerate();
     void solve_rows();
     void solve_rows_of(Index proxy);
+    void forget_impulses(float kept);  // Keeps this share of the substep's change to each.
     void move();
 
     // Call after the last substep. The run had `holds` calls of `relinearize`, each with `substeps` substeps
@@ -105,7 +106,7 @@ class RigidModel {
         Movement on_a, on_b;  // The Jacobian, with its signs.
         float mass = 0;
         float value = 0;  // Its error or its gap, when neither body has moved.
-        float impulse = 0;
+        float impulse = 0, warm_start = 0;
         float low = -3e38f, high = 3e38f;  // Of the impulse.
         float speed = 0;                   // The rate that it drives towards, or a stop's bounciness.
         float stiffness = 0, damping = 0;  // A drive with neither is rigid.

@@ -90,6 +90,7 @@ struct SoftBody {
     std::vector<soft::Bundled<float>> stretching_memory, bending_memory;
     std::vector<soft::Vec3f> supports;  // By vertex, the force from static geometry. N
     std::vector<soft::PastContact> contacts;
+    std::vector<Id> tangled;  // The newer solids that it is being moved out of (untangling.h).
     std::vector<soft::Neighbour<N>> neighbours;
     float unrest = 0;    // How fast its vertices left their straight paths. m/s
     float interval = 0;  // How long its last contacts lasted. s

@@ -37,6 +37,9 @@ inline constexpr double least_volume = 0.1;
 // In one check, cloth tears only where its strain is within this share of the worst, so that cracks run.
 inline constexpr double tearing_share = 0.9;
 
+// A cell keeps this share of its volume under any load. It is watched once it nears the second share.
+inline constexpr float least_cell_volume = 0.25f, watched_volume = 0.55f;
+
 // ---- Contacts ----
 
 // Contacts are found for a straight path, and within an allowance around it. They are found again when a
@@ -60,6 +63,8 @@ inline constexpr double push_share = 0.2, push_speed = 0.5;
 // Vertices that a contact presses on static geometry are solved together with it, if they have under this
 // share of the mass that presses them.
 inline constexpr float backed_share = 0.25;
+// Two contacts squeeze a vertex if their normals are opposite to within this cosine.
+inline constexpr float opposed_normal = 0.9f;
 // A contact on a facet that gives one vertex this much of its weight is left to that vertex.
 inline constexpr double corner_weight = 0.98;
 // A contact inherits the force of an old one whose normal is within this cosine.
@@ -69,6 +74,8 @@ inline constexpr double same_normal = 0.7;
 inline constexpr double facing = 0.3;
 // Solids meet edge to edge only where their faces' normals have a cosine under this.
 inline constexpr double sharp_edge = 0.7;
+// Solids that are placed over this many spacings inside each other are moved apart, at this many m/s.
+inline constexpr double tangled_depth = 0.1, untangling_speed = 0.5;
 // A body meets itself only where two points have come within this share of their distance at rest.
 inline constexpr double folded = 0.6;
 
@@ -83,6 +90,8 @@ inline constexpr double round_time = 0.0006;
 // Contacts get this many rounds for each time that a vertex outweighs the rigid body that it pushes, up to a
 // limit.
 inline constexpr float burden_rounds = 2, most_rounds = 16;
+// The warm start of a rigid body's contacts grows by at most this in a substep. Any more was a blow. m/s²
+inline constexpr double load_growth = 10;
 // A body that lands on backed vertices gets rounds until none changes its speed by this, in m/s.
 inline constexpr double calm_speed = 0.002;
 inline constexpr unsigned most_landing_rounds = 100;

@@ -83,7 +83,8 @@ class _Solid:
         if hit.distance > 0 or self._facets is not None:
             return tuple(hit.point)
         outside = point + np.array(hit.normal) * 2 * (self.high - self.low).max()
-        return tuple(self._world.raycast(outside, -hit.normal).point)
+        entry = self._world.raycast(outside, -hit.normal)  # It can miss a point that is on an edge.
+        return tuple(point if entry is None else entry.point)
 
 
 def _require_closed(mesh: Mesh) -> None:
