@@ -10,7 +10,7 @@ from tumble.physics.collider import ColliderBase
 from tumble.unity_names import Absent
 
 KITS = tumble.CharacterController, tumble.CharacterController2D, tumble.Vehicle, tumble.Wheel
-THINGS = BodyBase, ColliderBase, tumble.Joint, *KITS
+THINGS = BodyBase, ColliderBase, tumble.Joint, tumble.SoftBody, *KITS
 NOT_STATE = {"stats", "threads", "user_data", "game_object", "id"}
 
 
@@ -31,7 +31,7 @@ def things_in(world):
     kits = [k for b in world.rigidbodies for k in (b._character, b._vehicle) if k]
     kits = [kit for kit in kits if not kit.is_removed]
     wheels = [wheel for kit in kits for wheel in getattr(kit, "_wheels", ())]
-    return [*world.rigidbodies, *world.colliders, *world.joints, *kits, *wheels]
+    return [*world.rigidbodies, *world.colliders, *world.joints, *kits, *wheels, *world.soft_bodies]
 
 
 def events(world, label=lambda collider: collider.name):

@@ -22,6 +22,7 @@ BLANK_KINDS = (
     *(t.World, t.World2D, t.Rigidbody, t.Rigidbody2D, t.Collider, t.Collider2D, t.HingeJoint),
     *(t.Vector2, t.Vector3, t.Quaternion, t.Sphere, t.Circle, t.PhysicsMaterial, t.Snapshot),
     *(t.CharacterController, t.Vehicle, t.Wheel, t.BodyGroup, t.Motor, t.WorldBatch),
+    t.SoftBody,
 )
 
 

@@ -28,7 +28,7 @@ SETTINGS = (
 )
 # These have calls of their own below, or take seconds.
 LEFT_OUT = "restore", "submit", "from_bytes", "decompose"
-MOST_BODIES = 40
+MOST_BODIES, MOST_SOFT_BODIES = 40, 3
 
 
 class Driver(Observer):
@@ -67,6 +67,9 @@ class Driver(Observer):
             else:
                 world.add_rigidbody(shape, position=place).on_collision_exit(self.react)
         world.rigidbodies[0].on_pre_solve(self.react)
+        rope = world.add_rope(np.linspace(dim.vec(-1, 1.5), dim.vec(1, 1.5), 4), tear_strain=0.01)
+        rope.pin([0, -1])
+        rope.on_tear(self.react), rope.on_collision_exit(self.react)
         for body in world.rigidbodies[-2:]:
             everything.hinge(dim, body, motor=t.Motor(1, 5), drive=t.Drive(0, 1))
 
@@ -129,7 +132,8 @@ class Driver(Observer):
         self.log.append((self.depth, type(subject).__name__, name, args, keywords))
         self.tally()
         is_batch = isinstance(getattr(subject, "_batch", subject), t.WorldBatch)
-        look_ups = [IndexError] * is_batch + [KeyError] * name.startswith("find")
+        has_indices = isinstance(subject, t.SoftBody) or "pinned" in keywords
+        look_ups = [IndexError] * (is_batch or has_indices) + [KeyError] * name.startswith("find")
         before, interruptions = self._state(subject, spoil), self.interruptions
         try:
             result = function(*args, **keywords)
@@ -212,6 +216,7 @@ class Driver(Observer):
     def edit(self, spoil):
         """The calls that change most, which would be rare among all."""
         names = "add_rigidbody", "add_collider", "remove", "remove", "ignore_collision", "group"
+        names += (self.rng.choice(("add_rope", "add_cloth", "add_soft_body")),)
         if self.scene and self.rng.random() < 0.3:
             self.use(self.scene, Member(self.rng.choice(("instantiate", "destroy")), "call"), spoil)
         else:
@@ -278,6 +283,8 @@ class Driver(Observer):
         while len(self.world.rigidbodies) > MOST_BODIES:
             self.reactions_left = 0
             self.world.remove(self.rng.choice(self.world.rigidbodies))
+        for body in self.world.soft_bodies[:-MOST_SOFT_BODIES]:
+            self.world.remove(body)
 
     # Interrupting.
 
@@ -367,10 +374,11 @@ class Driver(Observer):
         assert {joint for body in bodies for joint in body.joints} == set(world.joints)
         group = world.group(bodies)
         assert np.isfinite(group.positions).all() and np.isfinite(group.rotations).all()
+        assert all(np.isfinite(body.positions).all() for body in world.soft_bodies)
 
     def finish(self):
         self.reactions_left = 0
-        for kind in ("rigidbodies", "colliders"):
+        for kind in ("rigidbodies", "soft_bodies", "colliders"):
             for thing in getattr(self.world, kind):
                 self.world.remove(thing)
         self.world.step()
@@ -395,4 +403,5 @@ class Driver(Observer):
 def _strangers(dim):
     world = dim.world()
     body = dim.add(world, dim.cube())
-    return world, body, body.colliders[0], everything.hinge(dim, body), world.snapshot()
+    rope = world.add_rope([dim.vec(0, 0), dim.vec(1, 0)])
+    return world, rope, body, body.colliders[0], everything.hinge(dim, body), world.snapshot()

@@ -167,10 +167,24 @@ def part(v):
     return v.rng.choice((body, body, collider))(v)
 
 
+def soft_body(v):
+    return v.some(t.SoftBody)
+
+
+def filtered(v):
+    return soft_body(v) if v.rng.random() < 0.2 else part(v)
+
+
+@named("SoftBody.positions")
+def vertex_places(v):
+    is_there = v.owner is not t.SoftBody and not v.owner.is_removed
+    return v.owner.rest_positions + vector(v) if is_there else outline(v)
+
+
 @named("thing")
 def removable(v):
     kits = t.CharacterController, t.CharacterController2D, t.Vehicle, t.BodyGroup
-    return v.rng.choice((part(v), part(v), v.some(t.Joint), v.some(*kits)))
+    return v.rng.choice((part(v), part(v), v.some(t.Joint), v.some(*kits), soft_body(v)))
 
 
 def several(maker):
@@ -217,7 +231,17 @@ def routine(v):
 for names, maker in {
     "a body trailer.body": body,
     "b": lambda v: body(v) if v.rng.random() < 0.7 else None,
-    "ignore_collision.a ignore_collision.b why.a why.b ignore part": part,
+    "ignore_collision.a ignore_collision.b why.a why.b ignore is_touching.other": filtered,
+    "part": part,
+    "soft_body.body": in_batch(t.SoftBody),
+    "SoftBody.vertices SoftBody.elements pinned": one_of(0, [0, -1], [1], []),
+    "SoftBody.velocities SoftBody.force": strong,
+    "SoftBody.to": body,
+    "pin.at": place,
+    "resolution": one_of(1, 2),
+    "thickness": between(0.01, 0.1),
+    "SoftBody.damping poisson_ratio tear_strain": between(0.01, 0.4),
+    "loop self_collision soft_bodies": one_of(True, False),
     "collider_a collider_b": collider,
     "hinge_a hinge_b": hinge,
     "bodies": several(body),

@@ -10,14 +10,16 @@ from tumble.unity_names import Absent
 
 REQUIRED = inspect.Parameter.empty
 SURFACE = "surface_velocity one_way one_sided effector include_layers exclude_layers"
-FILTER = "layer_mask triggers ignore"
+FILTER = "layer_mask triggers ignore soft_bodies"
 JOINT = "break_force break_torque breakable enable_collision enabled name"
 BODY = "mass velocity angular_velocity is_kinematic drag constraints material"
+SOFT = "pinned velocity thickness damping self_collision material layer name"
 # What a ** parameter takes, by its name or by its function's.
 FURTHER = {
     **dict.fromkeys(("add_rigidbodies", "add_rigidbody", "add_rigidbody2d"), BODY),
     **dict.fromkeys(("add_character_controller", "add_character_controller2d"), "radius mass"),
     **dict.fromkeys(("car", "tank", "train", "carriage", "humanoid"), "name"),
+    **dict.fromkeys(("add_rope", "add_cloth", "add_soft_body"), SOFT),
     "add_collider": f"{SURFACE} is_trigger material",
     "textbook": "gravity substeps",
     "Scene": "gravity substeps",
