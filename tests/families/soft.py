@@ -274,7 +274,7 @@ def soft_slope(stage):
 
 
 def underlay(stage):
-    """A crate lands on a sheet that lies on the floor or on a loose slab, and comes to rest there."""
+    """A crate lands on a sheet that lies on the floor or on a loose slab, and rests there."""
     stage.open()
     size = stage.spread(0.5, 3)
     if stage.chance():

@@ -249,7 +249,7 @@ def crowd(dim, threads):
     return world
 
 
-PINNED = {2: "9ff3845153bbaee0", 3: "411134411ea04d48"}
+PINNED = {2: "a2d57ee035bd48f1", 3: "c13e74a69a77c435"}
 
 
 @pytest.mark.parametrize(("simd", "threads"), [("sse2", 1), ("avx2", 3), ("avx512", 2)])
@@ -284,3 +284,40 @@ def test_a_flag_that_has_flapped_keeps_no_crease():
     world.wind, world.gravity, flag.drag = (0, 0, 0), (G, 0, 0), 2
     world.advance(8)
     assert flag.positions == approx(vertices, abs=0.03)
+
+
+def test_a_brick_lands_on_the_cloth_of_a_loose_table_and_stays(dim):
+    world = dim.world()
+    dim.floor(world)
+    dim.add(world, dim.box(1.2, 0.8), 0, 0.4, mass=20)
+    cloth = trampoline(dim, world, 20, mass=0.3, thickness=0.02)
+    cloth.unpin()
+    cloth.positions = cloth.positions + dim.vec(0, 0.82)
+    brick = dim.add(world, dim.cube(0.25), 0.3, 1.1, mass=20)
+    world.advance(2)
+    assert brick.position == approx(dim.vec(0.3, 0.8 + 0.02 + 0.125), abs=0.004)
+
+
+def test_solids_that_are_placed_in_each_other_come_apart_gently(dim):
+    world = dim.world(0)
+    a, b = (world.add_soft_body(dim.cube(0.5), position=dim.vec(x, x / 6)) for x in (0, 0.3))
+    world.advance(2)
+    assert b.positions[:, 0].min() > a.positions[:, 0].max() - 0.001
+    assert max(a.velocity.magnitude, b.velocity.magnitude) < 0.1
+
+
+def test_a_load_beyond_its_modulus_does_not_flatten_a_solid(dim):
+    world = dim.world()
+    dim.floor(world)
+    jelly = world.add_soft_body(dim.cube(0.5), position=dim.vec(0, 0.26), stretch_stiffness=400)
+    upright = tumble.Constraints.FREEZE_ROTATION
+    dim.add(world, dim.box(2, 0.2), 0, 0.62, mass=0.5 ** (dim.n - 1) * 60, constraints=upright)
+    world.advance(2)
+    assert jelly.volume > 0.2 * 0.5**dim.n
+
+
+def test_any_hull_can_be_filled():
+    random = np.random.default_rng(0)
+    for _ in range(5):
+        hull = tumble.ConvexHull(random.normal(size=(12, 3)))
+        assert tumble.World().add_soft_body(hull).volume == approx(hull.volume, rel=0.25)

@@ -41,7 +41,8 @@ struct ContactRow {
     Index part, feature, other_feature;
     Id other;
     float approach, speed;
-    float reach;  // The allowances of both. m
+    bool is_cell = false;  // It keeps a cell from being crushed.
+    float reach;           // The allowances of both. m
 };
 
 // A vertex that is pinned to a dynamic body.
@@ -54,7 +55,8 @@ struct PinRow {
 
 class RowSolver {
   public:
-    bool is_sinking = false;  // A rigid body is going further into an overlap, faster than that is pushed out.
+    bool is_sinking =
+        false;  // A rigid body or a cell is going further into an overlap, faster than that is pushed out.
     float unrest = 0;  // The square of the most by which a backed row has changed a rigid body's speed.
 
     RowSolver(const VertexPass& vertices, Proxy* proxies) : v_(vertices), proxies_(proxies) {}
@@ -123,9 +125,11 @@ class RowSolver {
         if (gap < -row.slop) displace(row, row.normal * (push_for(row, gap) * row.mass));
         const Float4 velocity = velocity_of(row);
         const Float4 impulse = impulse_for(row, gap, velocity, row.mass, row.friction_mass);
-        is_sinking |= gap < -2 * row.slop && row.proxy_mobility > 0 && dot3(velocity, row.normal) * v_.h < -v_.push / 4;
+        is_sinking |= gap < -2 * row.slop && (row.proxy_mobility > 0 || row.is_cell) &&
+                      dot3(velocity, row.normal) * v_.h < -v_.push / 4;
         if (bits(impulse != row.impulse)) apply(row, impulse - std::exchange(row.impulse, impulse));
-        if (const unsigned backed = row.backed && bits(impulse != 0) ? settle_backed(row) : 0) solve_backed(row, backed);
+        if (const unsigned backed = row.backed && bits(impulse != 0) ? settle_backed(row) : 0)
+            solve_backed(row, backed);
     }
 
     // The row's whole impulse, if these masses were right.
@@ -222,7 +226,9 @@ class RowSolver {
             const float pressed = dot3(needed, v_.plane[i]), most = pressed * v_.grip[i][0];
             const Float4 slip = cross3(v_.velocity[i], v_.plane[i]) * v_.h;
             const bool is_stuck = length3(slip) < 1e-3f * row.slop;
-            if (!(backed >> k & 1) || (is_stuck && pressed >= 0 && dot3(needed, needed) - pressed * pressed <= most * most)) continue;
+            if (!(backed >> k & 1) ||
+                (is_stuck && pressed >= 0 && dot3(needed, needed) - pressed * pressed <= most * most))
+                continue;
             impulse = impulse_for(row, gap, velocity, mass, row.friction_mass);
             break;
         }
@@ -286,7 +292,8 @@ class RowSolver {
     }
 
     void displace(const ContactRow& row, Float4 push) {
-        for (Index k = 0; k < row.count; ++k) shift(row.vertices[k], push * row.weights[k] * v_.inverse_mass[row.vertices[k]]);
+        for (Index k = 0; k < row.count; ++k)
+            shift(row.vertices[k], push * row.weights[k] * v_.inverse_mass[row.vertices[k]]);
         if (Proxy& proxy = proxies_[row.proxy]; proxy.is_dynamic)
             proxy.push(proxy.moved, -push, cross3(push, row.arm));
     }

@@ -1,5 +1,6 @@
-// Keeps a solid's cells from being crushed flat. Its material is linear, and would give way altogether under a
-// stress of its Young's modulus. So a cell that is nearly flat gets a contact between a corner and the far side.
+// Keeps a solid's cells from being crushed flat. Its material is linear, and would give way altogether under
+// a stress of its Young's modulus. So a cell that is nearly flat gets a contact between a corner and the far
+// side.
 #pragma once
 
 #include "systems/soft/part.h"
@@ -7,14 +8,17 @@
 namespace tumble::soft {
 
 template <int N>
-void find_crushed_cells(const Part<N>& part, const Vertices& vertices, float horizon, std::vector<ContactRow>& rows) {
+void find_crushed_cells(const Part<N>& part, const Vertices& vertices, float horizon,
+                        std::vector<ContactRow>& rows) {
     const Mesh& mesh = *part.mesh;
     const Float4 *position = &vertices.position[part.first], *velocity = &vertices.velocity[part.first];
     const Float4 depth{0, 0, 1, 0};
     for (Index cell = 0; cell < mesh.element_count(); ++cell) {
         const Index* c = &mesh.elements[cell * (N + 1)];
         const auto volume_after = [&](float time) {
-            const auto side = [&](int k) { return position[c[k]] - position[c[0]] + (velocity[c[k]] - velocity[c[0]]) * time; };
+            const auto side = [&](int k) {
+                return position[c[k]] - position[c[0]] + (velocity[c[k]] - velocity[c[0]]) * time;
+            };
             return dot3(cross3(side(1), side(2)), N == 3 ? side(N) : depth) / (N == 3 ? 6 : 2);
         };
         const float rest = mesh.measures[cell], volume = volume_after(0);
@@ -38,6 +42,7 @@ void find_crushed_cells(const Part<N>& part, const Vertices& vertices, float hor
                        .feature = c[steepest - gradients],
                        .other_feature = cell,
                        .other = part.body->id,
+                       .is_cell = true,
                        .reach = 2 * part.allowance};
         for (int k = 0; k <= N; ++k) {
             row.vertices[k] = part.first + c[k];

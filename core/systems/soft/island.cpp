@@ -173,13 +173,14 @@ void IslandSolver<N>::note_warm_start() {
     for (const ContactRow& row : contacts_.rows) {
         impulses_before_.push_back(row.impulse);
         for (Index k = 0; k < row.count && row.proxy_mobility > 0; ++k) {
-            if (vertices_.grip[row.vertices[k]][3] > 0) supports_before_.push_back({row.vertices[k], vertices_.support[row.vertices[k]]});
+            if (vertices_.grip[row.vertices[k]][3] > 0)
+                supports_before_.push_back({row.vertices[k], vertices_.support[row.vertices[k]]});
         }
     }
 }
 
-// The impulses of a blow must not warm start the next substep, whose few rounds could not take them all back. They
-// balance each other, so all are taken back alike, towards what they were before.
+// The impulses of a blow must not warm start the next substep, whose few rounds could not take them all back.
+// They balance each other, so all are taken back alike, towards what they were before.
 template <int N>
 void IslandSolver<N>::forget_impacts() {
     if (model_.proxies.size() == 1) return;
@@ -193,8 +194,10 @@ void IslandSolver<N>::forget_impacts() {
     }
     if (kept == 1) return;
     const auto blend = [&](Float4 before, Float4 after) { return before + (after - before) * float(kept); };
-    for (Index i = 0; i < impulses_before_.size(); ++i) contacts_.rows[i].impulse = blend(impulses_before_[i], contacts_.rows[i].impulse);
-    for (Support& support : supports_before_) support.force = blend(support.force, vertices_.support[support.vertex]);
+    for (Index i = 0; i < impulses_before_.size(); ++i)
+        contacts_.rows[i].impulse = blend(impulses_before_[i], contacts_.rows[i].impulse);
+    for (Support& support : supports_before_)
+        support.force = blend(support.force, vertices_.support[support.vertex]);
     for (const Support& support : supports_before_) vertices_.support[support.vertex] = support.force;
     model_.forget_impulses(float(kept));
 }
@@ -231,15 +234,18 @@ void IslandSolver<N>::take_substep(TaskGroup& tasks) {
     const float calm = float(tuning::calm_speed * world_->space.metre);
     float most_burden = 0;
     const auto needs = [&](Index round) {
-        const float wanted = solver.is_sinking ? tuning::most_rounds : min(tuning::burden_rounds * most_burden, tuning::most_rounds);
-        return round < rounds_ || round < wanted || (solver.unrest > calm * calm && round < tuning::most_landing_rounds);
+        const float wanted = solver.is_sinking
+                                 ? tuning::most_rounds
+                                 : min(tuning::burden_rounds * most_burden, tuning::most_rounds);
+        return round < rounds_ || round < wanted ||
+               (solver.unrest > calm * calm && round < tuning::most_landing_rounds);
     };
     for (Index round = 0; needs(round); ++round) {
         solver.unrest = 0;
         solver.is_sinking = false;
         for (ContactRow& row : contacts_.rows) {
             Proxy& proxy = model_.proxies[row.proxy];
-            if (round == 0 || proxy.is_dynamic) solver.solve(row);
+            if (round == 0 || proxy.is_dynamic || row.is_cell) solver.solve(row);
             if (!proxy.is_dynamic || !bits(row.impulse != 0)) continue;
             most_burden = max(most_burden, row.burden);
             if (proxy.has_rows && (proxy.burden += row.burden) > 1) model_.solve_rows_of(row.proxy);
@@ -254,7 +260,8 @@ void IslandSolver<N>::take_substep(TaskGroup& tasks) {
     forget_impacts();
     for (const Part<N>& part : parts_) {
         const Float4 shift = packed(shifts_[part.index]) * pass_.h;
-        for (Index i = 0; bits(shift != 0) && i < part.mesh->vertex_count(); ++i) solver.shift(part.first + i, shift);
+        for (Index i = 0; bits(shift != 0) && i < part.mesh->vertex_count(); ++i)
+            solver.shift(part.first + i, shift);
     }
     model_.move();
 }

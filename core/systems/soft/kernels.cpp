@@ -279,7 +279,9 @@ TUMBLE_INLINE void meet_planes(const VertexPass& p, float slop, Index first) {
     const V change = plane_response(plane.v, gap, free, grip.v.x, grip.v.y, p.h);
     const auto has_plane = grip.w > F{};
     write(p.velocity, select(has_plane, free + change, velocity));
-    write(p.support, select(has_plane, change * (grip.w * (1 / p.h)), V{}));
+    // A vertex in an overlap keeps a trace of a force, by which the next search knows its side.
+    const V trace = plane.v * select(gap < F{}, grip.w * 1e-6f, F{});
+    write(p.support, select(has_plane, change * (grip.w * (1 / p.h)) + trace, V{}));
     const F push = min((-gap - slop) * float(tuning::push_share), p.push - F{});
     if (bits(push > F{})) write(p.moved, select(push > F{}, moved + plane.v * push, moved));
 }

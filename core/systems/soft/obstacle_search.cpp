@@ -117,6 +117,7 @@ void ObstacleSearch<N>::search_body(Index proxy, std::span<const Index> collider
     if (pieces_.empty()) return;
     exempt_pins();
     measure_vertices();
+    if (proxy == 0) keep_sides();
     for (Candidate& candidate : candidates_) {
         Candidate& nearest = candidates_[nearest_[candidate.vertex]];
         candidate.is_hidden = &candidate != &nearest && is_behind(pieces_[candidate.piece], nearest);
@@ -230,6 +231,37 @@ void ObstacleSearch<N>::measure_vertices() {
                 candidates_.push_back({vertex, p, separation});
             }
         }
+    }
+}
+
+// A surface without thickness cannot tell a vertex the way out. One that rested on it, and is now just behind
+// it, was pressed through.
+template <int N>
+void ObstacleSearch<N>::keep_sides() {
+    for (Index i = 0; i < candidates_.size(); ++i) {
+        Candidate& nearest = candidates_[i];
+        const Collider<N>& collider = *pieces_[nearest.piece].collider;
+        if (nearest_[nearest.vertex] != i || collider.shape->is_solid ||
+            pieces_[nearest.piece].convex.is_plane() ||
+            nearest.separation.distance > part_->mesh->spacing / 2)
+            continue;
+        const auto agreement = [&](const Candidate& c, Float4 way) {
+            return dot3(packed(c.separation.normal), way);
+        };
+        Float4 side = unit3(vertices_->support[part_->first + nearest.vertex]);
+        part_->past_contacts(nearest.vertex, collider.id,
+                             [&](Index past) { side += packed(part_->body->contacts[past].normal); });
+        const auto still_rests = [&](const Candidate& c) {
+            return c.vertex == nearest.vertex && c.separation.distance < 2 * part_->radius &&
+                   agreement(c, side) > 0;
+        };
+        if (agreement(nearest, side) > -0.5f || std::ranges::any_of(candidates_, still_rests)) continue;
+        for (Candidate& c : candidates_) {
+            if (c.vertex == nearest.vertex && &c != &nearest && agreement(c, side) < 0)
+                c.separation.distance = infinity;
+        }
+        nearest.separation = {-nearest.separation.normal, -nearest.separation.distance};
+        planes_[nearest.vertex] = -planes_[nearest.vertex];
     }
 }
 
@@ -449,7 +481,8 @@ void ObstacleSearch<N>::add_facet(const Piece& piece, Index index) {
     });
     if (agreement > -2 && agreement < -tuning::same_normal && distance < part_->radius && is_small(piece)) {
         local.normal = side;
-        for (LocalPoint<N>& point : std::span(local.points, local.count)) point.separation = dot(side, point.on_a) - highest(piece.convex, side);
+        for (LocalPoint<N>& point : std::span(local.points, local.count))
+            point.separation = dot(side, point.on_a) - highest(piece.convex, side);
     }
     const Vec<N> motion = (motions[0] + motions[1] + motions[2]) / 3;
     const Vec<N> shift = shift_to_passing(local.normal, distance + piece.convex.radius,

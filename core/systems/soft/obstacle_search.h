@@ -43,6 +43,7 @@ class ObstacleSearch {
     void exempt_pins();
     double depth_of(Index vertex) const;
     void measure_vertices();
+    void keep_sides();
     void add_vertex(const Candidate& candidate, bool is_nearest);
     bool is_small(const Piece& piece) const;
     bool is_shielded(const Piece& piece, const Facet& facet) const;
