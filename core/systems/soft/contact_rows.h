@@ -1,4 +1,4 @@
-// The contacts and the pins of soft bodies, and their solver.
+// The contacts and the pins of soft bodies, and how each is solved.
 //
 // A row holds a weighted sum of up to four vertices against a rigid body or against zero. It is solved for
 // velocities by warm-started Gauss-Seidel, without restitution: a soft body bounces by its own elasticity.

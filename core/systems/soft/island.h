@@ -4,7 +4,7 @@
 // stiffness needs. So a material has exactly its stiffness whatever the step, and however heavy its load.
 #pragma once
 
-#include "systems/soft/contact_set.h"
+#include "systems/soft/contact_solver.h"
 #include "systems/soft/walkers.h"
 
 namespace tumble::soft {
@@ -32,17 +32,6 @@ class IslandSolver {
         Index part, begin, end, phase;
     };
 
-    // What a rigid body's contacts give the soft bodies in a substep, and the mass of those vertices.
-    struct Load {
-        Float4 impulse{};
-        float mass = 0;
-    };
-
-    struct Support {
-        Index vertex;
-        Float4 force;
-    };
-
     void choose_substeps();
     void load_model();
     void load_part(Part<N>& part);
@@ -52,9 +41,6 @@ class IslandSolver {
                       ElementPass Part<N>::* pass);
     void renew_held_forces(TaskGroup& tasks);
     void turn_pins();
-    void sum_loads(std::vector<Load>& loads) const;
-    void note_warm_start();
-    void forget_impacts();
     void take_substep(TaskGroup& tasks);
     void store(Part<N>& part);
 
@@ -71,10 +57,8 @@ class IslandSolver {
     RigidModel<N> model_;
     Walkers<N> walkers_;
     ContactSet<N> contacts_;
+    ContactSolver<N> contact_solver_;
     std::vector<Vec<N>> shifts_;  // By part, how fast it is being moved out of other solids.
-    std::vector<Load> loads_before_, loads_after_;  // By proxy.
-    std::vector<Float4> impulses_before_;
-    std::vector<Support> supports_before_;
     std::vector<PinRow> pin_rows_;
     std::vector<Pin<N>*> pins_;  // Of those rows.
     std::vector<Job> stretching_jobs_, kink_jobs_, hinge_jobs_, vertex_jobs_;
