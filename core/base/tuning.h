@@ -437,6 +437,10 @@ inline constexpr double closing_progress = 0.01, closing_damping = 100;
 // A body stays near enough to its straight path if it travels less than this in a step: a fraction of its
 // size, and an upper limit in m.
 inline constexpr double track_share = 0.5, track_travel = 0.1;
+// A hull or a polygon with this many sides is a wheel, whose strides are so short that it sinks by no more
+// than this many metres in one.
+inline constexpr unsigned wheel_sides = 16;
+inline constexpr double wheel_sinking = 0.0003;
 // A body is tumbling if its rotation moves its corners faster than this fraction of its speed. It then loses
 // more at each corner than a bend takes.
 inline constexpr double tumbling_share = 0.6;

@@ -27,6 +27,23 @@ bool rolls_into_corner(const State<N>& world, const Body<N>& body, double dt) {
     return is_on_edge || (is_supported && meets_facet && speed > tuning::cornering_speed * world.space.metre);
 }
 
+// The time in which a wheel of many sides turns a corner that was clear of the ground into it. A manifold
+// holds too few of its corners to last longer. It is infinite for other bodies. s
+template <int N>
+double time_to_next_corner(const State<N>& world, const Body<N>& body) {
+    if (body.first_collider == none || body.first_collider != body.last_collider) return infinity;
+    const Convex<N>& convex = world.collider(body.first_collider).shape->outside().convex;
+    std::size_t sides = 0;
+    if constexpr (N == 3) {
+        if (convex.kind == Convex<3>::Kind::hull) sides = convex.hull->vertices.size() / 2;
+    } else {
+        sides = convex.count;
+    }
+    if (sides < tuning::wheel_sides || length_squared(body.angular_velocity) == 0) return infinity;
+    return sqrt(2 * tuning::wheel_sinking * world.space.metre / body.rotation_radius) /
+           length(body.angular_velocity);
+}
+
 }  // namespace
 
 template <int N>
@@ -71,6 +88,9 @@ double time_to_facet(const Manifold<N>& m, const Vec<N, float>& velocity, bool i
 template <int N>
 bool follows_track(const State<N>& world, Index index, double dt) {
     const Body<N>& body = world.bodies[index];
+    if (world.graph.immovable_constraints(index) > 0 && body.detection != Detection::discrete &&
+        time_to_next_corner(world, body) < dt)
+        return true;
     const double least =
         min(tuning::track_share * body.inner_radius, tuning::track_travel * world.space.metre) / dt;
     if (length_squared(body.velocity) <= least * least) {
@@ -100,9 +120,10 @@ bool follows_track(const State<N>& world, Index index, double dt) {
 }
 
 template <int N>
-double strides_of(const Body<N>& body, double h, double metre) {
+double strides_of(const State<N>& world, const Body<N>& body, double h) {
+    const double metre = world.space.metre;
     const double longest = min(tuning::stride_sizes * body.inner_radius, tuning::track_travel * metre);
-    return length(body.velocity) * h / longest;
+    return max(length(body.velocity) * h / longest, h / time_to_next_corner(world, body));
 }
 
 TUMBLE_INSTANTIATE(tumbles, rolls, tumbles_over, time_to_facet, follows_track, strides_of);

@@ -30,13 +30,13 @@ template <int N>
 double time_to_facet(const Manifold<N>& m, const Vec<N, float>& velocity, bool is_ball,
                      double after = -infinity);
 
-// Whether the body moves fast along a static surface of more than one piece, or is a ball at one of its
-// corners or edges.
+// Whether the body moves fast along a static surface of more than one piece, is a ball at one of its
+// corners or edges, or is a wheel of many sides that turns fast.
 template <int N>
 bool follows_track(const State<N>& world, Index index, double dt);
 
 // The number of strides that the body needs in a substep of h seconds, before rounding.
 template <int N>
-double strides_of(const Body<N>& body, double h, double metre);
+double strides_of(const State<N>& world, const Body<N>& body, double h);
 
 }  // namespace tumble

@@ -39,7 +39,7 @@ class Strides {
         if (!loader_->recollides && stiff_bodies_.empty()) return kernels_->advance(loader_->subsystem, h);
         double strides = frequency_ * h / tuning::bobbing_turn;
         for (Index i = 0; loader_->recollides && i < loader_->subsystem.dynamic_count; ++i)
-            strides = max(strides, strides_of(world_->bodies[loader_->bodies[i]], h, world_->space.metre));
+            strides = max(strides, strides_of(*world_, world_->bodies[loader_->bodies[i]], h));
         const double affordable = __builtin_ceil(tuning::stride_work / max(loader_->contact_count, 1u));
         const double shortest = h / min(tuning::most_strides, affordable);
         longest_ = max(h / max(__builtin_ceil(strides), 1.0), shortest);

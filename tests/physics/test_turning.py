@@ -284,3 +284,17 @@ def test_a_box_that_is_barely_past_tipping_falls_on_time(dim, degrees):
     while box.position.x < arm * math.sin(0.3) and world.time < 5:
         world.step()
     assert world.time == approx(math.acosh(0.3 / lean) / math.sqrt(0.75 * 9.81 / arm), rel=0.03)
+
+
+@pytest.mark.parametrize("sides", [32, 120])
+@pytest.mark.parametrize("speed", [2, 10])
+def test_a_wheel_of_many_sides_rolls_on_the_floor_and_not_in_it(dim, sides, speed):
+    world = dim.world()
+    dim.floor(world)
+    turns = np.arange(sides) * math.tau / sides
+    rim = [dim.vec(0.4 * math.cos(a), 0.4 * math.sin(a), z) for a in turns for z in (-0.2, 0.2)]
+    spin = dim.about_z(-speed / 0.4)
+    wheel = dim.add(world, dim.hull(np.unique(rim, axis=0)), 0, 0.4, speed, angular_velocity=spin)
+    for _ in range(100):
+        world.step()
+        assert wheel.position.y > 0.4 * math.cos(math.pi / sides) - 0.001
