@@ -6,6 +6,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <typeinfo>
 
 #include "state/space.h"
@@ -28,6 +29,16 @@ struct Foot {
     Id ground;  // The collider that it stands on; 0 in the air.
     Convex<N> convex;
     Pose<N> pose;  // In the world.
+};
+
+// What a trigger does evenly to all that is in it, for systems whose objects are not rigid bodies.
+template <int N>
+struct Zone {
+    Vec<N> force{}, acceleration{};  // On a whole object.
+    double density = 0;              // Of water, in the world's units.
+    double level = infinity;         // Of its surface, above the trigger's origin.
+    double drag = 0;                 // 1/s, towards the flow.
+    Vec<N> flow{};
 };
 
 template <int N>
@@ -57,6 +68,8 @@ class System {
 
     // Appends its feet, so that an edit to the ground can wake and lift them.
     virtual void list_feet(const State<N>&, std::vector<Foot<N>>&) const {}
+
+    virtual std::optional<Zone<N>> zone_of(const State<N>&, Index) const { return {}; }
 
     // Whether it rewrites this body's joints in every step.
     virtual bool drives(Index) const { return false; }

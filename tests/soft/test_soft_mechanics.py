@@ -249,7 +249,7 @@ def crowd(dim, threads):
     return world
 
 
-PINNED = {2: "a2d57ee035bd48f1", 3: "c13e74a69a77c435"}
+PINNED = {2: "e4c6e8f310e08e23", 3: "ccc9cd19947d56a8"}
 
 
 @pytest.mark.parametrize(("simd", "threads"), [("sse2", 1), ("avx2", 3), ("avx512", 2)])
@@ -321,3 +321,48 @@ def test_any_hull_can_be_filled():
     for _ in range(5):
         hull = tumble.ConvexHull(random.normal(size=(12, 3)))
         assert tumble.World().add_soft_body(hull).volume == approx(hull.volume, rel=0.25)
+
+
+@pytest.mark.parametrize("form", ["loop", "solid"])
+def test_what_spins_freely_keeps_its_angular_momentum(dim, form):
+    world = dim.world(0, air_density=0)
+    if form == "loop":
+        turns = np.linspace(0, math.tau, 24, endpoint=False)
+        points = [dim.vec(math.cos(a) / 2, math.sin(a) / 2) for a in turns]
+        body = world.add_rope(points, loop=True, mass=0.3, stretch_stiffness=200)
+    else:
+        body = world.add_soft_body(dim.box(0.5, 0.3))
+    body.velocities = [dim.vec(-10 * p[1], 10 * p[0]) for p in body.positions]
+
+    def momentum():
+        p, v = body.positions, body.velocities
+        return body.masses @ (p[:, 0] * v[:, 1] - p[:, 1] * v[:, 0])
+
+    before = momentum()
+    world.advance(4)
+    assert momentum() == approx(before, rel=0.003)
+
+
+@pytest.mark.parametrize("density", [250, 500, 1500])
+def test_a_solid_floats_as_archimedes_says_and_drifts_with_the_stream(dim, density):
+    world, water = dim.world(), tumble.BuoyancyEffector(flow=dim.vec(1, 0))
+    dim.fix(world, dim.box(60, 60), 0, -30, is_trigger=True, effector=water)
+    raft = world.add_soft_body(
+        dim.box(1, 0.4), density=density, resolution=10, stretch_stiffness=1e6
+    )
+    world.advance(8)
+    assert raft.velocity.x == approx(1, rel=0.01)
+    if density < 1000:
+        assert raft.center_of_mass.y == approx(0.2 - 0.4 * density / 1000, abs=0.01)
+    else:
+        assert raft.velocity.y == approx(-G / 3 / water.drag, rel=0.01)
+
+
+def test_a_zone_that_appears_wakes_and_pushes_a_body(dim):
+    world = dim.world(0)
+    jelly = world.add_soft_body(dim.cube(0.5), mass=2)
+    world.advance(1)
+    assert jelly.is_sleeping
+    dim.fix(world, dim.cube(20), is_trigger=True, effector=tumble.AreaEffector(dim.vec(6, 0)))
+    world.advance(1)
+    assert jelly.velocity.x == approx(3, rel=0.01)

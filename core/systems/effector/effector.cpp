@@ -216,6 +216,25 @@ void EffectorSystem<N>::apply_as_constant(World<N>& world, Index body, double dt
 }
 
 template <int N>
+std::optional<Zone<N>> EffectorSystem<N>::zone_of(const State<N>& state, Index collider) const {
+    const auto found = this->records.find(collider);
+    if (found == this->records.end()) return {};
+    const Effector<N>& effector = found->second;
+    Zone<N> zone{.drag = effector.drag};
+    if (effector.kind == Effector<N>::Kind::buoyancy) {
+        zone.density = effector.strength * state.space.per_volume();
+        zone.level = effector.level;
+        zone.flow = effector.vector;
+    } else if (effector.kind == Effector<N>::Kind::area) {
+        (effector.ignores_mass ? zone.acceleration : zone.force) =
+            effector.is_global ? effector.vector : state.collider(collider).pose.rotation * effector.vector;
+    } else {
+        return {};
+    }
+    return zone;
+}
+
+template <int N>
 void EffectorSystem<N>::removing_collider(World<N>&, Index collider) {
     this->records.erase(collider);
 }

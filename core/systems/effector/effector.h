@@ -43,6 +43,7 @@ class EffectorSystem final : public RecordSystem<N, Effector<N>>, public StiffFo
   public:
     void apply_forces(World<N>& world, TaskGroup& tasks, double dt) override;
     void removing_collider(World<N>& world, Index collider) override;
+    std::optional<Zone<N>> zone_of(const State<N>& state, Index collider) const override;
     void visit_collider(const State<N>& state, Index collider, FieldVisitor& visitor) override;
     void validate(const State<N>& state) const override;
     void archive_to(Archive& out) override;

@@ -5,6 +5,7 @@
 #include "base/instantiate.h"
 #include "base/tuning.h"
 #include "base/union_find.h"
+#include "systems/soft/zones.h"
 
 namespace tumble::soft {
 namespace {
@@ -221,6 +222,10 @@ std::uint64_t surroundings_of(const World<N>& world, const SoftBody<N>& body) {
         sum += digest_of(pose.position, pose.rotation, shape.core.low, shape.core.high, shape.convex.radius,
                          shape.mass.mass, shape.grid ? shape.grid->digest() >> 12 : 0,
                          c.material.static_friction, c.surface_velocity, c.tangent_speed, c.is_one_way);
+    });
+    zones_around(world, body, near, [&](const Collider<N>& c, const Zone<N>& zone) {
+        sum += digest_of(c.pose.position, c.pose.rotation, c.shape->core.high, zone.force, zone.acceleration,
+                         zone.density, zone.level, zone.flow);
     });
     return sum;
 }

@@ -5,6 +5,7 @@
 #include "systems/soft/surface_forces.h"
 #include "systems/soft/touches.h"
 #include "systems/soft/untangling.h"
+#include "systems/soft/zones.h"
 
 namespace tumble::soft {
 
@@ -138,7 +139,7 @@ template <int N>
 void IslandSolver<N>::renew_held_forces(TaskGroup& tasks) {
     const float hold = float(dt_ / holds_);
     tasks.for_each(parts_.size(), 4, [&](Index index, int) {
-        const Part<N>& part = parts_[index];
+        Part<N>& part = parts_[index];
         SoftBody<N>& body = *part.body;
         tear_overstretched(body, &vertices_.position[part.first], hold);
         const Float4 gravity = packed(world_->settings.gravity * body.gravity_scale);
@@ -150,6 +151,11 @@ void IslandSolver<N>::renew_held_forces(TaskGroup& tasks) {
             if (!body.forces.empty()) held += packed(body.forces[i]);
         }
         add_air_forces(*world_, part, vertices_, hold);
+        add_zone_forces(*world_, part, vertices_, origin_, hold);
+        if (part.mesh->kind == Kind::rope)
+            part.stretching.turn =
+                mean_spin(*part.mesh, &vertices_.position[part.first], &vertices_.velocity[part.first]) *
+                pass_.h;
     });
     run_elements(tasks, hinge_jobs_, &Mesh::bending, &Part<N>::bending);
 }

@@ -121,6 +121,8 @@ TUMBLE_INLINE void add_forces(const Elements<ElementKind::segment>& e) {
         change[k] = along[k] - load(e.memory(3 + k));
         store(e.memory(3 + k), along[k]);
     }
+    const Float4 turn = e.pass.turn;
+    change -= cross(V{turn[0] - F{}, turn[1] - F{}, turn[2] - F{}}, along);
     e.apply({along * force + change * (max(force, F{}) * e.pass.damping)});
 }
 
@@ -190,7 +192,9 @@ TUMBLE_INLINE void add_forces(const Elements<ElementKind::triangle_cell>& e) {
     const V x = unit(V{u.x + v.y, u.y - v.x, F{}}), y{-x.y, x.x, F{}};
     const F xx = e.viscous(dot(x, u) - one(), 0), yy = e.viscous(dot(y, v) - one(), 1);
     const F xy = e.viscous(dot(x, v), 2), swelling = (xx + yy) * e.pass.compression, k = e.stiffness();
-    const V p = (x * (xx + swelling) + y * xy) * k, q = (x * xy + y * (yy + swelling)) * k;
+    // A lagging stress is not along the strain, and would turn the cell. A skew part cancels that.
+    const F skew = (dot(x, v) * (yy - xx) + (dot(x, u) - dot(y, v)) * xy) / max(dot(x, u) + dot(y, v), one());
+    const V p = (x * (xx + swelling) + y * (xy - skew)) * k, q = (x * (xy + skew) + y * (yy + swelling)) * k;
     e.apply({p * e.constant(1) + q * e.constant(2), p * e.constant(3) + q * e.constant(4)});
 }
 
@@ -220,8 +224,14 @@ TUMBLE_INLINE void add_forces(const Elements<ElementKind::tetrahedron>& e) {
                 e.viscous((x.y + y.x) * 0.5f, 5)};
     const F swelling = (diagonal.x + diagonal.y + diagonal.z) * e.pass.compression;
     const Symmetric3<F> stress = Symmetric3<F>{diagonal + filled<3>(swelling), off} * e.stiffness();
+    // As in 2D, a skew part cancels the stress's torque.
+    const V moment = cross(x, V{stress.diagonal.x, stress.off.z, stress.off.y}) +
+                     cross(y, V{stress.off.z, stress.diagonal.y, stress.off.x}) +
+                     cross(z, V{stress.off.y, stress.off.x, stress.diagonal.z});
+    const V skew = moment * (splat<F>(-1.5) / max(x.x + y.y + z.z, splat<F>(1.5)));
     const auto gradient = [&](Index k) {
-        return r.rotate(stress * V{e.constant(k), e.constant(k + 1), e.constant(k + 2)});
+        const V g{e.constant(k), e.constant(k + 1), e.constant(k + 2)};
+        return r.rotate(stress * g + cross(skew, g));
     };
     e.apply({gradient(1), gradient(4), gradient(7)});
 }

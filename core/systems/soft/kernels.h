@@ -42,6 +42,7 @@ struct ElementPass {
     float maxwell;      // The stiffness of the viscous branch, as a share.
     float retained;     // The share of that branch's stress that outlasts a pass.
     float damping;      // In passes.
+    Float4 turn{};      // Of a rope as a whole in a pass, which is not to be damped. rad
 };
 
 struct VertexPass {

@@ -62,6 +62,22 @@ void guess_rotations(const ElementSet& set, const Float4* position, std::vector<
 
 }  // namespace
 
+Float4 mean_spin(const Mesh& mesh, const Float4* position, const Float4* velocity) {
+    Symmetric3<double> inertia{};
+    Vec3 momentum{};
+    for (Index i = 0; i < mesh.element_count(); ++i) {
+        const Index from = mesh.element(i)[0], to = mesh.element(i)[1];
+        const Vec3 along = unpacked<3, double>(position[to] - position[from]);
+        inertia = inertia + point_inertia(along);
+        momentum += cross(along, unpacked<3, double>(velocity[to] - velocity[from]));
+    }
+    // A straight rope has no inertia about itself.
+    inertia.diagonal += filled<3>(1e-4 * mesh.spacing * mesh.measure);
+    const auto rows =
+        shape_gradients(inertia * Vec3{1, 0, 0}, inertia * Vec3{0, 1, 0}, inertia * Vec3{0, 0, 1});
+    return packed(Vec3{dot(rows[0], momentum), dot(rows[1], momentum), dot(rows[2], momentum)});
+}
+
 template <int N>
 Passes passes_of(SoftBody<N>& body, double h, double hold) {
     const auto [stretching, bending] = squared_rates(body);

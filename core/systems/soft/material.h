@@ -19,6 +19,9 @@ Passes passes_of(SoftBody<N>& body, double h, double hold);
 template <int N>
 void prime(SoftBody<N>& body, const Kernels& kernels, const Float4* position, Float4* scratch);
 
+// The angular velocity that best fits those of a rope's segments.
+Float4 mean_spin(const Mesh& mesh, const Float4* position, const Float4* velocity);
+
 // Tears what is stretched too far, `elapsed` s after the last call.
 template <int N>
 void tear_overstretched(SoftBody<N>& body, const Float4* position, double elapsed);
