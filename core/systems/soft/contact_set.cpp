@@ -244,7 +244,8 @@ void ContactSet<N>::search(TaskGroup& tasks, float left) {
             job.lifetime = settings.horizon;
             double spacing = parts_[job.a].mesh->spacing;
             if (job.b == none) {
-                if (parts_[job.a].mesh->kind == Kind::solid) find_crushed_cells(parts_[job.a], *vertices_, settings.horizon, job.rows);
+                if (parts_[job.a].mesh->kind == Kind::solid)
+                    find_crushed_cells(parts_[job.a], *vertices_, settings.horizon, job.rows);
                 job.lifetime = searches_[worker].obstacles.run(*world_, *model_, parts_[job.a], *vertices_,
                                                                settings, job.rows);
             } else {

@@ -1,5 +1,5 @@
-// Takes apart solids that were placed inside each other. Their contacts could not: each vertex would leave by its own
-// nearest face, and they would lock. So they pass through each other, and are moved apart whole.
+// Takes apart solids that were placed inside each other. Their contacts could not: each vertex would leave by
+// its own nearest face, and they would lock. So they pass through each other, and are moved apart whole.
 #pragma once
 
 #include "systems/soft/part.h"
@@ -20,9 +20,12 @@ bool reaches_into(const SoftBody<N>& a, const SoftBody<N>& b, double margin) {
         for (Index corner : c) box = box.joined(b.positions[corner]);
         for (const Vec<N>& point : points) {
             if (!box.contains({point, point})) continue;
-            const auto side = [&](int k) { return k <= N ? padded(b.positions[c[k]] - b.positions[c[0]]) : Vec3{0, 0, 1}; };
+            const auto side = [&](int k) {
+                return k <= N ? padded(b.positions[c[k]] - b.positions[c[0]]) : Vec3{0, 0, 1};
+            };
             const std::array<Vec3, 3> g = shape_gradients(side(1), side(2), side(3));
-            const Vec3 from = padded(point - b.positions[c[0]]), weights{dot(g[0], from), dot(g[1], from), dot(g[2], from)};
+            const Vec3 from = padded(point - b.positions[c[0]]),
+                       weights{dot(g[0], from), dot(g[1], from), dot(g[2], from)};
             if (smallest(weights) >= 0 && weights.x + weights.y + weights.z <= 1) return true;
         }
     }
@@ -41,9 +44,12 @@ void untangle(const World<N>& world, std::span<SoftBody<N>* const> bodies, std::
             const SoftBody<N>& b = *bodies[j];
             const bool was_tangled = std::ranges::count(before, b.id) > 0;
             const bool is_new = a.stretching_memory.empty() || b.stretching_memory.empty();
-            if (!(was_tangled || is_new) || b.mesh->kind != Kind::solid || !a.bounds.overlaps(b.bounds)) continue;
+            if (!(was_tangled || is_new) || b.mesh->kind != Kind::solid || !a.bounds.overlaps(b.bounds))
+                continue;
             const double margin = tuning::tangled_depth * min(a.mesh->spacing, b.mesh->spacing);
-            if (!meets(world, filter_of(a), filter_of(b)) || !(reaches_into(a, b, margin) || reaches_into(b, a, margin))) continue;
+            if (!meets(world, filter_of(a), filter_of(b)) ||
+                !(reaches_into(a, b, margin) || reaches_into(b, a, margin)))
+                continue;
             a.tangled.push_back(b.id);
             const Vec<N> apart = b.bounds.center() - a.bounds.center();
             const Vec<N> way = length_squared(apart) > margin * margin ? unit(apart) : Vec<N>{1};
