@@ -134,7 +134,9 @@ class GridEdit {
         disturb_colliders();
         for (const auto& system : world_.systems) system->list_feet(world_, feet_);
         disturb_feet();
-        if (!own_.is_trigger && !own_.is_one_way) lift_buried();
+        if (own_.is_trigger || own_.is_one_way) return;
+        lift_buried();
+        for (const auto& system : world_.systems) system->editing_grid(world_, index_, after_, all_cells_);
     }
 
   private:

@@ -65,6 +65,8 @@ class System {
     virtual void collider_leaving_body(World<N>&, Index) {}
     virtual void removing_collider(World<N>&, Index) {}
     virtual void removing_body(World<N>&, Index) {}
+    // A solid grid is about to get the shape `after`, which differs within these bounds of its own frame.
+    virtual void editing_grid(World<N>&, Index, const Shape<N>&, const Bounds<N>&) {}
 
     // Appends its feet, so that an edit to the ground can wake and lift them.
     virtual void list_feet(const State<N>&, std::vector<Foot<N>>&) const {}

@@ -343,17 +343,17 @@ def test_what_spins_freely_keeps_its_angular_momentum(dim, form):
     assert momentum() == approx(before, rel=0.003)
 
 
-@pytest.mark.parametrize("density", [250, 500, 1500])
+@pytest.mark.parametrize("density", [50, 250, 800, 1500])
 def test_a_solid_floats_as_archimedes_says_and_drifts_with_the_stream(dim, density):
     world, water = dim.world(), tumble.BuoyancyEffector(flow=dim.vec(1, 0))
     dim.fix(world, dim.box(60, 60), 0, -30, is_trigger=True, effector=water)
     raft = world.add_soft_body(
-        dim.box(1, 0.4), density=density, resolution=10, stretch_stiffness=1e6
+        dim.box(1, 0.4), density=density, resolution=3, stretch_stiffness=1e6
     )
     world.advance(8)
     assert raft.velocity.x == approx(1, rel=0.01)
     if density < 1000:
-        assert raft.center_of_mass.y == approx(0.2 - 0.4 * density / 1000, abs=0.01)
+        assert raft.center_of_mass.y == approx(0.2 - 0.4 * density / 1000, abs=0.002)
     else:
         assert raft.velocity.y == approx(-G / 3 / water.drag, rel=0.01)
 
@@ -366,3 +366,31 @@ def test_a_zone_that_appears_wakes_and_pushes_a_body(dim):
     dim.fix(world, dim.cube(20), is_trigger=True, effector=tumble.AreaEffector(dim.vec(6, 0)))
     world.advance(1)
     assert jelly.velocity.x == approx(3, rel=0.01)
+
+
+@pytest.mark.parametrize("form", ["rope", "pinned rope", "solid"])
+def test_ground_that_is_raised_through_a_body_lifts_it(dim, form):
+    world = dim.world()
+    if dim.n == 3:
+        land = world.add_collider(tumble.HeightField(np.zeros((33, 33)), spacing=0.25))
+    else:
+        land = dim.fix(world, tumble.Tilemap([[1] * 9, [0] * 9, [0] * 9]), -4.5, -1)
+    if form == "solid":
+        body = world.add_soft_body(dim.cube(0.5), position=dim.vec(0, 0.26))
+    else:
+        body = world.add_rope(line(dim, (-0.4, 0.02), (0.4, 0.02), 9))
+    if form == "pinned rope":
+        body.pin(0, at=dim.vec(-0.4, 0.5))
+    world.advance(2)
+    assert world.raycast(dim.vec(-0.1, 5), dim.vec(0, -1)).point.y < 0.6
+    top = 0.3 if dim.n == 3 else 1
+    if form == "pinned rope" and dim.n == 2:
+        body.unpin()  # The tile would bury its pin.
+    if dim.n == 3:
+        land.set_heights(4, 4, np.full((25, 25), top))
+    else:
+        land.set_tile(4, 1, 1)
+    hit = world.raycast(dim.vec(-0.1, 5), dim.vec(0, -1))
+    assert hit.soft_body is body or form == "pinned rope"
+    world.advance(2)
+    assert body.positions[:, 1].min() == approx(top + body.thickness / 2, abs=0.003)

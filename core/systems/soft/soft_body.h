@@ -187,6 +187,7 @@ class SoftSystem final : public RecordSystem<N, SoftBody<N>> {
     void after_impacts(World<N>& world, double dt) override;
     void removing_collider(World<N>& world, Index collider) override;
     void removing_body(World<N>& world, Index body) override;
+    void editing_grid(World<N>& world, Index grid, const Shape<N>& after, const Bounds<N>& changed) override;
 
     void visit_objects(const State<N>& state, FieldVisitor& visitor) override;
     void fields_written(State<N>& state) override;
