@@ -51,8 +51,8 @@ class PairUpdate {
         // Contact recycling (Catto, Box3D): manifolds are kept while their bodies have barely moved.
         // Besides saving time, their fixed arms keep tall stacks steady.
         // A body that stands alone is in no stack, and near tipping it needs its true arms.
-        const bool is_alone =
-            !contact_.a_is_dynamic && body_b_.rotation_radius > 0 && world_.graph.is_alone(b_.body);
+        const bool is_alone = !contact_.a_is_dynamic && body_b_.rotation_radius > 0 &&
+                              body_b_.first_joint == none && world_.graph.is_alone(b_.body);
         const double tolerance =
             min(tuning::recycling_slops * margins_.slop, tuning::recycling_share * size_) *
             (is_alone ? tuning::lone_recycling : 1);

@@ -480,10 +480,11 @@ class WorldBase(_core.World[V, R, A, B, C]):
             for tear in tear_events(body for body in self._soft_bodies.values() if body._handlers):
                 self._callbacks.post(tear.soft_body, TEAR, tear)
         for key in self._runaways():
+            limit = "1e7 m/s" if key in self._soft_bodies else "1e9 m/s or rad/s, or 1e12 m"
             self._warn_once(
                 ("runaway", key),
-                f"{self._living(key).name} passed the limit of speed or of distance, so it was "
-                "stopped where it last was. Check the forces on it against its mass.",
+                f"{self._living(key).name} passed {limit}, so it was stopped where it last was. "
+                "Check the forces on it against its mass.",
             )
         self._callbacks.deliver()
 
