@@ -26,9 +26,9 @@ LEAN = {"extra_substeps": 0, "extra_iterations": 0, "relaxations": 0, "recovery"
 PEERS: dict[str, list[tuple[str, str, dict[str, Any]]]] = {
     "drape": [
         ("jolt", "default", {}),
-        ("jolt", "tuned", {"substeps": 36, "compliance": 5e-4}),
+        ("jolt", "tuned", {"substeps": 38, "compliance": 5e-4}),
         ("rapier", "default", {}),
-        ("rapier", "tuned", LEAN | {"substeps": 28, "edges": (1500, 0.1), "radius": 0.016}),
+        ("rapier", "tuned", LEAN | {"substeps": 29, "edges": (1500, 0.1), "radius": 0.016}),
     ],
     "heap": [
         ("rapier", "default", {}),
